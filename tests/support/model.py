@@ -1,0 +1,253 @@
+"""A scripted model behind a real OpenAI-compatible chat-completions server on loopback.
+
+    def script(request):
+        if request.turns == 0:
+            return call("write_file", path="a.txt", content="hi")
+        return call("kanban_complete", summary=request.results[-1])
+
+    with ScriptedModel(script) as model:
+        ...  # point a profile at model.url, then look at model.requests
+
+A script runs on its request's own thread, so it may block or sleep. One that raises answers 500 and fails the `with`.
+"""
+
+import json
+import re
+import sys
+import threading
+import time
+import uuid
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+CARD_LINE = re.compile(r"# (t_[0-9a-f]{8}): (.*)")
+
+
+@dataclass
+class Request:
+    path: str
+    headers: dict  # with lower-case names
+    raw: bytes
+    time: float  # time.time() on arrival
+    monotonic: float  # time.monotonic() on arrival
+
+    @property
+    def size(self):
+        return len(self.raw)
+
+    @cached_property
+    def body(self):
+        return json.loads(self.raw)
+
+    @property
+    def messages(self):
+        return self.body["messages"]
+
+    @property
+    def text(self):
+        """The text of every message."""
+        return "\n".join(map(_text_of, self.messages))
+
+    @property
+    def system(self):
+        return "\n".join(_text_of(m) for m in self.messages if m["role"] in ("system", "developer"))
+
+    @property
+    def context(self):
+        """The first user message: the card as the worker sees it."""
+        return next(_text_of(m) for m in self.messages if m["role"] == "user")
+
+    @property
+    def task_id(self):
+        return CARD_LINE.match(self.context)[1]
+
+    @property
+    def title(self):
+        return CARD_LINE.match(self.context)[2]
+
+    @property
+    def tools(self):
+        """The names of the tools on offer."""
+        return [tool["function"]["name"] for tool in self.body.get("tools", [])]
+
+    @property
+    def turns(self):
+        """How many replies the model has given in this conversation."""
+        return sum(m["role"] == "assistant" for m in self.messages)
+
+    @property
+    def results(self):
+        """What the calls of the previous reply returned, in the order of the calls."""
+        last = max((i for i, m in enumerate(self.messages) if m["role"] == "assistant"), default=0)
+        return [_text_of(m) for m in self.messages[last:] if m["role"] == "tool"]
+
+
+def _text_of(message):
+    content = message.get("content") or ""
+    return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+
+
+@dataclass(frozen=True)
+class Raw:
+    """An HTTP response, byte for byte."""
+
+    body: bytes
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Reply:
+    """An assistant message. `call(...) + call(...)` makes several calls at once."""
+
+    text: str = ""
+    calls: tuple = ()  # (name, arguments as JSON text)
+    tokens: tuple | None = None  # (input, output); by default a quarter of the bytes
+    finish: str | None = None
+    extra: dict = field(default_factory=dict)  # more keys of the message, such as reasoning_content
+
+    def __add__(self, other):
+        return replace(self, text=self.text + other.text, calls=self.calls + other.calls)
+
+    def using(self, input_tokens, output_tokens):
+        return replace(self, tokens=(input_tokens, output_tokens))
+
+
+def say(text):
+    return Reply(text=text)
+
+
+def call(tool, /, **arguments):
+    return raw_call(tool, json.dumps(arguments))
+
+
+def raw_call(tool, arguments):
+    """A call whose arguments are sent as given, valid JSON or not."""
+    return Reply(calls=((tool, arguments),))
+
+
+def together(*replies):
+    return sum(replies, Reply())
+
+
+def error(status, message, headers=None, *, code=None):
+    body = {"error": {"message": message, "type": code or "error", "code": code}}
+    return Raw(json.dumps(body).encode(), status, headers or {})
+
+
+def raw(body, status=200, headers=None):
+    return Raw(body, status, headers or {})
+
+
+def events(*payloads):
+    """A server-sent event stream. A payload with a `type` is also named by it, as Anthropic and Responses do."""
+    lines = []
+    for payload in payloads:
+        name = f"event: {payload['type']}\n" if isinstance(payload, dict) and "type" in payload else ""
+        lines.append(f"{name}data: {payload if isinstance(payload, str) else json.dumps(payload)}\n\n")
+    return Raw("".join(lines).encode(), headers={"Content-Type": "text/event-stream"})
+
+
+def steps(*replies):
+    """A script that gives each conversation these replies in turn, then repeats the last."""
+    return lambda request: replies[min(request.turns, len(replies) - 1)]
+
+
+def complete_at_once(request):
+    return call("kanban_complete", summary=f"did {request.title}")
+
+
+def _encode(reply, request):
+    calls = [
+        {"index": i, "id": f"call_{uuid.uuid4().hex[:12]}", "type": "function", "function": {"name": n, "arguments": a}}
+        for i, (n, a) in enumerate(reply.calls)
+    ]
+    message = {"role": "assistant", "content": reply.text or None, **reply.extra}
+    if calls:
+        message["tool_calls"] = calls
+    sent, received = reply.tokens or (request.size // 4, len(json.dumps(message)) // 4)
+    usage = {"prompt_tokens": sent, "completion_tokens": received, "total_tokens": sent + received}
+    head = {"id": "chatcmpl-scripted", "created": int(request.time), "model": request.body["model"]}
+    finish = reply.finish or ("tool_calls" if calls else "stop")
+    if not request.body.get("stream"):
+        choice = {"index": 0, "message": message, "finish_reason": finish}
+        return Raw(json.dumps({**head, "object": "chat.completion", "choices": [choice], "usage": usage}).encode())
+    head["object"] = "chat.completion.chunk"
+    return events(
+        {**head, "choices": [{"index": 0, "delta": message, "finish_reason": None}]},
+        {**head, "choices": [{"index": 0, "delta": {}, "finish_reason": finish}]},
+        {**head, "choices": [], "usage": usage},
+        "[DONE]",
+    )
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        length = int(self.headers["Content-Length"])
+        body = self.rfile.read(length)
+        if len(body) < length:  # the worker was killed while sending
+            self.close_connection = True
+            return
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        self._send(self.server.model.answer(Request(self.path, headers, body, time.time(), time.monotonic())))
+
+    def do_GET(self):
+        self._send(error(404, f"nothing at {self.path}"))
+
+    def _send(self, response):
+        headers = {"Content-Type": "application/json", "Content-Length": len(response.body), **response.headers}
+        phrase = HTTPStatus(response.status).phrase if response.status in list(HTTPStatus) else "Error"
+        head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
+        self.wfile.write(f"HTTP/1.1 {response.status} {phrase}\r\n{head}\r\n".encode() + response.body)
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 1024
+
+    def handle_error(self, request, client_address):
+        if not isinstance(sys.exception(), ConnectionError):  # tests kill workers in mid-request
+            super().handle_error(request, client_address)
+
+
+class ScriptedModel:
+    def __init__(self, script=complete_at_once, port=0):
+        self.script = script
+        self.requests = []
+        self._failures = []
+        self._arrived = threading.Condition()
+        self._server = _Server(("127.0.0.1", port), _Handler)
+        self._server.model = self
+        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
+        return self
+
+    def __exit__(self, kind, value, traceback):
+        self._server.shutdown()
+        self._server.server_close()
+        if self._failures and value is None:
+            raise self._failures[0]
+
+    def answer(self, request):
+        with self._arrived:
+            self.requests.append(request)
+            self._arrived.notify_all()
+        try:
+            reply = self.script(request)
+            return reply if isinstance(reply, Raw) else _encode(reply, request)
+        except Exception as failure:  # noqa: BLE001 - raised again when the server closes
+            self._failures.append(failure)
+            return error(500, f"the script failed: {failure!r}")
+
+    def wait_for(self, count, timeout=30):
+        """Wait until `count` requests have arrived, and return the last of those."""
+        with self._arrived:
+            if not self._arrived.wait_for(lambda: len(self.requests) >= count, timeout):
+                raise TimeoutError(f"{len(self.requests)} of {count} model requests arrived in {timeout} s")
+            return self.requests[count - 1]
