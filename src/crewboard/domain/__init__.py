@@ -1,0 +1,1 @@
+"""States, the transition table, records, errors and the clock. No I/O."""

@@ -1,0 +1,50 @@
+"""The one clock, and how people write times."""
+
+import re
+import time
+
+from crewboard.domain.errors import Invalid
+
+_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_LATEST = 253402214400  # the last day that `datetime` can show
+
+
+def now() -> float:
+    return time.time()
+
+
+def seconds(duration: str | float) -> float:
+    """Read 90, "90s", "30m", "2h" or "1d"."""
+    match = re.fullmatch(r"\+?(\d{1,9}(?:\.\d+)?)\s*([smhd]?)", str(duration).strip().lower())
+    if not match:
+        raise Invalid(f'"{duration}" is not a duration. Write it like 90, 90s, 30m, 2h or 1d.')
+    return float(match[1]) * _SECONDS[match[2]]
+
+
+def moment(when: str | float, start: float) -> float:
+    """Read a delay from `start` ("30m"), Unix seconds, or an ISO date and time (local unless it has an offset)."""
+    from datetime import datetime
+
+    text = str(when).strip()
+    try:
+        if re.fullmatch(r"\d{10,}(\.\d+)?", text):
+            at = float(text)
+        elif re.fullmatch(r"\+?[\d.]+\s*[smhdSMHD]?", text):
+            at = start + seconds(text)
+        else:
+            at = datetime.fromisoformat(text).timestamp()
+    except (ValueError, OverflowError):
+        at = _LATEST
+    if at >= _LATEST:
+        raise Invalid(f'"{when}" is not a time. Write it like 30m, 2h or 2030-01-31T09:00.')
+    return at
+
+
+def span(duration: float) -> str:
+    """A duration in its largest whole unit, such as "45s" or "3h"."""
+    unit = next((u for u in "dhm" if duration >= _SECONDS[u]), "s")
+    return f"{int(max(duration, 0) // _SECONDS[unit])}{unit}"
+
+
+def local(at: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(at))

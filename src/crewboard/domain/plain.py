@@ -1,0 +1,30 @@
+"""Records as the JSON that every surface prints."""
+
+from enum import Enum
+from functools import cache
+from pathlib import PurePath
+from typing import Any
+
+_SCALARS = frozenset({str, int, float, bool, type(None)})
+
+
+def plain(value: Any) -> Any:
+    """Turn records into dicts and lists. A record's `*_at` fields become whole Unix seconds."""
+    if type(value) in _SCALARS:
+        return value
+    if hasattr(value, "__dataclass_fields__"):
+        names, times = _layout(type(value))
+        record = {n: v if type(v := getattr(value, n)) in _SCALARS else plain(v) for n in names}
+        record.update((name, int(record[name])) for name in times if record[name] is not None)
+        return record
+    if isinstance(value, Enum | PurePath):
+        return str(value)
+    if isinstance(value, dict):
+        return {str(key): plain(item) for key, item in value.items()}
+    return [plain(item) for item in value]
+
+
+@cache
+def _layout(record: Any) -> tuple[list[str], list[str]]:
+    names = list(record.__dataclass_fields__)
+    return names, [name for name in names if name.endswith("_at")]

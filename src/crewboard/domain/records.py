@@ -1,0 +1,121 @@
+"""The records that cross package borders. A field's name is its column and its JSON key."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from crewboard.domain.states import Awaiting, BlockKind, Ending, Outcome, Status, WorkspaceKind
+
+Json = dict[str, Any]
+
+
+@dataclass(slots=True)
+class Task:
+    id: str
+    title: str
+    body: str = ""
+    assignee: str | None = None
+    status: Status = Status.TODO
+    priority: int = 0
+    tenant: str | None = None
+    workspace_kind: WorkspaceKind = WorkspaceKind.SCRATCH
+    workspace_path: str | None = None
+    branch_name: str | None = None
+    created_by: str = ""
+    created_at: float = 0
+    started_at: float | None = None
+    completed_at: float | None = None
+    result: str | None = None
+    skills: list[str] = field(default_factory=list)
+    max_retries: int | None = None
+    max_runtime_seconds: float | None = None
+    model: str | None = None
+    start_at: float | None = None
+    ending: Ending | None = None
+    block_kind: BlockKind | None = None
+    block_reason: str | None = None
+    current_run_id: int | None = None
+    failures: int = 0  # in a row
+    attempts: int = 0  # runs since a person last acted
+    part_of: str | None = None
+    root_id: str | None = None  # None on a root itself
+    depth: int = 0
+    held_by: str | None = None  # the card or chat turn that is still building this graph
+    awaiting: Awaiting | None = None
+    waiting: str | None = None  # why it is not running; worked out when read, never stored
+
+    @property
+    def tree(self) -> str:
+        return self.root_id or self.id
+
+
+@dataclass(slots=True)
+class Verdict:
+    """How a run is to end. It is stored first, and takes effect when the run's processes are gone."""
+
+    outcome: Outcome
+    summary: str | None = None
+    error: str | None = None
+    metadata: Json | None = None
+    result: str | None = None
+    by: str | None = None  # the person who gave it; None when the worker or the board did
+
+
+@dataclass(slots=True)
+class Run:
+    id: int
+    task_id: str
+    profile: str | None
+    status: str
+    outcome: Outcome | None
+    summary: str | None
+    error: str | None
+    metadata: Json | None
+    worker_pid: int | None
+    worker_born: float | None  # tells this process from a later one with the same pid
+    host: str | None
+    started_at: float
+    ended_at: float | None
+    lease_seconds: float
+    lease_ends_at: float
+    deadline_at: float | None
+    verdict: Verdict | None
+    step: str | None
+    model: str | None
+    requests: int
+    input_tokens: int
+    output_tokens: int
+    cost_usd: float | None
+
+
+@dataclass(slots=True)
+class Event:
+    id: int
+    task_id: str | None
+    run_id: int | None
+    kind: str
+    payload: Json
+    created_at: float
+
+
+@dataclass(slots=True)
+class Comment:
+    id: int
+    task_id: str
+    run_id: int | None  # None when a person wrote it
+    author: str
+    body: str
+    created_at: float
+
+
+@dataclass(slots=True)
+class File:
+    id: int
+    task_id: str
+    run_id: int | None
+    kind: str  # "artifact" or "attachment"
+    name: str
+    key: str  # its place in the board's file store
+    size: int
+    created_by: str
+    created_at: float
+    path: str | None = None  # on this host; worked out when read, never stored

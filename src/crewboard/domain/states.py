@@ -1,0 +1,109 @@
+"""A card's states, the moves between them, and the ways a run can end."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Status(StrEnum):
+    TRIAGE = "triage"
+    TODO = "todo"
+    READY = "ready"
+    RUNNING = "running"
+    BLOCKED = "blocked"
+    REVIEW = "review"
+    DONE = "done"
+    ARCHIVED = "archived"
+
+
+class Ending(StrEnum):
+    """How a card ended. Archiving keeps it, and only success satisfies a dependency."""
+
+    SUCCEEDED = "succeeded"
+    CANCELLED = "cancelled"
+
+
+class Awaiting(StrEnum):
+    """What a card does once its subtasks are through."""
+
+    COMPLETE = "complete"
+    RERUN = "rerun"
+
+
+class BlockKind(StrEnum):
+    QUESTION = "question"
+    HOLD = "hold"
+    GAVE_UP = "gave_up"
+    LIMIT = "limit"
+
+
+class WorkspaceKind(StrEnum):
+    SCRATCH = "scratch"
+    DIR = "dir"
+    WORKTREE = "worktree"
+
+
+class Outcome(StrEnum):
+    """How a run ended."""
+
+    COMPLETED = "completed"
+    BLOCKED = "blocked"
+    WAITING = "waiting"
+    REVIEW = "review"
+    CANCELLED = "cancelled"
+    RECLAIMED = "reclaimed"
+    RATE_LIMITED = "rate_limited"
+    LIMITED = "limited"
+    FAILED = "failed"
+    CRASHED = "crashed"
+    TIMED_OUT = "timed_out"
+    STALLED = "stalled"
+    SPAWN_FAILED = "spawn_failed"
+
+
+FAILURES = frozenset({Outcome.FAILED, Outcome.CRASHED, Outcome.TIMED_OUT, Outcome.STALLED, Outcome.SPAWN_FAILED})
+
+
+class Move(StrEnum):
+    """A change of state. Its value is the kind of the event that records it."""
+
+    PROMOTE = "promoted"
+    DEMOTE = "demoted"
+    ACCEPT = "accepted"
+    SHELVE = "shelved"
+    CLAIM = "claimed"
+    REQUEUE = "requeued"
+    BLOCK = "blocked"
+    UNBLOCK = "unblocked"
+    SUBMIT = "submitted"
+    COMPLETE = "completed"
+    CANCEL = "cancelled"
+    ARCHIVE = "archived"
+    RETRY = "retried"
+
+
+class Rule(NamedTuple):
+    sources: frozenset[Status]
+    target: Status
+
+
+def _rule(sources: str, target: Status) -> Rule:
+    return Rule(frozenset(map(Status, sources.split())), target)
+
+
+_UNFINISHED = "triage todo ready running blocked review"
+
+TRANSITIONS: dict[Move, Rule] = {
+    Move.PROMOTE: _rule("todo", Status.READY),
+    Move.DEMOTE: _rule("ready", Status.TODO),
+    Move.ACCEPT: _rule("triage", Status.TODO),
+    Move.SHELVE: _rule("todo ready", Status.TRIAGE),
+    Move.CLAIM: _rule("ready", Status.RUNNING),
+    Move.REQUEUE: _rule(_UNFINISHED, Status.TODO),
+    Move.BLOCK: _rule("triage todo ready running review", Status.BLOCKED),
+    Move.UNBLOCK: _rule("blocked", Status.TODO),
+    Move.SUBMIT: _rule("todo running", Status.REVIEW),
+    Move.COMPLETE: _rule(_UNFINISHED, Status.DONE),
+    Move.CANCEL: _rule(_UNFINISHED, Status.ARCHIVED),
+    Move.ARCHIVE: _rule("done", Status.ARCHIVED),
+    Move.RETRY: _rule("blocked review done archived", Status.TODO),
+}

@@ -1,0 +1,30 @@
+"""Small rules about text that several layers share."""
+
+import re
+
+from crewboard.domain.errors import Invalid
+
+
+def slug(name: str, what: str) -> str:
+    """A board's or profile's name, which is also a folder's. Letter case does not matter."""
+    lowered = name.strip().lower()
+    if not re.fullmatch(r"[^\W_][\w-]*", lowered) or len(lowered.encode()) > 50:
+        raise Invalid(f'"{name[:60]}" cannot name a {what}. Use letters, digits, "-" and "_", up to 50 bytes.')
+    return lowered
+
+
+def clip(text: str, limit: int) -> str:
+    """Fit `text` into about `limit` characters, keeping its start and end and saying what was cut."""
+    if len(text) <= limit:
+        return text
+    head = limit * 3 // 4
+    return f"{text[:head]}\n[… {len(text) - limit} characters cut …]\n{text[len(text) - (limit - head) :]}"
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    line = " ".join(text[: limit * 4].split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,1 @@
+"""Roles: each profile is a folder of settings, instructions and skills."""

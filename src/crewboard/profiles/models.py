@@ -1,0 +1,72 @@
+"""Which model a card runs on, and where its key is."""
+
+from dataclasses import dataclass
+
+from crewboard.domain.errors import Invalid, suggestion
+from crewboard.profiles.profile import Profile
+from crewboard.settings.config import Settings
+
+COMPATIBLE = "compatible"
+KEY_VARIABLES: dict[str, str | None] = {
+    "openai": "OPENAI_API_KEY",
+    "anthropic": "ANTHROPIC_API_KEY",
+    "deepseek": "DEEPSEEK_API_KEY",
+    "openrouter": "OPENROUTER_API_KEY",
+    "ollama": None,
+    "ollama-cloud": "OLLAMA_API_KEY",
+}
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    provider: str
+    name: str
+    base_url: str | None = None  # None is the provider's own
+    key_env: str | None = None
+
+    def __str__(self) -> str:
+        return self.name if self.provider == COMPATIBLE else f"{self.provider}:{self.name}"
+
+
+def parse(model: str, base_url: str | None = None, key_env: str | None = None) -> ModelChoice:
+    prefix, _, name = model.strip().replace("：", ":").partition(":")
+    provider = prefix.lower()
+    if base_url and not base_url.lower().startswith(("http://", "https://")):
+        raise Invalid(f'"{base_url}" is not a base URL. Write it like http://localhost:8080/v1.')
+    if name and provider in KEY_VARIABLES:
+        return ModelChoice(provider, name, base_url, key_env or KEY_VARIABLES[provider])
+    if base_url:
+        return ModelChoice(COMPATIBLE, model.strip(), base_url, key_env)
+    raise Invalid(
+        f'The model "{model}" names no known provider.{suggestion(provider, KEY_VARIABLES)} '
+        f"Write provider:name with one of {', '.join(KEY_VARIABLES)}, or give a base URL."
+    )
+
+
+def choose(card_model: str | None, profile: Profile, settings: Settings) -> ModelChoice:
+    """The card's model, then the profile's, then the home's.
+
+    A server and its key belong together and serve bare names. A model that names another provider gets neither,
+    so that a key is never sent to a server that it was not set up for.
+    """
+    model = card_model or profile.model or settings.model
+    if not model:
+        raise Invalid("No model is set. Run `kanban setup`, or `kanban config set model PROVIDER:NAME`.")
+    provider = _provider(model)
+    serving = [
+        source
+        for source in (profile, settings)
+        if provider == _provider(source.model or settings.model or model)
+        or (provider == COMPATIBLE and source.base_url)
+    ]
+    key_env = None
+    for source in serving:
+        key_env = key_env or source.api_key_env
+        if source.base_url:
+            return parse(model, source.base_url, key_env)
+    return parse(model, None, key_env)
+
+
+def _provider(model: str) -> str:
+    prefix = model.partition(":")[0].strip().lower()
+    return prefix if prefix in KEY_VARIABLES and ":" in model else COMPATIBLE

@@ -1,0 +1,70 @@
+"""A profile's folder: `profile.toml`, `SOUL.md` and `skills/`."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from crewboard.domain.errors import NotFound, suggestion
+from crewboard.domain.text import slug
+from crewboard.settings.files import read_text, read_toml, setting
+from crewboard.settings.home import Home
+
+SETTINGS_FILE = "profile.toml"
+SOUL_FILE = "SOUL.md"
+TOOLSETS = ("kanban", "files")
+DEFAULT_TOOLSETS = ("kanban", "files")
+
+
+@dataclass
+class Profile:
+    name: str
+    path: Path
+    description: str = setting("", "What the role is for. Agents that assign cards read it.")
+    model: str | None = setting(None, "Its model, as provider:name, or a bare name with base_url.")
+    base_url: str | None = setting(None, "An OpenAI-compatible chat-completions server.")
+    api_key_env: str | None = setting(None, "The variable that holds the key, if not the provider's usual.")
+    toolsets: list[str] = setting([], "Its toolsets; kanban and files when none is named.")
+    max_workers: int | None = setting(None, "Its workers at once, across boards.", least=1)
+    command: str | None = setting(None, "A shell command to run in place of a model. Trusted, and not sandboxed.")
+    env: list[str] = setting([], "Variables to pass to its workers, beyond the usual few.")
+    may_assign: list[str] = setting([], 'Command profiles that its cards may go to; "*" for all.')
+    boards: list[str] = setting([], "The only boards that it works on; all when none is named.")
+
+    def __post_init__(self) -> None:
+        self.toolsets = list(dict.fromkeys(["kanban", *map(str.lower, self.toolsets or DEFAULT_TOOLSETS)]))
+        for toolset in self.toolsets:
+            if toolset not in TOOLSETS:
+                raise NotFound(
+                    f'There is no toolset "{toolset}".{suggestion(toolset, TOOLSETS)} There are: {", ".join(TOOLSETS)}.'
+                )
+
+    @property
+    def is_agent(self) -> bool:
+        """Whether the built-in agent does its work. Any other profile runs a program of the user's."""
+        return not self.command
+
+    def soul(self) -> str:
+        return read_text(self.path / SOUL_FILE).strip()
+
+    def works_on(self, board: str) -> bool:
+        return not self.boards or board in self.boards
+
+
+def names(home: Home) -> list[str]:
+    if not home.profiles.is_dir():
+        return []
+    return sorted(entry.name for entry in os.scandir(home.profiles) if entry.is_dir() and entry.name[0] != ".")
+
+
+def load(home: Home, name: str, board: str | None = None) -> Profile:
+    """Read the profile afresh. With `board`, one that does not work there counts as missing."""
+    name = slug(name, "profile")
+    path = home.profiles / name
+    if not path.is_dir():
+        raise NotFound(
+            f'There is no profile "{name}".{suggestion(name, names(home))} To make it: kanban profiles create {name}'
+        )
+    profile = Profile(name, path, **read_toml(path / SETTINGS_FILE, Profile))
+    if board and not profile.works_on(board):
+        raise NotFound(f'The profile "{name}" works only on the board {", ".join(profile.boards)}.')
+    return profile

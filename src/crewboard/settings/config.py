@@ -1,0 +1,54 @@
+"""`config.toml`. A `KANBAN_<NAME>` variable, in the environment or `.env`, overrides a setting."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from crewboard.domain.errors import Invalid
+from crewboard.settings.files import checked, documented, read_toml, setting
+from crewboard.settings.home import Home
+
+MB = 1024 * 1024
+
+
+@dataclass
+class Settings:
+    model: str | None = setting(None, "The model of profiles that name none, as provider:name.")
+    base_url: str | None = setting(None, "An OpenAI-compatible server for that model.")
+    api_key_env: str | None = setting(None, "The variable that holds that model's key, if not the provider's usual.")
+
+    max_workers: int = setting(8, "Workers on this host at once, across boards.", least=1)
+    max_failures: int = setting(3, "Failures in a row that block a card.", least=1)
+    max_runs: int = setting(20, "Runs of any kind that a card gets between two actions of a person.", least=1)
+    backoff_seconds: float = setting(5, "The wait before a second retry. It doubles with each later one.", least=0)
+    run_seconds: float = setting(7200, "How long one run may take.", least=0.1)
+    run_requests: int = setting(200, "Model requests in one run.", least=1)
+    lease_seconds: float = setting(60, "A worker that shows no life for this long is stalled.", least=0.5)
+    grace_seconds: float = setting(2, "How long a worker's processes get to exit before they are killed.", least=0)
+
+    tree_cards: int = setting(200, "Cards that agents may create in one tree.", least=1)
+    tree_depth: int = setting(5, "Levels of subtasks that agents may create.", least=1)
+    tree_tokens: int = setting(20_000_000, "Tokens that one tree may use.", least=1)
+    tree_usd: float = setting(25, "What one tree may cost, where prices are known.", least=0)
+    daily_tokens: int = setting(100_000_000, "Tokens that one board may use in a day (UTC) before it pauses.", least=1)
+    daily_usd: float = setting(100, "What one board may cost in a day (UTC) before it pauses.", least=0)
+
+    context_chars: int = setting(40_000, "The size of the hand-off that a worker starts with.", least=4000)
+    log_bytes: int = setting(20 * MB, "One run's log. Past it, the start and the end are kept.", least=4096)
+    title_chars: int = setting(500, "A card's title.", least=1)
+    text_bytes: int = setting(MB, "A body, comment or summary.", least=1)
+    metadata_bytes: int = setting(256 * 1024, "A run's metadata, as JSON.", least=2)
+    metadata_depth: int = setting(32, "Nesting in a run's metadata.", least=1)
+    max_parents: int = setting(10_000, "Parents of one card.", least=1)
+    file_bytes: int = setting(2048 * MB, "One artifact or attachment.", least=1)
+    gc_days: float = setting(14, "How long an archived card keeps its scratch workspace.", least=0)
+
+
+def load(home: Home, environment: Mapping[str, str]) -> Settings:
+    values = read_toml(home.config, Settings)
+    for name in documented(Settings):
+        if text := environment.get(variable := f"KANBAN_{name.upper()}"):
+            try:
+                values[name] = checked(Settings, name, text)[1]
+            except Invalid as error:
+                raise Invalid(f"{variable}: {error}") from None
+    return Settings(**values)

@@ -1,0 +1,109 @@
+"""Reading and writing the small text files that people also edit by hand."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import Field, field, fields
+from pathlib import Path
+from typing import Any, TypeVar, get_args, get_origin
+
+from crewboard.domain.errors import Invalid, suggestion
+
+T = TypeVar("T")
+
+
+def setting(default: T, about: str, *, least: float | None = None) -> T:
+    """A field of a settings file, with the line that documents it."""
+    metadata = {"about": about, "least": least}
+    if isinstance(default, list | dict):
+        return field(default_factory=type(default), metadata=metadata)  # type: ignore[return-value]
+    return field(default=default, metadata=metadata)
+
+
+def documented(shape: Any) -> dict[str, Field[Any]]:
+    return {f.name: f for f in fields(shape) if "about" in f.metadata}
+
+
+def read_text(path: Path) -> str:
+    """A missing file reads as an empty one."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        return ""
+    except UnicodeDecodeError:
+        raise Invalid(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+
+
+def write_text(path: Path, text: str) -> None:
+    """Replace the file in one step, readable by its owner alone."""
+    from tempfile import NamedTemporaryFile
+
+    with NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, prefix=".new-", delete=False) as new:
+        new.write(text)
+        new.flush()
+        os.fsync(new.fileno())
+    os.replace(new.name, path)
+
+
+def read_toml(path: Path, shape: Any) -> dict[str, Any]:
+    """The file's values, checked against the documented fields of the dataclass `shape`."""
+    text = read_text(path)
+    if not text:
+        return {}
+    import tomllib
+
+    try:
+        return dict(checked(shape, key, value) for key, value in tomllib.loads(text).items())
+    except (tomllib.TOMLDecodeError, Invalid) as error:
+        raise Invalid(f"{path}: {error}") from None
+
+
+def edit_toml(path: Path, changes: Mapping[str, Any]) -> None:
+    """Set values, or remove those given as None, and keep the rest of the file as it was written."""
+    import tomlkit
+
+    try:
+        document = tomlkit.parse(read_text(path))
+    except tomlkit.exceptions.TOMLKitError as error:
+        raise Invalid(f"{path}: {error}") from None
+    for key, value in changes.items():
+        if value is None:
+            document.pop(key, None)
+        else:
+            document[key] = value
+    write_text(path, tomlkit.dumps(document))
+
+
+def known(shape: Any, key: str) -> Field[Any]:
+    settings = documented(shape)
+    name = key.strip().lower().replace("-", "_")
+    if name not in settings:
+        raise Invalid(f'There is no setting "{key}".{suggestion(name, settings)}')
+    return settings[name]
+
+
+def checked(shape: Any, key: str, value: Any) -> tuple[str, Any]:
+    """A setting's proper name and value. Text is converted, as the shell and the environment have no other type."""
+    found = known(shape, key)
+    kind = get_origin(found.type) if get_origin(found.type) in (list, dict) else (*get_args(found.type), found.type)[0]
+    wanted = {int: "a whole number", float: "a number", bool: "true or false", str: "text", list: "a list of text"}
+    wrong = Invalid(f"{found.name} must be {wanted.get(kind, 'a table')}, not {value!r}.")
+    try:
+        value = _from_text(kind, value) if isinstance(value, str) else value
+    except (ValueError, KeyError):
+        raise wrong from None
+    if type(value) not in ((int, float) if kind is float else (kind,)):
+        raise wrong
+    if kind is list and not all(isinstance(item, str) for item in value):
+        raise wrong
+    least = found.metadata["least"]
+    if least is not None and not least <= value < 2**62:
+        raise Invalid(f"{found.name} must be at least {least} and finite, not {value!r}.")
+    return found.name, value
+
+
+def _from_text(kind: Any, text: str) -> Any:
+    if kind is list:
+        return text.replace("，", ",").replace(",", " ").split()
+    if kind is bool:
+        return {"true": True, "false": False}[text.strip().lower()]
+    return kind(text)

@@ -1,0 +1,38 @@
+"""Where things are kept."""
+
+import os
+from pathlib import Path
+
+DEFAULT_BOARD = "default"
+
+
+class Home:
+    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+        self.path = Path(path or os.environ.get("KANBAN_HOME") or "~/.kanban").expanduser().resolve()
+        self.config = self.path / "config.toml"
+        self.env = self.path / ".env"
+        self.profiles = self.path / "profiles"
+        self.boards = self.path / "boards"
+        self.removed = self.path / "removed"
+        self.current_board = self.path / "current-board"
+        self.live = self.path / "live"  # locks and wake-up pipes: nothing here outlasts its process
+        self.gateway_log = self.path / "gateway.log"
+
+    def make(self) -> None:
+        if not self.boards.is_dir():
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.path.chmod(0o700)
+            self.boards.mkdir(exist_ok=True)
+
+    def workspaces(self, board: str) -> Path:
+        return self.boards / board / "workspaces"
+
+    def files(self, board: str) -> Path:
+        return self.boards / board / "files"
+
+    def log(self, board: str, task_id: str, run_id: int) -> Path:
+        return self.boards / board / "logs" / f"{task_id}-{run_id}.log"
+
+    def chosen_board(self) -> str:
+        switched = self.current_board.read_text().strip() if self.current_board.exists() else ""
+        return os.environ.get("KANBAN_BOARD") or switched or DEFAULT_BOARD

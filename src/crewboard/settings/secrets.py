@@ -1,0 +1,69 @@
+"""`.env`, and keeping its secrets out of everything that is stored or shown."""
+
+import io
+import os
+import re
+from collections.abc import Iterable, Mapping
+
+from crewboard.domain.errors import Invalid
+from crewboard.settings.files import read_text, write_text
+from crewboard.settings.home import Home
+
+MASK = "[secret]"
+_SECRET_NAME = re.compile(r"(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|DATABASE_URL)$", re.IGNORECASE)
+_SHORTEST = 8  # below this, masking would eat ordinary words such as a placeholder key "none"
+
+
+def stored(home: Home) -> dict[str, str]:
+    text = read_text(home.env)
+    if not text:
+        return {}
+    from dotenv.parser import parse_stream
+
+    values = {}
+    for binding in parse_stream(io.StringIO(text)):
+        if binding.error:
+            raise Invalid(f"{home.env}, line {binding.original.line}: write it as NAME=value.")
+        if binding.key and binding.value:
+            values[binding.key] = binding.value
+    return values
+
+
+def environment(home: Home) -> dict[str, str]:
+    """`.env` wins over the process's own variables, so that a changed key reaches a gateway that is already up."""
+    return {**os.environ, **stored(home)}
+
+
+def store(home: Home, name: str, value: str | None) -> None:
+    from dotenv import set_key, unset_key
+
+    if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+        raise Invalid(f'"{name}" is not the name of a variable. Write it like DEEPSEEK_API_KEY.')
+    home.make()
+    write_text(home.env, read_text(home.env))  # owner-only, and without a BOM that would hide the first name
+    if value is not None:
+        set_key(home.env, name, value)
+    elif name in stored(home):
+        unset_key(home.env, name)
+
+
+def secret_values(variables: Mapping[str, str]) -> list[str]:
+    return [value for name, value in variables.items() if _SECRET_NAME.search(name)]
+
+
+class Masker:
+    def __init__(self, secrets: Iterable[str]) -> None:
+        self.secrets = sorted({s for s in secrets if len(s) >= _SHORTEST}, key=len, reverse=True)
+
+    def __call__(self, text: str) -> str:
+        for secret in self.secrets:
+            text = text.replace(secret, MASK)
+        return text
+
+    def split(self, stream: str) -> tuple[str, str]:
+        """What of a stream is safe to show now, masked, and the end that may be the start of a secret."""
+        text = self(stream)
+        held = max(
+            (n for secret in self.secrets for n in range(1, len(secret)) if text.endswith(secret[:n])), default=0
+        )
+        return text[: len(text) - held], text[len(text) - held :]

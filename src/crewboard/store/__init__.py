@@ -1,0 +1,1 @@
+"""Databases: the two drivers, migrations and wake-ups. Only `board` imports this."""

@@ -1,0 +1,106 @@
+"""What the board needs from a database. SQL is written once, with `?` for parameters."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, ClassVar, Protocol
+
+from crewboard.domain import clock
+from crewboard.domain.errors import StorageError
+
+Row = tuple[Any, ...]
+MIGRATIONS = Path(__file__).parent / "migrations"
+
+
+class Database(ABC):
+    """One connection to one board."""
+
+    driver_error: ClassVar[type[Exception]]
+    serial: ClassVar[str]  # the column type of a growing integer key
+
+    def __init__(self, where: str) -> None:
+        self.where = where
+        self._lock = threading.RLock()
+
+    @abstractmethod
+    def rows(self, sql: str, *parameters: Any) -> list[Row]: ...
+
+    @abstractmethod
+    def many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None: ...
+
+    @abstractmethod
+    def script(self, sql: str) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def _begin(self, write: bool) -> None:
+        """Start a snapshot, or become the board's only writer."""
+
+    @abstractmethod
+    def _rollback(self) -> None: ...
+
+    def now(self) -> float:
+        return clock.now()
+
+    @contextmanager
+    def transaction(self, *, write: bool) -> Iterator[None]:
+        with self._lock:
+            try:
+                try:
+                    self._begin(write)
+                    yield
+                    self.rows("COMMIT")
+                except BaseException:
+                    self._rollback()
+                    raise
+            except self.driver_error as error:
+                raise unusable(self.where, error) from error
+
+    def migrate(self, *, empty: bool = False) -> None:
+        """Bring the schema up to date. With `empty`, build it inside a transaction that the caller holds."""
+        scripts = sorted(MIGRATIONS.glob("*.sql"))
+        if empty:
+            self._apply(scripts, 0)
+            return
+        with self.transaction(write=False):
+            version = self._version()
+        if version > len(scripts):
+            raise StorageError(
+                f"{self.where} has schema version {version}, and this Crewboard knows up to {len(scripts)}. "
+                "Upgrade Crewboard to open it."
+            )
+        if version < len(scripts):
+            with self.transaction(write=True):
+                self._apply(scripts, self._version())
+
+    def _version(self) -> int:
+        return int(self.rows("SELECT schema_version FROM board")[0][0])
+
+    def _apply(self, scripts: list[Path], done: int) -> None:
+        for script in scripts[done:]:
+            self.script(script.read_text(encoding="utf-8").replace("SERIAL_KEY", self.serial))
+        self.rows("UPDATE board SET schema_version = ?", len(scripts))
+
+
+class Catalog(Protocol):
+    """The boards of one home."""
+
+    def names(self) -> list[str]: ...
+
+    def exists(self, board: str) -> bool: ...
+
+    def create(self, board: str) -> bool:
+        """Make the board whole or not at all. False if it was there already."""
+
+    def open(self, board: str) -> Database: ...
+
+    def retire(self, board: str, label: str) -> None:
+        """Move whatever is kept outside the board's folder out of the way, under `label`."""
+
+
+def unusable(where: str, cause: object) -> StorageError:
+    return StorageError(f"Cannot use {where}: {str(cause).strip()}. Nothing was erased or repaired.")

@@ -1,0 +1,137 @@
+-- Portable between SQLite and PostgreSQL. The driver fills in the type of each growing key.
+-- Times are Unix seconds. JSON is stored as text.
+
+-- One row. On PostgreSQL it is also the lock that makes one writer at a time.
+CREATE TABLE board (
+    schema_version INTEGER NOT NULL,
+    name TEXT,
+    paused TEXT,
+    day INTEGER NOT NULL DEFAULT 0,
+    day_tokens BIGINT NOT NULL DEFAULT 0,
+    day_usd DOUBLE PRECISION NOT NULL DEFAULT 0
+);
+INSERT INTO board (schema_version) VALUES (0);
+
+CREATE TABLE tasks (
+    seq SERIAL_KEY,
+    id TEXT NOT NULL UNIQUE,
+    assignee TEXT,
+    status TEXT NOT NULL,
+    priority BIGINT NOT NULL,
+    tenant TEXT,
+    ending TEXT,
+    part_of TEXT REFERENCES tasks (id),
+    root_id TEXT,
+    depth INTEGER NOT NULL,
+    held_by TEXT,
+    awaiting TEXT,
+    start_at DOUBLE PRECISION,
+    current_run_id BIGINT,
+    failures INTEGER NOT NULL,
+    attempts INTEGER NOT NULL,
+    workspace_kind TEXT NOT NULL,
+    workspace_path TEXT,
+    branch_name TEXT,
+    created_by TEXT NOT NULL,
+    created_at DOUBLE PRECISION NOT NULL,
+    started_at DOUBLE PRECISION,
+    completed_at DOUBLE PRECISION,
+    moved_at DOUBLE PRECISION NOT NULL,
+    skills TEXT NOT NULL,
+    max_retries BIGINT,
+    max_runtime_seconds DOUBLE PRECISION,
+    model TEXT,
+    idempotency_key TEXT,
+    block_kind TEXT,
+    -- Long text comes last, so that SQLite reads the columns above without stepping over it.
+    title TEXT NOT NULL,
+    block_reason TEXT,
+    result TEXT,
+    body TEXT NOT NULL
+);
+CREATE INDEX tasks_queue ON tasks (status, assignee, priority DESC, seq);
+CREATE INDEX tasks_timers ON tasks (start_at) WHERE start_at IS NOT NULL;
+CREATE INDEX tasks_subtasks ON tasks (part_of, ending) WHERE part_of IS NOT NULL;
+CREATE INDEX tasks_trees ON tasks (root_id) WHERE root_id IS NOT NULL;
+CREATE INDEX tasks_held ON tasks (held_by) WHERE held_by IS NOT NULL;
+CREATE UNIQUE INDEX tasks_keys ON tasks (idempotency_key) WHERE idempotency_key IS NOT NULL;
+
+-- `met` repeats whether the parent has succeeded, so that a join of 10,000 checks its parents in one step.
+CREATE TABLE links (
+    parent_id TEXT NOT NULL REFERENCES tasks (id),
+    child_id TEXT NOT NULL REFERENCES tasks (id),
+    met INTEGER NOT NULL,
+    PRIMARY KEY (parent_id, child_id)
+);
+CREATE INDEX links_parents ON links (child_id, met, parent_id);
+
+CREATE TABLE runs (
+    id SERIAL_KEY,
+    task_id TEXT NOT NULL REFERENCES tasks (id),
+    profile TEXT,
+    status TEXT NOT NULL,
+    outcome TEXT,
+    worker_pid INTEGER,
+    worker_born DOUBLE PRECISION,
+    host TEXT,
+    started_at DOUBLE PRECISION NOT NULL,
+    ended_at DOUBLE PRECISION,
+    lease_seconds DOUBLE PRECISION NOT NULL,
+    lease_ends_at DOUBLE PRECISION NOT NULL,
+    deadline_at DOUBLE PRECISION,
+    model TEXT,
+    requests INTEGER NOT NULL DEFAULT 0,
+    input_tokens BIGINT NOT NULL DEFAULT 0,
+    output_tokens BIGINT NOT NULL DEFAULT 0,
+    cost_usd DOUBLE PRECISION,
+    step TEXT,
+    error TEXT,
+    summary TEXT,
+    metadata TEXT,
+    verdict TEXT
+);
+CREATE INDEX runs_of_task ON runs (task_id, id);
+-- The database itself refuses a second live run of one card.
+CREATE UNIQUE INDEX runs_live ON runs (task_id) WHERE ended_at IS NULL;
+
+-- What a tree has used since a person last granted its limits.
+CREATE TABLE allowances (
+    root_id TEXT PRIMARY KEY REFERENCES tasks (id),
+    cards INTEGER NOT NULL DEFAULT 0,
+    tokens BIGINT NOT NULL DEFAULT 0,
+    usd DOUBLE PRECISION NOT NULL DEFAULT 0,
+    base_depth INTEGER NOT NULL DEFAULT 0
+);
+
+CREATE TABLE comments (
+    id SERIAL_KEY,
+    task_id TEXT NOT NULL REFERENCES tasks (id),
+    run_id BIGINT,
+    author TEXT NOT NULL,
+    created_at DOUBLE PRECISION NOT NULL,
+    body TEXT NOT NULL
+);
+CREATE INDEX comments_of_task ON comments (task_id, id);
+
+CREATE TABLE events (
+    id SERIAL_KEY,
+    task_id TEXT,
+    run_id BIGINT,
+    kind TEXT NOT NULL,
+    created_at DOUBLE PRECISION NOT NULL,
+    payload TEXT NOT NULL
+);
+CREATE INDEX events_of_task ON events (task_id, id);
+
+CREATE TABLE files (
+    id SERIAL_KEY,
+    task_id TEXT NOT NULL REFERENCES tasks (id),
+    run_id BIGINT,
+    kind TEXT NOT NULL,
+    name TEXT NOT NULL,
+    key TEXT NOT NULL,
+    size BIGINT NOT NULL,
+    created_by TEXT NOT NULL,
+    created_at DOUBLE PRECISION NOT NULL
+);
+CREATE INDEX files_of_task ON files (task_id, id);

@@ -1,0 +1,95 @@
+"""Boards as SQLite files, through apsw, which bundles a release without the WAL-reset bug."""
+
+import os
+import shutil
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import apsw
+
+from crewboard.settings.home import Home
+from crewboard.store.database import Database, Row, unusable
+
+FILE = "kanban.db"
+
+
+class Sqlite(Database):
+    driver_error = apsw.Error
+    serial = "INTEGER PRIMARY KEY"
+
+    def __init__(self, path: Path, patience: float, flags: int = apsw.SQLITE_OPEN_READWRITE) -> None:
+        super().__init__(str(path))
+        try:
+            self._connection = apsw.Connection(str(path), flags=flags, statementcachesize=256)
+            self._connection.set_busy_handler(lambda tries: _keep_waiting(tries, patience))
+            self.script("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 16777216")
+        except apsw.Error as error:
+            raise unusable(self.where, error) from error
+
+    def rows(self, sql: str, *parameters: Any) -> list[Row]:
+        return self._connection.execute(sql, parameters).fetchall()
+
+    def many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        self._connection.executemany(sql, rows)
+
+    def script(self, sql: str) -> None:
+        self._connection.execute(sql).fetchall()
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    def _begin(self, write: bool) -> None:
+        self.rows("BEGIN IMMEDIATE" if write else "BEGIN")
+
+    def _rollback(self) -> None:
+        if self._connection.in_transaction:
+            self.rows("ROLLBACK")
+
+
+def _keep_waiting(tries: int, patience: float) -> bool:
+    """SQLite's own handler soon sleeps 100 ms at a time, which is longer than a whole hand-off."""
+    time.sleep(0.0003 if tries < 20 else 0.002)
+    return tries * 0.002 < patience
+
+
+class SqliteCatalog:
+    def __init__(self, home: Home, patience: float) -> None:
+        self._boards = home.boards
+        self._patience = patience
+
+    def names(self) -> list[str]:
+        return sorted(entry.name for entry in os.scandir(self._boards) if entry.is_dir() and entry.name[0] != ".")
+
+    def exists(self, board: str) -> bool:
+        return (self._boards / board).is_dir()
+
+    def create(self, board: str) -> bool:
+        draft = self._boards / f".new-{os.urandom(6).hex()}"
+        draft.mkdir()
+        try:
+            database = Sqlite(draft / FILE, self._patience, apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE)
+            with database.transaction(write=True):
+                database.migrate(empty=True)
+            database.script("PRAGMA journal_mode = WAL")
+            database.close()
+            draft.rename(self._boards / board)
+        except OSError:
+            if self.exists(board):
+                return False
+            raise
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+        return True
+
+    def open(self, board: str) -> Database:
+        path = self._boards / board / FILE
+        # SQLite would take an empty file for a new database, and delete the write-ahead log beside it.
+        if not path.exists() or path.stat().st_size == 0:
+            raise unusable(str(path), "the file is missing or empty, so the board is damaged; restore a backup")
+        return Sqlite(path, self._patience)
+
+    def retire(self, board: str, label: str) -> None:
+        """The database moves with the board's folder."""
