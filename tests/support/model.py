@@ -170,6 +170,7 @@ def _encode(reply, request):
     sent, received = reply.tokens or (request.size // 4, len(json.dumps(message)) // 4)
     usage = {"prompt_tokens": sent, "completion_tokens": received, "total_tokens": sent + received}
     head = {"id": "chatcmpl-scripted", "created": int(request.time), "model": request.body["model"]}
+    head["provider"] = "scripted"  # OpenRouter's client insists on it
     finish = reply.finish or ("tool_calls" if calls else "stop")
     if not request.body.get("stream"):
         choice = {"index": 0, "message": message, "finish_reason": finish}

@@ -1,0 +1,1 @@
+"""The built-in agent: model set-up, prompt, loop and toolsets."""

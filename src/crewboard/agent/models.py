@@ -1,0 +1,172 @@
+"""Talking to the model that a profile chose: its client, its prices and its errors."""
+
+import asyncio
+import ssl
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from functools import cache
+
+import certifi
+import httpx2
+from anthropic import AsyncAnthropic
+from openai import AsyncOpenAI
+from pydantic_ai.direct import model_request
+from pydantic_ai.exceptions import AgentRunError, ModelConnectionError, ModelHTTPError
+from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse
+from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.models.anthropic import AnthropicModel
+from pydantic_ai.models.deepseek import DeepSeekChatModel
+from pydantic_ai.models.ollama import OllamaModel
+from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
+from pydantic_ai.models.openrouter import OpenRouterModel
+from pydantic_ai.providers.anthropic import AnthropicProvider
+from pydantic_ai.providers.deepseek import DeepSeekProvider
+from pydantic_ai.providers.ollama import OllamaProvider
+from pydantic_ai.providers.openai import OpenAIProvider
+from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
+from pydantic_ai.providers.openrouter import OpenRouterProvider
+from pydantic_ai.settings import ModelSettings
+
+from crewboard.domain.errors import CrewboardError, Invalid
+from crewboard.domain.text import one_line
+from crewboard.profiles.models import COMPATIBLE, ModelChoice
+from crewboard.settings.secrets import Masker
+
+ADDRESSES = {
+    "openai": "https://api.openai.com/v1",
+    "anthropic": "https://api.anthropic.com",
+    "deepseek": "https://api.deepseek.com",
+    "openrouter": "https://openrouter.ai/api/v1",
+    "ollama": "http://localhost:11434/v1",
+    "ollama-cloud": "https://ollama.com/v1",
+}
+# A local model on a CPU can take many minutes over one reply, and sends nothing until it has finished.
+REPLY_SECONDS = 1800
+CHECK_SECONDS = 120
+
+# Each request repeats the conversation, and these providers bill the repeat in full unless asked to cache it.
+_CACHED = ModelSettings(cache=True)
+
+_ON_OPENAI_CLIENT: dict[str, Callable[[str, AsyncOpenAI], Model]] = {
+    "openai": lambda name, sdk: OpenAIResponsesModel(name, provider=OpenAIProvider(openai_client=sdk)),
+    "deepseek": lambda name, sdk: DeepSeekChatModel(name, provider=DeepSeekProvider(openai_client=sdk)),
+    "openrouter": lambda name, sdk: OpenRouterModel(
+        name, provider=OpenRouterProvider(openai_client=sdk), settings=_CACHED
+    ),
+    "ollama": lambda name, sdk: OllamaModel(name, provider=OllamaProvider(openai_client=sdk)),
+    "ollama-cloud": lambda name, sdk: OllamaModel(name, provider=OllamaProvider(openai_client=sdk)),
+    COMPATIBLE: lambda name, sdk: OpenAIChatModel(
+        name,
+        provider=OpenAICompatibleProvider(COMPATIBLE, openai_client=sdk, profile={"supports_json_schema_output": True}),
+    ),
+}
+
+
+class ProviderError(CrewboardError):
+    """The provider refused, failed or could not be reached. `__cause__` is pydantic-ai's typed error."""
+
+    code = "provider"
+
+
+class Connection:
+    def __init__(self, choice: ModelChoice, api_key: str | None, http: httpx2.AsyncClient) -> None:
+        self.choice = choice
+        self.address = _address(choice)
+        key = _key(choice, api_key)
+        self._mask = Masker([key])
+        if choice.provider == "anthropic":
+            claude = AsyncAnthropic(base_url=self.address, api_key=key, http_client=http, max_retries=0)
+            provider = AnthropicProvider(anthropic_client=claude)
+            self.model: Model = AnthropicModel(choice.name, provider=provider, settings=_CACHED)
+        else:
+            sdk = AsyncOpenAI(base_url=self.address, api_key=key, http_client=http, max_retries=0)
+            self.model = _ON_OPENAI_CLIENT[choice.provider](choice.name, sdk)
+
+    async def ask(self, messages: Sequence[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:
+        """One request, never retried. pydantic-ai streams it by itself where Anthropic demands that."""
+        try:
+            return await model_request(self.model, messages, model_request_parameters=parameters)
+        except (AgentRunError, TypeError, AttributeError) as error:  # the last two: JSON of an unexpected shape
+            raise ProviderError(self._mask(self._explain(error))) from error
+
+    def _explain(self, error: Exception) -> str:
+        if isinstance(error, ModelHTTPError):
+            return f"{self.choice} answered HTTP {error.status_code}: {one_line(_message(error.body), 2000)}"
+        if isinstance(error, ModelConnectionError):
+            return f"{self.choice} could not be reached at {self.address}: {_root_cause(error)}"
+        return f"{self.choice} at {self.address} gave no usable reply: {one_line(str(error), 2000)}"
+
+
+@asynccontextmanager
+async def connect(
+    choice: ModelChoice,
+    api_key: str | None,
+    *,
+    seconds: float = REPLY_SECONDS,
+    transport: httpx2.AsyncBaseTransport | None = None,
+) -> AsyncIterator[Connection]:
+    timeout = httpx2.Timeout(seconds, connect=15)
+    async with httpx2.AsyncClient(verify=tls(), timeout=timeout, transport=transport) as http:
+        yield Connection(choice, api_key, http)
+
+
+def check(choice: ModelChoice, api_key: str | None) -> str:
+    """Try the model with one tiny request, and return its reply."""
+
+    async def greet() -> ModelResponse:
+        async with connect(choice, api_key, seconds=CHECK_SECONDS) as connection:
+            greeting = ModelRequest.user_text_prompt("Reply with the one word: ready")
+            return await connection.ask([greeting], ModelRequestParameters())
+
+    return one_line(asyncio.run(greet()).text or "")
+
+
+def cost(response: ModelResponse) -> float | None:
+    """In US dollars, or None where the price is not known."""
+    if response.usage.cost is not None:
+        return float(response.usage.cost)
+    try:
+        return float(response.cost().total_price)
+    except (LookupError, ValueError):
+        return None
+
+
+@cache
+def tls() -> ssl.SSLContext:
+    """Built once and inherited by workers. The HTTP client's own default reads the system's roots at each connection."""
+    context = ssl.create_default_context()
+    context.load_verify_locations(certifi.where())  # Python on macOS may come with no roots of its own
+    return context
+
+
+def _address(choice: ModelChoice) -> str:
+    """The base URL as the provider's SDK wants it, from any of the forms that providers' manuals print."""
+    address = (choice.base_url or ADDRESSES[choice.provider]).strip().rstrip("/").removesuffix("/chat/completions")
+    try:
+        httpx2.URL(address)
+    except httpx2.InvalidURL as error:
+        raise Invalid(f'"{address}" is not a base URL ({error}). Write it like http://localhost:8080/v1.') from None
+    if choice.provider == "anthropic":
+        return address.removesuffix("/v1")
+    return address.removesuffix("/v1") + "/v1" if choice.provider.startswith("ollama") else address
+
+
+def _key(choice: ModelChoice, api_key: str | None) -> str:
+    key = (api_key or "").strip()
+    if choice.key_env and not key:
+        raise Invalid(f"{choice} needs a key, and {choice.key_env} is not set. Run `kanban setup`.")
+    if not (key.isascii() and key.isprintable()):
+        raise Invalid(f"The key for {choice} holds characters that no key has. Copy it again and run `kanban setup`.")
+    return key or "none"  # given no key at all, an SDK would send one from the environment
+
+
+def _message(body: object) -> str:
+    if isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
+        detail = body.get("metadata")  # OpenRouter keeps the words of the provider behind it here
+        return _message(inner) + (f" ({detail['raw']})" if isinstance(detail, dict) and detail.get("raw") else "")
+    return str(body or "no message")
+
+
+def _root_cause(error: BaseException) -> str:
+    deeper = error.__cause__ or error.__context__
+    return (_root_cause(deeper) if deeper else "") or str(error)

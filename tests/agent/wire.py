@@ -1,0 +1,49 @@
+"""Replies in the two wire formats that are not chat completions."""
+
+import json
+
+from tests.support.model import events, raw
+
+
+def anthropic_reply(request, *blocks):
+    usage = {"input_tokens": 1000, "output_tokens": 100, "cache_read_input_tokens": 500}
+    stop = "tool_use" if any(block["type"] == "tool_use" for block in blocks) else "end_turn"
+    message = {"id": "msg_1", "type": "message", "role": "assistant", "model": request.body["model"], "usage": usage}
+    if not request.body.get("stream"):
+        return raw(json.dumps({**message, "content": blocks, "stop_reason": stop}).encode())
+    return events(
+        {"type": "message_start", "message": {**message, "content": []}},
+        *(event for index, block in enumerate(blocks) for event in _anthropic_block(index, block)),
+        {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": usage},
+        {"type": "message_stop"},
+    )
+
+
+def _anthropic_block(index, block):
+    is_call = block["type"] == "tool_use"
+    yield {"type": "content_block_start", "index": index, "content_block": {**block, "input": {}} if is_call else block}
+    if is_call:
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+        yield {"type": "content_block_delta", "index": index, "delta": delta}
+    yield {"type": "content_block_stop", "index": index}
+
+
+def anthropic_call(name, **arguments):
+    return {"type": "tool_use", "id": f"toolu_{name}", "name": name, "input": arguments}
+
+
+def responses_reply(request, *items):
+    usage = {
+        "input_tokens": 1000,
+        "output_tokens": 100,
+        "total_tokens": 1100,
+        "input_tokens_details": {"cached_tokens": 0},
+        "output_tokens_details": {"reasoning_tokens": 0},
+    }
+    head = {"id": "resp_1", "object": "response", "created_at": int(request.time), "status": "completed"}
+    return raw(json.dumps({**head, "model": request.body["model"], "output": items, "usage": usage}).encode())
+
+
+def responses_call(name, **arguments):
+    ids = {"id": f"fc_{name}", "call_id": f"call_{name}"}
+    return {"type": "function_call", **ids, "name": name, "arguments": json.dumps(arguments), "status": "completed"}
