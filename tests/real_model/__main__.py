@@ -28,7 +28,7 @@ def llama_server(weights):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = ["llama-server", "--jinja", "--model", weights, "--host", "127.0.0.1", "--port", str(port)]
-    command += ["--ctx-size", "8192", "--parallel", "1", "--temp", "0", "--n-predict", "200"]
+    command += ["--ctx-size", "8192", "--parallel", "1", "--temp", "0", "--repeat-penalty", "1.1", "--n-predict", "200"]
     log = CACHE / "llama-server.log"
     with log.open("wb") as output, subprocess.Popen(command, stdout=output, stderr=output) as server:
         try:

@@ -8,18 +8,15 @@ from functools import cache
 
 import certifi
 import httpx2
-from anthropic import AsyncAnthropic
 from openai import AsyncOpenAI
-from pydantic_ai.direct import model_request
+from pydantic_ai.direct import model_request, model_request_stream
 from pydantic_ai.exceptions import AgentRunError, ModelConnectionError, ModelHTTPError
 from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse
 from pydantic_ai.models import Model, ModelRequestParameters
-from pydantic_ai.models.anthropic import AnthropicModel
 from pydantic_ai.models.deepseek import DeepSeekChatModel
 from pydantic_ai.models.ollama import OllamaModel
 from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
 from pydantic_ai.models.openrouter import OpenRouterModel
-from pydantic_ai.providers.anthropic import AnthropicProvider
 from pydantic_ai.providers.deepseek import DeepSeekProvider
 from pydantic_ai.providers.ollama import OllamaProvider
 from pydantic_ai.providers.openai import OpenAIProvider
@@ -47,7 +44,7 @@ CHECK_SECONDS = 120
 # Each request repeats the conversation, and these providers bill the repeat in full unless asked to cache it.
 _CACHED = ModelSettings(cache=True)
 
-_ON_OPENAI_CLIENT: dict[str, Callable[[str, AsyncOpenAI], Model]] = {
+ON_OPENAI_SDK: dict[str, Callable[[str, AsyncOpenAI], Model]] = {
     "openai": lambda name, sdk: OpenAIResponsesModel(name, provider=OpenAIProvider(openai_client=sdk)),
     "deepseek": lambda name, sdk: DeepSeekChatModel(name, provider=DeepSeekProvider(openai_client=sdk)),
     "openrouter": lambda name, sdk: OpenRouterModel(
@@ -75,17 +72,20 @@ class Connection:
         key = _key(choice, api_key)
         self._mask = Masker([key])
         if choice.provider == "anthropic":
-            claude = AsyncAnthropic(base_url=self.address, api_key=key, http_client=http, max_retries=0)
-            provider = AnthropicProvider(anthropic_client=claude)
-            self.model: Model = AnthropicModel(choice.name, provider=provider, settings=_CACHED)
+            self.model = _anthropic(choice.name, self.address, key, http)
         else:
             sdk = AsyncOpenAI(base_url=self.address, api_key=key, http_client=http, max_retries=0)
-            self.model = _ON_OPENAI_CLIENT[choice.provider](choice.name, sdk)
+            self.model = ON_OPENAI_SDK[choice.provider](choice.name, sdk)
 
     async def ask(self, messages: Sequence[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:
-        """One request, never retried. pydantic-ai streams it by itself where Anthropic demands that."""
+        """One request, never retried. Streaming costs more CPU, so only Anthropic, which demands it, gets it."""
         try:
-            return await model_request(self.model, messages, model_request_parameters=parameters)
+            if self.choice.provider != "anthropic":
+                return await model_request(self.model, messages, model_request_parameters=parameters)
+            async with model_request_stream(self.model, messages, model_request_parameters=parameters) as stream:
+                async for _ in stream:
+                    pass
+            return stream.get()
         except (AgentRunError, TypeError, AttributeError) as error:  # the last two: JSON of an unexpected shape
             raise ProviderError(self._mask(self._explain(error))) from error
 
@@ -133,10 +133,20 @@ def cost(response: ModelResponse) -> float | None:
 
 @cache
 def tls() -> ssl.SSLContext:
-    """Built once and inherited by workers. The HTTP client's own default reads the system's roots at each connection."""
+    """Built once and inherited by workers. The HTTP client's default reads the roots again at each connection."""
     context = ssl.create_default_context()
     context.load_verify_locations(certifi.where())  # Python on macOS may come with no roots of its own
     return context
+
+
+def _anthropic(name: str, address: str, key: str, http: httpx2.AsyncClient) -> Model:
+    """Its SDK alone takes a second and 50 MB to import, which a crew on other providers should not carry."""
+    from anthropic import AsyncAnthropic
+    from pydantic_ai.models.anthropic import AnthropicModel
+    from pydantic_ai.providers.anthropic import AnthropicProvider
+
+    sdk = AsyncAnthropic(base_url=address, api_key=key, http_client=http, max_retries=0)
+    return AnthropicModel(name, provider=AnthropicProvider(anthropic_client=sdk), settings=_CACHED)
 
 
 def _address(choice: ModelChoice) -> str:
