@@ -13,7 +13,7 @@ def plain(value: Any) -> Any:
     if type(value) in _SCALARS:
         return value
     if hasattr(value, "__dataclass_fields__"):
-        names, times = _layout(type(value))
+        names, times = _layout(value.__class__)
         record = {n: v if type(v := getattr(value, n)) in _SCALARS else plain(v) for n in names}
         record.update((name, int(record[name])) for name in times if record[name] is not None)
         return record

@@ -24,6 +24,7 @@ class Task:
     created_at: float = 0
     started_at: float | None = None
     completed_at: float | None = None
+    moved_at: float = 0
     result: str | None = None
     skills: list[str] = field(default_factory=list)
     max_retries: int | None = None
@@ -57,6 +58,7 @@ class Verdict:
     error: str | None = None
     metadata: Json | None = None
     result: str | None = None
+    block_kind: BlockKind | None = None
     by: str | None = None  # the person who gave it; None when the worker or the board did
 
 

@@ -34,6 +34,7 @@ class BlockKind(StrEnum):
     HOLD = "hold"
     GAVE_UP = "gave_up"
     LIMIT = "limit"
+    TREE_LIMIT = "tree_limit"
 
 
 class WorkspaceKind(StrEnum):

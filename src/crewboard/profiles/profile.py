@@ -56,15 +56,18 @@ def names(home: Home) -> list[str]:
     return sorted(entry.name for entry in os.scandir(home.profiles) if entry.is_dir() and entry.name[0] != ".")
 
 
+def folder(home: Home, name: str) -> Path:
+    path = home.profiles / slug(name, "profile")
+    if not path.is_dir():
+        hint = suggestion(name, names(home))
+        raise NotFound(f'There is no profile "{path.name}".{hint} To make it: kanban profiles create {path.name}')
+    return path
+
+
 def load(home: Home, name: str, board: str | None = None) -> Profile:
     """Read the profile afresh. With `board`, one that does not work there counts as missing."""
-    name = slug(name, "profile")
-    path = home.profiles / name
-    if not path.is_dir():
-        raise NotFound(
-            f'There is no profile "{name}".{suggestion(name, names(home))} To make it: kanban profiles create {name}'
-        )
-    profile = Profile(name, path, **read_toml(path / SETTINGS_FILE, Profile))
+    path = folder(home, name)
+    profile = Profile(path.name, path, **read_toml(path / SETTINGS_FILE, Profile))
     if board and not profile.works_on(board):
-        raise NotFound(f'The profile "{name}" works only on the board {", ".join(profile.boards)}.')
+        raise NotFound(f'The profile "{profile.name}" works only on the board {", ".join(profile.boards)}.')
     return profile

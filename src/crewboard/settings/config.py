@@ -43,10 +43,13 @@ class Settings:
     gc_days: float = setting(14, "How long an archived card keeps its scratch workspace.", least=0)
 
 
+OVERRIDES = {f"KANBAN_{name.upper()}": name for name in documented(Settings)}
+
+
 def load(home: Home, environment: Mapping[str, str]) -> Settings:
     values = read_toml(home.config, Settings)
-    for name in documented(Settings):
-        if text := environment.get(variable := f"KANBAN_{name.upper()}"):
+    for variable, name in OVERRIDES.items():
+        if text := environment.get(variable):
             try:
                 values[name] = checked(Settings, name, text)[1]
             except Invalid as error:

@@ -15,7 +15,7 @@ def setting(default: T, about: str, *, least: float | None = None) -> T:
     """A field of a settings file, with the line that documents it."""
     metadata = {"about": about, "least": least}
     if isinstance(default, list | dict):
-        return field(default_factory=type(default), metadata=metadata)  # type: ignore[return-value]
+        return field(default_factory=type(default), metadata=metadata)
     return field(default=default, metadata=metadata)
 
 
@@ -84,7 +84,9 @@ def known(shape: Any, key: str) -> Field[Any]:
 def checked(shape: Any, key: str, value: Any) -> tuple[str, Any]:
     """A setting's proper name and value. Text is converted, as the shell and the environment have no other type."""
     found = known(shape, key)
-    kind = get_origin(found.type) if get_origin(found.type) in (list, dict) else (*get_args(found.type), found.type)[0]
+    kind: Any = (
+        get_origin(found.type) if get_origin(found.type) in (list, dict) else (*get_args(found.type), found.type)[0]
+    )
     wanted = {int: "a whole number", float: "a number", bool: "true or false", str: "text", list: "a list of text"}
     wrong = Invalid(f"{found.name} must be {wanted.get(kind, 'a table')}, not {value!r}.")
     try:

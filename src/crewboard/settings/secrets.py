@@ -1,7 +1,6 @@
 """`.env`, and keeping its secrets out of everything that is stored or shown."""
 
 import io
-import os
 import re
 from collections.abc import Iterable, Mapping
 
@@ -27,11 +26,6 @@ def stored(home: Home) -> dict[str, str]:
         if binding.key and binding.value:
             values[binding.key] = binding.value
     return values
-
-
-def environment(home: Home) -> dict[str, str]:
-    """`.env` wins over the process's own variables, so that a changed key reaches a gateway that is already up."""
-    return {**os.environ, **stored(home)}
 
 
 def store(home: Home, name: str, value: str | None) -> None:

@@ -24,6 +24,7 @@ class Sqlite(Database):
         try:
             self._connection = apsw.Connection(str(path), flags=flags, statementcachesize=256)
             self._connection.set_busy_handler(lambda tries: _keep_waiting(tries, patience))
+            self._connection.create_scalar_function("lower", _lower, 1, deterministic=True)
             self.script("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 16777216")
         except apsw.Error as error:
             raise unusable(self.where, error) from error
@@ -47,6 +48,11 @@ class Sqlite(Database):
     def _rollback(self) -> None:
         if self._connection.in_transaction:
             self.rows("ROLLBACK")
+
+
+def _lower(*text: Any) -> str:
+    """SQLite's own knows only ASCII."""
+    return str(text[0]).lower()
 
 
 def _keep_waiting(tries: int, patience: float) -> bool:

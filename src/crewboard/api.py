@@ -1,0 +1,86 @@
+"""The board from Python."""
+
+from collections.abc import Callable, Iterator
+from functools import wraps
+from typing import Concatenate, ParamSpec, TypeVar
+
+from crewboard.ops import boards, cards, configuration, files, following, graphs, reading, roles, steering, verdicts
+from crewboard.ops.session import Session
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def _collected(verb: Callable[Concatenate[Session, P], Iterator[T]]) -> Callable[Concatenate[Session, P], list[T]]:
+    @wraps(verb)
+    def collect(session: Session, /, *arguments: P.args, **options: P.kwargs) -> list[T]:
+        return [*verb(session, *arguments, **options)]
+
+    return collect
+
+
+class Board(Session):
+    """The verbs of the `kanban` command, as methods. A refusal raises `CrewboardError`.
+
+    >>> with Board("default") as board:
+    ...     card = board.create("Summarise the report", assignee="writer")
+    ...     print(board.wait(card.id)[0].result)
+    """
+
+    create = cards.create
+    edit = cards.edit
+    assign = cards.assign
+    comment = cards.comment
+    link = cards.link
+    unlink = cards.unlink
+
+    claim = verdicts.claim
+    heartbeat = verdicts.heartbeat
+    complete = verdicts.complete
+    block = verdicts.block
+
+    unblock = steering.unblock
+    answer = steering.answer
+    promote = steering.promote
+    shelve = steering.shelve
+    reclaim = steering.reclaim
+    retry = steering.retry
+    cancel = steering.cancel
+    archive = steering.archive
+    pause = steering.pause
+    resume = steering.resume
+
+    list = _collected(reading.list_cards)
+    show = reading.show
+    runs = reading.list_runs
+    context = reading.context
+    why = reading.why
+    stats = reading.stats
+    graph = graphs.graph
+
+    watch = following.watch
+    tail = following.tail
+    wait = following.wait
+    log = following.log
+
+    attach = files.attach
+    attachments = files.attachments
+    gc = files.gc
+
+    init = boards.init
+    boards_list = boards.list_boards
+    boards_show = boards.show_board
+    boards_create = boards.create_board
+    boards_switch = boards.switch_board
+    boards_rename = boards.rename_board
+    boards_rm = boards.remove_board
+
+    profiles_list = roles.list_profiles
+    profiles_show = roles.show_profile
+    profiles_create = roles.create_profile
+    profiles_edit = roles.edit_profile
+    profiles_rm = roles.remove_profile
+
+    config_get = configuration.get_setting
+    config_set = configuration.set_setting
+    config_list = configuration.list_settings

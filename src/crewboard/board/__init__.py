@@ -1,0 +1,1 @@
+"""The rules of the board, each beside its SQL. Every function works inside the transaction it is given."""

@@ -1,0 +1,93 @@
+"""The one way a run starts, and the one way it ends."""
+
+from typing import NamedTuple
+
+from crewboard.board import events, flow, runs, tasks
+from crewboard.board.connection import Tx
+from crewboard.domain.records import Run, Task, Verdict
+from crewboard.domain.states import FAILURES, Awaiting, BlockKind, Move, Outcome, Status
+from crewboard.domain.text import clip, count
+
+_LONGEST_BACKOFF = 900
+
+
+class Worker(NamedTuple):
+    host: str
+    pid: int
+    born: float
+
+
+def claim(tx: Tx, task: Task, workspace: str, lease: float, worker: Worker | None) -> Run:
+    """The worker's process exists before its claim, so no run is ever on record without it."""
+    flow.check(task, Move.CLAIM)
+    details: dict[str, object] = {}
+    if worker:
+        deadline = tx.now + (task.max_runtime_seconds or tx.settings.run_seconds)
+        details = {"host": worker.host, "worker_pid": worker.pid, "worker_born": worker.born, "deadline_at": deadline}
+    run = runs.open_for(tx, task, lease, **details)
+    changes = {"started_at": task.started_at or tx.now, "attempts": task.attempts + 1, "workspace_path": workspace}
+    first = task.started_at is None
+    flow.move(tx, task, Move.CLAIM, {"profile": task.assignee}, current_run_id=run.id, **changes)
+    if worker:
+        events.record(tx, task.id, "spawned", run.id, pid=worker.pid, host=worker.host)
+    if not first:
+        flow.drop_held(tx, task.id, f"{task.id} started over")
+    return run
+
+
+def close(tx: Tx, run: Run, verdict: Verdict) -> None:
+    status = "done" if verdict.outcome is Outcome.COMPLETED else verdict.outcome
+    report = {"summary": verdict.summary, "error": verdict.error, "metadata": verdict.metadata}
+    runs.update(tx, run, status=status, outcome=verdict.outcome, ended_at=tx.now, verdict=None, **report)
+
+
+def finish(tx: Tx, run_id: int, otherwise: Verdict) -> None:
+    """End the run by its stored verdict, or `otherwise`. Its processes must be gone. A second call does nothing."""
+    run = runs.get(tx, run_id)
+    if not run or run.ended_at:
+        return
+    verdict, task = run.verdict or otherwise, tasks.get(tx, run.task_id)
+    close(tx, run, verdict)
+    reason = verdict.summary or verdict.error or ""
+    match verdict.outcome:
+        case Outcome.COMPLETED:
+            flow.complete(tx, task, verdict.result or verdict.summary, verdict.by)
+        case Outcome.BLOCKED:
+            flow.block(tx, task, verdict.block_kind or BlockKind.QUESTION, reason, verdict.by, failures=0)
+        case Outcome.WAITING:
+            flow.release(tx, task.id)
+            flow.requeue(tx, task, awaiting=Awaiting.RERUN, failures=0)
+        case Outcome.REVIEW:
+            flow.move(tx, task, Move.SUBMIT, {"summary": verdict.summary}, result=verdict.summary, failures=0)
+        case Outcome.CANCELLED:
+            flow.abandon(tx, task, verdict.summary, verdict.by)
+        case Outcome.LIMITED:
+            _stop_at_limit(tx, task, verdict.block_kind or BlockKind.LIMIT, reason)
+        case outcome:
+            events.record(tx, task.id, outcome, run.id, error=reason, by=verdict.by)
+            if outcome in FAILURES:
+                _fail(tx, task, reason)
+            else:
+                flow.requeue(tx, task)
+
+
+def _fail(tx: Tx, task: Task, error: str) -> None:
+    failures = task.failures + 1
+    if failures >= (task.max_retries or tx.settings.max_failures):
+        reason = f"Gave up after {count(failures, 'failure')} in a row. The last: {clip(error, 2000)}"
+        flow.block(tx, task, BlockKind.GAVE_UP, reason, failures=failures)
+        return
+    delay = min(tx.settings.backoff_seconds * 2 ** min(failures - 2, 20), _LONGEST_BACKOFF)
+    flow.requeue(tx, task, failures=failures, start_at=tx.now + delay if failures > 1 else None)
+
+
+def _stop_at_limit(tx: Tx, task: Task, kind: BlockKind, reason: str) -> None:
+    """A tree's limit blocks its root, which holds the rest: one question for a person, however wide the tree."""
+    reason = f"{reason} Unblock to grant it afresh."
+    root = tasks.get(tx, task.tree)
+    if kind is BlockKind.TREE_LIMIT and root.status is Status.TODO:
+        flow.block(tx, root, kind, reason)
+    if kind is BlockKind.TREE_LIMIT and root.block_kind is kind:
+        flow.requeue(tx, task)
+    else:
+        flow.block(tx, task, kind, reason)

@@ -1,0 +1,101 @@
+"""Finding a home's boards, and transactions on one of them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from crewboard.domain.errors import NotFound, suggestion
+from crewboard.domain.records import Run
+from crewboard.settings.config import Settings
+from crewboard.settings.home import DEFAULT_BOARD, Home
+from crewboard.store import wake
+from crewboard.store.database import Catalog, Database
+
+
+class Tx:
+    def __init__(self, database: Database, board: str, settings: Settings) -> None:
+        self.rows = database.rows
+        self.many = database.many
+        self.now = database.now()
+        self.board = board
+        self.settings = settings
+        self.changed = False  # whether listeners should be woken
+        self.stopped: list[Run] = []  # runs that were told to stop, and that the caller must now end
+
+    def value(self, sql: str, *parameters: Any) -> Any:
+        rows = self.rows(sql, *parameters)
+        return rows[0][0] if rows else None
+
+    def column(self, sql: str, *parameters: Any) -> list[Any]:
+        return [row[0] for row in self.rows(sql, *parameters)]
+
+
+class Connection:
+    def __init__(self, home: Home, board: str, database: Database) -> None:
+        self._home, self._board, self._database = home, board, database
+
+    @contextmanager
+    def transaction(self, settings: Settings, *, write: bool) -> Iterator[Tx]:
+        with self._database.transaction(write=write):
+            tx = Tx(self._database, self._board, settings)
+            yield tx
+        if tx.changed:
+            wake.ring(self._home.live, self._board)
+
+    def close(self) -> None:
+        self._database.close()
+
+
+class Boards:
+    """`patience` is how many seconds a write waits for the board's lock."""
+
+    def __init__(self, home: Home, database_url: str | None, patience: float) -> None:
+        home.make()
+        self._home = home
+        self._catalog: Catalog
+        if database_url:
+            from crewboard.domain.extras import extra
+
+            with extra("postgres"):
+                from crewboard.store.postgres import PostgresCatalog
+
+            self._catalog = PostgresCatalog(database_url, patience)
+        else:
+            from crewboard.store.sqlite import SqliteCatalog
+
+            self._catalog = SqliteCatalog(home, patience)
+
+    def names(self) -> list[str]:
+        return sorted({DEFAULT_BOARD, *self._catalog.names()})
+
+    def create(self, board: str) -> bool:
+        return not self._catalog.exists(board) and self._catalog.create(board)
+
+    def open(self, board: str) -> Connection:
+        if not self._catalog.exists(board):
+            if board != DEFAULT_BOARD:
+                raise NotFound(
+                    f'There is no board "{board}".{suggestion(board, self.names())} '
+                    f"To make it: kanban boards create {board}"
+                )
+            self._catalog.create(board)
+        database = self._catalog.open(board)
+        try:
+            database.migrate()
+        except BaseException:
+            database.close()
+            raise
+        return Connection(self._home, board, database)
+
+    def retire(self, board: str, label: str) -> None:
+        self._catalog.retire(board, label)
+        self._home.removed.mkdir(exist_ok=True)
+        if (self._home.boards / board).exists():
+            (self._home.boards / board).rename(self._home.removed / label)
+        self.ring(board)
+
+    def listen(self) -> wake.Listener:
+        return wake.Listener(self._home.live)
+
+    def ring(self, board: str) -> None:
+        wake.ring(self._home.live, board)

@@ -1,0 +1,20 @@
+"""The list of a card's artifacts and attachments. The bytes are in the board's file store."""
+
+from crewboard.board import events
+from crewboard.board.connection import Tx
+from crewboard.board.tables import Table
+from crewboard.domain.records import File
+
+FILES = Table("files", File, derived=1)
+
+
+def add(tx: Tx, task_id: str, run_id: int | None, kind: str, key: str, size: int, by: str) -> File:
+    name = key.rpartition("/")[2]
+    events.record(tx, task_id, "attached", run_id, name=name, by=by)
+    return FILES.insert(
+        tx, task_id=task_id, run_id=run_id, kind=kind, name=name, key=key, size=size, created_by=by, created_at=tx.now
+    )
+
+
+def of(tx: Tx, task_id: str) -> list[File]:
+    return FILES.select(tx, "WHERE task_id = ? ORDER BY id", task_id)

@@ -1,0 +1,171 @@
+"""How cards move. `move` is the only function that changes a status; the rest say what follows from a move."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from crewboard.board import allowances, events, gate, links, queue, runs, tasks, trees
+from crewboard.board.connection import Tx
+from crewboard.domain.errors import Conflict
+from crewboard.domain.records import Json, Task, Verdict
+from crewboard.domain.states import TRANSITIONS, Awaiting, BlockKind, Ending, Move, Outcome, Status
+from crewboard.domain.text import clip
+
+
+def check(task: Task, step: Move) -> None:
+    sources = TRANSITIONS[step].sources
+    if task.status not in sources:
+        now = "cancelled" if task.ending is Ending.CANCELLED else task.status
+        allowed = " or ".join(status for status in Status if status in sources)
+        raise Conflict(f"{task.id} is {now}, so it cannot be {step}. That takes a card that is {allowed}.")
+
+
+def move(tx: Tx, task: Task, step: Move, payload: Json | None = None, /, **changes: Any) -> None:
+    check(task, step)
+    run_id, held_tree = changes.get("current_run_id") or task.current_run_id, task.block_kind in gate.TREE_HOLDS
+    if task.status is Status.RUNNING:
+        changes["current_run_id"] = None
+    if task.status is Status.BLOCKED:
+        changes.update(block_kind=None, block_reason=None)
+    tasks.update(tx, task, status=TRANSITIONS[step].target, moved_at=tx.now, **changes)
+    events.record(tx, task.id, step, run_id, **(payload or {}))
+    if not task.root_id and held_tree != (task.block_kind in gate.TREE_HOLDS):
+        for member in trees.queued(tx, task.id):
+            reconsider(tx, tasks.get(tx, member.id))
+
+
+def add(tx: Tx, task: Task, parents: Sequence[Task], key: str | None = None, run_id: int | None = None) -> None:
+    """Put a new card on the board, in `triage`, `todo` or `blocked`."""
+    task.created_at = task.moved_at = tx.now
+    # With no parents the gate needs no row, and a card that is born ready saves a write.
+    if task.status is Status.TODO and not parents and not task.awaiting and not gate.hold(tx, task):
+        task.status, task.start_at = Status.READY, None
+    tasks.insert(tx, task, key)
+    events.record(
+        tx, task.id, "created", run_id, title=task.title, assignee=task.assignee, status=task.status, by=task.created_by
+    )
+    if parents:
+        links.add(tx, parents, task, task.created_by, run_id)
+        reconsider(tx, task)
+
+
+def reconsider(tx: Tx, task: Task) -> None:
+    """Put a queued card where the gate says that it belongs."""
+    if task.status not in (Status.TODO, Status.READY):
+        return
+    if gate.hold(tx, task):
+        if task.status is Status.READY:
+            move(tx, task, Move.DEMOTE)
+    elif task.awaiting is Awaiting.COMPLETE:
+        delivered = [f"## {last.title} ({last.id})\n\n{last.result or ''}" for last in trees.last_cards(tx, task.id)]
+        _succeed(tx, task, clip("\n\n".join(filter(None, [task.result, *delivered])), tx.settings.text_bytes // 4))
+    elif task.status is Status.TODO:
+        move(tx, task, Move.PROMOTE, start_at=None, awaiting=None)
+
+
+def reconsider_owner(tx: Tx, task: Task) -> None:
+    if task.part_of:
+        reconsider(tx, tasks.get(tx, task.part_of))
+
+
+def wake_due(tx: Tx) -> None:
+    for task_id in [task.id for task in queue.due(tx)]:
+        tasks.update(tx, task := tasks.get(tx, task_id), start_at=None)
+        reconsider(tx, task)
+
+
+def requeue(tx: Tx, task: Task, /, **changes: Any) -> None:
+    """Send the card back for another run, unless it has had all that it gets without a person."""
+    move(tx, task, Move.REQUEUE, **changes)
+    if task.attempts >= tx.settings.max_runs and task.awaiting is not Awaiting.COMPLETE:
+        reason = f"It has had {task.attempts} runs since a person last acted, which is the limit (setting max_runs)."
+        block(tx, task, BlockKind.LIMIT, reason)
+    reconsider(tx, task)
+
+
+def release(tx: Tx, holder: str) -> list[Task]:
+    """Let go of the cards that a run or chat turn created, all together."""
+    held = trees.held(tx, holder)
+    for task in held:
+        tasks.update(tx, task, held_by=None)
+    for task in held:
+        reconsider(tx, task)
+    return held
+
+
+def drop_held(tx: Tx, holder: str, reason: str) -> None:
+    """Cancel a half-built graph whose builder starts over."""
+    for task in trees.held(tx, holder):
+        if not task.ending:
+            cancel(tx, task, reason)
+        tx.rows("UPDATE tasks SET held_by = NULL, idempotency_key = NULL WHERE id = ?", task.id)
+
+
+def complete(tx: Tx, task: Task, result: str | None, by: str | None) -> None:
+    """The card's own work is done. It succeeds now, or when its subtasks have."""
+    check(task, Move.COMPLETE)
+    released = release(tx, task.id)
+    cancelled = next((subtask for subtask in released if subtask.ending is Ending.CANCELLED), None)
+    if not cancelled and not trees.unfinished(tx, task.id, 1):
+        _succeed(tx, task, result, by)
+        return
+    move(tx, task, Move.REQUEUE, {"summary": result, "by": by}, result=result, awaiting=Awaiting.COMPLETE, failures=0)
+    if cancelled:
+        _ask_about(tx, task, cancelled)
+
+
+def _succeed(tx: Tx, task: Task, result: str | None, by: str | None = None) -> None:
+    changes = {"ending": Ending.SUCCEEDED, "completed_at": tx.now, "awaiting": None, "start_at": None, "failures": 0}
+    move(tx, task, Move.COMPLETE, {"summary": result, "by": by}, result=result, **changes)
+    for child in links.mark(tx, task.id, met=True):
+        reconsider(tx, child)
+    reconsider_owner(tx, task)
+
+
+def block(tx: Tx, task: Task, kind: BlockKind, reason: str, by: str | None = None, /, **changes: Any) -> None:
+    payload = {"reason": reason, "kind": kind, "by": by}
+    move(tx, task, Move.BLOCK, payload, block_kind=kind, block_reason=reason, **changes)
+
+
+def unblock(tx: Tx, task: Task, by: str) -> None:
+    if task.block_kind is BlockKind.TREE_LIMIT:
+        allowances.grant_tree(tx, task.tree)
+    backing_off = {"start_at": None} if task.failures else {}
+    move(tx, task, Move.UNBLOCK, {"by": by}, failures=0, attempts=0, **backing_off)
+    reconsider(tx, task)
+    reconsider_owner(tx, task)
+
+
+def cancel(tx: Tx, task: Task, reason: str | None, by: str | None = None) -> None:
+    """Cancel the card and its unfinished subtasks. One that is running follows when its processes are gone."""
+    check(task, Move.CANCEL)
+    if not runs.stop(tx, task, Verdict(Outcome.CANCELLED, summary=reason, by=by or "the board")):
+        abandon(tx, task, reason, by)
+
+
+def abandon(tx: Tx, task: Task, reason: str | None, by: str | None) -> None:
+    changes = {"ending": Ending.CANCELLED, "completed_at": tx.now, "awaiting": None, "start_at": None}
+    move(tx, task, Move.CANCEL, {"reason": reason, "by": by}, **changes)
+    for subtask_id in [subtask.id for subtask in trees.subtasks(tx, task.id)]:
+        if not (subtask := tasks.get(tx, subtask_id)).ending:
+            cancel(tx, subtask, f"{task.id} was cancelled", by)
+    release(tx, task.id)
+    if task.part_of:
+        owner = tasks.get(tx, task.part_of)
+        if owner.status is Status.TODO and owner.awaiting is Awaiting.COMPLETE and task.assignee:
+            _ask_about(tx, owner, task)
+        reconsider(tx, owner)
+
+
+def _ask_about(tx: Tx, owner: Task, cancelled: Task) -> None:
+    question = f'Its subtask {cancelled.id} ("{cancelled.title}") was cancelled. Unblock to finish without it.'
+    block(tx, owner, BlockKind.QUESTION, question)
+
+
+def retry(tx: Tx, task: Task, by: str) -> None:
+    if task.block_kind is BlockKind.TREE_LIMIT:
+        allowances.grant_tree(tx, task.tree)
+    changes = {"ending": None, "completed_at": None, "awaiting": None, "start_at": None, "result": None}
+    move(tx, task, Move.RETRY, {"by": by}, failures=0, attempts=0, **changes)
+    for child in links.mark(tx, task.id, met=False):
+        reconsider(tx, child)
+    reconsider(tx, task)

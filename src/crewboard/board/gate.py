@@ -1,0 +1,130 @@
+"""The one place that decides whether a card may start, and words the reason when it may not."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from pathlib import PurePath
+from typing import NamedTuple
+
+from crewboard.board import links, state, tasks, trees
+from crewboard.board.connection import Tx
+from crewboard.domain import clock
+from crewboard.domain.errors import CrewboardError
+from crewboard.domain.records import Task
+from crewboard.domain.states import BlockKind, Ending, Status, WorkspaceKind
+from crewboard.domain.text import one_line
+
+TREE_HOLDS = (BlockKind.HOLD, BlockKind.TREE_LIMIT)  # a root blocked in these ways holds its whole tree
+_NAMED = 3
+
+
+class Scope(Enum):
+    """Which other ready cards a wait holds too, so that the dispatcher need not ask about each."""
+
+    CARD = auto()
+    FOLDER = auto()
+    MODEL = auto()
+    PROFILE = auto()
+    BOARD = auto()
+
+
+class Wait(NamedTuple):
+    reason: str
+    scope: Scope = Scope.CARD
+
+
+@dataclass
+class Crew:
+    """Who can take cards, across a home's boards."""
+
+    slots: int | None  # None when no dispatcher runs
+    cap: Callable[[str, str], int | None]  # of a board and profile; raises if the profile cannot work there
+    check_model: Callable[[str, str, str | None], object]  # the same, with a card's model; raises if unusable
+    working: int = 0
+    by_profile: Counter[str] = field(default_factory=Counter)
+    folders: dict[str, str] = field(default_factory=dict)  # a `dir:` path, and the card that is writing in it
+
+    def add(self, task: Task, profile: str | None, *, on_this_host: bool) -> None:
+        self.working += on_this_host
+        self.by_profile[profile or ""] += 1
+        if task.workspace_kind is WorkspaceKind.DIR and task.workspace_path:
+            self.folders[task.workspace_path] = task.id
+
+
+def hold(tx: Tx, task: Task, crew: Crew | None = None, *, thorough: bool = False) -> Wait | None:
+    """Without `crew`, only what keeps a card in `todo` counts.
+
+    `thorough` looks at every unmet parent for the wording. It never changes the decision.
+    """
+    if reason := _status_wait(task) or _graph_wait(tx, task, thorough):
+        return Wait(reason)
+    return _crew_wait(tx, task, crew) if crew else None
+
+
+def _status_wait(task: Task) -> str | None:
+    match task.status:
+        case Status.TODO | Status.READY:
+            return None
+        case Status.TRIAGE:
+            return f"in triage; `kanban promote {task.id}` sends it to work"
+        case Status.BLOCKED:
+            return f"needs a person: {one_line(task.block_reason or 'blocked', 500)}"
+        case Status.REVIEW:
+            return f"needs a person's review; `kanban complete {task.id}` accepts the work"
+        case Status.RUNNING:
+            return "it is running"
+        case _:
+            return "it was cancelled" if task.ending is Ending.CANCELLED else "it is done"
+
+
+def _graph_wait(tx: Tx, task: Task, thorough: bool) -> str | None:
+    if task.held_by:
+        return f"held until {task.held_by} has finished planning"
+    if links.unmet(tx, task.id, 1):
+        return _parents_wait(tx, task) if thorough else "waiting for its parents"
+    if task.awaiting and (subtasks := trees.unfinished(tx, task.id, _NAMED + 1)):
+        return f"waiting for its subtasks: {', '.join(subtasks[:_NAMED])}{' and more' * (len(subtasks) > _NAMED)}"
+    if task.root_id and (root := tasks.get(tx, task.root_id)).block_kind in TREE_HOLDS:
+        return f"its tree is held at {root.id}: {one_line(root.block_reason or '')}"
+    if task.start_at and task.start_at > tx.now:
+        return f"{'retries' if task.failures else 'starts'} at {clock.local(task.start_at)}"
+    return None
+
+
+def _parents_wait(tx: Tx, task: Task) -> str:
+    unmet = links.unmet_parents(tx, task.id)
+    if cancelled := next((parent for parent, _, ending in unmet if ending), None):
+        return (
+            f"its parent {cancelled} was cancelled; "
+            f"`kanban retry {cancelled}` or `kanban unlink {cancelled} {task.id}` lets it go on"
+        )
+    unmet.sort(key=lambda parent: parent[1] not in (Status.BLOCKED, Status.REVIEW, Status.TRIAGE))
+    named = ", ".join(f"{parent} ({status})" for parent, status, _ in unmet[:_NAMED])
+    return f"waiting for {named}" + (f" and {len(unmet) - _NAMED:,} more" if len(unmet) > _NAMED else "")
+
+
+def _crew_wait(tx: Tx, task: Task, crew: Crew) -> Wait | None:
+    if not task.assignee:
+        return Wait(f"nobody is assigned; `kanban assign {task.id} PROFILE`")
+    if paused := state.paused(tx):
+        return Wait(f"the board is paused ({paused}); `kanban resume`", Scope.BOARD)
+    scope = Scope.PROFILE
+    try:
+        cap = crew.cap(tx.board, task.assignee)
+        scope = Scope.MODEL
+        crew.check_model(tx.board, task.assignee, task.model)
+    except CrewboardError as error:
+        return Wait(str(error), scope)
+    if crew.slots is None:
+        return Wait("no gateway is running; `kanban gateway start`", Scope.BOARD)
+    if cap is not None and crew.by_profile[task.assignee] >= cap:
+        return Wait(f"{task.assignee} is at its limit of {cap} at once", Scope.PROFILE)
+    if task.workspace_kind is WorkspaceKind.DIR and task.workspace_path:
+        wanted = PurePath(task.workspace_path)
+        for folder, writer in crew.folders.items():
+            if wanted.is_relative_to(folder) or PurePath(folder).is_relative_to(wanted):
+                return Wait(f"{writer} is writing in {folder}", Scope.FOLDER)
+    if crew.working >= crew.slots:
+        return Wait(f"every worker slot is taken ({crew.slots})", Scope.BOARD)
+    return None

@@ -1,0 +1,97 @@
+"""The "needs" relation between a parent and its child. It has no cycles."""
+
+from collections.abc import Iterator, Sequence
+
+from crewboard.board import events
+from crewboard.board.connection import Tx
+from crewboard.board.tables import batches, marks
+from crewboard.board.tasks import TASKS
+from crewboard.domain.errors import Conflict, TooLarge
+from crewboard.domain.records import Task
+from crewboard.domain.states import Ending
+
+
+def parents(tx: Tx, task_id: str) -> list[str]:
+    return tx.column("SELECT id FROM links JOIN tasks ON id = parent_id WHERE child_id = ? ORDER BY seq", task_id)
+
+
+def children(tx: Tx, task_id: str) -> list[str]:
+    return tx.column("SELECT id FROM links JOIN tasks ON id = child_id WHERE parent_id = ? ORDER BY seq", task_id)
+
+
+def unmet(tx: Tx, task_id: str, limit: int) -> list[str]:
+    sql = "SELECT parent_id FROM links WHERE child_id = ? AND met = 0 ORDER BY parent_id LIMIT ?"
+    return tx.column(sql, task_id, limit)
+
+
+def unmet_parents(tx: Tx, task_id: str) -> list[tuple[str, str, str | None]]:
+    """The id, status and ending of each parent that has not succeeded."""
+    sql = "SELECT id, status, ending FROM links JOIN tasks ON id = parent_id WHERE child_id = ? AND met = 0"
+    return tx.rows(sql, task_id)
+
+
+def mark(tx: Tx, parent_id: str, *, met: bool) -> list[Task]:
+    """Note whether the parent has succeeded, and return the children that this may concern."""
+    if not tx.rows("UPDATE links SET met = ? WHERE parent_id = ? RETURNING 1", int(met), parent_id):
+        return []
+    return TASKS.select(tx, "JOIN links ON id = child_id WHERE parent_id = ? ORDER BY seq", parent_id)
+
+
+def check_count(tx: Tx, count: int) -> None:
+    if count > tx.settings.max_parents:
+        raise TooLarge(f"A card can have at most {tx.settings.max_parents:,} parents (setting max_parents).")
+
+
+def add(tx: Tx, new_parents: Sequence[Task], child: Task, by: str, run_id: int | None) -> None:
+    """The caller has ruled out a cycle."""
+    rows = [(parent.id, child.id, int(parent.ending is Ending.SUCCEEDED)) for parent in new_parents]
+    tx.many("INSERT INTO links (parent_id, child_id, met) VALUES (?, ?, ?)", rows)
+    for parent in new_parents:
+        events.record(tx, child.id, "linked", run_id, parent=parent.id, child=child.id, by=by)
+
+
+def exists(tx: Tx, parent_id: str, child_id: str) -> bool:
+    return bool(tx.rows("SELECT 1 FROM links WHERE parent_id = ? AND child_id = ?", parent_id, child_id))
+
+
+def count_parents(tx: Tx, child_id: str) -> int:
+    return int(tx.value("SELECT COUNT(*) FROM links WHERE child_id = ?", child_id))
+
+
+def remove(tx: Tx, parent_id: str, child_id: str, by: str) -> None:
+    if not tx.rows("DELETE FROM links WHERE parent_id = ? AND child_id = ? RETURNING 1", parent_id, child_id):
+        raise Conflict(f"{child_id} does not depend on {parent_id}. The order is: unlink PARENT CHILD.")
+    events.record(tx, child_id, "unlinked", parent=parent_id, child=child_id, by=by)
+
+
+# A card waits for its subtasks as a child waits for its parents, so both relations can close a cycle.
+CHILDREN = ("SELECT child_id FROM links WHERE parent_id IN ({})",)
+_WAITING_ON = (*CHILDREN, "SELECT part_of FROM tasks WHERE id IN ({}) AND part_of IS NOT NULL")
+_WAITED_FOR = ("SELECT parent_id FROM links WHERE child_id IN ({})", "SELECT id FROM tasks WHERE part_of IN ({})")
+RELATED = _WAITING_ON + _WAITED_FOR
+
+
+def spread(tx: Tx, start: Sequence[str], steps: Sequence[str]) -> Iterator[list[str]]:
+    """The cards reached from `start`, ring by ring, beginning with `start` itself."""
+    seen, ring = set(start), list(start)
+    while ring:
+        yield ring
+        reached = (i for ids in batches(ring) for step in steps for i in tx.column(step.format(marks(ids)), *ids))
+        ring = [task_id for task_id in dict.fromkeys(reached) if task_id not in seen]
+        seen.update(ring)
+
+
+def refuse_cycle(tx: Tx, parent_ids: Sequence[str], child_id: str) -> None:
+    """Search from both ends in step, so that growing a chain at either end costs little."""
+    ends = set(parent_ids)
+    for below, above in zip(spread(tx, [child_id], _WAITING_ON), spread(tx, parent_ids, _WAITED_FOR), strict=False):
+        if ends.intersection(below) or child_id in above:
+            named = parent_ids[0] if len(parent_ids) == 1 else "one of those parents"
+            raise Conflict(f"That would make a cycle: {named} is {child_id} or already waits for it.")
+
+
+def among(tx: Tx, task_ids: Sequence[str]) -> list[tuple[str, str]]:
+    """The (parent, child) links with both ends in `task_ids`."""
+    inside = set(task_ids)
+    sql = "SELECT parent_id, child_id FROM links WHERE child_id IN ({})"
+    return [(p, c) for ids in batches(task_ids) for p, c in tx.rows(sql.format(marks(ids)), *ids) if p in inside]

@@ -1,0 +1,55 @@
+"""Finding the next card to start, by index and without a scan of the board."""
+
+from crewboard.board import gate
+from crewboard.board.connection import Tx
+from crewboard.board.gate import Crew, Scope
+from crewboard.board.tables import marks
+from crewboard.board.tasks import TASKS
+from crewboard.domain.records import Task
+
+_NEXT_ASSIGNEE = "SELECT assignee FROM tasks WHERE status = 'ready' AND assignee > ? ORDER BY assignee LIMIT 1"
+
+
+def next_card(tx: Tx, crew: Crew, passing: frozenset[str] = frozenset()) -> Task | None:
+    """The card that may start now: the highest priority, then the oldest. Those in `passing` are left out."""
+    best: Task | None = None
+    assignee = ""
+    while assignee := tx.value(_NEXT_ASSIGNEE, assignee):
+        task = _first_for(tx, crew, assignee, passing)
+        if task and (not best or (-task.priority, task.created_at) < (-best.priority, best.created_at)):
+            best = task
+    return best
+
+
+def _first_for(tx: Tx, crew: Crew, assignee: str, passing: frozenset[str]) -> Task | None:
+    skipped = {"id": list(passing), "COALESCE(workspace_path, '')": [], "COALESCE(model, '')": []}
+    ids, folders, models = skipped.values()
+    while True:
+        unless = "".join(f" AND {column} NOT IN ({marks(values)})" for column, values in skipped.items() if values)
+        clauses = f"WHERE status = 'ready' AND assignee = ?{unless} ORDER BY priority DESC, seq"
+        task = TASKS.first(tx, clauses, assignee, *ids, *folders, *models)
+        if not task or not (wait := gate.hold(tx, task, crew)):
+            return task
+        match wait.scope:
+            case Scope.CARD:
+                ids.append(task.id)
+            case Scope.FOLDER:
+                folders.append(task.workspace_path or "")
+            case Scope.MODEL:
+                models.append(task.model or "")
+            case _:
+                return None
+
+
+def next_timer(tx: Tx) -> float | None:
+    at: float | None = tx.value("SELECT MIN(start_at) FROM tasks WHERE start_at IS NOT NULL")
+    return at
+
+
+def due(tx: Tx) -> list[Task]:
+    return TASKS.select(tx, "WHERE start_at IS NOT NULL AND start_at <= ? ORDER BY start_at LIMIT 1000", tx.now)
+
+
+def retrying(tx: Tx) -> bool:
+    """Whether a failed card is waiting out its back-off."""
+    return bool(tx.rows("SELECT 1 FROM tasks WHERE start_at IS NOT NULL AND failures > 0 AND status = 'todo' LIMIT 1"))

@@ -1,0 +1,77 @@
+"""Runs: one row for each attempt at a card. A run may write only until it has a verdict."""
+
+import json
+from typing import Any
+
+from crewboard.board.connection import Tx
+from crewboard.board.tables import Table
+from crewboard.domain.errors import RunOver
+from crewboard.domain.records import Run, Task, Verdict
+from crewboard.domain.states import BlockKind, Outcome
+
+
+def _verdict(text: str) -> Verdict:
+    verdict = Verdict(**json.loads(text))
+    verdict.outcome = Outcome(verdict.outcome)
+    verdict.block_kind = verdict.block_kind and BlockKind(verdict.block_kind)
+    return verdict
+
+
+RUNS = Table("runs", Run, outcome=Outcome, metadata=json.loads, verdict=_verdict)
+update = RUNS.update
+
+
+def open_for(tx: Tx, task: Task, lease: float, **details: Any) -> Run:
+    values = {"profile": task.assignee, "status": "running", "lease_seconds": lease, "lease_ends_at": tx.now + lease}
+    return RUNS.insert(tx, task_id=task.id, started_at=tx.now, **values, **details)
+
+
+def get(tx: Tx, run_id: int) -> Run | None:
+    return RUNS.first(tx, "WHERE id = ?", run_id)
+
+
+def current(tx: Tx, task: Task) -> Run | None:
+    return get(tx, task.current_run_id) if task.current_run_id else None
+
+
+def of(tx: Tx, task_id: str) -> list[Run]:
+    return RUNS.select(tx, "WHERE task_id = ? ORDER BY id", task_id)
+
+
+def newest(tx: Tx, task_id: str, limit: int) -> list[Run]:
+    return RUNS.select(tx, "WHERE task_id = ? ORDER BY id DESC LIMIT ?", task_id, limit)
+
+
+def last_completed(tx: Tx, task_id: str) -> Run | None:
+    return RUNS.first(tx, "WHERE task_id = ? AND outcome = 'completed' ORDER BY id DESC", task_id)
+
+
+def live(tx: Tx) -> list[Run]:
+    return RUNS.select(tx, "WHERE ended_at IS NULL")
+
+
+def fence(tx: Tx, run_id: int) -> Run:
+    run = get(tx, run_id)
+    if not run or run.ended_at or run.verdict:
+        how = f" ({run.verdict.outcome if run.verdict else run.outcome})" if run else ""
+        raise RunOver(f"Run {run_id} is over{how}, so it can change nothing more.")
+    return run
+
+
+def renew(tx: Tx, run: Run) -> None:
+    update(tx, run, lease_ends_at=tx.now + run.lease_seconds)
+
+
+def decide(tx: Tx, run: Run, verdict: Verdict) -> None:
+    """The first verdict stands, except against a person who completes, blocks or cancels the card."""
+    if not run.verdict or (verdict.by and verdict.outcome is not Outcome.RECLAIMED):
+        update(tx, run, verdict=verdict)
+
+
+def stop(tx: Tx, task: Task, verdict: Verdict) -> bool:
+    """Give the card's run, if it has one, a verdict from outside. The card moves when the run has been ended."""
+    if run := current(tx, task):
+        decide(tx, run, verdict)
+        tx.stopped.append(run)
+        tx.changed = True
+    return run is not None

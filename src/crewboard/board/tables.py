@@ -1,0 +1,63 @@
+"""Between rows and records."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import fields
+from typing import Any, Generic, TypeVar
+
+from crewboard.board.connection import Tx
+from crewboard.domain.plain import plain
+
+R = TypeVar("R")
+T = TypeVar("T")
+
+
+class Table(Generic[R]):
+    """`readers` turn stored values into fields. The record's last `derived` fields have no column."""
+
+    def __init__(self, name: str, record: type[R], derived: int = 0, **readers: Callable[[Any], Any]) -> None:
+        self.name = name
+        self._record = record
+        names = [field.name for field in fields(record)]  # type: ignore[arg-type]
+        self.columns = names[: len(names) - derived]
+        self._readers = [(self.columns.index(column), read) for column, read in readers.items()]
+        self._select = f"SELECT {', '.join(f'{name}.{column}' for column in self.columns)} FROM {name} "
+
+    def select(self, tx: Tx, clauses: str, *parameters: Any) -> list[R]:
+        return [self._read(row) for row in tx.rows(self._select + clauses, *parameters)]
+
+    def first(self, tx: Tx, clauses: str, *parameters: Any) -> R | None:
+        rows = tx.rows(f"{self._select}{clauses} LIMIT 1", *parameters)
+        return self._read(rows[0]) if rows else None
+
+    def insert(self, tx: Tx, **values: Any) -> R:
+        sql = f"INSERT INTO {self.name} ({', '.join(values)}) VALUES ({marks(values)})"
+        return self._read(tx.rows(f"{sql} RETURNING {', '.join(self.columns)}", *map(stored, values.values()))[0])
+
+    def update(self, tx: Tx, record: Any, **changes: Any) -> None:
+        """Change the row, and the record to match."""
+        assignments = ", ".join(f"{column} = ?" for column in changes)
+        tx.rows(f"UPDATE {self.name} SET {assignments} WHERE id = ?", *map(stored, changes.values()), record.id)
+        for column, value in changes.items():
+            setattr(record, column, value)
+
+    def _read(self, row: Sequence[Any]) -> R:
+        values = list(row)
+        for index, read in self._readers:
+            if values[index] is not None:
+                values[index] = read(values[index])
+        return self._record(*values)
+
+
+def stored(value: Any) -> Any:
+    if value is None or isinstance(value, str | int | float):
+        return value
+    return json.dumps(plain(value), ensure_ascii=False) if value != [] else "[]"
+
+
+def marks(values: Any) -> str:
+    return ", ".join("?" * len(values))
+
+
+def batches(items: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))

@@ -1,0 +1,28 @@
+"""Counts over a whole board."""
+
+from crewboard.board.connection import Tx
+
+
+def by_status_and_assignee(tx: Tx) -> list[tuple[str, str | None, int]]:
+    return tx.rows("SELECT status, assignee, COUNT(*) FROM tasks GROUP BY status, assignee")
+
+
+def oldest_ready(tx: Tx) -> float | None:
+    at: float | None = tx.value("SELECT MIN(moved_at) FROM tasks WHERE status = 'ready'")
+    return at
+
+
+def unneeded_scratch(tx: Tx, archived_before: float) -> list[str]:
+    """Archived cards whose scratch folder no unfinished card can read, through a link or through a tree."""
+    return tx.column(
+        """WITH RECURSIVE needed (id) AS (
+               SELECT id FROM (
+                   SELECT parent_id AS id FROM links JOIN tasks ON id = child_id WHERE ending IS NULL
+                   UNION SELECT id FROM tasks WHERE ending IS NULL
+                   UNION SELECT part_of FROM tasks WHERE ending IS NULL AND part_of IS NOT NULL) AS direct
+               UNION SELECT tasks.id FROM tasks JOIN needed ON tasks.part_of = needed.id)
+           SELECT id FROM tasks
+           WHERE status = 'archived' AND workspace_kind = 'scratch' AND workspace_path IS NOT NULL AND moved_at <= ?
+           EXCEPT SELECT id FROM needed""",
+        archived_before,
+    )

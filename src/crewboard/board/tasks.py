@@ -1,0 +1,108 @@
+"""Reading and storing cards. Their status changes only in `flow.move`."""
+
+import json
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from crewboard.board.connection import Tx
+from crewboard.board.tables import Table, batches, marks, stored
+from crewboard.domain.errors import Invalid, NotFound
+from crewboard.domain.records import Task
+from crewboard.domain.states import Awaiting, BlockKind, Ending, Status, WorkspaceKind
+
+TASKS = Table(
+    "tasks",
+    Task,
+    derived=1,
+    status={s.value: s for s in Status}.__getitem__,
+    workspace_kind={k.value: k for k in WorkspaceKind}.__getitem__,
+    skills=lambda text: [] if text == "[]" else json.loads(text),
+    ending=Ending,
+    block_kind=BlockKind,
+    awaiting=Awaiting,
+)
+update = TASKS.update
+_INSERT = f"INSERT INTO tasks ({', '.join(TASKS.columns)}, idempotency_key) VALUES ({marks(TASKS.columns)}, ?)"
+
+ORDERS = {
+    "priority": "priority DESC, seq",
+    "priority-desc": "priority, seq",
+    "created": "seq",
+    "created-desc": "seq DESC",
+    "updated": "moved_at DESC, seq DESC",
+    "status": "status, seq",
+    "assignee": "COALESCE(assignee, ''), seq",
+    "title": "lower(title), seq",
+}
+
+
+def new_id(tx: Tx) -> str:
+    while tx.rows("SELECT 1 FROM tasks WHERE id = ?", task_id := f"t_{os.urandom(4).hex()}"):
+        pass
+    return task_id
+
+
+def insert(tx: Tx, task: Task, idempotency_key: str | None) -> None:
+    tx.rows(_INSERT, *[stored(getattr(task, column)) for column in TASKS.columns], idempotency_key)
+
+
+def get(tx: Tx, task_id: str) -> Task:
+    return TASKS.select(tx, "WHERE id = ?", task_id)[0]
+
+
+def several(tx: Tx, task_ids: Sequence[str]) -> list[Task]:
+    """In the order given."""
+    found = {t.id: t for ids in batches(task_ids) for t in TASKS.select(tx, f"WHERE id IN ({marks(ids)})", *ids)}
+    return [found[task_id] for task_id in task_ids]
+
+
+def with_key(tx: Tx, idempotency_key: str) -> Task | None:
+    return TASKS.first(tx, "WHERE idempotency_key = ?", idempotency_key)
+
+
+def find(tx: Tx, typed: str, within: Task | None = None) -> Task:
+    """The card with this id or unambiguous prefix. With `within`, cards of other tenants do not exist."""
+    match = re.fullmatch(r"(?:t_)?([0-9a-f]{1,32})", typed.strip().lower())
+    if not match:
+        raise NotFound(f'"{typed[:40]}" is not a card id. Ids look like t_1a2b3c4d; `kanban list` shows them.')
+    prefix = f"t_{match[1]}"
+    fence = ("AND COALESCE(tenant, '') = ?", within.tenant or "") if within else ("",)
+    found = TASKS.select(tx, f"WHERE id BETWEEN ? AND ? {fence[0]} LIMIT 6", prefix, prefix + "f" * 32, *fence[1:])
+    if not found:
+        raise NotFound(f'There is no card {prefix} on the board "{tx.board}". `kanban list` shows the cards.')
+    if len(found) > 1:
+        raise Invalid(f"{prefix} could be {', '.join(t.id for t in found[:5])}. Give more of the id.")
+    return found[0]
+
+
+@dataclass
+class Filter:
+    assignee: str | None = None
+    status: Status | None = None
+    tenant: str | None = None  # "" is the cards with no tenant
+    search: str | None = None
+    archived: bool = False
+
+    def sql(self) -> tuple[str, list[Any]]:
+        tests: list[tuple[str, list[Any]]] = []
+        if self.status:
+            tests.append(("status = ?", [self.status]))
+        elif not self.archived:
+            tests.append(("status <> 'archived'", []))
+        if self.assignee:
+            tests.append(("assignee = ?", [self.assignee]))
+        if self.tenant is not None:
+            tests.append(("COALESCE(tenant, '') = ?", [self.tenant]))
+        for word in (self.search or "").lower().split()[:20]:
+            pattern = "%" + re.sub(r"[!%_]", r"!\g<0>", word[:500]) + "%"
+            tests.append(("lower(id || ' ' || title || ' ' || body) LIKE ? ESCAPE '!'", [pattern]))
+        return " AND ".join(test for test, _ in tests) or "1 = 1", [value for _, values in tests for value in values]
+
+
+def matching(tx: Tx, wanted: Filter, order: str, limit: int | None, offset: int) -> list[str]:
+    where, values = wanted.sql()
+    sql = f"SELECT id FROM tasks WHERE {where} ORDER BY {ORDERS[order]} LIMIT ? OFFSET ?"
+    return tx.column(sql, *values, 2**62 if limit is None else limit, offset)

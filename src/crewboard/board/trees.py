@@ -1,0 +1,63 @@
+"""The "part of" relation: a card and its subtasks."""
+
+from crewboard.board import tasks
+from crewboard.board.connection import Tx
+from crewboard.board.tasks import TASKS
+from crewboard.domain.records import Task
+
+_COUNTS = "status <> 'triage' AND assignee IS NOT NULL"  # ideas that a card filed do not hold it up
+
+
+def subtasks(tx: Tx, task_id: str) -> list[Task]:
+    return TASKS.select(tx, "WHERE part_of = ? ORDER BY seq", task_id)
+
+
+def unfinished(tx: Tx, task_id: str, limit: int) -> list[str]:
+    return tx.column(f"SELECT id FROM tasks WHERE part_of = ? AND ending IS NULL AND {_COUNTS} LIMIT ?", task_id, limit)
+
+
+def held(tx: Tx, holder: str) -> list[Task]:
+    return TASKS.select(tx, "WHERE held_by = ? ORDER BY seq", holder)
+
+
+def queued(tx: Tx, root_id: str) -> list[Task]:
+    return [t for t in TASKS.select(tx, "WHERE root_id = ?", root_id) if t.status in ("todo", "ready")]
+
+
+def owners(tx: Tx, task: Task) -> list[Task]:
+    """The cards that this one is part of, nearest first."""
+    found = []
+    while task.part_of:
+        task = tasks.get(tx, task.part_of)
+        found.append(task)
+    return found
+
+
+def last_cards(tx: Tx, task_id: str) -> list[Task]:
+    """The succeeded subtasks that no other one builds on: what the tree delivers."""
+    return TASKS.select(
+        tx,
+        """WHERE part_of = ? AND ending = 'succeeded' AND NOT EXISTS (
+               SELECT 1 FROM links CROSS JOIN tasks AS later
+               WHERE parent_id = tasks.id AND later.id = child_id
+                 AND later.part_of = tasks.part_of AND later.ending = 'succeeded')
+           ORDER BY seq""",
+        task_id,
+    )
+
+
+def deliverers(tx: Tx, task: Task) -> list[Task]:
+    """The card, and the last cards of its tree at every level."""
+    found = [task]
+    for card in found:
+        found.extend(last_cards(tx, card.id))
+    return found
+
+
+def progress(tx: Tx, task_id: str) -> tuple[int, int]:
+    """How many of its subtasks or, if it has none, of its children have succeeded, and of how many."""
+    tally = "SELECT COUNT(CASE WHEN ending = 'succeeded' THEN 1 END), COUNT(*) FROM tasks"
+    done, total = tx.rows(f"{tally} WHERE part_of = ? AND COALESCE(ending, '') <> 'cancelled'", task_id)[0]
+    if not total:
+        done, total = tx.rows(f"{tally} JOIN links ON id = child_id WHERE parent_id = ?", task_id)[0]
+    return done, total

@@ -1,0 +1,136 @@
+"""Verbs about whole boards."""
+
+import os
+import time
+from dataclasses import dataclass
+
+from crewboard.board import runs, state
+from crewboard.domain.errors import Conflict, StorageError
+from crewboard.domain.text import count, slug
+from crewboard.ops import limits, reading
+from crewboard.ops.session import Session
+from crewboard.ops.verbs import Access, verb
+from crewboard.settings.files import write_text
+from crewboard.settings.home import DEFAULT_BOARD
+
+
+@dataclass
+class BoardInfo:
+    slug: str
+    name: str
+    is_current: bool
+    path: str
+    counts: dict[str, int]
+    paused: str | None
+    error: str | None = None
+
+
+def _describe(session: Session, board: str) -> BoardInfo:
+    with session.on(board) as other, other.read() as tx:
+        stats, path = reading.tally(tx), str(session.home.boards / other.board)
+        return BoardInfo(other.board, state.name(tx), other.board == session.board, path, stats.by_status, stats.paused)
+
+
+@verb(access=Access.HOST)
+def init(session: Session) -> BoardInfo:
+    """Make the home and its default board. Every other command does this when needed."""
+    return _describe(session, session.board)
+
+
+@verb("boards list", aliases=("boards ls",))
+def list_boards(session: Session) -> list[BoardInfo]:
+    """List the boards."""
+    found = []
+    for board in session.catalog.names():
+        try:
+            found.append(_describe(session, board))
+        except StorageError as error:
+            path = str(session.home.boards / board)
+            found.append(BoardInfo(board, board, board == session.board, path, {}, None, str(error)))
+    return found
+
+
+@verb("boards show")
+def show_board(session: Session, board_slug: str | None = None) -> BoardInfo:
+    """Show a board.
+
+    Args:
+        board_slug: The board. Otherwise the current one.
+    """
+    return _describe(session, board_slug or session.board)
+
+
+@verb("boards create", access=Access.HOST)
+def create_board(session: Session, board_slug: str, *, name: str | None = None, switch: bool = False) -> BoardInfo:
+    """Make a board, with its own database, workspaces and logs.
+
+    Args:
+        board_slug: Its short name: letters, digits, "-" and "_".
+        name: A longer name to show.
+        switch: Make it the current board.
+    """
+    limits.names(name=name)
+    board = slug(board_slug, "board")
+    if board == DEFAULT_BOARD or not session.catalog.create(board):
+        raise Conflict(f'The board "{board}" exists already. `kanban boards switch {board}` makes it the current one.')
+    if name:
+        rename_board(session, board, name)
+    return switch_board(session, board) if switch else _describe(session, board)
+
+
+@verb("boards switch", access=Access.HOST)
+def switch_board(session: Session, board_slug: str) -> BoardInfo:
+    """Choose the board that commands use when none is named.
+
+    Args:
+        board_slug: The board.
+    """
+    info = _describe(session, board_slug)
+    write_text(session.home.current_board, info.slug)
+    info.is_current = session.home.chosen_board() == info.slug
+    return info
+
+
+@verb("boards rename", access=Access.HOST)
+def rename_board(session: Session, board_slug: str, name: str) -> BoardInfo:
+    """Change the name that a board shows. Its short name stays.
+
+    Args:
+        board_slug: The board.
+        name: The name to show.
+    """
+    limits.names(name=limits.required("name", name))
+    with session.on(board_slug) as other, other.write() as tx:
+        state.rename(tx, name)
+    return _describe(session, board_slug)
+
+
+@dataclass
+class Removed:
+    name: str
+    moved_to: str
+
+
+def removal_label(name: str) -> str:
+    return f"{name[:8]}-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+
+
+@verb("boards rm", access=Access.HOST)
+def remove_board(session: Session, board_slug: str) -> Removed:
+    """Move a board aside, with its files. Nothing is erased.
+
+    Args:
+        board_slug: The board.
+    """
+    with session.on(board_slug) as other:
+        board = other.board
+        if board == DEFAULT_BOARD:
+            raise Conflict("The default board cannot be removed.")
+        with other.write() as tx:
+            if live := runs.live(tx):
+                raise Conflict(f'"{board}" has {count(len(live), "running card")}. Cancel or wait for them first.')
+            state.pause(tx, "it was removed", other.actor(tx))
+    session.catalog.retire(board, label := removal_label(board))
+    if session.home.current_board.exists() and session.home.current_board.read_text().strip() == board:
+        session.home.current_board.unlink()
+    return Removed(board, str(session.home.removed / label))

@@ -1,0 +1,224 @@
+"""Verbs that put cards up and shape them."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from crewboard.board import allowances, comments, events, flow, links, runs, tasks, trees
+from crewboard.board.connection import Tx
+from crewboard.domain import clock
+from crewboard.domain.errors import Conflict, Forbidden, Invalid, RunOver
+from crewboard.domain.records import Comment, Task, Verdict
+from crewboard.domain.states import BlockKind, Ending, Outcome, Status
+from crewboard.ops import authority, limits
+from crewboard.ops.session import Session
+from crewboard.ops.verbs import Access, Ids, listed, verb
+from crewboard.profiles import models, profile
+from crewboard.workspaces import folders
+
+
+@verb(
+    access=Access.WORKER,
+    tool=("title", "assignee", "body", "parents", "priority", "triage"),
+    flags={"parents": "--parent", "skills": "--skill"},
+)
+def create(
+    session: Session,
+    title: str,
+    *,
+    body: str = "",
+    assignee: str | None = None,
+    parents: Ids = (),
+    priority: int = 0,
+    tenant: str | None = None,
+    triage: bool = False,
+    at: str | float | None = None,
+    workspace: str = "scratch",
+    branch: str | None = None,
+    model: str | None = None,
+    skills: Sequence[str] = (),
+    max_runtime: str | float | None = None,
+    max_retries: int | None = None,
+    initial_status: Literal["blocked"] | None = None,
+    idempotency_key: str | None = None,
+    created_by: str | None = None,
+) -> Task:
+    """Put up a card.
+
+    A worker's cards are its subtasks. They start when it completes or waits.
+
+    Args:
+        title: One line that says what is wanted.
+        body: The full brief, in Markdown.
+        assignee: The profile that does the work.
+        parents: Cards that must succeed first. Their results are handed to this one.
+        priority: Higher goes first.
+        tenant: The customer or project that it belongs to. Workers see only their own tenant's cards.
+        triage: File it as an idea, which does not run.
+        at: Start no earlier than this: a delay (30m, 2h) or a time (2030-01-31T09:00).
+        workspace: Where it works: scratch, a new folder, or dir:PATH, one of yours.
+        branch: The git branch of a worktree workspace.
+        model: A model for this card, in place of its profile's.
+        skills: Skills to load at the start.
+        max_runtime: How long one run may take: 90, 90s, 30m or 2h.
+        max_retries: Block the card at this many failures in a row.
+        initial_status: Start it blocked, to wait for a person.
+        idempotency_key: If a card was made with this key, return that one and make none.
+        created_by: The name to record.
+    """
+    settings = session.settings
+    limits.text(settings, "body", body)
+    limits.names(tenant=tenant, branch=branch, model=model, key=idempotency_key, name=created_by, skill="".join(skills))
+    limits.number("The priority", priority)
+    limits.number("max_retries", max_retries, least=1)
+    if triage and initial_status:
+        raise Invalid("A card starts in triage or blocked, not both.")
+    task = Task("", limits.title(settings, title), body, priority=priority, tenant=(tenant or "").strip() or None)
+    task.workspace_kind, task.workspace_path = folders.parse(session.home, workspace)
+    task.branch_name, task.model, task.skills, task.max_retries = branch, model, listed(skills), max_retries
+    if max_runtime is not None and not (seconds := clock.seconds(max_runtime)):
+        raise Invalid("max_runtime must be more than zero.")
+    task.max_runtime_seconds = seconds if max_runtime is not None else None
+    if triage:
+        task.status = Status.TRIAGE
+    elif initial_status:
+        task.status, task.block_kind, task.block_reason = Status.BLOCKED, BlockKind.HOLD, "Created on hold."
+    role = profile.load(session.home, assignee, session.board) if assignee else None
+    if role and model:
+        models.choose(model, role, settings)
+    task.assignee = role.name if role else None
+    with session.write() as tx:
+        task.start_at = None if at is None else clock.moment(at, tx.now)
+        task.created_by = session.actor(tx, created_by)
+        if own := session.own_card(tx):
+            authority.confine(session, tx, own, task, role)
+            idempotency_key = idempotency_key and f"{own.id}:{idempotency_key}"
+        if idempotency_key and (existing := tasks.with_key(tx, idempotency_key)):
+            return existing
+        needs = _parents(session, tx, listed(parents), task)
+        if not (own and (over := allowances.take_card(tx, own))):
+            task.id = tasks.new_id(tx)
+            flow.add(tx, task, needs, idempotency_key or None, session.run_id)
+            return task
+        runs.decide(
+            tx, runs.fence(tx, session.run_id or 0), Verdict(Outcome.LIMITED, over, block_kind=BlockKind.TREE_LIMIT)
+        )
+    raise RunOver(f"{over} This run ends here, and a person is asked.")
+
+
+def _parents(session: Session, tx: Tx, typed: list[str], task: Task) -> list[Task]:
+    links.check_count(tx, len(typed))
+    # A card ends after its subtasks, so a subtask that names it as a parent can only mean "once it lets go of me".
+    owners = {owner.id for owner in trees.owners(tx, task)}
+    found = (session.card(tx, limits.required("parent's id", one)) for one in typed)
+    needs = {parent.id: parent for parent in found if parent.id not in owners}
+    if needs and task.part_of and task.status is not Status.TRIAGE:
+        links.refuse_cycle(tx, list(needs), task.part_of)
+    return list(needs.values())
+
+
+@verb()
+def edit(
+    session: Session,
+    task_id: str,
+    *,
+    title: str | None = None,
+    body: str | None = None,
+    priority: int | None = None,
+    result: str | None = None,
+) -> Task:
+    """Change a card's title, body, priority or result.
+
+    Args:
+        task_id: The card.
+        title: Its new title.
+        body: Its new body.
+        priority: Its new priority.
+        result: Its new result, which cards that start later are handed.
+    """
+    limits.text(session.settings, "body", body)
+    limits.text(session.settings, "result", result)
+    limits.number("The priority", priority)
+    title = None if title is None else limits.title(session.settings, title)
+    given = {"title": title, "body": body, "priority": priority, "result": result}
+    if not (changes := {name: value for name, value in given.items() if value is not None}):
+        raise Invalid("Say what to change: the title, body, priority or result.")
+    with session.write() as tx:
+        tasks.update(tx, task := session.card(tx, task_id), **changes)
+        events.record(tx, task.id, "edited", fields=list(changes), by=session.actor(tx))
+    return task
+
+
+@verb(aliases=("reassign",))
+def assign(session: Session, task_id: str, profile_name: str) -> Task:
+    """Give a card to a profile. A run in progress is stopped without blame.
+
+    Args:
+        task_id: The card.
+        profile_name: The profile, or "none".
+    """
+    name = None if profile_name.lower() == "none" else profile.load(session.home, profile_name, session.board).name
+    with session.write() as tx:
+        task, by = session.card(tx, task_id), session.actor(tx)
+        if task.assignee != name:
+            runs.stop(tx, task, Verdict(Outcome.RECLAIMED, error=f"Assigned to {name or 'nobody'}.", by=by))
+            tasks.update(tx, task, assignee=name, failures=0, attempts=0)
+            events.record(tx, task.id, "assigned", assignee=name, by=by)
+            flow.reconsider_owner(tx, task)
+    return session.fresh([task])[0]
+
+
+@verb(access=Access.WORKER, tool=("task_id", "body"))
+def comment(session: Session, task_id: str, body: str, *, author: str | None = None) -> Comment:
+    """Add a comment to a card.
+
+    Args:
+        task_id: The card.
+        body: The comment.
+        author: The name to record.
+    """
+    limits.text(session.settings, "comment", limits.required("comment", body))
+    limits.names(author=author)
+    with session.write() as tx:
+        return comments.add(tx, session.card(tx, task_id).id, session.actor(tx, author), body, session.run_id)
+
+
+@verb(access=Access.WORKER, tool=("parent_id", "child_id"))
+def link(session: Session, parent_id: str, child_id: str) -> Task:
+    """Make a card wait for another, and be handed its result.
+
+    Args:
+        parent_id: The card that goes first.
+        child_id: The card that waits.
+    """
+    with session.write() as tx:
+        parent, child, by = session.card(tx, parent_id), session.card(tx, child_id), session.actor(tx)
+        if (own := session.own_card(tx)) and child.part_of != own.id:
+            raise Forbidden("The child must be a card that you created. To wait for your subtasks, use kanban_wait.")
+        if links.exists(tx, parent.id, child.id) or parent.id in {owner.id for owner in trees.owners(tx, child)}:
+            return child
+        if child.ending:
+            raise Conflict(
+                f"{child.id} has ended, so it cannot wait for anything. `kanban retry {child.id}` reopens it."
+            )
+        links.check_count(tx, links.count_parents(tx, child.id) + 1)
+        links.refuse_cycle(tx, [parent.id], child.id)
+        links.add(tx, [parent], child, by, session.run_id)
+        if parent.ending is not Ending.SUCCEEDED:
+            runs.stop(tx, child, Verdict(Outcome.RECLAIMED, error=f"It now waits for {parent.id}.", by=by))
+            flow.reconsider(tx, child)
+    return session.fresh([child])[0]
+
+
+@verb()
+def unlink(session: Session, parent_id: str, child_id: str) -> Task:
+    """Stop a card from waiting for another.
+
+    Args:
+        parent_id: The card that was to go first.
+        child_id: The card that waits.
+    """
+    with session.write() as tx:
+        child = session.card(tx, child_id)
+        links.remove(tx, session.card(tx, parent_id).id, child.id, session.actor(tx))
+        flow.reconsider(tx, child)
+    return child

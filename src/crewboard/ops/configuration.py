@@ -1,0 +1,67 @@
+"""Verbs about settings and secrets."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from crewboard.domain.errors import NotFound
+from crewboard.ops.session import Session
+from crewboard.ops.verbs import Access, verb
+from crewboard.profiles import models
+from crewboard.settings import secrets
+from crewboard.settings.config import Settings
+from crewboard.settings.files import checked, documented, edit_toml, known
+
+
+@dataclass
+class Setting:
+    key: str
+    value: Any
+    about: str
+
+
+def _is_variable(key: str) -> bool:
+    return key.isupper() and key.lower() not in documented(Settings)
+
+
+@verb("config get", access=Access.HOST)
+def get_setting(session: Session, key: str) -> Setting:
+    """Print a setting. A secret is never printed.
+
+    Args:
+        key: A setting, or a variable of .env in capitals.
+    """
+    if not _is_variable(key):
+        field = known(Settings, key)
+        return Setting(field.name, getattr(session.settings, field.name), field.metadata["about"])
+    if not (value := session.current.variables.get(key)):
+        raise NotFound(f"{key} is not set. To set it: kanban config set {key} VALUE")
+    return Setting(key, secrets.MASK if secrets.secret_values({key: value}) else value, "A variable.")
+
+
+@verb("config set", access=Access.HOST, keeps_secrets=True)
+def set_setting(session: Session, key: str, value: str) -> Setting:
+    """Change a setting, from the next run on.
+
+    Args:
+        key: A setting for config.toml, or a variable for .env in capitals, such as DEEPSEEK_API_KEY.
+        value: Its value. An empty one removes it.
+    """
+    session.home.make()
+    if _is_variable(key):
+        secrets.store(session.home, key, value.strip() or None)
+    else:
+        name, parsed = checked(Settings, key, value) if value else (known(Settings, key).name, None)
+        if name == "model" and parsed and ":" in parsed and not session.settings.base_url:
+            models.parse(parsed)
+        edit_toml(session.home.config, {name: parsed})
+    session.catalog.ring(session.board)
+    return Setting(key, None, "Removed.") if _is_variable(key) and not value.strip() else get_setting(session, key)
+
+
+@verb("config list", access=Access.HOST, aliases=("config ls",))
+def list_settings(session: Session) -> list[Setting]:
+    """List every setting with its value, and the variables of .env."""
+    return [
+        get_setting(session, key)
+        for key in (*documented(Settings), *filter(_is_variable, secrets.stored(session.home)))
+    ]

@@ -1,0 +1,63 @@
+"""A home's workers and profiles as the gate needs to see them."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import cache
+
+from crewboard.board import runs, tasks
+from crewboard.board.connection import Tx
+from crewboard.board.gate import Crew
+from crewboard.domain.errors import CrewboardError, Invalid
+from crewboard.ops.session import Session
+from crewboard.processes.seats import DISPATCHER, Seat
+from crewboard.profiles import models, profile
+from crewboard.profiles.models import ModelChoice
+from crewboard.settings import config, secrets
+from crewboard.settings.config import Settings
+from crewboard.settings.home import Home
+
+
+class Roles:
+    """Profiles and their models, each read once. Make a new one to see changes."""
+
+    def __init__(self, home: Home, settings: Settings, variables: Mapping[str, str]) -> None:
+        self._settings, self._variables = settings, variables
+        self.profile = cache(lambda board, name: profile.load(home, name, board))
+
+    def model(self, board: str, name: str, card_model: str | None) -> ModelChoice | None:
+        role = self.profile(board, name)
+        if not role.is_agent:
+            return None
+        choice = models.choose(card_model, role, self._settings)
+        if choice.key_env and not self._variables.get(choice.key_env):
+            raise Invalid(f"{choice} needs a key. Run `kanban setup`, or `kanban config set {choice.key_env} KEY`.")
+        return choice
+
+    def crew(self, slots: int | None) -> Crew:
+        return Crew(slots, lambda board, name: self.profile(board, name).max_workers, self.model)
+
+
+def count_in(crew: Crew, tx: Tx) -> None:
+    live = runs.live(tx)
+    for run, task in zip(live, tasks.several(tx, [run.task_id for run in live]), strict=True):
+        crew.add(task, run.profile, on_this_host=run.worker_pid is not None)
+
+
+def outline(variables: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """What a dispatcher makes known of its environment: the settings in it, and only the names of the rest."""
+    return {name: value if name in config.OVERRIDES else "set" for name, value in variables if value}
+
+
+def survey(session: Session) -> Crew:
+    """The crew as the running dispatcher sees it, so that `why` gives the dispatcher's own reason."""
+    dispatcher = Seat(session.home, DISPATCHER).holder()
+    if not dispatcher or "variables" not in dispatcher:
+        return Roles(session.home, session.settings, session.current.variables).crew(None)
+    variables = {**dispatcher["variables"], **secrets.stored(session.home)}
+    settings = config.load(session.home, variables)
+    crew = Roles(session.home, settings, variables).crew(dispatcher["max_workers"] or settings.max_workers)
+    for board in [session.board] if session.run_id else session.catalog.names():
+        # A board that cannot be opened has no workers to count, and says so when it is used.
+        with suppress(CrewboardError), session.on(board) as other, other.read() as tx:
+            count_in(crew, tx)
+    return crew

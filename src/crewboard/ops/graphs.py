@@ -1,0 +1,29 @@
+"""The shape of the work."""
+
+from dataclasses import dataclass
+
+from crewboard.board import links, tasks
+from crewboard.domain.records import Task
+from crewboard.ops.session import Session
+from crewboard.ops.verbs import verb
+
+
+@dataclass
+class Graph:
+    tasks: list[Task]  # oldest first
+    links: list[tuple[str, str]]  # parent, child
+
+
+@verb()
+def graph(session: Session, task_id: str | None = None) -> Graph:
+    """Draw how cards depend on each other.
+
+    Args:
+        task_id: Only the cards connected to this one. Otherwise, all that are not archived.
+    """
+    with session.read() as tx:
+        if task_id:
+            ids = [i for ring in links.spread(tx, [session.card(tx, task_id).id], links.RELATED) for i in ring]
+        else:
+            ids = tasks.matching(tx, tasks.Filter(), "created", None, 0)
+        return Graph(sorted(tasks.several(tx, ids), key=lambda task: task.created_at), links.among(tx, ids))

@@ -1,0 +1,133 @@
+"""What a worker is handed at its start: one text within a size budget, and the folders that it may read."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from crewboard.board import comments, files, links, runs, tasks, trees
+from crewboard.board.connection import Tx
+from crewboard.domain.records import Comment, Task
+from crewboard.domain.states import Ending
+from crewboard.domain.text import clip, one_line
+from crewboard.ops.session import Session
+from crewboard.workspaces import folders
+
+_MOST_CARDS = 500
+_MOST_COMMENTS = 30
+_MOST_ATTEMPTS = 5
+_CUT_NOTE = 40  # room for the words that mark a cut
+
+
+class Entry(NamedTuple):
+    head: str  # never cut
+    text: str
+
+
+class Section(NamedTuple):
+    title: str
+    entries: list[Entry]
+    unlisted: int = 0
+
+    @property
+    def size(self) -> int:
+        return sum(len(head) + len(text) + _CUT_NOTE for head, text in self.entries)
+
+
+def readable(session: Session, tx: Tx, task: Task) -> list[Path]:
+    """The workspaces and files of its parents, its subtasks and the card that it is part of, and its own files."""
+    sources = [*tasks.several(tx, links.parents(tx, task.id)), *trees.subtasks(tx, task.id)]
+    cards = [card for source in sources for card in trees.deliverers(tx, source)] + trees.owners(tx, task)[:1]
+    workspaces = [folders.location(session.home, session.board, card) for card in cards if card.workspace_path]
+    return list(dict.fromkeys([*workspaces, *(session.file_store / card.id for card in (task, *cards))]))
+
+
+def text(session: Session, tx: Tx, task: Task) -> str:
+    lines = [f"# {task.id}: {one_line(task.title, tx.settings.title_chars)}", ""]
+    facts = {"Role": task.assignee, "Tenant": task.tenant, "Workspace": folders.location(session.home, tx.board, task)}
+    lines += [f"{name}: {value}" for name, value in facts.items() if value]
+    by_people = comments.newest(tx, task.id, _MOST_COMMENTS, by_people=True)
+    earlier = sorted(by_people[1:] + comments.newest(tx, task.id, _MOST_COMMENTS, by_people=False), key=lambda c: -c.id)
+    subtasks = [subtask.id for subtask in trees.subtasks(tx, task.id)]
+    sections = [
+        Section("Brief", [Entry("", task.body)] if task.body.strip() else []),
+        Section("Files", [Entry(f"- {session.file_store / file.key}", "") for file in files.of(tx, task.id)]),
+        Section("Part of", [_owner(session, tx, owner) for owner in trees.owners(tx, task)[:1]]),
+        _cards(session, tx, "Results of the cards that this one depends on", links.parents(tx, task.id)),
+        _cards(session, tx, "Your subtasks", subtasks),
+        Section("Earlier attempts, newest first", _attempts(tx, task)),
+        Section(
+            "Comments, newest first",
+            [_comment(comment) for comment in earlier],
+            comments.count(tx, task.id) - len(earlier) - len(by_people[:1]),
+        ),
+        Section("The latest word from a person", [_comment(comment) for comment in by_people[:1]]),
+    ]
+    sections = [section for section in sections if section.entries]
+    budget = tx.settings.context_chars - sum(map(len, lines)) - 130 * len(sections)
+    for section, room in zip(sections, _shares([section.size for section in sections], budget), strict=True):
+        lines += ["", f"## {section.title}", *_fit(section, room)]
+    return "\n".join(lines) + "\n"
+
+
+def _cards(session: Session, tx: Tx, title: str, ids: list[str]) -> Section:
+    entries = [_result(session, tx, card) for card in tasks.several(tx, ids[:_MOST_CARDS])]
+    return Section(title, entries, len(ids) - len(entries))
+
+
+def _result(session: Session, tx: Tx, card: Task) -> Entry:
+    run = runs.last_completed(tx, card.id)
+    lines = []
+    for source in trees.deliverers(tx, card):
+        if source.workspace_path:
+            lines.append(f"Workspace: {folders.location(session.home, tx.board, source)}")
+        lines += [f"File: {session.file_store / file.key}" for file in files.of(tx, source.id)]
+    if run and run.metadata:
+        lines.append(f"Metadata: {json.dumps(run.metadata, ensure_ascii=False)}")
+    if run and run.summary and run.summary not in (card.result or ""):
+        lines.append(run.summary)
+    lines.append(card.result or card.block_reason or "")
+    state = {Ending.SUCCEEDED: "", Ending.CANCELLED: " (cancelled)", None: f" ({card.status})"}[card.ending]
+    return Entry(f"\n### {card.id}: {one_line(card.title, 60)}{state}", "\n".join(filter(None, lines)))
+
+
+def _owner(session: Session, tx: Tx, owner: Task) -> Entry:
+    summary = next((run.summary for run in runs.newest(tx, owner.id, 1)), None)
+    workspace = owner.workspace_path and f"Workspace: {folders.location(session.home, tx.board, owner)}"
+    return Entry(f"{owner.id}: {one_line(owner.title)}", "\n".join(filter(None, [workspace, owner.body, summary])))
+
+
+def _attempts(tx: Tx, task: Task) -> list[Entry]:
+    return [
+        Entry(f"\n### Run {run.id}: {run.outcome}", "\n".join(filter(None, [run.summary, run.error])))
+        for run in runs.newest(tx, task.id, _MOST_ATTEMPTS + 1)
+        if run.ended_at
+    ][:_MOST_ATTEMPTS]
+
+
+def _comment(comment: Comment) -> Entry:
+    return Entry(f"\n{one_line(comment.author, 40)} ({'a worker' if comment.run_id else 'a person'}):", comment.body)
+
+
+def _fit(section: Section, room: int) -> list[str]:
+    kept: list[Entry] = []
+    for entry in section.entries:
+        if (room := room - len(entry.head) - 1) < 0:
+            break
+        kept.append(entry)
+    lines = []
+    for entry, share in zip(kept, _shares([len(e.text) + 1 for e in kept], max(room, 0)), strict=True):
+        whole = len(entry.text) < share
+        lines += [entry.head, entry.text if whole else share > 2 * _CUT_NOTE and clip(entry.text, share - _CUT_NOTE)]
+    if unlisted := section.unlisted + len(section.entries) - len(kept):
+        lines.append(f"\n({unlisted:,} more are left out; kanban_show has them.)")
+    return [line for line in lines if line]
+
+
+def _shares(wants: Sequence[int], budget: int) -> list[int]:
+    """Divide the budget evenly, giving what the small do not need to the large."""
+    shares = [0] * len(wants)
+    for position, index in enumerate(sorted(range(len(wants)), key=wants.__getitem__)):
+        shares[index] = min(wants[index], budget // (len(wants) - position))
+        budget -= shares[index]
+    return shares

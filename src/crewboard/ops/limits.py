@@ -1,0 +1,66 @@
+"""Checks on the size and shape of input. Each refusal names the limit and its setting."""
+
+import json
+from typing import Any
+
+from crewboard.domain.errors import Invalid, TooLarge
+from crewboard.domain.records import Json
+from crewboard.settings.config import Settings
+
+_NAME_CHARS = 500
+_LARGEST = 2**31 - 1
+
+
+def title(settings: Settings, text: str) -> str:
+    if len(text) > settings.title_chars:
+        raise TooLarge(
+            f"The title has {len(text):,} characters; the limit is {settings.title_chars:,} (setting title_chars). "
+            "Put the rest in the body."
+        )
+    return required("title", text).strip()
+
+
+def text(settings: Settings, what: str, value: str | None) -> None:
+    if value and (len(value) > settings.text_bytes or len(value.encode()) > settings.text_bytes):
+        raise TooLarge(
+            f"The {what} is over the limit of {settings.text_bytes:,} bytes (setting text_bytes). Put it in a file."
+        )
+
+
+def required(what: str, value: str) -> str:
+    if not value.strip():
+        raise Invalid(f"The {what} is empty.")
+    return value
+
+
+def names(**values: str | None) -> None:
+    for what, value in values.items():
+        if value and len(value) > _NAME_CHARS:
+            raise TooLarge(f"The {what.replace('_', ' ')} is over the limit of {_NAME_CHARS} characters.")
+
+
+def number(what: str, value: int | None, least: int = -_LARGEST) -> None:
+    if value is not None and not (isinstance(value, int) and least <= value <= _LARGEST):
+        raise Invalid(f"{what} must be a whole number from {least:,} to {_LARGEST:,}.")
+
+
+def metadata(settings: Settings, value: Json | None) -> None:
+    if value is None:
+        return
+    if not isinstance(value, dict):
+        raise Invalid('Metadata must be a JSON object, such as {"tests": 12}.')
+    level: list[Any] = [value]
+    for _ in range(settings.metadata_depth):
+        inner = (item for one in level for item in (one.values() if isinstance(one, dict) else one))
+        if not (level := [item for item in inner if isinstance(item, dict | list)]):
+            break
+    else:
+        raise TooLarge(f"The metadata is nested deeper than {settings.metadata_depth} (setting metadata_depth).")
+    try:
+        size = len(json.dumps(value, ensure_ascii=False, allow_nan=False).encode())
+    except (TypeError, ValueError) as error:
+        raise Invalid(f"The metadata is not JSON: {error}.") from None
+    if size > settings.metadata_bytes:
+        raise TooLarge(
+            f"The metadata has {size:,} bytes; the limit is {settings.metadata_bytes:,} (setting metadata_bytes)."
+        )

@@ -1,0 +1,219 @@
+"""Verbs that only look."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+from crewboard.board import comments, events, gate, links, runs, state, tallies, tasks, trees
+from crewboard.board.connection import Tx
+from crewboard.board.tables import batches
+from crewboard.domain.errors import Invalid, suggestion
+from crewboard.domain.records import Comment, Event, File, Run, Task
+from crewboard.domain.states import Status
+from crewboard.ops import crew, files, handoff, limits
+from crewboard.ops.session import Session
+from crewboard.ops.verbs import Access, verb
+
+Order = Literal["priority", "priority-desc", "created", "created-desc", "updated", "status", "assignee", "title"]
+
+
+class Explainer:
+    """Fills in `Task.waiting`. Use it outside a transaction: it may have to look at other boards."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._crew = cache(lambda: crew.survey(session))
+
+    def __call__(self, cards: Sequence[Task]) -> Sequence[Task]:
+        waiting = [task for task in cards if not task.ending and task.status is not Status.RUNNING]
+        alike: dict[object, str] = {}
+        present = self._crew() if waiting else None
+        with self._session.read() as tx:
+            for task in waiting:
+                # Nothing in its own graph holds a ready card, so those that look alike wait for the same reason.
+                kind = (
+                    task.status is Status.READY and task.assignee and (task.assignee, task.model, task.workspace_path)
+                )
+                if not (reason := alike.get(kind)):
+                    wait = gate.hold(tx, task, present, thorough=True)
+                    reason = wait.reason if wait else "about to start"
+                if kind:
+                    alike[kind] = reason
+                task.waiting = reason
+        return cards
+
+
+def parse_status(text: str) -> Status:
+    try:
+        return Status(text.strip().lower())
+    except ValueError:
+        raise Invalid(f'"{text}" is not a status.{suggestion(text, Status)} There are: {", ".join(Status)}.') from None
+
+
+@verb("list", access=Access.WORKER, tool=("assignee", "status", "limit", "search"), aliases=("ls",))
+def list_cards(
+    session: Session,
+    *,
+    assignee: str | None = None,
+    status: Status | None = None,
+    tenant: str | None = None,
+    search: str | None = None,
+    archived: bool = False,
+    mine: bool = False,
+    sort: Order = "priority",
+    limit: int | None = None,
+    offset: int = 0,
+) -> Iterator[Task]:
+    """List cards, each waiting one with its reason.
+
+    Args:
+        assignee: Only this profile's.
+        status: Only those with this status.
+        tenant: Only this tenant's.
+        search: Only those with all these words in their id, title or body.
+        archived: Include archived cards.
+        mine: Only those of the profile in KANBAN_PROFILE.
+        sort: The order.
+        limit: At most this many.
+        offset: Skip this many first.
+    """
+    limits.number("The limit", limit, least=0)
+    limits.number("The offset", offset, least=0)
+    if sort not in tasks.ORDERS:
+        raise Invalid(f'"{sort}" is not an order. There are: {", ".join(tasks.ORDERS)}.')
+    if mine and not (assignee := os.environ.get("KANBAN_PROFILE")):
+        raise Invalid("KANBAN_PROFILE is not set, so no cards are yours. Name an assignee.")
+    wanted = tasks.Filter(assignee and assignee.lower(), status and parse_status(status), tenant, search, archived)
+    with session.read() as tx:
+        if own := session.own_card(tx):
+            if tenant not in (None, own.tenant):
+                return iter(())
+            wanted.tenant = own.tenant or ""
+        ids = tasks.matching(tx, wanted, sort, limit, offset)
+    return _in_batches(session, ids)
+
+
+def _in_batches(session: Session, ids: Sequence[str]) -> Iterator[Task]:
+    explain = Explainer(session)
+    for batch in batches(ids):
+        with session.read() as tx:
+            cards = tasks.several(tx, batch)
+        yield from explain(cards)
+
+
+@dataclass
+class Details:
+    task: Task
+    latest_summary: str | None
+    parents: list[str]
+    children: list[str]
+    subtasks: list[str]
+    progress: tuple[int, int]
+    comments: list[Comment]
+    events: list[Event]
+    runs: list[Run]
+    files: list[File]
+
+
+@verb(access=Access.WORKER, tool=("task_id",))
+def show(session: Session, task_id: str | None = None) -> Details:
+    """Show a card with its links, comments, runs and files.
+
+    Args:
+        task_id: The card. A worker may leave this out.
+    """
+    with session.read() as tx:
+        task = session.card(tx, task_id)
+        attempts = runs.of(tx, task.id)
+        details = Details(
+            task,
+            _latest_summary(task, attempts),
+            links.parents(tx, task.id),
+            links.children(tx, task.id),
+            [subtask.id for subtask in trees.subtasks(tx, task.id)],
+            trees.progress(tx, task.id),
+            comments.of(tx, task.id),
+            events.of(tx, task.id),
+            attempts,
+            files.listing(session, tx, task.id),
+        )
+    Explainer(session)([task])
+    return details
+
+
+def _latest_summary(task: Task, attempts: list[Run]) -> str | None:
+    return task.block_reason or next((run.summary for run in reversed(attempts) if run.summary), None) or task.result
+
+
+@verb("runs", access=Access.WORKER)
+def list_runs(session: Session, task_id: str | None = None) -> list[Run]:
+    """List a card's runs, oldest first.
+
+    Args:
+        task_id: The card. A worker may leave this out.
+    """
+    with session.read() as tx:
+        return runs.of(tx, session.card(tx, task_id).id)
+
+
+@verb(access=Access.WORKER)
+def context(session: Session, task_id: str | None = None) -> str:
+    """Print the hand-off that the card's worker starts with.
+
+    Args:
+        task_id: The card. A worker may leave this out.
+    """
+    with session.read() as tx:
+        return handoff.text(session, tx, session.card(tx, task_id))
+
+
+@dataclass
+class Why:
+    id: str
+    status: Status
+    reason: str
+
+
+@verb(access=Access.WORKER)
+def why(session: Session, task_id: str) -> Why:
+    """Say why a card is not running.
+
+    Args:
+        task_id: The card.
+    """
+    present = crew.survey(session)
+    with session.read() as tx:
+        task = session.card(tx, task_id)
+        wait = gate.hold(tx, task, present, thorough=True)
+        return Why(task.id, task.status, wait.reason if wait else "about to start")
+
+
+@dataclass
+class Stats:
+    by_status: dict[str, int]
+    by_assignee: dict[str, dict[str, int]]
+    oldest_ready_age_seconds: int | None
+    now: int
+    paused: str | None
+
+
+def tally(tx: Tx) -> Stats:
+    by_status: Counter[str] = Counter()
+    by_assignee: dict[str, dict[str, int]] = {}
+    for status, assignee, count in tallies.by_status_and_assignee(tx):
+        if status != Status.ARCHIVED:
+            by_status[status] += count
+            if assignee:
+                by_assignee.setdefault(assignee, {})[status] = count
+    oldest = tallies.oldest_ready(tx)
+    return Stats(dict(by_status), by_assignee, int(tx.now - oldest) if oldest else None, int(tx.now), state.paused(tx))
+
+
+@verb()
+def stats(session: Session) -> Stats:
+    """Count the cards by status and by assignee."""
+    with session.read() as tx:
+        return tally(tx)

@@ -1,0 +1,147 @@
+"""Verbs about profiles."""
+
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from crewboard.domain.errors import Conflict, CrewboardError, Invalid
+from crewboard.domain.text import slug
+from crewboard.ops import limits, reading
+from crewboard.ops.boards import Removed, removal_label
+from crewboard.ops.session import Session
+from crewboard.ops.verbs import Access, verb
+from crewboard.profiles import models, profile
+from crewboard.profiles.profile import SETTINGS_FILE, SOUL_FILE, Profile
+from crewboard.settings.files import checked, documented, edit_toml, read_toml, write_text
+
+Options = dict[str, Any]
+_ARGS = {
+    "name": "The profile's name.",
+    **{name: field.metadata["about"] for name, field in documented(Profile).items()},
+    "soul": "The role's instructions, saved as SOUL.md.",
+}
+
+
+def _with_options(save: Callable[[Session, str, Options, str | None], None]) -> Callable[..., Profile]:
+    """`profiles create` and `profiles edit` take the same options. A list is written with commas."""
+
+    def run(
+        session: Session,
+        name: str,
+        *,
+        description: str | None = None,
+        model: str | None = None,
+        base_url: str | None = None,
+        api_key_env: str | None = None,
+        toolsets: str | None = None,
+        max_workers: int | None = None,
+        command: str | None = None,
+        env: str | None = None,
+        may_assign: str | None = None,
+        boards: str | None = None,
+        soul: str | None = None,
+    ) -> Profile:
+        given = {key: value for key, value in locals().items() if key in documented(Profile) and value is not None}
+        limits.text(session.settings, "instructions", soul)
+        options = {key: None if value in ("", 0) else checked(Profile, key, value)[1] for key, value in given.items()}
+        save(session, slug(name, "profile"), options, soul)
+        session.catalog.ring(session.board)
+        return profile.load(session.home, name)
+
+    run.__doc__ = f"{save.__doc__}\n\nArgs:\n" + "".join(f"    {name}: {about}\n" for name, about in _ARGS.items())
+    run.__doc__ = run.__doc__.replace("\n", "\n    ")
+    return run
+
+
+def _check(session: Session, name: str, options: Options) -> None:
+    role = Profile(name, session.home.profiles / name, **{k: v for k, v in options.items() if v is not None})
+    if name == "none":
+        raise Invalid('"none" means no assignee, so it cannot name a profile.')
+    if role.command and role.model:
+        raise Invalid("A profile has a model or a command, not both.")
+    if role.api_key_env and not re.fullmatch(r"[A-Za-z_]\w*", role.api_key_env):
+        raise Invalid("api_key_env is the name of a variable, not the key. Store the key with `kanban config set`.")
+    if role.model or (role.base_url and session.settings.model):
+        models.choose(None, role, session.settings)
+
+
+@verb("profiles create", access=Access.HOST, keeps_secrets=True)
+@_with_options
+def create_profile(session: Session, name: str, options: Options, soul: str | None) -> None:
+    """Make a profile: a role that cards can be assigned to."""
+    _check(session, name, options)
+    if (session.home.profiles / name).exists():
+        raise Conflict(f'The profile "{name}" exists already. `kanban profiles edit {name}` changes it.')
+    session.home.make()
+    draft = session.home.profiles / f".new-{os.urandom(6).hex()}"
+    (draft / "skills").mkdir(parents=True)
+    edit_toml(draft / SETTINGS_FILE, options)
+    write_text(draft / SOUL_FILE, soul or "")
+    draft.rename(session.home.profiles / name)
+
+
+@verb("profiles edit", access=Access.HOST, keeps_secrets=True)
+@_with_options
+def edit_profile(session: Session, name: str, options: Options, soul: str | None) -> None:
+    """Change a profile, from its next run on. An empty value, or 0, removes a setting."""
+    folder = profile.folder(session.home, name)
+    if not options and soul is None:
+        raise Invalid(f"Say what to change, or edit {SETTINGS_FILE} and {SOUL_FILE} in {folder}.")
+    _check(session, name, read_toml(folder / SETTINGS_FILE, Profile) | options)
+    edit_toml(folder / SETTINGS_FILE, options)
+    if soul is not None:
+        write_text(folder / SOUL_FILE, soul)
+
+
+@verb("profiles show", access=Access.HOST)
+def show_profile(session: Session, name: str) -> Profile:
+    """Show a profile's settings and where its files are.
+
+    Args:
+        name: The profile's name.
+    """
+    return profile.load(session.home, name)
+
+
+@verb("profiles rm", access=Access.HOST)
+def remove_profile(session: Session, name: str) -> Removed:
+    """Move a profile aside. Its cards wait until they are assigned again.
+
+    Args:
+        name: The profile's name.
+    """
+    folder = profile.folder(session.home, name)
+    session.home.removed.mkdir(exist_ok=True)
+    return Removed(folder.name, str(folder.rename(session.home.removed / f"profile-{removal_label(folder.name)}")))
+
+
+@dataclass
+class Role:
+    name: str
+    description: str
+    runs: str | None  # its model, or "command"
+    counts: dict[str, int]  # its cards on this board, by status
+    on_disk: bool
+    error: str | None = None
+
+
+@verb("profiles list", aliases=("profiles ls", "assignees"))
+def list_profiles(session: Session) -> list[Role]:
+    """List the profiles that this board's cards can be, or are, assigned to."""
+    with session.read() as tx:
+        counts = reading.tally(tx).by_assignee
+    on_disk, found = profile.names(session.home), []
+    for name in sorted({*on_disk, *counts}):
+        role = Role(name, "", None, counts.get(name, {}), name in on_disk)
+        try:
+            loaded = profile.load(session.home, name)
+            if not loaded.works_on(session.board):
+                continue
+            role.description = loaded.description
+            role.runs = str(models.choose(None, loaded, session.settings)) if loaded.is_agent else "command"
+        except CrewboardError as error:
+            role.error = str(error)
+        found.append(role)
+    return found

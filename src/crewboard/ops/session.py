@@ -1,0 +1,165 @@
+"""Who is acting, on which board."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from crewboard.board import attempts, runs, tasks
+from crewboard.board.connection import Boards, Connection, Tx
+from crewboard.domain.errors import Forbidden, Invalid, NotFound, StorageError
+from crewboard.domain.records import Run, Task, Verdict
+from crewboard.domain.states import Outcome
+from crewboard.domain.text import slug
+from crewboard.settings.config import Settings
+from crewboard.settings.home import Home
+from crewboard.settings.watch import Snapshot, Watch
+
+DATABASE_URL = "KANBAN_DATABASE_URL"
+
+
+class Session:
+    """A person's session, or a run's when `KANBAN_RUN` is set for this home or `run_id` is given.
+
+    It opens the database when first needed, and may be shared between threads.
+    """
+
+    def __init__(
+        self,
+        board: str | None = None,
+        *,
+        home: Home | str | os.PathLike[str] | None = None,
+        name: str | None = None,
+        run_id: int | None = None,
+        private: Mapping[str, str] | None = None,
+        patience: float = 30,
+    ) -> None:
+        self.home = home if isinstance(home, Home) else Home(home)
+        self.board = slug(board or self.home.chosen_board(), "board")
+        self.run_id = run_id or self._run_from_environment()
+        self._name, self._patience = name, patience
+        self._watch = Watch(self.home, private or {})
+
+    def _run_from_environment(self) -> int | None:
+        run = os.environ.get("KANBAN_RUN")
+        if not run or Home().path != self.home.path:
+            return None
+        if not run.isdecimal():
+            raise Invalid(f'KANBAN_RUN is "{run}", which is not the number of a run.')
+        if self.board != (own := self.home.chosen_board()):
+            raise Forbidden(f'A worker acts only on its own board, "{own}".')
+        return int(run)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if connection := self.__dict__.pop("_connection", None):
+            connection.close()
+
+    @property
+    def current(self) -> Snapshot:
+        return self._watch.current()
+
+    @property
+    def settings(self) -> Settings:
+        return self.current.settings
+
+    @cached_property
+    def catalog(self) -> Boards:
+        return Boards(self.home, self.current.variables.get(DATABASE_URL), self._patience)
+
+    @cached_property
+    def _connection(self) -> Connection:
+        return self.catalog.open(self.board)
+
+    def on(self, board: str) -> "Session":
+        """The same actor on another board."""
+        return Session(board, home=self.home, name=self._name, patience=self._patience)
+
+    def read(self) -> AbstractContextManager[Tx]:
+        return self._connection.transaction(self.settings, write=False)
+
+    @contextmanager
+    def unfenced(self) -> Iterator[Tx]:
+        """A write of the board's own, such as renewing a lease. Runs that it stops are ended before this returns."""
+        with self._connection.transaction(self.settings, write=True) as tx:
+            yield tx
+            for run in tx.stopped:  # grows as cancellation spreads
+                if not run.worker_pid:
+                    attempts.finish(tx, run.id, Verdict(Outcome.RECLAIMED))
+        self.end_runs([run for run in tx.stopped if run.worker_pid], Verdict(Outcome.RECLAIMED))
+
+    @contextmanager
+    def write(self) -> Iterator[Tx]:
+        """A verb's transaction. It is refused if the acting run is over."""
+        with self.unfenced() as tx:
+            if self.run_id:
+                runs.fence(tx, self.run_id)
+            yield tx
+
+    def end_runs(self, ending: Sequence[Run], otherwise: Verdict, *, grace: bool = True) -> None:
+        """The exit path: end every process of these runs, and only then release their cards."""
+        if not ending:
+            return
+        from crewboard.processes import trees
+
+        processes = [trees.Tree(r.worker_pid, r.worker_born or 0, self.marks(r.id)) for r in ending if r.worker_pid]
+        # A supervisor gives its own children one grace period, so it is given a little more.
+        if processes and not trees.end(processes, self.settings.grace_seconds + 0.5 if grace else 0):
+            raise StorageError("A worker's process cannot be killed. Its card stays running until the process is gone.")
+        with self.unfenced() as tx:
+            for run in ending:
+                attempts.finish(tx, run.id, otherwise)
+
+    def marks(self, run_id: int) -> dict[str, str]:
+        """The variables that tell a run's processes from all others."""
+        return {"KANBAN_HOME": str(self.home.path), "KANBAN_BOARD": self.board, "KANBAN_RUN": str(run_id)}
+
+    def own_run(self, tx: Tx) -> Run | None:
+        if not self.run_id:
+            return None
+        if not (run := runs.get(tx, self.run_id)):
+            raise NotFound(f'There is no run {self.run_id} on the board "{self.board}". Check KANBAN_RUN.')
+        return run
+
+    def own_card(self, tx: Tx) -> Task | None:
+        run = self.own_run(tx)
+        return tasks.get(tx, run.task_id) if run else None
+
+    def card(self, tx: Tx, typed: str | None) -> Task:
+        """The card that the actor means and may see. A worker that names none means its own."""
+        own = self.own_card(tx)
+        if typed:
+            return tasks.find(tx, typed, own)
+        if not own:
+            raise Invalid("Name a card, such as t_1a2b3c4d. `kanban list` shows them.")
+        return own
+
+    def actor(self, tx: Tx, alias: str | None = None) -> str:
+        """The name to record. A person may sign as `alias`; a worker is always its profile."""
+        if run := self.own_run(tx):
+            return run.profile or "worker"
+        return alias or self._name or os.environ.get("USER") or "user"
+
+    @property
+    def file_store(self) -> Path:
+        return self.home.files(self.board)
+
+    def cards(self, tx: Tx, typed: Sequence[str]) -> list[Task]:
+        return list({task.id: task for task in (self.card(tx, one) for one in typed)}.values())
+
+    @staticmethod
+    def each(tx: Tx, cards: Sequence[Task]) -> Iterator[Task]:
+        """Each card as it is when its turn comes: changing one may have moved the next."""
+        return (tasks.get(tx, task.id) if turn else task for turn, task in enumerate(cards))
+
+    def fresh(self, cards: Sequence[Task]) -> list[Task]:
+        """The cards as they are now, after their runs have been ended."""
+        with self.read() as tx:
+            return tasks.several(tx, [task.id for task in cards])

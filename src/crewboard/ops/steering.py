@@ -1,0 +1,187 @@
+"""Verbs by which people move cards and the board."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from crewboard.board import allowances, comments, flow, gate, links, runs, state, tasks
+from crewboard.board.connection import Tx
+from crewboard.domain.errors import Conflict, Invalid
+from crewboard.domain.records import Task, Verdict
+from crewboard.domain.states import Move, Outcome, Status
+from crewboard.ops import limits
+from crewboard.ops.session import Session
+from crewboard.ops.verbs import Ids, listed, verb
+
+
+def _apply(session: Session, ids: Ids, note: str | None, change: Callable[[Tx, Task, str], object]) -> list[Task]:
+    """Change all the cards or none, leaving `note` on each as a comment."""
+    limits.text(session.settings, "comment", note)
+    if not (typed := listed(ids)):
+        raise Invalid("Name at least one card.")
+    with session.write() as tx:
+        cards, by = session.cards(tx, typed), session.actor(tx)
+        for task in session.each(tx, cards):
+            if note:
+                comments.add(tx, task.id, by, note, None)
+            change(tx, task, by)
+    return session.fresh(cards)
+
+
+@verb()
+def unblock(session: Session, task_ids: Ids, *, reason: str | None = None) -> list[Task]:
+    """Let blocked cards go on. A limit that stopped one is granted afresh.
+
+    Args:
+        task_ids: The cards.
+        reason: A comment to leave for the worker.
+    """
+    return _apply(session, task_ids, reason, flow.unblock)
+
+
+@verb()
+def answer(session: Session, task_id: str, text: str) -> Task:
+    """Answer a blocked card's question and let it go on. A card in review is sent back with the answer.
+
+    Args:
+        task_id: The card.
+        text: The answer.
+    """
+
+    def go_on(tx: Tx, task: Task, by: str) -> None:
+        (flow.retry if task.status is Status.REVIEW else flow.unblock)(tx, task, by)
+
+    return _apply(session, task_id, limits.required("answer", text), go_on)[0]
+
+
+@verb()
+def promote(session: Session, task_id: str) -> Task:
+    """Send a card from triage to work, or let one that waits for its start time go now.
+
+    Args:
+        task_id: The card.
+    """
+
+    def send(tx: Tx, task: Task, by: str) -> None:
+        if task.status is Status.TRIAGE:
+            flow.move(tx, task, Move.ACCEPT, {"by": by})
+        elif task.status is Status.BLOCKED:
+            flow.unblock(tx, task, by)
+        else:
+            tasks.update(tx, task, start_at=None)
+            if wait := gate.hold(tx, task, thorough=True):
+                raise Conflict(f"{task.id} cannot be made ready: {wait.reason}.")
+        flow.reconsider(tx, task)
+
+    return _apply(session, task_id, None, send)[0]
+
+
+@verb()
+def shelve(session: Session, task_ids: Ids) -> list[Task]:
+    """Move waiting cards back to triage, where nothing runs.
+
+    Args:
+        task_ids: The cards.
+    """
+
+    def put_back(tx: Tx, task: Task, by: str) -> None:
+        flow.move(tx, task, Move.SHELVE, {"by": by})
+        flow.reconsider_owner(tx, task)
+
+    return _apply(session, task_ids, None, put_back)
+
+
+@verb()
+def reclaim(session: Session, task_id: str, *, reason: str | None = None) -> Task:
+    """Stop a card's run without blame, and queue the card again.
+
+    Args:
+        task_id: The card.
+        reason: Why, for the record.
+    """
+    limits.text(session.settings, "reason", reason)
+
+    def take_back(tx: Tx, task: Task, by: str) -> None:
+        if not runs.stop(tx, task, Verdict(Outcome.RECLAIMED, error=reason or f"Reclaimed by {by}.", by=by)):
+            raise Conflict(f"{task.id} is {task.status}, not running.")
+
+    return _apply(session, task_id, None, take_back)[0]
+
+
+@verb()
+def retry(session: Session, task_id: str) -> Task:
+    """Run a card again that is blocked, in review, done or cancelled.
+
+    Args:
+        task_id: The card.
+    """
+    return _apply(session, task_id, None, flow.retry)[0]
+
+
+@verb()
+def cancel(session: Session, task_ids: Ids, *, tree: bool = False, reason: str | None = None) -> list[Task]:
+    """Cancel cards and their subtasks, and stop their workers. Their files stay.
+
+    Args:
+        task_ids: The cards.
+        tree: Also cancel every unfinished card that depends on them. Otherwise those wait.
+        reason: Why, for the record.
+    """
+    limits.text(session.settings, "reason", reason)
+    with session.write() as tx:
+        cards = session.cards(tx, listed(task_ids))
+        if tree:
+            cards = tasks.several(
+                tx, [i for ring in links.spread(tx, [t.id for t in cards], links.CHILDREN) for i in ring]
+            )
+            cards = [task for task in cards if not task.ending] or cards
+        for task in cards:
+            flow.check(task, Move.CANCEL)
+        for task in session.each(tx, cards):
+            if not task.ending:
+                flow.cancel(tx, task, reason, session.actor(tx))
+    return session.fresh(cards)
+
+
+@verb()
+def archive(session: Session, task_ids: Ids) -> list[Task]:
+    """Hide cards. A done card keeps its result; an unfinished one is cancelled.
+
+    Args:
+        task_ids: The cards.
+    """
+
+    def hide(tx: Tx, task: Task, by: str) -> None:
+        if task.status is Status.DONE:
+            flow.move(tx, task, Move.ARCHIVE, {"by": by})
+        elif task.status is not Status.ARCHIVED:
+            flow.cancel(tx, task, "Archived before it was done.", by)
+
+    return _apply(session, task_ids, None, hide)
+
+
+@dataclass
+class Pause:
+    board: str
+    paused: str | None
+
+
+@verb()
+def pause(session: Session, *, reason: str | None = None) -> Pause:
+    """Start no more cards on this board. Runs in progress finish.
+
+    Args:
+        reason: Why, for whoever wonders.
+    """
+    limits.names(reason=reason)
+    with session.write() as tx:
+        state.pause(tx, reason or f"by {session.actor(tx)}", session.actor(tx))
+        return Pause(session.board, state.paused(tx))
+
+
+@verb()
+def resume(session: Session) -> Pause:
+    """Let this board's cards start again. A daily limit that paused it is granted afresh."""
+    with session.write() as tx:
+        allowances.grant_day(tx)
+        state.resume(tx, session.actor(tx))
+    return Pause(session.board, None)

@@ -1,0 +1,120 @@
+"""A verb is a typed function with a docstring. Each surface derives its arguments and help from that.
+
+Parameters before `*` are a command's positionals and the rest are its flags. The docstring's first line is the
+summary, and its `Args:` section describes each parameter.
+"""
+
+import inspect
+import re
+from collections.abc import Callable, Mapping, Sequence
+from enum import Enum, auto
+from functools import cached_property, wraps
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
+
+from crewboard.domain.errors import Forbidden, StorageError
+from crewboard.ops.session import Session
+
+P = ParamSpec("P")
+R = TypeVar("R")
+Function = Callable[Concatenate[Session, P], R]
+Ids = Sequence[str]  # from Python, one id may also be given by itself
+REQUIRED = inspect.Parameter.empty
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+class Access(Enum):
+    WORKER = auto()  # people, and workers within their authority
+    PERSON = auto()
+    HOST = auto()  # touches this host's files, keys or processes, so it is offered only on this host
+
+
+class Parameter(NamedTuple):
+    name: str
+    annotation: Any
+    default: Any
+    help: str
+    flag: str | None  # None for a positional
+
+
+class Verb:
+    """`tool` lists the parameters that an agent sees; None means that it is no tool.
+
+    A `task_id` that the tool does not list is the run's own card.
+    """
+
+    def __init__(self, function: Callable[..., Any], name: str, access: Access, **options: Any) -> None:
+        self.function, self.name, self.access = function, name, access
+        self.tool: Sequence[str] | None = options["tool"]
+        self.aliases: Sequence[str] = options["aliases"]
+        self.ends_run: bool = options["ends_run"]
+        self._flags: Mapping[str, str] = options["flags"] or {}
+
+    @cached_property
+    def description(self) -> str:
+        return inspect.cleandoc(self.function.__doc__ or "").partition("\nArgs:\n")[0].strip()
+
+    @property
+    def summary(self) -> str:
+        return self.description.partition("\n")[0]
+
+    @cached_property
+    def parameters(self) -> list[Parameter]:
+        section = inspect.cleandoc(self.function.__doc__ or "").partition("\nArgs:\n")[2]
+        helps = dict(re.findall(r"^    (\w+): (.*(?:\n        .*)*)", section, re.MULTILINE))
+        found = []
+        for name, one in list(inspect.signature(self.function).parameters.items())[1:]:
+            flag = self._flags.get(name, "--" + name.replace("_", "-")) if one.kind is one.KEYWORD_ONLY else None
+            found.append(Parameter(name, one.annotation, one.default, " ".join(helps[name].split()), flag))
+        return found
+
+
+VERBS: dict[str, Verb] = {}
+
+
+def verb(
+    name: str | None = None,
+    *,
+    access: Access = Access.PERSON,
+    tool: Sequence[str] | None = None,
+    ends_run: bool = False,
+    aliases: Sequence[str] = (),
+    flags: Mapping[str, str] | None = None,
+    keeps_secrets: bool = False,
+) -> Callable[[Function[P, R]], Function[P, R]]:
+    """Register a verb. Authority and secret masking are applied here, so that no surface can skip them."""
+
+    def register(function: Function[P, R]) -> Function[P, R]:
+        title = name or function.__name__.replace("_", "-")
+
+        @wraps(function)
+        def guarded(session: Session, /, *arguments: Any, **options: Any) -> R:
+            if session.run_id and access is not Access.WORKER:
+                raise Forbidden(f'Only a person may use "{title}". To ask one, block your card with the question.')
+            mask = str if keeps_secrets else session.current.mask
+            try:
+                return function(session, *cleaned(arguments, mask), **cleaned(options, mask))
+            except OSError as error:
+                raise StorageError(f"{title} failed: {error}") from error
+
+        VERBS[title] = Verb(guarded, title, access, tool=tool, aliases=aliases, flags=flags, ends_run=ends_run)
+        return cast(Function[P, R], guarded)
+
+    return register
+
+
+def cleaned(value: Any, mask: Callable[[str], str], depth: int = 0) -> Any:
+    """Mask secrets, and replace the characters that a database or UTF-8 cannot hold."""
+    if type(value) is str:
+        return mask(_UNSTORABLE.sub("\ufffd", value))
+    if depth > 100:  # far past any limit, so the verb refuses it
+        return value
+    if isinstance(value, dict):
+        return {cleaned(key, mask): cleaned(item, mask, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [cleaned(item, mask, depth + 1) for item in value]
+    return value
+
+
+def listed(ids: Ids) -> list[str]:
+    return [ids] if isinstance(ids, str) else list(dict.fromkeys(ids))

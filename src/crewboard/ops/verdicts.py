@@ -1,0 +1,125 @@
+"""Verbs that end a run, and those of a person or script that works a card by hand."""
+
+from collections.abc import Sequence
+
+from crewboard.board import attempts, events, flow, gate, runs, state
+from crewboard.board.connection import Tx
+from crewboard.domain import clock
+from crewboard.domain.errors import Conflict, Invalid
+from crewboard.domain.records import Json, Run, Task, Verdict
+from crewboard.domain.states import BlockKind, Move, Outcome
+from crewboard.domain.text import one_line
+from crewboard.ops import authority, files, limits
+from crewboard.ops.session import Session
+from crewboard.ops.verbs import Access, Ids, listed, verb
+from crewboard.workspaces import folders
+
+
+@verb(access=Access.WORKER, tool=("summary", "metadata", "artifacts"), ends_run=True, flags={"artifacts": "--artifact"})
+def complete(
+    session: Session,
+    task_ids: Ids = (),
+    *,
+    summary: str | None = None,
+    result: str | None = None,
+    metadata: Json | None = None,
+    artifacts: Sequence[str] = (),
+) -> list[Task]:
+    """Finish a card and hand its result on.
+
+    Args:
+        task_ids: The cards. A worker may leave this out.
+        summary: The answer or what was done, for whoever comes next.
+        result: The card's result, where it differs from the summary.
+        metadata: Facts for later cards, as a JSON object.
+        artifacts: Files in the workspace to keep and deliver.
+    """
+    limits.text(session.settings, "summary", summary)
+    limits.text(session.settings, "result", result)
+    limits.metadata(session.settings, metadata)
+    ids = listed(task_ids) or [""]
+    if artifacts and len(ids) > 1:
+        raise Invalid("Artifacts belong to one card. Complete the cards one at a time.")
+    kept = files.keep(session, ids[0], listed(artifacts)) if artifacts else []
+    with session.write() as tx:
+        cards, by = session.cards(tx, ids), None if session.run_id else session.actor(tx)
+        for task in session.each(tx, cards):
+            authority.own_only(session, task, "complete")
+            flow.check(task, Move.COMPLETE)
+            files.declare(session, tx, task, "artifact", kept)
+            verdict = Verdict(Outcome.COMPLETED, summary, metadata=metadata, result=result, by=by)
+            if not give(session, tx, task, verdict):
+                if summary or metadata:
+                    attempts.close(tx, runs.open_for(tx, task, 0), verdict)
+                flow.complete(tx, task, result or summary or task.result, by)
+    return session.fresh(cards)
+
+
+@verb(access=Access.WORKER, tool=("reason",), ends_run=True)
+def block(session: Session, task_id: str, reason: str = "") -> Task:
+    """Stop a card until a person answers.
+
+    Args:
+        task_id: The card.
+        reason: The question, or what is needed. It should make sense by itself.
+    """
+    limits.text(session.settings, "reason", limits.required("reason", reason) if session.run_id else reason)
+    with session.write() as tx:
+        task, by = session.card(tx, task_id), None if session.run_id else session.actor(tx)
+        authority.own_only(session, task, "block")
+        flow.check(task, Move.BLOCK)
+        kind, reason = BlockKind.HOLD if by else BlockKind.QUESTION, reason or f"Put on hold by {by}."
+        if not give(session, tx, task, Verdict(Outcome.BLOCKED, reason, block_kind=kind, by=by)):
+            flow.block(tx, task, kind, reason, by)
+    return session.fresh([task])[0]
+
+
+def give(session: Session, tx: Tx, task: Task, verdict: Verdict) -> bool:
+    """Give the card's run its verdict; False if it has no run. A worker's own is ended by its supervisor."""
+    run = session.own_run(tx)
+    if run and run.worker_pid:
+        runs.decide(tx, run, verdict)
+        return True
+    return runs.stop(tx, task, verdict)
+
+
+@verb(access=Access.WORKER, tool=("note",))
+def heartbeat(session: Session, task_id: str | None = None, *, note: str | None = None) -> Run:
+    """Report progress on a running card.
+
+    Args:
+        task_id: The card. A worker may leave this out.
+        note: What is happening now.
+    """
+    limits.text(session.settings, "note", note)
+    with session.write() as tx:
+        task = session.card(tx, task_id)
+        authority.own_only(session, task, "report on")
+        if not (run := runs.current(tx, task)):
+            raise Conflict(f"{task.id} is {task.status}, not running.")
+        if not run.worker_pid:
+            runs.renew(tx, run)
+        if note:
+            runs.update(tx, run, step=one_line(note))
+        events.record(tx, task.id, "heartbeat", run.id, note=note)
+    return run
+
+
+@verb()
+def claim(session: Session, task_id: str, *, ttl: str | float = "15m") -> Task:
+    """Take a ready card to work on by hand. No worker is started.
+
+    Args:
+        task_id: The card.
+        ttl: How long the claim lasts without a heartbeat.
+    """
+    lease = clock.seconds(ttl)
+    with session.write() as tx:
+        flow.wake_due(tx)
+        task = session.card(tx, task_id)
+        if wait := gate.hold(tx, task, thorough=True):
+            raise Conflict(f"{task.id} cannot be claimed: {wait.reason}.")
+        if paused := state.paused(tx):
+            raise Conflict(f"The board is paused ({paused}). `kanban resume` lets cards start.")
+        attempts.claim(tx, task, str(folders.prepare(session.home, session.board, task)), lease, None)
+    return task

@@ -1,0 +1,59 @@
+"""Jobs that one process per home may hold. The system frees a seat when its holder dies, however it dies."""
+
+import fcntl
+import json
+import os
+import time
+from typing import Any
+
+from crewboard.settings.home import Home
+
+GATEWAY = "gateway"
+DISPATCHER = "dispatcher"
+
+
+class Seat:
+    def __init__(self, home: Home, name: str) -> None:
+        self._path = home.live / f"{name}.lock"
+        self._descriptor: int | None = None
+
+    def take(self, patience: float = 0.1) -> bool:
+        """Some patience is always due, as `holder` takes the lock for an instant to look."""
+        self._path.parent.mkdir(exist_ok=True)
+        descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
+        give_up = time.monotonic() + patience
+        while not _locked(descriptor, fcntl.LOCK_EX):
+            if time.monotonic() > give_up:
+                os.close(descriptor)
+                return False
+            time.sleep(0.005)
+        self._descriptor = descriptor
+        self.announce()
+        return True
+
+    def announce(self, **notice: Any) -> None:
+        assert self._descriptor is not None
+        text = json.dumps({"pid": os.getpid(), **notice}).encode()
+        os.pwrite(self._descriptor, text.ljust(os.fstat(self._descriptor).st_size), 0)  # one write: never half seen
+
+    def leave(self) -> None:
+        if self._descriptor is not None:
+            os.ftruncate(self._descriptor, 0)
+            os.close(self._descriptor)
+            self._descriptor = None
+
+    def holder(self) -> dict[str, Any] | None:
+        """What the holder announced, or None if the seat is free."""
+        try:
+            with open(self._path, "rb") as file:
+                return None if _locked(file.fileno(), fcntl.LOCK_SH) else dict(json.loads(file.read() or b"{}"))
+        except FileNotFoundError:
+            return None
+
+
+def _locked(descriptor: int, mode: int) -> bool:
+    try:
+        fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

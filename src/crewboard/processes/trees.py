@@ -1,0 +1,146 @@
+"""Ending everything that a run started. No bare pid is ever signalled: psutil checks who holds it now."""
+
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from typing import NamedTuple
+
+import psutil
+
+_GONE = (psutil.NoSuchProcess, psutil.AccessDenied, ProcessLookupError, PermissionError)
+_KILL_PATIENCE = 10
+
+
+class Tree(NamedTuple):
+    pid: int
+    born: float
+    marks: Mapping[str, str]  # variables that its descendants inherit
+
+
+def born(pid: int) -> float:
+    """When the process started. On Linux it counts from boot, so that setting the clock does not change it."""
+    started = psutil.Process(pid).create_time()
+    return round(started - psutil.boot_time() if sys.platform == "linux" else started, 2)
+
+
+def find(pid: int, when: float) -> psutil.Process | None:
+    """The living process with this pid, if it is still the one that was born then."""
+    with suppress(*_GONE):
+        process = psutil.Process(pid)
+        if abs(born(pid) - when) < 0.005 and _alive(process):
+            return process
+    return None
+
+
+def is_stopped(pid: int) -> bool:
+    with suppress(*_GONE):
+        return psutil.Process(pid).status() == psutil.STATUS_STOPPED
+    return False
+
+
+@cache
+def _prctl() -> Callable[..., int]:
+    import ctypes
+
+    return ctypes.CDLL(None).prctl
+
+
+def adopt_orphans() -> None:
+    """On Linux, become the parent of any descendant that loses its own, so that none can slip away."""
+    if sys.platform == "linux":
+        _prctl()(36, 1, 0, 0, 0)  # PR_SET_CHILD_SUBREAPER
+
+
+def end(trees: Sequence[Tree], grace: float) -> bool:
+    """Ask the trees' processes to stop, then kill them. False if one would not die. The caller is spared."""
+    return _end(lambda: _members(trees), grace)
+
+
+def end_own(marks: Mapping[str, str], grace: float) -> bool:
+    """End the caller's descendants. After `adopt_orphans`, having no child proves that there are none."""
+    if sys.platform == "linux" and not reap():
+        return True
+    ended = end([Tree(os.getpid(), born(os.getpid()), marks)], grace)
+    reap()
+    return ended
+
+
+def end_strays(known: Iterable[int]) -> None:
+    """Kill the caller's children other than `known`: orphans that it adopted."""
+    spared = set(known)
+
+    def strays() -> set[psutil.Process]:
+        return {child for child in psutil.Process().children() if child.pid not in spared and _alive(child)}
+
+    _end(strays, 0)
+
+
+def reap() -> bool:
+    """Collect dead children. True if living ones remain."""
+    try:
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+    except ChildProcessError:
+        return False
+    return True
+
+
+def _end(members: Callable[[], set[psutil.Process]], grace: float) -> bool:
+    found = members()
+    if found and grace:
+        _signal(found, signal.SIGTERM, signal.SIGCONT)
+        _await(found, grace)
+        found = {process for process in found if _alive(process)} | members()
+    give_up = time.monotonic() + _KILL_PATIENCE
+    while found and time.monotonic() < give_up:
+        _signal(found, signal.SIGSTOP)  # so that none forks, or orphans a child, between the look and the kill
+        found |= members()
+        _signal(found, signal.SIGKILL)
+        _await(found, 1)
+        found = {process for process in found if _alive(process)} | members()
+    return not found
+
+
+def _members(trees: Sequence[Tree]) -> set[psutil.Process]:
+    """Each supervisor, its descendants, and whatever else carries its marks or, while it lives, is in its session."""
+    leaders = {tree.pid for tree in trees if find(tree.pid, tree.born)}
+    marks = [tree.marks.items() for tree in trees]
+    found: list[psutil.Process] = []
+    children: dict[int, list[psutil.Process]] = {}
+    for pid in psutil.pids():
+        with suppress(*_GONE):
+            process = psutil.Process(pid)
+            children.setdefault(process.ppid(), []).append(process)
+            if pid in leaders or os.getsid(pid) in leaders or _marked(process, marks):
+                found.append(process)
+    for process in found:
+        found.extend(children.pop(process.pid, ()))
+    return {process for process in found if process.pid != os.getpid() and _alive(process)}
+
+
+def _marked(process: psutil.Process, marks: Sequence[Iterable[tuple[str, str]]]) -> bool:
+    environment = process.environ()
+    return any(all(environment.get(name) == value for name, value in one) for one in marks)
+
+
+def _alive(process: psutil.Process) -> bool:
+    with suppress(*_GONE):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def _signal(processes: Iterable[psutil.Process], *signals: signal.Signals) -> None:
+    for process in processes:
+        with suppress(*_GONE):
+            for number in signals:
+                process.send_signal(number)
+
+
+def _await(processes: Iterable[psutil.Process], seconds: float) -> None:
+    give_up = time.monotonic() + seconds
+    while any(map(_alive, processes)) and time.monotonic() < give_up:
+        time.sleep(0.004)

@@ -1,0 +1,41 @@
+"""A home's settings and secrets as they are now."""
+
+import os
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from crewboard.settings import config, secrets
+from crewboard.settings.home import Home
+
+
+class Snapshot(NamedTuple):
+    settings: config.Settings
+    variables: dict[str, str]
+    mask: secrets.Masker
+
+
+class Watch:
+    """Reads the files again only when they have changed. `private` adds variables that are in no environment."""
+
+    def __init__(self, home: Home, private: Mapping[str, str]) -> None:
+        self._home, self._private = home, private
+        self._files = (str(home.config), str(home.env))
+        self._seen: tuple[object, Snapshot] | None = None
+
+    def current(self) -> Snapshot:
+        stamp = [_stamp(file) for file in self._files]
+        if not self._seen or self._seen[0] != stamp:
+            # `.env` wins over the process's own variables, so that a changed key reaches a gateway that is up.
+            stored = secrets.stored(self._home)
+            variables = {**os.environ, **stored, **self._private}
+            hidden = [*secrets.secret_values(os.environ), *secrets.secret_values(stored), *self._private.values()]
+            self._seen = stamp, Snapshot(config.load(self._home, variables), variables, secrets.Masker(hidden))
+        return self._seen[1]
+
+
+def _stamp(file: str) -> tuple[int, int, int] | None:
+    try:
+        status = os.stat(file)
+    except FileNotFoundError:
+        return None
+    return status.st_ino, status.st_mtime_ns, status.st_size

@@ -1,0 +1,1 @@
+"""The folders that cards work in, and the store that keeps their files."""

@@ -1,0 +1,38 @@
+"""The board's file store. Artifacts and attachments are copied here, and stay."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from crewboard.domain.errors import Forbidden, Invalid, NotFound, TooLarge
+
+
+def locate(name: str, base: Path, within: Sequence[Path] | None, limit: int) -> Path:
+    """The file that `name` means, links followed. With `within`, it must lie in one of those folders."""
+    path = Path(os.path.realpath(base / os.path.expanduser(name)))
+    if within is not None and not any(path.is_relative_to(folder) for folder in within):
+        raise Forbidden(f'"{name}" is outside the workspace {base}. Copy the file into the workspace first.')
+    if not os.path.exists(path):
+        raise NotFound(f'There is no file "{name}" (looked for {path}). Write it first, or leave it out.')
+    if not path.is_file():
+        raise Invalid(f'"{name}" is not an ordinary file. Name each file by itself.')
+    if path.stat().st_size > limit:
+        raise TooLarge(f'"{name}" has {path.stat().st_size:,} bytes; the limit is {limit:,} (setting file_bytes).')
+    return path
+
+
+def keep(store: Path, task_id: str, source: Path) -> tuple[str, int]:
+    """Copy the file in, durably. Returns its key and size."""
+    import shutil
+
+    key = f"{task_id}/{os.urandom(4).hex()}/{source.name}"
+    target = store / key
+    target.parent.mkdir(parents=True)
+    shutil.copyfile(source, target)
+    for written in (target, target.parent, target.parent.parent, store):
+        descriptor = os.open(written, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+    return key, target.stat().st_size

@@ -1,0 +1,49 @@
+"""A card's workspace."""
+
+import os
+from pathlib import Path
+
+from crewboard.domain.errors import Invalid
+from crewboard.domain.records import Task
+from crewboard.domain.states import WorkspaceKind
+from crewboard.settings.home import Home
+
+
+def parse(home: Home, spec: str) -> tuple[WorkspaceKind, str | None]:
+    """Read "scratch" or "dir:PATH"."""
+    kind, _, path = spec.strip().partition(":")
+    if kind.lower() == WorkspaceKind.SCRATCH and not path:
+        return WorkspaceKind.SCRATCH, None
+    if kind.lower() != WorkspaceKind.DIR or not path:
+        raise Invalid(f'"{spec}" is not a workspace. Write scratch or dir:PATH.')
+    folder = Path(os.path.realpath(os.path.expanduser(path)))
+    if folder.exists() and not folder.is_dir():
+        raise Invalid(f"{folder} is not a folder.")
+    if home.path.is_relative_to(folder) or folder.is_relative_to(home.boards):
+        raise Invalid(f"{folder} overlaps the board's own files and keys in {home.path}. Choose another folder.")
+    return WorkspaceKind.DIR, str(folder)
+
+
+def location(home: Home, board: str, task: Task) -> Path:
+    if task.workspace_kind is WorkspaceKind.DIR and task.workspace_path:
+        return Path(task.workspace_path)
+    return home.workspaces(board) / task.id
+
+
+def prepare(home: Home, board: str, task: Task) -> Path:
+    folder = location(home, board, task)
+    if folder.resolve() != folder:
+        raise Invalid(f"The workspace {folder} has been replaced by a link. Remove the link, then retry the card.")
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def collect(home: Home, board: str, task_id: str) -> bool:
+    """Remove a scratch folder. The path is built here and never read from a card, so it is always the board's own."""
+    import shutil
+
+    folder = home.workspaces(board) / task_id
+    if folder.is_symlink() or not folder.is_dir():
+        return False
+    shutil.rmtree(folder, ignore_errors=True)
+    return not folder.exists()
