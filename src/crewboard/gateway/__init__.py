@@ -1,0 +1,1 @@
+"""Wiring: the commands that run dispatchers, and the gateway that hosts them."""
