@@ -1,0 +1,40 @@
+"""Printing a verb's result, as JSON or for a person."""
+
+import json
+import sys
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from crewboard.cli.terminal import style_for
+from crewboard.domain.errors import CrewboardError
+from crewboard.domain.plain import plain
+from crewboard.wording.style import UNSAFE, harmless
+
+LIVE = ("watch", "tail", "log")  # these may never end, so each piece is printed as it comes
+
+
+def print_json(verb_name: str, result: Any) -> None:
+    if verb_name in LIVE:
+        for item in result:
+            print(_encode({"text": item} if isinstance(item, str) else plain(item)), flush=True)
+    elif isinstance(result, Iterator):
+        opening = "["
+        while batch := list(islice(result, 500)):
+            sys.stdout.write(opening + _encode(plain(batch))[1:-1])
+            opening = ",\n"
+        print("[]" if opening == "[" else "]")
+    else:
+        print(_encode(plain(result), indent=2))
+
+
+def _encode(value: Any, indent: int | None = None) -> str:
+    text = json.dumps(value, ensure_ascii=False, indent=indent, check_circular=False)
+    return text if text.isascii() else UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def print_error(error: CrewboardError, as_json: bool) -> None:
+    if as_json:
+        print(_encode({"error": {"code": error.code, "message": str(error)}}), file=sys.stderr)
+    else:
+        print(style_for(sys.stderr)("kanban:", "bad"), harmless(str(error)), file=sys.stderr)

@@ -1,0 +1,43 @@
+"""Standard input and output, as a terminal or a pipe needs them."""
+
+import io
+import os
+import sys
+from typing import TextIO
+
+from crewboard.domain.errors import Invalid, TooLarge
+from crewboard.domain.records import Event
+from crewboard.wording.events import event_line
+from crewboard.wording.style import PLAIN, Style, Tone
+
+_CODES: dict[Tone, int] = {"strong": 1, "faint": 2, "bad": 31, "good": 32, "warning": 33, "busy": 36}
+_COLOURED = Style(lambda text, tone: f"\x1b[{_CODES[tone]}m{text}\x1b[0m")
+
+
+def style_for(stream: TextIO | None = None) -> Style:
+    """Colour if the stream, by default stdout, is a terminal that wants it."""
+    wanted = (stream or sys.stdout).isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return _COLOURED if wanted else PLAIN
+
+
+def print_event(event: Event) -> None:
+    print(event_line(event, style_for()), flush=True)
+
+
+def use_utf8(words: list[str]) -> list[str]:
+    """Write UTF-8 whatever the locale, and return the words as UTF-8 where the locale could not read them."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    return [word.encode("utf-8", "surrogateescape").decode("utf-8", "surrogateescape") for word in words]
+
+
+def read_stdin(limit: int) -> str:
+    room = 2 * limit + 3  # a BOM and CRs do not count; the verb checks the exact size
+    data = sys.stdin.buffer.read(room + 1)
+    if len(data) > room:
+        raise TooLarge(f"The input is over the limit of {limit:,} bytes (setting text_bytes). Attach it as a file.")
+    try:
+        return data.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError:
+        raise Invalid("The input is not UTF-8 text. Save it again as UTF-8, or attach it as a file.") from None

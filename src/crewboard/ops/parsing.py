@@ -1,0 +1,217 @@
+"""Words, as typed in a shell or a chat, become a call of a verb. Nothing here prints or exits."""
+
+import argparse
+import json
+import re
+from collections.abc import Mapping, Sequence
+from enum import Enum
+from functools import partial
+from types import NoneType, UnionType
+from typing import Any, Literal, NamedTuple, NoReturn, Union, get_args, get_origin
+
+from crewboard.domain.errors import Invalid, suggestion
+from crewboard.domain.text import one_line
+from crewboard.ops.catalog import VERBS
+from crewboard.ops.verbs import REQUIRED, Access, Parameter, Verb
+
+COMMON = (
+    Parameter("board", str, None, "The board. Otherwise KANBAN_BOARD, then the current one.", "--board"),
+    Parameter("json", bool, False, "Print JSON.", "--json"),
+    Parameter("help", bool, False, "Show this help.", "-h --help"),
+)
+_PROSE = ("body", "reason", "text")  # as the last positional, these need no quotes
+_GROUP_ALIASES = {"profile": "profiles", "board": "boards"}
+_FLAG = re.compile(r"--?[A-Za-z][\w-]*(?==|$)")
+_CARD = re.compile(r"t_[0-9a-f]+|[0-9a-f]{8}", re.IGNORECASE)
+_PLACEHOLDERS = {
+    "task_id": "ID",
+    "task_ids": "ID",
+    "parent_id": "PARENT",
+    "child_id": "CHILD",
+    "parents": "ID",
+    "assignee": "PROFILE",
+    "profile_name": "PROFILE",
+    "board_slug": "BOARD",
+    "metadata": "JSON",
+    "artifacts": "PATH",
+    "skills": "SKILL",
+}
+
+
+class Usage(Invalid):
+    """The words do not make a command."""
+
+    code = "usage"
+
+
+class Call(NamedTuple):
+    verb: Verb
+    arguments: dict[str, Any]  # only those that were given
+    board: str | None
+    json: bool
+
+
+class Help(NamedTuple):
+    """A request for the help of a verb, of a group of verbs, or of everything ("")."""
+
+    topic: str
+
+
+class Shape(NamedTuple):
+    kind: Any
+    choices: tuple[str, ...] = ()
+    many: bool = False
+
+
+def shape(parameter: Parameter) -> Shape:
+    """What its annotation lets a parameter take. Of `str | float`, a command line has only the first."""
+    kind = parameter.annotation
+    if get_origin(kind) in (Union, UnionType):
+        kind = next(one for one in get_args(kind) if one is not NoneType)
+    if get_origin(kind) is Literal:
+        return Shape(str, get_args(kind))
+    if get_origin(kind) is Sequence:
+        return Shape(str, many=True)
+    if isinstance(kind, type) and issubclass(kind, Enum):
+        return Shape(kind, tuple(member.value for member in kind))
+    return Shape(get_origin(kind) or kind)
+
+
+def placeholder(parameter: Parameter) -> str:
+    return _PLACEHOLDERS.get(parameter.name) or ("N" if shape(parameter).kind is int else parameter.name.upper())
+
+
+def spellings() -> dict[str, Verb]:
+    return {name: verb for verb in VERBS.values() for name in (verb.name, *verb.aliases)}
+
+
+def parse(
+    words: Sequence[str], *, own_card: str | None = None, extra: Mapping[str, Sequence[Parameter]] | None = None
+) -> Call | Help:
+    """`own_card` is the card that a worker means when it names none. `extra` adds a surface's own flags, by verb."""
+    name, rest = _choose(list(words))
+    if not (verb := spellings().get(name)):
+        return Help(name)
+    flags = [*(one for one in verb.parameters if one.flag), *(extra or {}).get(verb.name, ()), *COMMON]
+    try:
+        given, loose = _read_flags(flags, rest)
+        if given.pop("help", False):
+            return Help(verb.name)
+        given |= _read_positionals(verb, loose, own_card)
+        if missing := next((one for one in verb.parameters if one.default is REQUIRED and one.name not in given), None):
+            raise Usage(f"{missing.flag or placeholder(missing)} is missing.")
+    except Usage as error:
+        raise Usage(f"{error} See `kanban {verb.name} --help`.") from None
+    board, as_json = given.pop("board", None), given.pop("json", False)
+    return Call(verb, given, board, as_json)
+
+
+def _choose(words: list[str]) -> tuple[str, list[str]]:
+    """The name of the verb or group, and the words that are left."""
+    known, name, common = spellings(), "", []
+    while words and name not in known:
+        word = words.pop(0)
+        if word in ("--json", "-h", "--help") or word.startswith("--board="):
+            common.append(word)
+        elif word == "--board":
+            common += [word, *words[:1]]
+            del words[:1]
+        elif word == "help":
+            common.append("--help")
+        else:
+            inside = {key.removeprefix(name).split()[0] for key in known if not name or key.startswith(f"{name} ")}
+            chosen = word.lower() if name else _GROUP_ALIASES.get(word.lower(), word.lower())
+            if chosen not in inside:
+                wrong, listing = one_line(f"{name} {word}", 60), f"kanban {name}".strip()
+                raise Usage(f'There is no command "{wrong}".{suggestion(word, inside)} See `{listing} --help`.')
+            name = f"{name} {chosen}".strip()
+    return name, [*common, *words]
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise Usage(f"{message.removeprefix('argument ').replace(': expected one argument', ' needs a value')}.")
+
+
+def add_flag(parser: argparse.ArgumentParser, parameter: Parameter) -> argparse.Action:
+    found = shape(parameter)
+    action = "store_true" if found.kind is bool else "append" if found.many else "store"
+    return parser.add_argument(*str(parameter.flag).split(), dest=parameter.name, action=action, default=None)
+
+
+def _read_flags(flags: Sequence[Parameter], words: list[str]) -> tuple[dict[str, Any], list[str]]:
+    # A width keeps argparse from importing shutil to measure the terminal.
+    parser = _Parser(add_help=False, allow_abbrev=False, formatter_class=partial(argparse.HelpFormatter, width=80))
+    actions = [add_flag(parser, one) for one in flags]
+    takes_value = {name: action.nargs != 0 for action in actions for name in action.option_strings}
+    options: list[str] = []
+    loose: list[str] = []
+    remaining = iter(words)
+    # Sorted here because argparse takes any text that starts with "-", such as a Markdown list, for a flag.
+    for word in remaining:
+        if word == "--":
+            loose += remaining
+        elif not (match := _FLAG.match(word)):
+            loose.append(word)
+        elif (flag := match[0]) not in takes_value:
+            hint = suggestion(flag, takes_value) or ' If it is text, put "--" before it.'
+            raise Usage(f"There is no option {one_line(flag, 60)}.{hint}")
+        elif takes_value[flag] and word == flag:
+            if (value := next(remaining, "--")) == "--" or value in takes_value:
+                raise Usage(f"{flag} needs a value.")
+            options.append(f"{flag}={value}")
+        else:
+            options.append(word)
+    parsed = vars(parser.parse_args(options))
+    return {one.name: _convert(one, parsed[one.name]) for one in flags if parsed[one.name] is not None}, loose
+
+
+def _read_positionals(verb: Verb, words: list[str], own_card: str | None) -> dict[str, Any]:
+    wanted = [one for one in verb.parameters if not one.flag]
+    names_card = wanted and wanted[0].name == "task_id" and verb.access is Access.WORKER
+    if own_card and names_card and not (words and (len(wanted) == 1 or _CARD.fullmatch(words[0]))):
+        words = [own_card, *words]
+    given = {}
+    for one in wanted:
+        if not words:
+            break
+        if shape(one).many:
+            given[one.name], words = words, []
+        elif one is wanted[-1] and one.name in _PROSE:
+            given[one.name], words = " ".join(words), []
+        else:
+            given[one.name] = _convert(one, words.pop(0))
+    if words:
+        raise Usage(f'"{one_line(words[0], 60)}" is one word too many. Put quotes around text that has spaces.')
+    return given
+
+
+def _convert(parameter: Parameter, text: Any) -> Any:
+    found, name = shape(parameter), (parameter.flag or placeholder(parameter)).split()[-1]
+    if found.many or found.kind is bool:
+        return text
+    if found.choices:
+        if (choice := text.strip().lower()) not in found.choices:
+            hint = suggestion(text, found.choices)
+            raise Usage(f'{name} cannot be "{one_line(text, 60)}".{hint} It takes: {", ".join(found.choices)}.')
+        return found.kind(choice)
+    if found.kind is dict:
+        return _json_object(name, text)
+    try:
+        return found.kind(text)
+    except ValueError:
+        number = "a whole number" if found.kind is int else "a number"
+        raise Usage(f'{name} takes {number}, not "{one_line(text, 60)}".') from None
+
+
+def _json_object(name: str, text: str) -> dict[str, Any]:
+    # Curly quotes are straightened only when there are no straight ones, inside which they would be text.
+    text = text if '"' in text else re.sub("[“”]", '"', text)
+    wanted = f'{name} takes a JSON object, such as {{"files": 3}}'
+    try:
+        value = json.loads(text.removeprefix("\ufeff"))
+    except (ValueError, RecursionError) as error:
+        raise Usage(f"{wanted}: {'it is nested too deeply' if isinstance(error, RecursionError) else error}.") from None
+    if not isinstance(value, dict):
+        raise Usage(f"{wanted}.")
+    return value

@@ -1,0 +1,1 @@
+"""What the verbs return, in plain text for people. Nothing here knows about terminals."""

@@ -1,0 +1,56 @@
+"""One line for each thing that happens on a board."""
+
+from string import Formatter
+
+from crewboard.domain import clock
+from crewboard.domain.records import Event
+from crewboard.domain.states import FAILURES
+from crewboard.wording.style import PLAIN, Style, Tone, line
+
+# An event shows those of its kind's phrases whose values it has.
+_PHRASES = {
+    "created": ("{title}", "for {assignee}"),
+    "linked": ("waits for {parent}",),
+    "unlinked": ("no longer waits for {parent}",),
+    "promoted": ("ready to start",),
+    "demoted": ("has to wait again",),
+    "claimed": ("by {profile}",),
+    "spawned": ("process {pid}", "on {host}"),
+    "commented": ("{author}:", "{body}"),
+    "assigned": ("to {assignee}",),
+    "edited": ("{fields}",),
+    "blocked": ("{reason}",),
+}
+_TONES: dict[str, Tone] = {
+    "completed": "good",
+    "blocked": "warning",
+    "paused": "warning",
+    "cancelled": "bad",
+    "claimed": "busy",
+    "spawned": "busy",
+    **dict.fromkeys(FAILURES, "bad"),
+}
+
+
+def tone(kind: str) -> Tone | None:
+    """The tone of an event's kind or a run's outcome."""
+    return _TONES.get(kind)
+
+
+def detail(event: Event) -> str:
+    values = {key: ", ".join(map(str, v)) if isinstance(v, list) else v for key, v in event.payload.items()}
+    by = values.pop("by", None)
+    if phrases := _PHRASES.get(event.kind):
+        parts = [
+            phrase.format_map(values)
+            for phrase in phrases
+            if all(name in values for _, name, _, _ in Formatter().parse(phrase) if name)
+        ]
+    else:
+        parts = [str(value) for value in values.values()]
+    return f"{line(' '.join(parts))} {f'({line(by)})' if by else ''}".strip()
+
+
+def event_line(event: Event, style: Style = PLAIN) -> str:
+    when, kind = style(clock.local(event.created_at)[11:], "faint"), style(event.kind, tone(event.kind))
+    return f"{when}  {event.task_id or 'board':10}  {kind}{' ' * (10 - len(event.kind))}  {detail(event)}".rstrip()

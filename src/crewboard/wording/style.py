@@ -1,0 +1,69 @@
+"""Making text harmless, measuring it, and lining it up."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from crewboard.domain.text import one_line
+
+Tone = Literal["strong", "faint", "good", "bad", "warning", "busy"]
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+# Control characters but tab and newline, and the marks that reorder or break a line.
+UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_WIDEST_COLUMN = 40
+
+
+class Style(NamedTuple):
+    """How a surface shows emphasis. The default shows none."""
+
+    paint: Callable[[str, Tone], str] | None = None
+
+    def __call__(self, text: str, tone: Tone | None) -> str:
+        return self.paint(text, tone) if self.paint and tone and text else text
+
+
+PLAIN = Style()
+Cell = str | tuple[str, Tone | None]
+
+
+def harmless(text: str) -> str:
+    """Text that cannot move a cursor or give a terminal orders. Colours are dropped; other controls are shown."""
+    if text.isprintable():
+        return text
+    text = _COLOUR.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
+    return UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def line(text: str, limit: int = 200) -> str:
+    return harmless(one_line(text, limit))
+
+
+def indented(text: str, margin: str = "  ") -> str:
+    return "\n".join(margin + one if one else "" for one in harmless(text).strip("\n").split("\n"))
+
+
+def width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from wcwidth import wcswidth
+
+    return max(int(wcswidth(text)), 0)
+
+
+def pad(text: str, columns: int) -> str:
+    return text + " " * (columns - width(text))
+
+
+def table(rows: Sequence[Sequence[Cell]], style: Style, margin: str = "") -> Iterator[str]:
+    """One line a row, in aligned columns. A column that is empty throughout is left out."""
+    cells = [[(line(c, 1000), None) if isinstance(c, str) else (line(c[0], 1000), c[1]) for c in row] for row in rows]
+    columns = list(zip(*cells, strict=True))
+    widths = [min(max(width(text) for text, _ in column), _WIDEST_COLUMN) for column in columns[:-1]]
+    for *first, last in cells:
+        padded = (
+            style(text, tone) + " " * (size - width(text))
+            for (text, tone), size in zip(first, widths, strict=True)
+            if size
+        )
+        yield (margin + "  ".join([*padded, style(*last)])).rstrip()
