@@ -3,8 +3,16 @@
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError
-from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
+
+from crewboard.agent import prompts
+from crewboard.agent.conversation import Conversation
+from crewboard.agent.models import ProviderError
+from crewboard.domain.records import Verdict
+from crewboard.domain.states import Outcome
+from crewboard.domain.text import clip
+from crewboard.ops import progress, verdicts
 
 
 class Report(BaseModel, extra="forbid", str_strip_whitespace=True):
@@ -15,15 +23,35 @@ class Report(BaseModel, extra="forbid", str_strip_whitespace=True):
 _REPORT = OutputObjectDefinition(Report.model_json_schema(), name="verdict", strict=True)
 
 
-def parameters(model: Model) -> ModelRequestParameters:
+async def conclude(conversation: Conversation, prose: str) -> Verdict | None:
+    """Whatever becomes of the follow-up, the prose is kept on the card."""
+    job = conversation.job
+    report = None if progress.limit_reached(job.session) else await _follow_up(conversation)
+    room = job.session.settings.text_bytes // 5  # a character takes up to four bytes
+    summary = report and (report.summary or prose)
+    if not report or not summary or report.status == "unfinished":
+        if answer := prose or summary:
+            return Verdict(Outcome.REVIEW, answer)
+        return Verdict(Outcome.FAILED, error=f"{job.model} replied with neither text nor a tool call.")
+    if report.status == "done":
+        verdicts.complete(job.session, summary=clip(summary, room), result=clip(prose, room) or None)
+    else:
+        question = summary if prose in summary else prose if summary in prose else f"{summary}\n\n{prose}"
+        verdicts.block(job.session, job.task.id, clip(question, room))
+    return None
+
+
+async def _follow_up(conversation: Conversation) -> Report | None:
     """No tools, and the schema enforced by the provider, or spelled out in the prompt where it cannot be."""
-    enforced = model.profile.get("supports_json_schema_output")
-    return ModelRequestParameters(output_mode="native" if enforced else "prompted", output_object=_REPORT)
-
-
-def parse(text: str) -> Report | None:
-    """A model that was only asked for JSON tends to wrap it in a code fence or a sentence."""
+    enforced = conversation.connection.model.profile.get("supports_json_schema_output")
+    parameters = ModelRequestParameters(output_mode="native" if enforced else "prompted", output_object=_REPORT)
+    conversation.tell(prompts.VERDICT)
     try:
+        text = (await conversation.ask(parameters)).text or ""
+        # A model that was only asked for JSON tends to wrap it in a code fence or a sentence.
         return Report.model_validate_json(text[text.find("{") : text.rfind("}") + 1], extra="ignore")
-    except ValidationError:
+    except (ProviderError, ValidationError) as error:
+        conversation.log(
+            "no verdict", str(error) if isinstance(error, ProviderError) else "That is not the JSON asked for."
+        )
         return None

@@ -1,0 +1,74 @@
+"""A tool is a typed function with a docstring, whose first argument is the job."""
+
+import inspect
+from collections.abc import Awaitable, Callable, Collection
+from dataclasses import dataclass
+from typing import Any
+
+import pydantic_ai
+from pydantic import ValidationError
+from pydantic_ai.messages import ToolCallPart
+from pydantic_ai.tools import ToolDefinition
+
+from crewboard.agent.job import Job
+from crewboard.domain.errors import Invalid
+from crewboard.domain.records import Json
+
+Function = Callable[..., str | Awaitable[str]]
+
+
+@dataclass(frozen=True)
+class Tool:
+    definition: ToolDefinition
+    function: Function
+    validate: Callable[[Json], Json]
+    ends_run: bool = False
+
+    @property
+    def parameters(self) -> Collection[str]:
+        return list(self.definition.parameters_json_schema["properties"])
+
+    def arguments(self, call: ToolCallPart) -> Json:
+        try:
+            given = call.args_as_dict(raise_if_invalid=True)
+        except (ValueError, AssertionError) as error:
+            raise Invalid(f"The arguments are not a JSON object ({error}). Call {call.tool_name} again.") from None
+        try:
+            # Many models write null for an argument that they mean to leave out.
+            return self.validate({name: value for name, value in given.items() if value is not None})
+        except ValidationError as error:
+            faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+            raise Invalid(f"Wrong arguments. {faults}. {call.tool_name} takes: {', '.join(self.parameters)}.") from None
+
+    async def run(self, job: Job, arguments: Json) -> str:
+        result = self.function(job, **arguments)
+        return await result if inspect.isawaitable(result) else result
+
+
+def tool(function: Function) -> Tool:
+    return adapted(function.__name__, function, like=function, shown=list(inspect.signature(function).parameters)[1:])
+
+
+def adapted(
+    name: str, function: Function, *, like: Callable[..., Any], shown: Collection[str], ends_run: bool = False
+) -> Tool:
+    """A tool that runs `function`, and has the docstring and the `shown` parameters of `like`."""
+
+    def face() -> None: ...
+
+    kept = [one for one in inspect.signature(like).parameters.values() if one.name in shown]
+    face.__doc__, face.__annotations__ = like.__doc__, {one.name: one.annotation for one in kept}
+    vars(face)["__signature__"] = inspect.Signature(kept)
+    derived = pydantic_ai.Tool(face, name=name, takes_ctx=False, docstring_format="google").function_schema
+    properties = {key: _lean(value) for key, value in derived.json_schema["properties"].items()}
+    schema = {**derived.json_schema, "properties": properties}
+    definition = ToolDefinition(name=name, description=derived.description, parameters_json_schema=schema, strict=False)
+    return Tool(definition, function, derived.validator.validate_python, ends_run)
+
+
+def _lean(schema: Json) -> Json:
+    """Without "or null" and empty defaults, which every request would pay for and small models trip over."""
+    choices = [choice for choice in schema.get("anyOf", ()) if choice != {"type": "null"}]
+    if len(choices) == 1:
+        schema = {**choices[0], **schema, "anyOf": None}
+    return {key: value for key, value in schema.items() if value or key not in ("anyOf", "default")}

@@ -1,0 +1,206 @@
+"""File tools. They write only in the workspace, and also read what the job names as readable."""
+
+import codecs
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, TextIO
+from uuid import uuid4
+
+from pydantic import Field
+
+from crewboard.agent.job import Job
+from crewboard.agent.tools import tool
+from crewboard.domain.errors import Forbidden, Invalid, NotFound, TooLarge
+from crewboard.domain.text import count, one_line
+
+PAGE_CHARS = 20_000
+EDIT_BYTES = 20 * 1024 * 1024
+LISTED = 300
+MATCHES = 60
+NOT_ENTERED = frozenset({".git", ".venv", "node_modules", "__pycache__"})
+
+Position = Annotated[int, Field(ge=1)]
+
+
+def read_file(job: Job, path: str, line: Position = 1, column: Position = 1) -> str:
+    """Read a text file, one page at a time.
+
+    Args:
+        path: Relative to your workspace, or absolute for a parent's file.
+        line: Where to start.
+        column: Where in that line.
+    """
+    with _open(_readable(job, path), errors="replace") as file:
+        for _ in islice(file, line - 1):
+            pass
+        if file.readline(column - 1).endswith("\n"):
+            line, column = line + 1, 1
+        page = file.read(PAGE_CHARS + 1)
+    if len(page) <= PAGE_CHARS:
+        return page or "[No text here: this is the end of the file.]"
+    if whole_lines := page[: page.rfind("\n", 0, PAGE_CHARS) + 1]:
+        following = line + whole_lines.count("\n")
+        return f"{whole_lines}[More follows. Continue with line={following}]"
+    return f"{page[:PAGE_CHARS]}\n[More follows. Continue with line={line}, column={column + PAGE_CHARS}]"
+
+
+def write_file(job: Job, path: str, content: str) -> str:
+    """Create or replace a file in your workspace. Folders are made as needed."""
+    data = content.encode()
+    _replace(_writable(job, path), data)
+    return f"Wrote {count(len(data), 'byte')} to {path}."
+
+
+def edit_file(job: Job, path: str, old: str, new: str, replace_all: bool = False) -> str:
+    """Replace exact text in a file in your workspace.
+
+    Args:
+        old: Must occur exactly once, unless replace_all is set.
+    """
+    target = _writable(job, path)
+    # Line ends and bytes that are not UTF-8 pass through, so that only the named text changes.
+    with _open(target, errors="surrogateescape", newline="") as file:
+        if target.stat().st_size > EDIT_BYTES:
+            raise TooLarge(f"{path} is too large to edit: the limit is {count(EDIT_BYTES, 'byte')}.")
+        text = file.read()
+    if "\r\n" in text and ("\n" not in old or old not in text):
+        old, new = (part.replace("\r\n", "\n").replace("\n", "\r\n") for part in (old, new))
+    found = text.count(old) if old else 0
+    if not found:
+        raise Invalid(f"That text is not in {path}. Read the file, and copy the text exactly.")
+    if found > 1 and not replace_all:
+        raise Invalid(f"That text occurs {found} times in {path}. Give more of what surrounds it, or set replace_all.")
+    _replace(target, text.replace(old, new).encode(file.encoding, "surrogateescape"))
+    return f"Replaced {count(found, 'occurrence')} in {path}."
+
+
+def list_files(job: Job, path: str = ".", pattern: str = "*") -> str:
+    """List the files in a folder and below it, with their sizes in bytes.
+
+    Args:
+        pattern: Such as *.md.
+    """
+    lines = (f"{_shown(job, file)} {file.stat().st_size}" for file in _files(job, path, pattern))
+    return _first(LISTED, lines) or "No files."
+
+
+def search_files(job: Job, text: str, path: str = ".", pattern: str = "*") -> str:
+    """Find the lines that contain some text, whatever its letter case.
+
+    Args:
+        text: Plain text, not a regular expression.
+        pattern: Only in files such as *.md.
+    """
+    lines = (line for file in _files(job, path, pattern) for line in _matches(job, file, text.lower()))
+    return _first(MATCHES, lines) or "No matches."
+
+
+def _matches(job: Job, path: Path, text: str) -> Iterator[str]:
+    with suppress(Invalid, OSError), _open(path, errors="replace") as file:
+        for number, line in enumerate(file, 1):
+            if (at := line.lower().find(text)) >= 0:
+                yield f"{_shown(job, path)}:{number}: {one_line(line[max(0, at - 80) :])}"
+
+
+def _first(limit: int, lines: Iterator[str]) -> str:
+    found = list(islice(lines, limit + 1))
+    if len(found) > limit:
+        found[limit] = f"[Only the first {limit} are shown. Narrow the path or the pattern.]"
+    return "\n".join(found)
+
+
+def _files(job: Job, path: str, pattern: str) -> Iterator[Path]:
+    """Breadth first, so that a listing which is cut short still shows the top of the tree."""
+    start = _readable(job, path)
+    if not start.exists():
+        raise NotFound(f"There is no {path}.")
+    roots = _roots(job)
+    queue = [start]
+    for entry in queue:
+        if not _may_read(job, Path(os.path.realpath(entry)), roots):
+            continue
+        if entry.is_file() and entry.match(pattern.removeprefix("**/") or "*"):
+            yield entry
+        elif entry.is_dir() and not entry.is_symlink():
+            with suppress(PermissionError):
+                queue += sorted(child for child in entry.iterdir() if child.name not in NOT_ENTERED)
+
+
+def _shown(job: Job, path: Path) -> Path:
+    workspace = job.workspace.resolve()
+    return path.relative_to(workspace) if path.is_relative_to(workspace) else path
+
+
+def _resolved(job: Job, path: str) -> Path:
+    if "\0" in path:
+        raise Invalid("A path cannot hold a NUL character.")
+    real = Path(os.path.realpath(job.workspace / path))
+    # At a loop of links `realpath` stops following them, and only tidies the rest of the path.
+    if any(part.is_symlink() for part in (real, *real.parents)):
+        raise Invalid(f"{path} leads through a loop of links.")
+    return real
+
+
+def _roots(job: Job) -> list[Path]:
+    return [root.resolve() for root in (job.workspace, *job.readable)]
+
+
+def _may_read(job: Job, real: Path, roots: list[Path]) -> bool:
+    """A `dir:` workspace may contain the home, with its keys and other tenants' files. That part stays shut."""
+    home = job.session.home.path
+    in_home = Path(str(real).lower()).is_relative_to(str(home).lower())  # macOS ignores letter case
+    return any(real.is_relative_to(root) and not (in_home and home.is_relative_to(root)) for root in roots)
+
+
+def _readable(job: Job, path: str) -> Path:
+    real = _resolved(job, path)
+    if not _may_read(job, real, _roots(job)):
+        raise Forbidden(f"{path} is out of reach. You may read your workspace and the paths that your card names.")
+    return real
+
+
+def _writable(job: Job, path: str) -> Path:
+    real = _resolved(job, path)
+    workspace = job.workspace.resolve()
+    if not _may_read(job, real, [workspace]):
+        raise Forbidden(f"{path} is outside your workspace. Write inside {workspace}.")
+    if ".git" in (part.lower() for part in real.relative_to(workspace).parts):
+        raise Forbidden(f"{path} belongs to git, which runs what it finds there. Write elsewhere in your workspace.")
+    if real.is_dir():
+        raise Invalid(f"{path} is a folder. Name a file.")
+    return real
+
+
+def _open(path: Path, errors: str, newline: str | None = None) -> TextIO:
+    if not path.is_file():
+        raise NotFound(f"There is no file {path}. Use list_files to see what there is.")
+    with path.open("rb") as file:
+        head = file.read(4096)
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
+    elif b"\0" in head:
+        raise Invalid(f"{path.name} is not a text file. It has {count(path.stat().st_size, 'byte')}.")
+    else:
+        encoding = "utf-8-sig" if head.startswith(codecs.BOM_UTF8) else "utf-8"
+    return path.open(encoding=encoding, errors=errors, newline=newline)
+
+
+def _replace(target: Path, data: bytes) -> None:
+    """In one step, so that a worker killed halfway leaves the old file whole."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    new = target.with_name(f".new-{uuid4().hex}")
+    try:
+        with new.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, new)
+            file.write(data)
+        new.replace(target)
+    finally:
+        new.unlink(missing_ok=True)
+
+
+TOOLS = [tool(function) for function in (read_file, write_file, edit_file, list_files, search_files)]

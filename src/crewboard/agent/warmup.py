@@ -1,0 +1,58 @@
+"""Pay the agent's start-up costs once, in the process that workers are forked from.
+
+The SDKs import modules and build validators on first use, so importing them is not enough: each wire format has to
+carry a request. These are answered from `warmup.json`, and never leave the process.
+"""
+
+import asyncio
+import json
+import warnings
+from functools import cache
+from importlib import import_module
+from importlib.resources import files
+
+import httpx2
+from pydantic_ai.messages import ModelMessage, ModelRequest, ToolReturnPart
+from pydantic_ai.models import ModelRequestParameters
+
+from crewboard.agent import models, prompts, toolsets
+from crewboard.profiles.models import ModelChoice
+from crewboard.profiles.profile import DEFAULT_TOOLSETS
+
+_REPLIES = json.loads((files(__package__) / "warmup.json").read_bytes())
+
+
+def warm(*providers: str) -> None:
+    """Prepare the default toolsets, every provider that shares OpenAI's SDK, and any others that are named.
+
+    It uses no network and leaves no thread or event loop behind. A second call does only what is new.
+    """
+    import_module("crewboard.agent.loop")
+    for provider in (*models.ON_OPENAI_SDK, *providers):
+        _exercise(provider)
+
+
+@cache
+def _exercise(provider: str) -> None:
+    tools = toolsets.load(DEFAULT_TOOLSETS)
+    parameters = ModelRequestParameters(function_tools=[tool.definition for tool in tools.values()])
+    with warnings.catch_warnings(action="ignore"):
+        asyncio.run(_converse(ModelChoice(provider, "warm/up", "http://warm.invalid"), parameters))
+
+
+async def _converse(choice: ModelChoice, parameters: ModelRequestParameters) -> None:
+    async with models.connect(choice, None, transport=httpx2.MockTransport(_reply)) as connection:
+        messages: list[ModelMessage] = [ModelRequest.user_text_prompt("warm", instructions=prompts.BOARD)]
+        for _ in range(2):
+            response = await connection.ask(messages, parameters)
+            models.cost(response)
+            results = [ToolReturnPart(call.tool_name, "warm", call.tool_call_id) for call in response.tool_calls]
+            messages += [response, ModelRequest(results, instructions=prompts.BOARD)]
+
+
+def _reply(request: httpx2.Request) -> httpx2.Response:
+    reply = _REPLIES[request.url.path.removeprefix("/v1")]
+    if isinstance(reply, dict):
+        return httpx2.Response(200, json=reply)
+    stream = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in reply)
+    return httpx2.Response(200, text=stream, headers={"Content-Type": "text/event-stream"})
