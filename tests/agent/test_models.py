@@ -12,7 +12,7 @@ from crewboard.agent import models
 from crewboard.domain.errors import Invalid
 from crewboard.profiles.models import KEY_VARIABLES, ModelChoice
 from tests.agent.wire import anthropic_call, anthropic_reply, responses_call, responses_reply
-from tests.support.model import ScriptedModel, call, error, raw, say
+from tests.support.model import call, error, raw, say
 
 KEY = "sk-test-0123456789"
 NAMES = {
@@ -27,10 +27,9 @@ NAMES = {
 LOOK = ToolDefinition(name="look", parameters_json_schema={"type": "object", "properties": {"at": {"type": "string"}}})
 
 
-@pytest.fixture
-def server():
-    with ScriptedModel(lambda request: say("ready")) as scripted:
-        yield scripted
+@pytest.fixture(autouse=True)
+def _say_ready(server):
+    server.script = lambda request: say("ready")
 
 
 def choice(provider, server):

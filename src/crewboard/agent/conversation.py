@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, ToolReturnPart, UserPromptPart
+from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, TextPart, ToolReturnPart, UserPromptPart
 from pydantic_ai.models import ModelRequestParameters
 
 from crewboard.agent import models, prompts
 from crewboard.agent.job import Job
 from crewboard.domain.text import clip
 from crewboard.ops import progress
+from crewboard.ops.verbs import cleaned
 
 LOGGED_CHARS = 4000
 
@@ -24,10 +25,12 @@ class Conversation:
         self.messages.append(ModelRequest([UserPromptPart(text)], instructions=self.instructions))
 
     def give(self, results: Sequence[ToolReturnPart]) -> None:
+        _mend(results)
         self.messages.append(ModelRequest(results, instructions=self.instructions))
 
     async def ask(self, parameters: ModelRequestParameters) -> ModelResponse:
         response = await self.connection.ask(self.messages, parameters)
+        _mend(response.parts)
         self.messages.append(response)
         sent, received, usd = response.usage.input_tokens, response.usage.output_tokens, models.cost(response)
         progress.record_request(self.job.session, str(self.job.model), sent, received, usd, _step(response))
@@ -37,8 +40,15 @@ class Conversation:
 
     def log(self, heading: str, text: str) -> None:
         # Masked before it is cut, since half a key would no longer be recognised.
-        shown = clip(self.job.session.current.mask(text.strip()), LOGGED_CHARS)
+        shown = clip(cleaned(text.strip(), self.job.session.current.mask), LOGGED_CHARS)
         self.job.log(f"[{heading}]" + ("\n" if "\n" in shown else " " if shown else "") + shown)
+
+
+def _mend(parts: Sequence[object]) -> None:
+    """Half an emoji from a model, or a file name that is not UTF-8, would make every later request unsendable."""
+    for part in parts:
+        if isinstance(part, TextPart | ToolReturnPart):
+            part.content = cleaned(part.content, mask=str)
 
 
 def _step(response: ModelResponse) -> str | None:

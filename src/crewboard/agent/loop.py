@@ -63,8 +63,7 @@ async def _act(conversation: Conversation, tools: Mapping[str, Tool], response: 
         if call.tool_name in verdicts and result.outcome == "success":
             return True
         conversation.log("result" if result.outcome == "success" else "refused", text)
-        # A file's name may hold bytes that are not UTF-8, and a request cannot.
-        result.content = clip(text, RESULT_CHARS).encode(errors="replace").decode()
+        result.content = clip(text, RESULT_CHARS)
         results[index] = result
     conversation.give([results[index] for index in range(len(calls))])
     return False

@@ -121,7 +121,7 @@ def _files(job: Job, path: str, pattern: str) -> Iterator[Path]:
     roots = _roots(job)
     queue = [start]
     for entry in queue:
-        if not _may_read(job, Path(os.path.realpath(entry)), roots):
+        if entry.is_symlink() and not any(map(Path(os.path.realpath(entry)).is_relative_to, roots)):
             continue
         if entry.is_file() and entry.match(pattern.removeprefix("**/") or "*"):
             yield entry
@@ -149,16 +149,9 @@ def _roots(job: Job) -> list[Path]:
     return [root.resolve() for root in (job.workspace, *job.readable)]
 
 
-def _may_read(job: Job, real: Path, roots: list[Path]) -> bool:
-    """A `dir:` workspace may contain the home, with its keys and other tenants' files. That part stays shut."""
-    home = job.session.home.path
-    in_home = Path(str(real).lower()).is_relative_to(str(home).lower())  # macOS ignores letter case
-    return any(real.is_relative_to(root) and not (in_home and home.is_relative_to(root)) for root in roots)
-
-
 def _readable(job: Job, path: str) -> Path:
     real = _resolved(job, path)
-    if not _may_read(job, real, _roots(job)):
+    if not any(map(real.is_relative_to, _roots(job))):
         raise Forbidden(f"{path} is out of reach. You may read your workspace and the paths that your card names.")
     return real
 
@@ -166,7 +159,7 @@ def _readable(job: Job, path: str) -> Path:
 def _writable(job: Job, path: str) -> Path:
     real = _resolved(job, path)
     workspace = job.workspace.resolve()
-    if not _may_read(job, real, [workspace]):
+    if not real.is_relative_to(workspace):
         raise Forbidden(f"{path} is outside your workspace. Write inside {workspace}.")
     if ".git" in (part.lower() for part in real.relative_to(workspace).parts):
         raise Forbidden(f"{path} belongs to git, which runs what it finds there. Write elsewhere in your workspace.")

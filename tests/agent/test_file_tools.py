@@ -1,0 +1,125 @@
+import os
+import re
+
+import pytest
+
+from tests.support.model import call
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "outside.txt").write_text("private words")
+    (tmp_path / "工作 区").mkdir()
+    return tmp_path / "工作 区"
+
+
+@pytest.fixture
+def use(agent, folder):
+    return lambda reply: agent.results(reply, agent.card(workspace=f"dir:{folder}"))
+
+
+def test_write_read_edit_list_and_search(use, folder):
+    results = use(
+        call("write_file", path="notes/计划.md", content="one\nTwo\n")
+        + call("edit_file", path="notes/计划.md", old="one", new="一")
+        + call("read_file", path="notes/计划.md")
+        + call("list_files", pattern="**/*.md")
+        + call("search_files", text="two")
+    )
+    assert results[2:] == ["一\nTwo\n", "notes/计划.md 8", "notes/计划.md:2: Two"]
+    assert os.listdir(folder / "notes") == ["计划.md"]
+
+
+@pytest.mark.parametrize("text", ["a line of text\n" * 4000, "short\n" + "0123456789" * 5000 + "\nend"], ids=len)
+def test_paging_gives_the_whole_file_once(text, agent, server, folder):
+    (folder / "big.txt").write_text(text)
+    pages = []
+
+    def read_on(request):
+        if not request.results:
+            return call("read_file", path="big.txt")
+        page, _, more = request.results[0].partition("[More follows.")
+        pages.append(page[:-1] if "column" in more else page)
+        position = {name: int(number) for name, number in re.findall(r"(\w+)=(\d+)", more)}
+        return call("read_file", path="big.txt", **position) if more else call("kanban_complete")
+
+    server.script = read_on
+    agent.run(card=agent.card(workspace=f"dir:{folder}"))
+    assert len(pages) > 2 and "".join(pages) == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_an_edit_keeps_the_encoding_line_ends_and_mode(encoding, use, folder):
+    file = folder / "run.sh"
+    file.write_bytes("甲\r\nb\r\nc\r\n".encode(encoding))
+    file.chmod(0o750)
+    results = use(call("read_file", path="run.sh") + call("edit_file", path="run.sh", old="甲\nb", new="乙\nb\nb2"))
+    assert results[0] == "甲\nb\nc\n"
+    assert (file.read_bytes(), file.stat().st_mode & 0o777) == ("乙\r\nb\r\nb2\r\nc\r\n".encode(encoding), 0o750)
+
+
+def test_an_edit_leaves_bytes_that_are_not_utf8_alone(use, folder):
+    (folder / "old.txt").write_bytes("看板 v1".encode("gbk"))
+    use(call("edit_file", path="old.txt", old="v1", new="v2"))
+    assert (folder / "old.txt").read_bytes() == "看板 v2".encode("gbk")
+
+
+def test_an_unclear_edit_changes_nothing(use, folder):
+    (folder / "a.txt").write_text("x x")
+    twice, absent = use(
+        call("edit_file", path="a.txt", old="x", new="y") + call("edit_file", path="a.txt", old="z", new="y")
+    )
+    assert "occurs 2 times" in twice and "is not in" in absent
+    assert (folder / "a.txt").read_text() == "x x"
+
+
+@pytest.mark.parametrize("path", ["../outside.txt", "{outside}", "link", "up/outside.txt", "loop/../link"])
+def test_nothing_outside_the_workspace_is_read_or_written(path, use, folder):
+    outside = folder.parent / "outside.txt"
+    (folder / "link").symlink_to(outside)
+    (folder / "up").symlink_to("..")
+    (folder / "loop").symlink_to("loop")
+    path = path.format(outside=outside)
+    *refused, listed, found = use(
+        call("read_file", path=path)
+        + call("write_file", path=path, content="changed")
+        + call("edit_file", path=path, old="private", new="changed")
+        + call("list_files")
+        + call("search_files", text="private")
+    )
+    assert all(result.startswith('{"error"') for result in refused)
+    assert (listed, found, outside.read_text()) == ("No files.", "No matches.", "private words")
+
+
+def test_a_parents_files_can_be_read_and_not_written(agent):
+    parent = agent.run(call("write_file", path="facts.md", content="facts") + call("kanban_complete")).task
+    path = f"{parent.workspace_path}/facts.md"
+    read, written = agent.results(
+        call("read_file", path=path) + call("write_file", path=path, content=""), agent.card(parents=[parent.id])
+    )
+    assert read == "facts" and "outside your workspace" in written
+    assert "out of reach" in agent.results(call("read_file", path=path))[0]
+
+
+def test_gits_own_files_are_not_written(use, folder):
+    [result] = use(call("write_file", path=".git/hooks/pre-commit", content="echo"))
+    assert "belongs to git" in result and not (folder / ".git").exists()
+
+
+def test_what_is_not_text_is_refused_without_hanging(use, folder):
+    (folder / "a.png").write_bytes(b"\x89PNG\0\0")
+    os.mkfifo(folder / "pipe")
+    image, pipe, null, found = use(
+        call("read_file", path="a.png")
+        + call("read_file", path="pipe")
+        + call("read_file", path="a\0b")
+        + call("search_files", text="png")
+    )
+    assert "not a text file" in image and "no file" in pipe and "NUL" in null and found == "No matches."
+
+
+def test_long_listings_and_searches_are_cut_and_say_so(use, folder):
+    for number in range(400):
+        (folder / f"{number}.txt").write_text("hay")
+    listed, found = use(call("list_files") + call("search_files", text="hay"))
+    assert "Only the first 300" in listed.splitlines()[300] and "Only the first 60" in found.splitlines()[60]
