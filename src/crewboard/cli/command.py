@@ -3,25 +3,92 @@
 import os
 import sys
 from itertools import takewhile
+from typing import Any
 
-from crewboard.cli import output, terminal
-from crewboard.domain.errors import CrewboardError
-from crewboard.ops.parsing import Call, Help, Usage, parse
+from crewboard.cli import completion, output, terminal
+from crewboard.domain.errors import CrewboardError, StorageError
+from crewboard.ops import crew
+from crewboard.ops.parsing import PIPED, Call, Extra, Help, Usage, parse
 from crewboard.ops.session import Session
+from crewboard.ops.verbs import Parameter
+from crewboard.wording import graphs
+
+EXTRA: Extra = {"graph": [Parameter("mermaid", bool, False, "Print it as a Mermaid flowchart.", "--mermaid")]}
+_HINTED = (
+    "create",
+    "list",
+    "unblock",
+    "answer",
+    "promote",
+    "retry",
+    "reclaim",
+    "assign",
+    "unlink",
+    "complete",
+    "resume",
+)
+_HINT = "Cards are ready, but no gateway is running. `kanban gateway start` starts one."
+_INTERRUPTED = 130
 
 
 def run(words: list[str]) -> int:
+    if "_ARGCOMPLETE" in os.environ:
+        completion.complete(EXTRA)
     words = terminal.use_utf8(words)
     try:
-        request = parse(words, own_card=os.environ.get("KANBAN_TASK"))
-        if not isinstance(request, Help):
-            with Session(request.board) as session:
-                result = request.verb.function(session, **request.arguments)
-                if request.json:
-                    output.print_json(request.verb.name, result)
-                elif result is not None:
-                    print(result)
-    except CrewboardError as error:
-        output.print_error(error, "--json" in takewhile("--".__ne__, words))
+        _obey(words)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except (CrewboardError, OSError) as error:
+        terminal.flush_or_drop()
+        if isinstance(error.__cause__ or error, BrokenPipeError):  # the reader has all that it wants
+            return 0
+        refusal = error if isinstance(error, CrewboardError) else StorageError(str(error))
+        output.print_error(refusal, as_json="--json" in takewhile(lambda word: word != "--", words))
         return 2 if isinstance(error, Usage) else 1
     return 0
+
+
+def _obey(words: list[str]) -> None:
+    if words == ["--version"]:
+        from importlib.metadata import version
+
+        print("kanban", version("crewboard"))
+        return
+    request = parse(words, own_card=os.environ.get("KANBAN_TASK"), extra=EXTRA)
+    if isinstance(request, Help):
+        from crewboard.wording.manual import help_text
+
+        print(help_text(request.topic, EXTRA, terminal.style_for()))
+        return
+    with Session(request.board) as session:
+        _call(session, request)
+
+
+def _call(session: Session, call: Call) -> None:
+    name, arguments = call.verb.name, _with_stdin(session, call.arguments)
+    mermaid = arguments.pop("mermaid", False)
+    result = call.verb.function(session, **arguments)
+    if call.json:
+        output.print_json(name, result)
+    elif mermaid:
+        print(*graphs.mermaid(result), sep="\n")
+    else:
+        output.print_text(name, result)
+        if name in _HINTED and not session.run_id and crew.unattended(session):
+            sys.stdout.flush()
+            print(terminal.style_for(sys.stderr)(_HINT, "faint"), file=sys.stderr)
+
+
+def _with_stdin(session: Session, arguments: dict[str, Any]) -> dict[str, Any]:
+    piped = [name for name in PIPED if arguments.get(name) == "-"]
+    if len(piped) > 1:
+        raise Usage(f'Only one of {" and ".join(piped)} can be "-": there is one standard input.')
+    for name in piped:
+        text = terminal.read_stdin(session.settings.text_bytes)
+        # An empty value removes a setting, which a pipe that failed upstream must not do.
+        if name == "value" and not (text := text.strip()):
+            raise Usage('Standard input was empty. To remove a setting, give "" as its value.')
+        return arguments | {name: text}
+    return arguments

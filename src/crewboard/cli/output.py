@@ -9,9 +9,15 @@ from typing import Any
 from crewboard.cli.terminal import style_for
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.plain import plain
+from crewboard.wording.results import render
 from crewboard.wording.style import UNSAFE, harmless
 
 LIVE = ("watch", "tail", "log")  # these may never end, so each piece is printed as it comes
+
+
+def print_text(verb_name: str, result: Any) -> None:
+    for piece in render(verb_name, result, style_for()):
+        print(piece, end="", flush=verb_name in LIVE)
 
 
 def print_json(verb_name: str, result: Any) -> None:

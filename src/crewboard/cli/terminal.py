@@ -41,3 +41,11 @@ def read_stdin(limit: int) -> str:
         return data.decode("utf-8-sig").replace("\r\n", "\n")
     except UnicodeDecodeError:
         raise Invalid("The input is not UTF-8 text. Save it again as UTF-8, or attach it as a file.") from None
+
+
+def flush_or_drop() -> None:
+    """Output that cannot be written is dropped now, or Python would complain of it on exit."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 
-from crewboard.board import runs, tasks
+from crewboard.board import runs, state, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.gate import Crew
 from crewboard.domain.errors import CrewboardError, Invalid
+from crewboard.domain.states import Status
 from crewboard.ops.session import Session
-from crewboard.processes.seats import DISPATCHER, Seat
+from crewboard.processes.seats import dispatcher_of
 from crewboard.profiles import models, profile
 from crewboard.profiles.models import ModelChoice
 from crewboard.settings import config, secrets
@@ -50,7 +51,7 @@ def outline(variables: Iterable[tuple[str, str]]) -> dict[str, str]:
 
 def survey(session: Session) -> Crew:
     """The crew as the running dispatcher sees it, so that `why` gives the dispatcher's own reason."""
-    dispatcher = Seat(session.home, DISPATCHER).holder()
+    dispatcher = dispatcher_of(session.home, session.board)
     if not dispatcher or "variables" not in dispatcher:
         return Roles(session.home, session.settings, session.current.variables).crew(None)
     variables = {**dispatcher["variables"], **secrets.stored(session.home)}
@@ -61,3 +62,11 @@ def survey(session: Session) -> Crew:
         with suppress(CrewboardError), session.on(board) as other, other.read() as tx:
             count_in(crew, tx)
     return crew
+
+
+def unattended(session: Session) -> bool:
+    """Whether cards are ready and nothing is there to start them."""
+    if Seat(session.home, DISPATCHER).holder() is not None:
+        return False
+    with session.read() as tx:
+        return not state.paused(tx) and bool(tasks.matching(tx, tasks.Filter(status=Status.READY), "priority", 1, 0))

@@ -14,13 +14,16 @@ from crewboard.domain.text import one_line
 from crewboard.ops.catalog import VERBS
 from crewboard.ops.verbs import REQUIRED, Access, Parameter, Verb
 
+Extra = Mapping[str, Sequence[Parameter]]  # a surface's own flags, by verb
+
 COMMON = (
     Parameter("board", str, None, "The board. Otherwise KANBAN_BOARD, then the current one.", "--board"),
     Parameter("json", bool, False, "Print JSON.", "--json"),
     Parameter("help", bool, False, "Show this help.", "-h --help"),
 )
+PIPED = ("body", "summary", "result", "soul", "text", "value")  # in a shell, "-" for one of these means stdin
 _PROSE = ("body", "reason", "text")  # as the last positional, these need no quotes
-_GROUP_ALIASES = {"profile": "profiles", "board": "boards"}
+GROUP_ALIASES = {"profile": "profiles", "board": "boards"}
 _FLAG = re.compile(r"--?[A-Za-z][\w-]*(?==|$)")
 _CARD = re.compile(r"t_[0-9a-f]+|[0-9a-f]{8}", re.IGNORECASE)
 _PLACEHOLDERS = {
@@ -34,6 +37,13 @@ _PLACEHOLDERS = {
     "board_slug": "BOARD",
     "metadata": "JSON",
     "artifacts": "PATH",
+    "at": "TIME",
+    "created_by": "NAME",
+    "idempotency_key": "KEY",
+    "initial_status": "STATUS",
+    "api_key_env": "VARIABLE",
+    "base_url": "URL",
+    **dict.fromkeys(("max_runtime", "timeout", "ttl", "older_than"), "DURATION"),
     "skills": "SKILL",
 }
 
@@ -52,7 +62,7 @@ class Call(NamedTuple):
 
 
 class Help(NamedTuple):
-    """A request for the help of a verb, of a group of verbs, or of everything ("")."""
+    """A request for the help of a verb, a group of verbs, or everything (""). `wording.manual` has the text."""
 
     topic: str
 
@@ -85,10 +95,8 @@ def spellings() -> dict[str, Verb]:
     return {name: verb for verb in VERBS.values() for name in (verb.name, *verb.aliases)}
 
 
-def parse(
-    words: Sequence[str], *, own_card: str | None = None, extra: Mapping[str, Sequence[Parameter]] | None = None
-) -> Call | Help:
-    """`own_card` is the card that a worker means when it names none. `extra` adds a surface's own flags, by verb."""
+def parse(words: Sequence[str], *, own_card: str | None = None, extra: Extra | None = None) -> Call | Help:
+    """`own_card` is the card that a worker means when it names none."""
     name, rest = _choose(list(words))
     if not (verb := spellings().get(name)):
         return Help(name)
@@ -120,7 +128,7 @@ def _choose(words: list[str]) -> tuple[str, list[str]]:
             common.append("--help")
         else:
             inside = {key.removeprefix(name).split()[0] for key in known if not name or key.startswith(f"{name} ")}
-            chosen = word.lower() if name else _GROUP_ALIASES.get(word.lower(), word.lower())
+            chosen = word.lower() if name else GROUP_ALIASES.get(word.lower(), word.lower())
             if chosen not in inside:
                 wrong, listing = one_line(f"{name} {word}", 60), f"kanban {name}".strip()
                 raise Usage(f'There is no command "{wrong}".{suggestion(word, inside)} See `{listing} --help`.')

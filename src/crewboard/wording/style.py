@@ -1,7 +1,7 @@
 """Making text harmless, measuring it, and lining it up."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from crewboard.domain.text import one_line
@@ -51,13 +51,9 @@ def width(text: str) -> int:
     return max(int(wcswidth(text)), 0)
 
 
-def pad(text: str, columns: int) -> str:
-    return text + " " * (columns - width(text))
-
-
 def table(rows: Sequence[Sequence[Cell]], style: Style, margin: str = "") -> Iterator[str]:
     """One line a row, in aligned columns. A column that is empty throughout is left out."""
-    cells = [[(line(c, 1000), None) if isinstance(c, str) else (line(c[0], 1000), c[1]) for c in row] for row in rows]
+    cells = [[(_flat(c), None) if isinstance(c, str) else (_flat(c[0]), c[1]) for c in row] for row in rows]
     columns = list(zip(*cells, strict=True))
     widths = [min(max(width(text) for text, _ in column), _WIDEST_COLUMN) for column in columns[:-1]]
     for *first, last in cells:
@@ -67,3 +63,14 @@ def table(rows: Sequence[Sequence[Cell]], style: Style, margin: str = "") -> Ite
             if size
         )
         yield (margin + "  ".join([*padded, style(*last)])).rstrip()
+
+
+def _flat(text: str) -> str:
+    """Unlike `line`, this keeps a path or a command exact."""
+    return text if text.isprintable() else line(text, len(text))
+
+
+def facts(values: Mapping[str, object], style: Style, margin: str = "") -> Iterator[str]:
+    """Labels and their values, leaving out those that have none."""
+    shown = {label: ", ".join(v) if isinstance(v, list) else str(v) for label, v in values.items() if v}
+    return table([[(label, "faint"), text] for label, text in shown.items()], style, margin)

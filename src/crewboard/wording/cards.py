@@ -1,0 +1,159 @@
+"""Cards, their runs and their files."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from crewboard.domain import clock
+from crewboard.domain.records import File, Run, Task
+from crewboard.domain.states import Ending, Status
+from crewboard.domain.text import count
+from crewboard.ops.reading import Details
+from crewboard.wording import events
+from crewboard.wording.style import Cell, Style, Tone, facts, indented, line, table
+
+_LOOKS: dict[str, tuple[str, Tone | None]] = {
+    Status.TRIAGE: ("?", "faint"),
+    Status.TODO: ("·", None),
+    Status.READY: ("○", None),
+    Status.RUNNING: ("●", "busy"),
+    Status.BLOCKED: ("!", "warning"),
+    Status.REVIEW: ("◆", "warning"),
+    Status.DONE: ("✓", "good"),
+    Status.ARCHIVED: ("-", "faint"),
+    Ending.CANCELLED: ("✗", "faint"),
+}
+_NAMED = 20
+_RECENT = 15
+
+
+def state(task: Task) -> str:
+    return Ending.CANCELLED if task.ending is Ending.CANCELLED else task.status
+
+
+def headline(task: Task, style: Style) -> str:
+    mark, tone = _LOOKS[state(task)]
+    about = style(state(task), tone) + (f", {task.assignee}" if task.assignee else "")
+    return f"{style(mark, tone)} {task.id}  {style(line(task.title, 500), 'strong')}  ({about})"
+
+
+def listing(cards: Iterable[Task], style: Style) -> Iterator[str]:
+    remaining, any_shown = iter(cards), False
+    while page := list(islice(remaining, 1000)):
+        any_shown = True
+        for task, row in zip(page, table([_row(task) for task in page], style), strict=True):
+            reason = style(f"— {line(task.waiting, 600)}", _LOOKS[task.status][1] or "faint") if task.waiting else ""
+            yield f"{row}  {reason}" if reason else row
+    if not any_shown:
+        yield "No cards."
+
+
+def _row(task: Task) -> list[Cell]:
+    mark, tone = _LOOKS[state(task)]
+    tenant = f"[{task.tenant}]" if task.tenant else ""
+    return [(mark, tone), task.id, (state(task), tone), task.assignee or ("-", "faint"), (tenant, "faint"), task.title]
+
+
+def changed(done: str, cards: Task | Sequence[Task], style: Style) -> Iterator[str]:
+    """`done` says what happened to them, such as "Created"."""
+    for task in [cards] if isinstance(cards, Task) else cards:
+        about = [style(state(task), _LOOKS[state(task)][1]), task.assignee or ("" if task.ending else "unassigned")]
+        yield f"{done} {style(task.id, 'strong')} ({', '.join(filter(None, about))}): {line(task.title)}"
+
+
+def results(cards: Sequence[Task], style: Style) -> Iterator[str]:
+    for task in cards:
+        if not task.ending:
+            yield f"{task.id} runs again when its subtasks have ended."
+        elif len(cards) == 1 and task.result:
+            yield indented(task.result, "")
+        else:
+            yield headline(task, style)
+            if task.result:
+                yield indented(task.result)
+
+
+def details(card: Details, style: Style) -> Iterator[str]:
+    task = card.task
+    yield headline(task, style)
+    yield from facts(_about(card), style, "  ")
+    recent = card.events[-_RECENT:]
+    answer = f'To answer: kanban answer {task.id} "…"'
+    sections: dict[str, Iterable[str]] = {
+        "Needs a person": [indented(task.block_reason), f"  {style(answer, 'warning')}"] if task.block_reason else [],
+        "Body": [indented(task.body)] if task.body.strip() else [],
+        "Result": [indented(task.result)] if task.result else [],
+        "Comments": (
+            f"  {style(f'{line(one.author)}, {clock.local(one.created_at)}', 'faint')}\n{indented(one.body, '    ')}"
+            for one in card.comments
+        ),
+        "Runs": runs(card.runs, style, "  ", told=(task.result, task.block_reason)),
+        "Files": files(card.files, style, "  "),
+        "Events" if recent == card.events else f"Events (the last {_RECENT} of {len(card.events):,})": table(
+            [[(clock.local(e.created_at), "faint"), (e.kind, events.tone(e.kind)), events.detail(e)] for e in recent],
+            style,
+            "  ",
+        ),
+    }
+    for title, content in sections.items():
+        if lines := list(content):
+            yield from ("", style(title, "strong"), *lines)
+
+
+def _about(card: Details) -> dict[str, object]:
+    task = card.task
+    return {
+        "waiting": None if task.block_reason else task.waiting,
+        "tenant": task.tenant,
+        "priority": task.priority,
+        "model": task.model,
+        "skills": task.skills,
+        "workspace": task.workspace_path or task.workspace_kind,
+        "branch": task.branch_name,
+        "max runtime": task.max_runtime_seconds and f"{task.max_runtime_seconds:g}s",
+        "max retries": task.max_retries,
+        "created": f"{clock.local(task.created_at)} by {task.created_by}",
+        "started": task.started_at and clock.local(task.started_at),
+        "ended": task.completed_at and clock.local(task.completed_at),
+        "parents": _some(card.parents),
+        "children": _some(card.children),
+        "part of": task.part_of,
+        "subtasks": _some(card.subtasks),
+        "progress": card.progress[1] and "{}/{} done".format(*card.progress),
+    }
+
+
+def _some(ids: Sequence[str]) -> str:
+    return ", ".join(ids[:_NAMED]) + (f" and {len(ids) - _NAMED:,} more" if len(ids) > _NAMED else "")
+
+
+def runs(attempts: Sequence[Run], style: Style, margin: str = "", told: Sequence[str | None] = ()) -> Iterator[str]:
+    """A summary that is in `told` is not repeated."""
+    for run, row in zip(attempts, table([_run_row(run) for run in attempts], style, margin), strict=True):
+        yield row
+        metadata = run.metadata and json.dumps(run.metadata, ensure_ascii=False)
+        for text in (None if run.ended_at else run.step, run.summary, run.error, metadata):
+            if text and text not in told:
+                yield indented(text, margin + "  ")
+
+
+def _run_row(run: Run) -> list[Cell]:
+    tokens = run.input_tokens + run.output_tokens
+    used = [
+        f"process {run.worker_pid}" if run.worker_pid and not run.ended_at else None,
+        run.model,
+        f"{count(run.requests, 'request')}, {count(tokens, 'token')}" if run.requests else None,
+        f"${run.cost_usd:.4f}" if run.cost_usd else None,
+    ]
+    return [
+        f"run {run.id}",
+        (run.outcome, events.tone(run.outcome)) if run.outcome else ("running", "busy"),
+        run.profile or "",
+        (clock.local(run.started_at), "faint"),
+        clock.span((run.ended_at or clock.now()) - run.started_at),
+        (", ".join(filter(None, used)), "faint"),
+    ]
+
+
+def files(found: Sequence[File], style: Style, margin: str = "") -> Iterator[str]:
+    return table([[one.name, one.kind, count(one.size, "byte"), one.path or ""] for one in found], style, margin)

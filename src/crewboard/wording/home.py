@@ -1,0 +1,90 @@
+"""Boards, profiles and settings."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from crewboard.domain import clock
+from crewboard.domain.states import Status
+from crewboard.ops.boards import BoardInfo
+from crewboard.ops.configuration import Setting
+from crewboard.ops.reading import Stats
+from crewboard.ops.roles import Role
+from crewboard.profiles.profile import SOUL_FILE, Profile
+from crewboard.settings.files import documented
+from crewboard.wording.style import Cell, Style, facts, indented, line, table
+
+
+def _counts(by_status: Mapping[str, int]) -> str:
+    return ", ".join(f"{by_status[status]:,} {status}" for status in Status if by_status.get(status)) or "no cards"
+
+
+def stats(tally: Stats, style: Style) -> Iterator[str]:
+    statuses = [status for status in Status if status is not Status.ARCHIVED]
+    rows: list[list[Cell]] = [["", *((status, "faint") for status in statuses)]]
+    for name, counts in [*sorted(tally.by_assignee.items()), ("(all cards)", tally.by_status)]:
+        rows.append([name, *(f"{counts.get(status, 0):,}".rjust(len(status)) for status in statuses)])
+    yield from table(rows, style)
+    if tally.oldest_ready_age_seconds is not None:
+        yield f"The oldest ready card has waited {clock.span(tally.oldest_ready_age_seconds)}."
+    if tally.paused:
+        yield style(paused("The board", tally.paused), "warning")
+
+
+def paused(board: str, reason: str) -> str:
+    return f"{board} is paused ({line(reason)}). `kanban resume` lets cards start."
+
+
+def boards(found: Sequence[BoardInfo], style: Style) -> Iterator[str]:
+    def row(one: BoardInfo) -> list[Cell]:
+        about = _counts(one.counts) + (f"; paused ({one.paused})" if one.paused else "")
+        name = "" if one.name == one.slug else one.name
+        return [("*" if one.is_current else "", "good"), one.slug, name, (one.error, "bad") if one.error else about]
+
+    return table([row(one) for one in found], style)
+
+
+def board(info: BoardInfo, style: Style) -> Iterator[str]:
+    yield f"Board {style(info.slug, 'strong')}{' (current)' * info.is_current}"
+    name = None if info.name == info.slug else info.name
+    yield from facts(
+        {"name": name, "cards": _counts(info.counts), "paused": info.paused, "folder": info.path}, style, "  "
+    )
+
+
+def roles(found: Sequence[Role], style: Style) -> Iterator[str]:
+    if not found:
+        yield "No profiles. To make one: kanban profiles create NAME"
+    rows: list[list[Cell]] = [
+        [
+            (one.name, "strong"),
+            one.runs or "-",
+            _counts(one.counts),
+            (one.error, "bad") if one.error else one.description,
+        ]
+        for one in found
+    ]
+    yield from table(rows, style)
+
+
+def profile(role: Profile, style: Style) -> Iterator[str]:
+    yield f"Profile {style(role.name, 'strong')}"
+    values = {name: getattr(role, name) for name in documented(Profile)}
+    if role.is_agent:
+        values |= {
+            "model": role.model or "the default (kanban config get model)",
+            "instructions": role.path / SOUL_FILE,
+        }
+    else:
+        del values["toolsets"]
+    yield from facts(values | {"folder": role.path}, style, "  ")
+
+
+def value(setting: Setting) -> str:
+    return "" if setting.value is None else indented(str(setting.value), "")
+
+
+def changed_setting(setting: Setting) -> str:
+    return f"{line(setting.key)} is " + ("not set." if setting.value is None else f"now {value(setting)}")
+
+
+def settings(found: Sequence[Setting], style: Style) -> Iterator[str]:
+    return table([[one.key, value(one) or ("-", "faint"), (one.about, "faint")] for one in found], style)
