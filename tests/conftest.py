@@ -3,6 +3,7 @@ import os
 import pytest
 
 from crewboard import Board
+from tests.support import needs
 from tests.support.cli import Kanban
 
 
@@ -28,3 +29,33 @@ def kanban(home):
     command = Kanban()
     yield command
     command.close()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """One server for each test process. A test may `stop` and `start` it."""
+    from tests.support.postgres import Postgres
+
+    server = Postgres()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def postgres_url(postgres, home, monkeypatch):
+    """Keep this test's boards in a fresh PostgreSQL database."""
+    name = f"test_{os.urandom(6).hex()}"
+    postgres.execute(f"CREATE DATABASE {name}")
+    monkeypatch.setenv("KANBAN_DATABASE_URL", postgres.url(name))
+    yield postgres.url(name)
+    postgres.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return needs.fail_if_skipped_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return needs.fail_if_skipped_in_ci((yield))

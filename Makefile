@@ -1,0 +1,38 @@
+# Each target sets up .venv by itself. PYTHON must be 3.11 or newer.
+PYTHON ?= $(shell command -v python3.11 || echo python3)
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+
+.PHONY: demo test lint real-model bench
+
+demo: .venv/.installed
+	$(BIN)/kanban demo
+
+test: .venv/.installed-dev
+	$(BIN)/pytest -n auto --dist worksteal -rfEs
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+real-model: .venv/.installed-dev .venv/.installed-real-model
+	$(BIN)/python -m tests.real_model
+
+bench: .venv/.installed-dev
+	$(BIN)/python -m benchmarks
+
+.venv/.ready:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Crewboard needs Python 3.11 or newer: make PYTHON=/path/to/python3.11")'
+	test -x $(BIN)/python || $(PYTHON) -m venv --without-pip .venv
+	$(BIN)/python -m ensurepip --default-pip >/dev/null
+	@touch $@
+
+.venv/.installed: pyproject.toml constraints.txt | .venv/.ready
+	$(INSTALL) -e .
+	@touch $@
+
+.venv/.installed-%: pyproject.toml constraints.txt | .venv/.ready
+	$(INSTALL) -e ".[$*]"
+	@touch $@ .venv/.installed

@@ -1,0 +1,64 @@
+"""Fixtures for the kernel's tests, in which the test itself plays dispatcher, supervisor and worker."""
+
+import pytest
+
+from crewboard import Board, Outcome
+from crewboard.domain import clock
+from crewboard.domain.records import Verdict
+from crewboard.ops import progress
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def board(request, home):
+    """A board on each database, with the agent profile "writer"."""
+    if request.param == "postgres":
+        request.getfixturevalue("postgres_url")
+    (home / "profiles/writer").mkdir(parents=True)
+    (home / "profiles/writer/profile.toml").write_text('model = "ollama:small"\n')
+    with Board() as opened:
+        yield opened
+
+
+on_sqlite = pytest.mark.parametrize("board", ["sqlite"], indirect=True)
+
+
+@pytest.fixture
+def start(board):
+    """Claim a card, and return the board as its worker sees it."""
+    workers = []
+
+    def claim(task):
+        workers.append(Board(run_id=board.claim(task.id).current_run_id))
+        return workers[-1]
+
+    yield claim
+    for worker in workers:
+        worker.close()
+
+
+@pytest.fixture
+def advance(monkeypatch):
+    """Stop the clock. The result moves it on by so many seconds."""
+    now = [1_900_000_000.0]
+    monkeypatch.setattr(clock, "now", lambda: now[0])
+    return lambda seconds: now.append(now.pop() + seconds)
+
+
+def card(actor, title="work", *parents, **options):
+    return actor.create(title, parents=[parent.id for parent in parents], **{"assignee": "writer", **options})
+
+
+def latest(board, task):
+    return board.fresh([task])[0]
+
+
+def statuses(board, *cards):
+    return " ".join(task.status for task in board.fresh(cards))
+
+
+def kinds(board, task):
+    return [event.kind for event in board.show(task.id).events]
+
+
+def end(worker, outcome=Outcome.CRASHED, error="it broke"):
+    progress.finish(worker, Verdict(outcome, error=error))
