@@ -1,0 +1,1 @@
+"""One process per run: the supervisor, and the bodies that it can run."""

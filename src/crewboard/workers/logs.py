@@ -1,0 +1,46 @@
+"""A run's log: masked, and bounded by keeping its start and its end."""
+
+import codecs
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from crewboard.settings.secrets import Masker
+
+_CUT = b"\n[... the log reached its limit, and its middle was cut ...]\n"
+
+
+class RunLog:
+    def __init__(self, path: Path, limit: int, mask: Masker) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
+        self._limit, self._size, self.mask = limit, 0, mask
+
+    def line(self, text: str) -> None:
+        self.write(self.mask(text) + "\n")
+
+    def write(self, masked: str) -> None:
+        with suppress(OSError):  # a full disk costs the log, not the run
+            self._size += os.write(self._descriptor, masked.encode(errors="replace"))
+            if self._size > self._limit:
+                end = os.pread(self._descriptor, self._limit // 4, self._size - self._limit // 4)
+                os.ftruncate(self._descriptor, self._limit // 2)
+                self._size = self._limit // 2 + os.write(self._descriptor, _CUT + end)
+
+
+class Stream:
+    """One pipe of a program, copied to the log. A secret is masked even when it arrives in pieces."""
+
+    def __init__(self, log: RunLog, remembered: int) -> None:
+        self._log, self._remembered = log, remembered
+        self._decoder = codecs.getincrementaldecoder("utf-8-sig")("replace")
+        self._held = ""
+        self.end = ""  # the last `remembered` characters
+
+    def feed(self, data: bytes) -> None:
+        """Empty `data` is the end of the stream."""
+        safe, self._held = self._log.mask.split(self._held + self._decoder.decode(data, final=not data))
+        if not data:
+            safe, self._held = safe + self._held, ""
+        self._log.write(safe)
+        self.end = (self.end + safe)[-self._remembered :]

@@ -1,0 +1,52 @@
+"""What the dispatcher tells a new worker, and the environment that the worker gets."""
+
+import os
+import sysconfig
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from crewboard.domain.records import Run, Task
+from crewboard.ops.session import DATABASE_URL, Session
+from crewboard.profiles.models import ModelChoice
+from crewboard.profiles.profile import Profile
+from crewboard.settings.config import OVERRIDES
+
+_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
+_INHERITED = frozenset(
+    {"HOME", "USER", "LOGNAME", "SHELL", "TERM", "TMPDIR", "TZ", "LANG", "LANGUAGE"}
+    | {"SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"}
+    | {*_PROXIES, *map(str.lower, _PROXIES)}
+)
+
+
+@dataclass
+class Order:
+    """It travels as JSON on a socket that only this worker reads, so the process that forks never sees a secret."""
+
+    run_id: int
+    environment: dict[str, str]
+    private: dict[str, str]  # for the supervisor alone: in no environment, so no child inherits them
+
+
+def common_environment(variables: Mapping[str, str]) -> dict[str, str]:
+    allowed = {name: value for name, value in variables.items() if name in _INHERITED or name.startswith("LC_")}
+    folders = [*variables.get("PATH", "").split(os.pathsep), *os.defpath.split(os.pathsep)]
+    path = os.pathsep.join(dict.fromkeys([sysconfig.get_path("scripts"), *filter(None, folders)]))
+    return {**allowed, "PATH": path}
+
+
+def write(session: Session, task: Task, run: Run, role: Profile, model: ModelChoice | None) -> Order:
+    variables = session.current.variables
+    named = [*OVERRIDES, *role.env, *([role.api_key_env] if role.api_key_env and not role.is_agent else [])]
+    environment = {
+        **common_environment(variables),
+        **{name: variables[name] for name in named if name in variables},
+        **session.marks(run.id),
+        "KANBAN_TASK": task.id,
+        "KANBAN_PROFILE": role.name,
+        "KANBAN_WORKSPACE": task.workspace_path or "",
+        "KANBAN_TENANT": task.tenant or "",
+        "HERMES_TENANT": task.tenant or "",
+    }
+    secrets = (DATABASE_URL, model.key_env if model else None)
+    return Order(run.id, environment, {name: variables[name] for name in secrets if name and name in variables})

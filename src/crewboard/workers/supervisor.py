@@ -1,0 +1,124 @@
+"""The process of one run. It keeps the lease, runs the body, ends what the body started, and closes the run."""
+
+import json
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+import traceback
+from contextlib import suppress
+from importlib import import_module
+from typing import NoReturn
+
+from crewboard.board import runs
+from crewboard.domain import clock
+from crewboard.domain.errors import CrewboardError, RunOver, StorageError
+from crewboard.domain.records import Run, Verdict
+from crewboard.domain.states import Outcome
+from crewboard.ops import handoff, progress
+from crewboard.ops.session import Session
+from crewboard.processes import trees
+from crewboard.profiles import profile
+from crewboard.workers.assignment import Assignment
+from crewboard.workers.logs import RunLog
+from crewboard.workers.orders import Order
+from crewboard.workspaces import folders
+
+
+def serve(line: socket.socket) -> NoReturn:
+    """Announce this process to the dispatcher, wait for one order, carry it out and exit."""
+    status = 1
+    try:
+        os.setsid()
+        trees.adopt_orphans()
+        line.sendall(f"{os.getpid()} {trees.born(os.getpid())}\n".encode())
+        if order := line.makefile("rb").readline():  # none if the dispatcher went away first
+            _supervise(Order(**json.loads(order)))
+        status = 0
+    except BaseException as error:  # noqa: BLE001 - the edge of the process; the dispatcher records it
+        with suppress(OSError):
+            line.sendall(f"failed: {error!r}. ".encode(errors="replace"))
+    finally:
+        os._exit(status)
+
+
+def _supervise(order: Order) -> None:
+    os.environ.clear()
+    os.environ.update(order.environment)
+    session = Session(run_id=order.run_id, private=order.private)
+    marks, grace = session.marks(order.run_id), session.settings.grace_seconds
+
+    def quit_now(*_: object) -> NoReturn:
+        """Whoever sent the signal has stored the verdict, and the dispatcher closes a run that has none."""
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        trees.end_own(marks, grace)
+        os._exit(128 + signal.SIGTERM)
+
+    signal.signal(signal.SIGTERM, quit_now)
+    verdict = _work(session) or Verdict(Outcome.FAILED, error="The worker ended with no verdict.")
+    if trees.end_own(marks, grace):
+        while not _closed(session, verdict):
+            time.sleep(1)
+
+
+def _closed(session: Session, verdict: Verdict) -> bool:
+    """Finished work is worth waiting for a database that is busy, full or restarting."""
+    try:
+        progress.finish(session, verdict)
+    except StorageError:
+        return False
+    return True
+
+
+def _work(session: Session) -> Verdict | None:
+    with session.read() as tx:
+        run, task = session.own_run(tx), session.card(tx, None)
+        if not run or run.verdict or run.ended_at:
+            return None
+        context = handoff.text(session, tx, task)
+    threading.Thread(target=_keep_lease, args=(session, run), daemon=True).start()
+    try:
+        log = RunLog(session.home.log(session.board, task.id, run.id), session.settings.log_bytes, session.current.mask)
+        role = profile.load(session.home, run.profile or "")
+        workspace = folders.prepare(session.home, session.board, task)
+        os.chdir(workspace)
+    except (CrewboardError, OSError) as error:
+        return Verdict(Outcome.SPAWN_FAILED, error=str(error))
+    try:
+        body = import_module(f"crewboard.workers.{'builtin' if role.is_agent else 'command'}")
+        verdict: Verdict | None = body.run(Assignment(session, task, run, role, workspace, context, log))
+    except RunOver:
+        return None
+    except CrewboardError as error:
+        log.line(str(error))
+        return Verdict(Outcome.FAILED, error=str(error))
+    except Exception as error:  # noqa: BLE001 - a body's bug is the run's crash, with its real text
+        log.line(traceback.format_exc())
+        return Verdict(Outcome.CRASHED, error=f"{type(error).__name__}: {error}")
+    return verdict
+
+
+def _keep_lease(session: Session, run: Run) -> None:
+    """Runs beside the body, so that a slow model or tool is never taken for a stall."""
+    allowed = (run.deadline_at or 0) - run.started_at
+    ends = time.monotonic() + allowed  # a clock that stands still while the machine sleeps
+    while (left := ends - time.monotonic()) > 0:
+        time.sleep(min(run.lease_seconds / 4, left))
+        try:
+            progress.renew(session)
+        except RunOver:
+            break
+        except CrewboardError:  # try again at the next turn; if the lease runs out, the dispatcher ends the run
+            continue
+    else:
+        with suppress(CrewboardError), session.write() as tx:
+            late = Verdict(Outcome.TIMED_OUT, error=f"The run was stopped at its time limit of {clock.span(allowed + 0.001)}.")
+            runs.decide(tx, runs.fence(tx, run.id), late)
+    signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+
+
+if __name__ == "__main__":
+    os.set_inheritable(int(sys.argv[1]), False)
+    serve(socket.socket(fileno=int(sys.argv[1])))
