@@ -1,0 +1,200 @@
+"""The loop: reconcile, then start what may start, then sleep until something happens."""
+
+import logging
+import os
+import selectors
+import socket
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+
+from crewboard.board import attempts, flow, gate, queue, runs, tasks
+from crewboard.board.connection import REOPEN
+from crewboard.board.gate import Crew
+from crewboard.dispatch.nursery import Child, NotReady, Nursery, kind_of
+from crewboard.dispatch.reaper import Key, Reaper
+from crewboard.dispatch.sessions import Sessions
+from crewboard.domain.errors import CrewboardError
+from crewboard.domain.records import Task, Verdict
+from crewboard.domain.states import Outcome
+from crewboard.ops import crew, files
+from crewboard.ops.crew import Roles
+from crewboard.ops.session import DATABASE_URL, Session
+from crewboard.processes.seats import Seat, wanted
+from crewboard.profiles import models, profile
+from crewboard.settings.home import Home
+from crewboard.workers import orders
+from crewboard.workspaces import folders
+
+logger = logging.getLogger(__name__)
+_TICK = 3.0  # covers a lost wake-up, and files that were edited by hand
+_GC_SECONDS = 3600
+
+
+class Dispatcher:
+    """Its owner holds `seat`. Unless `every_board`, it starts cards only on the boards that a command has asked for."""
+
+    def __init__(
+        self, home: Home, seat: Seat, *, every_board: bool, max_workers: int | None = None, starts: int | None = None
+    ) -> None:
+        self._home, self._every_board, self._max_workers, self.starts_left = home, every_board, max_workers, starts
+        self._boards = Sessions(home)
+        self._listener = self._boards.first.catalog.listen()
+        self._selector = selectors.DefaultSelector()
+        self._selector.register(self._listener, selectors.EVENT_READ)
+        self._nurseries: dict[str, Nursery] = {}
+        self._children: dict[Key, Child] = {}
+        self._reaper = Reaper(self._children.__contains__)
+        self._host = socket.gethostname()
+        self._listed_at, self._collected_at = 0.0, time.monotonic()
+        seat.announce(every_board=every_board, max_workers=max_workers, variables=crew.outline(os.environ.items()))
+
+    @property
+    def warming(self) -> bool:
+        return any(nursery.warming for nursery in self._nurseries.values())
+
+    def run(self, until: Callable[[], bool]) -> None:
+        """`until` is asked after every turn. Ring any board to have it asked at once."""
+        changed: set[str] = set()
+        while True:
+            sleep = self._turn(changed)
+            if until():
+                return
+            changed = self._sleep(0.02 if self.warming else sleep)
+
+    def _turn(self, changed: set[str]) -> float:
+        if changed - self._boards.open.keys() or time.monotonic() - self._listed_at >= _TICK:
+            self._chores(reopen=REOPEN in changed)
+        sleep, waiting = _TICK, []
+        for session in list(self._boards.open.values()):
+            with self._boards.guard(session.board):
+                sleep = min(sleep, self._reconcile(session))
+                with session.read() as tx:
+                    if queue.any_ready(tx) and self._serves(session.board):
+                        waiting.append(session)
+        if waiting:
+            with self._boards.guard("the home"):
+                self._fill(waiting)
+        return sleep
+
+    def _serves(self, board: str) -> bool:
+        return self._every_board or wanted(self._home, board).holder() is not None
+
+    def _sleep(self, seconds: float) -> set[str]:
+        for key, _ in self._selector.select(max(seconds, 0)):
+            if key.data and not (child := self._children[key.data]).listen():
+                self._selector.unregister(child.line)
+                self._children.pop(key.data).line.close()
+                self._reaper.note_exit(key.data, child.last_words.decode(errors="replace"))
+        return self._listener.drain()
+
+    def _reconcile(self, session: Session) -> float:
+        """Returns the seconds until this board next needs a look."""
+        with session.read() as tx:
+            live, timer, now = runs.live(tx), queue.next_timer(tx), tx.now
+        sleep = self._reaper.inspect(session, live, now)  # before any write: a stalled worker may hold the lock
+        if timer is not None and timer <= now:
+            with session.unfenced() as tx:
+                flow.wake_due(tx)
+            return 0
+        return sleep if timer is None else min(sleep, timer - now)
+
+    def _fill(self, waiting: list[Session]) -> None:
+        settings, variables, _ = self._boards.first.current
+        roles = Roles(self._home, settings, variables)
+        present = roles.crew(self._max_workers or settings.max_workers)
+
+        def check_worker(board: str, name: str, card_model: str | None) -> None:
+            nursery = self._nursery(kind_of(roles.model(board, name, card_model), settings))
+            if nursery.warming or nursery.dead:
+                raise NotReady("workers are warming up")
+
+        present.check_model = check_worker
+        for session in self._boards.open.values():
+            with self._boards.guard(session.board), session.read() as tx:
+                crew.count_in(present, tx)
+        while waiting and self.starts_left != 0:
+            session = waiting.pop(0)
+            with self._boards.guard(session.board):
+                with session.read() as tx:
+                    task = queue.next_card(tx, present)
+                if task:
+                    self._start(session, task, roles, present)
+                    self._boards.to_back(session.board)
+                    waiting.append(session)
+
+    def _start(self, session: Session, seen: Task, roles: Roles, present: Crew) -> None:
+        role = roles.profile(session.board, seen.assignee or "")
+        model = roles.model(session.board, role.name, seen.model)
+        nursery = self._nurseries[kind_of(model, session.settings)]
+        child = nursery.offer()
+        with session.unfenced() as tx:
+            task = tasks.get(tx, seen.id)
+            if (task.assignee, task.model) != (seen.assignee, seen.model) or gate.hold(tx, task, present):
+                return
+            workspace = str(folders.location(self._home, session.board, task))
+            worker = attempts.Worker(self._host, child.pid, child.born)
+            run = attempts.claim(tx, task, workspace, tx.settings.lease_seconds, worker)
+        child.send(orders.write(session, task, run, role, model))
+        nursery.taken()
+        self._children[session.board, run.id] = child
+        self._selector.register(child.line, selectors.EVENT_READ, (session.board, run.id))
+        present.add(task, role.name, on_this_host=True)
+        self.starts_left = self.starts_left and self.starts_left - 1
+        logger.info("%s: started %s as run %s of %s (pid %s)", session.board, role.name, run.id, task.id, child.pid)
+
+    def _nursery(self, kind: str) -> Nursery:
+        if kind in self._nurseries and self._nurseries[kind].replaceable:
+            logger.warning("The fork server for %s workers died, and is being replaced.", kind)
+            self._nurseries.pop(kind).close()
+        if kind not in self._nurseries:
+            self._nurseries[kind] = Nursery(kind, DATABASE_URL in self._boards.first.current.variables)
+        return self._nurseries[kind]
+
+    def _chores(self, *, reopen: bool) -> None:
+        self._listed_at = time.monotonic()
+        self._boards.refresh(reopen=reopen)
+        if self._every_board:
+            with self._boards.guard("the home"):
+                self._warm_up()
+        if self._listed_at - self._collected_at > _GC_SECONDS:
+            self._collected_at = self._listed_at
+            threading.Thread(target=self._collect, args=(list(self._boards.open),), daemon=True).start()
+
+    def _warm_up(self) -> None:
+        """Have a fork server ready for each profile's kind of worker, before its first card comes."""
+        settings = self._boards.first.settings
+        for name in profile.names(self._home):
+            with suppress(CrewboardError):  # its cards will say what is wrong
+                role = profile.load(self._home, name)
+                self._nursery(kind_of(models.choose(None, role, settings) if role.is_agent else None, settings))
+
+    def _collect(self, boards: list[str]) -> None:
+        for board in boards:
+            with self._boards.guard(board), closing(self._boards.first.on(board)) as session:
+                files.gc(session, older_than=int(session.settings.gc_days * 86400))
+
+    def stop_workers(self) -> None:
+        for session in self._boards.open.values():
+            with self._boards.guard(session.board):
+                stop_workers(session)
+
+    def close(self) -> None:
+        """Workers that are still running carry on, for the next dispatcher to adopt."""
+        self._reaper.close()
+        for nursery in self._nurseries.values():
+            nursery.close()
+        for child in self._children.values():
+            child.line.close()
+        self._selector.close()
+        self._listener.close()
+        self._boards.close()
+
+
+def stop_workers(session: Session) -> None:
+    """End a board's supervised runs without blame."""
+    with session.unfenced() as tx:
+        for run in runs.live(tx):
+            if run.worker_pid:
+                runs.stop(tx, tasks.get(tx, run.task_id), Verdict(Outcome.RECLAIMED, error="The dispatcher stopped."))

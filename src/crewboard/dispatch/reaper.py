@@ -1,0 +1,77 @@
+"""Noticing runs whose workers have died or stalled, and sending them down the exit path."""
+
+import logging
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from crewboard.domain import clock
+from crewboard.domain.errors import CrewboardError
+from crewboard.domain.records import Run, Verdict
+from crewboard.domain.states import Outcome
+from crewboard.ops.session import Session
+from crewboard.processes import trees
+
+logger = logging.getLogger(__name__)
+Key = tuple[str, int]  # board, run id
+_ADOPTED_POLL = 0.5
+
+
+class Reaper:
+    def __init__(self, is_watched: Callable[[Key], bool]) -> None:
+        self._is_watched = is_watched  # whether the worker's exit will be reported
+        self._exits: dict[Key, str] = {}
+        self._suspects: dict[Key, float] = {}
+        self._ending: set[Key] = set()
+        self._threads = ThreadPoolExecutor(4, "reaper")  # killing can take seconds, and other cards must not wait
+
+    def note_exit(self, key: Key, last_words: str) -> None:
+        self._exits[key] = last_words
+
+    def inspect(self, session: Session, live: Sequence[Run], now: float) -> float:
+        """Start to end the runs that need it. Returns the seconds until another may."""
+        keys = {(session.board, run.id) for run in live}
+        for notes in (self._exits, self._suspects):
+            for key in [key for key in notes if key[0] == session.board and key not in keys]:
+                del notes[key]
+        soonest = float("inf")
+        for run in live:
+            key = (session.board, run.id)
+            if key in self._ending:
+                continue
+            if verdict := self._judge(key, run, now):
+                self._ending.add(key)
+                self._threads.submit(self._end, session, run, verdict)
+            polled = run.lease_ends_at < now or (run.worker_pid and not self._is_watched(key))
+            soonest = min(soonest, _ADOPTED_POLL if polled else run.lease_ends_at - now + 0.01)
+        return soonest
+
+    def _judge(self, key: Key, run: Run, now: float) -> Verdict | None:
+        expired = run.lease_ends_at < now
+        if not run.worker_pid:
+            return Verdict(Outcome.RECLAIMED, error="The claim ran out with no heartbeat.") if expired else None
+        if not self._is_watched(key) and not trees.find(run.worker_pid, run.worker_born or 0):
+            words = self._exits.get(key) or "is gone"
+            return Verdict(Outcome.CRASHED, error=f"The worker (pid {run.worker_pid}) {words}.")
+        if not expired:
+            self._suspects.pop(key, None)
+            return None
+        # After the machine has slept, or the database was locked, a healthy worker is late too. It gets one more turn.
+        since = self._suspects.setdefault(key, time.monotonic())
+        if trees.is_stopped(run.worker_pid) or time.monotonic() - since > run.lease_seconds:
+            return Verdict(Outcome.STALLED, error=f"The worker showed no life for {clock.span(run.lease_seconds)}.")
+        return None
+
+    def _end(self, session: Session, run: Run, verdict: Verdict) -> None:
+        try:
+            verdict.error = session.current.mask(verdict.error or "")
+            session.end_runs([run], verdict, grace=False)
+        except CrewboardError as error:
+            logger.error("Could not end run %s of %s: %s", run.id, run.task_id, error)
+        except Exception:
+            logger.exception("Could not end run %s of %s", run.id, run.task_id)
+        finally:
+            self._ending.discard((session.board, run.id))
+
+    def close(self) -> None:
+        self._threads.shutdown()
