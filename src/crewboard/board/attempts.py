@@ -68,7 +68,7 @@ def finish(tx: Tx, run_id: int, otherwise: Verdict) -> None:
             if outcome in FAILURES:
                 _fail(tx, task, reason)
             else:
-                flow.requeue(tx, task)
+                flow.requeue(tx, task, attempts=0 if verdict.by else task.attempts)
 
 
 def _fail(tx: Tx, task: Task, error: str) -> None:

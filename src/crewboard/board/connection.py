@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any
 
 from crewboard.domain.errors import NotFound, suggestion
@@ -10,6 +11,8 @@ from crewboard.settings.config import Settings
 from crewboard.settings.home import DEFAULT_BOARD, Home
 from crewboard.store import wake
 from crewboard.store.database import Catalog, Database
+
+REOPEN = "*"  # a wake-up that names no board: the set of boards has changed
 
 
 class Tx:
@@ -92,10 +95,15 @@ class Boards:
         self._home.removed.mkdir(exist_ok=True)
         if (self._home.boards / board).exists():
             (self._home.boards / board).rename(self._home.removed / label)
-        self.ring(board)
+        self.ring(REOPEN)
 
     def listen(self) -> wake.Listener:
         return wake.Listener(self._home.live)
 
     def ring(self, board: str) -> None:
         wake.ring(self._home.live, board)
+
+
+def preload(*, postgres: bool) -> None:
+    """Import a driver ahead of need, without opening anything."""
+    import_module(f"crewboard.store.{'postgres' if postgres else 'sqlite'}")

@@ -30,7 +30,7 @@ def move(tx: Tx, task: Task, step: Move, payload: Json | None = None, /, **chang
     events.record(tx, task.id, step, run_id, **(payload or {}))
     if not task.root_id and held_tree != (task.block_kind in gate.TREE_HOLDS):
         for member in trees.queued(tx, task.id):
-            reconsider(tx, tasks.get(tx, member.id))
+            reconsider(tx, member)
 
 
 def add(tx: Tx, task: Task, parents: Sequence[Task], key: str | None = None, run_id: int | None = None) -> None:
@@ -50,6 +50,7 @@ def add(tx: Tx, task: Task, parents: Sequence[Task], key: str | None = None, run
 
 def reconsider(tx: Tx, task: Task) -> None:
     """Put a queued card where the gate says that it belongs."""
+    tasks.refresh(tx, task)  # what followed from an earlier move may have moved this card too
     if task.status not in (Status.TODO, Status.READY):
         return
     if gate.hold(tx, task):
@@ -68,8 +69,8 @@ def reconsider_owner(tx: Tx, task: Task) -> None:
 
 
 def wake_due(tx: Tx) -> None:
-    for task_id in [task.id for task in queue.due(tx)]:
-        tasks.update(tx, task := tasks.get(tx, task_id), start_at=None)
+    for task in queue.due(tx):
+        tasks.update(tx, task, start_at=None)
         reconsider(tx, task)
 
 
@@ -104,7 +105,7 @@ def complete(tx: Tx, task: Task, result: str | None, by: str | None) -> None:
     """The card's own work is done. It succeeds now, or when its subtasks have."""
     check(task, Move.COMPLETE)
     released = release(tx, task.id)
-    cancelled = next((subtask for subtask in released if subtask.ending is Ending.CANCELLED), None)
+    cancelled = next((one for one in released if one.ending is Ending.CANCELLED and one.assignee), None)
     if not cancelled and not trees.unfinished(tx, task.id, 1):
         _succeed(tx, task, result, by)
         return

@@ -53,3 +53,7 @@ def due(tx: Tx) -> list[Task]:
 def retrying(tx: Tx) -> bool:
     """Whether a failed card is waiting out its back-off."""
     return bool(tx.rows("SELECT 1 FROM tasks WHERE start_at IS NOT NULL AND failures > 0 AND status = 'todo' LIMIT 1"))
+
+
+def any_ready(tx: Tx) -> bool:
+    return tx.value(_NEXT_ASSIGNEE, "") is not None

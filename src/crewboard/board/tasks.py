@@ -53,6 +53,12 @@ def get(tx: Tx, task_id: str) -> Task:
     return TASKS.select(tx, "WHERE id = ?", task_id)[0]
 
 
+def refresh(tx: Tx, task: Task) -> None:
+    now = get(tx, task.id)
+    for column in TASKS.columns:
+        setattr(task, column, getattr(now, column))
+
+
 def several(tx: Tx, task_ids: Sequence[str]) -> list[Task]:
     """In the order given."""
     found = {t.id: t for ids in batches(task_ids) for t in TASKS.select(tx, f"WHERE id IN ({marks(ids)})", *ids)}

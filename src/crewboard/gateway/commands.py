@@ -1,1 +1,132 @@
-"""Host verbs."""
+"""The verbs that start processes. Every command loads this module, so each verb imports its own machinery."""
+
+from dataclasses import dataclass, field
+
+from crewboard.domain.errors import Conflict
+from crewboard.domain.text import count
+from crewboard.ops import limits
+from crewboard.ops.session import Session
+from crewboard.ops.verbs import Access, verb
+from crewboard.processes.seats import GATEWAY, Seat
+
+
+@dataclass
+class GatewayState:
+    running: bool
+    pid: int | None = None
+    started_at: float | None = None
+    max_workers: int | None = None
+
+    def __str__(self) -> str:
+        if not self.running:
+            return "No gateway is running."
+        return f"The gateway is ready (pid {self.pid}, up to {count(self.max_workers or 0, 'worker')})."
+
+
+@verb("gateway run", access=Access.HOST)
+def run_gateway(session: Session, *, max_workers: int | None = None) -> None:
+    """Run the gateway, which dispatches every board's cards, until Ctrl-C.
+
+    Args:
+        max_workers: Workers at once, in place of the setting.
+    """
+    from crewboard.gateway import server
+
+    limits.number("max_workers", max_workers, least=1)
+    server.serve(session, max_workers)
+
+
+@verb("gateway status", access=Access.HOST)
+def gateway_status(session: Session) -> GatewayState:
+    """Say whether the gateway is ready to dispatch. It fails if not."""
+    if (notice := Seat(session.home, GATEWAY).holder()) is None:
+        raise Conflict("No gateway is running. `kanban gateway start` starts one.")
+    if not notice.get("ready"):
+        raise Conflict(f"The gateway (pid {notice.get('pid')}) is starting or stopping. Ask again in a moment.")
+    return GatewayState(True, notice["pid"], notice["started_at"], notice["max_workers"] or session.settings.max_workers)
+
+
+@verb("gateway start", access=Access.HOST)
+def start_gateway(session: Session, *, max_workers: int | None = None) -> GatewayState:
+    """Start the gateway in the background, unless it is running.
+
+    Args:
+        max_workers: Workers at once, in place of the setting.
+    """
+    from crewboard.gateway import service
+
+    limits.number("max_workers", max_workers, least=1)
+    if not (Seat(session.home, GATEWAY).holder() or {}).get("ready"):
+        service.start(session.home, max_workers)
+    return gateway_status(session)
+
+
+@verb("gateway stop", access=Access.HOST)
+def stop_gateway(session: Session) -> GatewayState:
+    """Stop the gateway. Its workers are stopped without blame, and their cards are queued again."""
+    from crewboard.gateway import service
+
+    if notice := Seat(session.home, GATEWAY).holder():
+        service.stop(session.home, notice["pid"])
+    return GatewayState(False)
+
+
+@verb("gateway restart", access=Access.HOST)
+def restart_gateway(session: Session, *, max_workers: int | None = None) -> GatewayState:
+    """Stop the gateway and start it in the background.
+
+    Args:
+        max_workers: Workers at once. Otherwise as before.
+    """
+    before = Seat(session.home, GATEWAY).holder() or {}
+    stop_gateway(session)
+    return start_gateway(session, max_workers=max_workers or before.get("max_workers"))
+
+
+@dataclass
+class Dispatched:
+    message: str
+    spawned: list[dict[str, str | None]] = field(default_factory=list)  # the task_id and assignee of each run
+
+    def __str__(self) -> str:
+        return self.message
+
+
+@verb(access=Access.HOST, flags={"most": "--max"})
+def dispatch(session: Session, *, dry_run: bool = False, most: int | None = None) -> Dispatched:
+    """Wake the gateway. With none, work this board in the foreground until nothing can run.
+
+    Args:
+        dry_run: Only say which cards would start now.
+        most: Start at most this many runs, when there is no gateway.
+    """
+    from crewboard.gateway import foreground
+
+    limits.number("--max", most, least=0)
+    message, started = foreground.preview(session, most) if dry_run else foreground.dispatch(session, most)
+    return Dispatched(message, [{"task_id": task.id, "assignee": task.assignee} for task in started])
+
+
+@verb(access=Access.HOST, keeps_secrets=True)
+def setup(session: Session, *, model: str | None = None, base_url: str | None = None) -> str:
+    """Choose a provider, key and model, try them, and save them.
+
+    Args:
+        model: The model, as provider:name, so as not to be asked.
+        base_url: An OpenAI-compatible server for it.
+    """
+    from crewboard.gateway import wizard
+
+    return wizard.run(session, model, base_url)
+
+
+@verb(access=Access.HOST)
+def demo(session: Session, folder: str | None = None) -> str:
+    """Watch a crew of small programs examine real files. It needs no key and no network.
+
+    Args:
+        folder: The files to examine. Otherwise, five packages of Python's standard library.
+    """
+    from crewboard.gateway.demo import show
+
+    return show.run(session, folder)

@@ -70,8 +70,8 @@ def create(
     limits.names(tenant=tenant, branch=branch, model=model, key=idempotency_key, name=created_by, skill="".join(skills))
     limits.number("The priority", priority)
     limits.number("max_retries", max_retries, least=1)
-    if triage and initial_status:
-        raise Invalid("A card starts in triage or blocked, not both.")
+    if initial_status not in (None, "blocked") or (triage and initial_status):
+        raise Invalid('The only initial status is "blocked", and a card in triage cannot have it.')
     task = Task("", limits.title(settings, title), body, priority=priority, tenant=(tenant or "").strip() or None)
     task.workspace_kind, task.workspace_path = folders.parse(session.home, workspace)
     task.branch_name, task.model, task.skills, task.max_retries = branch, model, listed(skills), max_retries

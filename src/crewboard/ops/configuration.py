@@ -8,7 +8,7 @@ from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, verb
 from crewboard.profiles import models
 from crewboard.settings import secrets
-from crewboard.settings.config import Settings
+from crewboard.settings.config import OVERRIDES, Settings
 from crewboard.settings.files import checked, documented, edit_toml, known
 
 
@@ -35,7 +35,7 @@ def get_setting(session: Session, key: str) -> Setting:
         return Setting(field.name, getattr(session.settings, field.name), field.metadata["about"])
     if not (value := session.current.variables.get(key)):
         raise NotFound(f"{key} is not set. To set it: kanban config set {key} VALUE")
-    return Setting(key, secrets.MASK if secrets.secret_values({key: value}) else value, "A variable.")
+    return Setting(key, value if key in OVERRIDES else secrets.MASK, "A variable.")
 
 
 @verb("config set", access=Access.HOST, keeps_secrets=True)
@@ -48,6 +48,8 @@ def set_setting(session: Session, key: str, value: str) -> Setting:
     """
     session.home.make()
     if _is_variable(key):
+        if key in OVERRIDES and value.strip():
+            checked(Settings, OVERRIDES[key], value)  # a bad one in .env would stop every later command
         secrets.store(session.home, key, value.strip() or None)
     else:
         name, parsed = checked(Settings, key, value) if value else (known(Settings, key).name, None)

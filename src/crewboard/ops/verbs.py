@@ -91,8 +91,8 @@ def verb(
         def guarded(session: Session, /, *arguments: Any, **options: Any) -> R:
             if session.run_id and access is not Access.WORKER:
                 raise Forbidden(f'Only a person may use "{title}". To ask one, block your card with the question.')
-            mask = str if keeps_secrets else session.current.mask
             try:
+                mask = str if keeps_secrets else session.current.mask
                 return function(session, *cleaned(arguments, mask), **cleaned(options, mask))
             except OSError as error:
                 raise StorageError(f"{title} failed: {error}") from error

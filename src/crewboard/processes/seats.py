@@ -51,6 +51,17 @@ class Seat:
             return None
 
 
+def wanted(home: Home, board: str) -> Seat:
+    """Held by a command that needs this board worked. A lent dispatcher starts cards on no other."""
+    return Seat(home, f"wanted-{board}")
+
+
+def dispatcher_of(home: Home, board: str) -> dict[str, Any] | None:
+    """What the dispatcher announced, if one is working this board."""
+    notice = Seat(home, DISPATCHER).holder()
+    return notice if notice and (notice.get("every_board") or wanted(home, board).holder() is not None) else None
+
+
 def _locked(descriptor: int, mode: int) -> bool:
     try:
         fcntl.flock(descriptor, mode | fcntl.LOCK_NB)

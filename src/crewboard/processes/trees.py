@@ -42,6 +42,10 @@ def is_stopped(pid: int) -> bool:
     return False
 
 
+def has_stopped_descendant() -> bool:
+    return any(is_stopped(child.pid) for child in psutil.Process().children(recursive=True))
+
+
 @cache
 def _prctl() -> Callable[..., int]:
     import ctypes
@@ -62,10 +66,10 @@ def end(trees: Sequence[Tree], grace: float) -> bool:
 
 def end_own(marks: Mapping[str, str], grace: float) -> bool:
     """End the caller's descendants. After `adopt_orphans`, having no child proves that there are none."""
-    if sys.platform == "linux" and not reap():
+    if sys.platform == "linux" and _childless():
         return True
     ended = end([Tree(os.getpid(), born(os.getpid()), marks)], grace)
-    reap()
+    collect()
     return ended
 
 
@@ -79,14 +83,35 @@ def end_strays(known: Iterable[int]) -> None:
     _end(strays, 0)
 
 
-def reap() -> bool:
-    """Collect dead children. True if living ones remain."""
+def collect() -> dict[int, int]:
+    """Reap the children that have died, and return their exit codes by pid."""
+    codes = {}
+    with suppress(ChildProcessError):
+        while (dead := os.waitpid(-1, os.WNOHANG))[0]:
+            codes[dead[0]] = os.waitstatus_to_exitcode(dead[1])
+    return codes
+
+
+def child_exits() -> int:
+    """A descriptor that becomes readable when a child exits."""
+    reader, writer = os.pipe()
+    os.set_blocking(writer, False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    signal.set_wakeup_fd(writer, warn_on_full_buffer=False)
+    return reader
+
+
+def describe_exit(code: int) -> str:
+    return f"was killed by signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"exited with code {code}"
+
+
+def _childless() -> bool:
+    collect()
     try:
-        while os.waitpid(-1, os.WNOHANG)[0]:
-            pass
+        os.waitpid(-1, os.WNOHANG)
     except ChildProcessError:
-        return False
-    return True
+        return True
+    return False
 
 
 def _end(members: Callable[[], set[psutil.Process]], grace: float) -> bool:

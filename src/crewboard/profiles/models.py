@@ -29,16 +29,16 @@ class ModelChoice:
 
 
 def parse(model: str, base_url: str | None = None, key_env: str | None = None) -> ModelChoice:
-    prefix, _, name = model.strip().replace("：", ":").partition(":")
-    provider = prefix.lower()
+    provider, name = _split(model)
     if base_url and not base_url.lower().startswith(("http://", "https://")):
         raise Invalid(f'"{base_url}" is not a base URL. Write it like http://localhost:8080/v1.')
-    if name and provider in KEY_VARIABLES:
+    if provider != COMPATIBLE:
         return ModelChoice(provider, name, base_url, key_env or KEY_VARIABLES[provider])
     if base_url:
-        return ModelChoice(COMPATIBLE, model.strip(), base_url, key_env)
+        return ModelChoice(COMPATIBLE, name, base_url, key_env)
+    hint = suggestion(name.partition(":")[0], KEY_VARIABLES)
     raise Invalid(
-        f'The model "{model}" names no known provider.{suggestion(provider, KEY_VARIABLES)} '
+        f'The model "{model}" names no known provider.{hint} '
         f"Write provider:name with one of {', '.join(KEY_VARIABLES)}, or give a base URL."
     )
 
@@ -68,5 +68,11 @@ def choose(card_model: str | None, profile: Profile, settings: Settings) -> Mode
 
 
 def _provider(model: str) -> str:
-    prefix = model.partition(":")[0].strip().lower()
-    return prefix if prefix in KEY_VARIABLES and ":" in model else COMPATIBLE
+    return _split(model)[0]
+
+
+def _split(model: str) -> tuple[str, str]:
+    """The provider and the model's name. A bare name may hold a colon of its own, as "qwen3:8b" does."""
+    prefix, _, name = model.replace("：", ":").partition(":")
+    provider, name = prefix.strip().lower(), name.strip()
+    return (provider, name) if name and provider in KEY_VARIABLES else (COMPATIBLE, model.strip())

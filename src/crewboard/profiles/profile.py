@@ -31,6 +31,7 @@ class Profile:
     boards: list[str] = setting([], "The only boards that it works on; all when none is named.")
 
     def __post_init__(self) -> None:
+        self.boards, self.may_assign = [*map(str.lower, self.boards)], [*map(str.lower, self.may_assign)]
         self.toolsets = list(dict.fromkeys(["kanban", *map(str.lower, self.toolsets or DEFAULT_TOOLSETS)]))
         for toolset in self.toolsets:
             if toolset not in TOOLSETS:

@@ -29,7 +29,9 @@ class Watch:
             stored = secrets.stored(self._home)
             variables = {**os.environ, **stored, **self._private}
             hidden = [*secrets.secret_values(os.environ), *secrets.secret_values(stored), *self._private.values()]
-            self._seen = stamp, Snapshot(config.load(self._home, variables), variables, secrets.Masker(hidden))
+            settings = config.load(self._home, variables)
+            hidden.append(variables.get(settings.api_key_env or "", ""))
+            self._seen = stamp, Snapshot(settings, variables, secrets.Masker(hidden))
         return self._seen[1]
 
 

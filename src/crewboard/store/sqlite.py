@@ -13,6 +13,7 @@ from crewboard.settings.home import Home
 from crewboard.store.database import Database, Row, unusable
 
 FILE = "kanban.db"
+_SMALLEST_PAGE = 512
 
 
 class Sqlite(Database):
@@ -93,8 +94,8 @@ class SqliteCatalog:
     def open(self, board: str) -> Database:
         path = self._boards / board / FILE
         # SQLite would take an empty file for a new database, and delete the write-ahead log beside it.
-        if not path.exists() or path.stat().st_size == 0:
-            raise unusable(str(path), "the file is missing or empty, so the board is damaged; restore a backup")
+        if not path.exists() or path.stat().st_size < _SMALLEST_PAGE:
+            raise unusable(str(path), "the file is missing or cut short, so the board is damaged; restore a backup")
         return Sqlite(path, self._patience)
 
     def retire(self, board: str, label: str) -> None:

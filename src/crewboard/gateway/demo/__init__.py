@@ -1,0 +1,1 @@
+"""`kanban demo`: a crew of small programs on real files."""

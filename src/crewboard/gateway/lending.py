@@ -1,0 +1,59 @@
+"""A dispatcher for commands that need one while no gateway runs."""
+
+import threading
+from contextlib import closing
+from functools import partial
+from typing import Self
+
+from crewboard.dispatch.dispatcher import Dispatcher, stop_workers
+from crewboard.ops.session import Session
+from crewboard.processes.seats import DISPATCHER, GATEWAY, Seat, dispatcher_of, wanted
+
+
+class Lender:
+    """While open, the session's board is worked: by the gateway, by another command's dispatcher, or by this one's.
+
+    It gives way to a gateway that starts meanwhile. On leaving, it stops the workers that nobody else would watch.
+    """
+
+    def __init__(self, session: Session, *, every_board: bool = False, starts: int | None = None) -> None:
+        self._session, self._every_board, self._starts = session, every_board, starts
+        self._wanted = wanted(session.home, session.board)
+        self._leaving = threading.Event()
+        self._thread = threading.Thread(target=self._lend, name="dispatcher", daemon=True)
+
+    @property
+    def gateway_runs(self) -> bool:
+        return Seat(self._session.home, GATEWAY).holder() is not None
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._leaving.set()
+        self._session.catalog.ring(self._session.board)
+        self._thread.join()
+        self._wanted.leave()
+        if not self.gateway_runs and not dispatcher_of(self._session.home, self._session.board):
+            for board in self._session.catalog.names() if self._every_board else [self._session.board]:
+                with self._session.on(board) as other:
+                    stop_workers(other)
+
+    def _lend(self) -> None:
+        home, seat, asked = self._session.home, Seat(self._session.home, DISPATCHER), False
+        while not self._leaving.is_set():
+            if not asked and (asked := self._wanted.take()):
+                self._session.catalog.ring(self._session.board)
+            if not self.gateway_runs and seat.take():
+                try:
+                    lent = Dispatcher(home, seat, every_board=self._every_board, starts=self._starts)
+                    with closing(lent):
+                        lent.run(partial(self._done_with, lent))
+                finally:
+                    seat.leave()
+            self._leaving.wait(0.25)
+
+    def _done_with(self, dispatcher: Dispatcher) -> bool:
+        self._starts = dispatcher.starts_left
+        return self._leaving.is_set() or self.gateway_runs

@@ -1,0 +1,61 @@
+"""The long-running process of a home."""
+
+import logging
+import resource
+import signal
+import sys
+import time
+from contextlib import closing, suppress
+from logging.handlers import RotatingFileHandler
+
+from crewboard.dispatch.dispatcher import Dispatcher
+from crewboard.domain.errors import Conflict
+from crewboard.ops.session import Session
+from crewboard.processes.seats import DISPATCHER, GATEWAY, Seat
+from crewboard.settings.config import MB
+from crewboard.settings.home import Home
+
+logger = logging.getLogger(__name__)
+
+
+def serve(session: Session, max_workers: int | None) -> None:
+    """Run until SIGTERM, SIGINT or SIGHUP, then stop the workers without blame."""
+    home, signals = session.home, []
+    catalog, gateway, seat = session.catalog, Seat(home, GATEWAY), Seat(home, DISPATCHER)
+    catalog.names()  # fail now if the database cannot be reached
+
+    def stop(number: int, _: object) -> None:
+        signals.append(number)
+        catalog.ring(session.board)
+
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # honour nohup
+            signal.signal(number, stop)
+    if not gateway.take(patience=0.5):
+        pid = (gateway.holder() or {}).get("pid")
+        raise Conflict(f"A gateway is running for {home.path} already (pid {pid}). `kanban gateway stop` stops it.")
+    _prepare_process(home)
+    while not seat.take(patience=0.5):
+        catalog.ring(session.board)  # a command that lent its dispatcher gives way when it sees a gateway
+        if signals:
+            return
+    notice = {"started_at": time.time(), "max_workers": max_workers}
+    with closing(Dispatcher(home, seat, every_board=True, max_workers=max_workers)) as dispatcher:
+        dispatcher.run(until=lambda: bool(signals) or not dispatcher.warming)
+        gateway.announce(ready=True, **notice)
+        logger.info("The gateway is ready, for %s.", home.path)
+        dispatcher.run(until=lambda: bool(signals))
+        gateway.announce(**notice)
+        dispatcher.stop_workers()
+    logger.info("The gateway has stopped.")
+
+
+def _prepare_process(home: Home) -> None:
+    handlers: list[logging.Handler] = [RotatingFileHandler(home.gateway_log, "a", 5 * MB, 1, encoding="utf-8")]
+    if not home.gateway_log.samefile(f"/dev/fd/{sys.stderr.fileno()}"):
+        handlers.append(logging.StreamHandler())
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S", handlers=handlers)
+    logging.getLogger("crewboard").setLevel(logging.INFO)
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError):  # each worker costs a descriptor, and macOS starts at 256
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 8192)), hard))
