@@ -1,0 +1,69 @@
+from pathlib import Path
+
+import pytest
+
+from crewboard.domain.errors import CrewboardError, Invalid, NotFound
+from crewboard.profiles.models import ModelChoice, choose
+from crewboard.profiles.profile import Profile
+from crewboard.settings.config import Settings
+
+URL, OTHER = "http://127.0.0.1:1/v1", "http://127.0.0.1:2/v1"
+SERVER = {"model": "local", "base_url": URL, "api_key_env": "LOCAL_KEY"}
+CLAUDE = ("anthropic", "claude", None, "ANTHROPIC_API_KEY")
+
+
+@pytest.mark.parametrize(
+    ("card", "role", "settings", "chosen"),
+    [
+        ("anthropic:claude", {"model": "ollama:a"}, {"model": "ollama:b"}, CLAUDE),
+        (None, {"model": "Ollama:qwen3:8b"}, {"model": "ollama:b"}, ("ollama", "qwen3:8b")),
+        (None, {}, SERVER, ("compatible", "local", URL, "LOCAL_KEY")),
+        ("qwen3:8b", SERVER, {}, ("compatible", "qwen3:8b", URL, "LOCAL_KEY")),
+        (None, {"model": "mine", "base_url": OTHER}, SERVER, ("compatible", "mine", OTHER, None)),
+        ("anthropic:claude", SERVER, SERVER, CLAUDE),
+        ("anthropic：claude", {}, SERVER, CLAUDE),
+        (None, {"model": "anthropic: claude"}, {"model": "openai:gpt", "api_key_env": "WORK_KEY"}, CLAUDE),
+    ],
+)
+def test_nearest_model_wins_and_a_key_goes_only_to_its_own_server(card, role, settings, chosen):
+    assert choose(card, Profile("role", Path(), **role), Settings(**settings)) == ModelChoice(*chosen)
+
+
+def test_no_model_points_to_setup():
+    with pytest.raises(Invalid, match="kanban setup"):
+        choose(None, Profile("role", Path()), Settings())
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("../up", {}),
+        ("none", {}),
+        ("role", {"model": "ollama:a", "command": "true"}),
+        ("role", {"model": "bare"}),
+        ("role", {"model": "bare", "base_url": "localhost"}),
+        ("role", {"api_key_env": "sk-pasted-key"}),
+        ("role", {"toolsets": "filez"}),
+        ("role", {"max_workers": -1}),
+    ],
+)
+def test_bad_profile_is_not_made(board, name, options):
+    with pytest.raises(CrewboardError):
+        board.profiles_create(name, **options)
+    assert board.profiles_list() == []
+
+
+def test_profile_is_edited_and_moved_aside(board):
+    board.profiles_create("研究员", model="ollama:a", max_workers=2, soul="Be exact.")
+    role = board.profiles_edit("研究员", max_workers=0, env="A，B")
+    assert (role.model, role.max_workers, role.env, role.toolsets) == ("ollama:a", None, ["A", "B"], ["kanban", "files"])
+    assert Path(board.profiles_rm("研究员").moved_to, "SOUL.md").read_text() == "Be exact."
+    assert board.profiles_list() == []
+
+
+def test_profile_is_offered_only_on_its_boards(board):
+    board.profiles_create("counter", command="true", boards="Demo")
+    assert board.profiles_show("counter").works_on("demo")
+    assert board.profiles_list() == []
+    with pytest.raises(NotFound, match="only on the board demo"):
+        board.create("count", assignee="counter")
