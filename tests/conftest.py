@@ -5,6 +5,7 @@ import pytest
 from crewboard import Board
 from tests.support import needs
 from tests.support.cli import Kanban
+from tests.support.model import ScriptedModel
 
 
 @pytest.fixture(autouse=True)
@@ -59,3 +60,12 @@ def pytest_runtest_makereport():
 @pytest.hookimpl(wrapper=True)
 def pytest_make_collect_report():
     return needs.fail_if_skipped_in_ci((yield))
+
+
+@pytest.fixture
+def model(board):
+    """A scripted model that is the home's default. Set `model.script` to say how it answers."""
+    with ScriptedModel() as scripted:
+        board.config_set("base_url", scripted.url)
+        board.config_set("model", "scripted")
+        yield scripted

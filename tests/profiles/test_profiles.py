@@ -56,7 +56,12 @@ def test_bad_profile_is_not_made(board, name, options):
 def test_profile_is_edited_and_moved_aside(board):
     board.profiles_create("研究员", model="ollama:a", max_workers=2, soul="Be exact.")
     role = board.profiles_edit("研究员", max_workers=0, env="A，B")
-    assert (role.model, role.max_workers, role.env, role.toolsets) == ("ollama:a", None, ["A", "B"], ["kanban", "files"])
+    assert (role.model, role.max_workers, role.env, role.toolsets) == (
+        "ollama:a",
+        None,
+        ["A", "B"],
+        ["kanban", "files"],
+    )
     assert Path(board.profiles_rm("研究员").moved_to, "SOUL.md").read_text() == "Be exact."
     assert board.profiles_list() == []
 

@@ -43,7 +43,9 @@ def gateway_status(session: Session) -> GatewayState:
         raise Conflict("No gateway is running. `kanban gateway start` starts one.")
     if not notice.get("ready"):
         raise Conflict(f"The gateway (pid {notice.get('pid')}) is starting or stopping. Ask again in a moment.")
-    return GatewayState(True, notice["pid"], notice["started_at"], notice["max_workers"] or session.settings.max_workers)
+    return GatewayState(
+        True, notice["pid"], notice["started_at"], notice["max_workers"] or session.settings.max_workers
+    )
 
 
 @verb("gateway start", access=Access.HOST)

@@ -32,7 +32,9 @@ def start(home: Home, max_workers: int | None) -> None:
     give_up = time.monotonic() + _PATIENCE
     while not (notice := Seat(home, GATEWAY).holder()) or not notice.get("ready"):
         if not notice and process.poll() is not None:
-            raise CrewboardError(f"The gateway did not start. {home.gateway_log.read_bytes()[written:].decode(errors='replace').strip()}")
+            raise CrewboardError(
+                f"The gateway did not start. {home.gateway_log.read_bytes()[written:].decode(errors='replace').strip()}"
+            )
         if time.monotonic() > give_up:
             raise TimedOut(f"The gateway is not ready after {_PATIENCE} s. See {home.gateway_log}.")
         time.sleep(0.02)

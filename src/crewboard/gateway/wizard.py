@@ -59,5 +59,7 @@ def _ask_key(variable: str, present: str | None, *, needed: bool) -> str | None:
 def _ask(question: str, default: str | None = None) -> str:
     print(f"{question}{f' [{default}]' if default else ''}: ", end="", file=sys.stderr, flush=True)
     if not (answer := sys.stdin.readline().strip() or default):
-        raise Invalid("That needs an answer. Nothing was changed. Without a terminal: kanban setup --model PROVIDER:NAME")
+        raise Invalid(
+            "That needs an answer. Nothing was changed. Without a terminal: kanban setup --model PROVIDER:NAME"
+        )
     return answer

@@ -66,7 +66,7 @@ def survey(session: Session) -> Crew:
 
 def unattended(session: Session) -> bool:
     """Whether cards are ready and nothing is there to start them."""
-    if Seat(session.home, DISPATCHER).holder() is not None:
+    if dispatcher_of(session.home, session.board):
         return False
     with session.read() as tx:
         return not state.paused(tx) and bool(tasks.matching(tx, tasks.Filter(status=Status.READY), "priority", 1, 0))

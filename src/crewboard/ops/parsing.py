@@ -179,7 +179,7 @@ def _read_positionals(verb: Verb, words: list[str], own_card: str | None) -> dic
     names_card = wanted and wanted[0].name == "task_id" and verb.access is Access.WORKER
     if own_card and names_card and not (words and (len(wanted) == 1 or _CARD.fullmatch(words[0]))):
         words = [own_card, *words]
-    given = {}
+    given: dict[str, Any] = {}
     for one in wanted:
         if not words:
             break

@@ -15,6 +15,15 @@ KEY_VARIABLES: dict[str, str | None] = {
     "ollama": None,
     "ollama-cloud": "OLLAMA_API_KEY",
 }
+# What `setup` proposes, and what a key in the environment stands for when no model is set.
+USUAL_MODELS = {
+    "anthropic": "claude-sonnet-5-6",
+    "openai": "gpt-5.5",
+    "deepseek": "deepseek-flash",
+    "openrouter": "openrouter/auto",
+    "ollama-cloud": "gpt-oss:120b",
+    "ollama": "qwen3:8b",
+}
 
 
 @dataclass(frozen=True)

@@ -114,7 +114,9 @@ def _keep_lease(session: Session, run: Run) -> None:
             continue
     else:
         with suppress(CrewboardError), session.write() as tx:
-            late = Verdict(Outcome.TIMED_OUT, error=f"The run was stopped at its time limit of {clock.span(allowed + 0.001)}.")
+            late = Verdict(
+                Outcome.TIMED_OUT, error=f"The run was stopped at its time limit of {clock.span(allowed + 0.001)}."
+            )
             runs.decide(tx, runs.fence(tx, run.id), late)
     signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
 

@@ -40,7 +40,9 @@ def reporter(board: Board) -> None:
     """Merge the parents' files into one report."""
     parents = [board.show(parent) for parent in board.show().parents]
     order = next(parent.task.result or DEFAULT_ORDER for parent in parents if not parent.files)
-    found = [Findings(**json.loads(Path(parent.files[-1].path or "").read_text())) for parent in parents if parent.files]
+    found = [
+        Findings(**json.loads(Path(parent.files[-1].path or "").read_text())) for parent in parents if parent.files
+    ]
     found.sort(key=ORDERS[order])
     lines = ["# Code report", "", f"Ordered by {order}.", ""]
     lines += ["| Part | Files | Lines | KB | Documented |", "|---|--:|--:|--:|--:|"]

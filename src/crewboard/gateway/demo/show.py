@@ -65,7 +65,12 @@ def _shares_of(folder: Path) -> list[Share]:
         raise Invalid(f"{folder} has no files to examine.")
     cuts = sorted({len(files) * part // len(_PACKAGES) for part in range(len(_PACKAGES) + 1)})
     return [
-        {"name": " to ".join(dict.fromkeys([files[a][-60:], files[b - 1][-60:]])), "folder": str(folder), "start": a, "stop": b}
+        {
+            "name": " to ".join(dict.fromkeys([files[a][-60:], files[b - 1][-60:]])),
+            "folder": str(folder),
+            "start": a,
+            "stop": b,
+        }
         for a, b in pairwise(cuts)
     ]
 
@@ -79,7 +84,9 @@ def _hire(board: Board) -> None:
 
 def _plan(board: Board, shares: list[Share]) -> Task:
     def card(title: str, role: str, body: str = "", parents: Sequence[Task] = ()) -> Task:
-        return board.create(title, body=body, assignee=f"demo-{role}", parents=[p.id for p in parents], created_by=BOARD)
+        return board.create(
+            title, body=body, assignee=f"demo-{role}", parents=[p.id for p in parents], created_by=BOARD
+        )
 
     parts = [card(f"Examine {share['name']}", "examiner", json.dumps(share)) for share in shares]
     return card("Write the report", "reporter", parents=[*parts, card("Choose the order", "asker", parents=parts)])
