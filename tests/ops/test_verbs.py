@@ -113,10 +113,10 @@ def test_reads_never_write(board, advance):
             return [tx.rows(f"SELECT * FROM {table}") for table in ("board", "tasks", "links", "runs", "events")]
 
     before = rows()
-    with Board() as writer, writer.write():  # a read that wanted the lock would fail
-        with Board(patience=0.05) as reader:
-            seen = [read(task.id) for read in (reader.show, reader.why, reader.context, reader.runs, reader.graph)]
-            seen += [reader.list(), reader.stats(), reader.boards_list(), reader.profiles_list()]
+    # A read that wanted the lock would fail.
+    with Board() as writer, writer.write(), Board(patience=0.05) as reader:
+        seen = [read(task.id) for read in (reader.show, reader.why, reader.context, reader.runs, reader.graph)]
+        seen += [reader.list(), reader.stats(), reader.boards_list(), reader.profiles_list()]
     assert task.id in json.dumps(plain(seen))
     assert rows() == before
 

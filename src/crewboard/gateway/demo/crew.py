@@ -55,7 +55,8 @@ def reporter(board: Board) -> None:
     if unread := sum(one.unread for one in found):
         lines += ["", f"Files that were too large, unreadable or not valid Python: {unread:,}."]
     Path("report.md").write_text("\n".join(lines) + "\n", encoding="utf-8", errors="replace")
-    total = f"{sum(one.lines for one in found):,} lines in {sum(one.files for one in found):,} files"
+    files = sum(one.files for one in found)
+    total = f"{sum(one.lines for one in found):,} lines in {files:,} file{'s' * (files != 1)}"
     board.complete(summary=f"{total}; {found[0].name} comes first by {order}", artifacts=["report.md"])
 
 

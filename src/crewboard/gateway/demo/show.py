@@ -12,19 +12,21 @@ from pathlib import Path
 
 from crewboard.api import Board
 from crewboard.board import events
-from crewboard.cli.terminal import print_event
+from crewboard.cli.terminal import style_for
 from crewboard.domain.errors import Conflict, Invalid
-from crewboard.domain.records import Task
+from crewboard.domain.records import Event, Task
 from crewboard.domain.states import BlockKind
 from crewboard.gateway.demo import crew
 from crewboard.gateway.demo.measures import files_in
 from crewboard.gateway.lending import Lender
 from crewboard.ops.session import Session
 from crewboard.profiles import profile
+from crewboard.wording.events import detail, tone
+from crewboard.wording.style import line
 
 BOARD = "demo"
 _PACKAGES = ("asyncio", "email", "json", "logging", "xml")
-_SHOWN = ("spawned", "completed", "blocked", "unblocked", "failed", "crashed", "timed_out", "cancelled")
+_SHOWN = ("spawned", "completed", "blocked", "failed", "crashed", "timed_out", "cancelled", "archived")
 Share = dict[str, str | int]
 
 
@@ -93,16 +95,28 @@ def _plan(board: Board, shares: list[Share]) -> Task:
 
 
 def _follow(board: Board, report: Task, start: int) -> None:
+    titles = {task.id: line(task.title) for task in board.list() if task.created_by == BOARD}
     for event in board.watch(after=start, kinds=_SHOWN):
-        print_event(event)
-        if event.kind == "completed" and event.task_id == report.id:
-            return
-        if event.kind == "blocked" and event.task_id and event.payload["kind"] == BlockKind.QUESTION:
+        if event.task_id not in titles:
+            continue
+        if event.kind == "blocked" and event.payload["kind"] == BlockKind.QUESTION:
+            _tell(event, titles[event.task_id], "asks you")
             answer = _ask(event.payload["reason"])
             with suppress(Conflict):  # it was answered elsewhere meanwhile
                 board.answer(event.task_id, answer)
-        elif event.kind in ("blocked", "cancelled"):
-            raise Conflict(f"The demo cannot finish: see `kanban --board {BOARD} show {event.task_id}`.")
+        elif event.kind == "spawned":
+            _tell(event, titles[event.task_id], "started")
+        else:
+            _tell(event, f"{titles[event.task_id]}: {detail(event)}".removesuffix(": "), event.kind)
+            if event.kind == "completed" and event.task_id == report.id:
+                return
+            if event.kind in ("blocked", "cancelled", "archived"):
+                raise Conflict(f"The demo cannot finish: see `kanban --board {BOARD} show {event.task_id}`.")
+
+
+def _tell(event: Event, text: str, word: str) -> None:
+    style = style_for()
+    print(f"{style(event.task_id or '', 'faint')}  {style(f'{word:9}', tone(event.kind))}  {text}", flush=True)
 
 
 def _ask(question: str) -> str:
