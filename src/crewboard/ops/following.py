@@ -123,7 +123,8 @@ def wait(
             return session.fresh(cards)
         touched = []
     first = Explainer(session)(session.fresh([next(iter(pending.values()))]))[0]
-    raise TimedOut(f"{first.id} is not done after {timeout}: {first.waiting or f'it is {first.status}'}.")
+    reason = (first.waiting or f"it is {first.status}").removesuffix(".")
+    raise TimedOut(f"{first.id} is not done after {timeout}: {reason}.")
 
 
 def _has_succeeded(task: Task, patient: bool) -> bool:

@@ -57,8 +57,9 @@ def _row(task: Task) -> list[Cell]:
 def changed(done: str, cards: Task | Sequence[Task], style: Style) -> Iterator[str]:
     """`done` says what happened to them, such as "Created"."""
     for task in [cards] if isinstance(cards, Task) else cards:
-        about = [style(state(task), _LOOKS[state(task)][1]), task.assignee or ("" if task.ending else "unassigned")]
-        yield f"{done} {style(task.id, 'strong')} ({', '.join(filter(None, about))}): {line(task.title)}"
+        now = "" if state(task) == done.lower() else style(state(task), _LOOKS[state(task)][1])
+        about = ", ".join(filter(None, [now, task.assignee or ("" if task.ending else "unassigned")]))
+        yield f"{done} {style(task.id, 'strong')}{f' ({about})' if about else ''}: {line(task.title)}"
 
 
 def results(cards: Sequence[Task], style: Style) -> Iterator[str]:

@@ -48,7 +48,8 @@ def detail(event: Event) -> str:
         ]
     else:
         parts = [str(value) for value in values.values()]
-    return f"{line(' '.join(parts))} {f'({line(by)})' if by else ''}".strip()
+    text = line(" ".join(parts))
+    return f"{text} ({line(by)})".strip() if by and not text.rstrip(".").endswith(f"by {by}") else text
 
 
 def event_line(event: Event, style: Style = PLAIN) -> str:

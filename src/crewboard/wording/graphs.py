@@ -45,7 +45,8 @@ def tree(graph: Graph, style: Style) -> Iterator[str]:
             drawn.add(task_id)
             notes = [f"part of {owner}"] if (owner := cards[task_id].part_of) else []
             notes += [f"needs {parents[task_id]:,} cards"] if parents[task_id] > 1 else []
-            yield f"{style(branch, 'faint')}{headline(cards[task_id], style)}  {style(', '.join(notes), 'faint')}".rstrip()
+            note = style(", ".join(notes), "faint")
+            yield f"{style(branch, 'faint')}{headline(cards[task_id], style)}  {note}".rstrip()
             for place, child in enumerate(reversed(below[task_id])):
                 stack.append((child, margin + ("├─ " if place else "└─ "), margin + ("│  " if place else "   ")))
     if not cards:
