@@ -3,7 +3,7 @@ PYTHON ?= $(shell command -v python3.11 || echo python3)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint real-model bench
+.PHONY: demo test lint docs real-model bench
 
 demo: .venv/.installed
 	$(BIN)/kanban demo
@@ -16,6 +16,9 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/.installed
+	$(BIN)/python -m tools.reference
 
 real-model: .venv/.installed-dev .venv/.installed-real-model
 	$(BIN)/python -m tests.real_model

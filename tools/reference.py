@@ -1,0 +1,125 @@
+"""Write docs/reference from the verbs, the agent's tools and the settings. `make docs` runs this."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import MISSING
+from pathlib import Path
+from typing import Any
+
+import crewboard.__main__  # noqa: F401  (registers every verb that the command has)
+from crewboard.agent import toolsets
+from crewboard.cli.command import EXTRA
+from crewboard.ops.parsing import COMMON
+from crewboard.ops.verbs import Access, Parameter, Verb
+from crewboard.profiles.profile import DEFAULT_TOOLSETS, TOOLSETS, Profile
+from crewboard.settings.config import Settings
+from crewboard.settings.files import documented
+from crewboard.wording import manual
+
+FOLDER = Path(__file__).parents[1] / "docs" / "reference"
+_NOTICE = "<!-- Generated from the source by `make docs`. -->"
+
+
+def pages() -> dict[str, str]:
+    made = {"commands.md": _commands(), "tools.md": _tools(), "settings.md": _settings()}
+    return {name: "\n\n".join([_NOTICE, *filter(None, blocks)]) + "\n" for name, blocks in made.items()}
+
+
+def _prose(text: str) -> str:
+    """Outside code spans, a docstring's <, * and $ are text and not Markdown."""
+    return re.sub(r"`[^`]*`|([<*$])", lambda match: f"\\{match[1]}" if match[1] else match[0], text)
+
+
+def _table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    body = [[" ".join(_prose(cell).split()).replace("|", "\\|") for cell in row] for row in rows]
+    return "\n".join(f"| {' | '.join(row)} |" for row in [heads, ["---"] * len(heads), *body]) if body else ""
+
+
+def _parameters(parameters: Iterable[Parameter]) -> str:
+    return _table(("Argument", "Meaning"), ((f"`{manual.label(p)}`", manual.about_parameter(p)) for p in parameters))
+
+
+def _commands() -> Iterator[str]:
+    sections = {title: [v for verbs in groups.values() for v in verbs] for title, groups in manual.sections().items()}
+    yield "# Commands"
+    links = {title: (f"[{v.name}](#{v.name.replace(' ', '-')})" for v in verbs) for title, verbs in sections.items()}
+    yield _table(("To", "Commands"), ((title, ", ".join(found)) for title, found in links.items()))
+    yield "## With any command"
+    yield _parameters(COMMON)
+    yield (
+        "The exit code is 0 when done, 1 when refused or failed, and 2 for wrong usage. Errors go to standard error; "
+        'under `--json` they read `{"error": {"code": …, "message": …}}`. Times in JSON are whole Unix seconds. '
+        "An unambiguous prefix stands for a card's id. After `--`, every word is text. `NO_COLOR` turns colour off."
+    )
+    for title, verbs in sections.items():
+        yield f"## {title}"
+        for verb in verbs:
+            yield from _command(verb)
+
+
+def _command(verb: Verb) -> Iterator[str]:
+    extra = EXTRA.get(verb.name, ())
+    yield f"### {verb.name}"
+    yield f"```text\n{manual.usage(verb, extra)}\n```"
+    yield _prose(verb.description)
+    notes = [f"Also `kanban {alias}`." for alias in verb.aliases]
+    yield " ".join([*notes, *["Workers may use it."] * (verb.access is Access.WORKER)])
+    yield _parameters([*verb.parameters, *extra])
+
+
+def _tools() -> Iterator[str]:
+    yield "# The agent's tools"
+    defaults = ", ".join(f"`{name}`" for name in DEFAULT_TOOLSETS)
+    yield f"A profile's `toolsets` choose what its agent can call. The default is {defaults}; `kanban` is always on."
+    for toolset in TOOLSETS:
+        yield f"## Toolset `{toolset}`"
+        for name, tool in toolsets.load([toolset]).items():
+            schema = tool.definition.parameters_json_schema
+            yield f"### `{name}`"
+            yield _prose(tool.definition.description or "")
+            yield "It ends the run." * tool.ends_run
+            rows = (
+                (f"`{key}`", _type(one), "yes" * (key in schema.get("required", ())), one.get("description", ""))
+                for key, one in schema["properties"].items()
+            )
+            yield _table(("Argument", "Type", "Required", "Meaning"), rows)
+
+
+def _type(schema: dict[str, Any]) -> str:
+    if "enum" in schema:
+        return ", ".join(f"`{value}`" for value in schema["enum"])
+    if "anyOf" in schema:
+        return " or ".join(map(_type, schema["anyOf"]))
+    return f"list of {_type(schema['items'])}" if schema.get("items") else str(schema.get("type", "object"))
+
+
+def _settings() -> Iterator[str]:
+    yield "# Settings"
+    yield "A change applies from the next run, with no restart."
+    yield "## The home's `config.toml`"
+    yield (
+        "Change one with `kanban config set NAME VALUE`. A variable `KANBAN_NAME`, in the environment or in the home's "
+        "`.env`, overrides the file."
+    )
+    yield _fields(Settings)
+    yield "## A profile's `profile.toml`"
+    yield "Change one with `kanban profiles edit`, or edit `profiles/NAME/profile.toml` in the home."
+    yield _fields(Profile)
+
+
+def _fields(record: type) -> str:
+    rows = (
+        (
+            f"`{name}`",
+            "" if field.default in (MISSING, None, "") else f"`{json.dumps(field.default)}`",
+            field.metadata["about"],
+        )
+        for name, field in documented(record).items()
+    )
+    return _table(("Setting", "Default", "Meaning"), rows)
+
+
+if __name__ == "__main__":
+    for file_name, page in pages().items():
+        (FOLDER / file_name).write_text(page, encoding="utf-8")
