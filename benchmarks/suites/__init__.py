@@ -1,0 +1,1 @@
+"""Each module has `measure()`, which yields figures."""
