@@ -7,6 +7,8 @@ from tests.support import needs
 from tests.support.cli import Kanban
 from tests.support.model import ScriptedModel
 
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of the hundreds of commands would compile its source
+
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):

@@ -1,18 +1,5 @@
-"""Every verb. Importing a module registers its verbs."""
+"""Every verb, for surfaces that offer them all."""
 
-from crewboard.ops import boards, cards, configuration, files, following, graphs, reading, roles, steering, verdicts
-from crewboard.ops.verbs import VERBS
+from crewboard.ops.verbs import load
 
-__all__ = [
-    "VERBS",
-    "boards",
-    "cards",
-    "configuration",
-    "files",
-    "following",
-    "graphs",
-    "reading",
-    "roles",
-    "steering",
-    "verdicts",
-]
+VERBS = load()

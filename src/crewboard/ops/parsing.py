@@ -11,8 +11,7 @@ from typing import Any, Literal, NamedTuple, NoReturn, Union, get_args, get_orig
 
 from crewboard.domain.errors import Invalid, suggestion
 from crewboard.domain.text import one_line
-from crewboard.ops.catalog import VERBS
-from crewboard.ops.verbs import REQUIRED, Access, Parameter, Verb
+from crewboard.ops.verbs import REQUIRED, Access, Parameter, Verb, load
 
 Extra = Mapping[str, Sequence[Parameter]]  # a surface's own flags, by verb
 
@@ -91,14 +90,14 @@ def placeholder(parameter: Parameter) -> str:
     return _PLACEHOLDERS.get(parameter.name) or ("N" if shape(parameter).kind is int else parameter.name.upper())
 
 
-def spellings() -> dict[str, Verb]:
-    return {name: verb for verb in VERBS.values() for name in (verb.name, *verb.aliases)}
+def spellings(wanted: str | None = None) -> dict[str, Verb]:
+    return {name: verb for verb in load(wanted).values() for name in (verb.name, *verb.aliases)}
 
 
 def parse(words: Sequence[str], *, own_card: str | None = None, extra: Extra | None = None) -> Call | Help:
     """`own_card` is the card that a worker means when it names none."""
     name, rest = _choose(list(words))
-    if not (verb := spellings().get(name)):
+    if not (verb := spellings(name).get(name)):
         return Help(name)
     flags = [*(one for one in verb.parameters if one.flag), *(extra or {}).get(verb.name, ()), *COMMON]
     try:
@@ -116,7 +115,7 @@ def parse(words: Sequence[str], *, own_card: str | None = None, extra: Extra | N
 
 def _choose(words: list[str]) -> tuple[str, list[str]]:
     """The name of the verb or group, and the words that are left."""
-    known, name, common = spellings(), "", []
+    known, name, common = spellings(words[0] if words else None), "", []
     while words and name not in known:
         word = words.pop(0)
         if word in ("--json", "-h", "--help") or word.startswith("--board="):

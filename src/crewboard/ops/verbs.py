@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from enum import Enum, auto
 from functools import cached_property, wraps
+from importlib import import_module
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
 
 from crewboard.domain.errors import Forbidden, StorageError
@@ -70,6 +71,27 @@ class Verb:
 
 
 VERBS: dict[str, Verb] = {}
+# Importing a module registers its verbs. The most used come first.
+_MODULES = (
+    "cards",
+    "reading",
+    "verdicts",
+    "steering",
+    "following",
+    "files",
+    "graphs",
+    "boards",
+    "roles",
+    "configuration",
+)
+
+
+def load(wanted: str | None = None) -> dict[str, Verb]:
+    """Every verb, or only as many as it takes to find `wanted`, so that a command starts sooner."""
+    for module in _MODULES:
+        if wanted not in VERBS:
+            import_module(f"crewboard.ops.{module}")
+    return VERBS
 
 
 def verb(
