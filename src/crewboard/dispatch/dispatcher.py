@@ -29,6 +29,7 @@ from crewboard.workspaces import folders
 
 logger = logging.getLogger(__name__)
 _TICK = 3.0  # covers a lost wake-up, and files that were edited by hand
+_WARMING_POLL = 0.02
 _GC_SECONDS = 3600
 
 
@@ -48,6 +49,8 @@ class Dispatcher:
         self._reaper = Reaper(self._children.__contains__)
         self._host = socket.gethostname()
         self._listed_at, self._collected_at = 0.0, time.monotonic()
+        self._warmed_for: object = None
+        self._deferred = False  # whether this turn passed over a card for want of a fork server
         seat.announce(every_board=every_board, max_workers=max_workers, variables=crew.outline(os.environ.items()))
 
     @property
@@ -61,12 +64,15 @@ class Dispatcher:
             sleep = self._turn(changed)
             if until():
                 return
-            changed = self._sleep(0.02 if self.warming else sleep)
+            changed = self._sleep(_WARMING_POLL if self._deferred or self.warming else sleep)
 
     def _turn(self, changed: set[str]) -> float:
         if changed - self._boards.open.keys() or time.monotonic() - self._listed_at >= _TICK:
             self._chores(reopen=REOPEN in changed)
-        sleep, waiting = _TICK, []
+        if self._every_board:
+            with self._boards.guard("the home"):
+                self._warm_up()
+        sleep, waiting, self._deferred = _TICK, [], False
         for session in list(self._boards.open.values()):
             with self._boards.guard(session.board):
                 sleep = min(sleep, self._reconcile(session))
@@ -108,6 +114,7 @@ class Dispatcher:
         def check_worker(board: str, name: str, card_model: str | None) -> None:
             nursery = self._nursery(kind_of(roles.model(board, name, card_model), settings))
             if nursery.warming or nursery.dead:
+                self._deferred = True
                 raise NotReady("workers are warming up")
 
         present.check_model = check_worker
@@ -128,7 +135,11 @@ class Dispatcher:
         role = roles.profile(session.board, seen.assignee or "")
         model = roles.model(session.board, role.name, seen.model)
         nursery = self._nurseries[kind_of(model, session.settings)]
-        child = nursery.offer()
+        try:
+            child = nursery.offer()
+        except NotReady:
+            self._deferred = True
+            raise
         with session.unfenced() as tx:
             task = tasks.get(tx, seen.id)
             if (task.assignee, task.model) != (seen.assignee, seen.model) or gate.hold(tx, task, present):
@@ -155,16 +166,17 @@ class Dispatcher:
     def _chores(self, *, reopen: bool) -> None:
         self._listed_at = time.monotonic()
         self._boards.refresh(reopen=reopen)
-        if self._every_board:
-            with self._boards.guard("the home"):
-                self._warm_up()
         if self._listed_at - self._collected_at > _GC_SECONDS:
             self._collected_at = self._listed_at
             threading.Thread(target=self._collect, args=(list(self._boards.open),), daemon=True).start()
 
     def _warm_up(self) -> None:
         """Have a fork server ready for each profile's kind of worker, before its first card comes."""
-        settings = self._boards.first.settings
+        settings, folder = self._boards.first.settings, self._home.profiles
+        state = (self._listed_at, settings, folder.exists() and folder.stat().st_mtime_ns)
+        if state == self._warmed_for:
+            return
+        self._warmed_for = state
         for name in profile.names(self._home):
             with suppress(CrewboardError):  # its cards will say what is wrong
                 role = profile.load(self._home, name)

@@ -1,5 +1,6 @@
 """`kanban dispatch`: working one board until nothing can run."""
 
+import signal
 import sys
 
 from crewboard.board import events, queue, runs, tasks
@@ -34,6 +35,7 @@ def dispatch(session: Session, most: int | None) -> tuple[str, list[Task]]:
         session.catalog.ring(session.board)
         return "Woke the gateway.", []
     started: list[str] = []
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # as Ctrl-C: leave no worker unwatched
     with lender:
         for batch in following.changes(session, seen):
             for event in batch:

@@ -5,8 +5,10 @@ import selectors
 import subprocess
 import tempfile
 import time
+from contextlib import suppress
 
 from crewboard.domain import clock
+from crewboard.domain.errors import CrewboardError
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import Outcome
 from crewboard.processes import trees
@@ -23,13 +25,21 @@ def run(given: Assignment) -> Verdict | None:
         context.write(given.context.encode())
         context.seek(0)
         selector.register(trees.child_exits(), selectors.EVENT_READ)
-        command, pipe = given.profile.command or "", subprocess.PIPE
-        process = subprocess.Popen(command, shell=True, cwd=given.workspace, stdin=context, stdout=pipe, stderr=pipe)
+        grace = given.session.settings.grace_seconds
+        process = subprocess.Popen(
+            given.profile.command or "",
+            shell=True,
+            cwd=given.workspace,
+            stdin=context,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            process_group=0,  # or a script's `kill 0` would reach its supervisor
+        )
         assert process.stdout and process.stderr
         selector.register(process.stdout, selectors.EVENT_READ, output)
         selector.register(process.stderr, selectors.EVENT_READ, errors)
-        ending = _follow(given, selector, process.pid)
-        trees.end_own(given.session.marks(given.run.id), given.session.settings.grace_seconds)
+        ending = _follow(given, selector, process.pid, grace)
+        trees.end_own(given.session.marks(given.run.id), grace)
         while _copy(selector, 0):
             pass
     if not isinstance(ending, int):
@@ -41,7 +51,7 @@ def run(given: Assignment) -> Verdict | None:
     return Verdict(outcome, error=f"The command {trees.describe_exit(ending)}. {last_words}".strip())
 
 
-def _follow(given: Assignment, selector: selectors.BaseSelector, pid: int) -> int | Verdict | None:
+def _follow(given: Assignment, selector: selectors.BaseSelector, pid: int, grace: float) -> int | Verdict | None:
     """Copy output until the program exits, stalls or outstays its own verdict. An int is its exit code."""
     session, lease = given.session, given.run.lease_seconds
     moving_at = looked_at = probed_at = time.monotonic()
@@ -53,9 +63,9 @@ def _follow(given: Assignment, selector: selectors.BaseSelector, pid: int) -> in
             return None
         if now - looked_at >= _LOOK_SECONDS:
             looked_at = now
-            with session.read() as tx:
+            with suppress(CrewboardError), session.read() as tx:  # trouble with the board is not the command's
                 if (own := session.own_run(tx)) and own.verdict:
-                    leave_by = min(leave_by, now + session.settings.grace_seconds)
+                    leave_by = min(leave_by, now + grace)
         if now - probed_at >= lease / 4:
             probed_at = now
             if not trees.has_stopped_descendant():

@@ -10,6 +10,7 @@ from crewboard.ops.session import DATABASE_URL, Session
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.profile import Profile
 from crewboard.settings.config import OVERRIDES
+from crewboard.settings.secrets import stored
 
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
 _INHERITED = frozenset(
@@ -25,7 +26,7 @@ class Order:
 
     run_id: int
     environment: dict[str, str]
-    private: dict[str, str]  # for the supervisor alone: in no environment, so no child inherits them
+    private: dict[str, str]  # the supervisor masks these, and passes none on that `environment` lacks
 
 
 def common_environment(variables: Mapping[str, str]) -> dict[str, str]:
@@ -37,7 +38,12 @@ def common_environment(variables: Mapping[str, str]) -> dict[str, str]:
 
 def write(session: Session, task: Task, run: Run, role: Profile, model: ModelChoice | None) -> Order:
     variables = session.current.variables
-    named = [*OVERRIDES, *role.env, *([role.api_key_env] if role.api_key_env and not role.is_agent else [])]
+    named = [*OVERRIDES, *role.env]
+    key_env = model.key_env if model else role.api_key_env
+    if not role.is_agent and key_env:
+        named.append(key_env)
+    if not role.is_agent and DATABASE_URL in variables and DATABASE_URL not in stored(session.home):
+        named.append(DATABASE_URL)  # its own `kanban` calls have no other way to find the board
     environment = {
         **common_environment(variables),
         **{name: variables[name] for name in named if name in variables},
@@ -48,5 +54,5 @@ def write(session: Session, task: Task, run: Run, role: Profile, model: ModelCho
         "KANBAN_TENANT": task.tenant or "",
         "HERMES_TENANT": task.tenant or "",
     }
-    secrets = (DATABASE_URL, model.key_env if model else None)
+    secrets = (DATABASE_URL, key_env)
     return Order(run.id, environment, {name: variables[name] for name in secrets if name and name in variables})

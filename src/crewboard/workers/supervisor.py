@@ -14,7 +14,7 @@ from typing import NoReturn
 
 from crewboard.board import runs
 from crewboard.domain import clock
-from crewboard.domain.errors import CrewboardError, RunOver, StorageError
+from crewboard.domain.errors import CrewboardError, Invalid, RunOver, StorageError
 from crewboard.domain.records import Run, Verdict
 from crewboard.domain.states import Outcome
 from crewboard.ops import handoff, progress
@@ -64,7 +64,11 @@ def _supervise(order: Order) -> None:
 
 
 def _closed(session: Session, verdict: Verdict) -> bool:
-    """Finished work is worth waiting for a database that is busy, full or restarting."""
+    """Finished work is worth waiting for a database that is busy, full or restarting, or for settings to be mended."""
+    try:
+        _ = session.settings
+    except Invalid:
+        return False
     try:
         progress.finish(session, verdict)
     except StorageError:

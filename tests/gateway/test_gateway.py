@@ -1,0 +1,84 @@
+import signal
+import subprocess
+
+import pytest
+
+from crewboard import Board
+from tests.support.cli import until
+from tests.support.workers import HELD, alive, fork_servers, now, outcomes, release, working
+
+
+@pytest.fixture(autouse=True)
+def profiles(board):
+    board.profiles_create("held", command=HELD)
+    board.profiles_create("quick", command="true")
+
+
+def test_start_status_restart_and_stop(board, kanban):
+    assert "No gateway is running" in kanban.refused("gateway", "status")
+    card = board.create("card", assignee="held")
+    try:
+        first = kanban.json("gateway", "start", "--max-workers", 2)
+        assert kanban.json("gateway", "start") == kanban.json("gateway", "status") == first
+        working(board, card)
+        second = kanban.json("gateway", "restart")
+        assert second["pid"] != first["pid"] and second["max_workers"] == 2
+        _, pid = working(board, card, 2)
+    finally:
+        kanban("gateway", "stop")
+    assert not alive(pid)
+    assert outcomes(board, card) == ["reclaimed"] * 2
+    assert (now(board, card).status, now(board, card).failures) == ("ready", 0)
+    assert "No gateway is running" in kanban.refused("gateway", "status")
+    assert "No gateway is running" in kanban("gateway", "stop")
+
+
+@pytest.mark.parametrize("command", ["gateway run", "dispatch"])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_ctrl_c_and_sigterm_stop_workers_without_blame(board, kanban, command, number):
+    card = board.create("card", assignee="held")
+    process = kanban.start(
+        *command.split(),
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background shell job ignores it
+    )
+    run, pid = working(board, card)
+    servers = fork_servers(process)
+    process.send_signal(number)
+    assert "Traceback" not in process.communicate(timeout=30)[1]
+    assert not any(map(alive, [pid, run.worker_pid, *(server.pid for server in servers)]))
+    assert outcomes(board, card) == ["reclaimed"]
+    assert (now(board, card).status, now(board, card).failures) == ("ready", 0)
+
+
+def test_dispatch_previews_limits_and_then_drains_only_its_own_board(board, kanban):
+    low, high = board.create("low", assignee="quick"), board.create("high", assignee="quick", priority=5)
+    child = board.create("child", assignee="quick", parents=[low.id])
+    board.create("nobody's")
+
+    def spawned(*flags):
+        return [one["task_id"] for one in kanban.json("dispatch", *flags)["spawned"]]
+
+    with Board(board.boards_create("other").slug) as other:
+        elsewhere = other.create("elsewhere", assignee="quick")
+        assert spawned("--dry-run") == [high.id, low.id]
+        assert spawned("--dry-run", "--max", 1) == [high.id]
+        assert spawned("--max", 0) == outcomes(board, high) == []
+        assert spawned("--max", 1) == [high.id]
+        assert (outcomes(board, high), outcomes(board, low)) == (["completed"], [])
+        assert "Started 2 runs. Left: 1 ready" in kanban("dispatch")
+        assert now(board, child).status == "done"
+        assert outcomes(other, elsewhere) == []
+
+
+def test_a_gateway_takes_over_from_a_lent_dispatcher(board, kanban):
+    card = board.create("card", assignee="held")
+    lent = kanban.start("dispatch", stdout=subprocess.PIPE, text=True)
+    working(board, card)
+    kanban.gateway()
+    assert "A gateway took over" in lent.communicate(timeout=30)[0]
+    child = board.create("child", assignee="quick", parents=[card.id])
+    release(board, card)
+    until(lambda: outcomes(board, child) == ["completed"])
+    assert outcomes(board, card) == ["completed"]
