@@ -65,7 +65,9 @@ def edit_toml(path: Path, changes: Mapping[str, Any]) -> None:
         document = tomlkit.parse(read_text(path))
     except tomlkit.exceptions.TOMLKitError as error:
         raise Invalid(f"{path}: {error}") from None
-    for key, value in changes.items():
+    spelt = {_proper(key): key for key in document}
+    for name, value in changes.items():
+        key = spelt.get(name, name)
         if value is None:
             document.pop(key, None)
         else:
@@ -73,9 +75,13 @@ def edit_toml(path: Path, changes: Mapping[str, Any]) -> None:
     write_text(path, tomlkit.dumps(document))
 
 
+def _proper(key: str) -> str:
+    return key.strip().lower().replace("-", "_")
+
+
 def known(shape: Any, key: str) -> Field[Any]:
     settings = documented(shape)
-    name = key.strip().lower().replace("-", "_")
+    name = _proper(key)
     if name not in settings:
         raise Invalid(f'There is no setting "{key}".{suggestion(name, settings)}')
     return settings[name]
