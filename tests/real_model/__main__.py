@@ -1,4 +1,4 @@
-"""Take one card to `done` with a real model on a real server, through the real command line.
+"""Take one card to `done` with a real model on a real server, through the real gateway.
 
     pip install -e '.[real-model]' && python -m tests.real_model
 
@@ -29,6 +29,7 @@ def llama_server(weights):
         port = probe.getsockname()[1]
     command = ["llama-server", "--jinja", "--model", weights, "--host", "127.0.0.1", "--port", str(port)]
     command += ["--ctx-size", "8192", "--parallel", "1", "--temp", "0", "--repeat-penalty", "1.1", "--n-predict", "200"]
+    command += ["--threads", "1"]  # more threads spin against each other on a busy machine
     log = CACHE / "llama-server.log"
     with log.open("wb") as output, subprocess.Popen(command, stdout=output, stderr=output) as server:
         try:
@@ -60,12 +61,18 @@ def main():
     weights = gguf_file(CACHE)
     with llama_server(weights) as url, tempfile.TemporaryDirectory() as home:
         kanban(home, "profiles", "create", "tiny", "--base-url", url, "--model", weights.stem)
-        task_id = json.loads(kanban(home, "create", QUESTION, "--assignee", "tiny", "--json"))["id"]
-        kanban(home, "dispatch")
+        kanban(home, "gateway", "start")
+        try:
+            task_id = json.loads(kanban(home, "create", QUESTION, "--assignee", "tiny", "--json"))["id"]
+            with suppress(subprocess.CalledProcessError):  # the log and the status below say why
+                kanban(home, "wait", task_id, "--timeout", "5m")
+        finally:
+            kanban(home, "gateway", "stop")
         shown = json.loads(kanban(home, "show", task_id, "--json"))
         print(kanban(home, "log", task_id))
     status = shown["task"]["status"]
     print(f"Model:    {weights.stem}\nQuestion: {QUESTION}\nAnswer:   {shown['latest_summary']}\nStatus:   {status}")
+    print(f"Runs:     {', '.join(run['outcome'] or 'open' for run in shown['runs'])}")
     if status != "done" or not shown["latest_summary"]:
         sys.exit("The card did not reach done with an answer.")
 

@@ -1,0 +1,33 @@
+import stat
+
+from tests.support.model import ScriptedModel, complete_at_once, error, say
+
+
+def test_setup_saves_a_model_only_once_it_has_answered(kanban, board, home):
+    def script(request):
+        if request.headers["authorization"] != "Bearer sk-right":
+            return error(401, "Incorrect API key")
+        return complete_at_once(request) if "kanban_complete" in request.tools else say("OK")
+
+    with ScriptedModel(script) as server:
+        assert "Incorrect API key" in kanban.refused("setup", stdin=f"other\n{server.url}\ntiny\nsk-wrong\n")
+        assert not (home / ".env").exists()
+        assert not (home / "config.toml").exists()
+
+        done = kanban.run("setup", stdin=f"Other\r\n{server.url}\r\ntiny\r\nsk-right\r\n")
+        assert "is now the default model" in done.stdout, done.stderr
+        assert "sk-right" not in done.stdout + done.stderr + (home / "config.toml").read_text()
+        assert stat.S_IMODE((home / ".env").stat().st_mode) == 0o600
+
+        board.profiles_create("writer")
+        task = board.create("Write a haiku", assignee="writer")
+        kanban("dispatch")
+        assert board.show(task.id).task.status == "done"
+        assert server.requests[-1].body["model"] == "tiny"
+
+
+def test_setup_names_what_is_missing(kanban, home):
+    assert "--model PROVIDER:NAME" in kanban.refused("setup")
+    assert "anthropic" in kanban.refused("setup", stdin="antropic\n").partition("is not a provider.")[2]
+    assert "OPENAI_API_KEY is not set" in kanban.refused("setup", stdin="openai\n\n\n")
+    assert not (home / "config.toml").exists()

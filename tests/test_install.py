@@ -1,0 +1,75 @@
+"""Crewboard as pip installs it. The new environment borrows only the dependencies, so nothing is downloaded."""
+
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import pytest
+
+from tests.support import needs
+
+CHECKOUT = Path(__file__).parents[1]
+OFFLINE = (
+    "--quiet",
+    "--no-deps",
+    "--no-index",
+    "--no-build-isolation",
+    "--no-cache-dir",
+    "--disable-pip-version-check",
+)
+
+
+def run(*command, cwd):
+    done = subprocess.run(command, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def wheel(folder):
+    run(sys.executable, "-m", "hatchling", "build", "--target=wheel", "--directory", folder, cwd=CHECKOUT)
+    return f"{next(folder.glob('*.whl'))}[all]"
+
+
+def git_url(folder):
+    git = needs.program("git", "git")
+    shutil.copytree(CHECKOUT / "src", folder / "src")
+    for name in ("pyproject.toml", "README.md", ".gitignore"):
+        shutil.copy(CHECKOUT / name, folder)
+    run(git, "init", cwd=folder)
+    run(git, "add", ".", cwd=folder)
+    settings = ("-c", "user.name=Ada", "-c", "user.email=ada@example.com", "-c", "commit.gpgsign=false")
+    run(git, *settings, "commit", "--message=Release", cwd=folder)
+    return f"git+{folder.as_uri()}"
+
+
+@pytest.mark.parametrize("source", [wheel, git_url])
+def test_an_installed_copy_runs_the_demo_outside_the_checkout(source, tmp_path):
+    environment = tmp_path / "environment"
+    venv.create(environment, symlinks=True)
+    python = environment / "bin/python"
+    packages = next(environment.glob("lib/*/site-packages"))
+    # Python reads no .pth files in a folder added this way, so the editable checkout stays out of sight.
+    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+
+    run(
+        python,
+        "-m",
+        "pip",
+        "install",
+        *OFFLINE,
+        "--ignore-installed",
+        "--no-compile",
+        source(tmp_path / "source"),
+        cwd=tmp_path,
+    )
+
+    assert run(python, "-c", "import crewboard; print(crewboard.__file__)", cwd=tmp_path).startswith(str(packages))
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes/a.txt").write_text("one\ntwo\n")
+    assert "Write the report: 2 lines in 1 file;" in run(environment / "bin/kanban", "demo", "notes", cwd=tmp_path)
+    shipped = {path.relative_to(packages) for path in packages.glob("crewboard/**/*")}
+    sources = (path for path in CHECKOUT.glob("src/crewboard/**/*") if path.is_file() and path.suffix != ".pyc")
+    assert {path.relative_to(CHECKOUT / "src") for path in sources} <= shipped
