@@ -4,11 +4,10 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 
-from crewboard.board import runs, state, tasks
+from crewboard.board import queue, runs, state, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.gate import Crew
 from crewboard.domain.errors import CrewboardError, Invalid
-from crewboard.domain.states import Status
 from crewboard.ops.session import Session
 from crewboard.processes.seats import dispatcher_of
 from crewboard.profiles import models, profile
@@ -65,8 +64,8 @@ def survey(session: Session) -> Crew:
 
 
 def unattended(session: Session) -> bool:
-    """Whether cards are ready and nothing is there to start them."""
+    """Whether assigned cards are ready and nothing is there to start them."""
     if dispatcher_of(session.home, session.board):
         return False
     with session.read() as tx:
-        return not state.paused(tx) and bool(tasks.matching(tx, tasks.Filter(status=Status.READY), "priority", 1, 0))
+        return not state.paused(tx) and queue.any_ready(tx)
