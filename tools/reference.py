@@ -41,7 +41,11 @@ def _parameters(parameters: Iterable[Parameter]) -> str:
 
 
 def _commands() -> Iterator[str]:
-    sections = {title: [v for verbs in groups.values() for v in verbs] for title, groups in manual.sections().items()}
+    # Sorted, because the order in which verbs register depends on what was imported first.
+    sections = {
+        title: sorted((verb for verbs in groups.values() for verb in verbs), key=lambda verb: verb.name)
+        for title, groups in manual.sections().items()
+    }
     yield "# Commands"
     links = {title: (f"[{v.name}](#{v.name.replace(' ', '-')})" for v in verbs) for title, verbs in sections.items()}
     yield _table(("To", "Commands"), ((title, ", ".join(found)) for title, found in links.items()))
@@ -74,24 +78,27 @@ def _tools() -> Iterator[str]:
     yield f"A profile's `toolsets` choose what its agent can call. The default is {defaults}; `kanban` is always on."
     for toolset in TOOLSETS:
         yield f"## Toolset `{toolset}`"
-        for name, tool in toolsets.load([toolset]).items():
+        for name, tool in sorted(toolsets.load([toolset]).items()):
             schema = tool.definition.parameters_json_schema
             yield f"### `{name}`"
             yield _prose(tool.definition.description or "")
             yield "It ends the run." * tool.ends_run
+            required = schema.get("required", ())
             rows = (
-                (f"`{key}`", _type(one), "yes" * (key in schema.get("required", ())), one.get("description", ""))
+                (f"`{key}`", _type(one, schema), "yes" * (key in required), one.get("description", ""))
                 for key, one in schema["properties"].items()
             )
             yield _table(("Argument", "Type", "Required", "Meaning"), rows)
 
 
-def _type(schema: dict[str, Any]) -> str:
+def _type(schema: dict[str, Any], whole: dict[str, Any]) -> str:
+    if "$ref" in schema:
+        schema = whole["$defs"][schema["$ref"].rpartition("/")[2]]
     if "enum" in schema:
         return ", ".join(f"`{value}`" for value in schema["enum"])
     if "anyOf" in schema:
-        return " or ".join(map(_type, schema["anyOf"]))
-    return f"list of {_type(schema['items'])}" if schema.get("items") else str(schema.get("type", "object"))
+        return " or ".join(_type(choice, whole) for choice in schema["anyOf"])
+    return f"list of {_type(schema['items'], whole)}" if schema.get("items") else str(schema.get("type", "object"))
 
 
 def _settings() -> Iterator[str]:
