@@ -13,13 +13,17 @@ from crewboard.ops.session import Session
 from crewboard.ops.verbs import Ids, listed, verb
 
 
+def _named(ids: Ids) -> list[str]:
+    if not (typed := listed(ids)):
+        raise Invalid("Name at least one card.")
+    return typed
+
+
 def _apply(session: Session, ids: Ids, note: str | None, change: Callable[[Tx, Task, str], object]) -> list[Task]:
     """Change all the cards or none, leaving `note` on each as a comment."""
     limits.text(session.settings, "comment", note)
-    if not (typed := listed(ids)):
-        raise Invalid("Name at least one card.")
     with session.write() as tx:
-        cards, by = session.cards(tx, typed), session.actor(tx)
+        cards, by = session.cards(tx, _named(ids)), session.actor(tx)
         for task in session.each(tx, cards):
             if note:
                 comments.add(tx, task.id, by, note, None)
@@ -128,7 +132,7 @@ def cancel(session: Session, task_ids: Ids, *, tree: bool = False, reason: str |
     """
     limits.text(session.settings, "reason", reason)
     with session.write() as tx:
-        cards = session.cards(tx, listed(task_ids))
+        cards = session.cards(tx, _named(task_ids))
         if tree:
             cards = tasks.several(
                 tx, [i for ring in links.spread(tx, [t.id for t in cards], links.CHILDREN) for i in ring]
