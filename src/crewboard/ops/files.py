@@ -8,6 +8,7 @@ from crewboard.board import files, runs, tallies
 from crewboard.board.connection import Tx
 from crewboard.domain import clock
 from crewboard.domain.records import File, Task
+from crewboard.domain.text import count
 from crewboard.ops import authority, handoff
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, verb
@@ -69,6 +70,9 @@ def attachments(session: Session, task_id: str | None = None) -> list[File]:
 @dataclass
 class Collected:
     workspaces: list[str]
+
+    def __str__(self) -> str:
+        return f"Removed {count(len(self.workspaces), 'scratch folder')}."
 
 
 @verb(access=Access.HOST)

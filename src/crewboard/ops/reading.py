@@ -176,6 +176,10 @@ class Why:
     status: Status
     reason: str
 
+    def __str__(self) -> str:
+        self_evident = self.status in (Status.RUNNING, Status.DONE, Status.ARCHIVED)
+        return f"{self.id}: {self.reason}" if self_evident else f"{self.id} ({self.status}): {self.reason}"
+
 
 @verb(access=Access.WORKER)
 def why(session: Session, task_id: str) -> Why:

@@ -168,6 +168,11 @@ class Pause:
     board: str
     paused: str | None
 
+    def __str__(self) -> str:
+        if self.paused:
+            return f'The board "{self.board}" is paused ({self.paused}). `kanban resume` lets cards start.'
+        return f'Cards may start on the board "{self.board}".'
+
 
 @verb()
 def pause(session: Session, *, reason: str | None = None) -> Pause:

@@ -1,7 +1,6 @@
 """Boards as SQLite files, through apsw, which bundles a release without the WAL-reset bug."""
 
 import os
-import shutil
 import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -74,6 +73,8 @@ class SqliteCatalog:
         return (self._boards / board).is_dir()
 
     def create(self, board: str) -> bool:
+        import shutil
+
         draft = self._boards / f".new-{os.urandom(6).hex()}"
         draft.mkdir()
         try:

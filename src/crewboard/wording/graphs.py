@@ -1,12 +1,17 @@
 """A graph of cards, as a text tree and as Mermaid."""
 
+from __future__ import annotations
+
 import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from crewboard.ops.graphs import Graph
 from crewboard.wording.cards import headline, state
 from crewboard.wording.style import Style, line
+
+if TYPE_CHECKING:  # a command imports only its own verb
+    from crewboard.ops.graphs import Graph
 
 _WIDEST_MARGIN = 36
 

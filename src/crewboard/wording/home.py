@@ -1,16 +1,21 @@
 """Boards, profiles and settings."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from crewboard.domain import clock
 from crewboard.domain.states import Status
-from crewboard.ops.boards import BoardInfo
-from crewboard.ops.configuration import Setting
-from crewboard.ops.reading import Stats
-from crewboard.ops.roles import Role
 from crewboard.profiles.profile import SOUL_FILE, Profile
 from crewboard.settings.files import documented
 from crewboard.wording.style import Cell, Style, facts, indented, line, table
+
+if TYPE_CHECKING:  # a command imports only its own verb
+    from crewboard.ops.boards import BoardInfo
+    from crewboard.ops.configuration import Setting
+    from crewboard.ops.reading import Stats
+    from crewboard.ops.roles import Role
 
 
 def _counts(by_status: Mapping[str, int]) -> str:
@@ -26,11 +31,7 @@ def stats(tally: Stats, style: Style) -> Iterator[str]:
     if tally.oldest_ready_age_seconds is not None:
         yield f"The oldest ready card has waited {clock.span(tally.oldest_ready_age_seconds)}."
     if tally.paused:
-        yield style(paused("The board", tally.paused), "warning")
-
-
-def paused(board: str, reason: str) -> str:
-    return f"{board} is paused ({line(reason)}). `kanban resume` lets cards start."
+        yield style(f"The board is paused ({line(tally.paused)}). `kanban resume` lets cards start.", "warning")
 
 
 def boards(found: Sequence[BoardInfo], style: Style) -> Iterator[str]:

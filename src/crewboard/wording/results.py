@@ -4,14 +4,8 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
-from crewboard.domain.records import Comment, File, Run, Task
-from crewboard.domain.states import Status
+from crewboard.domain.records import Task
 from crewboard.domain.text import count
-from crewboard.ops.boards import BoardInfo, Removed
-from crewboard.ops.files import Collected
-from crewboard.ops.reading import Why
-from crewboard.ops.steering import Pause
-from crewboard.profiles.profile import Profile
 from crewboard.wording import cards, graphs, home
 from crewboard.wording.events import event_line
 from crewboard.wording.style import PLAIN, Style, harmless, line
@@ -49,7 +43,12 @@ _BY_VERB: dict[str, Callable[[Any, Style], Iterable[str]]] = {
     "attachments": lambda found, style: cards.files(found, style) if found else ["No files."],
     "watch": lambda stream, style: (event_line(event, style) for event in stream),
     "tail": lambda stream, style: (event_line(event, style) for event in stream),
+    "comment": lambda comment, _: [f"Commented on {comment.task_id}."],
+    "heartbeat": lambda run, _: [f"Noted for run {run.id} of {run.task_id}."],
+    "attach": lambda file, _: [f"Attached {line(file.name)} to {file.task_id} ({count(file.size, 'byte')})."],
     "graph": graphs.tree,
+    **dict.fromkeys(("init", "boards show", "boards create", "boards switch", "boards rename"), home.board),
+    **dict.fromkeys(("profiles show", "profiles create", "profiles edit"), home.profile),
     "stats": home.stats,
     "boards list": home.boards,
     "profiles list": home.roles,
@@ -63,42 +62,8 @@ def render(verb_name: str, result: Any, style: Style = PLAIN) -> Iterable[str]:
     """Pieces of text to write one after another. They come as lazily as the result does."""
     if verb_name == "log":
         return map(harmless, result)
-    return (f"{text}\n" for text in _BY_VERB.get(verb_name, _by_type)(result, style))
+    return (f"{text}\n" for text in _BY_VERB.get(verb_name, _as_it_reads)(result, style))
 
 
-def _by_type(result: Any, style: Style) -> Iterable[str]:
-    match result:
-        case None:
-            return []
-        case Task():
-            return [cards.headline(result, style)]
-        case BoardInfo():
-            return home.board(result, style)
-        case Profile():
-            return home.profile(result, style)
-        case _:
-            return [harmless(_sentence(result)).removesuffix("\n")]
-
-
-def _sentence(result: Any) -> str:
-    match result:
-        case Comment():
-            return f"Commented on {result.task_id}."
-        case Run():
-            return f"Noted for run {result.id} of {result.task_id}."
-        case File():
-            return f"Attached {line(result.name)} to {result.task_id} ({count(result.size, 'byte')})."
-        case Why(status=Status.RUNNING | Status.DONE | Status.ARCHIVED):
-            return f"{result.id}: {result.reason}"
-        case Why():
-            return f"{result.id} ({result.status}): {result.reason}"
-        case Pause(paused=str(reason)):
-            return home.paused(f'The board "{result.board}"', reason)
-        case Pause():
-            return f'Cards may start on the board "{result.board}".'
-        case Removed():
-            return f'Moved "{result.name}" to {result.moved_to}'
-        case Collected():
-            return f"Removed {count(len(result.workspaces), 'scratch folder')}."
-        case _:
-            return str(result)
+def _as_it_reads(result: Any, _: Style) -> Iterable[str]:
+    return [] if result is None else [harmless(str(result)).removesuffix("\n")]
