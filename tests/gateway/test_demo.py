@@ -26,6 +26,7 @@ def test_without_a_terminal_the_demo_takes_the_default_and_finishes_every_card(k
 
     assert "demo-examiner" in kanban("--board", "demo", "assignees")
     assert "demo-examiner" not in kanban("assignees")
+    assert "only on the board demo" in kanban.refused("create", "work", "--assignee", "demo-examiner")
 
 
 def test_the_demo_runs_again_after_an_interruption_and_asks_until_it_understands(kanban, tmp_path):

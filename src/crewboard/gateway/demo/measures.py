@@ -27,8 +27,12 @@ class Findings:
         return self.documented / self.definitions if self.definitions else 0
 
     def __str__(self) -> str:
-        python = f", {self.coverage:.0%} of {self.definitions:,} definitions documented" if self.definitions else ""
-        return f"{self.files:,} file{'s' * (self.files != 1)}, {self.lines:,} lines{python}"
+        python = f", {self.coverage:.0%} of {counted(self.definitions, 'definition')} documented"
+        return f"{counted(self.files, 'file')}, {counted(self.lines, 'line')}{python if self.definitions else ''}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def files_in(folder: Path) -> list[Path]:
