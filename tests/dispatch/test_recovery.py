@@ -134,3 +134,14 @@ def test_a_stranger_with_a_stale_runs_pid_survives(board, kanban):
             stranger.kill()
     assert now(board, card).result == "ok"
     assert outcomes(board, card) == ["crashed", "completed"]
+
+
+def test_a_fork_server_that_cannot_start_blocks_the_card_with_a_reason(board, kanban, tmp_path):
+    (tmp_path / "psutil.py").write_text("raise ImportError('damaged installation')")
+    damage = "import sys\nif 'crewboard.workers.forkserver' in sys.orig_argv: sys.path.insert(0, {!r})"
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site" / "sitecustomize.py").write_text(damage.format(str(tmp_path)))
+    card = board.create("card", assignee="held")
+    assert "damaged installation" in kanban.run("dispatch", env={"PYTHONPATH": str(tmp_path / "site")}).stderr
+    assert "starts workers failed" in now(board, card).block_reason
+    assert outcomes(board, card) == ["spawn_failed"] * 3

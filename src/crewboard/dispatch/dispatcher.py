@@ -31,6 +31,7 @@ logger = logging.getLogger(__name__)
 _TICK = 3.0  # covers a lost wake-up, and files that were edited by hand
 _WARMING_POLL = 0.02
 _GC_SECONDS = 3600
+_BROKEN = "The process that starts workers failed. The dispatcher's output (gateway.log, in the background) says why."
 
 
 class Dispatcher:
@@ -113,7 +114,7 @@ class Dispatcher:
 
         def check_worker(board: str, name: str, card_model: str | None) -> None:
             nursery = self._nursery(kind_of(roles.model(board, name, card_model), settings))
-            if nursery.warming or nursery.dead:
+            if nursery.warming or (nursery.dead and not nursery.broken):
                 self._deferred = True
                 raise NotReady("workers are warming up")
 
@@ -136,7 +137,7 @@ class Dispatcher:
         model = roles.model(session.board, role.name, seen.model)
         nursery = self._nurseries[kind_of(model, session.settings)]
         try:
-            child = nursery.offer()
+            child = None if nursery.broken else nursery.offer()
         except NotReady:
             self._deferred = True
             raise
@@ -145,8 +146,11 @@ class Dispatcher:
             if (task.assignee, task.model) != (seen.assignee, seen.model) or gate.hold(tx, task, present):
                 return
             workspace = str(folders.location(self._home, session.board, task))
-            worker = attempts.Worker(self._host, child.pid, child.born)
+            worker = attempts.Worker(self._host, child.pid, child.born) if child else None
             run = attempts.claim(tx, task, workspace, tx.settings.lease_seconds, worker)
+            if not child:  # or the card would be about to start for ever
+                attempts.finish(tx, run.id, Verdict(Outcome.SPAWN_FAILED, error=_BROKEN))
+                return
         child.send(orders.write(session, task, run, role, model))
         nursery.taken()
         self._children[session.board, run.id] = child

@@ -99,6 +99,11 @@ class Nursery:
         return self._server.poll() is not None
 
     @property
+    def broken(self) -> bool:
+        """It failed by itself, as on a damaged installation, and was not killed."""
+        return (self._server.poll() or 0) > 0
+
+    @property
     def replaceable(self) -> bool:
         """A server that dies as it starts is not started again at once."""
         return self.dead and time.monotonic() - self._started > _RESTART_PAUSE
@@ -110,6 +115,8 @@ class Nursery:
                 return self.spare
             self.spare.line.close()
             self.taken()
+        with suppress(subprocess.TimeoutExpired):
+            self._server.wait(1)  # one that is failing must keep its own exit code
         self._server.kill()
         raise NotReady("The process that starts workers failed, and is being replaced. The gateway's log says why.")
 
