@@ -106,6 +106,18 @@ def test_a_new_profile_is_warmed_without_a_card_or_a_tick(board, monkeypatch):
     run_without_a_tick(board, monkeypatch, warming)
 
 
+def test_no_board_loses_its_turn_when_warming_ends_during_a_round(board, monkeypatch):
+    board.profiles_create("quick", command="true")
+    board.config_set("max_workers", "2")
+    with Board(board.boards_create("early").slug) as other:
+        card = board.create("first", assignee="quick")
+        *_, last = [other.create("rival", assignee="quick") for _ in range(2)]
+        answers = iter([True])
+        monkeypatch.setattr(Nursery, "warming", property(lambda _: next(answers, False)))
+        run_without_a_tick(board, monkeypatch, lambda _: now(board, card).ending and now(other, last).ending)
+        assert now(board, card).started_at < now(other, last).started_at
+
+
 def test_a_card_is_not_left_waiting_when_warming_ends_during_a_turn(board, monkeypatch):
     board.profiles_create("quick", command="true")
     card = board.create("first", assignee="quick")

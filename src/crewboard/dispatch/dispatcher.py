@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
+from functools import cache
 
 from crewboard.board import attempts, flow, gate, queue, runs, tasks
 from crewboard.board.connection import REOPEN
@@ -112,9 +113,13 @@ class Dispatcher:
         roles = Roles(self._home, settings, variables)
         present = roles.crew(self._max_workers or settings.max_workers)
 
+        @cache  # one answer a round, or the board asked as warming ends would take every slot
+        def unready(kind: str) -> bool:
+            nursery = self._nursery(kind)
+            return nursery.warming or (nursery.dead and not nursery.broken)
+
         def check_worker(board: str, name: str, card_model: str | None) -> None:
-            nursery = self._nursery(kind_of(roles.model(board, name, card_model), settings))
-            if nursery.warming or (nursery.dead and not nursery.broken):
+            if unready(kind_of(roles.model(board, name, card_model), settings)):
                 self._deferred = True
                 raise NotReady("workers are warming up")
 
