@@ -7,7 +7,8 @@ from dataclasses import MISSING
 from pathlib import Path
 from typing import Any
 
-import crewboard.__main__  # noqa: F401  (registers every verb that the command has)
+import crewboard.cli.completion
+import crewboard.gateway.commands  # noqa: F401  (both register verbs)
 from crewboard.agent import toolsets
 from crewboard.cli.command import EXTRA
 from crewboard.ops.parsing import COMMON

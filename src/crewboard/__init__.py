@@ -1,21 +1,16 @@
 """Crewboard: a durable Kanban board on which AI agents do the work."""
 
-from typing import TYPE_CHECKING
-
-from crewboard.domain.errors import CrewboardError
-from crewboard.domain.records import Comment, Event, File, Run, Task
-from crewboard.domain.states import Outcome, Status
-
 __all__ = ["Board", "Comment", "CrewboardError", "Event", "File", "Outcome", "Run", "Status", "Task"]
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from crewboard.api import Board
+    from crewboard.api import Board, Comment, CrewboardError, Event, File, Outcome, Run, Status, Task
 else:
 
     def __getattr__(name):
-        """`Board` brings in every verb, and a command needs only one."""
-        if name != "Board":
+        """The API brings in every verb, and a command needs only one."""
+        if name not in __all__:
             raise AttributeError(name)
-        from crewboard.api import Board
+        import crewboard.api
 
-        return Board
+        return getattr(crewboard.api, name)

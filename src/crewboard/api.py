@@ -4,8 +4,13 @@ from collections.abc import Callable, Iterator
 from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar
 
+from crewboard.domain.errors import CrewboardError
+from crewboard.domain.records import Comment, Event, File, Run, Task
+from crewboard.domain.states import Outcome, Status
 from crewboard.ops import boards, cards, configuration, files, following, graphs, reading, roles, steering, verdicts
 from crewboard.ops.session import Session
+
+__all__ = ["Board", "Comment", "CrewboardError", "Event", "File", "Outcome", "Run", "Status", "Task"]
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -34,7 +34,7 @@ class Wait(NamedTuple):
     scope: Scope = Scope.CARD
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Crew:
     """Who can take cards, across a home's boards."""
 

@@ -84,8 +84,10 @@ def find(tx: Tx, typed: str, within: Task | None = None) -> Task:
     return found[0]
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Filter:
+    """Which cards to list."""
+
     assignee: str | None = None
     status: Status | None = None
     tenant: str | None = None  # "" is the cards with no tenant

@@ -5,13 +5,12 @@ import sys
 from itertools import takewhile
 from typing import Any
 
-from crewboard.cli import completion, output, terminal
+from crewboard.cli import output, terminal
 from crewboard.domain.errors import CrewboardError, StorageError
 from crewboard.ops import crew
 from crewboard.ops.parsing import PIPED, Call, Extra, Help, Usage, parse
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Parameter
-from crewboard.wording import graphs
 
 EXTRA: Extra = {"graph": [Parameter("mermaid", bool, False, "Print it as a Mermaid flowchart.", "--mermaid")]}
 _HINTED = (
@@ -33,12 +32,15 @@ _INTERRUPTED = 130
 
 def run(words: list[str]) -> int:
     if "_ARGCOMPLETE" in os.environ:
+        from crewboard.cli import completion
+
         completion.complete(EXTRA)
     words = terminal.use_utf8(words)
     try:
         _obey(words)
         sys.stdout.flush()
     except KeyboardInterrupt:
+        terminal.flush_or_drop()
         return _INTERRUPTED
     except (CrewboardError, OSError) as error:
         terminal.flush_or_drop()
@@ -73,6 +75,8 @@ def _call(session: Session, call: Call) -> None:
     if call.json:
         output.print_json(name, result)
     elif mermaid:
+        from crewboard.wording import graphs
+
         print(*graphs.mermaid(result), sep="\n")
     else:
         output.print_text(name, result)

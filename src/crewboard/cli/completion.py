@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from crewboard.domain.errors import CrewboardError
 from crewboard.ops import reading
-from crewboard.ops.parsing import COMMON, GROUP_ALIASES, Extra, add_flag, placeholder, shape, spellings
+from crewboard.ops.parsing import COMMON, GROUP_ALIASES, Extra, placeholder, shape, spellings
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, Parameter, verb
 from crewboard.profiles import profile
@@ -86,3 +86,8 @@ def complete(extra: Extra) -> None:
         parser = menus[group].add_parser(word, help=known.summary.replace("%", "%%"), add_help=False)
         _add(parser, [*known.parameters, *extra.get(known.name, ()), *COMMON], group)
     argcomplete.autocomplete(root, always_complete_options=False)
+
+
+def add_flag(parser: argparse.ArgumentParser, parameter: Parameter) -> argparse.Action:
+    action = "store_true" if shape(parameter).kind is bool else "store"
+    return parser.add_argument(*str(parameter.flag).split(), dest=parameter.name, action=action)

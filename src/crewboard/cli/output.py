@@ -1,6 +1,7 @@
 """Printing a verb's result, as JSON or for a person."""
 
 import json
+import re
 import sys
 from collections.abc import Iterator
 from itertools import islice
@@ -36,7 +37,7 @@ def print_json(verb_name: str, result: Any) -> None:
 
 def _encode(value: Any, indent: int | None = None) -> str:
     text = json.dumps(value, ensure_ascii=False, indent=indent, check_circular=False)
-    return text if text.isascii() else UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    return text if text.isascii() else re.sub(UNSAFE, lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def print_error(error: CrewboardError, as_json: bool) -> None:

@@ -10,6 +10,8 @@ Json = dict[str, Any]
 
 @dataclass(slots=True)
 class Task:
+    """A card."""
+
     id: str
     title: str
     body: str = ""
@@ -64,6 +66,8 @@ class Verdict:
 
 @dataclass(slots=True)
 class Run:
+    """One attempt at a card."""
+
     id: int
     task_id: str
     profile: str | None
@@ -91,6 +95,8 @@ class Run:
 
 @dataclass(slots=True)
 class Event:
+    """One thing that happened on a board."""
+
     id: int
     task_id: str | None
     run_id: int | None
@@ -101,6 +107,8 @@ class Event:
 
 @dataclass(slots=True)
 class Comment:
+    """One entry of a card's thread."""
+
     id: int
     task_id: str
     run_id: int | None  # None when a person wrote it
@@ -111,6 +119,8 @@ class Comment:
 
 @dataclass(slots=True)
 class File:
+    """An artifact or attachment."""
+
     id: int
     task_id: str
     run_id: int | None

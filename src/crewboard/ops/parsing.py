@@ -1,13 +1,11 @@
 """Words, as typed in a shell or a chat, become a call of a verb. Nothing here prints or exits."""
 
-import argparse
 import json
 import re
 from collections.abc import Mapping, Sequence
 from enum import Enum
-from functools import partial
 from types import NoneType, UnionType
-from typing import Any, Literal, NamedTuple, NoReturn, Union, get_args, get_origin
+from typing import Any, Literal, NamedTuple, Union, get_args, get_origin
 
 from crewboard.domain.errors import Invalid, suggestion
 from crewboard.domain.text import one_line
@@ -24,7 +22,7 @@ PIPED = ("body", "summary", "result", "soul", "text", "value")  # in a shell, "-
 _PROSE = ("body", "reason", "text")  # as the last positional, these need no quotes
 GROUP_ALIASES = {"profile": "profiles", "board": "boards"}
 _FLAG = re.compile(r"--?[A-Za-z][\w-]*(?==|$)")
-_CARD = re.compile(r"t_[0-9a-f]+|[0-9a-f]{8}", re.IGNORECASE)
+_CARD = r"(?i)t_[0-9a-f]+|[0-9a-f]{8}"
 _PLACEHOLDERS = {
     "task_id": "ID",
     "task_ids": "ID",
@@ -135,48 +133,39 @@ def _choose(words: list[str]) -> tuple[str, list[str]]:
     return name, [*common, *words]
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise Usage(f"{message.removeprefix('argument ').replace(': expected one argument', ' needs a value')}.")
-
-
-def add_flag(parser: argparse.ArgumentParser, parameter: Parameter) -> argparse.Action:
-    found = shape(parameter)
-    action = "store_true" if found.kind is bool else "append" if found.many else "store"
-    return parser.add_argument(*str(parameter.flag).split(), dest=parameter.name, action=action, default=None)
-
-
 def _read_flags(flags: Sequence[Parameter], words: list[str]) -> tuple[dict[str, Any], list[str]]:
-    # A width keeps argparse from importing shutil to measure the terminal.
-    parser = _Parser(add_help=False, allow_abbrev=False, formatter_class=partial(argparse.HelpFormatter, width=80))
-    actions = [add_flag(parser, one) for one in flags]
-    takes_value = {name: action.nargs != 0 for action in actions for name in action.option_strings}
-    options: list[str] = []
+    """Not argparse, which takes any text that starts with "-", such as a Markdown list, for a flag."""
+    known = {name: one for one in flags for name in str(one.flag).split()}
+    given: dict[str, Any] = {}
     loose: list[str] = []
     remaining = iter(words)
-    # Sorted here because argparse takes any text that starts with "-", such as a Markdown list, for a flag.
     for word in remaining:
         if word == "--":
             loose += remaining
         elif not (match := _FLAG.match(word)):
             loose.append(word)
-        elif (flag := match[0]) not in takes_value:
-            hint = suggestion(flag, takes_value) or ' If it is text, put "--" before it.'
+        elif not (one := known.get(flag := match[0])):
+            hint = suggestion(flag, known) or ' If it is text, put "--" before it.'
             raise Usage(f"There is no option {one_line(flag, 60)}.{hint}")
-        elif takes_value[flag] and word == flag:
-            if (value := next(remaining, "--")) == "--" or value in takes_value:
-                raise Usage(f"{flag} needs a value.")
-            options.append(f"{flag}={value}")
+        elif shape(one).kind is bool:
+            if word != flag:
+                raise Usage(f"{flag} takes no value.")
+            given[one.name] = True
         else:
-            options.append(word)
-    parsed = vars(parser.parse_args(options))
-    return {one.name: _convert(one, parsed[one.name]) for one in flags if parsed[one.name] is not None}, loose
+            value = word[len(flag) + 1 :] if word != flag else next(remaining, "--")
+            if word == flag and (value == "--" or value in known):
+                raise Usage(f"{flag} needs a value.")
+            if shape(one).many:
+                given.setdefault(one.name, []).append(value)
+            else:
+                given[one.name] = _convert(one, value)
+    return given, loose
 
 
 def _read_positionals(verb: Verb, words: list[str], own_card: str | None) -> dict[str, Any]:
     wanted = [one for one in verb.parameters if not one.flag]
     names_card = wanted and wanted[0].name == "task_id" and verb.access is Access.WORKER
-    if own_card and names_card and not (words and (len(wanted) == 1 or _CARD.fullmatch(words[0]))):
+    if own_card and names_card and not (words and (len(wanted) == 1 or re.fullmatch(_CARD, words[0]))):
         words = [own_card, *words]
     given: dict[str, Any] = {}
     for one in wanted:
@@ -195,8 +184,6 @@ def _read_positionals(verb: Verb, words: list[str], own_card: str | None) -> dic
 
 def _convert(parameter: Parameter, text: Any) -> Any:
     found, name = shape(parameter), (parameter.flag or placeholder(parameter)).split()[-1]
-    if found.many or found.kind is bool:
-        return text
     if found.choices:
         if (choice := text.strip().lower()) not in found.choices:
             hint = suggestion(text, found.choices)

@@ -21,7 +21,7 @@ Function = Callable[Concatenate[Session, P], R]
 Ids = Sequence[str]  # from Python, one id may also be given by itself
 REQUIRED = inspect.Parameter.empty
 
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_UNSTORABLE = "[\0\ud800-\udfff]"
 
 
 class Access(Enum):
@@ -72,25 +72,25 @@ class Verb:
 
 VERBS: dict[str, Verb] = {}
 # Importing a module registers its verbs. The most used come first.
-_MODULES = (
-    "cards",
-    "reading",
-    "verdicts",
-    "steering",
-    "following",
-    "files",
-    "graphs",
-    "boards",
-    "roles",
-    "configuration",
-)
+MODULES = [
+    "crewboard.ops.cards",
+    "crewboard.ops.reading",
+    "crewboard.ops.verdicts",
+    "crewboard.ops.steering",
+    "crewboard.ops.following",
+    "crewboard.ops.files",
+    "crewboard.ops.graphs",
+    "crewboard.ops.boards",
+    "crewboard.ops.roles",
+    "crewboard.ops.configuration",
+]
 
 
 def load(wanted: str | None = None) -> dict[str, Verb]:
     """Every verb, or only as many as it takes to find `wanted`, so that a command starts sooner."""
-    for module in _MODULES:
+    for module in MODULES:
         if wanted not in VERBS:
-            import_module(f"crewboard.ops.{module}")
+            import_module(module)
     return VERBS
 
 
@@ -128,7 +128,7 @@ def verb(
 def cleaned(value: Any, mask: Callable[[str], str], depth: int = 0) -> Any:
     """Mask secrets, and replace the characters that a database or UTF-8 cannot hold."""
     if type(value) is str:
-        return mask(_UNSTORABLE.sub("\ufffd", value))
+        return mask(value if value.isprintable() else re.sub(_UNSTORABLE, "\ufffd", value))
     if depth > 100:  # far past any limit, so the verb refuses it
         return value
     if isinstance(value, dict):

@@ -1,6 +1,6 @@
 """Which model a card runs on, and where its key is."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from crewboard.domain.errors import Invalid, suggestion
 from crewboard.profiles.profile import Profile
@@ -26,8 +26,7 @@ USUAL_MODELS = {
 }
 
 
-@dataclass(frozen=True)
-class ModelChoice:
+class ModelChoice(NamedTuple):
     provider: str
     name: str
     base_url: str | None = None  # None is the provider's own

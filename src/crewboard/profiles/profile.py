@@ -17,6 +17,8 @@ DEFAULT_TOOLSETS = ("kanban", "files")
 
 @dataclass
 class Profile:
+    """A role, and what its `profile.toml` may hold."""
+
     name: str
     path: Path
     description: str = setting("", "What the role is for. Agents that assign cards read it.")

@@ -10,8 +10,10 @@ from crewboard.settings.home import Home
 MB = 1024 * 1024
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Settings:
+    """What `config.toml` may hold."""
+
     model: str | None = setting(None, "The model of profiles that name none, as provider:name.")
     base_url: str | None = setting(None, "An OpenAI-compatible server for that model.")
     api_key_env: str | None = setting(None, "The variable that holds that model's key, if not the provider's usual.")

@@ -9,7 +9,7 @@ from crewboard.settings.files import read_text, write_text
 from crewboard.settings.home import Home
 
 MASK = "[secret]"
-_SECRET_NAME = re.compile(r"(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|DATABASE_URL)$", re.IGNORECASE)
+_SECRET_ENDINGS = {"APIKEY", "KEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "CREDENTIAL", "CREDENTIALS"}
 _SHORTEST = 8  # below this, masking would eat ordinary words such as a placeholder key "none"
 
 
@@ -42,7 +42,11 @@ def store(home: Home, name: str, value: str | None) -> None:
 
 
 def secret_values(variables: Mapping[str, str]) -> list[str]:
-    return [value for name, value in variables.items() if _SECRET_NAME.search(name)]
+    return [
+        value
+        for name, value in variables.items()
+        if name.rpartition("_")[2].upper() in _SECRET_ENDINGS or name.upper().endswith("DATABASE_URL")
+    ]
 
 
 class Masker:

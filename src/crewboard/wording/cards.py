@@ -1,16 +1,21 @@
 """Cards, their runs and their files."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from crewboard.domain import clock
 from crewboard.domain.records import File, Run, Task
 from crewboard.domain.states import Ending, Status
 from crewboard.domain.text import count
-from crewboard.ops.reading import Details
 from crewboard.wording import events
 from crewboard.wording.style import Cell, Style, Tone, facts, indented, line, table
+
+if TYPE_CHECKING:  # a command imports only its own verb
+    from crewboard.ops.reading import Details
 
 _LOOKS: dict[str, tuple[str, Tone | None]] = {
     Status.TRIAGE: ("?", "faint"),

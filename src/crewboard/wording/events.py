@@ -1,6 +1,6 @@
 """One line for each thing that happens on a board."""
 
-from string import Formatter
+import re
 
 from crewboard.domain import clock
 from crewboard.domain.records import Event
@@ -44,7 +44,7 @@ def detail(event: Event) -> str:
         parts = [
             phrase.format_map(values)
             for phrase in phrases
-            if all(name in values for _, name, _, _ in Formatter().parse(phrase) if name)
+            if all(name in values for name in re.findall(r"{(\w+)}", phrase))
         ]
     else:
         parts = [str(value) for value in values.values()]

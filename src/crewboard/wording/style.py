@@ -8,9 +8,9 @@ from crewboard.domain.text import one_line
 
 Tone = Literal["strong", "faint", "good", "bad", "warning", "busy"]
 
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_COLOUR = r"\x1b\[[0-9;]*m"
 # Control characters but tab and newline, and the marks that reorder or break a line.
-UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+UNSAFE = "[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
 _WIDEST_COLUMN = 40
 
 
@@ -31,8 +31,8 @@ def harmless(text: str) -> str:
     """Text that cannot move a cursor or give a terminal orders. Colours are dropped; other controls are shown."""
     if text.isprintable():
         return text
-    text = _COLOUR.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
-    return UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
+    text = re.sub(_COLOUR, "", text).replace("\r\n", "\n").replace("\r", "\n")
+    return re.sub(UNSAFE, lambda match: ascii(match[0])[1:-1], text)
 
 
 def line(text: str, limit: int = 200) -> str:
