@@ -15,9 +15,9 @@ LOGGED_CHARS = 4000
 
 
 class Conversation:
-    def __init__(self, job: Job, connection: models.Connection) -> None:
+    def __init__(self, job: Job, connection: models.Connection, briefings: Sequence[str]) -> None:
         self.job, self.connection = job, connection
-        self.instructions = "\n\n".join(filter(None, [prompts.BOARD, job.profile.soul()]))
+        self.instructions = "\n\n".join(filter(None, [prompts.BOARD, job.profile.soul(), *briefings]))
         self.messages: list[ModelMessage] = []
 
     def tell(self, text: str) -> None:

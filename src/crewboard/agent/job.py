@@ -1,8 +1,10 @@
 """Everything that the agent is given for one run."""
 
 from collections.abc import Callable
+from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from crewboard.domain.records import Task
 from crewboard.ops.session import Session
@@ -21,3 +23,5 @@ class Job:
     readable: tuple[Path, ...]  # folders and files outside the workspace that it may read
     context: str  # the first user message
     log: Callable[[str], None]  # takes one entry of the transcript, with no newline at its end
+    exits: AsyncExitStack = field(default_factory=AsyncExitStack)  # what toolsets open here is closed as the run ends
+    state: dict[str, Any] = field(default_factory=dict)  # what each toolset keeps between calls, under its name

@@ -21,8 +21,9 @@ RESULT_CHARS = 30_000
 async def work(job: Job) -> Verdict | None:
     """Work the card. None means that the board already holds the run's verdict."""
     try:
-        async with models.connect(job.model, job.api_key) as connection:
-            return await _converse(Conversation(job, connection), toolsets.load(job.profile.toolsets))
+        async with job.exits, models.connect(job.model, job.api_key) as connection:
+            kit = await toolsets.equip(job, job.profile.loaded_toolsets)
+            return await _converse(Conversation(job, connection, kit.briefings), kit.tools)
     except RunOver as over:
         job.log(f"[stopped] {over}")
         return None

@@ -1,5 +1,6 @@
 """Verbs about profiles."""
 
+import inspect
 import os
 import re
 from collections.abc import Callable
@@ -14,7 +15,7 @@ from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, verb
 from crewboard.profiles import models, profile
 from crewboard.profiles.profile import SETTINGS_FILE, SOUL_FILE, Profile
-from crewboard.settings.files import checked, documented, edit_toml, read_toml, write_text
+from crewboard.settings.files import checked, documented, edit_toml, known, read_toml, value_type, write_text
 
 Options = dict[str, Any]
 _ARGS = {
@@ -27,29 +28,26 @@ _ARGS = {
 def _with_options(save: Callable[[Session, str, Options, str | None], None]) -> Callable[..., Profile]:
     """`profiles create` and `profiles edit` take the same options. A list is written with commas."""
 
-    def run(
-        session: Session,
-        name: str,
-        *,
-        description: str | None = None,
-        model: str | None = None,
-        base_url: str | None = None,
-        api_key_env: str | None = None,
-        toolsets: str | None = None,
-        max_workers: int | None = None,
-        command: str | None = None,
-        env: str | None = None,
-        may_assign: str | None = None,
-        boards: str | None = None,
-        soul: str | None = None,
-    ) -> Profile:
-        given = {key: value for key, value in locals().items() if key in documented(Profile) and value is not None}
+    def run(session: Session, name: str, *, soul: str | None = None, **given: Any) -> Profile:
         limits.text(session.settings, "instructions", soul)
-        options = {key: None if value in ("", 0) else checked(Profile, key, value)[1] for key, value in given.items()}
+        options = {
+            known(Profile, key).name: None if value in ("", 0) else checked(Profile, key, value)[1]
+            for key, value in given.items()
+            if value is not None
+        }
         save(session, slug(name, "profile"), options, soul)
         session.catalog.ring(session.board)
         return profile.load(session.home, name)
 
+    *positional, soul, _ = inspect.signature(run).parameters.values()
+    flags = [
+        soul.replace(
+            name=name, annotation=value_type(field) | None if value_type(field) in (int, float) else str | None
+        )
+        for name, field in documented(Profile).items()
+        if value_type(field) is not dict
+    ]
+    vars(run)["__signature__"] = inspect.Signature([*positional, *flags, soul], return_annotation=Profile)
     run.__doc__ = f"{save.__doc__}\n\nArgs:\n" + "".join(f"    {name}: {about}\n" for name, about in _ARGS.items())
     run.__doc__ = run.__doc__.replace("\n", "\n    ")
     return run

@@ -25,6 +25,10 @@ class Profile:
     model: str | None = setting(None, "Its model, as provider:name, or a bare name with base_url.")
     base_url: str | None = setting(None, "An OpenAI-compatible chat-completions server.")
     api_key_env: str | None = setting(None, "The variable that holds the key, if not the provider's usual.")
+    fallback_model: str | None = setting(None, "The model to use while its own is down or its key is rejected.")
+    context_tokens: int | None = setting(None, "Its model's context window, where that is not known.", least=2000)
+    input_usd: float | None = setting(None, "The price of a million tokens in, where that is not known.", least=0)
+    output_usd: float | None = setting(None, "The price of a million tokens out, where that is not known.", least=0)
     toolsets: list[str] = setting([], "Its toolsets; kanban and files when none is named.")
     max_workers: int | None = setting(None, "Its workers at once, across boards.", least=1)
     command: str | None = setting(None, "A shell command to run in place of a model. Trusted, and not sandboxed.")
@@ -45,6 +49,11 @@ class Profile:
     def is_agent(self) -> bool:
         """Whether the built-in agent does its work. Any other profile runs a program of the user's."""
         return not self.command
+
+    @property
+    def loaded_toolsets(self) -> list[str]:
+        """Those that it names, and those that its other settings call for."""
+        return self.toolsets
 
     def soul(self) -> str:
         return read_text(self.path / SOUL_FILE).strip()

@@ -87,12 +87,15 @@ def known(shape: Any, key: str) -> Field[Any]:
     return settings[name]
 
 
+def value_type(found: Field[Any]) -> Any:
+    origin = get_origin(found.type)
+    return origin if origin in (list, dict) else (*get_args(found.type), found.type)[0]
+
+
 def checked(shape: Any, key: str, value: Any) -> tuple[str, Any]:
     """A setting's proper name and value. Text is converted, as the shell and the environment have no other type."""
     found = known(shape, key)
-    kind: Any = (
-        get_origin(found.type) if get_origin(found.type) in (list, dict) else (*get_args(found.type), found.type)[0]
-    )
+    kind = value_type(found)
     wanted = {int: "a whole number", float: "a number", bool: "true or false", str: "text", list: "a list of text"}
     wrong = Invalid(f"{found.name} must be {wanted.get(kind, 'a table')}, not {value!r}.")
     try:

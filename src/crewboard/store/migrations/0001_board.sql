@@ -135,3 +135,36 @@ CREATE TABLE files (
     created_at DOUBLE PRECISION NOT NULL
 );
 CREATE INDEX files_of_task ON files (task_id, id);
+
+-- Sums of the runs' use, so that totals need no scan of the runs.
+CREATE TABLE ledger (
+    day INTEGER NOT NULL,
+    profile TEXT NOT NULL,
+    tenant TEXT NOT NULL,
+    requests BIGINT NOT NULL,
+    input_tokens BIGINT NOT NULL,
+    output_tokens BIGINT NOT NULL,
+    cost_usd DOUBLE PRECISION,
+    PRIMARY KEY (day, profile, tenant)
+);
+
+-- The agent's messages, which a later run of the card carries on from. Each is pydantic-ai's JSON for one message.
+CREATE TABLE transcripts (
+    id SERIAL_KEY,
+    task_id TEXT NOT NULL REFERENCES tasks (id),
+    run_id BIGINT NOT NULL,
+    message TEXT NOT NULL
+);
+CREATE INDEX transcripts_of_task ON transcripts (task_id, id);
+
+-- A provider that is down, or a key that was rejected.
+CREATE TABLE outages (
+    id TEXT PRIMARY KEY,
+    rejected INTEGER NOT NULL,
+    message TEXT NOT NULL,
+    since DOUBLE PRECISION NOT NULL,
+    failed_at DOUBLE PRECISION NOT NULL,
+    until DOUBLE PRECISION NOT NULL,
+    strikes INTEGER NOT NULL,
+    probe_run_id BIGINT
+);

@@ -1,0 +1,48 @@
+"""What model requests have used: by card and tree from the runs, and by day, profile and tenant from a ledger."""
+
+from typing import Any, Literal
+
+from crewboard.board.connection import Tx
+from crewboard.domain.records import Task
+from crewboard.domain.spend import Spend
+
+_SUMS = "SUM(requests), SUM(input_tokens), SUM(output_tokens), SUM(cost_usd)"
+
+
+def record(tx: Tx, task: Task, profile: str, used: Spend) -> None:
+    tx.rows(
+        """INSERT INTO ledger (day, profile, tenant, requests, input_tokens, output_tokens, cost_usd)
+           VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (day, profile, tenant) DO UPDATE SET
+               requests = ledger.requests + excluded.requests,
+               input_tokens = ledger.input_tokens + excluded.input_tokens,
+               output_tokens = ledger.output_tokens + excluded.output_tokens,
+               cost_usd = COALESCE(ledger.cost_usd + excluded.cost_usd, ledger.cost_usd, excluded.cost_usd)""",
+        *(int(tx.now // 86400), profile, task.tenant or ""),
+        *(used.requests, used.input_tokens, used.output_tokens, used.cost_usd),
+    )
+
+
+def of_card(tx: Tx, task_id: str) -> Spend:
+    return _spend(*tx.rows(f"SELECT {_SUMS} FROM runs WHERE task_id = ?", task_id)[0])
+
+
+def of_tree(tx: Tx, task_id: str) -> Spend:
+    """The card and its subtasks at every level."""
+    sql = f"""WITH RECURSIVE tree (id) AS (
+                  SELECT id FROM tasks WHERE id = ? UNION ALL SELECT tasks.id FROM tree JOIN tasks ON part_of = tree.id)
+              SELECT {_SUMS} FROM tree JOIN runs ON task_id = tree.id"""
+    return _spend(*tx.rows(sql, task_id)[0])
+
+
+def total(tx: Tx) -> Spend:
+    return _spend(*tx.rows(f"SELECT {_SUMS} FROM ledger")[0])
+
+
+def by(tx: Tx, column: Literal["day", "profile", "tenant"], since: float = 0) -> dict[Any, Spend]:
+    """A day is counted in whole days since 1970, in UTC. Cards with no tenant are under ""."""
+    sql = f"SELECT {column}, {_SUMS} FROM ledger WHERE day >= ? GROUP BY {column} ORDER BY {column}"
+    return {key: _spend(*sums) for key, *sums in tx.rows(sql, int(since // 86400))}
+
+
+def _spend(requests: Any, sent: Any, received: Any, usd: float | None) -> Spend:
+    return Spend(int(requests or 0), int(sent or 0), int(received or 0), usd)
