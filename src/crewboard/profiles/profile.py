@@ -11,7 +11,7 @@ from crewboard.settings.home import Home
 
 SETTINGS_FILE = "profile.toml"
 SOUL_FILE = "SOUL.md"
-TOOLSETS = ("kanban", "files")
+TOOLSETS = ("kanban", "files", "memory")
 DEFAULT_TOOLSETS = ("kanban", "files")
 
 

@@ -1,0 +1,1 @@
+"""Notes that a profile keeps from one run to the next."""
