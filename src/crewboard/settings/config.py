@@ -35,6 +35,9 @@ class Settings:
     daily_tokens: int = setting(100_000_000, "Tokens that one board may use in a day (UTC) before it pauses.", least=1)
     daily_usd: float = setting(100, "What one board may cost in a day (UTC) before it pauses.", least=0)
 
+    search_engine: str = setting("ddgs", "What web_search asks: ddgs (no key), searxng, brave or tavily.")
+    search_url: str | None = setting(None, "The address of your SearXNG, or another one for Brave or Tavily.")
+
     context_chars: int = setting(40_000, "The size of the hand-off that a worker starts with.", least=4000)
     log_bytes: int = setting(20 * MB, "One run's log. Past it, the start and the end are kept.", least=4096)
     title_chars: int = setting(500, "A card's title.", least=1)
