@@ -14,6 +14,7 @@ from crewboard.cli.command import EXTRA
 from crewboard.ops.parsing import COMMON
 from crewboard.ops.verbs import Access, Parameter, Verb
 from crewboard.profiles.profile import DEFAULT_TOOLSETS, TOOLSETS, Profile
+from crewboard.profiles.servers import Server
 from crewboard.settings.config import Settings
 from crewboard.settings.files import documented
 from crewboard.wording import manual
@@ -77,7 +78,8 @@ def _tools() -> Iterator[str]:
     yield "# The agent's tools"
     defaults = ", ".join(f"`{name}`" for name in DEFAULT_TOOLSETS)
     yield f"A profile's `toolsets` choose what its agent can call. The default is {defaults}; `kanban` is always on."
-    for toolset in TOOLSETS:
+    yield "`skills` is on for a profile that has skills."
+    for toolset in (*TOOLSETS, "skills"):
         yield f"## Toolset `{toolset}`"
         for name, tool in sorted(toolsets.load([toolset]).items()):
             schema = tool.definition.parameters_json_schema
@@ -114,6 +116,8 @@ def _settings() -> Iterator[str]:
     yield "## A profile's `profile.toml`"
     yield "Change one with `kanban profiles edit`, or edit `profiles/NAME/profile.toml` in the home."
     yield _fields(Profile)
+    yield "## An `[mcp.NAME]` table in `profile.toml`"
+    yield _fields(Server)
 
 
 def _fields(record: type) -> str:

@@ -7,7 +7,19 @@ from typing import Concatenate, ParamSpec, TypeVar
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.records import Comment, Event, File, Run, Task
 from crewboard.domain.states import Outcome, Status
-from crewboard.ops import boards, cards, configuration, files, following, graphs, reading, roles, steering, verdicts
+from crewboard.ops import (
+    boards,
+    cards,
+    configuration,
+    files,
+    following,
+    graphs,
+    memory,
+    reading,
+    roles,
+    steering,
+    verdicts,
+)
 from crewboard.ops.session import Session
 
 __all__ = ["Board", "Comment", "CrewboardError", "Event", "File", "Outcome", "Run", "Status", "Task"]
@@ -85,6 +97,11 @@ class Board(Session):
     profiles_create = roles.create_profile
     profiles_edit = roles.edit_profile
     profiles_rm = roles.remove_profile
+
+    memory_list = memory.list_notes
+    memory_add = memory.add_note
+    memory_edit = memory.edit_note
+    memory_rm = memory.remove_note
 
     config_get = configuration.get_setting
     config_set = configuration.set_setting

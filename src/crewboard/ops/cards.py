@@ -13,6 +13,7 @@ from crewboard.ops import authority, limits
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, Ids, listed, verb
 from crewboard.profiles import models, profile
+from crewboard.profiles.skills import pick
 from crewboard.workspaces import folders
 
 
@@ -58,7 +59,7 @@ def create(
         workspace: Where it works: scratch, a new folder, or dir:PATH, one of yours.
         branch: The git branch of a worktree workspace.
         model: A model for this card, in place of its profile's.
-        skills: Skills to load at the start.
+        skills: Skills of its profile that the worker must follow.
         max_runtime: How long one run may take: 90, 90s, 30m or 2h.
         max_retries: Block the card at this many failures in a row.
         initial_status: Start it blocked, to wait for a person.
@@ -86,6 +87,9 @@ def create(
     if role and model:
         models.choose(model, role, settings)
     task.assignee = role.name if role else None
+    if task.skills:
+        holders = [session.home.profiles / name for name in ([role.name] if role else profile.names(session.home))]
+        task.skills = [skill.name for skill in pick(task.skills, *holders)]
     with session.write() as tx:
         task.start_at = None if at is None else clock.moment(at, tx.now)
         task.created_by = session.actor(tx, created_by)
@@ -160,6 +164,8 @@ def assign(session: Session, task_id: str, profile_name: str) -> Task:
     with session.write() as tx:
         task, by = session.card(tx, task_id), session.actor(tx)
         if task.assignee != name:
+            if name:
+                pick(task.skills, session.home.profiles / name)
             runs.stop(tx, task, Verdict(Outcome.RECLAIMED, error=f"Assigned to {name or 'nobody'}.", by=by))
             tasks.update(tx, task, assignee=name, failures=0, attempts=0)
             events.record(tx, task.id, "assigned", assignee=name, by=by)

@@ -45,6 +45,7 @@ def readable(session: Session, tx: Tx, task: Task) -> list[Path]:
 def text(session: Session, tx: Tx, task: Task) -> str:
     lines = [f"# {task.id}: {one_line(task.title, tx.settings.title_chars)}", ""]
     facts = {"Role": task.assignee, "Tenant": task.tenant, "Workspace": folders.location(session.home, tx.board, task)}
+    facts["Skills to follow"] = ", ".join(task.skills)
     lines += [f"{name}: {value}" for name, value in facts.items() if value]
     by_people = comments.newest(tx, task.id, _MOST_COMMENTS, by_people=True)
     earlier = sorted(by_people[1:] + comments.newest(tx, task.id, _MOST_COMMENTS, by_people=False), key=lambda c: -c.id)

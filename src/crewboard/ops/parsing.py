@@ -21,6 +21,7 @@ COMMON = (
 PIPED = ("body", "summary", "result", "soul", "text", "value")  # in a shell, "-" for one of these means stdin
 _PROSE = ("body", "reason", "text")  # as the last positional, these need no quotes
 GROUP_ALIASES = {"profile": "profiles", "board": "boards"}
+_BARE = {"memory": "memory list"}  # what a group does when none of its commands is named
 _FLAG = re.compile(r"--?[A-Za-z][\w-]*(?==|$)")
 _CARD = r"(?i)t_[0-9a-f]+|[0-9a-f]{8}"
 _PLACEHOLDERS = {
@@ -123,6 +124,8 @@ def _choose(words: list[str]) -> tuple[str, list[str]]:
             del words[:1]
         elif word == "help":
             common.append("--help")
+        elif name in _BARE and _FLAG.match(word):
+            name, words = _BARE[name], [word, *words]
         else:
             inside = {key.removeprefix(name).split()[0] for key in known if not name or key.startswith(f"{name} ")}
             chosen = word.lower() if name else GROUP_ALIASES.get(word.lower(), word.lower())
@@ -130,7 +133,7 @@ def _choose(words: list[str]) -> tuple[str, list[str]]:
                 wrong, listing = one_line(f"{name} {word}", 60), f"kanban {name}".strip()
                 raise Usage(f'There is no command "{wrong}".{suggestion(word, inside)} See `{listing} --help`.')
             name = f"{name} {chosen}".strip()
-    return name, [*common, *words]
+    return name if {"-h", "--help"} & {*common} else _BARE.get(name, name), [*common, *words]
 
 
 def _read_flags(flags: Sequence[Parameter], words: list[str]) -> tuple[dict[str, Any], list[str]]:

@@ -3,11 +3,16 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from crewboard.domain.errors import NotFound, suggestion
 from crewboard.domain.text import slug
+from crewboard.profiles import skills
 from crewboard.settings.files import read_text, read_toml, setting
 from crewboard.settings.home import Home
+
+if TYPE_CHECKING:
+    from crewboard.profiles.servers import Server
 
 SETTINGS_FILE = "profile.toml"
 SOUL_FILE = "SOUL.md"
@@ -39,8 +44,10 @@ class Profile:
     env: list[str] = setting([], "Variables to pass to its workers, beyond the usual few.")
     may_assign: list[str] = setting([], 'Command profiles that its cards may go to; "*" for all.')
     boards: list[str] = setting([], "The only boards that it works on; all when none is named.")
+    mcp: dict[str, Any] = setting({}, "MCP servers whose tools it gets, each in an `[mcp.NAME]` table.")
 
     def __post_init__(self) -> None:
+        _ = self.servers  # a faulty table is refused with the rest of the file
         self.boards, self.may_assign = [*map(str.lower, self.boards)], [*map(str.lower, self.may_assign)]
         self.toolsets = list(dict.fromkeys(["kanban", *map(str.lower, self.toolsets or DEFAULT_TOOLSETS)]))
         for toolset in self.toolsets:
@@ -57,7 +64,16 @@ class Profile:
     @property
     def loaded_toolsets(self) -> list[str]:
         """Those that it names, and those that its other settings call for."""
-        return self.toolsets
+        called_for = {"skills": skills.files(self.path), "mcp": self.mcp}
+        return [*self.toolsets, *(name for name, needed in called_for.items() if needed)]
+
+    @property
+    def servers(self) -> list["Server"]:
+        if not self.mcp:
+            return []
+        from crewboard.profiles.servers import parse
+
+        return [parse(name, table) for name, table in self.mcp.items()]
 
     def soul(self) -> str:
         return read_text(self.path / SOUL_FILE).strip()

@@ -39,6 +39,8 @@ class Settings:
     search_url: str | None = setting(None, "The address of your SearXNG, or another one for Brave or Tavily.")
 
     context_chars: int = setting(40_000, "The size of the hand-off that a worker starts with.", least=4000)
+    memory_chars: int = setting(8000, "What one profile remembers for one tenant on one board.", least=1)
+    memory_notes: int = setting(100, "Notes in such a memory.", least=1)
     log_bytes: int = setting(20 * MB, "One run's log. Past it, the start and the end are kept.", least=4096)
     title_chars: int = setting(500, "A card's title.", least=1)
     text_bytes: int = setting(MB, "A body, comment or summary.", least=1)

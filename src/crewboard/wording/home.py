@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from crewboard.domain import clock
 from crewboard.domain.states import Status
+from crewboard.profiles import skills
 from crewboard.profiles.profile import SOUL_FILE, Profile
 from crewboard.settings.files import documented
 from crewboard.wording.style import Cell, Style, facts, indented, line, table
@@ -69,6 +70,7 @@ def roles(found: Sequence[Role], style: Style) -> Iterator[str]:
 def profile(role: Profile, style: Style) -> Iterator[str]:
     yield f"Profile {style(role.name, 'strong')}"
     values = {name: getattr(role, name) for name in documented(Profile)}
+    values |= {"mcp": list(role.mcp), "skills": [one.error or one.name for one in skills.of(role.path)]}
     if role.is_agent:
         values |= {
             "model": role.model or "the default (kanban config get model)",

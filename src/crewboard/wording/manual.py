@@ -16,7 +16,7 @@ _SECTIONS = {
     "Look": "list show why graph runs log attachments context stats watch tail wait",
     "Steer": "answer block unblock promote shelve retry reclaim cancel archive pause resume",
     "Work a card yourself": "claim heartbeat complete",
-    "Run the crew": "gateway dispatch profiles boards config gc completion",
+    "Run the crew": "gateway dispatch profiles memory boards config gc completion",
 }
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from crewboard.domain.records import Task
 from crewboard.domain.text import count
-from crewboard.wording import cards, graphs, home
+from crewboard.wording import cards, graphs, home, memory
 from crewboard.wording.events import event_line
 from crewboard.wording.style import PLAIN, Style, harmless, line
 
@@ -52,6 +52,10 @@ _BY_VERB: dict[str, Callable[[Any, Style], Iterable[str]]] = {
     "stats": home.stats,
     "boards list": home.boards,
     "profiles list": home.roles,
+    "memory list": memory.notes,
+    "memory add": partial(memory.changed, "Saved"),
+    "memory edit": partial(memory.changed, "It is now"),
+    "memory rm": partial(memory.changed, "Removed"),
     "config list": home.settings,
     "config get": lambda setting, _: [home.value(setting)],
     "config set": lambda setting, _: [home.changed_setting(setting)],

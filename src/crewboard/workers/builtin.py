@@ -6,7 +6,7 @@ from crewboard.agent.job import Job
 from crewboard.agent.loop import work
 from crewboard.domain.records import Verdict
 from crewboard.ops import handoff
-from crewboard.profiles import models
+from crewboard.profiles import models, skills
 from crewboard.workers.assignment import Assignment
 
 
@@ -16,6 +16,8 @@ def run(given: Assignment) -> Verdict | None:
     key = session.current.variables.get(model.key_env or "")
     with session.read() as tx:
         readable = tuple(handoff.readable(session, tx, given.task))
+    skills.pick(given.task.skills, given.profile.path)  # a pinned skill may have been removed since
+    readable += tuple(file.parent for file in skills.files(given.profile.path))
     job = Job(session, given.task, given.profile, model, key, given.workspace, readable, given.context, given.log.line)
     # The process exits straight after, so the loop is not closed: that would only delay the hand-off.
     return asyncio.new_event_loop().run_until_complete(work(job))

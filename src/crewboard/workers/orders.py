@@ -54,5 +54,6 @@ def write(session: Session, task: Task, run: Run, role: Profile, model: ModelCho
         "KANBAN_TENANT": task.tenant or "",
         "HERMES_TENANT": task.tenant or "",
     }
-    secrets = (DATABASE_URL, key_env)
+    for_servers = (name for server in role.servers for name in server.variables if name not in environment)
+    secrets = (DATABASE_URL, key_env, *for_servers)
     return Order(run.id, environment, {name: variables[name] for name in secrets if name and name in variables})

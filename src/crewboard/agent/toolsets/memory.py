@@ -1,1 +1,60 @@
 """Notes that a profile keeps from one run to the next."""
+
+from importlib.resources import files
+
+from crewboard.agent import prompts
+from crewboard.agent.job import Job
+from crewboard.agent.tools import tool
+from crewboard.domain.errors import NotFound, TooLarge
+from crewboard.domain.text import count
+from crewboard.ops import memory
+
+_GUIDE = (files(prompts) / "memory.md").read_text(encoding="utf-8").strip()
+
+
+def briefing(job: Job) -> str:
+    return f"{_GUIDE}\n\n{_notes(job)}"
+
+
+def _notes(job: Job) -> str:
+    """All of them, unless a limit was lowered after they were written: then the newest that fit."""
+    notes, settings = memory.list_notes(job.session), job.session.settings
+    room, lines = settings.memory_chars, list[str]()
+    for note in reversed(notes[-settings.memory_notes :]):
+        if len(note.text) <= room:
+            room -= len(note.text)
+            lines.insert(0, f"[{note.id}] {note.text}")
+    if left_out := len(notes) - len(lines):
+        lines.append(f"({count(left_out, 'more note')} did not fit.)")
+    return job.session.current.mask("\n".join(lines)) or "You have no notes yet."
+
+
+def memory_add(job: Job, text: str) -> str:
+    """Save one short note for your later cards."""
+    try:
+        return f"Saved as note {memory.add_note(job.session, text).id}."
+    except TooLarge as full:
+        raise TooLarge(f"{full} Your notes now:\n{_notes(job)}") from None
+
+
+def memory_replace(job: Job, note: int, text: str) -> str:
+    """Replace the note that has this number."""
+    try:
+        return f"Replaced. It is now note {memory.edit_note(job.session, note, text).id}."
+    except NotFound:
+        raise _gone(job, note) from None
+
+
+def memory_remove(job: Job, note: int) -> str:
+    """Remove the note that has this number."""
+    try:
+        return f"Removed note {memory.remove_note(job.session, note).id}."
+    except NotFound:
+        raise _gone(job, note) from None
+
+
+def _gone(job: Job, note: int) -> NotFound:
+    return NotFound(f"There is no note {note}. Another run may have changed it. Your notes now:\n{_notes(job)}")
+
+
+TOOLS = [tool(function) for function in (memory_add, memory_replace, memory_remove)]

@@ -136,6 +136,17 @@ CREATE TABLE files (
 );
 CREATE INDEX files_of_task ON files (task_id, id);
 
+-- What a profile remembers. The tenant is '' for cards that have none.
+CREATE TABLE memories (
+    id SERIAL_KEY,
+    profile TEXT NOT NULL,
+    tenant TEXT NOT NULL,
+    text TEXT NOT NULL,
+    author TEXT NOT NULL,
+    created_at DOUBLE PRECISION NOT NULL
+);
+CREATE INDEX memories_of_role ON memories (profile, tenant, id);
+
 -- Sums of the runs' use, so that totals need no scan of the runs.
 CREATE TABLE ledger (
     day INTEGER NOT NULL,

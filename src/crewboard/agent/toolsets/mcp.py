@@ -1,0 +1,150 @@
+"""The tools of the MCP servers that a profile names. Each run has its own connections."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import os
+import re
+from contextlib import AsyncExitStack
+from tempfile import TemporaryFile
+from typing import TYPE_CHECKING, Any, TextIO
+from zlib import crc32
+
+from pydantic_ai.tools import ToolDefinition
+
+from crewboard.agent.job import Job
+from crewboard.agent.tools import Tool
+from crewboard.domain.errors import CrewboardError, Forbidden, NotFound, suggestion
+from crewboard.domain.text import one_line
+from crewboard.profiles import models
+from crewboard.profiles.servers import Server
+
+if TYPE_CHECKING:
+    from mcp import Client, types
+
+NAME_CHARS = 64  # the providers' limit
+
+
+async def connect(job: Job) -> list[Tool]:
+    servers = [_filled(job, server) for server in job.profile.servers]
+    over = asyncio.Event()
+    ready: list[asyncio.Future[list[Tool]]] = [asyncio.Future() for _ in servers]
+    holders = [asyncio.create_task(_hold(job, *pair, over)) for pair in zip(servers, ready, strict=True)]
+
+    async def close() -> None:
+        over.set()
+        await asyncio.wait(holders)
+
+    job.exits.push_async_callback(close)
+    return [tool for tools in await asyncio.gather(*ready) for tool in tools]
+
+
+def _model_keys(job: Job) -> set[str]:
+    keys = {job.api_key}
+    if job.profile.fallback_model:
+        fallback = models.choose(job.profile.fallback_model, job.profile, job.session.settings)
+        keys.add(job.session.current.variables.get(fallback.key_env or ""))
+    return {key for key in keys if key}
+
+
+def _filled(job: Job, server: Server) -> Server:
+    def value_of(name: str) -> str:
+        needs = f'The MCP server "{server.name}" needs {name}'
+        if (value := job.session.current.variables.get(name)) is None:
+            raise NotFound(f"{needs}, which is not set. To set it: kanban config set {name} VALUE")
+        if value in _model_keys(job):
+            raise Forbidden(f"{needs}, which holds the model's key. Give the server a key of its own.")
+        return value
+
+    return server.filled(value_of)
+
+
+async def _hold(job: Job, server: Server, ready: asyncio.Future[list[Tool]], over: asyncio.Event) -> None:
+    """A task of its own, or the client's task groups would cancel the agent and wrap the errors that it raises."""
+    with TemporaryFile("a+", encoding="utf-8", errors="replace") as stderr:
+        try:
+            async with AsyncExitStack() as stack:
+                async with asyncio.timeout(server.start_seconds):
+                    client = await _open(job, server, stack, stderr)
+                    ready.set_result([_as_tool(job, server, client, one) for one in await _offered(server, client)])
+                await over.wait()
+        except Exception as error:  # noqa: BLE001 - the edge of a background task; the run or its log gets the cause
+            cause = _cause(error) or f"no answer in {server.start_seconds:g} s (setting start_seconds)"
+            stderr.seek(max(0, os.fstat(stderr.fileno()).st_size - 65_536))
+            mask = job.session.current.mask
+            said = mask(stderr.read()).strip()[-1000:]
+            detail = one_line(mask(cause), 500).rstrip(".") + "." + (f" It printed:\n{said}\n" if said else " ")
+            if ready.done():
+                job.log(f"[MCP server {server.name} stopped] {detail.strip()}")
+            else:
+                advice = f"Check [mcp.{server.name}] in {job.profile.path / 'profile.toml'}"
+                ready.set_exception(CrewboardError(f'The MCP server "{server.name}" did not start: {detail}{advice}'))
+
+
+async def _open(job: Job, server: Server, stack: AsyncExitStack, stderr: TextIO) -> Client:
+    import httpx2
+    from mcp import Client, StdioServerParameters, stdio_client
+    from mcp.client.streamable_http import streamable_http_client
+
+    if server.url:
+        http = await stack.enter_async_context(httpx2.AsyncClient(headers=server.headers, timeout=None))
+        transport = streamable_http_client(server.url, http_client=http, keep_open_on_network_error=True)
+    else:
+        keys = _model_keys(job)
+        env = {name: value for name, value in os.environ.items() if value not in keys} | server.env
+        # Not in the workspace, where the agent could plant a module for the unsandboxed server to load.
+        program = StdioServerParameters(command=server.command, args=server.args, env=env, cwd=job.profile.path)
+        transport = stdio_client(program, stderr)
+    return await stack.enter_async_context(Client(transport))
+
+
+async def _offered(server: Server, client: Client) -> list[types.Tool]:
+    page = await client.list_tools()
+    found = {tool.name: tool for tool in page.tools}
+    while page.next_cursor:
+        page = await client.list_tools(cursor=page.next_cursor)
+        found |= {tool.name: tool for tool in page.tools}
+    for name in server.tools:
+        if name not in found:
+            raise NotFound(f'it has no tool "{name}".{suggestion(name, found)} It has: {", ".join(found)}')
+    return [found[name] for name in server.tools or found]
+
+
+def _as_tool(job: Job, server: Server, client: Client, offered: types.Tool) -> Tool:
+    mask = job.session.current.mask
+
+    async def run(_: Job, /, **arguments: Any) -> str:
+        try:
+            async with asyncio.timeout(server.call_seconds):
+                result = await client.call_tool(offered.name, arguments)
+        except Exception as error:  # noqa: BLE001 - whatever another's server does, the model is told and goes on
+            cause = _cause(error) or f"no answer in {server.call_seconds:g} s"
+            raise CrewboardError(mask(f'The MCP server "{server.name}" failed: {cause}')) from None
+        if result.is_error:
+            raise CrewboardError(mask(_text(result)))
+        return mask(_text(result))
+
+    name = f"mcp_{server.name}_{offered.name}"
+    if len(name) > NAME_CHARS or (re.search(r"[^\w-]", name, re.ASCII)):
+        name = re.sub(r"[^\w-]", "_", name, flags=re.ASCII)[: NAME_CHARS - 9] + f"_{crc32(name.encode()):08x}"
+    schema = {"properties": {}, **offered.input_schema}
+    definition = ToolDefinition(name=name, description=offered.description, parameters_json_schema=schema, strict=False)
+    return Tool(definition, run, validate=dict)  # the server checks its own arguments
+
+
+def _text(result: types.CallToolResult) -> str:
+    parts = []
+    for block in result.content:
+        source = getattr(block, "resource", block)
+        parts.append(getattr(source, "text", f"[{block.type}: {getattr(source, 'uri', 'not shown')}]"))
+    if not parts and result.structured_content is not None:
+        return json.dumps(result.structured_content, ensure_ascii=False)
+    return "\n".join(parts) or "[No output.]"
+
+
+def _cause(error: BaseException) -> str:
+    """Empty for a time-out, which the caller words."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return "" if isinstance(error, TimeoutError) else str(error) or type(error).__name__
