@@ -8,6 +8,7 @@ from crewboard.settings.files import checked, documented, read_toml, setting
 from crewboard.settings.home import Home
 
 MB = 1024 * 1024
+SEARCH_KEYS = {"brave": "BRAVE_API_KEY", "tavily": "TAVILY_API_KEY"}
 
 
 @dataclass(eq=False, repr=False)

@@ -9,7 +9,7 @@ from crewboard.domain.records import Run, Task
 from crewboard.ops.session import DATABASE_URL, Session
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.profile import Profile
-from crewboard.settings.config import OVERRIDES
+from crewboard.settings.config import OVERRIDES, SEARCH_KEYS
 from crewboard.settings.secrets import stored
 
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
@@ -55,5 +55,5 @@ def write(session: Session, task: Task, run: Run, role: Profile, model: ModelCho
         "HERMES_TENANT": task.tenant or "",
     }
     for_servers = (name for server in role.servers for name in server.variables if name not in environment)
-    secrets = (DATABASE_URL, key_env, *for_servers)
+    secrets = (DATABASE_URL, *(SEARCH_KEYS.values() if "web" in role.toolsets else ()), key_env, *for_servers)
     return Order(run.id, environment, {name: variables[name] for name in secrets if name and name in variables})

@@ -1,0 +1,81 @@
+"""The search engines. Their addresses come from a person's settings, so the address rule does not apply."""
+
+import asyncio
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import httpx2
+
+from crewboard.domain.errors import CrewboardError, Invalid
+from crewboard.settings.config import SEARCH_KEYS, Settings
+
+HITS = 8
+SECONDS = 30
+
+
+class Hit(NamedTuple):
+    title: str
+    url: str
+    text: str
+
+
+async def search(query: str, settings: Settings, variables: Mapping[str, str]) -> list[Hit]:
+    engine = settings.search_engine.lower()
+    if engine == "ddgs":
+        return await asyncio.to_thread(_keyless, query)
+    key = variables.get(SEARCH_KEYS.get(engine, ""), "").strip()
+    if engine in SEARCH_KEYS and not key:
+        raise Invalid(f"Searching with {engine} needs a key. A person must set {SEARCH_KEYS[engine]}.")
+    try:
+        async with asyncio.timeout(SECONDS), httpx2.AsyncClient(timeout=None) as client:
+            response = await client.send(_request(engine, (settings.search_url or "").rstrip("/"), key, query))
+        if not response.is_success:
+            raise CrewboardError(f"{engine} answered {response.status_code}. {_advice(engine, response.status_code)}")
+        return _hits(engine, response.json())[:HITS]
+    except (httpx2.HTTPError, httpx2.InvalidURL, TimeoutError) as error:
+        raise CrewboardError(f"{engine} could not be reached ({type(error).__name__}). Try again later.") from None
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise CrewboardError(f"{engine} did not answer with search results. A person must check search_url.") from None
+
+
+def _request(engine: str, base: str, key: str, query: str) -> httpx2.Request:
+    if engine == "brave":
+        url = f"{base or 'https://api.search.brave.com'}/res/v1/web/search"
+        headers = {"X-Subscription-Token": key, "Accept": "application/json"}
+        return httpx2.Request("GET", url, params={"q": query, "text_decorations": "false"}, headers=headers)
+    if engine == "tavily":
+        url, body = f"{base or 'https://api.tavily.com'}/search", {"query": query, "max_results": HITS}
+        return httpx2.Request("POST", url, json=body, headers={"Authorization": f"Bearer {key}"})
+    if engine != "searxng":
+        raise Invalid(f'There is no search engine "{engine}". Set search_engine to ddgs, searxng, brave or tavily.')
+    if not base:
+        raise Invalid("Searching with searxng needs its address. A person must set search_url.")
+    return httpx2.Request("GET", f"{base.removesuffix('/search')}/search", params={"q": query, "format": "json"})
+
+
+def _hits(engine: str, answer: Any) -> list[Hit]:
+    found = answer.get("web", {}).get("results", []) if engine == "brave" else answer["results"]
+    return [
+        Hit(hit.get("title") or "", hit["url"], hit.get("content") or hit.get("description") or "") for hit in found
+    ]
+
+
+def _advice(engine: str, status: int) -> str:
+    if status == 429 or status >= 500:
+        return "Try again later."
+    if engine == "searxng":
+        return "A person must check search_url, and that the instance has the JSON format enabled."
+    return f"A person must check {SEARCH_KEYS[engine]} and its credit."
+
+
+def _keyless(query: str) -> list[Hit]:
+    from ddgs import DDGS
+    from ddgs.exceptions import DDGSException
+
+    try:
+        return [Hit(hit["title"], hit["href"], hit["body"]) for hit in DDGS().text(query, max_results=HITS)]
+    except DDGSException as error:
+        raise CrewboardError(
+            f"The keyless search found nothing, or was turned away ({error}). Try other words. "
+            "If it keeps failing, a person can set search_engine."
+        ) from None

@@ -1,0 +1,1 @@
+"""Markdown to PDF, through Typst."""
