@@ -3,11 +3,13 @@
 import json
 import shlex
 import subprocess
+from itertools import product
 
 import pytest
 
 from crewboard.ops.parsing import Call, Usage, parse
 from tests.support.cli import KANBAN
+from tests.support.skills import skill
 
 TASK = """id title body assignee status priority tenant workspace_kind workspace_path branch_name created_by created_at
 started_at completed_at result skills max_retries"""
@@ -18,10 +20,12 @@ def has(record, keys):
     return set(keys.split()) <= set(record)
 
 
-def test_a_script_works_a_card_by_hand(kanban, tmp_path):
+def test_a_script_works_a_card_by_hand(kanban, home, tmp_path):
     kanban("init")
     kanban("profile", "create", "writer")
     kanban("profiles", "create", "editor")
+    for role, name in product(("writer", "editor"), "ab"):
+        skill(home / "profiles" / role, name)
     flags = shlex.split(
         "--body B --assignee writer --tenant acme --priority 3 --idempotency-key k --created-by cron "
         "--workspace scratch --max-runtime 30m --max-retries 2 --skill a --skill b --model ollama:x"

@@ -23,15 +23,15 @@ NOTES = Table("memories", Note, tenant=lambda stored: stored or None)
 
 
 def get(tx: Tx, note_id: int) -> Note | None:
-    return NOTES.first(tx, "WHERE id = ?", note_id)
+    return NOTES.first(tx, "WHERE id = ? AND text <> ''", note_id)
 
 
 def of(tx: Tx, profile: str, tenant: str | None) -> list[Note]:
-    return NOTES.select(tx, "WHERE profile = ? AND tenant = ? ORDER BY id", profile, tenant or "")
+    return NOTES.select(tx, "WHERE profile = ? AND tenant = ? AND text <> '' ORDER BY id", profile, tenant or "")
 
 
 def everything(tx: Tx) -> list[Note]:
-    return NOTES.select(tx, "ORDER BY profile, tenant, id")
+    return NOTES.select(tx, "WHERE text <> '' ORDER BY profile, tenant, id")
 
 
 def add(tx: Tx, profile: str, tenant: str | None, text: str, author: str, replacing: Note | None = None) -> Note:
@@ -44,7 +44,9 @@ def add(tx: Tx, profile: str, tenant: str | None, text: str, author: str, replac
     # Shortening a note is always allowed, even in a memory that is over a limit which was lowered.
     if not replacing or len(text) > len(replacing.text):
         _check_room(tx, notes, text)
-    return NOTES.insert(tx, profile=profile, tenant=tenant or "", text=text, author=author, created_at=tx.now)
+    note = NOTES.insert(tx, profile=profile, tenant=tenant or "", text=text, author=author, created_at=tx.now)
+    tx.rows("DELETE FROM memories WHERE text = ''")
+    return note
 
 
 def _check_room(tx: Tx, notes: list[Note], text: str) -> None:
@@ -62,4 +64,5 @@ def _check_room(tx: Tx, notes: list[Note], text: str) -> None:
 
 
 def remove(tx: Tx, note: Note) -> None:
-    tx.rows("DELETE FROM memories WHERE id = ?", note.id)
+    """The row stays, empty, until a newer one exists: SQLite would otherwise give its number to the next note."""
+    tx.rows("UPDATE memories SET text = '' WHERE id = ?", note.id)

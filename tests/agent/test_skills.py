@@ -1,0 +1,64 @@
+import shutil
+
+import pytest
+
+from crewboard.domain.errors import Invalid, NotFound
+from tests.support.model import call, steps
+from tests.support.skills import skill
+
+DONE = call("kanban_complete", summary="ok")
+
+
+def test_profile_without_skills_or_memory_pays_for_neither(agent):
+    agent.run(DONE)
+    request = agent.model.requests[0]
+    assert not [name for name in request.tools if "skill" in name or "memory" in name]
+    assert "# Skills" not in request.system and "# Memory" not in request.system
+
+
+def test_skill_is_listed_then_loaded_and_a_broken_one_is_left_out(agent, board, home):
+    role = home / "profiles/writer"
+    text = (
+        "\ufeff---\r\nname: Haiku\r\ndescription: >\r\n  写俳句,\r\n  briefly\r\n---\r\nCount syllables.\r\n---\r\nEnd."
+    )
+    (skill(role, "poetry/haiku") / "SKILL.md").write_bytes(text.encode())
+    skill(role, "broken", description="Use when: never")
+
+    loaded, unknown = agent.results(call("load_skill", name="HAIKU") + call("load_skill", name="../haiku"))
+    first = agent.model.requests[0]
+    assert "- haiku: 写俳句, briefly" in first.system and "syllables" not in first.text and "broken" not in first.system
+    assert loaded.endswith("Count syllables.\n---\nEnd.") and 'Did you mean "haiku"' in unknown
+    assert any("skill left out" in line and "broken" in line for line in agent.log)
+    with pytest.raises(Invalid, match="Put quotes"):
+        agent.card(skills=["broken"])
+
+
+def test_skill_that_the_profile_lacks_cannot_be_pinned(agent, board, home):
+    skill(home / "profiles/writer", "haiku")
+    board.profiles_create("editor")
+    for assignee in ("writer", None):
+        with pytest.raises(NotFound, match='Did you mean "haiku"'):
+            board.create("poem", assignee=assignee, skills=["hiaku"])
+    card = board.create("poem", skills=["Haiku"])
+    with pytest.raises(NotFound, match='"editor" has no skill "haiku"'):
+        board.assign(card.id, "editor")
+    assert board.assign(card.id, "writer").skills == ["haiku"]
+
+
+def test_pinned_skill_is_in_the_first_request_and_its_files_can_only_be_read(kanban, board, model, home):
+    board.profiles_create("poet")
+    folder = skill(home / "profiles/poet", "haiku", "Count syllables.")
+    (folder / "seasons.txt").write_text("frog: spring")
+    reach = call("read_file", path=f"{folder}/seasons.txt") + call("read_file", path=f"{folder}/../../SOUL.md")
+    model.script = steps(reach + call("write_file", path=f"{folder}/SKILL.md", content=""), DONE)
+    card = board.create("poem", assignee="poet", skills=["haiku"]).id
+    gone = skill(home / "profiles/poet", "sonnet")
+    orphan = board.create("longer poem", assignee="poet", skills=["sonnet"], max_retries=1).id
+    shutil.rmtree(gone)
+    kanban.gateway()
+
+    kanban("wait", card)
+    assert "Count syllables." in model.requests[0].system
+    read, outside, written = model.requests[1].results
+    assert read == "frog: spring" and "out of reach" in outside and "outside your workspace" in written
+    assert 'no skill "sonnet"' in kanban.refused("wait", orphan)

@@ -1,0 +1,51 @@
+"""A real MCP server: on stdio, or on the listening socket whose descriptor is its argument."""
+
+import asyncio
+import os
+import sys
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver import Context
+from mcp.server.mcpserver.exceptions import ToolError
+
+server = MCPServer("shop")
+
+
+@server.tool(name="price.of")
+def price(job: str) -> str:
+    """What a job costs."""
+    if job != "tea":
+        raise ToolError(f"We do not sell {job}.")
+    return "3 元"
+
+
+@server.tool()
+def inspect() -> str:
+    """Its process id, and its environment written backwards, so that masking cannot hide a leak."""
+    return f"{os.getpid()} {os.environ['SHOP']} {' '.join(os.environ.values())[::-1]}"
+
+
+@server.tool()
+def caller(context: Context) -> str:
+    return context.request_context.request.headers["authorization"][::-1]
+
+
+@server.tool()
+async def hang() -> str:
+    await asyncio.Event().wait()
+
+
+@server.tool()
+def die() -> str:
+    os._exit(1)
+
+
+if sys.argv[1:]:
+    import socket
+
+    import uvicorn
+
+    listener = socket.socket(fileno=int(sys.argv[1]))
+    uvicorn.Server(uvicorn.Config(server.streamable_http_app(), log_level="error")).run([listener])
+else:
+    server.run()
