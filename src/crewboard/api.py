@@ -15,6 +15,7 @@ from crewboard.ops import (
     following,
     graphs,
     memory,
+    planning,
     reading,
     roles,
     steering,
@@ -50,6 +51,10 @@ class Board(Session):
     comment = cards.comment
     link = cards.link
     unlink = cards.unlink
+
+    specify = planning.specify
+    specified = planning.specified
+    decompose = planning.decompose
 
     claim = verdicts.claim
     heartbeat = verdicts.heartbeat

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from itertools import takewhile
 from typing import Any
 
@@ -12,6 +13,8 @@ from crewboard.ops.parsing import PIPED, Call, Extra, Help, Usage, parse
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Parameter
 
+Sequel = Callable[[Session, Any], object]  # carries on from a verb's result, and gives what to print
+Sequels = Callable[[str], Sequel | None]  # by the verb's name
 EXTRA: Extra = {"graph": [Parameter("mermaid", bool, False, "Print it as a Mermaid flowchart.", "--mermaid")]}
 _HINTED = (
     "create",
@@ -30,14 +33,14 @@ _HINT = "Cards are ready, but no gateway is running. `kanban gateway start` star
 _INTERRUPTED = 130
 
 
-def run(words: list[str]) -> int:
+def run(words: list[str], sequels: Sequels = lambda _: None) -> int:
     if "_ARGCOMPLETE" in os.environ:
         from crewboard.cli import completion
 
         completion.complete(EXTRA)
     words = terminal.use_utf8(words)
     try:
-        _obey(words)
+        _obey(words, sequels)
         sys.stdout.flush()
     except KeyboardInterrupt:
         terminal.flush_or_drop()
@@ -52,7 +55,7 @@ def run(words: list[str]) -> int:
     return 0
 
 
-def _obey(words: list[str]) -> None:
+def _obey(words: list[str], sequels: Sequels) -> None:
     if words == ["--version"]:
         from importlib.metadata import version
 
@@ -65,13 +68,14 @@ def _obey(words: list[str]) -> None:
         print(help_text(request.topic, EXTRA, terminal.style_for()))
         return
     with Session(request.board) as session:
-        _call(session, request)
+        _call(session, request, sequels(request.verb.name))
 
 
-def _call(session: Session, call: Call) -> None:
+def _call(session: Session, call: Call, sequel: Sequel | None) -> None:
     name, arguments = call.verb.name, _with_stdin(session, call.arguments)
     mermaid = arguments.pop("mermaid", False)
     result = call.verb.function(session, **arguments)
+    result = sequel(session, result) if sequel else result
     if call.json:
         output.print_json(name, result)
     elif mermaid:

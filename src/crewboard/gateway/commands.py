@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from crewboard.domain.errors import Conflict
+from crewboard.domain.errors import Conflict, Invalid
 from crewboard.domain.text import count
 from crewboard.ops import limits
 from crewboard.ops.session import Session
@@ -107,6 +107,39 @@ def dispatch(session: Session, *, dry_run: bool = False, most: int | None = None
     limits.number("--max", most, least=0)
     message, started = foreground.preview(session, most) if dry_run else foreground.dispatch(session, most)
     return Dispatched(message, [{"task_id": task.id, "assignee": task.assignee} for task in started])
+
+
+@verb(access=Access.HOST)
+def run(
+    session: Session,
+    goal: str | None = None,
+    *,
+    budget: str | None = None,
+    tenant: str | None = None,
+    model: str | None = None,
+    resume: str | None = None,
+) -> object:
+    """Give a goal to the orchestrator, watch the crew work, and print the result.
+
+    It needs only a provider's key. Missing starter roles are created, and a dispatcher is lent if no gateway runs.
+
+    Args:
+        goal: What you want, in your own words.
+        budget: The most that all its cards may use: dollars (5) or tokens (500k).
+        tenant: The customer or project that it belongs to.
+        model: The orchestrator's model. If no model is set, it becomes every role's.
+        resume: Follow this card to its end, in place of a new goal.
+    """
+    from crewboard.gateway import goals
+    from crewboard.ops import planning
+
+    if resume and (goal or budget or tenant or model):
+        raise Invalid("--resume follows a card as it is. Leave out the goal and the other options.")
+    if not resume:
+        planned = planning.put_goal(session, goal or "", budget=budget, tenant=tenant, model=model)
+        goals.tell(*planned.notes)
+        resume = planned.tasks[0].id
+    return goals.deliver(session, resume)
 
 
 @verb(access=Access.HOST, keeps_secrets=True)

@@ -18,7 +18,7 @@ COMMON = (
     Parameter("json", bool, False, "Print JSON.", "--json"),
     Parameter("help", bool, False, "Show this help.", "-h --help"),
 )
-PIPED = ("body", "summary", "result", "soul", "text", "value")  # in a shell, "-" for one of these means stdin
+PIPED = ("body", "summary", "result", "soul", "text", "value", "goal")  # in a shell, "-" for one of these means stdin
 _PROSE = ("body", "reason", "text")  # as the last positional, these need no quotes
 GROUP_ALIASES = {"profile": "profiles", "board": "boards"}
 _BARE = {"memory": "memory list"}  # what a group does when none of its commands is named

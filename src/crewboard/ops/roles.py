@@ -13,7 +13,7 @@ from crewboard.ops import limits, reading
 from crewboard.ops.boards import Removed, removal_label
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, verb
-from crewboard.profiles import models, profile
+from crewboard.profiles import models, profile, starters
 from crewboard.profiles.profile import SETTINGS_FILE, SOUL_FILE, Profile
 from crewboard.settings.files import checked, documented, edit_toml, known, read_toml, value_type, write_text
 
@@ -68,16 +68,25 @@ def _check(session: Session, name: str, options: Options) -> None:
 @verb("profiles create", access=Access.HOST, keeps_secrets=True)
 @_with_options
 def create_profile(session: Session, name: str, options: Options, soul: str | None) -> None:
-    """Make a profile: a role that cards can be assigned to."""
+    """Make a profile: a role that cards can be assigned to. A starter role's name brings its template."""
+    defaults, instructions = ({}, "") if options.get("command") else starters.template(name)
+    options = defaults | options
     _check(session, name, options)
+    taken = Conflict(f'The profile "{name}" exists already. `kanban profiles edit {name}` changes it.')
     if (session.home.profiles / name).exists():
-        raise Conflict(f'The profile "{name}" exists already. `kanban profiles edit {name}` changes it.')
+        raise taken
     session.home.make()
     draft = session.home.profiles / f".new-{os.urandom(6).hex()}"
     (draft / "skills").mkdir(parents=True)
     edit_toml(draft / SETTINGS_FILE, options)
-    write_text(draft / SOUL_FILE, soul or "")
-    draft.rename(session.home.profiles / name)
+    write_text(draft / SOUL_FILE, instructions if soul is None else soul)
+    try:
+        draft.rename(session.home.profiles / name)
+    except OSError as error:
+        from shutil import rmtree
+
+        rmtree(draft)
+        raise taken if (session.home.profiles / name).exists() else error from None
 
 
 @verb("profiles edit", access=Access.HOST, keeps_secrets=True)

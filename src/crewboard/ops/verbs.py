@@ -83,6 +83,7 @@ MODULES = [
     "crewboard.ops.boards",
     "crewboard.ops.roles",
     "crewboard.ops.configuration",
+    "crewboard.ops.planning",
     "crewboard.ops.memory",
 ]
 

@@ -11,11 +11,11 @@ from crewboard.wording.style import PLAIN, Style
 _WIDTH = 100
 _COLUMN = 26
 _SECTIONS = {
-    "Get started": "demo setup init",
-    "Put up work": "create edit assign link unlink attach comment",
+    "Get started": "demo run setup init",
+    "Put up work": "create specify decompose edit assign link unlink attach comment",
     "Look": "list show why graph runs log attachments context stats watch tail wait",
     "Steer": "answer block unblock promote shelve retry reclaim cancel archive pause resume",
-    "Work a card yourself": "claim heartbeat complete",
+    "Work a card yourself": "claim heartbeat complete specified",
     "Run the crew": "gateway dispatch profiles memory boards config gc completion",
 }
 

@@ -1,21 +1,27 @@
 """The board's verbs as tools. Their names, arguments and help are the verbs' own; only the replies are made here."""
 
 import json
+from bisect import bisect
 from collections.abc import Iterator
-from itertools import islice
+from contextlib import suppress
+from itertools import accumulate, islice
 from typing import Any
 
 from crewboard.agent.job import Job
 from crewboard.agent.tools import Tool, adapted
+from crewboard.domain.errors import CrewboardError
 from crewboard.domain.plain import plain
 from crewboard.domain.records import Json, Task
-from crewboard.domain.text import clip
+from crewboard.domain.text import clip, one_line
+from crewboard.ops import authority, planning
 from crewboard.ops.catalog import VERBS
 from crewboard.ops.reading import Details
 from crewboard.ops.verbs import Verb
+from crewboard.profiles import profile
 
 LISTED = 50
 RECENT = 10
+ROSTER_BYTES = 2000
 
 _CARD = ("id", "title", "status", "assignee", "priority", "waiting")
 
@@ -25,6 +31,8 @@ def _as_tool(verb: Verb) -> Tool:
     on_own_card = "task_id" not in shown and any(parameter.name == "task_id" for parameter in verb.parameters)
 
     def run(job: Job, **arguments: Any) -> str:
+        if verb.name == "create":
+            arguments["idempotency_key"] = job.state["call"]
         if on_own_card:
             arguments["task_id"] = job.task.id
         return json.dumps(_reply(verb.function(job.session, **arguments)), ensure_ascii=False, separators=(",", ":"))
@@ -65,3 +73,36 @@ def _fields(record: object, *names: str, limit: int = 2000) -> Json:
 
 
 TOOLS = [_as_tool(verb) for verb in VERBS.values() if verb.tool is not None]
+_SPECIFIED = adapted(
+    "kanban_specified",
+    lambda job, **arguments: planning.specified(job.session, **arguments).id,
+    like=planning.specified,
+    shown=("title", "body"),
+    ends_run=True,
+)
+
+
+async def connect(job: Job) -> list[Tool]:
+    """Only a card that `specify` put up is offered the tool that rewrites another."""
+    with job.session.read() as tx:
+        return [_SPECIFIED] if planning.subject(tx, job.task) else []
+
+
+def briefing(job: Job) -> str:
+    """The roles that it may assign to. With many, descriptions shrink first, and then names are left out."""
+    roles = []
+    for name in profile.names(job.session.home):
+        with suppress(CrewboardError):  # broken, or of another board
+            if authority.may_assign(job.profile, role := profile.load(job.session.home, name, job.session.board)):
+                roles.append(role)
+    lines: list[str] = []
+    for room in (300, 150, 80, 40, 0):
+        lines = [
+            f"- {r.name}: {one_line(r.description, room)}" if room and r.description else f"- {r.name}" for r in roles
+        ]
+        sizes = list(accumulate(len(line.encode()) + 1 for line in lines))
+        if (fit := bisect(sizes, ROSTER_BYTES)) == len(lines):
+            break
+    else:
+        lines[fit:] = [f"({len(lines) - fit:,} more are left out.)"]
+    return "\n".join(["The roles that you can assign cards to:", *lines])

@@ -1,0 +1,178 @@
+"""Seeing root cards through to their end from a command line, however they were made."""
+
+import signal
+import sys
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from crewboard.board import events, runs, spending, state, trees
+from crewboard.domain import clock
+from crewboard.domain.errors import Conflict
+from crewboard.domain.records import File, Task
+from crewboard.domain.spend import Spend
+from crewboard.domain.states import BlockKind, Ending, Status
+from crewboard.gateway import watching
+from crewboard.gateway.lending import Lender
+from crewboard.gateway.watching import Row
+from crewboard.ops import files, following, graphs, planning, steering, verdicts
+from crewboard.ops.planning import Planned
+from crewboard.ops.session import Session
+from crewboard.wording.cards import changed
+from crewboard.wording.graphs import tree
+from crewboard.wording.style import PLAIN, harmless, line
+
+_LOOK_EVERY = 0.1  # a busy board must not have the whole tree read again for each event
+
+
+@dataclass
+class Delivery:
+    id: str
+    result: str | None
+    files: list[File]
+    spend: Spend
+    seconds: float
+
+    def __str__(self) -> str:
+        listed = "\n".join(f"File: {file.path}" for file in self.files)
+        return "\n\n".join(filter(None, [(self.result or "").strip(), listed]))
+
+
+@dataclass
+class Shaped:
+    """The cards that planning changed or made."""
+
+    tasks: list[Task]
+    message: str
+
+    def __str__(self) -> str:
+        return self.message
+
+
+def tell(*lines: str) -> None:
+    for text in lines:
+        print(harmless(text), file=sys.stderr, flush=True)
+
+
+def deliver(session: Session, root_id: str) -> Delivery:
+    """Follow the card to its end, and return what its tree produced."""
+    with session.read() as tx:
+        root_id = session.card(tx, root_id).id
+    (root,) = follow(session, [root_id])
+    with session.read() as tx:
+        found = [file for card in trees.deliverers(tx, root) for file in files.listing(session, tx, card.id)]
+        spend = spending.of_tree(tx, root.id)
+    seconds = (root.completed_at or clock.now()) - (root.started_at or root.created_at)
+    tell(f"Done in {clock.span(seconds)}: {spend}.\n")
+    return Delivery(root.id, root.result, [file for file in found if file.kind == "artifact"], spend, seconds)
+
+
+def see_specified(session: Session, planned: Planned) -> Shaped:
+    tell(*planned.notes)
+    done = follow(session, [task.id for task in planned.tasks]) if planned.tasks else []
+    with session.read() as tx:
+        ideas = {task.id: idea for task in done if (idea := planning.subject(tx, task))}
+    for task_id, idea in ideas.items():
+        if idea.status is Status.TRIAGE:
+            raise Conflict(
+                f"{idea.id} is still in triage: no specification was handed over. See `kanban show {task_id}`."
+            )
+    return Shaped([*ideas.values()], "\n".join(changed("Specified", [*ideas.values()], PLAIN)) or str(planned))
+
+
+def see_decomposed(session: Session, planned: Planned) -> Shaped:
+    """A gateway carries on with the graph once it stands. With none, this command does."""
+    tell(*planned.notes)
+
+    def handed_over(rows: Sequence[Row], lender: Lender) -> bool:
+        return bool(rows[0].task.awaiting) and lender.gateway_runs
+
+    (root,) = follow(session, [planned.tasks[0].id], handed_over)
+    graph = graphs.graph(session, root.id)
+    return Shaped(graph.tasks, "\n".join(tree(graph, PLAIN)))
+
+
+def follow(
+    session: Session, roots: Sequence[str], enough: Callable[[Sequence[Row], Lender], bool] = lambda *_: False
+) -> list[Task]:
+    """Show the cards' trees and ask their questions until they have succeeded. A dispatcher is lent if none runs."""
+    with session.read() as tx:
+        start = events.latest_id(tx)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # as Ctrl-C: leave no worker unwatched
+    lender = Lender(session)
+    try:
+        with lender, watching.view() as view:
+            for _ in following.changes(session, start):
+                view.show(rows := watching.look(session, roots))
+                if all(row.task.ending for row in rows if not row.level) or enough(rows, lender):
+                    break
+                _attend(session, rows, view)
+                time.sleep(_LOOK_EVERY)
+    except KeyboardInterrupt:
+        now = "The gateway carries on with the work." if lender.gateway_runs else "Stopped. Finished cards are kept."
+        tell(
+            f"\n{now}",
+            f"To go on: {_again(session, roots[0])}",
+            f"To drop it: {_kanban(session)} cancel {' '.join(roots)}",
+        )
+        raise
+    ended = [row.task for row in rows if not row.level]
+    if cancelled := next((task for task in ended if task.ending is Ending.CANCELLED), None):
+        raise Conflict(f"{cancelled.id} was cancelled.")
+    return ended
+
+
+def _kanban(session: Session) -> str:
+    return "kanban" if session.board == session.home.chosen_board() else f"kanban --board {session.board}"
+
+
+def _again(session: Session, root_id: str) -> str:
+    return f"{_kanban(session)} run --resume {root_id}"
+
+
+def _attend(session: Session, rows: Sequence[Row], view: watching.View) -> None:
+    """Ask what a card needs. With nobody to ask, fail once nothing else in the tree can go on."""
+    cards = [row.task for row in rows]
+    stuck = [task for task in cards if task.status in (Status.BLOCKED, Status.REVIEW)]
+    again = _again(session, next(row.task.id for row in rows if not row.level and not row.task.ending))
+    with session.read() as tx:
+        paused = state.paused(tx)
+    if paused and not any(task.status is Status.RUNNING for task in cards):
+        raise Conflict(f"The board is paused ({paused}). To go on: {_kanban(session)} resume && {again}")
+    if stuck and sys.stdin.isatty():
+        view.pause()
+        if _ask(session, stuck[0]):
+            return
+    elif not stuck or any(task.status in (Status.RUNNING, Status.READY) for task in cards):
+        return
+    asked = [f'{_question(session, task)}\nTo answer: {_kanban(session)} answer {task.id} "…"' for task in stuck]
+    raise Conflict("\n".join([*asked, f"Then, to wait for the result: {again}"]))
+
+
+def _question(session: Session, task: Task) -> str:
+    name = f"{task.id} ({line(task.title, 80)})"
+    if task.status is Status.BLOCKED:
+        return f"{name} {'asks' if task.block_kind is BlockKind.QUESTION else 'has stopped'}: {task.block_reason}"
+    with session.read() as tx:
+        said = task.result or next((run.summary for run in runs.newest(tx, task.id, 1)), None)
+    return f"{name} waits for your review: {said or 'it handed nothing over.'}"
+
+
+def _ask(session: Session, task: Task) -> bool:
+    """False if the input has ended."""
+    reviewing = task.status is Status.REVIEW
+    prompt = "Your answer" if task.block_kind is BlockKind.QUESTION else 'Type "go" or advice to let it go on'
+    tell("", _question(session, task))
+    answer = ""
+    while not answer:
+        print('Type "accept", or what to change' if reviewing else prompt, end=": ", file=sys.stderr, flush=True)
+        if not (typed := sys.stdin.readline()):
+            return False
+        answer = typed.strip()
+    with suppress(Conflict):  # it was answered elsewhere meanwhile
+        if reviewing and answer.lower() == "accept":
+            verdicts.complete(session, task.id)
+        else:
+            steering.answer(session, task.id, answer)
+    return True

@@ -1,0 +1,116 @@
+"""Showing trees of cards while they are worked: redrawn in place on a terminal, and otherwise a line for each change."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple, Protocol
+
+from crewboard.board import runs, spending, tasks, trees
+from crewboard.cli.terminal import style_for
+from crewboard.domain import clock
+from crewboard.domain.records import Task
+from crewboard.domain.spend import Spend, dollars
+from crewboard.domain.states import Status
+from crewboard.domain.text import count
+from crewboard.ops.reading import Explainer
+from crewboard.ops.session import Session
+from crewboard.wording.cards import headline
+from crewboard.wording.style import Style, line
+
+
+class Row(NamedTuple):
+    task: Task
+    level: int
+    spend: Spend
+    step: str | None
+
+
+class View(Protocol):
+    def show(self, rows: Sequence[Row]) -> None: ...
+
+    def pause(self) -> None:
+        """Leave the terminal alone until the next `show`."""
+
+
+def look(session: Session, roots: Sequence[str]) -> list[Row]:
+    """The cards, each followed by its subtasks."""
+    rows = []
+    with session.read() as tx:
+        stack = [(root, 0) for root in reversed(tasks.several(tx, roots))]
+        while stack:
+            task, level = stack.pop()
+            run = runs.current(tx, task)
+            rows.append(Row(task, level, spending.of_card(tx, task.id), run.step if run else None))
+            stack += [(subtask, level + 1) for subtask in reversed(trees.subtasks(tx, task.id))]
+    Explainer(session)([row.task for row in rows])
+    return rows
+
+
+def _cost(spends: Sequence[Spend]) -> str:
+    tokens, prices = sum(one.tokens for one in spends), [one.cost_usd for one in spends if one.cost_usd is not None]
+    return ", ".join([count(tokens, "token")] * bool(tokens) + [dollars(sum(prices))] * bool(prices))
+
+
+def _line(row: Row, style: Style) -> str:
+    task = row.task
+    took = clock.span((task.completed_at or clock.now()) - task.started_at) if task.started_at else ""
+    facts = filter(None, [took, _cost([row.spend]), line(row.step or task.waiting or "", 300)])
+    return f"{'  ' * row.level}{headline(task, style)}  {style(' · '.join(facts), 'faint')}".rstrip()
+
+
+class _Lines:
+    def __init__(self) -> None:
+        self._told: dict[str, object] = {}
+
+    def show(self, rows: Sequence[Row]) -> None:
+        for row in rows:
+            now = row.task.status, row.task.status is Status.READY and row.task.waiting
+            if not row.task.held_by and self._told.get(row.task.id) != now:
+                self._told[row.task.id] = now
+                print(_line(row, style_for(sys.stderr)), file=sys.stderr, flush=True)
+
+    def pause(self) -> None:
+        pass
+
+
+class _Screen:
+    def __init__(self) -> None:
+        from rich.console import Console
+        from rich.live import Live
+        from rich.text import Text
+
+        self._rows: Sequence[Row] = []
+        self._console = Console(stderr=True)
+        self._text = lambda room: Text.from_ansi("\n".join(self._lines(room)), no_wrap=True, overflow="ellipsis")
+        self._live = Live(
+            console=self._console,
+            get_renderable=lambda: self._text(self._console.height - 2),
+            transient=True,
+            redirect_stdout=False,
+        )
+
+    def _lines(self, room: int) -> Iterator[str]:
+        rows, style = self._rows, style_for(sys.stderr)
+        if rows:
+            shown = rows if len(rows) <= room else [row for row in rows if not row.task.ending][:room]
+            yield from (_line(row, style) for row in shown)
+            done = f"{sum(bool(row.task.ending) for row in rows)}/{len(rows)} finished"
+            yield style(" · ".join(filter(None, [done, _cost([row.spend for row in rows])])), "faint")
+
+    def show(self, rows: Sequence[Row]) -> None:
+        self._rows = rows
+        self._live.start(refresh=True)
+
+    def pause(self) -> None:
+        if self._live.is_started:
+            self._live.stop()
+            self._console.print(self._text(len(self._rows)), no_wrap=True, overflow="ellipsis")
+
+
+@contextmanager
+def view() -> Iterator[View]:
+    chosen = _Screen() if sys.stderr.isatty() else _Lines()
+    try:
+        yield chosen
+    finally:
+        chosen.pause()
