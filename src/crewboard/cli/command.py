@@ -13,7 +13,7 @@ from crewboard.ops.parsing import PIPED, Call, Extra, Help, Usage, parse
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Parameter
 
-Sequel = Callable[[Session, Any], object]  # carries on from a verb's result, and gives what to print
+Sequel = Callable[[Session, Any], Any]  # carries on from a verb's result, and gives what to print
 Sequels = Callable[[str], Sequel | None]  # by the verb's name
 EXTRA: Extra = {"graph": [Parameter("mermaid", bool, False, "Print it as a Mermaid flowchart.", "--mermaid")]}
 _HINTED = (
@@ -74,7 +74,7 @@ def _obey(words: list[str], sequels: Sequels) -> None:
 def _call(session: Session, call: Call, sequel: Sequel | None) -> None:
     name, arguments = call.verb.name, _with_stdin(session, call.arguments)
     mermaid = arguments.pop("mermaid", False)
-    result = call.verb.function(session, **arguments)
+    result: Any = call.verb.function(session, **arguments)
     result = sequel(session, result) if sequel else result
     if call.json:
         output.print_json(name, result)

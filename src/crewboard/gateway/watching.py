@@ -1,9 +1,9 @@
-"""Showing trees of cards while they are worked: redrawn in place on a terminal, and otherwise a line for each change."""
+"""Showing trees of cards as they are worked: redrawn on a terminal, and otherwise a line for each change."""
 
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from crewboard.board import runs, spending, tasks, trees
 from crewboard.cli.terminal import style_for
@@ -16,6 +16,9 @@ from crewboard.ops.reading import Explainer
 from crewboard.ops.session import Session
 from crewboard.wording.cards import headline
 from crewboard.wording.style import Style, line
+
+if TYPE_CHECKING:
+    from rich.text import Text
 
 
 class Row(NamedTuple):
@@ -77,17 +80,20 @@ class _Screen:
     def __init__(self) -> None:
         from rich.console import Console
         from rich.live import Live
-        from rich.text import Text
 
         self._rows: Sequence[Row] = []
         self._console = Console(stderr=True)
-        self._text = lambda room: Text.from_ansi("\n".join(self._lines(room)), no_wrap=True, overflow="ellipsis")
         self._live = Live(
             console=self._console,
             get_renderable=lambda: self._text(self._console.height - 2),
             transient=True,
             redirect_stdout=False,
         )
+
+    def _text(self, room: int) -> "Text":
+        from rich.text import Text
+
+        return Text.from_ansi("\n".join(self._lines(room)), no_wrap=True, overflow="ellipsis")
 
     def _lines(self, room: int) -> Iterator[str]:
         rows, style = self._rows, style_for(sys.stderr)

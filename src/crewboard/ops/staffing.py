@@ -69,6 +69,6 @@ def _share(session: Session, lead: str, card_model: str | None, choice: models.M
 
 def _dispatcher_can_run(session: Session, name: str, card_model: str | None) -> bool:
     with suppress(CrewboardError):
-        crew.survey(session).model(session.board, name, card_model)
+        crew.survey(session).check_model(session.board, name, card_model)
         return True
     return False
