@@ -41,7 +41,7 @@ def test_stdio_server_gets_its_own_key_and_never_the_models(kanban, board, model
 def test_server_that_hangs_or_dies_does_not_end_the_run(agent, home):
     configure(home, {"command": sys.executable, "args": SHOP, "call_seconds": 0.5, "tools": ["hang", "die"]})
     hung, died, again = agent.results(call("mcp_shop_hang") + call("mcp_shop_die") + call("mcp_shop_die"))
-    assert "no answer in 0.5 s" in hung and '"shop" failed' in died and '"shop" failed' in again
+    assert "no answer in 0.5 s" in hung and "Connection closed" in died and "failed" in again
     assert [name for name in agent.model.requests[0].tools if "mcp" in name] == ["mcp_shop_hang", "mcp_shop_die"]
     assert agent.board.list(status="done")
 

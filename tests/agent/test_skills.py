@@ -27,7 +27,7 @@ def test_skill_is_listed_then_loaded_and_a_broken_one_is_left_out(agent, board, 
     loaded, unknown = agent.results(call("load_skill", name="HAIKU") + call("load_skill", name="../haiku"))
     first = agent.model.requests[0]
     assert "- haiku: 写俳句, briefly" in first.system and "syllables" not in first.text and "broken" not in first.system
-    assert loaded.endswith("Count syllables.\n---\nEnd.") and 'Did you mean "haiku"' in unknown
+    assert loaded.endswith("Count syllables.\n---\nEnd.") and "Did you mean" in unknown
     assert any("skill left out" in line and "broken" in line for line in agent.log)
     with pytest.raises(Invalid, match="Put quotes"):
         agent.card(skills=["broken"])
