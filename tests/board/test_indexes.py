@@ -4,7 +4,7 @@ from crewboard.store.sqlite import Sqlite
 from tests.support.kernel import card, on_sqlite, statuses
 
 # One row, and an index that holds only the live runs.
-SMALL = ("SCAN board", "SCAN runs USING INDEX runs_live")
+SMALL = ("SCAN board", "SCAN outages", "SCAN runs USING INDEX runs_live")
 
 
 @on_sqlite

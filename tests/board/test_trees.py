@@ -2,6 +2,7 @@ import pytest
 
 from crewboard import Outcome
 from crewboard.domain.errors import Conflict, RunOver
+from crewboard.domain.spend import Spend
 from crewboard.ops import progress
 from tests.support.kernel import card, end, kinds, latest, statuses
 
@@ -135,7 +136,7 @@ def test_tree_that_spends_its_budget_asks_once_and_is_granted_it_afresh(board, s
     workers = [start(task) for task in subtasks[:2]]
     for worker in workers:
         assert progress.limit_reached(worker) is None
-        progress.record_request(worker, "small", tokens, 0, usd)
+        progress.record_request(worker, "small", Spend(1, tokens, 0, usd))
     for worker in workers:
         progress.finish(worker, progress.limit_reached(worker))
     assert statuses(board, root, *subtasks) == "blocked todo todo todo"
@@ -149,7 +150,7 @@ def test_run_stops_at_its_request_limit(board, start):
     worker = start(task := card(board))
     for _ in range(2):
         assert progress.limit_reached(worker) is None
-        progress.record_request(worker, "small", 7, 3, 0.25)
+        progress.record_request(worker, "small", Spend(1, 7, 3, 0.25))
     progress.finish(worker, progress.limit_reached(worker))
     (run,) = board.runs(task.id)
     assert (run.outcome, run.input_tokens, run.output_tokens, run.cost_usd) == ("limited", 14, 6, 0.5)
@@ -159,11 +160,11 @@ def test_run_stops_at_its_request_limit(board, start):
 def test_board_pauses_at_its_daily_limit_until_resumed(board, start, advance):
     board.config_set("daily_tokens", "100")
     worker = start(task := card(board))
-    progress.record_request(worker, "small", 99, 0, None)
+    progress.record_request(worker, "small", Spend(1, 99, 0, None))
     advance(86400)
-    progress.record_request(worker, "small", 99, 0, None)
+    progress.record_request(worker, "small", Spend(1, 99, 0, None))
     assert board.stats().paused is None
-    progress.record_request(worker, "small", 0, 1, None)
+    progress.record_request(worker, "small", Spend(1, 0, 1, None))
     assert progress.limit_reached(worker).outcome is Outcome.RECLAIMED
     end(worker, Outcome.RECLAIMED)
     with pytest.raises(Conflict, match="daily_tokens"):

@@ -1,54 +1,123 @@
-"""A run's messages. Each one is logged, and each reply is counted on the board, as it is added."""
+"""A run's messages. Each is logged and saved as it is added, so that a later run can carry on from there."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from uuid import uuid4
 
-from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, TextPart, ToolReturnPart, UserPromptPart
+from pydantic import TypeAdapter
+from pydantic_ai.messages import (
+    ModelMessage,
+    ModelRequest,
+    ModelRequestPart,
+    ModelResponse,
+    TextPart,
+    ToolReturnPart,
+    UserPromptPart,
+)
 from pydantic_ai.models import ModelRequestParameters
 
-from crewboard.agent import models, prompts
 from crewboard.agent.job import Job
+from crewboard.agent.line import Line
 from crewboard.domain.text import clip
 from crewboard.ops import progress
 from crewboard.ops.verbs import cleaned
 
 LOGGED_CHARS = 4000
+MESSAGE: TypeAdapter[ModelMessage] = TypeAdapter(ModelMessage)
 
 
 class Conversation:
-    def __init__(self, job: Job, connection: models.Connection, briefings: Sequence[str]) -> None:
-        self.job, self.connection = job, connection
-        self.instructions = "\n\n".join(filter(None, [prompts.BOARD, job.profile.soul(), *briefings]))
+    """One that is not `kept`, such as a sub-agent's, is neither saved nor told of people's comments."""
+
+    def __init__(self, job: Job, line: Line, instructions: Sequence[str], *, kept: bool = True) -> None:
+        self.job, self.line, self.kept = job, line, kept
+        self.instructions = "\n\n".join(filter(None, instructions))
         self.messages: list[ModelMessage] = []
+        self._unsaved: list[ModelMessage] = []
+        self._last_comment = 0
+
+    def adopt(self, message: ModelMessage) -> None:
+        """Add a message that needs no saving. Requests in a row become one, with results in their calls' order."""
+        if isinstance(message, ModelResponse):
+            self.messages.append(message)
+            return
+        earlier = self.messages.pop().parts if self.messages and self.messages[-1].kind == "request" else ()
+        calls = self.messages[-1].parts if self.messages else ()
+        place = {getattr(call, "tool_call_id", ""): index for index, call in enumerate(calls)}
+        parts = sorted([*earlier, *message.parts], key=lambda p: place.get(getattr(p, "tool_call_id", "-"), len(calls)))
+        self.messages.append(ModelRequest(parts, instructions=self.instructions))
 
     def tell(self, text: str) -> None:
         self.log("prompt", text)
-        self.messages.append(ModelRequest([UserPromptPart(text)], instructions=self.instructions))
+        self._add(UserPromptPart(text))
 
-    def give(self, results: Sequence[ToolReturnPart]) -> None:
-        _mend(results)
-        self.messages.append(ModelRequest(results, instructions=self.instructions))
+    def give(self, result: ToolReturnPart) -> None:
+        result.content = cleaned(result.content, self.job.session.current.mask)
+        self._add(result)
+        if self.kept:
+            progress.save(self.job.session, self._take_unsaved())
 
-    async def ask(self, parameters: ModelRequestParameters) -> ModelResponse:
-        response = await self.connection.ask(self.messages, parameters)
-        _mend(response.parts)
-        self.messages.append(response)
-        sent, received, usd = response.usage.input_tokens, response.usage.output_tokens, models.cost(response)
-        progress.record_request(self.job.session, str(self.job.model), sent, received, usd, _step(response))
-        price = "" if usd is None else f", ${usd:.4f}"
-        self.log(f"{self.job.model}: {sent:,} tokens in, {received:,} out{price}", response.text or "")
+    def _add(self, part: ModelRequestPart) -> None:
+        self._unsaved.append(ModelRequest([part]))
+        self.adopt(self._unsaved[-1])
+
+    def rewrite(self, messages: Sequence[ModelMessage]) -> None:
+        self.messages, self._unsaved = [], list(messages)
+        for message in messages:
+            self.adopt(message)
+        if self.kept:
+            progress.save(self.job.session, self._take_unsaved(), replacing=True)
+
+    async def ask(self, parameters: ModelRequestParameters, aside: Sequence[ModelMessage] = ()) -> ModelResponse:
+        """With `aside`, those messages are sent instead, and the reply does not join the conversation."""
+        response = None
+        while not response:
+            route = await self.line.clear_route()
+            if self.kept and not aside:
+                self._hear_people()
+            response = await self.line.ask(route, aside or self.messages, parameters)
+        for part in response.parts:
+            if isinstance(part, TextPart):  # half an emoji would make every later request unsendable
+                part.content = cleaned(part.content, mask=str)
+        if not aside:
+            response.metadata = {"step": uuid4().hex}
+            self.messages.append(response)
+            self._unsaved.append(response)
+        used = self.line.spend(route, response)
+        if not used.tokens:  # a server that reports no usage must not be free of the limits
+            used.input_tokens, used.output_tokens = sum(map(tokens, aside or self.messages)), tokens(response)
+        saved = self._take_unsaved() if self.kept else []
+        progress.record_request(self.job.session, str(route.model), used, _step(response), saved, route.subjects)
+        self.log(f"{route.model}: {used}".replace("1 request, ", ""), response.text or "")
         return response
+
+    def asking(self, question: str, upto: int | None = None) -> list[ModelMessage]:
+        """The messages so far and one more, for an aside."""
+        self.log("prompt", question)
+        return [*self.messages[:upto], ModelRequest([UserPromptPart(question)], instructions=self.instructions)]
+
+    def _hear_people(self) -> None:
+        for comment in progress.new_comments(self.job.session, self._last_comment):
+            self._last_comment = comment.id
+            room = self.job.session.settings.context_chars // 2
+            self.tell(f"{comment.author} (a person) has just commented on your card:\n\n{clip(comment.body, room)}")
+
+    def _take_unsaved(self) -> list[str]:
+        taken, self._unsaved = self._unsaved, []
+        bare = (replace(one, instructions=None) if isinstance(one, ModelRequest) else one for one in taken)
+        return [MESSAGE.dump_json(message, exclude_none=True).decode() for message in bare]
 
     def log(self, heading: str, text: str) -> None:
         # Masked before it is cut, since half a key would no longer be recognised.
         shown = clip(cleaned(text.strip(), self.job.session.current.mask), LOGGED_CHARS)
+        heading = heading if self.kept else f"sub-agent {heading}"
         self.job.log(f"[{heading}]" + ("\n" if "\n" in shown else " " if shown else "") + shown)
 
 
-def _mend(parts: Sequence[object]) -> None:
-    """Half an emoji from a model, or a file name that is not UTF-8, would make every later request unsendable."""
-    for part in parts:
-        if isinstance(part, TextPart | ToolReturnPart):
-            part.content = cleaned(part.content, mask=str)
+def tokens(message: ModelMessage) -> int:
+    """An estimate on the high side: three bytes a token holds for Chinese as well as English."""
+    texts = (getattr(part, "content", None) or getattr(part, "args", "") for part in message.parts)
+    return sum(len(str(text).encode(errors="replace")) // 3 + 10 for text in texts)
 
 
 def _step(response: ModelResponse) -> str | None:

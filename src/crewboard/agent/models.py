@@ -4,11 +4,13 @@ import asyncio
 import ssl
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
+from enum import Enum, auto
 from functools import cache
 
 import certifi
 import httpx2
 from openai import AsyncOpenAI
+from pydantic_ai import exceptions as errors
 from pydantic_ai.direct import model_request, model_request_stream
 from pydantic_ai.exceptions import AgentRunError, ModelConnectionError, ModelHTTPError
 from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse
@@ -40,6 +42,7 @@ ADDRESSES = {
 # A local model on a CPU can take many minutes over one reply, and sends nothing until it has finished.
 REPLY_SECONDS = 1800
 CHECK_SECONDS = 120
+_OUTAGES = (errors.ModelRateLimitError, errors.ModelUnavailableError, errors.ModelServerError, ModelConnectionError)
 
 # Each request repeats the conversation, and these providers bill the repeat in full unless asked to cache it.
 _CACHED = ModelSettings(cache=True)
@@ -59,10 +62,40 @@ ON_OPENAI_SDK: dict[str, Callable[[str, AsyncOpenAI], Model]] = {
 }
 
 
+class Fault(Enum):
+    OUTAGE = auto()
+    CREDIT = auto()
+    KEY = auto()
+    OVERFLOW = auto()
+    REQUEST = auto()  # the provider refuses these messages
+    OTHER = auto()
+
+
 class ProviderError(CrewboardError):
     """The provider refused, failed or could not be reached. `__cause__` is pydantic-ai's typed error."""
 
     code = "provider"
+
+    @property
+    def retry_after(self) -> float | None:
+        return getattr(self.__cause__, "retry_after", None)
+
+    @property
+    def fault(self) -> Fault:
+        status = getattr(self.__cause__, "status_code", 0)
+        match self.__cause__:
+            case errors.ModelQuotaExceededError():
+                return Fault.CREDIT
+            case errors.ModelAuthenticationError():
+                return Fault.KEY
+            case errors.ModelContextWindowExceededError():
+                return Fault.OVERFLOW
+            case _ if "exceed_context_size" in str(self.__cause__):  # llama.cpp's way of saying it
+                return Fault.OVERFLOW
+            case cause if isinstance(cause, _OUTAGES) or status in (408, 429) or status >= 500:
+                return Fault.OUTAGE
+            case _:
+                return Fault.REQUEST if status in (400, 413, 422) else Fault.OTHER
 
 
 class Connection:

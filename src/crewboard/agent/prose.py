@@ -43,11 +43,10 @@ async def conclude(conversation: Conversation, prose: str) -> Verdict | None:
 
 async def _follow_up(conversation: Conversation) -> Report | None:
     """No tools, and the schema enforced by the provider, or spelled out in the prompt where it cannot be."""
-    enforced = conversation.connection.model.profile.get("supports_json_schema_output")
+    enforced = (await conversation.line.connection()).model.profile.get("supports_json_schema_output")
     parameters = ModelRequestParameters(output_mode="native" if enforced else "prompted", output_object=_REPORT)
-    conversation.tell(prompts.VERDICT)
     try:
-        text = (await conversation.ask(parameters)).text or ""
+        text = (await conversation.ask(parameters, conversation.asking(prompts.VERDICT))).text or ""
         # A model that was only asked for JSON tends to wrap it in a code fence or a sentence.
         return Report.model_validate_json(text[text.find("{") : text.rfind("}") + 1], extra="ignore")
     except (ProviderError, ValidationError) as error:

@@ -1,27 +1,33 @@
-"""What a tree, and a board in one day, may use before a person is asked."""
+"""What a tree, a card with a budget, and a board in one day may use before a person is asked."""
 
-from crewboard.board import state
+from crewboard.board import state, trees
 from crewboard.board.connection import Tx
-from crewboard.domain.records import Task
+from crewboard.domain.records import Task, Verdict
+from crewboard.domain.spend import Spend, dollars
+from crewboard.domain.states import BlockKind, Outcome
+
+_AFRESH = "cards = 0, tokens = 0, unpriced = 0, usd = 0"
 
 
-def _used(tx: Tx, root_id: str) -> tuple[int, int, float, int]:
-    rows = tx.rows("SELECT cards, tokens, usd, base_depth FROM allowances WHERE root_id = ?", root_id)
-    return rows[0] if rows else (0, 0, 0.0, 0)
-
-
-def _add(tx: Tx, root_id: str, cards: int = 0, tokens: int = 0, usd: float = 0.0) -> None:
+def _add(tx: Tx, task_id: str, cards: int = 0, tokens: int = 0, usd: float | None = 0) -> None:
     tx.rows(
-        """INSERT INTO allowances (root_id, cards, tokens, usd) VALUES (?, ?, ?, ?)
-           ON CONFLICT (root_id) DO UPDATE SET cards = allowances.cards + excluded.cards,
-               tokens = allowances.tokens + excluded.tokens, usd = allowances.usd + excluded.usd""",
-        *(root_id, cards, tokens, usd),
+        """INSERT INTO allowances (task_id, cards, tokens, unpriced, usd) VALUES (?, ?, ?, ?, ?)
+           ON CONFLICT (task_id) DO UPDATE SET
+               cards = allowances.cards + excluded.cards, tokens = allowances.tokens + excluded.tokens,
+               unpriced = allowances.unpriced + excluded.unpriced, usd = allowances.usd + excluded.usd""",
+        *(task_id, cards, tokens, tokens if usd is None else 0, usd or 0),
     )
+
+
+def _payers(tx: Tx, task: Task) -> list[Task]:
+    """The root, and every card on the way to it that has a budget."""
+    return [one for one in (task, *trees.owners(tx, task)) if not one.part_of or one.budget_usd or one.budget_tokens]
 
 
 def take_card(tx: Tx, owner: Task) -> str | None:
     """Count one more agent-made subtask of `owner`, or say which limit forbids it."""
-    cards, _, _, base_depth = _used(tx, owner.tree)
+    rows = tx.rows("SELECT cards, base_depth FROM allowances WHERE task_id = ?", owner.tree)
+    cards, base_depth = rows[0] if rows else (0, 0)
     if cards >= tx.settings.tree_cards:
         return f"The tree reached its limit of {tx.settings.tree_cards:,} cards (setting tree_cards)."
     if owner.depth - base_depth >= tx.settings.tree_depth:
@@ -30,24 +36,41 @@ def take_card(tx: Tx, owner: Task) -> str | None:
     return None
 
 
-def spend(tx: Tx, task: Task, tokens: int, usd: float) -> None:
-    _add(tx, task.tree, tokens=tokens, usd=usd)
+def spend(tx: Tx, task: Task, used: Spend) -> None:
+    for payer in _payers(tx, task):
+        _add(tx, payer.id, tokens=used.tokens, usd=used.cost_usd)
     day = int(tx.now // 86400)
     tx.rows(
         """UPDATE board SET day_tokens = CASE WHEN day = ? THEN day_tokens ELSE 0 END + ?,
                             day_usd = CASE WHEN day = ? THEN day_usd ELSE 0 END + ?, day = ?""",
-        *(day, tokens, day, usd, day),
+        *(day, used.tokens, day, used.cost_usd or 0, day),
     )
     if reason := day_spent(tx):
         state.pause(tx, reason)
 
 
-def tree_spent(tx: Tx, task: Task) -> str | None:
-    _, tokens, usd, _ = _used(tx, task.tree)
-    if tokens >= tx.settings.tree_tokens:
-        return f"The tree used {tokens:,} tokens; its limit is {tx.settings.tree_tokens:,} (setting tree_tokens)."
-    if usd and usd >= tx.settings.tree_usd:
-        return f"The tree cost ${usd:.2f}; its limit is ${tx.settings.tree_usd:.2f} (setting tree_usd)."
+def tree_spent(tx: Tx, task: Task) -> Verdict | None:
+    for payer in _payers(tx, task):
+        if reason := _overdrawn(tx, payer):
+            return Verdict(
+                Outcome.LIMITED, reason, block_kind=BlockKind.LIMIT if payer.part_of else BlockKind.TREE_LIMIT
+            )
+    return None
+
+
+def _overdrawn(tx: Tx, payer: Task) -> str | None:
+    rows = tx.rows("SELECT tokens, unpriced, usd FROM allowances WHERE task_id = ?", payer.id)
+    (tokens, unpriced, usd), settings = rows[0] if rows else (0, 0, 0.0), tx.settings
+    whose = f"The tree of {payer.id}" if payer.part_of else "The tree"
+    if tokens >= (limit := payer.budget_tokens or settings.tree_tokens):
+        source = "its budget" if payer.budget_tokens else "setting tree_tokens"
+        return f"{whose} used {tokens:,} tokens; its limit is {limit:,} ({source})."
+    # A budget in dollars must hold for a model with no known price too, so its tokens count at the defaults' ratio.
+    assumed = unpriced * settings.tree_usd / settings.tree_tokens if payer.budget_usd else 0
+    if usd + assumed and usd + assumed >= (most := payer.budget_usd or settings.tree_usd):
+        source = "its budget" if payer.budget_usd else "setting tree_usd"
+        guess = f" That counts {unpriced:,} tokens of unknown price as {dollars(assumed)}." if assumed else ""
+        return f"{whose} cost {dollars(usd + assumed)}; its limit is {dollars(most)} ({source}).{guess}"
     return None
 
 
@@ -62,9 +85,14 @@ def day_spent(tx: Tx) -> str | None:
     return None
 
 
-def grant_tree(tx: Tx, root_id: str) -> None:
-    depth = tx.value("SELECT MAX(depth) FROM tasks WHERE root_id = ?", root_id) or 0
-    tx.rows("UPDATE allowances SET cards = 0, tokens = 0, usd = 0, base_depth = ? WHERE root_id = ?", depth, root_id)
+def grant(tx: Tx, task: Task) -> None:
+    """Give afresh the allowance that blocked this card."""
+    if task.block_kind is BlockKind.TREE_LIMIT:
+        depth = tx.value("SELECT MAX(depth) FROM tasks WHERE root_id = ?", task.tree) or 0
+        tx.rows(f"UPDATE allowances SET {_AFRESH}, base_depth = ? WHERE task_id = ?", depth, task.tree)
+    elif task.block_kind is BlockKind.LIMIT:
+        spent = [(payer.id,) for payer in _payers(tx, task) if payer.part_of and _overdrawn(tx, payer)]
+        tx.many(f"UPDATE allowances SET {_AFRESH} WHERE task_id = ?", spent)
 
 
 def grant_day(tx: Tx) -> None:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from crewboard.board import events, flow, runs, tasks
+from crewboard.board import events, flow, outages, runs, tasks, transcripts
 from crewboard.board.connection import Tx
 from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import FAILURES, Awaiting, BlockKind, Move, Outcome, Status
@@ -30,9 +30,14 @@ def claim(tx: Tx, task: Task, workspace: str, lease: float, worker: Worker | Non
     flow.move(tx, task, Move.CLAIM, {"profile": task.assignee}, current_run_id=run.id, **changes)
     if worker:
         events.record(tx, task.id, "spawned", run.id, pid=worker.pid, host=worker.host)
-    if not first:
-        flow.drop_held(tx, task.id, f"{task.id} started over")
+    if not first and not transcripts.resumable(tx, task):
+        start_over(tx, task.id)
     return run
+
+
+def start_over(tx: Tx, task_id: str) -> None:
+    transcripts.clear(tx, task_id)
+    flow.drop_held(tx, task_id, f"{task_id} started over")
 
 
 def close(tx: Tx, run: Run, verdict: Verdict) -> None:
@@ -48,6 +53,7 @@ def finish(tx: Tx, run_id: int, otherwise: Verdict) -> None:
         return
     verdict, task = run.verdict or otherwise, tasks.get(tx, run.task_id)
     close(tx, run, verdict)
+    outages.return_probe(tx, run.id)
     reason = verdict.summary or verdict.error or ""
     match verdict.outcome:
         case Outcome.COMPLETED:

@@ -24,3 +24,8 @@ def newest(tx: Tx, task_id: str, limit: int, *, by_people: bool) -> list[Comment
 
 def count(tx: Tx, task_id: str) -> int:
     return int(tx.value("SELECT COUNT(*) FROM comments WHERE task_id = ?", task_id))
+
+
+def by_people_since(tx: Tx, task_id: str, since: float, after: int) -> list[Comment]:
+    clauses = "WHERE task_id = ? AND id > ? AND created_at >= ? AND run_id IS NULL ORDER BY id"
+    return COMMENTS.select(tx, clauses, task_id, after, since)

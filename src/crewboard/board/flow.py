@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from crewboard.board import allowances, events, gate, links, queue, runs, tasks, trees
+from crewboard.board import allowances, events, gate, links, outages, queue, runs, tasks, trees
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import Conflict
 from crewboard.domain.records import Json, Task, Verdict
@@ -127,9 +127,14 @@ def block(tx: Tx, task: Task, kind: BlockKind, reason: str, by: str | None = Non
     move(tx, task, Move.BLOCK, payload, block_kind=kind, block_reason=reason, **changes)
 
 
+def _grant_afresh(tx: Tx, task: Task) -> None:
+    allowances.grant(tx, task)
+    if task.block_kind is BlockKind.OUTAGE:
+        outages.forgive(tx)
+
+
 def unblock(tx: Tx, task: Task, by: str) -> None:
-    if task.block_kind is BlockKind.TREE_LIMIT:
-        allowances.grant_tree(tx, task.tree)
+    _grant_afresh(tx, task)
     backing_off = {"start_at": None} if task.failures else {}
     move(tx, task, Move.UNBLOCK, {"by": by}, failures=0, attempts=0, **backing_off)
     reconsider(tx, task)
@@ -163,8 +168,7 @@ def _ask_about(tx: Tx, owner: Task, cancelled: Task) -> None:
 
 
 def retry(tx: Tx, task: Task, by: str) -> None:
-    if task.block_kind is BlockKind.TREE_LIMIT:
-        allowances.grant_tree(tx, task.tree)
+    _grant_afresh(tx, task)
     changes = {"ending": None, "completed_at": None, "awaiting": None, "start_at": None, "result": None}
     move(tx, task, Move.RETRY, {"by": by}, failures=0, attempts=0, **changes)
     for child in links.mark(tx, task.id, met=False):

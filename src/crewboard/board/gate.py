@@ -1,13 +1,13 @@
 """The one place that decides whether a card may start, and words the reason when it may not."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import PurePath
 from typing import NamedTuple
 
-from crewboard.board import links, state, tasks, trees
+from crewboard.board import links, outages, state, tasks, trees
 from crewboard.board.connection import Tx
 from crewboard.domain import clock
 from crewboard.domain.errors import CrewboardError
@@ -41,6 +41,8 @@ class Crew:
     slots: int | None  # None when no dispatcher runs
     cap: Callable[[str, str], int | None]  # of a board and profile; raises if the profile cannot work there
     check_model: Callable[[str, str, str | None], object]  # the same, with a card's model; raises if unusable
+    routes: Callable[[str, str, str | None], Sequence[outages.Subjects]]  # the same; the ways to reach that model
+    pauses: dict[str, outages.Outage] = field(default_factory=dict)
     working: int = 0
     by_profile: Counter[str] = field(default_factory=Counter)
     folders: dict[str, str] = field(default_factory=dict)  # a `dir:` path, and the card that is writing in it
@@ -104,6 +106,11 @@ def _parents_wait(tx: Tx, task: Task) -> str:
     return f"waiting for {named}" + (f" and {len(unmet) - _NAMED:,} more" if len(unmet) > _NAMED else "")
 
 
+def standstill(task: Task, crew: Crew, board: str, now: float) -> outages.Outage | None:
+    routes = crew.routes(board, task.assignee or "", task.model) if crew.pauses else ()
+    return outages.standstill(crew.pauses, routes, now)
+
+
 def _crew_wait(tx: Tx, task: Task, crew: Crew) -> Wait | None:
     if not task.assignee:
         return Wait(f"nobody is assigned; `kanban assign {task.id} PROFILE`")
@@ -116,6 +123,10 @@ def _crew_wait(tx: Tx, task: Task, crew: Crew) -> Wait | None:
         crew.check_model(tx.board, task.assignee, task.model)
     except CrewboardError as error:
         return Wait(str(error), scope)
+    if (outage := standstill(task, crew, tx.board, tx.now)) and not outages.is_hopeless(tx, outage):
+        return Wait(str(outage), Scope.MODEL)
+    if not outage and (outage := standstill(task, crew, tx.board, tx.now - outages.TURN)) and outage.task_id == task.id:
+        return Wait(str(outage))
     if crew.slots is None:
         return Wait("no gateway is running; `kanban gateway start`", Scope.BOARD)
     if cap is not None and crew.by_profile[task.assignee] >= cap:

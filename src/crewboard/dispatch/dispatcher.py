@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import cache
 
-from crewboard.board import attempts, flow, gate, queue, runs, tasks
+from crewboard.board import attempts, flow, gate, outages, queue, runs, tasks
 from crewboard.board.connection import REOPEN
 from crewboard.board.gate import Crew
 from crewboard.dispatch.nursery import Child, NotReady, Nursery, kind_of
@@ -18,7 +18,7 @@ from crewboard.dispatch.reaper import Key, Reaper
 from crewboard.dispatch.sessions import Sessions
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.records import Task, Verdict
-from crewboard.domain.states import Outcome
+from crewboard.domain.states import BlockKind, Outcome
 from crewboard.ops import crew, files
 from crewboard.ops.crew import Roles
 from crewboard.ops.session import DATABASE_URL, Session
@@ -101,7 +101,9 @@ class Dispatcher:
         """Returns the seconds until this board next needs a look."""
         with session.read() as tx:
             live, timer, now = runs.live(tx), queue.next_timer(tx), tx.now
+            lifts = [at - now for one in outages.current(tx).values() for at in (one.until, one.until + outages.TURN)]
         sleep = self._reaper.inspect(session, live, now)  # before any write: a stalled worker may hold the lock
+        sleep = min([sleep, *(seconds for seconds in lifts if seconds > 0)])
         if timer is not None and timer <= now:
             with session.unfenced() as tx:
                 flow.wake_due(tx)
@@ -150,12 +152,21 @@ class Dispatcher:
             task = tasks.get(tx, seen.id)
             if (task.assignee, task.model) != (seen.assignee, seen.model) or gate.hold(tx, task, present):
                 return
+            crew.count_pauses(present, tx)
+            if outage := gate.standstill(task, present, tx.board, tx.now):
+                if outages.is_hopeless(tx, outage):
+                    flow.block(tx, task, BlockKind.OUTAGE, f"{outages.giving_up(outage)}\nUnblock to try again.")
+                return
             workspace = str(folders.location(self._home, session.board, task))
             worker = attempts.Worker(self._host, child.pid, child.born) if child else None
             run = attempts.claim(tx, task, workspace, tx.settings.lease_seconds, worker)
             if not child:  # or the card would be about to start for ever
                 attempts.finish(tx, run.id, Verdict(Outcome.SPAWN_FAILED, error=_BROKEN))
                 return
+            if present.pauses and (ways := present.routes(tx.board, role.name, task.model)):
+                clear = next(way for way in ways if not outages.barrier(present.pauses, way, tx.now))
+                outages.take_probe(tx, clear, run.id)
+                crew.count_pauses(present, tx)
         child.send(orders.write(session, task, run, role, model))
         nursery.taken()
         self._children[session.board, run.id] = child

@@ -32,6 +32,8 @@ class Task:
     max_retries: int | None = None
     max_runtime_seconds: float | None = None
     model: str | None = None
+    budget_usd: float | None = None
+    budget_tokens: int | None = None
     start_at: float | None = None
     ending: Ending | None = None
     block_kind: BlockKind | None = None

@@ -1,7 +1,9 @@
 """Tokens and money."""
 
+import re
 from dataclasses import dataclass
 
+from crewboard.domain.errors import Invalid
 from crewboard.domain.text import count
 
 
@@ -25,3 +27,17 @@ class Spend:
 
 def dollars(usd: float) -> str:
     return f"${usd:,.2f}" if usd >= 0.1 or not usd else f"${usd:.4f}"
+
+
+def budget(text: str | float) -> tuple[float | None, int | None]:
+    """Dollars ("5", "$5", "5 USD") or tokens ("500k", "2M", "8000 tokens")."""
+    import unicodedata
+
+    typed = unicodedata.normalize("NFKC", str(text)).strip().lower()
+    number = r"(\d{1,12}(?:\.\d+)?|\.\d+)"
+    if (match := re.fullmatch(rf"\$?\s*{number}\s*(usd|\$)?", typed)) and float(match[1]):
+        return float(match[1]), None
+    match = re.fullmatch(rf"{number}\s*([km]?)\s*(tokens?)?", typed)
+    if match and (tokens := int(float(match[1]) * {"": 1, "k": 1e3, "m": 1e6}[match[2]])):
+        return None, tokens
+    raise Invalid(f'"{str(text)[:40]}" is not a budget. Write dollars like 5 or 0.50, or tokens like 500k or 2M.')

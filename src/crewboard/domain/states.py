@@ -35,6 +35,7 @@ class BlockKind(StrEnum):
     GAVE_UP = "gave_up"
     LIMIT = "limit"
     TREE_LIMIT = "tree_limit"
+    OUTAGE = "outage"
 
 
 class WorkspaceKind(StrEnum):

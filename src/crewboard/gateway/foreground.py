@@ -3,7 +3,7 @@
 import signal
 import sys
 
-from crewboard.board import events, queue, runs, tasks
+from crewboard.board import events, outages, queue, runs, tasks
 from crewboard.cli.terminal import style_for
 from crewboard.domain.records import Task
 from crewboard.domain.states import Status
@@ -55,6 +55,7 @@ def _busy(session: Session, seen: int, may_start: bool) -> bool:
     settings, variables, _ = session.current
     anyone = crew.Roles(session.home, settings, variables).crew(sys.maxsize)
     with session.read() as tx:
+        anyone.pauses = {name: one for name, one in outages.current(tx).items() if one.rejected}  # the rest pass
         if events.latest_id(tx) > seen or any(run.worker_pid or run.lease_ends_at < tx.now for run in runs.live(tx)):
             return True
         return may_start and bool(queue.due(tx) or queue.retrying(tx) or queue.next_card(tx, anyone))

@@ -26,6 +26,10 @@ def confine(session: Session, tx: Tx, own: Task, new: Task, role: Profile | None
         raise Forbidden("A subtask gets its own scratch folder, and can read yours. Leave the workspace out.")
     if (new.max_runtime_seconds or 0) > (own.max_runtime_seconds or tx.settings.run_seconds):
         raise Forbidden("A subtask cannot run for longer than your own card may.")
+    if (new.budget_usd or 0) > (own.budget_usd or tx.settings.tree_usd) or (new.budget_tokens or 0) > (
+        own.budget_tokens or tx.settings.tree_tokens
+    ):
+        raise Forbidden("A subtask cannot have a bigger budget than your own card.")
     if (new.max_retries or 0) > (own.max_retries or tx.settings.max_failures):
         raise Forbidden("A subtask cannot have more retries than your own card.")
     if role and not role.is_agent and not may_assign(profile.load(session.home, session.actor(tx)), role):

@@ -5,7 +5,7 @@ from typing import Literal
 
 from crewboard.board import allowances, comments, events, flow, links, runs, tasks, trees
 from crewboard.board.connection import Tx
-from crewboard.domain import clock
+from crewboard.domain import clock, spend
 from crewboard.domain.errors import Conflict, Forbidden, Invalid, RunOver
 from crewboard.domain.records import Comment, Task, Verdict
 from crewboard.domain.states import BlockKind, Ending, Outcome, Status
@@ -39,6 +39,7 @@ def create(
     skills: Sequence[str] = (),
     max_runtime: str | float | None = None,
     max_retries: int | None = None,
+    budget: str | float | None = None,
     initial_status: Literal["blocked"] | None = None,
     idempotency_key: str | None = None,
     created_by: str | None = None,
@@ -62,6 +63,7 @@ def create(
         skills: Skills of its profile that the worker must follow.
         max_runtime: How long one run may take: 90, 90s, 30m or 2h.
         max_retries: Block the card at this many failures in a row.
+        budget: What it and its subtasks may use before a person is asked: dollars (5) or tokens (500k).
         initial_status: Start it blocked, to wait for a person.
         idempotency_key: If a card was made with this key, return that one and make none.
         created_by: The name to record.
@@ -79,6 +81,8 @@ def create(
     if max_runtime is not None and not (seconds := clock.seconds(max_runtime)):
         raise Invalid("max_runtime must be more than zero.")
     task.max_runtime_seconds = seconds if max_runtime is not None else None
+    if budget is not None:
+        task.budget_usd, task.budget_tokens = spend.budget(budget)
     if triage:
         task.status = Status.TRIAGE
     elif initial_status:

@@ -4,14 +4,15 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 
-from crewboard.board import queue, runs, state, tasks
+from crewboard.board import outages, queue, runs, state, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.gate import Crew
 from crewboard.domain.errors import CrewboardError, Invalid
 from crewboard.ops.session import Session
 from crewboard.processes.seats import dispatcher_of
-from crewboard.profiles import models, profile
+from crewboard.profiles import models, profile, routes
 from crewboard.profiles.models import ModelChoice
+from crewboard.profiles.routes import Route
 from crewboard.settings import config, secrets
 from crewboard.settings.config import Settings
 from crewboard.settings.home import Home
@@ -21,7 +22,7 @@ class Roles:
     """Profiles and their models, each read once. Make a new one to see changes."""
 
     def __init__(self, home: Home, settings: Settings, variables: Mapping[str, str]) -> None:
-        self._settings, self._variables = settings, variables
+        self._home, self._settings, self._variables = home, settings, variables
         self.profile = cache(lambda board, name: profile.load(home, name, board))
 
     def model(self, board: str, name: str, card_model: str | None) -> ModelChoice | None:
@@ -33,11 +34,23 @@ class Roles:
             raise Invalid(f"{choice} needs a key. Run `kanban setup`, or `kanban config set {choice.key_env} KEY`.")
         return choice
 
+    def routes(self, board: str, name: str, card_model: str | None) -> list[Route]:
+        model = self.model(board, name, card_model)
+        return routes.of(self._home, self.profile(board, name), model, self._settings, self._variables) if model else []
+
     def crew(self, slots: int | None) -> Crew:
-        return Crew(slots, lambda board, name: self.profile(board, name).max_workers, self.model)
+        subjects = cache(lambda *card: [route.subjects for route in self.routes(*card)])
+        return Crew(slots, lambda board, name: self.profile(board, name).max_workers, self.model, subjects)
+
+
+def count_pauses(crew: Crew, tx: Tx) -> None:
+    for subject, outage in outages.current(tx).items():
+        if subject not in crew.pauses or crew.pauses[subject].until < outage.until:
+            crew.pauses[subject] = outage
 
 
 def count_in(crew: Crew, tx: Tx) -> None:
+    count_pauses(crew, tx)
     live = runs.live(tx)
     for run, task in zip(live, tasks.several(tx, [run.task_id for run in live]), strict=True):
         crew.add(task, run.profile, on_this_host=run.worker_pid is not None)
@@ -52,7 +65,10 @@ def survey(session: Session) -> Crew:
     """The crew as the running dispatcher sees it, so that `why` gives the dispatcher's own reason."""
     dispatcher = dispatcher_of(session.home, session.board)
     if not dispatcher or "variables" not in dispatcher:
-        return Roles(session.home, session.settings, session.current.variables).crew(None)
+        crew = Roles(session.home, session.settings, session.current.variables).crew(None)
+        with session.read() as tx:
+            count_pauses(crew, tx)
+        return crew
     variables = {**dispatcher["variables"], **secrets.stored(session.home)}
     settings = config.load(session.home, variables)
     crew = Roles(session.home, settings, variables).crew(dispatcher["max_workers"] or settings.max_workers)

@@ -43,6 +43,10 @@ def readable(session: Session, tx: Tx, task: Task) -> list[Path]:
 
 
 def text(session: Session, tx: Tx, task: Task) -> str:
+    return "\n\n".join(parts(session, tx, task)) + "\n"
+
+
+def parts(session: Session, tx: Tx, task: Task) -> list[str]:
     lines = [f"# {task.id}: {one_line(task.title, tx.settings.title_chars)}", ""]
     facts = {"Role": task.assignee, "Tenant": task.tenant, "Workspace": folders.location(session.home, tx.board, task)}
     facts["Skills to follow"] = ", ".join(task.skills)
@@ -66,9 +70,8 @@ def text(session: Session, tx: Tx, task: Task) -> str:
     ]
     sections = [section for section in sections if section.entries]
     budget = tx.settings.context_chars - sum(map(len, lines)) - 130 * len(sections)
-    for section, room in zip(sections, _shares([section.size for section in sections], budget), strict=True):
-        lines += ["", f"## {section.title}", *_fit(section, room)]
-    return "\n".join(lines) + "\n"
+    rooms = zip(sections, _shares([section.size for section in sections], budget), strict=True)
+    return ["\n".join(lines), *("\n".join([f"## {section.title}", *_fit(section, room)]) for section, room in rooms)]
 
 
 def _cards(session: Session, tx: Tx, title: str, ids: list[str]) -> Section:

@@ -1,31 +1,77 @@
 """What a supervisor and its agent tell the board while a run lasts. These are no verbs: a model cannot call them."""
 
-from crewboard.board import allowances, attempts, events, runs, tasks
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from crewboard.board import allowances, attempts, comments, events, outages, runs, spending, tasks, transcripts
+from crewboard.board.connection import Tx
 from crewboard.domain.errors import RunOver
-from crewboard.domain.records import Verdict
-from crewboard.domain.states import BlockKind, Outcome
+from crewboard.domain.records import Comment, Run, Verdict
+from crewboard.domain.spend import Spend
+from crewboard.domain.states import Outcome
 from crewboard.domain.text import clip, one_line
+from crewboard.ops import handoff
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import cleaned
+from crewboard.profiles.routes import Route
+
+_WAIT_IN_PLACE = 60
+_LOOK_AGAIN = 0.25
+
+
+def _run(session: Session, tx: Tx) -> Run:
+    return runs.fence(tx, session.run_id or 0)
 
 
 def limit_reached(session: Session) -> Verdict | None:
-    """Ask before each model request. A verdict means that the run must end with it. Raises if the run is over."""
+    """A verdict means that the run must end with it. Raises if the run is over."""
     with session.read() as tx:
-        run = runs.fence(tx, session.run_id or 0)
+        run = _run(session, tx)
         if spent := allowances.tree_spent(tx, tasks.get(tx, run.task_id)):
-            return Verdict(Outcome.LIMITED, spent, block_kind=BlockKind.TREE_LIMIT)
+            return spent
         if run.requests >= tx.settings.run_requests:
             return Verdict(Outcome.LIMITED, f"The run made its {run.requests} model requests (setting run_requests).")
-        if spent := allowances.day_spent(tx):
-            return Verdict(Outcome.RECLAIMED, error=f"The board is paused: {spent}.")
+        if reason := allowances.day_spent(tx):
+            return Verdict(Outcome.RECLAIMED, error=f"The board is paused: {reason}.")
     return None
 
 
+def turn(session: Session, routes: Sequence[Route]) -> Route | Verdict | float:
+    """Ask before each model request: the route to take, the verdict to end with, or the seconds to wait."""
+    if limit := limit_reached(session):
+        return limit
+    with session.read() as tx:
+        known, run, now = outages.current(tx), _run(session, tx), tx.now
+        if not (route := next((one for one in routes if not outages.barrier(known, one.subjects, now, run.id)), None)):
+            outage = outages.standstill(known, [one.subjects for one in routes], now)
+            assert outage
+            brief = not outage.rejected and outage.until - now <= _WAIT_IN_PLACE and not outages.is_hopeless(tx, outage)
+            if brief and run.requests:  # it has tools open and work in hand
+                return min(outage.until - now, _LOOK_AGAIN)
+            return Verdict(Outcome.RATE_LIMITED, error=outage.message)
+    if any(subject in known and known[subject].until <= now for subject in route.subjects):
+        with session.write() as tx:
+            outages.take_probe(tx, route.subjects, run.id)
+        return 0.0  # look again: another run may have taken it first
+    return route
+
+
+def pause(session: Session, route: Route, message: str, *, rejected: bool, retry_after: float | None) -> None:
+    subject, message = route.key if rejected else route.server, cleaned(message, session.current.mask)
+    with session.write() as tx:
+        outages.fail(tx, _run(session, tx), subject, message, rejected=rejected, retry_after=retry_after)
+
+
 def record_request(
-    session: Session, model: str, input_tokens: int, output_tokens: int, usd: float | None, step: str | None = None
+    session: Session,
+    model: str,
+    used: Spend,
+    step: str | None = None,
+    messages: Sequence[str] = (),
+    subjects: outages.Subjects = (),
 ) -> None:
-    """Count one answered model request. What was spent is recorded even if the run is over."""
+    """Count one answered model request, and save its messages. What was spent is recorded even if the run is over."""
+    mask = session.current.mask
     with session.unfenced() as tx:
         run = session.own_run(tx)
         assert run
@@ -34,14 +80,55 @@ def record_request(
             run,
             model=model,
             requests=run.requests + 1,
-            input_tokens=run.input_tokens + input_tokens,
-            output_tokens=run.output_tokens + output_tokens,
-            cost_usd=run.cost_usd if usd is None else (run.cost_usd or 0) + usd,
-            step=one_line(cleaned(step, session.current.mask)) if step else run.step,
+            input_tokens=run.input_tokens + used.input_tokens,
+            output_tokens=run.output_tokens + used.output_tokens,
+            cost_usd=run.cost_usd if used.cost_usd is None else (run.cost_usd or 0) + used.cost_usd,
+            step=one_line(cleaned(step, mask)) if step else run.step,
         )
-        allowances.spend(tx, tasks.get(tx, run.task_id), input_tokens + output_tokens, usd or 0)
+        task = tasks.get(tx, run.task_id)
+        allowances.spend(tx, task, used)
+        spending.record(tx, task, run.profile or "", used)
+        outages.recover(tx, run, subjects)
+        if not (run.ended_at or run.verdict):
+            transcripts.append(tx, run, [*map(mask, messages)])
         if step:
             events.record(tx, run.task_id, "step", run.id, step=run.step)
+
+
+def save(session: Session, messages: Sequence[str], *, replacing: bool = False) -> None:
+    with session.write() as tx:
+        run = _run(session, tx)
+        if replacing:
+            transcripts.clear(tx, run.task_id)
+        transcripts.append(tx, run, [*map(session.current.mask, messages)])
+
+
+class Past(NamedTuple):
+    messages: list[str]
+    outcome: Outcome | None  # of the run that saved the last of them
+    context: list[str]  # the hand-off as it is now, section by section
+
+
+def past(session: Session) -> Past | None:
+    with session.read() as tx:
+        task_id = _run(session, tx).task_id
+        if not (writer := runs.get(tx, transcripts.last_writer(tx, task_id) or 0)):
+            return None
+        return Past(transcripts.of(tx, task_id), writer.outcome, handoff.parts(session, tx, tasks.get(tx, task_id)))
+
+
+def start_over(session: Session) -> str:
+    """Drop the card's saved messages and the graph that they were building. Returns the hand-off."""
+    with session.write() as tx:
+        attempts.start_over(tx, (task := session.card(tx, None)).id)
+        return handoff.text(session, tx, task)
+
+
+def new_comments(session: Session, after: int) -> list[Comment]:
+    """What people have written on the card since this run began."""
+    with session.read() as tx:
+        run = _run(session, tx)
+        return comments.by_people_since(tx, run.task_id, run.started_at, after)
 
 
 def renew(session: Session) -> Verdict | None:

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
-from crewboard.board import comments, events, gate, links, runs, state, tallies, tasks, trees
+from crewboard.board import comments, events, gate, links, runs, spending, state, tallies, tasks, trees
 from crewboard.board.connection import Tx
 from crewboard.board.tables import batches
 from crewboard.domain.errors import Invalid, suggestion
 from crewboard.domain.records import Comment, Event, File, Run, Task
+from crewboard.domain.spend import Spend
 from crewboard.domain.states import Status
 from crewboard.ops import crew, files, handoff, limits
 from crewboard.ops.session import Session
@@ -116,6 +117,8 @@ class Details:
     events: list[Event]
     runs: list[Run]
     files: list[File]
+    spend: Spend
+    tree_spend: Spend  # with its subtasks'
 
 
 @verb(access=Access.WORKER, tool=("task_id",))
@@ -139,6 +142,8 @@ def show(session: Session, task_id: str | None = None) -> Details:
             events.of(tx, task.id),
             attempts,
             files.listing(session, tx, task.id),
+            spending.of_card(tx, task.id),
+            spending.of_tree(tx, task.id),
         )
     Explainer(session)([task])
     return details
@@ -202,6 +207,9 @@ class Stats:
     oldest_ready_age_seconds: int | None
     now: int
     paused: str | None
+    spend: Spend
+    spend_by_profile: dict[str, Spend]
+    spend_by_tenant: dict[str, Spend]
 
 
 def tally(tx: Tx) -> Stats:
@@ -213,11 +221,12 @@ def tally(tx: Tx) -> Stats:
             if assignee:
                 by_assignee.setdefault(assignee, {})[status] = count
     oldest = tallies.oldest_ready(tx)
-    return Stats(dict(by_status), by_assignee, int(tx.now - oldest) if oldest else None, int(tx.now), state.paused(tx))
+    age, spent = int(tx.now - oldest) if oldest else None, (spending.by(tx, "profile"), spending.by(tx, "tenant"))
+    return Stats(dict(by_status), by_assignee, age, int(tx.now), state.paused(tx), spending.total(tx), *spent)
 
 
 @verb()
 def stats(session: Session) -> Stats:
-    """Count the cards by status and by assignee."""
+    """Count the cards by status and by assignee, and total what profiles and tenants have spent."""
     with session.read() as tx:
         return tally(tx)

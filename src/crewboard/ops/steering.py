@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from crewboard.board import allowances, comments, flow, gate, links, runs, state, tasks
+from crewboard.board import allowances, attempts, comments, flow, gate, links, runs, state, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import Conflict, Invalid
 from crewboard.domain.records import Task, Verdict
@@ -112,13 +112,20 @@ def reclaim(session: Session, task_id: str, *, reason: str | None = None) -> Tas
 
 
 @verb()
-def retry(session: Session, task_id: str) -> Task:
-    """Run a card again that is blocked, in review, done or cancelled.
+def retry(session: Session, task_id: str, *, fresh: bool = False) -> Task:
+    """Run a card again that is blocked, in review, done or cancelled. An agent carries on from where it was.
 
     Args:
         task_id: The card.
+        fresh: Start over, without the agent's earlier steps.
     """
-    return _apply(session, task_id, None, flow.retry)[0]
+
+    def again(tx: Tx, task: Task, by: str) -> None:
+        flow.retry(tx, task, by)
+        if fresh:
+            attempts.start_over(tx, task.id)
+
+    return _apply(session, task_id, None, again)[0]
 
 
 @verb()

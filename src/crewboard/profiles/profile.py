@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 SETTINGS_FILE = "profile.toml"
 SOUL_FILE = "SOUL.md"
-TOOLSETS = ("kanban", "files", "memory", "web", "browser", "report")
+TOOLSETS = ("kanban", "files", "memory", "web", "browser", "report", "delegate")
 DEFAULT_TOOLSETS = ("kanban", "files")
 
 

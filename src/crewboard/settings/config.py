@@ -33,6 +33,7 @@ class Settings:
     tree_depth: int = setting(5, "Levels of subtasks that agents may create.", least=1)
     tree_tokens: int = setting(20_000_000, "Tokens that one tree may use.", least=1)
     tree_usd: float = setting(25, "What one tree may cost, where prices are known.", least=0)
+    outage_seconds: float = setting(3600, "How long a provider may fail before its cards are blocked.", least=1)
     daily_tokens: int = setting(100_000_000, "Tokens that one board may use in a day (UTC) before it pauses.", least=1)
     daily_usd: float = setting(100, "What one board may cost in a day (UTC) before it pauses.", least=0)
 

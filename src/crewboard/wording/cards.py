@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from crewboard.domain import clock
 from crewboard.domain.records import File, Run, Task
+from crewboard.domain.spend import Spend, dollars
 from crewboard.domain.states import Ending, Status
 from crewboard.domain.text import count
 from crewboard.wording import events
@@ -118,6 +119,11 @@ def _about(card: Details) -> dict[str, object]:
         "branch": task.branch_name,
         "max runtime": task.max_runtime_seconds and f"{task.max_runtime_seconds:g}s",
         "max retries": task.max_retries,
+        "budget": dollars(task.budget_usd)
+        if task.budget_usd
+        else task.budget_tokens and count(task.budget_tokens, "token"),
+        "used": card.spend.requests and card.spend,
+        "tree used": card.tree_spend != card.spend and card.tree_spend,
         "created": f"{clock.local(task.created_at)} by {task.created_by}",
         "started": task.started_at and clock.local(task.started_at),
         "ended": task.completed_at and clock.local(task.completed_at),
@@ -144,12 +150,10 @@ def runs(attempts: Sequence[Run], style: Style, margin: str = "", told: Sequence
 
 
 def _run_row(run: Run) -> list[Cell]:
-    tokens = run.input_tokens + run.output_tokens
     used = [
         f"process {run.worker_pid}" if run.worker_pid and not run.ended_at else None,
         run.model,
-        f"{count(run.requests, 'request')}, {count(tokens, 'token')}" if run.requests else None,
-        f"${run.cost_usd:.4f}" if run.cost_usd else None,
+        str(Spend(run.requests, run.input_tokens, run.output_tokens, run.cost_usd)) if run.requests else None,
     ]
     return [
         f"run {run.id}",

@@ -25,6 +25,8 @@ _TONES: dict[str, Tone] = {
     "completed": "good",
     "blocked": "warning",
     "paused": "warning",
+    "provider_paused": "warning",
+    "key_rejected": "bad",
     "cancelled": "bad",
     "claimed": "busy",
     "spawned": "busy",

@@ -29,6 +29,10 @@ def stats(tally: Stats, style: Style) -> Iterator[str]:
     for name, counts in [*sorted(tally.by_assignee.items()), ("(all cards)", tally.by_status)]:
         rows.append([name, *(f"{counts.get(status, 0):,}".rjust(len(status)) for status in statuses)])
     yield from table(rows, style)
+    if tally.spend.requests:
+        spent = [*tally.spend_by_profile.items(), *((f"[{t}]", one) for t, one in tally.spend_by_tenant.items() if t)]
+        yield ""
+        yield from table([[name, str(one)] for name, one in (*spent, ("(all cards)", tally.spend))], style)
     if tally.oldest_ready_age_seconds is not None:
         yield f"The oldest ready card has waited {clock.span(tally.oldest_ready_age_seconds)}."
     if tally.paused:

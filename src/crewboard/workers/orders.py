@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from crewboard.domain.records import Run, Task
 from crewboard.ops.session import DATABASE_URL, Session
+from crewboard.profiles import models
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.profile import Profile
 from crewboard.settings.config import OVERRIDES, SEARCH_KEYS
@@ -56,4 +57,6 @@ def write(session: Session, task: Task, run: Run, role: Profile, model: ModelCho
     }
     for_servers = (name for server in role.servers for name in server.variables if name not in environment)
     secrets = (DATABASE_URL, *(SEARCH_KEYS.values() if "web" in role.toolsets else ()), key_env, *for_servers)
+    spare = model and role.fallback_model and models.choose(role.fallback_model, role, session.settings).key_env
+    secrets = (*secrets, spare or None)
     return Order(run.id, environment, {name: variables[name] for name in secrets if name and name in variables})

@@ -2,4 +2,10 @@
 
 from importlib.resources import files
 
-BOARD, VERDICT = ((files(__name__) / name).read_text(encoding="utf-8").strip() for name in ("board.md", "verdict.md"))
+
+def read(name: str) -> str:
+    return (files(__name__) / f"{name}.md").read_text(encoding="utf-8").strip()
+
+
+BOARD, VERDICT, DELEGATE = read("board"), read("verdict"), read("delegate")
+COMPACT, NOTES, RESUMED, CUT_OFF = read("compact"), read("notes"), read("resumed"), read("cut_off")

@@ -41,6 +41,8 @@ CREATE TABLE tasks (
     max_retries BIGINT,
     max_runtime_seconds DOUBLE PRECISION,
     model TEXT,
+    budget_usd DOUBLE PRECISION,
+    budget_tokens BIGINT,
     idempotency_key TEXT,
     block_kind TEXT,
     -- Long text comes last, so that SQLite reads the columns above without stepping over it.
@@ -94,11 +96,12 @@ CREATE INDEX runs_of_task ON runs (task_id, id);
 -- The database itself refuses a second live run of one card.
 CREATE UNIQUE INDEX runs_live ON runs (task_id) WHERE ended_at IS NULL;
 
--- What a tree has used since a person last granted its limits.
+-- What a tree, or a card with a budget, has used since a person last granted its limits.
 CREATE TABLE allowances (
-    root_id TEXT PRIMARY KEY REFERENCES tasks (id),
+    task_id TEXT PRIMARY KEY REFERENCES tasks (id),
     cards INTEGER NOT NULL DEFAULT 0,
     tokens BIGINT NOT NULL DEFAULT 0,
+    unpriced BIGINT NOT NULL DEFAULT 0,
     usd DOUBLE PRECISION NOT NULL DEFAULT 0,
     base_depth INTEGER NOT NULL DEFAULT 0
 );
@@ -177,5 +180,6 @@ CREATE TABLE outages (
     failed_at DOUBLE PRECISION NOT NULL,
     until DOUBLE PRECISION NOT NULL,
     strikes INTEGER NOT NULL,
+    task_id TEXT NOT NULL,
     probe_run_id BIGINT
 );

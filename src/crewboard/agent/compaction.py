@@ -1,0 +1,68 @@
+"""Keeping a long conversation inside the model's window, by trading its older steps for the model's own notes."""
+
+from dataclasses import replace
+
+from pydantic_ai.messages import ModelRequest, ModelResponse, ToolReturnPart, UserPromptPart
+from pydantic_ai.models import ModelRequestParameters
+
+from crewboard.agent import prompts
+from crewboard.agent.conversation import Conversation, tokens
+from crewboard.agent.models import ProviderError
+from crewboard.domain.text import clip, one_line
+from crewboard.ops import reading
+
+_FULL = 0.75
+
+
+def size(conversation: Conversation) -> int:
+    """The provider's count at the last reply, and an estimate of what has come since."""
+    total = 0
+    for message in reversed(conversation.messages):
+        if isinstance(message, ModelResponse) and message.usage.input_tokens:
+            return total + message.usage.input_tokens + message.usage.output_tokens
+        total += tokens(message)
+    return total + len(conversation.instructions) // 3
+
+
+async def fit(conversation: Conversation, parameters: ModelRequestParameters, window: int) -> None:
+    if size(conversation) < window * _FULL:
+        return
+    first, *rest = conversation.messages
+    brief = reading.context(conversation.job.session) if conversation.kept else str(first.parts[0].content)  # type: ignore[union-attr]
+    opening = [UserPromptPart(_cut(brief, window // 4))]
+    if len(rest) > 2:
+        opening.append(
+            UserPromptPart(prompts.NOTES + "\n\n" + _cut(await _notes(conversation, parameters), window // 8))
+        )
+    else:
+        opening += [part for part in first.parts[1:] if isinstance(part, UserPromptPart)]
+    messages: list[ModelRequest | ModelResponse] = [ModelRequest(opening)]
+    if rest:  # the last step stays, as the model has not seen its results yet
+        reply, results = rest[-2:]
+        assert isinstance(reply, ModelResponse) and isinstance(results, ModelRequest)
+        room = window // 4 // len(results.parts)
+        for part in results.parts:
+            if type(part) is ToolReturnPart:
+                part.content = _cut(str(part.content), room)
+        messages += [replace(reply, usage=type(reply.usage)()), results]
+    conversation.log("compacted", f"The conversation neared {window:,} tokens, and was shortened.")
+    conversation.rewrite(messages)
+
+
+async def _notes(conversation: Conversation, parameters: ModelRequestParameters) -> str:
+    """The model's, or failing that the earlier notes and a list of its calls."""
+    try:
+        if notes := (await conversation.ask(parameters, conversation.asking(prompts.COMPACT, -2))).text:
+            return notes
+    except ProviderError as error:
+        conversation.log("no notes", str(error))
+    first, *rest = conversation.messages[:-2]
+    earlier = [
+        str(part.content).removeprefix(prompts.NOTES) for part in first.parts[1:] if isinstance(part, UserPromptPart)
+    ]
+    calls = [call for message in rest if isinstance(message, ModelResponse) for call in message.tool_calls]
+    return "\n".join([*earlier, *(f"- {call.tool_name} {one_line(call.args_as_json_str())}" for call in calls)])
+
+
+def _cut(text: str, room: int) -> str:
+    return clip(text, room * 3 * len(text) // max(len(text.encode()), 1))

@@ -1,0 +1,80 @@
+"""A run's line to its models. Every request passes the limits and the pauses here, and is counted here."""
+
+import asyncio
+from collections.abc import Sequence
+
+from pydantic_ai.messages import ModelMessage, ModelResponse
+from pydantic_ai.models import ModelRequestParameters
+
+from crewboard.agent import models
+from crewboard.agent.job import Job
+from crewboard.agent.models import Fault, ProviderError
+from crewboard.domain.records import Verdict
+from crewboard.domain.spend import Spend
+from crewboard.ops import progress
+from crewboard.profiles import routes
+from crewboard.profiles.routes import Route
+
+_UNKNOWN_WINDOW = 64_000
+_LARGEST_WINDOW = 200_000  # past this, each request costs more than a summary loses
+_CREDIT_PAUSE = 60
+
+
+class Stop(Exception):
+    """The run must end with this verdict. It passes through tools, which catch only refusals."""
+
+    def __init__(self, verdict: Verdict) -> None:
+        self.verdict = verdict
+
+
+class Line:
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        settings, variables, _ = job.session.current
+        self._routes = routes.of(job.session.home, job.profile, job.model, settings, variables)
+        self._connections: dict[Route, models.Connection] = {}
+
+    async def connection(self, route: Route | None = None) -> models.Connection:
+        job, route = self._job, route or self._routes[0]
+        if route not in self._connections:
+            key = job.session.current.variables.get(route.model.key_env or "")
+            opening = models.connect(route.model, job.api_key if route.model == job.model else key)
+            self._connections[route] = await job.exits.enter_async_context(opening)
+        return self._connections[route]
+
+    async def window(self) -> int:
+        known = (await self.connection()).model.context_window
+        return self._job.profile.context_tokens or min(known or _UNKNOWN_WINDOW, _LARGEST_WINDOW)
+
+    async def clear_route(self) -> Route:
+        """Wait out a short pause; a long one ends the run, which frees its slot."""
+        while not isinstance(turn := progress.turn(self._job.session, self._routes), Route):
+            if isinstance(turn, Verdict):
+                raise Stop(turn)
+            await asyncio.sleep(turn)
+        return turn
+
+    async def ask(
+        self, route: Route, messages: Sequence[ModelMessage], parameters: ModelRequestParameters
+    ) -> ModelResponse | None:
+        """None if the route has been paused. The caller records what a reply used."""
+        try:
+            return await (await self.connection(route)).ask(messages, parameters)
+        except ProviderError as error:
+            if error.fault not in (Fault.OUTAGE, Fault.CREDIT, Fault.KEY):
+                raise
+            self._job.log(f"[paused] {error}")
+            wait = error.retry_after or (_CREDIT_PAUSE if error.fault is Fault.CREDIT else None)
+            progress.pause(self._job.session, route, str(error), rejected=error.fault is Fault.KEY, retry_after=wait)
+            return None
+
+    def spend(self, route: Route, response: ModelResponse) -> Spend:
+        role, used = self._job.profile, Spend(1, response.usage.input_tokens, response.usage.output_tokens)
+        own_prices = (role.input_usd or role.output_usd) and route == self._routes[0] and not self._job.task.model
+        if own_prices:
+            used.cost_usd = (
+                used.input_tokens * (role.input_usd or 0) + used.output_tokens * (role.output_usd or 0)
+            ) / 1e6
+        else:
+            used.cost_usd = models.cost(response)
+        return used

@@ -1,0 +1,57 @@
+"""Carrying on from the messages of a card's earlier runs. No finished step is repeated."""
+
+from pydantic import ValidationError
+from pydantic_ai.messages import ModelResponse, ToolReturnPart, UserPromptPart
+
+from crewboard.agent import prompts, steps
+from crewboard.agent.conversation import MESSAGE, Conversation
+from crewboard.agent.steps import Tools
+from crewboard.domain.states import Outcome
+from crewboard.ops import progress
+
+_REPLAYED = ("kanban_create",)  # keyed by the call, so running it again only returns the card that it made
+_BY_VERDICT = (Outcome.COMPLETED, Outcome.BLOCKED, Outcome.WAITING, Outcome.REVIEW)
+
+
+async def resume(conversation: Conversation, tools: Tools) -> bool:
+    """False if there is nothing to carry on from."""
+    if not (past := progress.past(conversation.job.session)):
+        return False
+    try:
+        for text in past.messages:
+            conversation.adopt(MESSAGE.validate_json(text))
+    except ValidationError:
+        start_over(conversation, "Its saved messages cannot be read.")
+        return True
+    prompted = (part for message in conversation.messages for part in message.parts if isinstance(part, UserPromptPart))
+    told = "\n".join(str(part.content) for part in prompted)
+    conversation.log("resumed", f"from {len(conversation.messages)} saved messages")
+    await _answer_open_calls(conversation, tools, past.outcome)
+    conversation.tell("\n\n".join([prompts.RESUMED, *(part for part in past.context if part not in told)]))
+    return True
+
+
+def start_over(conversation: Conversation, reason: str) -> None:
+    conversation.log("starting over", reason)
+    conversation.rewrite([])
+    conversation.tell(progress.start_over(conversation.job.session))
+
+
+async def _answer_open_calls(conversation: Conversation, tools: Tools, outcome: Outcome | None) -> None:
+    """Calls run one after another, so the first without a result is the only one that can have begun."""
+    last = conversation.messages[-1]
+    reply = last if isinstance(last, ModelResponse) else conversation.messages[-2:][0]
+    if not isinstance(reply, ModelResponse):
+        return
+    answered = sum(isinstance(part, ToolReturnPart) for part in last.parts)
+    for position, call in list(enumerate(steps.in_order(reply, tools)))[answered:]:
+        result = ToolReturnPart(
+            call.tool_name, "Not run: the run ended first.", call.tool_call_id, outcome="interrupted"
+        )
+        if position == answered and steps.ends_run(call, tools) and outcome in _BY_VERDICT:
+            result.content, result.outcome = "Accepted. That ended the run.", "success"
+        elif position == answered and call.tool_name in _REPLAYED:
+            result = await steps.carry_out(conversation, tools, reply, position)
+        elif position == answered:
+            result.content = prompts.CUT_OFF
+        conversation.give(result)

@@ -1,0 +1,78 @@
+"""One step: a request that fits the model, and the tool calls of its reply."""
+
+from collections.abc import Mapping
+
+from pydantic_ai.messages import ModelResponse, ToolCallPart, ToolReturnPart
+from pydantic_ai.models import ModelRequestParameters
+
+from crewboard.agent import compaction
+from crewboard.agent.conversation import Conversation
+from crewboard.agent.models import Fault, ProviderError
+from crewboard.agent.tools import Tool
+from crewboard.domain.errors import Conflict, CrewboardError, NotFound, RunOver, suggestion
+from crewboard.domain.text import clip
+
+RESULT_CHARS = 30_000
+_OVERFLOWS = 3
+Tools = Mapping[str, Tool]
+
+
+async def ask(conversation: Conversation, tools: Tools) -> ModelResponse:
+    parameters = ModelRequestParameters(function_tools=[tool.definition for tool in tools.values()])
+    state = conversation.job.state
+    for _ in range(_OVERFLOWS):
+        await compaction.fit(conversation, parameters, state.get("window") or await conversation.line.window())
+        try:
+            return await conversation.ask(parameters)
+        except ProviderError as error:
+            if error.fault is not Fault.OVERFLOW:
+                raise
+            state["window"] = compaction.size(conversation) * 3 // 4  # the real one is smaller than was thought
+    return await conversation.ask(parameters)
+
+
+def in_order(response: ModelResponse, tools: Tools) -> list[ToolCallPart]:
+    """A verdict runs after the other calls of its reply."""
+    return sorted(response.tool_calls, key=lambda call: ends_run(call, tools))
+
+
+def ends_run(call: ToolCallPart, tools: Tools) -> bool:
+    return call.tool_name in tools and tools[call.tool_name].ends_run
+
+
+async def act(conversation: Conversation, tools: Tools, response: ModelResponse) -> bool:
+    """Run the reply's calls, and say whether one ended the run."""
+    failed = False
+    for position, call in enumerate(in_order(response, tools)):
+        result = await carry_out(conversation, tools, response, position, held_back=failed and ends_run(call, tools))
+        if ends_run(call, tools) and result.outcome == "success":
+            return True
+        failed |= result.outcome == "failed"
+        conversation.log("result" if result.outcome == "success" else "refused", str(result.content))
+        conversation.give(result)
+    return False
+
+
+async def carry_out(
+    conversation: Conversation, tools: Tools, response: ModelResponse, position: int, *, held_back: bool = False
+) -> ToolReturnPart:
+    job, call = conversation.job, in_order(response, tools)[position]
+    conversation.log(f"call {call.tool_name}", call.args_as_json_str())
+    job.state["call"] = f"{(response.metadata or {}).get('step')}:{position}"  # the same whenever it is replayed
+    result = ToolReturnPart(call.tool_name, "", call.tool_call_id)
+    try:
+        if held_back:
+            raise Conflict("Not run, because another call in the same reply failed. Deal with that first.")
+        if not (tool := tools.get(call.tool_name)):
+            hint = suggestion(call.tool_name, tools)
+            raise NotFound(f'There is no tool "{call.tool_name}".{hint} There are: {", ".join(tools)}.')
+        arguments = tool.arguments(call)
+        if tool.ends_run and "summary" in tool.parameters:  # some models give their answer beside the call, not in it
+            arguments["summary"] = arguments.get("summary") or response.text
+        text = await tool.run(job, arguments)
+    except RunOver:
+        raise
+    except (CrewboardError, OSError) as refusal:
+        text, result.outcome = str(refusal), "failed"
+    result.content = clip(job.session.current.mask(text), RESULT_CHARS)
+    return result

@@ -1,0 +1,30 @@
+"""A short-lived sub-agent. It shares the run's workspace, budget and tools, less those of the board and of memory."""
+
+from crewboard.agent import prompts, steps
+from crewboard.agent.conversation import Conversation
+from crewboard.agent.job import Job
+from crewboard.agent.tools import tool
+from crewboard.domain.errors import TooLarge
+
+REQUESTS = 30
+_WITHHELD = ("kanban_", "memory_", "delegate_")
+
+
+async def delegate_task(job: Job, goal: str) -> str:
+    """Have a sub-agent do one piece of work with your tools, and get only its answer. This keeps your context small.
+
+    Args:
+        goal: Everything that it needs to know, and what to report. It cannot see your conversation.
+    """
+    tools = {name: one for name, one in job.state["tools"].items() if not (one.ends_run or name.startswith(_WITHHELD))}
+    conversation = Conversation(job, job.state["line"], [prompts.DELEGATE], kept=False)
+    conversation.tell(goal)
+    for _ in range(REQUESTS):
+        response = await steps.ask(conversation, tools)
+        if not response.tool_calls:
+            return response.text or "The sub-agent gave no answer."
+        await steps.act(conversation, tools, response)
+    raise TooLarge(f"The sub-agent did not finish in {REQUESTS} requests. Its files remain. Give it a smaller goal.")
+
+
+TOOLS = [tool(delegate_task)]
