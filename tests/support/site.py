@@ -55,6 +55,11 @@ class Site:
         self._index.append({"url": self.url + path, "title": title, "content": text[:80]})
         return self.url + path
 
+    def secure(self, context):
+        """Speak TLS from now on."""
+        accept = self._server.get_request
+        self._server.get_request = lambda: (context.wrap_socket(accept()[0], server_side=True), ("127.0.0.1", 0))
+
     def _search(self, request):
         if request.query.get("format") != "json":
             return Reply(status=403)

@@ -2,16 +2,19 @@
 
 import asyncio
 import re
+import warnings
 from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import urljoin
 
 import httpx2
-import trafilatura
 from charset_normalizer import from_bytes
 
 from crewboard.agent.internet import addresses
 from crewboard.domain.errors import CrewboardError, Invalid, TimedOut, TooLarge
+
+with warnings.catch_warnings(action="ignore"):  # its downloader, which is not used here, warns of a missing extra
+    import trafilatura
 
 SECONDS = 30.0
 MEGABYTES = 5

@@ -22,6 +22,7 @@ IMAGE_MEGABYTES = 20
 _CJK = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]")
 _LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
+_BOLD = re.compile(r"\*\*(\S(?:.*?\S)??)\*\*")
 _DRAW = b"#sys.inputs.text"
 
 
@@ -56,9 +57,10 @@ class _Source:
             made["text"] = _BREAK.sub("\n", node.content) if node.type == "text" else node.content.removesuffix("\n")
             made["language"] = "".join(node.info.split()[:1])
             self.texts.append(node.content)
+            if node.type == "text" and _CJK.search(node.content):
+                made |= {"type": "inline", "children": _emboldened(made["text"])}
         elif node.type == "image" and _LINK.match(made["src"]):
-            label = {"type": "text", "text": node.content or made["src"], "children": []}
-            made |= {"type": "link", "href": made["src"], "children": [label]}
+            made |= {"type": "link", "href": made["src"], "children": [_text(node.content or made["src"])]}
         elif node.type == "image":
             made["src"] = self.image(self.find_image(unquote(made["src"])))
         elif node.type == "link" and not _LINK.match(made["href"]):
@@ -90,6 +92,16 @@ def typeset(cover: Cover, markdown: str, find_image: Callable[[str], Path]) -> t
         except typst.TypstError as error:
             hint = " Images must be PNG, JPEG, GIF, WebP or SVG." if source.images else ""
             raise Invalid(f"The report could not be typeset: {error.message}.{hint}") from None
+
+
+def _text(text: str) -> Json:
+    return {"type": "text", "text": text, "children": []}
+
+
+def _emboldened(text: str) -> list[Json]:
+    """CommonMark wants a space after the stars in "**结论：**选择", which Chinese does not write."""
+    parts = enumerate(_BOLD.split(text))
+    return [{"type": "strong" if index % 2 else "inline", "children": [_text(part)]} for index, part in parts]
 
 
 def _widths(table: SyntaxTreeNode) -> list[float]:

@@ -55,7 +55,10 @@ async def browser_open(job: Job, url: str) -> str:
 async def browser_click(job: Job, ref: Ref) -> str:
     """Click an element."""
     async with _tab(job) as tab:
-        await (await _element(tab, ref)).click()
+        element = await _element(tab, ref)
+        # A new tab opens some time after the click, too late for this outline.
+        await element.evaluate("element => element.closest('a[target=_blank]')?.removeAttribute('target')")
+        await element.click()
         return await _outline(job)
 
 
@@ -111,7 +114,7 @@ def _refusals(browser: Browser) -> str:
 
 @asynccontextmanager
 async def _tab(job: Job) -> AsyncIterator["Page"]:
-    """The newest tab, so that a link which opens one is followed."""
+    """The newest tab, so that a script which opens one is followed."""
     if not find_spec("playwright"):
         raise NotFound("The browser needs an extra. A person must run: pip install 'crewboard[browser]'")
     from playwright.async_api import Error
