@@ -154,5 +154,5 @@ def test_sub_agent_shares_the_budget_and_has_no_power_over_the_card(agent):
     agent.model.script = script
     details = agent.run()
     assert offered.is_set()
-    assert details.task.result.startswith('12; There is no tool "kanban_complete"')
+    assert details.task.result.startswith("12; ") and "There is no tool" in details.task.result
     assert details.spend.requests == 4

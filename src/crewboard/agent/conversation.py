@@ -88,7 +88,10 @@ class Conversation:
             used.input_tokens, used.output_tokens = sum(map(tokens, aside or self.messages)), tokens(response)
         saved = self._take_unsaved() if self.kept else []
         progress.record_request(self.job.session, str(route.model), used, _step(response), saved, route.subjects)
-        self.log(f"{route.model}: {used}".replace("1 request, ", ""), response.text or "")
+        price = "" if used.cost_usd is None else f", ${used.cost_usd:.4f}"
+        self.log(
+            f"{route.model}: {used.input_tokens:,} tokens in, {used.output_tokens:,} out{price}", response.text or ""
+        )
         return response
 
     def asking(self, question: str, upto: int | None = None) -> list[ModelMessage]:
