@@ -144,7 +144,7 @@ def _attend(session: Session, rows: Sequence[Row], view: watching.View) -> None:
         view.pause()
         if _ask(session, stuck[0]):
             return
-    elif not stuck or any(task.status in (Status.RUNNING, Status.READY) for task in cards):
+    elif not stuck or any(task.assignee and task.status in (Status.RUNNING, Status.READY) for task in cards):
         return
     asked = [f'{_question(session, task)}\nTo answer: {_kanban(session)} answer {task.id} "…"' for task in stuck]
     raise Conflict("\n".join([*asked, f"Then, to wait for the result: {again}"]))

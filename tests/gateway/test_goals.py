@@ -1,0 +1,111 @@
+"""`run`, `specify` and `decompose`, as a person types them."""
+
+import json
+import os
+import pty
+import select
+import signal
+import subprocess
+import threading
+from pathlib import Path
+
+from tests.support.model import ScriptedModel, call, together
+
+
+def asking_writer(request):
+    if request.title == "Write a note":
+        return call("kanban_create", title="Draft", assignee="writer") + call("kanban_complete", summary="planned")
+    if "In French" not in request.text:
+        return call("kanban_block", reason="Which language?")
+    write = call("write_file", path="note.md", content="Bonjour")
+    return write + call("kanban_complete", summary="the note is ready", artifacts=["note.md"])
+
+
+def test_goal_without_a_terminal_says_how_to_answer_and_is_resumed(kanban, board, model):
+    model.script = asking_writer
+    refusal = kanban.refused("run", "Write a note", "--tenant", "acme", "--budget", "500k")
+    root, draft = (next(card for card in board.list() if card.title == title) for title in ("Write a note", "Draft"))
+    assert "Which language?" in refusal
+    assert f"kanban answer {draft.id}" in refusal
+    assert f"kanban run --resume {root.id}" in refusal
+    assert "- researcher: Searches" in model.requests[0].system
+    assert draft.tenant == "acme"
+
+    board.answer(draft.id, "In French")
+    delivery = kanban.json("run", "--resume", root.id)
+    assert "the note is ready" in delivery["result"]
+    assert [Path(file["path"]).read_text() for file in delivery["files"]] == ["Bonjour"]
+    assert delivery["spend"]["requests"] == len(model.requests) == 3
+
+
+def test_question_is_asked_at_a_terminal(kanban, model):
+    model.script = asking_writer
+    ours, theirs = pty.openpty()
+    options = {"stdin": theirs, "stderr": theirs, "stdout": subprocess.PIPE, "env": {"TERM": "xterm", "COLUMNS": "120"}}
+    process, seen = kanban.start("run", "Write a note", **options), b""
+
+    def read_until(text):
+        nonlocal seen
+        while text not in seen:
+            assert select.select([ours], [], [], 60)[0], seen
+            seen += os.read(ours, 65536)
+
+    read_until(b"Your answer: ")
+    os.write(ours, b"In French\n")
+    read_until(b"Done in")
+    assert b"the note is ready" in process.communicate(timeout=30)[0]
+    assert (process.returncode, b"Which language?" in seen, b"2/2 finished" in seen) == (0, True, True)
+    os.close(ours)
+    os.close(theirs)
+
+
+def test_interrupt_queues_the_card_without_blame(kanban, board, model):
+    over = threading.Event()
+    model.script = lambda _: over.wait(60) and call("kanban_complete")
+    process = kanban.start("run", "Think", stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    root = model.wait_for(1).task_id
+    process.send_signal(signal.SIGINT)
+    assert f"kanban run --resume {root}" in process.communicate(timeout=30)[1]
+    over.set()
+    card = board.show(root).task
+    assert (process.returncode, card.status, card.failures) == (130, "ready", 0)
+
+
+def test_ideas_are_specified_and_decomposed_without_a_gateway(kanban, board, model):
+    def script(request):
+        if "kanban_specified" in request.tools:
+            return call("kanban_specified", title=request.title.replace("Specify:", "Build"), body="## Goal")
+        if request.title == "Build a shed":
+            parts = (call("kanban_create", title=part, assignee="writer") for part in ("walls", "roof"))
+            return together(*parts, call("kanban_complete"))
+        return call("kanban_complete", summary=f"did {request.title}")
+
+    model.script = script
+    shed, _ = (board.create(title, body="of oak", triage=True) for title in ("a shed", "a fence"))
+    specified = kanban.json("specify", "--all")["tasks"]
+    assert [(card["title"], card["body"], card["status"]) for card in specified] == [
+        ("Build a shed", "## Goal", "ready"),
+        ("Build a fence", "## Goal", "ready"),
+    ]
+    assert all("of oak" in request.context for request in model.requests)
+    assert "of oak" in board.show(shed.id).comments[0].body
+
+    assert "roof" in kanban("decompose", shed.id)
+    assert "did walls" in board.show(shed.id).task.result
+
+
+def test_key_in_the_command_s_environment_reaches_a_gateway_that_lacks_it(kanban, board):
+    key = "sk-only-in-this-shell"
+    board.pause()  # until the provider is pointed at the scripted model
+    kanban.gateway()
+    said = kanban.refused("run", "Say hello", env={"DEEPSEEK_API_KEY": key})
+    assert "deepseek:deepseek-flash, because DEEPSEEK_API_KEY is set" in said
+    assert "Saved DEEPSEEK_API_KEY" in said
+    assert "The board is paused" in said
+    assert key not in said
+
+    with ScriptedModel() as model:
+        board.config_set("base_url", model.url)
+        board.resume()
+        assert json.loads(kanban("run", "--resume", board.list()[0].id, "--json"))["result"] == "did Say hello"
+        assert model.requests[0].headers["authorization"] == f"Bearer {key}"
