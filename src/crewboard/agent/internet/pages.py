@@ -20,6 +20,7 @@ SECONDS = 30.0
 MEGABYTES = 5
 REDIRECTS = 10
 _HEADERS = {"User-Agent": "Mozilla/5.0 (compatible; Crewboard)", "Accept": "text/html, text/*;q=0.9, */*;q=0.5"}
+_NO_TEXT = "[No text: the page may need a browser.]"
 _TEXT = re.compile(r"^$|^text/|json|[/+]xml$|javascript|yaml|toml")
 
 
@@ -98,11 +99,11 @@ def _text(url: str, download: Download) -> str:
     # A fragment of HTML, with no <html> around it, is otherwise taken for no page at all.
     tree = trafilatura.load_html(text if "<html" in text[:2000].lower() else f"<html>{text}</html>")
     if tree is None:
-        return "[The page is empty.]"
+        return _NO_TEXT
     title = " ".join((tree.findtext(".//title") or "").split())
     tree.make_links_absolute(url, handle_failures="ignore")
     main = trafilatura.extract(tree, url=url, output_format="markdown", include_links=True, favor_recall=True)
-    return f"{title}\n\n{main or trafilatura.html2txt(tree) or '[No text: the page may need a browser.]'}"
+    return f"{title}\n\n{main or trafilatura.html2txt(tree) or _NO_TEXT}"
 
 
 def _decoded(download: Download) -> str:

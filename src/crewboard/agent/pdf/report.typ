@@ -11,7 +11,7 @@
 
 #set document(title: report.title, author: report.brand)
 #set text(font: ("Inter", "Helvetica Neue", "Liberation Sans", "Noto Sans", "DejaVu Sans", ..cjk), size: 10pt, fill: ink)
-#set par(leading: 0.78em, spacing: 1.25em)
+#set par(leading: 0.78em, spacing: 1.5em)
 #set page(
   paper: "a4",
   margin: (x: 22mm, top: 24mm, bottom: 26mm),

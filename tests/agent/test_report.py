@@ -1,0 +1,84 @@
+import subprocess
+from functools import partial
+
+import pytest
+import typst
+
+from tests.support import needs
+from tests.support.model import call, together
+
+LOGO = '<svg xmlns="http://www.w3.org/2000/svg" width="80" height="20"><text y="15">MARK</text></svg>'
+MARKDOWN = """\ufeff# Prices\r
+## Summary\r
+See [the source](https://example.com/a), not [this](javascript:x). #panic("x") $5 @me <b>raw</b>
+
+> **结论：**选择雪松。
+
+| Product | Price |
+|---|--:|
+| Alder | $8 |
+
+3. third
+   - nested
+
+```
+#read("report.typ")
+```
+![A chart](图.svg) ![Remote](https://example.com/a.png)
+"""
+
+
+@pytest.fixture
+def role(agent, home):
+    folder = home / "profiles/writer"
+    (folder / "logo.svg").write_text(LOGO)
+    (folder / "profile.toml").write_text(
+        'toolsets = ["files", "report"]\nreport_brand = "Northwind"\nreport_color = "#ff0000"\nreport_logo = "logo.svg"'
+    )
+
+
+def report(markdown="Text.", **arguments):
+    return call("write_report", **{"path": "out/r.pdf", "title": "Prices", "markdown": markdown, **arguments})
+
+
+def poppler(program, *arguments):
+    return subprocess.check_output([needs.program(program, "poppler-utils"), *arguments])
+
+
+def test_markdown_becomes_a_branded_pdf_in_which_text_stays_text(agent, role, home):
+    if "Noto Sans CJK SC" not in typst.Fonts().families():
+        pytest.skip("There is no Chinese font. Install fonts-noto-cjk.")
+    chart = call("write_file", path="图.svg", content=LOGO.replace("MARK", "BARS"))
+    assert agent.results(chart + report(MARKDOWN))[1].endswith("to out/r.pdf.")
+    pdf = next(home.rglob("r.pdf"))
+    text = " ".join(poppler("pdftotext", "-layout", pdf, "-").decode().split())
+    for words in ("MARK", "Northwind", '#panic("x") $5 @me <b>raw</b>', "选择雪松", "Alder $8", "3. third", "BARS"):
+        assert words in text
+    assert '#read("report.typ")' in text and "**" not in text
+    assert text.count("Prices") == 2  # the title and the footer
+    links = poppler("pdfinfo", "-url", pdf).decode()
+    assert "https://example.com/a.png" in links and "javascript" not in links
+    assert poppler("pdftoppm", "-W", "2", "-H", "2", pdf).endswith(b"\xff\0\0")
+
+
+def test_bad_input_is_explained_and_writes_nothing(agent, role, home):
+    cases = {
+        "Wrote": call("write_file", path="bad.png", content="not a picture"),
+        "must end in .pdf": report(path="r.txt"),
+        "outside your workspace": report(path="../r.pdf"),
+        "not a colour": report(color="blue-ish"),
+        "needs a title": report(" "),
+        "no image gone.png": report("![](gone.png)"),
+        "out of reach": report(f"![]({home}/profiles/writer/logo.svg)"),
+        "must be PNG": report(logo="bad.png"),
+    }
+    for words, result in zip(cases, agent.results(together(*cases.values())), strict=True):
+        assert words in result
+    assert not list(home.rglob("r.pdf"))
+
+
+def test_a_missing_font_is_named(agent, role, monkeypatch):
+    monkeypatch.setattr(typst, "Fonts", partial(typst.Fonts, include_system_fonts=False))
+    chinese, emoji, plain = agent.results(together(report("中文"), report("Café 🚀"), report("“Café”")))
+    assert "install Noto Sans CJK" in chinese
+    assert "show as boxes: 🚀." in emoji and plain.endswith("r.pdf.")
