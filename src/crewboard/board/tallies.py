@@ -22,7 +22,7 @@ def unneeded_scratch(tx: Tx, archived_before: float) -> list[str]:
                    UNION SELECT part_of FROM tasks WHERE ending IS NULL AND part_of IS NOT NULL) AS direct
                UNION SELECT tasks.id FROM tasks JOIN needed ON tasks.part_of = needed.id)
            SELECT id FROM tasks
-           WHERE status = 'archived' AND workspace_kind = 'scratch' AND workspace_path IS NOT NULL AND moved_at <= ?
+           WHERE status = 'archived' AND workspace_kind <> 'dir' AND workspace_path IS NOT NULL AND moved_at <= ?
            EXCEPT SELECT id FROM needed""",
         archived_before,
     )

@@ -21,6 +21,7 @@ class Task:
     tenant: str | None = None
     workspace_kind: WorkspaceKind = WorkspaceKind.SCRATCH
     workspace_path: str | None = None
+    repository: str | None = None  # of a worktree workspace
     branch_name: str | None = None
     created_by: str = ""
     created_at: float = 0

@@ -23,7 +23,7 @@ def confine(session: Session, tx: Tx, own: Task, new: Task, role: Profile | None
     if new.tenant not in (None, own.tenant):
         raise Forbidden("A worker's cards belong to its own tenant. Leave the tenant out.")
     if new.workspace_kind is not WorkspaceKind.SCRATCH:
-        raise Forbidden("A subtask gets its own scratch folder, and can read yours. Leave the workspace out.")
+        raise Forbidden("A subtask gets its own workspace, and can read yours. Leave the workspace out.")
     if (new.max_runtime_seconds or 0) > (own.max_runtime_seconds or tx.settings.run_seconds):
         raise Forbidden("A subtask cannot run for longer than your own card may.")
     if (new.budget_usd or 0) > (own.budget_usd or tx.settings.tree_usd) or (new.budget_tokens or 0) > (
@@ -40,3 +40,5 @@ def confine(session: Session, tx: Tx, own: Task, new: Task, role: Profile | None
     new.tenant, new.part_of, new.held_by, new.root_id, new.depth = own.tenant, own.id, own.id, own.tree, own.depth + 1
     new.max_runtime_seconds = new.max_runtime_seconds or own.max_runtime_seconds
     new.max_retries = new.max_retries or own.max_retries
+    if own.repository:
+        new.workspace_kind, new.repository = own.workspace_kind, own.repository

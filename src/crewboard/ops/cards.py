@@ -9,12 +9,11 @@ from crewboard.domain import clock, spend
 from crewboard.domain.errors import Conflict, Forbidden, Invalid, RunOver
 from crewboard.domain.records import Comment, Task, Verdict
 from crewboard.domain.states import BlockKind, Ending, Outcome, Status
-from crewboard.ops import authority, limits
+from crewboard.ops import authority, limits, workplaces
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, Ids, listed, verb
 from crewboard.profiles import models, profile
 from crewboard.profiles.skills import pick
-from crewboard.workspaces import folders
 
 
 @verb(
@@ -57,8 +56,8 @@ def create(
         tenant: The customer or project that it belongs to. Workers see only their own tenant's cards.
         triage: File it as an idea, which does not run.
         at: Start no earlier than this: a delay (30m, 2h) or a time (2030-01-31T09:00).
-        workspace: Where it works: scratch, a new folder, or dir:PATH, one of yours.
-        branch: The git branch of a worktree workspace.
+        workspace: Where it works: scratch (a new folder), dir:PATH (one of yours) or worktree[:REPO] (a git branch).
+        branch: The git branch of a worktree workspace, in place of kanban/ID.
         model: A model for this card, in place of its profile's.
         skills: Skills of its profile that the worker must follow.
         max_runtime: How long one run may take: 90, 90s, 30m or 2h.
@@ -76,8 +75,8 @@ def create(
     if initial_status not in (None, "blocked") or (triage and initial_status):
         raise Invalid('The only initial status is "blocked", and a card in triage cannot have it.')
     task = Task("", limits.title(settings, title), body, priority=priority, tenant=(tenant or "").strip() or None)
-    task.workspace_kind, task.workspace_path = folders.parse(session.home, workspace)
-    task.branch_name, task.model, task.skills, task.max_retries = branch, model, listed(skills), max_retries
+    workplaces.choose(session, task, workspace, branch, listed(parents))
+    task.model, task.skills, task.max_retries = model, listed(skills), max_retries
     if max_runtime is not None and not (seconds := clock.seconds(max_runtime)):
         raise Invalid("max_runtime must be more than zero.")
     task.max_runtime_seconds = seconds if max_runtime is not None else None
@@ -105,6 +104,7 @@ def create(
         needs = _parents(session, tx, listed(parents), task)
         if not (own and (over := allowances.take_card(tx, own))):
             task.id = tasks.new_id(tx)
+            task.branch_name = task.repository and (task.branch_name or f"kanban/{task.id}")
             flow.add(tx, task, needs, idempotency_key or None, session.run_id)
             return task
         runs.decide(

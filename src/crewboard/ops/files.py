@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from crewboard.board import files, runs, tallies
+from crewboard.board import files, runs, tallies, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain import clock
 from crewboard.domain.records import File, Task
 from crewboard.domain.text import count
-from crewboard.ops import authority, handoff
+from crewboard.ops import authority, handoff, workplaces
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, verb
 from crewboard.workspaces import filestore, folders
@@ -79,9 +79,11 @@ class Collected:
 def gc(session: Session, *, older_than: str | float = 0) -> Collected:
     """Remove the scratch folders of archived cards that no unfinished card needs. Artifacts stay.
 
+    A worktree goes too if all its work is in the repository. Its branch stays.
+
     Args:
         older_than: Only those archived at least this long ago, such as 7d.
     """
     with session.read() as tx:
-        unneeded = tallies.unneeded_scratch(tx, tx.now - clock.seconds(older_than))
-    return Collected([task_id for task_id in unneeded if folders.collect(session.home, session.board, task_id)])
+        unneeded = tasks.several(tx, tallies.unneeded_scratch(tx, tx.now - clock.seconds(older_than)))
+    return Collected([task.id for task in unneeded if workplaces.collect(session, task)])

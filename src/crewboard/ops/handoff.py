@@ -51,6 +51,7 @@ def parts(session: Session, tx: Tx, task: Task) -> list[str]:
     facts = {"Role": task.assignee, "Tenant": task.tenant, "Workspace": folders.location(session.home, tx.board, task)}
     facts["Skills to follow"] = ", ".join(task.skills)
     lines += [f"{name}: {value}" for name, value in facts.items() if value]
+    lines += _branch(session, task)
     by_people = comments.newest(tx, task.id, _MOST_COMMENTS, by_people=True)
     earlier = sorted(by_people[1:] + comments.newest(tx, task.id, _MOST_COMMENTS, by_people=False), key=lambda c: -c.id)
     subtasks = [subtask.id for subtask in trees.subtasks(tx, task.id)]
@@ -74,6 +75,18 @@ def parts(session: Session, tx: Tx, task: Task) -> list[str]:
     return ["\n".join(lines), *("\n".join([f"## {section.title}", *_fit(section, room)]) for section, room in rooms)]
 
 
+def _branch(session: Session, card: Task) -> list[str]:
+    if not card.repository:
+        return []
+    from crewboard.workspaces import worktrees
+
+    now = worktrees.state(session.home, session.board, card)
+    lines = [f"Branch: {card.branch_name}" + (now.commit and f", at commit {now.commit[:12]}")]
+    if now.marked:
+        lines.append(f"First resolve the merge conflicts marked in: {clip(', '.join(now.marked), 2000)}")
+    return lines
+
+
 def _cards(session: Session, tx: Tx, title: str, ids: list[str]) -> Section:
     entries = [_result(session, tx, card) for card in tasks.several(tx, ids[:_MOST_CARDS])]
     return Section(title, entries, len(ids) - len(entries))
@@ -85,6 +98,7 @@ def _result(session: Session, tx: Tx, card: Task) -> Entry:
     for source in trees.deliverers(tx, card):
         if source.workspace_path:
             lines.append(f"Workspace: {folders.location(session.home, tx.board, source)}")
+            lines += _branch(session, source)
         lines += [f"File: {session.file_store / file.key}" for file in files.of(tx, source.id)]
     if run and run.metadata:
         lines.append(f"Metadata: {json.dumps(run.metadata, ensure_ascii=False)}")

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from crewboard.board import attempts, events, flow, gate, runs, state
 from crewboard.board.connection import Tx
 from crewboard.domain import clock
-from crewboard.domain.errors import Conflict, Invalid
+from crewboard.domain.errors import Conflict, CrewboardError, Invalid
 from crewboard.domain.records import Json, Run, Task, Verdict
 from crewboard.domain.states import BlockKind, Move, Outcome
 from crewboard.domain.text import one_line
-from crewboard.ops import authority, files, limits
+from crewboard.ops import authority, files, limits, workplaces
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, Ids, listed, verb
 from crewboard.workspaces import folders
@@ -41,6 +41,9 @@ def complete(
     if artifacts and len(ids) > 1:
         raise Invalid("Artifacts belong to one card. Complete the cards one at a time.")
     kept = files.keep(session, ids[0], listed(artifacts)) if artifacts else []
+    with session.read() as tx:
+        unsupervised = [task for task in session.cards(tx, ids) if _unsupervised(session, tx, task)]
+    workplaces.save(session, unsupervised)
     with session.write() as tx:
         cards, by = session.cards(tx, ids), None if session.run_id else session.actor(tx)
         for task in session.each(tx, cards):
@@ -52,7 +55,16 @@ def complete(
                 if summary or metadata:
                     attempts.close(tx, runs.open_for(tx, task, 0), verdict)
                 flow.complete(tx, task, result or summary or task.result, by)
+    if not session.run_id:  # their workers have been stopped by now
+        workplaces.save(session, [task for task in cards if task.id not in {saved.id for saved in unsupervised}])
     return session.fresh(cards)
+
+
+def _unsupervised(session: Session, tx: Tx, task: Task) -> bool:
+    """Whether it is an unfinished worktree card, the actor's to complete, whose work no supervisor will commit."""
+    if not task.repository or task.ending or session.run_id not in (None, task.current_run_id):
+        return False
+    return not ((run := runs.current(tx, task)) and run.worker_pid)
 
 
 @verb(access=Access.WORKER, tool=("reason",), ends_run=True)
@@ -121,5 +133,12 @@ def claim(session: Session, task_id: str, *, ttl: str | float = "15m") -> Task:
             raise Conflict(f"{task.id} cannot be claimed: {wait.reason}.")
         if paused := state.paused(tx):
             raise Conflict(f"The board is paused ({paused}). `kanban resume` lets cards start.")
-        attempts.claim(tx, task, str(folders.prepare(session.home, session.board, task)), lease, None)
+        attempts.claim(tx, task, str(folders.location(session.home, session.board, task)), lease, None)
+    try:
+        workplaces.prepare(session, task)
+    except (CrewboardError, OSError) as error:
+        with session.write() as tx:
+            stuck = Verdict(Outcome.BLOCKED, str(error), block_kind=BlockKind.QUESTION)
+            runs.stop(tx, session.card(tx, task.id), stuck)
+        raise
     return task

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 SETTINGS_FILE = "profile.toml"
 SOUL_FILE = "SOUL.md"
-TOOLSETS = ("kanban", "files", "memory", "web", "browser", "report", "delegate")
+TOOLSETS = ("kanban", "files", "terminal", "memory", "web", "browser", "report", "delegate")
 DEFAULT_TOOLSETS = ("kanban", "files")
 
 
@@ -39,6 +39,9 @@ class Profile:
     report_brand: str | None = setting(None, "The name that its PDF reports carry.")
     report_color: str | None = setting(None, "The colour of its PDF reports, as #rrggbb.")
     report_logo: str | None = setting(None, "The logo of its PDF reports: an image file, from the profile's folder.")
+    terminal_network: bool = setting(False, "Let its terminal use the network, local addresses included.")
+    terminal_paths: list[str] = setting([], "More files and folders that its terminal may read.")
+    terminal_unconfined: bool = setting(False, "Run its terminal with no sandbox, able to do all that you can.")
     max_workers: int | None = setting(None, "Its workers at once, across boards.", least=1)
     command: str | None = setting(None, "A shell command to run in place of a model. Trusted, and not sandboxed.")
     env: list[str] = setting([], "Variables to pass to its workers, beyond the usual few.")

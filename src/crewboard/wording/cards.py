@@ -116,6 +116,7 @@ def _about(card: Details) -> dict[str, object]:
         "model": task.model,
         "skills": task.skills,
         "workspace": task.workspace_path or task.workspace_kind,
+        "repository": task.repository,
         "branch": task.branch_name,
         "max runtime": task.max_runtime_seconds and f"{task.max_runtime_seconds:g}s",
         "max retries": task.max_retries,

@@ -14,17 +14,16 @@ from typing import NoReturn
 
 from crewboard.board import runs
 from crewboard.domain import clock
-from crewboard.domain.errors import CrewboardError, Invalid, RunOver, StorageError
+from crewboard.domain.errors import Conflict, CrewboardError, Invalid, RunOver, StorageError
 from crewboard.domain.records import Run, Verdict
-from crewboard.domain.states import Outcome
-from crewboard.ops import handoff, progress
+from crewboard.domain.states import BlockKind, Outcome
+from crewboard.ops import handoff, progress, workplaces
 from crewboard.ops.session import Session
 from crewboard.processes import trees
 from crewboard.profiles import profile
 from crewboard.workers.assignment import Assignment
 from crewboard.workers.logs import RunLog
 from crewboard.workers.orders import Order
-from crewboard.workspaces import folders
 
 
 def serve(line: socket.socket) -> NoReturn:
@@ -70,6 +69,7 @@ def _closed(session: Session, verdict: Verdict) -> bool:
     except Invalid:
         return False
     try:
+        workplaces.save_run(session, verdict)
         progress.finish(session, verdict)
     except StorageError:
         return False
@@ -81,13 +81,16 @@ def _work(session: Session) -> Verdict | None:
         run, task = session.own_run(tx), session.card(tx, None)
         if not run or run.verdict or run.ended_at:
             return None
-        context = handoff.text(session, tx, task)
     threading.Thread(target=_keep_lease, args=(session, run), daemon=True).start()
     try:
         log = RunLog(session.home.log(session.board, task.id, run.id), session.settings.log_bytes, session.current.mask)
         role = profile.load(session.home, run.profile or "")
-        workspace = folders.prepare(session.home, session.board, task)
+        workspace = workplaces.prepare(session, task)
         os.chdir(workspace)
+        with session.read() as tx:
+            context = handoff.text(session, tx, task)
+    except Conflict as error:  # git's refusals: another try would meet the same
+        return Verdict(Outcome.BLOCKED, str(error), block_kind=BlockKind.QUESTION)
     except (CrewboardError, OSError) as error:
         return Verdict(Outcome.SPAWN_FAILED, error=str(error))
     try:

@@ -10,12 +10,14 @@ from crewboard.settings.home import Home
 
 
 def parse(home: Home, spec: str) -> tuple[WorkspaceKind, str | None]:
-    """Read "scratch" or "dir:PATH"."""
+    """Read "scratch", "dir:PATH" or "worktree[:REPO]"."""
     kind, _, path = spec.strip().partition(":")
     if kind.lower() == WorkspaceKind.SCRATCH and not path:
         return WorkspaceKind.SCRATCH, None
+    if kind.lower() == WorkspaceKind.WORKTREE:
+        return WorkspaceKind.WORKTREE, os.path.realpath(os.path.expanduser(path)) if path else None
     if kind.lower() != WorkspaceKind.DIR or not path:
-        raise Invalid(f'"{spec}" is not a workspace. Write scratch or dir:PATH.')
+        raise Invalid(f'"{spec}" is not a workspace. Write scratch, dir:PATH, worktree or worktree:REPO.')
     folder = Path(os.path.realpath(os.path.expanduser(path)))
     if folder.exists() and not folder.is_dir():
         raise Invalid(f"{folder} is not a folder.")

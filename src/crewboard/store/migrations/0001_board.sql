@@ -31,6 +31,7 @@ CREATE TABLE tasks (
     attempts INTEGER NOT NULL,
     workspace_kind TEXT NOT NULL,
     workspace_path TEXT,
+    repository TEXT,
     branch_name TEXT,
     created_by TEXT NOT NULL,
     created_at DOUBLE PRECISION NOT NULL,

@@ -1,0 +1,40 @@
+"""A shell in the workspace, confined by the operating system."""
+
+import asyncio
+from typing import Annotated
+
+from pydantic import Field
+
+from crewboard.agent.job import Job
+from crewboard.agent.tools import tool
+from crewboard.ops import workplaces
+from crewboard.processes import sandbox
+
+
+async def terminal(job: Job, command: str, timeout: Annotated[int, Field(ge=1, le=3600)] = 120) -> str:
+    """Run a shell command in your workspace. Each call is a new shell, and its background processes end with it.
+
+    Keep temporary files in $TMPDIR. For the board, use the kanban_* tools.
+
+    Args:
+        timeout: Seconds until it is stopped.
+    """
+    if "terminal" not in job.state:
+        box = job.exits.enter_context(workplaces.sandbox(job.session, job.task, job.profile))
+        job.state["terminal"] = box, asyncio.Lock()
+    box, turn = job.state["terminal"]
+    async with turn:
+        code, output = await asyncio.to_thread(
+            sandbox.run, box, command, seconds=timeout, mask=job.session.current.mask
+        )
+    ending = f"[Stopped after {timeout} s. Give a longer timeout, or do less.]" if code is None else f"[Exit {code}]"
+    return f"{output.rstrip()}\n{ending}".lstrip("\n")
+
+
+def briefing(job: Job) -> str:
+    if job.profile.terminal_network or job.profile.terminal_unconfined:
+        return ""
+    return "Your terminal has no network. If you need it, block and ask for the profile setting terminal_network."
+
+
+TOOLS = [tool(terminal)]

@@ -1,0 +1,139 @@
+"""Opening, confining and saving a card's workspace. Git runs here, so none of it may be called in a transaction.
+
+Every command imports this module, so what only some cards need is imported on use.
+"""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from crewboard.board import links, runs, tasks, trees
+from crewboard.board.connection import Tx
+from crewboard.domain.errors import CrewboardError, Invalid
+from crewboard.domain.records import Task, Verdict
+from crewboard.domain.states import BlockKind, Ending, Outcome, WorkspaceKind
+from crewboard.domain.text import clip
+from crewboard.ops import handoff
+from crewboard.ops.session import DATABASE_URL, Session
+from crewboard.profiles.profile import Profile
+from crewboard.workspaces import folders
+
+if TYPE_CHECKING:
+    from crewboard.processes.sandbox import Sandbox
+
+_HANDED_ON = (Outcome.COMPLETED, Outcome.WAITING, Outcome.REVIEW)
+
+
+def choose(session: Session, task: Task, spec: str, branch: str | None, parents: Sequence[str]) -> None:
+    """Give a new card the workspace that `spec` names."""
+    task.workspace_kind, path = folders.parse(session.home, spec)
+    if task.workspace_kind is not WorkspaceKind.WORKTREE:
+        if branch:
+            raise Invalid("Only a worktree workspace has a branch. Add --workspace worktree, or leave the branch out.")
+        task.workspace_path = path
+        return
+    from crewboard.workspaces import worktrees
+
+    with session.read() as tx:
+        inherited = next((card.repository for card in session.cards(tx, parents) if card.repository), None)
+    task.repository = worktrees.repository(session.home, path or inherited or os.getcwd(), branch)
+    task.branch_name = branch
+
+
+def prepare(session: Session, task: Task) -> Path:
+    if not task.repository:
+        return folders.prepare(session.home, session.board, task)
+    from crewboard.workspaces import worktrees
+
+    with session.read() as tx:
+        sources = _sources(tx, task)
+    worktrees.prepare(session.home, session.board, task, sources)
+    return folders.location(session.home, session.board, task)
+
+
+def _sources(tx: Tx, task: Task) -> list[Task]:
+    """The cards whose commits this one builds on: its creator, its parents and their subtasks, and its own subtasks.
+
+    A parent with no branch in the repository, such as a review, stands for its own parents.
+    """
+    found = [owner for owner in trees.owners(tx, task)[:1] if owner.repository == task.repository]
+    queue = [*tasks.several(tx, links.parents(tx, task.id)), *trees.subtasks(tx, task.id)]
+    seen = {task.id}
+    for card in queue:
+        if card.id in seen or card.ending is not Ending.SUCCEEDED:
+            continue
+        seen.add(card.id)
+        queue += trees.subtasks(tx, card.id)
+        if card.repository == task.repository:
+            found.append(card)
+        if card.repository != task.repository or not card.workspace_path:
+            queue += tasks.several(tx, links.parents(tx, card.id))
+    return found
+
+
+def save(session: Session, cards: Sequence[Task]) -> None:
+    for task in cards:
+        if task.repository:
+            from crewboard.workspaces import worktrees
+
+            worktrees.save(session.home, session.board, task)
+
+
+def save_run(session: Session, otherwise: Verdict) -> None:
+    """Commit the work of a run that hands it on. If that fails, the card is blocked and nothing is handed on."""
+    with session.read() as tx:
+        run, task = session.own_run(tx), session.card(tx, None)
+    if not run or run.ended_at or (verdict := run.verdict or otherwise).outcome not in _HANDED_ON:
+        return
+    try:
+        save(session, [task])
+    except (CrewboardError, OSError) as error:
+        reason = (
+            f"The work is in {task.workspace_path}, but could not be committed. {error}\nUnblock once that is mended."
+        )
+        if verdict.summary:
+            reason += f"\n\nThe worker's summary: {clip(verdict.summary, 4000)}"
+        held = Verdict(Outcome.BLOCKED, session.current.mask(reason), block_kind=BlockKind.QUESTION)
+        with session.unfenced() as tx:
+            if (run := session.own_run(tx)) and not run.ended_at and (run.verdict or verdict).outcome in _HANDED_ON:
+                runs.update(tx, run, verdict=held)
+
+
+def collect(session: Session, task: Task) -> bool:
+    if task.repository:
+        from crewboard.workspaces import worktrees
+
+        if not worktrees.is_saved(session.home, session.board, task):
+            return False
+    return folders.collect(session.home, session.board, task.id)
+
+
+@contextmanager
+def sandbox(session: Session, task: Task, role: Profile) -> Iterator["Sandbox"]:
+    """Where this run's commands go. Call it in the run's process, whose environment is already cut down."""
+    import tempfile
+
+    from crewboard.processes.sandbox import Sandbox
+    from crewboard.workspaces import worktrees
+
+    with session.read() as tx:
+        readable = handoff.readable(session, tx, task)
+        cards = [task, *tasks.several(tx, links.parents(tx, task.id))]
+    workspace = folders.location(session.home, session.board, task)
+    readable += [(role.path / Path(path).expanduser()).resolve() for path in ("skills", *role.terminal_paths)]
+    repositories = {card.repository: card for card in cards if card.repository and os.path.isdir(card.repository)}
+    readable += map(worktrees.objects, repositories.values())
+    readable = [path for path in readable if not path.is_relative_to(workspace)]
+    if task.workspace_kind is WorkspaceKind.DIR:
+        readable.append(workspace / ".git")  # the user's own git would run what was written there
+    mask, keys = session.current.mask, (DATABASE_URL, role.api_key_env)
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if name not in keys and (name in role.env or mask(value) == value)
+    }
+    with tempfile.TemporaryDirectory(prefix="kanban-", ignore_cleanup_errors=True) as temporary:
+        place, confined = Path(temporary).resolve(), not role.terminal_unconfined
+        yield Sandbox(workspace, place, environment, session.home.path, readable, role.terminal_network, confined)

@@ -1,0 +1,150 @@
+"""A shell command confined by the operating system, with bounds on its time and output."""
+
+import json
+import os
+import selectors
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from crewboard.domain.errors import Forbidden, Invalid, TooLarge
+
+COMMAND_BYTES = 100_000  # the kernel takes 128 KB in one argument
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix/store", "/var/cache/fontconfig")
+_MACOS = ("/System/Library", "/System/Volumes/Preboot", "/Library", "/Applications", "/var/db", "/var/select")
+_ROOT_SECRETS = ("/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/ssl/private")
+_ISOLATION = ("--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev")
+_SEAM = 16_384  # kept beyond the limit until secrets are masked, so that no cut leaves half of one
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    """What a command can reach. Paths are real ones: a path that leads through a link is left out."""
+
+    workspace: Path
+    temporary: Path  # becomes HOME and TMPDIR
+    environment: Mapping[str, str]
+    board_home: Path  # hidden, but for the paths below it that are named here
+    readable: Sequence[Path] = ()  # one inside the workspace becomes read-only
+    network: bool = False
+    confined: bool = True
+
+
+class Result(NamedTuple):
+    code: int | None  # None when it was stopped at its time limit
+    output: str  # standard output and error, interleaved
+
+
+def run(box: Sandbox, command: str, *, seconds: float, limit: int = 20_000, mask: Callable[[str], str] = str) -> Result:
+    """Run `command` in the workspace, and end what it leaves running. Keeps `limit` characters, from both ends."""
+    if "\0" in command:
+        raise Invalid("A command cannot hold a NUL character.")
+    if len(script := command.encode(errors="replace")) > COMMAND_BYTES:
+        raise TooLarge(f"The limit for a command is {COMMAND_BYTES:,} bytes. Put it in a file, and run that.")
+    wrapper = [] if not box.confined else _seatbelt(box) if sys.platform == "darwin" else _bubblewrap(box)
+    with subprocess.Popen(
+        [*wrapper, shutil.which("bash", path=os.defpath) or "/bin/sh", "-c", script],
+        cwd=box.workspace,
+        env={**box.environment, "HOME": str(box.temporary), "TMPDIR": str(box.temporary)},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+    ) as process:
+        try:
+            output = _read(process, time.monotonic() + seconds, 4 * limit + _SEAM)
+            code = process.poll()
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+    text = mask(output.decode(errors="replace").replace("\0", "\ufffd"))
+    if len(text) > limit:
+        text = f"{text[: limit // 2]}\n[The middle of the output is left out.]\n{text[-limit // 2 :]}"
+    return Result(code, text)
+
+
+def _read(process: "subprocess.Popen[bytes]", deadline: float, room: int) -> bytes:
+    """The first and last `room` bytes that it writes before it exits or the deadline passes."""
+    assert process.stdout
+    kept = bytearray()
+    with selectors.DefaultSelector() as selector:
+        selector.register(process.stdout, selectors.EVENT_READ)
+        while (left := deadline - time.monotonic()) > 0:
+            if not selector.select(min(left, 0.1)):
+                if process.poll() is not None and not selector.select(0):  # a background process holds the pipe
+                    break
+            elif chunk := os.read(process.stdout.fileno(), 65_536):
+                kept += chunk
+                del kept[room:-room]
+            else:
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(left)
+                break
+    return bytes(kept)
+
+
+def _rules(box: Sandbox, system: Sequence[str]) -> list[tuple[Path, str]]:
+    """Each path as "read", "hide" or "write". A later rule overrides an earlier one, so the outermost come first."""
+    user = Path.home().resolve()
+    programs = [*system, sys.prefix, sys.base_prefix, *box.environment.get("PATH", "").split(os.pathsep)]
+    programs += [value for name, value in box.environment.items() if name.startswith("SSL_CERT_") or "_CA_" in name]
+    shared = {Path(path).resolve() for path in programs if os.path.isabs(path)}
+    shared = {path for path in shared if path != user and not path.is_relative_to(box.board_home)}
+    shared = {path for path in shared if str(path) in system or not user.is_relative_to(path)}
+    shared = {path for path in shared if not path.is_relative_to(box.workspace) and shared.isdisjoint(path.parents)}
+    named = {path for path in box.readable if Path(os.path.realpath(path)) == path and path != box.board_home}
+    visible = {path for path in shared | named if os.path.exists(path)}
+    private = (user, box.board_home, *map(Path, _ROOT_SECRETS))
+    rules = [(path, "hide") for path in private if os.path.exists(path) and not visible.isdisjoint(path.parents)]
+    rules += [(path, "read") for path in sorted(visible)]
+    rules += [(box.workspace, "write"), (box.temporary, "write")]
+    return sorted(rules, key=lambda rule: len(rule[0].parts))
+
+
+def _bubblewrap(box: Sandbox) -> list[str]:
+    arguments = [_working_bubblewrap(), *_ISOLATION, "--tmpfs", "/tmp", *(["--share-net"] if box.network else [])]
+    for link in filter(os.path.islink, _SYSTEM):
+        arguments += ["--symlink", os.readlink(link), link]
+    for path, access in _rules(box, (*_SYSTEM, "/etc/resolv.conf")):
+        if access != "hide":
+            arguments += ["--bind" if access == "write" else "--ro-bind", str(path), str(path)]
+        else:
+            arguments += ["--tmpfs", str(path)] if path.is_dir() else ["--ro-bind", os.devnull, str(path)]
+    return [*arguments, "--remount-ro", "/", "--chdir", str(box.workspace), "--"]
+
+
+@cache
+def _working_bubblewrap() -> str:
+    # Not from PATH, which may hold a folder that an agent can write to.
+    if not (program := shutil.which("bwrap", path="/usr/bin:/bin:/usr/local/bin:/run/current-system/sw/bin")):
+        raise _refusal("bubblewrap is not installed (apt install bubblewrap)")
+    trial = [program, "--ro-bind", "/", "/", *_ISOLATION, "/bin/sh", "-c", ":"]
+    if (done := subprocess.run(trial, capture_output=True, text=True, check=False)).returncode:
+        raise _refusal(f"bubblewrap does not work here ({done.stderr.strip()})")
+    return program
+
+
+def _seatbelt(box: Sandbox) -> list[str]:
+    if not os.path.exists(program := "/usr/bin/sandbox-exec"):
+        raise _refusal(f"there is no {program}")
+    verbs = {"read": "allow file-read* {0}) (deny file-write* {0}", "hide": "deny file-read-data {0}"}
+    policy = [Path(__file__).with_name("sandbox.sb").read_text()]
+    for path, access in _rules(box, (*_SYSTEM, *_MACOS)):
+        place = f"(subpath {json.dumps(str(path), ensure_ascii=False)})"
+        policy.append(f"({verbs.get(access, 'allow file-read* file-write* {0}').format(place)})")
+    return [program, "-D", f"NETWORK={box.network}", "-p", "\n".join(policy)]
+
+
+def _refusal(cause: str) -> Forbidden:
+    return Forbidden(
+        f"No command was run, because there is no sandbox: {cause}. A person can mend that, or accept the risk "
+        "of unconfined commands with the profile setting terminal_unconfined."
+    )

@@ -1,0 +1,213 @@
+"""A card's own checkout of a repository, whose work goes to the card's branch there."""
+
+import fcntl
+import json
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from crewboard.domain.errors import Conflict, Invalid
+from crewboard.domain.records import Task
+from crewboard.domain.text import clip
+from crewboard.settings.home import Home
+from crewboard.workspaces import folders, git
+from crewboard.workspaces.git import Copy, Git
+
+DIFF_CHARS = 1_000_000
+
+
+@dataclass
+class State:
+    """Kept beside the workspace, where its worker cannot write."""
+
+    base: str = ""  # what the card started from
+    commit: str = ""  # what the workspace and the branch last had in common
+    unsaved: bool = False  # a run has begun since then
+    refused: list[str] = field(default_factory=list)  # the commits whose conflict a person has been told of
+    marked: list[str] = field(default_factory=list)  # files that were handed to the worker with conflict markers
+
+
+def repository(home: Home, folder: str, branch: str | None) -> str:
+    """The repository that `folder` lies in, if a card can have that branch there."""
+    found = Git(Path(folder))
+    if found.run("rev-parse", "--git-dir", allow=[128])[0]:
+        raise Invalid(f"{folder} is not in a git repository of yours. Name one: --workspace worktree:PATH")
+    top = found.run("rev-parse", "--show-toplevel", allow=[128])[1] or found("rev-parse", "--absolute-git-dir")
+    if Path(top).is_relative_to(home.boards):
+        raise Invalid(f"{top} is a card's workspace. Name your own repository, and make that card a parent.")
+    if not found.commit("HEAD"):
+        raise Invalid(f"{top} has no commit to start from. Make one first.")
+    if branch is not None:
+        if found.run("check-ref-format", "--branch", branch, allow=[128]) != (0, branch):
+            raise Invalid(f'"{branch}" cannot be the name of a git branch. Try one such as fix/login.')
+        if f"branch refs/heads/{branch}" in found("worktree", "list", "--porcelain").splitlines():
+            raise Invalid(f'"{branch}" is checked out, and a card never changes your checkout. Name another branch.')
+    return top
+
+
+def state(home: Home, board: str, task: Task) -> State:
+    file = _state_file(home, board, task)
+    return State(**json.loads(file.read_text())) if file.exists() else State()
+
+
+def objects(task: Task) -> Path:
+    """The folder of the user's repository that git must be able to read in the card's workspace."""
+    return _source(task).path("objects").resolve()
+
+
+def prepare(home: Home, board: str, task: Task, sources: Sequence[Task]) -> None:
+    """Make the workspace hold the commits of `sources`. A conflict is refused once, then left to the worker."""
+    source, wanted = _source(task), []
+    for card in sources:
+        if card.ending:
+            save(home, board, card, only_unsaved=True)
+        if known := state(home, board, card).commit:
+            wanted.append(_tip(card) or source.commit(known) or source("rev-parse", "HEAD"))
+    with _locked(home, board, task) as now:
+        folder = folders.location(home, board, task)
+        fresh = not (now.commit and folder.is_dir())
+        folders.prepare(home, board, task)
+        tip = _tip(task)
+        current = not fresh and tip == now.commit and os.path.lexists(folder / ".git")
+        if not current or not all(source.includes(now.commit, one) for one in wanted):
+            with git.copy(source, folder, task.assignee or "kanban") as copy:
+                start = tip or (now.commit and source.commit(now.commit)) or [*wanted, source("rev-parse", "HEAD")][0]
+                own = start if fresh else _snapshot(copy, task, now)
+                merged, files = _merged(copy, own, [start, *wanted])
+                if files and now.refused != (joined := sorted({start, *wanted})):
+                    now.refused = joined
+                    branches = ", ".join(card.branch_name or "" for card in sources) or task.branch_name
+                    raise Conflict(
+                        f"Merging {clip(branches or '', 500)} gives a conflict in: {clip(', '.join(files), 2000)}. "
+                        "Resolve it on those branches and unblock, or only unblock to have the worker resolve it."
+                    )
+                _adopt(copy, task, None if fresh else own, merged)
+                now.base, now.commit, now.marked = now.base or merged, merged, files
+        now.unsaved = True
+
+
+def save(home: Home, board: str, task: Task, *, only_unsaved: bool = False) -> None:
+    """Commit what is uncommitted, and bring the card's branch up to date. Its processes must be gone."""
+    folder = folders.location(home, board, task)
+    if not _state_file(home, board, task).exists() or not _is_folder(folder):
+        return
+    with _locked(home, board, task) as now:
+        if not now.commit or (only_unsaved and not now.unsaved):
+            return
+        with git.copy(_source(task), folder, task.assignee or "kanban") as copy:
+            own = _snapshot(copy, task, now)
+            merged, files = _merged(copy, own, [_tip(task) or own])
+            if files:
+                raise Conflict(f"{task.branch_name} has changed meanwhile, with a conflict in: {', '.join(files)}.")
+            _adopt(copy, task, own, merged)
+        now.commit, now.unsaved, now.marked = merged, False, []
+
+
+def diff(home: Home, board: str, task: Task) -> str:
+    """What the card has changed since it started, committed or not, as a patch. Empty for other workspaces."""
+    if not task.repository or not (now := state(home, board, task)).commit:
+        return ""
+    options = ("diff-tree", "--patch", "--find-renames", "--no-ext-diff", "--no-textconv", now.base)
+    if _is_folder(folder := folders.location(home, board, task)):
+        with git.copy(_source(task), folder, "kanban") as copy:
+            patch = copy(*options, copy.tree(copy.take_in() or now.commit))
+    else:
+        patch = _source(task)(*options, now.commit)
+    return clip(os.fsencode(patch).decode(errors="replace"), DIFF_CHARS)
+
+
+def is_saved(home: Home, board: str, task: Task) -> bool:
+    """Whether the user's repository holds everything in the workspace, apart from what git ignores."""
+    now, folder = state(home, board, task), folders.location(home, board, task)
+    if not now.commit or not _is_folder(folder):
+        return False
+    try:
+        with git.copy(source := _source(task), folder, "kanban") as copy:
+            return (
+                _snapshot(copy, task, now) == now.commit
+                and not _has_more(copy, now.commit)
+                and not copy.listed("--others", "--exclude-standard")
+                and not any(len(path.relative_to(folder).parts) > 1 for path in folder.rglob(".git"))
+                and bool(source("for-each-ref", "--count=1", "--contains", now.commit))
+            )
+    except (Conflict, OSError):
+        return False
+
+
+def _snapshot(copy: Copy, task: Task, now: State) -> str:
+    """A commit of the files as they are, which follows both the worker's commits and the branch's."""
+    head = copy.take_in() or now.commit
+    tree = copy.tree(head)
+    parents = copy("merge-base", "--independent", now.commit, head).split()
+    if len(parents) == 1 and tree == copy("rev-parse", f"{parents[0]}^{{tree}}"):
+        return parents[0]
+    return copy.record(tree, parents, f"{task.title}\n\nCard: {task.id}\n")
+
+
+def _merged(copy: Copy, commit: str, others: Sequence[str]) -> tuple[str, list[str]]:
+    conflicts: set[str] = set()
+    for other in others:
+        commit, files = copy.merge(commit, other)
+        conflicts.update(os.fsencode(file).decode(errors="replace") for file in files)
+    return commit, sorted(conflicts)
+
+
+def _adopt(copy: Copy, task: Task, present: str | None, commit: str) -> None:
+    """Put `commit` on the branch and in the workspace, which gets a new `.git`."""
+    source, branch = _source(task), f"refs/heads/{task.branch_name}"
+    if _tip(task) != commit:
+        copy("update-ref", "refs/outgoing", commit)
+        quietly = ("--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules", "--no-prune")
+        checked = ("-c", "fetch.fsckObjects=true", "-c", "protocol.file.allow=always")
+        source(*checked, "fetch", *quietly, str(copy.store), f"refs/outgoing:{branch}")
+    copy("read-tree", "-u", *(["-m", present] if present else ["--reset"]), commit)
+    with git.copy(source, copy.folder, task.assignee or "kanban") as new:
+        new("symbolic-ref", "HEAD", branch)
+        new("update-ref", branch, commit)
+        shutil.copy2(copy.store / "index", new.store / "index")
+        if os.path.lexists(old := copy.folder / ".git"):
+            aside = copy.folder.with_name(f"{task.id}-{os.urandom(3).hex()}.git")
+            old.rename(aside if _has_more(copy, commit) else new.store.with_name("old"))
+        new.store.rename(old)
+
+
+def _has_more(copy: Copy, commit: str) -> bool:
+    """Whether the worker left a stash or a side branch that `commit` lacks."""
+    return bool(copy("rev-list", "--max-count=1", "--glob=refs/*", "--not", commit))
+
+
+def _source(task: Task) -> Git:
+    assert task.repository
+    return Git(Path(task.repository))
+
+
+def _tip(task: Task) -> str | None:
+    return _source(task).commit(f"refs/heads/{task.branch_name}")
+
+
+def _is_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink()
+
+
+def _state_file(home: Home, board: str, task: Task) -> Path:
+    return home.boards / board / "worktrees" / f"{task.id}.json"
+
+
+@contextmanager
+def _locked(home: Home, board: str, task: Task) -> Iterator[State]:
+    file = _state_file(home, board, task)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with file.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        now = state(home, board, task)
+        try:
+            yield now
+        finally:
+            with file.with_suffix(".new").open("w") as new:
+                json.dump(asdict(now), new)
+                new.flush()
+                os.fsync(new.fileno())
+            os.replace(new.name, file)

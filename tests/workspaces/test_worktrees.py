@@ -1,0 +1,138 @@
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from crewboard import Board
+from crewboard.domain.errors import Conflict, Invalid
+from crewboard.workspaces import worktrees
+from tests.support.workers import now, workspace
+
+
+def git(folder, *arguments):
+    identity = ["-c", "user.name=Ada", "-c", "user.email=ada@example.org"]
+    return subprocess.check_output(["git", "-C", folder, *identity, *arguments], text=True).strip()
+
+
+@pytest.fixture
+def board(home):
+    """On SQLite only: what is tested here is git."""
+    with Board() as opened:
+        yield opened
+
+
+@pytest.fixture
+def repo(tmp_path):
+    folder = tmp_path / "my 项目"
+    (folder / "lib").mkdir(parents=True)
+    (folder / "lib/old.txt").write_text("old\n")
+    git(folder, "init", "-qb", "main")
+    git(folder, "add", ".")
+    git(folder, "commit", "-qm", "Start")
+    (folder / "lib/old.txt").write_text("mine\n")
+    return folder
+
+
+def claimed(board, repo, **options):
+    card = board.claim(board.create("card", workspace=f"worktree:{repo}", **options).id)
+    return card, Path(card.workspace_path)
+
+
+def test_children_start_from_their_parents_and_a_conflict_blocks_the_join(board, kanban, repo):
+    board.profiles_create("sh", command="cat > ../$KANBAN_TASK.txt; sed -n 's/^RUN //p' ../$KANBAN_TASK.txt | sh")
+
+    def card(script, *parents, workspace=f"worktree:{repo}", **options):
+        ids = [parent.id for parent in parents]
+        return board.create("card", body=f"RUN {script}", assignee="sh", workspace=workspace, parents=ids, **options)
+
+    a = card("echo a > same.txt; git add .; git commit -qm 'By the worker'; echo a > a.txt", branch="fix/a")
+    b, rival = card("echo b > b.txt; rm lib/old.txt"), card("echo rival > same.txt")
+    review = card("true", b, workspace="scratch")
+    join = card("cat a.txt b.txt; ls lib; git status --short", a, review, workspace="worktree")
+    clash = card("grep -c '<<<<' same.txt; echo both > same.txt", a, rival)
+    kanban("dispatch")
+    assert now(board, join).result.startswith("a\nb") and "old.txt" not in now(board, join).result
+    assert git(repo, "log", "--format=%s", "fix/a").splitlines() == ["card", "By the worker", "Start"]
+    assert f"Branch: fix/a, at commit {git(repo, 'rev-parse', 'fix/a')[:12]}" in kanban("context", join.id)
+    assert now(board, clash).status == "blocked" and "conflict in: same.txt" in now(board, clash).block_reason
+    board.unblock(clash.id)
+    kanban("dispatch")
+    assert "conflicts marked in: same.txt" in workspace(board, clash).with_suffix(".txt").read_text()
+    assert (now(board, clash).result, git(repo, "show", f"kanban/{clash.id}:same.txt")) == ("1", "both")
+    assert git(repo, "status", "--short", "--branch") == "## main\n M lib/old.txt"
+
+
+def test_subtasks_branch_from_their_creator_who_then_gets_their_work(board, kanban, repo):
+    board.profiles_create("part", command="cp plan.txt part.txt")
+    plan = "cat part.txt || { echo plan > plan.txt; kanban create part --assignee part; kanban wait; }"
+    board.profiles_create("lead", command=plan, may_assign="part")
+    card = board.create("lead", assignee="lead", workspace=f"worktree:{repo}")
+    kanban("dispatch")
+    assert (now(board, card).status, git(repo, "show", f"{card.branch_name}:part.txt")) == ("done", "plan")
+
+
+def test_work_that_cannot_reach_its_branch_blocks_the_card(board, kanban, repo):
+    board.profiles_create("sh", command=f"echo new > new.txt; git -C '{repo}' switch -q taken; kanban complete")
+    card = board.create("card", assignee="sh", workspace=f"worktree:{repo}", branch="taken")
+    kanban("dispatch")
+    assert now(board, card).status == "blocked" and "could not be committed" in now(board, card).block_reason
+    assert "+new" in worktrees.diff(board.home, board.board, now(board, card))
+    with pytest.raises(Conflict, match="checked out"):
+        board.complete(card.id)
+
+
+def test_saving_runs_nothing_that_the_worker_set_up(board, repo, tmp_path):
+    card, folder = claimed(board, repo)
+    trace = tmp_path / "ran"
+    git(folder, "init", "-q", "nested")
+    (folder / "nested/file").write_text("1")
+    git(folder / "nested", "add", ".")
+    git(folder / "nested", "commit", "-qm", "Nested")
+    git(folder, "add", "nested")
+    git(folder, "commit", "-qm", "Nest")
+    for place in (folder, folder / "nested"):
+        (place / ".gitattributes").write_text("* filter=mark diff=mark\n")
+        for setting in ("core.fsmonitor", "filter.mark.clean", "diff.mark.textconv"):
+            git(place, "config", setting, f"touch {trace}")
+    (folder / "nested/file").write_text("2")
+    for hook in (folder / ".git/hooks/pre-commit", repo / ".git/hooks/reference-transaction"):
+        hook.parent.mkdir(exist_ok=True)
+        hook.write_text(f"#!/bin/sh\ntouch {trace}\n")
+        hook.chmod(0o755)
+    assert "+* filter=mark" in worktrees.diff(board.home, board.board, card)
+    board.complete(card.id)
+    assert "filter=mark" in git(repo, "show", f"{card.branch_name}:.gitattributes") and not trace.exists()
+
+    card, folder = claimed(board, repo)
+    (folder / ".git").rename(tmp_path / "moved")
+    (folder / ".git").write_text(f"gitdir: {repo / '.git'}\n")
+    (folder / "lib").rename(folder / "moved")
+    (folder / "lib").symlink_to(repo / "lib")
+    board.complete(card.id)
+    assert git(repo, "ls-tree", "-r", "--name-only", card.branch_name).split() == ["lib", "moved/old.txt"]
+    assert git(repo, "log", "--format=%s", "main") == "Start"
+
+
+def test_gc_removes_only_worktrees_whose_work_is_in_the_repository(board, repo):
+    (clean, _), (dirty, _), (orphan, _) = found = [claimed(board, repo) for _ in range(3)]
+    for card, folder in found:
+        (folder / "work.txt").write_text(card.id)
+        board.complete(card.id)
+        board.archive(card.id)
+    (workspace(board, dirty) / "later.txt").write_text("uncommitted")
+    git(repo, "branch", "-D", orphan.branch_name)
+    assert board.gc().workspaces == [clean.id]
+    assert (workspace(board, dirty) / "later.txt").exists() and (workspace(board, orphan) / "work.txt").exists()
+    assert f"+{clean.id}" in worktrees.diff(board.home, board.board, clean)
+
+
+def test_a_wrong_repository_or_branch_is_refused_at_once(board, repo, tmp_path):
+    for spec, branch, words in [
+        (f"worktree:{tmp_path}/none", None, "not in a git repository"),
+        (f"worktree:{repo}", "main", "checked out"),
+        (f"worktree:{repo}", "--force", "cannot be the name"),
+        (f"worktree:{repo}", "a:b", "cannot be the name"),
+        ("scratch", "fix", "Only a worktree"),
+    ]:
+        with pytest.raises(Invalid, match=words):
+            board.create("card", workspace=spec, branch=branch)
