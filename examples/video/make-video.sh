@@ -26,3 +26,4 @@ video=$(card "Video: $topic" --assignee video-maker --parent "$script" --skill s
 kanban dispatch >&2
 # Without a gateway, nothing would move a card that waits for a blocked one, so all three are watched.
 kanban wait "$research" "$script" "$video"
+kanban attachments "$video"

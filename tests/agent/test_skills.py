@@ -62,3 +62,18 @@ def test_pinned_skill_is_in_the_first_request_and_its_files_can_only_be_read(kan
     read, outside, written = model.requests[1].results
     assert read == "frog: spring" and "out of reach" in outside and "outside your workspace" in written
     assert 'no skill "sonnet"' in kanban.refused("wait", orphan)
+
+
+def test_terminal_reads_a_skill_and_cannot_change_it(agent, board, home):
+    folder = skill(home / "profiles/writer", "haiku", "Count syllables.")
+    board.profiles_edit("writer", toolsets="terminal")
+    (output,) = agent.results(call("terminal", command=f"cd '{folder}' && cat SKILL.md && rm SKILL.md"))
+    assert "Count syllables." in output and (folder / "SKILL.md").exists()
+
+
+def test_terminal_reads_a_linked_skill_whose_target_the_profile_names(agent, board, home, tmp_path):
+    shared = skill(tmp_path / "shared", "haiku", "Count syllables.")
+    (home / "profiles/writer/skills").mkdir()
+    (link := home / "profiles/writer/skills/haiku").symlink_to(shared)
+    board.profiles_edit("writer", toolsets="terminal", terminal_paths=str(shared))
+    assert "Count syllables." in agent.results(call("terminal", command=f"cat '{link}/SKILL.md'"))[0]
