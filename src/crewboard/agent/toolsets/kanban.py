@@ -18,10 +18,12 @@ from crewboard.ops.catalog import VERBS
 from crewboard.ops.reading import Details
 from crewboard.ops.verbs import Verb
 from crewboard.profiles import profile
+from crewboard.profiles.starters import ORCHESTRATOR
 
 LISTED = 50
 RECENT = 10
-ROSTER_BYTES = 2000
+ROSTER_BYTES = 1000  # every request of every card pays for it
+PLANNER_ROSTER_BYTES = 8000
 
 _CARD = ("id", "title", "status", "assignee", "priority", "waiting")
 
@@ -96,12 +98,13 @@ def briefing(job: Job) -> str:
             if authority.may_assign(job.profile, role := profile.load(job.session.home, name, job.session.board)):
                 roles.append(role)
     lines: list[str] = []
+    most = PLANNER_ROSTER_BYTES if job.profile.name == ORCHESTRATOR or job.profile.may_assign else ROSTER_BYTES
     for room in (300, 150, 80, 40, 0):
         lines = [
             f"- {r.name}: {one_line(r.description, room)}" if room and r.description else f"- {r.name}" for r in roles
         ]
         sizes = list(accumulate(len(line.encode()) + 1 for line in lines))
-        if (fit := bisect(sizes, ROSTER_BYTES)) == len(lines):
+        if (fit := bisect(sizes, most)) == len(lines):
             break
     else:
         lines[fit:] = [f"({len(lines) - fit:,} more are left out.)"]
