@@ -95,3 +95,10 @@ def test_with_no_sandbox_it_refuses_and_names_the_setting(box, monkeypatch):
     with pytest.raises(Forbidden, match="terminal_unconfined"):
         run(box, "touch ran")
     assert not (box.workspace / "ran").exists()
+
+
+def test_the_git_folder_of_a_dir_workspace_is_read_only(box, agent, home, repo):  # noqa: F811
+    (home / "profiles/writer/profile.toml").write_text('toolsets = ["terminal"]\n')
+    command = "touch made; touch .git/made || mv .git moved || git log --format=%s"
+    (result,) = agent.results(call("terminal", command=command), agent.card(workspace=f"dir:{repo}"))
+    assert result.endswith("Start\n[Exit 0]") and (repo / "made").exists()

@@ -6,7 +6,7 @@ import pytest
 from crewboard import Board
 from crewboard.domain.errors import Conflict, Invalid
 from crewboard.workspaces import worktrees
-from tests.support.workers import now, workspace
+from tests.support.workers import HELD, now, reaches, working, workspace
 
 
 def git(folder, *arguments):
@@ -136,3 +136,14 @@ def test_a_wrong_repository_or_branch_is_refused_at_once(board, repo, tmp_path):
     ]:
         with pytest.raises(Invalid, match=words):
             board.create("card", workspace=spec, branch=branch)
+
+
+def test_a_person_who_completes_a_running_card_hands_its_work_on(board, kanban, repo):
+    board.profiles_create("held", command=f"echo half > half.txt; {HELD}")
+    board.profiles_create("next", command="cat half.txt")
+    card = board.create("card", assignee="held", workspace=f"worktree:{repo}")
+    child = board.create("child", assignee="next", workspace="worktree", parents=[card.id])
+    kanban.start("dispatch")
+    working(board, card)
+    board.complete(card.id)
+    assert git(repo, "show", f"{card.branch_name}:half.txt") == reaches(board, child, "done").result == "half"
