@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from pydantic import Field
 
+from crewboard.agent import paths
 from crewboard.agent.internet import addresses
 from crewboard.agent.internet.paging import PageNumber, paged
 from crewboard.agent.internet.proxy import Proxy
 from crewboard.agent.job import Job
 from crewboard.agent.tools import tool
-from crewboard.agent.toolsets.files import _replace, _writable
 from crewboard.domain.errors import CrewboardError, Invalid, NotFound, TimedOut
 
 if TYPE_CHECKING:
@@ -87,7 +87,7 @@ async def browser_screenshot(job: Job, path: str, full_page: bool = False) -> st
         raise Invalid(f"{path} must end in .png.")
     async with _tab(job) as tab:
         picture = await tab.screenshot(full_page=full_page)
-    _replace(_writable(job, path), picture)
+    paths.replace(paths.writable(job, path), picture)
     return f"Saved {path}."
 
 

@@ -2,19 +2,18 @@
 
 import codecs
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, TextIO
-from uuid import uuid4
 
 from pydantic import Field
 
+from crewboard.agent import paths
 from crewboard.agent.job import Job
 from crewboard.agent.tools import tool
-from crewboard.domain.errors import Forbidden, Invalid, NotFound, TooLarge
+from crewboard.domain.errors import Invalid, NotFound, TooLarge
 from crewboard.domain.text import count, one_line
 
 PAGE_CHARS = 20_000
@@ -34,7 +33,7 @@ def read_file(job: Job, path: str, line: Position = 1, column: Position = 1) -> 
         line: Where to start.
         column: Where in that line.
     """
-    with _open(_readable(job, path), errors="replace") as file:
+    with _open(paths.readable(job, path), errors="replace") as file:
         for _ in islice(file, line - 1):
             pass
         if file.readline(column - 1).endswith("\n"):
@@ -51,7 +50,7 @@ def read_file(job: Job, path: str, line: Position = 1, column: Position = 1) -> 
 def write_file(job: Job, path: str, content: str) -> str:
     """Create or replace a file in your workspace. Folders are made as needed."""
     data = content.encode()
-    _replace(_writable(job, path), data)
+    paths.replace(paths.writable(job, path), data)
     return f"Wrote {count(len(data), 'byte')} to {path}."
 
 
@@ -61,7 +60,7 @@ def edit_file(job: Job, path: str, old: str, new: str, replace_all: bool = False
     Args:
         old: Must occur exactly once, unless replace_all is set.
     """
-    target = _writable(job, path)
+    target = paths.writable(job, path)
     # Line ends and bytes that are not UTF-8 pass through, so that only the named text changes.
     with _open(target, errors="surrogateescape", newline="") as file:
         if target.stat().st_size > EDIT_BYTES:
@@ -74,7 +73,7 @@ def edit_file(job: Job, path: str, old: str, new: str, replace_all: bool = False
         raise Invalid(f"That text is not in {path}. Read the file, and copy the text exactly.")
     if found > 1 and not replace_all:
         raise Invalid(f"That text occurs {found} times in {path}. Give more of what surrounds it, or set replace_all.")
-    _replace(target, text.replace(old, new).encode(file.encoding, "surrogateescape"))
+    paths.replace(target, text.replace(old, new).encode(file.encoding, "surrogateescape"))
     return f"Replaced {count(found, 'occurrence')} in {path}."
 
 
@@ -115,10 +114,10 @@ def _first(limit: int, lines: Iterator[str]) -> str:
 
 def _files(job: Job, path: str, pattern: str) -> Iterator[Path]:
     """Breadth first, so that a listing which is cut short still shows the top of the tree."""
-    start = _readable(job, path)
+    start = paths.readable(job, path)
     if not start.exists():
         raise NotFound(f"There is no {path}.")
-    roots = _roots(job)
+    roots = paths.roots(job)
     queue = [start]
     for entry in queue:
         if entry.is_symlink() and not any(map(Path(os.path.realpath(entry)).is_relative_to, roots)):
@@ -135,39 +134,6 @@ def _shown(job: Job, path: Path) -> Path:
     return path.relative_to(workspace) if path.is_relative_to(workspace) else path
 
 
-def _resolved(job: Job, path: str) -> Path:
-    if "\0" in path:
-        raise Invalid("A path cannot hold a NUL character.")
-    real = Path(os.path.realpath(job.workspace / path))
-    # At a loop of links `realpath` stops following them, and only tidies the rest of the path.
-    if any(part.is_symlink() for part in (real, *real.parents)):
-        raise Invalid(f"{path} leads through a loop of links.")
-    return real
-
-
-def _roots(job: Job) -> list[Path]:
-    return [root.resolve() for root in (job.workspace, *job.readable)]
-
-
-def _readable(job: Job, path: str) -> Path:
-    real = _resolved(job, path)
-    if not any(map(real.is_relative_to, _roots(job))):
-        raise Forbidden(f"{path} is out of reach. You may read your workspace and the paths that your card names.")
-    return real
-
-
-def _writable(job: Job, path: str) -> Path:
-    real = _resolved(job, path)
-    workspace = job.workspace.resolve()
-    if not real.is_relative_to(workspace):
-        raise Forbidden(f"{path} is outside your workspace. Write inside {workspace}.")
-    if ".git" in (part.lower() for part in real.relative_to(workspace).parts):
-        raise Forbidden(f"{path} belongs to git, which runs what it finds there. Write elsewhere in your workspace.")
-    if real.is_dir():
-        raise Invalid(f"{path} is a folder. Name a file.")
-    return real
-
-
 def _open(path: Path, errors: str, newline: str | None = None) -> TextIO:
     if not path.is_file():
         raise NotFound(f"There is no file {path}. Use list_files to see what there is.")
@@ -180,20 +146,6 @@ def _open(path: Path, errors: str, newline: str | None = None) -> TextIO:
     else:
         encoding = "utf-8-sig" if head.startswith(codecs.BOM_UTF8) else "utf-8"
     return path.open(encoding=encoding, errors=errors, newline=newline)
-
-
-def _replace(target: Path, data: bytes) -> None:
-    """In one step, so that a worker killed halfway leaves the old file whole."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    new = target.with_name(f".new-{uuid4().hex}")
-    try:
-        with new.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, new)
-            file.write(data)
-        new.replace(target)
-    finally:
-        new.unlink(missing_ok=True)
 
 
 TOOLS = [tool(function) for function in (read_file, write_file, edit_file, list_files, search_files)]

@@ -5,9 +5,9 @@ import re
 from functools import partial
 from pathlib import Path
 
+from crewboard.agent import paths
 from crewboard.agent.job import Job
 from crewboard.agent.tools import tool
-from crewboard.agent.toolsets.files import _readable, _replace, _writable
 from crewboard.domain.errors import Invalid, NotFound, TooLarge
 from crewboard.domain.text import count
 
@@ -42,13 +42,13 @@ async def write_report(
         raise Invalid("A report needs a title and some Markdown.")
     if len(markdown) > MARKDOWN_CHARS:
         raise TooLarge(f"The Markdown is over {count(MARKDOWN_CHARS, 'character')}. Split it into several reports.")
-    _writable(job, path)
+    paths.writable(job, path)
     color = (color or job.profile.report_color or COLOR).strip()
     if not re.fullmatch(r"#?([0-9a-fA-F]{3}){1,2}", color):
         raise Invalid(f'"{color}" is not a colour. Give color, like {COLOR}.')
     cover = Cover(title, subtitle, brand or job.profile.report_brand or "", color, _logo(job, logo))
     pdf, notes = await asyncio.to_thread(typeset, cover, markdown, partial(_image, job))
-    _replace(_writable(job, path), pdf)
+    paths.replace(paths.writable(job, path), pdf)
     return " ".join([f"Wrote {count(len(pdf), 'byte')} to {path}.", *notes])
 
 
@@ -64,7 +64,7 @@ def _logo(job: Job, given: str) -> Path | None:
 
 
 def _image(job: Job, path: str) -> Path:
-    if not (file := _readable(job, path)).is_file():
+    if not (file := paths.readable(job, path)).is_file():
         raise NotFound(f"There is no image {path}. Name a file in your workspace, or leave the image out.")
     return file
 
