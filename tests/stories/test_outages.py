@@ -96,3 +96,8 @@ def test_run_with_work_in_hand_waits_out_a_short_pause(kanban, board, model):
     (card,) = cards(board, 1)
     kanban("dispatch")
     assert [run.outcome for run in board.runs(card)] == ["completed"]
+
+
+def test_run_ends_with_the_providers_words_when_the_key_is_wrong(kanban, model):
+    model.script = lambda request: error(401, "Incorrect API key provided")
+    assert "Incorrect API key provided" in kanban.refused("run", "Write a haiku")

@@ -17,17 +17,18 @@ from pydantic_ai.models import ModelRequestParameters
 
 from crewboard.agent import models, prompts, toolsets
 from crewboard.profiles.models import ModelChoice
-from crewboard.profiles.profile import DEFAULT_TOOLSETS
+from crewboard.profiles.profile import DEFAULT_TOOLSETS, TOOLSETS
 
 _REPLIES = json.loads((files(__package__) / "warmup.json").read_bytes())
 
 
 def warm(*providers: str) -> None:
-    """Prepare the default toolsets, every provider that shares OpenAI's SDK, and any others that are named.
+    """Prepare the toolsets, every provider that shares OpenAI's SDK, and any others that are named.
 
     It uses no network and leaves no thread or event loop behind. A second call does only what is new.
     """
     import_module("crewboard.agent.loop")
+    toolsets.load(TOOLSETS)
     for provider in (*models.ON_OPENAI_SDK, *providers):
         _exercise(provider)
 

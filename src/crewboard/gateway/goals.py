@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from crewboard.board import events, runs, spending, state, trees
+from crewboard.board import events, outages, runs, spending, state, trees
 from crewboard.domain import clock
 from crewboard.domain.errors import Conflict
 from crewboard.domain.records import File, Task
@@ -137,9 +137,12 @@ def _attend(session: Session, rows: Sequence[Row], view: watching.View) -> None:
     stuck = [task for task in cards if task.status in (Status.BLOCKED, Status.REVIEW)]
     again = _again(session, next(row.task.id for row in rows if not row.level and not row.task.ending))
     with session.read() as tx:
-        paused = state.paused(tx)
+        paused, keys = state.paused(tx), {str(one) for one in outages.current(tx).values() if one.rejected}
     if paused and not any(task.status is Status.RUNNING for task in cards):
         raise Conflict(f"The board is paused ({paused}). To go on: {_kanban(session)} resume && {again}")
+    refused = next((task for task in cards if task.waiting in keys), None)
+    if refused and not any(task.status is Status.RUNNING for task in cards):
+        raise Conflict(f"{refused.id} cannot run: {refused.waiting}\nTo go on: kanban setup && {again}")
     if stuck and sys.stdin.isatty():
         view.pause()
         if _ask(session, stuck[0]):

@@ -17,6 +17,7 @@ from crewboard.domain.states import BlockKind, Ending, Outcome, WorkspaceKind
 from crewboard.domain.text import clip
 from crewboard.ops import handoff
 from crewboard.ops.session import DATABASE_URL, Session
+from crewboard.profiles import skills
 from crewboard.profiles.profile import Profile
 from crewboard.workspaces import folders
 
@@ -123,6 +124,7 @@ def sandbox(session: Session, task: Task, role: Profile) -> Iterator["Sandbox"]:
         cards = [task, *tasks.several(tx, links.parents(tx, task.id))]
     workspace = folders.location(session.home, session.board, task)
     readable += [(role.path / Path(path).expanduser()).resolve() for path in ("skills", *role.terminal_paths)]
+    readable += [file.parent.resolve() for file in skills.files(role.path)]  # a skill may be a link
     repositories = {card.repository: card for card in cards if card.repository and os.path.isdir(card.repository)}
     readable += map(worktrees.objects, repositories.values())
     readable = [path for path in readable if not path.is_relative_to(workspace)]
