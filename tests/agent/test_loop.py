@@ -23,7 +23,7 @@ def test_the_prompt_is_the_soul_and_the_context(agent, server, home):
     card = agent.card(body="About rain.")
     context = agent.board.context(card)
     agent.run(DONE, card=card)
-    assert server.requests[0].system.endswith("\n\nYou write haiku.")
+    assert "\n\nYou write haiku.\n\nThe roles" in server.requests[0].system
     assert server.requests[0].context == context
 
 
