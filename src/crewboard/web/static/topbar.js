@@ -1,0 +1,34 @@
+// The bar above every view.
+
+import { call, toast } from "./api.js";
+import { onHealth } from "./live.js";
+
+const [switcher, health, nudge, pause, banner] = ["board-switcher", "health", "nudge", "pause", "paused"].map((id) =>
+  document.getElementById(id),
+);
+
+function describe(report) {
+  if (!report) return ["lost", "Reconnecting"];
+  if (report.gateway) return ["good", "Gateway running"];
+  return report.dispatcher ? ["good", "Dispatcher running"] : ["idle", "No dispatcher"];
+}
+
+function showPause(reason) {
+  banner.hidden = !reason;
+  banner.firstElementChild.textContent = reason ?? "";
+  pause.textContent = reason ? "Resume" : "Pause";
+}
+
+onHealth((report) => {
+  const [state, words] = describe(report);
+  health.dataset.state = state;
+  health.title = health.firstElementChild.textContent = words;
+  if (report) showPause(report.paused);
+});
+
+switcher.onchange = () => location.assign(`${location.pathname}?board=${switcher.value}`);
+nudge.onclick = async () => (await call("nudge")) && toast("Nudged the dispatcher.");
+pause.onclick = async () => {
+  const result = await call(banner.hidden ? "pause" : "resume");
+  if (result) showPause(result.paused);
+};
