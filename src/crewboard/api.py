@@ -81,6 +81,7 @@ class Board(Session):
     graph = graphs.graph
 
     watch = following.watch
+    events = following.list_events
     tail = following.tail
     wait = following.wait
     log = following.log

@@ -156,12 +156,27 @@ def setup(session: Session, *, model: str | None = None, base_url: str | None = 
 
 
 @verb(access=Access.HOST)
-def demo(session: Session, folder: str | None = None) -> str:
+def dashboard(session: Session, *, port: int | None = None, host: str = "127.0.0.1", no_open: bool = False) -> None:
+    """Serve the dashboard and the HTTP API until Ctrl-C. With no gateway, it also dispatches cards.
+
+    Args:
+        port: Otherwise 9119, or any free one if that is taken.
+        host: The address to listen on.
+        no_open: Do not open a browser.
+    """
+    from crewboard.gateway.dashboard import serve
+
+    serve(session, host, port, show=not no_open)
+
+
+@verb(access=Access.HOST)
+def demo(session: Session, folder: str | None = None, *, no_open: bool = False) -> str | None:
     """Watch a crew of small programs examine real files. It needs no key and no network.
 
     Args:
         folder: The files to examine. Otherwise, five packages of Python's standard library.
+        no_open: Do not open a browser. The dashboard is served only when there is a terminal.
     """
     from crewboard.gateway.demo import show
 
-    return show.run(session, folder)
+    return show.run(session, folder, browser=not no_open)

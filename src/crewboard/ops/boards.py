@@ -37,7 +37,7 @@ def init(session: Session) -> BoardInfo:
     return _describe(session, session.board)
 
 
-@verb("boards list", aliases=("boards ls",))
+@verb("boards list", aliases=("boards ls",), reads=True)
 def list_boards(session: Session) -> list[BoardInfo]:
     """List the boards."""
     found = []
@@ -50,7 +50,7 @@ def list_boards(session: Session) -> list[BoardInfo]:
     return found
 
 
-@verb("boards show")
+@verb("boards show", reads=True)
 def show_board(session: Session, board_slug: str | None = None) -> BoardInfo:
     """Show a board.
 

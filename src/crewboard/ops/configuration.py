@@ -23,7 +23,7 @@ def _is_variable(key: str) -> bool:
     return key.isupper() and key.lower() not in documented(Settings)
 
 
-@verb("config get", access=Access.HOST)
+@verb("config get", access=Access.HOST, reads=True)
 def get_setting(session: Session, key: str) -> Setting:
     """Print a setting. A secret is never printed.
 
@@ -60,7 +60,7 @@ def set_setting(session: Session, key: str, value: str) -> Setting:
     return Setting(key, None, "Removed.") if _is_variable(key) and not value.strip() else get_setting(session, key)
 
 
-@verb("config list", access=Access.HOST, aliases=("config ls",))
+@verb("config list", access=Access.HOST, aliases=("config ls",), reads=True)
 def list_settings(session: Session) -> list[Setting]:
     """List every setting with its value, and the variables of .env."""
     return [

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 
 from crewboard.board import outages, queue, runs, state, tasks
@@ -9,7 +10,7 @@ from crewboard.board.connection import Tx
 from crewboard.board.gate import Crew
 from crewboard.domain.errors import CrewboardError, Invalid
 from crewboard.ops.session import Session
-from crewboard.processes.seats import dispatcher_of
+from crewboard.processes.seats import GATEWAY, Seat, dispatcher_of
 from crewboard.profiles import models, profile, routes
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.routes import Route
@@ -85,3 +86,19 @@ def unattended(session: Session) -> bool:
         return False
     with session.read() as tx:
         return not state.paused(tx) and queue.any_ready(tx)
+
+
+@dataclass(eq=False, repr=False)
+class Health:
+    """Whether a board's cards can start. A dispatcher is the gateway's, or one that a command has lent."""
+
+    gateway: bool
+    dispatcher: bool
+    paused: str | None
+
+
+def health(session: Session) -> Health:
+    with session.read() as tx:
+        paused = state.paused(tx)
+    gateway = Seat(session.home, GATEWAY).holder() or {}
+    return Health(bool(gateway.get("ready")), bool(dispatcher_of(session.home, session.board)), paused)

@@ -56,7 +56,7 @@ def attach(session: Session, task_id: str, path: str) -> File:
         return listing(session, tx, task.id)[-1]
 
 
-@verb(access=Access.WORKER)
+@verb(access=Access.WORKER, reads=True)
 def attachments(session: Session, task_id: str | None = None) -> list[File]:
     """List a card's artifacts and attachments, with their paths.
 

@@ -35,7 +35,7 @@ def changes(session: Session, after: int, until: float = float("inf")) -> Iterat
                 listener.wait(min(_TICK, until - time.monotonic()))
 
 
-@verb()
+@verb(reads=True)
 def watch(
     session: Session,
     *,
@@ -69,7 +69,22 @@ def watch(
     return (event for batch in changes(session, start) for event in batch if matches(event))
 
 
-@verb()
+@verb("events", reads=True)
+def list_events(session: Session, task_id: str | None = None, *, after: int = 0, limit: int = 100) -> list[Event]:
+    """List a page of events, oldest first.
+
+    Args:
+        task_id: Only this card's.
+        after: Start after this event id.
+        limit: At most this many.
+    """
+    limits.number("after", after, least=0)
+    limits.number("The limit", limit, least=0)
+    with session.read() as tx:
+        return events.of(tx, session.card(tx, task_id).id, after)[:limit] if task_id else events.since(tx, after, limit)
+
+
+@verb(reads=True)
 def tail(session: Session, task_id: str) -> Iterator[Event]:
     """Print a card's events, and follow new ones.
 
@@ -149,7 +164,7 @@ def _wait_for_subtasks(session: Session, typed: list[str], summary: str | None) 
     return [own]
 
 
-@verb(flags={"follow": "-f --follow"})
+@verb(flags={"follow": "-f --follow"}, reads=True)
 def log(
     session: Session, task_id: str, *, tail: int | None = None, follow: bool = False, run: int | None = None
 ) -> Iterator[str]:

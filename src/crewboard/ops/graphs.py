@@ -14,7 +14,7 @@ class Graph:
     links: list[tuple[str, str]]  # parent, child
 
 
-@verb()
+@verb(reads=True)
 def graph(session: Session, task_id: str | None = None) -> Graph:
     """Draw how cards depend on each other.
 

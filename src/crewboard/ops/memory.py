@@ -11,7 +11,7 @@ from crewboard.ops.verbs import Access, verb
 from crewboard.profiles.profile import load
 
 
-@verb("memory list", access=Access.WORKER, aliases=("memory ls",))
+@verb("memory list", access=Access.WORKER, aliases=("memory ls",), reads=True)
 def list_notes(session: Session, *, profile: str | None = None, tenant: str | None = None) -> list[Note]:
     """List the notes that profiles keep between runs. `kanban memory` alone does the same.
 

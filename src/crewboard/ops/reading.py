@@ -54,7 +54,7 @@ def parse_status(text: str) -> Status:
         raise Invalid(f'"{text}" is not a status.{suggestion(text, Status)} There are: {", ".join(Status)}.') from None
 
 
-@verb("list", access=Access.WORKER, tool=("assignee", "status", "limit", "search"), aliases=("ls",))
+@verb("list", access=Access.WORKER, tool=("assignee", "status", "limit", "search"), aliases=("ls",), reads=True)
 def list_cards(
     session: Session,
     *,
@@ -121,7 +121,7 @@ class Details:
     tree_spend: Spend  # with its subtasks'
 
 
-@verb(access=Access.WORKER, tool=("task_id",))
+@verb(access=Access.WORKER, tool=("task_id",), reads=True)
 def show(session: Session, task_id: str | None = None) -> Details:
     """Show a card with its links, comments, runs and files.
 
@@ -153,7 +153,7 @@ def _latest_summary(task: Task, attempts: list[Run]) -> str | None:
     return task.block_reason or next((run.summary for run in reversed(attempts) if run.summary), None) or task.result
 
 
-@verb("runs", access=Access.WORKER)
+@verb("runs", access=Access.WORKER, reads=True)
 def list_runs(session: Session, task_id: str | None = None) -> list[Run]:
     """List a card's runs, oldest first.
 
@@ -164,7 +164,7 @@ def list_runs(session: Session, task_id: str | None = None) -> list[Run]:
         return runs.of(tx, session.card(tx, task_id).id)
 
 
-@verb(access=Access.WORKER)
+@verb(access=Access.WORKER, reads=True)
 def context(session: Session, task_id: str | None = None) -> str:
     """Print the hand-off that the card's worker starts with.
 
@@ -186,7 +186,7 @@ class Why:
         return f"{self.id}: {self.reason}" if self_evident else f"{self.id} ({self.status}): {self.reason}"
 
 
-@verb(access=Access.WORKER)
+@verb(access=Access.WORKER, reads=True)
 def why(session: Session, task_id: str) -> Why:
     """Say why a card is not running.
 
@@ -225,7 +225,7 @@ def tally(tx: Tx) -> Stats:
     return Stats(dict(by_status), by_assignee, age, int(tx.now), state.paused(tx), spending.total(tx), *spent)
 
 
-@verb()
+@verb(reads=True)
 def stats(session: Session) -> Stats:
     """Count the cards by status and by assignee, and total what profiles and tenants have spent."""
     with session.read() as tx:

@@ -102,7 +102,7 @@ def edit_profile(session: Session, name: str, options: Options, soul: str | None
         write_text(folder / SOUL_FILE, soul)
 
 
-@verb("profiles show", access=Access.HOST)
+@verb("profiles show", access=Access.HOST, reads=True)
 def show_profile(session: Session, name: str) -> Profile:
     """Show a profile's settings and where its files are.
 
@@ -134,7 +134,7 @@ class Role:
     error: str | None = None
 
 
-@verb("profiles list", aliases=("profiles ls", "assignees"))
+@verb("profiles list", aliases=("profiles ls", "assignees"), reads=True)
 def list_profiles(session: Session) -> list[Role]:
     """List the profiles that this board's cards can be, or are, assigned to."""
     with session.read() as tx:

@@ -37,6 +37,10 @@ class Parameter(NamedTuple):
     help: str
     flag: str | None  # None for a positional
 
+    @property
+    def required(self) -> bool:
+        return self.default is REQUIRED
+
 
 class Verb:
     """`tool` lists the parameters that an agent sees; None means that it is no tool.
@@ -48,6 +52,7 @@ class Verb:
         self.function, self.name, self.access = function, name, access
         self.tool: Sequence[str] | None = options["tool"]
         self.aliases: Sequence[str] = options["aliases"]
+        self.reads: bool = options["reads"]  # and changes nothing
         self.ends_run: bool = options["ends_run"]
         self._flags: Mapping[str, str] = options["flags"] or {}
 
@@ -102,6 +107,7 @@ def verb(
     access: Access = Access.PERSON,
     tool: Sequence[str] | None = None,
     ends_run: bool = False,
+    reads: bool = False,
     aliases: Sequence[str] = (),
     flags: Mapping[str, str] | None = None,
     keeps_secrets: bool = False,
@@ -121,7 +127,9 @@ def verb(
             except OSError as error:
                 raise StorageError(f"{title} failed: {error}") from error
 
-        VERBS[title] = Verb(guarded, title, access, tool=tool, aliases=aliases, flags=flags, ends_run=ends_run)
+        VERBS[title] = Verb(
+            guarded, title, access, tool=tool, aliases=aliases, flags=flags, ends_run=ends_run, reads=reads
+        )
         return cast(Function[P, R], guarded)
 
     return register

@@ -40,6 +40,8 @@ class Settings:
     search_engine: str = setting("ddgs", "What web_search asks: ddgs (no key), searxng, brave or tavily.")
     search_url: str | None = setting(None, "The address of your SearXNG, or another one for Brave or Tavily.")
 
+    dashboard_hosts: list[str] = setting([], "Host names that the dashboard answers to, beside localhost.")
+
     context_chars: int = setting(40_000, "The size of the hand-off that a worker starts with.", least=4000)
     memory_chars: int = setting(8000, "What one profile remembers for one tenant on one board.", least=1)
     memory_notes: int = setting(100, "Notes in such a memory.", least=1)

@@ -16,6 +16,7 @@ class Home:
         self.removed = self.path / "removed"
         self.current_board = self.path / "current-board"
         self.live = self.path / "live"  # locks and wake-up pipes: nothing here outlasts its process
+        self.dashboard_token = self.path / "dashboard-token"
         self.gateway_log = self.path / "gateway.log"
 
     def make(self) -> None:

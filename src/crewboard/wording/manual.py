@@ -13,10 +13,10 @@ _COLUMN = 26
 _SECTIONS = {
     "Get started": "demo run setup init",
     "Put up work": "create specify decompose edit assign link unlink attach comment",
-    "Look": "list show why graph runs log attachments context stats watch tail wait",
+    "Look": "list show why graph runs log attachments context stats events watch tail wait",
     "Steer": "answer block unblock promote shelve retry reclaim cancel archive pause resume",
     "Work a card yourself": "claim heartbeat complete specified",
-    "Run the crew": "gateway dispatch profiles memory boards config gc completion",
+    "Run the crew": "gateway dashboard dispatch profiles memory boards config gc completion",
 }
 
 

@@ -42,6 +42,7 @@ _BY_VERB: dict[str, Callable[[Any, Style], Iterable[str]]] = {
     "runs": lambda found, style: cards.runs(found, style) if found else ["No runs yet."],
     "attachments": lambda found, style: cards.files(found, style) if found else ["No files."],
     "watch": lambda stream, style: (event_line(event, style) for event in stream),
+    "events": lambda found, style: (event_line(event, style) for event in found),
     "tail": lambda stream, style: (event_line(event, style) for event in stream),
     "comment": lambda comment, _: [f"Commented on {comment.task_id}."],
     "heartbeat": lambda run, _: [f"Noted for run {run.id} of {run.task_id}."],

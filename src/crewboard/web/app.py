@@ -1,0 +1,58 @@
+"""The web application, put together."""
+
+from importlib import import_module
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+
+from fastapi import Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import PlainTextResponse
+from fastapi.security import HTTPBearer
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from crewboard.domain.errors import CrewboardError, NotFound
+from crewboard.domain.text import one_line
+from crewboard.ops.parsing import Usage
+from crewboard.ops.session import Session
+from crewboard.web import feed, refusals, rest
+from crewboard.web.guard import Guard
+
+
+def create(session: Session, *, exposed: bool = False) -> FastAPI:
+    """`session` gives the home, and the board of requests that name none."""
+    app = FastAPI(title="Crewboard", version=version("crewboard"), docs_url=None, redoc_url=None)
+    app.state.session = session
+    app.add_middleware(Guard, session=session, exposed=exposed)
+    for kind in (CrewboardError, RequestValidationError, HTTPException):
+        app.add_exception_handler(kind, _refuse)
+    app.include_router(rest.router, dependencies=[Depends(HTTPBearer(auto_error=False))])  # the guard checks it
+    app.include_router(feed.router)
+    for name in ("pages", "drawer", "insights"):
+        if find_spec(f"crewboard.web.{name}"):
+            app.include_router(import_module(f"crewboard.web.{name}").router)
+    app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
+
+    @app.get("/healthz")
+    def healthz() -> dict[str, bool]:
+        """Answer 200 if the database can be read. It needs no token."""
+        with session.on(session.board) as own, own.read():
+            return {"ok": True}
+
+    return app
+
+
+def _refuse(request: Request, error: Exception) -> Response:
+    status, headers = None, None
+    if isinstance(error, RequestValidationError):
+        faults = (f"{'.'.join(map(str, fault['loc'][1:])) or 'The body'}: {fault['msg']}" for fault in error.errors())
+        error = Usage(one_line("; ".join(faults), 1000) + ". See /openapi.json.")
+    elif isinstance(error, HTTPException):
+        status, headers = error.status_code, error.headers
+        error = (NotFound if status == 404 else Usage)(f"{error.detail}. See /openapi.json.")
+    assert isinstance(error, CrewboardError)
+    answer = refusals.response(error, status, headers)
+    if "text/html" in request.headers.get("accept", ""):
+        return PlainTextResponse(str(error).encode(errors="replace"), answer.status_code)
+    return answer

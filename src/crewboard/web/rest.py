@@ -1,0 +1,83 @@
+"""A route for each verb. One that only reads takes GET and a query; any other takes POST and a JSON object."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, get_args, get_origin
+
+from fastapi import APIRouter, Body, Query, Request
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel
+
+from crewboard.domain.plain import plain
+from crewboard.ops import crew, remote
+from crewboard.ops.verbs import Parameter, Verb
+from crewboard.web.sessions import Opened
+
+router = APIRouter(prefix="/api")
+_BOARD = Parameter("board", str | None, None, "The board. Otherwise the dashboard's own.", "--board")
+
+
+class Problem(BaseModel):
+    code: str
+    message: str
+
+
+class Refusal(BaseModel):
+    error: Problem
+
+
+def _reply(verb: Verb, request: Request, session: Opened, given: BaseModel | None) -> JSONResponse:
+    arguments = {name: getattr(given, name) for name in given.model_fields_set - {"board"}} if given else {}
+    result, headers = remote.call(verb, session, arguments), {}
+    if verb.name in ("list", "events") and result and len(result) == (arguments.get("limit") or remote.PAGE):
+        further = (
+            {"offset": arguments.get("offset", 0) + len(result)} if verb.name == "list" else {"after": result[-1].id}
+        )
+        headers["Link"] = f'<{request.url.path}?{request.url.include_query_params(**further).query}>; rel="next"'
+    return JSONResponse(plain(result), headers=headers)
+
+
+def _add(verb: Verb) -> None:
+    shape: Any = remote.model(verb, _BOARD) if verb.reads else remote.model(verb)
+    default: Any = ... if any(one.required for one in verb.parameters) else None
+
+    def read(request: Request, session: Opened, given: Annotated[shape, Query()]) -> JSONResponse:
+        return _reply(verb, request, session, given)
+
+    def write(
+        request: Request,
+        session: Opened,
+        given: Annotated[shape, Body()] = default,
+        board: Annotated[str | None, Query(description=_BOARD.help)] = None,
+    ) -> JSONResponse:
+        return _reply(verb, request, session, given)
+
+    returns = verb.function.__annotations__["return"]
+    if get_origin(returns) is Iterator:
+        returns = str if verb.name == "log" else list[get_args(returns)[0]]  # type: ignore[misc]
+    router.add_api_route(
+        "/" + verb.name.replace(" ", "/"),
+        read if verb.reads else write,
+        methods=["GET" if verb.reads else "POST"],
+        response_model=returns,
+        responses={"4XX": {"model": Refusal}, 503: {"model": Refusal}},
+        operation_id=verb.name.replace(" ", "_").replace("-", "_"),
+        summary=verb.summary,
+        description=verb.description,
+    )
+
+
+for _verb in remote.offered().values():
+    _add(_verb)
+
+
+@router.get("/health")
+def health(session: Opened) -> crew.Health:
+    """Say whether anything is there to start this board's cards."""
+    return crew.health(session)
+
+
+@router.post("/nudge")
+def nudge(session: Opened) -> crew.Health:
+    """Have the dispatcher look at the board now."""
+    session.catalog.ring(session.board)
+    return crew.health(session)
