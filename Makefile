@@ -7,6 +7,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 
 demo: .venv/.installed
 	$(BIN)/kanban demo
+	@if [ -t 0 ] && [ -t 1 ]; then echo; exec $(BIN)/kanban --board demo dashboard; fi
 
 test: .venv/.installed-dev
 	$(BIN)/pytest -n auto --dist worksteal -rfEs

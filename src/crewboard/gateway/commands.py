@@ -170,13 +170,12 @@ def dashboard(session: Session, *, port: int | None = None, host: str = "127.0.0
 
 
 @verb(access=Access.HOST)
-def demo(session: Session, folder: str | None = None, *, no_open: bool = False) -> str | None:
+def demo(session: Session, folder: str | None = None) -> str:
     """Watch a crew of small programs examine real files. It needs no key and no network.
 
     Args:
         folder: The files to examine. Otherwise, five packages of Python's standard library.
-        no_open: Do not open a browser. The dashboard is served only when there is a terminal.
     """
     from crewboard.gateway.demo import show
 
-    return show.run(session, folder, browser=not no_open)
+    return show.run(session, folder)

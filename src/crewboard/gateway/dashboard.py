@@ -5,7 +5,6 @@ import signal
 import socket
 import threading
 import webbrowser
-from collections.abc import Callable
 from contextlib import suppress
 from urllib.parse import urlencode
 
@@ -19,10 +18,8 @@ from crewboard.web import app, guard
 PORT = 9119
 
 
-def serve(
-    session: Session, host: str, port: int | None, *, show: bool, meanwhile: Callable[[], object] | None = None
-) -> None:
-    """Serve until Ctrl-C. `meanwhile` runs first, while the server is up."""
+def serve(session: Session, host: str, port: int | None, *, show: bool) -> None:
+    """Serve until Ctrl-C."""
     with session.read():  # fail now if the board cannot be opened
         pass
     listening = _listen(host, port)
@@ -37,17 +34,15 @@ def serve(
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:  # honour nohup
             signal.signal(number, signal.default_int_handler)  # as Ctrl-C: leave no worker unwatched
-    with suppress(KeyboardInterrupt), Lender(session, every_board=not meanwhile) as lender:
+    with suppress(KeyboardInterrupt), Lender(session, every_board=True) as lender:
         thread.start()
         print(f"The dashboard: {link}", flush=True)
-        if not lender.gateway_runs and not meanwhile:
+        if not lender.gateway_runs:
             print("No gateway is running, so this command dispatches cards until you stop it with Ctrl-C.", flush=True)
         if not bound.is_loopback:
             print(f"It listens on {address} without TLS. Put it behind a proxy that adds TLS, or a tunnel.", flush=True)
         if show:
             threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
-        if meanwhile:
-            meanwhile()
         thread.join()
     server.should_exit = True
     thread.join(3)

@@ -56,13 +56,15 @@ class Guard:
             await send(message)
 
         if scope["type"] == "lifespan":
-            return await self._app(scope, receive, send)
+            await self._app(scope, receive, send)
+            return
         request = HTTPConnection(scope)
         try:
             answer: ASGIApp = self._admit(request) or self._app
         except CrewboardError as error:
             if scope["type"] == "websocket":
-                return await send({"type": "websocket.close", "code": 1008})
+                await send({"type": "websocket.close", "code": 1008})
+                return
             answer = refusals.response(error)
             if "text/html" in request.headers.get("accept", ""):
                 answer = PlainTextResponse(str(error), answer.status_code)

@@ -48,7 +48,7 @@ def run(session: Session, folder: str | None) -> str:
     kanban = "kanban" if shutil.which("kanban") == sys.argv[0] else shlex.quote(sys.argv[0])
     return (
         f"\nThe report: {path}\n"
-        f"The cards:  {kanban} --board {BOARD} graph\n\n"
+        f"The board:  {kanban} --board {BOARD} dashboard\n\n"
         "To run a real agent:\n"
         f"  {kanban} setup && {kanban} profiles create writer && "
         f'{kanban} create "Write a haiku" --assignee writer && {kanban} dispatch'
