@@ -57,6 +57,7 @@ CREATE INDEX tasks_timers ON tasks (start_at) WHERE start_at IS NOT NULL;
 CREATE INDEX tasks_subtasks ON tasks (part_of, ending) WHERE part_of IS NOT NULL;
 CREATE INDEX tasks_trees ON tasks (root_id) WHERE root_id IS NOT NULL;
 CREATE INDEX tasks_held ON tasks (held_by) WHERE held_by IS NOT NULL;
+CREATE INDEX tasks_throughput ON tasks (completed_at, assignee, tenant) WHERE ending = 'succeeded';
 CREATE UNIQUE INDEX tasks_keys ON tasks (idempotency_key) WHERE idempotency_key IS NOT NULL;
 
 -- `met` repeats whether the parent has succeeded, so that a join of 10,000 checks its parents in one step.

@@ -1,0 +1,31 @@
+"""Scales a value for each day into columns."""
+
+import math
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+
+@dataclass
+class Column:
+    day: str
+    value: str
+    height: float  # percent
+
+
+@dataclass
+class Chart:
+    columns: list[Column]
+    scale: list[str]  # the top and the middle
+
+
+def by_day(values: Mapping[int, float], write: Callable[[float], str], least: float) -> Chart:
+    """The scale ends at `least` or at a round number above it whose half is round too."""
+    peak = max(*values.values(), least)
+    unit = 10 ** math.floor(math.log10(peak))
+    top = next(unit * factor for factor in (1, 2, 4, 6, 8, 10) if unit * factor >= peak)
+    columns = [
+        Column(time.strftime("%b %d", time.gmtime(day * 86400)), write(value), value and max(value / top * 100, 1))
+        for day, value in values.items()
+    ]
+    return Chart(columns, [write(top), write(top / 2)])
