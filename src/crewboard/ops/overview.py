@@ -1,9 +1,19 @@
 """What the dashboard shows of a whole board."""
 
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from crewboard.board import events, state
+from crewboard.board import columns, events, runs, spending, state, tasks, trees
+from crewboard.board.connection import Tx
+from crewboard.domain.records import Task
+from crewboard.domain.spend import Spend
+from crewboard.domain.states import Status
+from crewboard.ops.reading import Explainer
 from crewboard.ops.session import Session
+from crewboard.profiles import profile
+
+_TENANTS_OFFERED = 200
 
 
 @dataclass
@@ -18,3 +28,66 @@ def masthead(session: Session) -> Masthead:
     boards = session.catalog.names()
     with session.read() as tx:
         return Masthead(state.name(tx), boards, state.paused(tx), events.latest_id(tx))
+
+
+@dataclass
+class Card:
+    task: Task
+    progress: tuple[int, int]
+    spend: Spend  # with its subtasks'
+    step: str | None
+
+
+@dataclass
+class Column:
+    status: Status
+    count: int
+    cards: list[Card]
+
+    def by_assignee(self) -> list[tuple[str, list[Card]]]:
+        lanes: dict[str, list[Card]] = {}
+        for card in self.cards:
+            lanes.setdefault(card.task.assignee or "", []).append(card)
+        return sorted(lanes.items())
+
+
+@dataclass
+class Overview:
+    columns: list[Column]
+    profiles: list[str]
+    assignees: list[str]
+    tenants: list[str]
+    today: Spend
+    total: Spend
+
+
+def overview(session: Session, sizes: Mapping[Status, int], *, search: str, tenant: str, assignee: str) -> Overview:
+    """The columns named in `sizes`, each with at most so many cards. An empty filter lets every card through."""
+    wanted = tasks.Filter(assignee or None, None, tenant or None, search or None)
+    profiles = profile.names(session.home)
+    with session.read() as tx:
+        tally = columns.tally(tx, wanted)
+        counts: Counter[str] = Counter()
+        for status, name, count in tally:
+            if wanted.assignee in (None, name):
+                counts[status] += count
+        shown = []
+        for status, size in sizes.items():
+            first = columns.first(tx, wanted, status, min(size, counts[status]))
+            shown.append(Column(status, counts[status], [_card(tx, task) for task in first]))
+        found = Overview(
+            shown,
+            profiles,
+            sorted(filter(None, {*profiles, assignee, *(name for _, name, _ in tally)})),
+            sorted(filter(None, {tenant, *columns.tenants(tx, _TENANTS_OFFERED)})),
+            next(iter(spending.by(tx, "day", tx.now).values()), Spend()),
+            spending.total(tx),
+        )
+    Explainer(session)([card.task for one in shown if one.status in (Status.TODO, Status.READY) for card in one.cards])
+    return found
+
+
+def _card(tx: Tx, task: Task) -> Card:
+    progress, run = trees.progress(tx, task.id), runs.current(tx, task)
+    spend = (spending.of_tree if progress[1] else spending.of_card)(tx, task.id)
+    return Card(task, progress, spend, run.step if run else None)

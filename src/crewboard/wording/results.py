@@ -21,6 +21,7 @@ _DONE = {
     "answer": "Answered",
     "promote": "Promoted",
     "shelve": "Shelved",
+    "move": "Moved",
     "reclaim": "Reclaimed",
     "retry": "Reopened",
     "complete": "Completed",

@@ -53,6 +53,10 @@ CREATE TABLE tasks (
     body TEXT NOT NULL
 );
 CREATE INDEX tasks_queue ON tasks (status, assignee, priority DESC, seq);
+-- The dashboard's columns, in their order. Tenant and assignee ride along so that a filter reads no rows.
+CREATE INDEX tasks_open ON tasks (status, priority DESC, seq, tenant, assignee) WHERE ending IS NULL;
+CREATE INDEX tasks_ended ON tasks (status, moved_at, seq, tenant, assignee) WHERE ending IS NOT NULL;
+CREATE INDEX tasks_tenants ON tasks (tenant, status, assignee) WHERE tenant IS NOT NULL;
 CREATE INDEX tasks_timers ON tasks (start_at) WHERE start_at IS NOT NULL;
 CREATE INDEX tasks_subtasks ON tasks (part_of, ending) WHERE part_of IS NOT NULL;
 CREATE INDEX tasks_trees ON tasks (root_id) WHERE root_id IS NOT NULL;

@@ -1,0 +1,40 @@
+"""A board seen as columns: how many cards each has, and its first few."""
+
+from dataclasses import replace
+
+from crewboard.board import tasks
+from crewboard.board.connection import Tx
+from crewboard.domain.records import Task
+from crewboard.domain.states import Status
+
+Tally = list[tuple[str, str | None, int]]  # status, assignee, count
+
+
+def tally(tx: Tx, wanted: tasks.Filter) -> Tally:
+    """The cards of every status and assignee that have the filter's tenant and words."""
+    where, values = tasks.Filter(search=wanted.search, archived=True).sql()
+    if wanted.tenant:
+        where, values = f"tenant = ? AND {where}", [wanted.tenant, *values]
+    # Words are found sooner by reading the table in order than through an index, which the `||` rules out.
+    status = "status || ''" if wanted.search else "status"
+    return tx.rows(f"SELECT {status}, assignee, COUNT(*) FROM tasks WHERE {where} GROUP BY 1, 2", *values)
+
+
+def first(tx: Tx, wanted: tasks.Filter, status: Status, limit: int) -> list[Task]:
+    """Unfinished cards in the order in which they start; finished ones, latest first."""
+    where, values = replace(wanted, status=status, assignee=None).sql()
+    if wanted.assignee:  # written so as not to draw the planner to the queue's index, which has another order
+        where, values = f"{where} AND assignee || '' = ?", [*values, wanted.assignee]
+    ended = status in (Status.DONE, Status.ARCHIVED)
+    ending, order = ("NOT NULL", tasks.ORDERS["updated"]) if ended else ("NULL", tasks.ORDERS["priority"])
+    sql = f"SELECT id FROM tasks WHERE {where} AND ending IS {ending} ORDER BY {order} LIMIT ?"
+    return tasks.several(tx, tx.column(sql, *values, limit))
+
+
+def tenants(tx: Tx, limit: int) -> list[str]:
+    """Hops along the index from one tenant to the next, so that it takes no longer on a large board."""
+    sql = """WITH RECURSIVE found (name) AS (
+                 SELECT MIN(tenant) FROM tasks WHERE tenant IS NOT NULL
+                 UNION ALL SELECT (SELECT MIN(tenant) FROM tasks WHERE tenant > name) FROM found WHERE name IS NOT NULL)
+             SELECT name FROM found WHERE name <> '' LIMIT ?"""
+    return tx.column(sql, limit)

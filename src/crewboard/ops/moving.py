@@ -1,0 +1,75 @@
+"""Putting a card in a column, by whichever verb leads there."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from crewboard.domain.errors import Conflict
+from crewboard.domain.records import Task
+from crewboard.domain.states import TRANSITIONS, Move, Status
+from crewboard.ops import steering, verdicts
+from crewboard.ops.reading import parse_status
+from crewboard.ops.session import Session
+from crewboard.ops.verbs import verb
+
+
+class Way(NamedTuple):
+    sources: frozenset[Status]
+    take: Callable[[Session, str], object]
+
+
+def _way(step: Move, take: Callable[[Session, str], object]) -> Way:
+    return Way(TRANSITIONS[step].sources, take)
+
+
+_INTO_QUEUE = [
+    _way(Move.ACCEPT, steering.promote),
+    _way(Move.UNBLOCK, steering.unblock),
+    _way(Move.RETRY, steering.retry),
+    Way(frozenset({TRANSITIONS[Move.CLAIM].target}), steering.reclaim),
+]
+_WAYS: dict[Status, list[Way]] = {
+    Status.TRIAGE: [_way(Move.SHELVE, steering.shelve)],
+    Status.TODO: _INTO_QUEUE,
+    Status.READY: [*_INTO_QUEUE, _way(Move.PROMOTE, steering.promote)],
+    Status.RUNNING: [],
+    Status.BLOCKED: [_way(Move.BLOCK, verdicts.block)],
+    Status.REVIEW: [],
+    Status.DONE: [_way(Move.COMPLETE, verdicts.complete)],
+    Status.ARCHIVED: [_way(Move.ARCHIVE, steering.archive), _way(Move.CANCEL, steering.archive)],
+}
+_REFUSALS = {
+    Status.TODO: "A ready card has nothing to wait for. To hold it back, move it to triage or blocked.",
+    Status.RUNNING: "Only the dispatcher starts a card. Assign it and move it to ready.",
+    Status.REVIEW: "Only a run sends its card to review. To accept a card as it is, move it to done.",
+}
+
+
+def sources(target: Status) -> list[Status]:
+    """The columns from which a person may move a card to `target`."""
+    return [status for status in Status if any(status in way.sources for way in _WAYS[target])]
+
+
+def refusal(target: Status) -> str:
+    """Why a card from any other column may not go there."""
+    return _REFUSALS.get(target) or f"Only a card that is {' or '.join(sources(target))} can be moved to {target}."
+
+
+@verb()
+def move(session: Session, task_id: str, status: Status) -> Task:
+    """Move a card to a column, as dragging it on the dashboard does.
+
+    A card sent to todo or ready lands in whichever its parents and start time allow.
+
+    Args:
+        task_id: The card.
+        status: The column.
+    """
+    target = parse_status(status)
+    with session.read() as tx:
+        task = session.card(tx, task_id)
+    if task.status is target:
+        return task
+    if not (way := next((way for way in _WAYS[target] if task.status in way.sources), None)):
+        raise Conflict(f"{task.id} is {task.status}. {refusal(target)}")
+    way.take(session, task.id)
+    return session.fresh([task])[0]
