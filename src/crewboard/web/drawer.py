@@ -42,18 +42,16 @@ def drawer(request: Request, session: Opened, task_id: str) -> HTMLResponse:
             "tree_spend": spending.of_tree(tx, task.id),
         }
     Explainer(session)([task])
-    return HTMLResponse(
-        fragment(
-            "drawer/card.html",
-            task=task,
-            board=session.board,
-            profiles=profile.names(session.home),
-            file_bytes=session.settings.file_bytes,
-            page_size=excerpts.SIZE,
-            markdown=markdown.render,
-            particulars=_particulars,
-            **facts,
-        )
+    return fragment(
+        "drawer/card.html",
+        task=task,
+        board=session.board,
+        profiles=profile.names(session.home),
+        file_bytes=session.settings.file_bytes,
+        page_size=excerpts.SIZE,
+        markdown=markdown.render,
+        particulars=_particulars,
+        **facts,
     )
 
 
@@ -123,4 +121,4 @@ def diff(session: Opened, task_id: str, raw: bool = False) -> HTMLResponse | Pla
         return PlainTextResponse(patch)
     lines = patch.split("\n") if patch else []
     cut = len(lines) > DIFF_LINES
-    return HTMLResponse(fragment("drawer/diff.html", lines=lines[:DIFF_LINES], cut=cut, task=task, board=session.board))
+    return fragment("drawer/diff.html", lines=lines[:DIFF_LINES], cut=cut, task=task, board=session.board)

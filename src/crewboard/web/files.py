@@ -75,16 +75,14 @@ def preview(session: Opened, file_id: RowId) -> HTMLResponse:
         encoding = "utf-16" if start[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
         text = session.current.mask(start.decode(encoding, "replace"))
         kind = "binary" if "\0" in text else "markdown" if path.suffix.lower() in (".md", ".markdown") else "text"
-    return HTMLResponse(
-        fragment(
-            "drawer/preview.html",
-            kind=kind,
-            name=path.name,
-            file_id=file_id,
-            board=session.board,
-            text=markdown.render(text) if kind == "markdown" else text,
-            cut=path.stat().st_size > PREVIEW_BYTES,
-        )
+    return fragment(
+        "drawer/preview.html",
+        kind=kind,
+        name=path.name,
+        file_id=file_id,
+        board=session.board,
+        text=markdown.render(text) if kind == "markdown" else text,
+        cut=path.stat().st_size > PREVIEW_BYTES,
     )
 
 
