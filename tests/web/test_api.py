@@ -108,4 +108,4 @@ def test_schemathesis_finds_no_server_error(dashboard, board, tmp_path):
         capture_output=True,
         text=True,
     )
-    assert done.returncode == 0, done.stdout[-6000:]
+    assert done.returncode == 0, done.stdout[-3000:]

@@ -32,7 +32,7 @@ async def _push(socket: WebSocket, session: Session, after: int | None) -> None:
     loop, woken, told = asyncio.get_running_loop(), asyncio.Event(), None
     leaving = asyncio.create_task(_until_closed(socket, woken))
     with closing(session.catalog.listen()) as listener:
-        loop.add_reader(listener, lambda: session.board in listener.drain() and woken.set())
+        loop.add_reader(listener, lambda: woken.set() if session.board in listener.drain() else None)
         try:
             while not leaving.done():
                 woken.clear()

@@ -1,7 +1,7 @@
 """A route for each verb. One that only reads takes GET and a query; any other takes POST and a JSON object."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, get_args, get_origin
+from typing import Annotated, Any, get_args
 
 from fastapi import APIRouter, Body, Query, Request
 from fastapi.responses import JSONResponse
@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from crewboard.domain.plain import plain
 from crewboard.ops import crew, remote
-from crewboard.ops.verbs import Parameter, Verb
+from crewboard.ops.verbs import REQUIRED, Parameter, Verb
 from crewboard.web.sessions import Opened
 
 router = APIRouter(prefix="/api")
@@ -38,7 +38,7 @@ def _reply(verb: Verb, request: Request, session: Opened, given: BaseModel | Non
 
 def _add(verb: Verb) -> None:
     shape: Any = remote.model(verb, _BOARD) if verb.reads else remote.model(verb)
-    default: Any = ... if any(one.required for one in verb.parameters) else None
+    default: Any = REQUIRED if any(one.required for one in verb.parameters) else None
 
     def read(request: Request, session: Opened, given: Annotated[shape, Query()]) -> JSONResponse:
         return _reply(verb, request, session, given)
@@ -51,8 +51,8 @@ def _add(verb: Verb) -> None:
     ) -> JSONResponse:
         return _reply(verb, request, session, given)
 
-    returns = verb.function.__annotations__["return"]
-    if get_origin(returns) is Iterator:
+    returns: Any = verb.function.__annotations__["return"]
+    if getattr(returns, "__origin__", None) is Iterator:
         returns = str if verb.name == "log" else list[get_args(returns)[0]]  # type: ignore[misc]
     router.add_api_route(
         "/" + verb.name.replace(" ", "/"),
