@@ -51,6 +51,10 @@ class Edge:
 
 
 def _bend(fall: int) -> str:
+    """Steep edges share one upright line. As curves, a wide join's would be a blot."""
+    if abs(fall) > 2 * (HEIGHT + _GUTTER):
+        turn, reach = 10 if fall > 0 else -10, _GAP // 2 - 10
+        return f"h{reach}q10 0 10 {turn}v{fall - 2 * turn}q0 {turn} 10 {turn}h{reach}"
     return f"c{_GAP // 2} 0 {_GAP // 2 - 6} {fall} {_GAP - 6} {fall}h6"
 
 
