@@ -1,0 +1,187 @@
+import socket
+import subprocess
+from pathlib import Path
+from urllib.parse import unquote
+
+import httpx2
+import pytest
+from playwright.sync_api import expect
+
+from crewboard.web import markdown
+from tests.support.cli import until
+
+MARKUP = "<img src=x onerror=\"document.title='ran'\"><b>加粗</b>"
+SCRIPT = "<script>document.documentElement.setAttribute('data-ran', 1)</script>"
+SVG = f'<svg xmlns="http://www.w3.org/2000/svg" width="40" height="30">{SCRIPT}</svg>'
+
+
+def upload(dashboard, card, name, content):
+    return dashboard.http.post("/api/upload", params={"task_id": card.id, "name": name}, content=content)
+
+
+def visit(page, dashboard, card):
+    page.goto(f"{dashboard.link}&card={card.id}")
+    expect(page.locator("#sheet-title")).to_have_text(card.title)
+    return page.locator("#drawer")
+
+
+@pytest.mark.parametrize(
+    ("text", "html"),
+    [
+        ("\ufeff# 标题\r\n", "<h1>标题</h1>"),
+        ("<script>x</script>", "<p>&lt;script&gt;x&lt;/script&gt;</p>"),
+        ("[a](javascript:x)", "<p>[a](javascript:x)</p>"),
+        ("[a](/api/list)", '<p><a target="_blank" rel="noopener noreferrer nofollow">a</a></p>'),
+        ("[a](data:image/png;base64,AA)", '<p><a target="_blank" rel="noopener noreferrer nofollow">a</a></p>'),
+        (
+            "![<b>](https://images.invalid/a.png)",
+            '<p><a href="https://images.invalid/a.png" target="_blank" rel="noopener noreferrer nofollow">'
+            "Image: &lt;b&gt;</a></p>",
+        ),
+        ("|a|\n|-:|", "<table>\n<thead>\n<tr>\n<th>a</th>\n</tr>\n</thead>\n</table>"),
+    ],
+)
+def test_markdown_runs_nothing_and_fetches_nothing(text, html):
+    assert markdown.render(text).strip() == html
+
+
+def test_files_keep_their_names_and_bytes_and_bad_uploads_leave_nothing(dashboard, board, home):
+    card = board.create("card")
+    for given, kept in [("报告 “终”.txt", "报告 “终”.txt"), ('../a"\r\nX-Y: 1.html', 'a"__X-Y: 1.html')]:
+        file = upload(dashboard, card, given, b"\0bytes").json()
+        got = dashboard.http.get(f"/files/{file['id']}")
+        assert (file["name"], got.content, got.headers["content-type"]) == (
+            kept,
+            b"\0bytes",
+            "application/octet-stream",
+        )
+        assert unquote(got.headers["content-disposition"]) == f"attachment; filename*=utf-8''{kept}"
+    assert dashboard.http.get("/files/1", headers={"Range": "bytes=1-2"}).content == b"by"
+    assert "no preview" in dashboard.http.get("/files/1/preview").text
+
+    board.config_set("file_bytes", "10")
+    for name, content, code in [
+        ("..", b"", "invalid"),
+        ("长" * 90, b"", "invalid"),
+        ("a", iter([b"x" * 11]), "too_large"),
+    ]:
+        assert upload(dashboard, card, name, content).json()["error"]["code"] == code
+    with socket.create_connection(("127.0.0.1", dashboard.port), timeout=20) as unsent:
+        head = f"POST /api/upload?task_id={card.id}&name=a HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: 9999999999"
+        unsent.sendall(f"{head}\r\nAuthorization: Bearer {dashboard.token}\r\n\r\n".encode())
+        assert unsent.recv(100).startswith(b"HTTP/1.1 413")
+
+    address = f"/api/upload?task_id={card.id}&name=a"
+    assert dashboard.http.post(address, content=b"x", headers={"Origin": "http://other.invalid"}).status_code == 403
+    with httpx2.Client(base_url=dashboard.url, trust_env=False) as stranger:
+        assert stranger.post(address, content=b"x").status_code == 401
+        assert {stranger.get(path).status_code for path in ("/files/1", f"/cards/{card.id}/drawer")} == {401}
+    assert len(board.attachments(card.id)) == 2 and not list(home.glob("upload-*"))
+    for path in ("/files/9", "/runs/9/tail", "/runs/9/log", "/comments/9", "/cards/t_00000000/drawer"):
+        assert dashboard.http.get(path).status_code == 404
+
+
+def test_long_lists_are_paged_and_a_diff_is_masked_text(dashboard, board, home, tmp_path):
+    card = board.create("card", body="x" * 900_000, parents=[board.create(f"parent {n}").id for n in range(45)])
+    for n in range(45):
+        board.comment(card.id, f"note {n}.")
+    newest, oldest = (dashboard.http.get(f"/cards/{card.id}/drawer{query}").text for query in ("", "?comments=0"))
+    assert ["note 44." in newest, "note 24." in newest, "<p>note 0." in oldest] == [True, False, True]
+    assert newest.count('class="card-link') == 20 and len(newest) < 100_000
+    assert dashboard.http.get(f"/cards/{card.id}/text/body").text == card.body
+
+    secret = "sk-" + "a1b2c3" * 6
+    (home / ".env").write_text(f"OPENAI_API_KEY={secret}\n")
+    git = ["git", "-C", tmp_path / "repo", "-c", "user.name=Ada", "-c", "user.email=ada@example.invalid"]
+    (tmp_path / "repo").mkdir()
+    subprocess.run([*git, "init", "-q"], check=True)
+    subprocess.run([*git, "commit", "-qm", "Start", "--allow-empty"], check=True)
+    work = board.claim(board.create("work", workspace=f"worktree:{tmp_path / 'repo'}").id)
+    Path(work.workspace_path, "new.txt").write_text(f"<b>{secret}\n")
+    diff = dashboard.http.get(f"/cards/{work.id}/diff").text
+    assert '"diff-added">+&lt;b&gt;' in diff and secret not in diff
+
+
+def test_a_person_edits_links_answers_and_follows_a_run(dashboard, board, page, tmp_path):
+    go = tmp_path / "go"
+    board.profiles_create("sh", command=f"echo 第一; until [ -e '{go}' ]; do sleep 0.05; done; echo second")
+    card, other = board.create("card", body="old"), board.create("other")
+    board.block(card.id, "Which **colour**?")
+    drawer = visit(page, dashboard, card)
+
+    drawer.get_by_role("button", name="Edit").click()
+    drawer.get_by_label("Title", exact=True).fill("新标题")
+    board.edit(card.id, body="edited elsewhere")
+    page.keyboard.press("Enter")
+    expect(drawer.locator("#sheet-title")).to_have_text("新标题")
+    expect(drawer.locator(".sheet-body")).to_have_text("edited elsewhere")
+    drawer.get_by_label("Priority").fill("7")
+    page.keyboard.press("Enter")
+    until(lambda: board.show(card.id).task.priority == 7)
+    drawer.get_by_label("Assignee").select_option("sh")
+
+    drawer.get_by_label("Add to Needs").fill(other.id)
+    page.keyboard.press("Enter")
+    drawer.get_by_role("link", name="other").click()
+    expect(drawer.locator("#sheet-title")).to_have_text("other")
+    assert f"card={other.id}" in page.url
+    page.go_back()
+    drawer.get_by_label(f"Remove the link to {other.id}").click()
+    until(lambda: not board.show(card.id).parents)
+
+    drawer.get_by_label("Answer").fill("Blue")
+    page.keyboard.press("Control+Enter")
+    expect(drawer.locator(".log")).to_contain_text("第一", timeout=20_000)
+    go.touch()
+    expect(drawer.locator(".log")).to_contain_text("第一\nsecond")
+    expect(drawer.locator(".callout")).to_have_count(0)
+    drawer.get_by_role("button", name="Archive").click()
+    until(lambda: board.show(card.id).task.status == "archived")
+    assert [comment.body for comment in board.show(card.id).comments] == ["Blue"]
+    page.keyboard.press("Escape")
+    expect(drawer).to_be_empty()
+    assert "card=" not in page.url
+
+
+def test_an_update_keeps_drafts_selection_and_scroll_and_markup_stays_text(dashboard, board, page):
+    card = board.create(
+        MARKUP, body="First.\n\n" + f"{MARKUP} ![a]({dashboard.url}/absent.png)\n\n" * 60, tenant=MARKUP
+    )
+    board.block(card.id, MARKUP)
+    board.comment(card.id, MARKUP, author=MARKUP)
+    drawer = visit(page, dashboard, card)
+    expect(drawer.locator("img")).to_have_count(0)
+    drawer.get_by_label("Answer").fill("half an answer")
+    drawer.get_by_label("Comment", exact=True).fill("半句")
+    page.evaluate("getSelection().selectAllChildren(document.querySelector('.sheet-body p'))")
+    drawer.locator(".sheet-content").evaluate("content => content.scrollTop = 500")
+    top = drawer.locator(".sheet-body").bounding_box()["y"]
+
+    board.edit(card.id, body=card.body.replace("First", "Changed"))
+    board.unblock(card.id, reason="from elsewhere")
+    expect(drawer.locator(".comment").last).to_contain_text("from elsewhere")
+    assert page.evaluate("getSelection().toString()").strip() == "First."
+    assert drawer.locator(".sheet-body").bounding_box()["y"] == pytest.approx(top, abs=1)
+    expect(drawer.get_by_label("Answer")).to_have_value("half an answer")
+    page.evaluate("getSelection().removeAllRanges()")
+    expect(drawer.locator(".sheet-body p").first).to_have_text("Changed.")
+    drawer.get_by_label("Close").click()
+    page.go_back()
+    expect(drawer.get_by_label("Comment", exact=True)).to_have_value("半句")
+    drawer.get_by_role("button", name="Comment", exact=True).click()
+    expect(drawer.locator(".comment").last).to_contain_text("半句")
+    expect(drawer.get_by_label("Comment", exact=True)).to_have_value("")
+
+    files = {"图.svg": SVG, "page.html": f"<h1>Report</h1>{SCRIPT}", "notes.md": "# Notes", "a.txt": MARKUP}
+    chosen = [{"name": name, "mimeType": "text/plain", "buffer": text.encode()} for name, text in files.items()]
+    drawer.locator("[type=file]").set_input_files(chosen)
+    for name in files:
+        drawer.locator(".file summary").get_by_text(name).click()
+    expect(drawer.locator(".file img")).to_have_js_property("naturalWidth", 40)
+    expect(drawer.frame_locator("iframe").locator("h1")).to_have_text("Report")
+    expect(drawer.locator(".paper h1")).to_have_text("Notes")
+    expect(drawer.locator(".file pre")).to_have_text(MARKUP)
+    for file in board.attachments(card.id)[:2]:
+        page.goto(f"{dashboard.url}/files/{file.id}?inline=true")
+        assert page.evaluate("[origin, document.documentElement.getAttribute('data-ran')]") == ["null", None]
+    page.errors[:] = [error for error in page.errors if "Blocked script execution" not in error]
