@@ -15,6 +15,7 @@ from crewboard.ops import (
     following,
     graphs,
     memory,
+    moving,
     planning,
     reading,
     roles,
@@ -69,6 +70,7 @@ class Board(Session):
     retry = steering.retry
     cancel = steering.cancel
     archive = steering.archive
+    move = moving.move
     pause = steering.pause
     resume = steering.resume
 

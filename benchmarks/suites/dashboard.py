@@ -1,0 +1,84 @@
+"""The board's page on large boards, and how soon a change is on screen in Chromium."""
+
+import statistics
+import time
+from contextlib import closing
+
+from playwright.sync_api import sync_playwright
+
+from benchmarks.rig import Figure, median_ms, rig
+from crewboard import Status, Task
+from crewboard.board import flow, tasks
+from crewboard.domain.states import BlockKind
+from tests.support.browser import launch_options
+from tests.support.dashboard import Dashboard
+
+CHANGES, BURST = 15, 1000
+# Resolves to the time of the first frame that has the element.
+SHOWN = """id => { window.shown = new Promise(resolve => {
+    const look = () => document.querySelector(id) ? resolve(Date.now()) : requestAnimationFrame(look);
+    look();
+}) }"""
+FRAMES = """() => {
+    window.longest = 0;
+    const tick = last => requestAnimationFrame(now => { longest = Math.max(longest, now - (last ?? now)); tick(now) });
+    tick();
+}"""
+
+
+def measure():
+    for size in (10_000, 100_000):
+        with rig() as made:
+            spread(made.board, size)
+            dashboard = Dashboard(made.kanban)
+            with closing(dashboard.http):
+                yield from pages(dashboard.http, size)
+            yield from on_screen(made.board, dashboard.link, size)
+
+
+def spread(board, count):
+    """Equal shares in Triage, Todo, Ready, Blocked and Done, of seven tenants, on a paused board."""
+    board.pause()
+    with board.write() as tx:
+        made = []
+        for number in range(count):
+            share = number % 5
+            task = Task(tasks.new_id(tx), f"Card number {number}", "A body of ordinary length. " * 8, "worker")
+            task.tenant, task.status = f"tenant-{number % 7}", Status.TODO if share else Status.TRIAGE
+            flow.add(tx, task, made if share == 1 else [])
+            if share == 3:
+                flow.block(tx, task, BlockKind.QUESTION, "Which of the two regions should this cover?")
+            elif share == 4:
+                flow.complete(tx, task, "Done.", None)
+            made = [task]
+
+
+def pages(http, size):
+    def load(path):
+        return median_ms(lambda: http.get(path).raise_for_status())
+
+    yield Figure(f"The board's page, on {size:,} cards", load("/"), "ms", under=50)
+    yield Figure("  its size", len(http.get("/").content) / 1000, "KB", under=200)
+    yield Figure("  filtered by tenant and assignee", load("/?tenant=tenant-3&assignee=worker"), "ms", under=50)
+    yield Figure("  searched for one card", load(f"/?q=number+{size - 1}"), "ms")
+
+
+def on_screen(board, link, size):
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(**launch_options()).new_page(viewport={"width": 1440, "height": 900})
+        page.goto(link)
+        page.wait_for_selector("#health[data-state=good]")
+        delays = []
+        for priority in range(1, CHANGES + 1):
+            page.wait_for_timeout(300)  # each is a lone change, not part of a burst
+            page.evaluate(SHOWN, f'[title="Priority {priority}"]')
+            start = time.time()
+            board.create("a change", priority=priority)
+            delays.append(page.evaluate("shown") - start * 1000)
+        yield Figure(f"A change on screen, on {size:,} cards", statistics.median(delays), "ms", under=100)
+
+        page.evaluate(FRAMES)
+        for priority in range(100, 100 + BURST):
+            board.create("one of a burst", priority=priority)
+        page.wait_for_selector(f'[title="Priority {priority}"]')
+        yield Figure(f"  the longest frame in a burst of {BURST:,} events", page.evaluate("longest"), "ms", under=200)

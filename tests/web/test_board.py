@@ -1,0 +1,144 @@
+import re
+
+from playwright.sync_api import expect
+
+from crewboard import Status, Task
+from crewboard.board import flow, tasks
+
+expect.set_options(timeout=20_000)
+
+
+def card(page, task, status=""):
+    return page.locator(f"{status and f'#column-{status} '}#card-{task.id}")
+
+
+def visit(page, dashboard):
+    page.goto(dashboard.link)
+    expect(page.locator("#health")).to_have_attribute("data-state", "good")
+
+
+def pick_up(page, task):
+    card(page, task).locator(".mono").hover()
+    page.mouse.down()
+    card(page, task).locator(".title").hover()
+
+
+def drop_on(page, status):
+    page.locator(f"#cards-{status}").hover()
+    page.locator(f"#cards-{status}").hover()
+    page.mouse.up()
+
+
+def test_cards_are_created_dragged_moved_by_key_and_archived_together(board, dashboard, page):
+    visit(page, dashboard)
+    page.get_by_label("New card in Triage").click()
+    field = page.locator("#create-triage textarea")
+    for title in ("<b>写一份报告</b>", "second", "third"):
+        field.fill(title)
+        field.press("Enter")
+        expect(field).to_have_value("")
+    expect(page.locator("#column-triage .title")).to_have_text(["<b>写一份报告</b>", "second", "third"])
+    first, second, third = board.list(sort="created")
+
+    pick_up(page, first)
+    lit = page.locator(".column.legal h2")
+    expect(lit).to_have_text(["Todo", "Ready", "Blocked", "Done"])
+    with page.expect_response(re.compile(r"/\?")):
+        late = board.create("arrives during the drag", triage=True)
+    expect(lit).to_have_count(4)
+    drop_on(page, "ready")
+    expect(card(page, first, "ready")).to_contain_text("nobody is assigned")
+    expect(card(page, late, "triage")).to_be_visible()
+
+    pick_up(page, first)
+    drop_on(page, "running")
+    expect(page.locator(".toast.error")).to_contain_text("Only the dispatcher starts a card")
+
+    card(page, second).locator(".title").press("m")
+    expect(page.locator("#pick-move [value=review]")).to_be_disabled()
+    page.keyboard.press("ArrowUp")
+    page.keyboard.press("Enter")
+    expect(card(page, second, "done").locator(".title")).to_be_focused()
+
+    page.keyboard.press("x")
+    card(page, third).get_by_role("checkbox").check()
+    card(page, late).click(modifiers=["Shift"])
+    expect(page.locator("#bulk")).to_contain_text("3 selected")
+    page.get_by_role("button", name="Archive").click()
+    expect(page.locator(".card")).to_have_count(1)
+    assert {task.id for task in board.list(status="archived")} == {second.id, third.id, late.id}
+    page.get_by_label("Archived", exact=True).check()
+    expect(page.locator("#column-archived .card")).to_have_count(3)
+
+
+def test_changes_arrive_across_a_restart_and_spare_what_the_person_is_doing(board, kanban, dashboard, page):
+    asking, overtaken, chosen = (board.create(title) for title in ("asks", "answered elsewhere", "chosen"))
+    board.block(asking.id, "Which region?")
+    board.block(overtaken.id, "Which colour?")
+    visit(page, dashboard)
+    card(page, chosen).get_by_role("checkbox").check()
+    card(page, overtaken).get_by_role("textbox").fill("Green")
+    field = card(page, asking).get_by_role("textbox")
+    field.press_sequentially("Euope")
+    for _ in "ope":
+        field.press("ArrowLeft")
+
+    kanban("create", "from the terminal")
+    board.edit(asking.id, title="asks again", priority=-1)
+    board.edit(chosen.id, priority=2)
+    board.unblock(overtaken.id)
+    expect(page.locator("#column-ready .title")).to_have_text(["chosen", "answered elsewhere", "from the terminal"])
+
+    dashboard.stop()
+    expect(page.locator("#health")).to_have_text("Reconnecting")
+    missed = board.create("while it was down")
+    dashboard.start()
+    expect(card(page, missed)).to_be_visible()
+    page.errors[:] = [error for error in page.errors if "ERR_CONNECTION" not in error]  # Chromium logs each attempt
+
+    page.keyboard.type("r\n")
+    expect(card(page, asking, "ready")).to_be_visible()
+    assert [comment.body for comment in board.show(asking.id).comments] == ["Europe"]
+    expect(card(page, chosen).get_by_role("checkbox")).to_be_checked()
+    card(page, overtaken).get_by_role("button", name="Send").click()
+    expect(page.locator(".answer")).to_have_count(0)
+    assert [comment.body for comment in board.show(overtaken.id).comments] == ["Green"]
+
+
+def test_columns_page_filters_stay_in_the_url_and_the_bar_steers_the_board(board, dashboard, page):
+    board.boards_create("other")
+    board.profiles_create("scribe", command="true")
+    claimed = board.create("长" * 500, tenant="acme", assignee="scribe", triage=True)
+    board.pause()
+    visit(page, dashboard)
+    with board.write() as tx:
+        for number in range(1000):
+            flow.add(tx, Task(tasks.new_id(tx), f"idea {number}", status=Status.TRIAGE), [])
+    expect(page.locator("#column-triage .count")).to_have_text("1,001")
+    expect(page.locator(".card")).to_have_count(20)
+    page.get_by_role("button", name="Show more").click()
+    expect(page.locator(".card")).to_have_count(80)
+    assert page.evaluate("columns.scrollWidth === columns.clientWidth")
+
+    page.get_by_role("searchbox").fill("IDEA 999")
+    expect(page.locator(".title")).to_have_text(["idea 999"])
+    page.get_by_role("searchbox").fill("")
+    page.get_by_label("Filter by tenant").select_option("acme")
+    page.get_by_label("Lanes").check()
+    page.reload()
+    expect(page.locator(".card")).to_have_count(1)
+
+    page.get_by_role("button", name="Resume").click()
+    expect(page.locator("#paused")).to_be_hidden()
+    board.profiles_edit("scribe", command="kanban heartbeat --note Reading; sleep 60")
+    board.promote(claimed.id)
+    expect(card(page, claimed, "running")).to_contain_text("Reading")
+    expect(page.locator(".lane")).to_contain_text("scribe")
+    page.get_by_role("button", name="Nudge dispatcher").click()
+    expect(page.locator(".toast")).to_contain_text("Nudged")
+
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    page.get_by_label("Board", exact=True).select_option("other")
+    expect(page).to_have_url(re.compile("board=other"))
+    expect(page.locator(".card")).to_have_count(0)
