@@ -165,6 +165,11 @@ def test_an_update_keeps_drafts_selection_and_scroll_and_markup_stays_text(dashb
     expect(drawer.get_by_label("Answer")).to_have_value("half an answer")
     page.evaluate("getSelection().removeAllRanges()")
     expect(drawer.locator(".sheet-body p").first).to_have_text("Changed.")
+    drawer.get_by_label("Answer").clear()
+    page.evaluate("getSelection().selectAllChildren(document.querySelector('.sheet-body p'))")
+    board.edit(card.id, priority=1)
+    expect(drawer.get_by_label("Answer")).to_have_count(0)
+    assert page.evaluate("getSelection().toString()").strip() == "Changed."
     drawer.get_by_label("Close").click()
     page.go_back()
     expect(drawer.get_by_label("Comment", exact=True)).to_have_value("半句")

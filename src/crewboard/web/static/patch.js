@@ -19,7 +19,8 @@ export function patch(old, fresh) {
   }
   let next = old.firstChild;
   for (const [present, wanted] of pairs) {
-    while (held.has(next)) next = next.nextSibling;
+    // Moving an element ends its selection, focus and scroll, so the text between elements moves instead.
+    while (held.has(next) || (present instanceof Element && next instanceof Text)) next = next.nextSibling;
     if (present && !update(present, wanted)) whole = false;
     if (present && present === next) next = next.nextSibling;
     else old.insertBefore(present ?? wanted, next);
