@@ -11,13 +11,13 @@ from crewboard.ops.insights import Activity
 
 _THINNEST = 0.4
 _STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 21600, 43200, 86400)
-_TONES = {
+_TONES: dict[Outcome | None, str] = {
     None: "running",
     Outcome.COMPLETED: "done",
     Outcome.BLOCKED: "blocked",
     Outcome.LIMITED: "blocked",
     Outcome.REVIEW: "review",
-    **dict.fromkeys(FAILURES, "failed"),
+    **dict.fromkeys([*FAILURES], "failed"),
 }
 
 

@@ -1,0 +1,139 @@
+import re
+from itertools import combinations, pairwise
+
+import pytest
+from playwright.sync_api import expect
+
+from crewboard import Board
+from crewboard.board import spending, tasks
+from crewboard.domain.records import Task
+from crewboard.domain.spend import Spend
+from crewboard.domain.states import Ending, Status
+from crewboard.ops import insights
+from crewboard.web import graph_layout, timeline_layout
+
+VIEWS = ("/graph", "/timeline", "/spend", "/profiles")
+TITLE = "<img src=x onerror=alert(1)> 调研 " + "long" * 20
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def any_board(request):
+    if request.param == "postgres":
+        request.getfixturevalue("postgres_url")
+    with Board() as opened:
+        yield opened
+
+
+def load(board, count, pairs, done=0):
+    """Cards numbered from 0, of which the first `done` have succeeded and the next is ready."""
+    ids = [f"t_{number:08x}" for number in range(count)]
+    with board.write() as tx:
+        for number, task_id in enumerate(ids):
+            task = Task(task_id, f"Card {number}", created_at=number)
+            if number < done:
+                task.status, task.ending, task.completed_at = Status.DONE, Ending.SUCCEEDED, number
+            elif number == done:
+                task.status = Status.READY
+            tasks.insert(tx, task, None)
+        tx.many("INSERT INTO links VALUES (?, ?, ?)", [(ids[a], ids[b], int(a < done)) for a, b in pairs])
+    return ids
+
+
+def finish(board, title, used, **options):
+    board.profiles_create(options["assignee"])
+    task = board.claim(board.create(title, **options).id)
+    with board.write() as tx:
+        spending.record(tx, task, task.assignee, used)
+    return board.complete([task.id], summary="ok")[0]
+
+
+def test_long_chain_is_drawn_around_the_card_that_is_next(board):
+    ids = load(board, 10_000, pairwise(range(10_000)), done=5000)
+    for focus, wanted in ((None, ids[4999:5002]), (ids[-1], ids[-3:])):
+        excerpt = insights.excerpt(board, focus)
+        [drawing] = graph_layout.draw(excerpt)
+        drawn = [node.task.id for node in sorted(drawing.nodes, key=lambda node: node.x)]
+        assert excerpt.partial and len(drawn) == insights.MOST_CARDS
+        assert drawn == sorted(drawn) and set(wanted) <= set(drawn)
+
+
+def test_wide_join_is_drawn_and_counts_the_parents_left_out(board):
+    ids = load(board, 10_001, [(number, 10_000) for number in range(10_000)])
+    for focus in (None, ids[-1], ids[7000]):
+        excerpt = insights.excerpt(board, focus)
+        assert len(excerpt.tasks) == insights.MOST_CARDS
+        assert excerpt.beyond == {ids[-1]: 10_000 - len(excerpt.links)}
+
+
+def test_graph_flows_rightwards_and_holds_only_connected_cards(any_board):
+    ids = load(any_board, 9, [(0, 1), (0, 2), (1, 3), (2, 3), (0, 3), (5, 6)], done=1)
+    with any_board.write() as tx:
+        tx.rows("UPDATE tasks SET part_of = ? WHERE id IN (?, ?)", ids[7], ids[5], ids[6])
+    excerpt = insights.excerpt(any_board, None)
+    tree, diamond = graph_layout.draw(excerpt)
+    assert not excerpt.partial
+    assert [node.task.id for node in diamond.nodes] == ids[:4]
+    assert [(edge.source.task.id, edge.subtask) for edge in tree.edges] == [(ids[6], True), (ids[5], False)]
+    assert all(edge.source.x < edge.target.x for edge in diamond.edges + tree.edges)
+    assert all((a.x, a.y) != (b.x, b.y) for a, b in combinations(diamond.nodes, 2))
+    assert {task.id for task in insights.excerpt(any_board, ids[7]).tasks} == set(ids[5:8])
+
+
+def test_report_sums_the_period_by_day_profile_and_tenant(any_board):
+    finish(any_board, "a", Spend(1, 100, 10, 0.5), assignee="writer", tenant="acme")
+    finish(any_board, "b", Spend(2, 200, 20, None), assignee="coder")
+    any_board.cancel([any_board.create("dropped", assignee="coder").id])
+    with any_board.write() as tx:
+        tx.rows("INSERT INTO ledger VALUES (?, 'writer', '', 1, 1, 1, 9)", int(tx.now // 86400) - 7)
+    week = insights.report(any_board, 7)
+    assert week.total == insights.Output(2, Spend(3, 300, 30, 0.5))
+    assert len(week.days) == 7 and sum(day.done for day in week.days.values()) == 2
+    assert week.profiles["writer"] == week.tenants["acme"] == insights.Output(1, Spend(1, 100, 10, 0.5))
+    assert week.profiles["coder"] == week.tenants[""] == insights.Output(1, Spend(2, 200, 20, None))
+    assert insights.report(any_board, 30).total.spend.cost_usd == 9.5
+
+
+def test_timeline_keeps_live_runs_and_stacks_those_that_overlap(any_board):
+    any_board.profiles_create("writer")
+    live = any_board.claim(any_board.create("slow", assignee="writer").id)
+    with any_board.write() as tx:
+        tx.rows("UPDATE runs SET started_at = ?", tx.now - 7200)
+        tx.many(
+            """INSERT INTO runs (task_id, profile, status, outcome, started_at, ended_at, lease_seconds, lease_ends_at)
+               VALUES (?, 'writer', 'failed', 'failed', ?, ?, 1, 1)""",
+            [(live.id, tx.now - ago * 7 - 5, tx.now - ago * 7) for ago in range(500, 0, -1)],
+        )
+    hour = insights.activity(any_board, 3600)
+    first, *rest = timeline_layout.lanes(hour)["writer"].bars
+    assert hour.partial and len(hour.runs) == insights.MOST_RUNS
+    assert (first.tone, first.left, first.width, first.row) == ("running", 0, 100, 0)
+    assert {(bar.tone, bar.row) for bar in rest} == {("failed", 1)}
+    quarter = insights.activity(any_board, 900)
+    assert not quarter.partial and len(quarter.runs) == 1 + 900 // 7
+
+
+def test_views_go_from_empty_to_live_and_fit_a_phone(board, dashboard, page):
+    for view in VIEWS:
+        assert 'class="empty"' in dashboard.http.get(view).text
+    assert dashboard.http.get("/graph?task=t_00000000").status_code == 404
+    refused = dashboard.http.get("/spend?span=forever")
+    assert refused.is_client_error and "7d, 30d, 90d" in refused.text
+
+    page.goto(dashboard.link)
+    page.goto(f"{dashboard.url}/graph")
+    parent = finish(board, TITLE, Spend(1, 1000, 500, 1.25), assignee="writer", tenant="北京")
+    child = board.create("Publish", parents=[parent.id])
+    expect(page.locator(".node-title")).to_have_text([TITLE, "Publish"])
+    page.focus(f"#node-{child.id}")
+    board.block(child.id, "Where to?")
+    expect(page.locator(".node-status")).to_have_text(["done", "blocked"])
+    expect(page.locator(f"#node-{child.id}")).to_be_focused()
+    page.click(f"#node-{child.id}")
+    expect(page.locator("#drawer")).to_contain_text("Where to?")
+
+    page.set_viewport_size({"width": 390, "height": 800})
+    for view, shown in zip(VIEWS, ("1 of 2 done", TITLE[:40], "北京 1 1.5k $1.25", "Cost $1.25"), strict=True):
+        page.goto(dashboard.url + view)
+        words = re.compile(r"\s*".join(map(re.escape, shown.split())))
+        expect(page.locator("#insight")).to_contain_text(words)
+        assert page.locator("main").evaluate("main => main.scrollWidth") <= 390
