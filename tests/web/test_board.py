@@ -113,15 +113,15 @@ def test_columns_page_filters_stay_in_the_url_and_the_bar_steers_the_board(board
     visit(page, dashboard)
     with board.write() as tx:
         for number in range(1000):
-            flow.add(tx, Task(tasks.new_id(tx), f"idea {number}", status=Status.TRIAGE), [])
+            flow.add(tx, Task(tasks.new_id(tx), f"idea #{number}", status=Status.TRIAGE), [])
     expect(page.locator("#column-triage .count")).to_have_text("1,001")
     expect(page.locator(".card")).to_have_count(20)
     page.get_by_role("button", name="Show more").click()
     expect(page.locator(".card")).to_have_count(80)
     assert page.evaluate("columns.scrollWidth === columns.clientWidth")
 
-    page.get_by_role("searchbox").fill("IDEA 999")
-    expect(page.locator(".title")).to_have_text(["idea 999"])
+    page.get_by_role("searchbox").fill("IDEA #999")
+    expect(page.locator(".title")).to_have_text(["idea #999"])
     page.get_by_role("searchbox").fill("")
     page.get_by_label("Filter by tenant").select_option("acme")
     page.get_by_label("Lanes").check()

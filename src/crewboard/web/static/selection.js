@@ -92,7 +92,7 @@ export const actions = {
 bar.onclick = ({ target }) => actions[target.dataset.action]?.([...selected]);
 
 for (const dialog of document.querySelectorAll(".picker")) {
-  dialog.onclick = ({ target }) => target === dialog && dialog.close();
+  dialog.addEventListener("click", ({ target }) => target === dialog && dialog.close());
   dialog.onkeydown = (event) => {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (!step) return;
