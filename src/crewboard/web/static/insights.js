@@ -2,11 +2,10 @@
 
 import { open } from "./drawer.js";
 import { onChange } from "./live.js";
+import { morph } from "./morph.js";
 
 const view = document.getElementById("insight");
-const SCROLLERS = ".flow-canvas, .timeline";
-let drawn = view.innerHTML;
-let released = Promise.resolve();
+const aimed = new WeakSet();
 
 /** Bring the chosen card, or else the first unfinished one, into sight. */
 function aim(scroller) {
@@ -21,28 +20,18 @@ function aim(scroller) {
   }
 }
 
+function aimNew() {
+  for (const scroller of view.querySelectorAll(".flow-canvas, .timeline")) {
+    if (!aimed.has(scroller)) aim(scroller);
+    aimed.add(scroller);
+  }
+}
+
 const refresh = onChange(async () => {
   const response = await fetch(location.href);
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById("insight");
-  if (!fresh || fresh.innerHTML === drawn) return;
-  await released;
-  drawn = fresh.innerHTML;
-  const places = new Map([...view.querySelectorAll(SCROLLERS)].map((one) => [one.id, [one.scrollLeft, one.scrollTop]]));
-  const focused = view.contains(document.activeElement) && document.activeElement.id;
-  view.replaceChildren(...fresh.childNodes);
-  for (const one of view.querySelectorAll(SCROLLERS)) {
-    if (places.has(one.id)) one.scrollTo(...places.get(one.id));
-    else aim(one);
-  }
-  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
-});
-
-// Replacing an element between the press and the release would lose the click.
-view.addEventListener("pointerdown", () => {
-  released = new Promise((resolve) => {
-    addEventListener("pointerup", () => setTimeout(resolve), { once: true });
-    setTimeout(resolve, 2000);
-  });
+  if (fresh) morph(view, fresh);
+  aimNew();
 });
 
 view.addEventListener("click", (event) => {
@@ -52,6 +41,6 @@ view.addEventListener("click", (event) => {
   open(card.dataset.open);
 });
 
-view.querySelectorAll(SCROLLERS).forEach(aim);
+aimNew();
 // Running bars grow, and money is spent, with no event to say so.
 setInterval(refresh, 5000);
