@@ -60,7 +60,14 @@ def test_cards_are_created_dragged_moved_by_key_and_archived_together(board, das
     page.keyboard.press("Enter")
     expect(card(page, second, "done").locator(".title")).to_be_focused()
 
-    page.keyboard.press("x")
+    board.pause()
+    board.profiles_create("scribe", command="true")
+    board.comment(first.id, "any event brings the new profile")
+    card(page, first).locator(".title").press("a")
+    page.get_by_role("button", name="scribe").click()
+    expect(card(page, first)).to_contain_text("scribe")
+
+    card(page, second).locator(".title").press("x")
     card(page, third).get_by_role("checkbox").check()
     card(page, late).click(modifiers=["Shift"])
     expect(page.locator("#bulk")).to_contain_text("3 selected")

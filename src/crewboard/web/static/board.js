@@ -11,8 +11,10 @@ import { select, selected, showSelection, toggle } from "./selection.js";
 const columns = document.getElementById("columns");
 const filters = document.getElementById("filters");
 const extended = [];
+const chosen = () => `${new URLSearchParams(new FormData(filters))}`;
 
 const refresh = onChange(async () => {
+  const asked = chosen();
   const query = new URLSearchParams(location.search);
   query.set("board", board);
   for (const status of extended) query.append("more", status);
@@ -20,9 +22,9 @@ const refresh = onChange(async () => {
   if (!response.ok) return toast(`The board could not be read (${response.status}). Reload the page.`, "error");
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   await dropped();
-  for (const id of ["columns", "glance", "assignee", "tenant"]) {
-    const node = document.getElementById(id);
-    if (node !== document.activeElement) morph(node, fresh.getElementById(id));
+  if (asked !== chosen()) return; // the change of filter has asked for another
+  for (const node of document.querySelectorAll("#columns, #glance, #crew, main select")) {
+    morph(node, fresh.getElementById(node.id));
   }
   showSelection();
 });
