@@ -1,8 +1,6 @@
 """The web application, put together."""
 
-from importlib import import_module
 from importlib.metadata import version
-from importlib.util import find_spec
 from pathlib import Path
 
 from fastapi import Depends, FastAPI, Request, Response
@@ -16,7 +14,7 @@ from crewboard.domain.errors import CrewboardError, NotFound
 from crewboard.domain.text import one_line
 from crewboard.ops.parsing import Usage
 from crewboard.ops.session import Session
-from crewboard.web import feed, refusals, rest
+from crewboard.web import drawer, feed, insights, pages, refusals, rest
 from crewboard.web.guard import Guard
 
 
@@ -28,10 +26,8 @@ def create(session: Session, *, exposed: bool = False) -> FastAPI:
     for kind in (CrewboardError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _refuse)
     app.include_router(rest.router, dependencies=[Depends(HTTPBearer(auto_error=False))])  # the guard checks it
-    app.include_router(feed.router)
-    for name in ("pages", "drawer", "insights"):
-        if find_spec(f"crewboard.web.{name}"):
-            app.include_router(import_module(f"crewboard.web.{name}").router)
+    for part in (feed, pages, drawer, insights):
+        app.include_router(part.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
 
     @app.get("/healthz")
