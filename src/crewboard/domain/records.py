@@ -47,6 +47,7 @@ class Task:
     depth: int = 0
     held_by: str | None = None  # the card or chat turn that is still building this graph
     awaiting: Awaiting | None = None
+    chat: str | None = None  # on the card of a chat turn: the address that it answers
     waiting: str | None = None  # why it is not running; worked out when read, never stored
 
     @property

@@ -1,8 +1,9 @@
 """Who is acting, on which board."""
 
 import os
+from _thread import get_ident
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -40,6 +41,7 @@ class Session:
         self.board = slug(board or self.home.chosen_board(), "board")
         self.run_id = run_id or self._run_from_environment()
         self._name, self._patience = name, patience
+        self._writing: dict[int, Tx] = {}  # by thread
         self._watch = Watch(self.home, private or {})
 
     def _run_from_environment(self) -> int | None:
@@ -83,13 +85,22 @@ class Session:
         return Session(board, home=self.home, name=self._name, patience=self._patience)
 
     def read(self) -> AbstractContextManager[Tx]:
+        if joined := self._writing.get(get_ident()):
+            return nullcontext(joined)
         return self._connection.transaction(self.settings, write=False)
 
     @contextmanager
     def unfenced(self) -> Iterator[Tx]:
         """A write of the board's own, such as renewing a lease. Runs that it stops are ended before this returns."""
+        if joined := self._writing.get(get_ident()):
+            yield joined
+            return
         with self._connection.transaction(self.settings, write=True) as tx:
-            yield tx
+            self._writing[get_ident()] = tx
+            try:
+                yield tx
+            finally:
+                del self._writing[get_ident()]
             for run in tx.stopped:  # grows as cancellation spreads
                 if not run.worker_pid:
                     attempts.finish(tx, run.id, Verdict(Outcome.RECLAIMED))
@@ -97,7 +108,7 @@ class Session:
 
     @contextmanager
     def write(self) -> Iterator[Tx]:
-        """A verb's transaction. It is refused if the acting run is over."""
+        """A verb's transaction. It is refused if the acting run is over. Verbs called inside it become part of it."""
         with self.unfenced() as tx:
             if self.run_id:
                 runs.fence(tx, self.run_id)

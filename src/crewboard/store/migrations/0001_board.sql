@@ -44,6 +44,7 @@ CREATE TABLE tasks (
     model TEXT,
     budget_usd DOUBLE PRECISION,
     budget_tokens BIGINT,
+    chat TEXT,
     idempotency_key TEXT,
     block_kind TEXT,
     -- Long text comes last, so that SQLite reads the columns above without stepping over it.
@@ -188,4 +189,69 @@ CREATE TABLE outages (
     strikes INTEGER NOT NULL,
     task_id TEXT NOT NULL,
     probe_run_id BIGINT
+);
+
+-- An empty task_id is the whole board.
+CREATE TABLE subscriptions (
+    task_id TEXT NOT NULL,
+    platform TEXT NOT NULL,
+    chat_id TEXT NOT NULL,
+    thread_id TEXT NOT NULL,
+    PRIMARY KEY (task_id, platform, chat_id, thread_id)
+);
+
+CREATE TABLE outbox (
+    id SERIAL_KEY,
+    platform TEXT NOT NULL,
+    chat_id TEXT NOT NULL,
+    thread_id TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    task_id TEXT,
+    key TEXT UNIQUE,
+    created_at DOUBLE PRECISION NOT NULL,
+    attempts INTEGER NOT NULL DEFAULT 0,
+    retry_at DOUBLE PRECISION NOT NULL DEFAULT 0,
+    closed_at DOUBLE PRECISION,
+    failed INTEGER NOT NULL DEFAULT 0,
+    error TEXT,
+    content TEXT NOT NULL
+);
+CREATE INDEX outbox_waiting ON outbox (platform, chat_id, thread_id, id) WHERE closed_at IS NULL;
+CREATE INDEX outbox_chats ON outbox (platform, chat_id, thread_id, id);
+
+-- The chat messages that a notice became: where to go on after a restart, and what a reply refers to.
+CREATE TABLE sent_parts (
+    notice_id BIGINT NOT NULL REFERENCES outbox (id) ON DELETE CASCADE,
+    part INTEGER NOT NULL,
+    message_id TEXT NOT NULL,
+    PRIMARY KEY (notice_id, part)
+);
+CREATE INDEX sent_messages ON sent_parts (message_id);
+
+-- These two serve the whole home, and are used on its default board only.
+CREATE TABLE inbox (
+    id SERIAL_KEY,
+    platform TEXT NOT NULL,
+    chat_id TEXT NOT NULL,
+    thread_id TEXT NOT NULL,
+    key TEXT NOT NULL,
+    user_id TEXT NOT NULL,
+    user_name TEXT NOT NULL,
+    reply_to TEXT,
+    created_at DOUBLE PRECISION NOT NULL,
+    handled_at DOUBLE PRECISION,
+    text TEXT NOT NULL,
+    UNIQUE (platform, key)
+);
+CREATE INDEX inbox_waiting ON inbox (platform, chat_id, thread_id, id) WHERE handled_at IS NULL;
+CREATE INDEX inbox_chats ON inbox (platform, chat_id, thread_id, id);
+
+CREATE TABLE threads (
+    platform TEXT NOT NULL,
+    chat_id TEXT NOT NULL,
+    thread_id TEXT NOT NULL,
+    board TEXT,
+    workspace TEXT,
+    turn TEXT,
+    PRIMARY KEY (platform, chat_id, thread_id)
 );

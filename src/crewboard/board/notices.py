@@ -1,0 +1,138 @@
+"""Who hears about which cards, and the outbox, which is written in the same transaction as the event."""
+
+import json
+from typing import NamedTuple
+
+from crewboard.board import events, trees
+from crewboard.board.connection import Tx
+from crewboard.board.tables import stored
+from crewboard.domain.chat import Address
+from crewboard.domain.records import Json, Task
+
+BOARD = ""  # in place of a card's id: every card
+_AT = "platform = ? AND chat_id = ? AND thread_id = ?"
+_COLUMNS = "id, platform, chat_id, thread_id, kind, task_id, content, created_at, attempts, retry_at, error, failed"
+
+
+class Notice(NamedTuple):
+    id: int
+    to: Address
+    kind: str
+    task_id: str | None
+    content: Json
+    created_at: float
+    attempts: int
+    retry_at: float
+    error: str | None
+    failed: bool
+
+
+def subscribe(tx: Tx, task_id: str, to: Address) -> None:
+    sql = "INSERT INTO subscriptions (task_id, platform, chat_id, thread_id) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING"
+    tx.rows(sql, task_id, *to)
+
+
+def unsubscribe(tx: Tx, task_id: str, to: Address) -> bool:
+    return bool(tx.rows(f"DELETE FROM subscriptions WHERE task_id = ? AND {_AT} RETURNING 1", task_id, *to))
+
+
+def subscribers(tx: Tx, task_id: str) -> list[Address]:
+    sql = "SELECT platform, chat_id, thread_id FROM subscriptions WHERE task_id = ?"
+    return [Address(*row) for row in tx.rows(sql, task_id)]
+
+
+def subscriptions(tx: Tx) -> list[tuple[str, Address]]:
+    """Those of the board and of unfinished cards."""
+    sql = """SELECT task_id, platform, chat_id, thread_id FROM subscriptions LEFT JOIN tasks ON id = task_id
+             WHERE ending IS NULL ORDER BY seq"""
+    return [(task_id, Address(*rest)) for task_id, *rest in tx.rows(sql)]
+
+
+def announce(tx: Tx, task: Task | None, kind: str, *, upward: bool, **content: object) -> None:
+    """Tell the card's subscribers. `upward` news of a subtask also goes to those of its tree and of the board."""
+    if not tx.rows("SELECT 1 FROM subscriptions LIMIT 1"):
+        return
+    about = [task.id] if task else []
+    if task and upward:
+        about += [owner.id for owner in trees.owners(tx, task)]
+    if not task or upward or not (task.part_of or task.chat):
+        about.append(BOARD)
+    facts = {"title": task.title, "assignee": task.assignee} if task else {}
+    for to in dict.fromkeys(to for task_id in about for to in subscribers(tx, task_id)):
+        post(tx, to, kind, task.id if task else None, {**facts, **content})
+
+
+def say(tx: Tx, to: Address, text: str, *, key: str | None = None, task_id: str | None = None) -> None:
+    """Send text as it is. `key` marks it, so that `was_said` can tell that it need not be said again."""
+    post(tx, to, "text", task_id, {"text": text}, key)
+
+
+def post(tx: Tx, to: Address, kind: str, task_id: str | None, content: Json, key: str | None = None) -> None:
+    sql = """INSERT INTO outbox (platform, chat_id, thread_id, kind, task_id, content, key, created_at)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?)"""
+    tx.rows(sql, *to, kind, task_id, stored(content), key, tx.now)
+    tx.changed = True
+
+
+def was_said(tx: Tx, key: str) -> bool:
+    return bool(tx.rows("SELECT 1 FROM outbox WHERE key = ?", key))
+
+
+def _select(tx: Tx, clauses: str, *parameters: object) -> list[Notice]:
+    rows = tx.rows(f"SELECT {_COLUMNS} FROM outbox {clauses}", *parameters)
+    return [
+        Notice(r[0], Address(*r[1:4]), r[4], r[5], json.loads(r[6]), r[7], r[8], r[9], r[10], bool(r[11])) for r in rows
+    ]
+
+
+def waiting_addresses(tx: Tx) -> list[Address]:
+    sql = "SELECT DISTINCT platform, chat_id, thread_id FROM outbox WHERE closed_at IS NULL"
+    return [Address(*row) for row in tx.rows(sql)]
+
+
+def next_for(tx: Tx, to: Address) -> Notice | None:
+    return next(iter(_select(tx, f"WHERE closed_at IS NULL AND {_AT} ORDER BY id LIMIT 1", *to)), None)
+
+
+def latest_for(tx: Tx, to: Address, limit: int) -> list[Notice]:
+    return _select(tx, f"WHERE {_AT} ORDER BY id DESC LIMIT ?", *to, limit)
+
+
+def undelivered(tx: Tx, limit: int = 200) -> list[Notice]:
+    return _select(tx, "WHERE closed_at IS NULL OR failed = 1 ORDER BY id DESC LIMIT ?", limit)
+
+
+def answered_by(tx: Tx, to: Address, message_id: str) -> Notice | None:
+    """The notice that a chat message was part of."""
+    clauses = "JOIN sent_parts ON notice_id = id WHERE message_id = ? AND platform = ? AND chat_id = ?"
+    return next(iter(_select(tx, clauses, message_id, to.platform, to.chat_id)), None)
+
+
+def parts_sent(tx: Tx, notice: Notice) -> int:
+    return int(tx.value("SELECT COUNT(*) FROM sent_parts WHERE notice_id = ?", notice.id))
+
+
+def note_part(tx: Tx, notice: Notice, part: int, message_id: str) -> None:
+    sql = "INSERT INTO sent_parts (notice_id, part, message_id) VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
+    tx.rows(sql, notice.id, part, message_id)
+
+
+def postpone(tx: Tx, notice: Notice, seconds: float, error: str) -> None:
+    sql = "UPDATE outbox SET attempts = attempts + 1, retry_at = ?, error = ? WHERE id = ?"
+    tx.rows(sql, tx.now + seconds, error, notice.id)
+
+
+def close(tx: Tx, notice: Notice, error: str | None = None) -> None:
+    sql = "UPDATE outbox SET closed_at = ?, error = ?, failed = ? WHERE id = ?"
+    tx.rows(sql, tx.now, error, int(error is not None), notice.id)
+    if error:
+        events.record(tx, notice.task_id, "notice_failed", platform=notice.to.platform, error=error)
+
+
+def forget(tx: Tx, before: float) -> None:
+    """Drop old notices, but not those of unfinished cards, whose questions may yet be replied to."""
+    tx.rows(
+        """DELETE FROM outbox WHERE closed_at < ?
+           AND NOT EXISTS (SELECT 1 FROM tasks WHERE tasks.id = outbox.task_id AND ending IS NULL)""",
+        before,
+    )

@@ -1,0 +1,1 @@
+"""The board from chat: messages in, notices out."""

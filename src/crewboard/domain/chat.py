@@ -1,0 +1,25 @@
+"""Where a chat message comes from or goes to."""
+
+from typing import NamedTuple
+
+PLATFORMS = ("telegram", "feishu", "discord", "webhook")
+
+
+class Address(NamedTuple):
+    platform: str
+    chat_id: str
+    thread_id: str = ""
+
+    def __str__(self) -> str:
+        return ":".join(filter(None, self))
+
+
+class Incoming(NamedTuple):
+    """A person's message to the bot. Any mention of the bot has been taken out of `text`."""
+
+    address: Address
+    key: str  # the same in each redelivery, and different for every other message of this platform
+    user_id: str
+    user_name: str
+    text: str  # "" for a photo, sticker or the like
+    reply_to: str | None = None  # the id, as `send` returned it, of the message that it answers
