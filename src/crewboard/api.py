@@ -11,6 +11,7 @@ from crewboard.ops import (
     boards,
     cards,
     configuration,
+    cron,
     files,
     following,
     graphs,
@@ -110,6 +111,13 @@ class Board(Session):
     memory_add = memory.add_note
     memory_edit = memory.edit_note
     memory_rm = memory.remove_note
+
+    cron_add = cron.add_schedule
+    cron_list = cron.list_schedules
+    cron_rm = cron.remove_schedule
+    cron_pause = cron.pause_schedule
+    cron_resume = cron.resume_schedule
+    cron_run = cron.run_schedule
 
     config_get = configuration.get_setting
     config_set = configuration.set_setting

@@ -13,6 +13,7 @@ from functools import cache
 from crewboard.board import attempts, flow, gate, outages, queue, runs, tasks
 from crewboard.board.connection import REOPEN
 from crewboard.board.gate import Crew
+from crewboard.dispatch import alarms
 from crewboard.dispatch.nursery import Child, NotReady, Nursery, kind_of
 from crewboard.dispatch.reaper import Key, Reaper
 from crewboard.dispatch.sessions import Sessions
@@ -78,6 +79,8 @@ class Dispatcher:
         for session in list(self._boards.open.values()):
             with self._boards.guard(session.board):
                 sleep = min(sleep, self._reconcile(session))
+                if self._every_board:
+                    sleep = min(sleep, alarms.ring(session))
                 with session.read() as tx:
                     if queue.any_ready(tx) and self._serves(session.board):
                         waiting.append(session)

@@ -91,6 +91,7 @@ MODULES = [
     "crewboard.ops.configuration",
     "crewboard.ops.planning",
     "crewboard.ops.memory",
+    "crewboard.ops.cron",
 ]
 
 

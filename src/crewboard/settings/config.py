@@ -37,6 +37,10 @@ class Settings:
     daily_tokens: int = setting(100_000_000, "Tokens that one board may use in a day (UTC) before it pauses.", least=1)
     daily_usd: float = setting(100, "What one board may cost in a day (UTC) before it pauses.", least=0)
 
+    max_schedules: int = setting(200, "Schedules on one board.", least=1)
+    agent_schedules: int = setting(10, "An agent adds no schedule to a chat that has this many.", least=0)
+    agent_schedule_seconds: float = setting(3600, "The least time between firings of an agent's schedule.", least=0)
+
     search_engine: str = setting("ddgs", "What web_search asks: ddgs (no key), searxng, brave or tavily.")
     search_url: str | None = setting(None, "The address of your SearXNG, or another one for Brave or Tavily.")
 

@@ -26,6 +26,8 @@ _TONES: dict[str, Tone] = {
     "blocked": "warning",
     "paused": "warning",
     "provider_paused": "warning",
+    "schedule_skipped": "warning",
+    "schedule_failed": "bad",
     "key_rejected": "bad",
     "cancelled": "bad",
     "claimed": "busy",

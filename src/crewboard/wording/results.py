@@ -6,7 +6,7 @@ from typing import Any
 
 from crewboard.domain.records import Task
 from crewboard.domain.text import count
-from crewboard.wording import cards, graphs, home, memory
+from crewboard.wording import cards, graphs, home, memory, schedules
 from crewboard.wording.events import event_line
 from crewboard.wording.style import PLAIN, Style, harmless, line
 
@@ -58,6 +58,12 @@ _BY_VERB: dict[str, Callable[[Any, Style], Iterable[str]]] = {
     "memory add": partial(memory.changed, "Saved"),
     "memory edit": partial(memory.changed, "It is now"),
     "memory rm": partial(memory.changed, "Removed"),
+    "cron add": schedules.added,
+    "cron list": schedules.listing,
+    "cron rm": partial(schedules.changed, "Removed"),
+    "cron pause": partial(schedules.changed, "Paused"),
+    "cron resume": schedules.resumed,
+    "cron run": schedules.fired,
     "config list": home.settings,
     "config get": lambda setting, _: [home.value(setting)],
     "config set": lambda setting, _: [home.changed_setting(setting)],

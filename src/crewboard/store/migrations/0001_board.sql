@@ -255,3 +255,26 @@ CREATE TABLE threads (
     turn TEXT,
     PRIMARY KEY (platform, chat_id, thread_id)
 );
+
+-- `work` says what to create. `next_at` is NULL while it is paused, and the platform is '' if it has no chat.
+CREATE TABLE schedules (
+    id SERIAL_KEY,
+    name TEXT NOT NULL UNIQUE,
+    expression TEXT NOT NULL,
+    zone TEXT NOT NULL,
+    ask INTEGER NOT NULL,
+    overlap INTEGER NOT NULL,
+    platform TEXT NOT NULL,
+    chat_id TEXT NOT NULL,
+    thread_id TEXT NOT NULL,
+    created_by TEXT NOT NULL,
+    created_at DOUBLE PRECISION NOT NULL,
+    next_at DOUBLE PRECISION,
+    last_at DOUBLE PRECISION,
+    last_firing TEXT,
+    last_reason TEXT,
+    last_task_id TEXT,
+    title TEXT NOT NULL,
+    work TEXT NOT NULL
+);
+CREATE INDEX schedules_due ON schedules (next_at);

@@ -1,0 +1,76 @@
+"""Schedules: what to create, when, and how the last firing went."""
+
+import json
+from dataclasses import dataclass
+from enum import StrEnum
+
+from crewboard.board.connection import Tx
+from crewboard.board.tables import Table
+from crewboard.domain.chat import Address
+from crewboard.domain.records import Json
+
+
+class Firing(StrEnum):
+    STARTED = "started"
+    ASKED = "asked"  # for as long as this is the last firing, GO starts the work
+    WITHDRAWN = "withdrawn"
+    SKIPPED = "skipped"
+    FAILED = "failed"
+
+
+@dataclass
+class Schedule:
+    id: int
+    name: str
+    expression: str
+    zone: str
+    title: str
+    work: Json
+    ask: bool
+    overlap: bool
+    platform: str
+    chat_id: str
+    thread_id: str
+    created_by: str
+    created_at: float
+    next_at: float | None  # None while it is paused
+    last_at: float | None
+    last_firing: Firing | None
+    last_reason: str | None
+    last_task_id: str | None
+
+    @property
+    def chat(self) -> Address | None:
+        return Address(self.platform, self.chat_id, self.thread_id) if self.platform else None
+
+
+_TABLE = Table("schedules", Schedule, work=json.loads, ask=bool, overlap=bool, last_firing=Firing)
+
+
+def everything(tx: Tx) -> list[Schedule]:
+    return _TABLE.select(tx, "ORDER BY next_at IS NULL, next_at, name")
+
+
+def of_chat(tx: Tx, chat: Address) -> list[Schedule]:
+    return _TABLE.select(tx, "WHERE platform = ? AND chat_id = ? AND thread_id = ? ORDER BY name", *chat)
+
+
+def next_time(tx: Tx) -> float | None:
+    at: float | None = tx.value("SELECT MIN(next_at) FROM schedules")
+    return at
+
+
+def due(tx: Tx) -> Schedule | None:
+    return _TABLE.first(tx, "WHERE next_at <= ? ORDER BY next_at, id", tx.now)
+
+
+def add(tx: Tx, *, ask: bool, overlap: bool, **values: object) -> Schedule:
+    return _TABLE.insert(tx, ask=int(ask), overlap=int(overlap), created_at=tx.now, **values)
+
+
+def update(tx: Tx, schedule: Schedule, **changes: object) -> None:
+    _TABLE.update(tx, schedule, **changes)
+
+
+def remove(tx: Tx, schedule: Schedule) -> None:
+    tx.rows("DELETE FROM schedules WHERE id = ?", schedule.id)

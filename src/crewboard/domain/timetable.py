@@ -1,0 +1,90 @@
+"""When a cron expression comes round, in a time zone. Its libraries are imported on use, for a quick start."""
+
+import time
+import unicodedata
+from collections.abc import Iterator
+
+from crewboard.domain.errors import Invalid, suggestion
+
+_SHORT = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@midnight": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+    "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
+}
+_SHAPE = 'Give five fields in quotes (minute, hour, day, month, weekday), such as "0 9 * * mon-fri", or @daily.'
+
+
+def expression(typed: str) -> str:
+    """The expression as it is stored."""
+    from datetime import datetime
+
+    from cronsim import CronSim, CronSimError
+
+    text = " ".join(unicodedata.normalize("NFKC", typed[:300]).lower().replace("\ufeff", "").split())
+    refusal = f'"{text[:80]}" is not a cron expression'
+    if len(typed) > 300 or (text not in _SHORT and text.count(" ") != 4):
+        raise Invalid(f"{refusal}.{suggestion(text, _SHORT)} {_SHAPE}")
+    try:
+        CronSim(_SHORT.get(text, text), datetime.now())
+    except CronSimError as error:
+        raise Invalid(f"{refusal}: {str(error).lower()}. {_SHAPE}") from None
+    return text
+
+
+def zone(typed: str | None) -> str:
+    """The IANA name of a zone, or of this machine's."""
+    from zoneinfo import available_timezones
+
+    name = (typed or _own_zone()).strip().lower().replace(" ", "_")
+    known = {one.lower(): one for one in available_timezones() if one != "localtime"}
+    if name in known:
+        return known[name]
+    from difflib import get_close_matches
+
+    spellings = {lowered.rpartition("/")[2]: one for lowered, one in sorted(known.items()) if "gmt" not in lowered}
+    close = get_close_matches(name[:60].rpartition("/")[2], spellings, n=1, cutoff=0.8)
+    hint = f' Did you mean "{spellings[close[0]]}"?' if close else ""
+    raise Invalid(f'"{(typed or name)[:60]}" is not a time zone.{hint} Give --tz an IANA name, such as Asia/Shanghai.')
+
+
+def _own_zone() -> str:
+    from tzlocal import get_localzone_name
+
+    try:
+        name = get_localzone_name()
+    except (LookupError, ValueError):
+        name = None
+    if not name and (time.timezone or time.daylight):
+        raise Invalid("This machine's time zone has no name. Give one, such as --tz Europe/Berlin.")
+    return name or "UTC"
+
+
+def times(cron: str, zone_name: str, after: float) -> Iterator[float]:
+    from datetime import datetime
+    from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+    from cronsim import CronSim
+
+    try:
+        start = datetime.fromtimestamp(after, ZoneInfo(zone_name))
+    except ZoneInfoNotFoundError:
+        raise Invalid(f"This machine does not know the time zone {zone_name}. Update its tzdata package.") from None
+    # In the hour that a clock change repeats, cronsim may offer a time from the first pass.
+    return (at for one in CronSim(_SHORT.get(cron, cron), start) if (at := one.timestamp()) > after)
+
+
+def following(cron: str, zone_name: str, after: float) -> float:
+    if (at := next(times(cron, zone_name, after), None)) is None:
+        raise Invalid(f'"{cron}" names a day that never comes. Check its day, month and weekday.')
+    return at
+
+
+def shown(at: float, zone_name: str) -> str:
+    from datetime import datetime
+    from zoneinfo import ZoneInfo
+
+    return datetime.fromtimestamp(at, ZoneInfo(zone_name)).strftime("%a %Y-%m-%d %H:%M")

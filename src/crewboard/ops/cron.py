@@ -1,0 +1,262 @@
+"""Verbs about schedules. Of all workers only a chat's own turn has them, and only for that chat."""
+
+import inspect
+import re
+import unicodedata
+from collections.abc import Callable
+from itertools import count, islice, pairwise
+from typing import Any, TypeVar
+
+from crewboard.board import events, notices, schedules
+from crewboard.board.connection import Tx
+from crewboard.board.notices import Notice
+from crewboard.board.schedules import Firing, Schedule
+from crewboard.domain import clock, timetable
+from crewboard.domain.chat import PLATFORMS, Address
+from crewboard.domain.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge, suggestion
+from crewboard.domain.records import Json, Task
+from crewboard.domain.text import slug
+from crewboard.ops import cards, firing, limits, staffing, workplaces
+from crewboard.ops.session import Session
+from crewboard.ops.verbs import VERBS, Access, verb
+from crewboard.profiles.starters import ORCHESTRATOR
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_ONE_OFF = {"title", "parents", "triage", "at", "branch", "initial_status", "idempotency_key", "created_by"}
+_CARD_OPTIONS = [one for one in VERBS["create"].parameters if one.name not in _ONE_OFF]
+_TIMES_CHECKED = 100
+
+
+def _with_card_options(function: F) -> F:
+    """Show `**card` as those options of `create` that make sense again and again."""
+    own, theirs = inspect.signature(function), inspect.signature(cards.create).parameters
+    shown = [*list(own.parameters.values())[:-1], *(theirs[one.name] for one in _CARD_OPTIONS)]
+    vars(function)["__signature__"] = own.replace(parameters=shown)
+    function.__annotations__ = {one.name: one.annotation for one in shown} | {"return": own.return_annotation}
+    helps = (f"    {one.name}: {one.help}" for one in _CARD_OPTIONS)
+    function.__doc__ = "\n".join([inspect.cleandoc(function.__doc__ or ""), *helps])
+    return function
+
+
+@verb("cron add", access=Access.WORKER, flags={one.name: one.flag for one in _CARD_OPTIONS if one.flag})
+@_with_card_options
+def add_schedule(
+    session: Session,
+    expression: str,
+    title: str,
+    *,
+    tz: str | None = None,
+    name: str | None = None,
+    ask: bool = False,
+    overlap: bool = False,
+    platform: str | None = None,
+    chat_id: str | None = None,
+    thread_id: str | None = None,
+    **card: Any,
+) -> Schedule:
+    """Put up a card again and again, on a schedule. With no assignee it goes to the orchestrator.
+
+    Args:
+        expression: When: five cron fields, such as "0 9 * * mon-fri", or @hourly, @daily, @weekly, @monthly, @yearly.
+        title: The title of each card.
+        tz: The IANA time zone, such as Europe/Berlin. Otherwise it is this machine's.
+        name: What to call the schedule. Otherwise it is named after the title.
+        ask: At each time only ask in the chat, and start when someone there says GO.
+        overlap: Put up a card even if the last one has not ended.
+        platform: The platform of the chat that hears about its cards.
+        chat_id: That chat.
+        thread_id: A thread of that chat.
+    """
+    expression, zone = timetable.expression(expression), timetable.zone(tz)
+    title, name = limits.title(session.settings, title), name and _name(name)
+    with session.read() as tx:
+        chat = _own_chat(session, tx) or _chat(platform, chat_id, thread_id)
+    if ask and (not chat or chat.platform == "webhook"):
+        raise Invalid(
+            "--ask needs a chat that can answer. Add the schedule from one, or give --platform and --chat-id."
+        )
+    first = timetable.following(expression, zone, clock.now())
+    work = _work(session, card)
+    with session.write() as tx:
+        sample = firing.rehearse(session, tx, title, work)
+        if own := session.own_card(tx):
+            work["card"] |= _inherited(own, sample)
+        values = {"expression": expression, "zone": zone, "title": title, "work": work}
+        values |= {"ask": ask, "overlap": overlap, **(chat or Address("", ""))._asdict()}
+        present = schedules.everything(tx)
+        for one in present:
+            if name in (None, one.name) and values.items() <= vars(one).items():
+                return one
+        if own:
+            _confine(session, tx, expression, zone, overlap)
+        if len(present) >= tx.settings.max_schedules:
+            raise TooLarge(f"A board has at most {len(present)} schedules (setting max_schedules). Remove one first.")
+        name, by = _free_name(name, title, {one.name for one in present}), session.actor(tx)
+        events.record(tx, None, "schedule_added", schedule=name, by=by)
+        return schedules.add(tx, name=name, created_by=by, next_at=first, **values)  # type: ignore[arg-type]
+
+
+def _chat(platform: str | None, chat_id: str | None, thread_id: str | None) -> Address | None:
+    if not (platform or chat_id or thread_id):
+        return None
+    limits.names(platform=platform, chat_id=chat_id, thread_id=thread_id)
+    chat = Address((platform or "").strip().lower(), (chat_id or "").strip(), (thread_id or "").strip())
+    if not (chat.platform and chat.chat_id):
+        raise Invalid("A chat is named by both --platform and --chat-id.")
+    if chat.platform not in PLATFORMS:
+        hint = suggestion(chat.platform, PLATFORMS)
+        raise Invalid(f'"{chat.platform}" is not a platform.{hint} There are: {", ".join(PLATFORMS)}.')
+    return chat
+
+
+def _work(session: Session, options: Json) -> Json:
+    """What to create, with paths resolved now: the dispatcher has another working folder."""
+    defaults = {one.name: one.default for one in _CARD_OPTIONS}
+    if unknown := sorted(options.keys() - defaults.keys()):
+        raise Invalid(f'A schedule has no option "{unknown[0]}".{suggestion(unknown[0], defaults)}')
+    card = {name: value for name, value in options.items() if value not in (defaults[name], [])}
+    if session.run_id and "workspace" in card:
+        raise Forbidden("A worker's schedule gets a new folder each time. Leave the workspace out.")
+    place = Task("", "", "")
+    workplaces.choose(session, place, card.pop("workspace", "scratch"), None, [])
+    if place.workspace_path:
+        card["workspace"] = f"dir:{place.workspace_path}"
+    if not card.get("assignee"):
+        card["assignee"] = ORCHESTRATOR
+        if not session.run_id:
+            staffing.prepare(session, ORCHESTRATOR, card.get("model"))
+    return {"card": card, **({"repository": place.repository} if place.repository else {})}
+
+
+def _inherited(own: Task, subtask: Task) -> Json:
+    """The bounds that a subtask would be under. A scheduled card has no owner to get them from."""
+    spender = subtask if subtask.budget_usd or subtask.budget_tokens else own
+    bounds = {
+        "tenant": subtask.tenant,
+        "max_runtime": subtask.max_runtime_seconds,
+        "max_retries": subtask.max_retries,
+        "budget": spender.budget_usd or (spender.budget_tokens and f"{spender.budget_tokens / 1000}k"),
+    }
+    return {name: value for name, value in bounds.items() if value}
+
+
+def _confine(session: Session, tx: Tx, expression: str, zone: str, overlap: bool) -> None:
+    least, most = tx.settings.agent_schedule_seconds, tx.settings.agent_schedules
+    times = islice(timetable.times(expression, zone, tx.now), _TIMES_CHECKED)
+    if overlap or any(later - earlier < least for earlier, later in pairwise(times)):
+        raise Forbidden(
+            f"An agent's schedule may not overlap, or fire more often than every {clock.span(least)} "
+            "(setting agent_schedule_seconds). A person can add it with /kanban cron add."
+        )
+    if len(_visible(session, tx)) >= most:
+        raise Forbidden(f"An agent may give a chat at most {most} schedules (setting agent_schedules). Remove one.")
+
+
+def _name(typed: str) -> str:
+    return slug(unicodedata.normalize("NFKC", typed), "schedule")
+
+
+def _free_name(name: str | None, title: str, taken: set[str]) -> str:
+    if name in taken:
+        raise Conflict(f'There is a schedule "{name}" already. Choose another name, or remove that one first.')
+    words = "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", title).lower())[:3])
+    stem = name or words.encode()[:30].decode(errors="ignore").rstrip("-") or "schedule"
+    return next(free for n in count(1) if (free := stem if n == 1 else f"{stem}-{n}") not in taken)
+
+
+def _own_chat(session: Session, tx: Tx) -> Address | None:
+    """The chat that a worker speaks for. Other workers read text that nobody vouches for, so they are refused."""
+    if not (own := session.own_card(tx)):
+        return None
+    if not (own.chat and (chats := notices.subscribers(tx, own.id))):
+        raise Forbidden(
+            "Only a person, or the agent that answers their chat, has schedules. Ask by blocking your card."
+        )
+    return chats[0]
+
+
+def _visible(session: Session, tx: Tx) -> list[Schedule]:
+    chat = _own_chat(session, tx)
+    return schedules.of_chat(tx, chat) if chat else schedules.everything(tx)
+
+
+def _find(session: Session, tx: Tx, typed: str) -> Schedule:
+    known = {one.name: one for one in _visible(session, tx)}
+    if (name := _name(typed)) not in known:
+        raise NotFound(f'There is no schedule "{name}".{suggestion(name, known)} `kanban cron list` shows them.')
+    return known[name]
+
+
+@verb("cron list", access=Access.WORKER, aliases=("cron ls",), reads=True)
+def list_schedules(session: Session) -> list[Schedule]:
+    """List the schedules, with their next times and how each last went."""
+    with session.read() as tx:
+        return _visible(session, tx)
+
+
+@verb("cron rm", access=Access.WORKER, aliases=("cron remove",))
+def remove_schedule(session: Session, name: str) -> Schedule:
+    """Remove a schedule. The cards that it has put up stay.
+
+    Args:
+        name: The schedule.
+    """
+    with session.write() as tx:
+        schedules.remove(tx, schedule := _find(session, tx, name))
+        events.record(tx, None, "schedule_removed", schedule=schedule.name, by=session.actor(tx))
+    return schedule
+
+
+@verb("cron pause")
+def pause_schedule(session: Session, name: str) -> Schedule:
+    """Stop a schedule from firing, and withdraw its ask.
+
+    Args:
+        name: The schedule.
+    """
+    with session.write() as tx:
+        schedules.update(tx, schedule := _find(session, tx, name), next_at=None)
+        if schedule.last_firing is Firing.ASKED:
+            schedules.update(tx, schedule, last_firing=Firing.WITHDRAWN)
+        events.record(tx, None, "schedule_paused", schedule=schedule.name, by=session.actor(tx))
+    return schedule
+
+
+@verb("cron resume")
+def resume_schedule(session: Session, name: str) -> Schedule:
+    """Let a paused schedule fire again, from its next time on.
+
+    Args:
+        name: The schedule.
+    """
+    with session.write() as tx:
+        if (schedule := _find(session, tx, name)).next_at is None:
+            schedules.update(tx, schedule, next_at=timetable.following(schedule.expression, schedule.zone, tx.now))
+            events.record(tx, None, "schedule_resumed", schedule=schedule.name, by=session.actor(tx))
+    return schedule
+
+
+@verb("cron run")
+def run_schedule(session: Session, name: str) -> Schedule:
+    """Fire a schedule now: put up its card, or ask if it asks. Its next time stays as it is.
+
+    Args:
+        name: The schedule.
+    """
+    with session.write() as tx:
+        firing.fire(session, tx, schedule := _find(session, tx, name))
+    return schedule
+
+
+def go(session: Session, address: Address, text: str, notice: Notice | None) -> Task | None:
+    """Start the work that a schedule asked this chat about, if `text` says GO. `notice` is what it replies to."""
+    said = re.fullmatch(r"\W*go(?:\W+(\w[\w-]*))?\W*", unicodedata.normalize("NFKC", text[:200]).lower())
+    if not said or len(text) > 200 or "?" in said[0] or (notice and notice.kind != "text"):  # or it answers a card
+        return None
+    meant = said[1] or (notice and notice.content.get("schedule"))
+    with session.write() as tx:
+        asking = [one for one in schedules.of_chat(tx, address) if one.last_firing is Firing.ASKED]
+        if len(asking := [one for one in asking if not meant or one.name == meant]) > 1:
+            raise Conflict(f"Several schedules are asking. Say {' or '.join(f'GO {one.name}' for one in asking)}.")
+        return firing.start(session, tx, asking[0]) if asking else None

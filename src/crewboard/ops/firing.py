@@ -1,0 +1,93 @@
+"""What a schedule does when its time comes. All of it runs in one transaction, so none of it may run git."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from crewboard.board import events, notices, schedules, tasks
+from crewboard.board.connection import Tx
+from crewboard.board.schedules import Firing, Schedule
+from crewboard.domain import timetable
+from crewboard.domain.errors import Conflict, CrewboardError
+from crewboard.domain.records import Json, Task
+from crewboard.domain.states import WorkspaceKind
+from crewboard.ops import cards
+from crewboard.ops.session import Session
+
+_QUIET = 6 * 3600  # a schedule that comes round sooner than this does not tell its chat the same trouble twice running
+
+
+class Overlap(Conflict):
+    pass
+
+
+def make(session: Session, tx: Tx, title: str, work: Json, by: str) -> Task:
+    """Create what a schedule stands for. A worktree's repository was checked when the schedule was added."""
+    task = cards.create(session, title, **work["card"], created_by=by)
+    if repository := work.get("repository"):
+        branch = f"kanban/{task.id}"
+        tasks.update(tx, task, workspace_kind=WorkspaceKind.WORKTREE, repository=repository, branch_name=branch)
+    return task
+
+
+def rehearse(session: Session, tx: Tx, title: str, work: Json) -> Task:
+    """The card that `make` would create now, or its refusal. Nothing is kept."""
+    with _undoable(tx):
+        task = make(session, tx, title, work, "schedule")
+        tx.rows("ROLLBACK TO SAVEPOINT firing")
+    return task
+
+
+@contextmanager
+def _undoable(tx: Tx) -> Iterator[None]:
+    tx.rows("SAVEPOINT firing")
+    try:
+        yield
+    except CrewboardError:
+        tx.rows("ROLLBACK TO SAVEPOINT firing")
+        raise
+    tx.rows("RELEASE SAVEPOINT firing")
+
+
+def on_time(session: Session, tx: Tx, schedule: Schedule) -> None:
+    """Fire, and go on to the first time after now: however many were missed, they make one firing."""
+    try:
+        schedules.update(tx, schedule, next_at=None)  # one that has no next time stays paused
+        schedules.update(tx, schedule, next_at=timetable.following(schedule.expression, schedule.zone, tx.now))
+        fire(session, tx, schedule)
+    except CrewboardError as error:
+        firing = Firing.SKIPPED if isinstance(error, Overlap) else Firing.FAILED
+        told = schedule.last_reason == str(error) and tx.now - (schedule.last_at or 0) < _QUIET
+        if schedule.chat and not told:
+            notices.say(tx, schedule.chat, f'The schedule "{schedule.name}" started nothing. {error}')
+        _note(tx, schedule, firing, reason=str(error))
+
+
+def fire(session: Session, tx: Tx, schedule: Schedule) -> None:
+    if not (schedule.ask and schedule.chat):
+        start(session, tx, schedule)
+        return
+    _refuse_overlap(tx, schedule)
+    text = f'{schedule.title}\n\nSay GO to start this ("{schedule.name}"). If you say nothing, nothing starts.'
+    notices.post(tx, schedule.chat, "text", None, {"text": text, "schedule": schedule.name})
+    _note(tx, schedule, Firing.ASKED)
+
+
+def start(session: Session, tx: Tx, schedule: Schedule) -> Task:
+    _refuse_overlap(tx, schedule)
+    with _undoable(tx):
+        task = make(session, tx, schedule.title, schedule.work, f"schedule {schedule.name}")
+    if schedule.chat:
+        notices.subscribe(tx, task.id, schedule.chat)
+    schedules.update(tx, schedule, last_task_id=task.id)
+    _note(tx, schedule, Firing.STARTED, task.id)
+    return task
+
+
+def _refuse_overlap(tx: Tx, schedule: Schedule) -> None:
+    if not schedule.overlap and schedule.last_task_id and not (last := tasks.get(tx, schedule.last_task_id)).ending:
+        raise Overlap(f"Its last card, {last.id}, has not ended. `kanban why {last.id}` says what it waits for.")
+
+
+def _note(tx: Tx, schedule: Schedule, firing: Firing, task_id: str | None = None, reason: str | None = None) -> None:
+    schedules.update(tx, schedule, last_at=tx.now, last_firing=firing, last_reason=reason)
+    events.record(tx, task_id, f"schedule_{firing}", schedule=schedule.name, reason=reason)
