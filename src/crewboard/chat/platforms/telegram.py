@@ -1,0 +1,147 @@
+"""Telegram, by long polling. The SDK's own poller is not used: it confirms an update before it has been handled."""
+
+import asyncio
+import logging
+import re
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import timedelta
+from functools import partial
+from pathlib import Path
+
+from crewboard.chat.platforms import ChatError, Receive, Throttled, Undeliverable
+from crewboard.domain.chat import Address, Incoming
+from crewboard.domain.extras import extra
+
+with extra("telegram"):
+    from telegram import Bot, LinkPreviewOptions, Message, MessageEntity, User, error
+    from telegram.constants import ChatType, MessageLimit
+    from telegram.request import HTTPXRequest
+
+POLL_SECONDS = 30
+UPLOAD_SECONDS = 300
+_TOKEN = re.compile(r"\d+:[\w-]+", re.ASCII)
+_COMMAND = re.compile(r"(\s*/\w+)(?:@(\w+))?", re.ASCII)
+_MENTION = re.compile(r"(?<![A-Za-z0-9])@\w+", re.ASCII)
+
+
+class Telegram:
+    text_limit = 4096
+    file_limit = 50_000_000
+
+    def __init__(self, token: str, root: str) -> None:
+        self._http = HTTPXRequest(read_timeout=20, write_timeout=20, media_write_timeout=UPLOAD_SECONDS)
+        self._bot = Bot(token, f"{root}/bot", request=self._http, get_updates_request=self._http)
+
+    async def listen(self, receive: Receive, ready: Callable[[], None]) -> None:
+        with self._explained():
+            me = await self._bot.get_me()
+            updates = await self._bot.get_updates(timeout=0, allowed_updates=["message"])
+        ready()
+        while True:
+            for update in updates:
+                if update.message and (incoming := _incoming(update.message, me)):
+                    await asyncio.to_thread(receive, incoming)
+            # An offset confirms all before it. None is kept, because ids start anew after an idle week.
+            offset = updates[-1].update_id + 1 if updates else None
+            with self._explained():
+                updates = await self._bot.get_updates(offset, timeout=POLL_SECONDS, allowed_updates=["message"])
+
+    async def send(self, to: Address, text: str, key: str) -> str:
+        no_preview = LinkPreviewOptions(is_disabled=True)
+        return await self._post(
+            to, partial(self._bot.send_message, text=text, entities=_muted(text), link_preview_options=no_preview)
+        )
+
+    async def send_file(self, to: Address, path: Path, key: str) -> str:
+        data = await asyncio.to_thread(path.read_bytes)
+        return await self._post(
+            to, partial(self._bot.send_document, document=data, filename=path.name, read_timeout=UPLOAD_SECONDS)
+        )
+
+    async def close(self) -> None:
+        await self._http.shutdown()
+
+    async def _post(self, to: Address, method: Callable[..., Awaitable[Message]]) -> str:
+        with self._explained():
+            try:
+                message = await method(to.chat_id, message_thread_id=to.thread_id or None)
+            except error.ChatMigrated as moved:
+                message = await method(moved.new_chat_id)
+        return str(message.message_id)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        """The causes are dropped, since they may quote a URL, which holds the token."""
+        try:
+            yield
+        except error.RetryAfter as failure:
+            pause = failure.retry_after
+            raise Throttled(pause.total_seconds() if isinstance(pause, timedelta) else pause) from None
+        except error.TelegramError as failure:
+            raise _explain(failure, failure.message.replace(self._bot.token, "[token]")[:300]) from None
+        except KeyError:  # the SDK looks for a result in every HTTP 200
+            raise ChatError("Telegram answered with an error in place of a result.") from None
+
+
+def _explain(failure: error.TelegramError, said: str) -> ChatError:
+    match failure:
+        case error.Conflict() if "webhook" in said.lower():
+            return ChatError(
+                "This Telegram bot has a webhook, so it cannot be polled. "
+                "Remove it with the Bot API's deleteWebhook, or give Crewboard a bot of its own."
+            )
+        case error.Conflict():
+            return ChatError(
+                "Another program is polling this Telegram bot, and takes some of its messages. "
+                "Stop that program, or give Crewboard a bot of its own."
+            )
+        case error.InvalidToken():
+            return ChatError("Telegram does not know this bot. Check TELEGRAM_BOT_TOKEN, and TELEGRAM_API_URL if set.")
+        case error.Forbidden() | error.BadRequest():
+            return Undeliverable(f"Telegram refused: {said}")
+    return ChatError(f"The call to Telegram failed: {said}")
+
+
+def _incoming(message: Message, me: User) -> Incoming | None:
+    """The message, if a person meant it for this bot."""
+    sender, text = message.from_user, message.text or ""
+    if not sender or sender.is_bot:
+        return None
+    if command := _COMMAND.match(text):
+        if command[2] and command[2].lower() != str(me.username).lower():
+            return None
+        text = command[1] + text[command.end() :]
+    mention = re.compile(rf"(?<!\w)@{me.username}\b[,:]? ?", re.ASCII | re.IGNORECASE)
+    text, mentions = mention.subn("", text)
+    quoted = message.reply_to_message
+    # In a topic, a message that answers nothing is given as a reply to the topic's creation.
+    answers = quoted and not quoted.forum_topic_created and quoted.from_user == me
+    if not (message.chat.type == ChatType.PRIVATE or command or mentions or answers):
+        return None
+    return Incoming(
+        Address("telegram", str(message.chat_id), str(message.message_thread_id) if message.is_topic_message else ""),
+        f"{me.id}:{message.chat_id}:{message.message_id}",
+        str(sender.id),
+        sender.username or sender.full_name,
+        text.strip(),
+        str(quoted.message_id) if quoted and answers else None,
+    )
+
+
+def _muted(text: str) -> list[MessageEntity]:
+    """Telegram turns a plain @name into a ping, except in code. Marking it so leaves the text as it is."""
+    marks = [MessageEntity(MessageEntity.CODE, found.start(), len(found[0])) for found in _MENTION.finditer(text)]
+    if len(marks) > MessageLimit.MESSAGE_ENTITIES:
+        marks = [MessageEntity(MessageEntity.PRE, 0, len(text))]
+    return list(MessageEntity.adjust_message_entities_to_utf_16(text, marks))
+
+
+def connect(variables: Mapping[str, str]) -> Telegram:
+    token = variables.get("TELEGRAM_BOT_TOKEN", "").strip()
+    if not _TOKEN.fullmatch(token):
+        raise ChatError("TELEGRAM_BOT_TOKEN is not a bot's token. Copy it from @BotFather; it looks like 123456:AbC…")
+    # Both log URLs or error pages, and with them the token.
+    logging.getLogger("httpx").setLevel(logging.WARNING)
+    logging.getLogger("telegram").setLevel(logging.CRITICAL)
+    return Telegram(token, (variables.get("TELEGRAM_API_URL") or "https://api.telegram.org").rstrip("/"))
