@@ -21,6 +21,7 @@ from crewboard.ops import (
     reading,
     roles,
     steering,
+    subscribing,
     verdicts,
 )
 from crewboard.ops.session import Session
@@ -92,6 +93,10 @@ class Board(Session):
     attach = files.attach
     attachments = files.attachments
     gc = files.gc
+
+    notify_subscribe = subscribing.notify_subscribe
+    notify_unsubscribe = subscribing.notify_unsubscribe
+    notify_list = subscribing.notify_list
 
     init = boards.init
     boards_list = boards.list_boards

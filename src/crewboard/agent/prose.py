@@ -26,6 +26,8 @@ _REPORT = OutputObjectDefinition(Report.model_json_schema(), name="verdict", str
 async def conclude(conversation: Conversation, prose: str) -> Verdict | None:
     """Whatever becomes of the follow-up, the prose is kept on the card."""
     job = conversation.job
+    if job.task.chat and prose:  # in a chat, prose is the reply
+        return Verdict(Outcome.COMPLETED, prose)
     report = None if progress.limit_reached(job.session) else await _follow_up(conversation)
     room = job.session.settings.text_bytes // 5  # a character takes up to four bytes
     summary = report and (report.summary or prose)

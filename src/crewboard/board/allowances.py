@@ -1,6 +1,6 @@
 """What a tree, a card with a budget, and a board in one day may use before a person is asked."""
 
-from crewboard.board import state, trees
+from crewboard.board import notices, state, trees
 from crewboard.board.connection import Tx
 from crewboard.domain.records import Task, Verdict
 from crewboard.domain.spend import Spend, dollars
@@ -45,8 +45,11 @@ def spend(tx: Tx, task: Task, used: Spend) -> None:
                             day_usd = CASE WHEN day = ? THEN day_usd ELSE 0 END + ?, day = ?""",
         *(day, used.tokens, day, used.cost_usd or 0, day),
     )
-    if reason := day_spent(tx):
+    if (reason := day_spent(tx)) and not state.paused(tx):
         state.pause(tx, reason)
+        notices.announce(
+            tx, task, "paused", upward=True, text=f"the board is paused: {reason}. `kanban resume` lifts that."
+        )
 
 
 def tree_spent(tx: Tx, task: Task) -> Verdict | None:

@@ -25,8 +25,13 @@ def claim(tx: Tx, task: Task, workspace: str, lease: float, worker: Worker | Non
         deadline = tx.now + (task.max_runtime_seconds or tx.settings.run_seconds)
         details = {"host": worker.host, "worker_pid": worker.pid, "worker_born": worker.born, "deadline_at": deadline}
     run = runs.open_for(tx, task, lease, **details)
-    changes = {"started_at": task.started_at or tx.now, "attempts": task.attempts + 1, "workspace_path": workspace}
+    changes: dict[str, object] = {
+        "started_at": task.started_at or tx.now,
+        "attempts": task.attempts + 1,
+        "workspace_path": workspace,
+    }
     first = task.started_at is None
+    changes["priority"] = 0 if task.priority == tasks.FIRST else task.priority
     flow.move(tx, task, Move.CLAIM, {"profile": task.assignee}, current_run_id=run.id, **changes)
     if worker:
         events.record(tx, task.id, "spawned", run.id, pid=worker.pid, host=worker.host)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from crewboard.board import allowances, events, gate, links, outages, queue, runs, tasks, trees
+from crewboard.board import allowances, events, gate, links, notices, outages, queue, runs, tasks, trees
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import Conflict
 from crewboard.domain.records import Json, Task, Verdict
@@ -28,6 +28,7 @@ def move(tx: Tx, task: Task, step: Move, payload: Json | None = None, /, **chang
         changes.update(block_kind=None, block_reason=None)
     tasks.update(tx, task, status=TRANSITIONS[step].target, moved_at=tx.now, **changes)
     events.record(tx, task.id, step, run_id, **(payload or {}))
+    notices.tell_of(tx, task, step, payload or {})
     if not task.root_id and held_tree != (task.block_kind in gate.TREE_HOLDS):
         for member in trees.queued(tx, task.id):
             reconsider(tx, member)
@@ -120,6 +121,8 @@ def _succeed(tx: Tx, task: Task, result: str | None, by: str | None = None) -> N
     for child in links.mark(tx, task.id, met=True):
         reconsider(tx, child)
     reconsider_owner(tx, task)
+    if task.chat and not trees.subtasks(tx, task.id):  # a reply is no work to look back on
+        move(tx, task, Move.ARCHIVE)
 
 
 def block(tx: Tx, task: Task, kind: BlockKind, reason: str, by: str | None = None, /, **changes: Any) -> None:

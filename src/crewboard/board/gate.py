@@ -129,6 +129,8 @@ def _crew_wait(tx: Tx, task: Task, crew: Crew) -> Wait | None:
         return Wait(str(outage))
     if crew.slots is None:
         return Wait("no gateway is running; `kanban gateway start`", Scope.BOARD)
+    if task.chat and not task.result and not trees.subtasks(tx, task.id):
+        return None  # a person is waiting for the reply, so it takes no slot
     if cap is not None and crew.by_profile[task.assignee] >= cap:
         return Wait(f"{task.assignee} is at its limit of {cap} at once", Scope.PROFILE)
     if task.workspace_kind is WorkspaceKind.DIR and task.workspace_path:

@@ -8,6 +8,7 @@ from crewboard.board.connection import Tx
 from crewboard.board.tables import stored
 from crewboard.domain.chat import Address
 from crewboard.domain.records import Json, Task
+from crewboard.domain.states import BlockKind, Move
 
 BOARD = ""  # in place of a card's id: every card
 _AT = "platform = ? AND chat_id = ? AND thread_id = ?"
@@ -48,23 +49,41 @@ def subscriptions(tx: Tx) -> list[tuple[str, Address]]:
     return [(task_id, Address(*rest)) for task_id, *rest in tx.rows(sql)]
 
 
-def announce(tx: Tx, task: Task | None, kind: str, *, upward: bool, **content: object) -> None:
+def tell_of(tx: Tx, task: Task, step: Move, payload: Json) -> None:
+    """A tree reports its questions and its final result, not every step."""
+    if step is Move.COMPLETE:
+        kind = "answer" if task.chat and not trees.subtasks(tx, task.id) else "done"
+        announce(tx, task, kind, upward=False, text=task.result)
+    elif step is Move.BLOCK and not payload.get("by"):
+        kind = "question" if task.block_kind is BlockKind.QUESTION else "stopped"
+        announce(tx, task, kind, upward=True, text=task.block_reason)
+    elif step is Move.SUBMIT:
+        announce(tx, task, "review", upward=True, text=task.result)
+    elif step is Move.CANCEL:
+        announce(tx, task, "cancelled", upward=False, text=payload.get("reason"))
+    elif step is Move.REQUEUE and task.chat and task.awaiting and not payload.get("by"):
+        steps = [
+            f"{one.title} ({one.assignee})" for one in trees.subtasks(tx, task.id) if one.assignee and not one.ending
+        ]
+        announce(tx, task, "plan", upward=False, text=task.result, steps=steps[:50])
+
+
+def announce(tx: Tx, task: Task, kind: str, *, upward: bool, **content: object) -> None:
     """Tell the card's subscribers. `upward` news of a subtask also goes to those of its tree and of the board."""
     if not tx.rows("SELECT 1 FROM subscriptions LIMIT 1"):
         return
-    about = [task.id] if task else []
-    if task and upward:
-        about += [owner.id for owner in trees.owners(tx, task)]
-    if not task or upward or not (task.part_of or task.chat):
+    about = [task.id, *(owner.id for owner in (trees.owners(tx, task) if upward else ()))]
+    if kind not in ("answer", "plan") and (upward or not task.part_of):
         about.append(BOARD)
-    facts = {"title": task.title, "assignee": task.assignee} if task else {}
     for to in dict.fromkeys(to for task_id in about for to in subscribers(tx, task_id)):
-        post(tx, to, kind, task.id if task else None, {**facts, **content})
+        post(tx, to, kind, task.id, {"title": task.title, "assignee": task.assignee, **content})
 
 
 def say(tx: Tx, to: Address, text: str, *, key: str | None = None, task_id: str | None = None) -> None:
     """Send text as it is. `key` marks it, so that `was_said` can tell that it need not be said again."""
     post(tx, to, "text", task_id, {"text": text}, key)
+    if not text:  # only the mark was wanted
+        tx.rows("UPDATE outbox SET closed_at = ? WHERE key = ?", tx.now, key)
 
 
 def post(tx: Tx, to: Address, kind: str, task_id: str | None, content: Json, key: str | None = None) -> None:
@@ -95,7 +114,7 @@ def next_for(tx: Tx, to: Address) -> Notice | None:
 
 
 def latest_for(tx: Tx, to: Address, limit: int) -> list[Notice]:
-    return _select(tx, f"WHERE {_AT} ORDER BY id DESC LIMIT ?", *to, limit)
+    return _select(tx, f"WHERE {_AT} AND content <> ? ORDER BY id DESC LIMIT ?", *to, stored({"text": ""}), limit)
 
 
 def undelivered(tx: Tx, limit: int = 200) -> list[Notice]:

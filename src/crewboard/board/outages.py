@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from crewboard.board import events, tasks
+from crewboard.board import events, notices, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain import clock
 from crewboard.domain.records import Run
@@ -91,6 +91,8 @@ def fail(tx: Tx, run: Run, subject: str, message: str, *, rejected: bool, retry_
     tx.changed = True
     if not known:
         events.record(tx, run.task_id, "key_rejected" if rejected else "provider_paused", run.id, error=message)
+    if not known and rejected:
+        notices.announce(tx, tasks.get(tx, run.task_id), "paused", upward=True, text=message)
 
 
 def _pause(tx: Tx, strikes: int, rejected: bool, retry_after: float | None) -> float:

@@ -25,6 +25,7 @@ TASKS = Table(
     awaiting=Awaiting,
 )
 update = TASKS.update
+FIRST = 2**31  # the priority of a chat turn until it starts, above any that can be given
 _INSERT = f"INSERT INTO tasks ({', '.join(TASKS.columns)}, idempotency_key) VALUES ({marks(TASKS.columns)}, ?)"
 
 ORDERS = {

@@ -16,13 +16,13 @@ from crewboard.board.gate import Crew
 from crewboard.dispatch import alarms
 from crewboard.dispatch.nursery import Child, NotReady, Nursery, kind_of
 from crewboard.dispatch.reaper import Key, Reaper
-from crewboard.dispatch.sessions import Sessions
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.records import Task, Verdict
 from crewboard.domain.states import BlockKind, Outcome
 from crewboard.ops import crew, files
 from crewboard.ops.crew import Roles
 from crewboard.ops.session import DATABASE_URL, Session
+from crewboard.ops.sessions import Sessions
 from crewboard.processes.seats import Seat, wanted
 from crewboard.profiles import models, profile
 from crewboard.settings.home import Home
@@ -43,7 +43,7 @@ class Dispatcher:
         self, home: Home, seat: Seat, *, every_board: bool, max_workers: int | None = None, starts: int | None = None
     ) -> None:
         self._home, self._every_board, self._max_workers, self.starts_left = home, every_board, max_workers, starts
-        self._boards = Sessions(home)
+        self._boards = Sessions(home, "dispatcher")
         self._listener = self._boards.first.catalog.listen()
         self._selector = selectors.DefaultSelector()
         self._selector.register(self._listener, selectors.EVENT_READ)

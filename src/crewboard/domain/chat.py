@@ -2,7 +2,14 @@
 
 from typing import NamedTuple
 
-PLATFORMS = ("telegram", "feishu", "discord", "webhook")
+# Each platform, and the variable that switches it on.
+SWITCHES = {
+    "telegram": "TELEGRAM_BOT_TOKEN",
+    "feishu": "FEISHU_APP_SECRET",
+    "discord": "DISCORD_BOT_TOKEN",
+    "webhook": "WEBHOOK_SECRET",
+}
+PLATFORMS = tuple(SWITCHES)
 
 
 class Address(NamedTuple):

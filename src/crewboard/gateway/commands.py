@@ -7,7 +7,7 @@ from crewboard.domain.text import count
 from crewboard.ops import limits
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, verb
-from crewboard.processes.seats import GATEWAY, Seat
+from crewboard.processes.seats import CHAT, GATEWAY, Seat
 
 
 @dataclass
@@ -16,11 +16,13 @@ class GatewayState:
     pid: int | None = None
     started_at: float | None = None
     max_workers: int | None = None
+    chat: dict[str, str] = field(default_factory=dict)  # each platform that is set up: "connected", or its trouble
 
     def __str__(self) -> str:
         if not self.running:
             return "No gateway is running."
-        return f"The gateway is ready (pid {self.pid}, up to {count(self.max_workers or 0, 'worker')})."
+        ready = f"The gateway is ready (pid {self.pid}, up to {count(self.max_workers or 0, 'worker')})."
+        return "\n".join([ready, *(f"{platform}: {state}" for platform, state in self.chat.items())])
 
 
 @verb("gateway run", access=Access.HOST)
@@ -43,9 +45,8 @@ def gateway_status(session: Session) -> GatewayState:
         raise Conflict("No gateway is running. `kanban gateway start` starts one.")
     if not notice.get("ready"):
         raise Conflict(f"The gateway (pid {notice.get('pid')}) is starting or stopping. Ask again in a moment.")
-    return GatewayState(
-        True, notice["pid"], notice["started_at"], notice["max_workers"] or session.settings.max_workers
-    )
+    slots, chat = notice["max_workers"] or session.settings.max_workers, Seat(session.home, CHAT).holder() or {}
+    return GatewayState(True, notice["pid"], notice["started_at"], slots, chat.get("platforms", {}))
 
 
 @verb("gateway start", access=Access.HOST)

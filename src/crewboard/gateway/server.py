@@ -5,11 +5,12 @@ import resource
 import signal
 import sys
 import time
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from logging.handlers import RotatingFileHandler
 
 from crewboard.dispatch.dispatcher import Dispatcher
-from crewboard.domain.errors import Conflict
+from crewboard.domain.chat import SWITCHES
+from crewboard.domain.errors import Conflict, CrewboardError
 from crewboard.ops.session import Session
 from crewboard.processes.seats import DISPATCHER, GATEWAY, Seat
 from crewboard.settings.config import MB
@@ -40,11 +41,23 @@ def serve(session: Session, max_workers: int | None) -> None:
         if signals:
             return
     notice = {"started_at": time.time(), "max_workers": max_workers}
-    with closing(Dispatcher(home, seat, every_board=True, max_workers=max_workers)) as dispatcher:
-        dispatcher.run(until=lambda: bool(signals) or not dispatcher.warming)
+    hubs: list[object] = []
+
+    def stopping() -> bool:
+        """Also starts the chat loop once a platform is set up. Until then, it costs nothing."""
+        with suppress(CrewboardError):  # broken settings, which the dispatcher reports
+            if not hubs and any(map(session.current.variables.get, SWITCHES.values())):
+                from crewboard.chat.hub import Hub
+
+                hubs.append(stack.enter_context(closing(Hub(home))))
+        return bool(signals)
+
+    with ExitStack() as stack:
+        dispatcher = stack.enter_context(closing(Dispatcher(home, seat, every_board=True, max_workers=max_workers)))
+        dispatcher.run(until=lambda: stopping() or not dispatcher.warming)
         gateway.announce(ready=True, **notice)
         logger.info("The gateway is ready, for %s.", home.path)
-        dispatcher.run(until=lambda: bool(signals))
+        dispatcher.run(until=stopping)
         gateway.announce(**notice)
         dispatcher.stop_workers()
     logger.info("The gateway has stopped.")

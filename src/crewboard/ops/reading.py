@@ -18,6 +18,7 @@ from crewboard.ops import crew, files, handoff, limits
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, verb
 
+ABOUT_TO_START = "about to start"
 Order = Literal["priority", "priority-desc", "created", "created-desc", "updated", "status", "assignee", "title"]
 
 
@@ -40,7 +41,7 @@ class Explainer:
                 )
                 if not (reason := alike.get(kind)):
                     wait = gate.hold(tx, task, present, thorough=True)
-                    reason = wait.reason if wait else "about to start"
+                    reason = wait.reason if wait else ABOUT_TO_START
                 if kind:
                     alike[kind] = reason
                 task.waiting = reason
@@ -197,7 +198,7 @@ def why(session: Session, task_id: str) -> Why:
     with session.read() as tx:
         task = session.card(tx, task_id)
         wait = gate.hold(tx, task, present, thorough=True)
-        return Why(task.id, task.status, wait.reason if wait else "about to start")
+        return Why(task.id, task.status, wait.reason if wait else ABOUT_TO_START)
 
 
 @dataclass

@@ -86,6 +86,7 @@ MODULES = [
     "crewboard.ops.following",
     "crewboard.ops.files",
     "crewboard.ops.graphs",
+    "crewboard.ops.subscribing",
     "crewboard.ops.boards",
     "crewboard.ops.roles",
     "crewboard.ops.configuration",

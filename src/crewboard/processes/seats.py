@@ -10,6 +10,7 @@ from crewboard.settings.home import Home
 
 GATEWAY = "gateway"
 DISPATCHER = "dispatcher"
+CHAT = "chat"
 
 
 class Seat:

@@ -13,6 +13,7 @@ class Home:
         self.env = self.path / ".env"
         self.profiles = self.path / "profiles"
         self.boards = self.path / "boards"
+        self.threads = self.path / "threads"  # the folders that chats share between their cards
         self.removed = self.path / "removed"
         self.current_board = self.path / "current-board"
         self.live = self.path / "live"  # locks and wake-up pipes: nothing here outlasts its process

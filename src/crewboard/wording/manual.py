@@ -15,6 +15,7 @@ _SECTIONS = {
     "Put up work": "create cron specify decompose edit assign link unlink attach comment",
     "Look": "list show why graph runs log attachments context stats events watch tail wait",
     "Steer": "answer block unblock promote shelve retry reclaim cancel archive pause resume",
+    "Be told": "notify-subscribe notify-list notify-unsubscribe",
     "Work a card yourself": "claim heartbeat complete specified",
     "Run the crew": "gateway dashboard dispatch profiles memory boards config gc completion",
 }

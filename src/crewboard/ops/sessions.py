@@ -13,8 +13,8 @@ _PATIENCE = 1  # a locked board must not hold up the others
 
 
 class Sessions:
-    def __init__(self, home: Home) -> None:
-        self.first = Session(DEFAULT_BOARD, home=home, name="dispatcher", patience=_PATIENCE)
+    def __init__(self, home: Home, name: str) -> None:
+        self.first = Session(DEFAULT_BOARD, home=home, name=name, patience=_PATIENCE)
         self.open: dict[str, Session] = {}
         self._complaints: dict[str, str] = {}
 

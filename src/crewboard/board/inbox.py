@@ -1,0 +1,61 @@
+"""Chat messages as they arrived, and what each chat is tied to. A home keeps these on its default board."""
+
+from dataclasses import dataclass
+
+from crewboard.board.connection import Tx
+from crewboard.domain.chat import Address, Incoming
+
+_AT = "platform = ? AND chat_id = ? AND thread_id = ?"
+
+
+@dataclass
+class Thread:
+    board: str | None = None
+    workspace: str | None = None
+    turn: str | None = None  # the card of the latest turn, as "board/id"
+
+
+def store(tx: Tx, message: Incoming) -> None:
+    """A redelivery changes nothing."""
+    sql = """INSERT INTO inbox (platform, chat_id, thread_id, key, user_id, user_name, text, reply_to, created_at)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"""
+    tx.rows(sql, *message.address, *message[1:], tx.now)
+    tx.changed = True
+
+
+def waiting_addresses(tx: Tx) -> list[Address]:
+    sql = "SELECT DISTINCT platform, chat_id, thread_id FROM inbox WHERE handled_at IS NULL"
+    return [Address(*row) for row in tx.rows(sql)]
+
+
+def next_from(tx: Tx, address: Address) -> Incoming | None:
+    sql = f"SELECT key, user_id, user_name, text, reply_to FROM inbox WHERE handled_at IS NULL AND {_AT} ORDER BY id"
+    return next((Incoming(address, *row) for row in tx.rows(f"{sql} LIMIT 1", *address)), None)
+
+
+def mark_handled(tx: Tx, message: Incoming) -> None:
+    sql = "UPDATE inbox SET handled_at = ? WHERE platform = ? AND key = ?"
+    tx.rows(sql, tx.now, message.address.platform, message.key)
+
+
+def history(tx: Tx, address: Address, limit: int) -> list[tuple[float, str, str]]:
+    """When each of the latest messages was handled, who wrote it, and its text."""
+    sql = (
+        f"SELECT handled_at, user_name, text FROM inbox WHERE {_AT} AND handled_at IS NOT NULL ORDER BY id DESC LIMIT ?"
+    )
+    return tx.rows(sql, *address, limit)
+
+
+def forget(tx: Tx, before: float) -> None:
+    tx.rows("DELETE FROM inbox WHERE handled_at < ?", before)
+
+
+def thread(tx: Tx, address: Address) -> Thread:
+    rows = tx.rows(f"SELECT board, workspace, turn FROM threads WHERE {_AT}", *address)
+    return Thread(*rows[0]) if rows else Thread()
+
+
+def tie(tx: Tx, address: Address, tied: Thread) -> None:
+    tx.rows(f"DELETE FROM threads WHERE {_AT}", *address)
+    sql = "INSERT INTO threads (platform, chat_id, thread_id, board, workspace, turn) VALUES (?, ?, ?, ?, ?, ?)"
+    tx.rows(sql, *address, tied.board, tied.workspace, tied.turn)

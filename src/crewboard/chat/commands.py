@@ -1,0 +1,91 @@
+"""`/kanban VERB …`: the command line's verbs, less those that administer the host."""
+
+import json
+from collections.abc import Sequence
+from hashlib import sha256
+
+from crewboard.board import inbox
+from crewboard.board.inbox import Thread
+from crewboard.domain.chat import Address
+from crewboard.domain.errors import Forbidden
+from crewboard.domain.plain import plain
+from crewboard.ops import planning, remote
+from crewboard.ops.parsing import Call, Help, Usage
+from crewboard.ops.session import Session
+from crewboard.ops.verbs import Access, Verb
+from crewboard.wording import manual
+from crewboard.wording.results import render
+from crewboard.workspaces import folders
+
+_LISTED = 30
+_LOCAL = ("attach", "wait", "specified")  # these read this host's files, or would hold up the chat
+_LOCAL_ARGUMENTS = ("artifacts", "file")
+_HERE = "/kanban here [--board BOARD] [--workspace dir:PATH] ties this chat to a board and a shared folder."
+_WELCOME = (
+    "Write what you want done, or ask about the board.\n"
+    "@ROLE and a task makes a card for that role.\n"
+    "Reply to a question to answer it.\n"
+    f"{_HERE}\n"
+    "/kanban VERB runs a command, and /kanban help VERB explains it:"
+)
+
+
+def is_offered(verb: Verb) -> bool:
+    return verb.name in remote.offered() and verb.access is not Access.HOST and verb.name not in _LOCAL
+
+
+def help_text(request: Help) -> str:
+    if request.topic:
+        return manual.help_text(request.topic).replace("kanban ", "/kanban ")
+    lines = [
+        f"{title}: {', '.join(words)}"
+        for title, groups in manual.sections().items()
+        if (words := [word for word, verbs in groups.items() if any(map(is_offered, verbs))])
+    ]
+    return "\n".join([_WELCOME, "", *lines])
+
+
+def obey(session: Session, call: Call, address: Address, thread: Thread) -> tuple[str, object]:
+    """The reply, and the verb's result."""
+    verb, given = call.verb, dict(call.arguments)
+    if any(given.get(name) for name in _LOCAL_ARGUMENTS):
+        raise Forbidden("A command from chat cannot name the host's files.")
+    if verb.name == "run" and given.keys() <= {"goal", "budget", "tenant", "model"}:
+        planned = planning.put_goal(session, given.pop("goal", ""), **given)
+        return str(planned), planned
+    if not is_offered(verb):
+        raise Forbidden(f'"{verb.name}" works only at the host\'s command line. /kanban help lists what works here.')
+    takes = {parameter.name for parameter in verb.parameters}
+    if "chat_id" in takes and not given.keys() & {"platform", "chat_id"}:
+        given = address._asdict() | given
+    if "workspace" in takes and thread.workspace and session.board == thread.board:
+        given.setdefault("workspace", f"dir:{thread.workspace}")
+    if "limit" in takes:
+        given.setdefault("limit", _LISTED)
+    result = remote.call(verb, session, given)
+    if call.json:
+        return json.dumps(plain(result), ensure_ascii=False), result
+    text = "".join(render(verb.name, [result] if verb.name == "log" else result)).strip() or "Nothing to show."
+    if verb.name == "list" and len(result) == given["limit"]:
+        text += f"\nThere may be more: add --offset {given.get('offset', 0) + len(result)}"
+    return text, result
+
+
+def here(first: Session, words: Sequence[str], address: Address, thread: Thread) -> str:
+    """`first` is on the default board, which keeps the ties."""
+    words = [part for word in words for part in (word.split("=", 1) if word.startswith("--") else [word])]
+    words = ["--board", *words] if len(words) % 2 else words
+    options = dict(zip(map(str.lower, words[::2]), words[1::2], strict=True))
+    if options.keys() - {"--board", "--workspace"}:
+        raise Usage(_HERE)
+    with first.on(options.get("--board") or thread.board or first.home.chosen_board()) as chosen, chosen.read():
+        thread.board = chosen.board
+    if "--workspace" in options or not thread.workspace:
+        own = first.home.threads / f"{address.platform}-{sha256(str(address).encode()).hexdigest()[:12]}"
+        kind, thread.workspace = folders.parse(first.home, options.get("--workspace", f"dir:{own}"))
+        if kind not in ("dir", "scratch"):
+            raise Usage("A shared workspace is dir:PATH, or scratch for none.")
+    with first.write() as tx:
+        inbox.tie(tx, address, thread)
+    shared = f"Its cards share {thread.workspace}" if thread.workspace else "Each card gets its own folder."
+    return f'This chat is tied to the board "{thread.board}". {shared}'

@@ -1,0 +1,108 @@
+"""Emptying the outbox: each destination by itself, in order, and from the part that it had reached."""
+
+import asyncio
+import json
+from collections.abc import Callable
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from crewboard.board import notices, tasks, trees
+from crewboard.board.notices import Notice
+from crewboard.chat.platforms import Platform, Throttled, Undeliverable
+from crewboard.domain.chat import Address
+from crewboard.domain.records import File
+from crewboard.ops import files
+from crewboard.ops.session import Session
+from crewboard.wording import notices as wording
+
+_MOST_FILES = 20
+_LONGEST_PAUSE = 300
+_PATIENCE = 86400
+
+
+async def drain(session: Session, platform: Platform, to: Address) -> float | None:
+    """Send what is due. Returns the seconds until more is, or None if nothing waits."""
+    while found := await asyncio.to_thread(_next, session, platform, to):
+        notice, now, parts = found
+        if notice.retry_at > now:
+            return notice.retry_at - now
+        try:
+            for number, part in parts:
+                key = sha256(f"{session.board} {notice.id} {notice.created_at} {number}".encode()).hexdigest()[:24]
+                await _record(session, notices.note_part, notice, number, await _send(platform, to, part, key))
+        except Exception as error:  # noqa: BLE001 - whatever an SDK raises is this notice's failure, and is kept with it
+            words = session.current.mask(str(error) or repr(error))
+            if isinstance(error, Undeliverable) or (notice.attempts > 10 and now - notice.created_at > _PATIENCE):
+                await _record(session, notices.close, notice, words)
+            else:
+                pause = (
+                    error.seconds
+                    if isinstance(error, Throttled)
+                    else min(2 ** min(notice.attempts, 12) / 2, _LONGEST_PAUSE)
+                )
+                await _record(session, notices.postpone, notice, min(pause, _PATIENCE), words)
+        else:
+            await _record(session, notices.close, notice)
+    return None
+
+
+async def _send(platform: Platform, to: Address, part: str | Path, key: str) -> str:
+    if isinstance(part, str):
+        return await platform.send(to, part, key)
+    try:
+        return await platform.send_file(to, part, key)
+    except (Undeliverable, FileNotFoundError) as error:
+        return await platform.send(
+            to, f"{part.name} could not be sent: {str(error)[:300]}\nIt is kept as {part}", key[::-1]
+        )
+
+
+async def _record(session: Session, change: Callable[..., None], *arguments: Any) -> None:
+    def write() -> None:
+        with session.unfenced() as tx:
+            change(tx, *arguments)
+
+    await asyncio.to_thread(write)
+
+
+def _next(
+    session: Session, platform: Platform, to: Address
+) -> tuple[Notice, float, list[tuple[int, str | Path]]] | None:
+    with session.read() as tx:
+        if not (notice := notices.next_for(tx, to)):
+            return None
+        cards = (
+            trees.deliverers(tx, tasks.get(tx, notice.task_id or ""))
+            if notice.kind in ("done", "answer", "review")
+            else []
+        )
+        found = [file for card in cards for file in files.listing(session, tx, card.id)]
+        latest = {(f.task_id, f.name): f for f in found if f.kind == "artifact" and f.created_at <= notice.created_at}
+        parts = _parts(session, platform, notice, list(latest.values()))
+        return notice, tx.now, list(enumerate(parts))[notices.parts_sent(tx, notice) :]
+
+
+def _parts(session: Session, platform: Platform, notice: Notice, artifacts: list[File]) -> list[str | Path]:
+    text = wording.text(notice)
+    if notice.to.platform == "webhook":
+        about = {
+            "board": session.board,
+            "kind": notice.kind,
+            "task_id": notice.task_id,
+            "created_at": int(notice.created_at),
+        }
+        listed = [{"name": file.name, "size": file.size, "path": file.path} for file in artifacts]
+        return [json.dumps({**about, **notice.content, "message": text, "files": listed}, ensure_ascii=False)]
+    sent = [file for file in artifacts if 0 < file.size <= platform.file_limit][:_MOST_FILES]
+    for file in artifacts:
+        if file not in sent:
+            why = (
+                "is empty"
+                if not file.size
+                else "is too large to send"
+                if file.size > platform.file_limit
+                else "is not sent"
+            )
+            text += f"\n\n{file.name} ({file.size:,} bytes) {why}. It is kept as {file.path}"
+    return [*wording.split(text, platform.text_limit), *(Path(file.path or "") for file in sent)]
