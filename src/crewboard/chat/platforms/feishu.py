@@ -1,0 +1,207 @@
+"""Feishu and Lark: events come over the SDK's long connection, and messages go out through the REST API."""
+
+import asyncio
+import hashlib
+import json
+import logging
+import re
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qs, quote, urlsplit
+
+import httpx2
+import websockets
+
+from crewboard.chat.platforms import ChatError, Platform, Receive, Throttled, Undeliverable
+from crewboard.domain.chat import Address, Incoming
+from crewboard.domain.extras import extra
+
+with extra("feishu"):
+    from lark_channel import EventDispatcherHandler, LogLevel  # type: ignore[import-untyped]
+    from lark_channel.ws.client import Client  # type: ignore[import-untyped]
+    from lark_channel.ws.exception import ClientException, ServerException  # type: ignore[import-untyped]
+
+Json = dict[str, Any]
+
+TIMEOUT = 10
+THROTTLED = {230020, 99991400}
+STALE_TOKEN = {99991661, 99991663, 99991664, 99991665, 99991668}
+STILL_SENDING = 230049
+TAG = re.compile(r"<(?=\s*/?\s*(?:at\b|[bius]>))", re.IGNORECASE)
+MENTION = re.compile(r"(@_user_\d+|@_all)( ?)")
+
+# The SDK prints to standard output as well as to the log.
+logging.getLogger("Lark").handlers.clear()
+
+
+def connect(variables: Mapping[str, str]) -> Platform:
+    for name in ("FEISHU_APP_ID", "FEISHU_APP_SECRET"):
+        if not variables.get(name):
+            raise ChatError(f"{name} is not set. Copy it from Credentials & Basic Info in the developer console.")
+    url = variables.get("FEISHU_API_URL") or "https://open.feishu.cn"
+    if not re.match(r"https?://[^/\s]", url, re.IGNORECASE):
+        raise ChatError("FEISHU_API_URL must be a server's root, such as https://open.larksuite.com for Lark.")
+    return Feishu(variables["FEISHU_APP_ID"], variables["FEISHU_APP_SECRET"], url.rstrip("/"))
+
+
+class Feishu:
+    text_limit = 8000
+    file_limit = 30_000_000
+
+    def __init__(self, app_id: str, secret: str, url: str) -> None:
+        self._app_id, self._secret, self._url = app_id, secret, url
+        # Not the SDK's REST client, which blocks the loop to fetch a token and keeps it after the secret has changed.
+        self._http = httpx2.AsyncClient(base_url=f"{url}/open-apis", timeout=httpx2.Timeout(60, connect=TIMEOUT))
+        self._token, self._token_ends = "", 0.0
+
+    async def listen(self, receive: Receive, ready: Callable[[], None]) -> None:
+        bot = (await self._call("GET", "/bot/v3/info"))["bot"]["open_id"]
+        loop = asyncio.get_running_loop()
+
+        def handle(delivery: Any) -> None:
+            sender, message = delivery.event["sender"], delivery.event["message"]
+            if sender["sender_type"] != "user":
+                return
+            if asyncio.run_coroutine_threadsafe(self._meant_for(bot, message), loop).result(TIMEOUT):
+                receive(_incoming(sender["sender_id"]["open_id"], message, bot))
+
+        events = EventDispatcherHandler.builder("", "").register_p2_customized_event("im.message.receive_v1", handle)
+        connection = _Connection(self._app_id, self._secret, LogLevel.WARNING, events.build(), self._url)
+        try:
+            await connection.hold(ready)
+        except (ClientException, ServerException, websockets.WebSocketException, OSError) as error:
+            raise ChatError(f"The long connection to Feishu failed: {str(error) or type(error).__name__}") from error
+        raise ChatError("Feishu closed the long connection.")
+
+    async def send(self, to: Address, text: str, key: str) -> str:
+        # Feishu has no escape for <at> and its style tags. A zero-width space keeps them text.
+        return await self._post(to, "text", {"text": TAG.sub("<\u200b", text)}, key)
+
+    async def send_file(self, to: Address, path: Path, key: str) -> str:
+        content = await asyncio.to_thread(path.read_bytes)
+        if not content:
+            return await self.send(to, f"{path.name} is empty, and Feishu takes no empty files.", key)
+        form = {"file_type": "pdf" if path.suffix.lower() == ".pdf" else "stream", "file_name": path.name}
+        upload = await self._call("POST", "/im/v1/files", data=form, files={"file": (path.name, content)})
+        return await self._post(to, "file", {"file_key": upload["data"]["file_key"]}, key)
+
+    async def close(self) -> None:
+        await self._http.aclose()
+
+    async def _meant_for(self, bot: str, message: Json) -> bool:
+        if message["chat_type"] == "p2p" or any(each["id"]["open_id"] == bot for each in message.get("mentions") or ()):
+            return True
+        if not message.get("parent_id"):
+            return False
+        try:
+            parent = await self._call("GET", f"/im/v1/messages/{message['parent_id']}")
+        except Undeliverable:
+            return False
+        return any(each["sender"]["id"] == self._app_id for each in parent["data"]["items"])
+
+    async def _post(self, to: Address, kind: str, content: Json, key: str) -> str:
+        uuid = hashlib.sha256(key.encode()).hexdigest()[:50]
+        body = {"msg_type": kind, "content": json.dumps(content), "uuid": uuid}
+        if to.thread_id:
+            path = f"/im/v1/messages/{quote(to.thread_id, safe='')}/reply"
+            answer = await self._call("POST", path, json=body | {"reply_in_thread": True})
+        else:
+            query = {"receive_id_type": "open_id" if to.chat_id.startswith("ou_") else "chat_id"}
+            answer = await self._call("POST", "/im/v1/messages", params=query, json=body | {"receive_id": to.chat_id})
+        return str(answer["data"]["message_id"])
+
+    async def _call(self, method: str, path: str, **request: Any) -> Json:
+        if time.time() >= self._token_ends:
+            credentials = {"app_id": self._app_id, "app_secret": self._secret}
+            try:
+                grant = await self._request("POST", "/auth/v3/tenant_access_token/internal", json=credentials)
+            except Throttled:
+                raise
+            except ChatError as error:
+                raise ChatError(f"{error} Check FEISHU_APP_ID, FEISHU_APP_SECRET and FEISHU_API_URL.") from None
+            self._token, self._token_ends = grant["tenant_access_token"], time.time() + grant["expire"] - 600
+        return await self._request(method, path, headers={"Authorization": f"Bearer {self._token}"}, **request)
+
+    async def _request(self, method: str, path: str, **request: Any) -> Json:
+        try:
+            response = await self._http.request(method, path, **request)
+        except httpx2.HTTPError as error:
+            raise ChatError(f"Feishu cannot be reached ({type(error).__name__}).") from error
+        try:
+            answer: Json = response.json()
+            code = answer["code"]
+        except (ValueError, KeyError, TypeError):
+            answer, code = {}, None
+        if code == 0:
+            return answer
+        if code in THROTTLED or response.status_code == 429:
+            pause = response.headers.get("x-ogw-ratelimit-reset", "")
+            raise Throttled(int(pause) if pause.isdecimal() else 1)
+        if code is None:
+            raise ChatError(f"Feishu's server gave no usable answer (HTTP {response.status_code}).")
+        reason = f"Feishu refused the request ({code}: {answer.get('msg')})."
+        for secret in filter(None, (self._secret, self._token)):
+            reason = reason.replace(secret, "***")
+        if code in STALE_TOKEN:
+            self._token_ends = 0
+        final = response.is_client_error and code not in STALE_TOKEN and code != STILL_SENDING
+        raise (Undeliverable if final else ChatError)(reason)
+
+
+class _Connection(Client):  # type: ignore[misc]
+    """The SDK's protocol on the caller's loop. Its own `start` blocks a loop chosen at import, for ever."""
+
+    async def hold(self, ready: Callable[[], None]) -> None:
+        self._loop = asyncio.get_running_loop()
+        url = await asyncio.to_thread(self._get_conn_url, timeout=TIMEOUT)
+        self._service_id = parse_qs(urlsplit(url).query)["service_id"][0]
+        async with websockets.connect(url, open_timeout=TIMEOUT, close_timeout=1) as self._conn:
+            pings = asyncio.create_task(self._ping_loop())
+            try:
+                ready()
+                async for frame in self._conn:
+                    # The SDK calls the blocking handler and then acknowledges, in one coroutine.
+                    await asyncio.to_thread(asyncio.run, self._handle_message(frame))
+            finally:
+                pings.cancel()
+
+    async def _write_message(self, data: bytes) -> None:
+        sending = asyncio.run_coroutine_threadsafe(self._conn.send(data), self._loop)
+        await asyncio.wait_for(asyncio.wrap_future(sending), TIMEOUT)
+
+
+def _incoming(user: str, message: Json, bot: str) -> Incoming:
+    # A thread is written to by replying to its first message, so that message's id stands for the thread.
+    thread = (message.get("root_id") or message["message_id"]) if message.get("thread_id") else ""
+    names = {"@_all": "@all"} | {
+        each["key"]: "" if each["id"]["open_id"] == bot else f"@{each['name']}"
+        for each in message.get("mentions") or ()
+    }
+
+    def resolve(mention: re.Match[str]) -> str:
+        name = names.get(mention[1], mention[1])
+        return name and name + mention[2]
+
+    text = MENTION.sub(resolve, _text(message)).strip()
+    address = Address("feishu", message["chat_id"], thread)
+    # Events carry no name, and looking one up would need access to the company's directory.
+    return Incoming(address, message["message_id"], user, user, text, message.get("parent_id") or None)
+
+
+def _text(message: Json) -> str:
+    if message["message_type"] not in ("text", "post"):
+        return ""
+    content = json.loads(message["content"])
+    if message["message_type"] == "text":
+        return str(content["text"])
+    lines = ["".join(map(_element, line)) for line in content["content"]]
+    return "\n".join([content.get("title") or "", *lines])
+
+
+def _element(element: Json) -> str:
+    if element["tag"] == "at":
+        return str(element["user_id"])
+    text, link = element.get("text", ""), element.get("href")
+    return f"{text} ({link})" if link and link != text else text

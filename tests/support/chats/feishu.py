@@ -1,0 +1,193 @@
+"""Feishu on loopback: the token and message APIs, and the long connection with its protobuf frames."""
+
+import contextlib
+import json
+
+from aiohttp import web
+from lark_channel.ws.pb.pbbp2_pb2 import Frame
+
+from tests.support.chats import BROKEN, DISGUISED, GONE, THROTTLED, FakeChat
+
+BOT = {"key": "@_user_1", "id": {"open_id": "ou_bot"}, "name": "Crewboard"}
+FAULTS = {
+    THROTTLED: (400, 230020, "This operation triggers the frequency limit."),
+    BROKEN: (500, 1500, "internal error"),
+    DISGUISED: (200, 1500, "internal error"),
+    GONE: (400, 230002, "Bot/User can NOT be out of the chat."),
+}
+
+
+def refusal(status, code, message, headers=None):
+    return web.json_response({"code": code, "msg": message}, status=status, headers=headers)
+
+
+def success(**fields):
+    return web.json_response({"code": 0, "msg": "success", **fields})
+
+
+class Feishu(FakeChat):
+    name = "feishu"
+    user = "ou_ada"
+    stranger = "ou_mallory"
+    group = "oc_group"
+    threads = ("om_first_topic", "om_second_topic")
+
+    def __init__(self):
+        super().__init__()
+        self.app_id, self.secret = "cli_a1b2c3", "feishu-secret-0123456789"
+        self.token, self.ticket = "t-first-0123456789", "ticket-0123456789"
+        self.acks = []  # (message id, status)
+        self.pings = 0
+        self._socket = None
+        self._unacknowledged = {}
+        self._files = {}
+        self._uuids = {}
+
+    def routes(self):
+        return [
+            web.post("/callback/ws/endpoint", self._endpoint),
+            web.get("/ws/v2", self._connection),
+            web.post("/open-apis/auth/v3/tenant_access_token/internal", self._grant),
+            web.get("/open-apis/bot/v3/info", self._authorised(self._bot)),
+            web.post("/open-apis/im/v1/files", self._authorised(self._upload)),
+            web.post("/open-apis/im/v1/messages", self._authorised(self._send)),
+            web.post("/open-apis/im/v1/messages/{id}/reply", self._authorised(self._send)),
+            web.get("/open-apis/im/v1/messages/{id}", self._authorised(self._message)),
+        ]
+
+    @property
+    def variables(self):
+        return {
+            "FEISHU_API_URL": self.url,  # first, so that a running gateway never has credentials without it
+            "FEISHU_ALLOWED_USERS": self.user,
+            "FEISHU_APP_ID": self.app_id,
+            "FEISHU_APP_SECRET": self.secret,
+        }
+
+    @property
+    def connected(self):
+        return self._socket is not None
+
+    def private_chat(self, user):
+        return user.replace("ou_", "oc_")
+
+    def new_id(self):
+        return f"om_{super().new_id()}"
+
+    def emit(self, content, kind="text", sender_type="user", **fields):
+        """Deliver any message, by default in the group and mentioning nobody. Returns its id."""
+        message = {"message_id": self.new_id(), "chat_id": self.group, "chat_type": "group", "message_type": kind}
+        self.on_loop(self._event(self.user, message | {"content": json.dumps(content)} | fields, sender_type))
+        return message["message_id"]
+
+    async def _push(self, said):
+        message = {"message_id": said.id, "chat_id": said.chat, "chat_type": "p2p", "message_type": "text"}
+        text = said.text
+        if said.chat == self.group:
+            message |= {"chat_type": "group", "mentions": [BOT]}
+            text = f"{BOT['key']} {text}"
+        if parent := said.reply_to or said.thread:
+            message |= {"root_id": said.thread or parent, "parent_id": parent}
+        if said.thread:
+            message["thread_id"] = said.thread.replace("om_", "omt_")
+        await self._event(said.user, message | {"content": json.dumps({"text": text})})
+
+    async def _event(self, user, message, sender_type="user"):
+        delivery = super().new_id()
+        header = {"event_id": delivery, "event_type": "im.message.receive_v1", "app_id": self.app_id}
+        event = {"sender": {"sender_id": {"open_id": user}, "sender_type": sender_type}, "message": message}
+        payload = json.dumps({"schema": "2.0", "header": header, "event": event}).encode()
+        frame = Frame(SeqID=0, LogID=0, service=7, method=1, payload=payload)
+        for key, value in {"type": "event", "message_id": delivery, "trace_id": "t", "sum": "1", "seq": "0"}.items():
+            frame.headers.add(key=key, value=value)
+        self._unacknowledged[delivery] = (message["message_id"], frame.SerializeToString())
+        await self._transmit(delivery)
+
+    async def _transmit(self, delivery):
+        if self._socket is not None and delivery in self._unacknowledged:
+            with contextlib.suppress(ConnectionError):
+                await self._socket.send_bytes(self._unacknowledged[delivery][1])
+
+    async def _cut(self):
+        socket, self._socket = self._socket, None
+        if socket is not None:
+            self._transport.abort()
+
+    async def _endpoint(self, request):
+        if await request.json() != {"AppID": self.app_id, "AppSecret": self.secret}:
+            return refusal(200, 1000040345, "app_id or app_secret is invalid")
+        return success(data={"URL": f"ws://{request.host}/ws/v2?device_id=1&service_id=7&ticket={self.ticket}"})
+
+    async def _connection(self, request):
+        socket = web.WebSocketResponse()
+        await socket.prepare(request)
+        self._socket, self._transport = socket, request.transport
+        try:
+            for delivery in list(self._unacknowledged):
+                await self._transmit(delivery)
+            async for packet in socket:
+                if packet.type == web.WSMsgType.BINARY:
+                    self._read(Frame.FromString(packet.data))
+        finally:
+            if self._socket is socket:
+                self._socket = None
+        return socket
+
+    def _read(self, frame):
+        headers = {header.key: header.value for header in frame.headers}
+        if headers["type"] == "ping":
+            self.pings += 1
+        elif (delivery := headers["message_id"]) in self._unacknowledged:
+            status = json.loads(frame.payload)["code"]
+            self.acks.append((self._unacknowledged[delivery][0], status))
+            if status == 200:
+                del self._unacknowledged[delivery]
+            else:  # the real server waits 15 s
+                self._loop.call_later(0.1, lambda: self._loop.create_task(self._transmit(delivery)))
+
+    async def _grant(self, request):
+        if await request.json() != {"app_id": self.app_id, "app_secret": self.secret}:
+            return refusal(200, 10014, "app secret invalid")
+        return success(tenant_access_token=self.token, expire=7200)
+
+    def _authorised(self, handler):
+        async def checked(request):
+            if (given := request.headers.get("Authorization")) != f"Bearer {self.token}":
+                return refusal(400, 99991663, f"Invalid access token for authorization: {given}")
+            return await handler(request)
+
+        return checked
+
+    async def _bot(self, request):
+        return success(bot={"open_id": BOT["id"]["open_id"], "app_name": BOT["name"]})
+
+    async def _message(self, request):
+        ours = any(sent.id == request.match_info["id"] for sent in self.sent)
+        return success(data={"items": [{"sender": {"id": self.app_id if ours else self.user}}]})
+
+    async def _upload(self, request):
+        form = await request.post()
+        with form["file"].file as file:
+            data = file.read()
+        if not data:
+            return refusal(400, 234010, "File's size can't be 0.")
+        key = f"file_{len(self._files)}"
+        self._files[key] = {"file_name": form["file_name"], "data": data}
+        return success(data={"file_key": key})
+
+    async def _send(self, request):
+        body, thread = await request.json(), request.match_info.get("id", "")
+        chat = self.group if thread else body["receive_id"]
+        if not thread and request.query["receive_id_type"] != ("open_id" if chat.startswith("ou_") else "chat_id"):
+            return refusal(400, 230001, "invalid receive_id")
+        if len(body["uuid"]) > 50:
+            return refusal(400, 99992402, "field validation failed")
+        if request.content_length > 150_000:
+            return refusal(400, 230025, "The length of the message content reaches its limit.")
+        if fault := self.next_fault(chat):
+            return refusal(*(FAULTS[fault] if isinstance(fault, str) else fault))
+        if body["uuid"] not in self._uuids:
+            content = json.loads(body["content"])
+            content = self._files[content["file_key"]] if body["msg_type"] == "file" else content
+            self._uuids[body["uuid"]] = self.record(chat, thread if body.get("reply_in_thread") else "", **content)
+        return success(data={"message_id": self._uuids[body["uuid"]].id})
