@@ -42,9 +42,12 @@ class Hub:
         self._seat.take(patience=5)
         with closing(self._boards.first.catalog.listen()) as listener:
             changed: set[str] = set()
-            asyncio.get_running_loop().add_reader(
-                listener, lambda: (changed.update(listener.drain()), self._woken.set())
-            )
+
+            def hear() -> None:
+                changed.update(listener.drain())
+                self._woken.set()
+
+            asyncio.get_running_loop().add_reader(listener, hear)
             while not self._leaving:
                 self._woken.clear()
                 with self._boards.guard("chat"):

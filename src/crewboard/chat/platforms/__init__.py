@@ -36,7 +36,7 @@ class Platform(Protocol):
     text_limit: int  # in UTF-16 code units
     file_limit: int  # in bytes
 
-    async def listen(self, receive: Receive, ready: Callable[[], None]) -> None:
+    async def listen(self, receive: Receive, ready: Callable[[], object]) -> None:
         """Pass on, in order, each message meant for the bot, and acknowledge it only after `receive` has returned.
 
         Call `ready` once connected. Run until cancelled, or raise and be called again.

@@ -22,7 +22,7 @@ class Webhook:
         self._secret = b64decode(secret[6:] + "==") if secret.startswith("whsec_") else secret.encode()
         self._http = httpx2.AsyncClient(timeout=15)
 
-    async def listen(self, receive: Receive, ready: Callable[[], None]) -> None:
+    async def listen(self, receive: Receive, ready: Callable[[], object]) -> None:
         ready()
         await asyncio.Event().wait()
 

@@ -1,0 +1,158 @@
+"""What a person can do from chat. The platform is Telegram's fake; none of this depends on which it is."""
+
+import base64
+import hmac
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from crewboard import Board
+from crewboard.board import inbox, notices
+from crewboard.chat import handling
+from crewboard.domain.chat import Address, Incoming
+from crewboard.wording.notices import split
+from tests.support.chats.telegram import Telegram
+from tests.support.cli import until
+from tests.support.model import call, say, together
+from tests.support.workers import HELD, working
+
+HERE = Address("telegram", "7")
+
+
+@pytest.fixture
+def write(board):
+    """Store a message and handle it in this process. The result is the latest reply."""
+
+    def send(text, reply_to=None, on=board):
+        with board.write() as tx:
+            inbox.store(tx, Incoming(HERE, text, "7", "Ada", text, reply_to))
+        handling.drain(board, HERE)
+        with on.read() as tx:
+            return notices.latest_for(tx, HERE, 1)[0].content["text"]
+
+    board.profiles_create("writer", command="true")
+    return send
+
+
+def test_command_as_a_phone_types_it_makes_exactly_that_card(write, board):
+    assert "Created" in write("@bot ／kanban　create “调研——Bob’s plan” —assignee writer")
+    (card,) = board.list()
+    assert (card.title, card.assignee, card.created_by) == ("调研——Bob’s plan", "writer", "Ada (telegram)")
+    assert [(one.task_id, one.chat_id) for one in board.notify_list(card.id)] == [(card.id, "7")]
+    assert "调研——Bob’s plan" in write("/Kanban List")
+    assert "Created" in write("＠Writer，look into X\nin depth")
+    assert board.list(search="depth")[0].title == "look into X"
+
+
+@pytest.mark.parametrize(
+    ("text", "reply"),
+    [
+        ("/kanban config set model x", "only at the host's command line"),
+        ("/kanban profiles create evil --command ls", "only at the host's command line"),
+        ("/kanban attach t_1 /etc/passwd", "only at the host's command line"),
+        ("/kanban complete t_1 --artifact /etc/passwd", "cannot name the host's files"),
+        ("/kanban crate x", 'Did you mean "create"'),
+        ("@writter do it", 'Did you mean "writer"'),
+        ("plan my week", "No model or key is set"),
+        ("/start", "Put up work: create"),
+        ("", "only text"),
+    ],
+)
+def test_what_chat_cannot_do_is_answered_with_the_cause(write, board, text, reply):
+    assert reply in write(text)
+    assert board.list() == []
+
+
+def test_message_that_is_handled_again_after_a_crash_does_nothing_twice(write, board):
+    card = board.create("a card")
+    write("/kanban create once")
+    write(f"/kanban comment {card.id} once")
+    with board.write() as tx:
+        tx.rows("UPDATE inbox SET handled_at = NULL")
+    handling.drain(board, HERE)
+    assert len(board.list(search="once")) == len(board.show(card.id).comments) == 1
+    with board.read() as tx:
+        assert len(notices.latest_for(tx, HERE, 10)) == 2
+
+
+def test_here_ties_the_chat_to_a_board_and_one_folder(write, board):
+    board.boards_create("garden")
+    assert 'There is no board "gardn"' in write("/kanban here --board gardn")
+    assert 'tied to the board "garden"' in write("/kanban here --board garden")
+    with Board("garden") as garden:
+        write("@writer first", on=garden)
+        write("/kanban create second", on=garden)
+        first, second = garden.list()
+    assert first.workspace_kind == "dir" and first.workspace_path == second.workspace_path
+    assert board.list() == []
+
+
+def test_long_text_is_split_between_words_and_never_inside_a_character():
+    text = "😀" * 30 + " word" * 30 + "\n" + "长" * 100
+    pieces = split(text, 41)
+    assert "".join(pieces) == text
+    assert max(len(piece.encode("utf-16-le")) for piece in pieces) <= 82
+
+
+def test_orchestrator_answers_with_every_slot_taken_remembers_the_chat_and_reports_its_plan(kanban, board, model):
+    def script(request):
+        if request.title == "How are things?":
+            return say("One card is running.") if request.turns else call("kanban_list")
+        if request.title == "Write two poems" and "About the sea" not in request.text:
+            assert "How are things?" in request.context
+            assert "The board: One card is running." in request.context
+            return call("kanban_block", reason="About what?")
+        poems = (call("kanban_create", title=f"poem {n}", assignee="poet") for n in (1, 2))
+        return together(*poems, call("kanban_complete", summary="Two poems are on their way."))
+
+    model.script = script
+    board.profiles_create("slow", command=HELD)
+    board.profiles_create("poet", command="echo a verse")
+    with Telegram() as chat:
+        chat.configure(board)
+        kanban.gateway("--max-workers", 1)
+        working(board, slow := board.create("slow", assignee="slow"))
+        chat.say("How are things?")
+        chat.say("Write two poems")
+        chat.wait_for("About what?")
+        assert chat.matching("One card is running.")[0].text == "One card is running."
+        chat.say("About the sea")
+        assert "• poem 2 (poet)" in chat.wait_for("on their way").text
+        board.cancel(slow.id)
+        assert chat.wait_for("✓ Done").text.count("a verse") == 2
+        assert len(chat.matching("✓ Done")) == 1
+        assert "telegram: connected" in kanban("gateway", "status")
+    assert sorted(card.title for card in board.list()) == ["Write two poems", "poem 1", "poem 2"]
+
+
+def test_webhook_is_signed_retried_and_its_failure_is_visible(kanban, board):
+    posts, healthy = [], threading.Event()
+
+    class Hook(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+            if ok := healthy.is_set():
+                posts.append((self.headers, body))
+            self.send_response(204 if ok else 500)
+            self.end_headers()
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hook) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        subscribe = ("notify-subscribe", "--platform", "webhook", "--chat-id", f"http://127.0.0.1:{server.server_port}")
+        assert "WEBHOOK_SECRET" in kanban.refused(*subscribe)
+        kanban.gateway()
+        board.config_set("WEBHOOK_SECRET", "a-shared-secret")
+        kanban(*subscribe)
+        board.complete(board.create("报告").id, summary="all done")
+        until(lambda: "HTTP 500" in (board.notify_list()[0].error or ""))
+        healthy.set()
+        headers, body = until(lambda: posts)[0]
+        server.shutdown()
+
+    signed = f"{headers['webhook-id']}.{headers['webhook-timestamp']}.".encode() + body
+    assert base64.b64decode(headers["webhook-signature"][3:]) == hmac.digest(b"a-shared-secret", signed, "sha256")
+    assert {"kind": "done", "title": "报告", "text": "all done"}.items() <= json.loads(body).items()
+    kanban("notify-unsubscribe", *subscribe[1:])
+    until(lambda: board.notify_list() == [])
