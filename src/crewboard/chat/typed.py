@@ -14,7 +14,7 @@ _DASHES = "-‐‑‒–—―−﹘﹣－"
 _CLOSERS = {
     **dict.fromkeys('"“”＂', '"”＂'),
     **dict.fromkeys("'‘’＇", "'’＇"),
-    **{"„": "“”", "‚": "‘’", "«": "»", "»": "«", "‹": "›", "「": "」", "『": "』", "｢": "｣", "〝": "〞〟"},
+    **dict(zip("„‚«»‹「『｢〝", ["“”", "‘’", *"»«›」』｣", "〞〟"], strict=True)),
 }
 _APOSTROPHES = "'‘’＇"
 _OPENERS = "".join(_CLOSERS)
@@ -103,14 +103,14 @@ class _Reader:
     def words(self) -> list[str]:
         verbs, name = spellings(), list[str]()
         while " ".join(name) not in verbs and self._more():
-            if flag := self._flag(any_name=True):
+            if name and self.text[self.at] in _DASHES:
+                break
+            if flag := self._flag():
                 self._option(flag, greedy=False)
                 continue
             word = _plain(self._piece(_VERB).text).lower()
             name.append(word if name else GROUP_ALIASES.get(word, word))
             if not any(f"{known} ".startswith(" ".join(name) + " ") for known in verbs):
-                break
-            if self._more() and " ".join(name) not in verbs and self.text[self.at] in _DASHES:
                 break
         if verb := verbs.get(" ".join(name)):
             return name + self._arguments(verb.parameters)
@@ -147,7 +147,9 @@ class _Reader:
         """`greedy` says that no positional is waiting, so that loose words can only belong to this flag."""
         one = self.flags.get(flag)
         attached = self.text[self.at - 1] in "=＝"
-        if not one or (shape(one).kind is bool and not attached):
+        if not one:
+            raise Usage(f"There is no option {flag}.{suggestion(flag, self.flags)} If it is text, put it in quotes.")
+        if shape(one).kind is bool and not attached:
             self.options.append(flag)
             return
         if not self._more() or self._flag():

@@ -1,0 +1,219 @@
+"""Discord, over its gateway and with no privileged intent."""
+
+import asyncio
+import hashlib
+import logging
+import re
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from crewboard.chat.platforms import ChatError, Platform, Receive, Throttled, Undeliverable
+from crewboard.domain.chat import Address, Incoming
+from crewboard.domain.extras import extra
+
+with extra("discord"):
+    import aiohttp
+    import discord
+    import yarl
+    from discord.gateway import DiscordWebSocket
+    from discord.http import INTERNAL_API_VERSION, Route
+
+log = logging.getLogger(__name__)
+
+_COMMAND: Any = {
+    "name": "kanban",
+    "description": "Run a command on the board",
+    "options": [{"type": 3, "name": "text", "description": "For example: list, or create Write the report"}],
+}
+_BAD_TOKEN = "Discord refused DISCORD_BOT_TOKEN. Copy a new one from the Bot page of the Developer Portal."
+_MARKUP = re.compile(r"(https?://[^\s\\*|`\[\]<>]+)|[\\*_~|`\[<>#]")
+
+
+def connect(variables: Mapping[str, str]) -> Platform:
+    return Discord(variables["DISCORD_BOT_TOKEN"], variables.get("DISCORD_API_URL") or "https://discord.com")
+
+
+class Discord:
+    text_limit = 1000  # half of Discord's, since escaping Markdown can double a text
+    file_limit = 10 << 20
+
+    def __init__(self, token: str, root: str) -> None:
+        self._token, self._root = token, root.rstrip("/")
+        self._sender: discord.Client | None = None
+        self._logging_in = asyncio.Lock()
+        # Discord does not deliver again, so what could not be stored waits here for the next `listen`.
+        self._waiting: deque[discord.Message | discord.Interaction] = deque()
+
+    async def listen(self, receive: Receive, ready: Callable[[], None]) -> None:
+        with _explained():
+            client = await self._log_in()
+        arrived = asyncio.Event()
+
+        async def queue(event: discord.Message | discord.Interaction) -> None:
+            if _is_for_bot(event, client):
+                self._waiting.append(event)
+                arrived.set()
+
+        async def connected() -> None:
+            ready()
+
+        for name, handler in {"on_message": queue, "on_interaction": queue, "on_connect": connected}.items():
+            setattr(client, name, handler)
+        jobs = [asyncio.create_task(job) for job in (_stay_connected(client), self._pass_on(client, receive, arrived))]
+        try:
+            done, _ = await asyncio.wait(jobs, return_when=asyncio.FIRST_COMPLETED)
+            done.pop().result()
+        finally:
+            for job in jobs:
+                job.cancel()
+            await asyncio.gather(*jobs, return_exceptions=True)
+            await client.close()
+
+    async def send(self, to: Address, text: str, key: str) -> str:
+        return await self._post(to, key, content=_MARKUP.sub(lambda found: found[1] or f"\\{found[0]}", text))
+
+    async def send_file(self, to: Address, path: Path, key: str) -> str:
+        with path.open("rb") as data:
+            file = discord.File(data, path.name)
+            try:
+                return await self._post(to, key, file=file)
+            finally:
+                file.close()
+
+    async def close(self) -> None:
+        sender, self._sender = self._sender, None
+        if sender:
+            await sender.close()
+
+    async def _log_in(self) -> discord.Client:
+        # The SDK has no setting for its host.
+        Route.BASE = f"{self._root}/api/v{INTERNAL_API_VERSION}"
+        client = discord.Client(
+            intents=discord.Intents(guilds=True, guild_messages=True, dm_messages=True),
+            allowed_mentions=discord.AllowedMentions.none(),
+            max_messages=None,
+            max_ratelimit_timeout=30,
+        )
+        try:
+            await client.login(self._token)
+        except BaseException:
+            await client.close()
+            raise
+        return client
+
+    async def _pass_on(self, client: discord.Client, receive: Receive, arrived: asyncio.Event) -> None:
+        while True:
+            arrived.clear()
+            while self._waiting:
+                event = self._waiting[0]
+                with _explained():
+                    incoming = await _read(event, client)
+                await asyncio.to_thread(receive, incoming)
+                self._waiting.popleft()
+                if isinstance(event, discord.Interaction) and event.client is client:
+                    await _acknowledge(event)
+            await arrived.wait()
+
+    async def _post(self, to: Address, key: str, **content: Any) -> str:
+        channel = to.thread_id or to.chat_id
+        if not channel.isdecimal():
+            raise Undeliverable(f'"{channel}" is not the id of a Discord channel, which is a number.')
+        with _explained():
+            async with self._logging_in:
+                sender = self._sender = self._sender or await self._log_in()
+        nonce = hashlib.sha256(key.encode()).hexdigest()[:25]
+        with _explained(refusal=Undeliverable):
+            target = sender.get_partial_messageable(int(channel))
+            return str((await target.send(nonce=nonce, suppress_embeds=True, **content)).id)
+
+
+async def _stay_connected(client: discord.Client) -> None:
+    with _explained():
+        await client.http.upsert_global_command(client.application_id or 0, _COMMAND)
+        _, url, _ = await client.http.get_bot_gateway()
+        DiscordWebSocket.DEFAULT_GATEWAY = yarl.URL(url)
+        try:
+            await client.connect()
+        except AttributeError as error:
+            # When its first attempt fails, the SDK tries to resume a connection that it never had.
+            if client.ws:
+                raise
+            raise ChatError("Discord's gateway cannot be reached. Check the network.") from error
+    raise ChatError("Discord closed the connection.")
+
+
+def _is_for_bot(event: discord.Message | discord.Interaction, client: discord.Client) -> bool:
+    if isinstance(event, discord.Interaction):
+        return event.type is discord.InteractionType.application_command and _data(event)["name"] == _COMMAND["name"]
+    if event.author.bot or event.is_system():
+        return False
+    answered = event.reference and event.reference.resolved
+    return (
+        isinstance(event.channel, discord.DMChannel)
+        or client.user in event.mentions
+        or (isinstance(answered, discord.Message) and answered.author == client.user)
+    )
+
+
+def _data(interaction: discord.Interaction) -> Mapping[str, Any]:
+    return interaction.data or {}
+
+
+async def _read(event: discord.Message | discord.Interaction, client: discord.Client) -> Incoming:
+    if isinstance(event, discord.Interaction):
+        text = " ".join(["/kanban", *(option["value"] for option in _data(event).get("options", ()))])
+        address = _address(event.channel, event.channel_id)
+        return Incoming(address, str(event.id), str(event.user.id), event.user.display_name, text)
+    channel: object = event.channel
+    if isinstance(channel, discord.PartialMessageable):
+        # Not in the SDK's cache, so it may be a thread.
+        try:
+            channel = await client.fetch_channel(channel.id)
+        except (discord.NotFound, discord.Forbidden, discord.InvalidData) as error:
+            log.warning("Discord did not describe channel %s: %s", event.channel.id, error)
+    text = re.sub(rf"<@!?{client.user and client.user.id}> ?", "", event.content).strip()
+    reply_to = str(event.reference.message_id) if event.reference and event.type is discord.MessageType.reply else None
+    address = _address(channel, event.channel.id)
+    return Incoming(address, str(event.id), str(event.author.id), event.author.display_name, text, reply_to)
+
+
+def _address(channel: object, channel_id: int | None) -> Address:
+    if isinstance(channel, discord.Thread):
+        return Address("discord", str(channel.parent_id), str(channel.id))
+    return Address("discord", str(channel_id))
+
+
+async def _acknowledge(interaction: discord.Interaction) -> None:
+    """The answer follows as an ordinary message, since an interaction can be answered for only 15 minutes."""
+    try:
+        with _explained():
+            await interaction.response.send_message("Received.", ephemeral=True)
+    except ChatError as error:
+        log.warning("A /kanban command was stored but not acknowledged. %s", error)
+
+
+@contextmanager
+def _explained(refusal: type[ChatError] = ChatError) -> Iterator[None]:
+    try:
+        yield
+    except discord.LoginFailure as error:
+        raise ChatError(_BAD_TOKEN) from error
+    except discord.RateLimited as error:
+        raise Throttled(error.retry_after) from error
+    except discord.HTTPException as error:
+        if error.status == 401:
+            raise ChatError(_BAD_TOKEN) from error
+        if error.status == 429:
+            raise Throttled(float(error.response.headers.get("Retry-After", 60))) from error
+        kind = refusal if error.status in (400, 403, 404, 413) else ChatError
+        raise kind(f"Discord answered {error.status}: {error.text[:200]}") from error
+    except discord.ConnectionClosed as error:
+        raise ChatError(_BAD_TOKEN if error.code == 4004 else f"Discord hung up with code {error.code}.") from error
+    except (discord.DiscordException, aiohttp.ClientError, OSError) as error:
+        raise ChatError(f"Discord cannot be reached: {str(error) or type(error).__name__}") from error
+    except (KeyError, TypeError) as error:
+        # The SDK reads any answer under HTTP 200 as the object that it asked for.
+        raise ChatError("Discord's answer was not what its API promises. Check DISCORD_API_URL, if set.") from error

@@ -1,0 +1,210 @@
+"""Discord's REST API and gateway. Every address that it hands out, for connecting or resuming, is its own."""
+
+import json
+import re
+
+from aiohttp import web
+
+from tests.support.chats import BROKEN, DISGUISED, GONE, THROTTLED, FakeChat
+
+BOT, GUILD, TOKEN = "900000000000000001", "900000000000000002", "fake.discord.token"
+PRIVILEGED = 1 << 1 | 1 << 8 | 1 << 15
+TIME = "2026-01-01T00:00:00+00:00"
+FAULTS = {
+    THROTTLED: (429, {"message": "You are being rate limited.", "retry_after": 0.1, "global": False}),
+    BROKEN: (503, {"message": "Service unavailable", "code": 0}),
+    DISGUISED: (200, {"message": "Something went wrong", "code": 0}),
+    GONE: (403, {"message": "Missing Access", "code": 50001}),
+}
+
+
+def answer(body, status=200):
+    """The SDK wants a Content-Type with no charset, and takes a 429 without Via for a ban."""
+    headers = {"Content-Type": "application/json", "Via": "1.1 google"}
+    return web.Response(body=json.dumps(body).encode(), status=status, headers=headers)
+
+
+def person(user):
+    return {"id": user, "username": f"user{user}", "discriminator": "0", "avatar": None, "bot": user == BOT}
+
+
+class Discord(FakeChat):
+    name = "discord"
+    user = "100000000000000001"
+    stranger = "100000000000000002"
+    group = "300000000000000001"
+    threads = ("400000000000000001", "400000000000000002")
+
+    def __init__(self):
+        super().__init__()
+        self.posts = []  # the JSON of each accepted send
+        self.commands = []
+        self.acknowledged = {}  # interaction id: the JSON of its answer
+        self.identified = 0
+        self._nonces = {}
+        self._socket = None
+        self._events = []  # of this session, to replay when it is resumed
+        self._early = []
+
+    @property
+    def variables(self):
+        return {"DISCORD_BOT_TOKEN": TOKEN, "DISCORD_API_URL": self.url, "DISCORD_ALLOWED_USERS": self.user}
+
+    @property
+    def connected(self):
+        return self._socket is not None
+
+    def private_chat(self, user):
+        return f"2{user[1:]}"
+
+    def routes(self):
+        def api(method, path, handler):
+            async def authorised(request):
+                if request.headers.get("Authorization") != f"Bot {TOKEN}":
+                    return answer({"message": "401: Unauthorized", "code": 0}, 401)
+                return await handler(request)
+
+            return web.route(method, f"/api/v10{path}", authorised)
+
+        def get(path, body):
+            async def handler(request):
+                return answer(body(**request.match_info))
+
+            return api("GET", path, handler)
+
+        application = {"id": BOT, "name": "crew", "description": "", "icon": None, "verify_key": ""}
+        application |= {"bot_public": False, "bot_require_code_grant": False, "owner": person(self.user)}
+        return [
+            get("/users/@me", lambda: person(BOT)),
+            get("/oauth2/applications/@me", lambda: application),
+            get("/gateway/bot", lambda: {"url": self._gateway_url, "shards": 1, "session_start_limit": {}}),
+            get("/channels/{channel}", self._channel),
+            api("POST", f"/applications/{BOT}/commands", self._register),
+            api("POST", "/channels/{channel}/messages", self._create),
+            web.post("/api/v10/interactions/{id}/{token}/callback", self._callback),
+            web.get("/gateway", self._gateway),
+        ]
+
+    def slash(self, text, *, thread=""):
+        """The allowed person picks /kanban from Discord's menu. Returns the interaction's id."""
+        channel = self._channel(thread or self.private_chat(self.user))
+        options = [{"type": 3, "name": "text", "value": text}] if text else []
+        data = {"id": self.new_id(), "application_id": BOT, "type": 2, "token": "once", "version": 1}
+        data |= {"data": {"id": "1", "type": 1, "name": "kanban", "options": options}, "channel": channel}
+        data |= {"channel_id": channel["id"], "attachment_size_limit": 10 << 20, "authorizing_integration_owners": {}}
+        if thread:
+            data |= {"guild_id": GUILD, "member": {"user": person(self.user), "roles": [], "flags": 0}}
+        else:
+            data["user"] = person(self.user)
+        self.on_loop(self._dispatch("INTERACTION_CREATE", data))
+        return data["id"]
+
+    def post(self, text, *, user=None, **fields):
+        """A message in the group's channel, which addresses the bot only if `fields` say so."""
+        data = self._message(self.new_id(), self.group, user or self.user, text) | {"guild_id": GUILD} | fields
+        self.on_loop(self._dispatch("MESSAGE_CREATE", data))
+
+    @property
+    def _gateway_url(self):
+        return f"{self.url.replace('http', 'ws')}/gateway"
+
+    def _channel(self, channel):
+        if channel in self.threads:
+            about = {"archived": False, "auto_archive_duration": 60, "archive_timestamp": TIME}
+            data = {"type": 11, "parent_id": self.group, "owner_id": self.user, "thread_metadata": about}
+            return data | {"id": channel, "guild_id": GUILD, "name": "topic", "message_count": 1, "member_count": 1}
+        if channel == self.group:
+            return {"id": channel, "type": 0, "guild_id": GUILD, "name": "general", "position": 0}
+        return {"id": channel, "type": 1, "recipients": [person(f"1{channel[1:]}")]}
+
+    def _message(self, message_id, channel, user, text):
+        data = {"id": message_id, "channel_id": channel, "author": person(user), "content": text, "type": 0}
+        data |= {"timestamp": TIME, "edited_timestamp": None, "tts": False, "pinned": False, "mention_everyone": False}
+        return data | {"mentions": [], "mention_roles": [], "attachments": [], "embeds": []}
+
+    async def _push(self, said):
+        channel = said.thread or said.chat
+        data = self._message(said.id, channel, said.user, said.text)
+        if said.thread or said.chat == self.group:
+            data |= {"guild_id": GUILD, "mentions": [person(BOT)]}
+            data["content"] = said.text if said.reply_to else f"<@{BOT}> {said.text}"
+        if said.reply_to:
+            data |= {"type": 19, "message_reference": {"message_id": said.reply_to, "channel_id": channel}}
+            data["referenced_message"] = self._message(said.reply_to, channel, BOT, "")
+        await self._dispatch("MESSAGE_CREATE", data)
+
+    async def _dispatch(self, kind, data):
+        event = {"op": 0, "t": kind, "d": data, "s": len(self._events) + 1}
+        self._events.append(event)
+        if self._socket is None:
+            # Discord would drop these unless the session is resumed. They are kept so that a test need not wait.
+            self._early.append((kind, data))
+        else:
+            await self._socket.send_json(event)
+
+    async def _cut(self):
+        socket, self._socket = self._socket, None
+        if socket is not None:
+            await socket.close(code=4000)
+
+    async def _gateway(self, request):
+        socket = web.WebSocketResponse()
+        await socket.prepare(request)
+        await socket.send_json({"op": 10, "d": {"heartbeat_interval": 41250}})
+        try:
+            async for frame in socket:
+                await self._obey(socket, frame.json()["op"], frame.json()["d"])
+        finally:
+            if self._socket is socket:
+                self._socket = None
+        return socket
+
+    async def _obey(self, socket, op, data):
+        if op == 1:
+            await socket.send_json({"op": 11})
+        elif data["token"] != TOKEN:
+            await socket.close(code=4004)
+        elif op == 2 and data["intents"] & PRIVILEGED:
+            await socket.close(code=4014)
+        elif op == 2:
+            self.identified += 1
+            early, self._early, self._events, self._socket = self._early, [], [], socket
+            ready = {"user": person(BOT), "guilds": [], "session_id": "s", "resume_gateway_url": self._gateway_url}
+            for event in [("READY", ready), *early]:
+                await self._dispatch(*event)
+        elif op == 6:
+            self._early, self._socket = [], socket
+            for event in self._events[data["seq"] :]:
+                await socket.send_json(event)
+            await self._dispatch("RESUMED", {})
+
+    async def _register(self, request):
+        self.commands.append(await request.json())
+        return answer(self.commands[-1] | {"id": "1"})
+
+    async def _callback(self, request):
+        self.acknowledged[request.match_info["id"]] = await request.json()
+        return answer({"interaction": {"id": request.match_info["id"], "type": 2}})
+
+    async def _create(self, request):
+        channel = request.match_info["channel"]
+        chat, thread = (self.group, channel) if channel in self.threads else (channel, "")
+        if request.content_type == "application/json":
+            body, content = await request.json(), {}
+        else:
+            form = await request.post()
+            with form["files[0]"].file as file:
+                body, content = json.loads(form["payload_json"]), {"data": file.read()}
+            content["file_name"] = body["attachments"][0]["filename"]
+        text, nonce = body.get("content") or "", body.get("nonce", "")
+        if fault := self.next_fault(chat):
+            return answer(FAULTS[fault][1], FAULTS[fault][0])
+        if len(content.get("data", b"")) > 10 << 20:
+            return answer({"message": "Request entity too large", "code": 40005}, 413)
+        if len(text) > 2000 or len(nonce) > 25 or not (text.strip() or content):
+            return answer({"message": "Invalid Form Body", "code": 50035}, 400)
+        if not (body.get("enforce_nonce") and nonce in self._nonces):
+            self.posts.append(body)
+            shown = re.sub(r"\\([^\w\s]|_)", r"\1", text)
+            self._nonces[nonce] = self.record(chat, thread, text=shown, **content).id
+        return answer(self._message(self._nonces[nonce], channel, BOT, text))
