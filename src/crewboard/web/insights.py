@@ -1,17 +1,19 @@
-"""The views beside the board: the graph, the timeline, spend and profiles."""
+"""The views beside the board: the graph, the timeline, spend, profiles and schedules."""
 
 from collections import defaultdict
 
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
+from crewboard.domain import timetable
 from crewboard.domain.errors import Invalid
 from crewboard.domain.spend import dollars
-from crewboard.ops import insights, roles
+from crewboard.ops import cron, insights, roles
 from crewboard.ops.insights import Output
 from crewboard.web import chart_layout, graph_layout, timeline_layout
 from crewboard.web.rendering import page, tokens
 from crewboard.web.sessions import Opened
+from crewboard.wording.schedules import outcome, upcoming
 
 router = APIRouter(include_in_schema=False)
 
@@ -63,3 +65,9 @@ def profiles(request: Request, session: Opened) -> HTMLResponse:
     found = sorted(roles.list_profiles(session), key=lambda role: not role.on_disk)
     outputs = defaultdict(Output, insights.report(session, 30).profiles)
     return page(request, session, "profiles.html", roles=found, outputs=outputs)
+
+
+@router.get("/schedules")
+def schedules(request: Request, session: Opened) -> HTMLResponse:
+    words = {"shown": timetable.shown, "outcome": outcome, "upcoming": upcoming}
+    return page(request, session, "schedules.html", schedules=cron.list_schedules(session), **words)

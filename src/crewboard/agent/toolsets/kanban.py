@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import accumulate, islice
 from typing import Any
 
+from crewboard.agent import scheduling
 from crewboard.agent.job import Job
 from crewboard.agent.tools import Tool, adapted
 from crewboard.domain.errors import CrewboardError
@@ -85,7 +86,9 @@ _SPECIFIED = adapted(
 
 
 async def connect(job: Job) -> list[Tool]:
-    """Only a card that `specify` put up is offered the tool that rewrites another."""
+    """Only a chat's turn gets the schedules, and only a card that `specify` put up the tool that rewrites another."""
+    if job.task.chat:
+        return scheduling.TOOLS
     with job.session.read() as tx:
         return [_SPECIFIED] if planning.subject(tx, job.task) else []
 
