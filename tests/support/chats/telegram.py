@@ -49,7 +49,7 @@ class Telegram(FakeChat):
 
     @property
     def variables(self):
-        return {"TELEGRAM_BOT_TOKEN": TOKEN, "TELEGRAM_API_URL": self.url, "TELEGRAM_ALLOWED_USERS": self.user}
+        return {"TELEGRAM_API_URL": self.url, "TELEGRAM_ALLOWED_USERS": self.user, "TELEGRAM_BOT_TOKEN": TOKEN}
 
     @property
     def connected(self):
