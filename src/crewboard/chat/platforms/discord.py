@@ -47,7 +47,7 @@ class Discord:
         # Discord does not deliver again, so what could not be stored waits here for the next `listen`.
         self._waiting: deque[discord.Message | discord.Interaction] = deque()
 
-    async def listen(self, receive: Receive, ready: Callable[[], None]) -> None:
+    async def listen(self, receive: Receive, ready: Callable[[], object]) -> None:
         with _explained():
             client = await self._log_in()
         arrived = asyncio.Event()
