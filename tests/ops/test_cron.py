@@ -160,7 +160,7 @@ def test_go_must_say_which_of_several_asks_it_means(board, tick):
         ("@daily", {"tz": "../etc"}, "not a time zone"),
         ("@daily", {"ask": True}, "needs a chat"),
         ("@daily", {"platform": "telegrm", "chat_id": "1"}, 'Did you mean "telegram"'),
-        ("@daily", {"chat_id": "1"}, "both --platform"),
+        ("@daily", {"chat_id": "1"}, "--platform and --chat-id"),
         ("@daily", {"assignee": "writr"}, 'Did you mean "writer"'),
         ("@daily", {"assignee": None}, "No model or key"),
         ("@daily", {"budget": "lots"}, "not a budget"),

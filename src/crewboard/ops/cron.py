@@ -12,11 +12,11 @@ from crewboard.board.connection import Tx
 from crewboard.board.notices import Notice
 from crewboard.board.schedules import Firing, Schedule
 from crewboard.domain import clock, timetable
-from crewboard.domain.chat import PLATFORMS, Address
+from crewboard.domain.chat import Address
 from crewboard.domain.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge, suggestion
 from crewboard.domain.records import Json, Task
 from crewboard.domain.text import slug
-from crewboard.ops import cards, firing, limits, staffing, workplaces
+from crewboard.ops import cards, firing, limits, staffing, subscribing, workplaces
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import VERBS, Access, verb
 from crewboard.profiles.starters import ORCHESTRATOR
@@ -43,6 +43,7 @@ def _with_card_options(function: F) -> F:
 @_with_card_options
 def add_schedule(
     session: Session,
+    /,
     expression: str,
     title: str,
     *,
@@ -71,7 +72,9 @@ def add_schedule(
     expression, zone = timetable.expression(expression), timetable.zone(tz)
     title, name = limits.title(session.settings, title), name and _name(name)
     with session.read() as tx:
-        chat = _own_chat(session, tx) or _chat(platform, chat_id, thread_id)
+        chat = _own_chat(session, tx)
+    if not chat and (platform or chat_id or thread_id):
+        chat = subscribing.address(platform, chat_id, thread_id)
     if ask and (not chat or chat.platform == "webhook"):
         raise Invalid(
             "--ask needs a chat that can answer. Add the schedule from one, or give --platform and --chat-id."
@@ -82,7 +85,7 @@ def add_schedule(
         sample = firing.rehearse(session, tx, title, work)
         if own := session.own_card(tx):
             work["card"] |= _inherited(own, sample)
-        values = {"expression": expression, "zone": zone, "title": title, "work": work}
+        values: Json = {"expression": expression, "zone": zone, "title": title, "work": work}
         values |= {"ask": ask, "overlap": overlap, **(chat or Address("", ""))._asdict()}
         present = schedules.everything(tx)
         for one in present:
@@ -94,20 +97,7 @@ def add_schedule(
             raise TooLarge(f"A board has at most {len(present)} schedules (setting max_schedules). Remove one first.")
         name, by = _free_name(name, title, {one.name for one in present}), session.actor(tx)
         events.record(tx, None, "schedule_added", schedule=name, by=by)
-        return schedules.add(tx, name=name, created_by=by, next_at=first, **values)  # type: ignore[arg-type]
-
-
-def _chat(platform: str | None, chat_id: str | None, thread_id: str | None) -> Address | None:
-    if not (platform or chat_id or thread_id):
-        return None
-    limits.names(platform=platform, chat_id=chat_id, thread_id=thread_id)
-    chat = Address((platform or "").strip().lower(), (chat_id or "").strip(), (thread_id or "").strip())
-    if not (chat.platform and chat.chat_id):
-        raise Invalid("A chat is named by both --platform and --chat-id.")
-    if chat.platform not in PLATFORMS:
-        hint = suggestion(chat.platform, PLATFORMS)
-        raise Invalid(f'"{chat.platform}" is not a platform.{hint} There are: {", ".join(PLATFORMS)}.')
-    return chat
+        return schedules.add(tx, name=name, created_by=by, next_at=first, **values)
 
 
 def _work(session: Session, options: Json) -> Json:
