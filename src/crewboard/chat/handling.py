@@ -26,6 +26,7 @@ from crewboard.wording.results import render
 logger = logging.getLogger(__name__)
 _LOOK_AGAIN = 1.0
 _COMMAND_WAIT, _TEXT_WAIT = 10, 300  # how long a message waits for the turn before it; `cancel` must get through
+_WAITING = (Status.BLOCKED, Status.REVIEW)
 _APPROVALS = {"approve", "approved", "accept", "lgtm", "批准", "通过", "同意"}
 
 
@@ -101,11 +102,24 @@ class _Handler:
 
     def _find_answered(self) -> str | None:
         """The board of the notice that the message replies to."""
+        if self._message.reply_to == self._to.thread_id and (board := self._find_open_question()):
+            return board
         for board in self._first.catalog.names() if self._message.reply_to else ():
             with suppress(CrewboardError), self._first.on(board) as session, session.read() as tx:
                 if found := notices.answered_by(tx, self._to, self._message.reply_to or ""):
                     self._answered = found
                     return board
+        return None
+
+    def _find_open_question(self) -> str | None:
+        """In a Feishu topic every message replies to the first, so it is taken to answer what was just asked there."""
+        for board in self._first.catalog.names():
+            with suppress(CrewboardError), self._first.on(board) as session, session.read() as tx:
+                for notice in notices.latest_for(tx, self._to, 1):
+                    asks = notice.kind in ("question", "stopped", "review")
+                    if asks and notice.task_id and tasks.get(tx, notice.task_id).status in _WAITING:
+                        self._answered = notice
+                        return board
         return None
 
     def _change(self, session: Session) -> None:

@@ -86,8 +86,8 @@ class Feishu(FakeChat):
         if said.chat == self.group:
             message |= {"chat_type": "group", "mentions": [BOT]}
             text = f"{BOT['key']} {text}"
-        if parent := said.reply_to or said.thread:
-            message |= {"root_id": said.thread or parent, "parent_id": parent}
+        if parent := said.thread or said.reply_to:  # in a topic, every message replies to the first
+            message |= {"root_id": parent, "parent_id": parent}
         if said.thread:
             message["thread_id"] = said.thread.replace("om_", "omt_")
         await self._event(said.user, message | {"content": json.dumps({"text": text})})

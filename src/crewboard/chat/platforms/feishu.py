@@ -56,7 +56,7 @@ class Feishu:
         self._http = httpx2.AsyncClient(base_url=f"{url}/open-apis", timeout=httpx2.Timeout(60, connect=TIMEOUT))
         self._token, self._token_ends = "", 0.0
 
-    async def listen(self, receive: Receive, ready: Callable[[], None]) -> None:
+    async def listen(self, receive: Receive, ready: Callable[[], object]) -> None:
         bot = (await self._call("GET", "/bot/v3/info"))["bot"]["open_id"]
         loop = asyncio.get_running_loop()
 
@@ -153,7 +153,7 @@ class Feishu:
 class _Connection(Client):  # type: ignore[misc]
     """The SDK's protocol on the caller's loop. Its own `start` blocks a loop chosen at import, for ever."""
 
-    async def hold(self, ready: Callable[[], None]) -> None:
+    async def hold(self, ready: Callable[[], object]) -> None:
         self._loop = asyncio.get_running_loop()
         url = await asyncio.to_thread(self._get_conn_url, timeout=TIMEOUT)
         self._service_id = parse_qs(urlsplit(url).query)["service_id"][0]

@@ -33,7 +33,7 @@ class Telegram:
         self._http = HTTPXRequest(read_timeout=20, write_timeout=20, media_write_timeout=UPLOAD_SECONDS)
         self._bot = Bot(token, f"{root}/bot", request=self._http, get_updates_request=self._http)
 
-    async def listen(self, receive: Receive, ready: Callable[[], None]) -> None:
+    async def listen(self, receive: Receive, ready: Callable[[], object]) -> None:
         with self._explained():
             me = await self._bot.get_me()
             updates = await self._bot.get_updates(timeout=0, allowed_updates=["message"])
