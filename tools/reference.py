@@ -9,7 +9,7 @@ from typing import Any
 
 import crewboard.cli.completion
 import crewboard.gateway.commands  # noqa: F401  (both register verbs)
-from crewboard.agent import toolsets
+from crewboard.agent import scheduling, toolsets
 from crewboard.cli.command import EXTRA
 from crewboard.ops.parsing import COMMON
 from crewboard.ops.verbs import Access, Parameter, Verb
@@ -79,9 +79,11 @@ def _tools() -> Iterator[str]:
     defaults = ", ".join(f"`{name}`" for name in DEFAULT_TOOLSETS)
     yield f"A profile's `toolsets` choose what its agent can call. The default is {defaults}; `kanban` is always on."
     yield "`skills` is on for a profile that has skills."
-    for toolset in (*TOOLSETS, "skills"):
-        yield f"## Toolset `{toolset}`"
-        for name, tool in sorted(toolsets.load([toolset]).items()):
+    groups = {f"Toolset `{toolset}`": toolsets.load([toolset]) for toolset in (*TOOLSETS, "skills")}
+    groups["Only while answering a chat"] = {tool.definition.name: tool for tool in scheduling.TOOLS}
+    for heading, tools in groups.items():
+        yield f"## {heading}"
+        for name, tool in sorted(tools.items()):
             schema = tool.definition.parameters_json_schema
             yield f"### `{name}`"
             yield _prose(tool.definition.description or "")
