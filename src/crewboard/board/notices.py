@@ -70,7 +70,7 @@ def tell_of(tx: Tx, task: Task, step: Move, payload: Json) -> None:
 
 def announce(tx: Tx, task: Task, kind: str, *, upward: bool, **content: object) -> None:
     """Tell the card's subscribers. `upward` news of a subtask also goes to those of its tree and of the board."""
-    if not tx.rows("SELECT 1 FROM subscriptions LIMIT 1"):
+    if not tx.rows("SELECT 1 FROM subscriptions WHERE task_id >= ? LIMIT 1", BOARD):
         return
     about = [task.id, *(owner.id for owner in (trees.owners(tx, task) if upward else ()))]
     if kind not in ("answer", "plan") and (upward or not task.part_of):
