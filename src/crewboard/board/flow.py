@@ -10,6 +10,8 @@ from crewboard.domain.records import Json, Task, Verdict
 from crewboard.domain.states import TRANSITIONS, Awaiting, BlockKind, Ending, Move, Outcome, Status
 from crewboard.domain.text import clip
 
+_QUORUM = "the quorum"
+
 
 def check(task: Task, step: Move) -> None:
     sources = TRANSITIONS[step].sources
@@ -54,6 +56,8 @@ def reconsider(tx: Tx, task: Task) -> None:
     tasks.refresh(tx, task)  # what followed from an earlier move may have moved this card too
     if task.status not in (Status.TODO, Status.READY):
         return
+    if task.cancel_rest and not task.started_at and links.satisfied(tx, task):
+        _cancel_rest(tx, task)
     if gate.hold(tx, task):
         if task.status is Status.READY:
             move(tx, task, Move.DEMOTE)
@@ -62,6 +66,14 @@ def reconsider(tx: Tx, task: Task) -> None:
         _succeed(tx, task, clip("\n\n".join(filter(None, [task.result, *delivered])), tx.settings.text_bytes // 4))
     elif task.status is Status.TODO:
         move(tx, task, Move.PROMOTE, start_at=None, awaiting=None)
+
+
+def _cancel_rest(tx: Tx, task: Task) -> None:
+    for parent_id in links.superfluous(tx, task.id):
+        parent = tasks.get(tx, parent_id)
+        run = runs.current(tx, parent)
+        if not parent.ending and not (run and run.verdict and run.verdict.outcome is Outcome.COMPLETED):
+            cancel(tx, parent, f"{task.id} has its quorum.", _QUORUM)
 
 
 def reconsider_owner(tx: Tx, task: Task) -> None:
@@ -160,7 +172,7 @@ def abandon(tx: Tx, task: Task, reason: str | None, by: str | None) -> None:
     release(tx, task.id)
     if task.part_of:
         owner = tasks.get(tx, task.part_of)
-        if owner.status is Status.TODO and owner.awaiting is Awaiting.COMPLETE and task.assignee:
+        if owner.status is Status.TODO and owner.awaiting is Awaiting.COMPLETE and task.assignee and by != _QUORUM:
             _ask_about(tx, owner, task)
         reconsider(tx, owner)
 

@@ -83,7 +83,7 @@ def _status_wait(task: Task) -> str | None:
 def _graph_wait(tx: Tx, task: Task, thorough: bool) -> str | None:
     if task.held_by:
         return f"held until {task.held_by} has finished planning"
-    if links.unmet(tx, task.id, 1):
+    if not links.satisfied(tx, task):
         return _parents_wait(tx, task) if thorough else "waiting for its parents"
     if task.awaiting and (subtasks := trees.unfinished(tx, task.id, _NAMED + 1)):
         return f"waiting for its subtasks: {', '.join(subtasks[:_NAMED])}{' and more' * (len(subtasks) > _NAMED)}"
@@ -96,11 +96,25 @@ def _graph_wait(tx: Tx, task: Task, thorough: bool) -> str | None:
 
 def _parents_wait(tx: Tx, task: Task) -> str:
     unmet = links.unmet_parents(tx, task.id)
+    if task.quorum:
+        succeeded, open_ = links.count_parents(tx, task.id) - len(unmet), [one for one in unmet if not one[2]]
+        if succeeded + len(open_) < task.quorum:
+            lost = [parent for parent, _, ending in unmet if ending]
+            mend = f"`kanban retry {lost[0]}`" if lost else f"`kanban link PARENT {task.id}`"
+            return (
+                f"its quorum of {task.quorum} can no longer be met: {succeeded} succeeded, {len(lost)} cancelled, "
+                f"{len(open_)} unfinished; {mend} gives it another chance"
+            )
+        return f"{succeeded} of its quorum of {task.quorum} have succeeded; {_waiting_for(open_)}"
     if cancelled := next((parent for parent, _, ending in unmet if ending), None):
         return (
             f"its parent {cancelled} was cancelled; "
             f"`kanban retry {cancelled}` or `kanban unlink {cancelled} {task.id}` lets it go on"
         )
+    return _waiting_for(unmet)
+
+
+def _waiting_for(unmet: list[tuple[str, str, str | None]]) -> str:
     unmet.sort(key=lambda parent: parent[1] not in (Status.BLOCKED, Status.REVIEW, Status.TRIAGE))
     named = ", ".join(f"{parent} ({status})" for parent, status, _ in unmet[:_NAMED])
     return f"waiting for {named}" + (f" and {len(unmet) - _NAMED:,} more" if len(unmet) > _NAMED else "")

@@ -19,9 +19,18 @@ def children(tx: Tx, task_id: str) -> list[str]:
     return tx.column("SELECT id FROM links JOIN tasks ON id = child_id WHERE parent_id = ? ORDER BY seq", task_id)
 
 
-def unmet(tx: Tx, task_id: str, limit: int) -> list[str]:
-    sql = "SELECT parent_id FROM links WHERE child_id = ? AND met = 0 ORDER BY parent_id LIMIT ?"
-    return tx.column(sql, task_id, limit)
+def satisfied(tx: Tx, task: Task) -> bool:
+    """Whether all its parents have succeeded, or its quorum of them."""
+    sql = "SELECT 1 FROM links WHERE child_id = ? AND met = ? LIMIT 1 OFFSET ?"
+    return bool(tx.rows(sql, task.id, 1, task.quorum - 1)) if task.quorum else not tx.rows(sql, task.id, 0, 0)
+
+
+def superfluous(tx: Tx, task_id: str) -> list[str]:
+    """Its unfinished parents that no other unfinished card needs."""
+    sql = """SELECT id FROM links JOIN tasks ON id = parent_id WHERE child_id = ? AND met = 0 AND ending IS NULL
+             AND NOT EXISTS (SELECT 1 FROM links AS other JOIN tasks AS later ON later.id = other.child_id
+                             WHERE other.parent_id = tasks.id AND later.id <> links.child_id AND later.ending IS NULL)"""
+    return tx.column(sql, task_id)
 
 
 def unmet_parents(tx: Tx, task_id: str) -> list[tuple[str, str, str | None]]:

@@ -51,7 +51,7 @@ class Table(Generic[R]):
 
 def stored(value: Any) -> Any:
     if value is None or isinstance(value, str | int | float):
-        return value
+        return int(value) if value is True or value is False else value
     return json.dumps(plain(value), ensure_ascii=False) if value != [] else "[]"
 
 

@@ -20,6 +20,7 @@ TASKS = Table(
     status={s.value: s for s in Status}.__getitem__,
     workspace_kind={k.value: k for k in WorkspaceKind}.__getitem__,
     skills=lambda text: [] if text == "[]" else json.loads(text),
+    cancel_rest=bool,
     ending=Ending,
     block_kind=BlockKind,
     awaiting=Awaiting,

@@ -6,6 +6,7 @@ from typing import Any
 from crewboard.domain.states import Awaiting, BlockKind, Ending, Outcome, Status, WorkspaceKind
 
 Json = dict[str, Any]
+HUMAN = "human"  # as a card's reviewer: any person
 
 
 @dataclass(slots=True)
@@ -35,6 +36,11 @@ class Task:
     model: str | None = None
     budget_usd: float | None = None
     budget_tokens: int | None = None
+    verify: str | None = None  # a shell command that must pass before the work counts as done
+    verify_env: dict[str, str] = field(default_factory=dict)  # variables for that command
+    reviewer: str | None = None  # a profile, or HUMAN
+    quorum: int | None = None  # how many parents must succeed; None is all
+    cancel_rest: bool = False
     start_at: float | None = None
     ending: Ending | None = None
     block_kind: BlockKind | None = None

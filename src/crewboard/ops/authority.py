@@ -30,6 +30,8 @@ def confine(session: Session, tx: Tx, own: Task, new: Task, role: Profile | None
         own.budget_tokens or tx.settings.tree_tokens
     ):
         raise Forbidden("A subtask cannot have a bigger budget than your own card.")
+    if new.cancel_rest:
+        raise Forbidden("Only a person may have cards cancelled. Leave cancel_rest out.")
     if (new.max_retries or 0) > (own.max_retries or tx.settings.max_failures):
         raise Forbidden("A subtask cannot have more retries than your own card.")
     if role and not role.is_agent and not may_assign(profile.load(session.home, session.actor(tx)), role):

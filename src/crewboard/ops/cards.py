@@ -9,6 +9,7 @@ from crewboard.domain import clock, spend
 from crewboard.domain.errors import Conflict, Forbidden, Invalid, RunOver
 from crewboard.domain.records import Comment, Task, Verdict
 from crewboard.domain.states import BlockKind, Ending, Outcome, Status
+from crewboard.domain.text import count
 from crewboard.ops import authority, limits, workplaces
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, Ids, listed, verb
@@ -28,6 +29,8 @@ def create(
     body: str = "",
     assignee: str | None = None,
     parents: Ids = (),
+    quorum: int | None = None,
+    cancel_rest: bool = False,
     priority: int = 0,
     tenant: str | None = None,
     triage: bool = False,
@@ -39,6 +42,8 @@ def create(
     max_runtime: str | float | None = None,
     max_retries: int | None = None,
     budget: str | float | None = None,
+    verify: str | None = None,
+    reviewer: str | None = None,
     initial_status: Literal["blocked"] | None = None,
     idempotency_key: str | None = None,
     created_by: str | None = None,
@@ -52,6 +57,8 @@ def create(
         body: The full brief, in Markdown.
         assignee: The profile that does the work.
         parents: Cards that must succeed first. Their results are handed to this one.
+        quorum: Start once this many of its parents have succeeded, not all.
+        cancel_rest: When the quorum is met, cancel the other parents, unless another card needs them.
         priority: Higher goes first.
         tenant: The customer or project that it belongs to. Workers see only their own tenant's cards.
         triage: File it as an idea, which does not run.
@@ -63,6 +70,8 @@ def create(
         max_runtime: How long one run may take: 90, 90s, 30m or 2h.
         max_retries: Block the card at this many failures in a row.
         budget: What it and its subtasks may use before a person is asked: dollars (5) or tokens (500k).
+        verify: A shell command that must pass in the workspace before the work counts as done.
+        reviewer: Who must approve the work before it counts as done: a profile, or "human".
         initial_status: Start it blocked, to wait for a person.
         idempotency_key: If a card was made with this key, return that one and make none.
         created_by: The name to record.
@@ -82,6 +91,10 @@ def create(
     task.max_runtime_seconds = seconds if max_runtime is not None else None
     if budget is not None:
         task.budget_usd, task.budget_tokens = spend.budget(budget)
+    limits.number("The quorum", quorum, least=1)
+    if cancel_rest and not quorum:
+        raise Invalid("cancel_rest needs a quorum: how many parents are enough.")
+    task.quorum, task.cancel_rest = quorum, cancel_rest
     if triage:
         task.status = Status.TRIAGE
     elif initial_status:
@@ -90,6 +103,7 @@ def create(
     if role and model:
         models.choose(model, role, settings)
     task.assignee = role.name if role else None
+    task.verify, task.reviewer = verify, reviewer
     if task.skills:
         holders = [session.home.profiles / name for name in ([role.name] if role else profile.names(session.home))]
         task.skills = [skill.name for skill in pick(task.skills, *holders)]
@@ -119,6 +133,8 @@ def _parents(session: Session, tx: Tx, typed: list[str], task: Task) -> list[Tas
     owners = {owner.id for owner in trees.owners(tx, task)}
     found = (session.card(tx, limits.required("parent's id", one)) for one in typed)
     needs = {parent.id: parent for parent in found if parent.id not in owners}
+    if needs and len(needs) < (task.quorum or 0):
+        raise Invalid(f"A quorum of {task.quorum} can never be met by {count(len(needs), 'parent')}.")
     if needs and task.part_of and task.status is not Status.TRIAGE:
         links.refuse_cycle(tx, list(needs), task.part_of)
     return list(needs.values())
@@ -213,7 +229,9 @@ def link(session: Session, parent_id: str, child_id: str) -> Task:
         links.check_count(tx, links.count_parents(tx, child.id) + 1)
         links.refuse_cycle(tx, [parent.id], child.id)
         links.add(tx, [parent], child, by, session.run_id)
-        if parent.ending is not Ending.SUCCEEDED:
+        if links.satisfied(tx, child):
+            flow.reconsider(tx, child)
+        elif parent.ending is not Ending.SUCCEEDED:
             runs.stop(tx, child, Verdict(Outcome.RECLAIMED, error=f"It now waits for {parent.id}.", by=by))
             flow.reconsider(tx, child)
     return session.fresh([child])[0]

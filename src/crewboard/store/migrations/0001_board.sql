@@ -44,7 +44,12 @@ CREATE TABLE tasks (
     model TEXT,
     budget_usd DOUBLE PRECISION,
     budget_tokens BIGINT,
+    verify TEXT,
+    verify_env TEXT NOT NULL,
+    reviewer TEXT,
     chat TEXT,
+    quorum INTEGER,
+    cancel_rest INTEGER NOT NULL,
     idempotency_key TEXT,
     block_kind TEXT,
     -- Long text comes last, so that SQLite reads the columns above without stepping over it.
