@@ -21,6 +21,7 @@ TASKS = Table(
     workspace_kind={k.value: k for k in WorkspaceKind}.__getitem__,
     skills=lambda text: [] if text == "[]" else json.loads(text),
     cancel_rest=bool,
+    verify_env=lambda text: {} if text == "{}" else json.loads(text),
     ending=Ending,
     block_kind=BlockKind,
     awaiting=Awaiting,
