@@ -29,7 +29,7 @@ def superfluous(tx: Tx, task_id: str) -> list[str]:
     """Its unfinished parents that no other unfinished card needs."""
     sql = """SELECT id FROM links JOIN tasks ON id = parent_id WHERE child_id = ? AND met = 0 AND ending IS NULL
              AND NOT EXISTS (SELECT 1 FROM links AS other JOIN tasks AS later ON later.id = other.child_id
-                             WHERE other.parent_id = tasks.id AND later.id <> links.child_id AND later.ending IS NULL)"""
+                 WHERE other.parent_id = tasks.id AND later.id <> links.child_id AND later.ending IS NULL)"""
     return tx.column(sql, task_id)
 
 

@@ -23,7 +23,18 @@ from crewboard.profiles.starters import ORCHESTRATOR
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_ONE_OFF = {"title", "parents", "triage", "at", "branch", "initial_status", "idempotency_key", "created_by"}
+_ONE_OFF = {
+    "title",
+    "parents",
+    "quorum",
+    "cancel_rest",
+    "triage",
+    "at",
+    "branch",
+    "initial_status",
+    "idempotency_key",
+    "created_by",
+}
 _CARD_OPTIONS = [one for one in VERBS["create"].parameters if one.name not in _ONE_OFF]
 _TIMES_CHECKED = 100
 
