@@ -1,9 +1,10 @@
 # Each target sets up .venv by itself. PYTHON must be 3.11 or newer.
 PYTHON ?= $(shell command -v python3.11 || echo python3)
 BIN := .venv/bin
+HERMES ?= .venv/hermes/bin/hermes
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint docs real-model bench
+.PHONY: demo test lint docs real-model real-acp bench
 
 demo: .venv/.installed
 	$(BIN)/kanban demo
@@ -23,6 +24,13 @@ docs: .venv/.installed
 
 real-model: .venv/.installed-dev .venv/.installed-real-model
 	$(BIN)/python -m tests.real_model
+
+real-acp: .venv/.installed-dev $(HERMES)
+	unshare --map-root-user --net sh -c 'ip link set lo up && exec $(BIN)/python -m tests.real_acp "$(HERMES)"'
+
+.venv/hermes/bin/hermes:
+	$(PYTHON) -m venv .venv/hermes
+	.venv/hermes/bin/pip install --quiet 'hermes-agent[acp,mcp]==0.19.0'
 
 bench: .venv/.installed-dev
 	$(BIN)/python -m benchmarks

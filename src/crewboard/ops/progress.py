@@ -95,6 +95,13 @@ def record_request(
             events.record(tx, run.task_id, "step", run.id, step=run.step)
 
 
+def show_step(session: Session, step: str) -> None:
+    with session.write() as tx:
+        run = _run(session, tx)
+        runs.update(tx, run, step=one_line(cleaned(step, session.current.mask)))
+        events.record(tx, run.task_id, "step", run.id, step=run.step)
+
+
 def save(session: Session, messages: Sequence[str], *, replacing: bool = False) -> None:
     with session.write() as tx:
         run = _run(session, tx)

@@ -59,6 +59,10 @@ def _check(session: Session, name: str, options: Options) -> None:
         raise Invalid('"none" means no assignee, so it cannot name a profile.')
     if role.command and role.model:
         raise Invalid("A profile has a model or a command, not both.")
+    if role.acp and (role.model or role.command):
+        raise Invalid("A profile with an ACP agent has no model or command. Choose the model in the agent's settings.")
+    if role.acp and role.api_key_env:
+        raise Invalid("An ACP agent gets its keys by the profile's env. Use --env in place of --api-key-env.")
     if role.api_key_env and not re.fullmatch(r"[A-Za-z_]\w*", role.api_key_env):
         raise Invalid("api_key_env is the name of a variable, not the key. Store the key with `kanban config set`.")
     if role.model or (role.base_url and session.settings.model):
@@ -69,7 +73,7 @@ def _check(session: Session, name: str, options: Options) -> None:
 @_with_options
 def create_profile(session: Session, name: str, options: Options, soul: str | None) -> None:
     """Make a profile: a role that cards can be assigned to. A starter role's name brings its template."""
-    defaults, instructions = ({}, "") if options.get("command") else starters.template(name)
+    defaults, instructions = ({}, "") if options.get("command") or options.get("acp") else starters.template(name)
     options = defaults | options
     _check(session, name, options)
     taken = Conflict(f'The profile "{name}" exists already. `kanban profiles edit {name}` changes it.')
@@ -128,7 +132,7 @@ def remove_profile(session: Session, name: str) -> Removed:
 class Role:
     name: str
     description: str
-    runs: str | None  # its model, or "command"
+    runs: str | None  # its model, "command" or "acp"
     counts: dict[str, int]  # its cards on this board, by status
     on_disk: bool
     error: str | None = None
@@ -147,7 +151,7 @@ def list_profiles(session: Session) -> list[Role]:
             if not loaded.works_on(session.board):
                 continue
             role.description = loaded.description
-            role.runs = str(models.choose(None, loaded, session.settings)) if loaded.is_agent else "command"
+            role.runs = str(models.choose(None, loaded, session.settings)) if loaded.is_agent else loaded.body
         except CrewboardError as error:
             role.error = str(error)
         found.append(role)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 SETTINGS_FILE = "profile.toml"
 SOUL_FILE = "SOUL.md"
 TOOLSETS = ("kanban", "files", "terminal", "memory", "web", "browser", "report", "delegate")
+ACP_KINDS = ("read", "edit", "delete", "move", "search", "execute", "think", "fetch", "switch_mode", "other", "*")
 DEFAULT_TOOLSETS = ("kanban", "files")
 
 
@@ -44,8 +45,10 @@ class Profile:
     terminal_unconfined: bool = setting(False, "Run its terminal with no sandbox, able to do all that you can.")
     max_workers: int | None = setting(None, "Its workers at once, across boards.", least=1)
     command: str | None = setting(None, "A shell command to run in place of a model. Trusted, and not sandboxed.")
+    acp: str | None = setting(None, "A command that starts an ACP agent in place of a model. Trusted, not sandboxed.")
+    acp_allow: list[str] = setting([], 'What its ACP agent may do unasked: read, edit, execute and so on; "*" for all.')
     env: list[str] = setting([], "Variables to pass to its workers, beyond the usual few.")
-    may_assign: list[str] = setting([], 'Command profiles that its cards may go to; "*" for all.')
+    may_assign: list[str] = setting([], 'Command and ACP profiles that its cards may go to; "*" for all.')
     boards: list[str] = setting([], "The only boards that it works on; all when none is named.")
     mcp: dict[str, Any] = setting({}, "MCP servers whose tools it gets, each in an `[mcp.NAME]` table.")
 
@@ -53,6 +56,10 @@ class Profile:
         _ = self.servers  # a faulty table is refused with the rest of the file
         self.boards, self.may_assign = [*map(str.lower, self.boards)], [*map(str.lower, self.may_assign)]
         self.toolsets = list(dict.fromkeys(["kanban", *map(str.lower, self.toolsets or DEFAULT_TOOLSETS)]))
+        self.acp_allow = [*map(str.lower, self.acp_allow)]
+        for kind in self.acp_allow:
+            if kind not in ACP_KINDS:
+                raise NotFound(f'acp_allow has no kind "{kind}". There are: {", ".join(ACP_KINDS)}.')
         for toolset in self.toolsets:
             if toolset not in TOOLSETS:
                 raise NotFound(
@@ -62,7 +69,12 @@ class Profile:
     @property
     def is_agent(self) -> bool:
         """Whether the built-in agent does its work. Any other profile runs a program of the user's."""
-        return not self.command
+        return self.body == "builtin"
+
+    @property
+    def body(self) -> str:
+        """The module of `workers` that does its work."""
+        return "acp" if self.acp else "command" if self.command else "builtin"
 
     @property
     def loaded_toolsets(self) -> list[str]:
