@@ -6,7 +6,7 @@ import pytest
 from crewboard import Board
 from crewboard.agent.toolsets import kanban as toolset
 from crewboard.domain.errors import Conflict, Forbidden, Invalid, NotFound
-from crewboard.ops import planning
+from crewboard.ops import planning, toolkit
 from crewboard.profiles import profile, starters
 
 
@@ -82,5 +82,5 @@ def test_roster_has_only_assignable_roles_and_is_bounded(board):
     for n in range(300):
         (folder := board.home.profiles / f"role-{n}").mkdir()
         (folder / profile.SETTINGS_FILE).write_text(f'description = "{"研究" * 200}"')
-    assert len(toolset.briefing(job).encode()) < toolset.ROSTER_BYTES + 100
+    assert len(toolset.briefing(job).encode()) < toolkit.ROSTER_BYTES + 100
     assert toolset.briefing(job).endswith("more are left out.)")

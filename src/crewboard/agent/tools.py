@@ -13,6 +13,7 @@ from pydantic_ai.tools import ToolDefinition
 from crewboard.agent.job import Job
 from crewboard.domain.errors import Invalid
 from crewboard.domain.records import Json
+from crewboard.ops.toolkit import lean
 
 Function = Callable[..., str | Awaitable[str]]
 
@@ -60,15 +61,7 @@ def adapted(
     face.__doc__, face.__annotations__ = like.__doc__, {one.name: one.annotation for one in kept}
     vars(face)["__signature__"] = inspect.Signature(kept)
     derived = pydantic_ai.Tool(face, name=name, takes_ctx=False, docstring_format="google").function_schema
-    properties = {key: _lean(value) for key, value in derived.json_schema["properties"].items()}
+    properties = {key: lean(value) for key, value in derived.json_schema["properties"].items()}
     schema = {**derived.json_schema, "properties": properties}
     definition = ToolDefinition(name=name, description=derived.description, parameters_json_schema=schema, strict=False)
     return Tool(definition, function, derived.validator.validate_python, ends_run)
-
-
-def _lean(schema: Json) -> Json:
-    """Without "or null" and empty defaults, which every request would pay for and small models trip over."""
-    choices = [choice for choice in schema.get("anyOf", ()) if choice != {"type": "null"}]
-    if len(choices) == 1:
-        schema = {**choices[0], **schema, "anyOf": None}
-    return {key: value for key, value in schema.items() if value or key not in ("anyOf", "default")}

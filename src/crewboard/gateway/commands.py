@@ -170,6 +170,17 @@ def dashboard(session: Session, *, port: int | None = None, host: str = "127.0.0
     serve(session, host, port, show=not no_open)
 
 
+@verb(access=Access.WORKER)
+def mcp(session: Session) -> None:
+    """Serve the board to an editor's agent over MCP, on standard input and output.
+
+    Inside a run, it offers only that run's tools.
+    """
+    from crewboard.mcp.server import serve
+
+    serve(session)
+
+
 @verb(access=Access.HOST)
 def demo(session: Session, folder: str | None = None) -> str:
     """Watch a crew of small programs examine real files. It needs no key and no network.

@@ -1,6 +1,6 @@
 """The verbs as a request and one reply, for surfaces that cannot stream: REST, MCP and chat."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from crewboard.domain import clock
@@ -32,13 +32,14 @@ def parameters(verb: Verb) -> list[Parameter]:
     ]
 
 
-def model(verb: Verb, *extra: Parameter) -> "type[BaseModel]":
+def model(verb: Verb, *extra: Parameter, only: Collection[str] | None = None) -> "type[BaseModel]":
     """The verb's arguments, for validation and for a JSON schema."""
     from pydantic import ConfigDict, Field, create_model
 
     fields: dict[str, Any] = {
         one.name: (one.annotation, Field(... if one.required else one.default, description=one.help))
         for one in (*parameters(verb), *extra)
+        if only is None or one.name in only
     }
     title = verb.name.title().replace(" ", "").replace("-", "") + "Arguments"
     return create_model(title, __config__=ConfigDict(extra="forbid", allow_inf_nan=False), **fields)

@@ -1,0 +1,54 @@
+"""What a person's editor is offered: planning and following work.
+
+Its agent reads text that anyone may have written. So verbs and arguments are named one by one, and none of them
+sets a command, names a path, raises a limit or signs off work.
+"""
+
+from collections.abc import Mapping
+from importlib.resources import files
+from typing import Any
+
+from crewboard.domain.errors import Forbidden
+from crewboard.ops import remote, toolkit
+from crewboard.ops.catalog import VERBS
+from crewboard.ops.session import Session
+from crewboard.ops.toolkit import Offer
+from crewboard.wording.results import render
+
+_SHOWN = {
+    "create": "title body assignee parents quorum cancel_rest reviewer priority tenant triage at workspace skills "
+    "idempotency_key",
+    "edit": "task_id title body priority",
+    "assign": "task_id profile_name",
+    "link": "parent_id child_id",
+    "unlink": "parent_id child_id",
+    "comment": "task_id body",
+    "specify": "task_id",
+    "decompose": "task_id",
+    "promote": "task_id",
+    "answer": "task_id text",
+    "block": "task_id reason",
+    "cancel": "task_ids reason",
+    "list": "assignee status tenant search archived sort limit offset",
+    "show": "task_id",
+    "why": "task_id",
+    "graph": "task_id",
+    "log": "task_id tail run",
+    "wait": "task_ids timeout",
+    "stats": "",
+    "profiles list": "",
+}
+OFFERS = [Offer(VERBS[name], shown.split()) for name, shown in _SHOWN.items()]
+INSTRUCTIONS = files(__package__).joinpath("editor.md").read_text(encoding="utf-8")
+
+
+def call(offer: Offer, session: Session, arguments: Mapping[str, Any]) -> str:
+    if ":" in arguments.get("workspace", ""):
+        raise Forbidden(
+            'Over MCP a workspace is "scratch", or "worktree" for the repository that the server was started in. '
+            "A person can name a path: kanban create --workspace dir:PATH"
+        )
+    name, result = offer.verb.name, remote.call(offer.verb, session, arguments)
+    if name in ("create", "show", "list"):
+        return toolkit.reply(iter(result) if name == "list" else result)
+    return "".join(render(name, [result] if name == "log" else result)).strip() or "Nothing to show."

@@ -1,0 +1,100 @@
+"""`kanban mcp`: a person's tools, or inside a run that run's, over standard input and output."""
+
+from collections.abc import Callable, Mapping, Sequence
+from importlib.metadata import version
+from typing import Any
+
+import anyio
+from mcp import types
+from mcp.server import Server
+from mcp.server.stdio import stdio_server
+from pydantic import ValidationError
+
+from crewboard.domain.errors import CrewboardError, Invalid, NotFound
+from crewboard.domain.records import Json
+from crewboard.domain.text import clip
+from crewboard.mcp import editor
+from crewboard.ops import remote, toolkit
+from crewboard.ops.session import Session
+from crewboard.ops.toolkit import Offer
+from crewboard.profiles import profile
+
+REPLY_CHARS = 40_000
+
+Call = Callable[[Offer, Mapping[str, Any]], str]
+
+
+def serve(session: Session) -> None:
+    """Serve until the client closes standard input."""
+    with session.read() as tx:
+        own = session.own_card(tx)
+        offers = [*toolkit.FOR_EVERY_CARD, *toolkit.for_card(tx, own)] if own else editor.OFFERS
+        name = session.actor(tx)
+    if own:
+        roster = toolkit.roster(session, profile.load(session.home, name))
+        anyio.run(_serve, offers, lambda offer, given: offer.call(session, own, given), roster, True)
+        return
+    with Session(session.board, home=session.home, name=f"{name} (mcp)") as signed:
+        anyio.run(_serve, offers, lambda offer, given: editor.call(offer, signed, given), editor.INSTRUCTIONS, False)
+
+
+async def _serve(offers: Sequence[Offer], call: Call, instructions: str, in_run: bool) -> None:
+    by_name = {offer.name: offer for offer in offers}
+    listed = types.ListToolsResult(tools=[_described(offer, in_run) for offer in offers])
+
+    async def list_tools(*_: object) -> types.ListToolsResult:
+        return listed
+
+    async def call_tool(_: object, request: types.CallToolRequestParams) -> types.CallToolResult:
+        try:
+            if not (offer := by_name.get(request.name)):
+                raise NotFound(f'There is no tool "{request.name}". There are: {", ".join(by_name)}.')
+            given = _checked(offer, request.arguments or {})
+            text, refused = await anyio.to_thread.run_sync(call, offer, given, abandon_on_cancel=True), False
+        except CrewboardError as error:
+            text, refused = str(error), True
+        return types.CallToolResult(content=[types.TextContent(text=clip(text, REPLY_CHARS))], is_error=refused)
+
+    server: Server[Any] = Server(
+        "kanban",
+        version=version("crewboard"),
+        instructions=instructions,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+    async with stdio_server() as (reading, writing):
+        await server.run(reading, writing, server.create_initialization_options())
+
+
+def _described(offer: Offer, in_run: bool) -> types.Tool:
+    verb = offer.verb
+    reads = verb.reads or (verb.name == "wait" and not in_run)
+    return types.Tool(
+        name=offer.name,
+        description=verb.description if in_run else verb.summary,  # the rest speaks to workers
+        input_schema=_schema(offer),
+        annotations=types.ToolAnnotations(read_only_hint=reads, open_world_hint=False),
+    )
+
+
+def _schema(offer: Offer) -> Json:
+    """With no references, which some clients cannot follow, and no titles."""
+    schema = remote.model(offer.verb, only=offer.shown).model_json_schema()
+    defined = schema.pop("$defs", {})
+    del schema["title"]
+    for name, field in schema["properties"].items():
+        field = toolkit.lean(field)
+        field = defined.get(field.pop("$ref", "").rpartition("/")[2], {}) | field
+        schema["properties"][name] = {key: value for key, value in field.items() if key != "title"}
+    return schema
+
+
+def _checked(offer: Offer, arguments: Json) -> Json:
+    # Many models write null for an argument that they mean to leave out.
+    given = {name: value for name, value in arguments.items() if value is not None}
+    try:
+        valid = remote.model(offer.verb, only=offer.shown).model_validate(given)
+    except ValidationError as error:
+        faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+        raise Invalid(f"Wrong arguments. {faults}. {offer.name} takes: {', '.join(offer.shown) or 'none'}.") from None
+    return {name: getattr(valid, name) for name in given}
