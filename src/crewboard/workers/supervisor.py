@@ -21,6 +21,7 @@ from crewboard.ops import handoff, progress, workplaces
 from crewboard.ops.session import Session
 from crewboard.processes import trees
 from crewboard.profiles import profile
+from crewboard.workers import check
 from crewboard.workers.assignment import Assignment
 from crewboard.workers.logs import RunLog
 from crewboard.workers.orders import Order
@@ -57,6 +58,10 @@ def _supervise(order: Order) -> None:
 
     signal.signal(signal.SIGTERM, quit_now)
     verdict = _work(session) or Verdict(Outcome.FAILED, error="The worker ended with no verdict.")
+    if not trees.end_own(marks, grace):
+        return
+    with suppress(Invalid, StorageError):  # the run is then closed as unchecked
+        verdict = check.apply(session, verdict)
     if trees.end_own(marks, grace):
         while not _closed(session, verdict):
             time.sleep(1)
@@ -94,7 +99,7 @@ def _work(session: Session) -> Verdict | None:
     except (CrewboardError, OSError) as error:
         return Verdict(Outcome.SPAWN_FAILED, error=str(error))
     try:
-        body = import_module(f"crewboard.workers.{'builtin' if role.is_agent else 'command'}")
+        body = import_module(f"crewboard.workers.{role.body}")
         verdict: Verdict | None = body.run(Assignment(session, task, run, role, workspace, context, log))
     except RunOver:
         return None
