@@ -19,6 +19,7 @@ from crewboard.ops import (
     moving,
     planning,
     reading,
+    reviewing,
     roles,
     steering,
     subscribing,
@@ -63,6 +64,9 @@ class Board(Session):
     heartbeat = verdicts.heartbeat
     complete = verdicts.complete
     block = verdicts.block
+
+    approve = reviewing.approve
+    request_changes = reviewing.request_changes
 
     unblock = steering.unblock
     answer = steering.answer

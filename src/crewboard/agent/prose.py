@@ -28,6 +28,8 @@ async def conclude(conversation: Conversation, prose: str) -> Verdict | None:
     job = conversation.job
     if job.task.chat and prose:  # in a chat, prose is the reply
         return Verdict(Outcome.COMPLETED, prose)
+    if job.task.review_of:  # no wording of prose is taken for a decision
+        return Verdict(Outcome.COMPLETED, prose)
     report = None if progress.limit_reached(job.session) else await _follow_up(conversation)
     room = job.session.settings.text_bytes // 5  # a character takes up to four bytes
     summary = report and (report.summary or prose)

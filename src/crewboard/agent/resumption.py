@@ -50,6 +50,8 @@ async def _answer_open_calls(conversation: Conversation, tools: Tools, outcome: 
         )
         if position == answered and steps.ends_run(call, tools) and outcome in _BY_VERDICT:
             result.content, result.outcome = "Accepted. That ended the run.", "success"
+        elif position == answered and steps.ends_run(call, tools) and outcome is Outcome.CHECK_FAILED:
+            result.content, result.outcome = "Refused: the check failed. Its output follows. Mend the cause.", "failed"
         elif position == answered and call.tool_name in _REPLAYED:
             result = await steps.carry_out(conversation, tools, reply, position)
         elif position == answered:

@@ -1,14 +1,16 @@
 """The one way a run starts, and the one way it ends."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
-from crewboard.board import events, flow, outages, runs, tasks, transcripts
+from crewboard.board import events, flow, outages, runs, tasks, transcripts, trees
 from crewboard.board.connection import Tx
 from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import FAILURES, Awaiting, BlockKind, Move, Outcome, Status
 from crewboard.domain.text import clip, count
 
 _LONGEST_BACKOFF = 900
+_FINISHED = (Outcome.COMPLETED, Outcome.REVIEW)
 
 
 class Worker(NamedTuple):
@@ -51,16 +53,42 @@ def close(tx: Tx, run: Run, verdict: Verdict) -> None:
     runs.update(tx, run, status=status, outcome=verdict.outcome, ended_at=tx.now, verdict=None, **report)
 
 
+def needs_check(task: Task, verdict: Verdict) -> bool:
+    return bool(task.verify) and verdict.outcome in _FINISHED and not (verdict.by or verdict.checked)
+
+
+def checks_later(tx: Tx, task: Task, verdict: Verdict) -> bool:
+    """The check must see what the subtasks make, so the card runs again after them."""
+    return needs_check(task, verdict) and bool(trees.unfinished(tx, task.id, 1))
+
+
+def _earned(tx: Tx, task: Task, verdict: Verdict, otherwise: Verdict) -> Verdict:
+    """Whoever closes the run, work is not finished without its check, nor a review without its decision."""
+    if checks_later(tx, task, verdict):
+        return replace(verdict, outcome=Outcome.WAITING)
+    if needs_check(task, verdict):
+        outcome = Outcome.FAILED if otherwise.outcome in _FINISHED else otherwise.outcome
+        error = f"The run ended before its check had passed. {otherwise.error or ''}".strip()
+        return replace(otherwise, outcome=outcome, summary=verdict.summary, error=error)
+    if task.review_of and verdict.outcome in _FINISHED and verdict.approves is None and not verdict.by:
+        error = "The reviewer gave no decision. A review ends with approve or request-changes."
+        return Verdict(Outcome.FAILED, verdict.summary, error)
+    return verdict
+
+
 def finish(tx: Tx, run_id: int, otherwise: Verdict) -> None:
     """End the run by its stored verdict, or `otherwise`. Its processes must be gone. A second call does nothing."""
     run = runs.get(tx, run_id)
     if not run or run.ended_at:
         return
-    verdict, task = run.verdict or otherwise, tasks.get(tx, run.task_id)
+    task = tasks.get(tx, run.task_id)
+    verdict = _earned(tx, task, run.verdict or otherwise, otherwise)
     close(tx, run, verdict)
     outages.return_probe(tx, run.id)
     reason = verdict.summary or verdict.error or ""
     match verdict.outcome:
+        case Outcome.COMPLETED if verdict.approves is not None:
+            flow.decide(tx, task, run.id, verdict.summary, approves=verdict.approves)
         case Outcome.COMPLETED:
             flow.complete(tx, task, verdict.result or verdict.summary, verdict.by)
         case Outcome.BLOCKED:
@@ -75,21 +103,25 @@ def finish(tx: Tx, run_id: int, otherwise: Verdict) -> None:
         case Outcome.LIMITED:
             _stop_at_limit(tx, task, verdict.block_kind or BlockKind.LIMIT, reason)
         case outcome:
+            reason = verdict.error or reason
             events.record(tx, task.id, outcome, run.id, error=reason, by=verdict.by)
             if outcome in FAILURES:
-                _fail(tx, task, reason)
+                _fail(tx, task, reason, backs_off=outcome is not Outcome.CHECK_FAILED)
             else:
                 flow.requeue(tx, task, attempts=0 if verdict.by else task.attempts)
 
 
-def _fail(tx: Tx, task: Task, error: str) -> None:
+def _fail(tx: Tx, task: Task, error: str, *, backs_off: bool) -> None:
     failures = task.failures + 1
     if failures >= (task.max_retries or tx.settings.max_failures):
         reason = f"Gave up after {count(failures, 'failure')} in a row. The last: {clip(error, 2000)}"
-        flow.block(tx, task, BlockKind.GAVE_UP, reason, failures=failures)
+        if task.review_of:  # what a person is then asked for is the decision itself
+            flow.abandon(tx, task, reason, None)
+        else:
+            flow.block(tx, task, BlockKind.GAVE_UP, reason, failures=failures)
         return
     delay = min(tx.settings.backoff_seconds * 2 ** min(failures - 2, 20), _LONGEST_BACKOFF)
-    flow.requeue(tx, task, failures=failures, start_at=tx.now + delay if failures > 1 else None)
+    flow.requeue(tx, task, failures=failures, start_at=tx.now + delay if backs_off and failures > 1 else None)
 
 
 def _stop_at_limit(tx: Tx, task: Task, kind: BlockKind, reason: str) -> None:

@@ -3,10 +3,23 @@
 from collections.abc import Sequence
 from typing import Any
 
-from crewboard.board import allowances, events, gate, links, notices, outages, queue, runs, tasks, trees
+from crewboard.board import (
+    allowances,
+    comments,
+    events,
+    gate,
+    links,
+    notices,
+    outages,
+    queue,
+    reviews,
+    runs,
+    tasks,
+    trees,
+)
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import Conflict
-from crewboard.domain.records import Json, Task, Verdict
+from crewboard.domain.records import HUMAN, Json, Task, Verdict
 from crewboard.domain.states import TRANSITIONS, Awaiting, BlockKind, Ending, Move, Outcome, Status
 from crewboard.domain.text import clip
 
@@ -28,9 +41,14 @@ def move(tx: Tx, task: Task, step: Move, payload: Json | None = None, /, **chang
         changes["current_run_id"] = None
     if task.status is Status.BLOCKED:
         changes.update(block_kind=None, block_reason=None)
+    overtaken = task.review_id
+    if task.status is Status.REVIEW:
+        changes.update(review_id=None, review_note=None)
     tasks.update(tx, task, status=TRANSITIONS[step].target, moved_at=tx.now, **changes)
     events.record(tx, task.id, step, run_id, **(payload or {}))
     notices.tell_of(tx, task, step, payload or {})
+    if overtaken and not (review := tasks.get(tx, overtaken)).ending:
+        cancel(tx, review, f"{task.id} is no longer in review.", (payload or {}).get("by"))
     if not task.root_id and held_tree != (task.block_kind in gate.TREE_HOLDS):
         for member in trees.queued(tx, task.id):
             reconsider(tx, member)
@@ -63,7 +81,7 @@ def reconsider(tx: Tx, task: Task) -> None:
             move(tx, task, Move.DEMOTE)
     elif task.awaiting is Awaiting.COMPLETE:
         delivered = [f"## {last.title} ({last.id})\n\n{last.result or ''}" for last in trees.last_cards(tx, task.id)]
-        _succeed(tx, task, clip("\n\n".join(filter(None, [task.result, *delivered])), tx.settings.text_bytes // 4))
+        _deliver(tx, task, clip("\n\n".join(filter(None, [task.result, *delivered])), tx.settings.text_bytes // 4))
     elif task.status is Status.TODO:
         move(tx, task, Move.PROMOTE, start_at=None, awaiting=None)
 
@@ -115,16 +133,53 @@ def drop_held(tx: Tx, holder: str, reason: str) -> None:
 
 
 def complete(tx: Tx, task: Task, result: str | None, by: str | None) -> None:
-    """The card's own work is done. It succeeds now, or when its subtasks have."""
+    """The card's own work is done. It succeeds or goes to review: now, or when its subtasks have succeeded."""
     check(task, Move.COMPLETE)
     released = release(tx, task.id)
     cancelled = next((one for one in released if one.ending is Ending.CANCELLED and one.assignee), None)
     if not cancelled and not trees.unfinished(tx, task.id, 1):
-        _succeed(tx, task, result, by)
+        _deliver(tx, task, result, by)
         return
     move(tx, task, Move.REQUEUE, {"summary": result, "by": by}, result=result, awaiting=Awaiting.COMPLETE, failures=0)
     if cancelled:
         _ask_about(tx, task, cancelled)
+
+
+def _deliver(tx: Tx, task: Task, result: str | None, by: str | None = None) -> None:
+    if not task.reviewer or task.status is Status.REVIEW:
+        _succeed(tx, task, result, by)
+        if by and (judged := reviews.subject(tx, task)):
+            reviews.hand_to_person(tx, judged, f"Its review was closed by {by} with no decision.")
+        return
+    if task.status not in TRANSITIONS[Move.SUBMIT].sources:
+        move(tx, task, Move.REQUEUE, {"by": by})
+    card = reviews.card_for(tx, task)
+    note = None if card or task.reviewer == HUMAN else f"{task.reviewer} had a hand in the work, so may not review it."
+    changes = {"review_id": card and card.id, "review_note": note, "awaiting": None, "start_at": None, "failures": 0}
+    move(tx, task, Move.SUBMIT, {"summary": result, "by": by}, result=result, **changes)
+    if card:
+        add(tx, card, [])
+
+
+def decide(tx: Tx, card: Task, run_id: int, words: str | None, *, approves: bool) -> None:
+    """Finish a reviewer's card, and act on its decision."""
+    said = ": ".join(filter(None, ["Approved" if approves else "Changes requested", words]))
+    _succeed(tx, card, said)
+    if not (task := reviews.subject(tx, card)):
+        return
+    by = card.assignee or ""
+    comments.add(tx, task.id, by, said, run_id)
+    events.record(tx, task.id, "approved" if approves else "changes_requested", run_id, by=by)
+    if approves:
+        complete(tx, task, task.result, by)
+        return
+    tasks.update(tx, task, review_rounds=task.review_rounds + 1)
+    if task.review_rounds < tx.settings.review_rounds:
+        requeue(tx, task, result=None)
+    else:
+        reviews.hand_to_person(
+            tx, task, f"{by} still wants changes after round {task.review_rounds}: {clip(words or '', 2000)}"
+        )
 
 
 def _succeed(tx: Tx, task: Task, result: str | None, by: str | None = None) -> None:
@@ -170,7 +225,9 @@ def abandon(tx: Tx, task: Task, reason: str | None, by: str | None) -> None:
         if not (subtask := tasks.get(tx, subtask_id)).ending:
             cancel(tx, subtask, f"{task.id} was cancelled", by)
     release(tx, task.id)
-    if task.part_of:
+    if judged := reviews.subject(tx, task):
+        reviews.hand_to_person(tx, judged, f"Its review ended with no decision. {clip(reason or '', 2000)}".strip())
+    if task.part_of and not task.review_of:
         owner = tasks.get(tx, task.part_of)
         if owner.status is Status.TODO and owner.awaiting is Awaiting.COMPLETE and task.assignee and by != _QUORUM:
             _ask_about(tx, owner, task)
@@ -183,9 +240,11 @@ def _ask_about(tx: Tx, owner: Task, cancelled: Task) -> None:
 
 
 def retry(tx: Tx, task: Task, by: str) -> None:
+    if task.review_of and task.ending:
+        raise Conflict(f"That review is over. `kanban why {task.review_of}` says what the card waits for now.")
     _grant_afresh(tx, task)
     changes = {"ending": None, "completed_at": None, "awaiting": None, "start_at": None, "result": None}
-    move(tx, task, Move.RETRY, {"by": by}, failures=0, attempts=0, **changes)
+    move(tx, task, Move.RETRY, {"by": by}, review_rounds=0, failures=0, attempts=0, **changes)
     for child in links.mark(tx, task.id, met=False):
         reconsider(tx, child)
     reconsider(tx, task)

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from pathlib import PurePath
 from typing import NamedTuple
 
-from crewboard.board import links, outages, state, tasks, trees
+from crewboard.board import links, outages, reviews, state, tasks, trees
 from crewboard.board.connection import Tx
 from crewboard.domain import clock
 from crewboard.domain.errors import CrewboardError
@@ -59,12 +59,12 @@ def hold(tx: Tx, task: Task, crew: Crew | None = None, *, thorough: bool = False
 
     `thorough` looks at every unmet parent for the wording. It never changes the decision.
     """
-    if reason := _status_wait(task) or _graph_wait(tx, task, thorough):
+    if reason := _status_wait(tx, task) or _graph_wait(tx, task, thorough):
         return Wait(reason)
     return _crew_wait(tx, task, crew) if crew else None
 
 
-def _status_wait(task: Task) -> str | None:
+def _status_wait(tx: Tx, task: Task) -> str | None:
     match task.status:
         case Status.TODO | Status.READY:
             return None
@@ -73,7 +73,7 @@ def _status_wait(task: Task) -> str | None:
         case Status.BLOCKED:
             return f"needs a person: {one_line(task.block_reason or 'blocked', 500)}"
         case Status.REVIEW:
-            return f"needs a person's review; `kanban complete {task.id}` accepts the work"
+            return reviews.wait(tx, task)
         case Status.RUNNING:
             return "it is running"
         case _:

@@ -57,8 +57,8 @@ def tell_of(tx: Tx, task: Task, step: Move, payload: Json) -> None:
     elif step is Move.BLOCK and not payload.get("by"):
         kind = "question" if task.block_kind is BlockKind.QUESTION else "stopped"
         announce(tx, task, kind, upward=True, text=task.block_reason)
-    elif step is Move.SUBMIT:
-        announce(tx, task, "review", upward=True, text=task.result)
+    elif step is Move.SUBMIT and not task.review_id:
+        ask_for_review(tx, task)
     elif step is Move.CANCEL:
         announce(tx, task, "cancelled", upward=False, text=payload.get("reason"))
     elif step is Move.REQUEUE and task.chat and task.awaiting and not payload.get("by"):
@@ -66,6 +66,10 @@ def tell_of(tx: Tx, task: Task, step: Move, payload: Json) -> None:
             f"{one.title} ({one.assignee})" for one in trees.subtasks(tx, task.id) if one.assignee and not one.ending
         ]
         announce(tx, task, "plan", upward=False, text=task.result, steps=steps[:50])
+
+
+def ask_for_review(tx: Tx, task: Task) -> None:
+    announce(tx, task, "review", upward=True, text="\n\n".join(filter(None, [task.review_note, task.result])))
 
 
 def announce(tx: Tx, task: Task, kind: str, *, upward: bool, **content: object) -> None:

@@ -5,7 +5,8 @@ from crewboard.board.connection import Tx
 from crewboard.board.tasks import TASKS
 from crewboard.domain.records import Task
 
-_COUNTS = "status <> 'triage' AND assignee IS NOT NULL"  # ideas that a card filed do not hold it up
+# Neither the ideas that a card filed nor its reviews hold it up.
+_COUNTS = "status <> 'triage' AND assignee IS NOT NULL AND review_of IS NULL"
 
 
 def subtasks(tx: Tx, task_id: str) -> list[Task]:
@@ -37,7 +38,7 @@ def last_cards(tx: Tx, task_id: str) -> list[Task]:
     """The succeeded subtasks that no other one builds on: what the tree delivers."""
     return TASKS.select(
         tx,
-        """WHERE part_of = ? AND ending = 'succeeded' AND NOT EXISTS (
+        """WHERE part_of = ? AND ending = 'succeeded' AND review_of IS NULL AND NOT EXISTS (
                SELECT 1 FROM links CROSS JOIN tasks AS later
                WHERE parent_id = tasks.id AND later.id = child_id
                  AND later.part_of = tasks.part_of AND later.ending = 'succeeded')
@@ -57,7 +58,8 @@ def deliverers(tx: Tx, task: Task) -> list[Task]:
 def progress(tx: Tx, task_id: str) -> tuple[int, int]:
     """How many of its subtasks or, if it has none, of its children have succeeded, and of how many."""
     tally = "SELECT COUNT(CASE WHEN ending = 'succeeded' THEN 1 END), COUNT(*) FROM tasks"
-    done, total = tx.rows(f"{tally} WHERE part_of = ? AND COALESCE(ending, '') <> 'cancelled'", task_id)[0]
+    parts = "part_of = ? AND review_of IS NULL AND COALESCE(ending, '') <> 'cancelled'"
+    done, total = tx.rows(f"{tally} WHERE {parts}", task_id)[0]
     if not total:
         done, total = tx.rows(f"{tally} JOIN links ON id = child_id WHERE parent_id = ?", task_id)[0]
     return done, total

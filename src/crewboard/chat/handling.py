@@ -17,7 +17,7 @@ from crewboard.domain.chat import Address, Incoming
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.records import Task
 from crewboard.domain.states import Status
-from crewboard.ops import cards, cron, parsing, reading, staffing, steering, verdicts
+from crewboard.ops import cards, cron, parsing, reading, reviewing, staffing, steering
 from crewboard.ops.planning import Planned
 from crewboard.ops.session import Session
 from crewboard.profiles import starters
@@ -182,8 +182,10 @@ class _Handler:
 def _answer(session: Session, task: Task, text: str) -> tuple[str, Task]:
     word = unicodedata.normalize("NFKC", text).lower().strip(" .!。\"'“”")
     if task.status is Status.REVIEW and word in _APPROVALS:
-        return f"Approved {task.id}.", verdicts.complete(session, task.id)[0]
-    if task.status in (Status.BLOCKED, Status.REVIEW):
+        return f"Approved {task.id}.", reviewing.approve(session, task.id)
+    if task.status is Status.REVIEW:
+        return f"Sent {task.id} back with your feedback.", reviewing.request_changes(session, task.id, text)
+    if task.status is Status.BLOCKED:
         return f"Answered. {task.id} goes on.", steering.answer(session, task.id, text)
     cards.comment(session, task.id, text)
     return f"{task.id} is {task.status} and waits for no answer, so that was added as a comment.", task

@@ -39,6 +39,10 @@ class Task:
     verify: str | None = None  # a shell command that must pass before the work counts as done
     verify_env: dict[str, str] = field(default_factory=dict)  # variables for that command
     reviewer: str | None = None  # a profile, or HUMAN
+    review_id: str | None = None  # the card of its reviewer, while that has yet to decide
+    review_rounds: int = 0  # times that its reviewer has asked for changes since a person last did
+    review_note: str | None = None  # why a person decides in place of its reviewer
+    review_of: str | None = None  # on a reviewer's card: the card that it judges
     quorum: int | None = None  # how many parents must succeed; None is all
     cancel_rest: bool = False
     start_at: float | None = None
@@ -72,6 +76,8 @@ class Verdict:
     result: str | None = None
     block_kind: BlockKind | None = None
     by: str | None = None  # the person who gave it; None when the worker or the board did
+    checked: bool = False  # the supervisor saw the card's check pass
+    approves: bool | None = None  # a reviewer's decision
 
 
 @dataclass(slots=True)

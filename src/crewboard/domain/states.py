@@ -56,13 +56,16 @@ class Outcome(StrEnum):
     RATE_LIMITED = "rate_limited"
     LIMITED = "limited"
     FAILED = "failed"
+    CHECK_FAILED = "check_failed"
     CRASHED = "crashed"
     TIMED_OUT = "timed_out"
     STALLED = "stalled"
     SPAWN_FAILED = "spawn_failed"
 
 
-FAILURES = frozenset({Outcome.FAILED, Outcome.CRASHED, Outcome.TIMED_OUT, Outcome.STALLED, Outcome.SPAWN_FAILED})
+FAILURES = frozenset(
+    {Outcome.FAILED, Outcome.CHECK_FAILED, Outcome.CRASHED, Outcome.TIMED_OUT, Outcome.STALLED, Outcome.SPAWN_FAILED}
+)
 
 
 class Move(StrEnum):

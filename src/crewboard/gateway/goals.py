@@ -16,7 +16,7 @@ from crewboard.domain.states import BlockKind, Ending, Status
 from crewboard.gateway import watching
 from crewboard.gateway.lending import Lender
 from crewboard.gateway.watching import Row
-from crewboard.ops import files, following, graphs, planning, steering, verdicts
+from crewboard.ops import files, following, graphs, planning, reviewing, steering
 from crewboard.ops.planning import Planned
 from crewboard.ops.session import Session
 from crewboard.wording.cards import changed
@@ -134,7 +134,7 @@ def _again(session: Session, root_id: str) -> str:
 def _attend(session: Session, rows: Sequence[Row], view: watching.View) -> None:
     """Ask what a card needs. With nobody to ask, fail once nothing else in the tree can go on."""
     cards = [row.task for row in rows]
-    stuck = [task for task in cards if task.status in (Status.BLOCKED, Status.REVIEW)]
+    stuck = [task for task in cards if task.status in (Status.BLOCKED, Status.REVIEW) and not task.review_id]
     again = _again(session, next(row.task.id for row in rows if not row.level and not row.task.ending))
     with session.read() as tx:
         paused, keys = state.paused(tx), {str(one) for one in outages.current(tx).values() if one.rejected}
@@ -149,8 +149,14 @@ def _attend(session: Session, rows: Sequence[Row], view: watching.View) -> None:
             return
     elif not stuck or any(task.assignee and task.status in (Status.RUNNING, Status.READY) for task in cards):
         return
-    asked = [f'{_question(session, task)}\nTo answer: {_kanban(session)} answer {task.id} "…"' for task in stuck]
+    asked = [f"{_question(session, task)}\nTo answer: {_how_to_answer(session, task)}" for task in stuck]
     raise Conflict("\n".join([*asked, f"Then, to wait for the result: {again}"]))
+
+
+def _how_to_answer(session: Session, task: Task) -> str:
+    if task.status is Status.REVIEW:
+        return f'{_kanban(session)} approve {task.id}, or {_kanban(session)} request-changes {task.id} "…"'
+    return f'{_kanban(session)} answer {task.id} "…"'
 
 
 def _question(session: Session, task: Task) -> str:
@@ -159,23 +165,26 @@ def _question(session: Session, task: Task) -> str:
         return f"{name} {'asks' if task.block_kind is BlockKind.QUESTION else 'has stopped'}: {task.block_reason}"
     with session.read() as tx:
         said = task.result or next((run.summary for run in runs.newest(tx, task.id, 1)), None)
-    return f"{name} waits for your review: {said or 'it handed nothing over.'}"
+    note = f"\n{task.review_note}" if task.review_note else ""
+    return f"{name} waits for your review: {said or 'it handed nothing over.'}{note}"
 
 
 def _ask(session: Session, task: Task) -> bool:
     """False if the input has ended."""
-    reviewing = task.status is Status.REVIEW
+    in_review = task.status is Status.REVIEW
     prompt = "Your answer" if task.block_kind is BlockKind.QUESTION else 'Type "go" or advice to let it go on'
     tell("", _question(session, task))
     answer = ""
     while not answer:
-        print('Type "accept", or what to change' if reviewing else prompt, end=": ", file=sys.stderr, flush=True)
+        print('Type "approve", or what to change' if in_review else prompt, end=": ", file=sys.stderr, flush=True)
         if not (typed := sys.stdin.readline()):
             return False
         answer = typed.strip()
     with suppress(Conflict):  # it was answered elsewhere meanwhile
-        if reviewing and answer.lower() == "accept":
-            verdicts.complete(session, task.id)
+        if in_review and answer.lower().rstrip(".!") in ("approve", "approved", "accept"):
+            reviewing.approve(session, task.id)
+        elif in_review:
+            reviewing.request_changes(session, task.id, answer)
         else:
             steering.answer(session, task.id, answer)
     return True

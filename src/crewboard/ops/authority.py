@@ -1,8 +1,9 @@
 """What a worker may do beyond the verbs that it is offered. It can never give a card more than it has itself."""
 
+from crewboard.board import reviews, tasks
 from crewboard.board.connection import Tx
-from crewboard.domain.errors import Forbidden
-from crewboard.domain.records import Task
+from crewboard.domain.errors import Forbidden, Invalid
+from crewboard.domain.records import HUMAN, Task
 from crewboard.domain.states import WorkspaceKind
 from crewboard.ops.session import Session
 from crewboard.profiles import profile
@@ -18,8 +19,21 @@ def may_assign(assigner: Profile, role: Profile) -> bool:
     return role.is_agent or "*" in assigner.may_assign or role.name in assigner.may_assign
 
 
+def no_self_review(tx: Tx, task: Task, assignee: str | None) -> None:
+    if task.review_of:
+        both = assignee in reviews.authors(tx, tasks.get(tx, task.review_of))
+    else:
+        both = assignee == task.reviewer != HUMAN
+    if assignee and both:
+        raise Invalid(f'"{assignee}" cannot review its own work. Choose another profile, or the reviewer "human".')
+
+
 def confine(session: Session, tx: Tx, own: Task, new: Task, role: Profile | None) -> None:
     """Make `new` a held subtask of the worker's card, or refuse it."""
+    if own.review_of:
+        raise Forbidden("A reviewer creates no cards. Put what is needed in your feedback.")
+    if new.verify:
+        raise Forbidden("Only a person may give a card a check command. Leave it out.")
     if new.tenant not in (None, own.tenant):
         raise Forbidden("A worker's cards belong to its own tenant. Leave the tenant out.")
     if new.workspace_kind is not WorkspaceKind.SCRATCH:
@@ -34,11 +48,13 @@ def confine(session: Session, tx: Tx, own: Task, new: Task, role: Profile | None
         raise Forbidden("Only a person may have cards cancelled. Leave cancel_rest out.")
     if (new.max_retries or 0) > (own.max_retries or tx.settings.max_failures):
         raise Forbidden("A subtask cannot have more retries than your own card.")
-    if role and not role.is_agent and not may_assign(profile.load(session.home, session.actor(tx)), role):
-        raise Forbidden(
-            f'"{role.name}" runs a program outside the sandbox, and your profile may not assign to it. '
-            f"A person can allow it: kanban profiles edit {session.actor(tx)} --may-assign {role.name}"
-        )
+    reviewer = profile.load(session.home, new.reviewer) if new.reviewer and new.reviewer != HUMAN else None
+    for one in filter(None, (role, reviewer)):
+        if not one.is_agent and not may_assign(profile.load(session.home, session.actor(tx)), one):
+            raise Forbidden(
+                f'"{one.name}" runs a program outside the sandbox, and your profile may not assign to it. '
+                f"A person can allow it: kanban profiles edit {session.actor(tx)} --may-assign {one.name}"
+            )
     new.tenant, new.part_of, new.held_by, new.root_id, new.depth = own.tenant, own.id, own.id, own.tree, own.depth + 1
     new.max_runtime_seconds = new.max_runtime_seconds or own.max_runtime_seconds
     new.max_retries = new.max_retries or own.max_retries

@@ -7,7 +7,7 @@ from crewboard.board import allowances, comments, events, flow, links, runs, tas
 from crewboard.board.connection import Tx
 from crewboard.domain import clock, spend
 from crewboard.domain.errors import Conflict, Forbidden, Invalid, RunOver
-from crewboard.domain.records import Comment, Task, Verdict
+from crewboard.domain.records import HUMAN, Comment, Task, Verdict
 from crewboard.domain.states import BlockKind, Ending, Outcome, Status
 from crewboard.domain.text import count
 from crewboard.ops import authority, limits, workplaces
@@ -103,13 +103,14 @@ def create(
     if role and model:
         models.choose(model, role, settings)
     task.assignee = role.name if role else None
-    task.verify, task.reviewer = verify, reviewer
+    _set_checks(session, task, verify, reviewer)
     if task.skills:
         holders = [session.home.profiles / name for name in ([role.name] if role else profile.names(session.home))]
         task.skills = [skill.name for skill in pick(task.skills, *holders)]
     with session.write() as tx:
         task.start_at = None if at is None else clock.moment(at, tx.now)
         task.created_by = session.actor(tx, created_by)
+        authority.no_self_review(tx, task, task.assignee)
         if own := session.own_card(tx):
             authority.confine(session, tx, own, task, role)
             idempotency_key = idempotency_key and f"{own.id}:{idempotency_key}"
@@ -125,6 +126,15 @@ def create(
             tx, runs.fence(tx, session.run_id or 0), Verdict(Outcome.LIMITED, over, block_kind=BlockKind.TREE_LIMIT)
         )
     raise RunOver(f"{over} This run ends here, and a person is asked.")
+
+
+def _set_checks(session: Session, task: Task, verify: str | None, reviewer: str | None) -> None:
+    if verify is not None:
+        limits.command(verify)
+        task.verify = verify.removeprefix("\ufeff").replace("\r\n", "\n")
+    if reviewer is not None:
+        person = limits.required("reviewer", reviewer).strip().lower() == HUMAN
+        task.reviewer = HUMAN if person else profile.load(session.home, reviewer, session.board).name
 
 
 def _parents(session: Session, tx: Tx, typed: list[str], task: Task) -> list[Task]:
@@ -184,6 +194,7 @@ def assign(session: Session, task_id: str, profile_name: str) -> Task:
     with session.write() as tx:
         task, by = session.card(tx, task_id), session.actor(tx)
         if task.assignee != name:
+            authority.no_self_review(tx, task, name)
             if name:
                 pick(task.skills, session.home.profiles / name)
             runs.stop(tx, task, Verdict(Outcome.RECLAIMED, error=f"Assigned to {name or 'nobody'}.", by=by))

@@ -147,7 +147,7 @@ def _has_succeeded(task: Task, patient: bool) -> bool:
         raise Conflict(f"{task.id} was cancelled.")
     if task.status is Status.BLOCKED and not patient:
         raise Conflict(f'{task.id} is blocked: {one_line(task.block_reason or "", 500)}\nkanban answer {task.id} "…"')
-    if task.status is Status.REVIEW and not patient:
+    if task.status is Status.REVIEW and not task.review_id and not patient:
         raise Conflict(f"{task.id} waits for a review: kanban show {task.id}")
     return task.ending is Ending.SUCCEEDED
 

@@ -37,6 +37,7 @@ class Section(NamedTuple):
 def readable(session: Session, tx: Tx, task: Task) -> list[Path]:
     """The workspaces and files of its parents, its subtasks and the card that it is part of, and its own files."""
     sources = [*tasks.several(tx, links.parents(tx, task.id)), *trees.subtasks(tx, task.id)]
+    sources += [tasks.get(tx, task.review_of)] if task.review_of else []
     cards = [card for source in sources for card in trees.deliverers(tx, source)] + trees.owners(tx, task)[:1]
     workspaces = [folders.location(session.home, session.board, card) for card in cards if card.workspace_path]
     return list(dict.fromkeys([*workspaces, *(session.file_store / card.id for card in (task, *cards))]))
@@ -50,15 +51,18 @@ def parts(session: Session, tx: Tx, task: Task) -> list[str]:
     lines = [f"# {task.id}: {one_line(task.title, tx.settings.title_chars)}", ""]
     facts = {"Role": task.assignee, "Tenant": task.tenant, "Workspace": folders.location(session.home, tx.board, task)}
     facts["Skills to follow"] = ", ".join(task.skills)
+    facts["Check that must pass when you finish"] = task.verify and clip(task.verify, 1000)
     lines += [f"{name}: {value}" for name, value in facts.items() if value]
     lines += _branch(session, task)
     by_people = comments.newest(tx, task.id, _MOST_COMMENTS, by_people=True)
     earlier = sorted(by_people[1:] + comments.newest(tx, task.id, _MOST_COMMENTS, by_people=False), key=lambda c: -c.id)
-    subtasks = [subtask.id for subtask in trees.subtasks(tx, task.id)]
+    subtasks = [subtask.id for subtask in trees.subtasks(tx, task.id) if not subtask.review_of]
     sections = [
         Section("Brief", [Entry("", task.body)] if task.body.strip() else []),
         Section("Files", [Entry(f"- {session.file_store / file.key}", "") for file in files.of(tx, task.id)]),
         Section("Part of", [_owner(session, tx, owner) for owner in trees.owners(tx, task)[:1]]),
+        _cards(session, tx, "The work to review", [task.review_of] if task.review_of else []),
+        Section("Comments on that work, newest first", _thread(tx, task.review_of) if task.review_of else []),
         _cards(session, tx, "Results of the cards that this one depends on", links.parents(tx, task.id)),
         _cards(session, tx, "Your subtasks", subtasks),
         Section("Earlier attempts, newest first", _attempts(tx, task)),
@@ -121,6 +125,11 @@ def _attempts(tx: Tx, task: Task) -> list[Entry]:
         for run in runs.newest(tx, task.id, _MOST_ATTEMPTS + 1)
         if run.ended_at
     ][:_MOST_ATTEMPTS]
+
+
+def _thread(tx: Tx, task_id: str) -> list[Entry]:
+    said = [one for people in (True, False) for one in comments.newest(tx, task_id, _MOST_COMMENTS, by_people=people)]
+    return [_comment(one) for one in sorted(said, key=lambda one: -one.id)]
 
 
 def _comment(comment: Comment) -> Entry:

@@ -8,6 +8,7 @@ from crewboard.domain.records import Json
 from crewboard.settings.config import Settings
 
 _NAME_CHARS = 500
+_COMMAND_CHARS = 20_000
 _LARGEST = 2**31 - 1
 
 
@@ -31,6 +32,11 @@ def required(what: str, value: str) -> str:
     if not value.strip():
         raise Invalid(f"The {what} is empty.")
     return value
+
+
+def command(value: str) -> None:
+    if len(required("check command", value)) > _COMMAND_CHARS:
+        raise TooLarge(f"The check command is over the limit of {_COMMAND_CHARS:,} characters. Put it in a script.")
 
 
 def names(**values: str | None) -> None:

@@ -52,6 +52,8 @@ FOR_EVERY_CARD = [Offer(verb, verb.tool) for verb in VERBS.values() if verb.tool
 
 def for_card(tx: Tx, task: Task) -> list[Offer]:
     """What this card's runs get besides. Only a card that `specify` put up may rewrite another."""
+    if task.review_of:
+        return [Offer(VERBS["approve"], ("note",)), Offer(VERBS["request-changes"], ("feedback",))]
     return [Offer(VERBS["specified"], ("title", "body"))] if planning.subject(tx, task) else []
 
 

@@ -82,6 +82,7 @@ MODULES = [
     "crewboard.ops.reading",
     "crewboard.ops.verdicts",
     "crewboard.ops.steering",
+    "crewboard.ops.reviewing",
     "crewboard.ops.moving",
     "crewboard.ops.following",
     "crewboard.ops.files",

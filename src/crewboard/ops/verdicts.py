@@ -48,6 +48,8 @@ def complete(
         cards, by = session.cards(tx, ids), None if session.run_id else session.actor(tx)
         for task in session.each(tx, cards):
             authority.own_only(session, task, "complete")
+            if task.review_of and not by:
+                raise Invalid("A review ends with a decision: approve, or request changes.")
             flow.check(task, Move.COMPLETE)
             files.declare(session, tx, task, "artifact", kept)
             verdict = Verdict(Outcome.COMPLETED, summary, metadata=metadata, result=result, by=by)

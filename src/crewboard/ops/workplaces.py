@@ -44,6 +44,8 @@ def choose(session: Session, task: Task, spec: str, branch: str | None, parents:
 
 
 def prepare(session: Session, task: Task) -> Path:
+    if task.review_of:
+        return _prepare_review(session, task, task.review_of)
     if not task.repository:
         return folders.prepare(session.home, session.board, task)
     from crewboard.workspaces import worktrees
@@ -52,6 +54,20 @@ def prepare(session: Session, task: Task) -> Path:
         sources = _sources(tx, task)
     worktrees.prepare(session.home, session.board, task, sources)
     return folders.location(session.home, session.board, task)
+
+
+def _prepare_review(session: Session, task: Task, judged_id: str) -> Path:
+    from crewboard.workspaces import worktrees
+
+    folder = folders.prepare(session.home, session.board, task)
+    with session.read() as tx:
+        work = [card for card in trees.deliverers(tx, tasks.get(tx, judged_id)) if card.repository]
+    for card in work:  # its supervisor may have died before it could commit
+        worktrees.save(session.home, session.board, card, only_unsaved=True)
+    if work:
+        (patch := folder / "changes.diff").unlink(missing_ok=True)  # an earlier run may have left a link there
+        patch.write_text("".join(f"{worktrees.diff(session.home, session.board, card)}\n" for card in work))
+    return folder
 
 
 def _sources(tx: Tx, task: Task) -> list[Task]:
@@ -121,7 +137,7 @@ def sandbox(session: Session, task: Task, role: Profile) -> Iterator["Sandbox"]:
 
     with session.read() as tx:
         readable = handoff.readable(session, tx, task)
-        cards = [task, *tasks.several(tx, links.parents(tx, task.id))]
+        cards = [task, *tasks.several(tx, [task.review_of] if task.review_of else links.parents(tx, task.id))]
     workspace = folders.location(session.home, session.board, task)
     readable += [(role.path / Path(path).expanduser()).resolve() for path in ("skills", *role.terminal_paths)]
     readable += [file.parent.resolve() for file in skills.files(role.path)]  # a skill may be a link

@@ -22,6 +22,9 @@ class Settings:
     max_workers: int = setting(8, "Workers on this host at once, across boards.", least=1)
     max_failures: int = setting(3, "Failures in a row that block a card.", least=1)
     max_runs: int = setting(20, "Runs of any kind that a card gets between two actions of a person.", least=1)
+    review_rounds: int = setting(
+        3, "Times that a reviewer may ask for changes. At the last, a person decides.", least=1
+    )
     backoff_seconds: float = setting(5, "The wait before a second retry. It doubles with each later one.", least=0)
     run_seconds: float = setting(7200, "How long one run may take.", least=0.1)
     run_requests: int = setting(200, "Model requests in one run.", least=1)

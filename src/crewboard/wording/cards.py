@@ -118,6 +118,8 @@ def _about(card: Details) -> dict[str, object]:
         "workspace": task.workspace_path or task.workspace_kind,
         "repository": task.repository,
         "branch": task.branch_name,
+        "check": task.verify,
+        "reviewer": task.reviewer,
         "max runtime": task.max_runtime_seconds and f"{task.max_runtime_seconds:g}s",
         "max retries": task.max_retries,
         "budget": dollars(task.budget_usd)

@@ -23,6 +23,9 @@ _PHRASES = {
 }
 _TONES: dict[str, Tone] = {
     "completed": "good",
+    "approved": "good",
+    "changes_requested": "warning",
+    "escalated": "warning",
     "blocked": "warning",
     "paused": "warning",
     "provider_paused": "warning",

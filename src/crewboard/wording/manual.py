@@ -14,7 +14,7 @@ _SECTIONS = {
     "Get started": "demo run setup init",
     "Put up work": "create cron specify decompose edit assign link unlink attach comment",
     "Look": "list show why graph runs log attachments context stats events watch tail wait",
-    "Steer": "answer block unblock promote shelve retry reclaim cancel archive pause resume",
+    "Steer": "answer approve request-changes block unblock promote shelve retry reclaim cancel archive pause resume",
     "Be told": "notify-subscribe notify-list notify-unsubscribe",
     "Work a card yourself": "claim heartbeat complete specified",
     "Run the crew": "gateway dashboard mcp dispatch profiles memory boards config gc completion",

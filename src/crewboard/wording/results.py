@@ -25,6 +25,8 @@ _DONE = {
     "reclaim": "Reclaimed",
     "retry": "Reopened",
     "complete": "Completed",
+    "approve": "Approved",
+    "request-changes": "Asked for changes to",
     "cancel": "Cancelled",
     "archive": "Archived",
 }

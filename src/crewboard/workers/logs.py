@@ -14,7 +14,7 @@ class RunLog:
     def __init__(self, path: Path, limit: int, mask: Masker) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         self._descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
-        self._limit, self._size, self.mask = limit, 0, mask
+        self._limit, self._size, self.mask = limit, os.fstat(self._descriptor).st_size, mask
 
     def line(self, text: str) -> None:
         self.write(self.mask(text) + "\n")

@@ -85,7 +85,9 @@ function send(form, text) {
     const [assignee, tenant] = [form.elements.assignee.value || null, filters.elements.tenant.value || null];
     return call("create", { title: text, assignee, tenant, triage: status === "triage" });
   }
+  if (form.matches(".approve")) return call("approve", { task_id: id });
   // Someone else may have answered while this was being written.
+  if (status === "review" && form.matches(".review")) return call("request-changes", { task_id: id, feedback: text });
   return status === "blocked" ? call("answer", { task_id: id, text }) : call("comment", { task_id: id, body: text });
 }
 
@@ -95,11 +97,11 @@ columns.addEventListener("submit", async (event) => {
   const form = event.target;
   if (sending.has(form)) return;
   const field = form.querySelector("textarea");
-  const text = field.value;
+  const text = field?.value;
   sending.add(form);
   const sent = await send(form, text);
   sending.delete(form);
-  if (sent && field.value.startsWith(text)) field.value = field.value.slice(text.length);
+  if (sent && field?.value.startsWith(text)) field.value = field.value.slice(text.length);
   refresh();
 });
 

@@ -1,0 +1,48 @@
+"""Who decides on finished work. A reviewer profile gets a card of its own, which is part of the card that it judges."""
+
+from pathlib import Path
+
+from crewboard.board import events, notices, runs, tasks, trees
+from crewboard.board.connection import Tx
+from crewboard.domain.records import HUMAN, Task
+from crewboard.domain.text import one_line
+
+
+def authors(tx: Tx, task: Task) -> set[str]:
+    """Every role that has, or has had, a hand in the card or its subtasks."""
+    cards = [task]
+    for card in cards:
+        cards.extend(one for one in trees.subtasks(tx, card.id) if not one.review_of)
+    return {name for name in (task.assignee, *(run.profile for c in cards for run in runs.of(tx, c.id))) if name}
+
+
+def card_for(tx: Tx, task: Task) -> Task | None:
+    """A new card for its reviewer. None when a person must decide."""
+    if task.reviewer == HUMAN or task.reviewer in authors(tx, task):
+        return None
+    title = one_line(f"Review: {task.title}", tx.settings.title_chars)
+    body = Path(__file__).with_name("review.md").read_text().format(id=task.id)
+    card = Task(tasks.new_id(tx), title, body, task.reviewer, priority=task.priority, tenant=task.tenant)
+    card.review_of, card.part_of, card.root_id, card.depth = task.id, task.id, task.tree, task.depth + 1
+    card.created_by = "the board"
+    return card
+
+
+def subject(tx: Tx, card: Task) -> Task | None:
+    """The card that is still waiting for this one's decision."""
+    return task if card.review_of and (task := tasks.get(tx, card.review_of)).review_id == card.id else None
+
+
+def hand_to_person(tx: Tx, task: Task, reason: str) -> None:
+    tasks.update(tx, task, review_id=None, review_note=reason)
+    events.record(tx, task.id, "escalated", reason=reason)
+    notices.ask_for_review(tx, task)
+
+
+def wait(tx: Tx, task: Task) -> str:
+    """Why a card is still in review."""
+    if not task.review_id:
+        note = f" ({one_line(task.review_note, 300)})" if task.review_note else ""
+        return f'needs a person\'s review{note}; `kanban approve {task.id}` or `kanban request-changes {task.id} "…"`'
+    card = tasks.get(tx, task.review_id)
+    return f"waiting for {card.assignee or 'nobody'} to review it in {card.id} ({card.status}); `kanban why {card.id}`"

@@ -1,0 +1,55 @@
+"""Running a card's check command, between its worker's verdict and the end of the run."""
+
+from dataclasses import replace
+
+from crewboard.board import attempts, runs
+from crewboard.domain import clock
+from crewboard.domain.errors import CrewboardError
+from crewboard.domain.records import Run, Task, Verdict
+from crewboard.domain.states import BlockKind, Outcome
+from crewboard.domain.text import one_line
+from crewboard.ops import workplaces
+from crewboard.ops.session import Session
+from crewboard.processes import sandbox
+from crewboard.profiles import profile
+from crewboard.workers.logs import RunLog
+
+_OUTPUT_CHARS = 8000
+_MARGIN = 1.0  # so that a slow check is reported with its output, before the run's own time limit strikes
+
+
+def apply(session: Session, otherwise: Verdict) -> Verdict:
+    """Check work that is said to be done. Returns `otherwise` as it stands after that. The body must be gone."""
+    with session.read() as tx:
+        run, task = session.own_run(tx), session.card(tx, None)
+        if not run or run.ended_at or not attempts.needs_check(task, claimed := run.verdict or otherwise):
+            return otherwise
+        if attempts.checks_later(tx, task, claimed):
+            return otherwise
+    try:
+        judged = _judge(session, task, run, claimed)
+    except (CrewboardError, OSError) as error:
+        reason = session.current.mask(f"Its check could not be run. {error}\nUnblock once that is mended.")
+        judged = Verdict(Outcome.BLOCKED, reason, block_kind=BlockKind.QUESTION)
+    if not run.verdict:
+        return judged
+    with session.unfenced() as tx:
+        if (now := session.own_run(tx)) and now.verdict == claimed:  # a person may have stepped in meanwhile
+            runs.update(tx, now, verdict=judged)
+    return otherwise
+
+
+def _judge(session: Session, task: Task, run: Run, claimed: Verdict) -> Verdict:
+    role, mask, command = profile.load(session.home, run.profile or ""), session.current.mask, task.verify or ""
+    log = RunLog(session.home.log(session.board, task.id, run.id), session.settings.log_bytes, mask)
+    log.line(f"[check] {command}")
+    seconds = max((run.deadline_at or 0) - clock.now() - _MARGIN, _MARGIN / 2)
+    with workplaces.sandbox(session, task, role) as box:
+        box = replace(box, environment={**box.environment, **task.verify_env})
+        code, output = sandbox.run(box, command, seconds=seconds, limit=_OUTPUT_CHARS, mask=mask)
+    ending = "was stopped at the run's time limit" if code is None else f"failed with exit code {code}"
+    log.line(f"{output.rstrip()}\n[check {'passed' if code == 0 else ending}]".lstrip("\n"))
+    if code == 0:
+        return replace(claimed, checked=True)
+    error = f"The check `{one_line(command, 500)}` {ending}, so the work is not done.\n{output}".strip()
+    return Verdict(Outcome.FAILED if role.command else Outcome.CHECK_FAILED, claimed.summary, error)
