@@ -124,7 +124,7 @@ class Dispatcher:
             return nursery.warming or (nursery.dead and not nursery.broken)
 
         def check_worker(board: str, name: str, card_model: str | None) -> None:
-            if unready(kind_of(roles.model(board, name, card_model), settings)):
+            if unready(kind_of(roles.profile(board, name), roles.model(board, name, card_model), settings)):
                 self._deferred = True
                 raise NotReady("workers are warming up")
 
@@ -145,7 +145,7 @@ class Dispatcher:
     def _start(self, session: Session, seen: Task, roles: Roles, present: Crew) -> None:
         role = roles.profile(session.board, seen.assignee or "")
         model = roles.model(session.board, role.name, seen.model)
-        nursery = self._nurseries[kind_of(model, session.settings)]
+        nursery = self._nurseries[kind_of(role, model, session.settings)]
         try:
             child = None if nursery.broken else nursery.offer()
         except NotReady:
@@ -203,7 +203,7 @@ class Dispatcher:
         for name in profile.names(self._home):
             with suppress(CrewboardError):  # its cards will say what is wrong
                 role = profile.load(self._home, name)
-                self._nursery(kind_of(models.choose(None, role, settings) if role.is_agent else None, settings))
+                self._nursery(kind_of(role, models.choose(None, role, settings) if role.is_agent else None, settings))
 
     def _collect(self, boards: list[str]) -> None:
         for board in boards:

@@ -12,6 +12,7 @@ from dataclasses import asdict
 
 from crewboard.domain.errors import CrewboardError
 from crewboard.profiles.models import ModelChoice
+from crewboard.profiles.profile import Profile
 from crewboard.settings.config import Settings
 from crewboard.workers import forkserver
 from crewboard.workers.orders import Order, common_environment
@@ -24,11 +25,11 @@ class NotReady(CrewboardError):
     """No worker of this kind can be had just now."""
 
 
-def kind_of(model: ModelChoice | None, settings: Settings) -> str:
+def kind_of(role: Profile, model: ModelChoice | None, settings: Settings) -> str:
     if sys.platform != "linux" or not settings.fork_workers:
         return forkserver.COLD
     if not model:
-        return forkserver.COMMAND
+        return role.body
     return model.provider if model.provider == "anthropic" else forkserver.AGENT
 
 

@@ -148,7 +148,8 @@ class _Talk:
     async def _turn(self, text: str) -> Verdict | None:
         """A verdict is a limit that was reached. RunOver means that the board holds the run's verdict."""
         self._client.log("prompt", text)
-        turn = asyncio.create_task(self._agent.prompt(session_id=self._id, prompt=[acp.text_block(text)]))
+        block = schema.TextContentBlock(type="text", text=text)
+        turn = asyncio.create_task(self._agent.prompt(session_id=self._id, prompt=[block]))
         try:
             if limit := await self._follow(turn, interruptible=True):
                 return limit

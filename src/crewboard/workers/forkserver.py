@@ -18,7 +18,7 @@ from crewboard.processes import trees
 from crewboard.workers import supervisor
 
 COLD = "cold"  # each worker is a new interpreter, where fork without exec is unsafe
-COMMAND = "command"
+PROGRAMS = ("command", "acp")  # the bodies that run a program of the user's
 AGENT = "agent"  # any other kind is the name of a provider whose SDK is loaded beside the usual ones
 
 
@@ -27,8 +27,8 @@ def _warm(kind: str, postgres: bool) -> None:
     trees.born(os.getpid())
     for module in ("tomllib", "dotenv.parser"):
         import_module(module)
-    if kind == COMMAND:
-        import_module("crewboard.workers.command")
+    if kind in PROGRAMS:
+        import_module(f"crewboard.workers.{kind}")
     elif kind != COLD:
         import_module("crewboard.workers.builtin")
         import_module("crewboard.agent.warmup").warm(*[kind] * (kind != AGENT))
