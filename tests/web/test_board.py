@@ -149,3 +149,24 @@ def test_columns_page_filters_stay_in_the_url_and_the_bar_steers_the_board(board
     page.get_by_label("Board", exact=True).select_option("other")
     expect(page).to_have_url(re.compile("board=other"))
     expect(page.locator(".card")).to_have_count(0)
+
+
+def test_work_is_sent_back_and_approved_from_its_card_and_its_drawer(board, dashboard, page):
+    first, second = (board.create(title, reviewer="human") for title in ("first", "second"))
+    board.complete([first.id, second.id], summary="draft")
+    visit(page, dashboard)
+    card(page, first).get_by_role("textbox").fill("Shorter")
+    card(page, first).get_by_role("button", name="Request changes").click()
+    expect(card(page, first, "ready")).to_be_visible()
+    board.complete(first.id)
+    card(page, first).get_by_role("button", name="Approve").click()
+    expect(card(page, first, "done")).to_be_visible()
+
+    card(page, second).locator(".title").click()
+    page.locator(".sheet .callout textarea").fill("Longer")
+    page.locator(".sheet").get_by_role("button", name="Request changes").click()
+    expect(page.locator(".sheet-bar .chip.status")).to_have_text("Ready")
+    board.complete(second.id)
+    page.locator(".sheet").get_by_role("button", name="Approve").click()
+    expect(page.locator(".sheet-bar .chip.status")).to_have_text("Done")
+    assert [board.show(task.id).comments[0].body for task in (first, second)] == ["Shorter", "Longer"]

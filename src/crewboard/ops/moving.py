@@ -40,7 +40,7 @@ _WAYS: dict[Status, list[Way]] = {
 _REFUSALS = {
     Status.TODO: "A ready card has nothing to wait for. To hold it back, move it to triage or blocked.",
     Status.RUNNING: "Only the dispatcher starts a card. Assign it and move it to ready.",
-    Status.REVIEW: "Only a run sends its card to review. To accept a card as it is, move it to done.",
+    Status.REVIEW: "A card goes to review when its work is finished. To finish it as it is, move it to done.",
 }
 
 
