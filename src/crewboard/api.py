@@ -24,6 +24,7 @@ from crewboard.ops import (
     steering,
     subscribing,
     verdicts,
+    workflows,
 )
 from crewboard.ops.session import Session
 
@@ -59,6 +60,8 @@ class Board(Session):
     specify = planning.specify
     specified = planning.specified
     decompose = planning.decompose
+    workflow = workflows.workflow
+    swarm = workflows.swarm
 
     claim = verdicts.claim
     heartbeat = verdicts.heartbeat

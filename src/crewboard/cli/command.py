@@ -15,9 +15,14 @@ from crewboard.ops.verbs import Parameter
 
 Sequel = Callable[[Session, Any], Any]  # carries on from a verb's result, and gives what to print
 Sequels = Callable[[str], Sequel | None]  # by the verb's name
-EXTRA: Extra = {"graph": [Parameter("mermaid", bool, False, "Print it as a Mermaid flowchart.", "--mermaid")]}
+EXTRA: Extra = {
+    "graph": [Parameter("mermaid", bool, False, "Print it as a Mermaid flowchart.", "--mermaid")],
+    "cron add": [Parameter("file", str, None, "A workflow file, which is read now.", "-f --file")],
+}
 _HINTED = (
     "create",
+    "workflow",
+    "swarm",
     "list",
     "unblock",
     "answer",
@@ -74,6 +79,10 @@ def _obey(words: list[str], sequels: Sequels) -> None:
 def _call(session: Session, call: Call, sequel: Sequel | None) -> None:
     name, arguments = call.verb.name, _with_stdin(session, call.arguments)
     mermaid = arguments.pop("mermaid", False)
+    if name == "cron add" and "file" in arguments:  # not the verb's own, or a request could name this host's files
+        from crewboard.ops import workflows
+
+        arguments["workflow"] = workflows.from_file(session, arguments.pop("file"))
     result: Any = call.verb.function(session, **arguments)
     result = sequel(session, result) if sequel else result
     if call.json:

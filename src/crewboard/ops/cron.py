@@ -3,7 +3,7 @@
 import inspect
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import count, islice, pairwise
 from typing import Any, TypeVar
 
@@ -16,7 +16,7 @@ from crewboard.domain.chat import Address
 from crewboard.domain.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge, suggestion
 from crewboard.domain.records import Json, Task
 from crewboard.domain.text import slug
-from crewboard.ops import cards, firing, limits, staffing, subscribing, workplaces
+from crewboard.ops import cards, firing, limits, staffing, subscribing, workflows, workplaces
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import VERBS, Access, verb
 from crewboard.profiles.starters import ORCHESTRATOR
@@ -50,14 +50,16 @@ def _with_card_options(function: F) -> F:
     return function
 
 
-@verb("cron add", access=Access.WORKER, flags={one.name: one.flag for one in _CARD_OPTIONS if one.flag})
+@verb("cron add", access=Access.WORKER, flags={"values": "--set"} | {o.name: o.flag for o in _CARD_OPTIONS if o.flag})
 @_with_card_options
 def add_schedule(
     session: Session,
     /,
     expression: str,
-    title: str,
+    title: str = "",
     *,
+    workflow: str | None = None,
+    values: Sequence[str] = (),
     tz: str | None = None,
     name: str | None = None,
     ask: bool = False,
@@ -67,11 +69,13 @@ def add_schedule(
     thread_id: str | None = None,
     **card: Any,
 ) -> Schedule:
-    """Put up a card again and again, on a schedule. With no assignee it goes to the orchestrator.
+    """Put up a card or workflow again and again, on a schedule. A card with no assignee goes to the orchestrator.
 
     Args:
         expression: When: five cron fields, such as "0 9 * * mon-fri", or @hourly, @daily, @weekly, @monthly, @yearly.
-        title: The title of each card.
+        title: The title of each card. A workflow has its own.
+        workflow: A workflow's text, to create each time in place of one card.
+        values: A parameter of the workflow, as name=value.
         tz: The IANA time zone, such as Europe/Berlin. Otherwise it is this machine's.
         name: What to call the schedule. Otherwise it is named after the title.
         ask: At each time only ask in the chat, and start when someone there says GO.
@@ -81,7 +85,7 @@ def add_schedule(
         thread_id: A thread of that chat.
     """
     expression, zone = timetable.expression(expression), timetable.zone(tz)
-    title, name = limits.title(session.settings, title), name and _name(name)
+    name = name and _name(name)
     with session.read() as tx:
         chat = _own_chat(session, tx)
     if not chat and (platform or chat_id or thread_id):
@@ -91,16 +95,21 @@ def add_schedule(
             "--ask needs a chat that can answer. Add the schedule from one, or give --platform and --chat-id."
         )
     first = timetable.following(expression, zone, clock.now())
-    work = _work(session, card)
+    if workflow is not None:
+        title, work = _workflow(session, workflow, values, title, card)
+    elif values:
+        raise Invalid("--set goes with a workflow. Name its file with -f.")
+    else:
+        title, work = limits.title(session.settings, title), _work(session, card)
     with session.write() as tx:
         sample = firing.rehearse(session, tx, title, work)
         if own := session.own_card(tx):
             work["card"] |= _inherited(own, sample)
-        values: Json = {"expression": expression, "zone": zone, "title": title, "work": work}
-        values |= {"ask": ask, "overlap": overlap, **(chat or Address("", ""))._asdict()}
+        columns: Json = {"expression": expression, "zone": zone, "title": title, "work": work}
+        columns |= {"ask": ask, "overlap": overlap, **(chat or Address("", ""))._asdict()}
         present = schedules.everything(tx)
         for one in present:
-            if name in (None, one.name) and values.items() <= vars(one).items():
+            if name in (None, one.name) and columns.items() <= vars(one).items():
                 return one
         if own:
             _confine(session, tx, expression, zone, overlap)
@@ -108,7 +117,7 @@ def add_schedule(
             raise TooLarge(f"A board has at most {len(present)} schedules (setting max_schedules). Remove one first.")
         name, by = _free_name(name, title, {one.name for one in present}), session.actor(tx)
         events.record(tx, None, "schedule_added", schedule=name, by=by)
-        return schedules.add(tx, name=name, created_by=by, next_at=first, **values)
+        return schedules.add(tx, name=name, created_by=by, next_at=first, **columns)
 
 
 def _work(session: Session, options: Json) -> Json:
@@ -128,6 +137,21 @@ def _work(session: Session, options: Json) -> Json:
         if not session.run_id:
             staffing.prepare(session, ORCHESTRATOR, card.get("model"))
     return {"card": card, **({"repository": place.repository} if place.repository else {})}
+
+
+def _workflow(session: Session, text: str, values: Sequence[str], title: str, options: Json) -> tuple[str, Json]:
+    if session.run_id:
+        raise Forbidden("Only a person may schedule a workflow.")
+    defaults = {one.name: one.default for one in _CARD_OPTIONS}
+    given = {name: value for name, value in options.items() if value not in (defaults.get(name), [])}
+    if other := sorted(given.keys() - {"tenant", "budget"}):
+        raise Invalid(f'With a workflow, "{other[0]}" belongs in its steps. Only the tenant and budget go here.')
+    assembly = workflows.assemble(session, text, values, title=title or None, **given)
+    for step in (assembly.root, *assembly.steps):
+        if once := step.fields.get("branch") or step.fields.get("idempotency_key"):
+            raise once.mistake("It can be used only once, so a schedule cannot have it.")
+    workflows.staff(session, assembly)
+    return assembly.title, {"workflow": vars(assembly.source)}
 
 
 def _inherited(own: Task, subtask: Task) -> Json:

@@ -22,6 +22,12 @@ class Overlap(Conflict):
 
 def make(session: Session, tx: Tx, title: str, work: Json, by: str) -> Task:
     """Create what a schedule stands for. A worktree's repository was checked when the schedule was added."""
+    if "workflow" in work:
+        from crewboard.ops.assembly import Assembly, Source
+
+        assembly = Assembly(session, Source(**work["workflow"]))
+        assembly.draft()
+        return assembly.put(tx, by)[0]
     task = cards.create(session, title, **work["card"], created_by=by)
     if repository := work.get("repository"):
         branch = f"kanban/{task.id}"

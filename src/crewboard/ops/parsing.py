@@ -43,6 +43,9 @@ _PLACEHOLDERS = {
     "base_url": "URL",
     **dict.fromkeys(("max_runtime", "timeout", "ttl", "older_than"), "DURATION"),
     "skills": "SKILL",
+    "values": "NAME=VALUE",
+    "workers": "PROFILE:TITLE",
+    **dict.fromkeys(("verifier", "synthesizer"), "PROFILE"),
 }
 
 

@@ -93,6 +93,7 @@ MODULES = [
     "crewboard.ops.configuration",
     "crewboard.ops.planning",
     "crewboard.ops.memory",
+    "crewboard.ops.workflows",
     "crewboard.ops.cron",
 ]
 

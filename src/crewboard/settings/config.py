@@ -58,6 +58,7 @@ class Settings:
     metadata_bytes: int = setting(256 * 1024, "A run's metadata, as JSON.", least=2)
     metadata_depth: int = setting(32, "Nesting in a run's metadata.", least=1)
     max_parents: int = setting(10_000, "Parents of one card.", least=1)
+    max_workflow_cards: int = setting(10_000, "Cards in one workflow, beside its root.", least=1)
     file_bytes: int = setting(2048 * MB, "One artifact or attachment.", least=1)
     gc_days: float = setting(14, "How long an archived card keeps its scratch workspace.", least=0)
 

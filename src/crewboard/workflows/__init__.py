@@ -1,0 +1,1 @@
+"""Reading a workflow file and expanding it into cards. Nothing here touches a board."""
