@@ -66,6 +66,7 @@ def add(tx: Tx, task: Task, parents: Sequence[Task], key: str | None = None, run
     )
     if parents:
         links.add(tx, parents, task, task.created_by, run_id)
+    if any(parent.ending is Ending.SUCCEEDED for parent in parents):  # otherwise it can only wait
         reconsider(tx, task)
 
 

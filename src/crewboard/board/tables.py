@@ -10,6 +10,7 @@ from crewboard.domain.plain import plain
 
 R = TypeVar("R")
 T = TypeVar("T")
+_SCALARS = (str, int, float)
 
 
 class Table(Generic[R]):
@@ -50,9 +51,9 @@ class Table(Generic[R]):
 
 
 def stored(value: Any) -> Any:
-    if value is None or isinstance(value, str | int | float):
+    if value is None or isinstance(value, _SCALARS):
         return int(value) if value is True or value is False else value
-    return json.dumps(plain(value), ensure_ascii=False) if value != [] else "[]"
+    return str(value) if value in ([], {}) else json.dumps(plain(value), ensure_ascii=False)
 
 
 def marks(values: Any) -> str:

@@ -21,8 +21,12 @@ def held(tx: Tx, holder: str) -> list[Task]:
     return TASKS.select(tx, "WHERE held_by = ? ORDER BY seq", holder)
 
 
+def members(tx: Tx, root_id: str) -> list[Task]:
+    return TASKS.select(tx, "WHERE root_id = ? ORDER BY seq", root_id)
+
+
 def queued(tx: Tx, root_id: str) -> list[Task]:
-    return [t for t in TASKS.select(tx, "WHERE root_id = ?", root_id) if t.status in ("todo", "ready")]
+    return [t for t in members(tx, root_id) if t.status in ("todo", "ready")]
 
 
 def owners(tx: Tx, task: Task) -> list[Task]:

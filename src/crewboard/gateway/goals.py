@@ -104,11 +104,13 @@ def follow(
     try:
         with lender, watching.view() as view:
             for _ in following.changes(session, start):
+                began = time.monotonic()
                 view.show(rows := watching.look(session, roots))
+                looked = time.monotonic() - began
                 if all(row.task.ending for row in rows if not row.level) or enough(rows, lender):
                     break
                 _attend(session, rows, view)
-                time.sleep(_LOOK_EVERY)
+                time.sleep(max(_LOOK_EVERY, min(4 * looked, 3)))  # a big tree leaves most of the time to its workers
     except KeyboardInterrupt:
         now = "The gateway carries on with the work." if lender.gateway_runs else "Stopped. Finished cards are kept."
         tell(

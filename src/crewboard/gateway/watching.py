@@ -1,6 +1,7 @@
 """Showing trees of cards as they are worked: redrawn on a terminal, and otherwise a line for each change."""
 
 import sys
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple, Protocol
@@ -19,6 +20,9 @@ from crewboard.wording.style import Style, line
 
 if TYPE_CHECKING:
     from rich.text import Text
+
+_EXPLAINED = 200  # of the cards in todo; more than a screen shows
+_NOTHING = Spend(0, 0, 0, None)
 
 
 class Row(NamedTuple):
@@ -40,12 +44,18 @@ def look(session: Session, roots: Sequence[str]) -> list[Row]:
     rows = []
     with session.read() as tx:
         stack = [(root, 0) for root in reversed(tasks.several(tx, roots))]
+        below = defaultdict(list)
+        for tree in {root.tree for root, _ in stack}:
+            for member in trees.members(tx, tree):
+                below[member.part_of].append(member)
         while stack:
             task, level = stack.pop()
             run = runs.current(tx, task)
-            rows.append(Row(task, level, spending.of_card(tx, task.id), run.step if run else None))
-            stack += [(subtask, level + 1) for subtask in reversed(trees.subtasks(tx, task.id))]
-    Explainer(session)([row.task for row in rows])
+            spend = spending.of_card(tx, task.id) if task.started_at else _NOTHING
+            rows.append(Row(task, level, spend, run.step if run else None))
+            stack += [(subtask, level + 1) for subtask in reversed(below[task.id])]
+    later = [row.task for row in rows if row.task.status is Status.TODO]
+    Explainer(session)([row.task for row in rows if row.task.status is not Status.TODO] + later[:_EXPLAINED])
     return rows
 
 

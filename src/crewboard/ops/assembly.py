@@ -104,6 +104,9 @@ class Assembly:
         every = [self.root, *self.steps]
         with self._session.write() as tx:
             shared = [[self._sample(tx, step, card, samples, to_hire) for card in step.cards] for step in every]
+            for step in self.steps:
+                for card in step.cards:
+                    self._outside(tx, step, card)
         self._root = self._card(self.root, self.root.cards[0], shared[0][0], None)
         branches: set[str] = set()
         for step, alike in zip(self.steps, shared[1:], strict=True):
@@ -181,7 +184,7 @@ class Assembly:
                 raise step.fields["branch"].mistake(f'Two cards would share the branch "{task.branch_name}".')
             branches.add(branch)
 
-    def outside(self, tx: Tx, step: Step, card: Json) -> list[Task]:
+    def _outside(self, tx: Tx, step: Step, card: Json) -> list[Task]:
         """The cards already on the board that this one waits for."""
         if "parents" not in card:
             return []
@@ -203,7 +206,7 @@ class Assembly:
                 task.id, task.part_of, task.root_id, task.depth = tasks.new_id(tx), root.id, root.id, 1
                 task.tenant, task.created_by = task.tenant or root.tenant, by or task.created_by
                 task.branch_name = task.repository and (task.branch_name or f"kanban/{task.id}")
-                links.check_count(tx, len(parents := [*self.outside(tx, step, card), *needs, *before]))
+                links.check_count(tx, len(parents := [*self._outside(tx, step, card), *needs, *before]))
                 flow.add(tx, task, parents)
                 before = [task] if step.in_series else []
         flow.reconsider(tx, root)

@@ -90,6 +90,7 @@ class Expansion:
     def _step(self, name: str, node: Node, fields: dict[str, Node], named: Mapping[str, Node]) -> Step:
         if not _NAME.fullmatch(name):
             raise node.mistake('Name a step with up to 100 letters, digits, "_" and "-".')
+        fields = {key: one for key, one in fields.items() if one.value is not None or key == "for_each"}
         step = Step(name, node, fields)
         for need in fields.pop("needs").several() if "needs" in fields else ():
             if (needed := need.text()) not in named:

@@ -121,8 +121,8 @@ class _Reader:
 
     def _pairs(self, owner: Node, depth: int) -> dict[str, Node]:
         pairs: dict[str, Node] = {}
-        while type(key := next(self._events)) is not yaml.MappingEndEvent:
-            if type(key) is not yaml.ScalarEvent:
+        while not isinstance(key := next(self._events), yaml.MappingEndEvent):
+            if not (isinstance(key, yaml.ScalarEvent) and key.start_mark):
                 raise owner.mistake('A key must be plain text. Put quotes around a value that begins with "{{".')
             name = key.value[:200]
             node = self._node(next(self._events), f"{owner.field}.{name}" if owner.field else name, depth)
