@@ -156,3 +156,16 @@ def test_webhook_is_signed_retried_and_its_failure_is_visible(kanban, board):
     assert {"kind": "done", "title": "报告", "text": "all done"}.items() <= json.loads(body).items()
     kanban("notify-unsubscribe", *subscribe[1:])
     until(lambda: board.notify_list() == [])
+
+
+def test_replies_to_a_review_send_the_work_back_or_approve_it(write, board):
+    write("/kanban create note --reviewer human")
+    (card,) = board.list()
+    for message_id, text, status in (("1", "Shorter", "ready"), ("2", "Ａpprove!", "done")):
+        board.complete(card.id, summary="draft")
+        with board.write() as tx:
+            (asking,) = notices.latest_for(tx, HERE, 1)
+            notices.note_part(tx, asking, 0, message_id)
+        write(text, message_id)
+        assert (asking.kind, board.show(card.id).task.status) == ("review", status)
+    assert [comment.body for comment in board.show(card.id).comments] == ["Shorter"]

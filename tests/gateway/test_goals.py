@@ -109,3 +109,15 @@ def test_key_in_the_command_s_environment_reaches_a_gateway_that_lacks_it(kanban
         board.resume()
         assert json.loads(kanban("run", "--resume", board.list()[0].id, "--json"))["result"] == "did Say hello"
         assert model.requests[0].headers["authorization"] == f"Bearer {key}"
+
+
+def test_review_is_decided_at_the_prompt(kanban, board):
+    board.profiles_create("sh", command="echo draft")
+    task = board.create("note", assignee="sh", reviewer="human")
+    ours, theirs = pty.openpty()
+    os.write(ours, b"Shorter\nApprove\n")
+    process = kanban.start("run", "--resume", task.id, stdin=theirs, stdout=subprocess.PIPE)
+    assert b"draft" in process.communicate(timeout=60)[0]
+    assert (len(board.runs(task.id)), [one.body for one in board.show(task.id).comments]) == (2, ["Shorter"])
+    os.close(ours)
+    os.close(theirs)
