@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from crewboard.domain.errors import CrewboardError
+from crewboard.ops import permits
 from tests.support.cli import until
 from tests.support.workers import alive, now, outcomes, pid_in, reaches, workspace
 
@@ -30,11 +31,11 @@ def test_a_yes_grants_a_no_refuses_and_prose_goes_to_review_after_one_reminder(b
     board.profiles_create("outside", acp=AGENT, acp_allow="Read")
     card = board.create("permissions", assignee="outside", max_retries=1)
     kanban.gateway()
-    for asked, answer in [("make", "Yes, but not today"), ("make", "Ｙes, please!"), ("make clean", "不行")]:
+    for asked, answer in [("make", "Ｙes, please!"), ("make clean", "不行")]:
         assert reaches(board, card, "blocked").block_reason.endswith(f"yes or no.\n\nexecute: {asked}")
         board.answer(card.id, answer)
     assert reaches(board, card, "review").result == "['allow_once', 'reject_once'] in turn 2"
-    assert outcomes(board, card) == ["blocked", "blocked", "blocked", "review"]
+    assert outcomes(board, card) == ["blocked", "blocked", "review"]
 
 
 def test_a_cancel_a_budget_and_a_time_limit_each_stop_the_whole_tree(board, kanban):
@@ -77,3 +78,8 @@ def test_an_agent_that_cannot_work_gives_a_clear_error_with_its_stderr(board, ka
 def test_settings_that_an_agent_cannot_have_are_refused(board, options):
     with pytest.raises(CrewboardError, match=r"(?i)acp"):
         board.profiles_create("outside", acp=AGENT, **options)
+
+
+def test_only_a_plain_yes_or_no_settles_a_request():
+    answers = {"OK, go ahead": True, "好的。": True, "No, never": False, "Yes, but not today": None, "note this": None}
+    assert {answer: permits.meaning_of(answer) for answer in answers} == answers

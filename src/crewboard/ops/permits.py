@@ -15,7 +15,7 @@ _YES = re.compile(r"(?: ?(?:yes|y|ok|okay|sure|allow|approved?|go ahead|是的?|
 _NO = re.compile(r"(?:no|n|deny|refuse|never)\b|不|否|拒绝")
 
 
-def _meaning(answer: str) -> bool | None:
+def meaning_of(answer: str) -> bool | None:
     """A yes with conditions is no yes: the board could not hold the agent to them."""
     words = " ".join(re.findall(r"\w+", unicodedata.normalize("NFKC", answer[:200]).casefold()))
     return True if _YES.fullmatch(words) else False if _NO.match(words) else None
@@ -31,7 +31,7 @@ def answers(session: Session) -> dict[str, bool]:
         key = run.outcome is Outcome.BLOCKED and run.profile == task.assignee and (run.metadata or {}).get("permission")
         for comment in thread if key else ():
             in_time = (run.ended_at or 0) <= comment.created_at <= following.started_at
-            if in_time and (meaning := _meaning(comment.body)) is not None:
+            if in_time and (meaning := meaning_of(comment.body)) is not None:
                 found[str(key)] = meaning
     return found
 
