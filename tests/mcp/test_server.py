@@ -7,6 +7,7 @@ import subprocess
 
 from mcp import Client, StdioServerParameters
 
+from crewboard import Board
 from crewboard.agent.toolsets import kanban as built_in
 from crewboard.mcp import editor
 from crewboard.mcp.server import REPLY_CHARS
@@ -66,10 +67,18 @@ def test_an_editor_plans_and_follows_work_but_cannot_reach_the_host(board, tmp_p
         assert "at most 60" in await agent("wait", refused=True, task_ids=[second], timeout="1h")
         for verb in ("config_set", "attach", "complete", "approve"):
             assert "There is no tool" in await agent(verb, refused=True)
+        for text, cause in (
+            ("steps: {a: {assignee: writer, verify: 'true'}}", '"verify"'),
+            ("{defaults: {verify: 'true'}, steps: {a: {assignee: writer}}}", '"verify"'),
+            ("{budget: 900, steps: {a: {assignee: writer}}}", '"budget"'),
+            (f"{{params: {{w: 'dir:{tmp_path}'}}, steps: {{a: {{workspace: '{{{{ w }}}}'}}}}}}", "scratch"),
+            ("steps: {a: {assignee: writer, for_each: {lines: list.txt}}}", "reads no file"),
+        ):
+            assert cause in await agent("workflow", refused=True, text=text)
         assert len(list(board.list())) == 2
 
-        for number in range(60):
-            board.create(f"Card {number}")
+        fan = f"steps: {{a: {{assignee: writer, for_each: {list(range(58))}}}, b: {{needs: a, assignee: writer}}}}"
+        assert "with 59 cards" in await agent("workflow", text=fan)
         page = await agent.json("list")
         assert len(page["cards"]) == 50 and page["more"]
         assert len((await agent.json("list", offset=50))["cards"]) == 12
@@ -94,6 +103,23 @@ def test_a_run_gets_the_built_in_agents_tools_and_only_its_own_authority(board):
 
     drive(scenario, KANBAN_RUN=str(run))
     assert (board.show(own.id).task.block_reason, board.show(own.id).comments) == ("Which colour?", [])
+
+
+def test_a_reviewers_run_decides_on_the_card_under_review(board):
+    for name in ("writer", "critic"):
+        board.profiles_create(name, command="cat")
+    work = board.create("Poem", assignee="writer", reviewer="critic")
+    with Board(run_id=board.claim(work.id).current_run_id) as writer:
+        writer.complete(summary="Roses are red")
+    (review,) = board.list(assignee="critic")
+
+    async def scenario(agent):
+        assert "kanban_approve" in await agent.tools()
+        await agent("request_changes", feedback="Make it rhyme")
+
+    drive(scenario, KANBAN_RUN=str(board.claim(review.id).current_run_id))
+    assert board.show(work.id).task.status == "ready"
+    assert "Make it rhyme" in board.context(work.id)
 
 
 def test_a_specifiers_run_gets_its_own_tool(board):

@@ -1,7 +1,7 @@
 """What a person's editor is offered: planning and following work.
 
 Its agent reads text that anyone may have written. So verbs and arguments are named one by one, and none of them
-sets a command, names a path, raises a limit or signs off work.
+sets a command, names a path, chooses a model or budget, or signs off work.
 """
 
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ from importlib.resources import files
 from typing import Any
 
 from crewboard.domain.errors import Forbidden
-from crewboard.ops import remote, toolkit
+from crewboard.ops import remote, toolkit, workflows
 from crewboard.ops.catalog import VERBS
 from crewboard.ops.session import Session
 from crewboard.ops.toolkit import Offer
@@ -18,6 +18,7 @@ from crewboard.wording.results import render
 _SHOWN = {
     "create": "title body assignee parents quorum cancel_rest reviewer priority tenant triage at workspace skills "
     "idempotency_key",
+    "workflow": "text values tenant idempotency_key dry_run",
     "edit": "task_id title body priority",
     "assign": "task_id profile_name",
     "link": "parent_id child_id",
@@ -38,17 +39,30 @@ _SHOWN = {
     "stats": "",
     "profiles list": "",
 }
+_CARD_OPTIONS = frozenset(_SHOWN["create"].split())
 OFFERS = [Offer(VERBS[name], shown.split()) for name, shown in _SHOWN.items()]
 INSTRUCTIONS = files(__package__).joinpath("editor.md").read_text(encoding="utf-8")
 
 
 def call(offer: Offer, session: Session, arguments: Mapping[str, Any]) -> str:
-    if ":" in arguments.get("workspace", ""):
-        raise Forbidden(
-            'Over MCP a workspace is "scratch", or "worktree" for the repository that the server was started in. '
-            "A person can name a path: kanban create --workspace dir:PATH"
-        )
+    if offer.verb.name == "create":
+        _confine(arguments)
+    elif offer.verb.name == "workflow":
+        assembly = workflows.assemble(session, arguments["text"], arguments.get("values", ()))
+        for step in (assembly.root, *assembly.steps):
+            for card in step.cards:
+                _confine(card)
     name, result = offer.verb.name, remote.call(offer.verb, session, arguments)
     if name in ("create", "show", "list"):
         return toolkit.reply(iter(result) if name == "list" else result)
     return "".join(render(name, [result] if name == "log" else result)).strip() or "Nothing to show."
+
+
+def _confine(card: Mapping[str, Any]) -> None:
+    if beyond := sorted(card.keys() - _CARD_OPTIONS):
+        raise Forbidden(f'Only a person may set "{beyond[0]}". Leave it out, or ask them to use `kanban run -f FILE`.')
+    if ":" in card.get("workspace", ""):
+        raise Forbidden(
+            'Over MCP a workspace is "scratch", or "worktree" for the repository that the server was started in. '
+            "A person can name a path: kanban create --workspace dir:PATH"
+        )
