@@ -3,7 +3,6 @@
 import logging
 import os
 import selectors
-import socket
 import threading
 import time
 from collections.abc import Callable
@@ -50,7 +49,7 @@ class Dispatcher:
         self._nurseries: dict[str, Nursery] = {}
         self._children: dict[Key, Child] = {}
         self._reaper = Reaper(self._children.__contains__)
-        self._host = socket.gethostname()
+        self._host = home.host
         self._listed_at, self._collected_at = 0.0, time.monotonic()
         self._warmed_for: object = None
         self._deferred = False  # whether this turn passed over a card for want of a fork server

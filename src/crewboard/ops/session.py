@@ -73,6 +73,11 @@ class Session:
         return self.current.settings
 
     @cached_property
+    def in_fleet(self) -> bool:
+        """Whether the boards are in a database that other hosts may share."""
+        return DATABASE_URL in self.current.variables
+
+    @cached_property
     def catalog(self) -> Boards:
         return Boards(self.home, self.current.variables.get(DATABASE_URL), self._patience)
 

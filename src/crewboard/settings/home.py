@@ -1,6 +1,8 @@
 """Where things are kept."""
 
 import os
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 DEFAULT_BOARD = "default"
@@ -25,6 +27,19 @@ class Home:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.path.chmod(0o700)
             self.boards.mkdir(exist_ok=True)
+
+    @cached_property
+    def host(self) -> str:
+        """This home's name among the hosts of a database. It is kept in a file, as machines' names change and repeat."""
+        file = self.path / "host"
+        if not file.exists():
+            self.make()
+            draft = self.path / f".new-{os.urandom(6).hex()}"
+            draft.write_text(f"{os.uname().nodename.partition('.')[0].lower()}-{os.urandom(2).hex()}\n")
+            with suppress(FileExistsError):
+                os.link(draft, file)
+            draft.unlink()
+        return file.read_text(encoding="utf-8-sig").strip().lower()
 
     def workspaces(self, board: str) -> Path:
         return self.boards / board / "workspaces"
