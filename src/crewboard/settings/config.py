@@ -60,6 +60,8 @@ class Settings:
     max_parents: int = setting(10_000, "Parents of one card.", least=1)
     max_workflow_cards: int = setting(10_000, "Cards in one workflow, beside its root.", least=1)
     file_bytes: int = setting(2048 * MB, "One artifact or attachment.", least=1)
+    files_url: str | None = setting(None, "The file store that hosts share: s3://BUCKET/PREFIX, or a folder.")
+    scratch_bytes: int = setting(2048 * MB, "One scratch workspace, when it goes to that store.", least=1)
     gc_days: float = setting(14, "How long an archived card keeps its scratch workspace.", least=0)
 
 

@@ -1,0 +1,170 @@
+"""The store that hosts share: a folder that each has mounted, or an S3 bucket."""
+
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import timedelta
+from functools import lru_cache
+from pathlib import Path
+from typing import IO, Any
+from urllib.parse import quote, unquote
+
+from crewboard.domain.errors import Invalid, StorageError
+from crewboard.domain.extras import extra
+from crewboard.domain.text import one_line
+
+_DRAFT = ".draft-"
+_S3_OPTIONS = {
+    "AWS_ACCESS_KEY_ID": "access_key_id",
+    "AWS_SECRET_ACCESS_KEY": "secret_access_key",
+    "AWS_SESSION_TOKEN": "session_token",
+    "AWS_DEFAULT_REGION": "region",
+    "AWS_REGION": "region",
+    "AWS_ENDPOINT": "endpoint",
+    "AWS_ENDPOINT_URL": "endpoint",
+    "AWS_ENDPOINT_URL_S3": "endpoint",
+    "AWS_ROLE_ARN": "role_arn",
+    "AWS_WEB_IDENTITY_TOKEN_FILE": "web_identity_token_file",
+    "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI": "container_credentials_relative_uri",
+}
+VARIABLES = tuple(_S3_OPTIONS)
+
+
+@contextmanager
+def whole(target: Path, *, once: bool = False) -> Iterator[IO[bytes]]:
+    """Write a file that appears complete or not at all. With `once`, one that is already there stays."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(_DRAFT + os.urandom(8).hex())
+    try:
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        (os.link if once else os.replace)(draft, target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _failure(url: object, cause: object) -> StorageError:
+    return StorageError(f"The file store {url} cannot be used: {one_line(str(cause), 400)}. Check KANBAN_FILES_URL.")
+
+
+class Folder:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    @contextmanager
+    def _reached(self) -> Iterator[None]:
+        if not self._root.is_dir():  # making it would hide a share that is not mounted
+            raise _failure(self._root, "there is no such folder, so make or mount it")
+        try:
+            yield
+        except OSError as error:
+            raise _failure(self._root, error) from error
+
+    def put(self, key: str, source: IO[bytes], *, once: bool = False) -> None:
+        with self._reached():
+            try:
+                with whole(self._root / key, once=once) as file:
+                    shutil.copyfileobj(source, file)
+            except FileExistsError:
+                if not once:
+                    raise
+
+    def get(self, key: str, target: Path) -> bool:
+        with self._reached():
+            if not (self._root / key).is_file():
+                return False
+            with (self._root / key).open("rb") as source, whole(target) as file:
+                shutil.copyfileobj(source, file)
+            return True
+
+    def keys(self, prefix: str) -> list[str]:
+        with self._reached():
+            found = (path for path in (self._root / prefix).rglob("*") if not path.name.startswith(_DRAFT))
+            return sorted(str(path.relative_to(self._root)) for path in found if path.is_file())
+
+    def delete(self, prefix: str) -> None:
+        with self._reached():
+            if (self._root / prefix).exists():
+                shutil.rmtree(self._root / prefix)
+
+
+class Bucket:
+    def __init__(self, url: str, options: dict[str, Any]) -> None:
+        with extra("s3"):
+            from obstore.store import S3Store
+
+        self._url = url
+        with self._reached():
+            self._store = S3Store.from_url(
+                url,
+                client_options={
+                    "allow_http": options.get("endpoint", "").startswith("http://"),
+                    "timeout": "1h",
+                    "read_timeout": "30s",
+                },
+                retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=20)},
+                **options,
+            )
+
+    @contextmanager
+    def _reached(self) -> Iterator[None]:
+        from obstore.exceptions import BaseError
+
+        try:
+            yield
+        except (BaseError, OSError, ValueError) as error:
+            raise _failure(self._url, str(error).partition("\n\nDebug source")[0]) from error
+
+    def put(self, key: str, source: IO[bytes], *, once: bool = False) -> None:
+        from obstore.exceptions import AlreadyExistsError
+
+        with self._reached():
+            try:
+                self._store.put(quote(key), source, mode="create" if once else "overwrite")
+            except AlreadyExistsError:
+                if not once:
+                    raise
+
+    def get(self, key: str, target: Path) -> bool:
+        with self._reached():
+            try:
+                found = self._store.get(quote(key))
+            except FileNotFoundError as error:
+                if "NoSuchBucket" in str(error):
+                    raise
+                return False
+            with whole(target) as file:
+                for chunk in found.stream():
+                    file.write(chunk)
+            return True
+
+    def keys(self, prefix: str) -> list[str]:
+        with self._reached():
+            return sorted(unquote(found["path"]) for found in self._store.list(quote(prefix)).collect())
+
+    def delete(self, prefix: str) -> None:
+        if keys := self.keys(prefix):
+            with self._reached():
+                self._store.delete([*map(quote, keys)])
+
+
+Store = Folder | Bucket
+
+
+def at(url: str, variables: Mapping[str, str]) -> Store:
+    return _at(url.strip(), tuple((key, variables[name]) for name, key in _S3_OPTIONS.items() if variables.get(name)))
+
+
+@lru_cache(maxsize=4)
+def _at(url: str, options: tuple[tuple[str, str], ...]) -> Store:
+    if url.lower().startswith("s3://"):
+        if not dict(options).get("endpoint", "https://").startswith(("http://", "https://")):
+            raise Invalid("AWS_ENDPOINT_URL must start with https:// or http://.")
+        return Bucket(f"s3{url[2:]}", dict(options))
+    folder = Path(unquote(url[7:]) if url.lower().startswith("file://") else url).expanduser()
+    if not folder.is_absolute():
+        raise Invalid(f'KANBAN_FILES_URL is "{url}". Write s3://BUCKET/PREFIX, or the full path of a shared folder.')
+    return Folder(folder)
