@@ -87,6 +87,27 @@ def restart_gateway(session: Session, *, max_workers: int | None = None) -> Gate
     return start_gateway(session, max_workers=max_workers or before.get("max_workers"))
 
 
+@verb("gateway install", access=Access.HOST)
+def install_gateway(session: Session, *, max_workers: int | None = None) -> str:
+    """Write a systemd user unit, or a launchd agent on macOS, and say how to enable it.
+
+    Args:
+        max_workers: Workers at once, in place of the setting.
+    """
+    from crewboard.gateway import units
+
+    limits.number("max_workers", max_workers, least=1)
+    return units.install(session.home, max_workers)
+
+
+@verb("gateway uninstall", access=Access.HOST)
+def uninstall_gateway(session: Session) -> str:
+    """Remove what `gateway install` wrote."""
+    from crewboard.gateway import units
+
+    return units.uninstall(session.home)
+
+
 @dataclass
 class Dispatched:
     message: str
