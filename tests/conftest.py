@@ -14,7 +14,7 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of the hundreds of co
 def home(tmp_path, monkeypatch):
     """Every test has a home of its own, and sees none of the developer's settings, keys or proxies."""
     for name in list(os.environ):
-        if name.upper().startswith("KANBAN_") or name.upper().endswith(("_API_KEY", "_TOKEN", "_PROXY")):
+        if name.upper().startswith(("KANBAN_", "AWS_")) or name.upper().endswith(("_API_KEY", "_TOKEN", "_PROXY")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("KANBAN_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("USER", "ada")
@@ -40,6 +40,15 @@ def postgres():
     from tests.support.postgres import Postgres
 
     server = Postgres()
+    yield server
+    server.close()
+
+
+@pytest.fixture(scope="session")
+def s3():
+    from tests.support.s3 import S3
+
+    server = S3()
     yield server
     server.close()
 

@@ -8,6 +8,7 @@ from crewboard.domain.errors import CrewboardError
 from crewboard.domain.records import Comment, Event, File, Run, Task
 from crewboard.domain.states import Outcome, Status
 from crewboard.ops import (
+    backups,
     boards,
     cards,
     configuration,
@@ -15,6 +16,7 @@ from crewboard.ops import (
     files,
     following,
     graphs,
+    hosts,
     memory,
     moving,
     planning,
@@ -105,6 +107,9 @@ class Board(Session):
     notify_unsubscribe = subscribing.notify_unsubscribe
     notify_list = subscribing.notify_list
 
+    hosts_list = hosts.list_hosts
+    hosts_rm = hosts.remove_host
+
     init = boards.init
     boards_list = boards.list_boards
     boards_show = boards.show_board
@@ -112,6 +117,10 @@ class Board(Session):
     boards_switch = boards.switch_board
     boards_rename = boards.rename_board
     boards_rm = boards.remove_board
+    boards_export = backups.export_board
+    boards_import = backups.import_board
+    backup = backups.backup
+    restore = backups.restore
 
     profiles_list = roles.list_profiles
     profiles_show = roles.show_profile

@@ -41,6 +41,7 @@ def advance(monkeypatch):
     """Stop the clock. The result moves it on by so many seconds."""
     now = [1_900_000_000.0]
     monkeypatch.setattr(clock, "now", lambda: now[0])
+    monkeypatch.setattr("crewboard.store.postgres.Postgres.now", lambda _: now[0])
     return lambda seconds: now.append(now.pop() + seconds)
 
 

@@ -18,6 +18,7 @@ from crewboard.profiles.routes import Route
 _UNKNOWN_WINDOW = 64_000
 _LARGEST_WINDOW = 200_000  # past this, each request costs more than a summary loses
 _CREDIT_PAUSE = 60
+_BRIEF = 0.25  # a reply that takes longer is waited for without a database connection
 
 
 class Stop(Exception):
@@ -58,6 +59,7 @@ class Line:
         self, route: Route, messages: Sequence[ModelMessage], parameters: ModelRequestParameters
     ) -> ModelResponse | None:
         """None if the route has been paused. The caller records what a reply used."""
+        resting = asyncio.get_running_loop().call_later(_BRIEF, self._job.session.rest)
         try:
             return await (await self.connection(route)).ask(messages, parameters)
         except ProviderError as error:
@@ -67,6 +69,8 @@ class Line:
             wait = error.retry_after or (_CREDIT_PAUSE if error.fault is Fault.CREDIT else None)
             progress.pause(self._job.session, route, str(error), rejected=error.fault is Fault.KEY, retry_after=wait)
             return None
+        finally:
+            resting.cancel()
 
     def spend(self, route: Route, response: ModelResponse) -> Spend:
         role, used = self._job.profile, Spend(1, response.usage.input_tokens, response.usage.output_tokens)

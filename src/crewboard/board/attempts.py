@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from crewboard.board import events, flow, outages, runs, tasks, transcripts, trees
+from crewboard.board import events, files, flow, outages, runs, tasks, transcripts, trees
 from crewboard.board.connection import Tx
 from crewboard.domain.records import Run, Task, Verdict
-from crewboard.domain.states import FAILURES, Awaiting, BlockKind, Move, Outcome, Status
+from crewboard.domain.states import FAILURES, HANDED_ON, Awaiting, BlockKind, Move, Outcome, Status
 from crewboard.domain.text import clip, count
 
 _LONGEST_BACKOFF = 900
@@ -76,13 +76,24 @@ def _earned(tx: Tx, task: Task, verdict: Verdict, otherwise: Verdict) -> Verdict
     return verdict
 
 
-def finish(tx: Tx, run_id: int, otherwise: Verdict) -> None:
+def _delivered(tx: Tx, run: Run, verdict: Verdict) -> Verdict:
+    """Where hosts share files, work is not finished until its files are in the store: its host may be gone."""
+    shared = run.snapshot_bytes is not None or not (tx.settings.files_url and run.worker_pid)
+    if shared or verdict.by or verdict.outcome not in HANDED_ON:
+        return verdict
+    files.drop_artifacts(tx, run)
+    return Verdict(Outcome.CRASHED, verdict.summary, f"The run's files on {run.host} did not reach the file store.")
+
+
+def finish(tx: Tx, run_id: int, otherwise: Verdict, snapshot_bytes: int | None = None) -> None:
     """End the run by its stored verdict, or `otherwise`. Its processes must be gone. A second call does nothing."""
     run = runs.get(tx, run_id)
     if not run or run.ended_at:
         return
     task = tasks.get(tx, run.task_id)
-    verdict = _earned(tx, task, run.verdict or otherwise, otherwise)
+    if snapshot_bytes is not None:
+        runs.update(tx, run, snapshot_bytes=snapshot_bytes)
+    verdict = _delivered(tx, run, _earned(tx, task, run.verdict or otherwise, otherwise))
     close(tx, run, verdict)
     outages.return_probe(tx, run.id)
     reason = verdict.summary or verdict.error or ""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from crewboard.domain.errors import NotFound, suggestion
 from crewboard.domain.records import Run
@@ -11,6 +11,9 @@ from crewboard.settings.config import Settings
 from crewboard.settings.home import DEFAULT_BOARD, Home
 from crewboard.store import wake
 from crewboard.store.database import Catalog, Database
+
+if TYPE_CHECKING:
+    from crewboard.store.postgres import Lock as Lock
 
 REOPEN = "*"  # a wake-up that names no board: the set of boards has changed
 
@@ -34,16 +37,21 @@ class Tx:
 
 
 class Connection:
-    def __init__(self, home: Home, board: str, database: Database) -> None:
-        self._home, self._board, self._database = home, board, database
+    def __init__(self, home: Home, board: str, database: Database, shared: bool) -> None:
+        self._home, self._board, self._database, self._shared = home, board, database, shared
 
     @contextmanager
     def transaction(self, settings: Settings, *, write: bool) -> Iterator[Tx]:
         with self._database.transaction(write=write):
             tx = Tx(self._database, self._board, settings)
             yield tx
+            if tx.changed and self._shared:
+                self._database.announce(f"{self._home.host} {self._board}")
         if tx.changed:
             wake.ring(self._home.live, self._board)
+
+    def rest(self) -> None:
+        self._database.rest()
 
     def close(self) -> None:
         self._database.close()
@@ -56,13 +64,14 @@ class Boards:
         home.make()
         self._home = home
         self._catalog: Catalog
+        self._server: PostgresCatalog | None = None
         if database_url:
             from crewboard.domain.extras import extra
 
             with extra("postgres"):
                 from crewboard.store.postgres import PostgresCatalog
 
-            self._catalog = PostgresCatalog(database_url, patience)
+            self._catalog = self._server = PostgresCatalog(database_url, patience)
         else:
             from crewboard.store.sqlite import SqliteCatalog
 
@@ -75,20 +84,19 @@ class Boards:
         return not self._catalog.exists(board) and self._catalog.create(board)
 
     def open(self, board: str) -> Connection:
-        if not self._catalog.exists(board):
+        while not (database := self._catalog.open(board)):
             if board != DEFAULT_BOARD:
                 raise NotFound(
                     f'There is no board "{board}".{suggestion(board, self.names())} '
                     f"To make it: kanban boards create {board}"
                 )
             self._catalog.create(board)
-        database = self._catalog.open(board)
         try:
             database.migrate()
         except BaseException:
             database.close()
             raise
-        return Connection(self._home, board, database)
+        return Connection(self._home, board, database, bool(self._server))
 
     def retire(self, board: str, label: str) -> None:
         self._catalog.retire(board, label)
@@ -96,9 +104,24 @@ class Boards:
         if (self._home.boards / board).exists():
             (self._home.boards / board).rename(self._home.removed / label)
         self.ring(REOPEN)
+        if self._server:
+            self._server.announce(f"{self._home.host} {REOPEN}")
 
     def listen(self) -> wake.Listener:
-        return wake.Listener(self._home.live)
+        listener, own = wake.Listener(self._home.live), self._home.host if self._server else ""
+
+        def hear(message: str) -> None:
+            host, _, board = message.rpartition(" ")
+            if host != own:  # this host's own commits ring it directly
+                listener.ring(board)
+
+        if self._server:
+            listener.on_close = self._server.relay(hear).close
+        return listener
+
+    def lock(self, name: str) -> "Lock | None":
+        """One that a single host of a fleet holds at a time. None where there is only this host."""
+        return self._server.lock(name) if self._server else None
 
     def ring(self, board: str) -> None:
         wake.ring(self._home.live, board)

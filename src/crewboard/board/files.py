@@ -3,7 +3,7 @@
 from crewboard.board import events
 from crewboard.board.connection import Tx
 from crewboard.board.tables import Table
-from crewboard.domain.records import File
+from crewboard.domain.records import File, Run
 
 FILES = Table("files", File, derived=1)
 
@@ -18,6 +18,10 @@ def add(tx: Tx, task_id: str, run_id: int | None, kind: str, key: str, size: int
     return FILES.insert(
         tx, task_id=task_id, run_id=run_id, kind=kind, name=name, key=key, size=size, created_by=by, created_at=tx.now
     )
+
+
+def drop_artifacts(tx: Tx, run: Run) -> None:
+    tx.rows("DELETE FROM files WHERE task_id = ? AND run_id = ? AND kind = 'artifact'", run.task_id, run.id)
 
 
 def of(tx: Tx, task_id: str) -> list[File]:

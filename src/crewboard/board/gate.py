@@ -1,7 +1,7 @@
 """The one place that decides whether a card may start, and words the reason when it may not."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import PurePath
@@ -24,6 +24,7 @@ class Scope(Enum):
 
     CARD = auto()
     FOLDER = auto()
+    HOST = auto()
     MODEL = auto()
     PROFILE = auto()
     BOARD = auto()
@@ -43,14 +44,20 @@ class Crew:
     check_model: Callable[[str, str, str | None], object]  # the same, with a card's model; raises if unusable
     routes: Callable[[str, str, str | None], Sequence[outages.Subjects]]  # the same; the ways to reach that model
     pauses: dict[str, outages.Outage] = field(default_factory=dict)
+    host: str | None = None  # in a fleet, the one whose slots and folders these are
+    hosts: Callable[[str], Container[str]] | None = None  # in a fleet, those that would run a profile
+    by_host: Counter[str | None] = field(default_factory=Counter)
     working: int = 0
     by_profile: Counter[str] = field(default_factory=Counter)
     folders: dict[str, str] = field(default_factory=dict)  # a `dir:` path, and the card that is writing in it
 
-    def add(self, task: Task, profile: str | None, *, on_this_host: bool) -> None:
-        self.working += on_this_host
+    def add(self, task: Task, profile: str | None, host: str | None) -> None:
+        """`host` is None for a card that is worked by hand."""
+        ours = self.host is None or host in (None, self.host)
+        self.working += bool(host and ours)
+        self.by_host[host] += 1
         self.by_profile[profile or ""] += 1
-        if task.workspace_kind is WorkspaceKind.DIR and task.workspace_path:
+        if ours and task.workspace_kind is WorkspaceKind.DIR and task.workspace_path:
             self.folders[task.workspace_path] = task.id
 
 
@@ -137,6 +144,8 @@ def _crew_wait(tx: Tx, task: Task, crew: Crew) -> Wait | None:
         crew.check_model(tx.board, task.assignee, task.model)
     except CrewboardError as error:
         return Wait(str(error), scope)
+    if task.host and crew.hosts and task.host not in crew.hosts(task.assignee):
+        return Wait(f'it runs only on {task.host}, which is not up with the role "{task.assignee}"', Scope.HOST)
     if (outage := standstill(task, crew, tx.board, tx.now)) and not outages.is_hopeless(tx, outage):
         return Wait(str(outage), Scope.MODEL)
     if not outage and (outage := standstill(task, crew, tx.board, tx.now - outages.TURN)) and outage.task_id == task.id:

@@ -24,10 +24,11 @@ def next_card(tx: Tx, crew: Crew, passing: frozenset[str] = frozenset()) -> Task
 def _first_for(tx: Tx, crew: Crew, assignee: str, passing: frozenset[str]) -> Task | None:
     skipped = {"id": list(passing), "COALESCE(workspace_path, '')": [], "COALESCE(model, '')": []}
     ids, folders, models = skipped.values()
+    hosts = skipped["COALESCE(host, '')"] = []
     while True:
         unless = "".join(f" AND {column} NOT IN ({marks(values)})" for column, values in skipped.items() if values)
         clauses = f"WHERE status = 'ready' AND assignee = ?{unless} ORDER BY priority DESC, seq"
-        task = TASKS.first(tx, clauses, assignee, *ids, *folders, *models)
+        task = TASKS.first(tx, clauses, assignee, *ids, *folders, *models, *hosts)
         if not task or not (wait := gate.hold(tx, task, crew)):
             return task
         match wait.scope:
@@ -35,6 +36,8 @@ def _first_for(tx: Tx, crew: Crew, assignee: str, passing: frozenset[str]) -> Ta
                 ids.append(task.id)
             case Scope.FOLDER:
                 folders.append(task.workspace_path or "")
+            case Scope.HOST:
+                hosts.append(task.host or "")
             case Scope.MODEL:
                 models.append(task.model or "")
             case _:

@@ -23,6 +23,7 @@ def card_for(tx: Tx, task: Task) -> Task | None:
     title = one_line(f"Review: {task.title}", tx.settings.title_chars)
     body = Path(__file__).with_name("review.md").read_text().format(id=task.id)
     card = Task(tasks.new_id(tx), title, body, task.reviewer, priority=task.priority, tenant=task.tenant)
+    card.host = None if task.workspace_kind == "scratch" else task.host
     card.review_of, card.part_of, card.root_id, card.depth = task.id, task.id, task.tree, task.depth + 1
     card.created_by = "the board"
     return card

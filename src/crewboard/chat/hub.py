@@ -6,7 +6,10 @@ import threading
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import closing, suppress
+from dataclasses import dataclass
 from functools import partial
+from hashlib import sha256
+from typing import TYPE_CHECKING
 
 from crewboard.board import inbox, notices
 from crewboard.board.connection import REOPEN
@@ -17,16 +20,33 @@ from crewboard.ops.sessions import Sessions
 from crewboard.processes.seats import CHAT, Seat
 from crewboard.settings.home import DEFAULT_BOARD, Home
 
+if TYPE_CHECKING:
+    from crewboard.board.connection import Lock
+
 logger = logging.getLogger(__name__)
 _TICK = 3.0
 _KEPT_SECONDS = 90 * 86400
 Work = Callable[[], Awaitable[float | None]]
 
 
+@dataclass
+class _Claim:
+    key: str
+    lock: "Lock | None"
+    held: bool = True
+    asked_at: float = 0
+
+    def close(self) -> None:
+        if self.lock:
+            self.lock.close()
+
+
 class Hub:
     def __init__(self, home: Home) -> None:
         self._boards, self._seat = Sessions(home, "chat"), Seat(home, CHAT)
         self._links: dict[str, Link] = {}
+        self._locks: dict[str, _Claim] = {}
+        self._listed_at = 0.0
         self._lanes: dict[object, asyncio.Task[None]] = {}
         self._leaving, self._tidied_at = False, 0.0
         self._woken = asyncio.Event()
@@ -51,10 +71,10 @@ class Hub:
             while not self._leaving:
                 self._woken.clear()
                 with self._boards.guard("chat"):
-                    reopen = REOPEN in changed
+                    heard = set(changed)
                     changed.clear()
                     await self._connect(self._boards.first.current.variables)
-                    for key, work in (await asyncio.to_thread(self._look, reopen)).items():
+                    for key, work in (await asyncio.to_thread(self._look, heard)).items():
                         if key not in self._lanes:
                             self._lanes[key] = asyncio.create_task(self._lane(key, work))
                 with suppress(TimeoutError):
@@ -67,19 +87,41 @@ class Hub:
     async def _connect(self, variables: Mapping[str, str]) -> None:
         for name, switch in SWITCHES.items():
             wanted = Link.settings(name, variables) if variables.get(switch) else None
+            if not wanted and name in self._locks:
+                self._locks.pop(name).close()
+            if wanted and not await self._may_hold(name, wanted[switch]):
+                wanted = None
             if name in self._links and self._links[name].variables != wanted:
                 await self._links.pop(name).close()
                 self._tell()
             if wanted and name not in self._links:
                 self._links[name] = Link(name, wanted, self._boards.first.on(DEFAULT_BOARD), self._tell)
 
+    async def _may_hold(self, name: str, secret: str) -> bool:
+        """In a fleet, one host holds each bot, and the others stand by."""
+        key = f"{name} {sha256(secret.encode(errors='replace')).hexdigest()}"
+        if name not in self._locks or self._locks[name].key != key:
+            if old := self._locks.pop(name, None):
+                old.close()
+            self._locks[name] = _Claim(key, self._boards.first.catalog.lock(key))
+        claim = self._locks[name]
+        if claim.lock and time.monotonic() - claim.asked_at >= 1:
+            before, claim.asked_at = claim.held, time.monotonic()
+            claim.held = await asyncio.to_thread(claim.lock.held)
+            if before != claim.held:
+                self._tell()
+        return claim.held
+
     def _tell(self) -> None:
-        self._seat.announce(platforms={name: link.state for name, link in self._links.items()})
+        others = {name: "standing by: another host has it" for name, claim in self._locks.items() if not claim.held}
+        self._seat.announce(platforms=others | {name: link.state for name, link in self._links.items()})
         self._woken.set()
 
-    def _look(self, reopen: bool) -> dict[object, Work]:
+    def _look(self, heard: set[str]) -> dict[object, Work]:
         """One piece of work for each chat that has messages to handle or to send."""
-        self._boards.refresh(reopen=reopen)
+        if heard - self._boards.open.keys() or time.monotonic() - self._listed_at >= _TICK:
+            self._listed_at = time.monotonic()
+            self._boards.refresh(reopen=REOPEN in heard)
         found: dict[object, Work] = {}
         tidy = time.time() - self._tidied_at > 86400
         for board, session in self._boards.open.items():

@@ -24,10 +24,11 @@ _PATIENCE = 86400
 async def drain(session: Session, platform: Platform, to: Address) -> float | None:
     """Send what is due. Returns the seconds until more is, or None if nothing waits."""
     while found := await asyncio.to_thread(_next, session, platform, to):
-        notice, now, parts = found
+        notice, now, parts, artifacts = found
         if notice.retry_at > now:
             return notice.retry_at - now
         try:
+            await asyncio.to_thread(files.fetched, session, artifacts)
             for number, part in parts:
                 key = sha256(f"{session.board} {notice.id} {notice.created_at} {number}".encode()).hexdigest()[:24]
                 await _record(session, notices.note_part, notice, number, await _send(platform, to, part, key))
@@ -68,7 +69,7 @@ async def _record(session: Session, change: Callable[..., None], *arguments: Any
 
 def _next(
     session: Session, platform: Platform, to: Address
-) -> tuple[Notice, float, list[tuple[int, str | Path]]] | None:
+) -> tuple[Notice, float, list[tuple[int, str | Path]], list[File]] | None:
     with session.read() as tx:
         if not (notice := notices.next_for(tx, to)):
             return None
@@ -80,7 +81,7 @@ def _next(
         found = [file for card in cards for file in files.listing(session, tx, card.id)]
         latest = {(f.task_id, f.name): f for f in found if f.kind == "artifact" and f.created_at <= notice.created_at}
         parts = _parts(session, platform, notice, list(latest.values()))
-        return notice, tx.now, list(enumerate(parts))[notices.parts_sent(tx, notice) :]
+        return notice, tx.now, list(enumerate(parts))[notices.parts_sent(tx, notice) :], list(latest.values())
 
 
 def _parts(session: Session, platform: Platform, notice: Notice, artifacts: list[File]) -> list[str | Path]:

@@ -5,8 +5,8 @@ import os
 import selectors
 import threading
 import time
-from collections.abc import Callable
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 
 from crewboard.board import attempts, flow, gate, outages, queue, runs, tasks
@@ -14,9 +14,10 @@ from crewboard.board.connection import REOPEN
 from crewboard.board.gate import Crew
 from crewboard.dispatch import alarms
 from crewboard.dispatch.nursery import Child, NotReady, Nursery, kind_of
+from crewboard.dispatch.presence import Presence
 from crewboard.dispatch.reaper import Key, Reaper
 from crewboard.domain.errors import CrewboardError
-from crewboard.domain.records import Task, Verdict
+from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import BlockKind, Outcome
 from crewboard.ops import crew, files
 from crewboard.ops.crew import Roles
@@ -24,7 +25,8 @@ from crewboard.ops.session import DATABASE_URL, Session
 from crewboard.ops.sessions import Sessions
 from crewboard.processes.seats import Seat, wanted
 from crewboard.profiles import models, profile
-from crewboard.settings.home import Home
+from crewboard.profiles.profile import Profile
+from crewboard.settings.home import DEFAULT_BOARD, Home
 from crewboard.workers import orders
 from crewboard.workspaces import folders
 
@@ -43,6 +45,7 @@ class Dispatcher:
     ) -> None:
         self._home, self._every_board, self._max_workers, self.starts_left = home, every_board, max_workers, starts
         self._boards = Sessions(home, "dispatcher")
+        self._presence = Presence(self._boards, max_workers) if self._boards.first.in_fleet else None
         self._listener = self._boards.first.catalog.listen()
         self._selector = selectors.DefaultSelector()
         self._selector.register(self._listener, selectors.EVENT_READ)
@@ -74,7 +77,7 @@ class Dispatcher:
         if self._every_board:
             with self._boards.guard("the home"):
                 self._warm_up()
-        sleep, waiting, self._deferred = _TICK, [], False
+        sleep, waiting, self._deferred = self._tell("draining" if self.starts_left == 0 else "up"), [], False
         for session in list(self._boards.open.values()):
             with self._boards.guard(session.board):
                 sleep = min(sleep, self._reconcile(session))
@@ -87,6 +90,23 @@ class Dispatcher:
             with self._boards.guard("the home"):
                 self._fill(waiting)
         return sleep
+
+    def _tell(self, state: str) -> float:
+        if not self._presence:
+            return _TICK
+        served = (session for session in self._boards.open.values() if self._serves(session.board))
+        return self._presence.tell(
+            state, served, self._home.profiles.exists() and self._home.profiles.stat().st_mtime_ns
+        )
+
+    @property
+    def idle(self) -> bool:
+        """Whether no worker of this host is left."""
+        for session in self._boards.open.values():
+            with self._boards.guard(session.board), session.read() as tx:
+                if any(run.worker_pid and session.is_local(run) for run in runs.live(tx)):
+                    return False
+        return not self._children
 
     def _serves(self, board: str) -> bool:
         return self._every_board or wanted(self._home, board).holder() is not None
@@ -128,6 +148,8 @@ class Dispatcher:
                 raise NotReady("workers are warming up")
 
         present.check_model = check_worker
+        if self._presence:
+            present.host, present.hosts = self._host, lambda _: (self._host,)
         for session in self._boards.open.values():
             with self._boards.guard(session.board), session.read() as tx:
                 crew.count_in(present, tx)
@@ -137,11 +159,27 @@ class Dispatcher:
                 with session.read() as tx:
                     task = queue.next_card(tx, present)
                 if task:
-                    self._start(session, task, roles, present)
+                    with self._cap_held(roles.profile(session.board, task.assignee or ""), present):
+                        started = self._start(session, task, roles, present)
+                    if started:
+                        self._hand_over(session, roles, *started)
                     self._boards.to_back(session.board)
                     waiting.append(session)
 
-    def _start(self, session: Session, seen: Task, roles: Roles, present: Crew) -> None:
+    @contextmanager
+    def _cap_held(self, role: Profile, present: Crew) -> Iterator[None]:
+        """A profile's cap spans hosts and boards, so hosts count and claim for it one at a time."""
+        if not (self._presence and role.max_workers):
+            yield
+            return
+        with self._boards.open[DEFAULT_BOARD].unfenced():
+            present.by_profile[role.name] = 0
+            for session in self._boards.open.values():
+                with session.read() as tx:
+                    present.by_profile[role.name] += sum(run.profile == role.name for run in runs.live(tx))
+            yield
+
+    def _start(self, session: Session, seen: Task, roles: Roles, present: Crew) -> tuple[Task, Run, Nursery] | None:
         role = roles.profile(session.board, seen.assignee or "")
         model = roles.model(session.board, role.name, seen.model)
         nursery = self._nurseries[kind_of(role, model, session.settings)]
@@ -153,27 +191,32 @@ class Dispatcher:
         with session.unfenced() as tx:
             task = tasks.get(tx, seen.id)
             if (task.assignee, task.model) != (seen.assignee, seen.model) or gate.hold(tx, task, present):
-                return
+                return None
             crew.count_pauses(present, tx)
             if outage := gate.standstill(task, present, tx.board, tx.now):
                 if outages.is_hopeless(tx, outage):
                     flow.block(tx, task, BlockKind.OUTAGE, f"{outages.giving_up(outage)}\nUnblock to try again.")
-                return
+                return None
             workspace = str(folders.location(self._home, session.board, task))
             worker = attempts.Worker(self._host, child.pid, child.born) if child else None
             run = attempts.claim(tx, task, workspace, tx.settings.lease_seconds, worker)
             if not child:  # or the card would be about to start for ever
                 attempts.finish(tx, run.id, Verdict(Outcome.SPAWN_FAILED, error=_BROKEN))
-                return
+                return None
             if present.pauses and (ways := present.routes(tx.board, role.name, task.model)):
                 clear = next(way for way in ways if not outages.barrier(present.pauses, way, tx.now))
                 outages.take_probe(tx, clear, run.id)
                 crew.count_pauses(present, tx)
-        child.send(orders.write(session, task, run, role, model))
+        present.add(task, role.name, self._host)
+        return task, run, nursery
+
+    def _hand_over(self, session: Session, roles: Roles, task: Task, run: Run, nursery: Nursery) -> None:
+        """Only once the claim has committed."""
+        child, role = nursery.spare, roles.profile(session.board, run.profile or "")
+        child.send(orders.write(session, task, run, role, roles.model(session.board, role.name, task.model)))
         nursery.taken()
         self._children[session.board, run.id] = child
         self._selector.register(child.line, selectors.EVENT_READ, (session.board, run.id))
-        present.add(task, role.name, on_this_host=True)
         self.starts_left = self.starts_left and self.starts_left - 1
         logger.info("%s: started %s as run %s of %s (pid %s)", session.board, role.name, run.id, task.id, child.pid)
 
@@ -217,6 +260,7 @@ class Dispatcher:
     def close(self) -> None:
         """Workers that are still running carry on, for the next dispatcher to adopt."""
         self._reaper.close()
+        self._tell("down")
         for nursery in self._nurseries.values():
             nursery.close()
         for child in self._children.values():
@@ -230,5 +274,5 @@ def stop_workers(session: Session) -> None:
     """End a board's supervised runs without blame."""
     with session.unfenced() as tx:
         for run in runs.live(tx):
-            if run.worker_pid:
+            if run.worker_pid and session.is_local(run):
                 runs.stop(tx, tasks.get(tx, run.task_id), Verdict(Outcome.RECLAIMED, error="The dispatcher stopped."))

@@ -11,6 +11,7 @@ from crewboard.domain.records import Run, Verdict
 from crewboard.domain.states import Outcome
 from crewboard.ops.session import Session
 from crewboard.processes import trees
+from crewboard.workers.lease import CUT_OFF
 
 logger = logging.getLogger(__name__)
 Key = tuple[str, int]  # board, run id
@@ -39,17 +40,24 @@ class Reaper:
             key = (session.board, run.id)
             if key in self._ending:
                 continue
-            if verdict := self._judge(key, run, now):
+            if verdict := self._judge(session, run, now):
                 self._ending.add(key)
                 self._threads.submit(self._end, session, run, verdict)
-            polled = run.lease_ends_at < now or (run.worker_pid and not self._is_watched(key))
+            polled = run.lease_ends_at < now or (run.worker_pid and session.is_local(run) and not self._is_watched(key))
             soonest = min(soonest, _ADOPTED_POLL if polled else run.lease_ends_at - now + 0.01)
         return soonest
 
-    def _judge(self, key: Key, run: Run, now: float) -> Verdict | None:
-        expired = run.lease_ends_at < now
+    def _judge(self, session: Session, run: Run, now: float) -> Verdict | None:
+        key, expired = (session.board, run.id), run.lease_ends_at < now
         if not run.worker_pid:
             return Verdict(Outcome.RECLAIMED, error="The claim ran out with no heartbeat.") if expired else None
+        if not session.is_local(run):  # its worker stops itself before the lease ends, and the margin lets it
+            lost = now > run.lease_ends_at + run.lease_seconds / 2
+            return Verdict(Outcome.RECLAIMED, error=f"The host {run.host} was lost.") if lost else None
+        if session.in_fleet and run.verdict and run.verdict.by:  # perhaps given on another host
+            return run.verdict
+        if self._exits.get(key) == trees.describe_exit(CUT_OFF):
+            return Verdict(Outcome.RECLAIMED, error="The worker lost the database, and stopped itself.")
         if not self._is_watched(key) and not trees.find(run.worker_pid, run.worker_born or 0):
             words = self._exits.get(key) or "is gone"
             return Verdict(Outcome.CRASHED, error=f"The worker (pid {run.worker_pid}) {words}.")
@@ -65,7 +73,7 @@ class Reaper:
     def _end(self, session: Session, run: Run, verdict: Verdict) -> None:
         try:
             verdict.error = session.current.mask(verdict.error or "")
-            session.end_runs([run], verdict, grace=False)
+            session.end_runs([run], verdict, grace=bool(verdict.by))
         except CrewboardError as error:
             logger.error("Could not end run %s of %s: %s", run.id, run.task_id, error)
         except Exception:

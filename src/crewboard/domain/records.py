@@ -43,6 +43,7 @@ class Task:
     review_rounds: int = 0  # times that its reviewer has asked for changes since a person last did
     review_note: str | None = None  # why a person decides in place of its reviewer
     review_of: str | None = None  # on a reviewer's card: the card that it judges
+    host: str | None = None  # in a fleet, the only host that may run it
     quorum: int | None = None  # how many parents must succeed; None is all
     cancel_rest: bool = False
     start_at: float | None = None
@@ -107,6 +108,7 @@ class Run:
     input_tokens: int
     output_tokens: int
     cost_usd: float | None
+    snapshot_bytes: int | None = None  # of its scratch files; None unless its files reached the shared store
 
 
 @dataclass(slots=True)

@@ -63,6 +63,7 @@ class Outcome(StrEnum):
     SPAWN_FAILED = "spawn_failed"
 
 
+HANDED_ON = (Outcome.COMPLETED, Outcome.WAITING, Outcome.REVIEW)
 FAILURES = frozenset(
     {Outcome.FAILED, Outcome.CHECK_FAILED, Outcome.CRASHED, Outcome.TIMED_OUT, Outcome.STALLED, Outcome.SPAWN_FAILED}
 )

@@ -75,6 +75,15 @@ def stop_gateway(session: Session) -> GatewayState:
     return GatewayState(False)
 
 
+@verb("gateway drain", access=Access.HOST)
+def drain_gateway(session: Session) -> GatewayState:
+    """Have the gateway take no more cards, finish those that it has, and stop. Ctrl-C ends only the waiting."""
+    from crewboard.gateway import service
+
+    service.stop(session.home, gateway_status(session).pid or 0, drain=True)
+    return GatewayState(False)
+
+
 @verb("gateway restart", access=Access.HOST)
 def restart_gateway(session: Session, *, max_workers: int | None = None) -> GatewayState:
     """Stop the gateway and start it in the background.

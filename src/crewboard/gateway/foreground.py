@@ -21,7 +21,7 @@ def preview(session: Session, most: int | None) -> tuple[str, list[Task]]:
     with session.read() as tx:
         while len(chosen) != most and (task := queue.next_card(tx, present, frozenset(t.id for t in chosen))):
             chosen.append(task)
-            present.add(task, task.assignee, on_this_host=True)
+            present.add(task, task.assignee, session.home.host)
     lines = [f"Would start {task.id} on {task.assignee}: {line(task.title)}" for task in chosen]
     return "\n".join(lines) or "Nothing can start now.", chosen
 

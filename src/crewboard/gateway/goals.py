@@ -63,6 +63,7 @@ def deliver(session: Session, root_id: str) -> Delivery:
     with session.read() as tx:
         found = [file for card in trees.deliverers(tx, root) for file in files.listing(session, tx, card.id)]
         spend = spending.of_tree(tx, root.id)
+    files.fetched(session, found)
     seconds = (root.completed_at or clock.now()) - (root.started_at or root.created_at)
     tell(f"Done in {clock.span(seconds)}: {spend}.\n")
     return Delivery(root.id, root.result, [file for file in found if file.kind == "artifact"], spend, seconds)

@@ -1,13 +1,17 @@
 """A dispatcher for commands that need one while no gateway runs."""
 
+import sys
 import threading
 from contextlib import closing
 from functools import partial
 from typing import Self
 
 from crewboard.dispatch.dispatcher import Dispatcher, stop_workers
+from crewboard.domain.errors import CrewboardError
 from crewboard.ops.session import Session
 from crewboard.processes.seats import DISPATCHER, GATEWAY, Seat, dispatcher_of, wanted
+
+_AGAIN = 30
 
 
 class Lender:
@@ -50,6 +54,9 @@ class Lender:
                     lent = Dispatcher(home, seat, every_board=self._every_board, starts=self._starts)
                     with closing(lent):
                         lent.run(partial(self._done_with, lent))
+                except CrewboardError as error:  # such as a fleet that this host cannot join
+                    print(f"No cards start on this host for now. {error}", file=sys.stderr, flush=True)
+                    self._leaving.wait(_AGAIN)
                 finally:
                     seat.leave()
             self._leaving.wait(0.25)

@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 
 def serve(session: Session, max_workers: int | None) -> None:
-    """Run until SIGTERM, SIGINT or SIGHUP, then stop the workers without blame."""
+    """Run until SIGTERM, SIGINT or SIGHUP, then stop the workers without blame. SIGUSR1 drains it."""
     home, signals = session.home, []
     catalog, gateway, seat = session.catalog, Seat(home, GATEWAY), Seat(home, DISPATCHER)
     catalog.names()  # fail now if the database cannot be reached
@@ -32,6 +32,7 @@ def serve(session: Session, max_workers: int | None) -> None:
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # honour nohup
             signal.signal(number, stop)
+    signal.signal(signal.SIGUSR1, stop)
     if not gateway.take(patience=0.5):
         pid = (gateway.holder() or {}).get("pid")
         raise Conflict(f"A gateway is running for {home.path} already (pid {pid}). `kanban gateway stop` stops it.")
@@ -50,7 +51,13 @@ def serve(session: Session, max_workers: int | None) -> None:
                 from crewboard.chat.hub import Hub
 
                 hubs.append(stack.enter_context(closing(Hub(home))))
-        return bool(signals)
+        if set(signals) != {signal.SIGUSR1}:
+            return bool(signals)
+        if dispatcher.starts_left != 0:
+            logger.info("Draining: no more cards will start here.")
+            dispatcher.starts_left = 0
+            catalog.ring(session.board)
+        return dispatcher.idle
 
     with ExitStack() as stack:
         dispatcher = stack.enter_context(closing(Dispatcher(home, seat, every_board=True, max_workers=max_workers)))

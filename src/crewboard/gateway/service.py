@@ -40,11 +40,11 @@ def start(home: Home, max_workers: int | None) -> None:
         time.sleep(0.02)
 
 
-def stop(home: Home, pid: int) -> None:
+def stop(home: Home, pid: int, *, drain: bool = False) -> None:
     """`pid` is the holder of the gateway's seat, so it cannot be a stranger's."""
     with suppress(ProcessLookupError):
-        os.kill(pid, signal.SIGTERM)
-    give_up = time.monotonic() + _PATIENCE
+        os.kill(pid, signal.SIGUSR1 if drain else signal.SIGTERM)
+    give_up = time.monotonic() + (float("inf") if drain else _PATIENCE)
     while (Seat(home, GATEWAY).holder() or {}).get("pid") == pid:
         if time.monotonic() > give_up:
             raise TimedOut(f"The gateway (pid {pid}) has not stopped after {_PATIENCE} s. See {home.gateway_log}.")

@@ -5,6 +5,7 @@ from crewboard.board.connection import Tx
 from crewboard.domain.errors import Forbidden, Invalid
 from crewboard.domain.records import HUMAN, Task
 from crewboard.domain.states import WorkspaceKind
+from crewboard.ops import roster
 from crewboard.ops.session import Session
 from crewboard.profiles import profile
 from crewboard.profiles.profile import Profile
@@ -48,7 +49,7 @@ def confine(session: Session, tx: Tx, own: Task, new: Task, role: Profile | None
         raise Forbidden("Only a person may have cards cancelled. Leave cancel_rest out.")
     if (new.max_retries or 0) > (own.max_retries or tx.settings.max_failures):
         raise Forbidden("A subtask cannot have more retries than your own card.")
-    reviewer = profile.load(session.home, new.reviewer) if new.reviewer and new.reviewer != HUMAN else None
+    reviewer = roster.find(session, new.reviewer) if new.reviewer and new.reviewer != HUMAN else None
     for one in filter(None, (role, reviewer)):
         if not one.is_agent and not may_assign(profile.load(session.home, session.actor(tx)), one):
             raise Forbidden(
@@ -59,4 +60,4 @@ def confine(session: Session, tx: Tx, own: Task, new: Task, role: Profile | None
     new.max_runtime_seconds = new.max_runtime_seconds or own.max_runtime_seconds
     new.max_retries = new.max_retries or own.max_retries
     if own.repository:
-        new.workspace_kind, new.repository = own.workspace_kind, own.repository
+        new.workspace_kind, new.repository, new.host = own.workspace_kind, own.repository, own.host

@@ -4,7 +4,7 @@ import os
 import time
 from dataclasses import dataclass
 
-from crewboard.board import runs, state
+from crewboard.board import hosts, runs, state
 from crewboard.domain.errors import Conflict, StorageError
 from crewboard.domain.text import count, slug
 from crewboard.ops import limits, reading
@@ -73,6 +73,11 @@ def create_board(session: Session, board_slug: str, *, name: str | None = None, 
     board = slug(board_slug, "board")
     if board == DEFAULT_BOARD or not session.catalog.create(board):
         raise Conflict(f'The board "{board}" exists already. `kanban boards switch {board}` makes it the current one.')
+    if session.in_fleet:  # so that the other hosts' roles can be assigned at once
+        with session.read() as source, session.on(board) as made, made.write() as tx:
+            for host in hosts.known(source):
+                hosts.register(tx, host)
+            tx.changed = True
     if name:
         rename_board(session, board, name)
     return switch_board(session, board) if switch else _describe(session, board)

@@ -10,7 +10,7 @@ from crewboard.domain.errors import Conflict, Forbidden, Invalid, RunOver
 from crewboard.domain.records import HUMAN, Comment, Task, Verdict
 from crewboard.domain.states import BlockKind, Ending, Outcome, Status
 from crewboard.domain.text import count
-from crewboard.ops import authority, limits, workplaces
+from crewboard.ops import authority, limits, roster, workplaces
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, Ids, listed, verb
 from crewboard.profiles import models, profile
@@ -37,6 +37,7 @@ def create(
     at: str | float | None = None,
     workspace: str = "scratch",
     branch: str | None = None,
+    host: str | None = None,
     model: str | None = None,
     skills: Sequence[str] = (),
     max_runtime: str | float | None = None,
@@ -65,6 +66,7 @@ def create(
         at: Start no earlier than this: a delay (30m, 2h) or a time (2030-01-31T09:00).
         workspace: Where it works: scratch (a new folder), dir:PATH (one of yours) or worktree[:REPO] (a git branch).
         branch: The git branch of a worktree workspace, in place of kanban/ID.
+        host: In a fleet, the only host that may run it. A dir or worktree card stays on this one unless told.
         model: A model for this card, in place of its profile's.
         skills: Skills of its profile that the worker must follow.
         max_runtime: How long one run may take: 90, 90s, 30m or 2h.
@@ -99,12 +101,14 @@ def create(
         task.status = Status.TRIAGE
     elif initial_status:
         task.status, task.block_kind, task.block_reason = Status.BLOCKED, BlockKind.HOLD, "Created on hold."
-    role = profile.load(session.home, assignee, session.board) if assignee else None
-    if role and model:
+    role = roster.find(session, assignee) if assignee else None
+    remote = role is not None and not role.path.exists()  # its own host checks its model and skills
+    if role and model and not remote:
         models.choose(model, role, settings)
     task.assignee = role.name if role else None
     _set_checks(session, task, verify, reviewer)
-    if task.skills:
+    task.host = _host(session, host) if host else None if task.workspace_kind == "scratch" else session.home.host
+    if task.skills and not remote:
         holders = [session.home.profiles / name for name in ([role.name] if role else profile.names(session.home))]
         task.skills = [skill.name for skill in pick(task.skills, *holders)]
     with session.write() as tx:
@@ -128,13 +132,19 @@ def create(
     raise RunOver(f"{over} This run ends here, and a person is asked.")
 
 
+def _host(session: Session, name: str) -> str:
+    from crewboard.ops import hosts
+
+    return hosts.named(session, name).name
+
+
 def _set_checks(session: Session, task: Task, verify: str | None, reviewer: str | None) -> None:
     if verify is not None:
         limits.command(verify)
         task.verify = verify.removeprefix("\ufeff").replace("\r\n", "\n")
     if reviewer is not None:
         person = limits.required("reviewer", reviewer).strip().lower() == HUMAN
-        task.reviewer = HUMAN if person else profile.load(session.home, reviewer, session.board).name
+        task.reviewer = HUMAN if person else roster.find(session, reviewer).name
 
 
 def _parents(session: Session, tx: Tx, typed: list[str], task: Task) -> list[Task]:
@@ -159,8 +169,9 @@ def edit(
     body: str | None = None,
     priority: int | None = None,
     result: str | None = None,
+    host: str | None = None,
 ) -> Task:
-    """Change a card's title, body, priority or result.
+    """Change a card's title, body, priority, result or host.
 
     Args:
         task_id: The card.
@@ -168,12 +179,19 @@ def edit(
         body: Its new body.
         priority: Its new priority.
         result: Its new result, which cards that start later are handed.
+        host: In a fleet, the host that is to run it.
     """
     limits.text(session.settings, "body", body)
     limits.text(session.settings, "result", result)
     limits.number("The priority", priority)
     title = None if title is None else limits.title(session.settings, title)
-    given = {"title": title, "body": body, "priority": priority, "result": result}
+    given = {
+        "title": title,
+        "body": body,
+        "priority": priority,
+        "result": result,
+        "host": host and _host(session, host),
+    }
     if not (changes := {name: value for name, value in given.items() if value is not None}):
         raise Invalid("Say what to change: the title, body, priority or result.")
     with session.write() as tx:
@@ -190,7 +208,7 @@ def assign(session: Session, task_id: str, profile_name: str) -> Task:
         task_id: The card.
         profile_name: The profile, or "none".
     """
-    name = None if profile_name.lower() == "none" else profile.load(session.home, profile_name, session.board).name
+    name = None if profile_name.lower() == "none" else roster.find(session, profile_name).name
     with session.write() as tx:
         task, by = session.card(tx, task_id), session.actor(tx)
         if task.assignee != name:

@@ -54,7 +54,7 @@ def count_in(crew: Crew, tx: Tx) -> None:
     count_pauses(crew, tx)
     live = runs.live(tx)
     for run, task in zip(live, tasks.several(tx, [run.task_id for run in live]), strict=True):
-        crew.add(task, run.profile, on_this_host=run.worker_pid is not None)
+        crew.add(task, run.profile, run.host)
 
 
 def outline(variables: Iterable[tuple[str, str]]) -> dict[str, str]:
@@ -65,6 +65,13 @@ def outline(variables: Iterable[tuple[str, str]]) -> dict[str, str]:
 def survey(session: Session) -> Crew:
     """The crew as the running dispatcher sees it, so that `why` gives the dispatcher's own reason."""
     dispatcher = dispatcher_of(session.home, session.board)
+    if session.in_fleet:
+        from crewboard.board.hosts import known
+        from crewboard.ops.hosts import joint_crew
+
+        with session.read() as tx:
+            crew = joint_crew(known(tx), Roles(session.home, session.settings, session.current.variables).crew(None))
+        return count_everywhere(crew, session)
     if not dispatcher or "variables" not in dispatcher:
         crew = Roles(session.home, session.settings, session.current.variables).crew(None)
         with session.read() as tx:
@@ -73,6 +80,10 @@ def survey(session: Session) -> Crew:
     variables = {**dispatcher["variables"], **secrets.stored(session.home)}
     settings = config.load(session.home, variables)
     crew = Roles(session.home, settings, variables).crew(dispatcher["max_workers"] or settings.max_workers)
+    return count_everywhere(crew, session)
+
+
+def count_everywhere(crew: Crew, session: Session) -> Crew:
     for board in [session.board] if session.run_id else session.catalog.names():
         # A board that cannot be opened has no workers to count, and says so when it is used.
         with suppress(CrewboardError), session.on(board) as other, other.read() as tx:
@@ -82,10 +93,21 @@ def survey(session: Session) -> Crew:
 
 def unattended(session: Session) -> bool:
     """Whether assigned cards are ready and nothing is there to start them."""
-    if dispatcher_of(session.home, session.board):
+    if is_worked(session):
         return False
     with session.read() as tx:
         return not state.paused(tx) and queue.any_ready(tx)
+
+
+def is_worked(session: Session) -> bool:
+    if dispatcher_of(session.home, session.board):
+        return True
+    if not session.in_fleet:
+        return False
+    from crewboard.board.hosts import known
+
+    with session.read() as tx:
+        return any(host.state == "up" for host in known(tx))
 
 
 @dataclass(eq=False, repr=False)
@@ -101,4 +123,4 @@ def health(session: Session) -> Health:
     with session.read() as tx:
         paused = state.paused(tx)
     gateway = Seat(session.home, GATEWAY).holder() or {}
-    return Health(bool(gateway.get("ready")), bool(dispatcher_of(session.home, session.board)), paused)
+    return Health(bool(gateway.get("ready")), is_worked(session), paused)

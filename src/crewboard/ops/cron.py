@@ -101,6 +101,7 @@ def add_schedule(
         raise Invalid("--set goes with a workflow. Name its file with -f.")
     else:
         title, work = limits.title(session.settings, title), _work(session, card)
+    work["host"] = session.home.host
     with session.write() as tx:
         sample = firing.rehearse(session, tx, title, work)
         if own := session.own_card(tx):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from crewboard.board import events, notices, schedules, tasks
+from crewboard.board import events, notices, schedules, tasks, trees
 from crewboard.board.connection import Tx
 from crewboard.board.schedules import Firing, Schedule
 from crewboard.domain import timetable
@@ -21,7 +21,16 @@ class Overlap(Conflict):
 
 
 def make(session: Session, tx: Tx, title: str, work: Json, by: str) -> Task:
-    """Create what a schedule stands for. A worktree's repository was checked when the schedule was added."""
+    """Create what a schedule stands for. Whichever host fires it, its paths are those of the host that added it."""
+    task = _create(session, tx, title, work, by)
+    for card in (task, *trees.subtasks(tx, task.id)):
+        if card.workspace_kind is not WorkspaceKind.SCRATCH and card.host in (None, session.home.host):
+            tasks.update(tx, card, host=work.get("card", {}).get("host") or work.get("host"))
+    return task
+
+
+def _create(session: Session, tx: Tx, title: str, work: Json, by: str) -> Task:
+    """A worktree's repository was checked when the schedule was added."""
     if "workflow" in work:
         from crewboard.ops.assembly import Assembly, Source
 

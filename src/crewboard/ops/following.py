@@ -205,18 +205,20 @@ def _next_run(session: Session, task_id: str, after: int) -> Run | None:
 
 
 def _read_log(session: Session, run: Run, lines: int | None, follow: bool) -> Iterator[str]:
-    path, position = session.home.log(session.board, run.task_id, run.id), 0
+    from crewboard.ops import sharing
+
+    position = 0
     decoder = codecs.getincrementaldecoder("utf-8")("replace")
     while True:
         with session.read() as tx:
-            live = follow and any(one.id == run.id for one in runs.live(tx))
-        if path.exists():
+            run = runs.get(tx, run.id) or run
+        if (path := sharing.log(session, run)).exists():
             with path.open("rb") as file:
                 file.seek(min(position, path.stat().st_size))  # a log that reaches its limit shrinks
                 data = file.read() if lines is None else b"".join(deque(file, lines))
                 position, lines = file.tell(), None
             if data:
                 yield decoder.decode(data)
-        if not live:
+        if run.ended_at or not follow:
             return
         time.sleep(0.05)

@@ -34,11 +34,16 @@ class Section(NamedTuple):
         return sum(len(head) + len(text) + _CUT_NOTE for head, text in self.entries)
 
 
+def sources(tx: Tx, task: Task) -> list[Task]:
+    """Its parents, its subtasks, the work that it reviews and the card that it is part of."""
+    direct = [*tasks.several(tx, links.parents(tx, task.id)), *trees.subtasks(tx, task.id)]
+    direct += [tasks.get(tx, task.review_of)] if task.review_of else []
+    return [card for source in direct for card in trees.deliverers(tx, source)] + trees.owners(tx, task)[:1]
+
+
 def readable(session: Session, tx: Tx, task: Task) -> list[Path]:
-    """The workspaces and files of its parents, its subtasks and the card that it is part of, and its own files."""
-    sources = [*tasks.several(tx, links.parents(tx, task.id)), *trees.subtasks(tx, task.id)]
-    sources += [tasks.get(tx, task.review_of)] if task.review_of else []
-    cards = [card for source in sources for card in trees.deliverers(tx, source)] + trees.owners(tx, task)[:1]
+    """The workspaces and files of its sources, and its own files."""
+    cards = sources(tx, task)
     workspaces = [folders.location(session.home, session.board, card) for card in cards if card.workspace_path]
     return list(dict.fromkeys([*workspaces, *(session.file_store / card.id for card in (task, *cards))]))
 
@@ -101,7 +106,7 @@ def _result(session: Session, tx: Tx, card: Task) -> Entry:
     lines = []
     for source in trees.deliverers(tx, card):
         if source.workspace_path:
-            lines.append(f"Workspace: {folders.location(session.home, tx.board, source)}")
+            lines.append(_workspace(session, tx, source))
             lines += _branch(session, source)
         lines += [f"File: {session.file_store / file.key}" for file in files.of(tx, source.id)]
     if run and run.metadata:
@@ -113,9 +118,17 @@ def _result(session: Session, tx: Tx, card: Task) -> Entry:
     return Entry(f"\n### {card.id}: {one_line(card.title, 60)}{state}", "\n".join(filter(None, lines)))
 
 
+def _workspace(session: Session, tx: Tx, card: Task) -> str:
+    folder = folders.location(session.home, tx.board, card)
+    if tx.settings.files_url and not folder.is_dir():
+        host = next((run.host for run in reversed(runs.of(tx, card.id)) if run.host), None)
+        return f"Workspace: not on this host (it was {card.workspace_path} on {host or 'another'})"
+    return f"Workspace: {folder}"
+
+
 def _owner(session: Session, tx: Tx, owner: Task) -> Entry:
     summary = next((run.summary for run in runs.newest(tx, owner.id, 1)), None)
-    workspace = owner.workspace_path and f"Workspace: {folders.location(session.home, tx.board, owner)}"
+    workspace = owner.workspace_path and _workspace(session, tx, owner)
     return Entry(f"{owner.id}: {one_line(owner.title)}", "\n".join(filter(None, [workspace, owner.body, summary])))
 
 

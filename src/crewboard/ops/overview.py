@@ -9,9 +9,9 @@ from crewboard.board.connection import Tx
 from crewboard.domain.records import Task
 from crewboard.domain.spend import Spend
 from crewboard.domain.states import Status
+from crewboard.ops import roster
 from crewboard.ops.reading import Explainer
 from crewboard.ops.session import Session
-from crewboard.profiles import profile
 
 _TENANTS_OFFERED = 200
 
@@ -64,7 +64,7 @@ class Overview:
 def overview(session: Session, sizes: Mapping[Status, int], *, search: str, tenant: str, assignee: str) -> Overview:
     """The columns named in `sizes`, each with at most so many cards. An empty filter lets every card through."""
     wanted = tasks.Filter(assignee or None, None, tenant or None, search or None)
-    profiles = profile.names(session.home)
+    profiles = [role.name for role in roster.everyone(session)]
     with session.read() as tx:
         tally = columns.tally(tx, wanted)
         counts: Counter[str] = Counter()

@@ -21,7 +21,8 @@ COMMON = (
 PIPED = ("body", "summary", "result", "soul", "text", "value", "goal")  # in a shell, "-" for one of these means stdin
 _PROSE = ("body", "reason", "text")  # as the last positional, these need no quotes
 GROUP_ALIASES = {"profile": "profiles", "board": "boards"}
-_BARE = {"memory": "memory list"}  # what a group does when none of its commands is named
+# What a group does when none of its commands is named.
+_BARE = {"memory": "memory list", "hosts": "hosts list"}
 _FLAG = re.compile(r"--?[A-Za-z][\w-]*(?==|$)")
 _CARD = r"(?i)t_[0-9a-f]+|[0-9a-f]{8}"
 _PLACEHOLDERS = {

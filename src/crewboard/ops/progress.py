@@ -148,10 +148,10 @@ def renew(session: Session) -> Verdict | None:
         return run.verdict
 
 
-def finish(session: Session, otherwise: Verdict) -> None:
+def finish(session: Session, otherwise: Verdict, snapshot_bytes: int | None = None) -> None:
     """End the session's run, by `otherwise` if it has no verdict yet. Its other processes must be gone."""
     room = session.settings.text_bytes // 4
     summary, error = cleaned([otherwise.summary, otherwise.error], session.current.mask)
     otherwise.summary, otherwise.error = summary and clip(summary, room), error and clip(error, room)
     with session.unfenced() as tx:
-        attempts.finish(tx, session.run_id or 0, otherwise)
+        attempts.finish(tx, session.run_id or 0, otherwise, snapshot_bytes)

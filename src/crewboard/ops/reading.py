@@ -10,7 +10,7 @@ from typing import Literal
 from crewboard.board import comments, events, gate, links, runs, spending, state, tallies, tasks, trees
 from crewboard.board.connection import Tx
 from crewboard.board.tables import batches
-from crewboard.domain.errors import Invalid, suggestion
+from crewboard.domain.errors import Invalid, StorageError, suggestion
 from crewboard.domain.records import Comment, Event, File, Run, Task
 from crewboard.domain.spend import Spend
 from crewboard.domain.states import Status
@@ -37,7 +37,9 @@ class Explainer:
             for task in waiting:
                 # Nothing in its own graph holds a ready card, so those that look alike wait for the same reason.
                 kind = (
-                    task.status is Status.READY and task.assignee and (task.assignee, task.model, task.workspace_path)
+                    task.status is Status.READY
+                    and task.assignee
+                    and (task.assignee, task.model, task.workspace_path, task.host, task.chat)
                 )
                 if not (reason := alike.get(kind)):
                     wait = gate.hold(tx, task, present, thorough=True)
@@ -147,6 +149,11 @@ def show(session: Session, task_id: str | None = None) -> Details:
             spending.of_tree(tx, task.id),
         )
     Explainer(session)([task])
+    try:
+        files.fetched(session, details.files)
+    except StorageError:  # the card is where a person reads that the store is down
+        for file in details.files:
+            file.path = file.path if os.path.exists(file.path or "") else None
     return details
 
 
@@ -173,7 +180,13 @@ def context(session: Session, task_id: str | None = None) -> str:
         task_id: The card. A worker may leave this out.
     """
     with session.read() as tx:
-        return handoff.text(session, tx, session.card(tx, task_id))
+        task = session.card(tx, task_id)
+    if session.settings.files_url and not session.run_id:
+        from crewboard.ops import sharing
+
+        sharing.fetch_handoff(session, task)
+    with session.read() as tx:
+        return handoff.text(session, tx, task)
 
 
 @dataclass

@@ -9,7 +9,7 @@ from typing import Any
 
 from crewboard.domain.errors import Conflict, CrewboardError, Invalid
 from crewboard.domain.text import slug
-from crewboard.ops import limits, reading
+from crewboard.ops import limits, reading, roster
 from crewboard.ops.boards import Removed, removal_label
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, verb
@@ -143,9 +143,13 @@ def list_profiles(session: Session) -> list[Role]:
     """List the profiles that this board's cards can be, or are, assigned to."""
     with session.read() as tx:
         counts = reading.tally(tx).by_assignee
-    on_disk, found = profile.names(session.home), []
+    others = roster.elsewhere(session)
+    on_disk, found = {*profile.names(session.home), *others}, []
     for name in sorted({*on_disk, *counts}):
         role = Role(name, "", None, counts.get(name, {}), name in on_disk)
+        if name in others and not others[name].path.exists():
+            found.append(Role(name, others[name].description, "on another host", role.counts, True))
+            continue
         try:
             loaded = profile.load(session.home, name)
             if not loaded.works_on(session.board):

@@ -40,7 +40,7 @@ class Session:
         self.home = home if isinstance(home, Home) else Home(home)
         self.board = slug(board or self.home.chosen_board(), "board")
         self.run_id = run_id or self._run_from_environment()
-        self._name, self._patience = name, patience
+        self._name, self._private, self._patience = name, private, patience
         self._writing: dict[int, Tx] = {}  # by thread
         self._watch = Watch(self.home, private or {})
 
@@ -87,7 +87,7 @@ class Session:
 
     def on(self, board: str) -> "Session":
         """The same actor on another board."""
-        return Session(board, home=self.home, name=self._name, patience=self._patience)
+        return Session(board, home=self.home, name=self._name, private=self._private, patience=self._patience)
 
     def read(self) -> AbstractContextManager[Tx]:
         if joined := self._writing.get(get_ident()):
@@ -109,7 +109,7 @@ class Session:
             for run in tx.stopped:  # grows as cancellation spreads
                 if not run.worker_pid:
                     attempts.finish(tx, run.id, Verdict(Outcome.RECLAIMED))
-        self.end_runs([run for run in tx.stopped if run.worker_pid], Verdict(Outcome.RECLAIMED))
+        self.end_runs([run for run in tx.stopped if run.worker_pid and self.is_local(run)], Verdict(Outcome.RECLAIMED))
 
     @contextmanager
     def write(self) -> Iterator[Tx]:
@@ -125,13 +125,27 @@ class Session:
             return
         from crewboard.processes import trees
 
-        processes = [trees.Tree(r.worker_pid, r.worker_born or 0, self.marks(r.id)) for r in ending if r.worker_pid]
+        here = filter(self.is_local, ending)
+        processes = [trees.Tree(r.worker_pid, r.worker_born or 0, self.marks(r.id)) for r in here if r.worker_pid]
         # A supervisor gives its own children one grace period, so it is given a little more.
         if processes and not trees.end(processes, self.settings.grace_seconds + 0.5 if grace else 0):
             raise StorageError("A worker's process cannot be killed. Its card stays running until the process is gone.")
+        saved = {}
+        if self.settings.files_url and not self.run_id:  # a worker's own calls have no key to the store
+            from crewboard.ops import sharing
+
+            saved = {run.id: sharing.save(self, run.id, otherwise) for run in ending}
         with self.unfenced() as tx:
             for run in ending:
-                attempts.finish(tx, run.id, otherwise)
+                attempts.finish(tx, run.id, otherwise, saved.get(run.id))
+
+    def is_local(self, run: Run) -> bool:
+        """Whether its pid is one of this host's. Another host's run is ended by that host, which sees its verdict."""
+        return not self.in_fleet or run.host == self.home.host
+
+    def rest(self) -> None:
+        """Call it before a long wait, so as to hold no connection meanwhile."""
+        self._connection.rest()
 
     def marks(self, run_id: int) -> dict[str, str]:
         """The variables that tell a run's processes from all others."""

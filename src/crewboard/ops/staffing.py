@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from crewboard.domain.errors import Conflict, CrewboardError, Invalid
-from crewboard.ops import configuration, crew, roles
+from crewboard.ops import configuration, crew, roles, roster
 from crewboard.ops.session import Session
 from crewboard.profiles import models, profile, starters
 from crewboard.profiles.profile import Profile
@@ -14,7 +14,9 @@ _KEYS = {provider: key for provider in models.USUAL_MODELS if (key := models.KEY
 
 def prepare(session: Session, lead: str, card_model: str | None = None) -> list[str]:
     """See that `lead` can run a card, or refuse and change nothing. Returns what to tell the person."""
-    present = profile.names(session.home)
+    present, others = profile.names(session.home), roster.elsewhere(session)
+    if lead in others and lead not in present:
+        return []
     role = profile.load(session.home, lead, session.board) if lead in present else Profile(lead, session.home.profiles)
     picked = None if session.settings.model or role.model or not role.is_agent else card_model or _from_key(session)
     choice = models.choose(card_model or picked, role, session.settings) if role.is_agent else None
@@ -26,7 +28,7 @@ def prepare(session: Session, lead: str, card_model: str | None = None) -> list[
         reason = "" if card_model else f", because {choice.key_env} is set"
         notes.append(f"No model was set, so it is now {picked}{reason}. `kanban config set model` changes it.")
     wanted = starters.NAMES if lead == starters.ORCHESTRATOR and session.settings.model else [lead]
-    if hired := [name for name in wanted if name not in present and _hire(session, name)]:
+    if hired := [name for name in wanted if name not in (*present, *others) and _hire(session, name)]:
         notes.append(f"Created from the starter crew: {', '.join(hired)}. `kanban profiles list` shows them.")
     return notes + _share(session, lead, card_model, choice)
 

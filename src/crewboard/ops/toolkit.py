@@ -6,21 +6,19 @@ The built-in agent and `kanban mcp` both take them from here.
 import json
 from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
 from crewboard.board.connection import Tx
-from crewboard.domain.errors import CrewboardError
 from crewboard.domain.plain import plain
 from crewboard.domain.records import Json, Task
 from crewboard.domain.text import clip, one_line
 from crewboard.ops import authority, planning
 from crewboard.ops.catalog import VERBS
 from crewboard.ops.reading import Details
+from crewboard.ops.roster import everyone
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Verb
-from crewboard.profiles import profile
 from crewboard.profiles.profile import Profile
 from crewboard.profiles.starters import ORCHESTRATOR
 
@@ -103,11 +101,7 @@ def _fields(record: object, *names: str, limit: int = 2000) -> Json:
 
 def roster(session: Session, assigner: Profile) -> str:
     """The roles that it may assign to. With many, descriptions shrink first, and then names are left out."""
-    roles = []
-    for name in profile.names(session.home):
-        with suppress(CrewboardError):  # broken, or of another board
-            if authority.may_assign(assigner, role := profile.load(session.home, name, session.board)):
-                roles.append(role)
+    roles = [role for role in everyone(session) if authority.may_assign(assigner, role)]
     lines: list[str] = []
     most = PLANNER_ROSTER_BYTES if assigner.name == ORCHESTRATOR or assigner.may_assign else ROSTER_BYTES
     for room in (300, 150, 80, 40, 0):

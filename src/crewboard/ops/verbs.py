@@ -89,12 +89,14 @@ MODULES = [
     "crewboard.ops.graphs",
     "crewboard.ops.subscribing",
     "crewboard.ops.boards",
+    "crewboard.ops.hosts",
     "crewboard.ops.roles",
     "crewboard.ops.configuration",
     "crewboard.ops.planning",
     "crewboard.ops.memory",
     "crewboard.ops.workflows",
     "crewboard.ops.cron",
+    "crewboard.ops.backups",
 ]
 
 

@@ -1,5 +1,7 @@
 """The ways to reach a card's model, in order, and the names under which each can be paused."""
 
+import os
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -26,7 +28,7 @@ def of(home: Home, role: Profile, model: ModelChoice, settings: Settings, variab
 
     def route(choice: ModelChoice, scope: str = "") -> Route:
         key = repr((role.name, choice, stored.get(choice.key_env or "")))
-        names = (repr((choice.provider, choice.base_url, scope)), key)
+        names = (repr((choice.provider, choice.base_url, scope, _machine(choice))), key)
         return Route(choice, *(sha256(name.encode(errors="replace")).hexdigest()[:12] for name in names))
 
     stored = secrets.stored(home)
@@ -37,3 +39,9 @@ def of(home: Home, role: Profile, model: ModelChoice, settings: Settings, variab
         same_server = (spare.provider, spare.base_url) == (model.provider, model.base_url)
         found.append(route(spare, spare.name if same_server else ""))
     return found
+
+
+def _machine(choice: ModelChoice) -> str | None:
+    """A loopback address is another server on each machine of a fleet."""
+    local = re.search(r"//(localhost|127\.|\[::1])", choice.base_url or "//localhost" * (choice.provider == "ollama"))
+    return os.uname().nodename if local else None

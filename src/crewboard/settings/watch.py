@@ -7,6 +7,9 @@ from typing import NamedTuple
 from crewboard.settings import config, secrets
 from crewboard.settings.home import Home
 
+# These say where a file store is. Masking a word such as "eu-west-1" would spoil a worker's output.
+_PLACES = ("AWS_REGION", "AWS_DEFAULT_REGION", "AWS_ENDPOINT")
+
 
 class Snapshot(NamedTuple):
     settings: config.Settings
@@ -28,7 +31,8 @@ class Watch:
             # `.env` wins over the process's own variables, so that a changed key reaches a gateway that is up.
             stored = secrets.stored(self._home)
             variables = {**os.environ, **stored, **self._private}
-            hidden = [*secrets.secret_values(os.environ), *secrets.secret_values(stored), *self._private.values()]
+            hidden = [*secrets.secret_values(os.environ), *secrets.secret_values(stored)]
+            hidden += [value for name, value in self._private.items() if not name.startswith(_PLACES)]
             settings = config.load(self._home, variables)
             hidden.append(variables.get(settings.api_key_env or "", ""))
             self._seen = stamp, Snapshot(settings, variables, secrets.Masker(hidden))

@@ -44,7 +44,14 @@ class Database(ABC):
     def _rollback(self) -> None: ...
 
     def now(self) -> float:
+        """The time of the transaction that has just begun, by the clock that all its users share."""
         return clock.now()
+
+    def announce(self, message: str) -> None:  # noqa: B027
+        """Tell other hosts, when this transaction commits."""
+
+    def rest(self) -> None:  # noqa: B027
+        """Give up what a server would have to hold for an idle connection. The next transaction takes it again."""
 
     @contextmanager
     def transaction(self, *, write: bool) -> Iterator[None]:
@@ -64,7 +71,7 @@ class Database(ABC):
         """Bring the schema up to date. With `empty`, build it inside a transaction that the caller holds."""
         scripts = sorted(MIGRATIONS.glob("*.sql"))
         if empty:
-            self._apply(scripts, 0)
+            self.apply(scripts, 0)
             return
         with self.transaction(write=False):
             version = self._version()
@@ -75,12 +82,12 @@ class Database(ABC):
             )
         if version < len(scripts):
             with self.transaction(write=True):
-                self._apply(scripts, self._version())
+                self.apply(scripts, self._version())
 
     def _version(self) -> int:
         return int(self.rows("SELECT schema_version FROM board")[0][0])
 
-    def _apply(self, scripts: list[Path], done: int) -> None:
+    def apply(self, scripts: list[Path], done: int) -> None:
         for script in scripts[done:]:
             self.script(script.read_text(encoding="utf-8").replace("SERIAL_KEY", self.serial))
         self.rows("UPDATE board SET schema_version = ?", len(scripts))
@@ -96,7 +103,7 @@ class Catalog(Protocol):
     def create(self, board: str) -> bool:
         """Make the board whole or not at all. False if it was there already."""
 
-    def open(self, board: str) -> Database: ...
+    def open(self, board: str) -> Database | None: ...
 
     def retire(self, board: str, label: str) -> None:
         """Move whatever is kept outside the board's folder out of the way, under `label`."""

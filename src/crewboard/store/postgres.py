@@ -1,7 +1,9 @@
-"""Boards as PostgreSQL schemas."""
+"""Boards as PostgreSQL schemas, which several hosts can share."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import closing
+import threading
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing, suppress
 from typing import Any
 
 import psycopg
@@ -11,6 +13,19 @@ from crewboard.store.database import Database, Row, unusable
 
 _PREFIX = "kanban_"
 _WHERE = "the PostgreSQL database in KANBAN_DATABASE_URL"
+_CHANNEL = "kanban"
+_SILENCE = 10  # seconds after which either end takes the other for gone, so that a lost host keeps no lock
+# The row lock makes event ids commit in order, and lets two parents that finish together see each other.
+_WRITE = f"BEGIN; SET LOCAL idle_in_transaction_session_timeout = {_SILENCE * 1000}; SELECT 1 FROM board FOR UPDATE"
+_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ"
+_CLOCK = "SELECT extract(epoch FROM clock_timestamp())::float8"
+
+
+def _connect(url: str, setup: str) -> psycopg.Connection[Row]:
+    alive = {"keepalives_idle": 5, "keepalives_interval": 2, "keepalives_count": 3, "tcp_user_timeout": _SILENCE * 1000}
+    connection = psycopg.connect(url, autocommit=True, connect_timeout=5, **alive)  # type: ignore[arg-type]
+    connection.execute(setup)
+    return connection
 
 
 class Postgres(Database):
@@ -19,24 +34,20 @@ class Postgres(Database):
 
     def __init__(self, url: str, board: str, patience: float) -> None:
         super().__init__(_WHERE)
-        self._url, self._board, self._patience = url, board, patience
+        self._url, self._patience, self._began_at = url, patience, 0.0
+        self._setup = f"SET search_path = {_quoted(_PREFIX + board)}; SET lock_timeout = {int(patience * 1000)}"
         try:
-            self._connect()
+            self._connection = _connect(url, self._setup)
         except psycopg.Error as error:
             raise unusable(_WHERE, error) from error
-
-    def _connect(self) -> None:
-        self._connection = psycopg.connect(self._url, autocommit=True, connect_timeout=10)
-        self.script(
-            f"SET search_path = {_quoted(_PREFIX + self._board)}; SET lock_timeout = {int(self._patience * 1000)}"
-        )
 
     def rows(self, sql: str, *parameters: Any) -> list[Row]:
         cursor = self._connection.execute(sql.replace("?", "%s"), parameters or None)
         return cursor.fetchall() if cursor.description else []
 
     def many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
-        self._connection.cursor().executemany(sql.replace("?", "%s"), rows)
+        if rows := list(rows):
+            self._connection.cursor().executemany(sql.replace("?", "%s"), rows)
 
     def script(self, sql: str) -> None:
         self._connection.execute(sql)
@@ -45,14 +56,32 @@ class Postgres(Database):
         with self._lock:
             self._connection.close()
 
+    def rest(self) -> None:
+        self.close()
+
+    def now(self) -> float:
+        return self._began_at
+
+    def announce(self, message: str) -> None:
+        self.rows("SELECT pg_notify(?, ?)", _CHANNEL, message)
+
     def _begin(self, write: bool) -> None:
-        if self._connection.broken:
-            self._connect()
-        # The row lock makes event ids commit in order, and lets two parents that finish together see each other.
-        self.script("BEGIN; SELECT 1 FROM board FOR UPDATE" if write else "BEGIN ISOLATION LEVEL REPEATABLE READ")
+        """A server that has gone away is waited for, as it may be restarting."""
+        give_up = time.monotonic() + self._patience
+        while True:
+            try:
+                if self._connection.closed:
+                    self._connection = _connect(self._url, self._setup)
+                cursor = self._connection.execute(f"{_WRITE if write else _READ}; {_CLOCK}")
+                self._began_at = cursor.set_result(-1).fetchall()[0][0]
+                return
+            except psycopg.Error:
+                if not self._connection.closed or time.monotonic() > give_up:
+                    raise
+            time.sleep(0.1)
 
     def _rollback(self) -> None:
-        if not self._connection.closed:
+        with suppress(psycopg.OperationalError):  # a connection that is lost has nothing to undo
             self._connection.rollback()
 
 
@@ -60,31 +89,94 @@ def _quoted(name: str) -> str:
     return Identifier(name).as_string()
 
 
+class _Relay:
+    """Passes on every host's announcements, through any number of lost connections."""
+
+    def __init__(self, url: str, hear: Callable[[str], None]) -> None:
+        self._url, self._hear, self._closed = url, hear, threading.Event()
+        self._listening = threading.Event()
+        threading.Thread(target=self._run, name="relay", daemon=True).start()
+        self._listening.wait(1)
+
+    def _run(self) -> None:
+        while not self._closed.is_set():
+            with suppress(psycopg.Error), _connect(self._url, f"LISTEN {_CHANNEL}") as connection:
+                self._listening.set()
+                while not self._closed.is_set():
+                    for notice in connection.notifies(timeout=1):
+                        self._hear(notice.payload)
+            self._closed.wait(0.5)
+
+    def close(self) -> None:
+        self._closed.set()
+
+
+class Lock:
+    """An advisory lock. The server frees it if `held` is not asked for a while."""
+
+    def __init__(self, url: str, name: str) -> None:
+        self._url, self._name = url, name
+        self._connection: psycopg.Connection[Row] | None = None
+
+    def held(self) -> bool:
+        try:
+            self._connection = self._connection or _connect(self._url, f"SET idle_session_timeout = {_SILENCE * 2000}")
+            taking = self._connection.execute("SELECT pg_try_advisory_lock(hashtext(%s))", [self._name])
+            return bool(taking.fetchall()[0][0])
+        except psycopg.Error:
+            self.close()
+            return False
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+        self._connection = None
+
+
 class PostgresCatalog:
     def __init__(self, url: str, patience: float) -> None:
         self._url, self._patience = url, patience
 
     def names(self) -> list[str]:
-        with closing(self.open("")) as database, database.transaction(write=False):
-            rows = database.rows("SELECT nspname FROM pg_namespace WHERE starts_with(nspname, ?)", _PREFIX)
-        return sorted(name.removeprefix(_PREFIX) for (name,) in rows)
+        with closing(Postgres(self._url, "", self._patience)) as database:
+            return _names(database)
 
     def exists(self, board: str) -> bool:
         return board in self.names()
 
     def create(self, board: str) -> bool:
-        with closing(self.open(board)) as database:
+        with closing(Postgres(self._url, board, self._patience)) as database:
             database.rows("SELECT pg_advisory_lock(hashtext(?))", _PREFIX + board)
-            if self.exists(board):
+            if board in _names(database):
                 return False
             with database.transaction(write=False):
                 database.script(f"CREATE SCHEMA {_quoted(_PREFIX + board)}")
                 database.migrate(empty=True)
         return True
 
-    def open(self, board: str) -> Database:
-        return Postgres(self._url, board, self._patience)
+    def open(self, board: str) -> Database | None:
+        database = Postgres(self._url, board, self._patience)
+        if board in _names(database):
+            return database
+        database.close()
+        return None
 
     def retire(self, board: str, label: str) -> None:
-        with closing(self.open(board)) as database, database.transaction(write=True):
+        with closing(Postgres(self._url, board, self._patience)) as database, database.transaction(write=True):
             database.script(f"ALTER SCHEMA {_quoted(_PREFIX + board)} RENAME TO {_quoted('removed_' + label)}")
+
+    def announce(self, message: str) -> None:
+        with closing(Postgres(self._url, "", self._patience)) as database, database.transaction(write=False):
+            database.announce(message)
+
+    def relay(self, hear: Callable[[str], None]) -> _Relay:
+        return _Relay(self._url, hear)
+
+    def lock(self, name: str) -> Lock:
+        return Lock(self._url, name)
+
+
+def _names(database: Postgres) -> list[str]:
+    with database.transaction(write=False):
+        rows = database.rows("SELECT nspname FROM pg_namespace WHERE starts_with(nspname, ?)", _PREFIX)
+    return sorted(name.removeprefix(_PREFIX) for (name,) in rows)

@@ -92,7 +92,9 @@ class SqliteCatalog:
             shutil.rmtree(draft, ignore_errors=True)
         return True
 
-    def open(self, board: str) -> Database:
+    def open(self, board: str) -> Database | None:
+        if not self.exists(board):
+            return None
         path = self._boards / board / FILE
         # SQLite would take an empty file for a new database, and delete the write-ahead log beside it.
         if not path.exists() or path.stat().st_size < _SMALLEST_PAGE:

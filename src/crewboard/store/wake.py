@@ -6,6 +6,7 @@ Each listener owns a named pipe. Unlike a socket's, a pipe's path may be of any 
 import errno
 import os
 import select
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -38,6 +39,10 @@ class Listener:
         os.mkfifo(draft, 0o600)
         self._descriptor = os.open(draft, os.O_RDWR | os.O_NONBLOCK)
         self._pipe = draft.rename(draft.with_suffix(_SUFFIX))  # only now, or `ring` would take it for a dead one
+        self.on_close: Callable[[], None] = lambda: None
+
+    def ring(self, board: str) -> None:
+        _write(self._pipe, f"{board}\n".encode())
 
     def fileno(self) -> int:
         return self._descriptor
@@ -56,5 +61,6 @@ class Listener:
         return self.drain()
 
     def close(self) -> None:
+        self.on_close()
         self._pipe.unlink(missing_ok=True)
         os.close(self._descriptor)

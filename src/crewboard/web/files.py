@@ -15,7 +15,7 @@ from starlette.requests import ClientDisconnect
 from crewboard.board.files import FILES
 from crewboard.domain.errors import Invalid, NotFound, StorageError, TooLarge
 from crewboard.domain.plain import plain
-from crewboard.ops.files import attach
+from crewboard.ops.files import attach, local
 from crewboard.ops.session import Session
 from crewboard.web import markdown
 from crewboard.web.rendering import fragment
@@ -46,9 +46,7 @@ def _stored(session: Session, file_id: int) -> Path:
         file = FILES.first(tx, "WHERE id = ?", file_id)
     if not file:
         raise NotFound(f"There is no file {file_id} on this board.")
-    if not (path := session.file_store / file.key).is_file():
-        raise NotFound(f'"{file.name}" is not in the file store of this host.')
-    return path
+    return local(session, file.key)
 
 
 @router.get("/files/{file_id}", include_in_schema=False)

@@ -9,6 +9,7 @@ from crewboard.domain import timetable
 from crewboard.domain.errors import Invalid
 from crewboard.domain.spend import dollars
 from crewboard.ops import cron, insights, roles
+from crewboard.ops.hosts import list_hosts
 from crewboard.ops.insights import Output
 from crewboard.web import chart_layout, graph_layout, timeline_layout
 from crewboard.web.rendering import page, tokens
@@ -71,3 +72,8 @@ def profiles(request: Request, session: Opened) -> HTMLResponse:
 def schedules(request: Request, session: Opened) -> HTMLResponse:
     words = {"shown": timetable.shown, "outcome": outcome, "upcoming": upcoming}
     return page(request, session, "schedules.html", schedules=cron.list_schedules(session), **words)
+
+
+@router.get("/hosts")
+def hosts(request: Request, session: Opened) -> HTMLResponse:
+    return page(request, session, "hosts.html", hosts=list_hosts(session))

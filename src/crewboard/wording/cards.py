@@ -117,6 +117,7 @@ def _about(card: Details) -> dict[str, object]:
         "skills": task.skills,
         "workspace": task.workspace_path or task.workspace_kind,
         "repository": task.repository,
+        "host": task.workspace_kind == "scratch" and task.host,
         "branch": task.branch_name,
         "check": task.verify,
         "reviewer": task.reviewer,

@@ -15,6 +15,7 @@ from crewboard.wording.style import Cell, Style, facts, indented, line, table
 if TYPE_CHECKING:  # a command imports only its own verb
     from crewboard.ops.boards import BoardInfo
     from crewboard.ops.configuration import Setting
+    from crewboard.ops.hosts import HostInfo
     from crewboard.ops.reading import Stats
     from crewboard.ops.roles import Role
 
@@ -69,6 +70,15 @@ def roles(found: Sequence[Role], style: Style) -> Iterator[str]:
         for one in found
     ]
     yield from table(rows, style)
+
+
+def hosts(found: Sequence[HostInfo], style: Style) -> Iterator[str]:
+    def row(one: HostInfo) -> list[Cell]:
+        since = f" since {clock.local(one.seen_at)}" if one.state == "down" and one.seen_at else ""
+        state: Cell = (one.state + since, "good" if one.state == "up" else "warning")
+        return [("*" * one.is_this_host, "good"), one.name, state, f"{one.busy}/{one.slots} busy", ", ".join(one.roles)]
+
+    return table([row(one) for one in found], style)
 
 
 def profile(role: Profile, style: Style) -> Iterator[str]:

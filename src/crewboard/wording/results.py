@@ -58,6 +58,7 @@ _BY_VERB: dict[str, Callable[[Any, Style], Iterable[str]]] = {
     "notify-list": lambda found, _: [harmless(str(one)) for one in found] or ["No subscriptions."],
     "stats": home.stats,
     "boards list": home.boards,
+    "hosts list": home.hosts,
     "profiles list": home.roles,
     "memory list": memory.notes,
     "memory add": partial(memory.changed, "Saved"),

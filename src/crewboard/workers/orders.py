@@ -12,6 +12,7 @@ from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.profile import Profile
 from crewboard.settings.config import OVERRIDES, SEARCH_KEYS
 from crewboard.settings.secrets import stored
+from crewboard.workspaces import shared
 
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
 _INHERITED = frozenset(
@@ -58,5 +59,5 @@ def write(session: Session, task: Task, run: Run, role: Profile, model: ModelCho
     for_servers = (name for server in role.servers for name in server.variables if name not in environment)
     secrets = (DATABASE_URL, *(SEARCH_KEYS.values() if "web" in role.toolsets else ()), key_env, *for_servers)
     spare = model and role.fallback_model and models.choose(role.fallback_model, role, session.settings).key_env
-    secrets = (*secrets, spare or None)
+    secrets = (*secrets, spare or None, *(shared.VARIABLES if session.settings.files_url else ()))
     return Order(run.id, environment, {name: variables[name] for name in secrets if name and name in variables})

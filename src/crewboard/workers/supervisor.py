@@ -5,23 +5,20 @@ import os
 import signal
 import socket
 import sys
-import threading
 import time
 import traceback
 from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
-from crewboard.board import runs
-from crewboard.domain import clock
 from crewboard.domain.errors import Conflict, CrewboardError, Invalid, RunOver, StorageError
-from crewboard.domain.records import Run, Verdict
+from crewboard.domain.records import Verdict
 from crewboard.domain.states import BlockKind, Outcome
-from crewboard.ops import handoff, progress, workplaces
+from crewboard.ops import handoff, progress, sharing, workplaces
 from crewboard.ops.session import Session
 from crewboard.processes import trees
 from crewboard.profiles import profile
-from crewboard.workers import check
+from crewboard.workers import check, courier, lease
 from crewboard.workers.assignment import Assignment
 from crewboard.workers.logs import RunLog
 from crewboard.workers.orders import Order
@@ -75,8 +72,11 @@ def _closed(session: Session, verdict: Verdict) -> bool:
         return False
     try:
         workplaces.save_run(session, verdict)
-        progress.finish(session, verdict)
-    except StorageError:
+        courier.stop()
+        progress.finish(session, verdict, sharing.save(session, session.run_id or 0, verdict))
+    except StorageError as error:
+        if session.settings.files_url:
+            courier.note_wait(session, error)
         return False
     return True
 
@@ -86,14 +86,18 @@ def _work(session: Session) -> Verdict | None:
         run, task = session.own_run(tx), session.card(tx, None)
         if not run or run.verdict or run.ended_at:
             return None
-    threading.Thread(target=_keep_lease, args=(session, run), daemon=True).start()
+    lease.keep(session, run, tx.now)
     try:
         log = RunLog(session.home.log(session.board, task.id, run.id), session.settings.log_bytes, session.current.mask)
         role = profile.load(session.home, run.profile or "")
+        if session.settings.files_url:
+            courier.begin(session, task, run)
         workspace = workplaces.prepare(session, task)
         os.chdir(workspace)
         with session.read() as tx:
             context = handoff.text(session, tx, task)
+    except RunOver:
+        return None
     except Conflict as error:  # git's refusals: another try would meet the same
         return Verdict(Outcome.BLOCKED, str(error), block_kind=BlockKind.QUESTION)
     except (CrewboardError, OSError) as error:
@@ -110,27 +114,6 @@ def _work(session: Session) -> Verdict | None:
         log.line(traceback.format_exc())
         return Verdict(Outcome.CRASHED, error=f"{type(error).__name__}: {error}")
     return verdict
-
-
-def _keep_lease(session: Session, run: Run) -> None:
-    """Runs beside the body, so that a slow model or tool is never taken for a stall."""
-    allowed = (run.deadline_at or 0) - run.started_at
-    ends = time.monotonic() + allowed  # a clock that stands still while the machine sleeps
-    while (left := ends - time.monotonic()) > 0:
-        time.sleep(min(run.lease_seconds / 4, left))
-        try:
-            progress.renew(session)
-        except RunOver:
-            break
-        except CrewboardError:  # try again at the next turn; if the lease runs out, the dispatcher ends the run
-            continue
-    else:
-        with suppress(CrewboardError), session.write() as tx:
-            late = Verdict(
-                Outcome.TIMED_OUT, error=f"The run was stopped at its time limit of {clock.span(allowed + 0.001)}."
-            )
-            runs.decide(tx, runs.fence(tx, run.id), late)
-    signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
 
 
 if __name__ == "__main__":

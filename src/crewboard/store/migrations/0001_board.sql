@@ -51,6 +51,7 @@ CREATE TABLE tasks (
     review_rounds INTEGER NOT NULL,
     review_note TEXT,
     review_of TEXT,
+    host TEXT,
     chat TEXT,
     quorum INTEGER,
     cancel_rest INTEGER NOT NULL,
@@ -102,6 +103,7 @@ CREATE TABLE runs (
     input_tokens BIGINT NOT NULL DEFAULT 0,
     output_tokens BIGINT NOT NULL DEFAULT 0,
     cost_usd DOUBLE PRECISION,
+    snapshot_bytes BIGINT,
     step TEXT,
     error TEXT,
     summary TEXT,
@@ -287,3 +289,12 @@ CREATE TABLE schedules (
     work TEXT NOT NULL
 );
 CREATE INDEX schedules_due ON schedules (next_at);
+
+CREATE TABLE hosts (
+    name TEXT PRIMARY KEY,
+    state TEXT NOT NULL,
+    slots INTEGER NOT NULL,
+    files TEXT,
+    seen_at DOUBLE PRECISION NOT NULL,
+    roles TEXT NOT NULL
+);

@@ -1,0 +1,104 @@
+"""Verbs about the hosts that share a database, and the crew that they make up together."""
+
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+
+from crewboard.board import hosts, runs
+from crewboard.board.gate import Crew
+from crewboard.board.hosts import Host, Offer
+from crewboard.domain.errors import Conflict, CrewboardError, NotFound, suggestion
+from crewboard.ops.session import Session
+from crewboard.ops.verbs import Access, verb
+from crewboard.processes.seats import dispatcher_of
+from crewboard.profiles import profile
+
+
+@dataclass
+class HostInfo:
+    name: str
+    state: str
+    busy: int
+    slots: int
+    roles: list[str]
+    seen_at: float | None
+    is_this_host: bool
+
+
+def busy(session: Session) -> Counter[str | None]:
+    """Workers on each host, across boards."""
+    counts: Counter[str | None] = Counter()
+    for board in [session.board] if session.run_id else session.catalog.names():
+        with suppress(CrewboardError), session.on(board) as other, other.read() as tx:
+            counts.update(run.host for run in runs.live(tx))
+    return counts
+
+
+@verb("hosts list", aliases=("hosts ls",), reads=True)
+def list_hosts(session: Session) -> list[HostInfo]:
+    """List the hosts that work this board: who is up, how busy, and with which roles."""
+    own, working = session.home.host, busy(session)
+    with session.read() as tx:
+        found = hosts.known(tx) if session.in_fleet else []
+    if found:
+        return [
+            HostInfo(h.name, h.state, working[h.name], h.slots, sorted(h.roles), h.seen_at, h.name == own)
+            for h in found
+        ]
+    dispatcher = dispatcher_of(session.home, session.board)
+    slots = (dispatcher or {}).get("max_workers") or session.settings.max_workers
+    return [HostInfo(own, "up" if dispatcher else "down", working[own], slots, profile.names(session.home), None, True)]
+
+
+@verb("hosts rm", access=Access.HOST)
+def remove_host(session: Session, name: str) -> str:
+    """Forget a host that is gone for good, and the roles that only it had.
+
+    Args:
+        name: The host.
+    """
+    state = named(session, name).state
+    if state != "down":
+        raise Conflict(f"{name} is {state}. Stop its gateway first.")
+    for board in session.catalog.names():
+        with session.on(board) as other, other.write() as tx:
+            hosts.forget(tx, name.strip().lower())
+    return f"Forgot {name}."
+
+
+def named(session: Session, name: str) -> HostInfo:
+    known = {host.name: host for host in list_hosts(session)}
+    if not (host := known.get(name.strip().lower())):
+        raise NotFound(f'There is no host "{name[:60]}".{suggestion(name, known)} `kanban hosts` lists them.')
+    return host
+
+
+def joint_crew(known: list[Host], here: Crew) -> Crew:
+    """The live hosts as one crew. While none is up, `here` answers for the profiles that this home has."""
+    live = [host for host in known if host.state == "up"]
+
+    def offers(name: str) -> list[tuple[Host, Offer]]:
+        return [(host, host.roles[name]) for host in live if name in host.roles]
+
+    def cap(board: str, name: str) -> int | None:
+        if found := offers(name):
+            return min(filter(None, (offer.max_workers for _, offer in found)), default=None)
+        holders = [f"{host.name} is {host.state}" for host in known if name in host.roles]
+        if not live and not holders:
+            return here.cap(board, name)
+        raise NotFound(f'no live host has the role "{name}"' + (f" ({', '.join(holders)})" if holders else ""))
+
+    def check(board: str, name: str, card_model: str | None) -> None:
+        if not (found := offers(name)):
+            here.check_model(board, name, card_model)
+        elif not (able := [host for host, offer in found if not offer.trouble]):
+            raise Conflict(f"on {found[0][0].name}: {found[0][1].trouble}")
+        elif all(crew.by_host[host.name] >= host.slots for host in able):
+            raise Conflict(f"every worker slot is taken on {', '.join(host.name for host in able)}")
+
+    def routes(board: str, name: str, card_model: str | None) -> list[list[str]]:
+        return [route for _, offer in offers(name) for route in offer.routes]
+
+    crew = Crew(sum(host.slots for host in live) or None, cap, check, routes if live else here.routes)
+    crew.hosts = (lambda name: {host.name for host, _ in offers(name)}) if live else None
+    return crew

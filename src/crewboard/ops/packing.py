@@ -1,0 +1,58 @@
+"""Putting boards, and the rest of a home, into an archive."""
+
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from crewboard.board import transfer
+from crewboard.domain.errors import Invalid
+from crewboard.ops import files
+from crewboard.ops.session import Session
+from crewboard.profiles import profile
+from crewboard.workspaces import archive
+
+
+def pack(session: Session, path: Path, boards: list[str], *, whole_home: bool) -> list[str]:
+    """Returns the files that cards name and that could not be found."""
+    home, missing = session.home, []
+    for folder in (home.boards, home.profiles, home.threads):
+        if path.parent.resolve().is_relative_to(folder):
+            raise Invalid(f"An archive cannot be written inside {folder}. Name a file elsewhere.")
+    manifest = archive.Manifest("backup" if whole_home else "export", str(home.path), home.host, boards)
+    with archive.writing(path, manifest) as writer:
+        for board in boards:
+            with session.on(board) as other, TemporaryDirectory(dir=path.parent, prefix=".kanban-partial-") as scratch:
+                missing += _pack_board(other, writer, Path(scratch))
+        if whole_home:
+            for file in (home.config, home.current_board):
+                if file.exists():
+                    writer.add_file(file.name, file)
+            for name in profile.names(home):
+                writer.add_folder(f"profiles/{name}", home.profiles / name)
+            writer.add_folder("threads", home.threads)
+    return missing
+
+
+def _pack_board(session: Session, writer: archive.Writer, scratch: Path) -> list[str]:
+    """Rows come first. A file is stored before its row is written, so every file that they name is there by now."""
+    board, folder = session.board, session.home.boards / session.board
+    (rows := scratch / "rows").mkdir()
+    with session.read() as tx:
+        transfer.dump(tx, rows, postgres=session.in_fleet)
+    writer.add_folder(f"databases/{board}", rows)
+    store, fetched, missing = files.shared_store(session), scratch / "fetched", []
+    for key in transfer.file_keys(rows):
+        if (session.file_store / key).is_file():
+            writer.add_file(f"boards/{board}/files/{key}", session.file_store / key)
+        elif store and store.get(f"{board}/files/{key}", fetched):
+            writer.add_file(f"boards/{board}/files/{key}", fetched)
+        else:
+            missing.append(f"{board}/{key}")
+    # Folders only: closing a descriptor on the database beside them would drop this process's locks on it.
+    for entry in os.scandir(folder) if folder.is_dir() else ():
+        if entry.is_dir() and entry.name != session.file_store.name:
+            writer.add_folder(f"boards/{board}/{entry.name}", Path(entry))
+    for key in store.keys(board) if store else ():
+        if store and not key.startswith(f"{board}/files/") and store.get(key, fetched):
+            writer.add_file(f"shared/{key}", fetched)
+    return missing

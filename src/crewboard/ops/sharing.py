@@ -1,0 +1,180 @@
+"""Carrying a run's files between hosts. With no shared store, nothing here does anything.
+
+None of it may be called under the write lock. `Run.snapshot_bytes` is the record of what the store holds: a snapshot
+that a run uploads after it was ended elsewhere is never recorded, and so never read.
+"""
+
+import io
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from crewboard.board import attempts, files, runs, tasks, transcripts
+from crewboard.domain.errors import CrewboardError, NotFound, StorageError
+from crewboard.domain.records import Run, Task, Verdict
+from crewboard.domain.states import HANDED_ON, BlockKind, Outcome, WorkspaceKind
+from crewboard.domain.text import clip
+from crewboard.ops import files as stored
+from crewboard.ops import handoff
+from crewboard.ops.session import Session
+from crewboard.workspaces import folders, snapshots
+
+LOG_SECONDS = 2.0
+
+
+def _snapshot_key(session: Session, run: Run) -> str:
+    return f"{session.board}/snapshots/{run.task_id}/{run.id}.tar"
+
+
+def _log_key(session: Session, run: Run) -> str:
+    return f"{session.board}/logs/{run.task_id}-{run.id}.log"
+
+
+def fetch(session: Session, card: Task) -> None:
+    """Bring a card's files, and its scratch folder, up to date on this host."""
+    if not (store := stored.shared_store(session)):
+        return
+    with session.read() as tx:
+        listed, saved = files.of(tx, card.id), [r for r in runs.of(tx, card.id) if r.snapshot_bytes is not None]
+    for file in listed:
+        try:
+            stored.local(session, file.key)
+        except NotFound:
+            if file.run_id in (None, *(run.id for run in saved)):  # or it was lost with the host of its run
+                raise
+    if not saved or card.workspace_kind is not WorkspaceKind.SCRATCH:
+        return
+    folder, latest = folders.location(session.home, session.board, card), saved[-1]
+    with snapshots.version(folder) as held:
+        if folder.is_dir() and held.get() >= latest.id:
+            return
+        with tempfile.TemporaryDirectory(prefix=".fetching-", dir=folder.parent) as spare:
+            copy = Path(spare, "snapshot") if latest.snapshot_bytes else None
+            if not copy or store.get(_snapshot_key(session, latest), copy):
+                snapshots.unpack(copy, folder, max(session.settings.scratch_bytes, latest.snapshot_bytes or 0))
+            elif held.get() or not folder.is_dir():  # otherwise the folder was restored here from a backup
+                url = session.settings.files_url
+                raise NotFound(f"The workspace of {card.id} is not in the file store {url}. Check KANBAN_FILES_URL.")
+        held.set(latest.id)
+
+
+def fetch_handoff(session: Session, task: Task) -> None:
+    if session.settings.files_url:
+        with session.read() as tx:
+            cards = handoff.sources(tx, task)
+        for card in (*cards, task):
+            fetch(session, card)
+
+
+def begin(session: Session, task: Task, run: Run) -> None:
+    """Fetch what the run may read. It starts afresh unless this host has the files that its earlier steps made."""
+    if not session.settings.files_url:
+        return
+    fetch_handoff(session, task)
+    if task.workspace_kind is not WorkspaceKind.SCRATCH:
+        return
+    with session.read() as tx:
+        writer = runs.get(tx, transcripts.last_writer(tx, task.id) or 0)
+    with snapshots.version(folder := folders.location(session.home, session.board, task)) as held:
+        if writer and not (
+            folder.is_dir() and (held.get() >= writer.id or (writer.host == run.host and not held.get()))
+        ):
+            with session.write() as tx:
+                attempts.start_over(tx, task.id)
+        held.set(run.id)
+
+
+def save(session: Session, run_id: int, otherwise: Verdict) -> int | None:
+    """Upload what a run of this host has left, once its processes are gone. Returns its `snapshot_bytes`.
+
+    Work that is handed on waits for a store that is down: that raises StorageError. Other endings go ahead.
+    """
+    if not session.settings.files_url:
+        return None
+    with session.read() as tx:
+        if not (run := runs.get(tx, run_id)) or run.ended_at or run.host != session.home.host:
+            return None
+        task = tasks.get(tx, run.task_id)
+    verdict = run.verdict or otherwise
+    try:
+        put_log(session, run)
+        put_files(session, run)
+        return _put_workspace(session, task, run)
+    except (CrewboardError, OSError) as error:
+        if verdict.by or verdict.outcome not in HANDED_ON:
+            return None
+        if isinstance(error, StorageError):
+            raise
+        reason = f"The work is on the host {run.host}, but could not be shared. {error}\nUnblock once that is mended."
+        if verdict.summary:
+            reason += f"\n\nThe worker's summary: {clip(verdict.summary, 4000)}"
+        held = Verdict(Outcome.BLOCKED, session.current.mask(reason), block_kind=BlockKind.QUESTION)
+        with session.unfenced() as tx:
+            if (run := runs.get(tx, run_id)) and not run.ended_at and not (run.verdict and run.verdict.by):
+                runs.update(tx, run, verdict=held)
+        return None
+
+
+def _put_workspace(session: Session, task: Task, run: Run) -> int | None:
+    if task.workspace_kind is not WorkspaceKind.SCRATCH or not (store := stored.shared_store(session)):
+        return 0
+    with snapshots.version(folder := folders.location(session.home, session.board, task)) as held:
+        if held.get() != run.id:  # the run never had the folder, which may be stale
+            return None
+        with tempfile.TemporaryFile(dir=folder.parent) as packed:
+            if size := snapshots.pack(folder, packed, session.settings.scratch_bytes):
+                packed.seek(0)
+                store.put(_snapshot_key(session, run), packed)
+        return size
+
+
+def put_files(session: Session, run: Run, done: Sequence[str] = ()) -> list[str]:
+    """Upload the files that a run has declared, except `done`. Its own `kanban` calls have no key to the store."""
+    with session.read() as tx:
+        keys = [file.key for file in files.of(tx, run.task_id) if file.run_id == run.id and file.key not in done]
+    for key in keys:
+        if (path := session.file_store / key).is_file():
+            stored.put(session, key, path)
+    return keys
+
+
+def put_log(session: Session, run: Run) -> None:
+    if (store := stored.shared_store(session)) and (
+        path := session.home.log(session.board, run.task_id, run.id)
+    ).exists():
+        store.put(_log_key(session, run), io.BytesIO(path.read_bytes()))  # read at once, as the log may grow or shrink
+
+
+def log(session: Session, run: Run) -> Path:
+    """Where this host has the run's log, fetched if it ran on another. There may be no such file."""
+    path = session.home.log(session.board, run.task_id, run.id)
+    if path.exists() or not (store := stored.shared_store(session)):
+        return path
+    so_far = path.with_suffix(".part")
+    if run.ended_at:
+        store.get(_log_key(session, run), path)
+        so_far.unlink(missing_ok=True)
+        return path
+    if run.host == session.home.host:
+        return path
+    with suppress(FileNotFoundError):
+        if time.time() - so_far.stat().st_mtime < LOG_SECONDS / 2:
+            return so_far
+    store.get(_log_key(session, run), so_far)
+    return so_far
+
+
+def collect(session: Session, task: Task) -> bool:
+    """Remove a card's snapshots from the store."""
+    if not (store := stored.shared_store(session)):
+        return False
+    with session.read() as tx:
+        saved = [run for run in runs.of(tx, task.id) if run.snapshot_bytes]
+    if saved:
+        store.delete(f"{session.board}/snapshots/{task.id}")
+        with session.write() as tx:
+            for run in saved:
+                runs.update(tx, run, snapshot_bytes=0)
+    return bool(saved)

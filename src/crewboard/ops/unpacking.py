@@ -1,0 +1,141 @@
+"""Loading an archive. All of it is unpacked, checked and loaded out of sight before anything in the home is touched."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from crewboard.board import transfer
+from crewboard.board.connection import REOPEN
+from crewboard.domain.errors import Conflict, Invalid, StorageError
+from crewboard.ops import files
+from crewboard.ops.boards import removal_label
+from crewboard.ops.session import DATABASE_URL, Session
+from crewboard.processes import seats
+from crewboard.settings.home import DEFAULT_BOARD, Home
+from crewboard.workspaces import archive
+
+Board = tuple[str, int, list[str]]  # its name, how many cards it has, and the schedules that were paused
+
+
+def restore(session: Session, path: Path, replace: bool) -> tuple[list[Board], list[str]]:
+    """Returns the boards, and where things were moved aside to."""
+    with _unpacked(session, path) as (staged, manifest):
+        if manifest.kind != "backup":
+            raise Invalid(f"{path} holds one exported board. Load it with: kanban boards import {path}")
+        parts = [
+            *(file for file in (staged.config, staged.current_board) if file.is_file()),
+            *staged.profiles.glob("*"),
+            *staged.threads.glob("*"),
+        ]
+        names = [part.relative_to(staged.path) for part in parts]
+        taken = [f'the board "{board}"' for board in manifest.boards if _is_taken(session, board)]
+        taken += [str(name) for name in names if os.path.lexists(session.home.path / name)]
+        if taken and not replace:
+            raise Conflict(
+                f"This home already has {', '.join(taken[:10])}{' and more' * (len(taken) > 10)}. Nothing was changed. "
+                f"Add --replace to move them to {session.home.removed}, or set KANBAN_HOME to a new folder."
+            )
+        boards, aside = _load(session, path, staged, manifest, {board: board for board in manifest.boards})
+        return boards, aside + _put_in_place(session.home, staged, names)
+
+
+def import_board(session: Session, path: Path, name: str | None) -> tuple[list[Board], list[str]]:
+    with _unpacked(session, path) as (staged, manifest):
+        if manifest.kind != "export" or len(manifest.boards) != 1:
+            raise Invalid(f"{path} is the backup of a whole home. Load it with: kanban restore {path}")
+        if _is_taken(session, board := name or manifest.boards[0]):
+            raise Conflict(f'The board "{board}" exists already. Nothing was changed. Give another name with --as.')
+        return _load(session, path, staged, manifest, {manifest.boards[0]: board})
+
+
+@contextmanager
+def _unpacked(session: Session, path: Path) -> Iterator[tuple[Home, archive.Manifest]]:
+    """The archive's contents, which are laid out as a home is. No gateway can start meanwhile."""
+    session.home.make()
+    with ExitStack() as stack:
+        for name in (seats.GATEWAY, seats.DISPATCHER):
+            if not (seat := seats.Seat(session.home, name)).take():
+                raise Conflict(f"A {name} is running for {session.home.path}. Stop it first: kanban gateway stop")
+            stack.callback(seat.leave)
+        staged = Home(stack.enter_context(TemporaryDirectory(dir=session.home.path, prefix=".incoming-")))
+        yield staged, archive.unpack(path, staged.path)
+
+
+def _is_taken(session: Session, board: str) -> bool:
+    """Any command makes the default board, so one that was never used is in nobody's way."""
+    if board != DEFAULT_BOARD:
+        return board in session.catalog.names()
+    try:
+        with session.on(board) as other, other.read() as tx:
+            return not transfer.is_unused(tx, postgres=session.in_fleet)
+    except StorageError:
+        return True
+
+
+def _load(
+    session: Session, path: Path, staged: Home, manifest: archive.Manifest, names: dict[str, str]
+) -> tuple[list[Board], list[str]]:
+    """`names` gives each board of the archive its name here."""
+    home, url, loaded, aside = session.home, session.current.variables.get(DATABASE_URL), [], []
+    reason = "the board was restored" if manifest.kind == "backup" else "the board was imported"
+    with ExitStack() as undo:
+        drafts = {old: undo.enter_context(ExitStack()) for old in names}
+        for old, board in names.items():
+            (folder := staged.boards / old).mkdir(parents=True, exist_ok=True)
+            try:
+                loading = transfer.loading(staged.path / "databases" / old, folder, board, url, session.settings)
+                tx = drafts[old].enter_context(loading)
+            except (ValueError, KeyError, TypeError, FileNotFoundError) as error:
+                raise archive.damaged(path, error) from error
+            transfer.move_workspaces(tx, home.workspaces(board))
+            if manifest.kind == "backup":
+                transfer.move_shared_folders(tx, Path(manifest.home, home.threads.name), home.threads)
+            loaded.append((board, transfer.card_count(tx), transfer.quieten(tx, reason, session.actor(tx))))
+        for old, board in names.items():
+            _share(session, staged, old, board)
+        os.sync()
+        session.close()
+        for old, board in names.items():
+            aside += _make_room(session, board)
+            drafts[old].close()
+            (staged.boards / old).rename(home.boards / board)
+    archive.sync(home.boards)
+    session.catalog.ring(REOPEN)
+    return loaded, aside
+
+
+def _share(session: Session, staged: Home, old: str, board: str) -> None:
+    """Other hosts need the board's files too. What the shared store has already stays as it is."""
+    if not (store := files.shared_store(session)):
+        return
+    for prefix, folder in ((f"{board}/files", staged.files(old)), (board, staged.path / "shared" / old)):
+        for parent, _, names in os.walk(folder):
+            for name in names:
+                with (path := Path(parent, name)).open("rb") as file:
+                    store.put(f"{prefix}/{path.relative_to(folder)}", file, once=True)
+
+
+def _make_room(session: Session, board: str) -> list[str]:
+    home, label = session.home, removal_label(board)
+    worth_telling = _is_taken(session, board)
+    if board in session.catalog.names():
+        session.catalog.retire(board, label)
+    elif (home.boards / board).exists():  # of a board that was in another database
+        home.removed.mkdir(exist_ok=True)
+        (home.boards / board).rename(home.removed / label)
+        worth_telling = True
+    where = f"{home.removed / label}" + f", and the schema removed_{label}" * session.in_fleet
+    return [where] if worth_telling else []
+
+
+def _put_in_place(home: Home, staged: Home, names: list[Path]) -> list[str]:
+    aside, moved = home.removed / removal_label("home"), []
+    for name in names:
+        if os.path.lexists(target := home.path / name):
+            (aside / name).parent.mkdir(parents=True, exist_ok=True)
+            moved.append(str(target.rename(aside / name)))
+        target.parent.mkdir(exist_ok=True)
+        (staged.path / name).rename(target)
+    return moved

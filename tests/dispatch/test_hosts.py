@@ -1,0 +1,109 @@
+"""Two gateways with homes of their own, on one PostgreSQL database and one shared folder."""
+
+import threading
+
+import psycopg
+import pytest
+
+from crewboard import Board
+from tests.support.chats.telegram import Telegram
+from tests.support.cli import until
+from tests.support.model import ScriptedModel, complete_at_once, error
+from tests.support.workers import HELD, alive, now, reaches, release, working
+
+
+@pytest.fixture
+def pair(postgres_url, tmp_path, monkeypatch):
+    monkeypatch.setenv("KANBAN_FILES_URL", str(tmp_path / "shared"))
+    (tmp_path / "shared").mkdir()
+    with Board() as desk, Board(home=tmp_path / "gpu") as gpu:
+        yield desk, gpu
+
+
+def at(board):
+    return {"KANBAN_HOME": str(board.home.path)}
+
+
+def test_roles_are_assigned_steered_and_explained_from_any_host(pair, kanban, tmp_path):
+    desk, gpu = pair
+    gpu.profiles_create("video", command=HELD)
+    kanban.gateway(env=at(gpu))
+    assert f"{gpu.home.host}  up  0/8 busy  video" in kanban("hosts")
+    assert 'Did you mean "video"' in kanban.refused("create", "x", "--assignee", "vidoe")
+    assert "same KANBAN_FILES_URL" in kanban.refused("gateway", "run", env={"KANBAN_FILES_URL": ""})
+
+    pinned = desk.create("here only", assignee="video", workspace=f"dir:{tmp_path / 'desk'}")
+    cancelled = desk.create("cancelled", assignee="video")
+    _, pid = working(gpu, cancelled)
+    assert f"runs only on {desk.home.host}" in desk.why(pinned.id).reason
+    desk.cancel(cancelled.id)
+    reaches(desk, cancelled, "archived")
+    assert not alive(pid)
+
+    working(gpu, finishing := desk.create("finishing", assignee="video"))
+    draining = kanban.start("gateway", "drain", env=at(gpu))
+    until(lambda: desk.hosts_list()[0].state == "draining")
+    late = desk.create("late", assignee="video")
+    release(gpu, finishing)
+    assert draining.wait(30) == 0
+    assert desk.why(late.id).reason == f'no live host has the role "video" ({gpu.home.host} is down)'
+    assert desk.runs(late.id) == desk.runs(pinned.id) == []
+    kanban("hosts", "rm", gpu.home.host)
+    assert "There is no profile" in kanban.refused("create", "x", "--assignee", "video")
+
+
+def test_a_cap_holds_across_hosts_and_boards_and_one_host_holds_the_bot(pair, kanban, tmp_path):
+    desk, _ = pair
+    desk.boards_create("second")
+    with Telegram() as chat:
+        for host in pair:
+            host.profiles_create(
+                "solo", max_workers=1, command=f"mkdir {tmp_path}/busy && sleep 0.03 && rmdir {tmp_path}/busy"
+            )
+            chat.configure(host)
+        first = kanban.gateway(env=at(pair[1]))
+        until(lambda: chat.connected)
+        kanban.gateway()
+        until(lambda: "standing by" in kanban("gateway", "status"))
+        with Board("second") as second:
+            cards = [
+                (board, board.create("one at a time", assignee="solo")) for _ in range(8) for board in (desk, second)
+            ]
+            for board, card in cards:
+                assert reaches(board, card, "done").attempts == 1
+        first.kill()
+        chat.say("/kanban create taken over")
+        chat.wait_for("Created")
+    assert len(desk.list(search="taken over")) == 1
+
+
+def test_a_pause_holds_on_every_host_and_a_waiting_worker_holds_no_connection(pair, kanban, postgres_url):
+    desk, gpu = pair
+    answer = threading.Event()
+
+    def script(request):
+        if request.title == "slow":
+            return answer.wait() and complete_at_once(request)
+        return error(429, "slow down", {"Retry-After": "600"})
+
+    def connections():
+        with psycopg.connect(postgres_url) as own:
+            return own.execute("SELECT COUNT(*) FROM pg_stat_activity WHERE datname = current_database()").fetchone()[0]
+
+    with ScriptedModel(script) as model:
+        for host in pair:
+            host.profiles_create("agent", model="scripted", base_url=model.url)
+        kanban.gateway(env=at(gpu))
+        slow = [desk.create("slow", assignee="agent").id for _ in range(8)]
+        model.wait_for(8)
+        until(lambda: connections() < 8, "the workers to let go of their connections")
+        answer.set()
+        desk.wait(slow, timeout=30)
+
+        refused = desk.create("refused", assignee="agent")
+        until(lambda: "slow down" in desk.why(refused.id).reason)
+        kanban("gateway", "stop", env=at(gpu))
+        kanban.gateway()
+        desk.profiles_create("other", command="true")
+        desk.wait(desk.create("proves that the dispatcher has looked", assignee="other").id, timeout=30)
+        assert (len(model.requests), now(desk, refused).status) == (9, "ready")
