@@ -1,0 +1,69 @@
+"""A whole board on its way out of a database, and into another."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from crewboard.board import attempts, runs, schedules, state
+from crewboard.board.connection import Tx
+from crewboard.domain.records import Verdict
+from crewboard.domain.states import Outcome
+from crewboard.settings.config import Settings
+from crewboard.store import transfer
+
+_OF_THE_FLEET = ("hosts",)  # who is up now, which is no part of a board
+
+
+def dump(tx: Tx, folder: Path, *, postgres: bool) -> None:
+    transfer.dump(tx.rows, folder, _OF_THE_FLEET, postgres=postgres)
+
+
+def file_keys(folder: Path) -> Iterator[str]:
+    """The artifacts and attachments that the rows in `folder` name."""
+    return transfer.column(folder, "files", "key")
+
+
+def is_unused(tx: Tx, *, postgres: bool) -> bool:
+    tables = transfer.tables(tx.rows, postgres=postgres).keys() - {"board", "events", *_OF_THE_FLEET}
+    return not any(tx.rows(f'SELECT 1 FROM "{table}" LIMIT 1') for table in tables)
+
+
+@contextmanager
+def loading(rows: Path, board_folder: Path, board: str, url: str | None, settings: Settings) -> Iterator[Tx]:
+    """The loaded board, which nobody else can see before this is left."""
+    with transfer.into_postgres(rows, url, board) if url else transfer.into_sqlite(rows, board_folder) as database:
+        yield Tx(database, board, settings)
+
+
+def card_count(tx: Tx) -> int:
+    return int(tx.value("SELECT COUNT(*) FROM tasks"))
+
+
+def quieten(tx: Tx, reason: str, by: str) -> list[str]:
+    """The original may have gone on working, so the copy does nothing unasked. Returns the schedules it paused."""
+    state.pause(tx, reason, by)
+    for run in runs.live(tx):
+        attempts.finish(tx, run.id, Verdict(Outcome.RECLAIMED, error=f"The run was live when {reason}.", by=by))
+    unsent = f"Not sent, because {reason}."
+    tx.rows("UPDATE outbox SET closed_at = ?, failed = 1, error = ? WHERE closed_at IS NULL", tx.now, unsent)
+    tx.rows("UPDATE inbox SET handled_at = ? WHERE handled_at IS NULL", tx.now)
+    active = [schedule for schedule in schedules.everything(tx) if schedule.next_at is not None]
+    for schedule in active:
+        schedules.update(tx, schedule, next_at=None)
+    return [schedule.name for schedule in active]
+
+
+def move_workspaces(tx: Tx, folder: Path) -> None:
+    sql = "UPDATE tasks SET workspace_path = ? || id WHERE workspace_kind <> 'dir' AND workspace_path IS NOT NULL"
+    tx.rows(sql, f"{folder}/")
+
+
+def move_shared_folders(tx: Tx, old: Path, new: Path) -> None:
+    """Whatever pointed into the folder `old` now points into `new`."""
+    before, after = f"{old}/", f"{new}/"
+    for table, column in (("tasks", "workspace_path"), ("tasks", "repository"), ("threads", "workspace")):
+        sql = f"UPDATE {table} SET {column} = ? || substr({column}, ?) WHERE substr({column}, 1, ?) = ?"
+        tx.rows(sql, after, len(before) + 1, len(before), before)
+    quoted = [json.dumps(f"dir:{path}", ensure_ascii=False)[:-1] for path in (before, after)]
+    tx.rows("UPDATE schedules SET work = replace(work, ?, ?)", *quoted)

@@ -1,0 +1,132 @@
+"""A board's rows as files that either database can load. Tables and columns are asked of the database."""
+
+import json
+import os
+from collections.abc import Callable, Collection, Iterator
+from contextlib import closing, contextmanager
+from itertools import islice
+from pathlib import Path
+
+from crewboard.domain.errors import Invalid
+from crewboard.store import database as schema
+from crewboard.store.database import Database, Row
+
+Query = Callable[..., list[Row]]
+_CONTENTS = "tables.json"
+_PAGE = 100
+
+
+def tables(query: Query, *, postgres: bool) -> dict[str, list[str]]:
+    """Each table's columns. Tables come in the order of their making, so each follows those that it refers to."""
+    sql = """SELECT t.name, c.name FROM sqlite_schema t, pragma_table_info(t.name) c
+             WHERE t.type = 'table' AND t.name NOT GLOB 'sqlite_*' ORDER BY t.rowid, c.cid"""
+    if postgres:
+        sql = """SELECT relname, attname FROM pg_class JOIN pg_attribute ON attrelid = pg_class.oid
+                 WHERE relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = current_schema())
+                 AND relkind = 'r' AND attnum > 0 AND NOT attisdropped ORDER BY pg_class.oid, attnum"""
+    found: dict[str, list[str]] = {}
+    for table, column in query(sql):
+        found.setdefault(table, []).append(column)
+    return found
+
+
+def _listed(columns: list[str]) -> str:
+    return ", ".join(f'"{column}"' for column in columns)
+
+
+def _rows(query: Query, table: str, columns: list[str], postgres: bool) -> Iterator[Row]:
+    """Oldest first, as a card may refer to an older one."""
+    if postgres:
+        query(f'DECLARE dump NO SCROLL CURSOR FOR SELECT {_listed(columns)} FROM "{table}" ORDER BY 1')
+        while page := query(f"FETCH {_PAGE} FROM dump"):
+            yield from page
+        query("CLOSE dump")
+        return
+    sql, last = f'SELECT rowid, {_listed(columns)} FROM "{table}" WHERE rowid > ? ORDER BY 1 LIMIT {_PAGE}', -(2**63)
+    while page := query(sql, last):
+        last = page[-1][0]
+        yield from (row[1:] for row in page)
+
+
+def dump(query: Query, folder: Path, without: Collection[str], *, postgres: bool) -> None:
+    """Write one line of JSON for each row. The caller holds the snapshot."""
+    contents = {}
+    for table, columns in tables(query, postgres=postgres).items():
+        if table in without:
+            continue
+        written = 0
+        with (folder / f"{table}.jsonl").open("w", encoding="utf-8") as file:
+            for row in _rows(query, table, columns, postgres):
+                file.write(json.dumps(row, ensure_ascii=False) + "\n")
+                written += 1
+        contents[table] = {"columns": columns, "rows": written}
+    version = query("SELECT schema_version FROM board")[0][0]
+    (folder / _CONTENTS).write_text(json.dumps({"schema_version": version, "tables": contents}))
+
+
+def column(folder: Path, table: str, name: str) -> Iterator[str]:
+    place = json.loads((folder / _CONTENTS).read_bytes())["tables"][table]["columns"].index(name)
+    with (folder / f"{table}.jsonl").open("rb") as file:
+        yield from (json.loads(line)[place] for line in file)
+
+
+def _load(database: Database, folder: Path, postgres: bool) -> None:
+    """Build the schema that the rows were written for, fill it, and then run the later migrations."""
+    contents, scripts = json.loads((folder / _CONTENTS).read_bytes()), sorted(schema.MIGRATIONS.glob("*.sql"))
+    if (version := contents["schema_version"]) > len(scripts):
+        raise Invalid(
+            f"The archive has schema version {version}, and this Crewboard knows up to {len(scripts)}. "
+            "Upgrade Crewboard to load it."
+        )
+    database.apply(scripts[:version], 0)
+    known = tables(database.rows, postgres=postgres)
+    for table, saved in contents["tables"].items():
+        if table not in known or not set(saved["columns"]) <= set(known[table]):
+            raise ValueError(f'the table "{table}" does not fit schema version {version}')
+    for table in known:
+        if saved := contents["tables"].get(table):
+            _fill(database, table, saved["columns"], folder / f"{table}.jsonl", saved["rows"])
+    if postgres:
+        sql = """SELECT table_name, column_name FROM information_schema.columns
+                 WHERE table_schema = current_schema() AND is_identity = 'YES'"""
+        for table, key in database.rows(sql):
+            database.rows(f'SELECT setval(pg_get_serial_sequence(?, ?), MAX("{key}")) FROM "{table}"', table, key)
+    database.apply(scripts, version)
+
+
+def _fill(database: Database, table: str, columns: list[str], path: Path, expected: int) -> None:
+    database.rows(f'DELETE FROM "{table}"')  # a migration may have put rows there
+    sql = f'INSERT INTO "{table}" ({_listed(columns)}) VALUES ({", ".join("?" * len(columns))})'
+    with path.open("rb") as file:
+        while page := [json.loads(line) for line in islice(file, _PAGE)]:
+            database.many(sql, page)
+    if (found := database.rows(f'SELECT COUNT(*) FROM "{table}"')[0][0]) != expected:
+        raise ValueError(f'the table "{table}" has {found} rows of {expected}')
+
+
+@contextmanager
+def into_sqlite(rows: Path, board_folder: Path) -> Iterator[Database]:
+    """A new database in a folder that is not yet a board's. It is committed and closed on leaving."""
+    import apsw
+
+    from crewboard.store.sqlite import FILE, Sqlite
+
+    with closing(Sqlite(board_folder / FILE, 0, apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE)) as database:
+        with database.transaction(write=True):
+            _load(database, rows, postgres=False)
+            yield database
+        database.script("PRAGMA journal_mode = WAL")
+
+
+@contextmanager
+def into_postgres(rows: Path, url: str, board: str) -> Iterator[Database]:
+    """A schema that nobody sees until it takes the board's name, on leaving."""
+    from crewboard.store.postgres import Postgres
+
+    draft = f"incoming_{os.urandom(6).hex()}"
+    with closing(Postgres(url, board, 30)) as database, database.transaction(write=False):
+        name = database.rows("SHOW search_path")[0][0]
+        database.script(f"CREATE SCHEMA {draft}; SET LOCAL search_path = {draft}")
+        _load(database, rows, postgres=True)
+        yield database
+        database.script(f"ALTER SCHEMA {draft} RENAME TO {name}")

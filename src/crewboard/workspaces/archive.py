@@ -1,0 +1,182 @@
+"""The file that holds a backup or an export: a gzipped tar, written and read as a stream."""
+
+import gzip
+import json
+import os
+import re
+import shutil
+import stat
+import tarfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from io import BytesIO
+from pathlib import Path
+from tempfile import NamedTemporaryFile, SpooledTemporaryFile
+from typing import IO
+
+from crewboard.domain.errors import Conflict, Invalid, NotFound, StorageError
+from crewboard.domain.text import slug
+
+FORMAT = 1
+_MANIFEST = "crewboard.json"
+_MEGABYTE = 2**20
+_PLACES = re.compile(
+    r"config\.toml|current-board|(profiles|threads|databases|shared)/.+|boards/[^/]+/(?!kanban\.db).+", re.S
+)
+# A link anywhere else would be followed by the board itself.
+_LINK_PLACES = re.compile(r"(profiles|threads|boards/[^/]+/workspaces)/[^/]+/.+", re.S)
+
+
+@dataclass
+class Manifest:
+    kind: str  # "backup" or "export"
+    home: str
+    host: str
+    boards: list[str]
+    format: int = FORMAT
+
+
+class Writer:
+    def __init__(self, tar: tarfile.TarFile, spool: Path) -> None:
+        self._tar, self._spool = tar, spool
+
+    def add(self, name: str, source: IO[bytes], mode: int = 0o600, modified: float = 0) -> None:
+        """A tar header states the size first, so a file that may be changing is copied before it is measured."""
+        with SpooledTemporaryFile(_MEGABYTE, dir=self._spool) as copy:
+            shutil.copyfileobj(source, copy)
+            entry = tarfile.TarInfo(name)
+            entry.size, entry.mode, entry.mtime = copy.tell(), mode, int(modified)
+            copy.seek(0)
+            self._put(entry, copy)
+
+    def add_file(self, name: str, path: Path) -> None:
+        with path.open("rb") as file:
+            self.add(name, file)
+
+    def add_folder(self, name: str, folder: Path) -> None:
+        """Workers may be changing it. What vanishes is passed over, and no link inside it is followed."""
+        if not folder.is_dir():
+            return
+        top = folder.resolve()
+        for path, folders, files, descriptor in os.fwalk(top, onerror=_unless_gone):
+            for child in sorted((*folders, *files)):
+                try:
+                    self._add_child(f"{name}/{Path(path, child).relative_to(top)}", child, descriptor)
+                except FileNotFoundError:
+                    continue
+                except PermissionError as error:
+                    raise StorageError(f"Cannot read {Path(path, child)}. Make it readable, and try again.") from error
+
+    def _add_child(self, name: str, child: str, parent: int) -> None:
+        status, entry = os.lstat(child, dir_fd=parent), tarfile.TarInfo(name)
+        if stat.S_ISREG(status.st_mode):
+            with open(os.open(child, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=parent), "rb") as file:
+                self.add(name, file, status.st_mode & 0o777, status.st_mtime)
+        elif stat.S_ISDIR(status.st_mode):
+            entry.type, entry.mode = tarfile.DIRTYPE, 0o700
+            self._put(entry)
+        elif stat.S_ISLNK(status.st_mode) and _LINK_PLACES.fullmatch(name):
+            entry.type, entry.linkname = tarfile.SYMTYPE, os.readlink(child, dir_fd=parent)
+            self._put(entry)
+
+    def _put(self, entry: tarfile.TarInfo, content: IO[bytes] | None = None) -> None:
+        self._tar.addfile(entry, content)
+        _forget(self._tar)
+
+
+def _unless_gone(error: OSError) -> None:
+    if not isinstance(error, FileNotFoundError):
+        raise error
+
+
+def _forget(tar: tarfile.TarFile) -> None:
+    """tarfile would keep every header in memory."""
+    tar.members.clear()  # type: ignore[attr-defined]
+
+
+@contextmanager
+def writing(path: Path, manifest: Manifest) -> Iterator[Writer]:
+    """The file is its owner's alone, and gets its name only when it is whole and on the disk."""
+    taken = Conflict(f"{path} exists already, and is left as it is. Name a new file.")
+    if os.path.lexists(path):
+        raise taken
+    if not path.parent.is_dir():
+        raise NotFound(f"There is no folder {path.parent}. Make it, or name another.")
+    with NamedTemporaryFile(dir=path.parent, prefix=".kanban-partial-") as draft:
+        with gzip.GzipFile("", "wb", 3, draft) as packed, tarfile.open(fileobj=packed, mode="w|") as tar:
+            writer = Writer(tar, path.parent)
+            writer.add(_MANIFEST, BytesIO(json.dumps(asdict(manifest)).encode()))
+            yield writer
+        draft.flush()
+        os.fsync(draft.fileno())
+        try:
+            os.link(draft.name, path)
+        except FileExistsError:
+            raise taken from None
+    sync(path.parent)
+
+
+def sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def unpack(path: Path, folder: Path) -> Manifest:
+    """Into an empty folder. This returns only if the checksum of the whole archive is right."""
+    if not path.is_file():
+        raise NotFound(f"There is no file {path}.")
+    try:
+        with gzip.open(path) as packed, tarfile.open(fileobj=packed, mode="r|") as tar:
+            manifest = _manifest(path, tar)
+            _forget(tar)
+            while entry := tar.next():
+                _extract(tar, entry, folder)
+                _forget(tar)
+            while packed.read(_MEGABYTE):  # gzip checks its sum at the very end
+                pass
+    except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValueError, FileExistsError) as error:
+        raise damaged(path, error) from error
+    return manifest
+
+
+def damaged(path: Path, cause: object) -> Invalid:
+    return Invalid(f"{path} is damaged, cut short or no Crewboard archive ({cause}). Nothing was changed.")
+
+
+def _manifest(path: Path, tar: tarfile.TarFile) -> Manifest:
+    first = tar.next()
+    if not first or first.name != _MANIFEST or not first.isfile() or not (content := tar.extractfile(first)):
+        raise ValueError(f"it does not begin with {_MANIFEST}")
+    try:
+        fields = json.loads(content.read(_MEGABYTE))
+        if fields["format"] > FORMAT:
+            raise Invalid(f"{path} was written by a newer Crewboard. Upgrade Crewboard to load it.")
+        boards = [slug(board, "board") for board in fields["boards"]]
+        return Manifest(str(fields["kind"]), str(fields["home"]), str(fields["host"]), boards)
+    except (KeyError, TypeError, AttributeError) as error:
+        raise ValueError(f"{_MANIFEST} is incomplete") from error
+
+
+def _extract(tar: tarfile.TarFile, entry: tarfile.TarInfo, folder: Path) -> None:
+    target, places = folder / entry.name, _LINK_PLACES if entry.issym() else _PLACES
+    plain = not {"", ".", ".."} & set(entry.name.split("/"))
+    if not plain or not places.fullmatch(entry.name) or os.path.realpath(target) != str(target):
+        raise ValueError(f"the entry {entry.name!r} is out of place")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if entry.isdir():
+        target.mkdir(exist_ok=True)
+    elif entry.issym():
+        target.symlink_to(entry.linkname)
+    elif entry.isfile() and (content := tar.extractfile(entry)):
+        with target.open("xb") as file:
+            shutil.copyfileobj(content, file)
+        target.chmod(entry.mode & 0o777 | 0o400)
+        if entry.mtime:
+            os.utime(target, (entry.mtime, entry.mtime))
+    else:
+        raise ValueError(f"the entry {entry.name!r} is no file, folder or link")
