@@ -85,16 +85,20 @@ def keys(session: Session) -> list[str]:
 
 def keep(session: Session, task_id: str, names: Sequence[str]) -> Kept:
     """Check all the files, then copy them to the store. No lock is held meanwhile."""
-    base, within = Path.cwd(), None
+    base, within, supervised = Path.cwd(), None, False
     with session.read() as tx:
         task = session.card(tx, task_id)
         if session.run_id:
-            runs.fence(tx, session.run_id)
+            supervised = bool(runs.fence(tx, session.run_id).worker_pid)
             authority.own_only(session, task, "add files to")
             base = folders.location(session.home, session.board, task)
             within = [base, *handoff.readable(session, tx, task)]
     paths = [filestore.locate(name, base, within, session.settings.file_bytes) for name in names]
-    return [filestore.keep(session.file_store, task.id, path) for path in dict.fromkeys(paths)]
+    kept = [filestore.keep(session.file_store, task.id, path) for path in dict.fromkeys(paths)]
+    if session.settings.files_url and not supervised:  # a supervisor uploads its run's files itself
+        for key, _ in kept:
+            put(session, key, session.file_store / key)
+    return kept
 
 
 def declare(session: Session, tx: Tx, task: Task, kind: str, kept: Kept) -> list[File]:
@@ -106,6 +110,19 @@ def listing(session: Session, tx: Tx, task_id: str) -> list[File]:
     for file in found:
         file.path = str(session.file_store / file.key)
     return found
+
+
+def fetched(session: Session, listed: list[File]) -> list[File]:
+    """Make these files' paths real on this host. One that the store lacks has no path.
+
+    A worker's own calls have no key to the store: its supervisor has fetched what it may read.
+    """
+    for file in listed if session.settings.files_url and not session.run_id else ():
+        try:
+            local(session, file.key)
+        except NotFound:
+            file.path = None
+    return listed
 
 
 @verb(access=Access.WORKER)
@@ -130,7 +147,8 @@ def attachments(session: Session, task_id: str | None = None) -> list[File]:
         task_id: The card. A worker may leave this out.
     """
     with session.read() as tx:
-        return listing(session, tx, session.card(tx, task_id).id)
+        found = listing(session, tx, session.card(tx, task_id).id)
+    return fetched(session, found)
 
 
 @dataclass
@@ -152,4 +170,8 @@ def gc(session: Session, *, older_than: str | float = 0) -> Collected:
     """
     with session.read() as tx:
         unneeded = tasks.several(tx, tallies.unneeded_scratch(tx, tx.now - clock.seconds(older_than)))
-    return Collected([task.id for task in unneeded if workplaces.collect(session, task)])
+    from crewboard.ops import sharing
+
+    return Collected(
+        [task.id for task in unneeded if sharing.collect(session, task) | workplaces.collect(session, task)]
+    )

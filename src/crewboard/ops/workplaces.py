@@ -13,7 +13,7 @@ from crewboard.board import links, runs, tasks, trees
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import CrewboardError, Invalid
 from crewboard.domain.records import Task, Verdict
-from crewboard.domain.states import BlockKind, Ending, Outcome, WorkspaceKind
+from crewboard.domain.states import HANDED_ON, BlockKind, Ending, Outcome, WorkspaceKind
 from crewboard.domain.text import clip
 from crewboard.ops import handoff
 from crewboard.ops.session import DATABASE_URL, Session
@@ -23,8 +23,6 @@ from crewboard.workspaces import folders
 
 if TYPE_CHECKING:
     from crewboard.processes.sandbox import Sandbox
-
-_HANDED_ON = (Outcome.COMPLETED, Outcome.WAITING, Outcome.REVIEW)
 
 
 def choose(session: Session, task: Task, spec: str, branch: str | None, parents: Sequence[str]) -> None:
@@ -102,7 +100,7 @@ def save_run(session: Session, otherwise: Verdict) -> None:
     """Commit the work of a run that hands it on. If that fails, the card is blocked and nothing is handed on."""
     with session.read() as tx:
         run, task = session.own_run(tx), session.card(tx, None)
-    if not run or run.ended_at or (verdict := run.verdict or otherwise).outcome not in _HANDED_ON:
+    if not run or run.ended_at or (verdict := run.verdict or otherwise).outcome not in HANDED_ON:
         return
     try:
         save(session, [task])
@@ -114,7 +112,7 @@ def save_run(session: Session, otherwise: Verdict) -> None:
             reason += f"\n\nThe worker's summary: {clip(verdict.summary, 4000)}"
         held = Verdict(Outcome.BLOCKED, session.current.mask(reason), block_kind=BlockKind.QUESTION)
         with session.unfenced() as tx:
-            if (run := session.own_run(tx)) and not run.ended_at and (run.verdict or verdict).outcome in _HANDED_ON:
+            if (run := session.own_run(tx)) and not run.ended_at and (run.verdict or verdict).outcome in HANDED_ON:
                 runs.update(tx, run, verdict=held)
 
 
