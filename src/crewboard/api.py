@@ -16,6 +16,7 @@ from crewboard.ops import (
     files,
     following,
     graphs,
+    importing,
     hosts,
     memory,
     moving,
@@ -117,6 +118,7 @@ class Board(Session):
     boards_switch = boards.switch_board
     boards_rename = boards.rename_board
     boards_rm = boards.remove_board
+    import_hermes = importing.import_hermes
     boards_export = backups.export_board
     boards_import = backups.import_board
     backup = backups.backup

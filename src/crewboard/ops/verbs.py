@@ -96,6 +96,7 @@ MODULES = [
     "crewboard.ops.memory",
     "crewboard.ops.workflows",
     "crewboard.ops.cron",
+    "crewboard.ops.importing",
     "crewboard.ops.backups",
 ]
 

@@ -17,7 +17,7 @@ _SECTIONS = {
     "Steer": "answer approve request-changes block unblock promote shelve retry reclaim cancel archive pause resume",
     "Be told": "notify-subscribe notify-list notify-unsubscribe",
     "Work a card yourself": "claim heartbeat complete specified",
-    "Run the crew": "gateway dashboard mcp dispatch hosts profiles memory boards config backup restore gc completion",
+    "Run the crew": "gateway dashboard mcp dispatch hosts profiles memory boards config backup restore gc import completion",
 }
 
 

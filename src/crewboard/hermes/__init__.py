@@ -1,0 +1,1 @@
+"""Reading a Hermes home, and putting what it holds into our records. Nothing here writes to that home."""

@@ -1,0 +1,154 @@
+"""Adding a Hermes board to ours. Files are copied first; then its cards appear, and the board pauses, in one step."""
+
+import os
+import shutil
+from functools import partial
+from pathlib import Path
+
+from crewboard.board import arrivals, state, tasks
+from crewboard.board.arrivals import Arrival
+from crewboard.board.connection import Tx
+from crewboard.domain.errors import Conflict, CrewboardError
+from crewboard.domain.records import File, Task
+from crewboard.domain.states import Status, WorkspaceKind
+from crewboard.domain.text import slug
+from crewboard.hermes import boards, cards
+from crewboard.hermes.boards import Card, Source
+from crewboard.ops import files, imported_roles, workplaces
+from crewboard.ops.importing import ImportedBoard
+from crewboard.ops.session import Session
+from crewboard.ops.verbs import cleaned
+from crewboard.profiles import profile
+from crewboard.workspaces import filestore, folders
+
+
+def bring(session: Session, source: Source, memories: imported_roles.Memories) -> ImportedBoard:
+    found, name = boards.read(source, partial(cleaned, mask=session.current.mask)), source.name
+    created = session.catalog.create(slug(source.slug, "board"))
+    notes: list[str] = []
+    with session.on(source.slug) as board:
+        with board.read() as tx:
+            ids = {card.task["id"]: _id(tx, card) for card in found}
+            new = [card for card in found if arrivals.born(tx, ids[card.task["id"]]) is None]
+        coming = [_arrival(board, source, card, ids, notes) for card in new]
+        with board.write() as tx:
+            if created and name:
+                state.rename(tx, name)
+            if coming:
+                state.pause(tx, "it was imported from Hermes", board.actor(tx))
+            _free_keys(tx, coming, notes)
+            numbers = arrivals.admit(tx, coming, "Hermes")
+            remembered = imported_roles.remember(board, memories, notes)
+        for card, one in zip(new, coming, strict=True):
+            _log(board, source, card, one.task, numbers, notes)
+    added = {
+        "card": len(coming),
+        **{kind: sum(len(getattr(one, f"{kind}s")) for one in coming) for kind in ("comment", "run", "event", "file")},
+        "link": sum(len(one.parents) for one in coming),
+        "note": remembered,
+    }
+    assignees = {cards.task(card, "").assignee or "" for card in found} - {"", *profile.names(session.home)}
+    renamed = {old: now for old, now in ids.items() if old != now}
+    return ImportedBoard(board.board, added, len(found) - len(new), renamed, sorted(assignees), notes)
+
+
+def _id(tx: Tx, card: Card) -> str:
+    """A card with the same id and time of creation is this one, from an earlier import."""
+    for task_id in cards.ids(card):
+        if arrivals.born(tx, task_id) in (None, card.task["created_at"]):
+            return task_id
+    raise Conflict(f"No id is free for {card.task['id']}. Import into another KANBAN_HOME.")
+
+
+def _arrival(board: Session, source: Source, card: Card, ids: dict[str, str], notes: list[str]) -> Arrival:
+    task, own = cards.task(card, ids[card.task["id"]]), list[str]()
+    parents = [link["parent_id"] for link in card.links]
+    own += [f"its link to {parent} was dropped, as Hermes has no such card" for parent in parents if parent not in ids]
+    try:
+        own += _workspace(board, source, card, task)
+    except CrewboardError as error:
+        task.workspace_kind = WorkspaceKind.SCRATCH
+        own.append(f"its workspace was not carried over. {error}")
+        cards.hold(task, f"Its workspace was not carried over. {error} Unblocked, it works in a scratch folder.")
+    if not task.ending:
+        lost = {
+            "it was running, and is queued again": card.task["status"] == "running",
+            "it was scheduled, and is blocked until you unblock it": card.task["status"] == "scheduled",
+            "its goal loop was dropped": card.task.get("goal_mode"),
+            "its chat subscription was dropped; `kanban notify-subscribe` makes one": card.subscriptions,
+        }
+        own += [note for note, applies in lost.items() if applies]
+    kept = _files(board, source, card, task, own)
+    notes += [f"{task.id}: {note}" for note in own]
+    return Arrival(
+        task,
+        None if task.status is Status.ARCHIVED else card.task.get("idempotency_key") or None,  # as Hermes frees it
+        [ids[parent] for parent in parents if parent in ids],
+        {run["id"]: cards.run(run) for run in card.runs},
+        cards.comments(card, task.id),
+        cards.events(card, task.id),
+        kept,
+    )
+
+
+def _workspace(board: Session, source: Source, card: Card, task: Task) -> list[str]:
+    kind, path = card.task["workspace_kind"], card.task["workspace_path"]
+    if kind == "scratch":
+        old = source.folder / "workspaces" / Path(card.task["id"]).name
+        if not old.is_dir():
+            return [f"its scratch folder {path} is outside the home, and stays there"] * os.path.isdir(path or "")
+        new = folders.location(board.home, board.board, task)
+        shutil.rmtree(new, ignore_errors=True)  # no card has this id, so it is from an import that was cut short
+        task.workspace_path = str(new)
+        return imported_roles.copy_folder(old, new, links=True)
+    if not path or not os.path.isabs(path):
+        raise Conflict(f"Hermes has no full path for this {kind}.")
+    if kind == "worktree" and not os.path.isfile(f"{path}/.git"):
+        if task.ending or task.started_at:
+            raise Conflict(f"The worktree {path} is gone.")
+        workplaces.choose(board, task, f"worktree:{path}", card.task.get("branch_name"), [])
+        return []
+    if not task.ending and task.started_at and not os.path.isdir(path):
+        raise Conflict(f"The folder {path} is gone.")
+    task.workspace_kind, task.workspace_path = folders.parse(board.home, f"dir:{path}")
+    return [f"its worktree is now the workspace dir:{path}"] * (kind == "worktree")
+
+
+def _files(board: Session, source: Source, card: Card, task: Task, notes: list[str]) -> list[File]:
+    """Each is looked for in the home first, as the path in its row is stale once a home has been moved."""
+    kept = []
+    for row in card.attachments:
+        moved = source.folder / "attachments" / card.task["id"] / Path(row["stored_path"]).name
+        name = str(moved) if moved.exists() else row["stored_path"]
+        try:
+            path = filestore.locate(name, source.folder, None, board.settings.file_bytes)
+        except CrewboardError as error:
+            cause = error if os.path.exists(name) else f"There is no {name}"
+            notes.append(f'its file "{row["filename"]}" was not copied. {cause}')
+            continue
+        files.put(board, key := f"{task.id}/{os.urandom(4).hex()}/{path.name}", path)
+        by = row["uploaded_by"] or "hermes"
+        kind = "artifact" if by == "kanban_complete" else "attachment"
+        kept.append(File(0, task.id, None, kind, path.name, key, path.stat().st_size, by, row["created_at"]))
+    return kept
+
+
+def _free_keys(tx: Tx, coming: list[Arrival], notes: list[str]) -> None:
+    taken = set()
+    for one in reversed(coming):
+        if one.key and (one.key in taken or tasks.with_key(tx, one.key)):
+            notes.append(f'{one.task.id}: its idempotency key "{one.key}" was dropped, as another card has it')
+            one.key = None
+        taken.add(one.key)
+
+
+def _log(board: Session, source: Source, card: Card, task: Task, numbers: dict[int, int], notes: list[str]) -> None:
+    """Hermes keeps one log for all of a card's runs. It becomes the last run's."""
+    old = source.folder / "logs" / f"{Path(card.task['id']).name}.log"
+    if card.runs and old.is_file():
+        new = board.home.log(board.board, task.id, numbers[card.runs[-1]["id"]])
+        try:
+            new.parent.mkdir(parents=True, exist_ok=True)
+            new.write_text(board.current.mask(old.read_text("utf-8", "replace")), "utf-8")
+        except OSError as error:
+            notes.append(f"{task.id}: its log was not copied: {error}")
