@@ -64,18 +64,18 @@ class Boards:
         home.make()
         self._home = home
         self._catalog: Catalog
-        self._server: PostgresCatalog | None = None
         if database_url:
             from crewboard.domain.extras import extra
 
             with extra("postgres"):
                 from crewboard.store.postgres import PostgresCatalog
 
-            self._catalog = self._server = PostgresCatalog(database_url, patience)
+            self._server: PostgresCatalog | None = PostgresCatalog(database_url, patience)
+            self._catalog = self._server
         else:
             from crewboard.store.sqlite import SqliteCatalog
 
-            self._catalog = SqliteCatalog(home, patience)
+            self._catalog, self._server = SqliteCatalog(home, patience), None
 
     def names(self) -> list[str]:
         return sorted({DEFAULT_BOARD, *self._catalog.names()})

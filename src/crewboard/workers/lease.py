@@ -1,4 +1,4 @@
-"""Keeping a run's lease and its time limit, beside the body, so that a slow model or tool is never taken for a stall."""
+"""Keeping a run's lease and time limit beside the body, so that a slow model or tool is never taken for a stall."""
 
 import os
 import signal
