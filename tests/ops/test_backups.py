@@ -10,12 +10,18 @@ import tracemalloc
 import pytest
 
 from crewboard import Board, CrewboardError
-from crewboard.board import inbox, notices
+from crewboard.board import hosts, inbox, notices
 from crewboard.domain.chat import Address, Incoming
 from crewboard.store import database, transfer
 from tests.support.cli import until
 
 CHAT = Address("telegram", "7", "")
+
+
+@pytest.fixture
+def board(home):
+    with Board() as opened:
+        yield opened
 
 
 def everything(board):
@@ -31,14 +37,14 @@ def tree(folder):
 
 def fill(board, tmp_path):
     board.profiles_create("writer")
-    first = board.create("调研 “Bob’s” 100% plan?", assignee="writer", body="a\r\nb\u2028c \\ 😀", priority=2**40)
+    first = board.create("调研 “Bob’s” 100% plan?", assignee="writer", body="a\r\nb\u2028c \\ 😀", priority=-7)
     second = board.create("Write", assignee="writer", parents=[first.id])
     (tmp_path / "数据.bin").write_bytes(bytes(range(256)))
     board.attach(first.id, str(tmp_path / "数据.bin"))
     board.comment(second.id, "Keep it short")
     board.claim(first.id)
     board.complete(first.id, summary="Found three", metadata={"share": 0.1})
-    board.memory_add("writer", "Use short words")
+    board.memory_add("Use short words", profile="writer")
     return first, second
 
 
@@ -80,6 +86,7 @@ def test_an_export_into_postgresql_and_back_is_equal(board, home, tmp_path, post
                 tmp_path / "fleet/boards/工作-1/workspaces" / first.id
             )
             assert moved.comment(first.id, "New").id == 252
+            moved.resume()
             assert moved.claim(moved.create("Next").id).current_run_id == 2
 
     board.boards_import(str(tmp_path / "back.tar.gz"), as_slug="work")
@@ -100,7 +107,7 @@ def test_a_backup_taken_under_load_restores_whole(database_kind, kanban, home, t
 
     def load():
         with Board() as own:
-            while not stop.is_set():
+            while not stop.wait(0.005):
                 with own.write():
                     parent = own.create("Parent", assignee="shell")
                     own.create("Child", assignee="shell", parents=[parent.id])
@@ -176,7 +183,8 @@ def test_a_restored_home_has_no_keys_follows_its_new_place_and_does_nothing_unas
         assert card.workspace_path == str(new / "boards/default/workspaces" / card.id)
         assert os.access(f"{card.workspace_path}/run.sh", os.X_OK)
         assert os.path.islink(f"{card.workspace_path}/keys")
-        assert copy.show(shared.id).task.workspace_path == str(new / "threads/chat")
+        card = copy.show(shared.id).task
+        assert (card.workspace_path, card.host) == (str(new / "threads/chat"), copy.home.host)
         with copy.read() as tx:
             assert notices.waiting_addresses(tx) == inbox.waiting_addresses(tx) == []
             [(next_at, work)] = tx.rows("SELECT next_at, work FROM schedules")
@@ -270,24 +278,37 @@ def test_a_later_release_loads_an_archive_through_its_migrations(board, tmp_path
         assert tx.value("SELECT shout FROM tasks") == "OLD"
 
 
-def test_files_that_are_only_in_the_shared_store_travel_too(home, tmp_path, monkeypatch):
-    from crewboard.ops import files
+def test_files_go_into_a_shared_store_and_come_out_of_it(board, home, tmp_path, monkeypatch):
+    first, _ = fill(board, tmp_path)
+    (home / "boards/default/workspaces" / first.id / "draft.md").write_text("draft")
+    (log := board.home.log("default", first.id, 1)).parent.mkdir(exist_ok=True)
+    log.write_text("a log")
+    key = board.attachments(first.id)[0].key
+    board.boards_export("default", str(tmp_path / "in"))
+    (tmp_path / "store").mkdir()
+    with monkeypatch.context() as patch:
+        patch.setenv("KANBAN_FILES_URL", str(tmp_path / "store"))
+        with Board(home=tmp_path / "sharing") as sharing:
+            sharing.boards_import(str(tmp_path / "in"), as_slug="moved")
+            for part in ("files", "workspaces", "logs"):
+                shutil.rmtree(tmp_path / "sharing/boards/moved" / part)
+            assert sharing.boards_export("moved", str(tmp_path / "out")).missing == []
+            shutil.rmtree(tmp_path / "store/moved/files")
+            assert sharing.boards_export("moved", str(tmp_path / "short")).missing == [f"moved/{key}"]
+    board.boards_import(str(tmp_path / "out"))
+    back = {name: content for name, content in tree(home / "boards/moved").items() if ".versions" not in name}
+    assert back == tree(home / "boards/default")
+    assert len(back) == 3
 
-    for name in ("first", "second"):
-        (tmp_path / name).mkdir()
-    monkeypatch.setenv("KANBAN_FILES_URL", str(tmp_path / "first"))
+
+def test_nothing_is_loaded_while_another_host_is_up(postgres_url, tmp_path):
     with Board() as board:
-        first, _ = fill(board, tmp_path)
-        key = board.attachments(first.id)[0].key
-        files.put(board, key, tmp_path / "数据.bin")
-        shutil.rmtree(board.file_store)
-        assert board.boards_export("default", str(tmp_path / "out")).missing == []
-        shutil.rmtree(tmp_path / "first/default/files")
-        assert board.boards_export("default", str(tmp_path / "short")).missing == [f"default/{key}"]
-    monkeypatch.setenv("KANBAN_FILES_URL", str(tmp_path / "second"))
-    with Board(home=tmp_path / "new") as copy:
-        copy.boards_import(str(tmp_path / "out"), as_slug="moved")
-    assert (tmp_path / "second/moved/files" / key).read_bytes() == bytes(range(256))
+        with board.write() as tx:
+            hosts.register(tx, hosts.Host("gpu-box", "up", 2, None))
+        board.backup(file := str(tmp_path / "crew.tar.gz"))
+        with pytest.raises(CrewboardError, match="running on gpu-box"):
+            board.restore(file, replace=True)
+    assert b"gpu-box" not in gzip.decompress((tmp_path / "crew.tar.gz").read_bytes())
 
 
 def test_memory_does_not_grow_with_the_board(board, home, tmp_path):

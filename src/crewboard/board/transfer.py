@@ -40,10 +40,12 @@ def card_count(tx: Tx) -> int:
     return int(tx.value("SELECT COUNT(*) FROM tasks"))
 
 
-def quieten(tx: Tx, reason: str, by: str) -> list[str]:
+def quieten(tx: Tx, reason: str, by: str, home_host: str) -> list[str]:
     """The original may have gone on working, so the copy does nothing unasked. Returns the schedules it paused."""
     state.pause(tx, reason, by)
     for run in runs.live(tx):
+        if run.verdict and not run.verdict.by and (tx.settings.files_url or run.host != home_host):
+            runs.update(tx, run, verdict=None)  # the files that it speaks of may not have left its host
         attempts.finish(tx, run.id, Verdict(Outcome.RECLAIMED, error=f"The run was live when {reason}.", by=by))
     unsent = f"Not sent, because {reason}."
     tx.rows("UPDATE outbox SET closed_at = ?, failed = 1, error = ? WHERE closed_at IS NULL", tx.now, unsent)
@@ -57,6 +59,14 @@ def quieten(tx: Tx, reason: str, by: str) -> list[str]:
 def move_workspaces(tx: Tx, folder: Path) -> None:
     sql = "UPDATE tasks SET workspace_path = ? || id WHERE workspace_kind <> 'dir' AND workspace_path IS NOT NULL"
     tx.rows(sql, f"{folder}/")
+
+
+def move_host(tx: Tx, old: str, new: str) -> None:
+    """Work that was tied to the home that wrote the archive is tied to this one."""
+    tx.rows("UPDATE tasks SET host = ? WHERE host = ?", new, old)
+    for schedule in schedules.everything(tx):
+        if schedule.work.get("host") == old:
+            schedules.update(tx, schedule, work={**schedule.work, "host": new})
 
 
 def move_shared_folders(tx: Tx, old: Path, new: Path) -> None:

@@ -1,4 +1,4 @@
-"""Verbs that put a home or a board into one file, and take it out again. docs/backup.md has the rules."""
+"""Verbs that put a home or a board into one file, and take it out again. The rules are in docs/backup.md."""
 
 import os
 from dataclasses import dataclass

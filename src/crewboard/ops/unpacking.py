@@ -1,20 +1,23 @@
 """Loading an archive. All of it is unpacked, checked and loaded out of sight before anything in the home is touched."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 
-from crewboard.board import transfer
-from crewboard.board.connection import REOPEN
+from crewboard.board import hosts, runs, tasks, transfer
+from crewboard.board.connection import REOPEN, Tx
 from crewboard.domain.errors import Conflict, Invalid, StorageError
+from crewboard.domain.states import WorkspaceKind
 from crewboard.ops import files
 from crewboard.ops.boards import removal_label
 from crewboard.ops.session import DATABASE_URL, Session
 from crewboard.processes import seats
 from crewboard.settings.home import DEFAULT_BOARD, Home
-from crewboard.workspaces import archive
+from crewboard.workspaces import archive, snapshots
+from crewboard.workspaces.shared import Store
 
 Board = tuple[str, int, list[str]]  # its name, how many cards it has, and the schedules that were paused
 
@@ -52,13 +55,18 @@ def import_board(session: Session, path: Path, name: str | None) -> tuple[list[B
 
 @contextmanager
 def _unpacked(session: Session, path: Path) -> Iterator[tuple[Home, archive.Manifest]]:
-    """The archive's contents, which are laid out as a home is. No gateway can start meanwhile."""
+    """The archive's contents, which are laid out as a home is. No gateway can start here meanwhile."""
     session.home.make()
     with ExitStack() as stack:
         for name in (seats.GATEWAY, seats.DISPATCHER):
             if not (seat := seats.Seat(session.home, name)).take():
                 raise Conflict(f"A {name} is running for {session.home.path}. Stop it first: kanban gateway stop")
             stack.callback(seat.leave)
+        if session.in_fleet:
+            with session.on(DEFAULT_BOARD) as first, first.read() as tx:
+                up = [host.name for host in hosts.known(tx) if host.state != "down" and host.name != session.home.host]
+            if up:
+                raise Conflict(f"A gateway is running on {', '.join(up)}. Stop it first: kanban gateway stop")
         staged = Home(stack.enter_context(TemporaryDirectory(dir=session.home.path, prefix=".incoming-")))
         yield staged, archive.unpack(path, staged.path)
 
@@ -81,6 +89,7 @@ def _load(
     home, url, loaded, aside = session.home, session.current.variables.get(DATABASE_URL), [], []
     reason = "the board was restored" if manifest.kind == "backup" else "the board was imported"
     with ExitStack() as undo:
+        open_boards: dict[str, Tx] = {}
         drafts = {old: undo.enter_context(ExitStack()) for old in names}
         for old, board in names.items():
             (folder := staged.boards / old).mkdir(parents=True, exist_ok=True)
@@ -92,9 +101,14 @@ def _load(
             transfer.move_workspaces(tx, home.workspaces(board))
             if manifest.kind == "backup":
                 transfer.move_shared_folders(tx, Path(manifest.home, home.threads.name), home.threads)
-            loaded.append((board, transfer.card_count(tx), transfer.quieten(tx, reason, session.actor(tx))))
-        for old, board in names.items():
-            _share(session, staged, old, board)
+            paused = transfer.quieten(tx, reason, session.actor(tx), manifest.host)
+            transfer.move_host(tx, manifest.host, home.host)
+            _gather(tx, staged, old)
+            loaded.append((board, transfer.card_count(tx), paused))
+            open_boards[old] = tx
+        if store := files.shared_store(session):
+            for old, tx in open_boards.items():
+                _share(tx, store, staged, old)
         os.sync()
         session.close()
         for old, board in names.items():
@@ -106,15 +120,38 @@ def _load(
     return loaded, aside
 
 
-def _share(session: Session, staged: Home, old: str, board: str) -> None:
-    """Other hosts need the board's files too. What the shared store has already stays as it is."""
-    if not (store := files.shared_store(session)):
-        return
-    for prefix, folder in ((f"{board}/files", staged.files(old)), (board, staged.path / "shared" / old)):
-        for parent, _, names in os.walk(folder):
+def _gather(tx: Tx, staged: Home, old: str) -> None:
+    """Turn what came from a shared store into plain logs and folders, which need no store."""
+    stored = staged.path / "shared" / old
+    for log in stored.glob("logs/*"):
+        if not (target := staged.boards / old / "logs" / log.name).exists():
+            target.parent.mkdir(exist_ok=True)
+            os.link(log, target)
+    for card in stored.glob("snapshots/*"):
+        latest = max((run.id for run in runs.of(tx, card.name) if run.snapshot_bytes is not None), default=0)
+        with snapshots.version(folder := staged.workspaces(old) / card.name) as held:
+            if (snapshot := card / f"{latest}.tar").is_file() and (held.get() < latest or not folder.is_dir()):
+                snapshots.unpack(snapshot, folder, sys.maxsize)
+                held.set(latest)
+
+
+def _share(tx: Tx, store: Store, staged: Home, old: str) -> None:
+    """Other hosts need the board's files too. What the store has already stays as it is."""
+    stored = staged.path / "shared" / old
+    for top, part in ((staged.boards / old, "files"), (staged.boards / old, "logs"), (stored, "snapshots")):
+        for parent, _, names in os.walk(top / part):
             for name in names:
                 with (path := Path(parent, name)).open("rb") as file:
-                    store.put(f"{prefix}/{path.relative_to(folder)}", file, once=True)
+                    store.put(f"{tx.board}/{path.relative_to(top)}", file, once=True)
+    for folder in staged.workspaces(old).glob("*"):
+        last = next(iter(runs.newest(tx, folder.name, 1)), None)
+        if not last or last.snapshot_bytes == 0 or (stored / "snapshots" / folder.name).exists():
+            continue
+        if tasks.get(tx, folder.name).workspace_kind is WorkspaceKind.SCRATCH:
+            with TemporaryFile(dir=staged.path) as packed:
+                runs.update(tx, last, snapshot_bytes=snapshots.pack(folder, packed, sys.maxsize))
+                packed.seek(0)
+                store.put(f"{tx.board}/snapshots/{folder.name}/{last.id}.tar", packed, once=True)
 
 
 def _make_room(session: Session, board: str) -> list[str]:

@@ -44,7 +44,7 @@ class Writer:
 
     def add(self, name: str, source: IO[bytes], mode: int = 0o600, modified: float = 0) -> None:
         """A tar header states the size first, so a file that may be changing is copied before it is measured."""
-        with SpooledTemporaryFile(_MEGABYTE, dir=self._spool) as copy:
+        with SpooledTemporaryFile(_MEGABYTE, dir=str(self._spool)) as copy:
             shutil.copyfileobj(source, copy)
             entry = tarfile.TarInfo(name)
             entry.size, entry.mode, entry.mtime = copy.tell(), mode, int(modified)
