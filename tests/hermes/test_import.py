@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from crewboard import Board, CrewboardError
+from crewboard.ops import sharing
 from tests.support.kernel import board, on_sqlite  # noqa: F401
 
 # ruff: noqa: F811
@@ -159,6 +160,12 @@ def test_a_home_arrives_whole_once_and_is_left_untouched(board, old, source, hom
     assert board.show(t(2)).task.status == "ready"
     assert [Path(file.path).read_text() for file in board.attachments(moved)] == ["report"]
     assert len([*(tmp_path / "share").rglob("报告.txt")]) == 1
+    with Board(home=tmp_path / "other host") as other:
+        if other.in_fleet:
+            other.config_set("files_url", str(tmp_path / "share"))
+            sharing.fetch(other, shown.task)
+            assert (other.home.workspaces("default") / moved / "deep/notes.md").read_text() == "notes"
+            assert "".join(other.log(moved)) == "logged"
     assert Path(shown.task.workspace_path, "deep/notes.md").read_text() == "notes"
     assert "".join(board.log(moved)) == "logged"
     assert [(one.slug, one.name, bool(one.paused)) for one in board.boards_list()][1] == ("site", "The site", True)
@@ -181,6 +188,11 @@ def test_a_home_arrives_whole_once_and_is_left_untouched(board, old, source, hom
     assert not any(number for one in again.boards for number in one.added.values())
     assert (board.events(), board.stats().paused, len(board.memory_list())) == (events, None, 1)
     assert contents(old) == before
+
+    assert "has changed" not in str(again)
+    with closing(sqlite3.connect(old / "kanban.db")) as later, later:
+        later.execute("INSERT INTO task_events VALUES (?, NULL, 'completed', NULL, 9e9)", [t(2)])
+    assert f"{t(2)}: it has changed in Hermes" in str(board.import_hermes(str(old)))
 
 
 @on_sqlite

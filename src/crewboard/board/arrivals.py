@@ -32,6 +32,11 @@ def born(tx: Tx, task_id: str) -> float | None:
     return created_at
 
 
+def imported_at(tx: Tx, task_id: str) -> float | None:
+    at: float | None = tx.value("SELECT created_at FROM events WHERE task_id = ? AND kind = 'imported'", task_id)
+    return at
+
+
 def admit(tx: Tx, arrivals: Sequence[Arrival], origin: str) -> dict[int, int]:
     """Returns the new id of each run."""
     numbers: dict[Any, int] = {}
@@ -48,7 +53,7 @@ def admit(tx: Tx, arrivals: Sequence[Arrival], origin: str) -> dict[int, int]:
     ):
         for record in sorted(past, key=lambda record: record.created_at):
             values = {column: getattr(record, column) for column in table.columns if column != "id"}
-            table.insert(tx, **values | {"run_id": numbers.get(record.run_id)})
+            table.insert(tx, **values | {"run_id": numbers.get(values["run_id"])})
     link = """INSERT INTO links (parent_id, child_id, met)
               SELECT id, ?, CASE WHEN ending = 'succeeded' THEN 1 ELSE 0 END FROM tasks WHERE id = ?"""
     tx.many(link, [(one.task.id, parent) for one in arrivals for parent in one.parents])

@@ -13,6 +13,7 @@ _OUTCOMES = {
     "stale": Outcome.STALLED,
     "scheduled": Outcome.BLOCKED,
 }
+_INTERNAL = ("run_id", "result_len", "len")  # payload keys that would read as stray numbers
 _REOPENINGS = ("claimed", "promoted", "blocked", "unblocked", "scheduled", "status")
 
 
@@ -115,6 +116,8 @@ def comments(card: Card, task_id: str) -> list[Comment]:
 
 def events(card: Card, task_id: str) -> list[Event]:
     def payload(row: Row) -> Row:
-        return {key: value for key, value in mapping(row["payload"]).items() if value is not None and key != "run_id"}
+        return {
+            key: value for key, value in mapping(row["payload"]).items() if value is not None and key not in _INTERNAL
+        }
 
     return [Event(0, task_id, row.get("run_id"), row["kind"], payload(row), row["created_at"]) for row in card.events]

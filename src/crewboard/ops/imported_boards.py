@@ -14,12 +14,14 @@ from crewboard.domain.states import Status, WorkspaceKind
 from crewboard.domain.text import slug
 from crewboard.hermes import boards, cards
 from crewboard.hermes.boards import Card, Source
-from crewboard.ops import files, imported_roles, workplaces
+from crewboard.ops import files, imported_roles, sharing, workplaces
 from crewboard.ops.importing import ImportedBoard
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import cleaned
 from crewboard.profiles import profile
 from crewboard.workspaces import filestore, folders
+
+_OVERTAKEN = "it has changed in Hermes since it was imported; the card here stays as it is"
 
 
 def bring(session: Session, source: Source, memories: imported_roles.Memories) -> ImportedBoard:
@@ -30,6 +32,7 @@ def bring(session: Session, source: Source, memories: imported_roles.Memories) -
         with board.read() as tx:
             ids = {card.task["id"]: _id(tx, card) for card in found}
             new = [card for card in found if arrivals.born(tx, ids[card.task["id"]]) is None]
+            notes += [f"{card.task['id']}: {_OVERTAKEN}" for card in found if _has_changed(tx, card, ids)]
         coming = [_arrival(board, source, card, ids, notes) for card in new]
         with board.write() as tx:
             if created and name:
@@ -40,7 +43,11 @@ def bring(session: Session, source: Source, memories: imported_roles.Memories) -
             numbers = arrivals.admit(tx, coming, "Hermes")
             remembered = imported_roles.remember(board, memories, notes)
         for card, one in zip(new, coming, strict=True):
-            _log(board, source, card, one.task, numbers, notes)
+            try:
+                if card.runs:
+                    _last_run(board, source, card, one.task, numbers[card.runs[-1]["id"]])
+            except (CrewboardError, OSError) as error:
+                notes.append(f"{one.task.id}: its log or scratch files were not copied or shared. {error}")
     added = {
         "card": len(coming),
         **{kind: sum(len(getattr(one, f"{kind}s")) for one in coming) for kind in ("comment", "run", "event", "file")},
@@ -60,6 +67,11 @@ def _id(tx: Tx, card: Card) -> str:
     raise Conflict(f"No id is free for {card.task['id']}. Import into another KANBAN_HOME.")
 
 
+def _has_changed(tx: Tx, card: Card, ids: dict[str, str]) -> bool:
+    came = arrivals.imported_at(tx, ids[card.task["id"]])
+    return came is not None and any(event["created_at"] > came for event in card.events)
+
+
 def _arrival(board: Session, source: Source, card: Card, ids: dict[str, str], notes: list[str]) -> Arrival:
     task, own = cards.task(card, ids[card.task["id"]]), list[str]()
     parents = [link["parent_id"] for link in card.links]
@@ -70,6 +82,8 @@ def _arrival(board: Session, source: Source, card: Card, ids: dict[str, str], no
         task.workspace_kind = WorkspaceKind.SCRATCH
         own.append(f"its workspace was not carried over. {error}")
         cards.hold(task, f"Its workspace was not carried over. {error} Unblocked, it works in a scratch folder.")
+    if task.workspace_kind is not WorkspaceKind.SCRATCH or (task.workspace_path and not card.runs):
+        task.host = board.home.host  # no other host has its files
     if not task.ending:
         lost = {
             "it was running, and is queued again": card.task["status"] == "running",
@@ -142,13 +156,10 @@ def _free_keys(tx: Tx, coming: list[Arrival], notes: list[str]) -> None:
         taken.add(one.key)
 
 
-def _log(board: Session, source: Source, card: Card, task: Task, numbers: dict[int, int], notes: list[str]) -> None:
-    """Hermes keeps one log for all of a card's runs. It becomes the last run's."""
-    old = source.folder / "logs" / f"{Path(card.task['id']).name}.log"
-    if card.runs and old.is_file():
-        new = board.home.log(board.board, task.id, numbers[card.runs[-1]["id"]])
-        try:
-            new.parent.mkdir(parents=True, exist_ok=True)
-            new.write_text(board.current.mask(old.read_text("utf-8", "replace")), "utf-8")
-        except OSError as error:
-            notes.append(f"{task.id}: its log was not copied: {error}")
+def _last_run(board: Session, source: Source, card: Card, task: Task, run_id: int) -> None:
+    """Hermes keeps one log for all of a card's runs. It becomes the last run's, as do the scratch files."""
+    if (old := source.folder / "logs" / f"{Path(card.task['id']).name}.log").is_file():
+        new = board.home.log(board.board, task.id, run_id)
+        new.parent.mkdir(parents=True, exist_ok=True)
+        new.write_text(board.current.mask(old.read_text("utf-8", "replace")), "utf-8")
+    sharing.adopt(board, task, run_id)

@@ -7,7 +7,7 @@ that a run uploads after it was ended elsewhere is never recorded, and so never 
 import io
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
 
@@ -117,6 +117,21 @@ def save(session: Session, run_id: int, otherwise: Verdict) -> int | None:
         return None
 
 
+def adopt(session: Session, task: Task, run_id: int) -> None:
+    """Upload the log and scratch folder that this host has, as what an imported run left."""
+    if not session.settings.files_url:
+        return
+    with session.read() as tx:
+        run = next(run for run in runs.of(tx, task.id) if run.id == run_id)
+    put_log(session, run)
+    if task.workspace_kind is WorkspaceKind.SCRATCH and task.workspace_path:
+        with snapshots.version(folders.location(session.home, session.board, task)) as held:
+            held.set(run.id)
+        size = _put_workspace(session, task, run)
+        with session.write() as tx:
+            runs.update(tx, run, snapshot_bytes=size)
+
+
 def _put_workspace(session: Session, task: Task, run: Run) -> int | None:
     if task.workspace_kind is not WorkspaceKind.SCRATCH or not (store := stored.shared_store(session)):
         return 0
@@ -130,7 +145,7 @@ def _put_workspace(session: Session, task: Task, run: Run) -> int | None:
         return size
 
 
-def put_files(session: Session, run: Run, done: Sequence[str] = ()) -> list[str]:
+def put_files(session: Session, run: Run, done: Container[str] = ()) -> list[str]:
     """Upload the files that a run has declared, except `done`. Its own `kanban` calls have no key to the store."""
     with session.read() as tx:
         keys = [file.key for file in files.of(tx, run.task_id) if file.run_id == run.id and file.key not in done]
