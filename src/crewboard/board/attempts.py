@@ -82,7 +82,7 @@ def _delivered(tx: Tx, run: Run, verdict: Verdict) -> Verdict:
     if shared or verdict.by or verdict.outcome not in HANDED_ON:
         return verdict
     files.drop_artifacts(tx, run)
-    return Verdict(Outcome.CRASHED, verdict.summary, f"The run's files on {run.host} did not reach the file store.")
+    return Verdict(Outcome.RECLAIMED, verdict.summary, f"The run's files on {run.host} did not reach the file store.")
 
 
 def finish(tx: Tx, run_id: int, otherwise: Verdict, snapshot_bytes: int | None = None) -> None:

@@ -32,8 +32,8 @@ def begin(session: Session, task: Task, run: Run) -> None:
 
 def _keep_sending(session: Session, run: Run) -> None:
     path, sent = session.home.log(session.board, run.task_id, run.id), 0
-    files: list[str] = []
-    size = 0
+    folder, size = session.file_store / run.task_id, 0
+    files = {f"{run.task_id}/{file.parent.name}/{file.name}" for file in folder.glob("*/*")}
     while not _over.wait(sharing.LOG_SECONDS + size / 1e6):  # a long log is sent less often
         with _sending, suppress(CrewboardError, OSError):  # all of it is sent again when the run ends
             if _over.is_set():
@@ -41,7 +41,9 @@ def _keep_sending(session: Session, run: Run) -> None:
             if (status := path.stat()).st_mtime_ns != sent:
                 sharing.put_log(session, run)
                 sent, size = status.st_mtime_ns, status.st_size
-            files += sharing.put_files(session, run, files)
+            if sum(1 for _ in folder.glob("*/*")) > len(files):  # asking the board would hold a connection
+                files.update(sharing.put_files(session, run, files))
+                session.rest()
 
 
 def stop() -> None:
