@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -113,14 +114,16 @@ def listing(session: Session, tx: Tx, task_id: str) -> list[File]:
 
 
 def fetched(session: Session, listed: list[File]) -> list[File]:
-    """Make these files' paths real on this host. One that the store lacks has no path.
-
-    A worker's own calls have no key to the store: its supervisor has fetched what it may read.
-    """
-    for file in listed if session.settings.files_url and not session.run_id else ():
-        try:
-            local(session, file.key)
-        except NotFound:
+    """Make these files' paths real on this host. One that cannot be had has no path."""
+    if not (url := session.settings.files_url):
+        return listed
+    # A worker's program may have no key to the bucket. Its supervisor has fetched what it started with.
+    keyless = session.run_id and url.lower().startswith("s3:") and "AWS_ACCESS_KEY_ID" not in session.current.variables
+    for file in listed:
+        if not keyless:
+            with suppress(NotFound):
+                local(session, file.key)
+        if not (session.file_store / file.key).is_file():
             file.path = None
     return listed
 

@@ -1,0 +1,162 @@
+"""Files between two hosts that share a database and a store."""
+
+import os
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+
+from crewboard import Board
+from crewboard.board import attempts, tasks, transcripts
+from crewboard.domain.errors import Invalid, NotFound, StorageError
+from crewboard.domain.records import Verdict
+from crewboard.domain.states import Outcome
+from crewboard.ops import files, progress, sharing, workplaces
+from tests.support.cli import until
+from tests.support.fleet import Host
+from tests.support.workers import HELD, now, outcomes, reaches, release, working, workspace
+
+
+@pytest.fixture
+def store(tmp_path):
+    (tmp_path / "store").mkdir()
+    return tmp_path / "store"
+
+
+@pytest.fixture
+def pair(postgres_url, store, tmp_path, monkeypatch):
+    monkeypatch.setenv("KANBAN_FILES_URL", str(store))
+    with Board(home=tmp_path / "one") as one, Board(home=tmp_path / "two") as two:
+        yield one, two
+
+
+class Attempt:
+    """A run that the test takes through a supervisor's steps."""
+
+    def __init__(self, board, card):
+        with board.write() as tx:
+            task = tasks.get(tx, card.id)
+            tasks.TASKS.update(tx, task, assignee="maker")
+            self.run = attempts.claim(tx, task, str(workspace(board, card)), 60, attempts.Worker(board.home.host, 1, 0))
+        self.board = Board(home=board.home, run_id=self.run.id)
+        sharing.begin(self.board, task, self.run)
+        self.folder = workplaces.prepare(self.board, task)
+        with board.read() as tx:
+            self.found = transcripts.of(tx, card.id), sorted(os.listdir(self.folder))
+
+    def step(self, name):
+        (self.folder / name).write_text(name)
+        progress.save(self.board, [name])
+        return self
+
+    def end(self, outcome=Outcome.RECLAIMED, *, lost=False):
+        verdict = Verdict(outcome)
+        with self.board:
+            progress.finish(self.board, verdict, None if lost else sharing.save(self.board, self.run.id, verdict))
+
+
+def test_a_retry_resumes_only_with_the_files_that_its_steps_made(pair):
+    one, two = pair
+    card = one.create("travels")
+
+    def attempt(board, found):
+        assert (started := Attempt(board, card)).found == found
+        return started
+
+    attempt(one, ([], [])).step("a").end()
+    moved = attempt(two, (["a"], ["a"]))
+    (moved.folder / "a").unlink()
+    moved.step("b").end()
+    attempt(one, (["a", "b"], ["b"])).step("c").end(lost=True)  # its stale folder gave way
+    attempt(one, (["a", "b", "c"], ["b", "c"])).step("d").end(lost=True)  # its newer folder did not
+    attempt(two, ([], ["b"])).end()
+
+
+def test_work_whose_host_was_lost_before_the_upload_runs_again(pair):
+    one, two = pair
+    card = one.create("lost")
+    attempt = Attempt(one, card).step("a")
+    attempt.board.complete(artifacts=["a"])
+    attempt.board.close()
+    two.end_runs([attempt.run], Verdict(Outcome.RECLAIMED))
+    assert (now(two, card).status, two.attachments(card.id)) == ("ready", [])
+    assert "did not reach the file store" in two.runs(card.id)[0].error
+
+
+def test_a_missing_or_oversized_workspace_is_never_an_empty_handoff(pair, store):
+    one, two = pair
+    parent = one.create("parent")
+    child = one.create("child", parents=[parent.id])
+    Attempt(one, parent).step("a").end(Outcome.COMPLETED)
+    shutil.rmtree(store / "default/snapshots")
+    with pytest.raises(NotFound, match=f"workspace of {parent.id} is not in the file store"):
+        two.context(child.id)
+    one.config_set("scratch_bytes", "100")
+    Attempt(one, child).step("b").end(Outcome.COMPLETED)
+    assert "scratch_bytes" in now(one, child).block_reason
+
+
+def test_gc_removes_snapshots_from_any_host(pair, store):
+    one, two = pair
+    Attempt(one, card := one.create("old")).step("a").end(Outcome.COMPLETED)
+    assert (two.gc().workspaces, len([*store.rglob("*.tar")])) == ([], 1)
+    one.archive(card.id)
+    assert (two.gc().workspaces, [*store.rglob("*.tar")]) == ([card.id], [])
+    assert (one.gc().workspaces, two.gc().workspaces) == ([card.id], [])
+
+
+def test_a_store_that_cannot_be_used_says_why(s3, tmp_path):
+    def identity(**changes):
+        return files.identity(Board(private={**variables, **changes}))
+
+    variables = s3.fresh()
+    assert identity() == identity() != identity(**s3.fresh())
+    assert files.identity(Board()) is None
+    for changes, error, words in [
+        ({"KANBAN_FILES_URL": "s3://absent"}, StorageError, "NoSuchBucket"),
+        ({"AWS_SECRET_ACCESS_KEY": "wrong"}, StorageError, "SignatureDoesNotMatch"),
+        ({"KANBAN_FILES_URL": str(tmp_path / "unmounted")}, StorageError, "no such folder"),
+        ({"KANBAN_FILES_URL": "crew-files"}, Invalid, "Write s3://"),
+    ]:
+        with pytest.raises(error, match=words):
+            identity(**changes)
+
+
+def test_another_host_sees_a_runs_log_and_files_and_its_programs_no_key(postgres_url, s3, kanban, tmp_path):
+    shared = s3.fresh()
+    busy, other = (Host(kanban, tmp_path / name, shared) for name in ("busy", "other"))
+    busy("profiles", "create", "maker", "--command", f"env > seen; cat ../../files/*/*/*; {HELD}")
+    busy.start()
+    (note := tmp_path / "报告 #1%.txt").write_text("from afar\n")
+    card = other.board.create("work")
+    other.board.attach(card.id, str(note))
+    other.board.assign(card.id, "maker")
+    run, _ = working(busy.board, card)
+    until(lambda: "from afar" in "".join(other.board.log(card.id)), "the live log")
+    os.kill(run.worker_pid, signal.SIGKILL)
+    working(busy.board, card, 2)
+    assert other.board.runs(card.id)[0].snapshot_bytes
+    release(busy.board, card)
+    assert "finished" in other("log", card.id)
+    child = other.board.create("child", parents=[card.id])
+    assert f"Workspace: {workspace(other.board, card)}\n" in other("context", child.id)
+    assert "AWS_" not in (workspace(other.board, card) / "seen").read_text()
+    shutil.rmtree(other.board.file_store)
+    assert Path(other.board.attachments(card.id)[0].path).read_text() == "from afar\n"
+    kanban.close()
+
+
+def test_finished_work_waits_for_the_store(kanban, store, tmp_path):
+    board = Board()
+    board.config_set("files_url", str(store))
+    kanban("profiles", "create", "maker", "--command", HELD)
+    kanban.gateway()
+    working(board, card := board.create("work", assignee="maker"))
+    store.rename(tmp_path / "away")
+    (workspace(board, card) / "go").touch()
+    until(lambda: "cannot be used" in (board.runs(card.id)[0].step or ""), "the reason")
+    assert now(board, card).status == "running"
+    (tmp_path / "away").rename(store)
+    reaches(board, card, "done")
+    assert (outcomes(board, card), len([*store.rglob("*.tar")])) == (["completed"], 1)
