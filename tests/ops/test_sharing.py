@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -61,7 +62,8 @@ def test_a_retry_resumes_only_with_the_files_that_its_steps_made(pair):
     card = one.create("travels")
 
     def attempt(board, found):
-        assert (started := Attempt(board, card)).found == found
+        started = Attempt(board, card)
+        assert started.found == found
         return started
 
     attempt(one, ([], [])).step("a").end()
@@ -82,6 +84,19 @@ def test_work_whose_host_was_lost_before_the_upload_runs_again(pair):
     two.end_runs([attempt.run], Verdict(Outcome.RECLAIMED))
     assert (now(two, card).status, two.attachments(card.id)) == ("ready", [])
     assert "did not reach the file store" in two.runs(card.id)[0].error
+
+
+def test_a_workers_call_waits_for_a_database_that_is_restarting(pair, postgres, monkeypatch):
+    one, _ = pair
+    attempt = Attempt(one, card := one.create("patient"))
+    attempt.board.close()
+    postgres.stop()
+    monkeypatch.setattr(
+        "crewboard.ops.session.time", SimpleNamespace(monotonic=float, sleep=lambda _: postgres.start())
+    )
+    with attempt.board:
+        attempt.board.comment(card.id, "still here")
+    assert [comment.body for comment in one.show(card.id).comments] == ["still here"]
 
 
 def test_a_missing_or_oversized_workspace_is_never_an_empty_handoff(pair, store):

@@ -1,4 +1,4 @@
-"""A TCP proxy on loopback that can stop forwarding, as a broken network does: nothing is refused, and nothing arrives."""
+"""A TCP proxy on loopback that can stop forwarding, as a broken network does, with no refusal."""
 
 import socket
 import threading

@@ -1,6 +1,7 @@
 """Who is acting, on which board."""
 
 import os
+import time
 from _thread import get_ident
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -83,7 +84,15 @@ class Session:
 
     @cached_property
     def _connection(self) -> Connection:
-        return self.catalog.open(self.board)
+        """A person hears at once that the server is away. A run waits, as it may be restarting."""
+        give_up = time.monotonic() + self._patience
+        while True:
+            try:
+                return self.catalog.open(self.board)
+            except StorageError:
+                if not (self.run_id and self.in_fleet) or time.monotonic() > give_up:
+                    raise
+            time.sleep(0.1)
 
     def on(self, board: str) -> "Session":
         """The same actor on another board."""
