@@ -1,0 +1,58 @@
+"""What each release stored must open whole, as a home and as a backup."""
+
+import json
+import tarfile
+
+import pytest
+
+from crewboard import Board
+from tests.store.release import RELEASES, contents
+from tests.support.model import ScriptedModel, call
+
+each_release = pytest.mark.parametrize("release", sorted(RELEASES.glob("schema-*")), ids=lambda path: path.name)
+
+
+def assert_kept(stored, found, where="contents"):
+    """A later release may add keys."""
+    if isinstance(stored, dict):
+        for key, value in stored.items():
+            assert_kept(value, found[key], f"{where}.{key}")
+    elif isinstance(stored, list):
+        assert len(found) == len(stored), where
+        for index, pair in enumerate(zip(stored, found, strict=True)):
+            assert_kept(*pair, f"{where}[{index}]")
+    else:
+        assert found == stored, where
+
+
+def schema(board):
+    with board.read() as tx:
+        return sorted(tx.column("SELECT sql FROM sqlite_schema WHERE sql IS NOT NULL"))
+
+
+@each_release
+def test_home_opens_whole_and_its_agent_carries_on(release, home, tmp_path, kanban):
+    with tarfile.open(release / "home.tar.gz") as archive:
+        archive.extractall(home, filter="data")
+    with Board() as board, Board(home=tmp_path / "new") as new:
+        assert_kept(json.loads((release / "contents.json").read_text()), contents(board))
+        assert schema(board) == schema(new), "A released migration has changed. Add a new one instead."
+
+        (blocked,) = board.list(status="blocked")
+        with ScriptedModel(lambda request: call("kanban_complete", summary="casual", artifacts=["草稿.md"])) as model:
+            board.profiles_edit("writer", base_url=model.url)
+            board.answer(blocked.id, "Casual")
+            kanban("dispatch")
+        assert [request.turns for request in model.requests] == [2]
+        assert board.attachments(blocked.id)[0].size == len("第一稿\n".encode())
+
+
+@each_release
+@pytest.mark.parametrize("database", ["sqlite", "postgres"])
+def test_backup_restores_whole(release, database, request):
+    if database == "postgres":
+        request.getfixturevalue("postgres_url")
+    with Board() as board:
+        board.restore(str(release / "backup.tar.gz"))
+    with Board() as board:
+        assert_kept(json.loads((release / "contents.json").read_text()), contents(board))
