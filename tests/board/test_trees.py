@@ -88,9 +88,23 @@ def test_cycle_through_a_subtask_is_refused(board, start):
     after = card(board, "after", root)
     planner = start(root)
     subtask = card(planner)
-    for close_the_loop in (lambda: card(planner, "loop", after), lambda: planner.link(after.id, subtask.id)):
+    for close_the_loop in (
+        lambda: card(planner, "loop", after),
+        lambda: card(planner, "an idea, until it is promoted", after, triage=True),
+        lambda: planner.link(after.id, subtask.id),
+    ):
         with pytest.raises(Conflict, match="cycle"):
             close_the_loop()
+
+
+def test_card_cannot_wait_for_a_subtask_that_it_still_holds(board, start):
+    root, before, after = card(board), card(board), card(board)
+    subtask = card(start(root))
+    board.link(subtask.id, after.id)
+    board.link(before.id, root.id)
+    for parent, child in ((subtask, root), (after, root), (subtask, before), (after, before)):
+        with pytest.raises(Conflict, match="cycle"):
+            board.link(parent.id, child.id)
 
 
 def test_tree_that_finished_under_a_hold_completes_once(board, start):

@@ -78,6 +78,9 @@ CHILDREN = ("SELECT child_id FROM links WHERE parent_id IN ({})",)
 _WAITING_ON = (*CHILDREN, "SELECT part_of FROM tasks WHERE id IN ({}) AND part_of IS NOT NULL")
 _WAITED_FOR = ("SELECT parent_id FROM links WHERE child_id IN ({})", "SELECT id FROM tasks WHERE part_of IN ({})")
 RELATED = _WAITING_ON + _WAITED_FOR
+# A held card waits for its holder to run again, and so for its holder's parents.
+_HELD_BEHIND = "SELECT id FROM links JOIN tasks ON held_by = child_id WHERE parent_id IN ({})"
+_HOLDER_NEEDS = "SELECT parent_id FROM tasks JOIN links ON child_id = held_by WHERE id IN ({})"
 
 
 def spread(tx: Tx, start: Sequence[str], steps: Sequence[str]) -> Iterator[list[str]]:
@@ -90,11 +93,12 @@ def spread(tx: Tx, start: Sequence[str], steps: Sequence[str]) -> Iterator[list[
         seen.update(ring)
 
 
-def refuse_cycle(tx: Tx, parent_ids: Sequence[str], child_id: str) -> None:
-    """Search from both ends in step, so that growing a chain at either end costs little."""
-    ends = set(parent_ids)
-    for below, above in zip(spread(tx, [child_id], _WAITING_ON), spread(tx, parent_ids, _WAITED_FOR), strict=False):
-        if ends.intersection(below) or child_id in above:
+def refuse_cycle(tx: Tx, parent_ids: Sequence[str], child_id: str, held: Sequence[str] = ()) -> None:
+    """`held` would wait along with the child. Searching from both ends in step makes a growing chain cost little."""
+    ends, waiting = set(parent_ids), {child_id, *held}
+    down = spread(tx, [*waiting], (*_WAITING_ON, _HELD_BEHIND))
+    for below, above in zip(down, spread(tx, parent_ids, (*_WAITED_FOR, _HOLDER_NEEDS)), strict=False):
+        if ends.intersection(below) or waiting.intersection(above):
             named = parent_ids[0] if len(parent_ids) == 1 else "one of those parents"
             raise Conflict(f"That would make a cycle: {named} is {child_id} or already waits for it.")
 

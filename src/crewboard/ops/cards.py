@@ -155,7 +155,7 @@ def _parents(session: Session, tx: Tx, typed: list[str], task: Task) -> list[Tas
     needs = {parent.id: parent for parent in found if parent.id not in owners}
     if needs and len(needs) < (task.quorum or 0):
         raise Invalid(f"A quorum of {task.quorum} can never be met by {count(len(needs), 'parent')}.")
-    if needs and task.part_of and task.status is not Status.TRIAGE:
+    if needs and task.part_of:
         links.refuse_cycle(tx, list(needs), task.part_of)
     return list(needs.values())
 
@@ -256,7 +256,7 @@ def link(session: Session, parent_id: str, child_id: str) -> Task:
                 f"{child.id} has ended, so it cannot wait for anything. `kanban retry {child.id}` reopens it."
             )
         links.check_count(tx, links.count_parents(tx, child.id) + 1)
-        links.refuse_cycle(tx, [parent.id], child.id)
+        links.refuse_cycle(tx, [parent.id], child.id, [one.id for one in trees.held(tx, child.id)])
         links.add(tx, [parent], child, by, session.run_id)
         if links.satisfied(tx, child):
             flow.reconsider(tx, child)
