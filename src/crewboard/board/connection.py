@@ -50,6 +50,10 @@ class Connection:
         if tx.changed:
             wake.ring(self._home.live, self._board)
 
+    def check(self) -> str:
+        with self._database.transaction(write=False):
+            return self._database.check()
+
     def rest(self) -> None:
         self._database.rest()
 

@@ -96,6 +96,8 @@ def _call(session: Session, call: Call, sequel: Sequel | None) -> None:
         if name in _HINTED and not session.run_id and crew.unattended(session):
             sys.stdout.flush()
             print(terminal.style_for(sys.stderr)(_HINT, "faint"), file=sys.stderr)
+    if name == "doctor" and not result.ok:
+        raise CrewboardError("Something needs mending: see each problem above.")
 
 
 def _with_stdin(session: Session, arguments: dict[str, Any]) -> dict[str, Any]:

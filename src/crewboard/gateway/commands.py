@@ -208,6 +208,20 @@ def setup(session: Session, *, model: str | None = None, base_url: str | None = 
     return wizard.run(session, model, base_url)
 
 
+@verb(access=Access.HOST, keeps_secrets=True)  # masking needs the settings, which may be what is broken
+def doctor(session: Session, *, probe: bool = False) -> object:
+    """Check the home, databases, gateway, profiles, chats and cards, and give the fix for each problem.
+
+    It repairs nothing, and fails if it finds a problem. It sends no request to a model or a chat platform.
+
+    Args:
+        probe: Also send one short request to each model, to try its key.
+    """
+    from crewboard.gateway.doctor import examine
+
+    return examine(session, probe=probe)
+
+
 @verb(access=Access.HOST)
 def dashboard(session: Session, *, port: int | None = None, host: str = "127.0.0.1", no_open: bool = False) -> None:
     """Serve the dashboard and the HTTP API until Ctrl-C. With no gateway, it also dispatches cards.

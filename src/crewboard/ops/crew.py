@@ -62,6 +62,15 @@ def outline(variables: Iterable[tuple[str, str]]) -> dict[str, str]:
     return {name: value if name in config.OVERRIDES else "set" for name, value in variables if value}
 
 
+def as_dispatcher(session: Session) -> tuple[Settings, Mapping[str, str]]:
+    """The running dispatcher's settings and variables, or else this process's. Its own keys read as "set"."""
+    dispatcher = dispatcher_of(session.home, session.board) or {}
+    if "variables" not in dispatcher:
+        return session.settings, session.current.variables
+    variables = {**dispatcher["variables"], **secrets.stored(session.home)}
+    return config.load(session.home, variables), variables
+
+
 def survey(session: Session) -> Crew:
     """The crew as the running dispatcher sees it, so that `why` gives the dispatcher's own reason."""
     dispatcher = dispatcher_of(session.home, session.board)
@@ -77,8 +86,7 @@ def survey(session: Session) -> Crew:
         with session.read() as tx:
             count_pauses(crew, tx)
         return crew
-    variables = {**dispatcher["variables"], **secrets.stored(session.home)}
-    settings = config.load(session.home, variables)
+    settings, variables = as_dispatcher(session)
     crew = Roles(session.home, settings, variables).crew(dispatcher["max_workers"] or settings.max_workers)
     return count_everywhere(crew, session)
 

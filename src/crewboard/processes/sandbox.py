@@ -22,6 +22,7 @@ _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", 
 _MACOS = ("/System/Library", "/System/Volumes/Preboot", "/Library", "/Applications", "/var/db", "/var/select")
 _ROOT_SECRETS = ("/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/ssl/private")
 _ISOLATION = ("--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev")
+_SEATBELT = "/usr/bin/sandbox-exec"
 _SEAM = 16_384  # kept beyond the limit until secrets are masked, so that no cut leaves half of one
 
 
@@ -121,26 +122,38 @@ def _bubblewrap(box: Sandbox) -> list[str]:
     return [*arguments, "--remount-ro", "/", "--chdir", str(box.workspace), "--"]
 
 
+def trouble() -> str | None:
+    """Why no command can be confined here, if none can."""
+    if sys.platform == "darwin":
+        return None if os.path.exists(_SEATBELT) else f"there is no {_SEATBELT}"
+    if not (program := _bwrap()):
+        return "bubblewrap is not installed (apt install bubblewrap)"
+    trial = [program, "--ro-bind", "/", "/", *_ISOLATION, "/bin/sh", "-c", ":"]
+    done = subprocess.run(trial, capture_output=True, text=True, check=False)
+    return f"bubblewrap does not work here ({done.stderr.strip()})" if done.returncode else None
+
+
+def _bwrap() -> str:
+    # Not from PATH, which may hold a folder that an agent can write to.
+    return shutil.which("bwrap", path="/usr/bin:/bin:/usr/local/bin:/run/current-system/sw/bin") or ""
+
+
 @cache
 def _working_bubblewrap() -> str:
-    # Not from PATH, which may hold a folder that an agent can write to.
-    if not (program := shutil.which("bwrap", path="/usr/bin:/bin:/usr/local/bin:/run/current-system/sw/bin")):
-        raise _refusal("bubblewrap is not installed (apt install bubblewrap)")
-    trial = [program, "--ro-bind", "/", "/", *_ISOLATION, "/bin/sh", "-c", ":"]
-    if (done := subprocess.run(trial, capture_output=True, text=True, check=False)).returncode:
-        raise _refusal(f"bubblewrap does not work here ({done.stderr.strip()})")
-    return program
+    if cause := trouble():
+        raise _refusal(cause)
+    return _bwrap()
 
 
 def _seatbelt(box: Sandbox) -> list[str]:
-    if not os.path.exists(program := "/usr/bin/sandbox-exec"):
-        raise _refusal(f"there is no {program}")
+    if cause := trouble():
+        raise _refusal(cause)
     verbs = {"read": "allow file-read* {0}) (deny file-write* {0}", "hide": "deny file-read-data {0}"}
     policy = [Path(__file__).with_name("sandbox.sb").read_text()]
     for path, access in _rules(box, (*_SYSTEM, *_MACOS)):
         place = f"(subpath {json.dumps(str(path), ensure_ascii=False)})"
         policy.append(f"({verbs.get(access, 'allow file-read* file-write* {0}').format(place)})")
-    return [program, "-D", f"NETWORK={box.network}", "-p", "\n".join(policy)]
+    return [_SEATBELT, "-D", f"NETWORK={box.network}", "-p", "\n".join(policy)]
 
 
 def _refusal(cause: str) -> Forbidden:

@@ -47,6 +47,13 @@ class Database(ABC):
         """The time of the transaction that has just begun, by the clock that all its users share."""
         return clock.now()
 
+    def check(self) -> str:
+        """Say what was found sound, or raise."""
+        return "The server answers."
+
+    def explain(self, error: Exception) -> StorageError:
+        return unusable(self.where, error)
+
     def announce(self, message: str) -> None:  # noqa: B027
         """Tell other hosts, when this transaction commits."""
 
@@ -65,7 +72,7 @@ class Database(ABC):
                     self._rollback()
                     raise
             except self.driver_error as error:
-                raise unusable(self.where, error) from error
+                raise self.explain(error) from error
 
     def migrate(self, *, empty: bool = False) -> None:
         """Bring the schema up to date. With `empty`, build it inside a transaction that the caller holds."""
@@ -109,5 +116,5 @@ class Catalog(Protocol):
         """Move whatever is kept outside the board's folder out of the way, under `label`."""
 
 
-def unusable(where: str, cause: object) -> StorageError:
-    return StorageError(f"Cannot use {where}: {str(cause).strip()}. Nothing was erased or repaired.")
+def unusable(where: str, cause: object, advice: str = "") -> StorageError:
+    return StorageError(f"Cannot use {where}: {str(cause).strip()}. Nothing was erased or repaired. {advice}".strip())

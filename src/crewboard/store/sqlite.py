@@ -8,11 +8,22 @@ from typing import Any
 
 import apsw
 
+from crewboard.domain.errors import StorageError
 from crewboard.settings.home import Home
 from crewboard.store.database import Database, Row, unusable
 
 FILE = "kanban.db"
 _SMALLEST_PAGE = 512
+_DAMAGED = "The board is damaged: stop the gateway, and restore a backup with `kanban restore FILE --replace`."
+_UNWRITABLE = "See that its disk has room, and that you may write to the file and its folder."
+_ADVICE: dict[type[Exception], str] = {
+    apsw.CorruptError: _DAMAGED,
+    apsw.NotADBError: _DAMAGED,
+    apsw.FullError: "Free some space on its disk, and try again.",
+    apsw.IOError: _UNWRITABLE,
+    apsw.CantOpenError: _UNWRITABLE,
+    apsw.ReadOnlyError: _UNWRITABLE,
+}
 
 
 class Sqlite(Database):
@@ -27,7 +38,7 @@ class Sqlite(Database):
             self._connection.create_scalar_function("lower", _lower, 1, deterministic=True)
             self.script("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 16777216")
         except apsw.Error as error:
-            raise unusable(self.where, error) from error
+            raise self.explain(error) from error
 
     def rows(self, sql: str, *parameters: Any) -> list[Row]:
         return self._connection.execute(sql, parameters).fetchall()
@@ -41,6 +52,14 @@ class Sqlite(Database):
     def close(self) -> None:
         with self._lock:
             self._connection.close()
+
+    def check(self) -> str:
+        if (found := self.rows("PRAGMA integrity_check(1)")[0][0]) != "ok":
+            raise unusable(self.where, " ".join(found.split()), _DAMAGED)
+        return "It passes SQLite's integrity check."
+
+    def explain(self, error: Exception) -> StorageError:
+        return unusable(self.where, error, _ADVICE.get(type(error), ""))
 
     def _begin(self, write: bool) -> None:
         self.rows("BEGIN IMMEDIATE" if write else "BEGIN")
@@ -98,7 +117,7 @@ class SqliteCatalog:
         path = self._boards / board / FILE
         # SQLite would take an empty file for a new database, and delete the write-ahead log beside it.
         if not path.exists() or path.stat().st_size < _SMALLEST_PAGE:
-            raise unusable(str(path), "the file is missing or cut short, so the board is damaged; restore a backup")
+            raise unusable(str(path), "the file is missing or cut short", _DAMAGED)
         return Sqlite(path, self._patience)
 
     def retire(self, board: str, label: str) -> None:

@@ -11,7 +11,7 @@ from crewboard.wording.style import PLAIN, Style
 _WIDTH = 100
 _COLUMN = 26
 _SECTIONS = {
-    "Get started": "demo run setup init",
+    "Get started": "demo run setup init doctor",
     "Put up work": "create workflow swarm cron specify decompose edit assign link unlink attach comment",
     "Look": "list show why graph runs log attachments context stats events watch tail wait",
     "Steer": "answer approve request-changes block unblock promote shelve retry reclaim cancel archive pause resume",

@@ -1,0 +1,278 @@
+"""`kanban doctor`. Each check stands alone, so that one broken thing hides no other."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from importlib import import_module
+
+from crewboard.board import links, notices, outages, runs, state, tasks
+from crewboard.board.connection import Boards, Tx
+from crewboard.board.gate import Crew
+from crewboard.domain.chat import SWITCHES
+from crewboard.domain.errors import Conflict, CrewboardError, Invalid
+from crewboard.domain.records import Task
+from crewboard.domain.states import BlockKind, Status
+from crewboard.domain.text import count
+from crewboard.gateway.findings import Checkup, Finding
+from crewboard.ops import crew, files
+from crewboard.ops.session import DATABASE_URL, Session
+from crewboard.processes import sandbox
+from crewboard.processes.seats import CHAT, GATEWAY, Seat
+from crewboard.profiles import models, profile, skills
+from crewboard.profiles.models import ModelChoice
+from crewboard.settings import config, secrets
+from crewboard.settings.config import MB
+from crewboard.settings.home import Home
+
+Findings = Iterator[Finding]
+_LITTLE_ROOM = 50 * MB
+_SLOW_NOTICE = 60
+_NAMED = 5
+
+
+def examine(session: Session, *, probe: bool) -> Checkup:
+    home = session.home
+    found = _tried("home", "Make the folder writable, free some space, or set KANBAN_HOME to another.", _home(home))
+    variables: dict[str, str] | None = None
+    try:
+        variables = {**os.environ, **secrets.stored(home)}
+        config.load(home, variables)
+    except (CrewboardError, OSError) as error:
+        fix = "Mend it, and run `kanban doctor` again: the checks that need the settings were left out."
+        found.append(Finding("problem", "settings", str(error), fix))
+        if variables is not None:
+            found += _tried("database", "", _databases(home, variables, []))
+        mask = secrets.Masker(secrets.secret_values(variables or os.environ))
+    else:
+        found += [Finding("ok", "settings", "config.toml and .env are readable."), *_with_settings(session, probe)]
+        mask = session.current.mask
+    for one in found:
+        one.message = mask(one.message)
+    return Checkup(all(one.level != "problem" for one in found), found)
+
+
+def _with_settings(session: Session, probe: bool) -> Findings:
+    sound: list[str] = []
+    yield from _tried("database", "", _databases(session.home, session.current.variables, sound))
+    yield from _tried("gateway", "", _gateway(session, sound))
+    yield from _tried("profiles", "", _profiles(session, probe))
+    yield from _tried("chat", "", _chats(session))
+    yield from _tried("file store", "", _file_store(session))
+    for board in sound:
+        with session.on(board) as one:
+            about = f"board {board}"
+            troubles = [f for check in (_pauses, _notices, _cards) for f in _tried(about, "", check(one, about))]
+        yield from troubles or [Finding("ok", about, "No pause, undelivered notice or stuck card.")]
+
+
+def _tried(subject: str, fix: str, check: Findings) -> list[Finding]:
+    """With no `fix`, the error's own text names the next step."""
+    found: list[Finding] = []
+    try:
+        found.extend(check)
+    except (CrewboardError, OSError) as error:
+        found.append(Finding("problem", subject, str(error), fix or None))
+    return found
+
+
+def _home(home: Home) -> Findings:
+    home.make()
+    with tempfile.TemporaryFile(dir=home.path, buffering=0) as trial:
+        trial.write(b".")
+    if (free := shutil.disk_usage(home.path).free) < _LITTLE_ROOM:
+        fix = "Free some space. `kanban gc` removes the workspaces of archived cards."
+        yield Finding("problem", "home", f"The disk of {home.path} has only {free // MB} MB free.", fix)
+    else:
+        yield Finding("ok", "home", f"{home.path} is writable, with {free // MB:,} MB free.")
+
+
+def _databases(home: Home, variables: Mapping[str, str], sound: list[str]) -> Findings:
+    """Adds the boards that pass to `sound`."""
+    boards = Boards(home, variables.get(DATABASE_URL), patience=5)
+
+    def check(board: str) -> Findings:
+        with closing(boards.open(board)) as connection:
+            verdict = connection.check()
+        sound.append(board)
+        yield Finding("ok", f"database {board}", verdict)
+
+    for board in boards.names():
+        yield from _tried(f"database {board}", "", check(board))
+
+
+def _gateway(session: Session, boards: list[str]) -> Findings:
+    notice = Seat(session.home, GATEWAY).holder()
+    if notice is not None:
+        from crewboard.processes import trees
+
+        pid = notice.get("pid")
+        if pid and trees.is_stopped(pid):
+            yield Finding("problem", "gateway", f"It is suspended (pid {pid}).", f"kill -CONT {pid}")
+        elif notice.get("ready"):
+            yield Finding("ok", "gateway", f"It is ready (pid {pid}).")
+        else:
+            yield Finding("note", "gateway", "It is starting or stopping.", f"See {session.home.gateway_log}.")
+        return
+    for board in boards:
+        with session.on(board) as one:
+            if crew.unattended(one):
+                message = f'It is not running, and cards are ready on "{board}".'
+                yield Finding("problem", "gateway", message, "kanban gateway start")
+                return
+    yield Finding(
+        "note", "gateway", "It is not running, so no schedule fires and no chat is heard.", "kanban gateway start"
+    )
+
+
+def _profiles(session: Session, probe: bool) -> Findings:
+    """A gateway that is up may have other keys than this shell, and its own are the ones that count."""
+    settings, variables = crew.as_dispatcher(session)
+    answered: set[ModelChoice] = set()
+    confined: list[str] = []
+
+    def reach(choice: ModelChoice) -> str:
+        if choice.key_env and not variables.get(choice.key_env):
+            raise Invalid(f"{choice} needs a key. Run `kanban setup`, or `kanban config set {choice.key_env} KEY`.")
+        key = session.current.variables.get(choice.key_env or "")
+        if not probe or (choice.key_env and not key):
+            return f"{choice}{f', with {choice.key_env}' if choice.key_env else ''} (no request was sent)"
+        if choice not in answered:
+            from crewboard.agent.models import check
+
+            check(choice, key)
+            answered.add(choice)
+        return f"{choice} answered a request"
+
+    def one(name: str) -> Findings:
+        role, about = profile.load(session.home, name), f"profile {name}"
+        if not role.is_agent:
+            yield Finding("ok", about, "It runs a program, which was not tried.")
+            return
+        role.soul()
+        if "terminal" in role.toolsets and not role.terminal_unconfined:
+            confined.append(name)
+        for skill in skills.of(role.path):
+            if skill.error:
+                yield Finding("problem", about, skill.error, "Mend that file, or remove the skill's folder.")
+        wanted = [None, *filter(None, [role.fallback_model])]
+        yield Finding("ok", about, "; ".join(reach(models.choose(model, role, settings)) for model in wanted))
+
+    if not (names := profile.names(session.home)):
+        yield Finding("note", "profiles", "There are none.", "kanban profiles create NAME")
+    for name in names:
+        yield from _tried(f"profile {name}", "", one(name))
+    yield _sandbox(confined)
+
+
+def _sandbox(needed_by: list[str]) -> Finding:
+    if not (cause := sandbox.trouble()):
+        return Finding("ok", "sandbox", "It is available.")
+    message = f"{cause}, so no check or terminal command runs for {', '.join(needed_by) or 'an agent'}."
+    fix = "Mend that, or accept the risk with the profile setting terminal_unconfined."
+    return Finding("problem" if needed_by else "note", "sandbox", message, fix)
+
+
+def _chats(session: Session) -> Findings:
+    variables = session.current.variables
+    live = (Seat(session.home, CHAT).holder() or {}).get("platforms", {})
+
+    def one(name: str) -> Findings:
+        about, users, now = f"chat {name}", f"{name.upper()}_ALLOWED_USERS", live.get(name)
+        if not now:
+            ours = {key: value.strip() for key, value in variables.items()}
+            import_module(f"crewboard.chat.platforms.{name}").connect(ours)
+        if now and not now.startswith(("connect", "standing by")):
+            yield Finding("problem", about, now, f"Check the {name.upper()}_ variables in .env, and the network.")
+        elif name != "webhook" and variables.get(SWITCHES[name]) and not variables.get(users):
+            fix = f"Write to the bot to learn your id, then: kanban config set {users} ID"
+            yield Finding("problem", about, "Nobody is allowed to use the bot.", fix)
+        else:
+            yield Finding("ok", about, now or "It is set up (no request was sent).")
+
+    for name, switch in SWITCHES.items():
+        if variables.get(switch) or name in live:
+            yield from _tried(f"chat {name}", "", one(name))
+        elif name != "webhook" and any(
+            key in variables for key in (f"{name.upper()}_ALLOWED_USERS", f"{name.upper()}_APP_ID")
+        ):
+            yield Finding(
+                "note", f"chat {name}", f"It is off, as {switch} is not set.", f"kanban config set {switch} -"
+            )
+
+
+def _file_store(session: Session) -> Findings:
+    if files.identity(session):
+        yield Finding("ok", "file store", f"{session.settings.files_url} can be read.")
+    elif session.in_fleet:
+        yield Finding("note", "file store", "There is none, so no second host can join.", "Set KANBAN_FILES_URL.")
+
+
+def _pauses(session: Session, about: str) -> Findings:
+    with session.read() as tx:
+        paused, down = state.paused(tx), [one for one in outages.current(tx).values() if one.until > tx.now]
+    if paused:
+        yield Finding("problem", about, f"It is paused ({paused}).", f"kanban resume --board {session.board}")
+    for outage in down:
+        fix = "Give it a new key: kanban setup" if outage.rejected else "Wait, or give the profile a fallback_model."
+        yield Finding("problem", about, f"{outage.task_id}: {outage}", fix)
+
+
+def _notices(session: Session, about: str) -> Findings:
+    with session.read() as tx:
+        late = [one for one in notices.undelivered(tx) if one.error or tx.now - one.created_at > _SLOW_NOTICE]
+    for to, failed in dict.fromkeys((one.to, one.failed) for one in late):
+        theirs = [one for one in late if (one.to, one.failed) == (to, failed)]
+        cause = next((f": {one.error}" for one in theirs if one.error), ".")
+        message = f"{count(len(theirs), 'notice')} to {to} {'given up' if failed else 'waiting'}{cause}"
+        if failed:  # nothing can deliver these, so they must not fail every later check-up
+            yield Finding("note", about, message, "Let the bot back into that chat, or `kanban notify-unsubscribe`.")
+        else:
+            yield Finding("problem", about, message, f"Run a gateway with {to.platform} set up, and they are sent.")
+
+
+def _cards(session: Session, about: str) -> Findings:
+    """Cards that will not move until a person acts, grouped by cause."""
+    present, groups = crew.survey(session), dict[tuple[bool, str], list[str]]()
+    with session.read() as tx:
+        for run in runs.live(tx):
+            if tx.now > run.lease_ends_at + run.lease_seconds:
+                groups.setdefault((True, "running, but its worker shows no life"), []).append(run.task_id)
+        for status in (Status.READY, Status.TODO, Status.BLOCKED, Status.REVIEW):
+            for task in tasks.several(tx, tasks.matching(tx, tasks.Filter(status=status), "created", None, 0)):
+                if cause := _unable(session.board, task, present) or _left(tx, task):
+                    groups.setdefault(cause, []).append(task.id)
+    for (stuck, cause_text), ids in groups.items():
+        named = ", ".join(ids[:_NAMED]) + (f" and {len(ids) - _NAMED:,} more" if len(ids) > _NAMED else "")
+        fix = f"`kanban why {ids[0]} --board {session.board}` gives the next step."
+        yield Finding("problem" if stuck else "note", about, f"{named}: {cause_text}", fix)
+
+
+def _unable(board: str, task: Task, present: Crew) -> tuple[bool, str] | None:
+    if task.status is not Status.READY:
+        return None
+    if not task.assignee:
+        return False, "ready, and nobody is assigned"
+    try:
+        present.cap(board, task.assignee)
+        present.check_model(board, task.assignee, task.model)
+    except Conflict:  # another host's trouble, or its slots are taken
+        return None
+    except CrewboardError as error:
+        return True, str(error)
+    return None
+
+
+def _left(tx: Tx, task: Task) -> tuple[bool, str] | None:
+    if task.status is Status.BLOCKED and task.block_kind not in (BlockKind.QUESTION, BlockKind.HOLD):
+        return True, f"blocked by the board ({task.block_kind})"
+    if task.status is Status.BLOCKED or (task.status is Status.REVIEW and not task.review_id):
+        return False, "waiting for a person"
+    if task.status is Status.TODO and not links.satisfied(tx, task):
+        endings = [ending for _, _, ending in links.unmet_parents(tx, task.id)]
+        if links.count_parents(tx, task.id) - sum(map(bool, endings)) < (task.quorum or 0) or (
+            any(endings) and not task.quorum
+        ):
+            return True, "waiting for a parent that was cancelled"
+    return None
