@@ -3,16 +3,21 @@
 import base64
 import hmac
 import json
+import subprocess
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from crewboard import Board
-from crewboard.board import inbox, notices
+from crewboard.board import inbox, notices, queue
 from crewboard.chat import handling
 from crewboard.domain.chat import Address, Incoming
+from crewboard.ops import crew
+from crewboard.ops.session import Session
 from crewboard.wording.notices import split
+from crewboard.workspaces.git import Git
 from tests.support.chats.telegram import Telegram
 from tests.support.cli import until
 from tests.support.model import call, say, together
@@ -75,6 +80,56 @@ def test_message_that_is_handled_again_after_a_crash_does_nothing_twice(write, b
     assert len(board.list(search="once")) == len(board.show(card.id).comments) == 1
     with board.read() as tx:
         assert len(notices.latest_for(tx, HERE, 10)) == 2
+
+
+def test_command_that_dies_before_its_reply_is_not_repeated_and_is_still_answered(write, board, monkeypatch):
+    with monkeypatch.context() as crash, pytest.raises(SystemExit):
+        crash.setattr("crewboard.chat.commands.render", lambda *_: sys.exit())
+        write("/kanban create once")
+    handling.drain(board, HERE)
+    (card,) = board.list()
+    assert board.notify_list(card.id)[0].chat_id == "7"
+    with board.read() as tx:
+        (reply,) = notices.latest_for(tx, HERE, 10)
+    assert "Your command was taken" in reply.content["text"]
+
+
+def test_git_never_runs_under_the_boards_lock(write, board, tmp_path, monkeypatch):
+    first = "git init -q repo && git -C repo -c user.name=a -c user.email=a@b commit -q --allow-empty -m first"
+    subprocess.run(first, shell=True, cwd=tmp_path, check=True)
+    run = Git.run
+
+    def beside_a_writer(*arguments, **options):
+        with Session(patience=0) as other, other.write():
+            return run(*arguments, **options)
+
+    monkeypatch.setattr(Git, "run", beside_a_writer)
+    assert "Created" in write(f"/kanban create fix --workspace worktree:{tmp_path}/repo")
+    (card,) = board.list()
+    write(f"/kanban claim {card.id}")
+    (board.home.workspaces("default") / card.id / "a.txt").write_text("work")
+    write(f"/kanban complete {card.id}")
+    assert board.show(card.id).task.status == "done"
+    assert Git(tmp_path / "repo")("show", f"kanban/{card.id}:a.txt") == "work"
+
+
+def test_chat_turns_keep_their_profiles_cap_and_have_two_spare_slots(write, board, model):
+    board.pause()
+    for number in range(4):
+        write(f"question {number}")
+    board.resume()
+
+    def started(slots):
+        present, taken = crew.Roles(board.home, board.settings, {}).crew(slots), set()
+        with board.read() as tx:
+            while task := queue.next_card(tx, present, frozenset(taken)):
+                present.add(task, task.assignee, "here")
+                taken.add(task.id)
+        return len(taken)
+
+    assert started(1) == 3
+    board.profiles_edit("orchestrator", max_workers=1)
+    assert started(8) == 1
 
 
 def test_here_ties_the_chat_to_a_board_and_one_folder(write, board):

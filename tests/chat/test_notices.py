@@ -2,6 +2,7 @@
 
 import pytest
 
+from crewboard.domain.errors import Invalid
 from tests.support.chats import BROKEN, DISGUISED, GONE
 from tests.support.chats.feishu import Feishu
 from tests.support.chats.telegram import TOKEN, Telegram
@@ -82,6 +83,16 @@ def test_long_text_is_split_and_resumed_and_an_oversized_file_is_named(chat, boa
     assert whole.count("😀") == 2500
     assert "huge.bin (50,000,001 bytes) is too large" in whole
     assert (file.file_name, file.data) == ("small.txt", b"fits")
+
+
+def test_a_secret_leaves_in_no_artifact_and_no_webhook_address(chat, board, kanban, tmp_path):
+    (tmp_path / "dump.txt").write_text(f"token={TOKEN}")
+    finish(board, "dumped", chat.user, artifacts=[str(tmp_path / "dump.txt")])
+    kanban.gateway()
+    chat.wait_for("holds one of this home's secrets")
+    assert not any(sent.data for sent in chat.sent)
+    with pytest.raises(Invalid, match="holds one of"):
+        board.notify_subscribe(platform="webhook", chat_id=f"{chat.url}/{TOKEN}")
 
 
 def test_a_second_poller_is_reported_and_stops_nothing_else(chat, board, kanban):

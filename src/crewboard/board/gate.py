@@ -17,6 +17,7 @@ from crewboard.domain.text import one_line
 
 TREE_HOLDS = (BlockKind.HOLD, BlockKind.TREE_LIMIT)  # a root blocked in these ways holds its whole tree
 _NAMED = 3
+_REPLY_SLOTS = 2  # beyond the host's cap, for chat turns whose reply a person is waiting for
 
 
 class Scope(Enum):
@@ -152,8 +153,6 @@ def _crew_wait(tx: Tx, task: Task, crew: Crew) -> Wait | None:
         return Wait(str(outage))
     if crew.slots is None:
         return Wait("no gateway is running; `kanban gateway start`", Scope.BOARD)
-    if task.chat and not task.result and not trees.subtasks(tx, task.id):
-        return None  # a person is waiting for the reply, so it takes no slot
     if cap is not None and crew.by_profile[task.assignee] >= cap:
         return Wait(f"{task.assignee} is at its limit of {cap} at once", Scope.PROFILE)
     if task.workspace_kind is WorkspaceKind.DIR and task.workspace_path:
@@ -161,6 +160,7 @@ def _crew_wait(tx: Tx, task: Task, crew: Crew) -> Wait | None:
         for folder, writer in crew.folders.items():
             if wanted.is_relative_to(folder) or PurePath(folder).is_relative_to(wanted):
                 return Wait(f"{writer} is writing in {folder}", Scope.FOLDER)
-    if crew.working >= crew.slots:
-        return Wait(f"every worker slot is taken ({crew.slots})", Scope.BOARD)
+    replying = task.chat and not task.result and not trees.subtasks(tx, task.id)
+    if crew.working >= crew.slots + (_REPLY_SLOTS if replying else 0):
+        return Wait(f"every worker slot is taken ({crew.slots})", Scope.CARD if task.chat else Scope.BOARD)
     return None

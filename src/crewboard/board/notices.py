@@ -90,6 +90,20 @@ def say(tx: Tx, to: Address, text: str, *, key: str | None = None, task_id: str 
         tx.rows("UPDATE outbox SET closed_at = ? WHERE key = ?", tx.now, key)
 
 
+def reserve(tx: Tx, to: Address, text: str, key: str, seconds: float) -> None:
+    """Keep a place in the queue for a reply. `text` is sent if `reply` has not replaced it within `seconds`."""
+    say(tx, to, text, key=key)
+    tx.rows("UPDATE outbox SET retry_at = ? WHERE key = ?", tx.now + seconds, key)
+
+
+def reply(tx: Tx, to: Address, text: str, key: str, task_id: str | None) -> None:
+    sql = "UPDATE outbox SET content = ?, task_id = ?, retry_at = 0 WHERE key = ? AND retry_at > ? RETURNING 1"
+    if tx.rows(sql, stored({"text": text}), task_id, key, tx.now):
+        tx.changed = True
+    else:
+        say(tx, to, text, key=None if was_said(tx, key) else key, task_id=task_id)
+
+
 def post(tx: Tx, to: Address, kind: str, task_id: str | None, content: Json, key: str | None = None) -> None:
     sql = """INSERT INTO outbox (platform, chat_id, thread_id, kind, task_id, content, key, created_at)
              VALUES (?, ?, ?, ?, ?, ?, ?, ?)"""

@@ -1,12 +1,13 @@
 """Acting on stored messages, in order for each chat.
 
-A message's effect and its reply commit together, and the reply is keyed by the message. So a message that is handled
-again after a crash finds its reply, and does nothing.
+A message's effect commits together with its reply, or with a place kept for it, keyed by the message. So a message
+that is handled again after a crash finds its reply, and does nothing.
 """
 
 import logging
 import unicodedata
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from crewboard.board import events, inbox, notices, tasks
 from crewboard.board.connection import Tx
@@ -14,7 +15,7 @@ from crewboard.board.inbox import Thread
 from crewboard.board.notices import Notice
 from crewboard.chat import commands, turns, typed
 from crewboard.domain.chat import Address, Incoming
-from crewboard.domain.errors import CrewboardError
+from crewboard.domain.errors import Conflict, CrewboardError
 from crewboard.domain.records import Task
 from crewboard.domain.states import Status
 from crewboard.ops import cards, cron, parsing, reading, reviewing, staffing, steering
@@ -26,6 +27,9 @@ from crewboard.wording.results import render
 logger = logging.getLogger(__name__)
 _LOOK_AGAIN = 1.0
 _COMMAND_WAIT, _TEXT_WAIT = 10, 300  # how long a message waits for the turn before it; `cancel` must get through
+_REPLY_WAIT = 20
+_UNTOLD = "Your command was taken, but its reply is late or lost. /kanban list shows the board."
+_PLANNING = ("run", "specify", "decompose")  # their result names the cards to subscribe to, so they commit with it
 _WAITING = (Status.BLOCKED, Status.REVIEW)
 _APPROVALS = {"approve", "approved", "accept", "lgtm", "批准", "通过", "同意"}
 
@@ -73,6 +77,7 @@ class _Handler:
         self._first, self._message, self._thread, self._to = first, message, thread, message.address
         self._call: parsing.Call | None = None
         self._answered: Notice | None = None
+        self._acted, self._made = False, list[str]()
 
     def handle(self) -> None:
         words = (
@@ -123,19 +128,52 @@ class _Handler:
         return None
 
     def _change(self, session: Session) -> None:
-        with session.write() as tx:
+        with session.read() as tx:
             if notices.was_said(tx, _key(self._message)):
                 return
-            before = events.latest_id(tx)
+        session.around_write = self._receipt
+        if self._call and self._call.verb.name not in _PLANNING:
+            self._command(session, self._call)
+            return
+        with session.write() as tx:
             text, result = self._act(session, tx)
-            made = [e.task_id for e in events.since(tx, before, 10**6) if e.kind == "created" and e.task_id]
-            for task in [*tasks.several(tx, made), *(result.tasks if isinstance(result, Planned) else ())]:
+            for task in result.tasks if isinstance(result, Planned) else ():
                 if not task.part_of:
                     notices.subscribe(tx, task.id, self._to)
-            task_id = result.id if isinstance(result, Task) else None
-            notices.say(tx, self._to, text, key=_key(self._message), task_id=task_id)
-        if isinstance(result, Task) and result.chat and result.id in made:
+            self._reply(session, text, result)
+        if isinstance(result, Task) and result.chat and result.id in self._made:
             self._note_turn(session, result)
+
+    def _command(self, session: Session, call: parsing.Call) -> None:
+        """A verb may run git or end processes between its writes, so no lock is held around it."""
+        try:
+            text, result = commands.obey(session, call, self._to, self._thread)
+        except CrewboardError as error:
+            if not self._acted:
+                raise
+            text, result = session.current.mask(str(error)), None
+        self._reply(session, text, result)
+
+    def _reply(self, session: Session, text: str, result: object) -> None:
+        with session.write() as tx:
+            notices.reply(tx, self._to, text, _key(self._message), result.id if isinstance(result, Task) else None)
+
+    @contextmanager
+    def _receipt(self, tx: Tx) -> Iterator[None]:
+        """Mark the message as acted on, and subscribe its chat, in the very transaction that changes the board."""
+        key, before = _key(self._message), events.latest_id(tx)
+        if not self._acted and notices.was_said(tx, key):
+            raise Conflict("Another host has handled this message.")
+        yield
+        happened = events.since(tx, before, 10**6)
+        made = [event.task_id for event in happened if event.kind == "created" and event.task_id]
+        for task in tasks.several(tx, made):
+            if not task.part_of:
+                notices.subscribe(tx, task.id, self._to)
+        self._made += made
+        if (happened or tx.stopped) and not notices.was_said(tx, key):
+            notices.reserve(tx, self._to, _UNTOLD, key, _REPLY_WAIT)
+        self._acted = notices.was_said(tx, key)
 
     def _act(self, session: Session, tx: Tx) -> tuple[str, object]:
         if self._call:

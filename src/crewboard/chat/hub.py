@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import threading
 import time
 from collections.abc import Awaitable, Callable, Mapping
@@ -140,7 +141,7 @@ class Hub:
 
     async def _lane(self, key: object, work: Work) -> None:
         again: float | None = _TICK
-        with self._boards.guard(str(key)):
+        with self._boards.guard(re.sub(r"(?<=://)[^'\"]+", "…", str(key))):  # a webhook's URL may hold a token
             again = await work()
             again = again or 0  # look once more, for what came as this was ending
         del self._lanes[key]

@@ -19,6 +19,7 @@ from crewboard.wording import notices as wording
 _MOST_FILES = 20
 _LONGEST_PAUSE = 300
 _PATIENCE = 86400
+_REPLY_POLL = 0.05  # for a place in the queue that is kept for a reply
 
 
 async def drain(session: Session, platform: Platform, to: Address) -> float | None:
@@ -26,12 +27,12 @@ async def drain(session: Session, platform: Platform, to: Address) -> float | No
     while found := await asyncio.to_thread(_next, session, platform, to):
         notice, now, parts, artifacts = found
         if notice.retry_at > now:
-            return notice.retry_at - now
+            return notice.retry_at - now if notice.attempts else _REPLY_POLL
         try:
             await asyncio.to_thread(files.fetched, session, artifacts)
             for number, part in parts:
                 key = sha256(f"{session.board} {notice.id} {notice.created_at} {number}".encode()).hexdigest()[:24]
-                await _record(session, notices.note_part, notice, number, await _send(platform, to, part, key))
+                await _record(session, notices.note_part, notice, number, await _send(session, platform, to, part, key))
         except Exception as error:  # noqa: BLE001 - whatever an SDK raises is this notice's failure, and is kept with it
             words = session.current.mask(str(error) or repr(error))
             if isinstance(error, Undeliverable) or (notice.attempts > 10 and now - notice.created_at > _PATIENCE):
@@ -48,10 +49,13 @@ async def drain(session: Session, platform: Platform, to: Address) -> float | No
     return None
 
 
-async def _send(platform: Platform, to: Address, part: str | Path, key: str) -> str:
+async def _send(session: Session, platform: Platform, to: Address, part: str | Path, key: str) -> str:
     if isinstance(part, str):
         return await platform.send(to, part, key)
     try:
+        content = await asyncio.to_thread(part.read_bytes)
+        if any(secret.encode(errors="replace") in content for secret in session.current.mask.secrets):
+            raise Undeliverable("It holds one of this home's secrets.")
         return await platform.send_file(to, part, key)
     except (Undeliverable, FileNotFoundError) as error:
         return await platform.send(

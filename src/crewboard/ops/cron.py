@@ -195,7 +195,7 @@ def _own_chat(session: Session, tx: Tx) -> Address | None:
     """The chat that a worker speaks for. Other workers read text that nobody vouches for, so they are refused."""
     if not (own := session.own_card(tx)):
         return None
-    if not (own.chat and (chats := notices.subscribers(tx, own.id))):
+    if not (chats := [chat for chat in notices.subscribers(tx, own.id) if str(chat) == own.chat]):
         raise Forbidden(
             "Only a person, or the agent that answers their chat, has schedules. Ask by blocking your card."
         )

@@ -3,7 +3,7 @@
 import os
 import time
 from _thread import get_ident
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
@@ -43,7 +43,8 @@ class Session:
         self.run_id = run_id or self._run_from_environment()
         self._name, self._private, self._patience = name, private, patience
         self._writing: dict[int, Tx] = {}  # by thread
-        self._watch = Watch(self.home, private or {})
+        self.around_write: Callable[[Tx], AbstractContextManager[object]] = nullcontext  # commits with each write
+        self._watch = Watch(self.home, private or {}, forgiving=bool(self.run_id))
 
     def _run_from_environment(self) -> int | None:
         run = os.environ.get("KANBAN_RUN")
@@ -112,7 +113,8 @@ class Session:
         with self._connection.transaction(self.settings, write=True) as tx:
             self._writing[get_ident()] = tx
             try:
-                yield tx
+                with self.around_write(tx):
+                    yield tx
             finally:
                 del self._writing[get_ident()]
             for run in tx.stopped:  # grows as cancellation spreads

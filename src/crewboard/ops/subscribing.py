@@ -10,6 +10,7 @@ from crewboard.ops import limits
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import verb
 from crewboard.processes.seats import dispatcher_of
+from crewboard.settings.secrets import MASK
 
 
 @dataclass
@@ -38,6 +39,8 @@ def address(platform: str | None, chat_id: str | None, thread_id: str | None) ->
     to = Address(name, (chat_id or "").strip(), (thread_id or "").strip())
     if name == "webhook" and not to.chat_id.lower().startswith(("http://", "https://")):
         raise Invalid("A webhook's chat id is its URL, such as https://example.com/hook.")
+    if MASK in to.chat_id:
+        raise Invalid("The address holds one of this home's secrets, which are never stored. Give it its own token.")
     return to
 
 
