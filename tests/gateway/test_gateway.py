@@ -5,6 +5,7 @@ import pytest
 
 from crewboard import Board
 from tests.support.cli import until
+from tests.support.dashboard import Dashboard
 from tests.support.workers import HELD, alive, fork_servers, now, outcomes, release, working
 
 
@@ -70,6 +71,17 @@ def test_dispatch_previews_limits_and_then_drains_only_its_own_board(board, kanb
         assert "Started 2 runs. Left: 1 ready" in kanban("dispatch")
         assert now(board, child).status == "done"
         assert outcomes(other, elsewhere) == []
+
+
+def test_a_drained_host_stays_drained_beside_a_dashboard(board, kanban):
+    kanban.gateway()
+    dashboard = Dashboard(kanban, stderr=subprocess.PIPE)
+    kanban("gateway", "drain")
+    card = board.create("card", assignee="quick")
+    assert "This host is drained" in dashboard.process.stderr.readline()
+    assert "no gateway is running" in board.why(card.id).reason
+    assert "Started 1 run" in kanban("dispatch")
+    dashboard.http.close()
 
 
 def test_a_gateway_takes_over_from_a_lent_dispatcher(board, kanban):

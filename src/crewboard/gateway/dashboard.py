@@ -37,7 +37,7 @@ def serve(session: Session, host: str, port: int | None, *, show: bool) -> None:
     with suppress(KeyboardInterrupt), Lender(session, every_board=True) as lender:
         thread.start()
         print(f"The dashboard: {link}", flush=True)
-        if not lender.gateway_runs:
+        if not lender.gateway_runs and not lender.drained:
             print("No gateway is running, so this command dispatches cards until you stop it with Ctrl-C.", flush=True)
         if not bound.is_loopback:
             print(f"It listens on {address} without TLS. Put it behind a proxy that adds TLS, or a tunnel.", flush=True)

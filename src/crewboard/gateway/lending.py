@@ -18,17 +18,29 @@ class Lender:
     """While open, the session's board is worked: by the gateway, by another command's dispatcher, or by this one's.
 
     It gives way to a gateway that starts meanwhile. On leaving, it stops the workers that nobody else would watch.
+    After a drain it starts nothing, unless it is for one board and was asked for since.
     """
 
     def __init__(self, session: Session, *, every_board: bool = False, starts: int | None = None) -> None:
         self._session, self._every_board, self._starts = session, every_board, starts
         self._wanted = wanted(session.home, session.board)
+        self._overruled = None if every_board or self.gateway_runs else self._drained_at()
         self._leaving = threading.Event()
         self._thread = threading.Thread(target=self._lend, name="dispatcher", daemon=True)
 
     @property
     def gateway_runs(self) -> bool:
         return Seat(self._session.home, GATEWAY).holder() is not None
+
+    @property
+    def drained(self) -> bool:
+        return self._drained_at() not in (None, self._overruled)
+
+    def _drained_at(self) -> int | None:
+        try:
+            return self._session.home.drained.stat().st_mtime_ns
+        except FileNotFoundError:
+            return None
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -45,11 +57,11 @@ class Lender:
                     stop_workers(other)
 
     def _lend(self) -> None:
-        home, seat, asked = self._session.home, Seat(self._session.home, DISPATCHER), False
+        home, seat, asked, told = self._session.home, Seat(self._session.home, DISPATCHER), False, False
         while not self._leaving.is_set():
             if not asked and (asked := self._wanted.take()):
                 self._session.catalog.ring(self._session.board)
-            if not self.gateway_runs and seat.take():
+            if not self.gateway_runs and not self.drained and seat.take():
                 try:
                     lent = Dispatcher(home, seat, every_board=self._every_board, starts=self._starts)
                     with closing(lent):
@@ -59,6 +71,8 @@ class Lender:
                     self._leaving.wait(_AGAIN)
                 finally:
                     seat.leave()
+            if not told and (told := self.drained and not self.gateway_runs):
+                print("This host is drained, so no cards start here until `kanban gateway start`.", file=sys.stderr)
             self._leaving.wait(0.25)
 
     def _done_with(self, dispatcher: Dispatcher) -> bool:

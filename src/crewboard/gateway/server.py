@@ -27,6 +27,9 @@ def serve(session: Session, max_workers: int | None) -> None:
 
     def stop(number: int, _: object) -> None:
         signals.append(number)
+        if number == signal.SIGUSR1:
+            with suppress(OSError):  # a full disk must not stop the drain
+                home.drained.touch()
         catalog.ring(session.board)
 
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
@@ -36,6 +39,8 @@ def serve(session: Session, max_workers: int | None) -> None:
     if not gateway.take(patience=0.5):
         pid = (gateway.holder() or {}).get("pid")
         raise Conflict(f"A gateway is running for {home.path} already (pid {pid}). `kanban gateway stop` stops it.")
+    if not signals:
+        home.drained.unlink(missing_ok=True)
     _prepare_process(home)
     while not seat.take(patience=0.5):
         catalog.ring(session.board)  # a command that lent its dispatcher gives way when it sees a gateway

@@ -19,6 +19,7 @@ class Home:
         self.removed = self.path / "removed"
         self.current_board = self.path / "current-board"
         self.live = self.path / "live"  # locks and wake-up pipes: nothing here outlasts its process
+        self.drained = self.path / "drained"  # there from a drain until the next gateway
         self.dashboard_token = self.path / "dashboard-token"
         self.gateway_log = self.path / "gateway.log"
 
@@ -30,7 +31,7 @@ class Home:
 
     @cached_property
     def host(self) -> str:
-        """This home's name among the hosts of a database. It is kept in a file, as machines' names change and repeat."""
+        """This home's name among the hosts of a database. It is in a file, as machines' names change and repeat."""
         file = self.path / "host"
         if not file.exists():
             self.make()
@@ -51,5 +52,5 @@ class Home:
         return self.boards / board / "logs" / f"{task_id}-{run_id}.log"
 
     def chosen_board(self) -> str:
-        switched = self.current_board.read_text().strip() if self.current_board.exists() else ""
+        switched = self.current_board.read_text("utf-8-sig", "replace").strip() if self.current_board.exists() else ""
         return os.environ.get("KANBAN_BOARD") or switched or DEFAULT_BOARD
