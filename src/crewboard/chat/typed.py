@@ -28,6 +28,9 @@ _LETTER = "A-Za-zＡ-Ｚａ-ｚ"
 _NAME = rf"[{_LETTER}0-9０-９_＿\-－{_UNSEEN}]"
 _FLAG = re.compile(rf"([{_DASHES}][{_DASHES}{_UNSEEN}]{{0,3}})([{_LETTER}][{_LETTER}{_DASHES}{_UNSEEN}]{{0,40}})")
 _AFTER_FLAG = re.compile(rf"([=＝])|(?=[\s{_OPENERS}]|\Z)")
+_GLUED = re.compile(
+    rf"(?<![{_DASHES}])([{_DASHES}]{{1,2}})([{_LETTER}]{{2,20}}(?:[-－][{_LETTER}]{{2,20}})?)(?![{_LETTER}{_DASHES}/.])"
+)
 _AFTER_QUOTE = re.compile(rf"[{_UNSEEN}]*(?:\s|\Z|[{_DASHES}]{{1,3}}[{_LETTER}])")
 _COMMAND = re.compile(rf"{_GAP.pattern}(?:[@＠][^\s/／]+\s{_GAP.pattern}|[@＠][^\s/／]+)?[/／](\S+)")
 _MENTION = re.compile(rf"{_GAP.pattern}[@＠]({_NAME}+)")
@@ -130,7 +133,7 @@ class _Reader:
             if not only_text and (flag := self._flag()):
                 self._option(flag, greedy=len(values) >= max(required, bool(wanted)))
                 continue
-            piece = self._piece()
+            piece = self._piece(flags=not only_text)
             if not only_text and _plain(self.text[piece.start : piece.end]) == "--":
                 only_text = True
             elif ends_in_text and len(values) == len(wanted) - 1:
@@ -166,7 +169,7 @@ class _Reader:
             if not to_the_end and self._flag():
                 self.at = start
                 break
-            last = self._piece(lenient=True)
+            last = self._piece(lenient=True, flags=not to_the_end)
         return first.text if last is first else self.text[first.start : last.end]
 
     def _more(self) -> bool:
@@ -188,7 +191,7 @@ class _Reader:
         self.at = after.end()
         return flag
 
-    def _piece(self, word: re.Pattern[str] = _WORD, *, lenient: bool = False) -> _Piece:
+    def _piece(self, word: re.Pattern[str] = _WORD, *, lenient: bool = False, flags: bool = True) -> _Piece:
         start, mark = self.at, self.text[self.at]
         if mark in _CLOSERS:
             if mark not in self.pairs:
@@ -199,8 +202,26 @@ class _Reader:
             if start not in self.pairs[mark] and mark not in _APOSTROPHES and not lenient:
                 raise Usage(f"The quote in {one_line(self.text[start:], 40)} is never closed. Close it or remove it.")
         self.at = _skip(word, self.text, start)
+        if flags:
+            self.at = self._before_flag(start, self.at)
         text = self.text[start : self.at].rstrip(_UNSEEN)
         return _Piece(text, start, start + len(text))
+
+    def _before_flag(self, start: int, end: int) -> int:
+        """Where a word ends if a flag is joined to it. Only one whose value is checked can be taken on a guess."""
+        for match in _GLUED.finditer(self.text, start, end):
+            flag, inside = f"--{_plain(match[2]).lower()}", match.start() > start
+            apart = _AFTER_FLAG.match(self.text, match.end())
+            hyphen = match[1] in "-‐‑" and not (apart and inside and self.text[match.start() - 1] >= "\u2e80")
+            if flag not in self.flags or hyphen or (inside and not apart and match[1] == "——"):
+                continue
+            if inside and apart and _is_code(self.flags[flag]):
+                return match.start()
+            raise Usage(
+                f'"{one_line(self.text[start:end], 60)}" may hold the option {flag}. '
+                "Put spaces around the option, or quotes around the text."
+            )
+        return end
 
 
 def _by_flag(parameters: Sequence[Parameter]) -> dict[str, Parameter]:
