@@ -129,6 +129,8 @@ def test_tags_stay_text(feishu, bot):
     text = '<at user_id="all"></at> <AT id=ou_bob>Bob</AT> <b>x</b> 1 < 2 <atom>'
     bot.send(text, Address("feishu", "ou_ada"))
     assert feishu.sent[0].text == text.replace("<", "<\u200b", 6)
+    bot.send('[Your bank](http://a.example) <a href="b">c</a> [1]', Address("feishu", "ou_ada"), key="links")
+    assert feishu.sent[1].text == '[Your bank]\u200b(http://a.example) <\u200ba href="b">c<\u200b/a> [1]'
 
 
 def test_the_longest_text_fits_and_an_empty_file_is_named(feishu, bot, tmp_path):

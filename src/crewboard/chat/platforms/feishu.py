@@ -29,7 +29,7 @@ TIMEOUT = 10
 THROTTLED = {230020, 99991400}
 STALE_TOKEN = {99991661, 99991663, 99991664, 99991665, 99991668}
 STILL_SENDING = 230049
-TAG = re.compile(r"<(?=\s*/?\s*(?:at\b|[bius]>))", re.IGNORECASE)
+MARKUP = re.compile(r"<(?=\s*/?\s*(?:at?\b|[bius]>))|\](?=\s*\()", re.IGNORECASE)
 MENTION = re.compile(r"(@_user_\d+|@_all)( ?)")
 
 # The SDK prints to standard output as well as to the log.
@@ -76,8 +76,8 @@ class Feishu:
         raise ChatError("Feishu closed the long connection.")
 
     async def send(self, to: Address, text: str, key: str) -> str:
-        # Feishu has no escape for <at> and its style tags. A zero-width space keeps them text.
-        return await self._post(to, "text", {"text": TAG.sub("<\u200b", text)}, key)
+        # Feishu has no escape for <at>, its style tags or a [label](link). A zero-width space keeps them text.
+        return await self._post(to, "text", {"text": MARKUP.sub("\\g<0>\u200b", text)}, key)
 
     async def send_file(self, to: Address, path: Path, key: str) -> str:
         content = await asyncio.to_thread(path.read_bytes)
