@@ -77,3 +77,33 @@ def test_workspace_cannot_hold_the_boards_own_files(board, home):
     for workspace in (f"dir:{home}", f"dir:{home.parent}", f"dir:{home}/boards/default", "dir:", "cloud"):
         with pytest.raises(Invalid):
             card(board, workspace=workspace)
+    for folder in ("profiles", "profiles/writer/skills", "live", "removed", "threads"):
+        with pytest.raises(Invalid, match="overlaps"):
+            card(board, workspace=f"dir:{home / folder}")
+
+
+@on_sqlite
+def test_the_live_database_is_never_opened_as_an_attachment(board, home, tmp_path):
+    task = card(board)
+    (tmp_path / "link").symlink_to(home / "boards/default/kanban.db")
+    for path in (tmp_path / "link", home / "boards/default/kanban.db-shm"):
+        with pytest.raises(Invalid, match="live database"):
+            board.attach(task.id, str(path))
+
+
+@on_sqlite
+def test_gc_spares_a_card_that_is_retried_while_it_works(board, start, monkeypatch):
+    cards = [card(board), card(board)]
+    for task in cards:
+        start(task).complete()
+    board.archive([task.id for task in cards])
+    notes = {task.id: write(board, task) for task in cards}
+
+    def retry_the_other(session, task):
+        board.retry(next(other for other in notes if other != task.id))
+        return False
+
+    monkeypatch.setattr("crewboard.ops.sharing.collect", retry_the_other)
+    (removed,) = board.gc().workspaces
+    del notes[removed]
+    assert notes.popitem()[1].exists()

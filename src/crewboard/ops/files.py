@@ -95,6 +95,9 @@ def keep(session: Session, task_id: str, names: Sequence[str]) -> Kept:
             base = folders.location(session.home, session.board, task)
             within = [base, *handoff.readable(session, tx, task)]
     paths = [filestore.locate(name, base, within, session.settings.file_bytes) for name in names]
+    for path in paths:  # closing a descriptor on it would drop this process's locks, and lose acknowledged writes
+        if path.parent.parent == session.home.boards.resolve():
+            raise Invalid(f"{path} is part of a live database. `kanban boards export` makes a copy that is whole.")
     kept = [filestore.keep(session.file_store, task.id, path) for path in dict.fromkeys(paths)]
     if session.settings.files_url and not supervised:  # a supervisor uploads its run's files itself
         for key, _ in kept:
@@ -175,6 +178,10 @@ def gc(session: Session, *, older_than: str | float = 0) -> Collected:
         unneeded = tasks.several(tx, tallies.unneeded_scratch(tx, tx.now - clock.seconds(older_than)))
     from crewboard.ops import sharing
 
-    return Collected(
-        [task.id for task in unneeded if sharing.collect(session, task) | workplaces.collect(session, task)]
-    )
+    def collect(task: Task) -> bool:
+        with session.read() as tx:  # removing the earlier ones may have taken minutes
+            if tallies.wanted_again(tx, task.id):
+                return False
+        return sharing.collect(session, task) | workplaces.collect(session, task)
+
+    return Collected([task.id for task in unneeded if collect(task)])

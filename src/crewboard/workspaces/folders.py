@@ -21,7 +21,8 @@ def parse(home: Home, spec: str) -> tuple[WorkspaceKind, str | None]:
     folder = Path(os.path.realpath(os.path.expanduser(path)))
     if folder.exists() and not folder.is_dir():
         raise Invalid(f"{folder} is not a folder.")
-    if home.path.is_relative_to(folder) or folder.is_relative_to(home.boards):
+    own = [path.resolve() for path in (home.boards, home.profiles, home.removed, home.live, home.env, home.config)]
+    if any(path.is_relative_to(folder) or folder.is_relative_to(path) for path in own) or folder == home.threads:
         raise Invalid(f"{folder} overlaps the board's own files and keys in {home.path}. Choose another folder.")
     return WorkspaceKind.DIR, str(folder)
 
