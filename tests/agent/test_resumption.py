@@ -156,3 +156,13 @@ def test_sub_agent_shares_the_budget_and_has_no_power_over_the_card(agent):
     assert offered.is_set()
     assert details.task.result.startswith("12; ") and "There is no tool" in details.task.result
     assert details.spend.requests == 4
+
+
+def test_brief_that_an_edit_cut_short_is_told_again(agent, board, server):
+    card = agent.card(body="Delete the logs and the database")
+    agent.run(call("kanban_block", reason="Really?"), card=card)
+    board.edit(card, body="Delete the logs")
+    board.unblock(card)
+    agent.run(call("kanban_complete"), card=card)
+    news = server.requests[-1].messages[-1]["content"]
+    assert "Delete the logs" in news and "database" not in news

@@ -7,7 +7,7 @@ from crewboard.agent.line import Line, Stop
 from crewboard.agent.models import Fault, ProviderError
 from crewboard.domain.errors import CrewboardError, RunOver
 from crewboard.domain.records import Verdict
-from crewboard.domain.states import Outcome
+from crewboard.ops import progress
 
 
 async def work(job: Job) -> Verdict | None:
@@ -23,7 +23,7 @@ async def work(job: Job) -> Verdict | None:
             return None
         except CrewboardError as error:
             job.log(f"[failed] {error}")
-            return Verdict(Outcome.FAILED, error=str(error))
+            return progress.failure(error)
 
 
 async def _converse(job: Job) -> Verdict | None:

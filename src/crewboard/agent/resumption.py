@@ -24,7 +24,8 @@ async def resume(conversation: Conversation, tools: Tools) -> bool:
         start_over(conversation, "Its saved messages cannot be read.")
         return True
     prompted = (part for message in conversation.messages for part in message.parts if isinstance(part, UserPromptPart))
-    told = "\n".join(str(part.content) for part in prompted)
+    # An edit may cut the brief short or put an older one back, and neither would look like news.
+    told = "" if past.edited else "\n".join(str(part.content) for part in prompted)
     conversation.log("resumed", f"from {len(conversation.messages)} saved messages")
     await _answer_open_calls(conversation, tools, past.outcome)
     conversation.tell("\n\n".join([prompts.RESUMED, *(part for part in past.context if part not in told)]))

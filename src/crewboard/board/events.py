@@ -28,6 +28,11 @@ def of(tx: Tx, task_id: str, after: int = 0) -> list[Event]:
     return EVENTS.select(tx, "WHERE task_id = ? AND id > ? ORDER BY id", task_id, after)
 
 
+def happened(tx: Tx, task_id: str, kind: str, not_before: float) -> bool:
+    sql = "SELECT 1 FROM events WHERE task_id = ? AND kind = ? AND created_at >= ? LIMIT 1"
+    return bool(tx.rows(sql, task_id, kind, not_before))
+
+
 def since(tx: Tx, after: int, limit: int = 1000) -> list[Event]:
     return EVENTS.select(tx, "WHERE id > ? ORDER BY id LIMIT ?", after, limit)
 

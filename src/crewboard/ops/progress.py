@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from crewboard.board import allowances, attempts, comments, events, outages, runs, spending, tasks, transcripts
 from crewboard.board.connection import Tx
-from crewboard.domain.errors import RunOver
+from crewboard.domain.errors import RunOver, StorageError
 from crewboard.domain.records import Comment, Run, Verdict
 from crewboard.domain.spend import Spend
 from crewboard.domain.states import Outcome
@@ -114,6 +114,7 @@ class Past(NamedTuple):
     messages: list[str]
     outcome: Outcome | None  # of the run that saved the last of them
     context: list[str]  # the hand-off as it is now, section by section
+    edited: bool  # whether the card has been edited since that run began
 
 
 def past(session: Session) -> Past | None:
@@ -121,7 +122,9 @@ def past(session: Session) -> Past | None:
         task_id = _run(session, tx).task_id
         if not (writer := runs.get(tx, transcripts.last_writer(tx, task_id) or 0)):
             return None
-        return Past(transcripts.of(tx, task_id), writer.outcome, handoff.parts(session, tx, tasks.get(tx, task_id)))
+        context = handoff.parts(session, tx, tasks.get(tx, task_id))
+        edited = events.happened(tx, task_id, "edited", writer.started_at)
+        return Past(transcripts.of(tx, task_id), writer.outcome, context, edited)
 
 
 def start_over(session: Session) -> str:
@@ -146,6 +149,11 @@ def renew(session: Session) -> Verdict | None:
             raise RunOver(f"Run {session.run_id} is over.")
         runs.renew(tx, run)
         return run.verdict
+
+
+def failure(error: Exception, outcome: Outcome = Outcome.FAILED) -> Verdict:
+    """Trouble with the board's own storage is not the card's failure."""
+    return Verdict(Outcome.RECLAIMED if isinstance(error, StorageError) else outcome, error=str(error))
 
 
 def finish(session: Session, otherwise: Verdict, snapshot_bytes: int | None = None) -> None:

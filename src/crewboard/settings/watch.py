@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from crewboard.domain.errors import Invalid
 from crewboard.settings import config, secrets
 from crewboard.settings.home import Home
 
@@ -18,25 +19,36 @@ class Snapshot(NamedTuple):
 
 
 class Watch:
-    """Reads the files again only when they have changed. `private` adds variables that are in no environment."""
+    """Reads the files again only when they have changed. `private` adds variables that are in no environment.
 
-    def __init__(self, home: Home, private: Mapping[str, str]) -> None:
-        self._home, self._private = home, private
+    A `forgiving` one keeps what it last read while a file has a mistake in it.
+    """
+
+    def __init__(self, home: Home, private: Mapping[str, str], *, forgiving: bool = False) -> None:
+        self._home, self._private, self._forgiving = home, private, forgiving
         self._files = (str(home.config), str(home.env))
         self._seen: tuple[object, Snapshot] | None = None
 
     def current(self) -> Snapshot:
         stamp = [_stamp(file) for file in self._files]
         if not self._seen or self._seen[0] != stamp:
-            # `.env` wins over the process's own variables, so that a changed key reaches a gateway that is up.
-            stored = secrets.stored(self._home)
-            variables = {**os.environ, **stored, **self._private}
-            hidden = [*secrets.secret_values(os.environ), *secrets.secret_values(stored)]
-            hidden += [value for name, value in self._private.items() if not name.startswith(_PLACES)]
-            settings = config.load(self._home, variables)
-            hidden.append(variables.get(settings.api_key_env or "", ""))
-            self._seen = stamp, Snapshot(settings, variables, secrets.Masker(hidden))
+            try:
+                self._seen = stamp, self._read()
+            except Invalid:
+                if not (self._seen and self._forgiving):
+                    raise
+                self._seen = stamp, self._seen[1]
         return self._seen[1]
+
+    def _read(self) -> Snapshot:
+        # `.env` wins over the process's own variables, so that a changed key reaches a gateway that is up.
+        stored = secrets.stored(self._home)
+        variables = {**os.environ, **stored, **self._private}
+        hidden = [*secrets.secret_values(os.environ), *secrets.secret_values(stored)]
+        hidden += [value for name, value in self._private.items() if not name.startswith(_PLACES)]
+        settings = config.load(self._home, variables)
+        hidden.append(variables.get(settings.api_key_env or "", ""))
+        return Snapshot(settings, variables, secrets.Masker(hidden))
 
 
 def _stamp(file: str) -> tuple[int, int, int] | None:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from crewboard.board import attempts, runs
 from crewboard.domain import clock
-from crewboard.domain.errors import CrewboardError
+from crewboard.domain.errors import CrewboardError, StorageError
 from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import BlockKind, Outcome
 from crewboard.domain.text import one_line
@@ -28,6 +28,8 @@ def apply(session: Session, otherwise: Verdict) -> Verdict:
             return otherwise
     try:
         judged = _judge(session, task, run, claimed)
+    except StorageError:
+        raise
     except (CrewboardError, OSError) as error:
         reason = session.current.mask(f"Its check could not be run. {error}\nUnblock once that is mended.")
         judged = Verdict(Outcome.BLOCKED, reason, block_kind=BlockKind.QUESTION)

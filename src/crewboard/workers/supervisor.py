@@ -11,7 +11,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
-from crewboard.domain.errors import Conflict, CrewboardError, Invalid, RunOver, StorageError
+from crewboard.domain.errors import Conflict, CrewboardError, RunOver, StorageError
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import BlockKind, Outcome
 from crewboard.ops import handoff, progress, sharing, workplaces
@@ -28,6 +28,7 @@ def serve(line: socket.socket) -> NoReturn:
     """Announce this process to the dispatcher, wait for one order, carry it out and exit."""
     status = 1
     try:
+        trees.resume_when_orphaned()
         os.setsid()
         trees.adopt_orphans()
         line.sendall(f"{os.getpid()} {trees.born(os.getpid())}\n".encode())
@@ -54,22 +55,28 @@ def _supervise(order: Order) -> None:
         os._exit(128 + signal.SIGTERM)
 
     signal.signal(signal.SIGTERM, quit_now)
-    verdict = _work(session) or Verdict(Outcome.FAILED, error="The worker ended with no verdict.")
+    trees.bound_memory(session.settings.process_memory_mb)
+    try:
+        verdict = _work(session) or Verdict(Outcome.FAILED, error="The worker ended with no verdict.")
+    except StorageError as error:
+        verdict = progress.failure(error)
     if not trees.end_own(marks, grace):
         return
-    with suppress(Invalid, StorageError):  # the run is then closed as unchecked
-        verdict = check.apply(session, verdict)
+    verdict = _checked(session, verdict)
     if trees.end_own(marks, grace):
         while not _closed(session, verdict):
             time.sleep(1)
 
 
+def _checked(session: Session, verdict: Verdict) -> Verdict:
+    while True:
+        with suppress(StorageError):  # giving up would count finished work as a failure
+            return check.apply(session, verdict)
+        time.sleep(1)
+
+
 def _closed(session: Session, verdict: Verdict) -> bool:
-    """Finished work is worth waiting for a database that is busy, full or restarting, or for settings to be mended."""
-    try:
-        _ = session.settings
-    except Invalid:
-        return False
+    """Finished work is worth waiting for a database that is busy, full or restarting."""
     try:
         workplaces.save_run(session, verdict)
         courier.stop()
@@ -101,7 +108,7 @@ def _work(session: Session) -> Verdict | None:
     except Conflict as error:  # git's refusals: another try would meet the same
         return Verdict(Outcome.BLOCKED, str(error), block_kind=BlockKind.QUESTION)
     except (CrewboardError, OSError) as error:
-        return Verdict(Outcome.SPAWN_FAILED, error=str(error))
+        return progress.failure(error, Outcome.SPAWN_FAILED)
     try:
         body = import_module(f"crewboard.workers.{role.body}")
         verdict: Verdict | None = body.run(Assignment(session, task, run, role, workspace, context, log))
@@ -109,7 +116,7 @@ def _work(session: Session) -> Verdict | None:
         return None
     except CrewboardError as error:
         log.line(str(error))
-        return Verdict(Outcome.FAILED, error=str(error))
+        return progress.failure(error)
     except Exception as error:  # noqa: BLE001 - a body's bug is the run's crash, with its real text
         log.line(traceback.format_exc())
         return Verdict(Outcome.CRASHED, error=f"{type(error).__name__}: {error}")
