@@ -2,7 +2,7 @@ import pytest
 
 from crewboard import CrewboardError
 from crewboard.domain.spend import budget
-from tests.support.model import call
+from tests.support.model import call, error
 
 STEP = call("list_files").using(100_000, 0)
 
@@ -57,3 +57,23 @@ def test_budget_covers_the_tree_and_spend_is_summed_every_way(agent):
 def test_server_that_reports_no_usage_is_still_bounded(agent):
     assert agent.run(call("list_files").using(0, 0), card=agent.card(budget="1k")).task.status == "blocked"
     assert len(agent.model.requests) < 30
+
+
+def test_estimated_usage_is_priced_so_that_a_budget_in_dollars_holds(agent, board, home):
+    (home / "profiles/writer/profile.toml").write_text("input_usd = 1000")
+    shown = agent.run(call("list_files").using(0, 0), card=agent.card(budget="1"))
+    assert "its limit is $1.00" in shown.task.block_reason
+
+
+def test_daily_limit_that_is_lowered_pauses_the_board_and_burns_no_runs(agent, board):
+    agent.run(call("kanban_complete").using(500, 0))
+    board.config_set("daily_tokens", "100")
+    shown = agent.run(call("kanban_complete"))
+    assert "the board is paused" in board.why(shown.task.id).reason
+
+
+def test_run_that_got_past_an_outage_counts_towards_the_run_limit(agent, server, monkeypatch):
+    monkeypatch.setattr("crewboard.board.outages._pause", lambda *_: 0)
+    replies = iter([error(503, "down"), error(503, "down"), call("kanban_block", reason="?")])
+    server.script = lambda request: next(replies)
+    assert agent.run().task.attempts == 1

@@ -57,3 +57,11 @@ def test_a_provider_without_schemas_is_told_the_shape(agent, server):
 def test_prose_with_half_an_emoji_is_kept(agent):
     shown = agent.run(say("42 \ud83d"), report("done", "42"))
     assert shown.task.result.startswith("42 ")
+
+
+@pytest.mark.parametrize("refusal", [error(500, "no grammar", {"Retry-After": "0.01"}), error(401, "wrong key")])
+def test_prose_is_kept_when_the_provider_keeps_failing_the_follow_up(refusal, agent, server, monkeypatch):
+    monkeypatch.setattr("crewboard.board.outages._LONGEST_PAUSE", 0)
+    shown = agent.run(say("42"), refusal)
+    assert (shown.task.status, shown.latest_summary, len(shown.runs)) == ("review", "42", 1)
+    assert len(server.requests) <= 4

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from uuid import uuid4
 
 from pydantic import TypeAdapter
@@ -14,15 +15,19 @@ from pydantic_ai.messages import (
     ToolReturnPart,
     UserPromptPart,
 )
-from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.usage import RequestUsage
 
 from crewboard.agent.job import Job
 from crewboard.agent.line import Line
+from crewboard.agent.models import ProviderError
 from crewboard.domain.text import clip
 from crewboard.ops import progress
 from crewboard.ops.verbs import cleaned
+from crewboard.profiles.routes import Route
 
 LOGGED_CHARS = 4000
+_ASIDE_TRIES = 3  # some servers answer 500 to every request with a schema, which must not pause them for good
 MESSAGE: TypeAdapter[ModelMessage] = TypeAdapter(ModelMessage)
 
 
@@ -70,12 +75,8 @@ class Conversation:
 
     async def ask(self, parameters: ModelRequestParameters, aside: Sequence[ModelMessage] = ()) -> ModelResponse:
         """With `aside`, those messages are sent instead, and the reply does not join the conversation."""
-        response = None
-        while not response:
-            route = await self.line.clear_route()
-            if self.kept and not aside:
-                self._hear_people()
-            response = await self.line.ask(route, aside or self.messages, parameters)
+        route, response = await self._reply(parameters, aside)
+        used = self.line.spend(route, _with_usage(response, aside or self.messages, parameters))
         for part in response.parts:
             if isinstance(part, TextPart):  # half an emoji would make every later request unsendable
                 part.content = cleaned(part.content, mask=str)
@@ -83,9 +84,6 @@ class Conversation:
             response.metadata = {"step": uuid4().hex}
             self.messages.append(response)
             self._unsaved.append(response)
-        used = self.line.spend(route, response)
-        if not used.tokens:  # a server that reports no usage must not be free of the limits
-            used.input_tokens, used.output_tokens = sum(map(tokens, aside or self.messages)), tokens(response)
         saved = self._take_unsaved() if self.kept else []
         progress.record_request(self.job.session, str(route.model), used, _step(response), saved, route.subjects)
         price = "" if used.cost_usd is None else f", ${used.cost_usd:.4f}"
@@ -93,6 +91,30 @@ class Conversation:
             f"{route.model}: {used.input_tokens:,} tokens in, {used.output_tokens:,} out{price}", response.text or ""
         )
         return response
+
+    async def _reply(
+        self, parameters: ModelRequestParameters, aside: Sequence[ModelMessage]
+    ) -> tuple[Route, ModelResponse]:
+        tries = 0
+        while not aside or tries < _ASIDE_TRIES:
+            route, tries = await self.line.clear_route(), tries + 1
+            if self.kept and not aside:
+                self._hear_people()
+            sent, model = aside or self.messages, (await self.line.connection(route)).model
+            self.job.state["in_flight"] = partial(self._count_unanswered, route, model, sent, parameters)
+            try:
+                if response := await self.line.ask(route, sent, parameters):
+                    return route, response
+            finally:
+                del self.job.state["in_flight"]
+        raise ProviderError(f"The provider failed this request {tries} times.")
+
+    def _count_unanswered(
+        self, route: Route, model: Model, sent: Sequence[ModelMessage], parameters: ModelRequestParameters
+    ) -> None:
+        nothing = ModelResponse([], model_name=model.model_name, provider_name=model.system)
+        used = self.line.spend(route, _with_usage(nothing, sent, parameters))
+        progress.record_request(self.job.session, str(route.model), used)
 
     def asking(self, question: str, upto: int | None = None) -> list[ModelMessage]:
         """The messages so far and one more, for an aside."""
@@ -121,6 +143,17 @@ def tokens(message: ModelMessage) -> int:
     """An estimate on the high side: three bytes a token holds for Chinese as well as English."""
     texts = (getattr(part, "content", None) or getattr(part, "args", "") for part in message.parts)
     return sum(len(str(text).encode(errors="replace")) // 3 + 10 for text in texts)
+
+
+def _with_usage(
+    response: ModelResponse, sent: Sequence[ModelMessage], parameters: ModelRequestParameters
+) -> ModelResponse:
+    """A request whose usage was not reported must not be free of the limits."""
+    if response.usage.total_tokens:
+        return response
+    tools = [(tool.description, tool.parameters_json_schema) for tool in parameters.function_tools]
+    asked = sum(map(tokens, sent)) + len(f"{getattr(sent[-1], 'instructions', '')}{tools}".encode()) // 3
+    return replace(response, usage=RequestUsage(input_tokens=asked, output_tokens=tokens(response)))
 
 
 def _step(response: ModelResponse) -> str | None:

@@ -4,6 +4,7 @@ import asyncio
 import ssl
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from enum import Enum, auto
 from functools import cache
 
@@ -112,6 +113,8 @@ class Connection:
 
     async def ask(self, messages: Sequence[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:
         """One request, never retried. Streaming costs more CPU, so only Anthropic, which demands it, gets it."""
+        if parameters.output_mode == "native" and not self.model.profile.get("supports_json_schema_output"):
+            parameters = replace(parameters, output_mode="prompted")  # the schema is then spelled out in the prompt
         try:
             if self.choice.provider != "anthropic":
                 return await model_request(self.model, messages, model_request_parameters=parameters)

@@ -8,11 +8,12 @@ from pydantic_ai.output import OutputObjectDefinition
 
 from crewboard.agent import prompts
 from crewboard.agent.conversation import Conversation
+from crewboard.agent.line import Stop
 from crewboard.agent.models import ProviderError
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import Outcome
 from crewboard.domain.text import clip
-from crewboard.ops import progress, verdicts
+from crewboard.ops import verdicts
 
 
 class Report(BaseModel, extra="forbid", str_strip_whitespace=True):
@@ -30,7 +31,7 @@ async def conclude(conversation: Conversation, prose: str) -> Verdict | None:
         return Verdict(Outcome.COMPLETED, prose)
     if job.task.review_of:  # no wording of prose is taken for a decision
         return Verdict(Outcome.COMPLETED, prose)
-    report = None if progress.limit_reached(job.session) else await _follow_up(conversation)
+    report = await _follow_up(conversation)
     room = job.session.settings.text_bytes // 5  # a character takes up to four bytes
     summary = report and (report.summary or prose)
     if not report or not summary or report.status == "unfinished":
@@ -46,15 +47,15 @@ async def conclude(conversation: Conversation, prose: str) -> Verdict | None:
 
 
 async def _follow_up(conversation: Conversation) -> Report | None:
-    """No tools, and the schema enforced by the provider, or spelled out in the prompt where it cannot be."""
-    enforced = (await conversation.line.connection()).model.profile.get("supports_json_schema_output")
-    parameters = ModelRequestParameters(output_mode="native" if enforced else "prompted", output_object=_REPORT)
+    parameters = ModelRequestParameters(output_mode="native", output_object=_REPORT)
     try:
         text = (await conversation.ask(parameters, conversation.asking(prompts.VERDICT))).text or ""
         # A model that was only asked for JSON tends to wrap it in a code fence or a sentence.
         return Report.model_validate_json(text[text.find("{") : text.rfind("}") + 1], extra="ignore")
-    except (ProviderError, ValidationError) as error:
-        conversation.log(
-            "no verdict", str(error) if isinstance(error, ProviderError) else "That is not the JSON asked for."
-        )
-        return None
+    except Stop as stop:
+        conversation.log("no verdict", stop.verdict.summary or stop.verdict.error or "")
+    except ProviderError as error:
+        conversation.log("no verdict", str(error))
+    except ValidationError:
+        conversation.log("no verdict", "That is not the JSON asked for.")
+    return None

@@ -45,6 +45,10 @@ def spend(tx: Tx, task: Task, used: Spend) -> None:
                             day_usd = CASE WHEN day = ? THEN day_usd ELSE 0 END + ?, day = ?""",
         *(day, used.tokens, day, used.cost_usd or 0, day),
     )
+    pause_if_day_spent(tx, task)
+
+
+def pause_if_day_spent(tx: Tx, task: Task) -> None:
     if (reason := day_spent(tx)) and not state.paused(tx):
         state.pause(tx, reason)
         notices.announce(

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from crewboard.board import events, files, flow, outages, runs, tasks, transcripts, trees
+from crewboard.board import allowances, events, files, flow, outages, runs, tasks, transcripts, trees
 from crewboard.board.connection import Tx
 from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import FAILURES, HANDED_ON, Awaiting, BlockKind, Move, Outcome, Status
@@ -119,7 +119,9 @@ def finish(tx: Tx, run_id: int, otherwise: Verdict, snapshot_bytes: int | None =
             if outcome in FAILURES:
                 _fail(tx, task, reason, backs_off=outcome is not Outcome.CHECK_FAILED)
             else:
-                flow.requeue(tx, task, attempts=0 if verdict.by else task.attempts)
+                allowances.pause_if_day_spent(tx, task)  # a lowered limit is reached with no request
+                free = outcome is Outcome.RATE_LIMITED and outages.only_met(tx, run)
+                flow.requeue(tx, task, attempts=0 if verdict.by else max(task.attempts - free, 0))
 
 
 def _fail(tx: Tx, task: Task, error: str, *, backs_off: bool) -> None:

@@ -111,6 +111,7 @@ def requeue(tx: Tx, task: Task, /, **changes: Any) -> None:
     move(tx, task, Move.REQUEUE, **changes)
     if task.attempts >= tx.settings.max_runs and task.awaiting is not Awaiting.COMPLETE:
         reason = f"It has had {task.attempts} runs since a person last acted, which is the limit (setting max_runs)."
+        reason += "".join(f" The last: {clip(run.error, 2000)}" for run in runs.newest(tx, task.id, 1) if run.error)
         block(tx, task, BlockKind.LIMIT, reason)
     reconsider(tx, task)
 
@@ -186,11 +187,23 @@ def decide(tx: Tx, card: Task, run_id: int, words: str | None, *, approves: bool
 def _succeed(tx: Tx, task: Task, result: str | None, by: str | None = None) -> None:
     changes = {"ending": Ending.SUCCEEDED, "completed_at": tx.now, "awaiting": None, "start_at": None, "failures": 0}
     move(tx, task, Move.COMPLETE, {"summary": result, "by": by}, result=result, **changes)
-    for child in links.mark(tx, task.id, met=True):
-        reconsider(tx, child)
-    reconsider_owner(tx, task)
+    owner = [tasks.get(tx, task.part_of)] if task.part_of else []
+    _pass_on(tx, [*links.mark(tx, task.id, met=True), *owner])
     if task.chat and not trees.subtasks(tx, task.id):  # a reply is no work to look back on
         move(tx, task, Move.ARCHIVE)
+
+
+def _pass_on(tx: Tx, concerned: list[Task]) -> None:
+    """One success can bring about the next, down a chain of any length, so the outermost call does them in turn."""
+    if tx.concerned is not None:
+        tx.concerned.extend(concerned)
+        return
+    tx.concerned = concerned
+    try:
+        for task in concerned:
+            reconsider(tx, task)
+    finally:
+        tx.concerned = None
 
 
 def block(tx: Tx, task: Task, kind: BlockKind, reason: str, by: str | None = None, /, **changes: Any) -> None:

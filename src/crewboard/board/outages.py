@@ -76,9 +76,6 @@ def return_probe(tx: Tx, run_id: int) -> None:
 def fail(tx: Tx, run: Run, subject: str, message: str, *, rejected: bool, retry_after: float | None) -> None:
     known = current(tx).get(subject)
     known = known if known and tx.now - known.until < _FORGOTTEN else None
-    if known and not run.requests:  # it only met an outage that has a limit of its own
-        task = tasks.get(tx, run.task_id)
-        tasks.update(tx, task, attempts=max(task.attempts - 1, 0))
     if known and known.until > tx.now and known.probe_run_id != run.id:  # sent before the pause began
         sql = "UPDATE outages SET until = ? WHERE id = ? AND probe_run_id IS NULL"
         tx.rows(sql, max(known.until, tx.now + _pause(tx, 0, rejected, retry_after)), subject)
@@ -93,6 +90,11 @@ def fail(tx: Tx, run: Run, subject: str, message: str, *, rejected: bool, retry_
         events.record(tx, run.task_id, "key_rejected" if rejected else "provider_paused", run.id, error=message)
     if not known and rejected:
         notices.announce(tx, tasks.get(tx, run.task_id), "paused", upward=True, text=message)
+
+
+def only_met(tx: Tx, run: Run) -> bool:
+    """Whether the run did nothing but meet an outage that was known already, and has a limit of its own."""
+    return not run.requests and not events.happened(tx, run.task_id, "provider_paused", run.started_at)
 
 
 def _pause(tx: Tx, strikes: int, rejected: bool, retry_after: float | None) -> float:
