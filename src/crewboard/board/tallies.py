@@ -12,6 +12,13 @@ def oldest_ready(tx: Tx) -> float | None:
     return at
 
 
+def wanted_again(tx: Tx, task_id: str) -> bool:
+    """Whether an archived card is unfinished again, or has an unfinished child."""
+    sql = """SELECT 1 FROM tasks WHERE id = ? AND status <> 'archived'
+             UNION ALL SELECT 1 FROM links JOIN tasks ON id = child_id WHERE parent_id = ? AND ending IS NULL"""
+    return bool(tx.rows(sql, task_id, task_id))
+
+
 def unneeded_scratch(tx: Tx, archived_before: float) -> list[str]:
     """Archived cards whose scratch folder no unfinished card can read, through a link or through a tree."""
     return tx.column(
