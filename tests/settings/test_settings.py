@@ -30,7 +30,7 @@ def test_files_saved_on_windows_are_read_and_edited(board, home):
         ("config.toml", "max_workers = true", "utf-8", "whole number"),
         ("config.toml", "tree_usd = nan", "utf-8", "finite"),
         ("config.toml", "\nmodel = ", "utf-8", "config.toml"),
-        ("config.toml", "max_workers = 3", "utf-16", "UTF-8"),
+        ("config.toml", "max_workers = 3", "utf-16-le", "UTF-8"),
         (".env", "A=1\nnot a setting", "utf-8", "line 2"),
         (".env", "KANBAN_MAX_WORKERS=many", "utf-8", "KANBAN_MAX_WORKERS"),
     ],

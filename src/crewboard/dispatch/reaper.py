@@ -16,6 +16,7 @@ from crewboard.workers.lease import CUT_OFF
 logger = logging.getLogger(__name__)
 Key = tuple[str, int]  # board, run id
 _ADOPTED_POLL = 0.5
+_STOPPED_TURN = 2
 
 
 class Reaper:
@@ -66,7 +67,9 @@ class Reaper:
             return None
         # After the machine has slept, or the database was locked, a healthy worker is late too. It gets one more turn.
         since = self._suspects.setdefault(key, time.monotonic())
-        if trees.is_stopped(run.worker_pid) or time.monotonic() - since > run.lease_seconds:
+        # One that is stopped gets a short turn, as it may be continued a moment after this process was.
+        turn = min(run.lease_seconds / 2, _STOPPED_TURN) if trees.is_stopped(run.worker_pid) else run.lease_seconds
+        if time.monotonic() - since > turn:
             return Verdict(Outcome.STALLED, error=f"The worker showed no life for {clock.span(run.lease_seconds)}.")
         return None
 

@@ -17,6 +17,7 @@ from crewboard.ops.parsing import shape
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import VERBS, cleaned
 from crewboard.profiles import starters
+from crewboard.settings.files import decode
 from crewboard.workflows.expansion import Expansion, Item, Step
 from crewboard.workflows.nodes import Node
 
@@ -53,11 +54,11 @@ def read_file(session: Session, path: Path) -> str:
     if len(data) > most:
         raise TooLarge(f"{path} is over the limit of {most:,} bytes ({_TEXTS_A_FILE} times the setting text_bytes).")
     try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        text = decode(data)
     except UnicodeDecodeError as error:
         line = data[: error.start].count(b"\n") + 1
         raise Node(str(path), line, "").mistake("This is not UTF-8. Save the file as UTF-8.") from None
-    return str(cleaned(text.replace("\r\n", "\n").replace("\r", "\n"), session.current.mask))
+    return str(cleaned(text, session.current.mask))
 
 
 class Assembly:

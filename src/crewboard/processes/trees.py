@@ -1,6 +1,7 @@
 """Ending everything that a run started. No bare pid is ever signalled: psutil checks who holds it now."""
 
 import os
+import resource
 import signal
 import sys
 import time
@@ -57,6 +58,26 @@ def adopt_orphans() -> None:
     """On Linux, become the parent of any descendant that loses its own, so that none can slip away."""
     if sys.platform == "linux":
         _prctl()(36, 1, 0, 0, 0)  # PR_SET_CHILD_SUBREAPER
+
+
+def bound_memory(megabytes: int | None) -> None:
+    """For the caller and all that it starts. When memory runs out, Linux kills the largest such process first."""
+    with suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
+        score.write("1000")
+    if megabytes:
+        with suppress(ValueError, OverflowError):  # a lower limit is in force already
+            resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20, megabytes << 20))
+
+
+def resume_when_orphaned() -> None:
+    """On Linux, carry on when the parent dies. A stopped process that nobody watches would stay for ever."""
+    if sys.platform == "linux":
+        _prctl()(1, signal.SIGCONT, 0, 0, 0)  # PR_SET_PDEATHSIG
+
+
+def resume(pid: int, when: float) -> None:
+    if is_stopped(pid) and (process := find(pid, when)):
+        _signal([process], signal.SIGCONT)
 
 
 def end(trees: Sequence[Tree], grace: float) -> bool:

@@ -28,6 +28,7 @@ class Settings:
     backoff_seconds: float = setting(5, "The wait before a second retry. It doubles with each later one.", least=0)
     run_seconds: float = setting(7200, "How long one run may take.", least=0.1)
     run_requests: int = setting(200, "Model requests in one run.", least=1)
+    process_memory_mb: int | None = setting(None, "The most memory for each process of a run, on Linux.", least=512)
     lease_seconds: float = setting(60, "A worker that shows no life for this long is stalled.", least=0.5)
     fork_workers: bool = setting(True, "Fork workers from a warm process, on Linux. Otherwise each starts cold.")
     grace_seconds: float = setting(2, "How long a worker's processes get to exit before they are killed.", least=0)

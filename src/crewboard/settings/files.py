@@ -1,6 +1,7 @@
 """Reading and writing the small text files that people also edit by hand."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import Field, field, fields
 from pathlib import Path
@@ -9,6 +10,14 @@ from typing import Any, TypeVar, get_args, get_origin
 from crewboard.domain.errors import Invalid, suggestion
 
 T = TypeVar("T")
+CURLY = "“”‘’„「」＂"
+_FORM = 'Write each setting once, as name = "text" or name = 5.'
+_LOOKALIKES = {
+    CURLY: 'That line has curly quotes. Use straight ones (").',
+    "＝，［］＃": "That line has full-width punctuation. Use the ASCII forms of = , [ ] and #.",
+    "\u00a0\u3000\u200b\ufeff": "That line has a non-breaking, full-width or invisible space. Use a plain one.",
+    "\\": "Put text that holds a backslash in single quotes.",
+}
 
 
 def setting(default: T, about: str, *, least: float | None = None) -> T:
@@ -23,25 +32,39 @@ def documented(shape: Any) -> dict[str, Field[Any]]:
     return {f.name: f for f in fields(shape) if "about" in f.metadata}
 
 
+def decode(data: bytes) -> str:
+    """UTF-8, or UTF-16 with its byte-order mark, as Windows writes it. Every line ends in a bare newline."""
+    text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
 def read_text(path: Path) -> str:
     """A missing file reads as an empty one."""
     try:
-        return path.read_text(encoding="utf-8-sig")
+        if "\0" not in (text := decode(path.read_bytes())):
+            return text
     except FileNotFoundError:
         return ""
     except UnicodeDecodeError:
-        raise Invalid(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+        pass
+    except OSError as error:
+        raise Invalid(f"{path} cannot be read: {error.strerror}.") from None
+    raise Invalid(f"{path} is not UTF-8 text. Save it again as UTF-8.")
 
 
 def write_text(path: Path, text: str) -> None:
     """Replace the file in one step, readable by its owner alone."""
-    from tempfile import NamedTemporaryFile
+    from tempfile import mkstemp
 
-    with NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, prefix=".new-", delete=False) as new:
-        new.write(text)
-        new.flush()
-        os.fsync(new.fileno())
-    os.replace(new.name, path)
+    descriptor, draft = mkstemp(dir=path.parent, prefix=".new-")
+    try:
+        with open(descriptor, "w", encoding="utf-8") as new:
+            new.write(text)
+            new.flush()
+            os.fsync(descriptor)
+        os.replace(draft, path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
 
 
 def read_toml(path: Path, shape: Any) -> dict[str, Any]:
@@ -53,8 +76,18 @@ def read_toml(path: Path, shape: Any) -> dict[str, Any]:
 
     try:
         return dict(checked(shape, key, value) for key, value in tomllib.loads(text).items())
-    except (tomllib.TOMLDecodeError, Invalid) as error:
+    except tomllib.TOMLDecodeError as error:
+        raise _misspelt(path, text, error) from None
+    except Invalid as error:
         raise Invalid(f"{path}: {error}") from None
+
+
+def _misspelt(path: Path, text: str, error: Exception) -> Invalid:
+    """A parser says where it stopped. The cause is often a character that looks like the right one."""
+    number = re.search(r"line (\d+)", str(error))
+    line = "".join(text.split("\n")[int(number[1]) - 1 : int(number[1])]) if number else text.rstrip().split("\n")[-1]
+    hint = next((hint for marks, hint in _LOOKALIKES.items() if any(mark in line for mark in marks)), _FORM)
+    return Invalid(f"{path}: {error}. {hint}")
 
 
 def edit_toml(path: Path, changes: Mapping[str, Any]) -> None:
@@ -64,7 +97,7 @@ def edit_toml(path: Path, changes: Mapping[str, Any]) -> None:
     try:
         document = tomlkit.parse(read_text(path))
     except tomlkit.exceptions.TOMLKitError as error:
-        raise Invalid(f"{path}: {error}") from None
+        raise _misspelt(path, read_text(path), error) from None
     spelt = {_proper(key): key for key in document}
     for name, value in changes.items():
         key = spelt.get(name, name)

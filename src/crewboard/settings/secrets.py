@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from crewboard.domain.errors import Invalid
-from crewboard.settings.files import read_text, write_text
+from crewboard.settings.files import CURLY, read_text, write_text
 from crewboard.settings.home import Home
 
 MASK = "[secret]"
@@ -21,10 +21,12 @@ def stored(home: Home) -> dict[str, str]:
 
     values = {}
     for binding in parse_stream(io.StringIO(text)):
-        if binding.error:
-            raise Invalid(f"{home.env}, line {binding.original.line}: write it as NAME=value.")
-        if binding.key and binding.value:
-            values[binding.key] = binding.value
+        if binding.error or (binding.key and (binding.value is None or not binding.key.isascii())):
+            written = binding.original.string  # it starts with the blank lines above it
+            line = binding.original.line + written.count("\n", 0, len(written) - len(written.lstrip()))
+            raise Invalid(f"{home.env}, line {line}: write it as NAME=value, with a plain = sign.")
+        if binding.key and (value := binding.value):
+            values[binding.key] = value[1:-1] if value[0] in CURLY and value[-1] in CURLY else value
     return values
 
 

@@ -10,6 +10,7 @@ import apsw
 
 from crewboard.domain.errors import StorageError
 from crewboard.settings.home import Home
+from crewboard.store import mounts
 from crewboard.store.database import Database, Row, unusable
 
 FILE = "kanban.db"
@@ -32,6 +33,7 @@ class Sqlite(Database):
 
     def __init__(self, path: Path, patience: float, flags: int = apsw.SQLITE_OPEN_READWRITE) -> None:
         super().__init__(str(path))
+        self._seen: os.stat_result | None = None
         try:
             self._connection = apsw.Connection(str(path), flags=flags, statementcachesize=256)
             self._connection.set_busy_handler(lambda tries: _keep_waiting(tries, patience))
@@ -63,6 +65,22 @@ class Sqlite(Database):
 
     def _begin(self, write: bool) -> None:
         self.rows("BEGIN IMMEDIATE" if write else "BEGIN")
+        self._watch_file(write)
+
+    def _watch_file(self, write: bool) -> None:
+        """From its cache and its log, an open connection would go on accepting writes for a file that is ruined."""
+        try:
+            now = os.stat(self.where)
+        except OSError:
+            now = None
+        if not now or (self._seen and not os.path.samestat(now, self._seen)):
+            if write:
+                raise unusable(self.where, "it was removed or replaced while open", "Restart what is using it.")
+            return
+        if self._seen and now.st_size < self._seen.st_size:  # a VACUUM is the innocent cause
+            self._connection.release_memory()
+            self.check()
+        self._seen = now
 
     def _rollback(self) -> None:
         if self._connection.in_transaction:
@@ -82,6 +100,11 @@ def _keep_waiting(tries: int, patience: float) -> bool:
 
 class SqliteCatalog:
     def __init__(self, home: Home, patience: float) -> None:
+        if kind := mounts.network_kind(home.boards):
+            raise StorageError(
+                f"{home.boards} is on a network file system ({kind}), where SQLite's write-ahead log can lose or "
+                "damage data. Set KANBAN_HOME to a folder on a local disk. Hosts share boards through PostgreSQL."
+            )
         self._boards = home.boards
         self._patience = patience
 

@@ -54,7 +54,8 @@ def run(given: Assignment) -> Verdict | None:
 def _follow(given: Assignment, selector: selectors.BaseSelector, pid: int, grace: float) -> int | Verdict | None:
     """Copy output until the program exits, stalls or outstays its own verdict. An int is its exit code."""
     session, lease = given.session, given.run.lease_seconds
-    moving_at = looked_at = probed_at = time.monotonic()
+    looked_at = probed_at = time.monotonic()
+    seen_stopped = 0  # looks in a row, not seconds: this process may have been suspended with it
     leave_by = float("inf")
     while (code := trees.collect().get(pid)) is None:
         _copy(selector, _LOOK_SECONDS)
@@ -68,9 +69,8 @@ def _follow(given: Assignment, selector: selectors.BaseSelector, pid: int, grace
                     leave_by = min(leave_by, now + grace)
         if now - probed_at >= lease / 4:
             probed_at = now
-            if not trees.has_stopped_descendant():
-                moving_at = now
-            elif now - moving_at > lease:
+            seen_stopped = seen_stopped + 1 if trees.has_stopped_descendant() else 0
+            if seen_stopped > 4:
                 return Verdict(Outcome.STALLED, error=f"The command was stopped for over {clock.span(lease)}.")
     return code
 

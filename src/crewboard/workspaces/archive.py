@@ -9,7 +9,7 @@ import stat
 import tarfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
 from io import BytesIO
 from pathlib import Path
@@ -104,7 +104,9 @@ def writing(path: Path, manifest: Manifest) -> Iterator[Writer]:
         raise taken
     if not path.parent.is_dir():
         raise NotFound(f"There is no folder {path.parent}. Make it, or name another.")
-    with NamedTemporaryFile(dir=path.parent, prefix=".kanban-partial-") as draft:
+    with ExitStack() as stack:
+        draft = stack.enter_context(NamedTemporaryFile(dir=path.parent, prefix=".kanban-partial-", delete=False))
+        stack.callback(Path(draft.name).unlink, missing_ok=True)
         with gzip.GzipFile("", "wb", 3, draft) as packed, tarfile.open(fileobj=packed, mode="w|") as tar:
             writer = Writer(tar, path.parent)
             writer.add(_MANIFEST, BytesIO(json.dumps(asdict(manifest)).encode()))
@@ -112,9 +114,10 @@ def writing(path: Path, manifest: Manifest) -> Iterator[Writer]:
         draft.flush()
         os.fsync(draft.fileno())
         try:
-            os.link(draft.name, path)
+            path.touch(0o600, exist_ok=False)  # a hard link would claim the name too, but FAT has none
         except FileExistsError:
             raise taken from None
+        os.replace(draft.name, path)
     sync(path.parent)
 
 
