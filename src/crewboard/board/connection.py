@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from crewboard.domain.errors import NotFound, suggestion
-from crewboard.domain.records import Run
+from crewboard.domain.records import Run, Task
 from crewboard.settings.config import Settings
 from crewboard.settings.home import DEFAULT_BOARD, Home
 from crewboard.store import wake
@@ -27,6 +27,7 @@ class Tx:
         self.settings = settings
         self.changed = False  # whether listeners should be woken
         self.stopped: list[Run] = []  # runs that were told to stop, and that the caller must now end
+        self.concerned: list[Task] | None = None  # cards to look at again, while a success is being passed on
 
     def value(self, sql: str, *parameters: Any) -> Any:
         rows = self.rows(sql, *parameters)
