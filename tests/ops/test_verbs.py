@@ -62,6 +62,13 @@ def test_bad_input_is_refused_with_its_cause_and_changes_nothing(board):
     assert (len(board.list()), kinds(board, task)) == (3, ["created", "linked"])
 
 
+def test_metadata_that_contains_itself_is_refused(board):
+    loop = {}
+    loop.update(left=loop, right=loop)
+    with pytest.raises(Invalid, match="contains itself"):
+        board.complete(card(board).id, metadata=loop)
+
+
 def test_input_at_the_limits_and_awkward_text_are_kept(board):
     task = card(board, "题" * 500, body="x" * MB, assignee="WRITER")
     board.complete(task.id, metadata=nested(32))

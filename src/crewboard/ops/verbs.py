@@ -12,7 +12,7 @@ from functools import cached_property, wraps
 from importlib import import_module
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
 
-from crewboard.domain.errors import Forbidden, StorageError
+from crewboard.domain.errors import Forbidden, Invalid, StorageError
 from crewboard.ops.session import Session
 
 P = ParamSpec("P")
@@ -143,16 +143,19 @@ def verb(
     return register
 
 
-def cleaned(value: Any, mask: Callable[[str], str], depth: int = 0) -> Any:
+def cleaned(value: Any, mask: Callable[[str], str], within: tuple[int, ...] = ()) -> Any:
     """Mask secrets, and replace the characters that a database or UTF-8 cannot hold."""
     if type(value) is str:
         return mask(value if value.isprintable() else re.sub(_UNSTORABLE, "\ufffd", value))
-    if depth > 100:  # far past any limit, so the verb refuses it
+    if len(within) > 100:  # far past any limit, so the verb refuses it
         return value
+    if id(value) in within:
+        raise Invalid("A value contains itself, so it cannot be stored. Give plain JSON data.")
+    within = (*within, id(value))
     if isinstance(value, dict):
-        return {cleaned(key, mask): cleaned(item, mask, depth + 1) for key, item in value.items()}
+        return {cleaned(key, mask): cleaned(item, mask, within) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [cleaned(item, mask, depth + 1) for item in value]
+        return [cleaned(item, mask, within) for item in value]
     return value
 
 
