@@ -9,6 +9,7 @@ from crewboard.board.inbox import Thread
 from crewboard.domain.chat import Address
 from crewboard.domain.errors import Forbidden
 from crewboard.domain.plain import plain
+from crewboard.domain.text import clip
 from crewboard.ops import planning, remote
 from crewboard.ops.parsing import Call, Help, Usage
 from crewboard.ops.session import Session
@@ -18,6 +19,7 @@ from crewboard.wording.results import render
 from crewboard.workspaces import folders
 
 _LISTED = 30
+_REPLY_CHARS = 20_000  # some five messages; the graph of a large board would be hundreds
 _LOCAL = ("attach", "wait", "specified")  # these read this host's files, or would hold up the chat
 _LOCAL_ARGUMENTS = ("artifacts", "file")
 _HERE = "/kanban here [--board BOARD] [--workspace dir:PATH] ties this chat to a board and a shared folder."
@@ -64,11 +66,17 @@ def obey(session: Session, call: Call, address: Address, thread: Thread) -> tupl
         given.setdefault("limit", _LISTED)
     result = remote.call(verb, session, given)
     if call.json:
-        return json.dumps(plain(result), ensure_ascii=False), result
+        return _bounded(json.dumps(plain(result), ensure_ascii=False)), result
     text = "".join(render(verb.name, [result] if verb.name == "log" else result)).strip() or "Nothing to show."
     if verb.name == "list" and len(result) == given["limit"]:
         text += f"\nThere may be more: add --offset {given.get('offset', 0) + len(result)}"
-    return text, result
+    return _bounded(text), result
+
+
+def _bounded(text: str) -> str:
+    if len(text) <= _REPLY_CHARS:
+        return text
+    return f"{clip(text, _REPLY_CHARS)}\nThat is too long for a chat. The command line and the dashboard show it whole."
 
 
 def here(first: Session, words: Sequence[str], address: Address, thread: Thread) -> str:
