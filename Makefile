@@ -4,7 +4,7 @@ BIN := .venv/bin
 HERMES ?= .venv/hermes/bin/hermes
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint docs real-model real-acp bench
+.PHONY: demo test lint docs real-model real-acp bench chaos soak
 
 demo: .venv/.installed
 	$(BIN)/kanban demo
@@ -34,6 +34,9 @@ real-acp: .venv/.installed-dev $(HERMES)
 
 bench: .venv/.installed-dev
 	$(BIN)/python -m benchmarks
+
+chaos soak: .venv/.installed-dev
+	$(BIN)/python -m tests.endurance.$@ $(ARGS)
 
 .venv/.ready:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Crewboard needs Python 3.11 or newer: make PYTHON=/path/to/python3.11")'

@@ -145,3 +145,16 @@ def test_a_fork_server_that_cannot_start_blocks_the_card_with_a_reason(board, ka
     assert "damaged installation" in kanban.run("dispatch", env={"PYTHONPATH": str(tmp_path / "site")}).stderr
     assert "starts workers failed" in now(board, card).block_reason
     assert outcomes(board, card) == ["spawn_failed"] * 3
+
+
+def test_a_stopped_worker_with_no_run_does_not_outlive_the_gateway(board, kanban):
+    board.profiles_create("idle", command="true")
+    gateway = kanban.gateway()
+    (spare,) = fork_servers(gateway)[0].children()
+    spare.suspend()
+    gateway.terminate()
+    try:
+        until(lambda: not alive(spare.pid), "the waiting worker to leave", 10)
+    finally:
+        if alive(spare.pid):
+            spare.kill()

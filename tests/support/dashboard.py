@@ -7,8 +7,8 @@ import httpx2
 
 
 class Dashboard:
-    def __init__(self, kanban):
-        self._kanban = kanban
+    def __init__(self, kanban, stderr=None):
+        self._kanban, self._stderr = kanban, stderr
         self.start(0)
         parts = urlsplit(self.link)
         self.port, self.url, self.token = parts.port, f"http://{parts.netloc}", parse_qs(parts.query)["token"][0]
@@ -17,7 +17,8 @@ class Dashboard:
 
     def start(self, port=None):
         arguments = ("--port", self.port if port is None else port, "--no-open")
-        self.process = self._kanban.start("dashboard", *arguments, stdout=subprocess.PIPE, text=True)
+        streams = {"stdout": subprocess.PIPE, "stderr": self._stderr}
+        self.process = self._kanban.start("dashboard", *arguments, **streams, text=True)
         self.link = self.process.stdout.readline().split()[-1]
 
     def stop(self):

@@ -23,6 +23,7 @@ from crewboard.ops import crew, files
 from crewboard.ops.crew import Roles
 from crewboard.ops.session import DATABASE_URL, Session
 from crewboard.ops.sessions import Sessions
+from crewboard.processes import trees
 from crewboard.processes.seats import Seat, wanted
 from crewboard.profiles import models, profile
 from crewboard.profiles.profile import Profile
@@ -125,6 +126,9 @@ class Dispatcher:
             live, timer, now = runs.live(tx), queue.next_timer(tx), tx.now
             lifts = [at - now for one in outages.current(tx).values() for at in (one.until, one.until + outages.TURN)]
         sleep = self._reaper.inspect(session, live, now)  # before any write: a stalled worker may hold the lock
+        for key in self._children.keys() - {(session.board, run.id) for run in live}:
+            if key[0] == session.board:  # it has closed its run, so no lease would show that it was stopped
+                trees.resume(self._children[key].pid, self._children[key].born)
         sleep = min([sleep, *(seconds for seconds in lifts if seconds > 0)])
         if timer is not None and timer <= now:
             with session.unfenced() as tx:

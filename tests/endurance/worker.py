@@ -1,0 +1,34 @@
+"""The work of one card. It records its life in a journal outside the board, and knows the board only as a command."""
+
+import fcntl
+import os
+import random
+import subprocess
+import sys
+import time
+
+folder, manner = sys.argv[1:]
+card, run = os.environ["KANBAN_TASK"], os.environ["KANBAN_RUN"]
+journal = os.open(f"{folder}/journal", os.O_WRONLY | os.O_APPEND)
+lock = os.open(f"{folder}/{card}", os.O_WRONLY | os.O_CREAT)
+
+
+def record(word):
+    os.write(journal, f"{word} {card} {run}\n".encode())
+
+
+try:
+    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)  # the kernel frees it only when every holder is gone
+except BlockingIOError:
+    record("overlap")
+record("start")
+if manner == "litters":  # an orphan in a session of its own, which ignores SIGTERM and holds the lock
+    subprocess.call("trap '' TERM; sleep 3600 >/dev/null 2>&1 &", shell=True, pass_fds=[lock], start_new_session=True)
+time.sleep(random.Random(run).uniform(0, 0.3))
+record("end")
+if manner == "reports":
+    if subprocess.call(["kanban", "complete", "--summary", f"work of run {run}"]):
+        sys.exit(1)
+    record("acknowledged")
+else:
+    print(f"work of run {run}")
