@@ -64,13 +64,13 @@ def drive(board, havoc, cards, faults, patience):
         while faults and faults[0][0] < done and havoc.strike(faults[0][1]):
             faults.pop(0)
         time.sleep(0.05)
+        havoc.complete_late()
         with board.read() as tx:
             now = tx.value("SELECT COUNT(*) FROM tasks WHERE status = 'done'")
         if now // 20 > done // 20:
-            havoc.complete_late()
+            havoc.bury()
             print(f"{now:,} cards done", file=sys.stderr)
         done, moved_at = now, time.monotonic() if now > done else moved_at
-    havoc.complete_late()
 
 
 def survivors():
@@ -114,13 +114,14 @@ def chaos(cards, seed, run_seconds):
             left = leftovers(havoc)
             havoc.over.set()
         accounts, outcomes = read_board(made.board)
-        broken = audit.faults(journal, parents, accounts) | {"processes left": left}
+        harmed = audit.faults(journal, parents, accounts)
+        broken = harmed | {"processes left": left}
         print(f"Seed {seed}: {cards:,} cards, {sum(map(len, parents.values())):,} links, {outcomes.total():,} runs")
         for name, counts in {"Runs": outcomes, "Faults": havoc.done}.items():
             print(f"{name}:", ", ".join(f"{count:,} {kind}" for kind, count in sorted(counts.items())))
         for name, found in broken.items():
             print(len(found), name, *found[:5])
-        for card in [card for name in audit.faults(journal, parents, accounts).values() for card in name[:1]]:
+        for card in [found[0] for found in harmed.values() if found]:
             print(audit.lives(journal)[card], made.kanban("show", card)[:3000], sep="\n", file=sys.stderr)
         return any(broken.values())
 

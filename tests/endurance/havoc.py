@@ -1,5 +1,6 @@
 """The faults. Every process that gets a signal is found by descent from this one."""
 
+import os
 import re
 import signal
 import subprocess
@@ -10,8 +11,7 @@ from contextlib import suppress
 import psutil
 
 from crewboard import Board
-from crewboard.domain.errors import RunOver
-from tests.endurance import audit
+from crewboard.domain.errors import CrewboardError
 from tests.support.model import call, error, raw, raw_call, say
 
 BAD_REPLIES = {
@@ -31,7 +31,7 @@ PROCESS_FAULTS = ["kill worker", "kill program", "stop worker", "stop program", 
 class Havoc:
     def __init__(self, kanban, journal, command, chance):
         self._kanban, self._journal, self._command, self._chance = kanban, journal, command, chance
-        self._replies, self._replayed = [], set()
+        self._replies, self._latest, self._read = [], {}, 0
         self.over, self.done = threading.Event(), Counter()
         self.start_gateway()
 
@@ -79,13 +79,24 @@ class Havoc:
         found["gateway"] = [psutil.Process(self.gateway.pid)] if found["program"] else []
         return found[target]
 
+    def bury(self):
+        """Reap the orphans that this process has adopted."""
+        for child in psutil.Process().children():
+            if child.pid != self.gateway.pid:
+                os.waitpid(child.pid, os.WNOHANG)
+
     def complete_late(self):
         """As a process that outlived its run would: complete the card as each run that another has followed."""
-        for card, life in audit.lives(self._journal).items():
-            for run in sorted({int(line.run) for line in life})[:-1]:
-                if run not in self._replayed:
-                    self._replayed.add(run)
-                    self.done["late completion"] += 1
-                    with suppress(RunOver), Board(run_id=run) as late, self._journal.open("a") as journal:
-                        late.complete(summary=f"late work of run {run}")
-                        journal.write(f"acknowledged {card} {run}\n")
+        with self._journal.open("rb") as journal:
+            journal.seek(self._read)
+            lines = [line for line in journal if line.endswith(b"\n")]
+        self._read += sum(map(len, lines))
+        for word, card, run in (line.decode().split() for line in lines):
+            if word != "start":
+                continue
+            before, self._latest[card] = self._latest.get(card, run), run
+            if before != run:
+                self.done["late completion"] += 1
+                with suppress(CrewboardError), Board(run_id=int(before)) as late, self._journal.open("a") as journal:
+                    late.complete(summary=f"late work of run {before}")
+                    journal.write(f"acknowledged {card} {before}\n")
