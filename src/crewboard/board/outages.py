@@ -94,7 +94,8 @@ def fail(tx: Tx, run: Run, subject: str, message: str, *, rejected: bool, retry_
 
 def only_met(tx: Tx, run: Run) -> bool:
     """Whether the run did nothing but meet an outage that was known already, and has a limit of its own."""
-    return not run.requests and not events.happened(tx, run.task_id, "provider_paused", run.started_at)
+    began_it = events.happened(tx, run.task_id, "provider_paused", run.started_at)
+    return bool(current(tx)) and not run.requests and not began_it
 
 
 def _pause(tx: Tx, strikes: int, rejected: bool, retry_after: float | None) -> float:
