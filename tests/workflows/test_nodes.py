@@ -60,6 +60,8 @@ BOMB = "a0: &a0 [x]\n" + "".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]
         ("a: 1\nb: 2\na: 3", "line 3, a: It is given twice, first on line 1"),
         ("a: 1\nb: {{ x }} y", "line 2, b: .*quotes"),
         ("a: 1\nb: c: d", "line 2: This is not YAML"),
+        ("a:\n\tb: 1", "There is a tab"),
+        ("a:\u00a01\nb: 2", "non-breaking"),
         ("a: 调研调研\nb: \x01\n\n", "line 2: .*control"),
         ("a: 1\n---\nb: 1", "line 2: .*one workflow"),
     ],

@@ -10,6 +10,12 @@ import yaml
 from crewboard.domain.errors import CrewboardError, Invalid, StorageError, suggestion
 from crewboard.domain.text import one_line
 
+_USUAL = 'Check the indentation, and put quotes around text that has ": " in it.'
+_UNSEEN = {
+    "\t": "There is a tab on or just above this line. Indent with spaces.",
+    "\u00a0\u3000": "There is a non-breaking or full-width space on or just above this line. Use a plain one.",
+}
+
 _DEEPEST = 8
 _MOST_VALUES = 500_000  # with aliases written out
 
@@ -66,8 +72,10 @@ def read(file: str, text: str) -> Node:
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark if "scanning" in (error.context or "") else error.problem_mark
         said = " ".join(filter(None, [error.problem, error.context]))
-        hint = 'Check the indentation, and put quotes around text that has ": " in it.'
-        raise Node(file, mark.line + 1 if mark else 1, "").mistake(f"This is not YAML: {said}. {hint}") from None
+        line = mark.line + 1 if mark else 1
+        near = "".join(text.split("\n")[max(line - 2, 0) : line])  # the parser often stops a line after the cause
+        hint = next((hint for marks, hint in _UNSEEN.items() if any(one in near for one in marks)), _USUAL)
+        raise Node(file, line, "").mistake(f"This is not YAML: {said}. {hint}") from None
     except yaml.reader.ReaderError as error:
         line = text.encode()[: error.position].count(b"\n") + 1
         raise Node(file, line, "").mistake("There is a control character here. Remove it.") from None
