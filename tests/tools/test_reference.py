@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 from crewboard.ops.catalog import VERBS
 from tools import reference
@@ -16,3 +17,11 @@ def test_links_between_pages_lead_to_files():
     for page in [docs.parent / "README.md", *docs.rglob("*.md")]:
         for target in re.findall(r"\]\(([^:)#]+)[#)]", page.read_text(encoding="utf-8")):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
+
+
+def test_each_guarantee_names_a_test_that_exists():
+    root = Path(__file__).parents[2]
+    named = re.findall(r"\[([^]]+)]\(\.\./(tests/\S+\.py)\)", (root / "docs/guarantees.md").read_text())
+    assert len(named) > 20
+    for words, file in named:
+        assert f"def test_{words.replace(' ', '_')}(" in (root / file).read_text(), words
