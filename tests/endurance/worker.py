@@ -10,7 +10,7 @@ import time
 folder, manner = sys.argv[1:]
 card, run = os.environ["KANBAN_TASK"], os.environ["KANBAN_RUN"]
 journal = os.open(f"{folder}/journal", os.O_WRONLY | os.O_APPEND)
-lock = os.open(f"{folder}/{card}", os.O_WRONLY | os.O_CREAT)
+lock = os.open(f"{folder}/{card}", os.O_RDWR | os.O_CREAT)
 
 
 def record(word):
@@ -19,8 +19,10 @@ def record(word):
 
 try:
     fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)  # the kernel frees it only when every holder is gone
+    os.pwrite(lock, run.encode(), 0)
 except BlockingIOError:
-    record("overlap")
+    if os.pread(lock, 20, 0) != run.encode():  # an agent may do the work twice in one run
+        record("overlap")
 record("start")
 if manner == "litters":  # an orphan in a session of its own, which ignores SIGTERM and holds the lock
     subprocess.call("trap '' TERM; sleep 3600 >/dev/null 2>&1 &", shell=True, pass_fds=[lock], start_new_session=True)
