@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from crewboard import Board, CrewboardError
-from crewboard.ops import sharing
+from crewboard.ops import shared_files
 from tests.support.kernel import board, on_sqlite  # noqa: F401
 
 # ruff: noqa: F811
@@ -163,7 +163,7 @@ def test_a_home_arrives_whole_once_and_is_left_untouched(board, old, source, hom
     with Board(home=tmp_path / "other host") as other:
         if other.in_fleet:
             other.config_set("files_url", str(tmp_path / "share"))
-            sharing.fetch(other, shown.task)
+            shared_files.fetch(other, shown.task)
             assert (other.home.workspaces("default") / moved / "deep/notes.md").read_text() == "notes"
             assert "".join(other.log(moved)) == "logged"
     assert Path(shown.task.workspace_path, "deep/notes.md").read_text() == "notes"

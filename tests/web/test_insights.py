@@ -9,7 +9,7 @@ from crewboard.board import spending, tasks
 from crewboard.domain.records import Task
 from crewboard.domain.spend import Spend
 from crewboard.domain.states import Ending, Status
-from crewboard.ops import insights
+from crewboard.ops.dashboard import charts
 from crewboard.web import graph_layout, timeline_layout
 
 VIEWS = ("/graph", "/timeline", "/spend", "/profiles")
@@ -50,18 +50,18 @@ def finish(board, title, used, **options):
 def test_long_chain_is_drawn_around_the_card_that_is_next(board):
     ids = load(board, 10_000, pairwise(range(10_000)), done=5000)
     for focus, wanted in ((None, ids[4999:5002]), (ids[-1], ids[-3:])):
-        excerpt = insights.excerpt(board, focus)
+        excerpt = charts.excerpt(board, focus)
         [drawing] = graph_layout.draw(excerpt)
         drawn = [node.task.id for node in sorted(drawing.nodes, key=lambda node: node.x)]
-        assert excerpt.partial and len(drawn) == insights.MOST_CARDS
+        assert excerpt.partial and len(drawn) == charts.MOST_CARDS
         assert drawn == sorted(drawn) and set(wanted) <= set(drawn)
 
 
 def test_wide_join_is_drawn_and_counts_the_parents_left_out(board):
     ids = load(board, 10_001, [(number, 10_000) for number in range(10_000)])
     for focus in (None, ids[-1], ids[7000]):
-        excerpt = insights.excerpt(board, focus)
-        assert len(excerpt.tasks) == insights.MOST_CARDS
+        excerpt = charts.excerpt(board, focus)
+        assert len(excerpt.tasks) == charts.MOST_CARDS
         assert excerpt.beyond == {ids[-1]: 10_000 - len(excerpt.links)}
 
 
@@ -69,14 +69,14 @@ def test_graph_flows_rightwards_and_holds_only_connected_cards(any_board):
     ids = load(any_board, 9, [(0, 1), (0, 2), (1, 3), (2, 3), (0, 3), (5, 6)], done=1)
     with any_board.write() as tx:
         tx.rows("UPDATE tasks SET part_of = ? WHERE id IN (?, ?)", ids[7], ids[5], ids[6])
-    excerpt = insights.excerpt(any_board, None)
+    excerpt = charts.excerpt(any_board, None)
     tree, diamond = graph_layout.draw(excerpt)
     assert not excerpt.partial
     assert [node.task.id for node in diamond.nodes] == ids[:4]
     assert [(edge.source.task.id, edge.subtask) for edge in tree.edges] == [(ids[6], True), (ids[5], False)]
     assert all(edge.source.x < edge.target.x for edge in diamond.edges + tree.edges)
     assert all((a.x, a.y) != (b.x, b.y) for a, b in combinations(diamond.nodes, 2))
-    assert {task.id for task in insights.excerpt(any_board, ids[7]).tasks} == set(ids[5:8])
+    assert {task.id for task in charts.excerpt(any_board, ids[7]).tasks} == set(ids[5:8])
 
 
 def test_report_sums_the_period_by_day_profile_and_tenant(any_board):
@@ -85,12 +85,12 @@ def test_report_sums_the_period_by_day_profile_and_tenant(any_board):
     any_board.cancel([any_board.create("dropped", assignee="coder").id])
     with any_board.write() as tx:
         tx.rows("INSERT INTO ledger VALUES (?, 'writer', '', 1, 1, 1, 9)", int(tx.now // 86400) - 7)
-    week = insights.report(any_board, 7)
-    assert week.total == insights.Output(2, Spend(3, 300, 30, 0.5))
+    week = charts.report(any_board, 7)
+    assert week.total == charts.Output(2, Spend(3, 300, 30, 0.5))
     assert len(week.days) == 7 and sum(day.done for day in week.days.values()) == 2
-    assert week.profiles["writer"] == week.tenants["acme"] == insights.Output(1, Spend(1, 100, 10, 0.5))
-    assert week.profiles["coder"] == week.tenants[""] == insights.Output(1, Spend(2, 200, 20, None))
-    assert insights.report(any_board, 30).total.spend.cost_usd == 9.5
+    assert week.profiles["writer"] == week.tenants["acme"] == charts.Output(1, Spend(1, 100, 10, 0.5))
+    assert week.profiles["coder"] == week.tenants[""] == charts.Output(1, Spend(2, 200, 20, None))
+    assert charts.report(any_board, 30).total.spend.cost_usd == 9.5
 
 
 def test_timeline_keeps_live_runs_and_stacks_those_that_overlap(any_board):
@@ -103,12 +103,12 @@ def test_timeline_keeps_live_runs_and_stacks_those_that_overlap(any_board):
                VALUES (?, 'writer', 'failed', 'failed', ?, ?, 1, 1)""",
             [(live.id, tx.now - ago * 7 - 5, tx.now - ago * 7) for ago in range(500, 0, -1)],
         )
-    hour = insights.activity(any_board, 3600)
+    hour = charts.activity(any_board, 3600)
     first, *rest = timeline_layout.lanes(hour)["writer"].bars
-    assert hour.partial and len(hour.runs) == insights.MOST_RUNS
+    assert hour.partial and len(hour.runs) == charts.MOST_RUNS
     assert (first.tone, first.left, first.width, first.row) == ("running", 0, 100, 0)
     assert {(bar.tone, bar.row) for bar in rest} == {("failed", 1)}
-    quarter = insights.activity(any_board, 900)
+    quarter = charts.activity(any_board, 900)
     assert not quarter.partial and len(quarter.runs) == 1 + 900 // 7
 
 

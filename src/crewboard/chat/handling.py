@@ -18,7 +18,7 @@ from crewboard.domain.chat import Address, Incoming
 from crewboard.domain.errors import Conflict, CrewboardError
 from crewboard.domain.records import Task
 from crewboard.domain.states import Status
-from crewboard.ops import cards, cron, parsing, reading, reviewing, staffing, steering
+from crewboard.ops import cards, cron, onboarding, parsing, reading, reviewing, steering
 from crewboard.ops.planning import Planned
 from crewboard.ops.session import Session
 from crewboard.profiles import starters
@@ -185,7 +185,7 @@ class _Handler:
             return _answer(session, asked, text)
         if mention := typed.mention(text):
             role, brief = mention
-            notes = staffing.prepare(session, role) if role in starters.NAMES else []
+            notes = onboarding.prepare(session, role) if role in starters.NAMES else []
             title, shared = turns.title(session, brief), self._thread.workspace
             workspace = f"dir:{shared}" if shared else "scratch"
             task = cards.create(

@@ -17,7 +17,7 @@ from crewboard.board.connection import REOPEN
 from crewboard.chat import handling, sending
 from crewboard.chat.links import Link
 from crewboard.domain.chat import SWITCHES
-from crewboard.ops.sessions import Sessions
+from crewboard.ops.open_boards import Sessions
 from crewboard.processes.seats import CHAT, Seat
 from crewboard.settings.home import DEFAULT_BOARD, Home
 

@@ -6,7 +6,7 @@ from crewboard.board import inbox, notices, tasks
 from crewboard.domain.chat import Incoming
 from crewboard.domain.records import Task
 from crewboard.domain.text import clip, one_line
-from crewboard.ops import cards, limits, staffing
+from crewboard.ops import cards, limits, onboarding
 from crewboard.ops.session import Session
 from crewboard.profiles.starters import ORCHESTRATOR
 from crewboard.wording import notices as wording
@@ -18,7 +18,7 @@ _BRIEF = (files(__package__) / "turn.md").read_text(encoding="utf-8")
 def start(first: Session, session: Session, message: Incoming) -> tuple[Task, list[str]]:
     """The turn's card, and what had to be set up for it."""
     limits.text(session.settings, "message", message.text)
-    notes = staffing.prepare(session, ORCHESTRATOR)
+    notes = onboarding.prepare(session, ORCHESTRATOR)
     with first.read() as tx:
         said = inbox.history(tx, message.address, _REMEMBERED)
     with session.write() as tx:

@@ -3,7 +3,7 @@
 from math import inf
 
 from crewboard.board import schedules
-from crewboard.ops import firing
+from crewboard.ops import cron_firing
 from crewboard.ops.session import Session
 
 
@@ -15,5 +15,5 @@ def ring(session: Session) -> float:
         return inf if at is None else at - now
     with session.unfenced() as tx:
         if schedule := schedules.due(tx):  # asked again under the lock: another host may have been first
-            firing.on_time(session, tx, schedule)
+            cron_firing.on_time(session, tx, schedule)
     return 0

@@ -21,8 +21,8 @@ from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import BlockKind, Outcome
 from crewboard.ops import crew, files
 from crewboard.ops.crew import Roles
+from crewboard.ops.open_boards import Sessions
 from crewboard.ops.session import DATABASE_URL, Session
-from crewboard.ops.sessions import Sessions
 from crewboard.processes import trees
 from crewboard.processes.seats import Seat, wanted
 from crewboard.profiles import models, profile

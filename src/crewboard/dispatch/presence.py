@@ -8,8 +8,8 @@ from crewboard.board.hosts import Host, Offer
 from crewboard.domain.errors import Conflict, CrewboardError, NotFound
 from crewboard.ops import files
 from crewboard.ops.crew import Roles
+from crewboard.ops.open_boards import Sessions
 from crewboard.ops.session import Session
-from crewboard.ops.sessions import Sessions
 from crewboard.profiles import profile
 
 

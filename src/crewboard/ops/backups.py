@@ -56,7 +56,7 @@ def backup(session: Session, file: str) -> Packed:
     Args:
         file: The new file, such as crew.tar.gz.
     """
-    from crewboard.ops import packing
+    from crewboard.ops.transfer import packing
 
     boards, path = session.catalog.names(), _path(file)
     missing = packing.pack(session, path, boards, whole_home=True)
@@ -71,7 +71,7 @@ def export_board(session: Session, board_slug: str, file: str) -> Packed:
         board_slug: The board.
         file: The new file, such as research.tar.gz.
     """
-    from crewboard.ops import packing
+    from crewboard.ops.transfer import packing
 
     boards, path = [slug(board_slug, "board")], _path(file)
     missing = packing.pack(session, path, boards, whole_home=False)
@@ -86,7 +86,7 @@ def restore(session: Session, file: str, *, replace: bool = False) -> Loaded:
         file: What `kanban backup` wrote.
         replace: Move aside the boards, profiles and settings that the backup also has.
     """
-    from crewboard.ops import unpacking
+    from crewboard.ops.transfer import unpacking
 
     cards, aside = unpacking.restore(session, _path(file), replace)
     return Loaded([LoadedBoard(*one) for one in cards], aside)
@@ -100,7 +100,7 @@ def import_board(session: Session, file: str, *, as_slug: str | None = None) -> 
         file: What `kanban boards export` wrote.
         as_slug: Its short name here. Otherwise the one that it had.
     """
-    from crewboard.ops import unpacking
+    from crewboard.ops.transfer import unpacking
 
     cards, aside = unpacking.import_board(session, _path(file), slug(as_slug, "board") if as_slug else None)
     return Loaded([LoadedBoard(*one) for one in cards], aside)

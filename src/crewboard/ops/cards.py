@@ -10,7 +10,7 @@ from crewboard.domain.errors import Conflict, Forbidden, Invalid, RunOver
 from crewboard.domain.records import HUMAN, Comment, Task, Verdict
 from crewboard.domain.states import BlockKind, Ending, Outcome, Status
 from crewboard.domain.text import count
-from crewboard.ops import authority, limits, roster, workplaces
+from crewboard.ops import authority, limits, roster, workspaces
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, Ids, listed, verb
 from crewboard.profiles import models, profile
@@ -86,7 +86,7 @@ def create(
     if initial_status not in (None, "blocked") or (triage and initial_status):
         raise Invalid('The only initial status is "blocked", and a card in triage cannot have it.')
     task = Task("", limits.title(settings, title), body, priority=priority, tenant=(tenant or "").strip() or None)
-    workplaces.choose(session, task, workspace, branch, listed(parents))
+    workspaces.choose(session, task, workspace, branch, listed(parents))
     task.model, task.skills, task.max_retries = model, listed(skills), max_retries
     if max_runtime is not None and not (seconds := clock.seconds(max_runtime)):
         raise Invalid("max_runtime must be more than zero.")

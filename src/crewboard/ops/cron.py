@@ -16,7 +16,7 @@ from crewboard.domain.chat import Address
 from crewboard.domain.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge, suggestion
 from crewboard.domain.records import Json, Task
 from crewboard.domain.text import slug
-from crewboard.ops import cards, firing, limits, staffing, subscribing, workflows, workplaces
+from crewboard.ops import cards, cron_firing, limits, onboarding, subscribing, workflows, workspaces
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import VERBS, Access, verb
 from crewboard.profiles.starters import ORCHESTRATOR
@@ -103,7 +103,7 @@ def add_schedule(
         title, work = limits.title(session.settings, title), _work(session, card)
     work["host"] = session.home.host
     with session.write() as tx:
-        sample = firing.rehearse(session, tx, title, work)
+        sample = cron_firing.rehearse(session, tx, title, work)
         if own := session.own_card(tx):
             work["card"] |= _inherited(own, sample)
         columns: Json = {"expression": expression, "zone": zone, "title": title, "work": work}
@@ -130,13 +130,13 @@ def _work(session: Session, options: Json) -> Json:
     if session.run_id and "workspace" in card:
         raise Forbidden("A worker's schedule gets a new folder each time. Leave the workspace out.")
     place = Task("", "", "")
-    workplaces.choose(session, place, card.pop("workspace", "scratch"), None, [])
+    workspaces.choose(session, place, card.pop("workspace", "scratch"), None, [])
     if place.workspace_path:
         card["workspace"] = f"dir:{place.workspace_path}"
     if not card.get("assignee"):
         card["assignee"] = ORCHESTRATOR
         if not session.run_id:
-            staffing.prepare(session, ORCHESTRATOR, card.get("model"))
+            onboarding.prepare(session, ORCHESTRATOR, card.get("model"))
     return {"card": card, **({"repository": place.repository} if place.repository else {})}
 
 
@@ -271,7 +271,7 @@ def run_schedule(session: Session, name: str) -> Schedule:
         name: The schedule.
     """
     with session.write() as tx:
-        firing.fire(session, tx, schedule := _find(session, tx, name))
+        cron_firing.fire(session, tx, schedule := _find(session, tx, name))
     return schedule
 
 
@@ -285,4 +285,4 @@ def go(session: Session, address: Address, text: str, notice: Notice | None) -> 
         asking = [one for one in schedules.of_chat(tx, address) if one.last_firing is Firing.ASKED]
         if len(asking := [one for one in asking if not meant or one.name == meant]) > 1:
             raise Conflict(f"Several schedules are asking. Say {' or '.join(f'GO {one.name}' for one in asking)}.")
-        return firing.start(session, tx, asking[0]) if asking else None
+        return cron_firing.start(session, tx, asking[0]) if asking else None

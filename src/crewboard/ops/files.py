@@ -13,7 +13,7 @@ from crewboard.domain import clock
 from crewboard.domain.errors import Invalid, NotFound
 from crewboard.domain.records import File, Task
 from crewboard.domain.text import count
-from crewboard.ops import authority, handoff, workplaces
+from crewboard.ops import authority, handoff, workspaces
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, verb
 from crewboard.workspaces import filestore, folders
@@ -176,12 +176,12 @@ def gc(session: Session, *, older_than: str | float = 0) -> Collected:
     """
     with session.read() as tx:
         unneeded = tasks.several(tx, tallies.unneeded_scratch(tx, tx.now - clock.seconds(older_than)))
-    from crewboard.ops import sharing
+    from crewboard.ops import shared_files
 
     def collect(task: Task) -> bool:
         with session.read() as tx:  # removing the earlier ones may have taken minutes
             if tallies.wanted_again(tx, task.id):
                 return False
-        return sharing.collect(session, task) | workplaces.collect(session, task)
+        return shared_files.collect(session, task) | workspaces.collect(session, task)
 
     return Collected([task.id for task in unneeded if collect(task)])

@@ -205,14 +205,14 @@ def _next_run(session: Session, task_id: str, after: int) -> Run | None:
 
 
 def _read_log(session: Session, run: Run, lines: int | None, follow: bool) -> Iterator[str]:
-    from crewboard.ops import sharing
+    from crewboard.ops import shared_files
 
     position = 0
     decoder = codecs.getincrementaldecoder("utf-8")("replace")
     while True:
         with session.read() as tx:
             run = runs.get(tx, run.id) or run
-        if (path := sharing.log(session, run)).exists():
+        if (path := shared_files.log(session, run)).exists():
             with path.open("rb") as file:
                 file.seek(min(position, path.stat().st_size))  # a log that reaches its limit shrinks
                 data = file.read() if lines is None else b"".join(deque(file, lines))

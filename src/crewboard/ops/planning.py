@@ -8,7 +8,7 @@ from crewboard.domain.errors import Conflict, Forbidden, Invalid
 from crewboard.domain.records import Task, Verdict
 from crewboard.domain.states import Move, Outcome, Status
 from crewboard.domain.text import one_line
-from crewboard.ops import cards, limits, staffing, verdicts
+from crewboard.ops import cards, limits, onboarding, verdicts
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, verb
 from crewboard.profiles.starters import ORCHESTRATOR, SPECIFIER
@@ -39,7 +39,7 @@ def put_goal(
     """Put a goal up as a root card for the orchestrator."""
     goal = limits.required("goal", goal.removeprefix("\ufeff")).replace("\r\n", "\n").strip()
     limits.text(session.settings, "goal", goal)
-    notes = staffing.prepare(session, ORCHESTRATOR, model)
+    notes = onboarding.prepare(session, ORCHESTRATOR, model)
     title = one_line(goal.partition("\n")[0], min(_TITLE, session.settings.title_chars))
     root = cards.create(
         session,
@@ -70,7 +70,7 @@ def specify(session: Session, task_id: str | None = None, *, every: bool = False
         ideas = session.cards(tx, [task_id] if task_id else tasks.matching(tx, wanted, "created", None, 0))
     for idea in ideas:
         _in_triage(idea)
-    notes = staffing.prepare(session, SPECIFIER) if ideas else []
+    notes = onboarding.prepare(session, SPECIFIER) if ideas else []
     with session.write() as tx:
         return Planned([_specifying(session, tx, idea) for idea in session.each(tx, ideas)], notes)
 
@@ -140,7 +140,7 @@ def decompose(session: Session, task_id: str) -> Planned:
     """
     with session.read() as tx:
         task = _undivided(tx, session.card(tx, task_id))
-    notes = staffing.prepare(session, ORCHESTRATOR, task.model)
+    notes = onboarding.prepare(session, ORCHESTRATOR, task.model)
     with session.write() as tx:
         task, by = _undivided(tx, tasks.get(tx, task.id)), session.actor(tx)
         meant = f" It was meant for {task.assignee}." if task.assignee not in (None, ORCHESTRATOR) else ""

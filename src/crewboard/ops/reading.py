@@ -182,9 +182,9 @@ def context(session: Session, task_id: str | None = None) -> str:
     with session.read() as tx:
         task = session.card(tx, task_id)
     if session.settings.files_url and not session.run_id:
-        from crewboard.ops import sharing
+        from crewboard.ops import shared_files
 
-        sharing.fetch_handoff(session, task)
+        shared_files.fetch_handoff(session, task)
     with session.read() as tx:
         return handoff.text(session, tx, task)
 

@@ -143,9 +143,9 @@ class Session:
             raise StorageError("A worker's process cannot be killed. Its card stays running until the process is gone.")
         saved = {}
         if self.settings.files_url and not self.run_id:  # a worker's own calls have no key to the store
-            from crewboard.ops import sharing
+            from crewboard.ops import shared_files
 
-            saved = {run.id: sharing.save(self, run.id, otherwise) for run in ending}
+            saved = {run.id: shared_files.save(self, run.id, otherwise) for run in ending}
         with self.unfenced() as tx:
             for run in ending:
                 attempts.finish(tx, run.id, otherwise, saved.get(run.id))

@@ -83,7 +83,7 @@ MODULES = [
     "crewboard.ops.verdicts",
     "crewboard.ops.steering",
     "crewboard.ops.reviewing",
-    "crewboard.ops.moving",
+    "crewboard.ops.columns",
     "crewboard.ops.following",
     "crewboard.ops.files",
     "crewboard.ops.graphs",
@@ -96,7 +96,7 @@ MODULES = [
     "crewboard.ops.memory",
     "crewboard.ops.workflows",
     "crewboard.ops.cron",
-    "crewboard.ops.importing",
+    "crewboard.ops.hermes_import",
     "crewboard.ops.backups",
 ]
 

@@ -9,7 +9,7 @@ from crewboard.domain.errors import Conflict, CrewboardError, Invalid
 from crewboard.domain.records import Json, Run, Task, Verdict
 from crewboard.domain.states import BlockKind, Move, Outcome
 from crewboard.domain.text import one_line
-from crewboard.ops import authority, files, limits, workplaces
+from crewboard.ops import authority, files, limits, workspaces
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, Ids, listed, verb
 from crewboard.workspaces import folders
@@ -43,7 +43,7 @@ def complete(
     kept = files.keep(session, ids[0], listed(artifacts)) if artifacts else []
     with session.read() as tx:
         unsupervised = [task for task in session.cards(tx, ids) if _unsupervised(session, tx, task)]
-    workplaces.save(session, unsupervised)
+    workspaces.save(session, unsupervised)
     with session.write() as tx:
         cards, by = session.cards(tx, ids), None if session.run_id else session.actor(tx)
         for task in session.each(tx, cards):
@@ -58,7 +58,7 @@ def complete(
                     attempts.close(tx, runs.open_for(tx, task, 0), verdict)
                 flow.complete(tx, task, result or summary or task.result, by)
     if not session.run_id:  # their workers have been stopped by now
-        workplaces.save(session, [task for task in cards if task.id not in {saved.id for saved in unsupervised}])
+        workspaces.save(session, [task for task in cards if task.id not in {saved.id for saved in unsupervised}])
     return session.fresh(cards)
 
 
@@ -137,7 +137,7 @@ def claim(session: Session, task_id: str, *, ttl: str | float = "15m") -> Task:
             raise Conflict(f"The board is paused ({paused}). `kanban resume` lets cards start.")
         attempts.claim(tx, task, str(folders.location(session.home, session.board, task)), lease, None)
     try:
-        workplaces.prepare(session, task)
+        workspaces.prepare(session, task)
     except (CrewboardError, OSError) as error:
         with session.write() as tx:
             stuck = Verdict(Outcome.BLOCKED, str(error), block_kind=BlockKind.QUESTION)

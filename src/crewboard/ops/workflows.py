@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from crewboard.domain.errors import Invalid
 from crewboard.domain.text import count, one_line
-from crewboard.ops import limits, staffing
+from crewboard.ops import limits, onboarding
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import verb
 from crewboard.profiles import profile
 
 if TYPE_CHECKING:
-    from crewboard.ops.assembly import Assembly
+    from crewboard.ops.workflow_cards import Assembly
 
 _DRAWN = 6
 
@@ -81,7 +81,7 @@ class Drawing:
 
 
 def from_file(session: Session, path: str) -> FileText:
-    from crewboard.ops.assembly import read_file
+    from crewboard.ops.workflow_cards import read_file
 
     text = FileText(read_file(session, Path(path)))
     text.path = Path(path)
@@ -89,7 +89,7 @@ def from_file(session: Session, path: str) -> FileText:
 
 
 def assemble(session: Session, text: str, values: Sequence[str], **overrides: object) -> "Assembly":
-    from crewboard.ops.assembly import Assembly, Source
+    from crewboard.ops.workflow_cards import Assembly, Source
 
     given: dict[str, list[Any]] = {}
     for one in [values] if isinstance(values, str) else values:
@@ -111,7 +111,7 @@ def check(session: Session, assembly: "Assembly") -> set[str]:
 def staff(session: Session, assembly: "Assembly") -> list[str]:
     """Check it, and then see that the starter profiles it names can work. Returns what to tell the person."""
     missing = check(session, assembly)
-    notes = [note for name, model in assembly.starters().items() for note in staffing.prepare(session, name, model)]
+    notes = [note for name, model in assembly.starters().items() for note in onboarding.prepare(session, name, model)]
     if missing:
         assembly.draft()
     return notes
@@ -177,7 +177,7 @@ def swarm(
     """
     from importlib.resources import files
 
-    from crewboard.ops.assembly import Assembly, Source
+    from crewboard.ops.workflow_cards import Assembly, Source
 
     goal = limits.required("goal", goal.removeprefix("\ufeff")).replace("\r\n", "\n").strip()
     typed = [workers] if isinstance(workers, str) else workers

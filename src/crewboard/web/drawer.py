@@ -11,7 +11,7 @@ from crewboard.board.comments import COMMENTS
 from crewboard.domain.errors import NotFound
 from crewboard.domain.records import Event, Run
 from crewboard.domain.text import one_line
-from crewboard.ops import roster, sharing
+from crewboard.ops import roster, shared_files
 from crewboard.ops.reading import Explainer
 from crewboard.ops.session import Session
 from crewboard.web import files, markdown
@@ -89,7 +89,7 @@ def whole_summary(session: Opened, run_id: RowId) -> PlainTextResponse:
 @router.get("/runs/{run_id}/log", include_in_schema=False)
 def whole_log(session: Opened, run_id: RowId) -> FileResponse:
     run = _run(session, run_id)
-    if not (path := sharing.log(session, run)).exists():
+    if not (path := shared_files.log(session, run)).exists():
         raise NotFound(f"Run {run_id} has no log on this host.")
     return FileResponse(path, media_type="text/plain", filename=f"{run.task_id}-run-{run.id}.log")
 
@@ -98,7 +98,7 @@ def whole_log(session: Opened, run_id: RowId) -> FileResponse:
 def log_tail(session: Opened, run_id: RowId, at: int = 0) -> JSONResponse:
     """The log from byte `at`. If that is too much, or the log has shrunk, only its end, and `skipped` says so."""
     run = _run(session, run_id)
-    path, data, start = sharing.log(session, run), b"", at
+    path, data, start = shared_files.log(session, run), b"", at
     if path.exists():
         size = path.stat().st_size
         if not max(0, size - LOG_BYTES) <= at <= size:

@@ -7,7 +7,7 @@ from statistics import median_low
 
 from crewboard.domain.records import Task
 from crewboard.domain.states import Ending
-from crewboard.ops.insights import Excerpt
+from crewboard.ops.dashboard.charts import Excerpt
 
 WIDTH, HEIGHT = 224, 72
 _GAP, _GUTTER = 56, 16

@@ -8,9 +8,10 @@ from fastapi.responses import HTMLResponse
 from crewboard.domain import timetable
 from crewboard.domain.errors import Invalid
 from crewboard.domain.spend import dollars
-from crewboard.ops import cron, insights, roles
+from crewboard.ops import cron, roles
+from crewboard.ops.dashboard import charts
+from crewboard.ops.dashboard.charts import Output
 from crewboard.ops.hosts import list_hosts
-from crewboard.ops.insights import Output
 from crewboard.web import chart_layout, graph_layout, timeline_layout
 from crewboard.web.rendering import page, tokens
 from crewboard.web.sessions import Opened
@@ -30,30 +31,30 @@ def _chosen(choices: dict[str, int], span: str) -> int:
 
 @router.get("/graph")
 def graph(request: Request, session: Opened, task: str | None = None) -> HTMLResponse:
-    excerpt = insights.excerpt(session, task)
+    excerpt = charts.excerpt(session, task)
     size = (graph_layout.WIDTH, graph_layout.HEIGHT)
     return page(request, session, "graph.html", excerpt=excerpt, drawings=graph_layout.draw(excerpt), size=size)
 
 
 @router.get("/timeline")
 def timeline(request: Request, session: Opened, span: str = "latest") -> HTMLResponse:
-    activity = insights.activity(session, _chosen(_SPANS, span))
+    activity = charts.activity(session, _chosen(_SPANS, span))
     lanes, ticks = timeline_layout.lanes(activity), timeline_layout.ticks(activity)
     return page(request, session, "timeline.html", activity=activity, lanes=lanes, ticks=ticks, spans=_SPANS, span=span)
 
 
 @router.get("/spend")
 def spend(request: Request, session: Opened, span: str = "30d") -> HTMLResponse:
-    report = insights.report(session, _chosen(_PERIODS, span))
+    report = charts.report(session, _chosen(_PERIODS, span))
     days = report.days.items()
-    charts = {
+    drawn = {
         "Cost": chart_layout.by_day({day: one.spend.cost_usd or 0 for day, one in days}, dollars, 0.01),
         "Tokens": chart_layout.by_day({day: one.spend.tokens for day, one in days}, lambda n: tokens(int(n)), 10),
         "Cards done": chart_layout.by_day({day: one.done for day, one in days}, "{:,.0f}".format, 2),
     }
     tables = {"Profile": _ranked(report.profiles), "Tenant": _ranked(report.tenants)}
     return page(
-        request, session, "spend.html", total=report.total, charts=charts, tables=tables, spans=_PERIODS, span=span
+        request, session, "spend.html", total=report.total, charts=drawn, tables=tables, spans=_PERIODS, span=span
     )
 
 
@@ -64,7 +65,7 @@ def _ranked(outputs: dict[str, Output]) -> list[tuple[str, Output]]:
 @router.get("/profiles")
 def profiles(request: Request, session: Opened) -> HTMLResponse:
     found = sorted(roles.list_profiles(session), key=lambda role: not role.on_disk)
-    outputs = defaultdict(Output, insights.report(session, 30).profiles)
+    outputs = defaultdict(Output, charts.report(session, 30).profiles)
     return page(request, session, "profiles.html", roles=found, outputs=outputs)
 
 

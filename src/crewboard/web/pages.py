@@ -7,8 +7,8 @@ from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse
 
 from crewboard.domain.states import Status
-from crewboard.ops import moving
-from crewboard.ops.overview import overview
+from crewboard.ops import columns
+from crewboard.ops.dashboard.overview import overview
 from crewboard.ops.verbs import cleaned
 from crewboard.web.rendering import page
 from crewboard.web.sessions import Opened
@@ -35,5 +35,5 @@ def board(
     filters = cleaned({"search": q.strip(), "tenant": tenant, "assignee": assignee.lower()}, str)
     sizes = {s: min(FIRST + STEP * more.count(s), MOST) for s in Status if archived or s is not Status.ARCHIVED}
     view = overview(session, sizes, **filters)
-    options = {"archived": archived, "lanes": lanes, "most": MOST, "labels": LABELS, "moving": moving}
+    options = {"archived": archived, "lanes": lanes, "most": MOST, "labels": LABELS, "moving": columns}
     return page(request, session, "board.html", view=view, filters=filters, **options)

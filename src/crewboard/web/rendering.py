@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader
 from crewboard.domain import clock
 from crewboard.domain.spend import dollars
 from crewboard.domain.text import one_line
-from crewboard.ops import overview
+from crewboard.ops.dashboard import overview
 from crewboard.ops.session import Session
 
 

@@ -8,7 +8,7 @@ from crewboard.board import runs
 from crewboard.domain.errors import CrewboardError, StorageError
 from crewboard.domain.records import Run, Task
 from crewboard.domain.text import one_line
-from crewboard.ops import sharing
+from crewboard.ops import shared_files
 from crewboard.ops.session import Session
 
 _sending = threading.Lock()
@@ -20,7 +20,7 @@ def begin(session: Session, task: Task, run: Run) -> None:
     give_up = time.monotonic() + run.lease_seconds
     while True:
         try:
-            sharing.begin(session, task, run)
+            shared_files.begin(session, task, run)
             break
         except StorageError as error:
             if time.monotonic() > give_up:
@@ -34,15 +34,15 @@ def _keep_sending(session: Session, run: Run) -> None:
     path, sent = session.home.log(session.board, run.task_id, run.id), 0
     folder, size = session.file_store / run.task_id, 0
     files = {f"{run.task_id}/{file.parent.name}/{file.name}" for file in folder.glob("*/*")}
-    while not _over.wait(sharing.LOG_SECONDS + size / 1e6):  # a long log is sent less often
+    while not _over.wait(shared_files.LOG_SECONDS + size / 1e6):  # a long log is sent less often
         with _sending, suppress(CrewboardError, OSError):  # all of it is sent again when the run ends
             if _over.is_set():
                 return
             if (status := path.stat()).st_mtime_ns != sent:
-                sharing.put_log(session, run)
+                shared_files.put_log(session, run)
                 sent, size = status.st_mtime_ns, status.st_size
             if sum(1 for _ in folder.glob("*/*")) > len(files):  # asking the board would hold a connection
-                files.update(sharing.put_files(session, run, files))
+                files.update(shared_files.put_files(session, run, files))
                 session.rest()
 
 

@@ -14,7 +14,7 @@ from typing import NoReturn
 from crewboard.domain.errors import Conflict, CrewboardError, RunOver, StorageError
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import BlockKind, Outcome
-from crewboard.ops import handoff, progress, sharing, workplaces
+from crewboard.ops import handoff, progress, shared_files, workspaces
 from crewboard.ops.session import Session
 from crewboard.processes import trees
 from crewboard.profiles import profile
@@ -78,9 +78,9 @@ def _checked(session: Session, verdict: Verdict) -> Verdict:
 def _closed(session: Session, verdict: Verdict) -> bool:
     """Finished work is worth waiting for a database that is busy, full or restarting."""
     try:
-        workplaces.save_run(session, verdict)
+        workspaces.save_run(session, verdict)
         courier.stop()
-        progress.finish(session, verdict, sharing.save(session, session.run_id or 0, verdict))
+        progress.finish(session, verdict, shared_files.save(session, session.run_id or 0, verdict))
     except StorageError as error:
         if session.settings.files_url:
             courier.note_wait(session, error)
@@ -99,7 +99,7 @@ def _work(session: Session) -> Verdict | None:
         role = profile.load(session.home, run.profile or "")
         if session.settings.files_url:
             courier.begin(session, task, run)
-        workspace = workplaces.prepare(session, task)
+        workspace = workspaces.prepare(session, task)
         os.chdir(workspace)
         with session.read() as tx:
             context = handoff.text(session, tx, task)

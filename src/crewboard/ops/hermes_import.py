@@ -49,7 +49,7 @@ def import_hermes(session: Session, home: str | None = None) -> Imported:
         home: Its folder. Otherwise HERMES_HOME, or ~/.hermes.
     """
     from crewboard.hermes import boards, profiles
-    from crewboard.ops import imported_boards, imported_roles
+    from crewboard.ops.transfer import hermes_boards, hermes_profiles
 
     folder = Path(home or os.environ.get("HERMES_HOME") or "~/.hermes").expanduser().resolve()
     if session.home.path.is_relative_to(folder):
@@ -58,17 +58,17 @@ def import_hermes(session: Session, home: str | None = None) -> Imported:
     if not sources and not roles:
         raise NotFound(f"{folder} is not a Hermes home. Name the folder that holds kanban.db or config.yaml.")
     report, failures = Imported(), list[str]()
-    memories = imported_roles.bring(session, roles, report, failures)
+    memories = hermes_profiles.bring(session, roles, report, failures)
     if removed := [path.name for path in sorted(folder.glob("kanban/boards/_archived/*"))]:
         report.notes.append(f"Boards that were removed in Hermes stay behind: {', '.join(removed)}.")
     for source in sources:
         try:
-            report.boards.append(imported_boards.bring(session, source, memories))
+            report.boards.append(hermes_boards.bring(session, source, memories))
         except (CrewboardError, OSError) as error:
             failures.append(f'The board "{source.slug}" was not imported. {error}')
     if not any(source.slug == "default" for source in sources):
         with session.on("default") as board:
-            imported_roles.remember(board, memories, report.notes)
+            hermes_profiles.remember(board, memories, report.notes)
     if failures:
         raise CrewboardError("\n".join([*failures, "Mend that and import again. The rest is done:", str(report)]))
     return report

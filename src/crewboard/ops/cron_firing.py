@@ -32,7 +32,7 @@ def make(session: Session, tx: Tx, title: str, work: Json, by: str) -> Task:
 def _create(session: Session, tx: Tx, title: str, work: Json, by: str) -> Task:
     """A worktree's repository was checked when the schedule was added."""
     if "workflow" in work:
-        from crewboard.ops.assembly import Assembly, Source
+        from crewboard.ops.workflow_cards import Assembly, Source
 
         assembly = Assembly(session, Source(**work["workflow"]))
         assembly.draft()

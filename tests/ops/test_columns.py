@@ -5,8 +5,8 @@ from crewboard.board import attempts
 from crewboard.domain.errors import Conflict
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import Outcome
-from crewboard.ops import moving
-from crewboard.ops.overview import overview
+from crewboard.ops import columns
+from crewboard.ops.dashboard.overview import overview
 
 
 def card_in(board, status):
@@ -26,11 +26,11 @@ def test_every_offered_move_arrives_and_every_other_is_refused_with_a_reason(boa
     for source in Status:
         for target in Status:
             task = card_in(board, source)
-            if source is target or source in moving.sources(target):
+            if source is target or source in columns.sources(target):
                 expected = Status.READY if target is Status.TODO and source is not target else target
                 assert board.move(task.id, target).status is expected, (source, target)
             else:
-                with pytest.raises(Conflict, match=moving.refusal(target)):
+                with pytest.raises(Conflict, match=columns.refusal(target)):
                     board.move(task.id, target)
                 assert board.show(task.id).task.status is source
 

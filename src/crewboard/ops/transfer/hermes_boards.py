@@ -14,9 +14,10 @@ from crewboard.domain.states import Status, WorkspaceKind
 from crewboard.domain.text import slug
 from crewboard.hermes import boards, cards
 from crewboard.hermes.boards import Card, Source
-from crewboard.ops import files, imported_roles, sharing, workplaces
-from crewboard.ops.importing import ImportedBoard
+from crewboard.ops import files, shared_files, workspaces
+from crewboard.ops.hermes_import import ImportedBoard
 from crewboard.ops.session import Session
+from crewboard.ops.transfer import hermes_profiles
 from crewboard.ops.verbs import cleaned
 from crewboard.profiles import profile
 from crewboard.workspaces import filestore, folders
@@ -24,7 +25,7 @@ from crewboard.workspaces import filestore, folders
 _OVERTAKEN = "it has changed in Hermes since it was imported; the card here stays as it is"
 
 
-def bring(session: Session, source: Source, memories: imported_roles.Memories) -> ImportedBoard:
+def bring(session: Session, source: Source, memories: hermes_profiles.Memories) -> ImportedBoard:
     found, name = boards.read(source, partial(cleaned, mask=session.current.mask)), source.name
     created = session.catalog.create(slug(source.slug, "board"))
     notes: list[str] = []
@@ -41,7 +42,7 @@ def bring(session: Session, source: Source, memories: imported_roles.Memories) -
                 state.pause(tx, "it was imported from Hermes", board.actor(tx))
             _free_keys(tx, coming, notes)
             numbers = arrivals.admit(tx, coming, "Hermes")
-            remembered = imported_roles.remember(board, memories, notes)
+            remembered = hermes_profiles.remember(board, memories, notes)
         for card, one in zip(new, coming, strict=True):
             try:
                 if card.runs:
@@ -114,13 +115,13 @@ def _workspace(board: Session, source: Source, card: Card, task: Task) -> list[s
         new = folders.location(board.home, board.board, task)
         shutil.rmtree(new, ignore_errors=True)  # no card has this id, so it is from an import that was cut short
         task.workspace_path = str(new)
-        return imported_roles.copy_folder(old, new, links=True)
+        return hermes_profiles.copy_folder(old, new, links=True)
     if not path or not os.path.isabs(path):
         raise Conflict(f"Hermes has no full path for this {kind}.")
     if kind == "worktree" and not os.path.isfile(f"{path}/.git"):
         if task.ending or task.started_at:
             raise Conflict(f"The worktree {path} is gone.")
-        workplaces.choose(board, task, f"worktree:{path}", card.task.get("branch_name"), [])
+        workspaces.choose(board, task, f"worktree:{path}", card.task.get("branch_name"), [])
         return []
     if not task.ending and task.started_at and not os.path.isdir(path):
         raise Conflict(f"The folder {path} is gone.")
@@ -162,4 +163,4 @@ def _last_run(board: Session, source: Source, card: Card, task: Task, run_id: in
         new = board.home.log(board.board, task.id, run_id)
         new.parent.mkdir(parents=True, exist_ok=True)
         new.write_text(board.current.mask(old.read_text("utf-8", "replace")), "utf-8")
-    sharing.adopt(board, task, run_id)
+    shared_files.adopt(board, task, run_id)

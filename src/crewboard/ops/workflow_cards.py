@@ -12,7 +12,7 @@ from crewboard.domain.errors import CrewboardError, Forbidden, Invalid, StorageE
 from crewboard.domain.records import Json, Task
 from crewboard.domain.states import Awaiting, Status, WorkspaceKind
 from crewboard.domain.text import count
-from crewboard.ops import cards, limits, workplaces
+from crewboard.ops import cards, limits, workspaces
 from crewboard.ops.parsing import shape
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import VERBS, cleaned
@@ -168,7 +168,7 @@ class Assembly:
             spec = f"worktree:{inherited}"
         if (key := json.dumps([spec, branch])) not in self.source.places:
             limits.names(branch=branch)
-            workplaces.choose(self._session, task, spec, branch, [])
+            workspaces.choose(self._session, task, spec, branch, [])
             self.source.places[key] = [task.workspace_kind, task.workspace_path, task.repository]
         kind, task.workspace_path, task.repository = self.source.places[key]
         task.workspace_kind, task.branch_name = WorkspaceKind(kind or ""), branch

@@ -13,7 +13,7 @@ from crewboard.board import attempts, tasks, transcripts
 from crewboard.domain.errors import Invalid, NotFound, StorageError
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import Outcome
-from crewboard.ops import files, progress, sharing, workplaces
+from crewboard.ops import files, progress, shared_files, workspaces
 from tests.support.cli import until
 from tests.support.fleet import Host
 from tests.support.workers import HELD, now, outcomes, reaches, release, working, workspace
@@ -41,8 +41,8 @@ class Attempt:
             tasks.TASKS.update(tx, task, assignee="maker")
             self.run = attempts.claim(tx, task, str(workspace(board, card)), 60, attempts.Worker(board.home.host, 1, 0))
         self.board = Board(home=board.home, run_id=self.run.id)
-        sharing.begin(self.board, task, self.run)
-        self.folder = workplaces.prepare(self.board, task)
+        shared_files.begin(self.board, task, self.run)
+        self.folder = workspaces.prepare(self.board, task)
         with board.read() as tx:
             self.found = transcripts.of(tx, card.id), sorted(os.listdir(self.folder))
 
@@ -54,7 +54,7 @@ class Attempt:
     def end(self, outcome=Outcome.RECLAIMED, *, lost=False):
         verdict = Verdict(outcome)
         with self.board:
-            progress.finish(self.board, verdict, None if lost else sharing.save(self.board, self.run.id, verdict))
+            progress.finish(self.board, verdict, None if lost else shared_files.save(self.board, self.run.id, verdict))
 
 
 def test_a_retry_resumes_only_with_the_files_that_its_steps_made(pair):

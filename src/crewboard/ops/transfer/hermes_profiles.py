@@ -8,7 +8,7 @@ from crewboard.board import arrivals, memories
 from crewboard.domain.errors import CrewboardError, TooLarge
 from crewboard.domain.text import count, slug
 from crewboard.hermes import profiles
-from crewboard.ops.importing import Imported
+from crewboard.ops.hermes_import import Imported
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import cleaned
 from crewboard.profiles import skills
