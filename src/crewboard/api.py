@@ -11,15 +11,15 @@ from crewboard.ops import (
     backups,
     boards,
     cards,
+    columns,
     configuration,
     cron,
     files,
     following,
     graphs,
-    importing,
+    hermes_import,
     hosts,
     memory,
-    moving,
     planning,
     reading,
     reviewing,
@@ -82,7 +82,7 @@ class Board(Session):
     retry = steering.retry
     cancel = steering.cancel
     archive = steering.archive
-    move = moving.move
+    move = columns.move
     pause = steering.pause
     resume = steering.resume
 
@@ -118,7 +118,7 @@ class Board(Session):
     boards_switch = boards.switch_board
     boards_rename = boards.rename_board
     boards_rm = boards.remove_board
-    import_hermes = importing.import_hermes
+    import_hermes = hermes_import.import_hermes
     boards_export = backups.export_board
     boards_import = backups.import_board
     backup = backups.backup
