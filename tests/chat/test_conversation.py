@@ -135,6 +135,8 @@ def test_chat_turns_keep_their_profiles_cap_and_have_two_spare_slots(write, boar
 def test_here_ties_the_chat_to_a_board_and_one_folder(write, board):
     board.boards_create("garden")
     assert 'There is no board "gardn"' in write("/kanban here --board gardn")
+    assert "Give the full path" in write("/kanban here --workspace dir:notes")
+    assert "Give the full path" in write("/kanban create notes --workspace dir:notes")
     assert 'tied to the board "garden"' in write("/kanban here --board garden")
     with Board("garden") as garden:
         write("@writer first", on=garden)

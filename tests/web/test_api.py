@@ -38,6 +38,8 @@ def test_verbs_are_routes_with_the_command_lines_results_and_errors(dashboard, b
         ({"titel": "x"}, "usage"),
         ({"title": "x" * 501}, "too_large"),
         ({"title": " "}, "invalid"),
+        ({"title": "x", "workspace": "dir:notes"}, "invalid"),
+        ({"title": "x", "workspace": "worktree"}, "invalid"),
     ):
         assert http.post("/api/create", json=arguments).json()["error"]["code"] == code
     assert http.post("/api/create", json={"title": "x", "body": "x" * 15_000_000}).status_code == 413

@@ -90,7 +90,7 @@ def here(first: Session, words: Sequence[str], address: Address, thread: Thread)
         thread.board = chosen.board
     if "--workspace" in options or not thread.workspace:
         own = first.home.threads / f"{address.platform}-{sha256(str(address).encode()).hexdigest()[:12]}"
-        kind, thread.workspace = folders.parse(first.home, options.get("--workspace", f"dir:{own}"))
+        kind, thread.workspace = folders.parse(first.home, options.get("--workspace", f"dir:{own}"), remote=True)
         if kind not in ("dir", "scratch"):
             raise Usage("A shared workspace is dir:PATH, or scratch for none.")
     with first.write() as tx:

@@ -42,6 +42,7 @@ class Session:
         self.board = slug(board or self.home.chosen_board(), "board")
         self.run_id = run_id or self._run_from_environment()
         self._name, self._private, self._patience = name, private, patience
+        self.is_remote = False  # someone in a chat or over HTTP, to whom this process's folder means nothing
         self._writing: dict[int, Tx] = {}  # by thread
         self.around_write: Callable[[Tx], AbstractContextManager[object]] = nullcontext  # commits with each write
         self._watch = Watch(self.home, private or {}, forgiving=bool(self.run_id))

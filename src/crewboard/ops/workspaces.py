@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 def choose(session: Session, task: Task, spec: str, branch: str | None, parents: Sequence[str]) -> None:
     """Give a new card the workspace that `spec` names."""
-    task.workspace_kind, path = folders.parse(session.home, spec)
+    task.workspace_kind, path = folders.parse(session.home, spec, remote=session.is_remote)
     if task.workspace_kind is not WorkspaceKind.WORKTREE:
         if branch:
             raise Invalid("Only a worktree workspace has a branch. Add --workspace worktree, or leave the branch out.")
@@ -37,6 +37,8 @@ def choose(session: Session, task: Task, spec: str, branch: str | None, parents:
 
     with session.read() as tx:
         inherited = next((card.repository for card in session.cards(tx, parents) if card.repository), None)
+    if session.is_remote and not (path or inherited):
+        raise Invalid("There is no current folder here. Give the repository's full path: worktree:REPO.")
     task.repository = worktrees.repository(session.home, path or inherited or os.getcwd(), branch)
     task.branch_name = branch
 
@@ -105,15 +107,18 @@ def save_run(session: Session, otherwise: Verdict) -> None:
     try:
         save(session, [task])
     except (CrewboardError, OSError) as error:
-        reason = (
-            f"The work is in {task.workspace_path}, but could not be committed. {error}\nUnblock once that is mended."
-        )
-        if verdict.summary:
-            reason += f"\n\nThe worker's summary: {clip(verdict.summary, 4000)}"
-        held = Verdict(Outcome.BLOCKED, session.current.mask(reason), block_kind=BlockKind.QUESTION)
+        held = held_back(session, verdict, f"The work is in {task.workspace_path}, but could not be committed. {error}")
         with session.unfenced() as tx:
             if (run := session.own_run(tx)) and not run.ended_at and (run.verdict or verdict).outcome in HANDED_ON:
                 runs.update(tx, run, verdict=held)
+
+
+def held_back(session: Session, verdict: Verdict, trouble: str) -> Verdict:
+    """What takes the place of a verdict whose work cannot be handed on."""
+    reason = f"{trouble}\nUnblock once that is mended."
+    if verdict.summary:
+        reason += f"\n\nThe worker's summary: {clip(verdict.summary, 4000)}"
+    return Verdict(Outcome.BLOCKED, session.current.mask(reason), block_kind=BlockKind.QUESTION)
 
 
 def collect(session: Session, task: Task) -> bool:

@@ -10,6 +10,7 @@ from crewboard.ops.session import Session
 
 def opened(request: Request) -> Iterator[Session]:
     with request.app.state.session.on(request.query_params.get("board") or request.app.state.session.board) as session:
+        session.is_remote = True
         yield session
 
 

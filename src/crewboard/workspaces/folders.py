@@ -9,11 +9,13 @@ from crewboard.domain.states import WorkspaceKind
 from crewboard.settings.home import Home
 
 
-def parse(home: Home, spec: str) -> tuple[WorkspaceKind, str | None]:
+def parse(home: Home, spec: str, *, remote: bool = False) -> tuple[WorkspaceKind, str | None]:
     """Read "scratch", "dir:PATH" or "worktree[:REPO]"."""
     kind, _, path = spec.strip().partition(":")
     if kind.lower() == WorkspaceKind.SCRATCH and not path:
         return WorkspaceKind.SCRATCH, None
+    if remote and path and not os.path.isabs(os.path.expanduser(path)):
+        raise Invalid(f'"{path}" is a relative path, and there is no current folder here. Give the full path.')
     if kind.lower() == WorkspaceKind.WORKTREE:
         return WorkspaceKind.WORKTREE, os.path.realpath(os.path.expanduser(path)) if path else None
     if kind.lower() != WorkspaceKind.DIR or not path:
