@@ -218,3 +218,9 @@ def test_only_a_chats_turn_has_schedules_and_only_within_its_bounds(board):
         assert [one.name for one in turn.cron_list()] == ["brief"]
     card = board.show(board.cron_run("brief").last_task_id).task
     assert (card.tenant, card.budget_tokens, card.max_runtime_seconds, card.part_of) == ("acme", 8000, 60, None)
+
+
+def test_a_missing_starter_is_created_for_its_schedule(board):
+    board.config_set("model", "ollama:qwen3")
+    daily(board, assignee="researcher")
+    assert {one.name for one in board.profiles_list()} == {"researcher", "writer"}

@@ -19,7 +19,7 @@ from crewboard.domain.text import slug
 from crewboard.ops import cards, cron_firing, limits, onboarding, subscribing, workflows, workspaces
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import VERBS, Access, verb
-from crewboard.profiles.starters import ORCHESTRATOR
+from crewboard.profiles import profile, starters
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -133,10 +133,10 @@ def _work(session: Session, options: Json) -> Json:
     workspaces.choose(session, place, card.pop("workspace", "scratch"), None, [])
     if place.workspace_path:
         card["workspace"] = f"dir:{place.workspace_path}"
-    if not card.get("assignee"):
-        card["assignee"] = ORCHESTRATOR
-        if not session.run_id:
-            onboarding.prepare(session, ORCHESTRATOR, card.get("model"))
+    named = card.get("assignee")
+    role = card["assignee"] = named or starters.ORCHESTRATOR
+    if not session.run_id and (not named or (role in starters.NAMES and role not in profile.names(session.home))):
+        onboarding.prepare(session, role, card.get("model"))
     return {"card": card, **({"repository": place.repository} if place.repository else {})}
 
 
