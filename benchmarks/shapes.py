@@ -1,0 +1,171 @@
+"""A board of awkward shapes, and a call of each verb on it."""
+
+from itertools import count
+from types import SimpleNamespace
+
+from crewboard import Status, Task
+from crewboard.board import comments, flow, tasks
+from crewboard.domain.states import BlockKind
+
+_FLOW = "defaults: {assignee: idle}\nsteps:\n  plan:\n  build:\n    needs: plan\n"
+_CHAT = {"platform": "telegram", "chat_id": "9"}
+_NUMBERS = count()
+
+
+def build(board, cards, reach, tenants):
+    """A chain, a fan, a tree and a thread, each of `reach`, among `cards` in all. No worker can take any of them."""
+    with board.write() as tx:
+
+        def add(title, parents=(), **fields):
+            task = Task(tasks.new_id(tx), title, "A body of ordinary length. " * 8, status=Status.TODO, **fields)
+            flow.add(tx, task, parents)
+            return task
+
+        chain = [add("Step 0")]
+        for number in range(1, reach):
+            chain.append(add(f"Step {number}", chain[-1:]))
+        hub, owner, thread = add("Hub"), add("Owner"), add("Thread")
+        join = add("Join", [add(f"Spoke {number}", [hub]) for number in range(reach)])
+        for number in range(reach):
+            add(f"Part {number}", part_of=owner.id, root_id=owner.id, depth=1)
+            comments.add(tx, thread.id, "ada", f"Remark {number}. " + "It is of ordinary length. " * 4, None)
+        for number in range(cards - 3 * reach - 4):
+            title = f"Card {number}" if number % 10 else f"Étude 调研 {number}"
+            task = add(title, tenant=f"tenant-{number % tenants}", assignee=f"absent-{number % 20}")
+            if number % 3 == 0:
+                flow.complete(tx, task, "Done.", None)
+            elif number % 7 == 0:
+                flow.block(tx, task, BlockKind.QUESTION, "Which region?")
+    board.profiles_create("idle", command="true", max_workers=1)
+    board.claim(board.create("Takes the one slot", assignee="idle").id, ttl="1h")
+    named = {"head": chain[0], "end": chain[-1], "hub": hub, "join": join, "owner": owner, "thread": thread}
+    return SimpleNamespace(board=board, **{name: task.id for name, task in named.items()})
+
+
+def _name():
+    return f"n{next(_NUMBERS)}"
+
+
+def _card(on, *verbs, **options):
+    """A new card, after these verbs."""
+    card = on.board.create("A card", **{"assignee": "idle", **options}).id
+    for verb in verbs:
+        getattr(on.board, verb)(card)
+    return card
+
+
+def _schedule(on):
+    on.board.cron_add("0 9 * * *", "A report", name=(name := _name()), assignee="idle")
+    return name
+
+
+def _note(on):
+    return on.board.memory_add(_name(), profile="idle", tenant=_name()).id
+
+
+def _made(create, **options):
+    create(name := _name(), **options)
+    return name
+
+
+def _after(_, **arguments):
+    return arguments
+
+
+def _about(verb, *shapes):
+    return {f"{verb}: {shape}": lambda on, shape=shape: {"task_id": getattr(on, shape)} for shape in shapes}
+
+
+def _reopened(on, card):
+    if on.board.why(card).status is Status.DONE:
+        on.board.retry(card)
+    return card
+
+
+def _finished(on, card):
+    on.board.complete(_reopened(on, card))
+    return card
+
+
+# "VERB" or "VERB: variant", and what prepares a call and gives its arguments. Only the call is timed.
+CALLS = {
+    "create": lambda on: {"title": "A card"},
+    "create: after the chain": lambda on: {"title": "A card", "parents": [on.end]},
+    "edit": lambda on: {"task_id": on.thread, "title": _name()},
+    "assign": lambda on: {"task_id": _card(on, assignee=None), "profile_name": "idle"},
+    "comment": lambda on: {"task_id": on.thread, "body": "One more."},
+    "link: join": lambda on: {"parent_id": _card(on), "child_id": on.join},
+    "link: before the chain": lambda on: {"parent_id": _card(on), "child_id": on.head},
+    "unlink": lambda on: {"parent_id": on.hub, "child_id": _card(on, parents=[on.hub])},
+    "attach": lambda on: {"task_id": _card(on), "path": __file__},
+    "list": lambda on: {"limit": 30},
+    "list: tenant": lambda on: {"tenant": "tenant-1", "limit": 30},
+    "list: assignee": lambda on: {"assignee": "absent-1", "limit": 30},
+    "list: status": lambda on: {"status": "done", "limit": 30},
+    "list: by title": lambda on: {"sort": "title", "limit": 30},
+    "list: search": lambda on: {"search": "nowhere", "limit": 30},
+    "list: search in Chinese": lambda on: {"search": "调研", "limit": 30},
+    "list: search with an accent": lambda on: {"search": "étude", "limit": 30},
+    **_about("show", "end", "hub", "join", "owner", "thread"),
+    **_about("context", "end", "join", "owner", "thread"),
+    **_about("why", "end", "join"),
+    **_about("graph", "end", "hub", "thread"),
+    **_about("events", "thread"),
+    **_about("runs", "thread"),
+    **_about("attachments", "owner"),
+    "log": lambda on: {"task_id": _card(on, "claim", "complete")},
+    "wait": lambda on: {"task_ids": [_card(on, "complete")]},
+    "claim": lambda on: {"task_id": _card(on)},
+    "heartbeat": lambda on: {"task_id": _card(on, "claim")},
+    "complete": lambda on: {"task_ids": [_card(on, "claim")]},
+    "complete: hub": lambda on: {"task_ids": [_reopened(on, on.hub)]},
+    "retry: hub": lambda on: {"task_id": _finished(on, on.hub)},
+    "retry": lambda on: {"task_id": _card(on, "cancel")},
+    "block": lambda on: {"task_id": _card(on), "reason": "Which one?"},
+    "unblock": lambda on: {"task_ids": [_card(on, initial_status="blocked")]},
+    "answer": lambda on: _after(on.board.block(card := _card(on), "Which?"), task_id=card, text="That one."),
+    "promote": lambda on: {"task_id": _card(on, triage=True)},
+    "shelve": lambda on: {"task_ids": [_card(on)]},
+    "reclaim": lambda on: {"task_id": _card(on, "claim")},
+    "cancel": lambda on: {"task_ids": [_card(on)]},
+    "archive": lambda on: {"task_ids": [_card(on, "complete")]},
+    "move": lambda on: {"task_id": _card(on), "status": "done"},
+    "approve": lambda on: {"task_id": _card(on, "complete", reviewer="human")},
+    "request-changes": lambda on: {"task_id": _card(on, "complete", reviewer="human"), "feedback": "Shorter."},
+    "pause": lambda on: _after(on.board.resume()),
+    "resume": lambda on: _after(on.board.pause()),
+    "workflow": lambda on: {"text": _FLOW},
+    "swarm": lambda on: {"goal": "A goal", "workers": ["idle:Look"], "verifier": "idle", "synthesizer": "idle"},
+    "notify-subscribe": lambda on: {"task_id": _card(on), **_CHAT},
+    "notify-unsubscribe": lambda on: _after(on.board.notify_subscribe(on.end, **_CHAT), task_id=on.end, **_CHAT),
+    "boards create": lambda on: {"board_slug": _name()},
+    "boards switch": lambda on: {"board_slug": "default"},
+    "boards rename": lambda on: {"board_slug": "default", "name": _name()},
+    "boards rm": lambda on: {"board_slug": _made(on.board.boards_create)},
+    "profiles create": lambda on: {"name": _name(), "command": "true"},
+    "profiles edit": lambda on: {"name": "idle", "description": _name()},
+    "profiles show": lambda on: {"name": "idle"},
+    "profiles rm": lambda on: {"name": _made(on.board.profiles_create, command="true")},
+    "config get": lambda on: {"key": "max_workers"},
+    "config set": lambda on: {"key": "max_workers", "value": "8"},
+    "memory add": lambda on: {"text": "A note.", "profile": "idle", "tenant": _name()},
+    "memory edit": lambda on: {"note": _note(on), "text": "Another."},
+    "memory rm": lambda on: {"note": _note(on)},
+    "cron add": lambda on: {"expression": "0 9 * * *", "title": "A report", "name": _name(), "assignee": "idle"},
+    **dict.fromkeys(("cron rm", "cron pause", "cron run"), lambda on: {"name": _schedule(on)}),
+    "cron resume": lambda on: _after(on.board.cron_pause(name := _schedule(on)), name=name),
+    "dispatch": lambda on: {"dry_run": True},
+    **dict.fromkeys(("graph", "stats", "events", "gc", "init", "notify-list", "gateway status"), lambda on: {}),
+    **dict.fromkeys(("boards list", "boards show", "hosts list", "profiles list", "config list"), lambda on: {}),
+    **dict.fromkeys(("memory list", "cron list"), lambda on: {}),
+}
+SKIPPED = {
+    "it runs until it is stopped": "watch, tail, dashboard, mcp, demo, gateway run",
+    "it starts or stops a service": "gateway start, gateway stop, gateway drain, gateway restart, gateway install, "
+    "gateway uninstall",
+    "it waits for a model": "run, specify, decompose, setup",
+    "only a specifier's run may call it": "specified",
+    "it copies or checks a whole board": "backup, restore, boards export, boards import, import hermes, doctor",
+    "it needs a fleet with a host that has gone": "hosts rm",
+    "it prints a fixed script": "completion",
+}
