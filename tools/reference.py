@@ -10,7 +10,9 @@ from typing import Any
 import crewboard.cli.completion
 import crewboard.gateway.commands  # noqa: F401  (both register verbs)
 from crewboard.agent import scheduling, toolsets
+from crewboard.agent.toolsets import kanban
 from crewboard.cli.command import EXTRA
+from crewboard.ops import toolkit
 from crewboard.ops.parsing import COMMON
 from crewboard.ops.verbs import Access, Parameter, Verb
 from crewboard.profiles.profile import DEFAULT_TOOLSETS, TOOLSETS, Profile
@@ -80,7 +82,12 @@ def _tools() -> Iterator[str]:
     yield f"A profile's `toolsets` choose what its agent can call. The default is {defaults}; `kanban` is always on."
     yield "`skills` is on for a profile that has skills."
     groups = {f"Toolset `{toolset}`": toolsets.load([toolset]) for toolset in (*TOOLSETS, "skills")}
-    groups["Only while answering a chat"] = {tool.definition.name: tool for tool in scheduling.TOOLS}
+    special = {
+        "Only for a reviewer": map(kanban.as_tool, toolkit.FOR_A_REVIEW),
+        "Only for the card that `specify` puts up": map(kanban.as_tool, toolkit.FOR_A_SPECIFICATION),
+        "Only while answering a chat": scheduling.TOOLS,
+    }
+    groups |= {heading: {tool.definition.name: tool for tool in tools} for heading, tools in special.items()}
     for heading, tools in groups.items():
         yield f"## {heading}"
         for name, tool in sorted(tools.items()):

@@ -46,13 +46,15 @@ class Offer(NamedTuple):
 
 
 FOR_EVERY_CARD = [Offer(verb, verb.tool) for verb in VERBS.values() if verb.tool is not None]
+FOR_A_REVIEW = [Offer(VERBS["approve"], ("note",)), Offer(VERBS["request-changes"], ("feedback",))]
+FOR_A_SPECIFICATION = [Offer(VERBS["specified"], ("title", "body"))]
 
 
 def for_card(tx: Tx, task: Task) -> list[Offer]:
     """What this card's runs get besides. Only a card that `specify` put up may rewrite another."""
     if task.review_of:
-        return [Offer(VERBS["approve"], ("note",)), Offer(VERBS["request-changes"], ("feedback",))]
-    return [Offer(VERBS["specified"], ("title", "body"))] if planning.subject(tx, task) else []
+        return FOR_A_REVIEW
+    return FOR_A_SPECIFICATION if planning.subject(tx, task) else []
 
 
 def lean(schema: Json) -> Json:

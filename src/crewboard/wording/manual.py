@@ -14,10 +14,12 @@ _SECTIONS = {
     "Get started": "demo run setup init doctor",
     "Put up work": "create workflow swarm cron specify decompose edit assign link unlink attach comment",
     "Look": "list show why graph runs log attachments context stats events watch tail wait",
-    "Steer": "answer approve request-changes block unblock promote shelve retry reclaim cancel archive pause resume",
+    "Steer": "answer approve request-changes block unblock promote shelve move retry reclaim cancel archive "
+    "pause resume",
     "Be told": "notify-subscribe notify-list notify-unsubscribe",
     "Work a card yourself": "claim heartbeat complete specified",
-    "Run the crew": "gateway dashboard mcp dispatch hosts profiles memory boards config backup restore gc import completion",
+    "Run the crew": "gateway dashboard mcp dispatch hosts profiles memory",
+    "Keep house": "boards config backup restore gc import completion",
 }
 
 
@@ -42,9 +44,9 @@ def _everything(style: Style) -> Iterator[str]:
         yield "\n" + style(title, "strong")
         for word, verbs in groups.items():
             about = VERBS[word].summary if word in VERBS else " | ".join(verb.name.split()[1] for verb in verbs)
-            yield _entry(word, about, 15)
+            yield _entry(word, about, 21)
     yield "\n" + style("With any command", "strong")
-    yield from (_entry(label(one), about_parameter(one), 17) for one in COMMON)
+    yield from (_entry(label(one), about_parameter(one), 21) for one in COMMON)
     yield "\n`kanban COMMAND --help` describes a command. `kanban --version` prints the version."
 
 

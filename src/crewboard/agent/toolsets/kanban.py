@@ -8,7 +8,7 @@ from crewboard.agent.tools import Tool, adapted
 from crewboard.ops import toolkit
 
 
-def _as_tool(offer: toolkit.Offer) -> Tool:
+def as_tool(offer: toolkit.Offer) -> Tool:
     def run(job: Job, **arguments: Any) -> str:
         if offer.verb.name == "create":
             arguments["idempotency_key"] = job.state["call"]
@@ -17,7 +17,7 @@ def _as_tool(offer: toolkit.Offer) -> Tool:
     return adapted(offer.name, run, like=offer.verb.function, shown=offer.shown, ends_run=offer.verb.ends_run)
 
 
-TOOLS = [_as_tool(offer) for offer in toolkit.FOR_EVERY_CARD]
+TOOLS = [as_tool(offer) for offer in toolkit.FOR_EVERY_CARD]
 
 
 async def connect(job: Job) -> list[Tool]:
@@ -25,7 +25,7 @@ async def connect(job: Job) -> list[Tool]:
     if job.task.chat:
         return scheduling.TOOLS
     with job.session.read() as tx:
-        return [_as_tool(offer) for offer in toolkit.for_card(tx, job.task)]
+        return [as_tool(offer) for offer in toolkit.for_card(tx, job.task)]
 
 
 def briefing(job: Job) -> str:
