@@ -1,0 +1,45 @@
+"""The tutorial's `sh` blocks, as one script. Its `console` blocks need a registry, a browser or a model."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from crewboard import Board
+from tests.support import needs
+from tests.support.cli import KANBAN
+
+PAGE = (Path(__file__).parents[2] / "docs" / "tutorial.md").read_text(encoding="utf-8")
+
+
+def blocks(language):
+    return "".join(re.findall(rf"^```{language}\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL))
+
+
+def test_the_tutorials_commands_do_what_it_says(tmp_path, kanban):
+    if sys.platform == "linux":
+        needs.program("bwrap", "bubblewrap")
+    home, path = tmp_path / "tutorial" / "home", os.pathsep.join([str(Path(KANBAN).parent), os.environ["PATH"]])
+    try:
+        done = subprocess.run(
+            ["sh", "-ec", blocks("sh")],
+            cwd=tmp_path,
+            env={**os.environ, "PATH": path},
+            capture_output=True,
+            text=True,
+            timeout=60,
+            check=False,
+        )
+    finally:
+        kanban.run("gateway", "stop", env={"KANBAN_HOME": str(home)})
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "Which day is the party?" in done.stderr
+
+    with Board(home=home) as board:
+        cards = {card.assignee: card for card in board.list()}
+        assert [card.status for card in cards.values()] == ["done"] * 3
+        assert [run.outcome for run in board.runs(cards["planner"].id)] == ["blocked", "completed"]
+        assert [run.outcome for run in board.runs(cards["inviter"].id)] == ["failed", "completed"]
+        (artifact,) = board.attachments(cards["inviter"].id)
+    assert Path(artifact.path).read_text() == blocks("text")
