@@ -30,10 +30,12 @@ real-acp: .venv/.installed-dev $(HERMES)
 
 .venv/hermes/bin/hermes:
 	$(PYTHON) -m venv .venv/hermes
-	.venv/hermes/bin/pip install --quiet 'hermes-agent[acp,mcp]==0.19.0'
+	.venv/hermes/bin/pip install --quiet 'hermes-agent[acp,mcp,web]==0.19.0'
 
-bench: .venv/.installed-dev
-	$(BIN)/python -m benchmarks
+# PEER=none measures Crewboard alone. benchmarks/suites/peer.py describes ROWS, QUICK and RESULTS.
+PEER ?= $(HERMES)
+bench: .venv/.installed-dev $(filter-out none,$(PEER))
+	HERMES="$(filter-out none,$(PEER))" unshare --map-root-user --net sh -c 'ip link set lo up && exec $(BIN)/python -m benchmarks peer'
 
 chaos soak: .venv/.installed-dev
 	$(BIN)/python -m tests.endurance.$@ $(ARGS)
