@@ -27,6 +27,7 @@ from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 from pydantic_ai.providers.openrouter import OpenRouterProvider
 from pydantic_ai.settings import ModelSettings
 
+from crewboard.agent import shortcuts
 from crewboard.domain.errors import CrewboardError, Invalid
 from crewboard.domain.text import one_line
 from crewboard.profiles.models import COMPATIBLE, ModelChoice
@@ -109,7 +110,12 @@ class Connection:
             self.model = _anthropic(choice.name, self.address, key, http)
         else:
             sdk = AsyncOpenAI(base_url=self.address, api_key=key, http_client=http, max_retries=0)
+            if choice.provider == "openai":
+                shortcuts.send_as_it_is(sdk.responses, "input", "tools")
+            else:
+                shortcuts.send_as_it_is(sdk.chat.completions, "messages", "tools")
             self.model = ON_OPENAI_SDK[choice.provider](choice.name, sdk)
+        shortcuts.adapt_tools_once(self.model)
 
     async def ask(self, messages: Sequence[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:
         """One request, never retried. Streaming costs more CPU, so only Anthropic, which demands it, gets it."""

@@ -32,6 +32,8 @@ def _warm(kind: str, postgres: bool) -> None:
     elif kind != COLD:
         import_module("crewboard.workers.builtin")
         import_module("crewboard.agent.warmup").warm(*[kind] * (kind != AGENT))
+    if kind != COLD:
+        import_module("crewboard.workers.rehearsal").rehearse()
     preload(postgres=postgres)
 
 
