@@ -33,7 +33,7 @@ class Comparison:
 
     def cells(self):
         """Both figures, the ratio and the target."""
-        ratio = "" if self.ratio is None else f"{number(self.ratio)}x"
+        ratio = "" if self.ratio is None else f"{number(self.ratio)}x".replace("infx", "∞")
         target = f"{self.target:g}x{', missed' * self.missed}" if self.target else ""
         return amount(self.ours, self.unit), amount(self.theirs, self.unit), ratio, target
 
