@@ -13,11 +13,19 @@ def test_the_reference_is_fresh_and_has_every_verb():
     assert not stale, "run `make docs`"
 
 
-def test_links_between_pages_lead_to_files():
+def test_links_lead_to_files_and_headings_and_the_readme_lists_every_page():
     docs = reference.FOLDER.parent
-    for page in [docs.parent / "README.md", *docs.rglob("*.md")]:
-        for target in re.findall(r"\]\(([^:)#]+)[#)]", page.read_text(encoding="utf-8")):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+    root = docs.parent
+    for page in [*root.glob("*.md"), *docs.rglob("*.md"), *(root / "examples").rglob("README.md")]:
+        for file, anchor in re.findall(r"\]\(([^:)#]*)(?:#([^)]+))?\)", page.read_text(encoding="utf-8")):
+            target = page.parent / file if file else page
+            assert target.exists(), f"{page.name} links to {file}"
+            if anchor:
+                headings = re.findall(r"^#+ (.+)", target.read_text(encoding="utf-8"), re.MULTILINE)
+                slugs = {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+                assert anchor in slugs, f"{page.name} links to {file}#{anchor}"
+    readme = (root / "README.md").read_text(encoding="utf-8")
+    assert not [page.name for page in docs.rglob("*.md") if f"]({page.relative_to(root)})" not in readme]
 
 
 def test_each_guarantee_names_a_test_that_exists():
