@@ -13,7 +13,7 @@ from crewboard.board import attempts, tasks, transcripts
 from crewboard.domain.errors import Invalid, NotFound, StorageError
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import Outcome
-from crewboard.ops import files, progress, shared_files, workspaces
+from crewboard.ops import progress, shared_files, storage, workspaces
 from tests.support.cli import until
 from tests.support.fleet import Host
 from tests.support.workers import HELD, now, outcomes, reaches, release, working, workspace
@@ -123,11 +123,11 @@ def test_gc_removes_snapshots_from_any_host(pair, store):
 
 def test_a_store_that_cannot_be_used_says_why(s3, tmp_path):
     def identity(**changes):
-        return files.identity(Board(private={**variables, **changes}))
+        return storage.identity(Board(private={**variables, **changes}))
 
     variables = s3.fresh()
     assert identity() == identity() != identity(**s3.fresh())
-    assert files.identity(Board()) is None
+    assert storage.identity(Board()) is None
     for changes, error, words in [
         ({"KANBAN_FILES_URL": "s3://absent"}, StorageError, "NoSuchBucket"),
         ({"AWS_SECRET_ACCESS_KEY": "wrong"}, StorageError, "SignatureDoesNotMatch"),

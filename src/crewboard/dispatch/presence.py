@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from crewboard.board import hosts
 from crewboard.board.hosts import Host, Offer
 from crewboard.domain.errors import Conflict, CrewboardError, NotFound
-from crewboard.ops import files
+from crewboard.ops import storage
 from crewboard.ops.crew import Roles
 from crewboard.ops.open_boards import Sessions
 from crewboard.ops.session import Session
@@ -18,7 +18,7 @@ class Presence:
         """Refuses to join hosts whose files this one could not read."""
         self._boards, self._max_workers, self._told_at, self._told = boards, max_workers, 0.0, object()
         first = boards.first
-        self._files = files.identity(first)
+        self._files = storage.identity(first)
         with first.unfenced() as tx:
             for other in hosts.known(tx):
                 if (

@@ -16,7 +16,7 @@ from crewboard.domain.records import Task
 from crewboard.domain.states import BlockKind, Status
 from crewboard.domain.text import count
 from crewboard.gateway.findings import Checkup, Finding
-from crewboard.ops import crew, files
+from crewboard.ops import crew
 from crewboard.ops.session import DATABASE_URL, Session
 from crewboard.processes import sandbox
 from crewboard.processes.seats import CHAT, GATEWAY, Seat
@@ -203,7 +203,9 @@ def _chats(session: Session) -> Findings:
 
 
 def _file_store(session: Session) -> Findings:
-    if files.identity(session):
+    from crewboard.ops import storage
+
+    if storage.identity(session):
         yield Finding("ok", "file store", f"{session.settings.files_url} can be read.")
     elif session.in_fleet:
         yield Finding("note", "file store", "There is none, so no second host can join.", "Set KANBAN_FILES_URL.")

@@ -1,11 +1,9 @@
 """Verbs about a card's files, and the clean-up of scratch folders."""
 
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from crewboard.board import files, runs, tallies, tasks
 from crewboard.board.connection import Tx
@@ -18,70 +16,7 @@ from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, verb
 from crewboard.workspaces import filestore, folders
 
-if TYPE_CHECKING:
-    from crewboard.workspaces.shared import Store
-
 Kept = list[tuple[str, int]]
-
-
-def shared_store(session: Session) -> "Store | None":
-    """It is reached over the network, so never use it under the write lock."""
-    if not (url := session.settings.files_url):
-        return None
-    from crewboard.workspaces import shared
-
-    return shared.at(url, session.current.variables)
-
-
-def identity(session: Session) -> str | None:
-    """A random id kept in the shared store, by which hosts tell that they use the same one."""
-    if not (store := shared_store(session)):
-        return None
-    import io
-    import tempfile
-
-    with tempfile.TemporaryDirectory() as folder:
-        if not store.get(".identity", copy := Path(folder, "identity")):
-            store.put(".identity", io.BytesIO(os.urandom(16).hex().encode()), once=True)
-            store.get(".identity", copy)
-        return copy.read_text()
-
-
-def _path(session: Session, key: str) -> Path:
-    if {"", ".", ".."} & set(key.split("/")):
-        raise Invalid(f'"{key}" is not the key of a file.')
-    return session.file_store / key
-
-
-def put(session: Session, key: str, source: Path) -> None:
-    """Store a file under a `File.key`: on this host, and in the shared store if there is one."""
-    import shutil
-
-    from crewboard.workspaces.shared import whole
-
-    if (path := _path(session, key)) != source:
-        with source.open("rb") as original, whole(path) as copy:
-            shutil.copyfileobj(original, copy)
-    if store := shared_store(session):
-        with path.open("rb") as file:
-            store.put(f"{session.board}/files/{key}", file)
-
-
-def local(session: Session, key: str) -> Path:
-    """The path of a key's file on this host, fetched if need be."""
-    if (path := _path(session, key)).is_file():
-        return path
-    if (store := shared_store(session)) and store.get(f"{session.board}/files/{key}", path):
-        return path
-    raise NotFound(f'"{path.name}" is not in the file store {session.settings.files_url or "of this host"}.')
-
-
-def keys(session: Session) -> list[str]:
-    """The keys of the board's files, on this host or in the shared store."""
-    found = {str(path.relative_to(session.file_store)) for path in session.file_store.rglob("*") if path.is_file()}
-    if store := shared_store(session):
-        found |= {key.split("/", 2)[2] for key in store.keys(f"{session.board}/files")}
-    return sorted(found)
 
 
 def keep(session: Session, task_id: str, names: Sequence[str]) -> Kept:
@@ -100,8 +35,10 @@ def keep(session: Session, task_id: str, names: Sequence[str]) -> Kept:
             raise Invalid(f"{path} is part of a live database. `kanban boards export` makes a copy that is whole.")
     kept = [filestore.keep(session.file_store, task.id, path) for path in dict.fromkeys(paths)]
     if session.settings.files_url and not supervised:  # a supervisor uploads its run's files itself
+        from crewboard.ops import storage
+
         for key, _ in kept:
-            put(session, key, session.file_store / key)
+            storage.put(session, key, session.file_store / key)
     return kept
 
 
@@ -120,12 +57,14 @@ def fetched(session: Session, listed: list[File]) -> list[File]:
     """Make these files' paths real on this host. One that cannot be had has no path."""
     if not (url := session.settings.files_url):
         return listed
+    from crewboard.ops import storage
+
     # A worker's program may have no key to the bucket. Its supervisor has fetched what it started with.
     keyless = session.run_id and url.lower().startswith("s3:") and "AWS_ACCESS_KEY_ID" not in session.current.variables
     for file in listed:
         if not keyless:
             with suppress(NotFound):
-                local(session, file.key)
+                storage.local(session, file.key)
         if not (session.file_store / file.key).is_file():
             file.path = None
     return listed

@@ -14,33 +14,23 @@ from pathlib import Path
 from crewboard.board import attempts, files, runs, tasks, transcripts
 from crewboard.domain.errors import CrewboardError, NotFound, StorageError
 from crewboard.domain.records import Run, Task, Verdict
-from crewboard.domain.states import HANDED_ON, BlockKind, Outcome, WorkspaceKind
-from crewboard.domain.text import clip
-from crewboard.ops import files as stored
-from crewboard.ops import handoff
+from crewboard.domain.states import HANDED_ON, WorkspaceKind
+from crewboard.ops import handoff, storage, workspaces
 from crewboard.ops.session import Session
 from crewboard.workspaces import folders, snapshots
 
 LOG_SECONDS = 2.0
 
 
-def _snapshot_key(session: Session, run: Run) -> str:
-    return f"{session.board}/snapshots/{run.task_id}/{run.id}.tar"
-
-
-def _log_key(session: Session, run: Run) -> str:
-    return f"{session.board}/logs/{run.task_id}-{run.id}.log"
-
-
 def fetch(session: Session, card: Task) -> None:
     """Bring a card's files, and its scratch folder, up to date on this host."""
-    if not (store := stored.shared_store(session)):
+    if not (store := storage.shared_store(session)):
         return
     with session.read() as tx:
         listed, saved = files.of(tx, card.id), [r for r in runs.of(tx, card.id) if r.snapshot_bytes is not None]
     for file in listed:
         try:
-            stored.local(session, file.key)
+            storage.local(session, file.key)
         except NotFound:
             if file.run_id in (None, *(run.id for run in saved)):  # or it was lost with the host of its run
                 raise
@@ -52,7 +42,7 @@ def fetch(session: Session, card: Task) -> None:
             return
         with tempfile.TemporaryDirectory(prefix=".fetching-", dir=folder.parent) as spare:
             copy = Path(spare, "snapshot") if latest.snapshot_bytes else None
-            if not copy or store.get(_snapshot_key(session, latest), copy):
+            if not copy or store.get(storage.snapshot_key(session.board, card.id, latest.id), copy):
                 snapshots.unpack(copy, folder, max(session.settings.scratch_bytes, latest.snapshot_bytes or 0))
             elif held.get() or not folder.is_dir():  # otherwise the folder was restored here from a backup
                 url = session.settings.files_url
@@ -107,10 +97,8 @@ def save(session: Session, run_id: int, otherwise: Verdict) -> int | None:
             return None
         if isinstance(error, StorageError):
             raise
-        reason = f"The work is on the host {run.host}, but could not be shared. {error}\nUnblock once that is mended."
-        if verdict.summary:
-            reason += f"\n\nThe worker's summary: {clip(verdict.summary, 4000)}"
-        held = Verdict(Outcome.BLOCKED, session.current.mask(reason), block_kind=BlockKind.QUESTION)
+        trouble = f"The work is on the host {run.host}, but could not be shared. {error}"
+        held = workspaces.held_back(session, verdict, trouble)
         with session.unfenced() as tx:
             if (run := runs.get(tx, run_id)) and not run.ended_at and not (run.verdict and run.verdict.by):
                 runs.update(tx, run, verdict=held)
@@ -133,7 +121,7 @@ def adopt(session: Session, task: Task, run_id: int) -> None:
 
 
 def _put_workspace(session: Session, task: Task, run: Run) -> int | None:
-    if task.workspace_kind is not WorkspaceKind.SCRATCH or not (store := stored.shared_store(session)):
+    if task.workspace_kind is not WorkspaceKind.SCRATCH or not (store := storage.shared_store(session)):
         return 0
     with snapshots.version(folder := folders.location(session.home, session.board, task)) as held:
         if held.get() != run.id:  # the run never had the folder, which may be stale
@@ -141,7 +129,7 @@ def _put_workspace(session: Session, task: Task, run: Run) -> int | None:
         with tempfile.TemporaryFile(dir=folder.parent) as packed:
             if size := snapshots.pack(folder, packed, session.settings.scratch_bytes):
                 packed.seek(0)
-                store.put(_snapshot_key(session, run), packed)
+                store.put(storage.snapshot_key(session.board, task.id, run.id), packed)
         return size
 
 
@@ -151,25 +139,25 @@ def put_files(session: Session, run: Run, done: Container[str] = ()) -> list[str
         keys = [file.key for file in files.of(tx, run.task_id) if file.run_id == run.id and file.key not in done]
     for key in keys:
         if (path := session.file_store / key).is_file():
-            stored.put(session, key, path)
+            storage.put(session, key, path)
     return keys
 
 
 def put_log(session: Session, run: Run) -> None:
-    if (store := stored.shared_store(session)) and (
-        path := session.home.log(session.board, run.task_id, run.id)
-    ).exists():
-        store.put(_log_key(session, run), io.BytesIO(path.read_bytes()))  # read at once, as the log may grow or shrink
+    path = session.home.log(session.board, run.task_id, run.id)
+    if (store := storage.shared_store(session)) and path.exists():
+        so_far = io.BytesIO(path.read_bytes())  # read at once, as the log may grow or shrink
+        store.put(storage.log_key(session.board, run), so_far)
 
 
 def log(session: Session, run: Run) -> Path:
     """Where this host has the run's log, fetched if it ran on another. There may be no such file."""
     path = session.home.log(session.board, run.task_id, run.id)
-    if path.exists() or not (store := stored.shared_store(session)):
+    if path.exists() or not (store := storage.shared_store(session)):
         return path
     so_far = path.with_suffix(".part")
     if run.ended_at:
-        store.get(_log_key(session, run), path)
+        store.get(storage.log_key(session.board, run), path)
         so_far.unlink(missing_ok=True)
         return path
     if run.host == session.home.host:
@@ -177,18 +165,18 @@ def log(session: Session, run: Run) -> Path:
     with suppress(FileNotFoundError):
         if time.time() - so_far.stat().st_mtime < LOG_SECONDS / 2:
             return so_far
-    store.get(_log_key(session, run), so_far)
+    store.get(storage.log_key(session.board, run), so_far)
     return so_far
 
 
 def collect(session: Session, task: Task) -> bool:
     """Remove a card's snapshots from the store."""
-    if not (store := stored.shared_store(session)):
+    if not (store := storage.shared_store(session)):
         return False
     with session.read() as tx:
         saved = [run for run in runs.of(tx, task.id) if run.snapshot_bytes]
     if saved:
-        store.delete(f"{session.board}/snapshots/{task.id}")
+        store.delete(storage.snapshots_key(session.board, task.id))
         with session.write() as tx:
             for run in saved:
                 runs.update(tx, run, snapshot_bytes=0)

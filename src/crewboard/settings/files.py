@@ -1,6 +1,5 @@
 """Reading and writing the small text files that people also edit by hand."""
 
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import Field, field, fields
@@ -54,17 +53,10 @@ def read_text(path: Path) -> str:
 
 def write_text(path: Path, text: str) -> None:
     """Replace the file in one step, readable by its owner alone."""
-    from tempfile import mkstemp
+    from crewboard.settings import disk
 
-    descriptor, draft = mkstemp(dir=path.parent, prefix=".new-")
-    try:
-        with open(descriptor, "w", encoding="utf-8") as new:
-            new.write(text)
-            new.flush()
-            os.fsync(descriptor)
-        os.replace(draft, path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
+    with disk.whole(path, mode=0o600) as file:
+        file.write(text.encode())
 
 
 def read_toml(path: Path, shape: Any) -> dict[str, Any]:

@@ -15,8 +15,9 @@ from starlette.requests import ClientDisconnect
 from crewboard.board.files import FILES
 from crewboard.domain.errors import Invalid, NotFound, StorageError, TooLarge
 from crewboard.domain.plain import plain
-from crewboard.ops.files import attach, local
+from crewboard.ops.files import attach
 from crewboard.ops.session import Session
+from crewboard.ops.storage import local
 from crewboard.web import markdown
 from crewboard.web.rendering import fragment
 from crewboard.web.sessions import Opened

@@ -18,6 +18,7 @@ from typing import IO
 
 from crewboard.domain.errors import Conflict, Invalid, NotFound, StorageError
 from crewboard.domain.text import slug
+from crewboard.settings import disk
 
 FORMAT = 1
 _MANIFEST = "crewboard.json"
@@ -118,15 +119,7 @@ def writing(path: Path, manifest: Manifest) -> Iterator[Writer]:
         except FileExistsError:
             raise taken from None
         os.replace(draft.name, path)
-    sync(path.parent)
-
-
-def sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+    disk.sync(path.parent)
 
 
 def unpack(path: Path, folder: Path) -> Manifest:

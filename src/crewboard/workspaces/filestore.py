@@ -25,14 +25,11 @@ def keep(store: Path, task_id: str, source: Path) -> tuple[str, int]:
     """Copy the file in, durably. Returns its key and size."""
     import shutil
 
+    from crewboard.settings import disk
+
     key = f"{task_id}/{os.urandom(4).hex()}/{source.name}"
     target = store / key
     target.parent.mkdir(parents=True)
     shutil.copyfile(source, target)
-    for written in (target, target.parent, target.parent.parent, store):
-        descriptor = os.open(written, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+    disk.sync(target, target.parent, target.parent.parent, store)
     return key, target.stat().st_size

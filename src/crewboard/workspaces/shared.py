@@ -1,6 +1,5 @@
 """The store that hosts share: a folder that each has mounted, or an S3 bucket."""
 
-import os
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -13,8 +12,8 @@ from urllib.parse import quote, unquote
 from crewboard.domain.errors import Invalid, StorageError
 from crewboard.domain.extras import extra
 from crewboard.domain.text import one_line
+from crewboard.settings import disk
 
-_DRAFT = ".draft-"
 _S3_OPTIONS = {
     "AWS_ACCESS_KEY_ID": "access_key_id",
     "AWS_SECRET_ACCESS_KEY": "secret_access_key",
@@ -31,19 +30,10 @@ _S3_OPTIONS = {
 VARIABLES = tuple(_S3_OPTIONS)
 
 
-@contextmanager
-def whole(target: Path, *, once: bool = False) -> Iterator[IO[bytes]]:
-    """Write a file that appears complete or not at all. With `once`, one that is already there stays."""
+def copy(source: IO[bytes], target: Path, *, once: bool = False) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(_DRAFT + os.urandom(8).hex())
-    try:
-        with draft.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        (os.link if once else os.replace)(draft, target)
-    finally:
-        draft.unlink(missing_ok=True)
+    with disk.whole(target, once=once) as file:
+        shutil.copyfileobj(source, file)
 
 
 def _failure(url: object, cause: object) -> StorageError:
@@ -66,8 +56,7 @@ class Folder:
     def put(self, key: str, source: IO[bytes], *, once: bool = False) -> None:
         with self._reached():
             try:
-                with whole(self._root / key, once=once) as file:
-                    shutil.copyfileobj(source, file)
+                copy(source, self._root / key, once=once)
             except FileExistsError:
                 if not once:
                     raise
@@ -76,13 +65,13 @@ class Folder:
         with self._reached():
             if not (self._root / key).is_file():
                 return False
-            with (self._root / key).open("rb") as source, whole(target) as file:
-                shutil.copyfileobj(source, file)
+            with (self._root / key).open("rb") as source:
+                copy(source, target)
             return True
 
     def keys(self, prefix: str) -> list[str]:
         with self._reached():
-            found = (path for path in (self._root / prefix).rglob("*") if not path.name.startswith(_DRAFT))
+            found = (path for path in (self._root / prefix).rglob("*") if not path.name.startswith(disk.DRAFT))
             return sorted(str(path.relative_to(self._root)) for path in found if path.is_file())
 
     def delete(self, prefix: str) -> None:
@@ -136,7 +125,8 @@ class Bucket:
                 if "NoSuchBucket" in str(error):
                     raise
                 return False
-            with whole(target) as file:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with disk.whole(target) as file:
                 for chunk in found.stream():
                     file.write(chunk)
             return True

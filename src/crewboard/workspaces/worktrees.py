@@ -12,6 +12,7 @@ from pathlib import Path
 from crewboard.domain.errors import Conflict, Invalid
 from crewboard.domain.records import Task
 from crewboard.domain.text import clip
+from crewboard.settings import disk
 from crewboard.settings.home import Home
 from crewboard.workspaces import folders, git
 from crewboard.workspaces.git import Copy, Git
@@ -206,8 +207,5 @@ def _locked(home: Home, board: str, task: Task) -> Iterator[State]:
         try:
             yield now
         finally:
-            with file.with_suffix(".new").open("w") as new:
-                json.dump(asdict(now), new)
-                new.flush()
-                os.fsync(new.fileno())
-            os.replace(new.name, file)
+            with disk.whole(file) as new:
+                new.write(json.dumps(asdict(now)).encode())

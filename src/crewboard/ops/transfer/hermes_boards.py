@@ -14,7 +14,7 @@ from crewboard.domain.states import Status, WorkspaceKind
 from crewboard.domain.text import slug
 from crewboard.hermes import boards, cards
 from crewboard.hermes.boards import Card, Source
-from crewboard.ops import files, shared_files, workspaces
+from crewboard.ops import shared_files, storage, workspaces
 from crewboard.ops.hermes_import import ImportedBoard
 from crewboard.ops.session import Session
 from crewboard.ops.transfer import hermes_profiles
@@ -141,7 +141,7 @@ def _files(board: Session, source: Source, card: Card, task: Task, notes: list[s
             cause = error if os.path.exists(name) else f"There is no {name}"
             notes.append(f'its file "{row["filename"]}" was not copied. {cause}')
             continue
-        files.put(board, key := f"{task.id}/{os.urandom(4).hex()}/{path.name}", path)
+        storage.put(board, key := f"{task.id}/{os.urandom(4).hex()}/{path.name}", path)
         by = row["uploaded_by"] or "hermes"
         kind = "artifact" if by == "kanban_complete" else "attachment"
         kept.append(File(0, task.id, None, kind, path.name, key, path.stat().st_size, by, row["created_at"]))

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 from crewboard.board import transfer
 from crewboard.domain.errors import Invalid
-from crewboard.ops import files
+from crewboard.ops import storage
 from crewboard.ops.session import Session
 from crewboard.profiles import profile
 from crewboard.workspaces import archive
@@ -40,11 +40,11 @@ def _pack_board(session: Session, writer: archive.Writer, scratch: Path) -> list
     with session.read() as tx:
         transfer.dump(tx, rows, postgres=session.in_fleet)
     writer.add_folder(f"databases/{board}", rows)
-    store, fetched, missing = files.shared_store(session), scratch / "fetched", []
+    store, fetched, missing = storage.shared_store(session), scratch / "fetched", []
     for key in transfer.file_keys(rows):
         if (session.file_store / key).is_file():
             writer.add_file(f"boards/{board}/files/{key}", session.file_store / key)
-        elif store and store.get(f"{board}/files/{key}", fetched):
+        elif store and store.get(storage.file_key(board, key), fetched):
             writer.add_file(f"boards/{board}/files/{key}", fetched)
         else:
             missing.append(f"{board}/{key}")
@@ -53,6 +53,6 @@ def _pack_board(session: Session, writer: archive.Writer, scratch: Path) -> list
         if entry.is_dir() and entry.name != session.file_store.name:
             writer.add_folder(f"boards/{board}/{entry.name}", Path(entry))
     for key in store.keys(board) if store else ():
-        if store and not key.startswith(f"{board}/files/") and store.get(key, fetched):
+        if store and not key.startswith(storage.file_key(board, "")) and store.get(key, fetched):
             writer.add_file(f"shared/{key}", fetched)
     return missing

@@ -11,10 +11,11 @@ from crewboard.board import hosts, runs, tasks, transfer
 from crewboard.board.connection import REOPEN, Tx
 from crewboard.domain.errors import Conflict, Invalid, StorageError
 from crewboard.domain.states import WorkspaceKind
-from crewboard.ops import files
+from crewboard.ops import storage
 from crewboard.ops.boards import removal_label
 from crewboard.ops.session import DATABASE_URL, Session
 from crewboard.processes import seats
+from crewboard.settings import disk
 from crewboard.settings.home import DEFAULT_BOARD, Home
 from crewboard.workspaces import archive, snapshots
 from crewboard.workspaces.shared import Store
@@ -106,7 +107,7 @@ def _load(
             _gather(tx, staged, old)
             loaded.append((board, transfer.card_count(tx), paused))
             open_boards[old] = tx
-        if store := files.shared_store(session):
+        if store := storage.shared_store(session):
             for old, tx in open_boards.items():
                 _share(tx, store, staged, old)
         os.sync()
@@ -115,43 +116,44 @@ def _load(
             aside += _make_room(session, board)
             drafts[old].close()
             (staged.boards / old).rename(home.boards / board)
-    archive.sync(home.boards)
+    disk.sync(home.boards)
     session.catalog.ring(REOPEN)
     return loaded, aside
 
 
 def _gather(tx: Tx, staged: Home, old: str) -> None:
     """Turn what came from a shared store into plain logs and folders, which need no store."""
-    stored = staged.path / "shared" / old
-    for log in stored.glob("logs/*"):
+    stored = staged.path / "shared"
+    for log in (stored / old).glob("logs/*"):
         if not (target := staged.boards / old / "logs" / log.name).exists():
             target.parent.mkdir(exist_ok=True)
             os.link(log, target)
-    for card in stored.glob("snapshots/*"):
+    for card in (stored / old).glob("snapshots/*"):
         latest = max((run.id for run in runs.of(tx, card.name) if run.snapshot_bytes is not None), default=0)
         with snapshots.version(folder := staged.workspaces(old) / card.name) as held:
-            if (snapshot := card / f"{latest}.tar").is_file() and (held.get() < latest or not folder.is_dir()):
+            snapshot = stored / storage.snapshot_key(old, card.name, latest)
+            if snapshot.is_file() and (held.get() < latest or not folder.is_dir()):
                 snapshots.unpack(snapshot, folder, sys.maxsize)
                 held.set(latest)
 
 
 def _share(tx: Tx, store: Store, staged: Home, old: str) -> None:
     """Other hosts need the board's files too. What the store has already stays as it is."""
-    stored = staged.path / "shared" / old
-    for top, part in ((staged.boards / old, "files"), (staged.boards / old, "logs"), (stored, "snapshots")):
+    stored = staged.path / "shared"
+    for top, part in ((staged.boards / old, "files"), (staged.boards / old, "logs"), (stored / old, "snapshots")):
         for parent, _, names in os.walk(top / part):
             for name in names:
                 with (path := Path(parent, name)).open("rb") as file:
                     store.put(f"{tx.board}/{path.relative_to(top)}", file, once=True)
     for folder in staged.workspaces(old).glob("*"):
         last = next(iter(runs.newest(tx, folder.name, 1)), None)
-        if not last or last.snapshot_bytes == 0 or (stored / "snapshots" / folder.name).exists():
+        if not last or last.snapshot_bytes == 0 or (stored / storage.snapshots_key(old, folder.name)).exists():
             continue
         if tasks.get(tx, folder.name).workspace_kind is WorkspaceKind.SCRATCH:
             with TemporaryFile(dir=staged.path) as packed:
                 runs.update(tx, last, snapshot_bytes=snapshots.pack(folder, packed, sys.maxsize))
                 packed.seek(0)
-                store.put(f"{tx.board}/snapshots/{folder.name}/{last.id}.tar", packed, once=True)
+                store.put(storage.snapshot_key(tx.board, folder.name, last.id), packed, once=True)
 
 
 def _make_room(session: Session, board: str) -> list[str]:
