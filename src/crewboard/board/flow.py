@@ -1,6 +1,7 @@
 """How cards move. `move` is the only function that changes a status; the rest say what follows from a move."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from crewboard.board import (
@@ -18,7 +19,7 @@ from crewboard.board import (
     trees,
 )
 from crewboard.board.connection import Tx
-from crewboard.domain.errors import Conflict
+from crewboard.domain.errors import Conflict, CrewboardError
 from crewboard.domain.records import HUMAN, Json, Task, Verdict
 from crewboard.domain.states import TRANSITIONS, Awaiting, BlockKind, Ending, Move, Outcome, Status
 from crewboard.domain.text import clip
@@ -68,6 +69,24 @@ def add(tx: Tx, task: Task, parents: Sequence[Task], key: str | None = None, run
         links.add(tx, parents, task, task.created_by, run_id)
     if any(parent.ending is Ending.SUCCEEDED for parent in parents):  # otherwise it can only wait
         reconsider(tx, task)
+
+
+@contextmanager
+def tentatively(tx: Tx, *, keep: bool) -> Iterator[None]:
+    """Undo what is added inside if it is refused, or is only a trial. The transaction goes on either way."""
+    tx.rows("SAVEPOINT tentative")
+    try:
+        yield
+    except CrewboardError:
+        _settle(tx, keep=False)
+        raise
+    _settle(tx, keep=keep)
+
+
+def _settle(tx: Tx, *, keep: bool) -> None:
+    if not keep:
+        tx.rows("ROLLBACK TO SAVEPOINT tentative")
+    tx.rows("RELEASE SAVEPOINT tentative")
 
 
 def reconsider(tx: Tx, task: Task) -> None:

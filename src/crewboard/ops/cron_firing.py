@@ -1,9 +1,6 @@
 """What a schedule does when its time comes. All of it runs in one transaction, so none of it may run git."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-from crewboard.board import events, notices, schedules, tasks, trees
+from crewboard.board import events, flow, notices, schedules, tasks, trees
 from crewboard.board.connection import Tx
 from crewboard.board.schedules import Firing, Schedule
 from crewboard.domain import timetable
@@ -46,21 +43,8 @@ def _create(session: Session, tx: Tx, title: str, work: Json, by: str) -> Task:
 
 def rehearse(session: Session, tx: Tx, title: str, work: Json) -> Task:
     """The card that `make` would create now, or its refusal. Nothing is kept."""
-    with _undoable(tx):
-        task = make(session, tx, title, work, "schedule")
-        tx.rows("ROLLBACK TO SAVEPOINT firing")
-    return task
-
-
-@contextmanager
-def _undoable(tx: Tx) -> Iterator[None]:
-    tx.rows("SAVEPOINT firing")
-    try:
-        yield
-    except CrewboardError:
-        tx.rows("ROLLBACK TO SAVEPOINT firing")
-        raise
-    tx.rows("RELEASE SAVEPOINT firing")
+    with flow.tentatively(tx, keep=False):
+        return make(session, tx, title, work, "schedule")
 
 
 def on_time(session: Session, tx: Tx, schedule: Schedule) -> None:
@@ -89,7 +73,7 @@ def fire(session: Session, tx: Tx, schedule: Schedule) -> None:
 
 def start(session: Session, tx: Tx, schedule: Schedule) -> Task:
     _refuse_overlap(tx, schedule)
-    with _undoable(tx):
+    with flow.tentatively(tx, keep=True):
         task = make(session, tx, schedule.title, schedule.work, f"schedule {schedule.name}")
     if schedule.chat:
         notices.subscribe(tx, task.id, schedule.chat)

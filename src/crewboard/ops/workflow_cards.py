@@ -139,11 +139,8 @@ class Assembly:
         return sample
 
     def _try(self, tx: Tx, options: Json) -> Task:
-        tx.rows("SAVEPOINT sample")
-        task = cards.create(self._session, "sample", **options)
-        tx.rows("ROLLBACK TO SAVEPOINT sample")
-        tx.rows("RELEASE SAVEPOINT sample")
-        return task
+        with flow.tentatively(tx, keep=False):
+            return cards.create(self._session, "sample", **options)
 
     def _card(self, step: Step, card: Json, sample: Task, inherited: str | None) -> Task:
         task, name = Task(*_values(sample)), "title"
