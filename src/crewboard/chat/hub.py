@@ -7,22 +7,17 @@ import threading
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import closing, suppress
-from dataclasses import dataclass
 from functools import partial
-from hashlib import sha256
-from typing import TYPE_CHECKING
 
 from crewboard.board import inbox, notices
 from crewboard.board.connection import REOPEN
 from crewboard.chat import handling, sending
+from crewboard.chat.claims import Claims
 from crewboard.chat.links import Link
 from crewboard.domain.chat import SWITCHES
 from crewboard.ops.open_boards import Sessions
 from crewboard.processes.seats import CHAT, Seat
 from crewboard.settings.home import DEFAULT_BOARD, Home
-
-if TYPE_CHECKING:
-    from crewboard.board.connection import Lock
 
 logger = logging.getLogger(__name__)
 _TICK = 3.0
@@ -30,23 +25,11 @@ _KEPT_SECONDS = 90 * 86400
 Work = Callable[[], Awaitable[float | None]]
 
 
-@dataclass
-class _Claim:
-    key: str
-    lock: "Lock | None"
-    held: bool = True
-    asked_at: float = 0
-
-    def close(self) -> None:
-        if self.lock:
-            self.lock.close()
-
-
 class Hub:
     def __init__(self, home: Home) -> None:
         self._boards, self._seat = Sessions(home, "chat"), Seat(home, CHAT)
         self._links: dict[str, Link] = {}
-        self._locks: dict[str, _Claim] = {}
+        self._claims = Claims(self._tell)
         self._listed_at = 0.0
         self._lanes: dict[object, asyncio.Task[None]] = {}
         self._leaving, self._tidied_at = False, 0.0
@@ -88,9 +71,9 @@ class Hub:
     async def _connect(self, variables: Mapping[str, str]) -> None:
         for name, switch in SWITCHES.items():
             wanted = Link.settings(name, variables) if variables.get(switch) else None
-            if not wanted and name in self._locks:
-                self._locks.pop(name).close()
-            if wanted and not await self._may_hold(name, wanted[switch]):
+            if not wanted:
+                self._claims.release(name)
+            elif not await self._claims.holds(self._boards.first, name, wanted[switch]):
                 wanted = None
             if name in self._links and self._links[name].variables != wanted:
                 await self._links.pop(name).close()
@@ -98,23 +81,8 @@ class Hub:
             if wanted and name not in self._links:
                 self._links[name] = Link(name, wanted, self._boards.first.on(DEFAULT_BOARD), self._tell)
 
-    async def _may_hold(self, name: str, secret: str) -> bool:
-        """In a fleet, one host holds each bot, and the others stand by."""
-        key = f"{name} {sha256(secret.encode(errors='replace')).hexdigest()}"
-        if name not in self._locks or self._locks[name].key != key:
-            if old := self._locks.pop(name, None):
-                old.close()
-            self._locks[name] = _Claim(key, self._boards.first.catalog.lock(key))
-        claim = self._locks[name]
-        if claim.lock and time.monotonic() - claim.asked_at >= 1:
-            before, claim.asked_at = claim.held, time.monotonic()
-            claim.held = await asyncio.to_thread(claim.lock.held)
-            if before != claim.held:
-                self._tell()
-        return claim.held
-
     def _tell(self) -> None:
-        others = {name: "standing by: another host has it" for name, claim in self._locks.items() if not claim.held}
+        others = dict.fromkeys(self._claims.standing_by, "standing by: another host has it")
         self._seat.announce(platforms=others | {name: link.state for name, link in self._links.items()})
         self._woken.set()
 
