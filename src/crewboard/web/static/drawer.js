@@ -2,8 +2,8 @@
 
 import { call, toast, url } from "./api.js";
 import { onChange } from "./live.js";
+import { morph } from "./morph.js";
 import { get, unfold } from "./panes.js";
-import { patch } from "./patch.js";
 
 const drawer = document.getElementById("drawer");
 const drafts = new Map(); // by card and field, so that closing the drawer loses nothing
@@ -59,7 +59,7 @@ async function refresh() {
   if (turn !== asked) return;
   const [old, sheet] = [drawer.firstElementChild, fresh.content.firstElementChild];
   if (old?.dataset.key === sheet.dataset.key) {
-    behind = !patch(old, sheet);
+    behind = !morph(old, sheet, { keepSelected: true });
   } else {
     drawer.replaceChildren(sheet);
     for (const field of drawer.querySelectorAll("[data-draft]")) field.value = drafts.get(draftKey(field)) ?? "";

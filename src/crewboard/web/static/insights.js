@@ -1,4 +1,4 @@
-// Keeps the graph, timeline, spend, profiles and schedules views current, and opens the cards in them.
+// Keeps the views beside the board current, and opens the cards in them.
 
 import { open } from "./drawer.js";
 import { onChange } from "./live.js";

@@ -1,48 +1,59 @@
-// Making part of the page match a newer rendering, while touching only the nodes that differ.
-// An element with an id keeps its node, wherever it moves. A form is the person's: it is never rewritten,
-// and neither it nor the card around it is removed while it holds text.
+// Making part of the page match a newer rendering, around whatever the person is doing in it.
 
-const holdsText = (node) => [...(node.querySelectorAll?.("textarea") ?? [])].some((field) => field.value);
+const keyOf = (node) => node.dataset?.key || node.nodeName;
+const hasDraft = (node) => [...(node.querySelectorAll?.("textarea") ?? [])].some((field) => field.value);
+const isSelected = (node) => !getSelection().isCollapsed && getSelection().containsNode(node, true);
 
-export function morph(root, fresh) {
+/**
+ * An element with an id keeps its node, wherever it moves. Other nodes are paired by `data-key`, or else by tag.
+ * `data-own` elements belong to scripts and people, and are never rewritten.
+ * Returns false if something was left as it is because it holds a draft or, with `keepSelected`, is selected.
+ */
+export function morph(root, fresh, { keepSelected = false } = {}) {
   const known = new Map([...root.querySelectorAll("[id]")].map((node) => [node.id, node]));
   const coming = new Set([...fresh.querySelectorAll("[id]")].map((node) => node.id));
   const focused = document.activeElement;
+  const held = new Set();
+  const isRead = (node) => keepSelected && isSelected(node);
 
-  function patch(node, model) {
-    if (node.nodeName === "FORM" || node.isEqualNode(model)) return;
-    if (node.nodeType !== Node.ELEMENT_NODE) return void (node.nodeValue = model.nodeValue);
-    for (const { name } of [...node.attributes]) if (!model.hasAttribute(name)) node.removeAttribute(name);
-    for (const { name, value } of model.attributes) if (node.getAttribute(name) !== value) node.setAttribute(name, value);
-    patchChildren(node, model);
+  function update(node, model) {
+    if (node.isEqualNode(model)) return;
+    if (!(node instanceof Element)) return void (isRead(node) ? held.add(node) : (node.data = model.data));
+    if (node.hasAttribute("data-own")) return;
+    for (const name of new Set([...node.getAttributeNames(), ...model.getAttributeNames()])) {
+      const value = model.getAttribute(name);
+      if (name === "open" || value === node.getAttribute(name)) continue;
+      if (value === null) node.removeAttribute(name);
+      else node.setAttribute(name, value);
+    }
+    updateChildren(node, model);
   }
 
-  function patchChildren(node, model) {
-    const spare = [...node.childNodes].filter((child) => !child.id);
-    const pairs = [...model.childNodes].map((wanted) => {
-      if (wanted.id) return [known.get(wanted.id) ?? wanted, wanted];
-      const index = spare.findIndex((child) => child.nodeName === wanted.nodeName);
-      return [index < 0 ? wanted : spare.splice(index, 1)[0], wanted];
-    });
-    const staying = new Set(pairs.map(([child]) => child));
-    for (const child of [...node.childNodes]) {
-      if (!staying.has(child) && (coming.has(child.id) || !holdsText(child))) child.remove();
+  function updateChildren(node, model) {
+    const spare = Map.groupBy([...node.childNodes].filter((child) => !child.id), keyOf);
+    const present = (wanted) => (wanted.id ? known.get(wanted.id) : spare.get(keyOf(wanted))?.shift());
+    const pairs = new Map([...model.childNodes].map((wanted) => [present(wanted) ?? wanted, wanted]));
+    for (const child of [...node.childNodes].filter((child) => !pairs.has(child))) {
+      if (!coming.has(child.id) && (hasDraft(child) || isRead(child))) held.add(child);
+      else child.remove();
     }
+    // Moving an element ends its selection, scroll and input method's composition. So the text between elements
+    // moves rather than they, and everything moves around the element that has the focus.
     let next = node.firstChild;
     for (const [child, wanted] of pairs) {
-      // Moving a node ends its selection and its input method's composition, so the others move around it.
-      if (child === next || (child.parentNode === node && child.contains(focused))) {
-        while (next !== child) {
-          const passed = next;
-          next = next.nextSibling;
-          if (staying.has(passed)) passed.remove();
-        }
-        next = child.nextSibling;
-      } else node.insertBefore(child, next);
-      if (child !== wanted) patch(child, wanted);
+      const inPlace = child instanceof Element && child.parentNode === node;
+      while (next && next !== child && (!pairs.has(next) || (inPlace && (next instanceof Text || child.contains(focused))))) {
+        const passed = next;
+        next = next.nextSibling;
+        if (passed instanceof Element && pairs.has(passed)) passed.remove();
+      }
+      if (child === next) next = next.nextSibling;
+      else node.insertBefore(child, next);
+      if (child !== wanted) update(child, wanted);
     }
   }
 
-  patch(root, fresh);
+  update(root, fresh);
   if (focused !== document.activeElement && focused.isConnected) focused.focus({ preventScroll: true });
+  return !held.size;
 }
