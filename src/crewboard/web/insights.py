@@ -1,4 +1,4 @@
-"""The views beside the board: the graph, the timeline, spend, profiles and schedules."""
+"""The views beside the board: the graph, the timeline, spend, profiles, schedules and hosts."""
 
 from collections import defaultdict
 
