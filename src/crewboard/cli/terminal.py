@@ -6,8 +6,6 @@ import sys
 from typing import TextIO
 
 from crewboard.domain.errors import Invalid, TooLarge
-from crewboard.domain.records import Event
-from crewboard.wording.events import event_line
 from crewboard.wording.style import PLAIN, Style, Tone
 
 _CODES: dict[Tone, int] = {"strong": 1, "faint": 2, "bad": 31, "good": 32, "warning": 33, "busy": 36}
@@ -18,10 +16,6 @@ def style_for(stream: TextIO | None = None) -> Style:
     """Colour if the stream, by default stdout, is a terminal that wants it."""
     wanted = (stream or sys.stdout).isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     return _COLOURED if wanted else PLAIN
-
-
-def print_event(event: Event) -> None:
-    print(event_line(event, style_for()), flush=True)
 
 
 def use_utf8(words: list[str]) -> list[str]:

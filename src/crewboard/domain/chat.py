@@ -9,7 +9,6 @@ SWITCHES = {
     "discord": "DISCORD_BOT_TOKEN",
     "webhook": "WEBHOOK_SECRET",
 }
-PLATFORMS = tuple(SWITCHES)
 
 
 class Address(NamedTuple):

@@ -47,7 +47,7 @@ class Sent:
 
 
 class FakeChat:
-    name = ""  # as in domain.chat.PLATFORMS
+    name = ""  # as in domain.chat.SWITCHES
     user = ""  # the id of the allowed person
     stranger = ""
     group = ""  # the id of a group chat
