@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 from crewboard.board.connection import Tx
+from crewboard.board.notices import IN_CHAT
 from crewboard.domain.chat import Address, Incoming
-
-_AT = "platform = ? AND chat_id = ? AND thread_id = ?"
 
 
 @dataclass
@@ -29,7 +28,8 @@ def waiting_addresses(tx: Tx) -> list[Address]:
 
 
 def next_from(tx: Tx, address: Address) -> Incoming | None:
-    sql = f"SELECT key, user_id, user_name, text, reply_to FROM inbox WHERE handled_at IS NULL AND {_AT} ORDER BY id"
+    sql = f"""SELECT key, user_id, user_name, text, reply_to FROM inbox
+              WHERE handled_at IS NULL AND {IN_CHAT} ORDER BY id"""
     return next((Incoming(address, *row) for row in tx.rows(f"{sql} LIMIT 1", *address)), None)
 
 
@@ -40,9 +40,8 @@ def mark_handled(tx: Tx, message: Incoming) -> None:
 
 def history(tx: Tx, address: Address, limit: int) -> list[tuple[float, str, str]]:
     """When each of the latest messages was handled, who wrote it, and its text."""
-    sql = (
-        f"SELECT handled_at, user_name, text FROM inbox WHERE {_AT} AND handled_at IS NOT NULL ORDER BY id DESC LIMIT ?"
-    )
+    sql = f"""SELECT handled_at, user_name, text FROM inbox
+              WHERE {IN_CHAT} AND handled_at IS NOT NULL ORDER BY id DESC LIMIT ?"""
     return tx.rows(sql, *address, limit)
 
 
@@ -51,11 +50,11 @@ def forget(tx: Tx, before: float) -> None:
 
 
 def thread(tx: Tx, address: Address) -> Thread:
-    rows = tx.rows(f"SELECT board, workspace, turn FROM threads WHERE {_AT}", *address)
+    rows = tx.rows(f"SELECT board, workspace, turn FROM threads WHERE {IN_CHAT}", *address)
     return Thread(*rows[0]) if rows else Thread()
 
 
 def tie(tx: Tx, address: Address, tied: Thread) -> None:
-    tx.rows(f"DELETE FROM threads WHERE {_AT}", *address)
+    tx.rows(f"DELETE FROM threads WHERE {IN_CHAT}", *address)
     sql = "INSERT INTO threads (platform, chat_id, thread_id, board, workspace, turn) VALUES (?, ?, ?, ?, ?, ?)"
     tx.rows(sql, *address, tied.board, tied.workspace, tied.turn)

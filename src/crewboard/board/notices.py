@@ -11,7 +11,7 @@ from crewboard.domain.records import Json, Task
 from crewboard.domain.states import BlockKind, Move
 
 BOARD = ""  # in place of a card's id: every card
-_AT = "platform = ? AND chat_id = ? AND thread_id = ?"
+IN_CHAT = "platform = ? AND chat_id = ? AND thread_id = ?"
 _COLUMNS = "id, platform, chat_id, thread_id, kind, task_id, content, created_at, attempts, retry_at, error, failed"
 
 
@@ -34,7 +34,7 @@ def subscribe(tx: Tx, task_id: str, to: Address) -> None:
 
 
 def unsubscribe(tx: Tx, task_id: str, to: Address) -> bool:
-    return bool(tx.rows(f"DELETE FROM subscriptions WHERE task_id = ? AND {_AT} RETURNING 1", task_id, *to))
+    return bool(tx.rows(f"DELETE FROM subscriptions WHERE task_id = ? AND {IN_CHAT} RETURNING 1", task_id, *to))
 
 
 def subscribers(tx: Tx, task_id: str) -> list[Address]:
@@ -128,11 +128,11 @@ def waiting_addresses(tx: Tx) -> list[Address]:
 
 
 def next_for(tx: Tx, to: Address) -> Notice | None:
-    return next(iter(_select(tx, f"WHERE closed_at IS NULL AND {_AT} ORDER BY id LIMIT 1", *to)), None)
+    return next(iter(_select(tx, f"WHERE closed_at IS NULL AND {IN_CHAT} ORDER BY id LIMIT 1", *to)), None)
 
 
 def latest_for(tx: Tx, to: Address, limit: int) -> list[Notice]:
-    return _select(tx, f"WHERE {_AT} AND content <> ? ORDER BY id DESC LIMIT ?", *to, stored({"text": ""}), limit)
+    return _select(tx, f"WHERE {IN_CHAT} AND content <> ? ORDER BY id DESC LIMIT ?", *to, stored({"text": ""}), limit)
 
 
 def undelivered(tx: Tx, limit: int = 200) -> list[Notice]:

@@ -76,7 +76,7 @@ def survey(session: Session) -> Crew:
     dispatcher = dispatcher_of(session.home, session.board)
     if session.in_fleet:
         from crewboard.board.hosts import known
-        from crewboard.ops.hosts import joint_crew
+        from crewboard.ops.fleet import joint_crew
 
         with session.read() as tx:
             crew = joint_crew(known(tx), Roles(session.home, session.settings, session.current.variables).crew(None))
