@@ -159,6 +159,7 @@ CALLS = {
     **dict.fromkeys(("boards list", "boards show", "hosts list", "profiles list", "config list"), lambda on: {}),
     **dict.fromkeys(("memory list", "cron list"), lambda on: {}),
 }
+REFUSED_IF_LARGE = {"graph"}  # what is timed there is the refusal
 SKIPPED = {
     "it runs until it is stopped": "watch, tail, dashboard, mcp, demo, gateway run",
     "it starts or stops a service": "gateway start, gateway stop, gateway drain, gateway restart, gateway install, "

@@ -10,7 +10,7 @@ import resource
 import statistics
 import subprocess
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext, suppress
 from functools import partial
 from importlib import import_module
 from itertools import count
@@ -25,6 +25,7 @@ from crewboard import Board
 from crewboard.board import inbox, notices
 from crewboard.chat import commands, handling
 from crewboard.domain.chat import Address, Incoming
+from crewboard.domain.errors import TooLarge
 from crewboard.mcp import editor
 from crewboard.ops import remote
 from crewboard.ops.catalog import VERBS
@@ -120,14 +121,15 @@ SURFACES = {surface.__name__: surface for surface in (python, cli, rest, mcp, ch
 PARTS = ("toolsets", *SURFACES)
 
 
-def verbs_ms(surface, made, scene, clock):
+def verbs_ms(surface, made, scene, clock, refused):
     found = {}
     with surface(made) as caller:
         for label, prepare in shapes.CALLS.items():
             call, taken = caller(VERBS[label.partition(":")[0]]), []
             while call and len(taken) < TIMES and sum(taken) < ENOUGH:
                 arguments, start = prepare(scene), clock()
-                call(arguments)
+                with suppress(AssertionError, TooLarge) if label in refused else nullcontext():
+                    call(arguments)
                 taken.append(clock() - start)
                 found[label] = min(taken) * 1000
     return found
@@ -161,11 +163,11 @@ def check_coverage():
 def measure(parts=PARTS, clock=time.perf_counter, every=False):
     check_coverage()
     parts, times = [part for part in PARTS if part in parts], {}
-    for size in (SMALL, LARGE):
+    for size, refused in ((SMALL, ()), (LARGE, shapes.REFUSED_IF_LARGE)):
         with rig() as made:
             scene = shapes.build(made.board, *size)
             for part in parts:
-                found = verbs_ms(SURFACES[part], made, scene, clock) if part in SURFACES else toolsets_ms(made)
+                found = verbs_ms(SURFACES[part], made, scene, clock, refused) if part in SURFACES else toolsets_ms(made)
                 times.setdefault(part, []).append(found)
     for part in parts:
         yield from figures(part, *times[part], every)
@@ -179,7 +181,8 @@ def figures(part, small, large, every):
     for place, label in enumerate(sorted(large, key=large.get, reverse=True)):
         stands_out = large[label] > max(2 * small[label], small[label] + STANDS_OUT)
         if every or stands_out or place < SLOWEST:
-            yield Figure(f"  {label} ({'up from ' * stands_out}{small[label]:.1f} ms)", large[label], "ms")
+            name = label + ", refused" * (label in shapes.REFUSED_IF_LARGE)
+            yield Figure(f"  {name} ({'up from ' * stands_out}{small[label]:.1f} ms)", large[label], "ms")
 
 
 def cpu_seconds():

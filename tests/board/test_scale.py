@@ -8,6 +8,7 @@ import pytest
 from crewboard.board.inbox import Thread
 from crewboard.chat import commands
 from crewboard.domain.chat import Address
+from crewboard.domain.errors import TooLarge
 from crewboard.ops.parsing import parse
 from crewboard.wording.graphs import mermaid
 from tests.support.kernel import card, on_sqlite, statuses
@@ -46,3 +47,13 @@ def test_long_chain_of_cards_that_only_waited_finishes_at_once(board, start):
             board.link(parent.id, child.id)
     board.complete(subtasks[::-1])
     assert set(statuses(board, *chain).split()) == {"done"}
+
+
+def test_whole_board_past_the_limit_is_drawn_only_from_a_card(board, monkeypatch):
+    monkeypatch.setattr("crewboard.ops.graphs._MOST_CARDS", 2)
+    first, _ = board.create("one"), board.create("two")
+    assert len(board.graph().tasks) == 2
+    board.create("three")
+    with pytest.raises(TooLarge, match="Name a card"):
+        board.graph()
+    assert [task.id for task in board.graph(first.id).tasks] == [first.id]

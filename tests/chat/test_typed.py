@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crewboard.chat.typed import command, mention
+from crewboard.domain.errors import TooLarge
 from crewboard.ops.parsing import Help, Usage, parse
 
 QUOTES = ['""', "''", "“”", "‘’", "„“", "«»", "「」", "『』", "＂＂", "＇＇", "””"]
@@ -93,6 +94,8 @@ def test_a_huge_message_is_read_whole(unit):
     title = "x " + unit * 20_000 + "x"
     assert read(f"/kanban create {title}") == {"title": title}
     assert command("@" + unit * 20_000) is None
+    with pytest.raises(TooLarge, match="at most 150,000 characters"):
+        command(f"/kanban create {unit * 600_000}")
 
 
 @quick

@@ -77,6 +77,10 @@ def test_input_at_the_limits_and_awkward_text_are_kept(board):
     assert (latest(board, odd).title, latest(board, odd).body) == ("调研——Bob’s 100% ?'; --", "a\ufffdb\ufffd")
     for words in ("调研 BOB", "%", "?'", odd.id):
         assert [found.id for found in board.list(search=words)] == [odd.id]
+    accented, _ = card(board, "Étude Привет"), card(board, "Atude Пример")
+    # PostgreSQL knows the case of other letters from its locale, and the tests' server has none.
+    for words in ("ÉTUDE", "Привет", *(() if board.in_fleet else ("éTUDE", "пРИВЕТ"))):
+        assert [found.id for found in board.list(search=words)] == [accented.id]
 
 
 def test_idempotency_key_returns_the_first_card_even_when_archived(board):

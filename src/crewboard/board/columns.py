@@ -12,9 +12,7 @@ Tally = list[tuple[str, str | None, int]]  # status, assignee, count
 
 def tally(tx: Tx, wanted: tasks.Filter) -> Tally:
     """The cards of every status and assignee that have the filter's tenant and words."""
-    where, values = tasks.Filter(search=wanted.search, archived=True).sql()
-    if wanted.tenant:
-        where, values = f"tenant = ? AND {where}", [wanted.tenant, *values]
+    where, values = tasks.Filter(tenant=wanted.tenant or None, search=wanted.search, archived=True).sql()
     # Words are found sooner by reading the table in order than through an index, which the `||` rules out.
     status = "status || ''" if wanted.search else "status"
     return tx.rows(f"SELECT {status}, assignee, COUNT(*) FROM tasks WHERE {where} GROUP BY 1, 2", *values)
@@ -22,9 +20,10 @@ def tally(tx: Tx, wanted: tasks.Filter) -> Tally:
 
 def first(tx: Tx, wanted: tasks.Filter, status: Status, limit: int) -> list[Task]:
     """Unfinished cards in the order in which they start; finished ones, latest first."""
-    where, values = replace(wanted, status=status, assignee=None).sql()
-    if wanted.assignee:  # written so as not to draw the planner to the queue's index, which has another order
-        where, values = f"{where} AND assignee || '' = ?", [*values, wanted.assignee]
+    where, values = replace(wanted, status=status, assignee=None, tenant=None).sql()
+    for column, value in (("assignee", wanted.assignee), ("tenant", wanted.tenant)):
+        if value is not None:  # written so as not to draw the planner to the column's index, which has another order
+            where, values = f"{where} AND COALESCE({column}, '') = ?", [*values, value]
     ended = status in (Status.DONE, Status.ARCHIVED)
     ending, order = ("NOT NULL", tasks.ORDERS["updated"]) if ended else ("NULL", tasks.ORDERS["priority"])
     sql = f"SELECT id FROM tasks WHERE {where} AND ending IS {ending} ORDER BY {order} LIMIT ?"

@@ -24,8 +24,8 @@ def record(tx: Tx, task_id: str | None, kind: str, run_id: int | None = None, /,
     tx.changed = True
 
 
-def of(tx: Tx, task_id: str, after: int = 0) -> list[Event]:
-    return EVENTS.select(tx, "WHERE task_id = ? AND id > ? ORDER BY id", task_id, after)
+def of(tx: Tx, task_id: str, after: int = 0, limit: int = 2**62) -> list[Event]:
+    return EVENTS.select(tx, "WHERE task_id = ? AND id > ? ORDER BY id LIMIT ?", task_id, after, limit)
 
 
 def happened(tx: Tx, task_id: str, kind: str, not_before: float) -> bool:

@@ -8,7 +8,8 @@ def by_status_and_assignee(tx: Tx) -> list[tuple[str, str | None, int]]:
 
 
 def oldest_ready(tx: Tx) -> float | None:
-    at: float | None = tx.value("SELECT MIN(moved_at) FROM tasks WHERE status = 'ready'")
+    """The test of `ending` picks the index that visits the rows nearly in their stored order."""
+    at: float | None = tx.value("SELECT MIN(moved_at) FROM tasks WHERE status = 'ready' AND ending IS NULL")
     return at
 
 

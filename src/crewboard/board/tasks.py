@@ -29,6 +29,7 @@ TASKS = Table(
 update = TASKS.update
 FIRST = 2**31  # the priority of a chat turn until it starts, above any that can be given
 _INSERT = f"INSERT INTO tasks ({', '.join(TASKS.columns)}, idempotency_key) VALUES ({marks(TASKS.columns)}, ?)"
+_SEARCHED = "id || ' ' || title || ' ' || body"
 
 ORDERS = {
     "priority": "priority DESC, seq",
@@ -106,14 +107,28 @@ class Filter:
         if self.assignee:
             tests.append(("assignee = ?", [self.assignee]))
         if self.tenant is not None:
-            tests.append(("COALESCE(tenant, '') = ?", [self.tenant]))
-        for word in (self.search or "").lower().split()[:20]:
+            tests.append(("tenant = ?" if self.tenant else "COALESCE(tenant, '') = ?", [self.tenant]))
+        for word in (self.search or "").split()[:20]:
             pattern = "%" + re.sub(r"[!%_]", r"!\g<0>", word[:500]) + "%"
-            tests.append(("lower(id || ' ' || title || ' ' || body) LIKE ? ESCAPE '!'", [pattern]))
+            # LIKE ignores case only in ASCII, and `lower` is slow, so it sees only the rows that the rest fits.
+            loose = "".join(mark if mark.isascii() or mark.lower() == mark.upper() else "_" for mark in pattern)
+            tests.append((f"({_SEARCHED}) LIKE ? ESCAPE '!'", [loose]))
+            if loose != pattern:
+                tests.append((f"lower({_SEARCHED}) LIKE lower(?) ESCAPE '!'", [pattern]))
         return " AND ".join(test for test, _ in tests) or "1 = 1", [value for _, values in tests for value in values]
 
 
 def matching(tx: Tx, wanted: Filter, order: str, limit: int | None, offset: int) -> list[str]:
+    return [task_id for _, task_id in numbered(tx, wanted, order, limit, offset)]
+
+
+def at_rows(tx: Tx, rows: Sequence[tuple[int, str]]) -> list[Task]:
+    """The cards that `numbered` gave, in its order. By their numbers they are found sooner than by their ids."""
+    found = {task.id: task for task in TASKS.select(tx, f"WHERE seq IN ({marks(rows)})", *[seq for seq, _ in rows])}
+    return [found[task_id] for _, task_id in rows]
+
+
+def numbered(tx: Tx, wanted: Filter, order: str, limit: int | None, offset: int) -> list[tuple[int, str]]:
     where, values = wanted.sql()
-    sql = f"SELECT id FROM tasks WHERE {where} ORDER BY {ORDERS[order]} LIMIT ? OFFSET ?"
-    return tx.column(sql, *values, 2**62 if limit is None else limit, offset)
+    sql = f"SELECT seq, id FROM tasks WHERE {where} ORDER BY {ORDERS[order]} LIMIT ? OFFSET ?"
+    return tx.rows(sql, *values, 2**62 if limit is None else limit, offset)

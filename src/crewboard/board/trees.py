@@ -13,6 +13,11 @@ def subtasks(tx: Tx, task_id: str) -> list[Task]:
     return TASKS.select(tx, "WHERE part_of = ? ORDER BY seq", task_id)
 
 
+def subtask_ids(tx: Tx, task_id: str, *, reviews: bool = True) -> list[str]:
+    kinds = "" if reviews else "AND review_of IS NULL"
+    return tx.column(f"SELECT id FROM tasks WHERE part_of = ? {kinds} ORDER BY seq", task_id)
+
+
 def unfinished(tx: Tx, task_id: str, limit: int) -> list[str]:
     return tx.column(f"SELECT id FROM tasks WHERE part_of = ? AND ending IS NULL AND {_COUNTS} LIMIT ?", task_id, limit)
 

@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from crewboard.domain.errors import suggestion
+from crewboard.domain.errors import TooLarge, suggestion
 from crewboard.domain.text import one_line
 from crewboard.ops.parsing import COMMON, GROUP_ALIASES, PIPED, Usage, placeholder, shape, spellings
 from crewboard.ops.verbs import Parameter
 
+_LONGEST = 150_000  # characters; reading takes some microseconds a word, while the chat waits
 _UNSEEN = "\u00ad\u061c\u200b\u200c\u200d\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
 _DASHES = "-‐‑‒–—―−﹘﹣－"
 _CLOSERS = {
@@ -51,6 +52,8 @@ def command(text: str) -> list[str] | None:
     match = _COMMAND.match(text)
     if not match or _plain(match[1]).lower().partition("@")[0] != "kanban":
         return None
+    if len(text) > _LONGEST:
+        raise TooLarge(f"A command from chat holds at most {_LONGEST:,} characters. The command line takes more.")
     return _Reader(text, match.end()).words()
 
 

@@ -1,6 +1,5 @@
 """`kanban dispatch`: working one board until nothing can run."""
 
-import signal
 import sys
 
 from crewboard.board import events, outages, queue, runs, tasks
@@ -35,7 +34,6 @@ def dispatch(session: Session, most: int | None) -> tuple[str, list[Task]]:
         session.catalog.ring(session.board)
         return "Woke the gateway.", []
     started: list[str] = []
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # as Ctrl-C: leave no worker unwatched
     with lender:
         for batch in following.changes(session, seen):
             for event in batch:
@@ -45,7 +43,7 @@ def dispatch(session: Session, most: int | None) -> tuple[str, list[Task]]:
             if lender.gateway_runs or not _busy(session, seen, most is None or len(started) < most):
                 break
     with session.read() as tx:
-        left, cards = reading.tally(tx).by_status, tasks.several(tx, started)
+        (left, _), cards = reading.counts(tx), tasks.several(tx, started)
     waiting = ", ".join(f"{n:,} {status}" for status, n in left.items() if status not in (Status.DONE, Status.TRIAGE))
     ending = f" Left: {waiting}; `kanban list` says why." if waiting else " Nothing is left to do."
     return f"Started {count(len(started), 'run')}.{' A gateway took over.' if lender.gateway_runs else ending}", cards

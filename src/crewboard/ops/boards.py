@@ -27,8 +27,8 @@ class BoardInfo:
 
 def _describe(session: Session, board: str) -> BoardInfo:
     with session.on(board) as other, other.read() as tx:
-        stats, path = reading.tally(tx), str(session.home.boards / other.board)
-        return BoardInfo(other.board, state.name(tx), other.board == session.board, path, stats.by_status, stats.paused)
+        (counts, _), path = reading.counts(tx), str(session.home.boards / other.board)
+        return BoardInfo(other.board, state.name(tx), other.board == session.board, path, counts, state.paused(tx))
 
 
 @verb(access=Access.HOST)

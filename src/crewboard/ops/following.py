@@ -81,7 +81,7 @@ def list_events(session: Session, task_id: str | None = None, *, after: int = 0,
     limits.number("after", after, least=0)
     limits.number("The limit", limit, least=0)
     with session.read() as tx:
-        return events.of(tx, session.card(tx, task_id).id, after)[:limit] if task_id else events.since(tx, after, limit)
+        return events.of(tx, session.card(tx, task_id).id, after, limit) if task_id else events.since(tx, after, limit)
 
 
 @verb(reads=True)

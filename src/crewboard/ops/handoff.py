@@ -61,7 +61,7 @@ def parts(session: Session, tx: Tx, task: Task) -> list[str]:
     lines += _branch(session, task)
     by_people = comments.newest(tx, task.id, _MOST_COMMENTS, by_people=True)
     earlier = sorted(by_people[1:] + comments.newest(tx, task.id, _MOST_COMMENTS, by_people=False), key=lambda c: -c.id)
-    subtasks = [subtask.id for subtask in trees.subtasks(tx, task.id) if not subtask.review_of]
+    subtasks = trees.subtask_ids(tx, task.id, reviews=False)
     sections = [
         Section("Brief", [Entry("", task.body)] if task.body.strip() else []),
         Section("Files", [Entry(f"- {session.file_store / file.key}", "") for file in files.of(tx, task.id)]),

@@ -93,8 +93,8 @@ def placeholder(parameter: Parameter) -> str:
     return _PLACEHOLDERS.get(parameter.name) or ("N" if shape(parameter).kind is int else parameter.name.upper())
 
 
-def spellings(wanted: str | None = None) -> dict[str, Verb]:
-    return {name: verb for verb in load(wanted).values() for name in (verb.name, *verb.aliases)}
+def spellings(*wanted: str) -> dict[str, Verb]:
+    return {name: verb for verb in load(*wanted).values() for name in (verb.name, *verb.aliases)}
 
 
 def parse(words: Sequence[str], *, own_card: str | None = None, extra: Extra | None = None) -> Call | Help:
@@ -116,9 +116,17 @@ def parse(words: Sequence[str], *, own_card: str | None = None, extra: Extra | N
     return Call(verb, given, board, as_json)
 
 
+def _guesses(words: Sequence[str]) -> list[str]:
+    """What the verb is called, if the words begin with it."""
+    if not words:
+        return []
+    first = GROUP_ALIASES.get(words[0], words[0])
+    return [_BARE.get(first, first), *(f"{first} {second}" for second in words[1:2])]
+
+
 def _choose(words: list[str]) -> tuple[str, list[str]]:
     """The name of the verb or group, and the words that are left."""
-    known, name, common = spellings(words[0] if words else None), "", []
+    known, name, common = spellings(*_guesses(words)), "", []
     while words and name not in known:
         word = words.pop(0)
         if word in ("--json", "-h", "--help") or word.startswith("--board="):

@@ -96,15 +96,15 @@ def list_cards(
             if tenant not in (None, own.tenant):
                 return iter(())
             wanted.tenant = own.tenant or ""
-        ids = tasks.matching(tx, wanted, sort, limit, offset)
-    return _in_batches(session, ids)
+        rows = tasks.numbered(tx, wanted, sort, limit, offset)
+    return _in_batches(session, rows)
 
 
-def _in_batches(session: Session, ids: Sequence[str]) -> Iterator[Task]:
+def _in_batches(session: Session, rows: Sequence[tuple[int, str]]) -> Iterator[Task]:
     explain = Explainer(session)
-    for batch in batches(ids):
+    for batch in batches(rows):
         with session.read() as tx:
-            cards = tasks.several(tx, batch)
+            cards = tasks.at_rows(tx, batch)
         yield from explain(cards)
 
 
@@ -139,7 +139,7 @@ def show(session: Session, task_id: str | None = None) -> Details:
             _latest_summary(task, attempts),
             links.parents(tx, task.id),
             links.children(tx, task.id),
-            [subtask.id for subtask in trees.subtasks(tx, task.id)],
+            trees.subtask_ids(tx, task.id),
             trees.progress(tx, task.id),
             comments.of(tx, task.id),
             events.of(tx, task.id),
@@ -226,7 +226,8 @@ class Stats:
     spend_by_tenant: dict[str, Spend]
 
 
-def tally(tx: Tx) -> Stats:
+def counts(tx: Tx) -> tuple[dict[str, int], dict[str, dict[str, int]]]:
+    """The cards that are not archived: by status, and by assignee and status."""
     by_status: Counter[str] = Counter()
     by_assignee: dict[str, dict[str, int]] = {}
     for status, assignee, count in tallies.by_status_and_assignee(tx):
@@ -234,13 +235,13 @@ def tally(tx: Tx) -> Stats:
             by_status[status] += count
             if assignee:
                 by_assignee.setdefault(assignee, {})[status] = count
-    oldest = tallies.oldest_ready(tx)
-    age, spent = int(tx.now - oldest) if oldest else None, (spending.by(tx, "profile"), spending.by(tx, "tenant"))
-    return Stats(dict(by_status), by_assignee, age, int(tx.now), state.paused(tx), spending.total(tx), *spent)
+    return dict(by_status), by_assignee
 
 
 @verb(reads=True)
 def stats(session: Session) -> Stats:
     """Count the cards by status and by assignee, and total what profiles and tenants have spent."""
     with session.read() as tx:
-        return tally(tx)
+        oldest = tallies.oldest_ready(tx)
+        age, spent = int(tx.now - oldest) if oldest else None, (spending.by(tx, "profile"), spending.by(tx, "tenant"))
+        return Stats(*counts(tx), age, int(tx.now), state.paused(tx), spending.total(tx), *spent)

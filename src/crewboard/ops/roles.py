@@ -142,7 +142,7 @@ class Role:
 def list_profiles(session: Session) -> list[Role]:
     """List the profiles that this board's cards can be, or are, assigned to."""
     with session.read() as tx:
-        counts = reading.tally(tx).by_assignee
+        _, counts = reading.counts(tx)
     others = roster.elsewhere(session)
     on_disk, found = {*profile.names(session.home), *others}, []
     for name in sorted({*on_disk, *counts}):

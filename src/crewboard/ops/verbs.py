@@ -99,13 +99,22 @@ MODULES = [
     "crewboard.ops.hermes_import",
     "crewboard.ops.backups",
 ]
+# Where to look first for a command, if that module's name does not start with the command's first word.
+_LIKELY = {
+    "profiles": "roles",
+    "swarm": "workflows",
+    **dict.fromkeys(("gateway", "dispatch", "run", "mcp", "dashboard", "doctor"), "commands"),
+}
 
 
-def load(wanted: str | None = None) -> dict[str, Verb]:
-    """Every verb, or only as many as it takes to find `wanted`, so that a command starts sooner."""
-    for module in MODULES:
-        if wanted not in VERBS:
-            import_module(module)
+def load(*wanted: str) -> dict[str, Verb]:
+    """Every verb, or only as many as it takes to find one of `wanted`, so that a command starts sooner."""
+    word = wanted[0].partition(" ")[0] if wanted else ""
+    likely = [module for module in MODULES if word and module.rpartition(".")[2].startswith(_LIKELY.get(word, word))]
+    for module in (*likely, *MODULES):
+        if any(name in wanted for verb in VERBS.values() for name in (verb.name, *verb.aliases)):
+            break
+        import_module(module)
     return VERBS
 
 

@@ -42,6 +42,7 @@ class Postgres(Database):
             raise unusable(_WHERE, error) from error
 
     def rows(self, sql: str, *parameters: Any) -> list[Row]:
+        sql = sql.replace(" LIKE ", " ILIKE ")  # SQLite's LIKE ignores case
         cursor = self._connection.execute(sql.replace("?", "%s"), parameters or None)
         return cursor.fetchall() if cursor.description else []
 
