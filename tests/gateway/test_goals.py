@@ -9,6 +9,8 @@ import subprocess
 import threading
 from pathlib import Path
 
+import pytest
+
 from tests.support.model import ScriptedModel, call, together
 
 
@@ -59,12 +61,15 @@ def test_question_is_asked_at_a_terminal(kanban, model):
     os.close(theirs)
 
 
-def test_interrupt_queues_the_card_without_blame(kanban, board, model):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP], ids=["Ctrl-C", "closed terminal"])
+def test_interrupt_queues_the_card_without_blame(kanban, board, model, number):
     over = threading.Event()
     model.script = lambda _: over.wait(60) and call("kanban_complete")
-    process = kanban.start("run", "Think", stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    options = {"stdin": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+    # A background job ignores SIGINT, and nohup SIGHUP.
+    process = kanban.start("run", "Think", **options, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL))
     root = model.wait_for(1).task_id
-    process.send_signal(signal.SIGINT)
+    process.send_signal(number)
     assert f"kanban run --resume {root}" in process.communicate(timeout=30)[1]
     over.set()
     card = board.show(root).task

@@ -1,7 +1,6 @@
 """`kanban dashboard`: the web server, with a dispatcher lent while no gateway runs."""
 
 import ipaddress
-import signal
 import socket
 import threading
 import webbrowser
@@ -31,9 +30,6 @@ def serve(session: Session, host: str, port: int | None, *, show: bool) -> None:
     thread = threading.Thread(target=server.run, args=([listening],), name="web", daemon=True)
     name = "127.0.0.1" if bound.is_unspecified else f"[{address}]" if bound.version == 6 else address
     link = f"http://{name}:{port}/?{urlencode({'board': session.board, 'token': guard.token(session)})}"
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) != signal.SIG_IGN:  # honour nohup
-            signal.signal(number, signal.default_int_handler)  # as Ctrl-C: leave no worker unwatched
     with suppress(KeyboardInterrupt), Lender(session, every_board=True) as lender:
         thread.start()
         print(f"The dashboard: {link}", flush=True)

@@ -1,6 +1,5 @@
 """Seeing root cards through to their end from a command line, however they were made."""
 
-import signal
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -100,7 +99,6 @@ def follow(
     """Show the cards' trees and ask their questions until they have succeeded. A dispatcher is lent if none runs."""
     with session.read() as tx:
         start = events.latest_id(tx)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # as Ctrl-C: leave no worker unwatched
     lender = Lender(session)
     try:
         with lender, watching.view() as view:

@@ -1,5 +1,6 @@
 """A dispatcher for commands that need one while no gateway runs."""
 
+import signal
 import sys
 import threading
 from contextlib import closing
@@ -8,6 +9,7 @@ from typing import Self
 
 from crewboard.dispatch.dispatcher import Dispatcher, stop_workers
 from crewboard.domain.errors import CrewboardError
+from crewboard.gateway.signals import on_termination
 from crewboard.ops.session import Session
 from crewboard.processes.seats import DISPATCHER, GATEWAY, Seat, dispatcher_of, wanted
 
@@ -43,6 +45,7 @@ class Lender:
             return None
 
     def __enter__(self) -> Self:
+        on_termination(signal.default_int_handler)  # as Ctrl-C: leave no worker unwatched
         self._thread.start()
         return self
 

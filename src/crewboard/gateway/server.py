@@ -11,6 +11,7 @@ from logging.handlers import RotatingFileHandler
 from crewboard.dispatch.dispatcher import Dispatcher
 from crewboard.domain.chat import SWITCHES
 from crewboard.domain.errors import Conflict, CrewboardError
+from crewboard.gateway.signals import on_termination
 from crewboard.ops.session import Session
 from crewboard.processes.seats import DISPATCHER, GATEWAY, Seat
 from crewboard.settings.config import MB
@@ -32,9 +33,8 @@ def serve(session: Session, max_workers: int | None) -> None:
                 home.drained.touch()
         catalog.ring(session.board)
 
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # honour nohup
-            signal.signal(number, stop)
+    on_termination(stop)
+    signal.signal(signal.SIGINT, stop)
     signal.signal(signal.SIGUSR1, stop)
     if not gateway.take(patience=0.5):
         pid = (gateway.holder() or {}).get("pid")
