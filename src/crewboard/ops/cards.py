@@ -78,39 +78,18 @@ def create(
         idempotency_key: If a card was made with this key, return that one and make none.
         created_by: The name to record.
     """
-    settings = session.settings
-    limits.text(settings, "body", body)
+    limits.text(session.settings, "body", body)
     limits.names(tenant=tenant, branch=branch, model=model, key=idempotency_key, name=created_by, skill="".join(skills))
     limits.number("The priority", priority)
-    limits.number("max_retries", max_retries, least=1)
-    if initial_status not in (None, "blocked") or (triage and initial_status):
-        raise Invalid('The only initial status is "blocked", and a card in triage cannot have it.')
-    task = Task("", limits.title(settings, title), body, priority=priority, tenant=(tenant or "").strip() or None)
+    task = Task("", limits.title(session.settings, title), body, priority=priority, model=model, skills=listed(skills))
+    task.tenant = (tenant or "").strip() or None
+    _set_status(task, triage, initial_status)
+    _set_allowances(task, max_runtime, max_retries, budget)
+    _set_quorum(task, quorum, cancel_rest)
     workspaces.choose(session, task, workspace, branch, listed(parents))
-    task.model, task.skills, task.max_retries = model, listed(skills), max_retries
-    if max_runtime is not None and not (seconds := clock.seconds(max_runtime)):
-        raise Invalid("max_runtime must be more than zero.")
-    task.max_runtime_seconds = seconds if max_runtime is not None else None
-    if budget is not None:
-        task.budget_usd, task.budget_tokens = spend.budget(budget)
-    limits.number("The quorum", quorum, least=1)
-    if cancel_rest and not quorum:
-        raise Invalid("cancel_rest needs a quorum: how many parents are enough.")
-    task.quorum, task.cancel_rest = quorum, cancel_rest
-    if triage:
-        task.status = Status.TRIAGE
-    elif initial_status:
-        task.status, task.block_kind, task.block_reason = Status.BLOCKED, BlockKind.HOLD, "Created on hold."
-    role = roster.find(session, assignee) if assignee else None
-    remote = role is not None and not role.path.exists()  # its own host checks its model and skills
-    if role and model and not remote:
-        models.choose(model, role, settings)
-    task.assignee = role.name if role else None
+    role = _set_worker(session, task, assignee)
     _set_checks(session, task, verify, reviewer)
     task.host = _host(session, host) if host else None if task.workspace_kind == "scratch" else session.home.host
-    if task.skills and not remote:
-        holders = [session.home.profiles / name for name in ([role.name] if role else profile.names(session.home))]
-        task.skills = [skill.name for skill in pick(task.skills, *holders)]
     with session.write() as tx:
         task.start_at = None if at is None else clock.moment(at, tx.now)
         task.created_by = session.actor(tx, created_by)
@@ -126,10 +105,50 @@ def create(
             task.branch_name = task.repository and (task.branch_name or f"kanban/{task.id}")
             flow.add(tx, task, needs, idempotency_key or None, session.run_id)
             return task
-        runs.decide(
-            tx, runs.fence(tx, session.run_id or 0), Verdict(Outcome.LIMITED, over, block_kind=BlockKind.TREE_LIMIT)
-        )
+        limited = Verdict(Outcome.LIMITED, over, block_kind=BlockKind.TREE_LIMIT)
+        runs.decide(tx, runs.fence(tx, session.run_id or 0), limited)
     raise RunOver(f"{over} This run ends here, and a person is asked.")
+
+
+def _set_status(task: Task, triage: bool, initial_status: str | None) -> None:
+    if initial_status not in (None, "blocked") or (triage and initial_status):
+        raise Invalid('The only initial status is "blocked", and a card in triage cannot have it.')
+    if triage:
+        task.status = Status.TRIAGE
+    elif initial_status:
+        task.status, task.block_kind, task.block_reason = Status.BLOCKED, BlockKind.HOLD, "Created on hold."
+
+
+def _set_allowances(task: Task, runtime: str | float | None, retries: int | None, budget: str | float | None) -> None:
+    limits.number("max_retries", retries, least=1)
+    task.max_retries = retries
+    if runtime is not None:
+        task.max_runtime_seconds = clock.seconds(runtime)
+        if not task.max_runtime_seconds:
+            raise Invalid("max_runtime must be more than zero.")
+    if budget is not None:
+        task.budget_usd, task.budget_tokens = spend.budget(budget)
+
+
+def _set_quorum(task: Task, quorum: int | None, cancel_rest: bool) -> None:
+    limits.number("The quorum", quorum, least=1)
+    if cancel_rest and not quorum:
+        raise Invalid("cancel_rest needs a quorum: how many parents are enough.")
+    task.quorum, task.cancel_rest = quorum, cancel_rest
+
+
+def _set_worker(session: Session, task: Task, assignee: str | None) -> profile.Profile | None:
+    """Assign the card, and check its model and skills against that profile."""
+    role = roster.find(session, assignee) if assignee else None
+    task.assignee = role.name if role else None
+    if role and not role.path.exists():  # its own host does the checking
+        return role
+    if role and task.model:
+        models.choose(task.model, role, session.settings)
+    if task.skills:
+        holders = [session.home.profiles / name for name in ([role.name] if role else profile.names(session.home))]
+        task.skills = [skill.name for skill in pick(task.skills, *holders)]
+    return role
 
 
 def _host(session: Session, name: str) -> str:
