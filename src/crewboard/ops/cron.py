@@ -36,6 +36,7 @@ _ONE_OFF = {
     "created_by",
 }
 _CARD_OPTIONS = [one for one in VERBS["create"].parameters if one.name not in _ONE_OFF]
+_DEFAULTS = {one.name: one.default for one in _CARD_OPTIONS}
 _TIMES_CHECKED = 100
 
 
@@ -121,12 +122,15 @@ def add_schedule(
         return schedules.add(tx, name=name, created_by=by, next_at=first, **columns)
 
 
+def _given(options: Json) -> Json:
+    return {name: value for name, value in options.items() if value not in (_DEFAULTS.get(name), [])}
+
+
 def _work(session: Session, options: Json) -> Json:
     """What to create, with paths resolved now: the dispatcher has another working folder."""
-    defaults = {one.name: one.default for one in _CARD_OPTIONS}
-    if unknown := sorted(options.keys() - defaults.keys()):
-        raise Invalid(f'A schedule has no option "{unknown[0]}".{suggestion(unknown[0], defaults)}')
-    card = {name: value for name, value in options.items() if value not in (defaults[name], [])}
+    if unknown := sorted(options.keys() - _DEFAULTS.keys()):
+        raise Invalid(f'A schedule has no option "{unknown[0]}".{suggestion(unknown[0], _DEFAULTS)}')
+    card = _given(options)
     if session.run_id and "workspace" in card:
         raise Forbidden("A worker's schedule gets a new folder each time. Leave the workspace out.")
     place = Task("", "", "")
@@ -143,8 +147,7 @@ def _work(session: Session, options: Json) -> Json:
 def _workflow(session: Session, text: str, values: Sequence[str], title: str, options: Json) -> tuple[str, Json]:
     if session.run_id:
         raise Forbidden("Only a person may schedule a workflow.")
-    defaults = {one.name: one.default for one in _CARD_OPTIONS}
-    given = {name: value for name, value in options.items() if value not in (defaults.get(name), [])}
+    given = _given(options)
     if other := sorted(given.keys() - {"tenant", "budget"}):
         raise Invalid(f'With a workflow, "{other[0]}" belongs in its steps. Only the tenant and budget go here.')
     assembly = workflows.assemble(session, text, values, title=title or None, **given)

@@ -5,9 +5,11 @@ from typing import Any
 
 from crewboard.domain.errors import Invalid, TooLarge
 from crewboard.domain.records import Json
+from crewboard.domain.text import one_line
 from crewboard.settings.config import Settings
 
 _NAME_CHARS = 500
+_HEADLINE_CHARS = 120
 _COMMAND_CHARS = 20_000
 _LARGEST = 2**31 - 1
 
@@ -19,6 +21,16 @@ def title(settings: Settings, text: str) -> str:
             "Put the rest in the body."
         )
     return required("title", text).strip()
+
+
+def headline(settings: Settings, text: str) -> str:
+    """A title made from longer text."""
+    return one_line(text, min(_HEADLINE_CHARS, settings.title_chars))
+
+
+def typed(what: str, value: str) -> str:
+    """Text that must be given, without the marks that Windows leaves in it."""
+    return required(what, value.removeprefix("\ufeff")).replace("\r\n", "\n").strip()
 
 
 def text(settings: Settings, what: str, value: str | None) -> None:

@@ -13,7 +13,6 @@ from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, verb
 from crewboard.profiles.starters import ORCHESTRATOR, SPECIFIER
 
-_TITLE = 120
 _SPECIFIES, _SPECIFYING = "specifies", "specifying"
 
 
@@ -37,10 +36,10 @@ def put_goal(
     idempotency_key: str | None = None,
 ) -> Planned:
     """Put a goal up as a root card for the orchestrator."""
-    goal = limits.required("goal", goal.removeprefix("\ufeff")).replace("\r\n", "\n").strip()
+    goal = limits.typed("goal", goal)
     limits.text(session.settings, "goal", goal)
     notes = onboarding.prepare(session, ORCHESTRATOR, model)
-    title = one_line(goal.partition("\n")[0], min(_TITLE, session.settings.title_chars))
+    title = limits.headline(session.settings, goal.partition("\n")[0])
     root = cards.create(
         session,
         title,
@@ -89,7 +88,7 @@ def _specifying(session: Session, tx: Tx, idea: Task) -> Task:
         return task
     said = [f"{one.author} commented: {one.body}" for one in comments.newest(tx, idea.id, 30, by_people=True)[::-1]]
     body = "\n\n".join(filter(None, [f"Write the specification of {idea.id}. The idea:", idea.title, idea.body, *said]))
-    title = one_line(f"Specify: {idea.title}", min(_TITLE, tx.settings.title_chars))
+    title = limits.headline(tx.settings, f"Specify: {idea.title}")
     task = Task(tasks.new_id(tx), title, body, SPECIFIER, priority=idea.priority, tenant=idea.tenant)
     task.created_by = session.actor(tx)
     flow.add(tx, task, [])

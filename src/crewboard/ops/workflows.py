@@ -179,13 +179,13 @@ def swarm(
 
     from crewboard.ops.workflow_cards import Assembly, Source
 
-    goal = limits.required("goal", goal.removeprefix("\ufeff")).replace("\r\n", "\n").strip()
+    goal = limits.typed("goal", goal)
     typed = [workers] if isinstance(workers, str) else workers
     parts = [(one if ":" in one else one.replace("：", ":", 1)).partition(":") for one in typed]
     if not parts or not all(name.strip() and title.strip() for name, _, title in parts):
         raise Invalid('Give each worker as PROFILE:TITLE, such as --worker "researcher:Compare the prices".')
     values: dict[str, list[Any]] = {
-        "title": [one_line(goal.partition("\n")[0], min(120, session.settings.title_chars))],
+        "title": [limits.headline(session.settings, goal.partition("\n")[0])],
         "goal": [goal],
         "workers": [{"profile": name.strip(), "title": title} for name, _, title in parts],
         "verifier": [verifier],

@@ -34,12 +34,11 @@ class Home:
         """This home's name among the hosts of a database. It is in a file, as machines' names change and repeat."""
         file = self.path / "host"
         if not file.exists():
+            from crewboard.settings import disk
+
             self.make()
-            draft = self.path / f".new-{os.urandom(6).hex()}"
-            draft.write_text(f"{os.uname().nodename.partition('.')[0].lower()}-{os.urandom(2).hex()}\n")
-            with suppress(FileExistsError):
-                os.link(draft, file)
-            draft.unlink()
+            with suppress(FileExistsError), disk.whole(file, once=True) as new:
+                new.write(f"{os.uname().nodename.partition('.')[0].lower()}-{os.urandom(2).hex()}\n".encode())
         return file.read_text(encoding="utf-8-sig").strip().lower()
 
     def workspaces(self, board: str) -> Path:
