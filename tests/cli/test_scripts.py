@@ -145,3 +145,11 @@ def test_words_become_arguments(typed, arguments):
 def test_wrong_usage_names_its_cause(typed, said):
     with pytest.raises(Usage, match=said):
         parse(shlex.split(typed))
+
+
+def test_a_long_list_has_the_same_json_as_a_short_one(kanban, board):
+    with board.write():
+        for number in range(501):
+            board.create(f"卡片\u202e {number}", at="1h", triage=number % 2 == 0)
+    assert kanban.json("list")[:3] == kanban.json("list", "--limit", 3)
+    assert "\u202e" not in kanban("list", "--json")

@@ -69,7 +69,7 @@ def hold(tx: Tx, task: Task, crew: Crew | None = None, *, thorough: bool = False
     """
     if reason := _status_wait(tx, task) or _graph_wait(tx, task, thorough):
         return Wait(reason)
-    return _crew_wait(tx, task, crew) if crew else None
+    return crew_wait(tx, task, crew) if crew else None
 
 
 def _status_wait(tx: Tx, task: Task) -> str | None:
@@ -133,7 +133,7 @@ def standstill(task: Task, crew: Crew, board: str, now: float) -> outages.Outage
     return outages.standstill(crew.pauses, routes, now)
 
 
-def _crew_wait(tx: Tx, task: Task, crew: Crew) -> Wait | None:
+def crew_wait(tx: Tx, task: Task, crew: Crew) -> Wait | None:
     if not task.assignee:
         return Wait(f"nobody is assigned; `kanban assign {task.id} PROFILE`")
     if paused := state.paused(tx):

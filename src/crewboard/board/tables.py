@@ -10,6 +10,7 @@ from crewboard.domain.plain import plain
 
 R = TypeVar("R")
 T = TypeVar("T")
+_AS_THEY_ARE = frozenset({type(None), str, int, float})
 _SCALARS = (str, int, float)
 
 
@@ -51,9 +52,11 @@ class Table(Generic[R]):
 
 
 def stored(value: Any) -> Any:
-    if value is None or isinstance(value, _SCALARS):
-        return int(value) if value is True or value is False else value
-    return str(value) if value in ([], {}) else json.dumps(plain(value), ensure_ascii=False)
+    if type(value) in _AS_THEY_ARE or isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return int(value)
+    return json.dumps(plain(value), ensure_ascii=False) if value else "{}" if isinstance(value, dict) else "[]"
 
 
 def marks(values: Any) -> str:

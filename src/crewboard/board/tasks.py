@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 from crewboard.board.connection import Tx
@@ -28,6 +29,7 @@ TASKS = Table(
 )
 update = TASKS.update
 FIRST = 2**31  # the priority of a chat turn until it starts, above any that can be given
+_VALUES = attrgetter(*TASKS.columns)
 _INSERT = f"INSERT INTO tasks ({', '.join(TASKS.columns)}, idempotency_key) VALUES ({marks(TASKS.columns)}, ?)"
 _SEARCHED = "id || ' ' || title || ' ' || body"
 
@@ -50,7 +52,7 @@ def new_id(tx: Tx) -> str:
 
 
 def insert(tx: Tx, task: Task, idempotency_key: str | None) -> None:
-    tx.rows(_INSERT, *[stored(getattr(task, column)) for column in TASKS.columns], idempotency_key)
+    tx.rows(_INSERT, *map(stored, _VALUES(task)), idempotency_key)
 
 
 def get(tx: Tx, task_id: str) -> Task:

@@ -9,10 +9,11 @@ from typing import Any
 
 from crewboard.cli.terminal import style_for
 from crewboard.domain.errors import CrewboardError
-from crewboard.domain.plain import plain
+from crewboard.domain.plain import encode_all, plain
 from crewboard.wording.results import render
 from crewboard.wording.style import UNSAFE, harmless
 
+_BATCH = 500
 LIVE = ("watch", "tail", "log")  # these may never end, so each piece is printed as it comes
 
 
@@ -27,8 +28,9 @@ def print_json(verb_name: str, result: Any) -> None:
             print(_encode({"text": item} if isinstance(item, str) else plain(item)), flush=True)
     elif isinstance(result, Iterator):
         opening = "["
-        while batch := list(islice(result, 500)):
-            sys.stdout.write(opening + _encode(plain(batch))[1:-1])
+        while batch := list(islice(result, _BATCH)):
+            text = _inert(encode_all(batch)) if len(batch) == _BATCH else _encode(plain(batch))
+            sys.stdout.write(opening + text[1:-1])
             opening = ",\n"
         print("[]" if opening == "[" else "]")
     else:
@@ -36,7 +38,10 @@ def print_json(verb_name: str, result: Any) -> None:
 
 
 def _encode(value: Any, indent: int | None = None) -> str:
-    text = json.dumps(value, ensure_ascii=False, indent=indent, check_circular=False)
+    return _inert(json.dumps(value, ensure_ascii=False, indent=indent, check_circular=False))
+
+
+def _inert(text: str) -> str:
     return text if text.isascii() else re.sub(UNSAFE, lambda match: f"\\u{ord(match[0]):04x}", text)
 
 

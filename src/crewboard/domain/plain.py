@@ -2,6 +2,7 @@
 
 from enum import Enum
 from functools import cache
+from operator import attrgetter
 from pathlib import PurePath
 from typing import Any
 
@@ -28,3 +29,17 @@ def plain(value: Any) -> Any:
 def _layout(record: Any) -> tuple[list[str], list[str]]:
     names = list(record.__dataclass_fields__)
     return names, [name for name in names if name.endswith("_at")]
+
+
+def encode_all(records: list[Any]) -> str:
+    """The JSON of `plain(records)`, several times sooner, for records of one kind with no record inside them.
+
+    It rounds their times in place. Its library takes longer to import than a short list takes to encode.
+    """
+    import msgspec.json
+
+    for name in _layout(records[0].__class__)[1]:
+        for record, at in zip(records, map(attrgetter(name), records), strict=True):
+            if at is not None:
+                setattr(record, name, int(at))
+    return msgspec.json.encode(records).decode()

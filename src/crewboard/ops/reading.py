@@ -42,7 +42,12 @@ class Explainer:
                     and (task.assignee, task.model, task.workspace_path, task.host, task.chat)
                 )
                 if not (reason := alike.get(kind)):
-                    wait = gate.hold(tx, task, present, thorough=True)
+                    ready = task.status is Status.READY
+                    wait = (
+                        gate.crew_wait(tx, task, present)
+                        if present and ready
+                        else gate.hold(tx, task, present, thorough=True)
+                    )
                     reason = wait.reason if wait else ABOUT_TO_START
                 if kind:
                     alike[kind] = reason
