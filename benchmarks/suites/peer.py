@@ -12,7 +12,6 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import asdict
-from functools import partial
 
 from benchmarks.peer import rows
 from benchmarks.peer.results import RESULTS, Comparison
@@ -24,6 +23,7 @@ KINDS = [Crewboard, Hermes] if os.environ.get("HERMES") else [Crewboard]
 LARGE, SHOWN = sized(100_000, 100), sized(10_000, 100)
 # name: (title, unit, target, method, its arguments)
 AGENTS = {
+    "slow": (f"Chain of 3, with a {rows.MODEL_SECONDS} s model", "ms", None, rows.slow_model),
     "chain": ("Chain of 10", "ms", 50, rows.graph, [1] * sized(10, 2)),
     "fan5": ("5 into 1", "ms", 50, rows.graph, [sized(5, 2), 1]),
     "fan50": ("50 into 1", "ms", 50, rows.graph, [sized(50, 2), 1]),
@@ -32,7 +32,7 @@ AGENTS = {
     "memory": ("Memory that a waiting worker adds", "MB", 4, rows.worker_memory),
     "kill": ("SIGKILL of a worker to the retry's first request", "ms", 20, rows.recovery),
 }
-NAMES = ["idle", "slow", *AGENTS, "commands", "list", "cycles", "dashboard"]
+NAMES = [*AGENTS, "idle", "commands", "list", "cycles", "dashboard"]
 
 
 def measure():
@@ -56,27 +56,20 @@ def described(title, unit, target, method, values):
     return Comparison(title, unit, target, " ".join(method.__doc__.split()), *values)
 
 
-def warmed(stack, kinds):
-    sides = [stack.enter_context(kind()) for kind in kinds]
-    with ThreadPoolExecutor() as pool:
-        return list(pool.map(lambda side: side.warm_up(), sides))
-
-
 def agents(chosen):
-    with ExitStack() as stack:
-        sides = warmed(stack, KINDS if chosen & {"slow", *AGENTS} else [])
-        # The idle minute passes, on gateways of its own, during the row that mostly waits.
-        with ExitStack() as resting, ThreadPoolExecutor() as pool:
-            if "idle" in chosen:
-                kinds = [partial(kind, tick=60) if kind is Hermes else kind for kind in KINDS]
-                minute = pool.submit(rows.idle, warmed(resting, kinds))
-            if "slow" in chosen:
-                yield compare(sides, f"Chain of 3, with a {rows.MODEL_SECONDS} s model", "ms", None, rows.slow_model)
-            if "idle" in chosen:
-                yield described("Idle CPU in a minute", "ms", 1, rows.idle, minute.result())
+    with ExitStack() as stack, ThreadPoolExecutor() as pool:
+        working = [stack.enter_context(kind()) for kind in KINDS if chosen & set(AGENTS)]
+        # The idle minute passes on gateways of its own, during the first rows, which mostly wait.
+        resting = [
+            stack.enter_context(kind(tick=60) if kind is Hermes else kind()) for kind in KINDS if "idle" in chosen
+        ]
+        list(pool.map(lambda side: side.warm_up(), working + resting))
+        minute = resting and pool.submit(rows.idle, resting)
         for name, row in AGENTS.items():
             if name in chosen:
-                yield compare(sides, *row)
+                yield compare(working, *row)
+        if minute:
+            yield described("Idle CPU in a minute", "ms", 1, rows.idle, minute.result())
 
 
 def commands(chosen):
