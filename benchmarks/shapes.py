@@ -155,7 +155,7 @@ CALLS = {
     **dict.fromkeys(("cron rm", "cron pause", "cron run"), lambda on: {"name": _schedule(on)}),
     "cron resume": lambda on: _after(on.board.cron_pause(name := _schedule(on)), name=name),
     "dispatch": lambda on: {"dry_run": True},
-    **dict.fromkeys(("graph", "stats", "events", "gc", "init", "notify-list", "gateway status"), lambda on: {}),
+    **dict.fromkeys(("graph", "stats", "events", "gc", "init", "notify-list"), lambda on: {}),
     **dict.fromkeys(("boards list", "boards show", "hosts list", "profiles list", "config list"), lambda on: {}),
     **dict.fromkeys(("memory list", "cron list"), lambda on: {}),
 }
@@ -164,6 +164,7 @@ SKIPPED = {
     "it runs until it is stopped": "watch, tail, dashboard, mcp, demo, gateway run",
     "it starts or stops a service": "gateway start, gateway stop, gateway drain, gateway restart, gateway install, "
     "gateway uninstall",
+    "it fails with no gateway, and one would start the cards": "gateway status",
     "it waits for a model": "run, specify, decompose, setup",
     "only a specifier's run may call it": "specified",
     "it copies or checks a whole board": "backup, restore, boards export, boards import, import hermes, doctor",
