@@ -80,6 +80,7 @@ class _Handler:
             self._call, board = request, request.board or board
         name = f"{self._message.user_name} ({self._to.platform})"[:200]
         with Session(board, home=self._first.home, name=name) as session:
+            session.is_remote = True
             if self._call and self._call.verb.reads:
                 return self._receipt.say(session, commands.obey(session, self._call, self._to, self._thread)[0])
             return self._change(session)
