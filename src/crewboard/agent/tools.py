@@ -13,7 +13,7 @@ from pydantic_ai.tools import ToolDefinition
 from crewboard.agent.job import Job
 from crewboard.domain.errors import Invalid
 from crewboard.domain.records import Json
-from crewboard.ops.toolkit import lean
+from crewboard.ops.toolkit import lean, wrong_arguments
 
 Function = Callable[..., str | Awaitable[str]]
 
@@ -38,8 +38,7 @@ class Tool:
             # Many models write null for an argument that they mean to leave out.
             return self.validate({name: value for name, value in given.items() if value is not None})
         except ValidationError as error:
-            faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
-            raise Invalid(f"Wrong arguments. {faults}. {call.tool_name} takes: {', '.join(self.parameters)}.") from None
+            raise wrong_arguments(call.tool_name, self.parameters, error.errors()) from None
 
     async def run(self, job: Job, arguments: Json) -> str:
         result = self.function(job, **arguments)

@@ -15,7 +15,7 @@ from crewboard.ops.parsing import Call, Help, Usage
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, Verb
 from crewboard.wording import manual
-from crewboard.wording.results import render
+from crewboard.wording.results import as_message
 from crewboard.workspaces import folders
 
 _LISTED = 30
@@ -67,7 +67,7 @@ def obey(session: Session, call: Call, address: Address, thread: Thread) -> tupl
     result = remote.call(verb, session, given)
     if call.json:
         return _bounded(json.dumps(plain(result), ensure_ascii=False)), result
-    text = "".join(render(verb.name, [result] if verb.name == "log" else result)).strip() or "Nothing to show."
+    text = as_message(verb.name, result)
     if verb.name == "list" and len(result) == given["limit"]:
         text += f"\nThere may be more: add --offset {given.get('offset', 0) + len(result)}"
     return _bounded(text), result

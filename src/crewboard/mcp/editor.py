@@ -13,7 +13,7 @@ from crewboard.ops import remote, toolkit, workflows
 from crewboard.ops.catalog import VERBS
 from crewboard.ops.session import Session
 from crewboard.ops.toolkit import Offer
-from crewboard.wording.results import render
+from crewboard.wording.results import as_message
 
 _SHOWN = {
     "create": "title body assignee parents quorum cancel_rest reviewer priority tenant triage at workspace skills "
@@ -55,7 +55,7 @@ def call(offer: Offer, session: Session, arguments: Mapping[str, Any]) -> str:
     name, result = offer.verb.name, remote.call(offer.verb, session, arguments)
     if name in ("create", "show", "list"):
         return toolkit.reply(iter(result) if name == "list" else result)
-    return "".join(render(name, [result] if name == "log" else result)).strip() or "Nothing to show."
+    return as_message(name, result)
 
 
 def _confine(card: Mapping[str, Any]) -> None:

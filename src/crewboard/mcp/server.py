@@ -10,7 +10,7 @@ from mcp.server import Server
 from mcp.server.stdio import stdio_server
 from pydantic import ValidationError
 
-from crewboard.domain.errors import CrewboardError, Invalid, NotFound
+from crewboard.domain.errors import CrewboardError, NotFound
 from crewboard.domain.records import Json
 from crewboard.domain.text import clip
 from crewboard.mcp import editor
@@ -95,6 +95,5 @@ def _checked(offer: Offer, arguments: Json) -> Json:
     try:
         valid = remote.model(offer.verb, only=offer.shown).model_validate(given)
     except ValidationError as error:
-        faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
-        raise Invalid(f"Wrong arguments. {faults}. {offer.name} takes: {', '.join(offer.shown) or 'none'}.") from None
+        raise toolkit.wrong_arguments(offer.name, offer.shown, error.errors()) from None
     return {name: getattr(valid, name) for name in given}

@@ -5,11 +5,12 @@ The built-in agent and `kanban mcp` both take them from here.
 
 import json
 from bisect import bisect
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
 from crewboard.board.connection import Tx
+from crewboard.domain.errors import Invalid
 from crewboard.domain.plain import plain
 from crewboard.domain.records import Json, Task
 from crewboard.domain.text import clip, one_line
@@ -55,6 +56,12 @@ def for_card(tx: Tx, task: Task) -> list[Offer]:
     if task.review_of:
         return FOR_A_REVIEW
     return FOR_A_SPECIFICATION if planning.subject(tx, task) else []
+
+
+def wrong_arguments(tool: str, takes: Iterable[str], faults: Iterable[Mapping[str, Any]]) -> Invalid:
+    """`faults` are the errors of a pydantic validation."""
+    named = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in faults)
+    return Invalid(f"Wrong arguments. {named}. {tool} takes: {', '.join(takes) or 'none'}.")
 
 
 def lean(schema: Json) -> Json:

@@ -83,5 +83,10 @@ def render(verb_name: str, result: Any, style: Style = PLAIN) -> Iterable[str]:
     return (f"{text}\n" for text in _BY_VERB.get(verb_name, _as_it_reads)(result, style))
 
 
+def as_message(verb_name: str, result: Any) -> str:
+    """The whole of a result that `ops.remote` has gathered."""
+    return "".join(render(verb_name, [result] if verb_name == "log" else result)).strip() or "Nothing to show."
+
+
 def _as_it_reads(result: Any, _: Style) -> Iterable[str]:
     return [] if result is None else [harmless(str(result)).removesuffix("\n")]

@@ -1,7 +1,5 @@
 """Notes that a profile keeps from one run to the next."""
 
-from importlib.resources import files
-
 from crewboard.agent import prompts
 from crewboard.agent.job import Job
 from crewboard.agent.tools import tool
@@ -9,7 +7,7 @@ from crewboard.domain.errors import NotFound, TooLarge
 from crewboard.domain.text import count
 from crewboard.ops import memory
 
-_GUIDE = (files(prompts) / "memory.md").read_text(encoding="utf-8").strip()
+_GUIDE = prompts.read("memory")
 
 
 def briefing(job: Job) -> str:

@@ -1,7 +1,5 @@
 """Skills cost a line each until they are loaded. Only a profile that has some gets this toolset."""
 
-from importlib.resources import files
-
 from crewboard.agent import prompts
 from crewboard.agent.job import Job
 from crewboard.agent.tools import tool
@@ -10,7 +8,7 @@ from crewboard.profiles.skills import Skill
 
 SHOWN_CHARS = 25_000
 
-_GUIDE = (files(prompts) / "skills.md").read_text(encoding="utf-8").strip()
+_GUIDE = prompts.read("skills")
 
 
 def briefing(job: Job) -> str:
