@@ -5,6 +5,7 @@ import pytest
 from crewboard import Board
 from tests.support import needs
 from tests.support.cli import Kanban
+from tests.support.git import repository
 from tests.support.model import ScriptedModel
 
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of the hundreds of commands would compile its source
@@ -32,6 +33,11 @@ def kanban(home):
     command = Kanban()
     yield command
     command.close()
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return repository(tmp_path)
 
 
 @pytest.fixture(scope="session")

@@ -11,8 +11,8 @@ from crewboard.domain.errors import Forbidden
 from crewboard.processes import sandbox
 from tests.support import needs
 from tests.support.cli import until
+from tests.support.git import git
 from tests.support.model import call, steps
-from tests.workspaces.test_worktrees import git, repo  # noqa: F401
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def run(box, command, seconds=20, **options):
     return sandbox.run(box, command, seconds=seconds, **options)
 
 
-def test_an_agent_commits_in_its_worktree_and_reaches_nothing_else(box, board, model, kanban, home, repo):  # noqa: F811
+def test_an_agent_commits_in_its_worktree_and_reaches_nothing_else(box, board, model, kanban, home, repo):
     key = "sk-not-a-real-key-0123456789"
     board.config_set("CODER_API_KEY", key)
     options = ("--toolsets", "terminal", "--base-url", model.url, "--model", "m", "--api-key-env", "CODER_API_KEY")
@@ -97,7 +97,7 @@ def test_with_no_sandbox_it_refuses_and_names_the_setting(box, monkeypatch):
     assert not (box.workspace / "ran").exists()
 
 
-def test_the_git_folder_of_a_dir_workspace_is_read_only(box, agent, home, repo):  # noqa: F811
+def test_the_git_folder_of_a_dir_workspace_is_read_only(box, agent, home, repo):
     (home / "profiles/writer/profile.toml").write_text('toolsets = ["terminal"]\n')
     command = "touch made; touch .git/made || mv .git moved || git log --format=%s"
     (result,) = agent.results(call("terminal", command=command), agent.card(workspace=f"dir:{repo}"))

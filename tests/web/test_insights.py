@@ -137,3 +137,13 @@ def test_views_go_from_empty_to_live_and_fit_a_phone(board, dashboard, page):
         words = re.compile(r"\s*".join(map(re.escape, shown.split())))
         expect(page.locator("#insight")).to_contain_text(words)
         assert page.locator("main").evaluate("main => main.scrollWidth") <= 390
+
+
+def test_hosts_are_shown_and_the_top_bar_fits_every_width(board, dashboard, page):
+    board.profiles_create("writer", command="true")
+    page.goto(dashboard.link)
+    page.get_by_role("link", name="Hosts").click()
+    expect(page.locator(".role .chip")).to_have_text(["up", "writer"])
+    for width in (320, 390, 800, 1001):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") <= width

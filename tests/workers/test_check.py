@@ -7,9 +7,9 @@ import pytest
 from crewboard.board import tasks
 from tests.support import needs
 from tests.support.cli import until
+from tests.support.git import git
 from tests.support.model import call, say
 from tests.support.workers import now, outcomes, reaches, workspace
-from tests.workspaces.test_worktrees import git, repo  # noqa: F401
 
 
 @pytest.fixture(autouse=True)
@@ -22,7 +22,7 @@ def test_a_coder_fails_its_check_is_sent_back_once_and_its_child_starts_from_the
     board,
     kanban,
     model,
-    repo,  # noqa: F811
+    repo,
 ):
     def write(text):
         return call("write_file", path="answer.txt", content=text) + call("kanban_complete", summary=text)

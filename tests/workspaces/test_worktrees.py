@@ -1,4 +1,3 @@
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -6,12 +5,8 @@ import pytest
 from crewboard import Board
 from crewboard.domain.errors import Conflict, Invalid
 from crewboard.workspaces import worktrees
+from tests.support.git import git
 from tests.support.workers import HELD, now, reaches, working, workspace
-
-
-def git(folder, *arguments):
-    identity = ["-c", "user.name=Ada", "-c", "user.email=ada@example.org"]
-    return subprocess.check_output(["git", "-C", folder, *identity, *arguments], text=True).strip()
 
 
 @pytest.fixture
@@ -19,18 +14,6 @@ def board(home):
     """On SQLite only: what is tested here is git."""
     with Board() as opened:
         yield opened
-
-
-@pytest.fixture
-def repo(tmp_path):
-    folder = tmp_path / "my 项目"
-    (folder / "lib").mkdir(parents=True)
-    (folder / "lib/old.txt").write_text("old\n")
-    git(folder, "init", "-qb", "main")
-    git(folder, "add", ".")
-    git(folder, "commit", "-qm", "Start")
-    (folder / "lib/old.txt").write_text("mine\n")
-    return folder
 
 
 def claimed(board, repo, **options):
