@@ -90,9 +90,12 @@ def finish(tx: Tx, run_id: int, otherwise: Verdict, snapshot_bytes: int | None =
     run = runs.get(tx, run_id)
     if not run or run.ended_at:
         return
-    task = tasks.get(tx, run.task_id)
     if snapshot_bytes is not None:
         runs.update(tx, run, snapshot_bytes=snapshot_bytes)
+    end(tx, run, tasks.get(tx, run.task_id), otherwise)
+
+
+def end(tx: Tx, run: Run, task: Task, otherwise: Verdict) -> None:
     verdict = _delivered(tx, run, _earned(tx, task, run.verdict or otherwise, otherwise))
     close(tx, run, verdict)
     outages.return_probe(tx, run.id)

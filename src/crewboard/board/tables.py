@@ -38,8 +38,8 @@ class Table(Generic[R]):
 
     def update(self, tx: Tx, record: Any, **changes: Any) -> None:
         """Change the row, and the record to match."""
-        assignments = ", ".join(f"{column} = ?" for column in changes)
-        tx.rows(f"UPDATE {self.name} SET {assignments} WHERE id = ?", *map(stored, changes.values()), record.id)
+        sql = f"UPDATE {self.name} SET {' = ?, '.join(changes)} = ? WHERE id = ?"
+        tx.rows(sql, *map(stored, changes.values()), record.id)
         for column, value in changes.items():
             setattr(record, column, value)
 

@@ -134,3 +134,8 @@ def numbered(tx: Tx, wanted: Filter, order: str, limit: int | None, offset: int)
     where, values = wanted.sql()
     sql = f"SELECT seq, id FROM tasks WHERE {where} ORDER BY {ORDERS[order]} LIMIT ? OFFSET ?"
     return tx.rows(sql, *values, 2**62 if limit is None else limit, offset)
+
+
+def may_have_worktree(tx: Tx, typed: Sequence[str]) -> bool:
+    """False only if this is one whole id, of a card that has none. It is cheaper than reading the card."""
+    return len(typed) > 1 or not tx.rows("SELECT 1 FROM tasks WHERE id = ? AND repository IS NULL", typed[0])

@@ -121,7 +121,8 @@ class Session:
             for run in tx.stopped:  # grows as cancellation spreads
                 if not run.worker_pid:
                     attempts.finish(tx, run.id, Verdict(Outcome.RECLAIMED))
-        self.end_runs([run for run in tx.stopped if run.worker_pid and self.is_local(run)], Verdict(Outcome.RECLAIMED))
+        if supervised := [run for run in tx.stopped if run.worker_pid and self.is_local(run)]:
+            self.end_runs(supervised, Verdict(Outcome.RECLAIMED))
 
     @contextmanager
     def write(self) -> Iterator[Tx]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from crewboard.board import attempts, events, flow, gate, runs, state
+from crewboard.board import attempts, events, flow, gate, runs, state, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain import clock
 from crewboard.domain.errors import Conflict, CrewboardError, Invalid
 from crewboard.domain.records import Json, Run, Task, Verdict
-from crewboard.domain.states import BlockKind, Move, Outcome
+from crewboard.domain.states import BlockKind, Move, Outcome, Status
 from crewboard.domain.text import one_line
 from crewboard.ops import authority, files, limits, workspaces
 from crewboard.ops.session import Session
@@ -42,7 +42,8 @@ def complete(
         raise Invalid("Artifacts belong to one card. Complete the cards one at a time.")
     kept = files.keep(session, ids[0], listed(artifacts)) if artifacts else []
     with session.read() as tx:
-        unsupervised = [task for task in session.cards(tx, ids) if _unsupervised(session, tx, task)]
+        candidates = session.cards(tx, ids) if tasks.may_have_worktree(tx, ids) else []
+        unsupervised = [task for task in candidates if _unsupervised(session, tx, task)]
     workspaces.save(session, unsupervised)
     with session.write() as tx:
         cards, by = session.cards(tx, ids), None if session.run_id else session.actor(tx)
@@ -59,7 +60,7 @@ def complete(
                 flow.complete(tx, task, result or summary or task.result, by)
     if not session.run_id:  # their workers have been stopped by now
         workspaces.save(session, [task for task in cards if task.id not in {saved.id for saved in unsupervised}])
-    return session.fresh(cards)
+    return cards if len(cards) == 1 and cards[0].status is Status.DONE else session.fresh(cards)
 
 
 def _unsupervised(session: Session, tx: Tx, task: Task) -> bool:
@@ -90,11 +91,16 @@ def block(session: Session, task_id: str, reason: str = "") -> Task:
 
 def give(session: Session, tx: Tx, task: Task, verdict: Verdict) -> bool:
     """Give the card's run its verdict; False if it has no run. A worker's own is ended by its supervisor."""
-    run = session.own_run(tx)
-    if run and run.worker_pid:
+    if not (run := runs.current(tx, task)):
+        return False
+    if not run.worker_pid and not run.verdict:  # claimed by hand, so there is no process to wait for
+        run.verdict = verdict
+        attempts.end(tx, run, task, Verdict(Outcome.RECLAIMED))
+    elif run.worker_pid and run.id == session.run_id:
         runs.decide(tx, run, verdict)
-        return True
-    return runs.stop(tx, task, verdict)
+    else:
+        runs.stop(tx, task, verdict)
+    return True
 
 
 @verb(access=Access.WORKER, tool=("note",))
