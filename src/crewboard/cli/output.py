@@ -10,7 +10,6 @@ from typing import Any
 from crewboard.cli.terminal import style_for
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.plain import encode_all, plain
-from crewboard.wording.results import render
 from crewboard.wording.style import UNSAFE, harmless
 
 _BATCH = 500
@@ -18,6 +17,8 @@ LIVE = ("watch", "tail", "log")  # these may never end, so each piece is printed
 
 
 def print_text(verb_name: str, result: Any) -> None:
+    from crewboard.wording.results import render
+
     for piece in render(verb_name, result, style_for()):
         print(piece, end="", flush=verb_name in LIVE)
 

@@ -98,6 +98,8 @@ def attachments(session: Session, task_id: str | None = None) -> list[File]:
 
 @dataclass
 class Collected:
+    """The cards whose folders were removed."""
+
     workspaces: list[str]
 
     def __str__(self) -> str:

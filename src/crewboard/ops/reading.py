@@ -115,6 +115,8 @@ def _in_batches(session: Session, rows: Sequence[tuple[int, str]]) -> Iterator[T
 
 @dataclass
 class Details:
+    """A card with all that belongs to it."""
+
     task: Task
     latest_summary: str | None
     parents: list[str]
@@ -196,6 +198,8 @@ def context(session: Session, task_id: str | None = None) -> str:
 
 @dataclass
 class Why:
+    """The reason that a card is not running."""
+
     id: str
     status: Status
     reason: str
@@ -221,6 +225,8 @@ def why(session: Session, task_id: str) -> Why:
 
 @dataclass
 class Stats:
+    """A board in numbers."""
+
     by_status: dict[str, int]
     by_assignee: dict[str, dict[str, int]]
     oldest_ready_age_seconds: int | None

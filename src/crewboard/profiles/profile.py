@@ -21,7 +21,7 @@ ACP_KINDS = ("read", "edit", "delete", "move", "search", "execute", "think", "fe
 DEFAULT_TOOLSETS = ("kanban", "files")
 
 
-@dataclass
+@dataclass(eq=False)
 class Profile:
     """A role, and what its `profile.toml` may hold."""
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 from crewboard.domain.records import Task
 from crewboard.domain.text import count
-from crewboard.wording import cards, graphs, home, memory, schedules
+from crewboard.wording import cards
 from crewboard.wording.events import event_line
 from crewboard.wording.style import PLAIN, Style, harmless, line
 
@@ -32,6 +33,16 @@ _DONE = {
 }
 
 
+def _module(name: str) -> Any:
+    return import_module(f"{__package__}.{name}")
+
+
+def _later(name: str, *first: str) -> Callable[[Any, Style], Iterable[str]]:
+    """A function of another module here, imported by the commands that use it and no others."""
+    module, function = name.split(".")
+    return lambda result, style: getattr(_module(module), function)(*first, result, style)
+
+
 def _claimed(task: Task, style: Style) -> Iterable[str]:
     return [*cards.changed("Claimed", task, style), f"Workspace: {harmless(task.workspace_path or '')}"]
 
@@ -50,29 +61,29 @@ _BY_VERB: dict[str, Callable[[Any, Style], Iterable[str]]] = {
     "comment": lambda comment, _: [f"Commented on {comment.task_id}."],
     "heartbeat": lambda run, _: [f"Noted for run {run.id} of {run.task_id}."],
     "attach": lambda file, _: [f"Attached {line(file.name)} to {file.task_id} ({count(file.size, 'byte')})."],
-    "graph": graphs.tree,
-    **dict.fromkeys(("init", "boards show", "boards create", "boards switch", "boards rename"), home.board),
-    **dict.fromkeys(("profiles show", "profiles create", "profiles edit"), home.profile),
+    "graph": _later("graphs.tree"),
+    **dict.fromkeys(("init", "boards show", "boards create", "boards switch", "boards rename"), _later("home.board")),
+    **dict.fromkeys(("profiles show", "profiles create", "profiles edit"), _later("home.profile")),
     "notify-subscribe": lambda made, _: [f"Subscribed: {line(str(made), 700)}"],
     "notify-unsubscribe": lambda ended, _: [f"Unsubscribed: {line(str(ended), 700)}"],
     "notify-list": lambda found, _: [harmless(str(one)) for one in found] or ["No subscriptions."],
-    "stats": home.stats,
-    "boards list": home.boards,
-    "hosts list": home.hosts,
-    "profiles list": home.roles,
-    "memory list": memory.notes,
-    "memory add": partial(memory.changed, "Saved"),
-    "memory edit": partial(memory.changed, "It is now"),
-    "memory rm": partial(memory.changed, "Removed"),
-    "cron add": schedules.added,
-    "cron list": schedules.listing,
-    "cron rm": partial(schedules.changed, "Removed"),
-    "cron pause": partial(schedules.changed, "Paused"),
-    "cron resume": schedules.resumed,
-    "cron run": schedules.fired,
-    "config list": home.settings,
-    "config get": lambda setting, _: [home.value(setting)],
-    "config set": lambda setting, _: [home.changed_setting(setting)],
+    "stats": _later("home.stats"),
+    "boards list": _later("home.boards"),
+    "hosts list": _later("home.hosts"),
+    "profiles list": _later("home.roles"),
+    "memory list": _later("memory.notes"),
+    "memory add": _later("memory.changed", "Saved"),
+    "memory edit": _later("memory.changed", "It is now"),
+    "memory rm": _later("memory.changed", "Removed"),
+    "cron add": _later("schedules.added"),
+    "cron list": _later("schedules.listing"),
+    "cron rm": _later("schedules.changed", "Removed"),
+    "cron pause": _later("schedules.changed", "Paused"),
+    "cron resume": _later("schedules.resumed"),
+    "cron run": _later("schedules.fired"),
+    "config list": _later("home.settings"),
+    "config get": lambda setting, _: [_module("home").value(setting)],
+    "config set": lambda setting, _: [_module("home").changed_setting(setting)],
 }
 
 
