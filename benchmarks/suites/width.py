@@ -34,7 +34,7 @@ from tests.support.cli import KANBAN
 from tests.support.dashboard import Dashboard
 
 SMALL, LARGE = (40, 5, 2), (100_000, 5000, 500)  # cards, the reach of each shape, tenants
-TIMES, ENOUGH = 3, 0.1  # a call is not repeated once it has had this many seconds
+TIMES, ENOUGH = 3, 0.05  # a call is not repeated once it has had this many seconds
 SLOWEST = 3
 STANDS_OUT = 20  # ms more on the large board, and at least twice the time
 
