@@ -43,12 +43,12 @@ class Postgres(Database):
 
     def rows(self, sql: str, *parameters: Any) -> list[Row]:
         sql = sql.replace(" LIKE ", " ILIKE ")  # SQLite's LIKE ignores case
-        cursor = self._connection.execute(sql.replace("?", "%s"), parameters or None)
-        return cursor.fetchall() if cursor.description else []
+        cursor = psycopg.RawCursor(self._connection).execute(_numbered(sql), parameters or None)
+        return cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else []
 
     def many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         if rows := list(rows):
-            self._connection.cursor().executemany(sql.replace("?", "%s"), rows)
+            psycopg.RawCursor(self._connection).executemany(_numbered(sql), rows)
 
     def script(self, sql: str) -> None:
         self._connection.execute(sql)
@@ -84,6 +84,11 @@ class Postgres(Database):
     def _rollback(self) -> None:
         with suppress(psycopg.OperationalError):  # a connection that is lost has nothing to undo
             self._connection.rollback()
+
+
+def _numbered(sql: str) -> str:
+    first, *rest = sql.split("?")
+    return first + "".join([f"${number}{text}" for number, text in enumerate(rest, 1)])
 
 
 def _quoted(name: str) -> str:
