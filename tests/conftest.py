@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 
@@ -9,6 +10,11 @@ from tests.support.git import repository
 from tests.support.model import ScriptedModel
 
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of the hundreds of commands would compile its source
+
+# A background job ignores SIGINT, and nohup SIGHUP. Commands would inherit that, but they inherit no handler.
+for number in (signal.SIGINT, signal.SIGHUP):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(autouse=True)

@@ -46,7 +46,8 @@ def git_url(folder):
 
 
 @pytest.mark.parametrize("source", [wheel, git_url])
-def test_an_installed_copy_runs_the_demo_outside_the_checkout(source, tmp_path):
+def test_an_installed_copy_runs_the_demo_outside_the_checkout(source, tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     environment = tmp_path / "environment"
     venv.create(environment, symlinks=True)
     python = environment / "bin/python"

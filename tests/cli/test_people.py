@@ -11,7 +11,6 @@ from wcwidth import wcswidth
 from crewboard.ops.catalog import VERBS
 from crewboard.wording.manual import help_text
 from tests.support.cli import KANBAN
-from tests.support.model import ScriptedModel, say
 
 
 def test_list_aligns_chinese_and_shows_questions_and_the_hint(kanban, board):
@@ -90,16 +89,6 @@ def test_bash_completes_commands_flags_and_cards(board):
         assert subprocess.check_output(["bash", "-c", script, "-", f"kanban {typed}"], env=env, text=True).split() == [
             offered
         ]
-
-
-def test_setup_saves_a_model_that_answers_and_keeps_its_key_out_of_sight(kanban, home):
-    assert "Nothing was changed" in kanban.refused("setup")
-    with ScriptedModel(lambda request: say("ready")) as model:
-        said = kanban("setup", stdin=f"other\n{model.url}\nscripted\nsk-0123456789\n")
-    assert "scripted answered" in said and len(model.requests) == 1
-    listed = kanban("config", "list")
-    assert model.url in listed and "sk-0123456789" not in listed
-    assert "sk-0123456789" in (home / ".env").read_text()
 
 
 def test_every_verb_has_help(kanban):

@@ -42,7 +42,6 @@ def test_ctrl_c_and_sigterm_stop_workers_without_blame(board, kanban, command, n
         *command.split(),
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background shell job ignores it
     )
     run, pid = working(board, card)
     servers = fork_servers(process)

@@ -65,9 +65,7 @@ def test_question_is_asked_at_a_terminal(kanban, model):
 def test_interrupt_queues_the_card_without_blame(kanban, board, model, number):
     over = threading.Event()
     model.script = lambda _: over.wait(60) and call("kanban_complete")
-    options = {"stdin": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
-    # A background job ignores SIGINT, and nohup SIGHUP.
-    process = kanban.start("run", "Think", **options, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL))
+    process = kanban.start("run", "Think", stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
     root = model.wait_for(1).task_id
     process.send_signal(number)
     assert f"kanban run --resume {root}" in process.communicate(timeout=30)[1]

@@ -17,6 +17,10 @@ def test_setup_saves_a_model_only_once_it_has_answered(kanban, board, home):
         done = kanban.run("setup", stdin=f"Other\r\n{server.url}\r\ntiny\r\nsk-right\r\n")
         assert "is now the default model" in done.stdout, done.stderr
         assert "sk-right" not in done.stdout + done.stderr + (home / "config.toml").read_text()
+        assert "tiny answered" in done.stdout and len(server.requests) == 2
+        listed = kanban("config", "list")
+        assert server.url in listed and "sk-right" not in listed
+        assert "sk-right" in (home / ".env").read_text()
         assert stat.S_IMODE((home / ".env").stat().st_mode) == 0o600
 
         board.profiles_create("writer")
@@ -27,7 +31,8 @@ def test_setup_saves_a_model_only_once_it_has_answered(kanban, board, home):
 
 
 def test_setup_names_what_is_missing(kanban, home):
-    assert "--model PROVIDER:NAME" in kanban.refused("setup")
+    refusal = kanban.refused("setup")
+    assert "Nothing was changed" in refusal and "--model PROVIDER:NAME" in refusal
     assert "anthropic" in kanban.refused("setup", stdin="antropic\n").partition("is not a provider.")[2]
     assert "OPENAI_API_KEY is not set" in kanban.refused("setup", stdin="openai\n\n\n")
     assert not (home / "config.toml").exists()

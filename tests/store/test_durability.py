@@ -113,7 +113,7 @@ def test_write_gives_up_on_a_locked_board_while_reads_go_on(board):
 
 
 def test_board_outlives_a_restart_of_postgres(postgres, postgres_url):
-    with Board() as board:
+    with Board(patience=1) as board:
         task = board.create("before")
         postgres.stop()
         with pytest.raises(StorageError, match="PostgreSQL"):
