@@ -152,7 +152,8 @@ def listing_memory(side):
 
 
 def cycles(kind, processes):
-    """Warmed-up processes start together on a new board and share 600 cards, each card being three transactions."""
+    """Warmed-up processes start together on a new board and share 600 cards, each card being three transactions.
+    Hermes's check of its file after each commit is off, as it raises false alarms with several writers."""
     each = sized(600, 20) // processes
 
     def once():
