@@ -15,6 +15,7 @@ from crewboard.store.database import Database, Row, unusable
 
 FILE = "kanban.db"
 _SMALLEST_PAGE = 512
+_LONGEST_NAP = 0.008
 _DAMAGED = "The board is damaged: stop the gateway, and restore a backup with `kanban restore FILE --replace`."
 _UNWRITABLE = "See that its disk has room, and that you may write to the file and its folder."
 _ADVICE: dict[type[Exception], str] = {
@@ -94,8 +95,8 @@ def _lower(*text: Any) -> str:
 
 def _keep_waiting(tries: int, patience: float) -> bool:
     """SQLite's own handler soon sleeps 100 ms at a time, which is longer than a whole hand-off."""
-    time.sleep(0.0003 if tries < 20 else 0.002)
-    return tries * 0.002 < patience
+    time.sleep(min(0.0005 * 2 ** min(tries, 4), _LONGEST_NAP))
+    return tries * _LONGEST_NAP < patience
 
 
 class SqliteCatalog:
