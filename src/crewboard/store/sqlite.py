@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from crewboard.store.database import Database, Row, unusable
 
 FILE = "kanban.db"
 _SMALLEST_PAGE = 512
-_LONGEST_NAP = 0.008
+_LONGEST_NAP = 0.25
 _DAMAGED = "The board is damaged: stop the gateway, and restore a backup with `kanban restore FILE --replace`."
 _UNWRITABLE = "See that its disk has room, and that you may write to the file and its folder."
 _ADVICE: dict[type[Exception], str] = {
@@ -37,7 +37,7 @@ class Sqlite(Database):
         self._seen: os.stat_result | None = None
         try:
             self._connection = apsw.Connection(str(path), flags=flags, statementcachesize=256)
-            self._connection.set_busy_handler(lambda tries: _keep_waiting(tries, patience))
+            self._connection.set_busy_handler(_waiter(patience))
             self._connection.create_scalar_function("lower", _lower, 1, deterministic=True)
             self.script("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 16777216")
         except apsw.Error as error:
@@ -93,10 +93,21 @@ def _lower(*text: Any) -> str:
     return str(text[0]).lower()
 
 
-def _keep_waiting(tries: int, patience: float) -> bool:
-    """SQLite's own handler soon sleeps 100 ms at a time, which is longer than a whole hand-off."""
-    time.sleep(min(0.0005 * 2 ** min(tries, 4), _LONGEST_NAP))
-    return tries * _LONGEST_NAP < patience
+def _waiter(patience: float) -> Callable[[int], bool]:
+    """SQLite's own handler soon sleeps 100 ms at a time, which is longer than a whole hand-off.
+
+    Naps grow with the wait, or hundreds of waiting workers would take the processor from the one that has the lock.
+    """
+    began = 0.0
+
+    def keep_waiting(tries: int) -> bool:
+        nonlocal began
+        began = began if tries else time.monotonic()
+        waited = time.monotonic() - began
+        time.sleep(min(0.0005 * 2 ** min(tries, 4) + waited / 5, _LONGEST_NAP))
+        return waited < patience
+
+    return keep_waiting
 
 
 class SqliteCatalog:
