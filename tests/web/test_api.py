@@ -94,8 +94,36 @@ def test_feed_misses_nothing_across_a_restart_and_leaves_nothing_behind(dashboar
     until(lambda: len(list(home.glob("live/*.wake"))) == 1, "only the dispatcher to be listening")
 
 
+def test_relative_path_is_refused_and_not_read_from_the_servers_folder(dashboard, board, tmp_path):
+    card = board.create("a card").id
+    for route, arguments in {
+        "backup": {"file": "crew.tar.gz"},
+        "restore": {"file": "crew.tar.gz"},
+        "boards/export": {"board_slug": "default", "file": "crew.tar.gz"},
+        "boards/import": {"file": "crew.tar.gz"},
+        "import/hermes": {"home": "tests"},
+        "attach": {"task_id": card, "path": "README.md"},
+        "complete": {"task_ids": [card], "artifacts": ["README.md"]},
+        "create": {"title": "another", "workspace": "dir:docs"},
+    }.items():
+        reply = dashboard.http.post(f"/api/{route}", json=arguments)
+        assert (reply.status_code, "Give the full path" in reply.text) == (400, True), route
+    assert dashboard.http.post("/api/backup", json={"file": str(tmp_path / "crew.tar.gz")}).is_success
+    assert (tmp_path / "crew.tar.gz").exists()
+
+
 def test_schemathesis_finds_no_server_error(dashboard, board, tmp_path):
     """Left out: routes whose fuzzed arguments would name this machine's files, programs or other hosts."""
+    left_out = [
+        "config/set",
+        "attach",
+        "profiles/(create|edit)",
+        "wait",
+        "backup",
+        "restore",
+        "boards/(ex|im)port",
+        "import/hermes",
+    ]
     dashboard.http.post("/api/pause")
     card = board.create("a real card").id
     (tmp_path / "schemathesis.toml").write_text(f'[parameters]\ntask_id = "{card}"\n')
@@ -103,7 +131,7 @@ def test_schemathesis_finds_no_server_error(dashboard, board, tmp_path):
         [
             *(Path(sys.executable).with_name("schemathesis"), "run", f"{dashboard.url}/openapi.json"),
             *("-H", f"Authorization: Bearer {dashboard.token}", "--checks", "not_a_server_error"),
-            *("--exclude-path-regex", "^/api/(config/set|attach|profiles/(create|edit)|wait)$"),
+            *("--exclude-path-regex", f"^/api/({'|'.join(left_out)})$"),
             *("--phases", "fuzzing", "--seed", "1", "--max-examples", os.environ.get("FUZZ_EXAMPLES", "5")),
         ],
         cwd=tmp_path,

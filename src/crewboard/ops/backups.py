@@ -7,6 +7,7 @@ from pathlib import Path
 from crewboard.domain.text import count, slug
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, verb
+from crewboard.workspaces import folders
 
 
 @dataclass
@@ -43,8 +44,8 @@ class Loaded:
         return "\n".join(lines)
 
 
-def _path(typed: str) -> Path:
-    return Path(os.path.abspath(os.path.expanduser(typed)))
+def _path(session: Session, typed: str) -> Path:
+    return Path(os.path.normpath(folders.named(typed, remote=session.is_remote)))
 
 
 @verb(access=Access.HOST)
@@ -58,7 +59,7 @@ def backup(session: Session, file: str) -> Packed:
     """
     from crewboard.ops.transfer import packing
 
-    boards, path = session.catalog.names(), _path(file)
+    boards, path = session.catalog.names(), _path(session, file)
     missing = packing.pack(session, path, boards, whole_home=True)
     return Packed(str(path), path.stat().st_size, boards, missing)
 
@@ -73,7 +74,7 @@ def export_board(session: Session, board_slug: str, file: str) -> Packed:
     """
     from crewboard.ops.transfer import packing
 
-    boards, path = [slug(board_slug, "board")], _path(file)
+    boards, path = [slug(board_slug, "board")], _path(session, file)
     missing = packing.pack(session, path, boards, whole_home=False)
     return Packed(str(path), path.stat().st_size, boards, missing)
 
@@ -88,7 +89,7 @@ def restore(session: Session, file: str, *, replace: bool = False) -> Loaded:
     """
     from crewboard.ops.transfer import unpacking
 
-    cards, aside = unpacking.restore(session, _path(file), replace)
+    cards, aside = unpacking.restore(session, _path(session, file), replace)
     return Loaded([LoadedBoard(*one) for one in cards], aside)
 
 
@@ -102,5 +103,5 @@ def import_board(session: Session, file: str, *, as_slug: str | None = None) -> 
     """
     from crewboard.ops.transfer import unpacking
 
-    cards, aside = unpacking.import_board(session, _path(file), slug(as_slug, "board") if as_slug else None)
+    cards, aside = unpacking.import_board(session, _path(session, file), slug(as_slug, "board") if as_slug else None)
     return Loaded([LoadedBoard(*one) for one in cards], aside)

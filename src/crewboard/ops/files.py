@@ -21,7 +21,7 @@ Kept = list[tuple[str, int]]
 
 def keep(session: Session, task_id: str, names: Sequence[str]) -> Kept:
     """Check all the files, then copy them to the store. No lock is held meanwhile."""
-    base, within, supervised = Path.cwd(), None, False
+    base, within, supervised = Path(), None, False
     with session.read() as tx:
         task = session.card(tx, task_id)
         if session.run_id:
@@ -29,6 +29,8 @@ def keep(session: Session, task_id: str, names: Sequence[str]) -> Kept:
             authority.own_only(session, task, "add files to")
             base = folders.location(session.home, session.board, task)
             within = [base, *handoff.readable(session, tx, task)]
+        else:
+            names = [str(folders.named(name, remote=session.is_remote)) for name in names]
     paths = [filestore.locate(name, base, within, session.settings.file_bytes) for name in names]
     for path in paths:  # closing a descriptor on it would drop this process's locks, and lose acknowledged writes
         if path.parent.parent == session.home.boards.resolve():

@@ -2,12 +2,12 @@
 
 import os
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from crewboard.domain.errors import CrewboardError, Invalid, NotFound
 from crewboard.domain.text import count
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, verb
+from crewboard.workspaces import folders
 
 
 @dataclass
@@ -51,7 +51,7 @@ def import_hermes(session: Session, home: str | None = None) -> Imported:
     from crewboard.hermes import boards, profiles
     from crewboard.ops.transfer import hermes_boards, hermes_profiles
 
-    folder = Path(home or os.environ.get("HERMES_HOME") or "~/.hermes").expanduser().resolve()
+    folder = folders.named(home or os.environ.get("HERMES_HOME") or "~/.hermes", remote=session.is_remote).resolve()
     if session.home.path.is_relative_to(folder):
         raise Invalid(f"{folder} holds Crewboard's own home. Name the Hermes home, or set KANBAN_HOME outside it.")
     sources, roles = boards.sources(folder), profiles.folders(folder)

@@ -9,18 +9,23 @@ from crewboard.domain.states import WorkspaceKind
 from crewboard.settings.home import Home
 
 
+def named(path: str, *, remote: bool) -> Path:
+    """The path that a person typed. One who is not at this host's command line has no current folder."""
+    if remote and not os.path.isabs(os.path.expanduser(path)):
+        raise Invalid(f'"{path}" is a relative path, and there is no current folder here. Give the full path.')
+    return Path(os.path.expanduser(path)).absolute()
+
+
 def parse(home: Home, spec: str, *, remote: bool = False) -> tuple[WorkspaceKind, str | None]:
     """Read "scratch", "dir:PATH" or "worktree[:REPO]"."""
     kind, _, path = spec.strip().partition(":")
     if kind.lower() == WorkspaceKind.SCRATCH and not path:
         return WorkspaceKind.SCRATCH, None
-    if remote and path and not os.path.isabs(os.path.expanduser(path)):
-        raise Invalid(f'"{path}" is a relative path, and there is no current folder here. Give the full path.')
     if kind.lower() == WorkspaceKind.WORKTREE:
-        return WorkspaceKind.WORKTREE, os.path.realpath(os.path.expanduser(path)) if path else None
+        return WorkspaceKind.WORKTREE, os.path.realpath(named(path, remote=remote)) if path else None
     if kind.lower() != WorkspaceKind.DIR or not path:
         raise Invalid(f'"{spec}" is not a workspace. Write scratch, dir:PATH, worktree or worktree:REPO.')
-    folder = Path(os.path.realpath(os.path.expanduser(path)))
+    folder = Path(os.path.realpath(named(path, remote=remote)))
     if folder.exists() and not folder.is_dir():
         raise Invalid(f"{folder} is not a folder.")
     own = [path.resolve() for path in (home.boards, home.profiles, home.removed, home.live, home.env, home.config)]
