@@ -3,14 +3,15 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from crewboard.domain.plain import Record
 from crewboard.domain.states import Awaiting, BlockKind, Ending, Outcome, Status, WorkspaceKind
 
 Json = dict[str, Any]
 HUMAN = "human"  # as a card's reviewer: any person
 
 
-@dataclass(slots=True)
-class Task:
+@dataclass(slots=True, eq=False, repr=False)
+class Task(Record):
     """A card."""
 
     id: str
@@ -66,8 +67,8 @@ class Task:
         return self.root_id or self.id
 
 
-@dataclass(slots=True)
-class Verdict:
+@dataclass(slots=True, eq=False, repr=False)
+class Verdict(Record):
     """How a run is to end. It is stored first, and takes effect when the run's processes are gone."""
 
     outcome: Outcome
@@ -81,8 +82,8 @@ class Verdict:
     approves: bool | None = None  # a reviewer's decision
 
 
-@dataclass(slots=True)
-class Run:
+@dataclass(slots=True, eq=False, repr=False)
+class Run(Record):
     """One attempt at a card."""
 
     id: int
@@ -111,8 +112,8 @@ class Run:
     snapshot_bytes: int | None = None  # of its scratch files; None unless its files reached the shared store
 
 
-@dataclass(slots=True)
-class Event:
+@dataclass(slots=True, eq=False, repr=False)
+class Event(Record):
     """One thing that happened on a board."""
 
     id: int
@@ -123,8 +124,8 @@ class Event:
     created_at: float
 
 
-@dataclass(slots=True)
-class Comment:
+@dataclass(slots=True, eq=False, repr=False)
+class Comment(Record):
     """One entry of a card's thread."""
 
     id: int
@@ -135,8 +136,8 @@ class Comment:
     created_at: float
 
 
-@dataclass(slots=True)
-class File:
+@dataclass(slots=True, eq=False, repr=False)
+class File(Record):
     """An artifact or attachment."""
 
     id: int

@@ -4,11 +4,12 @@ import re
 from dataclasses import dataclass
 
 from crewboard.domain.errors import Invalid
+from crewboard.domain.plain import Record
 from crewboard.domain.text import count
 
 
-@dataclass(slots=True)
-class Spend:
+@dataclass(slots=True, eq=False, repr=False)
+class Spend(Record):
     """What model requests used. The cost covers those whose price is known, and is None if none is."""
 
     requests: int = 0

@@ -11,6 +11,7 @@ from crewboard.board import comments, events, gate, links, runs, spending, state
 from crewboard.board.connection import Tx
 from crewboard.board.tables import batches
 from crewboard.domain.errors import Invalid, StorageError, suggestion
+from crewboard.domain.plain import Record
 from crewboard.domain.records import Comment, Event, File, Run, Task
 from crewboard.domain.spend import Spend
 from crewboard.domain.states import Status
@@ -113,8 +114,8 @@ def _in_batches(session: Session, rows: Sequence[tuple[int, str]]) -> Iterator[T
         yield from explain(cards)
 
 
-@dataclass
-class Details:
+@dataclass(eq=False, repr=False)
+class Details(Record):
     """A card with all that belongs to it."""
 
     task: Task
@@ -196,8 +197,8 @@ def context(session: Session, task_id: str | None = None) -> str:
         return handoff.text(session, tx, task)
 
 
-@dataclass
-class Why:
+@dataclass(eq=False, repr=False)
+class Why(Record):
     """The reason that a card is not running."""
 
     id: str
@@ -223,8 +224,8 @@ def why(session: Session, task_id: str) -> Why:
         return Why(task.id, task.status, wait.reason if wait else ABOUT_TO_START)
 
 
-@dataclass
-class Stats:
+@dataclass(eq=False, repr=False)
+class Stats(Record):
     """A board in numbers."""
 
     by_status: dict[str, int]

@@ -103,6 +103,7 @@ MODULES = [
 _LIKELY = {
     "profiles": "roles",
     "swarm": "workflows",
+    **dict.fromkeys(("show", "list", "ls", "why", "runs", "context", "stats"), "reading"),
     **dict.fromkeys(("gateway", "dispatch", "run", "mcp", "dashboard", "doctor"), "commands"),
 }
 
