@@ -76,7 +76,7 @@ class Database(ABC):
 
     def migrate(self, *, empty: bool = False) -> None:
         """Bring the schema up to date. With `empty`, build it inside a transaction that the caller holds."""
-        scripts = sorted(MIGRATIONS.glob("*.sql"))
+        scripts = sorted(path for path in MIGRATIONS.iterdir() if path.suffix == ".sql")
         if empty:
             self.apply(scripts, 0)
             return

@@ -37,6 +37,8 @@ class Sqlite(Database):
         self._seen: os.stat_result | None = None
         try:
             self._connection = apsw.Connection(str(path), flags=flags, statementcachesize=256)
+            # Otherwise a statement with a parameter in its LIMIT is compiled again each time that it runs.
+            self._connection.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)
             self._connection.set_busy_handler(_waiter(patience))
             self._connection.create_scalar_function("lower", _lower, 1, deterministic=True)
             self.script("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 16777216")
