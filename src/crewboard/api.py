@@ -11,6 +11,7 @@ from crewboard.ops import (
     backups,
     boards,
     cards,
+    cleanup,
     columns,
     configuration,
     cron,
@@ -102,7 +103,7 @@ class Board(Session):
 
     attach = files.attach
     attachments = files.attachments
-    gc = files.gc
+    gc = cleanup.gc
 
     notify_subscribe = subscribing.notify_subscribe
     notify_unsubscribe = subscribing.notify_unsubscribe

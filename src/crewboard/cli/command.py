@@ -8,7 +8,7 @@ from typing import Any
 
 from crewboard.cli import output, terminal
 from crewboard.domain.errors import CrewboardError, StorageError
-from crewboard.ops import crew
+from crewboard.ops import attendance
 from crewboard.ops.parsing import PIPED, Call, Extra, Help, Usage, parse
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Parameter
@@ -93,7 +93,7 @@ def _call(session: Session, call: Call, sequel: Sequel | None) -> None:
         print(*graphs.mermaid(result), sep="\n")
     else:
         output.print_text(name, result)
-        if name in _HINTED and not session.run_id and crew.unattended(session):
+        if name in _HINTED and not session.run_id and attendance.unattended(session):
             sys.stdout.flush()
             print(terminal.style_for(sys.stderr)(_HINT, "faint"), file=sys.stderr)
     if name == "doctor" and not result.ok:

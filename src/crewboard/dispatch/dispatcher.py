@@ -19,7 +19,7 @@ from crewboard.dispatch.reaper import Key, Reaper
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import BlockKind, Outcome
-from crewboard.ops import crew, files
+from crewboard.ops import cleanup, crew
 from crewboard.ops.crew import Roles
 from crewboard.ops.open_boards import Sessions
 from crewboard.ops.session import DATABASE_URL, Session
@@ -254,7 +254,7 @@ class Dispatcher:
     def _collect(self, boards: list[str]) -> None:
         for board in boards:
             with self._boards.guard(board), closing(self._boards.first.on(board)) as session:
-                files.gc(session, older_than=int(session.settings.gc_days * 86400))
+                cleanup.gc(session, older_than=int(session.settings.gc_days * 86400))
 
     def stop_workers(self) -> None:
         for session in self._boards.open.values():

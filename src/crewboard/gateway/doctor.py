@@ -16,7 +16,7 @@ from crewboard.domain.records import Task
 from crewboard.domain.states import BlockKind, Status
 from crewboard.domain.text import count
 from crewboard.gateway.findings import Checkup, Finding
-from crewboard.ops import crew
+from crewboard.ops import attendance, crew
 from crewboard.ops.session import DATABASE_URL, Session
 from crewboard.processes import sandbox
 from crewboard.processes.seats import CHAT, GATEWAY, Seat
@@ -117,7 +117,7 @@ def _gateway(session: Session, boards: list[str]) -> Findings:
         return
     for board in boards:
         with session.on(board) as one:
-            if crew.unattended(one):
+            if attendance.unattended(one):
                 message = f'It is not running, and cards are ready on "{board}".'
                 yield Finding("problem", "gateway", message, "kanban gateway start")
                 return

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 
-from crewboard.board import outages, queue, runs, state, tasks
+from crewboard.board import outages, runs, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.gate import Crew
 from crewboard.domain.errors import CrewboardError, Invalid
 from crewboard.ops.session import Session
-from crewboard.processes.seats import GATEWAY, Seat, dispatcher_of
+from crewboard.processes.seats import dispatcher_of
 from crewboard.profiles import models, profile, routes
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.routes import Route
@@ -97,38 +96,3 @@ def count_everywhere(crew: Crew, session: Session) -> Crew:
         with suppress(CrewboardError), session.on(board) as other, other.read() as tx:
             count_in(crew, tx)
     return crew
-
-
-def unattended(session: Session) -> bool:
-    """Whether assigned cards are ready and nothing is there to start them."""
-    if is_worked(session):
-        return False
-    with session.read() as tx:
-        return not state.paused(tx) and queue.any_ready(tx)
-
-
-def is_worked(session: Session) -> bool:
-    if dispatcher_of(session.home, session.board):
-        return True
-    if not session.in_fleet:
-        return False
-    from crewboard.board.hosts import known
-
-    with session.read() as tx:
-        return any(host.state == "up" for host in known(tx))
-
-
-@dataclass(eq=False, repr=False)
-class Health:
-    """Whether a board's cards can start. A dispatcher is the gateway's, or one that a command has lent."""
-
-    gateway: bool
-    dispatcher: bool
-    paused: str | None
-
-
-def health(session: Session) -> Health:
-    with session.read() as tx:
-        paused = state.paused(tx)
-    gateway = Seat(session.home, GATEWAY).holder() or {}
-    return Health(bool(gateway.get("ready")), is_worked(session), paused)

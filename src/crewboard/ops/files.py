@@ -1,17 +1,14 @@
-"""Verbs about a card's files, and the clean-up of scratch folders."""
+"""Verbs about a card's files."""
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
-from crewboard.board import files, runs, tallies, tasks
+from crewboard.board import files, runs
 from crewboard.board.connection import Tx
-from crewboard.domain import clock
 from crewboard.domain.errors import Invalid, NotFound
 from crewboard.domain.records import File, Task
-from crewboard.domain.text import count
-from crewboard.ops import authority, handoff, workspaces
+from crewboard.ops import authority, handoff
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, verb
 from crewboard.workspaces import filestore, folders
@@ -96,35 +93,3 @@ def attachments(session: Session, task_id: str | None = None) -> list[File]:
     with session.read() as tx:
         found = listing(session, tx, session.card(tx, task_id).id)
     return fetched(session, found)
-
-
-@dataclass
-class Collected:
-    """The cards whose folders were removed."""
-
-    workspaces: list[str]
-
-    def __str__(self) -> str:
-        return f"Removed {count(len(self.workspaces), 'scratch folder')}."
-
-
-@verb(access=Access.HOST)
-def gc(session: Session, *, older_than: str | float = 0) -> Collected:
-    """Remove the scratch folders of archived cards that no unfinished card needs. Artifacts stay.
-
-    A worktree goes too if all its work is in the repository. Its branch stays.
-
-    Args:
-        older_than: Only those archived at least this long ago, such as 7d.
-    """
-    with session.read() as tx:
-        unneeded = tasks.several(tx, tallies.unneeded_scratch(tx, tx.now - clock.seconds(older_than)))
-    from crewboard.ops import shared_files
-
-    def collect(task: Task) -> bool:
-        with session.read() as tx:  # removing the earlier ones may have taken minutes
-            if tallies.wanted_again(tx, task.id):
-                return False
-        return shared_files.collect(session, task) | workspaces.collect(session, task)
-
-    return Collected([task.id for task in unneeded if collect(task)])

@@ -98,11 +98,13 @@ MODULES = [
     "crewboard.ops.cron",
     "crewboard.ops.hermes_import",
     "crewboard.ops.backups",
+    "crewboard.ops.cleanup",
 ]
 # Where to look first for a command, if that module's name does not start with the command's first word.
 _LIKELY = {
     "profiles": "roles",
     "swarm": "workflows",
+    "gc": "cleanup",
     **dict.fromkeys(("show", "list", "ls", "why", "runs", "context", "stats"), "reading"),
     **dict.fromkeys(("gateway", "dispatch", "run", "mcp", "dashboard", "doctor"), "commands"),
 }

@@ -1,13 +1,11 @@
-"""Opening, confining and saving a card's workspace. Git runs here, so none of it may be called in a transaction.
+"""Opening and saving a card's workspace. Git runs here, so none of it may be called in a transaction.
 
 Every command imports this module, so what only some cards need is imported on use.
 """
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from crewboard.board import links, runs, tasks, trees
 from crewboard.board.connection import Tx
@@ -15,14 +13,8 @@ from crewboard.domain.errors import CrewboardError, Invalid
 from crewboard.domain.records import Task, Verdict
 from crewboard.domain.states import HANDED_ON, BlockKind, Ending, Outcome, WorkspaceKind
 from crewboard.domain.text import clip
-from crewboard.ops import handoff
-from crewboard.ops.session import DATABASE_URL, Session
-from crewboard.profiles import skills
-from crewboard.profiles.profile import Profile
+from crewboard.ops.session import Session
 from crewboard.workspaces import folders
-
-if TYPE_CHECKING:
-    from crewboard.processes.sandbox import Sandbox
 
 
 def choose(session: Session, task: Task, spec: str, branch: str | None, parents: Sequence[str]) -> None:
@@ -128,33 +120,3 @@ def collect(session: Session, task: Task) -> bool:
         if not worktrees.is_saved(session.home, session.board, task):
             return False
     return folders.collect(session.home, session.board, task.id)
-
-
-@contextmanager
-def sandbox(session: Session, task: Task, role: Profile) -> Iterator["Sandbox"]:
-    """Where this run's commands go. Call it in the run's process, whose environment is already cut down."""
-    import tempfile
-
-    from crewboard.processes.sandbox import Sandbox
-    from crewboard.workspaces import worktrees
-
-    with session.read() as tx:
-        readable = handoff.readable(session, tx, task)
-        cards = [task, *tasks.several(tx, [task.review_of] if task.review_of else links.parents(tx, task.id))]
-    workspace = folders.location(session.home, session.board, task)
-    readable += [(role.path / Path(path).expanduser()).resolve() for path in ("skills", *role.terminal_paths)]
-    readable += [file.parent.resolve() for file in skills.files(role.path)]  # a skill may be a link
-    repositories = {card.repository: card for card in cards if card.repository and os.path.isdir(card.repository)}
-    readable += map(worktrees.objects, repositories.values())
-    readable = [path for path in readable if not path.is_relative_to(workspace)]
-    if task.workspace_kind is WorkspaceKind.DIR:
-        readable.append(workspace / ".git")  # the user's own git would run what was written there
-    mask, keys = session.current.mask, (DATABASE_URL, role.api_key_env)
-    environment = {
-        name: value
-        for name, value in os.environ.items()
-        if name not in keys and (name in role.env or mask(value) == value)
-    }
-    with tempfile.TemporaryDirectory(prefix="kanban-", ignore_cleanup_errors=True) as temporary:
-        place, confined = Path(temporary).resolve(), not role.terminal_unconfined
-        yield Sandbox(workspace, place, environment, session.home.path, readable, role.terminal_network, confined)

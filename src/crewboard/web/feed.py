@@ -9,7 +9,7 @@ from crewboard.board import events
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.plain import plain
 from crewboard.domain.records import Json
-from crewboard.ops import crew
+from crewboard.ops import attendance
 from crewboard.ops.session import Session
 
 router = APIRouter()
@@ -59,4 +59,8 @@ def _news(session: Session, after: int | None) -> Json:
         latest = events.latest_id(tx)
         start = latest if after is None else max(0, min(after, latest))  # a restored board may be behind its client
         batch = events.since(tx, start)
-    return {"last": batch[-1].id if batch else start, "events": plain(batch), "health": plain(crew.health(session))}
+    return {
+        "last": batch[-1].id if batch else start,
+        "events": plain(batch),
+        "health": plain(attendance.health(session)),
+    }

@@ -8,7 +8,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 
 from crewboard.domain.plain import plain
-from crewboard.ops import crew, remote
+from crewboard.ops import attendance, remote
 from crewboard.ops.verbs import REQUIRED, Parameter, Verb
 from crewboard.web.sessions import Opened
 
@@ -71,13 +71,13 @@ for _verb in remote.offered().values():
 
 
 @router.get("/health")
-def health(session: Opened) -> crew.Health:
+def health(session: Opened) -> attendance.Health:
     """Say whether anything is there to start this board's cards."""
-    return crew.health(session)
+    return attendance.health(session)
 
 
 @router.post("/nudge")
-def nudge(session: Opened) -> crew.Health:
+def nudge(session: Opened) -> attendance.Health:
     """Have the dispatcher look at the board now."""
     session.catalog.ring(session.board)
-    return crew.health(session)
+    return attendance.health(session)

@@ -8,7 +8,7 @@ from crewboard.domain.errors import CrewboardError, StorageError
 from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import BlockKind, Outcome
 from crewboard.domain.text import one_line
-from crewboard.ops import workspaces
+from crewboard.ops import confinement
 from crewboard.ops.session import Session
 from crewboard.processes import sandbox
 from crewboard.profiles import profile
@@ -46,7 +46,7 @@ def _judge(session: Session, task: Task, run: Run, claimed: Verdict) -> Verdict:
     log = RunLog(session.home.log(session.board, task.id, run.id), session.settings.log_bytes, mask)
     log.line(f"[check] {command}")
     seconds = max((run.deadline_at or 0) - clock.now() - _MARGIN, _MARGIN / 2)
-    with workspaces.sandbox(session, task, role) as box:
+    with confinement.sandbox(session, task, role) as box:
         box = replace(box, environment={**box.environment, **task.verify_env})
         code, output = sandbox.run(box, command, seconds=seconds, limit=_OUTPUT_CHARS, mask=mask)
     ending = "was stopped at the run's time limit" if code is None else f"failed with exit code {code}"

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from crewboard.agent.job import Job
 from crewboard.agent.tools import tool
-from crewboard.ops import workspaces
+from crewboard.ops import confinement
 from crewboard.processes import sandbox
 
 
@@ -20,7 +20,7 @@ async def terminal(job: Job, command: str, timeout: Annotated[int, Field(ge=1, l
         timeout: Seconds until it is stopped.
     """
     if "terminal" not in job.state:
-        box = job.exits.enter_context(workspaces.sandbox(job.session, job.task, job.profile))
+        box = job.exits.enter_context(confinement.sandbox(job.session, job.task, job.profile))
         job.state["terminal"] = box, asyncio.Lock()
     box, turn = job.state["terminal"]
     async with turn:

@@ -1,0 +1,44 @@
+"""The verb that removes scratch folders."""
+
+from dataclasses import dataclass
+
+from crewboard.board import tallies, tasks
+from crewboard.domain import clock
+from crewboard.domain.records import Task
+from crewboard.domain.text import count
+from crewboard.ops import workspaces
+from crewboard.ops.session import Session
+from crewboard.ops.verbs import Access, verb
+
+
+@dataclass
+class Collected:
+    """The cards whose folders were removed."""
+
+    workspaces: list[str]
+
+    def __str__(self) -> str:
+        return f"Removed {count(len(self.workspaces), 'scratch folder')}."
+
+
+@verb(access=Access.HOST)
+def gc(session: Session, *, older_than: str | float = 0) -> Collected:
+    """Remove the scratch folders of archived cards that no unfinished card needs. Artifacts stay.
+
+    A worktree goes too if all its work is in the repository. Its branch stays.
+
+    Args:
+        older_than: Only those archived at least this long ago, such as 7d.
+    """
+    from crewboard.ops import shared_files
+
+    with session.read() as tx:
+        unneeded = tasks.several(tx, tallies.unneeded_scratch(tx, tx.now - clock.seconds(older_than)))
+
+    def collect(task: Task) -> bool:
+        with session.read() as tx:  # removing the earlier ones may have taken minutes
+            if tallies.wanted_again(tx, task.id):
+                return False
+        return shared_files.collect(session, task) | workspaces.collect(session, task)
+
+    return Collected([task.id for task in unneeded if collect(task)])

@@ -1,0 +1,42 @@
+"""What a run's commands may read, write and see."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from crewboard.board import links, tasks
+from crewboard.domain.records import Task
+from crewboard.domain.states import WorkspaceKind
+from crewboard.ops import handoff
+from crewboard.ops.session import DATABASE_URL, Session
+from crewboard.processes.sandbox import Sandbox
+from crewboard.profiles import skills
+from crewboard.profiles.profile import Profile
+from crewboard.workspaces import folders, worktrees
+
+
+@contextmanager
+def sandbox(session: Session, task: Task, role: Profile) -> Iterator[Sandbox]:
+    """Where this run's commands go. Call it in the run's process, whose environment is already cut down."""
+    with session.read() as tx:
+        readable = handoff.readable(session, tx, task)
+        cards = [task, *tasks.several(tx, [task.review_of] if task.review_of else links.parents(tx, task.id))]
+    workspace = folders.location(session.home, session.board, task)
+    readable += [(role.path / Path(path).expanduser()).resolve() for path in ("skills", *role.terminal_paths)]
+    readable += [file.parent.resolve() for file in skills.files(role.path)]  # a skill may be a link
+    repositories = {card.repository: card for card in cards if card.repository and os.path.isdir(card.repository)}
+    readable += map(worktrees.objects, repositories.values())
+    readable = [path for path in readable if not path.is_relative_to(workspace)]
+    if task.workspace_kind is WorkspaceKind.DIR:
+        readable.append(workspace / ".git")  # the user's own git would run what was written there
+    mask, keys = session.current.mask, (DATABASE_URL, role.api_key_env)
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if name not in keys and (name in role.env or mask(value) == value)
+    }
+    with tempfile.TemporaryDirectory(prefix="kanban-", ignore_cleanup_errors=True) as temporary:
+        place, confined = Path(temporary).resolve(), not role.terminal_unconfined
+        yield Sandbox(workspace, place, environment, session.home.path, readable, role.terminal_network, confined)
