@@ -25,12 +25,14 @@ from tests.support.model import ScriptedModel, call, error, say
 HERE = Path(__file__).parent
 SLOTS = 8
 PATIENCE = 600
+# Removed only at exit: for minutes after many folders are deleted, ext4 with no journal is slow to make new ones.
+HOMES = tempfile.TemporaryDirectory(prefix="crewboard-bench-")
 
 
 class Side(ExitStack):
     def __init__(self):
         super().__init__()
-        self.home = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="crewboard-bench-")))
+        self.home = Path(tempfile.mkdtemp(dir=HOMES.name))
         self.env = {"PATH": f"{Path(self.python).parent}:{os.defpath}", "HOME": str(self.home), "LANG": "C.UTF-8"}
         self.asked = {}  # card: when each of its runs first asked the model
         self.delay, self.answering = 0, threading.Event()
