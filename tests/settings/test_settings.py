@@ -68,3 +68,13 @@ def test_secret_is_masked_wherever_a_stream_splits_it():
     for cut in range(len(text)):
         shown, held = mask.split(text[:cut])
         assert shown + mask(held + text[cut:]) == "none is [secret]."
+
+
+def test_misspelt_variable_is_refused_wherever_it_is_set(kanban, home):
+    meant = "Did you mean KANBAN_DAILY_USD?"
+    assert meant in kanban.refused("list", env={"KANBAN_DAYLY_USD": "1"})
+    assert meant in kanban.refused("config", "set", "KANBAN_DAILY_US", "1")
+    (home / ".env").write_text("KANBAN_DAILY_USDS=1\n")
+    assert meant in kanban.refused("list")
+    kanban("config", "set", "KANBAN_DAILY_USDS", "")
+    kanban("list", env={"KANBAN_API_KEY": "mine", "KANBAN_SERVICE_HOST": "10.0.0.1"})

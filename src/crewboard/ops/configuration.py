@@ -8,7 +8,7 @@ from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, verb
 from crewboard.profiles import models
 from crewboard.settings import secrets
-from crewboard.settings.config import OVERRIDES, Settings
+from crewboard.settings.config import OVERRIDES, Settings, refuse_misspelt
 from crewboard.settings.files import checked, documented, edit_toml, known
 
 
@@ -48,8 +48,10 @@ def set_setting(session: Session, key: str, value: str) -> Setting:
     """
     session.home.make()
     if _is_variable(key):
-        if key in OVERRIDES and value.strip():
-            checked(Settings, OVERRIDES[key], value)  # a bad one in .env would stop every later command
+        if value.strip():  # a bad one in .env would stop every later command
+            refuse_misspelt(key)
+            if key in OVERRIDES:
+                checked(Settings, OVERRIDES[key], value)
         secrets.store(session.home, key, value.strip() or None)
     else:
         name, parsed = checked(Settings, key, value) if value else (known(Settings, key).name, None)

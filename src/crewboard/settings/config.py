@@ -67,10 +67,23 @@ class Settings:
 
 
 OVERRIDES = {f"KANBAN_{name.upper()}": name for name in documented(Settings)}
+_SETTABLE = {*map(str.upper, OVERRIDES.values()), "DATABASE_URL", "DASHBOARD_TOKEN"}
+_KNOWN = {*_SETTABLE, "HOME", "BOARD", "TASK", "RUN", "PROFILE", "WORKSPACE", "TENANT"}
+
+
+def refuse_misspelt(variable: str) -> None:
+    """A slip in a limit's name would leave the limit unset. A name that is not close to ours is another program's."""
+    if variable.startswith("KANBAN_") and (name := variable.removeprefix("KANBAN_")) not in _KNOWN:
+        from difflib import get_close_matches
+
+        if close := get_close_matches(name.upper(), _SETTABLE, n=1, cutoff=0.88):
+            raise Invalid(f"There is no variable {variable}. Did you mean KANBAN_{close[0]}? Rename or remove it.")
 
 
 def load(home: Home, environment: Mapping[str, str]) -> Settings:
     values = read_toml(home.config, Settings)
+    for variable in environment:
+        refuse_misspelt(variable)
     for variable, name in OVERRIDES.items():
         if text := environment.get(variable):
             try:
