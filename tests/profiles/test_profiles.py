@@ -72,3 +72,17 @@ def test_profile_is_offered_only_on_its_boards(board):
     assert board.profiles_list() == []
     with pytest.raises(NotFound, match="only on the board demo"):
         board.create("count", assignee="counter")
+
+
+def test_another_providers_key_never_goes_to_the_old_server(board):
+    for name, value in SERVER.items():
+        board.config_set(name, value)
+    role = board.profiles_create("plain")
+    board.profiles_create("own", model="local", base_url=OTHER)
+    with pytest.raises(Invalid, match='kanban config set base_url ""'):
+        board.config_set("model", "anthropic:claude")
+    with pytest.raises(Invalid, match='kanban profiles edit own --base-url ""'):
+        board.profiles_edit("own", model="anthropic:claude")
+    assert board.profiles_edit("own", model="anthropic:claude", base_url="").base_url is None
+    board.config_set("KANBAN_MODEL", "anthropic:claude")
+    assert choose(None, role, board.settings) == CLAUDE

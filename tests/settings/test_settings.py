@@ -78,3 +78,20 @@ def test_misspelt_variable_is_refused_wherever_it_is_set(kanban, home):
     assert meant in kanban.refused("list")
     kanban("config", "set", "KANBAN_DAILY_USDS", "")
     kanban("list", env={"KANBAN_API_KEY": "mine", "KANBAN_SERVICE_HOST": "10.0.0.1"})
+
+
+@pytest.mark.parametrize("setting", ["api_key_env sk-abc", "base_url localhost:8080", "KANBAN_SEARCH_ENGINE google"])
+def test_setting_that_cannot_work_is_refused(setting, board):
+    with pytest.raises(Invalid):
+        board.config_set(*setting.split())
+
+
+def test_key_that_only_a_profile_names_is_masked(board):
+    board.profiles_create("local", api_key_env="MY_LLM")
+    board.config_set("MY_LLM", "a-key-of-its-own")
+    assert board.create("Use a-key-of-its-own").title == "Use [secret]"
+
+
+@pytest.mark.parametrize(("password", "hidden"), [("Sup3rSecret", True), ("postgres", False)])
+def test_database_password_is_a_secret_unless_it_is_a_plain_word(password, hidden):
+    assert (password in secrets.secret_values({"DATABASE_URL": f"postgresql://crew:{password}@db/crew"})) == hidden

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from crewboard.domain.errors import NotFound
+from crewboard.domain.errors import Invalid, NotFound
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, verb
 from crewboard.profiles import models
 from crewboard.settings import secrets
-from crewboard.settings.config import OVERRIDES, Settings, refuse_misspelt
-from crewboard.settings.files import checked, documented, edit_toml, known
+from crewboard.settings.config import OVERRIDES, SEARCH_ENGINES, Settings, refuse_misspelt
+from crewboard.settings.files import checked, documented, edit_toml, known, read_toml
 
 
 @dataclass
@@ -21,6 +21,13 @@ class Setting:
 
 def _is_variable(key: str) -> bool:
     return key.isupper() and key.lower() not in documented(Settings)
+
+
+def _check(name: str, value: Any) -> None:
+    if name in ("base_url", "api_key_env"):
+        models.check_server(**{name: value})
+    if name == "search_engine" and value and value.lower() not in SEARCH_ENGINES:
+        raise Invalid(f'There is no search engine "{value}". There are: {", ".join(SEARCH_ENGINES)}.')
 
 
 @verb("config get", access=Access.HOST, reads=True)
@@ -51,12 +58,16 @@ def set_setting(session: Session, key: str, value: str) -> Setting:
         if value.strip():  # a bad one in .env would stop every later command
             refuse_misspelt(key)
             if key in OVERRIDES:
-                checked(Settings, OVERRIDES[key], value)
+                _check(*checked(Settings, OVERRIDES[key], value))
         secrets.store(session.home, key, value.strip() or None)
     else:
         name, parsed = checked(Settings, key, value) if value else (known(Settings, key).name, None)
-        if name == "model" and parsed and ":" in parsed and not session.settings.base_url:
-            models.parse(parsed)
+        _check(name, parsed)
+        if name == "model" and parsed:
+            saved = read_toml(session.home.config, Settings)
+            models.check_change(saved.get("model"), parsed, saved, 'kanban config set {name} ""')
+            if ":" in parsed and not session.settings.base_url:
+                models.parse(parsed)
         edit_toml(session.home.config, {name: parsed})
     session.catalog.ring(session.board)
     return Setting(key, None, "Removed.") if _is_variable(key) and not value.strip() else get_setting(session, key)

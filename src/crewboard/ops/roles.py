@@ -2,7 +2,6 @@
 
 import inspect
 import os
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -63,8 +62,7 @@ def _check(session: Session, name: str, options: Options) -> None:
         raise Invalid("A profile with an ACP agent has no model or command. Choose the model in the agent's settings.")
     if role.acp and role.api_key_env:
         raise Invalid("An ACP agent gets its keys by the profile's env. Use --env in place of --api-key-env.")
-    if role.api_key_env and not re.fullmatch(r"[A-Za-z_]\w*", role.api_key_env):
-        raise Invalid("api_key_env is the name of a variable, not the key. Store the key with `kanban config set`.")
+    models.check_server(role.base_url, role.api_key_env)
     if role.model or (role.base_url and session.settings.model):
         models.choose(None, role, session.settings)
 
@@ -100,7 +98,12 @@ def edit_profile(session: Session, name: str, options: Options, soul: str | None
     folder = profile.folder(session.home, name)
     if not options and soul is None:
         raise Invalid(f"Say what to change, or edit {SETTINGS_FILE} and {SOUL_FILE} in {folder}.")
-    _check(session, name, read_toml(folder / SETTINGS_FILE, Profile) | options)
+    saved = read_toml(folder / SETTINGS_FILE, Profile)
+    _check(session, name, saved | options)
+    if "model" in options and (new := options["model"] or session.settings.model):
+        kept = {key: value for key, value in saved.items() if key not in options}
+        how = f'kanban profiles edit {name} --{{flag}} ""'
+        models.check_change(saved.get("model") or session.settings.model, new, kept, how)
     edit_toml(folder / SETTINGS_FILE, options)
     if soul is not None:
         write_text(folder / SOUL_FILE, soul)

@@ -1,5 +1,6 @@
 """Which model a card runs on, and where its key is."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from crewboard.domain.errors import Invalid, suggestion
@@ -38,8 +39,7 @@ class ModelChoice(NamedTuple):
 
 def parse(model: str, base_url: str | None = None, key_env: str | None = None) -> ModelChoice:
     provider, name = _split(model)
-    if base_url and not base_url.lower().startswith(("http://", "https://")):
-        raise Invalid(f'"{base_url}" is not a base URL. Write it like http://localhost:8080/v1.')
+    check_server(base_url, key_env)
     if provider != COMPATIBLE:
         return ModelChoice(provider, name, base_url, key_env or KEY_VARIABLES[provider])
     if base_url:
@@ -49,6 +49,23 @@ def parse(model: str, base_url: str | None = None, key_env: str | None = None) -
         f'The model "{model}" names no known provider.{hint} '
         f"Write provider:name with one of {', '.join(KEY_VARIABLES)}, or give a base URL."
     )
+
+
+def check_server(base_url: str | None = None, api_key_env: str | None = None) -> None:
+    if base_url and not base_url.lower().startswith(("http://", "https://")):
+        raise Invalid(f'"{base_url}" is not a base URL. Write it like http://localhost:8080/v1.')
+    if api_key_env and not api_key_env.isidentifier():
+        raise Invalid("api_key_env is the name of a variable, not the key. Store the key with `kanban config set`.")
+
+
+def check_change(old: str | None, new: str, kept: Mapping[str, object], how: str) -> None:
+    """`kept` are the settings that stay beside the model. `how` removes the one that it is given."""
+    if old and _provider(new) not in (COMPATIBLE, _provider(old)):
+        for name in filter(kept.get, ("base_url", "api_key_env")):
+            raise Invalid(
+                f"{name} was set for {old}, and with {new} a key would go to the wrong server. "
+                f"Remove it first: {how.format(name=name, flag=name.replace('_', '-'))}"
+            )
 
 
 def choose(card_model: str | None, profile: Profile, settings: Settings) -> ModelChoice:
@@ -63,9 +80,8 @@ def choose(card_model: str | None, profile: Profile, settings: Settings) -> Mode
     provider = _provider(model)
     serving = [
         source
-        for source in (profile, settings)
-        if provider == _provider(source.model or settings.model or model)
-        or (provider == COMPATIBLE and source.base_url)
+        for source, served in ((profile, profile.model), (settings, settings.served_model))
+        if provider == _provider(served or settings.model or model) or (provider == COMPATIBLE and source.base_url)
     ]
     key_env = None
     for source in serving:

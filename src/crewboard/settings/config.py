@@ -9,6 +9,7 @@ from crewboard.settings.home import Home
 
 MB = 1024 * 1024
 SEARCH_KEYS = {"brave": "BRAVE_API_KEY", "tavily": "TAVILY_API_KEY"}
+SEARCH_ENGINES = ("ddgs", "searxng", *SEARCH_KEYS)
 
 
 @dataclass(eq=False, repr=False)
@@ -65,6 +66,8 @@ class Settings:
     scratch_bytes: int = setting(2048 * MB, "One scratch workspace, when it goes to that store.", least=1)
     gc_days: float = setting(14, "How long an archived card keeps its scratch workspace.", least=0)
 
+    served_model: str | None = None  # the one that base_url and api_key_env were set beside, if a variable replaces it
+
 
 OVERRIDES = {f"KANBAN_{name.upper()}": name for name in documented(Settings)}
 _SETTABLE = {*map(str.upper, OVERRIDES.values()), "DATABASE_URL", "DASHBOARD_TOKEN"}
@@ -82,6 +85,8 @@ def refuse_misspelt(variable: str) -> None:
 
 def load(home: Home, environment: Mapping[str, str]) -> Settings:
     values = read_toml(home.config, Settings)
+    if not (environment.get("KANBAN_BASE_URL") or environment.get("KANBAN_API_KEY_ENV")):
+        values["served_model"] = values.get("model")
     for variable in environment:
         refuse_misspelt(variable)
     for variable, name in OVERRIDES.items():

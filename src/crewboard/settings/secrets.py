@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 
 from crewboard.domain.errors import Invalid
 from crewboard.settings.files import CURLY, read_text, write_text
@@ -44,11 +45,29 @@ def store(home: Home, name: str, value: str | None) -> None:
 
 
 def secret_values(variables: Mapping[str, str]) -> list[str]:
-    return [
-        value
-        for name, value in variables.items()
-        if name.rpartition("_")[2].upper() in _SECRET_ENDINGS or name.upper().endswith("DATABASE_URL")
-    ]
+    found = []
+    for name, value in variables.items():
+        if (upper := name.upper()).rstrip("_0123456789").rpartition("_")[2] in _SECRET_ENDINGS:
+            found.append(value)
+        elif upper.endswith("DATABASE_URL"):  # a password such as "postgres" is also an ordinary word
+            found += [value, *(one for one in re.findall(r"://[^:/]*:(.*)@", value) if not one.isalpha())]
+    return found
+
+
+def profiles_keys(home: Home) -> list[str]:
+    """The variables that profiles name as keys. Every command masks them, and cannot afford to load a TOML parser."""
+    names = []
+    for folder in home.profiles.iterdir() if home.profiles.is_dir() else ():
+        with suppress(Invalid):  # its own cards say what is wrong with it
+            names += re.findall(r"(?im)^\s*api[_-]key[_-]env\s*=\W*(\w+)", read_text(folder / "profile.toml"))
+    return names
+
+
+def fingerprint(value: str) -> str:
+    """Tells one key from another without showing it. A fingerprint is its own fingerprint."""
+    from hashlib import sha256
+
+    return value if value.startswith(MASK) else MASK + sha256(value.encode(errors="replace")).hexdigest()[:8]
 
 
 class Masker:

@@ -47,7 +47,7 @@ class Watch:
         hidden = [*secrets.secret_values(os.environ), *secrets.secret_values(stored)]
         hidden += [value for name, value in self._private.items() if not name.startswith(_PLACES)]
         settings = config.load(self._home, variables)
-        hidden.append(variables.get(settings.api_key_env or "", ""))
+        hidden += [variables.get(name, "") for name in (settings.api_key_env or "", *secrets.profiles_keys(self._home))]
         return Snapshot(settings, variables, secrets.Masker(hidden))
 
 
