@@ -77,3 +77,8 @@ def test_run_that_got_past_an_outage_counts_towards_the_run_limit(agent, server,
     replies = iter([error(503, "down"), error(503, "down"), call("kanban_block", reason="?")])
     server.script = lambda request: next(replies)
     assert agent.run().task.attempts == 1
+
+
+def test_card_that_names_its_profiles_model_has_its_prices(agent):
+    agent.board.profiles_edit("writer", model="ollama:small", input_usd=1)
+    assert agent.run(STEP, card=agent.card(budget="0.5", model="ollama:small")).spend.requests == 5

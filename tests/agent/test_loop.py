@@ -1,11 +1,12 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from crewboard.profiles.models import ModelChoice
 from tests.agent.wire import anthropic_call, anthropic_reply, responses_call, responses_reply
-from tests.support.model import call, error, raw_call, say
+from tests.support.model import call, error, raw, raw_call, say
 
 DONE = call("kanban_complete", summary="finished")
 
@@ -67,6 +68,7 @@ def test_an_answer_given_beside_the_verdict_becomes_its_summary(agent):
         (call("kanban_complete", task_id="t_00000000"), "kanban_complete takes: summary, metadata, artifacts"),
         (call("kanban_create", title="x", tenant="other"), "tenant: Extra inputs are not permitted"),
         (call("kanban_complete", artifacts=["missing.pdf"]), "missing.pdf"),
+        (call("kanban_create", title="x"), "With no assignee"),
         (call("kanban_create", title="x", assignee="writter"), "Did you mean"),
         (call("kanban_block"), "reason"),
         (call("kanban_wait"), "nothing to wait for"),
@@ -132,3 +134,62 @@ def test_the_transcript_is_readable_and_holds_no_part_of_the_key(agent):
         "[scripted: 1,300 tokens in, 10 out]",
         '[call kanban_complete] {"summary":"finished"}',
     ]
+
+
+def test_reply_that_reached_its_length_limit_finishes_nothing(agent):
+    [refused] = agent.results(replace(say("Here it is.") + raw_call("kanban_complete", ""), finish="length"))
+    assert "Send less at once" in refused
+    assert agent.run(replace(say("The answer is"), finish="length")).task.status == "review"
+    assert "length limit" in agent.run(replace(say(""), finish="length")).runs[0].error
+
+
+def test_stream_that_breaks_off_is_an_outage(agent, server):
+    agent.choice = ModelChoice("anthropic", "claude-sonnet-4-5", server.url)
+
+    def script(request):
+        whole = anthropic_reply(request, anthropic_call("kanban_complete"))
+        return replace(whole, body=whole.body.partition(b"event: content_block_delta")[0])
+
+    server.script = script
+    [run] = agent.run().runs
+    assert (run.outcome, "broke off" in run.error) == ("rate_limited", True)
+
+
+def test_list_or_object_written_as_text_is_read(agent):
+    [run] = agent.run(call("kanban_complete", summary='["text"]', metadata='{"n": 1}', artifacts="[]")).runs
+    assert (run.summary, run.metadata) == ('["text"]', {"n": 1})
+
+
+def test_same_refused_call_over_and_over_fails_the_run_with_the_refusal(agent, server):
+    [run] = agent.run(call("kanban_complete", artifacts=["missing.pdf"])).runs
+    assert (run.outcome, len(server.requests)) == ("failed", 5) and "missing.pdf" in run.error
+
+
+def test_half_an_emoji_in_reasoning_or_arguments_is_mended(agent):
+    reply = replace(raw_call("kanban_complete", '{"summary": "ok \ud83d"}'), extra={"reasoning_content": "\ud83d"})
+    assert agent.run(reply).task.result == "ok \ufffd"
+
+
+@pytest.mark.parametrize("usage", [{}, {"prompt_tokens": 9, "completion_tokens": None}])
+def test_loose_reply_of_a_compatible_server_is_used_and_counted(usage, agent):
+    message = {
+        "role": "assistant",
+        "tool_calls": [{"function": {"name": "kanban_complete", "arguments": {"summary": "ok"}}}],
+    }
+    reply = {"id": "1", "object": "chat.completion", "model": "m", "choices": [{"index": 0, "message": message}]}
+    shown = agent.run(raw(json.dumps({**reply, "usage": usage}).encode()))
+    assert shown.task.result == "ok" and shown.spend.tokens
+
+
+def test_rate_limit_inside_http_200_is_no_failure(agent):
+    assert agent.run(raw(b'{"error": {"code": 429, "message": "slow down"}}')).runs[0].outcome == "rate_limited"
+
+
+def test_file_that_holds_a_key_is_not_rewritten_with_its_mask(agent, board):
+    board.config_set("OTHER_API_KEY_2", "sk-the-users-own")
+    (folder := board.home.workspaces("default") / (card := agent.card())).mkdir(parents=True)
+    (folder / "app.yaml").write_text("key: sk-the-users-own\n")
+    rewrite = call("write_file", path="app.yaml", content="key: [secret]\nmore: 1\n")
+    read, refused = agent.results(call("read_file", path="app.yaml") + rewrite, card=card)
+    assert read == "key: [secret]\n" and "Use edit_file" in refused
+    assert (folder / "app.yaml").read_text() == "key: sk-the-users-own\n"

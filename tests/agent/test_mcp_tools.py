@@ -83,3 +83,8 @@ def test_faulty_table_is_refused_with_the_profile(agent, home, shop):
     configure(home, shop)
     with pytest.raises(Invalid, match=r"\[mcp.shop\]"):
         agent.card()
+
+
+def test_null_reaches_a_tool_that_takes_it(agent, home):
+    configure(home, {"command": sys.executable, "args": SHOP})
+    assert agent.results(call("mcp_shop_order", due=None, count=None)) == ["None 1"]

@@ -166,3 +166,30 @@ def test_brief_that_an_edit_cut_short_is_told_again(agent, board, server):
     agent.run(call("kanban_complete"), card=card)
     news = server.requests[-1].messages[-1]["content"]
     assert "Delete the logs" in news and "database" not in news
+
+
+def test_answer_that_repeats_or_begins_an_earlier_one_is_still_told(agent, server):
+    card = agent.run(call("kanban_block", reason="How many?")).task.id
+    for answer in ("100", "10", "100", "100"):
+        agent.board.answer(card, answer)
+        agent.run(card=card)
+        assert server.requests[-1].messages[-1]["content"].endswith(f"from a person\n\nada (a person):\n{answer}")
+
+
+def test_refusal_that_a_fresh_start_would_meet_too_loses_no_step(agent, server):
+    made = call("kanban_create", title="part", assignee="writer")
+    card = agent.run(made, call("kanban_block", reason="Go on?")).task.id
+    agent.board.answer(card, "yes")
+    assert agent.run(error(400, "not a valid model ID"), card=card).runs[-1].outcome == "failed"
+    agent.run(call("kanban_wait"), card=card)
+    assert server.requests[-1].turns == 2
+    assert [one.status for one in agent.board.list(search="part")] == ["ready"]
+
+
+def test_remark_beside_a_call_is_not_taken_for_the_notes(agent, server):
+    agent.board.profiles_edit("writer", context_tokens=12_000)
+    card = reader(agent, 8, 12_000)
+    usual, remark = server.script, say("Next page.") + call("read_file", path="long.txt")
+    server.script = lambda request: remark if "about to be shortened" in str(request.messages[-1]) else usual(request)
+    agent.run(card=card)
+    assert '- read_file {"path":"long.txt"}' in server.requests[-1].text

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.model import ScriptedModel, call, together
+from tests.support.model import ScriptedModel, call, say, steps, together
 
 
 def asking_writer(request):
@@ -124,3 +124,16 @@ def test_review_is_decided_at_the_prompt(kanban, board):
     assert (len(board.runs(task.id)), [one.body for one in board.show(task.id).comments]) == (2, ["Shorter"])
     os.close(ours)
     os.close(theirs)
+
+
+def test_card_is_not_done_by_a_plan_that_made_no_subtask(kanban, board, model):
+    replies = call("kanban_complete", summary="planned"), say("1. Build"), say('{"status": "done", "summary": "ok"}')
+    model.script = steps(*replies)
+    card = board.create("Build the site", triage=True)
+    assert "waits for your review: 1. Build" in kanban.refused("decompose", card.id)
+    assert "Create them first" in model.requests[1].results[0]
+
+
+def test_workspace_is_named_when_no_file_was_handed_over(kanban, board, model):
+    model.script = steps(call("write_file", path="note.md", content="Hi") + call("kanban_complete", summary="made"))
+    assert f"Its workspace is {board.home.workspaces('default')}" in kanban.run("run", "Write a note").stderr

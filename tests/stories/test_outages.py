@@ -101,3 +101,21 @@ def test_run_with_work_in_hand_waits_out_a_short_pause(kanban, board, model):
 def test_run_ends_with_the_providers_words_when_the_key_is_wrong(kanban, model):
     model.script = lambda request: error(401, "Incorrect API key provided")
     assert "Incorrect API key provided" in kanban.refused("run", "Write a haiku")
+
+
+def test_key_that_is_corrected_in_the_environment_is_tried_at_once(kanban, board, model):
+    right = "Bearer the-right-key"
+    model.script = lambda r: complete_at_once(r) if r.headers["authorization"] == right else error(401, "Bad key")
+    board.config_set("api_key_env", "MY_KEY")
+    assert "Bad key" in kanban.refused("run", "Write a haiku", env={"MY_KEY": "the-wrong-key"})
+    assert "did Write" in kanban("run", "--resume", board.list()[0].id, env={"MY_KEY": "the-right-key"})
+
+
+def test_account_with_no_credit_holds_up_no_other(kanban, board, model):
+    model.script = lambda r: error(402, "Insufficient Balance") if r.title == "work" else complete_at_once(r)
+    board.profiles_create("worker")
+    board.profiles_create("funded")
+    kanban.gateway()
+    [poor] = cards(board, 1)
+    until(lambda: "Insufficient Balance" in board.why(poor).reason)
+    assert board.wait(board.create("paid for", assignee="funded").id, timeout=30)[0].result == "did paid for"

@@ -31,6 +31,11 @@ def caller(context: Context) -> str:
 
 
 @server.tool()
+def order(due: str | None = "soon", count: int = 1) -> str:
+    return f"{due} {count}"
+
+
+@server.tool()
 async def hang() -> str:
     await asyncio.Event().wait()
 

@@ -52,8 +52,9 @@ async def fit(conversation: Conversation, parameters: ModelRequestParameters, wi
 async def _notes(conversation: Conversation, parameters: ModelRequestParameters) -> str:
     """The model's, or failing that the earlier notes and a list of its calls."""
     try:
-        if notes := (await conversation.ask(parameters, conversation.asking(prompts.COMPACT, -2))).text:
-            return notes
+        reply = await conversation.ask(parameters, conversation.asking(prompts.COMPACT, -2))
+        if reply.text and not reply.tool_calls:  # beside a call, its text is only a remark
+            return reply.text
     except ProviderError as error:
         conversation.log("no notes", str(error))
     first, *rest = conversation.messages[:-2]

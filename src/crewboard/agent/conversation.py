@@ -12,6 +12,8 @@ from pydantic_ai.messages import (
     ModelRequestPart,
     ModelResponse,
     TextPart,
+    ThinkingPart,
+    ToolCallPart,
     ToolReturnPart,
     UserPromptPart,
 )
@@ -38,6 +40,7 @@ class Conversation:
         self.job, self.line, self.kept = job, line, kept
         self.instructions = "\n\n".join(filter(None, instructions))
         self.messages: list[ModelMessage] = []
+        self.refused: list[object] = []  # the latest steps in a row whose calls were all refused
         self._unsaved: list[ModelMessage] = []
         self._last_comment = 0
 
@@ -77,9 +80,11 @@ class Conversation:
         """With `aside`, those messages are sent instead, and the reply does not join the conversation."""
         route, response = await self._reply(parameters, aside)
         used = self.line.spend(route, _with_usage(response, aside or self.messages, parameters))
-        for part in response.parts:
-            if isinstance(part, TextPart):  # half an emoji would make every later request unsendable
+        for part in response.parts:  # half an emoji would make every later request unsendable
+            if isinstance(part, TextPart | ThinkingPart):
                 part.content = cleaned(part.content, mask=str)
+            elif isinstance(part, ToolCallPart):
+                part.args = cleaned(part.args, mask=str)
         if not aside:
             response.metadata = {"step": uuid4().hex}
             self.messages.append(response)

@@ -32,7 +32,7 @@ class Line:
     def __init__(self, job: Job) -> None:
         self._job = job
         settings, variables, _ = job.session.current
-        self._routes = routes.of(job.session.home, job.profile, job.model, settings, variables)
+        self._routes = routes.of(job.profile, job.model, settings, variables)
         self._connections: dict[Route, models.Connection] = {}
 
     async def connection(self, route: Route | None = None) -> models.Connection:
@@ -67,15 +67,16 @@ class Line:
                 raise
             self._job.log(f"[paused] {error}")
             wait = error.retry_after or (_CREDIT_PAUSE if error.fault is Fault.CREDIT else None)
-            progress.pause(self._job.session, route, str(error), rejected=error.fault is Fault.KEY, retry_after=wait)
+            subject = route.server if error.fault is Fault.OUTAGE else route.key
+            progress.pause(self._job.session, subject, str(error), rejected=error.fault is Fault.KEY, retry_after=wait)
             return None
         finally:
             resting.cancel()
 
     def spend(self, route: Route, response: ModelResponse) -> Spend:
         role, used = self._job.profile, Spend(1, response.usage.input_tokens, response.usage.output_tokens)
-        own_prices = (role.input_usd or role.output_usd) and route == self._routes[0] and not self._job.task.model
-        if own_prices:
+        own_model = self._job.task.model in (None, role.model or self._job.session.settings.model)
+        if (role.input_usd or role.output_usd) and own_model and route == self._routes[0]:
             used.cost_usd = (
                 used.input_tokens * (role.input_usd or 0) + used.output_tokens * (role.output_usd or 0)
             ) / 1e6

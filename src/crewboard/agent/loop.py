@@ -37,10 +37,11 @@ async def _converse(job: Job) -> Verdict | None:
     except ProviderError as error:
         if not resumed or error.fault not in (Fault.REQUEST, Fault.OVERFLOW):
             raise
+        await resumption.probe(conversation, tools)
         resumption.start_over(conversation, str(error))
         response = await steps.ask(conversation, tools)
     while response.tool_calls:
         if await steps.act(conversation, tools, response):
             return None
         response = await steps.ask(conversation, tools)
-    return await prose.conclude(conversation, (response.text or "").strip())
+    return await prose.conclude(conversation, response)

@@ -1,6 +1,7 @@
 """Talking to the model that a profile chose: its client, its prices and its errors."""
 
 import asyncio
+import re
 import ssl
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
@@ -27,7 +28,7 @@ from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 from pydantic_ai.providers.openrouter import OpenRouterProvider
 from pydantic_ai.settings import ModelSettings
 
-from crewboard.agent import shortcuts
+from crewboard.agent import prompts, repairs, shortcuts
 from crewboard.domain.errors import CrewboardError, Invalid
 from crewboard.domain.text import one_line
 from crewboard.profiles.models import COMPATIBLE, ModelChoice
@@ -44,6 +45,7 @@ ADDRESSES = {
 # A local model on a CPU can take many minutes over one reply, and sends nothing until it has finished.
 REPLY_SECONDS = 1800
 CHECK_SECONDS = 120
+_OVERFLOW = r"(?i)context[ _](size|length|window)"  # as local servers word it
 _OUTAGES = (errors.ModelRateLimitError, errors.ModelUnavailableError, errors.ModelServerError, ModelConnectionError)
 
 # Each request repeats the conversation, and these providers bill the repeat in full unless asked to cache it.
@@ -92,28 +94,31 @@ class ProviderError(CrewboardError):
                 return Fault.KEY
             case errors.ModelContextWindowExceededError():
                 return Fault.OVERFLOW
-            case _ if "exceed_context_size" in str(self.__cause__):  # llama.cpp's way of saying it
+            case cause if status == 413 or (status != 429 and re.search(_OVERFLOW, str(cause))):
                 return Fault.OVERFLOW
             case cause if isinstance(cause, _OUTAGES) or status in (408, 429) or status >= 500:
                 return Fault.OUTAGE
             case _:
-                return Fault.REQUEST if status in (400, 413, 422) else Fault.OTHER
+                return Fault.REQUEST if status in (400, 422) else Fault.OTHER
 
 
 class Connection:
     def __init__(self, choice: ModelChoice, api_key: str | None, http: httpx2.AsyncClient) -> None:
         self.choice = choice
-        self.address = _address(choice)
+        address = _address(choice)
+        self._where = re.sub(r"//[^/]*@", "//", address)
         key = _key(choice, api_key)
         self._mask = Masker([key])
         if choice.provider == "anthropic":
-            self.model = _anthropic(choice.name, self.address, key, http)
+            self.model = _anthropic(choice.name, address, key, http)
         else:
-            sdk = AsyncOpenAI(base_url=self.address, api_key=key, http_client=http, max_retries=0)
+            sdk = AsyncOpenAI(base_url=address, api_key=key, http_client=http, max_retries=0)
             if choice.provider == "openai":
                 shortcuts.send_as_it_is(sdk.responses, "input", "tools")
             else:
                 shortcuts.send_as_it_is(sdk.chat.completions, "messages", "tools")
+            if choice.provider == COMPATIBLE:
+                repairs.mend_replies(sdk.chat.completions)
             self.model = ON_OPENAI_SDK[choice.provider](choice.name, sdk)
         shortcuts.adapt_tools_once(self.model)
 
@@ -127,7 +132,9 @@ class Connection:
             async with model_request_stream(self.model, messages, model_request_parameters=parameters) as stream:
                 async for _ in stream:
                     pass
-            return stream.get()
+            if not ((response := stream.get()).finish_reason or "finish_reason" in (response.provider_details or {})):
+                raise ModelConnectionError(self.choice.name, "the reply broke off")
+            return response
         except (AgentRunError, TypeError, AttributeError) as error:  # the last two: JSON of an unexpected shape
             raise ProviderError(self._mask(self._explain(error))) from error
 
@@ -135,8 +142,8 @@ class Connection:
         if isinstance(error, ModelHTTPError):
             return f"{self.choice} answered HTTP {error.status_code}: {one_line(_message(error.body), 2000)}"
         if isinstance(error, ModelConnectionError):
-            return f"{self.choice} could not be reached at {self.address}: {_root_cause(error)}"
-        return f"{self.choice} at {self.address} gave no usable reply: {one_line(str(error), 2000)}"
+            return f"{self.choice} could not be reached at {self._where}: {_root_cause(error)}"
+        return f"{self.choice} at {self._where} gave no usable reply: {one_line(str(error), 2000)}"
 
 
 @asynccontextmanager
@@ -157,7 +164,7 @@ def check(choice: ModelChoice, api_key: str | None) -> str:
 
     async def greet() -> ModelResponse:
         async with connect(choice, api_key, seconds=CHECK_SECONDS) as connection:
-            greeting = ModelRequest.user_text_prompt("Reply with the one word: ready")
+            greeting = ModelRequest.user_text_prompt(prompts.PROBE)
             return await connection.ask([greeting], ModelRequestParameters())
 
     return one_line(asyncio.run(greet()).text or "")

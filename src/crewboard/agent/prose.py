@@ -3,6 +3,7 @@
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError
+from pydantic_ai.messages import ModelResponse
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 
@@ -13,7 +14,7 @@ from crewboard.agent.models import ProviderError
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import Outcome
 from crewboard.domain.text import clip
-from crewboard.ops import verdicts
+from crewboard.ops import planning, verdicts
 
 
 class Report(BaseModel, extra="forbid", str_strip_whitespace=True):
@@ -22,22 +23,27 @@ class Report(BaseModel, extra="forbid", str_strip_whitespace=True):
 
 
 _REPORT = OutputObjectDefinition(Report.model_json_schema(), name="verdict", strict=True)
+_CUT_SHORT = {"length": "it reached its length limit", "content_filter": "it refused or was filtered"}
 
 
-async def conclude(conversation: Conversation, prose: str) -> Verdict | None:
+async def conclude(conversation: Conversation, response: ModelResponse) -> Verdict | None:
     """Whatever becomes of the follow-up, the prose is kept on the card."""
-    job = conversation.job
+    job, prose = conversation.job, (response.text or "").strip()
     if job.task.chat and prose:  # in a chat, prose is the reply
         return Verdict(Outcome.COMPLETED, prose)
     if job.task.review_of:  # no wording of prose is taken for a decision
         return Verdict(Outcome.COMPLETED, prose)
-    report = await _follow_up(conversation)
+    cut_short = _CUT_SHORT.get(response.finish_reason or "")
+    with job.session.read() as tx:
+        unplanned = planning.lacks_subtasks(tx, job.task)
+    report = None if cut_short else await _follow_up(conversation)
     room = job.session.settings.text_bytes // 5  # a character takes up to four bytes
     summary = report and (report.summary or prose)
-    if not report or not summary or report.status == "unfinished":
+    if not report or not summary or report.status == "unfinished" or (unplanned and report.status == "done"):
         if answer := prose or summary:
             return Verdict(Outcome.REVIEW, answer)
-        return Verdict(Outcome.FAILED, error=f"{job.model} replied with neither text nor a tool call.")
+        why = f", because {cut_short}" if cut_short else ""
+        return Verdict(Outcome.FAILED, error=f"{job.model} replied with neither text nor a tool call{why}.")
     if report.status == "done":
         verdicts.complete(job.session, summary=clip(summary, room), result=clip(prose, room) or None)
     else:

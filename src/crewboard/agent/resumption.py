@@ -24,12 +24,16 @@ async def resume(conversation: Conversation, tools: Tools) -> bool:
         start_over(conversation, "Its saved messages cannot be read.")
         return True
     prompted = (part for message in conversation.messages for part in message.parts if isinstance(part, UserPromptPart))
-    # An edit may cut the brief short or put an older one back, and neither would look like news.
-    told = "" if past.edited else "\n".join(str(part.content) for part in prompted)
+    news = past.news("\n".join(str(part.content) for part in prompted))
     conversation.log("resumed", f"from {len(conversation.messages)} saved messages")
     await _answer_open_calls(conversation, tools, past.outcome)
-    conversation.tell("\n\n".join([prompts.RESUMED, *(part for part in past.context if part not in told)]))
+    conversation.tell("\n\n".join([prompts.RESUMED, *news]))
     return True
+
+
+async def probe(conversation: Conversation, tools: Tools) -> None:
+    """Raises if a request with no history is refused too. The saved messages are then not at fault, and are kept."""
+    await conversation.ask(steps.offering(tools), conversation.asking(prompts.PROBE, 0))
 
 
 def start_over(conversation: Conversation, reason: str) -> None:

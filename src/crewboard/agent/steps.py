@@ -9,17 +9,21 @@ from crewboard.agent import compaction
 from crewboard.agent.conversation import Conversation
 from crewboard.agent.models import Fault, ProviderError
 from crewboard.agent.tools import Tool
-from crewboard.domain.errors import Conflict, CrewboardError, NotFound, RunOver, suggestion
+from crewboard.domain.errors import Conflict, CrewboardError, NotFound, RunOver, TooLarge, suggestion
 from crewboard.domain.text import clip
 
 RESULT_CHARS = 30_000
 _OVERFLOWS = 3
+_REPEATS = 5
 Tools = Mapping[str, Tool]
 
 
+def offering(tools: Tools) -> ModelRequestParameters:
+    return ModelRequestParameters(function_tools=[tool.definition for tool in tools.values()])
+
+
 async def ask(conversation: Conversation, tools: Tools) -> ModelResponse:
-    parameters = ModelRequestParameters(function_tools=[tool.definition for tool in tools.values()])
-    state = conversation.job.state
+    parameters, state = offering(tools), conversation.job.state
     for _ in range(_OVERFLOWS):
         await compaction.fit(conversation, parameters, state.get("window") or await conversation.line.window())
         try:
@@ -42,7 +46,7 @@ def ends_run(call: ToolCallPart, tools: Tools) -> bool:
 
 async def act(conversation: Conversation, tools: Tools, response: ModelResponse) -> bool:
     """Run the reply's calls, and say whether one ended the run."""
-    failed = False
+    failed, made = False, []
     for position, call in enumerate(in_order(response, tools)):
         result = await carry_out(conversation, tools, response, position, held_back=failed and ends_run(call, tools))
         if ends_run(call, tools) and result.outcome == "success":
@@ -50,6 +54,10 @@ async def act(conversation: Conversation, tools: Tools, response: ModelResponse)
         failed |= result.outcome == "failed"
         conversation.log("result" if result.outcome == "success" else "refused", str(result.content))
         conversation.give(result)
+        made.append((call.tool_name, call.args, str(result.content)) if result.outcome == "failed" else None)
+    conversation.refused = [*conversation.refused[1 - _REPEATS :], made] if all(made) else []
+    if conversation.refused.count(made) == _REPEATS:
+        raise Conflict(f"The model sent the same refused call {_REPEATS} times. {call.tool_name}: {result.content}")
     return False
 
 
@@ -63,6 +71,8 @@ async def carry_out(
     try:
         if held_back:
             raise Conflict("Not run, because another call in the same reply failed. Deal with that first.")
+        if response.finish_reason == "length" and call is response.tool_calls[-1]:
+            raise TooLarge("Not run, because your reply reached its length limit in this call. Send less at once.")
         if not (tool := tools.get(call.tool_name)):
             hint = suggestion(call.tool_name, tools)
             raise NotFound(f'There is no tool "{call.tool_name}".{hint} There are: {", ".join(tools)}.')

@@ -1,7 +1,9 @@
 """A tool is a typed function with a docstring, whose first argument is the job."""
 
 import inspect
-from collections.abc import Awaitable, Callable, Collection
+import json
+from collections.abc import Awaitable, Callable, Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +11,7 @@ import pydantic_ai
 from pydantic import ValidationError
 from pydantic_ai.messages import ToolCallPart
 from pydantic_ai.tools import ToolDefinition
+from pydantic_core import from_json
 
 from crewboard.agent.job import Job
 from crewboard.domain.errors import Invalid
@@ -35,10 +38,19 @@ class Tool:
         except (ValueError, AssertionError) as error:
             raise Invalid(f"The arguments are not a JSON object ({error}). Call {call.tool_name} again.") from None
         try:
-            # Many models write null for an argument that they mean to leave out.
-            return self.validate({name: value for name, value in given.items() if value is not None})
+            return self.validate(dict(self._as_meant(given)))
         except ValidationError as error:
             raise wrong_arguments(call.tool_name, self.parameters, error.errors()) from None
+
+    def _as_meant(self, given: Json) -> Iterator[tuple[str, Any]]:
+        """Many models write null for an argument that they leave out, and a list or an object as JSON text."""
+        for name, value in given.items():
+            schema = self.definition.parameters_json_schema["properties"].get(name)
+            if isinstance(value, str) and isinstance(schema, dict) and schema.get("type") in ("array", "object"):
+                with suppress(ValueError):
+                    value = from_json(value.encode())
+            if value is not None or '"null"' in json.dumps(schema):
+                yield name, value
 
     async def run(self, job: Job, arguments: Json) -> str:
         result = self.function(job, **arguments)

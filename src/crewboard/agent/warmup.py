@@ -15,7 +15,7 @@ import httpx2
 from pydantic_ai.messages import ModelMessage, ModelRequest, ToolReturnPart
 from pydantic_ai.models import ModelRequestParameters
 
-from crewboard.agent import models, prompts, toolsets
+from crewboard.agent import models, prompts, steps, toolsets
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.profile import DEFAULT_TOOLSETS, TOOLSETS
 
@@ -35,8 +35,7 @@ def warm(*providers: str) -> None:
 
 @cache
 def _exercise(provider: str) -> None:
-    tools = toolsets.load(DEFAULT_TOOLSETS)
-    parameters = ModelRequestParameters(function_tools=[tool.definition for tool in tools.values()])
+    parameters = steps.offering(toolsets.load(DEFAULT_TOOLSETS))
     with warnings.catch_warnings(action="ignore"):
         asyncio.run(_converse(ModelChoice(provider, "warm/up", "http://warm.invalid"), parameters))
 

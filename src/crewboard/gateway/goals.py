@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from crewboard.board import events, outages, runs, spending, state, trees
 from crewboard.domain import clock
@@ -60,10 +61,14 @@ def deliver(session: Session, root_id: str) -> Delivery:
         root_id = session.card(tx, root_id).id
     (root,) = follow(session, [root_id])
     with session.read() as tx:
-        found = [file for card in trees.deliverers(tx, root) for file in files.listing(session, tx, card.id)]
+        last = trees.deliverers(tx, root)
+        found = [file for card in last for file in files.listing(session, tx, card.id)]
         spend = spending.of_tree(tx, root.id)
     files.fetched(session, found)
     seconds = (root.completed_at or clock.now()) - (root.started_at or root.created_at)
+    for card in last if not found else ():
+        if card.workspace_path and any(Path(card.workspace_path).glob("*")):
+            tell(f"{card.id} handed over no file. Its workspace is {card.workspace_path}")
     tell(f"Done in {clock.span(seconds)}: {spend}.\n")
     return Delivery(root.id, root.result, [file for file in found if file.kind == "artifact"], spend, seconds)
 

@@ -36,7 +36,7 @@ class Roles:
 
     def routes(self, board: str, name: str, card_model: str | None) -> list[Route]:
         model = self.model(board, name, card_model)
-        return routes.of(self._home, self.profile(board, name), model, self._settings, self._variables) if model else []
+        return routes.of(self.profile(board, name), model, self._settings, self._variables) if model else []
 
     def crew(self, slots: int | None) -> Crew:
         subjects = cache(lambda *card: [route.subjects for route in self.routes(*card)])
@@ -57,12 +57,14 @@ def count_in(crew: Crew, tx: Tx) -> None:
 
 
 def outline(variables: Iterable[tuple[str, str]]) -> dict[str, str]:
-    """What a dispatcher makes known of its environment: the settings in it, and only the names of the rest."""
-    return {name: value if name in config.OVERRIDES else "set" for name, value in variables if value}
+    """What a dispatcher makes known of its environment: the settings in it, and fingerprints of the rest."""
+    return {
+        name: value if name in config.OVERRIDES else secrets.fingerprint(value) for name, value in variables if value
+    }
 
 
 def as_dispatcher(session: Session) -> tuple[Settings, Mapping[str, str]]:
-    """The running dispatcher's settings and variables, or else this process's. Its own keys read as "set"."""
+    """The running dispatcher's settings and variables, or else this process's. Its own keys are fingerprints."""
     dispatcher = dispatcher_of(session.home, session.board) or {}
     if "variables" not in dispatcher:
         return session.settings, session.current.variables

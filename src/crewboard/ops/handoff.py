@@ -13,6 +13,7 @@ from crewboard.domain.text import clip, one_line
 from crewboard.ops.session import Session
 from crewboard.workspaces import folders
 
+LATEST_WORD = "The latest word from a person"
 _MOST_CARDS = 500
 _MOST_COMMENTS = 30
 _MOST_ATTEMPTS = 5
@@ -76,7 +77,7 @@ def parts(session: Session, tx: Tx, task: Task) -> list[str]:
             [_comment(comment) for comment in earlier],
             comments.count(tx, task.id) - len(earlier) - len(by_people[:1]),
         ),
-        Section("The latest word from a person", [_comment(comment) for comment in by_people[:1]]),
+        Section(LATEST_WORD, [_comment(comment) for comment in by_people[:1]]),
     ]
     sections = [section for section in sections if section.entries]
     budget = tx.settings.context_chars - sum(map(len, lines)) - 130 * len(sections)

@@ -13,7 +13,7 @@ from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, verb
 from crewboard.profiles.starters import ORCHESTRATOR, SPECIFIER
 
-_SPECIFIES, _SPECIFYING = "specifies", "specifying"
+_SPECIFIES, _SPECIFYING, _DECOMPOSING = "specifies", "specifying", "decomposing"
 
 
 @dataclass
@@ -146,11 +146,18 @@ def decompose(session: Session, task_id: str) -> Planned:
         comments.add(tx, task.id, by, f"Break this card into subtasks.{meant}", None)
         tasks.update(tx, task, assignee=ORCHESTRATOR, failures=0, attempts=0)
         events.record(tx, task.id, "assigned", assignee=ORCHESTRATOR, by=by)
+        events.record(tx, task.id, _DECOMPOSING, by=by)
         if task.status is Status.TRIAGE:
             flow.move(tx, task, Move.ACCEPT, {"by": by})
         flow.reconsider(tx, task)
         flow.reconsider_owner(tx, task)
     return Planned([task], notes)
+
+
+def lacks_subtasks(tx: Tx, task: Task) -> bool:
+    """Whether a person asked for it to be decomposed and it has not been. To finish it would pass it off as done."""
+    asked = task.assignee == ORCHESTRATOR and events.happened(tx, task.id, _DECOMPOSING, 0)
+    return asked and not trees.subtask_ids(tx, task.id, reviews=False)
 
 
 def _undivided(tx: Tx, task: Task) -> Task:

@@ -56,8 +56,8 @@ def turn(session: Session, routes: Sequence[Route]) -> Route | Verdict | float:
     return route
 
 
-def pause(session: Session, route: Route, message: str, *, rejected: bool, retry_after: float | None) -> None:
-    subject, message = route.key if rejected else route.server, cleaned(message, session.current.mask)
+def pause(session: Session, subject: str, message: str, *, rejected: bool, retry_after: float | None) -> None:
+    message = cleaned(message, session.current.mask)
     with session.write() as tx:
         outages.fail(tx, _run(session, tx), subject, message, rejected=rejected, retry_after=retry_after)
 
@@ -115,6 +115,12 @@ class Past(NamedTuple):
     outcome: Outcome | None  # of the run that saved the last of them
     context: list[str]  # the hand-off as it is now, section by section
     edited: bool  # whether the card has been edited since that run began
+    answered: bool  # whether a person has commented since then
+
+    def news(self, told: str) -> list[str]:
+        """An edit may put an older brief back, and an answer may repeat an earlier one. Both are news all the same."""
+        fresh = "" if self.edited else f"## {handoff.LATEST_WORD}\n" if self.answered else ()
+        return [part for part in self.context if part.startswith(fresh) or f"{part}\n" not in f"{told}\n"]
 
 
 def past(session: Session) -> Past | None:
@@ -124,7 +130,8 @@ def past(session: Session) -> Past | None:
             return None
         context = handoff.parts(session, tx, tasks.get(tx, task_id))
         edited = events.happened(tx, task_id, "edited", writer.started_at)
-        return Past(transcripts.of(tx, task_id), writer.outcome, context, edited)
+        answered = bool(comments.by_people_since(tx, task_id, writer.started_at, 0))
+        return Past(transcripts.of(tx, task_id), writer.outcome, context, edited, answered)
 
 
 def start_over(session: Session) -> str:

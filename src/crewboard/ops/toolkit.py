@@ -43,6 +43,12 @@ class Offer(NamedTuple):
         """Use it in a run. A `task_id` that is not shown is the run's own card."""
         if "task_id" not in self.shown and any(one.name == "task_id" for one in self.verb.parameters):
             arguments = {**arguments, "task_id": own.id}
+        if self.verb.name == "create" and not (arguments.get("assignee") or arguments.get("triage")):
+            raise Invalid("With no assignee, nobody would do it. Name one of the roles, or set triage to file an idea.")
+        if self.verb.name == "complete" and own.assignee == ORCHESTRATOR:
+            with session.read() as tx:
+                if planning.lacks_subtasks(tx, own):
+                    raise Invalid("You were asked to break this card into subtasks. Create them first, or block.")
         return reply(self.verb.function(session, **arguments))
 
 

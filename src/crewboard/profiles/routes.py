@@ -10,7 +10,6 @@ from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.profile import Profile
 from crewboard.settings import secrets
 from crewboard.settings.config import Settings
-from crewboard.settings.home import Home
 
 
 class Route(NamedTuple):
@@ -23,15 +22,14 @@ class Route(NamedTuple):
         return self.server, self.key
 
 
-def of(home: Home, role: Profile, model: ModelChoice, settings: Settings, variables: Mapping[str, str]) -> list[Route]:
+def of(role: Profile, model: ModelChoice, settings: Settings, variables: Mapping[str, str]) -> list[Route]:
     from hashlib import sha256
 
     def route(choice: ModelChoice, scope: str = "") -> Route:
-        key = repr((role.name, choice, stored.get(choice.key_env or "")))
+        key = repr((role.name, choice, secrets.fingerprint(variables.get(choice.key_env or "", ""))))
         names = (repr((choice.provider, choice.base_url, scope, _machine(choice))), key)
         return Route(choice, *(sha256(name.encode(errors="replace")).hexdigest()[:12] for name in names))
 
-    stored = secrets.stored(home)
     found = [route(model)]
     spare = role.fallback_model and models.choose(role.fallback_model, role, settings)
     if spare and spare != model and (not spare.key_env or variables.get(spare.key_env)):

@@ -20,6 +20,6 @@ def rehearse() -> None:
                 handoff.text(worker, tx, task)
             toolkit.roster(worker, role)
             model = models.choose(None, role, worker.settings)
-            progress.turn(worker, routes.of(worker.home, role, model, worker.settings, {}))
+            progress.turn(worker, routes.of(role, model, worker.settings, {}))
             progress.record_request(worker, str(model), Spend(1), messages=role.loaded_toolsets)
             verdicts.complete(worker, summary="done")

@@ -15,6 +15,7 @@ from crewboard.agent.job import Job
 from crewboard.agent.tools import tool
 from crewboard.domain.errors import Invalid, NotFound, TooLarge
 from crewboard.domain.text import count, one_line
+from crewboard.settings.secrets import MASK
 
 PAGE_CHARS = 20_000
 EDIT_BYTES = 20 * 1024 * 1024
@@ -49,8 +50,12 @@ def read_file(job: Job, path: str, line: Position = 1, column: Position = 1) -> 
 
 def write_file(job: Job, path: str, content: str) -> str:
     """Create or replace a file in your workspace. Folders are made as needed."""
-    data = content.encode()
-    paths.replace(paths.writable(job, path), data)
+    data, target = content.encode(), paths.writable(job, path)
+    if MASK in content and target.is_file():
+        with _open(target, errors="replace") as file:
+            if job.session.current.mask(text := file.read(EDIT_BYTES)) != text:
+                raise Invalid(f"{path} holds a key that you see as {MASK}, and this would erase it. Use edit_file.")
+    paths.replace(target, data)
     return f"Wrote {count(len(data), 'byte')} to {path}."
 
 
