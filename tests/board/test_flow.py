@@ -226,3 +226,23 @@ def test_run_that_is_over_can_write_nothing(board, start):
     end(old)
     assert board.show(task.id) == before
     assert current.complete(summary="in time")[0].result == "in time"
+
+
+def test_folder_in_use_cannot_be_claimed_by_hand(board, tmp_path):
+    first, second = (card(board, workspace=f"dir:{tmp_path / folder}") for folder in ("site", "site/css"))
+    board.claim(first.id)
+    with pytest.raises(Conflict, match=f"{first.id} is writing in"):
+        board.claim(second.id)
+
+
+def test_parents_may_come_from_a_generator(board):
+    assert board.create("child", body=None, parents=(one.id for one in [card(board)])).status == "todo"
+
+
+def test_rejected_work_is_not_handed_on(board, start):
+    child = card(board, "child", task := card(board, reviewer="human"))
+    start(task).complete(summary="rejected words", metadata={"draft": 1})
+    board.request_changes(task.id, "No.")
+    board.complete(task.id, result="by hand")
+    board.approve(task.id)
+    assert "by hand" in (context := board.context(child.id)) and not ("words" in context or "draft" in context)

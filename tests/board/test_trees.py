@@ -185,3 +185,29 @@ def test_board_pauses_at_its_daily_limit_until_resumed(board, start, advance):
         board.claim(task.id)
     board.resume()
     assert progress.limit_reached(start(task)) is None
+
+
+def two_steps(board):
+    made = board.workflow("steps: {a: {assignee: writer}, b: {assignee: writer, needs: [a]}}")
+    return [board.show(one).task for one in (made.id, *made.steps["a"], *made.steps["b"])]
+
+
+def test_retry_of_a_workflows_root_reopens_its_cancelled_steps_or_else_all(board):
+    root, a, b = two_steps(board)
+    board.complete(a.id)
+    board.cancel(root.id)
+    board.retry(root.id)
+    assert statuses(board, root, a, b) == "todo done ready"
+    board.complete(b.id)
+    assert statuses(board, root) == "done"
+    board.retry(root.id, fresh=True)
+    assert statuses(board, root, a, b) == "todo ready todo"
+
+
+def test_question_about_a_cancelled_step_names_what_needs_it_and_ends_with_its_retry(board):
+    root, a, b = two_steps(board)
+    board.cancel(a.id)
+    assert f"{b.id} needs it" in board.why(root.id).reason
+    board.retry(a.id)
+    board.complete([a.id, b.id])
+    assert statuses(board, root) == "done"

@@ -93,3 +93,14 @@ def test_a_gateway_takes_over_from_a_lent_dispatcher(board, kanban):
     release(board, card)
     until(lambda: outcomes(board, child) == ["completed"])
     assert outcomes(board, card) == ["completed"]
+
+
+def test_a_draining_gateway_is_not_ready_and_is_the_reason_that_cards_wait(board, kanban):
+    kanban.gateway()
+    working(board, last := board.create("last", assignee="held"))
+    drain = kanban.start("gateway", "drain")
+    until(board.home.drained.exists)
+    assert "is draining" in kanban.refused("gateway", "status")
+    assert "is draining" in board.why(board.create("later", assignee="quick").id).reason
+    release(board, last)
+    assert drain.wait(30) == 0

@@ -137,3 +137,11 @@ def test_card_is_not_done_by_a_plan_that_made_no_subtask(kanban, board, model):
 def test_workspace_is_named_when_no_file_was_handed_over(kanban, board, model):
     model.script = steps(call("write_file", path="note.md", content="Hi") + call("kanban_complete", summary="made"))
     assert f"Its workspace is {board.home.workspaces('default')}" in kanban.run("run", "Write a note").stderr
+
+
+def test_goal_that_nothing_can_move_on_is_not_waited_for(kanban, board):
+    board.profiles_create("quick", command="true")
+    made = board.workflow("steps: {a: {assignee: quick}, b: {assignee: quick, needs: [a]}}")
+    board.cancel(made.steps["a"])
+    board.unblock(made.id)
+    assert f"`kanban retry {made.steps['a'][0]}`" in kanban.refused("run", "--resume", made.id)

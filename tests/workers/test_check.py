@@ -96,3 +96,24 @@ def test_no_way_of_saying_done_gets_round_the_check(board, kanban, tmp_path):
     assert reaches(board, passing, "done").result == "sure"
     assert "[check passed]" in "".join(board.log(passing.id))
     assert now(board, child).status == "todo"
+
+
+def test_failed_check_shows_its_values_and_its_runs_artifacts_are_not_delivered(board, kanban):
+    board.profiles_create("twice", command="touch v$KANBAN_RUN; kanban complete --artifact v$KANBAN_RUN")
+    text = "{params: {file: v2}, steps: {a: {assignee: twice, verify: 'test -e {{ file }}'}}}"
+    [step] = board.workflow(text).steps["a"]
+    assert "=v2; test -e" in board.context(step)
+    kanban("dispatch")
+    assert "=v2; test -e" in board.runs(step)[0].error
+    assert [file.name for file in board.attachments(step)] == ["v2"]
+
+
+def test_quorum_cancels_a_parent_whose_check_is_still_running(board, kanban):
+    board.profiles_create("hasty", command="kanban complete")
+    poor = board.create("poor", assignee="hasty", verify="touch checking; sleep 600")
+    good = board.create("good")
+    board.create("join", parents=[poor.id, good.id], quorum=1, cancel_rest=True)
+    kanban.gateway()
+    until((workspace(board, poor) / "checking").exists)
+    board.complete(good.id)
+    assert reaches(board, poor, "archived").ending == "cancelled"

@@ -120,6 +120,7 @@ def end(tx: Tx, run: Run, task: Task, otherwise: Verdict) -> None:
             reason = verdict.error or reason
             events.record(tx, task.id, outcome, run.id, error=reason, by=verdict.by)
             if outcome in FAILURES:
+                files.drop_artifacts(tx, run)
                 _fail(tx, task, reason, backs_off=outcome is not Outcome.CHECK_FAILED)
             else:
                 allowances.pause_if_day_spent(tx, task)  # a lowered limit is reached with no request

@@ -110,7 +110,8 @@ def _cancel_rest(tx: Tx, task: Task) -> None:
     for parent_id in links.superfluous(tx, task.id):
         parent = tasks.get(tx, parent_id)
         run = runs.current(tx, parent)
-        if not parent.ending and not (run and run.verdict and run.verdict.outcome is Outcome.COMPLETED):
+        finishing = run and run.verdict and run.verdict.outcome is Outcome.COMPLETED
+        if not parent.ending and not (finishing and not (parent.verify or parent.reviewer)):
             cancel(tx, parent, f"{task.id} has its quorum.", _QUORUM)
 
 
@@ -269,6 +270,9 @@ def abandon(tx: Tx, task: Task, reason: str | None, by: str | None) -> None:
 
 def _ask_about(tx: Tx, owner: Task, cancelled: Task) -> None:
     question = f'Its subtask {cancelled.id} ("{cancelled.title}") was cancelled. Unblock to finish without it.'
+    if needing := [one.id for one in tasks.several(tx, links.children(tx, cancelled.id)) if not one.ending]:
+        question += f" {needing[0]} needs it, so first cancel that with --tree, or unlink it."
+    question += f" Or run it again: kanban retry {cancelled.id}"
     block(tx, owner, BlockKind.QUESTION, question)
 
 
@@ -276,8 +280,28 @@ def retry(tx: Tx, task: Task, by: str) -> None:
     if task.review_of and task.ending:
         raise Conflict(f"That review is over. `kanban why {task.review_of}` says what the card waits for now.")
     _grant_afresh(tx, task)
-    changes = {"ending": None, "completed_at": None, "awaiting": None, "start_at": None, "result": None}
+    steps, was_cancelled = _steps_to_reopen(tx, task), task.ending is Ending.CANCELLED
+    awaiting = None if steps is None else Awaiting.COMPLETE
+    changes = {"ending": None, "completed_at": None, "awaiting": awaiting, "start_at": None, "result": None}
     move(tx, task, Move.RETRY, {"by": by}, review_rounds=0, failures=0, attempts=0, **changes)
     for child in links.mark(tx, task.id, met=False):
         reconsider(tx, child)
+    for step_id in steps or ():
+        retry(tx, tasks.get(tx, step_id), by)
     reconsider(tx, task)
+    if was_cancelled and task.part_of:
+        _withdraw_question(tx, tasks.get(tx, task.part_of), by)
+
+
+def _steps_to_reopen(tx: Tx, task: Task) -> list[str] | None:
+    """None unless it only gathers steps, as a workflow's root does. One that had finished does them all again."""
+    if task.assignee or not (steps := trees.steps(tx, task.id)):
+        return None
+    finished = task.ending is Ending.SUCCEEDED or task.status is Status.REVIEW
+    return [step.id for step in steps if step.ending is Ending.CANCELLED or (finished and step.ending)]
+
+
+def _withdraw_question(tx: Tx, owner: Task, by: str) -> None:
+    asking = owner.block_kind is BlockKind.QUESTION and owner.awaiting is Awaiting.COMPLETE
+    if asking and not any(step.ending is Ending.CANCELLED for step in trees.steps(tx, owner.id)):
+        unblock(tx, owner, by)

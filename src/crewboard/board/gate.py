@@ -40,7 +40,7 @@ class Wait(NamedTuple):
 class Crew:
     """Who can take cards, across a home's boards."""
 
-    slots: int | None  # None when no dispatcher runs
+    slots: int | None  # None when no dispatcher runs, and 0 while it drains
     cap: Callable[[str, str], int | None]  # of a board and profile; raises if the profile cannot work there
     check_model: Callable[[str, str, str | None], object]  # the same, with a card's model; raises if unusable
     routes: Callable[[str, str, str | None], Sequence[outages.Subjects]]  # the same; the ways to reach that model
@@ -153,14 +153,22 @@ def crew_wait(tx: Tx, task: Task, crew: Crew) -> Wait | None:
         return Wait(str(outage))
     if crew.slots is None:
         return Wait("no gateway is running; `kanban gateway start`", Scope.BOARD)
+    if crew.slots == 0:
+        return Wait("the gateway is draining; once it has stopped, `kanban gateway start`", Scope.BOARD)
     if cap is not None and crew.by_profile[task.assignee] >= cap:
         return Wait(f"{task.assignee} is at its limit of {cap} at once", Scope.PROFILE)
+    if wait := folder_wait(task, crew):
+        return wait
+    replying = task.chat and not task.result and not trees.subtasks(tx, task.id)
+    if crew.working >= crew.slots + (_REPLY_SLOTS if replying else 0):
+        return Wait(f"every worker slot is taken ({crew.slots})", Scope.CARD if task.chat else Scope.BOARD)
+    return None
+
+
+def folder_wait(task: Task, crew: Crew) -> Wait | None:
     if task.workspace_kind is WorkspaceKind.DIR and task.workspace_path:
         wanted = PurePath(task.workspace_path)
         for folder, writer in crew.folders.items():
             if wanted.is_relative_to(folder) or PurePath(folder).is_relative_to(wanted):
                 return Wait(f"{writer} is writing in {folder}", Scope.FOLDER)
-    replying = task.chat and not task.result and not trees.subtasks(tx, task.id)
-    if crew.working >= crew.slots + (_REPLY_SLOTS if replying else 0):
-        return Wait(f"every worker slot is taken ({crew.slots})", Scope.CARD if task.chat else Scope.BOARD)
     return None

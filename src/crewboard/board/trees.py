@@ -18,6 +18,11 @@ def subtask_ids(tx: Tx, task_id: str, *, reviews: bool = True) -> list[str]:
     return tx.column(f"SELECT id FROM tasks WHERE part_of = ? {kinds} ORDER BY seq", task_id)
 
 
+def steps(tx: Tx, task_id: str) -> list[Task]:
+    """The subtasks that it waits for, or did."""
+    return TASKS.select(tx, f"WHERE part_of = ? AND {_COUNTS} ORDER BY seq", task_id)
+
+
 def unfinished(tx: Tx, task_id: str, limit: int) -> list[str]:
     return tx.column(f"SELECT id FROM tasks WHERE part_of = ? AND ending IS NULL AND {_COUNTS} LIMIT ?", task_id, limit)
 

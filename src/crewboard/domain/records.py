@@ -66,6 +66,15 @@ class Task(Record):
     def tree(self) -> str:
         return self.root_id or self.id
 
+    @property
+    def check(self) -> str | None:
+        """`verify` as it could be typed into a shell, with its variables."""
+        if not (self.verify and self.verify_env):
+            return self.verify
+        from shlex import quote
+
+        return "".join(f"{name}={quote(value)}; " for name, value in self.verify_env.items()) + self.verify
+
 
 @dataclass(slots=True, eq=False, repr=False)
 class Verdict(Record):

@@ -46,6 +46,8 @@ def gateway_status(session: Session) -> GatewayState:
         raise Conflict("No gateway is running. `kanban gateway start` starts one.")
     if not notice.get("ready"):
         raise Conflict(f"The gateway (pid {notice.get('pid')}) is starting or stopping. Ask again in a moment.")
+    if session.home.drained.exists():
+        raise Conflict(f"The gateway (pid {notice['pid']}) is draining. It stops when its workers have finished.")
     slots, chat = notice["max_workers"] or session.settings.max_workers, Seat(session.home, CHAT).holder() or {}
     return GatewayState(True, notice["pid"], notice["started_at"], slots, chat.get("platforms", {}))
 
@@ -80,7 +82,8 @@ def drain_gateway(session: Session) -> GatewayState:
     """Have the gateway take no more cards, finish those that it has, and stop. Ctrl-C ends only the waiting."""
     from crewboard.gateway import service
 
-    service.stop(session.home, gateway_status(session).pid or 0, drain=True)
+    draining = session.home.drained.exists() and (Seat(session.home, GATEWAY).holder() or {}).get("pid")
+    service.stop(session.home, draining or gateway_status(session).pid or 0, drain=True)
     return GatewayState(False)
 
 

@@ -7,7 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from crewboard.board import events, outages, runs, spending, state, trees
+from crewboard.board import events, gate, links, outages, runs, spending, state, trees
+from crewboard.board.connection import Tx
 from crewboard.domain import clock
 from crewboard.domain.errors import Conflict
 from crewboard.domain.records import File, Task
@@ -144,8 +145,11 @@ def _attend(session: Session, rows: Sequence[Row], view: watching.View) -> None:
     again = _again(session, next(row.task.id for row in rows if not row.level and not row.task.ending))
     with session.read() as tx:
         paused, keys = state.paused(tx), {str(one) for one in outages.current(tx).values() if one.rejected}
+        stranded = None if stuck else _stranded(tx, cards)
     if paused and not any(task.status is Status.RUNNING for task in cards):
         raise Conflict(f"The board is paused ({paused}). To go on: {_kanban(session)} resume && {again}")
+    if stranded:
+        raise Conflict(f"{stranded}\nThen, to wait for the result: {again}")
     refused = next((task for task in cards if task.waiting in keys), None)
     if refused and not any(task.status is Status.RUNNING for task in cards):
         raise Conflict(f"{refused.id} cannot run: {refused.waiting}\nTo go on: kanban setup && {again}")
@@ -157,6 +161,18 @@ def _attend(session: Session, rows: Sequence[Row], view: watching.View) -> None:
         return
     asked = [f"{_question(session, task)}\nTo answer: {_how_to_answer(session, task)}" for task in stuck]
     raise Conflict("\n".join([*asked, f"Then, to wait for the result: {again}"]))
+
+
+def _stranded(tx: Tx, cards: Sequence[Task]) -> str | None:
+    """Why nothing will run, if the cards that are left are behind parents that are cancelled or in triage."""
+    if any(task.start_at or (task.assignee and task.status in (Status.RUNNING, Status.READY)) for task in cards):
+        return None
+    for task in cards:
+        unmet = links.unmet_parents(tx, task.id) if task.status is Status.TODO else []
+        inert = unmet and all(ending or status == Status.TRIAGE for _, status, ending in unmet)
+        if inert and not links.satisfied(tx, task) and (wait := gate.hold(tx, task, thorough=True)):
+            return f"{task.id} cannot run: {wait.reason}."
+    return None
 
 
 def _how_to_answer(session: Session, task: Task) -> str:

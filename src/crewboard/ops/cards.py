@@ -81,7 +81,8 @@ def create(
     limits.text(session.settings, "body", body)
     limits.names(tenant=tenant, branch=branch, model=model, key=idempotency_key, name=created_by, skill="".join(skills))
     limits.number("The priority", priority)
-    task = Task("", limits.title(session.settings, title), body, priority=priority, model=model, skills=listed(skills))
+    task = Task("", limits.title(session.settings, title), body or "", priority=priority, model=model)
+    task.skills = listed(skills)
     task.tenant = (tenant or "").strip() or None
     _set_status(task, triage, initial_status)
     _set_allowances(task, max_runtime, max_retries, budget)

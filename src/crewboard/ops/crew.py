@@ -4,10 +4,12 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 
-from crewboard.board import outages, runs, tasks
+from crewboard.board import gate, outages, runs, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.gate import Crew
 from crewboard.domain.errors import CrewboardError, Invalid
+from crewboard.domain.records import Task
+from crewboard.domain.states import WorkspaceKind
 from crewboard.ops.session import Session
 from crewboard.processes.seats import dispatcher_of
 from crewboard.profiles import models, profile, routes
@@ -88,7 +90,9 @@ def survey(session: Session) -> Crew:
             count_pauses(crew, tx)
         return crew
     settings, variables = as_dispatcher(session)
-    crew = Roles(session.home, settings, variables).crew(dispatcher["max_workers"] or settings.max_workers)
+    draining = dispatcher["every_board"] and session.home.drained.exists()
+    slots = 0 if draining else dispatcher["max_workers"] or settings.max_workers
+    crew = Roles(session.home, settings, variables).crew(slots)
     return count_everywhere(crew, session)
 
 
@@ -98,3 +102,12 @@ def count_everywhere(crew: Crew, session: Session) -> Crew:
         with suppress(CrewboardError), session.on(board) as other, other.read() as tx:
             count_in(crew, tx)
     return crew
+
+
+def folder_wait(session: Session, task: Task) -> gate.Wait | None:
+    """For a card that is taken by hand, which needs no slot or profile but must have its folder to itself."""
+    if task.workspace_kind is not WorkspaceKind.DIR:
+        return None
+    present = Roles(session.home, session.settings, {}).crew(None)
+    present.host = session.home.host if session.in_fleet else None
+    return gate.folder_wait(task, count_everywhere(present, session))

@@ -57,7 +57,7 @@ def parts(session: Session, tx: Tx, task: Task) -> list[str]:
     lines = [f"# {task.id}: {one_line(task.title, tx.settings.title_chars)}", ""]
     facts = {"Role": task.assignee, "Tenant": task.tenant, "Workspace": folders.location(session.home, tx.board, task)}
     facts["Skills to follow"] = ", ".join(task.skills)
-    facts["Check that must pass when you finish"] = task.verify and clip(task.verify, 1000)
+    facts["Check that must pass when you finish"] = task.check and clip(task.check, 1000)
     lines += [f"{name}: {value}" for name, value in facts.items() if value]
     lines += _branch(session, task)
     by_people = comments.newest(tx, task.id, _MOST_COMMENTS, by_people=True)

@@ -6,7 +6,7 @@ summary, and its `Args:` section describes each parameter.
 
 import inspect
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from functools import cached_property, wraps
 from importlib import import_module
@@ -166,7 +166,7 @@ def cleaned(value: Any, mask: Callable[[str], str], within: tuple[int, ...] = ()
     within = (*within, id(value))
     if isinstance(value, dict):
         return {cleaned(key, mask): cleaned(item, mask, within) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | Iterator):
         return [cleaned(item, mask, within) for item in value]
     return value
 

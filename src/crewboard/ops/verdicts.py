@@ -9,7 +9,7 @@ from crewboard.domain.errors import Conflict, CrewboardError, Invalid
 from crewboard.domain.records import Json, Run, Task, Verdict
 from crewboard.domain.states import BlockKind, Move, Outcome, Status
 from crewboard.domain.text import one_line
-from crewboard.ops import authority, files, limits, workspaces
+from crewboard.ops import authority, crew, files, limits, workspaces
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, Ids, listed, verb
 from crewboard.workspaces import folders
@@ -55,7 +55,7 @@ def complete(
             files.declare(session, tx, task, "artifact", kept)
             verdict = Verdict(Outcome.COMPLETED, summary, metadata=metadata, result=result, by=by)
             if not give(session, tx, task, verdict):
-                if summary or metadata:
+                if summary or metadata or result:
                     attempts.close(tx, runs.open_for(tx, task, 0), verdict)
                 flow.complete(tx, task, result or summary or task.result, by)
     if not session.run_id:  # their workers have been stopped by now
@@ -137,7 +137,7 @@ def claim(session: Session, task_id: str, *, ttl: str | float = "15m") -> Task:
     with session.write() as tx:
         flow.wake_due(tx)
         task = session.card(tx, task_id)
-        if wait := gate.hold(tx, task, thorough=True):
+        if wait := gate.hold(tx, task, thorough=True) or crew.folder_wait(session, task):
             raise Conflict(f"{task.id} cannot be claimed: {wait.reason}.")
         if paused := state.paused(tx):
             raise Conflict(f"The board is paused ({paused}). `kanban resume` lets cards start.")

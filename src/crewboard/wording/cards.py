@@ -119,7 +119,7 @@ def _about(card: Details) -> dict[str, object]:
         "repository": task.repository,
         "host": task.workspace_kind == "scratch" and task.host,
         "branch": task.branch_name,
-        "check": task.verify,
+        "check": task.check,
         "reviewer": task.reviewer,
         "max runtime": task.max_runtime_seconds and f"{task.max_runtime_seconds:g}s",
         "max retries": task.max_retries,

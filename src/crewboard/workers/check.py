@@ -42,13 +42,13 @@ def apply(session: Session, otherwise: Verdict) -> Verdict:
 
 
 def _judge(session: Session, task: Task, run: Run, claimed: Verdict) -> Verdict:
-    role, mask, command = profile.load(session.home, run.profile or ""), session.current.mask, task.verify or ""
+    role, mask, command = profile.load(session.home, run.profile or ""), session.current.mask, task.check or ""
     log = RunLog(session.home.log(session.board, task.id, run.id), session.settings.log_bytes, mask)
     log.line(f"[check] {command}")
     seconds = max((run.deadline_at or 0) - clock.now() - _MARGIN, _MARGIN / 2)
     with confinement.sandbox(session, task, role) as box:
         box = replace(box, environment={**box.environment, **task.verify_env})
-        code, output = sandbox.run(box, command, seconds=seconds, limit=_OUTPUT_CHARS, mask=mask)
+        code, output = sandbox.run(box, task.verify or "", seconds=seconds, limit=_OUTPUT_CHARS, mask=mask)
     ending = "was stopped at the run's time limit" if code is None else f"failed with exit code {code}"
     log.line(f"{output.rstrip()}\n[check {'passed' if code == 0 else ending}]".lstrip("\n"))
     if code == 0:
