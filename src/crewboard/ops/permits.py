@@ -5,20 +5,20 @@ import unicodedata
 from itertools import pairwise
 
 from crewboard.board import comments, runs
+from crewboard.domain.assent import is_yes
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import BlockKind, Outcome
 from crewboard.domain.text import clip
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import cleaned
 
-_YES = re.compile(r"(?: ?(?:yes|y|ok|okay|sure|allow|approved?|go ahead|是的?|好的?|可以|同意|允许)(?: please)?)+")
 _NO = re.compile(r"(?:no|n|deny|refuse|never)\b|不|否|拒绝")
 
 
 def meaning_of(answer: str) -> bool | None:
     """A yes with conditions is no yes: the board could not hold the agent to them."""
     words = " ".join(re.findall(r"\w+", unicodedata.normalize("NFKC", answer[:200]).casefold()))
-    return True if _YES.fullmatch(words) else False if _NO.match(words) else None
+    return True if is_yes(answer) else False if _NO.match(words) else None
 
 
 def answers(session: Session) -> dict[str, bool]:
