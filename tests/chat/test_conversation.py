@@ -49,6 +49,8 @@ def test_command_as_a_phone_types_it_makes_exactly_that_card(write, board):
     assert "调研——Bob’s plan" in write("/Kanban List")
     assert "Created" in write("＠Writer，look into X\nin depth")
     assert board.list(search="depth")[0].title == "look into X"
+    board.profiles_create("研究员", command="true")
+    assert "(ready, 研究员): 调研竞品" in write("@研究员 调研竞品")
 
 
 @pytest.mark.parametrize(
@@ -62,6 +64,8 @@ def test_command_as_a_phone_types_it_makes_exactly_that_card(write, board):
         ("@writter do it", 'Did you mean "writer"'),
         ("plan my week", "No model or key is set"),
         ("/start", "Put up work: create"),
+        ("/kanban help here", "ties this chat"),
+        ("/kanban Here —help", "ties this chat"),
         ("", "only text"),
     ],
 )
@@ -113,7 +117,8 @@ def test_git_never_runs_under_the_boards_lock(write, board, tmp_path, monkeypatc
     assert Git(tmp_path / "repo")("show", f"kanban/{card.id}:a.txt") == "work"
 
 
-def test_chat_turns_keep_their_profiles_cap_and_have_two_spare_slots(write, board, model):
+def test_chat_turns_keep_their_profiles_cap_and_have_two_spare_slots(write, board, model, monkeypatch):
+    monkeypatch.setattr(handling, "_TEXT_WAIT", 0)  # as in four chats
     board.pause()
     for number in range(4):
         write(f"question {number}")
@@ -146,6 +151,30 @@ def test_here_ties_the_chat_to_a_board_and_one_folder(write, board):
     assert board.list() == []
 
 
+def test_chat_sees_only_the_host_of_a_webhook(write, board, kanban):
+    board.config_set("WEBHOOK_SECRET", "a-shared-secret")
+    hook = "--platform webhook --chat-id https://ada:t0ken@hooks.invalid:8443/t0ken?key=t0ken"
+    adding = (f"notify-subscribe {hook}", f"cron add @daily Brief --assignee writer {hook}")
+    for command in (*adding, "notify-list", "notify-list --json", "cron list", "cron pause brief --json"):
+        reply = write(f"/kanban {command}")
+        assert "https://hooks.invalid:8443/…" in reply and "t0ken" not in reply
+    assert "/t0ken?key=t0ken" in kanban("cron", "list") and "/t0ken?key=t0ken" in kanban("notify-list")
+
+
+def test_messages_keep_behind_a_turn_that_has_to_wait_and_a_command_passes_them(write, board, model):
+    board.cron_add("@daily", "Compare", ask=True, assignee="writer", **HERE._asdict())
+    board.cron_run("compare")
+    board.pause()
+    assert "paused" in write("Add Trello")
+    write("GO")
+    write("And then?")
+    assert "Cards may start" in write("/kanban resume")
+    (turn,) = board.list()
+    board.complete(turn.id)
+    handling.drain(board, HERE)
+    assert [card.title for card in board.list(sort="created")] == ["Compare", "And then?"]
+
+
 def test_long_text_is_split_between_words_and_never_inside_a_character():
     text = "😀" * 30 + " word" * 30 + "\n" + "长" * 100
     pieces = split(text, 41)
@@ -171,6 +200,8 @@ def test_orchestrator_answers_with_every_slot_taken_remembers_the_chat_and_repor
         chat.configure(board)
         kanban.gateway("--max-workers", 1)
         working(board, slow := board.create("slow", assignee="slow"))
+        chat.say("/kanban config set OPENAI_API_KEY sk-typed-in-chat")
+        chat.wait_for("delete it from this chat")
         chat.say("How are things?")
         chat.say("Write two poems")
         chat.wait_for("About what?")
@@ -182,6 +213,9 @@ def test_orchestrator_answers_with_every_slot_taken_remembers_the_chat_and_repor
         assert len(chat.matching("✓ Done")) == 1
         assert "telegram: connected" in kanban("gateway", "status")
     assert sorted(card.title for card in board.list()) == ["Write two poems", "poem 1", "poem 2"]
+    assert not any("sk-typed" in request.text for request in model.requests)
+    with board.read() as tx:
+        assert "sk-typed" not in str(inbox.history(tx, Address("telegram", chat.user), 10))
 
 
 def test_webhook_is_signed_retried_and_its_failure_is_visible(kanban, board):
@@ -213,16 +247,3 @@ def test_webhook_is_signed_retried_and_its_failure_is_visible(kanban, board):
     assert {"kind": "done", "title": "报告", "text": "all done"}.items() <= json.loads(body).items()
     kanban("notify-unsubscribe", *subscribe[1:])
     until(lambda: board.notify_list() == [])
-
-
-def test_replies_to_a_review_send_the_work_back_or_approve_it(write, board):
-    write("/kanban create note --reviewer human")
-    (card,) = board.list()
-    for message_id, text, status in (("1", "Shorter", "ready"), ("2", "Ａpprove!", "done")):
-        board.complete(card.id, summary="draft")
-        with board.write() as tx:
-            (asking,) = notices.latest_for(tx, HERE, 1)
-            notices.note_part(tx, asking, 0, message_id)
-        write(text, message_id)
-        assert (asking.kind, board.show(card.id).task.status) == ("review", status)
-    assert [comment.body for comment in board.show(card.id).comments] == ["Shorter"]

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crewboard.chat.typed import command, mention
+from crewboard.chat.typed import WITHHELD, command, mention, without_secret
 from crewboard.domain.errors import TooLarge
 from crewboard.ops.parsing import Help, Usage, parse
 
@@ -48,6 +48,8 @@ def test_ids_and_numbers_are_narrowed_and_bodies_keep_their_lines():
         "body": "One:\n- ａ\n\n- b",
     }
     assert read("/kanban comment t_1 It's\n  fine")["body"] == "It's\n  fine"
+    assert read("/kanban request-changes t_1 make it  shorter")["feedback"] == "make it  shorter"
+    assert parse(["request-changes", "t_1", "make", "it", "shorter"]).arguments["feedback"] == "make it shorter"
     assert read('/kanban complete t_1 ｔ_2 --metadata {"a": "b c"}') == {
         "task_ids": ["t_1", "t_2"],
         "metadata": {"a": "b c"},
@@ -86,7 +88,32 @@ def test_a_mistake_is_named(typed, cause):
 def test_mention_gives_the_name_and_the_request():
     assert mention("@Researcher look  into X") == ("researcher", "look  into X")
     assert mention("＠researcher，调研：Ｘ") == mention("@researcher调研：Ｘ") == ("researcher", "调研：Ｘ")
-    assert mention("write to a@b.c") is mention("@ home") is None
+    assert mention("write to a@b.c") is mention("@ home") is mention("@张三 你好") is None
+
+
+@pytest.mark.parametrize(
+    ("typed", "name"),
+    [
+        ("@研究员 调研", "研究员"),
+        ("@研究员调研", "研究员"),
+        ("@Rédacteur 调研", "rédacteur"),
+        ("@re\u0301dacteur: 调研", "rédacteur"),
+        ("@writer中文 调研", "writer中文"),
+        ("@ｗriter调研", "writer"),
+        ("@writers 调研", "writers"),
+        ("@rédacteurs 调研", "rédacteurs"),
+    ],
+)
+def test_mention_takes_the_longest_name_that_ends_a_word(typed, name):
+    assert mention(typed, ["研究", "研究员", "r", "rédacteur", "writer", "writer中文"]) == (name, "调研")
+
+
+def test_a_message_that_sets_a_key_is_withheld_however_it_is_mistyped():
+    setting = ["/kanban config set KEY=sk-1", "@bot ／Kanban　—board x Config Set “KEY sk-1", "/kanban setup sk-1"]
+    setting += ["/kanban config KEY sk-1", "kanban config set KEY sk-1"]
+    assert {without_secret(text) for text in setting} == {WITHHELD}
+    others = ["/kanban --json create setup", "/kanban help config set", "/kanban config list", "kanban setup failed"]
+    assert [without_secret(text) for text in others] == others
 
 
 @pytest.mark.parametrize("unit", ["“a ", "'a ", '"', "—", "\u200b", "—a ", "-"])

@@ -1,5 +1,6 @@
 import subprocess
 from datetime import datetime
+from itertools import islice
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from crewboard import Board, CrewboardError
 from crewboard.board import notices, tasks
 from crewboard.dispatch import alarms
-from crewboard.domain import clock
+from crewboard.domain import clock, timetable
 from crewboard.domain.chat import Address
 from crewboard.ops import cron
 
@@ -132,9 +133,34 @@ def test_asks_replace_each_other_and_go_starts_the_work_once(board, tick, text):
     for other in ("good", "go away", "don't go", "go?", "go and add Trello"):
         assert cron.go(board, CHAT, other, None) is None
     assert cron.go(board, OTHER, text, None) is None
-    assert cron.go(board, CHAT, text, said(board)[0]._replace(kind="blocked")) is None
     assert cron.go(board, CHAT, text, None).title == "Brief"
     assert cron.go(board, CHAT, text, None) is None and len(board.list()) == 1
+
+
+def test_ask_that_is_replaced_withdrawn_or_taken_up_before_it_is_sent_is_never_sent(board):
+    def unsent():
+        with board.read() as tx:
+            return [notice.content["schedule"] for notice in notices.unsent(tx, CHAT)]
+
+    for name in ("again", "paused", "removed", "started"):
+        daily(board, name, ask=True, **HERE)
+        board.cron_run(name)
+    board.cron_run("again")
+    assert unsent() == ["paused", "removed", "started", "again"]
+    board.cron_pause("paused")
+    board.cron_rm("removed")
+    cron.go(board, CHAT, "GO started", None)
+    assert unsent() == ["again"]
+
+
+@pytest.mark.parametrize(
+    ("weekdays", "days"),
+    [("1–5", "12345"), ("Sat—Sun", "06"), ("mon-sun", "0123456"), ("wed,fri-1", "01356"), ("sun-sun", "0")],
+)
+def test_ranges_of_weekdays_and_zones_are_read_as_people_type_them(board, weekdays, days):
+    schedule = board.cron_add(f"0 9 * * {weekdays}", "Brief", tz="Asia／Shanghai", assignee="writer")
+    times = islice(timetable.times(schedule.expression, schedule.zone, clock.now()), 7)
+    assert {datetime.fromtimestamp(at, ZoneInfo("Asia/Shanghai")).strftime("%w") for at in times} == set(days)
 
 
 def test_go_must_say_which_of_several_asks_it_means(board, tick):

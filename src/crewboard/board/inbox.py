@@ -27,10 +27,10 @@ def waiting_addresses(tx: Tx) -> list[Address]:
     return [Address(*row) for row in tx.rows(sql)]
 
 
-def next_from(tx: Tx, address: Address) -> Incoming | None:
+def waiting_from(tx: Tx, address: Address, limit: int) -> list[Incoming]:
     sql = f"""SELECT key, user_id, user_name, text, reply_to FROM inbox
-              WHERE handled_at IS NULL AND {IN_CHAT} ORDER BY id"""
-    return next((Incoming(address, *row) for row in tx.rows(f"{sql} LIMIT 1", *address)), None)
+              WHERE handled_at IS NULL AND {IN_CHAT} ORDER BY id LIMIT ?"""
+    return [Incoming(address, *row) for row in tx.rows(sql, *address, limit)]
 
 
 def mark_handled(tx: Tx, message: Incoming) -> None:

@@ -3,7 +3,7 @@
 import json
 from typing import NamedTuple
 
-from crewboard.board import events, trees
+from crewboard.board import events, tasks, trees
 from crewboard.board.connection import Tx
 from crewboard.board.tables import stored
 from crewboard.domain.chat import Address
@@ -53,7 +53,8 @@ def tell_of(tx: Tx, task: Task, step: Move, payload: Json) -> None:
     """A tree reports its questions and its final result, not every step."""
     if step is Move.COMPLETE:
         kind = "answer" if task.chat and not trees.subtasks(tx, task.id) else "done"
-        announce(tx, task, kind, upward=False, text=task.result)
+        outlived = bool(task.part_of and tasks.get(tx, task.part_of).ending)  # so no owner will report it
+        announce(tx, task, kind, upward=outlived, text=task.result)
     elif step is Move.BLOCK and not payload.get("by"):
         kind = "question" if task.block_kind is BlockKind.QUESTION else "stopped"
         announce(tx, task, kind, upward=True, text=task.block_reason)
@@ -133,6 +134,15 @@ def next_for(tx: Tx, to: Address) -> Notice | None:
 
 def latest_for(tx: Tx, to: Address, limit: int) -> list[Notice]:
     return _select(tx, f"WHERE {IN_CHAT} AND content <> ? ORDER BY id DESC LIMIT ?", *to, stored({"text": ""}), limit)
+
+
+def since_move(tx: Tx, to: Address, task: Task) -> list[Notice]:
+    """What the chat has been told of the card since it last moved."""
+    return _select(tx, f"WHERE {IN_CHAT} AND task_id = ? AND created_at >= ? ORDER BY id", *to, task.id, task.moved_at)
+
+
+def unsent(tx: Tx, to: Address) -> list[Notice]:
+    return _select(tx, f"WHERE closed_at IS NULL AND {IN_CHAT} ORDER BY id", *to)
 
 
 def undelivered(tx: Tx, limit: int = 200) -> list[Notice]:

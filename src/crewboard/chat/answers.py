@@ -1,70 +1,81 @@
 """Messages that answer a notice: finding the card that they speak to, and giving it the answer."""
 
-import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
+from typing import TypeVar
 
 from crewboard.board import notices, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.notices import Notice
+from crewboard.domain.assent import is_yes
 from crewboard.domain.chat import Address, Incoming
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.records import Task
-from crewboard.domain.states import Status
+from crewboard.domain.states import BlockKind, Status
 from crewboard.ops import cards, reviewing, steering
 from crewboard.ops.session import Session
 
+T = TypeVar("T")
 _ASKING = ("question", "stopped", "review")
 _WAITING = (Status.BLOCKED, Status.REVIEW)
-_APPROVALS = {"approve", "approved", "accept", "lgtm", "批准", "通过", "同意"}
 
 
 def replied_to(first: Session, message: Incoming) -> tuple[str, Notice] | None:
     """The notice that the message replies to, with its board."""
     to, reply_to = message.address, message.reply_to
-    # In a Feishu topic every message replies to the first, so it is taken to answer what was just asked there.
-    if reply_to == to.thread_id and (found := _on_any_board(first, lambda tx: _open_question(tx, to))):
+    if not reply_to:
+        return None
+    if not message.is_reply and (found := on_any_board(first, lambda tx: _just_asked(tx, to))):
         return found
-    return _on_any_board(first, lambda tx: notices.answered_by(tx, to, reply_to)) if reply_to else None
+    return on_any_board(first, lambda tx: notices.answered_by(tx, to, reply_to))
 
 
-def _on_any_board(first: Session, find: Callable[[Tx], Notice | None]) -> tuple[str, Notice] | None:
-    for board in first.catalog.names():
+def on_any_board(first: Session, find: Callable[[Tx], T | None], likeliest: str = "") -> tuple[str, T] | None:
+    for board in sorted(first.catalog.names(), key=lambda name: name != likeliest):
         with suppress(CrewboardError), first.on(board) as session, session.read() as tx:
-            if notice := find(tx):
-                return board, notice
+            if found := find(tx):
+                return board, found
     return None
 
 
-def _latest(tx: Tx, to: Address) -> Notice | None:
-    return next(iter(notices.latest_for(tx, to, 1)), None)
+def is_open(notice: Notice, task: Task) -> bool:
+    """Whether the card still waits for what this notice asked. Once it has moved, it asks something else or nothing."""
+    return notice.kind in _ASKING and task.status in _WAITING and notice.created_at >= task.moved_at
 
 
-def _open_question(tx: Tx, to: Address) -> Notice | None:
-    notice = _latest(tx, to)
-    if notice and notice.kind in _ASKING and notice.task_id and tasks.get(tx, notice.task_id).status in _WAITING:
-        return notice
-    return None
+def _just_asked(tx: Tx, to: Address) -> Notice | None:
+    notice = next(iter(notices.latest_for(tx, to, 1)), None)
+    return notice if notice and notice.task_id and is_open(notice, tasks.get(tx, notice.task_id)) else None
 
 
-def addressee(tx: Tx, to: Address, answered: Notice | None) -> Task | None:
-    """The card that a message speaks to: the one that it replies to, or a turn that has just asked back."""
-    notice = answered or _latest(tx, to)
+def addressee(tx: Tx, to: Address, answered: Notice | None) -> tuple[Task, Notice] | None:
+    """The card that a message speaks to, with its notice: the one that it replies to, or a turn that has just asked."""
+    notice = answered or _just_asked(tx, to)
     if not notice or not notice.task_id:
         return None
     task = tasks.get(tx, notice.task_id)
-    if not answered:
-        return task if task.chat and notice.kind == "question" and task.status is Status.BLOCKED else None
-    return None if task.ending and notice.kind not in _ASKING else task
+    meant = (not task.ending or notice.kind in _ASKING) if answered else (task.chat and notice.kind == "question")
+    return (task, notice) if meant else None
 
 
 def give(session: Session, task: Task, text: str) -> tuple[str, Task]:
-    word = unicodedata.normalize("NFKC", text).lower().strip(" .!。\"'“”")
-    if task.status is Status.REVIEW and word in _APPROVALS:
-        return f"Approved {task.id}.", reviewing.approve(session, task.id)
-    if task.status is Status.REVIEW:
-        return f"Sent {task.id} back with your feedback.", reviewing.request_changes(session, task.id, text)
-    if task.status is Status.BLOCKED:
+    if task.status is not Status.REVIEW:
         return f"Answered. {task.id} goes on.", steering.answer(session, task.id, text)
+    if is_yes(text):
+        return f"Approved {task.id}.", reviewing.approve(session, task.id)
+    return f"Sent {task.id} back with your feedback.", reviewing.request_changes(session, task.id, text)
+
+
+def open_question(tx: Tx, to: Address, task: Task) -> Notice | None:
+    return next((one for one in notices.since_move(tx, to, task) if is_open(one, task)), None)
+
+
+def remark(session: Session, task: Task, text: str, question: Notice | None) -> tuple[str, Task]:
     cards.comment(session, task.id, text)
-    return f"{task.id} is {task.status} and waits for no answer, so that was added as a comment.", task
+    if question:
+        why = f"{task.id} waits for a reply to the next message"
+    elif task.block_kind is BlockKind.HOLD:
+        why = f"{task.id} is on hold until /kanban unblock {task.id}"
+    else:
+        why = f"{task.id} is {task.status} and has asked nothing here"
+    return f"{why}, so that was added as a comment.", task

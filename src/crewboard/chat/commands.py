@@ -1,8 +1,11 @@
 """`/kanban VERB …`: the command line's verbs, less those that administer the host."""
 
 import json
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from hashlib import sha256
+from typing import Any
 
 from crewboard.board import inbox
 from crewboard.board.inbox import Thread
@@ -23,6 +26,10 @@ _REPLY_CHARS = 20_000  # some five messages; the graph of a large board would be
 _LOCAL = ("attach", "wait", "specified")  # these read this host's files, or would hold up the chat
 _LOCAL_ARGUMENTS = ("artifacts", "file")
 _HERE = "/kanban here [--board BOARD] [--workspace dir:PATH] ties this chat to a board and a shared folder."
+NO_SECRETS = (
+    "Settings and keys are set only at the host's command line. Your message was not kept here. "
+    "If it held a key, delete it from this chat."
+)
 _WELCOME = (
     "Write what you want done, or ask about the board.\n"
     "@ROLE and a task makes a card for that role.\n"
@@ -64,7 +71,7 @@ def obey(session: Session, call: Call, address: Address, thread: Thread) -> tupl
         given.setdefault("workspace", f"dir:{thread.workspace}")
     if "limit" in takes:
         given.setdefault("limit", _LISTED)
-    result = remote.call(verb, session, given)
+    result = _without_tokens(remote.call(verb, session, given))
     if call.json:
         return _bounded(json.dumps(plain(result), ensure_ascii=False)), result
     text = as_message(verb.name, result)
@@ -73,15 +80,31 @@ def obey(session: Session, call: Call, address: Address, thread: Thread) -> tupl
     return _bounded(text), result
 
 
+def _without_tokens(result: Any) -> Any:
+    """Of a webhook's URL only the scheme and host are left, since the rest often holds a token."""
+    if isinstance(result, list):
+        return [_without_tokens(one) for one in result]
+    if getattr(result, "platform", None) == "webhook":
+        return replace(result, chat_id=re.sub(r"(?s)://(?:[^/?#]*@)?([^/?#]*).*", r"://\1/…", result.chat_id))
+    return result
+
+
 def _bounded(text: str) -> str:
     if len(text) <= _REPLY_CHARS:
         return text
     return f"{clip(text, _REPLY_CHARS)}\nThat is too long for a chat. The command line and the dashboard show it whole."
 
 
+def is_here(words: Sequence[str]) -> bool:
+    lowered = [word.lower() for word in words[:2]]
+    return lowered[0] == "here" or lowered == ["help", "here"]
+
+
 def here(first: Session, words: Sequence[str], address: Address, thread: Thread) -> str:
     """`first` is on the default board, which keeps the ties."""
-    words = [part for word in words for part in (word.split("=", 1) if word.startswith("--") else [word])]
+    if words[0].lower() == "help" or {"--help", "-h"} & {*words}:
+        return _HERE
+    words = [part for word in words[1:] for part in (word.split("=", 1) if word.startswith("--") else [word])]
     words = ["--board", *words] if len(words) % 2 else words
     options = dict(zip(map(str.lower, words[::2]), words[1::2], strict=True))
     if options.keys() - {"--board", "--workspace"}:

@@ -16,12 +16,14 @@ from crewboard.domain.states import Status
 from crewboard.ops import cards, cron, onboarding, parsing, reading
 from crewboard.ops.planning import Planned
 from crewboard.ops.session import Session
-from crewboard.profiles import starters
+from crewboard.profiles import profile, starters
 from crewboard.wording.results import render
 
 logger = logging.getLogger(__name__)
 _LOOK_AGAIN = 1.0
+_LOOK_AHEAD = 20
 _COMMAND_WAIT, _TEXT_WAIT = 10, 300  # how long a message waits for the turn before it; `cancel` must get through
+_UNDER_WAY = (Status.TODO, Status.READY, Status.RUNNING)
 _PLANNING = ("run", "specify", "decompose")  # their result names the cards to subscribe to, so they commit with it
 
 
@@ -29,10 +31,10 @@ def drain(first: Session, address: Address) -> float | None:
     """Handle the chat's waiting messages. Returns the seconds until it should be tried again, if it should."""
     while True:
         with first.read() as tx:
-            message, thread = inbox.next_from(tx, address), inbox.thread(tx, address)
-        if not message:
+            waiting, thread = inbox.waiting_from(tx, address, _LOOK_AHEAD), inbox.thread(tx, address)
+        if not waiting:
             return None
-        if _turn_is_open(first, thread, _COMMAND_WAIT if message.text.lstrip()[:1] in "/／" else _TEXT_WAIT):
+        if not (message := _next(first, thread, waiting)):
             return _LOOK_AGAIN
         try:
             _Handler(first, message, thread).handle()
@@ -45,16 +47,25 @@ def drain(first: Session, address: Address) -> float | None:
             inbox.mark_handled(tx, message)
 
 
-def _turn_is_open(first: Session, thread: Thread, patience: float) -> bool:
+def _next(first: Session, thread: Thread, waiting: list[Incoming]) -> Incoming | None:
+    """A command passes the sentences that wait for a turn: it may be the `resume` or `cancel` that ends their wait."""
+    turn, age = _last_turn(first, thread)
+    if not turn or turn.status not in _UNDER_WAY or turn.awaiting or age >= _TEXT_WAIT:
+        return waiting[0]
+    if age < _COMMAND_WAIT and (turn.status is Status.RUNNING or turn.waiting == reading.ABOUT_TO_START):
+        return None
+    return next((one for one in waiting if one.text.lstrip()[:1] in "/／"), None)
+
+
+def _last_turn(first: Session, thread: Thread) -> tuple[Task | None, float]:
+    """The card of the chat's latest turn, and its age."""
     board, _, task_id = (thread.turn or "").partition("/")
-    if not task_id:
-        return False
-    with suppress(CrewboardError), first.on(board) as session:
-        task = reading.show(session, task_id).task
-        with session.read() as tx:
-            working = task.status is Status.RUNNING or task.waiting == reading.ABOUT_TO_START
-            return working and tx.now - task.created_at < patience
-    return False
+    if task_id:
+        with suppress(CrewboardError), first.on(board) as session:
+            task = reading.show(session, task_id).task
+            with session.read() as tx:
+                return task, tx.now - task.created_at
+    return None, 0
 
 
 class _Handler:
@@ -62,18 +73,21 @@ class _Handler:
         self._first, self._message, self._thread, self._to = first, message, thread, message.address
         self._call: parsing.Call | None = None
         self._answered: Notice | None = None
+        self._to_repeat: Notice | None = None
         self._receipt = Receipt(message)
 
     def handle(self) -> None:
         text = self._message.text
+        if text == typed.WITHHELD:
+            return self._receipt.say(self._first, commands.NO_SECRETS)
         words = ["help"] if text.strip().lower() in ("/start", "/help") else typed.command(text)
-        if words and words[0].lower() == "here":
-            return self._receipt.say(self._first, commands.here(self._first, words[1:], self._to, self._thread))
+        if words and commands.is_here(words):
+            return self._receipt.say(self._first, commands.here(self._first, words, self._to, self._thread))
         if not text.strip():
             return self._receipt.say(self._first, "I can read only text. Send it as a message.")
         board = self._thread.board or self._first.home.chosen_board()
         if words is None:
-            board, self._answered = answers.replied_to(self._first, self._message) or (board, None)
+            board, self._answered = self._aim(board)
         elif isinstance(request := parsing.parse(words), parsing.Help):
             return self._receipt.say(self._first, commands.help_text(request))
         else:
@@ -84,6 +98,17 @@ class _Handler:
             if self._call and self._call.verb.reads:
                 return self._receipt.say(session, commands.obey(session, self._call, self._to, self._thread)[0])
             return self._change(session)
+
+    def _aim(self, board: str) -> tuple[str, Notice | None]:
+        """A sentence's board, and the notice that it replies to. `GO name` finds its schedule on any board."""
+        name = cron.named_by_go(self._message.text)
+        if name and (
+            found := answers.on_any_board(
+                self._first, lambda tx: cron.asking(tx, self._to, name) or self._receipt.exists(tx), board
+            )
+        ):
+            return found[0], None
+        return answers.replied_to(self._first, self._message) or (board, None)
 
     def _change(self, session: Session) -> None:
         with session.read() as tx:
@@ -97,6 +122,8 @@ class _Handler:
             text, result = self._act(session, tx)
             self._receipt.subscribe(tx, result.tasks if isinstance(result, Planned) else ())
             self._receipt.reply(session, text, result)
+            if again := self._to_repeat:
+                notices.post(tx, self._to, again.kind, again.task_id, again.content)
         if isinstance(result, Task) and result.chat and result.id in self._receipt.made:
             self._note_turn(session, result)
 
@@ -116,21 +143,33 @@ class _Handler:
         text = self._message.text.strip()
         if task := cron.go(session, self._to, text, self._answered):
             return f"Started {task.id}: {task.title}", task
-        if asked := answers.addressee(tx, self._to, self._answered):
-            return answers.give(session, asked, text)
-        if mention := typed.mention(text):
-            role, brief = mention
-            notes = onboarding.prepare(session, role) if role in starters.NAMES else []
-            title, shared = turns.title(session, brief), self._thread.workspace
-            workspace = f"dir:{shared}" if shared else "scratch"
-            task = cards.create(
-                session, title, body="" if title == brief else brief, assignee=role, workspace=workspace
-            )
-            return "\n".join([*notes, "".join(render("create", task)).strip()]), task
+        roles = {*profile.names(session.home), *starters.NAMES}
+        mention = typed.mention(text, roles)
+        for_a_role = mention and mention[0] in roles and not self._message.is_reply
+        if not for_a_role and (asked := answers.addressee(tx, self._to, self._answered)):
+            return self._answer(session, tx, *asked)
+        quoted = self._answered if self._message.is_reply or not for_a_role else None
+        if mention:
+            return self._assign(session, *mention, quoted)
         task, notes = turns.start(
-            self._first if self._first.board != session.board else session, session, self._message
+            self._first if self._first.board != session.board else session, session, self._message, quoted
         )
         return "\n".join(notes), task
+
+    def _answer(self, session: Session, tx: Tx, task: Task, notice: Notice) -> tuple[str, Task]:
+        text = self._message.text.strip()
+        if answers.is_open(notice, task):
+            return answers.give(session, task, text)
+        self._to_repeat = answers.open_question(tx, notice.to, task)
+        return answers.remark(session, task, text, self._to_repeat)
+
+    def _assign(self, session: Session, role: str, brief: str, quoted: Notice | None) -> tuple[str, Task]:
+        notes = onboarding.prepare(session, role) if role in starters.NAMES else []
+        title, shared = turns.title(session, brief), self._thread.workspace
+        body = ("" if title == brief else brief) + turns.quotation(quoted)
+        workspace = f"dir:{shared}" if shared else "scratch"
+        task = cards.create(session, title, body=body.lstrip(), assignee=role, workspace=workspace)
+        return "\n".join([*notes, "".join(render("create", task)).strip()]), task
 
     def _note_turn(self, session: Session, task: Task) -> None:
         self._thread.turn = f"{session.board}/{task.id}"

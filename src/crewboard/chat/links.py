@@ -9,6 +9,7 @@ from contextlib import suppress
 from importlib import import_module
 
 from crewboard.board import inbox
+from crewboard.chat import typed
 from crewboard.chat.platforms import Platform, Throttled
 from crewboard.domain.chat import Incoming
 from crewboard.domain.errors import CrewboardError
@@ -69,7 +70,7 @@ class Link:
         listed = f"{self.name.upper()}_ALLOWED_USERS"
         if message.user_id in re.findall(r"[\w-]+", variables.get(listed, "")):
             room = self._session.settings.text_bytes + 1  # enough to be refused as too long
-            name, text = cleaned([message.user_name[:100], message.text[:room]], mask)
+            name, text = cleaned([message.user_name[:100], typed.without_secret(message.text[:room])], mask)
             with self._session.write() as tx:
                 inbox.store(tx, message._replace(user_name=name, text=text))
             return

@@ -1,12 +1,13 @@
 """What phones and Chinese keyboards type, read as a command. Only syntax is normalised: text stays as typed."""
 
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from crewboard.domain.errors import TooLarge, suggestion
 from crewboard.domain.text import one_line
-from crewboard.ops.parsing import COMMON, GROUP_ALIASES, PIPED, Usage, placeholder, shape, spellings
+from crewboard.ops.parsing import COMMON, GROUP_ALIASES, PIPED, PROSE, Usage, placeholder, shape, spellings
 from crewboard.ops.verbs import Parameter
 
 _LONGEST = 150_000  # characters; reading takes some microseconds a word, while the chat waits
@@ -34,10 +35,19 @@ _GLUED = re.compile(
 )
 _AFTER_QUOTE = re.compile(rf"[{_UNSEEN}]*(?:\s|\Z|[{_DASHES}]{{1,3}}[{_LETTER}])")
 _COMMAND = re.compile(rf"{_GAP.pattern}(?:[@＠][^\s/／]+\s{_GAP.pattern}|[@＠][^\s/／]+)?[/／](\S+)")
-_MENTION = re.compile(rf"{_GAP.pattern}[@＠]({_NAME}+)")
+_AT = re.compile(rf"{_GAP.pattern}[@＠]")
+_IN_WORD = rf"(?:[^\W\u2e80-\ud7a3]|[\-－＿\u0300-\u036f{_UNSEEN}])"  # Chinese and the like put no space after a name
+_MID_WORD = re.compile(rf"(?<={_IN_WORD}){_IN_WORD}")
+_UNKNOWN_NAME = re.compile(rf"{_NAME}{_IN_WORD}*")
+_LONGEST_NAME = 100
 _AFTER_MENTION = re.compile(rf"[\s{_UNSEEN},:，：、]*")
+_SETS_SECRET = re.compile(
+    r"\s*(?:@[^\s/]+\s*)?(?:`?kanban\s+config\s+set\b|/kanban\S*\s+(?:-+(?:json|board[=\s]+\S+)\s+)*"
+    r"(?:setup\b|config\s+(?!-*(?:get|list|ls|help|h)\b)\S))"
+)
+WITHHELD = "/kanban config set …"
 
-_PROSE = {*PIPED, "title", "reason", "note", "description", "search", "metadata"}
+_PROSE = {*PIPED, *PROSE, "title", "note", "description", "search", "metadata"}
 _CODES = {"ID", "PARENT", "CHILD", "PROFILE", "BOARD", "DURATION", "TIME", "STATUS"}
 
 
@@ -57,11 +67,26 @@ def command(text: str) -> list[str] | None:
     return _Reader(text, match.end()).words()
 
 
-def mention(text: str) -> tuple[str, str] | None:
-    """The name and the request in "@researcher look into X"."""
-    if not (match := _MENTION.match(text)) or not (name := _plain(match[1]).lower()):
+def without_secret(text: str) -> str:
+    """What to store of a message. One that tries to set a key is refused, and must reach no history or model."""
+    return WITHHELD if _SETS_SECRET.match(_plain(text[:200]).lower()) else text
+
+
+def mention(text: str, names: Collection[str] = ()) -> tuple[str, str] | None:
+    """The name and the request in "@researcher look into X". The longest of `names` wins; otherwise it is a word."""
+    if not (at := _AT.match(text)):
         return None
-    return name, text[_skip(_AFTER_MENTION, text, match.end()) :].rstrip()
+    known, start = {_folded(name): name for name in names}, at.end()
+    ends = range(min(len(text), start + _LONGEST_NAME), start, -1)
+    whole = (end for end in ends if _folded(text[start:end]) in known and not _MID_WORD.match(text, end))
+    end = next(whole, None) or _skip(_UNKNOWN_NAME, text, start)
+    if not (name := _folded(text[start:end])):
+        return None
+    return known.get(name, name), text[_skip(_AFTER_MENTION, text, end) :].rstrip()
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", _plain(name)).lower()
 
 
 def _plain(text: str) -> str:

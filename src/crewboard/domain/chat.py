@@ -29,3 +29,8 @@ class Incoming(NamedTuple):
     user_name: str
     text: str  # "" for a photo, sticker or the like
     reply_to: str | None = None  # the id, as `send` returned it, of the message that it answers
+
+    @property
+    def is_reply(self) -> bool:
+        """Whether the person chose what to reply to. In a Feishu topic every message replies to the first."""
+        return bool(self.reply_to) and self.reply_to != self.address.thread_id

@@ -1,5 +1,6 @@
 """When a cron expression comes round, in a time zone. Its libraries are imported on use, for a quick start."""
 
+import re
 import time
 import unicodedata
 from collections.abc import Iterator
@@ -15,7 +16,26 @@ _SHORT = {
     "@yearly": "0 0 1 1 *",
     "@annually": "0 0 1 1 *",
 }
+_WEEK = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
+_DAYS = {name: number for number, day in enumerate(_WEEK) for name in (day, str(number))}
 _SHAPE = 'Give five fields in quotes (minute, hour, day, month, weekday), such as "0 9 * * mon-fri", or @daily.'
+
+
+def _plain(typed: str) -> str:
+    """Without the capitals, full-width forms and long dashes that a phone types."""
+    text = unicodedata.normalize("NFKC", typed).lower().replace("\ufeff", "")
+    return " ".join(re.sub("[‐-―−]+", "-", text).split())
+
+
+def _fields(cron: str) -> str:
+    """As cronsim takes it: with no short name, and no range of weekdays that runs over the week's end."""
+
+    def unwrapped(days: str) -> str:
+        first, _, last = days.partition("-")
+        return f"{first}-7,0-{last}" if _DAYS.get(first, 0) > _DAYS.get(last, 7) else days
+
+    rest, _, weekdays = _SHORT.get(cron, cron).rpartition(" ")
+    return f"{rest} {','.join(map(unwrapped, weekdays.split(',')))}"
 
 
 def expression(typed: str) -> str:
@@ -24,12 +44,12 @@ def expression(typed: str) -> str:
 
     from cronsim import CronSim, CronSimError
 
-    text = " ".join(unicodedata.normalize("NFKC", typed[:300]).lower().replace("\ufeff", "").split())
+    text = _plain(typed[:300])
     refusal = f'"{text[:80]}" is not a cron expression'
     if len(typed) > 300 or (text not in _SHORT and text.count(" ") != 4):
         raise Invalid(f"{refusal}.{suggestion(text, _SHORT)} {_SHAPE}")
     try:
-        CronSim(_SHORT.get(text, text), datetime.now())
+        CronSim(_fields(text), datetime.now())
     except CronSimError as error:
         raise Invalid(f"{refusal}: {str(error).lower()}. {_SHAPE}") from None
     return text
@@ -39,7 +59,7 @@ def zone(typed: str | None) -> str:
     """The IANA name of a zone, or of this machine's."""
     from zoneinfo import available_timezones
 
-    name = (typed or _own_zone()).strip().lower().replace(" ", "_")
+    name = _plain(typed or _own_zone()).replace(" ", "_")
     known = {one.lower(): one for one in available_timezones() if one != "localtime"}
     if name in known:
         return known[name]
@@ -74,7 +94,7 @@ def times(cron: str, zone_name: str, after: float) -> Iterator[float]:
     except ZoneInfoNotFoundError:
         raise Invalid(f"This machine does not know the time zone {zone_name}. Update its tzdata package.") from None
     # In the hour that a clock change repeats, cronsim may offer a time from the first pass.
-    return (at for one in CronSim(_SHORT.get(cron, cron), start) if (at := one.timestamp()) > after)
+    return (at for one in CronSim(_fields(cron), start) if (at := one.timestamp()) > after)
 
 
 def following(cron: str, zone_name: str, after: float) -> float:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from itertools import count, islice, pairwise
 from typing import Any, TypeVar
 
-from crewboard.board import events, notices, schedules
+from crewboard.board import events, notices, schedules, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.notices import Notice
 from crewboard.board.schedules import Firing, Schedule
@@ -232,7 +232,8 @@ def remove_schedule(session: Session, name: str) -> Schedule:
         name: The schedule.
     """
     with session.write() as tx:
-        schedules.remove(tx, schedule := _find(session, tx, name))
+        cron_firing.withdraw(tx, schedule := _find(session, tx, name))
+        schedules.remove(tx, schedule)
         events.record(tx, None, "schedule_removed", schedule=schedule.name, by=session.actor(tx))
     return schedule
 
@@ -246,8 +247,7 @@ def pause_schedule(session: Session, name: str) -> Schedule:
     """
     with session.write() as tx:
         schedules.update(tx, schedule := _find(session, tx, name), next_at=None)
-        if schedule.last_firing is Firing.ASKED:
-            schedules.update(tx, schedule, last_firing=Firing.WITHDRAWN)
+        cron_firing.withdraw(tx, schedule)
         events.record(tx, None, "schedule_paused", schedule=schedule.name, by=session.actor(tx))
     return schedule
 
@@ -278,14 +278,32 @@ def run_schedule(session: Session, name: str) -> Schedule:
     return schedule
 
 
+def _go(text: str) -> re.Match[str] | None:
+    if len(text) > 200 or "?" in (typed := unicodedata.normalize("NFKC", text).lower()):
+        return None
+    return re.fullmatch(r"\W*go(?:\W+(\w[\w-]*))?\W*", typed)
+
+
+def named_by_go(text: str) -> str | None:
+    """The name in "GO name"."""
+    return said[1] if (said := _go(text)) else None
+
+
+def asking(tx: Tx, address: Address, name: str | None) -> list[Schedule]:
+    """The schedules that wait for this chat's GO, or the one of that name."""
+    return [
+        one for one in schedules.of_chat(tx, address) if one.last_firing is Firing.ASKED and name in (None, one.name)
+    ]
+
+
 def go(session: Session, address: Address, text: str, notice: Notice | None) -> Task | None:
     """Start the work that a schedule asked this chat about, if `text` says GO. `notice` is what it replies to."""
-    said = re.fullmatch(r"\W*go(?:\W+(\w[\w-]*))?\W*", unicodedata.normalize("NFKC", text[:200]).lower())
-    if not said or len(text) > 200 or "?" in said[0] or (notice and notice.kind != "text"):  # or it answers a card
+    if not (said := _go(text)):
         return None
-    meant = said[1] or (notice and notice.content.get("schedule"))
     with session.write() as tx:
-        asking = [one for one in schedules.of_chat(tx, address) if one.last_firing is Firing.ASKED]
-        if len(asking := [one for one in asking if not meant or one.name == meant]) > 1:
-            raise Conflict(f"Several schedules are asking. Say {' or '.join(f'GO {one.name}' for one in asking)}.")
-        return cron_firing.start(session, tx, asking[0]) if asking else None
+        if not said[1] and notice and notice.task_id and not tasks.get(tx, notice.task_id).ending:
+            return None  # it is said to that card
+        found = asking(tx, address, said[1] or (notice.content.get("schedule") if notice else None))
+        if len(found) > 1:
+            raise Conflict(f"Several schedules are asking. Say {' or '.join(f'GO {one.name}' for one in found)}.")
+        return cron_firing.start(session, tx, found[0]) if found else None

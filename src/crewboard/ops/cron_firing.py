@@ -67,8 +67,17 @@ def fire(session: Session, tx: Tx, schedule: Schedule) -> None:
         return
     _refuse_overlap(tx, schedule)
     text = f'{schedule.title}\n\nSay GO to start this ("{schedule.name}"). If you say nothing, nothing starts.'
-    notices.post(tx, schedule.chat, "text", None, {"text": text, "schedule": schedule.name})
     _note(tx, schedule, Firing.ASKED)
+    notices.post(tx, schedule.chat, "text", None, {"text": text, "schedule": schedule.name})
+
+
+def withdraw(tx: Tx, schedule: Schedule) -> None:
+    """Take back its ask. If that has not been sent yet, it never is."""
+    if schedule.chat and schedule.last_firing is Firing.ASKED:
+        schedules.update(tx, schedule, last_firing=Firing.WITHDRAWN)
+        for notice in notices.unsent(tx, schedule.chat):
+            if notice.content.get("schedule") == schedule.name:
+                notices.close(tx, notice)
 
 
 def start(session: Session, tx: Tx, schedule: Schedule) -> Task:
@@ -88,5 +97,6 @@ def _refuse_overlap(tx: Tx, schedule: Schedule) -> None:
 
 
 def _note(tx: Tx, schedule: Schedule, firing: Firing, task_id: str | None = None, reason: str | None = None) -> None:
+    withdraw(tx, schedule)
     schedules.update(tx, schedule, last_at=tx.now, last_firing=firing, last_reason=reason)
     events.record(tx, task_id, f"schedule_{firing}", schedule=schedule.name, reason=reason)

@@ -19,7 +19,7 @@ COMMON = (
     Parameter("help", bool, False, "Show this help.", "-h --help"),
 )
 PIPED = ("body", "summary", "result", "soul", "text", "value", "goal")  # in a shell, "-" for one of these means stdin
-_PROSE = ("body", "reason", "text")  # as the last positional, these need no quotes
+PROSE = ("body", "feedback", "reason", "text")  # as the last positional, these need no quotes
 GROUP_ALIASES = {"profile": "profiles", "board": "boards"}
 # What a group does when none of its commands is named.
 _BARE = {"memory": "memory list", "hosts": "hosts list"}
@@ -188,7 +188,7 @@ def _read_positionals(verb: Verb, words: list[str], own_card: str | None) -> dic
             break
         if shape(one).many:
             given[one.name], words = words, []
-        elif one is wanted[-1] and one.name in _PROSE:
+        elif one is wanted[-1] and one.name in PROSE:
             given[one.name], words = " ".join(words), []
         else:
             given[one.name] = _convert(one, words.pop(0))

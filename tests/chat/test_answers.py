@@ -1,0 +1,150 @@
+"""What a reply does depends on the notice that it quotes."""
+
+from itertools import count
+
+import pytest
+
+from crewboard import Board
+from crewboard.board import flow, inbox, notices, tasks
+from crewboard.chat import handling
+from crewboard.domain.chat import Address, Incoming
+from crewboard.domain.states import BlockKind
+from crewboard.wording import notices as wording
+
+
+class Chat:
+    """Its messages are handled in this process."""
+
+    def __init__(self, board, address):
+        self.board, self.to, self._keys = board, address, count()
+
+    def latest(self):
+        with self.board.read() as tx:
+            return notices.latest_for(tx, self.to, 1)[0]
+
+    def say(self, text, quoting=None):
+        """The result is the latest notice. In a Feishu topic, a message replies to the topic's first."""
+        reply_to = str(quoting.id) if quoting else self.to.thread_id or None
+        with self.board.write() as tx:
+            if quoting:
+                notices.note_part(tx, quoting, 0, reply_to)
+            inbox.store(tx, Incoming(self.to, str(next(self._keys)), "7", "Ada", text, reply_to))
+        handling.drain(self.board, self.to)
+        return self.latest()
+
+    def ask(self, task_id, question):
+        with self.board.write() as tx:
+            flow.block(tx, tasks.get(tx, task_id), BlockKind.QUESTION, question)
+        return self.latest()
+
+    def finish(self, task_id, summary):
+        self.board.complete(task_id, summary=summary)
+        return self.latest()
+
+    def schedule(self, board):
+        board.cron_add("@daily", "Morning", ask=True, overlap=True, assignee="writer", **self.to._asdict())
+        board.cron_run("morning")
+
+
+@pytest.fixture
+def chat(board):
+    board.profiles_create("writer", command="true")
+    return Chat(board, Address("telegram", "7"))
+
+
+@pytest.fixture
+def topic(board, chat):
+    return Chat(board, Address("feishu", "oc_1", "om_first"))
+
+
+def state(board, task_id):
+    details = board.show(task_id)
+    return details.task.status, [comment.body for comment in details.comments]
+
+
+def test_reply_to_an_old_question_is_a_comment_and_brings_the_open_one_again(chat, board):
+    card = chat.say("/kanban create job").task_id
+    old = chat.ask(card, "Is blue OK?")
+    chat.say("yes", old)
+    new = chat.ask(card, "Delete the data?")
+    again = chat.say("yes, blue", old)
+    assert (state(board, card), wording.text(again)) == (("blocked", ["yes", "yes, blue"]), wording.text(new))
+    chat.say("no", new)
+    assert state(board, card)[0] == "ready"
+
+
+def test_only_a_reply_to_the_latest_review_sends_the_work_back_or_approves_it(chat, board):
+    card = chat.say("/kanban create note --reviewer human").task_id
+    old = chat.finish(card, "draft")
+    chat.say("Shorter", old)
+    assert state(board, card) == ("ready", ["Shorter"])
+    chat.finish(card, "second draft")
+    again = chat.say("approve", old)
+    assert state(board, card)[0] == "review" and "second draft" in wording.text(again)
+    chat.say("Ａpprove it!", again)
+    assert state(board, card) == ("done", ["Shorter", "approve"])
+
+
+def test_no_reply_lifts_a_persons_hold_or_starts_a_schedule(chat, board):
+    created = chat.say("/kanban create job")
+    answered = chat.ask(card := created.task_id, "Which?")
+    board.unblock(card)
+    board.block(card)
+    chat.schedule(board)
+    for text, quoting in (("use the short form", created), ("go", created), ("that one", answered)):
+        assert f"/kanban unblock {card}" in wording.text(chat.say(text, quoting))
+    assert state(board, card) == ("blocked", ["use the short form", "go", "that one"])
+    assert len(board.list()) == 1
+
+
+def test_go_in_reply_to_a_finished_card_starts_the_schedule(chat, board, model):
+    chat.schedule(board)
+    chat.say("Add Trello")
+    answer = chat.finish(board.list()[0].id, "Added.")
+    assert (answer.kind, wording.text(chat.say("GO", answer))[:7]) == ("answer", "Started")
+
+
+def test_go_with_a_name_passes_an_open_question_and_finds_its_board(topic, board):
+    board.boards_create("garden")
+    card = topic.say("/kanban create job").task_id
+    topic.ask(card, "Which?")
+    with Board("garden") as garden:
+        topic.schedule(garden)
+        topic.say("GO morning")
+        with board.write() as tx:  # as after a crash
+            tx.rows("UPDATE inbox SET handled_at = NULL")
+        handling.drain(board, topic.to)
+        assert [task.title for task in garden.list()] == ["Morning"]
+    assert state(board, card) == ("blocked", [])
+    topic.say("go left")
+    assert state(board, card) == ("ready", ["go left"])
+
+
+def test_mention_of_a_role_is_an_answer_only_in_a_true_reply(chat, topic, board, model):
+    chat.say("Plan a trip")
+    question = chat.ask(turn := board.list()[0].id, "Where to?")
+    review = topic.finish(topic.say("/kanban create note --reviewer human").task_id, "draft")
+    for place in (chat, topic):
+        assert "(ready, writer): draft X" in wording.text(place.say("@writer draft X"))
+    assert (state(board, turn), state(board, review.task_id)) == (("blocked", []), ("review", []))
+    chat.say("@writer knows", question)
+    assert state(board, turn) == ("ready", ["@writer knows"])
+
+
+@pytest.mark.parametrize("text", ["translate this", "@writer translate this"])
+def test_reply_to_a_result_carries_that_card(chat, board, model, text):
+    done = chat.finish(chat.say("@writer Report").task_id, "Apples are red.")
+    chat.say(text, done)
+    (card,) = board.list(status="ready")
+    assert f"the card {done.task_id}" in card.body and "> Apples are red." in card.body
+
+
+def test_card_that_a_turn_filed_for_later_reports_its_own_result(chat, board, model):
+    chat.say("Note: buy milk")
+    with Board(run_id=board.claim(board.list()[0].id).current_run_id) as turn:
+        later = turn.create("Buy milk", triage=True)
+        turn.complete(summary="Noted.")
+    board.assign(later.id, "writer")
+    board.promote(later.id)
+    done = chat.finish(later.id, "Bought.")
+    assert (done.kind, done.task_id) == ("done", later.id)
