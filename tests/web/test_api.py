@@ -6,7 +6,7 @@ from pathlib import Path
 
 import httpx2
 import pytest
-from websockets.exceptions import InvalidStatus
+from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from crewboard.ops import remote
@@ -92,6 +92,18 @@ def test_feed_misses_nothing_across_a_restart_and_leaves_nothing_behind(dashboar
     with feed(dashboard, f"after={last}") as socket:
         assert [event["payload"]["title"] for event in json.loads(socket.recv(10))["events"]] == ["while it was down"]
     until(lambda: len(list(home.glob("live/*.wake"))) == 1, "only the dispatcher to be listening")
+
+
+def test_feed_closes_when_the_token_is_changed_or_deleted(dashboard, board):
+    file = board.home.dashboard_token
+    for revoke in (lambda: file.write_text("another-token"), file.unlink):
+        with feed(dashboard, Authorization=f"Bearer {file.read_text().strip()}") as socket:
+            socket.recv(10)
+            revoke()
+            board.create("not for them")
+            with pytest.raises(ConnectionClosed, match="1008"):
+                while True:
+                    assert json.loads(socket.recv(10))["events"] == []
 
 
 def test_relative_path_is_refused_and_not_read_from_the_servers_folder(dashboard, board, tmp_path):

@@ -71,11 +71,66 @@ def test_cards_are_created_dragged_moved_by_key_and_archived_together(board, das
     card(page, third).get_by_role("checkbox").check()
     card(page, late).click(modifiers=["Shift"])
     expect(page.locator("#bulk")).to_contain_text("3 selected")
+    page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Archive").click()
     expect(page.locator(".card")).to_have_count(1)
     assert {task.id for task in board.list(status="archived")} == {second.id, third.id, late.id}
     page.get_by_label("Archived", exact=True).check()
     expect(page.locator("#column-archived .card")).to_have_count(3)
+
+
+def test_archiving_asks_first_unless_every_card_is_shown_as_finished(board, dashboard, page):
+    waiting, done = board.create("waiting", at="1h"), board.create("junk")
+    board.complete(done.id)
+    asked = []
+    page.on("dialog", lambda dialog: (asked.append(dialog.message), dialog.dismiss()))
+    visit(page, dashboard)
+    page.get_by_label("Archived", exact=True).check()
+    expect(page.locator("#column-archived")).to_be_attached()
+    pick_up(page, waiting)
+    drop_on(page, "archived")
+    card(page, waiting).get_by_role("checkbox").check()
+    page.get_by_role("button", name="Archive", exact=True).click()
+    page.get_by_role("searchbox").fill("junk")
+    expect(card(page, waiting)).to_have_count(0)
+    page.get_by_role("button", name="Archive", exact=True).click()
+    page.get_by_label("Clear the selection").click()
+    pick_up(page, done)
+    drop_on(page, "archived")
+    expect(card(page, done, "archived")).to_be_visible()
+    assert len(asked) == 3 and board.show(waiting.id).task.status == "todo"
+
+
+def test_back_brings_the_filters_and_the_board_of_that_address(board, dashboard, page):
+    task = board.create("a card")
+    visit(page, dashboard)
+    card(page, task).locator(".title").click()
+    page.get_by_label("Close").click()
+    page.get_by_label("Lanes").check()
+    page.get_by_role("searchbox").fill("nothing")
+    expect(card(page, task)).to_have_count(0)
+    page.go_back()
+    expect(page.get_by_role("searchbox")).to_have_value("")
+    expect(page.get_by_label("Lanes")).not_to_be_checked()
+    expect(card(page, task)).to_be_attached()
+
+
+def test_a_held_answer_neither_answers_a_new_question_nor_is_lost_with_its_card(board, dashboard, page):
+    again, cancelled = board.create("asks again"), board.create("cancelled")
+    for task in (again, cancelled):
+        board.block(task.id, "Is blue OK?")
+    visit(page, dashboard)
+    for task in (again, cancelled):
+        card(page, task).get_by_role("textbox").fill("Yes")
+    board.cancel(cancelled.id)
+    board.unblock(again.id)
+    board.block(again.id, "Delete the data?")
+    expect(card(page, again)).to_contain_text("Delete the data?")
+    for task in (again, cancelled):
+        card(page, task).get_by_role("button", name="Send").click()
+    expect(page.locator(".answer")).to_have_count(1)
+    assert [board.show(task.id).comments[-1].body for task in (again, cancelled)] == ["Yes", "Yes"]
+    assert board.show(again.id).task.status == "blocked"
 
 
 def test_changes_arrive_across_a_restart_and_spare_what_the_person_is_doing(board, kanban, dashboard, page):

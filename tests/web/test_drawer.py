@@ -72,6 +72,7 @@ def test_files_keep_their_names_and_bytes_and_bad_uploads_leave_nothing(dashboar
         assert unsent.recv(100).startswith(b"HTTP/1.1 413")
 
     address = f"/api/upload?task_id={card.id}&name=a"
+    assert "not a form" in dashboard.http.post(address, files={"file": b"x"}).json()["error"]["message"]
     assert dashboard.http.post(address, content=b"x", headers={"Origin": "http://other.invalid"}).status_code == 403
     with httpx2.Client(base_url=dashboard.url, trust_env=False) as stranger:
         assert stranger.post(address, content=b"x").status_code == 401
@@ -141,6 +142,26 @@ def test_a_person_edits_links_answers_and_follows_a_run(dashboard, board, page, 
     page.keyboard.press("Escape")
     expect(drawer).to_be_empty()
     assert "card=" not in page.url
+
+
+def test_an_answer_to_a_card_that_has_moved_on_is_a_comment(dashboard, board, page):
+    card = board.create("card", reviewer="human")
+    board.block(card.id, "Which colour?")
+    drawer = visit(page, dashboard, card)
+    drawer.get_by_label("Answer").fill("Green")
+    board.complete(card.id, summary="It is blue")
+    expect(drawer.get_by_label("Answer")).to_have_count(2)
+    drawer.get_by_role("button", name="Answer").click()
+    expect(page.locator(".toast")).to_contain_text("added as a comment")
+    expect(drawer.get_by_label("Answer")).to_have_count(1)
+    assert board.show(card.id).task.status == "review"
+
+    drawer.get_by_label("Answer").fill("Darker")
+    board.approve(card.id)
+    drawer.get_by_label("Close").click()
+    page.go_back()
+    expect(drawer.get_by_label("Comment", exact=True)).to_have_value("Darker")
+    assert [comment.body for comment in board.show(card.id).comments] == ["Green"]
 
 
 def test_an_update_keeps_drafts_selection_and_scroll_and_markup_stays_text(dashboard, board, page):

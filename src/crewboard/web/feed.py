@@ -11,6 +11,8 @@ from crewboard.domain.plain import plain
 from crewboard.domain.records import Json
 from crewboard.ops import attendance
 from crewboard.ops.session import Session
+from crewboard.web.guard import token
+from crewboard.web.refusals import Unauthorized
 
 router = APIRouter()
 _TICK = 2  # covers a lost wake-up, and shows a gateway's coming and going
@@ -18,17 +20,18 @@ _TICK = 2  # covers a lost wake-up, and shows a gateway's coming and going
 
 @router.websocket("/ws")
 async def feed(socket: WebSocket, board: str | None = None, after: int | None = None) -> None:
-    await socket.accept()
     first: Session = socket.app.state.session
+    admitted = token(first)
+    await socket.accept()
     with suppress(WebSocketDisconnect):
         try:
             with first.on(board or first.board) as session:
-                await _push(socket, session, after)
+                await _push(socket, session, after, admitted)
         except CrewboardError as error:
-            await socket.close(1011, error.code)
+            await socket.close(1008 if isinstance(error, Unauthorized) else 1011, error.code)
 
 
-async def _push(socket: WebSocket, session: Session, after: int | None) -> None:
+async def _push(socket: WebSocket, session: Session, after: int | None, admitted: str) -> None:
     loop, woken, told = asyncio.get_running_loop(), asyncio.Event(), None
     leaving = asyncio.create_task(_until_closed(socket, woken))
     with closing(session.catalog.listen()) as listener:
@@ -37,6 +40,8 @@ async def _push(socket: WebSocket, session: Session, after: int | None) -> None:
             while not leaving.done():
                 woken.clear()
                 news = await asyncio.to_thread(_news, session, after)
+                if token(session) != admitted:
+                    raise Unauthorized("The token has changed.")
                 if not leaving.done() and (news["events"] or news["health"] != told):
                     await socket.send_json(news)
                 after, told = news["last"], news["health"]

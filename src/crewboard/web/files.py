@@ -104,6 +104,8 @@ async def upload(request: Request, session: Opened, task_id: str, name: str) -> 
     name, limit = _plain_name(name), session.settings.file_bytes
     if name in ("", ".", "..") or len(name.encode()) > NAME_BYTES:
         raise Invalid(f"Give the file a name of 1 to {NAME_BYTES} bytes, such as notes.txt.")
+    if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+        raise Invalid("Send the file's bytes as the body, not a form. With curl, that is --data-binary @FILE.")
     too_large = TooLarge(f'"{name}" is over the limit of {limit:,} bytes (setting file_bytes).')
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large

@@ -46,6 +46,15 @@ filters.oninput = () => {
   refresh();
 };
 
+addEventListener("popstate", () => {
+  const [query, before] = [new URLSearchParams(location.search), chosen()];
+  for (const field of filters.elements) {
+    if (field.type === "checkbox") field.checked = query.has(field.name);
+    else field.value = query.get(field.name) ?? "";
+  }
+  if (chosen() !== before) refresh();
+});
+
 document.getElementById("glance").onclick = ({ target }) => {
   const status = target.closest("[data-jump]")?.dataset.jump;
   document.getElementById(`column-${status}`)?.scrollIntoView({ inline: "start", block: "nearest", behavior: "smooth" });
@@ -86,9 +95,7 @@ function send(form, text) {
     return call("create", { title: text, assignee, tenant, triage: status === "triage" });
   }
   if (form.matches(".approve")) return call("approve", { task_id: id });
-  // Someone else may have answered while this was being written.
-  if (status === "review" && form.matches(".review")) return call("request-changes", { task_id: id, feedback: text });
-  return status === "blocked" ? call("answer", { task_id: id, text }) : call("comment", { task_id: id, body: text });
+  return call("reply", { task_id: id, text, asked_at: form.dataset.askedAt });
 }
 
 const sending = new WeakSet();

@@ -62,10 +62,17 @@ async function refresh() {
     behind = !morph(old, sheet, { keepSelected: true });
   } else {
     drawer.replaceChildren(sheet);
+    if (!sheet.querySelector("[data-draft=answer]")) keepAsComment(sheet.dataset.key);
     for (const field of drawer.querySelectorAll("[data-draft]")) field.value = drafts.get(draftKey(field)) ?? "";
     if (drafts.has(`${sheet.dataset.key} title`)) drawer.querySelector("#editor").hidden = false;
     drawer.querySelector(".sheet-content").focus();
   }
+}
+
+/** An unsent answer to a card that no longer asks. */
+function keepAsComment(id) {
+  const texts = [drafts.get(`${id} comment`), drafts.get(`${id} answer`)];
+  drafts.set(`${id} comment`, texts.filter(Boolean).join("\n\n")).delete(`${id} answer`);
 }
 
 const catchUp = onChange(refresh);

@@ -44,7 +44,15 @@ async function each(ids, change) {
   showSelection();
 }
 
+/** A card may have running subtasks whatever its column, and one that a filter hides may be in any. */
+function mayArchive(ids) {
+  const open = ids.filter((id) => !["done", "archived"].includes(cardOf(id)?.dataset.status)).length;
+  const which = ids.length === 1 ? "This card" : `${open} of these cards`;
+  return !open || confirm(`${which} may be unfinished. Archiving cancels such a card with its subtasks, and stops their runs. Go on?`);
+}
+
 export function move(ids, status) {
+  if (status === "archived" && !mayArchive(ids)) return;
   const column = columnOf(status);
   const elsewhere = ids.filter((id) => cardOf(id)?.dataset.status !== status);
   const legal = elsewhere.filter((id) => !cardOf(id) || accepts(column, id));
@@ -80,8 +88,7 @@ export const actions = {
     if (priority) await each(ids, (id) => call("edit", { task_id: id, priority: Number(priority) }));
   },
   async archive(ids) {
-    const running = ids.filter((id) => cardOf(id)?.dataset.status === "running").length;
-    if (running && !confirm(`Archiving cancels unfinished cards, and stops the ${running} now running. Go on?`)) return;
+    if (!mayArchive(ids)) return;
     if (!(await call("archive", { task_ids: ids }))) return;
     toast(`Archived ${ids.length} ${ids.length === 1 ? "card" : "cards"}.`);
     clearSelection();
