@@ -6,7 +6,7 @@ import unicodedata
 _LONGEST = 200
 _YES = (
     r"yes|y|yep|yeah|ok|okay|sure|fine|good|great|perfect|allow|approved?|accept(?:ed)?|agreed?|lgtm|looks good|"
-    r"go(?: ahead)?|ship it|是|好|行|可以|没问题|同意|允许|批准|通过|👍|👌|✅"
+    r"go(?: ahead)?|ship it|no problem|不错|是|好|行|可以|没问题|同意|允许|批准|通过|👍|👌|✅"
 )
 _POLITE = r"it|this|to me|please|thanks|thank you|的|了|吧|啊|谢谢"
 _ASSENT = re.compile(rf"(?:please |i |我)?(?:{_YES})(?: ?(?:{_YES}|{_POLITE}))*")

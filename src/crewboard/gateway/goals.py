@@ -10,6 +10,7 @@ from pathlib import Path
 from crewboard.board import events, gate, links, outages, runs, spending, state, trees
 from crewboard.board.connection import Tx
 from crewboard.domain import clock
+from crewboard.domain.assent import is_yes
 from crewboard.domain.errors import Conflict
 from crewboard.domain.records import File, Task
 from crewboard.domain.spend import Spend
@@ -203,7 +204,7 @@ def _ask(session: Session, task: Task) -> bool:
             return False
         answer = typed.strip()
     with suppress(Conflict):  # it was answered elsewhere meanwhile
-        if in_review and answer.lower().rstrip(".!") in ("approve", "approved", "accept"):
+        if in_review and is_yes(answer):
             reviewing.approve(session, task.id)
         elif in_review:
             reviewing.request_changes(session, task.id, answer)

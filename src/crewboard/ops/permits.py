@@ -12,7 +12,7 @@ from crewboard.domain.text import clip
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import cleaned
 
-_NO = re.compile(r"(?:no|n|deny|refuse|never)\b|不|否|拒绝")
+_NO = re.compile(r"(?!no (?:problem|worries)|不错)(?:(?:no|n|deny|refuse|never)\b|不|否|拒绝)")
 
 
 def meaning_of(answer: str) -> bool | None:
