@@ -31,10 +31,55 @@ def test_a_value_reaches_the_shell_as_text(shell, value, command, printed, tmp_p
     assert not (tmp_path / "made").exists()
 
 
-@pytest.mark.parametrize("command", ["echo $(( {{v}} ))", "cat <<'E'\n{{v}}\nE", "echo ${{v}}"])
+@pytest.mark.parametrize("command", ["cat <<'E'\n{{v}}\nE", "echo ${{v}}"])
 def test_a_place_where_it_would_not_is_refused(command):
     with pytest.raises(Invalid, match="f, line 1, verify"):
         template(command).command()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "[[ 5 -ge {{v}} ]]",
+        """[[ -n x && "{{v}}" -lt $(echo 5) ]]""",
+        "(( (5) >= {{v}} ))",
+        "test $(( $(echo 1) + {{v}} )) = 2",
+        """test "$(echo $[ {{v}} ])" = 1""",
+        "for ((i = 0; i < {{v}}; i++)); do :; done",
+        """let "x = 1 && {{v}}" """,
+        "declare -i x={{v}}",
+        """x=abc; test "${x:0:{{v}}}" = a""",
+        "a=(x y); test ${a[{{v}}]} = y",
+        "a=(x y); test ${a[@]:{{v}}} = y",
+        "a[1]=x; [[ -v a[{{v}}] ]]",
+    ],
+)
+def test_arithmetic_takes_only_a_whole_number(command):
+    made = template(command)
+    subprocess.run(["bash", "-c", made.command()], env=made.variables({"v": "1"}), check=True)
+    for value in ("a[$(touch made)]", "$(touch made)", "PATH=0", "0 || 1", "ten", ""):
+        with pytest.raises(Invalid, match=r"f, line 1, verify.*whole number"):
+            made.variables({"v": value})
+
+
+@pytest.mark.parametrize(
+    ("command", "values"),
+    [
+        ("[[ -v {{v}} ]]", {"v": "a[$(touch made)]"}),
+        ("x={{v}}; (( x ))", {"v": "a[`touch made`]"}),
+        ("read {{v}}{{w}}", {"v": "a[", "w": "$(touch made)]"}),
+        ("i={{v}}; let a[$i]", {"v": "$(touch made)"}),
+    ],
+)
+def test_no_value_brings_code_to_a_subscript(command, values):
+    with pytest.raises(Invalid, match="may run as code"):
+        template(command).variables(values)
+
+
+def test_a_value_beside_arithmetic_may_be_any_text():
+    made = template("[[ $(wc -l < {{v}}) -ge 1 && {{v}} == x ]] && (( $(grep -c '(x)' {{v}}) )) && sed -ne {{v}} a")
+    for value in (AWKWARD, "[draft] for $5"):
+        assert made.variables({"v": value}) == {"WORKFLOW_v": value}
 
 
 def test_a_value_is_put_in_once():

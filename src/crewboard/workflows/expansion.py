@@ -13,7 +13,7 @@ from crewboard.domain.text import one_line
 from crewboard.settings.config import Settings
 from crewboard.workflows import nodes
 from crewboard.workflows.nodes import Node
-from crewboard.workflows.templates import PLACEHOLDER, Template, variable
+from crewboard.workflows.templates import PLACEHOLDER, Template
 
 Item = str | dict[str, str]
 ROOT_OPTIONS = ("title", "body", "tenant", "budget", "idempotency_key")
@@ -150,8 +150,7 @@ class Expansion:
                 label = item if isinstance(item, str) else index
                 card["title"] = one_line(f"{step.name}: {label}" if step.items else step.name, 120)
             if check and command:
-                template = self._template(check)
-                values = dict(zip(map(variable, template.names), template.values(known), strict=True))
+                values = self._template(check).variables(known)
                 self._spend(check, len(command) + sum(map(len, values.values())))
                 card |= {"verify": command, "verify_env": values}
             yield card

@@ -2,13 +2,26 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 
 from crewboard.domain.errors import TooLarge, suggestion
+from crewboard.domain.text import one_line
 from crewboard.workflows.nodes import Node
 
 PLACEHOLDER = re.compile(r"(\\?)\{\{\s*(\w[\w-]*(?:\.[\w-]+)?)\s*\}\}")
-_SHELL_TOKEN = re.compile(r"\$\(\(|\$\(|<<|(?P<comment>(?<![^\s;&|(])#)|.", re.DOTALL)
+_SHELL_TOKEN = re.compile(r"\$\(|<<|(?P<comment>(?<![^\s;&|(])#)|.", re.DOTALL)
 _SLOT = "\0"
+_SUBSTITUTION = re.compile(r"\$\((?!\()(?:[^()]|\([^()]*\))*\)|`[^`]*`")
+_WORD = r"""(?:"[^"]*"|'[^']*'|[^\s;&|"'])++"""
+_CONDITION = re.compile(r"\[\[\s.*?\s\]\]", re.DOTALL)
+_COMPARISON = re.compile(rf"(?<![^\s&|]){_WORD}\s+-(?:eq|ne|[lg][te])\s+{_WORD}")
+_ARITHMETIC = re.compile(
+    rf"""\(\(.*?\)\)
+    | [\w$]\[[^]]*\](?::(?![-=?+])[^}}]*)?  # a subscript, or $[ ]
+    | \$\{{[\w@*]+:(?![-=?+])[^}}]*  # an offset
+    | (?<![\w"'-])(?:let|(?:declare|typeset|local)\s+-\w*[iaA]\w*)(?:[ \t]+{_WORD})+""",
+    re.DOTALL | re.VERBOSE,
+)
 
 
 class Template:
@@ -47,11 +60,36 @@ class Template:
         for name, before, quote in zip(self.names, self._texts, _quotes(_SLOT.join(self._texts)), strict=False):
             if quote != "'" and before.endswith("$") and not before.endswith("\\$"):
                 raise self.node.mistake(f'Leave out the "$" before {{{{ {name} }}}}, or write "\\$" for the sign.')
-            if quote in ("<<", "$(("):
+            if quote == "<<":
                 raise self.node.mistake(f'{{{{ {name} }}}} would not stay text after "{quote}". Use it elsewhere.')
             held = variable(name)
             forms.append(f"'\"${held}\"'" if quote == "'" else f'${{{held}+"${held}"}}')
         return self._joined(forms)
+
+    def variables(self, known: Mapping[str, str]) -> dict[str, str]:
+        """What `command` needs in its environment. No quoting keeps bash from evaluating a sum or a subscript."""
+        values = self.values(known)
+        after_bracket = self._has_open_subscript
+        for place, (name, value) in enumerate(zip(self.names, values, strict=True)):
+            if place in self._calculated and not re.fullmatch(r"[-+]?[0-9]+", value):
+                raise self.node.mistake(f'{{{{ {name} }}}} must be a whole number here, not "{one_line(value, 60)}".')
+            if re.search(r"`|\$(?!\d)", value if after_bracket else value.partition("[")[2]):
+                raise self.node.mistake(f'{{{{ {name} }}}} has "$" or "`" after a "[", which bash may run as code.')
+            after_bracket = after_bracket or "[" in value
+        return dict(zip(map(variable, self.names), values, strict=True))
+
+    @cached_property
+    def _has_open_subscript(self) -> bool:
+        """Whether a value could reach a subscript by way of a variable."""
+        return any(re.search(r"\w\[[^]]*\$", text) for text in self._texts)
+
+    @cached_property
+    def _calculated(self) -> set[int]:
+        """The placeholders that stand in arithmetic. One in a command inside it, such as `$(wc -l FILE)`, does not."""
+        text = self._joined([f"{_SLOT}{place}{_SLOT}" for place in range(len(self.names))]).replace("\\\n", "")
+        text = "\n".join([_SUBSTITUTION.sub("$_", text), *_SUBSTITUTION.findall(text)])
+        sums = _ARITHMETIC.findall(text) + _COMPARISON.findall("\n".join(_CONDITION.findall(text)))
+        return {int(place) for place in re.findall(rf"{_SLOT}(\d+){_SLOT}", " ".join(sums))}
 
 
 def variable(name: str) -> str:
@@ -72,8 +110,6 @@ def _quotes(command: str) -> Iterator[str]:
                 opened.pop()
         elif (token == inside and token in '"`') or (token == ")" and "(" in inside):
             opened.pop()
-        elif token == "$((":
-            opened += [token, token]
         elif token in ("$(", "`", '"') or (inside != '"' and token in ("'", "(", "<<", "comment")):
-            opened.append(inside if inside == "$((" and token == "(" else token)
+            opened.append(token)
         escaped = token == "\\" and not escaped and inside not in ("'", "comment")
