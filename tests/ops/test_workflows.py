@@ -3,6 +3,7 @@ import subprocess
 import pytest
 
 from crewboard import Status
+from crewboard.domain.errors import Invalid
 
 HEAD = "defaults: {assignee: echo}\nsteps:\n"
 
@@ -102,6 +103,18 @@ def test_a_schedule_fires_without_the_files_or_git(board, kanban, tmp_path, monk
         (str(tmp_path / "repo"), f"kanban/{one.id}") for one in steps
     ]
     assert len(steps) == 3
+
+
+def test_a_step_takes_the_repository_of_a_parent_on_the_board(board, repo):
+    parent = board.create("parent", workspace=f"worktree:{repo}")
+    made = board.workflow(f"{HEAD}  next: {{parents: [{parent.id}], workspace: worktree}}")
+    assert card(board, made.steps["next"][0]).repository == str(repo)
+
+
+def test_a_value_that_a_check_would_run_creates_nothing(board):
+    with pytest.raises(Invalid, match="whole number"):
+        board.workflow(HEAD + "  a: {verify: '[[ 5 -ge {{ n }} ]]'}\nparams: {n: }", values=["n=a[$(touch ran)]"])
+    assert board.list() == []
 
 
 def test_a_swarm_is_workers_then_a_verifier_then_a_synthesizer(board):

@@ -105,16 +105,15 @@ class Assembly:
         every = [self.root, *self.steps]
         with self._session.write() as tx:
             shared = [[self._sample(tx, step, card, samples, to_hire) for card in step.cards] for step in every]
-            for step in self.steps:
-                for card in step.cards:
-                    self._outside(tx, step, card)
+            outside = {step.name: [self._outside(tx, step, card) for card in step.cards] for step in self.steps}
         self._root = self._card(self.root, self.root.cards[0], shared[0][0], None)
         branches: set[str] = set()
         for step, alike in zip(self.steps, shared[1:], strict=True):
             needs = [task for name in step.needs for task in self._drafts[name]]
-            inherited = next((task.repository for task in needs if task.repository), None)
+            of_needs = next((task.repository for task in needs if task.repository), None)
             self._drafts[step.name] = []
-            for card, sample in zip(step.cards, alike, strict=True):
+            for card, sample, parents in zip(step.cards, alike, outside[step.name], strict=True):
+                inherited = next((task.repository for task in parents if task.repository), of_needs)
                 self._drafts[step.name].append(task := self._card(step, card, sample, inherited))
                 self._check(step, task, len(needs) + len(card.get("parents", ())), branches)
 
