@@ -54,13 +54,97 @@ def test_subtasks_branch_from_their_creator_who_then_gets_their_work(board, kanb
     assert (now(board, card).status, git(repo, "show", f"{card.branch_name}:part.txt")) == ("done", "plan")
 
 
+def test_a_reviewer_sees_the_work_of_every_subtask(board, kanban, repo):
+    board.profiles_create("part", command="echo work > $KANBAN_TASK.txt")
+    plan = "kanban create s2 --assignee part --parent $(kanban create s1 --assignee part | grep -om1 't_[0-9a-f]*')"
+    board.profiles_create("lead", command=plan, may_assign="part")
+    board.profiles_create("judge", command='kanban approve --note "$(cat changes.diff)"')
+    card = board.create("lead", assignee="lead", workspace=f"worktree:{repo}", reviewer="judge")
+    kanban("dispatch")
+    made = {one.title: one for one in board.list()}
+    patch = (workspace(board, made["Review: lead"]) / "changes.diff").read_text()
+    assert now(board, card).status == "done"
+    assert [patch.count(f"+++ b/{made[title].id}.txt") for title in ("s1", "s2")] == [1, 1]
+
+
+@pytest.mark.parametrize("then", ["complete", "rerun", "edit"])
+def test_a_file_that_a_person_took_off_the_branch_stays_off(board, kanban, repo, then):
+    board.profiles_create("sh", command="if [ -e work.txt ]; then touch more.txt; else touch work.txt secret.txt; fi")
+    card = board.create("card", assignee="sh", workspace=f"worktree:{repo}", reviewer="human")
+    kanban("dispatch")
+    for command in (f"checkout -q {card.branch_name}", "rm secret.txt", "commit --amend -m Clean", "checkout -q main"):
+        git(repo, *command.split())
+    if then == "rerun":
+        board.request_changes(card.id, "More")
+        kanban("dispatch")
+    elif then == "edit":
+        (workspace(board, card) / "more.txt").touch()
+    board.complete(card.id)
+    history = git(repo, "log", "--format=%s", "--name-only", card.branch_name).split()
+    assert history == [*["card", "more.txt"] * (then != "complete"), "Clean", "work.txt", "Start", "lib/old.txt"]
+    board.archive(card.id)
+    assert board.gc().workspaces == [card.id] and not list(workspace(board, card).parent.iterdir())
+
+
+@pytest.mark.parametrize("index", ["--no-split-index", "--split-index"])
+def test_the_workers_index_says_what_is_tracked(board, repo, index):
+    card, folder = claimed(board, repo)
+    (folder / ".gitignore").write_text("*.txt\n")
+    (folder / "forced.txt").touch()
+    git(folder, "update-index", index)
+    git(folder, "rm", "--cached", "lib/old.txt")
+    git(folder, "add", "--force", "forced.txt")
+    board.complete(card.id)
+    assert git(repo, "ls-tree", "-r", "--name-only", card.branch_name).split() == [".gitignore", "forced.txt"]
+    assert (folder / "lib/old.txt").exists()
+
+
+def test_a_checkout_has_the_tags_branches_and_exclusions_of_its_repository(board, repo):
+    git(repo, "tag", "-am", "First", "v1")
+    git(repo, "branch", "dropped", git(repo, "commit-tree", "-m", "Aside", "HEAD^{tree}"))
+    (repo / ".git/info").mkdir(exist_ok=True)
+    (repo / ".git/info/exclude").write_text("built\n")
+    card, folder = claimed(board, repo)
+    for name in ("built", "lib/old.txt"):
+        (folder / name).write_text("new")
+    assert (git(folder, "describe"), git(folder, "diff", "--name-only", "main")) == ("v1", "lib/old.txt")
+    git(folder, "pack-refs", "--all")
+    (folder / ".git/index").write_text("damaged")
+    git(repo, "branch", "-D", "dropped")
+    git(repo, "prune")
+    board.complete(card.id)
+    assert git(repo, "diff", "--name-only", "main", card.branch_name) == "lib/old.txt"
+    board.archive(card.id)
+    assert board.gc().workspaces == [card.id] and not list(folder.parent.iterdir())
+
+
+def test_the_checkouts_of_one_repository_count_as_one(board, repo, tmp_path):
+    git(repo, "worktree", "add", "-q", side := tmp_path / "side")
+    parent, folder = claimed(board, side)
+    (folder / "parent.txt").touch()
+    board.complete(parent.id)
+    assert (claimed(board, repo, parents=[parent.id])[1] / "parent.txt").exists()
+    git(repo, "worktree", "remove", side)
+    assert (claimed(board, repo, parents=[parent.id])[1] / "parent.txt").exists()
+
+
+def test_a_branch_that_only_a_remote_has_is_continued(board, repo):
+    theirs = git(repo, "commit-tree", "-p", "HEAD", "-m", "Theirs", "HEAD^{tree}")
+    for name, commit in {"origin/feat": theirs, "origin/both": theirs, "fork/both": "HEAD"}.items():
+        git(repo, "update-ref", f"refs/remotes/{name}", commit)
+    assert git(claimed(board, repo, branch="feat")[1], "rev-parse", "HEAD") == theirs
+    for branch, words in {"both": "remotes differ", "origin/feat": "branch of a remote"}.items():
+        with pytest.raises(Invalid, match=words):
+            board.create("card", workspace=f"worktree:{repo}", branch=branch)
+
+
 def test_work_that_cannot_reach_its_branch_blocks_the_card(board, kanban, repo):
     board.profiles_create("sh", command=f"echo new > new.txt; git -C '{repo}' switch -q taken; kanban complete")
     card = board.create("card", assignee="sh", workspace=f"worktree:{repo}", branch="taken")
     kanban("dispatch")
     assert now(board, card).status == "blocked" and "could not be committed" in now(board, card).block_reason
     assert "+new" in worktrees.diff(board.home, board.board, now(board, card))
-    with pytest.raises(Conflict, match="checked out"):
+    with pytest.raises(Conflict, match=r"git fetch failed.*checked out"):
         board.complete(card.id)
 
 

@@ -4,7 +4,7 @@ Every command imports this module, so what only some cards need is imported on u
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from crewboard.board import links, runs, tasks, trees
@@ -42,8 +42,9 @@ def prepare(session: Session, task: Task) -> Path:
         return folders.prepare(session.home, session.board, task)
     from crewboard.workspaces import worktrees
 
+    checkouts = worktrees.checkouts(task)
     with session.read() as tx:
-        sources = _sources(tx, task)
+        sources = _sources(tx, task, checkouts)
     worktrees.prepare(session.home, session.board, task, sources)
     return folders.location(session.home, session.board, task)
 
@@ -53,21 +54,25 @@ def _prepare_review(session: Session, task: Task, judged_id: str) -> Path:
 
     folder = folders.prepare(session.home, session.board, task)
     with session.read() as tx:
-        work = [card for card in trees.deliverers(tx, tasks.get(tx, judged_id)) if card.repository]
+        tree = [tasks.get(tx, judged_id)]
+        for card in tree:
+            tree += [one for one in trees.subtasks(tx, card.id) if one.ending is Ending.SUCCEEDED]
+    work = [card for card in tree if card.repository]
     for card in work:  # its supervisor may have died before it could commit
         worktrees.save(session.home, session.board, card, only_unsaved=True)
     if work:
         (patch := folder / "changes.diff").unlink(missing_ok=True)  # an earlier run may have left a link there
-        patch.write_text("".join(f"{worktrees.diff(session.home, session.board, card)}\n" for card in work))
+        diffs = ((card, worktrees.diff(session.home, session.board, card)) for card in work)
+        patch.write_text("".join(f"# {card.id}, on {card.branch_name}\n{diff}\n" for card, diff in diffs))
     return folder
 
 
-def _sources(tx: Tx, task: Task) -> list[Task]:
+def _sources(tx: Tx, task: Task, checkouts: Collection[str]) -> list[Task]:
     """The cards whose commits this one builds on: its creator, its parents and their subtasks, and its own subtasks.
 
     A parent with no branch in the repository, such as a review, stands for its own parents.
     """
-    found = [owner for owner in trees.owners(tx, task)[:1] if owner.repository == task.repository]
+    found = [owner for owner in trees.owners(tx, task)[:1] if owner.repository in checkouts]
     queue = [*tasks.several(tx, links.parents(tx, task.id)), *trees.subtasks(tx, task.id)]
     seen = {task.id}
     for card in queue:
@@ -75,9 +80,9 @@ def _sources(tx: Tx, task: Task) -> list[Task]:
             continue
         seen.add(card.id)
         queue += trees.subtasks(tx, card.id)
-        if card.repository == task.repository:
+        if card.repository and (card.repository in checkouts or not os.path.isdir(card.repository)):
             found.append(card)
-        if card.repository != task.repository or not card.workspace_path:
+        if card.repository not in checkouts or not card.workspace_path:
             queue += tasks.several(tx, links.parents(tx, card.id))
     return found
 

@@ -46,7 +46,16 @@ def repository(home: Home, folder: str, branch: str | None) -> str:
             raise Invalid(f'"{branch}" cannot be the name of a git branch. Try one such as fix/login.')
         if f"branch refs/heads/{branch}" in found("worktree", "list", "--porcelain").splitlines():
             raise Invalid(f'"{branch}" is checked out, and a card never changes your checkout. Name another branch.')
+        if not found.commit(f"refs/heads/{branch}"):
+            _remote_tip(found, branch)
     return top
+
+
+def checkouts(task: Task) -> set[str]:
+    """The folders that share the card's repository, as those of `git worktree add` do."""
+    source = _source(task)
+    lines = source("worktree", "list", "--porcelain", "-z").split("\0")
+    return {str(source.folder), *(line.removeprefix("worktree ") for line in lines if line.startswith("worktree "))}
 
 
 def state(home: Home, board: str, task: Task) -> State:
@@ -65,8 +74,11 @@ def prepare(home: Home, board: str, task: Task, sources: Sequence[Task]) -> None
     for card in sources:
         if card.ending:
             save(home, board, card, only_unsaved=True)
-        if known := state(home, board, card).commit:
-            wanted.append(_tip(card) or source.commit(known) or source("rev-parse", "HEAD"))
+        known = state(home, board, card).commit
+        # A folder that has been removed was a checkout of this repository only if the card's commit is here.
+        if known and (os.path.isdir(card.repository or "") or source.commit(known)):
+            tip = source.commit(f"refs/heads/{card.branch_name}")
+            wanted.append(tip or source.commit(known) or source("rev-parse", "HEAD"))
     with _locked(home, board, task) as now:
         folder = folders.location(home, board, task)
         fresh = not (now.commit and folder.is_dir())
@@ -75,9 +87,11 @@ def prepare(home: Home, board: str, task: Task, sources: Sequence[Task]) -> None
         current = not fresh and tip == now.commit and os.path.lexists(folder / ".git")
         if not current or not all(source.includes(now.commit, one) for one in wanted):
             with git.copy(source, folder, task.assignee or "kanban") as copy:
-                start = tip or (now.commit and source.commit(now.commit)) or [*wanted, source("rev-parse", "HEAD")][0]
+                start = tip or (now.commit and source.commit(now.commit)) or _remote_tip(source, task.branch_name or "")
+                start = start or [*wanted, source("rev-parse", "HEAD")][0]
                 own = start if fresh else _snapshot(copy, task, now)
-                merged, files = _merged(copy, own, [start, *wanted])
+                merged, files = (start, []) if fresh else _onto(copy, task, now, own, start)
+                merged, files = _merged(copy, merged, files, wanted)
                 if files and now.refused != (joined := sorted({start, *wanted})):
                     now.refused = joined
                     branches = ", ".join(card.branch_name or "" for card in sources) or task.branch_name
@@ -100,7 +114,7 @@ def save(home: Home, board: str, task: Task, *, only_unsaved: bool = False) -> N
             return
         with git.copy(_source(task), folder, task.assignee or "kanban") as copy:
             own = _snapshot(copy, task, now)
-            merged, files = _merged(copy, own, [_tip(task) or own])
+            merged, files = _onto(copy, task, now, own, _tip(task) or own)
             if files:
                 raise Conflict(f"{task.branch_name} has changed meanwhile, with a conflict in: {', '.join(files)}.")
             _adopt(copy, task, own, merged)
@@ -141,15 +155,25 @@ def is_saved(home: Home, board: str, task: Task) -> bool:
 def _snapshot(copy: Copy, task: Task, now: State) -> str:
     """A commit of the files as they are, which follows both the worker's commits and the branch's."""
     head = copy.take_in() or now.commit
-    tree = copy.tree(head)
-    parents = copy("merge-base", "--independent", now.commit, head).split()
+    return _committed(copy, task, copy.tree(head), copy("merge-base", "--independent", now.commit, head).split())
+
+
+def _committed(copy: Copy, task: Task, tree: str, parents: Sequence[str]) -> str:
     if len(parents) == 1 and tree == copy("rev-parse", f"{parents[0]}^{{tree}}"):
         return parents[0]
     return copy.record(tree, parents, f"{task.title}\n\nCard: {task.id}\n")
 
 
-def _merged(copy: Copy, commit: str, others: Sequence[str]) -> tuple[str, list[str]]:
-    conflicts: set[str] = set()
+def _onto(copy: Copy, task: Task, now: State, own: str, tip: str) -> tuple[str, list[str]]:
+    """The workspace's commit joined to the branch. A rewritten branch gets only what is new since the last save."""
+    if copy.includes(tip, now.commit):
+        return _merged(copy, own, [], [tip])
+    merged, files = _merged(copy, own, [], [copy.record(f"{tip}^{{tree}}", [now.commit], "The rewritten branch\n")])
+    return _committed(copy, task, copy("rev-parse", f"{merged}^{{tree}}"), [tip]), files
+
+
+def _merged(copy: Copy, commit: str, marked: Sequence[str], others: Sequence[str]) -> tuple[str, list[str]]:
+    conflicts = set(marked)
     for other in others:
         commit, files = copy.merge(commit, other)
         conflicts.update(os.fsencode(file).decode(errors="replace") for file in files)
@@ -166,18 +190,19 @@ def _adopt(copy: Copy, task: Task, present: str | None, commit: str) -> None:
         source(*checked, "fetch", *quietly, str(copy.store), f"refs/outgoing:{branch}")
     copy("read-tree", "-u", *(["-m", present] if present else ["--reset"]), commit)
     with git.copy(source, copy.folder, task.assignee or "kanban") as new:
+        new.borrow_refs(source)
         new("symbolic-ref", "HEAD", branch)
         new("update-ref", branch, commit)
         shutil.copy2(copy.store / "index", new.store / "index")
         if os.path.lexists(old := copy.folder / ".git"):
             aside = copy.folder.with_name(f"{task.id}-{os.urandom(3).hex()}.git")
-            old.rename(aside if _has_more(copy, commit) else new.store.with_name("old"))
+            old.rename(aside if _has_more(copy, commit, present or commit) else new.store.with_name("old"))
         new.store.rename(old)
 
 
-def _has_more(copy: Copy, commit: str) -> bool:
-    """Whether the worker left a stash or a side branch that `commit` lacks."""
-    return bool(copy("rev-list", "--max-count=1", "--glob=refs/*", "--not", commit))
+def _has_more(copy: Copy, *commits: str) -> bool:
+    """Whether the worker left a stash or a side branch that `commits` lack."""
+    return bool(copy("rev-list", "--max-count=1", "--glob=refs/*", "--not", *commits))
 
 
 def _source(task: Task) -> Git:
@@ -187,6 +212,16 @@ def _source(task: Task) -> Git:
 
 def _tip(task: Task) -> str | None:
     return _source(task).commit(f"refs/heads/{task.branch_name}")
+
+
+def _remote_tip(source: Git, branch: str) -> str | None:
+    """Where a branch starts that only a remote has."""
+    if source.commit(f"refs/remotes/{branch}"):
+        raise Invalid(f'"{branch}" is the branch of a remote. Leave out the name of the remote.')
+    tips = set(source("for-each-ref", "--format=%(objectname)", f"refs/remotes/*/{branch}").split())
+    if len(tips) > 1:
+        raise Invalid(f'The remotes differ on "{branch}". Choose one: git branch {branch} REMOTE/{branch}')
+    return next(iter(tips), None)
 
 
 def _is_folder(path: Path) -> bool:
