@@ -34,7 +34,8 @@ def test_a_yes_grants_a_no_refuses_and_prose_goes_to_review_after_one_reminder(b
     for asked, answer in [("make", "Ｙes, please!"), ("make clean", "不行")]:
         assert reaches(board, card, "blocked").block_reason.endswith(f"yes or no.\n\nexecute: {asked}")
         board.answer(card.id, answer)
-    assert reaches(board, card, "review").result == "['allow_once', 'reject_once'] in turn 2"
+    said = [f"['allow_once', 'reject_once'] in turn {turn}" for turn in (1, 2)]
+    assert reaches(board, card, "review").result == "\n\n".join(said)
     assert outcomes(board, card) == ["blocked", "blocked", "review"]
 
 

@@ -121,8 +121,9 @@ class _Talk:
             return limit
         opening.result()
         parts = [given.context, prompts.BOARD, prompts.read("outside"), given.profile.soul()]
-        text = "\n\n".join(filter(None, parts))
+        text, said = "\n\n".join(filter(None, parts)), []
         while not (limit := await self._turn(text)):
+            said.append(self._client.last_text)
             if self._unheard:
                 told = (
                     f"{one.author} (a person) has just commented on your card:\n\n{one.body}" for one in self._unheard
@@ -130,8 +131,8 @@ class _Talk:
                 text, self._unheard = clip("\n\n".join(told), given.session.settings.context_chars), []
             elif not reminded:
                 text, reminded = prompts.read("outside_verdict"), True
-            elif self._client.last_text:
-                return Verdict(Outcome.REVIEW, self._client.last_text)
+            elif answer := "\n\n".join(filter(None, dict.fromkeys(said))):
+                return Verdict(Outcome.REVIEW, clip(answer, given.session.settings.text_bytes // 4))
             else:
                 raise CrewboardError("The agent ended two turns with neither text nor a verdict. See the card's log.")
         return limit
