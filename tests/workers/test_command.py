@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 
@@ -48,7 +49,7 @@ def test_the_environment_is_the_allow_list_and_what_the_profile_names(board, kan
     board.config_set("fork_workers", fork)
     board.config_set("OTHER_API_KEY", "another-profiles-key")
     outside = {"STRAY": "1", "WANTED": "yes", "LC_TIME": "C", "AWS_SECRET": "not-for-workers"}
-    dump = "python -c 'import os, json; print(json.dumps(dict(os.environ)))' > env.json"
+    dump = f"'{sys.executable}' -c 'import os, json; print(json.dumps(dict(os.environ)))' > env.json"
     board.profiles_create("worker", command=dump, env="WANTED")
     card = board.create("card", assignee="worker", tenant="acme")
     kanban("dispatch", env=outside)

@@ -1,9 +1,10 @@
 """What a run's commands may read, write and see."""
 
 import os
+import sysconfig
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from crewboard.board import links, tasks
@@ -14,7 +15,19 @@ from crewboard.ops.session import DATABASE_URL, Session
 from crewboard.processes.sandbox import Sandbox
 from crewboard.profiles import skills
 from crewboard.profiles.profile import Profile
+from crewboard.settings.home import Home
 from crewboard.workspaces import folders, worktrees
+
+
+def launcher(home: Home) -> Path:
+    """A folder with only this installation's `kanban`, which can lead PATH and hide none of the user's programs."""
+    link, program = home.live.resolve() / "bin/kanban", Path(sysconfig.get_path("scripts"), "kanban")
+    with suppress(OSError):  # PATH ends with the program's own folder
+        if not link.is_symlink() or link.readlink() != program:
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.unlink(missing_ok=True)
+            link.symlink_to(program)
+    return link.parent
 
 
 @contextmanager
@@ -26,6 +39,7 @@ def sandbox(session: Session, task: Task, role: Profile) -> Iterator[Sandbox]:
     workspace = folders.location(session.home, session.board, task)
     readable += [(role.path / Path(path).expanduser()).resolve() for path in ("skills", *role.terminal_paths)]
     readable += [file.parent.resolve() for file in skills.files(role.path)]  # a skill may be a link
+    readable.append(launcher(session.home))
     repositories = {card.repository: card for card in cards if card.repository and os.path.isdir(card.repository)}
     readable += map(worktrees.objects, repositories.values())
     readable = [path for path in readable if not path.is_relative_to(workspace)]

@@ -95,7 +95,11 @@ def _read(process: "subprocess.Popen[bytes]", deadline: float, room: int) -> byt
 def _rules(box: Sandbox, system: Sequence[str]) -> list[tuple[Path, str]]:
     """Each path as "read", "hide" or "write". A later rule overrides an earlier one, so the outermost come first."""
     user = Path.home().resolve()
-    programs = [*system, sys.prefix, sys.base_prefix, *box.environment.get("PATH", "").split(os.pathsep)]
+    folders = box.environment.get("PATH", "").split(os.pathsep)
+    programs = [*system, sys.prefix, sys.base_prefix, str(Path(__file__).parents[1]), *folders]
+    programs += [
+        str(path) for folder in filter(os.path.isabs, folders) for path in _python_files(Path(folder), box.workspace)
+    ]
     programs += [value for name, value in box.environment.items() if name.startswith("SSL_CERT_") or "_CA_" in name]
     shared = {Path(path).resolve() for path in programs if os.path.isabs(path)}
     shared = {path for path in shared if path != user and not path.is_relative_to(box.board_home)}
@@ -108,6 +112,15 @@ def _rules(box: Sandbox, system: Sequence[str]) -> list[tuple[Path, str]]:
     rules += [(path, "read") for path in sorted(visible)]
     rules += [(box.workspace, "write"), (box.temporary, "write")]
     return sorted(rules, key=lambda rule: len(rule[0].parts))
+
+
+def _python_files(folder: Path, workspace: Path) -> list[Path]:
+    """What a Python on PATH needs. Without its libraries it would fail, or pass for another."""
+    if not os.path.exists(python := folder / "python3") or folder.resolve().is_relative_to(workspace):
+        return []
+    if folder.name == "shims" and os.path.isdir(folder.with_name("versions")):  # pyenv
+        return [folder.parent]
+    return [home / name for home in (folder, python.resolve().parent) for name in (".", "../lib", "../pyvenv.cfg")]
 
 
 def _bubblewrap(box: Sandbox) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from crewboard.domain.records import Run, Task
+from crewboard.ops import confinement
 from crewboard.ops.session import DATABASE_URL, Session
 from crewboard.profiles import models
 from crewboard.profiles.models import ModelChoice
@@ -34,7 +35,7 @@ class Order:
 def common_environment(variables: Mapping[str, str]) -> dict[str, str]:
     allowed = {name: value for name, value in variables.items() if name in _INHERITED or name.startswith("LC_")}
     folders = [*variables.get("PATH", "").split(os.pathsep), *os.defpath.split(os.pathsep)]
-    path = os.pathsep.join(dict.fromkeys([sysconfig.get_path("scripts"), *filter(None, folders)]))
+    path = os.pathsep.join(dict.fromkeys([*filter(None, folders), sysconfig.get_path("scripts")]))
     return {**allowed, "PATH": path}
 
 
@@ -56,6 +57,7 @@ def write(session: Session, task: Task, run: Run, role: Profile, model: ModelCho
         "KANBAN_TENANT": task.tenant or "",
         "HERMES_TENANT": task.tenant or "",
     }
+    environment["PATH"] = f"{confinement.launcher(session.home)}{os.pathsep}{environment['PATH']}"
     for_servers = (name for server in role.servers for name in server.variables if name not in environment)
     secrets = (DATABASE_URL, *(SEARCH_KEYS.values() if "web" in role.toolsets else ()), key_env, *for_servers)
     spare = model and role.fallback_model and models.choose(role.fallback_model, role, session.settings).key_env
