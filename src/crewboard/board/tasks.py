@@ -116,8 +116,17 @@ class Filter:
             loose = "".join(mark if mark.isascii() or mark.lower() == mark.upper() else "_" for mark in pattern)
             tests.append((f"({_SEARCHED}) LIKE ? ESCAPE '!'", [loose]))
             if loose != pattern:
-                tests.append((f"lower({_SEARCHED}) LIKE lower(?) ESCAPE '!'", [pattern]))
+                tests.append((f"{_lowered(_SEARCHED, pattern)} LIKE {_lowered('?', pattern)} ESCAPE '!'", [pattern]))
         return " AND ".join(test for test, _ in tests) or "1 = 1", [value for _, values in tests for value in values]
+
+
+def _lowered(sql: str, word: str) -> str:
+    """In the C locale, PostgreSQL's `lower` knows only ASCII, so the word's other letters are replaced one by one."""
+    sql = f"lower({sql})"
+    for capital in sorted({letter.upper() for letter in word if not letter.isascii()}):
+        if capital != capital.lower():  # a letter, and so never a quote
+            sql = f"replace({sql}, '{capital}', '{capital.lower()}')"
+    return sql
 
 
 def matching(tx: Tx, wanted: Filter, order: str, limit: int | None, offset: int) -> list[str]:

@@ -1,5 +1,6 @@
 """Boards as PostgreSQL schemas, which several hosts can share."""
 
+import re
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -7,6 +8,7 @@ from contextlib import closing, suppress
 from typing import Any
 
 import psycopg
+from psycopg.conninfo import conninfo_to_dict
 from psycopg.sql import Identifier
 
 from crewboard.store.database import Database, Row, unusable
@@ -19,11 +21,30 @@ _SILENCE = 10  # seconds after which either end takes the other for gone, so tha
 _WRITE = f"BEGIN; SET LOCAL idle_in_transaction_session_timeout = {_SILENCE * 1000}; SELECT 1 FROM board FOR UPDATE"
 _READ = "BEGIN ISOLATION LEVEL REPEATABLE READ"
 _CLOCK = "SELECT extract(epoch FROM clock_timestamp())::float8"
+_MALFORMED = (
+    "it is malformed. Write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE, "
+    "with %25 for a % in the password, %40 for @, %2F for / and %20 for a space"
+)
+
+
+def _is_well_formed(url: str) -> bool:
+    """libpq's errors quote the address, or the part of a password that it took for a host or a port."""
+    try:
+        port = str(conninfo_to_dict(url).get("port") or "")
+    except (psycopg.Error, UnicodeError):
+        return False
+    stray_at = re.match(r"\w+://[^@/]*[@/][^?]*@", url)
+    return not stray_at and not port.strip("0123456789, ")
 
 
 def _connect(url: str, setup: str) -> psycopg.Connection[Row]:
+    if not _is_well_formed(url):
+        raise psycopg.ProgrammingError(_MALFORMED)
     alive = {"keepalives_idle": 5, "keepalives_interval": 2, "keepalives_count": 3, "tcp_user_timeout": _SILENCE * 1000}
-    connection = psycopg.connect(url, autocommit=True, connect_timeout=5, **alive)  # type: ignore[arg-type]
+    connection = psycopg.connect(url, autocommit=True, connect_timeout=5, client_encoding="UTF8", **alive)  # type: ignore[arg-type]
+    if (encoding := connection.info.parameter_status("server_encoding")) != "UTF8":
+        connection.close()
+        raise psycopg.NotSupportedError(f"its encoding is {encoding}. Use a database made with ENCODING 'UTF8'")
     connection.execute(setup)
     return connection
 
