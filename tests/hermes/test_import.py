@@ -196,6 +196,21 @@ def test_a_home_arrives_whole_once_and_is_left_untouched(board, old, source, hom
 
 
 @on_sqlite
+def test_a_cards_model_gets_its_assignees_provider_or_is_dropped(board, old, source):
+    providers = ("openrouter", "anthropic", "deepseek")
+    source.database.execute("ALTER TABLE tasks ADD model_override")
+    for number, name in enumerate([*providers, "absent"]):
+        source.card(t(number), "ready", assignee=name, model_override="anthropic/claude-sonnet-4")
+    source.save(old)
+    write(old, {f"profiles/{name}/config.yaml": f"model: {{provider: {name}, default: usual}}" for name in providers})
+    (old / "profiles/anthropic/.env").write_bytes("# 密钥\nKEY=1".encode("gbk"))
+    report = board.import_hermes(str(old))
+    models = [board.show(t(number)).task.model for number in range(4)]
+    assert models == ["openrouter:anthropic/claude-sonnet-4", "anthropic:claude-sonnet-4", None, None]
+    assert f'{t(2)}: its model "anthropic/claude-sonnet-4" has no match' in str(report)
+
+
+@on_sqlite
 def test_a_damaged_board_fails_the_command_but_not_the_other_boards(board, old, source, kanban, home):
     with pytest.raises(CrewboardError, match="not a Hermes home"):
         board.import_hermes(str(old))

@@ -64,7 +64,10 @@ def _model(given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _has_values(env: Path) -> bool:
-    return any("=" in line.partition("#")[0] for line in read_text(env).splitlines())
+    try:
+        return any("=" in line.partition("#")[0] for line in read_text(env).splitlines())
+    except Invalid:  # nothing is taken from it, so it need not be readable
+        return True
 
 
 def _yaml(file: Path) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from crewboard.ops.hermes_import import ImportedBoard
 from crewboard.ops.session import Session
 from crewboard.ops.transfer import hermes_profiles
 from crewboard.ops.verbs import cleaned
-from crewboard.profiles import profile
+from crewboard.profiles import models, profile
 from crewboard.workspaces import filestore, folders
 
 _OVERTAKEN = "it has changed in Hermes since it was imported; the card here stays as it is"
@@ -83,6 +84,7 @@ def _arrival(board: Session, source: Source, card: Card, ids: dict[str, str], no
         task.workspace_kind = WorkspaceKind.SCRATCH
         own.append(f"its workspace was not carried over. {error}")
         cards.hold(task, f"Its workspace was not carried over. {error} Unblocked, it works in a scratch folder.")
+    own += _model(board, task)
     if task.workspace_kind is not WorkspaceKind.SCRATCH or (task.workspace_path and not card.runs):
         task.host = board.home.host  # no other host has its files
     if not task.ending:
@@ -104,6 +106,26 @@ def _arrival(board: Session, source: Source, card: Card, ids: dict[str, str], no
         cards.events(card, task.id),
         kept,
     )
+
+
+def _model(board: Session, task: Task) -> list[str]:
+    """Hermes sends a card's model to its assignee's provider. Here the name has to say which that is."""
+    if not (given := task.model):
+        return []
+    with suppress(CrewboardError):
+        models.parse(given)
+        return []
+    with suppress(CrewboardError):
+        role = profile.load(board.home, task.assignee or "")
+        provider = models.parse(role.model or "", role.base_url).provider
+        if role.base_url:  # its own server takes any name
+            return []
+        name = given if provider == "openrouter" else given.removeprefix(f"{provider}/")
+        if provider == "openrouter" or "/" not in name:
+            task.model = f"{provider}:{name}"
+            return []
+    task.model = None
+    return [f'its model "{given}" has no match here, so it uses its profile\'s']
 
 
 def _workspace(board: Session, source: Source, card: Card, task: Task) -> list[str]:
