@@ -6,10 +6,11 @@ import psycopg
 import pytest
 
 from crewboard import Board
+from crewboard.dispatch.dispatcher import stop_workers
 from tests.support.chats.telegram import Telegram
 from tests.support.cli import until
 from tests.support.model import ScriptedModel, complete_at_once, error
-from tests.support.workers import HELD, alive, now, reaches, release, working
+from tests.support.workers import HELD, alive, now, outcomes, reaches, release, working
 
 
 @pytest.fixture
@@ -36,6 +37,10 @@ def test_roles_are_assigned_steered_and_explained_from_any_host(pair, kanban, tm
     cancelled = desk.create("cancelled", assignee="video")
     _, pid = working(gpu, cancelled)
     assert f"runs only on {desk.home.host}" in desk.why(pinned.id).reason
+    assert f"{pinned.id}: it runs only on {desk.home.host}" in kanban.run("doctor").stdout
+    desk.memory_add("Use 24 frames", profile="video")
+    desk.memory_rm(desk.memory_list(profile="video")[0].id)
+    assert desk.memory_list(profile="video") == []
     desk.cancel(cancelled.id)
     reaches(desk, cancelled, "archived")
     assert not alive(pid)
@@ -50,6 +55,40 @@ def test_roles_are_assigned_steered_and_explained_from_any_host(pair, kanban, tm
     assert desk.runs(late.id) == desk.runs(pinned.id) == []
     kanban("hosts", "rm", gpu.home.host)
     assert "There is no profile" in kanban.refused("create", "x", "--assignee", "video")
+
+
+def test_a_second_home_with_a_hosts_name_is_refused_while_the_first_lives(pair, kanban, postgres):
+    desk, clone = pair
+    clone.home.make()
+    (clone.home.path / "host").write_text(desk.home.host, "utf-16")
+    desk.profiles_create("maker", command=HELD)
+    gateway = kanban.gateway()
+    postgres.stop()
+    postgres.start()
+    working(desk, card := desk.create("work", assignee="maker"))
+    assert f'as "{desk.home.host}"' in kanban.refused("gateway", "run", env=at(clone))
+    stop_workers(clone)  # as a command does that has tried to lend a dispatcher
+    gateway.kill()
+    gateway.wait()
+    kanban.gateway()
+    release(desk, card)
+    assert outcomes(desk, card) == ["completed"]
+    (clone.home.path / "host").write_text("\n")
+    assert "is empty" in kanban.refused("gateway", "run", env=at(clone))
+
+
+def test_a_gateway_takes_the_name_from_a_lent_dispatcher_and_lets_a_board_go_quietly(pair, kanban):
+    desk, _ = pair
+    desk.profiles_create("maker", command=HELD)
+    card = desk.create("work", assignee="maker")
+    kanban.start("dispatch")
+    working(desk, card)
+    desk.boards_create("brief")
+    kanban.gateway()
+    desk.boards_rm("brief")
+    release(desk, card)
+    assert outcomes(desk, card) == ["completed"]
+    assert "brief" not in desk.home.gateway_log.read_text()
 
 
 def test_a_cap_holds_across_hosts_and_boards_and_one_host_holds_the_bot(pair, kanban, tmp_path):

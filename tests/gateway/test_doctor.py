@@ -63,3 +63,26 @@ def test_each_problem_comes_with_its_fix(board, home, tmp_path):
         f"{child.id}: waiting for a parent that was cancelled",
     ):
         assert words in said
+
+
+def test_a_search_engine_and_mcp_servers_that_cannot_work_are_problems(board, home):
+    board.profiles_create("writer", model="ollama:small")
+    with (home / "profiles/writer/profile.toml").open("a") as file:
+        file.write('[mcp.fine]\ncommand = "sh"\nargs = ["${KANBAN_TASK}"]\n')
+        file.write('[mcp.docs]\ncommand = "./absent"\nenv = { KEY = "${DOCS_TOKEN}" }\n')
+    (home / "config.toml").write_text('search_engine = "gogle"\n')
+    program, variable, engine = problems()
+    assert '"./absent"' in program
+    assert "kanban config set DOCS_TOKEN" in variable
+    assert '"gogle"' in engine
+
+
+def test_a_change_of_database_under_a_gateway_and_its_boards_is_named(kanban, postgres_url, monkeypatch):
+    monkeypatch.delenv("KANBAN_DATABASE_URL")
+    kanban("boards", "create", "old")
+    kanban.gateway()
+    kanban("config", "set", "KANBAN_DATABASE_URL", postgres_url)
+    said = kanban.run("doctor").stdout
+    assert "problem  gateway: It is not working the database" in said
+    assert (said.count("is hidden"), 'The SQLite board "old"' in said) == (1, True)
+    kanban.close()

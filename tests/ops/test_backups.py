@@ -12,8 +12,10 @@ import pytest
 from crewboard import Board, CrewboardError
 from crewboard.board import hosts, inbox, notices
 from crewboard.domain.chat import Address, Incoming
+from crewboard.ops import storage
 from crewboard.store import database, transfer
 from tests.support.cli import until
+from tests.support.workers import HELD, working
 
 CHAT = Address("telegram", "7", "")
 
@@ -230,6 +232,67 @@ def test_a_damaged_database_is_replaced_by_its_backup(kanban, home, tmp_path):
     assert kanban.json("list")[0]["id"] == card.id
 
 
+@pytest.mark.parametrize("name", ["default", "bad"])
+def test_a_damaged_board_can_be_moved_out_of_a_backups_way(kanban, home, tmp_path, name):
+    kanban("boards", "create", "bad")
+    assert "cannot be removed" in kanban.refused("boards", "rm", "default")
+    (home / "boards" / name / "kanban.db").write_bytes(b"")
+    assert f"kanban boards rm {name}" in kanban.refused("backup", tmp_path / "crew.tar.gz")
+    (home / "current-board").write_text(name, "utf-8-sig")
+    kanban("boards", "rm", name)
+    assert not (home / "current-board").exists()
+    assert [file.read_bytes() for file in home.glob("removed/*/kanban.db")] == [b""]
+    kanban("backup", tmp_path / "crew.tar.gz")
+
+
+@pytest.mark.parametrize("database_kind", ["sqlite", "postgres"])
+def test_a_restore_waits_for_workers_and_gives_no_run_id_twice(database_kind, kanban, tmp_path, request):
+    if database_kind == "postgres":
+        request.getfixturevalue("postgres_url")
+    with Board() as board:
+        board.profiles_create("shell", command=HELD)
+        other = board.create("Other")
+        board.backup(file := str(tmp_path / "crew.tar.gz"))
+        gateway = kanban.gateway()
+        run, _ = working(board, card := board.create("Later", assignee="shell"))
+        gateway.kill()
+        gateway.wait()
+        try:
+            assert f"kanban reclaim {card.id}" in kanban.refused("restore", file, "--replace")
+        finally:
+            kanban("reclaim", card.id)
+        for turn in (1, 2):
+            board.restore(file, replace=True)
+            board.resume()
+            assert board.claim(other.id).current_run_id == run.id + turn
+        assert "is over" in kanban.refused("comment", other.id, "stray", env={"KANBAN_RUN": str(run.id)})
+
+
+def test_a_restored_home_keeps_its_own_file_store(board, tmp_path):
+    (live := tmp_path / "live").mkdir()
+    fill(board, tmp_path)
+    board.config_set("max_failures", "5")
+    board.backup(without := str(tmp_path / "without"))
+    board.config_set("files_url", str(live))
+    board.backup(with_store := str(tmp_path / "with"))
+    with Board(home=tmp_path / "spare") as spare:
+        assert "file store stays: none" in str(spare.restore(with_store))
+        assert (spare.settings.files_url, spare.settings.max_failures, tree(live)) == (None, 5, {})
+    assert f"file store stays: {live}" in str(board.restore(without, replace=True))
+    assert board.settings.files_url == str(live)
+
+
+def test_a_sqlite_board_that_an_import_displaces_is_named(kanban, home, tmp_path, postgres_url, monkeypatch):
+    monkeypatch.delenv("KANBAN_DATABASE_URL")
+    kanban("create", "Kept")
+    kanban("boards", "export", "default", tmp_path / "out")
+    said = kanban("boards", "import", tmp_path / "out", env={"KANBAN_DATABASE_URL": postgres_url})
+    assert f"Moved aside: {next(home.glob('removed/*/kanban.db')).parent}" in said
+    refusal = kanban.refused("list")
+    assert "set KANBAN_DATABASE_URL again" in refusal
+    assert "damaged" not in refusal
+
+
 def test_a_bad_archive_changes_nothing(board, home, tmp_path):
     fill(board, tmp_path)
     board.boards_create("other")
@@ -302,9 +365,11 @@ def test_files_go_into_a_shared_store_and_come_out_of_it(board, home, tmp_path, 
 
 
 def test_nothing_is_loaded_while_another_host_is_up(postgres_url, tmp_path):
-    with Board() as board:
+    (tmp_path / "store").mkdir()
+    with Board(private={"KANBAN_FILES_URL": str(tmp_path / "store")}) as board:
+        files = storage.identity(board)
         with board.write() as tx:
-            hosts.register(tx, hosts.Host("gpu-box", "up", 2, None))
+            hosts.register(tx, hosts.Host("gpu-box", "up", 2, files))
         board.backup(file := str(tmp_path / "crew.tar.gz"))
         with pytest.raises(CrewboardError, match="running on gpu-box"):
             board.restore(file, replace=True)

@@ -3,13 +3,14 @@
 import os
 import shutil
 import signal
+import tarfile
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 from crewboard import Board
-from crewboard.board import attempts, tasks, transcripts
+from crewboard.board import attempts, hosts, tasks, transcripts
 from crewboard.domain.errors import Invalid, NotFound, StorageError
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import Outcome
@@ -40,7 +41,7 @@ class Attempt:
             task = tasks.get(tx, card.id)
             tasks.TASKS.update(tx, task, assignee="maker")
             self.run = attempts.claim(tx, task, str(workspace(board, card)), 60, attempts.Worker(board.home.host, 1, 0))
-        self.board = Board(home=board.home, run_id=self.run.id)
+        self.board = Board(board.board, home=board.home, run_id=self.run.id)
         shared_files.begin(self.board, task, self.run)
         self.folder = workspaces.prepare(self.board, task)
         with board.read() as tx:
@@ -119,6 +120,105 @@ def test_gc_removes_snapshots_from_any_host(pair, store):
     one.archive(card.id)
     assert (two.gc().workspaces, [*store.rglob("*.tar")]) == ([card.id], [])
     assert (one.gc().workspaces, two.gc().workspaces) == ([card.id], [])
+
+
+@pytest.mark.parametrize("way", ["restore", "import"])
+def test_another_host_has_the_restored_files_and_not_those_that_were_undone(pair, tmp_path, way):
+    pair[0].boards_create("work")
+    with Board("work", home=pair[0].home) as one, Board("work", home=pair[1].home) as two:
+
+        def work(board, card, name):
+            attempt = Attempt(board, card)
+            (log := board.home.log("work", card.id, attempt.run.id)).parent.mkdir(exist_ok=True)
+            log.write_text(name)
+            attempt.step(name).end()
+            return attempt.found[1]
+
+        again, idle, fresh = (one.create(title) for title in ("runs again", "does not", "had not run"))
+        work(one, again, "kept")
+        work(one, idle, "kept")
+        file = str(tmp_path / "archive")
+        one.backup(file) if way == "restore" else one.boards_export("work", file)
+        for card in (again, idle, fresh):
+            work(two, card, "undone")
+        if way == "restore":
+            one.restore(file, replace=True)
+        else:
+            pair[0].boards_rm("work")
+            pair[0].boards_import(file)
+        one.resume()
+        work(one, again, "new")
+        for card, names in ((again, ["kept", "new"]), (idle, ["kept"])):
+            two.context(card.id)
+            assert sorted(os.listdir(workspace(two, card))) == names
+            assert "undone" not in "".join(two.log(card.id))
+        assert work(two, fresh, "new") == []
+
+
+def test_an_export_holds_nothing_of_a_removed_board_of_the_same_name(pair, tmp_path):
+    cards = []
+    for last in (False, True):
+        pair[0].boards_create("work")
+        with Board("work", home=pair[1].home) as two:
+            cards.append(two.create("work"))
+            Attempt(two, cards[-1]).step("a").end(Outcome.COMPLETED)
+        if not last:
+            pair[0].boards_rm("work")
+    pair[1].boards_export("work", str(tmp_path / "out"))
+    with tarfile.open(tmp_path / "out") as archive:
+        assert [any(card.id in name for name in archive.getnames()) for card in cards] == [False, True]
+
+
+def test_files_from_before_the_store_reach_it_when_their_gateway_joins(pair, kanban, tmp_path):
+    one, two = pair
+    (note := tmp_path / "note.txt").write_text("early")
+    parent = one.create("parent")
+    at_one = {"KANBAN_HOME": str(one.home.path)}
+    kanban("attach", parent.id, note, env={**at_one, "KANBAN_FILES_URL": ""})
+    one.complete(parent.id)
+    kanban.gateway(env=at_one)
+    two.context(two.create("child", parents=[parent.id]).id)
+    assert [file.read_text() for file in two.file_store.rglob("note.txt")] == ["early"]
+    kanban.close()
+
+
+def test_a_home_without_the_fleets_store_neither_attaches_nor_backs_up(pair, kanban, tmp_path):
+    one, _ = pair
+    card, files = one.create("work"), storage.identity(one)
+    (tmp_path / "another").mkdir()
+    (note := tmp_path / "note.txt").write_text("note")
+    for url in ("", str(tmp_path / "another")):
+        for command in (("attach", card.id, note), ("backup", tmp_path / "out")):
+            with one.write() as tx:
+                hosts.register(tx, hosts.Host(one.home.host, "up", 2, files))
+            assert f"{one.home.host} works with" in kanban.refused(*command, env={"KANBAN_FILES_URL": url})
+    assert (one.attachments(card.id), os.listdir(tmp_path / "another")) == ([], [])
+
+
+@pytest.mark.parametrize("change", ["unmounted", "unset"])
+def test_finished_work_waits_for_the_store_that_its_host_registered(postgres_url, kanban, store, tmp_path, change):
+    with Board() as board:
+        board.config_set("files_url", str(store))
+        board.profiles_create("maker", command=HELD)
+        kanban.gateway()
+        run, _ = working(board, card := board.create("work", assignee="maker"))
+        if change == "unmounted":
+            store.rename(tmp_path / "away")
+            store.mkdir()
+            (workspace(board, card) / "go").touch()
+            until(lambda: "is not the one" in (board.runs(card.id)[0].step or ""), "the reason")
+        else:
+            board.home.config.write_text("")
+            with Board(run_id=run.id) as worker, pytest.raises(StorageError, match="no file store"):
+                shared_files.save(worker, run.id, Verdict(Outcome.COMPLETED))
+        assert "problem  file store" in kanban.run("doctor").stdout
+        if change == "unmounted":
+            store.rmdir()
+            (tmp_path / "away").rename(store)
+        board.config_set("files_url", str(store))
+        release(board, card)
+        assert (outcomes(board, card), len([*store.rglob("*.tar")])) == (["completed"], 1)
+        kanban.close()
 
 
 def test_a_store_that_cannot_be_used_says_why(s3, tmp_path):

@@ -11,6 +11,7 @@ from crewboard.settings.config import Settings
 from crewboard.settings.home import DEFAULT_BOARD, Home
 from crewboard.store import wake
 from crewboard.store.database import Catalog, Database
+from crewboard.store.database import Damaged as Damaged
 
 if TYPE_CHECKING:
     from crewboard.store.postgres import Lock as Lock
@@ -130,6 +131,11 @@ class Boards:
 
     def ring(self, board: str) -> None:
         wake.ring(self._home.live, board)
+
+
+def in_sqlite(home: Home) -> list[str]:
+    """The boards that have a SQLite file in the home, whichever database is selected now."""
+    return sorted(file.parent.name for file in home.boards.glob("[!.]*/kanban.db"))
 
 
 def preload(*, postgres: bool) -> None:

@@ -51,5 +51,11 @@ def known(tx: Tx) -> list[Host]:
     return found
 
 
+def last_pulse(tx: Tx, name: str) -> float | None:
+    """None if the host is unknown, or said that it was stopping."""
+    at: float | None = tx.value("SELECT seen_at FROM hosts WHERE name = ? AND state <> 'down'", name)
+    return at
+
+
 def forget(tx: Tx, name: str) -> None:
     tx.rows("DELETE FROM hosts WHERE name = ?", name)

@@ -24,15 +24,24 @@ def file_keys(folder: Path) -> Iterator[str]:
     return transfer.column(folder, "files", "key")
 
 
+def card_ids(folder: Path) -> set[str]:
+    return set(transfer.column(folder, "tasks", "id"))
+
+
+def last_run(tx: Tx) -> int:
+    return int(tx.value("SELECT MAX(id) FROM runs") or 0)
+
+
 def is_unused(tx: Tx, *, postgres: bool) -> bool:
     tables = transfer.tables(tx.rows, postgres=postgres).keys() - {"board", "events", *_OF_THE_FLEET}
     return not any(tx.rows(f'SELECT 1 FROM "{table}" LIMIT 1') for table in tables)
 
 
 @contextmanager
-def loading(rows: Path, board_folder: Path, board: str, url: str | None, settings: Settings) -> Iterator[Tx]:
-    """The loaded board, which nobody else can see before this is left."""
-    with transfer.into_postgres(rows, url, board) if url else transfer.into_sqlite(rows, board_folder) as database:
+def loading(rows: Path, folder: Path, board: str, url: str | None, settings: Settings, after: int) -> Iterator[Tx]:
+    """The loaded board, which nobody else can see before this is left. Its new runs get ids above `after`."""
+    draft = transfer.into_postgres(rows, url, board, after) if url else transfer.into_sqlite(rows, folder, after)
+    with draft as database:
         yield Tx(database, board, settings)
 
 

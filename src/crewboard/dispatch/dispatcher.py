@@ -14,9 +14,9 @@ from crewboard.board.connection import REOPEN
 from crewboard.board.gate import Crew
 from crewboard.dispatch import alarms
 from crewboard.dispatch.nursery import Child, NotReady, Nursery, kind_of
-from crewboard.dispatch.presence import Presence
+from crewboard.dispatch.presence import Presence, own_name
 from crewboard.dispatch.reaper import Key, Reaper
-from crewboard.domain.errors import CrewboardError
+from crewboard.domain.errors import Conflict, CrewboardError
 from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import BlockKind, Outcome
 from crewboard.ops import cleanup, crew
@@ -73,6 +73,8 @@ class Dispatcher:
             changed = self._sleep(_WARMING_POLL if self._deferred or self.warming else sleep)
 
     def _turn(self, changed: set[str]) -> float:
+        if not self._has_name():
+            return _TICK / 6
         if changed - self._boards.open.keys() or time.monotonic() - self._listed_at >= _TICK:
             self._chores(reopen=REOPEN in changed)
         if self._every_board:
@@ -92,10 +94,15 @@ class Dispatcher:
                 self._fill(waiting)
         return sleep
 
+    def _has_name(self) -> bool:
+        """Without it, the runs that are recorded as this host's may be another home's."""
+        return not self._presence or self._presence.has_name()
+
     def _tell(self, state: str) -> float:
         if not self._presence:
             return _TICK
-        served = (session for session in self._boards.open.values() if self._serves(session.board))
+        joined = DEFAULT_BOARD if state == "down" else None  # it registered there, whichever boards it serves
+        served = (session for board, session in self._boards.open.items() if board == joined or self._serves(board))
         return self._presence.tell(
             state, served, self._home.profiles.exists() and self._home.profiles.stat().st_mtime_ns
         )
@@ -257,14 +264,17 @@ class Dispatcher:
                 cleanup.gc(session, older_than=int(session.settings.gc_days * 86400))
 
     def stop_workers(self) -> None:
-        for session in self._boards.open.values():
+        for session in self._boards.open.values() if self._has_name() else ():
             with self._boards.guard(session.board):
-                stop_workers(session)
+                _stop_workers(session)
 
     def close(self) -> None:
         """Workers that are still running carry on, for the next dispatcher to adopt."""
         self._reaper.close()
-        self._tell("down")
+        if self._presence:
+            if self._has_name():
+                self._tell("down")
+            self._presence.close()
         for nursery in self._nurseries.values():
             nursery.close()
         for child in self._children.values():
@@ -275,7 +285,12 @@ class Dispatcher:
 
 
 def stop_workers(session: Session) -> None:
-    """End a board's supervised runs without blame."""
+    """End a board's supervised runs without blame, unless they are those of another home with this one's name."""
+    with suppress(Conflict), own_name(session):
+        _stop_workers(session)
+
+
+def _stop_workers(session: Session) -> None:
     with session.unfenced() as tx:
         for run in runs.live(tx):
             if run.worker_pid and session.is_local(run):

@@ -1,7 +1,9 @@
 """Making this host and its roles known to the others that share its database."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from typing import TYPE_CHECKING
 
 from crewboard.board import hosts
 from crewboard.board.hosts import Host, Offer
@@ -12,13 +14,53 @@ from crewboard.ops.open_boards import Sessions
 from crewboard.ops.session import Session
 from crewboard.profiles import profile
 
+if TYPE_CHECKING:
+    from crewboard.board.connection import Lock
+
+_NAME_PATIENCE = 25  # the server frees the lock of a host that lost its power within this time
+
+
+def _namesake(session: Session) -> Conflict:
+    return Conflict(
+        f'Another home is working these boards as "{session.home.host}", and each would take the other\'s workers for '
+        f"dead. If this home is the copy, delete {session.home.path / 'host'}, and it gets a name of its own."
+    )
+
+
+@contextmanager
+def own_name(session: Session) -> Iterator["Lock | None"]:
+    """Keep this host's name from other homes. A holder that shows no life is waited out."""
+
+    def pulse() -> float | None:
+        with session.read() as tx:
+            return hosts.last_pulse(tx, session.home.host)
+
+    if not (lock := session.catalog.lock(f"host {session.home.host}")):
+        yield None
+        return
+    with closing(lock):
+        before, began = pulse(), time.monotonic()
+        turn = hosts.PULSE * 1.5 if before else 0  # for a holder that lost the lock when the database restarted
+        while (waited := time.monotonic() - began) < turn or not lock.held():
+            if pulse() not in (before, None) or waited > _NAME_PATIENCE:
+                raise _namesake(session)
+            time.sleep(0.1)
+        yield lock
+
 
 class Presence:
     def __init__(self, boards: Sessions, max_workers: int | None) -> None:
         """Refuses to join hosts whose files this one could not read."""
         self._boards, self._max_workers, self._told_at, self._told = boards, max_workers, 0.0, object()
-        first = boards.first
-        self._files = storage.identity(first)
+        self._files = storage.identity(boards.first)
+        self._asked_at, self._has_name = time.monotonic(), True
+        with ExitStack() as stack:
+            self._name = stack.enter_context(own_name(boards.first))
+            self._join(boards.first)
+            self._share_files(boards.first)
+            self.close = stack.pop_all().close
+
+    def _join(self, first: Session) -> None:
         with first.unfenced() as tx:
             for other in hosts.known(tx):
                 if (
@@ -31,6 +73,25 @@ class Presence:
                         "could read what the other's cards hand on. Give every host the same KANBAN_FILES_URL."
                     )
             hosts.register(tx, self._describe(first, "up"))
+
+    def _share_files(self, first: Session) -> None:
+        """Those from before the store was set are on this host alone."""
+        if store := storage.shared_store(first):
+            for board in first.catalog.names():
+                with self._boards.guard(board):
+                    for part in ("files", "logs"):
+                        storage.put_missing(store, board, first.home.boards / board / part)
+
+    def has_name(self) -> bool:
+        """The lock goes with its connection, and another home may take it while this one is cut off."""
+        if self._name and (not self._has_name or time.monotonic() - self._asked_at >= hosts.PULSE / 2):
+            self._has_name = self._name.held() or self._name.held()  # the first may only find the connection lost
+            self._asked_at = time.monotonic()
+            if not self._has_name:
+                with self._boards.guard("this host"), self._boards.first.read():
+                    if not self._name.held():  # so it is not that the database is away
+                        raise _namesake(self._boards.first)
+        return self._has_name
 
     def tell(self, state: str, served: Iterable[Session], version: object = None) -> float:
         """`version` changes when the profiles do. Returns the seconds until the next sign of life is due."""

@@ -4,11 +4,11 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from importlib import import_module
 
-from crewboard.board import links, notices, outages, runs, state, tasks
-from crewboard.board.connection import Boards, Tx
+from crewboard.board import hosts, links, notices, outages, runs, state, tasks, transfer
+from crewboard.board.connection import Boards, Tx, in_sqlite
 from crewboard.board.gate import Crew
 from crewboard.domain.chat import SWITCHES
 from crewboard.domain.errors import Conflict, CrewboardError, Invalid
@@ -22,9 +22,11 @@ from crewboard.processes import sandbox
 from crewboard.processes.seats import CHAT, GATEWAY, Seat
 from crewboard.profiles import models, profile, skills
 from crewboard.profiles.models import ModelChoice
+from crewboard.profiles.profile import Profile
 from crewboard.settings import config, secrets
-from crewboard.settings.config import MB
-from crewboard.settings.home import Home
+from crewboard.settings.config import MB, SEARCH_KEYS, Settings
+from crewboard.settings.home import DEFAULT_BOARD, Home
+from crewboard.workers.orders import common_environment
 
 Findings = Iterator[Finding]
 _LITTLE_ROOM = 50 * MB
@@ -56,6 +58,8 @@ def examine(session: Session, *, probe: bool) -> Checkup:
 def _with_settings(session: Session, probe: bool) -> Findings:
     sound: list[str] = []
     yield from _tried("database", "", _databases(session.home, session.current.variables, sound))
+    yield from _tried("database", "", _hidden_boards(session))
+    yield from _tried("host", "", _host(session.home))
     yield from _tried("gateway", "", _gateway(session, sound))
     yield from _tried("profiles", "", _profiles(session, probe))
     yield from _tried("chat", "", _chats(session))
@@ -102,6 +106,34 @@ def _databases(home: Home, variables: Mapping[str, str], sound: list[str]) -> Fi
         yield from _tried(f"database {board}", "", check(board))
 
 
+def _hidden_boards(session: Session) -> Findings:
+    for board in in_sqlite(session.home) if session.in_fleet else ():
+        with (
+            suppress(CrewboardError),
+            closing(Boards(session.home, None, patience=5).open(board)) as connection,
+            connection.transaction(session.settings, write=False) as tx,
+        ):
+            if board == DEFAULT_BOARD and transfer.is_unused(tx, postgres=False):
+                continue
+        message = f'The SQLite board "{board}" of this home is hidden while {DATABASE_URL} is set.'
+        fix = "To move it in: unset that, run `kanban backup FILE`, set it again, and `kanban restore FILE --replace`."
+        yield Finding("note", f"database {board}", message, fix)
+
+
+def _host(home: Home) -> Findings:
+    yield Finding("ok", "host", f"Its name is {home.host}.")
+
+
+def _works_elsewhere(session: Session, notice: Mapping[str, object]) -> bool:
+    """A gateway stays with the database that it was started on."""
+    if notice.get("in_fleet", session.in_fleet) != session.in_fleet:
+        return True
+    if not session.in_fleet:
+        return False
+    with session.on(DEFAULT_BOARD) as first, first.read() as tx:
+        return all(host.name != session.home.host or host.state == "down" for host in hosts.known(tx))
+
+
 def _gateway(session: Session, boards: list[str]) -> Findings:
     notice = Seat(session.home, GATEWAY).holder()
     if notice is not None:
@@ -110,6 +142,9 @@ def _gateway(session: Session, boards: list[str]) -> Findings:
         pid = notice.get("pid")
         if pid and trees.is_stopped(pid):
             yield Finding("problem", "gateway", f"It is suspended (pid {pid}).", f"kill -CONT {pid}")
+        elif notice.get("ready") and _works_elsewhere(session, notice):
+            message = f"It is not working the database that {DATABASE_URL} selects now."
+            yield Finding("problem", "gateway", message, "kanban gateway restart")
         elif notice.get("ready"):
             yield Finding("ok", "gateway", f"It is ready (pid {pid}).")
         else:
@@ -156,6 +191,7 @@ def _profiles(session: Session, probe: bool) -> Findings:
         for skill in skills.of(role.path):
             if skill.error:
                 yield Finding("problem", about, skill.error, "Mend that file, or remove the skill's folder.")
+        yield from _servers(role, variables)
         wanted = [None, *filter(None, [role.fallback_model])]
         yield Finding("ok", about, "; ".join(reach(models.choose(model, role, settings)) for model in wanted))
 
@@ -164,6 +200,32 @@ def _profiles(session: Session, probe: bool) -> Findings:
     for name in names:
         yield from _tried(f"profile {name}", "", one(name))
     yield _sandbox(confined)
+    yield from _search(settings, variables)
+
+
+def _servers(role: Profile, variables: Mapping[str, str]) -> Findings:
+    for server in role.servers:
+        about, named = f"profile {role.name}", f'The MCP server "{server.name}"'
+        program = role.path / server.command if "/" in server.command else server.command  # it starts in that folder
+        path = server.env.get("PATH") or common_environment(os.environ)["PATH"]
+        if server.command and "${" not in path and not shutil.which(program, path=path):
+            fix = f"Install it, or mend [mcp.{server.name}] in {role.path / profile.SETTINGS_FILE}."
+            yield Finding("problem", about, f'{named} needs the program "{server.command}", which was not found.', fix)
+        for name in dict.fromkeys(server.variables):
+            if name not in variables and not name.startswith(("KANBAN_", "HERMES_")):  # a run is given those
+                fix = f"kanban config set {name} VALUE"
+                yield Finding("problem", about, f"{named} needs {name}, which is not set.", fix)
+
+
+def _search(settings: Settings, variables: Mapping[str, str]) -> Findings:
+    engine, engines = settings.search_engine.lower(), ("ddgs", "searxng", *SEARCH_KEYS)
+    if engine not in engines:
+        fix = f"Set search_engine to one of: {', '.join(engines)}."
+        yield Finding("problem", "search", f'There is no search engine "{engine}".', fix)
+    elif engine in SEARCH_KEYS and not variables.get(SEARCH_KEYS[engine]):
+        yield Finding("problem", "search", f"{engine} needs a key.", f"kanban config set {SEARCH_KEYS[engine]} KEY")
+    elif engine == "searxng" and not settings.search_url:
+        yield Finding("problem", "search", "searxng needs its address.", "kanban config set search_url URL")
 
 
 def _sandbox(needed_by: list[str]) -> Finding:
@@ -205,7 +267,7 @@ def _chats(session: Session) -> Findings:
 def _file_store(session: Session) -> Findings:
     from crewboard.ops import storage
 
-    if storage.identity(session):
+    if storage.agreed_store(session) and storage.identity(session):
         yield Finding("ok", "file store", f"{session.settings.files_url} can be read.")
     elif session.in_fleet:
         yield Finding("note", "file store", "There is none, so no second host can join.", "Set KANBAN_FILES_URL.")
@@ -258,6 +320,8 @@ def _unable(board: str, task: Task, present: Crew) -> tuple[bool, str] | None:
         return False, "ready, and nobody is assigned"
     try:
         present.cap(board, task.assignee)
+        if task.host and present.hosts and task.host not in present.hosts(task.assignee):
+            return True, f'it runs only on {task.host}, which is not up with the role "{task.assignee}"'
         present.check_model(board, task.assignee, task.model)
     except Conflict:  # another host's trouble, or its slots are taken
         return None

@@ -46,7 +46,7 @@ def serve(session: Session, max_workers: int | None) -> None:
         catalog.ring(session.board)  # a command that lent its dispatcher gives way when it sees a gateway
         if signals:
             return
-    notice = {"started_at": time.time(), "max_workers": max_workers}
+    notice = {"started_at": time.time(), "max_workers": max_workers, "in_fleet": session.in_fleet}
     hubs: list[object] = []
 
     def stopping() -> bool:

@@ -1,7 +1,7 @@
 """Verbs that put a home or a board into one file, and take it out again. The rules are in docs/backup.md."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from crewboard.domain.text import count, slug
@@ -34,9 +34,10 @@ class LoadedBoard:
 class Loaded:
     boards: list[LoadedBoard]
     moved_aside: list[str]
+    notes: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
-        lines = [f"Moved aside: {path}" for path in self.moved_aside]
+        lines = [f"Moved aside: {path}" for path in self.moved_aside] + self.notes
         for board in self.boards:
             flag = f"--board {board.slug}"
             lines.append(f'Loaded "{board.slug}" with {count(board.cards, "card")}, paused: kanban resume {flag}')
@@ -89,8 +90,8 @@ def restore(session: Session, file: str, *, replace: bool = False) -> Loaded:
     """
     from crewboard.ops.transfer import unpacking
 
-    cards, aside = unpacking.restore(session, _path(session, file), replace)
-    return Loaded([LoadedBoard(*one) for one in cards], aside)
+    cards, aside, notes = unpacking.restore(session, _path(session, file), replace)
+    return Loaded([LoadedBoard(*one) for one in cards], aside, notes)
 
 
 @verb("boards import", access=Access.HOST, flags={"as_slug": "--as"})

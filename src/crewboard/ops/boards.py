@@ -2,9 +2,11 @@
 
 import os
 import time
+from contextlib import closing, suppress
 from dataclasses import dataclass
 
 from crewboard.board import hosts, runs, state
+from crewboard.board.connection import Damaged
 from crewboard.domain.errors import Conflict, StorageError
 from crewboard.domain.text import count, slug
 from crewboard.ops import limits, reading
@@ -130,15 +132,16 @@ def remove_board(session: Session, board_slug: str) -> Removed:
     Args:
         board_slug: The board.
     """
-    with session.on(board_slug) as other:
-        board = other.board
-        if board == DEFAULT_BOARD:
+    board = slug(board_slug, "board")
+    if board == DEFAULT_BOARD:
+        with suppress(Damaged), closing(session.catalog.open(board)) as connection:
+            connection.check()
             raise Conflict("The default board cannot be removed.")
-        with other.write() as tx:
-            if live := runs.live(tx):
-                raise Conflict(f'"{board}" has {count(len(live), "running card")}. Cancel or wait for them first.')
-            state.pause(tx, "it was removed", other.actor(tx))
+    with suppress(Damaged), session.on(board) as other, other.write() as tx:
+        if live := runs.live(tx):
+            raise Conflict(f'"{board}" has {count(len(live), "running card")}. Cancel or wait for them first.')
+        state.pause(tx, "it was removed", other.actor(tx))
     session.catalog.retire(board, label := removal_label(board))
-    if session.home.current_board.exists() and session.home.current_board.read_text().strip() == board:
+    if session.home.switched_board().lower() == board:
         session.home.current_board.unlink()
     return Removed(board, str(session.home.removed / label))

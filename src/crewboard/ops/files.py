@@ -33,7 +33,9 @@ def keep(session: Session, task_id: str, names: Sequence[str]) -> Kept:
         if path.parent.parent == session.home.boards.resolve():
             raise Invalid(f"{path} is part of a live database. `kanban boards export` makes a copy that is whole.")
     kept = [filestore.keep(session.file_store, task.id, path) for path in dict.fromkeys(paths)]
-    if session.settings.files_url and not supervised:  # a supervisor uploads its run's files itself
+    if (
+        session.in_fleet or session.settings.files_url
+    ) and not supervised:  # a supervisor uploads its run's files itself
         from crewboard.ops import storage
 
         for key, _ in kept:

@@ -5,10 +5,9 @@ from crewboard.board.connection import Tx
 from crewboard.board.memories import Note
 from crewboard.domain.errors import Forbidden, Invalid, NotFound
 from crewboard.domain.text import slug
-from crewboard.ops import limits
+from crewboard.ops import limits, roster
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, verb
-from crewboard.profiles.profile import load
 
 
 @verb("memory list", access=Access.WORKER, aliases=("memory ls",), reads=True)
@@ -25,7 +24,7 @@ def list_notes(session: Session, *, profile: str | None = None, tenant: str | No
             return memories.of(tx, *own)
         notes = [note for note in memories.everything(tx) if not name or note.profile == name]
     if name and not notes:  # a removed profile's notes can still be listed, but a typing slip is refused
-        load(session.home, name)
+        roster.find(session, name)
     return [note for note in notes if tenant is None or (note.tenant or "") == tenant.strip()]
 
 
@@ -39,7 +38,7 @@ def add_note(session: Session, text: str, *, profile: str | None = None, tenant:
         tenant: The tenant whose cards it is for. Otherwise it is for cards that have no tenant.
     """
     limits.names(tenant=tenant)
-    text, name = _tidy(text), profile and load(session.home, profile, session.board).name
+    text, name = _tidy(text), profile and roster.find(session, profile).name
     with session.write() as tx:
         name, tenant = _own(session, tx, name, tenant) or (name, tenant and tenant.strip())
         if not name:

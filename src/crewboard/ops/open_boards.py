@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from crewboard.domain.errors import CrewboardError
 from crewboard.ops.session import Session
@@ -34,9 +34,14 @@ class Sessions:
         try:
             yield
         except Exception as error:  # the edge of a background loop
-            if self._complaints.get(what) != str(error):
+            if self._complaints.get(what) != str(error) and not self._was_removed(what):
                 logger.error("%s: %s", what, error, exc_info=not isinstance(error, CrewboardError | OSError))
             self._complaints[what] = str(error)
+
+    def _was_removed(self, board: str) -> bool:
+        with suppress(CrewboardError, OSError):
+            return board in self.open and board not in self.first.catalog.names()
+        return False
 
     def close(self) -> None:
         for session in self.open.values():

@@ -34,12 +34,19 @@ def fetch(session: Session, card: Task) -> None:
         except NotFound:
             if file.run_id in (None, *(run.id for run in saved)):  # or it was lost with the host of its run
                 raise
-    if not saved or card.workspace_kind is not WorkspaceKind.SCRATCH:
+    if card.workspace_kind is not WorkspaceKind.SCRATCH:
         return
-    folder, latest = folders.location(session.home, session.board, card), saved[-1]
+    folder = folders.location(session.home, session.board, card)
+    if not saved and not folder.is_dir():
+        return
     with snapshots.version(folder) as held:
-        if folder.is_dir() and held.get() >= latest.id:
+        if _is_undone(session, card, held.get()):
+            snapshots.unpack(None, folder, 0)
+            folder.rmdir()
+            held.set(0)
+        if not saved or (folder.is_dir() and held.get() >= saved[-1].id):
             return
+        latest = saved[-1]
         with tempfile.TemporaryDirectory(prefix=".fetching-", dir=folder.parent) as spare:
             copy = Path(spare, "snapshot") if latest.snapshot_bytes else None
             if not copy or store.get(storage.snapshot_key(session.board, card.id, latest.id), copy):
@@ -48,6 +55,12 @@ def fetch(session: Session, card: Task) -> None:
                 url = session.settings.files_url
                 raise NotFound(f"The workspace of {card.id} is not in the file store {url}. Check KANBAN_FILES_URL.")
         held.set(latest.id)
+
+
+def _is_undone(session: Session, card: Task, run_id: int) -> bool:
+    """Whether a restore has taken this run out of the card's past."""
+    with session.read() as tx:
+        return bool(run_id) and not ((run := runs.get(tx, run_id)) and run.task_id == card.id)
 
 
 def fetch_handoff(session: Session, task: Task) -> None:
@@ -60,7 +73,7 @@ def fetch_handoff(session: Session, task: Task) -> None:
 
 def begin(session: Session, task: Task, run: Run) -> None:
     """Fetch what the run may read. It starts afresh unless this host has the files that its earlier steps made."""
-    if not session.settings.files_url:
+    if not storage.agreed_store(session):
         return
     fetch_handoff(session, task)
     if task.workspace_kind is not WorkspaceKind.SCRATCH:
@@ -81,7 +94,7 @@ def save(session: Session, run_id: int, otherwise: Verdict) -> int | None:
 
     Work that is handed on waits for a store that is down: that raises StorageError. Other endings go ahead.
     """
-    if not session.settings.files_url:
+    if not (session.settings.files_url or session.in_fleet):
         return None
     with session.read() as tx:
         if not (run := runs.get(tx, run_id)) or run.ended_at or run.host != session.home.host:
@@ -89,6 +102,8 @@ def save(session: Session, run_id: int, otherwise: Verdict) -> int | None:
         task = tasks.get(tx, run.task_id)
     verdict = run.verdict or otherwise
     try:
+        if not storage.agreed_store(session):
+            return None
         put_log(session, run)
         put_files(session, run)
         return _put_workspace(session, task, run)
@@ -121,7 +136,7 @@ def adopt(session: Session, task: Task, run_id: int) -> None:
 
 
 def _put_workspace(session: Session, task: Task, run: Run) -> int | None:
-    if task.workspace_kind is not WorkspaceKind.SCRATCH or not (store := storage.shared_store(session)):
+    if task.workspace_kind is not WorkspaceKind.SCRATCH or not (store := storage.agreed_store(session)):
         return 0
     with snapshots.version(folder := folders.location(session.home, session.board, task)) as held:
         if held.get() != run.id:  # the run never had the folder, which may be stale
@@ -145,7 +160,7 @@ def put_files(session: Session, run: Run, done: Container[str] = ()) -> list[str
 
 def put_log(session: Session, run: Run) -> None:
     path = session.home.log(session.board, run.task_id, run.id)
-    if (store := storage.shared_store(session)) and path.exists():
+    if path.exists() and (store := storage.agreed_store(session)):
         so_far = io.BytesIO(path.read_bytes())  # read at once, as the log may grow or shrink
         store.put(storage.log_key(session.board, run), so_far)
 
@@ -171,7 +186,7 @@ def log(session: Session, run: Run) -> Path:
 
 def collect(session: Session, task: Task) -> bool:
     """Remove a card's snapshots from the store."""
-    if not (store := storage.shared_store(session)):
+    if not session.settings.files_url or not (store := storage.agreed_store(session)):
         return False
     with session.read() as tx:
         saved = [run for run in runs.of(tx, task.id) if run.snapshot_bytes]

@@ -3,12 +3,15 @@
 import io
 import os
 import tempfile
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from crewboard.domain.errors import Invalid, NotFound
+from crewboard.board import hosts
+from crewboard.domain.errors import Invalid, NotFound, StorageError
 from crewboard.domain.records import Run
 from crewboard.ops.session import Session
+from crewboard.settings import disk
 
 if TYPE_CHECKING:
     from crewboard.workspaces.shared import Store
@@ -39,15 +42,54 @@ def shared_store(session: Session) -> "Store | None":
     return shared.at(url, session.current.variables)
 
 
-def identity(session: Session) -> str | None:
+def identity(session: Session, *, make: bool = True) -> str | None:
     """A random id kept in the shared store, by which hosts tell that they use the same one."""
     if not (store := shared_store(session)):
         return None
     with tempfile.TemporaryDirectory() as folder:
         if not store.get(".identity", copy := Path(folder, "identity")):
+            if not make:
+                return None
             store.put(".identity", io.BytesIO(os.urandom(16).hex().encode()), once=True)
             store.get(".identity", copy)
         return copy.read_text()
+
+
+def agreed_store(session: Session) -> "Store | None":
+    """The shared store, if it is the one that the live hosts registered. Any other counts as a store that is down."""
+    if session.in_fleet:
+        (_compare_for_run if session.run_id else _compare)(session, identity(session, make=False))
+    return shared_store(session)
+
+
+def _compare(session: Session, found: str | None) -> None:
+    with session.read() as tx:
+        known = hosts.known(tx)
+    for host in known:
+        if host.name == session.home.host:  # a run may outlive its gateway
+            differs = host.files not in (None, found) and bool(host.state != "down" or session.run_id)
+        else:
+            differs = host.state != "down" and not (found and found == host.files)
+        if differs:
+            url = session.settings.files_url
+            what = f"The file store {url} is not the one" if url else "This home has no file store, so it lacks the one"
+            raise StorageError(
+                f"{what} that {host.name} works with. See that it is mounted, "
+                "and that every host's gateway was started with the same KANBAN_FILES_URL."
+            )
+
+
+_compare_for_run = lru_cache(maxsize=1)(_compare)  # asking the board for each piece of a log would hold a connection
+
+
+def put_missing(store: "Store", board: str, folder: Path) -> None:
+    """Upload what the store lacks of one of a board's folders, such as `files`."""
+    found = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    paths = {f"{board}/{path.relative_to(folder.parent)}": path for path in found}
+    for key in paths.keys() - store.keys(f"{board}/{folder.name}") if paths else ():
+        if not paths[key].name.startswith(disk.DRAFT) and (folder.name, paths[key].suffix) != ("logs", ".part"):
+            with paths[key].open("rb") as file:
+                store.put(key, file, once=True)
 
 
 def _path(session: Session, key: str) -> Path:
@@ -63,7 +105,7 @@ def put(session: Session, key: str, source: Path) -> None:
     if (path := _path(session, key)) != source:
         with source.open("rb") as original:
             shared.copy(original, path)
-    if store := shared_store(session):
+    if store := agreed_store(session):
         with path.open("rb") as file:
             store.put(file_key(session.board, key), file)
 

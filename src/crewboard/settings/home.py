@@ -5,6 +5,9 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from crewboard.domain.errors import Invalid
+from crewboard.settings.files import read_text
+
 DEFAULT_BOARD = "default"
 
 
@@ -39,7 +42,9 @@ class Home:
             self.make()
             with suppress(FileExistsError), disk.whole(file, once=True) as new:
                 new.write(f"{os.uname().nodename.partition('.')[0].lower()}-{os.urandom(2).hex()}\n".encode())
-        return file.read_text(encoding="utf-8-sig").strip().lower()
+        if not (name := read_text(file).strip().lower()):
+            raise Invalid(f"{file} is empty. Write this host's name in it, or delete it to get a new name.")
+        return name
 
     def workspaces(self, board: str) -> Path:
         return self.boards / board / "workspaces"
@@ -50,6 +55,8 @@ class Home:
     def log(self, board: str, task_id: str, run_id: int) -> Path:
         return self.boards / board / "logs" / f"{task_id}-{run_id}.log"
 
+    def switched_board(self) -> str:
+        return read_text(self.current_board).strip() if self.current_board.exists() else ""
+
     def chosen_board(self) -> str:
-        switched = self.current_board.read_text("utf-8-sig", "replace").strip() if self.current_board.exists() else ""
-        return os.environ.get("KANBAN_BOARD") or switched or DEFAULT_BOARD
+        return os.environ.get("KANBAN_BOARD") or self.switched_board() or DEFAULT_BOARD

@@ -14,11 +14,15 @@ Row = tuple[Any, ...]
 MIGRATIONS = Path(__file__).parent / "migrations"
 
 
+class Damaged(StorageError):
+    """Waiting will not mend it, as it may a board that is locked or out of reach."""
+
+
 class Database(ABC):
     """One connection to one board."""
 
     driver_error: ClassVar[type[Exception]]
-    serial: ClassVar[str]  # the column type of a growing integer key
+    serial: str  # the column type of a growing integer key
 
     def __init__(self, where: str) -> None:
         self.where = where
@@ -116,5 +120,5 @@ class Catalog(Protocol):
         """Move whatever is kept outside the board's folder out of the way, under `label`."""
 
 
-def unusable(where: str, cause: object, advice: str = "") -> StorageError:
-    return StorageError(f"Cannot use {where}: {str(cause).strip()}. Nothing was erased or repaired. {advice}".strip())
+def unusable(where: str, cause: object, advice: str = "", kind: type[StorageError] = StorageError) -> StorageError:
+    return kind(f"Cannot use {where}: {str(cause).strip()}. Nothing was erased or repaired. {advice}".strip())

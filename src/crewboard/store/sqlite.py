@@ -11,16 +11,14 @@ import apsw
 from crewboard.domain.errors import StorageError
 from crewboard.settings.home import Home
 from crewboard.store import mounts
-from crewboard.store.database import Database, Row, unusable
+from crewboard.store.database import Damaged, Database, Row, unusable
 
 FILE = "kanban.db"
 _SMALLEST_PAGE = 512
 _LONGEST_NAP = 0.25
-_DAMAGED = "The board is damaged: stop the gateway, and restore a backup with `kanban restore FILE --replace`."
+_MISSING = "If the board is in PostgreSQL, set KANBAN_DATABASE_URL again. Otherwise"
 _UNWRITABLE = "See that its disk has room, and that you may write to the file and its folder."
 _ADVICE: dict[type[Exception], str] = {
-    apsw.CorruptError: _DAMAGED,
-    apsw.NotADBError: _DAMAGED,
     apsw.FullError: "Free some space on its disk, and try again.",
     apsw.IOError: _UNWRITABLE,
     apsw.CantOpenError: _UNWRITABLE,
@@ -60,10 +58,12 @@ class Sqlite(Database):
 
     def check(self) -> str:
         if (found := self.rows("PRAGMA integrity_check(1)")[0][0]) != "ok":
-            raise unusable(self.where, " ".join(found.split()), _DAMAGED)
+            raise _damaged(Path(self.where), " ".join(found.split()))
         return "It passes SQLite's integrity check."
 
     def explain(self, error: Exception) -> StorageError:
+        if isinstance(error, apsw.CorruptError | apsw.NotADBError):
+            return _damaged(Path(self.where), error)
         return unusable(self.where, error, _ADVICE.get(type(error), ""))
 
     def _begin(self, write: bool) -> None:
@@ -88,6 +88,14 @@ class Sqlite(Database):
     def _rollback(self) -> None:
         if self._connection.in_transaction:
             self.rows("ROLLBACK")
+
+
+def _damaged(path: Path, cause: object, opening: str = "The board is damaged:") -> StorageError:
+    advice = (
+        f"{opening} stop the gateway and restore a backup with `kanban restore FILE --replace`, "
+        f"or move the board aside with `kanban boards rm {path.parent.name}`."
+    )
+    return unusable(str(path), cause, advice, Damaged)
 
 
 def _lower(*text: Any) -> str:
@@ -152,9 +160,11 @@ class SqliteCatalog:
         if not self.exists(board):
             return None
         path = self._boards / board / FILE
+        if not path.exists():
+            raise _damaged(path, "there is no such file", _MISSING)
         # SQLite would take an empty file for a new database, and delete the write-ahead log beside it.
-        if not path.exists() or path.stat().st_size < _SMALLEST_PAGE:
-            raise unusable(str(path), "the file is missing or cut short", _DAMAGED)
+        if path.stat().st_size < _SMALLEST_PAGE:
+            raise _damaged(path, "the file is cut short")
         return Sqlite(path, self._patience)
 
     def retire(self, board: str, label: str) -> None:

@@ -105,21 +105,26 @@ def _fill(database: Database, table: str, columns: list[str], path: Path, expect
 
 
 @contextmanager
-def into_sqlite(rows: Path, board_folder: Path) -> Iterator[Database]:
+def into_sqlite(rows: Path, board_folder: Path, last_run: int) -> Iterator[Database]:
     """A new database in a folder that is not yet a board's. It is committed and closed on leaving."""
     import apsw
 
     from crewboard.store.sqlite import FILE, Sqlite
 
     with closing(Sqlite(board_folder / FILE, 0, apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE)) as database:
+        if last_run:  # only such a key has a counter of its own
+            database.serial += " AUTOINCREMENT"
         with database.transaction(write=True):
             _load(database, rows, postgres=False)
+            if last_run:
+                database.rows("DELETE FROM sqlite_sequence WHERE name = 'runs'")
+                database.rows("INSERT INTO sqlite_sequence VALUES ('runs', ?)", last_run)
             yield database
         database.script("PRAGMA journal_mode = WAL")
 
 
 @contextmanager
-def into_postgres(rows: Path, url: str, board: str) -> Iterator[Database]:
+def into_postgres(rows: Path, url: str, board: str, last_run: int) -> Iterator[Database]:
     """A schema that nobody sees until it takes the board's name, on leaving."""
     from crewboard.store.postgres import Postgres
 
@@ -128,5 +133,9 @@ def into_postgres(rows: Path, url: str, board: str) -> Iterator[Database]:
         name = database.rows("SHOW search_path")[0][0]
         database.script(f"CREATE SCHEMA {draft}; SET LOCAL search_path = {draft}")
         _load(database, rows, postgres=True)
+        if last_run:
+            database.rows(
+                "SELECT setval(pg_get_serial_sequence('runs', 'id'), GREATEST(MAX(id), ?)) FROM runs", last_run
+            )
         yield database
         database.script(f"ALTER SCHEMA {draft} RENAME TO {name}")

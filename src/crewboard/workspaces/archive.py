@@ -8,7 +8,7 @@ import shutil
 import stat
 import tarfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
 from io import BytesIO
@@ -56,15 +56,19 @@ class Writer:
         with path.open("rb") as file:
             self.add(name, file)
 
-    def add_folder(self, name: str, folder: Path) -> None:
-        """Workers may be changing it. What vanishes is passed over, and no link inside it is followed."""
+    def add_folder(self, name: str, folder: Path, wanted: Callable[[str], bool] = bool) -> None:
+        """Workers may be changing it. What vanishes is passed over, and no link inside it is followed.
+
+        `wanted` is asked about each path, from the folder.
+        """
         if not folder.is_dir():
             return
         top = folder.resolve()
         for path, folders, files, descriptor in os.fwalk(top, onerror=_unless_gone):
             for child in sorted((*folders, *files)):
                 try:
-                    self._add_child(f"{name}/{Path(path, child).relative_to(top)}", child, descriptor)
+                    if wanted(inside := str(Path(path, child).relative_to(top))):
+                        self._add_child(f"{name}/{inside}", child, descriptor)
                 except FileNotFoundError:
                     continue
                 except PermissionError as error:

@@ -1,6 +1,7 @@
 """Putting boards, and the rest of a home, into an archive."""
 
 import os
+import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -40,7 +41,14 @@ def _pack_board(session: Session, writer: archive.Writer, scratch: Path) -> list
     with session.read() as tx:
         transfer.dump(tx, rows, postgres=session.in_fleet)
     writer.add_folder(f"databases/{board}", rows)
-    store, fetched, missing = storage.shared_store(session), scratch / "fetched", []
+    store, fetched, missing = storage.agreed_store(session), scratch / "fetched", []
+    cards = transfer.card_ids(rows)
+
+    def is_ours(path: str) -> bool:
+        """The store and other hosts still have the files of an earlier board of this name."""
+        card = re.search(r"\bt_[0-9a-f]{8}\b", path)
+        return not card or card[0] in cards
+
     for key in transfer.file_keys(rows):
         if (session.file_store / key).is_file():
             writer.add_file(f"boards/{board}/files/{key}", session.file_store / key)
@@ -51,8 +59,9 @@ def _pack_board(session: Session, writer: archive.Writer, scratch: Path) -> list
     # Folders only: closing a descriptor on the database beside them would drop this process's locks on it.
     for entry in os.scandir(folder) if folder.is_dir() else ():
         if entry.is_dir() and entry.name != session.file_store.name:
-            writer.add_folder(f"boards/{board}/{entry.name}", Path(entry))
+            writer.add_folder(f"boards/{board}/{entry.name}", Path(entry), is_ours)
     for key in store.keys(board) if store else ():
-        if store and not key.startswith(storage.file_key(board, "")) and store.get(key, fetched):
+        wanted = not key.startswith(storage.file_key(board, "")) and is_ours(key.removeprefix(board))
+        if store and wanted and store.get(key, fetched):
             writer.add_file(f"shared/{key}", fetched)
     return missing

@@ -1,21 +1,25 @@
 """Loading an archive. All of it is unpacked, checked and loaded out of sight before anything in the home is touched."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 
 from crewboard.board import hosts, runs, tasks, transfer
-from crewboard.board.connection import REOPEN, Tx
-from crewboard.domain.errors import Conflict, Invalid, StorageError
+from crewboard.board.connection import REOPEN, Tx, in_sqlite
+from crewboard.domain.errors import Conflict, Invalid, NotFound, StorageError
+from crewboard.domain.records import Run
 from crewboard.domain.states import WorkspaceKind
 from crewboard.ops import storage
 from crewboard.ops.boards import removal_label
 from crewboard.ops.session import DATABASE_URL, Session
-from crewboard.processes import seats
+from crewboard.processes import seats, trees
 from crewboard.settings import disk
+from crewboard.settings.config import Settings
+from crewboard.settings.files import edit_toml, read_text, read_toml
 from crewboard.settings.home import DEFAULT_BOARD, Home
 from crewboard.workspaces import archive, snapshots
 from crewboard.workspaces.shared import Store
@@ -23,8 +27,8 @@ from crewboard.workspaces.shared import Store
 Board = tuple[str, int, list[str]]  # its name, how many cards it has, and the schedules that were paused
 
 
-def restore(session: Session, path: Path, replace: bool) -> tuple[list[Board], list[str]]:
-    """Returns the boards, and where things were moved aside to."""
+def restore(session: Session, path: Path, replace: bool) -> tuple[list[Board], list[str], list[str]]:
+    """Returns the boards, where things were moved aside to, and notes."""
     with _unpacked(session, path) as (staged, manifest):
         if manifest.kind != "backup":
             raise Invalid(f"{path} holds one exported board. Load it with: kanban boards import {path}")
@@ -41,8 +45,11 @@ def restore(session: Session, path: Path, replace: bool) -> tuple[list[Board], l
                 f"This home already has {', '.join(taken[:10])}{' and more' * (len(taken) > 10)}. Nothing was changed. "
                 f"Add --replace to move them to {session.home.removed}, or set KANBAN_HOME to a new folder."
             )
+        for board in manifest.boards:
+            _refuse_workers(session, board)
+        notes = _keep_store(session, staged)
         boards, aside = _load(session, path, staged, manifest, {board: board for board in manifest.boards})
-        return boards, aside + _put_in_place(session.home, staged, names)
+        return boards, aside + _put_in_place(session.home, staged, names), notes
 
 
 def import_board(session: Session, path: Path, name: str | None) -> tuple[list[Board], list[str]]:
@@ -83,6 +90,48 @@ def _is_taken(session: Session, board: str) -> bool:
         return True
 
 
+def _refuse_workers(session: Session, board: str) -> None:
+    """Workers outlive a gateway that was killed."""
+
+    def lives(run: Run, now: float) -> bool:
+        if run.worker_pid and session.is_local(run):
+            return bool(trees.find(run.worker_pid, run.worker_born or 0))
+        return bool(run.worker_pid) and run.lease_ends_at > now
+
+    with suppress(NotFound, StorageError), session.on(board) as other, other.read() as tx:
+        if working := [run.task_id for run in runs.live(tx) if lives(run, tx.now)]:
+            raise Conflict(
+                f'Workers are still running on "{board}", for {", ".join(working[:10])}. Nothing was changed. '
+                f"Wait for them, or stop each: kanban reclaim {working[0]} --board {board}"
+            )
+
+
+def _keep_store(session: Session, staged: Home) -> list[str]:
+    """The backup's file store may be in use by the fleet that it came from."""
+    if not staged.config.is_file():
+        return []
+    before = read_text(staged.config)
+    edit_toml(staged.config, {"files_url": read_toml(session.home.config, Settings).get("files_url")})
+    kept = (
+        f"The setting files_url is not restored. This home's file store stays: {session.settings.files_url or 'none'}."
+    )
+    return [kept] * (read_text(staged.config) != before)
+
+
+def _last_run(session: Session, board: str, staged_folder: Path) -> int:
+    """The highest run id that a board of this name has used. Stray processes and other hosts' copies go by such ids.
+
+    Logs are named for them, and outlast a board that is damaged, removed or restored twice.
+    """
+    store = storage.shared_store(session)
+    logs = [str(log) for folder in (session.home.boards / board, staged_folder) for log in folder.glob("logs/*")]
+    logs += store.keys(f"{board}/logs") if store else []
+    used = [int(found[1]) for log in logs if (found := re.search(r"-(\d{1,15})\.log$", log))]
+    with suppress(NotFound, StorageError), session.on(board) as other, other.read() as tx:
+        used.append(transfer.last_run(tx))
+    return max(used, default=0)
+
+
 def _load(
     session: Session, path: Path, staged: Home, manifest: archive.Manifest, names: dict[str, str]
 ) -> tuple[list[Board], list[str]]:
@@ -94,9 +143,9 @@ def _load(
         drafts = {old: undo.enter_context(ExitStack()) for old in names}
         for old, board in names.items():
             (folder := staged.boards / old).mkdir(parents=True, exist_ok=True)
+            rows, after = staged.path / "databases" / old, _last_run(session, board, folder)
             try:
-                loading = transfer.loading(staged.path / "databases" / old, folder, board, url, session.settings)
-                tx = drafts[old].enter_context(loading)
+                tx = drafts[old].enter_context(transfer.loading(rows, folder, board, url, session.settings, after))
             except (ValueError, KeyError, TypeError, FileNotFoundError) as error:
                 raise archive.damaged(path, error) from error
             transfer.move_workspaces(tx, home.workspaces(board))
@@ -141,10 +190,7 @@ def _share(tx: Tx, store: Store, staged: Home, old: str) -> None:
     """Other hosts need the board's files too. What the store has already stays as it is."""
     stored = staged.path / "shared"
     for top, part in ((staged.boards / old, "files"), (staged.boards / old, "logs"), (stored / old, "snapshots")):
-        for parent, _, names in os.walk(top / part):
-            for name in names:
-                with (path := Path(parent, name)).open("rb") as file:
-                    store.put(f"{tx.board}/{path.relative_to(top)}", file, once=True)
+        storage.put_missing(store, tx.board, top / part)
     for folder in staged.workspaces(old).glob("*"):
         last = next(iter(runs.newest(tx, folder.name, 1)), None)
         if not last or last.snapshot_bytes == 0 or (stored / storage.snapshots_key(old, folder.name)).exists():
@@ -158,14 +204,15 @@ def _share(tx: Tx, store: Store, staged: Home, old: str) -> None:
 
 def _make_room(session: Session, board: str) -> list[str]:
     home, label = session.home, removal_label(board)
-    worth_telling = _is_taken(session, board)
+    worth_telling = _is_taken(session, board) or (session.in_fleet and board in in_sqlite(home))
+    where = str(home.removed / label)
     if board in session.catalog.names():
         session.catalog.retire(board, label)
+        where += f", and the schema removed_{label}" * session.in_fleet
     elif (home.boards / board).exists():  # of a board that was in another database
         home.removed.mkdir(exist_ok=True)
         (home.boards / board).rename(home.removed / label)
         worth_telling = True
-    where = f"{home.removed / label}" + f", and the schema removed_{label}" * session.in_fleet
     return [where] if worth_telling else []
 
 
