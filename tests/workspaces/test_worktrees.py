@@ -21,6 +21,14 @@ def claimed(board, repo, **options):
     return card, Path(card.workspace_path)
 
 
+def test_a_worktree_card_is_completed_only_on_its_own_host(postgres_url, repo, tmp_path):
+    with Board() as here, Board(home=tmp_path / "other") as other:
+        card, _ = claimed(here, repo)
+        with pytest.raises(Conflict, match=f"is on {here.home.host}"):
+            other.complete(card.id)
+        assert here.complete(card.id)[0].status == "done"
+
+
 def test_children_start_from_their_parents_and_a_conflict_blocks_the_join(board, kanban, repo):
     board.profiles_create("sh", command="cat > ../$KANBAN_TASK.txt; sed -n 's/^RUN //p' ../$KANBAN_TASK.txt | sh")
 

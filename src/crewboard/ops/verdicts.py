@@ -44,6 +44,9 @@ def complete(
     with session.read() as tx:
         candidates = session.cards(tx, ids) if tasks.may_have_worktree(tx, ids) else []
         unsupervised = [task for task in candidates if _unsupervised(session, tx, task)]
+    for task in candidates if session.in_fleet else ():
+        if task.repository and task.workspace_path and not task.ending and task.host not in (None, session.home.host):
+            raise Conflict(f"The worktree of {task.id} is on {task.host}. Complete it there, so that it is committed.")
     workspaces.save(session, unsupervised)
     with session.write() as tx:
         cards, by = session.cards(tx, ids), None if session.run_id else session.actor(tx)
