@@ -144,7 +144,7 @@ def test_reply_that_reached_its_length_limit_finishes_nothing(agent):
 
 
 def test_stream_that_breaks_off_is_an_outage(agent, server):
-    agent.choice = ModelChoice("anthropic", "claude-sonnet-4-5", server.url)
+    agent.choice = ModelChoice("anthropic", "claude-test", server.url)
 
     def script(request):
         whole = anthropic_reply(request, anthropic_call("kanban_complete"))

@@ -104,3 +104,16 @@ def test_a_draining_gateway_is_not_ready_and_is_the_reason_that_cards_wait(board
     assert "is draining" in board.why(board.create("later", assignee="quick").id).reason
     release(board, last)
     assert drain.wait(30) == 0
+
+
+def test_command_that_ends_leaves_the_worker_of_another_that_is_waiting(board, kanban):
+    first, second = (board.create(title, assignee="held") for title in ("first", "second"))
+    lender = kanban.start("run", "--resume", first.id)
+    working(board, second)
+    waiting = kanban.start("run", "--resume", second.id, stderr=subprocess.PIPE)
+    waiting.stderr.readline()
+    release(board, first)
+    assert lender.wait(30) == 0
+    board.wait(board.create("third", assignee="quick").id, timeout=30)
+    release(board, second)
+    assert (waiting.wait(30), outcomes(board, second)) == (0, ["completed"])

@@ -24,7 +24,7 @@ from crewboard.ops.crew import Roles
 from crewboard.ops.open_boards import Sessions
 from crewboard.ops.session import DATABASE_URL, Session
 from crewboard.processes import trees
-from crewboard.processes.seats import Seat, wanted
+from crewboard.processes.seats import Seat, is_wanted
 from crewboard.profiles import models, profile
 from crewboard.profiles.profile import Profile
 from crewboard.settings.home import DEFAULT_BOARD, Home
@@ -117,7 +117,7 @@ class Dispatcher:
         return not self._children
 
     def _serves(self, board: str) -> bool:
-        return self._every_board or wanted(self._home, board).holder() is not None
+        return self._every_board or is_wanted(self._home, board)
 
     def _sleep(self, seconds: float) -> set[str]:
         for key, _ in self._selector.select(max(seconds, 0)):

@@ -3,7 +3,7 @@
 import signal
 import sys
 import threading
-from contextlib import closing
+from contextlib import ExitStack, closing
 from functools import partial
 from typing import Self
 
@@ -11,7 +11,7 @@ from crewboard.dispatch.dispatcher import Dispatcher, stop_workers
 from crewboard.domain.errors import CrewboardError
 from crewboard.gateway.signals import on_termination
 from crewboard.ops.session import Session
-from crewboard.processes.seats import DISPATCHER, GATEWAY, Seat, dispatcher_of, wanted
+from crewboard.processes.seats import DISPATCHER, GATEWAY, Seat, dispatcher_of, is_wanted, wanting
 
 _AGAIN = 30
 
@@ -25,7 +25,7 @@ class Lender:
 
     def __init__(self, session: Session, *, every_board: bool = False, starts: int | None = None) -> None:
         self._session, self._every_board, self._starts = session, every_board, starts
-        self._wanted = wanted(session.home, session.board)
+        self._wanted = ExitStack()
         self._overruled = None if every_board or self.gateway_runs else self._drained_at()
         self._leaving = threading.Event()
         self._thread = threading.Thread(target=self._lend, name="dispatcher", daemon=True)
@@ -46,6 +46,9 @@ class Lender:
 
     def __enter__(self) -> Self:
         on_termination(signal.default_int_handler)  # as Ctrl-C: leave no worker unwatched
+        catalog = self._session.catalog  # this makes the home
+        self._wanted.enter_context(wanting(self._session.home, self._session.board))
+        catalog.ring(self._session.board)
         self._thread.start()
         return self
 
@@ -53,17 +56,16 @@ class Lender:
         self._leaving.set()
         self._session.catalog.ring(self._session.board)
         self._thread.join()
-        self._wanted.leave()
-        if not self.gateway_runs and not dispatcher_of(self._session.home, self._session.board):
-            for board in self._session.catalog.names() if self._every_board else [self._session.board]:
+        self._wanted.close()
+        home = self._session.home
+        for board in self._session.catalog.names() if self._every_board else [self._session.board]:
+            if not (self.gateway_runs or is_wanted(home, board) or dispatcher_of(home, board)):
                 with self._session.on(board) as other:
                     stop_workers(other)
 
     def _lend(self) -> None:
-        home, seat, asked, told = self._session.home, Seat(self._session.home, DISPATCHER), False, False
+        home, seat, told = self._session.home, Seat(self._session.home, DISPATCHER), False
         while not self._leaving.is_set():
-            if not asked and (asked := self._wanted.take()):
-                self._session.catalog.ring(self._session.board)
             if not self.gateway_runs and not self.drained and seat.take():
                 try:
                     lent = Dispatcher(home, seat, every_board=self._every_board, starts=self._starts)

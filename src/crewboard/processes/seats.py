@@ -4,6 +4,8 @@ import fcntl
 import json
 import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from crewboard.settings.home import Home
@@ -52,15 +54,26 @@ class Seat:
             return None
 
 
-def wanted(home: Home, board: str) -> Seat:
-    """Held by a command that needs this board worked. A lent dispatcher starts cards on no other."""
-    return Seat(home, f"wanted-{board}")
+@contextmanager
+def wanting(home: Home, board: str) -> Iterator[None]:
+    """Held by each command that needs this board worked. A lent dispatcher starts cards on no other."""
+    seat = Seat(home, name := f"wanted-{board}.{os.urandom(4).hex()}")
+    seat.take(patience=float("inf"))
+    try:
+        yield
+    finally:
+        (home.live / f"{name}.lock").unlink(missing_ok=True)
+        seat.leave()
+
+
+def is_wanted(home: Home, board: str) -> bool:
+    return any(Seat(home, file.stem).holder() is not None for file in home.live.glob(f"wanted-{board}.*.lock"))
 
 
 def dispatcher_of(home: Home, board: str) -> dict[str, Any] | None:
     """What the dispatcher announced, if one is working this board."""
     notice = Seat(home, DISPATCHER).holder()
-    return notice if notice and (notice.get("every_board") or wanted(home, board).holder() is not None) else None
+    return notice if notice and (notice.get("every_board") or is_wanted(home, board)) else None
 
 
 def _locked(descriptor: int, mode: int) -> bool:

@@ -21,7 +21,7 @@ class Home:
         self.threads = self.path / "threads"  # the folders that chats share between their cards
         self.removed = self.path / "removed"
         self.current_board = self.path / "current-board"
-        self.live = self.path / "live"  # locks and wake-up pipes: nothing here outlasts its process
+        self.live = self.path / "live"  # locks, wake-up pipes and a link to kanban: nothing here needs keeping
         self.drained = self.path / "drained"  # there from a drain until the next gateway
         self.dashboard_token = self.path / "dashboard-token"
         self.gateway_log = self.path / "gateway.log"
