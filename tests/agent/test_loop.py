@@ -193,3 +193,15 @@ def test_file_that_holds_a_key_is_not_rewritten_with_its_mask(agent, board):
     read, refused = agent.results(call("read_file", path="app.yaml") + rewrite, card=card)
     assert read == "key: [secret]\n" and "Use edit_file" in refused
     assert (folder / "app.yaml").read_text() == "key: sk-the-users-own\n"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        replace(say("Half of the ans"), finish="error"),
+        replace(say("Half of the ans"), finish="abort"),
+        error(503, "Not enough memory for the requested context length"),
+    ],
+)
+def test_servers_own_trouble_is_an_outage_however_it_is_worded(reply, agent):
+    assert agent.run(reply).runs[0].outcome == "rate_limited"

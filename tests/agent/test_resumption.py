@@ -3,8 +3,12 @@ import os
 import signal
 import threading
 
+import pytest
+
 from tests.support.cli import until
 from tests.support.model import call, error, say, together
+
+OVERFLOW = error(400, "the request exceeds the available context size", code="exceed_context_size_error")
 
 
 def writes(*names):
@@ -104,13 +108,13 @@ def test_card_created_by_a_cut_off_call_is_not_made_twice(agent, monkeypatch):
     assert [card.status for card in agent.board.list(search="once")] == ["ready"]
 
 
-def reader(agent, pages, window):
+def reader(agent, pages, window, refusal=OVERFLOW):
     """A script that reads a long file many times, on a server that refuses more than `window` tokens."""
     reads = []
 
     def script(request):
         if request.size // 4 > window:
-            return error(400, "the request exceeds the available context size", code="exceed_context_size_error")
+            return refusal
         if "about to be shortened" in str(request.messages[-1]):
             return say(f"NOTES: read {len(reads)} pages")
         if len(reads) == pages:
@@ -133,8 +137,9 @@ def test_long_run_is_compacted_before_it_overflows(agent):
     assert "Keep this brief in sight" in agent.model.requests[-1].text
 
 
-def test_window_that_is_smaller_than_was_thought_is_learned(agent):
-    assert agent.run(card=reader(agent, 20, 9000)).task.status == "done"
+@pytest.mark.parametrize("refusal", [OVERFLOW, error(413, "Too large"), error(400, "Loaded with context length 9000")])
+def test_window_that_is_smaller_than_was_thought_is_learned(refusal, agent):
+    assert agent.run(card=reader(agent, 20, 9000, refusal)).task.status == "done"
     assert sum(request.size // 4 > 9000 for request in agent.model.requests) <= 2
 
 

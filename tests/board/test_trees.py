@@ -211,3 +211,30 @@ def test_question_about_a_cancelled_step_names_what_needs_it_and_ends_with_its_r
     board.retry(a.id)
     board.complete([a.id, b.id])
     assert statuses(board, root) == "done"
+
+
+def test_steps_that_a_root_reopens_keep_their_holds_and_start_times(board):
+    options = {"a": "initial_status: blocked", "b": "at: 2h", "c": "triage: true", "d": "priority: 1"}
+    made = board.workflow("steps:\n" + "".join(f"  {k}: {{assignee: writer, {v}}}\n" for k, v in options.items()))
+    board.cancel(made.id)
+    board.retry(made.id)
+    assert [board.show(step).task.status for [step] in made.steps.values()] == ["blocked", "todo", "triage", "ready"]
+
+
+def test_losers_of_a_quorum_are_not_missed_and_lose_again_in_a_rerun(board):
+    made = board.workflow("""steps:
+      a: {assignee: writer}
+      b: {assignee: writer}
+      join: {assignee: writer, needs: [a, b], quorum: 1, cancel_rest: true}
+      z: {assignee: writer, needs: [join]}""")
+    a, b, join, z = (board.show(step).task for [step] in made.steps.values())
+    board.complete(a.id)
+    board.claim(join.id)
+    board.complete(join.id)
+    board.cancel(z.id)
+    board.retry(z.id)
+    board.complete(z.id)
+    assert board.show(made.id).task.status == "done"
+    board.retry(made.id)
+    board.complete(a.id)
+    assert statuses(board, b, join) == "archived ready"

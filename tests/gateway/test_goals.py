@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.cli import until
 from tests.support.model import ScriptedModel, call, say, steps, together
 
 
@@ -145,3 +146,34 @@ def test_goal_that_nothing_can_move_on_is_not_waited_for(kanban, board):
     board.cancel(made.steps["a"])
     board.unblock(made.id)
     assert f"`kanban retry {made.steps['a'][0]}`" in kanban.refused("run", "--resume", made.id)
+
+
+def test_card_that_is_nobodys_is_not_waited_for(kanban, board):
+    assert "nobody is assigned" in kanban.refused("run", "--resume", board.create("idea").id)
+
+
+def test_prompt_answers_only_what_it_showed_and_takes_no_for_an_answer(kanban, board):
+    board.profiles_create("asker", command='[ $KANBAN_RUN -gt 2 ] && exit 1; kanban block "Question $KANBAN_RUN"')
+    card = board.create("card", assignee="asker", max_retries=1)
+    ours, theirs = pty.openpty()
+    process, seen = kanban.start("run", "--resume", card.id, stdin=theirs, stderr=theirs), b""
+
+    def answer(prompt, text, meanwhile=lambda: None):
+        nonlocal seen
+        while prompt not in seen:
+            assert select.select([ours], [], [], 60)[0], seen
+            seen += os.read(ours, 65536)
+        seen = b""
+        meanwhile()
+        os.write(ours, text)
+
+    def answer_elsewhere():
+        board.answer(card.id, "blue")
+        until(lambda: board.show(card.id).task.block_reason == "Question 2")
+
+    answer(b"Your answer: ", b"too late\n", answer_elsewhere)
+    answer(b"Your answer: ", b"one\ntwo\n")
+    answer(b'or "no": ', b"No.\n")
+    assert process.wait(30) == 1
+    assert [comment.body for comment in board.show(card.id).comments] == ["blue", "one\ntwo"]
+    os.close(ours)

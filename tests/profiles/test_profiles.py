@@ -84,5 +84,19 @@ def test_another_providers_key_never_goes_to_the_old_server(board):
     with pytest.raises(Invalid, match='kanban profiles edit own --base-url ""'):
         board.profiles_edit("own", model="anthropic:claude")
     assert board.profiles_edit("own", model="anthropic:claude", base_url="").base_url is None
+    with pytest.raises(Invalid, match="base_url was set for local"):
+        board.config_set("model", "")
+    board.profiles_edit("own", api_key_env="WORK_KEY")
+    with pytest.raises(Invalid, match="api_key_env was set for anthropic:claude"):
+        board.profiles_edit("own", model="local", base_url=OTHER)
+    board.config_set("KANBAN_MODEL", "anthropic:claude")
+    assert choose(None, role, board.settings) == CLAUDE
+
+
+def test_profile_with_a_server_of_its_own_follows_the_home_to_no_other_provider(board):
+    board.config_set("model", "local")
+    role = board.profiles_create("own", base_url=OTHER)
+    with pytest.raises(Invalid, match="give that profile a --model"):
+        board.config_set("model", "anthropic:claude")
     board.config_set("KANBAN_MODEL", "anthropic:claude")
     assert choose(None, role, board.settings) == CLAUDE

@@ -87,8 +87,8 @@ def test_setting_that_cannot_work_is_refused(setting, board):
 
 
 def test_key_that_only_a_profile_names_is_masked(board):
-    board.profiles_create("local", api_key_env="MY_LLM")
     board.config_set("MY_LLM", "a-key-of-its-own")
+    board.profiles_create("local", api_key_env="MY_LLM")
     assert board.create("Use a-key-of-its-own").title == "Use [secret]"
 
 

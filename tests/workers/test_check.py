@@ -106,6 +106,10 @@ def test_failed_check_shows_its_values_and_its_runs_artifacts_are_not_delivered(
     kanban("dispatch")
     assert "=v2; test -e" in board.runs(step)[0].error
     assert [file.name for file in board.attachments(step)] == ["v2"]
+    board.profiles_edit("twice", command="mkdir new; mv v2 new; kanban complete --artifact new/v2")
+    board.retry(step)
+    kanban("dispatch", "--max", "1")
+    assert [file.run_id for file in board.attachments(step)] == [2]
 
 
 def test_quorum_cancels_a_parent_whose_check_is_still_running(board, kanban):

@@ -53,7 +53,7 @@ async def _notes(conversation: Conversation, parameters: ModelRequestParameters)
     """The model's, or failing that the earlier notes and a list of its calls."""
     try:
         reply = await conversation.ask(parameters, conversation.asking(prompts.COMPACT, -2))
-        if reply.text and not reply.tool_calls:  # beside a call, its text is only a remark
+        if reply.text and not reply.tool_calls and reply.finish_reason != "length":  # beside a call, it is a remark
             return reply.text
     except ProviderError as error:
         conversation.log("no notes", str(error))

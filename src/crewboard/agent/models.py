@@ -45,7 +45,8 @@ ADDRESSES = {
 # A local model on a CPU can take many minutes over one reply, and sends nothing until it has finished.
 REPLY_SECONDS = 1800
 CHECK_SECONDS = 120
-_OVERFLOW = r"(?i)context[ _](size|length|window)"  # as local servers word it
+_OVERFLOW = r"(?i)exceed_context_size|status_code: 4(00|22)\b.*context[ _](size|length|window)"  # local servers' words
+_BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
 _OUTAGES = (errors.ModelRateLimitError, errors.ModelUnavailableError, errors.ModelServerError, ModelConnectionError)
 
 # Each request repeats the conversation, and these providers bill the repeat in full unless asked to cache it.
@@ -94,7 +95,7 @@ class ProviderError(CrewboardError):
                 return Fault.KEY
             case errors.ModelContextWindowExceededError():
                 return Fault.OVERFLOW
-            case cause if status == 413 or (status != 429 and re.search(_OVERFLOW, str(cause))):
+            case cause if status == 413 or re.search(_OVERFLOW, str(cause)):
                 return Fault.OVERFLOW
             case cause if isinstance(cause, _OUTAGES) or status in (408, 429) or status >= 500:
                 return Fault.OUTAGE
@@ -127,12 +128,15 @@ class Connection:
         if parameters.output_mode == "native" and not self.model.profile.get("supports_json_schema_output"):
             parameters = replace(parameters, output_mode="prompted")  # the schema is then spelled out in the prompt
         try:
-            if self.choice.provider != "anthropic":
-                return await model_request(self.model, messages, model_request_parameters=parameters)
-            async with model_request_stream(self.model, messages, model_request_parameters=parameters) as stream:
-                async for _ in stream:
-                    pass
-            if not ((response := stream.get()).finish_reason or "finish_reason" in (response.provider_details or {})):
+            if streamed := self.choice.provider == "anthropic":
+                async with model_request_stream(self.model, messages, model_request_parameters=parameters) as stream:
+                    async for _ in stream:
+                        pass
+                response = stream.get()
+            else:
+                response = await model_request(self.model, messages, model_request_parameters=parameters)
+            ending = response.finish_reason or (response.provider_details or {}).get("finish_reason")
+            if ending in _BROKEN_OFF or (streamed and not ending):
                 raise ModelConnectionError(self.choice.name, "the reply broke off")
             return response
         except (AgentRunError, TypeError, AttributeError) as error:  # the last two: JSON of an unexpected shape

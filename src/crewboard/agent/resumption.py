@@ -10,6 +10,7 @@ from crewboard.domain.states import Outcome
 from crewboard.ops import progress
 
 _REPLAYED = ("kanban_create",)  # keyed by the call, so running it again only returns the card that it made
+_CHECK_FAILED = "Refused: the check failed. Its output follows. Mend the cause, and hand in any artifacts again."
 _BY_VERDICT = (Outcome.COMPLETED, Outcome.BLOCKED, Outcome.WAITING, Outcome.REVIEW)
 
 
@@ -56,7 +57,7 @@ async def _answer_open_calls(conversation: Conversation, tools: Tools, outcome: 
         if position == answered and steps.ends_run(call, tools) and outcome in _BY_VERDICT:
             result.content, result.outcome = "Accepted. That ended the run.", "success"
         elif position == answered and steps.ends_run(call, tools) and outcome is Outcome.CHECK_FAILED:
-            result.content, result.outcome = "Refused: the check failed. Its output follows. Mend the cause.", "failed"
+            result.content, result.outcome = _CHECK_FAILED, "failed"
         elif position == answered and call.tool_name in _REPLAYED:
             result = await steps.carry_out(conversation, tools, reply, position)
         elif position == answered:

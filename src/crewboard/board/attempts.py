@@ -98,6 +98,7 @@ def finish(tx: Tx, run_id: int, otherwise: Verdict, snapshot_bytes: int | None =
 def end(tx: Tx, run: Run, task: Task, otherwise: Verdict) -> None:
     verdict = _delivered(tx, run, _earned(tx, task, run.verdict or otherwise, otherwise))
     close(tx, run, verdict)
+    (files.drop_artifacts if verdict.outcome in FAILURES else files.keep_artifacts)(tx, run)
     outages.return_probe(tx, run.id)
     reason = verdict.summary or verdict.error or ""
     match verdict.outcome:
@@ -120,7 +121,6 @@ def end(tx: Tx, run: Run, task: Task, otherwise: Verdict) -> None:
             reason = verdict.error or reason
             events.record(tx, task.id, outcome, run.id, error=reason, by=verdict.by)
             if outcome in FAILURES:
-                files.drop_artifacts(tx, run)
                 _fail(tx, task, reason, backs_off=outcome is not Outcome.CHECK_FAILED)
             else:
                 allowances.pause_if_day_spent(tx, task)  # a lowered limit is reached with no request

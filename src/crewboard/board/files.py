@@ -10,14 +10,17 @@ FILES = Table("files", File, derived=1)
 
 def add(tx: Tx, task_id: str, run_id: int | None, kind: str, key: str, size: int, by: str) -> File:
     name = key.rpartition("/")[2]
-    if kind == "artifact":  # reworked, it takes the place of what an earlier run handed in
-        tx.rows(
-            "DELETE FROM files WHERE task_id = ? AND kind = ? AND name = ? AND run_id < ?", task_id, kind, name, run_id
-        )
     events.record(tx, task_id, "attached", run_id, name=name, by=by)
     return FILES.insert(
         tx, task_id=task_id, run_id=run_id, kind=kind, name=name, key=key, size=size, created_by=by, created_at=tx.now
     )
+
+
+def keep_artifacts(tx: Tx, run: Run) -> None:
+    """Reworked, each takes the place of what an earlier run handed in."""
+    sql = """DELETE FROM files WHERE task_id = ? AND kind = 'artifact' AND run_id < ? AND name IN (
+                 SELECT name FROM files WHERE task_id = ? AND kind = 'artifact' AND run_id = ?)"""
+    tx.rows(sql, run.task_id, run.id, run.task_id, run.id)
 
 
 def drop_artifacts(tx: Tx, run: Run) -> None:

@@ -24,7 +24,7 @@ from crewboard.domain.records import HUMAN, Json, Task, Verdict
 from crewboard.domain.states import TRANSITIONS, Awaiting, BlockKind, Ending, Move, Outcome, Status
 from crewboard.domain.text import clip
 
-_QUORUM = "the quorum"
+QUORUM = "the quorum"
 
 
 def check(task: Task, step: Move) -> None:
@@ -112,7 +112,7 @@ def _cancel_rest(tx: Tx, task: Task) -> None:
         run = runs.current(tx, parent)
         finishing = run and run.verdict and run.verdict.outcome is Outcome.COMPLETED
         if not parent.ending and not (finishing and not (parent.verify or parent.reviewer)):
-            cancel(tx, parent, f"{task.id} has its quorum.", _QUORUM)
+            cancel(tx, parent, f"{task.id} has its quorum.", QUORUM)
 
 
 def reconsider_owner(tx: Tx, task: Task) -> None:
@@ -231,14 +231,14 @@ def block(tx: Tx, task: Task, kind: BlockKind, reason: str, by: str | None = Non
     move(tx, task, Move.BLOCK, payload, block_kind=kind, block_reason=reason, **changes)
 
 
-def _grant_afresh(tx: Tx, task: Task) -> None:
+def grant_afresh(tx: Tx, task: Task) -> None:
     allowances.grant(tx, task)
     if task.block_kind is BlockKind.OUTAGE:
         outages.forgive(tx)
 
 
 def unblock(tx: Tx, task: Task, by: str) -> None:
-    _grant_afresh(tx, task)
+    grant_afresh(tx, task)
     backing_off = {"start_at": None} if task.failures else {}
     move(tx, task, Move.UNBLOCK, {"by": by}, failures=0, attempts=0, **backing_off)
     reconsider(tx, task)
@@ -253,7 +253,8 @@ def cancel(tx: Tx, task: Task, reason: str | None, by: str | None = None) -> Non
 
 
 def abandon(tx: Tx, task: Task, reason: str | None, by: str | None) -> None:
-    changes = {"ending": Ending.CANCELLED, "completed_at": tx.now, "awaiting": None, "start_at": None}
+    start_at = None if task.failures else task.start_at  # it still holds if the card's root is retried
+    changes = {"ending": Ending.CANCELLED, "completed_at": tx.now, "awaiting": None, "start_at": start_at}
     move(tx, task, Move.CANCEL, {"reason": reason, "by": by}, **changes)
     for subtask_id in [subtask.id for subtask in trees.subtasks(tx, task.id)]:
         if not (subtask := tasks.get(tx, subtask_id)).ending:
@@ -263,7 +264,7 @@ def abandon(tx: Tx, task: Task, reason: str | None, by: str | None) -> None:
         reviews.hand_to_person(tx, judged, f"Its review ended with no decision. {clip(reason or '', 2000)}".strip())
     if task.part_of and not task.review_of:
         owner = tasks.get(tx, task.part_of)
-        if owner.status is Status.TODO and owner.awaiting is Awaiting.COMPLETE and task.assignee and by != _QUORUM:
+        if owner.status is Status.TODO and owner.awaiting is Awaiting.COMPLETE and task.assignee and by != QUORUM:
             _ask_about(tx, owner, task)
         reconsider(tx, owner)
 
@@ -274,34 +275,3 @@ def _ask_about(tx: Tx, owner: Task, cancelled: Task) -> None:
         question += f" {needing[0]} needs it, so first cancel that with --tree, or unlink it."
     question += f" Or run it again: kanban retry {cancelled.id}"
     block(tx, owner, BlockKind.QUESTION, question)
-
-
-def retry(tx: Tx, task: Task, by: str) -> None:
-    if task.review_of and task.ending:
-        raise Conflict(f"That review is over. `kanban why {task.review_of}` says what the card waits for now.")
-    _grant_afresh(tx, task)
-    steps, was_cancelled = _steps_to_reopen(tx, task), task.ending is Ending.CANCELLED
-    awaiting = None if steps is None else Awaiting.COMPLETE
-    changes = {"ending": None, "completed_at": None, "awaiting": awaiting, "start_at": None, "result": None}
-    move(tx, task, Move.RETRY, {"by": by}, review_rounds=0, failures=0, attempts=0, **changes)
-    for child in links.mark(tx, task.id, met=False):
-        reconsider(tx, child)
-    for step_id in steps or ():
-        retry(tx, tasks.get(tx, step_id), by)
-    reconsider(tx, task)
-    if was_cancelled and task.part_of:
-        _withdraw_question(tx, tasks.get(tx, task.part_of), by)
-
-
-def _steps_to_reopen(tx: Tx, task: Task) -> list[str] | None:
-    """None unless it only gathers steps, as a workflow's root does. One that had finished does them all again."""
-    if task.assignee or not (steps := trees.steps(tx, task.id)):
-        return None
-    finished = task.ending is Ending.SUCCEEDED or task.status is Status.REVIEW
-    return [step.id for step in steps if step.ending is Ending.CANCELLED or (finished and step.ending)]
-
-
-def _withdraw_question(tx: Tx, owner: Task, by: str) -> None:
-    asking = owner.block_kind is BlockKind.QUESTION and owner.awaiting is Awaiting.COMPLETE
-    if asking and not any(step.ending is Ending.CANCELLED for step in trees.steps(tx, owner.id)):
-        unblock(tx, owner, by)

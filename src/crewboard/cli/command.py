@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import Any
 
 from crewboard.cli import output, terminal
-from crewboard.domain.errors import CrewboardError, StorageError
+from crewboard.domain.errors import CrewboardError, Forbidden, StorageError
 from crewboard.ops import attendance
 from crewboard.ops.parsing import PIPED, Call, Extra, Help, Usage, parse
 from crewboard.ops.session import Session
@@ -72,6 +72,8 @@ def _obey(words: list[str], sequels: Sequels) -> None:
 
         print(help_text(request.topic, EXTRA, terminal.style_for()))
         return
+    if "KANBAN_SANDBOXED" in os.environ:
+        raise Forbidden("The board is out of reach inside the sandbox. An agent uses its kanban_* tools.")
     with Session(request.board) as session:
         _call(session, request, sequels(request.verb.name))
 

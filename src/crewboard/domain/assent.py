@@ -1,4 +1,4 @@
-"""Whether a person's answer is a plain yes."""
+"""Whether a person's answer is a plain yes or no."""
 
 import re
 import unicodedata
@@ -15,8 +15,29 @@ _TINTS = re.compile("[\U0001f3fb-\U0001f3ff\ufe0f]")
 
 def is_yes(answer: str) -> bool:
     """A yes with a condition, a remark or a question mark is no plain yes."""
+    return bool(_ASSENT.fullmatch(_bare(answer)))
+
+
+def is_no(answer: str) -> bool:
+    return _bare(answer) in (
+        "no",
+        "n",
+        "no thanks",
+        "stop",
+        "cancel",
+        "quit",
+        "不",
+        "不要",
+        "不用",
+        "停",
+        "停止",
+        "取消",
+    )
+
+
+def _bare(answer: str) -> str:
     if len(answer := answer.strip()) > _LONGEST:
-        return False
+        return ""
     text = _TINTS.sub("", unicodedata.normalize("NFKC", answer).casefold())
     bare = "".join(" " if mark != "?" and unicodedata.category(mark)[0] in "PC" else mark for mark in text)
-    return bool(_ASSENT.fullmatch(" ".join(bare.split())))
+    return " ".join(bare.split())

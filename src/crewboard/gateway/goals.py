@@ -3,14 +3,14 @@
 import sys
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from select import select
 
 from crewboard.board import events, gate, links, outages, runs, spending, state, trees
 from crewboard.board.connection import Tx
 from crewboard.domain import clock
-from crewboard.domain.assent import is_yes
+from crewboard.domain.assent import is_no, is_yes
 from crewboard.domain.errors import Conflict
 from crewboard.domain.records import File, Task
 from crewboard.domain.spend import Spend
@@ -165,10 +165,16 @@ def _attend(session: Session, rows: Sequence[Row], view: watching.View) -> None:
 
 
 def _stranded(tx: Tx, cards: Sequence[Task]) -> str | None:
-    """Why nothing will run, if the cards that are left are behind parents that are cancelled or in triage."""
-    if any(task.start_at or (task.assignee and task.status in (Status.RUNNING, Status.READY)) for task in cards):
+    """Why nothing will run, if the cards that are left are nobody's, or need ones that are cancelled or in triage."""
+    left = [task for task in cards if not task.ending]
+    if any(
+        task.start_at or task.status is Status.RUNNING or (task.assignee and task.status is Status.READY)
+        for task in left
+    ):
         return None
-    for task in cards:
+    for task in left:
+        if not task.part_of and task.status in (Status.TRIAGE, Status.READY):
+            return f"{task.id} cannot run: {task.waiting}."
         unmet = links.unmet_parents(tx, task.id) if task.status is Status.TODO else []
         inert = unmet and all(ending or status == Status.TRIAGE for _, status, ending in unmet)
         if inert and not links.satisfied(tx, task) and (wait := gate.hold(tx, task, thorough=True)):
@@ -192,19 +198,29 @@ def _question(session: Session, task: Task) -> str:
     return f"{name} waits for your review: {said or 'it handed nothing over.'}{note}"
 
 
+def _has_input() -> bool:
+    return bool(select([sys.stdin], [], [], 0)[0])
+
+
 def _ask(session: Session, task: Task) -> bool:
-    """False if the input has ended."""
+    """False if the input has ended, or the person will not have a card that has stopped go on."""
     in_review = task.status is Status.REVIEW
-    prompt = "Your answer" if task.block_kind is BlockKind.QUESTION else 'Type "go" or advice to let it go on'
+    prompt = "Your answer" if task.block_kind is BlockKind.QUESTION else 'Type "go" or advice to let it go on, or "no"'
     tell("", _question(session, task))
-    answer = ""
+    answer, typed_ahead = "", _has_input()  # lines that were there before the prompt are one answer each
     while not answer:
         print('Type "approve", or what to change' if in_review else prompt, end=": ", file=sys.stderr, flush=True)
         if not (typed := sys.stdin.readline()):
             return False
+        while not typed_ahead and _has_input() and (pasted := sys.stdin.readline()):
+            typed += pasted
         answer = typed.strip()
-    with suppress(Conflict):  # it was answered elsewhere meanwhile
-        if in_review and is_yes(answer):
+    if task.block_kind not in (None, BlockKind.QUESTION) and is_no(answer):
+        return False
+    with session.write() as tx:
+        if session.card(tx, task.id).moved_at != task.moved_at:
+            tell(f"{task.id} has moved on meanwhile, so that answer was not used.")
+        elif in_review and is_yes(answer):
             reviewing.approve(session, task.id)
         elif in_review:
             reviewing.request_changes(session, task.id, answer)

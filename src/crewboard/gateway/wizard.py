@@ -4,6 +4,7 @@ import getpass
 import sys
 
 from crewboard.domain.errors import Invalid, suggestion
+from crewboard.ops import configuration
 from crewboard.ops.session import Session
 from crewboard.profiles import models
 from crewboard.profiles.models import KEY_VARIABLES, USUAL_MODELS, ModelChoice
@@ -16,6 +17,7 @@ _OTHER_KEY = "MODEL_API_KEY"
 
 def run(session: Session, model: str | None, base_url: str | None) -> str:
     choice = models.parse(model, base_url) if model else _ask_model(base_url)
+    configuration.check_followers(session, str(choice))
     key_env = choice.key_env or (_OTHER_KEY if choice.provider == models.COMPATIBLE else None)
     key = _ask_key(key_env, session.current.variables.get(key_env), needed=bool(choice.key_env)) if key_env else None
     print(f"Trying {choice} ...", file=sys.stderr, flush=True)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from crewboard.domain.errors import Invalid, NotFound
+from crewboard.ops import roster
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, verb
 from crewboard.profiles import models
@@ -28,6 +29,15 @@ def _check(name: str, value: Any) -> None:
         models.check_server(**{name: value})
     if name == "search_engine" and value and value.lower() not in SEARCH_ENGINES:
         raise Invalid(f'There is no search engine "{value}". There are: {", ".join(SEARCH_ENGINES)}.')
+
+
+def check_followers(session: Session, model: str | None) -> None:
+    """Profiles that name no model follow the home's, with whatever server and key they have."""
+    old = read_toml(session.home.config, Settings).get("model")
+    for role in roster.everyone(session):
+        if role.is_agent and not role.model:
+            how = f'kanban profiles edit {role.name} --{{flag}} "", or give that profile a --model'
+            models.check_change(old, model, vars(role), how)
 
 
 @verb("config get", access=Access.HOST, reads=True)
@@ -63,10 +73,11 @@ def set_setting(session: Session, key: str, value: str) -> Setting:
     else:
         name, parsed = checked(Settings, key, value) if value else (known(Settings, key).name, None)
         _check(name, parsed)
-        if name == "model" and parsed:
+        if name == "model":
             saved = read_toml(session.home.config, Settings)
             models.check_change(saved.get("model"), parsed, saved, 'kanban config set {name} ""')
-            if ":" in parsed and not session.settings.base_url:
+            check_followers(session, parsed)
+            if parsed and ":" in parsed and not session.settings.base_url:
                 models.parse(parsed)
         edit_toml(session.home.config, {name: parsed})
     session.catalog.ring(session.board)

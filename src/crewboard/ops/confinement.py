@@ -51,6 +51,8 @@ def sandbox(session: Session, task: Task, role: Profile) -> Iterator[Sandbox]:
         for name, value in os.environ.items()
         if name not in keys and (name in role.env or mask(value) == value)
     }
+    if not role.terminal_unconfined:
+        environment["KANBAN_SANDBOXED"] = "1"
     with tempfile.TemporaryDirectory(prefix="kanban-", ignore_cleanup_errors=True) as temporary:
         place, confined = Path(temporary).resolve(), not role.terminal_unconfined
         yield Sandbox(workspace, place, environment, session.home.path, readable, role.terminal_network, confined)

@@ -6,7 +6,7 @@ from crewboard.board import comments, events, flow, tasks, trees
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import Conflict, Forbidden, Invalid
 from crewboard.domain.records import Task, Verdict
-from crewboard.domain.states import Move, Outcome, Status
+from crewboard.domain.states import Ending, Move, Outcome, Status
 from crewboard.domain.text import one_line
 from crewboard.ops import cards, limits, onboarding, verdicts
 from crewboard.ops.session import Session
@@ -157,7 +157,7 @@ def decompose(session: Session, task_id: str) -> Planned:
 def lacks_subtasks(tx: Tx, task: Task) -> bool:
     """Whether a person asked for it to be decomposed and it has not been. To finish it would pass it off as done."""
     asked = task.assignee == ORCHESTRATOR and events.happened(tx, task.id, _DECOMPOSING, 0)
-    return asked and not trees.subtask_ids(tx, task.id, reviews=False)
+    return asked and all(step.ending is Ending.CANCELLED for step in trees.steps(tx, task.id))
 
 
 def _undivided(tx: Tx, task: Task) -> Task:

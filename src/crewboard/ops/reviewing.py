@@ -1,6 +1,6 @@
 """The two decisions on finished work, and who may be asked for them."""
 
-from crewboard.board import comments, events, flow, reviews, tasks
+from crewboard.board import comments, events, flow, reopening, reviews, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import Conflict, Forbidden
 from crewboard.domain.records import Task, Verdict
@@ -47,7 +47,7 @@ def _decide(session: Session, typed: str | None, words: str | None, *, approves:
         if approves:
             flow.complete(tx, task, task.result, by)
         else:
-            flow.retry(tx, task, by)
+            reopening.retry(tx, task, by)
     return session.fresh([task])[0]
 
 

@@ -4,6 +4,7 @@ import inspect
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from crewboard.domain.errors import Conflict, CrewboardError, Invalid
@@ -35,6 +36,8 @@ def _with_options(save: Callable[[Session, str, Options, str | None], None]) -> 
             if value is not None
         }
         save(session, slug(name, "profile"), options, soul)
+        for file in filter(Path.exists, (session.home.config, session.home.env)) if "api_key_env" in options else ():
+            file.touch()  # so that processes which are up read again what to mask
         session.catalog.ring(session.board)
         return profile.load(session.home, name)
 
@@ -100,7 +103,8 @@ def edit_profile(session: Session, name: str, options: Options, soul: str | None
         raise Invalid(f"Say what to change, or edit {SETTINGS_FILE} and {SOUL_FILE} in {folder}.")
     saved = read_toml(folder / SETTINGS_FILE, Profile)
     _check(session, name, saved | options)
-    if "model" in options and (new := options["model"] or session.settings.model):
+    if "model" in options:
+        new = options["model"] or session.settings.model
         kept = {key: value for key, value in saved.items() if key not in options}
         how = f'kanban profiles edit {name} --{{flag}} ""'
         models.check_change(saved.get("model") or session.settings.model, new, kept, how)

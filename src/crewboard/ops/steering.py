@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from crewboard.board import allowances, attempts, comments, flow, gate, links, runs, state, tasks, trees
+from crewboard.board import allowances, attempts, comments, flow, gate, links, reopening, runs, state, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import Conflict, Invalid
 from crewboard.domain.records import Task, Verdict
@@ -52,7 +52,7 @@ def answer(session: Session, task_id: str, text: str) -> Task:
     """
 
     def go_on(tx: Tx, task: Task, by: str) -> None:
-        (flow.retry if task.status is Status.REVIEW else flow.unblock)(tx, task, by)
+        (reopening.retry if task.status is Status.REVIEW else flow.unblock)(tx, task, by)
 
     return _apply(session, task_id, limits.required("answer", text), go_on)[0]
 
@@ -115,7 +115,7 @@ def reclaim(session: Session, task_id: str, *, reason: str | None = None) -> Tas
 def retry(session: Session, task_id: str, *, fresh: bool = False) -> Task:
     """Run a card again that is blocked, in review, done or cancelled. An agent carries on from where it was.
 
-    A workflow's root reopens its cancelled steps or, if it had finished, all of them.
+    A workflow's root reopens its cancelled steps or, if it had finished, all of them. Holds and start times stay.
 
     Args:
         task_id: The card.
@@ -123,10 +123,8 @@ def retry(session: Session, task_id: str, *, fresh: bool = False) -> Task:
     """
 
     def again(tx: Tx, task: Task, by: str) -> None:
-        ended = [] if task.assignee else [step for step in trees.steps(tx, task.id) if step.ending]
-        flow.retry(tx, task, by)
-        for card in (task, *session.fresh(ended)) if fresh else ():
-            if not card.ending:
+        for card in reopening.retry(tx, task, by):
+            if fresh:
                 attempts.start_over(tx, card.id)
 
     return _apply(session, task_id, None, again)[0]

@@ -58,14 +58,16 @@ def check_server(base_url: str | None = None, api_key_env: str | None = None) ->
         raise Invalid("api_key_env is the name of a variable, not the key. Store the key with `kanban config set`.")
 
 
-def check_change(old: str | None, new: str, kept: Mapping[str, object], how: str) -> None:
+def check_change(old: str | None, new: str | None, kept: Mapping[str, object], how: str) -> None:
     """`kept` are the settings that stay beside the model. `how` removes the one that it is given."""
-    if old and _provider(new) not in (COMPATIBLE, _provider(old)):
-        for name in filter(kept.get, ("base_url", "api_key_env")):
-            raise Invalid(
-                f"{name} was set for {old}, and with {new} a key would go to the wrong server. "
-                f"Remove it first: {how.format(name=name, flag=name.replace('_', '-'))}"
-            )
+    if not old or (new and _provider(new) == _provider(old)):
+        return
+    bare = new and _provider(new) == COMPATIBLE  # any server may be asked for a bare name
+    for name in filter(kept.get, ("api_key_env",) if bare else ("base_url", "api_key_env")):
+        raise Invalid(
+            f"{name} was set for {old}, and with another provider's model a key could go to the wrong server. "
+            f"Remove it first: {how.format(name=name, flag=name.replace('_', '-'))}"
+        )
 
 
 def choose(card_model: str | None, profile: Profile, settings: Settings) -> ModelChoice:
@@ -80,8 +82,9 @@ def choose(card_model: str | None, profile: Profile, settings: Settings) -> Mode
     provider = _provider(model)
     serving = [
         source
-        for source, served in ((profile, profile.model), (settings, settings.served_model))
-        if provider == _provider(served or settings.model or model) or (provider == COMPATIBLE and source.base_url)
+        for source, own in ((profile, profile.model), (settings, None))
+        if provider == _provider(own or settings.served_model or settings.model or model)
+        or (provider == COMPATIBLE and source.base_url)
     ]
     key_env = None
     for source in serving:

@@ -22,7 +22,8 @@ async def delegate_task(job: Job, goal: str) -> str:
     for _ in range(REQUESTS):
         response = await steps.ask(conversation, tools)
         if not response.tool_calls:
-            return response.text or "The sub-agent gave no answer."
+            cut = "\n[Its answer was cut off here, at its length limit.]" * (response.finish_reason == "length")
+            return (response.text or "The sub-agent gave no answer.") + cut
         await steps.act(conversation, tools, response)
     raise TooLarge(f"The sub-agent did not finish in {REQUESTS} requests. Its files remain. Give it a smaller goal.")
 
