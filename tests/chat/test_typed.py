@@ -116,6 +116,37 @@ def test_a_message_that_sets_a_key_is_withheld_however_it_is_mistyped():
     assert [without_secret(text) for text in others] == others
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "/config set A_KEY sk-abc",
+        "$ kanban config set DB_PASSWORD swordfish",
+        "Run this:\n```\nkanban config set A_KEY sk-abc\n```",
+        "/kanban confg set A_KEY sk-1",
+        "/kanban kanban config set A_TOKEN=sk-1 --json",
+        "/kanban “config set A_KEY sk-1”",
+        "Some words. " * 50 + "请Set　A_KEY to “sk-1” now",
+        "set KANBAN_DATABASE_URL postgresql://me:secret@db/kanban",
+    ],
+)
+def test_a_key_is_withheld_wherever_it_is_set(text):
+    assert without_secret(text) == WITHHELD
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "document how to set API_KEY in the README",
+        "/kanban create explain `kanban config set API_KEY` before the first run",
+        "How do I set API_KEY correctly?",
+        "1. set API_KEY\n2. run it",
+        "set PORT 8080",
+    ],
+)
+def test_talk_of_a_key_is_kept(text):
+    assert without_secret(text) == text
+
+
 @pytest.mark.parametrize("unit", ["“a ", "'a ", '"', "—", "\u200b", "—a ", "-"])
 def test_a_huge_message_is_read_whole(unit):
     title = "x " + unit * 20_000 + "x"

@@ -9,6 +9,7 @@ from crewboard.domain.errors import TooLarge, suggestion
 from crewboard.domain.text import one_line
 from crewboard.ops.parsing import COMMON, GROUP_ALIASES, PIPED, PROSE, Usage, placeholder, shape, spellings
 from crewboard.ops.verbs import Parameter
+from crewboard.settings.secrets import secret_values
 
 _LONGEST = 150_000  # characters; reading takes some microseconds a word, while the chat waits
 _UNSEEN = "\u00ad\u061c\u200b\u200c\u200d\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
@@ -45,6 +46,13 @@ _SETS_SECRET = re.compile(
     r"\s*(?:@[^\s/]+\s*)?(?:`?kanban\s+config\s+set\b|/kanban\S*\s+(?:-+(?:json|board[=\s]+\S+)\s+)*"
     r"(?:setup\b|config\s+(?!-*(?:get|list|ls|help|h)\b)\S))"
 )
+_BETWEEN = rf"[\s=:`{_OPENERS}」』]+"
+_SETS_VARIABLE = re.compile(
+    rf"(?<![A-Za-z])(?i:(?P<config>conf\w{{0,9}}\s+)?set){_BETWEEN}(?P<name>[A-Z][A-Z0-9_]*)"
+    rf"(?={_BETWEEN}(?:to\s{_BETWEEN[:-1]}*)?(?P<value>[A-Za-z0-9][!-~]{{3,200}})(?P<last>[^\w\n]{{0,9}}$)?)",
+    re.MULTILINE,
+)
+_LONGEST_WORD = 20
 WITHHELD = "/kanban config set …"
 
 _PROSE = {*PIPED, *PROSE, "title", "note", "description", "search", "metadata"}
@@ -69,7 +77,17 @@ def command(text: str) -> list[str] | None:
 
 def without_secret(text: str) -> str:
     """What to store of a message. One that tries to set a key is refused, and must reach no history or model."""
-    return WITHHELD if _SETS_SECRET.match(_plain(text[:200]).lower()) else text
+    plain = _plain(text)
+    sets = _SETS_SECRET.match(plain[:200].lower()) or any(map(_holds_key, _SETS_VARIABLE.finditer(plain)))
+    return WITHHELD if sets else text
+
+
+def _holds_key(match: re.Match[str]) -> bool:
+    """An ordinary word after the name is the rest of a sentence, unless it ends a `config set` line."""
+    value = match["value"]
+    is_word = len(value) <= _LONGEST_WORD and not any(map(str.isdigit, value))
+    ends_command = match["config"] and match["last"] is not None
+    return bool((ends_command or not is_word) and secret_values({match["name"]: value}))
 
 
 def mention(text: str, names: Collection[str] = ()) -> tuple[str, str] | None:
