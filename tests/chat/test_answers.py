@@ -5,10 +5,12 @@ from itertools import count
 import pytest
 
 from crewboard import Board
-from crewboard.board import flow, inbox, notices, tasks
+from crewboard.board import flow, inbox, notices, schedules, tasks
 from crewboard.chat import handling
+from crewboard.domain import clock
 from crewboard.domain.chat import Address, Incoming
 from crewboard.domain.states import BlockKind
+from crewboard.ops import cron_firing
 from crewboard.wording import notices as wording
 
 
@@ -22,19 +24,32 @@ class Chat:
         with self.board.read() as tx:
             return notices.latest_for(tx, self.to, 1)[0]
 
-    def say(self, text, quoting=None):
-        """The result is the latest notice. In a Feishu topic, a message replies to the topic's first."""
+    def deliver(self):
+        with self.board.write() as tx:
+            for notice in notices.unsent(tx, self.to):
+                notices.close(tx, notice)
+
+    def store(self, text, quoting=None):
+        """In a Feishu topic, a message replies to the topic's first."""
         reply_to = str(quoting.id) if quoting else self.to.thread_id or None
         with self.board.write() as tx:
             if quoting:
                 notices.note_part(tx, quoting, 0, reply_to)
             inbox.store(tx, Incoming(self.to, str(next(self._keys)), "7", "Ada", text, reply_to))
-        handling.drain(self.board, self.to)
+
+    def handle(self):
+        """The result is the latest notice."""
+        assert handling.drain(self.board, self.to) is None
         return self.latest()
 
-    def ask(self, task_id, question):
+    def say(self, text, quoting=None):
+        self.deliver()
+        self.store(text, quoting)
+        return self.handle()
+
+    def ask(self, task_id, question, kind=BlockKind.QUESTION):
         with self.board.write() as tx:
-            flow.block(tx, tasks.get(tx, task_id), BlockKind.QUESTION, question)
+            flow.block(tx, tasks.get(tx, task_id), kind, question)
         return self.latest()
 
     def finish(self, task_id, summary):
@@ -148,3 +163,97 @@ def test_card_that_a_turn_filed_for_later_reports_its_own_result(chat, board, mo
     board.promote(later.id)
     done = chat.finish(later.id, "Bought.")
     assert (done.kind, done.task_id) == ("done", later.id)
+
+
+def test_message_from_before_a_question_does_not_answer_it(chat, board, model):
+    chat.say("Plan a trip")
+    turn = board.list()[0].id
+    chat.store("ok thanks")
+    chat.ask(turn, "May I book the $900 flight?")
+    chat.deliver()
+    chat.handle()
+    assert state(board, turn) == ("blocked", [])
+    assert "ok thanks" in [task.title for task in board.list()]
+
+
+@pytest.mark.parametrize("fate", ["stuck", "late", "retried", "failed"])
+def test_review_that_had_not_arrived_is_not_approved(topic, board, model, monkeypatch, fate):
+    review = topic.finish(topic.say("/kanban create note --reviewer human").task_id, "draft")
+    topic.store("ok thanks")
+    if fate in ("stuck", "late"):
+        monkeypatch.setattr(clock, "now", lambda now=clock.now: now() + 60)
+    with board.write() as tx:
+        if fate == "retried":
+            notices.postpone(tx, review, 0.5, "down")
+        if fate != "stuck":
+            notices.close(tx, review, "gone" if fate == "failed" else None)
+    topic.handle()
+    assert state(board, review.task_id) == ("review", [])
+
+
+@pytest.mark.parametrize("files_follow", [False, True])
+def test_answer_that_overtakes_the_record_of_its_question_counts(topic, board, monkeypatch, files_follow):
+    review = topic.finish(topic.say("/kanban create note --reviewer human").task_id, "draft")
+    now = clock.now()
+    monkeypatch.setattr(clock, "now", lambda: now)
+    topic.store("ok")
+    assert handling.drain(board, topic.to)
+    now += 1
+    with board.write() as tx:
+        notices.note_part(tx, review, 0, "om_review")
+        if not files_follow:
+            notices.close(tx, review)
+    topic.handle()
+    assert state(board, review.task_id)[0] == "done"
+
+
+def test_reply_to_a_message_about_no_card_stays_on_the_chats_board(chat, board):
+    board.boards_create("garden")
+    for text in ("/kanban here --board garden", "/kanban help", "@nobody x"):
+        chat.say("@writer plant beans", chat.say(text))
+    with Board("garden") as garden:
+        assert (len(garden.list()), board.list()) == (3, [])
+
+
+def test_reply_to_a_skipped_firing_goes_to_the_schedules_board(chat, board):
+    board.cron_add("@daily", "Morning", assignee="writer", **chat.to._asdict())
+    board.cron_run("morning")
+    with board.write() as tx:
+        cron_firing.on_time(board, tx, schedules.everything(tx)[0])
+    skipped = chat.latest()
+    board.boards_create("garden")
+    chat.say("/kanban here --board garden")
+    chat.say("@writer find out why", skipped)
+    assert "find out why" in [task.title for task in board.list()]
+
+
+@pytest.mark.parametrize("text", ["GO", "GO morning"])
+def test_go_in_a_thread_opened_on_the_ask_starts_the_schedule(topic, board, text):
+    group = Chat(board, topic.to._replace(thread_id=""))
+    group.schedule(board)
+    with board.write() as tx:
+        notices.note_part(tx, notices.next_for(tx, group.to), 0, topic.to.thread_id)
+    topic.say(text)
+    assert [task.title for task in board.list()] == ["Morning"]
+
+
+def test_comment_says_that_the_card_has_moved_on_or_what_it_waits_for(chat, board):
+    created = chat.say("/kanban create job --reviewer human")
+    question = chat.ask(card := created.task_id, "Which?")
+    chat.say("Blue", question)
+    assert "has moved on" in wording.text(chat.say("and round", question))
+    assert "waits for no answer" in wording.text(chat.say("and small", created))
+    chat.say(f"/kanban notify-unsubscribe {card}")
+    chat.ask(card, "How many?")
+    assert f"/kanban answer {card} …" in wording.text(chat.say("Two", question))
+    chat.finish(card, "draft")
+    assert f"/kanban approve {card}" in wording.text(chat.say("Fine", question))
+
+
+def test_plain_no_leaves_a_stopped_card_stopped(chat, board):
+    stopped = chat.ask(card := chat.say("/kanban create job").task_id, "Its budget is spent.", BlockKind.LIMIT)
+    for text in ("No.", "stop"):
+        assert "stays stopped" in wording.text(chat.say(text, stopped))
+    assert state(board, card) == ("blocked", [])
+    chat.say("no need to stop", stopped)
+    assert state(board, card)[0] == "ready"

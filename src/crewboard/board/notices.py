@@ -12,7 +12,8 @@ from crewboard.domain.states import BlockKind, Move
 
 BOARD = ""  # in place of a card's id: every card
 IN_CHAT = "platform = ? AND chat_id = ? AND thread_id = ?"
-_COLUMNS = "id, platform, chat_id, thread_id, kind, task_id, content, created_at, attempts, retry_at, error, failed"
+_COLUMNS = """id, platform, chat_id, thread_id, kind, task_id, content,
+              created_at, attempts, retry_at, closed_at, error, failed"""
 
 
 class Notice(NamedTuple):
@@ -24,6 +25,7 @@ class Notice(NamedTuple):
     created_at: float
     attempts: int
     retry_at: float
+    closed_at: float | None
     error: str | None
     failed: bool
 
@@ -119,7 +121,8 @@ def was_said(tx: Tx, key: str) -> bool:
 def _select(tx: Tx, clauses: str, *parameters: object) -> list[Notice]:
     rows = tx.rows(f"SELECT {_COLUMNS} FROM outbox {clauses}", *parameters)
     return [
-        Notice(r[0], Address(*r[1:4]), r[4], r[5], json.loads(r[6]), r[7], r[8], r[9], r[10], bool(r[11])) for r in rows
+        Notice(r[0], Address(*r[1:4]), r[4], r[5], json.loads(r[6]), r[7], r[8], r[9], r[10], r[11], bool(r[12]))
+        for r in rows
     ]
 
 

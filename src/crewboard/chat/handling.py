@@ -20,7 +20,7 @@ from crewboard.profiles import profile, starters
 from crewboard.wording.results import render
 
 logger = logging.getLogger(__name__)
-_LOOK_AGAIN = 1.0
+_LOOK_AGAIN, _AFTER_SEND = 1.0, 0.1
 _LOOK_AHEAD = 20
 _COMMAND_WAIT, _TEXT_WAIT = 10, 300  # how long a message waits for the turn before it; `cancel` must get through
 _UNDER_WAY = (Status.TODO, Status.READY, Status.RUNNING)
@@ -38,6 +38,8 @@ def drain(first: Session, address: Address) -> float | None:
             return _LOOK_AGAIN
         try:
             _Handler(first, message, thread).handle()
+        except answers.StillSending:
+            return _AFTER_SEND
         except Exception as error:  # one message must not stop its chat for ever
             if not isinstance(error, CrewboardError):
                 logger.exception("A message from %s could not be handled", address)
@@ -101,14 +103,15 @@ class _Handler:
 
     def _aim(self, board: str) -> tuple[str, Notice | None]:
         """A sentence's board, and the notice that it replies to. `GO name` finds its schedule on any board."""
+        its_board, notice = answers.replied_to(self._first, self._message) or (board, None)
         name = cron.named_by_go(self._message.text)
         if name and (
             found := answers.on_any_board(
-                self._first, lambda tx: cron.asking(tx, self._to, name) or self._receipt.exists(tx), board
+                self._first, lambda tx: cron.asking(tx, self._to, name, notice) or self._receipt.exists(tx), board
             )
         ):
-            return found[0], None
-        return answers.replied_to(self._first, self._message) or (board, None)
+            return found[0], notice
+        return its_board if notice and (notice.task_id or "schedule" in notice.content) else board, notice
 
     def _change(self, session: Session) -> None:
         with session.read() as tx:
@@ -146,7 +149,7 @@ class _Handler:
         roles = {*profile.names(session.home), *starters.NAMES}
         mention = typed.mention(text, roles)
         for_a_role = mention and mention[0] in roles and not self._message.is_reply
-        if not for_a_role and (asked := answers.addressee(tx, self._to, self._answered)):
+        if not for_a_role and (asked := answers.addressee(tx, self._message, self._answered)):
             return self._answer(session, tx, *asked)
         quoted = self._answered if self._message.is_reply or not for_a_role else None
         if mention:
@@ -161,7 +164,7 @@ class _Handler:
         if answers.is_open(notice, task):
             return answers.give(session, task, text)
         self._to_repeat = answers.open_question(tx, notice.to, task)
-        return answers.remark(session, task, text, self._to_repeat)
+        return answers.remark(session, task, text, notice, self._to_repeat)
 
     def _assign(self, session: Session, role: str, brief: str, quoted: Notice | None) -> tuple[str, Task]:
         notes = onboarding.prepare(session, role) if role in starters.NAMES else []

@@ -29,6 +29,7 @@ class Incoming(NamedTuple):
     user_name: str
     text: str  # "" for a photo, sticker or the like
     reply_to: str | None = None  # the id, as `send` returned it, of the message that it answers
+    stored_at: float = 0  # by the board's clock, once it is in the inbox
 
     @property
     def is_reply(self) -> bool:

@@ -289,11 +289,15 @@ def named_by_go(text: str) -> str | None:
     return said[1] if (said := _go(text)) else None
 
 
-def asking(tx: Tx, address: Address, name: str | None) -> list[Schedule]:
-    """The schedules that wait for this chat's GO, or the one of that name."""
-    return [
+def asking(tx: Tx, address: Address, name: str | None, quoted: Notice | None = None) -> list[Schedule]:
+    """The schedules that wait for this chat's GO, or the one of that name.
+
+    A thread that was opened on a notice has an address of its own, so the notice's address counts too.
+    """
+    found = [
         one for one in schedules.of_chat(tx, address) if one.last_firing is Firing.ASKED and name in (None, one.name)
     ]
+    return found or (asking(tx, quoted.to, name) if quoted else [])
 
 
 def go(session: Session, address: Address, text: str, notice: Notice | None) -> Task | None:
@@ -303,7 +307,7 @@ def go(session: Session, address: Address, text: str, notice: Notice | None) -> 
     with session.write() as tx:
         if not said[1] and notice and notice.task_id and not tasks.get(tx, notice.task_id).ending:
             return None  # it is said to that card
-        found = asking(tx, address, said[1] or (notice.content.get("schedule") if notice else None))
+        found = asking(tx, address, said[1] or (notice.content.get("schedule") if notice else None), notice)
         if len(found) > 1:
             raise Conflict(f"Several schedules are asking. Say {' or '.join(f'GO {one.name}' for one in found)}.")
         return cron_firing.start(session, tx, found[0]) if found else None

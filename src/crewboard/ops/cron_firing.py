@@ -56,9 +56,10 @@ def on_time(session: Session, tx: Tx, schedule: Schedule) -> None:
     except CrewboardError as error:
         firing = Firing.SKIPPED if isinstance(error, Overlap) else Firing.FAILED
         told = schedule.last_reason == str(error) and tx.now - (schedule.last_at or 0) < _QUIET
-        if schedule.chat and not told:
-            notices.say(tx, schedule.chat, f'The schedule "{schedule.name}" started nothing. {error}')
         _note(tx, schedule, firing, reason=str(error))
+        if schedule.chat and not told:
+            text = f'The schedule "{schedule.name}" started nothing. {error}'
+            notices.post(tx, schedule.chat, "text", None, {"text": text, "schedule": schedule.name})
 
 
 def fire(session: Session, tx: Tx, schedule: Schedule) -> None:
