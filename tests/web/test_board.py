@@ -225,3 +225,33 @@ def test_work_is_sent_back_and_approved_from_its_card_and_its_drawer(board, dash
     page.locator(".sheet").get_by_role("button", name="Approve").click()
     expect(page.locator(".sheet-bar .chip.status")).to_have_text("Done")
     assert [board.show(task.id).comments[0].body for task in (first, second)] == ["Shorter", "Longer"]
+
+
+def test_a_page_without_its_feed_does_not_approve_a_newer_result(board, dashboard, page):
+    task = board.create("card", reviewer="human")
+    board.complete(task.id, result="first draft")
+    page.route_web_socket(re.compile("/ws"), lambda socket: None)
+    page.goto(dashboard.link)
+    expect(card(page, task)).to_contain_text("first draft")
+    page.wait_for_load_state("networkidle")
+    board.request_changes(task.id, "Shorter")
+    board.complete(task.id, result="second draft")
+    card(page, task).get_by_role("button", name="Approve").click()
+    expect(page.locator(".toast")).to_contain_text("has moved on")
+    page.errors[:] = [error for error in page.errors if "409" not in error]
+    expect(card(page, task)).to_contain_text("second draft")
+    card(page, task).get_by_role("button", name="Approve").click()
+    expect(card(page, task, "done")).to_be_visible()
+
+
+def test_a_page_says_that_it_is_signed_out_until_it_is_signed_in_again(board, dashboard, page):
+    visit(page, dashboard)
+    board.home.dashboard_token.write_text("another-token")
+    board.create("not for them")
+    banner = page.get_by_text("Signed out. Open the link that kanban dashboard prints.")
+    expect(banner).to_be_visible()
+    expect(page.locator("#health")).to_have_text("Signed out")
+    page.context.request.get(f"{dashboard.url}/?token=another-token")
+    expect(page.locator(".card")).to_contain_text("not for them")
+    expect(banner).to_be_hidden()
+    page.errors[:] = [error for error in page.errors if not re.search("401|WebSocket", error)]

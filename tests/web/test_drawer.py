@@ -7,6 +7,7 @@ import httpx2
 import pytest
 from playwright.sync_api import expect
 
+from crewboard.board import tasks
 from crewboard.web import markdown
 from tests.support.cli import until
 
@@ -162,6 +163,50 @@ def test_an_answer_to_a_card_that_has_moved_on_is_a_comment(dashboard, board, pa
     page.go_back()
     expect(drawer.get_by_label("Comment", exact=True)).to_have_value("Darker")
     assert [comment.body for comment in board.show(card.id).comments] == ["Green"]
+
+
+def test_a_draft_comes_back_only_to_the_question_that_it_answers(dashboard, board, page):
+    card = board.create("card")
+    board.block(card.id, "Is blue OK?")
+    drawer = visit(page, dashboard, card)
+    drawer.get_by_label("Answer").fill("Yes")
+    drawer.get_by_label("Close").click()
+    page.go_back()
+    expect(drawer.get_by_label("Answer")).to_have_value("Yes")
+    drawer.get_by_label("Close").click()
+    board.unblock(card.id)
+    board.block(card.id, "Delete the data?")
+    page.go_back()
+    expect(drawer.get_by_label("Comment", exact=True)).to_have_value("Yes")
+    expect(drawer.get_by_label("Answer")).to_have_value("")
+
+
+@pytest.mark.parametrize("part", ["question", "result"])
+def test_a_result_that_a_selection_hides_is_not_approved(dashboard, board, page, part):
+    card = board.create("card", reviewer="human")
+    board.complete(card.id, summary="first draft", result="first draft")
+    drawer = visit(page, dashboard, card)
+    text = drawer.locator(f"[data-key={part}] .prose")
+    text.select_text()
+    board.request_changes(card.id, "Shorter")
+    board.complete(card.id, summary="second draft", result="second draft")
+    board.comment(card.id, "Redone")
+    expect(drawer.locator(".comment").last).to_contain_text("Redone")
+    expect(text).to_have_text("first draft")
+    drawer.get_by_role("button", name="Approve").click()
+    expect(page.locator(".toast")).to_contain_text("has moved on")
+    page.errors[:] = [error for error in page.errors if "409" not in error]
+    expect(text).to_have_text("second draft")
+    assert board.show(card.id).task.status == "review"
+    drawer.get_by_role("button", name="Approve").click()
+    expect(drawer.locator(".sheet-bar .chip.status")).to_have_text("Done")
+
+
+def test_a_check_is_shown_with_its_values(dashboard, board):
+    card = board.create("card", verify='test -e "$page"')
+    with board.write() as tx:
+        tasks.update(tx, tasks.get(tx, card.id), verify_env={"page": "index.html"})
+    assert "page=index.html; test -e" in dashboard.http.get(f"/cards/{card.id}/drawer").text
 
 
 def test_an_update_keeps_drafts_selection_and_scroll_and_markup_stays_text(dashboard, board, page):

@@ -1,9 +1,10 @@
-"""What a person types in a card's answer box."""
+"""A person's answer or approval, which holds only for the question or result that the page showed."""
 
 from typing import Annotated
 
 from fastapi import APIRouter, Body
 
+from crewboard.domain.errors import Conflict
 from crewboard.domain.states import Status
 from crewboard.ops import cards, reviewing, steering
 from crewboard.web.sessions import Opened
@@ -22,4 +23,16 @@ def reply(
             cards.comment(session, task.id, text)
             return {"remark": f"{task.id} has moved on, so that was added as a comment."}
         (reviewing.request_changes if task.status is Status.REVIEW else steering.answer)(session, task.id, text)
+    return {}
+
+
+@router.post("/api/approve-shown")
+def approve_shown(
+    session: Opened, task_id: Annotated[str, Body()], asked_at: Annotated[float, Body()]
+) -> dict[str, str]:
+    with session.write() as tx:
+        task = session.card(tx, task_id)
+        if task.moved_at != asked_at:
+            raise Conflict(f"{task.id} has moved on from the result that was shown. Look at it again.")
+        reviewing.approve(session, task.id)
     return {}

@@ -94,8 +94,8 @@ function send(form, text) {
     const [assignee, tenant] = [form.elements.assignee.value || null, filters.elements.tenant.value || null];
     return call("create", { title: text, assignee, tenant, triage: status === "triage" });
   }
-  if (form.matches(".approve")) return call("approve", { task_id: id });
-  return call("reply", { task_id: id, text, asked_at: form.dataset.askedAt });
+  const shown = { task_id: id, asked_at: form.closest("[data-asked-at]").dataset.askedAt };
+  return form.matches(".approve") ? call("approve-shown", shown) : call("reply", { ...shown, text });
 }
 
 const sending = new WeakSet();

@@ -62,17 +62,19 @@ async function refresh() {
     behind = !morph(old, sheet, { keepSelected: true });
   } else {
     drawer.replaceChildren(sheet);
-    if (!sheet.querySelector("[data-draft=answer]")) keepAsComment(sheet.dataset.key);
+    keepAsComment(sheet.dataset.key, sheet.querySelector("[data-draft^=answer]"));
     for (const field of drawer.querySelectorAll("[data-draft]")) field.value = drafts.get(draftKey(field)) ?? "";
     if (drafts.has(`${sheet.dataset.key} title`)) drawer.querySelector("#editor").hidden = false;
     drawer.querySelector(".sheet-content").focus();
   }
 }
 
-/** An unsent answer to a card that no longer asks. */
-function keepAsComment(id) {
-  const texts = [drafts.get(`${id} comment`), drafts.get(`${id} answer`)];
-  drafts.set(`${id} comment`, texts.filter(Boolean).join("\n\n")).delete(`${id} answer`);
+/** Unsent answers to any question but the one that `box` is for. */
+function keepAsComment(id, box) {
+  for (const [key, text] of drafts) {
+    if (!key.startsWith(`${id} answer `) || (box && key === draftKey(box))) continue;
+    drafts.set(`${id} comment`, [drafts.get(`${id} comment`), text].filter(Boolean).join("\n\n")).delete(key);
+  }
 }
 
 const catchUp = onChange(refresh);
@@ -139,6 +141,13 @@ async function upload(files) {
   }
 }
 
+async function press(button, verb, args) {
+  button.disabled = true;
+  await call(verb, args);
+  button.disabled = false;
+  settle();
+}
+
 const COMMANDS = {
   close,
   edit: () => startEditing().catch((error) => toast(error.message, "error")),
@@ -149,13 +158,14 @@ const COMMANDS = {
     else delete starts[list];
     settle();
   },
-  async call(button) {
+  call(button) {
     const { verb, args, confirm: question } = button.dataset;
-    if (question && !confirm(question)) return;
-    button.disabled = true;
-    await call(verb, JSON.parse(args));
-    button.disabled = false;
-    settle();
+    if (!question || confirm(question)) press(button, verb, JSON.parse(args));
+  },
+  approve(button) {
+    const shown = [...drawer.querySelectorAll("[data-asked-at]")].map((part) => part.dataset.askedAt);
+    getSelection().removeAllRanges(); // a selection would keep a newer result from showing
+    press(button, "approve-shown", { task_id: drawer.firstElementChild.dataset.key, asked_at: Math.min(...shown) });
   },
 };
 

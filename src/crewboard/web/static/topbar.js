@@ -6,9 +6,10 @@ import { onHealth } from "./live.js";
 const [switcher, health, nudge, pause, banner] = ["board-switcher", "health", "nudge", "pause", "paused"].map((id) =>
   document.getElementById(id),
 );
+const signedOut = document.getElementById("signed-out");
 
 function describe(report) {
-  if (!report) return ["lost", "Reconnecting"];
+  if (!report) return ["lost", signedOut.hidden ? "Reconnecting" : "Signed out"];
   if (report.gateway) return ["good", "Gateway running"];
   return report.dispatcher ? ["good", "Dispatcher running"] : ["idle", "No dispatcher"];
 }
@@ -19,7 +20,15 @@ function showPause(reason) {
   pause.textContent = reason ? "Resume" : "Pause";
 }
 
+// A browser does not say why a WebSocket was refused, so a plain request finds out.
+async function checkSignIn() {
+  const response = await fetch("/static/icon.svg", { cache: "no-store" }).catch(() => null);
+  signedOut.hidden = response?.status !== 401;
+}
+
 onHealth((report) => {
+  if (report) signedOut.hidden = true;
+  else checkSignIn();
   const [state, words] = describe(report);
   health.dataset.state = state;
   health.title = health.firstElementChild.textContent = words;
