@@ -1,3 +1,4 @@
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -92,6 +93,51 @@ def test_a_file_that_a_person_took_off_the_branch_stays_off(board, kanban, repo,
     assert history == [*["card", "more.txt"] * (then != "complete"), "Clean", "work.txt", "Start", "lib/old.txt"]
     board.archive(card.id)
     assert board.gc().workspaces == [card.id] and not list(workspace(board, card).parent.iterdir())
+
+
+def child_that_ran(board, repo, script):
+    """In the script, `save NAME` commits a file of that name."""
+    parent, folder = claimed(board, repo)
+    (folder / "parent").write_text("parent\n")
+    board.complete(parent.id)
+    card, folder = claimed(board, repo, parents=[parent.id], branch="own")
+    git(folder, "config", "user.name", "Ada")
+    git(folder, "config", "user.email", "ada@example.org")
+    save = 'save() { echo new > $1; git add -A; git commit -qm "$@"; }'
+    subprocess.run(["sh", "-ec", f"{save}; {script}"], cwd=folder, check=True)
+    return card, folder
+
+
+@pytest.mark.parametrize(
+    ("script", "files"),
+    [
+        ("git checkout -qb fix main; save a; touch b", "a b parent"),
+        ("save a; git checkout -q main", "a parent"),
+        ("save a; git pack-refs --all; git checkout -q --detach main; touch b", "a b parent"),
+        ("git checkout -qb fix main; git branch -qD own; save a", "a parent"),
+        ("save a; git switch -q --orphan fix; touch b", "a b parent"),
+        ("git checkout -qb fix; rm parent; save a", "a"),
+        ("rm parent; save a --amend", "a"),
+        ("git reset -q --hard main; save a", "a"),
+        ("save a; git rebase -q --onto main HEAD~", "a"),
+        ("mv .git/config .; rm -rf .git; git init -q; mv config .git; save parent", "parent"),
+    ],
+)
+def test_leaving_the_cards_branch_drops_no_work_and_rewriting_it_stands(board, repo, script, files):
+    card, folder = child_that_ran(board, repo, script)
+    board.complete(card.id)
+    assert git(repo, "ls-tree", "--name-only", "own").split() == sorted(["lib", *files.split()])
+    assert git(folder, "status", "--short", "--branch") == "## own"
+
+
+def test_a_conflict_with_the_branch_that_was_left_is_refused_until_it_is_merged(board, repo):
+    card, folder = child_that_ran(board, repo, "git checkout -qb fix main; save parent")
+    with pytest.raises(Conflict, match="has left own, and conflicts with it in: parent"):
+        board.complete(card.id)
+    assert (git(repo, "show", "own:parent"), (folder / "parent").read_text()) == ("parent", "new\n")
+    git(folder, "merge", "-Xours", "-m", "Both", "own")
+    board.complete(card.id)
+    assert git(repo, "show", "own:parent") == "new"
 
 
 @pytest.mark.parametrize("index", ["--no-split-index", "--split-index"])

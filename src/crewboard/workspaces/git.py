@@ -102,6 +102,11 @@ class Copy(Git):
             packed.write_bytes(b"".join(line for line in own if not line.startswith((b"#", b"^"))))
         return head
 
+    @property
+    def was_lent(self) -> bool:
+        """Whether the `.git` that was taken in is the one that the worker was given, with the user's branches."""
+        return (self.store / "borrowed-refs").exists()
+
     def tree(self, commit: str) -> str:
         """The files as they are now. `git add` would run git inside any nested repository, under its settings."""
         staged = None

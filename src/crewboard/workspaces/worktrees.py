@@ -89,9 +89,9 @@ def prepare(home: Home, board: str, task: Task, sources: Sequence[Task]) -> None
             with git.copy(source, folder, task.assignee or "kanban") as copy:
                 start = tip or (now.commit and source.commit(now.commit)) or _remote_tip(source, task.branch_name or "")
                 start = start or [*wanted, source("rev-parse", "HEAD")][0]
-                own = start if fresh else _snapshot(copy, task, now)
+                own, astray = (start, []) if fresh else _snapshot(copy, task, now)
                 merged, files = (start, []) if fresh else _onto(copy, task, now, own, start)
-                merged, files = _merged(copy, merged, files, wanted)
+                merged, files = _merged(copy, merged, [*astray, *files], wanted)
                 if files and now.refused != (joined := sorted({start, *wanted})):
                     now.refused = joined
                     branches = ", ".join(card.branch_name or "" for card in sources) or task.branch_name
@@ -113,7 +113,12 @@ def save(home: Home, board: str, task: Task, *, only_unsaved: bool = False) -> N
         if not now.commit or (only_unsaved and not now.unsaved):
             return
         with git.copy(_source(task), folder, task.assignee or "kanban") as copy:
-            own = _snapshot(copy, task, now)
+            own, files = _snapshot(copy, task, now)
+            if files:
+                raise Conflict(
+                    f"The workspace has left {task.branch_name}, and conflicts with it in: {', '.join(files)}. "
+                    f"In the workspace, commit and then merge {task.branch_name}."
+                )
             merged, files = _onto(copy, task, now, own, _tip(task) or own)
             if files:
                 raise Conflict(f"{task.branch_name} has changed meanwhile, with a conflict in: {', '.join(files)}.")
@@ -128,7 +133,7 @@ def diff(home: Home, board: str, task: Task) -> str:
     options = ("diff-tree", "--patch", "--find-renames", "--no-ext-diff", "--no-textconv", now.base)
     if _is_folder(folder := folders.location(home, board, task)):
         with git.copy(_source(task), folder, "kanban") as copy:
-            patch = copy(*options, copy.tree(copy.take_in() or now.commit))
+            patch = copy(*options, _snapshot(copy, task, now)[0])
     else:
         patch = _source(task)(*options, now.commit)
     return clip(os.fsencode(patch).decode(errors="replace"), DIFF_CHARS)
@@ -142,7 +147,7 @@ def is_saved(home: Home, board: str, task: Task) -> bool:
     try:
         with git.copy(source := _source(task), folder, "kanban") as copy:
             return (
-                _snapshot(copy, task, now) == now.commit
+                _snapshot(copy, task, now)[0] == now.commit
                 and not _has_more(copy, now.commit)
                 and not copy.listed("--others", "--exclude-standard")
                 and not any(len(path.relative_to(folder).parts) > 1 for path in folder.rglob(".git"))
@@ -152,10 +157,19 @@ def is_saved(home: Home, board: str, task: Task) -> bool:
         return False
 
 
-def _snapshot(copy: Copy, task: Task, now: State) -> str:
-    """A commit of the files as they are, which follows both the worker's commits and the branch's."""
-    head = copy.take_in() or now.commit
-    return _committed(copy, task, copy.tree(head), copy("merge-base", "--independent", now.commit, head).split())
+def _snapshot(copy: Copy, task: Task, now: State) -> tuple[str, list[str]]:
+    """A commit of the workspace's work, which follows the last save, and the files in which that work conflicts.
+
+    On the card's branch the files stand as they are. Elsewhere they lack what the branch has, so the two are merged.
+    """
+    head = copy.take_in()
+    branch = copy.commit(f"refs/heads/{task.branch_name}") or now.commit
+    tree, files = copy.tree(head or now.commit), list[str]()
+    if head != branch and copy.was_lent:
+        head, files = _merged(copy, branch, [], [_committed(copy, task, tree, [head] if head else [])])
+        tree = copy("rev-parse", f"{head}^{{tree}}")
+    parents = copy("merge-base", "--independent", now.commit, head or now.commit).split()
+    return _committed(copy, task, tree, parents), files
 
 
 def _committed(copy: Copy, task: Task, tree: str, parents: Sequence[str]) -> str:
@@ -188,7 +202,7 @@ def _adopt(copy: Copy, task: Task, present: str | None, commit: str) -> None:
         quietly = ("--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules", "--no-prune")
         checked = ("-c", "fetch.fsckObjects=true", "-c", "protocol.file.allow=always")
         source(*checked, "fetch", *quietly, str(copy.store), f"refs/outgoing:{branch}")
-    copy("read-tree", "-u", *(["-m", present] if present else ["--reset"]), commit)
+    copy("read-tree", "-u", *(["-m", copy("write-tree")] if present else ["--reset"]), commit)
     with git.copy(source, copy.folder, task.assignee or "kanban") as new:
         new.borrow_refs(source)
         new("symbolic-ref", "HEAD", branch)
