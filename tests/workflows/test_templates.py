@@ -52,6 +52,16 @@ def test_a_place_where_it_would_not_is_refused(command):
         "a=(x y); test ${a[{{v}}]} = y",
         "a=(x y); test ${a[@]:{{v}}} = y",
         "a[1]=x; [[ -v a[{{v}}] ]]",
+        """a[1]=x; test -v 'a[{{v}}]'""",
+        """a=(x y); unset b "a[{{v}}]" """,
+        """read -r "a[{{v}}]" <<< x""",
+        "a[{{v}}]=x",
+        ": `let x={{v}}`",
+        "a=([{{v}}]=x)",
+        """a=(x y); test "${a[b[0] + {{v}}]}" = y""",
+        """echo "it's $(( ((1 << 2)) + "{{v}}" ))" """,
+        """# it's "one\n: 'a "' "b '"; let x={{v}}""",
+        """[[ "a b" && '{{v}}' -eq 1 ]]""",
     ],
 )
 def test_arithmetic_takes_only_a_whole_number(command):
@@ -69,6 +79,7 @@ def test_arithmetic_takes_only_a_whole_number(command):
         ("x={{v}}; (( x ))", {"v": "a[`touch made`]"}),
         ("read {{v}}{{w}}", {"v": "a[", "w": "$(touch made)]"}),
         ("i={{v}}; let a[$i]", {"v": "$(touch made)"}),
+        ("x='a[{{v}}]'; (( x ))", {"v": "$(touch made)"}),
     ],
 )
 def test_no_value_brings_code_to_a_subscript(command, values):
@@ -80,6 +91,26 @@ def test_a_value_beside_arithmetic_may_be_any_text():
     made = template("[[ $(wc -l < {{v}}) -ge 1 && {{v}} == x ]] && (( $(grep -c '(x)' {{v}}) )) && sed -ne {{v}} a")
     for value in (AWKWARD, "[draft] for $5"):
         assert made.variables({"v": value}) == {"WORKFLOW_v": value}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        'show -v "t.py::test_login[{{v}}]" -k "test_login[{{v}}]" crew[{{v}}]',
+        """show -e '.data["{{v}}"]' f""",
+        """show -e 'select((.n>0) and (.name=="{{v}}"))' f""",
+        """show -c "import os; os.environ['{{v}}']; d['{{v}}']=((1, '{{v}}'))" """,
+        "show '{exit !((s/NR) >= ({{v}}))}' '${a[{{v}}]} [[ {{v}} -ge 1 ]]'",
+        """show -q "Don't let {{v}} in" f""",
+        ": $((1<<2)) $(( (1<<2) )); show {{v}}",
+        """show "$(cat <<< {{v}})" """,
+    ],
+)
+def test_what_only_looks_like_arithmetic_takes_text(command):
+    made = template(f'show() {{ printf "%s\\n" "$@"; }}; {command}')
+    for value in ("chrome", "0.8", "PATH=0 || it's *"):
+        printed = subprocess.check_output(["bash", "-c", made.command()], env=made.variables({"v": value}), text=True)
+        assert printed.count(value) == command.count("{{v}}")
 
 
 def test_a_value_is_put_in_once():

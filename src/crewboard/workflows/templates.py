@@ -3,25 +3,32 @@
 import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from itertools import count
 
 from crewboard.domain.errors import TooLarge, suggestion
 from crewboard.domain.text import one_line
 from crewboard.workflows.nodes import Node
 
 PLACEHOLDER = re.compile(r"(\\?)\{\{\s*(\w[\w-]*(?:\.[\w-]+)?)\s*\}\}")
-_SHELL_TOKEN = re.compile(r"\$\(|<<|(?P<comment>(?<![^\s;&|(])#)|.", re.DOTALL)
+_SHELL_TOKEN = re.compile(r"\$\(|<<<?|(?P<comment>(?<![^\s;&|(])#)|.", re.DOTALL)
 _SLOT = "\0"
 _SUBSTITUTION = re.compile(r"\$\((?!\()(?:[^()]|\([^()]*\))*\)|`[^`]*`")
 _WORD = r"""(?:"[^"]*"|'[^']*'|[^\s;&|"'])++"""
 _CONDITION = re.compile(r"\[\[\s.*?\s\]\]", re.DOTALL)
 _COMPARISON = re.compile(rf"(?<![^\s&|]){_WORD}\s+-(?:eq|ne|[lg][te])\s+{_WORD}")
+_SUBSCRIPT = r"\[(?:[^][]|\[[^][]*\])*+\]"
 _ARITHMETIC = re.compile(
-    rf"""\(\(.*?\)\)
-    | [\w$]\[[^]]*\](?::(?![-=?+])[^}}]*)?  # a subscript, or $[ ]
+    rf"""\$(?:\{{[#!]?\w+)?{_SUBSCRIPT}(?::(?![-=?+])[^}}]*)?  # a subscript, or $[ ]
     | \$\{{[\w@*]+:(?![-=?+])[^}}]*  # an offset
-    | (?<![\w"'-])(?:let|(?:declare|typeset|local)\s+-\w*[iaA]\w*)(?:[ \t]+{_WORD})+""",
-    re.DOTALL | re.VERBOSE,
+    | (?<![^\s;&|(`\\])(?:
+        (?:let|(?:declare|typeset|local)\s+-\w*[iaA]\w*)(?:[ \t]+{_WORD})+
+        | \w*{_SUBSCRIPT}\+?=
+        | (?:(?:test|printf|[!&|(\[]+)\s+-v|(?:unset|read|declare|typeset|local)(?:[ \t]+{_WORD})*)
+          [ \t]+["']?\w+{_SUBSCRIPT}  # the name of a variable, which is evaluated even in quotes
+    )""",
+    re.VERBOSE,
 )
+_PLAIN = {'"': "\t\n ;&|()", "'": "\t\n ;&|$()`", "comment": "\t ;&|$()`'\""}  # what is mere text there
 
 
 class Template:
@@ -57,7 +64,8 @@ class Template:
     def command(self) -> str:
         """As a shell command in which each placeholder has become one variable, unsplit, whatever quotes it is in."""
         forms = []
-        for name, before, quote in zip(self.names, self._texts, _quotes(_SLOT.join(self._texts)), strict=False):
+        quotes = (opened[-1] for token, opened in _tokens(_SLOT.join(self._texts)) if token == _SLOT)
+        for name, before, quote in zip(self.names, self._texts, quotes, strict=False):
             if quote != "'" and before.endswith("$") and not before.endswith("\\$"):
                 raise self.node.mistake(f'Leave out the "$" before {{{{ {name} }}}}, or write "\\$" for the sign.')
             if quote == "<<":
@@ -81,35 +89,44 @@ class Template:
     @cached_property
     def _has_open_subscript(self) -> bool:
         """Whether a value could reach a subscript by way of a variable."""
-        return any(re.search(r"\w\[[^]]*\$", text) for text in self._texts)
+        return bool(re.search(rf"\w\[[^]]*[${_SLOT}]", _SLOT.join(self._texts)))
 
     @cached_property
     def _calculated(self) -> set[int]:
         """The placeholders that stand in arithmetic. One in a command inside it, such as `$(wc -l FILE)`, does not."""
-        text = self._joined([f"{_SLOT}{place}{_SLOT}" for place in range(len(self.names))]).replace("\\\n", "")
+        places, found, code = count(), set(), []
+        for token, opened in _tokens(_SLOT.join(self._texts).replace("\\\n", "")):
+            if token == _SLOT:
+                code.append(f"{_SLOT}{(place := next(places))}{_SLOT}")
+                if next(one for one in reversed(opened) if one not in ("'", '"')) == "((":
+                    found.add(place)
+            else:
+                code.append("_" if token in _PLAIN.get(opened[-1], "") else token)
+        text = "".join(code)
         text = "\n".join([_SUBSTITUTION.sub("$_", text), *_SUBSTITUTION.findall(text)])
         sums = _ARITHMETIC.findall(text) + _COMPARISON.findall("\n".join(_CONDITION.findall(text)))
-        return {int(place) for place in re.findall(rf"{_SLOT}(\d+){_SLOT}", " ".join(sums))}
+        return found | {int(place) for place in re.findall(rf"{_SLOT}(\d+){_SLOT}", " ".join(sums))}
 
 
 def variable(name: str) -> str:
     return "WORKFLOW_" + re.sub(r"[^A-Za-z0-9_]|_(?=_)", lambda match: f"__{ord(match[0]):x}_", name)
 
 
-def _quotes(command: str) -> Iterator[str]:
-    """What is open at each slot."""
+def _tokens(command: str) -> Iterator[tuple[str, list[str]]]:
+    """Each token, with the quotes and brackets that are open before it."""
     opened, escaped = [""], False
     for match in _SHELL_TOKEN.finditer(command):
         token, inside = match.lastgroup or match[0], opened[-1]
-        if token == _SLOT:
-            yield inside
-        elif escaped or inside == "<<":
+        yield match[0], opened
+        if escaped or inside == "<<" or (inside, token) == ("((", "<<"):
             pass
         elif inside in ("'", "comment"):
             if token == ("'" if inside == "'" else "\n"):
                 opened.pop()
         elif (token == inside and token in '"`') or (token == ")" and "(" in inside):
             opened.pop()
+        elif token == "(" and "(" in inside and (inside == "((" or command[match.start() - 1] == "("):
+            opened.append("((")
         elif token in ("$(", "`", '"') or (inside != '"' and token in ("'", "(", "<<", "comment")):
             opened.append(token)
         escaped = token == "\\" and not escaped and inside not in ("'", "comment")
