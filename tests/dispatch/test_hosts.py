@@ -91,6 +91,52 @@ def test_a_gateway_takes_the_name_from_a_lent_dispatcher_and_lets_a_board_go_qui
     assert "brief" not in desk.home.gateway_log.read_text()
 
 
+def test_a_command_stops_its_workers_while_another_of_its_home_lends_the_dispatcher(pair, kanban):
+    desk, _ = pair
+    desk.profiles_create("maker", command=HELD)
+    desk.boards_create("second")
+    kept = desk.create("kept", assignee="maker")
+    first = kanban.start("dispatch")
+    working(desk, kept)
+    with Board("second") as other:
+        card = other.create("stopped", assignee="maker")
+        second = kanban.start("dispatch", "--board", "second")
+        working(other, card)
+        second.terminate()
+        second.wait(15)
+        until(lambda: outcomes(other, card) == ["reclaimed"], "its worker to be stopped")
+    release(desk, kept)
+    assert (first.wait(30), outcomes(desk, kept)) == (0, ["completed"])
+
+
+def test_a_card_waits_for_the_reason_of_its_own_model_and_host(pair, kanban):
+    desk, gpu = pair
+
+    def script(request):
+        refused = request.body["model"] == "private" or "bad" in request.headers["authorization"]
+        return error(401, f"no {request.body['model']}") if refused else complete_at_once(request)
+
+    def waits(words, **options):
+        card = desk.create("work", assignee="agent", **options)
+        until(lambda: words in desk.why(card.id).reason, words)
+        return card
+
+    with ScriptedModel(script) as model:
+        for host in pair:
+            host.profiles_create("agent", model="usual", base_url=model.url, api_key_env="MY_KEY")
+        kanban.gateway(env={"MY_KEY": "bad-aaaaaaaaaaaaaaaa"})
+        keyless = waits("DEEPSEEK_API_KEY", model="deepseek:deepseek-chat")
+        assert f"{keyless.id}: on {desk.home.host}: deepseek" in kanban.run("doctor").stdout
+        tied = waits("no usual", host=desk.home.host)
+        private = waits("no private", model="private")
+        assert "no usual" not in gpu.why(private.id).reason
+        desk.cancel(private.id)
+        kanban.gateway(env={**at(gpu), "MY_KEY": "good-bbbbbbbbbbbbbbb"})
+        reaches(desk, desk.create("anywhere", assignee="agent"), "done")
+        assert all("no usual" in host.why(tied.id).reason for host in pair)
+        kanban.close()
+
+
 def test_a_cap_holds_across_hosts_and_boards_and_one_host_holds_the_bot(pair, kanban, tmp_path):
     desk, _ = pair
     desk.boards_create("second")

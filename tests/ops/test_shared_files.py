@@ -195,6 +195,31 @@ def test_a_home_without_the_fleets_store_neither_attaches_nor_backs_up(pair, kan
     assert (one.attachments(card.id), os.listdir(tmp_path / "another")) == ([], [])
 
 
+def test_a_lost_mount_is_no_new_store_until_the_hosts_that_are_down_are_forgotten(pair, kanban, store, tmp_path):
+    one, two = pair
+    here = {"KANBAN_HOME": str(one.home.path)}
+    kanban("doctor", env=here)
+    assert os.listdir(store) == []
+    files = storage.identity(one)
+    with one.write() as tx:
+        for host in pair:
+            hosts.register(tx, hosts.Host(host.home.host, "down", 2, files))
+    one.boards_create("later")
+    one.backup(whole := str(tmp_path / "whole"))
+    store.rename(tmp_path / "real")
+    store.mkdir()
+    for command in (("backup", tmp_path / "out", "--board", "later"), ("restore", whole, "--replace")):
+        assert "kanban hosts rm" in kanban.refused(*command, env=here)
+    assert "problem  file store" in kanban.run("doctor", env=here).stdout
+    for host in (two, one):
+        assert "kanban hosts rm" in kanban.refused("gateway", "run", env=here)
+        assert os.listdir(store) == []
+        kanban("hosts", "rm", host.home.host, "--board", "later", env=here)
+    kanban.gateway(env=here)
+    assert storage.identity(one, make=False) not in (None, files)
+    kanban.close()
+
+
 @pytest.mark.parametrize("change", ["unmounted", "unset"])
 def test_finished_work_waits_for_the_store_that_its_host_registered(postgres_url, kanban, store, tmp_path, change):
     with Board() as board:

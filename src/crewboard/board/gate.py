@@ -47,10 +47,14 @@ class Crew:
     pauses: dict[str, outages.Outage] = field(default_factory=dict)
     host: str | None = None  # in a fleet, the one whose slots and folders these are
     hosts: Callable[[str], Container[str]] | None = None  # in a fleet, those that would run a profile
+    on_host: Callable[[str], "Crew"] | None = None  # of several hosts together, the part that one of them is
     by_host: Counter[str | None] = field(default_factory=Counter)
     working: int = 0
     by_profile: Counter[str] = field(default_factory=Counter)
     folders: dict[str, str] = field(default_factory=dict)  # a `dir:` path, and the card that is writing in it
+
+    def for_card(self, task: Task) -> "Crew":
+        return self.on_host(task.host) if task.host and self.on_host else self
 
     def add(self, task: Task, profile: str | None, host: str | None) -> None:
         """`host` is None for a card that is worked by hand."""
@@ -134,6 +138,9 @@ def standstill(task: Task, crew: Crew, board: str, now: float) -> outages.Outage
 
 
 def crew_wait(tx: Tx, task: Task, crew: Crew) -> Wait | None:
+    if (part := crew.for_card(task)) is not crew:
+        wait = crew_wait(tx, task, part)
+        return wait and Wait(wait.reason)  # what holds one host need not hold the cards of another
     if not task.assignee:
         return Wait(f"nobody is assigned; `kanban assign {task.id} PROFILE`")
     if paused := state.paused(tx):

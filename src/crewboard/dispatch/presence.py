@@ -1,5 +1,6 @@
 """Making this host and its roles known to the others that share its database."""
 
+import os
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -12,6 +13,7 @@ from crewboard.ops import storage
 from crewboard.ops.crew import Roles
 from crewboard.ops.open_boards import Sessions
 from crewboard.ops.session import Session
+from crewboard.processes.seats import DISPATCHER, Seat
 from crewboard.profiles import profile
 
 if TYPE_CHECKING:
@@ -29,7 +31,10 @@ def _namesake(session: Session) -> Conflict:
 
 @contextmanager
 def own_name(session: Session) -> Iterator["Lock | None"]:
-    """Keep this host's name from other homes. A holder that shows no life is waited out."""
+    """Keep this host's name from other homes. A holder that shows no life is waited out.
+
+    A dispatcher of this home that has announced itself is keeping it already.
+    """
 
     def pulse() -> float | None:
         with session.read() as tx:
@@ -42,7 +47,10 @@ def own_name(session: Session) -> Iterator["Lock | None"]:
         before, began = pulse(), time.monotonic()
         turn = hosts.PULSE * 1.5 if before else 0  # for a holder that lost the lock when the database restarted
         while (waited := time.monotonic() - began) < turn or not lock.held():
-            if pulse() not in (before, None) or waited > _NAME_PATIENCE:
+            if "every_board" in (ours := Seat(session.home, DISPATCHER).holder() or {}):
+                break
+            starting = ours.get("pid") not in (None, os.getpid())  # so a sign of life may be this home's
+            if (pulse() not in (before, None) and not starting) or waited > _NAME_PATIENCE:
                 raise _namesake(session)
             time.sleep(0.1)
         yield lock
@@ -52,7 +60,9 @@ class Presence:
     def __init__(self, boards: Sessions, max_workers: int | None) -> None:
         """Refuses to join hosts whose files this one could not read."""
         self._boards, self._max_workers, self._told_at, self._told = boards, max_workers, 0.0, object()
-        self._files = storage.identity(boards.first)
+        with boards.first.read() as tx:
+            is_first_store = not any(host.files for host in hosts.known(tx))
+        self._files = storage.identity(boards.first, make=is_first_store)
         self._asked_at, self._has_name = time.monotonic(), True
         with ExitStack() as stack:
             self._name = stack.enter_context(own_name(boards.first))
@@ -62,6 +72,7 @@ class Presence:
 
     def _join(self, first: Session) -> None:
         with first.unfenced() as tx:
+            storage.compare(first, self._files, [host for host in hosts.known(tx) if host.files])
             for other in hosts.known(tx):
                 if (
                     other.state != "down"

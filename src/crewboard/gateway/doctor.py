@@ -267,7 +267,8 @@ def _chats(session: Session) -> Findings:
 def _file_store(session: Session) -> Findings:
     from crewboard.ops import storage
 
-    if storage.agreed_store(session) and storage.identity(session):
+    if storage.agreed_store(session):
+        storage.identity(session, make=False)
         yield Finding("ok", "file store", f"{session.settings.files_url} can be read.")
     elif session.in_fleet:
         yield Finding("note", "file store", "There is none, so no second host can join.", "Set KANBAN_FILES_URL.")
@@ -322,7 +323,7 @@ def _unable(board: str, task: Task, present: Crew) -> tuple[bool, str] | None:
         present.cap(board, task.assignee)
         if task.host and present.hosts and task.host not in present.hosts(task.assignee):
             return True, f'it runs only on {task.host}, which is not up with the role "{task.assignee}"'
-        present.check_model(board, task.assignee, task.model)
+        present.for_card(task).check_model(board, task.assignee, task.model)
     except Conflict:  # another host's trouble, or its slots are taken
         return None
     except CrewboardError as error:

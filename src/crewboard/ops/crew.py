@@ -81,8 +81,9 @@ def survey(session: Session) -> Crew:
         from crewboard.board.hosts import known
         from crewboard.ops.fleet import joint_crew
 
+        here = Roles(session.home, *as_dispatcher(session)).crew(None)
         with session.read() as tx:
-            crew = joint_crew(known(tx), Roles(session.home, session.settings, session.current.variables).crew(None))
+            crew = joint_crew(known(tx), here, session.home.host)
         return count_everywhere(crew, session)
     if not dispatcher or "variables" not in dispatcher:
         crew = Roles(session.home, session.settings, session.current.variables).crew(None)

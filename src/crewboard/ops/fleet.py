@@ -1,11 +1,15 @@
 """The crew that several hosts make up together."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
 from crewboard.board.gate import Crew
 from crewboard.board.hosts import Host, Offer
-from crewboard.domain.errors import Conflict, NotFound
+from crewboard.domain.errors import Conflict, CrewboardError, Invalid, NotFound
 
 
-def joint_crew(known: list[Host], here: Crew) -> Crew:
+def joint_crew(known: list[Host], here: Crew, own: str) -> Crew:
     """The live hosts as one crew. While none is up, `here` answers for the profiles that this home has."""
     live = [host for host in known if host.state == "up"]
 
@@ -20,17 +24,37 @@ def joint_crew(known: list[Host], here: Crew) -> Crew:
             return here.cap(board, name)
         raise NotFound(f'no live host has the role "{name}"' + (f" ({', '.join(holders)})" if holders else ""))
 
-    def check(board: str, name: str, card_model: str | None) -> None:
-        if not (found := offers(name)):
+    def takers(board: str, name: str, card_model: str | None, only: str | None) -> list[tuple[Host, Offer]]:
+        """An offer speaks of the profile's model. What a card's own model needs is known for this host alone."""
+        found = [(host, offer) for host, offer in offers(name) if only in (None, host.name)]
+        if card_model:
+            found = [(host, replace(offer, trouble=None, routes=[])) for host, offer in found]
+            for offer in (offer for host, offer in found if host.name == own):
+                try:
+                    offer.routes = [list(route) for route in here.routes(board, name, card_model)]
+                except CrewboardError as error:
+                    offer.trouble = str(error)
+        return found
+
+    def check(board: str, name: str, card_model: str | None, only: str | None = None) -> None:
+        found = takers(board, name, card_model, only)
+        able = [host for host, offer in found if not offer.trouble]
+        if not offers(name):
             here.check_model(board, name, card_model)
-        elif not (able := [host for host, offer in found if not offer.trouble]):
-            raise Conflict(f"on {found[0][0].name}: {found[0][1].trouble}")
-        elif all(crew.by_host[host.name] >= host.slots for host in able):
+        elif found and not able:
+            raise (Invalid if card_model else Conflict)(f"on {found[0][0].name}: {found[0][1].trouble}")
+        elif able and all(crew.by_host[host.name] >= host.slots for host in able):
             raise Conflict(f"every worker slot is taken on {', '.join(host.name for host in able)}")
 
-    def routes(board: str, name: str, card_model: str | None) -> list[list[str]]:
-        return [route for _, offer in offers(name) for route in offer.routes]
+    def routes(board: str, name: str, card_model: str | None, only: str | None = None) -> list[Sequence[str]]:
+        """A host with no known route gets one that nothing pauses."""
+        able = (offer for _, offer in takers(board, name, card_model, only) if not offer.trouble)
+        return [route for offer in able for route in offer.routes or [[]]]
+
+    def on_host(host: str) -> Crew:
+        return replace(crew, check_model=partial(check, only=host), routes=partial(routes, only=host), on_host=None)
 
     crew = Crew(sum(host.slots for host in live) or None, cap, check, routes if live else here.routes)
-    crew.hosts = (lambda name: {host.name for host, _ in offers(name)}) if live else None
+    if live:
+        crew.hosts, crew.on_host = lambda name: {host.name for host, _ in offers(name)}, on_host
     return crew

@@ -55,9 +55,13 @@ def remove_host(session: Session, name: str) -> str:
     Args:
         name: The host.
     """
-    state = named(session, name).state
-    if state != "down":
-        raise Conflict(f"{name} is {state}. Stop its gateway first.")
+    states = []
+    for board in session.catalog.names():  # a board may be newer than the host's last start
+        with session.on(board) as other:
+            states += [host.state for host in list_hosts(other) if host.name == name.strip().lower()]
+    for state in states or [named(session, name).state]:
+        if state != "down":
+            raise Conflict(f"{name} is {state}. Stop its gateway first.")
     for board in session.catalog.names():
         with session.on(board) as other, other.write() as tx:
             hosts.forget(tx, name.strip().lower())

@@ -3,6 +3,7 @@
 import io
 import os
 import tempfile
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ from crewboard.domain.errors import Invalid, NotFound, StorageError
 from crewboard.domain.records import Run
 from crewboard.ops.session import Session
 from crewboard.settings import disk
+from crewboard.settings.home import DEFAULT_BOARD
 
 if TYPE_CHECKING:
     from crewboard.workspaces.shared import Store
@@ -56,7 +58,7 @@ def identity(session: Session, *, make: bool = True) -> str | None:
 
 
 def agreed_store(session: Session) -> "Store | None":
-    """The shared store, if it is the one that the live hosts registered. Any other counts as a store that is down."""
+    """The shared store, if it is the one that the hosts registered. Any other counts as a store that is down."""
     if session.in_fleet:
         (_compare_for_run if session.run_id else _compare)(session, identity(session, make=False))
     return shared_store(session)
@@ -65,17 +67,22 @@ def agreed_store(session: Session) -> "Store | None":
 def _compare(session: Session, found: str | None) -> None:
     with session.read() as tx:
         known = hosts.known(tx)
+    if session.board != DEFAULT_BOARD and not session.run_id:  # every host registers there, whichever boards it serves
+        with session.on(DEFAULT_BOARD) as first, first.read() as tx:
+            known += hosts.known(tx)
+    compare(session, found, known)
+
+
+def compare(session: Session, found: str | None, known: Iterable[hosts.Host]) -> None:
+    """A host that is down counts too, as its work is still in its store."""
     for host in known:
-        if host.name == session.home.host:  # a run may outlive its gateway
-            differs = host.files not in (None, found) and bool(host.state != "down" or session.run_id)
-        else:
-            differs = host.state != "down" and not (found and found == host.files)
-        if differs:
+        if host.files != found if host.files else host.state != "down" and host.name != session.home.host:
             url = session.settings.files_url
             what = f"The file store {url} is not the one" if url else "This home has no file store, so it lacks the one"
             raise StorageError(
                 f"{what} that {host.name} works with. See that it is mounted, "
-                "and that every host's gateway was started with the same KANBAN_FILES_URL."
+                "and that every host's gateway was started with the same KANBAN_FILES_URL. "
+                "To give that store up, stop every gateway and forget each host: kanban hosts rm NAME"
             )
 
 

@@ -75,6 +75,8 @@ def _unpacked(session: Session, path: Path) -> Iterator[tuple[Home, archive.Mani
                 up = [host.name for host in hosts.known(tx) if host.state != "down" and host.name != session.home.host]
             if up:
                 raise Conflict(f"A gateway is running on {', '.join(up)}. Stop it first: kanban gateway stop")
+            with session.on(DEFAULT_BOARD) as first:
+                storage.agreed_store(first)
         staged = Home(stack.enter_context(TemporaryDirectory(dir=session.home.path, prefix=".incoming-")))
         yield staged, archive.unpack(path, staged.path)
 
