@@ -238,3 +238,12 @@ def test_losers_of_a_quorum_are_not_missed_and_lose_again_in_a_rerun(board):
     board.retry(made.id)
     board.complete(a.id)
     assert statuses(board, b, join) == "archived ready"
+
+
+def test_workers_card_that_lost_its_assignee_is_not_retried_as_a_workflows_root(board, start):
+    worker = start(task := card(board))
+    part = card(worker, "part")
+    worker.block(task.id, "Go on?")
+    board.assign(task.id, "none")
+    board.retry(task.id)
+    assert (statuses(board, task, part), board.show(task.id).task.awaiting) == ("ready todo", None)

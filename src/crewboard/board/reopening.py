@@ -13,7 +13,8 @@ def retry(tx: Tx, task: Task, by: str) -> list[Task]:
         raise Conflict(f"That review is over. `kanban why {task.review_of}` says what the card waits for now.")
     was_cancelled = task.ending is Ending.CANCELLED
     finished = task.ending is Ending.SUCCEEDED or task.status is Status.REVIEW
-    steps = [] if task.assignee else trees.steps(tx, task.id)
+    has_own_work = task.assignee or events.happened(tx, task.id, Move.CLAIM, 0)
+    steps = [] if has_own_work else trees.steps(tx, task.id)
     again = [step for step in steps if (step.ending if finished else _is_missing(tx, step))]
     _reopen(tx, task, by, awaiting=Awaiting.COMPLETE if steps else None, start_at=None)
     for step in again:
