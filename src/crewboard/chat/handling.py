@@ -64,9 +64,10 @@ def _last_turn(first: Session, thread: Thread) -> tuple[Task | None, float]:
     board, _, task_id = (thread.turn or "").partition("/")
     if task_id:
         with suppress(CrewboardError), first.on(board) as session:
-            task = reading.show(session, task_id).task
             with session.read() as tx:
-                return task, tx.now - task.created_at
+                task = session.card(tx, task_id)
+            reading.Explainer(session)([task])
+            return task, tx.now - task.created_at
     return None, 0
 
 

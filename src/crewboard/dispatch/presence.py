@@ -72,8 +72,9 @@ class Presence:
 
     def _join(self, first: Session) -> None:
         with first.unfenced() as tx:
-            storage.compare(first, self._files, [host for host in hosts.known(tx) if host.files])
-            for other in hosts.known(tx):
+            known = hosts.known(tx)
+            storage.compare(first, self._files, [host for host in known if host.files])
+            for other in known:
                 if (
                     other.state != "down"
                     and other.name != first.home.host

@@ -1,6 +1,7 @@
 """`kanban mcp`: a person's tools, or inside a run that run's, over standard input and output."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -8,7 +9,7 @@ import anyio
 from mcp import types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from crewboard.domain.errors import CrewboardError, NotFound
 from crewboard.domain.records import Json
@@ -17,6 +18,7 @@ from crewboard.mcp import editor
 from crewboard.ops import remote, toolkit
 from crewboard.ops.session import Session
 from crewboard.ops.toolkit import Offer
+from crewboard.ops.verbs import Verb
 from crewboard.profiles import profile
 
 REPLY_CHARS = 40_000
@@ -77,9 +79,14 @@ def _described(offer: Offer, in_run: bool) -> types.Tool:
     )
 
 
+@cache
+def _shape(verb: Verb, *shown: str) -> type[BaseModel]:
+    return remote.model(verb, only=shown)
+
+
 def _schema(offer: Offer) -> Json:
     """With no references, which some clients cannot follow, and no titles."""
-    schema = remote.model(offer.verb, only=offer.shown).model_json_schema()
+    schema = _shape(offer.verb, *offer.shown).model_json_schema()
     defined = schema.pop("$defs", {})
     del schema["title"]
     for name, field in schema["properties"].items():
@@ -93,7 +100,7 @@ def _checked(offer: Offer, arguments: Json) -> Json:
     # Many models write null for an argument that they mean to leave out.
     given = {name: value for name, value in arguments.items() if value is not None}
     try:
-        valid = remote.model(offer.verb, only=offer.shown).model_validate(given)
+        valid = _shape(offer.verb, *offer.shown).model_validate(given)
     except ValidationError as error:
         raise toolkit.wrong_arguments(offer.name, offer.shown, error.errors()) from None
     return {name: getattr(valid, name) for name in given}

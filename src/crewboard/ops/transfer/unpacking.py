@@ -71,11 +71,11 @@ def _unpacked(session: Session, path: Path) -> Iterator[tuple[Home, archive.Mani
                 raise Conflict(f"A {name} is running for {session.home.path}. Stop it first: kanban gateway stop")
             stack.callback(seat.leave)
         if session.in_fleet:
-            with session.on(DEFAULT_BOARD) as first, first.read() as tx:
-                up = [host.name for host in hosts.known(tx) if host.state != "down" and host.name != session.home.host]
-            if up:
-                raise Conflict(f"A gateway is running on {', '.join(up)}. Stop it first: kanban gateway stop")
             with session.on(DEFAULT_BOARD) as first:
+                with first.read() as tx:
+                    known = hosts.known(tx)
+                if up := [host.name for host in known if host.state != "down" and host.name != session.home.host]:
+                    raise Conflict(f"A gateway is running on {', '.join(up)}. Stop it first: kanban gateway stop")
                 storage.agreed_store(first)
         staged = Home(stack.enter_context(TemporaryDirectory(dir=session.home.path, prefix=".incoming-")))
         yield staged, archive.unpack(path, staged.path)
