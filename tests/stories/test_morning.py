@@ -8,7 +8,7 @@ from tests.support import needs
 from tests.support.chats.telegram import Telegram
 from tests.support.cli import until
 from tests.support.model import call, together
-from tests.support.site import Site
+from tests.support.site import Site, offer_products
 
 PRICES = {"Asana": 11, "Basecamp": 23, "ClickUp": 35, "Linear": 47, "Notion": 59, "Trello": 61}
 
@@ -59,12 +59,7 @@ def test_schedule_asks_and_go_brings_a_pdf_of_the_updated_list(board, model, kan
     roles = {"Ask": schedule, "Add": add, "Compare": plan, "Research": research, "Synthesis": synthesis}
     model.script = lambda request: roles[request.title.split()[0]](request)
     with Site() as site, Telegram() as chat:
-        for name, price in PRICES.items():
-            text = f"This page describes a product at more length than any extract of a search will show. {name}"
-            site.page(f"/{name}", name, f"{text} costs {price} euros a month.")
-        board.config_set("search_engine", "searxng")
-        board.config_set("search_url", site.url)
-        board.profiles_create("researcher", allow_hosts=site.host)
+        offer_products(site, board, PRICES)
         board.profiles_create("orchestrator")
         board.memory_add(f"Products: {', '.join(list(PRICES)[:5])}", profile="orchestrator")
         chat.configure(board)

@@ -10,7 +10,7 @@ from pathlib import Path
 from tests.support import needs
 from tests.support.cli import KANBAN
 from tests.support.model import call, together
-from tests.support.site import Site
+from tests.support.site import Site, offer_products
 
 SCRIPT = Path(__file__).parents[2] / "examples/research/compare.sh"
 PRICES = {"Alder": 11, "Birch": 23, "Cedar": 35, "Damson": 47, "Elm": 59}
@@ -46,12 +46,7 @@ def test_five_products_become_five_parallel_cards_and_one_branded_pdf(board, mod
     roles = {"Compare": plan, "Research": lambda request: research(request, all_five), "Report": report}
     model.script = lambda request: roles[request.title.split()[0]](request)
     with Site() as site:
-        for name, price in PRICES.items():
-            text = f"This page describes a product at more length than any extract of a search will show. {name}"
-            site.page(f"/{name}", name, f"{text} costs {price} euros a month.")
-        board.config_set("search_engine", "searxng")
-        board.config_set("search_url", site.url)
-        board.profiles_create("researcher", allow_hosts=site.host)
+        offer_products(site, board, PRICES)
         path = f"{Path(KANBAN).parent}{os.pathsep}{os.environ['PATH']}"
         done = subprocess.run(
             [SCRIPT, *PRICES],

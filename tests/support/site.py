@@ -97,3 +97,13 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def offer_products(site, board, prices):
+    """A page for each product, and a researcher who can search for it and fetch it."""
+    for name, price in prices.items():
+        text = f"This page describes a product at more length than any extract of a search will show. {name}"
+        site.page(f"/{name}", name, f"{text} costs {price} euros a month.")
+    board.config_set("search_engine", "searxng")
+    board.config_set("search_url", site.url)
+    board.profiles_create("researcher", allow_hosts=site.host)

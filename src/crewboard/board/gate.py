@@ -152,8 +152,8 @@ def crew_wait(tx: Tx, task: Task, crew: Crew) -> Wait | None:
         crew.check_model(tx.board, task.assignee, task.model)
     except CrewboardError as error:
         return Wait(str(error), scope)
-    if task.host and crew.hosts and task.host not in crew.hosts(task.assignee):
-        return Wait(f'it runs only on {task.host}, which is not up with the role "{task.assignee}"', Scope.HOST)
+    if wait := host_wait(task, crew):
+        return wait
     if (outage := standstill(task, crew, tx.board, tx.now)) and not outages.is_hopeless(tx, outage):
         return Wait(str(outage), Scope.MODEL)
     if not outage and (outage := standstill(task, crew, tx.board, tx.now - outages.TURN)) and outage.task_id == task.id:
@@ -169,6 +169,12 @@ def crew_wait(tx: Tx, task: Task, crew: Crew) -> Wait | None:
     replying = task.chat and not task.result and not trees.subtasks(tx, task.id)
     if crew.working >= crew.slots + (_REPLY_SLOTS if replying else 0):
         return Wait(f"every worker slot is taken ({crew.slots})", Scope.CARD if task.chat else Scope.BOARD)
+    return None
+
+
+def host_wait(task: Task, crew: Crew) -> Wait | None:
+    if task.host and crew.hosts and task.host not in crew.hosts(task.assignee or ""):
+        return Wait(f'it runs only on {task.host}, which is not up with the role "{task.assignee}"', Scope.HOST)
     return None
 
 

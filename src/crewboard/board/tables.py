@@ -11,7 +11,6 @@ from crewboard.domain.plain import plain
 R = TypeVar("R")
 T = TypeVar("T")
 _AS_THEY_ARE = frozenset({type(None), str, int, float})
-_SCALARS = (str, int, float)
 
 
 class Table(Generic[R]):

@@ -9,7 +9,7 @@ from importlib import import_module
 
 from crewboard.board import hosts, links, notices, outages, runs, state, tasks, transfer
 from crewboard.board.connection import Boards, Tx, in_sqlite
-from crewboard.board.gate import Crew
+from crewboard.board.gate import Crew, host_wait
 from crewboard.domain.chat import SWITCHES
 from crewboard.domain.errors import Conflict, CrewboardError, Invalid
 from crewboard.domain.records import Task
@@ -24,7 +24,7 @@ from crewboard.profiles import models, profile, skills
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.profile import Profile
 from crewboard.settings import config, secrets
-from crewboard.settings.config import MB, SEARCH_KEYS, Settings
+from crewboard.settings.config import MB, SEARCH_ENGINES, SEARCH_KEYS, Settings
 from crewboard.settings.home import DEFAULT_BOARD, Home
 from crewboard.workers.orders import common_environment
 
@@ -218,9 +218,8 @@ def _servers(role: Profile, variables: Mapping[str, str]) -> Findings:
 
 
 def _search(settings: Settings, variables: Mapping[str, str]) -> Findings:
-    engine, engines = settings.search_engine.lower(), ("ddgs", "searxng", *SEARCH_KEYS)
-    if engine not in engines:
-        fix = f"Set search_engine to one of: {', '.join(engines)}."
+    if (engine := settings.search_engine.lower()) not in SEARCH_ENGINES:
+        fix = f"Set search_engine to one of: {', '.join(SEARCH_ENGINES)}."
         yield Finding("problem", "search", f'There is no search engine "{engine}".', fix)
     elif engine in SEARCH_KEYS and not variables.get(SEARCH_KEYS[engine]):
         yield Finding("problem", "search", f"{engine} needs a key.", f"kanban config set {SEARCH_KEYS[engine]} KEY")
@@ -321,8 +320,8 @@ def _unable(board: str, task: Task, present: Crew) -> tuple[bool, str] | None:
         return False, "ready, and nobody is assigned"
     try:
         present.cap(board, task.assignee)
-        if task.host and present.hosts and task.host not in present.hosts(task.assignee):
-            return True, f'it runs only on {task.host}, which is not up with the role "{task.assignee}"'
+        if wait := host_wait(task, present):
+            return True, wait.reason
         present.for_card(task).check_model(board, task.assignee, task.model)
     except Conflict:  # another host's trouble, or its slots are taken
         return None

@@ -14,14 +14,18 @@ from crewboard.settings.home import Home
 _PATIENCE = 90
 
 
+def command(max_workers: int | None) -> list[str]:
+    options = ["--max-workers", str(max_workers)] if max_workers else []
+    return [sys.executable, "-P", "-m", "crewboard", "gateway", "run", *options]
+
+
 def start(home: Home, max_workers: int | None) -> None:
     """Return when a gateway is ready."""
     home.make()
-    command = [sys.executable, "-P", "-m", "crewboard", "gateway", "run"]
     with home.gateway_log.open("ab") as log:
         written = log.tell()
         process = subprocess.Popen(
-            [*command, *(["--max-workers", str(max_workers)] if max_workers else [])],
+            command(max_workers),
             env={**os.environ, "KANBAN_HOME": str(home.path)},
             cwd=home.path,
             stdin=subprocess.DEVNULL,

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crewboard.domain.errors import Invalid, NotFound
+from crewboard.gateway import service
 from crewboard.settings import secrets
 from crewboard.settings.files import write_text
 from crewboard.settings.home import Home
@@ -46,8 +47,7 @@ def uninstall(home: Home) -> str:
 def _unit(home: Home, max_workers: int | None) -> Unit:
     usual = home.path == Home("~/.kanban").path
     name = "crewboard" if usual else f"crewboard-{sha256(bytes(home.path)).hexdigest()[:8]}"
-    command = [sys.executable, "-P", "-m", "crewboard", "gateway", "run"]
-    command += ["--max-workers", str(max_workers)] if max_workers else []
+    command = service.command(max_workers)
     variables = {"KANBAN_HOME": str(home.path), "PATH": os.environ.get("PATH", os.defpath)}
     for text in (*command, *variables.values()):
         if any(character < " " or "\ud800" <= character <= "\udfff" for character in text):

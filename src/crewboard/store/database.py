@@ -14,6 +14,10 @@ Row = tuple[Any, ...]
 MIGRATIONS = Path(__file__).parent / "migrations"
 
 
+def migrations() -> list[Path]:
+    return sorted(path for path in MIGRATIONS.iterdir() if path.suffix == ".sql")
+
+
 class Damaged(StorageError):
     """Waiting will not mend it, as it may a board that is locked or out of reach."""
 
@@ -80,7 +84,7 @@ class Database(ABC):
 
     def migrate(self, *, empty: bool = False) -> None:
         """Bring the schema up to date. With `empty`, build it inside a transaction that the caller holds."""
-        scripts = sorted(path for path in MIGRATIONS.iterdir() if path.suffix == ".sql")
+        scripts = migrations()
         if empty:
             self.apply(scripts, 0)
             return

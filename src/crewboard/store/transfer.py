@@ -8,8 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from crewboard.domain.errors import Invalid
-from crewboard.store import database as schema
-from crewboard.store.database import Database, Row
+from crewboard.store.database import Database, Row, migrations
 
 Query = Callable[..., list[Row]]
 _CONTENTS = "tables.json"
@@ -72,7 +71,7 @@ def column(folder: Path, table: str, name: str) -> Iterator[str]:
 
 def _load(database: Database, folder: Path, postgres: bool) -> None:
     """Build the schema that the rows were written for, fill it, and then run the later migrations."""
-    contents, scripts = json.loads((folder / _CONTENTS).read_bytes()), sorted(schema.MIGRATIONS.glob("*.sql"))
+    contents, scripts = json.loads((folder / _CONTENTS).read_bytes()), migrations()
     if (version := contents["schema_version"]) > len(scripts):
         raise Invalid(
             f"The archive has schema version {version}, and this Crewboard knows up to {len(scripts)}. "
