@@ -20,6 +20,13 @@ class Address(NamedTuple):
         return ":".join(filter(None, self))
 
 
+class Button(NamedTuple):
+    """A choice under a message. A press arrives as an `Incoming` that replies to that message with `words`."""
+
+    label: str
+    words: str  # at most 64 bytes, which is all that Telegram carries
+
+
 class Incoming(NamedTuple):
     """A person's message to the bot. Any mention of the bot has been taken out of `text`."""
 

@@ -22,7 +22,8 @@ _DEFAULTS = {"limit": PAGE, "timeout": 30}
 
 def offered() -> dict[str, Verb]:
     """Verbs that start processes live above `ops`, and belong to the command line alone."""
-    ours = {name: verb for name, verb in VERBS.items() if verb.function.__module__.startswith("crewboard.ops.")}
+    packages = ("crewboard.ops.", "crewboard.verbs.")
+    ours = {name: verb for name, verb in VERBS.items() if verb.function.__module__.startswith(packages)}
     return {name: verb for name, verb in ours.items() if name not in _ENDLESS}
 
 

@@ -1,0 +1,1 @@
+"""The life of a run, from its hand-off to its end."""

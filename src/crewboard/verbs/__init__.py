@@ -1,0 +1,1 @@
+"""The verbs: one file for each thing that a user acts on."""
