@@ -1,8 +1,10 @@
 import os
 import re
+import tracemalloc
 
 import pytest
 
+from crewboard.agent.toolsets.files import PIECE_CHARS
 from tests.support.model import call
 
 
@@ -123,3 +125,23 @@ def test_long_listings_and_searches_are_cut_and_say_so(use, folder):
         (folder / f"{number}.txt").write_text("hay")
     listed, found = use(call("list_files") + call("search_files", text="hay"))
     assert "Only the first 300" in listed.splitlines()[300] and "Only the first 60" in found.splitlines()[60]
+
+
+def test_huge_line_is_searched_and_paged_past_in_little_memory(use, folder):
+    size = 400 * PIECE_CHARS
+    (folder / "dump.json").write_text("x" * (size - 3) + "Needle" + "x" * PIECE_CHARS + "needle\nlast needle\n")
+    use(call("list_files"))  # what is loaded on first use is not measured
+    tracemalloc.start()
+    try:
+        found, next_line, far_in = use(
+            call("search_files", text="needle")
+            + call("read_file", path="dump.json", line=2)
+            + call("read_file", path="dump.json", column=size - 2)
+        )
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    across_two_pieces, last = found.splitlines()
+    assert across_two_pieces.startswith("dump.json:1: " + "x" * 80 + "Needle")
+    assert (last, next_line, far_in[:7]) == ("dump.json:2: last needle", "last needle\n", "Needlex")
+    assert peak < size / 4

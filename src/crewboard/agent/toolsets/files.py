@@ -18,9 +18,11 @@ from crewboard.domain.text import count, one_line
 from crewboard.settings.secrets import MASK
 
 PAGE_CHARS = 20_000
+PIECE_CHARS = 65_536  # of one line, held in memory at a time
 EDIT_BYTES = 20 * 1024 * 1024
 LISTED = 300
 MATCHES = 60
+_BEFORE_MATCH = 80
 NOT_ENTERED = frozenset({".git", ".venv", "node_modules", "__pycache__"})
 
 Position = Annotated[int, Field(ge=1)]
@@ -35,10 +37,10 @@ def read_file(job: Job, path: str, line: Position = 1, column: Position = 1) -> 
         column: Where in that line.
     """
     with _open(paths.readable(job, path), errors="replace") as file:
-        for _ in islice(file, line - 1):
-            pass
-        if file.readline(column - 1).endswith("\n"):
-            line, column = line + 1, 1
+        _skip_lines(file, line - 1)
+        if _skip_in_line(file, column - 1):
+            line += 1
+            column = 1
         page = file.read(PAGE_CHARS + 1)
     if len(page) <= PAGE_CHARS:
         return page or "[No text here: this is the end of the file.]"
@@ -46,6 +48,21 @@ def read_file(job: Job, path: str, line: Position = 1, column: Position = 1) -> 
         following = line + whole_lines.count("\n")
         return f"{whole_lines}[More follows. Continue with line={following}]"
     return f"{page[:PAGE_CHARS]}\n[More follows. Continue with line={line}, column={column + PAGE_CHARS}]"
+
+
+def _skip_lines(file: TextIO, lines: int) -> None:
+    while lines and (piece := file.readline(PIECE_CHARS)):
+        if piece.endswith("\n"):
+            lines -= 1
+
+
+def _skip_in_line(file: TextIO, chars: int) -> bool:
+    """Move on by `chars`, or to the end of the line if that comes first. Return whether the line ended."""
+    while chars and (piece := file.readline(min(chars, PIECE_CHARS))):
+        if piece.endswith("\n"):
+            return True
+        chars -= len(piece)
+    return False
 
 
 def write_file(job: Job, path: str, content: str) -> str:
@@ -105,9 +122,26 @@ def search_files(job: Job, text: str, path: str = ".", pattern: str = "*") -> st
 
 def _matches(job: Job, path: Path, text: str) -> Iterator[str]:
     with suppress(Invalid, OSError), _open(path, errors="replace") as file:
-        for number, line in enumerate(file, 1):
-            if (at := line.lower().find(text)) >= 0:
-                yield f"{_shown(job, path)}:{number}: {one_line(line[max(0, at - 80) :])}"
+        last_found = 0
+        for number, piece in _pieces(file, overlap=len(text) + _BEFORE_MATCH):
+            at = piece.lower().find(text)
+            if at >= 0 and number != last_found:
+                last_found = number
+                yield f"{_shown(job, path)}:{number}: {one_line(piece[max(0, at - _BEFORE_MATCH) :])}"
+
+
+def _pieces(file: TextIO, overlap: int) -> Iterator[tuple[int, str]]:
+    """Yield each line with its number. A long one comes in pieces, each of which repeats the end of the one before."""
+    number = 1
+    carried = ""
+    while piece := file.readline(PIECE_CHARS):
+        piece = carried + piece
+        yield number, piece
+        if piece.endswith("\n"):
+            number += 1
+            carried = ""
+        else:
+            carried = piece[-overlap:]
 
 
 def _first(limit: int, lines: Iterator[str]) -> str:
