@@ -18,6 +18,7 @@ CHAT = "chat"
 class Seat:
     def __init__(self, home: Home, name: str) -> None:
         self._path = home.live / f"{name}.lock"
+        self._notice = home.live / f"{name}.json"
         self._descriptor: int | None = None
 
     def take(self, patience: float = 0.1) -> bool:
@@ -35,13 +36,15 @@ class Seat:
         return True
 
     def announce(self, **notice: Any) -> None:
+        """Publish what `holder` returns. The file is replaced, since a reader can see half of even a single write."""
         assert self._descriptor is not None
-        text = json.dumps({"pid": os.getpid(), **notice}).encode()
-        os.pwrite(self._descriptor, text.ljust(os.fstat(self._descriptor).st_size), 0)  # one write: never half seen
+        draft = self._notice.with_suffix(f".{os.urandom(4).hex()}")
+        draft.write_text(json.dumps({"pid": os.getpid(), **notice}))
+        draft.replace(self._notice)
 
     def leave(self) -> None:
         if self._descriptor is not None:
-            os.ftruncate(self._descriptor, 0)
+            self._notice.unlink(missing_ok=True)
             os.close(self._descriptor)
             self._descriptor = None
 
@@ -49,9 +52,14 @@ class Seat:
         """What the holder announced, or None if the seat is free."""
         try:
             with open(self._path, "rb") as file:
-                return None if _locked(file.fileno(), fcntl.LOCK_SH) else dict(json.loads(file.read() or b"{}"))
+                if _locked(file.fileno(), fcntl.LOCK_SH):
+                    return None
         except FileNotFoundError:
             return None
+        try:
+            return dict(json.loads(self._notice.read_bytes()))
+        except FileNotFoundError:  # it has only just taken the seat, or is leaving it
+            return {}
 
 
 @contextmanager
