@@ -1,5 +1,6 @@
 """A route for each verb. One that only reads takes GET and a query; any other takes POST and a JSON object."""
 
+import inspect
 from collections.abc import Iterator
 from typing import Annotated, Any, get_args
 
@@ -51,7 +52,7 @@ def _add(verb: Verb) -> None:
     ) -> JSONResponse:
         return _reply(verb, request, session, given)
 
-    returns: Any = verb.function.__annotations__["return"]
+    returns: Any = inspect.signature(verb.function).return_annotation
     if getattr(returns, "__origin__", None) is Iterator:
         returns = str if verb.name == "log" else list[get_args(returns)[0]]  # type: ignore[misc]
     router.add_api_route(
