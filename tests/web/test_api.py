@@ -151,3 +151,28 @@ def test_schemathesis_finds_no_server_error(dashboard, board, tmp_path):
         text=True,
     )
     assert done.returncode == 0, done.stdout[-3000:]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("config.toml", 'max_workers = "hunter2"'), ("config.toml", "hunter2"), (".env", "hunter2")]
+)
+def test_mistake_in_the_settings_is_shown_only_after_sign_in(dashboard, home, name, text):
+    (home / name).write_text(text)
+
+    with httpx2.Client(base_url=dashboard.url, trust_env=False) as stranger:
+        replies = [stranger.get(path) for path in ("/", "/api/list", "/healthz")]
+        replies.append(stranger.get("/", headers={"Host": "elsewhere.example"}))
+
+    assert [reply.status_code for reply in replies] == [401, 401, 503, 403]
+    assert not [reply.text for reply in replies if "hunter2" in reply.text or str(home) in reply.text]
+    assert str(home / name) in dashboard.http.get("/api/list").text
+
+
+def test_health_check_of_a_damaged_board_names_no_path(dashboard, board, home):
+    board.close()
+    (home / "boards/default/kanban.db").unlink()
+
+    reply = httpx2.get(f"{dashboard.url}/healthz", trust_env=False)
+
+    assert reply.status_code == 503
+    assert str(home) not in reply.text

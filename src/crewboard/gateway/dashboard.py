@@ -29,7 +29,8 @@ def serve(session: Session, host: str, port: int | None, *, show: bool) -> None:
     server = uvicorn.Server(options)
     thread = threading.Thread(target=server.run, args=([listening],), name="web", daemon=True)
     name = "127.0.0.1" if bound.is_unspecified else f"[{address}]" if bound.version == 6 else address
-    link = f"http://{name}:{port}/?{urlencode({'board': session.board, 'token': guard.token(session)})}"
+    query = {"board": session.board, "token": guard.token(session.home, session.current)}
+    link = f"http://{name}:{port}/?{urlencode(query)}"
     with suppress(KeyboardInterrupt), Lender(session, every_board=True) as lender:
         thread.start()
         print(f"The dashboard: {link}", flush=True)

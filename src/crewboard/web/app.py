@@ -10,10 +10,11 @@ from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from crewboard.domain.errors import CrewboardError, NotFound
+from crewboard.domain.errors import CrewboardError, NotFound, StorageError
 from crewboard.domain.text import one_line
 from crewboard.ops.parsing import Usage
 from crewboard.ops.session import Session
+from crewboard.settings.watch import Watch
 from crewboard.web import drawer, feed, insights, pages, refusals, replies, rest
 from crewboard.web.guard import Guard
 
@@ -22,7 +23,9 @@ def create(session: Session, *, exposed: bool = False) -> FastAPI:
     """`session` gives the home, and the board of requests that name none."""
     app = FastAPI(title="Crewboard", version=version("crewboard"), docs_url=None, redoc_url=None)
     app.state.session = session
-    app.add_middleware(Guard, session=session, exposed=exposed)
+    settings = Watch(session.home, {}, forgiving=True)
+    settings.current()  # so that there is something to fall back on
+    app.add_middleware(Guard, home=session.home, settings=settings, exposed=exposed)
     for kind in (CrewboardError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _refuse)
     app.include_router(rest.router, dependencies=[Depends(HTTPBearer(auto_error=False))])  # the guard checks it
@@ -33,8 +36,11 @@ def create(session: Session, *, exposed: bool = False) -> FastAPI:
     @app.get("/healthz")
     def healthz() -> dict[str, bool]:
         """Answer 200 if the database can be read. It needs no token."""
-        with session.on(session.board) as own, own.read():
-            return {"ok": True}
+        try:
+            with session.on(session.board) as own, own.read():
+                return {"ok": True}
+        except (CrewboardError, OSError):  # its words name paths and settings
+            raise StorageError("The board cannot be read. `kanban doctor` on its host says why.") from None
 
     return app
 

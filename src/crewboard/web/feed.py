@@ -21,7 +21,7 @@ _TICK = 2  # covers a lost wake-up, and shows a gateway's coming and going
 @router.websocket("/ws")
 async def feed(socket: WebSocket, board: str | None = None, after: int | None = None) -> None:
     first: Session = socket.app.state.session
-    admitted = token(first)
+    admitted = token(first.home, first.current)
     await socket.accept()
     with suppress(WebSocketDisconnect):
         try:
@@ -40,7 +40,7 @@ async def _push(socket: WebSocket, session: Session, after: int | None, admitted
             while not leaving.done():
                 woken.clear()
                 news = await asyncio.to_thread(_news, session, after)
-                if token(session) != admitted:
+                if token(session.home, session.current) != admitted:
                     raise Unauthorized("The token has changed.")
                 if not leaving.done() and (news["events"] or news["health"] != told):
                     await socket.send_json(news)

@@ -11,9 +11,10 @@ from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from crewboard.domain.errors import CrewboardError, Forbidden, TooLarge
-from crewboard.ops.session import Session
+from crewboard.domain.errors import CrewboardError, Forbidden, StorageError, TooLarge
 from crewboard.settings.files import read_text, write_text
+from crewboard.settings.home import Home
+from crewboard.settings.watch import Snapshot, Watch
 from crewboard.web import refusals
 
 TOKEN = "KANBAN_DASHBOARD_TOKEN"
@@ -32,20 +33,26 @@ _HEADERS = {
 _SIGN_IN = "Open the link that `kanban dashboard` printed, or send the header Authorization: Bearer TOKEN."
 
 
-def token(session: Session) -> str:
-    file = session.home.dashboard_token
-    if found := session.current.variables.get(TOKEN, "").strip() or read_text(file).strip():
+def token(home: Home, current: Snapshot) -> str:
+    file = home.dashboard_token
+    if found := current.variables.get(TOKEN, "").strip() or read_text(file).strip():
         return found
-    session.home.make()
+    home.make()
     write_text(file, made := secrets.token_urlsafe(32))
     return made
 
 
 class Guard:
-    """`exposed` says that the server listens beyond loopback, where it may be reached by any of its addresses."""
+    """Admits requests by the last settings that could be read, so that a mistake in them is shown only after sign-in.
 
-    def __init__(self, app: ASGIApp, session: Session, exposed: bool) -> None:
-        self._app, self._session, self._exposed = app, session, exposed
+    `exposed` says that the server listens beyond loopback, where it may be reached by any of its addresses.
+    """
+
+    def __init__(self, app: ASGIApp, home: Home, settings: Watch, exposed: bool) -> None:
+        self._app = app
+        self._home = home
+        self._settings = settings
+        self._exposed = exposed
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_rules(message: Message) -> None:
@@ -79,7 +86,12 @@ class Guard:
             raise Forbidden("Requests from another site are refused.")
         if request.scope["path"] == "/healthz":
             return None
-        secret = token(self._session)
+        try:
+            secret = token(self._home, self._settings.current())
+        except (CrewboardError, OSError):
+            raise StorageError(
+                "The dashboard cannot read its token. `kanban dashboard` on its host says why."
+            ) from None
         # Browsers share a host's cookies between its ports, so the cookie is not the token and works only here.
         cookie, proof = (
             f"kanban-{urlsplit('//' + host).port}",
@@ -101,7 +113,7 @@ class Guard:
         with suppress(ValueError):
             parts = urlsplit(f"//{host}")
             name, _ = parts.hostname or "", parts.port
-            if name == "localhost" or name in map(str.lower, self._session.settings.dashboard_hosts):
+            if name == "localhost" or name in map(str.lower, self._settings.current().settings.dashboard_hosts):
                 return True
             return ipaddress.ip_address(name).is_loopback or self._exposed
         return False
@@ -109,7 +121,7 @@ class Guard:
     def _check_size(self, request: HTTPConnection) -> None:
         if request.scope["path"] == UPLOAD:
             return
-        settings = self._session.settings
+        settings = self._settings.current().settings
         most = 6 * (2 * settings.text_bytes + settings.metadata_bytes) + 20 * settings.max_parents  # JSON's escapes
         if "transfer-encoding" in request.headers or int(request.headers.get("content-length", 0)) > most:
             raise TooLarge(f"A request must state its length, and the limit is {most:,} bytes (setting text_bytes).")
