@@ -16,9 +16,10 @@ class Thread:
 
 def store(tx: Tx, message: Incoming) -> None:
     """A redelivery changes nothing."""
-    sql = """INSERT INTO inbox (platform, chat_id, thread_id, key, user_id, user_name, text, reply_to, created_at)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"""
-    tx.rows(sql, *message.address, *message[1:-1], tx.now)
+    sql = """INSERT INTO inbox
+                 (platform, chat_id, thread_id, key, user_id, user_name, text, reply_to, created_at, sent_at)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"""
+    tx.rows(sql, *message.address, *message._replace(stored_at=tx.now)[1:])
     tx.changed = True
 
 
@@ -28,7 +29,7 @@ def waiting_addresses(tx: Tx) -> list[Address]:
 
 
 def waiting_from(tx: Tx, address: Address, limit: int) -> list[Incoming]:
-    sql = f"""SELECT key, user_id, user_name, text, reply_to, created_at FROM inbox
+    sql = f"""SELECT key, user_id, user_name, text, reply_to, created_at, sent_at FROM inbox
               WHERE handled_at IS NULL AND {IN_CHAT} ORDER BY id LIMIT ?"""
     return [Incoming(address, *row) for row in tx.rows(sql, *address, limit)]
 

@@ -37,6 +37,7 @@ class Incoming(NamedTuple):
     text: str  # "" for a photo, sticker or the like
     reply_to: str | None = None  # the id, as `send` returned it, of the message that it answers
     stored_at: float = 0  # by the board's clock, once it is in the inbox
+    sent_at: float = 0  # by the platform's clock, which Telegram rounds down to a second; 0 for a button's press
 
     @property
     def is_reply(self) -> bool:

@@ -1,6 +1,6 @@
 """What the fake chat platforms share, so that one suite drives them all. Each speaks its wire protocol on loopback.
 
-A subclass sets the class attributes, and writes `routes`, `variables`, `connected`, `_push` and `_cut`.
+A subclass sets the class attributes, and writes `routes`, `variables`, `connected`, `_push`, `_push_press` and `_cut`.
 Its handlers for sending ask `next_fault` first, and call `record` if there is none.
 """
 
@@ -31,6 +31,8 @@ class Said:
     chat: str
     thread: str  # "" outside a thread. In one, the message is in a group and addresses the bot
     reply_to: str | None  # the id of a Sent
+    is_press: bool = False  # then `text` is what the button carries
+    time: float = field(default_factory=time.time)
 
 
 @dataclass
@@ -43,6 +45,7 @@ class Sent:
     text: str = ""
     file_name: str | None = None
     data: bytes | None = None
+    buttons: dict = field(default_factory=dict)  # label: words
     time: float = field(default_factory=time.time)
 
 
@@ -56,6 +59,7 @@ class FakeChat:
     def __init__(self):
         self.sent = []
         self.refused = []  # (fault, time.time()) for each send that met a fault
+        self.answered_presses = []  # the id of each press that the bot acknowledged
         self.faults = deque()  # what the next sends meet
         self.dead = {}  # chat id: the fault that every send to it meets
         self._ids = itertools.count(1000)
@@ -78,6 +82,10 @@ class FakeChat:
 
     async def _push(self, said):
         """Deliver a Said, now or when the bot connects. The same one again is a redelivery."""
+        raise NotImplementedError
+
+    async def _push_press(self, said):
+        """The same for the press of a button."""
         raise NotImplementedError
 
     async def _cut(self):
@@ -136,8 +144,15 @@ class FakeChat:
             self.deliver(said)
         return said
 
+    def press(self, sent, label, *, user=None, copies=1):
+        """A person presses a button under one of the bot's messages."""
+        said = Said(self.new_id(), sent.buttons[label], user or self.user, sent.chat, sent.thread, sent.id, True)
+        for _ in range(copies):
+            self.deliver(said)
+        return said
+
     def deliver(self, said):
-        self.on_loop(self._push(said))
+        self.on_loop(self._push_press(said) if said.is_press else self._push(said))
 
     def drop(self):
         self.on_loop(self._cut())

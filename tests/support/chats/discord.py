@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 
 from aiohttp import web
 
@@ -10,6 +11,7 @@ from tests.support.chats import BROKEN, DISGUISED, GONE, THROTTLED, FakeChat
 BOT, GUILD, TOKEN = "900000000000000001", "900000000000000002", "fake.discord.token"
 PRIVILEGED = 1 << 1 | 1 << 8 | 1 << 15
 TIME = "2026-01-01T00:00:00+00:00"
+EPOCH = 1420070400  # of Discord's ids
 FAULTS = {
     THROTTLED: (429, {"message": "You are being rate limited.", "retry_after": 0.1, "global": False}),
     BROKEN: (503, {"message": "Service unavailable", "code": 0}),
@@ -26,6 +28,17 @@ def answer(body, status=200):
 
 def person(user):
     return {"id": user, "username": f"user{user}", "discriminator": "0", "avatar": None, "bot": user == BOT}
+
+
+def accepts(rows):
+    """Whether a message's rows of buttons are within Discord's limits."""
+    buttons = [button for row in rows for button in row["components"]]
+    return (
+        len(rows) <= 5
+        and all(len(row["components"]) <= 5 for row in rows)
+        and all(0 < len(button["label"]) <= 80 and len(button["custom_id"]) <= 100 for button in buttons)
+        and len({button["custom_id"] for button in buttons}) == len(buttons)
+    )
 
 
 class Discord(FakeChat):
@@ -57,6 +70,11 @@ class Discord(FakeChat):
     def private_chat(self, user):
         return f"2{user[1:]}"
 
+    def new_id(self):
+        """An id holds the time at which it was made."""
+        milliseconds = int((time.time() - EPOCH) * 1000)
+        return str((milliseconds << 22) + int(super().new_id()))
+
     def routes(self):
         def api(method, path, handler):
             async def authorised(request):
@@ -87,17 +105,26 @@ class Discord(FakeChat):
 
     def slash(self, text, *, thread=""):
         """The allowed person picks /kanban from Discord's menu. Returns the interaction's id."""
-        channel = self._channel(thread or self.private_chat(self.user))
         options = [{"type": 3, "name": "text", "value": text}] if text else []
-        data = {"id": self.new_id(), "application_id": BOT, "type": 2, "token": "once", "version": 1}
-        data |= {"data": {"id": "1", "type": 1, "name": "kanban", "options": options}, "channel": channel}
-        data |= {"channel_id": channel["id"], "attachment_size_limit": 10 << 20, "authorizing_integration_owners": {}}
-        if thread:
-            data |= {"guild_id": GUILD, "member": {"user": person(self.user), "roles": [], "flags": 0}}
-        else:
-            data["user"] = person(self.user)
+        data = self._interaction(self.new_id(), thread or self.private_chat(self.user), self.user)
+        data |= {"type": 2, "data": {"id": "1", "type": 1, "name": "kanban", "options": options}}
         self.on_loop(self._dispatch("INTERACTION_CREATE", data))
         return data["id"]
+
+    async def _push_press(self, said):
+        channel = said.thread or said.chat
+        data = self._interaction(said.id, channel, said.user)
+        data |= {"type": 3, "data": {"component_type": 2, "custom_id": said.text}}
+        data["message"] = self._message(said.reply_to, channel, BOT, "")
+        await self._dispatch("INTERACTION_CREATE", data)
+
+    def _interaction(self, interaction_id, channel_id, user):
+        channel = self._channel(channel_id)
+        data = {"id": interaction_id, "application_id": BOT, "token": "once", "version": 1, "channel": channel}
+        data |= {"channel_id": channel["id"], "attachment_size_limit": 10 << 20, "authorizing_integration_owners": {}}
+        if "guild_id" in channel:
+            return data | {"guild_id": GUILD, "member": {"user": person(user), "roles": [], "flags": 0}}
+        return data | {"user": person(user)}
 
     def post(self, text, *, user=None, **fields):
         """A message in the group's channel, which addresses the bot only if `fields` say so."""
@@ -184,6 +211,8 @@ class Discord(FakeChat):
 
     async def _callback(self, request):
         self.acknowledged[request.match_info["id"]] = await request.json()
+        if self.acknowledged[request.match_info["id"]]["type"] == 6:  # "I have it, and the message stays as it is"
+            self.answered_presses.append(request.match_info["id"])
         return answer({"interaction": {"id": request.match_info["id"], "type": 2}})
 
     async def _create(self, request):
@@ -201,10 +230,12 @@ class Discord(FakeChat):
             return answer(FAULTS[fault][1], FAULTS[fault][0])
         if len(content.get("data", b"")) > 10 << 20:
             return answer({"message": "Request entity too large", "code": 40005}, 413)
-        if len(text) > 2000 or len(nonce) > 25 or not (text.strip() or content):
+        rows = body.get("components") or []
+        if len(text) > 2000 or len(nonce) > 25 or not (text.strip() or content) or not accepts(rows):
             return answer({"message": "Invalid Form Body", "code": 50035}, 400)
         if not (body.get("enforce_nonce") and nonce in self._nonces):
             self.posts.append(body)
             shown = re.sub(r"\\([^\w\s]|_)", r"\1", text)
-            self._nonces[nonce] = self.record(chat, thread, text=shown, **content).id
+            buttons = {button["label"]: button["custom_id"] for row in rows for button in row["components"]}
+            self._nonces[nonce] = self.record(chat, thread, text=shown, buttons=buttons, **content).id
         return answer(self._message(self._nonces[nonce], channel, BOT, text))

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import time
 
 from aiohttp import web
 from lark_channel.ws.pb.pbbp2_pb2 import Frame
@@ -42,6 +43,7 @@ class Feishu(FakeChat):
         self._unacknowledged = {}
         self._files = {}
         self._uuids = {}
+        self._values = {}  # (a card's id, a button's words): all that the button carries
 
     def routes(self):
         return [
@@ -90,17 +92,29 @@ class Feishu(FakeChat):
             message |= {"root_id": parent, "parent_id": parent}
         if said.thread:
             message["thread_id"] = said.thread.replace("om_", "omt_")
+        message["create_time"] = str(int(said.time * 1000))
         await self._event(said.user, message | {"content": json.dumps({"text": text})})
 
     async def _event(self, user, message, sender_type="user"):
-        delivery = super().new_id()
-        header = {"event_id": delivery, "event_type": "im.message.receive_v1", "app_id": self.app_id}
+        message.setdefault("create_time", str(int(time.time() * 1000)))
         event = {"sender": {"sender_id": {"open_id": user}, "sender_type": sender_type}, "message": message}
+        await self._frame("im.message.receive_v1", super().new_id(), event, message["message_id"])
+
+    async def _push_press(self, said):
+        """Feishu would show an error for a press while the bot is away. It is kept so that a test need not wait."""
+        event = {"operator": {"open_id": said.user}, "token": "c-once", "host": "im_message"}
+        event["action"] = {"tag": "button", "value": self._values[said.reply_to, said.text]}
+        event["context"] = {"open_message_id": said.reply_to, "open_chat_id": self.private_chat(said.chat)}
+        await self._frame("card.action.trigger", said.id, event, said.id)
+
+    async def _frame(self, kind, event_id, event, about):
+        delivery = super().new_id()
+        header = {"event_id": event_id, "event_type": kind, "app_id": self.app_id}
         payload = json.dumps({"schema": "2.0", "header": header, "event": event}).encode()
         frame = Frame(SeqID=0, LogID=0, service=7, method=1, payload=payload)
         for key, value in {"type": "event", "message_id": delivery, "trace_id": "t", "sum": "1", "seq": "0"}.items():
             frame.headers.add(key=key, value=value)
-        self._unacknowledged[delivery] = (message["message_id"], frame.SerializeToString())
+        self._unacknowledged[delivery] = (about, frame.SerializeToString())
         await self._transmit(delivery)
 
     async def _transmit(self, delivery):
@@ -141,6 +155,8 @@ class Feishu(FakeChat):
             status = json.loads(frame.payload)["code"]
             self.acks.append((self._unacknowledged[delivery][0], status))
             if status == 200:
+                if json.loads(frame.payload).get("data"):  # only a callback is answered with data
+                    self.answered_presses.append(self._unacknowledged[delivery][0])
                 del self._unacknowledged[delivery]
             else:  # the real server waits 15 s
                 self._loop.call_later(0.1, lambda: self._loop.create_task(self._transmit(delivery)))
@@ -182,12 +198,27 @@ class Feishu(FakeChat):
             return refusal(400, 230001, "invalid receive_id")
         if len(body["uuid"]) > 50:
             return refusal(400, 99992402, "field validation failed")
-        if request.content_length > 150_000:
+        if request.content_length > (30_000 if body["msg_type"] == "interactive" else 150_000):
             return refusal(400, 230025, "The length of the message content reaches its limit.")
         if fault := self.next_fault(chat):
             return refusal(*(FAULTS[fault] if isinstance(fault, str) else fault))
         if body["uuid"] not in self._uuids:
             content = json.loads(body["content"])
-            content = self._files[content["file_key"]] if body["msg_type"] == "file" else content
-            self._uuids[body["uuid"]] = self.record(chat, thread if body.get("reply_in_thread") else "", **content)
+            place = (chat, thread if body.get("reply_in_thread") else "")
+            if body["msg_type"] == "interactive":
+                sent = self._record_card(place, content)
+            elif body["msg_type"] == "file":
+                sent = self.record(*place, **self._files[content["file_key"]])
+            else:
+                sent = self.record(*place, **content)
+            self._uuids[body["uuid"]] = sent
         return success(data={"message_id": self._uuids[body["uuid"]].id})
+
+    def _record_card(self, place, card):
+        words, row = card["elements"]
+        assert {part["text"]["tag"] for part in [words, *row["actions"]]} == {"plain_text"}
+        buttons = {button["text"]["content"]: button["value"]["words"] for button in row["actions"]}
+        sent = self.record(*place, text=words["text"]["content"], buttons=buttons)
+        for button in row["actions"]:
+            self._values[sent.id, button["value"]["words"]] = button["value"]
+        return sent

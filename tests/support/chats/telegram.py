@@ -28,6 +28,11 @@ def envelope(message_id, chat, thread=""):
     return {"message_id": int(message_id), "date": int(time.time()), "chat": {"id": int(chat), "type": kind}, **topic}
 
 
+def buttons(form):
+    rows = json.loads(form.get("reply_markup", "{}")).get("inline_keyboard", [])
+    return {key["text"]: key["callback_data"] for row in rows for key in row}
+
+
 class Telegram(FakeChat):
     name = "telegram"
     user, stranger = "7001", "7666"
@@ -41,6 +46,8 @@ class Telegram(FakeChat):
         self.webhook = False
         self.rival = False  # whether another program polls too, and so ends each long poll
         self.update_ids = itertools.count(500)
+        self.presses_expired = False  # as they are when the bot was away for more than a few seconds
+        self._allowed = []  # the kinds of update that the bot last asked for; none means all
         self._poll = None
         self._news = asyncio.Event()
 
@@ -73,13 +80,21 @@ class Telegram(FakeChat):
             text = text.replace("/kanban", f"/kanban@{BOT['username']}", 1)
         elif said.thread and not said.reply_to:
             text = f"@{BOT['username']} {text}"
-        message = self._message(said.id, text, said.user, said.chat, said.thread)
+        message = self._message(said.id, text, said.user, said.chat, said.thread) | {"date": int(said.time)}
         if said.reply_to:
             message["reply_to_message"] = envelope(said.reply_to, said.chat, said.thread) | {"from": BOT}
         await self._queue(message)
 
-    async def _queue(self, message):
-        self.unconfirmed.append({"update_id": next(self.update_ids), "message": message})
+    async def _push_press(self, said):
+        press = {"id": said.id, "chat_instance": "1", "data": said.text}
+        press["from"] = {"id": int(said.user), "is_bot": False, "first_name": "Ada"}
+        press["message"] = envelope(said.reply_to, said.chat, said.thread) | {"from": BOT}
+        await self._queue(press, "callback_query")
+
+    async def _queue(self, content, kind="message"):
+        if self._allowed and kind not in self._allowed:
+            return
+        self.unconfirmed.append({"update_id": next(self.update_ids), kind: content})
         self._news.set()
 
     async def _cut(self):
@@ -94,7 +109,14 @@ class Telegram(FakeChat):
         match request.match_info["method"]:
             case "getMe":
                 return result(BOT)
+            case "answerCallbackQuery":
+                if self.presses_expired:
+                    return refusal(400, "Bad Request: query is too old and response timeout expired")
+                self.answered_presses.append(form["callback_query_id"])
+                return result(True)
             case "getUpdates":
+                if "allowed_updates" in form:
+                    self._allowed = json.loads(form["allowed_updates"])
                 return await self._updates(request, int(form.get("offset", 0)), float(form.get("timeout", 0)))
             case "sendMessage" | "sendDocument":
                 refused = self._refuse(request, form)
@@ -124,6 +146,8 @@ class Telegram(FakeChat):
             return refusal(400, "Bad Request: group chat was upgraded", migrate_to_chat_id=int(moved))
         if "text" in form and not (form["text"].strip() and len(form["text"].encode("utf-16-le")) <= 2 * 4096):
             return refusal(400, "Bad Request: message is empty or too long")
+        if not all(0 < len(words.encode()) <= 64 for words in buttons(form).values()):
+            return refusal(400, "Bad Request: BUTTON_DATA_INVALID")
         return {
             None: None,
             THROTTLED: refusal(429, "Too Many Requests: retry after 1", retry_after=1),
@@ -139,7 +163,7 @@ class Telegram(FakeChat):
             if not content["data"]:
                 return refusal(400, "Bad Request: file must be non-empty")
         else:
-            content = {"text": form["text"]}
+            content = {"text": form["text"], "buttons": buttons(form)}
         self.forms.append({**form, "entities": json.loads(form.get("entities", "[]"))})
         sent = self.record(form["chat_id"], form.get("message_thread_id", ""), **content)
         return result(envelope(sent.id, sent.chat, sent.thread) | {"from": BOT})

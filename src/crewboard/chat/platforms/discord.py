@@ -5,13 +5,13 @@ import hashlib
 import logging
 import re
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from crewboard.chat.platforms import ChatError, Platform, Receive, Throttled, Undeliverable
-from crewboard.domain.chat import Address, Incoming
+from crewboard.chat.platforms import ChatError, Platform, Receive, Throttled, Undeliverable, fitting
+from crewboard.domain.chat import Address, Button, Incoming
 from crewboard.domain.extras import extra
 
 with extra("discord"):
@@ -72,8 +72,9 @@ class Discord:
             await asyncio.gather(*jobs, return_exceptions=True)
             await client.close()
 
-    async def send(self, to: Address, text: str, key: str) -> str:
-        return await self._post(to, key, content=_MARKUP.sub(lambda found: found[1] or f"\\{found[0]}", text))
+    async def send(self, to: Address, text: str, key: str, buttons: Sequence[Button] = ()) -> str:
+        content = _MARKUP.sub(lambda found: found[1] or f"\\{found[0]}", text)
+        return await self._post(to, key, content=content, view=_view(fitting(buttons)))
 
     async def send_file(self, to: Address, path: Path, key: str) -> str:
         with path.open("rb") as data:
@@ -130,6 +131,17 @@ class Discord:
             return str((await target.send(nonce=nonce, suppress_embeds=True, **content)).id)
 
 
+def _view(buttons: Sequence[Button]) -> discord.ui.View | None:
+    """Return buttons whose ids are their words, so that a press needs nothing from the process that sent them."""
+    if not buttons:
+        return None
+    view = discord.ui.View(timeout=None)
+    for label, words in buttons:
+        view.add_item(discord.ui.Button(label=label, custom_id=words))
+    view.stop()  # or the SDK keeps it for ever
+    return view
+
+
 async def _stay_connected(client: discord.Client) -> None:
     with _explained():
         await client.http.upsert_global_command(client.application_id or 0, _COMMAND)
@@ -147,6 +159,8 @@ async def _stay_connected(client: discord.Client) -> None:
 
 def _is_for_bot(event: discord.Message | discord.Interaction, client: discord.Client) -> bool:
     if isinstance(event, discord.Interaction):
+        if event.type is discord.InteractionType.component:
+            return True
         return event.type is discord.InteractionType.application_command and _data(event)["name"] == _COMMAND["name"]
     if event.author.bot or event.is_system():
         return False
@@ -164,9 +178,7 @@ def _data(interaction: discord.Interaction) -> Mapping[str, Any]:
 
 async def _read(event: discord.Message | discord.Interaction, client: discord.Client) -> Incoming:
     if isinstance(event, discord.Interaction):
-        text = " ".join(["/kanban", *(option["value"] for option in _data(event).get("options", ()))])
-        address = _address(event.channel, event.channel_id)
-        return Incoming(address, str(event.id), str(event.user.id), event.user.display_name, text)
+        return _read_interaction(event)
     channel: object = event.channel
     if isinstance(channel, discord.PartialMessageable):
         # Not in the SDK's cache, so it may be a thread.
@@ -177,7 +189,19 @@ async def _read(event: discord.Message | discord.Interaction, client: discord.Cl
     text = re.sub(rf"<@!?{client.user and client.user.id}> ?", "", event.content).strip()
     reply_to = str(event.reference.message_id) if event.reference and event.type is discord.MessageType.reply else None
     address = _address(channel, event.channel.id)
-    return Incoming(address, str(event.id), str(event.author.id), event.author.display_name, text, reply_to)
+    sent_at = event.created_at.timestamp()
+    return Incoming(
+        address, str(event.id), str(event.author.id), event.author.display_name, text, reply_to, sent_at=sent_at
+    )
+
+
+def _read_interaction(event: discord.Interaction) -> Incoming:
+    address = _address(event.channel, event.channel_id)
+    incoming = Incoming(address, str(event.id), str(event.user.id), event.user.display_name, "")
+    if event.message:
+        return incoming._replace(text=_data(event)["custom_id"], reply_to=str(event.message.id))
+    text = " ".join(["/kanban", *(option["value"] for option in _data(event).get("options", ()))])
+    return incoming._replace(text=text, sent_at=event.created_at.timestamp())
 
 
 def _address(channel: object, channel_id: int | None) -> Address:
@@ -190,9 +214,12 @@ async def _acknowledge(interaction: discord.Interaction) -> None:
     """The answer follows as an ordinary message, since an interaction can be answered for only 15 minutes."""
     try:
         with _explained():
-            await interaction.response.send_message("Received.", ephemeral=True)
+            if interaction.message:
+                await interaction.response.defer()
+            else:
+                await interaction.response.send_message("Received.", ephemeral=True)
     except ChatError as error:
-        log.warning("A /kanban command was stored but not acknowledged. %s", error)
+        log.warning("A command or a button's press was stored but not acknowledged. %s", error)
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import json
 import logging
 import re
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, quote, urlsplit
@@ -14,8 +14,8 @@ from urllib.parse import parse_qs, quote, urlsplit
 import httpx2
 import websockets
 
-from crewboard.chat.platforms import ChatError, Platform, Receive, Throttled, Undeliverable
-from crewboard.domain.chat import Address, Incoming
+from crewboard.chat.platforms import ChatError, Platform, Receive, Throttled, Undeliverable, fitting
+from crewboard.domain.chat import Address, Button, Incoming
 from crewboard.domain.extras import extra
 
 with extra("feishu"):
@@ -47,7 +47,7 @@ def connect(variables: Mapping[str, str]) -> Platform:
 
 
 class Feishu:
-    text_limit = 8000
+    text_limit = 6000  # at three bytes each, this leaves room for buttons in a card's 30 KB
     file_limit = 30_000_000
 
     def __init__(self, app_id: str, secret: str, url: str) -> None:
@@ -67,7 +67,13 @@ class Feishu:
             if asyncio.run_coroutine_threadsafe(self._meant_for(bot, message), loop).result(TIMEOUT):
                 receive(_incoming(sender["sender_id"]["open_id"], message, bot))
 
+        def handle_press(delivery: Any) -> Json:
+            receive(_press(delivery))
+            return {}  # leaves the card as it is
+
         events = EventDispatcherHandler.builder("", "").register_p2_customized_event("im.message.receive_v1", handle)
+        # This callback comes in an event's frame. The SDK drops the frames of the older card.action.trigger_v1.
+        events.register_p2_card_action_trigger(handle_press)
         connection = _Connection(self._app_id, self._secret, LogLevel.WARNING, events.build(), self._url)
         try:
             await connection.hold(ready)
@@ -75,9 +81,13 @@ class Feishu:
             raise ChatError(f"The long connection to Feishu failed: {str(error) or type(error).__name__}") from error
         raise ChatError("Feishu closed the long connection.")
 
-    async def send(self, to: Address, text: str, key: str) -> str:
+    async def send(self, to: Address, text: str, key: str, buttons: Sequence[Button] = ()) -> str:
         # Feishu has no escape for <at>, its style tags or a [label](link). A zero-width space keeps them text.
-        return await self._post(to, "text", {"text": MARKUP.sub("\\g<0>\u200b", text)}, key)
+        text = MARKUP.sub("\\g<0>\u200b", text)
+        shown = fitting(buttons)
+        if shown:
+            return await self._post(to, "interactive", _card(to, text, shown), key)
+        return await self._post(to, "text", {"text": text}, key)
 
     async def send_file(self, to: Address, path: Path, key: str) -> str:
         content = await asyncio.to_thread(path.read_bytes)
@@ -103,7 +113,7 @@ class Feishu:
 
     async def _post(self, to: Address, kind: str, content: Json, key: str) -> str:
         uuid = hashlib.sha256(key.encode()).hexdigest()[:50]
-        body = {"msg_type": kind, "content": json.dumps(content), "uuid": uuid}
+        body = {"msg_type": kind, "content": json.dumps(content, ensure_ascii=False), "uuid": uuid}
         if to.thread_id:
             path = f"/im/v1/messages/{quote(to.thread_id, safe='')}/reply"
             answer = await self._call("POST", path, json=body | {"reply_in_thread": True})
@@ -187,7 +197,32 @@ def _incoming(user: str, message: Json, bot: str) -> Incoming:
     text = MENTION.sub(resolve, _text(message)).strip()
     address = Address("feishu", message["chat_id"], thread)
     # Events carry no name, and looking one up would need access to the company's directory.
-    return Incoming(address, message["message_id"], user, user, text, message.get("parent_id") or None)
+    reply_to = message.get("parent_id") or None
+    sent_at = int(message["create_time"]) / 1000
+    return Incoming(address, message["message_id"], user, user, text, reply_to, sent_at=sent_at)
+
+
+def _card(to: Address, text: str, buttons: Sequence[Button]) -> Json:
+    """Return a card of plain text and buttons. Each button carries the address, since a press names no thread."""
+    place = {"chat": to.chat_id, "thread": to.thread_id}
+    actions = [
+        {"tag": "button", "text": {"tag": "plain_text", "content": label}, "value": {"words": words, **place}}
+        for label, words in buttons
+    ]
+    elements = [
+        {"tag": "div", "text": {"tag": "plain_text", "content": text}},
+        {"tag": "action", "layout": "flow", "actions": actions},
+    ]
+    return {"config": {"enable_forward": False}, "elements": elements}
+
+
+def _press(delivery: Any) -> Incoming:
+    value = delivery.event.action.value
+    user = delivery.event.operator.open_id
+    address = Address("feishu", value["chat"], value["thread"])
+    return Incoming(
+        address, delivery.header.event_id, user, user, value["words"], delivery.event.context.open_message_id
+    )
 
 
 def _text(message: Json) -> str:

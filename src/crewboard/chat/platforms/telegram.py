@@ -3,23 +3,37 @@
 import asyncio
 import logging
 import re
-from collections.abc import Awaitable, Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
-from crewboard.chat.platforms import ChatError, Receive, Throttled, Undeliverable
-from crewboard.domain.chat import Address, Incoming
+from crewboard.chat.platforms import ChatError, Receive, Throttled, Undeliverable, fitting
+from crewboard.domain.chat import Address, Button, Incoming
 from crewboard.domain.extras import extra
 
 with extra("telegram"):
-    from telegram import Bot, LinkPreviewOptions, Message, MessageEntity, User, error
+    from telegram import (
+        Bot,
+        CallbackQuery,
+        InlineKeyboardButton,
+        InlineKeyboardMarkup,
+        LinkPreviewOptions,
+        MaybeInaccessibleMessage,
+        Message,
+        MessageEntity,
+        User,
+        error,
+    )
     from telegram.constants import ChatType, MessageLimit
     from telegram.request import HTTPXRequest
 
+log = logging.getLogger(__name__)
+
 POLL_SECONDS = 30
 UPLOAD_SECONDS = 300
+_UPDATES = ("message", "callback_query")
 _TOKEN = re.compile(r"\d+:[\w-]+", re.ASCII)
 _COMMAND = re.compile(r"(\s*/\w+)(?:@(\w+))?", re.ASCII)
 _MENTION = re.compile(r"(?<![A-Za-z0-9])@\w+", re.ASCII)
@@ -36,22 +50,31 @@ class Telegram:
     async def listen(self, receive: Receive, ready: Callable[[], object]) -> None:
         with self._explained():
             me = await self._bot.get_me()
-            updates = await self._bot.get_updates(timeout=0, allowed_updates=["message"])
+            updates = await self._bot.get_updates(timeout=0, allowed_updates=_UPDATES)
         ready()
         while True:
             for update in updates:
                 if update.message and (incoming := _incoming(update.message, me)):
                     await asyncio.to_thread(receive, incoming)
+                if update.callback_query:
+                    await self._pass_on_press(update.callback_query, me, receive)
             # An offset confirms all before it. None is kept, because ids start anew after an idle week.
             offset = updates[-1].update_id + 1 if updates else None
             with self._explained():
-                updates = await self._bot.get_updates(offset, timeout=POLL_SECONDS, allowed_updates=["message"])
+                updates = await self._bot.get_updates(offset, timeout=POLL_SECONDS, allowed_updates=_UPDATES)
 
-    async def send(self, to: Address, text: str, key: str) -> str:
+    async def send(self, to: Address, text: str, key: str, buttons: Sequence[Button] = ()) -> str:
         no_preview = LinkPreviewOptions(is_disabled=True)
-        return await self._post(
-            to, partial(self._bot.send_message, text=text, entities=_muted(text), link_preview_options=no_preview)
+        keys = [InlineKeyboardButton(label, callback_data=words) for label, words in fitting(buttons)]
+        keyboard = InlineKeyboardMarkup.from_column(keys) if keys else None
+        method = partial(
+            self._bot.send_message,
+            text=text,
+            entities=_muted(text),
+            link_preview_options=no_preview,
+            reply_markup=keyboard,
         )
+        return await self._post(to, method)
 
     async def send_file(self, to: Address, path: Path, key: str) -> str:
         data = await asyncio.to_thread(path.read_bytes)
@@ -61,6 +84,26 @@ class Telegram:
 
     async def close(self) -> None:
         await self._http.shutdown()
+
+    async def _pass_on_press(self, press: CallbackQuery, me: User, receive: Receive) -> None:
+        """Store a press, then stop the button's spinner. Telegram refuses that for a press that had to wait."""
+        if press.message and press.data:
+            await asyncio.to_thread(
+                receive,
+                Incoming(
+                    _address(press.message),
+                    f"{me.id}:press:{press.id}",
+                    str(press.from_user.id),
+                    _name(press.from_user),
+                    press.data,
+                    str(press.message.message_id),
+                ),
+            )
+        try:
+            with self._explained():
+                await self._bot.answer_callback_query(press.id)
+        except ChatError as failure:
+            log.warning("A button's press was stored but not acknowledged. %s", failure)
 
     async def _post(self, to: Address, method: Callable[..., Awaitable[Message]]) -> str:
         with self._explained():
@@ -120,13 +163,24 @@ def _incoming(message: Message, me: User) -> Incoming | None:
     if not (message.chat.type == ChatType.PRIVATE or command or mentions or answers):
         return None
     return Incoming(
-        Address("telegram", str(message.chat_id), str(message.message_thread_id) if message.is_topic_message else ""),
+        _address(message),
         f"{me.id}:{message.chat_id}:{message.message_id}",
         str(sender.id),
-        sender.username or sender.full_name,
+        _name(sender),
         text.strip(),
         str(quoted.message_id) if quoted and answers else None,
+        sent_at=message.date.timestamp(),
     )
+
+
+def _address(message: MaybeInaccessibleMessage) -> Address:
+    if isinstance(message, Message) and message.is_topic_message:
+        return Address("telegram", str(message.chat.id), str(message.message_thread_id))
+    return Address("telegram", str(message.chat.id))
+
+
+def _name(user: User) -> str:
+    return user.username or user.full_name
 
 
 def _muted(text: str) -> list[MessageEntity]:

@@ -4,13 +4,13 @@ import asyncio
 import hmac
 import time
 from base64 import b64decode, b64encode
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import httpx2
 
 from crewboard.chat.platforms import ChatError, Platform, Receive, Throttled, Undeliverable
-from crewboard.domain.chat import SWITCHES, Address
+from crewboard.domain.chat import SWITCHES, Address, Button
 
 
 class Webhook:
@@ -26,7 +26,7 @@ class Webhook:
         ready()
         await asyncio.Event().wait()
 
-    async def send(self, to: Address, text: str, key: str) -> str:
+    async def send(self, to: Address, text: str, key: str, buttons: Sequence[Button] = ()) -> str:
         now = str(int(time.time()))
         signature = b64encode(hmac.digest(self._secret, f"{key}.{now}.{text}".encode(), "sha256")).decode()
         headers = {"webhook-id": key, "webhook-timestamp": now, "webhook-signature": f"v1,{signature}"}
