@@ -112,7 +112,8 @@ def end(tx: Tx, run: Run, task: Task, otherwise: Verdict) -> None:
             flow.release(tx, task.id)
             flow.requeue(tx, task, awaiting=Awaiting.RERUN, failures=0)
         case Outcome.REVIEW:
-            flow.move(tx, task, Move.SUBMIT, {"summary": verdict.summary}, result=verdict.summary, failures=0)
+            changes = {"result": verdict.summary, "review_note": verdict.error, "failures": 0}
+            flow.move(tx, task, Move.SUBMIT, {"summary": verdict.summary}, **changes)
         case Outcome.CANCELLED:
             flow.abandon(tx, task, verdict.summary, verdict.by)
         case Outcome.LIMITED:
