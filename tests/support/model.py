@@ -159,6 +159,26 @@ def complete_at_once(request):
     return call("kanban_complete", summary=f"did {request.title}")
 
 
+def dropping_tools(script):
+    """Serve a script as llama.cpp serves a model whose template has no tools.
+
+    The model is not shown them, and they are not counted in the prompt. The script's call is given as JSON text,
+    which only a request with a schema gets.
+    """
+
+    def served(request):
+        reply = script(request)
+        if isinstance(reply, Raw):
+            return reply
+        if reply.calls:
+            assert "response_format" in request.body, "a model that has seen no tools calls none"
+            [(name, arguments)] = reply.calls
+            reply = say(json.dumps({"tool": name, "arguments": json.loads(arguments)}))
+        return reply.using(len(request.text.encode()) // 4, len(reply.text.encode()) // 4)
+
+    return served
+
+
 def _encode(reply, request):
     calls = [
         {"index": i, "id": f"call_{uuid.uuid4().hex[:12]}", "type": "function", "function": {"name": n, "arguments": a}}
