@@ -268,3 +268,15 @@ def test_a_person_who_completes_a_running_card_hands_its_work_on(board, kanban, 
     working(board, card)
     board.complete(card.id)
     assert git(repo, "show", f"{card.branch_name}:half.txt") == reaches(board, child, "done").result == "half"
+
+
+def test_the_diff_shows_a_commit_that_was_added_to_the_branch(board, repo):
+    card, folder = claimed(board, repo)
+    (folder / "work.txt").write_text("work\n")
+    worktrees.save(board.home, board.board, card)
+    shown = worktrees.branch_tip(card)
+    git(repo, "switch", "-q", card.branch_name)
+    git(repo, "commit", "-qam", "Added later")
+    patch = worktrees.diff(board.home, board.board, card)
+    assert "b/work.txt" in patch and "b/lib/old.txt" in patch
+    assert shown != worktrees.branch_tip(card) == git(repo, "rev-parse", "HEAD")

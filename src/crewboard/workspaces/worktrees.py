@@ -20,6 +20,10 @@ from crewboard.workspaces.git import Copy, Git
 DIFF_CHARS = 1_000_000
 
 
+class Unresolved(Conflict):
+    """The work still holds a merge conflict, which its worker can resolve."""
+
+
 @dataclass
 class State:
     """Kept beside the workspace, where its worker cannot write."""
@@ -63,6 +67,11 @@ def state(home: Home, board: str, task: Task) -> State:
     return State(**json.loads(file.read_text())) if file.exists() else State()
 
 
+def branch_tip(task: Task) -> str | None:
+    """Return the commit that the card's branch is at now, or None if there is no such branch."""
+    return _source(task).commit(f"refs/heads/{task.branch_name}")
+
+
 def objects(task: Task) -> Path:
     """The folder of the user's repository that git must be able to read in the card's workspace."""
     return _source(task).path("objects").resolve()
@@ -83,7 +92,7 @@ def prepare(home: Home, board: str, task: Task, sources: Sequence[Task]) -> None
         folder = folders.location(home, board, task)
         fresh = not (now.commit and folder.is_dir())
         folders.prepare(home, board, task)
-        tip = _tip(task)
+        tip = branch_tip(task)
         current = not fresh and tip == now.commit and os.path.lexists(folder / ".git")
         if not current or not all(source.includes(now.commit, one) for one in wanted):
             with git.copy(source, folder, task.assignee or "kanban") as copy:
@@ -104,8 +113,11 @@ def prepare(home: Home, board: str, task: Task, sources: Sequence[Task]) -> None
         now.unsaved = True
 
 
-def save(home: Home, board: str, task: Task, *, only_unsaved: bool = False) -> None:
-    """Commit what is uncommitted, and bring the card's branch up to date. Its processes must be gone."""
+def save(home: Home, board: str, task: Task, *, only_unsaved: bool = False, finished: bool = True) -> None:
+    """Commit what is uncommitted, and bring the card's branch up to date. Its processes must be gone.
+
+    Work that is `finished` may hold no merge conflict. That of a card which only waits for its subtasks may.
+    """
     folder = folders.location(home, board, task)
     if not _state_file(home, board, task).exists() or not _is_folder(folder):
         return
@@ -119,7 +131,7 @@ def save(home: Home, board: str, task: Task, *, only_unsaved: bool = False) -> N
                     f"The workspace has left {task.branch_name}, and conflicts with it in: {', '.join(files)}. "
                     f"In the workspace, commit and then merge {task.branch_name}."
                 )
-            merged, files = _onto(copy, task, now, own, _tip(task) or own)
+            merged, files = _onto(copy, task, now, own, branch_tip(task) or own)
             if files:
                 raise Conflict(f"{task.branch_name} has changed meanwhile, with a conflict in: {', '.join(files)}.")
             _adopt(copy, task, own, merged)
@@ -127,15 +139,16 @@ def save(home: Home, board: str, task: Task, *, only_unsaved: bool = False) -> N
 
 
 def diff(home: Home, board: str, task: Task) -> str:
-    """What the card has changed since it started, committed or not, as a patch. Empty for other workspaces."""
+    """Return the patch from the card's start to its branch's tip, with any unsaved work. Empty for other workspaces."""
     if not task.repository or not (now := state(home, board, task)).commit:
         return ""
     options = ("diff-tree", "--patch", "--find-renames", "--no-ext-diff", "--no-textconv", now.base)
     if _is_folder(folder := folders.location(home, board, task)):
         with git.copy(_source(task), folder, "kanban") as copy:
-            patch = copy(*options, _snapshot(copy, task, now)[0])
+            own = _snapshot(copy, task, now)[0]
+            patch = copy(*options, _onto(copy, task, now, own, branch_tip(task) or own)[0])
     else:
-        patch = _source(task)(*options, now.commit)
+        patch = _source(task)(*options, branch_tip(task) or now.commit)
     return clip(os.fsencode(patch).decode(errors="replace"), DIFF_CHARS)
 
 
@@ -197,7 +210,7 @@ def _merged(copy: Copy, commit: str, marked: Sequence[str], others: Sequence[str
 def _adopt(copy: Copy, task: Task, present: str | None, commit: str) -> None:
     """Put `commit` on the branch and in the workspace, which gets a new `.git`."""
     source, branch = _source(task), f"refs/heads/{task.branch_name}"
-    if _tip(task) != commit:
+    if branch_tip(task) != commit:
         copy("update-ref", "refs/outgoing", commit)
         quietly = ("--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules", "--no-prune")
         checked = ("-c", "fetch.fsckObjects=true", "-c", "protocol.file.allow=always")
@@ -222,10 +235,6 @@ def _has_more(copy: Copy, *commits: str) -> bool:
 def _source(task: Task) -> Git:
     assert task.repository
     return Git(Path(task.repository))
-
-
-def _tip(task: Task) -> str | None:
-    return _source(task).commit(f"refs/heads/{task.branch_name}")
 
 
 def _remote_tip(source: Git, branch: str) -> str | None:
