@@ -1,0 +1,54 @@
+"""Which choices a card leaves to a person, as it is now."""
+
+from crewboard.board import runs, shown_work
+from crewboard.board.connection import Tx
+from crewboard.domain.choices import Action, Choice, Offer
+from crewboard.domain.records import Run, Task
+from crewboard.domain.states import Awaiting, BlockKind, Outcome, Status
+
+_CANCEL = Action(Choice.CANCEL, "cancel the card")
+_REVIEW = [
+    Action(Choice.APPROVE, "accept the work"),
+    Action(Choice.SEND_BACK, "have it redone, following your comments"),
+]
+_PERMISSION = [Action(Choice.ALLOW, "let the agent do it"), Action(Choice.DENY, "have it go on without")]
+_CANCELLED_SUBTASK = [
+    Action(Choice.SKIP, "finish without the subtask"),
+    Action(Choice.RETRY, "run the subtask again"),
+    _CANCEL,
+]
+_AT_LIMIT = [Action(Choice.CONTINUE, "reset the limit and spend more"), _CANCEL]
+_FAILED = [Action(Choice.RETRY, "try again"), _CANCEL]
+_BLOCKED = {
+    BlockKind.QUESTION: [],
+    BlockKind.HOLD: [Action(Choice.CONTINUE, "lift the hold"), _CANCEL],
+    BlockKind.LIMIT: _AT_LIMIT,
+    BlockKind.TREE_LIMIT: _AT_LIMIT,
+}
+
+
+def of(tx: Tx, task: Task) -> Offer | None:
+    """Return what the card asks of a person, or None if it waits for nobody."""
+    if task.status is Status.REVIEW:
+        work = shown_work.with_board(tx, task, shown_work.get(tx, task.id) or shown_work.Work())
+        return Offer(_REVIEW, shown_work.digest(task.id, task.moved_at, work), str(work))
+    if task.status is Status.BLOCKED:
+        return Offer(_actions(tx, task), shown_work.digest(task.id, task.moved_at, task.block_reason))
+    return None
+
+
+def _actions(tx: Tx, task: Task) -> list[Action]:
+    if permission_request(tx, task):
+        return _PERMISSION
+    if task.block_kind is BlockKind.QUESTION and task.awaiting is Awaiting.COMPLETE:
+        return _CANCELLED_SUBTASK
+    return _BLOCKED.get(task.block_kind or BlockKind.QUESTION, _FAILED)
+
+
+def permission_request(tx: Tx, task: Task) -> Run | None:
+    """Return the run whose request for permission blocks the card."""
+    for run in runs.newest(tx, task.id, 1):
+        asked = run.outcome is Outcome.BLOCKED and "permission" in (run.metadata or {})
+        if asked and run.summary == task.block_reason:
+            return run
+    return None

@@ -1,0 +1,75 @@
+"""The work of a card in review, as it was submitted or last shown. An approval is held to it."""
+
+import json
+from dataclasses import asdict, dataclass, field, replace
+from hashlib import sha256
+from typing import NamedTuple
+
+from crewboard.board import events, files, trees
+from crewboard.board.connection import Tx
+from crewboard.domain.records import Task
+from crewboard.domain.text import count, one_line
+
+ARTIFACTS = "artifacts"  # in place of a card's id: the artifacts' copies in the file store
+
+
+class Listing(NamedTuple):
+    """Some files, by a digest of their names, sizes and times."""
+
+    digest: str
+    files: int
+    newest: int  # in nanoseconds
+    whole: bool  # False if there were more than are looked at
+
+
+@dataclass
+class Work:
+    result: str = ""  # a digest
+    artifacts: list[str] = field(default_factory=list)  # keys in the file store
+    commits: dict[str, str] = field(default_factory=dict)  # by branch
+    listings: dict[str, Listing] = field(default_factory=dict)  # by the card whose workspace it is
+
+    def __str__(self) -> str:
+        parts = [f"commit {commit[:10]} on {branch}" for branch, commit in self.commits.items() if commit]
+        parts += [key.rpartition("/")[2] for key in self.artifacts]
+        for place, listing in self.listings.items():
+            if listing.files and place != ARTIFACTS:
+                first = "" if listing.whole else "the first "
+                parts.append(f"{first}{count(listing.files, 'file')} in the workspace of {place}")
+        return one_line(", ".join(parts), 1000)
+
+
+def digest(*facts: object) -> str:
+    return sha256(json.dumps(facts, sort_keys=True, default=asdict).encode()).hexdigest()[:12]
+
+
+def get(tx: Tx, viewer_id: str) -> Work | None:
+    """Return what was shown. `viewer_id` is the card in review for people, and its own card for a reviewing profile."""
+    rows = tx.rows("SELECT work FROM shown_work WHERE task_id = ?", viewer_id)
+    if not rows:
+        return None
+    work = Work(**json.loads(rows[0][0]))
+    work.listings = {place: Listing(*listing) for place, listing in work.listings.items()}
+    return work
+
+
+def put(tx: Tx, viewer_id: str, work: Work) -> None:
+    sql = """INSERT INTO shown_work (task_id, work) VALUES (?, ?)
+             ON CONFLICT (task_id) DO UPDATE SET work = excluded.work"""
+    tx.rows(sql, viewer_id, json.dumps(asdict(work)))
+
+
+def artifact_keys(tx: Tx, task: Task) -> list[str]:
+    delivered = [file for card in trees.deliverers(tx, task) for file in files.of(tx, card.id)]
+    return [file.key for file in delivered if file.kind == "artifact"]
+
+
+def with_board(tx: Tx, task: Task, work: Work) -> Work:
+    """Return the work with the result and artifacts that the board has now."""
+    return replace(work, result=digest(task.result), artifacts=artifact_keys(tx, task))
+
+
+def record_approval(tx: Tx, task: Task, by: str, viewer_id: str, run_id: int | None = None) -> None:
+    work = get(tx, viewer_id) or Work()
+    commits = list(work.commits.values()) or None
+    events.record(tx, task.id, "approved", run_id, by=by, work=str(work) or None, commits=commits, digest=digest(work))

@@ -1,0 +1,135 @@
+"""Holding an approval to the work that was shown: its result, artifacts, commits and files."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from crewboard.board import events, notices, runs, shown_work, tasks, trees
+from crewboard.board.connection import Tx
+from crewboard.board.shown_work import ARTIFACTS, Listing, Work
+from crewboard.domain.records import Task
+from crewboard.domain.states import Status, WorkspaceKind
+from crewboard.domain.text import one_line
+from crewboard.ops.session import Session
+from crewboard.workspaces import folders, listings, worktrees
+from crewboard.workspaces.git import Git
+from crewboard.workspaces.listings import Entry
+
+MOST_FILES = 10_000  # of one workspace
+
+
+@dataclass
+class OnDisk:
+    """The part of a card's work that is outside the database, as far as this host can see it."""
+
+    commits: dict[str, str] = field(default_factory=dict)
+    files: dict[str, list[Entry]] = field(default_factory=dict)
+
+
+def note_submitted(session: Session, tx: Tx) -> None:
+    """Record the work of the cards that this transaction put in review, and ask people for those that are theirs."""
+    for task in tasks.several(tx, list(dict.fromkeys(tx.submitted))):
+        if task.status is Status.REVIEW:
+            shown_work.put(tx, task.id, _as_saved(session, tx, task))
+            if not task.review_id:
+                notices.ask_for_review(tx, task)
+
+
+def look(session: Session, task: Task) -> OnDisk:
+    """Return the work of a card in review as it is now. It runs git, so call it outside a transaction."""
+    if task.status is not Status.REVIEW:
+        return OnDisk()
+    return _on_disk(session, task, _tip)
+
+
+def note_shown(tx: Tx, task: Task, viewer_id: str, on_disk: OnDisk) -> None:
+    """Record that the viewer is given the work as it is now. What only another host can see is as last recorded."""
+    shown_work.put(tx, viewer_id, _updated(tx, task, shown_work.get(tx, task.id) or Work(), on_disk))
+
+
+def changes(session: Session, tx: Tx, task: Task, viewer_id: str, on_disk: OnDisk, *, saw_board: bool) -> str | None:
+    """Say how the work differs from what the viewer was shown, if it does. From here on they are held to the new.
+
+    `saw_board` means that a state token has proved that they saw the present result and artifacts.
+    """
+    shown = shown_work.get(tx, viewer_id) or shown_work.get(tx, task.id) or _as_saved(session, tx, task)
+    if saw_board:
+        shown = shown_work.with_board(tx, task, shown)
+    now = _updated(tx, task, shown, on_disk)
+    shown_work.put(tx, viewer_id, now)
+    differences = session.current.mask("; ".join(_differences(task, shown, now, on_disk)))
+    if not differences:
+        return None
+    events.record(tx, task.id, "work_changed", session.run_id, changes=differences)
+    return f"{task.id} was not approved, because its work has changed since it was shown: {differences}."
+
+
+def _as_saved(session: Session, tx: Tx, task: Task) -> Work:
+    """Return the work with the commits that its runs saved, which are known without git."""
+    on_disk = _on_disk(session, task, lambda card: worktrees.state(session.home, session.board, card).commit)
+    return _updated(tx, task, Work(), on_disk)
+
+
+def _on_disk(session: Session, task: Task, commit_of: Callable[[Task], str]) -> OnDisk:
+    with session.read() as tx:
+        cards = [card for card in trees.deliverers(tx, task) if card.workspace_path and _is_here(session, tx, card)]
+        keys = shown_work.artifact_keys(tx, task)
+    found = OnDisk()
+    if not session.in_fleet:  # there each host has a copy of its own, or none
+        found.files[ARTIFACTS] = listings.entries(session.file_store, keys)
+    walked: set[Path] = set()
+    for card in cards:
+        folder = folders.location(session.home, session.board, card)
+        if card.repository and card.branch_name:
+            found.commits[card.branch_name] = commit_of(card) if Path(card.repository).is_dir() else ""
+        elif folder not in walked and (card is task or card.workspace_kind is WorkspaceKind.DIR):
+            walked.add(folder)
+            found.files[card.id] = listings.entries(folder, islice(listings.walk(folder), MOST_FILES + 1))
+    return found
+
+
+def _is_here(session: Session, tx: Tx, card: Task) -> bool:
+    if not session.in_fleet:
+        return True
+    last_host = next((run.host for run in runs.newest(tx, card.id, 1)), None)
+    return session.home.host == (card.host or last_host)
+
+
+def _updated(tx: Tx, task: Task, work: Work, on_disk: OnDisk) -> Work:
+    now = shown_work.with_board(tx, task, work)
+    now.commits = work.commits | on_disk.commits
+    now.listings = work.listings | {place: _listing(entries) for place, entries in on_disk.files.items()}
+    return now
+
+
+def _listing(entries: list[Entry]) -> Listing:
+    newest = max((entry.modified for entry in entries), default=0)
+    return Listing(shown_work.digest(entries), min(len(entries), MOST_FILES), newest, len(entries) <= MOST_FILES)
+
+
+def _differences(task: Task, shown: Work, now: Work, on_disk: OnDisk) -> list[str]:
+    found = []
+    if now.result != shown.result:
+        found.append(f'the result is now "{one_line(task.result or "", 500)}"')
+    if now.artifacts != shown.artifacts:
+        found.append(f"the artifacts are now {_names([Path(key).name for key in now.artifacts]) or 'none'}")
+    for branch, commit in now.commits.items():
+        before = shown.commits.get(branch, "")
+        if commit != before:
+            found.append(f"{branch} went from {before[:10] or 'no commit'} to {commit[:10] or 'no commit'}")
+    for place, entries in on_disk.files.items():
+        listed = shown.listings.get(place, _listing([]))
+        if now.listings[place] != listed:
+            written = [entry.name for entry in entries if entry.modified > listed.newest]
+            found.append(f"{_names(written)} changed" if written else "files were added, removed or replaced")
+    return found
+
+
+def _names(names: list[str]) -> str:
+    """A file's name need not be valid UTF-8, and a stored message must."""
+    return one_line(", ".join(names).encode(errors="replace").decode(), 500)
+
+
+def _tip(card: Task) -> str:
+    return Git(Path(card.repository or "")).commit(f"refs/heads/{card.branch_name}") or ""

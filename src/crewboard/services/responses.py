@@ -1,0 +1,161 @@
+"""What a person's words do to a card that waits for them. Only an exact choice acts, and only on what was shown."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TYPE_CHECKING
+
+from crewboard.board import comments, events, flow, offers, reopening, runs, shown_work, tasks, trees
+from crewboard.board.connection import Tx
+from crewboard.domain import choices
+from crewboard.domain.choices import Choice, Offer
+from crewboard.domain.errors import Conflict
+from crewboard.domain.records import Task
+from crewboard.domain.states import Awaiting
+from crewboard.ops import limits
+from crewboard.ops.session import Session
+from crewboard.ops.verbs import cleaned
+
+if TYPE_CHECKING:
+    from crewboard.services.approvals import OnDisk
+
+
+class Effect(StrEnum):
+    ACTED = "acted"
+    COMMENTED = "commented"
+    REFUSED = "refused"  # a choice was made on something that has changed since
+
+
+@dataclass
+class Response:
+    """What came of a person's words."""
+
+    task: Task
+    effect: Effect
+    remark: str
+    offer: Offer | None = None  # what the card still asks, unless the words acted
+
+    def __str__(self) -> str:
+        if not self.offer:
+            return self.remark
+        work = f"Up for review: {self.offer.work}\n" if self.offer.work else ""
+        return f"{self.remark}\n{work}{self.offer.commands(self.task.id)}"
+
+    def unless_refused(self) -> "Response":
+        if self.effect is Effect.REFUSED:
+            raise Conflict(str(self))
+        return self
+
+
+_DONE = {
+    Choice.CONTINUE: "{} goes on.",
+    Choice.RETRY: "{} is tried again.",
+    Choice.SKIP: "{} goes on without it.",
+    Choice.CANCEL: "Cancelled {}.",
+    Choice.APPROVE: "Approved {}.",
+    Choice.SEND_BACK: "Sent {} back.",
+    Choice.ALLOW: "Allowed. {} goes on.",
+    Choice.DENY: "Denied. {} goes on without it.",
+}
+
+
+def look(session: Session, task_id: str, words: str) -> "OnDisk | None":
+    """Return what `respond` must know of the disk for these words. Call it outside a transaction."""
+    if choices.named(words) is not Choice.APPROVE:
+        return None
+    from crewboard.services import approvals
+
+    with session.read() as tx:
+        task = session.card(tx, task_id)
+    return approvals.look(session, task)
+
+
+def respond(
+    session: Session,
+    task_id: str,
+    words: str,
+    *,
+    state: str | None = None,
+    note: str | None = None,
+    on_disk: "OnDisk | None" = None,
+) -> Response:
+    """Act on the words, or keep them as a comment.
+
+    `state` is the token of what the person was shown; None means the card as it is now. `note` is a comment that
+    goes with a choice. A caller that is in a transaction passes `on_disk`, from `look`.
+    """
+    words, note = cleaned([words, note], session.current.mask)
+    limits.text(session.settings, "answer", limits.required("answer", words))
+    limits.text(session.settings, "note", note)
+    on_disk = on_disk or look(session, task_id, words)
+    with session.write() as tx:
+        task = session.card(tx, task_id)
+        by = session.actor(tx)
+        offer = offers.of(tx, task)
+        if state is not None and not (offer and offer.state == state):
+            return _too_late(tx, task, by, [note] if choices.named(words) else [words, note])
+        if not offer:
+            raise Conflict(f"{task.id} is {task.status}, and waits for no answer. `kanban comment` leaves a comment.")
+        if not offer.actions:
+            _comment(tx, task, by, words, note)
+            flow.unblock(tx, task, by)
+            return Response(task, Effect.ACTED, f"Answered. {task.id} goes on.")
+        choice = offer.chosen_by(words)
+        if not choice:
+            _comment(tx, task, by, words, note)
+            return Response(task, Effect.COMMENTED, f"Added as a comment. {task.id} still waits for a choice.", offer)
+        if choice is Choice.APPROVE:
+            from crewboard.services import approvals
+
+            assert on_disk
+            if changed := approvals.changes(session, tx, task, task.id, on_disk, saw_board=state is not None):
+                return Response(task, Effect.REFUSED, changed, offers.of(tx, task))
+        _carry_out(tx, task, choice, by, note)
+        return Response(tasks.get(tx, task.id), Effect.ACTED, _DONE[choice].format(task.id))
+
+
+def _comment(tx: Tx, task: Task, by: str, *texts: str | None) -> None:
+    for text in filter(None, texts):
+        comments.add(tx, task.id, by, text, None)
+
+
+def _too_late(tx: Tx, task: Task, by: str, texts: list[str | None]) -> Response:
+    offer = offers.of(tx, task)
+    if not any(texts):
+        return Response(task, Effect.REFUSED, f"{task.id} has moved on from what was shown, so nothing was done.", offer)
+    _comment(tx, task, by, *texts)
+    return Response(task, Effect.COMMENTED, f"{task.id} has moved on, so that was added as a comment.", offer)
+
+
+def _carry_out(tx: Tx, task: Task, choice: Choice, by: str, note: str | None) -> None:
+    _comment(tx, task, by, note)
+    match choice:
+        case Choice.APPROVE:
+            shown_work.record_approval(tx, task, by, task.id)
+            flow.complete(tx, task, task.result, by)
+        case Choice.SEND_BACK:
+            if not comments.by_people_since(tx, task.id, task.moved_at, 0):  # or its worker would not know why it runs
+                _comment(tx, task, by, "Sent back for changes, with no reason given.")
+            events.record(tx, task.id, "changes_requested", by=by)
+            reopening.retry(tx, task, by)
+        case Choice.ALLOW | Choice.DENY:
+            _settle_permission(tx, task, by, allowed=choice is Choice.ALLOW)
+        case Choice.CANCEL:
+            flow.cancel(tx, task, note, by)
+        case Choice.RETRY if task.awaiting is Awaiting.COMPLETE and (missing := _cancelled_steps(tx, task)):
+            for step in Session.each(tx, missing):
+                reopening.retry(tx, step, by)
+        case Choice.CONTINUE | Choice.RETRY | Choice.SKIP:
+            flow.unblock(tx, task, by)
+
+
+def _cancelled_steps(tx: Tx, task: Task) -> list[Task]:
+    return [step for step in trees.steps(tx, task.id) if reopening.is_missing(tx, step)]
+
+
+def _settle_permission(tx: Tx, task: Task, by: str, *, allowed: bool) -> None:
+    """Record the choice on the run that asked, where the profile's later runs look it up."""
+    run = offers.permission_request(tx, task)
+    assert run and run.metadata
+    runs.update(tx, run, metadata=run.metadata | {"allowed": allowed})
+    _comment(tx, task, by, "Permission is granted." if allowed else "Permission is denied. Go on without it.")
+    flow.unblock(tx, task, by)
