@@ -28,6 +28,7 @@ class Tx:
         self.settings = settings
         self.changed = False  # whether listeners should be woken
         self.stopped: list[Run] = []  # runs that were told to stop, and that the caller must now end
+        self.submitted: list[str] = []  # cards put in review, whose work the caller must now record
         self.concerned: list[Task] | None = None  # cards to look at again, while a success is being passed on
 
     def value(self, sql: str, *parameters: Any) -> Any:

@@ -15,7 +15,7 @@ def retry(tx: Tx, task: Task, by: str) -> list[Task]:
     finished = task.ending is Ending.SUCCEEDED or task.status is Status.REVIEW
     has_own_work = task.assignee or events.happened(tx, task.id, Move.CLAIM, 0)
     steps = [] if has_own_work else trees.steps(tx, task.id)
-    again = [step for step in steps if (step.ending if finished else _is_missing(tx, step))]
+    again = [step for step in steps if (step.ending if finished else is_missing(tx, step))]
     _reopen(tx, task, by, awaiting=Awaiting.COMPLETE if steps else None, start_at=None)
     for step in again:
         _reopen(tx, step, by, awaiting=None, started_at=None if step.cancel_rest else step.started_at)
@@ -45,7 +45,7 @@ def _hold_as_before(tx: Tx, step: Task, by: str) -> None:
         flow.move(tx, step, Move.SHELVE, {"by": by})
 
 
-def _is_missing(tx: Tx, step: Task) -> bool:
+def is_missing(tx: Tx, step: Task) -> bool:
     """Whether it was cancelled, and not merely because a quorum had no more need of it."""
     if step.ending is not Ending.CANCELLED:
         return False
@@ -55,5 +55,5 @@ def _is_missing(tx: Tx, step: Task) -> bool:
 
 def _withdraw_question(tx: Tx, owner: Task, by: str) -> None:
     asking = owner.block_kind is BlockKind.QUESTION and owner.awaiting is Awaiting.COMPLETE
-    if asking and not any(_is_missing(tx, step) for step in trees.steps(tx, owner.id)):
+    if asking and not any(is_missing(tx, step) for step in trees.steps(tx, owner.id)):
         flow.unblock(tx, owner, by)

@@ -121,6 +121,10 @@ class Session:
             for run in tx.stopped:  # grows as cancellation spreads
                 if not run.worker_pid:
                     attempts.finish(tx, run.id, Verdict(Outcome.RECLAIMED))
+            if tx.submitted:
+                from crewboard.services import approvals
+
+                approvals.note_submitted(self, tx)
         if supervised := [run for run in tx.stopped if run.worker_pid and self.is_local(run)]:
             self.end_runs(supervised, Verdict(Outcome.RECLAIMED))
 

@@ -13,7 +13,6 @@ from crewboard.domain.states import Status, WorkspaceKind
 from crewboard.domain.text import one_line
 from crewboard.ops.session import Session
 from crewboard.workspaces import folders, listings, worktrees
-from crewboard.workspaces.git import Git
 from crewboard.workspaces.listings import Entry
 
 MOST_FILES = 10_000  # of one workspace
@@ -40,7 +39,10 @@ def look(session: Session, task: Task) -> OnDisk:
     """Return the work of a card in review as it is now. It runs git, so call it outside a transaction."""
     if task.status is not Status.REVIEW:
         return OnDisk()
-    return _on_disk(session, task, _tip)
+    with session.read() as tx:
+        cards = _cards_here(session, tx, task)
+        keys = shown_work.artifact_keys(tx, task)
+    return _on_disk(session, task, cards, keys, lambda card: worktrees.branch_tip(card) or "")
 
 
 def note_shown(tx: Tx, task: Task, viewer_id: str, on_disk: OnDisk) -> None:
@@ -67,14 +69,17 @@ def changes(session: Session, tx: Tx, task: Task, viewer_id: str, on_disk: OnDis
 
 def _as_saved(session: Session, tx: Tx, task: Task) -> Work:
     """Return the work with the commits that its runs saved, which are known without git."""
-    on_disk = _on_disk(session, task, lambda card: worktrees.state(session.home, session.board, card).commit)
+
+    def saved(card: Task) -> str:
+        return worktrees.state(session.home, session.board, card).commit
+
+    on_disk = _on_disk(session, task, _cards_here(session, tx, task), shown_work.artifact_keys(tx, task), saved)
     return _updated(tx, task, Work(), on_disk)
 
 
-def _on_disk(session: Session, task: Task, commit_of: Callable[[Task], str]) -> OnDisk:
-    with session.read() as tx:
-        cards = [card for card in trees.deliverers(tx, task) if card.workspace_path and _is_here(session, tx, card)]
-        keys = shown_work.artifact_keys(tx, task)
+def _on_disk(
+    session: Session, task: Task, cards: list[Task], keys: list[str], commit_of: Callable[[Task], str]
+) -> OnDisk:
     found = OnDisk()
     if not session.in_fleet:  # there each host has a copy of its own, or none
         found.files[ARTIFACTS] = listings.entries(session.file_store, keys)
@@ -87,6 +92,11 @@ def _on_disk(session: Session, task: Task, commit_of: Callable[[Task], str]) -> 
             walked.add(folder)
             found.files[card.id] = listings.entries(folder, islice(listings.walk(folder), MOST_FILES + 1))
     return found
+
+
+def _cards_here(session: Session, tx: Tx, task: Task) -> list[Task]:
+    """Return the cards that deliver the work and have a workspace on this host."""
+    return [card for card in trees.deliverers(tx, task) if card.workspace_path and _is_here(session, tx, card)]
 
 
 def _is_here(session: Session, tx: Tx, card: Task) -> bool:
@@ -129,7 +139,3 @@ def _differences(task: Task, shown: Work, now: Work, on_disk: OnDisk) -> list[st
 def _names(names: list[str]) -> str:
     """A file's name need not be valid UTF-8, and a stored message must."""
     return one_line(", ".join(names).encode(errors="replace").decode(), 500)
-
-
-def _tip(card: Task) -> str:
-    return Git(Path(card.repository or "")).commit(f"refs/heads/{card.branch_name}") or ""

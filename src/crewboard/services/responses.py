@@ -121,7 +121,9 @@ def _comment(tx: Tx, task: Task, by: str, *texts: str | None) -> None:
 def _too_late(tx: Tx, task: Task, by: str, texts: list[str | None]) -> Response:
     offer = offers.of(tx, task)
     if not any(texts):
-        return Response(task, Effect.REFUSED, f"{task.id} has moved on from what was shown, so nothing was done.", offer)
+        return Response(
+            task, Effect.REFUSED, f"{task.id} has moved on from what was shown, so nothing was done.", offer
+        )
     _comment(tx, task, by, *texts)
     return Response(task, Effect.COMMENTED, f"{task.id} has moved on, so that was added as a comment.", offer)
 
