@@ -30,6 +30,14 @@ class Settings:
     run_seconds: float = setting(7200, "How long one run may take.", least=0.1)
     run_requests: int = setting(200, "Model requests in one run.", least=1)
     process_memory_mb: int | None = setting(None, "The most memory for each process of a run, on Linux.", least=512)
+    run_memory_mb: int | None = setting(
+        None, "The memory of a run's processes together. Unset, a third of the machine's once that runs short.", least=1
+    )
+    run_processes: int = setting(4000, "Processes and threads of one run at once.", least=16)
+    run_disk_mb: int = setting(50_000, "What one run may add to a disk.", least=1)
+    disk_floor_mb: int = setting(
+        1000, "No run starts on a disk with less free. At most a twentieth of the disk is kept so.", least=0
+    )
     lease_seconds: float = setting(60, "A worker that shows no life for this long is stalled.", least=0.5)
     fork_workers: bool = setting(True, "Fork workers from a warm process, on Linux. Otherwise each starts cold.")
     grace_seconds: float = setting(2, "How long a worker's processes get to exit before they are killed.", least=0)

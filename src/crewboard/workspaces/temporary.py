@@ -1,0 +1,49 @@
+"""A run's temporary folder. Its place follows from the run, so whoever ends the run can remove it."""
+
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from crewboard.settings.home import Home
+
+
+def location(home: Home, board: str, run_id: int) -> Path:
+    return home.temporary / f"{board}-{run_id}"
+
+
+def make(home: Home, board: str, run_id: int) -> Path:
+    folder = location(home, board, run_id)
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder.resolve()
+
+
+def runs_with_one(home: Home, board: str) -> list[int]:
+    names = (folder.name.removeprefix(f"{board}-") for folder in home.temporary.glob(f"{board}-*"))
+    return [int(name) for name in names if name.isdecimal()]
+
+
+def remove(home: Home, board: str, run_id: int) -> None:
+    """Call it when the run's processes are gone. What cannot be removed is left for `gc`."""
+    folder = location(home, board, run_id)
+    with suppress(OSError, RecursionError):
+        try:
+            folder.rmdir()
+        except FileNotFoundError:
+            return
+        except OSError:
+            _unlock(folder)
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _unlock(folder: Path) -> None:
+    """Make every folder below writable. Go's module cache, for one, is not."""
+    if folder.is_symlink():
+        return
+    folder.chmod(0o700)
+    for parent, names, _ in os.walk(folder):
+        for name in names:
+            path = os.path.join(parent, name)
+            if not os.path.islink(path):
+                with suppress(OSError):
+                    os.chmod(path, 0o700)
