@@ -57,6 +57,9 @@ class Connection:
         with self._database.transaction(write=False):
             return self._database.check()
 
+    def compact(self) -> None:
+        self._database.compact()
+
     def rest(self) -> None:
         self._database.rest()
 

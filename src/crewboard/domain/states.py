@@ -36,6 +36,7 @@ class BlockKind(StrEnum):
     LIMIT = "limit"
     TREE_LIMIT = "tree_limit"
     OUTAGE = "outage"
+    NO_SNAPSHOT = "no_snapshot"
 
 
 class WorkspaceKind(StrEnum):

@@ -1,6 +1,7 @@
 """Small rules about text that several layers share."""
 
 import re
+from collections.abc import Sequence
 
 from crewboard.domain.errors import Invalid
 
@@ -28,3 +29,9 @@ def one_line(text: str, limit: int = 200) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def some(names: Sequence[str], limit: int = 20) -> str:
+    """Join the first `limit` names, and say how many more there are."""
+    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + more

@@ -73,6 +73,9 @@ class Settings:
     files_url: str | None = setting(None, "The file store that hosts share: s3://BUCKET/PREFIX, or a folder.")
     scratch_bytes: int = setting(2048 * MB, "One scratch workspace, when it goes to that store.", least=1)
     gc_days: float = setting(14, "How long an archived card keeps its scratch workspace.", least=0)
+    undo_files: int = setting(50_000, "Files and folders in the snapshot of a dir: workspace.", least=1)
+    undo_bytes: int = setting(1024 * MB, "The size of that snapshot. Past either limit, the card asks.", least=1)
+    undo_days: float = setting(30, "How long a card that has ended can still be undone.", least=0)
 
     served_model: str | None = None  # the one that base_url and api_key_env were set beside, if a variable replaces it
 

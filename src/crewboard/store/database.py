@@ -51,6 +51,20 @@ class Database(ABC):
     @abstractmethod
     def _rollback(self) -> None: ...
 
+    @abstractmethod
+    def _rewrite(self) -> bool:
+        """Write the board's files anew. Return False if an open transaction keeps old rows in them."""
+
+    def compact(self) -> None:
+        """Leave nothing of deleted rows on the disk, and give their space back. No transaction may be open."""
+        with self._lock:
+            try:
+                rewritten = self._rewrite()
+            except self.driver_error as error:
+                raise StorageError(f"{self.where} could not be compacted: {error}.") from error
+        if not rewritten:
+            raise StorageError(f"{self.where} could not be compacted: a long transaction, such as a backup, is open.")
+
     def now(self) -> float:
         """The time of the transaction that has just begun, by the clock that all its users share."""
         return clock.now()

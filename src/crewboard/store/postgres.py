@@ -21,6 +21,8 @@ _SILENCE = 10  # seconds after which either end takes the other for gone, so tha
 _WRITE = f"BEGIN; SET LOCAL idle_in_transaction_session_timeout = {_SILENCE * 1000}; SELECT 1 FROM board FOR UPDATE"
 _READ = "BEGIN ISOLATION LEVEL REPEATABLE READ"
 _CLOCK = "SELECT extract(epoch FROM clock_timestamp())::float8"
+_OLDER_SNAPSHOTS = """SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()
+    AND backend_type IS DISTINCT FROM 'autovacuum worker' AND age(backend_xmin) >= age(?::text::xid)"""
 _MALFORMED = (
     "it is malformed. Write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE, "
     "with %25 for a % in the password, %40 for @, %2F for / and %20 for a space"
@@ -86,6 +88,19 @@ class Postgres(Database):
 
     def announce(self, message: str) -> None:
         self.rows("SELECT pg_notify(?, ?)", _CHANNEL, message)
+
+    def _rewrite(self) -> bool:
+        with self.transaction(write=False):
+            tables = self.rows("SELECT tablename FROM pg_tables WHERE schemaname = current_schema()")
+            latest = self.rows("SELECT pg_current_xact_id()::xid::text")[0][0]
+        give_up = time.monotonic() + self._patience
+        while self.rows(_OLDER_SNAPSHOTS, latest):  # VACUUM would copy the deleted rows that they can still see
+            if time.monotonic() > give_up:
+                return False
+            time.sleep(0.05)
+        for (table,) in tables:
+            self.script(f"VACUUM (FULL, ANALYZE) {_quoted(table)}")
+        return True
 
     def _begin(self, write: bool) -> None:
         """A server that has gone away is waited for, as it may be restarting."""

@@ -16,6 +16,7 @@ from crewboard.store.database import Damaged, Database, Row, unusable
 FILE = "kanban.db"
 _SMALLEST_PAGE = 512
 _LONGEST_NAP = 0.25
+_CHECKPOINT_TRIES = 40
 _MISSING = "If the board is in PostgreSQL, set KANBAN_DATABASE_URL again. Otherwise"
 _UNWRITABLE = "See that its disk has room, and that you may write to the file and its folder."
 _ADVICE: dict[type[Exception], str] = {
@@ -65,6 +66,16 @@ class Sqlite(Database):
         if isinstance(error, apsw.CorruptError | apsw.NotADBError):
             return _damaged(Path(self.where), error)
         return unusable(self.where, error, _ADVICE.get(type(error), ""))
+
+    def _rewrite(self) -> bool:
+        self.script("VACUUM")
+        for _ in range(_CHECKPOINT_TRIES):
+            began = time.monotonic()
+            busy = self.rows("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]
+            if not busy or time.monotonic() - began > _LONGEST_NAP:
+                return not busy
+            time.sleep(_LONGEST_NAP)  # another connection's checkpoint is the one thing that SQLite does not wait for
+        return False
 
     def _begin(self, write: bool) -> None:
         self.rows("BEGIN IMMEDIATE" if write else "BEGIN")

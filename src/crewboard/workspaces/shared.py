@@ -1,7 +1,7 @@
 """The store that hosts share: a folder that each has mounted, or an S3 bucket."""
 
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from functools import lru_cache
@@ -79,6 +79,11 @@ class Folder:
             if (self._root / prefix).exists():
                 shutil.rmtree(self._root / prefix)
 
+    def remove(self, keys: Sequence[str]) -> None:
+        with self._reached():
+            for key in keys:
+                (self._root / key).unlink(missing_ok=True)
+
 
 class Bucket:
     def __init__(self, url: str, options: dict[str, Any]) -> None:
@@ -136,7 +141,10 @@ class Bucket:
             return sorted(unquote(found["path"]) for found in self._store.list(quote(prefix)).collect())
 
     def delete(self, prefix: str) -> None:
-        if keys := self.keys(prefix):
+        self.remove(self.keys(prefix))
+
+    def remove(self, keys: Sequence[str]) -> None:
+        if keys:
             with self._reached():
                 self._store.delete([*map(quote, keys)])
 
