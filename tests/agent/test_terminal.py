@@ -8,11 +8,12 @@ import psutil
 import pytest
 
 from crewboard.domain.errors import Forbidden
-from crewboard.processes import sandbox
+from crewboard.processes import sandbox, unprivileged
 from tests.support import needs
 from tests.support.cli import until
 from tests.support.git import git
 from tests.support.model import call, steps
+from tests.support.mounts import own_mounts
 
 
 @pytest.fixture
@@ -102,3 +103,51 @@ def test_the_git_folder_of_a_dir_workspace_is_read_only(box, agent, home, repo):
     command = "touch made; touch .git/made || mv .git moved || git log --format=%s"
     (result,) = agent.results(call("terminal", command=command), agent.card(workspace=f"dir:{repo}"))
     assert result.endswith("Start\n[Exit 0]") and (repo / "made").exists()
+
+
+def test_nothing_that_a_command_writes_is_kept_in_memory(box, tmp_path, home):
+    wide = replace(box, readable=[tmp_path])
+    places = f"/tmp /dev/shm /dev / {home}"
+    devices = run(wide, f"for place in {places}; do touch $place/x 2>/dev/null && stat -c %d $place/x; done").output
+    assert devices.split() == [str(tmp_path.stat().st_dev)] * 2
+    assert run(wide, "test -e /tmp/x || test -e /dev/shm/x").code == 1
+    assert not list(tmp_path.glob("*/x"))
+
+
+@pytest.fixture(params=["owners are mapped", "mapping is refused"])
+def opt(request, monkeypatch):
+    """An /opt of the test's own."""
+    with own_mounts() as mount:
+        mount("/opt", "size=1m,mode=755")
+        ownerless = unprivileged._ownerless
+
+        def refuse_for_opt(folder):
+            if folder == Path("/opt"):
+                raise PermissionError
+            return ownerless(folder)
+
+        if request.param == "mapping is refused":
+            monkeypatch.setattr(unprivileged, "_ownerless", refuse_for_opt)
+        unprivileged._private_below.cache_clear()
+        yield Path("/opt")
+    unprivileged._private_below.cache_clear()
+
+
+def test_under_root_a_command_reads_of_the_system_only_what_anyone_can(box, opt):
+    (opt / "closed/work").mkdir(parents=True)
+    modes = {"open": 0o644, "key": 0o600, "group": 0o640, "closed/inner": 0o644, "closed/work/own": 0o600}
+    modes["named"] = 0o600
+    for name, mode in modes.items():
+        (opt / name).write_text(f"{name}\n")
+        (opt / name).chmod(mode)
+    (opt / "closed").chmod(0o700)
+    inside = replace(box, workspace=opt / "closed/work", readable=[opt / "named"])
+    output = run(inside, f"touch made; cd /opt; cat {' '.join(modes)} 2>/dev/null").output
+    assert output.split() == ["open", "closed/work/own", "named"]
+    assert (opt / "closed/work/made").owner() == "root"
+    readable = "for file in /etc/shadow /proc/vmallocinfo; do head -c 0 $file 2>/dev/null && echo $file; done"
+    assert run(inside, readable).output == ""
+
+
+def test_a_command_cannot_change_the_kernels_settings(box):
+    assert run(box, "test -w /proc/sys/vm/swappiness").code == 1

@@ -16,7 +16,7 @@ from crewboard.processes.sandbox import Sandbox
 from crewboard.profiles import skills
 from crewboard.profiles.profile import Profile
 from crewboard.settings.home import Home
-from crewboard.workspaces import folders, worktrees
+from crewboard.workspaces import folders, temporary, worktrees
 
 
 def launcher(home: Home) -> Path:
@@ -53,6 +53,8 @@ def sandbox(session: Session, task: Task, role: Profile) -> Iterator[Sandbox]:
     }
     if not role.terminal_unconfined:
         environment["KANBAN_SANDBOXED"] = "1"
-    with tempfile.TemporaryDirectory(prefix="kanban-", ignore_cleanup_errors=True) as temporary:
-        place, confined = Path(temporary).resolve(), not role.terminal_unconfined
+    of_run = temporary.make(session.home, session.board, session.run_id or 0)
+    with tempfile.TemporaryDirectory(prefix="", dir=of_run, ignore_cleanup_errors=True) as folder:
+        place = Path(folder)
+        confined = not role.terminal_unconfined
         yield Sandbox(workspace, place, environment, session.home.path, readable, role.terminal_network, confined)

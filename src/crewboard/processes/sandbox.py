@@ -7,9 +7,10 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -20,7 +21,6 @@ from crewboard.domain.errors import Forbidden, Invalid, TooLarge
 COMMAND_BYTES = 100_000  # the kernel takes 128 KB in one argument
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix/store", "/var/cache/fontconfig")
 _MACOS = ("/System/Library", "/System/Volumes/Preboot", "/Library", "/Applications", "/var/db", "/var/select")
-_ROOT_SECRETS = ("/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/ssl/private")
 _ISOLATION = ("--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev")
 _SEATBELT = "/usr/bin/sandbox-exec"
 _SEAM = 16_384  # kept beyond the limit until secrets are masked, so that no cut leaves half of one
@@ -31,12 +31,25 @@ class Sandbox:
     """What a command can reach. Paths are real ones: a path that leads through a link is left out."""
 
     workspace: Path
-    temporary: Path  # becomes HOME and TMPDIR
+    temporary: Path  # becomes HOME and TMPDIR; each command's /tmp is made beside it
     environment: Mapping[str, str]
     board_home: Path  # hidden, but for the paths below it that are named here
     readable: Sequence[Path] = ()  # one inside the workspace becomes read-only
     network: bool = False
     confined: bool = True
+
+
+class _Wrapper(NamedTuple):
+    arguments: Sequence[str] = ()
+    prepare: Callable[[], None] | None = None  # called in the new process, before it executes
+
+
+class _Rules(NamedTuple):
+    """Each path as "read", "hide" or "write". A later rule overrides an earlier one, so the outermost come first."""
+
+    paths: list[tuple[Path, str]]
+    sources: Mapping[Path, str] = {}  # what is mounted at a path, if not the path itself
+    prepare: Callable[[], None] | None = None
 
 
 class Result(NamedTuple):
@@ -50,9 +63,27 @@ def run(box: Sandbox, command: str, *, seconds: float, limit: int = 20_000, mask
         raise Invalid("A command cannot hold a NUL character.")
     if len(script := command.encode(errors="replace")) > COMMAND_BYTES:
         raise TooLarge(f"The limit for a command is {COMMAND_BYTES:,} bytes. Put it in a file, and run that.")
-    wrapper = [] if not box.confined else _seatbelt(box) if sys.platform == "darwin" else _bubblewrap(box)
+    with ExitStack() as stack:
+        wrapper = _wrapper(box, stack)
+        code, output = _execute(box, wrapper, script, seconds, 4 * limit + _SEAM)
+    text = mask(output.decode(errors="replace").replace("\0", "\ufffd"))
+    if len(text) > limit:
+        text = f"{text[: limit // 2]}\n[The middle of the output is left out.]\n{text[-limit // 2 :]}"
+    return Result(code, text)
+
+
+def _wrapper(box: Sandbox, stack: ExitStack) -> _Wrapper:
+    if not box.confined:
+        return _Wrapper()
+    if sys.platform == "darwin":
+        return _seatbelt(box, stack)
+    return _bubblewrap(box, stack)
+
+
+def _execute(box: Sandbox, wrapper: _Wrapper, script: bytes, seconds: float, room: int) -> tuple[int | None, bytes]:
     with subprocess.Popen(
-        [*wrapper, shutil.which("bash", path=os.defpath) or "/bin/sh", "-c", script],
+        [*wrapper.arguments, shutil.which("bash", path=os.defpath) or "/bin/sh", "-c", script],
+        preexec_fn=wrapper.prepare,  # it makes system calls only, and takes no lock
         cwd=box.workspace,
         env={**box.environment, "HOME": str(box.temporary), "TMPDIR": str(box.temporary)},
         stdin=subprocess.DEVNULL,
@@ -61,15 +92,11 @@ def run(box: Sandbox, command: str, *, seconds: float, limit: int = 20_000, mask
         start_new_session=True,
     ) as process:
         try:
-            output = _read(process, time.monotonic() + seconds, 4 * limit + _SEAM)
-            code = process.poll()
+            output = _read(process, time.monotonic() + seconds, room)
+            return process.poll(), output
         finally:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
-    text = mask(output.decode(errors="replace").replace("\0", "\ufffd"))
-    if len(text) > limit:
-        text = f"{text[: limit // 2]}\n[The middle of the output is left out.]\n{text[-limit // 2 :]}"
-    return Result(code, text)
 
 
 def _read(process: "subprocess.Popen[bytes]", deadline: float, room: int) -> bytes:
@@ -92,8 +119,7 @@ def _read(process: "subprocess.Popen[bytes]", deadline: float, room: int) -> byt
     return bytes(kept)
 
 
-def _rules(box: Sandbox, system: Sequence[str]) -> list[tuple[Path, str]]:
-    """Each path as "read", "hide" or "write". A later rule overrides an earlier one, so the outermost come first."""
+def _rules(box: Sandbox, system: Sequence[str], stack: ExitStack) -> _Rules:
     user = Path.home().resolve()
     folders = box.environment.get("PATH", "").split(os.pathsep)
     programs = [*system, sys.prefix, sys.base_prefix, str(Path(__file__).parents[1]), *folders]
@@ -107,10 +133,28 @@ def _rules(box: Sandbox, system: Sequence[str]) -> list[tuple[Path, str]]:
     shared = {path for path in shared if not path.is_relative_to(box.workspace) and shared.isdisjoint(path.parents)}
     named = {path for path in box.readable if Path(os.path.realpath(path)) == path and path != box.board_home}
     visible = {path for path in shared | named if os.path.exists(path)}
-    private = (user, box.board_home, *map(Path, _ROOT_SECRETS))
-    rules = [(path, "hide") for path in private if os.path.exists(path) and not visible.isdisjoint(path.parents)]
-    rules += [(path, "read") for path in sorted(visible)]
+    rules = [(path, "read") for path in sorted(visible)]
     rules += [(box.workspace, "write"), (box.temporary, "write")]
+    hidden = {path for path in (user, box.board_home) if os.path.exists(path) and not visible.isdisjoint(path.parents)}
+    if os.geteuid() != 0:
+        return _Rules(_ordered(hidden, rules))
+
+    from crewboard.processes import unprivileged
+
+    ours = {Path(path).resolve() for path in (sys.prefix, sys.base_prefix, Path(__file__).parents[1])}
+    theirs = {path for path in shared - named - ours if not path.is_relative_to(user)}
+    public = {path for path in shared if (path in theirs or str(path) in system) and path.is_dir()}
+    views = stack.enter_context(closing(unprivileged.Views(sorted(public))))
+    granted = [path for path, _ in rules if path not in public]
+    # A private folder on the way to a granted path is replaced by an empty one, which can be entered.
+    on_the_way = {folder for path in granted for folder in path.parents if not public.isdisjoint(folder.parents)}
+    private = {*views.hidden, *filter(unprivileged.is_private, on_the_way)}
+    hidden |= {path for path in private if not any(path.is_relative_to(one) for one in granted)}
+    return _Rules(_ordered(hidden, rules), views.sources, views.attach if views.sources else None)
+
+
+def _ordered(hidden: set[Path], granted: list[tuple[Path, str]]) -> list[tuple[Path, str]]:
+    rules = [*((path, "hide") for path in sorted(hidden)), *granted]
     return sorted(rules, key=lambda rule: len(rule[0].parts))
 
 
@@ -123,16 +167,44 @@ def _python_files(folder: Path, workspace: Path) -> list[Path]:
     return [home / name for home in (folder, python.resolve().parent) for name in (".", "../lib", "../pyvenv.cfg")]
 
 
-def _bubblewrap(box: Sandbox) -> list[str]:
-    arguments = [_working_bubblewrap(), *_ISOLATION, "--tmpfs", "/tmp", *(["--share-net"] if box.network else [])]
+def _bubblewrap(box: Sandbox, stack: ExitStack) -> _Wrapper:
+    """Nothing that a command can write to is kept in memory, so the run's limit on disk space covers all of it."""
+    arguments = [_working_bubblewrap(), *_ISOLATION, *_kernel_files()]
+    if box.network:
+        arguments.append("--share-net")
+    for place in ("/tmp", "/dev/shm"):
+        fresh = tempfile.TemporaryDirectory(dir=box.temporary.parent, ignore_cleanup_errors=True)
+        arguments += ["--bind", stack.enter_context(fresh), place]
     for link in filter(os.path.islink, _SYSTEM):
         arguments += ["--symlink", os.readlink(link), link]
-    for path, access in _rules(box, (*_SYSTEM, "/etc/resolv.conf")):
-        if access != "hide":
-            arguments += ["--bind" if access == "write" else "--ro-bind", str(path), str(path)]
+    rules = _rules(box, (*_SYSTEM, "/etc/resolv.conf"), stack)
+    in_memory = {"/", "/dev"}
+    for path, access in rules.paths:
+        if access == "write":
+            arguments += ["--bind", str(path), str(path)]
+            in_memory.discard(str(path))
+        elif access == "read":
+            arguments += ["--ro-bind", rules.sources.get(path, str(path)), str(path)]
+        elif path.is_dir():
+            arguments += ["--tmpfs", str(path)]
+            in_memory.add(str(path))
         else:
-            arguments += ["--tmpfs", str(path)] if path.is_dir() else ["--ro-bind", os.devnull, str(path)]
-    return [*arguments, "--remount-ro", "/", "--chdir", str(box.workspace), "--"]
+            arguments += ["--ro-bind", os.devnull, str(path)]
+    for place in sorted(in_memory):
+        arguments += ["--remount-ro", place]
+    return _Wrapper([*arguments, "--chdir", str(box.workspace), "--"], rules.prepare)
+
+
+def _kernel_files() -> list[str]:
+    """Root needs no capability to change the kernel's settings, or to read its private tables."""
+    if os.geteuid() != 0:
+        return []
+    from crewboard.processes import unprivileged
+
+    arguments = ["--ro-bind", "/proc/sys", "/proc/sys"]
+    for file in unprivileged.private_in_proc():
+        arguments += ["--ro-bind", os.devnull, file]
+    return arguments
 
 
 def trouble() -> str | None:
@@ -158,15 +230,15 @@ def _working_bubblewrap() -> str:
     return _bwrap()
 
 
-def _seatbelt(box: Sandbox) -> list[str]:
+def _seatbelt(box: Sandbox, stack: ExitStack) -> _Wrapper:
     if cause := trouble():
         raise _refusal(cause)
     verbs = {"read": "allow file-read* {0}) (deny file-write* {0}", "hide": "deny file-read-data {0}"}
     policy = [Path(__file__).with_name("sandbox.sb").read_text()]
-    for path, access in _rules(box, (*_SYSTEM, *_MACOS)):
+    for path, access in _rules(box, (*_SYSTEM, *_MACOS), stack).paths:
         place = f"(subpath {json.dumps(str(path), ensure_ascii=False)})"
         policy.append(f"({verbs.get(access, 'allow file-read* file-write* {0}').format(place)})")
-    return [_SEATBELT, "-D", f"NETWORK={box.network}", "-p", "\n".join(policy)]
+    return _Wrapper([_SEATBELT, "-D", f"NETWORK={box.network}", "-p", "\n".join(policy)])
 
 
 def _refusal(cause: str) -> Forbidden:

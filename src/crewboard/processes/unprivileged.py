@@ -1,0 +1,125 @@
+"""Showing root's sandbox the system as any user sees it.
+
+Root with no capabilities still owns most files, and so reads them. On Linux a folder is mounted again with its owners
+mapped away. Where that is refused, as in most containers, what others may not read is looked for, to be hidden.
+"""
+
+import ctypes
+import os
+import stat
+import struct
+import subprocess
+import sys
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+_STAGE = "/dev/pts"  # a folder that always exists, and that the sandbox takes nothing from
+_NOBODY = 65534
+_LIBC = ctypes.CDLL(None, use_errno=True)
+
+# From Linux's headers. These calls have one number on every architecture, and glibc wraps them only since 2.36.
+_OPEN_TREE = 428
+_MOVE_MOUNT = 429
+_MOUNT_SETATTR = 442
+_AT_FDCWD = -100
+_AT_EMPTY_PATH = 0x1000
+_AT_RECURSIVE = 0x8000
+_OPEN_TREE_CLONE = 1
+_MOVE_MOUNT_F_EMPTY_PATH = 4
+_MOUNT_ATTR_IDMAP = 0x100000
+_MS_REC = 0x4000
+_MS_PRIVATE = 0x40000
+_CLONE_NEWNS = 0x20000
+_CLONE_NEWUSER = 0x10000000
+
+
+class Views:
+    """Ownerless mounts of `folders` for one command. Close it when the command has started."""
+
+    def __init__(self, folders: Iterable[Path]) -> None:
+        self._mounts: dict[str, int] = {}
+        self.sources: dict[Path, str] = {}  # where the command's process finds each, after `attach`
+        self.hidden: list[Path] = []  # the private files of the folders that could not be mounted so
+        for folder in folders:
+            try:
+                mount = _ownerless(folder)
+            except (OSError, subprocess.SubprocessError):
+                self.hidden += filter(os.path.exists, _private_below(folder))
+                continue
+            source = f"{_STAGE}/{len(self._mounts)}"
+            self._mounts[source] = mount
+            self.sources[folder] = source
+
+    def attach(self) -> None:
+        """Call it in the command's process before it executes. No other process sees the mounts."""
+        _checked(_LIBC.unshare(_CLONE_NEWNS))
+        _checked(_LIBC.mount(None, b"/", None, ctypes.c_ulong(_MS_REC | _MS_PRIVATE), None))
+        _checked(_LIBC.mount(b"tmpfs", _STAGE.encode(), b"tmpfs", ctypes.c_ulong(0), None))
+        for source, mount in self._mounts.items():
+            os.mkdir(source)
+            _call(_MOVE_MOUNT, mount, b"", _AT_FDCWD, source.encode(), _MOVE_MOUNT_F_EMPTY_PATH)
+
+    def close(self) -> None:
+        while self._mounts:
+            os.close(self._mounts.popitem()[1])
+
+
+def is_private(path: Path) -> bool:
+    """Whether others may not read the file, or not enter the folder."""
+    mode = path.lstat().st_mode
+    needed = stat.S_IXOTH if stat.S_ISDIR(mode) else stat.S_IROTH
+    return not mode & needed
+
+
+def private_in_proc() -> list[str]:
+    """The files at the top of /proc that only root reads."""
+    return [entry.path for entry in os.scandir("/proc") if entry.is_file() and is_private(Path(entry.path))]
+
+
+def _ownerless(folder: Path) -> int:
+    """A descriptor of a detached mount of `folder`, in which root owns nothing."""
+    if sys.platform != "linux":
+        raise OSError("Only Linux maps the owners of a mount.")
+    mount = _call(_OPEN_TREE, _AT_FDCWD, bytes(folder), _OPEN_TREE_CLONE | _AT_RECURSIVE | os.O_CLOEXEC)
+    try:
+        change = struct.pack("4Q", _MOUNT_ATTR_IDMAP, 0, _MS_PRIVATE, _mapping())
+        _call(_MOUNT_SETATTR, mount, b"", _AT_EMPTY_PATH | _AT_RECURSIVE, change, len(change))
+    except BaseException:
+        os.close(mount)
+        raise
+    return mount
+
+
+@cache
+def _mapping() -> int:
+    """A descriptor of a user namespace that maps root to nobody, and no other user or group."""
+
+    def enter() -> None:
+        _checked(_LIBC.unshare(_CLONE_NEWUSER))
+
+    with subprocess.Popen(["/bin/sh", "-c", "read _"], stdin=subprocess.PIPE, preexec_fn=enter) as holder:
+        for name in ("uid_map", "gid_map"):
+            Path(f"/proc/{holder.pid}/{name}").write_text(f"0 {_NOBODY} 1")
+        return os.open(f"/proc/{holder.pid}/ns/user", os.O_RDONLY)
+
+
+@cache
+def _private_below(folder: Path) -> list[Path]:
+    """What others may not read there. A large folder takes seconds, so a run looks once."""
+    private = ["(", "!", "-perm", "-004", "-o", "-type", "d", "!", "-perm", "-001", ")"]
+    search = ["find", str(folder), "!", "-type", "l", *private, "-prune", "-print0"]
+    found = subprocess.run(search, env={"PATH": os.defpath}, capture_output=True, check=False).stdout
+    return [Path(os.fsdecode(name)) for name in found.split(b"\0") if name]
+
+
+def _call(number: int, *arguments: int | bytes) -> int:
+    words = [ctypes.c_long(one) if isinstance(one, int) else one for one in (number, *arguments)]
+    return _checked(_LIBC.syscall(*words))
+
+
+def _checked(result: int) -> int:
+    if result < 0:
+        code = ctypes.get_errno()
+        raise OSError(code, os.strerror(code))
+    return result
