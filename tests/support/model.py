@@ -17,6 +17,7 @@ import sys
 import threading
 import time
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from http import HTTPStatus
@@ -32,6 +33,7 @@ class Request:
     raw: bytes
     time: float  # time.time() on arrival
     monotonic: float  # time.monotonic() on arrival
+    billed: int | None = None  # tokens in and out; None if it was refused
 
     @property
     def size(self):
@@ -96,6 +98,8 @@ class Raw:
     body: bytes
     status: int = 200
     headers: dict = field(default_factory=dict)
+    tokens: int | None = None  # billed with a status of 200; by default a quarter of the bytes both ways
+    missing: int = 0  # bytes at the end that never come, as the connection closes first
 
 
 @dataclass(frozen=True)
@@ -107,6 +111,8 @@ class Reply:
     tokens: tuple | None = None  # (input, output); by default a quarter of the bytes
     finish: str | None = None
     extra: dict = field(default_factory=dict)  # more keys of the message, such as reasoning_content
+    thinking: int = 0  # tokens that are billed, and reported only in total_tokens
+    spoil: Callable | None = None  # changes the encoded response, after it has been billed
 
     def __add__(self, other):
         return replace(self, text=self.text + other.text, calls=self.calls + other.calls)
@@ -139,6 +145,16 @@ def error(status, message, headers=None, *, code=None):
 
 def raw(body, status=200, headers=None):
     return Raw(body, status, headers or {})
+
+
+def cut_off(reply, share=0.5):
+    """The reply is made and billed, and the connection closes before this share of it has been sent."""
+    return replace(reply, spoil=lambda whole: replace(whole, missing=int(len(whole.body) * share)))
+
+
+def garbled(reply):
+    """The reply is made and billed, and arrives whole, but is not JSON."""
+    return replace(reply, spoil=lambda whole: replace(whole, body=whole.body.replace(b'"choices":', b"choices", 1)))
 
 
 def events(*payloads):
@@ -188,10 +204,15 @@ def _encode(reply, request):
     if calls:
         message["tool_calls"] = calls
     sent, received = reply.tokens or (request.size // 4, len(json.dumps(message)) // 4)
-    usage = {"prompt_tokens": sent, "completion_tokens": received, "total_tokens": sent + received}
+    usage = {"prompt_tokens": sent, "completion_tokens": received, "total_tokens": sent + received + reply.thinking}
+    response = replace(_frame(reply, request, message, usage), tokens=usage["total_tokens"])
+    return reply.spoil(response) if reply.spoil else response
+
+
+def _frame(reply, request, message, usage):
     head = {"id": "chatcmpl-scripted", "created": int(request.time), "model": request.body["model"]}
     head["provider"] = "scripted"  # OpenRouter's client insists on it
-    finish = reply.finish or ("tool_calls" if calls else "stop")
+    finish = reply.finish or ("tool_calls" if reply.calls else "stop")
     if not request.body.get("stream"):
         choice = {"index": 0, "message": message, "finish_reason": finish}
         return Raw(json.dumps({**head, "object": "chat.completion", "choices": [choice], "usage": usage}).encode())
@@ -224,7 +245,10 @@ class _Handler(BaseHTTPRequestHandler):
         headers = {"Content-Type": "application/json", "Content-Length": len(response.body), **response.headers}
         phrase = HTTPStatus(response.status).phrase if response.status in list(HTTPStatus) else "Error"
         head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
-        self.wfile.write(f"HTTP/1.1 {response.status} {phrase}\r\n{head}\r\n".encode() + response.body)
+        body = response.body[: len(response.body) - response.missing]
+        self.wfile.write(f"HTTP/1.1 {response.status} {phrase}\r\n{head}\r\n".encode() + body)
+        if response.missing:
+            self.close_connection = True
 
 
 class _Server(ThreadingHTTPServer):
@@ -255,10 +279,27 @@ class ScriptedModel:
         if self._failures and value is None:
             raise self._failures[0]
 
+    @property
+    def bill(self):
+        """The requests and tokens that a provider would charge for: all that it did not refuse."""
+        billed = [request.billed for request in self.requests if request.billed is not None]
+        return len(billed), sum(billed)
+
     def answer(self, request):
+        request.billed = request.size // 4  # the prompt is read even if nobody waits for the reply
         with self._arrived:
             self.requests.append(request)
             self._arrived.notify_all()
+        response = self._respond(request)
+        if response.status != 200:
+            request.billed = None
+        elif response.tokens is None:
+            request.billed += len(response.body) // 4
+        else:
+            request.billed = response.tokens
+        return response
+
+    def _respond(self, request):
         try:
             reply = self.script(request)
             return reply if isinstance(reply, Raw) else _encode(reply, request)

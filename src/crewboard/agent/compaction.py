@@ -5,8 +5,8 @@ from dataclasses import replace
 from pydantic_ai.messages import ModelRequest, ModelResponse, ToolReturnPart, UserPromptPart
 from pydantic_ai.models import ModelRequestParameters
 
-from crewboard.agent import prompts
-from crewboard.agent.conversation import Conversation, tokens
+from crewboard.agent import estimates, prompts
+from crewboard.agent.conversation import Conversation
 from crewboard.agent.models import ProviderError
 from crewboard.domain.text import clip, one_line
 from crewboard.ops import reading
@@ -15,13 +15,7 @@ _FULL = 0.75
 
 
 def size(conversation: Conversation) -> int:
-    """The provider's count at the last reply, and an estimate of what has come since."""
-    total = 0
-    for message in reversed(conversation.messages):
-        if isinstance(message, ModelResponse) and message.usage.input_tokens:
-            return total + message.usage.input_tokens + message.usage.output_tokens
-        total += tokens(message)
-    return total + len(conversation.instructions) // 3
+    return estimates.of_request(conversation.messages)
 
 
 async def fit(conversation: Conversation, parameters: ModelRequestParameters, window: int) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from uuid import uuid4
 
 from pydantic import TypeAdapter
@@ -17,8 +16,7 @@ from pydantic_ai.messages import (
     ToolReturnPart,
     UserPromptPart,
 )
-from pydantic_ai.models import Model, ModelRequestParameters
-from pydantic_ai.usage import RequestUsage
+from pydantic_ai.models import ModelRequestParameters
 
 from crewboard.agent.job import Job
 from crewboard.agent.line import Line
@@ -42,6 +40,7 @@ class Conversation:
         self.messages: list[ModelMessage] = []
         self.refused: list[object] = []  # the latest steps in a row whose calls were all refused
         self._unsaved: list[ModelMessage] = []
+        self._rewritten = False  # and not yet accepted by the provider
         self._last_comment = 0
 
     def adopt(self, message: ModelMessage) -> None:
@@ -62,35 +61,37 @@ class Conversation:
     def give(self, result: ToolReturnPart) -> None:
         result.content = cleaned(result.content, self.job.session.current.mask)
         self._add(result)
-        if self.kept:
-            progress.save(self.job.session, self._take_unsaved())
+        if unsaved := self._take_unsaved():
+            progress.save(self.job.session, unsaved)
 
     def _add(self, part: ModelRequestPart) -> None:
         self._unsaved.append(ModelRequest([part]))
         self.adopt(self._unsaved[-1])
 
     def rewrite(self, messages: Sequence[ModelMessage]) -> None:
-        self.messages, self._unsaved = [], list(messages)
+        """Replace the messages. The saved ones stay until the provider has answered these."""
+        self.messages = []
+        self._unsaved = list(messages)
+        self._rewritten = True
         for message in messages:
             self.adopt(message)
-        if self.kept:
-            progress.save(self.job.session, self._take_unsaved(), replacing=True)
 
     async def ask(self, parameters: ModelRequestParameters, aside: Sequence[ModelMessage] = ()) -> ModelResponse:
         """With `aside`, those messages are sent instead, and the reply does not join the conversation."""
         route, response = await self._reply(parameters, aside)
-        used = self.line.spend(route, _with_usage(response, aside or self.messages, parameters))
+        used = self.line.spend(route, response)
         for part in response.parts:  # half an emoji would make every later request unsendable
             if isinstance(part, TextPart | ThinkingPart):
                 part.content = cleaned(part.content, mask=str)
             elif isinstance(part, ToolCallPart):
                 part.args = cleaned(part.args, mask=str)
+        unsaved = None
         if not aside:
             response.metadata = {"step": uuid4().hex}
             self.messages.append(response)
             self._unsaved.append(response)
-        saved = self._take_unsaved() if self.kept else []
-        progress.record_request(self.job.session, str(route.model), used, _step(response), saved, route.subjects)
+            unsaved = self._take_unsaved()
+        progress.record_request(self.job.session, str(route.model), used, _step(response), unsaved, route.subjects)
         price = "" if used.cost_usd is None else f", ${used.cost_usd:.4f}"
         self.log(
             f"{route.model}: {used.input_tokens:,} tokens in, {used.output_tokens:,} out{price}", response.text or ""
@@ -105,21 +106,9 @@ class Conversation:
             route, tries = await self.line.clear_route(), tries + 1
             if self.kept and not aside:
                 self._hear_people()
-            sent, model = aside or self.messages, (await self.line.connection(route)).model
-            self.job.state["in_flight"] = partial(self._count_unanswered, route, model, sent, parameters)
-            try:
-                if response := await self.line.ask(route, sent, parameters):
-                    return route, response
-            finally:
-                del self.job.state["in_flight"]
+            if response := await self.line.ask(route, aside or self.messages, parameters):
+                return route, response
         raise ProviderError(f"The provider failed this request {tries} times.")
-
-    def _count_unanswered(
-        self, route: Route, model: Model, sent: Sequence[ModelMessage], parameters: ModelRequestParameters
-    ) -> None:
-        nothing = ModelResponse([], model_name=model.model_name, provider_name=model.system)
-        used = self.line.spend(route, _with_usage(nothing, sent, parameters))
-        progress.record_request(self.job.session, str(route.model), used)
 
     def asking(self, question: str, upto: int | None = None) -> list[ModelMessage]:
         """The messages so far and one more, for an aside."""
@@ -132,33 +121,21 @@ class Conversation:
             room = self.job.session.settings.context_chars // 2
             self.tell(f"{comment.author} (a person) has just commented on your card:\n\n{clip(comment.body, room)}")
 
-    def _take_unsaved(self) -> list[str]:
-        taken, self._unsaved = self._unsaved, []
-        bare = (replace(one, instructions=None) if isinstance(one, ModelRequest) else one for one in taken)
-        return [MESSAGE.dump_json(message, exclude_none=True).decode() for message in bare]
+    def _take_unsaved(self) -> progress.Unsaved | None:
+        if not self.kept:
+            return None
+        bare = (replace(one, instructions=None) if isinstance(one, ModelRequest) else one for one in self._unsaved)
+        texts = [MESSAGE.dump_json(message, exclude_none=True).decode() for message in bare]
+        taken = progress.Unsaved(texts, replacing=self._rewritten)
+        self._unsaved = []
+        self._rewritten = False
+        return taken
 
     def log(self, heading: str, text: str) -> None:
         # Masked before it is cut, since half a key would no longer be recognised.
         shown = clip(cleaned(text.strip(), self.job.session.current.mask), LOGGED_CHARS)
         heading = heading if self.kept else f"sub-agent {heading}"
         self.job.log(f"[{heading}]" + ("\n" if "\n" in shown else " " if shown else "") + shown)
-
-
-def tokens(message: ModelMessage) -> int:
-    """An estimate on the high side: three bytes a token holds for Chinese as well as English."""
-    texts = (getattr(part, "content", None) or getattr(part, "args", "") for part in message.parts)
-    return sum(len(str(text).encode(errors="replace")) // 3 + 10 for text in texts)
-
-
-def _with_usage(
-    response: ModelResponse, sent: Sequence[ModelMessage], parameters: ModelRequestParameters
-) -> ModelResponse:
-    """A request whose usage was not reported must not be free of the limits."""
-    if response.usage.total_tokens:
-        return response
-    tools = [(tool.description, tool.parameters_json_schema) for tool in parameters.function_tools]
-    asked = sum(map(tokens, sent)) + len(f"{getattr(sent[-1], 'instructions', '')}{tools}".encode()) // 3
-    return replace(response, usage=RequestUsage(input_tokens=asked, output_tokens=tokens(response)))
 
 
 def _step(response: ModelResponse) -> str | None:

@@ -2,11 +2,13 @@
 
 import asyncio
 from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
 
 from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.models import ModelRequestParameters
 
-from crewboard.agent import models
+from crewboard.agent import estimates, models
 from crewboard.agent.job import Job
 from crewboard.agent.models import Fault, ProviderError
 from crewboard.domain.records import Verdict
@@ -58,20 +60,38 @@ class Line:
     async def ask(
         self, route: Route, messages: Sequence[ModelMessage], parameters: ModelRequestParameters
     ) -> ModelResponse | None:
-        """None if the route has been paused. The caller records what a reply used."""
-        resting = asyncio.get_running_loop().call_later(_BRIEF, self._job.session.rest)
+        """Send one request. None if the route has been paused.
+
+        A request that fails is counted here. The caller counts a reply, in the transaction that saves it.
+        """
+        session = self._job.session
+        connection = await self.connection(route)
+        asked = estimates.of_request(messages, parameters.function_tools)
+        no_reply = ModelResponse([], model_name=connection.model.model_name, provider_name=connection.model.system)
+        progress.begin_request(session, str(route.model), self.spend(route, _using(no_reply, asked, 0)))
+        resting = asyncio.get_running_loop().call_later(_BRIEF, session.rest)
         try:
-            return await (await self.connection(route)).ask(messages, parameters)
+            response = await connection.ask(messages, parameters)
         except ProviderError as error:
+            if connection.receipt.billed:
+                used = self.spend(route, _using(no_reply, *connection.receipt.tokens(asked)))
+                progress.record_request(session, str(route.model), used)
+                self._job.log(f"[no usable reply] {used}")
+            else:
+                progress.withdraw_request(session)
             if error.fault not in (Fault.OUTAGE, Fault.CREDIT, Fault.KEY):
                 raise
-            self._job.log(f"[paused] {error}")
-            wait = error.retry_after or (_CREDIT_PAUSE if error.fault is Fault.CREDIT else None)
-            subject = route.server if error.fault is Fault.OUTAGE else route.key
-            progress.pause(self._job.session, subject, str(error), rejected=error.fault is Fault.KEY, retry_after=wait)
+            self._pause(route, error)
             return None
         finally:
             resting.cancel()
+        return _using(response, *connection.receipt.tokens(asked, estimates.of_message(response)))
+
+    def _pause(self, route: Route, error: ProviderError) -> None:
+        self._job.log(f"[paused] {error}")
+        wait = error.retry_after or (_CREDIT_PAUSE if error.fault is Fault.CREDIT else None)
+        subject = route.server if error.fault is Fault.OUTAGE else route.key
+        progress.pause(self._job.session, subject, str(error), rejected=error.fault is Fault.KEY, retry_after=wait)
 
     def spend(self, route: Route, response: ModelResponse) -> Spend:
         role, used = self._job.profile, Spend(1, response.usage.input_tokens, response.usage.output_tokens)
@@ -83,3 +103,11 @@ class Line:
         else:
             used.cost_usd = models.cost(response)
         return used
+
+
+def _using(response: ModelResponse, input_tokens: int, output_tokens: int) -> ModelResponse:
+    """Return the response with these counts. The rest of its usage, such as what was cached, still sets its price."""
+    usage = copy(response.usage)
+    usage.input_tokens = input_tokens
+    usage.output_tokens = output_tokens
+    return replace(response, usage=usage)

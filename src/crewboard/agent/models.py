@@ -29,6 +29,7 @@ from pydantic_ai.providers.openrouter import OpenRouterProvider
 from pydantic_ai.settings import ModelSettings
 
 from crewboard.agent import prompts, repairs, shortcuts
+from crewboard.agent.meter import Meter, Receipt
 from crewboard.domain.errors import CrewboardError, Invalid
 from crewboard.domain.text import one_line
 from crewboard.profiles.models import COMPATIBLE, ModelChoice
@@ -97,6 +98,8 @@ class ProviderError(CrewboardError):
                 return Fault.OVERFLOW
             case cause if status == 413 or re.search(_OVERFLOW, str(cause)):
                 return Fault.OVERFLOW
+            case cause if "requires --jinja" in str(cause):  # llama.cpp refuses tools with HTTP 500
+                return Fault.REQUEST
             case cause if isinstance(cause, _OUTAGES) or status in (408, 429) or status >= 500:
                 return Fault.OUTAGE
             case _:
@@ -104,8 +107,9 @@ class ProviderError(CrewboardError):
 
 
 class Connection:
-    def __init__(self, choice: ModelChoice, api_key: str | None, http: httpx2.AsyncClient) -> None:
+    def __init__(self, choice: ModelChoice, api_key: str | None, http: Meter) -> None:
         self.choice = choice
+        self._http = http
         address = _address(choice)
         self._where = re.sub(r"//[^/]*@", "//", address)
         key = _key(choice, api_key)
@@ -123,10 +127,16 @@ class Connection:
             self.model = ON_OPENAI_SDK[choice.provider](choice.name, sdk)
         shortcuts.adapt_tools_once(self.model)
 
+    @property
+    def receipt(self) -> Receipt:
+        """What is known of the latest request, whether it was answered or not."""
+        return self._http.receipt
+
     async def ask(self, messages: Sequence[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:
         """One request, never retried. Streaming costs more CPU, so only Anthropic, which demands it, gets it."""
         if parameters.output_mode == "native" and not self.model.profile.get("supports_json_schema_output"):
             parameters = replace(parameters, output_mode="prompted")  # the schema is then spelled out in the prompt
+        self._http.receipt = Receipt()
         try:
             if streamed := self.choice.provider == "anthropic":
                 async with model_request_stream(self.model, messages, model_request_parameters=parameters) as stream:
@@ -140,6 +150,12 @@ class Connection:
                 raise ModelConnectionError(self.choice.name, "the reply broke off")
             return response
         except (AgentRunError, TypeError, AttributeError) as error:  # the last two: JSON of an unexpected shape
+            if self.receipt.too_large:
+                raise ProviderError(
+                    f"{self.choice} sent a reply over the limit of {self.receipt.limit_mb} MB."
+                ) from None
+            if isinstance(error, ModelHTTPError) and error.status_code >= 400:  # some refusals come inside HTTP 200
+                self.receipt.accepted = False
             raise ProviderError(self._mask(self._explain(error))) from error
 
     def _explain(self, error: Exception) -> str:
@@ -159,7 +175,7 @@ async def connect(
     transport: httpx2.AsyncBaseTransport | None = None,
 ) -> AsyncIterator[Connection]:
     timeout = httpx2.Timeout(seconds, connect=15)
-    async with httpx2.AsyncClient(verify=tls(), timeout=timeout, transport=transport) as http:
+    async with Meter(verify=tls(), timeout=timeout, transport=transport) as http:
         yield Connection(choice, api_key, http)
 
 
@@ -177,7 +193,7 @@ def check(choice: ModelChoice, api_key: str | None) -> str:
 def cost(response: ModelResponse) -> float | None:
     """In US dollars, or None where the price is not known."""
     if response.usage.cost is not None:
-        return float(response.usage.cost)
+        return max(float(response.usage.cost), 0)
     try:
         return float(response.cost().total_price)
     except (LookupError, ValueError):

@@ -16,7 +16,7 @@ def mend_replies(completions: Any) -> None:
             raise ModelHTTPError(int(code) if code.isdecimal() else 200, arguments["model"], error)
         if usage := getattr(reply, "usage", None):
             usage.prompt_tokens, usage.completion_tokens = usage.prompt_tokens or 0, usage.completion_tokens or 0
-            usage.total_tokens = usage.prompt_tokens + usage.completion_tokens
+            usage.total_tokens = usage.total_tokens or 0
         for choice in getattr(reply, "choices", None) or ():
             for call in choice.message.tool_calls or ():
                 call.id = call.id or ""  # the library makes one up for an empty id

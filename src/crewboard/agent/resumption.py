@@ -33,8 +33,9 @@ async def resume(conversation: Conversation, tools: Tools) -> bool:
 
 
 async def probe(conversation: Conversation, tools: Tools) -> None:
-    """Raises if a request with no history is refused too. The saved messages are then not at fault, and are kept."""
-    await conversation.ask(steps.offering(tools), conversation.asking(prompts.PROBE, 0))
+    """Raise if a fresh start would be refused too. The saved messages are then not at fault, and are kept."""
+    opening = f"{conversation.job.context}\n\n{prompts.PROBE}"
+    await conversation.ask(steps.offering(tools), conversation.asking(opening, 0))
 
 
 def start_over(conversation: Conversation, reason: str) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from crewboard.board import allowances, events, files, flow, outages, runs, tasks, transcripts, trees
+from crewboard.board import allowances, events, files, flow, outages, requests, runs, tasks, transcripts, trees
 from crewboard.board.connection import Tx
 from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import FAILURES, HANDED_ON, Awaiting, BlockKind, Move, Outcome, Status
@@ -97,6 +97,7 @@ def finish(tx: Tx, run_id: int, otherwise: Verdict, snapshot_bytes: int | None =
 
 def end(tx: Tx, run: Run, task: Task, otherwise: Verdict) -> None:
     verdict = _delivered(tx, run, _earned(tx, task, run.verdict or otherwise, otherwise))
+    requests.count_unanswered(tx, run)
     close(tx, run, verdict)
     (files.drop_artifacts if verdict.outcome in FAILURES else files.keep_artifacts)(tx, run)
     outages.return_probe(tx, run.id)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from crewboard.board import allowances, attempts, comments, events, outages, runs, spending, tasks, transcripts
+from crewboard.board import allowances, attempts, comments, events, outages, requests, runs, tasks, transcripts
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import RunOver, StorageError
 from crewboard.domain.records import Comment, Run, Verdict
@@ -23,25 +23,37 @@ def _run(session: Session, tx: Tx) -> Run:
     return runs.fence(tx, session.run_id or 0)
 
 
+class Unsaved(NamedTuple):
+    """Messages for the card's transcript."""
+
+    messages: Sequence[str]
+    replacing: bool = False  # whether they take the place of those saved so far
+
+
 def limit_reached(session: Session) -> Verdict | None:
     """A verdict means that the run must end with it. Raises if the run is over."""
     with session.read() as tx:
-        run = _run(session, tx)
-        if spent := allowances.tree_spent(tx, tasks.get(tx, run.task_id)):
-            return spent
-        if run.requests >= tx.settings.run_requests:
-            return Verdict(Outcome.LIMITED, f"The run made its {run.requests} model requests (setting run_requests).")
-        if reason := allowances.day_spent(tx):
-            return Verdict(Outcome.RECLAIMED, error=f"The board is paused: {reason}.")
+        return _limit_reached(tx, _run(session, tx))
+
+
+def _limit_reached(tx: Tx, run: Run) -> Verdict | None:
+    if spent := allowances.tree_spent(tx, tasks.get(tx, run.task_id)):
+        return spent
+    if run.requests >= tx.settings.run_requests:
+        return Verdict(Outcome.LIMITED, f"The run made its {run.requests} model requests (setting run_requests).")
+    if reason := allowances.day_spent(tx):
+        return Verdict(Outcome.RECLAIMED, error=f"The board is paused: {reason}.")
     return None
 
 
 def turn(session: Session, routes: Sequence[Route]) -> Route | Verdict | float:
     """Ask before each model request: the route to take, the verdict to end with, or the seconds to wait."""
-    if limit := limit_reached(session):
-        return limit
     with session.read() as tx:
-        known, run, now = outages.current(tx), _run(session, tx), tx.now
+        run = _run(session, tx)
+        if limit := _limit_reached(tx, run):
+            return limit
+        known = outages.current(tx)
+        now = tx.now
         if not (route := next((one for one in routes if not outages.barrier(known, one.subjects, now, run.id)), None)):
             outage = outages.standstill(known, [one.subjects for one in routes], now)
             assert outage
@@ -62,35 +74,35 @@ def pause(session: Session, subject: str, message: str, *, rejected: bool, retry
         outages.fail(tx, _run(session, tx), subject, message, rejected=rejected, retry_after=retry_after)
 
 
+def begin_request(session: Session, model: str, estimate: Spend) -> None:
+    """Note a request that is about to be sent. If the run ends with it still open, the estimate is counted."""
+    with session.write() as tx:
+        requests.begin(tx, _run(session, tx), model, estimate)
+
+
+def withdraw_request(session: Session) -> None:
+    """Drop the note of a request that the provider refused, or never got."""
+    with session.write() as tx:
+        requests.withdraw(tx, _run(session, tx))
+
+
 def record_request(
     session: Session,
     model: str,
     used: Spend,
     step: str | None = None,
-    messages: Sequence[str] = (),
+    unsaved: Unsaved | None = None,
     subjects: outages.Subjects = (),
 ) -> None:
-    """Count one answered model request, and save its messages. What was spent is recorded even if the run is over."""
-    mask = session.current.mask
+    """Count one billed model request, and save its messages. What was spent is recorded even if the run is over."""
     with session.unfenced() as tx:
         run = session.own_run(tx)
         assert run
-        runs.update(
-            tx,
-            run,
-            model=model,
-            requests=run.requests + 1,
-            input_tokens=run.input_tokens + used.input_tokens,
-            output_tokens=run.output_tokens + used.output_tokens,
-            cost_usd=run.cost_usd if used.cost_usd is None else (run.cost_usd or 0) + used.cost_usd,
-            step=one_line(cleaned(step, mask)) if step else run.step,
-        )
-        task = tasks.get(tx, run.task_id)
-        allowances.spend(tx, task, used)
-        spending.record(tx, task, run.profile or "", used)
+        runs.update(tx, run, model=model, step=one_line(cleaned(step, session.current.mask)) if step else run.step)
+        requests.settle(tx, run, used)
         outages.recover(tx, run, subjects)
-        if not (run.ended_at or run.verdict):
-            transcripts.append(tx, run, [*map(mask, messages)])
+        if unsaved and not (run.ended_at or run.verdict):
+            _save(session, tx, run, unsaved)
         if step:
             events.record(tx, run.task_id, "step", run.id, step=run.step)
 
@@ -102,12 +114,15 @@ def show_step(session: Session, step: str) -> None:
         events.record(tx, run.task_id, "step", run.id, step=run.step)
 
 
-def save(session: Session, messages: Sequence[str], *, replacing: bool = False) -> None:
+def save(session: Session, unsaved: Unsaved) -> None:
     with session.write() as tx:
-        run = _run(session, tx)
-        if replacing:
-            transcripts.clear(tx, run.task_id)
-        transcripts.append(tx, run, [*map(session.current.mask, messages)])
+        _save(session, tx, _run(session, tx), unsaved)
+
+
+def _save(session: Session, tx: Tx, run: Run, unsaved: Unsaved) -> None:
+    if unsaved.replacing:
+        transcripts.clear(tx, run.task_id)
+    transcripts.append(tx, run, [*map(session.current.mask, unsaved.messages)])
 
 
 class Past(NamedTuple):

@@ -1,7 +1,6 @@
 """The built-in agent as a worker's body."""
 
 import asyncio
-import signal
 
 from crewboard.agent.job import Job
 from crewboard.agent.loop import work
@@ -20,22 +19,5 @@ def run(given: Assignment) -> Verdict | None:
     skills.pick(given.task.skills, given.profile.path)  # a pinned skill may have been removed since
     readable += tuple(file.parent for file in skills.files(given.profile.path))
     job = Job(session, given.task, given.profile, model, key, given.workspace, readable, given.context, given.log.line)
-    _count_request_if_stopped(job)
     # The process exits straight after, so the loop is not closed: that would only delay the hand-off.
     return asyncio.new_event_loop().run_until_complete(work(job))
-
-
-def _count_request_if_stopped(job: Job) -> None:
-    """A provider bills a request whether or not its reply is waited for."""
-    quit_now = signal.getsignal(signal.SIGTERM)
-    assert callable(quit_now)
-
-    def count_and_quit(*_: object) -> None:
-        try:
-            if count := job.state.get("in_flight"):
-                signal.signal(signal.SIGTERM, signal.SIG_IGN)
-                count()
-        finally:
-            quit_now(signal.SIGTERM, None)
-
-    signal.signal(signal.SIGTERM, count_and_quit)

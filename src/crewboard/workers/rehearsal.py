@@ -21,5 +21,6 @@ def rehearse() -> None:
             toolkit.roster(worker, role)
             model = models.choose(None, role, worker.settings)
             progress.turn(worker, routes.of(role, model, worker.settings, {}))
-            progress.record_request(worker, str(model), Spend(1), messages=role.loaded_toolsets)
+            progress.begin_request(worker, str(model), Spend(1))
+            progress.record_request(worker, str(model), Spend(1), unsaved=progress.Unsaved(role.loaded_toolsets))
             verdicts.complete(worker, summary="done")

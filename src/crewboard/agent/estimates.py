@@ -1,0 +1,29 @@
+"""Counting tokens without a tokenizer. The estimates are on the high side."""
+
+from collections.abc import Sequence
+
+from pydantic_ai.messages import ModelMessage, ModelResponse
+from pydantic_ai.tools import ToolDefinition
+
+BYTES_PER_TOKEN = 3  # holds for Chinese as well as English
+
+
+def of_message(message: ModelMessage) -> int:
+    texts = (getattr(part, "content", None) or getattr(part, "args", "") for part in message.parts)
+    return sum(_of_text(str(text)) + 10 for text in texts)
+
+
+def of_request(messages: Sequence[ModelMessage], tools: Sequence[ToolDefinition] = ()) -> int:
+    """Return the provider's count at the last reply, plus an estimate of what has come since."""
+    total = 0
+    for message in reversed(messages):
+        if isinstance(message, ModelResponse) and message.usage.input_tokens:
+            return total + message.usage.total_tokens
+        total += of_message(message)
+    instructions = getattr(messages[-1], "instructions", "")
+    schemas = [(tool.description, tool.parameters_json_schema) for tool in tools]
+    return total + _of_text(f"{instructions}{schemas}")
+
+
+def _of_text(text: str) -> int:
+    return len(text.encode(errors="replace")) // BYTES_PER_TOKEN
