@@ -151,7 +151,8 @@ def test_reply_to_a_result_carries_that_card(chat, board, model, text):
     done = chat.finish(chat.say("@writer Report").task_id, "Apples are red.")
     chat.say(text, done)
     (card,) = board.list(status="ready")
-    assert f"the card {done.task_id}" in card.body and "> Apples are red." in card.body
+    handed = board.context(card.id)
+    assert f"the card {done.task_id}" in handed and "> Apples are red." in handed
 
 
 def test_card_that_a_turn_filed_for_later_reports_its_own_result(chat, board, model):

@@ -1,6 +1,7 @@
 """Chat messages as they arrived, and what each chat is tied to. A home keeps these on its default board."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from crewboard.board.connection import Tx
 from crewboard.board.notices import IN_CHAT
@@ -12,6 +13,13 @@ class Thread:
     board: str | None = None
     workspace: str | None = None
     turn: str | None = None  # the card of the latest turn, as "board/id"
+
+
+class Handled(NamedTuple):
+    handled_at: float
+    user_name: str
+    text: str
+    key: str
 
 
 def store(tx: Tx, message: Incoming) -> None:
@@ -39,11 +47,17 @@ def mark_handled(tx: Tx, message: Incoming) -> None:
     tx.rows(sql, tx.now, message.address.platform, message.key)
 
 
-def history(tx: Tx, address: Address, limit: int) -> list[tuple[float, str, str]]:
-    """When each of the latest messages was handled, who wrote it, and its text."""
-    sql = f"""SELECT handled_at, user_name, text FROM inbox
+def history(tx: Tx, address: Address, limit: int) -> list[Handled]:
+    """Return the chat's latest messages that have been handled, newest first."""
+    sql = f"""SELECT handled_at, user_name, text, key FROM inbox
               WHERE {IN_CHAT} AND handled_at IS NOT NULL ORDER BY id DESC LIMIT ?"""
-    return tx.rows(sql, *address, limit)
+    return [Handled(*row) for row in tx.rows(sql, *address, limit)]
+
+
+def card_of_reply(tx: Tx, reply_key: str) -> str | None:
+    """Return the card that a message made or changed on this board, as its reply recorded it."""
+    card: str | None = tx.value("SELECT MAX(task_id) FROM outbox WHERE key = ?", reply_key)
+    return card
 
 
 def forget(tx: Tx, before: float) -> None:

@@ -43,6 +43,12 @@ class Schedule:
     def chat(self) -> Address | None:
         return Address(self.platform, self.chat_id, self.thread_id) if self.platform else None
 
+    @property
+    def tenant(self) -> str | None:
+        options = self.work["card"] if "card" in self.work else self.work["workflow"]["overrides"]
+        tenant: str | None = self.work.get("tenant") or options.get("tenant")
+        return tenant
+
 
 _TABLE = Table("schedules", Schedule, work=json.loads, ask=bool, overlap=bool, last_firing=Firing)
 

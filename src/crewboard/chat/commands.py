@@ -67,7 +67,8 @@ def obey(session: Session, call: Call, address: Address, thread: Thread) -> tupl
     takes = {parameter.name for parameter in verb.parameters}
     if "chat_id" in takes and not given.keys() & {"platform", "chat_id"}:
         given = address._asdict() | given
-    if "workspace" in takes and thread.workspace and session.board == thread.board:
+    # A folder that the whole chat shares would show one tenant's files to the next card.
+    if "workspace" in takes and thread.workspace and session.board == thread.board and not given.get("tenant"):
         given.setdefault("workspace", f"dir:{thread.workspace}")
     if "limit" in takes:
         given.setdefault("limit", _LISTED)
@@ -118,5 +119,7 @@ def here(first: Session, words: Sequence[str], address: Address, thread: Thread)
             raise Usage("A shared workspace is dir:PATH, or scratch for none.")
     with first.write() as tx:
         inbox.tie(tx, address, thread)
-    shared = f"Its cards share {thread.workspace}" if thread.workspace else "Each card gets its own folder."
+    shared = "Each card gets its own folder."
+    if thread.workspace:
+        shared = f"Its cards that have no tenant share {thread.workspace}"
     return f'This chat is tied to the board "{thread.board}". {shared}'

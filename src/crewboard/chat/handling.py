@@ -13,7 +13,7 @@ from crewboard.domain.chat import Address, Incoming
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.records import Task
 from crewboard.domain.states import Status
-from crewboard.ops import cards, cron, onboarding, parsing, reading
+from crewboard.ops import cron, parsing, reading
 from crewboard.ops.planning import Planned
 from crewboard.ops.session import Session
 from crewboard.profiles import profile, starters
@@ -168,11 +168,7 @@ class _Handler:
         return answers.remark(session, task, text, notice, self._to_repeat)
 
     def _assign(self, session: Session, role: str, brief: str, quoted: Notice | None) -> tuple[str, Task]:
-        notes = onboarding.prepare(session, role) if role in starters.NAMES else []
-        title, shared = turns.title(session, brief), self._thread.workspace
-        body = ("" if title == brief else brief) + turns.quotation(quoted)
-        workspace = f"dir:{shared}" if shared else "scratch"
-        task = cards.create(session, title, body=body.lstrip(), assignee=role, workspace=workspace)
+        task, notes = turns.assign(session, role, brief, quoted, self._thread.workspace)
         return "\n".join([*notes, "".join(render("create", task)).strip()]), task
 
     def _note_turn(self, session: Session, task: Task) -> None:

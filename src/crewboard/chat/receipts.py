@@ -9,18 +9,26 @@ from contextlib import contextmanager
 
 from crewboard.board import events, notices, tasks
 from crewboard.board.connection import Tx
-from crewboard.domain.chat import Incoming
+from crewboard.domain.chat import Address, Incoming
 from crewboard.domain.errors import Conflict
 from crewboard.domain.records import Task
 from crewboard.ops.session import Session
+from crewboard.settings.secrets import MASK
 
 _REPLY_WAIT = 20
 _UNTOLD = "Your command was taken, but its reply is late or lost. /kanban list shows the board."
+_MASKED = f"A secret in your message was stored as {MASK}. Delete the message from this chat."
+
+
+def reply_key(address: Address, message_key: str) -> str:
+    return f"{address.platform}:{message_key}"
 
 
 class Receipt:
     def __init__(self, message: Incoming) -> None:
-        self._to, self._key = message.address, f"{message.address.platform}:{message.key}"
+        self._to = message.address
+        self._key = reply_key(message.address, message.key)
+        self._was_masked = MASK in message.text
         self.acted = False
         self.made: list[str] = []
 
@@ -31,11 +39,15 @@ class Receipt:
         """Reply to a message that changed nothing, unless it has its reply."""
         with session.write() as tx:
             if not self.exists(tx):
-                notices.say(tx, self._to, text, key=self._key)
+                notices.say(tx, self._to, self._with_remark(text), key=self._key)
 
     def reply(self, session: Session, text: str, result: object) -> None:
+        card = result.id if isinstance(result, Task) else None
         with session.write() as tx:
-            notices.reply(tx, self._to, text, self._key, result.id if isinstance(result, Task) else None)
+            notices.reply(tx, self._to, self._with_remark(text), self._key, card)
+
+    def _with_remark(self, text: str) -> str:
+        return f"{text}\n\n{_MASKED}".lstrip() if self._was_masked else text
 
     def subscribe(self, tx: Tx, made: Iterable[Task]) -> None:
         for task in made:

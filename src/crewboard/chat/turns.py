@@ -1,49 +1,55 @@
-"""Plain text. Each message is a card for the orchestrator, so a turn has a run's limits, log and recovery."""
+"""Plain text. Each message is a card, so a turn has a run's limits, log and recovery."""
 
 from importlib.resources import files
 
-from crewboard.board import inbox, notices, tasks
+from crewboard.board import tasks
 from crewboard.board.notices import Notice
+from crewboard.chat import history
 from crewboard.domain.chat import Incoming
 from crewboard.domain.records import Task
-from crewboard.domain.text import clip, one_line
+from crewboard.domain.text import one_line
 from crewboard.ops import cards, limits, onboarding
 from crewboard.ops.session import Session
-from crewboard.profiles.starters import ORCHESTRATOR
-from crewboard.wording import notices as wording
+from crewboard.profiles import starters
 
-_REMEMBERED = 12
-_QUOTED_CHARS = 8000
-_BRIEF = (files(__package__) / "turn.md").read_text(encoding="utf-8")
+_CONTEXT = (files(__package__) / "turn.md").read_text(encoding="utf-8")
 
 
 def start(first: Session, session: Session, message: Incoming, quoted: Notice | None) -> tuple[Task, list[str]]:
-    """The turn's card, and what had to be set up for it."""
+    """Put up the orchestrator's card for a message. Return it, and what had to be set up for it."""
     limits.text(session.settings, "message", message.text)
-    notes = onboarding.prepare(session, ORCHESTRATOR)
-    with first.read() as tx:
-        said = inbox.history(tx, message.address, _REMEMBERED)
+    notes = onboarding.prepare(session, starters.ORCHESTRATOR)
+    title = _title(session, message.text)
     with session.write() as tx:
-        replies = notices.latest_for(tx, message.address, _REMEMBERED)
-        said += [(notice.created_at + 0.5, "The board", wording.text(notice)) for notice in replies]
-        history = "\n\n".join(f"{who}: {clip(text, 1200)}" for _, who, text in sorted(said)[-_REMEMBERED:])
-        body = _BRIEF.format(
-            who=message.user_name, text=message.text + quotation(quoted), history=history or "Nothing."
+        quotation = history.quotation(tx, quoted)
+        context = _CONTEXT.format(
+            who=message.user_name,
+            quotation=quotation.text and f"{quotation.text}\n\n",
+            history=history.earlier(first, tx, message.address, quotation.tenant) or "Nothing.",
         )
-        task = cards.create(session, title(session, message.text), body=body, assignee=ORCHESTRATOR)
+        body = f"{message.text}\n\n{context}"
+        task = cards.create(session, title, body=body, assignee=starters.ORCHESTRATOR, tenant=quotation.tenant)
         tasks.update(tx, task, chat=str(message.address), priority=tasks.FIRST)
     return task, notes
 
 
-def quotation(notice: Notice | None) -> str:
-    """What a brief says of the notice that its message replies to."""
-    if not notice:
-        return ""
-    about = f", about the card {notice.task_id}" if notice.task_id else ""
-    lines = "".join(f"\n> {line}" for line in clip(wording.text(notice), _QUOTED_CHARS).splitlines())
-    return f"\n\nThat is a reply to this message from the board{about}:\n{lines}"
+def assign(
+    session: Session, role: str, brief: str, quoted: Notice | None, shared: str | None
+) -> tuple[Task, list[str]]:
+    """Put up the card for "@role brief". Return it, and what the person should know. `shared` is the chat's folder."""
+    notes = onboarding.prepare(session, role) if role in starters.NAMES else []
+    title = _title(session, brief)
+    with session.read() as tx:
+        quotation = history.quotation(tx, quoted)
+    if quotation.is_left_out:
+        notes.append(history.NOT_QUOTED)
+    body = "" if title == brief else brief
+    body = f"{body}\n\n{quotation.text}".strip()
+    workspace = f"dir:{shared}" if shared and not quotation.tenant else "scratch"
+    return cards.create(session, title, body=body, assignee=role, workspace=workspace, tenant=quotation.tenant), notes
 
 
-def title(session: Session, text: str) -> str:
-    line, limit = text.strip().partition("\n")[0].strip(), min(200, session.settings.title_chars)
+def _title(session: Session, text: str) -> str:
+    line = text.strip().partition("\n")[0].strip()
+    limit = min(200, session.settings.title_chars)
     return line if len(line) <= limit else one_line(line, limit)

@@ -105,6 +105,8 @@ def add_schedule(
     work["host"] = session.home.host
     with session.write() as tx:
         sample = cron_firing.rehearse(session, tx, title, work)
+        if workflow is not None and sample.tenant:  # its text may be what names the tenant
+            work["tenant"] = sample.tenant
         if own := session.own_card(tx):
             work["card"] |= _inherited(own, sample)
         columns: Json = {"expression": expression, "zone": zone, "title": title, "work": work}
@@ -178,7 +180,8 @@ def _confine(session: Session, tx: Tx, expression: str, zone: str, overlap: bool
             f"An agent's schedule may not overlap, or fire more often than every {clock.span(least)} "
             "(setting agent_schedule_seconds). A person can add it with /kanban cron add."
         )
-    if len(_visible(session, tx)) >= most:
+    chat = _own_chat(session, tx)
+    if chat and len(schedules.of_chat(tx, chat)) >= most:
         raise Forbidden(f"An agent may give a chat at most {most} schedules (setting agent_schedules). Remove one.")
 
 
@@ -207,7 +210,10 @@ def _own_chat(session: Session, tx: Tx) -> Address | None:
 
 def _visible(session: Session, tx: Tx) -> list[Schedule]:
     chat = _own_chat(session, tx)
-    return schedules.of_chat(tx, chat) if chat else schedules.everything(tx)
+    if not chat:
+        return schedules.everything(tx)
+    tenant = session.card(tx, None).tenant
+    return [one for one in schedules.of_chat(tx, chat) if one.tenant == tenant]
 
 
 def _find(session: Session, tx: Tx, typed: str) -> Schedule:

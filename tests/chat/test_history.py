@@ -1,0 +1,101 @@
+"""One chat hears of every tenant's work, and hands a model only that of its own tenant."""
+
+from itertools import count
+
+import pytest
+
+from crewboard import Board
+from crewboard.board import inbox, notices
+from crewboard.chat import handling
+from crewboard.domain.chat import Address, Incoming
+
+HERE = Address("telegram", "7")
+
+
+@pytest.fixture
+def say(board, model):
+    """Handle a message in this process. The result is the chat's latest notice."""
+    keys = count()
+
+    def send(text, quoting=None):
+        reply_to = quoting and str(quoting.id)
+        with board.write() as tx:
+            if quoting:
+                notices.note_part(tx, quoting, 0, reply_to)
+            inbox.store(tx, Incoming(HERE, str(next(keys)), "7", "Ada", text, reply_to))
+        assert handling.drain(board, HERE) is None
+        return latest(board)
+
+    board.profiles_create("writer", command="true")
+    return send
+
+
+def latest(board):
+    with board.read() as tx:
+        return next(iter(notices.latest_for(tx, HERE, 1)), None)
+
+
+def result(board, say, command, summary):
+    board.complete(say(command).task_id, summary=summary)
+    return latest(board)
+
+
+def as_worker(board, title):
+    (card,) = [card for card in board.list(status="ready") if card.title == title]
+    return Board(run_id=board.claim(card.id).current_run_id)
+
+
+def test_turn_is_handed_nothing_of_another_tenant(board, say):
+    done = result(board, say, "/kanban create 'acme merger' --tenant acme --assignee writer", "acme pays 9 million")
+    say("/kanban memory add 'acme likes blue' --profile writer --tenant acme")
+    say(f"/kanban comment {done.task_id} acme wants more")
+    say("/kanban cron add @daily 'acme digest' --tenant acme --assignee writer --ask")
+    say("/kanban cron run acme-digest")
+    say("/kanban create 'acme typo' --tenant acme --assignee nobody")
+    say("/kanban cron add @daily 'Own digest' --assignee writer --ask")
+    say("/kanban cron run own-digest")
+    say("Summarise that", say(f"/kanban show {done.task_id}"))
+    with as_worker(board, "Summarise that") as turn:
+        assert "acme" not in turn.context()
+        assert "Own digest" in turn.context()
+        assert "that you are not shown" in turn.context()
+        assert [schedule.title for schedule in turn.cron_list()] == ["Own digest"]
+
+
+@pytest.mark.parametrize("text", ["Shorter", "@writer Shorter"])
+def test_reply_to_a_tenants_result_is_that_tenants_work(board, say, text):
+    result(board, say, "/kanban create other --tenant bolt --assignee writer", "bolt is late")
+    say(text, result(board, say, "/kanban create merger --tenant acme --assignee writer", "acme pays 9 million"))
+    with as_worker(board, "Shorter") as worker:
+        assert "acme pays 9 million" in worker.context()
+        assert "bolt" not in worker.context()
+        assert worker.create("Cut it", assignee="writer" if text == "Shorter" else None).tenant == "acme"
+        assert worker.memory_add("They pay 9 million").tenant == "acme"
+
+
+def test_role_is_not_handed_a_listing_and_the_person_is_told(board, say):
+    board.create("acme merger", tenant="acme")
+    reply = say("@writer Sum up", say("/kanban list"))
+    assert "was left out" in reply.content["text"]
+    assert "acme" not in board.context(reply.task_id)
+
+
+def test_tenants_cards_stay_out_of_the_chats_shared_folder(board, say):
+    say("/kanban here")
+    done = result(board, say, "/kanban create merger --tenant acme --assignee writer", "Done")
+    cards = [done.task_id, say("@writer Shorter", done).task_id, say("@writer Notes").task_id]
+    assert [board.show(card).task.workspace_kind for card in cards] == ["scratch", "scratch", "dir"]
+
+
+def test_webhooks_url_and_another_boards_work_are_not_in_the_history(board, say):
+    board.config_set("WEBHOOK_SECRET", "a-shared-secret")
+    board.boards_create("garden")
+    hook = "--platform webhook --chat-id https://hooks.invalid/t0ken"
+    say(f"/kanban notify-subscribe {say('@writer Report').task_id} {hook}")
+    say(f"/kanban cron add @daily Brief --assignee writer {hook}")
+    say(f"/kanban notify-subscrib {hook}")
+    say("/kanban create beans --board garden")
+    say("What now?")
+    with as_worker(board, "What now?") as turn:
+        assert "t0ken" not in turn.context()
+        assert "beans" not in turn.context()
