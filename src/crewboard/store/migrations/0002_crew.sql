@@ -4,3 +4,43 @@ ALTER TABLE inbox ADD COLUMN sent_at DOUBLE PRECISION NOT NULL DEFAULT 0;
 -- The estimate of a model request that has been sent and not yet answered.
 ALTER TABLE runs ADD COLUMN open_tokens BIGINT;
 ALTER TABLE runs ADD COLUMN open_usd DOUBLE PRECISION;
+
+-- What a run changed in a `dir:` workspace. The three lists are JSON, and name only the first paths.
+CREATE TABLE folder_changes (
+    run_id BIGINT PRIMARY KEY,
+    task_id TEXT NOT NULL REFERENCES tasks (id),
+    added_count BIGINT NOT NULL,
+    changed_count BIGINT NOT NULL,
+    deleted_count BIGINT NOT NULL,
+    undone_at DOUBLE PRECISION,
+    no_snapshot TEXT,
+    added TEXT NOT NULL,
+    changed TEXT NOT NULL,
+    deleted TEXT NOT NULL
+);
+CREATE INDEX folder_changes_of_task ON folder_changes (task_id, run_id);
+
+-- The cards that a person has let run without a snapshot.
+CREATE TABLE snapshot_waivers (
+    task_id TEXT PRIMARY KEY REFERENCES tasks (id)
+);
+
+-- What every host must erase its copies of: a purged card's id, or ID-RUN for the log of a run that read one.
+-- `pending` holds until the shared store and the database's free space have been cleared too.
+CREATE TABLE purged (
+    name TEXT PRIMARY KEY,
+    pending INTEGER NOT NULL
+);
+
+-- What a card's purged subtasks had used.
+CREATE TABLE purged_spend (
+    task_id TEXT NOT NULL REFERENCES tasks (id),
+    requests BIGINT NOT NULL,
+    input_tokens BIGINT NOT NULL,
+    output_tokens BIGINT NOT NULL,
+    cost_usd DOUBLE PRECISION
+);
+CREATE INDEX purged_spend_of_task ON purged_spend (task_id);
+
+-- New runs get ids above this one, whether or not its row is still there.
+ALTER TABLE board ADD COLUMN last_run BIGINT NOT NULL DEFAULT 0;
