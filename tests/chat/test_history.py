@@ -45,6 +45,21 @@ def as_worker(board, title):
     return Board(run_id=board.claim(card.id).current_run_id)
 
 
+def test_history_and_instructions_are_for_the_turns_own_agent(board, say):
+    say("Research pears", result(board, say, "@writer Report", "Apples cost 41."))
+    with as_worker(board, "Research pears") as turn:
+        assert turn.context().count("Apples cost 41.") == 2  # in the quotation, and in the history
+        assert "Ada: @writer Report" in turn.context()
+        root = turn.create("Search the web", assignee="writer").part_of
+        turn.complete(summary="Planned.")
+    with as_worker(board, "Search the web") as researcher:
+        seen = researcher.context() + researcher.context(root) + researcher.show(root).task.body
+        assert root not in [card.id for card in researcher.list(search="Apples")]
+    assert "Research pears" in seen
+    assert "Apples" not in seen
+    assert "Your summary is sent back" not in seen
+
+
 def test_turn_is_handed_nothing_of_another_tenant(board, say):
     done = result(board, say, "/kanban create 'acme merger' --tenant acme --assignee writer", "acme pays 9 million")
     say("/kanban memory add 'acme likes blue' --profile writer --tenant acme")

@@ -2,7 +2,7 @@
 
 from importlib.resources import files
 
-from crewboard.board import tasks
+from crewboard.board import chat_contexts, tasks
 from crewboard.board.notices import Notice
 from crewboard.chat import history
 from crewboard.domain.chat import Incoming
@@ -27,9 +27,9 @@ def start(first: Session, session: Session, message: Incoming, quoted: Notice | 
             quotation=quotation.text and f"{quotation.text}\n\n",
             history=history.earlier(first, tx, message.address, quotation.tenant) or "Nothing.",
         )
-        body = f"{message.text}\n\n{context}"
-        task = cards.create(session, title, body=body, assignee=starters.ORCHESTRATOR, tenant=quotation.tenant)
+        task = cards.create(session, title, body=message.text, assignee=starters.ORCHESTRATOR, tenant=quotation.tenant)
         tasks.update(tx, task, chat=str(message.address), priority=tasks.FIRST)
+        chat_contexts.keep(tx, task.id, context)
     return task, notes
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from crewboard.board import comments, files, links, runs, tasks, trees
+from crewboard.board import chat_contexts, comments, files, links, runs, tasks, trees
 from crewboard.board.connection import Tx
 from crewboard.domain.records import Comment, Task
 from crewboard.domain.states import Ending
@@ -65,6 +65,7 @@ def parts(session: Session, tx: Tx, task: Task) -> list[str]:
     subtasks = trees.subtask_ids(tx, task.id, reviews=False)
     sections = [
         Section("Brief", [Entry("", task.body)] if task.body.strip() else []),
+        Section("The chat that this came from", _chat(session, tx, task)),
         Section("Files", [Entry(f"- {session.file_store / file.key}", "") for file in files.of(tx, task.id)]),
         Section("Part of", [_owner(session, tx, owner) for owner in trees.owners(tx, task)[:1]]),
         _cards(session, tx, "The work to review", [task.review_of] if task.review_of else []),
@@ -83,6 +84,13 @@ def parts(session: Session, tx: Tx, task: Task) -> list[str]:
     budget = tx.settings.context_chars - sum(map(len, lines)) - 130 * len(sections)
     rooms = zip(sections, _shares([section.size for section in sections], budget), strict=True)
     return ["\n".join(lines), *("\n".join([f"## {section.title}", *_fit(section, room)]) for section, room in rooms)]
+
+
+def _chat(session: Session, tx: Tx, task: Task) -> list[Entry]:
+    """Another card's worker can ask for this hand-off too, and gets it without the chat."""
+    if not task.chat or session.run_id not in (None, task.current_run_id):
+        return []
+    return [Entry("", chat_contexts.of(tx, task.id))]
 
 
 def _branch(session: Session, card: Task) -> list[str]:

@@ -44,3 +44,12 @@ CREATE INDEX purged_spend_of_task ON purged_spend (task_id);
 
 -- New runs get ids above this one, whether or not its row is still there.
 ALTER TABLE board ADD COLUMN last_run BIGINT NOT NULL DEFAULT 0;
+
+-- What only a chat turn's own agent is told: its instructions, the quoted message and the chat's history.
+CREATE TABLE chat_contexts (
+    task_id TEXT PRIMARY KEY REFERENCES tasks (id),
+    text TEXT NOT NULL
+);
+-- Release 0.1 kept these in the card's body, where every worker could read them.
+INSERT INTO chat_contexts (task_id, text) SELECT id, body FROM tasks WHERE chat IS NOT NULL;
+UPDATE tasks SET body = '' WHERE chat IS NOT NULL;
