@@ -114,3 +114,20 @@ def test_a_second_poller_is_reported_and_stops_nothing_else(chat, board, kanban)
         assert "Traceback" not in board.home.gateway_log.read_text()
         gateway.terminate()
         assert gateway.wait(20) == 0
+
+
+def test_a_notice_whose_sending_cannot_be_recorded_is_sent_once(chat, board, kanban):
+    with board.unfenced() as tx:
+        tx.rows("CREATE TRIGGER full BEFORE UPDATE ON outbox BEGIN SELECT RAISE(ABORT, 'disk full'); END")
+        tx.rows("CREATE TRIGGER full_too BEFORE INSERT ON sent_parts BEGIN SELECT RAISE(ABORT, 'disk full'); END")
+    finish(board, "only once", chat.group, chat.threads[0])
+    kanban.gateway()
+    chat.wait_for("only once")
+    finish(board, "another turn", chat.group, chat.threads[1])
+    chat.wait_for("another turn")
+    with board.unfenced() as tx:
+        tx.rows("DROP TRIGGER full")
+        tx.rows("DROP TRIGGER full_too")
+    finish(board, "the next", chat.group, chat.threads[0])
+    chat.wait_for("the next")
+    assert [sent.text.splitlines()[-1] for sent in chat.sent] == ["only once", "another turn", "the next"]

@@ -48,6 +48,7 @@ class Crew:
     host: str | None = None  # in a fleet, the one whose slots and folders these are
     hosts: Callable[[str], Container[str]] | None = None  # in a fleet, those that would run a profile
     on_host: Callable[[str], "Crew"] | None = None  # of several hosts together, the part that one of them is
+    disk_shortage: Callable[[str | None], str | None] = lambda _: None  # on the disk of a folder, or of the home
     by_host: Counter[str | None] = field(default_factory=Counter)
     working: int = 0
     by_profile: Counter[str] = field(default_factory=Counter)
@@ -164,7 +165,7 @@ def crew_wait(tx: Tx, task: Task, crew: Crew) -> Wait | None:
         return Wait("the gateway is draining; once it has stopped, `kanban gateway start`", Scope.BOARD)
     if cap is not None and crew.by_profile[task.assignee] >= cap:
         return Wait(f"{task.assignee} is at its limit of {cap} at once", Scope.PROFILE)
-    if wait := folder_wait(task, crew):
+    if wait := disk_wait(task, crew) or folder_wait(task, crew):
         return wait
     replying = task.chat and not task.result and not trees.subtasks(tx, task.id)
     if crew.working >= crew.slots + (_REPLY_SLOTS if replying else 0):
@@ -175,6 +176,14 @@ def crew_wait(tx: Tx, task: Task, crew: Crew) -> Wait | None:
 def host_wait(task: Task, crew: Crew) -> Wait | None:
     if task.host and crew.hosts and task.host not in crew.hosts(task.assignee or ""):
         return Wait(f'it runs only on {task.host}, which is not up with the role "{task.assignee}"', Scope.HOST)
+    return None
+
+
+def disk_wait(task: Task, crew: Crew) -> Wait | None:
+    if shortage := crew.disk_shortage(None):
+        return Wait(shortage, Scope.BOARD)
+    if task.workspace_kind is WorkspaceKind.DIR and (shortage := crew.disk_shortage(task.workspace_path)):
+        return Wait(shortage, Scope.FOLDER)
     return None
 
 

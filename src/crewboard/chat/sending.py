@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from crewboard.board import notices, tasks, trees
+from crewboard.board.connection import Damaged
 from crewboard.board.notices import Notice
 from crewboard.chat.platforms import Platform, Throttled, Undeliverable
 from crewboard.domain.chat import Address
+from crewboard.domain.errors import StorageError
 from crewboard.domain.records import File
 from crewboard.ops import files
 from crewboard.ops.session import Session
@@ -19,6 +21,7 @@ from crewboard.wording import notices as wording
 _MOST_FILES = 20
 _LONGEST_PAUSE = 300
 _PATIENCE = 86400
+_RECORD_AGAIN = 0.5
 _REPLY_POLL = 0.05  # for a place in the queue that is kept for a reply
 
 
@@ -64,11 +67,19 @@ async def _send(session: Session, platform: Platform, to: Address, part: str | P
 
 
 async def _record(session: Session, change: Callable[..., None], *arguments: Any) -> None:
+    """Wait for a board that is full, locked or away. Giving up would send again what has just been sent."""
+
     def write() -> None:
         with session.unfenced() as tx:
             change(tx, *arguments)
 
-    await asyncio.to_thread(write)
+    while True:
+        try:
+            return await asyncio.to_thread(write)
+        except Damaged:
+            raise
+        except StorageError:
+            await asyncio.sleep(_RECORD_AGAIN)
 
 
 def _next(

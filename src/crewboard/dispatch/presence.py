@@ -133,5 +133,6 @@ class Presence:
                 continue
             except CrewboardError as error:
                 offer.trouble = session.current.mask(str(error))
+            offer.trouble = offer.trouble or roles.disk_shortage()
             host.roles[name] = offer
         return host

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 
 from crewboard.board import gate, outages, runs, tasks
 from crewboard.board.connection import Tx
@@ -15,7 +16,7 @@ from crewboard.processes.seats import dispatcher_of
 from crewboard.profiles import models, profile, routes
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.routes import Route
-from crewboard.settings import config, secrets
+from crewboard.settings import config, room, secrets
 from crewboard.settings.config import Settings
 from crewboard.settings.home import Home
 
@@ -42,7 +43,12 @@ class Roles:
 
     def crew(self, slots: int | None) -> Crew:
         subjects = cache(lambda *card: [route.subjects for route in self.routes(*card)])
-        return Crew(slots, lambda board, name: self.profile(board, name).max_workers, self.model, subjects)
+        crew = Crew(slots, lambda board, name: self.profile(board, name).max_workers, self.model, subjects)
+        crew.disk_shortage = cache(self.disk_shortage)
+        return crew
+
+    def disk_shortage(self, folder: str | None = None) -> str | None:
+        return room.shortage(Path(folder or self._home.path), self._settings)
 
 
 def count_pauses(crew: Crew, tx: Tx) -> None:

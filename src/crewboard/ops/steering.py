@@ -11,6 +11,7 @@ from crewboard.domain.states import Move, Outcome, Status
 from crewboard.ops import limits
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Ids, listed, verb
+from crewboard.settings import room
 
 
 def _named(ids: Ids) -> list[str]:
@@ -140,6 +141,7 @@ def cancel(session: Session, task_ids: Ids, *, tree: bool = False, reason: str |
         reason: Why, for the record.
     """
     limits.text(session.settings, "reason", reason)
+    room.release_reserve(session.home)  # the dashboard and chat opened the board before the disk filled
     with session.write() as tx:
         cards = session.cards(tx, _named(task_ids))
         if tree:

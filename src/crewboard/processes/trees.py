@@ -43,8 +43,33 @@ def is_stopped(pid: int) -> bool:
     return False
 
 
+def descendants() -> list[psutil.Process]:
+    return psutil.Process().children(recursive=True)
+
+
 def has_stopped_descendant() -> bool:
-    return any(is_stopped(child.pid) for child in psutil.Process().children(recursive=True))
+    return any(is_stopped(child.pid) for child in descendants())
+
+
+def freeze_own() -> set[psutil.Process]:
+    """Suspend the caller's descendants, and those that they start meanwhile."""
+    frozen: set[psutil.Process] = set()
+    give_up = time.monotonic() + _KILL_PATIENCE
+    while time.monotonic() < give_up:
+        new = set(descendants()) - frozen
+        if not new:
+            break
+        _signal(new, signal.SIGSTOP)
+        frozen |= new
+    return frozen
+
+
+def thaw(processes: Iterable[psutil.Process]) -> None:
+    _signal(processes, signal.SIGCONT)
+
+
+def kill(processes: Iterable[psutil.Process]) -> None:
+    _signal(processes, signal.SIGKILL)
 
 
 @cache

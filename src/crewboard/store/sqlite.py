@@ -9,6 +9,7 @@ from typing import Any
 import apsw
 
 from crewboard.domain.errors import StorageError
+from crewboard.settings import room
 from crewboard.settings.home import Home
 from crewboard.store import mounts
 from crewboard.store.database import Damaged, Database, Row, unusable
@@ -138,6 +139,7 @@ class SqliteCatalog:
                 f"{home.boards} is on a network file system ({kind}), where SQLite's write-ahead log can lose or "
                 "damage data. Set KANBAN_HOME to a folder on a local disk. Hosts share boards through PostgreSQL."
             )
+        self._home = home
         self._boards = home.boards
         self._patience = patience
 
@@ -176,6 +178,7 @@ class SqliteCatalog:
         # SQLite would take an empty file for a new database, and delete the write-ahead log beside it.
         if path.stat().st_size < _SMALLEST_PAGE:
             raise _damaged(path, "the file is cut short")
+        room.release_reserve(self._home)  # even reading makes a file beside the database
         return Sqlite(path, self._patience)
 
     def retire(self, board: str, label: str) -> None:

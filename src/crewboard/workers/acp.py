@@ -40,7 +40,13 @@ def run(given: Assignment) -> Verdict | None:
 
 async def _work(given: Assignment) -> Verdict | None:
     process = await asyncio.create_subprocess_shell(
-        given.profile.acp or "", stdin=PIPE, stdout=PIPE, stderr=PIPE, process_group=0, limit=_LONGEST_LINE
+        given.profile.acp or "",
+        env=given.environment(),
+        stdin=PIPE,
+        stdout=PIPE,
+        stderr=PIPE,
+        process_group=0,
+        limit=_LONGEST_LINE,
     )
     pipes, client = _Pipes(process, given), Client(given)
     try:

@@ -1,5 +1,6 @@
 """What every kind of body is given."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from crewboard.domain.records import Run, Task
 from crewboard.ops.session import Session
 from crewboard.profiles.profile import Profile
 from crewboard.workers.logs import RunLog
+from crewboard.workspaces import temporary
 
 
 @dataclass
@@ -18,3 +20,8 @@ class Assignment:
     workspace: Path
     context: str
     log: RunLog
+
+    def environment(self) -> dict[str, str]:
+        """Return the variables for a program of the user's, and make the temporary folder that they name."""
+        folder = temporary.make(self.session.home, self.session.board, self.run.id)
+        return {**os.environ, "TMPDIR": str(folder)}

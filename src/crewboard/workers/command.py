@@ -30,6 +30,7 @@ def run(given: Assignment) -> Verdict | None:
             given.profile.command or "",
             shell=True,
             cwd=given.workspace,
+            env=given.environment(),
             stdin=context,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

@@ -58,7 +58,10 @@ def main(kind: str, control: socket.socket, postgres: bool) -> None:
                 if not descriptors:  # the dispatcher is gone; its workers carry on
                     return
                 line = socket.socket(fileno=descriptors[0])
-                lines[_fork(kind, line, [control, *lines.values()])] = line
+                try:
+                    lines[_fork(kind, line, [control, *lines.values()])] = line
+                except OSError:  # the machine is out of processes or memory; the dispatcher asks again later
+                    line.close()
 
 
 def _fork(kind: str, line: socket.socket, others: list[socket.socket]) -> int:

@@ -1,4 +1,4 @@
-"""Keeping a run's lease and time limit beside the body, so that a slow model or tool is never taken for a stall."""
+"""Keeping a run's lease and limits beside the body, so that a slow model or tool is never taken for a stall."""
 
 import os
 import signal
@@ -15,6 +15,7 @@ from crewboard.domain.states import Outcome
 from crewboard.ops import progress
 from crewboard.ops.session import Session
 from crewboard.processes import trees
+from crewboard.workers import overuse
 
 CUT_OFF = 75  # the exit code of a worker that could not renew its lease
 _TRUSTED = 0.9  # of a lease
@@ -31,6 +32,7 @@ def keep(session: Session, run: Run, now: float) -> None:
         signal.signal(signal.SIGALRM, stop_at_once)
         signal.setitimer(signal.ITIMER_REAL, max((run.lease_ends_at - now) * _TRUSTED, 0.001))
     threading.Thread(target=_renew, args=(session, run), daemon=True).start()
+    threading.Thread(target=overuse.watch, args=(session, run), daemon=True).start()
 
 
 def _renew(session: Session, run: Run) -> None:
