@@ -31,6 +31,7 @@ from crewboard.ops import (
     workflows,
 )
 from crewboard.ops.session import Session
+from crewboard.runs.stopping import StoppingSession
 
 __all__ = ["Board", "Comment", "CrewboardError", "Event", "File", "Outcome", "Run", "Status", "Task"]
 
@@ -46,7 +47,7 @@ def _collected(verb: Callable[Concatenate[Session, P], Iterator[T]]) -> Callable
     return collect
 
 
-class Board(Session):
+class Board(StoppingSession):
     """The verbs of the `kanban` command, as methods. A refusal raises `CrewboardError`.
 
     >>> with Board("default") as board:

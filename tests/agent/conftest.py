@@ -7,10 +7,11 @@ from crewboard.agent.job import Job
 from crewboard.agent.loop import work
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import Outcome
-from crewboard.ops import handoff, progress
+from crewboard.ops import handoff
 from crewboard.ops.session import Session
 from crewboard.profiles import profile
 from crewboard.profiles.models import ModelChoice
+from crewboard.runs import finalize
 from tests.support.model import ScriptedModel, call, steps
 
 
@@ -34,7 +35,7 @@ class Agent:
                 readable, context = tuple(handoff.readable(session, tx, task)), handoff.text(session, tx, task)
             role, workspace = profile.load(session.home, "writer"), Path(task.workspace_path)
             job = Job(session, task, role, self.choice, self.key, workspace, readable, context, self.log.append)
-            progress.finish(session, asyncio.run(work(job)) or Verdict(Outcome.CRASHED))
+            finalize.finish(session, session.run_id, asyncio.run(work(job)) or Verdict(Outcome.CRASHED))
         return self.board.show(task.id)
 
     def results(self, reply, card=None):

@@ -15,7 +15,7 @@ from crewboard import Board, CrewboardError, Outcome
 from crewboard.board import attempts, events, flow, runs, tasks
 from crewboard.domain.errors import RunOver, StorageError
 from crewboard.domain.records import Verdict
-from crewboard.ops import progress
+from crewboard.runs import finalize
 
 DEEP = int(os.environ.get("PROPERTY_EXAMPLES", "0"))
 TABLES = ("transcripts", "allowances", "comments", "events", "links", "runs", "tasks")
@@ -202,7 +202,7 @@ class Life(RuleBasedStateMachine):
 
     def finish(self, run, outcome):
         verdict = Verdict(outcome, error="it ended", checked=outcome is Outcome.COMPLETED)
-        assert self.as_worker(run, lambda worker: progress.finish(worker, verdict)) is not REFUSED
+        assert self.as_worker(run, lambda worker: finalize.finish(worker, worker.run_id, verdict)) is not REFUSED
         assert run.id not in {one.id for one in self.now.live}
 
     @rule(run=picks, verdict=st.sampled_from([*VERDICTS]))
@@ -278,7 +278,7 @@ def test_the_guarantees_hold_whatever_happens(board, advance, monkeypatch):
     numbers = itertools.count()
     monkeypatch.setattr(tasks, "new_id", lambda _: f"t_{next(numbers):08x}")
     # A supervised run that is told to stop lingers until `end_process`, as one on another host does.
-    monkeypatch.setattr(Board, "end_runs", lambda *_: None)
+    monkeypatch.setattr(Board, "finish_stopped", lambda *_: None)
     search = settings(
         max_examples=DEEP or (4 if board.in_fleet else 30),
         stateful_step_count=40,

@@ -4,6 +4,7 @@ from crewboard import Outcome
 from crewboard.domain.errors import Conflict, RunOver
 from crewboard.domain.spend import Spend
 from crewboard.ops import progress
+from crewboard.runs import finalize
 from tests.support.kernel import card, end, kinds, latest, statuses
 
 
@@ -152,7 +153,7 @@ def test_tree_that_spends_its_budget_asks_once_and_is_granted_it_afresh(board, s
         assert progress.limit_reached(worker) is None
         progress.record_request(worker, "small", Spend(1, tokens, 0, usd))
     for worker in workers:
-        progress.finish(worker, progress.limit_reached(worker))
+        finalize.finish(worker, worker.run_id, progress.limit_reached(worker))
     assert statuses(board, root, *subtasks) == "blocked todo todo todo"
     assert setting in board.why(subtasks[2].id).reason
     board.unblock(root.id)
@@ -165,7 +166,7 @@ def test_run_stops_at_its_request_limit(board, start):
     for _ in range(2):
         assert progress.limit_reached(worker) is None
         progress.record_request(worker, "small", Spend(1, 7, 3, 0.25))
-    progress.finish(worker, progress.limit_reached(worker))
+    finalize.finish(worker, worker.run_id, progress.limit_reached(worker))
     (run,) = board.runs(task.id)
     assert (run.outcome, run.input_tokens, run.output_tokens, run.cost_usd) == ("limited", 14, 6, 0.5)
     assert "run_requests" in latest(board, task).block_reason

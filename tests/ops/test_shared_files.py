@@ -15,6 +15,7 @@ from crewboard.domain.errors import Invalid, NotFound, StorageError
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import Outcome
 from crewboard.ops import progress, shared_files, storage, workspaces
+from crewboard.runs import finalize
 from tests.support.cli import until
 from tests.support.fleet import Host
 from tests.support.workers import HELD, now, outcomes, reaches, release, working, workspace
@@ -49,13 +50,17 @@ class Attempt:
 
     def step(self, name):
         (self.folder / name).write_text(name)
-        progress.save(self.board, [name])
+        progress.save(self.board, progress.Unsaved([name]))
         return self
 
     def end(self, outcome=Outcome.RECLAIMED, *, lost=False):
         verdict = Verdict(outcome)
         with self.board:
-            progress.finish(self.board, verdict, None if lost else shared_files.save(self.board, self.run.id, verdict))
+            if lost:
+                with self.board.unfenced() as tx:
+                    attempts.finish(tx, self.run.id, verdict)
+            else:
+                finalize.finish(self.board, self.run.id, verdict)
 
 
 def test_a_retry_resumes_only_with_the_files_that_its_steps_made(pair):
@@ -82,7 +87,7 @@ def test_work_whose_host_was_lost_before_the_upload_runs_again(pair):
     attempt = Attempt(one, card).step("a")
     attempt.board.complete(artifacts=["a"])
     attempt.board.close()
-    two.end_runs([attempt.run], Verdict(Outcome.RECLAIMED))
+    finalize.stop(two, [attempt.run], Verdict(Outcome.RECLAIMED))
     assert (now(two, card).status, two.attachments(card.id)) == ("ready", [])
     assert "did not reach the file store" in two.runs(card.id)[0].error
 
@@ -235,7 +240,7 @@ def test_finished_work_waits_for_the_store_that_its_host_registered(postgres_url
         else:
             board.home.config.write_text("")
             with Board(run_id=run.id) as worker, pytest.raises(StorageError, match="no file store"):
-                shared_files.save(worker, run.id, Verdict(Outcome.COMPLETED))
+                shared_files.upload(worker, card, run)
         assert "problem  file store" in kanban.run("doctor").stdout
         if change == "unmounted":
             store.rmdir()

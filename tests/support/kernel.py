@@ -5,7 +5,7 @@ import pytest
 from crewboard import Board, Outcome
 from crewboard.domain import clock
 from crewboard.domain.records import Verdict
-from crewboard.ops import progress
+from crewboard.runs import finalize
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -62,4 +62,4 @@ def kinds(board, task):
 
 
 def end(worker, outcome=Outcome.CRASHED, error="it broke"):
-    progress.finish(worker, Verdict(outcome, error=error))
+    finalize.finish(worker, worker.run_id, Verdict(outcome, error=error))

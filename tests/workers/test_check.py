@@ -87,7 +87,8 @@ def test_no_way_of_saying_done_gets_round_the_check(board, kanban, tmp_path):
         until((workspace(board, task) / "checking").exists, "the check to start")
     os.kill(board.runs(killed.id)[0].worker_pid, signal.SIGKILL)
     assert board.cancel(cancelled.id)[0].ending == "cancelled"
-    assert "before its check had passed" in reaches(board, killed, "blocked").block_reason
+    until(lambda: outcomes(board, killed) == ["reclaimed", None], "the check to be run again")
+    assert "before its check had passed" in board.runs(killed.id)[0].error
     for task in failing:
         assert "exit code 3, so the work is not done.\nnot yet" in reaches(board, task, "blocked").block_reason
         assert outcomes(board, task) == ["failed"]

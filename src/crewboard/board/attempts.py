@@ -37,13 +37,39 @@ def claim(tx: Tx, task: Task, workspace: str, lease: float, worker: Worker | Non
     flow.move(tx, task, Move.CLAIM, {"profile": task.assignee}, current_run_id=run.id, **changes)
     if worker:
         events.record(tx, task.id, "spawned", run.id, pid=worker.pid, host=worker.host)
-    if not first and not transcripts.resumable(tx, task):
+    if not first and not _only_check_is_left(tx, task, run) and not transcripts.resumable(tx, task):
         start_over(tx, task.id)
     return run
 
 
+def _only_check_is_left(tx: Tx, task: Task, run: Run) -> bool:
+    """Whether an earlier run's finished work still stands. It does not once anyone has said or changed anything."""
+    earlier = runs.unchecked(tx, task.id) if task.verify else None
+    if not earlier:
+        return False
+    since = [event for event in events.of(tx, task.id) if event.created_at >= earlier.started_at]
+    is_changed = any(not event.run_id and event.kind != Move.PROMOTE for event in since)
+    if is_changed or not run.worker_pid or run.profile != earlier.profile:
+        runs.update(tx, earlier, verdict=None)
+        return False
+    return True
+
+
+def take_over_check(tx: Tx, run: Run) -> bool:
+    """Give the run the verdict and artifacts of the earlier one whose check was cut off. False if there is none."""
+    earlier = runs.unchecked(tx, run.task_id)
+    if not earlier:
+        return False
+    runs.update(tx, run, verdict=earlier.verdict, step="Checking the work of the run before")
+    runs.update(tx, earlier, verdict=None)
+    files.move_artifacts(tx, earlier, run)
+    return True
+
+
 def start_over(tx: Tx, task_id: str) -> None:
     transcripts.clear(tx, task_id)
+    if earlier := runs.unchecked(tx, task_id):
+        runs.update(tx, earlier, verdict=None)
     flow.drop_held(tx, task_id, f"{task_id} started over")
 
 
@@ -62,44 +88,82 @@ def checks_later(tx: Tx, task: Task, verdict: Verdict) -> bool:
     return needs_check(task, verdict) and bool(trees.unfinished(tx, task.id, 1))
 
 
-def _earned(tx: Tx, task: Task, verdict: Verdict, otherwise: Verdict) -> Verdict:
-    """Whoever closes the run, work is not finished without its check, nor a review without its decision."""
-    if checks_later(tx, task, verdict):
-        return replace(verdict, outcome=Outcome.WAITING)
+def needs_save(task: Task, verdict: Verdict) -> bool:
+    return bool(task.repository) and verdict.outcome in HANDED_ON and not verdict.saved
+
+
+def _needs_upload(tx: Tx, run: Run, verdict: Verdict) -> bool:
+    is_shared = bool(tx.settings.files_url and run.worker_pid)
+    return is_shared and verdict.outcome in HANDED_ON and run.snapshot_bytes is None
+
+
+def has_files_to_deliver(tx: Tx, task: Task, verdict: Verdict) -> bool:
+    """Whether a run that was claimed by hand has work to save or upload, which no transaction may wait for."""
+    return verdict.outcome in HANDED_ON and bool(task.repository or tx.settings.files_url)
+
+
+def held_back(verdict: Verdict, trouble: str) -> Verdict:
+    """What takes the place of a verdict whose work cannot be handed on."""
+    advice = "Complete it again" if verdict.by else "Unblock"
+    reason = f"{trouble}\n{advice} once that is fixed."
+    if verdict.summary or verdict.result:
+        reason += f"\n\nThe summary: {clip(verdict.summary or verdict.result or '', 4000)}"
+    return Verdict(Outcome.BLOCKED, reason, metadata=verdict.metadata, block_kind=BlockKind.QUESTION)
+
+
+def _missed_step(tx: Tx, run: Run, task: Task, verdict: Verdict) -> str | None:
+    """Return what is still to do before the work may be handed on, or None."""
+    if _needs_upload(tx, run, verdict):
+        return f"The run's files on {run.host} did not reach the file store."
     if needs_check(task, verdict):
-        outcome = Outcome.FAILED if otherwise.outcome in _FINISHED else otherwise.outcome
-        error = f"The run ended before its check had passed. {otherwise.error or ''}".strip()
-        return replace(otherwise, outcome=outcome, summary=verdict.summary, error=error)
+        return "The run ended before its check had passed."
+    if needs_save(task, verdict):
+        return f"The run ended before its work was saved to {task.branch_name}."
+    return None
+
+
+def _final_verdict(tx: Tx, run: Run, task: Task, otherwise: Verdict) -> Verdict:
+    """Whoever closes the run, no work is handed on that missed a step, and no review ends without a decision."""
+    verdict = run.verdict or otherwise
+    if checks_later(tx, task, verdict):
+        verdict = replace(verdict, outcome=Outcome.WAITING)
     if task.review_of and verdict.outcome in _FINISHED and verdict.approves is None and not verdict.by:
         error = "The reviewer gave no decision. A review ends with approve or request-changes."
         return Verdict(Outcome.FAILED, verdict.summary, error)
-    return verdict
-
-
-def _delivered(tx: Tx, run: Run, verdict: Verdict) -> Verdict:
-    """Where hosts share files, work is not finished until its files are in the store: its host may be gone."""
-    shared = run.snapshot_bytes is not None or not (tx.settings.files_url and run.worker_pid)
-    if shared or verdict.by or verdict.outcome not in HANDED_ON:
+    missed = _missed_step(tx, run, task, verdict)
+    if not missed:
         return verdict
-    files.drop_artifacts(tx, run)
-    return Verdict(Outcome.RECLAIMED, verdict.summary, f"The run's files on {run.host} did not reach the file store.")
+    if verdict.by:
+        return held_back(verdict, missed)
+    return Verdict(Outcome.RECLAIMED, verdict.summary, f"{missed} {otherwise.error or ''}".strip(), by=otherwise.by)
 
 
-def finish(tx: Tx, run_id: int, otherwise: Verdict, snapshot_bytes: int | None = None) -> None:
+def finish(tx: Tx, run_id: int, otherwise: Verdict) -> None:
     """End the run by its stored verdict, or `otherwise`. Its processes must be gone. A second call does nothing."""
     run = runs.get(tx, run_id)
-    if not run or run.ended_at:
-        return
-    if snapshot_bytes is not None:
-        runs.update(tx, run, snapshot_bytes=snapshot_bytes)
-    end(tx, run, tasks.get(tx, run.task_id), otherwise)
+    if run and not run.ended_at:
+        end(tx, run, tasks.get(tx, run.task_id), otherwise)
+
+
+def finish_by_hand(tx: Tx, run_id: int) -> None:
+    """End a stopped run that was claimed by hand, unless it has files to deliver first."""
+    run = runs.get(tx, run_id)
+    if run and run.verdict and not has_files_to_deliver(tx, tasks.get(tx, run.task_id), run.verdict):
+        finish(tx, run_id, Verdict(Outcome.RECLAIMED))
 
 
 def end(tx: Tx, run: Run, task: Task, otherwise: Verdict) -> None:
-    verdict = _delivered(tx, run, _earned(tx, task, run.verdict or otherwise, otherwise))
+    claimed = run.verdict or otherwise
+    verdict = _final_verdict(tx, run, task, otherwise)
     requests.count_unanswered(tx, run)
     close(tx, run, verdict)
-    (files.drop_artifacts if verdict.outcome in FAILURES else files.keep_artifacts)(tx, run)
+    is_lost = _needs_upload(tx, run, claimed) and not claimed.by  # a person's files are uploaded at once
+    if is_lost or verdict.outcome in FAILURES:
+        files.drop_artifacts(tx, run)
+    elif verdict.outcome is Outcome.RECLAIMED and needs_check(task, claimed) and not verdict.by:
+        runs.update(tx, run, verdict=replace(claimed, saved=False))
+    else:
+        files.keep_artifacts(tx, run)
     outages.return_probe(tx, run.id)
     reason = verdict.summary or verdict.error or ""
     match verdict.outcome:

@@ -27,5 +27,10 @@ def drop_artifacts(tx: Tx, run: Run) -> None:
     tx.rows("DELETE FROM files WHERE task_id = ? AND run_id = ? AND kind = 'artifact'", run.task_id, run.id)
 
 
+def move_artifacts(tx: Tx, old: Run, new: Run) -> None:
+    sql = "UPDATE files SET run_id = ? WHERE task_id = ? AND run_id = ? AND kind = 'artifact'"
+    tx.rows(sql, new.id, old.task_id, old.id)
+
+
 def of(tx: Tx, task_id: str) -> list[File]:
     return FILES.select(tx, "WHERE task_id = ? ORDER BY id", task_id)

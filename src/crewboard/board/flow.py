@@ -25,6 +25,7 @@ from crewboard.domain.states import TRANSITIONS, Awaiting, BlockKind, Ending, Mo
 from crewboard.domain.text import clip
 
 QUORUM = "the quorum"
+BOARD = "the board"
 
 
 def check(task: Task, step: Move) -> None:
@@ -248,17 +249,37 @@ def unblock(tx: Tx, task: Task, by: str) -> None:
 def cancel(tx: Tx, task: Task, reason: str | None, by: str | None = None) -> None:
     """Cancel the card and its unfinished subtasks. One that is running follows when its processes are gone."""
     check(task, Move.CANCEL)
-    if not runs.stop(tx, task, Verdict(Outcome.CANCELLED, summary=reason, by=by or "the board")):
+    if not _stop_to_cancel(tx, task, reason, by):
         abandon(tx, task, reason, by)
 
 
 def abandon(tx: Tx, task: Task, reason: str | None, by: str | None) -> None:
+    """Cancel a card that has no run, and its unfinished subtasks at any depth."""
+    _mark_cancelled(tx, task, reason, by)
+    cancelled = [(task, reason)]
+    for owner, _ in cancelled:
+        because = f"{owner.id} was cancelled"
+        for subtask_id in trees.subtask_ids(tx, owner.id):
+            subtask = tasks.get(tx, subtask_id)
+            if not subtask.ending and not _stop_to_cancel(tx, subtask, because, by):
+                _mark_cancelled(tx, subtask, because, by)
+                cancelled.append((subtask, because))
+    for card, why in reversed(cancelled):
+        _follow_cancel(tx, card, why, by)
+
+
+def _stop_to_cancel(tx: Tx, task: Task, reason: str | None, by: str | None) -> bool:
+    return runs.stop(tx, task, Verdict(Outcome.CANCELLED, summary=reason, by=by or BOARD))
+
+
+def _mark_cancelled(tx: Tx, task: Task, reason: str | None, by: str | None) -> None:
     start_at = None if task.failures else task.start_at  # it still holds if the card's root is retried
     changes = {"ending": Ending.CANCELLED, "completed_at": tx.now, "awaiting": None, "start_at": start_at}
     move(tx, task, Move.CANCEL, {"reason": reason, "by": by}, **changes)
-    for subtask_id in [subtask.id for subtask in trees.subtasks(tx, task.id)]:
-        if not (subtask := tasks.get(tx, subtask_id)).ending:
-            cancel(tx, subtask, f"{task.id} was cancelled", by)
+
+
+def _follow_cancel(tx: Tx, task: Task, reason: str | None, by: str | None) -> None:
+    """Tell the cards that waited for one which has been cancelled."""
     release(tx, task.id)
     if judged := reviews.subject(tx, task):
         reviews.hand_to_person(tx, judged, f"Its review ended with no decision. {clip(reason or '', 2000)}".strip())

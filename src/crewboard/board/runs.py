@@ -46,6 +46,11 @@ def last_completed(tx: Tx, task_id: str) -> Run | None:
     return RUNS.first(tx, "WHERE task_id = ? AND outcome = 'completed' ORDER BY id DESC", task_id)
 
 
+def unchecked(tx: Tx, task_id: str) -> Run | None:
+    """The card's ended run whose work was finished, but whose check was cut off."""
+    return RUNS.first(tx, "WHERE task_id = ? AND ended_at IS NOT NULL AND verdict IS NOT NULL", task_id)
+
+
 def live(tx: Tx) -> list[Run]:
     return RUNS.select(tx, "WHERE ended_at IS NULL")
 

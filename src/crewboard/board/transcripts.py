@@ -25,5 +25,12 @@ def resumable(tx: Tx, task: Task) -> bool:
     return bool(tx.rows("SELECT 1 FROM runs WHERE id = ? AND profile = ?", last_writer(tx, task.id), task.assignee))
 
 
+def cards_in_folder(tx: Tx, task: Task) -> list[str]:
+    """The cards with saved messages that work in this card's `dir:` folder."""
+    sql = """SELECT id FROM tasks WHERE id IN (SELECT task_id FROM transcripts)
+             AND workspace_path = ? AND COALESCE(host, '') = ?"""
+    return tx.column(sql, task.workspace_path, task.host or "")
+
+
 def clear(tx: Tx, task_id: str) -> None:
     tx.rows("DELETE FROM transcripts WHERE task_id = ?", task_id)

@@ -17,6 +17,7 @@ from crewboard.ops import cron, parsing, reading
 from crewboard.ops.planning import Planned
 from crewboard.ops.session import Session
 from crewboard.profiles import profile, starters
+from crewboard.runs.stopping import StoppingSession
 from crewboard.wording.results import render
 
 logger = logging.getLogger(__name__)
@@ -96,7 +97,7 @@ class _Handler:
         else:
             self._call, board = request, request.board or board
         name = f"{self._message.user_name} ({self._to.platform})"[:200]
-        with Session(board, home=self._first.home, name=name) as session:
+        with StoppingSession(board, home=self._first.home, name=name) as session:
             session.is_remote = True
             if self._call and self._call.verb.reads:
                 return self._receipt.say(session, commands.obey(session, self._call, self._to, self._thread)[0])

@@ -12,6 +12,7 @@ from crewboard.ops import attendance
 from crewboard.ops.parsing import PIPED, Call, Extra, Help, Usage, parse
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Parameter
+from crewboard.runs.stopping import StoppingSession
 
 Sequel = Callable[[Session, Any], Any]  # carries on from a verb's result, and gives what to print
 Sequels = Callable[[str], Sequel | None]  # by the verb's name
@@ -74,7 +75,7 @@ def _obey(words: list[str], sequels: Sequels) -> None:
         return
     if "KANBAN_SANDBOXED" in os.environ:
         raise Forbidden("The board is out of reach inside the sandbox. An agent uses its kanban_* tools.")
-    with Session(request.board) as session:
+    with StoppingSession(request.board) as session:
         _call(session, request, sequels(request.verb.name))
 
 

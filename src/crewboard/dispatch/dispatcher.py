@@ -27,6 +27,7 @@ from crewboard.processes import trees
 from crewboard.processes.seats import Seat, is_wanted
 from crewboard.profiles import models, profile
 from crewboard.profiles.profile import Profile
+from crewboard.runs import finalize
 from crewboard.settings.home import DEFAULT_BOARD, Home
 from crewboard.workers import orders
 from crewboard.workspaces import folders
@@ -291,7 +292,9 @@ def stop_workers(session: Session) -> None:
 
 
 def _stop_workers(session: Session) -> None:
+    stopped = Verdict(Outcome.RECLAIMED, error="The dispatcher stopped.")
     with session.unfenced() as tx:
-        for run in runs.live(tx):
-            if run.worker_pid and session.is_local(run):
-                runs.stop(tx, tasks.get(tx, run.task_id), Verdict(Outcome.RECLAIMED, error="The dispatcher stopped."))
+        own = [run for run in runs.live(tx) if run.worker_pid and session.is_local(run)]
+        for run in own:
+            runs.decide(tx, run, stopped)
+    finalize.stop(session, own, stopped)

@@ -1,4 +1,4 @@
-"""Noticing runs whose workers have died or stalled, and sending them down the exit path."""
+"""Noticing runs whose workers have died or stalled, and finishing them."""
 
 import logging
 import time
@@ -11,6 +11,7 @@ from crewboard.domain.records import Run, Verdict
 from crewboard.domain.states import Outcome
 from crewboard.ops.session import Session
 from crewboard.processes import trees
+from crewboard.runs import finalize
 from crewboard.workers.lease import CUT_OFF
 
 logger = logging.getLogger(__name__)
@@ -55,7 +56,7 @@ class Reaper:
         if not session.is_local(run):  # its worker stops itself before the lease ends, and the margin lets it
             lost = now > run.lease_ends_at + run.lease_seconds / 2
             return Verdict(Outcome.RECLAIMED, error=f"The host {run.host} was lost.") if lost else None
-        if session.in_fleet and run.verdict and run.verdict.by:  # perhaps given on another host
+        if run.verdict and run.verdict.by:  # given on another host, or by a command that did not live to finish it
             return run.verdict
         if self._exits.get(key) == trees.describe_exit(CUT_OFF):
             return Verdict(Outcome.RECLAIMED, error="The worker lost the database, and stopped itself.")
@@ -76,7 +77,7 @@ class Reaper:
     def _end(self, session: Session, run: Run, verdict: Verdict) -> None:
         try:
             verdict.error = session.current.mask(verdict.error or "")
-            session.end_runs([run], verdict, grace=bool(verdict.by))
+            finalize.stop(session, [run], verdict, grace=bool(verdict.by))
         except CrewboardError as error:
             logger.error("Could not end run %s of %s: %s", run.id, run.task_id, error)
         except Exception:

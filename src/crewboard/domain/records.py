@@ -89,6 +89,7 @@ class Verdict(Record):
     by: str | None = None  # the person who gave it; None when the worker or the board did
     checked: bool = False  # the supervisor saw the card's check pass
     approves: bool | None = None  # a reviewer's decision
+    saved: bool = False  # the worktree's work is on the card's branch
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -111,7 +112,7 @@ class Run(Record):
     lease_seconds: float
     lease_ends_at: float
     deadline_at: float | None
-    verdict: Verdict | None
+    verdict: Verdict | None  # on an ended run: finished work that the next run need only check
     step: str | None
     model: str | None
     requests: int

@@ -20,6 +20,7 @@ from crewboard.ops.session import Session
 from crewboard.ops.toolkit import Offer
 from crewboard.ops.verbs import Verb
 from crewboard.profiles import profile
+from crewboard.runs.stopping import StoppingSession
 
 REPLY_CHARS = 40_000
 
@@ -36,7 +37,7 @@ def serve(session: Session) -> None:
         roster = toolkit.roster(session, profile.load(session.home, name))
         anyio.run(_serve, offers, lambda offer, given: offer.call(session, own, given), roster, True)
         return
-    with Session(session.board, home=session.home, name=f"{name} (mcp)") as signed:
+    with StoppingSession(session.board, home=session.home, name=f"{name} (mcp)") as signed:
         anyio.run(_serve, offers, lambda offer, given: editor.call(offer, signed, given), editor.INSTRUCTIONS, False)
 
 

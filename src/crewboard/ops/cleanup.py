@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from crewboard.board import tallies, tasks
+from crewboard.board import attempts, tallies, tasks, transcripts
 from crewboard.domain import clock
 from crewboard.domain.records import Task
 from crewboard.domain.text import count
@@ -36,9 +36,14 @@ def gc(session: Session, *, older_than: str | float = 0) -> Collected:
         unneeded = tasks.several(tx, tallies.unneeded_scratch(tx, tx.now - clock.seconds(older_than)))
 
     def collect(task: Task) -> bool:
+        is_scratch = not task.repository  # a worktree's branch gives its files back
         with session.read() as tx:  # removing the earlier ones may have taken minutes
             if tallies.wanted_again(tx, task.id):
                 return False
+            has_steps = is_scratch and transcripts.last_writer(tx, task.id)
+        if has_steps:  # they speak of these files, on whichever host the card is retried
+            with session.write() as tx:
+                attempts.start_over(tx, task.id)
         return shared_files.collect(session, task) | workspaces.collect(session, task)
 
     return Collected([task.id for task in unneeded if collect(task)])

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 
 from crewboard.domain.errors import CrewboardError
 from crewboard.ops.session import Session
+from crewboard.runs.stopping import StoppingSession
 from crewboard.settings.home import DEFAULT_BOARD, Home
 
 logger = logging.getLogger(__name__)
@@ -14,7 +15,7 @@ _PATIENCE = 1  # a locked board must not hold up the others
 
 class Sessions:
     def __init__(self, home: Home, name: str) -> None:
-        self.first = Session(DEFAULT_BOARD, home=home, name=name, patience=_PATIENCE)
+        self.first = StoppingSession(DEFAULT_BOARD, home=home, name=name, patience=_PATIENCE)
         self.open: dict[str, Session] = {}
         self._complaints: dict[str, str] = {}
 

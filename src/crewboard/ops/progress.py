@@ -9,7 +9,7 @@ from crewboard.domain.errors import RunOver, StorageError
 from crewboard.domain.records import Comment, Run, Verdict
 from crewboard.domain.spend import Spend
 from crewboard.domain.states import Outcome
-from crewboard.domain.text import clip, one_line
+from crewboard.domain.text import one_line
 from crewboard.ops import handoff
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import cleaned
@@ -176,12 +176,3 @@ def renew(session: Session) -> Verdict | None:
 def failure(error: Exception, outcome: Outcome = Outcome.FAILED) -> Verdict:
     """Trouble with the board's own storage is not the card's failure."""
     return Verdict(Outcome.RECLAIMED if isinstance(error, StorageError) else outcome, error=str(error))
-
-
-def finish(session: Session, otherwise: Verdict, snapshot_bytes: int | None = None) -> None:
-    """End the session's run, by `otherwise` if it has no verdict yet. Its other processes must be gone."""
-    room = session.settings.text_bytes // 4
-    summary, error = cleaned([otherwise.summary, otherwise.error], session.current.mask)
-    otherwise.summary, otherwise.error = summary and clip(summary, room), error and clip(error, room)
-    with session.unfenced() as tx:
-        attempts.finish(tx, session.run_id or 0, otherwise, snapshot_bytes)

@@ -12,8 +12,7 @@ from typing import Self
 from crewboard.board import attempts, runs, tasks
 from crewboard.board.connection import Boards, Connection, Tx
 from crewboard.domain.errors import Forbidden, Invalid, NotFound, StorageError
-from crewboard.domain.records import Run, Task, Verdict
-from crewboard.domain.states import Outcome
+from crewboard.domain.records import Run, Task
 from crewboard.domain.text import slug
 from crewboard.settings.config import Settings
 from crewboard.settings.home import Home
@@ -96,9 +95,9 @@ class Session:
                     raise
             time.sleep(0.1)
 
-    def on(self, board: str) -> "Session":
+    def on(self, board: str) -> Self:
         """The same actor on another board."""
-        return Session(board, home=self.home, name=self._name, private=self._private, patience=self._patience)
+        return type(self)(board, home=self.home, name=self._name, private=self._private, patience=self._patience)
 
     def read(self) -> AbstractContextManager[Tx]:
         if joined := self._writing.get(get_ident()):
@@ -107,7 +106,7 @@ class Session:
 
     @contextmanager
     def unfenced(self) -> Iterator[Tx]:
-        """A write of the board's own, such as renewing a lease. Runs that it stops are ended before this returns."""
+        """A write of the board's own, such as renewing a lease."""
         if joined := self._writing.get(get_ident()):
             yield joined
             return
@@ -120,13 +119,16 @@ class Session:
                 del self._writing[get_ident()]
             for run in tx.stopped:  # grows as cancellation spreads
                 if not run.worker_pid:
-                    attempts.finish(tx, run.id, Verdict(Outcome.RECLAIMED))
+                    attempts.finish_by_hand(tx, run.id)
             if tx.submitted:
                 from crewboard.services import approvals
 
                 approvals.note_submitted(self, tx)
-        if supervised := [run for run in tx.stopped if run.worker_pid and self.is_local(run)]:
-            self.end_runs(supervised, Verdict(Outcome.RECLAIMED))
+        if tx.stopped:
+            self.finish_stopped(tx.stopped)
+
+    def finish_stopped(self, stopped: Sequence[Run]) -> None:
+        """Called once a write that stopped these runs has committed. This session leaves them to the dispatcher."""
 
     @contextmanager
     def write(self) -> Iterator[Tx]:
@@ -135,26 +137,6 @@ class Session:
             if self.run_id:
                 runs.fence(tx, self.run_id)
             yield tx
-
-    def end_runs(self, ending: Sequence[Run], otherwise: Verdict, *, grace: bool = True) -> None:
-        """The exit path: end every process of these runs, and only then release their cards."""
-        if not ending:
-            return
-        from crewboard.processes import trees
-
-        here = filter(self.is_local, ending)
-        processes = [trees.Tree(r.worker_pid, r.worker_born or 0, self.marks(r.id)) for r in here if r.worker_pid]
-        # A supervisor gives its own children one grace period, so it is given a little more.
-        if processes and not trees.end(processes, self.settings.grace_seconds + 0.5 if grace else 0):
-            raise StorageError("A worker's process cannot be killed. Its card stays running until the process is gone.")
-        saved = {}
-        if self.settings.files_url and not self.run_id:  # a worker's own calls have no key to the store
-            from crewboard.ops import shared_files
-
-            saved = {run.id: shared_files.save(self, run.id, otherwise) for run in ending}
-        with self.unfenced() as tx:
-            for run in ending:
-                attempts.finish(tx, run.id, otherwise, saved.get(run.id))
 
     def is_local(self, run: Run) -> bool:
         """Whether its pid is one of this host's. Another host's run is ended by that host, which sees its verdict."""

@@ -11,11 +11,11 @@ from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
 
-from crewboard.board import attempts, files, runs, tasks, transcripts
-from crewboard.domain.errors import CrewboardError, NotFound, StorageError
-from crewboard.domain.records import Run, Task, Verdict
-from crewboard.domain.states import HANDED_ON, WorkspaceKind
-from crewboard.ops import handoff, storage, workspaces
+from crewboard.board import attempts, files, runs, transcripts
+from crewboard.domain.errors import NotFound
+from crewboard.domain.records import Run, Task
+from crewboard.domain.states import WorkspaceKind
+from crewboard.ops import handoff, storage
 from crewboard.ops.session import Session
 from crewboard.workspaces import folders, snapshots
 
@@ -89,35 +89,13 @@ def begin(session: Session, task: Task, run: Run) -> None:
         held.set(run.id)
 
 
-def save(session: Session, run_id: int, otherwise: Verdict) -> int | None:
-    """Upload what a run of this host has left, once its processes are gone. Returns its `snapshot_bytes`.
-
-    Work that is handed on waits for a store that is down: that raises StorageError. Other endings go ahead.
-    """
-    if not (session.settings.files_url or session.in_fleet):
+def upload(session: Session, task: Task, run: Run) -> int | None:
+    """Upload what a run of this host has left, once its processes are gone. Returns its `snapshot_bytes`."""
+    if not storage.agreed_store(session):
         return None
-    with session.read() as tx:
-        if not (run := runs.get(tx, run_id)) or run.ended_at or run.host != session.home.host:
-            return None
-        task = tasks.get(tx, run.task_id)
-    verdict = run.verdict or otherwise
-    try:
-        if not storage.agreed_store(session):
-            return None
-        put_log(session, run)
-        put_files(session, run)
-        return _put_workspace(session, task, run)
-    except (CrewboardError, OSError) as error:
-        if verdict.by or verdict.outcome not in HANDED_ON:
-            return None
-        if isinstance(error, StorageError):
-            raise
-        trouble = f"The work is on the host {run.host}, but could not be shared. {error}"
-        held = workspaces.held_back(session, verdict, trouble)
-        with session.unfenced() as tx:
-            if (run := runs.get(tx, run_id)) and not run.ended_at and not (run.verdict and run.verdict.by):
-                runs.update(tx, run, verdict=held)
-        return None
+    put_log(session, run)
+    put_files(session, run)
+    return _put_workspace(session, task, run)
 
 
 def adopt(session: Session, task: Task, run_id: int) -> None:

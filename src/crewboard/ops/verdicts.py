@@ -12,6 +12,7 @@ from crewboard.domain.text import one_line
 from crewboard.ops import authority, crew, files, limits, workspaces
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, Ids, listed, verb
+from crewboard.runs import starting
 from crewboard.workspaces import folders
 
 
@@ -43,13 +44,14 @@ def complete(
     kept = files.keep(session, ids[0], listed(artifacts)) if artifacts else []
     with session.read() as tx:
         candidates = session.cards(tx, ids) if tasks.may_have_worktree(tx, ids) else []
-        unsupervised = [task for task in candidates if _unsupervised(session, tx, task)]
     for task in candidates if session.in_fleet else ():
         if task.repository and task.workspace_path and not task.ending and task.host not in (None, session.home.host):
             raise Conflict(f"The worktree of {task.id} is on {task.host}. Complete it there, so that it is committed.")
-    workspaces.save(session, unsupervised)
+    if not session.run_id:  # the work of a running card is saved when its run is finished
+        workspaces.save(session, [task for task in candidates if not task.ending and not task.current_run_id])
     with session.write() as tx:
         cards, by = session.cards(tx, ids), None if session.run_id else session.actor(tx)
+        running = {task.id for task in cards if task.current_run_id}
         for task in session.each(tx, cards):
             authority.own_only(session, task, "complete")
             if task.review_of and not by:
@@ -61,16 +63,13 @@ def complete(
                 if summary or metadata or result:
                     attempts.close(tx, runs.open_for(tx, task, 0), verdict)
                 flow.complete(tx, task, result or summary or task.result, by)
-    if not session.run_id:  # their workers have been stopped by now
-        workspaces.save(session, [task for task in cards if task.id not in {saved.id for saved in unsupervised}])
-    return cards if len(cards) == 1 and cards[0].status is Status.DONE else session.fresh(cards)
-
-
-def _unsupervised(session: Session, tx: Tx, task: Task) -> bool:
-    """Whether it is an unfinished worktree card, the actor's to complete, whose work no supervisor will commit."""
-    if not task.repository or task.ending or session.run_id not in (None, task.current_run_id):
-        return False
-    return not ((run := runs.current(tx, task)) and run.worker_pid)
+    if len(cards) == 1 and cards[0].status is Status.DONE:
+        return cards
+    cards = session.fresh(cards)
+    for task in cards:
+        if task.id in running and task.status is Status.BLOCKED and not task.awaiting:
+            raise Conflict(f"{task.id} is blocked, not done. {task.block_reason}")
+    return cards
 
 
 @verb(access=Access.WORKER, tool=("reason",), ends_run=True)
@@ -96,7 +95,8 @@ def give(session: Session, tx: Tx, task: Task, verdict: Verdict) -> bool:
     """Give the card's run its verdict; False if it has no run. A worker's own is ended by its supervisor."""
     if not (run := runs.current(tx, task)):
         return False
-    if not run.worker_pid and not run.verdict:  # claimed by hand, so there is no process to wait for
+    is_by_hand = not run.worker_pid
+    if is_by_hand and not run.verdict and not attempts.has_files_to_deliver(tx, task, verdict):
         run.verdict = verdict
         attempts.end(tx, run, task, Verdict(Outcome.RECLAIMED))
     elif run.worker_pid and run.id == session.run_id:
@@ -144,9 +144,13 @@ def claim(session: Session, task_id: str, *, ttl: str | float = "15m") -> Task:
             raise Conflict(f"{task.id} cannot be claimed: {wait.reason}.")
         if paused := state.paused(tx):
             raise Conflict(f"The board is paused ({paused}). `kanban resume` lets cards start.")
-        attempts.claim(tx, task, str(folders.location(session.home, session.board, task)), lease, None)
+        run = attempts.claim(tx, task, str(folders.location(session.home, session.board, task)), lease, None)
     try:
-        workspaces.prepare(session, task)
+        if session.settings.files_url:
+            from crewboard.ops import shared_files
+
+            shared_files.begin(session, task, run)
+        starting.open_workspace(session, task, run)
     except (CrewboardError, OSError) as error:
         with session.write() as tx:
             stuck = Verdict(Outcome.BLOCKED, str(error), block_kind=BlockKind.QUESTION)

@@ -7,12 +7,11 @@ import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from crewboard.board import links, runs, tasks, trees
+from crewboard.board import links, tasks, trees
 from crewboard.board.connection import Tx
-from crewboard.domain.errors import CrewboardError, Invalid
-from crewboard.domain.records import Task, Verdict
-from crewboard.domain.states import HANDED_ON, BlockKind, Ending, Outcome, WorkspaceKind
-from crewboard.domain.text import clip
+from crewboard.domain.errors import Invalid
+from crewboard.domain.records import Task
+from crewboard.domain.states import Ending, WorkspaceKind
 from crewboard.ops.session import Session
 from crewboard.workspaces import folders
 
@@ -93,29 +92,6 @@ def save(session: Session, cards: Sequence[Task]) -> None:
             from crewboard.workspaces import worktrees
 
             worktrees.save(session.home, session.board, task)
-
-
-def save_run(session: Session, otherwise: Verdict) -> None:
-    """Commit the work of a run that hands it on. If that fails, the card is blocked and nothing is handed on."""
-    with session.read() as tx:
-        run, task = session.own_run(tx), session.card(tx, None)
-    if not run or run.ended_at or (verdict := run.verdict or otherwise).outcome not in HANDED_ON:
-        return
-    try:
-        save(session, [task])
-    except (CrewboardError, OSError) as error:
-        held = held_back(session, verdict, f"The work is in {task.workspace_path}, but could not be committed. {error}")
-        with session.unfenced() as tx:
-            if (run := session.own_run(tx)) and not run.ended_at and (run.verdict or verdict).outcome in HANDED_ON:
-                runs.update(tx, run, verdict=held)
-
-
-def held_back(session: Session, verdict: Verdict, trouble: str) -> Verdict:
-    """What takes the place of a verdict whose work cannot be handed on."""
-    reason = f"{trouble}\nUnblock once that is mended."
-    if verdict.summary:
-        reason += f"\n\nThe worker's summary: {clip(verdict.summary, 4000)}"
-    return Verdict(Outcome.BLOCKED, session.current.mask(reason), block_kind=BlockKind.QUESTION)
 
 
 def collect(session: Session, task: Task) -> bool:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from crewboard.board import attempts, runs
 from crewboard.domain import clock
 from crewboard.domain.errors import CrewboardError, StorageError
 from crewboard.domain.records import Run, Task, Verdict
@@ -18,27 +17,15 @@ _OUTPUT_CHARS = 8000
 _MARGIN = 1.0  # so that a slow check is reported with its output, before the run's own time limit strikes
 
 
-def apply(session: Session, otherwise: Verdict) -> Verdict:
-    """Check work that is said to be done. Returns `otherwise` as it stands after that. The body must be gone."""
-    with session.read() as tx:
-        run, task = session.own_run(tx), session.card(tx, None)
-        if not run or run.ended_at or not attempts.needs_check(task, claimed := run.verdict or otherwise):
-            return otherwise
-        if attempts.checks_later(tx, task, claimed):
-            return otherwise
+def apply(session: Session, task: Task, run: Run, claimed: Verdict) -> Verdict:
+    """Check work that is said to be done, and return the verdict as it stands after that. The body must be gone."""
     try:
-        judged = _judge(session, task, run, claimed)
+        return _judge(session, task, run, claimed)
     except StorageError:
         raise
     except (CrewboardError, OSError) as error:
-        reason = session.current.mask(f"Its check could not be run. {error}\nUnblock once that is mended.")
-        judged = Verdict(Outcome.BLOCKED, reason, block_kind=BlockKind.QUESTION)
-    if not run.verdict:
-        return judged
-    with session.unfenced() as tx:
-        if (now := session.own_run(tx)) and now.verdict == claimed:  # a person may have stepped in meanwhile
-            runs.update(tx, now, verdict=judged)
-    return otherwise
+        reason = f"Its check could not be run. {error}\nUnblock once that is fixed."
+        return Verdict(Outcome.BLOCKED, reason, block_kind=BlockKind.QUESTION)
 
 
 def _judge(session: Session, task: Task, run: Run, claimed: Verdict) -> Verdict:

@@ -1,4 +1,4 @@
-"""The process of one run. It keeps the lease, runs the body, ends what the body started, and closes the run."""
+"""The process of one run. It keeps the lease, runs the body, ends what it started, and finishes the run."""
 
 import json
 import os
@@ -14,10 +14,12 @@ from typing import NoReturn
 from crewboard.domain.errors import Conflict, CrewboardError, RunOver, StorageError
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import BlockKind, Outcome
-from crewboard.ops import handoff, progress, shared_files, workspaces
+from crewboard.ops import handoff, progress
 from crewboard.ops.session import Session
 from crewboard.processes import trees
 from crewboard.profiles import profile
+from crewboard.runs import finalize, starting
+from crewboard.runs.stopping import StoppingSession
 from crewboard.workers import check, courier, lease
 from crewboard.workers.assignment import Assignment
 from crewboard.workers.logs import RunLog
@@ -45,7 +47,7 @@ def serve(line: socket.socket) -> NoReturn:
 def _supervise(order: Order) -> None:
     os.environ.clear()
     os.environ.update(order.environment)
-    session = Session(run_id=order.run_id, private=order.private)
+    session = StoppingSession(run_id=order.run_id, private=order.private)
     marks, grace = session.marks(order.run_id), session.settings.grace_seconds
 
     def quit_now(*_: object) -> NoReturn:
@@ -60,27 +62,15 @@ def _supervise(order: Order) -> None:
         verdict = _work(session) or Verdict(Outcome.FAILED, error="The worker ended with no verdict.")
     except StorageError as error:
         verdict = progress.failure(error)
-    if not trees.end_own(marks, grace):
-        return
-    verdict = _checked(session, verdict)
     if trees.end_own(marks, grace):
-        while not _closed(session, verdict):
+        while not _finished(session, verdict):
             time.sleep(1)
 
 
-def _checked(session: Session, verdict: Verdict) -> Verdict:
-    while True:
-        with suppress(StorageError):  # giving up would count finished work as a failure
-            return check.apply(session, verdict)
-        time.sleep(1)
-
-
-def _closed(session: Session, verdict: Verdict) -> bool:
-    """Finished work is worth waiting for a database that is busy, full or restarting."""
+def _finished(session: Session, verdict: Verdict) -> bool:
+    """Finished work is worth waiting for a database or file store that is busy, full or restarting."""
     try:
-        workspaces.save_run(session, verdict)
-        courier.stop()
-        progress.finish(session, verdict, shared_files.save(session, session.run_id or 0, verdict))
+        finalize.finish(session, session.run_id or 0, verdict, finalize.Supervisor(check.apply, courier.stop))
     except StorageError as error:
         if session.settings.files_url:
             courier.note_wait(session, error)
@@ -99,8 +89,10 @@ def _work(session: Session) -> Verdict | None:
         role = profile.load(session.home, run.profile or "")
         if session.settings.files_url:
             courier.begin(session, task, run)
-        workspace = workspaces.prepare(session, task)
+        workspace = starting.open_workspace(session, task, run)
         os.chdir(workspace)
+        if starting.takes_over_check(session, task, run):
+            return None
         with session.read() as tx:
             context = handoff.text(session, tx, task)
     except RunOver:

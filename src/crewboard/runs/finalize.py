@@ -1,0 +1,210 @@
+"""The one way a run is finished: end its processes, check, save, upload, close.
+
+The supervisor takes a run through these steps. If it is stopped or dies, whoever notices carries on from the first step
+that the run does not record as done. `attempts.end` refuses to hand on work that missed a step.
+"""
+
+import fcntl
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from crewboard.board import attempts, runs, tasks
+from crewboard.domain.errors import CrewboardError, StorageError
+from crewboard.domain.records import Run, Task, Verdict
+from crewboard.domain.states import HANDED_ON, Outcome, WorkspaceKind
+from crewboard.domain.text import clip
+from crewboard.ops import shared_files
+from crewboard.ops.session import Session
+from crewboard.ops.verbs import cleaned
+from crewboard.processes import trees
+from crewboard.workspaces import folders, temporary, worktrees
+
+Step = Callable[[Session, Task, Run, Verdict], Verdict]  # returns the verdict as it stands after the step
+
+
+class Supervisor(NamedTuple):
+    """What only a run's own process can do."""
+
+    check: Step  # it has the environment that the check runs in
+    stop_sending: Callable[[], None]  # its partial logs, which must not land on top of the whole one
+
+
+def stop(session: Session, ending: Sequence[Run], otherwise: Verdict, *, grace: bool = True) -> None:
+    """Finish runs from outside: end all their processes, and then take each through the steps that are left."""
+    supervised = [run for run in ending if run.worker_pid and session.is_local(run)]
+    processes = [trees.Tree(run.worker_pid or 0, run.worker_born or 0, session.marks(run.id)) for run in supervised]
+    seconds = session.settings.grace_seconds + 0.5 if grace else 0  # a supervisor gives its own children one period
+    if processes and not trees.end(processes, seconds):
+        raise StorageError("A worker's process cannot be killed. Its card stays running until the process is gone.")
+    errors = []
+    for run in ending:
+        try:
+            finish(session, run.id, otherwise)
+        except StorageError as error:  # the run stays as it is, for the dispatcher to finish
+            errors.append(error)
+    if errors:
+        raise errors[0]
+
+
+def finish(session: Session, run_id: int, otherwise: Verdict, supervisor: Supervisor | None = None) -> None:
+    """Finish a run whose processes are gone, by its stored verdict or else by `otherwise`.
+
+    After a StorageError it can be called again.
+    """
+    otherwise = _storable(session, otherwise)
+    with session.read() as tx:
+        run = runs.get(tx, run_id)
+        if not run or run.ended_at:
+            return
+        task = tasks.get(tx, run.task_id)
+    if not _has_steps(session, task) or not _is_here(session, run, task):
+        temporary.remove(session.home, session.board, run_id)
+        with session.unfenced() as tx:
+            attempts.finish(tx, run_id, otherwise)
+        return
+    with _alone(session, run_id):
+        if not run.verdict and otherwise.outcome in HANDED_ON:  # a program's exit 0 is known only to this process
+            _store(session, run_id, None, otherwise)
+        if supervisor:
+            _take(session, run_id, otherwise, partial(_check, supervisor.check))
+            supervisor.stop_sending()
+        temporary.remove(session.home, session.board, run_id)
+        closed = False
+        while not closed:
+            for step in _DELIVERY:
+                _take(session, run_id, otherwise, step)
+            closed = _close(session, run_id, otherwise)
+
+
+def _has_steps(session: Session, task: Task) -> bool:
+    """Whether there can be more to do than to close the run. A plain card is spared the lock and the reads."""
+    shared = session.settings.files_url or session.in_fleet
+    return bool(task.verify or shared or task.workspace_kind is not WorkspaceKind.SCRATCH)
+
+
+def _is_here(session: Session, run: Run, task: Task) -> bool:
+    """Whether this host has the run's files. A run that was claimed by hand records no host, but its card may."""
+    return not session.in_fleet or (run.host or task.host) in (None, session.home.host)
+
+
+@contextmanager
+def _alone(session: Session, run_id: int) -> Iterator[None]:
+    """Let one process at a time finish the run. A second would save a workspace that the next run has opened."""
+    path = session.home.live / "finishing" / f"{session.board}-{run_id}"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        lock = path.open("w")
+    except OSError as error:
+        raise StorageError(f"Run {run_id} cannot be finished: {error}") from error
+    with lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+        path.unlink(missing_ok=True)
+
+
+def _take(session: Session, run_id: int, otherwise: Verdict, step: Step) -> None:
+    """Take one step, and store the verdict that it gives."""
+    with session.read() as tx:
+        run = runs.get(tx, run_id)
+        if not run or run.ended_at:
+            return
+        task = tasks.get(tx, run.task_id)
+    before = run.verdict or otherwise
+    after = step(session, task, run, before)
+    if after != before:
+        _store(session, run_id, run.verdict, _masked(session, after))
+
+
+def _store(session: Session, run_id: int, expected: Verdict | None, verdict: Verdict) -> None:
+    """Replace the run's verdict, unless a person has given another meanwhile."""
+    with session.unfenced() as tx:
+        run = runs.get(tx, run_id)
+        if run and not run.ended_at and run.verdict == expected:
+            runs.update(tx, run, verdict=verdict)
+
+
+def _check(check: Step, session: Session, task: Task, run: Run, verdict: Verdict) -> Verdict:
+    if not attempts.needs_check(task, verdict):
+        return verdict
+    with session.read() as tx:
+        if attempts.checks_later(tx, task, verdict):
+            return verdict
+    judged = check(session, task, run, verdict)
+    if not trees.end_own(session.marks(run.id), session.settings.grace_seconds):
+        raise StorageError("A process of the check cannot be killed.")
+    return judged
+
+
+def _save(session: Session, task: Task, run: Run, verdict: Verdict) -> Verdict:
+    """Commit a worktree whose work is handed on."""
+    if not attempts.needs_save(task, verdict):
+        return verdict
+    with session.read() as tx:
+        will_wait = attempts.checks_later(tx, task, verdict) or verdict.outcome is Outcome.WAITING
+    if attempts.needs_check(task, verdict) and not will_wait:
+        return verdict
+    folder = folders.location(session.home, session.board, task)
+    try:
+        is_gone = folder.is_symlink() or not folder.is_dir()
+        if is_gone and worktrees.state(session.home, session.board, task).unsaved:
+            raise worktrees.Unresolved(f"The workspace {folder} is gone, and with it the work that was not yet saved.")
+        worktrees.save(session.home, session.board, task, finished=not will_wait)
+    except worktrees.Unresolved as error:
+        if verdict.by:
+            return attempts.held_back(verdict, str(error))
+        return Verdict(Outcome.CHECK_FAILED, verdict.summary, f"The work is not done. {error}")
+    except (CrewboardError, OSError) as error:
+        return attempts.held_back(verdict, f"The work is in {folder}, but could not be committed. {error}")
+    return replace(verdict, saved=True)
+
+
+def _upload(session: Session, task: Task, run: Run, verdict: Verdict) -> Verdict:
+    """Put the run's files in the store that hosts share. A worker's finished work waits for a store that is down."""
+    is_workers_call = session.run_id not in (None, run.id)  # which has no key to the store
+    if run.snapshot_bytes is not None or is_workers_call:
+        return verdict
+    try:
+        size = shared_files.upload(session, task, run)
+    except (CrewboardError, OSError) as error:
+        if verdict.outcome not in HANDED_ON:
+            return verdict
+        if isinstance(error, StorageError) and not verdict.by:
+            raise
+        trouble = f"The work is on the host {session.home.host}, but could not be shared. {error}"
+        return attempts.held_back(verdict, trouble)
+    if size is not None:
+        with session.unfenced() as tx:
+            now = runs.get(tx, run.id)
+            if now and not now.ended_at:  # or another host has given the run up, and must never read these files
+                runs.update(tx, now, snapshot_bytes=size)
+    return verdict
+
+
+_DELIVERY = (_save, _upload)  # in this order, for every ending. Each does nothing if it has been done
+
+
+def _close(session: Session, run_id: int, otherwise: Verdict) -> bool:
+    """Close the run. False if a person has just completed it, so that it must first be saved under their verdict."""
+    with session.unfenced() as tx:
+        run = runs.get(tx, run_id)
+        if run and run.verdict and run.verdict.by and attempts.needs_save(tasks.get(tx, run.task_id), run.verdict):
+            return False
+        attempts.finish(tx, run_id, otherwise)
+    return True
+
+
+def _masked(session: Session, verdict: Verdict) -> Verdict:
+    summary, error = cleaned([verdict.summary, verdict.error], session.current.mask)
+    return replace(verdict, summary=summary, error=error)
+
+
+def _storable(session: Session, verdict: Verdict) -> Verdict:
+    """Mask and cut a verdict that no verb has checked."""
+    room = session.settings.text_bytes // 4
+    masked = _masked(session, verdict)
+    summary = masked.summary and clip(masked.summary, room)
+    error = masked.error and clip(masked.error, room)
+    return replace(masked, summary=summary, error=error)
