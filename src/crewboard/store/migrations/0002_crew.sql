@@ -53,3 +53,12 @@ CREATE TABLE chat_contexts (
 -- Release 0.1 kept these in the card's body, where every worker could read them.
 INSERT INTO chat_contexts (task_id, text) SELECT id, body FROM tasks WHERE chat IS NOT NULL;
 UPDATE tasks SET body = '' WHERE chat IS NOT NULL;
+
+-- The work of a card in review, as JSON: what people were last shown or, under its own card, a reviewing profile.
+CREATE TABLE shown_work (
+    task_id TEXT PRIMARY KEY REFERENCES tasks (id) ON DELETE CASCADE,
+    work TEXT NOT NULL
+);
+
+-- When the sending of a part began. A message that was written earlier does not answer it.
+ALTER TABLE sent_parts ADD COLUMN began_at DOUBLE PRECISION NOT NULL DEFAULT 0;
