@@ -32,6 +32,8 @@ from crewboard.ops import (
 )
 from crewboard.ops.session import Session
 from crewboard.runs.stopping import StoppingSession
+from crewboard.verbs.purge import purge
+from crewboard.verbs.undo import undo
 
 __all__ = ["Board", "Comment", "CrewboardError", "Event", "File", "Outcome", "Run", "Status", "Task"]
 
@@ -105,6 +107,8 @@ class Board(StoppingSession):
     attach = files.attach
     attachments = files.attachments
     gc = cleanup.gc
+    undo = undo
+    purge = purge
 
     notify_subscribe = subscribing.notify_subscribe
     notify_unsubscribe = subscribing.notify_unsubscribe

@@ -8,6 +8,7 @@ from crewboard.board import (
     allowances,
     comments,
     events,
+    folder_changes,
     gate,
     links,
     notices,
@@ -240,6 +241,8 @@ def grant_afresh(tx: Tx, task: Task) -> None:
 
 def unblock(tx: Tx, task: Task, by: str) -> None:
     grant_afresh(tx, task)
+    if task.block_kind is BlockKind.NO_SNAPSHOT:
+        folder_changes.waive(tx, task.id)
     backing_off = {"start_at": None} if task.failures else {}
     move(tx, task, Move.UNBLOCK, {"by": by}, failures=0, attempts=0, **backing_off)
     reconsider(tx, task)

@@ -23,7 +23,16 @@ update = RUNS.update
 
 def open_for(tx: Tx, task: Task, lease: float, **details: Any) -> Run:
     values = {"profile": task.assignee, "status": "running", "lease_seconds": lease, "lease_ends_at": tx.now + lease}
+    details |= _id_after_purge(tx)
     return RUNS.insert(tx, task_id=task.id, started_at=tx.now, **values, **details)
+
+
+def _id_after_purge(tx: Tx) -> dict[str, int]:
+    """SQLite would give out a purged run's id again, and so would a copy of the board in either database."""
+    last_purged = tx.value("SELECT last_run FROM board")
+    if not last_purged:
+        return {}
+    return {"id": max(last_purged, tx.value("SELECT MAX(id) FROM runs") or 0) + 1}
 
 
 def get(tx: Tx, run_id: int) -> Run | None:

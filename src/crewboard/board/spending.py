@@ -6,6 +6,7 @@ from crewboard.board.connection import Tx
 from crewboard.domain.records import Task
 from crewboard.domain.spend import Spend
 
+_USED = "requests, input_tokens, output_tokens, cost_usd"
 _SUMS = "SUM(requests), SUM(input_tokens), SUM(output_tokens), SUM(cost_usd)"
 
 
@@ -30,7 +31,9 @@ def of_tree(tx: Tx, task_id: str) -> Spend:
     """The card and its subtasks at every level."""
     sql = f"""WITH RECURSIVE tree (id) AS (
                   SELECT id FROM tasks WHERE id = ? UNION ALL SELECT tasks.id FROM tree JOIN tasks ON part_of = tree.id)
-              SELECT {_SUMS} FROM tree JOIN runs ON task_id = tree.id"""
+              SELECT {_SUMS} FROM (
+                  SELECT {_USED} FROM tree JOIN runs ON task_id = tree.id
+                  UNION ALL SELECT {_USED} FROM tree JOIN purged_spend ON task_id = tree.id) AS used"""
     return _spend(*tx.rows(sql, task_id)[0])
 
 

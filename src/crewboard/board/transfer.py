@@ -29,7 +29,7 @@ def card_ids(folder: Path) -> set[str]:
 
 
 def last_run(tx: Tx) -> int:
-    return int(tx.value("SELECT MAX(id) FROM runs") or 0)
+    return int(max(tx.value("SELECT MAX(id) FROM runs") or 0, tx.value("SELECT last_run FROM board")))
 
 
 def is_unused(tx: Tx, *, postgres: bool) -> bool:
@@ -42,6 +42,7 @@ def loading(rows: Path, folder: Path, board: str, url: str | None, settings: Set
     """The loaded board, which nobody else can see before this is left. Its new runs get ids above `after`."""
     draft = transfer.into_postgres(rows, url, board, after) if url else transfer.into_sqlite(rows, folder, after)
     with draft as database:
+        database.rows("UPDATE board SET last_run = ? WHERE last_run < ?", after, after)
         yield Tx(database, board, settings)
 
 

@@ -15,6 +15,7 @@ from crewboard.ops.open_boards import Sessions
 from crewboard.ops.session import Session
 from crewboard.processes.seats import DISPATCHER, Seat
 from crewboard.profiles import profile
+from crewboard.services import purging
 
 if TYPE_CHECKING:
     from crewboard.board.connection import Lock
@@ -90,7 +91,8 @@ class Presence:
         """Those from before the store was set are on this host alone."""
         if store := storage.shared_store(first):
             for board in first.catalog.names():
-                with self._boards.guard(board):
+                with self._boards.guard(board), first.on(board) as session:
+                    purging.erase_local_copies(session)  # or they would go back into the store
                     for part in ("files", "logs"):
                         storage.put_missing(store, board, first.home.boards / board / part)
 

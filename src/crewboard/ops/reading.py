@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
-from crewboard.board import comments, events, gate, links, runs, spending, state, tallies, tasks, trees
+from crewboard.board import comments, events, folder_changes, gate, links, runs, spending, state, tallies, tasks, trees
 from crewboard.board.connection import Tx
+from crewboard.board.folder_changes import FolderChanges
 from crewboard.board.tables import batches
 from crewboard.domain.errors import Invalid, StorageError, suggestion
 from crewboard.domain.plain import Record
@@ -130,6 +131,7 @@ class Details(Record):
     files: list[File]
     spend: Spend
     tree_spend: Spend  # with its subtasks'
+    changes: list[FolderChanges]  # in a `dir:` workspace, run by run
 
 
 @verb(access=Access.WORKER, tool=("task_id",), reads=True)
@@ -155,6 +157,7 @@ def show(session: Session, task_id: str | None = None) -> Details:
             files.listing(session, tx, task.id),
             spending.of_card(tx, task.id),
             spending.of_tree(tx, task.id),
+            folder_changes.of(tx, task.id),
         )
     Explainer(session)([task])
     try:

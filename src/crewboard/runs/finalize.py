@@ -138,6 +138,15 @@ def _check(check: Step, session: Session, task: Task, run: Run, verdict: Verdict
     return judged
 
 
+def _note_changes(session: Session, task: Task, run: Run, verdict: Verdict) -> Verdict:
+    """Record what the run changed in a person's folder."""
+    if task.workspace_kind is WorkspaceKind.DIR:
+        from crewboard.services import snapshots
+
+        snapshots.record_changes(session, run)
+    return verdict
+
+
 def _save(session: Session, task: Task, run: Run, verdict: Verdict) -> Verdict:
     """Commit a worktree whose work is handed on."""
     if not attempts.needs_save(task, verdict):
@@ -183,7 +192,8 @@ def _upload(session: Session, task: Task, run: Run, verdict: Verdict) -> Verdict
     return verdict
 
 
-_DELIVERY = (_save, _upload)  # in this order, for every ending. Each does nothing if it has been done
+# In this order, for every ending. Each does nothing if it has been done.
+_DELIVERY = (_note_changes, _save, _upload)
 
 
 def _close(session: Session, run_id: int, otherwise: Verdict) -> bool:

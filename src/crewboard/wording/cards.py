@@ -11,7 +11,7 @@ from crewboard.domain import clock
 from crewboard.domain.records import File, Run, Task
 from crewboard.domain.spend import Spend, dollars
 from crewboard.domain.states import Ending, Status
-from crewboard.domain.text import count
+from crewboard.domain.text import count, some
 from crewboard.wording import events
 from crewboard.wording.style import Cell, Style, Tone, facts, indented, line, table
 
@@ -95,6 +95,7 @@ def details(card: Details, style: Style) -> Iterator[str]:
             for one in card.comments
         ),
         "Runs": runs(card.runs, style, "  ", told=(task.result, task.block_reason)),
+        "Changes in the folder": _folder_changes(card),
         "Files": files(card.files, style, "  "),
         "Events" if recent == card.events else f"Events (the last {_RECENT} of {len(card.events):,})": table(
             [[(clock.local(e.created_at), "faint"), (e.kind, events.tone(e.kind)), events.detail(e)] for e in recent],
@@ -131,16 +132,25 @@ def _about(card: Details) -> dict[str, object]:
         "created": f"{clock.local(task.created_at)} by {task.created_by}",
         "started": task.started_at and clock.local(task.started_at),
         "ended": task.completed_at and clock.local(task.completed_at),
-        "parents": _some(card.parents),
-        "children": _some(card.children),
+        "parents": some(card.parents, _NAMED),
+        "children": some(card.children, _NAMED),
         "part of": task.part_of,
-        "subtasks": _some(card.subtasks),
+        "subtasks": some(card.subtasks, _NAMED),
         "progress": card.progress[1] and "{}/{} done".format(*card.progress),
     }
 
 
-def _some(ids: Sequence[str]) -> str:
-    return ", ".join(ids[:_NAMED]) + (f" and {len(ids) - _NAMED:,} more" if len(ids) > _NAMED else "")
+def _folder_changes(card: Details) -> Iterator[str]:
+    for changes in card.changes:
+        if changes.no_snapshot:
+            yield f"  run {changes.run_id}: not known, as it had no snapshot: {line(changes.no_snapshot, 500)}"
+            continue
+        yield f"  run {changes.run_id}" + (f", undone {clock.local(changes.undone_at)}" if changes.undone_at else "")
+        for kind, total, paths in changes.groups:
+            more = f" and {total - _NAMED:,} more" if total > _NAMED else ""
+            yield f"    {kind} {total:,}: {', '.join(line(path) for path in paths[:_NAMED])}{more}"
+    if any(changes.can_be_undone for changes in card.changes):
+        yield f"  To put it back: kanban undo {card.task.id}"
 
 
 def runs(attempts: Sequence[Run], style: Style, margin: str = "", told: Sequence[str | None] = ()) -> Iterator[str]:

@@ -15,11 +15,11 @@ _SECTIONS = {
     "Put up work": "create workflow swarm cron specify decompose edit assign link unlink attach comment",
     "Look": "list show why graph runs log attachments context stats events watch tail wait",
     "Steer": "answer approve request-changes block unblock promote shelve move retry reclaim cancel archive "
-    "pause resume",
+    "undo pause resume",
     "Be told": "notify-subscribe notify-list notify-unsubscribe",
     "Work a card yourself": "claim heartbeat complete specified",
     "Run the crew": "gateway dashboard mcp dispatch hosts profiles memory",
-    "Keep house": "boards config backup restore gc import completion",
+    "Keep house": "boards config backup restore gc purge import completion",
 }
 
 

@@ -13,13 +13,14 @@ from typing import NoReturn
 
 from crewboard.domain.errors import Conflict, CrewboardError, RunOver, StorageError
 from crewboard.domain.records import Verdict
-from crewboard.domain.states import BlockKind, Outcome
+from crewboard.domain.states import BlockKind, Outcome, WorkspaceKind
 from crewboard.ops import handoff, progress
 from crewboard.ops.session import Session
 from crewboard.processes import trees
 from crewboard.profiles import profile
 from crewboard.runs import finalize, starting
 from crewboard.runs.stopping import StoppingSession
+from crewboard.services import snapshots
 from crewboard.workers import check, courier, lease
 from crewboard.workers.assignment import Assignment
 from crewboard.workers.logs import RunLog
@@ -91,6 +92,10 @@ def _work(session: Session) -> Verdict | None:
             courier.begin(session, task, run)
         workspace = starting.open_workspace(session, task, run)
         os.chdir(workspace)
+        if task.workspace_kind is WorkspaceKind.DIR:
+            question = snapshots.begin(session, task, run)
+            if question:
+                return question
         if starting.takes_over_check(session, task, run):
             return None
         with session.read() as tx:

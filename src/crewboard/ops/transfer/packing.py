@@ -10,7 +10,7 @@ from crewboard.domain.errors import Invalid
 from crewboard.ops import storage
 from crewboard.ops.session import Session
 from crewboard.profiles import profile
-from crewboard.workspaces import archive
+from crewboard.workspaces import archive, undo_store
 
 
 def pack(session: Session, path: Path, boards: list[str], *, whole_home: bool) -> list[str]:
@@ -58,7 +58,7 @@ def _pack_board(session: Session, writer: archive.Writer, scratch: Path) -> list
             missing.append(f"{board}/{key}")
     # Folders only: closing a descriptor on the database beside them would drop this process's locks on it.
     for entry in os.scandir(folder) if folder.is_dir() else ():
-        if entry.is_dir() and entry.name != session.file_store.name:
+        if entry.is_dir() and entry.name not in (session.file_store.name, undo_store.NAME):
             writer.add_folder(f"boards/{board}/{entry.name}", Path(entry), is_ours)
     for key in store.keys(board) if store else ():
         wanted = not key.startswith(storage.file_key(board, "")) and is_ours(key.removeprefix(board))

@@ -1,0 +1,98 @@
+"""Deleting purged cards' rows, and noting what is left to erase outside the database."""
+
+import json
+from collections.abc import Collection, Sequence
+
+from crewboard.board import events, schedules
+from crewboard.board.connection import Tx
+from crewboard.board.purging import selection
+from crewboard.board.purging.copies import PURGED, Copies, scan
+from crewboard.board.schedules import Schedule
+from crewboard.board.tables import batches, marks, stored
+from crewboard.store import transfer
+
+# A table with a `task_id` column loses the purged cards' rows without being named. A test requires any other here.
+PURGED_OTHERWISE = frozenset({"tasks", "links", "outbox", "inbox", "memories", "schedules", "ledger"})
+FREE_OF_CARD_TEXT = frozenset({"board", "hosts", "threads", "sent_parts", "purged"})
+REPLY = "reply "  # in `purged`, before the key of a chat message that the default board has yet to empty
+
+
+def tables_by_card(tx: Tx, *, postgres: bool) -> list[str]:
+    """Return the tables whose rows each belong to a card, those that refer to others first."""
+    tables = transfer.tables(tx.rows, postgres=postgres)
+    return [name for name in reversed(tables) if "task_id" in tables[name] and name not in PURGED_OTHERWISE]
+
+
+def _for_all(tx: Tx, sql: str, task_ids: Sequence[str]) -> None:
+    for batch in batches(task_ids):
+        tx.rows(sql.format(marks(batch)), *batch)
+
+
+def delete_cards(tx: Tx, going: Sequence[str], *, postgres: bool) -> None:
+    tx.rows("UPDATE board SET last_run = (SELECT MAX(id) FROM runs) WHERE last_run < (SELECT MAX(id) FROM runs)")
+    _carry_spend_up(tx, going)
+    own_runs = "run_id IN (SELECT id FROM runs WHERE task_id IN ({}))"
+    _for_all(tx, f"UPDATE comments SET body = '{PURGED}' WHERE {own_runs}", going)
+    _for_all(tx, f"DELETE FROM events WHERE kind = 'commented' AND {own_runs}", going)
+    for table in tables_by_card(tx, postgres=postgres):
+        _for_all(tx, f"DELETE FROM {table} WHERE task_id IN ({{}})", going)
+    _for_all(tx, "DELETE FROM links WHERE parent_id IN ({})", going)
+    _for_all(tx, "DELETE FROM links WHERE child_id IN ({})", going)
+    _for_all(tx, "UPDATE schedules SET last_task_id = NULL, last_reason = NULL WHERE last_task_id IN ({})", going)
+    _for_all(tx, "UPDATE tasks SET part_of = NULL WHERE id IN ({})", going)
+    _for_all(tx, "DELETE FROM tasks WHERE id IN ({})", going)
+
+
+def _carry_spend_up(tx: Tx, going: Sequence[str]) -> None:
+    """Keep what purged subtasks used in the totals of the goal that stays."""
+    sql = "SELECT id, part_of FROM tasks WHERE id IN ({}) AND part_of IS NOT NULL"
+    owner_of = {part: owner for ids in batches(going) for part, owner in tx.rows(sql.format(marks(ids)), *ids)}
+    gone = set(going)
+    used = "requests, input_tokens, output_tokens, cost_usd"
+    for part, owner in owner_of.items():
+        if owner in gone:
+            continue
+        for task_id in selection.reached(tx, [part], selection.SUBTASKS):
+            for table in ("runs", "purged_spend"):
+                rows = tx.rows(f"SELECT {used} FROM {table} WHERE task_id = ?", task_id)
+                insert = f"INSERT INTO purged_spend (task_id, {used}) VALUES (?, ?, ?, ?, ?)"
+                tx.many(insert, [(owner, *row) for row in rows])
+
+
+def count_notes(tx: Tx, tenant: str) -> int:
+    return int(tx.value("SELECT COUNT(*) FROM memories WHERE tenant = ? AND text <> ''", tenant))
+
+
+def delete_tenant(tx: Tx, tenant: str, its_schedules: Sequence[Schedule]) -> None:
+    """Erase a tenant's notes and schedules. Its spend stays in the totals, under a name that says nothing."""
+    tx.rows("UPDATE memories SET text = '', tenant = '', author = '' WHERE tenant = ?", tenant)
+    tx.rows("UPDATE ledger SET tenant = ? WHERE tenant = ?", f"[purged {events.latest_id(tx)}]", tenant)
+    names = {schedule.name for schedule in its_schedules}
+    for schedule in its_schedules:
+        schedules.remove(tx, schedule)
+    for event_id, payload in scan(tx, "events", "payload") if names else ():
+        if json.loads(payload).get("schedule") in names:
+            tx.rows("UPDATE events SET payload = ? WHERE id = ?", stored({"schedule": PURGED}), event_id)
+
+
+def note_rest(tx: Tx, going: Collection[str], found: Copies) -> None:
+    """Record what must still be erased elsewhere, so that any later purge or gc can finish the job."""
+    sql = "SELECT 'logs/' || task_id || '-' || id FROM runs WHERE task_id IN ({})"
+    names = [*going, *selection.column(tx, sql, found.readers), *(REPLY + key for key in found.replies)]
+    names.append(f"purge {events.latest_id(tx)}")  # even with no card, the database is to be compacted
+    insert = "INSERT INTO purged (name, pending) VALUES (?, 1) ON CONFLICT (name) DO UPDATE SET pending = 1"
+    tx.many(insert, [(name,) for name in names])
+
+
+def names(tx: Tx) -> set[str]:
+    """Return what has been purged, apart from a card that has since been given or imported with the same id."""
+    return set(tx.column("SELECT name FROM purged EXCEPT SELECT id FROM tasks"))
+
+
+def pending(tx: Tx) -> set[str]:
+    return set(tx.column("SELECT name FROM purged WHERE pending = 1"))
+
+
+def mark_finished(tx: Tx, finished: Collection[str]) -> None:
+    tx.many("UPDATE purged SET pending = 0 WHERE name = ?", [(name,) for name in finished])
+    tx.rows("DELETE FROM purged WHERE pending = 0 AND name LIKE '% %'")  # only files are on other hosts

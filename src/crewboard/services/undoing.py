@@ -1,0 +1,124 @@
+"""Taking back what a card's runs changed in its `dir:` workspace."""
+
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from crewboard.board import attempts, comments, events, folder_changes, runs, tasks
+from crewboard.domain.errors import Conflict, NotFound
+from crewboard.domain.records import Task
+from crewboard.domain.states import WorkspaceKind
+from crewboard.domain.text import count, some
+from crewboard.ops.session import Session
+from crewboard.services import snapshots
+from crewboard.workspaces import restoring, undo_store
+from crewboard.workspaces.undo_store import RunRecord, UndoStore
+
+
+@dataclass
+class Undone:
+    """What `undo` did. Paths are relative to `folder`."""
+
+    id: str
+    folder: str
+    restored: list[str]
+    removed: list[str]
+    left: list[str]  # somebody changed these after the run, so they stay as they are
+    kept_in: str | None  # the folder with the versions that are not in `folder`
+    notes: list[str]
+
+    def __str__(self) -> str:
+        return "\n".join(self._lines())
+
+    def _lines(self) -> Iterator[str]:
+        yield f"Undid {self.id} in {self.folder}."
+        if self.restored:
+            yield f"Put back {count(len(self.restored), 'path')}: {some(self.restored)}"
+        if self.removed:
+            yield f"Removed {count(len(self.removed), 'path')} that it added: {some(self.removed)}"
+        if self.left:
+            yield f"Left {count(len(self.left), 'path')} that somebody has changed since: {some(self.left)}"
+        yield from self.notes
+
+
+def undo(session: Session, task: Task) -> Undone:
+    if task.workspace_kind is not WorkspaceKind.DIR or not task.workspace_path:
+        raise Conflict(f"{task.id} has a {task.workspace_kind} workspace. Undo is for a dir: folder.")
+    store = UndoStore(session.home, session.board)
+    with undo_store.locked(session.home, alone=True):  # a run that starts now waits for it before its snapshot
+        _refuse_while_written(session, Path(task.workspace_path))
+        snapshots.record_missed_changes(session)
+        records, notes = _records_to_undo(session, store, task)
+        (store.kept / task.id).mkdir(parents=True, exist_ok=True)
+        kept = Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=store.kept / task.id))
+        done = restoring.restore(list(records.values()), store.contents, kept)
+        result = _result(task, done, kept, notes)
+        with session.write() as tx:
+            by = session.actor(tx)
+            for run_id in records:
+                folder_changes.mark_undone(tx, run_id)
+            comments.add(tx, task.id, by, session.current.mask(str(result)), None)
+            events.record(tx, task.id, "undone", by=by)
+            if not runs.current(tx, tasks.get(tx, task.id)):
+                attempts.start_over(tx, task.id)  # its agent would carry on from files that are gone
+    return result
+
+
+def _result(task: Task, done: restoring.Restored, kept: Path, notes: list[str]) -> Undone:
+    if (kept / restoring.UNDONE).exists():
+        notes.append(f"The card's own versions are in {kept / restoring.UNDONE}")
+    if (kept / restoring.EARLIER).exists():
+        notes.append(f"The earlier versions of what was left are in {kept / restoring.EARLIER}")
+    if not any(kept.iterdir()):
+        kept.rmdir()
+    return Undone(
+        task.id,
+        task.workspace_path or "",
+        restored=[snapshots.readable(name) for name in done.restored],
+        removed=[snapshots.readable(name) for name in done.removed],
+        left=[snapshots.readable(name) for name in done.left],
+        kept_in=str(kept) if kept.exists() else None,
+        notes=notes,
+    )
+
+
+def _refuse_while_written(session: Session, folder: Path) -> None:
+    for board in session.catalog.names():
+        with session.on(board) as other, other.read() as tx:
+            here = [run.task_id for run in runs.live(tx) if not run.host or session.is_local(run)]
+            writers = [task for task in tasks.several(tx, here) if task.workspace_kind is WorkspaceKind.DIR]
+        for writer in writers:
+            theirs = Path(writer.workspace_path or "")
+            if theirs.is_relative_to(folder) or folder.is_relative_to(theirs):
+                raise Conflict(f'{writer.id} (board "{board}") is writing in {theirs}. Wait for it, or cancel it.')
+
+
+def _records_to_undo(session: Session, store: UndoStore, task: Task) -> tuple[dict[int, RunRecord], list[str]]:
+    """Return the records of the runs that can be undone here, and a sentence on each run that cannot."""
+    with session.read() as tx:
+        known = folder_changes.of(tx, task.id)
+        attempts_by_id = {run.id: run for run in runs.of(tx, task.id)}
+    on_disk = store.records(task.id)
+    records: dict[int, RunRecord] = {}
+    notes: list[str] = []
+    for changes in known:
+        run = attempts_by_id[changes.run_id]
+        if changes.undone_at:
+            continue
+        if changes.no_snapshot:
+            notes.append(f"Run {run.id} had no snapshot, so it cannot be undone: {changes.no_snapshot}.")
+        elif run.id in on_disk:
+            records[run.id] = on_disk[run.id]
+        elif not session.is_local(run):
+            notes.append(f"Run {run.id} was on the host {run.host}. Run `kanban undo {task.id}` there.")
+        else:
+            notes.append(f"The snapshot of run {run.id} is gone: gc removes it after undo_days, and no backup has it.")
+    if records:
+        return records, notes
+    if notes:
+        raise Conflict(" ".join(notes))
+    if known:
+        raise Conflict(f"{task.id} has been undone already.")
+    raise NotFound(f"No run of {task.id} is known to have changed {task.workspace_path}, so there is nothing to undo.")

@@ -1,0 +1,36 @@
+"""The verb that erases cards."""
+
+from crewboard.domain import clock
+from crewboard.domain.errors import Invalid
+from crewboard.ops.session import Session
+from crewboard.ops.verbs import Access, Ids, listed, verb
+from crewboard.services import purging
+from crewboard.services.purging import Purged
+
+
+@verb(access=Access.HOST)
+def purge(
+    session: Session,
+    task_ids: Ids = (),
+    *,
+    tenant: str | None = None,
+    older_than: str | float | None = None,
+    yes: bool = False,
+) -> Purged:
+    """Erase cards for good, with their subtasks, runs, logs, files, workspaces and snapshots.
+
+    Without --yes it only says what would go. Your own dir: folders and your branches stay.
+
+    Args:
+        task_ids: The cards.
+        tenant: Every card of this tenant, and its memory notes and schedules.
+        older_than: The cards that ended at least this long ago, such as 90d. With --tenant, only that tenant's.
+        yes: Erase them.
+    """
+    ids = listed(task_ids)
+    if tenant is not None and not tenant.strip():
+        raise Invalid("The tenant's name is empty. Nothing was erased.")
+    if bool(ids) == (tenant is not None or older_than is not None):
+        raise Invalid("Either name the cards to purge, or give --tenant or --older-than.")
+    seconds = None if older_than is None else clock.seconds(older_than)
+    return purging.purge(session, purging.Request(ids, tenant and tenant.strip(), seconds), erase=yes)

@@ -1,0 +1,20 @@
+"""The verb that takes back a card's changes to a folder."""
+
+from crewboard.ops.session import Session
+from crewboard.ops.verbs import verb
+from crewboard.services import undoing
+from crewboard.services.undoing import Undone
+
+
+@verb()
+def undo(session: Session, task_id: str) -> Undone:
+    """Put back what a card's runs added, changed or deleted in its dir: folder.
+
+    A file that somebody has changed since stays as it is. The card's own versions are kept aside.
+
+    Args:
+        task_id: The card.
+    """
+    with session.read() as tx:
+        task = session.card(tx, task_id)
+    return undoing.undo(session, task)

@@ -1,0 +1,59 @@
+"""Erasing purged cards' files: from a board's folder, the shared store and the gateway's log."""
+
+import os
+import re
+import shutil
+from collections.abc import Container
+from contextlib import suppress
+from pathlib import Path
+
+from crewboard.workspaces.shared import Store
+
+_CARD = re.compile(r"(?:^|/)(t_[0-9a-f]{8})")
+_CARD_IN_LOG = re.compile(rb"t_[0-9a-f]{8}")
+
+
+def is_purged(path: str, purged: Container[str]) -> bool:
+    """Return whether a path in a board's folder or store is a purged card's, or is a purged log."""
+    card = _CARD.search(path)
+    return bool(card and card[1] in purged) or path.partition(".")[0] in purged
+
+
+def from_folder(board_folder: Path, purged: Container[str]) -> None:
+    """Whatever a board keeps for a card is named after it, so no list of places is needed. No file is opened."""
+    for parent, folders, files in os.walk(board_folder):
+        for name in (*folders, *files):
+            path = Path(parent, name)
+            if _CARD.match(name) and is_purged(str(path.relative_to(board_folder)), purged):
+                _remove(path)
+        folders[:] = [name for name in folders if not _CARD.match(name)]
+
+
+def _remove(path: Path) -> None:
+    with suppress(FileNotFoundError):
+        if path.is_symlink() or not path.is_dir():
+            path.unlink()
+            return
+        path.chmod(0o700)
+        for parent, folders, _ in os.walk(path):  # a worker may have left folders that are read-only
+            for name in folders:
+                if not Path(parent, name).is_symlink():
+                    Path(parent, name).chmod(0o700)
+        shutil.rmtree(path)
+
+
+def from_store(store: Store, board: str, purged: Container[str]) -> None:
+    keys = [key for key in store.keys(board) if is_purged(key.removeprefix(f"{board}/"), purged)]
+    for folder in {match[0] for key in keys if (match := re.match(r"[^/]+/[^/]+/t_[0-9a-f]{8}(?=/)", key))}:
+        store.delete(folder)  # with the half-written files, which no listing shows
+    store.remove(keys)
+
+
+def from_log(log: Path, purged: Container[str]) -> None:
+    """Overwrite each line that names a purged card. It keeps its length, as a gateway may be appending."""
+    with suppress(FileNotFoundError), log.open("r+b") as file:
+        offset = 0
+        for line in file.readlines():
+            if any(card.decode() in purged for card in _CARD_IN_LOG.findall(line)):
+                os.pwrite(file.fileno(), b"[purged]".ljust(len(line.rstrip(b"\n"))), offset)
+            offset += len(line)

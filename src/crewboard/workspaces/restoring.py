@@ -1,0 +1,194 @@
+"""Putting a folder back as it was before some runs. No version is lost, and a second call finishes the first."""
+
+import os
+import shutil
+import stat
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from crewboard.domain.errors import Conflict, StorageError
+from crewboard.settings import disk
+from crewboard.workspaces import scans
+from crewboard.workspaces.scans import FILE, FOLDER, LINK, Change, Entry
+from crewboard.workspaces.undo_store import RunRecord
+
+UNDONE = "undone"  # in the kept folder: the runs' own versions
+EARLIER = "earlier"  # and the earlier versions of files that were changed since
+
+History = dict[str, list[Change]]
+
+
+@dataclass
+class Restored:
+    restored: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    left: list[str] = field(default_factory=list)  # changed since, by somebody else
+
+
+def restore(records: Sequence[RunRecord], contents: Path, kept: Path) -> Restored:
+    """Take back the changes of these runs, which are in one folder and come oldest first."""
+    folder = records[0].folder
+    if not scans.is_direct(folder):
+        raise Conflict(f"{folder} has been replaced by a link. Remove the link, then undo again.")
+    folder.mkdir(parents=True, exist_ok=True)
+    history: History = defaultdict(list)
+    for record in records:
+        for name, change in record.changes.items():
+            history[name].append(change)
+    _reopen_folders(folder, history)
+    steps, left = _plan(folder, history)
+    for repository in _repositories_used_since(folder, history, left, records[0].ended_ns):
+        left |= {name for name in steps if _repository(name) == repository}
+        steps = {name: step for name, step in steps.items() if _repository(name) != repository}
+    _check_contents(steps, contents)
+    _keep_undone_versions(folder, steps, kept / UNDONE)
+    result = _apply(folder, steps, contents)
+    result.left = sorted(left.union(result.left))
+    for name in result.left:
+        earlier = history[name][0].before
+        if earlier and earlier.kind != FOLDER:
+            (kept / EARLIER / name).parent.mkdir(parents=True, exist_ok=True)
+            _put(kept / EARLIER / name, earlier, contents)
+    return result
+
+
+def _reopen_folders(folder: Path, history: History) -> None:
+    """Let the owner into each folder that a run closed, as what is inside cannot be compared otherwise."""
+    for name in sorted(history):
+        after = history[name][-1].after
+        closed = after and after.kind == FOLDER and after.mode & 0o500 != 0o500
+        before = history[name][0].before
+        if closed and before and before.kind == FOLDER and scans.same(scans.look(folder / name), after):
+            (folder / name).chmod(before.mode)
+
+
+def _plan(folder: Path, history: History) -> tuple[dict[str, Change], set[str]]:
+    """Return the change to take back at each path, and the paths that somebody else has changed."""
+    steps: dict[str, Change] = {}
+    left: set[str] = set()
+    for name, changes in sorted(history.items()):
+        now = scans.look(folder / name)
+        if scans.same(now, changes[0].before):
+            continue
+        wanted = now
+        for change in reversed(changes):
+            if scans.same(wanted, change.after):
+                wanted = change.before
+            elif not scans.same(wanted, change.before):
+                left.add(name)
+                break
+        if not scans.same(wanted, now):
+            steps[name] = Change(wanted, now)
+    return steps, left
+
+
+def _repository(name: str) -> str | None:
+    """Return the `.git` folder that the path is, or is in."""
+    parts = name.split("/")
+    return "/".join(parts[: parts.index(".git") + 1]) if ".git" in parts else None
+
+
+def _repositories_used_since(folder: Path, history: History, left: set[str], since_ns: int) -> Iterator[str]:
+    """A repository goes back whole or not at all: a later commit needs the objects that a run added."""
+    disputed = set(map(_repository, left))
+    for repository in filter(None, set(map(_repository, history))):
+        files = (item for item in scans.walk(folder / repository, skip_unreadable=True) if item[1].kind == FILE)
+        newer = (name for name, entry in files if entry.modified_ns > since_ns)
+        if repository in disputed or any(f"{repository}/{name}" not in history for name in newer):
+            yield repository
+
+
+def _check_contents(steps: dict[str, Change], contents: Path) -> None:
+    for name, (wanted, _) in steps.items():
+        if wanted and wanted.kind == FILE:
+            stored = scans.look(contents.resolve() / wanted.content)
+            if not stored or stored.content != wanted.content:
+                raise StorageError(f"The snapshot's copy of {name!r} is missing or damaged. No file was changed.")
+
+
+def _keep_undone_versions(folder: Path, steps: dict[str, Change], kept: Path) -> None:
+    copies = []
+    for name, (_, now) in steps.items():
+        if not now or now.kind == FOLDER:
+            continue
+        (kept / name).parent.mkdir(parents=True, exist_ok=True)
+        with _permitted(folder / name, stat.S_IRUSR):
+            shutil.copy2(folder / name, kept / name, follow_symlinks=False)
+        if now.kind == FILE:
+            copies.append(kept / name)
+    disk.sync(*copies)
+
+
+@contextmanager
+def _permitted(path: Path, rights: int) -> Iterator[None]:
+    """Give the owner these rights for a moment."""
+    mode = stat.S_IMODE(path.lstat().st_mode)
+    if mode & rights == rights:
+        yield
+        return
+    path.chmod(mode | rights)
+    try:
+        yield
+    finally:
+        path.chmod(mode)
+
+
+def _apply(folder: Path, steps: dict[str, Change], contents: Path) -> Restored:
+    result = Restored()
+    for name, (wanted, now) in reversed(steps.items()):
+        if not now or (wanted and wanted.kind == now.kind):
+            continue
+        if not _remove(folder / name, now):
+            result.left.append(name)
+        elif not wanted:
+            result.removed.insert(0, name)
+    occupied = set(result.left)
+    for name, (wanted, _) in steps.items():
+        if not wanted or name in occupied:
+            continue
+        path = folder / name
+        if not _make_parent(path):
+            result.left.append(name)
+            continue
+        with _permitted(path.parent, stat.S_IWUSR):
+            _put(path, wanted, contents)
+        result.restored.append(name)
+    return result
+
+
+def _remove(path: Path, entry: Entry) -> bool:
+    """Return False for a folder that holds somebody else's files."""
+    if entry.kind == FOLDER and any(path.iterdir()):
+        return False
+    with _permitted(path.parent, stat.S_IWUSR):
+        if entry.kind == FOLDER:
+            path.rmdir()
+        else:
+            path.unlink()
+    return True
+
+
+def _make_parent(path: Path) -> bool:
+    """Return False if a link or a file is in the way."""
+    if not scans.is_direct(path.parent):
+        return False
+    with suppress(FileExistsError, NotADirectoryError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+    return path.parent.is_dir()
+
+
+def _put(path: Path, entry: Entry, contents: Path) -> None:
+    if entry.kind == LINK:
+        path.unlink(missing_ok=True)
+        path.symlink_to(entry.content)
+    elif entry.kind == FOLDER:
+        path.mkdir(exist_ok=True)
+        path.chmod(entry.mode)
+    else:
+        with (contents / entry.content).open("rb") as stored, disk.whole(path, mode=0o600) as file:
+            shutil.copyfileobj(stored, file)
+            os.fchmod(file.fileno(), entry.mode)
+        os.utime(path, ns=(entry.modified_ns, entry.modified_ns))
