@@ -3,7 +3,19 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from crewboard.board import allowances, events, files, flow, outages, requests, runs, tasks, transcripts, trees
+from crewboard.board import (
+    allowances,
+    events,
+    files,
+    flow,
+    outages,
+    requests,
+    runs,
+    shortages,
+    tasks,
+    transcripts,
+    trees,
+)
 from crewboard.board.connection import Tx
 from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import FAILURES, HANDED_ON, Awaiting, BlockKind, Move, Outcome, Status
@@ -154,7 +166,7 @@ def finish_by_hand(tx: Tx, run_id: int) -> None:
 
 def end(tx: Tx, run: Run, task: Task, otherwise: Verdict) -> None:
     claimed = run.verdict or otherwise
-    verdict = _final_verdict(tx, run, task, otherwise)
+    verdict = shortages.excused(tx, run, _final_verdict(tx, run, task, otherwise))
     requests.count_unanswered(tx, run)
     close(tx, run, verdict)
     is_lost = _needs_upload(tx, run, claimed) and not claimed.by  # a person's files are uploaded at once
@@ -188,6 +200,8 @@ def end(tx: Tx, run: Run, task: Task, otherwise: Verdict) -> None:
             events.record(tx, task.id, outcome, run.id, error=reason, by=verdict.by)
             if outcome in FAILURES:
                 _fail(tx, task, reason, backs_off=outcome is not Outcome.CHECK_FAILED)
+            elif outcome is Outcome.RECLAIMED and not verdict.by and shortages.is_shortage(reason, tx.settings):
+                flow.requeue(tx, task, start_at=shortages.retry_at(tx, task.id))
             else:
                 allowances.pause_if_day_spent(tx, task)  # a lowered limit is reached with no request
                 free = outcome is Outcome.RATE_LIMITED and outages.only_met(tx, run)

@@ -28,6 +28,7 @@ from crewboard.processes.seats import Seat, is_wanted
 from crewboard.profiles import models, profile
 from crewboard.profiles.profile import Profile
 from crewboard.runs import finalize
+from crewboard.settings import room
 from crewboard.settings.home import DEFAULT_BOARD, Home
 from crewboard.workers import orders
 from crewboard.workspaces import folders
@@ -241,11 +242,15 @@ class Dispatcher:
         return self._nurseries[kind]
 
     def _chores(self, *, reopen: bool) -> None:
+        if self._listed_at:  # not in the first turn, which a card may be waiting for
+            with self._boards.guard("the reserve of disk space"):
+                room.keep_reserve(self._home)
         self._listed_at = time.monotonic()
         self._boards.refresh(reopen=reopen)
         if self._listed_at - self._collected_at > _GC_SECONDS:
             self._collected_at = self._listed_at
-            threading.Thread(target=self._collect, args=(list(self._boards.open),), daemon=True).start()
+            with self._boards.guard("gc"):
+                threading.Thread(target=self._collect, args=(list(self._boards.open),), daemon=True).start()
 
     def _warm_up(self) -> None:
         """Have a fork server ready for each profile's kind of worker, before its first card comes."""

@@ -44,7 +44,10 @@ class Reaper:
                 continue
             if verdict := self._judge(session, run, now):
                 self._ending.add(key)
-                self._threads.submit(self._end, session, run, verdict)
+                try:
+                    self._threads.submit(self._end, session, run, verdict)
+                except RuntimeError:  # the machine has no thread to give, so the next turn tries again
+                    self._ending.discard(key)
             polled = run.lease_ends_at < now or (run.worker_pid and session.is_local(run) and not self._is_watched(key))
             soonest = min(soonest, _ADOPTED_POLL if polled else run.lease_ends_at - now + 0.01)
         return soonest

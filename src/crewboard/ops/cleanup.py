@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
-from crewboard.board import attempts, tallies, tasks, transcripts
+from crewboard.board import attempts, runs, tallies, tasks, transcripts
 from crewboard.domain import clock
 from crewboard.domain.records import Task
 from crewboard.domain.text import count
 from crewboard.ops import workspaces
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, verb
+from crewboard.settings import room
 
 
 @dataclass
@@ -32,6 +33,8 @@ def gc(session: Session, *, older_than: str | float = 0) -> Collected:
     """
     from crewboard.ops import shared_files
 
+    room.release_reserve(session.home)
+    _remove_temporary_folders(session)
     with session.read() as tx:
         unneeded = tasks.several(tx, tallies.unneeded_scratch(tx, tx.now - clock.seconds(older_than)))
 
@@ -47,3 +50,14 @@ def gc(session: Session, *, older_than: str | float = 0) -> Collected:
         return shared_files.collect(session, task) | workspaces.collect(session, task)
 
     return Collected([task.id for task in unneeded if collect(task)])
+
+
+def _remove_temporary_folders(session: Session) -> None:
+    """Remove those of runs that another host closed, as after this one lost its power."""
+    from crewboard.workspaces import temporary
+
+    found = temporary.runs_with_one(session.home, session.board)  # first, or a run that starts now would seem over
+    with session.read() as tx:
+        live = {run.id for run in runs.live(tx)}
+    for run_id in set(found) - live:
+        temporary.remove(session.home, session.board, run_id)

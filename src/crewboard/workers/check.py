@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from crewboard.board import shortages
 from crewboard.domain import clock
 from crewboard.domain.errors import CrewboardError, StorageError
 from crewboard.domain.records import Run, Task, Verdict
@@ -24,6 +25,8 @@ def apply(session: Session, task: Task, run: Run, claimed: Verdict) -> Verdict:
     except StorageError:
         raise
     except (CrewboardError, OSError) as error:
+        if shortages.is_shortage(str(error), session.settings):
+            return Verdict(Outcome.FAILED, claimed.summary, f"Its check could not be run. {error}")
         reason = f"Its check could not be run. {error}\nUnblock once that is fixed."
         return Verdict(Outcome.BLOCKED, reason, block_kind=BlockKind.QUESTION)
 
