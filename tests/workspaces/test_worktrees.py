@@ -1,11 +1,11 @@
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from crewboard import Board
 from crewboard.domain.errors import Conflict, Invalid
 from crewboard.workspaces import worktrees
+from tests.support.checkouts import claimed
 from tests.support.git import git
 from tests.support.workers import HELD, now, reaches, working, workspace
 
@@ -15,11 +15,6 @@ def board(home):
     """On SQLite only: what is tested here is git."""
     with Board() as opened:
         yield opened
-
-
-def claimed(board, repo, **options):
-    card = board.claim(board.create("card", workspace=f"worktree:{repo}", **options).id)
-    return card, Path(card.workspace_path)
 
 
 def test_a_worktree_card_is_completed_only_on_its_own_host(postgres_url, repo, tmp_path):
@@ -168,6 +163,7 @@ def test_a_checkout_has_the_tags_branches_and_exclusions_of_its_repository(board
     git(repo, "prune")
     board.complete(card.id)
     assert git(repo, "diff", "--name-only", "main", card.branch_name) == "lib/old.txt"
+    (folder / "built").unlink()
     board.archive(card.id)
     assert board.gc().workspaces == [card.id] and not list(folder.parent.iterdir())
 
@@ -221,6 +217,10 @@ def test_saving_runs_nothing_that_the_worker_set_up(board, repo, tmp_path):
         hook.write_text(f"#!/bin/sh\ntouch {trace}\n")
         hook.chmod(0o755)
     assert "+* filter=mark" in worktrees.diff(board.home, board.board, card)
+    with pytest.raises(Conflict, match="nested repositories: nested"):
+        board.complete(card.id)
+    git(folder, "-c", "core.fsmonitor=false", "read-tree", "main")
+    (folder / "nested/.git").rename(tmp_path / "nested")
     board.complete(card.id)
     assert "filter=mark" in git(repo, "show", f"{card.branch_name}:.gitattributes") and not trace.exists()
 

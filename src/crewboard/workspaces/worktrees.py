@@ -4,6 +4,7 @@ import fcntl
 import json
 import os
 import shutil
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
@@ -14,14 +15,13 @@ from crewboard.domain.records import Task
 from crewboard.domain.text import clip
 from crewboard.settings import disk
 from crewboard.settings.home import Home
-from crewboard.workspaces import folders, git
-from crewboard.workspaces.git import Copy, Git
+from crewboard.workspaces import conflicts, copies, folders, leftovers, protected
+from crewboard.workspaces.conflicts import Unresolved as Unresolved
+from crewboard.workspaces.copies import Copy
+from crewboard.workspaces.git import QUIET_FETCH, Git, shown
+from crewboard.workspaces.tenancy import Share
 
 DIFF_CHARS = 1_000_000
-
-
-class Unresolved(Conflict):
-    """The work still holds a merge conflict, which its worker can resolve."""
 
 
 @dataclass
@@ -32,7 +32,11 @@ class State:
     commit: str = ""  # what the workspace and the branch last had in common
     unsaved: bool = False  # a run has begun since then
     refused: list[str] = field(default_factory=list)  # the commits whose conflict a person has been told of
-    marked: list[str] = field(default_factory=list)  # files that were handed to the worker with conflict markers
+    marked: list[str] = field(default_factory=list)  # files that were handed to the worker with conflicts
+    stamps: dict[str, tuple[int, int]] = field(default_factory=dict)  # of those files, at that time
+    sides: list[str] = field(default_factory=list)  # the commits that their markers are labelled with
+    origin: str = ""  # what the first card of its line started from, before any worker could change the rules
+    lender: str = ""  # the folder of objects that the checkout borrows
 
 
 def repository(home: Home, folder: str, branch: str | None) -> str:
@@ -55,6 +59,11 @@ def repository(home: Home, folder: str, branch: str | None) -> str:
     return top
 
 
+def require_own_branch(home: Home, board: str, task: Task) -> None:
+    """Refuse a card that names the branch of another tenant's card. `prepare` does so too."""
+    Share(home, board, _source(task), task.tenant).require_free(task.branch_name or "")
+
+
 def checkouts(task: Task) -> set[str]:
     """The folders that share the card's repository, as those of `git worktree add` do."""
     source = _source(task)
@@ -73,44 +82,69 @@ def branch_tip(task: Task) -> str | None:
 
 
 def objects(task: Task) -> Path:
-    """The folder of the user's repository that git must be able to read in the card's workspace."""
+    """Return the folder that git must be able to read in the tenant's checkouts of the repository."""
     return _source(task).path("objects").resolve()
 
 
 def prepare(home: Home, board: str, task: Task, sources: Sequence[Task]) -> None:
     """Make the workspace hold the commits of `sources`. A conflict is refused once, then left to the worker."""
-    source, wanted = _source(task), []
-    for card in sources:
-        if card.ending:
-            save(home, board, card, only_unsaved=True)
-        known = state(home, board, card).commit
-        # A folder that has been removed was a checkout of this repository only if the card's commit is here.
-        if known and (os.path.isdir(card.repository or "") or source.commit(known)):
-            tip = source.commit(f"refs/heads/{card.branch_name}")
-            wanted.append(tip or source.commit(known) or source("rev-parse", "HEAD"))
+    source = _source(task)
+    wanted = _commits_of(home, board, source, sources)
+    share = Share(home, board, source, task.tenant)
+    share.claim(task.branch_name or "")
     with _locked(home, board, task) as now:
         folder = folders.location(home, board, task)
         fresh = not (now.commit and folder.is_dir())
         folders.prepare(home, board, task)
         tip = branch_tip(task)
         current = not fresh and tip == now.commit and os.path.lexists(folder / ".git")
-        if not current or not all(source.includes(now.commit, one) for one in wanted):
-            with git.copy(source, folder, task.assignee or "kanban") as copy:
+        lent = now.lender == str(share.objects) and share.objects.is_dir()
+        if not (current and lent and all(source.includes(now.commit, one) for one in wanted)):
+            with copies.copy(source, folder, task.assignee or "kanban") as copy:
                 start = tip or (now.commit and source.commit(now.commit)) or _remote_tip(source, task.branch_name or "")
-                start = start or [*wanted, source("rev-parse", "HEAD")][0]
-                own, astray = (start, []) if fresh else _snapshot(copy, task, now)
-                merged, files = (start, []) if fresh else _onto(copy, task, now, own, start)
-                merged, files = _merged(copy, merged, [*astray, *files], wanted)
+                start = start or (wanted[0] if wanted else share.head())
+                own = None
+                merged = start
+                files: list[str] = []
+                if not fresh:
+                    own, astray = _snapshot(copy, task, now)
+                    own = _cleared(copy, task, now, own)
+                    merged, files = _onto(copy, task, now, own, start)
+                    files += astray
+                merged, files = _merged(copy, merged, files, wanted)
                 if files and now.refused != (joined := sorted({start, *wanted})):
                     now.refused = joined
                     branches = ", ".join(card.branch_name or "" for card in sources) or task.branch_name
                     raise Conflict(
-                        f"Merging {clip(branches or '', 500)} gives a conflict in: {clip(', '.join(files), 2000)}. "
+                        f"Merging {clip(branches or '', 500)} gives a conflict in: {shown(files)}. "
                         "Resolve it on those branches and unblock, or only unblock to have the worker resolve it."
                     )
-                _adopt(copy, task, None if fresh else own, merged)
-                now.base, now.commit, now.marked = now.base or merged, merged, files
+                _adopt(copy, task, now, share, own, merged)
+                _note_conflicts(copy, now, files)
+                now.base = now.base or merged
+                inherited = (state(home, board, card).origin for card in sources)
+                now.origin = now.origin or next(filter(None, inherited), now.base)
         now.unsaved = True
+
+
+def _commits_of(home: Home, board: str, source: Git, cards: Sequence[Task]) -> list[str]:
+    commits = []
+    for card in cards:
+        if card.ending:
+            save(home, board, card, only_unsaved=True)
+        known = state(home, board, card).commit
+        # A folder that has been removed was a checkout of this repository only if the card's commit is here.
+        if known and (os.path.isdir(card.repository or "") or source.commit(known)):
+            tip = source.commit(f"refs/heads/{card.branch_name}")
+            commits.append(tip or source.commit(known) or source("rev-parse", "HEAD"))
+    return commits
+
+
+def _note_conflicts(copy: Copy, now: State, files: Sequence[str]) -> None:
+    """Add to the conflicts that the worker must resolve. Earlier ones stay until its work is saved as finished."""
+    now.marked = sorted({*now.marked, *(shown([name]) for name in files)})
+    now.stamps |= conflicts.stamps(copy.folder, files)
+    now.sides = sorted({*now.sides, *copy.clashed})
 
 
 def save(home: Home, board: str, task: Task, *, only_unsaved: bool = False, finished: bool = True) -> None:
@@ -124,18 +158,39 @@ def save(home: Home, board: str, task: Task, *, only_unsaved: bool = False, fini
     with _locked(home, board, task) as now:
         if not now.commit or (only_unsaved and not now.unsaved):
             return
-        with git.copy(_source(task), folder, task.assignee or "kanban") as copy:
+        with copies.copy(_source(task), folder, task.assignee or "kanban") as copy:
             own, files = _snapshot(copy, task, now)
             if files:
                 raise Conflict(
-                    f"The workspace has left {task.branch_name}, and conflicts with it in: {', '.join(files)}. "
+                    f"The workspace has left {task.branch_name}, and conflicts with it in: {shown(files)}. "
                     f"In the workspace, commit and then merge {task.branch_name}."
                 )
+            leftovers.require_none(copy, own, now.commit)
+            own = _cleared(copy, task, now, own)
             merged, files = _onto(copy, task, now, own, branch_tip(task) or own)
             if files:
-                raise Conflict(f"{task.branch_name} has changed meanwhile, with a conflict in: {', '.join(files)}.")
-            _adopt(copy, task, own, merged)
-        now.commit, now.unsaved, now.marked = merged, False, []
+                raise Conflict(f"{task.branch_name} has changed meanwhile, with a conflict in: {shown(files)}.")
+            if finished:
+                conflicts.require_resolved(copy, merged, now.commit, now.sides, now.stamps)
+            share = Share(home, board, copy.source, task.tenant)
+            share.claim(task.branch_name or "")
+            _adopt(copy, task, now, share, own, merged)
+        now.unsaved = False
+        if finished:
+            now.marked = []
+            now.stamps = {}
+            now.sides = []
+
+
+def refuse_unresolved(home: Home, board: str, task: Task) -> None:
+    """Raise `Unresolved` if `save` would. This changes nothing, so the worker may still be running."""
+    now = state(home, board, task)
+    folder = folders.location(home, board, task)
+    merging = now.marked or os.path.lexists(folder / ".git/MERGE_MSG")
+    if not (merging and now.commit and _is_folder(folder)):
+        return
+    with copies.copy(_source(task), folder, "kanban") as copy:
+        conflicts.require_resolved(copy, _preview(copy, task, now), now.commit, now.sides, now.stamps)
 
 
 def diff(home: Home, board: str, task: Task) -> str:
@@ -144,30 +199,43 @@ def diff(home: Home, board: str, task: Task) -> str:
         return ""
     options = ("diff-tree", "--patch", "--find-renames", "--no-ext-diff", "--no-textconv", now.base)
     if _is_folder(folder := folders.location(home, board, task)):
-        with git.copy(_source(task), folder, "kanban") as copy:
-            own = _snapshot(copy, task, now)[0]
-            patch = copy(*options, _onto(copy, task, now, own, branch_tip(task) or own)[0])
+        with copies.copy(_source(task), folder, "kanban") as copy:
+            patch = copy(*options, _preview(copy, task, now))
     else:
         patch = _source(task)(*options, branch_tip(task) or now.commit)
     return clip(os.fsencode(patch).decode(errors="replace"), DIFF_CHARS)
 
 
 def is_saved(home: Home, board: str, task: Task) -> bool:
-    """Whether the user's repository holds everything in the workspace, apart from what git ignores."""
+    """Whether the user's repository holds everything in the workspace, apart from caches and installed packages."""
     now, folder = state(home, board, task), folders.location(home, board, task)
     if not now.commit or not _is_folder(folder):
         return False
     try:
-        with git.copy(source := _source(task), folder, "kanban") as copy:
+        with copies.copy(source := _source(task), folder, "kanban") as copy:
             return (
                 _snapshot(copy, task, now)[0] == now.commit
                 and not _has_more(copy, now.commit)
-                and not copy.listed("--others", "--exclude-standard")
-                and not any(len(path.relative_to(folder).parts) > 1 for path in folder.rglob(".git"))
+                and not leftovers.exist(copy, now.commit)
                 and bool(source("for-each-ref", "--count=1", "--contains", now.commit))
             )
     except (Conflict, OSError):
         return False
+
+
+def _preview(copy: Copy, task: Task, now: State) -> str:
+    """Return a commit with the files that the branch would have after a save."""
+    own = _snapshot(copy, task, now)[0]
+    return _onto(copy, task, now, own, branch_tip(task) or own)[0]
+
+
+def _cleared(copy: Copy, task: Task, now: State, own: str) -> str:
+    starts = [commit for commit in (now.base, now.origin) if commit]
+    return protected.cleared(copy, own, now.commit, starts, _message(task))
+
+
+def _message(task: Task) -> str:
+    return f"{task.title}\n\nCard: {task.id}\n"
 
 
 def _snapshot(copy: Copy, task: Task, now: State) -> tuple[str, list[str]]:
@@ -175,9 +243,10 @@ def _snapshot(copy: Copy, task: Task, now: State) -> tuple[str, list[str]]:
 
     On the card's branch the files stand as they are. Elsewhere they lack what the branch has, so the two are merged.
     """
-    head = copy.take_in()
+    head = copy.take_in(copy.folder / ".git")
     branch = copy.commit(f"refs/heads/{task.branch_name}") or now.commit
-    tree, files = copy.tree(head or now.commit), list[str]()
+    tree = copy.tree(head or now.commit, now.commit)
+    files: list[str] = []
     if head != branch and copy.was_lent:
         head, files = _merged(copy, branch, [], [_committed(copy, task, tree, [head] if head else [])])
         tree = copy("rev-parse", f"{head}^{{tree}}")
@@ -188,7 +257,7 @@ def _snapshot(copy: Copy, task: Task, now: State) -> tuple[str, list[str]]:
 def _committed(copy: Copy, task: Task, tree: str, parents: Sequence[str]) -> str:
     if len(parents) == 1 and tree == copy("rev-parse", f"{parents[0]}^{{tree}}"):
         return parents[0]
-    return copy.record(tree, parents, f"{task.title}\n\nCard: {task.id}\n")
+    return copy.record(tree, parents, _message(task))
 
 
 def _onto(copy: Copy, task: Task, now: State, own: str, tip: str) -> tuple[str, list[str]]:
@@ -200,31 +269,49 @@ def _onto(copy: Copy, task: Task, now: State, own: str, tip: str) -> tuple[str, 
 
 
 def _merged(copy: Copy, commit: str, marked: Sequence[str], others: Sequence[str]) -> tuple[str, list[str]]:
-    conflicts = set(marked)
+    conflicting = set(marked)
     for other in others:
         commit, files = copy.merge(commit, other)
-        conflicts.update(os.fsencode(file).decode(errors="replace") for file in files)
-    return commit, sorted(conflicts)
+        conflicting.update(files)
+    return commit, sorted(conflicting)
 
 
-def _adopt(copy: Copy, task: Task, present: str | None, commit: str) -> None:
+def _adopt(copy: Copy, task: Task, now: State, share: Share, present: str | None, commit: str) -> None:
     """Put `commit` on the branch and in the workspace, which gets a new `.git`."""
-    source, branch = _source(task), f"refs/heads/{task.branch_name}"
+    branch = f"refs/heads/{task.branch_name}"
     if branch_tip(task) != commit:
         copy("update-ref", "refs/outgoing", commit)
-        quietly = ("--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules", "--no-prune")
         checked = ("-c", "fetch.fsckObjects=true", "-c", "protocol.file.allow=always")
-        source(*checked, "fetch", *quietly, str(copy.store), f"refs/outgoing:{branch}")
+        copy.source(*checked, "fetch", *QUIET_FETCH, str(copy.store), f"refs/outgoing:{branch}")
     copy("read-tree", "-u", *(["-m", copy("write-tree")] if present else ["--reset"]), commit)
-    with git.copy(source, copy.folder, task.assignee or "kanban") as new:
-        new.borrow_refs(source)
+    _backdate_filtered(copy)
+    with copies.copy(copy.source, copy.folder, task.assignee or "kanban") as new:
+        new.borrow_refs(share.lend(commit))
+        new.borrow_objects(share.objects)
         new("symbolic-ref", "HEAD", branch)
         new("update-ref", branch, commit)
         shutil.copy2(copy.store / "index", new.store / "index")
         if os.path.lexists(old := copy.folder / ".git"):
+            if _is_folder(old) and _is_folder(old / "modules"):  # the repositories of submodules that it checked out
+                (old / "modules").rename(new.store / "modules")
             aside = copy.folder.with_name(f"{task.id}-{os.urandom(3).hex()}.git")
             old.rename(aside if _has_more(copy, commit, present or commit) else new.store.with_name("old"))
         new.store.rename(old)
+    now.commit = commit
+    now.lender = str(share.objects)
+
+
+def _backdate_filtered(copy: Copy) -> None:
+    """Git compares a file by content if it is as new as the index. With no filter, the worker's would see a change."""
+    if not copy.settings.filters:
+        return
+    names = copy.filtered(copy.listed())
+    earlier = time.time() - 2
+    recent = [name for name in names if (copy.folder / name).stat().st_mtime > earlier]
+    for name in recent:
+        os.utime(copy.folder / name, (earlier, earlier))
+    if recent:
+        copy.run("update-index", "-q", "--ignore-submodules", "--refresh", allow=[1])
 
 
 def _has_more(copy: Copy, *commits: str) -> bool:

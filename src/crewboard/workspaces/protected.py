@@ -1,0 +1,116 @@
+"""Keeping what the user ignores or filters out of a card's commits, whatever its worker did to the rules."""
+
+import os
+import tempfile
+from collections.abc import Collection, Iterator, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
+
+from crewboard.domain.errors import Conflict
+from crewboard.workspaces.copies import Copy
+from crewboard.workspaces.git import Git, shown, terminated
+
+_RULE_FILES = (".gitignore", ".gitattributes")
+_ALLOW = "To let cards commit such a path as it is, run in your repository: git config --add kanban.allow PATH"
+
+
+def cleared(copy: Copy, commit: str, saved: str, starts: Sequence[str], message: str) -> str:
+    """Return a commit with the files of `commit` whose history may enter the user's repository, or refuse.
+
+    The rules that count are those of the user's checkout and of `starts`, from before the worker ran.
+    A worker's git has no filters, so if its own commits touch a protected path they are replaced by one.
+    """
+    new, bases = copy.new_commits(commit, saved)
+    touched = _touched(copy, new)
+    if not touched:
+        return commit
+    before = [copy.files(base) for base in bases]
+    ignored, filters = _users_rules(copy, touched, starts)
+    ignored = {name for name in ignored if not any(name in files for files in before)}
+    changed = {
+        name: entry
+        for name, entry in copy.files(commit).items()
+        if name in touched and all(files.get(name) != entry for files in before)
+    }
+    if forced := ignored & changed.keys():
+        raise Conflict(
+            f"Your ignore rules name files that the workspace would commit: {shown(forced)}. "
+            f"In the workspace, ignore them again and take them out of the index with git rm --cached. {_ALLOW}"
+        )
+    applied = copy.filters(touched)
+    _require_filters(copy, {name: changed[name] for name in filters if name in changed}, filters, applied)
+    protected = {*ignored, *filters, *(name for name in applied if applied[name] in copy.settings.filters)}
+    by_worker = [one for one in new if one not in copy.recorded]
+    if protected.isdisjoint(_touched(copy, by_worker)):
+        return commit
+    subjects = copy("log", "--no-walk=unsorted", "--stdin", "--format=- %s", feed="\n".join(by_worker[::-1]))
+    note = f"In place of commits that held ignored or unfiltered files:\n{subjects}\n"
+    parents = copy("merge-base", "--independent", *bases).split()
+    return copy.record(f"{commit}^{{tree}}", parents, f"{message}\n{note}")
+
+
+def _touched(copy: Copy, commits: Sequence[str]) -> set[str]:
+    """Return the paths to which these commits give content that none of their parents has there."""
+    if not commits:
+        return set()
+    options = ("--stdin", "-r", "-c", "-z", "--root", "--no-commit-id", "--name-only", "--diff-filter=d")
+    return set(copy.names("diff-tree", *options, feed="".join(f"{commit}\n" for commit in commits)))
+
+
+def _require_filters(
+    copy: Copy, changed: dict[str, tuple[str, str]], wanted: dict[str, str], applied: dict[str, str]
+) -> None:
+    """Refuse unless each of these files was made from the workspace's, by the filter that the user wants for it."""
+    names = [name for name, (mode, _) in changed.items() if mode.startswith("100")]  # git filters only regular files
+    if not names:
+        return
+    if missing := [name for name in names if not copy.settings.cleans(wanted[name])]:
+        raise Conflict(
+            f"These files need the git filter {shown({wanted[name] for name in missing})}, which your repository "
+            f"has not set up: {shown(missing)}. Set it up, as with git-crypt unlock or git lfs install. {_ALLOW}"
+        )
+    if dropped := [name for name in names if applied.get(name) != wanted[name]]:
+        raise Conflict(
+            f"The workspace's .gitattributes lacks the filter that you have for: {shown(dropped)}. "
+            f"Put it back there. {_ALLOW}"
+        )
+    present = copy.files(copy("write-tree"))
+    if elsewhere := [name for name in names if present.get(name) != changed[name]]:
+        raise Conflict(
+            f"The workspace has left the card's branch, where these files were committed without their filter: "
+            f"{shown(elsewhere)}. In the workspace, merge that branch."
+        )
+
+
+def _users_rules(copy: Copy, names: Collection[str], starts: Sequence[str]) -> tuple[set[str], dict[str, str]]:
+    """Return which of these paths the user ignores, and the filter of each that has one."""
+    names = [name for name in names if not any(_matches(name, pattern) for pattern in copy.settings.allowed)]
+    ignored = set[str]()
+    filters = dict[str, str]()
+    for files in _rule_sets(copy.source, names, starts):
+        with tempfile.TemporaryDirectory(dir=copy.store.parent) as place:
+            folder = Path(place, "rules")
+            folder.mkdir()
+            for name, content in files.items():
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (folder / name).write_bytes(content)
+            rules = Git(folder, GIT_WORK_TREE=str(folder), GIT_INDEX_FILE=f"{place}/no-index", **copy.variables)
+            paths = terminated(f"./{name}" for name in names)  # or a leading colon would be read as pathspec magic
+            found = rules.names("check-ignore", "--no-index", "-z", "--stdin", feed=paths, allow=[1])
+            ignored.update(path.removeprefix("./") for path in found)
+            filters |= rules.filters(names)
+    return ignored, filters
+
+
+def _rule_sets(source: Git, names: Collection[str], starts: Sequence[str]) -> Iterator[dict[str, bytes]]:
+    """Yield the ignore and attribute files above these paths: those of each start, then of the user's checkout."""
+    folders = {folder for name in names for folder in PurePosixPath(name).parents if ".." not in folder.parts}
+    wanted = {str(folder / name) for folder in folders for name in _RULE_FILES}
+    for commit in dict.fromkeys(filter(None, map(source.commit, starts))):
+        blobs = {name: blob for name, (mode, blob) in source.files(commit).items() if mode.startswith("100")}
+        yield {name: os.fsencode(source("cat-file", "blob", blobs[name])) for name in wanted & blobs.keys()}
+    yield {name: (source.folder / name).read_bytes() for name in wanted if (source.folder / name).is_file()}
+
+
+def _matches(name: str, pattern: str) -> bool:
+    return fnmatchcase(name, pattern) or fnmatchcase(name, f"{pattern.rstrip('/')}/*")
