@@ -17,21 +17,25 @@ class Collected:
     """The cards whose folders were removed."""
 
     workspaces: list[str]
+    snapshots: list[str]  # the cards that can no longer be undone
 
     def __str__(self) -> str:
-        return f"Removed {count(len(self.workspaces), 'scratch folder')}."
+        snapshots = f", and the snapshots of {count(len(self.snapshots), 'card')}" if self.snapshots else ""
+        return f"Removed {count(len(self.workspaces), 'scratch folder')}{snapshots}."
 
 
 @verb(access=Access.HOST)
 def gc(session: Session, *, older_than: str | float = 0) -> Collected:
     """Remove the scratch folders of archived cards that no unfinished card needs. Artifacts stay.
 
-    A worktree goes too if all its work is in the repository. Its branch stays.
+    A worktree goes too if all its work is in the repository. Its branch stays. The snapshots of a dir: folder go
+    undo_days after their card ended. So do this host's copies of cards that were purged on another, at once.
 
     Args:
         older_than: Only those archived at least this long ago, such as 7d.
     """
     from crewboard.ops import shared_files
+    from crewboard.services import purging, snapshots
 
     room.release_reserve(session.home)
     _remove_temporary_folders(session)
@@ -49,7 +53,9 @@ def gc(session: Session, *, older_than: str | float = 0) -> Collected:
                 attempts.start_over(tx, task.id)
         return shared_files.collect(session, task) | workspaces.collect(session, task)
 
-    return Collected([task.id for task in unneeded if collect(task)])
+    collected = Collected([task.id for task in unneeded if collect(task)], snapshots.collect(session))
+    purging.finish(session)
+    return collected
 
 
 def _remove_temporary_folders(session: Session) -> None:
