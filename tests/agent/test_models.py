@@ -8,7 +8,7 @@ from pydantic_ai.messages import ModelRequest, ToolReturnPart
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.tools import ToolDefinition
 
-from crewboard.agent import models
+from crewboard.agent import models, tool_support
 from crewboard.domain.errors import Invalid
 from crewboard.profiles.models import KEY_VARIABLES, ModelChoice
 from tests.agent.wire import anthropic_call, anthropic_reply, responses_call, responses_reply
@@ -102,8 +102,8 @@ def test_anthropic_streams_caches_and_returns_signed_thinking(server):
     assert models.cost(response) == pytest.approx(0.00465)
 
 
-def test_check_returns_the_reply(server):
-    assert models.check(choice("compatible", server), None) == "ready"
+def test_check_has_no_remark_on_a_server_that_shows_the_tools(server):
+    assert tool_support.check(choice("compatible", server), None) == ""
 
 
 @pytest.mark.parametrize("provider", NAMES)
@@ -111,14 +111,14 @@ def test_check_returns_the_reply(server):
 def test_a_refusal_has_the_providers_words_and_is_not_retried(provider, status, server):
     server.script = lambda request: error(status, f"no luck with {KEY}")
     with pytest.raises(models.ProviderError, match=rf"HTTP {status}: no luck with \[secret\]$"):
-        models.check(choice(provider, server), KEY)
+        tool_support.check(choice(provider, server), KEY)
     assert len(server.requests) == 1
 
 
 def test_an_error_inside_http_200_is_an_error(server):
     server.script = lambda request: raw(json.dumps({"error": {"code": 402, "message": "no credit"}}).encode())
     with pytest.raises(models.ProviderError, match="no credit"):
-        models.check(choice("openrouter", server), KEY)
+        tool_support.check(choice("openrouter", server), KEY)
 
 
 @pytest.mark.parametrize("provider", ["openai", "anthropic", "openrouter", "compatible"])
@@ -126,7 +126,7 @@ def test_an_error_inside_http_200_is_an_error(server):
 def test_a_malformed_reply_is_a_provider_error(provider, body, server):
     server.script = lambda request: raw(body)
     with pytest.raises(models.ProviderError, match=NAMES[provider]):
-        models.check(choice(provider, server), KEY)
+        tool_support.check(choice(provider, server), KEY)
 
 
 def test_a_server_that_is_down_is_named():
@@ -134,19 +134,19 @@ def test_a_server_that_is_down_is_named():
         unheard.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{unheard.getsockname()[1]}/v1"
         with pytest.raises(models.ProviderError, match=f"could not be reached at {url}: ."):
-            models.check(ModelChoice("compatible", "local", url), None)
+            tool_support.check(ModelChoice("compatible", "local", url), None)
 
 
 @pytest.mark.parametrize(("key", "words"), [(None, "DEEPSEEK_API_KEY is not set"), ("“sk-123”", "Copy it again")])
 def test_an_unusable_key_is_refused_before_any_request(key, words, server):
     with pytest.raises(Invalid, match=words):
-        models.check(choice("deepseek", server), key)
+        tool_support.check(choice("deepseek", server), key)
     assert not server.requests
 
 
 def test_a_keyless_server_is_not_sent_a_key_from_the_environment(server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    models.check(choice("compatible", server), None)
+    tool_support.check(choice("compatible", server), None)
     assert KEY not in str(server.requests[0].headers)
 
 
@@ -154,5 +154,5 @@ def test_a_keyless_server_is_not_sent_a_key_from_the_environment(server, monkeyp
     ("provider", "ending"), [("compatible", "/v1/"), ("compatible", "/v1/chat/completions"), ("ollama", "")]
 )
 def test_base_urls_work_as_people_paste_them(provider, ending, server):
-    models.check(ModelChoice(provider, "local", server.url.removesuffix("/v1") + ending), None)
+    tool_support.check(ModelChoice(provider, "local", server.url.removesuffix("/v1") + ending), None)
     assert server.requests[0].path == "/v1/chat/completions"

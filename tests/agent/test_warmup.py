@@ -11,7 +11,7 @@ import asyncio, gc, json, sys, threading
 
 outward = []
 sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and outward.append(event))
-from crewboard.agent import models, warmup
+from crewboard.agent import models, warmup, tool_support
 from crewboard.profiles.models import ModelChoice
 
 warmup.warm()
@@ -21,7 +21,7 @@ loops = [o for o in gc.get_objects() if issubclass(type(o), asyncio.AbstractEven
 facts |= {"network": len(outward), "threads": threading.active_count(), "loops": len(loops)}
 before = set(sys.modules)
 for provider in [*models.ADDRESSES, "compatible"]:
-    models.check(ModelChoice(provider, "any/model", sys.argv[1].replace("127.0.0.1", "localhost")), None)
+    tool_support.check(ModelChoice(provider, "any/model", sys.argv[1].replace("127.0.0.1", "localhost")), None)
 print(json.dumps(facts | {"late imports": sorted(set(sys.modules) - before)}))
 """
 

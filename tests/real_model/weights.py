@@ -1,4 +1,4 @@
-"""Download a small real model and write it as the GGUF file that llama.cpp loads."""
+"""Download a small real model and write it as a GGUF file for llama.cpp, at eight bits a weight."""
 
 import json
 from pathlib import Path
@@ -8,7 +8,7 @@ import numpy
 from huggingface_hub import snapshot_download
 from safetensors import deserialize
 
-REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
+REPOSITORY = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 FILES = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"]
 
 
@@ -67,5 +67,6 @@ def _add_tensors(writer, source, config):
         if count := heads.get(name.split(".")[-2]):
             # llama.cpp rotates neighbouring pairs, where the original rotates the two halves of a head.
             weights = weights.reshape(count, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
-        stored = weights.astype(numpy.float16) if weights.ndim > 1 else weights
-        writer.add_tensor(names.get_name(name, try_suffixes=(".weight",)), stored)
+        kind = gguf.GGMLQuantizationType.Q8_0 if weights.ndim > 1 else gguf.GGMLQuantizationType.F32
+        stored = gguf.quantize(weights, kind)
+        writer.add_tensor(names.get_name(name, try_suffixes=(".weight",)), stored, raw_dtype=kind)

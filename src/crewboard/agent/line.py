@@ -8,7 +8,7 @@ from dataclasses import replace
 from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.models import ModelRequestParameters
 
-from crewboard.agent import estimates, models
+from crewboard.agent import estimates, models, schema_calls
 from crewboard.agent.job import Job
 from crewboard.agent.models import Fault, ProviderError
 from crewboard.domain.records import Verdict
@@ -31,11 +31,14 @@ class Stop(Exception):
 
 
 class Line:
+    latest: models.Connection  # the one that carried the latest request
+
     def __init__(self, job: Job) -> None:
         self._job = job
         settings, variables, _ = job.session.current
         self._routes = routes.of(job.profile, job.model, settings, variables)
         self._connections: dict[Route, models.Connection] = {}
+        self.by_schema: set[str] = set()  # the models whose servers have no tool calls
 
     async def connection(self, route: Route | None = None) -> models.Connection:
         job, route = self._job, route or self._routes[0]
@@ -66,12 +69,16 @@ class Line:
         """
         session = self._job.session
         connection = await self.connection(route)
+        self.latest = connection
         asked = estimates.of_request(messages, parameters.function_tools)
         no_reply = ModelResponse([], model_name=connection.model.model_name, provider_name=connection.model.system)
         progress.begin_request(session, str(route.model), self.spend(route, _using(no_reply, asked, 0)))
         resting = asyncio.get_running_loop().call_later(_BRIEF, session.rest)
         try:
-            response = await connection.ask(messages, parameters)
+            if str(route.model) in self.by_schema:
+                response = await schema_calls.ask(connection, messages, parameters)
+            else:
+                response = await connection.ask(messages, parameters)
         except ProviderError as error:
             if connection.receipt.billed:
                 used = self.spend(route, _using(no_reply, *connection.receipt.tokens(asked)))

@@ -44,6 +44,12 @@ class Receipt:
     def billed(self) -> bool:
         return self.accepted or any(self._reported().values())
 
+    @property
+    def prompt_tokens(self) -> int:
+        """The prompt's size as the server reported it, or 0."""
+        reported = self._reported()
+        return reported["prompt_tokens"] or sum(reported[name] for name in _INPUT)
+
     def tokens(self, asked: int, written: int | None = None) -> tuple[int, int]:
         """Return the tokens in and out. The estimates `asked` and `written` stand in for what was not reported.
 
@@ -51,7 +57,7 @@ class Receipt:
         """
         reported = self._reported()
         total = reported["total_tokens"]
-        sent = reported["prompt_tokens"] or sum(reported[name] for name in _INPUT)
+        sent = self.prompt_tokens
         received = reported["completion_tokens"] or reported["output_tokens"]
         if total:  # some servers count thinking only here
             sent = sent or min(asked, max(total - received, 0))

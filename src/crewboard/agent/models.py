@@ -1,6 +1,5 @@
 """Talking to the model that a profile chose: its client, its prices and its errors."""
 
-import asyncio
 import re
 import ssl
 from collections.abc import AsyncIterator, Callable, Sequence
@@ -15,7 +14,7 @@ from openai import AsyncOpenAI
 from pydantic_ai import exceptions as errors
 from pydantic_ai.direct import model_request, model_request_stream
 from pydantic_ai.exceptions import AgentRunError, ModelConnectionError, ModelHTTPError
-from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse
+from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.models.deepseek import DeepSeekChatModel
 from pydantic_ai.models.ollama import OllamaModel
@@ -28,7 +27,7 @@ from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 from pydantic_ai.providers.openrouter import OpenRouterProvider
 from pydantic_ai.settings import ModelSettings
 
-from crewboard.agent import prompts, repairs, shortcuts
+from crewboard.agent import repairs, shortcuts
 from crewboard.agent.meter import Meter, Receipt
 from crewboard.domain.errors import CrewboardError, Invalid
 from crewboard.domain.text import one_line
@@ -45,7 +44,6 @@ ADDRESSES = {
 }
 # A local model on a CPU can take many minutes over one reply, and sends nothing until it has finished.
 REPLY_SECONDS = 1800
-CHECK_SECONDS = 120
 _OVERFLOW = r"(?i)exceed_context_size|status_code: 4(00|22)\b.*context[ _](size|length|window)"  # local servers' words
 _BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
 _OUTAGES = (errors.ModelRateLimitError, errors.ModelUnavailableError, errors.ModelServerError, ModelConnectionError)
@@ -177,17 +175,6 @@ async def connect(
     timeout = httpx2.Timeout(seconds, connect=15)
     async with Meter(verify=tls(), timeout=timeout, transport=transport) as http:
         yield Connection(choice, api_key, http)
-
-
-def check(choice: ModelChoice, api_key: str | None) -> str:
-    """Try the model with one tiny request, and return its reply."""
-
-    async def greet() -> ModelResponse:
-        async with connect(choice, api_key, seconds=CHECK_SECONDS) as connection:
-            greeting = ModelRequest.user_text_prompt(prompts.PROBE)
-            return await connection.ask([greeting], ModelRequestParameters())
-
-    return one_line(asyncio.run(greet()).text or "")
 
 
 def cost(response: ModelResponse) -> float | None:

@@ -7,7 +7,7 @@ from pydantic_ai.messages import ModelResponse
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 
-from crewboard.agent import prompts
+from crewboard.agent import evidence, prompts
 from crewboard.agent.conversation import Conversation
 from crewboard.agent.line import Stop
 from crewboard.agent.models import ProviderError
@@ -29,8 +29,11 @@ _CUT_SHORT = {"length": "it reached its length limit", "content_filter": "it ref
 async def conclude(conversation: Conversation, response: ModelResponse) -> Verdict | None:
     """Whatever becomes of the follow-up, the prose is kept on the card."""
     job, prose = conversation.job, (response.text or "").strip()
+    doubt = evidence.doubt(response)
+    if evidence.all_refused(conversation.messages):
+        doubt = f"Every tool call that {job.model} made failed or was refused."
     if job.task.chat and prose:  # in a chat, prose is the reply
-        return Verdict(Outcome.COMPLETED, prose)
+        return evidence.unproven(job, prose, doubt) if doubt else Verdict(Outcome.COMPLETED, prose)
     if job.task.review_of:  # no wording of prose is taken for a decision
         return Verdict(Outcome.COMPLETED, prose)
     cut_short = _CUT_SHORT.get(response.finish_reason or "")
@@ -41,9 +44,11 @@ async def conclude(conversation: Conversation, response: ModelResponse) -> Verdi
     summary = report and (report.summary or prose)
     if not report or not summary or report.status == "unfinished" or (unplanned and report.status == "done"):
         if answer := prose or summary:
-            return Verdict(Outcome.REVIEW, answer)
+            return Verdict(Outcome.REVIEW, answer, error=doubt)
         why = f", because {cut_short}" if cut_short else ""
         return Verdict(Outcome.FAILED, error=f"{job.model} replied with neither text nor a tool call{why}.")
+    if report.status == "done" and doubt:
+        return evidence.unproven(job, prose or summary, doubt)
     if report.status == "done":
         verdicts.complete(job.session, summary=clip(summary, room), result=clip(prose, room) or None)
     else:

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from pydantic_ai.messages import ModelResponse, ToolCallPart, ToolReturnPart
 from pydantic_ai.models import ModelRequestParameters
 
-from crewboard.agent import compaction
+from crewboard.agent import compaction, evidence, tool_support
 from crewboard.agent.conversation import Conversation
+from crewboard.agent.line import Stop
 from crewboard.agent.models import Fault, ProviderError
 from crewboard.agent.tools import Tool
 from crewboard.domain.errors import Conflict, CrewboardError, NotFound, RunOver, TooLarge, suggestion
@@ -27,12 +28,12 @@ async def ask(conversation: Conversation, tools: Tools) -> ModelResponse:
     for _ in range(_OVERFLOWS):
         await compaction.fit(conversation, parameters, state.get("window") or await conversation.line.window())
         try:
-            return await conversation.ask(parameters)
+            return await tool_support.ask(conversation, parameters)
         except ProviderError as error:
             if error.fault is not Fault.OVERFLOW:
                 raise
             state["window"] = compaction.size(conversation) * 3 // 4  # the real one is smaller than was thought
-    return await conversation.ask(parameters)
+    return await tool_support.ask(conversation, parameters)
 
 
 def in_order(response: ModelResponse, tools: Tools) -> list[ToolCallPart]:
@@ -79,6 +80,10 @@ async def carry_out(
         arguments = tool.arguments(call)
         if tool.ends_run and "summary" in tool.parameters:  # some models give their answer beside the call, not in it
             arguments["summary"] = arguments.get("summary") or response.text
+        claims_success = call.tool_name == ("kanban_approve" if job.task.review_of else "kanban_complete")
+        if claims_success and (doubt := evidence.doubt(response)):
+            conversation.log("not taken as done", doubt)
+            raise Stop(evidence.unproven(job, arguments.get("summary") or arguments.get("note") or "", doubt))
         text = await tool.run(job, arguments)
     except RunOver:
         raise

@@ -164,7 +164,7 @@ def _gateway(session: Session, boards: list[str]) -> Findings:
 def _profiles(session: Session, probe: bool) -> Findings:
     """A gateway that is up may have other keys than this shell, and its own are the ones that count."""
     settings, variables = crew.as_dispatcher(session)
-    answered: set[ModelChoice] = set()
+    remarks: dict[ModelChoice, str] = {}
     confined: list[str] = []
 
     def reach(choice: ModelChoice) -> str:
@@ -173,11 +173,12 @@ def _profiles(session: Session, probe: bool) -> Findings:
         key = session.current.variables.get(choice.key_env or "")
         if not probe or (choice.key_env and not key):
             return f"{choice}{f', with {choice.key_env}' if choice.key_env else ''} (no request was sent)"
-        if choice not in answered:
-            from crewboard.agent.models import check
+        if choice not in remarks:
+            from crewboard.agent.tool_support import check
 
-            check(choice, key)
-            answered.add(choice)
+            remarks[choice] = check(choice, key)
+        if remarks[choice]:
+            return f"{choice} answered a request. {remarks[choice]}"
         return f"{choice} answered a request"
 
     def one(name: str) -> Findings:

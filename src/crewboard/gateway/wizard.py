@@ -21,17 +21,18 @@ def run(session: Session, model: str | None, base_url: str | None) -> str:
     key_env = choice.key_env or (_OTHER_KEY if choice.provider == models.COMPATIBLE else None)
     key = _ask_key(key_env, session.current.variables.get(key_env), needed=bool(choice.key_env)) if key_env else None
     print(f"Trying {choice} ...", file=sys.stderr, flush=True)
-    from crewboard.agent.models import check
+    from crewboard.agent.tool_support import check
 
-    check(choice, key)
+    remark = check(choice, key)
     session.home.make()
     if key and key_env:
         secrets.store(session.home, key_env, key)
     unusual_key = key_env if key and key_env != choice.key_env else None
     edit_toml(session.home.config, {"model": str(choice), "base_url": choice.base_url, "api_key_env": unusual_key})
     session.catalog.ring(session.board)
+    saved = f"{choice} answered, and is now the default model. {remark}".strip()
     return (
-        f"{choice} answered, and is now the default model. Next:\n\n"
+        f"{saved} Next:\n\n"
         "  kanban profiles create writer\n"
         '  kanban create "Write a haiku about queues" --assignee writer\n'
         "  kanban dispatch"

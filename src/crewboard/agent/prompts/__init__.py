@@ -9,3 +9,5 @@ def read(name: str) -> str:
 
 BOARD, VERDICT, DELEGATE, PROBE = read("board"), read("verdict"), read("delegate"), read("probe")
 COMPACT, NOTES, RESUMED, CUT_OFF = read("compact"), read("notes"), read("resumed"), read("cut_off")
+SCHEMA_CALLS = read("schema_calls")
+TOOL_PROBE = read("tool_probe")

@@ -1,10 +1,10 @@
 """A short-lived sub-agent. It shares the run's workspace, budget and tools, less those of the board and of memory."""
 
-from crewboard.agent import prompts, steps
+from crewboard.agent import evidence, prompts, steps
 from crewboard.agent.conversation import Conversation
 from crewboard.agent.job import Job
 from crewboard.agent.tools import tool
-from crewboard.domain.errors import TooLarge
+from crewboard.domain.errors import Conflict, TooLarge
 
 REQUESTS = 30
 _WITHHELD = ("kanban_", "memory_", "delegate_")
@@ -22,6 +22,8 @@ async def delegate_task(job: Job, goal: str) -> str:
     for _ in range(REQUESTS):
         response = await steps.ask(conversation, tools)
         if not response.tool_calls:
+            if evidence.doubt(response):  # or this call would count as the caller's work
+                raise Conflict("The sub-agent used no tool, so its answer was not kept. Do the work yourself.")
             cut = "\n[Its answer was cut off here, at its length limit.]" * (response.finish_reason == "length")
             return (response.text or "The sub-agent gave no answer.") + cut
         await steps.act(conversation, tools, response)
