@@ -1,6 +1,7 @@
 """File tools. They write only in the workspace, and also read what the job names as readable."""
 
 import codecs
+import io
 import os
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,11 +16,13 @@ from crewboard.agent.job import Job
 from crewboard.agent.tools import tool
 from crewboard.domain.errors import Invalid, NotFound, TooLarge
 from crewboard.domain.text import count, one_line
+from crewboard.settings import env_files
 from crewboard.settings.secrets import MASK
 
 PAGE_CHARS = 20_000
 PIECE_CHARS = 65_536  # of one line, held in memory at a time
 EDIT_BYTES = 20 * 1024 * 1024
+ENV_BYTES = 1024 * 1024
 LISTED = 300
 MATCHES = 60
 _BEFORE_MATCH = 80
@@ -36,7 +39,7 @@ def read_file(job: Job, path: str, line: Position = 1, column: Position = 1) -> 
         line: Where to start.
         column: Where in that line.
     """
-    with _open(paths.readable(job, path), errors="replace") as file:
+    with _open_to_show(paths.readable(job, path), named=path) as file:
         _skip_lines(file, line - 1)
         if _skip_in_line(file, column - 1):
             line += 1
@@ -67,8 +70,12 @@ def _skip_in_line(file: TextIO, chars: int) -> bool:
 
 def write_file(job: Job, path: str, content: str) -> str:
     """Create or replace a file in your workspace. Folders are made as needed."""
-    data, target = content.encode(), paths.writable(job, path)
-    if MASK in content and target.is_file():
+    target = paths.writable(job, path)
+    data = content.encode()
+    if target.is_file() and _is_env(target, named=path):
+        with _open(target, errors="surrogateescape") as file:
+            data = env_files.restored(content, file.read(), whole=True).encode(file.encoding, "surrogateescape")
+    elif MASK in content and target.is_file():
         with _open(target, errors="replace") as file:
             if job.session.current.mask(text := file.read(EDIT_BYTES)) != text:
                 raise Invalid(f"{path} holds a key that you see as {MASK}, and this would erase it. Use edit_file.")
@@ -87,7 +94,10 @@ def edit_file(job: Job, path: str, old: str, new: str, replace_all: bool = False
     with _open(target, errors="surrogateescape", newline="") as file:
         if target.stat().st_size > EDIT_BYTES:
             raise TooLarge(f"{path} is too large to edit: the limit is {count(EDIT_BYTES, 'byte')}.")
-        text = file.read()
+        original = file.read()
+    # The edit works on what the agent is shown. Otherwise, whether `old` is found would give a value away.
+    is_env = _is_env(target, named=path)
+    text = env_files.hidden(original) if is_env else original
     if "\r\n" in text and ("\n" not in old or old not in text):
         old, new = (part.replace("\r\n", "\n").replace("\n", "\r\n") for part in (old, new))
     found = text.count(old) if old else 0
@@ -95,7 +105,10 @@ def edit_file(job: Job, path: str, old: str, new: str, replace_all: bool = False
         raise Invalid(f"That text is not in {path}. Read the file, and copy the text exactly.")
     if found > 1 and not replace_all:
         raise Invalid(f"That text occurs {found} times in {path}. Give more of what surrounds it, or set replace_all.")
-    paths.replace(target, text.replace(old, new).encode(file.encoding, "surrogateescape"))
+    text = text.replace(old, new)
+    if is_env:
+        text = env_files.restored(text, original, whole=False)
+    paths.replace(target, text.encode(file.encoding, "surrogateescape"))
     return f"Replaced {count(found, 'occurrence')} in {path}."
 
 
@@ -121,7 +134,7 @@ def search_files(job: Job, text: str, path: str = ".", pattern: str = "*") -> st
 
 
 def _matches(job: Job, path: Path, text: str) -> Iterator[str]:
-    with suppress(Invalid, OSError), _open(path, errors="replace") as file:
+    with suppress(Invalid, TooLarge, OSError), _open_to_show(path.resolve(), named=path.name) as file:
         last_found = 0
         for number, piece in _pieces(file, overlap=len(text) + _BEFORE_MATCH):
             at = piece.lower().find(text)
@@ -157,7 +170,8 @@ def _files(job: Job, path: str, pattern: str) -> Iterator[Path]:
     if not start.exists():
         raise NotFound(f"There is no {path}.")
     roots = paths.roots(job)
-    queue = [start]
+    # A link's own name may be what marks a file as a `.env`.
+    queue = [job.workspace.resolve() / path if start.is_file() else start]
     for entry in queue:
         if entry.is_symlink() and not any(map(Path(os.path.realpath(entry)).is_relative_to, roots)):
             continue
@@ -171,6 +185,22 @@ def _files(job: Job, path: str, pattern: str) -> Iterator[Path]:
 def _shown(job: Job, path: Path) -> Path:
     workspace = job.workspace.resolve()
     return path.relative_to(workspace) if path.is_relative_to(workspace) else path
+
+
+def _is_env(real: Path, named: str) -> bool:
+    """Whether it is a project's `.env`, by its own name or by that of the link that led to it."""
+    if not (env_files.is_one(real.name) or env_files.is_one(Path(named).name)):
+        return False
+    if real.stat().st_size > ENV_BYTES:
+        raise TooLarge(f"{named} may hold secrets, and is over the limit for such a file: {count(ENV_BYTES, 'byte')}.")
+    return True
+
+
+def _open_to_show(real: Path, named: str) -> TextIO:
+    if not (real.is_file() and _is_env(real, named)):
+        return _open(real, errors="replace")
+    with _open(real, errors="replace") as file:
+        return io.StringIO(env_files.hidden(file.read()))
 
 
 def _open(path: Path, errors: str, newline: str | None = None) -> TextIO:
