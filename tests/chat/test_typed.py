@@ -111,15 +111,16 @@ def test_mention_takes_the_longest_name_that_ends_a_word(typed, name):
 def test_a_message_that_sets_a_key_is_withheld_however_it_is_mistyped():
     setting = ["/kanban config set KEY=sk-1", "@bot ／Kanban　—board x Config Set “KEY sk-1", "/kanban setup sk-1"]
     setting += ["/kanban config KEY sk-1", "kanban config set KEY sk-1"]
-    assert {without_secret(text) for text in setting} == {WITHHELD}
+    assert {without_secret(text, ()) for text in setting} == {WITHHELD}
     others = ["/kanban --json create setup", "/kanban help config set", "/kanban config list", "kanban setup failed"]
-    assert [without_secret(text) for text in others] == others
+    assert [without_secret(text, ()) for text in others] == others
 
 
 @pytest.mark.parametrize(
     "text",
     [
         "/config set A_KEY sk-abc",
+        "please run kanban config set GITHUB_PAT ghp_0123456789 for me",
         "$ kanban config set DB_PASSWORD swordfish",
         "Run this:\n```\nkanban config set A_KEY sk-abc\n```",
         "/kanban confg set A_KEY sk-1",
@@ -130,7 +131,7 @@ def test_a_message_that_sets_a_key_is_withheld_however_it_is_mistyped():
     ],
 )
 def test_a_key_is_withheld_wherever_it_is_set(text):
-    assert without_secret(text) == WITHHELD
+    assert without_secret(text, {"A_KEY", "KANBAN_DATABASE_URL"}) == WITHHELD
 
 
 @pytest.mark.parametrize(
@@ -141,10 +142,13 @@ def test_a_key_is_withheld_wherever_it_is_set(text):
         "How do I set API_KEY correctly?",
         "1. set API_KEY\n2. run it",
         "set PORT 8080",
+        "Please set PARTITION_KEY to user_id2",
+        "In the config set SORT_KEY to created_2",
+        "set CSRF_TOKEN=abc123 in the test",
     ],
 )
 def test_talk_of_a_key_is_kept(text):
-    assert without_secret(text) == text
+    assert without_secret(text, {"API_KEY"}) == text
 
 
 @pytest.mark.parametrize("unit", ["“a ", "'a ", '"', "—", "\u200b", "—a ", "-"])

@@ -93,5 +93,6 @@ def test_key_that_only_a_profile_names_is_masked(board):
 
 
 @pytest.mark.parametrize(("password", "hidden"), [("Sup3rSecret", True), ("postgres", False)])
-def test_database_password_is_a_secret_unless_it_is_a_plain_word(password, hidden):
-    assert (password in secrets.secret_values({"DATABASE_URL": f"postgresql://crew:{password}@db/crew"})) == hidden
+def test_database_password_is_a_secret_unless_it_is_a_plain_word(board, password, hidden):
+    board.config_set("SHOP_DB", f"postgresql://crew:{password}@db/crew")
+    assert (password in board.current.mask.secrets) == hidden

@@ -70,7 +70,8 @@ class Link:
         listed = f"{self.name.upper()}_ALLOWED_USERS"
         if message.user_id in re.findall(r"[\w-]+", variables.get(listed, "")):
             room = self._session.settings.text_bytes + 1  # enough to be refused as too long
-            name, text = cleaned([message.user_name[:100], typed.without_secret(message.text[:room])], mask)
+            name = cleaned(message.user_name[:100], mask)
+            text = cleaned(typed.without_secret(message.text[:room], mask.names), mask)
             with self._session.write() as tx:
                 inbox.store(tx, message._replace(user_name=name, text=text))
             return

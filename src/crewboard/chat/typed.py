@@ -9,7 +9,7 @@ from crewboard.domain.errors import TooLarge, suggestion
 from crewboard.domain.text import one_line
 from crewboard.ops.parsing import COMMON, GROUP_ALIASES, PIPED, PROSE, Usage, placeholder, shape, spellings
 from crewboard.ops.verbs import Parameter
-from crewboard.settings.secrets import secret_values
+from crewboard.settings.declared import OWN_SETTINGS
 
 _LONGEST = 150_000  # characters; reading takes some microseconds a word, while the chat waits
 _UNSEEN = "\u00ad\u061c\u200b\u200c\u200d\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
@@ -49,7 +49,7 @@ _SETS_SECRET = re.compile(
 _BETWEEN = rf"[\s=:`{_OPENERS}」』]+"
 _SETS_VARIABLE = re.compile(
     rf"(?<![A-Za-z])(?i:(?P<config>conf\w{{0,9}}\s+)?set){_BETWEEN}(?P<name>[A-Z][A-Z0-9_]*)"
-    rf"(?={_BETWEEN}(?:to\s{_BETWEEN[:-1]}*)?(?P<value>[A-Za-z0-9][!-~]{{3,200}})(?P<last>[^\w\n]{{0,9}}$)?)",
+    rf"(?={_BETWEEN}(?P<to>to\s{_BETWEEN[:-1]}*)?(?P<value>[A-Za-z0-9][!-~]{{3,200}})(?P<last>[^\w\n]{{0,9}}$)?)",
     re.MULTILINE,
 )
 _LONGEST_WORD = 20
@@ -75,19 +75,30 @@ def command(text: str) -> list[str] | None:
     return _Reader(text, match.end()).words()
 
 
-def without_secret(text: str) -> str:
-    """What to store of a message. One that tries to set a key is refused, and must reach no history or model."""
+def without_secret(text: str, declared: Collection[str]) -> str:
+    """Return what to store of a message. One that tries to set a key is refused, and must reach no history or model.
+
+    `declared` are the variables that the home treats as secrets.
+    """
     plain = _plain(text)
-    sets = _SETS_SECRET.match(plain[:200].lower()) or any(map(_holds_key, _SETS_VARIABLE.finditer(plain)))
-    return WITHHELD if sets else text
+    if _SETS_SECRET.match(plain[:200].lower()):
+        return WITHHELD
+    if any(_holds_key(match, declared) for match in _SETS_VARIABLE.finditer(plain)):
+        return WITHHELD
+    return text
 
 
-def _holds_key(match: re.Match[str]) -> bool:
-    """An ordinary word after the name is the rest of a sentence, unless it ends a `config set` line."""
+def _holds_key(match: re.Match[str], declared: Collection[str]) -> bool:
+    """Whether it gives a value to a declared secret, or is a `config set` that would declare one.
+
+    An ordinary word after the name is the rest of a sentence, unless it ends a `config set` line.
+    """
+    is_command = bool(match["config"]) and not match["to"] and match["name"] not in OWN_SETTINGS
+    if is_command and match["last"] is not None:
+        return True
     value = match["value"]
     is_word = len(value) <= _LONGEST_WORD and not any(map(str.isdigit, value))
-    ends_command = match["config"] and match["last"] is not None
-    return bool((ends_command or not is_word) and secret_values({match["name"]: value}))
+    return not is_word and (is_command or match["name"] in declared)
 
 
 def mention(text: str, names: Collection[str] = ()) -> tuple[str, str] | None:

@@ -9,7 +9,7 @@ from importlib.resources import files
 from typing import Any
 
 from crewboard.domain.errors import Forbidden
-from crewboard.ops import remote, toolkit, workflows
+from crewboard.ops import masking, remote, toolkit, workflows
 from crewboard.ops.catalog import VERBS
 from crewboard.ops.session import Session
 from crewboard.ops.toolkit import Offer
@@ -45,6 +45,12 @@ INSTRUCTIONS = files(__package__).joinpath("editor.md").read_text(encoding="utf-
 
 
 def call(offer: Offer, session: Session, arguments: Mapping[str, Any]) -> str:
+    with masking.remarks() as remarks:
+        reply = _call(offer, session, arguments)
+    return "\n\n".join([reply, *remarks])
+
+
+def _call(offer: Offer, session: Session, arguments: Mapping[str, Any]) -> str:
     if offer.verb.name == "create":
         _confine(arguments)
     elif offer.verb.name == "workflow":

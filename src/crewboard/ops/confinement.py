@@ -49,7 +49,7 @@ def sandbox(session: Session, task: Task, role: Profile) -> Iterator[Sandbox]:
     environment = {
         name: value
         for name, value in os.environ.items()
-        if name not in keys and (name in role.env or mask(value) == value)
+        if name not in keys and (name in role.env or name not in mask.names)
     }
     if not role.terminal_unconfined:
         environment["KANBAN_SANDBOXED"] = "1"

@@ -109,6 +109,7 @@ def edit_profile(session: Session, name: str, options: Options, soul: str | None
         how = f'kanban profiles edit {name} --{{flag}} ""'
         models.check_change(saved.get("model") or session.settings.model, new, kept, how)
     edit_toml(folder / SETTINGS_FILE, options)
+    os.utime(session.home.profiles)  # running processes then read again which variables are secrets
     if soul is not None:
         write_text(folder / SOUL_FILE, soul)
 

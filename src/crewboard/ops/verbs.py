@@ -13,6 +13,7 @@ from importlib import import_module
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
 
 from crewboard.domain.errors import Forbidden, Invalid, StorageError
+from crewboard.ops.masking import Masking
 from crewboard.ops.session import Session
 
 P = ParamSpec("P")
@@ -136,14 +137,23 @@ def verb(
 
     def register(function: Function[P, R]) -> Function[P, R]:
         title = name or function.__name__.replace("_", "-")
+        positionals = function.__code__.co_varnames[1 : function.__code__.co_argcount]
 
         @wraps(function)
         def guarded(session: Session, /, *arguments: Any, **options: Any) -> R:
             if session.run_id and access is not Access.WORKER:
                 raise Forbidden(f'Only a person may use "{title}". To ask one, block your card with the question.')
             try:
-                mask = str if keeps_secrets else session.current.mask
-                return function(session, *cleaned(arguments, mask), **cleaned(options, mask))
+                if keeps_secrets:
+                    return function(session, *cleaned(arguments, str), **cleaned(options, str))
+                masking = Masking(session.current)
+                arguments = cleaned(arguments, masking)
+                options = cleaned(options, masking)
+                masking.refuse_broken(dict(zip(positionals, arguments, strict=False)) | options)
+                result = function(session, *arguments, **options)
+                if not (reads or session.run_id):
+                    masking.tell()
+                return result
             except OSError as error:
                 raise StorageError(f"{title} failed: {error}") from error
 

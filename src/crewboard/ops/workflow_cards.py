@@ -13,6 +13,7 @@ from crewboard.domain.records import Json, Task
 from crewboard.domain.states import Awaiting, Status, WorkspaceKind
 from crewboard.domain.text import count
 from crewboard.ops import cards, limits, workspaces
+from crewboard.ops.masking import Masking
 from crewboard.ops.parsing import shape
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import VERBS, cleaned
@@ -58,7 +59,10 @@ def read_file(session: Session, path: Path) -> str:
     except UnicodeDecodeError as error:
         line = data[: error.start].count(b"\n") + 1
         raise Node(str(path), line, "").mistake("This is not UTF-8. Save the file as UTF-8.") from None
-    return str(cleaned(text, session.current.mask))
+    masking = Masking(session.current)
+    text = cleaned(text, masking)
+    masking.tell()
+    return text
 
 
 class Assembly:

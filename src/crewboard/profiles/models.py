@@ -6,16 +6,9 @@ from typing import NamedTuple
 from crewboard.domain.errors import Invalid, suggestion
 from crewboard.profiles.profile import Profile
 from crewboard.settings.config import Settings
+from crewboard.settings.declared import KEY_VARIABLES as KEY_VARIABLES
 
 COMPATIBLE = "compatible"
-KEY_VARIABLES: dict[str, str | None] = {
-    "openai": "OPENAI_API_KEY",
-    "anthropic": "ANTHROPIC_API_KEY",
-    "deepseek": "DEEPSEEK_API_KEY",
-    "openrouter": "OPENROUTER_API_KEY",
-    "ollama": None,
-    "ollama-cloud": "OLLAMA_API_KEY",
-}
 # What `setup` proposes, and what a key in the environment stands for when no model is set.
 USUAL_MODELS = {
     "anthropic": "claude-sonnet-5-6",

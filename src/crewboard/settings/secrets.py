@@ -3,7 +3,6 @@
 import io
 import re
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 
 from crewboard.domain.errors import Invalid
 from crewboard.settings.files import CURLY, read_text, write_text
@@ -54,15 +53,6 @@ def secret_values(variables: Mapping[str, str]) -> list[str]:
     return found
 
 
-def profiles_keys(home: Home) -> list[str]:
-    """The variables that profiles name as keys. Every command masks them, and cannot afford to load a TOML parser."""
-    names = []
-    for folder in home.profiles.iterdir() if home.profiles.is_dir() else ():
-        with suppress(Invalid):  # its own cards say what is wrong with it
-            names += re.findall(r"(?im)^\s*api[_-]key[_-]env\s*=\W*(\w+)", read_text(folder / "profile.toml"))
-    return names
-
-
 def fingerprint(value: str) -> str:
     """Tells one key from another without showing it. A fingerprint is its own fingerprint."""
     from hashlib import sha256
@@ -71,7 +61,8 @@ def fingerprint(value: str) -> str:
 
 
 class Masker:
-    def __init__(self, secrets: Iterable[str]) -> None:
+    def __init__(self, secrets: Iterable[str], names: Iterable[str] = ()) -> None:
+        self.names = frozenset(names)  # the variables that are declared as secrets, whether or not they are set
         self.secrets = sorted({s for s in secrets if len(s) >= _SHORTEST}, key=len, reverse=True)
 
     def __call__(self, text: str) -> str:

@@ -5,11 +5,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from crewboard.domain.errors import Invalid
-from crewboard.settings import config, secrets
+from crewboard.settings import config, declared, secrets
 from crewboard.settings.home import Home
-
-# These say where a file store is. Masking a word such as "eu-west-1" would spoil a worker's output.
-_PLACES = ("AWS_REGION", "AWS_DEFAULT_REGION", "AWS_ENDPOINT")
 
 
 class Snapshot(NamedTuple):
@@ -26,7 +23,7 @@ class Watch:
 
     def __init__(self, home: Home, private: Mapping[str, str], *, forgiving: bool = False) -> None:
         self._home, self._private, self._forgiving = home, private, forgiving
-        self._files = (str(home.config), str(home.env))
+        self._files = (str(home.config), str(home.env), str(home.profiles))
         self._seen: tuple[object, Snapshot] | None = None
 
     def current(self) -> Snapshot:
@@ -44,11 +41,8 @@ class Watch:
         # `.env` wins over the process's own variables, so that a changed key reaches a gateway that is up.
         stored = secrets.stored(self._home)
         variables = {**os.environ, **stored, **self._private}
-        hidden = [*secrets.secret_values(os.environ), *secrets.secret_values(stored)]
-        hidden += [value for name, value in self._private.items() if not name.startswith(_PLACES)]
         settings = config.load(self._home, variables)
-        hidden += [variables.get(name, "") for name in (settings.api_key_env or "", *secrets.profiles_keys(self._home))]
-        return Snapshot(settings, variables, secrets.Masker(hidden))
+        return Snapshot(settings, variables, declared.masker(self._home, settings, stored, self._private))
 
 
 def _stamp(file: str) -> tuple[int, int, int] | None:

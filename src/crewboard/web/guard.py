@@ -4,7 +4,7 @@ import hmac
 import ipaddress
 import secrets
 from contextlib import suppress
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
@@ -12,6 +12,7 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from crewboard.domain.errors import CrewboardError, Forbidden, StorageError, TooLarge
+from crewboard.ops import masking
 from crewboard.settings.files import read_text, write_text
 from crewboard.settings.home import Home
 from crewboard.settings.watch import Snapshot, Watch
@@ -60,6 +61,8 @@ class Guard:
                 headers = MutableHeaders(scope=message)
                 for name, value in _HEADERS.items():
                     headers.setdefault(name, value)
+                if remarks:
+                    headers["Crewboard-Remark"] = quote(" ".join(remarks), safe=" ,[]'")
             await send(message)
 
         if scope["type"] == "lifespan":
@@ -75,7 +78,8 @@ class Guard:
             answer = refusals.response(error)
             if "text/html" in request.headers.get("accept", ""):
                 answer = PlainTextResponse(str(error), answer.status_code)
-        await answer(scope, receive, send_with_rules)
+        with masking.remarks() as remarks:
+            await answer(scope, receive, send_with_rules)
 
     def _admit(self, request: HTTPConnection) -> Response | None:
         """Raises, answers the request itself, or lets it through."""

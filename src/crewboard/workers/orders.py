@@ -12,15 +12,9 @@ from crewboard.profiles import models
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.profile import Profile
 from crewboard.settings.config import OVERRIDES, SEARCH_KEYS
+from crewboard.settings.declared import INHERITED
 from crewboard.settings.secrets import stored
 from crewboard.workspaces import shared
-
-_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
-_INHERITED = frozenset(
-    {"HOME", "USER", "LOGNAME", "SHELL", "TERM", "TMPDIR", "TZ", "LANG", "LANGUAGE"}
-    | {"SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"}
-    | {*_PROXIES, *map(str.lower, _PROXIES)}
-)
 
 
 @dataclass
@@ -33,7 +27,7 @@ class Order:
 
 
 def common_environment(variables: Mapping[str, str]) -> dict[str, str]:
-    allowed = {name: value for name, value in variables.items() if name in _INHERITED or name.startswith("LC_")}
+    allowed = {name: value for name, value in variables.items() if name in INHERITED or name.startswith("LC_")}
     folders = [*variables.get("PATH", "").split(os.pathsep), *os.defpath.split(os.pathsep)]
     path = os.pathsep.join(dict.fromkeys([*filter(None, folders), sysconfig.get_path("scripts")]))
     return {**allowed, "PATH": path}
@@ -62,4 +56,7 @@ def write(session: Session, task: Task, run: Run, role: Profile, model: ModelCho
     secrets = (DATABASE_URL, *(SEARCH_KEYS.values() if "web" in role.toolsets else ()), key_env, *for_servers)
     spare = model and role.fallback_model and models.choose(role.fallback_model, role, session.settings).key_env
     secrets = (*secrets, spare or None, *(shared.VARIABLES if session.settings.files_url else ()))
-    return Order(run.id, environment, {name: variables[name] for name in secrets if name and name in variables})
+    private = {name: variables[name] for name in secrets if name and name in variables}
+    # It may come upon any secret in a file. Without its name, one can be masked but not used.
+    private |= {f"secret {number}": value for number, value in enumerate(session.current.mask.secrets)}
+    return Order(run.id, environment, private)

@@ -17,6 +17,7 @@ from crewboard.hermes import boards, cards
 from crewboard.hermes.boards import Card, Source
 from crewboard.ops import shared_files, storage, workspaces
 from crewboard.ops.hermes_import import ImportedBoard
+from crewboard.ops.masking import Masking
 from crewboard.ops.session import Session
 from crewboard.ops.transfer import hermes_profiles
 from crewboard.ops.verbs import cleaned
@@ -27,7 +28,10 @@ _OVERTAKEN = "it has changed in Hermes since it was imported; the card here stay
 
 
 def bring(session: Session, source: Source, memories: hermes_profiles.Memories) -> ImportedBoard:
-    found, name = boards.read(source, partial(cleaned, mask=session.current.mask)), source.name
+    masking = Masking(session.current)
+    found = boards.read(source, partial(cleaned, mask=masking))
+    masking.tell()
+    name = source.name
     created = session.catalog.create(slug(source.slug, "board"))
     notes: list[str] = []
     with session.on(source.slug) as board:

@@ -29,6 +29,8 @@ export async function call(verb, args = {}) {
     return toast("The dashboard's server does not answer. Is `kanban dashboard` still running?", "error");
   }
   const answer = await response.json().catch(() => null);
+  const masked = response.headers.get("Crewboard-Remark");
+  if (masked) toast(decodeURIComponent(masked), "error");
   if (answer?.remark) toast(answer.remark);
   if (response.ok) return answer ?? {};
   toast(answer?.error?.message ?? `The server answered ${response.status}.`, "error");

@@ -1,0 +1,90 @@
+"""Which variables hold secrets. The home declares them; no name in the shell is guessed at."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+from crewboard.domain.chat import SWITCHES
+from crewboard.domain.errors import Invalid
+from crewboard.settings.config import OVERRIDES, SEARCH_KEYS, Settings
+from crewboard.settings.files import read_text
+from crewboard.settings.home import Home
+from crewboard.settings.secrets import Masker
+
+KEY_VARIABLES: dict[str, str | None] = {
+    "openai": "OPENAI_API_KEY",
+    "anthropic": "ANTHROPIC_API_KEY",
+    "deepseek": "DEEPSEEK_API_KEY",
+    "openrouter": "OPENROUTER_API_KEY",
+    "ollama": None,
+    "ollama-cloud": "OLLAMA_API_KEY",
+}
+_OWN_KEYS = frozenset(
+    {*filter(None, KEY_VARIABLES.values()), *SEARCH_KEYS.values(), *SWITCHES.values()}
+    | {"KANBAN_DATABASE_URL", "KANBAN_DASHBOARD_TOKEN"}
+    | {"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"}
+)
+
+_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
+# What every worker gets.
+INHERITED = frozenset(
+    {"HOME", "USER", "LOGNAME", "SHELL", "TERM", "TMPDIR", "TZ", "LANG", "LANGUAGE"}
+    | {"SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"}
+    | {*_PROXIES, *map(str.lower, _PROXIES)}
+)
+OWN_SETTINGS = frozenset(
+    {*OVERRIDES, *INHERITED, "KANBAN_HOME", "KANBAN_BOARD", "FEISHU_APP_ID"}
+    | {f"{platform.upper()}_{name}" for platform in SWITCHES for name in ("ALLOWED_USERS", "API_URL")}
+    | {"AWS_REGION", "AWS_DEFAULT_REGION", "AWS_ENDPOINT", "AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"}
+)
+_LONGEST_WORD = 12
+
+
+def masker(home: Home, settings: Settings, *sources: Mapping[str, str]) -> Masker:
+    """Return what masks the home's secrets, in the environment or in `sources`, all of whose names are declared."""
+    keys, passed = _named_by_profiles(home)
+    keys.update(_OWN_KEYS, filter(None, [settings.api_key_env]))
+    names = keys | passed.union(*sources).difference(OWN_SETTINGS, settings.not_secret)
+    found: list[str] = []
+    for variables in (os.environ, *sources):
+        for name in names.union(_PROXIES, map(str.lower, _PROXIES), OVERRIDES).intersection(variables):
+            value = variables[name].strip()
+            found += _passwords(value)
+            if name in keys or (name in names and not is_ordinary(value)):
+                found.append(value)
+    return Masker(found, names)
+
+
+def is_ordinary(value: str) -> bool:
+    """Whether it is a word such as "production", or a path. Masking those would spoil all text that has them."""
+    if value.startswith("/"):
+        return os.path.exists(value.partition(os.pathsep)[0])
+    return bool(re.fullmatch(rf"[a-z]{{1,{_LONGEST_WORD}}}", value))
+
+
+def _passwords(value: str) -> list[str]:
+    """Return the password of a URL, which a program may print by itself."""
+    return [one for one in re.findall(r"://[^:/]*:(.*)@", value) if not is_ordinary(one)]
+
+
+def _named_by_profiles(home: Home) -> tuple[set[str], set[str]]:
+    """Return the variables that profiles name as keys, and those that they pass to workers and MCP servers.
+
+    Every command masks them, and cannot afford to parse each profile's TOML.
+    """
+    keys: set[str] = set()
+    passed: set[str] = set()
+    for text in _profile_texts(home):
+        keys.update(re.findall(r"(?im)^\s*api[_-]key[_-]env\s*=\W*(\w+)", text))
+        for listed in re.findall(r"""(?im)^\s*env\s*=\s*(\[[^\]]*|["'].*)""", text):
+            passed.update(re.findall(r"\w+", re.sub("#.*", "", listed)))
+        for servers in re.findall(r"(?ims)^[ \t\[]*mcp\b.*", text):
+            passed.update(re.findall(r"\$\{(\w+)\}", servers))
+    return keys, passed
+
+
+def _profile_texts(home: Home) -> Iterator[str]:
+    for folder in home.profiles.iterdir() if home.profiles.is_dir() else ():
+        with suppress(Invalid):  # its own cards say what is wrong with it
+            yield read_text(folder / "profile.toml")
