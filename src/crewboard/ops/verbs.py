@@ -100,6 +100,8 @@ MODULES = [
     "crewboard.ops.hermes_import",
     "crewboard.ops.backups",
     "crewboard.ops.cleanup",
+    "crewboard.verbs.undo",
+    "crewboard.verbs.purge",
 ]
 # Where to look first for a command, if that module's name does not start with the command's first word.
 _LIKELY = {
