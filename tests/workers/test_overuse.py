@@ -142,9 +142,23 @@ def test_on_a_full_disk_nothing_starts_and_cancel_and_gc_work(small):
 
     kanban("cancel", hoarder.id)
     assert "under the floor of 5 MB" in kanban("why", waiting.id)
+    assert "under the floor of 5 MB" in kanban.run("doctor").stdout
     assert not board.runs(waiting.id)
     kanban("gc")
     reaches(board, waiting, "done")
+
+
+def test_a_folder_on_a_full_disk_holds_only_its_own_cards(tmp_path, board, kanban):
+    with own_mounts() as mount:
+        (tmp_path / "disk").mkdir()
+        mount(tmp_path / "disk", "size=1m")
+        fill(tmp_path / "disk")
+        held = card_for(board, "held", "true", workspace=f"dir:{tmp_path / 'disk'}", priority=5)
+        other = card_for(board, "other", "true")
+        kanban.gateway()
+        reaches(board, other, "done")
+        assert "disk_floor_mb" in kanban("why", held.id)
+        assert not board.runs(held.id)
 
 
 def test_a_process_flood_is_stopped_alone(board, kanban):

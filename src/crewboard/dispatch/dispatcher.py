@@ -242,9 +242,8 @@ class Dispatcher:
         return self._nurseries[kind]
 
     def _chores(self, *, reopen: bool) -> None:
-        if self._listed_at:  # not in the first turn, which a card may be waiting for
-            with self._boards.guard("the reserve of disk space"):
-                room.keep_reserve(self._home)
+        with self._boards.guard("the reserve of disk space"):
+            room.keep_reserve(self._home)
         self._listed_at = time.monotonic()
         self._boards.refresh(reopen=reopen)
         if self._listed_at - self._collected_at > _GC_SECONDS:

@@ -9,7 +9,7 @@ from importlib import import_module
 
 from crewboard.board import hosts, links, notices, outages, runs, state, tasks, transfer
 from crewboard.board.connection import Boards, Tx, in_sqlite
-from crewboard.board.gate import Crew, host_wait
+from crewboard.board.gate import Crew, disk_wait, host_wait
 from crewboard.domain.chat import SWITCHES
 from crewboard.domain.errors import Conflict, CrewboardError, Invalid
 from crewboard.domain.records import Task
@@ -23,13 +23,12 @@ from crewboard.processes.seats import CHAT, GATEWAY, Seat
 from crewboard.profiles import models, profile, skills
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.profile import Profile
-from crewboard.settings import config, secrets
+from crewboard.settings import config, room, secrets
 from crewboard.settings.config import MB, SEARCH_ENGINES, SEARCH_KEYS, Settings
 from crewboard.settings.home import DEFAULT_BOARD, Home
 from crewboard.workers.orders import common_environment
 
 Findings = Iterator[Finding]
-_LITTLE_ROOM = 50 * MB
 _SLOW_NOTICE = 60
 _NAMED = 5
 
@@ -57,6 +56,7 @@ def examine(session: Session, *, probe: bool) -> Checkup:
 
 def _with_settings(session: Session, probe: bool) -> Findings:
     sound: list[str] = []
+    yield from _tried("disk", "", _disk(session))
     yield from _tried("database", "", _databases(session.home, session.current.variables, sound))
     yield from _tried("database", "", _hidden_boards(session))
     yield from _tried("host", "", _host(session.home))
@@ -85,11 +85,14 @@ def _home(home: Home) -> Findings:
     home.make()
     with tempfile.TemporaryFile(dir=home.path, buffering=0) as trial:
         trial.write(b".")
-    if (free := shutil.disk_usage(home.path).free) < _LITTLE_ROOM:
-        fix = "Free some space. `kanban gc` removes the workspaces of archived cards."
-        yield Finding("problem", "home", f"The disk of {home.path} has only {free // MB} MB free.", fix)
-    else:
-        yield Finding("ok", "home", f"{home.path} is writable, with {free // MB:,} MB free.")
+    yield Finding("ok", "home", f"{home.path} is writable, with {room.disk_of(home.path).free // MB:,} MB free.")
+
+
+def _disk(session: Session) -> Findings:
+    settings, _ = crew.as_dispatcher(session)
+    shortage = room.shortage(session.home.path, settings)
+    if shortage:
+        yield Finding("problem", "disk", f"No run starts: {shortage}.", "Cards start by themselves once there is room.")
 
 
 def _databases(home: Home, variables: Mapping[str, str], sound: list[str]) -> Findings:
@@ -321,7 +324,7 @@ def _unable(board: str, task: Task, present: Crew) -> tuple[bool, str] | None:
         return False, "ready, and nobody is assigned"
     try:
         present.cap(board, task.assignee)
-        if wait := host_wait(task, present):
+        if wait := host_wait(task, present) or disk_wait(task, present):
             return True, wait.reason
         present.for_card(task).check_model(board, task.assignee, task.model)
     except Conflict:  # another host's trouble, or its slots are taken

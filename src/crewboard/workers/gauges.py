@@ -21,6 +21,7 @@ from crewboard.settings.room import Disk
 _WATCHED_UNDER = 3
 _STOPPED_UNDER = 2
 _HARMLESS = 0.25  # what a run may still add to a disk that is running out
+_FORESIGHT = 200 * MB  # a small disk's floor is less than a fast writer adds between two looks
 
 _CLOCK_TICK = 0.02  # a file's times may be this much behind the clock
 _SHORT_OF_MEMORY = 0.05  # of the machine's
@@ -53,6 +54,7 @@ class Pace:
 class DiskGauge:
     def __init__(self, place: Path, disk: Disk, folders: Sequence[Path], settings: Settings, began: float) -> None:
         """`disk` is the disk of `place` as the run began. `folders` are the run's own."""
+        self.disk = disk  # as it was last seen
         self._place = place
         self._folders = folders
         self._limit = settings.run_disk_mb * MB
@@ -61,7 +63,8 @@ class DiskGauge:
         self._in_all = self._growth(disk, began)
         self._lately = self._growth(disk, began)  # since the disk last had plenty of room
         self._last_room = disk.room
-        self._pace = Pace(0.1)
+        self._pace_in_all = Pace(0.05)
+        self._pace = Pace(0.05)
 
     def _growth(self, disk: Disk, since: float) -> Growth:
         least = disk.size // disk.files if disk.files else 0
@@ -70,14 +73,16 @@ class DiskGauge:
     def read(self) -> str | None:
         now = time.time()
         disk = room.disk_of(self._place)
-        if disk.room >= _WATCHED_UNDER * self._floor:
-            self._lately = self._growth(disk, now)
+        lost = max(self.disk.room - disk.room, 0)
+        room_soon = disk.room - min(3 * lost, _FORESIGHT)
+        self.disk = disk
         self._most_free = max(self._most_free, disk.free)
-        return self._near_floor(disk) or self._over_limit(disk)
+        if room_soon >= _WATCHED_UNDER * self._floor:
+            self._lately = self._growth(disk, now)
+            return self._over_limit(disk)
+        return self._near_floor(disk, room_soon) or self._over_limit(disk)
 
-    def _near_floor(self, disk: Disk) -> str | None:
-        if disk.room >= _WATCHED_UNDER * self._floor:
-            return None
+    def _near_floor(self, disk: Disk, room_soon: int) -> str | None:
         harmless = _HARMLESS * self._floor
         falling = self._last_room - disk.room > harmless / 4
         if not (self._pace.is_due() or falling):
@@ -85,19 +90,20 @@ class DiskGauge:
         self._last_room = disk.room
         added = self._lately.look(_pids())
         self._pace.rest()
-        if disk.room >= _STOPPED_UNDER * self._floor or added <= harmless:
+        if room_soon >= _STOPPED_UNDER * self._floor or added <= harmless:
             return None
+        left = f"{disk.free // MB:,} MB" if disk.room == disk.free else f"room for {disk.free_files:,} files"
         return (
-            f"it was filling the disk of {self._place}, which has {disk.free // MB:,} MB "
-            f"and room for {disk.free_files:,} files left (setting disk_floor_mb). {_advice(self._lately)}"
+            f"it was filling the disk of {self._place}, which has {left} left (setting disk_floor_mb). "
+            f"{_advice(self._lately)}"
         )
 
     def _over_limit(self, disk: Disk) -> str | None:
         lost = self._most_free - disk.free
-        if lost < self._limit / 10 or not self._pace.is_due():
+        if lost < self._limit / 10 or not self._pace_in_all.is_due():
             return None
         added = self._in_all.look(_pids())
-        self._pace.rest()
+        self._pace_in_all.rest()
         if added <= self._limit:
             return None
         return (

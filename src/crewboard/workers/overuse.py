@@ -4,7 +4,7 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,10 +18,13 @@ from crewboard.ops.session import Session
 from crewboard.ops.verbs import cleaned
 from crewboard.processes import trees
 from crewboard.settings import room
+from crewboard.settings.config import MB
 from crewboard.workers.gauges import DiskGauge, Gauge, MemoryGauge, ProcessGauge
 from crewboard.workspaces import temporary
 
 _LOOK_SECONDS = 0.2
+_QUICKEST_LOOK = 0.02
+_FASTEST_WRITER = 8000 * MB  # a second
 
 
 def watch(session: Session, run: Run) -> None:
@@ -30,19 +33,25 @@ def watch(session: Session, run: Run) -> None:
     workspace = Path(os.environ["KANBAN_WORKSPACE"])
     elsewhere = Path(os.environ.get("TMPDIR") or "/tmp")
     disks = {place: room.disk_of(place) for place in (elsewhere, session.home.path, workspace)}
-    time.sleep(_LOOK_SECONDS)
+    time.sleep(_pause(disks.values()))
 
     settings = session.settings
     folders = [workspace, temporary.location(session.home, session.board, run.id).resolve()]
     places = {disk.device: place for place, disk in disks.items()}
-    gauges: list[Gauge] = [ProcessGauge(settings), MemoryGauge(settings)]
-    gauges += [DiskGauge(place, disks[place], folders, settings, began) for place in places.values()]
+    on_disks = [DiskGauge(place, disks[place], folders, settings, began) for place in places.values()]
+    gauges: list[Gauge] = [*on_disks, ProcessGauge(settings), MemoryGauge(settings)]
     while True:
         reason = _first_reason(gauges)
         if reason:
             _stop(session, run, reason)
             return
-        time.sleep(_LOOK_SECONDS)
+        time.sleep(_pause(gauge.disk for gauge in on_disks))
+
+
+def _pause(disks: Iterable[room.Disk]) -> float:
+    """The seconds until the next look: fewer, if a disk could fill meanwhile."""
+    soonest = min((disk.room / _FASTEST_WRITER for disk in disks if disk.size), default=_LOOK_SECONDS)
+    return min(max(soonest, _QUICKEST_LOOK), _LOOK_SECONDS)
 
 
 def _first_reason(gauges: Sequence[Gauge]) -> str | None:
