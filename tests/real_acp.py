@@ -37,7 +37,7 @@ def main(hermes, folder):
             Kanban()("dispatch")
             question = board.fresh([card])[0].block_reason
             assert "permission" in question and "greeting.txt" in question, question
-            board.answer(card.id, "yes")
+            board.respond(card.id, "allow")
             Kanban()("dispatch")
             [card] = board.fresh([card])
             assert (card.status, card.result) == ("done", "Wrote the greeting."), card

@@ -32,6 +32,7 @@ from crewboard.ops import (
 )
 from crewboard.ops.session import Session
 from crewboard.runs.stopping import StoppingSession
+from crewboard.verbs import responding
 from crewboard.verbs.purge import purge
 from crewboard.verbs.undo import undo
 
@@ -79,7 +80,8 @@ class Board(StoppingSession):
     request_changes = reviewing.request_changes
 
     unblock = steering.unblock
-    answer = steering.answer
+    respond = responding.respond
+    answer = responding.answer
     promote = steering.promote
     shelve = steering.shelve
     reclaim = steering.reclaim

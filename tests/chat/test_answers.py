@@ -1,6 +1,7 @@
 """What a reply does depends on the notice that it quotes."""
 
 from itertools import count
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +13,7 @@ from crewboard.domain.chat import Address, Incoming
 from crewboard.domain.states import BlockKind
 from crewboard.ops import cron_firing
 from crewboard.wording import notices as wording
+from tests.support.git import add_commit
 
 
 class Chat:
@@ -29,13 +31,13 @@ class Chat:
             for notice in notices.unsent(tx, self.to):
                 notices.close(tx, notice)
 
-    def store(self, text, quoting=None):
+    def store(self, text, quoting=None, sent_at=0):
         """In a Feishu topic, a message replies to the topic's first."""
         reply_to = str(quoting.id) if quoting else self.to.thread_id or None
         with self.board.write() as tx:
             if quoting:
                 notices.note_part(tx, quoting, 0, reply_to)
-            inbox.store(tx, Incoming(self.to, str(next(self._keys)), "7", "Ada", text, reply_to))
+            inbox.store(tx, Incoming(self.to, str(next(self._keys)), "7", "Ada", text, reply_to, sent_at=sent_at))
 
     def handle(self):
         """The result is the latest notice."""
@@ -91,13 +93,15 @@ def test_reply_to_an_old_question_is_a_comment_and_brings_the_open_one_again(cha
 def test_only_a_reply_to_the_latest_review_sends_the_work_back_or_approves_it(chat, board):
     card = chat.say("/kanban create note --reviewer human").task_id
     old = chat.finish(card, "draft")
-    chat.say("Shorter", old)
+    offered_again = chat.say("Shorter", old)
+    assert state(board, card) == ("review", ["Shorter"])
+    chat.say("Send back", offered_again)
     assert state(board, card) == ("ready", ["Shorter"])
     chat.finish(card, "second draft")
     again = chat.say("approve", old)
     assert state(board, card)[0] == "review" and "second draft" in wording.text(again)
-    chat.say("Ａpprove it!", again)
-    assert state(board, card) == ("done", ["Shorter", "approve"])
+    chat.say("Ａpprove！", again)
+    assert state(board, card) == ("done", ["Shorter"])
 
 
 def test_no_reply_lifts_a_persons_hold_or_starts_a_schedule(chat, board):
@@ -107,7 +111,7 @@ def test_no_reply_lifts_a_persons_hold_or_starts_a_schedule(chat, board):
     board.block(card)
     chat.schedule(board)
     for text, quoting in (("use the short form", created), ("go", created), ("that one", answered)):
-        assert f"/kanban unblock {card}" in wording.text(chat.say(text, quoting))
+        assert "lift the hold" in wording.text(chat.say(text, quoting))
     assert state(board, card) == ("blocked", ["use the short form", "go", "that one"])
     assert len(board.list()) == 1
 
@@ -125,6 +129,7 @@ def test_go_with_a_name_passes_an_open_question_and_finds_its_board(topic, board
     topic.ask(card, "Which?")
     with Board("garden") as garden:
         topic.schedule(garden)
+        Chat(garden, topic.to).deliver()
         topic.say("GO morning")
         with board.write() as tx:  # as after a crash
             tx.rows("UPDATE inbox SET handled_at = NULL")
@@ -180,7 +185,7 @@ def test_message_from_before_a_question_does_not_answer_it(chat, board, model):
 @pytest.mark.parametrize("fate", ["stuck", "late", "retried", "failed"])
 def test_review_that_had_not_arrived_is_not_approved(topic, board, model, monkeypatch, fate):
     review = topic.finish(topic.say("/kanban create note --reviewer human").task_id, "draft")
-    topic.store("ok thanks")
+    topic.store("approve")
     if fate in ("stuck", "late"):
         monkeypatch.setattr(clock, "now", lambda now=clock.now: now() + 60)
     with board.write() as tx:
@@ -197,7 +202,7 @@ def test_answer_that_overtakes_the_record_of_its_question_counts(topic, board, m
     review = topic.finish(topic.say("/kanban create note --reviewer human").task_id, "draft")
     now = clock.now()
     monkeypatch.setattr(clock, "now", lambda: now)
-    topic.store("ok")
+    topic.store("approve")
     assert handling.drain(board, topic.to)
     now += 1
     with board.write() as tx:
@@ -246,15 +251,82 @@ def test_comment_says_that_the_card_has_moved_on_or_what_it_waits_for(chat, boar
     assert "waits for no answer" in wording.text(chat.say("and small", created))
     chat.say(f"/kanban notify-unsubscribe {card}")
     chat.ask(card, "How many?")
-    assert f"/kanban answer {card} …" in wording.text(chat.say("Two", question))
+    assert "How many?" in wording.text(chat.say("Two", question))
     chat.finish(card, "draft")
-    assert f"/kanban approve {card}" in wording.text(chat.say("Fine", question))
+    assert "up for review" in wording.text(chat.say("Fine", question))
 
 
-def test_plain_no_leaves_a_stopped_card_stopped(chat, board):
-    stopped = chat.ask(card := chat.say("/kanban create job").task_id, "Its budget is spent.", BlockKind.LIMIT)
-    for text in ("No.", "stop"):
-        assert "stays stopped" in wording.text(chat.say(text, stopped))
-    assert state(board, card) == ("blocked", [])
-    chat.say("no need to stop", stopped)
-    assert state(board, card)[0] == "ready"
+def test_only_the_exact_choice_spends_a_new_budget(chat, board):
+    notice = chat.ask(card := chat.say("/kanban create job").task_id, "Its budget is spent.", BlockKind.LIMIT)
+    said = ["No, too expensive", "nope", "不行", "Why did this cost so much?", "continue?", "yes"]
+    for text in said:
+        notice = chat.say(text, notice)
+        assert [button.words for button in wording.buttons(notice)] == ["continue", "cancel"]
+        assert '"continue" (继续)' in wording.text(notice)
+    assert state(board, card) == ("blocked", said)
+    chat.say("继续。")
+    assert state(board, card) == ("ready", said)
+
+
+def test_praise_neither_approves_nor_sends_back(chat, board):
+    review = chat.finish(chat.say("/kanban create note --reviewer human").task_id, "draft")
+    again = chat.say("Looks good, merge it", review)
+    assert state(board, review.task_id) == ("review", ["Looks good, merge it"])
+    assert board.show(review.task_id).task.result == "draft"
+    assert [button.label for button in wording.buttons(again)] == ["Approve", "Send back"]
+
+
+def test_commit_added_during_review_is_shown_before_it_can_be_approved(chat, board, repo):
+    card = chat.say(f"/kanban create fix --assignee writer --reviewer human --workspace 'worktree:{repo}'").task_id
+    Path(board.claim(card).workspace_path, "fix.txt").write_text("fixed")
+    review = chat.finish(card, "Fixed.")
+    added = add_commit(repo, f"kanban/{card}")
+    again = chat.say("approve", review)
+    assert state(board, card)[0] == "review"
+    assert added[:10] in wording.text(again) and added[:10] not in wording.text(review)
+    chat.say("approve", review)
+    assert state(board, card)[0] == "review"
+    chat.say("approve", again)
+    assert state(board, card)[0] == "done"
+
+
+def test_notice_that_the_first_release_stored_is_still_answered(chat, board):
+    review = chat.finish(chat.say("/kanban create note --reviewer human").task_id, "draft")
+    with board.write() as tx:
+        tx.rows("UPDATE outbox SET content = ? WHERE id = ?", '{"title": "note", "text": "draft"}', review.id)
+        tx.rows("DELETE FROM shown_work")
+        assert '"approve"' in wording.text(notices.with_actions(tx, notices.latest_for(tx, chat.to, 1)[0]))
+    chat.say("approve", review)
+    assert state(board, review.task_id)[0] == "done"
+
+
+def send_now(chat, notice):
+    with chat.board.write() as tx:
+        notices.note_part(tx, notice, 0, str(notice.id), tx.now)
+        notices.close(tx, notice)
+
+
+@pytest.mark.parametrize(("seconds_ago", "status"), [(60, "blocked"), (0, "ready")])
+def test_message_written_while_the_gateway_was_down_answers_no_question_sent_at_its_restart(
+    chat, board, model, seconds_ago, status
+):
+    chat.say("Plan a trip")
+    turn = board.list()[0].id
+    send_now(chat, chat.ask(turn, "May I book the $900 flight?"))
+    chat.store("ok thanks", sent_at=int(clock.now()) - seconds_ago)
+    chat.handle()
+    assert state(board, turn)[0] == status
+
+
+def test_go_starts_only_an_ask_that_its_writer_saw(chat, board, model):
+    chat.schedule(board)
+    send_now(chat, old := chat.latest())
+    assert [button.words for button in wording.buttons(old)] == ["GO"]
+    board.cron_run("morning")
+    send_now(chat, new := chat.latest())
+    assert "has asked again" in wording.text(chat.say("GO", old))
+    chat.store("GO", sent_at=clock.now() - 60)
+    chat.handle()
+    assert "Morning" not in [task.title for task in board.list()]
+    board.cancel([task.id for task in board.list()])
+    assert "Started" in wording.text(chat.say("开始", new))

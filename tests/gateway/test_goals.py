@@ -152,7 +152,7 @@ def test_card_that_is_nobodys_is_not_waited_for(kanban, board):
     assert "nobody is assigned" in kanban.refused("run", "--resume", board.create("idea").id)
 
 
-def test_prompt_answers_only_what_it_showed_and_takes_no_for_an_answer(kanban, board):
+def test_prompt_answers_only_what_it_showed_and_acts_only_on_a_choice(kanban, board):
     board.profiles_create("asker", command='[ $KANBAN_RUN -gt 2 ] && exit 1; kanban block "Question $KANBAN_RUN"')
     card = board.create("card", assignee="asker", max_retries=1)
     ours, theirs = pty.openpty()
@@ -173,7 +173,13 @@ def test_prompt_answers_only_what_it_showed_and_takes_no_for_an_answer(kanban, b
 
     answer(b"Your answer: ", b"too late\n", answer_elsewhere)
     answer(b"Your answer: ", b"one\ntwo\n")
-    answer(b'or "no": ', b"No.\n")
+    answer(b"or a comment: ", b"No, too expensive\n")
+    answer(b"or a comment: ", b"Cancel.\n")
     assert process.wait(30) == 1
-    assert [comment.body for comment in board.show(card.id).comments] == ["blue", "one\ntwo"]
+    assert [comment.body for comment in board.show(card.id).comments] == [
+        "blue",
+        "too late",
+        "one\ntwo",
+        "No, too expensive",
+    ]
     os.close(ours)

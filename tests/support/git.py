@@ -18,3 +18,10 @@ def repository(parent):
     git(folder, "commit", "-qm", "Start")
     (folder / "lib/old.txt").write_text("mine\n")
     return folder
+
+
+def add_commit(repo, branch):
+    """Put one more commit on a branch that is not checked out, and return it."""
+    commit = git(repo, "commit-tree", "-p", branch, "-m", "One more", f"{branch}^{{tree}}")
+    git(repo, "update-ref", f"refs/heads/{branch}", commit)
+    return commit

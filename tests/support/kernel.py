@@ -3,8 +3,10 @@
 import pytest
 
 from crewboard import Board, Outcome
+from crewboard.board import flow
 from crewboard.domain import clock
 from crewboard.domain.records import Verdict
+from crewboard.domain.states import BlockKind
 from crewboard.runs import finalize
 
 
@@ -47,6 +49,12 @@ def advance(monkeypatch):
 
 def card(actor, title="work", *parents, **options):
     return actor.create(title, parents=[parent.id for parent in parents], **{"assignee": "writer", **options})
+
+
+def ask(board, task, question, kind=BlockKind.QUESTION):
+    """Block the card as its worker or the board would. A person's `block` is a hold."""
+    with board.write() as tx:
+        flow.block(tx, board.card(tx, task.id), kind, question)
 
 
 def latest(board, task):

@@ -4,6 +4,9 @@ from playwright.sync_api import expect
 
 from crewboard import Status, Task
 from crewboard.board import flow, tasks
+from crewboard.domain.states import BlockKind
+from tests.support.git import add_commit
+from tests.support.kernel import ask
 
 expect.set_options(timeout=20_000)
 
@@ -118,13 +121,13 @@ def test_back_brings_the_filters_and_the_board_of_that_address(board, dashboard,
 def test_a_held_answer_neither_answers_a_new_question_nor_is_lost_with_its_card(board, dashboard, page):
     again, cancelled = board.create("asks again"), board.create("cancelled")
     for task in (again, cancelled):
-        board.block(task.id, "Is blue OK?")
+        ask(board, task, "Is blue OK?")
     visit(page, dashboard)
     for task in (again, cancelled):
         card(page, task).get_by_role("textbox").fill("Yes")
     board.cancel(cancelled.id)
     board.unblock(again.id)
-    board.block(again.id, "Delete the data?")
+    ask(board, again, "Delete the data?")
     expect(card(page, again)).to_contain_text("Delete the data?")
     for task in (again, cancelled):
         card(page, task).get_by_role("button", name="Send").click()
@@ -135,8 +138,8 @@ def test_a_held_answer_neither_answers_a_new_question_nor_is_lost_with_its_card(
 
 def test_changes_arrive_across_a_restart_and_spare_what_the_person_is_doing(board, kanban, dashboard, page):
     asking, overtaken, chosen = (board.create(title) for title in ("asks", "answered elsewhere", "chosen"))
-    board.block(asking.id, "Which region?")
-    board.block(overtaken.id, "Which colour?")
+    ask(board, asking, "Which region?")
+    ask(board, overtaken, "Which colour?")
     visit(page, dashboard)
     card(page, chosen).get_by_role("checkbox").check()
     card(page, overtaken).get_by_role("textbox").fill("Green")
@@ -211,7 +214,7 @@ def test_work_is_sent_back_and_approved_from_its_card_and_its_drawer(board, dash
     board.complete([first.id, second.id], summary="draft")
     visit(page, dashboard)
     card(page, first).get_by_role("textbox").fill("Shorter")
-    card(page, first).get_by_role("button", name="Request changes").click()
+    card(page, first).get_by_role("button", name="Send back").click()
     expect(card(page, first, "ready")).to_be_visible()
     board.complete(first.id)
     card(page, first).get_by_role("button", name="Approve").click()
@@ -219,7 +222,7 @@ def test_work_is_sent_back_and_approved_from_its_card_and_its_drawer(board, dash
 
     card(page, second).locator(".title").click()
     page.locator(".sheet .callout textarea").fill("Longer")
-    page.locator(".sheet").get_by_role("button", name="Request changes").click()
+    page.locator(".sheet").get_by_role("button", name="Send back").click()
     expect(page.locator(".sheet-bar .chip.status")).to_have_text("Ready")
     board.complete(second.id)
     page.locator(".sheet").get_by_role("button", name="Approve").click()
@@ -242,6 +245,36 @@ def test_a_page_without_its_feed_does_not_approve_a_newer_result(board, dashboar
     expect(card(page, task)).to_contain_text("second draft")
     card(page, task).get_by_role("button", name="Approve").click()
     expect(card(page, task, "done")).to_be_visible()
+
+
+def test_words_to_a_spent_budget_are_a_comment_and_only_its_button_spends(board, dashboard, page):
+    task = board.create("card")
+    ask(board, task, "Its budget is spent.", BlockKind.LIMIT)
+    visit(page, dashboard)
+    card(page, task).get_by_role("textbox").fill("No, too expensive")
+    page.keyboard.press("Enter")
+    expect(page.locator(".toast")).to_contain_text("still waits for a choice")
+    details = board.show(task.id)
+    assert (details.task.status, details.comments[0].body) == ("blocked", "No, too expensive")
+    card(page, task).get_by_role("button", name="Continue").click()
+    expect(card(page, task, "ready")).to_be_visible()
+
+
+def test_dragging_to_done_approves_only_the_commit_that_the_card_shows(board, dashboard, page, repo):
+    board.profiles_create("writer", command="true")
+    task = board.create("card", reviewer="human", workspace=f"worktree:{repo}", assignee="writer")
+    board.claim(task.id)
+    board.complete(task.id, summary="draft")
+    page.set_viewport_size({"width": 2200, "height": 900})
+    visit(page, dashboard)
+    added = add_commit(repo, task.branch_name)
+    card(page, task).locator("header").drag_to(page.locator("#column-done"))
+    expect(page.locator(".toast")).to_contain_text("was not approved")
+    page.errors[:] = [error for error in page.errors if "409" not in error]
+    expect(card(page, task, "review")).to_contain_text(added[:10])
+    card(page, task).locator("header").drag_to(page.locator("#column-done"))
+    expect(card(page, task, "done")).to_be_visible()
+    assert [e.payload["commits"] for e in board.show(task.id).events if e.kind == "approved"] == [[added]]
 
 
 def test_a_page_says_that_it_is_signed_out_until_it_is_signed_in_again(board, dashboard, page):

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from crewboard.board import tasks
 from crewboard.web import markdown
 from tests.support.cli import until
+from tests.support.kernel import ask
 
 MARKUP = "<img src=x onerror=\"document.title='ran'\"><b>加粗</b>"
 SCRIPT = "<script>document.documentElement.setAttribute('data-ran', 1)</script>"
@@ -108,7 +109,7 @@ def test_a_person_edits_links_answers_and_follows_a_run(dashboard, board, page, 
     go = tmp_path / "go"
     board.profiles_create("sh", command=f"echo 第一; until [ -e '{go}' ]; do sleep 0.05; done; echo second")
     card, other = board.create("card", body="old"), board.create("other")
-    board.block(card.id, "Which **colour**?")
+    ask(board, card, "Which **colour**?")
     drawer = visit(page, dashboard, card)
 
     drawer.get_by_role("button", name="Edit").click()
@@ -147,7 +148,7 @@ def test_a_person_edits_links_answers_and_follows_a_run(dashboard, board, page, 
 
 def test_an_answer_to_a_card_that_has_moved_on_is_a_comment(dashboard, board, page):
     card = board.create("card", reviewer="human")
-    board.block(card.id, "Which colour?")
+    ask(board, card, "Which colour?")
     drawer = visit(page, dashboard, card)
     drawer.get_by_label("Answer").fill("Green")
     board.complete(card.id, summary="It is blue")
@@ -167,7 +168,7 @@ def test_an_answer_to_a_card_that_has_moved_on_is_a_comment(dashboard, board, pa
 
 def test_a_draft_comes_back_only_to_the_question_that_it_answers(dashboard, board, page):
     card = board.create("card")
-    board.block(card.id, "Is blue OK?")
+    ask(board, card, "Is blue OK?")
     drawer = visit(page, dashboard, card)
     drawer.get_by_label("Answer").fill("Yes")
     drawer.get_by_label("Close").click()
@@ -175,7 +176,7 @@ def test_a_draft_comes_back_only_to_the_question_that_it_answers(dashboard, boar
     expect(drawer.get_by_label("Answer")).to_have_value("Yes")
     drawer.get_by_label("Close").click()
     board.unblock(card.id)
-    board.block(card.id, "Delete the data?")
+    ask(board, card, "Delete the data?")
     page.go_back()
     expect(drawer.get_by_label("Comment", exact=True)).to_have_value("Yes")
     expect(drawer.get_by_label("Answer")).to_have_value("")

@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 from crewboard.domain.errors import CrewboardError
-from crewboard.ops import permits
 from tests.support.cli import until
 from tests.support.workers import alive, now, outcomes, pid_in, reaches, workspace
 
@@ -27,13 +26,15 @@ def test_an_agent_shows_its_progress_hears_a_comment_and_completes_through_the_t
     assert "in_progress: Paint the shed" in log and "[call] mcp__kanban__kanban_complete" in log
 
 
-def test_a_yes_grants_a_no_refuses_and_prose_goes_to_review_after_one_reminder(board, kanban):
+def test_only_allow_grants_and_deny_refuses_and_prose_goes_to_review_after_one_reminder(board, kanban):
     board.profiles_create("outside", acp=AGENT, acp_allow="Read")
     card = board.create("permissions", assignee="outside", max_retries=1)
     kanban.gateway()
-    for asked, answer in [("make", "Ｙes, please!"), ("make clean", "不行")]:
-        assert reaches(board, card, "blocked").block_reason.endswith(f"yes or no.\n\nexecute: {asked}")
-        board.answer(card.id, answer)
+    for asked, answer in [("make", "Ａllow!"), ("make clean", "拒绝")]:
+        assert reaches(board, card, "blocked").block_reason.endswith(f"permission.\n\nexecute: {asked}")
+        board.comment(card.id, "allow")
+        assert board.answer(card.id, "Yes, but not today").status == "blocked"
+        board.respond(card.id, answer)
     said = [f"['allow_once', 'reject_once'] in turn {turn}" for turn in (1, 2)]
     assert reaches(board, card, "review").result == "\n\n".join(said)
     assert outcomes(board, card) == ["blocked", "blocked", "review"]
@@ -79,8 +80,3 @@ def test_an_agent_that_cannot_work_gives_a_clear_error_with_its_stderr(board, ka
 def test_settings_that_an_agent_cannot_have_are_refused(board, options):
     with pytest.raises(CrewboardError, match=r"(?i)acp"):
         board.profiles_create("outside", acp=AGENT, **options)
-
-
-def test_only_a_plain_yes_or_no_settles_a_request():
-    answers = {"OK, go ahead": True, "好的。": True, "No, never": False, "Yes, but not today": None, "note this": None}
-    assert {answer: permits.meaning_of(answer) for answer in answers} == answers

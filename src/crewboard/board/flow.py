@@ -193,10 +193,13 @@ def decide(tx: Tx, card: Task, run_id: int, words: str | None, *, approves: bool
         return
     by = card.assignee or ""
     comments.add(tx, task.id, by, said, run_id)
-    events.record(tx, task.id, "approved" if approves else "changes_requested", run_id, by=by)
     if approves:
+        from crewboard.board import shown_work
+
+        shown_work.record_approval(tx, task, by, card.id, run_id)
         complete(tx, task, task.result, by)
         return
+    events.record(tx, task.id, "changes_requested", run_id, by=by)
     tasks.update(tx, task, review_rounds=task.review_rounds + 1)
     if task.review_rounds < tx.settings.review_rounds:
         requeue(tx, task, result=None)

@@ -1,16 +1,21 @@
 """Who hears about which cards, and the outbox, which is written in the same transaction as the event."""
 
 import json
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from crewboard.board import events, tasks, trees
 from crewboard.board.connection import Tx
 from crewboard.board.tables import stored
 from crewboard.domain.chat import Address
+from crewboard.domain.plain import plain
 from crewboard.domain.records import Json, Task
-from crewboard.domain.states import BlockKind, Move
+from crewboard.domain.states import BlockKind, Move, Status
+
+if TYPE_CHECKING:
+    from crewboard.domain.choices import Offer
 
 BOARD = ""  # in place of a card's id: every card
+ASKING = ("question", "stopped", "review")  # the kinds of notice that wait for a person
 IN_CHAT = "platform = ? AND chat_id = ? AND thread_id = ?"
 _COLUMNS = """id, platform, chat_id, thread_id, kind, task_id, content,
               created_at, attempts, retry_at, closed_at, error, failed"""
@@ -58,10 +63,9 @@ def tell_of(tx: Tx, task: Task, step: Move, payload: Json) -> None:
         outlived = bool(task.part_of and tasks.get(tx, task.part_of).ending)  # so no owner will report it
         announce(tx, task, kind, upward=outlived, text=task.result)
     elif step is Move.BLOCK and not payload.get("by"):
-        kind = "question" if task.block_kind is BlockKind.QUESTION else "stopped"
-        announce(tx, task, kind, upward=True, text=task.block_reason)
-    elif step is Move.SUBMIT and not task.review_id:
-        ask_for_review(tx, task)
+        announce(tx, task, _blocked_kind(task), upward=True, text=task.block_reason)
+    elif step is Move.SUBMIT:
+        tx.submitted.append(task.id)  # its notice names its work, so it is written once that has been recorded
     elif step is Move.CANCEL:
         announce(tx, task, "cancelled", upward=False, text=payload.get("reason"))
     elif step is Move.REQUEUE and task.chat and task.awaiting and not payload.get("by"):
@@ -72,7 +76,49 @@ def tell_of(tx: Tx, task: Task, step: Move, payload: Json) -> None:
 
 
 def ask_for_review(tx: Tx, task: Task) -> None:
-    announce(tx, task, "review", upward=True, text="\n\n".join(filter(None, [task.review_note, task.result])))
+    announce(tx, task, "review", upward=True, text=_for_review(task))
+
+
+def _for_review(task: Task) -> str:
+    return "\n\n".join(filter(None, [task.review_note, task.result]))
+
+
+def ask_again(tx: Tx, to: Address, task: Task) -> None:
+    """Put to one chat what a card that is blocked or in review asks now."""
+    if task.status is Status.REVIEW:
+        kind, text = "review", _for_review(task)
+    else:
+        kind, text = _blocked_kind(task), task.block_reason or ""
+    post(tx, to, kind, task.id, _content(tx, task, kind, {"text": text}))
+
+
+def _blocked_kind(task: Task) -> str:
+    return "question" if task.block_kind is BlockKind.QUESTION else "stopped"
+
+
+def _content(tx: Tx, task: Task, kind: str, content: Json) -> Json:
+    offered = _offered(tx, task) if kind in ASKING else {}
+    return {"title": task.title, "assignee": task.assignee, **content, **offered}
+
+
+def _offered(tx: Tx, task: Task) -> Json:
+    from crewboard.board import offers
+
+    return carrying(offers.of(tx, task))
+
+
+def carrying(offer: "Offer | None") -> Json:
+    """Return the part of a notice's content that holds its actions, and the state that they are tied to."""
+    return plain(offer) if offer else {}
+
+
+def with_actions(tx: Tx, notice: Notice) -> Notice:
+    """Complete a notice that release 0.1 stored without actions. It has the card's, unless that has moved since."""
+    if notice.kind not in ASKING or "state" in notice.content or not notice.task_id:
+        return notice
+    task = tasks.get(tx, notice.task_id)
+    offered = _offered(tx, task) if notice.created_at >= task.moved_at else {}
+    return notice._replace(content={"state": "", **notice.content, **offered})
 
 
 def announce(tx: Tx, task: Task, kind: str, *, upward: bool, **content: object) -> None:
@@ -83,7 +129,7 @@ def announce(tx: Tx, task: Task, kind: str, *, upward: bool, **content: object) 
     if kind not in ("answer", "plan") and (upward or not task.part_of):
         about.append(BOARD)
     for to in dict.fromkeys(to for task_id in about for to in subscribers(tx, task_id)):
-        post(tx, to, kind, task.id, {"title": task.title, "assignee": task.assignee, **content})
+        post(tx, to, kind, task.id, _content(tx, task, kind, content))
 
 
 def say(tx: Tx, to: Address, text: str, *, key: str | None = None, task_id: str | None = None) -> None:
@@ -99,10 +145,14 @@ def reserve(tx: Tx, to: Address, text: str, key: str, seconds: float) -> None:
     tx.rows("UPDATE outbox SET retry_at = ? WHERE key = ?", tx.now + seconds, key)
 
 
-def reply(tx: Tx, to: Address, text: str, key: str, task_id: str | None) -> None:
+def reply(tx: Tx, to: Address, text: str, key: str, task_id: str | None, offer: "Offer | None" = None) -> None:
+    """Send the reply to a message, in the place that was kept for it if there is one."""
+    content = {"text": text, **carrying(offer)}
     sql = "UPDATE outbox SET content = ?, task_id = ?, retry_at = 0 WHERE key = ? AND retry_at > ? RETURNING 1"
-    if tx.rows(sql, stored({"text": text}), task_id, key, tx.now):
+    if tx.rows(sql, stored(content), task_id, key, tx.now):
         tx.changed = True
+    elif offer:
+        post(tx, to, "text", task_id, content, None if was_said(tx, key) else key)
     else:
         say(tx, to, text, key=None if was_said(tx, key) else key, task_id=task_id)
 
@@ -139,9 +189,10 @@ def latest_for(tx: Tx, to: Address, limit: int) -> list[Notice]:
     return _select(tx, f"WHERE {IN_CHAT} AND content <> ? ORDER BY id DESC LIMIT ?", *to, stored({"text": ""}), limit)
 
 
-def since_move(tx: Tx, to: Address, task: Task) -> list[Notice]:
-    """What the chat has been told of the card since it last moved."""
-    return _select(tx, f"WHERE {IN_CHAT} AND task_id = ? AND created_at >= ? ORDER BY id", *to, task.id, task.moved_at)
+def latest_ask(tx: Tx, to: Address, schedule: str, since: float) -> Notice | None:
+    """Return the notice by which a schedule asked the chat at the time `since`."""
+    found = _select(tx, f"WHERE {IN_CHAT} AND task_id IS NULL AND created_at = ? ORDER BY id DESC", *to, since)
+    return next((notice for notice in found if notice.content.get("schedule") == schedule), None)
 
 
 def unsent(tx: Tx, to: Address) -> list[Notice]:
@@ -162,9 +213,14 @@ def parts_sent(tx: Tx, notice: Notice) -> int:
     return int(tx.value("SELECT COUNT(*) FROM sent_parts WHERE notice_id = ?", notice.id))
 
 
-def note_part(tx: Tx, notice: Notice, part: int, message_id: str) -> None:
-    sql = "INSERT INTO sent_parts (notice_id, part, message_id) VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
-    tx.rows(sql, notice.id, part, message_id)
+def note_part(tx: Tx, notice: Notice, part: int, message_id: str, began_at: float = 0) -> None:
+    sql = "INSERT INTO sent_parts (notice_id, part, message_id, began_at) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING"
+    tx.rows(sql, notice.id, part, message_id, began_at)
+
+
+def began_at(tx: Tx, notice: Notice) -> float:
+    """Return a time before which nobody can have read the notice."""
+    return float(tx.value("SELECT MIN(began_at) FROM sent_parts WHERE notice_id = ?", notice.id) or 0)
 
 
 def postpone(tx: Tx, notice: Notice, seconds: float, error: str) -> None:

@@ -18,10 +18,14 @@ _CANCELLED_SUBTASK = [
     _CANCEL,
 ]
 _AT_LIMIT = [Action(Choice.CONTINUE, "reset the limit and spend more"), _CANCEL]
+_STOPPED = [Action(Choice.CONTINUE, "let it go on"), _CANCEL]
 _FAILED = [Action(Choice.RETRY, "try again"), _CANCEL]
 _BLOCKED = {
     BlockKind.QUESTION: [],
     BlockKind.HOLD: [Action(Choice.CONTINUE, "lift the hold"), _CANCEL],
+    BlockKind.GAVE_UP: _FAILED,
+    BlockKind.OUTAGE: _FAILED,
+    BlockKind.NO_SNAPSHOT: [Action(Choice.CONTINUE, "run it with no way to undo"), _CANCEL],
     BlockKind.LIMIT: _AT_LIMIT,
     BlockKind.TREE_LIMIT: _AT_LIMIT,
 }
@@ -42,7 +46,7 @@ def _actions(tx: Tx, task: Task) -> list[Action]:
         return _PERMISSION
     if task.block_kind is BlockKind.QUESTION and task.awaiting is Awaiting.COMPLETE:
         return _CANCELLED_SUBTASK
-    return _BLOCKED.get(task.block_kind or BlockKind.QUESTION, _FAILED)
+    return _BLOCKED.get(task.block_kind or BlockKind.QUESTION, _STOPPED)
 
 
 def permission_request(tx: Tx, task: Task) -> Run | None:

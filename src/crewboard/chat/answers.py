@@ -4,21 +4,23 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
-from crewboard.board import notices, tasks
+from crewboard.board import notices, offers, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.notices import Notice
-from crewboard.domain.assent import is_no, is_yes
-from crewboard.domain.chat import Address, Incoming
-from crewboard.domain.errors import CrewboardError
+from crewboard.board.schedules import Schedule
+from crewboard.domain import choices
+from crewboard.domain.chat import Incoming
+from crewboard.domain.errors import Conflict, CrewboardError
 from crewboard.domain.records import Task
-from crewboard.domain.states import BlockKind, Status
-from crewboard.ops import cards, reviewing, steering
+from crewboard.ops import cards
 from crewboard.ops.session import Session
+from crewboard.services import responses
+from crewboard.services.approvals import OnDisk
+from crewboard.services.responses import Effect, Response
 
 T = TypeVar("T")
-_ASKING = ("question", "stopped", "review")
-_WAITING = (Status.BLOCKED, Status.REVIEW)
 _RECORDING = 2  # seconds by which the record of a send may trail a quick answer to it
+_ROUNDING = 1  # Telegram gives a message's time in whole seconds
 
 
 class StillSending(Exception):
@@ -43,16 +45,38 @@ def on_any_board(first: Session, find: Callable[[Tx], T | None], likeliest: str 
     return None
 
 
-def is_open(notice: Notice, task: Task) -> bool:
-    """Whether the card still waits for what this notice asked. Once it has moved, it asks something else or nothing."""
-    return notice.kind in _ASKING and task.status in _WAITING and notice.created_at >= task.moved_at
+def _shown_state(tx: Tx, notice: Notice) -> str | None:
+    """Return the token of the state that the notice asked about, or None if it asked nothing."""
+    return notices.with_actions(tx, notice).content.get("state")
 
 
 def _just_asked(tx: Tx, message: Incoming) -> Notice | None:
+    """Return the chat's latest notice, if its card still waits for what it asked and the writer could have read it."""
     notice = next(iter(notices.latest_for(tx, message.address, 1)), None)
-    if not notice or not notice.task_id or not is_open(notice, tasks.get(tx, notice.task_id)):
+    if not notice or not notice.task_id:
         return None
-    return notice if _had_arrived(tx, notice, message.stored_at) else None
+    offer = offers.of(tx, tasks.get(tx, notice.task_id))
+    if not offer or offer.state != _shown_state(tx, notice):
+        return None
+    return notice if _could_have_read(tx, notice, message) else None
+
+
+def knew_of_ask(tx: Tx, message: Incoming, answered: Notice | None, schedule: Schedule) -> bool:
+    """Whether a GO was said to the ask that the schedule has open now."""
+    assert schedule.chat
+    ask = notices.latest_ask(tx, schedule.chat, schedule.name, schedule.last_at or 0)
+    if not ask or (answered and answered.id == ask.id):
+        return True
+    if answered and message.is_reply and answered.content.get("schedule") == schedule.name:
+        raise Conflict(f'"{schedule.name}" has asked again since then. To start it, say GO {schedule.name}.')
+    return _could_have_read(tx, ask, message)
+
+
+def _could_have_read(tx: Tx, notice: Notice, message: Incoming) -> bool:
+    """A message that was written while the gateway was down is stored after the notices that the restart sends."""
+    if not _had_arrived(tx, notice, message.stored_at):
+        return False
+    return not message.sent_at or notices.began_at(tx, notice) <= message.sent_at + _ROUNDING
 
 
 def _had_arrived(tx: Tx, notice: Notice, by: float) -> bool:
@@ -68,41 +92,42 @@ def _had_arrived(tx: Tx, notice: Notice, by: float) -> bool:
 
 
 def addressee(tx: Tx, message: Incoming, answered: Notice | None) -> tuple[Task, Notice] | None:
-    """The card that a message speaks to, with its notice: the one that it replies to, or a turn that has just asked."""
+    """Return the card that a message speaks to, with its notice.
+
+    One that replies to nothing speaks to the latest notice, if it is one of its choices or a turn has just asked.
+    """
     notice = answered or _just_asked(tx, message)
     if not notice or not notice.task_id:
         return None
     task = tasks.get(tx, notice.task_id)
-    meant = (not task.ending or notice.kind in _ASKING) if answered else (task.chat and notice.kind == "question")
+    if answered:
+        meant = not task.ending or _shown_state(tx, notice) is not None
+    else:
+        offer = offers.of(tx, task)
+        meant = bool(offer and offer.chosen_by(message.text)) or bool(task.chat and notice.kind == "question")
     return (task, notice) if meant else None
 
 
-def give(session: Session, task: Task, text: str) -> tuple[str, Task]:
-    if task.block_kind not in (None, BlockKind.QUESTION) and is_no(text):
-        return f"{task.id} stays stopped. /kanban cancel {task.id} drops it.", task
-    if task.status is not Status.REVIEW:
-        return f"Answered. {task.id} goes on.", steering.answer(session, task.id, text)
-    if is_yes(text):
-        return f"Approved {task.id}.", reviewing.approve(session, task.id)
-    return f"Sent {task.id} back with your feedback.", reviewing.request_changes(session, task.id, text)
+def look(session: Session, message: Incoming, answered: Notice | None) -> OnDisk | None:
+    """Return what `give` must know of the disk. It may run git, so it is done before the transaction."""
+    if not choices.named(message.text):
+        return None
+    with session.read() as tx:
+        asked = addressee(tx, message, answered)
+    return responses.look(session, asked[0].id, message.text) if asked else OnDisk()
 
 
-def open_question(tx: Tx, to: Address, task: Task) -> Notice | None:
-    return next((one for one in notices.since_move(tx, to, task) if is_open(one, task)), None)
-
-
-def remark(session: Session, task: Task, text: str, quoted: Notice, question: Notice | None) -> tuple[str, Task]:
+def give(session: Session, tx: Tx, task: Task, notice: Notice, text: str, on_disk: OnDisk | None) -> Response:
+    """Give the card a reply to its notice."""
+    state = _shown_state(tx, notice)
+    if state is not None:
+        return responses.respond(session, task.id, text, state=state, on_disk=on_disk)
     cards.comment(session, task.id, text)
-    if question:
-        why = f"{task.id} waits for a reply to the next message"
-    elif task.block_kind is BlockKind.HOLD:
-        why = f"{task.id} is on hold until /kanban unblock {task.id}"
-    elif task.status is Status.BLOCKED:
-        why = f"{task.id} waits for /kanban answer {task.id} …"
-    elif task.status is Status.REVIEW and not task.review_id:
-        why = f"{task.id} waits for /kanban approve {task.id} or /kanban answer {task.id} …"
-    elif quoted.kind in _ASKING:
-        why = f"{task.id} has moved on"
-    else:
-        why = f"{task.id} waits for no answer"
-    return f"{why}, so that was added as a comment.", task
+    offer = offers.of(tx, task)
+    why = "waits for a reply to the next message" if offer else "waits for no answer"
+    return Response(task, Effect.COMMENTED, f"{task.id} {why}, so that was added as a comment.", offer)
+
+
+def is_news(tx: Tx, response: Response, notice: Notice) -> bool:
+    """Whether the card asks something other than the notice showed, so that the chat must be shown it whole."""
+    return bool(response.offer and response.offer.state != _shown_state(tx, notice))

@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import suppress
+from functools import partial
 
 from crewboard.board import inbox, notices
 from crewboard.board.connection import Tx
@@ -18,6 +19,7 @@ from crewboard.ops.planning import Planned
 from crewboard.ops.session import Session
 from crewboard.profiles import profile, starters
 from crewboard.runs.stopping import StoppingSession
+from crewboard.services.approvals import OnDisk
 from crewboard.wording.results import render
 
 logger = logging.getLogger(__name__)
@@ -77,7 +79,6 @@ class _Handler:
         self._first, self._message, self._thread, self._to = first, message, thread, message.address
         self._call: parsing.Call | None = None
         self._answered: Notice | None = None
-        self._to_repeat: Notice | None = None
         self._receipt = Receipt(message)
 
     def handle(self) -> None:
@@ -123,12 +124,9 @@ class _Handler:
         if self._call and self._call.verb.name not in _PLANNING:
             self._command(session, self._call)
             return
+        on_disk = None if self._call else answers.look(session, self._message, self._answered)
         with session.write() as tx:
-            text, result = self._act(session, tx)
-            self._receipt.subscribe(tx, result.tasks if isinstance(result, Planned) else ())
-            self._receipt.reply(session, text, result)
-            if again := self._to_repeat:
-                notices.post(tx, self._to, again.kind, again.task_id, again.content)
+            result = self._act(session, tx, on_disk)
         if isinstance(result, Task) and result.chat and result.id in self._receipt.made:
             self._note_turn(session, result)
 
@@ -142,31 +140,41 @@ class _Handler:
             text, result = session.current.mask(str(error)), None
         self._receipt.reply(session, text, result)
 
-    def _act(self, session: Session, tx: Tx) -> tuple[str, object]:
+    def _act(self, session: Session, tx: Tx, on_disk: OnDisk | None) -> object:
+        """Do what the message says, and reply to it."""
         if self._call:
-            return commands.obey(session, self._call, self._to, self._thread)
+            text, result = commands.obey(session, self._call, self._to, self._thread)
+            self._receipt.subscribe(tx, result.tasks if isinstance(result, Planned) else ())
+            return self._reply(session, text, result)
         text = self._message.text.strip()
-        if task := cron.go(session, self._to, text, self._answered):
-            return f"Started {task.id}: {task.title}", task
+        knew_of = partial(answers.knew_of_ask, tx, self._message, self._answered)
+        if task := cron.go(session, self._to, text, self._answered, knew_of):
+            return self._reply(session, f"Started {task.id}: {task.title}", task)
         roles = {*profile.names(session.home), *starters.NAMES}
         mention = typed.mention(text, roles)
         for_a_role = mention and mention[0] in roles and not self._message.is_reply
         if not for_a_role and (asked := answers.addressee(tx, self._message, self._answered)):
-            return self._answer(session, tx, *asked)
+            return self._answer(session, tx, *asked, on_disk)
         quoted = self._answered if self._message.is_reply or not for_a_role else None
         if mention:
-            return self._assign(session, *mention, quoted)
-        task, notes = turns.start(
-            self._first if self._first.board != session.board else session, session, self._message, quoted
-        )
-        return "\n".join(notes), task
+            return self._reply(session, *self._assign(session, *mention, quoted))
+        first = self._first if self._first.board != session.board else session
+        task, notes = turns.start(first, session, self._message, quoted)
+        return self._reply(session, "\n".join(notes), task)
 
-    def _answer(self, session: Session, tx: Tx, task: Task, notice: Notice) -> tuple[str, Task]:
-        text = self._message.text.strip()
-        if answers.is_open(notice, task):
-            return answers.give(session, task, text)
-        self._to_repeat = answers.open_question(tx, notice.to, task)
-        return answers.remark(session, task, text, notice, self._to_repeat)
+    def _reply(self, session: Session, text: str, result: object) -> object:
+        self._receipt.reply(session, text, result)
+        return result
+
+    def _answer(self, session: Session, tx: Tx, task: Task, notice: Notice, on_disk: OnDisk | None) -> Task:
+        """A card that still waits offers its choices again: under the reply, or in a new notice if they are new."""
+        response = answers.give(session, tx, task, notice, self._message.text.strip(), on_disk)
+        if answers.is_news(tx, response, notice):
+            self._receipt.reply(session, response.remark, task)
+            notices.ask_again(tx, notice.to, response.task)
+        else:
+            self._receipt.reply(session, response.remark, task, response.offer)
+        return task
 
     def _assign(self, session: Session, role: str, brief: str, quoted: Notice | None) -> tuple[str, Task]:
         task, notes = turns.assign(session, role, brief, quoted, self._thread.workspace)

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from crewboard.board import events, notices, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain.chat import Address, Incoming
+from crewboard.domain.choices import Offer
 from crewboard.domain.errors import Conflict
 from crewboard.domain.records import Task
 from crewboard.ops.session import Session
@@ -41,10 +42,10 @@ class Receipt:
             if not self.exists(tx):
                 notices.say(tx, self._to, self._with_remark(text), key=self._key)
 
-    def reply(self, session: Session, text: str, result: object) -> None:
+    def reply(self, session: Session, text: str, result: object, offer: Offer | None = None) -> None:
         card = result.id if isinstance(result, Task) else None
         with session.write() as tx:
-            notices.reply(tx, self._to, self._with_remark(text), self._key, card)
+            notices.reply(tx, self._to, self._with_remark(text), self._key, card, offer)
 
     def _with_remark(self, text: str) -> str:
         return f"{text}\n\n{_MASKED}".lstrip() if self._was_masked else text

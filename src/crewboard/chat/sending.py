@@ -11,7 +11,7 @@ from crewboard.board import notices, tasks, trees
 from crewboard.board.connection import Damaged
 from crewboard.board.notices import Notice
 from crewboard.chat.platforms import Platform, Throttled, Undeliverable
-from crewboard.domain.chat import Address
+from crewboard.domain.chat import Address, Button
 from crewboard.domain.errors import StorageError
 from crewboard.domain.records import File
 from crewboard.ops import files
@@ -31,11 +31,14 @@ async def drain(session: Session, platform: Platform, to: Address) -> float | No
         notice, now, parts, artifacts = found
         if notice.retry_at > now:
             return notice.retry_at - now if notice.attempts else _REPLY_POLL
+        last_text = max((number for number, part in parts if isinstance(part, str)), default=None)
         try:
             await asyncio.to_thread(files.fetched, session, artifacts)
             for number, part in parts:
                 key = sha256(f"{session.board} {notice.id} {notice.created_at} {number}".encode()).hexdigest()[:24]
-                await _record(session, notices.note_part, notice, number, await _send(session, platform, to, part, key))
+                buttons = wording.buttons(notice) if number == last_text else []
+                message_id = await _send(session, platform, to, part, key, buttons)
+                await _record(session, notices.note_part, notice, number, message_id, now)
         except Exception as error:  # noqa: BLE001 - whatever an SDK raises is this notice's failure, and is kept with it
             words = session.current.mask(str(error) or repr(error))
             if isinstance(error, Undeliverable) or (notice.attempts > 10 and now - notice.created_at > _PATIENCE):
@@ -52,9 +55,11 @@ async def drain(session: Session, platform: Platform, to: Address) -> float | No
     return None
 
 
-async def _send(session: Session, platform: Platform, to: Address, part: str | Path, key: str) -> str:
+async def _send(
+    session: Session, platform: Platform, to: Address, part: str | Path, key: str, buttons: list[Button]
+) -> str:
     if isinstance(part, str):
-        return await platform.send(to, part, key)
+        return await platform.send(to, part, key, buttons)
     try:
         content = await asyncio.to_thread(part.read_bytes)
         if any(secret.encode(errors="replace") in content for secret in session.current.mask.secrets):
@@ -88,6 +93,7 @@ def _next(
     with session.read() as tx:
         if not (notice := notices.next_for(tx, to)):
             return None
+        notice = notices.with_actions(tx, notice)
         cards = (
             trees.deliverers(tx, tasks.get(tx, notice.task_id or ""))
             if notice.kind in ("done", "answer", "review")

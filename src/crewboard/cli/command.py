@@ -27,6 +27,7 @@ _HINTED = (
     "list",
     "unblock",
     "answer",
+    "respond",
     "promote",
     "retry",
     "reclaim",

@@ -40,10 +40,6 @@ class Action(Record):
     words: Choice
     effect: str
 
-    @property
-    def label(self) -> str:
-        return self.words.capitalize()
-
 
 @dataclass(eq=False, repr=False)
 class Offer(Record):
@@ -57,11 +53,11 @@ class Offer(Record):
         choice = named(words)
         return choice if any(action.words is choice for action in self.actions) else None
 
-    def commands(self, task_id: str) -> str:
+    def commands(self, task_id: str, kanban: str = "kanban") -> str:
         """How to respond from a command line."""
         if not self.actions:
-            return f'kanban answer {task_id} "…"'
-        return "\n".join(f'kanban respond {task_id} "{one.words}"  # {one.effect}' for one in self.actions)
+            return f'{kanban} answer {task_id} "…"'
+        return "\n".join(f'{kanban} respond {task_id} "{one.words}"  # {one.effect}' for one in self.actions)
 
 
 def bare(words: str) -> str:

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from select import select
 
-from crewboard.board import events, gate, links, outages, runs, spending, state, trees
+from crewboard.board import events, gate, links, offers, outages, runs, spending, state, trees
 from crewboard.board.connection import Tx
 from crewboard.domain import clock
-from crewboard.domain.assent import is_no, is_yes
+from crewboard.domain.choices import Offer
 from crewboard.domain.errors import Conflict
 from crewboard.domain.records import File, Task
 from crewboard.domain.spend import Spend
@@ -18,9 +18,11 @@ from crewboard.domain.states import BlockKind, Ending, Status
 from crewboard.gateway import watching
 from crewboard.gateway.lending import Lender
 from crewboard.gateway.watching import Row
-from crewboard.ops import files, following, graphs, planning, reviewing, steering
+from crewboard.ops import files, following, graphs, planning
 from crewboard.ops.planning import Planned
 from crewboard.ops.session import Session
+from crewboard.services import responses
+from crewboard.services.responses import Effect
 from crewboard.wording.cards import changed
 from crewboard.wording.graphs import tree
 from crewboard.wording.style import PLAIN, harmless, line
@@ -156,12 +158,18 @@ def _attend(session: Session, rows: Sequence[Row], view: watching.View) -> None:
         raise Conflict(f"{refused.id} cannot run: {refused.waiting}\nTo go on: kanban setup && {again}")
     if stuck and sys.stdin.isatty():
         view.pause()
-        if _ask(session, stuck[0]):
+        if _ask(session, stuck[0].id):
             return
     elif not stuck or any(task.assignee and task.status in (Status.RUNNING, Status.READY) for task in cards):
         return
-    asked = [f"{_question(session, task)}\nTo answer: {_how_to_answer(session, task)}" for task in stuck]
-    raise Conflict("\n".join([*asked, f"Then, to wait for the result: {again}"]))
+    asked = []
+    for task in stuck:
+        question, offer = _question(session, task.id)
+        if offer:
+            commands = offer.commands(task.id, _kanban(session))
+            asked.append(f"{question}\n{commands}" if offer.actions else f"{question}\nTo answer: {commands}")
+    if asked:
+        raise Conflict("\n".join([*asked, f"Then, to wait for the result: {again}"]))
 
 
 def _stranded(tx: Tx, cards: Sequence[Task]) -> str | None:
@@ -182,48 +190,50 @@ def _stranded(tx: Tx, cards: Sequence[Task]) -> str | None:
     return None
 
 
-def _how_to_answer(session: Session, task: Task) -> str:
-    if task.status is Status.REVIEW:
-        return f'{_kanban(session)} approve {task.id}, or {_kanban(session)} request-changes {task.id} "…"'
-    return f'{_kanban(session)} answer {task.id} "…"'
-
-
-def _question(session: Session, task: Task) -> str:
+def _question(session: Session, task_id: str) -> tuple[str, Offer | None]:
+    """Return what the card asks now, with the choices that go with those words."""
+    with session.read() as tx:
+        task = session.card(tx, task_id)
+        offer = offers.of(tx, task)
+        said = task.result or next((run.summary for run in runs.newest(tx, task.id, 1)), None)
     name = f"{task.id} ({line(task.title, 80)})"
     if task.status is Status.BLOCKED:
-        return f"{name} {'asks' if task.block_kind is BlockKind.QUESTION else 'has stopped'}: {task.block_reason}"
-    with session.read() as tx:
-        said = task.result or next((run.summary for run in runs.newest(tx, task.id, 1)), None)
-    note = f"\n{task.review_note}" if task.review_note else ""
-    return f"{name} waits for your review: {said or 'it handed nothing over.'}{note}"
+        verb = "asks" if task.block_kind is BlockKind.QUESTION else "has stopped"
+        return f"{name} {verb}: {task.block_reason}", offer
+    lines = [f"{name} waits for your review: {said or 'it handed nothing over.'}", task.review_note]
+    if offer and offer.work:
+        lines.append(f"The work: {offer.work}")
+    return "\n".join(filter(None, lines)), offer
+
+
+def _ask(session: Session, task_id: str) -> bool:
+    """Put the card's question at the terminal, and act on the reply. Returns False if the input has ended."""
+    question, offer = _question(session, task_id)
+    if not offer:
+        return True
+    tell("", question, *(f"  {action.words}: {action.effect}" for action in offer.actions))
+    words = _read("Your choice, or a comment" if offer.actions else "Your answer")
+    if words is None:
+        return False
+    response = responses.respond(session, task_id, words, state=offer.state)
+    if response.effect is not Effect.ACTED:
+        tell(response.remark)
+    return True
+
+
+def _read(prompt: str) -> str | None:
+    """Return what is typed or pasted at the prompt, or None if the input has ended."""
+    typed_ahead = _has_input()  # lines that were there before the prompt are one answer each
+    typed = ""
+    while not typed.strip():
+        print(prompt, end=": ", file=sys.stderr, flush=True)
+        typed = sys.stdin.readline()
+        if not typed:
+            return None
+        while not typed_ahead and _has_input() and (pasted := sys.stdin.readline()):
+            typed += pasted
+    return typed.strip()
 
 
 def _has_input() -> bool:
     return bool(select([sys.stdin], [], [], 0)[0])
-
-
-def _ask(session: Session, task: Task) -> bool:
-    """False if the input has ended, or the person will not have a card that has stopped go on."""
-    in_review = task.status is Status.REVIEW
-    prompt = "Your answer" if task.block_kind is BlockKind.QUESTION else 'Type "go" or advice to let it go on, or "no"'
-    tell("", _question(session, task))
-    answer, typed_ahead = "", _has_input()  # lines that were there before the prompt are one answer each
-    while not answer:
-        print('Type "approve", or what to change' if in_review else prompt, end=": ", file=sys.stderr, flush=True)
-        if not (typed := sys.stdin.readline()):
-            return False
-        while not typed_ahead and _has_input() and (pasted := sys.stdin.readline()):
-            typed += pasted
-        answer = typed.strip()
-    if task.block_kind not in (None, BlockKind.QUESTION) and is_no(answer):
-        return False
-    with session.write() as tx:
-        if session.card(tx, task.id).moved_at != task.moved_at:
-            tell(f"{task.id} has moved on meanwhile, so that answer was not used.")
-        elif in_review and is_yes(answer):
-            reviewing.approve(session, task.id)
-        elif in_review:
-            reviewing.request_changes(session, task.id, answer)
-        else:
-            steering.answer(session, task.id, answer)
-    return True

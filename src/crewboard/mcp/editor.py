@@ -8,11 +8,13 @@ from collections.abc import Mapping
 from importlib.resources import files
 from typing import Any
 
+from crewboard.board import offers
 from crewboard.domain.errors import Forbidden
 from crewboard.ops import masking, remote, toolkit, workflows
 from crewboard.ops.catalog import VERBS
 from crewboard.ops.session import Session
 from crewboard.ops.toolkit import Offer
+from crewboard.verbs import responding
 from crewboard.wording.results import as_message
 
 _SHOWN = {
@@ -53,6 +55,8 @@ def call(offer: Offer, session: Session, arguments: Mapping[str, Any]) -> str:
 def _call(offer: Offer, session: Session, arguments: Mapping[str, Any]) -> str:
     if offer.verb.name == "create":
         _confine(arguments)
+    elif offer.verb.name == "answer":
+        return _answer(session, arguments["task_id"], arguments["text"])
     elif offer.verb.name == "workflow":
         assembly = workflows.assemble(session, arguments["text"], arguments.get("values", ()))
         for step in (assembly.root, *assembly.steps):
@@ -62,6 +66,16 @@ def _call(offer: Offer, session: Session, arguments: Mapping[str, Any]) -> str:
     if name in ("create", "show", "list"):
         return toolkit.reply(iter(result) if name == "list" else result)
     return as_message(name, result)
+
+
+def _answer(session: Session, task_id: str, text: str) -> str:
+    """Answer a worker's question. Spending more, approving and permitting are a person's to choose."""
+    with session.write() as tx:
+        task = session.card(tx, task_id)
+        asked = offers.of(tx, task)
+        if asked and asked.actions:
+            raise Forbidden(f"Only a person may choose for {task.id}. Ask them to run:\n{asked.commands(task.id)}")
+        return as_message("answer", responding.answer(session, task.id, text))
 
 
 def _confine(card: Mapping[str, Any]) -> None:

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from crewboard.board import offers
 from crewboard.domain.errors import Conflict
 from crewboard.domain.records import Task
 from crewboard.domain.states import TRANSITIONS, Move, Status
-from crewboard.ops import steering, verdicts
+from crewboard.ops import reviewing, steering, verdicts
 from crewboard.ops.reading import parse_status
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import verb
@@ -55,20 +56,27 @@ def refusal(target: Status) -> str:
 
 
 @verb()
-def move(session: Session, task_id: str, status: Status) -> Task:
+def move(session: Session, task_id: str, status: Status, *, state: str | None = None) -> Task:
     """Move a card to a column, as dragging it on the dashboard does.
 
-    A card sent to todo or ready lands in whichever its parents and start time allow.
+    A card sent to todo or ready lands in whichever its parents and start time allow. Moving one from review to done
+    approves it.
 
     Args:
         task_id: The card.
         status: The column.
+        state: The token of what you were shown. A card that waits for a person and has changed since is not moved.
     """
     target = parse_status(status)
     with session.read() as tx:
         task = session.card(tx, task_id)
+        offer = offers.of(tx, task)
     if task.status is target:
         return task
+    if task.status is Status.REVIEW and target is Status.DONE:
+        return reviewing.approve(session, task.id, state=state)
+    if offer and state not in (None, offer.state):
+        raise Conflict(f"{task.id} has moved on from what was shown, so nothing was done.")
     if not (way := next((way for way in _WAYS[target] if task.status in way.sources), None)):
         raise Conflict(f"{task.id} is {task.status}. {refusal(target)}")
     way.take(session, task.id)

@@ -11,7 +11,7 @@ from crewboard.board import events, notices, schedules, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.notices import Notice
 from crewboard.board.schedules import Firing, Schedule
-from crewboard.domain import clock, timetable
+from crewboard.domain import choices, clock, timetable
 from crewboard.domain.chat import Address
 from crewboard.domain.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge, suggestion
 from crewboard.domain.records import Json, Task
@@ -285,9 +285,7 @@ def run_schedule(session: Session, name: str) -> Schedule:
 
 
 def _go(text: str) -> re.Match[str] | None:
-    if len(text) > 200 or "?" in (typed := unicodedata.normalize("NFKC", text).lower()):
-        return None
-    return re.fullmatch(r"\W*go(?:\W+(\w[\w-]*))?\W*", typed)
+    return re.fullmatch(r"(?:go|开始)(?: (\w[\w-]*))?", choices.bare(text))
 
 
 def named_by_go(text: str) -> str | None:
@@ -306,14 +304,24 @@ def asking(tx: Tx, address: Address, name: str | None, quoted: Notice | None = N
     return found or (asking(tx, quoted.to, name) if quoted else [])
 
 
-def go(session: Session, address: Address, text: str, notice: Notice | None) -> Task | None:
-    """Start the work that a schedule asked this chat about, if `text` says GO. `notice` is what it replies to."""
+def go(
+    session: Session,
+    address: Address,
+    text: str,
+    notice: Notice | None,
+    knew_of: Callable[[Schedule], bool] = lambda _: True,
+) -> Task | None:
+    """Start the work that a schedule asked this chat about, if `text` says GO.
+
+    `notice` is what it replies to, and `knew_of` tells whether its writer had been shown a schedule's ask.
+    """
     if not (said := _go(text)):
         return None
     with session.write() as tx:
         if not said[1] and notice and notice.task_id and not tasks.get(tx, notice.task_id).ending:
             return None  # it is said to that card
         found = asking(tx, address, said[1] or (notice.content.get("schedule") if notice else None), notice)
+        found = [schedule for schedule in found if knew_of(schedule)]
         if len(found) > 1:
             raise Conflict(f"Several schedules are asking. Say {' or '.join(f'GO {one.name}' for one in found)}.")
         return cron_firing.start(session, tx, found[0]) if found else None

@@ -69,7 +69,8 @@ def fire(session: Session, tx: Tx, schedule: Schedule) -> None:
     _refuse_overlap(tx, schedule)
     text = f'{schedule.title}\n\nSay GO to start this ("{schedule.name}"). If you say nothing, nothing starts.'
     _note(tx, schedule, Firing.ASKED)
-    notices.post(tx, schedule.chat, "text", None, {"text": text, "schedule": schedule.name})
+    actions = [{"words": "GO", "effect": "start it"}]
+    notices.post(tx, schedule.chat, "text", None, {"text": text, "schedule": schedule.name, "actions": actions})
 
 
 def withdraw(tx: Tx, schedule: Schedule) -> None:

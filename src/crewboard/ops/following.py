@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 
-from crewboard.board import events, runs, tasks, trees
+from crewboard.board import events, offers, runs, tasks, trees
 from crewboard.domain import clock
 from crewboard.domain.errors import Conflict, Invalid, NotFound, TimedOut
 from crewboard.domain.records import Event, Run, Task, Verdict
@@ -132,7 +132,7 @@ def wait(
         with session.read() as tx:
             touched = [*touched, *tasks.several(tx, [i for i in {e.task_id for e in batch} if i and i in pending])]
         for task in {task.id: task for task in touched}.values():
-            if _has_succeeded(task, patient):
+            if _has_succeeded(session, task, patient):
                 del pending[task.id]
         if not pending:
             return session.fresh(cards)
@@ -142,11 +142,14 @@ def wait(
     raise TimedOut(f"{first.id} is not done after {timeout}: {reason}.")
 
 
-def _has_succeeded(task: Task, patient: bool) -> bool:
+def _has_succeeded(session: Session, task: Task, patient: bool) -> bool:
     if task.ending is Ending.CANCELLED:
         raise Conflict(f"{task.id} was cancelled.")
     if task.status is Status.BLOCKED and not patient:
-        raise Conflict(f'{task.id} is blocked: {one_line(task.block_reason or "", 500)}\nkanban answer {task.id} "…"')
+        with session.read() as tx:
+            offer = offers.of(tx, task)
+        assert offer
+        raise Conflict(f"{task.id} is blocked: {one_line(task.block_reason or '', 500)}\n{offer.commands(task.id)}")
     if task.status is Status.REVIEW and not task.review_id and not patient:
         raise Conflict(f"{task.id} waits for a review: kanban show {task.id}")
     return task.ending is Ending.SUCCEEDED

@@ -7,10 +7,23 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
-from crewboard.board import comments, events, folder_changes, gate, links, runs, spending, state, tallies, tasks, trees
+from crewboard.board import (
+    comments,
+    events,
+    folder_changes,
+    gate,
+    links,
+    runs,
+    spending,
+    state,
+    tallies,
+    tasks,
+    trees,
+)
 from crewboard.board.connection import Tx
 from crewboard.board.folder_changes import FolderChanges
 from crewboard.board.tables import batches
+from crewboard.domain.choices import Offer
 from crewboard.domain.errors import Invalid, StorageError, suggestion
 from crewboard.domain.plain import Record
 from crewboard.domain.records import Comment, Event, File, Run, Task
@@ -131,6 +144,7 @@ class Details(Record):
     files: list[File]
     spend: Spend
     tree_spend: Spend  # with its subtasks'
+    offer: Offer | None  # what it asks of a person
     changes: list[FolderChanges]  # in a `dir:` workspace, run by run
 
 
@@ -141,6 +155,7 @@ def show(session: Session, task_id: str | None = None) -> Details:
     Args:
         task_id: The card. A worker may leave this out.
     """
+
     with session.read() as tx:
         task = session.card(tx, task_id)
         attempts = runs.of(tx, task.id)
@@ -157,6 +172,7 @@ def show(session: Session, task_id: str | None = None) -> Details:
             files.listing(session, tx, task.id),
             spending.of_card(tx, task.id),
             spending.of_tree(tx, task.id),
+            offers.of(tx, task),
             folder_changes.of(tx, task.id),
         )
     Explainer(session)([task])

@@ -1,25 +1,30 @@
 """The two decisions on finished work, and who may be asked for them."""
 
-from crewboard.board import comments, events, flow, reopening, reviews, tasks
+from crewboard.board import reviews, tasks
 from crewboard.board.connection import Tx
+from crewboard.domain.choices import Choice
 from crewboard.domain.errors import Conflict, Forbidden
 from crewboard.domain.records import Task, Verdict
 from crewboard.domain.states import Outcome, Status
-from crewboard.ops import limits, verdicts
+from crewboard.ops import limits, verdicts, workspaces
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, verb
+from crewboard.services import responses
 
 
 @verb(access=Access.WORKER, ends_run=True)
-def approve(session: Session, task_id: str | None = None, *, note: str | None = None) -> Task:
+def approve(session: Session, task_id: str | None = None, *, note: str | None = None, state: str | None = None) -> Task:
     """Accept the work of a card in review. The cards that depend on it can then start.
+
+    It is refused if the result, a commit or a file has changed since the work was submitted or last shown for review.
 
     Args:
         task_id: The card. Its reviewer may leave this out.
         note: What was checked, for the record.
+        state: The token of what you were shown, as `show` gives it.
     """
     limits.text(session.settings, "note", note)
-    return _decide(session, task_id, note, approves=True)
+    return _decide(session, task_id, Choice.APPROVE, note, state)
 
 
 @verb(access=Access.WORKER, ends_run=True)
@@ -31,24 +36,35 @@ def request_changes(session: Session, task_id: str, feedback: str) -> Task:
         feedback: What is wrong, and what would put it right.
     """
     limits.text(session.settings, "feedback", limits.required("feedback", feedback))
-    return _decide(session, task_id, feedback, approves=False)
+    return _decide(session, task_id, Choice.SEND_BACK, feedback, None)
 
 
-def _decide(session: Session, typed: str | None, words: str | None, *, approves: bool) -> Task:
+def _decide(session: Session, typed: str | None, choice: Choice, words: str | None, state: str | None) -> Task:
     """A reviewer's decision is its run's verdict, so it takes effect when the run has ended."""
+    with session.read() as tx:
+        task = _in_review(session, tx, typed)
+        own = session.own_card(tx)
+    if not own:
+        responses.respond(session, task.id, choice, state=state, note=words, only_choice=True).unless_refused()
+        return session.fresh([task])[0]
+    if choice is Choice.APPROVE:
+        _require_what_the_reviewer_read(session, task, own)
     with session.write() as tx:
-        task, by = _in_review(session, tx, typed), session.actor(tx)
-        if own := session.own_card(tx):
-            verdicts.give(session, tx, own, Verdict(Outcome.COMPLETED, words, approves=approves))
-            return task
-        if words:
-            comments.add(tx, task.id, by, words, None)
-        events.record(tx, task.id, "approved" if approves else "changes_requested", by=by)
-        if approves:
-            flow.complete(tx, task, task.result, by)
-        else:
-            reopening.retry(tx, task, by)
-    return session.fresh([task])[0]
+        _in_review(session, tx, typed)
+        verdicts.give(session, tx, own, Verdict(Outcome.COMPLETED, words, approves=choice is Choice.APPROVE))
+    return task
+
+
+def _require_what_the_reviewer_read(session: Session, task: Task, own: Task) -> None:
+    from crewboard.services import approvals
+
+    on_disk = approvals.look(session, task)
+    with session.write() as tx:
+        changed = approvals.changes(session, tx, task, own.id, on_disk, saw_board=False)
+    if changed:
+        workspaces.prepare(session, own)
+        diff = " `changes.diff` has been written again." if on_disk.commits else ""
+        raise Conflict(f"{changed}{diff} Read the work as it is now, then decide.")
 
 
 def _in_review(session: Session, tx: Tx, typed: str | None) -> Task:

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from crewboard.board import allowances, attempts, comments, flow, gate, links, reopening, runs, state, tasks
+from crewboard.board import allowances, attempts, comments, flow, gate, links, offers, reopening, runs, state, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import Conflict, Invalid
 from crewboard.domain.records import Task, Verdict
-from crewboard.domain.states import Move, Outcome, Status
+from crewboard.domain.states import BlockKind, Move, Outcome, Status
 from crewboard.ops import limits
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Ids, listed, verb
@@ -44,21 +44,6 @@ def unblock(session: Session, task_ids: Ids, *, reason: str | None = None) -> li
 
 
 @verb()
-def answer(session: Session, task_id: str, text: str) -> Task:
-    """Answer a blocked card's question and let it go on. A card in review is sent back with the answer.
-
-    Args:
-        task_id: The card.
-        text: The answer.
-    """
-
-    def go_on(tx: Tx, task: Task, by: str) -> None:
-        (reopening.retry if task.status is Status.REVIEW else flow.unblock)(tx, task, by)
-
-    return _apply(session, task_id, limits.required("answer", text), go_on)[0]
-
-
-@verb()
 def promote(session: Session, task_id: str) -> Task:
     """Send a card from triage to work, or let one that waits for its start time go now.
 
@@ -70,6 +55,7 @@ def promote(session: Session, task_id: str) -> Task:
         if task.status is Status.TRIAGE:
             flow.move(tx, task, Move.ACCEPT, {"by": by})
         elif task.status is Status.BLOCKED:
+            _refuse_to_choose(tx, task)
             flow.unblock(tx, task, by)
         else:
             tasks.update(tx, task, start_at=None)
@@ -78,6 +64,13 @@ def promote(session: Session, task_id: str) -> Task:
         flow.reconsider(tx, task)
 
     return _apply(session, task_id, None, send)[0]
+
+
+def _refuse_to_choose(tx: Tx, task: Task) -> None:
+    """Promoting lifts a hold. It does not stand for a choice that spends more, permits or skips."""
+    offer = offers.of(tx, task)
+    if offer and offer.actions and task.block_kind is not BlockKind.HOLD:
+        raise Conflict(f"{task.id} waits for a choice:\n{offer.commands(task.id)}")
 
 
 @verb()

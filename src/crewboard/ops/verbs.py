@@ -83,6 +83,7 @@ MODULES = [
     "crewboard.ops.reading",
     "crewboard.ops.verdicts",
     "crewboard.ops.steering",
+    "crewboard.verbs.responding",
     "crewboard.ops.reviewing",
     "crewboard.ops.columns",
     "crewboard.ops.following",

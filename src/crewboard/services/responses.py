@@ -77,13 +77,16 @@ def respond(
     state: str | None = None,
     note: str | None = None,
     on_disk: "OnDisk | None" = None,
+    only_choice: bool = False,
 ) -> Response:
     """Act on the words, or keep them as a comment.
 
     `state` is the token of what the person was shown; None means the card as it is now. `note` is a comment that
-    goes with a choice. A caller that is in a transaction passes `on_disk`, from `look`.
+    goes with a choice. A caller that is in a transaction passes `on_disk`, from `look`. With `only_choice`, the words
+    are a verb's and not the person's, so they are never an answer or a comment.
     """
-    words, note = cleaned([words, note], session.current.mask)
+    words = cleaned(words, session.current.mask)
+    note = cleaned(note, session.current.mask)
     limits.text(session.settings, "answer", limits.required("answer", words))
     limits.text(session.settings, "note", note)
     on_disk = on_disk or look(session, task_id, words)
@@ -92,7 +95,10 @@ def respond(
         by = session.actor(tx)
         offer = offers.of(tx, task)
         if state is not None and not (offer and offer.state == state):
-            return _too_late(tx, task, by, [note] if choices.named(words) else [words, note])
+            said = [note] if choices.named(words) else [words, note]
+            return _too_late(tx, task, by, [] if only_choice else said)
+        if only_choice and not (offer and offer.chosen_by(words)):
+            return _too_late(tx, task, by, [])
         if not offer:
             raise Conflict(f"{task.id} is {task.status}, and waits for no answer. `kanban comment` leaves a comment.")
         if not offer.actions:
@@ -106,7 +112,7 @@ def respond(
         if choice is Choice.APPROVE:
             from crewboard.services import approvals
 
-            assert on_disk
+            assert on_disk  # `look` gives one for this word
             if changed := approvals.changes(session, tx, task, task.id, on_disk, saw_board=state is not None):
                 return Response(task, Effect.REFUSED, changed, offers.of(tx, task))
         _carry_out(tx, task, choice, by, note)

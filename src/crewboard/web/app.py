@@ -15,7 +15,7 @@ from crewboard.domain.text import one_line
 from crewboard.ops.parsing import Usage
 from crewboard.ops.session import Session
 from crewboard.settings.watch import Watch
-from crewboard.web import drawer, feed, insights, pages, refusals, replies, rest
+from crewboard.web import drawer, feed, insights, pages, refusals, rest
 from crewboard.web.guard import Guard
 
 
@@ -29,7 +29,7 @@ def create(session: Session, *, exposed: bool = False) -> FastAPI:
     for kind in (CrewboardError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _refuse)
     app.include_router(rest.router, dependencies=[Depends(HTTPBearer(auto_error=False))])  # the guard checks it
-    for part in (feed, pages, drawer, replies, insights):
+    for part in (feed, pages, drawer, insights):
         app.include_router(part.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
 

@@ -6,7 +6,7 @@ from typing import Literal
 from fastapi import APIRouter, Request
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse, PlainTextResponse
 
-from crewboard.board import excerpts, runs, spending, tasks, trees
+from crewboard.board import excerpts, offers, runs, spending, tasks, trees
 from crewboard.board.comments import COMMENTS
 from crewboard.domain.errors import NotFound
 from crewboard.domain.records import Event, Run
@@ -37,6 +37,7 @@ def drawer(request: Request, session: Opened, task_id: str) -> HTMLResponse:
             "lists": {name: excerpts.of(tx, task.id, name, starts.get(name)) for name in excerpts.LISTS},
             "owner": task.part_of and tasks.get(tx, task.part_of),
             "latest": next(iter(runs.newest(tx, task.id, 1)), None),
+            "offer": offers.of(tx, task),
             "progress": trees.progress(tx, task.id),
             "spend": spending.of_card(tx, task.id),
             "tree_spend": spending.of_tree(tx, task.id),

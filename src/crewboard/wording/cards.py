@@ -85,9 +85,8 @@ def details(card: Details, style: Style) -> Iterator[str]:
     yield headline(task, style)
     yield from facts(_about(card), style, "  ")
     recent = card.events[-_RECENT:]
-    answer = f'To answer: kanban answer {task.id} "…"'
     sections: dict[str, Iterable[str]] = {
-        "Needs a person": [indented(task.block_reason), f"  {style(answer, 'warning')}"] if task.block_reason else [],
+        "Needs a person": _asked(card, style),
         "Body": [indented(task.body)] if task.body.strip() else [],
         "Result": [indented(task.result)] if task.result else [],
         "Comments": (
@@ -106,6 +105,17 @@ def details(card: Details, style: Style) -> Iterator[str]:
     for title, content in sections.items():
         if lines := list(content):
             yield from ("", style(title, "strong"), *lines)
+
+
+def _asked(card: Details, style: Style) -> Iterator[str]:
+    if not card.offer or card.task.review_id:
+        return
+    if card.task.block_reason:
+        yield indented(card.task.block_reason)
+    if card.offer.work:
+        yield indented(f"Up for review: {card.offer.work}")
+    commands = card.offer.commands(card.task.id)
+    yield style(indented(commands if card.offer.actions else f"To answer: {commands}"), "warning")
 
 
 def _about(card: Details) -> dict[str, object]:

@@ -1,6 +1,8 @@
 """A notice as a chat message."""
 
 from crewboard.board.notices import Notice
+from crewboard.domain.chat import Button
+from crewboard.domain.choices import CHINESE, Choice
 from crewboard.domain.text import clip, one_line
 
 _LONGEST = 30_000
@@ -14,9 +16,9 @@ def text(notice: Notice) -> str:
     card = f"{one_line(facts.get('title', ''), 200)} ({notice.task_id})"
     paragraphs = {
         "done": [f"✓ Done: {card}", said],
-        "question": [f"? {card} asks:", said, "Reply to this message to answer."],
-        "stopped": [f"! {card} has stopped.", said, "Reply to this message to let it go on."],
-        "review": [f"◆ {card} is up for review.", said, 'Reply "approve", or say what to change.'],
+        "question": [f"? {card} asks:", said, "" if facts.get("actions") else "Reply to this message to answer."],
+        "stopped": [f"! {card} has stopped.", said],
+        "review": [f"◆ {card} is up for review.", said, f"The work: {facts['work']}" if facts.get("work") else ""],
         "cancelled": [f"✗ Cancelled: {card}", said],
         "plan": [
             said,
@@ -25,7 +27,20 @@ def text(notice: Notice) -> str:
         ],
         "paused": [f"! {card} has to wait: {said}"],
     }.get(notice.kind, [said or "Done."])
-    return "\n\n".join(filter(None, paragraphs))
+    return "\n\n".join(filter(None, [*paragraphs, _choices(notice)]))
+
+
+def _choices(notice: Notice) -> str:
+    actions = notice.content.get("actions")
+    if not actions or not notice.task_id:  # a schedule's ask gives its word in its own text
+        return ""
+    lines = [f'• "{one["words"]}" ({CHINESE[Choice(one["words"])]}): {one["effect"]}' for one in actions]
+    return "\n".join(["Reply with exactly one of these. Any other reply is a comment.", *lines])
+
+
+def buttons(notice: Notice) -> list[Button]:
+    words = [action["words"] for action in notice.content.get("actions", ())]
+    return [Button(one[0].upper() + one[1:], one) for one in words]
 
 
 def split(whole: str, limit: int) -> list[str]:

@@ -19,7 +19,6 @@ _DONE = {
     "unlink": "Unlinked",
     "block": "Blocked",
     "unblock": "Unblocked",
-    "answer": "Answered",
     "promote": "Promoted",
     "shelve": "Shelved",
     "move": "Moved",
@@ -47,8 +46,13 @@ def _claimed(task: Task, style: Style) -> Iterable[str]:
     return [*cards.changed("Claimed", task, style), f"Workspace: {harmless(task.workspace_path or '')}"]
 
 
+def _answered(task: Task, style: Style) -> Iterable[str]:
+    return [harmless(task.waiting)] if task.waiting else cards.changed("Answered", task, style)
+
+
 _BY_VERB: dict[str, Callable[[Any, Style], Iterable[str]]] = {
     **{name: partial(cards.changed, done) for name, done in _DONE.items()},
+    "answer": _answered,
     "claim": _claimed,
     "list": cards.listing,
     "show": cards.details,

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from crewboard.board import columns, events, runs, spending, state, tasks, trees
+from crewboard.board import columns, events, offers, runs, spending, state, tasks, trees
 from crewboard.board.connection import Tx
+from crewboard.domain.choices import Offer
 from crewboard.domain.records import Task
 from crewboard.domain.spend import Spend
 from crewboard.domain.states import Status
@@ -36,6 +37,7 @@ class Card:
     progress: tuple[int, int]
     spend: Spend  # with its subtasks'
     step: str | None
+    offer: Offer | None
 
 
 @dataclass
@@ -90,4 +92,4 @@ def overview(session: Session, sizes: Mapping[Status, int], *, search: str, tena
 def _card(tx: Tx, task: Task) -> Card:
     progress, run = trees.progress(tx, task.id), runs.current(tx, task)
     spend = (spending.of_tree if progress[1] else spending.of_card)(tx, task.id)
-    return Card(task, progress, spend, run.step if run else None)
+    return Card(task, progress, spend, run.step if run else None, offers.of(tx, task))

@@ -88,14 +88,14 @@ columns.addEventListener("click", (event) => {
   else open(card.dataset.id);
 });
 
-function send(form, text) {
+function send(form, text, button) {
   const { id, status } = form.closest("[data-status]").dataset;
   if (form.matches(".create")) {
     const [assignee, tenant] = [form.elements.assignee.value || null, filters.elements.tenant.value || null];
     return call("create", { title: text, assignee, tenant, triage: status === "triage" });
   }
-  const shown = { task_id: id, asked_at: form.closest("[data-asked-at]").dataset.askedAt };
-  return form.matches(".approve") ? call("approve-shown", shown) : call("reply", { ...shown, text });
+  const said = Object.fromEntries(new FormData(form, button));
+  return call("respond", { task_id: id, state: form.closest("[data-state]").dataset.state, ...said });
 }
 
 const sending = new WeakSet();
@@ -106,7 +106,7 @@ columns.addEventListener("submit", async (event) => {
   const field = form.querySelector("textarea");
   const text = field?.value;
   sending.add(form);
-  const sent = await send(form, text);
+  const sent = await send(form, text, event.submitter);
   sending.delete(form);
   if (sent && field?.value.startsWith(text)) field.value = field.value.slice(text.length);
   refresh();
@@ -116,7 +116,8 @@ columns.addEventListener("keydown", (event) => {
   const { form } = event.target;
   if (!form || event.isComposing) return;
   if (event.key === "Escape") form.matches(".create") ? (form.hidden = true) : event.target.blur();
-  if (event.key === "Enter" && !event.shiftKey && event.target.matches("textarea")) {
+  // Sending work back is a choice, so it takes its button: Enter could send "Looks good" as a request for changes.
+  if (event.key === "Enter" && !event.shiftKey && event.target.matches("textarea") && !form.matches(".review")) {
     event.preventDefault();
     form.requestSubmit();
   }

@@ -162,10 +162,12 @@ const COMMANDS = {
     const { verb, args, confirm: question } = button.dataset;
     if (!question || confirm(question)) press(button, verb, JSON.parse(args));
   },
-  approve(button) {
-    const shown = [...drawer.querySelectorAll("[data-asked-at]")].map((part) => part.dataset.askedAt);
+  choose(button) {
+    // Selected text is left as it was, so parts of the drawer can show different states. Then none of them counts.
+    const shown = new Set([...drawer.querySelectorAll("[data-state]")].map((part) => part.dataset.state));
+    const state = shown.size === 1 ? [...shown][0] : "";
     getSelection().removeAllRanges(); // a selection would keep a newer result from showing
-    press(button, "approve-shown", { task_id: drawer.firstElementChild.dataset.key, asked_at: Math.min(...shown) });
+    press(button, "respond", { task_id: drawer.firstElementChild.dataset.key, words: button.value, state });
   },
 };
 

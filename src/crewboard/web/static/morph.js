@@ -7,7 +7,7 @@ const isSelected = (node) => !getSelection().isCollapsed && getSelection().conta
 /**
  * An element with an id keeps its node, wherever it moves. Other nodes are paired by `data-key`, or else by tag.
  * `data-own` elements belong to scripts and people, and are never rewritten.
- * `data-asked-at` dates an element's text, so it does not change while that text is left as it is.
+ * `data-state` names what an element's text shows, so it does not change while that text is left as it is.
  * Returns false if something was left as it is because it holds a draft or, with `keepSelected`, is selected.
  */
 export function morph(root, fresh, { keepSelected = false } = {}) {
@@ -21,7 +21,7 @@ export function morph(root, fresh, { keepSelected = false } = {}) {
     if (node.isEqualNode(model)) return;
     if (!(node instanceof Element)) return void (isRead(node) ? held.add(node) : (node.data = model.data));
     if (node.hasAttribute("data-own")) return;
-    if (node.dataset.askedAt !== model.dataset.askedAt && isRead(node)) return void held.add(node);
+    if (node.dataset.state !== model.dataset.state && isRead(node)) return void held.add(node);
     for (const name of new Set([...node.getAttributeNames(), ...model.getAttributeNames()])) {
       const value = model.getAttribute(name);
       if (name === "open" || value === node.getAttribute(name)) continue;

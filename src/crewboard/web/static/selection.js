@@ -57,8 +57,9 @@ export function move(ids, status) {
   const elsewhere = ids.filter((id) => cardOf(id)?.dataset.status !== status);
   const legal = elsewhere.filter((id) => !cardOf(id) || accepts(column, id));
   if (legal.length < elsewhere.length) toast(column.dataset.refusal, "error");
+  const shown = new Map(legal.map((id) => [id, cardOf(id)?.dataset.state ?? ""]));
   return each(legal, async (id) => {
-    const task = await call("move", { task_id: id, status });
+    const task = await call("move", { task_id: id, status, state: shown.get(id) });
     if (task && task.status !== status && ids.length === 1) toast(`${id} went to ${task.status} instead.`);
     return task;
   });
