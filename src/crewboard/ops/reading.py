@@ -155,6 +155,7 @@ def show(session: Session, task_id: str | None = None) -> Details:
     Args:
         task_id: The card. A worker may leave this out.
     """
+    from crewboard.board import offers
 
     with session.read() as tx:
         task = session.card(tx, task_id)
