@@ -6,14 +6,23 @@ from typing import Any
 from crewboard.board.comments import COMMENTS
 from crewboard.board.connection import Tx
 from crewboard.board.events import EVENTS
-from crewboard.board.files import FILES
+from crewboard.board.files import CURRENT, FILES
+from crewboard.board.revisions import REVISIONS
 from crewboard.board.runs import RUNS
 from crewboard.board.tables import Table
 from crewboard.board.tasks import TASKS
 
 SIZE = 20
 
-_HISTORIES: dict[str, Table[Any]] = {"comments": COMMENTS, "runs": RUNS, "files": FILES, "events": EVENTS}
+# Each one's table, and which of a card's rows there belong to it.
+_HISTORIES: dict[str, tuple[Table[Any], str]] = {
+    "comments": (COMMENTS, ""),
+    "runs": (RUNS, ""),
+    "files": (FILES, f"AND {CURRENT}"),
+    "events": (EVENTS, ""),
+    "revisions": (REVISIONS, ""),
+    "superseded": (FILES, f"AND NOT {CURRENT}"),
+}
 # What to count, and how to list it. Parents that still hold the card come first.
 _RELATIONS = {
     "parents": ("links WHERE child_id = ?", "JOIN links ON id = parent_id WHERE child_id = ? ORDER BY met, seq"),
@@ -32,8 +41,9 @@ class Excerpt:
 
 def of(tx: Tx, task_id: str, name: str, start: int | None) -> Excerpt:
     """With no `start`, a history shows its newest rows and a relation its first."""
-    table = _HISTORIES.get(name, TASKS)
-    counted, listed = _RELATIONS.get(name, (f"{table.name} WHERE task_id = ?", "WHERE task_id = ? ORDER BY id"))
+    table, condition = _HISTORIES.get(name, (TASKS, ""))
+    where = f"WHERE task_id = ? {condition}"
+    counted, listed = _RELATIONS.get(name, (f"{table.name} {where}", f"{where} ORDER BY id"))
     total = int(tx.value(f"SELECT COUNT(*) FROM {counted}", task_id))
     if start is None:
         start = 0 if name in _RELATIONS else total

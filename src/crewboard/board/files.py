@@ -6,6 +6,7 @@ from crewboard.board.tables import Table
 from crewboard.domain.records import File, Run
 
 FILES = Table("files", File, derived=1)
+CURRENT = "kind <> 'superseded'"
 
 
 def add(tx: Tx, task_id: str, run_id: int | None, kind: str, key: str, size: int, by: str) -> File:
@@ -17,8 +18,9 @@ def add(tx: Tx, task_id: str, run_id: int | None, kind: str, key: str, size: int
 
 
 def keep_artifacts(tx: Tx, run: Run) -> None:
-    """Reworked, each takes the place of what an earlier run handed in."""
-    sql = """DELETE FROM files WHERE task_id = ? AND kind = 'artifact' AND run_id < ? AND name IN (
+    """Reworked, each takes the place of what an earlier run handed in. That stays, as history."""
+    sql = """UPDATE files SET kind = 'superseded'
+             WHERE task_id = ? AND kind = 'artifact' AND run_id < ? AND name IN (
                  SELECT name FROM files WHERE task_id = ? AND kind = 'artifact' AND run_id = ?)"""
     tx.rows(sql, run.task_id, run.id, run.task_id, run.id)
 
@@ -33,4 +35,8 @@ def move_artifacts(tx: Tx, old: Run, new: Run) -> None:
 
 
 def of(tx: Tx, task_id: str) -> list[File]:
-    return FILES.select(tx, "WHERE task_id = ? ORDER BY id", task_id)
+    return FILES.select(tx, f"WHERE task_id = ? AND {CURRENT} ORDER BY id", task_id)
+
+
+def superseded(tx: Tx, task_id: str) -> list[File]:
+    return FILES.select(tx, f"WHERE task_id = ? AND NOT {CURRENT} ORDER BY id", task_id)

@@ -3,12 +3,12 @@
 from crewboard.board import events, flow, links, tasks, trees
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import Conflict
-from crewboard.domain.records import Task
+from crewboard.domain.records import Json, Task
 from crewboard.domain.states import Awaiting, BlockKind, Ending, Move, Status
 
 
-def retry(tx: Tx, task: Task, by: str) -> list[Task]:
-    """Returns the cards that were reopened."""
+def retry(tx: Tx, task: Task, by: str, *, fresh: bool = False) -> list[Task]:
+    """Reopen the card, and return all the cards that were reopened. One that starts `fresh` plans its subtasks anew."""
     if task.review_of and task.ending:
         raise Conflict(f"That review is over. `kanban why {task.review_of}` says what the card waits for now.")
     was_cancelled = task.ending is Ending.CANCELLED
@@ -16,15 +16,41 @@ def retry(tx: Tx, task: Task, by: str) -> list[Task]:
     has_own_work = task.assignee or events.happened(tx, task.id, Move.CLAIM, 0)
     steps = [] if has_own_work else trees.steps(tx, task.id)
     again = [step for step in steps if (step.ending if finished else is_missing(tx, step))]
+    results = {card.id: card.result for card in (task, *again) if card.ending is Ending.CANCELLED}
     _reopen(tx, task, by, awaiting=Awaiting.COMPLETE if steps else None, start_at=None)
     for step in again:
-        _reopen(tx, step, by, awaiting=None, started_at=None if step.cancel_rest else step.started_at)
-        _hold_as_before(tx, step, by)
-    for card in (*again, task):
+        _reopen_step(tx, step, by)
+    reopened = [task, *again]
+    for card in reopened:  # grows, down to the deepest subtask
+        if card.id in results and not card.awaiting and not fresh:
+            results |= {step.id: step.result for step in trees.steps(tx, card.id) if step.ending is Ending.CANCELLED}
+            reopened += _reopen_subtasks(tx, card, by, results[card.id])
+    for card in (*reopened[1:], task):
         flow.reconsider(tx, card)
     if was_cancelled and task.part_of:
         _withdraw_question(tx, tasks.get(tx, task.part_of), by)
-    return [task, *again]
+    return reopened
+
+
+def _reopen_subtasks(tx: Tx, card: Task, by: str, result: str | None) -> list[Task]:
+    """Reopen the subtasks that a person cancelled, and put their creator back where it was: it counts on them."""
+    not_people = (None, flow.BOARD, flow.QUORUM)
+    missing = [step for step in trees.steps(tx, card.id) if _canceller(tx, step) not in not_people]
+    if not missing:
+        return []
+    awaited = _last_cancel(tx, card).get("awaiting")
+    awaiting = Awaiting(awaited) if awaited else None
+    tasks.update(tx, card, awaiting=awaiting, result=result if awaiting else None)
+    for step in missing:
+        _reopen_step(tx, step, by)
+        if not awaiting:  # its creator had not finished the plan, and drops it if it starts over
+            tasks.update(tx, step, held_by=card.id)
+    return missing
+
+
+def _reopen_step(tx: Tx, step: Task, by: str) -> None:
+    _reopen(tx, step, by, awaiting=None, started_at=None if step.cancel_rest else step.started_at)
+    _hold_as_before(tx, step, by)
 
 
 def _reopen(tx: Tx, task: Task, by: str, **changes: object) -> None:
@@ -47,10 +73,17 @@ def _hold_as_before(tx: Tx, step: Task, by: str) -> None:
 
 def is_missing(tx: Tx, step: Task) -> bool:
     """Whether it was cancelled, and not merely because a quorum had no more need of it."""
-    if step.ending is not Ending.CANCELLED:
-        return False
-    cancels = [event.payload.get("by") for event in events.of(tx, step.id) if event.kind == Move.CANCEL]
-    return cancels[-1:] != [flow.QUORUM]
+    return step.ending is Ending.CANCELLED and _canceller(tx, step) != flow.QUORUM
+
+
+def _canceller(tx: Tx, step: Task) -> str | None:
+    """Who cancelled the card. None if it is not cancelled, or if no one is named."""
+    return _last_cancel(tx, step).get("by") if step.ending is Ending.CANCELLED else None
+
+
+def _last_cancel(tx: Tx, task: Task) -> Json:
+    cancels = [event.payload for event in events.of(tx, task.id) if event.kind == Move.CANCEL]
+    return cancels[-1] if cancels else {}
 
 
 def _withdraw_question(tx: Tx, owner: Task, by: str) -> None:

@@ -24,7 +24,7 @@ update = RUNS.update
 def open_for(tx: Tx, task: Task, lease: float, **details: Any) -> Run:
     values = {"profile": task.assignee, "status": "running", "lease_seconds": lease, "lease_ends_at": tx.now + lease}
     details |= _id_after_purge(tx)
-    return RUNS.insert(tx, task_id=task.id, started_at=tx.now, **values, **details)
+    return RUNS.insert(tx, task_id=task.id, started_at=tx.now, **(values | details))
 
 
 def _id_after_purge(tx: Tx) -> dict[str, int]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
+from crewboard.board import revisions
 from crewboard.board.connection import Tx
 from crewboard.board.tables import Table, batches, marks, stored
 from crewboard.domain.errors import Invalid, NotFound
@@ -27,7 +28,6 @@ TASKS = Table(
     block_kind=BlockKind,
     awaiting=Awaiting,
 )
-update = TASKS.update
 FIRST = 2**31  # the priority of a chat turn until it starts, above any that can be given
 _VALUES = attrgetter(*TASKS.columns)
 _INSERT = f"INSERT INTO tasks ({', '.join(TASKS.columns)}, idempotency_key) VALUES ({marks(TASKS.columns)}, ?)"
@@ -53,6 +53,12 @@ def new_id(tx: Tx) -> str:
 
 def insert(tx: Tx, task: Task, idempotency_key: str | None) -> None:
     tx.rows(_INSERT, *map(stored, _VALUES(task)), idempotency_key)
+
+
+def update(tx: Tx, task: Task, **changes: Any) -> None:
+    """Change the card. A title, body or result that this replaces is kept as a revision."""
+    revisions.keep(tx, task, changes)
+    TASKS.update(tx, task, **changes)
 
 
 def get(tx: Tx, task_id: str) -> Task:

@@ -147,13 +147,24 @@ class Comment(Record):
 
 
 @dataclass(slots=True, eq=False, repr=False)
+class Revision(Record):
+    """A text that a card had before it was replaced."""
+
+    id: int
+    task_id: str
+    field: str  # "title", "body" or "result"
+    replaced_at: float
+    text: str
+
+
+@dataclass(slots=True, eq=False, repr=False)
 class File(Record):
     """An artifact or attachment."""
 
     id: int
     task_id: str
     run_id: int | None
-    kind: str  # "artifact" or "attachment"
+    kind: str  # "artifact", "attachment", or "superseded" for an artifact that was handed in again
     name: str
     key: str  # its place in the board's file store
     size: int

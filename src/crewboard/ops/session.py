@@ -99,6 +99,11 @@ class Session:
         """The same actor on another board."""
         return type(self)(board, home=self.home, name=self._name, private=self._private, patience=self._patience)
 
+    @property
+    def is_writing(self) -> bool:
+        """Whether this thread is inside one of this session's write transactions."""
+        return get_ident() in self._writing
+
     def read(self) -> AbstractContextManager[Tx]:
         if joined := self._writing.get(get_ident()):
             return nullcontext(joined)

@@ -11,10 +11,10 @@ from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
 
-from crewboard.board import attempts, files, runs, transcripts
+from crewboard.board import attempts, files, runs, tasks, transcripts
 from crewboard.domain.errors import NotFound
-from crewboard.domain.records import Run, Task
-from crewboard.domain.states import WorkspaceKind
+from crewboard.domain.records import Run, Task, Verdict
+from crewboard.domain.states import Outcome, WorkspaceKind
 from crewboard.ops import handoff, storage
 from crewboard.ops.session import Session
 from crewboard.workspaces import folders, snapshots
@@ -113,17 +113,50 @@ def adopt(session: Session, task: Task, run_id: int) -> None:
             runs.update(tx, run, snapshot_bytes=size)
 
 
+def upload_changes(session: Session, task: Task) -> None:
+    """Upload the scratch folder of a card with no run, if a person has changed this host's copy and it is the latest.
+
+    The store keeps one copy for each run, so the change is recorded as a run.
+    """
+    folder = folders.location(session.home, session.board, task)
+    if task.workspace_kind is not WorkspaceKind.SCRATCH or task.current_run_id or not folder.is_dir():
+        return
+    with session.read() as tx:
+        saved = [run.id for run in runs.of(tx, task.id) if run.snapshot_bytes is not None]
+    with snapshots.version(folder) as held:
+        if held.get() < max(saved, default=0) or not held.is_older_than(folder):
+            return
+        with session.write() as tx:
+            if tasks.get(tx, task.id).current_run_id:
+                return
+            run = runs.open_for(tx, task, 0, host=session.home.host, profile=None)
+            attempts.close(tx, run, Verdict(Outcome.RECLAIMED, "A person changed files in the workspace."))
+        size = _put_snapshot(session, folder, run)
+        held.set(run.id)
+        with session.write() as tx:
+            runs.update(tx, run, snapshot_bytes=size)
+
+
 def _put_workspace(session: Session, task: Task, run: Run) -> int | None:
-    if task.workspace_kind is not WorkspaceKind.SCRATCH or not (store := storage.agreed_store(session)):
+    if task.workspace_kind is not WorkspaceKind.SCRATCH or not session.settings.files_url:
         return 0
     with snapshots.version(folder := folders.location(session.home, session.board, task)) as held:
         if held.get() != run.id:  # the run never had the folder, which may be stale
             return None
-        with tempfile.TemporaryFile(dir=folder.parent) as packed:
-            if size := snapshots.pack(folder, packed, session.settings.scratch_bytes):
-                packed.seek(0)
-                store.put(storage.snapshot_key(session.board, task.id, run.id), packed)
-        return size
+        size = _put_snapshot(session, folder, run)
+        held.set(run.id)  # what changes after this was changed by hand
+    return size
+
+
+def _put_snapshot(session: Session, folder: Path, run: Run) -> int:
+    store = storage.agreed_store(session)
+    assert store
+    with tempfile.TemporaryFile(dir=folder.parent) as packed:
+        size = snapshots.pack(folder, packed, session.settings.scratch_bytes)
+        if size:
+            packed.seek(0)
+            store.put(storage.snapshot_key(session.board, run.task_id, run.id), packed)
+    return size
 
 
 def put_files(session: Session, run: Run, done: Container[str] = ()) -> list[str]:

@@ -13,6 +13,7 @@ from crewboard.ops import authority, crew, files, limits, workspaces
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, Ids, listed, verb
 from crewboard.runs import starting
+from crewboard.runs.by_hand import share_changes
 from crewboard.workspaces import folders
 
 
@@ -41,6 +42,7 @@ def complete(
     ids = listed(task_ids) or [""]
     if artifacts and len(ids) > 1:
         raise Invalid("Artifacts belong to one card. Complete the cards one at a time.")
+    share_changes(session, ids)
     kept = files.keep(session, ids[0], listed(artifacts)) if artifacts else []
     with session.read() as tx:
         candidates = session.cards(tx, ids) if tasks.may_have_worktree(tx, ids) else []

@@ -99,6 +99,11 @@ class Version:
     def get(self) -> int:
         return int(os.pread(self._descriptor, 20, 0) or 0)
 
+    def is_older_than(self, folder: Path) -> bool:
+        """Whether anything in the folder has changed since `set` was last called."""
+        set_at = os.fstat(self._descriptor).st_mtime_ns if self.get() else 0
+        return any(path.lstat().st_ctime_ns > set_at for path in (folder, *_entries(folder)))
+
     def set(self, run_id: int) -> None:
         os.pwrite(self._descriptor, b"%020d" % run_id, 0)
 

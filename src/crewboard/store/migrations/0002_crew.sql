@@ -62,3 +62,13 @@ CREATE TABLE shown_work (
 
 -- When the sending of a part began. A message that was written earlier does not answer it.
 ALTER TABLE sent_parts ADD COLUMN began_at DOUBLE PRECISION NOT NULL DEFAULT 0;
+
+-- The titles, bodies and results that a card had before they were replaced.
+CREATE TABLE revisions (
+    id SERIAL_KEY,
+    task_id TEXT NOT NULL REFERENCES tasks (id),
+    field TEXT NOT NULL,
+    replaced_at DOUBLE PRECISION NOT NULL,
+    text TEXT NOT NULL
+);
+CREATE INDEX revisions_of_task ON revisions (task_id, id);
