@@ -32,7 +32,7 @@ from crewboard.ops import (
 )
 from crewboard.ops.session import Session
 from crewboard.runs.stopping import StoppingSession
-from crewboard.verbs import responding
+from crewboard.verbs import history, responding
 from crewboard.verbs.purge import purge
 from crewboard.verbs.undo import undo
 
@@ -95,6 +95,7 @@ class Board(StoppingSession):
     list = _collected(reading.list_cards)
     show = reading.show
     runs = reading.list_runs
+    history = history.history
     context = reading.context
     why = reading.why
     stats = reading.stats

@@ -81,6 +81,36 @@ def test_a_retry_resumes_only_with_the_files_that_its_steps_made(pair):
     attempt(two, ([], ["b"])).end()
 
 
+def test_files_that_a_person_adds_to_a_scratch_folder_reach_the_other_host(pair):
+    one, two = pair
+    card = one.create("asks")
+    Attempt(one, card).step("a").end(Outcome.BLOCKED)
+    (workspace(one, card) / "by-hand").write_text("mine")
+    one.unblock(card.id)
+    moved = Attempt(two, card)
+    assert moved.found == (["a"], ["a", "by-hand"])
+    moved.end(Outcome.BLOCKED)
+    two.unblock(card.id)
+    assert len(two.runs(card.id)) == 3  # nothing was changed this time
+    one.claim(card.id)
+    (workspace(one, card) / "claimed").write_text("mine")
+    one.complete(card.id)
+    shared_files.fetch(two, card)
+    assert sorted(os.listdir(workspace(two, card))) == ["a", "by-hand", "claimed"]
+
+
+def test_agent_starts_over_on_any_host_once_its_folder_is_collected(pair):
+    one, two = pair
+    card = one.create("collected")
+    Attempt(one, card).step("a").end()
+    one.cancel(card.id)
+    one.gc()
+    one.retry(card.id)
+    again = Attempt(two, card)
+    again.end()
+    assert again.found == ([], [])
+
+
 def test_work_whose_host_was_lost_before_the_upload_runs_again(pair):
     one, two = pair
     card = one.create("lost")

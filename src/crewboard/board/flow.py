@@ -281,7 +281,7 @@ def _stop_to_cancel(tx: Tx, task: Task, reason: str | None, by: str | None) -> b
 def _mark_cancelled(tx: Tx, task: Task, reason: str | None, by: str | None) -> None:
     start_at = None if task.failures else task.start_at  # it still holds if the card's root is retried
     changes = {"ending": Ending.CANCELLED, "completed_at": tx.now, "awaiting": None, "start_at": start_at}
-    move(tx, task, Move.CANCEL, {"reason": reason, "by": by}, **changes)
+    move(tx, task, Move.CANCEL, {"reason": reason, "by": by, "awaiting": task.awaiting}, **changes)
 
 
 def _follow_cancel(tx: Tx, task: Task, reason: str | None, by: str | None) -> None:

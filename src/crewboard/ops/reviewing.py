@@ -9,6 +9,7 @@ from crewboard.domain.states import Outcome, Status
 from crewboard.ops import limits, verdicts, workspaces
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Access, verb
+from crewboard.runs.by_hand import share_changes
 from crewboard.services import responses
 
 
@@ -41,6 +42,7 @@ def request_changes(session: Session, task_id: str, feedback: str) -> Task:
 
 def _decide(session: Session, typed: str | None, choice: Choice, words: str | None, state: str | None) -> Task:
     """A reviewer's decision is its run's verdict, so it takes effect when the run has ended."""
+    share_changes(session, [typed or ""])
     with session.read() as tx:
         task = _in_review(session, tx, typed)
         own = session.own_card(tx)

@@ -11,6 +11,7 @@ from crewboard.domain.states import BlockKind, Move, Outcome, Status
 from crewboard.ops import limits
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import Ids, listed, verb
+from crewboard.runs.by_hand import share_changes
 from crewboard.settings import room
 
 
@@ -40,6 +41,7 @@ def unblock(session: Session, task_ids: Ids, *, reason: str | None = None) -> li
         task_ids: The cards.
         reason: A comment to leave for the worker.
     """
+    share_changes(session, listed(task_ids))
     return _apply(session, task_ids, reason, flow.unblock)
 
 
@@ -63,6 +65,7 @@ def promote(session: Session, task_id: str) -> Task:
                 raise Conflict(f"{task.id} cannot be made ready: {wait.reason}.")
         flow.reconsider(tx, task)
 
+    share_changes(session, [task_id])
     return _apply(session, task_id, None, send)[0]
 
 
@@ -110,6 +113,7 @@ def retry(session: Session, task_id: str, *, fresh: bool = False) -> Task:
     """Run a card again that is blocked, in review, done or cancelled. An agent carries on from where it was.
 
     A workflow's root reopens its cancelled steps or, if it had finished, all of them. Holds and start times stay.
+    A cancelled card gets its cancelled subtasks back. Earlier results stay, and `history` shows them.
 
     Args:
         task_id: The card.
@@ -117,10 +121,11 @@ def retry(session: Session, task_id: str, *, fresh: bool = False) -> Task:
     """
 
     def again(tx: Tx, task: Task, by: str) -> None:
-        for card in reopening.retry(tx, task, by):
+        for card in reopening.retry(tx, task, by, fresh=fresh):
             if fresh:
                 attempts.start_over(tx, card.id)
 
+    share_changes(session, [task_id])
     return _apply(session, task_id, None, again)[0]
 
 

@@ -89,6 +89,7 @@ MODULES = [
     "crewboard.ops.following",
     "crewboard.ops.files",
     "crewboard.ops.graphs",
+    "crewboard.verbs.history",
     "crewboard.ops.subscribing",
     "crewboard.ops.boards",
     "crewboard.ops.hosts",

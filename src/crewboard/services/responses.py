@@ -14,6 +14,7 @@ from crewboard.domain.states import Awaiting
 from crewboard.ops import limits
 from crewboard.ops.session import Session
 from crewboard.ops.verbs import cleaned
+from crewboard.runs.by_hand import share_changes
 
 if TYPE_CHECKING:
     from crewboard.services.approvals import OnDisk
@@ -89,6 +90,7 @@ def respond(
     note = cleaned(note, session.current.mask)
     limits.text(session.settings, "answer", limits.required("answer", words))
     limits.text(session.settings, "note", note)
+    share_changes(session, [task_id])
     on_disk = on_disk or look(session, task_id, words)
     with session.write() as tx:
         task = session.card(tx, task_id)

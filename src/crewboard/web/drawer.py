@@ -6,7 +6,7 @@ from typing import Literal
 from fastapi import APIRouter, Request
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse, PlainTextResponse
 
-from crewboard.board import excerpts, offers, runs, spending, tasks, trees
+from crewboard.board import excerpts, offers, revisions, runs, spending, tasks, trees
 from crewboard.board.comments import COMMENTS
 from crewboard.domain.errors import NotFound
 from crewboard.domain.records import Event, Run
@@ -72,6 +72,15 @@ def whole_comment(session: Opened, comment_id: RowId) -> PlainTextResponse:
         if not (comment := COMMENTS.first(tx, "WHERE id = ?", comment_id)):
             raise NotFound(f"There is no comment {comment_id} on this board.")
     return PlainTextResponse(comment.body)
+
+
+@router.get("/revisions/{revision_id}", include_in_schema=False)
+def whole_revision(session: Opened, revision_id: RowId) -> PlainTextResponse:
+    with session.read() as tx:
+        revision = revisions.get(tx, revision_id)
+    if not revision:
+        raise NotFound(f"There is no earlier version {revision_id} on this board.")
+    return PlainTextResponse(revision.text)
 
 
 def _run(session: Session, run_id: int) -> Run:

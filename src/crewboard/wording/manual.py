@@ -13,7 +13,7 @@ _COLUMN = 26
 _SECTIONS = {
     "Get started": "demo run setup init doctor",
     "Put up work": "create workflow swarm cron specify decompose edit assign link unlink attach comment",
-    "Look": "list show why graph runs log attachments context stats events watch tail wait",
+    "Look": "list show why graph runs history log attachments context stats events watch tail wait",
     "Steer": "respond answer approve request-changes block unblock promote shelve move retry reclaim cancel "
     "archive undo pause resume",
     "Be told": "notify-subscribe notify-list notify-unsubscribe",

@@ -65,6 +65,7 @@ _BY_VERB: dict[str, Callable[[Any, Style], Iterable[str]]] = {
     "comment": lambda comment, _: [f"Commented on {comment.task_id}."],
     "heartbeat": lambda run, _: [f"Noted for run {run.id} of {run.task_id}."],
     "attach": lambda file, _: [f"Attached {line(file.name)} to {file.task_id} ({count(file.size, 'byte')})."],
+    "history": _later("history.earlier"),
     "graph": _later("graphs.tree"),
     **dict.fromkeys(("init", "boards show", "boards create", "boards switch", "boards rename"), _later("home.board")),
     **dict.fromkeys(("profiles show", "profiles create", "profiles edit"), _later("home.profile")),
