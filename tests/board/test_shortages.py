@@ -1,3 +1,4 @@
+import socket
 import subprocess
 import sys
 
@@ -44,3 +45,22 @@ def test_real_refusals_are_recognised(attempt):
     code = f"import os, resource, threading; {leave_root}; resource.setrlimit(resource.RLIMIT_NPROC, (0, 0)); {attempt}"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
     assert done.returncode and shortages.is_shortage(done.stderr, Settings())
+
+
+def test_a_fork_server_that_is_refused_a_process_does_not_fail():
+    """A server that fails by itself is taken for a broken installation, which counts against every card."""
+    refuse = "os.geteuid() or os.setuid(65534); resource.setrlimit(resource.RLIMIT_NPROC, (0, 0))"
+    code = (
+        "import os, resource, socket, sys; from crewboard.workers import forkserver; "
+        f"forkserver._warm = lambda *_: None; {refuse}; "
+        "forkserver.main('command', socket.socket(fileno=int(sys.argv[1])), False)"
+    )
+    control, theirs = socket.socketpair()
+    line, for_worker = socket.socketpair()
+    with control, theirs, line, for_worker:
+        server = subprocess.Popen([sys.executable, "-c", code, str(theirs.fileno())], pass_fds=[theirs.fileno()])
+        socket.send_fds(control, [b"+"], [for_worker.fileno()])
+        for_worker.close()
+        line.settimeout(30)
+        assert line.recv(100) == b""
+    assert server.wait(30) == 0
