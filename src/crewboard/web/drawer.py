@@ -6,7 +6,7 @@ from typing import Literal
 from fastapi import APIRouter, Request
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse, PlainTextResponse
 
-from crewboard.board import excerpts, offers, revisions, runs, spending, tasks, trees
+from crewboard.board import excerpts, folder_changes, offers, revisions, runs, spending, tasks, trees
 from crewboard.board.comments import COMMENTS
 from crewboard.domain.errors import NotFound
 from crewboard.domain.records import Event, Run
@@ -40,6 +40,7 @@ def drawer(request: Request, session: Opened, task_id: str) -> HTMLResponse:
             "offer": offers.of(tx, task),
             "progress": trees.progress(tx, task.id),
             "spend": spending.of_card(tx, task.id),
+            "changes": folder_changes.of(tx, task.id),
             "tree_spend": spending.of_tree(tx, task.id),
         }
     Explainer(session)([task])

@@ -9,17 +9,18 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from crewboard.board import links, tasks, trees
+from crewboard.board import links, revisions, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.purging import selection
 from crewboard.board.tables import stored
 from crewboard.domain.chat import Address
 from crewboard.domain.records import Task
-from crewboard.domain.text import clip
 
 CARD_ID = re.compile(r"t_[0-9a-f]{8}")
 PURGED = "[purged]"
-_QUOTATION = re.compile(r"about the card (t_[0-9a-f]{8}):(?:\n>.*)+")
+_QUOTATION = re.compile(r"about the card (t_[0-9a-f]{8}):\n*(?:\n>.*)+")
+_HEADING = re.compile(r"^## .* \((t_[0-9a-f]{8})\)$", re.MULTILINE)
+_CUT = re.compile(r"\[… \d+ characters cut …\]")
 _OPENING = 30  # characters by which a chat's history is seen to quote a message
 _PAGE = 200
 
@@ -31,6 +32,7 @@ class Copies:
     notices: list[int] = field(default_factory=list)
     replies: list[str] = field(default_factory=list)  # those notices' keys, which name the messages that they answer
     bodies: dict[str, str] = field(default_factory=dict)  # by card, without what it quoted from a chat
+    earlier_bodies: dict[int, str] = field(default_factory=dict)  # the same, by revision
 
 
 def mentions(text: str, task_ids: Collection[str]) -> bool:
@@ -91,6 +93,10 @@ def _find_chat_quotes(tx: Tx, found: Copies, going: set[str], openings: dict[str
         if cleaned != body and task_id not in going:
             found.bodies[task_id] = cleaned
             found.readers.add(task_id)
+    for revision_id, text in scan(tx, "revisions", "text"):
+        cleaned = _QUOTATION.sub(without_quotation, text)
+        if cleaned != text:
+            found.earlier_bodies[revision_id] = cleaned
     sql = "SELECT task_id, chat, chat_contexts.text FROM chat_contexts JOIN tasks ON tasks.id = task_id"
     found.readers.update(task_id for task_id, chat, context in tx.rows(sql) if quotes(context, chat))
 
@@ -98,12 +104,13 @@ def _find_chat_quotes(tx: Tx, found: Copies, going: set[str], openings: dict[str
 def erase(tx: Tx, found: Copies, going: set[str]) -> None:
     """Call this while the purged cards' rows are still there."""
     for owner_id in found.owners:
-        _rewrite_result(tx, tasks.get(tx, owner_id), going)
+        _erase_from_results(tx, owner_id, going)
     readers = [(task_id,) for task_id in found.readers]
     tx.many("DELETE FROM transcripts WHERE task_id = ?", readers)
     tx.many("DELETE FROM chat_contexts WHERE task_id = ?", readers)
     tx.many("UPDATE runs SET step = NULL WHERE task_id = ?", readers)
     tx.many("UPDATE tasks SET body = ? WHERE id = ?", [(body, task_id) for task_id, body in found.bodies.items()])
+    tx.many("UPDATE revisions SET text = ? WHERE id = ?", [(text, key) for key, text in found.earlier_bodies.items()])
     # A notice's row stays, empty: its key keeps a redelivered message from acting again.
     sql = """UPDATE outbox SET kind = 'text', task_id = NULL, content = ?, error = NULL, failed = 0,
              closed_at = COALESCE(closed_at, ?) WHERE id = ?"""
@@ -111,24 +118,33 @@ def erase(tx: Tx, found: Copies, going: set[str]) -> None:
     _erase_from_events(tx, found, going)
 
 
-def _heading(task: Task) -> str:
-    return f"## {task.title} ({task.id})"
+def _erase_from_results(tx: Tx, owner_id: str, going: set[str]) -> None:
+    """Take the purged subtasks out of a goal's result, and out of its earlier results."""
+    parts = [one for one in selection.reached(tx, [owner_id], selection.SUBTASKS) if one in going]
+    sections = [(part.id, section) for part in tasks.several(tx, parts) for section in _sections(tx, part)]
+    result = tasks.get(tx, owner_id).result
+    if result:  # not through `tasks.update`, which would keep the old text
+        tx.rows("UPDATE tasks SET result = ? WHERE id = ?", _without(result, sections, going), owner_id)
+    for revision in revisions.of(tx, owner_id):
+        if revision.field == "result":
+            revisions.REVISIONS.update(tx, revision, text=_without(revision.text, sections, going))
 
 
-def _rewrite_result(tx: Tx, owner: Task, going: set[str]) -> None:
-    """A goal's result is its own words, and then its last subtasks' results. Write those again from what is left."""
-    result = owner.result or ""
-    starts = [result.find(_heading(part)) for part in trees.subtasks(tx, owner.id) if _heading(part) in result]
-    if not starts:
-        return
-    sections = [result[: min(starts)].rstrip()]
-    for part in trees.last_cards(tx, owner.id):
-        if part.id in going:
-            sections.append(f"## {PURGED} ({part.id})")
-            continue
-        _rewrite_result(tx, part, going)
-        sections.append(f"{_heading(part)}\n\n{part.result or ''}")
-    tasks.update(tx, owner, result=clip("\n\n".join(filter(None, sections)), tx.settings.text_bytes // 4))
+def _sections(tx: Tx, part: Task) -> list[str]:
+    """Return each text that `flow` may have copied from this subtask, longest first."""
+    results = [revision.text for revision in revisions.of(tx, part.id) if revision.field == "result"]
+    sections = [f"## {part.title} ({part.id})\n\n{result}" for result in (part.result, *results) if result]
+    return sorted(sections, key=len, reverse=True)
+
+
+def _without(result: str, sections: list[tuple[str, str]], going: set[str]) -> str:
+    """Where a copy was cut or edited, its end cannot be told, so the rest of the result goes with it."""
+    for part_id, section in sections:
+        result = result.replace(section, f"## {part_id} {PURGED}")
+    for heading in _HEADING.finditer(result):
+        if heading[1] in going or _CUT.search(result, heading.start()):
+            return result[: heading.start()] + PURGED
+    return result
 
 
 def _erase_from_events(tx: Tx, found: Copies, going: set[str]) -> None:
