@@ -5,6 +5,8 @@ from importlib import import_module
 
 import pytest
 
+from crewboard.domain.chat import Button
+from tests.chat.platforms.test_buttons import send
 from tests.support.chats import THROTTLED
 from tests.support.cli import until
 
@@ -30,6 +32,8 @@ def test_the_board_is_run_from_chat(chat, board, kanban):
         a_card_asks_and_delivers_where_it_was_made(chat, board, thread)
     a_stranger_is_told_only_their_id(chat, board)
     a_redelivery_does_nothing_twice(chat, board)
+    a_press_passes_the_same_gate_as_a_message(chat, board)
+    a_key_is_masked_and_its_writer_told(chat, board)
     a_rate_limit_is_waited_out(chat)
     messages_sent_during_a_cut_arrive_in_order(chat, board)
 
@@ -73,6 +77,22 @@ def a_redelivery_does_nothing_twice(chat, board):
     chat.say("/kanban create 'after the copies'")
     chat.wait_for("after the copies")
     assert len(titled(board, "only once")) == len(chat.matching("only once")) == 1
+
+
+def a_press_passes_the_same_gate_as_a_message(chat, board):
+    send(chat, "Choose", [Button("One", "/kanban create 'pressed 1'"), Button("Two", "/kanban create 'pressed 2'")])
+    (offer,) = chat.matching("Choose")
+    chat.press(offer, "One", user=chat.stranger)
+    chat.press(offer, "Two", copies=2)
+    chat.say("/kanban create 'after the presses'")
+    chat.wait_for("after the presses")
+    assert [card.title for card in titled(board, "pressed")] == ["pressed 2"]
+
+
+def a_key_is_masked_and_its_writer_told(chat, board):
+    board.config_set("GITHUB_PAT", "ghp_0123456789")
+    chat.say("/kanban create 'Please set PARTITION_KEY to user_id2 with ghp_0123456789'")
+    assert "A secret in your message" in chat.wait_for("Please set PARTITION_KEY to user_id2 with [secret]").text
 
 
 def a_rate_limit_is_waited_out(chat):

@@ -2,14 +2,13 @@
 
 import io
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from crewboard.domain.errors import Invalid
 from crewboard.settings.files import CURLY, read_text, write_text
 from crewboard.settings.home import Home
 
 MASK = "[secret]"
-_SECRET_ENDINGS = {"APIKEY", "KEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "CREDENTIAL", "CREDENTIALS"}
 _SHORTEST = 8  # below this, masking would eat ordinary words such as a placeholder key "none"
 
 
@@ -41,16 +40,6 @@ def store(home: Home, name: str, value: str | None) -> None:
         set_key(home.env, name, value)
     elif name in stored(home):
         unset_key(home.env, name)
-
-
-def secret_values(variables: Mapping[str, str]) -> list[str]:
-    found = []
-    for name, value in variables.items():
-        if (upper := name.upper()).rstrip("_0123456789").rpartition("_")[2] in _SECRET_ENDINGS:
-            found.append(value)
-        elif upper.endswith("DATABASE_URL"):  # a password such as "postgres" is also an ordinary word
-            found += [value, *(one for one in re.findall(r"://[^:/]*:(.*)@", value) if not one.isalpha())]
-    return found
 
 
 def fingerprint(value: str) -> str:

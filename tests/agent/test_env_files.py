@@ -1,0 +1,71 @@
+"""A project's own `.env`: an agent sees its names and can add to it, and no value reaches the model."""
+
+import pytest
+
+from crewboard.settings import env_files
+from tests.support.model import call
+
+ENV = """# was hunter0
+export DB_PASSWORD=hunter1 # or hunter2
+#OLD_KEY=hunter3
+EMPTY=
+
+PEM="-----BEGIN-----
+hunter4=
+-----END-----"
+hunter5
+"""
+SHOWN = "#[secret]\nexport DB_PASSWORD=[secret]\n#OLD_KEY=[secret]\nEMPTY=\n\nPEM=[secret]\n[secret]\n"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "project").mkdir()
+    return tmp_path / "project"
+
+
+@pytest.fixture
+def use(agent, folder):
+    return lambda reply: agent.results(reply, agent.card(workspace=f"dir:{folder}"))
+
+
+def test_reading_and_searching_show_only_names(use, folder):
+    (folder / ".env").write_text(ENV)
+    (folder / ".env.local").write_text(ENV, encoding="utf-16")
+    (folder / "link.txt").symlink_to(".env")
+    (folder / ".env.example").write_text("DB_PASSWORD=changeme\n")
+    reads = [call("read_file", path=path) for path in (".env", ".env.local", "link.txt", ".env.example")]
+    searches = call("search_files", text="hunter") + call("search_files", text="db_pass", path=".env")
+    assert use(sum(reads[1:], reads[0]) + searches) == [
+        *[SHOWN] * 3,
+        "DB_PASSWORD=changeme\n",
+        "No matches.",
+        ".env:2: export DB_PASSWORD=[secret]",
+    ]
+
+
+def test_an_edit_gives_no_value_away_and_loses_none(use, folder):
+    (folder / ".env").write_bytes(ENV.replace("\n", "\r\n").encode())
+    right, wrong, renamed, replaced, _ = use(
+        call("edit_file", path=".env", old="DB_PASSWORD=hunter1", new="x")
+        + call("edit_file", path=".env", old="DB_PASSWORD=hunter9", new="x")
+        + call("edit_file", path=".env", old="DB_PASSWORD=", new="")
+        + call("write_file", path=".env", content="PORT=80\n")
+        + call("edit_file", path=".env", old="EMPTY=\n", new="EMPTY=\nPORT=80\n")
+    )
+    assert right == wrong
+    assert "Leave its line as it is" in renamed
+    assert "would erase values" in replaced
+    assert (folder / ".env").read_bytes().decode() == ENV.replace("EMPTY=\n", "EMPTY=\nPORT=80\n").replace("\n", "\r\n")
+
+
+def test_writing_back_what_was_shown_keeps_the_values(use, folder):
+    (folder / ".env").write_text(ENV)
+    use(call("write_file", path=".env", content=SHOWN + "PORT=80\n"))
+    assert (folder / ".env").read_text() == ENV + "PORT=80\n"
+
+
+def test_which_files_are_hidden():
+    hidden = [".env", ".ENV.production", ".envrc", "prod.env"]
+    shown = ["env", "env.py", ".env.example", ".env.local.sample", "example.env", "vite-env.d.ts", ".environment"]
+    assert list(filter(env_files.is_one, hidden + shown)) == hidden
