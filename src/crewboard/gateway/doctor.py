@@ -10,6 +10,7 @@ from importlib import import_module
 from crewboard.board import hosts, links, notices, outages, runs, state, tasks, transfer
 from crewboard.board.connection import Boards, Tx, in_sqlite
 from crewboard.board.gate import Crew, disk_wait, host_wait
+from crewboard.board.purging import deletion
 from crewboard.domain.chat import SWITCHES
 from crewboard.domain.errors import Conflict, CrewboardError, Invalid
 from crewboard.domain.records import Task
@@ -27,6 +28,7 @@ from crewboard.settings import config, room, secrets
 from crewboard.settings.config import MB, SEARCH_ENGINES, SEARCH_KEYS, Settings
 from crewboard.settings.home import DEFAULT_BOARD, Home
 from crewboard.workers.orders import common_environment
+from crewboard.workspaces.undo_store import UndoStore
 
 Findings = Iterator[Finding]
 _SLOW_NOTICE = 60
@@ -67,8 +69,24 @@ def _with_settings(session: Session, probe: bool) -> Findings:
     for board in sound:
         with session.on(board) as one:
             about = f"board {board}"
-            troubles = [f for check in (_pauses, _notices, _cards) for f in _tried(about, "", check(one, about))]
+            checks = (_pauses, _notices, _cards, _purges)
+            troubles = [f for check in checks for f in _tried(about, "", check(one, about))]
         yield from troubles or [Finding("ok", about, "No pause, undelivered notice or stuck card.")]
+        yield from _tried(about, "", _snapshots(session.home, board, about))
+
+
+def _purges(session: Session, about: str) -> Findings:
+    with session.read() as tx:
+        is_unfinished = bool(deletion.pending(tx))
+    if is_unfinished:
+        fix = f"kanban gc --board {session.board} --older-than {session.settings.gc_days:g}d"
+        yield Finding("problem", about, "A purge has not finished, so its text may still be on the disk.", fix)
+
+
+def _snapshots(home: Home, board: str, about: str) -> Findings:
+    store = UndoStore(home, board)
+    if size := store.size():
+        yield Finding("ok", about, f"Snapshots for `kanban undo` take {size / MB:,.1f} MB in {store.root}.")
 
 
 def _tried(subject: str, fix: str, check: Findings) -> list[Finding]:

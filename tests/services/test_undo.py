@@ -1,0 +1,293 @@
+"""Snapshots of a `dir:` workspace, and `undo`."""
+
+import os
+import shutil
+import signal
+import stat
+import subprocess
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from crewboard import Board
+from crewboard.board import attempts, runs, tasks, transcripts
+from crewboard.domain.errors import Conflict, NotFound, StorageError
+from crewboard.domain.records import Verdict
+from crewboard.domain.states import Outcome
+from crewboard.services import snapshots
+from crewboard.workspaces import restoring, scans, undo_store
+from tests.support.cli import until
+from tests.support.dashboard import Dashboard
+from tests.support.kernel import card, on_sqlite
+from tests.support.model import call, steps
+from tests.support.workers import reaches
+
+ACCIDENT = "rm -rf $UNSET./*"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """A person's folder, with uncommitted work."""
+    made = tmp_path / "project"
+    (made / "src/empty").mkdir(parents=True)
+    (made / "src/main.py").write_text("print('mine')")
+    (made / ".gitignore").write_text("*.secret")
+    (made / "notes.secret").write_text("ignored by git")
+    (made / "报告 <b>.txt").write_text("draft")
+    (made / "run.sh").write_text("#!/bin/sh")
+    (made / "run.sh").chmod(0o750)
+    (made / "latest").symlink_to("src/main.py")
+    return made
+
+
+def contents(folder):
+    def describe(path):
+        mode = path.lstat().st_mode
+        return mode, os.readlink(path) if stat.S_ISLNK(mode) else stat.S_ISREG(mode) and path.read_bytes()
+
+    return {str(path.relative_to(folder)): describe(path) for path in folder.rglob("*")}
+
+
+def shell(folder, command):
+    subprocess.run(command, shell=True, cwd=folder, check=True)
+
+
+def begin(board, task):
+    with board.write() as tx:
+        task = tasks.get(tx, task.id)
+        run = attempts.claim(tx, task, task.workspace_path, 60, attempts.Worker(board.home.host, 2**30, 0))
+    assert snapshots.begin(board, task, run) is None
+    return run
+
+
+def close(board, run, outcome=Outcome.COMPLETED):
+    with board.write() as tx:
+        runs.update(tx, run, snapshot_bytes=0)
+        attempts.finish(tx, run.id, Verdict(outcome))
+
+
+def work(board, folder, command, task=None, outcome=Outcome.COMPLETED):
+    """Take a run through the supervisor's steps."""
+    task = task or card(board, workspace=f"dir:{folder}")
+    run = begin(board, task)
+    shell(folder, command)
+    snapshots.record_changes(board, run)
+    close(board, run, outcome)
+    return task
+
+
+def stored(board):
+    return sorted(path.read_bytes() for path in undo_store.UndoStore(board.home, board.board).contents.iterdir())
+
+
+@on_sqlite
+@pytest.mark.parametrize("worker", ["command", "agent"])
+def test_a_folder_that_a_worker_emptied_comes_back_whole(board, kanban, model, folder, worker):
+    before = contents(folder)
+    if worker == "command":
+        board.profiles_create("careless", command=ACCIDENT)
+    else:
+        kanban("profiles", "create", "careless", "--toolsets", "terminal")
+        model.script = steps(call("terminal", command=ACCIDENT), call("kanban_complete", summary="Tidied."))
+    task = board.create("tidy", assignee="careless", workspace=f"dir:{folder}")
+    kanban.gateway()
+    reaches(board, task, "done")
+    assert list(contents(folder)) == [".gitignore"]
+    assert "deleted 7: latest, notes.secret, run.sh, src/, src/empty/" in kanban("show", task.id)
+    assert kanban.json("show", task.id)["changes"][0]["deleted_count"] == 7
+    assert "Put back 7 paths" in kanban("undo", task.id)
+    assert contents(folder) == before
+    assert "undone already" in kanban.refused("undo", task.id)
+
+
+@on_sqlite
+def test_changes_are_known_after_a_cancel_or_a_killed_supervisor_and_undo_waits_for_the_run(board, kanban, folder):
+    board.profiles_create("slow", command="echo x > made-$KANBAN_TASK; exec sleep 100")
+    kanban.gateway()
+    cancelled = board.create("cancelled", assignee="slow", workspace=f"dir:{folder}")
+    until((folder / f"made-{cancelled.id}").exists)
+    board.cancel(cancelled.id)
+    killed = board.create("killed", assignee="slow", workspace=f"dir:{folder}/src", max_retries=1)
+    until((folder / f"src/made-{killed.id}").exists)
+    with pytest.raises(Conflict, match=f"{killed.id} .* is writing in"):
+        board.undo(cancelled.id)
+    os.kill(board.runs(killed.id)[0].worker_pid, signal.SIGKILL)
+    reaches(board, killed, "blocked")
+    for task in (cancelled, killed):
+        assert board.show(task.id).changes[0].added == [f"made-{task.id}"]
+        assert board.undo(task.id).removed == [f"made-{task.id}"]
+
+
+@on_sqlite
+@pytest.mark.parametrize(("setting", "value"), [("undo_files", "3"), ("undo_bytes", "10")])
+def test_past_a_limit_the_card_asks_and_only_an_unblock_runs_it(board, kanban, folder, setting, value):
+    board.config_set(setting, value)
+    board.profiles_create("maker", command="touch made")
+    task = board.create("big", assignee="maker", workspace=f"dir:{folder}")
+    kanban.gateway()
+    assert setting in reaches(board, task, "blocked").block_reason
+    board.cancel(task.id)
+    board.retry(task.id)
+    assert reaches(board, task, "blocked").block_kind == "no_snapshot"
+    assert not (folder / "made").exists()
+    board.unblock(task.id)
+    reaches(board, task, "done")
+    assert (folder / "made").exists()
+    assert "had no snapshot" in kanban("show", task.id)
+    assert "had no snapshot" in kanban.refused("undo", task.id)
+
+
+def test_every_kind_of_change_is_undone_and_the_runs_own_versions_are_kept(board, folder, tmp_path):
+    (outside := tmp_path / "outside").mkdir()
+    (outside / "main.py").write_text("not the card's")
+    (folder / os.fsdecode(b"caf\xe9")).write_text("not UTF-8")
+    os.mkfifo(folder / "pipe")
+    before = contents(folder)
+    task = work(
+        board,
+        folder,
+        f"""printf X | dd of=notes.secret conv=notrunc 2>/dev/null; chmod 600 run.sh; rm -r src latest caf*
+        ln -s {outside} src; mkdir latest; echo new > latest/file; chmod 555 latest""",
+        outcome=Outcome.RECLAIMED,
+    )
+    work(board, folder, "echo second >> notes.secret", task)
+    first = board.show(task.id).changes[0]
+    assert (first.added, first.changed) == (["latest/file"], ["latest/", "notes.secret", "run.sh", "src"])
+    undone = board.undo(task.id)
+    assert contents(folder) == before
+    assert [path.read_text() for path in outside.iterdir()] == ["not the card's"]
+    assert Path(undone.kept_in, "undone/notes.secret").read_text() == "Xgnored by gitsecond\n"
+    assert Path(undone.kept_in, "undone/latest/file").read_text() == "new\n"
+    assert undone.kept_in in board.show(task.id).comments[-1].body
+
+
+@on_sqlite
+def test_what_somebody_changed_since_stays_and_the_earlier_version_is_kept_too(board, folder):
+    task = work(board, folder, "echo card > run.sh; rm notes.secret src/main.py; mkdir out; touch out/a out/b")
+    shell(folder, "echo person > run.sh; echo person > notes.secret")
+    work(board, folder, "echo other > out/b")
+    undone = board.undo(task.id)
+    assert (undone.restored, undone.removed) == (["src/main.py"], ["out/a"])
+    assert undone.left == ["notes.secret", "out", "out/b", "run.sh"]
+    assert [(folder / name).read_text() for name in ("run.sh", "out/b")] == ["person\n", "other\n"]
+    assert Path(undone.kept_in, "earlier/notes.secret").read_text() == "ignored by git"
+
+
+@on_sqlite
+def test_a_persons_edit_between_two_runs_survives(board, folder):
+    task = work(board, folder, "echo one > run.sh", outcome=Outcome.RECLAIMED)
+    shell(folder, "echo person > run.sh")
+    work(board, folder, "echo two > run.sh", task)
+    assert board.undo(task.id).left == ["run.sh"]
+    assert (folder / "run.sh").read_text() == "person\n"
+
+
+@on_sqlite
+def test_a_repository_that_a_person_committed_to_since_is_left_whole(board, repo):
+    commit = "git add -A && git -c user.name=a -c user.email=a@example.com commit -qm"
+    task = work(board, repo, f"echo card > card.txt && {commit} card")
+    shell(repo, f"echo person > person.txt && {commit} person")
+    assert board.undo(task.id).removed == ["card.txt"]
+    shell(repo, "git fsck --full && git show HEAD~1:card.txt && git show HEAD:person.txt")
+
+
+@on_sqlite
+def test_unchanged_files_are_not_read_again_and_equal_ones_are_stored_once(board, folder, monkeypatch):
+    shutil.copy(folder / "run.sh", folder / "copy.sh")
+    monkeypatch.setattr(undo_store, "_COARSEST_CLOCK_NS", 0)
+    work(board, folder, "true")
+    assert stored(board).count(b"#!/bin/sh") == 1
+    read, open_file = [], scans.open_file
+    monkeypatch.setattr(scans, "open_file", lambda path: read.append(path.name) or open_file(path))
+    task = work(board, folder, "cp -p run.sh .time; printf '#!/bin/XX' > run.sh; touch -r .time run.sh; rm .time")
+    assert read == ["run.sh"]
+    assert board.show(task.id).changes[0].changed == ["run.sh"]
+
+
+@on_sqlite
+def test_an_interrupted_undo_is_finished_by_the_next(board, folder, monkeypatch):
+    before = contents(folder)
+    task = work(board, folder, f"{ACCIDENT}; echo new > run.sh")
+    put = restoring._put
+
+    def fill_the_disk(path, *rest):
+        if path.name == "src":
+            raise OSError("No space left on device")
+        put(path, *rest)
+
+    with monkeypatch.context() as patch, pytest.raises(StorageError):
+        patch.setattr(restoring, "_put", fill_the_disk)
+        board.undo(task.id)
+    assert board.undo(task.id).left == []
+    assert contents(folder) == before
+
+
+@on_sqlite
+def test_a_damaged_snapshot_changes_no_file(board, folder):
+    task = work(board, folder, "echo card > run.sh; touch new")
+    for copy in undo_store.UndoStore(board.home, board.board).contents.iterdir():
+        copy.write_text("")
+    before = contents(folder)
+    with pytest.raises(StorageError, match="damaged"):
+        board.undo(task.id)
+    assert contents(folder) == before
+
+
+@on_sqlite
+def test_after_an_undo_the_agent_starts_over(board, folder):
+    task = work(board, folder, "touch made", outcome=Outcome.BLOCKED)
+    with board.write() as tx:
+        transcripts.append(tx, runs.of(tx, task.id)[0], ["I made the file"])
+    board.undo(task.id)
+    with board.read() as tx:
+        assert transcripts.of(tx, task.id) == []
+
+
+def test_a_run_that_another_host_closed_is_undone_on_its_own_host(postgres_url, folder, tmp_path):
+    with Board(home=tmp_path / "one") as one, Board(home=tmp_path / "two") as two:
+        one.profiles_create("writer", command="true")
+        task = card(one, workspace=f"dir:{folder}")
+        run = begin(one, task)
+        shell(folder, "rm run.sh")
+        close(two, run, Outcome.CANCELLED)
+        until(lambda: (folder / "mine").touch() or (folder / "mine").stat().st_ctime > one.runs(task.id)[0].ended_at)
+        one.gc()
+        assert (two.show(task.id).changes[0].added, two.show(task.id).changes[0].deleted) == ([], ["run.sh"])
+        with pytest.raises(Conflict, match=f"on the host {one.home.host}"):
+            two.undo(task.id)
+        assert one.undo(task.id).restored == ["run.sh"]
+
+
+@on_sqlite
+def test_gc_keeps_a_snapshot_for_undo_days_and_a_backup_leaves_it_out(board, folder, advance, tmp_path, kanban):
+    task = work(board, folder, ACCIDENT, outcome=Outcome.CANCELLED)
+    assert board.gc().snapshots == []
+    assert b"draft" in stored(board)
+    assert "Snapshots for `kanban undo`" in kanban.run("doctor").stdout
+    with tarfile.open(board.backup(str(tmp_path / "backup.tar.gz")).path) as backup:
+        assert [name for name in backup.getnames() if "/undo" in name] == []
+    advance(31 * 86400)
+    assert board.gc().snapshots == [task.id]
+    assert stored(board) == []
+    with pytest.raises(Conflict, match="undo_days"):
+        board.undo(task.id)
+
+
+@on_sqlite
+def test_undo_says_why_there_is_nothing_to_undo(board, folder):
+    with pytest.raises(Conflict, match="scratch workspace"):
+        board.undo(card(board).id)
+    with pytest.raises(NotFound, match="nothing to undo"):
+        board.undo(work(board, folder, "cat run.sh").id)
+
+
+@on_sqlite
+def test_the_drawer_shows_the_changes_as_text_and_undoes_them(board, kanban, folder):
+    task = work(board, folder, ACCIDENT)
+    http = Dashboard(kanban).http
+    page = http.get(f"/cards/{task.id}/drawer").text
+    assert "7 deleted" in page and "报告 &lt;b&gt;.txt" in page and 'data-verb="undo"' in page
+    assert http.post("/api/undo", json={"task_id": task.id}).status_code == 200
+    assert (folder / "run.sh").exists()
+    assert 'data-verb="undo"' not in http.get(f"/cards/{task.id}/drawer").text
