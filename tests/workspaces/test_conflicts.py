@@ -5,6 +5,8 @@ from crewboard.domain.errors import Conflict
 from crewboard.workspaces import worktrees
 from tests.support.checkouts import claimed, commit, shell
 from tests.support.git import git
+from tests.support.model import call, steps
+from tests.support.workers import now
 
 EXAMPLE = f"<<<<<<< HEAD\nours\n=======\ntheirs\n>>>>>>> {'a' * 40}\n"
 
@@ -81,3 +83,17 @@ def test_a_merge_that_the_worker_left_half_done_is_refused(board, repo):
     for attempt in (worktrees.refuse_unresolved, worktrees.save):
         with pytest.raises(worktrees.Unresolved, match=r"markers remain in: lib/old\.txt"):
             attempt(board.home, board.board, card)
+
+
+def test_an_agent_is_told_of_the_conflict_when_it_calls_complete(board, kanban, model, repo):
+    kanban("profiles", "create", "coder", "--toolsets", "files", "--base-url", model.url, "--model", "m")
+    board.profiles_create("sh", command="echo $KANBAN_TASK > same")
+    parents = [board.create("side", assignee="sh", workspace=f"worktree:{repo}").id for _ in range(2)]
+    card = board.create("join", assignee="coder", workspace="worktree", parents=parents)
+    kanban("dispatch")
+    board.unblock(card.id)
+    done = call("kanban_complete", summary="ok")
+    model.script = steps(done, call("write_file", path="same", content="both"), done)
+    kanban("dispatch")
+    assert "markers remain in: same" in model.requests[1].results[-1]
+    assert (now(board, card).status, git(repo, "show", f"{card.branch_name}:same")) == ("done", "both")

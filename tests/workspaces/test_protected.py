@@ -45,7 +45,7 @@ def checked_out(repo, card, name):
     return git(repo, "cat-file", "--filters", f"{card.branch_name}:{name}")
 
 
-@pytest.mark.parametrize("where", ["setting", "default", "exclude", "include", "conditional"])
+@pytest.mark.parametrize("where", ["setting", "default", "xdg", "variable", "exclude", "include", "conditional"])
 def test_a_file_that_the_user_ignores_is_not_committed(board, kanban, repo, user, monkeypatch, where):
     setting = "[core]\nexcludesFile = ~/ignored\n"
     files = {

@@ -16,7 +16,9 @@ from crewboard.processes.sandbox import Sandbox
 from crewboard.profiles import skills
 from crewboard.profiles.profile import Profile
 from crewboard.settings.home import Home
-from crewboard.workspaces import folders, temporary, worktrees
+from crewboard.workspaces import folders, temporary
+from crewboard.workspaces.git import SETTINGS_VARIABLES, Git
+from crewboard.workspaces.tenancy import Share
 
 
 def launcher(home: Home) -> Path:
@@ -40,8 +42,10 @@ def sandbox(session: Session, task: Task, role: Profile) -> Iterator[Sandbox]:
     readable += [(role.path / Path(path).expanduser()).resolve() for path in ("skills", *role.terminal_paths)]
     readable += [file.parent.resolve() for file in skills.files(role.path)]  # a skill may be a link
     readable.append(launcher(session.home))
-    repositories = {card.repository: card for card in cards if card.repository and os.path.isdir(card.repository)}
-    readable += map(worktrees.objects, repositories.values())
+    repositories = {Path(card.repository) for card in cards if card.repository and os.path.isdir(card.repository)}
+    shares = [Share(session.home, session.board, Git(path), task.tenant) for path in repositories]
+    readable += [share.objects for share in shares]
+    hidden = [path for share in shares for path in share.hidden]
     readable = [path for path in readable if not path.is_relative_to(workspace)]
     if task.workspace_kind is WorkspaceKind.DIR:
         readable.append(workspace / ".git")  # the user's own git would run what was written there
@@ -51,10 +55,14 @@ def sandbox(session: Session, task: Task, role: Profile) -> Iterator[Sandbox]:
         for name, value in os.environ.items()
         if name not in keys and (name in role.env or name not in mask.names)
     }
+    for name in set(SETTINGS_VARIABLES).difference(role.env):  # a command has a home of its own
+        environment.pop(name, None)
     if not role.terminal_unconfined:
         environment["KANBAN_SANDBOXED"] = "1"
     of_run = temporary.make(session.home, session.board, session.run_id or 0)
     with tempfile.TemporaryDirectory(prefix="", dir=of_run, ignore_cleanup_errors=True) as folder:
         place = Path(folder)
         confined = not role.terminal_unconfined
-        yield Sandbox(workspace, place, environment, session.home.path, readable, role.terminal_network, confined)
+        yield Sandbox(
+            workspace, place, environment, session.home.path, readable, role.terminal_network, confined, hidden
+        )

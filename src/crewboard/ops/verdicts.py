@@ -49,6 +49,7 @@ def complete(
     for task in candidates if session.in_fleet else ():
         if task.repository and task.workspace_path and not task.ending and task.host not in (None, session.home.host):
             raise Conflict(f"The worktree of {task.id} is on {task.host}. Complete it there, so that it is committed.")
+    workspaces.refuse_unresolved(session, candidates)
     if not session.run_id:  # the work of a running card is saved when its run is finished
         workspaces.save(session, [task for task in candidates if not task.ending and not task.current_run_id])
     with session.write() as tx:

@@ -32,11 +32,17 @@ def choose(session: Session, task: Task, spec: str, branch: str | None, parents:
         raise Invalid("There is no current folder here. Give the repository's full path: worktree:REPO.")
     task.repository = worktrees.repository(session.home, path or inherited or os.getcwd(), branch)
     task.branch_name = branch
+    if branch and task.tenant:  # a tenant that the card inherits is not known yet
+        worktrees.require_own_branch(session.home, session.board, task)
 
 
 def prepare(session: Session, task: Task) -> Path:
     if task.review_of:
         return _prepare_review(session, task, task.review_of)
+    if task.tenant and task.workspace_kind is WorkspaceKind.DIR:
+        from crewboard.workspaces import tenancy
+
+        tenancy.require_unshared(folders.location(session.home, session.board, task), task.tenant)
     if not task.repository:
         return folders.prepare(session.home, session.board, task)
     from crewboard.workspaces import worktrees
@@ -84,6 +90,15 @@ def _sources(tx: Tx, task: Task, checkouts: Collection[str]) -> list[Task]:
         if card.repository not in checkouts or not card.workspace_path:
             queue += tasks.several(tx, links.parents(tx, card.id))
     return found
+
+
+def refuse_unresolved(session: Session, cards: Sequence[Task]) -> None:
+    """Refuse to complete a card whose worktree holds a merge conflict, while its worker can still resolve it."""
+    for task in cards:
+        if task.repository and task.current_run_id and session.run_id in (None, task.current_run_id):
+            from crewboard.workspaces import worktrees
+
+            worktrees.refuse_unresolved(session.home, session.board, task)
 
 
 def save(session: Session, cards: Sequence[Task]) -> None:

@@ -37,6 +37,7 @@ class Sandbox:
     readable: Sequence[Path] = ()  # one inside the workspace becomes read-only
     network: bool = False
     confined: bool = True
+    hidden: Sequence[Path] = ()  # folders that stay out of sight inside a readable one
 
 
 class _Wrapper(NamedTuple):
@@ -135,7 +136,8 @@ def _rules(box: Sandbox, system: Sequence[str], stack: ExitStack) -> _Rules:
     visible = {path for path in shared | named if os.path.exists(path)}
     rules = [(path, "read") for path in sorted(visible)]
     rules += [(box.workspace, "write"), (box.temporary, "write")]
-    hidden = {path for path in (user, box.board_home) if os.path.exists(path) and not visible.isdisjoint(path.parents)}
+    unseen = (user, box.board_home, *box.hidden)
+    hidden = {path for path in unseen if os.path.exists(path) and not visible.isdisjoint(path.parents)}
     if os.geteuid() != 0:
         return _Rules(_ordered(hidden, rules))
 

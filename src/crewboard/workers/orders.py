@@ -15,6 +15,7 @@ from crewboard.settings.config import OVERRIDES, SEARCH_KEYS
 from crewboard.settings.declared import INHERITED
 from crewboard.settings.secrets import stored
 from crewboard.workspaces import shared
+from crewboard.workspaces.git import SETTINGS_VARIABLES
 
 
 @dataclass
@@ -36,6 +37,8 @@ def common_environment(variables: Mapping[str, str]) -> dict[str, str]:
 def write(session: Session, task: Task, run: Run, role: Profile, model: ModelChoice | None) -> Order:
     variables = session.current.variables
     named = [*OVERRIDES, *role.env]
+    if task.repository or task.review_of:
+        named += SETTINGS_VARIABLES  # its supervisor saves the work as the user's own git would
     key_env = model.key_env if model else role.api_key_env
     if not role.is_agent and key_env:
         named.append(key_env)

@@ -26,12 +26,17 @@ class Share:
         common = Path(source("rev-parse", "--path-format=absolute", "--git-common-dir")).resolve()
         self._notes = common / _NOTES
         self._store = stores(home, board, tenant) / _digest(str(common))
-        self._is_whole = True
+        self._is_whole = not tenant and not _tenants(self._notes)
 
     @property
     def objects(self) -> Path:
         """The folder of objects that the tenant's checkouts borrow, and that its sandbox shows."""
         return self._source.path("objects").resolve() if self._is_whole else self._store / "objects"
+
+    @property
+    def hidden(self) -> list[Path]:
+        """What its sandbox must not show, even where the repository lies in a readable folder such as /opt."""
+        return [] if self._is_whole else [self._notes.parent]
 
     def require_free(self, branch: str) -> None:
         """Refuse a branch on which a card of another tenant has worked."""

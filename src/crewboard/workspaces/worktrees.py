@@ -13,7 +13,7 @@ from pathlib import Path
 from crewboard.domain.errors import Conflict, Invalid
 from crewboard.domain.records import Task
 from crewboard.domain.text import clip
-from crewboard.settings import disk
+from crewboard.settings import disk, env_files
 from crewboard.settings.home import Home
 from crewboard.workspaces import conflicts, copies, folders, leftovers, protected
 from crewboard.workspaces.conflicts import Unresolved as Unresolved
@@ -79,11 +79,6 @@ def state(home: Home, board: str, task: Task) -> State:
 def branch_tip(task: Task) -> str | None:
     """Return the commit that the card's branch is at now, or None if there is no such branch."""
     return _source(task).commit(f"refs/heads/{task.branch_name}")
-
-
-def objects(task: Task) -> Path:
-    """Return the folder that git must be able to read in the tenant's checkouts of the repository."""
-    return _source(task).path("objects").resolve()
 
 
 def prepare(home: Home, board: str, task: Task, sources: Sequence[Task]) -> None:
@@ -203,7 +198,7 @@ def diff(home: Home, board: str, task: Task) -> str:
             patch = copy(*options, _preview(copy, task, now))
     else:
         patch = _source(task)(*options, branch_tip(task) or now.commit)
-    return clip(os.fsencode(patch).decode(errors="replace"), DIFF_CHARS)
+    return clip(env_files.hidden_in_patch(os.fsencode(patch).decode(errors="replace")), DIFF_CHARS)
 
 
 def is_saved(home: Home, board: str, task: Task) -> bool:
