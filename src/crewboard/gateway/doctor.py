@@ -24,7 +24,7 @@ from crewboard.processes.seats import CHAT, GATEWAY, Seat
 from crewboard.profiles import models, profile, skills
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.profile import Profile
-from crewboard.settings import config, room, secrets
+from crewboard.settings import config, declared, room, secrets
 from crewboard.settings.config import MB, SEARCH_ENGINES, SEARCH_KEYS, Settings
 from crewboard.settings.home import DEFAULT_BOARD, Home
 from crewboard.workers.orders import common_environment
@@ -38,16 +38,18 @@ _NAMED = 5
 def examine(session: Session, *, probe: bool) -> Checkup:
     home = session.home
     found = _tried("home", "Make the folder writable, free some space, or set KANBAN_HOME to another.", _home(home))
+    stored: dict[str, str] = {}
     variables: dict[str, str] | None = None
     try:
-        variables = {**os.environ, **secrets.stored(home)}
+        stored = secrets.stored(home)
+        variables = {**os.environ, **stored}
         config.load(home, variables)
     except (CrewboardError, OSError) as error:
         fix = "Mend it, and run `kanban doctor` again: the checks that need the settings were left out."
         found.append(Finding("problem", "settings", str(error), fix))
         if variables is not None:
             found += _tried("database", "", _databases(home, variables, []))
-        mask = secrets.Masker(secrets.secret_values(variables or os.environ))
+        mask = declared.masker(home, config.Settings(), stored)
     else:
         found += [Finding("ok", "settings", "config.toml and .env are readable."), *_with_settings(session, probe)]
         mask = session.current.mask

@@ -60,7 +60,7 @@ def read_file(session: Session, path: Path) -> str:
         line = data[: error.start].count(b"\n") + 1
         raise Node(str(path), line, "").mistake("This is not UTF-8. Save the file as UTF-8.") from None
     masking = Masking(session.current)
-    text = cleaned(text, masking)
+    text = str(cleaned(text, masking))
     masking.tell()
     return text
 
