@@ -160,6 +160,18 @@ def test_worker_that_deletes_its_worktree_is_not_done(board, kanban, repo):
     assert git(repo, "show", f"{card.branch_name}:work.txt") == "2"
 
 
+def test_conflict_that_a_worker_leaves_goes_back_to_it_with_the_files(board, kanban, repo):
+    board.profiles_create("side", command="echo $KANBAN_TASK > same.txt")
+    board.profiles_create("joiner", command="if grep -q 'remain in: same.txt'; then echo both > same.txt; fi")
+    parents = [board.create("side", assignee="side", workspace=f"worktree:{repo}").id for _ in range(2)]
+    join = board.create("join", assignee="joiner", workspace="worktree", parents=parents)
+    kanban("dispatch")
+    board.unblock(join.id)
+    kanban("dispatch")
+    assert outcomes(board, join) == ["blocked", "check_failed", "completed"]
+    assert git(repo, "show", f"{join.branch_name}:same.txt") == "both"
+
+
 @pytest.mark.parametrize(("by", "status"), [(None, "ready"), ("ada", "blocked")])
 def test_restored_board_calls_no_unsaved_work_done(board, repo, by, status):
     card = board.create("card", workspace=f"worktree:{repo}")

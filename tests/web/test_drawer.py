@@ -257,3 +257,19 @@ def test_an_update_keeps_drafts_selection_and_scroll_and_markup_stays_text(dashb
         page.goto(f"{dashboard.url}/files/{file.id}?inline=true")
         assert page.evaluate("[origin, document.documentElement.getAttribute('data-ran')]") == ["null", None]
     page.errors[:] = [error for error in page.errors if "Blocked script execution" not in error]
+
+
+def test_drawer_shows_earlier_results_and_artifacts(dashboard, board, page, tmp_path):
+    card = board.create("Report")
+    for text in (MARKUP, "second"):
+        board.claim(card.id)
+        (tmp_path / "report.txt").write_text(text)
+        board.complete(card.id, result=text, artifacts=[str(tmp_path / "report.txt")])
+        if text == MARKUP:
+            board.retry(card.id)
+    drawer = visit(page, dashboard, card)
+    drawer.locator('[data-key="revisions"] summary').click()
+    expect(drawer.locator('[data-key="revisions"] .prose')).to_have_text(MARKUP)
+    expect(drawer.locator('[data-key="files"] .file')).to_have_count(1)
+    link = drawer.locator('[data-key="superseded"] a').get_attribute("href")
+    assert dashboard.http.get(link).text == MARKUP

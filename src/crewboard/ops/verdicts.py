@@ -50,6 +50,7 @@ def complete(
         if task.repository and task.workspace_path and not task.ending and task.host not in (None, session.home.host):
             raise Conflict(f"The worktree of {task.id} is on {task.host}. Complete it there, so that it is committed.")
     workspaces.refuse_unresolved(session, candidates)
+    were_running = {task.id for task in candidates if task.repository and task.current_run_id}
     if not session.run_id:  # the work of a running card is saved when its run is finished
         workspaces.save(session, [task for task in candidates if not task.ending and not task.current_run_id])
     with session.write() as tx:
@@ -60,6 +61,8 @@ def complete(
             if task.review_of and not by:
                 raise Invalid("A review ends with a decision: approve, or request changes.")
             flow.check(task, Move.COMPLETE)
+            if task.id in were_running and not task.current_run_id:
+                raise Conflict(f"The run of {task.id} has just ended, perhaps with its work unsaved. Try again.")
             files.declare(session, tx, task, "artifact", kept)
             verdict = Verdict(Outcome.COMPLETED, summary, metadata=metadata, result=result, by=by)
             if not give(session, tx, task, verdict):
