@@ -17,6 +17,7 @@ from crewboard.domain.errors import Conflict, Forbidden, Invalid, NotFound, Stor
 from crewboard.domain.spend import Spend
 from crewboard.ops import progress, storage
 from crewboard.store import transfer
+from crewboard.workspaces import tenancy
 from tests.support.git import repository
 from tests.support.kernel import card, latest, on_sqlite
 from tests.support.model import call
@@ -84,6 +85,7 @@ def test_a_tenant_leaves_no_byte_beside_a_running_gateway(board, kanban, tmp_pat
 
     assert "Erased 3 cards" in kanban("purge", "--tenant", MARK, "--yes")
     assert traces(board) == []
+    assert not tenancy.stores(board.home, board.board, MARK).exists()  # compressed, so no search would show it
     assert (folder / "own.txt").read_text() == MARK
     subprocess.run(["git", "rev-parse", "--verify", f"kanban/{going[2].id}"], cwd=repo, check=True)
     assert [note.text for note in board.memory_list()] == ["a note that stays"]
@@ -173,6 +175,17 @@ def test_a_purged_cards_file_goes_from_a_later_cards_snapshot(board, kanban, tmp
     board.purge(first.id, yes=True)
     assert traces(board) == []
     assert board.undo(second.id).restored == ["own.txt"]
+
+
+@on_sqlite
+def test_git_objects_that_a_tenants_unfinished_card_borrows_go_once_it_has_ended(board, repo):
+    going, working = (board.claim(card(board, tenant="a", workspace=f"worktree:{repo}").id) for _ in range(2))
+    board.complete(going.id)
+    board.purge(going.id, yes=True)
+    subprocess.run(["git", "log"], cwd=working.workspace_path, check=True)
+    board.complete(working.id)
+    board.gc()
+    assert not tenancy.stores(board.home, board.board, "a").exists()
 
 
 def test_running_cards_and_unfinished_dependents_are_refused(board, start):

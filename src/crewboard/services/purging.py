@@ -165,6 +165,9 @@ def erase_local_copies(session: Session) -> set[str]:
         return purged
     with undo_store.locked(session.home, alone=True):
         UndoStore(session.home, session.board).erase(purged)
+    with session.read() as tx:
+        busy_tenants = selection.tenants_with_open_worktrees(tx)
+    erasing.from_lent_objects(session.home, session.board, purged, busy_tenants)
     erasing.from_folder(session.home.boards / session.board, purged)
     for log in session.home.path.glob(f"{session.home.gateway_log.name}*"):
         erasing.from_log(log, purged)

@@ -1,12 +1,15 @@
 """Erasing purged cards' files: from a board's folder, the shared store and the gateway's log."""
 
+import json
 import os
 import re
 import shutil
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from crewboard.settings.home import Home
+from crewboard.workspaces import tenancy
 from crewboard.workspaces.shared import Store
 
 _CARD = re.compile(r"(?:^|/)(t_[0-9a-f]{8})")
@@ -27,6 +30,28 @@ def from_folder(board_folder: Path, purged: Container[str]) -> None:
             if _CARD.match(name) and is_purged(str(path.relative_to(board_folder)), purged):
                 _remove(path)
         folders[:] = [name for name in folders if not _CARD.match(name)]
+
+
+def from_lent_objects(home: Home, board: str, purged: Container[str], busy_tenants: Iterable[str | None]) -> None:
+    """Remove the copies of git objects that purged worktrees borrowed. A later run fetches what it needs again.
+
+    A tenant's unfinished cards borrow them too, so they are marked while the purged cards' state is there to name
+    them, and go once those cards have ended.
+    """
+    tenants = tenancy.stores(home, board, None).parent
+    for state in tenants.parent.glob("t_*.json"):
+        if state.stem not in purged:
+            continue
+        lender = Path(json.loads(state.read_bytes()).get("lender", ""))
+        for folder in tenants.glob("*"):
+            if folder.name in lender.parts:
+                (folder / "purged").touch()
+    busy = {tenancy.stores(home, board, tenant) for tenant in busy_tenants}
+    for mark in list(tenants.glob("*/purged")):
+        if mark.parent not in busy:
+            for store in set(mark.parent.iterdir()) - {mark}:
+                _remove(store)
+            _remove(mark.parent)
 
 
 def _remove(path: Path) -> None:

@@ -4,8 +4,9 @@ import hashlib
 import os
 import stat
 from collections.abc import Iterator
+from io import BufferedReader
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 FILE = "file"
 FOLDER = "folder"
@@ -71,7 +72,7 @@ def walk(folder: Path, *, skip_unreadable: bool = False) -> Iterator[tuple[str, 
                 yield prefix + name, entry
 
 
-def open_file(path: Path) -> IO[bytes]:
+def open_file(path: Path) -> BufferedReader:
     """Open a listed file, without following or waiting for what may have taken its place."""
     return open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NOFOLLOW | os.O_NONBLOCK))
 
@@ -80,7 +81,7 @@ def with_digest(path: Path, entry: Entry) -> Entry:
     """Return the entry with its file's digest, or as it is if the file cannot be read."""
     try:
         with open_file(path) as file:
-            return entry._replace(content=hashlib.file_digest(file, "sha256").hexdigest())  # type: ignore[arg-type]
+            return entry._replace(content=hashlib.file_digest(file, "sha256").hexdigest())
     except OSError:
         return entry
 

@@ -75,3 +75,8 @@ def persons_own(tx: Tx, going: Sequence[str]) -> list[str]:
     branches = """SELECT 'the branch ' || branch_name || ' in ' || repository FROM tasks
                   WHERE id IN ({}) AND branch_name IS NOT NULL AND started_at IS NOT NULL"""
     return sorted(set(filter(None, column(tx, folders, going) + column(tx, branches, going))))
+
+
+def tenants_with_open_worktrees(tx: Tx) -> list[str | None]:
+    sql = "SELECT DISTINCT tenant FROM tasks WHERE ending IS NULL AND repository IS NOT NULL AND started_at IS NOT NULL"
+    return tx.column(sql)
