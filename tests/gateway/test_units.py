@@ -46,11 +46,13 @@ def test_systemd_reads_the_unit_as_it_was_meant(odd, tmp_path, monkeypatch):
 
 def test_launchd_agent_restarts_only_a_gateway_that_failed(odd, monkeypatch):
     monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", "/dotfiles/git")
     said = units.install(Home(), None)
     (file,) = odd.glob("Library/LaunchAgents/*.plist")
     agent = plistlib.loads(file.read_bytes())
     assert agent["ProgramArguments"][0] == str(odd / "python")
     assert agent["EnvironmentVariables"]["KANBAN_HOME"] == str(odd / "board")
+    assert agent["EnvironmentVariables"]["GIT_CONFIG_GLOBAL"] == "/dotfiles/git"
     assert agent["KeepAlive"] == {"SuccessfulExit": False}
     assert agent["AbandonProcessGroup"]
     assert shlex.split(next(line for line in said.splitlines() if "launchctl" in line))[-1] == str(file)

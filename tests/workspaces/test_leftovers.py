@@ -83,5 +83,5 @@ def test_gc_never_removes_an_only_copy(board, repo, library, script, removed):
     board.complete(card.id)
     shell(folder, script)
     board.archive(card.id)
-    board.gc()
+    assert (card.id in str(board.gc())) is not removed
     assert folder.exists() is not removed

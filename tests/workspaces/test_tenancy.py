@@ -97,3 +97,18 @@ def test_a_tenants_folder_may_not_hold_another_tenants_branches(board, kanban, r
     kanban("dispatch")
     assert [now(board, card).status for card in cards] == ["blocked", "done", "done", "done"]
     assert "holds the branches of other tenants" in now(board, cards[0]).block_reason
+
+
+def test_branches_from_before_owners_were_noted_are_kept_apart_too(board, repo):
+    finished(board, repo, "a")
+    shutil.rmtree(repo / ".git/kanban-tenants")
+    (board.home.boards / board.board / "worktrees/tenants-noted").unlink()
+    assert b"prices of a" not in every_object(claimed(board, repo)[1])
+
+
+@pytest.mark.parametrize("form", ["--depth=1", "--bare"])
+def test_a_tenant_works_in_a_shallow_or_bare_repository(board, repo, tmp_path, form):
+    git(repo, "commit", "-qam", "Second")
+    git(tmp_path, "clone", "-q", form, f"file://{repo}", clone := tmp_path / "clone")
+    card = finished(board, clone, "a")
+    assert shell(card.workspace_path, "git log -2 --format=%s") == "card\nSecond"

@@ -151,6 +151,15 @@ def numbered(tx: Tx, wanted: Filter, order: str, limit: int | None, offset: int)
     return tx.rows(sql, *values, 2**62 if limit is None else limit, offset)
 
 
+def tenants_branches(tx: Tx) -> list[tuple[str, str, str]]:
+    """Return the repository, branch and tenant of each worktree card that has a tenant and has run, oldest first."""
+    rows = tx.rows(
+        "SELECT repository, branch_name, tenant FROM tasks"
+        " WHERE tenant IS NOT NULL AND repository IS NOT NULL AND started_at IS NOT NULL ORDER BY seq"
+    )
+    return [(row[0], row[1], row[2]) for row in rows]
+
+
 def may_have_worktree(tx: Tx, typed: Sequence[str]) -> bool:
     """False only if this is one whole id, of a card that has none. It is cheaper than reading the card."""
     return len(typed) > 1 or not tx.rows("SELECT 1 FROM tasks WHERE id = ? AND repository IS NULL", typed[0])

@@ -13,6 +13,7 @@ from crewboard.gateway import service
 from crewboard.settings import secrets
 from crewboard.settings.files import write_text
 from crewboard.settings.home import Home
+from crewboard.workspaces.git import SETTINGS_VARIABLES
 
 
 class Unit(NamedTuple):
@@ -49,6 +50,7 @@ def _unit(home: Home, max_workers: int | None) -> Unit:
     name = "crewboard" if usual else f"crewboard-{sha256(bytes(home.path)).hexdigest()[:8]}"
     command = service.command(max_workers)
     variables = {"KANBAN_HOME": str(home.path), "PATH": os.environ.get("PATH", os.defpath)}
+    variables |= {name: os.environ[name] for name in SETTINGS_VARIABLES if name in os.environ}
     for text in (*command, *variables.values()):
         if any(character < " " or "\ud800" <= character <= "\udfff" for character in text):
             raise Invalid(f"A service file cannot hold the path {text!r}. Use one with printable characters only.")

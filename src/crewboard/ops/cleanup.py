@@ -18,10 +18,14 @@ class Collected:
 
     workspaces: list[str]
     snapshots: list[str]  # the cards that can no longer be undone
+    kept: list[str]  # the cards whose worktrees stay, because they hold an only copy
 
     def __str__(self) -> str:
         snapshots = f", and the snapshots of {count(len(self.snapshots), 'card')}" if self.snapshots else ""
-        return f"Removed {count(len(self.workspaces), 'scratch folder')}{snapshots}."
+        removed = f"Removed {count(len(self.workspaces), 'scratch folder')}{snapshots}."
+        if not self.kept:
+            return removed
+        return f"{removed}\nKept, because their worktrees hold work that the repository lacks: {', '.join(self.kept)}"
 
 
 @verb(access=Access.HOST)
@@ -42,6 +46,8 @@ def gc(session: Session, *, older_than: str | float = 0) -> Collected:
     with session.read() as tx:
         unneeded = tasks.several(tx, tallies.unneeded_scratch(tx, tx.now - clock.seconds(older_than)))
 
+    kept = []
+
     def collect(task: Task) -> bool:
         is_scratch = not task.repository  # a worktree's branch gives its files back
         with session.read() as tx:  # removing the earlier ones may have taken minutes
@@ -51,9 +57,12 @@ def gc(session: Session, *, older_than: str | float = 0) -> Collected:
         if has_steps:  # they speak of these files, on whichever host the card is retried
             with session.write() as tx:
                 attempts.start_over(tx, task.id)
-        return shared_files.collect(session, task) | workspaces.collect(session, task)
+        removed = shared_files.collect(session, task) | workspaces.collect(session, task)
+        if not is_scratch and (session.home.workspaces(session.board) / task.id).is_dir():
+            kept.append(task.id)
+        return removed
 
-    collected = Collected([task.id for task in unneeded if collect(task)], snapshots.collect(session))
+    collected = Collected([task.id for task in unneeded if collect(task)], snapshots.collect(session), kept)
     purging.finish(session)
     return collected
 

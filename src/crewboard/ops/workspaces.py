@@ -39,10 +39,8 @@ def choose(session: Session, task: Task, spec: str, branch: str | None, parents:
 def prepare(session: Session, task: Task) -> Path:
     if task.review_of:
         return _prepare_review(session, task, task.review_of)
-    if task.tenant and task.workspace_kind is WorkspaceKind.DIR:
-        from crewboard.workspaces import tenancy
-
-        tenancy.require_unshared(folders.location(session.home, session.board, task), task.tenant)
+    if task.repository or (task.tenant and task.workspace_kind is WorkspaceKind.DIR):
+        _keep_tenants_apart(session, task)
     if not task.repository:
         return folders.prepare(session.home, session.board, task)
     from crewboard.workspaces import worktrees
@@ -52,6 +50,18 @@ def prepare(session: Session, task: Task) -> Path:
         sources = _sources(tx, task, checkouts)
     worktrees.prepare(session.home, session.board, task, sources)
     return folders.location(session.home, session.board, task)
+
+
+def _keep_tenants_apart(session: Session, task: Task) -> None:
+    from crewboard.workspaces import tenancy
+
+    def branches() -> list[tuple[str, str, str]]:
+        with session.read() as tx:
+            return tasks.tenants_branches(tx)
+
+    tenancy.note_earlier_branches(session.home, session.board, branches)
+    if task.tenant and not task.repository:
+        tenancy.require_unshared(folders.location(session.home, session.board, task), task.tenant)
 
 
 def _prepare_review(session: Session, task: Task, judged_id: str) -> Path:

@@ -126,7 +126,7 @@ class Copy(Git):
             return {}
         blobs = self("hash-object", "--no-filters", "--stdin-paths", feed="".join(f"./{name}\n" for name in names))
         raw = dict(zip(names, blobs.split(), strict=True))
-        found = {}
+        found: dict[str, tuple[str, str]] = {}
         for base in self.new_commits(commit, saved)[1]:
             found |= {name: entry for name, entry in self.files(base).items() if raw.get(name) == entry[1]}
         return found

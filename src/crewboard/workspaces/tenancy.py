@@ -6,9 +6,11 @@ The owner of each card's branch is noted in the repository, because the branch o
 import fcntl
 import hashlib
 import os
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
-from crewboard.domain.errors import Forbidden
+from crewboard.domain.errors import Conflict, Forbidden
 from crewboard.settings.home import Home
 from crewboard.workspaces.git import QUIET_FETCH, Git
 
@@ -106,6 +108,18 @@ class Share:
 def stores(home: Home, board: str, tenant: str | None) -> Path:
     """Return the folder with the tenant's copies of repositories' objects."""
     return home.boards / board / "worktrees" / "tenants" / _key(tenant)
+
+
+def note_earlier_branches(home: Home, board: str, read: Callable[[], list[tuple[str, str, str]]]) -> None:
+    """Once for a board, claim the branches that `read` lists. Release 0.1 left no notes of them."""
+    done = home.boards / board / "worktrees" / "tenants-noted"
+    if done.exists():
+        return
+    for repository, branch, tenant in read():
+        with suppress(Conflict, Forbidden):  # the repository is gone, or an earlier card has the branch
+            Share(home, board, Git(Path(repository)), tenant).claim(branch)
+    done.parent.mkdir(parents=True, exist_ok=True)
+    done.touch()
 
 
 def require_unshared(folder: Path, tenant: str) -> None:
