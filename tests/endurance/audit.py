@@ -1,5 +1,6 @@
-"""Holds what the board says against the journal that the workers kept. It uses none of the board's code."""
+"""Holds the board against the workers' journal, git and the model's bill. It uses none of the board's code."""
 
+import subprocess
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -8,6 +9,23 @@ class Line(NamedTuple):
     place: int
     word: str
     run: str
+
+
+class Card(NamedTuple):
+    """A card as it was put up."""
+
+    parents: list
+    worktree: bool = False
+    checked: bool = False
+    reviewed: bool = False
+
+
+class Count(NamedTuple):
+    """A card's model requests, as the board or the model server counts them."""
+
+    requests: int = 0
+    tokens: int = 0
+    unsure: int = 0  # on the board, runs that were cut off; at the server, replies that did not report their usage
 
 
 class Account(NamedTuple):
@@ -27,16 +45,55 @@ def lives(journal):
     return found
 
 
-def faults(journal, parents, accounts):
-    """The cards that broke each promise. `parents` has every card whose creation was acknowledged."""
+def faults(journal, cards, accounts):
+    """The cards that broke each promise. `cards` has every card whose creation was acknowledged."""
     life = lives(journal)
+    done = [card for card in cards if card in accounts and accounts[card].status == "done"]
     return {
-        "lost": [card for card in parents if _lost(life[card], accounts.get(card))],
-        "overlapping": [card for card in parents if _overlapping(life[card])],
+        "lost": [card for card in cards if _lost(life[card], accounts.get(card))],
+        "overlapping": [card for card in cards if _overlapping(life[card])],
         "completed twice": [card for card in accounts if _twice(life[card], accounts[card])],
-        "started early": [card for card in parents if any(_early(life[card], life[one]) for one in parents[card])],
+        "started early": [card for card in cards if any(_early(life[card], life[one]) for one in cards[card].parents)],
         "stuck": [card for card in accounts if accounts[card].status != "done"],
+        "done unchecked": [card for card in done if cards[card].checked and not _follows_work(life[card], "checked")],
+        "done unreviewed": [
+            card for card in done if cards[card].reviewed and not _follows_work(life[card], "approved")
+        ],
     }
+
+
+def not_on_branch(repository, cards, accounts):
+    """The done worktree cards whose branch lacks their own last work, or a parent's."""
+
+    def holds(card, author):
+        command = ["git", "-C", repository, "show", f"kanban/{card}:{author}.txt"]
+        return subprocess.run(command, capture_output=True, text=True, check=False).stdout == accounts[author].result
+
+    done = [card for card in accounts if card in cards and cards[card].worktree and accounts[card].status == "done"]
+    return [card for card in done if not all(holds(card, author) for author in (card, *cards[card].parents))]
+
+
+def miscounted(counted, billed, largest):
+    """The cards whose count differs from the server's. `largest` is the most tokens that one request was billed.
+
+    The board never has fewer requests, and one more at most for each run that was cut off. Tokens agree exactly, but
+    for one request's worth for each of those runs and for each reply that did not report its usage.
+    """
+    found = []
+    for card in sorted({*counted, *billed}):
+        ours = counted.get(card, Count())
+        theirs = billed.get(card, Count())
+        requests_agree = 0 <= ours.requests - theirs.requests <= ours.unsure
+        tokens_agree = abs(ours.tokens - theirs.tokens) <= (ours.unsure + theirs.unsure) * largest
+        if not (requests_agree and tokens_agree):
+            found.append(card)
+    return found
+
+
+def _follows_work(life, word):
+    """Whether the word was recorded after the card's last work."""
+    last = max((line.place for line in _work(life)), default=-1)
+    return any(line.word == word and line.place > last for line in life)
 
 
 def _work(life):

@@ -5,52 +5,80 @@ import random
 import shlex
 import sys
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import psutil
 
 from benchmarks.rig import rig
 from crewboard.processes.trees import adopt_orphans
 from tests.endurance import audit
-from tests.endurance.havoc import MODEL_FAULTS, PROCESS_FAULTS, Havoc
+from tests.endurance.havoc import MODEL_FAULTS, PROCESS_FAULTS, RESTARTS, Havoc
 from tests.support.cli import until
+from tests.support.git import repository
 from tests.support.workers import alive
 
 # The limits on retries are out of the way, so every card must end as done.
-SETTINGS = {"LEASE_SECONDS": 2, "GRACE_SECONDS": 0.2, "BACKOFF_SECONDS": 0, "MAX_FAILURES": 100, "MAX_RUNS": 100}
+SETTINGS = {
+    "LEASE_SECONDS": 2,
+    "GRACE_SECONDS": 0.2,
+    "BACKOFF_SECONDS": 0,
+    "MAX_FAILURES": 100,
+    "MAX_RUNS": 100,
+    "REVIEW_ROUNDS": 100,
+}
 ROLES = {"agent": 6, "exits": 7, "litters": 6, "reports": 1}
 CARDS_PER_FAULT = 6
+WORKTREE_EVERY = 3  # graphs
+CHECKED = 0.2
+REVIEWED = 0.15
+CUT_OFF = "'crashed', 'stalled', 'timed_out', 'reclaimed'"
 
 
 def staff(made, folder):
-    """Returns the command that agents are told to run."""
+    """Make the profiles. Returns the command that runs worker.py, less its manner."""
     work = shlex.join(["exec", sys.executable, "-IS", str(Path(__file__).with_name("worker.py")), str(folder)])
     for manner in ROLES.keys() - {"agent"}:
-        made.board.profiles_create(manner, command=f"{work} {manner}", env=["PYTHONPATH"])
+        made.board.profiles_create(manner, command=f"{work} {manner}", env=["PYTHONPATH"], terminal_unconfined=True)
     model = {"model": "scripted", "base_url": made.model.url}
     made.board.profiles_create("agent", **model, toolsets=["terminal"], terminal_unconfined=True)
-    return f"{work} litters"
+    made.board.profiles_create("reviewer", **model)
+    return work
 
 
-def plant(board, cards, chance):
-    """Graphs of up to 40 cards, in which each has up to three parents. Returns every card's parents."""
-    parents = {}
-    while len(parents) < cards:
+def plant(board, cards, chance, repo, check):
+    """Graphs of up to 40 cards, in which each has up to three parents. Returns every card by its id."""
+    planted = {}
+    graphs = 0
+    while len(planted) < cards:
         graph = []
-        with board.write():
-            for role in chance.choices([*ROLES], [*ROLES.values()], k=min(chance.randint(1, 40), cards - len(parents))):
-                above = chance.sample(graph, min(chance.choice([0, 0, 1, 1, 2, 3]), len(graph)))
-                graph.append(board.create("a card", assignee=role, parents=above).id)
-                parents[graph[-1]] = above
-    return parents
+        worktree = graphs % WORKTREE_EVERY == 0
+        graphs += 1
+        size = min(chance.randint(1, min(40, cards // 3 + 1)), cards - len(planted))
+        for role in chance.choices([*ROLES], [*ROLES.values()], k=size):
+            above = chance.sample(graph, min(chance.choice([0, 0, 1, 1, 2, 3]), len(graph)))
+            judged = role != "reports"  # its journal takes an acknowledged `complete` to be final
+            checked = judged and chance.random() < CHECKED
+            reviewed = judged and chance.random() < REVIEWED
+            task = board.create(
+                "a card",
+                assignee=role,
+                parents=above,
+                workspace=f"worktree:{repo}" if worktree else "scratch",
+                verify=check if checked else None,
+                reviewer="reviewer" if reviewed else None,
+            )
+            graph.append(task.id)
+            planted[task.id] = audit.Card(above, worktree, checked, reviewed)
+    return planted
 
 
 def plan(cards, chance):
     """Each fault with the number of done cards at which it is due. Every kind comes at least once."""
-    kinds = [*PROCESS_FAULTS, *MODEL_FAULTS]
-    often = [*kinds, *PROCESS_FAULTS[:4] * 4, "kill worker", "kill worker"]
+    kinds = [*PROCESS_FAULTS, *RESTARTS, *MODEL_FAULTS]
+    often = [*kinds, *PROCESS_FAULTS[:4] * 4, *RESTARTS, "kill worker", "kill worker"]
     faults = kinds + chance.choices(often, k=max(cards // CARDS_PER_FAULT - len(kinds), 0))
     chance.shuffle(faults)
     return [(cards * 0.8 * number / len(faults), fault) for number, fault in enumerate(faults)]
@@ -65,8 +93,9 @@ def drive(board, havoc, cards, faults, patience):
             faults.pop(0)
         time.sleep(0.05)
         havoc.complete_late()
+        havoc.restart_mid_finish()
         with board.read() as tx:
-            now = tx.value("SELECT COUNT(*) FROM tasks WHERE status = 'done'")
+            now = tx.value("SELECT COUNT(*) FROM tasks WHERE status = 'done' AND review_of IS NULL")
         if now // 20 > done // 20:
             havoc.bury()
             print(f"{now:,} cards done", file=sys.stderr)
@@ -98,15 +127,48 @@ def read_board(board):
     return {card: audit.Account(status, result, completions[card]) for card, status, result in cards}, outcomes
 
 
+def miscounted(made, havoc):
+    """The cards whose spend differs from the model's bill, and "totals" if `stats` differs from the cards' sum."""
+    sql = f"""SELECT task_id, SUM(requests), SUM(input_tokens + output_tokens), SUM(outcome IN ({CUT_OFF}))
+              FROM runs GROUP BY task_id"""
+    with made.board.read() as tx:
+        counted = {card: audit.Count(*sums) for card, *sums in tx.rows(sql)}
+    charges = defaultdict(list)
+    for request in made.model.requests:
+        if request.billed is not None:
+            charges[request.task_id].append(request.billed)
+    billed = {card: audit.Count(len(each), sum(each), havoc.unreported[card]) for card, each in charges.items()}
+    found = audit.miscounted(counted, billed, largest=max(map(max, charges.values()), default=0))
+    total = made.board.stats().spend
+    if total.tokens != sum(count.tokens for count in counted.values()):
+        found.append("totals")
+    return found
+
+
+def describe(seed, planted, outcomes, made, havoc):
+    cards = planted.values()
+    links = sum(len(card.parents) for card in cards)
+    print(f"Seed {seed}: {len(cards):,} cards, {links:,} links, {outcomes.total():,} runs")
+    kinds = {kind: sum(getattr(card, kind) for card in cards) for kind in ("worktree", "checked", "reviewed")}
+    for name, counts in {"Cards": kinds, "Runs": outcomes, "Faults": havoc.done}.items():
+        print(f"{name}:", ", ".join(f"{count:,} {kind}" for kind, count in sorted(counts.items())))
+    requests, tokens = made.model.bill
+    print(f"Counted: {made.board.stats().spend}. Billed: {requests:,} requests, {tokens:,} tokens")
+
+
 def chaos(cards, seed, run_seconds):
     adopt_orphans()  # so that whatever loses its parent is still found below this process
     settings = {**SETTINGS, "RUN_SECONDS": run_seconds}
-    with rig(**{f"KANBAN_{name}": str(value) for name, value in settings.items()}) as made:
-        (folder := made.board.home.path / "outside").mkdir()
-        (journal := folder / "journal").touch()
-        chance, command = random.Random(seed), staff(made, folder)
-        parents, faults = plant(made.board, cards, chance), plan(cards, chance)
-        havoc = Havoc(made.kanban, journal, command, chance)
+    variables = {f"KANBAN_{name}": str(value) for name, value in settings.items()}
+    with rig(**variables) as made, TemporaryDirectory(prefix="crewboard-chaos-") as outside:
+        journal = Path(outside, "journal")
+        journal.touch()
+        repo = repository(Path(outside))
+        chance = random.Random(seed)
+        work = staff(made, outside)
+        planted = plant(made.board, cards, chance, repo, check=f"{work} checks")
+        faults = plan(cards, chance)
+        havoc = Havoc(made, journal, f"{work} litters", chance)
         made.model.script = havoc.answer
         try:
             drive(made.board, havoc, cards, faults, patience=60 + run_seconds)
@@ -114,15 +176,15 @@ def chaos(cards, seed, run_seconds):
             left = leftovers(havoc)
             havoc.over.set()
         accounts, outcomes = read_board(made.board)
-        harmed = audit.faults(journal, parents, accounts)
+        harmed = audit.faults(journal, planted, accounts)
+        harmed["done and not on its branch"] = audit.not_on_branch(repo, planted, accounts)
+        harmed["miscounted"] = miscounted(made, havoc)
         broken = harmed | {"processes left": left}
-        print(f"Seed {seed}: {cards:,} cards, {sum(map(len, parents.values())):,} links, {outcomes.total():,} runs")
-        for name, counts in {"Runs": outcomes, "Faults": havoc.done}.items():
-            print(f"{name}:", ", ".join(f"{count:,} {kind}" for kind, count in sorted(counts.items())))
+        describe(seed, planted, outcomes, made, havoc)
         for name, found in broken.items():
             print(len(found), name, *found[:5])
         for card in [found[0] for found in harmed.values() if found]:
-            print(audit.lives(journal)[card], made.kanban("show", card)[:3000], sep="\n", file=sys.stderr)
+            print(audit.lives(journal)[card], made.kanban.run("show", card).stdout[:3000], sep="\n", file=sys.stderr)
         return any(broken.values())
 
 

@@ -7,18 +7,27 @@ import subprocess
 import threading
 from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 
 import psutil
 
 from crewboard import Board
 from crewboard.domain.errors import CrewboardError
-from tests.support.model import call, error, raw, raw_call, say
+from crewboard.processes.seats import GATEWAY, Seat
+from tests.support.model import call, cut_off, error, garbled, raw, raw_call, say
 
-BAD_REPLIES = {
-    "model: HTTP 500": error(500, "The server had an error."),
-    "model: HTTP 429": error(429, "Slow down.", {"Retry-After": "1"}),
+LONG = say("many words " * 300)
+WITHOUT_USAGE = {
     "model: broken JSON": raw(b'{"choices": [{"mess'),
     "model: no choices": raw(b'{"choices": []}'),
+    "model: cut off": cut_off(LONG),
+}
+BAD_REPLIES = {
+    **WITHOUT_USAGE,
+    "model: HTTP 500": error(500, "The server had an error."),
+    "model: HTTP 429": error(429, "Slow down.", {"Retry-After": "1"}),
+    "model: garbled": garbled(LONG),
+    "model: ends in an error": replace(LONG, finish="error"),
     "model: broken arguments": raw_call("kanban_complete", '{"summary": '),
     "model: unknown tool": call("no_such_tool"),
     "model: empty reply": say(""),
@@ -26,13 +35,24 @@ BAD_REPLIES = {
 HANG = "model: hang"
 MODEL_FAULTS = [*BAD_REPLIES, HANG]
 PROCESS_FAULTS = ["kill worker", "kill program", "stop worker", "stop program", "kill fork server", "kill gateway"]
+MID_FINISH = "restart while a worktree is finished"
+RESTARTS = ["restart by SIGTERM", "restart by gateway stop", MID_FINISH]
 
 
 class Havoc:
-    def __init__(self, kanban, journal, command, chance):
-        self._kanban, self._journal, self._command, self._chance = kanban, journal, command, chance
-        self._replies, self._latest, self._read = [], {}, 0
-        self.over, self.done = threading.Event(), Counter()
+    def __init__(self, made, journal, command, chance):
+        self._kanban = made.kanban
+        self._board = made.board
+        self._journal = journal
+        self._command = command
+        self._chance = chance
+        self._replies = []  # faults that the next requests meet
+        self._restarts_due = 0  # each waits for a worktree card's verdict
+        self._latest = {}  # each card's latest run
+        self._read = 0  # bytes of the journal
+        self.over = threading.Event()
+        self.done = Counter()
+        self.unreported = Counter()  # replies without usage, by card
         self.start_gateway()
 
     def start_gateway(self):
@@ -43,18 +63,36 @@ class Havoc:
         with suppress(IndexError):
             fault = self._replies.pop(0)
             self.done[fault] += 1
+            if fault in WITHOUT_USAGE:
+                self.unreported[request.task_id] += 1
             if fault == HANG:  # until the run's time limit ends it
                 self.over.wait()
             return BAD_REPLIES.get(fault, say(""))
+        if "kanban_approve" in request.tools:
+            return self._review(request)
         if worked := re.match(r"(work of run \d+)\n\[Exit 0]", "".join(request.results)):
             return call("kanban_complete", summary=worked[1])
-        return call("terminal", command=self._command)
+        return replace(call("terminal", command=self._command), thinking=500)
+
+    def _review(self, request):
+        if self._chance.random() < 0.25:
+            return call("kanban_request_changes", feedback="Once more.")
+        with self._board.read() as tx:
+            card = tx.value("SELECT review_of FROM tasks WHERE id = ?", request.task_id)
+        with self._journal.open("a") as journal:
+            journal.write(f"approved {card} 0\n")
+        return call("kanban_approve")
 
     def strike(self, fault):
         """False if there is nothing to strike just now."""
         if fault in MODEL_FAULTS:
             self._replies.append(fault)
             return True
+        if fault == MID_FINISH:
+            self._restarts_due += 1
+            return True
+        if fault in RESTARTS:
+            return bool(self._candidates("gateway")) and self._restart(fault)
         action, target = fault.split(" ", 1)
         try:
             victim = self._chance.choice(self._candidates(target))
@@ -64,6 +102,31 @@ class Havoc:
         if target == "gateway":
             self.gateway.wait()
             self.start_gateway()
+        self.done[fault] += 1
+        return True
+
+    def restart_mid_finish(self):
+        """If such a restart is due, make it while a worktree card has its verdict and is not yet closed."""
+        if not self._restarts_due:
+            return
+        sql = """SELECT 1 FROM runs JOIN tasks ON tasks.id = task_id
+                 WHERE ended_at IS NULL AND verdict IS NOT NULL AND workspace_kind = 'worktree'"""
+        with self._board.read() as tx:
+            finishing = tx.rows(sql)
+        if finishing and self._restart(MID_FINISH):
+            self._restarts_due -= 1
+
+    def _restart(self, fault):
+        """Stop the gateway in good order, and start another. False if it is still starting."""
+        holder = Seat(self._board.home, GATEWAY).holder() or {}
+        if holder.get("pid") != self.gateway.pid or not holder.get("ready"):
+            return False
+        if fault == "restart by gateway stop":
+            self._kanban("gateway", "stop")
+        else:
+            self.gateway.terminate()
+        self.gateway.wait(timeout=60)
+        self.start_gateway()
         self.done[fault] += 1
         return True
 

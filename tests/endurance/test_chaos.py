@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.endurance.audit import Account, faults
+from tests.endurance.audit import Account, Card, Count, faults, miscounted, not_on_branch
+from tests.support.git import git, repository
 
 DONE = Account("done", "work of run 2", 1)
 
@@ -30,6 +31,52 @@ def test_a_short_chaos_breaks_no_promise():
     ],
 )
 def test_the_audit_sees_each_broken_promise(tmp_path, lines, account, broken):
-    (journal := tmp_path / "journal").write_text("".join(f"{one.replace(' ', ' a ')}\n" for one in lines.split(", ")))
-    found = faults(journal, {"a": []}, {"a": account} if account else {})
-    assert [name for name in found if found[name]] == broken
+    assert broken_promises(tmp_path, lines, Card([]), account) == broken
+
+
+@pytest.mark.parametrize(
+    ("lines", "broken"),
+    [
+        ("start 2, end 2, checked 2, approved 0", []),
+        ("start 1, end 1, checked 1, start 2, end 2, approved 0", ["done unchecked"]),
+        ("start 1, end 1, approved 0, start 2, end 2, checked 2", ["done unreviewed"]),
+    ],
+)
+def test_the_audit_wants_the_last_work_checked_and_reviewed(tmp_path, lines, broken):
+    assert broken_promises(tmp_path, lines, Card([], checked=True, reviewed=True), DONE) == broken
+
+
+def broken_promises(folder, lines, card, account):
+    journal = folder / "journal"
+    journal.write_text("".join(f"{one.replace(' ', ' a ')}\n" for one in lines.split(", ")))
+    found = faults(journal, {"a": card}, {"a": account} if account else {})
+    return [name for name in found if found[name]]
+
+
+def test_the_audit_sees_a_branch_that_lacks_work(tmp_path):
+    repo = repository(tmp_path)
+    (repo / "saved.txt").write_text(DONE.result)
+    (repo / "stale.txt").write_text("work of run 1")
+    (repo / "child.txt").write_text(DONE.result)
+    git(repo, "add", ".")
+    git(repo, "commit", "-qm", "Work")
+    cards = {name: Card([], worktree=True) for name in ("saved", "stale", "absent")}
+    cards["child"] = Card(["absent"], worktree=True)
+    for name in cards:
+        git(repo, "branch", f"kanban/{name}")
+    assert not_on_branch(repo, cards, dict.fromkeys(cards, DONE)) == ["stale", "absent", "child"]
+
+
+@pytest.mark.parametrize(
+    ("counted", "wrong"),
+    [
+        (Count(2, 2000), False),
+        (Count(2, 1999), True),
+        (Count(3, 3000), True),
+        (Count(3, 3000, unsure=1), False),
+        (Count(2, 3001, unsure=1), True),
+        (Count(1, 1000, unsure=1), True),
+    ],
+)
+def test_the_audit_sees_spend_that_differs_from_the_bill(counted, wrong):
+    assert bool(miscounted({"a": counted}, {"a": Count(2, 2000)}, largest=1000)) == wrong

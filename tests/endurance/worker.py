@@ -1,4 +1,4 @@
-"""The work of one card. It records its life in a journal outside the board, and knows the board only as a command."""
+"""A card's work or check. It records its life in a journal outside the board, and knows the board only as a command."""
 
 import fcntl
 import os
@@ -17,6 +17,12 @@ def record(word):
     os.write(journal, f"{word} {card} {run}\n".encode())
 
 
+if manner == "checks":  # it fails now and then
+    time.sleep(random.uniform(0, 0.2))
+    if random.random() < 0.25:
+        sys.exit(1)
+    record("checked")
+    sys.exit()
 try:
     fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)  # the kernel frees it only when every holder is gone
     os.pwrite(lock, run.encode(), 0)
@@ -27,6 +33,8 @@ record("start")
 if manner == "litters":  # an orphan in a session of its own, which ignores SIGTERM and holds the lock
     subprocess.call("trap '' TERM; sleep 3600 >/dev/null 2>&1 &", shell=True, pass_fds=[lock], start_new_session=True)
 time.sleep(random.Random(run).uniform(0, 0.3))
+with open(f"{card}.txt", "w") as work:
+    work.write(f"work of run {run}")
 record("end")
 if manner == "reports":
     if subprocess.call(["kanban", "complete", "--summary", f"work of run {run}"]):
