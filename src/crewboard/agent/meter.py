@@ -21,7 +21,7 @@ _NOT_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, http
 
 
 class ReplyTooLarge(Exception):
-    """The SDKs report it as a failed connection, so `Receipt.too_large` is what callers look at."""
+    """An SDK may pass it on as a failed connection, so `Receipt.too_large` is what tells the two apart."""
 
 
 @dataclass

@@ -28,7 +28,7 @@ from pydantic_ai.providers.openrouter import OpenRouterProvider
 from pydantic_ai.settings import ModelSettings
 
 from crewboard.agent import repairs, shortcuts
-from crewboard.agent.meter import Meter, Receipt
+from crewboard.agent.meter import Meter, Receipt, ReplyTooLarge
 from crewboard.domain.errors import CrewboardError, Invalid
 from crewboard.domain.text import one_line
 from crewboard.profiles.models import COMPATIBLE, ModelChoice
@@ -46,6 +46,7 @@ ADDRESSES = {
 REPLY_SECONDS = 1800
 _OVERFLOW = r"(?i)exceed_context_size|status_code: 4(00|22)\b.*context[ _](size|length|window)"  # local servers' words
 _BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
+_UNEXPECTED_JSON = (TypeError, AttributeError)
 _OUTAGES = (errors.ModelRateLimitError, errors.ModelUnavailableError, errors.ModelServerError, ModelConnectionError)
 
 # Each request repeats the conversation, and these providers bill the repeat in full unless asked to cache it.
@@ -147,7 +148,7 @@ class Connection:
             if ending in _BROKEN_OFF or (streamed and not ending):
                 raise ModelConnectionError(self.choice.name, "the reply broke off")
             return response
-        except (AgentRunError, TypeError, AttributeError) as error:  # the last two: JSON of an unexpected shape
+        except (AgentRunError, ReplyTooLarge, *_UNEXPECTED_JSON) as error:
             if self.receipt.too_large:
                 raise ProviderError(
                     f"{self.choice} sent a reply over the limit of {self.receipt.limit_mb} MB."
