@@ -119,7 +119,7 @@ def test_review_is_decided_at_the_prompt(kanban, board):
     board.profiles_create("sh", command="echo draft")
     task = board.create("note", assignee="sh", reviewer="human")
     ours, theirs = pty.openpty()
-    os.write(ours, b"Shorter\nApprove\n")
+    os.write(ours, b"Shorter\nsend back\nApprove\n")
     process = kanban.start("run", "--resume", task.id, stdin=theirs, stdout=subprocess.PIPE)
     assert b"draft" in process.communicate(timeout=60)[0]
     assert (len(board.runs(task.id)), [one.body for one in board.show(task.id).comments]) == (2, ["Shorter"])

@@ -120,7 +120,7 @@ def held_back(verdict: Verdict, trouble: str) -> Verdict:
     reason = f"{trouble}\n{advice} once that is fixed."
     if verdict.summary or verdict.result:
         reason += f"\n\nThe summary: {clip(verdict.summary or verdict.result or '', 4000)}"
-    return Verdict(Outcome.BLOCKED, reason, metadata=verdict.metadata, block_kind=BlockKind.QUESTION)
+    return Verdict(Outcome.BLOCKED, reason, metadata=verdict.metadata, block_kind=BlockKind.OBSTACLE)
 
 
 def _missed_step(tx: Tx, run: Run, task: Task, verdict: Verdict) -> str | None:

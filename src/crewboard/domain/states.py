@@ -36,6 +36,7 @@ class BlockKind(StrEnum):
     LIMIT = "limit"
     TREE_LIMIT = "tree_limit"
     OUTAGE = "outage"
+    OBSTACLE = "obstacle"  # something that a person must fix, such as a merge conflict
     NO_SNAPSHOT = "no_snapshot"
 
 

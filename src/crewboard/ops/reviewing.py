@@ -60,13 +60,11 @@ def _decide(session: Session, typed: str | None, choice: Choice, words: str | No
 def _require_what_the_reviewer_read(session: Session, task: Task, own: Task) -> None:
     from crewboard.services import approvals
 
-    on_disk = approvals.look(session, task)
-    with session.write() as tx:
-        changed = approvals.changes(session, tx, task, own.id, on_disk, saw_board=False)
-    if changed:
-        workspaces.prepare(session, own)
-        diff = " `changes.diff` has been written again." if on_disk.commits else ""
-        raise Conflict(f"{changed}{diff} Read the work as it is now, then decide.")
+    try:
+        approvals.require_unchanged(session, task, own.id)
+    except approvals.WorkChanged:
+        workspaces.prepare(session, own)  # writes changes.diff again
+        raise
 
 
 def _in_review(session: Session, tx: Tx, typed: str | None) -> Task:

@@ -46,6 +46,7 @@ def complete(
     kept = files.keep(session, ids[0], listed(artifacts)) if artifacts else []
     with session.read() as tx:
         candidates = session.cards(tx, ids) if tasks.may_have_worktree(tx, ids) else []
+        in_review = [] if session.run_id else [task for task in session.cards(tx, ids) if task.status is Status.REVIEW]
     for task in candidates if session.in_fleet else ():
         if task.repository and task.workspace_path and not task.ending and task.host not in (None, session.home.host):
             raise Conflict(f"The worktree of {task.id} is on {task.host}. Complete it there, so that it is committed.")
@@ -53,6 +54,8 @@ def complete(
     were_running = {task.id for task in candidates if task.repository and task.current_run_id}
     if not session.run_id:  # the work of a running card is saved when its run is finished
         workspaces.save(session, [task for task in candidates if not task.ending and not task.current_run_id])
+    for task in in_review:
+        _require_as_shown(session, task)
     with session.write() as tx:
         cards, by = session.cards(tx, ids), None if session.run_id else session.actor(tx)
         running = {task.id for task in cards if task.current_run_id}
@@ -61,6 +64,8 @@ def complete(
             if task.review_of and not by:
                 raise Invalid("A review ends with a decision: approve, or request changes.")
             flow.check(task, Move.COMPLETE)
+            if by and task.status is Status.REVIEW:
+                _record_approval(tx, task, by, in_review)
             if task.id in were_running and not task.current_run_id:
                 raise Conflict(f"The run of {task.id} has just ended, perhaps with its work unsaved. Try again.")
             files.declare(session, tx, task, "artifact", kept)
@@ -76,6 +81,21 @@ def complete(
         if task.id in running and task.status is Status.BLOCKED and not task.awaiting:
             raise Conflict(f"{task.id} is blocked, not done. {task.block_reason}")
     return cards
+
+
+def _require_as_shown(session: Session, task: Task) -> None:
+    """Completing a card in review approves it."""
+    from crewboard.services import approvals
+
+    approvals.require_unchanged(session, task, task.id)
+
+
+def _record_approval(tx: Tx, task: Task, by: str, checked: list[Task]) -> None:
+    from crewboard.board import shown_work
+
+    if not any(one.id == task.id and one.moved_at == task.moved_at for one in checked):
+        raise Conflict(f"{task.id} has just come up for review. Look at it first: kanban show {task.id}")
+    shown_work.record_approval(tx, task, by, task.id)
 
 
 @verb(access=Access.WORKER, tool=("reason",), ends_run=True)
@@ -159,7 +179,7 @@ def claim(session: Session, task_id: str, *, ttl: str | float = "15m") -> Task:
         starting.open_workspace(session, task, run)
     except (CrewboardError, OSError) as error:
         with session.write() as tx:
-            stuck = Verdict(Outcome.BLOCKED, str(error), block_kind=BlockKind.QUESTION)
+            stuck = Verdict(Outcome.BLOCKED, str(error), block_kind=BlockKind.OBSTACLE)
             runs.stop(tx, session.card(tx, task.id), stuck)
         raise
     return task

@@ -8,6 +8,7 @@ from pathlib import Path
 from crewboard.board import events, notices, runs, shown_work, tasks, trees
 from crewboard.board.connection import Tx
 from crewboard.board.shown_work import ARTIFACTS, Listing, Work
+from crewboard.domain.errors import Conflict
 from crewboard.domain.records import Task
 from crewboard.domain.states import Status, WorkspaceKind
 from crewboard.domain.text import one_line
@@ -18,12 +19,17 @@ from crewboard.workspaces.listings import Entry
 MOST_FILES = 10_000  # of one workspace
 
 
+class WorkChanged(Conflict):
+    """An approval was given for work that has changed since it was shown."""
+
+
 @dataclass
 class OnDisk:
     """The part of a card's work that is outside the database, as far as this host can see it."""
 
     commits: dict[str, str] = field(default_factory=dict)
     files: dict[str, list[Entry]] = field(default_factory=dict)
+    submitted: Work | None = None  # for a card that release 0.1 put in review, which has no record of its work
 
 
 def note_submitted(session: Session, tx: Tx) -> None:
@@ -36,18 +42,29 @@ def note_submitted(session: Session, tx: Tx) -> None:
 
 
 def look(session: Session, task: Task) -> OnDisk:
-    """Return the work of a card in review as it is now. It runs git, so call it outside a transaction."""
+    """Return the work of a card in review as it is now. It runs git, so call it outside a transaction.
+
+    What a person has edited in a worktree is committed first: its diff shows that as part of the work.
+    """
     if task.status is not Status.REVIEW:
         return OnDisk()
     with session.read() as tx:
         cards = _cards_here(session, tx, task)
         keys = shown_work.artifact_keys(tx, task)
-    return _on_disk(session, task, cards, keys, lambda card: worktrees.branch_tip(card) or "")
+        submitted = None if shown_work.get(tx, task.id) else _as_saved(session, tx, task)
+    has_worktree_here = task in cards and task.repository and Path(task.repository).is_dir()
+    if has_worktree_here and not session.run_id:
+        worktrees.save(session.home, session.board, task)
+    on_disk = _on_disk(session, task, cards, keys, lambda card: worktrees.branch_tip(card) or "")
+    on_disk.submitted = submitted
+    return on_disk
 
 
-def note_shown(tx: Tx, task: Task, viewer_id: str, on_disk: OnDisk) -> None:
-    """Record that the viewer is given the work as it is now. What only another host can see is as last recorded."""
-    shown_work.put(tx, viewer_id, _updated(tx, task, shown_work.get(tx, task.id) or Work(), on_disk))
+def note_shown(session: Session, task: Task, viewer_id: str) -> None:
+    """Record that a reviewer is about to be given the work. What only another host can see is as last recorded."""
+    on_disk = look(session, task)
+    with session.write() as tx:
+        shown_work.put(tx, viewer_id, _updated(tx, task, shown_work.get(tx, task.id) or Work(), on_disk))
 
 
 def changes(session: Session, tx: Tx, task: Task, viewer_id: str, on_disk: OnDisk, *, saw_board: bool) -> str | None:
@@ -55,7 +72,7 @@ def changes(session: Session, tx: Tx, task: Task, viewer_id: str, on_disk: OnDis
 
     `saw_board` means that a state token has proved that they saw the present result and artifacts.
     """
-    shown = shown_work.get(tx, viewer_id) or shown_work.get(tx, task.id) or _as_saved(session, tx, task)
+    shown = shown_work.get(tx, viewer_id) or shown_work.get(tx, task.id) or on_disk.submitted or Work()
     if saw_board:
         shown = shown_work.with_board(tx, task, shown)
     now = _updated(tx, task, shown, on_disk)
@@ -65,6 +82,15 @@ def changes(session: Session, tx: Tx, task: Task, viewer_id: str, on_disk: OnDis
         return None
     events.record(tx, task.id, "work_changed", session.run_id, changes=differences)
     return f"{task.id} was not approved, because its work has changed since it was shown: {differences}."
+
+
+def require_unchanged(session: Session, task: Task, viewer_id: str) -> None:
+    """Refuse, naming the changes, unless the work is as the viewer was last shown it."""
+    on_disk = look(session, task)
+    with session.write() as tx:
+        changed = changes(session, tx, tasks.get(tx, task.id), viewer_id, on_disk, saw_board=False)
+    if changed:
+        raise WorkChanged(f"{changed} Look at it as it is now, then decide.")
 
 
 def _as_saved(session: Session, tx: Tx, task: Task) -> Work:

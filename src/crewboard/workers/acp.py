@@ -56,7 +56,7 @@ async def _work(given: Assignment) -> Verdict | None:
         if error.code == _NEEDS_LOGIN:  # another try would meet the same
             advice = "needs authentication. Log in with its own command, or name its key in the profile's env, and"
             reason = await pipes.explain(f"{advice} unblock the card. It {problem}")
-            return Verdict(Outcome.BLOCKED, reason, block_kind=BlockKind.QUESTION)
+            return Verdict(Outcome.BLOCKED, reason, block_kind=BlockKind.OBSTACLE)
     except ValidationError as error:
         problem = f"sent a reply that is not ACP: {error.title}: {error.errors()[0]['msg']}"
     except TimeoutError:

@@ -103,7 +103,7 @@ def _work(session: Session) -> Verdict | None:
     except RunOver:
         return None
     except Conflict as error:  # git's refusals: another try would meet the same
-        return Verdict(Outcome.BLOCKED, str(error), block_kind=BlockKind.QUESTION)
+        return Verdict(Outcome.BLOCKED, str(error), block_kind=BlockKind.OBSTACLE)
     except (CrewboardError, OSError) as error:
         return progress.failure(error, Outcome.SPAWN_FAILED)
     try:
