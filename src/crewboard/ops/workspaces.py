@@ -65,6 +65,7 @@ def _keep_tenants_apart(session: Session, task: Task) -> None:
 
 
 def _prepare_review(session: Session, task: Task, judged_id: str) -> Path:
+    from crewboard.services import approvals
     from crewboard.workspaces import worktrees
 
     folder = folders.prepare(session.home, session.board, task)
@@ -75,6 +76,7 @@ def _prepare_review(session: Session, task: Task, judged_id: str) -> Path:
     work = [card for card in tree if card.repository]
     for card in work:  # its supervisor may have died before it could commit
         worktrees.save(session.home, session.board, card, only_unsaved=True)
+    approvals.note_shown(session, tree[0], task.id)  # before the diff, so that a commit in between is refused
     if work:
         (patch := folder / "changes.diff").unlink(missing_ok=True)  # an earlier run may have left a link there
         diffs = ((card, worktrees.diff(session.home, session.board, card)) for card in work)
