@@ -17,7 +17,7 @@ from crewboard.domain.records import Verdict
 from crewboard.domain.states import Outcome
 from crewboard.services import snapshots
 from crewboard.workspaces import restoring, scans, undo_store
-from tests.support.cli import until
+from tests.support.cli import KANBAN, until
 from tests.support.dashboard import Dashboard
 from tests.support.kernel import card, on_sqlite
 from tests.support.model import call, steps
@@ -220,6 +220,19 @@ def test_an_interrupted_undo_is_finished_by_the_next(board, folder, monkeypatch)
         patch.setattr(restoring, "_put", fill_the_disk)
         board.undo(task.id)
     assert board.undo(task.id).left == []
+    assert contents(folder) == before
+
+
+@on_sqlite
+def test_files_and_folders_that_a_run_closed_are_put_back_without_roots_rights(board, folder):
+    (folder / "src/empty").chmod(0o555)
+    before = contents(folder)
+    command = "chmod 0 src run.sh; mkdir -p cache/a closed; echo x > cache/a/b; chmod -R a-w cache; chmod 0 closed"
+    board.profiles_create("careless", command=command)
+    task = board.create("close", assignee="careless", workspace=f"dir:{folder}")
+    plainly = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
+    for arguments in (["dispatch"], ["undo", task.id]):
+        subprocess.run([*plainly, KANBAN, *arguments], check=True, timeout=60)
     assert contents(folder) == before
 
 

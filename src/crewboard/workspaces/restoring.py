@@ -161,8 +161,10 @@ def _apply(folder: Path, steps: dict[str, Change], contents: Path) -> Restored:
 
 def _remove(path: Path, entry: Entry) -> bool:
     """Return False for a folder that holds somebody else's files."""
-    if entry.kind == FOLDER and any(path.iterdir()):
-        return False
+    if entry.kind == FOLDER:
+        with _permitted(path, stat.S_IRUSR):
+            if any(path.iterdir()):
+                return False
     with _permitted(path.parent, stat.S_IWUSR):
         if entry.kind == FOLDER:
             path.rmdir()
