@@ -76,13 +76,16 @@ def test_a_conflict_outlasts_a_wait_and_may_be_resolved_on_the_branch(board, rep
     assert board.complete(card.id)[0].status == "done"
 
 
-def test_a_merge_that_the_worker_left_half_done_is_refused(board, repo):
+@pytest.mark.parametrize("then", ["true", "git add -A", "git commit -qam Merge"])
+def test_a_merge_that_the_worker_left_half_done_is_refused(board, repo, then):
     card, folder = claimed(board, repo)
     shell(folder, "git checkout -qb side; echo a > lib/old.txt; git commit -qam A; git checkout -q -")
     shell(folder, "echo b > lib/old.txt; git commit -qam B; git merge side || true")
-    for attempt in (worktrees.refuse_unresolved, worktrees.save):
-        with pytest.raises(worktrees.Unresolved, match=r"markers remain in: lib/old\.txt"):
-            attempt(board.home, board.board, card)
+    shell(folder, then)
+    with pytest.raises(Conflict, match=r"markers remain in: lib/old\.txt"):
+        board.complete(card.id)
+    (folder / "lib/old.txt").write_text("both\n")
+    assert board.complete(card.id)[0].status == "done"
 
 
 def test_an_agent_is_told_of_the_conflict_when_it_calls_complete(board, kanban, model, repo):

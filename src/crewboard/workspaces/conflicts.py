@@ -7,6 +7,8 @@ from crewboard.domain.errors import Conflict
 from crewboard.workspaces.copies import Copy, is_file
 from crewboard.workspaces.git import shown
 
+_OPENING = "^<{7,} "
+
 
 class Unresolved(Conflict):
     """The work still holds a merge conflict, which its worker can resolve."""
@@ -54,11 +56,20 @@ def _untouched(copy: Copy, commit: str, handed: Mapping[str, Sequence[int]]) -> 
 
 def _half_merged(copy: Copy, commit: str, saved: str) -> set[str]:
     """Return the files to which a merge that the worker began itself has added markers."""
-    if not copy.unmerged:
+    by_worker = [one for one in copy.new_commits(commit, saved)[0] if one not in copy.recorded]
+    merges = (
+        copy("rev-list", "--no-walk", "--merges", "--stdin", feed="\n".join(by_worker)).split() if by_worker else []
+    )
+    pending = copy.commit("MERGE_HEAD")
+    if not (merges or pending or copy.unmerged):
         return set()
-    before = _counts(copy, saved, "^<{7,} ")
-    after = _counts(copy, commit, "^<{7,} ")
-    return {name for name in copy.unmerged if after.get(name, 0) > before.get(name, 0)}
+    after = _counts(copy, commit, _OPENING)
+    suspects = set(after) if pending else copy.unmerged | copy.touched(merges)
+    sides = [saved, *(f"{merge}^{side}" for merge in merges for side in (1, 2))]
+    if pending:
+        sides += ["WORKER_HEAD", pending]
+    before = [_counts(copy, side, _OPENING) for side in sides]
+    return {name for name in suspects if all(after.get(name, 0) > counts.get(name, 0) for counts in before)}
 
 
 def _counts(copy: Copy, commit: str, pattern: str) -> dict[str, int]:

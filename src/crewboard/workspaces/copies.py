@@ -19,7 +19,7 @@ from crewboard.workspaces.git_settings import UserSettings
 
 _DATA = re.compile(
     r"objects/[0-9a-f]{2}/[0-9a-f]+|objects/pack/[^/]+\.(pack|idx)|refs/.+(?<!\.lock)|(packed|borrowed)-refs|HEAD"
-    r"|index|sharedindex\.[0-9a-f]+"
+    r"|MERGE_HEAD|index|sharedindex\.[0-9a-f]+"
 )
 
 
@@ -86,6 +86,13 @@ class Copy(Git):
         new = [line for line in lines if not line.startswith("-")]
         bases = [line[1:] for line in lines if line.startswith("-")] if new else [commit]
         return new, list(dict.fromkeys([saved, *bases]))
+
+    def touched(self, commits: Sequence[str]) -> set[str]:
+        """Return the paths to which these commits give content that none of their parents has there."""
+        if not commits:
+            return set()
+        options = ("--stdin", "-r", "-c", "-z", "--root", "--no-commit-id", "--name-only", "--diff-filter=d")
+        return set(self.names("diff-tree", *options, feed="".join(f"{commit}\n" for commit in commits)))
 
     @cached_property
     def _users_refs(self) -> set[str]:

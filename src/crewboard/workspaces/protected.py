@@ -21,7 +21,7 @@ def cleared(copy: Copy, commit: str, saved: str, starts: Sequence[str], message:
     A worker's git has no filters, so if its own commits touch a protected path they are replaced by one.
     """
     new, bases = copy.new_commits(commit, saved)
-    touched = _touched(copy, new)
+    touched = copy.touched(new)
     if not touched:
         return commit
     before = [copy.files(base) for base in bases]
@@ -41,20 +41,12 @@ def cleared(copy: Copy, commit: str, saved: str, starts: Sequence[str], message:
     _require_filters(copy, {name: changed[name] for name in filters if name in changed}, filters, applied)
     protected = {*ignored, *filters, *(name for name in applied if applied[name] in copy.settings.filters)}
     by_worker = [one for one in new if one not in copy.recorded]
-    if protected.isdisjoint(_touched(copy, by_worker)):
+    if protected.isdisjoint(copy.touched(by_worker)):
         return commit
     subjects = copy("log", "--no-walk=unsorted", "--stdin", "--format=- %s", feed="\n".join(by_worker[::-1]))
     note = f"In place of commits that held ignored or unfiltered files:\n{subjects}\n"
     parents = copy("merge-base", "--independent", *bases).split()
     return copy.record(f"{commit}^{{tree}}", parents, f"{message}\n{note}")
-
-
-def _touched(copy: Copy, commits: Sequence[str]) -> set[str]:
-    """Return the paths to which these commits give content that none of their parents has there."""
-    if not commits:
-        return set()
-    options = ("--stdin", "-r", "-c", "-z", "--root", "--no-commit-id", "--name-only", "--diff-filter=d")
-    return set(copy.names("diff-tree", *options, feed="".join(f"{commit}\n" for commit in commits)))
 
 
 def _require_filters(
