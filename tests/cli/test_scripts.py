@@ -153,3 +153,12 @@ def test_a_long_list_has_the_same_json_as_a_short_one(kanban, board):
             board.create(f"卡片\u202e {number}", at="1h", triage=number % 2 == 0)
     assert kanban.json("list")[:3] == kanban.json("list", "--limit", 3)
     assert "\u202e" not in kanban("list", "--json")
+
+
+def test_a_repeated_list_flag_adds_up(kanban, board):
+    kanban("profiles", "create", "tester", "--env", "A", "--env=B,C", "--toolsets", "web", "--toolsets", "memory")
+    role = board.profiles_show("tester")
+    assert role.env == ["A", "B", "C"]
+    assert role.toolsets == ["kanban", "web", "memory"]
+    kanban("profiles", "edit", "tester", "--env", "")
+    assert board.profiles_show("tester").env == []

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, Union, get_args, get_origin
 
 from crewboard.domain.errors import Invalid, suggestion
 from crewboard.domain.text import one_line
-from crewboard.ops.verbs import REQUIRED, Access, Parameter, Verb, load
+from crewboard.ops.verbs import REQUIRED, Access, CommaList, Parameter, Verb, load
 
 Extra = Mapping[str, Sequence[Parameter]]  # a surface's own flags, by verb
 
@@ -73,6 +73,7 @@ class Shape(NamedTuple):
     kind: Any
     choices: tuple[str, ...] = ()
     many: bool = False
+    commas: bool = False
 
 
 def shape(parameter: Parameter) -> Shape:
@@ -80,6 +81,8 @@ def shape(parameter: Parameter) -> Shape:
     kind = parameter.annotation
     if get_origin(kind) in (Union, UnionType):
         kind = next(one for one in get_args(kind) if one is not NoneType)
+    if kind is CommaList:
+        return Shape(str, commas=True)
     if get_origin(kind) is Literal:
         return Shape(str, get_args(kind))
     if get_origin(kind) is Sequence:
@@ -172,6 +175,8 @@ def _read_flags(flags: Sequence[Parameter], words: list[str]) -> tuple[dict[str,
                 raise Usage(f"{flag} needs a value.")
             if shape(one).many:
                 given.setdefault(one.name, []).append(value)
+            elif shape(one).commas and one.name in given:
+                given[one.name] += f",{value}"
             else:
                 given[one.name] = _convert(one, value)
     return given, loose

@@ -12,7 +12,7 @@ from crewboard.domain.text import slug
 from crewboard.ops import limits, reading, roster
 from crewboard.ops.boards import Removed, removal_label
 from crewboard.ops.session import Session
-from crewboard.ops.verbs import Access, verb
+from crewboard.ops.verbs import Access, CommaList, verb
 from crewboard.profiles import models, profile, starters
 from crewboard.profiles.profile import SETTINGS_FILE, SOUL_FILE, Profile
 from crewboard.settings.files import checked, documented, edit_toml, known, read_toml, value_type, write_text
@@ -23,10 +23,11 @@ _ARGS = {
     **{name: field.metadata["about"] for name, field in documented(Profile).items()},
     "soul": "The role's instructions, saved as SOUL.md.",
 }
+_FLAG_TYPES = {int: int | None, float: float | None, list: CommaList | None}
 
 
 def _with_options(save: Callable[[Session, str, Options, str | None], None]) -> Callable[..., Profile]:
-    """`profiles create` and `profiles edit` take the same options. A list is written with commas."""
+    """`profiles create` and `profiles edit` take the same options. A list has commas, or its flag is repeated."""
 
     def run(session: Session, name: str, *, soul: str | None = None, **given: Any) -> Profile:
         limits.text(session.settings, "instructions", soul)
@@ -43,9 +44,7 @@ def _with_options(save: Callable[[Session, str, Options, str | None], None]) -> 
 
     *positional, soul, _ = inspect.signature(run).parameters.values()
     flags = [
-        soul.replace(
-            name=name, annotation=value_type(field) | None if value_type(field) in (int, float) else str | None
-        )
+        soul.replace(name=name, annotation=_FLAG_TYPES.get(value_type(field), str | None))
         for name, field in documented(Profile).items()
         if value_type(field) is not dict
     ]

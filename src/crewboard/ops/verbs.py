@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from functools import cached_property, wraps
 from importlib import import_module
-from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, NamedTuple, NewType, ParamSpec, TypeVar, cast
 
 from crewboard.domain.errors import Forbidden, Invalid, StorageError
 from crewboard.ops.masking import Masking
@@ -20,6 +20,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 Function = Callable[Concatenate[Session, P], R]
 Ids = Sequence[str]  # from Python, one id may also be given by itself
+CommaList = NewType("CommaList", str)  # items between commas; its flag may be repeated
 REQUIRED = inspect.Parameter.empty
 
 _UNSTORABLE = "[\0\ud800-\udfff]"
