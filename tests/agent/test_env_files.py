@@ -3,6 +3,7 @@
 import pytest
 
 from crewboard.settings import env_files
+from tests.support import needs
 from tests.support.model import call
 
 ENV = """# was hunter0
@@ -69,3 +70,27 @@ def test_which_files_are_hidden():
     hidden = [".env", ".ENV.production", ".envrc", "prod.env"]
     shown = ["env", "env.py", ".env.example", ".env.local.sample", "example.env", "vite-env.d.ts", ".environment"]
     assert list(filter(env_files.is_one, hidden + shown)) == hidden
+
+
+def test_the_terminal_prints_no_value(use, folder, agent):
+    needs.program("bwrap", "bubblewrap")
+    agent.board.profiles_edit("writer", toolsets="terminal")
+    (folder / "api").mkdir()
+    (folder / "api/.env").write_text('PIN=4711\nSTAGE=production\nexport DB="postgres://app:Hunter-22@db/shop" # live')
+    commands = ["cat api/.env", ". api/.env; echo $STAGE $DB", "echo wrong password: Hunter-22"]
+    calls = [call("terminal", command=command) for command in commands]
+    assert use(sum(calls[1:], calls[0])) == [
+        "PIN=[secret]\nSTAGE=[secret]\nexport DB=[secret]\n[Exit 0]",
+        "production [secret]\n[Exit 0]",
+        "wrong password: [secret]\n[Exit 0]",
+    ]
+
+
+def test_a_failed_check_prints_no_value(agent, folder, kanban):
+    needs.program("bwrap", "bubblewrap")
+    (folder / ".env").write_text("TOKEN=Hunter-22-xyz\n")
+    agent.board.profiles_create("idle", command="true")
+    check = '. ./.env; echo "refused $TOKEN"; false'
+    card = agent.board.create("a card", assignee="idle", workspace=f"dir:{folder}", verify=check, max_retries=1)
+    kanban("dispatch")
+    assert agent.board.show(card.id).runs[-1].error.endswith("refused [secret]")

@@ -63,6 +63,11 @@ def is_ordinary(value: str) -> bool:
     return bool(re.fullmatch(rf"[a-z]{{1,{_LONGEST_WORD}}}", value))
 
 
+def secrets_in(value: str) -> list[str]:
+    """Return what to mask of a value that may or may not be a secret."""
+    return [] if is_ordinary(value) else [value, *_passwords(value)]
+
+
 def _passwords(value: str) -> list[str]:
     """Return the password of a URL, which a program may print by itself."""
     return [one for one in re.findall(r"://[^:/]*:(.*)@", value) if not is_ordinary(one)]

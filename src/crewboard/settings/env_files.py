@@ -1,12 +1,21 @@
 """A project's own `.env` files as a model is shown them: with their names, and with nothing else."""
 
+import io
+import os
 import re
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
 
 from crewboard.domain.errors import Invalid
-from crewboard.settings.secrets import MASK
+from crewboard.settings.declared import secrets_in
+from crewboard.settings.files import read_text
+from crewboard.settings.secrets import MASK, Masker
 
+LARGEST_BYTES = 1024 * 1024
+NOT_ENTERED = frozenset({".git", ".venv", "node_modules", "__pycache__"})
+_DEEPEST = 3  # the search runs before each command, so it cannot walk a whole large project
 _EXAMPLES = {"example", "sample", "template", "dist"}
 # A line, or as many as a quoted value takes. A comment is hidden too, since it often holds an older key.
 _ENTRY = re.compile(
@@ -47,6 +56,46 @@ def restored(edited: str, original: str, *, whole: bool) -> str:
     if whole and any(real.values()):
         raise Invalid("That would erase values that you are not shown. Use edit_file to add or change a line.")
     return "".join(lines)
+
+
+def output_mask(folders: Iterable[Path], declared: Masker) -> Callable[[str], str]:
+    """Return what masks, in a program's output, the declared secrets and the values of such files in `folders`."""
+    from dotenv import dotenv_values
+
+    values = list(declared.secrets)
+    lines = {}
+    for text in _texts(folders):
+        for shown, written, _ in _entries(text):
+            if "=" not in shown or shown == written:
+                continue
+            lines[written] = shown
+            for value in dotenv_values(stream=io.StringIO(written.lstrip("# \t")), interpolate=False).values():
+                for line in (value or "").splitlines():
+                    values += secrets_in(line)
+    mask_values = Masker(values)
+
+    def mask(output: str) -> str:
+        # A value that is too short to mask everywhere is still hidden where its own line is printed.
+        for written, shown in lines.items():
+            for end in ("\n", "\r\n"):
+                output = output.replace(written + end, shown + end)
+            if output.endswith(written):
+                output = output.removesuffix(written) + shown
+        return mask_values(output)
+
+    return mask
+
+
+def _texts(folders: Iterable[Path]) -> Iterator[str]:
+    for top in folders:
+        for folder, inner, names in os.walk(top):
+            depth = len(Path(folder).relative_to(top).parts)
+            inner[:] = set(inner) - NOT_ENTERED if depth < _DEEPEST else []
+            for name in filter(is_one, names):
+                file = Path(folder, name)
+                with suppress(OSError, Invalid):
+                    if file.is_file() and not file.is_symlink() and file.stat().st_size <= LARGEST_BYTES:
+                        yield read_text(file)
 
 
 def hidden_in_patch(patch: str) -> str:

@@ -12,6 +12,7 @@ from crewboard.ops import confinement
 from crewboard.ops.session import Session
 from crewboard.processes import sandbox
 from crewboard.profiles import profile
+from crewboard.settings import env_files
 from crewboard.workers.logs import RunLog
 
 _OUTPUT_CHARS = 8000
@@ -38,7 +39,8 @@ def _judge(session: Session, task: Task, run: Run, claimed: Verdict) -> Verdict:
     seconds = max((run.deadline_at or 0) - clock.now() - _MARGIN, _MARGIN / 2)
     with confinement.sandbox(session, task, role) as box:
         box = replace(box, environment={**box.environment, **task.verify_env})
-        code, output = sandbox.run(box, task.verify or "", seconds=seconds, limit=_OUTPUT_CHARS, mask=mask)
+        hide = env_files.output_mask([box.workspace], mask)
+        code, output = sandbox.run(box, task.verify or "", seconds=seconds, limit=_OUTPUT_CHARS, mask=hide)
     ending = "was stopped at the run's time limit" if code is None else f"failed with exit code {code}"
     log.line(f"{output.rstrip()}\n[check {'passed' if code == 0 else ending}]".lstrip("\n"))
     if code == 0:

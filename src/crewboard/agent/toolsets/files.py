@@ -22,11 +22,9 @@ from crewboard.settings.secrets import MASK
 PAGE_CHARS = 20_000
 PIECE_CHARS = 65_536  # of one line, held in memory at a time
 EDIT_BYTES = 20 * 1024 * 1024
-ENV_BYTES = 1024 * 1024
 LISTED = 300
 MATCHES = 60
 _BEFORE_MATCH = 80
-NOT_ENTERED = frozenset({".git", ".venv", "node_modules", "__pycache__"})
 
 Position = Annotated[int, Field(ge=1)]
 
@@ -179,7 +177,7 @@ def _files(job: Job, path: str, pattern: str) -> Iterator[Path]:
             yield entry
         elif entry.is_dir() and not entry.is_symlink():
             with suppress(PermissionError):
-                queue += sorted(child for child in entry.iterdir() if child.name not in NOT_ENTERED)
+                queue += sorted(child for child in entry.iterdir() if child.name not in env_files.NOT_ENTERED)
 
 
 def _shown(job: Job, path: Path) -> Path:
@@ -191,8 +189,9 @@ def _is_env(real: Path, named: str) -> bool:
     """Whether it is a project's `.env`, by its own name or by that of the link that led to it."""
     if not (env_files.is_one(real.name) or env_files.is_one(Path(named).name)):
         return False
-    if real.stat().st_size > ENV_BYTES:
-        raise TooLarge(f"{named} may hold secrets, and is over the limit for such a file: {count(ENV_BYTES, 'byte')}.")
+    if real.stat().st_size > env_files.LARGEST_BYTES:
+        limit = count(env_files.LARGEST_BYTES, "byte")
+        raise TooLarge(f"{named} may hold secrets, and is over the limit for such a file: {limit}.")
     return True
 
 

@@ -9,6 +9,7 @@ from crewboard.agent.job import Job
 from crewboard.agent.tools import tool
 from crewboard.ops import confinement
 from crewboard.processes import sandbox
+from crewboard.settings import env_files
 
 
 async def terminal(job: Job, command: str, timeout: Annotated[int, Field(ge=1, le=3600)] = 120) -> str:
@@ -24,9 +25,8 @@ async def terminal(job: Job, command: str, timeout: Annotated[int, Field(ge=1, l
         job.state["terminal"] = box, asyncio.Lock()
     box, turn = job.state["terminal"]
     async with turn:
-        code, output = await asyncio.to_thread(
-            sandbox.run, box, command, seconds=timeout, mask=job.session.current.mask
-        )
+        mask = env_files.output_mask({box.workspace, *job.readable}, job.session.current.mask)
+        code, output = await asyncio.to_thread(sandbox.run, box, command, seconds=timeout, mask=mask)
     ending = f"[Stopped after {timeout} s. Give a longer timeout, or do less.]" if code is None else f"[Exit {code}]"
     return f"{output.rstrip()}\n{ending}".lstrip("\n")
 
