@@ -239,7 +239,8 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(self.server.model.answer(Request(self.path, headers, body, time.time(), time.monotonic())))
 
     def do_GET(self):
-        self._send(error(404, f"nothing at {self.path}"))
+        page = self.server.model.pages.get(self.path)
+        self._send(Raw(json.dumps(page).encode()) if page else error(404, f"nothing at {self.path}"))
 
     def _send(self, response):
         headers = {"Content-Type": "application/json", "Content-Length": len(response.body), **response.headers}
@@ -263,6 +264,7 @@ class ScriptedModel:
     def __init__(self, script=complete_at_once, port=0):
         self.script = script
         self.requests = []
+        self.pages = {}  # the JSON that a GET of each path returns
         self._failures = []
         self._arrived = threading.Condition()
         self._server = _Server(("127.0.0.1", port), _Handler)

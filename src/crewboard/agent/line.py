@@ -49,8 +49,10 @@ class Line:
         return self._connections[route]
 
     async def window(self) -> int:
-        known = (await self.connection()).model.context_window
-        return self._job.profile.context_tokens or min(known or _UNKNOWN_WINDOW, _LARGEST_WINDOW)
+        connection = await self.connection()
+        known = connection.served_window or connection.model.context_window
+        wanted = self._job.profile.context_tokens or min(known or _UNKNOWN_WINDOW, _LARGEST_WINDOW)
+        return min(wanted, connection.served_window or wanted)
 
     async def clear_route(self) -> Route:
         """Wait out a short pause; a long one ends the run, which frees its slot."""

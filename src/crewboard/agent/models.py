@@ -27,7 +27,7 @@ from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 from pydantic_ai.providers.openrouter import OpenRouterProvider
 from pydantic_ai.settings import ModelSettings
 
-from crewboard.agent import repairs, shortcuts
+from crewboard.agent import estimates, ollama, repairs, shortcuts
 from crewboard.agent.meter import Meter, Receipt, ReplyTooLarge
 from crewboard.domain.errors import CrewboardError, Invalid
 from crewboard.domain.text import one_line
@@ -105,11 +105,21 @@ class ProviderError(CrewboardError):
                 return Fault.REQUEST if status in (400, 422) else Fault.OTHER
 
 
+class PromptCut(ProviderError):
+    """The server answered without reading the whole prompt."""
+
+    @property
+    def fault(self) -> Fault:
+        return Fault.OVERFLOW
+
+
 class Connection:
     def __init__(self, choice: ModelChoice, api_key: str | None, http: Meter) -> None:
         self.choice = choice
+        self.served_window: int | None = None  # known only of Ollama, once it has replied
         self._http = http
         address = _address(choice)
+        self._address = address
         self._where = re.sub(r"//[^/]*@", "//", address)
         key = _key(choice, api_key)
         self._mask = Masker([key])
@@ -147,6 +157,8 @@ class Connection:
             ending = response.finish_reason or (response.provider_details or {}).get("finish_reason")
             if ending in _BROKEN_OFF or (streamed and not ending):
                 raise ModelConnectionError(self.choice.name, "the reply broke off")
+            if self.choice.provider == "ollama":
+                await self._refuse_if_cut(estimates.of_request(messages, parameters.function_tools))
             return response
         except (AgentRunError, ReplyTooLarge, *_UNEXPECTED_JSON) as error:
             if self.receipt.too_large:
@@ -156,6 +168,15 @@ class Connection:
             if isinstance(error, ModelHTTPError) and error.status_code >= 400:  # some refusals come inside HTTP 200
                 self.receipt.accepted = False
             raise ProviderError(self._mask(self._explain(error))) from error
+
+    async def _refuse_if_cut(self, asked: int) -> None:
+        """Ollama answers an overlong prompt after dropping a part of it, where other servers refuse it."""
+        self.served_window = self.served_window or await ollama.window(self._address, self.choice.name, tls())
+        if self.served_window and max(asked, self.receipt.prompt_tokens) >= self.served_window:
+            raise PromptCut(
+                f"{self.choice} is served with a window of {self.served_window:,} tokens, and this request has about "
+                f"{asked:,}. Start Ollama with a larger OLLAMA_CONTEXT_LENGTH."
+            )
 
     def _explain(self, error: Exception) -> str:
         if isinstance(error, ModelHTTPError):

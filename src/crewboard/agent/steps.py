@@ -32,7 +32,8 @@ async def ask(conversation: Conversation, tools: Tools) -> ModelResponse:
         except ProviderError as error:
             if error.fault is not Fault.OVERFLOW:
                 raise
-            state["window"] = compaction.size(conversation) * 3 // 4  # the real one is smaller than was thought
+            smaller = compaction.size(conversation) * 3 // 4  # the real one is smaller than was thought
+            state["window"] = min(smaller, await conversation.line.window())
     return await tool_support.ask(conversation, parameters)
 
 
