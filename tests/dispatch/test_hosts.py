@@ -127,6 +127,7 @@ def test_a_card_waits_for_the_reason_of_its_own_model_and_host(pair, kanban):
         kanban.gateway(env={"MY_KEY": "bad-aaaaaaaaaaaaaaaa"})
         keyless = waits("DEEPSEEK_API_KEY", model="deepseek:deepseek-chat")
         assert f"{keyless.id}: on {desk.home.host}: deepseek" in kanban.run("doctor").stdout
+        assert gpu.why(keyless.id).reason == desk.why(keyless.id).reason
         tied = waits("no usual", host=desk.home.host)
         private = waits("no private", model="private")
         assert "no usual" not in gpu.why(private.id).reason

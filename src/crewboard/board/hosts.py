@@ -19,6 +19,9 @@ class Offer:
     max_workers: int | None
     trouble: str | None  # why it cannot take a card, such as a missing key
     routes: list[list[str]]
+    # The same two for a card that names its own model, by that model's provider.
+    provider_troubles: dict[str, str] = field(default_factory=dict)
+    provider_routes: dict[str, list[list[str]]] = field(default_factory=dict)
 
 
 @dataclass(eq=False, repr=False)

@@ -14,7 +14,7 @@ from crewboard.ops.crew import Roles
 from crewboard.ops.open_boards import Sessions
 from crewboard.ops.session import Session
 from crewboard.processes.seats import DISPATCHER, Seat
-from crewboard.profiles import profile
+from crewboard.profiles import models, profile
 from crewboard.services import purging
 
 if TYPE_CHECKING:
@@ -129,6 +129,8 @@ class Presence:
             try:
                 role = roles.profile(session.board, name)
                 offer.description, offer.runs, offer.max_workers = role.description, role.body, role.max_workers
+                if role.is_agent:
+                    _offer_providers(offer, roles, session.board, name)
                 if ways := roles.routes(session.board, name, None):
                     offer.runs, offer.routes = str(ways[0].model), [list(way.subjects) for way in ways]
             except NotFound:  # it works on other boards
@@ -138,3 +140,11 @@ class Presence:
             offer.trouble = offer.trouble or roles.disk_shortage()
             host.roles[name] = offer
         return host
+
+
+def _offer_providers(offer: Offer, roles: Roles, board: str, name: str) -> None:
+    for model in models.ANY_MODELS:
+        try:
+            offer.provider_routes[model] = [list(way.subjects) for way in roles.routes(board, name, model)]
+        except CrewboardError as error:
+            offer.provider_troubles[model] = str(error)

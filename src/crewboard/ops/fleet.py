@@ -7,6 +7,7 @@ from functools import partial
 from crewboard.board.gate import Crew
 from crewboard.board.hosts import Host, Offer
 from crewboard.domain.errors import Conflict, CrewboardError, Invalid, NotFound
+from crewboard.profiles import models
 
 
 def joint_crew(known: list[Host], here: Crew, own: str) -> Crew:
@@ -25,11 +26,12 @@ def joint_crew(known: list[Host], here: Crew, own: str) -> Crew:
         raise NotFound(f'no live host has the role "{name}"' + (f" ({', '.join(holders)})" if holders else ""))
 
     def takers(board: str, name: str, card_model: str | None, only: str | None) -> list[tuple[Host, Offer]]:
-        """An offer speaks of the profile's model. What a card's own model needs is known for this host alone."""
+        """The offers for a card. Of its own model, another host's offer knows only the provider."""
         found = [(host, offer) for host, offer in offers(name) if only in (None, host.name)]
         if card_model:
-            found = [(host, replace(offer, trouble=None, routes=[])) for host, offer in found]
+            found = [(host, _for_model(offer, card_model)) for host, offer in found]
             for offer in (offer for host, offer in found if host.name == own):
+                offer.trouble = None
                 try:
                     offer.routes = [list(route) for route in here.routes(board, name, card_model)]
                 except CrewboardError as error:
@@ -58,3 +60,10 @@ def joint_crew(known: list[Host], here: Crew, own: str) -> Crew:
     if live:
         crew.hosts, crew.on_host = lambda name: {host.name for host, _ in offers(name)}, on_host
     return crew
+
+
+def _for_model(offer: Offer, card_model: str) -> Offer:
+    stand_in = models.any_of_provider(card_model)
+    trouble = offer.provider_troubles.get(stand_in)
+    routes = offer.provider_routes.get(stand_in, [])
+    return replace(offer, trouble=trouble and trouble.replace(stand_in, card_model), routes=routes)

@@ -18,6 +18,7 @@ USUAL_MODELS = {
     "ollama-cloud": "gpt-oss:120b",
     "ollama": "qwen3:8b",
 }
+ANY_MODELS = ("*", *(f"{provider}:*" for provider in KEY_VARIABLES))  # a stand-in for each provider's models
 
 
 class ModelChoice(NamedTuple):
@@ -85,6 +86,12 @@ def choose(card_model: str | None, profile: Profile, settings: Settings) -> Mode
         if source.base_url:
             return parse(model, source.base_url, key_env)
     return parse(model, None, key_env)
+
+
+def any_of_provider(model: str) -> str:
+    """Return the entry of ANY_MODELS that stands for this model."""
+    provider = _provider(model)
+    return "*" if provider == COMPATIBLE else f"{provider}:*"
 
 
 def _provider(model: str) -> str:
