@@ -54,6 +54,13 @@ def _card(on, *verbs, **options):
     return card
 
 
+def _stopped(on, kind):
+    card = _card(on)
+    with on.board.write() as tx:
+        flow.block(tx, tasks.get(tx, card), kind, "Which?")
+    return card
+
+
 def _schedule(on):
     on.board.cron_add("0 9 * * *", "A report", name=(name := _name()), assignee="idle")
     return name
@@ -123,7 +130,8 @@ CALLS = {
     "retry": lambda on: {"task_id": _card(on, "cancel")},
     "block": lambda on: {"task_id": _card(on), "reason": "Which one?"},
     "unblock": lambda on: {"task_ids": [_card(on, initial_status="blocked")]},
-    "answer": lambda on: _after(on.board.block(card := _card(on), "Which?"), task_id=card, text="That one."),
+    "answer": lambda on: {"task_id": _stopped(on, BlockKind.QUESTION), "text": "That one."},
+    "respond": lambda on: {"task_id": _stopped(on, BlockKind.LIMIT), "words": "continue"},
     "promote": lambda on: {"task_id": _card(on, triage=True)},
     "shelve": lambda on: {"task_ids": [_card(on)]},
     "reclaim": lambda on: {"task_id": _card(on, "claim")},

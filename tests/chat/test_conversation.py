@@ -164,6 +164,8 @@ def test_chat_sees_only_the_host_of_a_webhook(write, board, kanban):
 def test_messages_keep_behind_a_turn_that_has_to_wait_and_a_command_passes_them(write, board, model):
     board.cron_add("@daily", "Compare", ask=True, assignee="writer", **HERE._asdict())
     board.cron_run("compare")
+    with board.write() as tx:
+        notices.close(tx, notices.next_for(tx, HERE))  # the ask has arrived
     board.pause()
     assert "paused" in write("Add Trello")
     write("GO")
