@@ -99,6 +99,26 @@ def test_files_that_a_person_adds_to_a_scratch_folder_reach_the_other_host(pair)
     assert sorted(os.listdir(workspace(two, card))) == ["a", "by-hand", "claimed"]
 
 
+def test_changes_by_hand_that_were_never_uploaded_are_kept_until_a_purge(pair):
+    one, two = pair
+    card = one.create("asks")
+    Attempt(one, card).step("a").end(Outcome.BLOCKED)
+    (workspace(one, card) / "by-hand").write_text("mine")
+    two.unblock(card.id)
+    Attempt(two, card).step("b").end(Outcome.BLOCKED)
+    shared_files.fetch(one, card)
+    assert sorted(os.listdir(workspace(one, card))) == ["a", "b"]
+    [kept] = one.home.path.rglob("by-hand")
+    one.unblock(card.id)
+    Attempt(one, card).step("c").end(Outcome.BLOCKED)
+    shared_files.fetch(two, card)  # its copy is old too, but nobody changed it
+    [comment] = one.show(card.id).comments
+    assert str(kept.parent) in comment.body
+    assert kept.read_text() == "mine"
+    one.purge([card.id], yes=True)
+    assert not kept.exists()
+
+
 def test_agent_starts_over_on_any_host_once_its_folder_is_collected(pair):
     one, two = pair
     card = one.create("collected")

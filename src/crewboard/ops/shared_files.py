@@ -11,7 +11,7 @@ from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
 
-from crewboard.board import attempts, files, runs, tasks, transcripts
+from crewboard.board import attempts, comments, files, runs, tasks, transcripts
 from crewboard.domain.errors import NotFound
 from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import Outcome, WorkspaceKind
@@ -50,11 +50,24 @@ def fetch(session: Session, card: Task) -> None:
         with tempfile.TemporaryDirectory(prefix=".fetching-", dir=folder.parent) as spare:
             copy = Path(spare, "snapshot") if latest.snapshot_bytes else None
             if not copy or store.get(storage.snapshot_key(session.board, card.id, latest.id), copy):
+                was_shared = held.get() in (run.id for run in saved)  # otherwise a lost run made the changes
+                if was_shared and folder.is_dir() and held.is_older_than(folder):
+                    _set_aside(session, card, folder, latest)
                 snapshots.unpack(copy, folder, max(session.settings.scratch_bytes, latest.snapshot_bytes or 0))
             elif held.get() or not folder.is_dir():  # otherwise the folder was restored here from a backup
                 url = session.settings.files_url
                 raise NotFound(f"The workspace of {card.id} is not in the file store {url}. Check KANBAN_FILES_URL.")
         held.set(latest.id)
+
+
+def _set_aside(session: Session, card: Task, folder: Path, latest: Run) -> None:
+    """Keep a copy that a person has changed, which a later run's is about to replace."""
+    kept = session.home.boards / session.board / "kept" / card.id
+    kept.mkdir(parents=True, exist_ok=True)
+    place = folder.rename(tempfile.mkdtemp(prefix=f"before-run-{latest.id}-", dir=kept))
+    note = f"Files were changed by hand on {session.home.host}, and run {latest.id} lacked them. They are in {place}."
+    with session.write() as tx:
+        comments.add(tx, card.id, "kanban", note, latest.id)
 
 
 def _is_undone(session: Session, card: Task, run_id: int) -> bool:
