@@ -152,6 +152,31 @@ def test_card_that_is_nobodys_is_not_waited_for(kanban, board):
     assert "nobody is assigned" in kanban.refused("run", "--resume", board.create("idea").id)
 
 
+def test_the_tree_is_redrawn_below_what_was_said_at_the_prompt(kanban, board, monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    board.profiles_create("failer", command="false")
+    card = board.create("card", assignee="failer", max_retries=1)
+    ours, theirs = pty.openpty()
+    process = kanban.start("run", "--resume", card.id, stdin=theirs, stderr=theirs)
+
+    def read_to_prompt():
+        seen = b""
+        while b"or a comment: " not in seen:
+            assert select.select([ours], [], [], 60)[0], seen
+            seen += os.read(ours, 65536)
+        return seen
+
+    read_to_prompt()
+    os.write(ours, b"No\n")
+    after_remark = read_to_prompt().split(b"still waits for a choice.")[1]
+    os.write(ours, b"cancel\n")
+    assert process.wait(30) == 1
+    os.close(ours)
+    os.close(theirs)
+    cursor_up = b"\x1b[1A"
+    assert cursor_up not in after_remark.split(card.id.encode())[0]
+
+
 def test_prompt_answers_only_what_it_showed_and_acts_only_on_a_choice(kanban, board):
     board.profiles_create("asker", command='[ $KANBAN_RUN -gt 2 ] && exit 1; kanban block "Question $KANBAN_RUN"')
     card = board.create("card", assignee="asker", max_retries=1)

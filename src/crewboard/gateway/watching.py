@@ -19,6 +19,7 @@ from crewboard.wording.cards import headline
 from crewboard.wording.style import Style, line
 
 if TYPE_CHECKING:
+    from rich.live import Live
     from rich.text import Text
 
 _EXPLAINED = 200  # of the cards in todo; more than a screen shows
@@ -89,11 +90,15 @@ class _Lines:
 class _Screen:
     def __init__(self) -> None:
         from rich.console import Console
-        from rich.live import Live
 
         self._rows: Sequence[Row] = []
         self._console = Console(stderr=True)
-        self._live = Live(
+        self._live = self._new_live()
+
+    def _new_live(self) -> "Live":
+        from rich.live import Live
+
+        return Live(
             console=self._console,
             get_renderable=lambda: self._text(self._console.height - 2),
             transient=True,
@@ -120,6 +125,7 @@ class _Screen:
     def pause(self) -> None:
         if self._live.is_started:
             self._live.stop()
+            self._live = self._new_live()  # the old one would erase as many lines as it last drew, whoever wrote them
             self._console.print(self._text(len(self._rows)), no_wrap=True, overflow="ellipsis")
 
 
