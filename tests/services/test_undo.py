@@ -272,6 +272,21 @@ def test_a_run_that_another_host_closed_is_undone_on_its_own_host(postgres_url, 
         assert one.undo(task.id).restored == ["run.sh"]
 
 
+def test_another_host_says_once_where_the_runs_are_undone(postgres_url, folder, tmp_path):
+    with Board(home=tmp_path / "one") as one, Board(home=tmp_path / "two") as two:
+        one.profiles_create("writer", command="true")
+        task = card(one, workspace=f"dir:{folder}")
+        for name in ("first", "second"):
+            run = begin(one, task)
+            shell(folder, f"touch {name}")
+            close(one, run, Outcome.RECLAIMED)
+        one.gc()
+        assert len(two.show(task.id).changes) == 2
+        with pytest.raises(Conflict, match="no backup has") as refusal:
+            two.undo(task.id)
+        assert str(refusal.value).count(f"on the host {one.home.host}") == 1
+
+
 @on_sqlite
 def test_gc_keeps_a_snapshot_for_undo_days_and_a_backup_leaves_it_out(board, folder, advance, tmp_path, kanban):
     task = work(board, folder, ACCIDENT, outcome=Outcome.CANCELLED)

@@ -112,7 +112,9 @@ def _records_to_undo(session: Session, store: UndoStore, task: Task) -> tuple[di
         elif run.id in on_disk:
             records[run.id] = on_disk[run.id]
         elif not session.is_local(run):
-            notes.append(f"Run {run.id} was on the host {run.host}. Run `kanban undo {task.id}` there.")
+            note = f"Runs on the host {run.host} are undone there, as no backup has their snapshots."
+            if note not in notes:
+                notes.append(note)
         else:
             notes.append(f"The snapshot of run {run.id} is gone: gc removes it after undo_days, and no backup has it.")
     if records:
