@@ -116,7 +116,7 @@ def has_files_to_deliver(tx: Tx, task: Task, verdict: Verdict) -> bool:
 
 def held_back(verdict: Verdict, trouble: str) -> Verdict:
     """What takes the place of a verdict whose work cannot be handed on."""
-    advice = "Complete it again" if verdict.by else "Unblock"
+    advice = "Complete it again" if verdict.by else "Continue"
     reason = f"{trouble}\n{advice} once that is fixed."
     if verdict.summary or verdict.result:
         reason += f"\n\nThe summary: {clip(verdict.summary or verdict.result or '', 4000)}"
@@ -223,7 +223,7 @@ def _fail(tx: Tx, task: Task, error: str, *, backs_off: bool) -> None:
 
 def _stop_at_limit(tx: Tx, task: Task, kind: BlockKind, reason: str) -> None:
     """A tree's limit blocks its root, which holds the rest: one question for a person, however wide the tree."""
-    reason = f"{reason} Unblock to grant it afresh."
+    reason = f"{reason} Continue to grant it afresh."
     root = tasks.get(tx, task.tree)
     if kind is BlockKind.TREE_LIMIT and root.status is Status.TODO:
         flow.block(tx, root, kind, reason)

@@ -297,7 +297,7 @@ def _follow_cancel(tx: Tx, task: Task, reason: str | None, by: str | None) -> No
 
 
 def _ask_about(tx: Tx, owner: Task, cancelled: Task) -> None:
-    question = f'Its subtask {cancelled.id} ("{cancelled.title}") was cancelled. Unblock to finish without it.'
+    question = f'Its subtask {cancelled.id} ("{cancelled.title}") was cancelled. Skip it to finish without it.'
     if needing := [one.id for one in tasks.several(tx, links.children(tx, cancelled.id)) if not one.ending]:
         question += f" {needing[0]} needs it, so first cancel that with --tree, or unlink it."
     question += f" Or run it again: kanban retry {cancelled.id}"

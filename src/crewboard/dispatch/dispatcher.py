@@ -208,7 +208,7 @@ class Dispatcher:
             crew.count_pauses(present, tx)
             if outage := gate.standstill(task, present, tx.board, tx.now):
                 if outages.is_hopeless(tx, outage):
-                    flow.block(tx, task, BlockKind.OUTAGE, f"{outages.giving_up(outage)}\nUnblock to try again.")
+                    flow.block(tx, task, BlockKind.OUTAGE, f"{outages.giving_up(outage)}\nRetry once it is back.")
                 return None
             workspace = str(folders.location(self._home, session.board, task))
             worker = attempts.Worker(self._host, child.pid, child.born) if child else None

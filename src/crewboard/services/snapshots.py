@@ -34,7 +34,7 @@ def begin(session: Session, task: Task, run: Run) -> Verdict | None:
             folder_changes.add(tx, task.id, run.id, [[], [], []], no_snapshot=cause)
             return None
     question = (
-        f"No snapshot of {folder} can be taken: {cause}. Nothing has run. Unblock the card to run it anyway: "
+        f"No snapshot of {folder} can be taken: {cause}. Nothing has run. Continue to run the card anyway: "
         "if there is still no snapshot then, what it changes or deletes cannot be undone."
     )
     return Verdict(Outcome.BLOCKED, question, block_kind=BlockKind.NO_SNAPSHOT)

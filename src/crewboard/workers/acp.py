@@ -55,7 +55,7 @@ async def _work(given: Assignment) -> Verdict | None:
         problem = f"answered with an error: {error} {error.data or ''}".strip()
         if error.code == _NEEDS_LOGIN:  # another try would meet the same
             advice = "needs authentication. Log in with its own command, or name its key in the profile's env, and"
-            reason = await pipes.explain(f"{advice} unblock the card. It {problem}")
+            reason = await pipes.explain(f"{advice} continue. It {problem}")
             return Verdict(Outcome.BLOCKED, reason, block_kind=BlockKind.OBSTACLE)
     except ValidationError as error:
         problem = f"sent a reply that is not ACP: {error.title}: {error.errors()[0]['msg']}"

@@ -28,7 +28,7 @@ def apply(session: Session, task: Task, run: Run, claimed: Verdict) -> Verdict:
     except (CrewboardError, OSError) as error:
         if shortages.is_shortage(str(error), session.settings):
             return Verdict(Outcome.FAILED, claimed.summary, f"Its check could not be run. {error}")
-        reason = f"Its check could not be run. {error}\nUnblock once that is fixed."
+        reason = f"Its check could not be run. {error}\nContinue once that is fixed."
         return Verdict(Outcome.BLOCKED, reason, block_kind=BlockKind.OBSTACLE)
 
 

@@ -61,7 +61,7 @@ class Share:
         if self._head_is_foreign():
             raise Forbidden(
                 f"{self._source.folder} has the work of another tenant's card checked out, and this card would "
-                "start from it. Switch to another branch there, then unblock."
+                "start from it. Switch to another branch there, then continue."
             )
         return self._source("rev-parse", "HEAD")
 

@@ -112,7 +112,7 @@ def prepare(home: Home, board: str, task: Task, sources: Sequence[Task]) -> None
                     branches = ", ".join(card.branch_name or "" for card in sources) or task.branch_name
                     raise Conflict(
                         f"Merging {clip(branches or '', 500)} gives a conflict in: {shown(files)}. "
-                        "Resolve it on those branches and unblock, or only unblock to have the worker resolve it."
+                        "Resolve it on those branches and continue, or only continue to have the worker resolve it."
                     )
                 _adopt(copy, task, now, share, own, merged)
                 _note_conflicts(copy, now, files)
