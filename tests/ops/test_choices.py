@@ -11,6 +11,7 @@ from crewboard.domain.records import Verdict
 from crewboard.domain.states import BlockKind, Outcome
 from crewboard.mcp import editor
 from crewboard.ops import permits
+from crewboard.runs import finalize
 from crewboard.services import approvals
 from tests.support.git import add_commit, git
 from tests.support.kernel import ask, card, end, latest, on_sqlite, statuses
@@ -51,6 +52,22 @@ def test_other_words_to_a_stopped_card_are_comments(board, kind):
         assert "kanban respond" in board.answer(task.id, words).waiting
     assert (statuses(board, task), len(board.show(task.id).comments)) == ("blocked", 16)
     board.respond(task.id, offered(board, task)[0])
+    assert statuses(board, task) == "ready"
+
+
+@pytest.mark.parametrize(
+    "verdict",
+    [
+        Verdict(Outcome.LIMITED, "Its budget is spent.", block_kind=BlockKind.LIMIT),
+        attempts.held_back(Verdict(Outcome.COMPLETED), "It could not be saved."),
+    ],
+)
+def test_the_word_that_a_stop_advises_is_a_choice(board, start, verdict):
+    task = card(board)
+    worker = start(task)
+    finalize.finish(worker, worker.run_id, verdict)
+    assert "Continue " in board.show(task.id).task.block_reason
+    board.respond(task.id, "Continue")
     assert statuses(board, task) == "ready"
 
 
