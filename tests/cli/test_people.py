@@ -24,7 +24,7 @@ def test_list_aligns_chinese_and_shows_questions_and_the_hint(kanban, board):
     assert "[视频]" in first and "Which colour?" in second and "\x1b" not in done.stdout
     assert "kanban gateway start" in done.stderr
     assert kanban.run("list", "--json").stderr == ""
-    assert f"kanban answer {asking.id}" in kanban("show", asking.id)
+    assert f'kanban respond {asking.id} "continue"' in kanban("show", asking.id)
     board.pause()
     assert kanban.run("list").stderr == ""
 
