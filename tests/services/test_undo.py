@@ -272,6 +272,13 @@ def test_a_run_that_another_host_closed_is_undone_on_its_own_host(postgres_url, 
         assert one.undo(task.id).restored == ["run.sh"]
 
 
+@on_sqlite
+def test_what_a_run_left_in_hidden_folders_does_not_crowd_out_its_other_changes(board, folder):
+    task = work(board, folder, "mkdir .cache; for n in $(seq 250); do : > .cache/$n; done; touch .profile zebra")
+    assert board.show(task.id).changes[0].added[:2] == [".profile", "zebra"]
+    assert "zebra" in str(board.undo(task.id))
+
+
 def test_another_host_says_once_where_the_runs_are_undone(postgres_url, folder, tmp_path):
     with Board(home=tmp_path / "one") as one, Board(home=tmp_path / "two") as two:
         one.profiles_create("writer", command="true")

@@ -43,10 +43,20 @@ class FolderChanges(Record):
 _TABLE = Table("folder_changes", FolderChanges, added=json.loads, changed=json.loads, deleted=json.loads)
 
 
+def visible_first(paths: list[str]) -> list[str]:
+    """Move what lies in hidden folders to the end, so that `.git` and `.venv` do not crowd a short list."""
+    return sorted(paths, key=_is_in_hidden_folder)
+
+
+def _is_in_hidden_folder(path: str) -> bool:
+    folders = path.split("/")[:-1]
+    return any(name.startswith(".") for name in folders)
+
+
 def add(tx: Tx, task_id: str, run_id: int, paths: list[list[str]], no_snapshot: str | None = None) -> None:
     """Record the added, changed and deleted paths of a run. A second call changes nothing."""
     counts = [len(names) for names in paths]
-    listed = [stored(names[:LISTED]) for names in paths]
+    listed = [stored(visible_first(names)[:LISTED]) for names in paths]
     sql = f"INSERT INTO folder_changes ({', '.join(_TABLE.columns)}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)"
     tx.rows(f"{sql} ON CONFLICT DO NOTHING", run_id, task_id, *counts, *listed, no_snapshot)
     tx.changed = True

@@ -35,12 +35,16 @@ class Undone:
     def _lines(self) -> Iterator[str]:
         yield f"Undid {self.id} in {self.folder}."
         if self.restored:
-            yield f"Put back {count(len(self.restored), 'path')}: {some(self.restored)}"
+            yield f"Put back {count(len(self.restored), 'path')}: {_named(self.restored)}"
         if self.removed:
-            yield f"Removed {count(len(self.removed), 'path')} that it added: {some(self.removed)}"
+            yield f"Removed {count(len(self.removed), 'path')} that it added: {_named(self.removed)}"
         if self.left:
-            yield f"Left {count(len(self.left), 'path')} that somebody has changed since: {some(self.left)}"
+            yield f"Left {count(len(self.left), 'path')} that somebody has changed since: {_named(self.left)}"
         yield from self.notes
+
+
+def _named(paths: list[str]) -> str:
+    return some(folder_changes.visible_first(paths))
 
 
 def undo(session: Session, task: Task) -> Undone:
