@@ -3,6 +3,7 @@
 import json
 import tarfile
 
+import apsw
 import pytest
 
 from crewboard import Board
@@ -56,3 +57,17 @@ def test_backup_restores_whole(release, database, request):
         board.restore(str(release / "backup.tar.gz"))
     with Board() as board:
         assert_kept(json.loads((release / "contents.json").read_text()), contents(board))
+
+
+def test_chat_turn_of_schema_1_keeps_its_body_for_people_and_its_own_agent(home):
+    with tarfile.open(RELEASES / "schema-1/home.tar.gz") as archive:
+        archive.extractall(home, filter="data")
+    stored = apsw.Connection(str(home / "boards/default/kanban.db"))
+    sql = "UPDATE tasks SET chat = 'telegram:1', body = 'Earlier: the merger' WHERE status = 'blocked' RETURNING id"
+    [(turn,)] = stored.execute(sql).fetchall()
+    stored.close()
+
+    with Board() as board:
+        assert board.show(turn).task.body == ""
+        assert [revision.text for revision in board.history(turn).revisions] == ["Earlier: the merger"]
+        assert "Earlier: the merger" in board.context(turn)

@@ -50,9 +50,6 @@ CREATE TABLE chat_contexts (
     task_id TEXT PRIMARY KEY REFERENCES tasks (id),
     text TEXT NOT NULL
 );
--- Release 0.1 kept these in the card's body, where every worker could read them.
-INSERT INTO chat_contexts (task_id, text) SELECT id, body FROM tasks WHERE chat IS NOT NULL;
-UPDATE tasks SET body = '' WHERE chat IS NOT NULL;
 
 -- The work of a card in review, as JSON: what people were last shown or, under its own card, a reviewing profile.
 CREATE TABLE shown_work (
@@ -72,3 +69,9 @@ CREATE TABLE revisions (
     text TEXT NOT NULL
 );
 CREATE INDEX revisions_of_task ON revisions (task_id, id);
+
+-- Release 0.1 kept a chat turn's context in its body, where every worker could read it. People find it in `history`.
+INSERT INTO chat_contexts (task_id, text) SELECT id, body FROM tasks WHERE chat IS NOT NULL;
+INSERT INTO revisions (task_id, field, replaced_at, text)
+    SELECT id, 'body', moved_at, body FROM tasks WHERE chat IS NOT NULL ORDER BY seq;
+UPDATE tasks SET body = '' WHERE chat IS NOT NULL;
