@@ -82,6 +82,7 @@ def run_card(home, title, folder):
     folder.mkdir()
     (folder / "prices.csv").write_text(PRICES)
     options = ["--assignee", "small", "--workspace", f"dir:{folder}", "--json"]
+    options += ["--max-retries", "1"]  # at temperature 0, a second run repeats the first one's mistake
     task_id = json.loads(kanban(home, "create", title, *options))["id"]
     with suppress(subprocess.CalledProcessError):  # the log and the status say why
         kanban(home, "wait", task_id, "--timeout", "15m")
