@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from unittest import mock
 
 from crewboard import Board, Status, Task
-from crewboard.board import flow, tasks
+from crewboard.board import tasks, transitions
 from tests.support.cli import KANBAN, Kanban
 from tests.support.model import ScriptedModel
 
@@ -65,7 +65,7 @@ def fill(board, count):
         for number in range(count):
             status = Status.TRIAGE if number % 4 == 0 else Status.TODO
             task = Task(tasks.new_id(tx), f"Card number {number}", "A body of ordinary length. " * 8, status=status)
-            flow.add(tx, task, [])
+            transitions.add(tx, task, [])
     return task
 
 

@@ -4,7 +4,7 @@ from itertools import count
 from types import SimpleNamespace
 
 from crewboard import Status, Task
-from crewboard.board import comments, flow, tasks
+from crewboard.board import comments, tasks, transitions
 from crewboard.domain.states import BlockKind
 
 _FLOW = "defaults: {assignee: idle}\nsteps:\n  plan:\n  build:\n    needs: plan\n"
@@ -18,7 +18,7 @@ def build(board, cards, reach, tenants):
 
         def add(title, parents=(), **fields):
             task = Task(tasks.new_id(tx), title, "A body of ordinary length. " * 8, status=Status.TODO, **fields)
-            flow.add(tx, task, parents)
+            transitions.add(tx, task, parents)
             return task
 
         chain = [add("Step 0")]
@@ -33,9 +33,9 @@ def build(board, cards, reach, tenants):
             title = f"Card {number}" if number % 10 else f"Étude 调研 {number}"
             task = add(title, tenant=f"tenant-{number % tenants}", assignee=f"absent-{number % 20}")
             if number % 3 == 0:
-                flow.complete(tx, task, "Done.", None)
+                transitions.complete(tx, task, "Done.", None)
             elif number % 7 == 0:
-                flow.block(tx, task, BlockKind.QUESTION, "Which region?")
+                transitions.block(tx, task, BlockKind.QUESTION, "Which region?")
     board.profiles_create("idle", command="true", max_workers=1)
     board.claim(board.create("Takes the one slot", assignee="idle").id, ttl="1h")
     named = {"head": chain[0], "end": chain[-1], "hub": hub, "join": join, "owner": owner, "thread": thread}
@@ -57,7 +57,7 @@ def _card(on, *verbs, **options):
 def _stopped(on, kind):
     card = _card(on)
     with on.board.write() as tx:
-        flow.block(tx, tasks.get(tx, card), kind, "Which?")
+        transitions.block(tx, tasks.get(tx, card), kind, "Which?")
     return card
 
 

@@ -7,19 +7,18 @@ from dataclasses import MISSING
 from pathlib import Path
 from typing import Any
 
-import crewboard.cli.completion
-import crewboard.gateway.commands  # noqa: F401  (both register verbs)
-from crewboard.agent import scheduling, toolsets
-from crewboard.agent.toolsets import kanban
-from crewboard.cli.command import EXTRA
-from crewboard.ops import toolkit
-from crewboard.ops.parsing import COMMON
-from crewboard.ops.verbs import Access, Parameter, Verb
+import crewboard.cli.commands.completion
+import crewboard.cli.commands.gateway  # noqa: F401  (both register verbs)
+from crewboard.agent import board_tools, toolsets
+from crewboard.agent.toolsets import kanban, schedules
+from crewboard.calls.parser import COMMON
+from crewboard.calls.registry import Access, Parameter, Verb
+from crewboard.cli.main import EXTRA
+from crewboard.profiles.mcp_servers import Server
 from crewboard.profiles.profile import DEFAULT_TOOLSETS, TOOLSETS, Profile
-from crewboard.profiles.servers import Server
+from crewboard.rendering import manual
 from crewboard.settings.config import Settings
-from crewboard.settings.files import documented
-from crewboard.wording import manual
+from crewboard.settings.config_files import documented
 
 FOLDER = Path(__file__).parents[1] / "docs" / "reference"
 _NOTICE = "<!-- Generated from the source by `make docs`. -->"
@@ -83,9 +82,9 @@ def _tools() -> Iterator[str]:
     yield "`skills` is on for a profile that has skills."
     groups = {f"Toolset `{toolset}`": toolsets.load([toolset]) for toolset in (*TOOLSETS, "skills")}
     special = {
-        "Only for a reviewer": map(kanban.as_tool, toolkit.FOR_A_REVIEW),
-        "Only for the card that `specify` puts up": map(kanban.as_tool, toolkit.FOR_A_SPECIFICATION),
-        "Only while answering a chat": scheduling.TOOLS,
+        "Only for a reviewer": map(kanban.as_tool, board_tools.FOR_A_REVIEW),
+        "Only for the card that `specify` puts up": map(kanban.as_tool, board_tools.FOR_A_SPECIFICATION),
+        "Only while answering a chat": schedules.TOOLS,
     }
     groups |= {heading: {tool.definition.name: tool for tool in tools} for heading, tools in special.items()}
     for heading, tools in groups.items():

@@ -8,7 +8,7 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.rig import Figure, median_ms, rig
 from crewboard import Status, Task
-from crewboard.board import flow, tasks
+from crewboard.board import tasks, transitions
 from crewboard.domain.states import BlockKind
 from tests.support.browser import launch_options
 from tests.support.dashboard import Dashboard
@@ -45,11 +45,11 @@ def spread(board, count):
             share = number % 5
             task = Task(tasks.new_id(tx), f"Card number {number}", "A body of ordinary length. " * 8, "worker")
             task.tenant, task.status = f"tenant-{number % 7}", Status.TODO if share else Status.TRIAGE
-            flow.add(tx, task, made if share == 1 else [])
+            transitions.add(tx, task, made if share == 1 else [])
             if share == 3:
-                flow.block(tx, task, BlockKind.QUESTION, "Which of the two regions should this cover?")
+                transitions.block(tx, task, BlockKind.QUESTION, "Which of the two regions should this cover?")
             elif share == 4:
-                flow.complete(tx, task, "Done.", None)
+                transitions.complete(tx, task, "Done.", None)
             made = [task]
 
 

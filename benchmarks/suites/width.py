@@ -23,12 +23,12 @@ from benchmarks import shapes
 from benchmarks.rig import Figure, gateway, rig
 from crewboard import Board
 from crewboard.board import inbox, notices
+from crewboard.calls import remote
+from crewboard.calls.all_verbs import VERBS
 from crewboard.chat import commands, handling
 from crewboard.domain.chat import Address, Incoming
 from crewboard.domain.errors import TooLarge
 from crewboard.mcp import editor
-from crewboard.ops import remote
-from crewboard.ops.catalog import VERBS
 from crewboard.profiles.profile import TOOLSETS
 from tests.support.cli import KANBAN
 from tests.support.dashboard import Dashboard
@@ -152,7 +152,7 @@ def toolsets_ms(made):
 
 
 def check_coverage():
-    for module in ("crewboard.gateway.commands", "crewboard.cli.completion"):
+    for module in ("crewboard.cli.commands.gateway", "crewboard.cli.commands.completion"):
         import_module(module)
     timed = {label.partition(":")[0] for label in shapes.CALLS}
     skipped = {name for names in shapes.SKIPPED.values() for name in names.split(", ")}

@@ -6,25 +6,27 @@ import sys
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from crewboard.cli.command import Sequel
+    from crewboard.cli.main import Sequel
+
+_COMMANDS = ("gateway", "dispatch", "run", "setup", "doctor", "dashboard", "mcp", "demo", "completion")
 
 
 def _see_through(verb_name: str) -> "Sequel | None":
     """A planning verb only puts up cards. At a command line, they are also followed to their end."""
     if verb_name not in ("specify", "decompose"):
         return None
-    from crewboard.gateway import goals
+    from crewboard.cli import follow
 
-    return goals.see_specified if verb_name == "specify" else goals.see_decomposed
+    return follow.see_specified if verb_name == "specify" else follow.see_decomposed
 
 
 def main() -> None:
     gc.set_threshold(50_000)
-    from crewboard.cli import command
-    from crewboard.ops import verbs
+    from crewboard.calls import registry
+    from crewboard.cli import main as cli_main
 
-    verbs.MODULES += ["crewboard.gateway.commands", "crewboard.cli.completion"]
-    os._exit(command.run(sys.argv[1:], _see_through))
+    registry.MODULES += [f"crewboard.cli.commands.{name}" for name in _COMMANDS]
+    os._exit(cli_main.run(sys.argv[1:], _see_through))
 
 
 if __name__ == "__main__":

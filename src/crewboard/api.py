@@ -4,35 +4,38 @@ from collections.abc import Callable, Iterator
 from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar
 
+from crewboard.access.session import Session
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.records import Comment, Event, File, Run, Task
 from crewboard.domain.states import Outcome, Status
-from crewboard.ops import (
+from crewboard.runs.stopping import StoppingSession
+from crewboard.verbs import attachments as attachment_verbs
+from crewboard.verbs import (
     backups,
     boards,
-    cards,
-    cleanup,
     columns,
-    configuration,
-    cron,
-    files,
-    following,
-    graphs,
+    comments,
+    config,
+    goals,
     hermes_import,
+    history,
     hosts,
+    links,
+    listing,
     memory,
-    planning,
-    reading,
-    reviewing,
-    roles,
-    steering,
-    subscribing,
+    profiles,
+    responses,
+    reviews,
+    schedules,
+    status,
+    subscriptions,
+    tasks,
     verdicts,
     workflows,
 )
-from crewboard.ops.session import Session
-from crewboard.runs.stopping import StoppingSession
-from crewboard.verbs import history, responding
+from crewboard.verbs import events as event_verbs
+from crewboard.verbs import gc as gc_verbs
+from crewboard.verbs import runs as run_verbs
 from crewboard.verbs.purge import purge
 from crewboard.verbs.undo import undo
 
@@ -58,64 +61,64 @@ class Board(StoppingSession):
     ...     print(board.wait(card.id)[0].result)
     """
 
-    create = cards.create
-    edit = cards.edit
-    assign = cards.assign
-    comment = cards.comment
-    link = cards.link
-    unlink = cards.unlink
+    create = tasks.create
+    edit = tasks.edit
+    assign = tasks.assign
+    comment = comments.comment
+    link = links.link
+    unlink = links.unlink
 
-    specify = planning.specify
-    specified = planning.specified
-    decompose = planning.decompose
+    specify = goals.specify
+    specified = goals.specified
+    decompose = goals.decompose
     workflow = workflows.workflow
     swarm = workflows.swarm
 
-    claim = verdicts.claim
-    heartbeat = verdicts.heartbeat
+    claim = run_verbs.claim
+    heartbeat = run_verbs.heartbeat
     complete = verdicts.complete
     block = verdicts.block
 
-    approve = reviewing.approve
-    request_changes = reviewing.request_changes
+    approve = reviews.approve
+    request_changes = reviews.request_changes
 
-    unblock = steering.unblock
-    respond = responding.respond
-    answer = responding.answer
-    promote = steering.promote
-    shelve = steering.shelve
-    reclaim = steering.reclaim
-    retry = steering.retry
-    cancel = steering.cancel
-    archive = steering.archive
+    unblock = status.unblock
+    respond = responses.respond
+    answer = responses.answer
+    promote = status.promote
+    shelve = status.shelve
+    reclaim = status.reclaim
+    retry = status.retry
+    cancel = status.cancel
+    archive = status.archive
     move = columns.move
-    pause = steering.pause
-    resume = steering.resume
+    pause = boards.pause
+    resume = boards.resume
 
-    list = _collected(reading.list_cards)
-    show = reading.show
-    runs = reading.list_runs
+    list = _collected(listing.list_cards)
+    show = listing.show
+    runs = run_verbs.list_runs
     history = history.history
-    context = reading.context
-    why = reading.why
-    stats = reading.stats
-    graph = graphs.graph
+    context = run_verbs.context
+    why = listing.why
+    stats = boards.stats
+    graph = links.graph
 
-    watch = following.watch
-    events = following.list_events
-    tail = following.tail
-    wait = following.wait
-    log = following.log
+    watch = event_verbs.watch
+    events = event_verbs.list_events
+    tail = event_verbs.tail
+    wait = event_verbs.wait
+    log = run_verbs.log
 
-    attach = files.attach
-    attachments = files.attachments
-    gc = cleanup.gc
+    attach = attachment_verbs.attach
+    attachments = attachment_verbs.attachments
+    gc = gc_verbs.gc
     undo = undo
     purge = purge
 
-    notify_subscribe = subscribing.notify_subscribe
-    notify_unsubscribe = subscribing.notify_unsubscribe
-    notify_list = subscribing.notify_list
+    notify_subscribe = subscriptions.notify_subscribe
+    notify_unsubscribe = subscriptions.notify_unsubscribe
+    notify_list = subscriptions.notify_list
 
     hosts_list = hosts.list_hosts
     hosts_rm = hosts.remove_host
@@ -133,24 +136,24 @@ class Board(StoppingSession):
     backup = backups.backup
     restore = backups.restore
 
-    profiles_list = roles.list_profiles
-    profiles_show = roles.show_profile
-    profiles_create = roles.create_profile
-    profiles_edit = roles.edit_profile
-    profiles_rm = roles.remove_profile
+    profiles_list = profiles.list_profiles
+    profiles_show = profiles.show_profile
+    profiles_create = profiles.create_profile
+    profiles_edit = profiles.edit_profile
+    profiles_rm = profiles.remove_profile
 
     memory_list = memory.list_notes
     memory_add = memory.add_note
     memory_edit = memory.edit_note
     memory_rm = memory.remove_note
 
-    cron_add = cron.add_schedule
-    cron_list = cron.list_schedules
-    cron_rm = cron.remove_schedule
-    cron_pause = cron.pause_schedule
-    cron_resume = cron.resume_schedule
-    cron_run = cron.run_schedule
+    cron_add = schedules.add_schedule
+    cron_list = schedules.list_schedules
+    cron_rm = schedules.remove_schedule
+    cron_pause = schedules.pause_schedule
+    cron_resume = schedules.resume_schedule
+    cron_run = schedules.run_schedule
 
-    config_get = configuration.get_setting
-    config_set = configuration.set_setting
-    config_list = configuration.list_settings
+    config_get = config.get_setting
+    config_set = config.set_setting
+    config_list = config.list_settings

@@ -3,15 +3,14 @@ from pathlib import Path
 
 import pytest
 
+from crewboard.access.session import Session
 from crewboard.agent.job import Job
 from crewboard.agent.loop import work
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import Outcome
-from crewboard.ops import handoff
-from crewboard.ops.session import Session
 from crewboard.profiles import profile
 from crewboard.profiles.models import ModelChoice
-from crewboard.runs import finalize
+from crewboard.runs import finalize, handoff
 from tests.support.model import ScriptedModel, call, steps
 
 

@@ -1,5 +1,5 @@
-from crewboard.board import events, flow, queue, runs
-from crewboard.ops import crew
+from crewboard.board import events, queue, runs, transitions
+from crewboard.services import capacity
 from crewboard.store.sqlite import Sqlite
 from tests.support.kernel import card, on_sqlite, statuses
 
@@ -26,8 +26,8 @@ def test_no_step_of_a_hand_off_scans_the_board(board, start, monkeypatch):
     board.complete([first.id, second.id], summary="done")
     board.context(child.id)
     with board.write() as tx:
-        flow.wake_due(tx)
-        assert queue.next_card(tx, crew.Roles(board.home, board.settings, {}).crew(1)).id == child.id
+        transitions.wake_due(tx)
+        assert queue.next_card(tx, capacity.ProfileCache(board.home, board.settings, {}).crew(1)).id == child.id
         queue.next_timer(tx), queue.retrying(tx), runs.live(tx), events.since(tx, events.latest_id(tx))
     assert statuses(board, root) == "done"
     with board.read() as tx:

@@ -12,14 +12,14 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
 from crewboard import Board, CrewboardError, Outcome
-from crewboard.board import attempts, events, flow, runs, tasks
+from crewboard.board import events, run_lifecycle, runs, tasks, transitions
 from crewboard.domain.errors import RunOver, StorageError
 from crewboard.domain.records import Verdict
 from crewboard.runs import finalize
 
 DEEP = int(os.environ.get("PROPERTY_EXAMPLES", "0"))
 TABLES = ("transcripts", "allowances", "comments", "events", "links", "runs", "tasks")
-NO_PROCESS = attempts.Worker("elsewhere", 2**30, 0)
+NO_PROCESS = run_lifecycle.Worker("elsewhere", 2**30, 0)
 REFUSED = object()
 
 picks = st.integers(0, 11)
@@ -181,7 +181,7 @@ class Life(RuleBasedStateMachine):
 
         def dispatch():
             with self.person.write() as tx:
-                attempts.claim(tx, tasks.get(tx, chosen), "", 60, NO_PROCESS)
+                run_lifecycle.claim(tx, tasks.get(tx, chosen), "", 60, NO_PROCESS)
 
         chosen = ready[card % len(ready)].id if ready else self.card(card)
         self.step(dispatch if supervised else lambda: self.person.claim(chosen))
@@ -223,7 +223,7 @@ class Life(RuleBasedStateMachine):
     def tick(self, seconds):
         def wake():
             with self.person.write() as tx:
-                flow.wake_due(tx)
+                transitions.wake_due(tx)
 
         self.advance(seconds)
         assert self.step(wake) is not REFUSED

@@ -6,11 +6,11 @@ from itertools import pairwise
 import pytest
 
 from crewboard.board.inbox import Thread
+from crewboard.calls.parser import parse
 from crewboard.chat import commands
 from crewboard.domain.chat import Address
 from crewboard.domain.errors import TooLarge
-from crewboard.ops.parsing import parse
-from crewboard.wording.graphs import mermaid
+from crewboard.rendering.graphs import mermaid
 from tests.support.kernel import card, on_sqlite, statuses
 
 
@@ -50,7 +50,7 @@ def test_long_chain_of_cards_that_only_waited_finishes_at_once(board, start):
 
 
 def test_whole_board_past_the_limit_is_drawn_only_from_a_card(board, monkeypatch):
-    monkeypatch.setattr("crewboard.ops.graphs._MOST_CARDS", 2)
+    monkeypatch.setattr("crewboard.verbs.links._MOST_CARDS", 2)
     first, _ = board.create("one"), board.create("two")
     assert len(board.graph().tasks) == 2
     board.create("three")

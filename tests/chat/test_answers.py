@@ -6,13 +6,13 @@ from pathlib import Path
 import pytest
 
 from crewboard import Board
-from crewboard.board import flow, inbox, notices, schedules, tasks
+from crewboard.board import inbox, notices, schedules, tasks, transitions
 from crewboard.chat import handling
 from crewboard.domain import clock
 from crewboard.domain.chat import Address, Incoming
 from crewboard.domain.states import BlockKind
-from crewboard.ops import cron_firing
-from crewboard.wording import notices as wording
+from crewboard.rendering import notices as notice_text
+from crewboard.services import schedule_firing
 from tests.support.git import add_commit
 
 
@@ -51,7 +51,7 @@ class Chat:
 
     def ask(self, task_id, question, kind=BlockKind.QUESTION):
         with self.board.write() as tx:
-            flow.block(tx, tasks.get(tx, task_id), kind, question)
+            transitions.block(tx, tasks.get(tx, task_id), kind, question)
         return self.latest()
 
     def finish(self, task_id, summary):
@@ -85,7 +85,7 @@ def test_reply_to_an_old_question_is_a_comment_and_brings_the_open_one_again(cha
     chat.say("yes", old)
     new = chat.ask(card, "Delete the data?")
     again = chat.say("yes, blue", old)
-    assert (state(board, card), wording.text(again)) == (("blocked", ["yes", "yes, blue"]), wording.text(new))
+    assert (state(board, card), notice_text.text(again)) == (("blocked", ["yes", "yes, blue"]), notice_text.text(new))
     chat.say("no", new)
     assert state(board, card)[0] == "ready"
 
@@ -99,7 +99,7 @@ def test_only_a_reply_to_the_latest_review_sends_the_work_back_or_approves_it(ch
     assert state(board, card) == ("ready", ["Shorter"])
     chat.finish(card, "second draft")
     again = chat.say("approve", old)
-    assert state(board, card)[0] == "review" and "second draft" in wording.text(again)
+    assert state(board, card)[0] == "review" and "second draft" in notice_text.text(again)
     chat.say("Ａpprove！", again)
     assert state(board, card) == ("done", ["Shorter"])
 
@@ -111,7 +111,7 @@ def test_no_reply_lifts_a_persons_hold_or_starts_a_schedule(chat, board):
     board.block(card)
     chat.schedule(board)
     for text, quoting in (("use the short form", created), ("go", created), ("that one", answered)):
-        assert "lift the hold" in wording.text(chat.say(text, quoting))
+        assert "lift the hold" in notice_text.text(chat.say(text, quoting))
     assert state(board, card) == ("blocked", ["use the short form", "go", "that one"])
     assert len(board.list()) == 1
 
@@ -120,7 +120,7 @@ def test_go_in_reply_to_a_finished_card_starts_the_schedule(chat, board, model):
     chat.schedule(board)
     chat.say("Add Trello")
     answer = chat.finish(board.list()[0].id, "Added.")
-    assert (answer.kind, wording.text(chat.say("GO", answer))[:7]) == ("answer", "Started")
+    assert (answer.kind, notice_text.text(chat.say("GO", answer))[:7]) == ("answer", "Started")
 
 
 def test_go_with_a_name_passes_an_open_question_and_finds_its_board(topic, board):
@@ -145,7 +145,7 @@ def test_mention_of_a_role_is_an_answer_only_in_a_true_reply(chat, topic, board,
     question = chat.ask(turn := board.list()[0].id, "Where to?")
     review = topic.finish(topic.say("/kanban create note --reviewer human").task_id, "draft")
     for place in (chat, topic):
-        assert "(ready, writer): draft X" in wording.text(place.say("@writer draft X"))
+        assert "(ready, writer): draft X" in notice_text.text(place.say("@writer draft X"))
     assert (state(board, turn), state(board, review.task_id)) == (("blocked", []), ("review", []))
     chat.say("@writer knows", question)
     assert state(board, turn) == ("ready", ["@writer knows"])
@@ -225,7 +225,7 @@ def test_reply_to_a_skipped_firing_goes_to_the_schedules_board(chat, board):
     board.cron_add("@daily", "Morning", assignee="writer", **chat.to._asdict())
     board.cron_run("morning")
     with board.write() as tx:
-        cron_firing.on_time(board, tx, schedules.everything(tx)[0])
+        schedule_firing.on_time(board, tx, schedules.everything(tx)[0])
     skipped = chat.latest()
     board.boards_create("garden")
     chat.say("/kanban here --board garden")
@@ -247,13 +247,13 @@ def test_comment_says_that_the_card_has_moved_on_or_what_it_waits_for(chat, boar
     created = chat.say("/kanban create job --reviewer human")
     question = chat.ask(card := created.task_id, "Which?")
     chat.say("Blue", question)
-    assert "has moved on" in wording.text(chat.say("and round", question))
-    assert "waits for no answer" in wording.text(chat.say("and small", created))
+    assert "has moved on" in notice_text.text(chat.say("and round", question))
+    assert "waits for no answer" in notice_text.text(chat.say("and small", created))
     chat.say(f"/kanban notify-unsubscribe {card}")
     chat.ask(card, "How many?")
-    assert "How many?" in wording.text(chat.say("Two", question))
+    assert "How many?" in notice_text.text(chat.say("Two", question))
     chat.finish(card, "draft")
-    assert "up for review" in wording.text(chat.say("Fine", question))
+    assert "up for review" in notice_text.text(chat.say("Fine", question))
 
 
 def test_only_the_exact_choice_spends_a_new_budget(chat, board):
@@ -261,8 +261,8 @@ def test_only_the_exact_choice_spends_a_new_budget(chat, board):
     said = ["No, too expensive", "nope", "不行", "Why did this cost so much?", "continue?", "yes"]
     for text in said:
         notice = chat.say(text, notice)
-        assert [button.words for button in wording.buttons(notice)] == ["continue", "cancel"]
-        assert '"continue" (继续)' in wording.text(notice)
+        assert [button.words for button in notice_text.buttons(notice)] == ["continue", "cancel"]
+        assert '"continue" (继续)' in notice_text.text(notice)
     assert state(board, card) == ("blocked", said)
     chat.say("继续。")
     assert state(board, card) == ("ready", said)
@@ -273,7 +273,7 @@ def test_praise_neither_approves_nor_sends_back(chat, board):
     again = chat.say("Looks good, merge it", review)
     assert state(board, review.task_id) == ("review", ["Looks good, merge it"])
     assert board.show(review.task_id).task.result == "draft"
-    assert [button.label for button in wording.buttons(again)] == ["Approve", "Send back"]
+    assert [button.label for button in notice_text.buttons(again)] == ["Approve", "Send back"]
 
 
 def test_commit_added_during_review_is_shown_before_it_can_be_approved(chat, board, repo):
@@ -283,7 +283,7 @@ def test_commit_added_during_review_is_shown_before_it_can_be_approved(chat, boa
     added = add_commit(repo, f"kanban/{card}")
     again = chat.say("approve", review)
     assert state(board, card)[0] == "review"
-    assert added[:10] in wording.text(again) and added[:10] not in wording.text(review)
+    assert added[:10] in notice_text.text(again) and added[:10] not in notice_text.text(review)
     chat.say("approve", review)
     assert state(board, card)[0] == "review"
     chat.say("approve", again)
@@ -295,7 +295,7 @@ def test_notice_that_the_first_release_stored_is_still_answered(chat, board):
     with board.write() as tx:
         tx.rows("UPDATE outbox SET content = ? WHERE id = ?", '{"title": "note", "text": "draft"}', review.id)
         tx.rows("DELETE FROM shown_work")
-        assert '"approve"' in wording.text(notices.with_actions(tx, notices.latest_for(tx, chat.to, 1)[0]))
+        assert '"approve"' in notice_text.text(notices.with_actions(tx, notices.latest_for(tx, chat.to, 1)[0]))
     chat.say("approve", review)
     assert state(board, review.task_id)[0] == "done"
 
@@ -321,12 +321,12 @@ def test_message_written_while_the_gateway_was_down_answers_no_question_sent_at_
 def test_go_starts_only_an_ask_that_its_writer_saw(chat, board, model):
     chat.schedule(board)
     send_now(chat, old := chat.latest())
-    assert [button.words for button in wording.buttons(old)] == ["GO"]
+    assert [button.words for button in notice_text.buttons(old)] == ["GO"]
     board.cron_run("morning")
     send_now(chat, new := chat.latest())
-    assert "has asked again" in wording.text(chat.say("GO", old))
+    assert "has asked again" in notice_text.text(chat.say("GO", old))
     chat.store("GO", sent_at=clock.now() - 60)
     chat.handle()
     assert "Morning" not in [task.title for task in board.list()]
     board.cancel([task.id for task in board.list()])
-    assert "Started" in wording.text(chat.say("开始", new))
+    assert "Started" in notice_text.text(chat.say("开始", new))

@@ -11,12 +11,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from crewboard import Board
+from crewboard.access.session import Session
 from crewboard.board import inbox, notices, queue
 from crewboard.chat import handling
 from crewboard.domain.chat import Address, Incoming
-from crewboard.ops import crew
-from crewboard.ops.session import Session
-from crewboard.wording.notices import split
+from crewboard.rendering.notices import split
+from crewboard.services import capacity
 from crewboard.workspaces.git import Git
 from tests.support.chats.telegram import Telegram
 from tests.support.cli import until
@@ -125,7 +125,7 @@ def test_chat_turns_keep_their_profiles_cap_and_have_two_spare_slots(write, boar
     board.resume()
 
     def started(slots):
-        present, taken = crew.Roles(board.home, board.settings, {}).crew(slots), set()
+        present, taken = capacity.ProfileCache(board.home, board.settings, {}).crew(slots), set()
         with board.read() as tx:
             while task := queue.next_card(tx, present, frozenset(taken)):
                 present.add(task, task.assignee, "here")

@@ -8,8 +8,8 @@ import subprocess
 
 from wcwidth import wcswidth
 
-from crewboard.ops.catalog import VERBS
-from crewboard.wording.manual import help_text
+from crewboard.calls.all_verbs import VERBS
+from crewboard.rendering.manual import help_text
 from tests.support.cli import KANBAN
 
 

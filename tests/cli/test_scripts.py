@@ -7,7 +7,7 @@ from itertools import product
 
 import pytest
 
-from crewboard.ops.parsing import Call, Usage, parse
+from crewboard.calls.parser import Call, Usage, parse
 from tests.support.cli import KANBAN
 from tests.support.skills import skill
 

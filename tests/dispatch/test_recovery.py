@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from crewboard.board import attempts, tasks
-from crewboard.processes import trees
+from crewboard.board import run_lifecycle, tasks
+from crewboard.processes import process_trees
 from tests.support.cli import until
 from tests.support.workers import HELD, alive, fork_servers, now, outcomes, pid_in, reaches, release, working, workspace
 
@@ -126,8 +126,8 @@ def test_a_stranger_with_a_stale_runs_pid_survives(board, kanban):
     with subprocess.Popen(["sleep", "100"], start_new_session=True) as stranger:
         try:
             with board.unfenced() as tx:
-                earlier = attempts.Worker("here", stranger.pid, trees.born(stranger.pid) - 5)
-                attempts.claim(tx, tasks.get(tx, card.id), str(workspace(board, card)), 60, earlier)
+                earlier = run_lifecycle.Worker("here", stranger.pid, process_trees.born(stranger.pid) - 5)
+                run_lifecycle.claim(tx, tasks.get(tx, card.id), str(workspace(board, card)), 60, earlier)
             kanban("dispatch")
             assert stranger.poll() is None
         finally:
@@ -138,7 +138,7 @@ def test_a_stranger_with_a_stale_runs_pid_survives(board, kanban):
 
 def test_a_fork_server_that_cannot_start_blocks_the_card_with_a_reason(board, kanban, tmp_path):
     (tmp_path / "psutil.py").write_text("raise ImportError('damaged installation')")
-    damage = "import sys\nif 'crewboard.workers.forkserver' in sys.orig_argv: sys.path.insert(0, {!r})"
+    damage = "import sys\nif 'crewboard.workers.fork_server' in sys.orig_argv: sys.path.insert(0, {!r})"
     (tmp_path / "site").mkdir()
     (tmp_path / "site" / "sitecustomize.py").write_text(damage.format(str(tmp_path)))
     card = board.create("card", assignee="held")

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from benchmarks.rig import rig
-from crewboard.processes.trees import adopt_orphans
+from crewboard.processes.process_trees import adopt_orphans
 from tests.endurance import audit
 from tests.endurance.havoc import MODEL_FAULTS, PROCESS_FAULTS, RESTARTS, Havoc
 from tests.support.cli import until

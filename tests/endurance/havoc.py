@@ -13,7 +13,7 @@ import psutil
 
 from crewboard import Board
 from crewboard.domain.errors import CrewboardError
-from crewboard.processes.seats import GATEWAY, Seat
+from crewboard.processes.locks import GATEWAY, HomeLock
 from tests.support.model import call, cut_off, error, garbled, raw, raw_call, say
 
 LONG = say("many words " * 300)
@@ -118,7 +118,7 @@ class Havoc:
 
     def _restart(self, fault):
         """Stop the gateway in good order, and start another. False if it is still starting."""
-        holder = Seat(self._board.home, GATEWAY).holder() or {}
+        holder = HomeLock(self._board.home, GATEWAY).holder() or {}
         if holder.get("pid") != self.gateway.pid or not holder.get("ready"):
             return False
         if fault == "restart by gateway stop":
@@ -135,7 +135,7 @@ class Havoc:
         for process in psutil.Process().children(recursive=True):
             with suppress(psutil.NoSuchProcess, psutil.AccessDenied):
                 words = process.cmdline()
-                if "crewboard.workers.forkserver" in words:  # a worker is a fork, and has the same command line
+                if "crewboard.workers.fork_server" in words:  # a worker is a fork, and has the same command line
                     found["fork server" if process.ppid() == self.gateway.pid else "worker"].append(process)
                 elif "-IS" in words:
                     found["program"].append(process)

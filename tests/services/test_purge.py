@@ -15,8 +15,9 @@ from crewboard.chat import handling
 from crewboard.domain.chat import Address, Incoming
 from crewboard.domain.errors import Conflict, Forbidden, Invalid, NotFound, StorageError
 from crewboard.domain.spend import Spend
-from crewboard.ops import progress, storage
-from crewboard.store import transfer
+from crewboard.runs import reporting
+from crewboard.services import file_storage
+from crewboard.store import dumps
 from crewboard.workspaces import tenancy
 from tests.support.git import repository
 from tests.support.kernel import card, latest, on_sqlite
@@ -50,7 +51,7 @@ def finished(board, title, *parents, summary="ok", **options):
 
 def test_every_table_is_purged_or_declared_free_of_card_text(board):
     with board.read() as tx:
-        tables = transfer.tables(tx.rows, postgres=board.in_fleet)
+        tables = dumps.tables(tx.rows, postgres=board.in_fleet)
         by_card = deletion.tables_by_card(tx, postgres=board.in_fleet)
     assert sorted([*by_card, *deletion.PURGED_OTHERWISE, *deletion.FREE_OF_CARD_TEXT]) == sorted(tables)
 
@@ -235,7 +236,7 @@ def test_older_than_takes_only_ended_cards_that_nothing_needs(board, advance):
 def test_spend_stays_true_and_no_run_or_event_id_is_used_again(board, start, tmp_path):
     task = card(board, tenant=MARK)
     worker = start(task)
-    progress.record_request(worker, "m", Spend(1, 100, 20, 0.5))
+    reporting.record_request(worker, "m", Spend(1, 100, 20, 0.5))
     worker.complete(summary="ok")
     spent = board.stats().spend
     with board.read() as tx:
@@ -324,7 +325,7 @@ def test_the_shared_store_is_cleared_at_once_and_another_host_when_it_collects_o
             reaches(one, task, "done")
         gateway.terminate()
         gateway.wait()
-        store = storage.shared_store(two)
+        store = file_storage.shared_store(two)
         kept = [key for key in store.keys("default") if staying.id in key]
         assert len(store.keys("default")) == 5
         two.purge(going.id, yes=True)

@@ -11,11 +11,11 @@ from pathlib import Path
 import pytest
 
 from crewboard import Board
-from crewboard.board import attempts, runs, tasks, transcripts
+from crewboard.board import run_lifecycle, runs, tasks, transcripts
 from crewboard.domain.errors import Conflict, NotFound, StorageError
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import Outcome
-from crewboard.services import snapshots
+from crewboard.services import undo_snapshots
 from crewboard.workspaces import restoring, scans, undo_store
 from tests.support.cli import KANBAN, until
 from tests.support.dashboard import Dashboard
@@ -56,15 +56,15 @@ def shell(folder, command):
 def begin(board, task):
     with board.write() as tx:
         task = tasks.get(tx, task.id)
-        run = attempts.claim(tx, task, task.workspace_path, 60, attempts.Worker(board.home.host, 2**30, 0))
-    assert snapshots.begin(board, task, run) is None
+        run = run_lifecycle.claim(tx, task, task.workspace_path, 60, run_lifecycle.Worker(board.home.host, 2**30, 0))
+    assert undo_snapshots.begin(board, task, run) is None
     return run
 
 
 def close(board, run, outcome=Outcome.COMPLETED):
     with board.write() as tx:
         runs.update(tx, run, snapshot_bytes=0)
-        attempts.finish(tx, run.id, Verdict(outcome))
+        run_lifecycle.finish(tx, run.id, Verdict(outcome))
 
 
 def work(board, folder, command, task=None, outcome=Outcome.COMPLETED):
@@ -72,7 +72,7 @@ def work(board, folder, command, task=None, outcome=Outcome.COMPLETED):
     task = task or card(board, workspace=f"dir:{folder}")
     run = begin(board, task)
     shell(folder, command)
-    snapshots.record_changes(board, run)
+    undo_snapshots.record_changes(board, run)
     close(board, run, outcome)
     return task
 

@@ -8,7 +8,7 @@ import tarfile
 from pathlib import Path
 
 from crewboard import Board
-from crewboard.domain.plain import plain
+from crewboard.domain.serialization import plain
 from crewboard.store.database import MIGRATIONS
 from tests.support.cli import Kanban
 from tests.support.model import ScriptedModel, call, steps

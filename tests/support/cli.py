@@ -59,7 +59,7 @@ class Kanban:
 
     def gateway(self, *arguments, **options):
         """Start a gateway, and return its process when it is ready to dispatch."""
-        from crewboard.processes.seats import GATEWAY, Seat
+        from crewboard.processes.locks import GATEWAY, HomeLock
         from crewboard.settings.home import Home
 
         process = self.start("gateway", "run", *arguments, **options)
@@ -67,7 +67,7 @@ class Kanban:
 
         def ready():
             assert process.poll() is None, "the gateway exited"
-            notice = Seat(home, GATEWAY).holder() or {}
+            notice = HomeLock(home, GATEWAY).holder() or {}
             return notice.get("pid") == process.pid and notice.get("ready")
 
         until(ready, "the gateway", 60)

@@ -3,7 +3,7 @@
 import pytest
 
 from crewboard import Board, Outcome
-from crewboard.board import flow
+from crewboard.board import transitions
 from crewboard.domain import clock
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import BlockKind
@@ -54,7 +54,7 @@ def card(actor, title="work", *parents, **options):
 def ask(board, task, question, kind=BlockKind.QUESTION):
     """Block the card as its worker or the board would. A person's `block` is a hold."""
     with board.write() as tx:
-        flow.block(tx, board.card(tx, task.id), kind, question)
+        transitions.block(tx, board.card(tx, task.id), kind, question)
 
 
 def latest(board, task):

@@ -1,14 +1,14 @@
 import re
 from pathlib import Path
 
-from crewboard.ops.catalog import VERBS
+from crewboard.calls.all_verbs import VERBS
 from tools import reference
 
 
 def test_the_reference_is_fresh_and_has_every_verb():
     pages = reference.pages()
     assert set(re.findall(r"^### (.+)", pages["commands.md"], re.MULTILINE)) == set(VERBS)
-    assert "## More" not in pages["commands.md"], "give the new verb a heading in wording/manual.py"
+    assert "## More" not in pages["commands.md"], "give the new verb a heading in rendering/manual.py"
     stale = [name for name, page in pages.items() if (reference.FOLDER / name).read_text(encoding="utf-8") != page]
     assert not stale, "run `make docs`"
 

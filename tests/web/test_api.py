@@ -9,7 +9,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from crewboard.ops import remote
+from crewboard.calls import remote
 from tests.support.cli import until
 
 

@@ -3,7 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from crewboard import Status, Task
-from crewboard.board import flow, tasks
+from crewboard.board import tasks, transitions
 from crewboard.domain.states import BlockKind
 from tests.support.git import add_commit
 from tests.support.kernel import ask
@@ -178,7 +178,7 @@ def test_columns_page_filters_stay_in_the_url_and_the_bar_steers_the_board(board
     visit(page, dashboard)
     with board.write() as tx:
         for number in range(1000):
-            flow.add(tx, Task(tasks.new_id(tx), f"idea #{number}", status=Status.TRIAGE), [])
+            transitions.add(tx, Task(tasks.new_id(tx), f"idea #{number}", status=Status.TRIAGE), [])
     expect(page.locator("#column-triage .count")).to_have_text("1,001")
     expect(page.locator(".card")).to_have_count(20)
     page.get_by_role("button", name="Show more").click()

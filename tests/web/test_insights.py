@@ -9,7 +9,7 @@ from crewboard.board import spending, tasks
 from crewboard.domain.records import Task
 from crewboard.domain.spend import Spend
 from crewboard.domain.states import Ending, Status
-from crewboard.ops.dashboard import charts
+from crewboard.services import charts
 from crewboard.web import graph_layout, timeline_layout
 
 VIEWS = ("/graph", "/timeline", "/spend", "/profiles")

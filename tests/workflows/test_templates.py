@@ -3,8 +3,8 @@ import subprocess
 import pytest
 
 from crewboard.domain.errors import Invalid
-from crewboard.workflows.nodes import Node
 from crewboard.workflows.templates import Template, variable
+from crewboard.workflows.yaml_nodes import Node
 
 AWKWARD = 'a  b\'; touch made; "$(touch made)" `touch made` * \\ {{ v }}\n调研'
 

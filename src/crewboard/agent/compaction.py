@@ -5,24 +5,25 @@ from dataclasses import replace
 from pydantic_ai.messages import ModelRequest, ModelResponse, ToolReturnPart, UserPromptPart
 from pydantic_ai.models import ModelRequestParameters
 
-from crewboard.agent import estimates, prompts
+from crewboard.agent import prompts
 from crewboard.agent.conversation import Conversation
-from crewboard.agent.models import ProviderError
+from crewboard.agent.models import token_estimates
+from crewboard.agent.models.client import ProviderError
 from crewboard.domain.text import clip, one_line
-from crewboard.ops import reading
+from crewboard.verbs import runs
 
 _FULL = 0.75
 
 
 def size(conversation: Conversation) -> int:
-    return estimates.of_request(conversation.messages)
+    return token_estimates.of_request(conversation.messages)
 
 
 async def fit(conversation: Conversation, parameters: ModelRequestParameters, window: int) -> None:
     if size(conversation) < window * _FULL:
         return
     first, *rest = conversation.messages
-    brief = reading.context(conversation.job.session) if conversation.kept else str(first.parts[0].content)  # type: ignore[union-attr]
+    brief = runs.context(conversation.job.session) if conversation.kept else str(first.parts[0].content)  # type: ignore[union-attr]
     opening = [UserPromptPart(_cut(brief, window // 4))]
     if len(rest) > 2:
         opening.append(

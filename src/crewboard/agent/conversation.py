@@ -19,12 +19,11 @@ from pydantic_ai.messages import (
 from pydantic_ai.models import ModelRequestParameters
 
 from crewboard.agent.job import Job
-from crewboard.agent.line import Line
-from crewboard.agent.models import ProviderError
-from crewboard.domain.text import clip
-from crewboard.ops import progress
-from crewboard.ops.verbs import cleaned
+from crewboard.agent.models.client import ProviderError
+from crewboard.agent.models.router import ModelRouter
+from crewboard.domain.text import cleaned, clip
 from crewboard.profiles.routes import Route
+from crewboard.runs import reporting
 
 LOGGED_CHARS = 4000
 _ASIDE_TRIES = 3  # some servers answer 500 to every request with a schema, which must not pause them for good
@@ -34,7 +33,7 @@ MESSAGE: TypeAdapter[ModelMessage] = TypeAdapter(ModelMessage)
 class Conversation:
     """One that is not `kept`, such as a sub-agent's, is neither saved nor told of people's comments."""
 
-    def __init__(self, job: Job, line: Line, instructions: Sequence[str], *, kept: bool = True) -> None:
+    def __init__(self, job: Job, line: ModelRouter, instructions: Sequence[str], *, kept: bool = True) -> None:
         self.job, self.line, self.kept = job, line, kept
         self.instructions = "\n\n".join(filter(None, instructions))
         self.messages: list[ModelMessage] = []
@@ -62,7 +61,7 @@ class Conversation:
         result.content = cleaned(result.content, self.job.session.current.mask)
         self._add(result)
         if unsaved := self._take_unsaved():
-            progress.save(self.job.session, unsaved)
+            reporting.save(self.job.session, unsaved)
 
     def _add(self, part: ModelRequestPart) -> None:
         self._unsaved.append(ModelRequest([part]))
@@ -91,7 +90,7 @@ class Conversation:
             self.messages.append(response)
             self._unsaved.append(response)
             unsaved = self._take_unsaved()
-        progress.record_request(self.job.session, str(route.model), used, _step(response), unsaved, route.subjects)
+        reporting.record_request(self.job.session, str(route.model), used, _step(response), unsaved, route.subjects)
         price = "" if used.cost_usd is None else f", ${used.cost_usd:.4f}"
         self.log(
             f"{route.model}: {used.input_tokens:,} tokens in, {used.output_tokens:,} out{price}", response.text or ""
@@ -116,17 +115,17 @@ class Conversation:
         return [*self.messages[:upto], ModelRequest([UserPromptPart(question)], instructions=self.instructions)]
 
     def _hear_people(self) -> None:
-        for comment in progress.new_comments(self.job.session, self._last_comment):
+        for comment in reporting.new_comments(self.job.session, self._last_comment):
             self._last_comment = comment.id
             room = self.job.session.settings.context_chars // 2
             self.tell(f"{comment.author} (a person) has just commented on your card:\n\n{clip(comment.body, room)}")
 
-    def _take_unsaved(self) -> progress.Unsaved | None:
+    def _take_unsaved(self) -> reporting.Unsaved | None:
         if not self.kept:
             return None
         bare = (replace(one, instructions=None) if isinstance(one, ModelRequest) else one for one in self._unsaved)
         texts = [MESSAGE.dump_json(message, exclude_none=True).decode() for message in bare]
-        taken = progress.Unsaved(texts, replacing=self._rewritten)
+        taken = reporting.Unsaved(texts, replacing=self._rewritten)
         self._unsaved = []
         self._rewritten = False
         return taken

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from crewboard.access.session import Session
 from crewboard.domain.records import Task
-from crewboard.ops.session import Session
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.profile import Profile
 

@@ -1,13 +1,13 @@
 """The agent's loop: ask the model, run its tools, and stop at the first verdict."""
 
-from crewboard.agent import prompts, prose, resumption, steps, toolsets
+from crewboard.agent import fallback_verdict, prompts, resumption, steps, toolsets
 from crewboard.agent.conversation import Conversation
 from crewboard.agent.job import Job
-from crewboard.agent.line import Line, Stop
-from crewboard.agent.models import Fault, ProviderError
+from crewboard.agent.models.client import Fault, ProviderError
+from crewboard.agent.models.router import ModelRouter, Stop
 from crewboard.domain.errors import CrewboardError, RunOver
 from crewboard.domain.records import Verdict
-from crewboard.ops import progress
+from crewboard.runs import reporting
 
 
 async def work(job: Job) -> Verdict | None:
@@ -23,11 +23,11 @@ async def work(job: Job) -> Verdict | None:
             return None
         except CrewboardError as error:
             job.log(f"[failed] {error}")
-            return progress.failure(error)
+            return reporting.failure(error)
 
 
 async def _converse(job: Job) -> Verdict | None:
-    line, (tools, briefings) = Line(job), await toolsets.equip(job, job.profile.loaded_toolsets)
+    line, (tools, briefings) = ModelRouter(job), await toolsets.equip(job, job.profile.loaded_toolsets)
     job.state.update(line=line, tools=tools)
     conversation = Conversation(job, line, [prompts.BOARD, job.profile.soul(), *briefings])
     if not (resumed := await resumption.resume(conversation, tools)):
@@ -44,4 +44,4 @@ async def _converse(job: Job) -> Verdict | None:
         if await steps.act(conversation, tools, response):
             return None
         response = await steps.ask(conversation, tools)
-    return await prose.conclude(conversation, response)
+    return await fallback_verdict.conclude(conversation, response)

@@ -7,7 +7,7 @@ from crewboard.agent import prompts, steps
 from crewboard.agent.conversation import MESSAGE, Conversation
 from crewboard.agent.steps import Tools
 from crewboard.domain.states import Outcome
-from crewboard.ops import progress
+from crewboard.runs import reporting
 
 _REPLAYED = ("kanban_create",)  # keyed by the call, so running it again only returns the card that it made
 _CHECK_FAILED = "Refused: the check failed. Its output follows. Mend the cause, and hand in any artifacts again."
@@ -16,7 +16,7 @@ _BY_VERDICT = (Outcome.COMPLETED, Outcome.BLOCKED, Outcome.WAITING, Outcome.REVI
 
 async def resume(conversation: Conversation, tools: Tools) -> bool:
     """False if there is nothing to carry on from."""
-    if not (past := progress.past(conversation.job.session)):
+    if not (past := reporting.past(conversation.job.session)):
         return False
     try:
         for text in past.messages:
@@ -41,7 +41,7 @@ async def probe(conversation: Conversation, tools: Tools) -> None:
 def start_over(conversation: Conversation, reason: str) -> None:
     conversation.log("starting over", reason)
     conversation.rewrite([])
-    conversation.tell(progress.start_over(conversation.job.session))
+    conversation.tell(reporting.start_over(conversation.job.session))
 
 
 async def _answer_open_calls(conversation: Conversation, tools: Tools, outcome: Outcome | None) -> None:

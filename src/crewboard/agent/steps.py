@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from pydantic_ai.messages import ModelResponse, ToolCallPart, ToolReturnPart
 from pydantic_ai.models import ModelRequestParameters
 
-from crewboard.agent import compaction, evidence, tool_support
+from crewboard.agent import compaction, evidence
 from crewboard.agent.conversation import Conversation
-from crewboard.agent.line import Stop
-from crewboard.agent.models import Fault, ProviderError
+from crewboard.agent.models import tool_support
+from crewboard.agent.models.client import Fault, ProviderError
+from crewboard.agent.models.router import Stop
 from crewboard.agent.tools import Tool
 from crewboard.domain.errors import Conflict, CrewboardError, NotFound, RunOver, TooLarge, suggestion
 from crewboard.domain.text import clip

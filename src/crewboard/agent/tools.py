@@ -13,10 +13,10 @@ from pydantic_ai.messages import ToolCallPart
 from pydantic_ai.tools import ToolDefinition
 from pydantic_core import from_json
 
+from crewboard.agent.board_tools import lean, wrong_arguments
 from crewboard.agent.job import Job
 from crewboard.domain.errors import Invalid
 from crewboard.domain.records import Json
-from crewboard.ops.toolkit import lean, wrong_arguments
 
 Function = Callable[..., str | Awaitable[str]]
 

@@ -15,7 +15,8 @@ import httpx2
 from pydantic_ai.messages import ModelMessage, ModelRequest, ToolReturnPart
 from pydantic_ai.models import ModelRequestParameters
 
-from crewboard.agent import models, prompts, steps, toolsets
+from crewboard.agent import prompts, steps, toolsets
+from crewboard.agent.models import client
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.profile import DEFAULT_TOOLSETS, TOOLSETS
 
@@ -29,7 +30,7 @@ def warm(*providers: str) -> None:
     """
     import_module("crewboard.agent.loop")
     toolsets.load(TOOLSETS)
-    for provider in (*models.ON_OPENAI_SDK, *providers):
+    for provider in (*client.ON_OPENAI_SDK, *providers):
         _exercise(provider)
 
 
@@ -41,11 +42,11 @@ def _exercise(provider: str) -> None:
 
 
 async def _converse(choice: ModelChoice, parameters: ModelRequestParameters) -> None:
-    async with models.connect(choice, None, transport=httpx2.MockTransport(_reply)) as connection:
+    async with client.connect(choice, None, transport=httpx2.MockTransport(_reply)) as connection:
         messages: list[ModelMessage] = [ModelRequest.user_text_prompt("warm", instructions=prompts.BOARD)]
         for _ in range(2):
             response = await connection.ask(messages, parameters)
-            models.cost(response)
+            client.cost(response)
             results = [ToolReturnPart(call.tool_name, "warm", call.tool_call_id) for call in response.tool_calls]
             messages += [response, ModelRequest(results, instructions=prompts.BOARD)]
 

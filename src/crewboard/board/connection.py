@@ -9,7 +9,7 @@ from crewboard.domain.errors import NotFound, suggestion
 from crewboard.domain.records import Run, Task
 from crewboard.settings.config import Settings
 from crewboard.settings.home import DEFAULT_BOARD, Home
-from crewboard.store import wake
+from crewboard.store import wakeups
 from crewboard.store.database import Catalog, Database
 from crewboard.store.database import Damaged as Damaged
 
@@ -51,7 +51,7 @@ class Connection:
             if tx.changed and self._shared:
                 self._database.announce(f"{self._home.host} {self._board}")
         if tx.changed:
-            wake.ring(self._home.live, self._board)
+            wakeups.ring(self._home.live, self._board)
 
     def check(self) -> str:
         with self._database.transaction(write=False):
@@ -117,8 +117,8 @@ class Boards:
         if self._server:
             self._server.announce(f"{self._home.host} {REOPEN}")
 
-    def listen(self) -> wake.Listener:
-        listener, own = wake.Listener(self._home.live), self._home.host if self._server else ""
+    def listen(self) -> wakeups.Listener:
+        listener, own = wakeups.Listener(self._home.live), self._home.host if self._server else ""
 
         def hear(message: str) -> None:
             host, _, board = message.rpartition(" ")
@@ -134,7 +134,7 @@ class Boards:
         return self._server.lock(name) if self._server else None
 
     def ring(self, board: str) -> None:
-        wake.ring(self._home.live, board)
+        wakeups.ring(self._home.live, board)
 
 
 def in_sqlite(home: Home) -> list[str]:

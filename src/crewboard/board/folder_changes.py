@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from crewboard.board.connection import Tx
 from crewboard.board.tables import Table, stored
-from crewboard.domain.plain import Record
+from crewboard.domain.serialization import Record
 
 LISTED = 200
 

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from pathlib import PurePath
 from typing import NamedTuple
 
-from crewboard.board import links, outages, reviews, state, tasks, trees
+from crewboard.board import links, outages, pausing, reviews, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain import clock
 from crewboard.domain.errors import CrewboardError
@@ -37,7 +37,7 @@ class Wait(NamedTuple):
 
 
 @dataclass(eq=False, repr=False)
-class Crew:
+class Capacity:
     """Who can take cards, across a home's boards."""
 
     slots: int | None  # None when no dispatcher runs, and 0 while it drains
@@ -47,14 +47,14 @@ class Crew:
     pauses: dict[str, outages.Outage] = field(default_factory=dict)
     host: str | None = None  # in a fleet, the one whose slots and folders these are
     hosts: Callable[[str], Container[str]] | None = None  # in a fleet, those that would run a profile
-    on_host: Callable[[str], "Crew"] | None = None  # of several hosts together, the part that one of them is
+    on_host: Callable[[str], "Capacity"] | None = None  # of several hosts together, the part that one of them is
     disk_shortage: Callable[[str | None], str | None] = lambda _: None  # on the disk of a folder, or of the home
     by_host: Counter[str | None] = field(default_factory=Counter)
     working: int = 0
     by_profile: Counter[str] = field(default_factory=Counter)
     folders: dict[str, str] = field(default_factory=dict)  # a `dir:` path, and the card that is writing in it
 
-    def for_card(self, task: Task) -> "Crew":
+    def for_card(self, task: Task) -> "Capacity":
         return self.on_host(task.host) if task.host and self.on_host else self
 
     def add(self, task: Task, profile: str | None, host: str | None) -> None:
@@ -67,7 +67,7 @@ class Crew:
             self.folders[task.workspace_path] = task.id
 
 
-def hold(tx: Tx, task: Task, crew: Crew | None = None, *, thorough: bool = False) -> Wait | None:
+def hold(tx: Tx, task: Task, crew: Capacity | None = None, *, thorough: bool = False) -> Wait | None:
     """Without `crew`, only what keeps a card in `todo` counts.
 
     `thorough` looks at every unmet parent for the wording. It never changes the decision.
@@ -98,7 +98,7 @@ def _graph_wait(tx: Tx, task: Task, thorough: bool) -> str | None:
         return f"held until {task.held_by} has finished planning"
     if not links.satisfied(tx, task):
         return _parents_wait(tx, task) if thorough else "waiting for its parents"
-    if task.awaiting and (subtasks := trees.unfinished(tx, task.id, _NAMED + 1)):
+    if task.awaiting and (subtasks := task_trees.unfinished(tx, task.id, _NAMED + 1)):
         return f"waiting for its subtasks: {', '.join(subtasks[:_NAMED])}{' and more' * (len(subtasks) > _NAMED)}"
     if task.root_id and (root := tasks.get(tx, task.root_id)).block_kind in TREE_HOLDS:
         return f"its tree is held at {root.id}: {one_line(root.block_reason or '')}"
@@ -133,18 +133,18 @@ def _waiting_for(unmet: list[tuple[str, str, str | None]]) -> str:
     return f"waiting for {named}" + (f" and {len(unmet) - _NAMED:,} more" if len(unmet) > _NAMED else "")
 
 
-def standstill(task: Task, crew: Crew, board: str, now: float) -> outages.Outage | None:
+def standstill(task: Task, crew: Capacity, board: str, now: float) -> outages.Outage | None:
     routes = crew.routes(board, task.assignee or "", task.model) if crew.pauses else ()
     return outages.standstill(crew.pauses, routes, now)
 
 
-def crew_wait(tx: Tx, task: Task, crew: Crew) -> Wait | None:
+def crew_wait(tx: Tx, task: Task, crew: Capacity) -> Wait | None:
     if (part := crew.for_card(task)) is not crew:
         wait = crew_wait(tx, task, part)
         return wait and Wait(wait.reason)  # what holds one host need not hold the cards of another
     if not task.assignee:
         return Wait(f"nobody is assigned; `kanban assign {task.id} PROFILE`")
-    if paused := state.paused(tx):
+    if paused := pausing.paused(tx):
         return Wait(f"the board is paused ({paused}); `kanban resume`", Scope.BOARD)
     scope = Scope.PROFILE
     try:
@@ -167,19 +167,19 @@ def crew_wait(tx: Tx, task: Task, crew: Crew) -> Wait | None:
         return Wait(f"{task.assignee} is at its limit of {cap} at once", Scope.PROFILE)
     if wait := disk_wait(task, crew) or folder_wait(task, crew):
         return wait
-    replying = task.chat and not task.result and not trees.subtasks(tx, task.id)
+    replying = task.chat and not task.result and not task_trees.subtasks(tx, task.id)
     if crew.working >= crew.slots + (_REPLY_SLOTS if replying else 0):
         return Wait(f"every worker slot is taken ({crew.slots})", Scope.CARD if task.chat else Scope.BOARD)
     return None
 
 
-def host_wait(task: Task, crew: Crew) -> Wait | None:
+def host_wait(task: Task, crew: Capacity) -> Wait | None:
     if task.host and crew.hosts and task.host not in crew.hosts(task.assignee or ""):
         return Wait(f'it runs only on {task.host}, which is not up with the role "{task.assignee}"', Scope.HOST)
     return None
 
 
-def disk_wait(task: Task, crew: Crew) -> Wait | None:
+def disk_wait(task: Task, crew: Capacity) -> Wait | None:
     if shortage := crew.disk_shortage(None):
         return Wait(shortage, Scope.BOARD)
     if task.workspace_kind is WorkspaceKind.DIR and (shortage := crew.disk_shortage(task.workspace_path)):
@@ -187,7 +187,7 @@ def disk_wait(task: Task, crew: Crew) -> Wait | None:
     return None
 
 
-def folder_wait(task: Task, crew: Crew) -> Wait | None:
+def folder_wait(task: Task, crew: Capacity) -> Wait | None:
     if task.workspace_kind is WorkspaceKind.DIR and task.workspace_path:
         wanted = PurePath(task.workspace_path)
         for folder, writer in crew.folders.items():

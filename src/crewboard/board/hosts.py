@@ -11,7 +11,7 @@ _MISSED = 4
 
 
 @dataclass(eq=False, repr=False)
-class Offer:
+class HostProfile:
     """What a host makes known of one of its profiles."""
 
     description: str
@@ -33,7 +33,7 @@ class Host:
     slots: int
     files: str | None  # the identity of its shared file store
     seen_at: float = 0
-    roles: dict[str, Offer] = field(default_factory=dict)
+    roles: dict[str, HostProfile] = field(default_factory=dict)
 
 
 def register(tx: Tx, host: Host) -> None:
@@ -48,7 +48,7 @@ def register(tx: Tx, host: Host) -> None:
 def known(tx: Tx) -> list[Host]:
     found = [Host(*row) for row in tx.rows("SELECT name, state, slots, files, seen_at, roles FROM hosts ORDER BY name")]
     for host in found:
-        host.roles = {name: Offer(**offer) for name, offer in json.loads(str(host.roles)).items()}
+        host.roles = {name: HostProfile(**offer) for name, offer in json.loads(str(host.roles)).items()}
         if tx.now - host.seen_at > PULSE * _MISSED:
             host.state = "down"
     return found

@@ -3,12 +3,12 @@
 import json
 from typing import TYPE_CHECKING, NamedTuple
 
-from crewboard.board import events, tasks, trees
+from crewboard.board import events, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.tables import stored
 from crewboard.domain.chat import Address
-from crewboard.domain.plain import plain
 from crewboard.domain.records import Json, Task
+from crewboard.domain.serialization import plain
 from crewboard.domain.states import BlockKind, Move, Status
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def subscriptions(tx: Tx) -> list[tuple[str, Address]]:
 def tell_of(tx: Tx, task: Task, step: Move, payload: Json) -> None:
     """A tree reports its questions and its final result, not every step."""
     if step is Move.COMPLETE:
-        kind = "answer" if task.chat and not trees.subtasks(tx, task.id) else "done"
+        kind = "answer" if task.chat and not task_trees.subtasks(tx, task.id) else "done"
         outlived = bool(task.part_of and tasks.get(tx, task.part_of).ending)  # so no owner will report it
         announce(tx, task, kind, upward=outlived, text=task.result)
     elif step is Move.BLOCK and not payload.get("by"):
@@ -70,7 +70,9 @@ def tell_of(tx: Tx, task: Task, step: Move, payload: Json) -> None:
         announce(tx, task, "cancelled", upward=False, text=payload.get("reason"))
     elif step is Move.REQUEUE and task.chat and task.awaiting and not payload.get("by"):
         steps = [
-            f"{one.title} ({one.assignee})" for one in trees.subtasks(tx, task.id) if one.assignee and not one.ending
+            f"{one.title} ({one.assignee})"
+            for one in task_trees.subtasks(tx, task.id)
+            if one.assignee and not one.ending
         ]
         announce(tx, task, "plan", upward=False, text=task.result, steps=steps[:50])
 
@@ -125,7 +127,7 @@ def announce(tx: Tx, task: Task, kind: str, *, upward: bool, **content: object) 
     """Tell the card's subscribers. `upward` news of a subtask also goes to those of its tree and of the board."""
     if not tx.rows("SELECT 1 FROM subscriptions WHERE task_id >= ? LIMIT 1", BOARD):
         return
-    about = [task.id, *(owner.id for owner in (trees.owners(tx, task) if upward else ()))]
+    about = [task.id, *(owner.id for owner in (task_trees.owners(tx, task) if upward else ()))]
     if kind not in ("answer", "plan") and (upward or not task.part_of):
         about.append(BOARD)
     for to in dict.fromkeys(to for task_id in about for to in subscribers(tx, task_id)):

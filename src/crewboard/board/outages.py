@@ -111,5 +111,5 @@ def recover(tx: Tx, run: Run, subjects: Subjects) -> None:
             events.record(tx, run.task_id, "provider_resumed", run.id)
 
 
-def forgive(tx: Tx) -> None:
+def clear_hopeless(tx: Tx) -> None:
     tx.many("DELETE FROM outages WHERE id = ?", [(one.id,) for one in current(tx).values() if is_hopeless(tx, one)])

@@ -2,7 +2,7 @@
 
 from crewboard.board import gate
 from crewboard.board.connection import Tx
-from crewboard.board.gate import Crew, Scope
+from crewboard.board.gate import Capacity, Scope
 from crewboard.board.tables import marks
 from crewboard.board.tasks import TASKS
 from crewboard.domain.records import Task
@@ -10,7 +10,7 @@ from crewboard.domain.records import Task
 _NEXT_ASSIGNEE = "SELECT assignee FROM tasks WHERE status = 'ready' AND assignee > ? ORDER BY assignee LIMIT 1"
 
 
-def next_card(tx: Tx, crew: Crew, passing: frozenset[str] = frozenset()) -> Task | None:
+def next_card(tx: Tx, crew: Capacity, passing: frozenset[str] = frozenset()) -> Task | None:
     """The card that may start now: the highest priority, then the oldest. Those in `passing` are left out."""
     best: Task | None = None
     assignee = ""
@@ -21,7 +21,7 @@ def next_card(tx: Tx, crew: Crew, passing: frozenset[str] = frozenset()) -> Task
     return best
 
 
-def _first_for(tx: Tx, crew: Crew, assignee: str, passing: frozenset[str]) -> Task | None:
+def _first_for(tx: Tx, crew: Capacity, assignee: str, passing: frozenset[str]) -> Task | None:
     skipped = {"id": list(passing), "COALESCE(workspace_path, '')": [], "COALESCE(model, '')": []}
     ids, folders, models = skipped.values()
     hosts = skipped["COALESCE(host, '')"] = []

@@ -1,6 +1,6 @@
 """Counting a run's model requests. Each is noted before it is sent, so it is counted however the run ends."""
 
-from crewboard.board import allowances, runs, spending, tasks
+from crewboard.board import budgets, runs, spending, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain.records import Run
 from crewboard.domain.spend import Spend
@@ -51,5 +51,5 @@ def _count(tx: Tx, run: Run, used: Spend) -> None:
         cost_usd=run.cost_usd if used.cost_usd is None else (run.cost_usd or 0) + used.cost_usd,
     )
     task = tasks.get(tx, run.task_id)
-    allowances.spend(tx, task, used)
+    budgets.spend(tx, task, used)
     spending.record(tx, task, run.profile or "", used)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from crewboard.board import events, notices, runs, tasks, trees
+from crewboard.board import events, notices, runs, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain.records import HUMAN, Task
 from crewboard.domain.text import one_line
@@ -12,7 +12,7 @@ def authors(tx: Tx, task: Task) -> set[str]:
     """Every role that has, or has had, a hand in the card or its subtasks."""
     cards = [task]
     for card in cards:
-        cards.extend(one for one in trees.subtasks(tx, card.id) if not one.review_of)
+        cards.extend(one for one in task_trees.subtasks(tx, card.id) if not one.review_of)
     return {name for name in (task.assignee, *(run.profile for c in cards for run in runs.of(tx, c.id))) if name}
 
 

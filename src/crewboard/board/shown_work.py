@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from hashlib import sha256
 from typing import NamedTuple
 
-from crewboard.board import events, files, trees
+from crewboard.board import events, files, task_trees
 from crewboard.board.connection import Tx
 from crewboard.domain.records import Task
 from crewboard.domain.text import count, one_line
@@ -60,7 +60,7 @@ def put(tx: Tx, viewer_id: str, work: Work) -> None:
 
 
 def artifact_keys(tx: Tx, task: Task) -> list[str]:
-    delivered = [file for card in trees.deliverers(tx, task) for file in files.of(tx, card.id)]
+    delivered = [file for card in task_trees.deliverers(tx, task) for file in files.of(tx, card.id)]
     return [file.key for file in delivered if file.kind == "artifact"]
 
 

@@ -6,7 +6,7 @@ from dataclasses import fields
 from typing import Any, Generic, TypeVar
 
 from crewboard.board.connection import Tx
-from crewboard.domain.plain import plain
+from crewboard.domain.serialization import plain
 
 R = TypeVar("R")
 T = TypeVar("T")

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
+from crewboard.access.session import Session
 from crewboard.board import notices, offers, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.notices import Notice
@@ -12,11 +13,10 @@ from crewboard.domain import choices
 from crewboard.domain.chat import Incoming
 from crewboard.domain.errors import Conflict, CrewboardError
 from crewboard.domain.records import Task
-from crewboard.ops import cards
-from crewboard.ops.session import Session
 from crewboard.services import responses
 from crewboard.services.approvals import OnDisk
 from crewboard.services.responses import Effect, Response
+from crewboard.verbs import comments
 
 T = TypeVar("T")
 _RECORDING = 2  # seconds by which the record of a send may trail a quick answer to it
@@ -122,7 +122,7 @@ def give(session: Session, tx: Tx, task: Task, notice: Notice, text: str, on_dis
     state = _shown_state(tx, notice)
     if state is not None:
         return responses.respond(session, task.id, text, state=state, on_disk=on_disk)
-    cards.comment(session, task.id, text)
+    comments.comment(session, task.id, text)
     offer = offers.of(tx, task)
     why = "waits for a reply to the next message" if offer else "waits for no answer"
     return Response(task, Effect.COMMENTED, f"{task.id} {why}, so that was added as a comment.", offer)

@@ -7,18 +7,19 @@ from dataclasses import replace
 from hashlib import sha256
 from typing import Any
 
+from crewboard.access.session import Session
 from crewboard.board import inbox
 from crewboard.board.inbox import Thread
+from crewboard.calls import remote
+from crewboard.calls.parser import Call, Help, Usage
+from crewboard.calls.registry import Access, Verb
 from crewboard.domain.chat import Address
 from crewboard.domain.errors import Forbidden
-from crewboard.domain.plain import plain
+from crewboard.domain.serialization import plain
 from crewboard.domain.text import clip
-from crewboard.ops import planning, remote
-from crewboard.ops.parsing import Call, Help, Usage
-from crewboard.ops.session import Session
-from crewboard.ops.verbs import Access, Verb
-from crewboard.wording import manual
-from crewboard.wording.results import as_message
+from crewboard.rendering import manual
+from crewboard.rendering.results import as_message
+from crewboard.verbs import goals
 from crewboard.workspaces import folders
 
 _LISTED = 30
@@ -60,7 +61,7 @@ def obey(session: Session, call: Call, address: Address, thread: Thread) -> tupl
     if any(given.get(name) for name in _LOCAL_ARGUMENTS):
         raise Forbidden("A command from chat cannot name the host's files.")
     if verb.name == "run" and given.keys() <= {"goal", "budget", "tenant", "model"}:
-        planned = planning.put_goal(session, given.pop("goal", ""), **given)
+        planned = goals.put_goal(session, given.pop("goal", ""), **given)
         return str(planned), planned
     if not is_offered(verb):
         raise Forbidden(f'"{verb.name}" works only at the host\'s command line. /kanban help lists what works here.')

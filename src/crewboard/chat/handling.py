@@ -4,23 +4,25 @@ import logging
 from contextlib import suppress
 from functools import partial
 
+from crewboard.access.session import Session
 from crewboard.board import inbox, notices
 from crewboard.board.connection import Tx
 from crewboard.board.inbox import Thread
 from crewboard.board.notices import Notice
-from crewboard.chat import answers, commands, turns, typed
+from crewboard.calls import parser
+from crewboard.chat import answers, commands, tokenizer, turns
 from crewboard.chat.receipts import Receipt
 from crewboard.domain.chat import Address, Incoming
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.records import Task
 from crewboard.domain.states import Status
-from crewboard.ops import cron, parsing, reading
-from crewboard.ops.planning import Planned
-from crewboard.ops.session import Session
 from crewboard.profiles import profile, starters
+from crewboard.rendering.results import render
 from crewboard.runs.stopping import StoppingSession
+from crewboard.services import explanations
 from crewboard.services.approvals import OnDisk
-from crewboard.wording.results import render
+from crewboard.verbs import listing, schedules
+from crewboard.verbs.goals import Planned
 
 logger = logging.getLogger(__name__)
 _LOOK_AGAIN, _AFTER_SEND = 1.0, 0.1
@@ -57,7 +59,7 @@ def _next(first: Session, thread: Thread, waiting: list[Incoming]) -> Incoming |
     turn, age = _last_turn(first, thread)
     if not turn or turn.status not in _UNDER_WAY or turn.awaiting or age >= _TEXT_WAIT:
         return waiting[0]
-    if age < _COMMAND_WAIT and (turn.status is Status.RUNNING or turn.waiting == reading.ABOUT_TO_START):
+    if age < _COMMAND_WAIT and (turn.status is Status.RUNNING or turn.waiting == explanations.ABOUT_TO_START):
         return None
     return next((one for one in waiting if one.text.lstrip()[:1] in "/／"), None)
 
@@ -69,7 +71,7 @@ def _last_turn(first: Session, thread: Thread) -> tuple[Task | None, float]:
         with suppress(CrewboardError), first.on(board) as session:
             with session.read() as tx:
                 task = session.card(tx, task_id)
-            reading.Explainer(session)([task])
+            explanations.Explainer(session)([task])
             return task, tx.now - task.created_at
     return None, 0
 
@@ -77,15 +79,15 @@ def _last_turn(first: Session, thread: Thread) -> tuple[Task | None, float]:
 class _Handler:
     def __init__(self, first: Session, message: Incoming, thread: Thread) -> None:
         self._first, self._message, self._thread, self._to = first, message, thread, message.address
-        self._call: parsing.Call | None = None
+        self._call: parser.Call | None = None
         self._answered: Notice | None = None
         self._receipt = Receipt(message)
 
     def handle(self) -> None:
         text = self._message.text
-        if text == typed.WITHHELD:
+        if text == tokenizer.WITHHELD:
             return self._receipt.say(self._first, commands.NO_SECRETS)
-        words = ["help"] if text.strip().lower() in ("/start", "/help") else typed.command(text)
+        words = ["help"] if text.strip().lower() in ("/start", "/help") else tokenizer.command(text)
         if words and commands.is_here(words):
             return self._receipt.say(self._first, commands.here(self._first, words, self._to, self._thread))
         if not text.strip():
@@ -93,7 +95,7 @@ class _Handler:
         board = self._thread.board or self._first.home.chosen_board()
         if words is None:
             board, self._answered = self._aim(board)
-        elif isinstance(request := parsing.parse(words), parsing.Help):
+        elif isinstance(request := parser.parse(words), parser.Help):
             return self._receipt.say(self._first, commands.help_text(request))
         else:
             self._call, board = request, request.board or board
@@ -107,10 +109,10 @@ class _Handler:
     def _aim(self, board: str) -> tuple[str, Notice | None]:
         """A sentence's board, and the notice that it replies to. `GO name` finds its schedule on any board."""
         its_board, notice = answers.replied_to(self._first, self._message) or (board, None)
-        name = cron.named_by_go(self._message.text)
+        name = schedules.named_by_go(self._message.text)
         if name and (
             found := answers.on_any_board(
-                self._first, lambda tx: cron.asking(tx, self._to, name, notice) or self._receipt.exists(tx), board
+                self._first, lambda tx: schedules.asking(tx, self._to, name, notice) or self._receipt.exists(tx), board
             )
         ):
             return found[0], notice
@@ -130,7 +132,7 @@ class _Handler:
         if isinstance(result, Task) and result.chat and result.id in self._receipt.made:
             self._note_turn(session, result)
 
-    def _command(self, session: Session, call: parsing.Call) -> None:
+    def _command(self, session: Session, call: parser.Call) -> None:
         """A verb may run git or end processes between its writes, so no lock is held around it."""
         try:
             text, result = commands.obey(session, call, self._to, self._thread)
@@ -148,10 +150,10 @@ class _Handler:
             return self._reply(session, text, result)
         text = self._message.text.strip()
         knew_of = partial(answers.knew_of_ask, tx, self._message, self._answered)
-        if task := cron.go(session, self._to, text, self._answered, knew_of):
+        if task := schedules.go(session, self._to, text, self._answered, knew_of):
             return self._reply(session, f"Started {task.id}: {task.title}", task)
         roles = {*profile.names(session.home), *starters.NAMES}
-        mention = typed.mention(text, roles)
+        mention = tokenizer.mention(text, roles)
         for_a_role = mention and mention[0] in roles and not self._message.is_reply
         if not for_a_role and (asked := answers.addressee(tx, self._message, self._answered)):
             return self._answer(session, tx, *asked, on_disk)
@@ -184,7 +186,7 @@ class _Handler:
         self._thread.turn = f"{session.board}/{task.id}"
         with self._first.write() as tx:
             inbox.tie(tx, self._to, self._thread)
-        why = reading.why(session, task.id)
-        if why.status is Status.READY and why.reason != reading.ABOUT_TO_START:
+        why = listing.why(session, task.id)
+        if why.status is Status.READY and why.reason != explanations.ABOUT_TO_START:
             with session.write() as tx:
                 notices.post(tx, self._to, "paused", task.id, {"title": task.title, "text": why.reason})

@@ -6,6 +6,7 @@ of the model's own tenant. That leaves out listings, errors and the like, and th
 
 from typing import NamedTuple
 
+from crewboard.access.session import Session
 from crewboard.board import inbox, notices, schedules, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.notices import Notice
@@ -14,8 +15,7 @@ from crewboard.chat.receipts import reply_key
 from crewboard.domain.chat import Address
 from crewboard.domain.records import Task
 from crewboard.domain.text import clip
-from crewboard.ops.session import Session
-from crewboard.wording import notices as wording
+from crewboard.rendering import notices as notice_text
 
 _REMEMBERED = 12
 _SEARCHED = 48
@@ -39,7 +39,7 @@ def quotation(tx: Tx, notice: Notice | None) -> Quotation:
     if not subject:
         return Quotation("That is a reply to a message from the board that you are not shown.", is_left_out=True)
     about = f", about the card {notice.task_id}" if notice.task_id else ""
-    lines = "".join(f"\n> {line}" for line in clip(wording.text(notice), _QUOTED_CHARS).splitlines())
+    lines = "".join(f"\n> {line}" for line in clip(notice_text.text(notice), _QUOTED_CHARS).splitlines())
     return Quotation(f"That is a reply to this message from the board{about}:\n{lines}", subject.tenant)
 
 
@@ -56,7 +56,7 @@ def earlier(first: Session, tx: Tx, address: Address, tenant: str | None) -> str
         subject = _subject(tx, notice)
         if subject and subject.tenant == tenant:
             # A reply is written just before its message is marked as handled.
-            said.append((notice.created_at + 0.5, "The board", wording.text(notice)))
+            said.append((notice.created_at + 0.5, "The board", notice_text.text(notice)))
     return "\n\n".join(f"{who}: {clip(text, _SAID_CHARS)}" for _, who, text in sorted(said)[-_REMEMBERED:])
 
 

@@ -9,14 +9,14 @@ from collections.abc import Awaitable, Callable, Mapping
 from contextlib import closing, suppress
 from functools import partial
 
+from crewboard.access.open_boards import Sessions
 from crewboard.board import inbox, notices
 from crewboard.board.connection import REOPEN
 from crewboard.chat import handling, sending
-from crewboard.chat.claims import Claims
-from crewboard.chat.links import Link
+from crewboard.chat.bot_locks import BotLocks
+from crewboard.chat.connections import PlatformConnection
 from crewboard.domain.chat import SWITCHES
-from crewboard.ops.open_boards import Sessions
-from crewboard.processes.seats import CHAT, Seat
+from crewboard.processes.locks import CHAT, HomeLock
 from crewboard.settings.home import DEFAULT_BOARD, Home
 
 logger = logging.getLogger(__name__)
@@ -27,9 +27,9 @@ Work = Callable[[], Awaitable[float | None]]
 
 class Hub:
     def __init__(self, home: Home) -> None:
-        self._boards, self._seat = Sessions(home, "chat"), Seat(home, CHAT)
-        self._links: dict[str, Link] = {}
-        self._claims = Claims(self._tell)
+        self._boards, self._seat = Sessions(home, "chat"), HomeLock(home, CHAT)
+        self._links: dict[str, PlatformConnection] = {}
+        self._claims = BotLocks(self._tell)
         self._listed_at = 0.0
         self._lanes: dict[object, asyncio.Task[None]] = {}
         self._leaving, self._tidied_at = False, 0.0
@@ -70,7 +70,7 @@ class Hub:
 
     async def _connect(self, variables: Mapping[str, str]) -> None:
         for name, switch in SWITCHES.items():
-            wanted = Link.settings(name, variables) if variables.get(switch) else None
+            wanted = PlatformConnection.settings(name, variables) if variables.get(switch) else None
             if not wanted:
                 self._claims.release(name)
             elif not await self._claims.holds(self._boards.first, name, wanted[switch]):
@@ -79,7 +79,7 @@ class Hub:
                 await self._links.pop(name).close()
                 self._tell()
             if wanted and name not in self._links:
-                self._links[name] = Link(name, wanted, self._boards.first.on(DEFAULT_BOARD), self._tell)
+                self._links[name] = PlatformConnection(name, wanted, self._boards.first.on(DEFAULT_BOARD), self._tell)
 
     def _tell(self) -> None:
         others = dict.fromkeys(self._claims.standing_by, "standing by: another host has it")

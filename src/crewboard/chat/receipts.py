@@ -7,13 +7,13 @@ that is handled again after a crash finds its reply, and does nothing.
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from crewboard.access.session import Session
 from crewboard.board import events, notices, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain.chat import Address, Incoming
 from crewboard.domain.choices import Offer
 from crewboard.domain.errors import Conflict
 from crewboard.domain.records import Task
-from crewboard.ops.session import Session
 from crewboard.settings.secrets import MASK
 
 _REPLY_WAIT = 20

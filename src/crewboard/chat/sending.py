@@ -7,16 +7,16 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from crewboard.board import notices, tasks, trees
+from crewboard.access.session import Session
+from crewboard.board import notices, task_trees, tasks
 from crewboard.board.connection import Damaged
 from crewboard.board.notices import Notice
 from crewboard.chat.platforms import Platform, Throttled, Undeliverable
 from crewboard.domain.chat import Address, Button
 from crewboard.domain.errors import StorageError
 from crewboard.domain.records import File
-from crewboard.ops import files
-from crewboard.ops.session import Session
-from crewboard.wording import notices as wording
+from crewboard.rendering import notices as notice_text
+from crewboard.services import task_files
 
 _MOST_FILES = 20
 _LONGEST_PAUSE = 300
@@ -33,10 +33,10 @@ async def drain(session: Session, platform: Platform, to: Address) -> float | No
             return notice.retry_at - now if notice.attempts else _REPLY_POLL
         last_text = max((number for number, part in parts if isinstance(part, str)), default=None)
         try:
-            await asyncio.to_thread(files.fetched, session, artifacts)
+            await asyncio.to_thread(task_files.fetched, session, artifacts)
             for number, part in parts:
                 key = sha256(f"{session.board} {notice.id} {notice.created_at} {number}".encode()).hexdigest()[:24]
-                buttons = wording.buttons(notice) if number == last_text else []
+                buttons = notice_text.buttons(notice) if number == last_text else []
                 message_id = await _send(session, platform, to, part, key, buttons)
                 await _record(session, notices.note_part, notice, number, message_id, now)
         except Exception as error:  # noqa: BLE001 - whatever an SDK raises is this notice's failure, and is kept with it
@@ -95,18 +95,18 @@ def _next(
             return None
         notice = notices.with_actions(tx, notice)
         cards = (
-            trees.deliverers(tx, tasks.get(tx, notice.task_id or ""))
+            task_trees.deliverers(tx, tasks.get(tx, notice.task_id or ""))
             if notice.kind in ("done", "answer", "review")
             else []
         )
-        found = [file for card in cards for file in files.listing(session, tx, card.id)]
+        found = [file for card in cards for file in task_files.listing(session, tx, card.id)]
         latest = {(f.task_id, f.name): f for f in found if f.kind == "artifact" and f.created_at <= notice.created_at}
         parts = _parts(session, platform, notice, list(latest.values()))
         return notice, tx.now, list(enumerate(parts))[notices.parts_sent(tx, notice) :], list(latest.values())
 
 
 def _parts(session: Session, platform: Platform, notice: Notice, artifacts: list[File]) -> list[str | Path]:
-    text = wording.text(notice)
+    text = notice_text.text(notice)
     if notice.to.platform == "webhook":
         about = {
             "board": session.board,
@@ -127,4 +127,4 @@ def _parts(session: Session, platform: Platform, notice: Notice, artifacts: list
                 else "is not sent"
             )
             text += f"\n\n{file.name} ({file.size:,} bytes) {why}. It is kept as {file.path}"
-    return [*wording.split(text, platform.text_limit), *(Path(file.path or "") for file in sent)]
+    return [*notice_text.split(text, platform.text_limit), *(Path(file.path or "") for file in sent)]

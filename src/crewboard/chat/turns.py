@@ -2,22 +2,23 @@
 
 from importlib.resources import files
 
+from crewboard.access.session import Session
 from crewboard.board import chat_contexts, tasks
 from crewboard.board.notices import Notice
 from crewboard.chat import history
 from crewboard.domain.chat import Incoming
 from crewboard.domain.records import Task
 from crewboard.domain.text import one_line
-from crewboard.ops import cards, limits, onboarding
-from crewboard.ops.session import Session
 from crewboard.profiles import starters
+from crewboard.services import input_limits, onboarding
+from crewboard.verbs import tasks as task_verbs
 
 _CONTEXT = (files(__package__) / "turn.md").read_text(encoding="utf-8")
 
 
 def start(first: Session, session: Session, message: Incoming, quoted: Notice | None) -> tuple[Task, list[str]]:
     """Put up the orchestrator's card for a message. Return it, and what had to be set up for it."""
-    limits.text(session.settings, "message", message.text)
+    input_limits.text(session.settings, "message", message.text)
     notes = onboarding.prepare(session, starters.ORCHESTRATOR)
     title = _title(session, message.text)
     with session.write() as tx:
@@ -27,7 +28,9 @@ def start(first: Session, session: Session, message: Incoming, quoted: Notice | 
             quotation=quotation.text and f"{quotation.text}\n\n",
             history=history.earlier(first, tx, message.address, quotation.tenant) or "Nothing.",
         )
-        task = cards.create(session, title, body=message.text, assignee=starters.ORCHESTRATOR, tenant=quotation.tenant)
+        task = task_verbs.create(
+            session, title, body=message.text, assignee=starters.ORCHESTRATOR, tenant=quotation.tenant
+        )
         tasks.update(tx, task, chat=str(message.address), priority=tasks.FIRST)
         chat_contexts.keep(tx, task.id, context)
     return task, notes
@@ -46,7 +49,9 @@ def assign(
     body = "" if title == brief else brief
     body = f"{body}\n\n{quotation.text}".strip()
     workspace = f"dir:{shared}" if shared and not quotation.tenant else "scratch"
-    return cards.create(session, title, body=body, assignee=role, workspace=workspace, tenant=quotation.tenant), notes
+    return task_verbs.create(
+        session, title, body=body, assignee=role, workspace=workspace, tenant=quotation.tenant
+    ), notes
 
 
 def _title(session: Session, text: str) -> str:

@@ -9,15 +9,15 @@ from typing import Any
 
 from crewboard.cli.terminal import style_for
 from crewboard.domain.errors import CrewboardError
-from crewboard.domain.plain import encode_all, plain
-from crewboard.wording.style import UNSAFE, harmless
+from crewboard.domain.serialization import encode_all, plain
+from crewboard.rendering.style import UNSAFE, harmless
 
 _BATCH = 500
 LIVE = ("watch", "tail", "log")  # these may never end, so each piece is printed as it comes
 
 
 def print_text(verb_name: str, result: Any) -> None:
-    from crewboard.wording.results import render
+    from crewboard.rendering.results import render
 
     for piece in render(verb_name, result, style_for()):
         print(piece, end="", flush=verb_name in LIVE)

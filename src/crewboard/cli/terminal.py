@@ -6,7 +6,7 @@ import sys
 from typing import TextIO
 
 from crewboard.domain.errors import Invalid, TooLarge
-from crewboard.wording.style import PLAIN, Style, Tone
+from crewboard.rendering.style import PLAIN, Style, Tone
 
 _CODES: dict[Tone, int] = {"strong": 1, "faint": 2, "bad": 31, "good": 32, "warning": 33, "busy": 36}
 _COLOURED = Style(lambda text, tone: f"\x1b[{_CODES[tone]}m{text}\x1b[0m")

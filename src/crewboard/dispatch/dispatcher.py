@@ -9,27 +9,28 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import cache
 
-from crewboard.board import attempts, flow, gate, outages, queue, runs, tasks
+from crewboard.access.open_boards import Sessions
+from crewboard.access.session import DATABASE_URL, Session
+from crewboard.board import gate, outages, queue, run_lifecycle, runs, tasks, transitions
 from crewboard.board.connection import REOPEN
-from crewboard.board.gate import Crew
-from crewboard.dispatch import alarms
-from crewboard.dispatch.nursery import Child, NotReady, Nursery, kind_of
-from crewboard.dispatch.presence import Presence, own_name
+from crewboard.board.gate import Capacity
+from crewboard.dispatch import scheduler
+from crewboard.dispatch.fork_servers import ForkServer, NotReady, WorkerProcess, kind_of
+from crewboard.dispatch.host_registration import HostRegistration, own_name
 from crewboard.dispatch.reaper import Key, Reaper
 from crewboard.domain.errors import Conflict, CrewboardError
 from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import BlockKind, Outcome
-from crewboard.ops import cleanup, crew
-from crewboard.ops.crew import Roles
-from crewboard.ops.open_boards import Sessions
-from crewboard.ops.session import DATABASE_URL, Session
-from crewboard.processes import trees
-from crewboard.processes.seats import Seat, is_wanted
+from crewboard.processes import process_trees
+from crewboard.processes.locks import HomeLock, is_wanted
 from crewboard.profiles import models, profile
 from crewboard.profiles.profile import Profile
 from crewboard.runs import finalize
-from crewboard.settings import room
+from crewboard.services import capacity
+from crewboard.services.capacity import ProfileCache
+from crewboard.settings import disk_space
 from crewboard.settings.home import DEFAULT_BOARD, Home
+from crewboard.verbs import gc
 from crewboard.workers import orders
 from crewboard.workspaces import folders
 
@@ -44,22 +45,28 @@ class Dispatcher:
     """Its owner holds `seat`. Unless `every_board`, it starts cards only on the boards that a command has asked for."""
 
     def __init__(
-        self, home: Home, seat: Seat, *, every_board: bool, max_workers: int | None = None, starts: int | None = None
+        self,
+        home: Home,
+        seat: HomeLock,
+        *,
+        every_board: bool,
+        max_workers: int | None = None,
+        starts: int | None = None,
     ) -> None:
         self._home, self._every_board, self._max_workers, self.starts_left = home, every_board, max_workers, starts
         self._boards = Sessions(home, "dispatcher")
-        self._presence = Presence(self._boards, max_workers) if self._boards.first.in_fleet else None
+        self._presence = HostRegistration(self._boards, max_workers) if self._boards.first.in_fleet else None
         self._listener = self._boards.first.catalog.listen()
         self._selector = selectors.DefaultSelector()
         self._selector.register(self._listener, selectors.EVENT_READ)
-        self._nurseries: dict[str, Nursery] = {}
-        self._children: dict[Key, Child] = {}
+        self._nurseries: dict[str, ForkServer] = {}
+        self._children: dict[Key, WorkerProcess] = {}
         self._reaper = Reaper(self._children.__contains__)
         self._host = home.host
         self._listed_at, self._collected_at = 0.0, time.monotonic()
         self._warmed_for: object = None
         self._deferred = False  # whether this turn passed over a card for want of a fork server
-        seat.announce(every_board=every_board, max_workers=max_workers, variables=crew.outline(os.environ.items()))
+        seat.announce(every_board=every_board, max_workers=max_workers, variables=capacity.outline(os.environ.items()))
 
     @property
     def warming(self) -> bool:
@@ -87,7 +94,7 @@ class Dispatcher:
             with self._boards.guard(session.board):
                 sleep = min(sleep, self._reconcile(session))
                 if self._every_board:
-                    sleep = min(sleep, alarms.ring(session))
+                    sleep = min(sleep, scheduler.fire_due(session))
                 with session.read() as tx:
                     if queue.any_ready(tx) and self._serves(session.board):
                         waiting.append(session)
@@ -137,17 +144,17 @@ class Dispatcher:
         sleep = self._reaper.inspect(session, live, now)  # before any write: a stalled worker may hold the lock
         for key in self._children.keys() - {(session.board, run.id) for run in live}:
             if key[0] == session.board:  # it has closed its run, so no lease would show that it was stopped
-                trees.resume(self._children[key].pid, self._children[key].born)
+                process_trees.resume(self._children[key].pid, self._children[key].born)
         sleep = min([sleep, *(seconds for seconds in lifts if seconds > 0)])
         if timer is not None and timer <= now:
             with session.unfenced() as tx:
-                flow.wake_due(tx)
+                transitions.wake_due(tx)
             return 0
         return sleep if timer is None else min(sleep, timer - now)
 
     def _fill(self, waiting: list[Session]) -> None:
         settings, variables, _ = self._boards.first.current
-        roles = Roles(self._home, settings, variables)
+        roles = ProfileCache(self._home, settings, variables)
         present = roles.crew(self._max_workers or settings.max_workers)
 
         @cache  # one answer a round, or the board asked as warming ends would take every slot
@@ -165,7 +172,7 @@ class Dispatcher:
             present.host, present.hosts = self._host, lambda _: (self._host,)
         for session in self._boards.open.values():
             with self._boards.guard(session.board), session.read() as tx:
-                crew.count_in(present, tx)
+                capacity.count_in(present, tx)
         while waiting and self.starts_left != 0:
             session = waiting.pop(0)
             with self._boards.guard(session.board):
@@ -180,7 +187,7 @@ class Dispatcher:
                     waiting.append(session)
 
     @contextmanager
-    def _cap_held(self, role: Profile, present: Crew) -> Iterator[None]:
+    def _cap_held(self, role: Profile, present: Capacity) -> Iterator[None]:
         """A profile's cap spans hosts and boards, so hosts count and claim for it one at a time."""
         if not (self._presence and role.max_workers):
             yield
@@ -192,7 +199,9 @@ class Dispatcher:
                     present.by_profile[role.name] += sum(run.profile == role.name for run in runs.live(tx))
             yield
 
-    def _start(self, session: Session, seen: Task, roles: Roles, present: Crew) -> tuple[Task, Run, Nursery] | None:
+    def _start(
+        self, session: Session, seen: Task, roles: ProfileCache, present: Capacity
+    ) -> tuple[Task, Run, ForkServer] | None:
         role = roles.profile(session.board, seen.assignee or "")
         model = roles.model(session.board, role.name, seen.model)
         nursery = self._nurseries[kind_of(role, model, session.settings)]
@@ -205,25 +214,27 @@ class Dispatcher:
             task = tasks.get(tx, seen.id)
             if (task.assignee, task.model) != (seen.assignee, seen.model) or gate.hold(tx, task, present):
                 return None
-            crew.count_pauses(present, tx)
+            capacity.count_pauses(present, tx)
             if outage := gate.standstill(task, present, tx.board, tx.now):
                 if outages.is_hopeless(tx, outage):
-                    flow.block(tx, task, BlockKind.OUTAGE, f"{outages.giving_up(outage)}\nRetry once it is back.")
+                    transitions.block(
+                        tx, task, BlockKind.OUTAGE, f"{outages.giving_up(outage)}\nRetry once it is back."
+                    )
                 return None
             workspace = str(folders.location(self._home, session.board, task))
-            worker = attempts.Worker(self._host, child.pid, child.born) if child else None
-            run = attempts.claim(tx, task, workspace, tx.settings.lease_seconds, worker)
+            worker = run_lifecycle.Worker(self._host, child.pid, child.born) if child else None
+            run = run_lifecycle.claim(tx, task, workspace, tx.settings.lease_seconds, worker)
             if not child:  # or the card would be about to start for ever
-                attempts.finish(tx, run.id, Verdict(Outcome.SPAWN_FAILED, error=_BROKEN))
+                run_lifecycle.finish(tx, run.id, Verdict(Outcome.SPAWN_FAILED, error=_BROKEN))
                 return None
             if present.pauses and (ways := present.routes(tx.board, role.name, task.model)):
                 clear = next(way for way in ways if not outages.barrier(present.pauses, way, tx.now))
                 outages.take_probe(tx, clear, run.id)
-                crew.count_pauses(present, tx)
+                capacity.count_pauses(present, tx)
         present.add(task, role.name, self._host)
         return task, run, nursery
 
-    def _hand_over(self, session: Session, roles: Roles, task: Task, run: Run, nursery: Nursery) -> None:
+    def _hand_over(self, session: Session, roles: ProfileCache, task: Task, run: Run, nursery: ForkServer) -> None:
         """Only once the claim has committed."""
         child, role = nursery.spare, roles.profile(session.board, run.profile or "")
         child.send(orders.write(session, task, run, role, roles.model(session.board, role.name, task.model)))
@@ -233,17 +244,17 @@ class Dispatcher:
         self.starts_left = self.starts_left and self.starts_left - 1
         logger.info("%s: started %s as run %s of %s (pid %s)", session.board, role.name, run.id, task.id, child.pid)
 
-    def _nursery(self, kind: str) -> Nursery:
+    def _nursery(self, kind: str) -> ForkServer:
         if kind in self._nurseries and self._nurseries[kind].replaceable:
             logger.warning("The fork server for %s workers died, and is being replaced.", kind)
             self._nurseries.pop(kind).close()
         if kind not in self._nurseries:
-            self._nurseries[kind] = Nursery(kind, DATABASE_URL in self._boards.first.current.variables)
+            self._nurseries[kind] = ForkServer(kind, DATABASE_URL in self._boards.first.current.variables)
         return self._nurseries[kind]
 
     def _chores(self, *, reopen: bool) -> None:
         with self._boards.guard("the reserve of disk space"):
-            room.keep_reserve(self._home)
+            disk_space.keep_reserve(self._home)
         self._listed_at = time.monotonic()
         self._boards.refresh(reopen=reopen)
         if self._listed_at - self._collected_at > _GC_SECONDS:
@@ -266,7 +277,7 @@ class Dispatcher:
     def _collect(self, boards: list[str]) -> None:
         for board in boards:
             with self._boards.guard(board), closing(self._boards.first.on(board)) as session:
-                cleanup.gc(session, older_than=int(session.settings.gc_days * 86400))
+                gc.gc(session, older_than=int(session.settings.gc_days * 86400))
 
     def stop_workers(self) -> None:
         for session in self._boards.open.values() if self._has_name() else ():

@@ -5,12 +5,12 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
+from crewboard.access.session import Session
 from crewboard.domain import clock
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.records import Run, Verdict
 from crewboard.domain.states import Outcome
-from crewboard.ops.session import Session
-from crewboard.processes import trees
+from crewboard.processes import process_trees
 from crewboard.runs import finalize
 from crewboard.workers.lease import CUT_OFF
 
@@ -61,9 +61,9 @@ class Reaper:
             return Verdict(Outcome.RECLAIMED, error=f"The host {run.host} was lost.") if lost else None
         if run.verdict and run.verdict.by:  # given on another host, or by a command that did not live to finish it
             return run.verdict
-        if self._exits.get(key) == trees.describe_exit(CUT_OFF):
+        if self._exits.get(key) == process_trees.describe_exit(CUT_OFF):
             return Verdict(Outcome.RECLAIMED, error="The worker lost the database, and stopped itself.")
-        if not self._is_watched(key) and not trees.find(run.worker_pid, run.worker_born or 0):
+        if not self._is_watched(key) and not process_trees.find(run.worker_pid, run.worker_born or 0):
             words = self._exits.get(key) or "is gone"
             return Verdict(Outcome.CRASHED, error=f"The worker (pid {run.worker_pid}) {words}.")
         if not expired:
@@ -72,7 +72,9 @@ class Reaper:
         # After the machine has slept, or the database was locked, a healthy worker is late too. It gets one more turn.
         since = self._suspects.setdefault(key, time.monotonic())
         # One that is stopped gets a short turn, as it may be continued a moment after this process was.
-        turn = min(run.lease_seconds / 2, _STOPPED_TURN) if trees.is_stopped(run.worker_pid) else run.lease_seconds
+        turn = (
+            min(run.lease_seconds / 2, _STOPPED_TURN) if process_trees.is_stopped(run.worker_pid) else run.lease_seconds
+        )
         if time.monotonic() - since > turn:
             return Verdict(Outcome.STALLED, error=f"The worker showed no life for {clock.span(run.lease_seconds)}.")
         return None

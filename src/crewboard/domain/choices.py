@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from crewboard.domain.plain import Record
+from crewboard.domain.serialization import Record
 
 
 class Choice(StrEnum):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from crewboard.domain.plain import Record
+from crewboard.domain.serialization import Record
 from crewboard.domain.states import Awaiting, BlockKind, Ending, Outcome, Status, WorkspaceKind
 
 Json = dict[str, Any]

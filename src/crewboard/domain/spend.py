@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from crewboard.domain.errors import Invalid
-from crewboard.domain.plain import Record
+from crewboard.domain.serialization import Record
 from crewboard.domain.text import count
 
 

@@ -1,7 +1,8 @@
 """Small rules about text that several layers share."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from crewboard.domain.errors import Invalid
 
@@ -35,3 +36,22 @@ def some(names: Sequence[str], limit: int = 20) -> str:
     """Join the first `limit` names, and say how many more there are."""
     more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
     return ", ".join(names[:limit]) + more
+
+
+_UNSTORABLE = "[\0\ud800-\udfff]"
+
+
+def cleaned(value: Any, mask: Callable[[str], str], within: tuple[int, ...] = ()) -> Any:
+    """Mask secrets, and replace the characters that a database or UTF-8 cannot hold."""
+    if type(value) is str:
+        return mask(value if value.isprintable() else re.sub(_UNSTORABLE, "\ufffd", value))
+    if len(within) > 100:  # far past any limit, so the verb refuses it
+        return value
+    if id(value) in within:
+        raise Invalid("A value contains itself, so it cannot be stored. Give plain JSON data.")
+    within = (*within, id(value))
+    if isinstance(value, dict):
+        return {cleaned(key, mask): cleaned(item, mask, within) for key, item in value.items()}
+    if isinstance(value, list | tuple | Iterator):
+        return [cleaned(item, mask, within) for item in value]
+    return value

@@ -8,12 +8,12 @@ import time
 from contextlib import ExitStack, closing, suppress
 from logging.handlers import RotatingFileHandler
 
+from crewboard.access.session import Session
 from crewboard.dispatch.dispatcher import Dispatcher
 from crewboard.domain.chat import SWITCHES
 from crewboard.domain.errors import Conflict, CrewboardError
 from crewboard.gateway.signals import on_termination
-from crewboard.ops.session import Session
-from crewboard.processes.seats import DISPATCHER, GATEWAY, Seat
+from crewboard.processes.locks import DISPATCHER, GATEWAY, HomeLock
 from crewboard.settings.config import MB
 from crewboard.settings.home import Home
 
@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 def serve(session: Session, max_workers: int | None) -> None:
     """Run until SIGTERM, SIGINT or SIGHUP, then stop the workers without blame. SIGUSR1 drains it."""
     home, signals = session.home, []
-    catalog, gateway, seat = session.catalog, Seat(home, GATEWAY), Seat(home, DISPATCHER)
+    catalog, gateway, seat = session.catalog, HomeLock(home, GATEWAY), HomeLock(home, DISPATCHER)
     catalog.names()  # fail now if the database cannot be reached
 
     def stop(number: int, _: object) -> None:

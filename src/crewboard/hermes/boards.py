@@ -13,14 +13,14 @@ from typing import Any, NamedTuple
 
 from crewboard.domain.errors import Conflict, StorageError
 from crewboard.domain.records import Json
-from crewboard.settings.files import read_text
+from crewboard.settings.config_files import read_text
 from crewboard.settings.home import DEFAULT_BOARD
 
 Row = dict[str, Any]
 _TABLES = ("task_links", "task_runs", "task_comments", "task_events", "task_attachments", "kanban_notify_subs")
 
 
-class Source(NamedTuple):
+class HermesBoard(NamedTuple):
     slug: str
     database: Path
     folder: Path  # holds workspaces/, attachments/ and logs/
@@ -32,7 +32,7 @@ class Source(NamedTuple):
 
 
 @dataclass
-class Card:
+class HermesTask:
     """A task's row, and its rows in the other tables."""
 
     task: Row
@@ -44,13 +44,15 @@ class Card:
     subscriptions: list[Row]
 
 
-def sources(home: Path) -> list[Source]:
-    named = [Source(file.parent.name, file, file.parent) for file in sorted(home.glob("kanban/boards/*/kanban.db"))]
-    default = Source(DEFAULT_BOARD, home / "kanban.db", home / "kanban")
+def sources(home: Path) -> list[HermesBoard]:
+    named = [
+        HermesBoard(file.parent.name, file, file.parent) for file in sorted(home.glob("kanban/boards/*/kanban.db"))
+    ]
+    default = HermesBoard(DEFAULT_BOARD, home / "kanban.db", home / "kanban")
     return [default] * default.database.exists() + [source for source in named if source.slug != DEFAULT_BOARD]
 
 
-def read(source: Source, clean: Callable[[Any], Any]) -> list[Card]:
+def read(source: HermesBoard, clean: Callable[[Any], Any]) -> list[HermesTask]:
     """SQLite writes beside a database even to read it, so a copy is opened."""
     with TemporaryDirectory(prefix="kanban-import-") as folder:
         try:
@@ -75,7 +77,7 @@ def _copy(database: Path, folder: Path) -> Path:
     return folder / database.name
 
 
-def _cards(database: sqlite3.Connection, clean: Callable[[Any], Any]) -> list[Card]:
+def _cards(database: sqlite3.Connection, clean: Callable[[Any], Any]) -> list[HermesTask]:
     def rows(table: str) -> list[Row]:
         return [clean(dict(row)) for row in database.execute(f"SELECT * FROM {table} ORDER BY rowid")]
 
@@ -87,7 +89,7 @@ def _cards(database: sqlite3.Connection, clean: Callable[[Any], Any]) -> list[Ca
 
     present = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
     tables = [by_card(table) for table in _TABLES]
-    return [Card(task, *(table[task["id"]] for table in tables)) for task in rows("tasks")]
+    return [HermesTask(task, *(table[task["id"]] for table in tables)) for task in rows("tasks")]
 
 
 def parsed(text: str | None) -> Any:

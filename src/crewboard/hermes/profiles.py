@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import yaml
 
 from crewboard.domain.errors import Invalid
-from crewboard.settings.files import read_text
+from crewboard.settings.config_files import read_text
 
 _PROVIDERS = {
     "openai-api": "openai",

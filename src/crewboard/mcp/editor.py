@@ -8,14 +8,15 @@ from collections.abc import Mapping
 from importlib.resources import files
 from typing import Any
 
+from crewboard.access.session import Session
+from crewboard.agent import board_tools
+from crewboard.agent.board_tools import BoardTool
 from crewboard.board import offers
+from crewboard.calls import masking, remote
+from crewboard.calls.all_verbs import VERBS
 from crewboard.domain.errors import Forbidden
-from crewboard.ops import masking, remote, toolkit, workflows
-from crewboard.ops.catalog import VERBS
-from crewboard.ops.session import Session
-from crewboard.ops.toolkit import Offer
-from crewboard.verbs import responding
-from crewboard.wording.results import as_message
+from crewboard.rendering.results import as_message
+from crewboard.verbs import responses, workflows
 
 _SHOWN = {
     "create": "title body assignee parents quorum cancel_rest reviewer priority tenant triage at workspace skills "
@@ -42,17 +43,17 @@ _SHOWN = {
     "profiles list": "",
 }
 _CARD_OPTIONS = frozenset(_SHOWN["create"].split())
-OFFERS = [Offer(VERBS[name], shown.split()) for name, shown in _SHOWN.items()]
+OFFERS = [BoardTool(VERBS[name], shown.split()) for name, shown in _SHOWN.items()]
 INSTRUCTIONS = files(__package__).joinpath("editor.md").read_text(encoding="utf-8")
 
 
-def call(offer: Offer, session: Session, arguments: Mapping[str, Any]) -> str:
+def call(offer: BoardTool, session: Session, arguments: Mapping[str, Any]) -> str:
     with masking.remarks() as remarks:
         reply = _call(offer, session, arguments)
     return "\n\n".join([reply, *remarks])
 
 
-def _call(offer: Offer, session: Session, arguments: Mapping[str, Any]) -> str:
+def _call(offer: BoardTool, session: Session, arguments: Mapping[str, Any]) -> str:
     if offer.verb.name == "create":
         _confine(arguments)
     elif offer.verb.name == "answer":
@@ -64,7 +65,7 @@ def _call(offer: Offer, session: Session, arguments: Mapping[str, Any]) -> str:
                 _confine(card)
     name, result = offer.verb.name, remote.call(offer.verb, session, arguments)
     if name in ("create", "show", "list"):
-        return toolkit.reply(iter(result) if name == "list" else result)
+        return board_tools.reply(iter(result) if name == "list" else result)
     return as_message(name, result)
 
 
@@ -75,7 +76,7 @@ def _answer(session: Session, task_id: str, text: str) -> str:
         asked = offers.of(tx, task)
         if asked and asked.actions:
             raise Forbidden(f"Only a person may choose for {task.id}. Ask them to run:\n{asked.commands(task.id)}")
-        return as_message("answer", responding.answer(session, task.id, text))
+        return as_message("answer", responses.answer(session, task.id, text))
 
 
 def _confine(card: Mapping[str, Any]) -> None:

@@ -11,37 +11,38 @@ from mcp.server import Server
 from mcp.server.stdio import stdio_server
 from pydantic import BaseModel, ValidationError
 
+from crewboard.access.session import Session
+from crewboard.agent import board_tools
+from crewboard.agent.board_tools import BoardTool
+from crewboard.calls import remote
+from crewboard.calls.registry import Verb
 from crewboard.domain.errors import CrewboardError, NotFound
 from crewboard.domain.records import Json
 from crewboard.domain.text import clip
 from crewboard.mcp import editor
-from crewboard.ops import remote, toolkit
-from crewboard.ops.session import Session
-from crewboard.ops.toolkit import Offer
-from crewboard.ops.verbs import Verb
 from crewboard.profiles import profile
 from crewboard.runs.stopping import StoppingSession
 
 REPLY_CHARS = 40_000
 
-Call = Callable[[Offer, Mapping[str, Any]], str]
+Call = Callable[[BoardTool, Mapping[str, Any]], str]
 
 
 def serve(session: Session) -> None:
     """Serve until the client closes standard input."""
     with session.read() as tx:
         own = session.own_card(tx)
-        offers = [*toolkit.FOR_EVERY_CARD, *toolkit.for_card(tx, own)] if own else editor.OFFERS
+        offers = [*board_tools.FOR_EVERY_CARD, *board_tools.for_card(tx, own)] if own else editor.OFFERS
         name = session.actor(tx)
     if own:
-        roster = toolkit.roster(session, profile.load(session.home, name))
+        roster = board_tools.roster(session, profile.load(session.home, name))
         anyio.run(_serve, offers, lambda offer, given: offer.call(session, own, given), roster, True)
         return
     with StoppingSession(session.board, home=session.home, name=f"{name} (mcp)") as signed:
         anyio.run(_serve, offers, lambda offer, given: editor.call(offer, signed, given), editor.INSTRUCTIONS, False)
 
 
-async def _serve(offers: Sequence[Offer], call: Call, instructions: str, in_run: bool) -> None:
+async def _serve(offers: Sequence[BoardTool], call: Call, instructions: str, in_run: bool) -> None:
     by_name = {offer.name: offer for offer in offers}
     listed = types.ListToolsResult(tools=[_described(offer, in_run) for offer in offers])
 
@@ -69,7 +70,7 @@ async def _serve(offers: Sequence[Offer], call: Call, instructions: str, in_run:
         await server.run(reading, writing, server.create_initialization_options())
 
 
-def _described(offer: Offer, in_run: bool) -> types.Tool:
+def _described(offer: BoardTool, in_run: bool) -> types.Tool:
     verb = offer.verb
     reads = verb.reads or (verb.name == "wait" and not in_run)
     return types.Tool(
@@ -85,23 +86,23 @@ def _shape(verb: Verb, *shown: str) -> type[BaseModel]:
     return remote.model(verb, only=shown)
 
 
-def _schema(offer: Offer) -> Json:
+def _schema(offer: BoardTool) -> Json:
     """With no references, which some clients cannot follow, and no titles."""
     schema = _shape(offer.verb, *offer.shown).model_json_schema()
     defined = schema.pop("$defs", {})
     del schema["title"]
     for name, field in schema["properties"].items():
-        field = toolkit.lean(field)
+        field = board_tools.lean(field)
         field = defined.get(field.pop("$ref", "").rpartition("/")[2], {}) | field
         schema["properties"][name] = {key: value for key, value in field.items() if key != "title"}
     return schema
 
 
-def _checked(offer: Offer, arguments: Json) -> Json:
+def _checked(offer: BoardTool, arguments: Json) -> Json:
     # Many models write null for an argument that they mean to leave out.
     given = {name: value for name, value in arguments.items() if value is not None}
     try:
         valid = _shape(offer.verb, *offer.shown).model_validate(given)
     except ValidationError as error:
-        raise toolkit.wrong_arguments(offer.name, offer.shown, error.errors()) from None
+        raise board_tools.wrong_arguments(offer.name, offer.shown, error.errors()) from None
     return {name: getattr(valid, name) for name in given}

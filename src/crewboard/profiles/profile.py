@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 from crewboard.domain.errors import NotFound, suggestion
 from crewboard.domain.text import slug
 from crewboard.profiles import skills
-from crewboard.settings.files import read_text, read_toml, setting
+from crewboard.settings.config_files import read_text, read_toml, setting
 from crewboard.settings.home import Home
 
 if TYPE_CHECKING:
-    from crewboard.profiles.servers import Server
+    from crewboard.profiles.mcp_servers import Server
 
 SETTINGS_FILE = "profile.toml"
 SOUL_FILE = "SOUL.md"
@@ -69,12 +69,12 @@ class Profile:
     @property
     def is_agent(self) -> bool:
         """Whether the built-in agent does its work. Any other profile runs a program of the user's."""
-        return self.body == "builtin"
+        return self.body == "agent"
 
     @property
     def body(self) -> str:
-        """The module of `workers` that does its work."""
-        return "acp" if self.acp else "command" if self.command else "builtin"
+        """The module of `workers.bodies` that does its work."""
+        return "acp" if self.acp else "command" if self.command else "agent"
 
     @property
     def loaded_toolsets(self) -> list[str]:
@@ -86,7 +86,7 @@ class Profile:
     def servers(self) -> list["Server"]:
         if not self.mcp:
             return []
-        from crewboard.profiles.servers import parse
+        from crewboard.profiles.mcp_servers import parse
 
         return [parse(name, table) for name, table in self.mcp.items()]
 

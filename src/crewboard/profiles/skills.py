@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from crewboard.domain.errors import Invalid, NotFound, suggestion
 from crewboard.domain.text import one_line
-from crewboard.settings.files import read_text
+from crewboard.settings.config_files import read_text
 
 FILE = "SKILL.md"
 

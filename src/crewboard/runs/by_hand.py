@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from crewboard.ops.session import Session
+from crewboard.access.session import Session
 
 
 def share_changes(session: Session, typed: Sequence[str]) -> None:
@@ -12,7 +12,7 @@ def share_changes(session: Session, typed: Sequence[str]) -> None:
     """
     if not session.settings.files_url or session.run_id or session.is_writing:
         return
-    from crewboard.ops import shared_files
+    from crewboard.runs import shared_files
 
     with session.read() as tx:
         cards = session.cards(tx, typed)

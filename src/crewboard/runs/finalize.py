@@ -11,15 +11,14 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from crewboard.board import attempts, runs, tasks
+from crewboard.access.session import Session
+from crewboard.board import run_lifecycle, runs, tasks
 from crewboard.domain.errors import CrewboardError, StorageError
 from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import HANDED_ON, Outcome, WorkspaceKind
-from crewboard.domain.text import clip
-from crewboard.ops import shared_files
-from crewboard.ops.session import Session
-from crewboard.ops.verbs import cleaned
-from crewboard.processes import trees
+from crewboard.domain.text import cleaned, clip
+from crewboard.processes import process_trees
+from crewboard.runs import shared_files
 from crewboard.workspaces import folders, temporary, worktrees
 
 Step = Callable[[Session, Task, Run, Verdict], Verdict]  # returns the verdict as it stands after the step
@@ -35,9 +34,11 @@ class Supervisor(NamedTuple):
 def stop(session: Session, ending: Sequence[Run], otherwise: Verdict, *, grace: bool = True) -> None:
     """Finish runs from outside: end all their processes, and then take each through the steps that are left."""
     supervised = [run for run in ending if run.worker_pid and session.is_local(run)]
-    processes = [trees.Tree(run.worker_pid or 0, run.worker_born or 0, session.marks(run.id)) for run in supervised]
+    processes = [
+        process_trees.Tree(run.worker_pid or 0, run.worker_born or 0, session.marks(run.id)) for run in supervised
+    ]
     seconds = session.settings.grace_seconds + 0.5 if grace else 0  # a supervisor gives its own children one period
-    if processes and not trees.end(processes, seconds):
+    if processes and not process_trees.end(processes, seconds):
         raise StorageError("A worker's process cannot be killed. Its card stays running until the process is gone.")
     errors = []
     for run in ending:
@@ -63,7 +64,7 @@ def finish(session: Session, run_id: int, otherwise: Verdict, supervisor: Superv
     if not _has_steps(session, task) or not _is_here(session, run, task):
         temporary.remove(session.home, session.board, run_id)
         with session.unfenced() as tx:
-            attempts.finish(tx, run_id, otherwise)
+            run_lifecycle.finish(tx, run_id, otherwise)
         return
     with _alone(session, run_id):
         if not run.verdict and otherwise.outcome in HANDED_ON:  # a program's exit 0 is known only to this process
@@ -127,13 +128,13 @@ def _store(session: Session, run_id: int, expected: Verdict | None, verdict: Ver
 
 
 def _check(check: Step, session: Session, task: Task, run: Run, verdict: Verdict) -> Verdict:
-    if not attempts.needs_check(task, verdict):
+    if not run_lifecycle.needs_check(task, verdict):
         return verdict
     with session.read() as tx:
-        if attempts.checks_later(tx, task, verdict):
+        if run_lifecycle.checks_later(tx, task, verdict):
             return verdict
     judged = check(session, task, run, verdict)
-    if not trees.end_own(session.marks(run.id), session.settings.grace_seconds):
+    if not process_trees.end_own(session.marks(run.id), session.settings.grace_seconds):
         raise StorageError("A process of the check cannot be killed.")
     return judged
 
@@ -141,19 +142,19 @@ def _check(check: Step, session: Session, task: Task, run: Run, verdict: Verdict
 def _note_changes(session: Session, task: Task, run: Run, verdict: Verdict) -> Verdict:
     """Record what the run changed in a person's folder."""
     if task.workspace_kind is WorkspaceKind.DIR:
-        from crewboard.services import snapshots
+        from crewboard.services import undo_snapshots
 
-        snapshots.record_changes(session, run)
+        undo_snapshots.record_changes(session, run)
     return verdict
 
 
 def _save(session: Session, task: Task, run: Run, verdict: Verdict) -> Verdict:
     """Commit a worktree whose work is handed on."""
-    if not attempts.needs_save(task, verdict):
+    if not run_lifecycle.needs_save(task, verdict):
         return verdict
     with session.read() as tx:
-        will_wait = attempts.checks_later(tx, task, verdict) or verdict.outcome is Outcome.WAITING
-    if attempts.needs_check(task, verdict) and not will_wait:
+        will_wait = run_lifecycle.checks_later(tx, task, verdict) or verdict.outcome is Outcome.WAITING
+    if run_lifecycle.needs_check(task, verdict) and not will_wait:
         return verdict
     folder = folders.location(session.home, session.board, task)
     try:
@@ -163,10 +164,10 @@ def _save(session: Session, task: Task, run: Run, verdict: Verdict) -> Verdict:
         worktrees.save(session.home, session.board, task, finished=not will_wait)
     except worktrees.Unresolved as error:
         if verdict.by:
-            return attempts.held_back(verdict, str(error))
+            return run_lifecycle.held_back(verdict, str(error))
         return Verdict(Outcome.CHECK_FAILED, verdict.summary, f"The work is not done. {error}")
     except (CrewboardError, OSError) as error:
-        return attempts.held_back(verdict, f"The work is in {folder}, but could not be committed. {error}")
+        return run_lifecycle.held_back(verdict, f"The work is in {folder}, but could not be committed. {error}")
     return replace(verdict, saved=True)
 
 
@@ -183,7 +184,7 @@ def _upload(session: Session, task: Task, run: Run, verdict: Verdict) -> Verdict
         if isinstance(error, StorageError) and not verdict.by:
             raise
         trouble = f"The work is on the host {session.home.host}, but could not be shared. {error}"
-        return attempts.held_back(verdict, trouble)
+        return run_lifecycle.held_back(verdict, trouble)
     if size is not None:
         with session.unfenced() as tx:
             now = runs.get(tx, run.id)
@@ -200,9 +201,9 @@ def _close(session: Session, run_id: int, otherwise: Verdict) -> bool:
     """Close the run. False if a person has just completed it, so that it must first be saved under their verdict."""
     with session.unfenced() as tx:
         run = runs.get(tx, run_id)
-        if run and run.verdict and run.verdict.by and attempts.needs_save(tasks.get(tx, run.task_id), run.verdict):
+        if run and run.verdict and run.verdict.by and run_lifecycle.needs_save(tasks.get(tx, run.task_id), run.verdict):
             return False
-        attempts.finish(tx, run_id, otherwise)
+        run_lifecycle.finish(tx, run_id, otherwise)
     return True
 
 

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from crewboard.board import attempts, runs, transcripts
+from crewboard.access.session import Session
+from crewboard.board import run_lifecycle, runs, transcripts
 from crewboard.domain.records import Run, Task
 from crewboard.domain.states import WorkspaceKind
-from crewboard.ops import workspaces
-from crewboard.ops.session import Session
+from crewboard.runs import workspaces
 from crewboard.workspaces import folders
 
 
@@ -22,7 +22,7 @@ def takes_over_check(session: Session, task: Task, run: Run) -> bool:
     if not task.verify or task.started_at == run.started_at:
         return False
     with session.write() as tx:
-        return attempts.take_over_check(tx, runs.fence(tx, run.id))
+        return run_lifecycle.take_over_check(tx, runs.fence(tx, run.id))
 
 
 def _forget_lost_work(session: Session, task: Task, run: Run) -> None:
@@ -37,4 +37,4 @@ def _forget_lost_work(session: Session, task: Task, run: Run) -> None:
             return
     with session.write() as tx:
         for task_id in {task.id, *(transcripts.cards_in_folder(tx, task) if is_shared else ())}:
-            attempts.start_over(tx, task_id)
+            run_lifecycle.start_over(tx, task_id)

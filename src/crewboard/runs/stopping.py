@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from crewboard.access.session import Session
 from crewboard.domain.records import Run, Verdict
 from crewboard.domain.states import Outcome
-from crewboard.ops.session import Session
 
 
 class StoppingSession(Session):
@@ -23,6 +23,6 @@ class StoppingSession(Session):
             return False
         if not self.in_fleet or self.home.log(self.board, run.task_id, run.id).exists():
             return True
-        from crewboard.processes import trees
+        from crewboard.processes import process_trees
 
-        return bool(trees.find(run.worker_pid or 0, run.worker_born or 0))
+        return bool(process_trees.find(run.worker_pid or 0, run.worker_born or 0))

@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from crewboard.board import events, notices, runs, shown_work, tasks, trees
+from crewboard.access.session import Session
+from crewboard.board import events, notices, runs, shown_work, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.shown_work import ARTIFACTS, Listing, Work
 from crewboard.domain.errors import Conflict
 from crewboard.domain.records import Task
 from crewboard.domain.states import Status, WorkspaceKind
 from crewboard.domain.text import one_line
-from crewboard.ops.session import Session
 from crewboard.workspaces import folders, listings, worktrees
-from crewboard.workspaces.listings import Entry
+from crewboard.workspaces.listings import FileStamp
 
 MOST_FILES = 10_000  # of one workspace
 
@@ -28,7 +28,7 @@ class OnDisk:
     """The part of a card's work that is outside the database, as far as this host can see it."""
 
     commits: dict[str, str] = field(default_factory=dict)
-    files: dict[str, list[Entry]] = field(default_factory=dict)
+    files: dict[str, list[FileStamp]] = field(default_factory=dict)
     submitted: Work | None = None  # for a card that release 0.1 put in review, which has no record of its work
 
 
@@ -122,7 +122,7 @@ def _on_disk(
 
 def _cards_here(session: Session, tx: Tx, task: Task) -> list[Task]:
     """Return the cards that deliver the work and have a workspace on this host."""
-    return [card for card in trees.deliverers(tx, task) if card.workspace_path and _is_here(session, tx, card)]
+    return [card for card in task_trees.deliverers(tx, task) if card.workspace_path and _is_here(session, tx, card)]
 
 
 def _is_here(session: Session, tx: Tx, card: Task) -> bool:
@@ -139,7 +139,7 @@ def _updated(tx: Tx, task: Task, work: Work, on_disk: OnDisk) -> Work:
     return now
 
 
-def _listing(entries: list[Entry]) -> Listing:
+def _listing(entries: list[FileStamp]) -> Listing:
     newest = max((entry.modified for entry in entries), default=0)
     return Listing(shown_work.digest(entries), min(len(entries), MOST_FILES), newest, len(entries) <= MOST_FILES)
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 
+from crewboard.access.session import Session
 from crewboard.board import events, schedules, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.purging import copies, deletion, selection
 from crewboard.board.schedules import Schedule
 from crewboard.domain.errors import CrewboardError, Invalid, NotFound, StorageError
 from crewboard.domain.text import count, one_line, some
-from crewboard.ops import storage
-from crewboard.ops.session import Session
+from crewboard.services import file_storage
 from crewboard.settings.home import DEFAULT_BOARD
 from crewboard.workspaces import erasing, undo_store
 from crewboard.workspaces.undo_store import UndoStore
@@ -150,7 +150,7 @@ def finish(session: Session) -> None:
     for board in {session.board, DEFAULT_BOARD} if has_messages else {session.board}:
         with closing(session.catalog.open(board)) as connection:
             connection.compact()
-    store = storage.agreed_store(session)
+    store = file_storage.agreed_store(session)
     if store:
         erasing.from_store(store, session.board, purged)
     with session.write() as tx:

@@ -4,17 +4,17 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
-from crewboard.board import comments, events, flow, offers, reopening, runs, shown_work, tasks, trees
+from crewboard.access.session import Session
+from crewboard.board import comments, events, offers, retries, runs, shown_work, task_trees, tasks, transitions
 from crewboard.board.connection import Tx
 from crewboard.domain import choices
 from crewboard.domain.choices import Choice, Offer
 from crewboard.domain.errors import Conflict
 from crewboard.domain.records import Task
 from crewboard.domain.states import Awaiting
-from crewboard.ops import limits
-from crewboard.ops.session import Session
-from crewboard.ops.verbs import cleaned
+from crewboard.domain.text import cleaned
 from crewboard.runs.by_hand import share_changes
+from crewboard.services import input_limits
 
 if TYPE_CHECKING:
     from crewboard.services.approvals import OnDisk
@@ -88,8 +88,8 @@ def respond(
     """
     words = cleaned(words, session.current.mask)
     note = cleaned(note, session.current.mask)
-    limits.text(session.settings, "answer", limits.required("answer", words))
-    limits.text(session.settings, "note", note)
+    input_limits.text(session.settings, "answer", input_limits.required("answer", words))
+    input_limits.text(session.settings, "note", note)
     share_changes(session, [task_id])
     on_disk = on_disk or look(session, task_id, words)
     with session.write() as tx:
@@ -105,7 +105,7 @@ def respond(
             raise Conflict(f"{task.id} is {task.status}, and waits for no answer. `kanban comment` leaves a comment.")
         if not offer.actions:
             _comment(tx, task, by, words, note)
-            flow.unblock(tx, task, by)
+            transitions.unblock(tx, task, by)
             return Response(task, Effect.ACTED, f"Answered. {task.id} goes on.")
         choice = offer.chosen_by(words)
         if not choice:
@@ -141,25 +141,25 @@ def _carry_out(tx: Tx, task: Task, choice: Choice, by: str, note: str | None) ->
     match choice:
         case Choice.APPROVE:
             shown_work.record_approval(tx, task, by, task.id)
-            flow.complete(tx, task, task.result, by)
+            transitions.complete(tx, task, task.result, by)
         case Choice.SEND_BACK:
             if not comments.by_people_since(tx, task.id, task.moved_at, 0):  # or its worker would not know why it runs
                 _comment(tx, task, by, "Sent back for changes, with no reason given.")
             events.record(tx, task.id, "changes_requested", by=by)
-            reopening.retry(tx, task, by)
+            retries.retry(tx, task, by)
         case Choice.ALLOW | Choice.DENY:
             _settle_permission(tx, task, by, allowed=choice is Choice.ALLOW)
         case Choice.CANCEL:
-            flow.cancel(tx, task, note, by)
+            transitions.cancel(tx, task, note, by)
         case Choice.RETRY if task.awaiting is Awaiting.COMPLETE and (missing := _cancelled_steps(tx, task)):
             for step in Session.each(tx, missing):
-                reopening.retry(tx, step, by)
+                retries.retry(tx, step, by)
         case Choice.CONTINUE | Choice.RETRY | Choice.SKIP:
-            flow.unblock(tx, task, by)
+            transitions.unblock(tx, task, by)
 
 
 def _cancelled_steps(tx: Tx, task: Task) -> list[Task]:
-    return [step for step in trees.steps(tx, task.id) if reopening.is_missing(tx, step)]
+    return [step for step in task_trees.steps(tx, task.id) if retries.is_missing(tx, step)]
 
 
 def _settle_permission(tx: Tx, task: Task, by: str, *, allowed: bool) -> None:
@@ -168,4 +168,4 @@ def _settle_permission(tx: Tx, task: Task, by: str, *, allowed: bool) -> None:
     assert run and run.metadata
     runs.update(tx, run, metadata=run.metadata | {"allowed": allowed})
     _comment(tx, task, by, "Permission is granted." if allowed else "Permission is denied. Go on without it.")
-    flow.unblock(tx, task, by)
+    transitions.unblock(tx, task, by)

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from crewboard.board import attempts, comments, events, folder_changes, runs, tasks
+from crewboard.access.session import Session
+from crewboard.board import comments, events, folder_changes, run_lifecycle, runs, tasks
 from crewboard.domain.errors import Conflict, NotFound
 from crewboard.domain.records import Task
 from crewboard.domain.states import WorkspaceKind
 from crewboard.domain.text import count, some
-from crewboard.ops.session import Session
-from crewboard.services import snapshots
+from crewboard.services import undo_snapshots
 from crewboard.workspaces import restoring, undo_store
 from crewboard.workspaces.undo_store import RunRecord, UndoStore
 
@@ -53,7 +53,7 @@ def undo(session: Session, task: Task) -> Undone:
     store = UndoStore(session.home, session.board)
     with undo_store.locked(session.home, alone=True):  # a run that starts now waits for it before its snapshot
         _refuse_while_written(session, Path(task.workspace_path))
-        snapshots.record_missed_changes(session)
+        undo_snapshots.record_missed_changes(session)
         records, notes = _records_to_undo(session, store, task)
         (store.kept / task.id).mkdir(parents=True, exist_ok=True)
         kept = Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=store.kept / task.id))
@@ -66,7 +66,7 @@ def undo(session: Session, task: Task) -> Undone:
             comments.add(tx, task.id, by, session.current.mask(str(result)), None)
             events.record(tx, task.id, "undone", by=by)
             if not runs.current(tx, tasks.get(tx, task.id)):
-                attempts.start_over(tx, task.id)  # its agent would carry on from files that are gone
+                run_lifecycle.start_over(tx, task.id)  # its agent would carry on from files that are gone
     return result
 
 
@@ -80,9 +80,9 @@ def _result(task: Task, done: restoring.Restored, kept: Path, notes: list[str]) 
     return Undone(
         task.id,
         task.workspace_path or "",
-        restored=[snapshots.readable(name) for name in done.restored],
-        removed=[snapshots.readable(name) for name in done.removed],
-        left=[snapshots.readable(name) for name in done.left],
+        restored=[undo_snapshots.readable(name) for name in done.restored],
+        removed=[undo_snapshots.readable(name) for name in done.removed],
+        left=[undo_snapshots.readable(name) for name in done.left],
         kept_in=str(kept) if kept.exists() else None,
         notes=notes,
     )

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from crewboard.domain.errors import Invalid
-from crewboard.settings.files import checked, documented, read_toml, setting
+from crewboard.settings.config_files import checked, documented, read_toml, setting
 from crewboard.settings.home import Home
 
 MB = 1024 * 1024

@@ -8,7 +8,7 @@ from contextlib import suppress
 from crewboard.domain.chat import SWITCHES
 from crewboard.domain.errors import Invalid
 from crewboard.settings.config import OVERRIDES, SEARCH_KEYS, Settings
-from crewboard.settings.files import read_text
+from crewboard.settings.config_files import read_text
 from crewboard.settings.home import Home
 from crewboard.settings.secrets import Masker
 

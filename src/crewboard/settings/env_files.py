@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from crewboard.domain.errors import Invalid
+from crewboard.settings.config_files import read_text
 from crewboard.settings.declared import secrets_in
-from crewboard.settings.files import read_text
 from crewboard.settings.secrets import MASK, Masker
 
 LARGEST_BYTES = 1024 * 1024

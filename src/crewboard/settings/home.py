@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from crewboard.domain.errors import Invalid
-from crewboard.settings.files import read_text
+from crewboard.settings.config_files import read_text
 
 DEFAULT_BOARD = "default"
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 from crewboard.domain.errors import Invalid
-from crewboard.settings.files import CURLY, read_text, write_text
+from crewboard.settings.config_files import CURLY, read_text, write_text
 from crewboard.settings.home import Home
 
 MASK = "[secret]"

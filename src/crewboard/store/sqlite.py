@@ -9,7 +9,7 @@ from typing import Any
 import apsw
 
 from crewboard.domain.errors import StorageError
-from crewboard.settings import room
+from crewboard.settings import disk_space
 from crewboard.settings.home import Home
 from crewboard.store import mounts
 from crewboard.store.database import Damaged, Database, Row, unusable
@@ -178,7 +178,7 @@ class SqliteCatalog:
         # SQLite would take an empty file for a new database, and delete the write-ahead log beside it.
         if path.stat().st_size < _SMALLEST_PAGE:
             raise _damaged(path, "the file is cut short")
-        room.release_reserve(self._home)  # even reading makes a file beside the database
+        disk_space.release_reserve(self._home)  # even reading makes a file beside the database
         return Sqlite(path, self._patience)
 
     def retire(self, board: str, label: str) -> None:

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from crewboard.access.session import Session
 from crewboard.board import files, revisions
+from crewboard.calls.registry import verb
 from crewboard.domain.records import File, Revision
-from crewboard.ops.files import fetched
-from crewboard.ops.session import Session
-from crewboard.ops.verbs import verb
+from crewboard.services.task_files import fetched
 
 
 @dataclass

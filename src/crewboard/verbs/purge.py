@@ -1,9 +1,9 @@
 """The verb that erases cards."""
 
+from crewboard.access.session import Session
+from crewboard.calls.registry import Access, Ids, listed, verb
 from crewboard.domain import clock
 from crewboard.domain.errors import Invalid
-from crewboard.ops.session import Session
-from crewboard.ops.verbs import Access, Ids, listed, verb
 from crewboard.services import purging
 from crewboard.services.purging import Purged
 

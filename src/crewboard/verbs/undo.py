@@ -1,7 +1,7 @@
 """The verb that takes back a card's changes to a folder."""
 
-from crewboard.ops.session import Session
-from crewboard.ops.verbs import verb
+from crewboard.access.session import Session
+from crewboard.calls.registry import verb
 from crewboard.services import undoing
 from crewboard.services.undoing import Undone
 

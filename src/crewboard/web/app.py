@@ -10,20 +10,20 @@ from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
+from crewboard.access.session import Session
+from crewboard.calls.parser import Usage
 from crewboard.domain.errors import CrewboardError, NotFound, StorageError
 from crewboard.domain.text import one_line
-from crewboard.ops.parsing import Usage
-from crewboard.ops.session import Session
-from crewboard.settings.watch import Watch
-from crewboard.web import drawer, feed, insights, pages, refusals, rest
-from crewboard.web.guard import Guard
+from crewboard.settings.current import SettingsReader
+from crewboard.web import drawer, errors, feed, insights, pages, rest
+from crewboard.web.auth import Guard
 
 
 def create(session: Session, *, exposed: bool = False) -> FastAPI:
     """`session` gives the home, and the board of requests that name none."""
     app = FastAPI(title="Crewboard", version=version("crewboard"), docs_url=None, redoc_url=None)
     app.state.session = session
-    settings = Watch(session.home, {}, forgiving=True)
+    settings = SettingsReader(session.home, {}, forgiving=True)
     settings.current()  # so that there is something to fall back on
     app.add_middleware(Guard, home=session.home, settings=settings, exposed=exposed)
     for kind in (CrewboardError, RequestValidationError, HTTPException):
@@ -54,7 +54,7 @@ def _refuse(request: Request, error: Exception) -> Response:
         status, headers = error.status_code, error.headers
         error = (NotFound if status == 404 else Usage)(f"{error.detail}. See /openapi.json.")
     assert isinstance(error, CrewboardError)
-    answer = refusals.response(error, status, headers)
+    answer = errors.response(error, status, headers)
     if "text/html" in request.headers.get("accept", ""):
         return PlainTextResponse(str(error).encode(errors="replace"), answer.status_code)
     return answer

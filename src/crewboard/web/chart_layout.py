@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 
 @dataclass
-class Column:
+class Bar:
     day: str
     value: str
     height: float  # percent
@@ -15,7 +15,7 @@ class Column:
 
 @dataclass
 class Chart:
-    columns: list[Column]
+    columns: list[Bar]
     scale: list[str]  # the top and the middle
 
 
@@ -25,7 +25,7 @@ def by_day(values: Mapping[int, float], write: Callable[[float], str], least: fl
     unit = 10 ** math.floor(math.log10(peak))
     top = next(unit * factor for factor in (1, 2, 4, 6, 8, 10) if unit * factor >= peak)
     columns = [
-        Column(time.strftime("%b %d", time.gmtime(day * 86400)), write(value), value and max(value / top * 100, 1))
+        Bar(time.strftime("%b %d", time.gmtime(day * 86400)), write(value), value and max(value / top * 100, 1))
         for day, value in values.items()
     ]
     return Chart(columns, [write(top), write(top / 2)])

@@ -6,18 +6,20 @@ from typing import Literal
 from fastapi import APIRouter, Request
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse, PlainTextResponse
 
-from crewboard.board import excerpts, folder_changes, offers, revisions, runs, spending, tasks, trees
+from crewboard.access.session import Session
+from crewboard.board import folder_changes, offers, revisions, runs, spending, task_trees, tasks
 from crewboard.board.comments import COMMENTS
+from crewboard.board.queries import pages
 from crewboard.domain.errors import NotFound
 from crewboard.domain.records import Event, Run
 from crewboard.domain.text import one_line
-from crewboard.ops import roster, shared_files
-from crewboard.ops.reading import Explainer
-from crewboard.ops.session import Session
+from crewboard.runs import shared_files
+from crewboard.services import assignees
+from crewboard.services.explanations import Explainer
 from crewboard.web import files, markdown
 from crewboard.web.files import RowId
-from crewboard.web.rendering import fragment
 from crewboard.web.sessions import Opened
+from crewboard.web.templating import fragment
 from crewboard.workspaces import worktrees
 
 LOG_BYTES = 64_000
@@ -34,11 +36,11 @@ def drawer(request: Request, session: Opened, task_id: str) -> HTMLResponse:
     with session.read() as tx:
         task = session.card(tx, task_id)
         facts = {
-            "lists": {name: excerpts.of(tx, task.id, name, starts.get(name)) for name in excerpts.LISTS},
+            "lists": {name: pages.of(tx, task.id, name, starts.get(name)) for name in pages.LISTS},
             "owner": task.part_of and tasks.get(tx, task.part_of),
             "latest": next(iter(runs.newest(tx, task.id, 1)), None),
             "offer": offers.of(tx, task),
-            "progress": trees.progress(tx, task.id),
+            "progress": task_trees.progress(tx, task.id),
             "spend": spending.of_card(tx, task.id),
             "changes": folder_changes.of(tx, task.id),
             "tree_spend": spending.of_tree(tx, task.id),
@@ -48,9 +50,9 @@ def drawer(request: Request, session: Opened, task_id: str) -> HTMLResponse:
         "drawer/card.html",
         task=task,
         board=session.board,
-        profiles=[role.name for role in roster.everyone(session)],
+        profiles=[role.name for role in assignees.everyone(session)],
         file_bytes=session.settings.file_bytes,
-        page_size=excerpts.SIZE,
+        page_size=pages.SIZE,
         markdown=markdown.render,
         particulars=_particulars,
         **facts,

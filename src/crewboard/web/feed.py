@@ -5,14 +5,14 @@ from contextlib import closing, suppress
 
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 
+from crewboard.access.session import Session
 from crewboard.board import events
 from crewboard.domain.errors import CrewboardError
-from crewboard.domain.plain import plain
 from crewboard.domain.records import Json
-from crewboard.ops import attendance
-from crewboard.ops.session import Session
-from crewboard.web.guard import token
-from crewboard.web.refusals import Unauthorized
+from crewboard.domain.serialization import plain
+from crewboard.services import health
+from crewboard.web.auth import token
+from crewboard.web.errors import Unauthorized
 
 router = APIRouter()
 _TICK = 2  # covers a lost wake-up, and shows a gateway's coming and going
@@ -67,5 +67,5 @@ def _news(session: Session, after: int | None) -> Json:
     return {
         "last": batch[-1].id if batch else start,
         "events": plain(batch),
-        "health": plain(attendance.health(session)),
+        "health": plain(health.health(session)),
     }

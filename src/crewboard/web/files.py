@@ -12,15 +12,15 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
 from starlette.requests import ClientDisconnect
 
+from crewboard.access.session import Session
 from crewboard.board.files import FILES
 from crewboard.domain.errors import Invalid, NotFound, StorageError, TooLarge
-from crewboard.domain.plain import plain
-from crewboard.ops.files import attach
-from crewboard.ops.session import Session
-from crewboard.ops.storage import local
+from crewboard.domain.serialization import plain
+from crewboard.services.file_storage import local
+from crewboard.verbs.attachments import attach
 from crewboard.web import markdown
-from crewboard.web.rendering import fragment
 from crewboard.web.sessions import Opened
+from crewboard.web.templating import fragment
 
 router = APIRouter()
 

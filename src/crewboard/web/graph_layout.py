@@ -7,7 +7,7 @@ from statistics import median_low
 
 from crewboard.domain.records import Task
 from crewboard.domain.states import Ending
-from crewboard.ops.dashboard.charts import Excerpt
+from crewboard.services.charts import GraphExcerpt
 
 WIDTH, HEIGHT = 224, 72
 _GAP, _GUTTER = 56, 16
@@ -15,7 +15,7 @@ _DROP = 3  # a join sits at most this many rows below its first parent, so that 
 
 
 @dataclass
-class Node:
+class PlacedTask:
     task: Task
     column: int
     row: int
@@ -31,8 +31,8 @@ class Node:
 
 @dataclass
 class Edge:
-    source: Node
-    target: Node
+    source: PlacedTask
+    target: PlacedTask
     subtask: bool
 
     @property
@@ -62,7 +62,7 @@ def _bend(fall: int) -> str:
 class Drawing:
     """Cards that are connected to each other."""
 
-    nodes: list[Node]
+    nodes: list[PlacedTask]
     edges: list[Edge]
 
     @property
@@ -83,7 +83,7 @@ class Drawing:
         return min(self.nodes, key=lambda node: (node.task.created_at, node.task.id)).task.id
 
 
-def draw(excerpt: Excerpt) -> list[Drawing]:
+def draw(excerpt: GraphExcerpt) -> list[Drawing]:
     """Unfinished work comes first. Places depend on age and links, so a card stays put as its status changes."""
     whole = dict(excerpt.subtasks)
     # A subtask that a sibling needs reaches their card through that sibling.
@@ -107,7 +107,7 @@ def _groups(cards: list[Task], pairs: list[tuple[str, str]]) -> list[list[Task]]
     return [sorted(members, key=lambda task: (task.created_at, task.id)) for members in distinct.values()]
 
 
-def _place(cards: list[Task], pairs: list[tuple[str, str]]) -> dict[str, Node]:
+def _place(cards: list[Task], pairs: list[tuple[str, str]]) -> dict[str, PlacedTask]:
     before: dict[str, list[str]] = {task.id: [] for task in cards}
     after = defaultdict(list)
     for a, b in pairs:
@@ -121,7 +121,7 @@ def _place(cards: list[Task], pairs: list[tuple[str, str]]) -> dict[str, Node]:
         if not before[task_id]:
             column[task_id] = min(column[child] for child in children) - 1
 
-    nodes: dict[str, Node] = {}
+    nodes: dict[str, PlacedTask] = {}
 
     def wish(task: Task) -> int:
         rows = [nodes[parent].row for parent in before[task.id]]
@@ -131,5 +131,5 @@ def _place(cards: list[Task], pairs: list[tuple[str, str]]) -> dict[str, Node]:
         row = -1
         for task in sorted((t for t in cards if column[t.id] == index), key=lambda t: (not before[t.id], wish(t))):
             row = max(row + 1, wish(task))
-            nodes[task.id] = Node(task, index, row)
+            nodes[task.id] = PlacedTask(task, index, row)
     return nodes

@@ -5,17 +5,18 @@ from collections import defaultdict
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
-from crewboard.domain import timetable
+from crewboard.domain import cron
 from crewboard.domain.errors import Invalid
 from crewboard.domain.spend import dollars
-from crewboard.ops import cron, roles
-from crewboard.ops.dashboard import charts
-from crewboard.ops.dashboard.charts import Output
-from crewboard.ops.hosts import list_hosts
+from crewboard.rendering.schedules import outcome, upcoming
+from crewboard.services import charts
+from crewboard.services.charts import Output
+from crewboard.verbs import profiles as profile_verbs
+from crewboard.verbs import schedules as schedule_verbs
+from crewboard.verbs.hosts import list_hosts
 from crewboard.web import chart_layout, graph_layout, timeline_layout
-from crewboard.web.rendering import page, tokens
 from crewboard.web.sessions import Opened
-from crewboard.wording.schedules import outcome, upcoming
+from crewboard.web.templating import page, tokens
 
 router = APIRouter(include_in_schema=False)
 
@@ -64,15 +65,15 @@ def _ranked(outputs: dict[str, Output]) -> list[tuple[str, Output]]:
 
 @router.get("/profiles")
 def profiles(request: Request, session: Opened) -> HTMLResponse:
-    found = sorted(roles.list_profiles(session), key=lambda role: not role.on_disk)
+    found = sorted(profile_verbs.list_profiles(session), key=lambda role: not role.on_disk)
     outputs = defaultdict(Output, charts.report(session, 30).profiles)
     return page(request, session, "profiles.html", roles=found, outputs=outputs)
 
 
 @router.get("/schedules")
 def schedules(request: Request, session: Opened) -> HTMLResponse:
-    words = {"shown": timetable.shown, "outcome": outcome, "upcoming": upcoming}
-    return page(request, session, "schedules.html", schedules=cron.list_schedules(session), **words)
+    words = {"shown": cron.shown, "outcome": outcome, "upcoming": upcoming}
+    return page(request, session, "schedules.html", schedules=schedule_verbs.list_schedules(session), **words)
 
 
 @router.get("/hosts")

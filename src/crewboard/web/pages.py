@@ -7,11 +7,11 @@ from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse
 
 from crewboard.domain.states import Status
-from crewboard.ops import columns
-from crewboard.ops.dashboard.overview import overview
-from crewboard.ops.verbs import cleaned
-from crewboard.web.rendering import page
+from crewboard.domain.text import cleaned
+from crewboard.services.overview import overview
+from crewboard.verbs import columns
 from crewboard.web.sessions import Opened
+from crewboard.web.templating import page
 
 FIRST, STEP, MOST = 20, 60, 500  # cards in a column: at first, with each "Show more", and at most
 LABELS = {status: status.title() for status in Status} | {Status.RUNNING: "In Progress"}

@@ -8,9 +8,10 @@ from fastapi import APIRouter, Body, Query, Request
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 
-from crewboard.domain.plain import plain
-from crewboard.ops import attendance, remote
-from crewboard.ops.verbs import REQUIRED, Parameter, Verb
+from crewboard.calls import remote
+from crewboard.calls.registry import REQUIRED, Parameter, Verb
+from crewboard.domain.serialization import plain
+from crewboard.services import health as board_health
 from crewboard.web.sessions import Opened
 
 router = APIRouter(prefix="/api")
@@ -72,13 +73,13 @@ for _verb in remote.offered().values():
 
 
 @router.get("/health")
-def health(session: Opened) -> attendance.Health:
+def health(session: Opened) -> board_health.Health:
     """Say whether anything is there to start this board's cards."""
-    return attendance.health(session)
+    return board_health.health(session)
 
 
 @router.post("/nudge")
-def nudge(session: Opened) -> attendance.Health:
+def nudge(session: Opened) -> board_health.Health:
     """Have the dispatcher look at the board now."""
     session.catalog.ring(session.board)
-    return attendance.health(session)
+    return board_health.health(session)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from crewboard.ops.session import Session
+from crewboard.access.session import Session
 
 
 def opened(request: Request) -> Iterator[Session]:

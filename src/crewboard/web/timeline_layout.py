@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from crewboard.domain.records import Run
 from crewboard.domain.states import FAILURES, Outcome
-from crewboard.ops.dashboard.charts import Activity
+from crewboard.services.charts import Activity
 
 _THINNEST = 0.4
 _STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 21600, 43200, 86400)

@@ -4,8 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from crewboard.access.session import Session
 from crewboard.domain.records import Run, Task
-from crewboard.ops.session import Session
 from crewboard.profiles.profile import Profile
 from crewboard.workers.logs import RunLog
 from crewboard.workspaces import temporary

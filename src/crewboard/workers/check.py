@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
+from crewboard.access.session import Session
 from crewboard.board import shortages
 from crewboard.domain import clock
 from crewboard.domain.errors import CrewboardError, StorageError
 from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import BlockKind, Outcome
 from crewboard.domain.text import one_line
-from crewboard.ops import confinement
-from crewboard.ops.session import Session
 from crewboard.processes import sandbox
 from crewboard.profiles import profile
+from crewboard.runs import confinement
 from crewboard.settings import env_files
 from crewboard.workers.logs import RunLog
 

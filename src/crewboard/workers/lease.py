@@ -7,15 +7,15 @@ import time
 from contextlib import suppress
 from typing import NoReturn
 
+from crewboard.access.session import Session
 from crewboard.board import runs
 from crewboard.domain import clock
 from crewboard.domain.errors import CrewboardError, RunOver
 from crewboard.domain.records import Run, Verdict
 from crewboard.domain.states import Outcome
-from crewboard.ops import progress
-from crewboard.ops.session import Session
-from crewboard.processes import trees
-from crewboard.workers import overuse
+from crewboard.processes import process_trees
+from crewboard.runs import reporting
+from crewboard.workers import resource_limits
 
 CUT_OFF = 75  # the exit code of a worker that could not renew its lease
 _TRUSTED = 0.9  # of a lease
@@ -25,14 +25,14 @@ def keep(session: Session, run: Run, now: float) -> None:
     """Call it from the main thread. `now` is the database's time."""
 
     def stop_at_once(*_: object) -> NoReturn:
-        trees.end_own(session.marks(run.id), 0)
+        process_trees.end_own(session.marks(run.id), 0)
         os._exit(CUT_OFF)
 
     if session.in_fleet:  # another host will take the card when the lease ends, and cannot kill this process
         signal.signal(signal.SIGALRM, stop_at_once)
         signal.setitimer(signal.ITIMER_REAL, max((run.lease_ends_at - now) * _TRUSTED, 0.001))
     threading.Thread(target=_renew, args=(session, run), daemon=True).start()
-    threading.Thread(target=overuse.watch, args=(session, run), daemon=True).start()
+    threading.Thread(target=resource_limits.watch, args=(session, run), daemon=True).start()
 
 
 def _renew(session: Session, run: Run) -> None:
@@ -42,7 +42,7 @@ def _renew(session: Session, run: Run) -> None:
         time.sleep(min(run.lease_seconds / 4, left))
         try:
             with session.unfenced():
-                began, verdict = time.monotonic(), progress.renew(session)
+                began, verdict = time.monotonic(), reporting.renew(session)
         except RunOver:
             break
         except CrewboardError:  # try again at the next turn; if the lease runs out, the run is ended

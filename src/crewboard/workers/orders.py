@@ -5,16 +5,16 @@ import sysconfig
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from crewboard.access.session import DATABASE_URL, Session
 from crewboard.domain.records import Run, Task
-from crewboard.ops import confinement
-from crewboard.ops.session import DATABASE_URL, Session
 from crewboard.profiles import models
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.profile import Profile
+from crewboard.runs import confinement
 from crewboard.settings.config import OVERRIDES, SEARCH_KEYS
 from crewboard.settings.declared import INHERITED
 from crewboard.settings.secrets import stored
-from crewboard.workspaces import shared
+from crewboard.workspaces import shared_stores
 from crewboard.workspaces.git import SETTINGS_VARIABLES
 
 
@@ -58,7 +58,7 @@ def write(session: Session, task: Task, run: Run, role: Profile, model: ModelCho
     for_servers = (name for server in role.servers for name in server.variables if name not in environment)
     secrets = (DATABASE_URL, *(SEARCH_KEYS.values() if "web" in role.toolsets else ()), key_env, *for_servers)
     spare = model and role.fallback_model and models.choose(role.fallback_model, role, session.settings).key_env
-    secrets = (*secrets, spare or None, *(shared.VARIABLES if session.settings.files_url else ()))
+    secrets = (*secrets, spare or None, *(shared_stores.VARIABLES if session.settings.files_url else ()))
     private = {name: variables[name] for name in secrets if name and name in variables}
     # It may come upon any secret in a file. Without its name, one can be masked but not used.
     private |= {f"secret {number}": value for number, value in enumerate(session.current.mask.secrets)}

@@ -11,17 +11,16 @@ from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
+from crewboard.access.session import Session
 from crewboard.domain.errors import Conflict, CrewboardError, RunOver, StorageError
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import BlockKind, Outcome, WorkspaceKind
-from crewboard.ops import handoff, progress
-from crewboard.ops.session import Session
-from crewboard.processes import trees
+from crewboard.processes import process_trees
 from crewboard.profiles import profile
-from crewboard.runs import finalize, starting
+from crewboard.runs import finalize, handoff, reporting, starting
 from crewboard.runs.stopping import StoppingSession
-from crewboard.services import snapshots
-from crewboard.workers import check, courier, lease
+from crewboard.services import undo_snapshots
+from crewboard.workers import check, file_sync, lease
 from crewboard.workers.assignment import Assignment
 from crewboard.workers.logs import RunLog
 from crewboard.workers.orders import Order
@@ -31,10 +30,10 @@ def serve(line: socket.socket) -> NoReturn:
     """Announce this process to the dispatcher, wait for one order, carry it out and exit."""
     status = 1
     try:
-        trees.resume_when_orphaned()
+        process_trees.resume_when_orphaned()
         os.setsid()
-        trees.adopt_orphans()
-        line.sendall(f"{os.getpid()} {trees.born(os.getpid())}\n".encode())
+        process_trees.adopt_orphans()
+        line.sendall(f"{os.getpid()} {process_trees.born(os.getpid())}\n".encode())
         if order := line.makefile("rb").readline():  # none if the dispatcher went away first
             _supervise(Order(**json.loads(order)))
         status = 0
@@ -54,16 +53,16 @@ def _supervise(order: Order) -> None:
     def quit_now(*_: object) -> NoReturn:
         """Whoever sent the signal has stored the verdict, and the dispatcher closes a run that has none."""
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        trees.end_own(marks, grace)
+        process_trees.end_own(marks, grace)
         os._exit(128 + signal.SIGTERM)
 
     signal.signal(signal.SIGTERM, quit_now)
-    trees.bound_memory(session.settings.process_memory_mb)
+    process_trees.bound_memory(session.settings.process_memory_mb)
     try:
         verdict = _work(session) or Verdict(Outcome.FAILED, error="The worker ended with no verdict.")
     except StorageError as error:
-        verdict = progress.failure(error)
-    if trees.end_own(marks, grace):
+        verdict = reporting.failure(error)
+    if process_trees.end_own(marks, grace):
         while not _finished(session, verdict):
             time.sleep(1)
 
@@ -71,10 +70,10 @@ def _supervise(order: Order) -> None:
 def _finished(session: Session, verdict: Verdict) -> bool:
     """Finished work is worth waiting for a database or file store that is busy, full or restarting."""
     try:
-        finalize.finish(session, session.run_id or 0, verdict, finalize.Supervisor(check.apply, courier.stop))
+        finalize.finish(session, session.run_id or 0, verdict, finalize.Supervisor(check.apply, file_sync.stop))
     except StorageError as error:
         if session.settings.files_url:
-            courier.note_wait(session, error)
+            file_sync.note_wait(session, error)
         return False
     return True
 
@@ -89,11 +88,11 @@ def _work(session: Session) -> Verdict | None:
         log = RunLog(session.home.log(session.board, task.id, run.id), session.settings.log_bytes, session.current.mask)
         role = profile.load(session.home, run.profile or "")
         if session.settings.files_url:
-            courier.begin(session, task, run)
+            file_sync.begin(session, task, run)
         workspace = starting.open_workspace(session, task, run)
         os.chdir(workspace)
         if task.workspace_kind is WorkspaceKind.DIR:
-            question = snapshots.begin(session, task, run)
+            question = undo_snapshots.begin(session, task, run)
             if question:
                 return question
         if starting.takes_over_check(session, task, run):
@@ -105,15 +104,15 @@ def _work(session: Session) -> Verdict | None:
     except Conflict as error:  # git's refusals: another try would meet the same
         return Verdict(Outcome.BLOCKED, str(error), block_kind=BlockKind.OBSTACLE)
     except (CrewboardError, OSError) as error:
-        return progress.failure(error, Outcome.SPAWN_FAILED)
+        return reporting.failure(error, Outcome.SPAWN_FAILED)
     try:
-        body = import_module(f"crewboard.workers.{role.body}")
+        body = import_module(f"crewboard.workers.bodies.{role.body}")
         verdict: Verdict | None = body.run(Assignment(session, task, run, role, workspace, context, log))
     except RunOver:
         return None
     except CrewboardError as error:
         log.line(str(error))
-        return progress.failure(error)
+        return reporting.failure(error)
     except Exception as error:  # noqa: BLE001 - a body's bug is the run's crash, with its real text
         log.line(traceback.format_exc())
         return Verdict(Outcome.CRASHED, error=f"{type(error).__name__}: {error}")

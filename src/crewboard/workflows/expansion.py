@@ -11,9 +11,9 @@ from crewboard.domain.errors import TooLarge, suggestion
 from crewboard.domain.records import Json
 from crewboard.domain.text import one_line
 from crewboard.settings.config import Settings
-from crewboard.workflows import nodes
-from crewboard.workflows.nodes import Node
+from crewboard.workflows import yaml_nodes
 from crewboard.workflows.templates import PLACEHOLDER, Template
+from crewboard.workflows.yaml_nodes import Node
 
 Item = str | dict[str, str]
 ROOT_OPTIONS = ("title", "body", "tenant", "budget", "idempotency_key")
@@ -49,7 +49,7 @@ class Expansion:
 
     def expand(self, file: str, text: str, values: Mapping[str, list[Item]]) -> tuple[Step, list[Step]]:
         """The root, as a step of one card, and the steps, each after those that it needs."""
-        top = nodes.read(file, text)
+        top = yaml_nodes.read(file, text)
         keys = top.mapping(("steps", "params", "defaults", *ROOT_OPTIONS))
         self._bind(keys.get("params", Node(file, top.line, "params")), values)
         listed = keys.get("steps", Node(file, top.line, "steps"))

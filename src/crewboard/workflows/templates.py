@@ -7,7 +7,7 @@ from itertools import count
 
 from crewboard.domain.errors import TooLarge, suggestion
 from crewboard.domain.text import one_line
-from crewboard.workflows.nodes import Node
+from crewboard.workflows.yaml_nodes import Node
 
 PLACEHOLDER = re.compile(r"(\\?)\{\{\s*(\w[\w-]*(?:\.[\w-]+)?)\s*\}\}")
 _SHELL_TOKEN = re.compile(r"\$\(|<<<?|(?P<comment>(?<![^\s;&|(])#)|.", re.DOTALL)

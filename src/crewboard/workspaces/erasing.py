@@ -10,7 +10,7 @@ from pathlib import Path
 
 from crewboard.settings.home import Home
 from crewboard.workspaces import tenancy
-from crewboard.workspaces.shared import Store
+from crewboard.workspaces.shared_stores import Store
 
 _CARD = re.compile(r"(?:^|/)(t_[0-9a-f]{8})")
 _CARD_IN_LOG = re.compile(rb"t_[0-9a-f]{8}")

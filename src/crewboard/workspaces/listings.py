@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 
-class Entry(NamedTuple):
+class FileStamp(NamedTuple):
     name: str
     size: int
     modified: int  # in nanoseconds
@@ -26,11 +26,11 @@ def walk(folder: Path) -> Iterator[str]:
                     queue.append(name)
 
 
-def entries(folder: Path, names: Iterable[str]) -> list[Entry]:
+def entries(folder: Path, names: Iterable[str]) -> list[FileStamp]:
     """Return an entry for each of the files that exists."""
     found = []
     for name in names:
         with suppress(OSError):
             status = os.lstat(os.path.join(folder, name))
-            found.append(Entry(name, status.st_size, status.st_mtime_ns))
+            found.append(FileStamp(name, status.st_size, status.st_mtime_ns))
     return found

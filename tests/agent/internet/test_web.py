@@ -6,8 +6,8 @@ import threading
 import ddgs
 from ddgs.exceptions import DDGSException
 
+from crewboard.access.session import Session
 from crewboard.agent.internet import pages
-from crewboard.ops.session import Session
 from crewboard.profiles import profile
 from crewboard.workers import orders
 from tests.support import needs

@@ -12,8 +12,8 @@ from pydantic import Field
 
 from crewboard.agent import paths
 from crewboard.agent.internet import addresses
+from crewboard.agent.internet.browser_proxy import Proxy
 from crewboard.agent.internet.paging import PageNumber, paged
-from crewboard.agent.internet.proxy import Proxy
 from crewboard.agent.job import Job
 from crewboard.agent.tools import tool
 from crewboard.domain.errors import CrewboardError, Invalid, NotFound, TimedOut

@@ -18,7 +18,7 @@ from crewboard.agent.tools import Tool
 from crewboard.domain.errors import CrewboardError, Forbidden, NotFound, suggestion
 from crewboard.domain.text import one_line
 from crewboard.profiles import models
-from crewboard.profiles.servers import Server
+from crewboard.profiles.mcp_servers import Server
 
 if TYPE_CHECKING:
     from mcp import Client, types

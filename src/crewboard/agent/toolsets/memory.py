@@ -5,7 +5,7 @@ from crewboard.agent.job import Job
 from crewboard.agent.tools import tool
 from crewboard.domain.errors import NotFound, TooLarge
 from crewboard.domain.text import count
-from crewboard.ops import memory
+from crewboard.verbs import memory
 
 _GUIDE = prompts.read("memory")
 

@@ -7,8 +7,8 @@ from pydantic import Field
 
 from crewboard.agent.job import Job
 from crewboard.agent.tools import tool
-from crewboard.ops import confinement
 from crewboard.processes import sandbox
+from crewboard.runs import confinement
 from crewboard.settings import env_files
 
 

@@ -9,7 +9,7 @@ from crewboard.board.purging import selection
 from crewboard.board.purging.copies import PURGED, Copies, scan
 from crewboard.board.schedules import Schedule
 from crewboard.board.tables import batches, marks, stored
-from crewboard.store import transfer
+from crewboard.store import dumps
 
 # A table with a `task_id` column loses the purged cards' rows without being named. A test requires any other here.
 PURGED_OTHERWISE = frozenset({"tasks", "links", "outbox", "inbox", "memories", "schedules", "ledger"})
@@ -19,7 +19,7 @@ REPLY = "reply "  # in `purged`, before the key of a chat message that the defau
 
 def tables_by_card(tx: Tx, *, postgres: bool) -> list[str]:
     """Return the tables whose rows each belong to a card, those that refer to others first."""
-    tables = transfer.tables(tx.rows, postgres=postgres)
+    tables = dumps.tables(tx.rows, postgres=postgres)
     return [name for name in reversed(tables) if "task_id" in tables[name] and name not in PURGED_OTHERWISE]
 
 

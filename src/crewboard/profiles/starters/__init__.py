@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from crewboard.profiles.profile import SETTINGS_FILE, SOUL_FILE, Profile
-from crewboard.settings.files import read_text, read_toml
+from crewboard.settings.config_files import read_text, read_toml
 
 ORCHESTRATOR, SPECIFIER = "orchestrator", "specifier"
 NAMES = (ORCHESTRATOR, "researcher", "writer", "coder", "reviewer", SPECIFIER)

@@ -1,0 +1,49 @@
+"""The open boards of a long-lived process. One that fails is reported once, and stops no other."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from crewboard.access.session import Session
+from crewboard.domain.errors import CrewboardError
+from crewboard.runs.stopping import StoppingSession
+from crewboard.settings.home import DEFAULT_BOARD, Home
+
+logger = logging.getLogger(__name__)
+_PATIENCE = 1  # a locked board must not hold up the others
+
+
+class Sessions:
+    def __init__(self, home: Home, name: str) -> None:
+        self.first = StoppingSession(DEFAULT_BOARD, home=home, name=name, patience=_PATIENCE)
+        self.open: dict[str, Session] = {}
+        self._complaints: dict[str, str] = {}
+
+    def refresh(self, *, reopen: bool = False) -> None:
+        with self.guard("the home"):
+            names = self.first.catalog.names()
+            for board in [board for board in self.open if reopen or board not in names]:
+                self.open.pop(board).close()
+            self.open.update({board: self.first.on(board) for board in names if board not in self.open})
+
+    def to_back(self, board: str) -> None:
+        """Boards take turns at free slots."""
+        self.open[board] = self.open.pop(board)
+
+    @contextmanager
+    def guard(self, what: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # the edge of a background loop
+            if self._complaints.get(what) != str(error) and not self._was_removed(what):
+                logger.error("%s: %s", what, error, exc_info=not isinstance(error, CrewboardError | OSError))
+            self._complaints[what] = str(error)
+
+    def _was_removed(self, board: str) -> bool:
+        with suppress(CrewboardError, OSError):
+            return board in self.open and board not in self.first.catalog.names()
+        return False
+
+    def close(self) -> None:
+        for session in self.open.values():
+            session.close()

@@ -1,0 +1,132 @@
+"""The verbs as an agent's tools: which ones a run gets, and their compact replies.
+
+The built-in agent and `kanban mcp` both take them from here.
+"""
+
+import json
+from bisect import bisect
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate, islice
+from typing import Any, NamedTuple
+
+from crewboard.access import policy
+from crewboard.access.session import Session
+from crewboard.board.connection import Tx
+from crewboard.calls.all_verbs import VERBS
+from crewboard.calls.registry import Verb
+from crewboard.domain.errors import Invalid
+from crewboard.domain.records import Json, Task
+from crewboard.domain.serialization import plain
+from crewboard.domain.text import clip, one_line
+from crewboard.profiles.profile import Profile
+from crewboard.profiles.starters import ORCHESTRATOR
+from crewboard.services import planning
+from crewboard.services.assignees import everyone
+from crewboard.verbs.listing import Details
+
+LISTED = 50
+RECENT = 10
+ROSTER_BYTES = 1000  # every request of every card pays for it
+PLANNER_ROSTER_BYTES = 8000
+
+_CARD = ("id", "title", "status", "assignee", "priority", "waiting")
+
+
+class BoardTool(NamedTuple):
+    verb: Verb
+    shown: Sequence[str]  # the parameters that the agent sees
+
+    @property
+    def name(self) -> str:
+        return "kanban_" + self.verb.name.replace("-", "_").replace(" ", "_")
+
+    def call(self, session: Session, own: Task, arguments: Mapping[str, Any]) -> str:
+        """Use it in a run. A `task_id` that is not shown is the run's own card."""
+        if "task_id" not in self.shown and any(one.name == "task_id" for one in self.verb.parameters):
+            arguments = {**arguments, "task_id": own.id}
+        if self.verb.name == "create" and not (arguments.get("assignee") or arguments.get("triage")):
+            raise Invalid("With no assignee, nobody would do it. Name one of the roles, or set triage to file an idea.")
+        if self.verb.name == "complete" and own.assignee == ORCHESTRATOR:
+            with session.read() as tx:
+                if planning.lacks_subtasks(tx, own):
+                    raise Invalid("You were asked to break this card into subtasks. Create them first, or block.")
+        return reply(self.verb.function(session, **arguments))
+
+
+FOR_EVERY_CARD = [BoardTool(verb, verb.tool) for verb in VERBS.values() if verb.tool is not None]
+FOR_A_REVIEW = [BoardTool(VERBS["approve"], ("note",)), BoardTool(VERBS["request-changes"], ("feedback",))]
+FOR_A_SPECIFICATION = [BoardTool(VERBS["specified"], ("title", "body"))]
+
+
+def for_card(tx: Tx, task: Task) -> list[BoardTool]:
+    """What this card's runs get besides. Only a card that `specify` put up may rewrite another."""
+    if task.review_of:
+        return FOR_A_REVIEW
+    return FOR_A_SPECIFICATION if planning.subject(tx, task) else []
+
+
+def wrong_arguments(tool: str, takes: Iterable[str], faults: Iterable[Mapping[str, Any]]) -> Invalid:
+    """`faults` are the errors of a pydantic validation."""
+    named = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in faults)
+    return Invalid(f"Wrong arguments. {named}. {tool} takes: {', '.join(takes) or 'none'}.")
+
+
+def lean(schema: Json) -> Json:
+    """Without "or null" and empty defaults, which every request would pay for and small models trip over."""
+    choices = [choice for choice in schema.get("anyOf", ()) if choice != {"type": "null"}]
+    if len(choices) == 1:
+        schema = {**choices[0], **schema, "anyOf": None}
+    return {key: value for key, value in schema.items() if value or key not in ("anyOf", "default")}
+
+
+def reply(result: object) -> str:
+    return json.dumps(_reply(result), ensure_ascii=False, separators=(",", ":"))
+
+
+def _reply(result: object) -> Json:
+    match result:
+        case Task():
+            return _fields(result, *_CARD)
+        case Details():
+            return _details(result)
+        case Iterator():
+            cards = [_reply(card) for card in islice(result, LISTED + 1)]
+            more = {"more": f"Only the first {LISTED} are shown. Narrow the search."} if cards[LISTED:] else {}
+            return {"cards": cards[:LISTED], **more}
+        case _:
+            return {"ok": True}
+
+
+def _details(details: Details) -> Json:
+    task = details.task
+    reply = {
+        **_fields(task, *_CARD, "ending", "part_of", "workspace_path", "body", "result", "block_reason", limit=12_000),
+        **_fields(details, "parents", "children", "subtasks"),
+        "files": [file.path for file in details.files],
+        "runs": [_fields(run, "id", "outcome", "summary", "error", "metadata") for run in details.runs[-RECENT:]],
+        "earlier_comments_left_out": max(0, len(details.comments) - RECENT),
+        "comments": [_fields(comment, "author", "body") for comment in details.comments[-RECENT:]],
+    }
+    return {name: value for name, value in reply.items() if value}
+
+
+def _fields(record: object, *names: str, limit: int = 2000) -> Json:
+    values = ((name, plain(getattr(record, name))) for name in names)
+    return {name: clip(value, limit) if isinstance(value, str) else value for name, value in values if value}
+
+
+def roster(session: Session, assigner: Profile) -> str:
+    """The roles that it may assign to. With many, descriptions shrink first, and then names are left out."""
+    roles = [role for role in everyone(session) if policy.may_assign(assigner, role)]
+    lines: list[str] = []
+    most = PLANNER_ROSTER_BYTES if assigner.name == ORCHESTRATOR or assigner.may_assign else ROSTER_BYTES
+    for room in (300, 150, 80, 40, 0):
+        lines = [
+            f"- {r.name}: {one_line(r.description, room)}" if room and r.description else f"- {r.name}" for r in roles
+        ]
+        sizes = list(accumulate(len(line.encode()) + 1 for line in lines))
+        if (fit := bisect(sizes, most)) == len(lines):
+            break
+    else:
+        lines[fit:] = [f"({len(lines) - fit:,} more are left out.)"]
+    return "\n".join(["The roles that you can assign cards to:", *lines])

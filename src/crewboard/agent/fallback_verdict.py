@@ -1,0 +1,73 @@
+"""A model that answers in prose is asked once more, for a verdict in a form that even weak models keep to."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+from pydantic_ai.messages import ModelResponse
+from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.output import OutputObjectDefinition
+
+from crewboard.agent import evidence, prompts
+from crewboard.agent.conversation import Conversation
+from crewboard.agent.models.client import ProviderError
+from crewboard.agent.models.router import Stop
+from crewboard.domain.records import Verdict
+from crewboard.domain.states import Outcome
+from crewboard.domain.text import clip
+from crewboard.services import planning
+from crewboard.verbs import verdicts
+
+
+class Report(BaseModel, extra="forbid", str_strip_whitespace=True):
+    summary: str
+    status: Literal["done", "blocked", "unfinished"]
+
+
+_REPORT = OutputObjectDefinition(Report.model_json_schema(), name="verdict", strict=True)
+_CUT_SHORT = {"length": "it reached its length limit", "content_filter": "it refused or was filtered"}
+
+
+async def conclude(conversation: Conversation, response: ModelResponse) -> Verdict | None:
+    """Whatever becomes of the follow-up, the prose is kept on the card."""
+    job, prose = conversation.job, (response.text or "").strip()
+    doubt = evidence.doubt(response)
+    if evidence.all_refused(conversation.messages):
+        doubt = f"Every tool call that {job.model} made failed or was refused."
+    if job.task.chat and prose:  # in a chat, prose is the reply
+        return evidence.unproven(job, prose, doubt) if doubt else Verdict(Outcome.COMPLETED, prose)
+    if job.task.review_of:  # no wording of prose is taken for a decision
+        return Verdict(Outcome.COMPLETED, prose)
+    cut_short = _CUT_SHORT.get(response.finish_reason or "")
+    with job.session.read() as tx:
+        unplanned = planning.lacks_subtasks(tx, job.task)
+    report = None if cut_short else await _follow_up(conversation)
+    room = job.session.settings.text_bytes // 5  # a character takes up to four bytes
+    summary = report and (report.summary or prose)
+    if not report or not summary or report.status == "unfinished" or (unplanned and report.status == "done"):
+        if answer := prose or summary:
+            return Verdict(Outcome.REVIEW, answer, error=doubt)
+        why = f", because {cut_short}" if cut_short else ""
+        return Verdict(Outcome.FAILED, error=f"{job.model} replied with neither text nor a tool call{why}.")
+    if report.status == "done" and doubt:
+        return evidence.unproven(job, prose or summary, doubt)
+    if report.status == "done":
+        verdicts.complete(job.session, summary=clip(summary, room), result=clip(prose, room) or None)
+    else:
+        question = summary if prose in summary else prose if summary in prose else f"{summary}\n\n{prose}"
+        verdicts.block(job.session, job.task.id, clip(question, room))
+    return None
+
+
+async def _follow_up(conversation: Conversation) -> Report | None:
+    parameters = ModelRequestParameters(output_mode="native", output_object=_REPORT)
+    try:
+        text = (await conversation.ask(parameters, conversation.asking(prompts.VERDICT))).text or ""
+        # A model that was only asked for JSON tends to wrap it in a code fence or a sentence.
+        return Report.model_validate_json(text[text.find("{") : text.rfind("}") + 1], extra="ignore")
+    except Stop as stop:
+        conversation.log("no verdict", stop.verdict.summary or stop.verdict.error or "")
+    except ProviderError as error:
+        conversation.log("no verdict", str(error))
+    except ValidationError:
+        conversation.log("no verdict", "That is not the JSON asked for.")
+    return None

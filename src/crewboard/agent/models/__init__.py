@@ -1,0 +1,1 @@
+"""Talking to a model: its client, the route to it, and what each request used."""

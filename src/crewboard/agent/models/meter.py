@@ -1,0 +1,108 @@
+"""What a model request used, read from the bytes of its reply, so that one which cannot be parsed is counted too."""
+
+import json
+import re
+from collections import Counter
+from contextlib import aclosing, suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import httpx2
+
+from crewboard.agent.models.token_estimates import BYTES_PER_TOKEN
+
+REPLY_MB = 4
+STREAM_MB = 32  # a stream wraps every few characters in an event
+_MOST_TOKENS = 10**9  # a larger count is the server's mistake
+_USAGE = re.compile(r'"usage"\s*:\s*(?=\{)')
+_STREAMED_TEXT = re.compile(rb'"(?:text|thinking|partial_json)"\s*:\s*"([^"\\]*(?:\\.[^"\\]*)*)')
+_INPUT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+_NOT_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.UnsupportedProtocol)
+
+
+class ReplyTooLarge(Exception):
+    """An SDK may pass it on as a failed connection, so `Receipt.too_large` is what tells the two apart."""
+
+
+@dataclass
+class ReplyUsage:
+    """What is known of one request."""
+
+    accepted: bool = False  # it was sent, and has not been refused
+    streamed: bool = False
+    body: bytearray = field(default_factory=bytearray)
+
+    @property
+    def limit_mb(self) -> int:
+        return STREAM_MB if self.streamed else REPLY_MB
+
+    @property
+    def too_large(self) -> bool:
+        return len(self.body) > self.limit_mb * 2**20
+
+    @property
+    def billed(self) -> bool:
+        return self.accepted or any(self._reported().values())
+
+    @property
+    def prompt_tokens(self) -> int:
+        """The prompt's size as the server reported it, or 0."""
+        reported = self._reported()
+        return reported["prompt_tokens"] or sum(reported[name] for name in _INPUT)
+
+    def tokens(self, asked: int, written: int | None = None) -> tuple[int, int]:
+        """Return the tokens in and out. The estimates `asked` and `written` stand in for what was not reported.
+
+        `written` is None if the reply could not be used. It is then estimated from the bytes that arrived.
+        """
+        reported = self._reported()
+        total = reported["total_tokens"]
+        sent = self.prompt_tokens
+        received = reported["completion_tokens"] or reported["output_tokens"]
+        if total:  # some servers count thinking only here
+            sent = sent or min(asked, max(total - received, 0))
+            return sent, max(received, total - sent)
+        if written is not None:
+            return sent or asked, received or written
+        if self.streamed:  # its first event reports a token or two, and its last may not have come
+            return sent or asked, max(received, sum(map(len, _STREAMED_TEXT.findall(self.body))) // BYTES_PER_TOKEN)
+        return sent or asked, received or len(self.body) // BYTES_PER_TOKEN
+
+    def _reported(self) -> Counter[str]:
+        """Return the counts in the reply's `usage` objects. A stream has several, and its counts only grow."""
+        counts: Counter[str] = Counter()
+        text = self.body.decode(errors="replace")
+        for match in _USAGE.finditer(text):
+            with suppress(ValueError, RecursionError):
+                usage, _ = json.JSONDecoder().raw_decode(text, match.end())
+                for name, number in usage.items():
+                    if isinstance(number, int | float) and 0 <= number <= _MOST_TOKENS:
+                        counts[name] = max(counts[name], int(number))
+        return counts
+
+
+class Meter(httpx2.AsyncClient):
+    """An HTTP client for one request at a time. It reads each reply whole, up to the limit, into `receipt`."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.receipt = ReplyUsage()
+
+    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        receipt = self.receipt
+        receipt.accepted = True
+        try:
+            response = await super().send(request, **{**options, "stream": True})
+        except _NOT_SENT:
+            receipt.accepted = False
+            raise
+        receipt.accepted = response.is_success
+        receipt.streamed = "text/event-stream" in response.headers.get("content-type", "")
+        async with aclosing(response), aclosing(response.aiter_bytes()) as chunks:
+            async for chunk in chunks:
+                receipt.body += chunk
+                if receipt.too_large:
+                    raise ReplyTooLarge
+        response.headers.pop("content-encoding", None)  # the body has been decoded
+        body = bytes(receipt.body)
+        return httpx2.Response(response.status_code, headers=response.headers, content=body, request=request)

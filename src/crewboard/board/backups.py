@@ -1,0 +1,89 @@
+"""A whole board on its way out of a database, and into another."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from crewboard.board import pausing, run_lifecycle, runs, schedules
+from crewboard.board.connection import Tx
+from crewboard.domain.records import Verdict
+from crewboard.domain.states import Outcome
+from crewboard.settings.config import Settings
+from crewboard.store import dumps
+
+_OF_THE_FLEET = ("hosts",)  # who is up now, which is no part of a board
+
+
+def dump(tx: Tx, folder: Path, *, postgres: bool) -> None:
+    dumps.dump(tx.rows, folder, _OF_THE_FLEET, postgres=postgres)
+
+
+def file_keys(folder: Path) -> Iterator[str]:
+    """The artifacts and attachments that the rows in `folder` name."""
+    return dumps.column(folder, "files", "key")
+
+
+def card_ids(folder: Path) -> set[str]:
+    return set(dumps.column(folder, "tasks", "id"))
+
+
+def last_run(tx: Tx) -> int:
+    return int(max(tx.value("SELECT MAX(id) FROM runs") or 0, tx.value("SELECT last_run FROM board")))
+
+
+def is_unused(tx: Tx, *, postgres: bool) -> bool:
+    tables = dumps.tables(tx.rows, postgres=postgres).keys() - {"board", "events", *_OF_THE_FLEET}
+    return not any(tx.rows(f'SELECT 1 FROM "{table}" LIMIT 1') for table in tables)
+
+
+@contextmanager
+def loading(rows: Path, folder: Path, board: str, url: str | None, settings: Settings, after: int) -> Iterator[Tx]:
+    """The loaded board, which nobody else can see before this is left. Its new runs get ids above `after`."""
+    draft = dumps.into_postgres(rows, url, board, after) if url else dumps.into_sqlite(rows, folder, after)
+    with draft as database:
+        database.rows("UPDATE board SET last_run = ? WHERE last_run < ?", after, after)
+        yield Tx(database, board, settings)
+
+
+def card_count(tx: Tx) -> int:
+    return int(tx.value("SELECT COUNT(*) FROM tasks"))
+
+
+def quieten(tx: Tx, reason: str, by: str, home_host: str) -> list[str]:
+    """The original may have gone on working, so the copy does nothing unasked. Returns the schedules it paused."""
+    pausing.pause(tx, reason, by)
+    for run in runs.live(tx):
+        if run.verdict and not run.verdict.by and (tx.settings.files_url or run.host != home_host):
+            runs.update(tx, run, verdict=None)  # the files that it speaks of may not have left its host
+        run_lifecycle.finish(tx, run.id, Verdict(Outcome.RECLAIMED, error=f"The run was live when {reason}.", by=by))
+    unsent = f"Not sent, because {reason}."
+    tx.rows("UPDATE outbox SET closed_at = ?, failed = 1, error = ? WHERE closed_at IS NULL", tx.now, unsent)
+    tx.rows("UPDATE inbox SET handled_at = ? WHERE handled_at IS NULL", tx.now)
+    active = [schedule for schedule in schedules.everything(tx) if schedule.next_at is not None]
+    for schedule in active:
+        schedules.update(tx, schedule, next_at=None)
+    return [schedule.name for schedule in active]
+
+
+def move_workspaces(tx: Tx, folder: Path) -> None:
+    sql = "UPDATE tasks SET workspace_path = ? || id WHERE workspace_kind <> 'dir' AND workspace_path IS NOT NULL"
+    tx.rows(sql, f"{folder}/")
+
+
+def move_host(tx: Tx, old: str, new: str) -> None:
+    """Work that was tied to the home that wrote the archive is tied to this one."""
+    tx.rows("UPDATE tasks SET host = ? WHERE host = ?", new, old)
+    for schedule in schedules.everything(tx):
+        if schedule.work.get("host") == old:
+            schedules.update(tx, schedule, work={**schedule.work, "host": new})
+
+
+def move_shared_folders(tx: Tx, old: Path, new: Path) -> None:
+    """Whatever pointed into the folder `old` now points into `new`."""
+    before, after = f"{old}/", f"{new}/"
+    for table, column in (("tasks", "workspace_path"), ("tasks", "repository"), ("threads", "workspace")):
+        sql = f"UPDATE {table} SET {column} = ? || substr({column}, ?) WHERE substr({column}, 1, ?) = ?"
+        tx.rows(sql, after, len(before) + 1, len(before), before)
+    quoted = [json.dumps(f"dir:{path}", ensure_ascii=False)[:-1] for path in (before, after)]
+    tx.rows("UPDATE schedules SET work = replace(work, ?, ?)", *quoted)

@@ -1,0 +1,71 @@
+"""Cards that come from another product, with a past. No notice is sent for what happened there."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from crewboard.board import events, tasks, transitions
+from crewboard.board.comments import COMMENTS
+from crewboard.board.connection import Tx
+from crewboard.board.files import FILES
+from crewboard.board.runs import RUNS
+from crewboard.domain.records import Comment, Event, File, Task
+from crewboard.domain.states import Outcome
+
+
+@dataclass
+class ImportedTask:
+    """Run ids are those of the other product, until `admit` has numbered them."""
+
+    task: Task
+    key: str | None
+    parents: list[str]
+    runs: dict[int, dict[str, Any]]  # the columns of each ended run
+    comments: list[Comment]
+    events: list[Event]
+    files: list[File] = field(default_factory=list)
+
+
+def born(tx: Tx, task_id: str) -> float | None:
+    """When the card with exactly this id was created, if there is one."""
+    created_at: float | None = tx.value("SELECT created_at FROM tasks WHERE id = ?", task_id)
+    return created_at
+
+
+def imported_at(tx: Tx, task_id: str) -> float | None:
+    at: float | None = tx.value("SELECT created_at FROM events WHERE task_id = ? AND kind = 'imported'", task_id)
+    return at
+
+
+def admit(tx: Tx, arrivals: Sequence[ImportedTask], origin: str) -> dict[int, int]:
+    """Returns the new id of each run."""
+    numbers: dict[Any, int] = {}
+    for one in arrivals:
+        tasks.insert(tx, one.task, one.key)
+        for old, run in one.runs.items():
+            status = "done" if run["outcome"] is Outcome.COMPLETED else run["outcome"]
+            lease = {"lease_seconds": 0, "lease_ends_at": run["ended_at"]}
+            numbers[old] = RUNS.insert(tx, task_id=one.task.id, status=status, **lease, **run).id
+    for table, past in (
+        (COMMENTS, [comment for one in arrivals for comment in one.comments]),
+        (FILES, [file for one in arrivals for file in one.files]),
+        (events.EVENTS, [event for one in arrivals for event in one.events]),
+    ):
+        for record in sorted(past, key=lambda record: record.created_at):
+            values = {column: getattr(record, column) for column in table.columns if column != "id"}
+            table.insert(tx, **values | {"run_id": numbers.get(values["run_id"])})
+    link = """INSERT INTO links (parent_id, child_id, met)
+              SELECT id, ?, CASE WHEN ending = 'succeeded' THEN 1 ELSE 0 END FROM tasks WHERE id = ?"""
+    tx.many(link, [(one.task.id, parent) for one in arrivals for parent in one.parents])
+    for one in arrivals:
+        events.record(tx, one.task.id, "imported", origin=origin)
+        transitions.reconsider(tx, one.task)
+    return numbers
+
+
+def first_memory(tx: Tx, profile: str) -> bool:
+    """True only once, so that a note which was since removed or reworded does not come back."""
+    earlier = events.EVENTS.select(tx, "WHERE task_id IS NULL AND kind = 'memory_imported'")
+    if first := all(event.payload["profile"] != profile for event in earlier):
+        events.record(tx, None, "memory_imported", profile=profile)
+    return first

@@ -1,0 +1,1 @@
+"""Reads that serve views and reports."""

@@ -1,0 +1,306 @@
+"""How cards move. `move` is the only function that changes a status; the rest say what follows from a move."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from crewboard.board import (
+    budgets,
+    comments,
+    events,
+    folder_changes,
+    gate,
+    links,
+    notices,
+    outages,
+    queue,
+    reviews,
+    runs,
+    task_trees,
+    tasks,
+)
+from crewboard.board.connection import Tx
+from crewboard.domain.errors import Conflict, CrewboardError
+from crewboard.domain.records import HUMAN, Json, Task, Verdict
+from crewboard.domain.states import TRANSITIONS, Awaiting, BlockKind, Ending, Move, Outcome, Status
+from crewboard.domain.text import clip
+
+QUORUM = "the quorum"
+BOARD = "the board"
+
+
+def check(task: Task, step: Move) -> None:
+    sources = TRANSITIONS[step].sources
+    if task.status not in sources:
+        now = "cancelled" if task.ending is Ending.CANCELLED else task.status
+        allowed = " or ".join(status for status in Status if status in sources)
+        raise Conflict(f"{task.id} is {now}, so it cannot be {step}. That takes a card that is {allowed}.")
+
+
+def move(tx: Tx, task: Task, step: Move, payload: Json | None = None, /, **changes: Any) -> None:
+    check(task, step)
+    run_id, held_tree = changes.get("current_run_id") or task.current_run_id, task.block_kind in gate.TREE_HOLDS
+    if task.status is Status.RUNNING:
+        changes["current_run_id"] = None
+    if task.status is Status.BLOCKED:
+        changes.update(block_kind=None, block_reason=None)
+    overtaken = task.review_id
+    if task.status is Status.REVIEW:
+        changes.update(review_id=None, review_note=None)
+    tasks.update(tx, task, status=TRANSITIONS[step].target, moved_at=tx.now, **changes)
+    events.record(tx, task.id, step, run_id, **(payload or {}))
+    notices.tell_of(tx, task, step, payload or {})
+    if overtaken and not (review := tasks.get(tx, overtaken)).ending:
+        cancel(tx, review, f"{task.id} is no longer in review.", (payload or {}).get("by"))
+    if not task.root_id and held_tree != (task.block_kind in gate.TREE_HOLDS):
+        for member in task_trees.queued(tx, task.id):
+            reconsider(tx, member)
+
+
+def add(tx: Tx, task: Task, parents: Sequence[Task], key: str | None = None, run_id: int | None = None) -> None:
+    """Put a new card on the board, in `triage`, `todo` or `blocked`."""
+    task.created_at = task.moved_at = tx.now
+    # With no parents the gate needs no row, and a card that is born ready saves a write.
+    if task.status is Status.TODO and not parents and not task.awaiting and not gate.hold(tx, task):
+        task.status, task.start_at = Status.READY, None
+    tasks.insert(tx, task, key)
+    events.record(
+        tx, task.id, "created", run_id, title=task.title, assignee=task.assignee, status=task.status, by=task.created_by
+    )
+    if parents:
+        links.add(tx, parents, task, task.created_by, run_id)
+    if any(parent.ending is Ending.SUCCEEDED for parent in parents):  # otherwise it can only wait
+        reconsider(tx, task)
+
+
+@contextmanager
+def tentatively(tx: Tx, *, keep: bool) -> Iterator[None]:
+    """Undo what is added inside if it is refused, or is only a trial. The transaction goes on either way."""
+    tx.rows("SAVEPOINT tentative")
+    try:
+        yield
+    except CrewboardError:
+        _settle(tx, keep=False)
+        raise
+    _settle(tx, keep=keep)
+
+
+def _settle(tx: Tx, *, keep: bool) -> None:
+    if not keep:
+        tx.rows("ROLLBACK TO SAVEPOINT tentative")
+    tx.rows("RELEASE SAVEPOINT tentative")
+
+
+def reconsider(tx: Tx, task: Task) -> None:
+    """Put a queued card where the gate says that it belongs."""
+    tasks.refresh(tx, task)  # what followed from an earlier move may have moved this card too
+    if task.status not in (Status.TODO, Status.READY):
+        return
+    if task.cancel_rest and not task.started_at and links.satisfied(tx, task):
+        _cancel_rest(tx, task)
+    if gate.hold(tx, task):
+        if task.status is Status.READY:
+            move(tx, task, Move.DEMOTE)
+    elif task.awaiting is Awaiting.COMPLETE:
+        delivered = [
+            f"## {last.title} ({last.id})\n\n{last.result or ''}" for last in task_trees.last_cards(tx, task.id)
+        ]
+        _deliver(tx, task, clip("\n\n".join(filter(None, [task.result, *delivered])), tx.settings.text_bytes // 4))
+    elif task.status is Status.TODO:
+        move(tx, task, Move.PROMOTE, start_at=None, awaiting=None)
+
+
+def _cancel_rest(tx: Tx, task: Task) -> None:
+    for parent_id in links.superfluous(tx, task.id):
+        parent = tasks.get(tx, parent_id)
+        run = runs.current(tx, parent)
+        finishing = run and run.verdict and run.verdict.outcome is Outcome.COMPLETED
+        if not parent.ending and not (finishing and not (parent.verify or parent.reviewer)):
+            cancel(tx, parent, f"{task.id} has its quorum.", QUORUM)
+
+
+def reconsider_owner(tx: Tx, task: Task) -> None:
+    if task.part_of:
+        reconsider(tx, tasks.get(tx, task.part_of))
+
+
+def wake_due(tx: Tx) -> None:
+    for task in queue.due(tx):
+        tasks.update(tx, task, start_at=None)
+        reconsider(tx, task)
+
+
+def requeue(tx: Tx, task: Task, /, **changes: Any) -> None:
+    """Send the card back for another run, unless it has had all that it gets without a person."""
+    move(tx, task, Move.REQUEUE, **changes)
+    if task.attempts >= tx.settings.max_runs and task.awaiting is not Awaiting.COMPLETE:
+        reason = f"It has had {task.attempts} runs since a person last acted, which is the limit (setting max_runs)."
+        reason += "".join(f" The last: {clip(run.error, 2000)}" for run in runs.newest(tx, task.id, 1) if run.error)
+        block(tx, task, BlockKind.LIMIT, reason)
+    reconsider(tx, task)
+
+
+def release(tx: Tx, holder: str) -> list[Task]:
+    """Let go of the cards that a run or chat turn created, all together."""
+    held = task_trees.held(tx, holder)
+    for task in held:
+        tasks.update(tx, task, held_by=None)
+    for task in held:
+        reconsider(tx, task)
+    return held
+
+
+def drop_held(tx: Tx, holder: str, reason: str) -> None:
+    """Cancel a half-built graph whose builder starts over."""
+    for task in task_trees.held(tx, holder):
+        if not task.ending:
+            cancel(tx, task, reason)
+        tx.rows("UPDATE tasks SET held_by = NULL, idempotency_key = NULL WHERE id = ?", task.id)
+
+
+def complete(tx: Tx, task: Task, result: str | None, by: str | None) -> None:
+    """The card's own work is done. It succeeds or goes to review: now, or when its subtasks have succeeded."""
+    check(task, Move.COMPLETE)
+    released = release(tx, task.id)
+    cancelled = next((one for one in released if one.ending is Ending.CANCELLED and one.assignee), None)
+    if not cancelled and not task_trees.unfinished(tx, task.id, 1):
+        _deliver(tx, task, result, by)
+        return
+    move(tx, task, Move.REQUEUE, {"summary": result, "by": by}, result=result, awaiting=Awaiting.COMPLETE, failures=0)
+    if cancelled:
+        _ask_about(tx, task, cancelled)
+
+
+def _deliver(tx: Tx, task: Task, result: str | None, by: str | None = None) -> None:
+    if not task.reviewer or task.status is Status.REVIEW:
+        _succeed(tx, task, result, by)
+        if by and (judged := reviews.subject(tx, task)):
+            reviews.hand_to_person(tx, judged, f"Its review was closed by {by} with no decision.")
+        return
+    if task.status not in TRANSITIONS[Move.SUBMIT].sources:
+        move(tx, task, Move.REQUEUE, {"by": by})
+    card = reviews.card_for(tx, task)
+    note = None if card or task.reviewer == HUMAN else f"{task.reviewer} had a hand in the work, so may not review it."
+    changes = {"review_id": card and card.id, "review_note": note, "awaiting": None, "start_at": None, "failures": 0}
+    move(tx, task, Move.SUBMIT, {"summary": result, "by": by}, result=result, **changes)
+    if card:
+        add(tx, card, [])
+
+
+def decide(tx: Tx, card: Task, run_id: int, words: str | None, *, approves: bool) -> None:
+    """Finish a reviewer's card, and act on its decision."""
+    said = ": ".join(filter(None, ["Approved" if approves else "Changes requested", words]))
+    _succeed(tx, card, said)
+    if not (task := reviews.subject(tx, card)):
+        return
+    by = card.assignee or ""
+    comments.add(tx, task.id, by, said, run_id)
+    if approves:
+        from crewboard.board import shown_work
+
+        shown_work.record_approval(tx, task, by, card.id, run_id)
+        complete(tx, task, task.result, by)
+        return
+    events.record(tx, task.id, "changes_requested", run_id, by=by)
+    tasks.update(tx, task, review_rounds=task.review_rounds + 1)
+    if task.review_rounds < tx.settings.review_rounds:
+        requeue(tx, task, result=None)
+    else:
+        reviews.hand_to_person(
+            tx, task, f"{by} still wants changes after round {task.review_rounds}: {clip(words or '', 2000)}"
+        )
+
+
+def _succeed(tx: Tx, task: Task, result: str | None, by: str | None = None) -> None:
+    changes = {"ending": Ending.SUCCEEDED, "completed_at": tx.now, "awaiting": None, "start_at": None, "failures": 0}
+    move(tx, task, Move.COMPLETE, {"summary": result, "by": by}, result=result, **changes)
+    owner = [tasks.get(tx, task.part_of)] if task.part_of else []
+    _pass_on(tx, [*links.mark(tx, task.id, met=True), *owner])
+    if task.chat and not task_trees.subtasks(tx, task.id):  # a reply is no work to look back on
+        move(tx, task, Move.ARCHIVE)
+
+
+def _pass_on(tx: Tx, concerned: list[Task]) -> None:
+    """One success can bring about the next, down a chain of any length, so the outermost call does them in turn."""
+    if tx.concerned is not None:
+        tx.concerned.extend(concerned)
+        return
+    tx.concerned = concerned
+    try:
+        for task in concerned:
+            reconsider(tx, task)
+    finally:
+        tx.concerned = None
+
+
+def block(tx: Tx, task: Task, kind: BlockKind, reason: str, by: str | None = None, /, **changes: Any) -> None:
+    payload = {"reason": reason, "kind": kind, "by": by}
+    move(tx, task, Move.BLOCK, payload, block_kind=kind, block_reason=reason, **changes)
+
+
+def reset_limit(tx: Tx, task: Task) -> None:
+    budgets.reset(tx, task)
+    if task.block_kind is BlockKind.OUTAGE:
+        outages.clear_hopeless(tx)
+
+
+def unblock(tx: Tx, task: Task, by: str) -> None:
+    reset_limit(tx, task)
+    if task.block_kind is BlockKind.NO_SNAPSHOT:
+        folder_changes.waive(tx, task.id)
+    backing_off = {"start_at": None} if task.failures else {}
+    move(tx, task, Move.UNBLOCK, {"by": by}, failures=0, attempts=0, **backing_off)
+    reconsider(tx, task)
+    reconsider_owner(tx, task)
+
+
+def cancel(tx: Tx, task: Task, reason: str | None, by: str | None = None) -> None:
+    """Cancel the card and its unfinished subtasks. One that is running follows when its processes are gone."""
+    check(task, Move.CANCEL)
+    if not _stop_to_cancel(tx, task, reason, by):
+        abandon(tx, task, reason, by)
+
+
+def abandon(tx: Tx, task: Task, reason: str | None, by: str | None) -> None:
+    """Cancel a card that has no run, and its unfinished subtasks at any depth."""
+    _mark_cancelled(tx, task, reason, by)
+    cancelled = [(task, reason)]
+    for owner, _ in cancelled:
+        because = f"{owner.id} was cancelled"
+        for subtask_id in task_trees.subtask_ids(tx, owner.id):
+            subtask = tasks.get(tx, subtask_id)
+            if not subtask.ending and not _stop_to_cancel(tx, subtask, because, by):
+                _mark_cancelled(tx, subtask, because, by)
+                cancelled.append((subtask, because))
+    for card, why in reversed(cancelled):
+        _follow_cancel(tx, card, why, by)
+
+
+def _stop_to_cancel(tx: Tx, task: Task, reason: str | None, by: str | None) -> bool:
+    return runs.stop(tx, task, Verdict(Outcome.CANCELLED, summary=reason, by=by or BOARD))
+
+
+def _mark_cancelled(tx: Tx, task: Task, reason: str | None, by: str | None) -> None:
+    start_at = None if task.failures else task.start_at  # it still holds if the card's root is retried
+    changes = {"ending": Ending.CANCELLED, "completed_at": tx.now, "awaiting": None, "start_at": start_at}
+    move(tx, task, Move.CANCEL, {"reason": reason, "by": by, "awaiting": task.awaiting}, **changes)
+
+
+def _follow_cancel(tx: Tx, task: Task, reason: str | None, by: str | None) -> None:
+    """Tell the cards that waited for one which has been cancelled."""
+    release(tx, task.id)
+    if judged := reviews.subject(tx, task):
+        reviews.hand_to_person(tx, judged, f"Its review ended with no decision. {clip(reason or '', 2000)}".strip())
+    if task.part_of and not task.review_of:
+        owner = tasks.get(tx, task.part_of)
+        if owner.status is Status.TODO and owner.awaiting is Awaiting.COMPLETE and task.assignee and by != QUORUM:
+            _ask_about(tx, owner, task)
+        reconsider(tx, owner)
+
+
+def _ask_about(tx: Tx, owner: Task, cancelled: Task) -> None:
+    question = f'Its subtask {cancelled.id} ("{cancelled.title}") was cancelled. Skip it to finish without it.'
+    if needing := [one.id for one in tasks.several(tx, links.children(tx, cancelled.id)) if not one.ending]:
+        question += f" {needing[0]} needs it, so first cancel that with --tree, or unlink it."
+    question += f" Or run it again: kanban retry {cancelled.id}"
+    block(tx, owner, BlockKind.QUESTION, question)

@@ -1,0 +1,71 @@
+"""What a person hears when a secret is taken out of what they gave a verb."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+from crewboard.domain.errors import Invalid
+from crewboard.settings.current import CurrentSettings
+from crewboard.settings.secrets import MASK
+
+# Parameters that are run or opened, and so would be broken by a mask.
+_COMMANDS = ("verify", "check", "setup")
+_PATHS = ("workspace", "branch", "path", "file", "artifacts", "attach")
+_IF_NO_SECRET = "If it is no secret, name its variable in the setting not_secret."
+_remarks: ContextVar[list[str]] = ContextVar("remarks")
+
+
+@contextmanager
+def remarks() -> Iterator[list[str]]:
+    """Gather what verbs have to tell the person, for a surface to show. Otherwise it goes to standard error."""
+    gathered: list[str] = []
+    token = _remarks.set(gathered)
+    try:
+        yield gathered
+    finally:
+        _remarks.reset(token)
+
+
+class Masking:
+    """Masks the arguments of one call, and remembers which secrets they held."""
+
+    def __init__(self, current: CurrentSettings) -> None:
+        self._current = current
+        self._found: set[str] = set()
+
+    def __call__(self, text: str) -> str:
+        masked = self._current.mask(text)
+        if masked != text:
+            self._found.update(secret for secret in self._current.mask.secrets if secret in text)
+        return masked
+
+    def refuse_broken(self, arguments: Mapping[str, Any]) -> None:
+        """A chat message or a workflow has been masked before it gets here, so this looks for the mask itself."""
+        for name, value in arguments.items():
+            if name in _COMMANDS and MASK in str(value):
+                raise Invalid(
+                    f"The command holds {self._what()}, which is never stored. Write $NAME in its place, and pass "
+                    f"that variable on: kanban profiles edit PROFILE --env NAME. {_IF_NO_SECRET}"
+                )
+            if name in _PATHS and MASK in str(value):
+                raise Invalid(
+                    f"The {name} holds {self._what()}, which is never stored. Use another name. {_IF_NO_SECRET}"
+                )
+
+    def tell(self) -> None:
+        if not self._found:
+            return
+        remark = f"Your text held {self._what()}, which was stored as {MASK}. {_IF_NO_SECRET}"
+        gathered = _remarks.get(None)
+        if gathered is None:
+            import logging
+
+            logging.getLogger(__name__).warning(remark)
+        else:
+            gathered.append(remark)
+
+    def _what(self) -> str:
+        variables = self._current.variables
+        names = sorted(name for name in self._current.mask.names if variables.get(name) in self._found)
+        return f"the value of {', '.join(names)}" if names else "one of this home's secrets"

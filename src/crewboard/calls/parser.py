@@ -1,0 +1,231 @@
+"""Words, as typed in a shell or a chat, become a call of a verb. Nothing here prints or exits."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from enum import Enum
+from types import NoneType, UnionType
+from typing import Any, Literal, NamedTuple, Union, get_args, get_origin
+
+from crewboard.calls.registry import REQUIRED, Access, CommaList, Parameter, Verb, load
+from crewboard.domain.errors import Invalid, suggestion
+from crewboard.domain.text import one_line
+
+Extra = Mapping[str, Sequence[Parameter]]  # a surface's own flags, by verb
+
+COMMON = (
+    Parameter("board", str, None, "The board. Otherwise KANBAN_BOARD, then the current one.", "--board"),
+    Parameter("json", bool, False, "Print JSON.", "--json"),
+    Parameter("help", bool, False, "Show this help.", "-h --help"),
+)
+PIPED = ("body", "summary", "result", "soul", "text", "value", "goal")  # in a shell, "-" for one of these means stdin
+PROSE = ("body", "feedback", "reason", "text")  # as the last positional, these need no quotes
+GROUP_ALIASES = {"profile": "profiles", "board": "boards"}
+# What a group does when none of its commands is named.
+_BARE = {"memory": "memory list", "hosts": "hosts list"}
+_FLAG = re.compile(r"--?[A-Za-z][\w-]*(?==|$)")
+_CARD = r"(?i)t_[0-9a-f]+|[0-9a-f]{8}"
+_PLACEHOLDERS = {
+    "task_id": "ID",
+    "task_ids": "ID",
+    "parent_id": "PARENT",
+    "child_id": "CHILD",
+    "parents": "ID",
+    "assignee": "PROFILE",
+    "profile_name": "PROFILE",
+    "board_slug": "BOARD",
+    "metadata": "JSON",
+    "artifacts": "PATH",
+    "at": "TIME",
+    "created_by": "NAME",
+    "idempotency_key": "KEY",
+    "initial_status": "STATUS",
+    "api_key_env": "VARIABLE",
+    "base_url": "URL",
+    **dict.fromkeys(("max_runtime", "timeout", "ttl", "older_than"), "DURATION"),
+    "skills": "SKILL",
+    "values": "NAME=VALUE",
+    "workers": "PROFILE:TITLE",
+    **dict.fromkeys(("verifier", "synthesizer"), "PROFILE"),
+}
+
+
+class Usage(Invalid):
+    """The words do not make a command."""
+
+    code = "usage"
+
+
+class Call(NamedTuple):
+    verb: Verb
+    arguments: dict[str, Any]  # only those that were given
+    board: str | None
+    json: bool
+
+
+class Help(NamedTuple):
+    """A request for the help of a verb, a group of verbs, or everything (""). `rendering.manual` has the text."""
+
+    topic: str
+
+
+class Shape(NamedTuple):
+    kind: Any
+    choices: tuple[str, ...] = ()
+    many: bool = False
+    commas: bool = False
+
+
+def shape(parameter: Parameter) -> Shape:
+    """What its annotation lets a parameter take. Of `str | float`, a command line has only the first."""
+    kind = parameter.annotation
+    if get_origin(kind) in (Union, UnionType):
+        kind = next(one for one in get_args(kind) if one is not NoneType)
+    if kind is CommaList:
+        return Shape(str, commas=True)
+    if get_origin(kind) is Literal:
+        return Shape(str, get_args(kind))
+    if get_origin(kind) is Sequence:
+        return Shape(str, many=True)
+    if isinstance(kind, type) and issubclass(kind, Enum):
+        return Shape(kind, tuple(member.value for member in kind))
+    return Shape(get_origin(kind) or kind)
+
+
+def placeholder(parameter: Parameter) -> str:
+    return _PLACEHOLDERS.get(parameter.name) or ("N" if shape(parameter).kind is int else parameter.name.upper())
+
+
+def spellings(*wanted: str) -> dict[str, Verb]:
+    return {name: verb for verb in load(*wanted).values() for name in (verb.name, *verb.aliases)}
+
+
+def parse(words: Sequence[str], *, own_card: str | None = None, extra: Extra | None = None) -> Call | Help:
+    """`own_card` is the card that a worker means when it names none."""
+    name, rest = _choose(list(words))
+    if not (verb := spellings(name).get(name)):
+        return Help(name)
+    flags = [*(one for one in verb.parameters if one.flag), *(extra or {}).get(verb.name, ()), *COMMON]
+    try:
+        given, loose = _read_flags(flags, rest)
+        if given.pop("help", False):
+            return Help(verb.name)
+        given |= _read_positionals(verb, loose, own_card)
+        if missing := next((one for one in verb.parameters if one.default is REQUIRED and one.name not in given), None):
+            raise Usage(f"{missing.flag or placeholder(missing)} is missing.")
+    except Usage as error:
+        raise Usage(f"{error} See `kanban {verb.name} --help`.") from None
+    board, as_json = given.pop("board", None), given.pop("json", False)
+    return Call(verb, given, board, as_json)
+
+
+def _guesses(words: Sequence[str]) -> list[str]:
+    """What the verb is called, if the words begin with it."""
+    if not words:
+        return []
+    first = GROUP_ALIASES.get(words[0], words[0])
+    return [_BARE.get(first, first), *(f"{first} {second}" for second in words[1:2])]
+
+
+def _choose(words: list[str]) -> tuple[str, list[str]]:
+    """The name of the verb or group, and the words that are left."""
+    known, name, common = spellings(*_guesses(words)), "", []
+    while words and name not in known:
+        word = words.pop(0)
+        if word in ("--json", "-h", "--help") or word.startswith("--board="):
+            common.append(word)
+        elif word == "--board":
+            common += [word, *words[:1]]
+            del words[:1]
+        elif word == "help":
+            common.append("--help")
+        elif name in _BARE and _FLAG.match(word):
+            name, words = _BARE[name], [word, *words]
+        else:
+            inside = {key.removeprefix(name).split()[0] for key in known if not name or key.startswith(f"{name} ")}
+            chosen = word.lower() if name else GROUP_ALIASES.get(word.lower(), word.lower())
+            if chosen not in inside:
+                wrong, listing = one_line(f"{name} {word}", 60), f"kanban {name}".strip()
+                raise Usage(f'There is no command "{wrong}".{suggestion(word, inside)} See `{listing} --help`.')
+            name = f"{name} {chosen}".strip()
+    return name if {"-h", "--help"} & {*common} else _BARE.get(name, name), [*common, *words]
+
+
+def _read_flags(flags: Sequence[Parameter], words: list[str]) -> tuple[dict[str, Any], list[str]]:
+    """Not argparse, which takes any text that starts with "-", such as a Markdown list, for a flag."""
+    known = {name: one for one in flags for name in str(one.flag).split()}
+    given: dict[str, Any] = {}
+    loose: list[str] = []
+    remaining = iter(words)
+    for word in remaining:
+        if word == "--":
+            loose += remaining
+        elif not (match := _FLAG.match(word)):
+            loose.append(word)
+        elif not (one := known.get(flag := match[0])):
+            hint = suggestion(flag, known) or ' If it is text, put "--" before it.'
+            raise Usage(f"There is no option {one_line(flag, 60)}.{hint}")
+        elif shape(one).kind is bool:
+            if word != flag:
+                raise Usage(f"{flag} takes no value.")
+            given[one.name] = True
+        else:
+            value = word[len(flag) + 1 :] if word != flag else next(remaining, "--")
+            if word == flag and (value == "--" or value in known):
+                raise Usage(f"{flag} needs a value.")
+            if shape(one).many:
+                given.setdefault(one.name, []).append(value)
+            elif shape(one).commas and one.name in given:
+                given[one.name] += f",{value}"
+            else:
+                given[one.name] = _convert(one, value)
+    return given, loose
+
+
+def _read_positionals(verb: Verb, words: list[str], own_card: str | None) -> dict[str, Any]:
+    wanted = [one for one in verb.parameters if not one.flag]
+    names_card = wanted and wanted[0].name == "task_id" and verb.access is Access.WORKER
+    if own_card and names_card and not (words and (len(wanted) == 1 or re.fullmatch(_CARD, words[0]))):
+        words = [own_card, *words]
+    given: dict[str, Any] = {}
+    for one in wanted:
+        if not words:
+            break
+        if shape(one).many:
+            given[one.name], words = words, []
+        elif one is wanted[-1] and one.name in PROSE:
+            given[one.name], words = " ".join(words), []
+        else:
+            given[one.name] = _convert(one, words.pop(0))
+    if words:
+        raise Usage(f'"{one_line(words[0], 60)}" is one word too many. Put quotes around text that has spaces.')
+    return given
+
+
+def _convert(parameter: Parameter, text: Any) -> Any:
+    found, name = shape(parameter), (parameter.flag or placeholder(parameter)).split()[-1]
+    if found.choices:
+        if (choice := text.strip().lower()) not in found.choices:
+            hint = suggestion(text, found.choices)
+            raise Usage(f'{name} cannot be "{one_line(text, 60)}".{hint} It takes: {", ".join(found.choices)}.')
+        return found.kind(choice)
+    if found.kind is dict:
+        return _json_object(name, text)
+    try:
+        return found.kind(text)
+    except ValueError:
+        number = "a whole number" if found.kind is int else "a number"
+        raise Usage(f'{name} takes {number}, not "{one_line(text, 60)}".') from None
+
+
+def _json_object(name: str, text: str) -> dict[str, Any]:
+    # Curly quotes are straightened only when there are no straight ones, inside which they would be text.
+    text = text if '"' in text else re.sub("[“”]", '"', text)
+    wanted = f'{name} takes a JSON object, such as {{"files": 3}}'
+    try:
+        value = json.loads(text.removeprefix("\ufeff"))
+    except (ValueError, RecursionError) as error:
+        raise Usage(f"{wanted}: {'it is nested too deeply' if isinstance(error, RecursionError) else error}.") from None
+    if not isinstance(value, dict):
+        raise Usage(f"{wanted}.")
+    return value

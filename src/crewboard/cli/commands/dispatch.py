@@ -1,0 +1,31 @@
+"""`kanban dispatch`."""
+
+from dataclasses import dataclass, field
+
+from crewboard.access.session import Session
+from crewboard.calls.registry import Access, verb
+from crewboard.services import input_limits
+
+
+@dataclass
+class Dispatched:
+    message: str
+    spawned: list[dict[str, str | None]] = field(default_factory=list)  # the task_id and assignee of each run
+
+    def __str__(self) -> str:
+        return self.message
+
+
+@verb(access=Access.HOST, flags={"most": "--max"})
+def dispatch(session: Session, *, dry_run: bool = False, most: int | None = None) -> Dispatched:
+    """Wake the gateway. With none, work this board in the foreground until nothing can run.
+
+    Args:
+        dry_run: Only say which cards would start now.
+        most: Start at most this many runs, when there is no gateway.
+    """
+    from crewboard.cli import dispatching
+
+    input_limits.number("--max", most, least=0)
+    message, started = dispatching.preview(session, most) if dry_run else dispatching.dispatch(session, most)
+    return Dispatched(message, [{"task_id": task.id, "assignee": task.assignee} for task in started])

@@ -1,0 +1,119 @@
+"""The commands that start, stop and install the gateway."""
+
+from dataclasses import dataclass, field
+
+from crewboard.access.session import Session
+from crewboard.calls.registry import Access, verb
+from crewboard.domain.errors import Conflict
+from crewboard.domain.text import count
+from crewboard.processes.locks import CHAT, GATEWAY, HomeLock
+from crewboard.services import input_limits
+
+
+@dataclass
+class GatewayState:
+    running: bool
+    pid: int | None = None
+    started_at: float | None = None
+    max_workers: int | None = None
+    chat: dict[str, str] = field(default_factory=dict)  # each platform that is set up: "connected", or its trouble
+
+    def __str__(self) -> str:
+        if not self.running:
+            return "No gateway is running."
+        ready = f"The gateway is ready (pid {self.pid}, up to {count(self.max_workers or 0, 'worker')})."
+        return "\n".join([ready, *(f"{platform}: {state}" for platform, state in self.chat.items())])
+
+
+@verb("gateway run", access=Access.HOST)
+def run_gateway(session: Session, *, max_workers: int | None = None) -> None:
+    """Run the gateway, which dispatches every board's cards, until Ctrl-C.
+
+    Args:
+        max_workers: Workers at once, in place of the setting.
+    """
+    from crewboard.gateway import server
+
+    input_limits.number("max_workers", max_workers, least=1)
+    server.serve(session, max_workers)
+
+
+@verb("gateway status", access=Access.HOST)
+def gateway_status(session: Session) -> GatewayState:
+    """Say whether the gateway is ready to dispatch. It fails if not."""
+    if (notice := HomeLock(session.home, GATEWAY).holder()) is None:
+        raise Conflict("No gateway is running. `kanban gateway start` starts one.")
+    if not notice.get("ready"):
+        raise Conflict(f"The gateway (pid {notice.get('pid')}) is starting or stopping. Ask again in a moment.")
+    if session.home.drained.exists():
+        raise Conflict(f"The gateway (pid {notice['pid']}) is draining. It stops when its workers have finished.")
+    slots, chat = notice["max_workers"] or session.settings.max_workers, HomeLock(session.home, CHAT).holder() or {}
+    return GatewayState(True, notice["pid"], notice["started_at"], slots, chat.get("platforms", {}))
+
+
+@verb("gateway start", access=Access.HOST)
+def start_gateway(session: Session, *, max_workers: int | None = None) -> GatewayState:
+    """Start the gateway in the background, unless it is running.
+
+    Args:
+        max_workers: Workers at once, in place of the setting.
+    """
+    from crewboard.gateway import daemon
+
+    input_limits.number("max_workers", max_workers, least=1)
+    if not (HomeLock(session.home, GATEWAY).holder() or {}).get("ready"):
+        daemon.start(session.home, max_workers)
+    return gateway_status(session)
+
+
+@verb("gateway stop", access=Access.HOST)
+def stop_gateway(session: Session) -> GatewayState:
+    """Stop the gateway. Its workers are stopped without blame, and their cards are queued again."""
+    from crewboard.gateway import daemon
+
+    if notice := HomeLock(session.home, GATEWAY).holder():
+        daemon.stop(session.home, notice["pid"])
+    return GatewayState(False)
+
+
+@verb("gateway drain", access=Access.HOST)
+def drain_gateway(session: Session) -> GatewayState:
+    """Have the gateway take no more cards, finish those that it has, and stop. Ctrl-C ends only the waiting."""
+    from crewboard.gateway import daemon
+
+    draining = session.home.drained.exists() and (HomeLock(session.home, GATEWAY).holder() or {}).get("pid")
+    daemon.stop(session.home, draining or gateway_status(session).pid or 0, drain=True)
+    return GatewayState(False)
+
+
+@verb("gateway restart", access=Access.HOST)
+def restart_gateway(session: Session, *, max_workers: int | None = None) -> GatewayState:
+    """Stop the gateway and start it in the background.
+
+    Args:
+        max_workers: Workers at once. Otherwise as before.
+    """
+    before = HomeLock(session.home, GATEWAY).holder() or {}
+    stop_gateway(session)
+    return start_gateway(session, max_workers=max_workers or before.get("max_workers"))
+
+
+@verb("gateway install", access=Access.HOST)
+def install_gateway(session: Session, *, max_workers: int | None = None) -> str:
+    """Write a systemd user unit, or a launchd agent on macOS, and say how to enable it.
+
+    Args:
+        max_workers: Workers at once, in place of the setting.
+    """
+    from crewboard.gateway import service_files
+
+    input_limits.number("max_workers", max_workers, least=1)
+    return service_files.install(session.home, max_workers)
+
+
+@verb("gateway uninstall", access=Access.HOST)
+def uninstall_gateway(session: Session) -> str:
+    """Remove what `gateway install` wrote."""
+    from crewboard.gateway import service_files
+
+    return service_files.uninstall(session.home)

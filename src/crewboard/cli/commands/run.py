@@ -1,0 +1,61 @@
+"""`kanban run`: putting up a goal or a workflow, and following it to its end."""
+
+from collections.abc import Sequence
+
+from crewboard.access.session import Session
+from crewboard.calls.registry import Access, verb
+from crewboard.domain.errors import Invalid
+
+
+@verb(access=Access.HOST, flags={"file": "-f --file", "values": "--set"})
+def run(
+    session: Session,
+    goal: str | None = None,
+    *,
+    file: str | None = None,
+    values: Sequence[str] = (),
+    dry_run: bool = False,
+    detach: bool = False,
+    budget: str | None = None,
+    tenant: str | None = None,
+    model: str | None = None,
+    resume: str | None = None,
+) -> object:
+    """Give a goal to the orchestrator or run a workflow, watch the crew work, and print the result.
+
+    It needs only a provider's key. Missing starter roles are created, and a dispatcher is lent if no gateway runs.
+
+    Args:
+        goal: What you want, in your own words.
+        file: A workflow file, in place of a goal.
+        values: A parameter of the workflow. Repeat a name to make a list.
+        dry_run: Only check the workflow and draw it.
+        detach: Create the cards, and do not follow them.
+        budget: The most that all its cards may use: dollars (5) or tokens (500k).
+        tenant: The customer or project that it belongs to.
+        model: The orchestrator's model. If no model is set, it becomes every role's.
+        resume: Follow this card to its end, in place of a new goal.
+    """
+    from crewboard.cli import follow
+    from crewboard.verbs import goals, workflows
+
+    if resume and (goal or file or detach or budget or tenant or model):
+        raise Invalid("--resume follows a card as it is. Leave out the goal and the other options.")
+    if file is None and (values or dry_run):
+        raise Invalid("--set and --dry-run go with a workflow. Name its file with -f.")
+    if file is not None:
+        if goal or model:
+            raise Invalid("A workflow has no goal or --model. Give its parameters with --set name=value.")
+        text = workflows.from_file(session, file)
+        made = workflows.workflow(session, text, values=values, tenant=tenant, budget=budget, dry_run=dry_run)
+        if detach or isinstance(made, workflows.WorkflowPreview):
+            return made
+        follow.tell(*made.notes)
+        resume = made.id
+    elif not resume:
+        planned = goals.put_goal(session, goal or "", budget=budget, tenant=tenant, model=model)
+        if detach:
+            return planned
+        follow.tell(*planned.notes)
+        resume = planned.tasks[0].id
+    return follow.deliver(session, resume)

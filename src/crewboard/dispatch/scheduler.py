@@ -1,0 +1,19 @@
+"""Firing the schedules whose time has come."""
+
+from math import inf
+
+from crewboard.access.session import Session
+from crewboard.board import schedules
+from crewboard.services import schedule_firing
+
+
+def fire_due(session: Session) -> float:
+    """Fire one schedule, if one is due. Returns the seconds until this board's schedules next need a look."""
+    with session.read() as tx:
+        at, now = schedules.next_time(tx), tx.now
+    if at is None or at > now:
+        return inf if at is None else at - now
+    with session.unfenced() as tx:
+        if schedule := schedules.due(tx):  # asked again under the lock: another host may have been first
+            schedule_firing.on_time(session, tx, schedule)
+    return 0

@@ -1,0 +1,55 @@
+"""Starting and stopping a gateway in the background."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+from crewboard.domain.errors import CrewboardError, TimedOut
+from crewboard.processes.locks import GATEWAY, HomeLock
+from crewboard.settings.home import Home
+
+_PATIENCE = 90
+
+
+def command(max_workers: int | None) -> list[str]:
+    options = ["--max-workers", str(max_workers)] if max_workers else []
+    return [sys.executable, "-P", "-m", "crewboard", "gateway", "run", *options]
+
+
+def start(home: Home, max_workers: int | None) -> None:
+    """Return when a gateway is ready."""
+    home.make()
+    with home.gateway_log.open("ab") as log:
+        written = log.tell()
+        process = subprocess.Popen(
+            command(max_workers),
+            env={**os.environ, "KANBAN_HOME": str(home.path)},
+            cwd=home.path,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+    give_up = time.monotonic() + _PATIENCE
+    while not (notice := HomeLock(home, GATEWAY).holder()) or not notice.get("ready"):
+        if not notice and process.poll() is not None:
+            raise CrewboardError(
+                f"The gateway did not start. {home.gateway_log.read_bytes()[written:].decode(errors='replace').strip()}"
+            )
+        if time.monotonic() > give_up:
+            raise TimedOut(f"The gateway is not ready after {_PATIENCE} s. See {home.gateway_log}.")
+        time.sleep(0.02)
+
+
+def stop(home: Home, pid: int, *, drain: bool = False) -> None:
+    """`pid` is the holder of the gateway's seat, so it cannot be a stranger's."""
+    with suppress(ProcessLookupError):
+        os.kill(pid, signal.SIGUSR1 if drain else signal.SIGTERM)
+    give_up = time.monotonic() + (float("inf") if drain else _PATIENCE)
+    while (HomeLock(home, GATEWAY).holder() or {}).get("pid") == pid:
+        if time.monotonic() > give_up:
+            raise TimedOut(f"The gateway (pid {pid}) has not stopped after {_PATIENCE} s. See {home.gateway_log}.")
+        time.sleep(0.02)

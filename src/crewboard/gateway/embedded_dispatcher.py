@@ -1,0 +1,85 @@
+"""A dispatcher for commands that need one while no gateway runs."""
+
+import signal
+import sys
+import threading
+from contextlib import ExitStack, closing
+from functools import partial
+from typing import Self
+
+from crewboard.access.session import Session
+from crewboard.dispatch.dispatcher import Dispatcher, stop_workers
+from crewboard.domain.errors import CrewboardError
+from crewboard.gateway.signals import on_termination
+from crewboard.processes.locks import DISPATCHER, GATEWAY, HomeLock, dispatcher_of, is_wanted, wanting
+
+_AGAIN = 30
+
+
+class EmbeddedDispatcher:
+    """While open, the session's board is worked: by the gateway, by another command's dispatcher, or by this one's.
+
+    It gives way to a gateway that starts meanwhile. On leaving, it stops the workers that nobody else would watch.
+    After a drain it starts nothing, unless it is for one board and was asked for since.
+    """
+
+    def __init__(self, session: Session, *, every_board: bool = False, starts: int | None = None) -> None:
+        self._session, self._every_board, self._starts = session, every_board, starts
+        self._wanted = ExitStack()
+        self._overruled = None if every_board or self.gateway_runs else self._drained_at()
+        self._leaving = threading.Event()
+        self._thread = threading.Thread(target=self._lend, name="dispatcher", daemon=True)
+
+    @property
+    def gateway_runs(self) -> bool:
+        return HomeLock(self._session.home, GATEWAY).holder() is not None
+
+    @property
+    def drained(self) -> bool:
+        return self._drained_at() not in (None, self._overruled)
+
+    def _drained_at(self) -> int | None:
+        try:
+            return self._session.home.drained.stat().st_mtime_ns
+        except FileNotFoundError:
+            return None
+
+    def __enter__(self) -> Self:
+        on_termination(signal.default_int_handler)  # as Ctrl-C: leave no worker unwatched
+        catalog = self._session.catalog  # this makes the home
+        self._wanted.enter_context(wanting(self._session.home, self._session.board))
+        catalog.ring(self._session.board)
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._leaving.set()
+        self._session.catalog.ring(self._session.board)
+        self._thread.join()
+        self._wanted.close()
+        home = self._session.home
+        for board in self._session.catalog.names() if self._every_board else [self._session.board]:
+            if not (self.gateway_runs or is_wanted(home, board) or dispatcher_of(home, board)):
+                with self._session.on(board) as other:
+                    stop_workers(other)
+
+    def _lend(self) -> None:
+        home, seat, told = self._session.home, HomeLock(self._session.home, DISPATCHER), False
+        while not self._leaving.is_set():
+            if not self.gateway_runs and not self.drained and seat.take():
+                try:
+                    lent = Dispatcher(home, seat, every_board=self._every_board, starts=self._starts)
+                    with closing(lent):
+                        lent.run(partial(self._done_with, lent))
+                except CrewboardError as error:  # such as a fleet that this host cannot join
+                    print(f"No cards start on this host for now. {error}", file=sys.stderr, flush=True)
+                    self._leaving.wait(_AGAIN)
+                finally:
+                    seat.leave()
+            if not told and (told := self.drained and not self.gateway_runs):
+                print("This host is drained, so no cards start here until `kanban gateway start`.", file=sys.stderr)
+            self._leaving.wait(0.25)
+
+    def _done_with(self, dispatcher: Dispatcher) -> bool:
+        self._starts = dispatcher.starts_left
+        return self._leaving.is_set() or self.gateway_runs

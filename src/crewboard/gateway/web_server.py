@@ -1,0 +1,57 @@
+"""`kanban dashboard`: the web server, with a dispatcher lent while no gateway runs."""
+
+import ipaddress
+import socket
+import threading
+import webbrowser
+from contextlib import suppress
+from urllib.parse import urlencode
+
+import uvicorn
+
+from crewboard.access.session import Session
+from crewboard.domain.errors import Conflict
+from crewboard.gateway.embedded_dispatcher import EmbeddedDispatcher
+from crewboard.web import app, auth
+
+PORT = 9119
+
+
+def serve(session: Session, host: str, port: int | None, *, show: bool) -> None:
+    """Serve until Ctrl-C."""
+    with session.read():  # fail now if the board cannot be opened
+        pass
+    listening = _listen(host, port)
+    address, port = listening.getsockname()[:2]
+    bound = ipaddress.ip_address(address)
+    application = app.create(session, exposed=not bound.is_loopback)
+    options = uvicorn.Config(application, log_level="warning", lifespan="off", timeout_graceful_shutdown=2)
+    server = uvicorn.Server(options)
+    thread = threading.Thread(target=server.run, args=([listening],), name="web", daemon=True)
+    name = "127.0.0.1" if bound.is_unspecified else f"[{address}]" if bound.version == 6 else address
+    query = {"board": session.board, "token": auth.token(session.home, session.current)}
+    link = f"http://{name}:{port}/?{urlencode(query)}"
+    with suppress(KeyboardInterrupt), EmbeddedDispatcher(session, every_board=True) as lender:
+        thread.start()
+        print(f"The dashboard: {link}", flush=True)
+        if not lender.gateway_runs and not lender.drained:
+            print("No gateway is running, so this command dispatches cards until you stop it with Ctrl-C.", flush=True)
+        if not bound.is_loopback:
+            print(f"It listens on {address} without TLS. Put it behind a proxy that adds TLS, or a tunnel.", flush=True)
+        if show:
+            threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
+        thread.join()
+    server.should_exit = True
+    thread.join(3)
+
+
+def _listen(host: str, port: int | None) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listening = socket.create_server((host, PORT if port is None else port), family=family)
+    except (OSError, OverflowError) as error:
+        if port is None:
+            return _listen(host, 0)
+        raise Conflict(f"Cannot listen on {host}, port {port}: {error}. Choose another with --port.") from None
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listening

@@ -1,1 +1,0 @@
-"""The queries behind the dashboard's views."""

@@ -1,1 +1,0 @@
-"""Whole boards and homes, in and out: archives, and Hermes. Only the verbs that do this import it."""

@@ -1,0 +1,1 @@
+"""Results, help and reasons as text for people."""

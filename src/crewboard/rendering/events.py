@@ -1,0 +1,64 @@
+"""One line for each thing that happens on a board."""
+
+import re
+
+from crewboard.domain import clock
+from crewboard.domain.records import Event
+from crewboard.domain.states import FAILURES
+from crewboard.rendering.style import PLAIN, Style, Tone, line
+
+# An event shows those of its kind's phrases whose values it has.
+_PHRASES = {
+    "created": ("{title}", "for {assignee}"),
+    "linked": ("waits for {parent}",),
+    "unlinked": ("no longer waits for {parent}",),
+    "promoted": ("ready to start",),
+    "demoted": ("has to wait again",),
+    "claimed": ("by {profile}",),
+    "spawned": ("process {pid}", "on {host}"),
+    "commented": ("{author}:", "{body}"),
+    "assigned": ("to {assignee}",),
+    "edited": ("{fields}",),
+    "blocked": ("{reason}",),
+}
+_TONES: dict[str, Tone] = {
+    "completed": "good",
+    "approved": "good",
+    "changes_requested": "warning",
+    "escalated": "warning",
+    "blocked": "warning",
+    "paused": "warning",
+    "provider_paused": "warning",
+    "schedule_skipped": "warning",
+    "schedule_failed": "bad",
+    "key_rejected": "bad",
+    "cancelled": "bad",
+    "claimed": "busy",
+    "spawned": "busy",
+    **dict.fromkeys(FAILURES, "bad"),
+}
+
+
+def tone(kind: str) -> Tone | None:
+    """The tone of an event's kind or a run's outcome."""
+    return _TONES.get(kind)
+
+
+def detail(event: Event) -> str:
+    values = {key: ", ".join(map(str, v)) if isinstance(v, list) else v for key, v in event.payload.items()}
+    by = values.pop("by", None)
+    if phrases := _PHRASES.get(event.kind):
+        parts = [
+            phrase.format_map(values)
+            for phrase in phrases
+            if all(name in values for name in re.findall(r"{(\w+)}", phrase))
+        ]
+    else:
+        parts = [str(value) for value in values.values()]
+    text = line(" ".join(parts))
+    return f"{text} ({line(by)})".strip() if by and not text.rstrip(".").endswith(f"by {by}") else text
+
+
+def event_line(event: Event, style: Style = PLAIN) -> str:
+    when, kind = style(clock.local(event.created_at)[11:], "faint"), style(event.kind, tone(event.kind))
+    return f"{when}  {event.task_id or 'board':10}  {kind}{' ' * (10 - len(event.kind))}  {detail(event)}".rstrip()

@@ -1,0 +1,182 @@
+"""What a worker is handed at its start: one text within a size budget, and the folders that it may read."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from crewboard.access.session import Session
+from crewboard.board import chat_contexts, comments, files, links, runs, task_trees, tasks
+from crewboard.board.connection import Tx
+from crewboard.domain.records import Comment, Task
+from crewboard.domain.states import Ending
+from crewboard.domain.text import clip, one_line
+from crewboard.workspaces import folders
+
+LATEST_WORD = "The latest word from a person"
+_MOST_CARDS = 500
+_MOST_COMMENTS = 30
+_MOST_ATTEMPTS = 5
+_CUT_NOTE = 40  # room for the words that mark a cut
+
+
+class Item(NamedTuple):
+    head: str  # never cut
+    text: str
+
+
+class Section(NamedTuple):
+    title: str
+    entries: list[Item]
+    unlisted: int = 0
+
+    @property
+    def size(self) -> int:
+        return sum(len(head) + len(text) + _CUT_NOTE for head, text in self.entries)
+
+
+def sources(tx: Tx, task: Task) -> list[Task]:
+    """Its parents, its subtasks, the work that it reviews and the card that it is part of."""
+    direct = [*tasks.several(tx, links.parents(tx, task.id)), *task_trees.subtasks(tx, task.id)]
+    direct += [tasks.get(tx, task.review_of)] if task.review_of else []
+    return [card for source in direct for card in task_trees.deliverers(tx, source)] + task_trees.owners(tx, task)[:1]
+
+
+def readable(session: Session, tx: Tx, task: Task) -> list[Path]:
+    """The workspaces and files of its sources, and its own files."""
+    cards = sources(tx, task)
+    workspaces = [folders.location(session.home, session.board, card) for card in cards if card.workspace_path]
+    return list(dict.fromkeys([*workspaces, *(session.file_store / card.id for card in (task, *cards))]))
+
+
+def text(session: Session, tx: Tx, task: Task) -> str:
+    return "\n\n".join(parts(session, tx, task)) + "\n"
+
+
+def parts(session: Session, tx: Tx, task: Task) -> list[str]:
+    lines = [f"# {task.id}: {one_line(task.title, tx.settings.title_chars)}", ""]
+    facts = {"Role": task.assignee, "Tenant": task.tenant, "Workspace": folders.location(session.home, tx.board, task)}
+    facts["Skills to follow"] = ", ".join(task.skills)
+    facts["Check that must pass when you finish"] = task.check and clip(task.check, 1000)
+    lines += [f"{name}: {value}" for name, value in facts.items() if value]
+    lines += _branch(session, task)
+    by_people = comments.newest(tx, task.id, _MOST_COMMENTS, by_people=True)
+    earlier = sorted(by_people[1:] + comments.newest(tx, task.id, _MOST_COMMENTS, by_people=False), key=lambda c: -c.id)
+    subtasks = task_trees.subtask_ids(tx, task.id, reviews=False)
+    sections = [
+        Section("Brief", [Item("", task.body)] if task.body.strip() else []),
+        Section("The chat that this came from", _chat(session, tx, task)),
+        Section("Files", [Item(f"- {session.file_store / file.key}", "") for file in files.of(tx, task.id)]),
+        Section("Part of", [_owner(session, tx, owner) for owner in task_trees.owners(tx, task)[:1]]),
+        _cards(session, tx, "The work to review", [task.review_of] if task.review_of else []),
+        Section("Comments on that work, newest first", _thread(tx, task.review_of) if task.review_of else []),
+        _cards(session, tx, "Results of the cards that this one depends on", links.parents(tx, task.id)),
+        _cards(session, tx, "Your subtasks", subtasks),
+        Section("Earlier attempts, newest first", _attempts(tx, task)),
+        Section(
+            "Comments, newest first",
+            [_comment(comment) for comment in earlier],
+            comments.count(tx, task.id) - len(earlier) - len(by_people[:1]),
+        ),
+        Section(LATEST_WORD, [_comment(comment) for comment in by_people[:1]]),
+    ]
+    sections = [section for section in sections if section.entries]
+    budget = tx.settings.context_chars - sum(map(len, lines)) - 130 * len(sections)
+    rooms = zip(sections, _shares([section.size for section in sections], budget), strict=True)
+    return ["\n".join(lines), *("\n".join([f"## {section.title}", *_fit(section, room)]) for section, room in rooms)]
+
+
+def _chat(session: Session, tx: Tx, task: Task) -> list[Item]:
+    """Another card's worker can ask for this hand-off too, and gets it without the chat."""
+    if not task.chat or session.run_id not in (None, task.current_run_id):
+        return []
+    return [Item("", chat_contexts.of(tx, task.id))]
+
+
+def _branch(session: Session, card: Task) -> list[str]:
+    if not card.repository:
+        return []
+    from crewboard.workspaces import worktrees
+
+    now = worktrees.state(session.home, session.board, card)
+    lines = [f"Branch: {card.branch_name}" + (now.commit and f", at commit {now.commit[:12]}")]
+    if now.marked:
+        lines.append(f"First resolve the merge conflicts marked in: {clip(', '.join(now.marked), 2000)}")
+    return lines
+
+
+def _cards(session: Session, tx: Tx, title: str, ids: list[str]) -> Section:
+    entries = [_result(session, tx, card) for card in tasks.several(tx, ids[:_MOST_CARDS])]
+    return Section(title, entries, len(ids) - len(entries))
+
+
+def _result(session: Session, tx: Tx, card: Task) -> Item:
+    run = runs.last_completed(tx, card.id)
+    lines = []
+    for source in task_trees.deliverers(tx, card):
+        if source.workspace_path:
+            lines.append(_workspace(session, tx, source))
+            lines += _branch(session, source)
+        lines += [f"File: {session.file_store / file.key}" for file in files.of(tx, source.id)]
+    if run and run.metadata:
+        lines.append(f"Metadata: {json.dumps(run.metadata, ensure_ascii=False)}")
+    if run and run.summary and run.summary not in (card.result or ""):
+        lines.append(run.summary)
+    lines.append(card.result or card.block_reason or "")
+    state = {Ending.SUCCEEDED: "", Ending.CANCELLED: " (cancelled)", None: f" ({card.status})"}[card.ending]
+    return Item(f"\n### {card.id}: {one_line(card.title, 60)}{state}", "\n".join(filter(None, lines)))
+
+
+def _workspace(session: Session, tx: Tx, card: Task) -> str:
+    folder = folders.location(session.home, tx.board, card)
+    if tx.settings.files_url and not folder.is_dir():
+        host = next((run.host for run in reversed(runs.of(tx, card.id)) if run.host), None)
+        return f"Workspace: not on this host (it was {card.workspace_path} on {host or 'another'})"
+    return f"Workspace: {folder}"
+
+
+def _owner(session: Session, tx: Tx, owner: Task) -> Item:
+    summary = next((run.summary for run in runs.newest(tx, owner.id, 1)), None)
+    workspace = owner.workspace_path and _workspace(session, tx, owner)
+    return Item(f"{owner.id}: {one_line(owner.title)}", "\n".join(filter(None, [workspace, owner.body, summary])))
+
+
+def _attempts(tx: Tx, task: Task) -> list[Item]:
+    return [
+        Item(f"\n### Run {run.id}: {run.outcome}", "\n".join(filter(None, [run.summary, run.error])))
+        for run in runs.newest(tx, task.id, _MOST_ATTEMPTS + 1)
+        if run.ended_at
+    ][:_MOST_ATTEMPTS]
+
+
+def _thread(tx: Tx, task_id: str) -> list[Item]:
+    said = [one for people in (True, False) for one in comments.newest(tx, task_id, _MOST_COMMENTS, by_people=people)]
+    return [_comment(one) for one in sorted(said, key=lambda one: -one.id)]
+
+
+def _comment(comment: Comment) -> Item:
+    return Item(f"\n{one_line(comment.author, 40)} ({'a worker' if comment.run_id else 'a person'}):", comment.body)
+
+
+def _fit(section: Section, room: int) -> list[str]:
+    kept: list[Item] = []
+    for entry in section.entries:
+        if (room := room - len(entry.head) - 1) < 0:
+            break
+        kept.append(entry)
+    lines = []
+    for entry, share in zip(kept, _shares([len(e.text) + 1 for e in kept], max(room, 0)), strict=True):
+        whole = len(entry.text) < share
+        lines += [entry.head, entry.text if whole else share > 2 * _CUT_NOTE and clip(entry.text, share - _CUT_NOTE)]
+    if unlisted := section.unlisted + len(section.entries) - len(kept):
+        lines.append(f"\n({unlisted:,} more are left out; kanban_show has them.)")
+    return [line for line in lines if line]
+
+
+def _shares(wants: Sequence[int], budget: int) -> list[int]:
+    """Divide the budget evenly, giving what the small do not need to the large."""
+    shares = [0] * len(wants)
+    for position, index in enumerate(sorted(range(len(wants)), key=wants.__getitem__)):
+        shares[index] = min(wants[index], budget // (len(wants) - position))
+        budget -= shares[index]
+    return shares

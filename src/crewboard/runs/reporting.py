@@ -1,0 +1,177 @@
+"""What a supervisor and its agent tell the board while a run lasts. These are no verbs: a model cannot call them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from crewboard.access.session import Session
+from crewboard.board import budgets, comments, events, outages, requests, run_lifecycle, runs, tasks, transcripts
+from crewboard.board.connection import Tx
+from crewboard.domain.errors import RunOver, StorageError
+from crewboard.domain.records import Comment, Run, Verdict
+from crewboard.domain.spend import Spend
+from crewboard.domain.states import Outcome
+from crewboard.domain.text import cleaned, one_line
+from crewboard.profiles.routes import Route
+from crewboard.runs import handoff
+
+_WAIT_IN_PLACE = 60
+_LOOK_AGAIN = 0.25
+
+
+def _run(session: Session, tx: Tx) -> Run:
+    return runs.fence(tx, session.run_id or 0)
+
+
+class Unsaved(NamedTuple):
+    """Messages for the card's transcript."""
+
+    messages: Sequence[str]
+    replacing: bool = False  # whether they take the place of those saved so far
+
+
+def limit_reached(session: Session) -> Verdict | None:
+    """A verdict means that the run must end with it. Raises if the run is over."""
+    with session.read() as tx:
+        return _limit_reached(tx, _run(session, tx))
+
+
+def _limit_reached(tx: Tx, run: Run) -> Verdict | None:
+    if spent := budgets.tree_spent(tx, tasks.get(tx, run.task_id)):
+        return spent
+    if run.requests >= tx.settings.run_requests:
+        return Verdict(Outcome.LIMITED, f"The run made its {run.requests} model requests (setting run_requests).")
+    if reason := budgets.day_spent(tx):
+        return Verdict(Outcome.RECLAIMED, error=f"The board is paused: {reason}.")
+    return None
+
+
+def turn(session: Session, routes: Sequence[Route]) -> Route | Verdict | float:
+    """Ask before each model request: the route to take, the verdict to end with, or the seconds to wait."""
+    with session.read() as tx:
+        run = _run(session, tx)
+        if limit := _limit_reached(tx, run):
+            return limit
+        known = outages.current(tx)
+        now = tx.now
+        if not (route := next((one for one in routes if not outages.barrier(known, one.subjects, now, run.id)), None)):
+            outage = outages.standstill(known, [one.subjects for one in routes], now)
+            assert outage
+            brief = not outage.rejected and outage.until - now <= _WAIT_IN_PLACE and not outages.is_hopeless(tx, outage)
+            if brief and run.requests:  # it has tools open and work in hand
+                return min(outage.until - now, _LOOK_AGAIN)
+            return Verdict(Outcome.RATE_LIMITED, error=outage.message)
+    if any(subject in known and known[subject].until <= now for subject in route.subjects):
+        with session.write() as tx:
+            outages.take_probe(tx, route.subjects, run.id)
+        return 0.0  # look again: another run may have taken it first
+    return route
+
+
+def pause(session: Session, subject: str, message: str, *, rejected: bool, retry_after: float | None) -> None:
+    message = cleaned(message, session.current.mask)
+    with session.write() as tx:
+        outages.fail(tx, _run(session, tx), subject, message, rejected=rejected, retry_after=retry_after)
+
+
+def begin_request(session: Session, model: str, estimate: Spend) -> None:
+    """Note a request that is about to be sent. If the run ends with it still open, the estimate is counted."""
+    with session.write() as tx:
+        requests.begin(tx, _run(session, tx), model, estimate)
+
+
+def withdraw_request(session: Session) -> None:
+    """Drop the note of a request that the provider refused, or never got."""
+    with session.write() as tx:
+        requests.withdraw(tx, _run(session, tx))
+
+
+def record_request(
+    session: Session,
+    model: str,
+    used: Spend,
+    step: str | None = None,
+    unsaved: Unsaved | None = None,
+    subjects: outages.Subjects = (),
+) -> None:
+    """Count one billed model request, and save its messages. What was spent is recorded even if the run is over."""
+    with session.unfenced() as tx:
+        run = session.own_run(tx)
+        assert run
+        runs.update(tx, run, model=model, step=one_line(cleaned(step, session.current.mask)) if step else run.step)
+        requests.settle(tx, run, used)
+        outages.recover(tx, run, subjects)
+        if unsaved and not (run.ended_at or run.verdict):
+            _save(session, tx, run, unsaved)
+        if step:
+            events.record(tx, run.task_id, "step", run.id, step=run.step)
+
+
+def show_step(session: Session, step: str) -> None:
+    with session.write() as tx:
+        run = _run(session, tx)
+        runs.update(tx, run, step=one_line(cleaned(step, session.current.mask)))
+        events.record(tx, run.task_id, "step", run.id, step=run.step)
+
+
+def save(session: Session, unsaved: Unsaved) -> None:
+    with session.write() as tx:
+        _save(session, tx, _run(session, tx), unsaved)
+
+
+def _save(session: Session, tx: Tx, run: Run, unsaved: Unsaved) -> None:
+    if unsaved.replacing:
+        transcripts.clear(tx, run.task_id)
+    transcripts.append(tx, run, [*map(session.current.mask, unsaved.messages)])
+
+
+class Past(NamedTuple):
+    messages: list[str]
+    outcome: Outcome | None  # of the run that saved the last of them
+    context: list[str]  # the hand-off as it is now, section by section
+    edited: bool  # whether the card has been edited since that run began
+    answered: bool  # whether a person has commented since then
+
+    def news(self, told: str) -> list[str]:
+        """An edit may put an older brief back, and an answer may repeat an earlier one. Both are news all the same."""
+        fresh = "" if self.edited else f"## {handoff.LATEST_WORD}\n" if self.answered else ()
+        return [part for part in self.context if part.startswith(fresh) or f"{part}\n" not in f"{told}\n"]
+
+
+def past(session: Session) -> Past | None:
+    with session.read() as tx:
+        task_id = _run(session, tx).task_id
+        if not (writer := runs.get(tx, transcripts.last_writer(tx, task_id) or 0)):
+            return None
+        context = handoff.parts(session, tx, tasks.get(tx, task_id))
+        edited = events.happened(tx, task_id, "edited", writer.started_at)
+        answered = bool(comments.by_people_since(tx, task_id, writer.started_at, 0))
+        return Past(transcripts.of(tx, task_id), writer.outcome, context, edited, answered)
+
+
+def start_over(session: Session) -> str:
+    """Drop the card's saved messages and the graph that they were building. Returns the hand-off."""
+    with session.write() as tx:
+        run_lifecycle.start_over(tx, (task := session.card(tx, None)).id)
+        return handoff.text(session, tx, task)
+
+
+def new_comments(session: Session, after: int) -> list[Comment]:
+    """What people have written on the card since this run began."""
+    with session.read() as tx:
+        run = _run(session, tx)
+        return comments.by_people_since(tx, run.task_id, run.started_at, after)
+
+
+def renew(session: Session) -> Verdict | None:
+    """Renew the lease, and return the run's verdict if it has one by now."""
+    with session.unfenced() as tx:
+        run = session.own_run(tx)
+        if not run or run.ended_at:
+            raise RunOver(f"Run {session.run_id} is over.")
+        runs.renew(tx, run)
+        return run.verdict
+
+
+def failure(error: Exception, outcome: Outcome = Outcome.FAILED) -> Verdict:
+    """Trouble with the board's own storage is not the card's failure."""
+    return Verdict(Outcome.RECLAIMED if isinstance(error, StorageError) else outcome, error=str(error))

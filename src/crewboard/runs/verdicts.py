@@ -1,0 +1,22 @@
+"""Giving a run its verdict."""
+
+from crewboard.access.session import Session
+from crewboard.board import run_lifecycle, runs
+from crewboard.board.connection import Tx
+from crewboard.domain.records import Task, Verdict
+from crewboard.domain.states import Outcome
+
+
+def give(session: Session, tx: Tx, task: Task, verdict: Verdict) -> bool:
+    """Give the card's run its verdict; False if it has no run. A worker's own is ended by its supervisor."""
+    if not (run := runs.current(tx, task)):
+        return False
+    is_by_hand = not run.worker_pid
+    if is_by_hand and not run.verdict and not run_lifecycle.has_files_to_deliver(tx, task, verdict):
+        run.verdict = verdict
+        run_lifecycle.end(tx, run, task, Verdict(Outcome.RECLAIMED))
+    elif run.worker_pid and run.id == session.run_id:
+        runs.decide(tx, run, verdict)
+    else:
+        runs.stop(tx, task, verdict)
+    return True

@@ -1,0 +1,130 @@
+"""Opening and saving a card's workspace. Git runs here, so none of it may be called in a transaction.
+
+Every command imports this module, so what only some cards need is imported on use.
+"""
+
+import os
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from crewboard.access.session import Session
+from crewboard.board import links, task_trees, tasks
+from crewboard.board.connection import Tx
+from crewboard.domain.errors import Invalid
+from crewboard.domain.records import Task
+from crewboard.domain.states import Ending, WorkspaceKind
+from crewboard.workspaces import folders
+
+
+def choose(session: Session, task: Task, spec: str, branch: str | None, parents: Sequence[str]) -> None:
+    """Give a new card the workspace that `spec` names."""
+    task.workspace_kind, path = folders.parse(session.home, spec, remote=session.is_remote)
+    if task.workspace_kind is not WorkspaceKind.WORKTREE:
+        if branch:
+            raise Invalid("Only a worktree workspace has a branch. Add --workspace worktree, or leave the branch out.")
+        task.workspace_path = path
+        return
+    from crewboard.workspaces import worktrees
+
+    with session.read() as tx:
+        inherited = next((card.repository for card in session.cards(tx, parents) if card.repository), None)
+    if session.is_remote and not (path or inherited):
+        raise Invalid("There is no current folder here. Give the repository's full path: worktree:REPO.")
+    task.repository = worktrees.repository(session.home, path or inherited or os.getcwd(), branch)
+    task.branch_name = branch
+    if branch and task.tenant:  # a tenant that the card inherits is not known yet
+        worktrees.require_own_branch(session.home, session.board, task)
+
+
+def prepare(session: Session, task: Task) -> Path:
+    if task.review_of:
+        return _prepare_review(session, task, task.review_of)
+    if task.repository or (task.tenant and task.workspace_kind is WorkspaceKind.DIR):
+        _keep_tenants_apart(session, task)
+    if not task.repository:
+        return folders.prepare(session.home, session.board, task)
+    from crewboard.workspaces import worktrees
+
+    checkouts = worktrees.checkouts(task)
+    with session.read() as tx:
+        sources = _sources(tx, task, checkouts)
+    worktrees.prepare(session.home, session.board, task, sources)
+    return folders.location(session.home, session.board, task)
+
+
+def _keep_tenants_apart(session: Session, task: Task) -> None:
+    from crewboard.workspaces import tenancy
+
+    def branches() -> list[tuple[str, str, str]]:
+        with session.read() as tx:
+            return tasks.tenants_branches(tx)
+
+    tenancy.note_earlier_branches(session.home, session.board, branches)
+    if task.tenant and not task.repository:
+        tenancy.require_unshared(folders.location(session.home, session.board, task), task.tenant)
+
+
+def _prepare_review(session: Session, task: Task, judged_id: str) -> Path:
+    from crewboard.services import approvals
+    from crewboard.workspaces import worktrees
+
+    folder = folders.prepare(session.home, session.board, task)
+    with session.read() as tx:
+        tree = [tasks.get(tx, judged_id)]
+        for card in tree:
+            tree += [one for one in task_trees.subtasks(tx, card.id) if one.ending is Ending.SUCCEEDED]
+    work = [card for card in tree if card.repository]
+    for card in work:  # its supervisor may have died before it could commit
+        worktrees.save(session.home, session.board, card, only_unsaved=True)
+    approvals.note_shown(session, tree[0], task.id)  # before the diff, so that a commit in between is refused
+    if work:
+        (patch := folder / "changes.diff").unlink(missing_ok=True)  # an earlier run may have left a link there
+        diffs = ((card, worktrees.diff(session.home, session.board, card)) for card in work)
+        patch.write_text("".join(f"# {card.id}, on {card.branch_name}\n{diff}\n" for card, diff in diffs))
+    return folder
+
+
+def _sources(tx: Tx, task: Task, checkouts: Collection[str]) -> list[Task]:
+    """The cards whose commits this one builds on: its creator, its parents and their subtasks, and its own subtasks.
+
+    A parent with no branch in the repository, such as a review, stands for its own parents.
+    """
+    found = [owner for owner in task_trees.owners(tx, task)[:1] if owner.repository in checkouts]
+    queue = [*tasks.several(tx, links.parents(tx, task.id)), *task_trees.subtasks(tx, task.id)]
+    seen = {task.id}
+    for card in queue:
+        if card.id in seen or card.ending is not Ending.SUCCEEDED:
+            continue
+        seen.add(card.id)
+        queue += task_trees.subtasks(tx, card.id)
+        if card.repository and (card.repository in checkouts or not os.path.isdir(card.repository)):
+            found.append(card)
+        if card.repository not in checkouts or not card.workspace_path:
+            queue += tasks.several(tx, links.parents(tx, card.id))
+    return found
+
+
+def refuse_unresolved(session: Session, cards: Sequence[Task]) -> None:
+    """Refuse to complete a card whose worktree holds a merge conflict, while its worker can still resolve it."""
+    for task in cards:
+        if task.repository and task.current_run_id and session.run_id in (None, task.current_run_id):
+            from crewboard.workspaces import worktrees
+
+            worktrees.refuse_unresolved(session.home, session.board, task)
+
+
+def save(session: Session, cards: Sequence[Task]) -> None:
+    for task in cards:
+        if task.repository:
+            from crewboard.workspaces import worktrees
+
+            worktrees.save(session.home, session.board, task)
+
+
+def collect(session: Session, task: Task) -> bool:
+    if task.repository:
+        from crewboard.workspaces import worktrees
+
+        if not worktrees.is_saved(session.home, session.board, task):
+            return False
+    return folders.collect(session.home, session.board, task.id)

@@ -1,0 +1,1 @@
+"""Moving a Hermes home's boards and profiles into this one."""

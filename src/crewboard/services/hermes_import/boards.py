@@ -1,0 +1,194 @@
+"""Adding a Hermes board to ours. Files are copied first; then its cards appear, and the board pauses, in one step."""
+
+import os
+import shutil
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from crewboard.access.session import Session
+from crewboard.board import imports, naming, pausing, tasks
+from crewboard.board.connection import Tx
+from crewboard.board.imports import ImportedTask
+from crewboard.calls.masking import Masking
+from crewboard.domain.errors import Conflict, CrewboardError
+from crewboard.domain.records import File, Task
+from crewboard.domain.states import Status, WorkspaceKind
+from crewboard.domain.text import cleaned, slug
+from crewboard.hermes import boards, conversion
+from crewboard.hermes.boards import HermesBoard, HermesTask
+from crewboard.profiles import models, profile
+from crewboard.runs import shared_files, workspaces
+from crewboard.services import file_storage
+from crewboard.services.hermes_import import profiles
+from crewboard.services.hermes_import.report import ImportedBoard
+from crewboard.workspaces import folders, local_store
+
+_OVERTAKEN = "it has changed in Hermes since it was imported; the card here stays as it is"
+
+
+def bring(session: Session, source: HermesBoard, memories: profiles.Memories) -> ImportedBoard:
+    masking = Masking(session.current)
+    found = boards.read(source, partial(cleaned, mask=masking))
+    masking.tell()
+    name = source.name
+    created = session.catalog.create(slug(source.slug, "board"))
+    notes: list[str] = []
+    with session.on(source.slug) as board:
+        with board.read() as tx:
+            ids = {card.task["id"]: _id(tx, card) for card in found}
+            new = [card for card in found if imports.born(tx, ids[card.task["id"]]) is None]
+            notes += [f"{card.task['id']}: {_OVERTAKEN}" for card in found if _has_changed(tx, card, ids)]
+        coming = [_arrival(board, source, card, ids, notes) for card in new]
+        with board.write() as tx:
+            if created and name:
+                naming.rename(tx, name)
+            if coming:
+                pausing.pause(tx, "it was imported from Hermes", board.actor(tx))
+            _free_keys(tx, coming, notes)
+            numbers = imports.admit(tx, coming, "Hermes")
+            remembered = profiles.remember(board, memories, notes)
+        for card, one in zip(new, coming, strict=True):
+            try:
+                if card.runs:
+                    _last_run(board, source, card, one.task, numbers[card.runs[-1]["id"]])
+            except (CrewboardError, OSError) as error:
+                notes.append(f"{one.task.id}: its log or scratch files were not copied or shared. {error}")
+    added = {
+        "card": len(coming),
+        **{kind: sum(len(getattr(one, f"{kind}s")) for one in coming) for kind in ("comment", "run", "event", "file")},
+        "link": sum(len(one.parents) for one in coming),
+        "note": remembered,
+    }
+    assignees = {conversion.task(card, "").assignee or "" for card in found} - {"", *profile.names(session.home)}
+    renamed = {old: now for old, now in ids.items() if old != now}
+    return ImportedBoard(board.board, added, len(found) - len(new), renamed, sorted(assignees), notes)
+
+
+def _id(tx: Tx, card: HermesTask) -> str:
+    """A card with the same id and time of creation is this one, from an earlier import."""
+    for task_id in conversion.ids(card):
+        if imports.born(tx, task_id) in (None, card.task["created_at"]):
+            return task_id
+    raise Conflict(f"No id is free for {card.task['id']}. Import into another KANBAN_HOME.")
+
+
+def _has_changed(tx: Tx, card: HermesTask, ids: dict[str, str]) -> bool:
+    came = imports.imported_at(tx, ids[card.task["id"]])
+    return came is not None and any(event["created_at"] > came for event in card.events)
+
+
+def _arrival(
+    board: Session, source: HermesBoard, card: HermesTask, ids: dict[str, str], notes: list[str]
+) -> ImportedTask:
+    task, own = conversion.task(card, ids[card.task["id"]]), list[str]()
+    parents = [link["parent_id"] for link in card.links]
+    own += [f"its link to {parent} was dropped, as Hermes has no such card" for parent in parents if parent not in ids]
+    try:
+        own += _workspace(board, source, card, task)
+    except CrewboardError as error:
+        task.workspace_kind = WorkspaceKind.SCRATCH
+        own.append(f"its workspace was not carried over. {error}")
+        conversion.hold(task, f"Its workspace was not carried over. {error} Unblocked, it works in a scratch folder.")
+    own += _model(board, task)
+    if task.workspace_kind is not WorkspaceKind.SCRATCH or (task.workspace_path and not card.runs):
+        task.host = board.home.host  # no other host has its files
+    if not task.ending:
+        lost = {
+            "it was running, and is queued again": card.task["status"] == "running",
+            "it was scheduled, and is blocked until you unblock it": card.task["status"] == "scheduled",
+            "its goal loop was dropped": card.task.get("goal_mode"),
+            "its chat subscription was dropped; `kanban notify-subscribe` makes one": card.subscriptions,
+        }
+        own += [note for note, applies in lost.items() if applies]
+    kept = _files(board, source, card, task, own)
+    notes += [f"{task.id}: {note}" for note in own]
+    return ImportedTask(
+        task,
+        None if task.status is Status.ARCHIVED else card.task.get("idempotency_key") or None,  # as Hermes frees it
+        [ids[parent] for parent in parents if parent in ids],
+        {run["id"]: conversion.run(run) for run in card.runs},
+        conversion.comments(card, task.id),
+        conversion.events(card, task.id),
+        kept,
+    )
+
+
+def _model(board: Session, task: Task) -> list[str]:
+    """Hermes sends a card's model to its assignee's provider. Here the name has to say which that is."""
+    if not (given := task.model):
+        return []
+    with suppress(CrewboardError):
+        models.parse(given)
+        return []
+    with suppress(CrewboardError):
+        role = profile.load(board.home, task.assignee or "")
+        provider = models.parse(role.model or "", role.base_url).provider
+        if role.base_url:  # its own server takes any name
+            return []
+        name = given if provider == "openrouter" else given.removeprefix(f"{provider}/")
+        if provider == "openrouter" or "/" not in name:
+            task.model = f"{provider}:{name}"
+            return []
+    task.model = None
+    return [f'its model "{given}" has no match here, so it uses its profile\'s']
+
+
+def _workspace(board: Session, source: HermesBoard, card: HermesTask, task: Task) -> list[str]:
+    kind, path = card.task["workspace_kind"], card.task["workspace_path"]
+    if kind == "scratch":
+        old = source.folder / "workspaces" / Path(card.task["id"]).name
+        if not old.is_dir():
+            return [f"its scratch folder {path} is outside the home, and stays there"] * os.path.isdir(path or "")
+        new = folders.location(board.home, board.board, task)
+        shutil.rmtree(new, ignore_errors=True)  # no card has this id, so it is from an import that was cut short
+        task.workspace_path = str(new)
+        return profiles.copy_folder(old, new, links=True)
+    if not path or not os.path.isabs(path):
+        raise Conflict(f"Hermes has no full path for this {kind}.")
+    if kind == "worktree" and not os.path.isfile(f"{path}/.git"):
+        if task.ending or task.started_at:
+            raise Conflict(f"The worktree {path} is gone.")
+        workspaces.choose(board, task, f"worktree:{path}", card.task.get("branch_name"), [])
+        return []
+    if not task.ending and task.started_at and not os.path.isdir(path):
+        raise Conflict(f"The folder {path} is gone.")
+    task.workspace_kind, task.workspace_path = folders.parse(board.home, f"dir:{path}")
+    return [f"its worktree is now the workspace dir:{path}"] * (kind == "worktree")
+
+
+def _files(board: Session, source: HermesBoard, card: HermesTask, task: Task, notes: list[str]) -> list[File]:
+    """Each is looked for in the home first, as the path in its row is stale once a home has been moved."""
+    kept = []
+    for row in card.attachments:
+        moved = source.folder / "attachments" / card.task["id"] / Path(row["stored_path"]).name
+        name = str(moved) if moved.exists() else row["stored_path"]
+        try:
+            path = local_store.locate(name, source.folder, None, board.settings.file_bytes)
+        except CrewboardError as error:
+            cause = error if os.path.exists(name) else f"There is no {name}"
+            notes.append(f'its file "{row["filename"]}" was not copied. {cause}')
+            continue
+        file_storage.put(board, key := f"{task.id}/{os.urandom(4).hex()}/{path.name}", path)
+        by = row["uploaded_by"] or "hermes"
+        kind = "artifact" if by == "kanban_complete" else "attachment"
+        kept.append(File(0, task.id, None, kind, path.name, key, path.stat().st_size, by, row["created_at"]))
+    return kept
+
+
+def _free_keys(tx: Tx, coming: list[ImportedTask], notes: list[str]) -> None:
+    taken = set()
+    for one in reversed(coming):
+        if one.key and (one.key in taken or tasks.with_key(tx, one.key)):
+            notes.append(f'{one.task.id}: its idempotency key "{one.key}" was dropped, as another card has it')
+            one.key = None
+        taken.add(one.key)
+
+
+def _last_run(board: Session, source: HermesBoard, card: HermesTask, task: Task, run_id: int) -> None:
+    """Hermes keeps one log for all of a card's runs. It becomes the last run's, as do the scratch files."""
+    if (old := source.folder / "logs" / f"{Path(card.task['id']).name}.log").is_file():
+        new = board.home.log(board.board, task.id, run_id)
+        new.parent.mkdir(parents=True, exist_ok=True)
+        new.write_text(board.current.mask(old.read_text("utf-8", "replace")), "utf-8")
+    shared_files.adopt(board, task, run_id)

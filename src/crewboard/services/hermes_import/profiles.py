@@ -1,0 +1,83 @@
+"""Making profiles of ours from those of a Hermes home."""
+
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from crewboard.access.session import Session
+from crewboard.board import imports, memory
+from crewboard.domain.errors import CrewboardError, TooLarge
+from crewboard.domain.text import cleaned, count, slug
+from crewboard.hermes import profiles
+from crewboard.profiles import skills
+from crewboard.profiles.profile import DEFAULT_TOOLSETS, SETTINGS_FILE, SOUL_FILE
+from crewboard.services.hermes_import.report import Imported
+from crewboard.settings.config_files import edit_toml, read_text, write_text
+
+Memories = dict[str, list[str]]
+_MARK = ".from-hermes"  # tells a profile of an earlier import from one of ours
+
+
+def bring(session: Session, folders: dict[str, Path], report: Imported, failures: list[str]) -> Memories:
+    """Returns the notes of the profiles that came from Hermes, now or earlier."""
+    session.home.make()
+    session.home.profiles.mkdir(exist_ok=True)
+    found = {}
+    for name, source in folders.items():
+        try:
+            target = session.home.profiles / slug(name, "profile")
+            if not target.exists():
+                report.notes += [f"{name}: {note}" for note in _copy(source, target)]
+                report.profiles.append(target.name)
+            if (target / _MARK).exists():
+                found[target.name] = profiles.notes(source)
+            else:
+                report.notes.append(f"{name}: yours stays; nothing was taken from {source}")
+        except (CrewboardError, OSError) as error:
+            failures.append(f'The profile "{name}" was not imported. {error}')
+    if report.profiles:
+        report.notes.append("They have the file and memory tools. `kanban profiles edit NAME --toolsets` gives more.")
+    return found
+
+
+def _copy(source: Path, target: Path) -> list[str]:
+    options, notes = profiles.options(source)
+    with TemporaryDirectory(prefix=".new-", dir=target.parent) as holder:
+        (draft := Path(holder, target.name) / "skills").mkdir(parents=True)
+        if (source / "skills").is_dir():
+            hidden = [path.name for path in source.glob("skills/.*")]  # Hermes's own records of its skills
+            top = str(source / "skills")
+            notes += copy_folder(Path(top), draft, links=False, skip={top: hidden})
+        edit_toml(draft.parent / SETTINGS_FILE, {**options, "toolsets": [*DEFAULT_TOOLSETS, "memory"]})
+        write_text(draft.parent / SOUL_FILE, read_text(source / SOUL_FILE))
+        write_text(draft.parent / _MARK, "")
+        draft.parent.rename(target)
+    return notes + [f"a skill cannot be used yet: {skill.error}" for skill in skills.of(target) if skill.error]
+
+
+def copy_folder(source: Path, target: Path, *, links: bool, skip: dict[str, list[str]] | None = None) -> list[str]:
+    """Returns a note for each file that could not be copied, such as a socket. `links` keeps links as links."""
+    try:
+        shutil.copytree(source, target, links, lambda at, _: (skip or {}).get(str(at), []), dirs_exist_ok=True)
+    except shutil.Error as error:
+        return [f"{path} was not copied: {cause}" for path, _, cause in error.args[0]]
+    return []
+
+
+def remember(board: Session, wanted: Memories, report: list[str]) -> int:
+    """Give each profile its notes on this board, once. Returns how many were added."""
+    added = 0
+    with board.write() as tx:
+        for name, notes in wanted.items():
+            if not notes or not imports.first_memory(tx, name):
+                continue
+            left = 0
+            for text in cleaned(notes, board.current.mask):
+                try:
+                    memory.add(tx, name, None, text, "hermes")
+                except TooLarge:
+                    left += 1
+            added += len(notes) - left
+            if left:
+                report.append(f"{name}: {count(left, 'note')} did not fit (settings memory_chars and memory_notes)")
+    return added

@@ -1,0 +1,71 @@
+"""Copying a task's artifacts and attachments to the file store, and listing them."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from crewboard.access import policy
+from crewboard.access.session import Session
+from crewboard.board import files, runs
+from crewboard.board.connection import Tx
+from crewboard.domain.errors import Invalid, NotFound
+from crewboard.domain.records import File, Task
+from crewboard.runs import handoff
+from crewboard.workspaces import folders, local_store
+
+Kept = list[tuple[str, int]]
+
+
+def keep(session: Session, task_id: str, names: Sequence[str]) -> Kept:
+    """Check all the files, then copy them to the store. No lock is held meanwhile."""
+    base, within, supervised = Path(), None, False
+    with session.read() as tx:
+        task = session.card(tx, task_id)
+        if session.run_id:
+            supervised = bool(runs.fence(tx, session.run_id).worker_pid)
+            policy.own_only(session, task, "add files to")
+            base = folders.location(session.home, session.board, task)
+            within = [base, *handoff.readable(session, tx, task)]
+        else:
+            names = [str(folders.named(name, remote=session.is_remote)) for name in names]
+    paths = [local_store.locate(name, base, within, session.settings.file_bytes) for name in names]
+    for path in paths:  # closing a descriptor on it would drop this process's locks, and lose acknowledged writes
+        if path.parent.parent == session.home.boards.resolve():
+            raise Invalid(f"{path} is part of a live database. `kanban boards export` makes a copy that is whole.")
+    kept = [local_store.keep(session.file_store, task.id, path) for path in dict.fromkeys(paths)]
+    if (
+        session.in_fleet or session.settings.files_url
+    ) and not supervised:  # a supervisor uploads its run's files itself
+        from crewboard.services import file_storage
+
+        for key, _ in kept:
+            file_storage.put(session, key, session.file_store / key)
+    return kept
+
+
+def declare(session: Session, tx: Tx, task: Task, kind: str, kept: Kept) -> list[File]:
+    return [files.add(tx, task.id, task.current_run_id, kind, key, size, session.actor(tx)) for key, size in kept]
+
+
+def listing(session: Session, tx: Tx, task_id: str) -> list[File]:
+    found = files.of(tx, task_id)
+    for file in found:
+        file.path = str(session.file_store / file.key)
+    return found
+
+
+def fetched(session: Session, listed: list[File]) -> list[File]:
+    """Make these files' paths real on this host. One that cannot be had has no path."""
+    if not (url := session.settings.files_url):
+        return listed
+    from crewboard.services import file_storage
+
+    # A worker's program may have no key to the bucket. Its supervisor has fetched what it started with.
+    keyless = session.run_id and url.lower().startswith("s3:") and "AWS_ACCESS_KEY_ID" not in session.current.variables
+    for file in listed:
+        if not keyless:
+            with suppress(NotFound):
+                file_storage.local(session, file.key)
+        if not (session.file_store / file.key).is_file():
+            file.path = None
+    return listed

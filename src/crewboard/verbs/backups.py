@@ -1,0 +1,110 @@
+"""Verbs that put a home or a board into one file, and take it out again. The rules are in docs/backup.md."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from crewboard.access.session import Session
+from crewboard.calls.registry import Access, verb
+from crewboard.domain.text import count, slug
+from crewboard.workspaces import folders
+
+
+@dataclass
+class Packed:
+    path: str
+    size: int
+    boards: list[str]
+    missing: list[str]  # artifacts and attachments that a card names and the file store lacks
+
+    def __str__(self) -> str:
+        lines = [f"Wrote {self.path} ({count(self.size, 'byte')}), with: {', '.join(self.boards)}."]
+        lines += [f"Not in the file store, so not in the archive: {key}" for key in self.missing]
+        return "\n".join([*lines, "It holds nothing of .env. Keep your keys apart."])
+
+
+@dataclass
+class LoadedBoard:
+    slug: str
+    cards: int
+    paused_schedules: list[str]
+
+
+@dataclass
+class Loaded:
+    boards: list[LoadedBoard]
+    moved_aside: list[str]
+    notes: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        lines = [f"Moved aside: {path}" for path in self.moved_aside] + self.notes
+        for board in self.boards:
+            flag = f"--board {board.slug}"
+            lines.append(f'Loaded "{board.slug}" with {count(board.cards, "card")}, paused: kanban resume {flag}')
+            lines += [f'  Its schedule is paused: kanban cron resume "{one}" {flag}' for one in board.paused_schedules]
+        return "\n".join(lines)
+
+
+def _path(session: Session, typed: str) -> Path:
+    return Path(os.path.normpath(folders.named(typed, remote=session.is_remote)))
+
+
+@verb(access=Access.HOST)
+def backup(session: Session, file: str) -> Packed:
+    """Write every board, the profiles and the settings to one file. A gateway may be running.
+
+    The keys in .env are left out.
+
+    Args:
+        file: The new file, such as crew.tar.gz.
+    """
+    from crewboard.services import backup as backup_service
+
+    boards, path = session.catalog.names(), _path(session, file)
+    missing = backup_service.pack(session, path, boards, whole_home=True)
+    return Packed(str(path), path.stat().st_size, boards, missing)
+
+
+@verb("boards export", access=Access.HOST)
+def export_board(session: Session, board_slug: str, file: str) -> Packed:
+    """Write one board to a file, with its files, scratch folders and logs. A gateway may be running.
+
+    Args:
+        board_slug: The board.
+        file: The new file, such as research.tar.gz.
+    """
+    from crewboard.services import backup as backup_service
+
+    boards, path = [slug(board_slug, "board")], _path(session, file)
+    missing = backup_service.pack(session, path, boards, whole_home=False)
+    return Packed(str(path), path.stat().st_size, boards, missing)
+
+
+@verb(access=Access.HOST)
+def restore(session: Session, file: str, *, replace: bool = False) -> Loaded:
+    """Load a backup into this home. Its boards start paused, and nothing is erased.
+
+    Args:
+        file: What `kanban backup` wrote.
+        replace: Move aside the boards, profiles and settings that the backup also has.
+    """
+    from crewboard.services import restore as restore_service
+
+    cards, aside, notes = restore_service.restore(session, _path(session, file), replace)
+    return Loaded([LoadedBoard(*one) for one in cards], aside, notes)
+
+
+@verb("boards import", access=Access.HOST, flags={"as_slug": "--as"})
+def import_board(session: Session, file: str, *, as_slug: str | None = None) -> Loaded:
+    """Load an exported board, from SQLite or PostgreSQL. It starts paused.
+
+    Args:
+        file: What `kanban boards export` wrote.
+        as_slug: Its short name here. Otherwise the one that it had.
+    """
+    from crewboard.services import restore as restore_service
+
+    cards, aside = restore_service.import_board(
+        session, _path(session, file), slug(as_slug, "board") if as_slug else None
+    )
+    return Loaded([LoadedBoard(*one) for one in cards], aside)

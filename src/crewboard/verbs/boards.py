@@ -1,0 +1,193 @@
+"""Verbs about whole boards."""
+
+from contextlib import closing, suppress
+from dataclasses import dataclass
+
+from crewboard.access.session import Session
+from crewboard.board import budgets, hosts, naming, pausing, runs, spending
+from crewboard.board.connection import Damaged
+from crewboard.board.queries import totals
+from crewboard.board.queries.totals import counts
+from crewboard.calls.registry import Access, verb
+from crewboard.domain.errors import Conflict, StorageError
+from crewboard.domain.serialization import Record
+from crewboard.domain.spend import Spend
+from crewboard.domain.text import count, slug
+from crewboard.services import input_limits
+from crewboard.services.removal import Removed, removal_label
+from crewboard.settings.config_files import write_text
+from crewboard.settings.home import DEFAULT_BOARD
+
+
+@dataclass
+class BoardInfo:
+    slug: str
+    name: str
+    is_current: bool
+    path: str
+    counts: dict[str, int]
+    paused: str | None
+    error: str | None = None
+
+
+def _describe(session: Session, board: str) -> BoardInfo:
+    with session.on(board) as other, other.read() as tx:
+        (counts, _), path = totals.counts(tx), str(session.home.boards / other.board)
+        return BoardInfo(other.board, naming.name(tx), other.board == session.board, path, counts, pausing.paused(tx))
+
+
+@verb(access=Access.HOST)
+def init(session: Session) -> BoardInfo:
+    """Make the home and its default board. Every other command does this when needed."""
+    return _describe(session, session.board)
+
+
+@verb("boards list", aliases=("boards ls",), reads=True)
+def list_boards(session: Session) -> list[BoardInfo]:
+    """List the boards."""
+    found = []
+    for board in session.catalog.names():
+        try:
+            found.append(_describe(session, board))
+        except StorageError as error:
+            path = str(session.home.boards / board)
+            found.append(BoardInfo(board, board, board == session.board, path, {}, None, str(error)))
+    return found
+
+
+@verb("boards show", reads=True)
+def show_board(session: Session, board_slug: str | None = None) -> BoardInfo:
+    """Show a board.
+
+    Args:
+        board_slug: The board. Otherwise the current one.
+    """
+    return _describe(session, board_slug or session.board)
+
+
+@verb("boards create", access=Access.HOST)
+def create_board(session: Session, board_slug: str, *, name: str | None = None, switch: bool = False) -> BoardInfo:
+    """Make a board, with its own database, workspaces and logs.
+
+    Args:
+        board_slug: Its short name: letters, digits, "-" and "_".
+        name: A longer name to show.
+        switch: Make it the current board.
+    """
+    input_limits.names(name=name)
+    board = slug(board_slug, "board")
+    if board == DEFAULT_BOARD or not session.catalog.create(board):
+        raise Conflict(f'The board "{board}" exists already. `kanban boards switch {board}` makes it the current one.')
+    if session.in_fleet:  # so that the other hosts' roles can be assigned at once
+        with session.read() as source, session.on(board) as made, made.write() as tx:
+            for host in hosts.known(source):
+                hosts.register(tx, host)
+            tx.changed = True
+    if name:
+        rename_board(session, board, name)
+    return switch_board(session, board) if switch else _describe(session, board)
+
+
+@verb("boards switch", access=Access.HOST)
+def switch_board(session: Session, board_slug: str) -> BoardInfo:
+    """Choose the board that commands use when none is named.
+
+    Args:
+        board_slug: The board.
+    """
+    info = _describe(session, board_slug)
+    write_text(session.home.current_board, info.slug)
+    info.is_current = session.home.chosen_board() == info.slug
+    return info
+
+
+@verb("boards rename", access=Access.HOST)
+def rename_board(session: Session, board_slug: str, name: str) -> BoardInfo:
+    """Change the name that a board shows. Its short name stays.
+
+    Args:
+        board_slug: The board.
+        name: The name to show.
+    """
+    input_limits.names(name=input_limits.required("name", name))
+    with session.on(board_slug) as other, other.write() as tx:
+        naming.rename(tx, name)
+    return _describe(session, board_slug)
+
+
+@verb("boards rm", access=Access.HOST)
+def remove_board(session: Session, board_slug: str) -> Removed:
+    """Move a board aside, with its files. Nothing is erased.
+
+    Args:
+        board_slug: The board.
+    """
+    board = slug(board_slug, "board")
+    if board == DEFAULT_BOARD:
+        with suppress(Damaged), closing(session.catalog.open(board)) as connection:
+            connection.check()
+            raise Conflict("The default board cannot be removed.")
+    with suppress(Damaged), session.on(board) as other, other.write() as tx:
+        if live := runs.live(tx):
+            raise Conflict(f'"{board}" has {count(len(live), "running card")}. Cancel or wait for them first.')
+        pausing.pause(tx, "it was removed", other.actor(tx))
+    session.catalog.retire(board, label := removal_label(board))
+    if session.home.switched_board().lower() == board:
+        session.home.current_board.unlink()
+    return Removed(board, str(session.home.removed / label))
+
+
+@dataclass(eq=False, repr=False)
+class Stats(Record):
+    """A board in numbers."""
+
+    by_status: dict[str, int]
+    by_assignee: dict[str, dict[str, int]]
+    oldest_ready_age_seconds: int | None
+    now: int
+    paused: str | None
+    spend: Spend
+    spend_by_profile: dict[str, Spend]
+    spend_by_tenant: dict[str, Spend]
+
+
+@verb(reads=True)
+def stats(session: Session) -> Stats:
+    """Count the cards by status and by assignee, and total what profiles and tenants have spent."""
+    with session.read() as tx:
+        oldest = totals.oldest_ready(tx)
+        age, spent = int(tx.now - oldest) if oldest else None, (spending.by(tx, "profile"), spending.by(tx, "tenant"))
+        return Stats(*counts(tx), age, int(tx.now), pausing.paused(tx), spending.total(tx), *spent)
+
+
+@dataclass
+class Pause:
+    board: str
+    paused: str | None
+
+    def __str__(self) -> str:
+        if self.paused:
+            return f'The board "{self.board}" is paused ({self.paused}). `kanban resume` lets cards start.'
+        return f'Cards may start on the board "{self.board}".'
+
+
+@verb()
+def pause(session: Session, *, reason: str | None = None) -> Pause:
+    """Start no more cards on this board. Runs in progress finish.
+
+    Args:
+        reason: Why, for whoever wonders.
+    """
+    input_limits.names(reason=reason)
+    with session.write() as tx:
+        pausing.pause(tx, reason or f"by {session.actor(tx)}", session.actor(tx))
+        return Pause(session.board, pausing.paused(tx))
+
+
+@verb()
+def resume(session: Session) -> Pause:
+    """Let this board's cards start again. A daily limit that paused it is granted afresh."""
+    with session.write() as tx:
+        budgets.reset_day(tx)
+        pausing.resume(tx, session.actor(tx))
+    return Pause(session.board, None)

@@ -1,0 +1,83 @@
+"""Putting a card in a column, by whichever verb leads there."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from crewboard.access.session import Session
+from crewboard.board import offers
+from crewboard.calls.registry import verb
+from crewboard.domain.errors import Conflict
+from crewboard.domain.records import Task
+from crewboard.domain.states import TRANSITIONS, Move, Status
+from crewboard.verbs import reviews, status, verdicts
+from crewboard.verbs.listing import parse_status
+
+
+class Way(NamedTuple):
+    sources: frozenset[Status]
+    take: Callable[[Session, str], object]
+
+
+def _way(step: Move, take: Callable[[Session, str], object]) -> Way:
+    return Way(TRANSITIONS[step].sources, take)
+
+
+_INTO_QUEUE = [
+    _way(Move.ACCEPT, status.promote),
+    _way(Move.UNBLOCK, status.unblock),
+    _way(Move.RETRY, status.retry),
+    Way(frozenset({TRANSITIONS[Move.CLAIM].target}), status.reclaim),
+]
+_WAYS: dict[Status, list[Way]] = {
+    Status.TRIAGE: [_way(Move.SHELVE, status.shelve)],
+    Status.TODO: _INTO_QUEUE,
+    Status.READY: [*_INTO_QUEUE, _way(Move.PROMOTE, status.promote)],
+    Status.RUNNING: [],
+    Status.BLOCKED: [_way(Move.BLOCK, verdicts.block)],
+    Status.REVIEW: [],
+    Status.DONE: [_way(Move.COMPLETE, verdicts.complete)],
+    Status.ARCHIVED: [_way(Move.ARCHIVE, status.archive), _way(Move.CANCEL, status.archive)],
+}
+_REFUSALS = {
+    Status.TODO: "A ready card has nothing to wait for. To hold it back, move it to triage or blocked.",
+    Status.RUNNING: "Only the dispatcher starts a card. Assign it and move it to ready.",
+    Status.REVIEW: "A card goes to review when its work is finished. To finish it as it is, move it to done.",
+}
+
+
+def sources(target: Status) -> list[Status]:
+    """The columns from which a person may move a card to `target`."""
+    return [status for status in Status if any(status in way.sources for way in _WAYS[target])]
+
+
+def refusal(target: Status) -> str:
+    """Why a card from any other column may not go there."""
+    return _REFUSALS.get(target) or f"Only a card that is {' or '.join(sources(target))} can be moved to {target}."
+
+
+@verb()
+def move(session: Session, task_id: str, status: Status, *, state: str | None = None) -> Task:
+    """Move a card to a column, as dragging it on the dashboard does.
+
+    A card sent to todo or ready lands in whichever its parents and start time allow. Moving one from review to done
+    approves it.
+
+    Args:
+        task_id: The card.
+        status: The column.
+        state: The token of what you were shown. A card that waits for a person and has changed since is not moved.
+    """
+    target = parse_status(status)
+    with session.read() as tx:
+        task = session.card(tx, task_id)
+        offer = offers.of(tx, task)
+    if task.status is target:
+        return task
+    if task.status is Status.REVIEW and target is Status.DONE:
+        return reviews.approve(session, task.id, state=state)
+    if offer and state not in (None, offer.state):
+        raise Conflict(f"{task.id} has moved on from what was shown, so nothing was done.")
+    if not (way := next((way for way in _WAYS[target] if task.status in way.sources), None)):
+        raise Conflict(f"{task.id} is {task.status}. {refusal(target)}")
+    way.take(session, task.id)
+    return session.fresh([task])[0]

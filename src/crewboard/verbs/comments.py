@@ -1,0 +1,22 @@
+"""The verb that comments on a task."""
+
+from crewboard.access.session import Session
+from crewboard.board import comments
+from crewboard.calls.registry import Access, verb
+from crewboard.domain.records import Comment
+from crewboard.services import input_limits
+
+
+@verb(access=Access.WORKER, tool=("task_id", "body"))
+def comment(session: Session, task_id: str, body: str, *, author: str | None = None) -> Comment:
+    """Add a comment to a card.
+
+    Args:
+        task_id: The card.
+        body: The comment.
+        author: The name to record.
+    """
+    input_limits.text(session.settings, "comment", input_limits.required("comment", body))
+    input_limits.names(author=author)
+    with session.write() as tx:
+        return comments.add(tx, session.card(tx, task_id).id, session.actor(tx, author), body, session.run_id)

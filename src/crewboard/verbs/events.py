@@ -1,0 +1,149 @@
+"""Verbs that follow the board as it changes."""
+
+import time
+from collections.abc import Iterator, Sequence
+
+from crewboard.access.session import Session
+from crewboard.board import events, offers, task_trees, tasks
+from crewboard.calls.registry import Access, Ids, listed, verb
+from crewboard.domain import clock
+from crewboard.domain.errors import Conflict, Invalid, TimedOut
+from crewboard.domain.records import Event, Task, Verdict
+from crewboard.domain.states import Ending, Outcome, Status
+from crewboard.domain.text import one_line
+from crewboard.runs import verdicts
+from crewboard.services import input_limits
+from crewboard.services.event_feed import changes
+from crewboard.services.explanations import Explainer
+
+
+@verb(reads=True)
+def watch(
+    session: Session,
+    *,
+    assignee: str | None = None,
+    tenant: str | None = None,
+    kinds: Sequence[str] = (),
+    after: int | None = None,
+) -> Iterator[Event]:
+    """Follow the board's events as they happen.
+
+    Args:
+        assignee: Only those of this profile's cards.
+        tenant: Only those of this tenant's cards.
+        kinds: Only these kinds, such as completed,blocked.
+        after: Start after this event id, not now. 0 is the beginning.
+    """
+    input_limits.number("after", after, least=0)
+    wanted = {kind.strip().lower() for some in listed(kinds) for kind in some.split(",")}
+    with session.read() as tx:
+        start = events.latest_id(tx) if after is None else after
+
+    def matches(event: Event) -> bool:
+        if wanted and event.kind not in wanted:
+            return False
+        if not (assignee or tenant) or not event.task_id:
+            return not (assignee or tenant)
+        with session.read() as tx:
+            task = tasks.get(tx, event.task_id)
+        return (not assignee or task.assignee == assignee.lower()) and tenant in (None, task.tenant)
+
+    return (event for batch in changes(session, start) for event in batch if matches(event))
+
+
+@verb("events", reads=True)
+def list_events(session: Session, task_id: str | None = None, *, after: int = 0, limit: int = 100) -> list[Event]:
+    """List a page of events, oldest first.
+
+    Args:
+        task_id: Only this card's.
+        after: Start after this event id.
+        limit: At most this many.
+    """
+    input_limits.number("after", after, least=0)
+    input_limits.number("The limit", limit, least=0)
+    with session.read() as tx:
+        return events.of(tx, session.card(tx, task_id).id, after, limit) if task_id else events.since(tx, after, limit)
+
+
+@verb(reads=True)
+def tail(session: Session, task_id: str) -> Iterator[Event]:
+    """Print a card's events, and follow new ones.
+
+    Args:
+        task_id: The card.
+    """
+    with session.read() as tx:
+        card = session.card(tx, task_id).id
+        past, start = events.of(tx, card), events.latest_id(tx)
+
+    def follow() -> Iterator[Event]:
+        yield from past
+        yield from (event for batch in changes(session, start) for event in batch if event.task_id == card)
+
+    return follow()
+
+
+@verb(access=Access.WORKER, tool=("summary",), ends_run=True)
+def wait(
+    session: Session,
+    task_ids: Ids = (),
+    *,
+    timeout: str | float | None = None,
+    patient: bool = False,
+    summary: str | None = None,
+) -> list[Task]:
+    """Wait for cards to finish.
+
+    A worker waits for its subtasks: its run ends, they start, and it runs again with their results.
+
+    Args:
+        task_ids: The cards. It fails if one is cancelled or needs a person. A worker may leave this out.
+        timeout: Fail after this long: 90, 30m or 2h.
+        patient: Keep waiting while a card needs a person.
+        summary: A worker's note of its plan, for its subtasks and its next run.
+    """
+    if session.run_id:
+        return _wait_for_subtasks(session, listed(task_ids), summary)
+    until = float("inf") if timeout is None else time.monotonic() + clock.seconds(timeout)
+    with session.read() as tx:
+        cards, start = session.cards(tx, listed(task_ids) or [""]), events.latest_id(tx)
+    pending = {task.id: task for task in cards}
+    touched: Sequence[Task] = cards
+    for batch in changes(session, start, until):
+        with session.read() as tx:
+            touched = [*touched, *tasks.several(tx, [i for i in {e.task_id for e in batch} if i and i in pending])]
+        for task in {task.id: task for task in touched}.values():
+            if _has_succeeded(session, task, patient):
+                del pending[task.id]
+        if not pending:
+            return session.fresh(cards)
+        touched = []
+    first = Explainer(session)(session.fresh([next(iter(pending.values()))]))[0]
+    reason = (first.waiting or f"it is {first.status}").removesuffix(".")
+    raise TimedOut(f"{first.id} is not done after {timeout}: {reason}.")
+
+
+def _has_succeeded(session: Session, task: Task, patient: bool) -> bool:
+    if task.ending is Ending.CANCELLED:
+        raise Conflict(f"{task.id} was cancelled.")
+    if task.status is Status.BLOCKED and not patient:
+        with session.read() as tx:
+            offer = offers.of(tx, task)
+        assert offer
+        raise Conflict(f"{task.id} is blocked: {one_line(task.block_reason or '', 500)}\n{offer.commands(task.id)}")
+    if task.status is Status.REVIEW and not task.review_id and not patient:
+        raise Conflict(f"{task.id} waits for a review: kanban show {task.id}")
+    return task.ending is Ending.SUCCEEDED
+
+
+def _wait_for_subtasks(session: Session, typed: list[str], summary: str | None) -> list[Task]:
+    input_limits.text(session.settings, "summary", summary)
+    with session.write() as tx:
+        own = session.card(tx, None)
+        if other := next((task for task in session.cards(tx, typed) if task.part_of != own.id), None):
+            raise Invalid(f"A worker waits only for its own subtasks, and {other.id} is not one.")
+        if not task_trees.unfinished(tx, own.id, 1):
+            raise Conflict("There is nothing to wait for: this card has no unfinished subtask with an assignee.")
+        verdicts.give(session, tx, own, Verdict(Outcome.WAITING, summary))
+    return [own]

@@ -1,0 +1,79 @@
+"""The verb that removes scratch folders."""
+
+from dataclasses import dataclass
+
+from crewboard.access.session import Session
+from crewboard.board import run_lifecycle, runs, tasks, transcripts
+from crewboard.board.queries import totals
+from crewboard.calls.registry import Access, verb
+from crewboard.domain import clock
+from crewboard.domain.records import Task
+from crewboard.domain.text import count
+from crewboard.runs import workspaces
+from crewboard.settings import disk_space
+
+
+@dataclass
+class Collected:
+    """The cards whose folders were removed."""
+
+    workspaces: list[str]
+    snapshots: list[str]  # the cards that can no longer be undone
+    kept: list[str]  # the cards whose worktrees stay, because they hold an only copy
+
+    def __str__(self) -> str:
+        snapshots = f", and the snapshots of {count(len(self.snapshots), 'card')}" if self.snapshots else ""
+        removed = f"Removed {count(len(self.workspaces), 'scratch folder')}{snapshots}."
+        if not self.kept:
+            return removed
+        return f"{removed}\nKept, because their worktrees hold work that the repository lacks: {', '.join(self.kept)}"
+
+
+@verb(access=Access.HOST)
+def gc(session: Session, *, older_than: str | float = 0) -> Collected:
+    """Remove the scratch folders of archived cards that no unfinished card needs. Artifacts stay.
+
+    A worktree goes too if all its work is in the repository. Its branch stays. The snapshots of a dir: folder go
+    undo_days after their card ended. So do this host's copies of cards that were purged on another, at once.
+
+    Args:
+        older_than: Only those archived at least this long ago, such as 7d.
+    """
+    from crewboard.runs import shared_files
+    from crewboard.services import purging, undo_snapshots
+
+    disk_space.release_reserve(session.home)
+    _remove_temporary_folders(session)
+    with session.read() as tx:
+        unneeded = tasks.several(tx, totals.unneeded_scratch(tx, tx.now - clock.seconds(older_than)))
+
+    kept = []
+
+    def collect(task: Task) -> bool:
+        is_scratch = not task.repository  # a worktree's branch gives its files back
+        with session.read() as tx:  # removing the earlier ones may have taken minutes
+            if totals.wanted_again(tx, task.id):
+                return False
+            has_steps = is_scratch and transcripts.last_writer(tx, task.id)
+        if has_steps:  # they speak of these files, on whichever host the card is retried
+            with session.write() as tx:
+                run_lifecycle.start_over(tx, task.id)
+        removed = shared_files.collect(session, task) | workspaces.collect(session, task)
+        if not is_scratch and (session.home.workspaces(session.board) / task.id).is_dir():
+            kept.append(task.id)
+        return removed
+
+    collected = Collected([task.id for task in unneeded if collect(task)], undo_snapshots.collect(session), kept)
+    purging.finish(session)
+    return collected
+
+
+def _remove_temporary_folders(session: Session) -> None:
+    """Remove those of runs that another host closed, as after this one lost its power."""
+    from crewboard.workspaces import temporary
+
+    found = temporary.runs_with_one(session.home, session.board)  # first, or a run that starts now would seem over
+    with session.read() as tx:
+        live = {run.id for run in runs.live(tx)}
+    for run_id in set(found) - live:
+        temporary.remove(session.home, session.board, run_id)

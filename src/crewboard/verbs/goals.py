@@ -1,0 +1,158 @@
+"""Verbs that have an agent plan. Each puts up an ordinary card, so the work has a run, a log, a cost and limits."""
+
+from dataclasses import dataclass
+
+from crewboard.access.session import Session
+from crewboard.board import comments, events, task_trees, tasks, transitions
+from crewboard.board.connection import Tx
+from crewboard.calls.registry import Access, verb
+from crewboard.domain.errors import Conflict, Forbidden, Invalid
+from crewboard.domain.records import Task, Verdict
+from crewboard.domain.states import Move, Outcome, Status
+from crewboard.domain.text import one_line
+from crewboard.profiles.starters import ORCHESTRATOR, SPECIFIER
+from crewboard.runs import verdicts
+from crewboard.services import input_limits, onboarding
+from crewboard.services.planning import DECOMPOSING, SPECIFIES, SPECIFYING, subject
+from crewboard.verbs import tasks as task_verbs
+
+
+@dataclass
+class Planned:
+    tasks: list[Task]  # the cards whose runs do the planning
+    notes: list[str]  # what had to be set up first
+
+    def __str__(self) -> str:
+        started = [f"{task.id} is with the {task.assignee}: {one_line(task.title)}" for task in self.tasks]
+        return "\n".join([*self.notes, *started]) or "No card is in triage."
+
+
+def put_goal(
+    session: Session,
+    goal: str,
+    *,
+    budget: str | None = None,
+    tenant: str | None = None,
+    model: str | None = None,
+    idempotency_key: str | None = None,
+) -> Planned:
+    """Put a goal up as a root card for the orchestrator."""
+    goal = input_limits.typed("goal", goal)
+    input_limits.text(session.settings, "goal", goal)
+    notes = onboarding.prepare(session, ORCHESTRATOR, model)
+    title = input_limits.headline(session.settings, goal.partition("\n")[0])
+    root = task_verbs.create(
+        session,
+        title,
+        body="" if title == goal else goal,
+        assignee=ORCHESTRATOR,
+        tenant=tenant,
+        model=model,
+        budget=budget,
+        idempotency_key=idempotency_key,
+    )
+    return Planned([root], notes)
+
+
+@verb(flags={"every": "--all"})
+def specify(session: Session, task_id: str | None = None, *, every: bool = False, tenant: str | None = None) -> Planned:
+    """Have the specifier turn a card in triage into a full specification, and move it on.
+
+    Args:
+        task_id: The card.
+        every: Every card in triage.
+        tenant: With --all, only this tenant's.
+    """
+    if bool(task_id) == every:
+        raise Invalid("Name one card, or give --all for every card in triage.")
+    with session.read() as tx:
+        wanted = tasks.Filter(status=Status.TRIAGE, tenant=tenant)
+        ideas = session.cards(tx, [task_id] if task_id else tasks.matching(tx, wanted, "created", None, 0))
+    for idea in ideas:
+        _in_triage(idea)
+    notes = onboarding.prepare(session, SPECIFIER) if ideas else []
+    with session.write() as tx:
+        return Planned([_specifying(session, tx, idea) for idea in session.each(tx, ideas)], notes)
+
+
+def _in_triage(idea: Task) -> None:
+    if idea.status is not Status.TRIAGE:
+        raise Conflict(
+            f"{idea.id} is {idea.status}, and only a card in triage is specified. `kanban shelve` moves one there."
+        )
+
+
+def _specifying(session: Session, tx: Tx, idea: Task) -> Task:
+    """The card that is specifying `idea`: the one already at it, or a new one."""
+    earlier = [event.payload["card"] for event in events.of(tx, idea.id) if event.kind == SPECIFYING]
+    if earlier and not (task := tasks.get(tx, earlier[-1])).ending:
+        return task
+    said = [f"{one.author} commented: {one.body}" for one in comments.newest(tx, idea.id, 30, by_people=True)[::-1]]
+    body = "\n\n".join(filter(None, [f"Write the specification of {idea.id}. The idea:", idea.title, idea.body, *said]))
+    title = input_limits.headline(tx.settings, f"Specify: {idea.title}")
+    task = Task(tasks.new_id(tx), title, body, SPECIFIER, priority=idea.priority, tenant=idea.tenant)
+    task.created_by = session.actor(tx)
+    transitions.add(tx, task, [])
+    events.record(tx, task.id, SPECIFIES, card=idea.id)
+    events.record(tx, idea.id, SPECIFYING, card=task.id, by=task.created_by)
+    return task
+
+
+@verb(access=Access.WORKER, ends_run=True)
+def specified(session: Session, title: str, body: str) -> Task:
+    """Hand over a specification. It replaces the idea's title and body, and finishes the specifier's card.
+
+    Args:
+        title: One line that says what is wanted.
+        body: The whole specification, in Markdown.
+    """
+    title = input_limits.title(session.settings, title)
+    input_limits.text(session.settings, "body", input_limits.required("body", body))
+    with session.write() as tx:
+        if not ((own := session.own_card(tx)) and (idea := subject(tx, own))):
+            raise Forbidden("Only a run that `kanban specify` started hands over a specification.")
+        by = session.actor(tx)
+        if idea.status is Status.TRIAGE:
+            original = "\n\n".join(filter(None, ["Before it was specified:", idea.title, idea.body]))
+            comments.add(tx, idea.id, by, original, session.run_id)
+            tasks.update(tx, idea, title=title, body=body)
+            events.record(tx, idea.id, "edited", fields=["title", "body"], by=by)
+            transitions.move(tx, idea, Move.ACCEPT, {"by": by})
+            transitions.reconsider(tx, idea)
+            summary = f"Specified {idea.id}: {title}"
+        else:
+            summary = f"{idea.id} left triage meanwhile, so it was not changed. The specification:\n\n{title}\n\n{body}"
+        verdicts.give(session, tx, own, Verdict(Outcome.COMPLETED, summary))
+    return idea
+
+
+@verb()
+def decompose(session: Session, task_id: str) -> Planned:
+    """Have the orchestrator turn a card into a graph of subtasks. The card is done when they are.
+
+    Args:
+        task_id: The card: in triage, or waiting to start.
+    """
+    with session.read() as tx:
+        task = _undivided(tx, session.card(tx, task_id))
+    notes = onboarding.prepare(session, ORCHESTRATOR, task.model)
+    with session.write() as tx:
+        task, by = _undivided(tx, tasks.get(tx, task.id)), session.actor(tx)
+        meant = f" It was meant for {task.assignee}." if task.assignee not in (None, ORCHESTRATOR) else ""
+        comments.add(tx, task.id, by, f"Break this card into subtasks.{meant}", None)
+        tasks.update(tx, task, assignee=ORCHESTRATOR, failures=0, attempts=0)
+        events.record(tx, task.id, "assigned", assignee=ORCHESTRATOR, by=by)
+        events.record(tx, task.id, DECOMPOSING, by=by)
+        if task.status is Status.TRIAGE:
+            transitions.move(tx, task, Move.ACCEPT, {"by": by})
+        transitions.reconsider(tx, task)
+        transitions.reconsider_owner(tx, task)
+    return Planned([task], notes)
+
+
+def _undivided(tx: Tx, task: Task) -> Task:
+    if task.status not in (Status.TRIAGE, Status.TODO, Status.READY):
+        raise Conflict(f"{task.id} is {task.status}. Only a card that is in triage or waits to start is decomposed.")
+    if task_trees.unfinished(tx, task.id, 1):
+        raise Conflict(f"{task.id} has subtasks already. `kanban graph {task.id}` shows them.")
+    return task

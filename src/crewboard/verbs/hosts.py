@@ -1,0 +1,75 @@
+"""Verbs about the hosts that share a database."""
+
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+
+from crewboard.access.session import Session
+from crewboard.board import hosts, runs
+from crewboard.calls.registry import Access, verb
+from crewboard.domain.errors import Conflict, CrewboardError, NotFound, suggestion
+from crewboard.processes.locks import dispatcher_of
+from crewboard.profiles import profile
+
+
+@dataclass
+class HostInfo:
+    name: str
+    state: str
+    busy: int
+    slots: int
+    roles: list[str]
+    seen_at: float | None
+    is_this_host: bool
+
+
+def busy(session: Session) -> Counter[str | None]:
+    """Workers on each host, across boards."""
+    counts: Counter[str | None] = Counter()
+    for board in [session.board] if session.run_id else session.catalog.names():
+        with suppress(CrewboardError), session.on(board) as other, other.read() as tx:
+            counts.update(run.host for run in runs.live(tx))
+    return counts
+
+
+@verb("hosts list", aliases=("hosts ls",), reads=True)
+def list_hosts(session: Session) -> list[HostInfo]:
+    """List the hosts that work this board: who is up, how busy, and with which roles."""
+    own, working = session.home.host, busy(session)
+    with session.read() as tx:
+        found = hosts.known(tx) if session.in_fleet else []
+    if found:
+        return [
+            HostInfo(h.name, h.state, working[h.name], h.slots, sorted(h.roles), h.seen_at, h.name == own)
+            for h in found
+        ]
+    dispatcher = dispatcher_of(session.home, session.board)
+    slots = (dispatcher or {}).get("max_workers") or session.settings.max_workers
+    return [HostInfo(own, "up" if dispatcher else "down", working[own], slots, profile.names(session.home), None, True)]
+
+
+@verb("hosts rm", access=Access.HOST)
+def remove_host(session: Session, name: str) -> str:
+    """Forget a host that is gone for good, and the roles that only it had.
+
+    Args:
+        name: The host.
+    """
+    states = []
+    for board in session.catalog.names():  # a board may be newer than the host's last start
+        with session.on(board) as other:
+            states += [host.state for host in list_hosts(other) if host.name == name.strip().lower()]
+    for state in states or [named(session, name).state]:
+        if state != "down":
+            raise Conflict(f"{name} is {state}. Stop its gateway first.")
+    for board in session.catalog.names():
+        with session.on(board) as other, other.write() as tx:
+            hosts.forget(tx, name.strip().lower())
+    return f"Forgot {name}."
+
+
+def named(session: Session, name: str) -> HostInfo:
+    known = {host.name: host for host in list_hosts(session)}
+    if not (host := known.get(name.strip().lower())):
+        raise NotFound(f'There is no host "{name[:60]}".{suggestion(name, known)} `kanban hosts` lists them.')
+    return host

@@ -1,0 +1,96 @@
+"""Verbs about what profiles remember. A worker reaches only the notes of its own profile and tenant."""
+
+from crewboard.access.session import Session
+from crewboard.board import memory
+from crewboard.board.connection import Tx
+from crewboard.board.memory import Note
+from crewboard.calls.registry import Access, verb
+from crewboard.domain.errors import Forbidden, Invalid, NotFound
+from crewboard.domain.text import slug
+from crewboard.services import assignees, input_limits
+
+
+@verb("memory list", access=Access.WORKER, aliases=("memory ls",), reads=True)
+def list_notes(session: Session, *, profile: str | None = None, tenant: str | None = None) -> list[Note]:
+    """List the notes that profiles keep between runs. `kanban memory` alone does the same.
+
+    Args:
+        profile: Only this profile's.
+        tenant: Only this tenant's.
+    """
+    name = profile and slug(profile, "profile")
+    with session.read() as tx:
+        if own := _own(session, tx, name, tenant):
+            return memory.of(tx, *own)
+        notes = [note for note in memory.everything(tx) if not name or note.profile == name]
+    if name and not notes:  # a removed profile's notes can still be listed, but a typing slip is refused
+        assignees.find(session, name)
+    return [note for note in notes if tenant is None or (note.tenant or "") == tenant.strip()]
+
+
+@verb("memory add", access=Access.WORKER)
+def add_note(session: Session, text: str, *, profile: str | None = None, tenant: str | None = None) -> Note:
+    """Give a profile a note, which its later runs on this board are shown if it has the memory toolset.
+
+    Args:
+        text: The note.
+        profile: Whose note it is.
+        tenant: The tenant whose cards it is for. Otherwise it is for cards that have no tenant.
+    """
+    input_limits.names(tenant=tenant)
+    text, name = _tidy(text), profile and assignees.find(session, profile).name
+    with session.write() as tx:
+        name, tenant = _own(session, tx, name, tenant) or (name, tenant and tenant.strip())
+        if not name:
+            raise Invalid("Say whose note it is, with --profile. `kanban profiles list` shows them.")
+        return memory.add(tx, name, tenant, text, session.actor(tx))
+
+
+@verb("memory edit", access=Access.WORKER)
+def edit_note(session: Session, note: int, text: str) -> Note:
+    """Replace a note. The new one has a new number.
+
+    Args:
+        note: Its number.
+        text: The new text.
+    """
+    text = _tidy(text)
+    with session.write() as tx:
+        old = _find(session, tx, note)
+        return memory.add(tx, old.profile, old.tenant, text, session.actor(tx), replacing=old)
+
+
+@verb("memory rm", access=Access.WORKER)
+def remove_note(session: Session, note: int) -> Note:
+    """Remove a note.
+
+    Args:
+        note: Its number.
+    """
+    with session.write() as tx:
+        memory.remove(tx, old := _find(session, tx, note))
+    return old
+
+
+def _tidy(text: str) -> str:
+    return input_limits.required("note", text.removeprefix("\ufeff")).replace("\r\n", "\n").strip()
+
+
+def _own(
+    session: Session, tx: Tx, profile: str | None = None, tenant: str | None = None
+) -> tuple[str, str | None] | None:
+    """A worker's profile and tenant. A person has none."""
+    if not (card := session.own_card(tx)):
+        return None
+    name = session.actor(tx)
+    if (profile or name) != name or (tenant or card.tenant) != card.tenant:
+        raise Forbidden("A worker has only the memory of its own profile and tenant. Leave both out.")
+    return name, card.tenant
+
+
+def _find(session: Session, tx: Tx, number: int) -> Note:
+    input_limits.number("A note's number", number, least=1)
+    note, own = memory.get(tx, number), _own(session, tx)
+    if not note or own not in (None, (note.profile, note.tenant)):
+        raise NotFound(f"There is no note {number}. It may have been replaced or removed: list the notes again.")
+    return note

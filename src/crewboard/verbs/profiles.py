@@ -1,0 +1,170 @@
+"""Verbs about profiles."""
+
+import inspect
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from crewboard.access.session import Session
+from crewboard.board.queries import totals
+from crewboard.calls.registry import Access, CommaList, verb
+from crewboard.domain.errors import Conflict, CrewboardError, Invalid
+from crewboard.domain.text import slug
+from crewboard.profiles import models, profile, starters
+from crewboard.profiles.profile import SETTINGS_FILE, SOUL_FILE, Profile
+from crewboard.services import assignees, input_limits
+from crewboard.services.removal import Removed, removal_label
+from crewboard.settings.config_files import checked, documented, edit_toml, known, read_toml, value_type, write_text
+
+Options = dict[str, Any]
+_ARGS = {
+    "name": "The profile's name.",
+    **{name: field.metadata["about"] for name, field in documented(Profile).items()},
+    "soul": "The role's instructions, saved as SOUL.md.",
+}
+_FLAG_TYPES = {int: int | None, float: float | None, list: CommaList | None}
+
+
+def _with_options(save: Callable[[Session, str, Options, str | None], None]) -> Callable[..., Profile]:
+    """`profiles create` and `profiles edit` take the same options. A list has commas, or its flag is repeated."""
+
+    def run(session: Session, name: str, *, soul: str | None = None, **given: Any) -> Profile:
+        input_limits.text(session.settings, "instructions", soul)
+        options = {
+            known(Profile, key).name: None if value in ("", 0) else checked(Profile, key, value)[1]
+            for key, value in given.items()
+            if value is not None
+        }
+        save(session, slug(name, "profile"), options, soul)
+        for file in filter(Path.exists, (session.home.config, session.home.env)) if "api_key_env" in options else ():
+            file.touch()  # so that processes which are up read again what to mask
+        session.catalog.ring(session.board)
+        return profile.load(session.home, name)
+
+    *positional, soul, _ = inspect.signature(run).parameters.values()
+    flags = [
+        soul.replace(name=name, annotation=_FLAG_TYPES.get(value_type(field), str | None))
+        for name, field in documented(Profile).items()
+        if value_type(field) is not dict
+    ]
+    vars(run)["__signature__"] = inspect.Signature([*positional, *flags, soul], return_annotation=Profile)
+    run.__doc__ = f"{save.__doc__}\n\nArgs:\n" + "".join(f"    {name}: {about}\n" for name, about in _ARGS.items())
+    run.__doc__ = run.__doc__.replace("\n", "\n    ")
+    return run
+
+
+def _check(session: Session, name: str, options: Options) -> None:
+    role = Profile(name, session.home.profiles / name, **{k: v for k, v in options.items() if v is not None})
+    if name == "none":
+        raise Invalid('"none" means no assignee, so it cannot name a profile.')
+    if role.command and role.model:
+        raise Invalid("A profile has a model or a command, not both.")
+    if role.acp and (role.model or role.command):
+        raise Invalid("A profile with an ACP agent has no model or command. Choose the model in the agent's settings.")
+    if role.acp and role.api_key_env:
+        raise Invalid("An ACP agent gets its keys by the profile's env. Use --env in place of --api-key-env.")
+    models.check_server(role.base_url, role.api_key_env)
+    if role.model or (role.base_url and session.settings.model):
+        models.choose(None, role, session.settings)
+
+
+@verb("profiles create", access=Access.HOST, keeps_secrets=True)
+@_with_options
+def create_profile(session: Session, name: str, options: Options, soul: str | None) -> None:
+    """Make a profile: a role that cards can be assigned to. A starter role's name brings its template."""
+    defaults, instructions = ({}, "") if options.get("command") or options.get("acp") else starters.template(name)
+    options = defaults | options
+    _check(session, name, options)
+    taken = Conflict(f'The profile "{name}" exists already. `kanban profiles edit {name}` changes it.')
+    if (session.home.profiles / name).exists():
+        raise taken
+    session.home.make()
+    draft = session.home.profiles / f".new-{os.urandom(6).hex()}"
+    (draft / "skills").mkdir(parents=True)
+    edit_toml(draft / SETTINGS_FILE, options)
+    write_text(draft / SOUL_FILE, instructions if soul is None else soul)
+    try:
+        draft.rename(session.home.profiles / name)
+    except OSError as error:
+        from shutil import rmtree
+
+        rmtree(draft)
+        raise taken if (session.home.profiles / name).exists() else error from None
+
+
+@verb("profiles edit", access=Access.HOST, keeps_secrets=True)
+@_with_options
+def edit_profile(session: Session, name: str, options: Options, soul: str | None) -> None:
+    """Change a profile, from its next run on. An empty value, or 0, removes a setting."""
+    folder = profile.folder(session.home, name)
+    if not options and soul is None:
+        raise Invalid(f"Say what to change, or edit {SETTINGS_FILE} and {SOUL_FILE} in {folder}.")
+    saved = read_toml(folder / SETTINGS_FILE, Profile)
+    _check(session, name, saved | options)
+    if "model" in options:
+        new = options["model"] or session.settings.model
+        kept = {key: value for key, value in saved.items() if key not in options}
+        how = f'kanban profiles edit {name} --{{flag}} ""'
+        models.check_change(saved.get("model") or session.settings.model, new, kept, how)
+    edit_toml(folder / SETTINGS_FILE, options)
+    os.utime(session.home.profiles)  # running processes then read again which variables are secrets
+    if soul is not None:
+        write_text(folder / SOUL_FILE, soul)
+
+
+@verb("profiles show", access=Access.HOST, reads=True)
+def show_profile(session: Session, name: str) -> Profile:
+    """Show a profile's settings and where its files are.
+
+    Args:
+        name: The profile's name.
+    """
+    return profile.load(session.home, name)
+
+
+@verb("profiles rm", access=Access.HOST)
+def remove_profile(session: Session, name: str) -> Removed:
+    """Move a profile aside. Its cards wait until they are assigned again.
+
+    Args:
+        name: The profile's name.
+    """
+    folder = profile.folder(session.home, name)
+    session.home.removed.mkdir(exist_ok=True)
+    return Removed(folder.name, str(folder.rename(session.home.removed / f"profile-{removal_label(folder.name)}")))
+
+
+@dataclass
+class Role:
+    name: str
+    description: str
+    runs: str | None  # its model, "command" or "acp"
+    counts: dict[str, int]  # its cards on this board, by status
+    on_disk: bool
+    error: str | None = None
+
+
+@verb("profiles list", aliases=("profiles ls", "assignees"), reads=True)
+def list_profiles(session: Session) -> list[Role]:
+    """List the profiles that this board's cards can be, or are, assigned to."""
+    with session.read() as tx:
+        _, counts = totals.counts(tx)
+    others = assignees.elsewhere(session)
+    on_disk, found = {*profile.names(session.home), *others}, []
+    for name in sorted({*on_disk, *counts}):
+        role = Role(name, "", None, counts.get(name, {}), name in on_disk)
+        if name in others and not others[name].path.exists():
+            found.append(Role(name, others[name].description, "on another host", role.counts, True))
+            continue
+        try:
+            loaded = profile.load(session.home, name)
+            if not loaded.works_on(session.board):
+                continue
+            role.description = loaded.description
+            role.runs = str(models.choose(None, loaded, session.settings)) if loaded.is_agent else loaded.body
+        except CrewboardError as error:
+            role.error = str(error)
+        found.append(role)
+    return found

@@ -1,0 +1,78 @@
+"""The two decisions on finished work, and who may be asked for them."""
+
+from crewboard.access.session import Session
+from crewboard.board import reviews, tasks
+from crewboard.board.connection import Tx
+from crewboard.calls.registry import Access, verb
+from crewboard.domain.choices import Choice
+from crewboard.domain.errors import Conflict, Forbidden
+from crewboard.domain.records import Task, Verdict
+from crewboard.domain.states import Outcome, Status
+from crewboard.runs import verdicts, workspaces
+from crewboard.runs.by_hand import share_changes
+from crewboard.services import input_limits, responses
+
+
+@verb(access=Access.WORKER, ends_run=True)
+def approve(session: Session, task_id: str | None = None, *, note: str | None = None, state: str | None = None) -> Task:
+    """Accept the work of a card in review. The cards that depend on it can then start.
+
+    It is refused if the result, a commit or a file has changed since the work was submitted or last shown for review.
+
+    Args:
+        task_id: The card. Its reviewer may leave this out.
+        note: What was checked, for the record.
+        state: The token of what you were shown, as `show` gives it.
+    """
+    input_limits.text(session.settings, "note", note)
+    return _decide(session, task_id, Choice.APPROVE, note, state)
+
+
+@verb(access=Access.WORKER, ends_run=True)
+def request_changes(session: Session, task_id: str, feedback: str) -> Task:
+    """Send a card in review back to its worker.
+
+    Args:
+        task_id: The card.
+        feedback: What is wrong, and what would put it right.
+    """
+    input_limits.text(session.settings, "feedback", input_limits.required("feedback", feedback))
+    return _decide(session, task_id, Choice.SEND_BACK, feedback, None)
+
+
+def _decide(session: Session, typed: str | None, choice: Choice, words: str | None, state: str | None) -> Task:
+    """A reviewer's decision is its run's verdict, so it takes effect when the run has ended."""
+    share_changes(session, [typed or ""])
+    with session.read() as tx:
+        task = _in_review(session, tx, typed)
+        own = session.own_card(tx)
+    if not own:
+        responses.respond(session, task.id, choice, state=state, note=words, only_choice=True).unless_refused()
+        return session.fresh([task])[0]
+    if choice is Choice.APPROVE:
+        _require_what_the_reviewer_read(session, task, own)
+    with session.write() as tx:
+        _in_review(session, tx, typed)
+        verdicts.give(session, tx, own, Verdict(Outcome.COMPLETED, words, approves=choice is Choice.APPROVE))
+    return task
+
+
+def _require_what_the_reviewer_read(session: Session, task: Task, own: Task) -> None:
+    from crewboard.services import approvals
+
+    try:
+        approvals.require_unchanged(session, task, own.id)
+    except approvals.WorkChanged:
+        workspaces.prepare(session, own)  # writes changes.diff again
+        raise
+
+
+def _in_review(session: Session, tx: Tx, typed: str | None) -> Task:
+    task = session.card(tx, typed)
+    if task.review_of:
+        task = tasks.get(tx, task.review_of)
+    if (own := session.own_card(tx)) and not (reviews.subject(tx, own) and own.review_of == task.id):
+        raise Forbidden(f"Only a person, or the run that was started to review {task.id}, may decide on it.")
+    if task.status is not Status.REVIEW:
+        raise Conflict(f"{task.id} is {task.status}, not in review. `kanban show {task.id}` has its history.")
+    return task

@@ -1,0 +1,161 @@
+"""Verbs about a task's runs: claiming one by hand, and reading its hand-off and log."""
+
+import codecs
+import time
+from collections import deque
+from collections.abc import Iterator
+
+from crewboard.access import policy
+from crewboard.access.session import Session
+from crewboard.board import events, gate, pausing, run_lifecycle, runs, tasks, transitions
+from crewboard.calls.registry import Access, verb
+from crewboard.domain import clock
+from crewboard.domain.errors import Conflict, CrewboardError, NotFound
+from crewboard.domain.records import Run, Task, Verdict
+from crewboard.domain.states import BlockKind, Outcome, Status
+from crewboard.domain.text import one_line
+from crewboard.runs import handoff, starting
+from crewboard.services import capacity, input_limits
+from crewboard.services.event_feed import changes
+from crewboard.workspaces import folders
+
+
+@verb(flags={"follow": "-f --follow"}, reads=True)
+def log(
+    session: Session, task_id: str, *, tail: int | None = None, follow: bool = False, run: int | None = None
+) -> Iterator[str]:
+    """Print the log of a card's latest run.
+
+    Args:
+        task_id: The card.
+        tail: Only the last so many lines.
+        follow: Keep printing, through retries, until the card stops.
+        run: The id of an earlier run.
+    """
+    input_limits.number("tail", tail, least=0)
+    with session.read() as tx:
+        task = session.card(tx, task_id)
+        chosen = [one for one in runs.of(tx, task.id) if run in (None, one.id)][-1:]
+    if not chosen and (run is not None or not follow):
+        raise NotFound(f"{task.id} has no run {run}." if run is not None else f"{task.id} has not run yet.")
+
+    def pieces() -> Iterator[str]:
+        for one in chosen:
+            yield from _read_log(session, one, tail, follow)
+        while follow and run is None and (later := _next_run(session, task.id, chosen[-1].id if chosen else 0)):
+            chosen.append(later)
+            yield from _read_log(session, later, None, follow)
+
+    return pieces()
+
+
+def _next_run(session: Session, task_id: str, after: int) -> Run | None:
+    with session.read() as tx:
+        start = events.latest_id(tx)
+    for _ in changes(session, start):
+        with session.read() as tx:
+            later = next((run for run in runs.of(tx, task_id) if run.id > after), None)
+            if later or tasks.get(tx, task_id).status not in (Status.TODO, Status.READY):
+                return later
+    return None
+
+
+def _read_log(session: Session, run: Run, lines: int | None, follow: bool) -> Iterator[str]:
+    from crewboard.runs import shared_files
+
+    position = 0
+    decoder = codecs.getincrementaldecoder("utf-8")("replace")
+    while True:
+        with session.read() as tx:
+            run = runs.get(tx, run.id) or run
+        if (path := shared_files.log(session, run)).exists():
+            with path.open("rb") as file:
+                file.seek(min(position, path.stat().st_size))  # a log that reaches its limit shrinks
+                data = file.read() if lines is None else b"".join(deque(file, lines))
+                position, lines = file.tell(), None
+            if data:
+                yield decoder.decode(data)
+        if run.ended_at or not follow:
+            return
+        time.sleep(0.05)
+
+
+@verb("runs", access=Access.WORKER, reads=True)
+def list_runs(session: Session, task_id: str | None = None) -> list[Run]:
+    """List a card's runs, oldest first.
+
+    Args:
+        task_id: The card. A worker may leave this out.
+    """
+    with session.read() as tx:
+        return runs.of(tx, session.card(tx, task_id).id)
+
+
+@verb(access=Access.WORKER, reads=True)
+def context(session: Session, task_id: str | None = None) -> str:
+    """Print the hand-off that the card's worker starts with.
+
+    Args:
+        task_id: The card. A worker may leave this out.
+    """
+    with session.read() as tx:
+        task = session.card(tx, task_id)
+    if session.settings.files_url and not session.run_id:
+        from crewboard.runs import shared_files
+
+        shared_files.fetch_handoff(session, task)
+    with session.read() as tx:
+        return handoff.text(session, tx, task)
+
+
+@verb(access=Access.WORKER, tool=("note",))
+def heartbeat(session: Session, task_id: str | None = None, *, note: str | None = None) -> Run:
+    """Report progress on a running card.
+
+    Args:
+        task_id: The card. A worker may leave this out.
+        note: What is happening now.
+    """
+    input_limits.text(session.settings, "note", note)
+    with session.write() as tx:
+        task = session.card(tx, task_id)
+        policy.own_only(session, task, "report on")
+        if not (run := runs.current(tx, task)):
+            raise Conflict(f"{task.id} is {task.status}, not running.")
+        if not run.worker_pid:
+            runs.renew(tx, run)
+        if note:
+            runs.update(tx, run, step=one_line(note))
+        events.record(tx, task.id, "heartbeat", run.id, note=note)
+    return run
+
+
+@verb()
+def claim(session: Session, task_id: str, *, ttl: str | float = "15m") -> Task:
+    """Take a ready card to work on by hand. No worker is started.
+
+    Args:
+        task_id: The card.
+        ttl: How long the claim lasts without a heartbeat.
+    """
+    lease = clock.seconds(ttl)
+    with session.write() as tx:
+        transitions.wake_due(tx)
+        task = session.card(tx, task_id)
+        if wait := gate.hold(tx, task, thorough=True) or capacity.folder_wait(session, task):
+            raise Conflict(f"{task.id} cannot be claimed: {wait.reason}.")
+        if paused := pausing.paused(tx):
+            raise Conflict(f"The board is paused ({paused}). `kanban resume` lets cards start.")
+        run = run_lifecycle.claim(tx, task, str(folders.location(session.home, session.board, task)), lease, None)
+    try:
+        if session.settings.files_url:
+            from crewboard.runs import shared_files
+
+            shared_files.begin(session, task, run)
+        starting.open_workspace(session, task, run)
+    except (CrewboardError, OSError) as error:
+        with session.write() as tx:
+            stuck = Verdict(Outcome.BLOCKED, str(error), block_kind=BlockKind.OBSTACLE)
+            runs.stop(tx, session.card(tx, task.id), stuck)
+        raise
+    return task

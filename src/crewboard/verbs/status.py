@@ -1,0 +1,171 @@
+"""Verbs by which people change a task's status."""
+
+from collections.abc import Callable
+
+from crewboard.access.session import Session
+from crewboard.board import comments, gate, links, offers, retries, run_lifecycle, runs, tasks, transitions
+from crewboard.board.connection import Tx
+from crewboard.calls.registry import Ids, listed, verb
+from crewboard.domain.errors import Conflict, Invalid
+from crewboard.domain.records import Task, Verdict
+from crewboard.domain.states import BlockKind, Move, Outcome, Status
+from crewboard.runs.by_hand import share_changes
+from crewboard.services import input_limits
+from crewboard.settings import disk_space
+
+
+def _named(ids: Ids) -> list[str]:
+    if not (typed := listed(ids)):
+        raise Invalid("Name at least one card.")
+    return typed
+
+
+def _apply(session: Session, ids: Ids, note: str | None, change: Callable[[Tx, Task, str], object]) -> list[Task]:
+    """Change all the cards or none, leaving `note` on each as a comment."""
+    input_limits.text(session.settings, "comment", note)
+    with session.write() as tx:
+        cards, by = session.cards(tx, _named(ids)), session.actor(tx)
+        for task in session.each(tx, cards):
+            if note:
+                comments.add(tx, task.id, by, note, None)
+            change(tx, task, by)
+    return session.fresh(cards)
+
+
+@verb()
+def unblock(session: Session, task_ids: Ids, *, reason: str | None = None) -> list[Task]:
+    """Let blocked cards go on. A limit that stopped one is granted afresh.
+
+    Args:
+        task_ids: The cards.
+        reason: A comment to leave for the worker.
+    """
+    share_changes(session, listed(task_ids))
+    return _apply(session, task_ids, reason, transitions.unblock)
+
+
+@verb()
+def promote(session: Session, task_id: str) -> Task:
+    """Send a card from triage to work, or let one that waits for its start time go now.
+
+    Args:
+        task_id: The card.
+    """
+
+    def send(tx: Tx, task: Task, by: str) -> None:
+        if task.status is Status.TRIAGE:
+            transitions.move(tx, task, Move.ACCEPT, {"by": by})
+        elif task.status is Status.BLOCKED:
+            _refuse_to_choose(tx, task)
+            transitions.unblock(tx, task, by)
+        else:
+            tasks.update(tx, task, start_at=None)
+            if wait := gate.hold(tx, task, thorough=True):
+                raise Conflict(f"{task.id} cannot be made ready: {wait.reason}.")
+        transitions.reconsider(tx, task)
+
+    share_changes(session, [task_id])
+    return _apply(session, task_id, None, send)[0]
+
+
+def _refuse_to_choose(tx: Tx, task: Task) -> None:
+    """Promoting lifts a hold. It does not stand for a choice that spends more, permits or skips."""
+    offer = offers.of(tx, task)
+    if offer and offer.actions and task.block_kind is not BlockKind.HOLD:
+        raise Conflict(f"{task.id} waits for a choice:\n{offer.commands(task.id)}")
+
+
+@verb()
+def shelve(session: Session, task_ids: Ids) -> list[Task]:
+    """Move waiting cards back to triage, where nothing runs.
+
+    Args:
+        task_ids: The cards.
+    """
+
+    def put_back(tx: Tx, task: Task, by: str) -> None:
+        transitions.move(tx, task, Move.SHELVE, {"by": by})
+        transitions.reconsider_owner(tx, task)
+
+    return _apply(session, task_ids, None, put_back)
+
+
+@verb()
+def reclaim(session: Session, task_id: str, *, reason: str | None = None) -> Task:
+    """Stop a card's run without blame, and queue the card again.
+
+    Args:
+        task_id: The card.
+        reason: Why, for the record.
+    """
+    input_limits.text(session.settings, "reason", reason)
+
+    def take_back(tx: Tx, task: Task, by: str) -> None:
+        if not runs.stop(tx, task, Verdict(Outcome.RECLAIMED, error=reason or f"Reclaimed by {by}.", by=by)):
+            raise Conflict(f"{task.id} is {task.status}, not running.")
+
+    return _apply(session, task_id, None, take_back)[0]
+
+
+@verb()
+def retry(session: Session, task_id: str, *, fresh: bool = False) -> Task:
+    """Run a card again that is blocked, in review, done or cancelled. An agent carries on from where it was.
+
+    A workflow's root reopens its cancelled steps or, if it had finished, all of them. Holds and start times stay.
+    A cancelled card gets its cancelled subtasks back. Earlier results stay, and `history` shows them.
+
+    Args:
+        task_id: The card.
+        fresh: Start over, without the agent's earlier steps.
+    """
+
+    def again(tx: Tx, task: Task, by: str) -> None:
+        for card in retries.retry(tx, task, by, fresh=fresh):
+            if fresh:
+                run_lifecycle.start_over(tx, card.id)
+
+    share_changes(session, [task_id])
+    return _apply(session, task_id, None, again)[0]
+
+
+@verb()
+def cancel(session: Session, task_ids: Ids, *, tree: bool = False, reason: str | None = None) -> list[Task]:
+    """Cancel cards and their subtasks, and stop their workers. Their files stay.
+
+    Args:
+        task_ids: The cards.
+        tree: Also cancel every unfinished card that depends on them. Otherwise those wait.
+        reason: Why, for the record.
+    """
+    input_limits.text(session.settings, "reason", reason)
+    disk_space.release_reserve(session.home)  # the dashboard and chat opened the board before the disk filled
+    with session.write() as tx:
+        cards = session.cards(tx, _named(task_ids))
+        if tree:
+            cards = tasks.several(
+                tx, [i for ring in links.spread(tx, [t.id for t in cards], links.CHILDREN) for i in ring]
+            )
+            cards = [task for task in cards if not task.ending] or cards
+        for task in cards:
+            transitions.check(task, Move.CANCEL)
+        for task in session.each(tx, cards):
+            if not task.ending:
+                transitions.cancel(tx, task, reason, session.actor(tx))
+    return session.fresh(cards)
+
+
+@verb()
+def archive(session: Session, task_ids: Ids) -> list[Task]:
+    """Hide cards. A done card keeps its result; an unfinished one is cancelled.
+
+    Args:
+        task_ids: The cards.
+    """
+
+    def hide(tx: Tx, task: Task, by: str) -> None:
+        if task.status is Status.DONE:
+            transitions.move(tx, task, Move.ARCHIVE, {"by": by})
+        elif task.status is not Status.ARCHIVED:
+            transitions.cancel(tx, task, "Archived before it was done.", by)
+
+    return _apply(session, task_ids, None, hide)

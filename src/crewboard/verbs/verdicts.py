@@ -1,0 +1,116 @@
+"""Verbs that end a task's work: complete and block."""
+
+from collections.abc import Sequence
+
+from crewboard.access import policy
+from crewboard.access.session import Session
+from crewboard.board import run_lifecycle, runs, tasks, transitions
+from crewboard.board.connection import Tx
+from crewboard.calls.registry import Access, Ids, listed, verb
+from crewboard.domain.errors import Conflict, Invalid
+from crewboard.domain.records import Json, Task, Verdict
+from crewboard.domain.states import BlockKind, Move, Outcome, Status
+from crewboard.runs import workspaces
+from crewboard.runs.by_hand import share_changes
+from crewboard.runs.verdicts import give
+from crewboard.services import input_limits, task_files
+
+
+@verb(access=Access.WORKER, tool=("summary", "metadata", "artifacts"), ends_run=True, flags={"artifacts": "--artifact"})
+def complete(
+    session: Session,
+    task_ids: Ids = (),
+    *,
+    summary: str | None = None,
+    result: str | None = None,
+    metadata: Json | None = None,
+    artifacts: Sequence[str] = (),
+) -> list[Task]:
+    """Finish a card and hand its result on.
+
+    Args:
+        task_ids: The cards. A worker may leave this out.
+        summary: The answer or what was done, for whoever comes next.
+        result: The card's result, where it differs from the summary.
+        metadata: Facts for later cards, as a JSON object.
+        artifacts: Files in the workspace to keep and deliver.
+    """
+    input_limits.text(session.settings, "summary", summary)
+    input_limits.text(session.settings, "result", result)
+    input_limits.metadata(session.settings, metadata)
+    ids = listed(task_ids) or [""]
+    if artifacts and len(ids) > 1:
+        raise Invalid("Artifacts belong to one card. Complete the cards one at a time.")
+    share_changes(session, ids)
+    kept = task_files.keep(session, ids[0], listed(artifacts)) if artifacts else []
+    with session.read() as tx:
+        candidates = session.cards(tx, ids) if tasks.may_have_worktree(tx, ids) else []
+        in_review = [] if session.run_id else [task for task in session.cards(tx, ids) if task.status is Status.REVIEW]
+    for task in candidates if session.in_fleet else ():
+        if task.repository and task.workspace_path and not task.ending and task.host not in (None, session.home.host):
+            raise Conflict(f"The worktree of {task.id} is on {task.host}. Complete it there, so that it is committed.")
+    workspaces.refuse_unresolved(session, candidates)
+    were_running = {task.id for task in candidates if task.repository and task.current_run_id}
+    if not session.run_id:  # the work of a running card is saved when its run is finished
+        workspaces.save(session, [task for task in candidates if not task.ending and not task.current_run_id])
+    for task in in_review:
+        _require_as_shown(session, task)
+    with session.write() as tx:
+        cards, by = session.cards(tx, ids), None if session.run_id else session.actor(tx)
+        running = {task.id for task in cards if task.current_run_id}
+        for task in session.each(tx, cards):
+            policy.own_only(session, task, "complete")
+            if task.review_of and not by:
+                raise Invalid("A review ends with a decision: approve, or request changes.")
+            transitions.check(task, Move.COMPLETE)
+            if by and task.status is Status.REVIEW:
+                _record_approval(tx, task, by, in_review)
+            if task.id in were_running and not task.current_run_id:
+                raise Conflict(f"The run of {task.id} has just ended, perhaps with its work unsaved. Try again.")
+            task_files.declare(session, tx, task, "artifact", kept)
+            verdict = Verdict(Outcome.COMPLETED, summary, metadata=metadata, result=result, by=by)
+            if not give(session, tx, task, verdict):
+                if summary or metadata or result:
+                    run_lifecycle.close(tx, runs.open_for(tx, task, 0), verdict)
+                transitions.complete(tx, task, result or summary or task.result, by)
+    if len(cards) == 1 and cards[0].status is Status.DONE:
+        return cards
+    cards = session.fresh(cards)
+    for task in cards:
+        if task.id in running and task.status is Status.BLOCKED and not task.awaiting:
+            raise Conflict(f"{task.id} is blocked, not done. {task.block_reason}")
+    return cards
+
+
+def _require_as_shown(session: Session, task: Task) -> None:
+    """Completing a card in review approves it."""
+    from crewboard.services import approvals
+
+    approvals.require_unchanged(session, task, task.id)
+
+
+def _record_approval(tx: Tx, task: Task, by: str, checked: list[Task]) -> None:
+    from crewboard.board import shown_work
+
+    if not any(one.id == task.id and one.moved_at == task.moved_at for one in checked):
+        raise Conflict(f"{task.id} has just come up for review. Look at it first: kanban show {task.id}")
+    shown_work.record_approval(tx, task, by, task.id)
+
+
+@verb(access=Access.WORKER, tool=("reason",), ends_run=True)
+def block(session: Session, task_id: str, reason: str = "") -> Task:
+    """Stop a card until a person answers.
+
+    Args:
+        task_id: The card.
+        reason: The question, or what is needed. It should make sense by itself.
+    """
+    input_limits.text(session.settings, "reason", input_limits.required("reason", reason) if session.run_id else reason)
+    with session.write() as tx:
+        task, by = session.card(tx, task_id), None if session.run_id else session.actor(tx)
+        policy.own_only(session, task, "block")
+        transitions.check(task, Move.BLOCK)
+        kind, reason = BlockKind.HOLD if by else BlockKind.QUESTION, reason or f"Put on hold by {by}."
+        if not give(session, tx, task, Verdict(Outcome.BLOCKED, reason, block_kind=kind, by=by)):
+            transitions.block(tx, task, kind, reason, by)
+    return session.fresh([task])[0]

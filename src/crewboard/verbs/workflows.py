@@ -1,0 +1,200 @@
+"""Verbs that create a whole graph of cards at once."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from crewboard.access.session import Session
+from crewboard.calls.registry import verb
+from crewboard.domain.errors import Invalid
+from crewboard.domain.text import count, one_line
+from crewboard.profiles import profile
+from crewboard.services import input_limits, onboarding
+
+if TYPE_CHECKING:
+    from crewboard.services.workflow_tasks import Assembly
+
+_DRAWN = 6
+
+
+class FileText(str):
+    """A workflow that was read from this host. No request can make one, so only it may name other files."""
+
+    path: Path
+
+
+@dataclass
+class Created:
+    id: str  # of the root
+    title: str
+    steps: dict[str, list[str]]  # the ids of each step's cards; empty if an idempotency key found an earlier root
+    notes: list[str]  # what had to be set up first
+
+    def __str__(self) -> str:
+        cards = sum(map(len, self.steps.values()))
+        made = f"Created {self.id}, with {count(cards, 'card')}" if cards else f"{self.id} was there already"
+        return "\n".join([*self.notes, f"{made}: {one_line(self.title)}", f"To follow: kanban run --resume {self.id}"])
+
+
+@dataclass
+class Swarm(Created):
+    root_id: str = ""
+    worker_ids: list[str] = field(default_factory=list)
+    verifier_id: str | None = None
+    synthesizer_id: str | None = None
+
+
+@dataclass
+class PreviewStep:
+    name: str
+    needs: list[str]
+    in_series: bool
+    cards: list[dict[str, Any]]  # the options of each
+
+
+@dataclass
+class WorkflowPreview:
+    title: str
+    steps: list[PreviewStep]
+
+    def __str__(self) -> str:
+        return "\n".join(self._lines())
+
+    def _lines(self) -> Iterator[str]:
+        yield one_line(self.title)
+        for step in self.steps:
+            branch, margin = ("└─", "  ") if step is self.steps[-1] else ("├─", "│ ")
+            first, several = step.cards[0], len(step.cards) > 1
+            facts = [count(len(step.cards), "card") + " in series" * step.in_series] * several
+            if step.needs:
+                quorum = f"{first['quorum']} of " if "quorum" in first else ""
+                facts.append(f"needs {quorum}{one_line(', '.join(step.needs))}")
+            yield f"{branch} {step.name}" + f" ({'; '.join(facts)})" * bool(facts)
+            for card in step.cards[:_DRAWN]:
+                who = [card.get("assignee", "triage"), *["checked"] * ("verify" in card)]
+                who += [f"reviewed by {card['reviewer']}"] if card.get("reviewer") else []
+                yield f"{margin}   {one_line(card['title'], 100)}  [{', '.join(who)}]"
+            if len(step.cards) > _DRAWN:
+                yield f"{margin}   and {len(step.cards) - _DRAWN:,} more"
+        yield f"{count(sum(len(step.cards) for step in self.steps), 'card')} under one root. Nothing was created."
+
+
+def from_file(session: Session, path: str) -> FileText:
+    from crewboard.services.workflow_tasks import read_file
+
+    text = FileText(read_file(session, Path(path)))
+    text.path = Path(path)
+    return text
+
+
+def assemble(session: Session, text: str, values: Sequence[str], **overrides: object) -> "Assembly":
+    from crewboard.services.workflow_tasks import Assembly, WorkflowSource
+
+    given: dict[str, list[Any]] = {}
+    for one in [values] if isinstance(values, str) else values:
+        name, equals, value = one.partition("=")
+        if not equals:
+            raise Invalid(f'--set takes name=value, not "{one_line(one, 60)}".')
+        given.setdefault(name.strip(), []).append(value)
+    path = text.path if isinstance(text, FileText) else None
+    source = WorkflowSource(
+        str(path or "workflow"), str(text), given, {k: v for k, v in overrides.items() if v is not None}
+    )
+    return Assembly(session, source, path and path.parent)
+
+
+def check(session: Session, assembly: "Assembly") -> set[str]:
+    """Refuse any mistake, and change nothing. Returns the starter profiles that are missing."""
+    assembly.draft(missing := assembly.starters().keys() - profile.names(session.home))
+    return missing
+
+
+def staff(session: Session, assembly: "Assembly") -> list[str]:
+    """Check it, and then see that the starter profiles it names can work. Returns what to tell the person."""
+    missing = check(session, assembly)
+    notes = [note for name, model in assembly.starters().items() for note in onboarding.prepare(session, name, model)]
+    if missing:
+        assembly.draft()
+    return notes
+
+
+def _create(session: Session, assembly: "Assembly") -> Created:
+    notes = staff(session, assembly)
+    with session.write() as tx:
+        root, steps = assembly.put(tx)
+    return Created(root.id, root.title, {name: [task.id for task in made] for name, made in steps.items()}, notes)
+
+
+@verb(flags={"values": "--set"})
+def workflow(
+    session: Session,
+    text: str,
+    *,
+    values: Sequence[str] = (),
+    tenant: str | None = None,
+    budget: str | None = None,
+    idempotency_key: str | None = None,
+    dry_run: bool = False,
+) -> Created | WorkflowPreview:
+    """Create a whole graph of cards from a workflow's text. For a file, use `run -f`.
+
+    Args:
+        text: The workflow, in YAML: `steps` by name, each with card options and perhaps `needs` and `for_each`.
+        values: A parameter's value, as name=value. Repeat a name to make a list.
+        tenant: The customer or project that it belongs to.
+        budget: The most that all its cards may use: dollars (5) or tokens (500k).
+        idempotency_key: If a card was made with this key, return that one and make none.
+        dry_run: Only check it and draw it.
+    """
+    assembly = assemble(session, text, values, tenant=tenant, budget=budget, idempotency_key=idempotency_key)
+    if not dry_run:
+        return _create(session, assembly)
+    check(session, assembly)
+    return WorkflowPreview(assembly.title, [PreviewStep(s.name, s.needs, s.in_series, s.cards) for s in assembly.steps])
+
+
+@verb(flags={"workers": "--worker"})
+def swarm(
+    session: Session,
+    goal: str,
+    *,
+    workers: Sequence[str],
+    verifier: str,
+    synthesizer: str,
+    tenant: str | None = None,
+    budget: str | None = None,
+    idempotency_key: str | None = None,
+) -> Swarm:
+    """Have several workers take a goal side by side, a verifier check them, and a synthesizer write the answer.
+
+    Args:
+        goal: What you want.
+        workers: A worker and its part, as PROFILE:TITLE.
+        verifier: The profile that checks the workers' results.
+        synthesizer: The profile that writes the answer.
+        tenant: The customer or project that it belongs to.
+        budget: The most that all its cards may use: dollars (5) or tokens (500k).
+        idempotency_key: If a card was made with this key, return that one and make none.
+    """
+    from importlib.resources import files
+
+    from crewboard.services.workflow_tasks import Assembly, WorkflowSource
+
+    goal = input_limits.typed("goal", goal)
+    typed = [workers] if isinstance(workers, str) else workers
+    parts = [(one if ":" in one else one.replace("：", ":", 1)).partition(":") for one in typed]
+    if not parts or not all(name.strip() and title.strip() for name, _, title in parts):
+        raise Invalid('Give each worker as PROFILE:TITLE, such as --worker "researcher:Compare the prices".')
+    values: dict[str, list[Any]] = {
+        "title": [input_limits.headline(session.settings, goal.partition("\n")[0])],
+        "goal": [goal],
+        "workers": [{"profile": name.strip(), "title": title} for name, _, title in parts],
+        "verifier": [verifier],
+        "synthesizer": [synthesizer],
+    }
+    given = {"tenant": tenant, "budget": budget, "idempotency_key": idempotency_key}
+    text = files("crewboard.workflows").joinpath("swarm.yaml").read_text("utf-8")
+    made = _create(session, Assembly(session, WorkflowSource("", text, values, {k: v for k, v in given.items() if v})))
+    (checker,), (writer,) = (made.steps.get(name, [None]) for name in ("verify", "synthesize"))
+    return Swarm(made.id, made.title, made.steps, made.notes, made.id, made.steps.get("work", []), checker, writer)

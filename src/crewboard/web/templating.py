@@ -1,0 +1,49 @@
+"""Turning templates into responses."""
+
+from typing import Any
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader
+
+from crewboard.access.session import Session
+from crewboard.domain import clock
+from crewboard.domain.spend import dollars
+from crewboard.domain.text import one_line
+from crewboard.services import overview
+
+
+def age(moment: float) -> str:
+    return clock.span(clock.now() - moment)
+
+
+def tokens(number: int) -> str:
+    for size, unit in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if number >= size:
+            return f"{number / size:.1f}".removesuffix(".0") + unit
+    return str(number)
+
+
+templates = Environment(
+    loader=PackageLoader("crewboard.web"), autoescape=True, trim_blocks=True, lstrip_blocks=True, auto_reload=False
+)
+templates.filters.update(
+    age=age,
+    span=clock.span,
+    local=clock.local,
+    dollars=lambda usd: "" if usd is None else dollars(usd),
+    tokens=tokens,
+    thousands="{:,}".format,
+    one_line=one_line,
+)
+
+
+def fragment(template: str, /, **context: Any) -> HTMLResponse:
+    return HTMLResponse(templates.get_template(template).render(context), headers={"Cache-Control": "no-store"})
+
+
+def page(request: Request, session: Session, template: str, /, **context: Any) -> HTMLResponse:
+    """A template that extends base.html."""
+    return fragment(
+        template, path=request.url.path, board=session.board, masthead=overview.masthead(session), **context
+    )

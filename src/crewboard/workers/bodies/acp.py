@@ -1,0 +1,198 @@
+"""An outside agent as a worker's body, over the Agent Client Protocol. It gets the board's tools by MCP."""
+
+import asyncio
+import json
+import os
+import sys
+import time
+from asyncio.subprocess import PIPE, Process
+from contextlib import suppress
+from typing import Any, cast
+
+import acp
+from acp import schema
+from pydantic import ValidationError
+
+from crewboard.agent import prompts
+from crewboard.domain import clock
+from crewboard.domain.errors import CrewboardError, StorageError
+from crewboard.domain.records import Comment, Verdict
+from crewboard.domain.states import BlockKind, Outcome
+from crewboard.domain.text import clip
+from crewboard.processes import process_trees
+from crewboard.runs import reporting
+from crewboard.workers.assignment import Assignment
+from crewboard.workers.bodies.acp_client import SERVER, Client
+from crewboard.workers.logs import Stream
+
+_PROTOCOL = 1
+_NEEDS_LOGIN = -32000
+_LOOK_SECONDS = 0.1
+_STEP_SECONDS = 1
+_PARTING_SECONDS = 2  # for a cancelled turn to report what it spent
+_LONGEST_LINE = 64 * 2**20
+_MOST_STRAY_LINES = 100
+
+
+def run(given: Assignment) -> Verdict | None:
+    return asyncio.new_event_loop().run_until_complete(_work(given))
+
+
+async def _work(given: Assignment) -> Verdict | None:
+    process = await asyncio.create_subprocess_shell(
+        given.profile.acp or "",
+        env=given.environment(),
+        stdin=PIPE,
+        stdout=PIPE,
+        stderr=PIPE,
+        process_group=0,
+        limit=_LONGEST_LINE,
+    )
+    pipes, client = _Pipes(process, given), Client(given)
+    try:
+        return await _Talk(given, pipes, client).converse()
+    except acp.RequestError as error:
+        problem = f"answered with an error: {error} {error.data or ''}".strip()
+        if error.code == _NEEDS_LOGIN:  # another try would meet the same
+            advice = "needs authentication. Log in with its own command, or name its key in the profile's env, and"
+            reason = await pipes.explain(f"{advice} continue. It {problem}")
+            return Verdict(Outcome.BLOCKED, reason, block_kind=BlockKind.OBSTACLE)
+    except ValidationError as error:
+        problem = f"sent a reply that is not ACP: {error.title}: {error.errors()[0]['msg']}"
+    except TimeoutError:
+        problem = f"did not start an ACP session within {clock.span(2 * given.run.lease_seconds)}"
+    except ConnectionError:
+        problem = ""
+    finally:
+        client.end_message()
+        client.record_spending()
+    return Verdict(Outcome.FAILED, error=await pipes.explain(problem))
+
+
+class _Pipes:
+    """The SDK's own transport drops what is not JSON-RPC, which is often the only clue to a wrong launch line."""
+
+    def __init__(self, process: Process, given: Assignment) -> None:
+        assert process.stdin and process.stdout and process.stderr
+        self.process, self._input, self._output = process, process.stdin, process.stdout
+        self._errors, self._stray, self._fault = Stream(given.log, 2000), Stream(given.log, 500), ""
+        self._draining = asyncio.create_task(self._drain(process.stderr))
+
+    async def _drain(self, errors: asyncio.StreamReader) -> None:
+        while data := await errors.read(65536):
+            self._errors.feed(data)
+        self._errors.feed(b"")
+
+    async def send(self, message: dict[str, Any]) -> None:
+        self._input.write(json.dumps(message).encode() + b"\n")
+
+    async def receive(self) -> dict[str, Any] | None:
+        with suppress(ValueError):  # a line past the limit
+            for _ in range(_MOST_STRAY_LINES):
+                if not (line := await self._output.readline()):
+                    return None
+                with suppress(ValueError):
+                    if isinstance(message := json.loads(line), dict) and "jsonrpc" in message:
+                        return message
+                self._stray.feed(line)
+        self._fault = "does not speak ACP on its standard output. Check the profile's acp command"
+        return None
+
+    async def close(self) -> None:
+        self._input.close()
+
+    async def explain(self, problem: str) -> str:
+        """With no `problem`, the agent hung up."""
+        if not (problem := problem or self._fault):
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.process.wait(), _PARTING_SECONDS)
+            code = self.process.returncode
+            problem = (
+                f"{'closed its output' if code is None else process_trees.describe_exit(code)} before it gave a verdict"
+            )
+        await asyncio.wait([self._draining], timeout=_LOOK_SECONDS)
+        clues = {"Its output that was not ACP": self._stray.end.strip(), "Its stderr": self._errors.end.strip()}
+        return "\n".join([f"The agent {problem}.", *(f"{name}: {text}" for name, text in clues.items() if text)])
+
+
+class _Talk:
+    def __init__(self, given: Assignment, pipes: _Pipes, client: Client) -> None:
+        self._given, self._process, self._client = given, pipes.process, client
+        self._agent = acp.connect_to_agent(cast(acp.Client, client), pipes, observers=[client.observe])
+        self._id, self._shown, self._shown_at, self._last_comment = "", "", 0.0, 0
+        self._unheard: list[Comment] = []
+
+    async def converse(self) -> Verdict | None:
+        given, reminded = self._given, False
+        opening = asyncio.create_task(asyncio.wait_for(self._open(), 2 * given.run.lease_seconds))
+        if limit := await self._follow(opening):
+            return limit
+        opening.result()
+        parts = [given.context, prompts.BOARD, prompts.read("outside"), given.profile.soul()]
+        text, said = "\n\n".join(filter(None, parts)), []
+        while not (limit := await self._turn(text)):
+            said.append(self._client.last_text)
+            if self._unheard:
+                told = (
+                    f"{one.author} (a person) has just commented on your card:\n\n{one.body}" for one in self._unheard
+                )
+                text, self._unheard = clip("\n\n".join(told), given.session.settings.context_chars), []
+            elif not reminded:
+                text, reminded = prompts.read("outside_verdict"), True
+            elif answer := "\n\n".join(filter(None, dict.fromkeys(said))):
+                return Verdict(Outcome.REVIEW, clip(answer, given.session.settings.text_bytes // 4))
+            else:
+                raise CrewboardError("The agent ended two turns with neither text nor a verdict. See the card's log.")
+        return limit
+
+    async def _open(self) -> None:
+        hello = await self._agent.initialize(protocol_version=_PROTOCOL)
+        if hello.protocol_version != _PROTOCOL:
+            raise CrewboardError(f"The agent speaks ACP {hello.protocol_version}, and the board only ACP {_PROTOCOL}.")
+        self._client.name = f"acp:{hello.agent_info.name}" if hello.agent_info else "acp"
+        ours = [schema.EnvVariable(name=k, value=v) for k, v in os.environ.items() if k.startswith("KANBAN_")]
+        tools = schema.McpServerStdio(name=SERVER, command=sys.executable, args=["-Pm", "crewboard", "mcp"], env=ours)
+        self._id = (await self._agent.new_session(cwd=str(self._given.workspace), mcp_servers=[tools])).session_id
+
+    async def _turn(self, text: str) -> Verdict | None:
+        """A verdict is a limit that was reached. RunOver means that the board holds the run's verdict."""
+        self._client.log("prompt", text)
+        block = schema.TextContentBlock(type="text", text=text)
+        turn = asyncio.create_task(self._agent.prompt(session_id=self._id, prompt=[block]))
+        try:
+            if limit := await self._follow(turn, interruptible=True):
+                return limit
+        finally:
+            if not turn.done() and self._process.returncode is None:
+                with suppress(ConnectionError):
+                    await self._agent.cancel(session_id=self._id)
+                await asyncio.wait([turn], timeout=_PARTING_SECONDS)
+        self._client.log("turn ended", turn.result().stop_reason)
+        return None
+
+    async def _follow(self, request: asyncio.Task[Any], *, interruptible: bool = False) -> Verdict | None:
+        """Keep the board up to date until the request is answered."""
+        while True:
+            gone = self._process.returncode is not None  # a child of its own may still hold the pipes open
+            await asyncio.wait([request], timeout=_LOOK_SECONDS)
+            with suppress(StorageError):  # trouble with the board is not the agent's
+                if limit := self._look():
+                    return limit
+            if request.done():
+                return None
+            if gone:
+                raise ConnectionError
+            if self._unheard and interruptible:  # the protocol has no way to speak during a turn
+                interruptible = False
+                await self._agent.cancel(session_id=self._id)
+
+    def _look(self) -> Verdict | None:
+        session, step = self._given.session, self._client.step
+        self._client.record_spending()
+        if step != self._shown and time.monotonic() - self._shown_at >= _STEP_SECONDS:
+            reporting.show_step(session, step)
+            self._shown, self._shown_at = step, time.monotonic()
+        for comment in reporting.new_comments(session, self._last_comment):
+            self._unheard.append(comment)
+            self._last_comment = comment.id
+        return reporting.limit_reached(session)

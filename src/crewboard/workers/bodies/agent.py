@@ -1,0 +1,23 @@
+"""The built-in agent as a worker's body."""
+
+import asyncio
+
+from crewboard.agent.job import Job
+from crewboard.agent.loop import work
+from crewboard.domain.records import Verdict
+from crewboard.profiles import models, skills
+from crewboard.runs import handoff
+from crewboard.workers.assignment import Assignment
+
+
+def run(given: Assignment) -> Verdict | None:
+    session = given.session
+    model = models.choose(given.task.model, given.profile, session.settings)
+    key = session.current.variables.get(model.key_env or "")
+    with session.read() as tx:
+        readable = tuple(handoff.readable(session, tx, given.task))
+    skills.pick(given.task.skills, given.profile.path)  # a pinned skill may have been removed since
+    readable += tuple(file.parent for file in skills.files(given.profile.path))
+    job = Job(session, given.task, given.profile, model, key, given.workspace, readable, given.context, given.log.line)
+    # The process exits straight after, so the loop is not closed: that would only delay the hand-off.
+    return asyncio.new_event_loop().run_until_complete(work(job))

@@ -1,0 +1,28 @@
+"""One card's way through a throw-away board, so that forked workers inherit its imports, patterns and caches."""
+
+from contextlib import suppress
+from tempfile import TemporaryDirectory
+
+from crewboard.access.session import Session
+from crewboard.agent import board_tools
+from crewboard.domain.errors import CrewboardError
+from crewboard.domain.spend import Spend
+from crewboard.profiles import models, routes
+from crewboard.runs import handoff, reporting
+from crewboard.verbs import profiles, runs, tasks, verdicts
+
+
+def rehearse() -> None:
+    """Its database is closed again before any fork. If it cannot be held, workers only start a little later."""
+    with suppress(CrewboardError, OSError), TemporaryDirectory(prefix="kanban-") as home, Session(home=home) as person:
+        role = profiles.create_profile(person, "rehearsal", model="rehearsal", base_url="http://rehearsal.invalid")
+        task = runs.claim(person, tasks.create(person, "a card", body="of two\nlines", assignee=role.name).id)
+        with Session(home=home, run_id=task.current_run_id) as worker:
+            with worker.read() as tx:
+                handoff.text(worker, tx, task)
+            board_tools.roster(worker, role)
+            model = models.choose(None, role, worker.settings)
+            reporting.turn(worker, routes.of(role, model, worker.settings, {}))
+            reporting.begin_request(worker, str(model), Spend(1))
+            reporting.record_request(worker, str(model), Spend(1), unsaved=reporting.Unsaved(role.loaded_toolsets))
+            verdicts.complete(worker, summary="done")

@@ -1,0 +1,1 @@
+from tests.support.kernel import advance, board, start  # noqa: F401

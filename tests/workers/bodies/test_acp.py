@@ -1,0 +1,82 @@
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+
+from crewboard.domain.errors import CrewboardError
+from tests.support.cli import until
+from tests.support.workers import alive, now, outcomes, pid_in, reaches, workspace
+
+AGENT = shlex.join([sys.executable, str(Path(__file__).parents[2] / "support" / "acp_agent.py")])
+KEY = "sk-agent-0123456789abcdef"
+
+
+def test_an_agent_shows_its_progress_hears_a_comment_and_completes_through_the_tools(board, kanban):
+    kanban("profiles", "create", "outside", "--acp", AGENT, "--env", "AGENT_API_KEY")
+    card = board.create("work", assignee="outside", max_retries=1)
+    kanban.gateway(env={"AGENT_API_KEY": KEY, "OTHER_API_KEY": "sk-other-0123456789"})
+    until(lambda: [run for run in board.runs(card.id) if run.step == "Paint the shed"], "the step")
+    board.comment(card.id, "Make it 蓝色")
+    assert reaches(board, card, "done").result == "Make it 蓝色"
+    [run] = board.runs(card.id)
+    assert (run.model, run.cost_usd, run.input_tokens, run.output_tokens) == ("acp:test", 0.75, 300, 10)
+    log = "".join(board.log(card.id))
+    assert "[agent] my key is " in log and ", and None" in log and KEY[9:] not in log
+    assert "in_progress: Paint the shed" in log and "[call] mcp__kanban__kanban_complete" in log
+
+
+def test_only_allow_grants_and_deny_refuses_and_prose_goes_to_review_after_one_reminder(board, kanban):
+    board.profiles_create("outside", acp=AGENT, acp_allow="Read")
+    card = board.create("permissions", assignee="outside", max_retries=1)
+    kanban.gateway()
+    for asked, answer in [("make", "Ａllow!"), ("make clean", "拒绝")]:
+        assert reaches(board, card, "blocked").block_reason.endswith(f"permission.\n\nexecute: {asked}")
+        board.comment(card.id, "allow")
+        assert board.answer(card.id, "Yes, but not today").status == "blocked"
+        board.respond(card.id, answer)
+    said = [f"['allow_once', 'reject_once'] in turn {turn}" for turn in (1, 2)]
+    assert reaches(board, card, "review").result == "\n\n".join(said)
+    assert outcomes(board, card) == ["blocked", "blocked", "review"]
+
+
+def test_a_cancel_a_budget_and_a_time_limit_each_stop_the_whole_tree(board, kanban):
+    board.config_set("grace_seconds", "0.2")
+    board.profiles_create("outside", acp=AGENT)
+    board.profiles_create("mute", acp="echo $$ > child; exec sleep 100")
+    cancelled, costly = (
+        board.create("hang", assignee="outside"),
+        board.create("overspend", assignee="outside", budget="1"),
+    )
+    late = board.create("late", assignee="mute", max_runtime="2s", max_retries=1)
+    kanban.gateway()
+    children = [pid_in(workspace(board, card) / "child") for card in (cancelled, costly, late)]
+    board.cancel(cancelled.id)
+    assert "cost $2.00; its limit is $1.00" in reaches(board, costly, "blocked").block_reason
+    reaches(board, late, "blocked")
+    assert (outcomes(board, cancelled), outcomes(board, late)) == (["cancelled"], ["timed_out"])
+    assert not any(map(alive, children))
+
+
+def test_an_agent_that_cannot_work_gives_a_clear_error_with_its_stderr(board, kanban):
+    expected = {
+        f"{AGENT} --logged-out": ("needs authentication", "Its stderr: run `agent login`"),
+        "no-such-agent": ("exited with code 127", "not found"),
+        "sleep 100 & echo Usage; echo bad flag >&2; exit 3": ("code 3", "not ACP: Usage", "Its stderr: bad flag"),
+        "seq 200; sleep 100": ("does not speak ACP",),
+        """read x; echo '{"jsonrpc": "2.0", "id": 0, "result": 5}'; sleep 100""": ("a reply that is not ACP",),
+    }
+    cards = {}
+    for number, command in enumerate(expected):
+        board.profiles_create(f"p{number}", acp=command)
+        cards[command] = board.create("card", assignee=f"p{number}", max_retries=1)
+    kanban("dispatch")
+    for command, phrases in expected.items():
+        reason = now(board, cards[command]).block_reason
+        assert all(phrase in reason for phrase in phrases), reason
+
+
+@pytest.mark.parametrize("options", [{"command": "true"}, {"acp_allow": "wrte"}, {"api_key_env": "KEY"}])
+def test_settings_that_an_agent_cannot_have_are_refused(board, options):
+    with pytest.raises(CrewboardError, match=r"(?i)acp"):
+        board.profiles_create("outside", acp=AGENT, **options)
