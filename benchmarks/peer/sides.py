@@ -24,7 +24,7 @@ from tests.support.model import ScriptedModel, call, error, say
 
 HERE = Path(__file__).parent
 SLOTS = 8
-PATIENCE = 600
+TIMEOUT = 600
 # Removed only at exit: for minutes after many folders are deleted, ext4 with no journal is slow to make new ones.
 HOMES = tempfile.TemporaryDirectory(prefix="crewboard-bench-")
 
@@ -51,7 +51,7 @@ class Side(ExitStack):
         return call("kanban_complete", summary="Done.") if opening else say("Done.")
 
     def request_time(self, card, run=0):
-        until(lambda: len(self.asked.get(card, ())) > run, f"{self.name} to work on {card}", PATIENCE)
+        until(lambda: len(self.asked.get(card, ())) > run, f"{self.name} to work on {card}", TIMEOUT)
         return self.asked[card][run]
 
     def run(self, *command, stdout=subprocess.PIPE):
@@ -85,7 +85,7 @@ class Side(ExitStack):
         return self
 
     def settle(self):
-        until(lambda: not self.workers(), f"the workers of {self.name} to end", PATIENCE)
+        until(lambda: not self.workers(), f"the workers of {self.name} to end", TIMEOUT)
         time.sleep(0.3)
 
     def processes(self):
@@ -108,7 +108,7 @@ class Side(ExitStack):
 
     def client(self, url, token):
         headers = {"Authorization": f"Bearer {token}"}
-        return self.enter_context(httpx2.Client(base_url=url, headers=headers, timeout=PATIENCE, trust_env=False))
+        return self.enter_context(httpx2.Client(base_url=url, headers=headers, timeout=TIMEOUT, trust_env=False))
 
 
 def stop(process):

@@ -104,7 +104,7 @@ def test_git_never_runs_under_the_boards_lock(write, board, tmp_path, monkeypatc
     run = Git.run
 
     def beside_a_writer(*arguments, **options):
-        with Session(patience=0) as other, other.write():
+        with Session(timeout=0) as other, other.write():
             return run(*arguments, **options)
 
     monkeypatch.setattr(Git, "run", beside_a_writer)

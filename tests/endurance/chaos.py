@@ -84,10 +84,10 @@ def plan(cards, chance):
     return [(cards * 0.8 * number / len(faults), fault) for number, fault in enumerate(faults)]
 
 
-def drive(board, havoc, cards, faults, patience):
-    """Return when every card is done, or none has been for `patience` seconds."""
+def drive(board, havoc, cards, faults, timeout):
+    """Return when every card is done, or none has been for `timeout` seconds."""
     done, moved_at = 0, time.monotonic()
-    while done < cards and time.monotonic() - moved_at < patience:
+    while done < cards and time.monotonic() - moved_at < timeout:
         assert havoc.gateway.poll() is None, "the gateway exited by itself"
         while faults and faults[0][0] < done and havoc.strike(faults[0][1]):
             faults.pop(0)
@@ -171,7 +171,7 @@ def chaos(cards, seed, run_seconds):
         havoc = Havoc(made, journal, f"{work} litters", chance)
         made.model.script = havoc.answer
         try:
-            drive(made.board, havoc, cards, faults, patience=60 + run_seconds)
+            drive(made.board, havoc, cards, faults, timeout=60 + run_seconds)
         finally:
             left = leftovers(havoc)
             havoc.over.set()

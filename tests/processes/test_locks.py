@@ -10,7 +10,7 @@ from crewboard.settings.home import Home
 
 seat = Seat(Home(), "job")
 for round in range(2000):
-    assert seat.take(patience=60)
+    assert seat.take(timeout=60)
     seat.announce(text="x" * (round * 997 % 50_000))
     seat.leave()
 """

@@ -281,7 +281,7 @@ def test_the_space_comes_back(board):
 
 def test_a_purge_that_an_open_transaction_holds_up_says_so_and_is_finished_by_the_next(board):
     task = card(board, MARK)
-    with Board(patience=0.3) as hasty:
+    with Board(timeout=0.3) as hasty:
         with board.read() as tx:
             tx.rows("SELECT 1 FROM board")
             with pytest.raises(StorageError, match="Run the same purge again"):

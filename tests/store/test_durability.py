@@ -106,14 +106,14 @@ def test_damaged_board_gives_a_clear_error_and_is_left_as_it_is(board, home, kep
 
 
 def test_write_gives_up_on_a_locked_board_while_reads_go_on(board):
-    with Board(patience=0.05) as hasty, board.write():
+    with Board(timeout=0.05) as hasty, board.write():
         assert hasty.list() == []
         with pytest.raises(StorageError, match="lock"):
             card(hasty)
 
 
 def test_board_outlives_a_restart_of_postgres(postgres, postgres_url):
-    with Board(patience=1) as board:
+    with Board(timeout=1) as board:
         task = board.create("before")
         postgres.stop()
         with pytest.raises(StorageError, match="PostgreSQL"):

@@ -16,10 +16,10 @@ from tests.support.fleet import Host
 from tests.support.proxy import Proxy
 
 CARDS = int(os.environ.get("FLEET_CARDS", "40"))
-WIDTH, LEASE, PATIENCE = 10, 4, 60 + CARDS
+WIDTH, LEASE, TIMEOUT = 10, 4, 60 + CARDS
 
 
-@pytest.mark.timeout(3 * PATIENCE)
+@pytest.mark.timeout(3 * TIMEOUT)
 def test_a_fleet_completes_each_card_once_through_three_faults(postgres, postgres_url, s3, kanban, tmp_path):
     (records := tmp_path / "records").mkdir()
     shared = {**s3.fresh(), "KANBAN_DATABASE_URL": postgres_url, "KANBAN_LEASE_SECONDS": str(LEASE)}
@@ -49,38 +49,38 @@ def test_a_fleet_completes_each_card_once_through_three_faults(postgres, postgre
         def held(name):
             """Runs that are in the middle of their work on that host, and stay there."""
             (records / f"hold-{name}").touch()
-            until(lambda: len([*records.glob(f"held-{name}-*")]) >= 2, f"work on {name}", PATIENCE)
+            until(lambda: len([*records.glob(f"held-{name}-*")]) >= 2, f"work on {name}", TIMEOUT)
             return [int(file.name.rpartition("-")[2]) for file in records.glob(f"held-{name}-*")]
 
         def ended(run_ids):
             with board.read() as tx:
                 return not any(tx.rows("SELECT 1 FROM runs WHERE id = ? AND ended_at IS NULL", one) for one in run_ids)
 
-        until(lambda: done() >= CARDS // 8, "a first part", PATIENCE)
+        until(lambda: done() >= CARDS // 8, "a first part", TIMEOUT)
         lost = held("killed")
         killed.kill()
 
-        until(lambda: done() >= CARDS // 4, "a second part", PATIENCE)
+        until(lambda: done() >= CARDS // 4, "a second part", TIMEOUT)
         stranded = held("cut")
         to_database.cut()
         to_store.cut()
-        until(lambda: ended(stranded), "the cut-off host's leases to run out", PATIENCE)
+        until(lambda: ended(stranded), "the cut-off host's leases to run out", TIMEOUT)
         retried = [file for file in records.glob("t_*") if any(f"start {n} cut" in file.read_text() for n in stranded)]
-        until(lambda: all("steady" in file.read_text() for file in retried), "its cards to move", PATIENCE)
+        until(lambda: all("steady" in file.read_text() for file in retried), "its cards to move", TIMEOUT)
         (records / "hold-cut").unlink()
         to_database.mend()
         to_store.mend()
 
-        until(lambda: done() >= CARDS // 2, "half", PATIENCE)
+        until(lambda: done() >= CARDS // 2, "half", TIMEOUT)
         postgres.stop()
         restarted = time.time()
         postgres.start()
-        until(lambda: done() == CARDS, "the graph", PATIENCE)
+        until(lambda: done() == CARDS, "the graph", TIMEOUT)
 
         assert any(card.completed_at > restarted for card in board.list())
 
         last = board.create("the host that was cut off works again", assignee="maker", host=cut.name)
-        board.wait(last.id, timeout=PATIENCE)
+        board.wait(last.id, timeout=TIMEOUT)
         assert steady.gateway.poll() is None
         _check(board, records, parents, lost + stranded)
         kanban.close()

@@ -125,7 +125,7 @@ def test_reads_never_write(board, advance):
 
     before = rows()
     # A read that wanted the lock would fail.
-    with Board() as writer, writer.write(), Board(patience=0.05) as reader:
+    with Board() as writer, writer.write(), Board(timeout=0.05) as reader:
         seen = [read(task.id) for read in (reader.show, reader.why, reader.context, reader.runs, reader.graph)]
         seen += [reader.list(), reader.stats(), reader.boards_list(), reader.profiles_list()]
     assert task.id in json.dumps(plain(seen))

@@ -10,12 +10,12 @@ from crewboard.runs.stopping import StoppingSession
 from crewboard.settings.home import DEFAULT_BOARD, Home
 
 logger = logging.getLogger(__name__)
-_PATIENCE = 1  # a locked board must not hold up the others
+_TIMEOUT = 1  # a locked board must not hold up the others
 
 
 class Sessions:
     def __init__(self, home: Home, name: str) -> None:
-        self.first = StoppingSession(DEFAULT_BOARD, home=home, name=name, patience=_PATIENCE)
+        self.first = StoppingSession(DEFAULT_BOARD, home=home, name=name, timeout=_TIMEOUT)
         self.open: dict[str, Session] = {}
         self._complaints: dict[str, str] = {}
 

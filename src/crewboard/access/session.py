@@ -35,12 +35,12 @@ class Session:
         name: str | None = None,
         run_id: int | None = None,
         private: Mapping[str, str] | None = None,
-        patience: float = 30,
+        timeout: float = 30,
     ) -> None:
         self.home = home if isinstance(home, Home) else Home(home)
         self.board = slug(board or self.home.chosen_board(), "board")
         self.run_id = run_id or self._run_from_environment()
-        self._name, self._private, self._patience = name, private, patience
+        self._name, self._private, self._timeout = name, private, timeout
         self.is_remote = False  # someone in a chat or over HTTP, to whom this process's folder means nothing
         self._writing: dict[int, Tx] = {}  # by thread
         self.around_write: Callable[[Tx], AbstractContextManager[object]] = nullcontext  # commits with each write
@@ -81,12 +81,12 @@ class Session:
 
     @cached_property
     def catalog(self) -> Boards:
-        return Boards(self.home, self.current.variables.get(DATABASE_URL), self._patience)
+        return Boards(self.home, self.current.variables.get(DATABASE_URL), self._timeout)
 
     @cached_property
     def _connection(self) -> Connection:
         """A person hears at once that the server is away. A run waits, as it may be restarting."""
-        give_up = time.monotonic() + self._patience
+        give_up = time.monotonic() + self._timeout
         while True:
             try:
                 return self.catalog.open(self.board)
@@ -97,7 +97,7 @@ class Session:
 
     def on(self, board: str) -> Self:
         """The same actor on another board."""
-        return type(self)(board, home=self.home, name=self._name, private=self._private, patience=self._patience)
+        return type(self)(board, home=self.home, name=self._name, private=self._private, timeout=self._timeout)
 
     @property
     def is_writing(self) -> bool:

@@ -68,9 +68,9 @@ class Connection:
 
 
 class Boards:
-    """`patience` is how many seconds a write waits for the board's lock."""
+    """`timeout` is how many seconds a write waits for the board's lock."""
 
-    def __init__(self, home: Home, database_url: str | None, patience: float) -> None:
+    def __init__(self, home: Home, database_url: str | None, timeout: float) -> None:
         home.make()
         self._home = home
         self._catalog: Catalog
@@ -80,12 +80,12 @@ class Boards:
             with extra("postgres"):
                 from crewboard.store.postgres import PostgresCatalog
 
-            self._server: PostgresCatalog | None = PostgresCatalog(database_url, patience)
+            self._server: PostgresCatalog | None = PostgresCatalog(database_url, timeout)
             self._catalog = self._server
         else:
             from crewboard.store.sqlite import SqliteCatalog
 
-            self._catalog, self._server = SqliteCatalog(home, patience), None
+            self._catalog, self._server = SqliteCatalog(home, timeout), None
 
     def names(self) -> list[str]:
         return sorted({DEFAULT_BOARD, *self._catalog.names()})

@@ -43,7 +43,7 @@ class Hub:
         self._thread.join(10)
 
     async def _run(self) -> None:
-        self._seat.take(patience=5)
+        self._seat.take(timeout=5)
         with closing(self._boards.first.catalog.listen()) as listener:
             changed: set[str] = set()
 

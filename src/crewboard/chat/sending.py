@@ -20,7 +20,7 @@ from crewboard.services import task_files
 
 _MOST_FILES = 20
 _LONGEST_PAUSE = 300
-_PATIENCE = 86400
+_TIMEOUT = 86400
 _RECORD_AGAIN = 0.5
 _REPLY_POLL = 0.05  # for a place in the queue that is kept for a reply
 
@@ -41,7 +41,7 @@ async def drain(session: Session, platform: Platform, to: Address) -> float | No
                 await _record(session, notices.note_part, notice, number, message_id, now)
         except Exception as error:  # noqa: BLE001 - whatever an SDK raises is this notice's failure, and is kept with it
             words = session.current.mask(str(error) or repr(error))
-            if isinstance(error, Undeliverable) or (notice.attempts > 10 and now - notice.created_at > _PATIENCE):
+            if isinstance(error, Undeliverable) or (notice.attempts > 10 and now - notice.created_at > _TIMEOUT):
                 await _record(session, notices.close, notice, words)
             else:
                 pause = (
@@ -49,7 +49,7 @@ async def drain(session: Session, platform: Platform, to: Address) -> float | No
                     if isinstance(error, Throttled)
                     else min(2 ** min(notice.attempts, 12) / 2, _LONGEST_PAUSE)
                 )
-                await _record(session, notices.postpone, notice, min(pause, _PATIENCE), words)
+                await _record(session, notices.postpone, notice, min(pause, _TIMEOUT), words)
         else:
             await _record(session, notices.close, notice)
     return None

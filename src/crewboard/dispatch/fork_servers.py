@@ -17,7 +17,7 @@ from crewboard.settings.config import Settings
 from crewboard.workers import fork_server
 from crewboard.workers.orders import Order, common_environment
 
-_FORK_PATIENCE = 10
+_FORK_TIMEOUT = 10
 _RESTART_PAUSE = 2
 
 
@@ -41,14 +41,14 @@ class WorkerProcess:
         self.pid, self.born = 0, 0.0
         self.last_words = b""
 
-    def has_spoken(self, patience: float = 0) -> bool:
+    def has_spoken(self, timeout: float = 0) -> bool:
         poll = select.poll()
         poll.register(self.line, select.POLLIN)
-        return bool(poll.poll(patience * 1000))
+        return bool(poll.poll(timeout * 1000))
 
     def greet(self) -> bool:
         """Learn its pid. False if it never came to life, or has died since."""
-        if not self.pid and self.has_spoken(_FORK_PATIENCE):
+        if not self.pid and self.has_spoken(_FORK_TIMEOUT):
             with suppress(ValueError, OSError):
                 pid, born = self.line.recv(4096).split()
                 self.pid, self.born = int(pid), float(born)

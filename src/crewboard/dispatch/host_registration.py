@@ -19,7 +19,7 @@ from crewboard.services.capacity import ProfileCache
 if TYPE_CHECKING:
     from crewboard.board.connection import Lock
 
-_NAME_PATIENCE = 25  # the server frees the lock of a host that lost its power within this time
+_NAME_TIMEOUT = 25  # the server frees the lock of a host that lost its power within this time
 
 
 def _namesake(session: Session) -> Conflict:
@@ -50,7 +50,7 @@ def own_name(session: Session) -> Iterator["Lock | None"]:
             if "every_board" in (ours := HomeLock(session.home, DISPATCHER).holder() or {}):
                 break
             starting = ours.get("pid") not in (None, os.getpid())  # so a sign of life may be this home's
-            if (pulse() not in (before, None) and not starting) or waited > _NAME_PATIENCE:
+            if (pulse() not in (before, None) and not starting) or waited > _NAME_TIMEOUT:
                 raise _namesake(session)
             time.sleep(0.1)
         yield lock

@@ -11,7 +11,7 @@ from crewboard.domain.errors import CrewboardError, TimedOut
 from crewboard.processes.locks import GATEWAY, HomeLock
 from crewboard.settings.home import Home
 
-_PATIENCE = 90
+_TIMEOUT = 90
 
 
 def command(max_workers: int | None) -> list[str]:
@@ -33,14 +33,14 @@ def start(home: Home, max_workers: int | None) -> None:
             stderr=log,
             start_new_session=True,
         )
-    give_up = time.monotonic() + _PATIENCE
+    give_up = time.monotonic() + _TIMEOUT
     while not (notice := HomeLock(home, GATEWAY).holder()) or not notice.get("ready"):
         if not notice and process.poll() is not None:
             raise CrewboardError(
                 f"The gateway did not start. {home.gateway_log.read_bytes()[written:].decode(errors='replace').strip()}"
             )
         if time.monotonic() > give_up:
-            raise TimedOut(f"The gateway is not ready after {_PATIENCE} s. See {home.gateway_log}.")
+            raise TimedOut(f"The gateway is not ready after {_TIMEOUT} s. See {home.gateway_log}.")
         time.sleep(0.02)
 
 
@@ -48,8 +48,8 @@ def stop(home: Home, pid: int, *, drain: bool = False) -> None:
     """`pid` is the holder of the gateway's seat, so it cannot be a stranger's."""
     with suppress(ProcessLookupError):
         os.kill(pid, signal.SIGUSR1 if drain else signal.SIGTERM)
-    give_up = time.monotonic() + (float("inf") if drain else _PATIENCE)
+    give_up = time.monotonic() + (float("inf") if drain else _TIMEOUT)
     while (HomeLock(home, GATEWAY).holder() or {}).get("pid") == pid:
         if time.monotonic() > give_up:
-            raise TimedOut(f"The gateway (pid {pid}) has not stopped after {_PATIENCE} s. See {home.gateway_log}.")
+            raise TimedOut(f"The gateway (pid {pid}) has not stopped after {_TIMEOUT} s. See {home.gateway_log}.")
         time.sleep(0.02)

@@ -36,13 +36,13 @@ def serve(session: Session, max_workers: int | None) -> None:
     on_termination(stop)
     signal.signal(signal.SIGINT, stop)
     signal.signal(signal.SIGUSR1, stop)
-    if not gateway.take(patience=0.5):
+    if not gateway.take(timeout=0.5):
         pid = (gateway.holder() or {}).get("pid")
         raise Conflict(f"A gateway is running for {home.path} already (pid {pid}). `kanban gateway stop` stops it.")
     if not signals:
         home.drained.unlink(missing_ok=True)
     _prepare_process(home)
-    while not seat.take(patience=0.5):
+    while not seat.take(timeout=0.5):
         catalog.ring(session.board)  # a command that lent its dispatcher gives way when it sees a gateway
         if signals:
             return

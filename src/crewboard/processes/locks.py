@@ -21,11 +21,11 @@ class HomeLock:
         self._notice = home.live / f"{name}.json"
         self._descriptor: int | None = None
 
-    def take(self, patience: float = 0.1) -> bool:
-        """Some patience is always due, as `holder` takes the lock for an instant to look."""
+    def take(self, timeout: float = 0.1) -> bool:
+        """Some timeout is always due, as `holder` takes the lock for an instant to look."""
         self._path.parent.mkdir(exist_ok=True)
         descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
-        give_up = time.monotonic() + patience
+        give_up = time.monotonic() + timeout
         while not _locked(descriptor, fcntl.LOCK_EX):
             if time.monotonic() > give_up:
                 os.close(descriptor)
@@ -66,7 +66,7 @@ class HomeLock:
 def wanting(home: Home, board: str) -> Iterator[None]:
     """Held by each command that needs this board worked. A lent dispatcher starts cards on no other."""
     seat = HomeLock(home, name := f"wanted-{board}.{os.urandom(4).hex()}")
-    seat.take(patience=float("inf"))
+    seat.take(timeout=float("inf"))
     try:
         yield
     finally:

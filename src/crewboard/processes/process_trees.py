@@ -13,7 +13,7 @@ from typing import NamedTuple
 import psutil
 
 _GONE = (psutil.NoSuchProcess, psutil.AccessDenied, ProcessLookupError, PermissionError)
-_KILL_PATIENCE = 10
+_KILL_TIMEOUT = 10
 
 
 class Tree(NamedTuple):
@@ -54,7 +54,7 @@ def has_stopped_descendant() -> bool:
 def freeze_own() -> set[psutil.Process]:
     """Suspend the caller's descendants, and those that they start meanwhile."""
     frozen: set[psutil.Process] = set()
-    give_up = time.monotonic() + _KILL_PATIENCE
+    give_up = time.monotonic() + _KILL_TIMEOUT
     while time.monotonic() < give_up:
         new = set(descendants()) - frozen
         if not new:
@@ -166,7 +166,7 @@ def _end(members: Callable[[], set[psutil.Process]], grace: float) -> bool:
         _signal(found, signal.SIGTERM, signal.SIGCONT)
         _await(found, grace)
         found = {process for process in found if _alive(process)} | members()
-    give_up = time.monotonic() + _KILL_PATIENCE
+    give_up = time.monotonic() + _KILL_TIMEOUT
     while found and time.monotonic() < give_up:
         _signal(found, signal.SIGSTOP)  # so that none forks, or orphans a child, between the look and the kill
         found |= members()

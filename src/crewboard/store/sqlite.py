@@ -32,14 +32,14 @@ class Sqlite(Database):
     driver_error = apsw.Error
     serial = "INTEGER PRIMARY KEY"
 
-    def __init__(self, path: Path, patience: float, flags: int = apsw.SQLITE_OPEN_READWRITE) -> None:
+    def __init__(self, path: Path, timeout: float, flags: int = apsw.SQLITE_OPEN_READWRITE) -> None:
         super().__init__(str(path))
         self._seen: os.stat_result | None = None
         try:
             self._connection = apsw.Connection(str(path), flags=flags, statementcachesize=256)
             # Otherwise a statement with a parameter in its LIMIT is compiled again each time that it runs.
             self._connection.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)
-            self._connection.set_busy_handler(_waiter(patience))
+            self._connection.set_busy_handler(_waiter(timeout))
             self._connection.create_scalar_function("lower", _lower, 1, deterministic=True)
             self.script("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 16777216")
         except apsw.Error as error:
@@ -115,7 +115,7 @@ def _lower(*text: Any) -> str:
     return str(text[0]).lower()
 
 
-def _waiter(patience: float) -> Callable[[int], bool]:
+def _waiter(timeout: float) -> Callable[[int], bool]:
     """SQLite's own handler soon sleeps 100 ms at a time, which is longer than a whole hand-off.
 
     Naps grow with the wait, or hundreds of waiting workers would take the processor from the one that has the lock.
@@ -127,13 +127,13 @@ def _waiter(patience: float) -> Callable[[int], bool]:
         began = began if tries else time.monotonic()
         waited = time.monotonic() - began
         time.sleep(min(0.0005 * 2 ** min(tries, 4) + waited / 5, _LONGEST_NAP))
-        return waited < patience
+        return waited < timeout
 
     return keep_waiting
 
 
 class SqliteCatalog:
-    def __init__(self, home: Home, patience: float) -> None:
+    def __init__(self, home: Home, timeout: float) -> None:
         if kind := mounts.network_kind(home.boards):
             raise StorageError(
                 f"{home.boards} is on a network file system ({kind}), where SQLite's write-ahead log can lose or "
@@ -141,7 +141,7 @@ class SqliteCatalog:
             )
         self._home = home
         self._boards = home.boards
-        self._patience = patience
+        self._timeout = timeout
 
     def names(self) -> list[str]:
         return sorted(entry.name for entry in os.scandir(self._boards) if entry.is_dir() and entry.name[0] != ".")
@@ -155,7 +155,7 @@ class SqliteCatalog:
         draft = self._boards / f".new-{os.urandom(6).hex()}"
         draft.mkdir()
         try:
-            database = Sqlite(draft / FILE, self._patience, apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE)
+            database = Sqlite(draft / FILE, self._timeout, apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE)
             with database.transaction(write=True):
                 database.migrate(empty=True)
             database.script("PRAGMA journal_mode = WAL")
@@ -179,7 +179,7 @@ class SqliteCatalog:
         if path.stat().st_size < _SMALLEST_PAGE:
             raise _damaged(path, "the file is cut short")
         disk_space.release_reserve(self._home)  # even reading makes a file beside the database
-        return Sqlite(path, self._patience)
+        return Sqlite(path, self._timeout)
 
     def retire(self, board: str, label: str) -> None:
         """The database moves with the board's folder."""

@@ -117,7 +117,7 @@ def _disk(session: Session) -> Findings:
 
 def _databases(home: Home, variables: Mapping[str, str], sound: list[str]) -> Findings:
     """Adds the boards that pass to `sound`."""
-    boards = Boards(home, variables.get(DATABASE_URL), patience=5)
+    boards = Boards(home, variables.get(DATABASE_URL), timeout=5)
 
     def check(board: str) -> Findings:
         with closing(boards.open(board)) as connection:
@@ -133,7 +133,7 @@ def _hidden_boards(session: Session) -> Findings:
     for board in in_sqlite(session.home) if session.in_fleet else ():
         with (
             suppress(CrewboardError),
-            closing(Boards(session.home, None, patience=5).open(board)) as connection,
+            closing(Boards(session.home, None, timeout=5).open(board)) as connection,
             connection.transaction(session.settings, write=False) as tx,
         ):
             if board == DEFAULT_BOARD and backups.is_unused(tx, postgres=False):
