@@ -13,9 +13,7 @@ from importlib import import_module
 from typing import Any, Concatenate, NamedTuple, NewType, ParamSpec, TypeVar, cast
 
 from crewboard.access.session import Session
-from crewboard.calls.masking import Masking
-from crewboard.domain.errors import Forbidden, StorageError
-from crewboard.domain.text import cleaned
+from crewboard.calls.invoke import invoke
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -54,8 +52,13 @@ class Verb:
         self.tool: Sequence[str] | None = options["tool"]
         self.aliases: Sequence[str] = options["aliases"]
         self.reads: bool = options["reads"]  # and changes nothing
+        self.keeps_secrets: bool = options["keeps_secrets"]
         self.ends_run: bool = options["ends_run"]
         self._flags: Mapping[str, str] = options["flags"] or {}
+
+    @property
+    def is_for_workers(self) -> bool:
+        return self.access is Access.WORKER
 
     @cached_property
     def description(self) -> str:
@@ -137,28 +140,21 @@ def verb(
 
     def register(function: Function[P, R]) -> Function[P, R]:
         title = name or function.__name__.replace("_", "-")
-        positionals = function.__code__.co_varnames[1 : function.__code__.co_argcount]
 
         @wraps(function)
         def guarded(session: Session, /, *arguments: Any, **options: Any) -> R:
-            if session.run_id and access is not Access.WORKER:
-                raise Forbidden(f'Only a person may use "{title}". To ask one, block your card with the question.')
-            try:
-                if keeps_secrets:
-                    return function(session, *cleaned(arguments, str), **cleaned(options, str))
-                masking = Masking(session.current)
-                arguments = cleaned(arguments, masking)
-                options = cleaned(options, masking)
-                masking.refuse_broken(dict(zip(positionals, arguments, strict=False)) | options)
-                result = function(session, *arguments, **options)
-                if not (reads or session.run_id):
-                    masking.tell()
-                return result
-            except OSError as error:
-                raise StorageError(f"{title} failed: {error}") from error
+            return invoke(VERBS[title], function, session, arguments, options)
 
         VERBS[title] = Verb(
-            guarded, title, access, tool=tool, aliases=aliases, flags=flags, ends_run=ends_run, reads=reads
+            guarded,
+            title,
+            access,
+            tool=tool,
+            aliases=aliases,
+            flags=flags,
+            ends_run=ends_run,
+            reads=reads,
+            keeps_secrets=keeps_secrets,
         )
         return cast(Function[P, R], guarded)
 
