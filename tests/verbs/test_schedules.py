@@ -219,7 +219,7 @@ def test_only_a_chats_turn_has_schedules_and_only_within_its_bounds(board):
     def worker(chat):
         card = board.create("Turn", assignee="writer", tenant="acme", budget="8000 tokens", max_runtime=60)
         with board.write() as tx:
-            tasks.update(tx, card, chat=chat)
+            tasks.update(tx, card, kind="chat_turn" if chat else "work", chat=chat)
             notices.subscribe(tx, card.id, CHAT)
         return Board(run_id=board.claim(card.id).current_run_id)
 

@@ -17,6 +17,7 @@ from crewboard.calls.registry import Verb
 from crewboard.domain.errors import Invalid
 from crewboard.domain.records import Json, Task
 from crewboard.domain.serialization import plain
+from crewboard.domain.states import TaskKind
 from crewboard.domain.text import clip, one_line
 from crewboard.profiles.profile import Profile
 from crewboard.profiles.starters import ORCHESTRATOR
@@ -60,9 +61,9 @@ FOR_A_SPECIFICATION = [BoardTool(VERBS["specified"], ("title", "body"))]
 
 def for_card(tx: Tx, task: Task) -> list[BoardTool]:
     """What this card's runs get besides. Only a card that `specify` put up may rewrite another."""
-    if task.review_of:
+    if task.kind is TaskKind.REVIEW:
         return FOR_A_REVIEW
-    return FOR_A_SPECIFICATION if planning.subject(tx, task) else []
+    return FOR_A_SPECIFICATION if task.kind is TaskKind.SPECIFICATION else []
 
 
 def wrong_arguments(tool: str, takes: Iterable[str], faults: Iterable[Mapping[str, Any]]) -> Invalid:

@@ -12,7 +12,7 @@ from crewboard.agent.conversation import Conversation
 from crewboard.agent.models.client import ProviderError
 from crewboard.agent.models.router import Stop
 from crewboard.domain.records import Verdict
-from crewboard.domain.states import Outcome
+from crewboard.domain.states import Outcome, TaskKind
 from crewboard.domain.text import clip
 from crewboard.services import planning
 from crewboard.verbs import verdicts
@@ -33,9 +33,9 @@ async def conclude(conversation: Conversation, response: ModelResponse) -> Verdi
     doubt = evidence.doubt(response)
     if evidence.all_refused(conversation.messages):
         doubt = f"Every tool call that {job.model} made failed or was refused."
-    if job.task.chat and prose:  # in a chat, prose is the reply
+    if job.task.kind is TaskKind.CHAT_TURN and prose:  # in a chat, prose is the reply
         return evidence.unproven(job, prose, doubt) if doubt else Verdict(Outcome.COMPLETED, prose)
-    if job.task.review_of:  # no wording of prose is taken for a decision
+    if job.task.kind is TaskKind.REVIEW:  # no wording of prose is taken for a decision
         return Verdict(Outcome.COMPLETED, prose)
     cut_short = _CUT_SHORT.get(response.finish_reason or "")
     with job.session.read() as tx:

@@ -12,6 +12,7 @@ from crewboard.agent.models.client import Fault, ProviderError
 from crewboard.agent.models.router import Stop
 from crewboard.agent.tools import Tool
 from crewboard.domain.errors import Conflict, CrewboardError, NotFound, RunOver, TooLarge, suggestion
+from crewboard.domain.states import TaskKind
 from crewboard.domain.text import clip
 
 RESULT_CHARS = 30_000
@@ -82,7 +83,7 @@ async def carry_out(
         arguments = tool.arguments(call)
         if tool.ends_run and "summary" in tool.parameters:  # some models give their answer beside the call, not in it
             arguments["summary"] = arguments.get("summary") or response.text
-        claims_success = call.tool_name == ("kanban_approve" if job.task.review_of else "kanban_complete")
+        claims_success = call.tool_name == ("kanban_approve" if job.task.kind is TaskKind.REVIEW else "kanban_complete")
         if claims_success and (doubt := evidence.doubt(response)):
             conversation.log("not taken as done", doubt)
             raise Stop(evidence.unproven(job, arguments.get("summary") or arguments.get("note") or "", doubt))

@@ -12,7 +12,7 @@ from crewboard.board.connection import Tx
 from crewboard.domain import clock
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.records import Task
-from crewboard.domain.states import BlockKind, Ending, Status, WorkspaceKind
+from crewboard.domain.states import BlockKind, Ending, Status, TaskKind, WorkspaceKind
 from crewboard.domain.text import one_line
 
 TREE_HOLDS = (BlockKind.HOLD, BlockKind.TREE_LIMIT)  # a root blocked in these ways holds its whole tree
@@ -167,9 +167,11 @@ def crew_wait(tx: Tx, task: Task, crew: Capacity) -> Wait | None:
         return Wait(f"{task.assignee} is at its limit of {cap} at once", Scope.PROFILE)
     if wait := disk_wait(task, crew) or folder_wait(task, crew):
         return wait
-    replying = task.chat and not task.result and not task_trees.subtasks(tx, task.id)
+    replying = task.kind is TaskKind.CHAT_TURN and not task.result and not task_trees.subtasks(tx, task.id)
     if crew.working >= crew.slots + (_REPLY_SLOTS if replying else 0):
-        return Wait(f"every worker slot is taken ({crew.slots})", Scope.CARD if task.chat else Scope.BOARD)
+        return Wait(
+            f"every worker slot is taken ({crew.slots})", Scope.CARD if task.kind is TaskKind.CHAT_TURN else Scope.BOARD
+        )
     return None
 
 

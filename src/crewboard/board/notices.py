@@ -9,7 +9,7 @@ from crewboard.board.tables import stored
 from crewboard.domain.chat import Address
 from crewboard.domain.records import Json, Task
 from crewboard.domain.serialization import plain
-from crewboard.domain.states import BlockKind, Move, Status
+from crewboard.domain.states import BlockKind, Move, Status, TaskKind
 
 if TYPE_CHECKING:
     from crewboard.domain.choices import Offer
@@ -59,7 +59,7 @@ def subscriptions(tx: Tx) -> list[tuple[str, Address]]:
 def tell_of(tx: Tx, task: Task, step: Move, payload: Json) -> None:
     """A tree reports its questions and its final result, not every step."""
     if step is Move.COMPLETE:
-        kind = "answer" if task.chat and not task_trees.subtasks(tx, task.id) else "done"
+        kind = "answer" if task.kind is TaskKind.CHAT_TURN and not task_trees.subtasks(tx, task.id) else "done"
         outlived = bool(task.part_of and tasks.get(tx, task.part_of).ending)  # so no owner will report it
         announce(tx, task, kind, upward=outlived, text=task.result)
     elif step is Move.BLOCK and not payload.get("by"):
@@ -68,7 +68,7 @@ def tell_of(tx: Tx, task: Task, step: Move, payload: Json) -> None:
         tx.submitted.append(task.id)  # its notice names its work, so it is written once that has been recorded
     elif step is Move.CANCEL:
         announce(tx, task, "cancelled", upward=False, text=payload.get("reason"))
-    elif step is Move.REQUEUE and task.chat and task.awaiting and not payload.get("by"):
+    elif step is Move.REQUEUE and task.kind is TaskKind.CHAT_TURN and task.awaiting and not payload.get("by"):
         steps = [
             f"{one.title} ({one.assignee})"
             for one in task_trees.subtasks(tx, task.id)

@@ -4,12 +4,12 @@ from crewboard.board import events, links, task_trees, tasks, transitions
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import Conflict
 from crewboard.domain.records import Json, Task
-from crewboard.domain.states import Awaiting, BlockKind, Ending, Move, Status
+from crewboard.domain.states import Awaiting, BlockKind, Ending, Move, Status, TaskKind
 
 
 def retry(tx: Tx, task: Task, by: str, *, fresh: bool = False) -> list[Task]:
     """Reopen the card, and return all the cards that were reopened. One that starts `fresh` plans its subtasks anew."""
-    if task.review_of and task.ending:
+    if task.kind is TaskKind.REVIEW and task.ending:
         raise Conflict(f"That review is over. `kanban why {task.review_of}` says what the card waits for now.")
     was_cancelled = task.ending is Ending.CANCELLED
     finished = task.ending is Ending.SUCCEEDED or task.status is Status.REVIEW

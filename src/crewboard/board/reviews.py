@@ -5,6 +5,7 @@ from pathlib import Path
 from crewboard.board import events, notices, runs, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain.records import HUMAN, Task
+from crewboard.domain.states import TaskKind
 from crewboard.domain.text import one_line
 
 
@@ -12,7 +13,7 @@ def authors(tx: Tx, task: Task) -> set[str]:
     """Every role that has, or has had, a hand in the card or its subtasks."""
     cards = [task]
     for card in cards:
-        cards.extend(one for one in task_trees.subtasks(tx, card.id) if not one.review_of)
+        cards.extend(one for one in task_trees.subtasks(tx, card.id) if one.kind is not TaskKind.REVIEW)
     return {name for name in (task.assignee, *(run.profile for c in cards for run in runs.of(tx, c.id))) if name}
 
 
@@ -25,6 +26,7 @@ def card_for(tx: Tx, task: Task) -> Task | None:
     card = Task(tasks.new_id(tx), title, body, task.reviewer, priority=task.priority, tenant=task.tenant)
     card.host = None if task.workspace_kind == "scratch" else task.host
     card.review_of, card.part_of, card.root_id, card.depth = task.id, task.id, task.tree, task.depth + 1
+    card.kind = TaskKind.REVIEW
     card.created_by = "the board"
     return card
 

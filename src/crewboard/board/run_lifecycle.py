@@ -18,7 +18,7 @@ from crewboard.board import (
 )
 from crewboard.board.connection import Tx
 from crewboard.domain.records import Run, Task, Verdict
-from crewboard.domain.states import FAILURES, HANDED_ON, Awaiting, BlockKind, Move, Outcome, Status
+from crewboard.domain.states import FAILURES, HANDED_ON, Awaiting, BlockKind, Move, Outcome, Status, TaskKind
 from crewboard.domain.text import clip, count
 
 _LONGEST_BACKOFF = 900
@@ -139,7 +139,7 @@ def _final_verdict(tx: Tx, run: Run, task: Task, otherwise: Verdict) -> Verdict:
     verdict = run.verdict or otherwise
     if checks_later(tx, task, verdict):
         verdict = replace(verdict, outcome=Outcome.WAITING)
-    if task.review_of and verdict.outcome in _FINISHED and verdict.approves is None and not verdict.by:
+    if task.kind is TaskKind.REVIEW and verdict.outcome in _FINISHED and verdict.approves is None and not verdict.by:
         error = "The reviewer gave no decision. A review ends with approve or request-changes."
         return Verdict(Outcome.FAILED, verdict.summary, error)
     missed = _missed_step(tx, run, task, verdict)
@@ -212,7 +212,7 @@ def _fail(tx: Tx, task: Task, error: str, *, backs_off: bool) -> None:
     failures = task.failures + 1
     if failures >= (task.max_retries or tx.settings.max_failures):
         reason = f"Gave up after {count(failures, 'failure')} in a row. The last: {clip(error, 2000)}"
-        if task.review_of:  # what a person is then asked for is the decision itself
+        if task.kind is TaskKind.REVIEW:  # what a person is then asked for is the decision itself
             transitions.abandon(tx, task, reason, None)
         else:
             transitions.block(tx, task, BlockKind.GAVE_UP, reason, failures=failures)

@@ -6,7 +6,7 @@ from crewboard.board.tasks import TASKS
 from crewboard.domain.records import Task
 
 # Neither the ideas that a card filed nor its reviews hold it up.
-_COUNTS = "status <> 'triage' AND assignee IS NOT NULL AND review_of IS NULL"
+_COUNTS = "status <> 'triage' AND assignee IS NOT NULL AND kind <> 'review'"
 
 
 def subtasks(tx: Tx, task_id: str) -> list[Task]:
@@ -14,7 +14,7 @@ def subtasks(tx: Tx, task_id: str) -> list[Task]:
 
 
 def subtask_ids(tx: Tx, task_id: str, *, reviews: bool = True) -> list[str]:
-    kinds = "" if reviews else "AND review_of IS NULL"
+    kinds = "" if reviews else "AND kind <> 'review'"
     return tx.column(f"SELECT id FROM tasks WHERE part_of = ? {kinds} ORDER BY seq", task_id)
 
 
@@ -52,7 +52,7 @@ def last_cards(tx: Tx, task_id: str) -> list[Task]:
     """The succeeded subtasks that no other one builds on: what the tree delivers."""
     return TASKS.select(
         tx,
-        """WHERE part_of = ? AND ending = 'succeeded' AND review_of IS NULL AND NOT EXISTS (
+        """WHERE part_of = ? AND ending = 'succeeded' AND kind <> 'review' AND NOT EXISTS (
                SELECT 1 FROM links CROSS JOIN tasks AS later
                WHERE parent_id = tasks.id AND later.id = child_id
                  AND later.part_of = tasks.part_of AND later.ending = 'succeeded')
@@ -72,7 +72,7 @@ def deliverers(tx: Tx, task: Task) -> list[Task]:
 def progress(tx: Tx, task_id: str) -> tuple[int, int]:
     """How many of its subtasks or, if it has none, of its children have succeeded, and of how many."""
     tally = "SELECT COUNT(CASE WHEN ending = 'succeeded' THEN 1 END), COUNT(*) FROM tasks"
-    parts = "part_of = ? AND review_of IS NULL AND COALESCE(ending, '') <> 'cancelled'"
+    parts = "part_of = ? AND kind <> 'review' AND COALESCE(ending, '') <> 'cancelled'"
     done, total = tx.rows(f"{tally} WHERE {parts}", task_id)[0]
     if not total:
         done, total = tx.rows(f"{tally} JOIN links ON id = child_id WHERE parent_id = ?", task_id)[0]

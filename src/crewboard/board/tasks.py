@@ -13,7 +13,7 @@ from crewboard.board.connection import Tx
 from crewboard.board.tables import Table, batches, marks, stored
 from crewboard.domain.errors import Invalid, NotFound
 from crewboard.domain.records import Task
-from crewboard.domain.states import Awaiting, BlockKind, Ending, Status, WorkspaceKind
+from crewboard.domain.states import Awaiting, BlockKind, Ending, Status, TaskKind, WorkspaceKind
 
 TASKS = Table(
     "tasks",
@@ -27,6 +27,7 @@ TASKS = Table(
     ending=Ending,
     block_kind=BlockKind,
     awaiting=Awaiting,
+    kind={k.value: k for k in TaskKind}.__getitem__,
 )
 FIRST = 2**31  # the priority of a chat turn until it starts, above any that can be given
 _VALUES = attrgetter(*TASKS.columns)
@@ -79,6 +80,11 @@ def several(tx: Tx, task_ids: Sequence[str]) -> list[Task]:
 
 def with_key(tx: Tx, idempotency_key: str) -> Task | None:
     return TASKS.first(tx, "WHERE idempotency_key = ?", idempotency_key)
+
+
+def specifying(tx: Tx, idea_id: str) -> Task | None:
+    """Return the unfinished task that is writing this idea's specification, if there is one."""
+    return TASKS.first(tx, "WHERE specifies = ? AND ending IS NULL", idea_id)
 
 
 def find(tx: Tx, typed: str, within: Task | None = None) -> Task:

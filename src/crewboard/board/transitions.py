@@ -22,7 +22,7 @@ from crewboard.board import (
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import Conflict, CrewboardError
 from crewboard.domain.records import HUMAN, Json, Task, Verdict
-from crewboard.domain.states import TRANSITIONS, Awaiting, BlockKind, Ending, Move, Outcome, Status
+from crewboard.domain.states import TRANSITIONS, Awaiting, BlockKind, Ending, Move, Outcome, Status, TaskKind
 from crewboard.domain.text import clip
 
 QUORUM = "the quorum"
@@ -216,7 +216,7 @@ def _succeed(tx: Tx, task: Task, result: str | None, by: str | None = None) -> N
     move(tx, task, Move.COMPLETE, {"summary": result, "by": by}, result=result, **changes)
     owner = [tasks.get(tx, task.part_of)] if task.part_of else []
     _pass_on(tx, [*links.mark(tx, task.id, met=True), *owner])
-    if task.chat and not task_trees.subtasks(tx, task.id):  # a reply is no work to look back on
+    if task.kind is TaskKind.CHAT_TURN and not task_trees.subtasks(tx, task.id):  # a reply is no work to look back on
         move(tx, task, Move.ARCHIVE)
 
 
@@ -291,7 +291,7 @@ def _follow_cancel(tx: Tx, task: Task, reason: str | None, by: str | None) -> No
     release(tx, task.id)
     if judged := reviews.subject(tx, task):
         reviews.hand_to_person(tx, judged, f"Its review ended with no decision. {clip(reason or '', 2000)}".strip())
-    if task.part_of and not task.review_of:
+    if task.part_of and task.kind is not TaskKind.REVIEW:
         owner = tasks.get(tx, task.part_of)
         if owner.status is Status.TODO and owner.awaiting is Awaiting.COMPLETE and task.assignee and by != QUORUM:
             _ask_about(tx, owner, task)

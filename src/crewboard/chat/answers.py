@@ -13,6 +13,7 @@ from crewboard.domain import choices
 from crewboard.domain.chat import Incoming
 from crewboard.domain.errors import Conflict, CrewboardError
 from crewboard.domain.records import Task
+from crewboard.domain.states import TaskKind
 from crewboard.services import responses
 from crewboard.services.approvals import OnDisk
 from crewboard.services.responses import Effect, Response
@@ -104,7 +105,9 @@ def addressee(tx: Tx, message: Incoming, answered: Notice | None) -> tuple[Task,
         meant = not task.ending or _shown_state(tx, notice) is not None
     else:
         offer = offers.of(tx, task)
-        meant = bool(offer and offer.chosen_by(message.text)) or bool(task.chat and notice.kind == "question")
+        meant = bool(offer and offer.chosen_by(message.text)) or (
+            task.kind is TaskKind.CHAT_TURN and notice.kind == "question"
+        )
     return (task, notice) if meant else None
 
 

@@ -15,7 +15,7 @@ from crewboard.chat.receipts import Receipt
 from crewboard.domain.chat import Address, Incoming
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.records import Task
-from crewboard.domain.states import Status
+from crewboard.domain.states import Status, TaskKind
 from crewboard.profiles import profile, starters
 from crewboard.rendering.results import render
 from crewboard.runs.stopping import StoppingSession
@@ -129,7 +129,7 @@ class _Handler:
         on_disk = None if self._call else answers.look(session, self._message, self._answered)
         with session.write() as tx:
             result = self._act(session, tx, on_disk)
-        if isinstance(result, Task) and result.chat and result.id in self._receipt.made:
+        if isinstance(result, Task) and result.kind is TaskKind.CHAT_TURN and result.id in self._receipt.made:
             self._note_turn(session, result)
 
     def _command(self, session: Session, call: parser.Call) -> None:

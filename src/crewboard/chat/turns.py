@@ -8,6 +8,7 @@ from crewboard.board.notices import Notice
 from crewboard.chat import history
 from crewboard.domain.chat import Incoming
 from crewboard.domain.records import Task
+from crewboard.domain.states import TaskKind
 from crewboard.domain.text import one_line
 from crewboard.profiles import starters
 from crewboard.services import input_limits, onboarding
@@ -31,7 +32,7 @@ def start(first: Session, session: Session, message: Incoming, quoted: Notice | 
         task = task_verbs.create(
             session, title, body=message.text, assignee=starters.ORCHESTRATOR, tenant=quotation.tenant
         )
-        tasks.update(tx, task, chat=str(message.address), priority=tasks.FIRST)
+        tasks.update(tx, task, kind=TaskKind.CHAT_TURN, chat=str(message.address), priority=tasks.FIRST)
         chat_contexts.keep(tx, task.id, context)
     return task, notes
 

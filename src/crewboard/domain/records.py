@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from crewboard.domain.serialization import Record
-from crewboard.domain.states import Awaiting, BlockKind, Ending, Outcome, Status, WorkspaceKind
+from crewboard.domain.states import Awaiting, BlockKind, Ending, Outcome, Status, TaskKind, WorkspaceKind
 
 Json = dict[str, Any]
 HUMAN = "human"  # as a card's reviewer: any person
@@ -60,6 +60,8 @@ class Task(Record):
     held_by: str | None = None  # the card or chat turn that is still building this graph
     awaiting: Awaiting | None = None
     chat: str | None = None  # on the card of a chat turn: the address that it answers
+    kind: TaskKind = TaskKind.WORK
+    specifies: str | None = None  # on a specifier's card: the idea that it rewrites
     waiting: str | None = None  # why it is not running; worked out when read, never stored
 
     @property

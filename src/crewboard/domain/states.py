@@ -15,6 +15,17 @@ class Status(StrEnum):
     ARCHIVED = "archived"
 
 
+class TaskKind(StrEnum):
+    """What a task is for."""
+
+    WORK = "work"
+    REVIEW = "review"  # judges the task in `review_of`
+    CHAT_TURN = "chat_turn"  # answers a message from the address in `chat`
+    SPECIFICATION = "specification"  # rewrites the idea in `specifies`
+    DECOMPOSITION = "decomposition"  # a person asked for it to be broken into subtasks
+    WORKFLOW = "workflow"  # the root of a workflow, which only gathers its steps
+
+
 class Ending(StrEnum):
     """How a card ended. Archiving keeps it, and only success satisfies a dependency."""
 

@@ -9,7 +9,7 @@ from crewboard.access.session import Session
 from crewboard.board import chat_contexts, comments, files, links, runs, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain.records import Comment, Task
-from crewboard.domain.states import Ending
+from crewboard.domain.states import Ending, TaskKind
 from crewboard.domain.text import clip, one_line
 from crewboard.workspaces import folders
 
@@ -88,7 +88,7 @@ def parts(session: Session, tx: Tx, task: Task) -> list[str]:
 
 def _chat(session: Session, tx: Tx, task: Task) -> list[Item]:
     """Another card's worker can ask for this hand-off too, and gets it without the chat."""
-    if not task.chat or session.run_id not in (None, task.current_run_id):
+    if task.kind is not TaskKind.CHAT_TURN or session.run_id not in (None, task.current_run_id):
         return []
     return [Item("", chat_contexts.of(tx, task.id))]
 

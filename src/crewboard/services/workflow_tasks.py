@@ -14,7 +14,7 @@ from crewboard.calls.parser import shape
 from crewboard.calls.registry import VERBS
 from crewboard.domain.errors import CrewboardError, Forbidden, Invalid, StorageError, TooLarge
 from crewboard.domain.records import Json, Task
-from crewboard.domain.states import Awaiting, Status, WorkspaceKind
+from crewboard.domain.states import Awaiting, Status, TaskKind, WorkspaceKind
 from crewboard.domain.text import cleaned, count
 from crewboard.profiles import starters
 from crewboard.runs import workspaces
@@ -201,6 +201,7 @@ class Assembly:
         if key and (existing := tasks.with_key(tx, key)):
             return existing, {}
         root.id, root.awaiting, root.created_by = tasks.new_id(tx), Awaiting.COMPLETE, by or root.created_by
+        root.kind = TaskKind.WORKFLOW
         transitions.add(tx, root, [], key)
         for step in self.steps:
             needs = [task for name in step.needs for task in self._drafts[name]]

@@ -8,12 +8,12 @@ from crewboard.board.connection import Tx
 from crewboard.calls.registry import Access, verb
 from crewboard.domain.errors import Conflict, Forbidden, Invalid
 from crewboard.domain.records import Task, Verdict
-from crewboard.domain.states import Move, Outcome, Status
+from crewboard.domain.states import Move, Outcome, Status, TaskKind
 from crewboard.domain.text import one_line
 from crewboard.profiles.starters import ORCHESTRATOR, SPECIFIER
 from crewboard.runs import verdicts
 from crewboard.services import input_limits, onboarding
-from crewboard.services.planning import DECOMPOSING, SPECIFIES, SPECIFYING, subject
+from crewboard.services.planning import subject
 from crewboard.verbs import tasks as task_verbs
 
 
@@ -84,17 +84,18 @@ def _in_triage(idea: Task) -> None:
 
 def _specifying(session: Session, tx: Tx, idea: Task) -> Task:
     """The card that is specifying `idea`: the one already at it, or a new one."""
-    earlier = [event.payload["card"] for event in events.of(tx, idea.id) if event.kind == SPECIFYING]
-    if earlier and not (task := tasks.get(tx, earlier[-1])).ending:
-        return task
+    if earlier := tasks.specifying(tx, idea.id):
+        return earlier
     said = [f"{one.author} commented: {one.body}" for one in comments.newest(tx, idea.id, 30, by_people=True)[::-1]]
     body = "\n\n".join(filter(None, [f"Write the specification of {idea.id}. The idea:", idea.title, idea.body, *said]))
     title = input_limits.headline(tx.settings, f"Specify: {idea.title}")
     task = Task(tasks.new_id(tx), title, body, SPECIFIER, priority=idea.priority, tenant=idea.tenant)
     task.created_by = session.actor(tx)
+    task.kind = TaskKind.SPECIFICATION
+    task.specifies = idea.id
     transitions.add(tx, task, [])
-    events.record(tx, task.id, SPECIFIES, card=idea.id)
-    events.record(tx, idea.id, SPECIFYING, card=task.id, by=task.created_by)
+    events.record(tx, task.id, "specifies", card=idea.id)
+    events.record(tx, idea.id, "specifying", card=task.id, by=task.created_by)
     return task
 
 
@@ -140,9 +141,9 @@ def decompose(session: Session, task_id: str) -> Planned:
         task, by = _undivided(tx, tasks.get(tx, task.id)), session.actor(tx)
         meant = f" It was meant for {task.assignee}." if task.assignee not in (None, ORCHESTRATOR) else ""
         comments.add(tx, task.id, by, f"Break this card into subtasks.{meant}", None)
-        tasks.update(tx, task, assignee=ORCHESTRATOR, failures=0, attempts=0)
+        tasks.update(tx, task, kind=TaskKind.DECOMPOSITION, assignee=ORCHESTRATOR, failures=0, attempts=0)
         events.record(tx, task.id, "assigned", assignee=ORCHESTRATOR, by=by)
-        events.record(tx, task.id, DECOMPOSING, by=by)
+        events.record(tx, task.id, "decomposing", by=by)
         if task.status is Status.TRIAGE:
             transitions.move(tx, task, Move.ACCEPT, {"by": by})
         transitions.reconsider(tx, task)
@@ -153,6 +154,8 @@ def decompose(session: Session, task_id: str) -> Planned:
 def _undivided(tx: Tx, task: Task) -> Task:
     if task.status not in (Status.TRIAGE, Status.TODO, Status.READY):
         raise Conflict(f"{task.id} is {task.status}. Only a card that is in triage or waits to start is decomposed.")
+    if task.kind in (TaskKind.REVIEW, TaskKind.CHAT_TURN, TaskKind.SPECIFICATION):
+        raise Conflict(f"{task.id} is a {task.kind.replace('_', ' ')}, which is not decomposed.")
     if task_trees.unfinished(tx, task.id, 1):
         raise Conflict(f"{task.id} has subtasks already. `kanban graph {task.id}` shows them.")
     return task

@@ -9,7 +9,7 @@ from crewboard.board.connection import Tx
 from crewboard.calls.registry import Access, Ids, listed, verb
 from crewboard.domain.errors import Conflict, Invalid
 from crewboard.domain.records import Json, Task, Verdict
-from crewboard.domain.states import BlockKind, Move, Outcome, Status
+from crewboard.domain.states import BlockKind, Move, Outcome, Status, TaskKind
 from crewboard.runs import workspaces
 from crewboard.runs.by_hand import share_changes
 from crewboard.runs.verdicts import give
@@ -60,7 +60,7 @@ def complete(
         running = {task.id for task in cards if task.current_run_id}
         for task in session.each(tx, cards):
             policy.own_only(session, task, "complete")
-            if task.review_of and not by:
+            if task.kind is TaskKind.REVIEW and not by:
                 raise Invalid("A review ends with a decision: approve, or request changes.")
             transitions.check(task, Move.COMPLETE)
             if by and task.status is Status.REVIEW:

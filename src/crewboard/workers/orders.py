@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from crewboard.access.session import DATABASE_URL, Session
 from crewboard.domain.records import Run, Task
+from crewboard.domain.states import TaskKind
 from crewboard.profiles import models
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.profile import Profile
@@ -37,7 +38,7 @@ def common_environment(variables: Mapping[str, str]) -> dict[str, str]:
 def write(session: Session, task: Task, run: Run, role: Profile, model: ModelChoice | None) -> Order:
     variables = session.current.variables
     named = [*OVERRIDES, *role.env]
-    if task.repository or task.review_of:
+    if task.repository or task.kind is TaskKind.REVIEW:
         named += SETTINGS_VARIABLES  # its supervisor saves the work as the user's own git would
     key_env = model.key_env if model else role.api_key_env
     if not role.is_agent and key_env:

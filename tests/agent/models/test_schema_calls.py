@@ -133,7 +133,7 @@ def test_an_approval_with_nothing_read_is_left_to_a_person(agent, server, board,
 def test_a_chat_reply_says_that_nothing_was_done(reply, agent, server):
     card = agent.card()
     with Session() as session, session.write() as tx:
-        tasks.update(tx, tasks.get(tx, card), chat="telegram:1")
+        tasks.update(tx, tasks.get(tx, card), kind="chat_turn", chat="telegram:1")
     server.script = small_model(reply)
     result = agent.run(card=card).task.result
     assert result == "It is done.\n\n(No tool did any work for this reply.)"

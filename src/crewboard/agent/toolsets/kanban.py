@@ -6,6 +6,7 @@ from crewboard.agent import board_tools
 from crewboard.agent.job import Job
 from crewboard.agent.tools import Tool, adapted
 from crewboard.agent.toolsets import schedules
+from crewboard.domain.states import TaskKind
 
 
 def as_tool(offer: board_tools.BoardTool) -> Tool:
@@ -22,7 +23,7 @@ TOOLS = [as_tool(offer) for offer in board_tools.FOR_EVERY_CARD]
 
 async def connect(job: Job) -> list[Tool]:
     """Only a chat's turn gets the schedules."""
-    if job.task.chat:
+    if job.task.kind is TaskKind.CHAT_TURN:
         return schedules.TOOLS
     with job.session.read() as tx:
         return [as_tool(offer) for offer in board_tools.for_card(tx, job.task)]

@@ -73,7 +73,7 @@ def _find_notices(tx: Tx, found: Copies, going: set[str], schedules: Collection[
                 found.replies.append(key)
             texts = [text[:_OPENING] for text in (said.get("title"), said.get("text")) if text]
             openings.setdefault(str(Address(*address)), set()).update(texts)
-    for task_id, chat, title in tx.rows("SELECT id, chat, title FROM tasks WHERE chat IS NOT NULL"):
+    for task_id, chat, title in tx.rows("SELECT id, chat, title FROM tasks WHERE kind = 'chat_turn'"):
         if task_id in going:
             openings.setdefault(chat, set()).add(title[:_OPENING])
     return openings

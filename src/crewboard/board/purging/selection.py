@@ -1,6 +1,5 @@
 """Which cards a purge takes, and which stand in its way."""
 
-import json
 from collections.abc import Collection, Sequence
 
 from crewboard.board import links, runs, tasks
@@ -30,8 +29,8 @@ def with_parts(tx: Tx, task_ids: Sequence[str]) -> list[str]:
     """Return the cards with their subtasks and reviews, and the cards that were made to specify them."""
     chosen = reached(tx, task_ids, SUBTASKS)
     ideas = set(chosen)
-    specifying = tx.rows("SELECT task_id, payload FROM events WHERE kind = 'specifies'")
-    specifiers = [task_id for task_id, payload in specifying if json.loads(payload)["card"] in ideas]
+    specifying = tx.rows("SELECT id, specifies FROM tasks WHERE specifies IS NOT NULL")
+    specifiers = [task_id for task_id, idea_id in specifying if idea_id in ideas]
     return list(dict.fromkeys([*chosen, *reached(tx, specifiers, SUBTASKS)]))
 
 

@@ -75,3 +75,19 @@ INSERT INTO chat_contexts (task_id, text) SELECT id, body FROM tasks WHERE chat 
 INSERT INTO revisions (task_id, field, replaced_at, text)
     SELECT id, 'body', moved_at, body FROM tasks WHERE chat IS NOT NULL ORDER BY seq;
 UPDATE tasks SET body = '' WHERE chat IS NOT NULL;
+
+-- What a task is for. Release 0.1 told that from other columns, and from events.
+ALTER TABLE tasks ADD COLUMN kind TEXT NOT NULL DEFAULT 'work';
+ALTER TABLE tasks ADD COLUMN specifies TEXT;
+CREATE INDEX tasks_specifying ON tasks (specifies) WHERE specifies IS NOT NULL;
+UPDATE tasks SET kind = 'workflow' WHERE id IN (
+    SELECT part_of FROM tasks JOIN events ON events.task_id = tasks.id
+    WHERE events.kind = 'created' AND events.run_id IS NULL AND review_of IS NULL);
+UPDATE tasks SET kind = 'decomposition' WHERE id IN (SELECT task_id FROM events WHERE events.kind = 'decomposing');
+-- The event's payload is {"card": "ID"}.
+UPDATE tasks SET kind = 'specification', specifies = (
+    SELECT MIN(substr(payload, 11, length(payload) - 12)) FROM events
+    WHERE events.task_id = tasks.id AND events.kind = 'specifies')
+WHERE id IN (SELECT task_id FROM events WHERE events.kind = 'specifies');
+UPDATE tasks SET kind = 'chat_turn' WHERE chat IS NOT NULL;
+UPDATE tasks SET kind = 'review' WHERE review_of IS NOT NULL;
