@@ -1,0 +1,90 @@
+"""A reason as data: a code and its values. `str()` words it in English."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from string import Formatter
+from typing import Any
+
+from crewboard.domain import clock
+from crewboard.domain.reason_codes import ENGLISH, Code
+from crewboard.domain.spend import dollars
+from crewboard.domain.text import cleaned, one_line
+
+Texts = Mapping[Code, str | tuple[str, str]]
+
+_FORMATS: dict[str, Callable[[Any], str]] = {
+    "time": clock.local,
+    "span": clock.span,
+    "dollars": dollars,
+    "line": lambda text: one_line(text, 500),
+    "short": lambda text: one_line(text, 300),
+    "list": ", ".join,
+    "statuses": lambda pairs: ", ".join(f"{name} ({status})" for name, status in pairs),
+    "states": lambda pairs: ", ".join(f"{name} is {state}" for name, state in pairs),
+}
+
+
+@dataclass(init=False)
+class Reason:
+    """Why a task waits or has stopped, a board is paused, or a schedule started nothing.
+
+    A value is text, a number, a list of those, or another reason.
+    """
+
+    code: Code
+    values: dict[str, Any]
+
+    def __init__(self, code: Code, /, **values: Any) -> None:
+        self.code = code
+        self.values = values
+
+    def __str__(self) -> str:
+        return self.worded(ENGLISH)
+
+    def worded(self, texts: Texts) -> str:
+        """Return the reason in the language of `texts`."""
+        text = texts[self.code]
+        if isinstance(text, tuple):
+            singular, plural = text
+            text = singular if self.values["count"] == 1 else plural
+        values = {
+            name: value.worded(texts) if isinstance(value, Reason) else value for name, value in self.values.items()
+        }
+        return _Wording().vformat(text, (), values)
+
+    def masked(self, mask: Callable[[str], str]) -> "Reason":
+        """Return a copy that is safe to store: see `text.cleaned`."""
+        values = {
+            name: value.masked(mask) if isinstance(value, Reason) else cleaned(value, mask)
+            for name, value in self.values.items()
+        }
+        return Reason(self.code, **values)
+
+
+class _Wording(Formatter):
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if format_spec in _FORMATS:
+            return _FORMATS[format_spec](value)
+        return format(value, format_spec)
+
+
+def words(text: str) -> Reason:
+    """Return somebody's own words as a reason."""
+    return Reason(Code.WORDS, text=text)
+
+
+def of(reason: Reason | str) -> Reason:
+    """Return a reason as it is, and text as somebody's own words."""
+    return reason if isinstance(reason, Reason) else words(reason)
+
+
+def from_json(data: Mapping[str, Any]) -> Reason:
+    """Rebuild a reason from what `plain` made of it."""
+    values = {name: from_json(value) if isinstance(value, dict) else value for name, value in data["values"].items()}
+    return Reason(Code(data["code"]), **values)
+
+
+def load(stored: str) -> Reason:
+    """Rebuild a reason from its column."""
+    return from_json(json.loads(stored))
