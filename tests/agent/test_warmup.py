@@ -11,8 +11,10 @@ import asyncio, gc, json, sys, threading
 
 outward = []
 sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and outward.append(event))
-from crewboard.agent import models, warmup, tool_support
+from crewboard.agent import warmup
+from crewboard.agent.models import tool_support
 from crewboard.profiles.models import ModelChoice
+from crewboard.settings.providers import PROVIDERS
 
 warmup.warm()
 facts = {"anthropic unasked": "anthropic" in sys.modules}
@@ -20,7 +22,7 @@ warmup.warm("anthropic")
 loops = [o for o in gc.get_objects() if issubclass(type(o), asyncio.AbstractEventLoop) and not o.is_closed()]
 facts |= {"network": len(outward), "threads": threading.active_count(), "loops": len(loops)}
 before = set(sys.modules)
-for provider in [*models.ADDRESSES, "compatible"]:
+for provider in [*PROVIDERS.names(), "compatible"]:
     tool_support.check(ModelChoice(provider, "any/model", sys.argv[1].replace("127.0.0.1", "localhost")), None)
 print(json.dumps(facts | {"late imports": sorted(set(sys.modules) - before)}))
 """

@@ -6,6 +6,7 @@ carry a request. These are answered from `warmup.json`, and never leave the proc
 
 import asyncio
 import json
+import logging
 import warnings
 from functools import cache
 from importlib import import_module
@@ -19,19 +20,24 @@ from crewboard.agent import prompts, steps, toolsets
 from crewboard.agent.models import client
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.profile import DEFAULT_TOOLSETS, TOOLSETS
+from crewboard.settings import providers
 
 _REPLIES = json.loads((files(__package__) / "warmup.json").read_bytes())
 
 
-def warm(*providers: str) -> None:
+def warm(*named: str) -> None:
     """Prepare the toolsets, every provider that shares OpenAI's SDK, and any others that are named.
 
     It uses no network and leaves no thread or event loop behind. A second call does only what is new.
     """
     import_module("crewboard.agent.loop")
     toolsets.load(TOOLSETS)
-    for provider in (*client.ON_OPENAI_SDK, *providers):
-        _exercise(provider)
+    sharing = [provider.name for provider in providers.installed() if not provider.own_sdk]
+    for name in (providers.COMPATIBLE.name, *sharing, *named):
+        try:
+            _exercise(name)
+        except Exception as error:  # noqa: BLE001 - another package's provider must not stop the rest from working
+            logging.getLogger(__name__).warning("The provider %s was not warmed up: %r", name, error)
 
 
 @cache
@@ -43,6 +49,7 @@ def _exercise(provider: str) -> None:
 
 async def _converse(choice: ModelChoice, parameters: ModelRequestParameters) -> None:
     async with client.connect(choice, None, transport=httpx2.MockTransport(_reply)) as connection:
+        connection.served_window = 1_000_000  # or Ollama's client would go to the network to ask for it
         messages: list[ModelMessage] = [ModelRequest.user_text_prompt("warm", instructions=prompts.BOARD)]
         for _ in range(2):
             response = await connection.ask(messages, parameters)

@@ -6,8 +6,8 @@ import sys
 from crewboard.access.session import Session
 from crewboard.domain.errors import Invalid, suggestion
 from crewboard.profiles import models
-from crewboard.profiles.models import KEY_VARIABLES, USUAL_MODELS, ModelChoice
-from crewboard.settings import secrets
+from crewboard.profiles.models import ModelChoice
+from crewboard.settings import providers, secrets
 from crewboard.settings.config_files import edit_toml
 from crewboard.verbs import config
 
@@ -40,14 +40,15 @@ def run(session: Session, model: str | None, base_url: str | None) -> str:
 
 
 def _ask_model(base_url: str | None) -> ModelChoice:
-    providers = [*KEY_VARIABLES, _OTHER]
-    provider = _OTHER if base_url else _ask(f"Provider ({', '.join(providers)})").lower()
-    if provider not in providers:
-        raise Invalid(f'"{provider}" is not a provider.{suggestion(provider, providers)} Nothing was changed.')
+    offered = [*(provider.name for provider in providers.installed()), _OTHER]
+    provider = _OTHER if base_url else _ask(f"Provider ({', '.join(offered)})").lower()
+    if provider not in offered:
+        raise Invalid(f'"{provider}" is not a provider.{suggestion(provider, offered)} Nothing was changed.')
     if provider == _OTHER:
         base_url = base_url or _ask("The server's base URL", "http://localhost:8080/v1")
         return models.parse(_ask("Model"), base_url)
-    return models.parse(f"{provider}:{_ask('Model', USUAL_MODELS[provider]).removeprefix(provider + ':')}")
+    name = _ask("Model", providers.get(provider).usual_model).removeprefix(f"{provider}:")
+    return models.parse(f"{provider}:{name}")
 
 
 def _ask_key(variable: str, present: str | None, *, needed: bool) -> str | None:

@@ -13,6 +13,7 @@ from dataclasses import asdict
 from crewboard.domain.errors import CrewboardError
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.profile import Profile
+from crewboard.settings import providers
 from crewboard.settings.config import Settings
 from crewboard.workers import fork_server
 from crewboard.workers.orders import Order, common_environment
@@ -30,7 +31,7 @@ def kind_of(role: Profile, model: ModelChoice | None, settings: Settings) -> str
         return fork_server.COLD
     if not model:
         return role.body
-    return model.provider if model.provider == "anthropic" else fork_server.AGENT
+    return model.provider if providers.get(model.provider).own_sdk else fork_server.AGENT
 
 
 class WorkerProcess:

@@ -142,7 +142,7 @@ class HostRegistration:
 
 
 def _offer_providers(offer: HostProfile, roles: ProfileCache, board: str, name: str) -> None:
-    for model in models.ANY_MODELS:
+    for model in models.any_models():
         try:
             offer.provider_routes[model] = [list(way.subjects) for way in roles.routes(board, name, model)]
         except CrewboardError as error:

@@ -5,20 +5,11 @@ from typing import NamedTuple
 
 from crewboard.domain.errors import Invalid, suggestion
 from crewboard.profiles.profile import Profile
+from crewboard.settings import providers
 from crewboard.settings.config import Settings
-from crewboard.settings.declared import KEY_VARIABLES as KEY_VARIABLES
+from crewboard.settings.providers import PROVIDERS
 
-COMPATIBLE = "compatible"
-# What `setup` proposes, and what a key in the environment stands for when no model is set.
-USUAL_MODELS = {
-    "anthropic": "claude-sonnet-5-6",
-    "openai": "gpt-5.5",
-    "deepseek": "deepseek-flash",
-    "openrouter": "openrouter/auto",
-    "ollama-cloud": "gpt-oss:120b",
-    "ollama": "qwen3:8b",
-}
-ANY_MODELS = ("*", *(f"{provider}:*" for provider in KEY_VARIABLES))  # a stand-in for each provider's models
+COMPATIBLE = providers.COMPATIBLE.name
 
 
 class ModelChoice(NamedTuple):
@@ -35,13 +26,15 @@ def parse(model: str, base_url: str | None = None, key_env: str | None = None) -
     provider, name = _split(model)
     check_server(base_url, key_env)
     if provider != COMPATIBLE:
-        return ModelChoice(provider, name, base_url, key_env or KEY_VARIABLES[provider])
+        usual_key = PROVIDERS.get(provider).key_variable
+        return ModelChoice(provider, name, base_url, key_env or usual_key)
     if base_url:
         return ModelChoice(COMPATIBLE, name, base_url, key_env)
-    hint = suggestion(name.partition(":")[0], KEY_VARIABLES)
+    known = PROVIDERS.names()
+    hint = suggestion(name.partition(":")[0], known)
     raise Invalid(
         f'The model "{model}" names no known provider.{hint} '
-        f"Write provider:name with one of {', '.join(KEY_VARIABLES)}, or give a base URL."
+        f"Write provider:name with one of {', '.join(known)}, or give a base URL."
     )
 
 
@@ -53,7 +46,10 @@ def check_server(base_url: str | None = None, api_key_env: str | None = None) ->
 
 
 def check_change(old: str | None, new: str | None, kept: Mapping[str, object], how: str) -> None:
-    """`kept` are the settings that stay beside the model. `how` removes the one that it is given."""
+    """Refuse a change of provider that would leave the old one's server or key beside the new model.
+
+    `kept` are the settings that stay. `how` is the command that removes one of them.
+    """
     if not old or (new and _provider(new) == _provider(old)):
         return
     bare = new and _provider(new) == COMPATIBLE  # any server may be asked for a bare name
@@ -65,7 +61,7 @@ def check_change(old: str | None, new: str | None, kept: Mapping[str, object], h
 
 
 def choose(card_model: str | None, profile: Profile, settings: Settings) -> ModelChoice:
-    """The card's model, then the profile's, then the home's.
+    """Return the card's model, or else the profile's, or else the home's.
 
     A server and its key belong together and serve bare names. A model that names another provider gets neither,
     so that a key is never sent to a server that it was not set up for.
@@ -88,8 +84,13 @@ def choose(card_model: str | None, profile: Profile, settings: Settings) -> Mode
     return parse(model, None, key_env)
 
 
+def any_models() -> list[str]:
+    """Return a stand-in for each provider's models, and one for bare names."""
+    return ["*", *(f"{provider}:*" for provider in PROVIDERS.names())]
+
+
 def any_of_provider(model: str) -> str:
-    """Return the entry of ANY_MODELS that stands for this model."""
+    """Return the entry of `any_models` that stands for this model."""
     provider = _provider(model)
     return "*" if provider == COMPATIBLE else f"{provider}:*"
 
@@ -99,7 +100,9 @@ def _provider(model: str) -> str:
 
 
 def _split(model: str) -> tuple[str, str]:
-    """The provider and the model's name. A bare name may hold a colon of its own, as "qwen3:8b" does."""
+    """Return the provider and the model's name. A bare name may hold a colon of its own, as "qwen3:8b" does."""
     prefix, _, name = model.replace("：", ":").partition(":")
-    provider, name = prefix.strip().lower(), name.strip()
-    return (provider, name) if name and provider in KEY_VARIABLES else (COMPATIBLE, model.strip())
+    provider = prefix.strip().lower()
+    if name.strip() and provider in PROVIDERS.names():
+        return provider, name.strip()
+    return COMPATIBLE, model.strip()

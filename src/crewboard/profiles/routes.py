@@ -8,7 +8,7 @@ from typing import NamedTuple
 from crewboard.profiles import models
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.profile import Profile
-from crewboard.settings import secrets
+from crewboard.settings import providers, secrets
 from crewboard.settings.config import Settings
 
 
@@ -22,24 +22,34 @@ class Route(NamedTuple):
         return self.server, self.key
 
 
-def of(role: Profile, model: ModelChoice, settings: Settings, variables: Mapping[str, str]) -> list[Route]:
-    from hashlib import sha256
+def of(profile: Profile, model: ModelChoice, settings: Settings, variables: Mapping[str, str]) -> list[Route]:
+    """Return the route to the model, then the route to the profile's fallback if that has its key."""
 
     def route(choice: ModelChoice, scope: str = "") -> Route:
-        key = repr((role.name, choice, secrets.fingerprint(variables.get(choice.key_env or "", ""))))
-        names = (repr((choice.provider, choice.base_url, scope, _machine(choice))), key)
-        return Route(choice, *(sha256(name.encode(errors="replace")).hexdigest()[:12] for name in names))
+        fingerprint = secrets.fingerprint(variables.get(choice.key_env or "", ""))
+        server = _digest(choice.provider, choice.base_url, scope, _machine(choice))
+        return Route(choice, server, _digest(profile.name, choice, fingerprint))
 
     found = [route(model)]
-    spare = role.fallback_model and models.choose(role.fallback_model, role, settings)
-    if spare and spare != model and (not spare.key_env or variables.get(spare.key_env)):
+    if not profile.fallback_model:
+        return found
+    fallback = models.choose(profile.fallback_model, profile, settings)
+    has_key = not fallback.key_env or variables.get(fallback.key_env)
+    if fallback != model and has_key:
         # A provider often limits one of its models and still serves another.
-        same_server = (spare.provider, spare.base_url) == (model.provider, model.base_url)
-        found.append(route(spare, spare.name if same_server else ""))
+        same_server = (fallback.provider, fallback.base_url) == (model.provider, model.base_url)
+        found.append(route(fallback, fallback.name if same_server else ""))
     return found
 
 
+def _digest(*values: object) -> str:
+    from hashlib import sha256  # `kanban create` must not load it
+
+    return sha256(repr(values).encode(errors="replace")).hexdigest()[:12]
+
+
 def _machine(choice: ModelChoice) -> str | None:
-    """A loopback address is another server on each machine of a fleet."""
-    local = re.search(r"//(localhost|127\.|\[::1])", choice.base_url or "//localhost" * (choice.provider == "ollama"))
-    return os.uname().nodename if local else None
+    """Return this machine's name if the address is loopback, which is another server on each machine of a fleet."""
+    address = choice.base_url or providers.get(choice.provider).address
+    is_local = re.search(r"//(localhost|127\.|\[::1])", address)
+    return os.uname().nodename if is_local else None

@@ -7,10 +7,9 @@ from crewboard.domain.errors import Conflict, CrewboardError, Invalid
 from crewboard.profiles import models, profile, starters
 from crewboard.profiles.profile import Profile
 from crewboard.services import assignees, capacity
+from crewboard.settings import providers
 from crewboard.settings.config_files import read_toml
 from crewboard.verbs import config, profiles
-
-_KEYS = {provider: key for provider in models.USUAL_MODELS if (key := models.KEY_VARIABLES[provider])}
 
 
 def prepare(session: Session, lead: str, card_model: str | None = None) -> list[str]:
@@ -37,11 +36,11 @@ def prepare(session: Session, lead: str, card_model: str | None = None) -> list[
 def _from_key(session: Session) -> str:
     if session.settings.base_url:  # a provider's key must not go to a server that it was not set up for
         raise Invalid(f"No model is set for {session.settings.base_url}. Name one: kanban config set model NAME")
-    for provider, key in _KEYS.items():
-        if session.current.variables.get(key):
-            return f"{provider}:{models.USUAL_MODELS[provider]}"
+    for provider in providers.installed():
+        if provider.key_variable and session.current.variables.get(provider.key_variable):
+            return f"{provider.name}:{provider.usual_model}"
     raise Invalid(
-        f"No model or key is set. Set one of {', '.join(_KEYS.values())} in the environment, "
+        f"No model or key is set. Set one of {', '.join(providers.key_variables())} in the environment, "
         "or run `kanban setup`, which also takes a local model."
     )
 

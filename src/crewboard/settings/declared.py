@@ -7,21 +7,14 @@ from contextlib import suppress
 
 from crewboard.domain.chat import SWITCHES
 from crewboard.domain.errors import Invalid
+from crewboard.settings import providers
 from crewboard.settings.config import OVERRIDES, SEARCH_KEYS, Settings
 from crewboard.settings.config_files import read_text
 from crewboard.settings.home import Home
 from crewboard.settings.secrets import Masker
 
-KEY_VARIABLES: dict[str, str | None] = {
-    "openai": "OPENAI_API_KEY",
-    "anthropic": "ANTHROPIC_API_KEY",
-    "deepseek": "DEEPSEEK_API_KEY",
-    "openrouter": "OPENROUTER_API_KEY",
-    "ollama": None,
-    "ollama-cloud": "OLLAMA_API_KEY",
-}
 _OWN_KEYS = frozenset(
-    {*filter(None, KEY_VARIABLES.values()), *SEARCH_KEYS.values(), *SWITCHES.values()}
+    {*SEARCH_KEYS.values(), *SWITCHES.values()}
     | {"KANBAN_DATABASE_URL", "KANBAN_DASHBOARD_TOKEN"}
     | {"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"}
 )
@@ -44,7 +37,7 @@ _LONGEST_WORD = 12
 def masker(home: Home, settings: Settings, *sources: Mapping[str, str]) -> Masker:
     """Return what masks the home's secrets, in the environment or in `sources`, all of whose names are declared."""
     keys, passed = _named_by_profiles(home)
-    keys.update(_OWN_KEYS, filter(None, [settings.api_key_env]))
+    keys.update(_OWN_KEYS, providers.key_variables(), filter(None, [settings.api_key_env]))
     names = keys | passed.union(*sources).difference(OWN_SETTINGS, settings.not_secret)
     found: list[str] = []
     for variables in (os.environ, *sources):

@@ -10,7 +10,8 @@ from pydantic_ai.tools import ToolDefinition
 
 from crewboard.agent.models import client, tool_support
 from crewboard.domain.errors import Invalid
-from crewboard.profiles.models import KEY_VARIABLES, ModelChoice
+from crewboard.profiles.models import ModelChoice
+from crewboard.settings import providers
 from tests.agent.wire import anthropic_call, anthropic_reply, responses_call, responses_reply
 from tests.support.model import call, error, raw, say
 
@@ -33,7 +34,7 @@ def _say_ready(server):
 
 
 def choice(provider, server):
-    return ModelChoice(provider, NAMES[provider], server.url, KEY_VARIABLES.get(provider))
+    return ModelChoice(provider, NAMES[provider], server.url, providers.get(provider).key_variable)
 
 
 def round_trip(provider, server):
@@ -51,10 +52,6 @@ def round_trip(provider, server):
             return response
 
     return asyncio.run(converse()), server.requests[1]
-
-
-def test_every_provider_has_an_address():
-    assert set(client.ADDRESSES) == set(KEY_VARIABLES)
 
 
 @pytest.mark.parametrize("provider", ["deepseek", "openrouter", "ollama", "ollama-cloud", "compatible"])

@@ -2,7 +2,7 @@
 
 import re
 import ssl
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from enum import Enum, auto
@@ -10,61 +10,26 @@ from functools import cache
 
 import certifi
 import httpx2
-from openai import AsyncOpenAI
 from pydantic_ai import exceptions as errors
 from pydantic_ai.direct import model_request, model_request_stream
 from pydantic_ai.exceptions import AgentRunError, ModelConnectionError, ModelHTTPError
 from pydantic_ai.messages import ModelMessage, ModelResponse
-from pydantic_ai.models import Model, ModelRequestParameters
-from pydantic_ai.models.deepseek import DeepSeekChatModel
-from pydantic_ai.models.ollama import OllamaModel
-from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
-from pydantic_ai.models.openrouter import OpenRouterModel
-from pydantic_ai.providers.deepseek import DeepSeekProvider
-from pydantic_ai.providers.ollama import OllamaProvider
-from pydantic_ai.providers.openai import OpenAIProvider
-from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
-from pydantic_ai.providers.openrouter import OpenRouterProvider
-from pydantic_ai.settings import ModelSettings
+from pydantic_ai.models import ModelRequestParameters
 
-from crewboard.agent.models import ollama, sdk_patches, token_estimates
+from crewboard.agent.models import ollama, sdks, token_estimates
 from crewboard.agent.models.meter import Meter, ReplyTooLarge, ReplyUsage
 from crewboard.domain.errors import CrewboardError, Invalid
 from crewboard.domain.text import one_line
-from crewboard.profiles.models import COMPATIBLE, ModelChoice
+from crewboard.profiles.models import ModelChoice
+from crewboard.settings import providers
 from crewboard.settings.secrets import Masker
 
-ADDRESSES = {
-    "openai": "https://api.openai.com/v1",
-    "anthropic": "https://api.anthropic.com",
-    "deepseek": "https://api.deepseek.com",
-    "openrouter": "https://openrouter.ai/api/v1",
-    "ollama": "http://localhost:11434/v1",
-    "ollama-cloud": "https://ollama.com/v1",
-}
 # A local model on a CPU can take many minutes over one reply, and sends nothing until it has finished.
 REPLY_SECONDS = 1800
 _OVERFLOW = r"(?i)exceed_context_size|status_code: 4(00|22)\b.*context[ _](size|length|window)"  # local servers' words
 _BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
 _UNEXPECTED_JSON = (TypeError, AttributeError)
 _OUTAGES = (errors.ModelRateLimitError, errors.ModelUnavailableError, errors.ModelServerError, ModelConnectionError)
-
-# Each request repeats the conversation, and these providers bill the repeat in full unless asked to cache it.
-_CACHED = ModelSettings(cache=True)
-
-ON_OPENAI_SDK: dict[str, Callable[[str, AsyncOpenAI], Model]] = {
-    "openai": lambda name, sdk: OpenAIResponsesModel(name, provider=OpenAIProvider(openai_client=sdk)),
-    "deepseek": lambda name, sdk: DeepSeekChatModel(name, provider=DeepSeekProvider(openai_client=sdk)),
-    "openrouter": lambda name, sdk: OpenRouterModel(
-        name, provider=OpenRouterProvider(openai_client=sdk), settings=_CACHED
-    ),
-    "ollama": lambda name, sdk: OllamaModel(name, provider=OllamaProvider(openai_client=sdk)),
-    "ollama-cloud": lambda name, sdk: OllamaModel(name, provider=OllamaProvider(openai_client=sdk)),
-    COMPATIBLE: lambda name, sdk: OpenAIChatModel(
-        name,
-        provider=OpenAICompatibleProvider(COMPATIBLE, openai_client=sdk, profile={"supports_json_schema_output": True}),
-    ),
-}
 
 
 class Fault(Enum):
@@ -117,24 +82,13 @@ class ModelClient:
     def __init__(self, choice: ModelChoice, api_key: str | None, http: Meter) -> None:
         self.choice = choice
         self.served_window: int | None = None  # known only of Ollama, once it has replied
+        self._provider = providers.get(choice.provider)
         self._http = http
-        address = _address(choice)
-        self._address = address
-        self._where = re.sub(r"//[^/]*@", "//", address)
+        self._address = _address(choice.base_url or self._provider.address)
+        self._where = re.sub(r"//[^/]*@", "//", self._address)
         key = _key(choice, api_key)
         self._mask = Masker([key])
-        if choice.provider == "anthropic":
-            self.model = _anthropic(choice.name, address, key, http)
-        else:
-            sdk = AsyncOpenAI(base_url=address, api_key=key, http_client=http, max_retries=0)
-            if choice.provider == "openai":
-                sdk_patches.send_as_it_is(sdk.responses, "input", "tools")
-            else:
-                sdk_patches.send_as_it_is(sdk.chat.completions, "messages", "tools")
-            if choice.provider == COMPATIBLE:
-                sdk_patches.mend_replies(sdk.chat.completions)
-            self.model = ON_OPENAI_SDK[choice.provider](choice.name, sdk)
-        sdk_patches.adapt_tools_once(self.model)
+        self.model = sdks.build(self._provider, sdks.Endpoint(choice.provider, choice.name, self._address, key, http))
 
     @property
     def receipt(self) -> ReplyUsage:
@@ -142,12 +96,12 @@ class ModelClient:
         return self._http.receipt
 
     async def ask(self, messages: Sequence[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:
-        """One request, never retried. Streaming costs more CPU, so only Anthropic, which demands it, gets it."""
+        """Send one request, with no retry. Streaming costs more CPU, so only a provider that demands it gets it."""
         if parameters.output_mode == "native" and not self.model.profile.get("supports_json_schema_output"):
             parameters = replace(parameters, output_mode="prompted")  # the schema is then spelled out in the prompt
         self._http.receipt = ReplyUsage()
         try:
-            if streamed := self.choice.provider == "anthropic":
+            if self._provider.streams:
                 async with model_request_stream(self.model, messages, model_request_parameters=parameters) as stream:
                     async for _ in stream:
                         pass
@@ -155,9 +109,9 @@ class ModelClient:
             else:
                 response = await model_request(self.model, messages, model_request_parameters=parameters)
             ending = response.finish_reason or (response.provider_details or {}).get("finish_reason")
-            if ending in _BROKEN_OFF or (streamed and not ending):
+            if ending in _BROKEN_OFF or (self._provider.streams and not ending):
                 raise ModelConnectionError(self.choice.name, "the reply broke off")
-            if self.choice.provider == "ollama":
+            if self._provider.is_ollama:
                 await self._refuse_if_cut(token_estimates.of_request(messages, parameters.function_tools))
             return response
         except (AgentRunError, ReplyTooLarge, *_UNEXPECTED_JSON) as error:
@@ -217,26 +171,14 @@ def tls() -> ssl.SSLContext:
     return context
 
 
-def _anthropic(name: str, address: str, key: str, http: httpx2.AsyncClient) -> Model:
-    """Its SDK alone takes a second and 50 MB to import, which a crew on other providers should not carry."""
-    from anthropic import AsyncAnthropic
-    from pydantic_ai.models.anthropic import AnthropicModel
-    from pydantic_ai.providers.anthropic import AnthropicProvider
-
-    sdk = AsyncAnthropic(base_url=address, api_key=key, http_client=http, max_retries=0)
-    return AnthropicModel(name, provider=AnthropicProvider(anthropic_client=sdk), settings=_CACHED)
-
-
-def _address(choice: ModelChoice) -> str:
-    """The base URL as the provider's SDK wants it, from any of the forms that providers' manuals print."""
-    address = (choice.base_url or ADDRESSES[choice.provider]).strip().rstrip("/").removesuffix("/chat/completions")
+def _address(given: str) -> str:
+    """Return the base URL, from any of the forms that providers' manuals print."""
+    address = given.strip().rstrip("/").removesuffix("/chat/completions")
     try:
         httpx2.URL(address)
     except httpx2.InvalidURL as error:
         raise Invalid(f'"{address}" is not a base URL ({error}). Write it like http://localhost:8080/v1.') from None
-    if choice.provider == "anthropic":
-        return address.removesuffix("/v1")
-    return address.removesuffix("/v1") + "/v1" if choice.provider.startswith("ollama") else address
+    return address
 
 
 def _key(choice: ModelChoice, api_key: str | None) -> str:
