@@ -103,6 +103,8 @@ class DiskGauge:
         if lost < self._limit / 10 or not self._pace_in_all.is_due():
             return None
         added = self._in_all.look(_pids())
+        if added > self._limit:  # one look may count a file that was deleted and the one that took its place
+            added = self._in_all.look(_pids())
         self._pace_in_all.rest()
         if added <= self._limit:
             return None
