@@ -83,6 +83,9 @@ def test_a_file_that_a_person_took_off_the_branch_stays_off(board, kanban, repo,
         kanban("dispatch")
     elif then == "edit":
         (workspace(board, card) / "more.txt").touch()
+    if then != "rerun":
+        with pytest.raises(Conflict, match="changed since it was shown"):
+            board.complete(card.id)
     board.complete(card.id)
     history = git(repo, "log", "--format=%s", "--name-only", card.branch_name).split()
     assert history == [*["card", "more.txt"] * (then != "complete"), "Clean", "work.txt", "Start", "lib/old.txt"]
