@@ -30,7 +30,7 @@ def test_verbs_are_routes_with_the_command_lines_results_and_errors(dashboard, b
     assert http.get("/api/log", params={"task_id": card}).json() == "finished\n"
     assert http.post("/api/pause").json()["paused"]
 
-    for arguments, status in (({"task_ids": [card]}, 409), ({"task_ids": ["t_0"]}, 404)):
+    for arguments, status in (({"task_ids": [card]}, 409), ({"task_ids": ["t_000000000"]}, 404)):
         refused = http.post("/api/unblock", json=arguments)
         assert refused.status_code == status
         assert refused.json() == json.loads(kanban.refused("unblock", *arguments["task_ids"], "--json"))
