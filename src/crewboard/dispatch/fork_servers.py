@@ -11,12 +11,13 @@ from contextlib import suppress
 from dataclasses import asdict
 
 from crewboard.domain.errors import CrewboardError
+from crewboard.processes.environment import common_environment
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.profile import Profile
 from crewboard.settings import providers
 from crewboard.settings.config import Settings
 from crewboard.workers import fork_server
-from crewboard.workers.orders import Order, common_environment
+from crewboard.workers.orders import Order
 
 _FORK_TIMEOUT = 10
 _RESTART_PAUSE = 2

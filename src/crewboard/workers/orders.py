@@ -1,19 +1,17 @@
 """What the dispatcher tells a new worker, and the environment that the worker gets."""
 
 import os
-import sysconfig
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from crewboard.access.session import DATABASE_URL, Session
 from crewboard.domain.records import Run, Task
 from crewboard.domain.states import TaskKind
+from crewboard.processes.environment import common_environment
 from crewboard.profiles import models
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.profile import Profile
 from crewboard.runs import confinement
 from crewboard.settings.config import OVERRIDES, SEARCH_KEYS
-from crewboard.settings.declared import INHERITED
 from crewboard.settings.secrets import stored
 from crewboard.workspaces import shared_stores
 from crewboard.workspaces.git import SETTINGS_VARIABLES
@@ -26,13 +24,6 @@ class Order:
     run_id: int
     environment: dict[str, str]
     private: dict[str, str]  # the supervisor masks these, and passes none on that `environment` lacks
-
-
-def common_environment(variables: Mapping[str, str]) -> dict[str, str]:
-    allowed = {name: value for name, value in variables.items() if name in INHERITED or name.startswith("LC_")}
-    folders = [*variables.get("PATH", "").split(os.pathsep), *os.defpath.split(os.pathsep)]
-    path = os.pathsep.join(dict.fromkeys([*filter(None, folders), sysconfig.get_path("scripts")]))
-    return {**allowed, "PATH": path}
 
 
 def write(session: Session, task: Task, run: Run, role: Profile, model: ModelChoice | None) -> Order:

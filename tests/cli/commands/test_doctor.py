@@ -2,7 +2,7 @@ import json
 
 from crewboard.access.session import Session
 from crewboard.board import notices
-from crewboard.cli.doctor.checks import examine
+from crewboard.cli.doctor import examine
 from crewboard.domain.chat import Address
 from tests.support.model import error, say
 

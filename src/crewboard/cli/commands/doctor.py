@@ -13,6 +13,6 @@ def doctor(session: Session, *, probe: bool = False) -> object:
     Args:
         probe: Also send one short request to each model, to try its key.
     """
-    from crewboard.cli.doctor.checks import examine
+    from crewboard.cli.doctor import examine
 
     return examine(session, probe=probe)

@@ -1,0 +1,1 @@
+"""The checks of `kanban doctor`, a file for each area. `checkup` runs them."""
