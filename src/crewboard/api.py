@@ -1,14 +1,17 @@
 """The board from Python."""
 
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable, Iterator, Mapping
 from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar
 
+from crewboard.access.actor import Actor, Surface
 from crewboard.access.session import Session
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.records import Comment, Event, File, Run, Task
 from crewboard.domain.states import Outcome, Status
-from crewboard.runs.stopping import StoppingSession
+from crewboard.runs.sessions import BoardSession
+from crewboard.settings.home import Home
 from crewboard.verbs import attachments as attachment_verbs
 from crewboard.verbs import (
     backups,
@@ -53,13 +56,26 @@ def _collected(verb: Callable[Concatenate[Session, P], Iterator[T]]) -> Callable
     return collect
 
 
-class Board(StoppingSession):
+class Board(BoardSession):
     """The verbs of the `kanban` command, as methods. A refusal raises `CrewboardError`.
 
     >>> with Board("default") as board:
     ...     card = board.create("Summarise the report", assignee="writer")
     ...     print(board.wait(card.id)[0].result)
     """
+
+    def __init__(
+        self,
+        board: str | None = None,
+        *,
+        home: Home | str | os.PathLike[str] | None = None,
+        name: str | None = None,
+        run_id: int | None = None,
+        private: Mapping[str, str] | None = None,
+        timeout: float = 30,
+    ) -> None:
+        actor = Actor.run(run_id, Surface.PYTHON) if run_id else Actor.person(Surface.PYTHON, name)
+        super().__init__(board, actor=actor, home=home, private=private, timeout=timeout)
 
     create = tasks.create
     edit = tasks.edit

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from crewboard.access.session import Session
+from crewboard import Board
 from crewboard.agent.job import Job
 from crewboard.agent.loop import work
 from crewboard.domain.records import Verdict
@@ -29,7 +29,7 @@ class Agent:
         if replies:
             self.model.script = steps(*replies)
         task = self.board.claim(card or self.card())
-        with Session(run_id=task.current_run_id, private={"KEY": self.key} if self.key else {}) as session:
+        with Board(run_id=task.current_run_id, private={"KEY": self.key} if self.key else {}) as session:
             with session.read() as tx:
                 readable, context = tuple(handoff.readable(session, tx, task)), handoff.text(session, tx, task)
             role, workspace = profile.load(session.home, "writer"), Path(task.workspace_path)

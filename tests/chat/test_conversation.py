@@ -11,7 +11,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from crewboard import Board
-from crewboard.access.session import Session
 from crewboard.board import inbox, notices, queue
 from crewboard.chat import handling
 from crewboard.domain.chat import Address, Incoming
@@ -104,7 +103,7 @@ def test_git_never_runs_under_the_boards_lock(write, board, tmp_path, monkeypatc
     run = Git.run
 
     def beside_a_writer(*arguments, **options):
-        with Session(timeout=0) as other, other.write():
+        with Board(timeout=0) as other, other.write():
             return run(*arguments, **options)
 
     monkeypatch.setattr(Git, "run", beside_a_writer)

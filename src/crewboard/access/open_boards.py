@@ -4,9 +4,10 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from crewboard.access.actor import Actor
 from crewboard.access.session import Session
 from crewboard.domain.errors import CrewboardError
-from crewboard.runs.stopping import StoppingSession
+from crewboard.runs.sessions import BoardSession
 from crewboard.settings.home import DEFAULT_BOARD, Home
 
 logger = logging.getLogger(__name__)
@@ -15,7 +16,7 @@ _TIMEOUT = 1  # a locked board must not hold up the others
 
 class Sessions:
     def __init__(self, home: Home, name: str) -> None:
-        self.first = StoppingSession(DEFAULT_BOARD, home=home, name=name, timeout=_TIMEOUT)
+        self.first = BoardSession(DEFAULT_BOARD, home=home, actor=Actor.board(name), timeout=_TIMEOUT)
         self.open: dict[str, Session] = {}
         self._complaints: dict[str, str] = {}
 

@@ -12,7 +12,7 @@ from crewboard.services import assignees
 
 
 def own_only(session: Session, task: Task, action: str) -> None:
-    if session.run_id and task.current_run_id != session.run_id:
+    if session.actor.is_run and task.current_run_id != session.run_id:
         raise Forbidden(f"A worker may {action} only its own card, and {task.id} is not it.")
 
 
@@ -51,10 +51,10 @@ def confine(session: Session, tx: Tx, own: Task, new: Task, role: Profile | None
         raise Forbidden("A subtask cannot have more retries than your own card.")
     reviewer = assignees.find(session, new.reviewer) if new.reviewer and new.reviewer != HUMAN else None
     for one in filter(None, (role, reviewer)):
-        if not one.is_agent and not may_assign(profile.load(session.home, session.actor(tx)), one):
+        if not one.is_agent and not may_assign(profile.load(session.home, session.actor_name(tx)), one):
             raise Forbidden(
                 f'"{one.name}" runs a program outside the sandbox, and your profile may not assign to it. '
-                f"A person can allow it: kanban profiles edit {session.actor(tx)} --may-assign {one.name}"
+                f"A person can allow it: kanban profiles edit {session.actor_name(tx)} --may-assign {one.name}"
             )
     new.tenant, new.part_of, new.held_by, new.root_id, new.depth = own.tenant, own.id, own.id, own.tree, own.depth + 1
     new.max_runtime_seconds = new.max_runtime_seconds or own.max_runtime_seconds

@@ -1,15 +1,17 @@
-"""Who is acting, on which board."""
+"""An actor's connection to one board, and its transactions."""
 
 import os
+import threading
 import time
-from _thread import get_ident
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from crewboard.board import run_lifecycle, runs, tasks
+from crewboard.access.actor import Actor
+from crewboard.board import runs, tasks
 from crewboard.board.connection import Boards, Connection, Tx
 from crewboard.domain.errors import Forbidden, Invalid, NotFound, StorageError
 from crewboard.domain.records import Run, Task
@@ -19,32 +21,49 @@ from crewboard.settings.current import CurrentSettings, SettingsReader
 from crewboard.settings.home import Home
 
 DATABASE_URL = "KANBAN_DATABASE_URL"
+WriteHook = Callable[[Tx], AbstractContextManager[None]]  # surrounds a write, and commits with it
 
 
-class Session:
-    """A person's session, or a run's when `KANBAN_RUN` is set for this home or `run_id` is given.
+class _ThreadState(threading.local):
+    """What one thread is doing with a session."""
 
-    It opens the database when first needed, and may be shared between threads.
+    def __init__(self) -> None:
+        self.write: Tx | None = None
+        self.hooks: list[WriteHook] = []
+
+
+class Session(ABC):
+    """An actor on a board. It opens the database when first needed, and may be shared between threads.
+
+    Following up a write needs the layers above this one, so the class to open is `runs.sessions.BoardSession`.
+    In a process that has `KANBAN_RUN` set for this home, the actor is that run, whoever was named.
     """
 
     def __init__(
         self,
         board: str | None = None,
         *,
+        actor: Actor,
         home: Home | str | os.PathLike[str] | None = None,
-        name: str | None = None,
-        run_id: int | None = None,
         private: Mapping[str, str] | None = None,
         timeout: float = 30,
     ) -> None:
         self.home = home if isinstance(home, Home) else Home(home)
         self.board = slug(board or self.home.chosen_board(), "board")
-        self.run_id = run_id or self._run_from_environment()
-        self._name, self._private, self._timeout = name, private, timeout
-        self.is_remote = False  # someone in a chat or over HTTP, to whom this process's folder means nothing
-        self._writing: dict[int, Tx] = {}  # by thread
-        self.around_write: Callable[[Tx], AbstractContextManager[object]] = nullcontext  # commits with each write
-        self._watch = SettingsReader(self.home, private or {}, forgiving=bool(self.run_id))
+        run_id = actor.run_id or self._run_from_environment()
+        self.actor = Actor.run(run_id, actor.surface) if run_id else actor
+        self._private = private
+        self._timeout = timeout
+        self._thread = _ThreadState()
+        self._settings_reader = SettingsReader(self.home, private or {}, forgiving=self.actor.is_run)
+
+    @abstractmethod
+    def before_commit(self, tx: Tx) -> None:
+        """Do what must commit together with a write."""
+
+    @abstractmethod
+    def finish_stopped(self, stopped: Sequence[Run]) -> None:
+        """Finish the runs that a committed write has stopped."""
 
     def _run_from_environment(self) -> int | None:
         run = os.environ.get("KANBAN_RUN")
@@ -52,9 +71,18 @@ class Session:
             return None
         if not run.isdecimal():
             raise Invalid(f'KANBAN_RUN is "{run}", which is not the number of a run.')
-        if self.board != (own := self.home.chosen_board()):
-            raise Forbidden(f'A worker acts only on its own board, "{own}".')
+        _require_own_board(self.board, self.home.chosen_board())
         return int(run)
+
+    def on(self, board: str, actor: Actor | None = None) -> Self:
+        """Open a new session in this home, for the same actor unless another is given."""
+        if self.actor.is_run:
+            _require_own_board(slug(board, "board"), self.board)
+        other = object.__new__(type(self))  # a subclass's constructor may take no actor
+        Session.__init__(
+            other, board, actor=actor or self.actor, home=self.home, private=self._private, timeout=self._timeout
+        )
+        return other
 
     def __enter__(self) -> Self:
         return self
@@ -67,8 +95,12 @@ class Session:
             connection.close()
 
     @property
+    def run_id(self) -> int | None:
+        return self.actor.run_id
+
+    @property
     def current(self) -> CurrentSettings:
-        return self._watch.current()
+        return self._settings_reader.current()
 
     @property
     def settings(self) -> Settings:
@@ -85,80 +117,79 @@ class Session:
 
     @cached_property
     def _connection(self) -> Connection:
-        """A person hears at once that the server is away. A run waits, as it may be restarting."""
+        """Open the board. A run waits for a server that may be restarting; anyone else is told at once."""
         give_up = time.monotonic() + self._timeout
         while True:
             try:
                 return self.catalog.open(self.board)
             except StorageError:
-                if not (self.run_id and self.in_fleet) or time.monotonic() > give_up:
+                if not (self.actor.is_run and self.in_fleet) or time.monotonic() > give_up:
                     raise
             time.sleep(0.1)
-
-    def on(self, board: str) -> Self:
-        """The same actor on another board."""
-        return type(self)(board, home=self.home, name=self._name, private=self._private, timeout=self._timeout)
 
     @property
     def is_writing(self) -> bool:
         """Whether this thread is inside one of this session's write transactions."""
-        return get_ident() in self._writing
+        return self._thread.write is not None
 
     def read(self) -> AbstractContextManager[Tx]:
-        if joined := self._writing.get(get_ident()):
-            return nullcontext(joined)
+        if self._thread.write:
+            return nullcontext(self._thread.write)
         return self._connection.transaction(self.settings, write=False)
 
     @contextmanager
+    def hooked(self, hook: WriteHook) -> Iterator[None]:
+        """Put `hook` around each write transaction that this thread starts in the block."""
+        self._thread.hooks.append(hook)
+        try:
+            yield
+        finally:
+            self._thread.hooks.pop()
+
+    @contextmanager
     def unfenced(self) -> Iterator[Tx]:
-        """A write of the board's own, such as renewing a lease."""
-        if joined := self._writing.get(get_ident()):
-            yield joined
+        """Write even if the acting run is over, as the board's own bookkeeping must."""
+        if self._thread.write:
+            yield self._thread.write
             return
         with self._connection.transaction(self.settings, write=True) as tx:
-            self._writing[get_ident()] = tx
+            self._thread.write = tx
             try:
-                with self.around_write(tx):
+                with ExitStack() as hooks:
+                    for hook in self._thread.hooks:
+                        hooks.enter_context(hook(tx))
                     yield tx
             finally:
-                del self._writing[get_ident()]
-            for run in tx.stopped:  # grows as cancellation spreads
-                if not run.worker_pid:
-                    run_lifecycle.finish_by_hand(tx, run.id)
-            if tx.submitted:
-                from crewboard.services import approvals
-
-                approvals.note_submitted(self, tx)
+                self._thread.write = None
+            self.before_commit(tx)
         if tx.stopped:
             self.finish_stopped(tx.stopped)
 
-    def finish_stopped(self, stopped: Sequence[Run]) -> None:
-        """Called once a write that stopped these runs has committed. This session leaves them to the dispatcher."""
-
     @contextmanager
     def write(self) -> Iterator[Tx]:
-        """A verb's transaction. It is refused if the acting run is over. Verbs called inside it become part of it."""
+        """Open a verb's transaction, unless the acting run is over. Verbs called inside it become part of it."""
         with self.unfenced() as tx:
             if self.run_id:
                 runs.fence(tx, self.run_id)
             yield tx
 
     def is_local(self, run: Run) -> bool:
-        """Whether its pid is one of this host's. Another host's run is ended by that host, which sees its verdict."""
+        """Return whether the run's pid is one of this host's. Another host ends its own runs."""
         return not self.in_fleet or run.host == self.home.host
 
     def rest(self) -> None:
-        """Call it before a long wait, so as to hold no connection meanwhile."""
+        """Let go of the connection before a long wait."""
         self._connection.rest()
 
     def marks(self, run_id: int) -> dict[str, str]:
-        """The variables that tell a run's processes from all others."""
+        """Return the variables that tell a run's processes from all others."""
         return {"KANBAN_HOME": str(self.home.path), "KANBAN_BOARD": self.board, "KANBAN_RUN": str(run_id)}
 
     def own_run(self, tx: Tx) -> Run | None:
         if not self.run_id:
             return None
-        if not (run := runs.get(tx, self.run_id)):
+        run = runs.get(tx, self.run_id)
+        if not run:
             raise NotFound(f'There is no run {self.run_id} on the board "{self.board}". Check KANBAN_RUN.')
         return run
 
@@ -167,7 +198,7 @@ class Session:
         return tasks.get(tx, run.task_id) if run else None
 
     def card(self, tx: Tx, typed: str | None) -> Task:
-        """The card that the actor means and may see. A worker that names none means its own."""
+        """Return the task that the actor means and may see. A run that names none means its own."""
         own = self.own_card(tx)
         if typed:
             return tasks.find(tx, typed, own)
@@ -175,25 +206,32 @@ class Session:
             raise Invalid("Name a card, such as t_1a2b3c4d. `kanban list` shows them.")
         return own
 
-    def actor(self, tx: Tx, alias: str | None = None) -> str:
-        """The name to record. A person may sign as `alias`; a worker is always its profile."""
+    def actor_name(self, tx: Tx, alias: str | None = None) -> str:
+        """Return the name to sign with. A person may sign as `alias`; a run is always its profile."""
         if run := self.own_run(tx):
             return run.profile or "worker"
-        return alias or self._name or os.environ.get("USER") or "user"
+        return alias or self.actor.name
 
     @property
     def file_store(self) -> Path:
         return self.home.files(self.board)
 
     def cards(self, tx: Tx, typed: Sequence[str]) -> list[Task]:
-        return list({task.id: task for task in (self.card(tx, one) for one in typed)}.values())
+        """Return the named tasks, each once."""
+        found = [self.card(tx, one) for one in typed]
+        return list({task.id: task for task in found}.values())
 
     @staticmethod
     def each(tx: Tx, cards: Sequence[Task]) -> Iterator[Task]:
-        """Each card as it is when its turn comes: changing one may have moved the next."""
+        """Yield each task as it is when its turn comes: changing one may have moved the next."""
         return (tasks.get(tx, task.id) if turn else task for turn, task in enumerate(cards))
 
     def fresh(self, cards: Sequence[Task]) -> list[Task]:
-        """The cards as they are now, after their runs have been ended."""
+        """Return the tasks as they are now, after their runs have been ended."""
         with self.read() as tx:
             return tasks.several(tx, [task.id for task in cards])
+
+
+def _require_own_board(board: str, own: str) -> None:
+    if board != own:
+        raise Forbidden(f'A worker acts only on its own board, "{own}".')

@@ -24,7 +24,7 @@ def invoke(
     verb: Declared, body: Callable[..., R], session: Session, arguments: Sequence[Any], options: Mapping[str, Any]
 ) -> R:
     """Authorise a call, mask its arguments and run the verb's body."""
-    if session.run_id and not verb.is_for_workers:
+    if session.actor.is_run and not verb.is_for_workers:
         raise Forbidden(f'Only a person may use "{verb.name}". To ask one, block your card with the question.')
     try:
         if verb.keeps_secrets:
@@ -35,7 +35,7 @@ def invoke(
         positionals = body.__code__.co_varnames[1 : body.__code__.co_argcount]
         masking.refuse_broken({**dict(zip(positionals, arguments, strict=False)), **options})
         result = body(session, *arguments, **options)
-        if not (verb.reads or session.run_id):
+        if not (verb.reads or session.actor.is_run):
             masking.tell()
         return result
     except OSError as error:

@@ -6,12 +6,13 @@ from collections.abc import Callable
 from itertools import takewhile
 from typing import Any
 
+from crewboard.access.actor import Actor, Surface
 from crewboard.access.session import Session
 from crewboard.calls.parser import PIPED, Call, Extra, Help, Usage, parse
 from crewboard.calls.registry import Parameter
 from crewboard.cli import output, terminal
 from crewboard.domain.errors import CrewboardError, Forbidden, StorageError
-from crewboard.runs.stopping import StoppingSession
+from crewboard.runs.sessions import BoardSession
 from crewboard.services import health
 
 Sequel = Callable[[Session, Any], Any]  # carries on from a verb's result, and gives what to print
@@ -76,7 +77,7 @@ def _obey(words: list[str], sequels: Sequels) -> None:
         return
     if "KANBAN_SANDBOXED" in os.environ:
         raise Forbidden("The board is out of reach inside the sandbox. An agent uses its kanban_* tools.")
-    with StoppingSession(request.board) as session:
+    with BoardSession(request.board, actor=Actor.person(Surface.TERMINAL)) as session:
         _call(session, request, sequels(request.verb.name))
 
 
@@ -97,7 +98,7 @@ def _call(session: Session, call: Call, sequel: Sequel | None) -> None:
         print(*graphs.mermaid(result), sep="\n")
     else:
         output.print_text(name, result)
-        if name in _HINTED and not session.run_id and health.unattended(session):
+        if name in _HINTED and session.actor.is_person and health.unattended(session):
             sys.stdout.flush()
             print(terminal.style_for(sys.stderr)(_HINT, "faint"), file=sys.stderr)
     if name == "doctor" and not result.ok:

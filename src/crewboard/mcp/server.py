@@ -11,6 +11,7 @@ from mcp.server import Server
 from mcp.server.stdio import stdio_server
 from pydantic import BaseModel, ValidationError
 
+from crewboard.access.actor import Actor, Surface
 from crewboard.access.session import Session
 from crewboard.agent import board_tools
 from crewboard.agent.board_tools import BoardTool
@@ -21,7 +22,6 @@ from crewboard.domain.records import Json
 from crewboard.domain.text import clip
 from crewboard.mcp import editor
 from crewboard.profiles import profile
-from crewboard.runs.stopping import StoppingSession
 
 REPLY_CHARS = 40_000
 
@@ -33,12 +33,13 @@ def serve(session: Session) -> None:
     with session.read() as tx:
         own = session.own_card(tx)
         offers = [*board_tools.FOR_EVERY_CARD, *board_tools.for_card(tx, own)] if own else editor.OFFERS
-        name = session.actor(tx)
+        name = session.actor_name(tx)
     if own:
         roster = board_tools.roster(session, profile.load(session.home, name))
-        anyio.run(_serve, offers, lambda offer, given: offer.call(session, own, given), roster, True)
+        with session.on(session.board, session.actor.through(Surface.MCP)) as worker:
+            anyio.run(_serve, offers, lambda offer, given: offer.call(worker, own, given), roster, True)
         return
-    with StoppingSession(session.board, home=session.home, name=f"{name} (mcp)") as signed:
+    with session.on(session.board, Actor.person(Surface.MCP, f"{name} (mcp)")) as signed:
         anyio.run(_serve, offers, lambda offer, given: editor.call(offer, signed, given), editor.INSTRUCTIONS, False)
 
 

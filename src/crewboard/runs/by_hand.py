@@ -10,7 +10,7 @@ def share_changes(session: Session, typed: Sequence[str]) -> None:
 
     Inside a write it does nothing, as no upload may hold the board's lock.
     """
-    if not session.settings.files_url or session.run_id or session.is_writing:
+    if not session.settings.files_url or session.actor.is_run or session.is_writing:
         return
     from crewboard.runs import shared_files
 

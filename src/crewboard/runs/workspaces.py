@@ -18,7 +18,7 @@ from crewboard.workspaces import folders
 
 def choose(session: Session, task: Task, spec: str, branch: str | None, parents: Sequence[str]) -> None:
     """Give a new card the workspace that `spec` names."""
-    task.workspace_kind, path = folders.parse(session.home, spec, remote=session.is_remote)
+    task.workspace_kind, path = folders.parse(session.home, spec, remote=session.actor.is_remote)
     if task.workspace_kind is not WorkspaceKind.WORKTREE:
         if branch:
             raise Invalid("Only a worktree workspace has a branch. Add --workspace worktree, or leave the branch out.")
@@ -28,7 +28,7 @@ def choose(session: Session, task: Task, spec: str, branch: str | None, parents:
 
     with session.read() as tx:
         inherited = next((card.repository for card in session.cards(tx, parents) if card.repository), None)
-    if session.is_remote and not (path or inherited):
+    if session.actor.is_remote and not (path or inherited):
         raise Invalid("There is no current folder here. Give the repository's full path: worktree:REPO.")
     task.repository = worktrees.repository(session.home, path or inherited or os.getcwd(), branch)
     task.branch_name = branch

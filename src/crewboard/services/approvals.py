@@ -53,7 +53,7 @@ def look(session: Session, task: Task) -> OnDisk:
         keys = shown_work.artifact_keys(tx, task)
         submitted = None if shown_work.get(tx, task.id) else _as_saved(session, tx, task)
     has_worktree_here = task in cards and task.repository and Path(task.repository).is_dir()
-    if has_worktree_here and not session.run_id:
+    if has_worktree_here and not session.actor.is_run:
         worktrees.save(session.home, session.board, task)
     on_disk = _on_disk(session, task, cards, keys, lambda card: worktrees.branch_tip(card) or "")
     on_disk.submitted = submitted

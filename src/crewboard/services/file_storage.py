@@ -60,14 +60,16 @@ def identity(session: Session, *, make: bool = True) -> str | None:
 def agreed_store(session: Session) -> "Store | None":
     """The shared store, if it is the one that the hosts registered. Any other counts as a store that is down."""
     if session.in_fleet:
-        (_compare_for_run if session.run_id else _compare)(session, identity(session, make=False))
+        (_compare_for_run if session.actor.is_run else _compare)(session, identity(session, make=False))
     return shared_store(session)
 
 
 def _compare(session: Session, found: str | None) -> None:
     with session.read() as tx:
         known = hosts.known(tx)
-    if session.board != DEFAULT_BOARD and not session.run_id:  # every host registers there, whichever boards it serves
+    if (
+        session.board != DEFAULT_BOARD and not session.actor.is_run
+    ):  # every host registers there, whichever boards it serves
         with session.on(DEFAULT_BOARD) as first, first.read() as tx:
             known += hosts.known(tx)
     compare(session, found, known)

@@ -89,7 +89,7 @@ def purge(session: Session, request: Request, *, erase: bool) -> Purged:
         )
         if erase and (going or tenant):
             # Recorded first, so that the newest event stays and no event's id is given out again.
-            events.record(tx, None, "purged", cards=len(going), by=session.actor(tx))
+            events.record(tx, None, "purged", cards=len(going), by=session.actor_name(tx))
             deletion.note_rest(tx, going, found)
             copies.erase(tx, found, set(going))
             if tenant:

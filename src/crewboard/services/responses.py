@@ -94,7 +94,7 @@ def respond(
     on_disk = on_disk or look(session, task_id, words)
     with session.write() as tx:
         task = session.card(tx, task_id)
-        by = session.actor(tx)
+        by = session.actor_name(tx)
         offer = offers.of(tx, task)
         if state is not None and not (offer and offer.state == state):
             said = [note] if choices.named(words) else [words, note]

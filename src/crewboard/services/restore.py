@@ -153,7 +153,7 @@ def _load(
             backups.move_workspaces(tx, home.workspaces(board))
             if manifest.kind == "backup":
                 backups.move_shared_folders(tx, Path(manifest.home, home.threads.name), home.threads)
-            paused = backups.quieten(tx, reason, session.actor(tx), manifest.host)
+            paused = backups.quieten(tx, reason, session.actor_name(tx), manifest.host)
             backups.move_host(tx, manifest.host, home.host)
             _gather(tx, staged, old)
             loaded.append((board, backups.card_count(tx), paused))

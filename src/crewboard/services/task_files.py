@@ -21,13 +21,13 @@ def keep(session: Session, task_id: str, names: Sequence[str]) -> Kept:
     base, within, supervised = Path(), None, False
     with session.read() as tx:
         task = session.card(tx, task_id)
-        if session.run_id:
+        if session.actor.is_run:
             supervised = bool(runs.fence(tx, session.run_id).worker_pid)
             policy.own_only(session, task, "add files to")
             base = folders.location(session.home, session.board, task)
             within = [base, *handoff.readable(session, tx, task)]
         else:
-            names = [str(folders.named(name, remote=session.is_remote)) for name in names]
+            names = [str(folders.named(name, remote=session.actor.is_remote)) for name in names]
     paths = [local_store.locate(name, base, within, session.settings.file_bytes) for name in names]
     for path in paths:  # closing a descriptor on it would drop this process's locks, and lose acknowledged writes
         if path.parent.parent == session.home.boards.resolve():
@@ -44,7 +44,7 @@ def keep(session: Session, task_id: str, names: Sequence[str]) -> Kept:
 
 
 def declare(session: Session, tx: Tx, task: Task, kind: str, kept: Kept) -> list[File]:
-    return [files.add(tx, task.id, task.current_run_id, kind, key, size, session.actor(tx)) for key, size in kept]
+    return [files.add(tx, task.id, task.current_run_id, kind, key, size, session.actor_name(tx)) for key, size in kept]
 
 
 def listing(session: Session, tx: Tx, task_id: str) -> list[File]:
@@ -61,7 +61,9 @@ def fetched(session: Session, listed: list[File]) -> list[File]:
     from crewboard.services import file_storage
 
     # A worker's program may have no key to the bucket. Its supervisor has fetched what it started with.
-    keyless = session.run_id and url.lower().startswith("s3:") and "AWS_ACCESS_KEY_ID" not in session.current.variables
+    keyless = (
+        session.actor.is_run and url.lower().startswith("s3:") and "AWS_ACCESS_KEY_ID" not in session.current.variables
+    )
     for file in listed:
         if not keyless:
             with suppress(NotFound):

@@ -60,7 +60,7 @@ def undo(session: Session, task: Task) -> Undone:
         done = restoring.restore(list(records.values()), store.contents, kept)
         result = _result(task, done, kept, notes)
         with session.write() as tx:
-            by = session.actor(tx)
+            by = session.actor_name(tx)
             for run_id in records:
                 folder_changes.mark_undone(tx, run_id)
             comments.add(tx, task.id, by, session.current.mask(str(result)), None)

@@ -46,7 +46,7 @@ class Loaded:
 
 
 def _path(session: Session, typed: str) -> Path:
-    return Path(os.path.normpath(folders.named(typed, remote=session.is_remote)))
+    return Path(os.path.normpath(folders.named(typed, remote=session.actor.is_remote)))
 
 
 @verb(access=Access.HOST)

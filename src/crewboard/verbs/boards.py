@@ -130,7 +130,7 @@ def remove_board(session: Session, board_slug: str) -> Removed:
     with suppress(Damaged), session.on(board) as other, other.write() as tx:
         if live := runs.live(tx):
             raise Conflict(f'"{board}" has {count(len(live), "running card")}. Cancel or wait for them first.')
-        pausing.pause(tx, "it was removed", other.actor(tx))
+        pausing.pause(tx, "it was removed", other.actor_name(tx))
     session.catalog.retire(board, label := removal_label(board))
     if session.home.switched_board().lower() == board:
         session.home.current_board.unlink()
@@ -180,7 +180,7 @@ def pause(session: Session, *, reason: str | None = None) -> Pause:
     """
     input_limits.names(reason=reason)
     with session.write() as tx:
-        pausing.pause(tx, reason or f"by {session.actor(tx)}", session.actor(tx))
+        pausing.pause(tx, reason or f"by {session.actor_name(tx)}", session.actor_name(tx))
         return Pause(session.board, pausing.paused(tx))
 
 
@@ -189,5 +189,5 @@ def resume(session: Session) -> Pause:
     """Let this board's cards start again. A daily limit that paused it is granted afresh."""
     with session.write() as tx:
         budgets.reset_day(tx)
-        pausing.resume(tx, session.actor(tx))
+        pausing.resume(tx, session.actor_name(tx))
     return Pause(session.board, None)

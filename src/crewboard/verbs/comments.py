@@ -19,4 +19,4 @@ def comment(session: Session, task_id: str, body: str, *, author: str | None = N
     input_limits.text(session.settings, "comment", input_limits.required("comment", body))
     input_limits.names(author=author)
     with session.write() as tx:
-        return comments.add(tx, session.card(tx, task_id).id, session.actor(tx, author), body, session.run_id)
+        return comments.add(tx, session.card(tx, task_id).id, session.actor_name(tx, author), body, session.run_id)

@@ -103,7 +103,7 @@ def wait(
         patient: Keep waiting while a card needs a person.
         summary: A worker's note of its plan, for its subtasks and its next run.
     """
-    if session.run_id:
+    if session.actor.is_run:
         return _wait_for_subtasks(session, listed(task_ids), summary)
     until = float("inf") if timeout is None else time.monotonic() + clock.seconds(timeout)
     with session.read() as tx:

@@ -90,7 +90,7 @@ def _specifying(session: Session, tx: Tx, idea: Task) -> Task:
     body = "\n\n".join(filter(None, [f"Write the specification of {idea.id}. The idea:", idea.title, idea.body, *said]))
     title = input_limits.headline(tx.settings, f"Specify: {idea.title}")
     task = Task(tasks.new_id(tx), title, body, SPECIFIER, priority=idea.priority, tenant=idea.tenant)
-    task.created_by = session.actor(tx)
+    task.created_by = session.actor_name(tx)
     task.kind = TaskKind.SPECIFICATION
     task.specifies = idea.id
     transitions.add(tx, task, [])
@@ -112,7 +112,7 @@ def specified(session: Session, title: str, body: str) -> Task:
     with session.write() as tx:
         if not ((own := session.own_card(tx)) and (idea := subject(tx, own))):
             raise Forbidden("Only a run that `kanban specify` started hands over a specification.")
-        by = session.actor(tx)
+        by = session.actor_name(tx)
         if idea.status is Status.TRIAGE:
             original = "\n\n".join(filter(None, ["Before it was specified:", idea.title, idea.body]))
             comments.add(tx, idea.id, by, original, session.run_id)
@@ -138,7 +138,7 @@ def decompose(session: Session, task_id: str) -> Planned:
         task = _undivided(tx, session.card(tx, task_id))
     notes = onboarding.prepare(session, ORCHESTRATOR, task.model)
     with session.write() as tx:
-        task, by = _undivided(tx, tasks.get(tx, task.id)), session.actor(tx)
+        task, by = _undivided(tx, tasks.get(tx, task.id)), session.actor_name(tx)
         meant = f" It was meant for {task.assignee}." if task.assignee not in (None, ORCHESTRATOR) else ""
         comments.add(tx, task.id, by, f"Break this card into subtasks.{meant}", None)
         tasks.update(tx, task, kind=TaskKind.DECOMPOSITION, assignee=ORCHESTRATOR, failures=0, attempts=0)

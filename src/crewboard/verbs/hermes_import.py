@@ -20,7 +20,9 @@ def import_hermes(session: Session, home: str | None = None) -> Imported:
     from crewboard.services.hermes_import import boards as board_import
     from crewboard.services.hermes_import import profiles as profile_import
 
-    folder = folders.named(home or os.environ.get("HERMES_HOME") or "~/.hermes", remote=session.is_remote).resolve()
+    folder = folders.named(
+        home or os.environ.get("HERMES_HOME") or "~/.hermes", remote=session.actor.is_remote
+    ).resolve()
     if session.home.path.is_relative_to(folder):
         raise Invalid(f"{folder} holds Crewboard's own home. Name the Hermes home, or set KANBAN_HOME outside it.")
     sources, roles = boards.sources(folder), profiles.folders(folder)

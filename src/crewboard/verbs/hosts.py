@@ -26,7 +26,7 @@ class HostInfo:
 def busy(session: Session) -> Counter[str | None]:
     """Workers on each host, across boards."""
     counts: Counter[str | None] = Counter()
-    for board in [session.board] if session.run_id else session.catalog.names():
+    for board in [session.board] if session.actor.is_run else session.catalog.names():
         with suppress(CrewboardError), session.on(board) as other, other.read() as tx:
             counts.update(run.host for run in runs.live(tx))
     return counts

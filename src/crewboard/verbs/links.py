@@ -44,7 +44,7 @@ def link(session: Session, parent_id: str, child_id: str) -> Task:
         child_id: The card that waits.
     """
     with session.write() as tx:
-        parent, child, by = session.card(tx, parent_id), session.card(tx, child_id), session.actor(tx)
+        parent, child, by = session.card(tx, parent_id), session.card(tx, child_id), session.actor_name(tx)
         if (own := session.own_card(tx)) and child.part_of != own.id:
             raise Forbidden("The child must be a card that you created. To wait for your subtasks, use kanban_wait.")
         if links.exists(tx, parent.id, child.id) or parent.id in {owner.id for owner in task_trees.owners(tx, child)}:
@@ -74,6 +74,6 @@ def unlink(session: Session, parent_id: str, child_id: str) -> Task:
     """
     with session.write() as tx:
         child = session.card(tx, child_id)
-        links.remove(tx, session.card(tx, parent_id).id, child.id, session.actor(tx))
+        links.remove(tx, session.card(tx, parent_id).id, child.id, session.actor_name(tx))
         transitions.reconsider(tx, child)
     return child

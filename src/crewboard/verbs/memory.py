@@ -43,7 +43,7 @@ def add_note(session: Session, text: str, *, profile: str | None = None, tenant:
         name, tenant = _own(session, tx, name, tenant) or (name, tenant and tenant.strip())
         if not name:
             raise Invalid("Say whose note it is, with --profile. `kanban profiles list` shows them.")
-        return memory.add(tx, name, tenant, text, session.actor(tx))
+        return memory.add(tx, name, tenant, text, session.actor_name(tx))
 
 
 @verb("memory edit", access=Access.WORKER)
@@ -57,7 +57,7 @@ def edit_note(session: Session, note: int, text: str) -> Note:
     text = _tidy(text)
     with session.write() as tx:
         old = _find(session, tx, note)
-        return memory.add(tx, old.profile, old.tenant, text, session.actor(tx), replacing=old)
+        return memory.add(tx, old.profile, old.tenant, text, session.actor_name(tx), replacing=old)
 
 
 @verb("memory rm", access=Access.WORKER)
@@ -82,7 +82,7 @@ def _own(
     """A worker's profile and tenant. A person has none."""
     if not (card := session.own_card(tx)):
         return None
-    name = session.actor(tx)
+    name = session.actor_name(tx)
     if (profile or name) != name or (tenant or card.tenant) != card.tenant:
         raise Forbidden("A worker has only the memory of its own profile and tenant. Leave both out.")
     return name, card.tenant

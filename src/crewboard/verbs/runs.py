@@ -100,7 +100,7 @@ def context(session: Session, task_id: str | None = None) -> str:
     """
     with session.read() as tx:
         task = session.card(tx, task_id)
-    if session.settings.files_url and not session.run_id:
+    if session.settings.files_url and session.actor.is_person:
         from crewboard.runs import shared_files
 
         shared_files.fetch_handoff(session, task)

@@ -122,7 +122,7 @@ def add_schedule(
             _confine(session, tx, expression, zone, overlap)
         if len(present) >= tx.settings.max_schedules:
             raise TooLarge(f"A board has at most {len(present)} schedules (setting max_schedules). Remove one first.")
-        name, by = _free_name(name, title, {one.name for one in present}), session.actor(tx)
+        name, by = _free_name(name, title, {one.name for one in present}), session.actor_name(tx)
         events.record(tx, None, "schedule_added", schedule=name, by=by)
         return schedules.add(tx, name=name, created_by=by, next_at=first, **columns)
 
@@ -136,7 +136,7 @@ def _work(session: Session, options: Json) -> Json:
     if unknown := sorted(options.keys() - _DEFAULTS.keys()):
         raise Invalid(f'A schedule has no option "{unknown[0]}".{suggestion(unknown[0], _DEFAULTS)}')
     card = _given(options)
-    if session.run_id and "workspace" in card:
+    if session.actor.is_run and "workspace" in card:
         raise Forbidden("A worker's schedule gets a new folder each time. Leave the workspace out.")
     place = Task("", "", "")
     workspaces.choose(session, place, card.pop("workspace", "scratch"), None, [])
@@ -144,13 +144,13 @@ def _work(session: Session, options: Json) -> Json:
         card["workspace"] = f"dir:{place.workspace_path}"
     named = card.get("assignee")
     role = card["assignee"] = named or starters.ORCHESTRATOR
-    if not session.run_id and (not named or (role in starters.NAMES and role not in profile.names(session.home))):
+    if session.actor.is_person and (not named or (role in starters.NAMES and role not in profile.names(session.home))):
         onboarding.prepare(session, role, card.get("model"))
     return {"card": card, **({"repository": place.repository} if place.repository else {})}
 
 
 def _workflow(session: Session, text: str, values: Sequence[str], title: str, options: Json) -> tuple[str, Json]:
-    if session.run_id:
+    if session.actor.is_run:
         raise Forbidden("Only a person may schedule a workflow.")
     given = _given(options)
     if other := sorted(given.keys() - {"tenant", "budget"}):
@@ -243,7 +243,7 @@ def remove_schedule(session: Session, name: str) -> Schedule:
     with session.write() as tx:
         schedule_firing.withdraw(tx, schedule := _find(session, tx, name))
         schedules.remove(tx, schedule)
-        events.record(tx, None, "schedule_removed", schedule=schedule.name, by=session.actor(tx))
+        events.record(tx, None, "schedule_removed", schedule=schedule.name, by=session.actor_name(tx))
     return schedule
 
 
@@ -257,7 +257,7 @@ def pause_schedule(session: Session, name: str) -> Schedule:
     with session.write() as tx:
         schedules.update(tx, schedule := _find(session, tx, name), next_at=None)
         schedule_firing.withdraw(tx, schedule)
-        events.record(tx, None, "schedule_paused", schedule=schedule.name, by=session.actor(tx))
+        events.record(tx, None, "schedule_paused", schedule=schedule.name, by=session.actor_name(tx))
     return schedule
 
 
@@ -271,7 +271,7 @@ def resume_schedule(session: Session, name: str) -> Schedule:
     with session.write() as tx:
         if (schedule := _find(session, tx, name)).next_at is None:
             schedules.update(tx, schedule, next_at=cron.following(schedule.expression, schedule.zone, tx.now))
-            events.record(tx, None, "schedule_resumed", schedule=schedule.name, by=session.actor(tx))
+            events.record(tx, None, "schedule_resumed", schedule=schedule.name, by=session.actor_name(tx))
     return schedule
 
 

@@ -24,7 +24,7 @@ def _apply(session: Session, ids: Ids, note: str | None, change: Callable[[Tx, T
     """Change all the cards or none, leaving `note` on each as a comment."""
     input_limits.text(session.settings, "comment", note)
     with session.write() as tx:
-        cards, by = session.cards(tx, _named(ids)), session.actor(tx)
+        cards, by = session.cards(tx, _named(ids)), session.actor_name(tx)
         for task in session.each(tx, cards):
             if note:
                 comments.add(tx, task.id, by, note, None)
@@ -150,7 +150,7 @@ def cancel(session: Session, task_ids: Ids, *, tree: bool = False, reason: str |
             transitions.check(task, Move.CANCEL)
         for task in session.each(tx, cards):
             if not task.ending:
-                transitions.cancel(tx, task, reason, session.actor(tx))
+                transitions.cancel(tx, task, reason, session.actor_name(tx))
     return session.fresh(cards)
 
 

@@ -97,7 +97,7 @@ def create(
     task.host = _host(session, host) if host else None if task.workspace_kind == "scratch" else session.home.host
     with session.write() as tx:
         task.start_at = None if at is None else clock.moment(at, tx.now)
-        task.created_by = session.actor(tx, created_by)
+        task.created_by = session.actor_name(tx, created_by)
         policy.no_self_review(tx, task, task.assignee)
         if own := session.own_card(tx):
             policy.confine(session, tx, own, task, role)
@@ -220,7 +220,7 @@ def edit(
         raise Invalid("Say what to change: the title, body, priority or result.")
     with session.write() as tx:
         tasks.update(tx, task := session.card(tx, task_id), **changes)
-        events.record(tx, task.id, "edited", fields=list(changes), by=session.actor(tx))
+        events.record(tx, task.id, "edited", fields=list(changes), by=session.actor_name(tx))
     return task
 
 
@@ -234,7 +234,7 @@ def assign(session: Session, task_id: str, profile_name: str) -> Task:
     """
     name = None if profile_name.lower() == "none" else assignees.find(session, profile_name).name
     with session.write() as tx:
-        task, by = session.card(tx, task_id), session.actor(tx)
+        task, by = session.card(tx, task_id), session.actor_name(tx)
         if task.assignee != name:
             policy.no_self_review(tx, task, name)
             if name:

@@ -45,18 +45,20 @@ def complete(
     kept = task_files.keep(session, ids[0], listed(artifacts)) if artifacts else []
     with session.read() as tx:
         candidates = session.cards(tx, ids) if tasks.may_have_worktree(tx, ids) else []
-        in_review = [] if session.run_id else [task for task in session.cards(tx, ids) if task.status is Status.REVIEW]
+        in_review = (
+            [] if session.actor.is_run else [task for task in session.cards(tx, ids) if task.status is Status.REVIEW]
+        )
     for task in candidates if session.in_fleet else ():
         if task.repository and task.workspace_path and not task.ending and task.host not in (None, session.home.host):
             raise Conflict(f"The worktree of {task.id} is on {task.host}. Complete it there, so that it is committed.")
     workspaces.refuse_unresolved(session, candidates)
     were_running = {task.id for task in candidates if task.repository and task.current_run_id}
-    if not session.run_id:  # the work of a running card is saved when its run is finished
+    if session.actor.is_person:  # the work of a running card is saved when its run is finished
         workspaces.save(session, [task for task in candidates if not task.ending and not task.current_run_id])
     for task in in_review:
         _require_as_shown(session, task)
     with session.write() as tx:
-        cards, by = session.cards(tx, ids), None if session.run_id else session.actor(tx)
+        cards, by = session.cards(tx, ids), None if session.actor.is_run else session.actor_name(tx)
         running = {task.id for task in cards if task.current_run_id}
         for task in session.each(tx, cards):
             policy.own_only(session, task, "complete")
@@ -105,9 +107,11 @@ def block(session: Session, task_id: str, reason: str = "") -> Task:
         task_id: The card.
         reason: The question, or what is needed. It should make sense by itself.
     """
-    input_limits.text(session.settings, "reason", input_limits.required("reason", reason) if session.run_id else reason)
+    input_limits.text(
+        session.settings, "reason", input_limits.required("reason", reason) if session.actor.is_run else reason
+    )
     with session.write() as tx:
-        task, by = session.card(tx, task_id), None if session.run_id else session.actor(tx)
+        task, by = session.card(tx, task_id), None if session.actor.is_run else session.actor_name(tx)
         policy.own_only(session, task, "block")
         transitions.check(task, Move.BLOCK)
         kind, reason = BlockKind.HOLD if by else BlockKind.QUESTION, reason or f"Put on hold by {by}."

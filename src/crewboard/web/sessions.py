@@ -5,12 +5,14 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
+from crewboard.access.actor import Surface
 from crewboard.access.session import Session
 
 
 def opened(request: Request) -> Iterator[Session]:
-    with request.app.state.session.on(request.query_params.get("board") or request.app.state.session.board) as session:
-        session.is_remote = True
+    server: Session = request.app.state.session
+    board = request.query_params.get("board") or server.board
+    with server.on(board, server.actor.through(Surface.HTTP)) as session:
         yield session
 
 

@@ -11,6 +11,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
+from crewboard.access.actor import Actor
 from crewboard.access.session import Session
 from crewboard.domain.errors import Conflict, CrewboardError, RunOver, StorageError
 from crewboard.domain.records import Verdict
@@ -18,7 +19,7 @@ from crewboard.domain.states import BlockKind, Outcome, WorkspaceKind
 from crewboard.processes import process_trees
 from crewboard.profiles import profile
 from crewboard.runs import finalize, handoff, reporting, starting
-from crewboard.runs.stopping import StoppingSession
+from crewboard.runs.sessions import BoardSession
 from crewboard.services import undo_snapshots
 from crewboard.workers import check, file_sync, lease
 from crewboard.workers.assignment import Assignment
@@ -47,7 +48,7 @@ def serve(line: socket.socket) -> NoReturn:
 def _supervise(order: Order) -> None:
     os.environ.clear()
     os.environ.update(order.environment)
-    session = StoppingSession(run_id=order.run_id, private=order.private)
+    session = BoardSession(actor=Actor.run(order.run_id), private=order.private)
     marks, grace = session.marks(order.run_id), session.settings.grace_seconds
 
     def quit_now(*_: object) -> NoReturn:

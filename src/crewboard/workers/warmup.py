@@ -3,21 +3,26 @@
 from contextlib import suppress
 from tempfile import TemporaryDirectory
 
-from crewboard.access.session import Session
+from crewboard.access.actor import Actor, Surface
 from crewboard.agent import board_tools
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.spend import Spend
 from crewboard.profiles import models, routes
 from crewboard.runs import handoff, reporting
+from crewboard.runs.sessions import BoardSession
 from crewboard.verbs import profiles, runs, tasks, verdicts
 
 
 def rehearse() -> None:
     """Its database is closed again before any fork. If it cannot be held, workers only start a little later."""
-    with suppress(CrewboardError, OSError), TemporaryDirectory(prefix="kanban-") as home, Session(home=home) as person:
+    with (
+        suppress(CrewboardError, OSError),
+        TemporaryDirectory(prefix="kanban-") as home,
+        BoardSession(home=home, actor=Actor.person(Surface.PYTHON)) as person,
+    ):
         role = profiles.create_profile(person, "rehearsal", model="rehearsal", base_url="http://rehearsal.invalid")
         task = runs.claim(person, tasks.create(person, "a card", body="of two\nlines", assignee=role.name).id)
-        with Session(home=home, run_id=task.current_run_id) as worker:
+        with person.on(person.board, Actor.run(task.current_run_id or 0)) as worker:
             with worker.read() as tx:
                 handoff.text(worker, tx, task)
             board_tools.roster(worker, role)

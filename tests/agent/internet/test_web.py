@@ -6,7 +6,7 @@ import threading
 import ddgs
 from ddgs.exceptions import DDGSException
 
-from crewboard.access.session import Session
+from crewboard import Board
 from crewboard.agent.internet import pages
 from crewboard.profiles import profile
 from crewboard.workers import orders
@@ -127,7 +127,7 @@ def test_brave_and_tavily_get_their_keys(agent, site, home):
 def test_a_search_key_reaches_the_supervisor_but_not_the_environment(agent, site, monkeypatch):
     monkeypatch.setenv("BRAVE_API_KEY", "brave-secret")
     task = agent.board.claim(agent.card())
-    with Session() as session:
+    with Board() as session:
         run = agent.board.show(task.id).runs[-1]
         order = orders.write(session, task, run, profile.load(session.home, "writer"), agent.choice)
     assert order.private["BRAVE_API_KEY"] == "brave-secret" and "BRAVE_API_KEY" not in order.environment

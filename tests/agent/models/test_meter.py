@@ -11,7 +11,7 @@ from functools import partial
 
 import pytest
 
-from crewboard.access.session import Session
+from crewboard import Board
 from crewboard.agent.models import client, meter
 from crewboard.domain.spend import Spend
 from crewboard.profiles.models import ModelChoice
@@ -150,7 +150,7 @@ def test_request_whose_worker_is_killed_is_counted(kanban, board, model):
 
 def test_reply_that_comes_after_its_run_has_ended_is_counted_once(agent):
     task = agent.board.claim(agent.card())
-    with Session(run_id=task.current_run_id) as worker:
+    with Board(run_id=task.current_run_id) as worker:
         reporting.begin_request(worker, "small", Spend(1, 900, 0, 0.25))
         agent.board.cancel(task.id)
         assert agent.board.stats().spend == Spend(1, 900, 0, 0.25)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from crewboard.access.session import Session
+from crewboard import Board
 from crewboard.agent import prompts
 from crewboard.board import tasks
 from crewboard.verbs import verdicts
@@ -120,7 +120,7 @@ def test_an_approval_with_nothing_read_is_left_to_a_person(agent, server, board,
     (home / "profiles" / "author").mkdir()
     card = board.create("Write it", assignee="author", reviewer="writer").id
     agent.board.claim(card)
-    with Session(run_id=board.show(card).task.current_run_id) as session:
+    with Board(run_id=board.show(card).task.current_run_id) as session:
         verdicts.complete(session, summary="Written.")
     server.script = small_model(call("kanban_approve", note="Perfect."))
     agent.run(card=board.show(card).task.review_id)
@@ -132,7 +132,7 @@ def test_an_approval_with_nothing_read_is_left_to_a_person(agent, server, board,
 @pytest.mark.parametrize("reply", [DONE, call("say", text="It is done.")])
 def test_a_chat_reply_says_that_nothing_was_done(reply, agent, server):
     card = agent.card()
-    with Session() as session, session.write() as tx:
+    with Board() as session, session.write() as tx:
         tasks.update(tx, tasks.get(tx, card), kind="chat_turn", chat="telegram:1")
     server.script = small_model(reply)
     result = agent.run(card=card).task.result

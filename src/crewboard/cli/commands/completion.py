@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any, Literal
 
+from crewboard.access.actor import Actor, Surface
 from crewboard.access.session import Session
 from crewboard.calls.parser import COMMON, GROUP_ALIASES, Extra, placeholder, shape, spellings
 from crewboard.calls.registry import Access, Parameter, verb
 from crewboard.domain.errors import CrewboardError
 from crewboard.profiles import profile
 from crewboard.rendering.style import line
+from crewboard.runs.sessions import BoardSession
 from crewboard.settings.config import Settings
 from crewboard.settings.config_files import documented
 from crewboard.verbs import listing
@@ -50,7 +52,7 @@ _BY_GROUP: dict[tuple[str, str], Source] = {
 
 def _offer(source: Source, prefix: str, parsed_args: argparse.Namespace, **_: Any) -> Iterable[str]:
     try:
-        with Session(getattr(parsed_args, "board", None)) as session:
+        with BoardSession(getattr(parsed_args, "board", None), actor=Actor.person(Surface.TERMINAL)) as session:
             return source(session, prefix)
     except CrewboardError:  # the command itself will say what is wrong
         return []

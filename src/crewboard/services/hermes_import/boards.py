@@ -44,7 +44,7 @@ def bring(session: Session, source: HermesBoard, memories: profiles.Memories) ->
             if created and name:
                 naming.rename(tx, name)
             if coming:
-                pausing.pause(tx, "it was imported from Hermes", board.actor(tx))
+                pausing.pause(tx, "it was imported from Hermes", board.actor_name(tx))
             _free_keys(tx, coming, notes)
             numbers = imports.admit(tx, coming, "Hermes")
             remembered = profiles.remember(board, memories, notes)

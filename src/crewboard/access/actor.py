@@ -1,0 +1,67 @@
+"""Who is acting, and through which surface."""
+
+import os
+from dataclasses import dataclass, replace
+from enum import StrEnum, auto
+from typing import Self
+
+
+class ActorKind(StrEnum):
+    PERSON = auto()
+    RUN = auto()
+    SCHEDULE = auto()
+    BOARD = auto()  # one of the board's own processes, such as the dispatcher
+
+
+class Surface(StrEnum):
+    TERMINAL = auto()
+    PYTHON = auto()
+    HTTP = auto()  # the API and the dashboard
+    CHAT = auto()
+    MCP = auto()
+    TOOL = auto()  # an agent's tools
+    INTERNAL = auto()  # the board's own processes
+
+
+@dataclass(frozen=True)
+class Actor:
+    """Who makes a call. A run signs as its profile, which `Session.actor_name` looks up."""
+
+    kind: ActorKind
+    name: str
+    surface: Surface
+    run_id: int | None = None
+
+    @classmethod
+    def person(cls, surface: Surface, name: str | None = None) -> Self:
+        """Return a person: by default, the user of this process."""
+        return cls(ActorKind.PERSON, name or os.environ.get("USER") or "user", surface)
+
+    @classmethod
+    def run(cls, run_id: int, surface: Surface = Surface.TOOL) -> Self:
+        return cls(ActorKind.RUN, f"run {run_id}", surface, run_id)
+
+    @classmethod
+    def schedule(cls, name: str) -> Self:
+        return cls(ActorKind.SCHEDULE, f"schedule {name}", Surface.INTERNAL)
+
+    @classmethod
+    def board(cls, process: str) -> Self:
+        return cls(ActorKind.BOARD, process, Surface.INTERNAL)
+
+    def through(self, surface: Surface) -> Self:
+        """Return the same actor on another surface."""
+        return replace(self, surface=surface)
+
+    @property
+    def is_person(self) -> bool:
+        return self.kind is ActorKind.PERSON
+
+    @property
+    def is_run(self) -> bool:
+        return self.kind is ActorKind.RUN
+
+    @property
+    def is_remote(self) -> bool:
+        """Whether the actor is somewhere else, so that this process's folder means nothing to them."""
+        return self.surface in (Surface.HTTP, Surface.CHAT)

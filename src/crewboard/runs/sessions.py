@@ -1,0 +1,42 @@
+"""The session that everybody opens: it follows up what its writes do to runs and reviews."""
+
+from collections.abc import Sequence
+
+from crewboard.access.session import Session
+from crewboard.board import run_lifecycle
+from crewboard.board.connection import Tx
+from crewboard.domain.records import Run, Verdict
+from crewboard.domain.states import Outcome
+
+
+class BoardSession(Session):
+    """A session whose `cancel`, `complete` or `reclaim` returns once the task's run on this host is finished.
+
+    Few writes stop a run or submit work, so the modules for that are loaded on first use.
+    """
+
+    def before_commit(self, tx: Tx) -> None:
+        for run in tx.stopped:  # grows as cancellation spreads
+            if not run.worker_pid:
+                run_lifecycle.finish_by_hand(tx, run.id)
+        if tx.submitted:
+            from crewboard.services import approvals
+
+            approvals.note_submitted(self, tx)
+
+    def finish_stopped(self, stopped: Sequence[Run]) -> None:
+        own = [run for run in stopped if not run.worker_pid or self._started_here(run)]
+        if own:
+            from crewboard.runs import finalize
+
+            finalize.stop(self, own, Verdict(Outcome.RECLAIMED))
+
+    def _started_here(self, run: Run) -> bool:
+        """Return whether this home supervises the run. A copy of a home has the same host name, but not its workers."""
+        if not self.is_local(run):
+            return False
+        if not self.in_fleet or self.home.log(self.board, run.task_id, run.id).exists():
+            return True
+        from crewboard.processes import process_trees
+
+        return bool(process_trees.find(run.worker_pid or 0, run.worker_born or 0))
