@@ -91,3 +91,17 @@ UPDATE tasks SET kind = 'specification', specifies = (
 WHERE id IN (SELECT task_id FROM events WHERE events.kind = 'specifies');
 UPDATE tasks SET kind = 'chat_turn' WHERE chat IS NOT NULL;
 UPDATE tasks SET kind = 'review' WHERE review_of IS NOT NULL;
+
+-- The calls that changed this board. No column holds a card's text.
+CREATE TABLE audit (
+    id SERIAL_KEY,
+    called_at DOUBLE PRECISION NOT NULL,
+    actor_kind TEXT NOT NULL,
+    actor TEXT NOT NULL,
+    run_id BIGINT,
+    surface TEXT NOT NULL,
+    verb TEXT NOT NULL,
+    outcome TEXT NOT NULL,
+    board TEXT NOT NULL,
+    subject TEXT NOT NULL
+);
