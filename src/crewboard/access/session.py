@@ -29,6 +29,7 @@ class _ThreadState(threading.local):
 
     def __init__(self) -> None:
         self.write: Tx | None = None
+        self.home_write: Tx | None = None
         self.hooks: list[WriteHook] = []
 
 
@@ -91,8 +92,9 @@ class Session(ABC):
         self.close()
 
     def close(self) -> None:
-        if connection := self.__dict__.pop("_connection", None):
-            connection.close()
+        for name in ("_connection", "_home_connection"):
+            if connection := self.__dict__.pop(name, None):
+                connection.close()
 
     @property
     def run_id(self) -> int | None:
@@ -173,6 +175,29 @@ class Session(ABC):
                 runs.fence(tx, self.run_id)
             yield tx
 
+    @cached_property
+    def _home_connection(self) -> Connection:
+        return self.catalog.open_home()
+
+    def home_read(self) -> AbstractContextManager[Tx]:
+        """Read the home's own tables."""
+        if self._thread.home_write:
+            return nullcontext(self._thread.home_write)
+        return self._home_connection.transaction(self.settings, write=False)
+
+    @contextmanager
+    def home_write(self) -> Iterator[Tx]:
+        """Write the home's own tables. This commits apart from any board's write. Use no board inside it."""
+        if self._thread.home_write:
+            yield self._thread.home_write
+            return
+        with self._home_connection.transaction(self.settings, write=True) as tx:
+            self._thread.home_write = tx
+            try:
+                yield tx
+            finally:
+                self._thread.home_write = None
+
     def is_local(self, run: Run) -> bool:
         """Return whether the run's pid is one of this host's. Another host ends its own runs."""
         return not self.in_fleet or run.host == self.home.host
@@ -180,6 +205,8 @@ class Session(ABC):
     def rest(self) -> None:
         """Let go of the connection before a long wait."""
         self._connection.rest()
+        if "_home_connection" in self.__dict__:
+            self._home_connection.rest()
 
     def marks(self, run_id: int) -> dict[str, str]:
         """Return the variables that tell a run's processes from all others."""

@@ -16,16 +16,16 @@ _OF_THE_FLEET = ("hosts",)  # who is up now, which is no part of a board
 
 
 def dump(tx: Tx, folder: Path, *, postgres: bool) -> None:
-    dumps.dump(tx.rows, folder, _OF_THE_FLEET, postgres=postgres)
+    dumps.dump(tx.rows, tx.board, folder, _OF_THE_FLEET, postgres=postgres)
 
 
 def file_keys(folder: Path) -> Iterator[str]:
     """The artifacts and attachments that the rows in `folder` name."""
-    return dumps.column(folder, "files", "key")
+    return (row["key"] for row in dumps.saved_rows(folder, "files"))
 
 
 def card_ids(folder: Path) -> set[str]:
-    return set(dumps.column(folder, "tasks", "id"))
+    return {row["id"] for row in dumps.saved_rows(folder, "tasks")}
 
 
 def last_run(tx: Tx) -> int:
@@ -40,7 +40,7 @@ def is_unused(tx: Tx, *, postgres: bool) -> bool:
 @contextmanager
 def loading(rows: Path, folder: Path, board: str, url: str | None, settings: Settings, after: int) -> Iterator[Tx]:
     """The loaded board, which nobody else can see before this is left. Its new runs get ids above `after`."""
-    draft = dumps.into_postgres(rows, url, board, after) if url else dumps.into_sqlite(rows, folder, after)
+    draft = dumps.into_postgres(rows, url, board, after) if url else dumps.into_sqlite(rows, folder, board, after)
     with draft as database:
         database.rows("UPDATE board SET last_run = ? WHERE last_run < ?", after, after)
         yield Tx(database, board, settings)
@@ -81,9 +81,14 @@ def move_host(tx: Tx, old: str, new: str) -> None:
 
 def move_shared_folders(tx: Tx, old: Path, new: Path) -> None:
     """Whatever pointed into the folder `old` now points into `new`."""
-    before, after = f"{old}/", f"{new}/"
-    for table, column in (("tasks", "workspace_path"), ("tasks", "repository"), ("threads", "workspace")):
-        sql = f"UPDATE {table} SET {column} = ? || substr({column}, ?) WHERE substr({column}, 1, ?) = ?"
-        tx.rows(sql, after, len(before) + 1, len(before), before)
-    quoted = [json.dumps(f"dir:{path}", ensure_ascii=False)[:-1] for path in (before, after)]
+    move_paths(tx, "tasks", "workspace_path", old, new)
+    move_paths(tx, "tasks", "repository", old, new)
+    quoted = [json.dumps(f"dir:{folder}/", ensure_ascii=False)[:-1] for folder in (old, new)]
     tx.rows("UPDATE schedules SET work = replace(work, ?, ?)", *quoted)
+
+
+def move_paths(tx: Tx, table: str, column: str, old: Path, new: Path) -> None:
+    """Point each path in the column that is inside `old` into `new`."""
+    before = f"{old}/"
+    sql = f"UPDATE {table} SET {column} = ? || substr({column}, ?) WHERE substr({column}, 1, ?) = ?"
+    tx.rows(sql, f"{new}/", len(before) + 1, len(before), before)

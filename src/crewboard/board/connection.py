@@ -1,8 +1,9 @@
 """Finding a home's boards, and transactions on one of them."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from crewboard.domain.errors import NotFound, suggestion
@@ -10,7 +11,8 @@ from crewboard.domain.records import Run, Task
 from crewboard.settings.config import Settings
 from crewboard.settings.home import DEFAULT_BOARD, Home
 from crewboard.store import wakeups
-from crewboard.store.database import Catalog, Database
+from crewboard.store.database import HOME as HOME
+from crewboard.store.database import Catalog, Database, folder_of
 from crewboard.store.database import Damaged as Damaged
 
 if TYPE_CHECKING:
@@ -90,29 +92,52 @@ class Boards:
     def names(self) -> list[str]:
         return sorted({DEFAULT_BOARD, *self._catalog.names()})
 
+    def exists(self, board: str) -> bool:
+        return self._catalog.exists(board)
+
     def create(self, board: str) -> bool:
         return not self._catalog.exists(board) and self._catalog.create(board)
 
     def open(self, board: str) -> Connection:
+        return Connection(self._home, board, self._open(board), bool(self._server))
+
+    def open_home(self) -> Connection:
+        """Open the home's own database, once a default board of release 0.1 has handed over its chat rows."""
+        with suppress(Damaged):
+            if self.exists(DEFAULT_BOARD):
+                self._open(DEFAULT_BOARD).close()
+        return self.open(HOME)
+
+    def _open(self, board: str) -> Database:
         while not (database := self._catalog.open(board)):
-            if board != DEFAULT_BOARD:
+            if board not in (DEFAULT_BOARD, HOME):
                 raise NotFound(
                     f'There is no board "{board}".{suggestion(board, self.names())} '
                     f"To make it: kanban boards create {board}"
                 )
             self._catalog.create(board)
         try:
-            database.migrate()
+            database.migrate(self._hand_over_chat_rows)
         except BaseException:
             database.close()
             raise
-        return Connection(self._home, board, database, bool(self._server))
+        return database
+
+    def _hand_over_chat_rows(self, board: Database) -> None:
+        from crewboard.store import old_chat_rows  # `kanban create` needs none of this
+
+        if board.name == DEFAULT_BOARD and old_chat_rows.are_on(board):
+            with closing(self._open(HOME)) as home, home.transaction(write=True):
+                old_chat_rows.copy_from_board(board, home, postgres=bool(self._server))
+
+    def folder(self, board: str) -> Path:
+        return folder_of(self._home, board)
 
     def retire(self, board: str, label: str) -> None:
         self._catalog.retire(board, label)
         self._home.removed.mkdir(exist_ok=True)
-        if (self._home.boards / board).exists():
-            (self._home.boards / board).rename(self._home.removed / label)
+        if self.folder(board).exists():
+            self.folder(board).rename(self._home.removed / label)
         self.ring(REOPEN)
         if self._server:
             self._server.announce(f"{self._home.host} {REOPEN}")

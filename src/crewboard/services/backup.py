@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 
 from crewboard.access.session import Session
 from crewboard.board import backups
+from crewboard.board.connection import HOME
 from crewboard.domain.errors import Invalid
 from crewboard.profiles import profile
 from crewboard.services import file_storage
@@ -16,7 +17,7 @@ from crewboard.workspaces import backup_archive, undo_store
 def pack(session: Session, path: Path, boards: list[str], *, whole_home: bool) -> list[str]:
     """Returns the files that cards name and that could not be found."""
     home, missing = session.home, []
-    for folder in (home.boards, home.profiles, home.threads):
+    for folder in (home.boards, home.database, home.profiles, home.threads):
         if path.parent.resolve().is_relative_to(folder):
             raise Invalid(f"An archive cannot be written inside {folder}. Name a file elsewhere.")
     manifest = backup_archive.Manifest("backup" if whole_home else "export", str(home.path), home.host, boards)
@@ -25,6 +26,10 @@ def pack(session: Session, path: Path, boards: list[str], *, whole_home: bool) -
             with session.on(board) as other, TemporaryDirectory(dir=path.parent, prefix=".kanban-partial-") as scratch:
                 missing += _pack_board(other, writer, Path(scratch))
         if whole_home:
+            with TemporaryDirectory(dir=path.parent, prefix=".kanban-partial-") as scratch:
+                with session.home_read() as tx:
+                    backups.dump(tx, Path(scratch), postgres=session.in_fleet)
+                writer.add_folder(f"databases/{HOME}", Path(scratch))
             for file in (home.config, home.current_board):
                 if file.exists():
                     writer.add_file(file.name, file)

@@ -9,8 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 
 from crewboard.access.session import DATABASE_URL, Session
-from crewboard.board import backups, hosts, runs, tasks
-from crewboard.board.connection import REOPEN, Tx, in_sqlite
+from crewboard.board import backups, home_tables, hosts, runs, tasks
+from crewboard.board.connection import HOME, REOPEN, Tx, in_sqlite
 from crewboard.domain.errors import Conflict, Invalid, NotFound, StorageError
 from crewboard.domain.records import Run
 from crewboard.domain.states import WorkspaceKind
@@ -39,6 +39,8 @@ def restore(session: Session, path: Path, replace: bool) -> tuple[list[Board], l
         ]
         names = [part.relative_to(staged.path) for part in parts]
         taken = [f'the board "{board}"' for board in manifest.boards if _is_taken(session, board)]
+        if _is_taken(session, HOME):
+            taken.append("chat messages or ties")
         taken += [str(name) for name in names if os.path.lexists(session.home.path / name)]
         if taken and not replace:
             raise Conflict(
@@ -83,9 +85,12 @@ def _unpacked(session: Session, path: Path) -> Iterator[tuple[Home, backup_archi
 
 def _is_taken(session: Session, board: str) -> bool:
     """Any command makes the default board, so one that was never used is in nobody's way."""
-    if board != DEFAULT_BOARD:
+    if board not in (DEFAULT_BOARD, HOME):
         return board in session.catalog.names()
     try:
+        if board == HOME:
+            with session.home_read() as tx:
+                return home_tables.has_chats(tx)
         with session.on(board) as other, other.read() as tx:
             return not backups.is_unused(tx, postgres=session.in_fleet)
     except StorageError:
@@ -158,11 +163,26 @@ def _load(
             _gather(tx, staged, old)
             loaded.append((board, backups.card_count(tx), paused))
             open_boards[old] = tx
+        home_draft = undo.enter_context(ExitStack())
+        if manifest.kind == "backup":
+            try:
+                home_draft.enter_context(_loading_home(session, staged, manifest))
+            except (ValueError, KeyError, TypeError, FileNotFoundError) as error:
+                raise backup_archive.damaged(path, error) from error
+        elif DEFAULT_BOARD in names and home_tables.has_old_chat_rows(staged.path / "databases" / DEFAULT_BOARD):
+            with session.home_write() as tx:
+                rows = staged.path / "databases" / DEFAULT_BOARD
+                home_tables.add_old_chat_rows(tx, rows, with_ties=names[DEFAULT_BOARD] == DEFAULT_BOARD)
         if store := file_storage.shared_store(session):
             for old, tx in open_boards.items():
                 _share(tx, store, staged, old)
         os.sync()
         session.close()
+        if manifest.kind == "backup":
+            aside += _make_room(session, HOME)
+            home_draft.close()
+            if not url:
+                staged.database.rename(home.database)
         for old, board in names.items():
             aside += _make_room(session, board)
             drafts[old].close()
@@ -170,6 +190,18 @@ def _load(
     disk.sync(home.boards)
     session.catalog.ring(REOPEN)
     return loaded, aside
+
+
+@contextmanager
+def _loading_home(session: Session, staged: Home, manifest: backup_archive.Manifest) -> Iterator[None]:
+    rows = staged.path / "databases" / HOME
+    url = session.current.variables.get(DATABASE_URL)
+    staged.database.mkdir()
+    with home_tables.loading(rows if rows.exists() else None, staged.database, url, session.settings) as tx:
+        if DEFAULT_BOARD in manifest.boards:
+            home_tables.add_old_chat_rows(tx, staged.path / "databases" / DEFAULT_BOARD, with_ties=True)
+        home_tables.settle(tx, Path(manifest.home, session.home.threads.name), session.home.threads)
+        yield
 
 
 def _gather(tx: Tx, staged: Home, old: str) -> None:
@@ -205,15 +237,16 @@ def _share(tx: Tx, store: Store, staged: Home, old: str) -> None:
 
 
 def _make_room(session: Session, board: str) -> list[str]:
-    home, label = session.home, removal_label(board)
+    home, label = session.home, removal_label(board.lstrip("."))
     worth_telling = _is_taken(session, board) or (session.in_fleet and board in in_sqlite(home))
     where = str(home.removed / label)
-    if board in session.catalog.names():
+    session.close()
+    if session.catalog.exists(board):
         session.catalog.retire(board, label)
         where += f", and the schema removed_{label}" * session.in_fleet
-    elif (home.boards / board).exists():  # of a board that was in another database
+    elif session.catalog.folder(board).exists():  # of a board that was in another database
         home.removed.mkdir(exist_ok=True)
-        (home.boards / board).rename(home.removed / label)
+        session.catalog.folder(board).rename(home.removed / label)
         worth_telling = True
     return [where] if worth_telling else []
 

@@ -30,7 +30,7 @@ def keep(session: Session, task_id: str, names: Sequence[str]) -> Kept:
             names = [str(folders.named(name, remote=session.actor.is_remote)) for name in names]
     paths = [local_store.locate(name, base, within, session.settings.file_bytes) for name in names]
     for path in paths:  # closing a descriptor on it would drop this process's locks, and lose acknowledged writes
-        if path.parent.parent == session.home.boards.resolve():
+        if path.parent.parent == session.home.boards.resolve() or path.parent == session.home.database.resolve():
             raise Invalid(f"{path} is part of a live database. `kanban boards export` makes a copy that is whole.")
     kept = [local_store.keep(session.file_store, task.id, path) for path in dict.fromkeys(paths)]
     if (

@@ -18,6 +18,7 @@ class Home:
         self.env = self.path / ".env"
         self.profiles = self.path / "profiles"
         self.boards = self.path / "boards"
+        self.database = self.path / "database"  # the SQLite file of the home's own tables
         self.threads = self.path / "threads"  # the folders that chats share between their cards
         self.removed = self.path / "removed"
         self.current_board = self.path / "current-board"

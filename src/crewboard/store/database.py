@@ -1,35 +1,50 @@
-"""What the board needs from a database. SQL is written once, with `?` for parameters."""
+"""What a board, or the home's own tables, need from a database. SQL is written once, with `?` for parameters."""
 
-from _thread import RLock  # `threading` would add a millisecond to every command
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from threading import RLock
 from typing import Any, ClassVar, Protocol
 
 from crewboard.domain import clock
 from crewboard.domain.errors import StorageError
+from crewboard.settings.home import Home
 
 Row = tuple[Any, ...]
 MIGRATIONS = Path(__file__).parent / "migrations"
+HOME = ".home"  # stands for the home's own database wherever a board's name can. No board's name has a dot
 
 
-def migrations() -> list[Path]:
-    return sorted(path for path in MIGRATIONS.iterdir() if path.suffix == ".sql")
+def migrations(name: str) -> list[Path]:
+    """Return the scripts that build the database of this name, in order."""
+    folder = MIGRATIONS / "home" if name == HOME else MIGRATIONS
+    return sorted(path for path in folder.iterdir() if path.suffix == ".sql")
+
+
+def version_table(name: str) -> str:
+    """Return the table whose one row holds the schema version of the database of this name."""
+    return "home" if name == HOME else "board"
+
+
+def folder_of(home: Home, name: str) -> Path:
+    """Return the folder that has the SQLite file of this name, if that is where it is kept."""
+    return home.database if name == HOME else home.boards / name
 
 
 class Damaged(StorageError):
-    """Waiting will not mend it, as it may a board that is locked or out of reach."""
+    """A database that is broken. Unlike one that is locked or out of reach, waiting will not fix it."""
 
 
 class Database(ABC):
-    """One connection to one board."""
+    """One connection to one board's database, or to the home's."""
 
     driver_error: ClassVar[type[Exception]]
     serial: str  # the column type of a growing integer key
 
-    def __init__(self, where: str) -> None:
-        self.where = where
+    def __init__(self, name: str, where: str) -> None:
+        self.name = name
+        self.where = where  # for messages
         self._lock = RLock()
 
     @abstractmethod
@@ -46,14 +61,14 @@ class Database(ABC):
 
     @abstractmethod
     def _begin(self, write: bool) -> None:
-        """Start a snapshot, or become the board's only writer."""
+        """Start a snapshot, or become the only writer."""
 
     @abstractmethod
     def _rollback(self) -> None: ...
 
     @abstractmethod
     def _rewrite(self) -> bool:
-        """Write the board's files anew. Return False if an open transaction keeps old rows in them."""
+        """Rewrite the files. Return False if an open transaction keeps old rows in them."""
 
     def compact(self) -> None:
         """Leave nothing of deleted rows on the disk, and give their space back. No transaction may be open."""
@@ -66,7 +81,7 @@ class Database(ABC):
             raise StorageError(f"{self.where} could not be compacted: a long transaction, such as a backup, is open.")
 
     def now(self) -> float:
-        """The time of the transaction that has just begun, by the clock that all its users share."""
+        """Return the time of the transaction that has just begun, by the clock that all its users share."""
         return clock.now()
 
     def check(self) -> str:
@@ -96,14 +111,15 @@ class Database(ABC):
             except self.driver_error as error:
                 raise self.explain(error) from error
 
-    def migrate(self, *, empty: bool = False) -> None:
-        """Bring the schema up to date. With `empty`, build it inside a transaction that the caller holds."""
-        scripts = migrations()
-        if empty:
-            self.apply(scripts, 0)
-            return
+    def build(self) -> None:
+        """Create the whole schema in an empty database, inside a transaction that the caller holds."""
+        self.apply(migrations(self.name), 0)
+
+    def migrate(self, prepare: Callable[["Database"], None]) -> None:
+        """Bring the schema up to date. If it is behind, `prepare` is called first, in the same transaction."""
+        scripts = migrations(self.name)
         with self.transaction(write=False):
-            version = self._version()
+            version = self.version()
         if version > len(scripts):
             raise StorageError(
                 f"{self.where} has schema version {version}, and this Crewboard knows up to {len(scripts)}. "
@@ -111,26 +127,28 @@ class Database(ABC):
             )
         if version < len(scripts):
             with self.transaction(write=True):
-                self.apply(scripts, self._version())
+                prepare(self)
+                self.apply(scripts, self.version())
 
-    def _version(self) -> int:
-        return int(self.rows("SELECT schema_version FROM board")[0][0])
+    def version(self) -> int:
+        return int(self.rows(f"SELECT schema_version FROM {version_table(self.name)}")[0][0])
 
     def apply(self, scripts: list[Path], done: int) -> None:
+        """Run the scripts after the first `done`, and record the new version."""
         for script in scripts[done:]:
             self.script(script.read_text(encoding="utf-8").replace("SERIAL_KEY", self.serial))
-        self.rows("UPDATE board SET schema_version = ?", len(scripts))
+        self.rows(f"UPDATE {version_table(self.name)} SET schema_version = ?", len(scripts))
 
 
 class Catalog(Protocol):
-    """The boards of one home."""
+    """The databases of one home: its boards', and its own, which `names` leaves out."""
 
     def names(self) -> list[str]: ...
 
     def exists(self, board: str) -> bool: ...
 
     def create(self, board: str) -> bool:
-        """Make the board whole or not at all. False if it was there already."""
+        """Make the database whole or not at all. Return False if it was there already."""
 
     def open(self, board: str) -> Database | None: ...
 

@@ -1,4 +1,4 @@
-"""A board's rows as files that either database can load. Tables and columns are asked of the database."""
+"""A database's rows as files that either database can load. Tables and columns are asked of the database."""
 
 import json
 import os
@@ -6,9 +6,10 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from crewboard.domain.errors import Invalid
-from crewboard.store.database import Database, Row, migrations
+from crewboard.store.database import Database, Row, migrations, version_table
 
 Query = Callable[..., list[Row]]
 _CONTENTS = "tables.json"
@@ -16,7 +17,7 @@ _PAGE = 100
 
 
 def tables(query: Query, *, postgres: bool) -> dict[str, list[str]]:
-    """Each table's columns. Tables come in the order of their making, so each follows those that it refers to."""
+    """Return each table's columns. Tables come in order of creation, so each follows those that it refers to."""
     sql = """SELECT t.name, c.name FROM sqlite_schema t, pragma_table_info(t.name) c
              WHERE t.type = 'table' AND t.name NOT GLOB 'sqlite_*' ORDER BY t.rowid, c.cid"""
     if postgres:
@@ -33,21 +34,22 @@ def _listed(columns: list[str]) -> str:
     return ", ".join(f'"{column}"' for column in columns)
 
 
-def _rows(query: Query, table: str, columns: list[str], postgres: bool) -> Iterator[Row]:
-    """Oldest first, as a card may refer to an older one."""
+def table_rows(query: Query, table: str, columns: list[str], *, postgres: bool) -> Iterator[Row]:
+    """Yield a table's rows, oldest first, as a task may refer to an older one."""
     if postgres:
         query(f'DECLARE dump NO SCROLL CURSOR FOR SELECT {_listed(columns)} FROM "{table}" ORDER BY 1')
         while page := query(f"FETCH {_PAGE} FROM dump"):
             yield from page
         query("CLOSE dump")
         return
-    sql, last = f'SELECT rowid, {_listed(columns)} FROM "{table}" WHERE rowid > ? ORDER BY 1 LIMIT {_PAGE}', -(2**63)
+    sql = f'SELECT rowid, {_listed(columns)} FROM "{table}" WHERE rowid > ? ORDER BY 1 LIMIT {_PAGE}'
+    last = -(2**63)
     while page := query(sql, last):
         last = page[-1][0]
         yield from (row[1:] for row in page)
 
 
-def dump(query: Query, folder: Path, without: Collection[str], *, postgres: bool) -> None:
+def dump(query: Query, name: str, folder: Path, without: Collection[str], *, postgres: bool) -> None:
     """Write one line of JSON for each row. The caller holds the snapshot."""
     contents = {}
     for table, columns in tables(query, postgres=postgres).items():
@@ -55,24 +57,33 @@ def dump(query: Query, folder: Path, without: Collection[str], *, postgres: bool
             continue
         written = 0
         with (folder / f"{table}.jsonl").open("w", encoding="utf-8") as file:
-            for row in _rows(query, table, columns, postgres):
+            for row in table_rows(query, table, columns, postgres=postgres):
                 file.write(json.dumps(row, ensure_ascii=False) + "\n")
                 written += 1
         contents[table] = {"columns": columns, "rows": written}
-    version = query("SELECT schema_version FROM board")[0][0]
+    version = query(f"SELECT schema_version FROM {version_table(name)}")[0][0]
     (folder / _CONTENTS).write_text(json.dumps({"schema_version": version, "tables": contents}))
 
 
-def column(folder: Path, table: str, name: str) -> Iterator[str]:
-    place = json.loads((folder / _CONTENTS).read_bytes())["tables"][table]["columns"].index(name)
+def saved_rows(folder: Path, table: str) -> Iterator[dict[str, Any]]:
+    """Yield a dumped table's rows, by column name. There are none if the dump has no such table."""
+    saved = json.loads((folder / _CONTENTS).read_bytes())["tables"].get(table)
+    if not saved:
+        return
     with (folder / f"{table}.jsonl").open("rb") as file:
-        yield from (json.loads(line)[place] for line in file)
+        for line in file:
+            yield dict(zip(saved["columns"], json.loads(line), strict=True))
 
 
-def _load(database: Database, folder: Path, postgres: bool) -> None:
+def _load(database: Database, folder: Path | None, postgres: bool) -> None:
     """Build the schema that the rows were written for, fill it, and then run the later migrations."""
-    contents, scripts = json.loads((folder / _CONTENTS).read_bytes()), migrations()
-    if (version := contents["schema_version"]) > len(scripts):
+    if not folder:
+        database.build()
+        return
+    contents = json.loads((folder / _CONTENTS).read_bytes())
+    scripts = migrations(database.name)
+    version = contents["schema_version"]
+    if version > len(scripts):
         raise Invalid(
             f"The archive has schema version {version}, and this Crewboard knows up to {len(scripts)}. "
             "Upgrade Crewboard to load it."
@@ -99,18 +110,17 @@ def _fill(database: Database, table: str, columns: list[str], path: Path, expect
     with path.open("rb") as file:
         while page := [json.loads(line) for line in islice(file, _PAGE)]:
             database.many(sql, page)
-    if (found := database.rows(f'SELECT COUNT(*) FROM "{table}"')[0][0]) != expected:
+    found = database.rows(f'SELECT COUNT(*) FROM "{table}"')[0][0]
+    if found != expected:
         raise ValueError(f'the table "{table}" has {found} rows of {expected}')
 
 
 @contextmanager
-def into_sqlite(rows: Path, board_folder: Path, last_run: int) -> Iterator[Database]:
-    """A new database in a folder that is not yet a board's. It is committed and closed on leaving."""
-    import apsw
+def into_sqlite(rows: Path | None, folder: Path, name: str, last_run: int) -> Iterator[Database]:
+    """Load a dump, or nothing, into a new file in a folder that is not yet in place. It is committed on leaving."""
+    from crewboard.store.sqlite import Sqlite
 
-    from crewboard.store.sqlite import FILE, Sqlite
-
-    with closing(Sqlite(board_folder / FILE, 0, apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE)) as database:
+    with closing(Sqlite(name, folder, 0, create=True)) as database:
         if last_run:  # only such a key has a counter of its own
             database.serial += " AUTOINCREMENT"
         with database.transaction(write=True):
@@ -123,13 +133,13 @@ def into_sqlite(rows: Path, board_folder: Path, last_run: int) -> Iterator[Datab
 
 
 @contextmanager
-def into_postgres(rows: Path, url: str, board: str, last_run: int) -> Iterator[Database]:
-    """A schema that nobody sees until it takes the board's name, on leaving."""
+def into_postgres(rows: Path | None, url: str, name: str, last_run: int) -> Iterator[Database]:
+    """Load a dump, or nothing, into a schema that nobody sees until it takes its name, on leaving."""
     from crewboard.store.postgres import Postgres
 
     draft = f"incoming_{os.urandom(6).hex()}"
-    with closing(Postgres(url, board, 30)) as database, database.transaction(write=False):
-        name = database.rows("SHOW search_path")[0][0]
+    with closing(Postgres(url, name, 30)) as database, database.transaction(write=False):
+        schema = database.rows("SHOW search_path")[0][0]
         database.script(f"CREATE SCHEMA {draft}; SET LOCAL search_path = {draft}")
         _load(database, rows, postgres=True)
         if last_run:
@@ -137,4 +147,4 @@ def into_postgres(rows: Path, url: str, board: str, last_run: int) -> Iterator[D
                 "SELECT setval(pg_get_serial_sequence('runs', 'id'), GREATEST(MAX(id), ?)) FROM runs", last_run
             )
         yield database
-        database.script(f"ALTER SCHEMA {draft} RENAME TO {name}")
+        database.script(f"ALTER SCHEMA {draft} RENAME TO {schema}")

@@ -1,4 +1,4 @@
-"""Boards as SQLite files, through apsw, which bundles a release without the WAL-reset bug."""
+"""Databases as SQLite files, through apsw, which bundles a release without the WAL-reset bug."""
 
 import os
 import time
@@ -12,13 +12,12 @@ from crewboard.domain.errors import StorageError
 from crewboard.settings import disk_space
 from crewboard.settings.home import Home
 from crewboard.store import mounts
-from crewboard.store.database import Damaged, Database, Row, unusable
+from crewboard.store.database import HOME, Damaged, Database, Row, folder_of, unusable
 
-FILE = "kanban.db"
 _SMALLEST_PAGE = 512
-_LONGEST_NAP = 0.25
+_LONGEST_SLEEP = 0.25
 _CHECKPOINT_TRIES = 40
-_MISSING = "If the board is in PostgreSQL, set KANBAN_DATABASE_URL again. Otherwise"
+_MISSING = "If it is in PostgreSQL, set KANBAN_DATABASE_URL again. Otherwise"
 _UNWRITABLE = "See that its disk has room, and that you may write to the file and its folder."
 _ADVICE: dict[type[Exception], str] = {
     apsw.FullError: "Free some space on its disk, and try again.",
@@ -32,14 +31,18 @@ class Sqlite(Database):
     driver_error = apsw.Error
     serial = "INTEGER PRIMARY KEY"
 
-    def __init__(self, path: Path, timeout: float, flags: int = apsw.SQLITE_OPEN_READWRITE) -> None:
-        super().__init__(str(path))
+    def __init__(self, name: str, folder: Path, timeout: float, *, create: bool = False) -> None:
+        path = _file(name, folder)
+        super().__init__(name, str(path))
+        flags = apsw.SQLITE_OPEN_READWRITE
+        if create:
+            flags |= apsw.SQLITE_OPEN_CREATE
         self._seen: os.stat_result | None = None
         try:
             self._connection = apsw.Connection(str(path), flags=flags, statementcachesize=256)
             # Otherwise a statement with a parameter in its LIMIT is compiled again each time that it runs.
             self._connection.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)
-            self._connection.set_busy_handler(_waiter(timeout))
+            self._connection.set_busy_handler(_busy_handler(timeout))
             self._connection.create_scalar_function("lower", _lower, 1, deterministic=True)
             self.script("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 16777216")
         except apsw.Error as error:
@@ -59,13 +62,14 @@ class Sqlite(Database):
             self._connection.close()
 
     def check(self) -> str:
-        if (found := self.rows("PRAGMA integrity_check(1)")[0][0]) != "ok":
-            raise _damaged(Path(self.where), " ".join(found.split()))
+        found = self.rows("PRAGMA integrity_check(1)")[0][0]
+        if found != "ok":
+            raise _damaged(self.name, Path(self.where), " ".join(found.split()))
         return "It passes SQLite's integrity check."
 
     def explain(self, error: Exception) -> StorageError:
         if isinstance(error, apsw.CorruptError | apsw.NotADBError):
-            return _damaged(Path(self.where), error)
+            return _damaged(self.name, Path(self.where), error)
         return unusable(self.where, error, _ADVICE.get(type(error), ""))
 
     def _rewrite(self) -> bool:
@@ -73,9 +77,9 @@ class Sqlite(Database):
         for _ in range(_CHECKPOINT_TRIES):
             began = time.monotonic()
             busy = self.rows("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]
-            if not busy or time.monotonic() - began > _LONGEST_NAP:
+            if not busy or time.monotonic() - began > _LONGEST_SLEEP:
                 return not busy
-            time.sleep(_LONGEST_NAP)  # another connection's checkpoint is the one thing that SQLite does not wait for
+            time.sleep(_LONGEST_SLEEP)  # another connection's checkpoint is the one thing that SQLite does not wait for
         return False
 
     def _begin(self, write: bool) -> None:
@@ -83,7 +87,7 @@ class Sqlite(Database):
         self._watch_file(write)
 
     def _watch_file(self, write: bool) -> None:
-        """From its cache and its log, an open connection would go on accepting writes for a file that is ruined."""
+        """Raise if the file was removed or cut short. From its cache, SQLite would go on accepting writes."""
         try:
             now = os.stat(self.where)
         except OSError:
@@ -102,31 +106,39 @@ class Sqlite(Database):
             self.rows("ROLLBACK")
 
 
-def _damaged(path: Path, cause: object, opening: str = "The board is damaged:") -> StorageError:
-    advice = (
-        f"{opening} stop the gateway and restore a backup with `kanban restore FILE --replace`, "
-        f"or move the board aside with `kanban boards rm {path.parent.name}`."
-    )
+def _file(name: str, folder: Path) -> Path:
+    return folder / ("home.db" if name == HOME else "kanban.db")
+
+
+def _damaged(name: str, path: Path, cause: object, opening: str = "") -> StorageError:
+    if name == HOME:
+        opening = opening or "The home's database is damaged:"
+        last_resort = f"move {path.parent} aside, and tie your chats again"
+    else:
+        opening = opening or "The board is damaged:"
+        last_resort = f"move the board aside with `kanban boards rm {name}`"
+    advice = f"{opening} stop the gateway and restore a backup with `kanban restore FILE --replace`, or {last_resort}."
     return unusable(str(path), cause, advice, Damaged)
 
 
 def _lower(*text: Any) -> str:
-    """SQLite's own knows only ASCII."""
+    """Lower the case of any script. SQLite's own function knows only ASCII."""
     return str(text[0]).lower()
 
 
-def _waiter(timeout: float) -> Callable[[int], bool]:
-    """SQLite's own handler soon sleeps 100 ms at a time, which is longer than a whole hand-off.
+def _busy_handler(timeout: float) -> Callable[[int], bool]:
+    """Return a busy handler. SQLite's own soon sleeps 100 ms at a time, which is longer than a whole hand-off.
 
-    Naps grow with the wait, or hundreds of waiting workers would take the processor from the one that has the lock.
+    Sleeps grow with the wait, or hundreds of waiting workers would take the processor from the one that has the lock.
     """
     began = 0.0
 
     def keep_waiting(tries: int) -> bool:
         nonlocal began
-        began = began if tries else time.monotonic()
+        if not tries:
+            began = time.monotonic()
         waited = time.monotonic() - began
-        time.sleep(min(0.0005 * 2 ** min(tries, 4) + waited / 5, _LONGEST_NAP))
+        time.sleep(min(0.0005 * 2 ** min(tries, 4) + waited / 5, _LONGEST_SLEEP))
         return waited < timeout
 
     return keep_waiting
@@ -147,7 +159,7 @@ class SqliteCatalog:
         return sorted(entry.name for entry in os.scandir(self._boards) if entry.is_dir() and entry.name[0] != ".")
 
     def exists(self, board: str) -> bool:
-        return (self._boards / board).is_dir()
+        return folder_of(self._home, board).is_dir()
 
     def create(self, board: str) -> bool:
         import shutil
@@ -155,12 +167,12 @@ class SqliteCatalog:
         draft = self._boards / f".new-{os.urandom(6).hex()}"
         draft.mkdir()
         try:
-            database = Sqlite(draft / FILE, self._timeout, apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE)
+            database = Sqlite(board, draft, self._timeout, create=True)
             with database.transaction(write=True):
-                database.migrate(empty=True)
+                database.build()
             database.script("PRAGMA journal_mode = WAL")
             database.close()
-            draft.rename(self._boards / board)
+            draft.rename(folder_of(self._home, board))
         except OSError:
             if self.exists(board):
                 return False
@@ -172,14 +184,15 @@ class SqliteCatalog:
     def open(self, board: str) -> Database | None:
         if not self.exists(board):
             return None
-        path = self._boards / board / FILE
+        folder = folder_of(self._home, board)
+        path = _file(board, folder)
         if not path.exists():
-            raise _damaged(path, "there is no such file", _MISSING)
+            raise _damaged(board, path, "there is no such file", _MISSING)
         # SQLite would take an empty file for a new database, and delete the write-ahead log beside it.
         if path.stat().st_size < _SMALLEST_PAGE:
-            raise _damaged(path, "the file is cut short")
+            raise _damaged(board, path, "the file is cut short")
         disk_space.release_reserve(self._home)  # even reading makes a file beside the database
-        return Sqlite(path, self._timeout)
+        return Sqlite(board, folder, self._timeout)
 
     def retire(self, board: str, label: str) -> None:
-        """The database moves with the board's folder."""
+        """Do nothing: the database moves with its folder."""

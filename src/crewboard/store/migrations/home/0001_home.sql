@@ -1,0 +1,37 @@
+-- The tables that serve the whole home, or every host of a fleet. Written by the same rules as a board's.
+
+-- One row. On PostgreSQL it is also the lock that makes one writer at a time.
+CREATE TABLE home (
+    schema_version INTEGER NOT NULL
+);
+INSERT INTO home (schema_version) VALUES (0);
+
+-- Chat messages as they arrived. `sent_at` is by the platform's clock, and 0 if that is not known.
+CREATE TABLE inbox (
+    id SERIAL_KEY,
+    platform TEXT NOT NULL,
+    chat_id TEXT NOT NULL,
+    thread_id TEXT NOT NULL,
+    key TEXT NOT NULL,
+    user_id TEXT NOT NULL,
+    user_name TEXT NOT NULL,
+    reply_to TEXT,
+    sent_at DOUBLE PRECISION NOT NULL DEFAULT 0,
+    created_at DOUBLE PRECISION NOT NULL,
+    handled_at DOUBLE PRECISION,
+    text TEXT NOT NULL,
+    UNIQUE (platform, key)
+);
+CREATE INDEX inbox_waiting ON inbox (platform, chat_id, thread_id, id) WHERE handled_at IS NULL;
+CREATE INDEX inbox_chats ON inbox (platform, chat_id, thread_id, id);
+
+-- The board and workspace that a chat is tied to, and the card of its latest turn.
+CREATE TABLE threads (
+    platform TEXT NOT NULL,
+    chat_id TEXT NOT NULL,
+    thread_id TEXT NOT NULL,
+    board TEXT,
+    workspace TEXT,
+    turn TEXT,
+    PRIMARY KEY (platform, chat_id, thread_id)
+);
