@@ -1,0 +1,78 @@
+"""What the dashboard shows of one task. Each list comes a page at a time, however long it grows."""
+
+import codecs
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from crewboard.access.session import Session
+from crewboard.board import folder_changes, offers, runs, spending, task_trees, tasks
+from crewboard.board.queries import pages
+from crewboard.domain.choices import Offer
+from crewboard.domain.records import Run, Task
+from crewboard.domain.spend import Spend
+from crewboard.services import assignees
+from crewboard.services.explanations import Explainer
+
+LOG_BYTES = 64_000
+
+
+@dataclass
+class TaskDetails:
+    task: Task
+    lists: dict[str, pages.Page]
+    page_size: int
+    owner: Task | None  # the task that it is a subtask of
+    latest: Run | None
+    offer: Offer | None
+    progress: tuple[int, int]
+    spend: Spend
+    tree_spend: Spend
+    changes: list[folder_changes.FolderChanges]
+    profiles: list[str]  # those that it could be assigned to
+
+
+def details(session: Session, task_id: str, starts: Mapping[str, int]) -> TaskDetails:
+    """Return a task's details. `starts` gives, by a list's name, the row at which its page starts."""
+    profiles = [profile.name for profile in assignees.everyone(session)]
+    with session.read() as tx:
+        task = session.card(tx, task_id)
+        found = TaskDetails(
+            task=task,
+            lists={name: pages.of(tx, task.id, name, starts.get(name)) for name in pages.LISTS},
+            page_size=pages.SIZE,
+            owner=tasks.get(tx, task.part_of) if task.part_of else None,
+            latest=next(iter(runs.newest(tx, task.id, 1)), None),
+            offer=offers.of(tx, task),
+            progress=task_trees.progress(tx, task.id),
+            spend=spending.of_card(tx, task.id),
+            tree_spend=spending.of_tree(tx, task.id),
+            changes=folder_changes.of(tx, task.id),
+            profiles=profiles,
+        )
+    Explainer(session)([task])
+    return found
+
+
+@dataclass
+class LogTail:
+    text: str
+    at: int  # the byte to ask for next
+    skipped: bool  # whether it starts elsewhere than was asked
+    live: bool
+
+
+def log_tail(session: Session, run: Run, path: Path, at: int) -> LogTail:
+    """Return a run's log from byte `at`. If that is too much, or the log has shrunk, return only its end."""
+    data = b""
+    start = at
+    if path.exists():
+        size = path.stat().st_size
+        earliest = max(0, size - LOG_BYTES)
+        if not earliest <= at <= size:
+            start = earliest
+        with path.open("rb") as file:
+            file.seek(start)
+            data = file.read(LOG_BYTES)
+    text, used = codecs.utf_8_decode(data, "replace", False)  # a character cut in two waits for its other half
+    return LogTail(session.current.mask(text), start + used, skipped=start != at, live=run.ended_at is None)
