@@ -16,7 +16,7 @@ from crewboard.chat import handling
 from crewboard.domain.chat import Address, Incoming
 from crewboard.rendering.notices import split
 from crewboard.services import capacity
-from crewboard.workspaces.git import Git
+from crewboard.workspaces.git.commands import Git
 from tests.support.chats.telegram import Telegram
 from tests.support.cli import until
 from tests.support.model import call, say, together

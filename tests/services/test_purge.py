@@ -18,7 +18,7 @@ from crewboard.domain.spend import Spend
 from crewboard.runs import reporting
 from crewboard.services import file_storage
 from crewboard.store import dumps
-from crewboard.workspaces import tenancy
+from crewboard.workspaces.git import tenancy
 from tests.support.git import repository
 from tests.support.kernel import card, latest, on_sqlite
 from tests.support.model import call

@@ -16,7 +16,7 @@ from crewboard.domain.errors import Conflict, NotFound, StorageError
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import Outcome
 from crewboard.services import undo_snapshots
-from crewboard.workspaces import restoring, scans, undo_store
+from crewboard.workspaces.undo import restoring, scans, snapshots
 from tests.support.cli import KANBAN, until
 from tests.support.dashboard import Dashboard
 from tests.support.kernel import card, on_sqlite
@@ -78,7 +78,7 @@ def work(board, folder, command, task=None, outcome=Outcome.COMPLETED):
 
 
 def stored(board):
-    return sorted(path.read_bytes() for path in undo_store.UndoStore(board.home, board.board).contents.iterdir())
+    return sorted(path.read_bytes() for path in snapshots.UndoStore(board.home, board.board).contents.iterdir())
 
 
 @on_sqlite
@@ -195,7 +195,7 @@ def test_a_repository_that_a_person_committed_to_since_is_left_whole(board, repo
 @on_sqlite
 def test_unchanged_files_are_not_read_again_and_equal_ones_are_stored_once(board, folder, monkeypatch):
     shutil.copy(folder / "run.sh", folder / "copy.sh")
-    monkeypatch.setattr(undo_store, "_COARSEST_CLOCK_NS", 0)
+    monkeypatch.setattr(snapshots, "_COARSEST_CLOCK_NS", 0)
     work(board, folder, "true")
     assert stored(board).count(b"#!/bin/sh") == 1
     read, open_file = [], scans.open_file
@@ -239,7 +239,7 @@ def test_files_and_folders_that_a_run_closed_are_put_back_without_roots_rights(b
 @on_sqlite
 def test_a_damaged_snapshot_changes_no_file(board, folder):
     task = work(board, folder, "echo card > run.sh; touch new")
-    for copy in undo_store.UndoStore(board.home, board.board).contents.iterdir():
+    for copy in snapshots.UndoStore(board.home, board.board).contents.iterdir():
         copy.write_text("")
     before = contents(folder)
     with pytest.raises(StorageError, match="damaged"):

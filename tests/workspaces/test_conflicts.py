@@ -2,7 +2,7 @@ import pytest
 
 from crewboard import Board
 from crewboard.domain.errors import Conflict
-from crewboard.workspaces import worktrees
+from crewboard.workspaces.git import worktrees
 from tests.support.checkouts import claimed, commit, shell
 from tests.support.git import git
 from tests.support.model import call, steps

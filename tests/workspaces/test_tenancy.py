@@ -6,7 +6,7 @@ import pytest
 from crewboard import Board
 from crewboard.domain.errors import Forbidden
 from crewboard.processes import sandbox
-from crewboard.workspaces import tenancy, worktrees
+from crewboard.workspaces.git import tenancy, worktrees
 from tests.support.checkouts import claimed, every_object, shell
 from tests.support.git import git
 from tests.support.model import call, steps

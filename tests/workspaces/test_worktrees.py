@@ -4,7 +4,7 @@ import pytest
 
 from crewboard import Board
 from crewboard.domain.errors import Conflict, Invalid
-from crewboard.workspaces import worktrees
+from crewboard.workspaces.git import worktrees
 from tests.support.checkouts import claimed
 from tests.support.git import git
 from tests.support.workers import HELD, now, reaches, working, workspace

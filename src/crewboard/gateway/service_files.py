@@ -13,7 +13,7 @@ from crewboard.gateway import daemon
 from crewboard.settings import secrets
 from crewboard.settings.config_files import write_text
 from crewboard.settings.home import Home
-from crewboard.workspaces.git import SETTINGS_VARIABLES
+from crewboard.workspaces.git.commands import SETTINGS_VARIABLES
 
 
 class Unit(NamedTuple):

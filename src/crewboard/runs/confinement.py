@@ -17,8 +17,8 @@ from crewboard.profiles.profile import Profile
 from crewboard.runs import handoff
 from crewboard.settings.home import Home
 from crewboard.workspaces import folders, temporary
-from crewboard.workspaces.git import SETTINGS_VARIABLES, Git
-from crewboard.workspaces.tenancy import Share
+from crewboard.workspaces.git.commands import SETTINGS_VARIABLES, Git
+from crewboard.workspaces.git.tenancy import Share
 
 
 def launcher(home: Home) -> Path:

@@ -19,7 +19,8 @@ from crewboard.domain.states import HANDED_ON, Outcome, WorkspaceKind
 from crewboard.domain.text import cleaned, clip
 from crewboard.processes import process_trees
 from crewboard.runs import shared_files
-from crewboard.workspaces import folders, temporary, worktrees
+from crewboard.workspaces import folders, temporary
+from crewboard.workspaces.git import worktrees
 
 Step = Callable[[Session, Task, Run, Verdict], Verdict]  # returns the verdict as it stands after the step
 

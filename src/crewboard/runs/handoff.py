@@ -96,7 +96,7 @@ def _chat(session: Session, tx: Tx, task: Task) -> list[Item]:
 def _branch(session: Session, card: Task) -> list[str]:
     if not card.repository:
         return []
-    from crewboard.workspaces import worktrees
+    from crewboard.workspaces.git import worktrees
 
     now = worktrees.state(session.home, session.board, card)
     lines = [f"Branch: {card.branch_name}" + (now.commit and f", at commit {now.commit[:12]}")]

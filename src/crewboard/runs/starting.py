@@ -31,7 +31,7 @@ def _forget_lost_work(session: Session, task: Task, run: Run) -> None:
     if task.started_at == run.started_at and not is_shared:  # its first run
         return
     if task.repository:
-        from crewboard.workspaces import worktrees
+        from crewboard.workspaces.git import worktrees
 
         if not worktrees.state(session.home, session.board, task).unsaved:  # the branch gives it all back
             return

@@ -24,7 +24,7 @@ def choose(session: Session, task: Task, spec: str, branch: str | None, parents:
             raise Invalid("Only a worktree workspace has a branch. Add --workspace worktree, or leave the branch out.")
         task.workspace_path = path
         return
-    from crewboard.workspaces import worktrees
+    from crewboard.workspaces.git import worktrees
 
     with session.read() as tx:
         inherited = next((card.repository for card in session.cards(tx, parents) if card.repository), None)
@@ -43,7 +43,7 @@ def prepare(session: Session, task: Task) -> Path:
         _keep_tenants_apart(session, task)
     if not task.repository:
         return folders.prepare(session.home, session.board, task)
-    from crewboard.workspaces import worktrees
+    from crewboard.workspaces.git import worktrees
 
     checkouts = worktrees.checkouts(task)
     with session.read() as tx:
@@ -53,7 +53,7 @@ def prepare(session: Session, task: Task) -> Path:
 
 
 def _keep_tenants_apart(session: Session, task: Task) -> None:
-    from crewboard.workspaces import tenancy
+    from crewboard.workspaces.git import tenancy
 
     def branches() -> list[tuple[str, str, str]]:
         with session.read() as tx:
@@ -66,7 +66,7 @@ def _keep_tenants_apart(session: Session, task: Task) -> None:
 
 def _prepare_review(session: Session, task: Task, judged_id: str) -> Path:
     from crewboard.services import approvals
-    from crewboard.workspaces import worktrees
+    from crewboard.workspaces.git import worktrees
 
     folder = folders.prepare(session.home, session.board, task)
     with session.read() as tx:
@@ -108,7 +108,7 @@ def refuse_unresolved(session: Session, cards: Sequence[Task]) -> None:
     """Refuse to complete a card whose worktree holds a merge conflict, while its worker can still resolve it."""
     for task in cards:
         if task.repository and task.current_run_id and session.run_id in (None, task.current_run_id):
-            from crewboard.workspaces import worktrees
+            from crewboard.workspaces.git import worktrees
 
             worktrees.refuse_unresolved(session.home, session.board, task)
 
@@ -116,14 +116,14 @@ def refuse_unresolved(session: Session, cards: Sequence[Task]) -> None:
 def save(session: Session, cards: Sequence[Task]) -> None:
     for task in cards:
         if task.repository:
-            from crewboard.workspaces import worktrees
+            from crewboard.workspaces.git import worktrees
 
             worktrees.save(session.home, session.board, task)
 
 
 def collect(session: Session, task: Task) -> bool:
     if task.repository:
-        from crewboard.workspaces import worktrees
+        from crewboard.workspaces.git import worktrees
 
         if not worktrees.is_saved(session.home, session.board, task):
             return False

@@ -13,7 +13,8 @@ from crewboard.domain.errors import Conflict
 from crewboard.domain.records import Task
 from crewboard.domain.states import Status, WorkspaceKind
 from crewboard.domain.text import one_line
-from crewboard.workspaces import folders, listings, worktrees
+from crewboard.workspaces import folders, listings
+from crewboard.workspaces.git import worktrees
 from crewboard.workspaces.listings import FileStamp
 
 MOST_FILES = 10_000  # of one workspace

@@ -11,7 +11,8 @@ from crewboard.board.connection import HOME
 from crewboard.domain.errors import Invalid
 from crewboard.profiles import profile
 from crewboard.services import file_storage
-from crewboard.workspaces import backup_archive, undo_store
+from crewboard.workspaces import backup_archive
+from crewboard.workspaces.undo import snapshots
 
 
 def pack(session: Session, path: Path, boards: list[str], *, whole_home: bool) -> list[str]:
@@ -63,7 +64,7 @@ def _pack_board(session: Session, writer: backup_archive.Writer, scratch: Path) 
             missing.append(f"{board}/{key}")
     # Folders only: closing a descriptor on the database beside them would drop this process's locks on it.
     for entry in os.scandir(folder) if folder.is_dir() else ():
-        if entry.is_dir() and entry.name not in (session.file_store.name, undo_store.NAME):
+        if entry.is_dir() and entry.name not in (session.file_store.name, snapshots.NAME):
             writer.add_folder(f"boards/{board}/{entry.name}", Path(entry), is_ours)
     for key in store.keys(board) if store else ():
         wanted = not key.startswith(file_storage.file_key(board, "")) and is_ours(key.removeprefix(board))

@@ -13,8 +13,9 @@ from crewboard.domain.errors import CrewboardError, Invalid, NotFound, StorageEr
 from crewboard.domain.text import count, one_line, some
 from crewboard.services import file_storage
 from crewboard.settings.home import DEFAULT_BOARD
-from crewboard.workspaces import erasing, undo_store
-from crewboard.workspaces.undo_store import UndoStore
+from crewboard.workspaces import erasing
+from crewboard.workspaces.undo import snapshots
+from crewboard.workspaces.undo.snapshots import UndoStore
 
 _SHOWN = 20
 
@@ -163,7 +164,7 @@ def erase_local_copies(session: Session) -> set[str]:
         purged = deletion.names(tx)
     if not purged:
         return purged
-    with undo_store.locked(session.home, alone=True):
+    with snapshots.locked(session.home, alone=True):
         UndoStore(session.home, session.board).erase(purged)
     with session.read() as tx:
         busy_tenants = selection.tenants_with_open_worktrees(tx)

@@ -8,9 +8,9 @@ from crewboard.board import folder_changes, runs
 from crewboard.domain.errors import TooLarge
 from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import BlockKind, Outcome
-from crewboard.workspaces import undo_store
-from crewboard.workspaces.scans import FOLDER, Changes
-from crewboard.workspaces.undo_store import UndoStore
+from crewboard.workspaces.undo import snapshots
+from crewboard.workspaces.undo.scans import FOLDER, Changes
+from crewboard.workspaces.undo.snapshots import UndoStore
 
 
 def readable(name: str) -> str:
@@ -21,7 +21,7 @@ def readable(name: str) -> str:
 def begin(session: Session, task: Task, run: Run) -> Verdict | None:
     """Snapshot the card's folder. If that cannot be done, return the verdict that asks a person."""
     folder = Path(task.workspace_path or "")
-    with undo_store.locked(session.home, alone=False):
+    with snapshots.locked(session.home, alone=False):
         record_missed_changes(session)
         try:
             UndoStore(session.home, session.board).take(folder, task.id, run.id, session.settings)
@@ -42,7 +42,7 @@ def begin(session: Session, task: Task, run: Run) -> Verdict | None:
 
 def record_changes(session: Session, run: Run) -> None:
     """Record what a run of this host changed, once its processes are gone. A second call does nothing."""
-    with undo_store.locked(session.home, alone=False):
+    with snapshots.locked(session.home, alone=False):
         try:
             _record(session, run)
         except OSError:  # such as a full disk, which must not keep the run open; `record_missed_changes` follows
@@ -91,7 +91,7 @@ def collect(session: Session) -> list[str]:
     store = UndoStore(session.home, session.board)
     if not store.root.exists():
         return []
-    with undo_store.locked(session.home, alone=True):
+    with snapshots.locked(session.home, alone=True):
         record_missed_changes(session)
         with session.read() as tx:
             cutoff = tx.now - tx.settings.undo_days * 86400

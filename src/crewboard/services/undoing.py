@@ -13,8 +13,8 @@ from crewboard.domain.records import Task
 from crewboard.domain.states import WorkspaceKind
 from crewboard.domain.text import count, some
 from crewboard.services import undo_snapshots
-from crewboard.workspaces import restoring, undo_store
-from crewboard.workspaces.undo_store import RunRecord, UndoStore
+from crewboard.workspaces.undo import restoring, snapshots
+from crewboard.workspaces.undo.snapshots import RunRecord, UndoStore
 
 
 @dataclass
@@ -51,7 +51,7 @@ def undo(session: Session, task: Task) -> Undone:
     if task.workspace_kind is not WorkspaceKind.DIR or not task.workspace_path:
         raise Conflict(f"{task.id} has a {task.workspace_kind} workspace. Undo is for a dir: folder.")
     store = UndoStore(session.home, session.board)
-    with undo_store.locked(session.home, alone=True):  # a run that starts now waits for it before its snapshot
+    with snapshots.locked(session.home, alone=True):  # a run that starts now waits for it before its snapshot
         _refuse_while_written(session, Path(task.workspace_path))
         undo_snapshots.record_missed_changes(session)
         records, notes = _records_to_undo(session, store, task)

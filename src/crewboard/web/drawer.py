@@ -20,7 +20,7 @@ from crewboard.web import files, markdown
 from crewboard.web.files import RowId
 from crewboard.web.sessions import Opened
 from crewboard.web.templating import fragment
-from crewboard.workspaces import worktrees
+from crewboard.workspaces.git import worktrees
 
 LOG_BYTES = 64_000
 DIFF_LINES = 3_000

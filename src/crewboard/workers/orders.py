@@ -14,7 +14,7 @@ from crewboard.runs import confinement
 from crewboard.settings.config import OVERRIDES, SEARCH_KEYS
 from crewboard.settings.secrets import stored
 from crewboard.workspaces import shared_stores
-from crewboard.workspaces.git import SETTINGS_VARIABLES
+from crewboard.workspaces.git.commands import SETTINGS_VARIABLES
 
 
 @dataclass

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from crewboard.settings.home import Home
-from crewboard.workspaces import tenancy
+from crewboard.workspaces.git import tenancy
 from crewboard.workspaces.shared_stores import Store
 
 _CARD = re.compile(r"(?:^|/)(t_[0-9a-f]{8})")

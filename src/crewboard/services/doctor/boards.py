@@ -8,7 +8,7 @@ from crewboard.board.purging import deletion
 from crewboard.domain.text import count
 from crewboard.services.doctor.findings import Finding, Findings
 from crewboard.settings.config import MB
-from crewboard.workspaces.undo_store import UndoStore
+from crewboard.workspaces.undo.snapshots import UndoStore
 
 _LATE_SECONDS = 60
 

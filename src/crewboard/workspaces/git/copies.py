@@ -14,8 +14,8 @@ from functools import cached_property
 from pathlib import Path
 
 from crewboard.domain.errors import Conflict
-from crewboard.workspaces.git import SUBMODULE, Git, terminated
-from crewboard.workspaces.git_settings import UserSettings
+from crewboard.workspaces.git.commands import SUBMODULE, Git, terminated
+from crewboard.workspaces.git.user_settings import UserSettings
 
 _DATA = re.compile(
     r"objects/[0-9a-f]{2}/[0-9a-f]+|objects/pack/[^/]+\.(pack|idx)|refs/.+(?<!\.lock)|(packed|borrowed)-refs|HEAD"

@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
 from crewboard.domain.errors import Conflict
-from crewboard.workspaces.git import Git, shown, terminated
-from crewboard.workspaces.git_copies import Copy
+from crewboard.workspaces.git.commands import Git, shown, terminated
+from crewboard.workspaces.git.copies import Copy
 
 _RULE_FILES = (".gitignore", ".gitattributes")
 _ALLOW = "To let cards commit such a path as it is, run in your repository: git config --add kanban.allow PATH"

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from crewboard.domain.errors import Conflict
-from crewboard.workspaces import git_copies
-from crewboard.workspaces.git import SUBMODULE, shown
-from crewboard.workspaces.git_copies import Copy
+from crewboard.workspaces.git import copies
+from crewboard.workspaces.git.commands import SUBMODULE, shown
+from crewboard.workspaces.git.copies import Copy
 
 _REBUILT_FOLDERS = ("__pycache__", "node_modules")
 _REBUILT_SIGNS = ("CACHEDIR.TAG", "pyvenv.cfg")
@@ -72,7 +72,7 @@ def _has_own_work(outer: Copy, folder: Path, target: str, workspace: Path, *, mo
     store = _git_folder(folder)
     if not store.is_relative_to(workspace):
         return True
-    with git_copies.copy(outer.source, folder, "kanban", beside=workspace) as copy:
+    with copies.copy(outer.source, folder, "kanban", beside=workspace) as copy:
         copy.take_in(store)
         if not copy.commit(target):
             return True

@@ -15,11 +15,12 @@ from crewboard.domain.records import Task
 from crewboard.domain.text import clip
 from crewboard.settings import disk, env_files
 from crewboard.settings.home import Home
-from crewboard.workspaces import conflicts, folders, git_copies, leftovers, protected
-from crewboard.workspaces.conflicts import Unresolved as Unresolved
-from crewboard.workspaces.git import QUIET_FETCH, Git, shown
-from crewboard.workspaces.git_copies import Copy
-from crewboard.workspaces.tenancy import Share
+from crewboard.workspaces import folders
+from crewboard.workspaces.git import conflicts, copies, leftovers, protected_paths
+from crewboard.workspaces.git.commands import QUIET_FETCH, Git, shown
+from crewboard.workspaces.git.conflicts import Unresolved as Unresolved
+from crewboard.workspaces.git.copies import Copy
+from crewboard.workspaces.git.tenancy import Share
 
 DIFF_CHARS = 1_000_000
 
@@ -95,7 +96,7 @@ def prepare(home: Home, board: str, task: Task, sources: Sequence[Task]) -> None
         current = not fresh and tip == now.commit and os.path.lexists(folder / ".git")
         lent = now.lender == str(share.objects) and share.objects.is_dir()
         if not (current and lent and all(source.includes(now.commit, one) for one in wanted)):
-            with git_copies.copy(source, folder, task.assignee or "kanban") as copy:
+            with copies.copy(source, folder, task.assignee or "kanban") as copy:
                 start = tip or (now.commit and source.commit(now.commit)) or _remote_tip(source, task.branch_name or "")
                 start = start or (wanted[0] if wanted else share.head())
                 own = None
@@ -153,7 +154,7 @@ def save(home: Home, board: str, task: Task, *, only_unsaved: bool = False, fini
     with _locked(home, board, task) as now:
         if not now.commit or (only_unsaved and not now.unsaved):
             return
-        with git_copies.copy(_source(task), folder, task.assignee or "kanban") as copy:
+        with copies.copy(_source(task), folder, task.assignee or "kanban") as copy:
             own, files = _snapshot(copy, task, now)
             if files:
                 raise Conflict(
@@ -184,7 +185,7 @@ def refuse_unresolved(home: Home, board: str, task: Task) -> None:
     merging = now.marked or os.path.lexists(folder / ".git/MERGE_MSG")
     if not (merging and now.commit and _is_folder(folder)):
         return
-    with git_copies.copy(_source(task), folder, "kanban") as copy:
+    with copies.copy(_source(task), folder, "kanban") as copy:
         conflicts.require_resolved(copy, _preview(copy, task, now), now.commit, now.sides, now.stamps)
 
 
@@ -194,7 +195,7 @@ def diff(home: Home, board: str, task: Task) -> str:
         return ""
     options = ("diff-tree", "--patch", "--find-renames", "--no-ext-diff", "--no-textconv", now.base)
     if _is_folder(folder := folders.location(home, board, task)):
-        with git_copies.copy(_source(task), folder, "kanban") as copy:
+        with copies.copy(_source(task), folder, "kanban") as copy:
             patch = copy(*options, _preview(copy, task, now))
     else:
         patch = _source(task)(*options, branch_tip(task) or now.commit)
@@ -207,7 +208,7 @@ def is_saved(home: Home, board: str, task: Task) -> bool:
     if not now.commit or not _is_folder(folder):
         return False
     try:
-        with git_copies.copy(source := _source(task), folder, "kanban") as copy:
+        with copies.copy(source := _source(task), folder, "kanban") as copy:
             return (
                 _snapshot(copy, task, now)[0] == now.commit
                 and not _has_more(copy, now.commit)
@@ -226,7 +227,7 @@ def _preview(copy: Copy, task: Task, now: State) -> str:
 
 def _cleared(copy: Copy, task: Task, now: State, own: str) -> str:
     starts = [commit for commit in (now.base, now.origin) if commit]
-    return protected.cleared(copy, own, now.commit, starts, _message(task))
+    return protected_paths.cleared(copy, own, now.commit, starts, _message(task))
 
 
 def _message(task: Task) -> str:
@@ -280,7 +281,7 @@ def _adopt(copy: Copy, task: Task, now: State, share: Share, present: str | None
         copy.source(*checked, "fetch", *QUIET_FETCH, str(copy.store), f"refs/outgoing:{branch}")
     copy("read-tree", "-u", *(["-m", copy("write-tree")] if present else ["--reset"]), commit)
     _backdate_filtered(copy)
-    with git_copies.copy(copy.source, copy.folder, task.assignee or "kanban") as new:
+    with copies.copy(copy.source, copy.folder, task.assignee or "kanban") as new:
         new.borrow_refs(share.lend(commit))
         new.borrow_objects(share.objects)
         new("symbolic-ref", "HEAD", branch)

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from crewboard.domain.errors import Conflict
-from crewboard.workspaces.git import shown
-from crewboard.workspaces.git_copies import Copy, is_file
+from crewboard.workspaces.git.commands import shown
+from crewboard.workspaces.git.copies import Copy, is_file
 
 _OPENING = "^<{7,} "
 

@@ -4,7 +4,7 @@ import os
 import shlex
 from pathlib import Path
 
-from crewboard.workspaces.git import SETTINGS_VARIABLES, Git
+from crewboard.workspaces.git.commands import SETTINGS_VARIABLES, Git
 
 _STEPS = ("clean", "smudge", "process")
 _SET_FOR_A_COPY = ("GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM")

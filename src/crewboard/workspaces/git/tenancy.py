@@ -12,7 +12,7 @@ from pathlib import Path
 
 from crewboard.domain.errors import Conflict, Forbidden
 from crewboard.settings.home import Home
-from crewboard.workspaces.git import QUIET_FETCH, Git
+from crewboard.workspaces.git.commands import QUIET_FETCH, Git
 
 _NOTES = "kanban-tenants"  # in the git folder: a folder for each tenant, with an empty file for each of its branches
 _NOBODY = "none"

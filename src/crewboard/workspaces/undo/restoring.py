@@ -11,9 +11,9 @@ from pathlib import Path
 
 from crewboard.domain.errors import Conflict, StorageError
 from crewboard.settings import disk
-from crewboard.workspaces import scans
-from crewboard.workspaces.scans import FILE, FOLDER, LINK, Change, Entry
-from crewboard.workspaces.undo_store import RunRecord
+from crewboard.workspaces.undo import scans
+from crewboard.workspaces.undo.scans import FILE, FOLDER, LINK, Change, Entry
+from crewboard.workspaces.undo.snapshots import RunRecord
 
 UNDONE = "undone"  # in the kept folder: the runs' own versions
 EARLIER = "earlier"  # and the earlier versions of files that were changed since

@@ -22,8 +22,8 @@ from crewboard.domain.errors import TooLarge
 from crewboard.settings import disk
 from crewboard.settings.config import MB, Settings
 from crewboard.settings.home import Home
-from crewboard.workspaces import scans
-from crewboard.workspaces.scans import FILE, Change, Changes, Entry, Listing
+from crewboard.workspaces.undo import scans
+from crewboard.workspaces.undo.scans import FILE, Change, Changes, Entry, Listing
 
 NAME = "undo"
 _COARSEST_CLOCK_NS = 2 * 10**9

@@ -1,0 +1,1 @@
+"""Snapshots of `dir:` workspaces, and putting back what a run changed there."""
