@@ -56,7 +56,7 @@ class Session(ABC):
         self._private = private
         self._timeout = timeout
         self._thread = _ThreadState()
-        self._settings_reader = SettingsReader(self.home, private or {}, forgiving=self.actor.is_run)
+        self._settings_reader = SettingsReader(self.home, private or {}, keep_last_valid=self.actor.is_run)
 
     @abstractmethod
     def before_commit(self, tx: Tx) -> None:

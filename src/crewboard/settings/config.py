@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 from crewboard.domain.errors import Invalid
 from crewboard.settings.config_files import checked, documented, read_toml, setting
@@ -88,15 +89,16 @@ _KNOWN = {*_SETTABLE, "HOME", "BOARD", "TASK", "RUN", "PROFILE", "WORKSPACE", "T
 
 
 def refuse_misspelt(variable: str) -> None:
-    """A slip in a limit's name would leave the limit unset. A name that is not close to ours is another program's."""
-    if variable.startswith("KANBAN_") and (name := variable.removeprefix("KANBAN_")) not in _KNOWN:
-        from difflib import get_close_matches
-
-        if close := get_close_matches(name.upper(), _SETTABLE, n=1, cutoff=0.88):
-            raise Invalid(f"There is no variable {variable}. Did you mean KANBAN_{close[0]}? Rename or remove it.")
+    """Refuse a near miss of one of our variables, which would leave a limit unset. Others are another program's."""
+    name = variable.removeprefix("KANBAN_")
+    if name == variable or name in _KNOWN:
+        return
+    if close := get_close_matches(name.upper(), _SETTABLE, n=1, cutoff=0.88):
+        raise Invalid(f"There is no variable {variable}. Did you mean KANBAN_{close[0]}? Rename or remove it.")
 
 
 def load(home: Home, environment: Mapping[str, str]) -> Settings:
+    """Return the settings of `config.toml`, with those that the environment overrides."""
     values = read_toml(home.config, Settings)
     if not (environment.get("KANBAN_BASE_URL") or environment.get("KANBAN_API_KEY_ENV")):
         values["served_model"] = values.get("model")

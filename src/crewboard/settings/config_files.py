@@ -20,7 +20,7 @@ _LOOKALIKES = {
 
 
 def setting(default: T, about: str, *, least: float | None = None) -> T:
-    """A field of a settings file, with the line that documents it."""
+    """Declare a field of a settings file, with the line that documents it."""
     metadata = {"about": about, "least": least}
     if isinstance(default, list | dict):
         return field(default_factory=type(default), metadata=metadata)
@@ -28,27 +28,30 @@ def setting(default: T, about: str, *, least: float | None = None) -> T:
 
 
 def documented(shape: Any) -> dict[str, Field[Any]]:
-    return {f.name: f for f in fields(shape) if "about" in f.metadata}
+    """Return the fields of the dataclass `shape` that people may set, by name."""
+    return {one.name: one for one in fields(shape) if "about" in one.metadata}
 
 
 def decode(data: bytes) -> str:
-    """UTF-8, or UTF-16 with its byte-order mark, as Windows writes it. Every line ends in a bare newline."""
+    """Decode UTF-8, or UTF-16 with its byte-order mark, as Windows writes it. Every line ends in a bare newline."""
     text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: Path) -> str:
-    """A missing file reads as an empty one."""
+    """Return the file's text. A missing file reads as an empty one."""
+    not_text = f"{path} is not UTF-8 text. Save it again as UTF-8."
     try:
-        if "\0" not in (text := decode(path.read_bytes())):
-            return text
+        text = decode(path.read_bytes())
     except FileNotFoundError:
         return ""
     except UnicodeDecodeError:
-        pass
+        raise Invalid(not_text) from None
     except OSError as error:
         raise Invalid(f"{path} cannot be read: {error.strerror}.") from None
-    raise Invalid(f"{path} is not UTF-8 text. Save it again as UTF-8.")
+    if "\0" in text:
+        raise Invalid(not_text)
+    return text
 
 
 def write_text(path: Path, text: str) -> None:
@@ -60,7 +63,7 @@ def write_text(path: Path, text: str) -> None:
 
 
 def read_toml(path: Path, shape: Any) -> dict[str, Any]:
-    """The file's values, checked against the documented fields of the dataclass `shape`."""
+    """Return the file's values, checked against the documented fields of the dataclass `shape`."""
     text = read_text(path)
     if not text:
         return {}
@@ -69,17 +72,25 @@ def read_toml(path: Path, shape: Any) -> dict[str, Any]:
     try:
         return dict(checked(shape, key, value) for key, value in tomllib.loads(text).items())
     except tomllib.TOMLDecodeError as error:
-        raise _misspelt(path, text, error) from None
+        raise _syntax_error(path, text, error) from None
     except Invalid as error:
         raise Invalid(f"{path}: {error}") from None
 
 
-def _misspelt(path: Path, text: str, error: Exception) -> Invalid:
-    """A parser says where it stopped. The cause is often a character that looks like the right one."""
-    number = re.search(r"line (\d+)", str(error))
-    line = "".join(text.split("\n")[int(number[1]) - 1 : int(number[1])]) if number else text.rstrip().split("\n")[-1]
-    hint = next((hint for marks, hint in _LOOKALIKES.items() if any(mark in line for mark in marks)), _FORM)
-    return Invalid(f"{path}: {error}. {hint}")
+def _syntax_error(path: Path, text: str, error: Exception) -> Invalid:
+    """Explain a parser's error. Its cause is often a character that looks like the right one."""
+    line = _line_at_fault(text, error)
+    hints = (hint for marks, hint in _LOOKALIKES.items() if any(mark in line for mark in marks))
+    return Invalid(f"{path}: {error}. {next(hints, _FORM)}")
+
+
+def _line_at_fault(text: str, error: Exception) -> str:
+    """Return the line that the error names, or else the last."""
+    named = re.search(r"line (\d+)", str(error))
+    if not named:
+        return text.rstrip().rpartition("\n")[2]
+    lines = dict(enumerate(text.split("\n"), start=1))
+    return lines.get(int(named[1]), "")
 
 
 def edit_toml(path: Path, changes: Mapping[str, Any]) -> None:
@@ -89,8 +100,8 @@ def edit_toml(path: Path, changes: Mapping[str, Any]) -> None:
     try:
         document = tomlkit.parse(read_text(path))
     except tomlkit.exceptions.TOMLKitError as error:
-        raise _misspelt(path, read_text(path), error) from None
-    spelt = {_proper(key): key for key in document}
+        raise _syntax_error(path, read_text(path), error) from None
+    spelt = {_normal_name(key): key for key in document}
     for name, value in changes.items():
         key = spelt.get(name, name)
         if value is None:
@@ -100,25 +111,29 @@ def edit_toml(path: Path, changes: Mapping[str, Any]) -> None:
     write_text(path, tomlkit.dumps(document))
 
 
-def _proper(key: str) -> str:
+def _normal_name(key: str) -> str:
     return key.strip().lower().replace("-", "_")
 
 
 def known(shape: Any, key: str) -> Field[Any]:
+    """Return the setting that `key` names, in any letter case and with "-" or "_"."""
     settings = documented(shape)
-    name = _proper(key)
+    name = _normal_name(key)
     if name not in settings:
         raise Invalid(f'There is no setting "{key}".{suggestion(name, settings)}')
     return settings[name]
 
 
 def value_type(found: Field[Any]) -> Any:
+    """Return the plain type of a setting: `int` for `int | None`, and `list` for `list[str]`."""
     origin = get_origin(found.type)
-    return origin if origin in (list, dict) else (*get_args(found.type), found.type)[0]
+    if origin in (list, dict):
+        return origin
+    return get_args(found.type)[0] if origin else found.type
 
 
 def checked(shape: Any, key: str, value: Any) -> tuple[str, Any]:
-    """A setting's proper name and value. Text is converted, as the shell and the environment have no other type."""
+    """Return a setting's name and valid value. Text is converted, as the shell has no other type."""
     found = known(shape, key)
     kind = value_type(found)
     wanted = {int: "a whole number", float: "a number", bool: "true or false", str: "text", list: "a list of text"}
@@ -127,7 +142,8 @@ def checked(shape: Any, key: str, value: Any) -> tuple[str, Any]:
         value = _from_text(kind, value) if isinstance(value, str) else value
     except (ValueError, KeyError):
         raise wrong from None
-    if type(value) not in ((int, float) if kind is float else (kind,)):
+    accepted = (int, float) if kind is float else (kind,)
+    if type(value) not in accepted:
         raise wrong
     if kind is list and not all(isinstance(item, str) for item in value):
         raise wrong

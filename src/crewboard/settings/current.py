@@ -15,27 +15,40 @@ class CurrentSettings(NamedTuple):
     mask: secrets.Masker
 
 
-class SettingsReader:
-    """Reads the files again only when they have changed. `private` adds variables that are in no environment.
+class _Seen(NamedTuple):
+    """The files' stamps and what was read from them: one value, as threads share a reader."""
 
-    A `forgiving` one keeps what it last read while a file has a mistake in it.
+    stamps: list[tuple[int, int, int] | None]
+    current: CurrentSettings
+
+
+class SettingsReader:
+    """Gives the current settings, reading the files again only when they have changed.
+
+    `private` adds variables that are in no environment.
+    With `keep_last_valid`, it keeps what it last read while a file has a mistake in it.
     """
 
-    def __init__(self, home: Home, private: Mapping[str, str], *, forgiving: bool = False) -> None:
-        self._home, self._private, self._forgiving = home, private, forgiving
+    def __init__(self, home: Home, private: Mapping[str, str], *, keep_last_valid: bool = False) -> None:
+        self._home = home
+        self._private = private
+        self._keep_last_valid = keep_last_valid
         self._files = (str(home.config), str(home.env), str(home.profiles))
-        self._seen: tuple[object, CurrentSettings] | None = None
+        self._seen: _Seen | None = None
 
     def current(self) -> CurrentSettings:
-        stamp = [_stamp(file) for file in self._files]
-        if not self._seen or self._seen[0] != stamp:
-            try:
-                self._seen = stamp, self._read()
-            except Invalid:
-                if not (self._seen and self._forgiving):
-                    raise
-                self._seen = stamp, self._seen[1]
-        return self._seen[1]
+        stamps = [_stamp(file) for file in self._files]
+        seen = self._seen
+        if seen and seen.stamps == stamps:
+            return seen.current
+        try:
+            current = self._read()
+        except Invalid:
+            if not (seen and self._keep_last_valid):
+                raise
+            current = seen.current
+        self._seen = _Seen(stamps, current)
+        return current
 
     def _read(self) -> CurrentSettings:
         # `.env` wins over the process's own variables, so that a changed key reaches a gateway that is up.
@@ -46,6 +59,7 @@ class SettingsReader:
 
 
 def _stamp(file: str) -> tuple[int, int, int] | None:
+    """Return what changes whenever the file does."""
     try:
         status = os.stat(file)
     except FileNotFoundError:

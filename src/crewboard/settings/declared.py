@@ -50,7 +50,7 @@ def masker(home: Home, settings: Settings, *sources: Mapping[str, str]) -> Maske
 
 
 def is_ordinary(value: str) -> bool:
-    """Whether it is a word such as "production", or a path. Masking those would spoil all text that has them."""
+    """Return whether it is a word such as "production", or a path. Masking those would spoil all text that has them."""
     if value.startswith("/"):
         return os.path.exists(value.partition(os.pathsep)[0])
     return bool(re.fullmatch(rf"[a-z]{{1,{_LONGEST_WORD}}}", value))

@@ -27,11 +27,12 @@ class Disk(NamedTuple):
         return min(self.free, self.size * self.free_files // self.files)
 
     def floor(self, settings: Settings) -> int:
+        """Return how many bytes are kept free."""
         return min(settings.disk_floor_mb * MB, int(self.size * _LARGEST_FLOOR))
 
 
 def disk_of(folder: Path) -> Disk:
-    """The disk that holds `folder`, or will when it is made."""
+    """Return the disk that holds `folder`, or will when it is made."""
     while not os.path.exists(folder):
         folder = folder.parent
     usage = os.statvfs(folder)
@@ -41,7 +42,7 @@ def disk_of(folder: Path) -> Disk:
 
 
 def shortage(folder: Path, settings: Settings) -> str | None:
-    """Why no run may start on the disk of `folder`, or None."""
+    """Return why no run may start on the disk of `folder`, or None."""
     disk = disk_of(folder)
     floor = disk.floor(settings)
     if disk.room >= floor:

@@ -27,13 +27,15 @@ _ENTRY = re.compile(
 
 
 def is_one(file_name: str) -> bool:
-    """Whether it is `.env`, `.envrc`, or a name such as `.env.local` or `prod.env`, and no example."""
+    """Return whether it is `.env`, `.envrc`, or a name such as `.env.local` or `prod.env`, and no example."""
     parts = file_name.lower().split(".")
-    is_named_so = parts[:2] in (["", "env"], ["", "envrc"]) or parts[1:][-1:] == ["env"]
-    return is_named_so and _EXAMPLES.isdisjoint(parts)
+    starts_so = parts[:2] in (["", "env"], ["", "envrc"])
+    ends_so = file_name.lower().endswith(".env")
+    return (starts_so or ends_so) and _EXAMPLES.isdisjoint(parts)
 
 
 def hidden(text: str) -> str:
+    """Return the file's text with each value and comment masked."""
     return "".join(shown + end for shown, _, end in _entries(text))
 
 

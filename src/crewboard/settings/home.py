@@ -1,4 +1,4 @@
-"""Where things are kept."""
+"""The paths of a home's files and folders."""
 
 import os
 from contextlib import suppress
@@ -45,7 +45,8 @@ class Home:
             self.make()
             with suppress(FileExistsError), disk.whole(file, once=True) as new:
                 new.write(f"{os.uname().nodename.partition('.')[0].lower()}-{os.urandom(2).hex()}\n".encode())
-        if not (name := read_text(file).strip().lower()):
+        name = read_text(file).strip().lower()
+        if not name:
             raise Invalid(f"{file} is empty. Write this host's name in it, or delete it to get a new name.")
         return name
 
@@ -59,6 +60,7 @@ class Home:
         return self.boards / board / "logs" / f"{task_id}-{run_id}.log"
 
     def switched_board(self) -> str:
+        """Return the board that `boards switch` chose, or ""."""
         return read_text(self.current_board).strip() if self.current_board.exists() else ""
 
     def chosen_board(self) -> str:

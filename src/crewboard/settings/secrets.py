@@ -13,6 +13,7 @@ _SHORTEST = 8  # below this, masking would eat ordinary words such as a placehol
 
 
 def stored(home: Home) -> dict[str, str]:
+    """Return the variables of the home's `.env`."""
     text = read_text(home.env)
     if not text:
         return {}
@@ -24,12 +25,18 @@ def stored(home: Home) -> dict[str, str]:
             written = binding.original.string  # it starts with the blank lines above it
             line = binding.original.line + written.count("\n", 0, len(written) - len(written.lstrip()))
             raise Invalid(f"{home.env}, line {line}: write it as NAME=value, with a plain = sign.")
-        if binding.key and (value := binding.value):
-            values[binding.key] = value[1:-1] if value[0] in CURLY and value[-1] in CURLY else value
+        if binding.key and binding.value:
+            values[binding.key] = _without_curly_quotes(binding.value)
     return values
 
 
+def _without_curly_quotes(value: str) -> str:
+    is_quoted = value[0] in CURLY and value[-1] in CURLY
+    return value[1:-1] if is_quoted else value
+
+
 def store(home: Home, name: str, value: str | None) -> None:
+    """Set a variable in `.env`, or remove it if `value` is None."""
     from dotenv import set_key, unset_key
 
     if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
@@ -43,16 +50,18 @@ def store(home: Home, name: str, value: str | None) -> None:
 
 
 def fingerprint(value: str) -> str:
-    """Tells one key from another without showing it. A fingerprint is its own fingerprint."""
+    """Return a text that tells one key from another without showing it. A fingerprint is its own fingerprint."""
     from hashlib import sha256
 
     return value if value.startswith(MASK) else MASK + sha256(value.encode(errors="replace")).hexdigest()[:8]
 
 
 class Masker:
+    """Replaces each secret in a text with `MASK`."""
+
     def __init__(self, secrets: Iterable[str], names: Iterable[str] = ()) -> None:
         self.names = frozenset(names)  # the variables that are declared as secrets, whether or not they are set
-        self.secrets = sorted({s for s in secrets if len(s) >= _SHORTEST}, key=len, reverse=True)
+        self.secrets = sorted({secret for secret in secrets if len(secret) >= _SHORTEST}, key=len, reverse=True)
 
     def __call__(self, text: str) -> str:
         for secret in self.secrets:
@@ -60,9 +69,8 @@ class Masker:
         return text
 
     def split(self, stream: str) -> tuple[str, str]:
-        """What of a stream is safe to show now, masked, and the end that may be the start of a secret."""
+        """Return the part of a stream that is safe to show now, masked, and the end that may be the start of a secret."""
         text = self(stream)
-        held = max(
-            (n for secret in self.secrets for n in range(1, len(secret)) if text.endswith(secret[:n])), default=0
-        )
-        return text[: len(text) - held], text[len(text) - held :]
+        starts = (secret[:length] for secret in self.secrets for length in range(1, len(secret)))
+        held = max(filter(text.endswith, starts), key=len, default="")
+        return text.removesuffix(held), held

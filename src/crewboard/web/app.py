@@ -23,7 +23,7 @@ def create(session: Session, *, exposed: bool = False) -> FastAPI:
     """`session` gives the home, and the board of requests that name none."""
     app = FastAPI(title="Crewboard", version=version("crewboard"), docs_url=None, redoc_url=None)
     app.state.session = session
-    settings = SettingsReader(session.home, {}, forgiving=True)
+    settings = SettingsReader(session.home, {}, keep_last_valid=True)
     settings.current()  # so that there is something to fall back on
     app.add_middleware(Guard, home=session.home, settings=settings, exposed=exposed)
     for kind in (CrewboardError, RequestValidationError, HTTPException):
