@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from crewboard import Board, CrewboardError
-from crewboard.runs import shared_files
+from crewboard.services import shared_files
 from tests.support.kernel import board, on_sqlite  # noqa: F401
 
 # ruff: noqa: F811

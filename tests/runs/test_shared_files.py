@@ -14,8 +14,8 @@ from crewboard.board import hosts, run_lifecycle, tasks, transcripts
 from crewboard.domain.errors import Invalid, NotFound, StorageError
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import Outcome
-from crewboard.runs import finalize, reporting, shared_files, workspaces
-from crewboard.services import file_storage
+from crewboard.runs import finalize, reporting, workspaces
+from crewboard.services import file_storage, shared_files
 from tests.support.cli import until
 from tests.support.fleet import Host
 from tests.support.workers import HELD, now, outcomes, reaches, release, working, workspace

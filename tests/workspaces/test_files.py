@@ -103,7 +103,7 @@ def test_gc_spares_a_card_that_is_retried_while_it_works(board, start, monkeypat
         board.retry(next(other for other in notes if other != task.id))
         return False
 
-    monkeypatch.setattr("crewboard.runs.shared_files.collect", retry_the_other)
+    monkeypatch.setattr("crewboard.services.shared_files.collect", retry_the_other)
     (removed,) = board.gc().workspaces
     del notes[removed]
     assert notes.popitem()[1].exists()

@@ -14,7 +14,7 @@ from crewboard.domain.states import WorkspaceKind
 from crewboard.processes.sandbox import Sandbox
 from crewboard.profiles import skills
 from crewboard.profiles.profile import Profile
-from crewboard.runs import handoff
+from crewboard.services import task_sources
 from crewboard.settings.home import Home
 from crewboard.workspaces import folders, temporary
 from crewboard.workspaces.git.commands import SETTINGS_VARIABLES, Git
@@ -36,7 +36,7 @@ def launcher(home: Home) -> Path:
 def sandbox(session: Session, task: Task, role: Profile) -> Iterator[Sandbox]:
     """Where this run's commands go. Call it in the run's process, whose environment is already cut down."""
     with session.read() as tx:
-        readable = handoff.readable(session, tx, task)
+        readable = task_sources.readable(session, tx, task)
         cards = [task, *tasks.several(tx, [task.review_of] if task.review_of else links.parents(tx, task.id))]
     workspace = folders.location(session.home, session.board, task)
     readable += [(role.path / Path(path).expanduser()).resolve() for path in ("skills", *role.terminal_paths)]

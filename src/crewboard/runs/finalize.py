@@ -18,7 +18,7 @@ from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import HANDED_ON, Outcome, WorkspaceKind
 from crewboard.domain.text import cleaned, clip
 from crewboard.processes import process_trees
-from crewboard.runs import shared_files
+from crewboard.services import shared_files
 from crewboard.workspaces import folders, temporary
 from crewboard.workspaces.git import worktrees
 

@@ -1,8 +1,7 @@
-"""What a worker is handed at its start: one text within a size budget, and the folders that it may read."""
+"""What a worker is handed at its start: one text within a size budget."""
 
 import json
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from crewboard.access.session import Session
@@ -33,20 +32,6 @@ class Section(NamedTuple):
     @property
     def size(self) -> int:
         return sum(len(head) + len(text) + _CUT_NOTE for head, text in self.entries)
-
-
-def sources(tx: Tx, task: Task) -> list[Task]:
-    """Its parents, its subtasks, the work that it reviews and the card that it is part of."""
-    direct = [*tasks.several(tx, links.parents(tx, task.id)), *task_trees.subtasks(tx, task.id)]
-    direct += [tasks.get(tx, task.review_of)] if task.review_of else []
-    return [card for source in direct for card in task_trees.deliverers(tx, source)] + task_trees.owners(tx, task)[:1]
-
-
-def readable(session: Session, tx: Tx, task: Task) -> list[Path]:
-    """The workspaces and files of its sources, and its own files."""
-    cards = sources(tx, task)
-    workspaces = [folders.location(session.home, session.board, card) for card in cards if card.workspace_path]
-    return list(dict.fromkeys([*workspaces, *(session.file_store / card.id for card in (task, *cards))]))
 
 
 def text(session: Session, tx: Tx, task: Task) -> str:

@@ -13,8 +13,8 @@ from crewboard.domain.errors import Conflict
 from crewboard.domain.records import Task
 from crewboard.domain.states import Awaiting
 from crewboard.domain.text import cleaned
-from crewboard.runs.by_hand import share_changes
 from crewboard.services import input_limits
+from crewboard.services.hand_edits import share_changes
 
 if TYPE_CHECKING:
     from crewboard.services.approvals import OnDisk

@@ -10,7 +10,7 @@ from crewboard.board import files, runs
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import Invalid, NotFound
 from crewboard.domain.records import File, Task
-from crewboard.runs import handoff
+from crewboard.services import task_sources
 from crewboard.workspaces import folders, local_store
 
 Kept = list[tuple[str, int]]
@@ -25,7 +25,7 @@ def keep(session: Session, task_id: str, names: Sequence[str]) -> Kept:
             supervised = bool(runs.fence(tx, session.run_id).worker_pid)
             policy.own_only(session, task, "add files to")
             base = folders.location(session.home, session.board, task)
-            within = [base, *handoff.readable(session, tx, task)]
+            within = [base, *task_sources.readable(session, tx, task)]
         else:
             names = [str(folders.named(name, remote=session.actor.is_remote)) for name in names]
     paths = [local_store.locate(name, base, within, session.settings.file_bytes) for name in names]

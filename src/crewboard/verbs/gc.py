@@ -39,8 +39,7 @@ def gc(session: Session, *, older_than: str | float = 0) -> Collected:
     Args:
         older_than: Only those archived at least this long ago, such as 7d.
     """
-    from crewboard.runs import shared_files
-    from crewboard.services import purging, undo_snapshots
+    from crewboard.services import purging, shared_files, undo_snapshots
 
     disk_space.release_reserve(session.home)
     _remove_temporary_folders(session)

@@ -9,8 +9,8 @@ from crewboard.domain.errors import Conflict, Forbidden
 from crewboard.domain.records import Task, Verdict
 from crewboard.domain.states import Outcome, Status
 from crewboard.runs import verdicts, workspaces
-from crewboard.runs.by_hand import share_changes
 from crewboard.services import input_limits, responses
+from crewboard.services.hand_edits import share_changes
 
 
 @verb(access=Access.WORKER, ends_run=True)

@@ -61,7 +61,7 @@ def _next_run(session: Session, task_id: str, after: int) -> Run | None:
 
 
 def _read_log(session: Session, run: Run, lines: int | None, follow: bool) -> Iterator[str]:
-    from crewboard.runs import shared_files
+    from crewboard.services import shared_files
 
     position = 0
     decoder = codecs.getincrementaldecoder("utf-8")("replace")
@@ -101,7 +101,7 @@ def context(session: Session, task_id: str | None = None) -> str:
     with session.read() as tx:
         task = session.card(tx, task_id)
     if session.settings.files_url and session.actor.is_person:
-        from crewboard.runs import shared_files
+        from crewboard.services import shared_files
 
         shared_files.fetch_handoff(session, task)
     with session.read() as tx:
@@ -149,7 +149,7 @@ def claim(session: Session, task_id: str, *, ttl: str | float = "15m") -> Task:
         run = run_lifecycle.claim(tx, task, str(folders.location(session.home, session.board, task)), lease, None)
     try:
         if session.settings.files_url:
-            from crewboard.runs import shared_files
+            from crewboard.services import shared_files
 
             shared_files.begin(session, task, run)
         starting.open_workspace(session, task, run)

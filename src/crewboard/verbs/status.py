@@ -9,8 +9,8 @@ from crewboard.calls.registry import Ids, listed, verb
 from crewboard.domain.errors import Conflict, Invalid
 from crewboard.domain.records import Task, Verdict
 from crewboard.domain.states import BlockKind, Move, Outcome, Status
-from crewboard.runs.by_hand import share_changes
 from crewboard.services import input_limits
+from crewboard.services.hand_edits import share_changes
 from crewboard.settings import disk_space
 
 

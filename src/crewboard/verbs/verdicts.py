@@ -11,9 +11,9 @@ from crewboard.domain.errors import Conflict, Invalid
 from crewboard.domain.records import Json, Task, Verdict
 from crewboard.domain.states import BlockKind, Move, Outcome, Status, TaskKind
 from crewboard.runs import workspaces
-from crewboard.runs.by_hand import share_changes
 from crewboard.runs.verdicts import give
 from crewboard.services import input_limits, task_files
+from crewboard.services.hand_edits import share_changes
 
 
 @verb(access=Access.WORKER, tool=("summary", "metadata", "artifacts"), ends_run=True, flags={"artifacts": "--artifact"})

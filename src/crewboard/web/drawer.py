@@ -13,8 +13,7 @@ from crewboard.board.queries import pages
 from crewboard.domain.errors import NotFound
 from crewboard.domain.records import Event, Run
 from crewboard.domain.text import one_line
-from crewboard.runs import shared_files
-from crewboard.services import assignees
+from crewboard.services import assignees, shared_files
 from crewboard.services.explanations import Explainer
 from crewboard.web import files, markdown
 from crewboard.web.files import RowId

@@ -9,7 +9,7 @@ from crewboard.board import runs
 from crewboard.domain.errors import CrewboardError, StorageError
 from crewboard.domain.records import Run, Task
 from crewboard.domain.text import one_line
-from crewboard.runs import shared_files
+from crewboard.services import shared_files
 
 _sending = threading.Lock()
 _over = threading.Event()

@@ -18,8 +18,8 @@ from crewboard.domain.text import cleaned, slug
 from crewboard.hermes import boards, conversion
 from crewboard.hermes.boards import HermesBoard, HermesTask
 from crewboard.profiles import models, profile
-from crewboard.runs import shared_files, workspaces
-from crewboard.services import file_storage
+from crewboard.runs import workspaces
+from crewboard.services import file_storage, shared_files
 from crewboard.services.hermes_import import profiles
 from crewboard.services.hermes_import.report import ImportedBoard
 from crewboard.workspaces import folders, local_store

@@ -6,7 +6,7 @@ from crewboard.agent.job import Job
 from crewboard.agent.loop import work
 from crewboard.domain.records import Verdict
 from crewboard.profiles import models, skills
-from crewboard.runs import handoff
+from crewboard.services import task_sources
 from crewboard.workers.assignment import Assignment
 
 
@@ -15,7 +15,7 @@ def run(given: Assignment) -> Verdict | None:
     model = models.choose(given.task.model, given.profile, session.settings)
     key = session.current.variables.get(model.key_env or "")
     with session.read() as tx:
-        readable = tuple(handoff.readable(session, tx, given.task))
+        readable = tuple(task_sources.readable(session, tx, given.task))
     skills.pick(given.task.skills, given.profile.path)  # a pinned skill may have been removed since
     readable += tuple(file.parent for file in skills.files(given.profile.path))
     job = Job(session, given.task, given.profile, model, key, given.workspace, readable, given.context, given.log.line)

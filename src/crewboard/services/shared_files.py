@@ -16,8 +16,7 @@ from crewboard.board import comments, files, run_lifecycle, runs, tasks, transcr
 from crewboard.domain.errors import NotFound
 from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import Outcome, WorkspaceKind
-from crewboard.runs import handoff
-from crewboard.services import file_storage
+from crewboard.services import file_storage, task_sources
 from crewboard.workspaces import folders, scratch_archives
 
 LOG_SECONDS = 2.0
@@ -25,10 +24,12 @@ LOG_SECONDS = 2.0
 
 def fetch(session: Session, card: Task) -> None:
     """Bring a card's files, and its scratch folder, up to date on this host."""
-    if not (store := file_storage.shared_store(session)):
+    store = file_storage.shared_store(session)
+    if not store:
         return
     with session.read() as tx:
-        listed, saved = files.of(tx, card.id), [r for r in runs.of(tx, card.id) if r.snapshot_bytes is not None]
+        listed = files.of(tx, card.id)
+        saved = [run for run in runs.of(tx, card.id) if run.snapshot_bytes is not None]
     for file in listed:
         try:
             file_storage.local(session, file.key)
@@ -72,21 +73,25 @@ def _set_aside(session: Session, card: Task, folder: Path, latest: Run) -> None:
 
 
 def _is_undone(session: Session, card: Task, run_id: int) -> bool:
-    """Whether a restore has taken this run out of the card's past."""
+    """Return whether a restore has taken this run out of the task's past."""
+    if not run_id:
+        return False
     with session.read() as tx:
-        return bool(run_id) and not ((run := runs.get(tx, run_id)) and run.task_id == card.id)
+        run = runs.get(tx, run_id)
+    return not run or run.task_id != card.id
 
 
 def fetch_handoff(session: Session, task: Task) -> None:
+    """Fetch the files of a task and of its sources."""
     if session.settings.files_url:
         with session.read() as tx:
-            cards = handoff.sources(tx, task)
+            cards = task_sources.sources(tx, task)
         for card in (*cards, task):
             fetch(session, card)
 
 
 def begin(session: Session, task: Task, run: Run) -> None:
-    """Fetch what the run may read. It starts afresh unless this host has the files that its earlier steps made."""
+    """Fetch what the run may read. It starts over unless this host has the files that its earlier steps made."""
     if not file_storage.agreed_store(session):
         return
     fetch_handoff(session, task)
@@ -94,12 +99,14 @@ def begin(session: Session, task: Task, run: Run) -> None:
         return
     with session.read() as tx:
         writer = runs.get(tx, transcripts.last_writer(tx, task.id) or 0)
-    with scratch_archives.version(folder := folders.location(session.home, session.board, task)) as held:
-        if writer and not (
-            folder.is_dir() and (held.get() >= writer.id or (writer.host == run.host and not held.get()))
-        ):
-            with session.write() as tx:
-                run_lifecycle.start_over(tx, task.id)
+    folder = folders.location(session.home, session.board, task)
+    with scratch_archives.version(folder) as held:
+        if writer:
+            made_here = writer.host == run.host and not held.get()
+            has_its_files = folder.is_dir() and (held.get() >= writer.id or made_here)
+            if not has_its_files:
+                with session.write() as tx:
+                    run_lifecycle.start_over(tx, task.id)
         held.set(run.id)
 
 
@@ -154,7 +161,8 @@ def upload_changes(session: Session, task: Task) -> None:
 def _put_workspace(session: Session, task: Task, run: Run) -> int | None:
     if task.workspace_kind is not WorkspaceKind.SCRATCH or not session.settings.files_url:
         return 0
-    with scratch_archives.version(folder := folders.location(session.home, session.board, task)) as held:
+    folder = folders.location(session.home, session.board, task)
+    with scratch_archives.version(folder) as held:
         if held.get() != run.id:  # the run never had the folder, which may be stale
             return None
         size = _put_snapshot(session, folder, run)
@@ -178,22 +186,28 @@ def put_files(session: Session, run: Run, done: Container[str] = ()) -> list[str
     with session.read() as tx:
         keys = [file.key for file in files.of(tx, run.task_id) if file.run_id == run.id and file.key not in done]
     for key in keys:
-        if (path := session.file_store / key).is_file():
+        path = session.file_store / key
+        if path.is_file():
             file_storage.put(session, key, path)
     return keys
 
 
 def put_log(session: Session, run: Run) -> None:
     path = session.home.log(session.board, run.task_id, run.id)
-    if path.exists() and (store := file_storage.agreed_store(session)):
+    if not path.exists():
+        return
+    if store := file_storage.agreed_store(session):
         so_far = io.BytesIO(path.read_bytes())  # read at once, as the log may grow or shrink
         store.put(file_storage.log_key(session.board, run), so_far)
 
 
 def log(session: Session, run: Run) -> Path:
-    """Where this host has the run's log, fetched if it ran on another. There may be no such file."""
+    """Return the path of the run's log on this host, fetched if it ran on another. There may be no such file."""
     path = session.home.log(session.board, run.task_id, run.id)
-    if path.exists() or not (store := file_storage.shared_store(session)):
+    if path.exists():
+        return path
+    store = file_storage.shared_store(session)
+    if not store:
         return path
     so_far = path.with_suffix(".part")
     if run.ended_at:
@@ -211,7 +225,8 @@ def log(session: Session, run: Run) -> Path:
 
 def collect(session: Session, task: Task) -> bool:
     """Remove a card's snapshots from the store."""
-    if not session.settings.files_url or not (store := file_storage.agreed_store(session)):
+    store = file_storage.agreed_store(session) if session.settings.files_url else None
+    if not store:
         return False
     with session.read() as tx:
         saved = [run for run in runs.of(tx, task.id) if run.snapshot_bytes]

@@ -1,4 +1,4 @@
-"""What a person does to a card's workspace between its runs."""
+"""Sharing what a person has edited in a task's workspace between its runs."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ def share_changes(session: Session, typed: Sequence[str]) -> None:
     """
     if not session.settings.files_url or session.actor.is_run or session.is_writing:
         return
-    from crewboard.runs import shared_files
+    from crewboard.services import shared_files
 
     with session.read() as tx:
         cards = session.cards(tx, typed)
