@@ -1,13 +1,11 @@
 """The one place that decides whether a card may start, and words the reason when it may not."""
 
-from collections import Counter
-from collections.abc import Callable, Container, Sequence
-from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import PurePath
 from typing import NamedTuple
 
 from crewboard.board import links, outages, pausing, reviews, task_trees, tasks
+from crewboard.board.capacity import Capacity
 from crewboard.board.connection import Tx
 from crewboard.domain import clock
 from crewboard.domain.errors import CrewboardError
@@ -34,37 +32,6 @@ class Scope(Enum):
 class Wait(NamedTuple):
     reason: str
     scope: Scope = Scope.CARD
-
-
-@dataclass(eq=False, repr=False)
-class Capacity:
-    """Who can take cards, across a home's boards."""
-
-    slots: int | None  # None when no dispatcher runs, and 0 while it drains
-    cap: Callable[[str, str], int | None]  # of a board and profile; raises if the profile cannot work there
-    check_model: Callable[[str, str, str | None], object]  # the same, with a card's model; raises if unusable
-    routes: Callable[[str, str, str | None], Sequence[outages.Subjects]]  # the same; the ways to reach that model
-    pauses: dict[str, outages.Outage] = field(default_factory=dict)
-    host: str | None = None  # in a fleet, the one whose slots and folders these are
-    hosts: Callable[[str], Container[str]] | None = None  # in a fleet, those that would run a profile
-    on_host: Callable[[str], "Capacity"] | None = None  # of several hosts together, the part that one of them is
-    disk_shortage: Callable[[str | None], str | None] = lambda _: None  # on the disk of a folder, or of the home
-    by_host: Counter[str | None] = field(default_factory=Counter)
-    working: int = 0
-    by_profile: Counter[str] = field(default_factory=Counter)
-    folders: dict[str, str] = field(default_factory=dict)  # a `dir:` path, and the card that is writing in it
-
-    def for_card(self, task: Task) -> "Capacity":
-        return self.on_host(task.host) if task.host and self.on_host else self
-
-    def add(self, task: Task, profile: str | None, host: str | None) -> None:
-        """`host` is None for a card that is worked by hand."""
-        ours = self.host is None or host in (None, self.host)
-        self.working += bool(host and ours)
-        self.by_host[host] += 1
-        self.by_profile[profile or ""] += 1
-        if ours and task.workspace_kind is WorkspaceKind.DIR and task.workspace_path:
-            self.folders[task.workspace_path] = task.id
 
 
 def hold(tx: Tx, task: Task, crew: Capacity | None = None, *, thorough: bool = False) -> Wait | None:
@@ -176,7 +143,7 @@ def crew_wait(tx: Tx, task: Task, crew: Capacity) -> Wait | None:
 
 
 def host_wait(task: Task, crew: Capacity) -> Wait | None:
-    if task.host and crew.hosts and task.host not in crew.hosts(task.assignee or ""):
+    if task.host and not crew.can_run_on(task.host, task.assignee or ""):
         return Wait(f'it runs only on {task.host}, which is not up with the role "{task.assignee}"', Scope.HOST)
     return None
 

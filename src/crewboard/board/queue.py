@@ -1,8 +1,9 @@
 """Finding the next card to start, by index and without a scan of the board."""
 
 from crewboard.board import gate
+from crewboard.board.capacity import Capacity
 from crewboard.board.connection import Tx
-from crewboard.board.gate import Capacity, Scope
+from crewboard.board.gate import Scope
 from crewboard.board.tables import marks
 from crewboard.board.tasks import TASKS
 from crewboard.domain.records import Task

@@ -7,15 +7,15 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from functools import cache
 
 from crewboard.access.open_boards import Sessions
 from crewboard.access.session import DATABASE_URL, Session
 from crewboard.board import gate, outages, queue, run_lifecycle, runs, tasks, transitions
+from crewboard.board.capacity import Capacity
 from crewboard.board.connection import REOPEN
-from crewboard.board.gate import Capacity
 from crewboard.dispatch import scheduler
-from crewboard.dispatch.fork_servers import ForkServer, NotReady, WorkerProcess, kind_of
+from crewboard.dispatch.dispatch_capacity import DispatchCapacity
+from crewboard.dispatch.fork_servers import ForkServer, ForkServers, NotReady, WorkerProcess, kind_of
 from crewboard.dispatch.host_registration import HostRegistration, own_name
 from crewboard.dispatch.reaper import Key, Reaper
 from crewboard.domain.errors import Conflict, CrewboardError
@@ -42,46 +42,53 @@ _BROKEN = "The process that starts workers failed. The dispatcher's output (gate
 
 
 class Dispatcher:
-    """Its owner holds `seat`. Unless `every_board`, it starts cards only on the boards that a command has asked for."""
+    """Starts a home's workers. Its owner holds `lock`.
+
+    Unless `every_board`, it starts tasks only on the boards that a command has asked for.
+    """
 
     def __init__(
         self,
         home: Home,
-        seat: HomeLock,
+        lock: HomeLock,
         *,
         every_board: bool,
         max_workers: int | None = None,
         starts: int | None = None,
     ) -> None:
-        self._home, self._every_board, self._max_workers, self.starts_left = home, every_board, max_workers, starts
+        self._home = home
+        self._every_board = every_board
+        self._max_workers = max_workers
+        self.starts_left = starts
         self._boards = Sessions(home, "dispatcher")
-        self._presence = HostRegistration(self._boards, max_workers) if self._boards.first.in_fleet else None
+        self._registration = HostRegistration(self._boards, max_workers) if self._boards.first.in_fleet else None
         self._listener = self._boards.first.catalog.listen()
         self._selector = selectors.DefaultSelector()
         self._selector.register(self._listener, selectors.EVENT_READ)
-        self._nurseries: dict[str, ForkServer] = {}
+        self._servers = ForkServers(postgres=DATABASE_URL in self._boards.first.current.variables)
         self._children: dict[Key, WorkerProcess] = {}
         self._reaper = Reaper(self._children.__contains__)
         self._host = home.host
-        self._listed_at, self._collected_at = 0.0, time.monotonic()
+        self._listed_at = 0.0
+        self._collected_at = time.monotonic()
         self._warmed_for: object = None
-        self._deferred = False  # whether this turn passed over a card for want of a fork server
-        seat.announce(every_board=every_board, max_workers=max_workers, variables=capacity.outline(os.environ.items()))
+        lock.announce(every_board=every_board, max_workers=max_workers, variables=capacity.outline(os.environ.items()))
 
     @property
     def warming(self) -> bool:
-        return any(nursery.warming for nursery in self._nurseries.values())
+        return self._servers.warming
 
     def run(self, until: Callable[[], bool]) -> None:
-        """`until` is asked after every turn. Ring any board to have it asked at once."""
+        """Dispatch until `until` is true. It is asked after every turn. Ring any board to have it asked at once."""
         changed: set[str] = set()
         while True:
             sleep = self._turn(changed)
             if until():
                 return
-            changed = self._sleep(_WARMING_POLL if self._deferred or self.warming else sleep)
+            changed = self._sleep(_WARMING_POLL if self._servers.awaited or self.warming else sleep)
 
     def _turn(self, changed: set[str]) -> float:
+        """Reconcile every board and start what may start. Return the seconds until the next turn is due."""
         if not self._has_name():
             return _TICK / 6
         if changed - self._boards.open.keys() or time.monotonic() - self._listed_at >= _TICK:
@@ -89,7 +96,9 @@ class Dispatcher:
         if self._every_board:
             with self._boards.guard("the home"):
                 self._warm_up()
-        sleep, waiting, self._deferred = self._tell("draining" if self.starts_left == 0 else "up"), [], False
+        sleep = self._report_state("draining" if self.starts_left == 0 else "up")
+        self._servers.awaited = False
+        waiting = []
         for session in list(self._boards.open.values()):
             with self._boards.guard(session.board):
                 sleep = min(sleep, self._reconcile(session))
@@ -100,21 +109,25 @@ class Dispatcher:
                         waiting.append(session)
         if waiting:
             with self._boards.guard("the home"):
-                self._fill(waiting)
+                self._start_tasks(waiting)
         return sleep
 
     def _has_name(self) -> bool:
-        """Without it, the runs that are recorded as this host's may be another home's."""
-        return not self._presence or self._presence.has_name()
+        """Say whether this home still holds its host's name. If not, that host's runs may be another home's."""
+        return not self._registration or self._registration.has_name()
 
-    def _tell(self, state: str) -> float:
-        if not self._presence:
+    def _report_state(self, state: str) -> float:
+        """Tell the other hosts this one's state. Return the seconds until that is due again."""
+        if not self._registration:
             return _TICK
         joined = DEFAULT_BOARD if state == "down" else None  # it registered there, whichever boards it serves
         served = (session for board, session in self._boards.open.items() if board == joined or self._serves(board))
-        return self._presence.tell(
-            state, served, self._home.profiles.exists() and self._home.profiles.stat().st_mtime_ns
-        )
+        return self._registration.tell(state, served, self._profiles_version())
+
+    def _profiles_version(self) -> int | None:
+        """Return a number that changes when a profile is added or removed."""
+        folder = self._home.profiles
+        return folder.stat().st_mtime_ns if folder.exists() else None
 
     @property
     def idle(self) -> bool:
@@ -130,16 +143,21 @@ class Dispatcher:
 
     def _sleep(self, seconds: float) -> set[str]:
         for key, _ in self._selector.select(max(seconds, 0)):
-            if key.data and not (child := self._children[key.data]).listen():
+            if not key.data:  # the boards' listener
+                continue
+            child = self._children[key.data]
+            if not child.listen():
                 self._selector.unregister(child.line)
                 self._children.pop(key.data).line.close()
-                self._reaper.note_exit(key.data, child.last_words.decode(errors="replace"))
+                self._reaper.note_exit(key.data, child.exit_code)
         return self._listener.drain()
 
     def _reconcile(self, session: Session) -> float:
-        """Returns the seconds until this board next needs a look."""
+        """End dead runs and wake due tasks. Return the seconds until this board next needs a look."""
         with session.read() as tx:
-            live, timer, now = runs.live(tx), queue.next_timer(tx), tx.now
+            live = runs.live(tx)
+            timer = queue.next_timer(tx)
+            now = tx.now
             lifts = [at - now for one in outages.current(tx).values() for at in (one.until, one.until + outages.TURN)]
         sleep = self._reaper.inspect(session, live, now)  # before any write: a stalled worker may hold the lock
         for key in self._children.keys() - {(session.board, run.id) for run in live}:
@@ -152,24 +170,13 @@ class Dispatcher:
             return 0
         return sleep if timer is None else min(sleep, timer - now)
 
-    def _fill(self, waiting: list[Session]) -> None:
+    def _start_tasks(self, waiting: list[Session]) -> None:
+        """Start tasks until no more may start, taking the boards in turn."""
         settings, variables, _ = self._boards.first.current
-        roles = ProfileCache(self._home, settings, variables)
-        present = roles.crew(self._max_workers or settings.max_workers)
-
-        @cache  # one answer a round, or the board asked as warming ends would take every slot
-        def unready(kind: str) -> bool:
-            nursery = self._nursery(kind)
-            return nursery.warming or (nursery.dead and not nursery.broken)
-
-        def check_worker(board: str, name: str, card_model: str | None) -> None:
-            if unready(kind_of(roles.profile(board, name), roles.model(board, name, card_model), settings)):
-                self._deferred = True
-                raise NotReady("workers are warming up")
-
-        present.check_model = check_worker
-        if self._presence:
-            present.host, present.hosts = self._host, lambda _: (self._host,)
+        profiles = ProfileCache(self._home, settings, variables)
+        present = DispatchCapacity(profiles, self._max_workers or settings.max_workers, self._servers, settings)
+        if self._registration:
+            present.host = self._host
         for session in self._boards.open.values():
             with self._boards.guard(session.board), session.read() as tx:
                 capacity.count_in(present, tx)
@@ -179,36 +186,37 @@ class Dispatcher:
                 with session.read() as tx:
                     task = queue.next_card(tx, present)
                 if task:
-                    with self._cap_held(roles.profile(session.board, task.assignee or ""), present):
-                        started = self._start(session, task, roles, present)
+                    with self._cap_held(profiles.profile(session.board, task.assignee or ""), present):
+                        started = self._claim(session, task, profiles, present)
                     if started:
-                        self._hand_over(session, roles, *started)
+                        self._hand_over(session, profiles, *started)
                     self._boards.to_back(session.board)
                     waiting.append(session)
 
     @contextmanager
-    def _cap_held(self, role: Profile, present: Capacity) -> Iterator[None]:
-        """A profile's cap spans hosts and boards, so hosts count and claim for it one at a time."""
-        if not (self._presence and role.max_workers):
+    def _cap_held(self, assignee: Profile, present: Capacity) -> Iterator[None]:
+        """Lock and recount a profile's runs. Its cap spans hosts and boards, so hosts claim for it one at a time."""
+        if not (self._registration and assignee.max_workers):
             yield
             return
         with self._boards.open[DEFAULT_BOARD].unfenced():
-            present.by_profile[role.name] = 0
+            present.by_profile[assignee.name] = 0
             for session in self._boards.open.values():
                 with session.read() as tx:
-                    present.by_profile[role.name] += sum(run.profile == role.name for run in runs.live(tx))
+                    present.by_profile[assignee.name] += sum(run.profile == assignee.name for run in runs.live(tx))
             yield
 
-    def _start(
-        self, session: Session, seen: Task, roles: ProfileCache, present: Capacity
+    def _claim(
+        self, session: Session, seen: Task, profiles: ProfileCache, present: Capacity
     ) -> tuple[Task, Run, ForkServer] | None:
-        role = roles.profile(session.board, seen.assignee or "")
-        model = roles.model(session.board, role.name, seen.model)
-        nursery = self._nurseries[kind_of(role, model, session.settings)]
+        """Claim the task for a waiting worker. Return None if it may no longer start."""
+        assignee = profiles.profile(session.board, seen.assignee or "")
+        model = profiles.model(session.board, assignee.name, seen.model)
+        server = self._servers.by_kind[kind_of(assignee, model, session.settings)]
         try:
-            child = None if nursery.broken else nursery.offer()
+            child = None if server.broken else server.offer()
         except NotReady:
-            self._deferred = True
+            self._servers.awaited = True
             raise
         with session.unfenced() as tx:
             task = tasks.get(tx, seen.id)
@@ -227,30 +235,25 @@ class Dispatcher:
             if not child:  # or the card would be about to start for ever
                 run_lifecycle.finish(tx, run.id, Verdict(Outcome.SPAWN_FAILED, error=_BROKEN))
                 return None
-            if present.pauses and (ways := present.routes(tx.board, role.name, task.model)):
-                clear = next(way for way in ways if not outages.barrier(present.pauses, way, tx.now))
+            routes = present.routes(tx.board, assignee.name, task.model) if present.pauses else ()
+            if routes:
+                clear = next(route for route in routes if not outages.barrier(present.pauses, route, tx.now))
                 outages.take_probe(tx, clear, run.id)
                 capacity.count_pauses(present, tx)
-        present.add(task, role.name, self._host)
-        return task, run, nursery
+        present.add(task, assignee.name, self._host)
+        return task, run, server
 
-    def _hand_over(self, session: Session, roles: ProfileCache, task: Task, run: Run, nursery: ForkServer) -> None:
-        """Only once the claim has committed."""
-        child, role = nursery.spare, roles.profile(session.board, run.profile or "")
-        child.send(orders.write(session, task, run, role, roles.model(session.board, role.name, task.model)))
-        nursery.taken()
+    def _hand_over(self, session: Session, profiles: ProfileCache, task: Task, run: Run, server: ForkServer) -> None:
+        """Give the worker its order. The claim must have committed."""
+        child = server.spare
+        assignee = profiles.profile(session.board, run.profile or "")
+        child.send(orders.write(session, task, run, assignee, profiles.model(session.board, assignee.name, task.model)))
+        server.taken()
         self._children[session.board, run.id] = child
         self._selector.register(child.line, selectors.EVENT_READ, (session.board, run.id))
-        self.starts_left = self.starts_left and self.starts_left - 1
-        logger.info("%s: started %s as run %s of %s (pid %s)", session.board, role.name, run.id, task.id, child.pid)
-
-    def _nursery(self, kind: str) -> ForkServer:
-        if kind in self._nurseries and self._nurseries[kind].replaceable:
-            logger.warning("The fork server for %s workers died, and is being replaced.", kind)
-            self._nurseries.pop(kind).close()
-        if kind not in self._nurseries:
-            self._nurseries[kind] = ForkServer(kind, DATABASE_URL in self._boards.first.current.variables)
-        return self._nurseries[kind]
+        if self.starts_left:
+            self.starts_left -= 1
+        logger.info("%s: started %s as run %s of %s (pid %s)", session.board, assignee.name, run.id, task.id, child.pid)
 
     def _chores(self, *, reopen: bool) -> None:
         with self._boards.guard("the reserve of disk space"):
@@ -260,21 +263,22 @@ class Dispatcher:
         if self._listed_at - self._collected_at > _GC_SECONDS:
             self._collected_at = self._listed_at
             with self._boards.guard("gc"):
-                threading.Thread(target=self._collect, args=(list(self._boards.open),), daemon=True).start()
+                threading.Thread(target=self._collect_garbage, args=(list(self._boards.open),), daemon=True).start()
 
     def _warm_up(self) -> None:
         """Have a fork server ready for each profile's kind of worker, before its first card comes."""
-        settings, folder = self._boards.first.settings, self._home.profiles
-        state = (self._listed_at, settings, folder.exists() and folder.stat().st_mtime_ns)
+        settings = self._boards.first.settings
+        state = (self._listed_at, settings, self._profiles_version())
         if state == self._warmed_for:
             return
         self._warmed_for = state
         for name in profile.names(self._home):
             with suppress(CrewboardError):  # its cards will say what is wrong
-                role = profile.load(self._home, name)
-                self._nursery(kind_of(role, models.choose(None, role, settings) if role.is_agent else None, settings))
+                assignee = profile.load(self._home, name)
+                model = models.choose(None, assignee, settings) if assignee.is_agent else None
+                self._servers.start(kind_of(assignee, model, settings))
 
-    def _collect(self, boards: list[str]) -> None:
+    def _collect_garbage(self, boards: list[str]) -> None:
         for board in boards:
             with self._boards.guard(board), closing(self._boards.first.on(board)) as session:
                 gc.gc(session, older_than=int(session.settings.gc_days * 86400))
@@ -285,14 +289,13 @@ class Dispatcher:
                 _stop_workers(session)
 
     def close(self) -> None:
-        """Workers that are still running carry on, for the next dispatcher to adopt."""
+        """Release everything. Workers that are still running carry on, for the next dispatcher to adopt."""
         self._reaper.close()
-        if self._presence:
+        if self._registration:
             if self._has_name():
-                self._tell("down")
-            self._presence.close()
-        for nursery in self._nurseries.values():
-            nursery.close()
+                self._report_state("down")
+            self._registration.close()
+        self._servers.close()
         for child in self._children.values():
             child.line.close()
         self._selector.close()
@@ -301,7 +304,7 @@ class Dispatcher:
 
 
 def stop_workers(session: Session) -> None:
-    """End a board's supervised runs without blame, unless they are those of another home with this one's name."""
+    """End a board's supervised runs, counting no failure, unless they are another home's with this one's name."""
     with suppress(Conflict), own_name(session):
         _stop_workers(session)
 

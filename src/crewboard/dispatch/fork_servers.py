@@ -1,6 +1,7 @@
 """The dispatcher's side of the fork servers: one for each kind of worker, each with a process waiting for an order."""
 
 import json
+import logging
 import os
 import select
 import socket
@@ -19,6 +20,7 @@ from crewboard.settings.config import Settings
 from crewboard.workers import fork_server
 from crewboard.workers.orders import Order
 
+logger = logging.getLogger(__name__)
 _FORK_TIMEOUT = 10
 _RESTART_PAUSE = 2
 
@@ -27,11 +29,12 @@ class NotReady(CrewboardError):
     """No worker of this kind can be had just now."""
 
 
-def kind_of(role: Profile, model: ModelChoice | None, settings: Settings) -> str:
+def kind_of(profile: Profile, model: ModelChoice | None, settings: Settings) -> str:
+    """Return the kind of fork server that starts this profile's workers."""
     if sys.platform != "linux" or not settings.fork_workers:
         return fork_server.COLD
     if not model:
-        return role.body
+        return profile.body
     return model.provider if providers.get(model.provider).own_sdk else fork_server.AGENT
 
 
@@ -40,21 +43,30 @@ class WorkerProcess:
 
     def __init__(self, line: socket.socket) -> None:
         self.line = line
-        self.pid, self.born = 0, 0.0
-        self.last_words = b""
+        self.pid = 0
+        self.born = 0.0
+        self._exit_report = b""
 
-    def has_spoken(self, timeout: float = 0) -> bool:
+    @property
+    def exit_code(self) -> int | None:
+        """How it ended, or None if its fork server did not live to say."""
+        with suppress(ValueError):
+            return int(self._exit_report)
+        return None
+
+    def has_data(self, timeout: float = 0) -> bool:
         poll = select.poll()
         poll.register(self.line, select.POLLIN)
         return bool(poll.poll(timeout * 1000))
 
-    def greet(self) -> bool:
-        """Learn its pid. False if it never came to life, or has died since."""
-        if not self.pid and self.has_spoken(_FORK_TIMEOUT):
+    def is_ready(self) -> bool:
+        """Learn its pid, and say whether it can take an order. False if it never came to life, or has died since."""
+        if not self.pid and self.has_data(_FORK_TIMEOUT):
             with suppress(ValueError, OSError):
                 pid, born = self.line.recv(4096).split()
-                self.pid, self.born = int(pid), float(born)
-        return bool(self.pid) and not self.has_spoken()
+                self.pid = int(pid)
+                self.born = float(born)
+        return bool(self.pid) and not self.has_data()
 
     def send(self, order: Order) -> None:
         with suppress(OSError):  # it died this instant, which the end of its stream will tell
@@ -63,26 +75,23 @@ class WorkerProcess:
     def listen(self) -> bool:
         """Read what there is to read. False at the end of the stream."""
         with suppress(OSError):
-            if words := self.line.recv(4096):
-                self.last_words += words
+            if data := self.line.recv(4096):
+                self._exit_report += data
                 return True
         return False
 
 
 class ForkServer:
+    """One fork server's process, and the worker that it has ready."""
+
     def __init__(self, kind: str, postgres: bool) -> None:
         self._control, theirs = socket.socketpair()
+        command = [sys.executable, "-P", "-m", fork_server.__name__, kind, str(theirs.fileno())]
+        if postgres:
+            command.append("postgres")
         with theirs:
             self._server = subprocess.Popen(
-                [
-                    sys.executable,
-                    "-P",
-                    "-m",
-                    fork_server.__name__,
-                    kind,
-                    str(theirs.fileno()),
-                    *["postgres"] * postgres,
-                ],
+                command,
                 env={**common_environment(os.environ), "PYTHONPATH": os.environ.get("PYTHONPATH", "")},
                 cwd="/",
                 stdin=subprocess.DEVNULL,
@@ -92,9 +101,9 @@ class ForkServer:
             )
         self._started = time.monotonic()
         self._warm = False
-        self.spare = self._order()
+        self.spare = self._request_worker()
 
-    def _order(self) -> WorkerProcess:
+    def _request_worker(self) -> WorkerProcess:
         ours, theirs = socket.socketpair()
         with theirs, suppress(OSError):
             socket.send_fds(self._control, [b"+"], [theirs.fileno()])
@@ -102,7 +111,7 @@ class ForkServer:
 
     @property
     def warming(self) -> bool:
-        self._warm = self._warm or self.spare.has_spoken()
+        self._warm = self._warm or self.spare.has_data()
         return not self._warm
 
     @property
@@ -111,18 +120,18 @@ class ForkServer:
 
     @property
     def broken(self) -> bool:
-        """It failed by itself, as on a damaged installation, and was not killed."""
+        """Whether it failed by itself, as on a damaged installation, and was not killed."""
         return (self._server.poll() or 0) > 0
 
     @property
     def replaceable(self) -> bool:
-        """A server that dies as it starts is not started again at once."""
+        """Whether it is dead and may be replaced. One that dies as it starts is not started again at once."""
         return self.dead and time.monotonic() - self._started > _RESTART_PAUSE
 
     def offer(self) -> WorkerProcess:
-        """The waiting process. It stays on offer until `taken`."""
+        """Return the waiting process. It stays on offer until `taken`."""
         for _ in range(2):
-            if self.spare.greet():
+            if self.spare.is_ready():
                 return self.spare
             self.spare.line.close()
             self.taken()
@@ -132,10 +141,36 @@ class ForkServer:
         raise NotReady("The process that starts workers failed, and is being replaced. The gateway's log says why.")
 
     def taken(self) -> None:
-        self.spare = self._order()
+        self.spare = self._request_worker()
 
     def close(self) -> None:
         self.spare.line.close()
         self._control.close()
         self._server.kill()
         self._server.wait()
+
+
+class ForkServers:
+    """A dispatcher's fork servers, each started when its kind is first wanted."""
+
+    def __init__(self, *, postgres: bool) -> None:
+        self.by_kind: dict[str, ForkServer] = {}
+        self.awaited = False  # whether a task has been passed over because its server was not ready
+        self._postgres = postgres
+
+    @property
+    def warming(self) -> bool:
+        return any(server.warming for server in self.by_kind.values())
+
+    def start(self, kind: str) -> ForkServer:
+        """Return the server of this kind, starting or replacing it if need be."""
+        if kind in self.by_kind and self.by_kind[kind].replaceable:
+            logger.warning("The fork server for %s workers died, and is being replaced.", kind)
+            self.by_kind.pop(kind).close()
+        if kind not in self.by_kind:
+            self.by_kind[kind] = ForkServer(kind, self._postgres)
+        return self.by_kind[kind]
+
+    def close(self) -> None:
+        for server in self.by_kind.values():
+            server.close()

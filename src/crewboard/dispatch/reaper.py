@@ -23,13 +23,13 @@ _STOPPED_TURN = 2
 class Reaper:
     def __init__(self, is_watched: Callable[[Key], bool]) -> None:
         self._is_watched = is_watched  # whether the worker's exit will be reported
-        self._exits: dict[Key, str] = {}
+        self._exits: dict[Key, int | None] = {}  # each worker's exit code, where that is known
         self._suspects: dict[Key, float] = {}
         self._ending: set[Key] = set()
         self._threads = ThreadPoolExecutor(4, "reaper")  # killing can take seconds, and other cards must not wait
 
-    def note_exit(self, key: Key, last_words: str) -> None:
-        self._exits[key] = last_words
+    def note_exit(self, key: Key, code: int | None) -> None:
+        self._exits[key] = code
 
     def inspect(self, session: Session, live: Sequence[Run], now: float) -> float:
         """Start to end the runs that need it. Returns the seconds until another may."""
@@ -48,12 +48,15 @@ class Reaper:
                     self._threads.submit(self._end, session, run, verdict)
                 except RuntimeError:  # the machine has no thread to give, so the next turn tries again
                     self._ending.discard(key)
-            polled = run.lease_ends_at < now or (run.worker_pid and session.is_local(run) and not self._is_watched(key))
+            adopted = run.worker_pid and session.is_local(run) and not self._is_watched(key)
+            polled = adopted or run.lease_ends_at < now
             soonest = min(soonest, _ADOPTED_POLL if polled else run.lease_ends_at - now + 0.01)
         return soonest
 
     def _judge(self, session: Session, run: Run, now: float) -> Verdict | None:
-        key, expired = (session.board, run.id), run.lease_ends_at < now
+        """Return the verdict with which the run must be ended, or None while it may go on."""
+        key = (session.board, run.id)
+        expired = run.lease_ends_at < now
         if not run.worker_pid:
             return Verdict(Outcome.RECLAIMED, error="The claim ran out with no heartbeat.") if expired else None
         if not session.is_local(run):  # its worker stops itself before the lease ends, and the margin lets it
@@ -61,10 +64,11 @@ class Reaper:
             return Verdict(Outcome.RECLAIMED, error=f"The host {run.host} was lost.") if lost else None
         if run.verdict and run.verdict.by:  # given on another host, or by a command that did not live to finish it
             return run.verdict
-        if self._exits.get(key) == process_trees.describe_exit(CUT_OFF):
+        if self._exits.get(key) == CUT_OFF:
             return Verdict(Outcome.RECLAIMED, error="The worker lost the database, and stopped itself.")
         if not self._is_watched(key) and not process_trees.find(run.worker_pid, run.worker_born or 0):
-            words = self._exits.get(key) or "is gone"
+            code = self._exits.get(key)
+            words = "is gone" if code is None else process_trees.describe_exit(code)
             return Verdict(Outcome.CRASHED, error=f"The worker (pid {run.worker_pid}) {words}.")
         if not expired:
             self._suspects.pop(key, None)

@@ -1,20 +1,20 @@
 """A home's workers and profiles as the gate needs to see them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
 from crewboard.access.session import Session
 from crewboard.board import gate, outages, runs, tasks
+from crewboard.board.capacity import Capacity
 from crewboard.board.connection import Tx
-from crewboard.board.gate import Capacity
 from crewboard.domain.errors import CrewboardError, Invalid
 from crewboard.domain.records import Task
 from crewboard.domain.states import WorkspaceKind
 from crewboard.processes.locks import dispatcher_of
 from crewboard.profiles import models, profile, routes
 from crewboard.profiles.models import ModelChoice
+from crewboard.profiles.profile import Profile
 from crewboard.profiles.routes import Route
 from crewboard.settings import config, disk_space, secrets
 from crewboard.settings.config import Settings
@@ -25,39 +25,79 @@ class ProfileCache:
     """Profiles and their models, each read once. Make a new one to see changes."""
 
     def __init__(self, home: Home, settings: Settings, variables: Mapping[str, str]) -> None:
-        self._home, self._settings, self._variables = home, settings, variables
-        self.profile = cache(lambda board, name: profile.load(home, name, board))
+        self._home = home
+        self._settings = settings
+        self._variables = variables
+        self._profiles: dict[tuple[str, str], Profile] = {}
+        self._routes: dict[tuple[str, str, str | None], list[Route]] = {}
+        self._shortages: dict[str | None, str | None] = {}
 
-    def model(self, board: str, name: str, card_model: str | None) -> ModelChoice | None:
-        role = self.profile(board, name)
-        if not role.is_agent:
+    def profile(self, board: str, name: str) -> Profile:
+        if (board, name) not in self._profiles:
+            self._profiles[board, name] = profile.load(self._home, name, board)
+        return self._profiles[board, name]
+
+    def model(self, board: str, name: str, task_model: str | None) -> ModelChoice | None:
+        """Return the model that the task would run on, or None for a profile that runs a program."""
+        found = self.profile(board, name)
+        if not found.is_agent:
             return None
-        choice = models.choose(card_model, role, self._settings)
+        choice = models.choose(task_model, found, self._settings)
         if choice.key_env and not self._variables.get(choice.key_env):
             raise Invalid(f"{choice} needs a key. Run `kanban setup`, or `kanban config set {choice.key_env} KEY`.")
         return choice
 
-    def routes(self, board: str, name: str, card_model: str | None) -> list[Route]:
-        model = self.model(board, name, card_model)
-        return routes.of(self.profile(board, name), model, self._settings, self._variables) if model else []
-
-    def crew(self, slots: int | None) -> Capacity:
-        subjects = cache(lambda *card: [route.subjects for route in self.routes(*card)])
-        crew = Capacity(slots, lambda board, name: self.profile(board, name).max_workers, self.model, subjects)
-        crew.disk_shortage = cache(self.disk_shortage)
-        return crew
+    def routes(self, board: str, name: str, task_model: str | None) -> list[Route]:
+        key = (board, name, task_model)
+        if key not in self._routes:
+            model = self.model(board, name, task_model)
+            if not model:
+                return []
+            self._routes[key] = routes.of(self.profile(board, name), model, self._settings, self._variables)
+        return self._routes[key]
 
     def disk_shortage(self, folder: str | None = None) -> str | None:
-        return disk_space.shortage(Path(folder or self._home.path), self._settings)
+        if folder not in self._shortages:
+            self._shortages[folder] = disk_space.shortage(Path(folder or self._home.path), self._settings)
+        return self._shortages[folder]
+
+    def crew(self, slots: int | None) -> "LocalCapacity":
+        """Return the capacity of this many workers with these profiles, with nothing counted yet."""
+        return LocalCapacity(self, slots)
+
+
+class LocalCapacity(Capacity):
+    """The workers and profiles of this host."""
+
+    def __init__(self, profiles: ProfileCache, slots: int | None) -> None:
+        super().__init__(slots)
+        self.profiles = profiles
+
+    def cap(self, board: str, profile: str) -> int | None:
+        return self.profiles.profile(board, profile).max_workers
+
+    def check_model(self, board: str, profile: str, task_model: str | None) -> None:
+        self.profiles.model(board, profile, task_model)
+
+    def routes(self, board: str, profile: str, task_model: str | None) -> Sequence[outages.Subjects]:
+        return [route.subjects for route in self.profiles.routes(board, profile, task_model)]
+
+    def can_run_on(self, host: str, profile: str) -> bool:
+        return self.host in (None, host)
+
+    def disk_shortage(self, folder: str | None) -> str | None:
+        return self.profiles.disk_shortage(folder)
 
 
 def count_pauses(crew: Capacity, tx: Tx) -> None:
+    """Add a board's paused providers and keys to the capacity."""
     for subject, outage in outages.current(tx).items():
         if subject not in crew.pauses or crew.pauses[subject].until < outage.until:
             crew.pauses[subject] = outage
 
 
 def count_in(crew: Capacity, tx: Tx) -> None:
+    """Add a board's pauses and live runs to the capacity."""
     count_pauses(crew, tx)
     live = runs.live(tx)
     for run, task in zip(live, tasks.several(tx, [run.task_id for run in live]), strict=True):
@@ -65,14 +105,14 @@ def count_in(crew: Capacity, tx: Tx) -> None:
 
 
 def outline(variables: Iterable[tuple[str, str]]) -> dict[str, str]:
-    """What a dispatcher makes known of its environment: the settings in it, and fingerprints of the rest."""
+    """Return what a dispatcher makes known of its environment: the settings in it, and fingerprints of the rest."""
     return {
         name: value if name in config.OVERRIDES else secrets.fingerprint(value) for name, value in variables if value
     }
 
 
 def as_dispatcher(session: Session) -> tuple[Settings, Mapping[str, str]]:
-    """The running dispatcher's settings and variables, or else this process's. Its own keys are fingerprints."""
+    """Return the running dispatcher's settings and variables, or else this process's. Its own keys are fingerprints."""
     dispatcher = dispatcher_of(session.home, session.board) or {}
     if "variables" not in dispatcher:
         return session.settings, session.current.variables
@@ -81,15 +121,15 @@ def as_dispatcher(session: Session) -> tuple[Settings, Mapping[str, str]]:
 
 
 def survey(session: Session) -> Capacity:
-    """The crew as the running dispatcher sees it, so that `why` gives the dispatcher's own reason."""
+    """Return the capacity as the running dispatcher sees it, so that `why` gives the dispatcher's own reason."""
     dispatcher = dispatcher_of(session.home, session.board)
     if session.in_fleet:
         from crewboard.board.hosts import known
-        from crewboard.services.fleet_capacity import joint_crew
+        from crewboard.services.fleet_capacity import FleetCapacity
 
         here = ProfileCache(session.home, *as_dispatcher(session)).crew(None)
         with session.read() as tx:
-            crew = joint_crew(known(tx), here, session.home.host)
+            crew = FleetCapacity(known(tx), here, session.home.host)
         return count_everywhere(crew, session)
     if not dispatcher or "variables" not in dispatcher:
         crew = ProfileCache(session.home, session.settings, session.current.variables).crew(None)
@@ -112,7 +152,7 @@ def count_everywhere(crew: Capacity, session: Session) -> Capacity:
 
 
 def folder_wait(session: Session, task: Task) -> gate.Wait | None:
-    """For a card that is taken by hand, which needs no slot or profile but must have its folder to itself."""
+    """Return why a task cannot be claimed by hand. It needs no slot or profile, but must have its folder to itself."""
     if task.workspace_kind is not WorkspaceKind.DIR:
         return None
     present = ProfileCache(session.home, session.settings, {}).crew(None)

@@ -1,69 +1,98 @@
-"""The crew that several hosts make up together."""
+"""The capacity that several hosts make up together."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
-from functools import partial
 
-from crewboard.board.gate import Capacity
+from crewboard.board import outages
+from crewboard.board.capacity import Capacity
 from crewboard.board.hosts import Host, HostProfile
 from crewboard.domain.errors import Conflict, CrewboardError, Invalid, NotFound
+from crewboard.domain.records import Task
 from crewboard.profiles import models
 
 
-def joint_crew(known: list[Host], here: Capacity, own: str) -> Capacity:
-    """The live hosts as one crew. While none is up, `here` answers for the profiles that this home has."""
-    live = [host for host in known if host.state == "up"]
+class FleetCapacity(Capacity):
+    """The live hosts as one. While none is up, `here` answers for the profiles that this home has."""
 
-    def offers(name: str) -> list[tuple[Host, HostProfile]]:
-        return [(host, host.roles[name]) for host in live if name in host.roles]
+    def __init__(self, known: list[Host], here: Capacity, own_host: str) -> None:
+        self._known = known
+        self._live = [host for host in known if host.state == "up"]
+        self._here = here
+        self._own_host = own_host
+        self._only: str | None = None  # the host that a task is tied to
+        super().__init__(sum(host.slots for host in self._live) or None)
 
-    def cap(board: str, name: str) -> int | None:
-        if found := offers(name):
-            return min(filter(None, (offer.max_workers for _, offer in found)), default=None)
-        holders = [f"{host.name} is {host.state}" for host in known if name in host.roles]
-        if not live and not holders:
-            return here.cap(board, name)
-        raise NotFound(f'no live host has the role "{name}"' + (f" ({', '.join(holders)})" if holders else ""))
+    def cap(self, board: str, profile: str) -> int | None:
+        if hosts := self._hosts_with(profile):
+            caps = [host.roles[profile].max_workers for host in hosts]
+            return min(filter(None, caps), default=None)
+        absent = [f"{host.name} is {host.state}" for host in self._known if profile in host.roles]
+        if not self._live and not absent:
+            return self._here.cap(board, profile)
+        states = f" ({', '.join(absent)})" if absent else ""
+        raise NotFound(f'no live host has the role "{profile}"{states}')
 
-    def takers(board: str, name: str, card_model: str | None, only: str | None) -> list[tuple[Host, HostProfile]]:
-        """The offers for a card. Of its own model, another host's offer knows only the provider."""
-        found = [(host, offer) for host, offer in offers(name) if only in (None, host.name)]
-        if card_model:
-            found = [(host, _for_model(offer, card_model)) for host, offer in found]
-            for offer in (offer for host, offer in found if host.name == own):
-                offer.trouble = None
-                try:
-                    offer.routes = [list(route) for route in here.routes(board, name, card_model)]
-                except CrewboardError as error:
-                    offer.trouble = str(error)
-        return found
-
-    def check(board: str, name: str, card_model: str | None, only: str | None = None) -> None:
-        found = takers(board, name, card_model, only)
-        able = [host for host, offer in found if not offer.trouble]
-        if not offers(name):
-            here.check_model(board, name, card_model)
-        elif found and not able:
-            raise (Invalid if card_model else Conflict)(f"on {found[0][0].name}: {found[0][1].trouble}")
-        elif able and all(crew.by_host[host.name] >= host.slots for host in able):
+    def check_model(self, board: str, profile: str, task_model: str | None) -> None:
+        if not self._hosts_with(profile):
+            self._here.check_model(board, profile, task_model)
+            return
+        offers = self._offers(board, profile, task_model)
+        able = [host for host, offer in offers if not offer.trouble]
+        if offers and not able:
+            host, offer = offers[0]
+            error = Invalid if task_model else Conflict
+            raise error(f"on {host.name}: {offer.trouble}")
+        if able and all(self.by_host[host.name] >= host.slots for host in able):
             raise Conflict(f"every worker slot is taken on {', '.join(host.name for host in able)}")
 
-    def routes(board: str, name: str, card_model: str | None, only: str | None = None) -> list[Sequence[str]]:
-        """A host with no known route gets one that nothing pauses."""
-        able = (offer for _, offer in takers(board, name, card_model, only) if not offer.trouble)
-        return [route for offer in able for route in offer.routes or [[]]]
+    def routes(self, board: str, profile: str, task_model: str | None) -> Sequence[outages.Subjects]:
+        if not self._live:
+            return self._here.routes(board, profile, task_model)
+        found: list[outages.Subjects] = []
+        for _, offer in self._offers(board, profile, task_model):
+            if not offer.trouble:
+                found += offer.routes or [[]]  # a host with no known route gets one that nothing pauses
+        return found
 
-    def on_host(host: str) -> Capacity:
-        return replace(crew, check_model=partial(check, only=host), routes=partial(routes, only=host), on_host=None)
+    def can_run_on(self, host: str, profile: str) -> bool:
+        return not self._live or any(one.name == host for one in self._hosts_with(profile))
 
-    crew = Capacity(sum(host.slots for host in live) or None, cap, check, routes if live else here.routes)
-    if live:
-        crew.hosts, crew.on_host = lambda name: {host.name for host, _ in offers(name)}, on_host
-    return crew
+    def disk_shortage(self, folder: str | None) -> str | None:
+        """Return None, since each host reports its own shortage as its profiles' trouble."""
+        return None
+
+    def for_card(self, task: Task) -> Capacity:
+        if not task.host or not self._live or self._only:
+            return self
+        part = copy(self)
+        part._only = task.host
+        return part
+
+    def _hosts_with(self, profile: str) -> list[Host]:
+        return [host for host in self._live if profile in host.roles]
+
+    def _offers(self, board: str, profile: str, task_model: str | None) -> list[tuple[Host, HostProfile]]:
+        """Return what each host that could take the task offers for it."""
+        hosts = [host for host in self._hosts_with(profile) if self._only in (None, host.name)]
+        return [(host, self._offer(host, board, profile, task_model)) for host in hosts]
+
+    def _offer(self, host: Host, board: str, profile: str, task_model: str | None) -> HostProfile:
+        offer = host.roles[profile]
+        if not task_model:
+            return offer
+        if host.name != self._own_host:
+            return _for_provider(offer, task_model)
+        try:
+            routes = self._here.routes(board, profile, task_model)
+        except CrewboardError as error:
+            return replace(offer, trouble=str(error), routes=[])
+        return replace(offer, trouble=None, routes=[list(route) for route in routes])
 
 
-def _for_model(offer: HostProfile, card_model: str) -> HostProfile:
-    stand_in = models.any_of_provider(card_model)
+def _for_provider(offer: HostProfile, task_model: str) -> HostProfile:
+    """Return another host's offer for a task's own model, of which it knows only the provider."""
+    stand_in = models.any_of_provider(task_model)
     trouble = offer.provider_troubles.get(stand_in)
     routes = offer.provider_routes.get(stand_in, [])
-    return replace(offer, trouble=trouble and trouble.replace(stand_in, card_model), routes=routes)
+    return replace(offer, trouble=trouble and trouble.replace(stand_in, task_model), routes=routes)

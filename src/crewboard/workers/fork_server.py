@@ -31,7 +31,8 @@ def _warm(kind: str, postgres: bool) -> None:
         import_module(f"crewboard.workers.bodies.{kind}")
     elif kind != COLD:
         import_module("crewboard.workers.bodies.agent")
-        import_module("crewboard.agent.warmup").warm(*[kind] * (kind != AGENT))
+        named = [] if kind == AGENT else [kind]
+        import_module("crewboard.agent.warmup").warm(*named)
     if kind != COLD:
         import_module("crewboard.workers.warmup").rehearse()
     preload(postgres=postgres)
@@ -52,7 +53,7 @@ def main(kind: str, control: socket.socket, postgres: bool) -> None:
             for key, _ in selector.select():
                 if key.fd == exits:
                     os.read(exits, 4096)
-                    _bury(lines)
+                    _report_exits(lines)
                     continue
                 _, descriptors, _, _ = socket.recv_fds(control, 1, 1)
                 if not descriptors:  # the dispatcher is gone; its workers carry on
@@ -81,13 +82,14 @@ def _fork(kind: str, line: socket.socket, others: list[socket.socket]) -> int:
         os._exit(1)
 
 
-def _bury(lines: dict[int, socket.socket]) -> None:
+def _report_exits(lines: dict[int, socket.socket]) -> None:
+    """Collect the workers that have exited, and send the dispatcher each one's exit code."""
     dead = [(lines.pop(pid), code) for pid, code in process_trees.collect().items() if pid in lines]
     if any(code for _, code in dead):  # a supervisor that exits cleanly leaves no orphan
         process_trees.end_strays(lines)
     for line, code in dead:
         with line, suppress(OSError):
-            line.sendall(process_trees.describe_exit(code).encode())
+            line.sendall(str(code).encode())
 
 
 if __name__ == "__main__":

@@ -2,8 +2,9 @@
 
 from crewboard.access.session import Session
 from crewboard.board import links, runs, tasks
+from crewboard.board.capacity import Capacity
 from crewboard.board.connection import Tx
-from crewboard.board.gate import Capacity, disk_wait, host_wait
+from crewboard.board.gate import disk_wait, host_wait
 from crewboard.domain.errors import Conflict, CrewboardError
 from crewboard.domain.records import Task
 from crewboard.domain.states import BlockKind, Status
