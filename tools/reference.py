@@ -7,16 +7,15 @@ from dataclasses import MISSING
 from pathlib import Path
 from typing import Any
 
-import crewboard.cli.commands.completion
-import crewboard.cli.commands.gateway  # noqa: F401  (both register verbs)
+import crewboard.cli.main  # noqa: F401  (it adds the command line's own verbs)
 from crewboard.agent import board_tools, toolsets
 from crewboard.agent.toolsets import kanban, schedules
+from crewboard.calls import manual
+from crewboard.calls.parameters import Parameter
 from crewboard.calls.parser import COMMON
-from crewboard.calls.registry import Access, Parameter, Verb
-from crewboard.cli.main import EXTRA
+from crewboard.calls.verb import Verb
 from crewboard.profiles.mcp_servers import Server
 from crewboard.profiles.profile import DEFAULT_TOOLSETS, TOOLSETS, Profile
-from crewboard.rendering import manual
 from crewboard.settings.config import Settings
 from crewboard.settings.config_files import documented
 
@@ -44,7 +43,6 @@ def _parameters(parameters: Iterable[Parameter]) -> str:
 
 
 def _commands() -> Iterator[str]:
-    # Sorted, because the order in which verbs register depends on what was imported first.
     sections = {
         title: sorted((verb for verbs in groups.values() for verb in verbs), key=lambda verb: verb.name)
         for title, groups in manual.sections().items()
@@ -66,12 +64,12 @@ def _commands() -> Iterator[str]:
 
 
 def _command(verb: Verb) -> Iterator[str]:
-    extra = EXTRA.get(verb.name, ())
+    extra = verb.terminal_flags
     yield f"### {verb.name}"
     yield f"```text\n{manual.usage(verb, extra)}\n```"
     yield _prose(verb.description)
     notes = [f"Also `kanban {alias}`." for alias in verb.aliases]
-    yield " ".join([*notes, *["Workers may use it."] * (verb.access is Access.WORKER)])
+    yield " ".join([*notes, *["Workers may use it."] * verb.for_runs])
     yield _parameters([*verb.parameters, *extra])
 
 

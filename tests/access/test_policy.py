@@ -2,7 +2,6 @@ import pytest
 
 from crewboard import Board
 from crewboard.calls.all_verbs import VERBS
-from crewboard.calls.registry import Access
 from crewboard.domain.errors import Forbidden, NotFound
 from tests.support.kernel import card, on_sqlite
 
@@ -52,7 +51,7 @@ def test_worker_cannot_steer_other_cards_or_give_more_than_it_has(board, start, 
 def test_worker_is_offered_only_its_own_verbs_and_board(board, start, monkeypatch):
     board.boards_create("other")
     monkeypatch.setenv("KANBAN_RUN", str(start(card(board)).run_id))
-    offered = {name for name, verb in VERBS.items() if verb.access is Access.WORKER}
+    offered = {name for name, verb in VERBS.items() if verb.for_runs}
     assert not offered & {"unblock", "answer", "cancel", "assign", "edit", "unlink", "resume", "config set", "gc"}
     for name in VERBS.keys() - offered:
         with pytest.raises(Forbidden, match="Only a person"):

@@ -87,7 +87,7 @@ def test_message_that_is_handled_again_after_a_crash_does_nothing_twice(write, b
 
 def test_command_that_dies_before_its_reply_is_not_repeated_and_is_still_answered(write, board, monkeypatch):
     with monkeypatch.context() as crash, pytest.raises(SystemExit):
-        crash.setattr("crewboard.chat.commands.as_message", lambda *_: sys.exit())
+        crash.setattr("crewboard.calls.verb.Verb.as_message", lambda *_: sys.exit())
         write("/kanban create once")
     handling.drain(board, HERE)
     (card,) = board.list()

@@ -9,7 +9,7 @@ import subprocess
 from wcwidth import wcswidth
 
 from crewboard.calls.all_verbs import VERBS
-from crewboard.rendering.manual import help_text
+from crewboard.calls.manual import help_text
 from tests.support.cli import KANBAN
 
 

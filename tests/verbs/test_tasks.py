@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from crewboard import Board
+from crewboard.access.actor import Surface
 from crewboard.board import tasks
 from crewboard.calls.all_verbs import VERBS
 from crewboard.domain.errors import Conflict, Invalid, NotFound, StorageError, TimedOut, TooLarge
@@ -21,7 +22,7 @@ def nested(depth):
 
 def test_python_api_offers_every_verb():
     offered = {inspect.unwrap(method) for method in vars(Board).values() if callable(method)}
-    verbs = [verb for verb in VERBS.values() if verb.function.__module__.startswith("crewboard.verbs.")]
+    verbs = [verb for verb in VERBS.values() if verb.is_listed_on(Surface.PYTHON)]
     assert [verb.name for verb in verbs if inspect.unwrap(verb.function) not in offered] == []
     assert all(verb.summary and all(parameter.help for parameter in verb.parameters) for verb in verbs)
 

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 from crewboard.access import policy
 from crewboard.access.session import Session
 from crewboard.board.connection import Tx
-from crewboard.calls.all_verbs import VERBS
-from crewboard.calls.registry import Verb
+from crewboard.calls.registry import load
+from crewboard.calls.verb import AsTool, Runs, Verb
 from crewboard.domain.errors import Invalid
 from crewboard.domain.records import Json, Task
 from crewboard.domain.serialization import plain
@@ -21,7 +21,6 @@ from crewboard.domain.states import TaskKind
 from crewboard.domain.text import clip, one_line
 from crewboard.profiles.profile import Profile
 from crewboard.profiles.starters import ORCHESTRATOR
-from crewboard.services import planning
 from crewboard.services.assignees import everyone
 from crewboard.verbs.listing import Details
 
@@ -35,28 +34,41 @@ _CARD = ("id", "title", "status", "assignee", "priority", "waiting")
 
 class BoardTool(NamedTuple):
     verb: Verb
-    shown: Sequence[str]  # the parameters that the agent sees
+    declared: AsTool
 
     @property
     def name(self) -> str:
         return "kanban_" + self.verb.name.replace("-", "_").replace(" ", "_")
 
-    def call(self, session: Session, own: Task, arguments: Mapping[str, Any]) -> str:
-        """Use it in a run. A `task_id` that is not shown is the run's own card."""
-        if "task_id" not in self.shown and any(one.name == "task_id" for one in self.verb.parameters):
-            arguments = {**arguments, "task_id": own.id}
-        if self.verb.name == "create" and not (arguments.get("assignee") or arguments.get("triage")):
-            raise Invalid("With no assignee, nobody would do it. Name one of the roles, or set triage to file an idea.")
-        if self.verb.name == "complete" and own.assignee == ORCHESTRATOR:
-            with session.read() as tx:
-                if planning.lacks_subtasks(tx, own):
-                    raise Invalid("You were asked to break this card into subtasks. Create them first, or block.")
-        return reply(self.verb.function(session, **arguments))
+    @property
+    def shown(self) -> Sequence[str]:
+        return self.declared.shown
+
+    def check(self, session: Session, arguments: Mapping[str, Any]) -> None:
+        if self.declared.check:
+            self.declared.check(session, arguments)
+
+    def call(self, session: Session, own: Task, arguments: Mapping[str, Any], call_id: str | None = None) -> str:
+        """Call the verb for a run. With `call_id`, a call that is repeated after a crash creates nothing twice."""
+        self.check(session, arguments)
+        given = dict(arguments)
+        for one in self.verb.parameters:
+            if one.name in self.shown:
+                continue
+            if one.traits.defaults_to_own_task:
+                given[one.name] = own.id
+            elif one.traits.is_idempotency_key:
+                given[one.name] = call_id
+        return reply(self.verb.function(session, **given))
 
 
-FOR_EVERY_CARD = [BoardTool(verb, verb.tool) for verb in VERBS.values() if verb.tool is not None]
-FOR_A_REVIEW = [BoardTool(VERBS["approve"], ("note",)), BoardTool(VERBS["request-changes"], ("feedback",))]
-FOR_A_SPECIFICATION = [BoardTool(VERBS["specified"], ("title", "body"))]
+def _tools_for(runs: Runs) -> list[BoardTool]:
+    return [BoardTool(verb, verb.tool) for _, verb in sorted(load().items()) if verb.tool and verb.tool.runs is runs]
+
+
+FOR_EVERY_CARD = _tools_for(Runs.ALL)
+FOR_A_REVIEW = _tools_for(Runs.REVIEW)
+FOR_A_SPECIFICATION = _tools_for(Runs.SPECIFICATION)
 
 
 def for_card(tx: Tx, task: Task) -> list[BoardTool]:

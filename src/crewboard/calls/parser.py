@@ -7,47 +7,22 @@ from enum import Enum
 from types import NoneType, UnionType
 from typing import Any, Literal, NamedTuple, Union, get_args, get_origin
 
-from crewboard.calls.registry import REQUIRED, Access, CommaList, Parameter, Verb, load
+from crewboard.calls.parameters import REQUIRED, CommaList, Parameter, Traits
+from crewboard.calls.registry import load, load_starting_with
+from crewboard.calls.verb import Verb
 from crewboard.domain.errors import Invalid, suggestion
 from crewboard.domain.text import one_line
 
-Extra = Mapping[str, Sequence[Parameter]]  # a surface's own flags, by verb
-
 COMMON = (
-    Parameter("board", str, None, "The board. Otherwise KANBAN_BOARD, then the current one.", "--board"),
+    Parameter(
+        "board", str, None, "The board. Otherwise KANBAN_BOARD, then the current one.", "--board", Traits("BOARD")
+    ),
     Parameter("json", bool, False, "Print JSON.", "--json"),
     Parameter("help", bool, False, "Show this help.", "-h --help"),
 )
-PIPED = ("body", "summary", "result", "soul", "text", "value", "goal")  # in a shell, "-" for one of these means stdin
-PROSE = ("body", "feedback", "reason", "text")  # as the last positional, these need no quotes
 GROUP_ALIASES = {"profile": "profiles", "board": "boards"}
-# What a group does when none of its commands is named.
-_BARE = {"memory": "memory list", "hosts": "hosts list"}
 _FLAG = re.compile(r"--?[A-Za-z][\w-]*(?==|$)")
 _CARD = r"(?i)t_[0-9a-f]+|[0-9a-f]{8}"
-_PLACEHOLDERS = {
-    "task_id": "ID",
-    "task_ids": "ID",
-    "parent_id": "PARENT",
-    "child_id": "CHILD",
-    "parents": "ID",
-    "assignee": "PROFILE",
-    "profile_name": "PROFILE",
-    "board_slug": "BOARD",
-    "metadata": "JSON",
-    "artifacts": "PATH",
-    "at": "TIME",
-    "created_by": "NAME",
-    "idempotency_key": "KEY",
-    "initial_status": "STATUS",
-    "api_key_env": "VARIABLE",
-    "base_url": "URL",
-    **dict.fromkeys(("max_runtime", "timeout", "ttl", "older_than"), "DURATION"),
-    "skills": "SKILL",
-    "values": "NAME=VALUE",
-    "workers": "PROFILE:TITLE",
-    **dict.fromkeys(("verifier", "synthesizer"), "PROFILE"),
-}
 
 
 class Usage(Invalid):
@@ -64,7 +39,7 @@ class Call(NamedTuple):
 
 
 class Help(NamedTuple):
-    """A request for the help of a verb, a group of verbs, or everything (""). `rendering.manual` has the text."""
+    """A request for the help of a verb, a group of verbs, or everything (""). `manual` has the text."""
 
     topic: str
 
@@ -93,19 +68,26 @@ def shape(parameter: Parameter) -> Shape:
 
 
 def placeholder(parameter: Parameter) -> str:
-    return _PLACEHOLDERS.get(parameter.name) or ("N" if shape(parameter).kind is int else parameter.name.upper())
+    return parameter.traits.placeholder or ("N" if shape(parameter).kind is int else parameter.name.upper())
 
 
-def spellings(*wanted: str) -> dict[str, Verb]:
-    return {name: verb for verb in load(*wanted).values() for name in (verb.name, *verb.aliases)}
+def spellings(first_word: str | None = None) -> dict[str, Verb]:
+    """Return the listed verbs by name and alias: all of them, or at least those that start with this word."""
+    verbs = load() if first_word is None else load_starting_with(first_word)
+    return {name: verb for verb in verbs.values() if verb.section for name in (verb.name, *verb.aliases)}
 
 
-def parse(words: Sequence[str], *, own_card: str | None = None, extra: Extra | None = None) -> Call | Help:
-    """`own_card` is the card that a worker means when it names none."""
-    name, rest = _choose(list(words))
-    if not (verb := spellings(name).get(name)):
+def parse(words: Sequence[str], *, own_card: str | None = None, at_terminal: bool = False) -> Call | Help:
+    """Turn words into a call, or a request for help. `own_card` is the task that a run means when it names none."""
+    known = spellings(GROUP_ALIASES.get(words[0], words[0]) if words else None)
+    name, rest = _choose(known, list(words))
+    verb = known.get(name)
+    if not verb:
         return Help(name)
-    flags = [*(one for one in verb.parameters if one.flag), *(extra or {}).get(verb.name, ()), *COMMON]
+    flags = [one for one in verb.parameters if one.flag]
+    if at_terminal:
+        flags += verb.terminal_flags
+    flags += COMMON
     try:
         given, loose = _read_flags(flags, rest)
         if given.pop("help", False):
@@ -119,17 +101,11 @@ def parse(words: Sequence[str], *, own_card: str | None = None, extra: Extra | N
     return Call(verb, given, board, as_json)
 
 
-def _guesses(words: Sequence[str]) -> list[str]:
-    """What the verb is called, if the words begin with it."""
-    if not words:
-        return []
-    first = GROUP_ALIASES.get(words[0], words[0])
-    return [_BARE.get(first, first), *(f"{first} {second}" for second in words[1:2])]
-
-
-def _choose(words: list[str]) -> tuple[str, list[str]]:
-    """The name of the verb or group, and the words that are left."""
-    known, name, common = spellings(*_guesses(words)), "", []
+def _choose(known: Mapping[str, Verb], words: list[str]) -> tuple[str, list[str]]:
+    """Return the name of the verb or group, and the words that are left."""
+    defaults = {verb.name.split()[0]: verb.name for verb in known.values() if verb.is_group_default}
+    name = ""
+    common = []
     while words and name not in known:
         word = words.pop(0)
         if word in ("--json", "-h", "--help") or word.startswith("--board="):
@@ -139,8 +115,8 @@ def _choose(words: list[str]) -> tuple[str, list[str]]:
             del words[:1]
         elif word == "help":
             common.append("--help")
-        elif name in _BARE and _FLAG.match(word):
-            name, words = _BARE[name], [word, *words]
+        elif name in defaults and _FLAG.match(word):
+            name, words = defaults[name], [word, *words]
         else:
             inside = {key.removeprefix(name).split()[0] for key in known if not name or key.startswith(f"{name} ")}
             chosen = word.lower() if name else GROUP_ALIASES.get(word.lower(), word.lower())
@@ -148,7 +124,7 @@ def _choose(words: list[str]) -> tuple[str, list[str]]:
                 wrong, listing = one_line(f"{name} {word}", 60), f"kanban {name}".strip()
                 raise Usage(f'There is no command "{wrong}".{suggestion(word, inside)} See `{listing} --help`.')
             name = f"{name} {chosen}".strip()
-    return name if {"-h", "--help"} & {*common} else _BARE.get(name, name), [*common, *words]
+    return name if {"-h", "--help"} & {*common} else defaults.get(name, name), [*common, *words]
 
 
 def _read_flags(flags: Sequence[Parameter], words: list[str]) -> tuple[dict[str, Any], list[str]]:
@@ -184,7 +160,7 @@ def _read_flags(flags: Sequence[Parameter], words: list[str]) -> tuple[dict[str,
 
 def _read_positionals(verb: Verb, words: list[str], own_card: str | None) -> dict[str, Any]:
     wanted = [one for one in verb.parameters if not one.flag]
-    names_card = wanted and wanted[0].name == "task_id" and verb.access is Access.WORKER
+    names_card = wanted and wanted[0].traits.defaults_to_own_task and verb.for_runs
     if own_card and names_card and not (words and (len(wanted) == 1 or re.fullmatch(_CARD, words[0]))):
         words = [own_card, *words]
     given: dict[str, Any] = {}
@@ -193,7 +169,7 @@ def _read_positionals(verb: Verb, words: list[str], own_card: str | None) -> dic
             break
         if shape(one).many:
             given[one.name], words = words, []
-        elif one is wanted[-1] and one.name in PROSE:
+        elif one is wanted[-1] and one.traits.needs_no_quotes:
             given[one.name], words = " ".join(words), []
         else:
             given[one.name] = _convert(one, words.pop(0))

@@ -1,11 +1,14 @@
 """The verbs as a request and one reply, for surfaces that cannot stream: REST, MCP and chat."""
 
 from collections.abc import Collection, Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from types import GenericAlias
+from typing import TYPE_CHECKING, Any, get_args, get_origin
 
+from crewboard.access.actor import Surface
 from crewboard.access.session import Session
-from crewboard.calls.all_verbs import VERBS
-from crewboard.calls.registry import Parameter, Verb
+from crewboard.calls.parameters import Parameter
+from crewboard.calls.registry import load
+from crewboard.calls.verb import Verb
 from crewboard.domain import clock
 from crewboard.domain.errors import TooLarge
 from crewboard.domain.text import clip
@@ -16,20 +19,47 @@ if TYPE_CHECKING:
 PAGE, LARGEST_PAGE = 100, 1000
 LONGEST_WAIT = 60
 _LOG_CHARS = 200_000
-_ENDLESS = ("watch", "tail")  # `events` is their paged form
-_DEFAULTS = {"limit": PAGE, "timeout": 30}
+_DEFAULT_WAIT = 30
 
 
-def offered() -> dict[str, Verb]:
-    """Verbs that start processes live above `verbs`, and belong to the command line alone."""
-    ours = {name: verb for name, verb in VERBS.items() if verb.function.__module__.startswith("crewboard.verbs.")}
-    return {name: verb for name, verb in ours.items() if name not in _ENDLESS}
+def offered(surface: Surface = Surface.HTTP) -> dict[str, Verb]:
+    """Return the verbs that a surface lists."""
+    return {name: verb for name, verb in load().items() if verb.is_listed_on(surface)}
 
 
 def parameters(verb: Verb) -> list[Parameter]:
-    return [
-        one._replace(default=_DEFAULTS.get(one.name, one.default)) for one in verb.parameters if one.name != "follow"
-    ]
+    """Return the parameters that a remote call has, with its defaults."""
+    defaults = _defaults(verb)
+    kept = (one for one in verb.parameters if not one.traits.is_endless)
+    return [one._replace(default=defaults.get(one.name, one.default)) for one in kept]
+
+
+def _defaults(verb: Verb) -> dict[str, int]:
+    """Return the defaults that keep a reply small and prompt."""
+    defaults = {}
+    for one in verb.parameters:
+        if one.traits.is_page_size:
+            defaults[one.name] = PAGE
+        elif one.traits.is_wait:
+            defaults[one.name] = _DEFAULT_WAIT
+    return defaults
+
+
+def next_page(verb: Verb, arguments: Mapping[str, Any], result: Any) -> dict[str, int] | None:
+    """Return the arguments that change for the next page, or None if this result is the last."""
+    if not verb.next_page or not result:
+        return None
+    size = next(arguments.get(one.name) or PAGE for one in verb.parameters if one.traits.is_page_size)
+    return verb.next_page(arguments, result) if len(result) == size else None
+
+
+def result_type(verb: Verb) -> Any:
+    """Return the type of what `call` returns."""
+    if verb.yields_text:
+        return str
+    if get_origin(verb.returns) is Iterator:
+        return GenericAlias(list, get_args(verb.returns))
+    return verb.returns
 
 
 def model(verb: Verb, *extra: Parameter, only: Collection[str] | None = None) -> "type[BaseModel]":
@@ -46,13 +76,15 @@ def model(verb: Verb, *extra: Parameter, only: Collection[str] | None = None) ->
 
 
 def call(verb: Verb, session: Session, arguments: Mapping[str, Any]) -> Any:
-    given = {name: value for name, value in arguments.items() if name != "follow" and value is not None}
-    given = {one.name: one.default for one in parameters(verb) if one.name in _DEFAULTS} | given
+    """Call a verb, and gather its result into one value."""
+    endless = {one.name for one in verb.parameters if one.traits.is_endless}
+    given = {name: value for name, value in arguments.items() if name not in endless and value is not None}
+    given = _defaults(verb) | given
     if given.get("limit", 0) > LARGEST_PAGE:
         raise TooLarge(f"A page holds at most {LARGEST_PAGE:,}. Ask for the rest page by page.")
     if clock.seconds(given.get("timeout", 0)) > LONGEST_WAIT:
         raise TooLarge(f"One call waits at most {LONGEST_WAIT} s. Call again to wait longer.")
     result = verb.function(session, **given)
-    if verb.name == "log":
+    if verb.yields_text:
         return clip("".join(result), _LOG_CHARS)
     return list(result) if isinstance(result, Iterator) else result

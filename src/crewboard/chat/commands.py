@@ -7,24 +7,22 @@ from dataclasses import replace
 from hashlib import sha256
 from typing import Any
 
+from crewboard.access.actor import Surface
 from crewboard.access.session import Session
 from crewboard.board import inbox
 from crewboard.board.inbox import Thread
-from crewboard.calls import remote
+from crewboard.calls import manual, remote
 from crewboard.calls.parser import Call, Help, Usage
-from crewboard.calls.registry import Access, Verb
+from crewboard.calls.verb import Verb
 from crewboard.domain.chat import Address
 from crewboard.domain.errors import Forbidden
 from crewboard.domain.serialization import plain
 from crewboard.domain.text import clip
-from crewboard.rendering import manual
-from crewboard.rendering.results import as_message
 from crewboard.verbs import goals
 from crewboard.workspaces import folders
 
 _LISTED = 30
 _REPLY_CHARS = 20_000  # some five messages; the graph of a large board would be hundreds
-_LOCAL = ("attach", "wait", "specified")  # these read this host's files, or would hold up the chat
 _LOCAL_ARGUMENTS = ("artifacts", "file")
 _HERE = "/kanban here [--board BOARD] [--workspace dir:PATH] ties this chat to a board and a shared folder."
 NO_SECRETS = (
@@ -41,7 +39,7 @@ _WELCOME = (
 
 
 def is_offered(verb: Verb) -> bool:
-    return verb.name in remote.offered() and verb.access is not Access.HOST and verb.name not in _LOCAL
+    return verb.is_listed_on(Surface.CHAT)
 
 
 def help_text(request: Help) -> str:
@@ -76,7 +74,7 @@ def obey(session: Session, call: Call, address: Address, thread: Thread) -> tupl
     result = _without_tokens(remote.call(verb, session, given))
     if call.json:
         return _bounded(json.dumps(plain(result), ensure_ascii=False)), result
-    text = as_message(verb.name, result)
+    text = verb.as_message(result)
     if verb.name == "list" and len(result) == given["limit"]:
         text += f"\nThere may be more: add --offset {given.get('offset', 0) + len(result)}"
     return _bounded(text), result

@@ -17,7 +17,8 @@ from crewboard.domain.errors import CrewboardError
 from crewboard.domain.records import Task
 from crewboard.domain.states import Status, TaskKind
 from crewboard.profiles import profile, starters
-from crewboard.rendering.results import render
+from crewboard.rendering import tasks as task_text
+from crewboard.rendering.style import PLAIN
 from crewboard.runs.stopping import StoppingSession
 from crewboard.services import explanations
 from crewboard.services.approvals import OnDisk
@@ -180,7 +181,7 @@ class _Handler:
 
     def _assign(self, session: Session, role: str, brief: str, quoted: Notice | None) -> tuple[str, Task]:
         task, notes = turns.assign(session, role, brief, quoted, self._thread.workspace)
-        return "\n".join([*notes, "".join(render("create", task)).strip()]), task
+        return "\n".join([*notes, *task_text.changed("Created", task, PLAIN)]), task
 
     def _note_turn(self, session: Session, task: Task) -> None:
         self._thread.turn = f"{session.board}/{task.id}"

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from crewboard.calls.parser import COMMON, GROUP_ALIASES, PIPED, PROSE, Usage, placeholder, shape, spellings
-from crewboard.calls.registry import Parameter
+from crewboard.calls.parameters import Parameter
+from crewboard.calls.parser import COMMON, GROUP_ALIASES, Usage, placeholder, shape, spellings
 from crewboard.domain.errors import TooLarge, suggestion
 from crewboard.domain.text import one_line
 from crewboard.settings.declared import OWN_SETTINGS
@@ -55,7 +55,6 @@ _SETS_VARIABLE = re.compile(
 _LONGEST_WORD = 20
 WITHHELD = "/kanban config set …"
 
-_PROSE = {*PIPED, *PROSE, "title", "note", "description", "search", "metadata"}
 _CODES = {"ID", "PARENT", "CHILD", "PROFILE", "BOARD", "DURATION", "TIME", "STATUS"}
 
 
@@ -183,7 +182,7 @@ class _Reader:
         self.flags |= _by_flag(parameters)
         wanted = [one for one in parameters if not one.flag]
         required = sum(one.required for one in wanted)
-        ends_in_text = bool(wanted) and wanted[-1].name in _PROSE | {"name"}
+        ends_in_text = bool(wanted) and wanted[-1].traits.is_text
         values: list[str] = []
         only_text = False
         while self._more():
@@ -215,7 +214,7 @@ class _Reader:
         if not self._more() or self._flag():
             raise Usage(f"{flag} needs a value. If the value looks like an option, put quotes around it.")
         piece = self._piece()
-        value = self._run(piece) if greedy and one.name in _PROSE else _value(one, piece.text)
+        value = self._run(piece) if greedy and one.traits.is_text else _value(one, piece.text)
         self.options.append(f"{flag}={value}")
 
     def _run(self, first: _Piece, *, to_the_end: bool = False) -> str:

@@ -2,53 +2,33 @@
 
 import os
 import sys
-from collections.abc import Callable
 from itertools import takewhile
 from typing import Any
 
 from crewboard.access.actor import Actor, Surface
 from crewboard.access.session import Session
-from crewboard.calls.parser import PIPED, Call, Extra, Help, Usage, parse
-from crewboard.calls.registry import Parameter
+from crewboard.calls import registry
+from crewboard.calls.parser import Call, Help, Usage, parse
+from crewboard.calls.verb import Follow, Verb
 from crewboard.cli import output, terminal
 from crewboard.domain.errors import CrewboardError, Forbidden, StorageError
 from crewboard.runs.sessions import BoardSession
 from crewboard.services import health
 
-Sequel = Callable[[Session, Any], Any]  # carries on from a verb's result, and gives what to print
-Sequels = Callable[[str], Sequel | None]  # by the verb's name
-EXTRA: Extra = {
-    "graph": [Parameter("mermaid", bool, False, "Print it as a Mermaid flowchart.", "--mermaid")],
-    "cron add": [Parameter("file", str, None, "A workflow file, which is read now.", "-f --file")],
-}
-_HINTED = (
-    "create",
-    "workflow",
-    "swarm",
-    "list",
-    "unblock",
-    "answer",
-    "respond",
-    "promote",
-    "retry",
-    "reclaim",
-    "assign",
-    "unlink",
-    "complete",
-    "resume",
-)
+registry.PACKAGES.append("crewboard.cli.commands")
+
 _HINT = "Cards are ready, but no gateway is running. `kanban gateway start` starts one."
 _INTERRUPTED = 130
 
 
-def run(words: list[str], sequels: Sequels = lambda _: None) -> int:
+def run(words: list[str]) -> int:
     if "_ARGCOMPLETE" in os.environ:
         from crewboard.cli.commands import completion
 
-        completion.complete(EXTRA)
+        completion.complete()
     words = terminal.use_utf8(words)
     try:
-        _obey(words, sequels)
+        _run_command(words)
         sys.stdout.flush()
     except KeyboardInterrupt:
         terminal.flush_or_drop()
@@ -63,56 +43,71 @@ def run(words: list[str], sequels: Sequels = lambda _: None) -> int:
     return 0
 
 
-def _obey(words: list[str], sequels: Sequels) -> None:
+def _run_command(words: list[str]) -> None:
     if words == ["--version"]:
         from importlib.metadata import version
 
         print("kanban", version("crewboard"))
         return
-    request = parse(words, own_card=os.environ.get("KANBAN_TASK"), extra=EXTRA)
+    request = parse(words, own_card=os.environ.get("KANBAN_TASK"), at_terminal=True)
     if isinstance(request, Help):
-        from crewboard.rendering.manual import help_text
+        from crewboard.calls.manual import help_text
 
-        print(help_text(request.topic, EXTRA, terminal.style_for()))
+        print(help_text(request.topic, terminal.style_for(), at_terminal=True))
         return
     if "KANBAN_SANDBOXED" in os.environ:
         raise Forbidden("The board is out of reach inside the sandbox. An agent uses its kanban_* tools.")
     with BoardSession(request.board, actor=Actor.person(Surface.TERMINAL)) as session:
-        _call(session, request, sequels(request.verb.name))
+        _call(session, request)
 
 
-def _call(session: Session, call: Call, sequel: Sequel | None) -> None:
-    name, arguments = call.verb.name, _with_stdin(session, call.arguments)
-    mermaid = arguments.pop("mermaid", False)
-    if name == "cron add" and "file" in arguments:  # not the verb's own, or a request could name this host's files
-        from crewboard.verbs import workflows
+def _call(session: Session, call: Call) -> None:
+    verb = call.verb
+    arguments = _with_stdin(session, verb, call.arguments)
+    if verb.file_flag and "file" in arguments:
+        arguments[verb.file_flag.fills] = verb.file_flag.read(session, arguments.pop("file"))
+    other_render = None
+    if verb.render_flag and arguments.pop(verb.render_flag.name, False):
+        other_render = verb.render_flag.render
 
-        arguments["workflow"] = workflows.from_file(session, arguments.pop("file"))
-    result: Any = call.verb.function(session, **arguments)
-    result = sequel(session, result) if sequel else result
+    result = verb.function(session, **arguments)
+    if verb.follow:
+        result = _follow(session, verb.follow, result)
+
     if call.json:
-        output.print_json(name, result)
-    elif mermaid:
-        from crewboard.rendering import graphs
-
-        print(*graphs.mermaid(result), sep="\n")
+        output.print_json(verb, result)
+    elif other_render:
+        print(*other_render(result, terminal.style_for()), sep="\n")
     else:
-        output.print_text(name, result)
-        if name in _HINTED and session.actor.is_person and health.unattended(session):
+        output.print_text(verb, result)
+        if verb.warns_if_unattended and not session.run_id and health.unattended(session):
             sys.stdout.flush()
             print(terminal.style_for(sys.stderr)(_HINT, "faint"), file=sys.stderr)
-    if name == "doctor" and not result.ok:
-        raise CrewboardError("Something needs mending: see each problem above.")
+    failure = verb.failure(result) if verb.failure else None
+    if failure:
+        raise CrewboardError(failure)
 
 
-def _with_stdin(session: Session, arguments: dict[str, Any]) -> dict[str, Any]:
-    piped = [name for name in PIPED if arguments.get(name) == "-"]
+def _follow(session: Session, until: Follow, planned: Any) -> Any:
+    """Watch the planning tasks that a verb created, and return what they made."""
+    from crewboard.cli import follow
+
+    if until is Follow.SPECIFICATION:
+        return follow.see_specified(session, planned)
+    return follow.see_decomposed(session, planned)
+
+
+def _with_stdin(session: Session, verb: Verb, arguments: dict[str, Any]) -> dict[str, Any]:
+    """Return the arguments, with standard input in place of a "-"."""
+    piped = [one for one in verb.parameters if one.traits.reads_stdin and arguments.get(one.name) == "-"]
+    if not piped:
+        return arguments
     if len(piped) > 1:
-        raise Usage(f'Only one of {" and ".join(piped)} can be "-": there is one standard input.')
-    for name in piped:
-        text = terminal.read_stdin(session.settings.text_bytes)
-        # An empty value removes a setting, which a pipe that failed upstream must not do.
-        if name == "value" and not (text := text.strip()):
+        names = " and ".join(one.name for one in piped)
+        raise Usage(f'Only one of {names} can be "-": there is one standard input.')
+    text = terminal.read_stdin(session.settings.text_bytes)
+    if piped[0].traits.empty_removes:
+        text = text.strip()
+        if not text:  # a pipe that failed upstream must not remove anything
             raise Usage('Standard input was empty. To remove a setting, give "" as its value.')
-        return arguments | {name: text}
-    return arguments
+    return arguments | {piped[0].name: text}

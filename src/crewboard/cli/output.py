@@ -7,24 +7,22 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
+from crewboard.calls.verb import Verb
 from crewboard.cli.terminal import style_for
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.serialization import encode_all, plain
 from crewboard.rendering.style import UNSAFE, harmless
 
 _BATCH = 500
-LIVE = ("watch", "tail", "log")  # these may never end, so each piece is printed as it comes
 
 
-def print_text(verb_name: str, result: Any) -> None:
-    from crewboard.rendering.results import render
-
-    for piece in render(verb_name, result, style_for()):
-        print(piece, end="", flush=verb_name in LIVE)
+def print_text(verb: Verb, result: Any) -> None:
+    for piece in verb.as_text(result, style_for()):
+        print(piece, end="", flush=verb.streams)
 
 
-def print_json(verb_name: str, result: Any) -> None:
-    if verb_name in LIVE:
+def print_json(verb: Verb, result: Any) -> None:
+    if verb.streams:
         for item in result:
             print(_encode({"text": item} if isinstance(item, str) else plain(item)), flush=True)
     elif isinstance(result, Iterator):

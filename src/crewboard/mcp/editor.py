@@ -13,37 +13,11 @@ from crewboard.agent import board_tools
 from crewboard.agent.board_tools import BoardTool
 from crewboard.board import offers
 from crewboard.calls import masking, remote
-from crewboard.calls.all_verbs import VERBS
+from crewboard.calls.registry import load
 from crewboard.domain.errors import Forbidden
-from crewboard.rendering.results import as_message
-from crewboard.verbs import responses, workflows
+from crewboard.verbs import responses
 
-_SHOWN = {
-    "create": "title body assignee parents quorum cancel_rest reviewer priority tenant triage at workspace skills "
-    "idempotency_key",
-    "workflow": "text values tenant idempotency_key dry_run",
-    "edit": "task_id title body priority",
-    "assign": "task_id profile_name",
-    "link": "parent_id child_id",
-    "unlink": "parent_id child_id",
-    "comment": "task_id body",
-    "specify": "task_id",
-    "decompose": "task_id",
-    "promote": "task_id",
-    "answer": "task_id text",
-    "block": "task_id reason",
-    "cancel": "task_ids reason",
-    "list": "assignee status tenant search archived sort limit offset",
-    "show": "task_id",
-    "why": "task_id",
-    "graph": "task_id",
-    "log": "task_id tail run",
-    "wait": "task_ids timeout",
-    "stats": "",
-    "profiles list": "",
-}
-_CARD_OPTIONS = frozenset(_SHOWN["create"].split())
-OFFERS = [BoardTool(VERBS[name], shown.split()) for name, shown in _SHOWN.items()]
+OFFERS = [BoardTool(verb, verb.editor) for _, verb in sorted(load().items()) if verb.editor]
 INSTRUCTIONS = files(__package__).joinpath("editor.md").read_text(encoding="utf-8")
 
 
@@ -54,36 +28,20 @@ def call(offer: BoardTool, session: Session, arguments: Mapping[str, Any]) -> st
 
 
 def _call(offer: BoardTool, session: Session, arguments: Mapping[str, Any]) -> str:
-    if offer.verb.name == "create":
-        _confine(arguments)
-    elif offer.verb.name == "answer":
-        return _answer(session, arguments["task_id"], arguments["text"])
-    elif offer.verb.name == "workflow":
-        assembly = workflows.assemble(session, arguments["text"], arguments.get("values", ()))
-        for step in (assembly.root, *assembly.steps):
-            for card in step.cards:
-                _confine(card)
-    name, result = offer.verb.name, remote.call(offer.verb, session, arguments)
-    if name in ("create", "show", "list"):
-        return board_tools.reply(iter(result) if name == "list" else result)
-    return as_message(name, result)
+    if offer.verb.name == "answer":
+        return offer.verb.as_message(_answer(session, arguments["task_id"], arguments["text"]))
+    offer.check(session, arguments)
+    result = remote.call(offer.verb, session, arguments)
+    if offer.declared.replies_in_json:
+        return board_tools.reply(iter(result) if isinstance(result, list) else result)
+    return offer.verb.as_message(result)
 
 
-def _answer(session: Session, task_id: str, text: str) -> str:
+def _answer(session: Session, task_id: str, text: str) -> object:
     """Answer a worker's question. Spending more, approving and permitting are a person's to choose."""
     with session.write() as tx:
         task = session.card(tx, task_id)
         asked = offers.of(tx, task)
         if asked and asked.actions:
             raise Forbidden(f"Only a person may choose for {task.id}. Ask them to run:\n{asked.commands(task.id)}")
-        return as_message("answer", responses.answer(session, task.id, text))
-
-
-def _confine(card: Mapping[str, Any]) -> None:
-    if beyond := sorted(card.keys() - _CARD_OPTIONS):
-        raise Forbidden(f'Only a person may set "{beyond[0]}". Leave it out, or ask them to use `kanban run -f FILE`.')
-    if ":" in card.get("workspace", ""):
-        raise Forbidden(
-            'Over MCP a workspace is "scratch", or "worktree" for the repository that the server was started in. '
-            "A person can name a path: kanban create --workspace dir:PATH"
-        )
+        return responses.answer(session, task.id, text)

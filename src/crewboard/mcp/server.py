@@ -16,7 +16,7 @@ from crewboard.access.session import Session
 from crewboard.agent import board_tools
 from crewboard.agent.board_tools import BoardTool
 from crewboard.calls import remote
-from crewboard.calls.registry import Verb
+from crewboard.calls.verb import Permission, Verb
 from crewboard.domain.errors import CrewboardError, NotFound
 from crewboard.domain.records import Json
 from crewboard.domain.text import clip
@@ -73,7 +73,7 @@ async def _serve(offers: Sequence[BoardTool], call: Call, instructions: str, in_
 
 def _described(offer: BoardTool, in_run: bool) -> types.Tool:
     verb = offer.verb
-    reads = verb.reads or (verb.name == "wait" and not in_run)
+    reads = verb.reads or (verb.permission is Permission.READ and not in_run)
     return types.Tool(
         name=offer.name,
         description=verb.description if in_run else verb.summary,  # the rest speaks to workers

@@ -1,6 +1,7 @@
 """One line for each thing that happens on a board."""
 
 import re
+from collections.abc import Iterable, Iterator
 
 from crewboard.domain import clock
 from crewboard.domain.records import Event
@@ -57,6 +58,10 @@ def detail(event: Event) -> str:
         parts = [str(value) for value in values.values()]
     text = line(" ".join(parts))
     return f"{text} ({line(by)})".strip() if by and not text.rstrip(".").endswith(f"by {by}") else text
+
+
+def event_lines(found: Iterable[Event], style: Style) -> Iterator[str]:
+    return (event_line(event, style) for event in found)
 
 
 def event_line(event: Event, style: Style = PLAIN) -> str:

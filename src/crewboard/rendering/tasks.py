@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -58,6 +59,16 @@ def _row(task: Task) -> list[Cell]:
     mark, tone = _LOOKS[state(task)]
     tenant = f"[{task.tenant}]" if task.tenant else ""
     return [(mark, tone), task.id, (state(task), tone), task.assignee or ("-", "faint"), (tenant, "faint"), task.title]
+
+
+def counts(by_status: Mapping[str, int]) -> str:
+    """Say how many tasks have each status, such as "2 ready, 1 done"."""
+    return ", ".join(f"{by_status[status]:,} {status}" for status in Status if by_status.get(status)) or "no cards"
+
+
+def done(what: str) -> Callable[[Task | Sequence[Task], Style], Iterator[str]]:
+    """Return the rendering for a verb that changes tasks. `what` is its past tense, such as "Created"."""
+    return partial(changed, what)
 
 
 def changed(done: str, cards: Task | Sequence[Task], style: Style) -> Iterator[str]:

@@ -1,13 +1,24 @@
 """Verbs about a card's files."""
 
 from crewboard.access.session import Session
-from crewboard.calls.registry import Access, verb
+from crewboard.calls.parameters import TaskId
+from crewboard.calls.registry import verb
+from crewboard.calls.verb import NOT_IN_CHAT, Permission, Section
 from crewboard.domain.records import File
+from crewboard.domain.text import count
+from crewboard.rendering import tasks as task_text
+from crewboard.rendering.style import line
 from crewboard.services.task_files import declare, fetched, keep, listing
 
 
-@verb(access=Access.WORKER)
-def attach(session: Session, task_id: str, path: str) -> File:
+@verb(
+    permission=Permission.WORK,
+    for_runs=True,
+    surfaces=NOT_IN_CHAT,
+    section=Section.CREATE,
+    render=lambda file, _: [f"Attached {line(file.name)} to {file.task_id} ({count(file.size, 'byte')})."],
+)
+def attach(session: Session, task_id: TaskId, path: str) -> File:
     """Copy a file to a card. Its worker can read it.
 
     Args:
@@ -20,8 +31,13 @@ def attach(session: Session, task_id: str, path: str) -> File:
         return listing(session, tx, task.id)[-1]
 
 
-@verb(access=Access.WORKER, reads=True)
-def attachments(session: Session, task_id: str | None = None) -> list[File]:
+@verb(
+    permission=Permission.READ,
+    for_runs=True,
+    section=Section.LOOK,
+    render=lambda found, style: task_text.files(found, style) if found else ["No files."],
+)
+def attachments(session: Session, task_id: TaskId | None = None) -> list[File]:
     """List a card's artifacts and attachments, with their paths.
 
     Args:

@@ -3,9 +3,12 @@
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Annotated
 
 from crewboard.access.session import Session
-from crewboard.calls.registry import Access, verb
+from crewboard.calls.parameters import BoardSlug, Traits
+from crewboard.calls.registry import verb
+from crewboard.calls.verb import ON_HOST, Permission, Section
 from crewboard.domain.text import count, slug
 from crewboard.workspaces import folders
 
@@ -49,7 +52,7 @@ def _path(session: Session, typed: str) -> Path:
     return Path(os.path.normpath(folders.named(typed, remote=session.actor.is_remote)))
 
 
-@verb(access=Access.HOST)
+@verb(permission=Permission.ADMIN, surfaces=ON_HOST, section=Section.MAINTAIN, rank=3)
 def backup(session: Session, file: str) -> Packed:
     """Write every board, the profiles and the settings to one file. A gateway may be running.
 
@@ -65,8 +68,8 @@ def backup(session: Session, file: str) -> Packed:
     return Packed(str(path), path.stat().st_size, boards, missing)
 
 
-@verb("boards export", access=Access.HOST)
-def export_board(session: Session, board_slug: str, file: str) -> Packed:
+@verb("boards export", permission=Permission.ADMIN, surfaces=ON_HOST, section=Section.MAINTAIN)
+def export_board(session: Session, board_slug: BoardSlug, file: str) -> Packed:
     """Write one board to a file, with its files, scratch folders and logs. A gateway may be running.
 
     Args:
@@ -80,7 +83,7 @@ def export_board(session: Session, board_slug: str, file: str) -> Packed:
     return Packed(str(path), path.stat().st_size, boards, missing)
 
 
-@verb(access=Access.HOST)
+@verb(permission=Permission.ADMIN, surfaces=ON_HOST, section=Section.MAINTAIN, rank=4)
 def restore(session: Session, file: str, *, replace: bool = False) -> Loaded:
     """Load a backup into this home. Its boards start paused, and nothing is erased.
 
@@ -94,8 +97,8 @@ def restore(session: Session, file: str, *, replace: bool = False) -> Loaded:
     return Loaded([LoadedBoard(*one) for one in cards], aside, notes)
 
 
-@verb("boards import", access=Access.HOST, flags={"as_slug": "--as"})
-def import_board(session: Session, file: str, *, as_slug: str | None = None) -> Loaded:
+@verb("boards import", permission=Permission.ADMIN, surfaces=ON_HOST, section=Section.MAINTAIN)
+def import_board(session: Session, file: str, *, as_slug: Annotated[str | None, Traits(flag="--as")] = None) -> Loaded:
     """Load an exported board, from SQLite or PostgreSQL. It starts paused.
 
     Args:

@@ -1,5 +1,6 @@
 """Verbs about whole boards."""
 
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 
@@ -8,11 +9,17 @@ from crewboard.board import budgets, hosts, naming, pausing, runs, spending
 from crewboard.board.connection import Damaged
 from crewboard.board.queries import totals
 from crewboard.board.queries.totals import counts
-from crewboard.calls.registry import Access, verb
+from crewboard.calls.parameters import BoardSlug, Sentence, ShortText
+from crewboard.calls.registry import verb
+from crewboard.calls.verb import ON_HOST, AsTool, Permission, Section
+from crewboard.domain import clock
 from crewboard.domain.errors import Conflict, StorageError
 from crewboard.domain.serialization import Record
 from crewboard.domain.spend import Spend
+from crewboard.domain.states import Status
 from crewboard.domain.text import count, slug
+from crewboard.rendering import tasks as task_text
+from crewboard.rendering.style import Cell, Style, facts, line, table
 from crewboard.services import input_limits
 from crewboard.services.removal import Removed, removal_label
 from crewboard.settings.config_files import write_text
@@ -36,13 +43,37 @@ def _describe(session: Session, board: str) -> BoardInfo:
         return BoardInfo(other.board, naming.name(tx), other.board == session.board, path, counts, pausing.paused(tx))
 
 
-@verb(access=Access.HOST)
+def _render_board(info: BoardInfo, style: Style) -> Iterator[str]:
+    yield f"Board {style(info.slug, 'strong')}{' (current)' * info.is_current}"
+    name = None if info.name == info.slug else info.name
+    yield from facts(
+        {"name": name, "cards": task_text.counts(info.counts), "paused": info.paused, "folder": info.path}, style, "  "
+    )
+
+
+@verb(permission=Permission.ADMIN, surfaces=ON_HOST, section=Section.START, rank=4, render=_render_board)
 def init(session: Session) -> BoardInfo:
     """Make the home and its default board. Every other command does this when needed."""
     return _describe(session, session.board)
 
 
-@verb("boards list", aliases=("boards ls",), reads=True)
+def _render_boards(found: Sequence[BoardInfo], style: Style) -> Iterator[str]:
+    def row(one: BoardInfo) -> list[Cell]:
+        about = task_text.counts(one.counts) + (f"; paused ({one.paused})" if one.paused else "")
+        name = "" if one.name == one.slug else one.name
+        return [("*" if one.is_current else "", "good"), one.slug, name, (one.error, "bad") if one.error else about]
+
+    return table([row(one) for one in found], style)
+
+
+@verb(
+    "boards list",
+    permission=Permission.READ,
+    section=Section.MAINTAIN,
+    rank=1,
+    aliases=["boards ls"],
+    render=_render_boards,
+)
 def list_boards(session: Session) -> list[BoardInfo]:
     """List the boards."""
     found = []
@@ -55,8 +86,8 @@ def list_boards(session: Session) -> list[BoardInfo]:
     return found
 
 
-@verb("boards show", reads=True)
-def show_board(session: Session, board_slug: str | None = None) -> BoardInfo:
+@verb("boards show", permission=Permission.READ, section=Section.MAINTAIN, render=_render_board)
+def show_board(session: Session, board_slug: BoardSlug | None = None) -> BoardInfo:
     """Show a board.
 
     Args:
@@ -65,8 +96,10 @@ def show_board(session: Session, board_slug: str | None = None) -> BoardInfo:
     return _describe(session, board_slug or session.board)
 
 
-@verb("boards create", access=Access.HOST)
-def create_board(session: Session, board_slug: str, *, name: str | None = None, switch: bool = False) -> BoardInfo:
+@verb("boards create", permission=Permission.ADMIN, surfaces=ON_HOST, section=Section.MAINTAIN, render=_render_board)
+def create_board(
+    session: Session, board_slug: BoardSlug, *, name: str | None = None, switch: bool = False
+) -> BoardInfo:
     """Make a board, with its own database, workspaces and logs.
 
     Args:
@@ -88,8 +121,8 @@ def create_board(session: Session, board_slug: str, *, name: str | None = None, 
     return switch_board(session, board) if switch else _describe(session, board)
 
 
-@verb("boards switch", access=Access.HOST)
-def switch_board(session: Session, board_slug: str) -> BoardInfo:
+@verb("boards switch", permission=Permission.ADMIN, surfaces=ON_HOST, section=Section.MAINTAIN, render=_render_board)
+def switch_board(session: Session, board_slug: BoardSlug) -> BoardInfo:
     """Choose the board that commands use when none is named.
 
     Args:
@@ -101,8 +134,8 @@ def switch_board(session: Session, board_slug: str) -> BoardInfo:
     return info
 
 
-@verb("boards rename", access=Access.HOST)
-def rename_board(session: Session, board_slug: str, name: str) -> BoardInfo:
+@verb("boards rename", permission=Permission.ADMIN, surfaces=ON_HOST, section=Section.MAINTAIN, render=_render_board)
+def rename_board(session: Session, board_slug: BoardSlug, name: ShortText) -> BoardInfo:
     """Change the name that a board shows. Its short name stays.
 
     Args:
@@ -115,8 +148,8 @@ def rename_board(session: Session, board_slug: str, name: str) -> BoardInfo:
     return _describe(session, board_slug)
 
 
-@verb("boards rm", access=Access.HOST)
-def remove_board(session: Session, board_slug: str) -> Removed:
+@verb("boards rm", permission=Permission.ADMIN, surfaces=ON_HOST, section=Section.MAINTAIN)
+def remove_board(session: Session, board_slug: BoardSlug) -> Removed:
     """Move a board aside, with its files. Nothing is erased.
 
     Args:
@@ -151,7 +184,23 @@ class Stats(Record):
     spend_by_tenant: dict[str, Spend]
 
 
-@verb(reads=True)
+def _render_stats(tally: Stats, style: Style) -> Iterator[str]:
+    statuses = [status for status in Status if status is not Status.ARCHIVED]
+    rows: list[list[Cell]] = [["", *((status, "faint") for status in statuses)]]
+    for name, by_status in [*sorted(tally.by_assignee.items()), ("(all cards)", tally.by_status)]:
+        rows.append([name, *(f"{by_status.get(status, 0):,}".rjust(len(status)) for status in statuses)])
+    yield from table(rows, style)
+    if tally.spend.requests:
+        spent = [*tally.spend_by_profile.items(), *((f"[{t}]", one) for t, one in tally.spend_by_tenant.items() if t)]
+        yield ""
+        yield from table([[name, str(one)] for name, one in (*spent, ("(all cards)", tally.spend))], style)
+    if tally.oldest_ready_age_seconds is not None:
+        yield f"The oldest ready card has waited {clock.span(tally.oldest_ready_age_seconds)}."
+    if tally.paused:
+        yield style(f"The board is paused ({line(tally.paused)}). `kanban resume` lets cards start.", "warning")
+
+
+@verb(permission=Permission.READ, section=Section.LOOK, render=_render_stats, editor=AsTool())
 def stats(session: Session) -> Stats:
     """Count the cards by status and by assignee, and total what profiles and tenants have spent."""
     with session.read() as tx:
@@ -171,8 +220,8 @@ class Pause:
         return f'Cards may start on the board "{self.board}".'
 
 
-@verb()
-def pause(session: Session, *, reason: str | None = None) -> Pause:
+@verb(permission=Permission.WORK, section=Section.STEER)
+def pause(session: Session, *, reason: Sentence | None = None) -> Pause:
     """Start no more cards on this board. Runs in progress finish.
 
     Args:
@@ -184,7 +233,7 @@ def pause(session: Session, *, reason: str | None = None) -> Pause:
         return Pause(session.board, pausing.paused(tx))
 
 
-@verb()
+@verb(permission=Permission.WORK, section=Section.STEER, warns_if_unattended=True)
 def resume(session: Session) -> Pause:
     """Let this board's cards start again. A daily limit that paused it is granted afresh."""
     with session.write() as tx:

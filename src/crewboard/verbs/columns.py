@@ -5,10 +5,13 @@ from typing import NamedTuple
 
 from crewboard.access.session import Session
 from crewboard.board import offers
+from crewboard.calls.parameters import TaskId
 from crewboard.calls.registry import verb
+from crewboard.calls.verb import Permission, Section
 from crewboard.domain.errors import Conflict
 from crewboard.domain.records import Task
 from crewboard.domain.states import TRANSITIONS, Move, Status
+from crewboard.rendering import tasks as task_text
 from crewboard.verbs import reviews, status, verdicts
 from crewboard.verbs.listing import parse_status
 
@@ -55,8 +58,8 @@ def refusal(target: Status) -> str:
     return _REFUSALS.get(target) or f"Only a card that is {' or '.join(sources(target))} can be moved to {target}."
 
 
-@verb()
-def move(session: Session, task_id: str, status: Status, *, state: str | None = None) -> Task:
+@verb(permission=Permission.WORK, section=Section.STEER, render=task_text.done("Moved"))
+def move(session: Session, task_id: TaskId, status: Status, *, state: str | None = None) -> Task:
     """Move a card to a column, as dragging it on the dashboard does.
 
     A card sent to todo or ready lands in whichever its parents and start time allow. Moving one from review to done

@@ -2,13 +2,22 @@
 
 from crewboard.access.session import Session
 from crewboard.board import comments
-from crewboard.calls.registry import Access, verb
+from crewboard.calls.parameters import Prose, TaskId
+from crewboard.calls.registry import verb
+from crewboard.calls.verb import AsTool, Permission, Section
 from crewboard.domain.records import Comment
 from crewboard.services import input_limits
 
 
-@verb(access=Access.WORKER, tool=("task_id", "body"))
-def comment(session: Session, task_id: str, body: str, *, author: str | None = None) -> Comment:
+@verb(
+    permission=Permission.RESPOND,
+    for_runs=True,
+    section=Section.CREATE,
+    render=lambda made, _: [f"Commented on {made.task_id}."],
+    tool=AsTool(["task_id", "body"]),
+    editor=AsTool(["task_id", "body"]),
+)
+def comment(session: Session, task_id: TaskId, body: Prose, *, author: str | None = None) -> Comment:
     """Add a comment to a card.
 
     Args:

@@ -1,12 +1,16 @@
 """Verbs about settings and secrets."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 from crewboard.access.session import Session
-from crewboard.calls.registry import Access, verb
+from crewboard.calls.parameters import Traits
+from crewboard.calls.registry import verb
+from crewboard.calls.verb import ON_HOST, Permission, Section
 from crewboard.domain.errors import Invalid, NotFound
 from crewboard.profiles import models
+from crewboard.rendering.style import Style, indented, line, table
 from crewboard.services import assignees
 from crewboard.settings import secrets
 from crewboard.settings.config import OVERRIDES, SEARCH_ENGINES, Settings, refuse_misspelt
@@ -40,7 +44,19 @@ def check_followers(session: Session, model: str | None) -> None:
             models.check_change(old, model, vars(role), how)
 
 
-@verb("config get", access=Access.HOST, reads=True)
+def _value_text(setting: Setting) -> str:
+    return "" if setting.value is None else indented(str(setting.value), "")
+
+
+@verb(
+    "config get",
+    permission=Permission.ADMIN,
+    reads=True,
+    surfaces=ON_HOST,
+    section=Section.MAINTAIN,
+    rank=2,
+    render=lambda setting, _: [_value_text(setting)],
+)
 def get_setting(session: Session, key: str) -> Setting:
     """Print a setting. A secret is never printed.
 
@@ -55,8 +71,23 @@ def get_setting(session: Session, key: str) -> Setting:
     return Setting(key, value if key in OVERRIDES else secrets.MASK, "A variable.")
 
 
-@verb("config set", access=Access.HOST, keeps_secrets=True)
-def set_setting(session: Session, key: str, value: str) -> Setting:
+def _render_changed(setting: Setting, _: Style) -> list[str]:
+    if setting.value is None:
+        return [f"{line(setting.key)} is not set."]
+    return [f"{line(setting.key)} is now {_value_text(setting)}"]
+
+
+@verb(
+    "config set",
+    permission=Permission.ADMIN,
+    keeps_secrets=True,
+    surfaces=ON_HOST,
+    section=Section.MAINTAIN,
+    render=_render_changed,
+)
+def set_setting(
+    session: Session, key: str, value: Annotated[str, Traits(is_text=True, reads_stdin=True, empty_removes=True)]
+) -> Setting:
     """Change a setting, from the next run on.
 
     Args:
@@ -84,7 +115,19 @@ def set_setting(session: Session, key: str, value: str) -> Setting:
     return Setting(key, None, "Removed.") if _is_variable(key) and not value.strip() else get_setting(session, key)
 
 
-@verb("config list", access=Access.HOST, aliases=("config ls",), reads=True)
+def _render_settings(found: Sequence[Setting], style: Style) -> Iterator[str]:
+    return table([[one.key, _value_text(one) or ("-", "faint"), (one.about, "faint")] for one in found], style)
+
+
+@verb(
+    "config list",
+    permission=Permission.ADMIN,
+    reads=True,
+    surfaces=ON_HOST,
+    section=Section.MAINTAIN,
+    aliases=["config ls"],
+    render=_render_settings,
+)
 def list_settings(session: Session) -> list[Setting]:
     """List every setting with its value, and the variables of .env."""
     return [

@@ -2,26 +2,31 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from typing import Annotated
 
 from crewboard.access.session import Session
 from crewboard.board import events, offers, task_trees, tasks
-from crewboard.calls.registry import Access, Ids, listed, verb
+from crewboard.calls.parameters import LongText, PageSize, ProfileName, TaskId, TaskIds, Traits, listed
+from crewboard.calls.registry import verb
+from crewboard.calls.verb import NOT_IN_CHAT, STREAMING, AsTool, Permission, Section
 from crewboard.domain import clock
 from crewboard.domain.errors import Conflict, Invalid, TimedOut
 from crewboard.domain.records import Event, Task, Verdict
 from crewboard.domain.states import Ending, Outcome, Status
 from crewboard.domain.text import one_line
+from crewboard.rendering import tasks as task_text
+from crewboard.rendering.events import event_lines
 from crewboard.runs import verdicts
 from crewboard.services import input_limits
 from crewboard.services.event_feed import changes
 from crewboard.services.explanations import Explainer
 
 
-@verb(reads=True)
+@verb(permission=Permission.READ, surfaces=STREAMING, section=Section.LOOK, render=event_lines, streams=True)
 def watch(
     session: Session,
     *,
-    assignee: str | None = None,
+    assignee: ProfileName | None = None,
     tenant: str | None = None,
     kinds: Sequence[str] = (),
     after: int | None = None,
@@ -51,8 +56,16 @@ def watch(
     return (event for batch in changes(session, start) for event in batch if matches(event))
 
 
-@verb("events", reads=True)
-def list_events(session: Session, task_id: str | None = None, *, after: int = 0, limit: int = 100) -> list[Event]:
+@verb(
+    "events",
+    permission=Permission.READ,
+    section=Section.LOOK,
+    render=event_lines,
+    next_page=lambda _, page: {"after": page[-1].id},
+)
+def list_events(
+    session: Session, task_id: TaskId | None = None, *, after: int = 0, limit: PageSize = 100
+) -> list[Event]:
     """List a page of events, oldest first.
 
     Args:
@@ -66,8 +79,8 @@ def list_events(session: Session, task_id: str | None = None, *, after: int = 0,
         return events.of(tx, session.card(tx, task_id).id, after, limit) if task_id else events.since(tx, after, limit)
 
 
-@verb(reads=True)
-def tail(session: Session, task_id: str) -> Iterator[Event]:
+@verb(permission=Permission.READ, surfaces=STREAMING, section=Section.LOOK, render=event_lines, streams=True)
+def tail(session: Session, task_id: TaskId) -> Iterator[Event]:
     """Print a card's events, and follow new ones.
 
     Args:
@@ -84,14 +97,24 @@ def tail(session: Session, task_id: str) -> Iterator[Event]:
     return follow()
 
 
-@verb(access=Access.WORKER, tool=("summary",), ends_run=True)
+@verb(
+    permission=Permission.READ,
+    for_runs=True,
+    reads=False,
+    surfaces=NOT_IN_CHAT,
+    section=Section.LOOK,
+    render=task_text.results,
+    tool=AsTool(["summary"]),
+    ends_run=True,
+    editor=AsTool(["task_ids", "timeout"]),
+)
 def wait(
     session: Session,
-    task_ids: Ids = (),
+    task_ids: TaskIds = (),
     *,
-    timeout: str | float | None = None,
+    timeout: Annotated[str | float | None, Traits("DURATION", is_wait=True)] = None,
     patient: bool = False,
-    summary: str | None = None,
+    summary: LongText | None = None,
 ) -> list[Task]:
     """Wait for cards to finish.
 

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from crewboard.access.session import Session
 from crewboard.board import run_lifecycle, runs, tasks, transcripts
 from crewboard.board.queries import totals
-from crewboard.calls.registry import Access, verb
+from crewboard.calls.parameters import Duration
+from crewboard.calls.registry import verb
+from crewboard.calls.verb import ON_HOST, Permission, Section
 from crewboard.domain import clock
 from crewboard.domain.records import Task
 from crewboard.domain.text import count
@@ -29,8 +31,8 @@ class Collected:
         return f"{removed}\nKept, because their worktrees hold work that the repository lacks: {', '.join(self.kept)}"
 
 
-@verb(access=Access.HOST)
-def gc(session: Session, *, older_than: str | float = 0) -> Collected:
+@verb(permission=Permission.ADMIN, surfaces=ON_HOST, section=Section.MAINTAIN)
+def gc(session: Session, *, older_than: Duration = 0) -> Collected:
     """Remove the scratch folders of archived cards that no unfinished card needs. Artifacts stay.
 
     A worktree goes too if all its work is in the repository. Its branch stays. The snapshots of a dir: folder go

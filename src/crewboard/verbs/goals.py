@@ -1,11 +1,14 @@
 """Verbs that have an agent plan. Each puts up an ordinary card, so the work has a run, a log, a cost and limits."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 from crewboard.access.session import Session
 from crewboard.board import comments, events, task_trees, tasks, transitions
 from crewboard.board.connection import Tx
-from crewboard.calls.registry import Access, verb
+from crewboard.calls.parameters import Prose, ShortText, TaskId, Traits
+from crewboard.calls.registry import verb
+from crewboard.calls.verb import NOT_IN_CHAT, AsTool, Follow, Permission, Runs, Section
 from crewboard.domain.errors import Conflict, Forbidden, Invalid
 from crewboard.domain.records import Task, Verdict
 from crewboard.domain.states import Move, Outcome, Status, TaskKind
@@ -54,8 +57,14 @@ def put_goal(
     return Planned([root], notes)
 
 
-@verb(flags={"every": "--all"})
-def specify(session: Session, task_id: str | None = None, *, every: bool = False, tenant: str | None = None) -> Planned:
+@verb(permission=Permission.WORK, section=Section.CREATE, follow=Follow.SPECIFICATION, editor=AsTool(["task_id"]))
+def specify(
+    session: Session,
+    task_id: TaskId | None = None,
+    *,
+    every: Annotated[bool, Traits(flag="--all")] = False,
+    tenant: str | None = None,
+) -> Planned:
     """Have the specifier turn a card in triage into a full specification, and move it on.
 
     Args:
@@ -99,8 +108,15 @@ def _specifying(session: Session, tx: Tx, idea: Task) -> Task:
     return task
 
 
-@verb(access=Access.WORKER, ends_run=True)
-def specified(session: Session, title: str, body: str) -> Task:
+@verb(
+    permission=Permission.WORK,
+    for_runs=True,
+    surfaces=NOT_IN_CHAT,
+    section=Section.BY_HAND,
+    tool=AsTool(["title", "body"], runs=Runs.SPECIFICATION),
+    ends_run=True,
+)
+def specified(session: Session, title: ShortText, body: Prose) -> Task:
     """Hand over a specification. It replaces the idea's title and body, and finishes the specifier's card.
 
     Args:
@@ -127,8 +143,8 @@ def specified(session: Session, title: str, body: str) -> Task:
     return idea
 
 
-@verb()
-def decompose(session: Session, task_id: str) -> Planned:
+@verb(permission=Permission.WORK, section=Section.CREATE, follow=Follow.DECOMPOSITION, editor=AsTool(["task_id"]))
+def decompose(session: Session, task_id: TaskId) -> Planned:
     """Have the orchestrator turn a card into a graph of subtasks. The card is done when they are.
 
     Args:

@@ -3,13 +3,14 @@
 import os
 
 from crewboard.access.session import Session
-from crewboard.calls.registry import Access, verb
+from crewboard.calls.registry import verb
+from crewboard.calls.verb import ON_HOST, Permission, Section
 from crewboard.domain.errors import CrewboardError, Invalid, NotFound
 from crewboard.services.hermes_import.report import Imported
 from crewboard.workspaces import folders
 
 
-@verb("import hermes", access=Access.HOST)
+@verb("import hermes", permission=Permission.ADMIN, surfaces=ON_HOST, section=Section.MAINTAIN)
 def import_hermes(session: Session, home: str | None = None) -> Imported:
     """Copy in the boards and profiles of a Hermes home, which is only read. Imported boards start paused.
 

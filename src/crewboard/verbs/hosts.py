@@ -1,15 +1,20 @@
 """Verbs about the hosts that share a database."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 from crewboard.access.session import Session
 from crewboard.board import hosts, runs
-from crewboard.calls.registry import Access, verb
+from crewboard.calls.parameters import ShortText
+from crewboard.calls.registry import verb
+from crewboard.calls.verb import ON_HOST, Permission, Section
+from crewboard.domain import clock
 from crewboard.domain.errors import Conflict, CrewboardError, NotFound, suggestion
 from crewboard.processes.locks import dispatcher_of
 from crewboard.profiles import profile
+from crewboard.rendering.style import Cell, Style, table
 
 
 @dataclass
@@ -32,7 +37,23 @@ def busy(session: Session) -> Counter[str | None]:
     return counts
 
 
-@verb("hosts list", aliases=("hosts ls",), reads=True)
+def _render_hosts(found: Sequence[HostInfo], style: Style) -> Iterator[str]:
+    def row(one: HostInfo) -> list[Cell]:
+        since = f" since {clock.local(one.seen_at)}" if one.state == "down" and one.seen_at else ""
+        state: Cell = (one.state + since, "good" if one.state == "up" else "warning")
+        return [("*" * one.is_this_host, "good"), one.name, state, f"{one.busy}/{one.slots} busy", ", ".join(one.roles)]
+
+    return table([row(one) for one in found], style)
+
+
+@verb(
+    "hosts list",
+    permission=Permission.READ,
+    section=Section.CREW,
+    aliases=["hosts ls"],
+    render=_render_hosts,
+    is_group_default=True,
+)
 def list_hosts(session: Session) -> list[HostInfo]:
     """List the hosts that work this board: who is up, how busy, and with which roles."""
     own, working = session.home.host, busy(session)
@@ -48,8 +69,8 @@ def list_hosts(session: Session) -> list[HostInfo]:
     return [HostInfo(own, "up" if dispatcher else "down", working[own], slots, profile.names(session.home), None, True)]
 
 
-@verb("hosts rm", access=Access.HOST)
-def remove_host(session: Session, name: str) -> str:
+@verb("hosts rm", permission=Permission.ADMIN, surfaces=ON_HOST, section=Section.CREW)
+def remove_host(session: Session, name: ShortText) -> str:
     """Forget a host that is gone for good, and the roles that only it had.
 
     Args:

@@ -1,13 +1,18 @@
 """Verbs about how tasks depend on each other."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 from crewboard.access.session import Session
 from crewboard.board import links, runs, task_trees, tasks, transitions
-from crewboard.calls.registry import Access, verb
+from crewboard.calls.parameters import TaskId, Traits
+from crewboard.calls.registry import verb
+from crewboard.calls.verb import AsTool, Permission, RenderFlag, Section
 from crewboard.domain.errors import Conflict, Forbidden, TooLarge
 from crewboard.domain.records import Task, Verdict
 from crewboard.domain.states import Ending, Outcome
+from crewboard.rendering import graphs
+from crewboard.rendering import tasks as task_text
 
 _MOST_CARDS = 20_000
 
@@ -18,8 +23,14 @@ class Graph:
     links: list[tuple[str, str]]  # parent, child
 
 
-@verb(reads=True)
-def graph(session: Session, task_id: str | None = None) -> Graph:
+@verb(
+    permission=Permission.READ,
+    section=Section.LOOK,
+    render=graphs.tree,
+    render_flag=RenderFlag("mermaid", "Print it as a Mermaid flowchart.", lambda found, _: graphs.mermaid(found)),
+    editor=AsTool(["task_id"]),
+)
+def graph(session: Session, task_id: TaskId | None = None) -> Graph:
     """Draw how cards depend on each other.
 
     Args:
@@ -35,8 +46,17 @@ def graph(session: Session, task_id: str | None = None) -> Graph:
         return Graph(sorted(tasks.several(tx, ids), key=lambda task: task.created_at), links.among(tx, ids))
 
 
-@verb(access=Access.WORKER, tool=("parent_id", "child_id"))
-def link(session: Session, parent_id: str, child_id: str) -> Task:
+@verb(
+    permission=Permission.WORK,
+    for_runs=True,
+    section=Section.CREATE,
+    render=task_text.done("Linked"),
+    tool=AsTool(["parent_id", "child_id"]),
+    editor=AsTool(["parent_id", "child_id"]),
+)
+def link(
+    session: Session, parent_id: Annotated[str, Traits("PARENT")], child_id: Annotated[str, Traits("CHILD")]
+) -> Task:
     """Make a card wait for another, and be handed its result.
 
     Args:
@@ -64,8 +84,16 @@ def link(session: Session, parent_id: str, child_id: str) -> Task:
     return session.fresh([child])[0]
 
 
-@verb()
-def unlink(session: Session, parent_id: str, child_id: str) -> Task:
+@verb(
+    permission=Permission.WORK,
+    section=Section.CREATE,
+    render=task_text.done("Unlinked"),
+    editor=AsTool(["parent_id", "child_id"]),
+    warns_if_unattended=True,
+)
+def unlink(
+    session: Session, parent_id: Annotated[str, Traits("PARENT")], child_id: Annotated[str, Traits("CHILD")]
+) -> Task:
     """Stop a card from waiting for another.
 
     Args:

@@ -9,13 +9,16 @@ from crewboard.access.session import Session
 from crewboard.board import comments, events, folder_changes, gate, links, runs, spending, task_trees, tasks
 from crewboard.board.folder_changes import FolderChanges
 from crewboard.board.tables import batches
-from crewboard.calls.registry import Access, verb
+from crewboard.calls.parameters import PageSize, ProfileName, ShortText, TaskId
+from crewboard.calls.registry import verb
+from crewboard.calls.verb import AsTool, Permission, Section
 from crewboard.domain.choices import Offer
 from crewboard.domain.errors import Invalid, StorageError, suggestion
 from crewboard.domain.records import Comment, Event, File, Run, Task
 from crewboard.domain.serialization import Record
 from crewboard.domain.spend import Spend
 from crewboard.domain.states import Status
+from crewboard.rendering import tasks as task_text
 from crewboard.services import capacity, input_limits, task_files
 from crewboard.services.explanations import ABOUT_TO_START, Explainer
 
@@ -29,18 +32,32 @@ def parse_status(text: str) -> Status:
         raise Invalid(f'"{text}" is not a status.{suggestion(text, Status)} There are: {", ".join(Status)}.') from None
 
 
-@verb("list", access=Access.WORKER, tool=("assignee", "status", "limit", "search"), aliases=("ls",), reads=True)
+@verb(
+    "list",
+    permission=Permission.READ,
+    for_runs=True,
+    section=Section.LOOK,
+    rank=1,
+    aliases=["ls"],
+    render=task_text.listing,
+    tool=AsTool(["assignee", "status", "limit", "search"]),
+    next_page=lambda given, page: {"offset": given.get("offset", 0) + len(page)},
+    editor=AsTool(
+        ["assignee", "status", "tenant", "search", "archived", "sort", "limit", "offset"], replies_in_json=True
+    ),
+    warns_if_unattended=True,
+)
 def list_cards(
     session: Session,
     *,
-    assignee: str | None = None,
+    assignee: ProfileName | None = None,
     status: Status | None = None,
     tenant: str | None = None,
-    search: str | None = None,
+    search: ShortText | None = None,
     archived: bool = False,
     mine: bool = False,
     sort: Order = "priority",
-    limit: int | None = None,
+    limit: PageSize | None = None,
     offset: int = 0,
 ) -> Iterator[Task]:
     """List cards, each waiting one with its reason.
@@ -100,8 +117,16 @@ class Details(Record):
     changes: list[FolderChanges]  # in a `dir:` workspace, run by run
 
 
-@verb(access=Access.WORKER, tool=("task_id",), reads=True)
-def show(session: Session, task_id: str | None = None) -> Details:
+@verb(
+    permission=Permission.READ,
+    for_runs=True,
+    section=Section.LOOK,
+    rank=2,
+    render=task_text.details,
+    tool=AsTool(["task_id"]),
+    editor=AsTool(["task_id"], replies_in_json=True),
+)
+def show(session: Session, task_id: TaskId | None = None) -> Details:
     """Show a card with its links, comments, runs and files.
 
     Args:
@@ -154,8 +179,8 @@ class Why(Record):
         return f"{self.id}: {self.reason}" if self_evident else f"{self.id} ({self.status}): {self.reason}"
 
 
-@verb(access=Access.WORKER, reads=True)
-def why(session: Session, task_id: str) -> Why:
+@verb(permission=Permission.READ, for_runs=True, section=Section.LOOK, rank=3, editor=AsTool(["task_id"]))
+def why(session: Session, task_id: TaskId) -> Why:
     """Say why a card is not running.
 
     Args:

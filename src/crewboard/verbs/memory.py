@@ -1,16 +1,29 @@
 """Verbs about what profiles remember. A worker reaches only the notes of its own profile and tenant."""
 
+from functools import partial
+
 from crewboard.access.session import Session
 from crewboard.board import memory
 from crewboard.board.connection import Tx
 from crewboard.board.memory import Note
-from crewboard.calls.registry import Access, verb
+from crewboard.calls.parameters import Prose
+from crewboard.calls.registry import verb
+from crewboard.calls.verb import Permission, Section
 from crewboard.domain.errors import Forbidden, Invalid, NotFound
 from crewboard.domain.text import slug
+from crewboard.rendering import memory as memory_text
 from crewboard.services import assignees, input_limits
 
 
-@verb("memory list", access=Access.WORKER, aliases=("memory ls",), reads=True)
+@verb(
+    "memory list",
+    permission=Permission.READ,
+    for_runs=True,
+    section=Section.CREW,
+    aliases=["memory ls"],
+    render=memory_text.notes,
+    is_group_default=True,
+)
 def list_notes(session: Session, *, profile: str | None = None, tenant: str | None = None) -> list[Note]:
     """List the notes that profiles keep between runs. `kanban memory` alone does the same.
 
@@ -28,8 +41,14 @@ def list_notes(session: Session, *, profile: str | None = None, tenant: str | No
     return [note for note in notes if tenant is None or (note.tenant or "") == tenant.strip()]
 
 
-@verb("memory add", access=Access.WORKER)
-def add_note(session: Session, text: str, *, profile: str | None = None, tenant: str | None = None) -> Note:
+@verb(
+    "memory add",
+    permission=Permission.WORK,
+    for_runs=True,
+    section=Section.CREW,
+    render=partial(memory_text.changed, "Saved"),
+)
+def add_note(session: Session, text: Prose, *, profile: str | None = None, tenant: str | None = None) -> Note:
     """Give a profile a note, which its later runs on this board are shown if it has the memory toolset.
 
     Args:
@@ -46,8 +65,14 @@ def add_note(session: Session, text: str, *, profile: str | None = None, tenant:
         return memory.add(tx, name, tenant, text, session.actor_name(tx))
 
 
-@verb("memory edit", access=Access.WORKER)
-def edit_note(session: Session, note: int, text: str) -> Note:
+@verb(
+    "memory edit",
+    permission=Permission.WORK,
+    for_runs=True,
+    section=Section.CREW,
+    render=partial(memory_text.changed, "It is now"),
+)
+def edit_note(session: Session, note: int, text: Prose) -> Note:
     """Replace a note. The new one has a new number.
 
     Args:
@@ -60,7 +85,13 @@ def edit_note(session: Session, note: int, text: str) -> Note:
         return memory.add(tx, old.profile, old.tenant, text, session.actor_name(tx), replacing=old)
 
 
-@verb("memory rm", access=Access.WORKER)
+@verb(
+    "memory rm",
+    permission=Permission.WORK,
+    for_runs=True,
+    section=Section.CREW,
+    render=partial(memory_text.changed, "Removed"),
+)
 def remove_note(session: Session, note: int) -> Note:
     """Remove a note.
 

@@ -2,18 +2,22 @@
 
 import inspect
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from crewboard.access.session import Session
 from crewboard.board.queries import totals
-from crewboard.calls.registry import Access, CommaList, verb
+from crewboard.calls.parameters import CommaList, LongText, ShortText, Traits
+from crewboard.calls.registry import verb
+from crewboard.calls.verb import ON_HOST, AsTool, Permission, Section
 from crewboard.domain.errors import Conflict, CrewboardError, Invalid
 from crewboard.domain.text import slug
-from crewboard.profiles import models, profile, starters
+from crewboard.profiles import models, profile, skills, starters
 from crewboard.profiles.profile import SETTINGS_FILE, SOUL_FILE, Profile
+from crewboard.rendering import tasks as task_text
+from crewboard.rendering.style import Cell, Style, facts, table
 from crewboard.services import assignees, input_limits
 from crewboard.services.removal import Removed, removal_label
 from crewboard.settings.config_files import checked, documented, edit_toml, known, read_toml, value_type, write_text
@@ -24,13 +28,18 @@ _ARGS = {
     **{name: field.metadata["about"] for name, field in documented(Profile).items()},
     "soul": "The role's instructions, saved as SOUL.md.",
 }
+_TRAITS = {"description": Traits(is_text=True), "base_url": Traits("URL"), "api_key_env": Traits("VARIABLE")}
 _FLAG_TYPES = {int: int | None, float: float | None, list: CommaList | None}
+
+
+def _flag_type(name: str, kind: Any) -> Any:
+    return Annotated[_FLAG_TYPES.get(kind, str | None), _TRAITS.get(name, Traits())]
 
 
 def _with_options(save: Callable[[Session, str, Options, str | None], None]) -> Callable[..., Profile]:
     """`profiles create` and `profiles edit` take the same options. A list has commas, or its flag is repeated."""
 
-    def run(session: Session, name: str, *, soul: str | None = None, **given: Any) -> Profile:
+    def run(session: Session, name: ShortText, *, soul: LongText | None = None, **given: Any) -> Profile:
         input_limits.text(session.settings, "instructions", soul)
         options = {
             known(Profile, key).name: None if value in ("", 0) else checked(Profile, key, value)[1]
@@ -45,7 +54,7 @@ def _with_options(save: Callable[[Session, str, Options, str | None], None]) -> 
 
     *positional, soul, _ = inspect.signature(run).parameters.values()
     flags = [
-        soul.replace(name=name, annotation=_FLAG_TYPES.get(value_type(field), str | None))
+        soul.replace(name=name, annotation=_flag_type(name, value_type(field)))
         for name, field in documented(Profile).items()
         if value_type(field) is not dict
     ]
@@ -70,7 +79,28 @@ def _check(session: Session, name: str, options: Options) -> None:
         models.choose(None, role, session.settings)
 
 
-@verb("profiles create", access=Access.HOST, keeps_secrets=True)
+def _render_profile(role: Profile, style: Style) -> Iterator[str]:
+    yield f"Profile {style(role.name, 'strong')}"
+    values = {name: getattr(role, name) for name in documented(Profile)}
+    values |= {"mcp": list(role.mcp), "skills": [one.error or one.name for one in skills.of(role.path)]}
+    if role.is_agent:
+        values |= {
+            "model": role.model or "the default (kanban config get model)",
+            "instructions": role.path / SOUL_FILE,
+        }
+    else:
+        del values["toolsets"]
+    yield from facts(values | {"folder": role.path}, style, "  ")
+
+
+@verb(
+    "profiles create",
+    permission=Permission.ADMIN,
+    keeps_secrets=True,
+    surfaces=ON_HOST,
+    section=Section.CREW,
+    render=_render_profile,
+)
 @_with_options
 def create_profile(session: Session, name: str, options: Options, soul: str | None) -> None:
     """Make a profile: a role that cards can be assigned to. A starter role's name brings its template."""
@@ -94,7 +124,14 @@ def create_profile(session: Session, name: str, options: Options, soul: str | No
         raise taken if (session.home.profiles / name).exists() else error from None
 
 
-@verb("profiles edit", access=Access.HOST, keeps_secrets=True)
+@verb(
+    "profiles edit",
+    permission=Permission.ADMIN,
+    keeps_secrets=True,
+    surfaces=ON_HOST,
+    section=Section.CREW,
+    render=_render_profile,
+)
 @_with_options
 def edit_profile(session: Session, name: str, options: Options, soul: str | None) -> None:
     """Change a profile, from its next run on. An empty value, or 0, removes a setting."""
@@ -114,8 +151,15 @@ def edit_profile(session: Session, name: str, options: Options, soul: str | None
         write_text(folder / SOUL_FILE, soul)
 
 
-@verb("profiles show", access=Access.HOST, reads=True)
-def show_profile(session: Session, name: str) -> Profile:
+@verb(
+    "profiles show",
+    permission=Permission.ADMIN,
+    reads=True,
+    surfaces=ON_HOST,
+    section=Section.CREW,
+    render=_render_profile,
+)
+def show_profile(session: Session, name: ShortText) -> Profile:
     """Show a profile's settings and where its files are.
 
     Args:
@@ -124,8 +168,8 @@ def show_profile(session: Session, name: str) -> Profile:
     return profile.load(session.home, name)
 
 
-@verb("profiles rm", access=Access.HOST)
-def remove_profile(session: Session, name: str) -> Removed:
+@verb("profiles rm", permission=Permission.ADMIN, surfaces=ON_HOST, section=Section.CREW)
+def remove_profile(session: Session, name: ShortText) -> Removed:
     """Move a profile aside. Its cards wait until they are assigned again.
 
     Args:
@@ -146,7 +190,29 @@ class Role:
     error: str | None = None
 
 
-@verb("profiles list", aliases=("profiles ls", "assignees"), reads=True)
+def _render_profiles(found: Sequence[Role], style: Style) -> Iterator[str]:
+    if not found:
+        yield "No profiles. To make one: kanban profiles create NAME"
+    rows: list[list[Cell]] = [
+        [
+            (one.name, "strong"),
+            one.runs or "-",
+            task_text.counts(one.counts),
+            (one.error, "bad") if one.error else one.description,
+        ]
+        for one in found
+    ]
+    yield from table(rows, style)
+
+
+@verb(
+    "profiles list",
+    permission=Permission.READ,
+    section=Section.CREW,
+    aliases=["profiles ls", "assignees"],
+    render=_render_profiles,
+    editor=AsTool(),
+)
 def list_profiles(session: Session) -> list[Role]:
     """List the profiles that this board's cards can be, or are, assigned to."""
     with session.read() as tx:

@@ -1,20 +1,22 @@
 """The verb that erases cards."""
 
 from crewboard.access.session import Session
-from crewboard.calls.registry import Access, Ids, listed, verb
+from crewboard.calls.parameters import Duration, TaskIds, listed
+from crewboard.calls.registry import verb
+from crewboard.calls.verb import ON_HOST, Permission, Section
 from crewboard.domain import clock
 from crewboard.domain.errors import Invalid
 from crewboard.services import purging
 from crewboard.services.purging import Purged
 
 
-@verb(access=Access.HOST)
+@verb(permission=Permission.ADMIN, surfaces=ON_HOST, section=Section.MAINTAIN)
 def purge(
     session: Session,
-    task_ids: Ids = (),
+    task_ids: TaskIds = (),
     *,
     tenant: str | None = None,
-    older_than: str | float | None = None,
+    older_than: Duration | None = None,
     yes: bool = False,
 ) -> Purged:
     """Erase cards for good, with their subtasks, runs, logs, files, workspaces and snapshots.

@@ -1,15 +1,21 @@
 """Verbs by which a person responds to a card that waits for them."""
 
+from collections.abc import Iterable
+
 from crewboard.access.session import Session
+from crewboard.calls.parameters import Prose, ShortText, TaskId
 from crewboard.calls.registry import verb
+from crewboard.calls.verb import AsTool, Permission, Section
 from crewboard.domain.records import Task
+from crewboard.rendering import tasks as task_text
+from crewboard.rendering.style import Style, harmless
 from crewboard.services import responses
 from crewboard.services.responses import Effect, Response
 
 
-@verb()
+@verb(permission=Permission.RESPOND, section=Section.STEER, rank=1, warns_if_unattended=True)
 def respond(
-    session: Session, task_id: str, words: str, *, note: str | None = None, state: str | None = None
+    session: Session, task_id: TaskId, words: str, *, note: ShortText | None = None, state: str | None = None
 ) -> Response:
     """Make a choice for a card that is blocked or in review, or answer its question.
 
@@ -24,8 +30,19 @@ def respond(
     return responses.respond(session, task_id, words, state=state, note=note).unless_refused()
 
 
-@verb()
-def answer(session: Session, task_id: str, text: str) -> Task:
+def _render_answered(task: Task, style: Style) -> Iterable[str]:
+    return [harmless(task.waiting)] if task.waiting else task_text.changed("Answered", task, style)
+
+
+@verb(
+    permission=Permission.RESPOND,
+    section=Section.STEER,
+    rank=2,
+    render=_render_answered,
+    editor=AsTool(["task_id", "text"]),
+    warns_if_unattended=True,
+)
+def answer(session: Session, task_id: TaskId, text: Prose) -> Task:
     """Answer a worker's question and let its card go on.
 
     For a card that waits for a choice, as at a limit or in review, this is `respond`: other words are only a comment.

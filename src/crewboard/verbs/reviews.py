@@ -3,18 +3,31 @@
 from crewboard.access.session import Session
 from crewboard.board import reviews, tasks
 from crewboard.board.connection import Tx
-from crewboard.calls.registry import Access, verb
+from crewboard.calls.parameters import Sentence, ShortText, TaskId
+from crewboard.calls.registry import verb
+from crewboard.calls.verb import AsTool, Permission, Runs, Section
 from crewboard.domain.choices import Choice
 from crewboard.domain.errors import Conflict, Forbidden
 from crewboard.domain.records import Task, Verdict
 from crewboard.domain.states import Outcome, Status
+from crewboard.rendering import tasks as task_text
 from crewboard.runs import verdicts, workspaces
 from crewboard.services import input_limits, responses
 from crewboard.services.hand_edits import share_changes
 
 
-@verb(access=Access.WORKER, ends_run=True)
-def approve(session: Session, task_id: str | None = None, *, note: str | None = None, state: str | None = None) -> Task:
+@verb(
+    permission=Permission.RESPOND,
+    for_runs=True,
+    section=Section.STEER,
+    rank=3,
+    render=task_text.done("Approved"),
+    tool=AsTool(["note"], runs=Runs.REVIEW),
+    ends_run=True,
+)
+def approve(
+    session: Session, task_id: TaskId | None = None, *, note: ShortText | None = None, state: str | None = None
+) -> Task:
     """Accept the work of a card in review. The cards that depend on it can then start.
 
     It is refused if the result, a commit or a file has changed since the work was submitted or last shown for review.
@@ -28,8 +41,16 @@ def approve(session: Session, task_id: str | None = None, *, note: str | None = 
     return _decide(session, task_id, Choice.APPROVE, note, state)
 
 
-@verb(access=Access.WORKER, ends_run=True)
-def request_changes(session: Session, task_id: str, feedback: str) -> Task:
+@verb(
+    permission=Permission.RESPOND,
+    for_runs=True,
+    section=Section.STEER,
+    rank=4,
+    render=task_text.done("Asked for changes to"),
+    tool=AsTool(["feedback"], runs=Runs.REVIEW),
+    ends_run=True,
+)
+def request_changes(session: Session, task_id: TaskId, feedback: Sentence) -> Task:
     """Send a card in review back to its worker.
 
     Args:

@@ -3,26 +3,36 @@
 import codecs
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Annotated
 
 from crewboard.access import policy
 from crewboard.access.session import Session
 from crewboard.board import events, gate, pausing, run_lifecycle, runs, tasks, transitions
-from crewboard.calls.registry import Access, verb
+from crewboard.calls.parameters import Duration, ShortText, TaskId, Traits
+from crewboard.calls.registry import verb
+from crewboard.calls.verb import AsTool, Permission, Section
 from crewboard.domain import clock
 from crewboard.domain.errors import Conflict, CrewboardError, NotFound
 from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import BlockKind, Outcome, Status
 from crewboard.domain.text import one_line
+from crewboard.rendering import tasks as task_text
+from crewboard.rendering.style import Style, harmless
 from crewboard.runs import handoff, starting
 from crewboard.services import capacity, input_limits
 from crewboard.services.event_feed import changes
 from crewboard.workspaces import folders
 
 
-@verb(flags={"follow": "-f --follow"}, reads=True)
+@verb(permission=Permission.READ, section=Section.LOOK, streams=True, editor=AsTool(["task_id", "tail", "run"]))
 def log(
-    session: Session, task_id: str, *, tail: int | None = None, follow: bool = False, run: int | None = None
+    session: Session,
+    task_id: TaskId,
+    *,
+    tail: int | None = None,
+    follow: Annotated[bool, Traits(is_endless=True, flag="-f --follow")] = False,
+    run: int | None = None,
 ) -> Iterator[str]:
     """Print the log of a card's latest run.
 
@@ -80,8 +90,14 @@ def _read_log(session: Session, run: Run, lines: int | None, follow: bool) -> It
         time.sleep(0.05)
 
 
-@verb("runs", access=Access.WORKER, reads=True)
-def list_runs(session: Session, task_id: str | None = None) -> list[Run]:
+@verb(
+    "runs",
+    permission=Permission.READ,
+    for_runs=True,
+    section=Section.LOOK,
+    render=lambda found, style: task_text.runs(found, style) if found else ["No runs yet."],
+)
+def list_runs(session: Session, task_id: TaskId | None = None) -> list[Run]:
     """List a card's runs, oldest first.
 
     Args:
@@ -91,8 +107,8 @@ def list_runs(session: Session, task_id: str | None = None) -> list[Run]:
         return runs.of(tx, session.card(tx, task_id).id)
 
 
-@verb(access=Access.WORKER, reads=True)
-def context(session: Session, task_id: str | None = None) -> str:
+@verb(permission=Permission.READ, for_runs=True, section=Section.LOOK)
+def context(session: Session, task_id: TaskId | None = None) -> str:
     """Print the hand-off that the card's worker starts with.
 
     Args:
@@ -108,8 +124,15 @@ def context(session: Session, task_id: str | None = None) -> str:
         return handoff.text(session, tx, task)
 
 
-@verb(access=Access.WORKER, tool=("note",))
-def heartbeat(session: Session, task_id: str | None = None, *, note: str | None = None) -> Run:
+@verb(
+    permission=Permission.WORK,
+    for_runs=True,
+    section=Section.BY_HAND,
+    rank=2,
+    render=lambda run, _: [f"Noted for run {run.id} of {run.task_id}."],
+    tool=AsTool(["note"]),
+)
+def heartbeat(session: Session, task_id: TaskId | None = None, *, note: ShortText | None = None) -> Run:
     """Report progress on a running card.
 
     Args:
@@ -130,8 +153,12 @@ def heartbeat(session: Session, task_id: str | None = None, *, note: str | None 
     return run
 
 
-@verb()
-def claim(session: Session, task_id: str, *, ttl: str | float = "15m") -> Task:
+def _render_claimed(task: Task, style: Style) -> Iterable[str]:
+    return [*task_text.changed("Claimed", task, style), f"Workspace: {harmless(task.workspace_path or '')}"]
+
+
+@verb(permission=Permission.WORK, section=Section.BY_HAND, rank=1, render=_render_claimed)
+def claim(session: Session, task_id: TaskId, *, ttl: Duration = "15m") -> Task:
     """Take a ready card to work on by hand. No worker is started.
 
     Args:

@@ -4,6 +4,7 @@ import inspect
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import count, islice, pairwise
 from typing import Any, TypeVar
 
@@ -12,13 +13,16 @@ from crewboard.board import events, notices, schedules, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.notices import Notice
 from crewboard.board.schedules import Firing, Schedule
-from crewboard.calls.registry import VERBS, Access, verb
+from crewboard.calls.parameters import ShortText, WorkflowValues
+from crewboard.calls.registry import VERBS, verb
+from crewboard.calls.verb import FileFlag, Permission, Section
 from crewboard.domain import choices, clock, cron
 from crewboard.domain.chat import Address
 from crewboard.domain.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge, suggestion
 from crewboard.domain.records import Json, Task
 from crewboard.domain.text import slug
 from crewboard.profiles import profile, starters
+from crewboard.rendering import schedules as schedule_text
 from crewboard.runs import workspaces
 from crewboard.services import input_limits, onboarding, schedule_firing
 from crewboard.verbs import subscriptions, workflows
@@ -54,16 +58,24 @@ def _with_card_options(function: F) -> F:
     return function
 
 
-@verb("cron add", access=Access.WORKER, flags={"values": "--set"} | {o.name: o.flag for o in _CARD_OPTIONS if o.flag})
+@verb(
+    "cron add",
+    permission=Permission.WORK,
+    for_runs=True,
+    section=Section.CREATE,
+    rank=4,
+    render=schedule_text.added,
+    file_flag=FileFlag("workflow", "A workflow file, which is read now.", workflows.from_file),
+)
 @_with_card_options
 def add_schedule(
     session: Session,
     /,
     expression: str,
-    title: str = "",
+    title: ShortText = "",
     *,
     workflow: str | None = None,
-    values: Sequence[str] = (),
+    values: WorkflowValues = (),
     tz: str | None = None,
     name: str | None = None,
     ask: bool = False,
@@ -226,15 +238,29 @@ def _find(session: Session, tx: Tx, typed: str) -> Schedule:
     return known[name]
 
 
-@verb("cron list", access=Access.WORKER, aliases=("cron ls",), reads=True)
+@verb(
+    "cron list",
+    permission=Permission.READ,
+    for_runs=True,
+    section=Section.CREATE,
+    aliases=["cron ls"],
+    render=schedule_text.listing,
+)
 def list_schedules(session: Session) -> list[Schedule]:
     """List the schedules, with their next times and how each last went."""
     with session.read() as tx:
         return _visible(session, tx)
 
 
-@verb("cron rm", access=Access.WORKER, aliases=("cron remove",))
-def remove_schedule(session: Session, name: str) -> Schedule:
+@verb(
+    "cron rm",
+    permission=Permission.WORK,
+    for_runs=True,
+    section=Section.CREATE,
+    aliases=["cron remove"],
+    render=partial(schedule_text.changed, "Removed"),
+)
+def remove_schedule(session: Session, name: ShortText) -> Schedule:
     """Remove a schedule. The cards that it has put up stay.
 
     Args:
@@ -247,8 +273,8 @@ def remove_schedule(session: Session, name: str) -> Schedule:
     return schedule
 
 
-@verb("cron pause")
-def pause_schedule(session: Session, name: str) -> Schedule:
+@verb("cron pause", permission=Permission.WORK, section=Section.CREATE, render=partial(schedule_text.changed, "Paused"))
+def pause_schedule(session: Session, name: ShortText) -> Schedule:
     """Stop a schedule from firing, and withdraw its ask.
 
     Args:
@@ -261,8 +287,8 @@ def pause_schedule(session: Session, name: str) -> Schedule:
     return schedule
 
 
-@verb("cron resume")
-def resume_schedule(session: Session, name: str) -> Schedule:
+@verb("cron resume", permission=Permission.WORK, section=Section.CREATE, render=schedule_text.resumed)
+def resume_schedule(session: Session, name: ShortText) -> Schedule:
     """Let a paused schedule fire again, from its next time on.
 
     Args:
@@ -275,8 +301,8 @@ def resume_schedule(session: Session, name: str) -> Schedule:
     return schedule
 
 
-@verb("cron run")
-def run_schedule(session: Session, name: str) -> Schedule:
+@verb("cron run", permission=Permission.WORK, section=Section.CREATE, render=schedule_text.fired)
+def run_schedule(session: Session, name: ShortText) -> Schedule:
     """Fire a schedule now: put up its card, or ask if it asks. Its next time stays as it is.
 
     Args:

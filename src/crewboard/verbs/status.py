@@ -5,10 +5,13 @@ from collections.abc import Callable
 from crewboard.access.session import Session
 from crewboard.board import comments, gate, links, offers, retries, run_lifecycle, runs, tasks, transitions
 from crewboard.board.connection import Tx
-from crewboard.calls.registry import Ids, listed, verb
+from crewboard.calls.parameters import Ids, Sentence, TaskId, TaskIds, listed
+from crewboard.calls.registry import verb
+from crewboard.calls.verb import AsTool, Permission, Section
 from crewboard.domain.errors import Conflict, Invalid
 from crewboard.domain.records import Task, Verdict
 from crewboard.domain.states import BlockKind, Move, Outcome, Status
+from crewboard.rendering import tasks as task_text
 from crewboard.services import input_limits
 from crewboard.services.hand_edits import share_changes
 from crewboard.settings import disk_space
@@ -32,8 +35,8 @@ def _apply(session: Session, ids: Ids, note: str | None, change: Callable[[Tx, T
     return session.fresh(cards)
 
 
-@verb()
-def unblock(session: Session, task_ids: Ids, *, reason: str | None = None) -> list[Task]:
+@verb(permission=Permission.WORK, section=Section.STEER, render=task_text.done("Unblocked"), warns_if_unattended=True)
+def unblock(session: Session, task_ids: TaskIds, *, reason: Sentence | None = None) -> list[Task]:
     """Let blocked cards go on. A limit that stopped one is granted afresh.
 
     Args:
@@ -44,8 +47,14 @@ def unblock(session: Session, task_ids: Ids, *, reason: str | None = None) -> li
     return _apply(session, task_ids, reason, transitions.unblock)
 
 
-@verb()
-def promote(session: Session, task_id: str) -> Task:
+@verb(
+    permission=Permission.WORK,
+    section=Section.STEER,
+    render=task_text.done("Promoted"),
+    editor=AsTool(["task_id"]),
+    warns_if_unattended=True,
+)
+def promote(session: Session, task_id: TaskId) -> Task:
     """Send a card from triage to work, or let one that waits for its start time go now.
 
     Args:
@@ -75,8 +84,8 @@ def _refuse_to_choose(tx: Tx, task: Task) -> None:
         raise Conflict(f"{task.id} waits for a choice:\n{offer.commands(task.id)}")
 
 
-@verb()
-def shelve(session: Session, task_ids: Ids) -> list[Task]:
+@verb(permission=Permission.WORK, section=Section.STEER, render=task_text.done("Shelved"))
+def shelve(session: Session, task_ids: TaskIds) -> list[Task]:
     """Move waiting cards back to triage, where nothing runs.
 
     Args:
@@ -90,8 +99,8 @@ def shelve(session: Session, task_ids: Ids) -> list[Task]:
     return _apply(session, task_ids, None, put_back)
 
 
-@verb()
-def reclaim(session: Session, task_id: str, *, reason: str | None = None) -> Task:
+@verb(permission=Permission.WORK, section=Section.STEER, render=task_text.done("Reclaimed"), warns_if_unattended=True)
+def reclaim(session: Session, task_id: TaskId, *, reason: Sentence | None = None) -> Task:
     """Stop a card's run without blame, and queue the card again.
 
     Args:
@@ -107,8 +116,8 @@ def reclaim(session: Session, task_id: str, *, reason: str | None = None) -> Tas
     return _apply(session, task_id, None, take_back)[0]
 
 
-@verb()
-def retry(session: Session, task_id: str, *, fresh: bool = False) -> Task:
+@verb(permission=Permission.WORK, section=Section.STEER, render=task_text.done("Reopened"), warns_if_unattended=True)
+def retry(session: Session, task_id: TaskId, *, fresh: bool = False) -> Task:
     """Run a card again that is blocked, in review, done or cancelled. An agent carries on from where it was.
 
     A workflow's root reopens its cancelled steps or, if it had finished, all of them. Holds and start times stay.
@@ -128,8 +137,13 @@ def retry(session: Session, task_id: str, *, fresh: bool = False) -> Task:
     return _apply(session, task_id, None, again)[0]
 
 
-@verb()
-def cancel(session: Session, task_ids: Ids, *, tree: bool = False, reason: str | None = None) -> list[Task]:
+@verb(
+    permission=Permission.WORK,
+    section=Section.STEER,
+    render=task_text.done("Cancelled"),
+    editor=AsTool(["task_ids", "reason"]),
+)
+def cancel(session: Session, task_ids: TaskIds, *, tree: bool = False, reason: Sentence | None = None) -> list[Task]:
     """Cancel cards and their subtasks, and stop their workers. Their files stay.
 
     Args:
@@ -154,8 +168,8 @@ def cancel(session: Session, task_ids: Ids, *, tree: bool = False, reason: str |
     return session.fresh(cards)
 
 
-@verb()
-def archive(session: Session, task_ids: Ids) -> list[Task]:
+@verb(permission=Permission.WORK, section=Section.STEER, render=task_text.done("Archived"))
+def archive(session: Session, task_ids: TaskIds) -> list[Task]:
     """Hide cards. A done card keeps its result; an unfinished one is cancelled.
 
     Args:

@@ -4,11 +4,14 @@ from dataclasses import dataclass
 
 from crewboard.access.session import Session
 from crewboard.board import notices
+from crewboard.calls.parameters import TaskId
 from crewboard.calls.registry import verb
+from crewboard.calls.verb import Permission, Section
 from crewboard.domain import clock
 from crewboard.domain.chat import SWITCHES, Address
 from crewboard.domain.errors import Invalid, NotFound, suggestion
 from crewboard.processes.locks import dispatcher_of
+from crewboard.rendering.style import harmless, line
 from crewboard.services import input_limits
 from crewboard.settings.secrets import MASK
 
@@ -44,10 +47,15 @@ def address(platform: str | None, chat_id: str | None, thread_id: str | None) ->
     return to
 
 
-@verb()
+@verb(
+    permission=Permission.RESPOND,
+    section=Section.NOTIFY,
+    rank=1,
+    render=lambda made, _: [f"Subscribed: {line(str(made), 700)}"],
+)
 def notify_subscribe(
     session: Session,
-    task_id: str | None = None,
+    task_id: TaskId | None = None,
     *,
     platform: str | None = None,
     chat_id: str | None = None,
@@ -70,10 +78,14 @@ def notify_subscribe(
     return Subscription(card or None, *to)
 
 
-@verb()
+@verb(
+    permission=Permission.RESPOND,
+    section=Section.NOTIFY,
+    render=lambda ended, _: [f"Unsubscribed: {line(str(ended), 700)}"],
+)
 def notify_unsubscribe(
     session: Session,
-    task_id: str | None = None,
+    task_id: TaskId | None = None,
     *,
     platform: str | None = None,
     chat_id: str | None = None,
@@ -95,8 +107,12 @@ def notify_unsubscribe(
     return Subscription(card or None, *to)
 
 
-@verb(reads=True)
-def notify_list(session: Session, task_id: str | None = None) -> list[Subscription]:
+@verb(
+    permission=Permission.READ,
+    section=Section.NOTIFY,
+    render=lambda found, _: [harmless(str(one)) for one in found] or ["No subscriptions."],
+)
+def notify_list(session: Session, task_id: TaskId | None = None) -> list[Subscription]:
     """List the subscriptions of the board and of unfinished cards, and the notices that have not arrived.
 
     Args:

@@ -1,55 +1,108 @@
 """Verbs that put cards up and shape them."""
 
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Literal
 
 from crewboard.access import policy
 from crewboard.access.session import Session
 from crewboard.board import budgets, events, links, runs, task_trees, tasks, transitions
 from crewboard.board.connection import Tx
-from crewboard.calls.registry import Access, Ids, listed, verb
+from crewboard.calls.parameters import (
+    Duration,
+    IdempotencyKey,
+    Ids,
+    LongText,
+    ProfileName,
+    Prose,
+    ShortText,
+    TaskId,
+    Traits,
+    listed,
+)
+from crewboard.calls.registry import verb
+from crewboard.calls.verb import AsTool, Permission, Section
 from crewboard.domain import clock, spend
-from crewboard.domain.errors import Invalid, RunOver
+from crewboard.domain.errors import Forbidden, Invalid, RunOver
 from crewboard.domain.records import HUMAN, Task, Verdict
 from crewboard.domain.states import BlockKind, Outcome, Status
 from crewboard.domain.text import count
 from crewboard.profiles import models, profile
 from crewboard.profiles.skills import pick
+from crewboard.rendering import tasks as task_text
 from crewboard.runs import workspaces
 from crewboard.services import assignees, input_limits
 
 
+def _require_assignee(_: Session, arguments: Mapping[str, Any]) -> None:
+    if not (arguments.get("assignee") or arguments.get("triage")):
+        raise Invalid("With no assignee, nobody would do it. Name one of the roles, or set triage to file an idea.")
+
+
+_FOR_EDITORS = (
+    "title",
+    "body",
+    "assignee",
+    "parents",
+    "quorum",
+    "cancel_rest",
+    "reviewer",
+    "priority",
+    "tenant",
+    "triage",
+    "at",
+    "workspace",
+    "skills",
+    "idempotency_key",
+)
+
+
+def check_for_editor(_: Session, options: Mapping[str, Any]) -> None:
+    """Refuse the options of a task that a person's editor may not set."""
+    if beyond := sorted(options.keys() - _FOR_EDITORS):
+        raise Forbidden(f'Only a person may set "{beyond[0]}". Leave it out, or ask them to use `kanban run -f FILE`.')
+    if ":" in options.get("workspace", ""):
+        raise Forbidden(
+            'Over MCP a workspace is "scratch", or "worktree" for the repository that the server was started in. '
+            "A person can name a path: kanban create --workspace dir:PATH"
+        )
+
+
 @verb(
-    access=Access.WORKER,
-    tool=("title", "assignee", "body", "parents", "priority", "triage"),
-    flags={"parents": "--parent", "skills": "--skill"},
+    permission=Permission.WORK,
+    for_runs=True,
+    section=Section.CREATE,
+    rank=1,
+    render=task_text.done("Created"),
+    tool=AsTool(["title", "assignee", "body", "parents", "priority", "triage"], check=_require_assignee),
+    editor=AsTool(_FOR_EDITORS, check=check_for_editor, replies_in_json=True),
+    warns_if_unattended=True,
 )
 def create(
     session: Session,
-    title: str,
+    title: ShortText,
     *,
-    body: str = "",
-    assignee: str | None = None,
-    parents: Ids = (),
+    body: Prose = "",
+    assignee: ProfileName | None = None,
+    parents: Annotated[Ids, Traits("ID", flag="--parent")] = (),
     quorum: int | None = None,
     cancel_rest: bool = False,
     priority: int = 0,
     tenant: str | None = None,
     triage: bool = False,
-    at: str | float | None = None,
+    at: Annotated[str | float | None, Traits("TIME")] = None,
     workspace: str = "scratch",
     branch: str | None = None,
     host: str | None = None,
     model: str | None = None,
-    skills: Sequence[str] = (),
-    max_runtime: str | float | None = None,
+    skills: Annotated[Sequence[str], Traits("SKILL", flag="--skill")] = (),
+    max_runtime: Duration | None = None,
     max_retries: int | None = None,
     budget: str | float | None = None,
     verify: str | None = None,
     reviewer: str | None = None,
-    initial_status: Literal["blocked"] | None = None,
-    idempotency_key: str | None = None,
-    created_by: str | None = None,
+    initial_status: Annotated[Literal["blocked"] | None, Traits("STATUS")] = None,
+    idempotency_key: IdempotencyKey | None = None,
+    created_by: Annotated[str | None, Traits("NAME")] = None,
 ) -> Task:
     """Put up a card.
 
@@ -184,15 +237,20 @@ def _parents(session: Session, tx: Tx, typed: list[str], task: Task) -> list[Tas
     return list(needs.values())
 
 
-@verb()
+@verb(
+    permission=Permission.WORK,
+    section=Section.CREATE,
+    render=task_text.done("Edited"),
+    editor=AsTool(["task_id", "title", "body", "priority"]),
+)
 def edit(
     session: Session,
-    task_id: str,
+    task_id: TaskId,
     *,
-    title: str | None = None,
-    body: str | None = None,
+    title: ShortText | None = None,
+    body: Prose | None = None,
     priority: int | None = None,
-    result: str | None = None,
+    result: LongText | None = None,
     host: str | None = None,
 ) -> Task:
     """Change a card's title, body, priority, result or host.
@@ -224,8 +282,15 @@ def edit(
     return task
 
 
-@verb(aliases=("reassign",))
-def assign(session: Session, task_id: str, profile_name: str) -> Task:
+@verb(
+    permission=Permission.WORK,
+    section=Section.CREATE,
+    aliases=["reassign"],
+    render=task_text.done("Assigned"),
+    editor=AsTool(["task_id", "profile_name"]),
+    warns_if_unattended=True,
+)
+def assign(session: Session, task_id: TaskId, profile_name: ProfileName) -> Task:
     """Give a card to a profile. A run in progress is stopped without blame.
 
     Args:

@@ -1,30 +1,53 @@
 """Verbs that end a task's work: complete and block."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
 
 from crewboard.access import policy
 from crewboard.access.session import Session
 from crewboard.board import run_lifecycle, runs, tasks, transitions
 from crewboard.board.connection import Tx
-from crewboard.calls.registry import Access, Ids, listed, verb
+from crewboard.calls.parameters import LongText, Sentence, TaskId, TaskIds, Traits, listed
+from crewboard.calls.registry import verb
+from crewboard.calls.verb import AsTool, Permission, Section
 from crewboard.domain.errors import Conflict, Invalid
 from crewboard.domain.records import Json, Task, Verdict
 from crewboard.domain.states import BlockKind, Move, Outcome, Status, TaskKind
+from crewboard.rendering import tasks as task_text
 from crewboard.runs import workspaces
 from crewboard.runs.verdicts import give
 from crewboard.services import input_limits, task_files
 from crewboard.services.hand_edits import share_changes
 
 
-@verb(access=Access.WORKER, tool=("summary", "metadata", "artifacts"), ends_run=True, flags={"artifacts": "--artifact"})
+def _require_subtasks(session: Session, _: Mapping[str, Any]) -> None:
+    """Refuse to let the orchestrator's agent complete a task that it has not broken up as asked."""
+    from crewboard.profiles.starters import ORCHESTRATOR
+    from crewboard.services import planning
+
+    with session.read() as tx:
+        own = session.card(tx, None)
+        if own.assignee == ORCHESTRATOR and planning.lacks_subtasks(tx, own):
+            raise Invalid("You were asked to break this card into subtasks. Create them first, or block.")
+
+
+@verb(
+    permission=Permission.WORK,
+    for_runs=True,
+    section=Section.BY_HAND,
+    render=task_text.done("Completed"),
+    tool=AsTool(["summary", "metadata", "artifacts"], check=_require_subtasks),
+    ends_run=True,
+    warns_if_unattended=True,
+)
 def complete(
     session: Session,
-    task_ids: Ids = (),
+    task_ids: TaskIds = (),
     *,
-    summary: str | None = None,
-    result: str | None = None,
-    metadata: Json | None = None,
-    artifacts: Sequence[str] = (),
+    summary: LongText | None = None,
+    result: LongText | None = None,
+    metadata: Annotated[Json | None, Traits("JSON", is_text=True)] = None,
+    artifacts: Annotated[Sequence[str], Traits("PATH", names_host_file=True, flag="--artifact")] = (),
 ) -> list[Task]:
     """Finish a card and hand its result on.
 
@@ -99,8 +122,16 @@ def _record_approval(tx: Tx, task: Task, by: str, checked: list[Task]) -> None:
     shown_work.record_approval(tx, task, by, task.id)
 
 
-@verb(access=Access.WORKER, tool=("reason",), ends_run=True)
-def block(session: Session, task_id: str, reason: str = "") -> Task:
+@verb(
+    permission=Permission.WORK,
+    for_runs=True,
+    section=Section.STEER,
+    render=task_text.done("Blocked"),
+    tool=AsTool(["reason"]),
+    ends_run=True,
+    editor=AsTool(["task_id", "reason"]),
+)
+def block(session: Session, task_id: TaskId, reason: Sentence = "") -> Task:
     """Stop a card until a person answers.
 
     Args:

@@ -1,16 +1,19 @@
 """Verbs that create a whole graph of cards at once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from crewboard.access.session import Session
+from crewboard.calls.parameters import IdempotencyKey, LongText, ProfileName, Prose, Traits, WorkflowValues
 from crewboard.calls.registry import verb
+from crewboard.calls.verb import AsTool, Permission, Section
 from crewboard.domain.errors import Invalid
 from crewboard.domain.text import count, one_line
 from crewboard.profiles import profile
 from crewboard.services import input_limits, onboarding
+from crewboard.verbs.tasks import check_for_editor
 
 if TYPE_CHECKING:
     from crewboard.services.workflow_tasks import Assembly
@@ -126,15 +129,28 @@ def _create(session: Session, assembly: "Assembly") -> Created:
     return Created(root.id, root.title, {name: [task.id for task in made] for name, made in steps.items()}, notes)
 
 
-@verb(flags={"values": "--set"})
+def _check_for_editor(session: Session, arguments: Mapping[str, Any]) -> None:
+    assembly = assemble(session, arguments["text"], arguments.get("values", ()))
+    for step in (assembly.root, *assembly.steps):
+        for options in step.cards:
+            check_for_editor(session, options)
+
+
+@verb(
+    permission=Permission.WORK,
+    section=Section.CREATE,
+    rank=2,
+    editor=AsTool(["text", "values", "tenant", "idempotency_key", "dry_run"], check=_check_for_editor),
+    warns_if_unattended=True,
+)
 def workflow(
     session: Session,
-    text: str,
+    text: Prose,
     *,
-    values: Sequence[str] = (),
+    values: WorkflowValues = (),
     tenant: str | None = None,
     budget: str | None = None,
-    idempotency_key: str | None = None,
+    idempotency_key: IdempotencyKey | None = None,
     dry_run: bool = False,
 ) -> Created | WorkflowPreview:
     """Create a whole graph of cards from a workflow's text. For a file, use `run -f`.
@@ -154,17 +170,17 @@ def workflow(
     return WorkflowPreview(assembly.title, [PreviewStep(s.name, s.needs, s.in_series, s.cards) for s in assembly.steps])
 
 
-@verb(flags={"workers": "--worker"})
+@verb(permission=Permission.WORK, section=Section.CREATE, rank=3, warns_if_unattended=True)
 def swarm(
     session: Session,
-    goal: str,
+    goal: LongText,
     *,
-    workers: Sequence[str],
-    verifier: str,
-    synthesizer: str,
+    workers: Annotated[Sequence[str], Traits("PROFILE:TITLE", flag="--worker")],
+    verifier: ProfileName,
+    synthesizer: ProfileName,
     tenant: str | None = None,
     budget: str | None = None,
-    idempotency_key: str | None = None,
+    idempotency_key: IdempotencyKey | None = None,
 ) -> Swarm:
     """Have several workers take a goal side by side, a verifier check them, and a synthesizer write the answer.
 

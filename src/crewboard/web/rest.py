@@ -1,15 +1,14 @@
 """A route for each verb. One that only reads takes GET and a query; any other takes POST and a JSON object."""
 
-import inspect
-from collections.abc import Iterator
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Query, Request
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 
 from crewboard.calls import remote
-from crewboard.calls.registry import REQUIRED, Parameter, Verb
+from crewboard.calls.parameters import REQUIRED, Parameter
+from crewboard.calls.verb import Verb
 from crewboard.domain.serialization import plain
 from crewboard.services import health as board_health
 from crewboard.web.sessions import Opened
@@ -30,10 +29,7 @@ class Refusal(BaseModel):
 def _reply(verb: Verb, request: Request, session: Opened, given: BaseModel | None) -> JSONResponse:
     arguments = {name: getattr(given, name) for name in given.model_fields_set - {"board"}} if given else {}
     result, headers = remote.call(verb, session, arguments), {}
-    if verb.name in ("list", "events") and result and len(result) == (arguments.get("limit") or remote.PAGE):
-        further = (
-            {"offset": arguments.get("offset", 0) + len(result)} if verb.name == "list" else {"after": result[-1].id}
-        )
+    if further := remote.next_page(verb, arguments, result):
         headers["Link"] = f'<{request.url.path}?{request.url.include_query_params(**further).query}>; rel="next"'
     return JSONResponse(plain(result), headers=headers)
 
@@ -53,14 +49,11 @@ def _add(verb: Verb) -> None:
     ) -> JSONResponse:
         return _reply(verb, request, session, given)
 
-    returns: Any = inspect.signature(verb.function).return_annotation
-    if getattr(returns, "__origin__", None) is Iterator:
-        returns = str if verb.name == "log" else list[get_args(returns)[0]]  # type: ignore[misc]
     router.add_api_route(
         "/" + verb.name.replace(" ", "/"),
         read if verb.reads else write,
         methods=["GET" if verb.reads else "POST"],
-        response_model=returns,
+        response_model=remote.result_type(verb),
         responses={"4XX": {"model": Refusal}, 503: {"model": Refusal}},
         operation_id=verb.name.replace(" ", "_").replace("-", "_"),
         summary=verb.summary,

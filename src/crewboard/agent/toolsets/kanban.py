@@ -11,9 +11,7 @@ from crewboard.domain.states import TaskKind
 
 def as_tool(offer: board_tools.BoardTool) -> Tool:
     def run(job: Job, **arguments: Any) -> str:
-        if offer.verb.name == "create":
-            arguments["idempotency_key"] = job.state["call"]
-        return offer.call(job.session, job.task, arguments)
+        return offer.call(job.session, job.task, arguments, job.state["call"])
 
     return adapted(offer.name, run, like=offer.verb.function, shown=offer.shown, ends_run=offer.verb.ends_run)
 

@@ -4,20 +4,22 @@ from typing import Any
 
 from crewboard.agent.job import Job
 from crewboard.agent.tools import adapted
-from crewboard.rendering.results import render
+from crewboard.rendering import schedules as schedule_text
+from crewboard.rendering.style import PLAIN
 from crewboard.verbs import schedules
 
 
 def _add(job: Job, **arguments: Any) -> str:
-    return "".join(render("cron list", [schedules.add_schedule(job.session, **arguments)]))
+    return "\n".join(schedule_text.listing([schedules.add_schedule(job.session, **arguments)], PLAIN))
 
 
 def _list(job: Job) -> str:
-    return "".join(render("cron list", found)) if (found := schedules.list_schedules(job.session)) else "No schedules."
+    found = schedules.list_schedules(job.session)
+    return "\n".join(schedule_text.listing(found, PLAIN)) if found else "No schedules."
 
 
 def _remove(job: Job, name: str) -> str:
-    return "".join(render("cron rm", schedules.remove_schedule(job.session, name)))
+    return "\n".join(schedule_text.changed("Removed", schedules.remove_schedule(job.session, name), PLAIN))
 
 
 _SHOWN = ("expression", "title", "tz", "name", "ask", "body", "assignee")

@@ -7,8 +7,10 @@ from typing import Any, Literal
 
 from crewboard.access.actor import Actor, Surface
 from crewboard.access.session import Session
-from crewboard.calls.parser import COMMON, GROUP_ALIASES, Extra, placeholder, shape, spellings
-from crewboard.calls.registry import Access, Parameter, verb
+from crewboard.calls.parameters import Parameter
+from crewboard.calls.parser import COMMON, GROUP_ALIASES, placeholder, shape, spellings
+from crewboard.calls.registry import verb
+from crewboard.calls.verb import TERMINAL_ONLY, Permission, Section
 from crewboard.domain.errors import CrewboardError
 from crewboard.profiles import profile
 from crewboard.rendering.style import line
@@ -20,7 +22,7 @@ from crewboard.verbs import listing
 Source = Callable[[Session, str], Iterable[str]]
 
 
-@verb(access=Access.HOST)
+@verb(permission=Permission.READ, surfaces=TERMINAL_ONLY, section=Section.MAINTAIN)
 def completion(session: Session, shell: Literal["bash", "zsh", "fish"]) -> str:
     """Print the hook that lets a shell complete commands, cards, profiles and boards.
 
@@ -73,7 +75,7 @@ def _add(parser: argparse.ArgumentParser, parameters: Iterable[Parameter], group
             action.completer = partial(_offer, source)
 
 
-def complete(extra: Extra) -> None:
+def complete() -> None:
     """Answer the shell, and exit."""
     import argcomplete
 
@@ -86,7 +88,7 @@ def complete(extra: Extra) -> None:
             aliases = [alias for alias, meant in GROUP_ALIASES.items() if meant == group]
             menus[group] = menus[""].add_parser(group, aliases=aliases, add_help=False).add_subparsers()
         parser = menus[group].add_parser(word, help=known.summary.replace("%", "%%"), add_help=False)
-        _add(parser, [*known.parameters, *extra.get(known.name, ()), *COMMON], group)
+        _add(parser, [*known.parameters, *known.terminal_flags, *COMMON], group)
     argcomplete.autocomplete(root, always_complete_options=False)
 
 

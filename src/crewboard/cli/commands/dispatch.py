@@ -1,9 +1,12 @@
 """`kanban dispatch`."""
 
 from dataclasses import dataclass, field
+from typing import Annotated
 
 from crewboard.access.session import Session
-from crewboard.calls.registry import Access, verb
+from crewboard.calls.parameters import Traits
+from crewboard.calls.registry import verb
+from crewboard.calls.verb import TERMINAL_ONLY, Permission, Section
 from crewboard.services import input_limits
 
 
@@ -16,8 +19,10 @@ class Dispatched:
         return self.message
 
 
-@verb(access=Access.HOST, flags={"most": "--max"})
-def dispatch(session: Session, *, dry_run: bool = False, most: int | None = None) -> Dispatched:
+@verb(permission=Permission.ADMIN, surfaces=TERMINAL_ONLY, section=Section.CREW)
+def dispatch(
+    session: Session, *, dry_run: bool = False, most: Annotated[int | None, Traits(flag="--max")] = None
+) -> Dispatched:
     """Wake the gateway. With none, work this board in the foreground until nothing can run.
 
     Args:

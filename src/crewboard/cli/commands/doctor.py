@@ -1,10 +1,24 @@
 """`kanban doctor`."""
 
+from typing import Any
+
 from crewboard.access.session import Session
-from crewboard.calls.registry import Access, verb
+from crewboard.calls.registry import verb
+from crewboard.calls.verb import TERMINAL_ONLY, Permission, Section
 
 
-@verb(access=Access.HOST, keeps_secrets=True)  # masking needs the settings, which may be what is broken
+def _failure(report: Any) -> str | None:
+    return None if report.ok else "Something needs mending: see each problem above."
+
+
+@verb(
+    permission=Permission.ADMIN,
+    reads=True,
+    keeps_secrets=True,
+    surfaces=TERMINAL_ONLY,
+    section=Section.START,
+    failure=_failure,
+)  # masking needs the settings, which may be what is broken
 def doctor(session: Session, *, probe: bool = False) -> object:
     """Check the home, databases, gateway, profiles, chats and cards, and give the fix for each problem.
 

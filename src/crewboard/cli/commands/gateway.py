@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 
 from crewboard.access.session import Session
-from crewboard.calls.registry import Access, verb
+from crewboard.calls.registry import verb
+from crewboard.calls.verb import TERMINAL_ONLY, Permission, Section
 from crewboard.domain.errors import Conflict
 from crewboard.domain.text import count
 from crewboard.processes.locks import CHAT, GATEWAY, HomeLock
@@ -25,7 +26,7 @@ class GatewayState:
         return "\n".join([ready, *(f"{platform}: {state}" for platform, state in self.chat.items())])
 
 
-@verb("gateway run", access=Access.HOST)
+@verb("gateway run", permission=Permission.ADMIN, surfaces=TERMINAL_ONLY, section=Section.CREW, rank=1)
 def run_gateway(session: Session, *, max_workers: int | None = None) -> None:
     """Run the gateway, which dispatches every board's cards, until Ctrl-C.
 
@@ -38,7 +39,7 @@ def run_gateway(session: Session, *, max_workers: int | None = None) -> None:
     server.serve(session, max_workers)
 
 
-@verb("gateway status", access=Access.HOST)
+@verb("gateway status", permission=Permission.ADMIN, reads=True, surfaces=TERMINAL_ONLY, section=Section.CREW)
 def gateway_status(session: Session) -> GatewayState:
     """Say whether the gateway is ready to dispatch. It fails if not."""
     if (notice := HomeLock(session.home, GATEWAY).holder()) is None:
@@ -51,7 +52,7 @@ def gateway_status(session: Session) -> GatewayState:
     return GatewayState(True, notice["pid"], notice["started_at"], slots, chat.get("platforms", {}))
 
 
-@verb("gateway start", access=Access.HOST)
+@verb("gateway start", permission=Permission.ADMIN, surfaces=TERMINAL_ONLY, section=Section.CREW)
 def start_gateway(session: Session, *, max_workers: int | None = None) -> GatewayState:
     """Start the gateway in the background, unless it is running.
 
@@ -66,7 +67,7 @@ def start_gateway(session: Session, *, max_workers: int | None = None) -> Gatewa
     return gateway_status(session)
 
 
-@verb("gateway stop", access=Access.HOST)
+@verb("gateway stop", permission=Permission.ADMIN, surfaces=TERMINAL_ONLY, section=Section.CREW)
 def stop_gateway(session: Session) -> GatewayState:
     """Stop the gateway. Its workers are stopped without blame, and their cards are queued again."""
     from crewboard.gateway import daemon
@@ -76,7 +77,7 @@ def stop_gateway(session: Session) -> GatewayState:
     return GatewayState(False)
 
 
-@verb("gateway drain", access=Access.HOST)
+@verb("gateway drain", permission=Permission.ADMIN, surfaces=TERMINAL_ONLY, section=Section.CREW)
 def drain_gateway(session: Session) -> GatewayState:
     """Have the gateway take no more cards, finish those that it has, and stop. Ctrl-C ends only the waiting."""
     from crewboard.gateway import daemon
@@ -86,7 +87,7 @@ def drain_gateway(session: Session) -> GatewayState:
     return GatewayState(False)
 
 
-@verb("gateway restart", access=Access.HOST)
+@verb("gateway restart", permission=Permission.ADMIN, surfaces=TERMINAL_ONLY, section=Section.CREW)
 def restart_gateway(session: Session, *, max_workers: int | None = None) -> GatewayState:
     """Stop the gateway and start it in the background.
 
@@ -98,7 +99,7 @@ def restart_gateway(session: Session, *, max_workers: int | None = None) -> Gate
     return start_gateway(session, max_workers=max_workers or before.get("max_workers"))
 
 
-@verb("gateway install", access=Access.HOST)
+@verb("gateway install", permission=Permission.ADMIN, surfaces=TERMINAL_ONLY, section=Section.CREW)
 def install_gateway(session: Session, *, max_workers: int | None = None) -> str:
     """Write a systemd user unit, or a launchd agent on macOS, and say how to enable it.
 
@@ -111,7 +112,7 @@ def install_gateway(session: Session, *, max_workers: int | None = None) -> str:
     return service_files.install(session.home, max_workers)
 
 
-@verb("gateway uninstall", access=Access.HOST)
+@verb("gateway uninstall", permission=Permission.ADMIN, surfaces=TERMINAL_ONLY, section=Section.CREW)
 def uninstall_gateway(session: Session) -> str:
     """Remove what `gateway install` wrote."""
     from crewboard.gateway import service_files

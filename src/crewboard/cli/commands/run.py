@@ -1,19 +1,21 @@
 """`kanban run`: putting up a goal or a workflow, and following it to its end."""
 
-from collections.abc import Sequence
+from typing import Annotated
 
 from crewboard.access.session import Session
-from crewboard.calls.registry import Access, verb
+from crewboard.calls.parameters import LongText, Traits, WorkflowValues
+from crewboard.calls.registry import verb
+from crewboard.calls.verb import TERMINAL_ONLY, Permission, Section
 from crewboard.domain.errors import Invalid
 
 
-@verb(access=Access.HOST, flags={"file": "-f --file", "values": "--set"})
+@verb(permission=Permission.WORK, surfaces=TERMINAL_ONLY, section=Section.START, rank=2)
 def run(
     session: Session,
-    goal: str | None = None,
+    goal: LongText | None = None,
     *,
-    file: str | None = None,
-    values: Sequence[str] = (),
+    file: Annotated[str | None, Traits(flag="-f --file")] = None,
+    values: WorkflowValues = (),
     dry_run: bool = False,
     detach: bool = False,
     budget: str | None = None,

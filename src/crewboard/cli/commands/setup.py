@@ -1,11 +1,15 @@
 """`kanban setup`."""
 
+from typing import Annotated
+
 from crewboard.access.session import Session
-from crewboard.calls.registry import Access, verb
+from crewboard.calls.parameters import Traits
+from crewboard.calls.registry import verb
+from crewboard.calls.verb import TERMINAL_ONLY, Permission, Section
 
 
-@verb(access=Access.HOST, keeps_secrets=True)
-def setup(session: Session, *, model: str | None = None, base_url: str | None = None) -> str:
+@verb(permission=Permission.ADMIN, keeps_secrets=True, surfaces=TERMINAL_ONLY, section=Section.START, rank=3)
+def setup(session: Session, *, model: str | None = None, base_url: Annotated[str | None, Traits("URL")] = None) -> str:
     """Choose a provider, key and model, try them, and save them.
 
     Args:

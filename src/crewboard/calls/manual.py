@@ -3,39 +3,43 @@
 from collections.abc import Iterator, Sequence
 from textwrap import fill
 
-from crewboard.calls.all_verbs import VERBS
-from crewboard.calls.parser import COMMON, PIPED, Extra, placeholder, shape
-from crewboard.calls.registry import REQUIRED, Parameter, Verb
+from crewboard.calls.parameters import REQUIRED, Parameter
+from crewboard.calls.parser import COMMON, placeholder, shape
+from crewboard.calls.registry import load
+from crewboard.calls.verb import Section, Verb
 from crewboard.rendering.style import PLAIN, Style
 
 _WIDTH = 100
 _COLUMN = 26
-_SECTIONS = {
-    "Get started": "demo run setup init doctor",
-    "Put up work": "create workflow swarm cron specify decompose edit assign link unlink attach comment",
-    "Look": "list show why graph runs history log attachments context stats events watch tail wait",
-    "Steer": "respond answer approve request-changes block unblock promote shelve move retry reclaim cancel "
-    "archive undo pause resume",
-    "Be told": "notify-subscribe notify-list notify-unsubscribe",
-    "Work a card yourself": "claim heartbeat complete specified",
-    "Run the crew": "gateway dashboard mcp dispatch hosts profiles memory",
-    "Keep house": "boards config backup restore gc purge import completion",
-}
 
 
 def sections() -> dict[str, dict[str, list[Verb]]]:
-    """Every verb, under its heading and its first word. One that has no heading comes last."""
-    groups: dict[str, list[Verb]] = {}
-    for verb in VERBS.values():
-        groups.setdefault(verb.name.split()[0], []).append(verb)
-    placed = {title: {w: groups.pop(w) for w in words.split() if w in groups} for title, words in _SECTIONS.items()}
-    return {title: found for title, found in (placed | {"More": groups}).items() if found}
+    """Return the listed verbs by their heading, and then by their first word."""
+    found = {}
+    for section in Section:
+        groups: dict[str, list[Verb]] = {}
+        for verb in sorted(load().values(), key=_place):
+            if verb.section is section:
+                groups.setdefault(verb.name.split()[0], []).append(verb)
+        if groups:
+            found[section.value] = groups
+    return found
 
 
-def help_text(topic: str, extra: Extra | None = None, style: Style = PLAIN) -> str:
-    if verb := VERBS.get(topic):
-        return "\n".join(_verb(verb, (extra or {}).get(topic, ()), style))
-    return "\n".join(_group(topic, style) if topic else _everything(style))
+def _place(verb: Verb) -> tuple[int, str, str]:
+    """Sort by rank and first word. Within a module, the commands of a group keep the order of their definitions."""
+    return verb.rank, verb.name.split()[0], verb.body.__module__
+
+
+def help_text(topic: str, style: Style = PLAIN, *, at_terminal: bool = False) -> str:
+    """Return the help of a verb, of a group of verbs, or of everything ("")."""
+    if verb := load().get(topic):
+        lines = _verb(verb, verb.terminal_flags if at_terminal else (), style)
+    elif topic:
+        lines = _group(topic, style)
+    else:
+        lines = _everything(style)
+    return "\n".join(lines)
 
 
 def _everything(style: Style) -> Iterator[str]:
@@ -43,7 +47,7 @@ def _everything(style: Style) -> Iterator[str]:
     for title, groups in sections().items():
         yield "\n" + style(title, "strong")
         for word, verbs in groups.items():
-            about = VERBS[word].summary if word in VERBS else " | ".join(verb.name.split()[1] for verb in verbs)
+            about = verbs[0].summary if verbs[0].name == word else " | ".join(verb.name.split()[1] for verb in verbs)
             yield _entry(word, about, 21)
     yield "\n" + style("With any command", "strong")
     yield from (_entry(label(one), about_parameter(one), 21) for one in COMMON)
@@ -52,9 +56,9 @@ def _everything(style: Style) -> Iterator[str]:
 
 def _group(word: str, style: Style) -> Iterator[str]:
     yield f"Usage: kanban {word} COMMAND [options]\n\n{style('Commands', 'strong')}"
-    for name, verb in VERBS.items():
-        if name.startswith(f"{word} "):
-            yield _entry(name.split()[1], verb.summary, 12)
+    for groups in sections().values():
+        for verb in groups.get(word, ()):
+            yield _entry(verb.name.split()[1], verb.summary, 12)
     yield f"\n`kanban {word} COMMAND --help` describes a command."
 
 
@@ -94,6 +98,6 @@ def about_parameter(parameter: Parameter) -> str:
         notes.append("Repeat it for more.")
     if parameter.default and parameter.default is not REQUIRED:
         notes.append(f"Default: {parameter.default}.")
-    if parameter.name in PIPED:
+    if parameter.traits.reads_stdin:
         notes.append('"-" reads standard input.')
     return " ".join(notes)

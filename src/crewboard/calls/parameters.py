@@ -1,0 +1,86 @@
+"""A verb's parameters, and the traits that an annotation gives one."""
+
+import inspect
+import re
+from collections.abc import Callable, Sequence
+from types import UnionType
+from typing import Annotated, Any, NamedTuple, NewType, Union, get_args, get_origin
+
+REQUIRED = inspect.Parameter.empty
+
+
+class Traits(NamedTuple):
+    """How surfaces treat a parameter. It is given as `Annotated[str, Traits(...)]`."""
+
+    placeholder: str | None = None  # what help shows for its value, in place of its name
+    flag: str | None = None  # its spellings, such as "-f --file", in place of its name
+    is_text: bool = False  # in a chat, it takes every word up to the next flag
+    needs_no_quotes: bool = False  # in a shell, as the last positional, it takes the remaining words
+    reads_stdin: bool = False  # in a shell, "-" means standard input
+    empty_removes: bool = False  # an empty value removes something, so empty standard input is refused
+    defaults_to_own_task: bool = False  # a run that leaves it out means its own task
+    is_idempotency_key: bool = False  # an agent's tool fills it with the id of the call
+    names_host_file: bool = False  # a chat may not give it
+    is_page_size: bool = False  # a remote call gets a default and a maximum
+    is_wait: bool = False  # a remote call gets a default and a maximum
+    is_endless: bool = False  # the result may never end with it, so a remote call does not have it
+
+
+CommaList = NewType("CommaList", str)  # items between commas; its flag may be repeated
+Ids = Sequence[str]  # from Python, one id may also be given by itself
+TaskId = Annotated[str, Traits("ID", defaults_to_own_task=True)]
+TaskIds = Annotated[Ids, Traits("ID")]
+ProfileName = Annotated[str, Traits("PROFILE")]
+BoardSlug = Annotated[str, Traits("BOARD")]
+Duration = Annotated[str | float, Traits("DURATION")]
+PageSize = Annotated[int, Traits(is_page_size=True)]
+IdempotencyKey = Annotated[str, Traits("KEY", is_idempotency_key=True)]
+WorkflowValues = Annotated[Sequence[str], Traits("NAME=VALUE", flag="--set")]
+ShortText = Annotated[str, Traits(is_text=True)]
+LongText = Annotated[str, Traits(is_text=True, reads_stdin=True)]
+Sentence = Annotated[str, Traits(is_text=True, needs_no_quotes=True)]
+Prose = Annotated[str, Traits(is_text=True, needs_no_quotes=True, reads_stdin=True)]
+
+
+class Parameter(NamedTuple):
+    name: str
+    annotation: Any  # without its traits
+    default: Any
+    help: str
+    flag: str | None  # None for a positional
+    traits: Traits = Traits()
+
+    @property
+    def required(self) -> bool:
+        return self.default is REQUIRED
+
+
+def parameters_of(function: Callable[..., Any]) -> list[Parameter]:
+    """Return the parameters after the session, each with its line of the docstring's `Args:` section."""
+    section = inspect.cleandoc(function.__doc__ or "").partition("\nArgs:\n")[2]
+    helps = dict(re.findall(r"^    (\w+): (.*(?:\n        .*)*)", section, re.MULTILINE))
+    found = []
+    for name, one in list(inspect.signature(function).parameters.items())[1:]:
+        annotation, traits = _split(one.annotation)
+        flag = None
+        if one.kind is one.KEYWORD_ONLY:
+            flag = traits.flag or "--" + name.replace("_", "-")
+        found.append(Parameter(name, annotation, one.default, " ".join(helps[name].split()), flag, traits))
+    return found
+
+
+def _split(annotation: Any) -> tuple[Any, Traits]:
+    """Separate a type from its traits, which may be on the first member of a union: `TaskId | None`."""
+    if get_origin(annotation) is Annotated:
+        kind, *_, traits = get_args(annotation)
+        return kind, traits
+    if get_origin(annotation) in (Union, UnionType):
+        first, *others = get_args(annotation)
+        kind, traits = _split(first)
+        return Union[(kind, *others)], traits
+    return annotation, Traits()
+
+
+def listed(ids: Ids) -> list[str]:
+    """Return the ids as a list, without repeats."""
+    return [ids] if isinstance(ids, str) else list(dict.fromkeys(ids))
