@@ -18,12 +18,15 @@ from crewboard.workflows.yaml_nodes import Node
 Item = str | dict[str, str]
 ROOT_OPTIONS = ("title", "body", "tenant", "budget", "idempotency_key")
 _NAME = re.compile(r"\w[\w-]{0,99}")
-_LINKS_A_CARD, _TEXTS = 20, 64  # of the most cards, and of the longest text, that a whole workflow may have
+_LINKS_A_CARD = 20  # a workflow may have this many links for each of its `max_workflow_cards`
+_TEXTS = 64  # and this many times `text_bytes` in all
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 @dataclass(slots=True)
 class Step:
+    """A step of a workflow: one task, or one for each of its items."""
+
     name: str
     node: Node
     fields: dict[str, Node]  # where each card option was given
@@ -38,29 +41,38 @@ class Step:
 
 
 class Expansion:
-    """`kinds` has the type of each card option: str, int, bool or list. `lines` gives those of a file."""
+    """Expands one workflow.
+
+    `kinds` has the type of each option: str, int, bool or list. `lines` returns the lines of a file.
+    """
 
     def __init__(self, settings: Settings, kinds: Mapping[str, type], lines: Callable[[str], list[str]]) -> None:
-        self._settings, self._kinds, self._lines = settings, kinds, lines
+        self._settings = settings
+        self._kinds = kinds
+        self._lines = lines
         self._params: dict[str, list[Item]] = {}
         self._known: dict[str, str] = {}
         self._templates: dict[int, Template] = {}
         self._room = _TEXTS * settings.text_bytes
 
     def expand(self, file: str, text: str, values: Mapping[str, list[Item]]) -> tuple[Step, list[Step]]:
-        """The root, as a step of one card, and the steps, each after those that it needs."""
+        """Return the root, as a step of one card, and the steps, each after those that it needs."""
         top = yaml_nodes.read(file, text)
         keys = top.mapping(("steps", "params", "defaults", *ROOT_OPTIONS))
         self._bind(keys.get("params", Node(file, top.line, "params")), values)
         listed = keys.get("steps", Node(file, top.line, "steps"))
-        if not (named := listed.mapping()):
+        named = listed.mapping()
+        if not named:
             raise listed.mistake("A workflow needs at least one step.")
         defaults = keys["defaults"].mapping(self._kinds) if "defaults" in keys else {}
         allowed = dict.fromkeys(("needs", "for_each", "in_series", *self._kinds))
-        steps, cards = {}, 0
+        steps = {}
+        total = 0
+        most = self._settings.max_workflow_cards
         for name, node in named.items():
-            steps[name] = step = self._step(name, node, defaults | node.mapping(allowed), named)
-            if (cards := cards + step.size) > (most := self._settings.max_workflow_cards):
+            steps[name] = self._step(name, node, defaults | node.mapping(allowed), named)
+            total += steps[name].size
+            if total > most:
                 raise node.mistake(f"A workflow has at most {most:,} cards (setting max_workflow_cards).", TooLarge)
         self._count_links(steps)
         ordered = _in_order(steps)
@@ -71,8 +83,10 @@ class Expansion:
         return root, ordered
 
     def _bind(self, declared: Node, values: Mapping[str, list[Item]]) -> None:
+        """Give each parameter the value that was set for it, or else its default."""
         params = declared.mapping()
-        if (unknown := next((name for name in values if name not in params), None)) is not None:
+        unknown = next((name for name in values if name not in params), None)
+        if unknown is not None:
             hint = suggestion(unknown[:60], params) or f" It has: {one_line(', '.join(params)) or 'none'}."
             raise declared.mistake(f'There is no parameter "{one_line(unknown, 60)}" to set.{hint}')
         for name, node in params.items():
@@ -82,9 +96,11 @@ class Expansion:
                 raise node.mistake(f"It has no default. Give it with --set {name}=VALUE.")
             if isinstance(node.value, str) and len(values.get(name, ())) > 1:
                 raise node.mistake("It is set more than once, but its default is not a list.")
-            self._params[name] = items = values.get(name) or [_item(one, Node.text) for one in node.several()]
-            if len(texts := [item for item in items if isinstance(item, str)]) == len(items):
-                self._spend(node, sum(map(len, texts)))
+            items = values.get(name) or [_item(one, Node.text) for one in node.several()]
+            self._params[name] = items
+            texts = [item for item in items if isinstance(item, str)]
+            if len(texts) == len(items):
+                self._count_text(node, sum(map(len, texts)))
                 self._known[name] = ", ".join(texts)
 
     def _step(self, name: str, node: Node, fields: dict[str, Node], named: Mapping[str, Node]) -> Step:
@@ -93,7 +109,8 @@ class Expansion:
         fields = {key: one for key, one in fields.items() if one.value is not None or key == "for_each"}
         step = Step(name, node, fields)
         for need in fields.pop("needs").several() if "needs" in fields else ():
-            if (needed := need.text()) not in named:
+            needed = need.text()
+            if needed not in named:
                 hint = " Put several in brackets: [a, b]." if "," in needed else suggestion(needed[:60], named)
                 raise need.mistake(f'There is no step "{one_line(needed, 60)}".{hint}')
             step.needs.append(needed)
@@ -111,25 +128,29 @@ class Expansion:
     def _items(self, node: Node) -> Sequence[Item]:
         if isinstance(node.value, list):
             return [_item(one, lambda text: self._fill(text, self._known)) for one in node.value]
-        if isinstance(node.value, dict) and (source := node.mapping(["lines"]).get("lines")):
+        source = node.mapping(["lines"]).get("lines") if isinstance(node.value, dict) else None
+        if source:
             path = self._fill(source, self._known)
             with source.blamed():
                 return self._lines(path)
-        if (items := self._whole(node)) is None:
+        items = self._parameter_items(node)
+        if items is None:
             if isinstance(node.value, str):
                 self._fill(node, self._known)
             raise node.mistake('It takes a list, one parameter such as "{{ names }}", or {lines: FILE}.')
         return items
 
-    def _whole(self, node: Node) -> list[Item] | None:
-        """The items of the parameter that is the node's whole value."""
+    def _parameter_items(self, node: Node) -> list[Item] | None:
+        """Return the items of the parameter that is the node's whole value, if one is."""
         match = isinstance(node.value, str) and PLACEHOLDER.fullmatch(node.value.strip())
         return self._params.get(match[2]) if match and not match[1] else None
 
     def _count_links(self, steps: Mapping[str, Step]) -> None:
-        links, most = 0, _LINKS_A_CARD * self._settings.max_workflow_cards
+        links = 0
+        most = _LINKS_A_CARD * self._settings.max_workflow_cards
         for step in steps.values():
-            if (links := links + step.size * sum(steps[name].size for name in step.needs)) > most:
+            links += step.size * sum(steps[name].size for name in step.needs)
+            if links > most:
                 message = f"The workflow would have over {most:,} links. Put one joining step between two wide ones."
                 raise step.node.mistake(message, TooLarge)
 
@@ -151,18 +172,19 @@ class Expansion:
                 card["title"] = one_line(f"{step.name}: {label}" if step.items else step.name, 120)
             if check and command:
                 values = self._template(check).variables(known)
-                self._spend(check, len(command) + sum(map(len, values.values())))
+                self._count_text(check, len(command) + sum(map(len, values.values())))
                 card |= {"verify": command, "verify_env": values}
             yield card
 
     def _value(self, node: Node, kind: type, known: Mapping[str, str]) -> Any:
         if kind is list:
-            whole = self._whole(node) if node.value is not None else None
+            whole = self._parameter_items(node) if node.value is not None else None
             texts = [self._fill(one, known) for one in node.several()]
             return tuple(texts if whole is None else whole)
         text = self._fill(node, known)
         if kind is bool:
-            if (truth := _TRUTH.get(text.strip().lower())) is None:
+            truth = _TRUTH.get(text.strip().lower())
+            if truth is None:
                 raise node.mistake(f'It takes true or false, not "{one_line(text, 60)}".')
             return truth
         if kind is int and not re.fullmatch(r"\s*[-+]?\d{1,18}\s*", text):
@@ -177,12 +199,14 @@ class Expansion:
     def _fill(self, node: Node, known: Mapping[str, str]) -> str:
         text = node.text()
         if "{{" in text:
-            text = (template := self._template(node)).fill(known)
-            self._spend(node, len(template.names))
-        self._spend(node, len(text) + 1)
+            template = self._template(node)
+            text = template.fill(known)
+            self._count_text(node, len(template.names))
+        self._count_text(node, len(text) + 1)
         return text
 
-    def _spend(self, node: Node, characters: int) -> None:
+    def _count_text(self, node: Node, characters: int) -> None:
+        """Count text against the limit of the whole workflow."""
         self._room -= characters
         if self._room < 0:
             most = _TEXTS * self._settings.text_bytes

@@ -1,4 +1,4 @@
-"""`{{ name }}` in a value. What is put in is never read again."""
+"""Filling in `{{ name }}` in a value. What is put in is never read again."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -32,10 +32,15 @@ _PLAIN = {'"': "\t\n ;&|()", "'": "\t\n ;&|$()`", "comment": "\t ;&|$()`'\""}  #
 
 
 class Template:
+    """A node's text, split at its placeholders."""
+
     def __init__(self, node: Node, longest: int) -> None:
-        self.node, self._longest = node, longest
+        self.node = node
+        self._longest = longest
         self.names: list[str] = []
-        self._texts, text, end = [""], node.text(), 0
+        self._texts = [""]
+        text = node.text()
+        end = 0
         for match in PLACEHOLDER.finditer(text):
             self._texts[-1] += text[end : match.start()] + (match[0][1:] if match[1] else "")
             end = match.end()
@@ -62,7 +67,7 @@ class Template:
         return "".join([text + value for text, value in zip(self._texts, [*values, ""], strict=True)])
 
     def command(self) -> str:
-        """As a shell command in which each placeholder has become one variable, unsplit, whatever quotes it is in."""
+        """Return it as a shell command in which each placeholder is one variable, unsplit, whatever its quotes."""
         forms = []
         quotes = (opened[-1] for token, opened in _tokens(_SLOT.join(self._texts)) if token == _SLOT)
         for name, before, quote in zip(self.names, self._texts, quotes, strict=False):
@@ -75,7 +80,10 @@ class Template:
         return self._joined(forms)
 
     def variables(self, known: Mapping[str, str]) -> dict[str, str]:
-        """What `command` needs in its environment. No quoting keeps bash from evaluating a sum or a subscript."""
+        """Return what `command` needs in its environment.
+
+        No quoting keeps bash from evaluating a sum or a subscript, so values that could run there are refused.
+        """
         values = self.values(known)
         after_bracket = self._has_open_subscript
         for place, (name, value) in enumerate(zip(self.names, values, strict=True)):
@@ -94,10 +102,13 @@ class Template:
     @cached_property
     def _calculated(self) -> set[int]:
         """The placeholders that stand in arithmetic. One in a command inside it, such as `$(wc -l FILE)`, does not."""
-        places, found, code = count(), set(), []
+        places = count()
+        found = set()
+        code = []
         for token, opened in _tokens(_SLOT.join(self._texts).replace("\\\n", "")):
             if token == _SLOT:
-                code.append(f"{_SLOT}{(place := next(places))}{_SLOT}")
+                place = next(places)
+                code.append(f"{_SLOT}{place}{_SLOT}")
                 if next(one for one in reversed(opened) if one not in ("'", '"')) == "((":
                     found.add(place)
             else:
@@ -109,14 +120,17 @@ class Template:
 
 
 def variable(name: str) -> str:
+    """Return the shell variable that holds this parameter."""
     return "WORKFLOW_" + re.sub(r"[^A-Za-z0-9_]|_(?=_)", lambda match: f"__{ord(match[0]):x}_", name)
 
 
 def _tokens(command: str) -> Iterator[tuple[str, list[str]]]:
-    """Each token, with the quotes and brackets that are open before it."""
-    opened, escaped = [""], False
+    """Yield each token, with the quotes and brackets that are open before it."""
+    opened = [""]
+    escaped = False
     for match in _SHELL_TOKEN.finditer(command):
-        token, inside = match.lastgroup or match[0], opened[-1]
+        token = match.lastgroup or match[0]
+        inside = opened[-1]
         yield match[0], opened
         if escaped or inside == "<<" or (inside, token) == ("((", "<<"):
             pass

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 import yaml
@@ -22,6 +23,8 @@ _MOST_VALUES = 500_000  # with aliases written out
 
 @dataclass(slots=True)
 class Node:
+    """A value, and where it was written."""
+
     file: str  # empty for a built-in workflow, whose lines mean nothing to its user
     line: int
     field: str
@@ -37,6 +40,7 @@ class Node:
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
+        """Add this node's file and line to any refusal that is raised inside."""
         try:
             yield
         except StorageError:
@@ -50,8 +54,10 @@ class Node:
         return self.value
 
     def several(self) -> "list[Node]":
-        """A list, or one value that stands for a list of one."""
-        return self.value if isinstance(self.value, list) else [] if self.value is None else [self]
+        """Return its items. A single value stands for a list of one."""
+        if self.value is None:
+            return []
+        return self.value if isinstance(self.value, list) else [self]
 
     def mapping(self, known: Collection[str] | None = None) -> "dict[str, Node]":
         if self.value is None:
@@ -82,10 +88,11 @@ def read(file: str, text: str) -> Node:
 
 
 class _NodeReader:
-    """Built on the parser's events, so that a limit stops it before the rest is read."""
+    """Builds nodes from the parser's events, so that a limit stops it before the rest is read."""
 
     def __init__(self, file: str, events: Iterator[Any]) -> None:
-        self._file, self._events = file, events
+        self._file = file
+        self._events = events
         self._anchors: dict[str, Node] = {}
         self._values = 0
 
@@ -95,14 +102,18 @@ class _NodeReader:
             return Node(self._file, 1, "")
         top = self._node(next(self._events), "", 0)
         next(self._events)
-        if not isinstance(more := next(self._events), yaml.StreamEndEvent):
+        more = next(self._events)
+        if not isinstance(more, yaml.StreamEndEvent):
             raise Node(self._file, more.start_mark.line + 1, "").mistake('A file holds one workflow. Remove "---".')
         return top
 
     def _node(self, event: Any, field: str, depth: int) -> Node:
-        node, kind, before = Node(self._file, event.start_mark.line + 1, field), type(event), self._values
+        node = Node(self._file, event.start_mark.line + 1, field)
+        kind = type(event)
+        before = self._values
         if kind is yaml.AliasEvent:
-            if not (anchored := self._anchors.get(event.anchor)):
+            anchored = self._anchors.get(event.anchor)
+            if not anchored:
                 raise node.mistake(f"No &{event.anchor[:60]} ends before this. If it is text, put it in quotes.")
             node.value = anchored.value
             self._values += anchored.size
@@ -115,21 +126,24 @@ class _NodeReader:
         elif depth >= _DEEPEST:
             raise node.mistake(f"It is nested more than {_DEEPEST} deep, which no workflow is.")
         elif kind is yaml.SequenceStartEvent:
-            node.value = []
-            while type(event_inside := next(self._events)) is not yaml.SequenceEndEvent:
-                node.value.append(self._node(event_inside, field, depth + 1))
+            node.value = [self._node(inside, field, depth + 1) for inside in self._until(yaml.SequenceEndEvent)]
         else:
             node.value = self._pairs(node, depth + 1)
         self._values += 1
         if self._values > _MOST_VALUES:
             raise node.mistake(f"With its aliases written out, the file has over {_MOST_VALUES:,} values.")
         if event.anchor and kind is not yaml.AliasEvent:
-            node.size, self._anchors[event.anchor] = self._values - before, node
+            node.size = self._values - before
+            self._anchors[event.anchor] = node
         return node
+
+    def _until(self, end: type) -> Iterator[Any]:
+        """Yield the next events, up to the one that ends the present list or mapping."""
+        return takewhile(lambda event: type(event) is not end, self._events)
 
     def _pairs(self, owner: Node, depth: int) -> dict[str, Node]:
         pairs: dict[str, Node] = {}
-        while not isinstance(key := next(self._events), yaml.MappingEndEvent):
+        for key in self._until(yaml.MappingEndEvent):
             if not (isinstance(key, yaml.ScalarEvent) and key.start_mark):
                 raise owner.mistake('A key must be plain text. Put quotes around a value that begins with "{{".')
             name = key.value[:200]
