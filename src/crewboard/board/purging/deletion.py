@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Sequence
 
-from crewboard.board import events, schedules
+from crewboard.board import audit, events, schedules
 from crewboard.board.connection import Tx
 from crewboard.board.purging import selection
 from crewboard.board.purging.copies import PURGED, Copies, scan
@@ -12,7 +12,7 @@ from crewboard.board.tables import batches, marks, stored
 from crewboard.store import dumps
 
 # A table with a `task_id` column loses the purged cards' rows without being named. A test requires any other here.
-PURGED_OTHERWISE = frozenset({"tasks", "links", "outbox", "inbox", "memories", "schedules", "ledger"})
+PURGED_OTHERWISE = frozenset({"tasks", "links", "outbox", "inbox", "memories", "schedules", "ledger", "audit"})
 FREE_OF_CARD_TEXT = frozenset({"board", "hosts", "threads", "sent_parts", "purged"})
 REPLY = "reply "  # in `purged`, before the key of a chat message that the default board has yet to empty
 
@@ -31,6 +31,7 @@ def _for_all(tx: Tx, sql: str, task_ids: Sequence[str]) -> None:
 def delete_cards(tx: Tx, going: Sequence[str], *, postgres: bool) -> None:
     tx.rows("UPDATE board SET last_run = (SELECT MAX(id) FROM runs) WHERE last_run < (SELECT MAX(id) FROM runs)")
     _carry_spend_up(tx, going)
+    audit.erase_schedule_names(tx, going)
     own_runs = "run_id IN (SELECT id FROM runs WHERE task_id IN ({}))"
     _for_all(tx, f"UPDATE comments SET body = '{PURGED}' WHERE {own_runs}", going)
     _for_all(tx, f"DELETE FROM events WHERE kind = 'commented' AND {own_runs}", going)

@@ -35,3 +35,17 @@ CREATE TABLE threads (
     turn TEXT,
     PRIMARY KEY (platform, chat_id, thread_id)
 );
+
+-- Administration, and the calls that were refused. It has the columns of a board's table.
+CREATE TABLE audit (
+    id SERIAL_KEY,
+    called_at DOUBLE PRECISION NOT NULL,
+    actor_kind TEXT NOT NULL,
+    actor TEXT NOT NULL,
+    run_id BIGINT,
+    surface TEXT NOT NULL,
+    verb TEXT NOT NULL,
+    outcome TEXT NOT NULL,
+    board TEXT NOT NULL,
+    subject TEXT NOT NULL
+);

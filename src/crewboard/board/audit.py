@@ -1,0 +1,66 @@
+"""The record of who called what. Each board has this table, and so has the home."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from enum import StrEnum, auto
+
+from crewboard.board.connection import Tx
+from crewboard.board.tables import Table, batches, marks
+
+
+class CallOutcome(StrEnum):
+    DONE = auto()
+    STARTED = auto()  # a server, which runs until it is stopped
+    FAILED = auto()  # it may have changed something first
+    REFUSED = auto()  # for lack of permission
+
+
+@dataclass
+class AuditEntry:
+    """One call. `subject` is the ids of its tasks, or the name of what it administered: never a task's text."""
+
+    called_at: float
+    actor_kind: str
+    actor: str
+    run_id: int | None
+    surface: str
+    verb: str
+    outcome: CallOutcome
+    board: str
+    subject: str
+
+
+AUDIT = Table("audit", AuditEntry, outcome=CallOutcome)
+
+
+def add(tx: Tx, entry: AuditEntry) -> int:
+    """Store an entry, and return its id."""
+    values = asdict(entry)
+    sql = f"INSERT INTO audit ({', '.join(values)}) VALUES ({marks(values)}) RETURNING id"
+    return int(tx.value(sql, *values.values()))
+
+
+def amend(tx: Tx, entry_id: int, entry: AuditEntry) -> bool:
+    """Store an entry's outcome and subject. Return False if its transaction was rolled back.
+
+    SQLite then gives the id to another entry, so the time must match too.
+    """
+    sql = "UPDATE audit SET outcome = ?, subject = ? WHERE id = ? AND called_at = ? AND verb = ? RETURNING id"
+    return bool(tx.rows(sql, entry.outcome, entry.subject, entry_id, entry.called_at, entry.verb))
+
+
+def newest(tx: Tx, limit: int) -> list[AuditEntry]:
+    return AUDIT.select(tx, "ORDER BY id DESC LIMIT ?", limit)
+
+
+def tasks_with_events(tx: Tx, after_event: int, limit: int) -> list[str]:
+    sql = """SELECT task_id FROM events WHERE id > ? AND task_id IS NOT NULL
+             GROUP BY task_id ORDER BY MIN(id) LIMIT ?"""
+    return tx.column(sql, after_event, limit)
+
+
+def erase_schedule_names(tx: Tx, task_ids: Sequence[str]) -> None:
+    """Erase which schedule made these tasks, as a schedule's name can come from their title."""
+    for batch in batches(task_ids):
+        sql = f"UPDATE audit SET actor = 'schedule' WHERE actor_kind = 'schedule' AND subject IN ({marks(batch)})"
+        tx.rows(sql, *batch)
