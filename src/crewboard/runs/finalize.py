@@ -1,7 +1,7 @@
 """The one way a run is finished: end its processes, check, save, upload, close.
 
 The supervisor takes a run through these steps. If it is stopped or dies, whoever notices carries on from the first step
-that the run does not record as done. `attempts.end` refuses to hand on work that missed a step.
+that the run does not record as done. `run_lifecycle.end` refuses to hand on work that missed a step.
 """
 
 import fcntl
@@ -67,33 +67,33 @@ def finish(session: Session, run_id: int, otherwise: Verdict, supervisor: Superv
         with session.unfenced() as tx:
             run_lifecycle.finish(tx, run_id, otherwise)
         return
-    with _alone(session, run_id):
+    with _finishing_lock(session, run_id):
         if not run.verdict and otherwise.outcome in HANDED_ON:  # a program's exit 0 is known only to this process
-            _store(session, run_id, None, otherwise)
+            _store_verdict(session, run_id, None, otherwise)
         if supervisor:
-            _take(session, run_id, otherwise, partial(_check, supervisor.check))
+            _take_step(session, run_id, otherwise, partial(_check, supervisor.check))
             supervisor.stop_sending()
         temporary.remove(session.home, session.board, run_id)
         closed = False
         while not closed:
             for step in _DELIVERY:
-                _take(session, run_id, otherwise, step)
+                _take_step(session, run_id, otherwise, step)
             closed = _close(session, run_id, otherwise)
 
 
 def _has_steps(session: Session, task: Task) -> bool:
-    """Whether there can be more to do than to close the run. A plain card is spared the lock and the reads."""
+    """Return whether there is more to do than to close the run. A plain task is spared the lock and the reads."""
     shared = session.settings.files_url or session.in_fleet
     return bool(task.verify or shared or task.workspace_kind is not WorkspaceKind.SCRATCH)
 
 
 def _is_here(session: Session, run: Run, task: Task) -> bool:
-    """Whether this host has the run's files. A run that was claimed by hand records no host, but its card may."""
+    """Return whether this host has the run's files. A run claimed by hand records no host, but its task may."""
     return not session.in_fleet or (run.host or task.host) in (None, session.home.host)
 
 
 @contextmanager
-def _alone(session: Session, run_id: int) -> Iterator[None]:
+def _finishing_lock(session: Session, run_id: int) -> Iterator[None]:
     """Let one process at a time finish the run. A second would save a workspace that the next run has opened."""
     path = session.home.live / "finishing" / f"{session.board}-{run_id}"
     try:
@@ -107,7 +107,7 @@ def _alone(session: Session, run_id: int) -> Iterator[None]:
         path.unlink(missing_ok=True)
 
 
-def _take(session: Session, run_id: int, otherwise: Verdict, step: Step) -> None:
+def _take_step(session: Session, run_id: int, otherwise: Verdict, step: Step) -> None:
     """Take one step, and store the verdict that it gives."""
     with session.read() as tx:
         run = runs.get(tx, run_id)
@@ -117,10 +117,10 @@ def _take(session: Session, run_id: int, otherwise: Verdict, step: Step) -> None
     before = run.verdict or otherwise
     after = step(session, task, run, before)
     if after != before:
-        _store(session, run_id, run.verdict, _masked(session, after))
+        _store_verdict(session, run_id, run.verdict, _masked(session, after))
 
 
-def _store(session: Session, run_id: int, expected: Verdict | None, verdict: Verdict) -> None:
+def _store_verdict(session: Session, run_id: int, expected: Verdict | None, verdict: Verdict) -> None:
     """Replace the run's verdict, unless a person has given another meanwhile."""
     with session.unfenced() as tx:
         run = runs.get(tx, run_id)
@@ -199,7 +199,7 @@ _DELIVERY = (_note_changes, _save, _upload)
 
 
 def _close(session: Session, run_id: int, otherwise: Verdict) -> bool:
-    """Close the run. False if a person has just completed it, so that it must first be saved under their verdict."""
+    """Close the run. Return False if a person has just completed it, so that it must first be saved."""
     with session.unfenced() as tx:
         run = runs.get(tx, run_id)
         if run and run.verdict and run.verdict.by and run_lifecycle.needs_save(tasks.get(tx, run.task_id), run.verdict):
@@ -209,8 +209,8 @@ def _close(session: Session, run_id: int, otherwise: Verdict) -> bool:
 
 
 def _masked(session: Session, verdict: Verdict) -> Verdict:
-    summary, error = cleaned([verdict.summary, verdict.error], session.current.mask)
-    return replace(verdict, summary=summary, error=error)
+    mask = session.current.mask
+    return replace(verdict, summary=cleaned(verdict.summary, mask), error=cleaned(verdict.error, mask))
 
 
 def _storable(session: Session, verdict: Verdict) -> Verdict:

@@ -16,6 +16,7 @@ LATEST_WORD = "The latest word from a person"
 _MOST_CARDS = 500
 _MOST_COMMENTS = 30
 _MOST_ATTEMPTS = 5
+_SECTION_OVERHEAD = 130  # its title, and the line that counts what is left out
 _CUT_NOTE = 40  # room for the words that mark a cut
 
 
@@ -35,20 +36,37 @@ class Section(NamedTuple):
 
 
 def text(session: Session, tx: Tx, task: Task) -> str:
+    """Return the task's hand-off."""
     return "\n\n".join(parts(session, tx, task)) + "\n"
 
 
 def parts(session: Session, tx: Tx, task: Task) -> list[str]:
+    """Return the hand-off's heading, then each of its sections, cut to fit the setting context_chars."""
+    heading = _heading(session, tx, task)
+    sections = [section for section in _sections(session, tx, task) if section.entries]
+    budget = tx.settings.context_chars - sum(map(len, heading)) - _SECTION_OVERHEAD * len(sections)
+    rooms = _shares([section.size for section in sections], budget)
+    written = ["\n".join(heading)]
+    for section, room in zip(sections, rooms, strict=True):
+        written.append("\n".join([f"## {section.title}", *_fit(section, room)]))
+    return written
+
+
+def _heading(session: Session, tx: Tx, task: Task) -> list[str]:
     lines = [f"# {task.id}: {one_line(task.title, tx.settings.title_chars)}", ""]
     facts = {"Role": task.assignee, "Tenant": task.tenant, "Workspace": folders.location(session.home, tx.board, task)}
     facts["Skills to follow"] = ", ".join(task.skills)
     facts["Check that must pass when you finish"] = task.check and clip(task.check, 1000)
     lines += [f"{name}: {value}" for name, value in facts.items() if value]
-    lines += _branch(session, task)
+    return lines + _branch(session, task)
+
+
+def _sections(session: Session, tx: Tx, task: Task) -> list[Section]:
     by_people = comments.newest(tx, task.id, _MOST_COMMENTS, by_people=True)
-    earlier = sorted(by_people[1:] + comments.newest(tx, task.id, _MOST_COMMENTS, by_people=False), key=lambda c: -c.id)
+    by_workers = comments.newest(tx, task.id, _MOST_COMMENTS, by_people=False)
+    earlier = sorted(by_people[1:] + by_workers, key=lambda comment: -comment.id)
     subtasks = task_trees.subtask_ids(tx, task.id, reviews=False)
-    sections = [
+    return [
         Section("Brief", [Item("", task.body)] if task.body.strip() else []),
         Section("The chat that this came from", _chat(session, tx, task)),
         Section("Files", [Item(f"- {session.file_store / file.key}", "") for file in files.of(tx, task.id)]),
@@ -65,14 +83,10 @@ def parts(session: Session, tx: Tx, task: Task) -> list[str]:
         ),
         Section(LATEST_WORD, [_comment(comment) for comment in by_people[:1]]),
     ]
-    sections = [section for section in sections if section.entries]
-    budget = tx.settings.context_chars - sum(map(len, lines)) - 130 * len(sections)
-    rooms = zip(sections, _shares([section.size for section in sections], budget), strict=True)
-    return ["\n".join(lines), *("\n".join([f"## {section.title}", *_fit(section, room)]) for section, room in rooms)]
 
 
 def _chat(session: Session, tx: Tx, task: Task) -> list[Item]:
-    """Another card's worker can ask for this hand-off too, and gets it without the chat."""
+    """Return a chat turn's context. Another task's worker can ask for this hand-off too, and does not get it."""
     if task.kind is not TaskKind.CHAT_TURN or session.run_id not in (None, task.current_run_id):
         return []
     return [Item("", chat_contexts.of(tx, task.id))]
@@ -84,7 +98,8 @@ def _branch(session: Session, card: Task) -> list[str]:
     from crewboard.workspaces.git import worktrees
 
     now = worktrees.state(session.home, session.board, card)
-    lines = [f"Branch: {card.branch_name}" + (now.commit and f", at commit {now.commit[:12]}")]
+    at_commit = f", at commit {now.commit[:12]}" if now.commit else ""
+    lines = [f"Branch: {card.branch_name}{at_commit}"]
     if now.marked:
         lines.append(f"First resolve the merge conflicts marked in: {clip(', '.join(now.marked), 2000)}")
     return lines
@@ -144,15 +159,21 @@ def _comment(comment: Comment) -> Item:
 
 
 def _fit(section: Section, room: int) -> list[str]:
+    """Return the section's lines within `room` characters. Heads come first, and the texts share what is left."""
     kept: list[Item] = []
     for entry in section.entries:
-        if (room := room - len(entry.head) - 1) < 0:
+        room -= len(entry.head) + 1
+        if room < 0:
             break
         kept.append(entry)
     lines = []
-    for entry, share in zip(kept, _shares([len(e.text) + 1 for e in kept], max(room, 0)), strict=True):
-        whole = len(entry.text) < share
-        lines += [entry.head, entry.text if whole else share > 2 * _CUT_NOTE and clip(entry.text, share - _CUT_NOTE)]
+    shares = _shares([len(entry.text) + 1 for entry in kept], max(room, 0))
+    for entry, share in zip(kept, shares, strict=True):
+        lines.append(entry.head)
+        if len(entry.text) < share:
+            lines.append(entry.text)
+        elif share > 2 * _CUT_NOTE:
+            lines.append(clip(entry.text, share - _CUT_NOTE))
     if unlisted := section.unlisted + len(section.entries) - len(kept):
         lines.append(f"\n({unlisted:,} more are left out; kanban_show has them.)")
     return [line for line in lines if line]
@@ -162,6 +183,7 @@ def _shares(wants: Sequence[int], budget: int) -> list[int]:
     """Divide the budget evenly, giving what the small do not need to the large."""
     shares = [0] * len(wants)
     for position, index in enumerate(sorted(range(len(wants)), key=wants.__getitem__)):
-        shares[index] = min(wants[index], budget // (len(wants) - position))
+        even_share = budget // (len(wants) - position)
+        shares[index] = min(wants[index], even_share)
         budget -= shares[index]
     return shares

@@ -17,7 +17,7 @@ def answers(session: Session) -> dict[str, bool]:
 
 
 def ask(session: Session, key: str, request: str) -> None:
-    """The verdict is stored at once, so that the agent cannot finish the card around the question."""
+    """Block the task with the request. That is stored at once, so that the agent cannot finish without an answer."""
     request = clip(cleaned(request, session.current.mask), 3000)
     question = f"The agent asks for permission.\n\n{request}"
     verdict = Verdict(Outcome.BLOCKED, question, metadata={"permission": key}, block_kind=BlockKind.QUESTION)

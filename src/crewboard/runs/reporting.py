@@ -30,7 +30,7 @@ class Unsaved(NamedTuple):
 
 
 def limit_reached(session: Session) -> Verdict | None:
-    """A verdict means that the run must end with it. Raises if the run is over."""
+    """Return the verdict that the run must end with, if it has reached a limit. Raise if the run is over."""
     with session.read() as tx:
         return _limit_reached(tx, _run(session, tx))
 
@@ -53,7 +53,8 @@ def turn(session: Session, routes: Sequence[Route]) -> Route | Verdict | float:
             return limit
         known = outages.current(tx)
         now = tx.now
-        if not (route := next((one for one in routes if not outages.barrier(known, one.subjects, now, run.id)), None)):
+        route = next((one for one in routes if not outages.barrier(known, one.subjects, now, run.id)), None)
+        if not route:
             outage = outages.standstill(known, [one.subjects for one in routes], now)
             assert outage
             brief = not outage.rejected and outage.until - now <= _WAIT_IN_PLACE and not outages.is_hopeless(tx, outage)
@@ -125,6 +126,8 @@ def _save(session: Session, tx: Tx, run: Run, unsaved: Unsaved) -> None:
 
 
 class Past(NamedTuple):
+    """What a run resumes from."""
+
     messages: list[str]
     outcome: Outcome | None  # of the run that saved the last of them
     context: list[str]  # the hand-off as it is now, section by section
@@ -132,15 +135,22 @@ class Past(NamedTuple):
     answered: bool  # whether a person has commented since then
 
     def news(self, told: str) -> list[str]:
-        """An edit may put an older brief back, and an answer may repeat an earlier one. Both are news all the same."""
-        fresh = "" if self.edited else f"## {handoff.LATEST_WORD}\n" if self.answered else ()
-        return [part for part in self.context if part.startswith(fresh) or f"{part}\n" not in f"{told}\n"]
+        """Return the parts of the hand-off that are new to an agent that was told `told`."""
+        if self.edited:  # an edit may put an older brief back
+            return list(self.context)
+        return [part for part in self.context if self._is_answer(part) or f"{part}\n" not in f"{told}\n"]
+
+    def _is_answer(self, part: str) -> bool:
+        """Return whether it is a person's new answer, which is news even if it repeats an earlier one."""
+        return self.answered and part.startswith(f"## {handoff.LATEST_WORD}\n")
 
 
 def past(session: Session) -> Past | None:
+    """Return what earlier runs of the task saved, if they did."""
     with session.read() as tx:
         task_id = _run(session, tx).task_id
-        if not (writer := runs.get(tx, transcripts.last_writer(tx, task_id) or 0)):
+        writer = runs.get(tx, transcripts.last_writer(tx, task_id) or 0)
+        if not writer:
             return None
         context = handoff.parts(session, tx, tasks.get(tx, task_id))
         edited = events.happened(tx, task_id, "edited", writer.started_at)
@@ -151,12 +161,13 @@ def past(session: Session) -> Past | None:
 def start_over(session: Session) -> str:
     """Drop the card's saved messages and the graph that they were building. Returns the hand-off."""
     with session.write() as tx:
-        run_lifecycle.start_over(tx, (task := session.card(tx, None)).id)
+        task = session.card(tx, None)
+        run_lifecycle.start_over(tx, task.id)
         return handoff.text(session, tx, task)
 
 
 def new_comments(session: Session, after: int) -> list[Comment]:
-    """What people have written on the card since this run began."""
+    """Return what people have written on the task since this run began."""
     with session.read() as tx:
         run = _run(session, tx)
         return comments.by_people_since(tx, run.task_id, run.started_at, after)
@@ -173,5 +184,5 @@ def renew(session: Session) -> Verdict | None:
 
 
 def failure(error: Exception, outcome: Outcome = Outcome.FAILED) -> Verdict:
-    """Trouble with the board's own storage is not the card's failure."""
+    """Return the verdict for an error. Trouble with the board's own storage is not counted as a failure."""
     return Verdict(Outcome.RECLAIMED if isinstance(error, StorageError) else outcome, error=str(error))

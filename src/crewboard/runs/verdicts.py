@@ -8,8 +8,9 @@ from crewboard.domain.states import Outcome
 
 
 def give(session: Session, tx: Tx, task: Task, verdict: Verdict) -> bool:
-    """Give the card's run its verdict; False if it has no run. A worker's own is ended by its supervisor."""
-    if not (run := runs.current(tx, task)):
+    """Give the task's run its verdict, or return False if it has none. A worker's own run ends by its supervisor."""
+    run = runs.current(tx, task)
+    if not run:
         return False
     is_by_hand = not run.worker_pid
     if is_by_hand and not run.verdict and not run_lifecycle.has_files_to_deliver(tx, task, verdict):

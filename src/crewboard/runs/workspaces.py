@@ -37,6 +37,7 @@ def choose(session: Session, task: Task, spec: str, branch: str | None, parents:
 
 
 def prepare(session: Session, task: Task) -> Path:
+    """Make the task's workspace ready, and return its folder."""
     if task.review_of:
         return _prepare_review(session, task, task.review_of)
     if task.repository or (task.tenant and task.workspace_kind is WorkspaceKind.DIR):
@@ -78,14 +79,15 @@ def _prepare_review(session: Session, task: Task, judged_id: str) -> Path:
         worktrees.save(session.home, session.board, card, only_unsaved=True)
     approvals.note_shown(session, tree[0], task.id)  # before the diff, so that a commit in between is refused
     if work:
-        (patch := folder / "changes.diff").unlink(missing_ok=True)  # an earlier run may have left a link there
+        patch = folder / "changes.diff"
+        patch.unlink(missing_ok=True)  # an earlier run may have left a link there
         diffs = ((card, worktrees.diff(session.home, session.board, card)) for card in work)
         patch.write_text("".join(f"# {card.id}, on {card.branch_name}\n{diff}\n" for card, diff in diffs))
     return folder
 
 
 def _sources(tx: Tx, task: Task, checkouts: Collection[str]) -> list[Task]:
-    """The cards whose commits this one builds on: its creator, its parents and their subtasks, and its own subtasks.
+    """Return the tasks whose commits this one builds on: its creator, its parents, their subtasks and its own.
 
     A parent with no branch in the repository, such as a review, stands for its own parents.
     """
@@ -114,6 +116,7 @@ def refuse_unresolved(session: Session, cards: Sequence[Task]) -> None:
 
 
 def save(session: Session, cards: Sequence[Task]) -> None:
+    """Commit the worktrees of these tasks."""
     for task in cards:
         if task.repository:
             from crewboard.workspaces.git import worktrees
@@ -122,6 +125,7 @@ def save(session: Session, cards: Sequence[Task]) -> None:
 
 
 def collect(session: Session, task: Task) -> bool:
+    """Remove the task's folder, unless it holds the only copy of some work. Return whether it was removed."""
     if task.repository:
         from crewboard.workspaces.git import worktrees
 

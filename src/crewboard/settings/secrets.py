@@ -69,7 +69,7 @@ class Masker:
         return text
 
     def split(self, stream: str) -> tuple[str, str]:
-        """Return the part of a stream that is safe to show now, masked, and the end that may be the start of a secret."""
+        """Return what of a stream is safe to show now, masked, and the end that may be the start of a secret."""
         text = self(stream)
         starts = (secret[:length] for secret in self.secrets for length in range(1, len(secret)))
         held = max(filter(text.endswith, starts), key=len, default="")
