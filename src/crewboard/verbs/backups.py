@@ -1,7 +1,7 @@
 """Verbs that put a home or a board into one file, and take it out again. The rules are in docs/backup.md."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +10,7 @@ from crewboard.calls.parameters import BoardSlug, Traits
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import ON_HOST, Permission, Section
 from crewboard.domain.text import count, slug
+from crewboard.services.restore.report import Loaded
 from crewboard.workspaces import folders
 
 
@@ -24,28 +25,6 @@ class Packed:
         lines = [f"Wrote {self.path} ({count(self.size, 'byte')}), with: {', '.join(self.boards)}."]
         lines += [f"Not in the file store, so not in the archive: {key}" for key in self.missing]
         return "\n".join([*lines, "It holds nothing of .env. Keep your keys apart."])
-
-
-@dataclass
-class LoadedBoard:
-    slug: str
-    cards: int
-    paused_schedules: list[str]
-
-
-@dataclass
-class Loaded:
-    boards: list[LoadedBoard]
-    moved_aside: list[str]
-    notes: list[str] = field(default_factory=list)
-
-    def __str__(self) -> str:
-        lines = [f"Moved aside: {path}" for path in self.moved_aside] + self.notes
-        for board in self.boards:
-            flag = f"--board {board.slug}"
-            lines.append(f'Loaded "{board.slug}" with {count(board.cards, "card")}, paused: kanban resume {flag}')
-            lines += [f'  Its schedule is paused: kanban cron resume "{one}" {flag}' for one in board.paused_schedules]
-        return "\n".join(lines)
 
 
 def _path(session: Session, typed: str) -> Path:
@@ -91,10 +70,9 @@ def restore(session: Session, file: str, *, replace: bool = False) -> Loaded:
         file: What `kanban backup` wrote.
         replace: Move aside the boards, profiles and settings that the backup also has.
     """
-    from crewboard.services import restore as restore_service
+    from crewboard.services.restore import archives
 
-    cards, aside, notes = restore_service.restore(session, _path(session, file), replace)
-    return Loaded([LoadedBoard(*one) for one in cards], aside, notes)
+    return archives.restore(session, _path(session, file), replace=replace)
 
 
 @verb("boards import", permission=Permission.ADMIN, surfaces=ON_HOST, section=Section.MAINTAIN)
@@ -105,9 +83,6 @@ def import_board(session: Session, file: str, *, as_slug: Annotated[str | None, 
         file: What `kanban boards export` wrote.
         as_slug: Its short name here. Otherwise the one that it had.
     """
-    from crewboard.services import restore as restore_service
+    from crewboard.services.restore import archives
 
-    cards, aside = restore_service.import_board(
-        session, _path(session, file), slug(as_slug, "board") if as_slug else None
-    )
-    return Loaded([LoadedBoard(*one) for one in cards], aside)
+    return archives.import_board(session, _path(session, file), slug(as_slug, "board") if as_slug else None)

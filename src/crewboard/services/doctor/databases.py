@@ -1,4 +1,4 @@
-"""Checks of the boards' databases."""
+"""Checks of the boards' databases, and of the home's own."""
 
 from collections.abc import Mapping
 from contextlib import closing
@@ -14,7 +14,7 @@ _TIMEOUT = 5
 
 
 def check_integrity(home: Home, variables: Mapping[str, str], intact: list[str]) -> Findings:
-    """Check each board's database, and add the names of those that pass to `intact`."""
+    """Check every database, and add the names of the boards that pass to `intact`."""
     boards = Boards(home, variables.get(DATABASE_URL), timeout=_TIMEOUT)
 
     def check(board: str) -> Findings:
@@ -23,8 +23,13 @@ def check_integrity(home: Home, variables: Mapping[str, str], intact: list[str])
         intact.append(board)
         yield Finding("ok", f"database {board}", verdict)
 
+    def check_home() -> Findings:
+        with closing(boards.open_home()) as connection:
+            yield Finding("ok", "home database", connection.check())
+
     for board in boards.names():
         yield from guarded(f"database {board}", check(board))
+    yield from guarded("home database", check_home())
 
 
 def check_hidden_boards(session: Session) -> Findings:
