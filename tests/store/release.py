@@ -5,11 +5,15 @@ import os
 import shutil
 import sys
 import tarfile
+from contextlib import closing
 from pathlib import Path
 
 from crewboard import Board
 from crewboard.domain.serialization import plain
-from crewboard.store.database import MIGRATIONS
+from crewboard.store import dumps
+from crewboard.store.database import MIGRATIONS, migrations
+from crewboard.store.postgres import Postgres
+from crewboard.store.sqlite import Sqlite
 from tests.support.cli import Kanban
 from tests.support.model import ScriptedModel, call, steps
 
@@ -38,6 +42,44 @@ def contents(board):
             "spend": plain(board.stats().spend),
         }
     )
+
+
+def assert_kept(stored, found, where="contents"):
+    """A later release may add keys."""
+    if isinstance(stored, dict):
+        for key, value in stored.items():
+            assert_kept(value, found[key], f"{where}.{key}")
+    elif isinstance(stored, list):
+        assert len(found) == len(stored), where
+        for index, pair in enumerate(zip(stored, found, strict=True)):
+            assert_kept(*pair, f"{where}[{index}]")
+    else:
+        assert found == stored, where
+
+
+def install(release, home, url, added_rows):
+    """Put the release's home in place, with more rows by table. With `url` its board is in PostgreSQL, not migrated."""
+    with tarfile.open(release / "home.tar.gz") as archive:
+        archive.extractall(home, filter="data")
+    folder = home / "boards/default"
+    with closing(Sqlite("default", folder, 5)) as stored:
+        for table, rows in added_rows.items():
+            _insert(stored, table, rows)
+        if not url:
+            return
+        with closing(Postgres(url, "default", 5)) as server, server.transaction(write=False):
+            server.script("CREATE SCHEMA kanban_default")
+            server.apply(migrations("default")[: stored.version()], 0)
+            server.rows("DELETE FROM board")
+            for table in dumps.tables(stored.rows, postgres=False):
+                _insert(server, table, stored.rows(f"SELECT * FROM {table} ORDER BY rowid"))
+            dumps.continue_keys(server)
+    (folder / "kanban.db").unlink()
+
+
+def _insert(database, table, rows):
+    for row in rows:
+        database.rows(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", *row)
 
 
 def fill(board, model):

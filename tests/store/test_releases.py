@@ -7,23 +7,10 @@ import apsw
 import pytest
 
 from crewboard import Board
-from tests.store.release import RELEASES, contents
+from tests.store.release import RELEASES, assert_kept, contents
 from tests.support.model import ScriptedModel, call
 
 each_release = pytest.mark.parametrize("release", sorted(RELEASES.glob("schema-*")), ids=lambda path: path.name)
-
-
-def assert_kept(stored, found, where="contents"):
-    """A later release may add keys."""
-    if isinstance(stored, dict):
-        for key, value in stored.items():
-            assert_kept(value, found[key], f"{where}.{key}")
-    elif isinstance(stored, list):
-        assert len(found) == len(stored), where
-        for index, pair in enumerate(zip(stored, found, strict=True)):
-            assert_kept(*pair, f"{where}[{index}]")
-    else:
-        assert found == stored, where
 
 
 def schema(board):

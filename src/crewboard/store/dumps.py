@@ -94,14 +94,20 @@ def _load(database: Database, folder: Path | None, postgres: bool) -> None:
         if table not in known or not set(saved["columns"]) <= set(known[table]):
             raise ValueError(f'the table "{table}" does not fit schema version {version}')
     for table in known:
-        if saved := contents["tables"].get(table):
+        saved = contents["tables"].get(table)
+        if saved:
             _fill(database, table, saved["columns"], folder / f"{table}.jsonl", saved["rows"])
     if postgres:
-        sql = """SELECT table_name, column_name FROM information_schema.columns
-                 WHERE table_schema = current_schema() AND is_identity = 'YES'"""
-        for table, key in database.rows(sql):
-            database.rows(f'SELECT setval(pg_get_serial_sequence(?, ?), MAX("{key}")) FROM "{table}"', table, key)
+        continue_keys(database)
     database.apply(scripts, version)
+
+
+def continue_keys(database: Database) -> None:
+    """Have PostgreSQL give out keys above those that were loaded. SQLite does so by itself."""
+    sql = """SELECT table_name, column_name FROM information_schema.columns
+             WHERE table_schema = current_schema() AND is_identity = 'YES'"""
+    for table, key in database.rows(sql):
+        database.rows(f'SELECT setval(pg_get_serial_sequence(?, ?), MAX("{key}")) FROM "{table}"', table, key)
 
 
 def _fill(database: Database, table: str, columns: list[str], path: Path, expected: int) -> None:

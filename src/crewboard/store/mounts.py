@@ -10,14 +10,18 @@ _NETWORK |= {"sshfs", "rclone", "s3fs", "gcsfuse", "ceph-fuse", "juicefs"}
 
 
 def network_kind(path: Path) -> str | None:
+    """Return the type of the network file system that `path` is on, or None."""
     if not TABLE.exists():
         return None
-    place, deepest, kind = os.fsencode(os.path.realpath(path)) + b"/", b"", ""
+    place = os.fsencode(os.path.realpath(path)) + b"/"
+    deepest = b""
+    kind = ""
     for line in TABLE.read_bytes().splitlines():
         _, point, system, *_ = line.split(b" ")
-        if b"\\" in point:
+        if b"\\" in point:  # a space and the like are written in octal
             point = re.sub(rb"\\([0-3][0-7]{2})", lambda match: bytes([int(match[1], 8)]), point)
         point = point.rstrip(b"/") + b"/"
         if place.startswith(point) and len(point) >= len(deepest):  # a later mount covers an earlier one
-            deepest, kind = point, os.fsdecode(system).removeprefix("fuse.")
+            deepest = point
+            kind = os.fsdecode(system).removeprefix("fuse.")
     return kind if kind in _NETWORK else None

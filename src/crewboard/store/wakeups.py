@@ -14,6 +14,7 @@ _SUFFIX = ".wake"
 
 
 def ring(folder: Path, board: str) -> None:
+    """Tell every listener that the board has changed."""
     with suppress(FileNotFoundError):
         for name in os.listdir(folder):
             if name.endswith(_SUFFIX):
@@ -48,7 +49,7 @@ class Listener:
         return self._descriptor
 
     def drain(self) -> set[str]:
-        """The boards that have changed since the last call."""
+        """Return the boards that have changed since the last call."""
         try:
             return set(os.read(self._descriptor, 1 << 20).decode(errors="replace").split())
         except BlockingIOError:
