@@ -52,9 +52,14 @@ def _ask_model(base_url: str | None) -> ModelChoice:
 
 
 def _ask_key(variable: str, present: str | None, *, needed: bool) -> str | None:
-    hint = " (Enter keeps the present one)" if present else "" if needed else " (Enter for none)"
+    hint = ""
+    if present:
+        hint = " (Enter keeps the present one)"
+    elif not needed:
+        hint = " (Enter for none)"
     prompt = f"API key, to be saved as {variable}{hint}: "
-    key = (getpass.getpass(prompt) if sys.stdin.isatty() else sys.stdin.readline()).strip() or present
+    typed = getpass.getpass(prompt) if sys.stdin.isatty() else sys.stdin.readline()
+    key = typed.strip() or present
     if needed and not key:
         raise Invalid(f"No key was given, and {variable} is not set. Nothing was changed.")
     return key
@@ -62,7 +67,8 @@ def _ask_key(variable: str, present: str | None, *, needed: bool) -> str | None:
 
 def _ask(question: str, default: str | None = None) -> str:
     print(f"{question}{f' [{default}]' if default else ''}: ", end="", file=sys.stderr, flush=True)
-    if not (answer := sys.stdin.readline().strip() or default):
+    answer = sys.stdin.readline().strip() or default
+    if not answer:
         raise Invalid(
             "That needs an answer. Nothing was changed. Without a terminal: kanban setup --model PROVIDER:NAME"
         )

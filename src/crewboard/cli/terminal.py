@@ -13,7 +13,7 @@ _COLOURED = Style(lambda text, tone: f"\x1b[{_CODES[tone]}m{text}\x1b[0m")
 
 
 def style_for(stream: TextIO | None = None) -> Style:
-    """Colour if the stream, by default stdout, is a terminal that wants it."""
+    """Return the coloured style if the stream, by default stdout, is a terminal that wants it."""
     wanted = (stream or sys.stdout).isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     return _COLOURED if wanted else PLAIN
 
@@ -38,7 +38,7 @@ def read_stdin(limit: int) -> str:
 
 
 def flush_or_drop() -> None:
-    """Output that cannot be written is dropped now, or Python would complain of it on exit."""
+    """Flush stdout. What cannot be written is dropped now, or Python would complain of it on exit."""
     try:
         sys.stdout.flush()
     except OSError:

@@ -20,7 +20,7 @@ def command(max_workers: int | None) -> list[str]:
 
 
 def start(home: Home, max_workers: int | None) -> None:
-    """Return when a gateway is ready."""
+    """Start a gateway in the background, and return when it is ready."""
     home.make()
     with home.gateway_log.open("ab") as log:
         written = log.tell()
@@ -34,18 +34,20 @@ def start(home: Home, max_workers: int | None) -> None:
             start_new_session=True,
         )
     give_up = time.monotonic() + _TIMEOUT
-    while not (notice := HomeLock(home, GATEWAY).holder()) or not notice.get("ready"):
+    while True:
+        notice = HomeLock(home, GATEWAY).holder()
+        if notice and notice.get("ready"):
+            return
         if not notice and process.poll() is not None:
-            raise CrewboardError(
-                f"The gateway did not start. {home.gateway_log.read_bytes()[written:].decode(errors='replace').strip()}"
-            )
+            output = home.gateway_log.read_bytes()[written:].decode(errors="replace").strip()
+            raise CrewboardError(f"The gateway did not start. {output}")
         if time.monotonic() > give_up:
             raise TimedOut(f"The gateway is not ready after {_TIMEOUT} s. See {home.gateway_log}.")
         time.sleep(0.02)
 
 
 def stop(home: Home, pid: int, *, drain: bool = False) -> None:
-    """`pid` is the holder of the gateway's seat, so it cannot be a stranger's."""
+    """Signal the gateway and wait until it has stopped. `pid` holds the gateway's lock, so it is no stranger's."""
     with suppress(ProcessLookupError):
         os.kill(pid, signal.SIGUSR1 if drain else signal.SIGTERM)
     give_up = time.monotonic() + (float("inf") if drain else _TIMEOUT)

@@ -13,22 +13,25 @@ from crewboard.domain.errors import CrewboardError
 from crewboard.gateway.signals import on_termination
 from crewboard.processes.locks import DISPATCHER, GATEWAY, HomeLock, dispatcher_of, is_wanted, wanting
 
-_AGAIN = 30
+_RETRY_SECONDS = 30
 
 
 class EmbeddedDispatcher:
-    """While open, the session's board is worked: by the gateway, by another command's dispatcher, or by this one's.
+    """Sees that the session's board is dispatched while this is open: by the gateway, another command, or this one.
 
     It gives way to a gateway that starts meanwhile. On leaving, it stops the workers that nobody else would watch.
     After a drain it starts nothing, unless it is for one board and was asked for since.
     """
 
     def __init__(self, session: Session, *, every_board: bool = False, starts: int | None = None) -> None:
-        self._session, self._every_board, self._starts = session, every_board, starts
+        self._session = session
+        self._every_board = every_board
+        self._starts = starts
         self._wanted = ExitStack()
-        self._overruled = None if every_board or self.gateway_runs else self._drained_at()
+        # A command for one board overrides a drain that was there before it.
+        self._ignored_drain = None if every_board or self.gateway_runs else self._drained_at()
         self._leaving = threading.Event()
-        self._thread = threading.Thread(target=self._lend, name="dispatcher", daemon=True)
+        self._thread = threading.Thread(target=self._dispatch, name="dispatcher", daemon=True)
 
     @property
     def gateway_runs(self) -> bool:
@@ -36,7 +39,7 @@ class EmbeddedDispatcher:
 
     @property
     def drained(self) -> bool:
-        return self._drained_at() not in (None, self._overruled)
+        return self._drained_at() not in (None, self._ignored_drain)
 
     def _drained_at(self) -> int | None:
         try:
@@ -63,23 +66,26 @@ class EmbeddedDispatcher:
                 with self._session.on(board) as other:
                     stop_workers(other)
 
-    def _lend(self) -> None:
-        home, seat, told = self._session.home, HomeLock(self._session.home, DISPATCHER), False
+    def _dispatch(self) -> None:
+        home = self._session.home
+        lock = HomeLock(home, DISPATCHER)
+        drain_reported = False
         while not self._leaving.is_set():
-            if not self.gateway_runs and not self.drained and seat.take():
+            if not self.gateway_runs and not self.drained and lock.take():
                 try:
-                    lent = Dispatcher(home, seat, every_board=self._every_board, starts=self._starts)
-                    with closing(lent):
-                        lent.run(partial(self._done_with, lent))
+                    dispatcher = Dispatcher(home, lock, every_board=self._every_board, starts=self._starts)
+                    with closing(dispatcher):
+                        dispatcher.run(partial(self._should_stop, dispatcher))
                 except CrewboardError as error:  # such as a fleet that this host cannot join
                     print(f"No cards start on this host for now. {error}", file=sys.stderr, flush=True)
-                    self._leaving.wait(_AGAIN)
+                    self._leaving.wait(_RETRY_SECONDS)
                 finally:
-                    seat.leave()
-            if not told and (told := self.drained and not self.gateway_runs):
+                    lock.leave()
+            if not drain_reported and self.drained and not self.gateway_runs:
+                drain_reported = True
                 print("This host is drained, so no cards start here until `kanban gateway start`.", file=sys.stderr)
             self._leaving.wait(0.25)
 
-    def _done_with(self, dispatcher: Dispatcher) -> bool:
+    def _should_stop(self, dispatcher: Dispatcher) -> bool:
         self._starts = dispatcher.starts_left
         return self._leaving.is_set() or self.gateway_runs

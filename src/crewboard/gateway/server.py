@@ -21,9 +21,15 @@ logger = logging.getLogger(__name__)
 
 
 def serve(session: Session, max_workers: int | None) -> None:
-    """Run until SIGTERM, SIGINT or SIGHUP, then stop the workers without blame. SIGUSR1 drains it."""
-    home, signals = session.home, []
-    catalog, gateway, seat = session.catalog, HomeLock(home, GATEWAY), HomeLock(home, DISPATCHER)
+    """Run until SIGTERM, SIGINT or SIGHUP, then stop the workers, which is not counted as a failure.
+
+    SIGUSR1 drains it.
+    """
+    home = session.home
+    signals: list[int] = []
+    catalog = session.catalog
+    gateway_lock = HomeLock(home, GATEWAY)
+    dispatcher_lock = HomeLock(home, DISPATCHER)
     catalog.names()  # fail now if the database cannot be reached
 
     def stop(number: int, _: object) -> None:
@@ -36,21 +42,21 @@ def serve(session: Session, max_workers: int | None) -> None:
     on_termination(stop)
     signal.signal(signal.SIGINT, stop)
     signal.signal(signal.SIGUSR1, stop)
-    if not gateway.take(timeout=0.5):
-        pid = (gateway.holder() or {}).get("pid")
+    if not gateway_lock.take(timeout=0.5):
+        pid = (gateway_lock.holder() or {}).get("pid")
         raise Conflict(f"A gateway is running for {home.path} already (pid {pid}). `kanban gateway stop` stops it.")
     if not signals:
         home.drained.unlink(missing_ok=True)
     _prepare_process(home)
-    while not seat.take(timeout=0.5):
-        catalog.ring(session.board)  # a command that lent its dispatcher gives way when it sees a gateway
+    while not dispatcher_lock.take(timeout=0.5):
+        catalog.ring(session.board)  # an embedded dispatcher gives way when it sees a gateway
         if signals:
             return
     notice = {"started_at": time.time(), "max_workers": max_workers, "in_fleet": session.in_fleet}
     hubs: list[object] = []
 
     def stopping() -> bool:
-        """Also starts the chat loop once a platform is set up. Until then, it costs nothing."""
+        """Say whether to stop. It also starts the chat loop once a platform is set up. Until then, it costs nothing."""
         with suppress(CrewboardError):  # broken settings, which the dispatcher reports
             if not hubs and any(map(session.current.variables.get, SWITCHES.values())):
                 from crewboard.chat.hub import Hub
@@ -65,12 +71,14 @@ def serve(session: Session, max_workers: int | None) -> None:
         return dispatcher.idle
 
     with ExitStack() as stack:
-        dispatcher = stack.enter_context(closing(Dispatcher(home, seat, every_board=True, max_workers=max_workers)))
+        dispatcher = stack.enter_context(
+            closing(Dispatcher(home, dispatcher_lock, every_board=True, max_workers=max_workers))
+        )
         dispatcher.run(until=lambda: stopping() or not dispatcher.warming)
-        gateway.announce(ready=True, **notice)
+        gateway_lock.announce(ready=True, **notice)
         logger.info("The gateway is ready, for %s.", home.path)
         dispatcher.run(until=stopping)
-        gateway.announce(**notice)
+        gateway_lock.announce(**notice)
         dispatcher.stop_workers()
     logger.info("The gateway has stopped.")
 

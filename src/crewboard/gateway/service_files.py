@@ -31,7 +31,8 @@ def install(home: Home, max_workers: int | None) -> str:
     lines = [f"Wrote {unit.path}", "To start it, now and from now on:"]
     lines += [f"  {command}" for command in ("kanban gateway stop", *unit.enable)]
     in_shell = {name for name in os.environ if name.startswith(("KANBAN_", "AWS_")) or name.endswith("_API_KEY")}
-    if unseen := sorted(in_shell - {"KANBAN_HOME", "KANBAN_BOARD", *secrets.stored(home)}):
+    unseen = sorted(in_shell - {"KANBAN_HOME", "KANBAN_BOARD", *secrets.stored(home)})
+    if unseen:
         lines.append(f"It will not see this shell's {', '.join(unseen)}. Put those that it needs in {home.env}")
     return "\n".join(lines)
 
@@ -54,7 +55,9 @@ def _unit(home: Home, max_workers: int | None) -> Unit:
     for text in (*command, *variables.values()):
         if any(character < " " or "\ud800" <= character <= "\udfff" for character in text):
             raise Invalid(f"A service file cannot hold the path {text!r}. Use one with printable characters only.")
-    return _launchd(name, command, variables, home) if sys.platform == "darwin" else _systemd(name, command, variables)
+    if sys.platform == "darwin":
+        return _launchd(name, command, variables, home)
+    return _systemd(name, command, variables)
 
 
 def _systemd(name: str, command: list[str], variables: dict[str, str]) -> Unit:
@@ -65,7 +68,8 @@ def _systemd(name: str, command: list[str], variables: dict[str, str]) -> Unit:
     template = Path(__file__).with_name("gateway.service").read_text(encoding="utf-8")
     text = template.format(command=quoted(*command), variables=quoted(*map("=".join, variables.items())))
     folder = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "systemd/user"
-    reload, linger = "systemctl --user daemon-reload", "loginctl enable-linger  # so that it runs while you are away"
+    reload = "systemctl --user daemon-reload"
+    linger = "loginctl enable-linger  # so that it runs while you are away"
     enable = [reload, f"systemctl --user enable --now {name}", linger]
     return Unit(folder / f"{name}.service", text, enable, [f"systemctl --user stop {name}", reload])
 
@@ -81,6 +85,7 @@ def _launchd(name: str, command: list[str], variables: dict[str, str], home: Hom
         "ExitTimeOut": 90,
         "StandardErrorPath": str(home.gateway_log),
     }
-    path, domain = Path.home() / f"Library/LaunchAgents/{name}.plist", f"gui/{os.getuid()}"
+    path = Path.home() / f"Library/LaunchAgents/{name}.plist"
+    domain = f"gui/{os.getuid()}"
     enable = shlex.join(["launchctl", "bootstrap", domain, str(path)])
     return Unit(path, plistlib.dumps(agent).decode(), [enable], [f"launchctl bootout {domain}/{name}"])

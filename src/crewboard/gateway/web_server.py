@@ -1,4 +1,4 @@
-"""`kanban dashboard`: the web server, with a dispatcher lent while no gateway runs."""
+"""`kanban dashboard`: the web server, with an embedded dispatcher while no gateway runs."""
 
 import ipaddress
 import socket
@@ -12,6 +12,7 @@ import uvicorn
 from crewboard.access.session import Session
 from crewboard.domain.errors import Conflict
 from crewboard.gateway.embedded_dispatcher import EmbeddedDispatcher
+from crewboard.services import health
 from crewboard.web import app, auth
 
 PORT = 9119
@@ -19,8 +20,7 @@ PORT = 9119
 
 def serve(session: Session, host: str, port: int | None, *, show: bool) -> None:
     """Serve until Ctrl-C."""
-    with session.read():  # fail now if the board cannot be opened
-        pass
+    health.check_readable(session)
     listening = _listen(host, port)
     address, port = listening.getsockname()[:2]
     bound = ipaddress.ip_address(address)
@@ -28,13 +28,12 @@ def serve(session: Session, host: str, port: int | None, *, show: bool) -> None:
     options = uvicorn.Config(application, log_level="warning", lifespan="off", timeout_graceful_shutdown=2)
     server = uvicorn.Server(options)
     thread = threading.Thread(target=server.run, args=([listening],), name="web", daemon=True)
-    name = "127.0.0.1" if bound.is_unspecified else f"[{address}]" if bound.version == 6 else address
     query = {"board": session.board, "token": auth.token(session.home, session.current)}
-    link = f"http://{name}:{port}/?{urlencode(query)}"
-    with suppress(KeyboardInterrupt), EmbeddedDispatcher(session, every_board=True) as lender:
+    link = f"http://{_url_host(bound)}:{port}/?{urlencode(query)}"
+    with suppress(KeyboardInterrupt), EmbeddedDispatcher(session, every_board=True) as dispatcher:
         thread.start()
         print(f"The dashboard: {link}", flush=True)
-        if not lender.gateway_runs and not lender.drained:
+        if not dispatcher.gateway_runs and not dispatcher.drained:
             print("No gateway is running, so this command dispatches cards until you stop it with Ctrl-C.", flush=True)
         if not bound.is_loopback:
             print(f"It listens on {address} without TLS. Put it behind a proxy that adds TLS, or a tunnel.", flush=True)
@@ -43,6 +42,12 @@ def serve(session: Session, host: str, port: int | None, *, show: bool) -> None:
         thread.join()
     server.should_exit = True
     thread.join(3)
+
+
+def _url_host(address: ipaddress.IPv4Address | ipaddress.IPv6Address) -> str:
+    if address.is_unspecified:
+        return "127.0.0.1"
+    return f"[{address}]" if address.version == 6 else str(address)
 
 
 def _listen(host: str, port: int | None) -> socket.socket:

@@ -38,8 +38,8 @@ class Growth:
         self.largest_file: str | None = None
 
     def look(self, pids: Sequence[int]) -> int:
-        """The bytes added, as far as they are known by now."""
-        self._walk_on()
+        """Return the bytes added, as far as they are known by now."""
+        self._continue_walk()
         inside = 0
         outside = 0
         for link, name, status in _open_for_writing(pids):
@@ -50,7 +50,7 @@ class Growth:
                 outside += added
         return outside + max(inside, self._walked, self._in_folders)
 
-    def _walk_on(self) -> None:
+    def _continue_walk(self) -> None:
         pause_at = time.monotonic() + _SLICE
         for path, status in self._walk:
             self._walked += self._added(path, path, status)
@@ -92,7 +92,7 @@ class Growth:
 
 
 def _made_at(path: str, status: os.stat_result) -> float:
-    """When the file was made, or else when it last changed, on a file system that does not keep that."""
+    """Return when the file was made, or else when it last changed, on a file system that does not keep that."""
     if sys.platform == "darwin":
         return status.st_birthtime
     answer = ctypes.create_string_buffer(_STATX_SIZE)
@@ -105,7 +105,7 @@ def _made_at(path: str, status: os.stat_result) -> float:
 
 
 def _open_for_writing(pids: Sequence[int]) -> list[tuple[str, str, os.stat_result]]:
-    """Each such file once: its link in /proc, its name and its status. There are none without Linux's /proc."""
+    """Return the link in /proc, name and status of each file that the processes write. It needs Linux."""
     found = {}
     for pid in pids:
         for link in _descriptors(pid):

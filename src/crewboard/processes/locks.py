@@ -1,4 +1,4 @@
-"""Jobs that one process per home may hold. The system frees a seat when its holder dies, however it dies."""
+"""Locks that one process per home may hold. The system frees a lock when its holder dies, however it dies."""
 
 import fcntl
 import json
@@ -22,11 +22,11 @@ class HomeLock:
         self._descriptor: int | None = None
 
     def take(self, timeout: float = 0.1) -> bool:
-        """Some timeout is always due, as `holder` takes the lock for an instant to look."""
+        """Take the lock, or return False. It must wait a little, as `holder` takes the lock for an instant to look."""
         self._path.parent.mkdir(exist_ok=True)
         descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
         give_up = time.monotonic() + timeout
-        while not _locked(descriptor, fcntl.LOCK_EX):
+        while not _try_lock(descriptor, fcntl.LOCK_EX):
             if time.monotonic() > give_up:
                 os.close(descriptor)
                 return False
@@ -49,29 +49,30 @@ class HomeLock:
             self._descriptor = None
 
     def holder(self) -> dict[str, Any] | None:
-        """What the holder announced, or None if the seat is free."""
+        """Return what the holder announced, or None if the lock is free."""
         try:
             with open(self._path, "rb") as file:
-                if _locked(file.fileno(), fcntl.LOCK_SH):
+                if _try_lock(file.fileno(), fcntl.LOCK_SH):
                     return None
         except FileNotFoundError:
             return None
         try:
             return dict(json.loads(self._notice.read_bytes()))
-        except FileNotFoundError:  # it has only just taken the seat, or is leaving it
+        except FileNotFoundError:  # it has only just taken the lock, or is leaving it
             return {}
 
 
 @contextmanager
 def wanting(home: Home, board: str) -> Iterator[None]:
-    """Held by each command that needs this board worked. A lent dispatcher starts cards on no other."""
-    seat = HomeLock(home, name := f"wanted-{board}.{os.urandom(4).hex()}")
-    seat.take(timeout=float("inf"))
+    """Mark a board as one that a command is waiting on. An embedded dispatcher starts tasks on no other."""
+    name = f"wanted-{board}.{os.urandom(4).hex()}"
+    lock = HomeLock(home, name)
+    lock.take(timeout=float("inf"))
     try:
         yield
     finally:
         (home.live / f"{name}.lock").unlink(missing_ok=True)
-        seat.leave()
+        lock.leave()
 
 
 def is_wanted(home: Home, board: str) -> bool:
@@ -79,12 +80,12 @@ def is_wanted(home: Home, board: str) -> bool:
 
 
 def dispatcher_of(home: Home, board: str) -> dict[str, Any] | None:
-    """What the dispatcher announced, if one is working this board."""
+    """Return what the dispatcher announced, if one is working this board."""
     notice = HomeLock(home, DISPATCHER).holder()
     return notice if notice and (notice.get("every_board") or is_wanted(home, board)) else None
 
 
-def _locked(descriptor: int, mode: int) -> bool:
+def _try_lock(descriptor: int, mode: int) -> bool:
     try:
         fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
     except BlockingIOError:

@@ -8,7 +8,7 @@ _CGROUPS = Path("/sys/fs/cgroup")
 
 
 def thread_count() -> int:
-    """How many processes and threads there are, or 0."""
+    """Return how many processes and threads there are, or 0."""
     try:
         with open("/proc/loadavg", "rb", buffering=0) as load:
             return int(load.read().split()[3].partition(b"/")[2])
@@ -17,7 +17,7 @@ def thread_count() -> int:
 
 
 def thread_limits() -> list[int]:
-    """The limits on processes and threads that the caller shares with others: its user's, service's and kernel's."""
+    """Return the limits on processes and threads that the caller shares: its user's, service's and kernel's."""
     files = [Path("/proc/sys/kernel/pid_max"), Path("/proc/sys/kernel/threads-max")]
     with suppress(OSError):
         for line in Path("/proc/self/cgroup").read_text().splitlines():

@@ -14,6 +14,8 @@ import psutil
 
 _GONE = (psutil.NoSuchProcess, psutil.AccessDenied, ProcessLookupError, PermissionError)
 _KILL_TIMEOUT = 10
+_PR_SET_PDEATHSIG = 1
+_PR_SET_CHILD_SUBREAPER = 36
 
 
 class Tree(NamedTuple):
@@ -23,13 +25,13 @@ class Tree(NamedTuple):
 
 
 def born(pid: int) -> float:
-    """When the process started. On Linux it counts from boot, so that setting the clock does not change it."""
+    """Return when the process started. On Linux it counts from boot, so setting the clock does not change it."""
     started = psutil.Process(pid).create_time()
     return round(started - psutil.boot_time() if sys.platform == "linux" else started, 2)
 
 
 def find(pid: int, when: float) -> psutil.Process | None:
-    """The living process with this pid, if it is still the one that was born then."""
+    """Return the living process with this pid, if it is still the one that was born then."""
     with suppress(*_GONE):
         process = psutil.Process(pid)
         if abs(born(pid) - when) < 0.005 and _alive(process):
@@ -82,11 +84,11 @@ def _prctl() -> Callable[..., int]:
 def adopt_orphans() -> None:
     """On Linux, become the parent of any descendant that loses its own, so that none can slip away."""
     if sys.platform == "linux":
-        _prctl()(36, 1, 0, 0, 0)  # PR_SET_CHILD_SUBREAPER
+        _prctl()(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
 def bound_memory(megabytes: int | None) -> None:
-    """For the caller and all that it starts. When memory runs out, Linux kills the largest such process first."""
+    """Limit the memory of the caller and all that it starts, and have Linux kill those first when it runs out."""
     with suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
         score.write("1000")
     if megabytes:
@@ -97,11 +99,13 @@ def bound_memory(megabytes: int | None) -> None:
 def resume_when_orphaned() -> None:
     """On Linux, carry on when the parent dies. A stopped process that nobody watches would stay for ever."""
     if sys.platform == "linux":
-        _prctl()(1, signal.SIGCONT, 0, 0, 0)  # PR_SET_PDEATHSIG
+        _prctl()(_PR_SET_PDEATHSIG, signal.SIGCONT, 0, 0, 0)
 
 
 def resume(pid: int, when: float) -> None:
-    if is_stopped(pid) and (process := find(pid, when)):
+    if not is_stopped(pid):
+        return
+    if process := find(pid, when):
         _signal([process], signal.SIGCONT)
 
 
@@ -133,13 +137,16 @@ def collect() -> dict[int, int]:
     """Reap the children that have died, and return their exit codes by pid."""
     codes = {}
     with suppress(ChildProcessError):
-        while (dead := os.waitpid(-1, os.WNOHANG))[0]:
-            codes[dead[0]] = os.waitstatus_to_exitcode(dead[1])
+        while True:
+            pid, status = os.waitpid(-1, os.WNOHANG)
+            if not pid:
+                break
+            codes[pid] = os.waitstatus_to_exitcode(status)
     return codes
 
 
 def child_exits() -> int:
-    """A descriptor that becomes readable when a child exits."""
+    """Return a descriptor that becomes readable when a child exits."""
     reader, writer = os.pipe()
     os.set_blocking(writer, False)
     signal.signal(signal.SIGCHLD, lambda *_: None)
@@ -164,20 +171,20 @@ def _end(members: Callable[[], set[psutil.Process]], grace: float) -> bool:
     found = members()
     if found and grace:
         _signal(found, signal.SIGTERM, signal.SIGCONT)
-        _await(found, grace)
+        _wait_for_exit(found, grace)
         found = {process for process in found if _alive(process)} | members()
     give_up = time.monotonic() + _KILL_TIMEOUT
     while found and time.monotonic() < give_up:
         _signal(found, signal.SIGSTOP)  # so that none forks, or orphans a child, between the look and the kill
         found |= members()
         _signal(found, signal.SIGKILL)
-        _await(found, 1)
+        _wait_for_exit(found, 1)
         found = {process for process in found if _alive(process)} | members()
     return not found
 
 
 def _members(trees: Sequence[Tree]) -> set[psutil.Process]:
-    """Each supervisor, its descendants, and whatever else carries its marks or, while it lives, is in its session."""
+    """Return each supervisor, its descendants, and whatever has its marks or, while it lives, is in its session."""
     leaders = {tree.pid for tree in trees if find(tree.pid, tree.born)}
     marks = [tree.marks.items() for tree in trees]
     found: list[psutil.Process] = []
@@ -186,14 +193,14 @@ def _members(trees: Sequence[Tree]) -> set[psutil.Process]:
         with suppress(*_GONE):
             process = psutil.Process(pid)
             children.setdefault(process.ppid(), []).append(process)
-            if pid in leaders or os.getsid(pid) in leaders or _marked(process, marks):
+            if pid in leaders or os.getsid(pid) in leaders or _has_marks(process, marks):
                 found.append(process)
     for process in found:
         found.extend(children.pop(process.pid, ()))
     return {process for process in found if process.pid != os.getpid() and _alive(process)}
 
 
-def _marked(process: psutil.Process, marks: Sequence[Iterable[tuple[str, str]]]) -> bool:
+def _has_marks(process: psutil.Process, marks: Sequence[Iterable[tuple[str, str]]]) -> bool:
     environment = process.environ()
     return any(all(environment.get(name) == value for name, value in one) for one in marks)
 
@@ -211,7 +218,7 @@ def _signal(processes: Iterable[psutil.Process], *signals: signal.Signals) -> No
                 process.send_signal(number)
 
 
-def _await(processes: Iterable[psutil.Process], seconds: float) -> None:
+def _wait_for_exit(processes: Iterable[psutil.Process], seconds: float) -> None:
     give_up = time.monotonic() + seconds
     while any(map(_alive, processes)) and time.monotonic() < give_up:
         time.sleep(0.004)

@@ -62,7 +62,8 @@ def run(box: Sandbox, command: str, *, seconds: float, limit: int = 20_000, mask
     """Run `command` in the workspace, and end what it leaves running. Keeps `limit` characters, from both ends."""
     if "\0" in command:
         raise Invalid("A command cannot hold a NUL character.")
-    if len(script := command.encode(errors="replace")) > COMMAND_BYTES:
+    script = command.encode(errors="replace")
+    if len(script) > COMMAND_BYTES:
         raise TooLarge(f"The limit for a command is {COMMAND_BYTES:,} bytes. Put it in a file, and run that.")
     with ExitStack() as stack:
         wrapper = _wrapper(box, stack)
@@ -101,12 +102,15 @@ def _execute(box: Sandbox, wrapper: _Wrapper, script: bytes, seconds: float, roo
 
 
 def _read(process: "subprocess.Popen[bytes]", deadline: float, room: int) -> bytes:
-    """The first and last `room` bytes that it writes before it exits or the deadline passes."""
+    """Return the first and last `room` bytes that it writes before it exits or the deadline passes."""
     assert process.stdout
     kept = bytearray()
     with selectors.DefaultSelector() as selector:
         selector.register(process.stdout, selectors.EVENT_READ)
-        while (left := deadline - time.monotonic()) > 0:
+        while True:
+            left = deadline - time.monotonic()
+            if left <= 0:
+                break
             if not selector.select(min(left, 0.1)):
                 if process.poll() is not None and not selector.select(0):  # a background process holds the pipe
                     break
@@ -120,18 +124,23 @@ def _read(process: "subprocess.Popen[bytes]", deadline: float, room: int) -> byt
     return bytes(kept)
 
 
-def _rules(box: Sandbox, system: Sequence[str], stack: ExitStack) -> _Rules:
-    user = Path.home().resolve()
+def _program_paths(box: Sandbox, system: Sequence[str], user: Path) -> set[Path]:
+    """Return the outermost paths that programs need to read, leaving out any that would expose private files."""
     folders = box.environment.get("PATH", "").split(os.pathsep)
-    programs = [*system, sys.prefix, sys.base_prefix, str(Path(__file__).parents[1]), *folders]
-    programs += [
-        str(path) for folder in filter(os.path.isabs, folders) for path in _python_files(Path(folder), box.workspace)
-    ]
-    programs += [value for name, value in box.environment.items() if name.startswith("SSL_CERT_") or "_CA_" in name]
-    shared = {Path(path).resolve() for path in programs if os.path.isabs(path)}
-    shared = {path for path in shared if path != user and not path.is_relative_to(box.board_home)}
-    shared = {path for path in shared if str(path) in system or not user.is_relative_to(path)}
-    shared = {path for path in shared if not path.is_relative_to(box.workspace) and shared.isdisjoint(path.parents)}
+    needed = [*system, sys.prefix, sys.base_prefix, str(Path(__file__).parents[1]), *folders]
+    for folder in filter(os.path.isabs, folders):
+        needed += map(str, _python_files(Path(folder), box.workspace))
+    needed += [value for name, value in box.environment.items() if name.startswith("SSL_CERT_") or "_CA_" in name]
+    paths = {Path(path).resolve() for path in needed if os.path.isabs(path)}
+    paths = {path for path in paths if path != user and not path.is_relative_to(box.board_home)}
+    paths = {path for path in paths if str(path) in system or not user.is_relative_to(path)}
+    return {path for path in paths if not path.is_relative_to(box.workspace) and paths.isdisjoint(path.parents)}
+
+
+def _rules(box: Sandbox, system: Sequence[str], stack: ExitStack) -> _Rules:
+    """Return what the command may read and write, and what is hidden from it."""
+    user = Path.home().resolve()
+    shared = _program_paths(box, system, user)
     named = {path for path in box.readable if Path(os.path.realpath(path)) == path and path != box.board_home}
     visible = {path for path in shared | named if os.path.exists(path)}
     rules = [(path, "read") for path in sorted(visible)]
@@ -161,8 +170,9 @@ def _ordered(hidden: set[Path], granted: list[tuple[Path, str]]) -> list[tuple[P
 
 
 def _python_files(folder: Path, workspace: Path) -> list[Path]:
-    """What a Python on PATH needs. Without its libraries it would fail, or pass for another."""
-    if not os.path.exists(python := folder / "python3") or folder.resolve().is_relative_to(workspace):
+    """Return what a Python on PATH needs. Without its libraries it would fail, or pass for another."""
+    python = folder / "python3"
+    if not os.path.exists(python) or folder.resolve().is_relative_to(workspace):
         return []
     if folder.name == "shims" and os.path.isdir(folder.with_name("versions")):  # pyenv
         return [folder.parent]
@@ -170,7 +180,7 @@ def _python_files(folder: Path, workspace: Path) -> list[Path]:
 
 
 def _bubblewrap(box: Sandbox, stack: ExitStack) -> _Wrapper:
-    """Nothing that a command can write to is kept in memory, so the run's limit on disk space covers all of it."""
+    """Return the Linux wrapper. Nothing writable is kept in memory, so the run's limit on disk space covers it all."""
     arguments = [_working_bubblewrap(), *_ISOLATION, *_kernel_files()]
     if box.network:
         arguments.append("--share-net")
@@ -198,7 +208,7 @@ def _bubblewrap(box: Sandbox, stack: ExitStack) -> _Wrapper:
 
 
 def _kernel_files() -> list[str]:
-    """Root needs no capability to change the kernel's settings, or to read its private tables."""
+    """Return the arguments that protect the kernel's settings and private tables from root."""
     if os.geteuid() != 0:
         return []
     from crewboard.processes import unprivileged
@@ -210,10 +220,11 @@ def _kernel_files() -> list[str]:
 
 
 def trouble() -> str | None:
-    """Why no command can be confined here, if none can."""
+    """Return why no command can be confined here, if none can."""
     if sys.platform == "darwin":
         return None if os.path.exists(_SEATBELT) else f"there is no {_SEATBELT}"
-    if not (program := _bwrap()):
+    program = _bwrap()
+    if not program:
         return "bubblewrap is not installed (apt install bubblewrap)"
     trial = [program, "--ro-bind", "/", "/", *_ISOLATION, "/bin/sh", "-c", ":"]
     done = subprocess.run(trial, capture_output=True, text=True, check=False)
@@ -235,16 +246,20 @@ def _working_bubblewrap() -> str:
 def _seatbelt(box: Sandbox, stack: ExitStack) -> _Wrapper:
     if cause := trouble():
         raise _refusal(cause)
-    verbs = {"read": "allow file-read* {0}) (deny file-write* {0}", "hide": "deny file-read-data {0}"}
+    templates = {
+        "read": "(allow file-read* {0}) (deny file-write* {0})",
+        "hide": "(deny file-read-data {0})",
+        "write": "(allow file-read* file-write* {0})",
+    }
     policy = [Path(__file__).with_name("sandbox.sb").read_text()]
     for path, access in _rules(box, (*_SYSTEM, *_MACOS), stack).paths:
         place = f"(subpath {json.dumps(str(path), ensure_ascii=False)})"
-        policy.append(f"({verbs.get(access, 'allow file-read* file-write* {0}').format(place)})")
+        policy.append(templates[access].format(place))
     return _Wrapper([_SEATBELT, "-D", f"NETWORK={box.network}", "-p", "\n".join(policy)])
 
 
 def _refusal(cause: str) -> Forbidden:
     return Forbidden(
-        f"No command was run, because there is no sandbox: {cause}. A person can mend that, or accept the risk "
+        f"No command was run, because there is no sandbox: {cause}. A person can fix that, or accept the risk "
         "of unconfined commands with the profile setting terminal_unconfined."
     )

@@ -52,7 +52,7 @@ class Views:
             self.sources[folder] = source
 
     def attach(self) -> None:
-        """Call it in the command's process before it executes. No other process sees the mounts."""
+        """Attach the mounts, in the command's process before it executes. No other process sees them."""
         _checked(_LIBC.unshare(_CLONE_NEWNS))
         _checked(_LIBC.mount(None, b"/", None, ctypes.c_ulong(_MS_REC | _MS_PRIVATE), None))
         _checked(_LIBC.mount(b"tmpfs", _STAGE.encode(), b"tmpfs", ctypes.c_ulong(0), None))
@@ -66,19 +66,19 @@ class Views:
 
 
 def is_private(path: Path) -> bool:
-    """Whether others may not read the file, or not enter the folder."""
+    """Return whether others may not read the file, or not enter the folder."""
     mode = path.lstat().st_mode
     needed = stat.S_IXOTH if stat.S_ISDIR(mode) else stat.S_IROTH
     return not mode & needed
 
 
 def private_in_proc() -> list[str]:
-    """The files at the top of /proc that only root reads."""
+    """Return the files at the top of /proc that only root reads."""
     return [entry.path for entry in os.scandir("/proc") if entry.is_file() and is_private(Path(entry.path))]
 
 
 def _ownerless(folder: Path) -> int:
-    """A descriptor of a detached mount of `folder`, in which root owns nothing."""
+    """Return a descriptor of a detached mount of `folder`, in which root owns nothing."""
     if sys.platform != "linux":
         raise OSError("Only Linux maps the owners of a mount.")
     mount = _call(_OPEN_TREE, _AT_FDCWD, bytes(folder), _OPEN_TREE_CLONE | _AT_RECURSIVE | os.O_CLOEXEC)
@@ -93,7 +93,7 @@ def _ownerless(folder: Path) -> int:
 
 @cache
 def _mapping() -> int:
-    """A descriptor of a user namespace that maps root to nobody, and no other user or group."""
+    """Return a descriptor of a user namespace that maps root to nobody, and no other user or group."""
 
     def enter() -> None:
         _checked(_LIBC.unshare(_CLONE_NEWUSER))
@@ -106,7 +106,7 @@ def _mapping() -> int:
 
 @cache
 def _private_below(folder: Path) -> list[Path]:
-    """What others may not read there. A large folder takes seconds, so a run looks once."""
+    """Return what others may not read there. A large folder takes seconds, so a run looks once."""
     private = ["(", "!", "-perm", "-004", "-o", "-type", "d", "!", "-perm", "-001", ")"]
     search = ["find", str(folder), "!", "-type", "l", *private, "-prune", "-print0"]
     found = subprocess.run(search, env={"PATH": os.defpath}, capture_output=True, check=False).stdout

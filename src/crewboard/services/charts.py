@@ -1,6 +1,7 @@
 """What the dashboard's graph, timeline and spend views show. Each is bounded, whatever the board's size."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from crewboard.access.session import Session
@@ -27,22 +28,27 @@ class GraphExcerpt:
 
 
 def excerpt(session: Session, task_id: str | None) -> GraphExcerpt:
-    """The graph around one card, or around the work that is under way or lately done."""
+    """Return the graph around one card, or around the work that is under way or lately done."""
     with session.read() as tx:
         focus = session.card(tx, task_id) if task_id else None
         wanted = [focus.id] if focus else _pressing(tx)
         ids = graph.around(tx, wanted[: MOST_CARDS // 2], MOST_CARDS)
         for other in wanted[MOST_CARDS // 2 :]:
-            if other not in ids and (room := MOST_CARDS - len(ids)) > 1:
+            room = MOST_CARDS - len(ids)
+            if other not in ids and room > 1:
                 ids += [i for i in graph.around(tx, [other], room) if i not in ids]
-        cards, needs, beyond = tasks.several(tx, ids), links.among(tx, ids), graph.degrees(tx, ids)
+        cards = tasks.several(tx, ids)
+        needs = links.among(tx, ids)
+        beyond = graph.degrees(tx, ids)
     parts = [(task.id, task.part_of) for task in cards if task.part_of and task.part_of in ids]
     beyond.subtract(end for pair in needs + parts for end in pair)
-    return GraphExcerpt(cards, needs, parts, +beyond, focus, bool(+beyond or set(wanted) - set(ids)))
+    left_out = {task_id: number for task_id, number in beyond.items() if number > 0}
+    is_partial = bool(left_out or set(wanted) - set(ids))
+    return GraphExcerpt(cards, needs, parts, left_out, focus, is_partial)
 
 
 def _pressing(tx: Tx) -> list[str]:
-    """One card more than fits, if there are that many."""
+    """Return the ids of the most pressing connected tasks: one more than fits, if there are that many."""
     found: list[str] = []
     for status in _BY_URGENCY:
         found += graph.connected(tx, status, MOST_CARDS + 1 - len(found))
@@ -59,16 +65,18 @@ class Activity:
 
 
 def activity(session: Session, seconds: int | None) -> Activity:
-    """The runs of the last `seconds`. Without that, the latest runs and the time that they cover."""
+    """Return the runs of the last `seconds`. Without that, the latest runs and the time that they cover."""
     limit = MOST_RUNS if seconds else MOST_RUNS // 4
     with session.read() as tx:
         since = tx.now - seconds if seconds else 0
         found = [run for run in recent.latest_runs(tx, limit + 1) if (run.ended_at or tx.now) >= since]
         shown = sorted(found[:limit], key=lambda run: run.started_at)
         titles = recent.titles(tx, [run.task_id for run in shown])
-    start, end = since, tx.now
+    start = since
+    end = tx.now
     if shown and not seconds:
-        start, end = shown[0].started_at, max(run.ended_at or tx.now for run in shown)
+        start = shown[0].started_at
+        end = max(run.ended_at or tx.now for run in shown)
     return Activity(shown, titles, start, end, len(found) > limit)
 
 
@@ -93,10 +101,8 @@ def report(session: Session, days: int) -> SpendReport:
         first = int(tx.now // 86400) - days + 1
         spent = spending.by(tx, "day", first * 86400)
         by_day = {day: Output(0, spent.get(day, Spend())) for day in range(first, first + days)}
-        profiles, tenants = (
-            defaultdict(Output, {name: Output(0, used) for name, used in sums.items()})
-            for sums in (spending.by(tx, "profile", first * 86400), spending.by(tx, "tenant", first * 86400))
-        )
+        profiles = _outputs(spending.by(tx, "profile", first * 86400))
+        tenants = _outputs(spending.by(tx, "tenant", first * 86400))
         for day, output in by_day.items():
             for assignee, tenant, count in recent.finished_on(tx, day):
                 for tally in (output, profiles[assignee or ""], tenants[tenant or ""]):
@@ -112,3 +118,7 @@ def report(session: Session, days: int) -> SpendReport:
     return SpendReport(
         Output(sum(output.done for output in by_day.values()), total), by_day, dict(profiles), dict(tenants)
     )
+
+
+def _outputs(spent: Mapping[str, Spend]) -> defaultdict[str, Output]:
+    return defaultdict(Output, {name: Output(0, spend) for name, spend in spent.items()})

@@ -8,7 +8,7 @@ from crewboard.processes.locks import GATEWAY, HomeLock, dispatcher_of
 
 
 def unattended(session: Session) -> bool:
-    """Whether assigned cards are ready and nothing is there to start them."""
+    """Return whether assigned cards are ready and nothing is there to start them."""
     if is_worked(session):
         return False
     with session.read() as tx:
@@ -28,7 +28,7 @@ def is_worked(session: Session) -> bool:
 
 @dataclass(eq=False, repr=False)
 class Health:
-    """Whether a board's cards can start. A dispatcher is the gateway's, or one that a command has lent."""
+    """Whether a board's cards can start. A dispatcher is the gateway's, or one that is embedded in a command."""
 
     gateway: bool
     dispatcher: bool
@@ -40,3 +40,9 @@ def health(session: Session) -> Health:
         paused = pausing.paused(tx)
     gateway = HomeLock(session.home, GATEWAY).holder() or {}
     return Health(bool(gateway.get("ready")), is_worked(session), paused)
+
+
+def check_readable(session: Session) -> None:
+    """Raise if the board's database cannot be read."""
+    with session.read():
+        pass

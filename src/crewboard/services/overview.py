@@ -65,9 +65,9 @@ class Overview:
 
 
 def overview(session: Session, sizes: Mapping[Status, int], *, search: str, tenant: str, assignee: str) -> Overview:
-    """The columns named in `sizes`, each with at most so many cards. An empty filter lets every card through."""
+    """Return the columns named in `sizes`, each with at most so many cards. An empty filter matches all."""
     wanted = tasks.Filter(assignee or None, None, tenant or None, search or None)
-    profiles = [role.name for role in assignees.everyone(session)]
+    profiles = [profile.name for profile in assignees.everyone(session)]
     with session.read() as tx:
         tally = columns.tally(tx, wanted)
         counts: Counter[str] = Counter()
@@ -91,6 +91,8 @@ def overview(session: Session, sizes: Mapping[Status, int], *, search: str, tena
 
 
 def _card(tx: Tx, task: Task) -> TaskCard:
-    progress, run = task_trees.progress(tx, task.id), runs.current(tx, task)
-    spend = (spending.of_tree if progress[1] else spending.of_card)(tx, task.id)
+    progress = task_trees.progress(tx, task.id)
+    run = runs.current(tx, task)
+    _, subtasks = progress
+    spend = spending.of_tree(tx, task.id) if subtasks else spending.of_card(tx, task.id)
     return TaskCard(task, progress, spend, run.step if run else None, offers.of(tx, task))

@@ -14,20 +14,21 @@ from crewboard.access.session import Session
 from crewboard.calls.parser import Usage
 from crewboard.domain.errors import CrewboardError, NotFound, StorageError
 from crewboard.domain.text import one_line
+from crewboard.services import health
 from crewboard.settings.current import SettingsReader
 from crewboard.web import drawer, errors, feed, insights, pages, rest
 from crewboard.web.auth import Guard
 
 
 def create(session: Session, *, exposed: bool = False) -> FastAPI:
-    """`session` gives the home, and the board of requests that name none."""
+    """Return the application. `session` gives the home, and the board of requests that name none."""
     app = FastAPI(title="Crewboard", version=version("crewboard"), docs_url=None, redoc_url=None)
     app.state.session = session
     settings = SettingsReader(session.home, {}, keep_last_valid=True)
-    settings.current()  # so that there is something to fall back on
+    settings.current()  # read once now, so that later mistakes have good settings to fall back on
     app.add_middleware(Guard, home=session.home, settings=settings, exposed=exposed)
     for kind in (CrewboardError, RequestValidationError, HTTPException):
-        app.add_exception_handler(kind, _refuse)
+        app.add_exception_handler(kind, _error_response)
     app.include_router(rest.router, dependencies=[Depends(HTTPBearer(auto_error=False))])  # the guard checks it
     for part in (feed, pages, drawer, insights):
         app.include_router(part.router)
@@ -37,22 +38,26 @@ def create(session: Session, *, exposed: bool = False) -> FastAPI:
     def healthz() -> dict[str, bool]:
         """Answer 200 if the database can be read. It needs no token."""
         try:
-            with session.on(session.board) as own, own.read():
-                return {"ok": True}
+            with session.on(session.board) as own:
+                health.check_readable(own)
         except (CrewboardError, OSError):  # its words name paths and settings
             raise StorageError("The board cannot be read. `kanban doctor` on its host says why.") from None
+        return {"ok": True}
 
     return app
 
 
-def _refuse(request: Request, error: Exception) -> Response:
-    status, headers = None, None
+def _error_response(request: Request, error: Exception) -> Response:
+    status = None
+    headers = None
     if isinstance(error, RequestValidationError):
         faults = (f"{'.'.join(map(str, fault['loc'][1:])) or 'The body'}: {fault['msg']}" for fault in error.errors())
         error = Usage(one_line("; ".join(faults), 1000) + ". See /openapi.json.")
     elif isinstance(error, HTTPException):
-        status, headers = error.status_code, error.headers
-        error = (NotFound if status == 404 else Usage)(f"{error.detail}. See /openapi.json.")
+        status = error.status_code
+        headers = error.headers
+        kind = NotFound if status == 404 else Usage
+        error = kind(f"{error.detail}. See /openapi.json.")
     assert isinstance(error, CrewboardError)
     answer = errors.response(error, status, headers)
     if "text/html" in request.headers.get("accept", ""):

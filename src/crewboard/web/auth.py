@@ -35,11 +35,13 @@ _SIGN_IN = "Open the link that `kanban dashboard` printed, or send the header Au
 
 
 def token(home: Home, current: CurrentSettings) -> str:
-    file = home.dashboard_token
-    if found := current.variables.get(TOKEN, "").strip() or read_text(file).strip():
+    """Return the dashboard's token, making one if the home has none."""
+    found = current.variables.get(TOKEN, "").strip() or read_text(home.dashboard_token).strip()
+    if found:
         return found
     home.make()
-    write_text(file, made := secrets.token_urlsafe(32))
+    made = secrets.token_urlsafe(32)
+    write_text(home.dashboard_token, made)
     return made
 
 
@@ -82,9 +84,10 @@ class Guard:
             await answer(scope, receive, send_with_rules)
 
     def _admit(self, request: HTTPConnection) -> Response | None:
-        """Raises, answers the request itself, or lets it through."""
-        host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
-        if not self._is_ours(host):
+        """Return None to let the request through, or the response to a sign-in. Raises if it is refused."""
+        host = request.headers.get("host", "").lower()
+        origin = request.headers.get("origin")
+        if not self._is_our_host(host):
             raise Forbidden("This is not one of the dashboard's host names. The setting dashboard_hosts adds more.")
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
             raise Forbidden("Requests from another site are refused.")
@@ -97,13 +100,14 @@ class Guard:
                 "The dashboard cannot read its token. `kanban dashboard` on its host says why."
             ) from None
         # Browsers share a host's cookies between its ports, so the cookie is not the token and works only here.
-        cookie, proof = (
-            f"kanban-{urlsplit('//' + host).port}",
-            hmac.new(secret.encode(), host.encode(), "sha256").hexdigest(),
-        )
+        cookie = f"kanban-{urlsplit('//' + host).port}"
+        proof = hmac.new(secret.encode(), host.encode(), "sha256").hexdigest()
         if request.scope.get("method") == "GET" and _same(request.query_params.get("token"), secret):
             rest = request.url.remove_query_params("token")
-            signed_in = RedirectResponse(f"/{rest.path.lstrip('/')}{'?' * bool(rest.query)}{rest.query}", 303)
+            target = "/" + rest.path.lstrip("/")
+            if rest.query:
+                target += f"?{rest.query}"
+            signed_in = RedirectResponse(target, 303)
             signed_in.set_cookie(cookie, proof, _YEAR, httponly=True, secure=request.url.scheme == "https")
             return signed_in
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
@@ -113,10 +117,11 @@ class Guard:
         self._check_size(request)
         return None
 
-    def _is_ours(self, host: str) -> bool:
+    def _is_our_host(self, host: str) -> bool:
         with suppress(ValueError):
             parts = urlsplit(f"//{host}")
-            name, _ = parts.hostname or "", parts.port
+            name = parts.hostname or ""
+            _ = parts.port  # raises if it is no port number
             if name == "localhost" or name in map(str.lower, self._settings.current().settings.dashboard_hosts):
                 return True
             return ipaddress.ip_address(name).is_loopback or self._exposed

@@ -20,12 +20,12 @@ class Chart:
 
 
 def by_day(values: Mapping[int, float], write: Callable[[float], str], least: float) -> Chart:
-    """The scale ends at `least` or at a round number above it whose half is round too."""
+    """Return a chart of the values. Its scale ends at `least` or at a round number whose half is round too."""
     peak = max(*values.values(), least)
     unit = 10 ** math.floor(math.log10(peak))
     top = next(unit * factor for factor in (1, 2, 4, 6, 8, 10) if unit * factor >= peak)
-    columns = [
-        Bar(time.strftime("%b %d", time.gmtime(day * 86400)), write(value), value and max(value / top * 100, 1))
-        for day, value in values.items()
-    ]
+    columns = []
+    for day, value in values.items():
+        height = max(value / top * 100, 1) if value else 0
+        columns.append(Bar(time.strftime("%b %d", time.gmtime(day * 86400)), write(value), height))
     return Chart(columns, [write(top), write(top / 2)])

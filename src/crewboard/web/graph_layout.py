@@ -9,8 +9,10 @@ from crewboard.domain.records import Task
 from crewboard.domain.states import Ending
 from crewboard.services.charts import GraphExcerpt
 
-WIDTH, HEIGHT = 224, 72
-_GAP, _GUTTER = 56, 16
+WIDTH = 224
+HEIGHT = 72
+_GAP = 56  # between columns
+_GUTTER = 16  # between rows
 _DROP = 3  # a join sits at most this many rows below its first parent, so that it stays in sight
 
 
@@ -41,8 +43,9 @@ class Edge:
 
     @property
     def path(self) -> str:
-        """An edge that skips columns runs between two rows, and so behind no card."""
-        x, y = self.source.x + WIDTH, self.source.y + HEIGHT // 2
+        """The edge as an SVG path. One that skips columns runs between two rows, and so behind no card."""
+        x = self.source.x + WIDTH
+        y = self.source.y + HEIGHT // 2
         end = self.target.y + HEIGHT // 2
         if self.target.column == self.source.column + 1:
             return f"M{x} {y}{_bend(end - y)}"
@@ -51,9 +54,10 @@ class Edge:
 
 
 def _bend(fall: int) -> str:
-    """Steep edges share one upright line. As curves, a wide join's would be a blot."""
+    """Return the SVG path across one gap. Steep edges share one upright line. Curves would blot a wide join."""
     if abs(fall) > 2 * (HEIGHT + _GUTTER):
-        turn, reach = 10 if fall > 0 else -10, _GAP // 2 - 10
+        turn = 10 if fall > 0 else -10
+        reach = _GAP // 2 - 10
         return f"h{reach}q10 0 10 {turn}v{fall - 2 * turn}q0 {turn} 10 {turn}h{reach}"
     return f"c{_GAP // 2} 0 {_GAP // 2 - 6} {fall} {_GAP - 6} {fall}h6"
 
@@ -84,21 +88,24 @@ class Drawing:
 
 
 def draw(excerpt: GraphExcerpt) -> list[Drawing]:
-    """Unfinished work comes first. Places depend on age and links, so a card stays put as its status changes."""
-    whole = dict(excerpt.subtasks)
+    """Return a drawing for each group of connected tasks, unfinished work first.
+
+    Places depend on age and links, so a card stays put as its status changes.
+    """
+    owner = dict(excerpt.subtasks)
     # A subtask that a sibling needs reaches their card through that sibling.
-    implied = {parent for parent, child in excerpt.links if parent in whole and whole[parent] == whole.get(child)}
+    implied = {parent for parent, child in excerpt.links if parent in owner and owner[parent] == owner.get(child)}
     pairs = {pair: True for pair in excerpt.subtasks if pair[0] not in implied} | dict.fromkeys(excerpt.links, False)
     drawings = []
-    for cards in _groups(excerpt.tasks, list(pairs)):
-        nodes = _place(cards, list(pairs))
+    for tasks in _groups(excerpt.tasks, list(pairs)):
+        nodes = _place(tasks, list(pairs))
         edges = [Edge(nodes[a], nodes[b], subtask) for (a, b), subtask in pairs.items() if a in nodes]
         drawings.append(Drawing(list(nodes.values()), edges))
     return sorted(drawings, key=lambda d: (all(node.task.ending for node in d.nodes), -d.goal.created_at))
 
 
-def _groups(cards: list[Task], pairs: list[tuple[str, str]]) -> list[list[Task]]:
-    group = {task.id: [task] for task in cards}
+def _groups(tasks: list[Task], pairs: list[tuple[str, str]]) -> list[list[Task]]:
+    group = {task.id: [task] for task in tasks}
     for a, b in pairs:
         if group[a] is not group[b]:
             merged = group[a] + group[b]
@@ -107,8 +114,8 @@ def _groups(cards: list[Task], pairs: list[tuple[str, str]]) -> list[list[Task]]
     return [sorted(members, key=lambda task: (task.created_at, task.id)) for members in distinct.values()]
 
 
-def _place(cards: list[Task], pairs: list[tuple[str, str]]) -> dict[str, PlacedTask]:
-    before: dict[str, list[str]] = {task.id: [] for task in cards}
+def _place(tasks: list[Task], pairs: list[tuple[str, str]]) -> dict[str, PlacedTask]:
+    before: dict[str, list[str]] = {task.id: [] for task in tasks}
     after = defaultdict(list)
     for a, b in pairs:
         if b in before:
@@ -123,13 +130,15 @@ def _place(cards: list[Task], pairs: list[tuple[str, str]]) -> dict[str, PlacedT
 
     nodes: dict[str, PlacedTask] = {}
 
-    def wish(task: Task) -> int:
+    def preferred_row(task: Task) -> int:
         rows = [nodes[parent].row for parent in before[task.id]]
         return min(median_low(rows), min(rows) + _DROP) if rows else 0
 
     for index in range(max(column.values()) + 1):
         row = -1
-        for task in sorted((t for t in cards if column[t.id] == index), key=lambda t: (not before[t.id], wish(t))):
-            row = max(row + 1, wish(task))
+        for task in sorted(
+            (t for t in tasks if column[t.id] == index), key=lambda t: (not before[t.id], preferred_row(t))
+        ):
+            row = max(row + 1, preferred_row(task))
             nodes[task.id] = PlacedTask(task, index, row)
     return nodes

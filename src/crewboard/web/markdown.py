@@ -23,7 +23,7 @@ _CLEANER = nh3.Cleaner(
 
 
 def _image_as_link(_: RendererHTML, tokens: Sequence[Token], at: int, options: OptionsDict, env: EnvType) -> str:
-    """Fetching an image would tell its host whatever an agent had put in the address."""
+    """Render an image as a link. Fetching it would tell its host whatever an agent had put in the address."""
     address = str(tokens[at].attrs["src"])
     return f'<a href="{escape(address)}">Image: {escape(tokens[at].content or address)}</a>'
 

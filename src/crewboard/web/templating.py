@@ -43,7 +43,7 @@ def fragment(template: str, /, **context: Any) -> HTMLResponse:
 
 
 def page(request: Request, session: Session, template: str, /, **context: Any) -> HTMLResponse:
-    """A template that extends base.html."""
+    """Render a template that extends base.html."""
     return fragment(
         template, path=request.url.path, board=session.board, masthead=overview.masthead(session), **context
     )

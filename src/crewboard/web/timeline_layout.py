@@ -45,7 +45,8 @@ class Lane:
 def lanes(activity: Activity) -> dict[str, Lane]:
     found: dict[str, Lane] = defaultdict(Lane)
     for run in activity.runs:
-        lane, ended = found[run.profile or ""], run.ended_at or activity.end
+        lane = found[run.profile or ""]
+        ended = run.ended_at or activity.end
         row = next((i for i, busy_until in enumerate(lane.rows) if busy_until <= run.started_at), len(lane.rows))
         lane.rows[row : row + 1] = [ended]
         left = min(_percent(activity, run.started_at), 100 - _THINNEST)
@@ -55,13 +56,28 @@ def lanes(activity: Activity) -> dict[str, Lane]:
 
 
 def ticks(activity: Activity) -> list[tuple[float, str]]:
-    """Up to six round moments of this host's local time, clear of both edges."""
+    """Return up to six round moments of this host's local time, clear of both edges."""
     length = activity.end - activity.start
     step = next((step for step in _STEPS if length / step <= 6), math.ceil(length / 6 / 86400) * 86400)
-    form = "%H:%M:%S" if step < 60 else "%H:%M" if step < 21600 else "%a %H:%M" if step < 86400 else "%b %d"
+    form = _time_format(step)
     first = activity.start - (activity.start + time.localtime(activity.start).tm_gmtoff) % step
-    moments = ((_percent(activity, at := first + i * step), at) for i in range(8))
-    return [(left, time.strftime(form, time.localtime(at))) for left, at in moments if 4 < left < 96]
+    found = []
+    for index in range(8):
+        at = first + index * step
+        left = _percent(activity, at)
+        if 4 < left < 96:
+            found.append((left, time.strftime(form, time.localtime(at))))
+    return found
+
+
+def _time_format(step: int) -> str:
+    if step < 60:
+        return "%H:%M:%S"
+    if step < 6 * 3600:
+        return "%H:%M"
+    if step < 86400:
+        return "%a %H:%M"
+    return "%b %d"
 
 
 def _percent(activity: Activity, at: float) -> float:

@@ -1,4 +1,4 @@
-"""The demo's three roles. Each is an ordinary command worker that uses the Python API."""
+"""The demo's three profiles. Each is an ordinary command worker that uses the Python API."""
 
 import json
 import sys
@@ -7,7 +7,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from crewboard.api import Board
-from crewboard.cli.demo.measures import Findings, counted, files_in, measure
+from crewboard.cli.demo.measures import Findings, files_in, measure
+from crewboard.domain.text import count
 
 ORDERS: dict[str, Callable[[Findings], float]] = {
     "size": lambda findings: -findings.lines,
@@ -50,12 +51,12 @@ def reporter(board: Board) -> None:
         documented = f"{one.coverage:.0%} of {one.definitions:,}" if one.definitions else "no Python"
         name = one.name.replace("|", "\\|")
         lines.append(f"| {name} | {one.files:,} | {one.lines:,} | {one.size / 1000:,.0f} | {documented} |")
-    if longest := [f"- {one.name}: `{where}`, {counted(n, 'line')}" for one in found for n, where in one.longest]:
+    if longest := [f"- {one.name}: `{where}`, {count(n, 'line')}" for one in found for n, where in one.longest]:
         lines += ["", "## Longest functions", "", *longest]
     if unread := sum(one.unread for one in found):
         lines += ["", f"Files that were too large, unreadable or not valid Python: {unread:,}."]
     Path("report.md").write_text("\n".join(lines) + "\n", encoding="utf-8", errors="replace")
-    total = f"{counted(sum(one.lines for one in found), 'line')} in {counted(sum(one.files for one in found), 'file')}"
+    total = f"{count(sum(one.lines for one in found), 'line')} in {count(sum(one.files for one in found), 'file')}"
     board.complete(summary=f"{total}; {found[0].name} comes first by {order}", artifacts=["report.md"])
 
 

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from crewboard.domain.text import count
+
 _SKIPPED = {"__pycache__", "node_modules", "site-packages", "venv"}
 _LARGEST_READ = 5_000_000
 
@@ -27,12 +29,8 @@ class Findings:
         return self.documented / self.definitions if self.definitions else 0
 
     def __str__(self) -> str:
-        python = f", {self.coverage:.0%} of {counted(self.definitions, 'definition')} documented"
-        return f"{counted(self.files, 'file')}, {counted(self.lines, 'line')}{python if self.definitions else ''}"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+        python = f", {self.coverage:.0%} of {count(self.definitions, 'definition')} documented"
+        return f"{count(self.files, 'file')}, {count(self.lines, 'line')}{python if self.definitions else ''}"
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -47,10 +45,12 @@ def measure(name: str, root: Path, files: Sequence[Path]) -> Findings:
     findings = Findings(name, len(files))
     for path in files:
         try:
-            findings.size += (size := path.stat().st_size)
+            size = path.stat().st_size
+            findings.size += size
             data = path.read_bytes() if size <= _LARGEST_READ else b""
             findings.lines += 0 if b"\0" in data else len(data.splitlines())
-            findings.unread += size > _LARGEST_READ
+            if size > _LARGEST_READ:
+                findings.unread += 1
             if path.suffix.lower() == ".py":
                 with warnings.catch_warnings(action="ignore"):
                     _add_python(findings, ast.parse(data), path.relative_to(root))
