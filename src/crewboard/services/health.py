@@ -26,7 +26,7 @@ def is_worked(session: Session) -> bool:
         return any(host.state == "up" for host in known(tx))
 
 
-@dataclass(eq=False, repr=False)
+@dataclass
 class Health:
     """Whether a board's cards can start. A dispatcher is the gateway's, or one that is embedded in a command."""
 

@@ -12,14 +12,12 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
 from starlette.requests import ClientDisconnect
 
-from crewboard.access.session import Session
-from crewboard.board.files import FILES
-from crewboard.domain.errors import Invalid, NotFound, StorageError, TooLarge
+from crewboard.domain.errors import Invalid, StorageError, TooLarge
 from crewboard.domain.serialization import plain
-from crewboard.services.file_storage import local
+from crewboard.verbs import task_drawer
 from crewboard.verbs.attachments import attach
 from crewboard.web import markdown
-from crewboard.web.sessions import Opened
+from crewboard.web.request_session import RequestSession
 from crewboard.web.templating import fragment
 
 router = APIRouter()
@@ -42,17 +40,9 @@ _FETCHES_NOTHING = (
 )
 
 
-def _stored(session: Session, file_id: int) -> Path:
-    with session.read() as tx:
-        file = FILES.first(tx, "WHERE id = ?", file_id)
-    if not file:
-        raise NotFound(f"There is no file {file_id} on this board.")
-    return local(session, file.key)
-
-
 @router.get("/files/{file_id}", include_in_schema=False)
-def download(session: Opened, file_id: RowId, inline: bool = False) -> FileResponse:
-    path = _stored(session, file_id)
+def download(session: RequestSession, file_id: RowId, inline: bool = False) -> FileResponse:
+    path = task_drawer.file_path(session, file_id)
     kind = _KINDS.get(path.suffix.lower()) if inline else None
     # The sandbox gives a document an origin of its own, and no scripts. Browsers refuse to show a PDF in one.
     policy = _FETCHES_NOTHING if kind == "pdf" else f"sandbox; {_FETCHES_NOTHING}"
@@ -66,14 +56,16 @@ def download(session: Opened, file_id: RowId, inline: bool = False) -> FileRespo
 
 
 @router.get("/files/{file_id}/preview", include_in_schema=False)
-def preview(session: Opened, file_id: RowId) -> HTMLResponse:
-    path, text = _stored(session, file_id), ""
-    if not (kind := _KINDS.get(path.suffix.lower())):
+def preview(session: RequestSession, file_id: RowId) -> HTMLResponse:
+    path = task_drawer.file_path(session, file_id)
+    text = ""
+    kind = _KINDS.get(path.suffix.lower())
+    if not kind:
         with path.open("rb") as file:
             start = file.read(PREVIEW_BYTES)
         encoding = "utf-16" if start[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
         text = session.current.mask(start.decode(encoding, "replace"))
-        kind = "binary" if "\0" in text else "markdown" if path.suffix.lower() in (".md", ".markdown") else "text"
+        kind = _text_kind(path, text)
     return fragment(
         "drawer/preview.html",
         kind=kind,
@@ -85,23 +77,25 @@ def preview(session: Opened, file_id: RowId) -> HTMLResponse:
     )
 
 
+def _text_kind(path: Path, text: str) -> str:
+    if "\0" in text:
+        return "binary"
+    return "markdown" if path.suffix.lower() in (".md", ".markdown") else "text"
+
+
 def _plain_name(name: str) -> str:
-    """No folders, no control characters, and none of the marks that make an extension read backwards."""
+    """Return the name without folders, control characters, or marks that make an extension read backwards."""
     return re.sub(r"[\x00-\x1f\x7f\u202a-\u202e\u2066-\u2069]", "_", re.split(r"[/\\]", name)[-1]).strip()
-
-
-def _check_card(session: Session, task_id: str) -> None:
-    with session.read() as tx:
-        session.card(tx, task_id)
 
 
 _BYTES = {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
 
 
 @router.post("/api/upload", openapi_extra={"requestBody": _BYTES})
-async def upload(request: Request, session: Opened, task_id: str, name: str) -> JSONResponse:
+async def upload(request: Request, session: RequestSession, task_id: str, name: str) -> JSONResponse:
     """Attach the request's body to a card, as a file of this name."""
-    name, limit = _plain_name(name), session.settings.file_bytes
+    name = _plain_name(name)
+    limit = session.settings.file_bytes
     if name in ("", ".", "..") or len(name.encode()) > NAME_BYTES:
         raise Invalid(f"Give the file a name of 1 to {NAME_BYTES} bytes, such as notes.txt.")
     if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
@@ -109,11 +103,12 @@ async def upload(request: Request, session: Opened, task_id: str, name: str) -> 
     too_large = TooLarge(f'"{name}" is over the limit of {limit:,} bytes (setting file_bytes).')
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
-    await run_in_threadpool(_check_card, session, task_id)
+    await run_in_threadpool(task_drawer.get_task, session, task_id)  # refuse before the bytes are sent
     try:
         # In the home, because the system's temporary folder is often in memory.
         with TemporaryDirectory(prefix="upload-", dir=session.home.path) as folder:
-            with (path := Path(folder, name)).open("wb") as file:
+            path = Path(folder, name)
+            with path.open("wb") as file:
                 async for chunk in request.stream():
                     if file.tell() + len(chunk) > limit:
                         raise too_large

@@ -10,8 +10,9 @@ from crewboard.calls import remote
 from crewboard.calls.parameters import REQUIRED, Parameter
 from crewboard.calls.verb import Verb
 from crewboard.domain.serialization import plain
-from crewboard.services import health as board_health
-from crewboard.web.sessions import Opened
+from crewboard.services.health import Health
+from crewboard.verbs import dashboard
+from crewboard.web.request_session import RequestSession
 
 router = APIRouter(prefix="/api")
 _BOARD = Parameter("board", str | None, None, "The board. Otherwise the dashboard's own.", "--board")
@@ -26,24 +27,25 @@ class Refusal(BaseModel):
     error: Problem
 
 
-def _reply(verb: Verb, request: Request, session: Opened, given: BaseModel | None) -> JSONResponse:
+def _reply(verb: Verb, request: Request, session: RequestSession, given: BaseModel | None) -> JSONResponse:
     arguments = {name: getattr(given, name) for name in given.model_fields_set - {"board"}} if given else {}
-    result, headers = remote.call(verb, session, arguments), {}
+    result = remote.call(verb, session, arguments)
+    headers = {}
     if further := remote.next_page(verb, arguments, result):
         headers["Link"] = f'<{request.url.path}?{request.url.include_query_params(**further).query}>; rel="next"'
     return JSONResponse(plain(result), headers=headers)
 
 
-def _add(verb: Verb) -> None:
+def _add_route(verb: Verb) -> None:
     shape: Any = remote.model(verb, _BOARD) if verb.reads else remote.model(verb)
     default: Any = REQUIRED if any(one.required for one in verb.parameters) else None
 
-    def read(request: Request, session: Opened, given: Annotated[shape, Query()]) -> JSONResponse:
+    def read(request: Request, session: RequestSession, given: Annotated[shape, Query()]) -> JSONResponse:
         return _reply(verb, request, session, given)
 
     def write(
         request: Request,
-        session: Opened,
+        session: RequestSession,
         given: Annotated[shape, Body()] = default,
         board: Annotated[str | None, Query(description=_BOARD.help)] = None,
     ) -> JSONResponse:
@@ -62,17 +64,16 @@ def _add(verb: Verb) -> None:
 
 
 for _verb in remote.offered().values():
-    _add(_verb)
+    _add_route(_verb)
 
 
 @router.get("/health")
-def health(session: Opened) -> board_health.Health:
+def health(session: RequestSession) -> Health:
     """Say whether anything is there to start this board's cards."""
-    return board_health.health(session)
+    return dashboard.board_health(session)
 
 
 @router.post("/nudge")
-def nudge(session: Opened) -> board_health.Health:
+def nudge(session: RequestSession) -> Health:
     """Have the dispatcher look at the board now."""
-    session.catalog.ring(session.board)
-    return board_health.health(session)
+    return dashboard.nudge(session)

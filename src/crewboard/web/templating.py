@@ -10,7 +10,7 @@ from crewboard.access.session import Session
 from crewboard.domain import clock
 from crewboard.domain.spend import dollars
 from crewboard.domain.text import one_line
-from crewboard.services import overview
+from crewboard.verbs import dashboard
 
 
 def age(moment: float) -> str:
@@ -45,5 +45,5 @@ def fragment(template: str, /, **context: Any) -> HTMLResponse:
 def page(request: Request, session: Session, template: str, /, **context: Any) -> HTMLResponse:
     """Render a template that extends base.html."""
     return fragment(
-        template, path=request.url.path, board=session.board, masthead=overview.masthead(session), **context
+        template, path=request.url.path, board=session.board, masthead=dashboard.masthead(session), **context
     )

@@ -1,0 +1,106 @@
+"""Verbs behind the dashboard's view of one task. No other surface offers them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from crewboard.access.actor import Surface
+from crewboard.access.session import Session
+from crewboard.board import revisions, runs
+from crewboard.board.queries import by_id
+from crewboard.calls.registry import verb
+from crewboard.calls.verb import Permission
+from crewboard.domain.errors import NotFound
+from crewboard.domain.records import Run, Task
+from crewboard.services import file_storage, shared_files, task_details
+from crewboard.workspaces.git import worktrees
+
+
+@verb("dashboard-details", permission=Permission.READ, section=None, surfaces={Surface.HTTP})
+def details(session: Session, task_id: str, starts: Mapping[str, int]) -> task_details.TaskDetails:
+    """Return a card with a page of each of its lists.
+
+    Args:
+        task_id: The card.
+        starts: By a list's name, the row at which its page starts.
+    """
+    return task_details.details(session, task_id, starts)
+
+
+@verb("dashboard-task", permission=Permission.READ, section=None, surfaces={Surface.HTTP})
+def get_task(session: Session, task_id: str) -> Task:
+    """Return a card by itself."""
+    with session.read() as tx:
+        return session.card(tx, task_id)
+
+
+@verb("dashboard-diff", permission=Permission.READ, section=None, surfaces={Surface.HTTP})
+def diff(session: Session, task_id: str) -> str:
+    """Return the changes on a card's branch, with secrets masked."""
+    with session.read() as tx:
+        task = session.card(tx, task_id)
+    return session.current.mask(worktrees.diff(session.home, session.board, task))
+
+
+@verb("dashboard-comment", permission=Permission.READ, section=None, surfaces={Surface.HTTP})
+def comment_text(session: Session, comment_id: int) -> str:
+    """Return the whole of a comment."""
+    with session.read() as tx:
+        comment = by_id.comment(tx, comment_id)
+    if not comment:
+        raise NotFound(f"There is no comment {comment_id} on this board.")
+    return comment.body
+
+
+@verb("dashboard-revision", permission=Permission.READ, section=None, surfaces={Surface.HTTP})
+def revision_text(session: Session, revision_id: int) -> str:
+    """Return the whole of an earlier title, body or result."""
+    with session.read() as tx:
+        revision = revisions.get(tx, revision_id)
+    if not revision:
+        raise NotFound(f"There is no earlier version {revision_id} on this board.")
+    return revision.text
+
+
+@verb("dashboard-file", permission=Permission.READ, section=None, surfaces={Surface.HTTP})
+def file_path(session: Session, file_id: int) -> Path:
+    """Return where this host has an artifact or attachment, fetching it if need be."""
+    with session.read() as tx:
+        file = by_id.file(tx, file_id)
+    if not file:
+        raise NotFound(f"There is no file {file_id} on this board.")
+    return file_storage.local(session, file.key)
+
+
+@verb("dashboard-run", permission=Permission.READ, section=None, surfaces={Surface.HTTP})
+def get_run(session: Session, run_id: int) -> Run:
+    """Return a run."""
+    return _find_run(session, run_id)
+
+
+@verb("dashboard-log", permission=Permission.READ, section=None, surfaces={Surface.HTTP})
+def log_path(session: Session, run_id: int) -> Path:
+    """Return where this host has a run's log, fetching it if need be."""
+    path = shared_files.log(session, _find_run(session, run_id))
+    if not path.exists():
+        raise NotFound(f"Run {run_id} has no log on this host.")
+    return path
+
+
+@verb("dashboard-log-tail", permission=Permission.READ, section=None, surfaces={Surface.HTTP})
+def log_tail(session: Session, run_id: int, at: int = 0) -> task_details.LogTail:
+    """Return the next piece of a run's log, with secrets masked.
+
+    Args:
+        run_id: The run.
+        at: The byte to start at.
+    """
+    run = _find_run(session, run_id)
+    return task_details.log_tail(session, run, shared_files.log(session, run), at)
+
+
+def _find_run(session: Session, run_id: int) -> Run:
+    with session.read() as tx:
+        run = runs.get(tx, run_id)
+    if not run:
+        raise NotFound(f"There is no run {run_id} on this board.")
+    return run

@@ -1,0 +1,84 @@
+"""The drawer that opens on a task, and the parts of it that load on request."""
+
+from typing import Literal
+
+from fastapi import APIRouter, Request
+from fastapi.responses import FileResponse, HTMLResponse, JSONResponse, PlainTextResponse
+
+from crewboard.domain.records import Event
+from crewboard.domain.serialization import plain
+from crewboard.domain.text import one_line
+from crewboard.verbs import task_drawer as verbs
+from crewboard.web import markdown
+from crewboard.web.files import RowId
+from crewboard.web.request_session import RequestSession
+from crewboard.web.templating import fragment
+
+router = APIRouter(include_in_schema=False)
+
+DIFF_LINES = 3_000
+
+
+@router.get("/cards/{task_id}/drawer")
+def drawer(request: Request, session: RequestSession, task_id: str) -> HTMLResponse:
+    """Show the drawer. A list's name in the query, as in `?comments=40`, gives the row at which its page starts."""
+    starts = {name: int(at) for name, at in request.query_params.items() if at.isdecimal() and len(at) < 12}
+    return fragment(
+        "drawer/card.html",
+        board=session.board,
+        file_bytes=session.settings.file_bytes,
+        markdown=markdown.render,
+        particulars=_payload_line,
+        **vars(verbs.details(session, task_id, starts)),
+    )
+
+
+def _payload_line(event: Event) -> str:
+    pairs = [f"{name}: {one_line(str(value), 120)}" for name, value in event.payload.items()]
+    return one_line(" · ".join(pairs), 300)
+
+
+@router.get("/cards/{task_id}/text/{field}")
+def whole_text(
+    session: RequestSession, task_id: str, field: Literal["body", "result", "block_reason"]
+) -> PlainTextResponse:
+    return PlainTextResponse(getattr(verbs.get_task(session, task_id), field) or "")
+
+
+@router.get("/comments/{comment_id}")
+def whole_comment(session: RequestSession, comment_id: RowId) -> PlainTextResponse:
+    return PlainTextResponse(verbs.comment_text(session, comment_id))
+
+
+@router.get("/revisions/{revision_id}")
+def whole_revision(session: RequestSession, revision_id: RowId) -> PlainTextResponse:
+    return PlainTextResponse(verbs.revision_text(session, revision_id))
+
+
+@router.get("/runs/{run_id}/summary")
+def whole_summary(session: RequestSession, run_id: RowId) -> PlainTextResponse:
+    run = verbs.get_run(session, run_id)
+    return PlainTextResponse("\n\n".join(filter(None, [run.summary, run.error])))
+
+
+@router.get("/runs/{run_id}/log")
+def whole_log(session: RequestSession, run_id: RowId) -> FileResponse:
+    run = verbs.get_run(session, run_id)
+    name = f"{run.task_id}-run-{run.id}.log"
+    return FileResponse(verbs.log_path(session, run_id), media_type="text/plain", filename=name)
+
+
+@router.get("/runs/{run_id}/tail")
+def log_tail(session: RequestSession, run_id: RowId, at: int = 0) -> JSONResponse:
+    return JSONResponse(plain(verbs.log_tail(session, run_id, at)))
+
+
+@router.get("/cards/{task_id}/diff", response_model=None)
+def diff(session: RequestSession, task_id: str, raw: bool = False) -> HTMLResponse | PlainTextResponse:
+    task = verbs.get_task(session, task_id)
+    patch = verbs.diff(session, task.id)
+    if raw:
+        return PlainTextResponse(patch)
+    lines = patch.split("\n") if patch else []
+    cut = len(lines) > DIFF_LINES
+    return fragment("drawer/diff.html", lines=lines[:DIFF_LINES], cut=cut, task=task, board=session.board)
