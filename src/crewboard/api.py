@@ -39,6 +39,7 @@ from crewboard.verbs import (
 from crewboard.verbs import events as event_verbs
 from crewboard.verbs import gc as gc_verbs
 from crewboard.verbs import runs as run_verbs
+from crewboard.verbs.audit import audit
 from crewboard.verbs.purge import purge
 from crewboard.verbs.undo import undo
 
@@ -131,6 +132,7 @@ class Board(BoardSession):
     gc = gc_verbs.gc
     undo = undo
     purge = purge
+    audit = audit
 
     notify_subscribe = subscriptions.notify_subscribe
     notify_unsubscribe = subscriptions.notify_unsubscribe

@@ -9,15 +9,12 @@ from crewboard.access.session import Session
 from crewboard.calls.parameters import Parameter
 from crewboard.calls.registry import load
 from crewboard.calls.verb import Verb
-from crewboard.domain import clock
-from crewboard.domain.errors import TooLarge
 from crewboard.domain.text import clip
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
-PAGE, LARGEST_PAGE = 100, 1000
-LONGEST_WAIT = 60
+PAGE = 100
 _LOG_CHARS = 200_000
 _DEFAULT_WAIT = 30
 
@@ -80,10 +77,6 @@ def call(verb: Verb, session: Session, arguments: Mapping[str, Any]) -> Any:
     endless = {one.name for one in verb.parameters if one.traits.is_endless}
     given = {name: value for name, value in arguments.items() if name not in endless and value is not None}
     given = _defaults(verb) | given
-    if given.get("limit", 0) > LARGEST_PAGE:
-        raise TooLarge(f"A page holds at most {LARGEST_PAGE:,}. Ask for the rest page by page.")
-    if clock.seconds(given.get("timeout", 0)) > LONGEST_WAIT:
-        raise TooLarge(f"One call waits at most {LONGEST_WAIT} s. Call again to wait longer.")
     result = verb.function(session, **given)
     if verb.yields_text:
         return clip("".join(result), _LOG_CHARS)

@@ -89,6 +89,8 @@ class Options(TypedDict, total=False):
     for_runs: bool
     reads: bool
     keeps_secrets: bool
+    audit_subject: Callable[[Mapping[str, Any]], str | None]
+    serves: bool
     render: Render
     rank: int
     aliases: Sequence[str]
@@ -127,6 +129,10 @@ class Verb:
         self.reads = options.get("reads", permission is Permission.READ)  # it changes nothing
         self.keeps_secrets = options.get("keeps_secrets", False)  # its arguments are not masked
 
+        # How a verb of administration is recorded. Any other is recorded with its change to the board.
+        self.audit_subject = options.get("audit_subject", self._first_argument)  # None: this call changes nothing
+        self.serves = options.get("serves", False)  # it runs until it is stopped, so it is recorded as it starts
+
         # How it is listed. With no section it is no command, route or method: only a surface's own code calls it.
         self.section = section
         self.rank = options.get("rank", 100)  # its place in its section; equal ranks go by name
@@ -149,6 +155,10 @@ class Verb:
         self.file_flag = options.get("file_flag")
         self.follow = options.get("follow")
         self.failure = options.get("failure")  # from the printed result, the error to exit with
+
+    def _first_argument(self, given: Mapping[str, Any]) -> str | None:
+        positionals = [one.name for one in self.parameters if one.flag is None]
+        return str(given.get(positionals[0]) or "") if positionals else ""
 
     def is_listed_on(self, surface: Surface) -> bool:
         """Return whether the surface offers it to users by name."""

@@ -8,11 +8,12 @@ from collections.abc import Mapping
 from importlib.resources import files
 from typing import Any
 
+from crewboard.access.remarks import remarks
 from crewboard.access.session import Session
 from crewboard.agent import board_tools
 from crewboard.agent.board_tools import BoardTool
 from crewboard.board import offers
-from crewboard.calls import masking, remote
+from crewboard.calls import remote
 from crewboard.calls.registry import load
 from crewboard.domain.errors import Forbidden
 from crewboard.verbs import responses
@@ -22,9 +23,9 @@ INSTRUCTIONS = files(__package__).joinpath("editor.md").read_text(encoding="utf-
 
 
 def call(offer: BoardTool, session: Session, arguments: Mapping[str, Any]) -> str:
-    with masking.remarks() as remarks:
+    with remarks() as said:
         reply = _call(offer, session, arguments)
-    return "\n\n".join([reply, *remarks])
+    return "\n\n".join([reply, *said])
 
 
 def _call(offer: BoardTool, session: Session, arguments: Mapping[str, Any]) -> str:

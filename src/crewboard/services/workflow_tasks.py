@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, fields
 from operator import attrgetter
 from pathlib import Path
 
+from crewboard.access.masking import Masking
 from crewboard.access.session import Session
 from crewboard.board import links, tasks, transitions
 from crewboard.board.connection import Tx
-from crewboard.calls.masking import Masking
 from crewboard.calls.parser import shape
 from crewboard.calls.registry import VERBS
 from crewboard.domain.errors import CrewboardError, Forbidden, Invalid, StorageError, TooLarge

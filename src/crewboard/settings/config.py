@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from difflib import get_close_matches
 
 from crewboard.domain.errors import Invalid
 from crewboard.settings.config_files import checked, documented, read_toml, setting
@@ -93,6 +92,8 @@ def refuse_misspelt(variable: str) -> None:
     name = variable.removeprefix("KANBAN_")
     if name == variable or name in _KNOWN:
         return
+    from difflib import get_close_matches
+
     if close := get_close_matches(name.upper(), _SETTABLE, n=1, cutoff=0.88):
         raise Invalid(f"There is no variable {variable}. Did you mean KANBAN_{close[0]}? Rename or remove it.")
 

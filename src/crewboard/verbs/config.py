@@ -1,6 +1,7 @@
 """Verbs about settings and secrets."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -77,8 +78,21 @@ def _render_changed(setting: Setting, _: Style) -> list[str]:
     return [f"{line(setting.key)} is now {_value_text(setting)}"]
 
 
+def _audit_subject(given: Mapping[str, Any]) -> str:
+    """Return the key, with its value unless that may be a secret."""
+    key = str(given["key"])
+    value = str(given["value"])
+    if not value.strip():
+        return f"{key} removed"
+    if _is_variable(key) and key not in OVERRIDES:
+        return key
+    without_login = re.sub(r"://.*@", f"://{secrets.MASK}@", value)
+    return f"{key} = {without_login}"
+
+
 @verb(
     "config set",
+    audit_subject=_audit_subject,
     permission=Permission.ADMIN,
     keeps_secrets=True,
     surfaces=ON_HOST,

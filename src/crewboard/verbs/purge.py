@@ -1,5 +1,9 @@
 """The verb that erases cards."""
 
+from collections.abc import Mapping
+from typing import Any
+
+from crewboard.access import audit
 from crewboard.access.session import Session
 from crewboard.calls.parameters import Duration, TaskIds, listed
 from crewboard.calls.registry import verb
@@ -10,7 +14,18 @@ from crewboard.services import purging
 from crewboard.services.purging import Purged
 
 
-@verb(permission=Permission.ADMIN, surfaces=ON_HOST, section=Section.MAINTAIN)
+def _audit_subject(given: Mapping[str, Any]) -> str | None:
+    """Return what was erased, but not a tenant's name, which must go too."""
+    if not given.get("yes"):
+        return None
+    if given.get("tenant"):
+        return "a tenant"
+    if given.get("older_than") is not None:
+        return f"older than {given['older_than']}"
+    return audit.as_subject(audit.task_ids(given.values()))
+
+
+@verb(permission=Permission.ADMIN, surfaces=ON_HOST, section=Section.MAINTAIN, audit_subject=_audit_subject)
 def purge(
     session: Session,
     task_ids: TaskIds = (),

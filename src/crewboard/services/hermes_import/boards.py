@@ -6,11 +6,11 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from crewboard.access.masking import Masking
 from crewboard.access.session import Session
 from crewboard.board import imports, naming, pausing, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.imports import ImportedTask
-from crewboard.calls.masking import Masking
 from crewboard.domain.errors import Conflict, CrewboardError
 from crewboard.domain.records import File, Task
 from crewboard.domain.states import Status, WorkspaceKind
