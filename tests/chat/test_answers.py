@@ -37,6 +37,7 @@ class Chat:
         with self.board.write() as tx:
             if quoting:
                 notices.note_part(tx, quoting, 0, reply_to)
+        with self.board.home_write() as tx:
             inbox.store(tx, Incoming(self.to, str(next(self._keys)), "7", "Ada", text, reply_to, sent_at=sent_at))
 
     def handle(self):

@@ -30,7 +30,7 @@ def write(board):
     """Store a message and handle it in this process. The result is the latest reply."""
 
     def send(text, reply_to=None, on=board):
-        with board.write() as tx:
+        with board.home_write() as tx:
             inbox.store(tx, Incoming(HERE, text, "7", "Ada", text, reply_to))
         handling.drain(board, HERE)
         with on.read() as tx:
@@ -77,7 +77,7 @@ def test_message_that_is_handled_again_after_a_crash_does_nothing_twice(write, b
     card = board.create("a card")
     write("/kanban create once")
     write(f"/kanban comment {card.id} once")
-    with board.write() as tx:
+    with board.home_write() as tx:
         tx.rows("UPDATE inbox SET handled_at = NULL")
     handling.drain(board, HERE)
     assert len(board.list(search="once")) == len(board.show(card.id).comments) == 1
@@ -117,7 +117,7 @@ def test_git_never_runs_under_the_boards_lock(write, board, tmp_path, monkeypatc
 
 
 def test_chat_turns_keep_their_profiles_cap_and_have_two_spare_slots(write, board, model, monkeypatch):
-    monkeypatch.setattr(handling, "_TEXT_WAIT", 0)  # as in four chats
+    monkeypatch.setattr("crewboard.services.chat.inbox._TEXT_WAIT", 0)  # as in four chats
     board.pause()
     for number in range(4):
         write(f"question {number}")
@@ -215,7 +215,7 @@ def test_orchestrator_answers_with_every_slot_taken_remembers_the_chat_and_repor
         assert "telegram: connected" in kanban("gateway", "status")
     assert sorted(card.title for card in board.list()) == ["Write two poems", "poem 1", "poem 2"]
     assert not any("sk-typed" in request.text for request in model.requests)
-    with board.read() as tx:
+    with board.home_read() as tx:
         assert "sk-typed" not in str(inbox.history(tx, Address("telegram", chat.user), 10))
 
 

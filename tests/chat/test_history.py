@@ -22,6 +22,7 @@ def say(board, model):
         with board.write() as tx:
             if quoting:
                 notices.note_part(tx, quoting, 0, reply_to)
+        with board.home_write() as tx:
             inbox.store(tx, Incoming(HERE, str(next(keys)), "7", "Ada", text, reply_to))
         assert handling.drain(board, HERE) is None
         return latest(board)

@@ -134,7 +134,7 @@ def test_a_card_goes_from_the_chat_that_asked_for_it_and_from_later_turns(board,
             with working.write() as tx:
                 if quoting:
                     notices.note_part(tx, quoting, 0, "quoted")
-            with board.write() as tx:
+            with board.home_write() as tx:
                 inbox.store(tx, Incoming(CHAT, key or str(next(keys)), "7", "Ada", text, quoting and "quoted"))
             handling.drain(board, CHAT)
             return told()

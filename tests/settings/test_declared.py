@@ -108,7 +108,7 @@ def test_chat_is_told_and_gets_no_broken_check(board):
 
     def reply_to(text):
         """The text is as the gateway stores it, which is masked."""
-        with board.write() as tx:
+        with board.home_write() as tx:
             inbox.store(tx, Incoming(here, text, "7", "Ada", text))
         handling.drain(board, here)
         with board.read() as tx:

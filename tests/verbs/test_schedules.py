@@ -10,7 +10,7 @@ from crewboard.board import notices, tasks
 from crewboard.dispatch import scheduler
 from crewboard.domain import clock, cron
 from crewboard.domain.chat import Address
-from crewboard.verbs import schedules
+from crewboard.services.chat import go
 
 CHAT, OTHER = Address("telegram", "7"), Address("telegram", "8")
 HERE = CHAT._asdict()
@@ -118,7 +118,7 @@ def test_paused_schedule_neither_fires_nor_catches_up(board, tick):
     tick("2030-01-05T10:00Z")
     board.cron_resume("brief")
     tick("2030-01-05T11:00Z")
-    assert len(said(board)) == 1 and schedules.go(board, CHAT, "GO", None) is None
+    assert len(said(board)) == 1 and go.start(board, CHAT, "GO", None) is None
     board.cron_rm("brief")
     assert board.cron_list() == board.list() == []
 
@@ -126,15 +126,15 @@ def test_paused_schedule_neither_fires_nor_catches_up(board, tick):
 @pytest.mark.parametrize("text", ["GO", "ｇｏ！", " Go. ", "go Brief。", "“GO”"])
 def test_asks_replace_each_other_and_go_starts_the_work_once(board, tick, text):
     daily(board, ask=True, **HERE)
-    assert schedules.go(board, CHAT, text, None) is None
+    assert go.start(board, CHAT, text, None) is None
     tick("2030-01-01T09:00Z")
     tick("2030-01-02T09:00Z")
     assert len(said(board)) == 2 and board.list() == []
     for other in ("good", "go away", "don't go", "go?", "go and add Trello"):
-        assert schedules.go(board, CHAT, other, None) is None
-    assert schedules.go(board, OTHER, text, None) is None
-    assert schedules.go(board, CHAT, text, None).title == "Brief"
-    assert schedules.go(board, CHAT, text, None) is None and len(board.list()) == 1
+        assert go.start(board, CHAT, other, None) is None
+    assert go.start(board, OTHER, text, None) is None
+    assert go.start(board, CHAT, text, None).title == "Brief"
+    assert go.start(board, CHAT, text, None) is None and len(board.list()) == 1
 
 
 def test_ask_that_is_replaced_withdrawn_or_taken_up_before_it_is_sent_is_never_sent(board):
@@ -149,7 +149,7 @@ def test_ask_that_is_replaced_withdrawn_or_taken_up_before_it_is_sent_is_never_s
     assert unsent() == ["paused", "removed", "started", "again"]
     board.cron_pause("paused")
     board.cron_rm("removed")
-    schedules.go(board, CHAT, "GO started", None)
+    go.start(board, CHAT, "GO started", None)
     assert unsent() == ["again"]
 
 
@@ -168,11 +168,11 @@ def test_go_must_say_which_of_several_asks_it_means(board, tick):
         daily(board, title, ask=True, **HERE)
     tick("2030-01-01T09:00Z")
     with pytest.raises(CrewboardError, match="GO alpha or GO gamma or GO 调研"):
-        schedules.go(board, CHAT, "go", None)
-    assert schedules.go(board, CHAT, "go　调研", None).title == "调研"
-    assert schedules.go(board, CHAT, "go", said(board)[0]).title == "Alpha"
-    assert schedules.go(board, CHAT, "go", said(board)[0]) is None
-    assert schedules.go(board, CHAT, "go", None).title == "Gamma"
+        go.start(board, CHAT, "go", None)
+    assert go.start(board, CHAT, "go　调研", None).title == "调研"
+    assert go.start(board, CHAT, "go", said(board)[0]).title == "Alpha"
+    assert go.start(board, CHAT, "go", said(board)[0]) is None
+    assert go.start(board, CHAT, "go", None).title == "Gamma"
 
 
 @pytest.mark.parametrize(

@@ -30,6 +30,8 @@ class Tx:
         self.settings = settings
         self.changed = False  # whether listeners should be woken
         self.stopped: list[Run] = []  # runs that were told to stop, and that the caller must now end
+        self.created: list[str] = []  # the ids of the tasks that it added
+        self.planned: list[str] = []  # the ids of older tasks that it was asked to have planned
         self.submitted: list[str] = []  # cards put in review, whose work the caller must now record
         self.concerned: list[Task] | None = None  # cards to look at again, while a success is being passed on
 

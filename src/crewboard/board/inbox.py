@@ -54,6 +54,14 @@ def history(tx: Tx, address: Address, limit: int) -> list[Handled]:
     return [Handled(*row) for row in tx.rows(sql, *address, limit)]
 
 
+def latest_keys(tx: Tx, platform: str, limit: int) -> dict[Address, str]:
+    """Return the key of the newest message of each of the platform's `limit` most recent chats."""
+    sql = """SELECT chat_id, thread_id, key FROM inbox
+             WHERE id IN (SELECT MAX(id) FROM inbox WHERE platform = ? GROUP BY chat_id, thread_id)
+             ORDER BY id DESC LIMIT ?"""
+    return {Address(platform, chat_id, thread_id): key for chat_id, thread_id, key in tx.rows(sql, platform, limit)}
+
+
 def card_of_reply(tx: Tx, reply_key: str) -> str | None:
     """Return the card that a message made or changed on this board, as its reply recorded it."""
     card: str | None = tx.value("SELECT MAX(task_id) FROM outbox WHERE key = ?", reply_key)

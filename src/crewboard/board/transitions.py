@@ -64,6 +64,7 @@ def add(tx: Tx, task: Task, parents: Sequence[Task], key: str | None = None, run
     if task.status is Status.TODO and not parents and not task.awaiting and not gate.hold(tx, task):
         task.status, task.start_at = Status.READY, None
     tasks.insert(tx, task, key)
+    tx.created.append(task.id)
     events.record(
         tx, task.id, "created", run_id, title=task.title, assignee=task.assignee, status=task.status, by=task.created_by
     )
@@ -77,17 +78,19 @@ def add(tx: Tx, task: Task, parents: Sequence[Task], key: str | None = None, run
 def tentatively(tx: Tx, *, keep: bool) -> Iterator[None]:
     """Undo what is added inside if it is refused, or is only a trial. The transaction goes on either way."""
     tx.rows("SAVEPOINT tentative")
+    created_before = len(tx.created)
     try:
         yield
     except CrewboardError:
-        _settle(tx, keep=False)
+        _settle(tx, created_before, keep=False)
         raise
-    _settle(tx, keep=keep)
+    _settle(tx, created_before, keep=keep)
 
 
-def _settle(tx: Tx, *, keep: bool) -> None:
+def _settle(tx: Tx, created_before: int, *, keep: bool) -> None:
     if not keep:
         tx.rows("ROLLBACK TO SAVEPOINT tentative")
+        del tx.created[created_before:]
     tx.rows("RELEASE SAVEPOINT tentative")
 
 

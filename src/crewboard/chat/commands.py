@@ -4,26 +4,25 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from hashlib import sha256
-from typing import Any
+from typing import Any, NamedTuple
 
 from crewboard.access.actor import Surface
 from crewboard.access.session import Session
-from crewboard.board import inbox
-from crewboard.board.inbox import Thread
-from crewboard.calls import manual, remote
+from crewboard.calls import manual, registry, remote
 from crewboard.calls.parser import Call, Help, Usage
 from crewboard.calls.verb import Verb
+from crewboard.chat import tokenizer
 from crewboard.domain.chat import Address
 from crewboard.domain.errors import Forbidden
 from crewboard.domain.serialization import plain
 from crewboard.domain.text import clip
-from crewboard.verbs import goals
-from crewboard.workspaces import folders
+from crewboard.services.chat.inbox import Thread
+from crewboard.settings.platforms import WEBHOOK
+from crewboard.verbs import chat as chat_verbs
 
 _LISTED = 30
 _REPLY_CHARS = 20_000  # some five messages; the graph of a large board would be hundreds
-_LOCAL_ARGUMENTS = ("artifacts", "file")
+_SIGNATURES = ("author", "created_by")
 _HERE = "/kanban here [--board BOARD] [--workspace dir:PATH] ties this chat to a board and a shared folder."
 NO_SECRETS = (
     "Settings and keys are set only at the host's command line. Your message was not kept here. "
@@ -38,53 +37,88 @@ _WELCOME = (
 )
 
 
-def is_offered(verb: Verb) -> bool:
-    return verb.is_listed_on(Surface.CHAT)
+class Outcome(NamedTuple):
+    text: str  # the reply
+    result: object  # what the verb returned
+
+
+def words_of(text: str) -> list[str] | None:
+    """Return the words of a command, or None if the text is not one."""
+    if text.strip().lower() in ("/start", "/help"):
+        return ["help"]
+    return tokenizer.command(text)
 
 
 def help_text(request: Help) -> str:
+    """Return one verb's help, or the welcome with the verbs that chat offers."""
     if request.topic:
         return manual.help_text(request.topic).replace("kanban ", "/kanban ")
-    lines = [
-        f"{title}: {', '.join(words)}"
-        for title, groups in manual.sections().items()
-        if (words := [word for word, verbs in groups.items() if any(map(is_offered, verbs))])
-    ]
-    return "\n".join([_WELCOME, "", *lines])
+    lines = [_WELCOME, ""]
+    for title, groups in manual.sections().items():
+        words = [word for word, verbs in groups.items() if any(verb.is_listed_on(Surface.CHAT) for verb in verbs)]
+        if words:
+            lines.append(f"{title}: {', '.join(words)}")
+    return "\n".join(lines)
 
 
-def obey(session: Session, call: Call, address: Address, thread: Thread) -> tuple[str, object]:
-    """The reply, and the verb's result."""
-    verb, given = call.verb, dict(call.arguments)
-    if any(given.get(name) for name in _LOCAL_ARGUMENTS):
-        raise Forbidden("A command from chat cannot name the host's files.")
-    if verb.name == "run" and given.keys() <= {"goal", "budget", "tenant", "model"}:
-        planned = goals.put_goal(session, given.pop("goal", ""), **given)
-        return str(planned), planned
-    if not is_offered(verb):
-        raise Forbidden(f'"{verb.name}" works only at the host\'s command line. /kanban help lists what works here.')
-    takes = {parameter.name for parameter in verb.parameters}
-    if "chat_id" in takes and not given.keys() & {"platform", "chat_id"}:
-        given = address._asdict() | given
-    # A folder that the whole chat shares would show one tenant's files to the next card.
-    if "workspace" in takes and thread.workspace and session.board == thread.board and not given.get("tenant"):
-        given.setdefault("workspace", f"dir:{thread.workspace}")
-    if "limit" in takes:
-        given.setdefault("limit", _LISTED)
+def run(session: Session, call: Call, address: Address, thread: Thread) -> Outcome:
+    """Run a command, and word its result for a chat."""
+    given = dict(call.arguments)
+    _check_arguments(call.verb, given)
+    verb = _for_chat(call.verb, given)
+    given = _defaults(session, verb, given, address, thread) | given
     result = _without_tokens(remote.call(verb, session, given))
     if call.json:
-        return _bounded(json.dumps(plain(result), ensure_ascii=False)), result
+        return Outcome(_bounded(json.dumps(plain(result), ensure_ascii=False)), result)
     text = verb.as_message(result)
-    if verb.name == "list" and len(result) == given["limit"]:
-        text += f"\nThere may be more: add --offset {given.get('offset', 0) + len(result)}"
-    return _bounded(text), result
+    next_page = remote.next_page(verb, given, result)
+    if next_page:
+        flags = " ".join(f"--{name} {value}" for name, value in next_page.items())
+        text += f"\nThere may be more: add {flags}"
+    return Outcome(_bounded(text), result)
+
+
+def _check_arguments(verb: Verb, given: dict[str, Any]) -> None:
+    """Refuse what nobody may give from a chat."""
+    host_files = {"file", *(one.name for one in verb.parameters if one.traits.names_host_file)}
+    if any(given.get(name) for name in host_files):
+        raise Forbidden("A command from chat cannot name the host's files.")
+    if any(given.get(name) for name in _SIGNATURES):
+        raise Forbidden("What you do from chat is recorded under your own name. Leave out --author and --created-by.")
+
+
+def _for_chat(verb: Verb, given: dict[str, Any]) -> Verb:
+    """Return the verb if chat offers it, or else the one that stands in for it here."""
+    if verb.is_listed_on(Surface.CHAT):
+        return verb
+    stand_in = registry.VERBS.get(f"chat {verb.name}")
+    if stand_in and given.keys() <= {one.name for one in stand_in.parameters}:
+        return stand_in
+    raise Forbidden(f'"{verb.name}" works only at the host\'s command line. /kanban help lists what works here.')
+
+
+def _defaults(session: Session, verb: Verb, given: dict[str, Any], address: Address, thread: Thread) -> dict[str, Any]:
+    """Return what the chat supplies for the verb's arguments."""
+    takes = {parameter.name for parameter in verb.parameters}
+    defaults: dict[str, Any] = {}
+    if "chat_id" in takes and not given.keys() & {"platform", "chat_id"}:
+        defaults |= address._asdict()
+    # A folder that the whole chat shares would show one tenant's files to the next task.
+    shares_folder = thread.workspace and session.board == thread.board and not given.get("tenant")
+    is_new_work = "task_id" not in takes and "task_ids" not in takes
+    if "workspace" in takes and shares_folder and is_new_work:
+        defaults["workspace"] = f"dir:{thread.workspace}"
+    for parameter in verb.parameters:
+        if parameter.traits.is_page_size:
+            defaults[parameter.name] = _LISTED
+    return defaults
 
 
 def _without_tokens(result: Any) -> Any:
-    """Of a webhook's URL only the scheme and host are left, since the rest often holds a token."""
+    """Cut each webhook's URL to its scheme and host, since the rest often holds a token."""
     if isinstance(result, list):
         return [_without_tokens(one) for one in result]
-    if getattr(result, "platform", None) == "webhook":
+    if getattr(result, "platform", None) == WEBHOOK.name:
         return replace(result, chat_id=re.sub(r"(?s)://(?:[^/?#]*@)?([^/?#]*).*", r"://\1/…", result.chat_id))
     return result
 
@@ -97,27 +131,22 @@ def _bounded(text: str) -> str:
 
 def is_here(words: Sequence[str]) -> bool:
     lowered = [word.lower() for word in words[:2]]
-    return lowered[0] == "here" or lowered == ["help", "here"]
+    return lowered[:1] == ["here"] or lowered == ["help", "here"]
 
 
-def here(first: Session, words: Sequence[str], address: Address, thread: Thread) -> str:
-    """`first` is on the default board, which keeps the ties."""
+def here(session: Session, words: Sequence[str], address: Address) -> str:
+    """Run `/kanban here`, and return its reply."""
     if words[0].lower() == "help" or {"--help", "-h"} & {*words}:
         return _HERE
-    words = [part for word in words[1:] for part in (word.split("=", 1) if word.startswith("--") else [word])]
-    words = ["--board", *words] if len(words) % 2 else words
-    options = dict(zip(map(str.lower, words[::2]), words[1::2], strict=True))
+    parts: list[str] = []
+    for word in words[1:]:
+        parts += word.split("=", 1) if word.startswith("--") else [word]
+    if len(parts) % 2:
+        parts.insert(0, "--board")
+    options = dict(zip(map(str.lower, parts[::2]), parts[1::2], strict=True))
     if options.keys() - {"--board", "--workspace"}:
         raise Usage(_HERE)
-    with first.on(options.get("--board") or thread.board or first.home.chosen_board()) as chosen, chosen.read():
-        thread.board = chosen.board
-    if "--workspace" in options or not thread.workspace:
-        own = first.home.threads / f"{address.platform}-{sha256(str(address).encode()).hexdigest()[:12]}"
-        kind, thread.workspace = folders.parse(first.home, options.get("--workspace", f"dir:{own}"), remote=True)
-        if kind not in ("dir", "scratch"):
-            raise Usage("A shared workspace is dir:PATH, or scratch for none.")
-    with first.write() as tx:
-        inbox.tie(tx, address, thread)
+    thread = chat_verbs.tie(session, *address, board=options.get("--board"), workspace=options.get("--workspace"))
     shared = "Each card gets its own folder."
     if thread.workspace:
         shared = f"Its cards that have no tenant share {thread.workspace}"

@@ -9,41 +9,47 @@ from collections.abc import Awaitable, Callable, Mapping
 from contextlib import closing, suppress
 from functools import partial
 
-from crewboard.access.open_boards import Sessions
-from crewboard.board import inbox, notices
-from crewboard.board.connection import REOPEN
-from crewboard.chat import handling, sending
-from crewboard.chat.bot_locks import BotLocks
-from crewboard.chat.connections import PlatformConnection
-from crewboard.domain.chat import SWITCHES
+from crewboard.chat import handling
+from crewboard.chat.connections import KeptConnection
+from crewboard.delivery import outbox
+from crewboard.domain.platforms import Platform
 from crewboard.processes.locks import CHAT, HomeLock
+from crewboard.runs.open_boards import Sessions
+from crewboard.services.chat import inbox
+from crewboard.services.chat.bot_locks import BotLocks
 from crewboard.settings.home import DEFAULT_BOARD, Home
+from crewboard.settings.platforms import PLATFORMS
 
 logger = logging.getLogger(__name__)
 _TICK = 3.0
-_KEPT_SECONDS = 90 * 86400
-Work = Callable[[], Awaitable[float | None]]
+_DAY = 86400
+_KEPT_SECONDS = 90 * _DAY
+Work = Callable[[], Awaitable[float | None]]  # returns the seconds until there is more, or None
 
 
 class Hub:
+    """Runs the loop on a thread of its own, until it is closed."""
+
     def __init__(self, home: Home) -> None:
-        self._boards, self._seat = Sessions(home, "chat"), HomeLock(home, CHAT)
-        self._links: dict[str, PlatformConnection] = {}
-        self._claims = BotLocks(self._tell)
+        self._boards = Sessions(home, "chat")
+        self._lock = HomeLock(home, CHAT)
+        self._bots = BotLocks(self._announce)
+        self._connections: dict[str, KeptConnection] = {}
+        self._running: dict[object, asyncio.Task[None]] = {}  # at most one for each chat and direction
         self._listed_at = 0.0
-        self._lanes: dict[object, asyncio.Task[None]] = {}
-        self._leaving, self._tidied_at = False, 0.0
+        self._tidied_at = 0.0
+        self._is_closing = False
         self._woken = asyncio.Event()
         self._thread = threading.Thread(target=lambda: asyncio.run(self._run()), name="chat", daemon=True)
         self._thread.start()
 
     def close(self) -> None:
-        self._leaving = True
+        self._is_closing = True
         self._boards.first.catalog.ring(DEFAULT_BOARD)
         self._thread.join(10)
 
     async def _run(self) -> None:
-        self._seat.take(timeout=5)
+        self._lock.take(timeout=5)
         with closing(self._boards.first.catalog.listen()) as listener:
             changed: set[str] = set()
 
@@ -52,65 +58,87 @@ class Hub:
                 self._woken.set()
 
             asyncio.get_running_loop().add_reader(listener, hear)
-            while not self._leaving:
+            while not self._is_closing:
                 self._woken.clear()
+                heard = set(changed)
+                changed.clear()
                 with self._boards.guard("chat"):
-                    heard = set(changed)
-                    changed.clear()
-                    await self._connect(self._boards.first.current.variables)
-                    for key, work in (await asyncio.to_thread(self._look, heard)).items():
-                        if key not in self._lanes:
-                            self._lanes[key] = asyncio.create_task(self._lane(key, work))
+                    await self._start_work(heard)
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._woken.wait(), _TICK)
-        if self._lanes:  # a send that is cut off would be repeated
-            await asyncio.wait(self._lanes.values(), timeout=3)
-        await self._connect({})
-        self._seat.leave()
+        if self._running:  # a send that is cut off would be repeated
+            await asyncio.wait(self._running.values(), timeout=3)
+        await self._update_connections({})
+        self._lock.leave()
 
-    async def _connect(self, variables: Mapping[str, str]) -> None:
-        for name, switch in SWITCHES.items():
-            wanted = PlatformConnection.settings(name, variables) if variables.get(switch) else None
-            if not wanted:
-                self._claims.release(name)
-            elif not await self._claims.holds(self._boards.first, name, wanted[switch]):
-                wanted = None
-            if name in self._links and self._links[name].variables != wanted:
-                await self._links.pop(name).close()
-                self._tell()
-            if wanted and name not in self._links:
-                self._links[name] = PlatformConnection(name, wanted, self._boards.first.on(DEFAULT_BOARD), self._tell)
+    async def _start_work(self, heard: set[str]) -> None:
+        await self._update_connections(self._boards.first.current.variables)
+        found = await asyncio.to_thread(self._find_work, heard)
+        for key, work in found.items():
+            if key not in self._running:
+                self._running[key] = asyncio.create_task(self._do(key, work))
 
-    def _tell(self) -> None:
-        others = dict.fromkeys(self._claims.standing_by, "standing by: another host has it")
-        self._seat.announce(platforms=others | {name: link.state for name, link in self._links.items()})
+    async def _update_connections(self, variables: Mapping[str, str]) -> None:
+        """Open, close or replace each platform's connection, so that they match the variables."""
+        for name, platform in PLATFORMS.working().items():
+            wanted = await self._wanted_variables(platform, variables)
+            if name in self._connections and self._connections[name].variables != wanted:
+                await self._connections.pop(name).close()
+                self._announce()
+            if wanted and name not in self._connections:
+                session = self._boards.first.on(DEFAULT_BOARD)
+                self._connections[name] = KeptConnection(platform, wanted, session, self._announce)
+
+    async def _wanted_variables(self, platform: Platform, variables: Mapping[str, str]) -> dict[str, str] | None:
+        """Return what to connect with, or None if the platform is off or another host has its bot."""
+        if not variables.get(platform.switch):
+            self._bots.release(platform.name)
+            return None
+        own = platform.variables_in(variables)
+        is_ours = await self._bots.holds(self._boards.first, platform.name, own[platform.switch])
+        return own if is_ours else None
+
+    def _announce(self) -> None:
+        """Publish each platform's state, for `gateway status` and `doctor`."""
+        states = dict.fromkeys(self._bots.standing_by, "standing by: another host has it")
+        states |= {name: kept.state for name, kept in self._connections.items()}
+        self._lock.announce(platforms=states)
         self._woken.set()
 
-    def _look(self, heard: set[str]) -> dict[object, Work]:
-        """One piece of work for each chat that has messages to handle or to send."""
-        if heard - self._boards.open.keys() or time.monotonic() - self._listed_at >= _TICK:
+    def _find_work(self, heard: set[str]) -> dict[object, Work]:
+        """Return one piece of work for each chat that has messages to send, and for each that has some to handle."""
+        if self._boards.are_out_of_date(heard) or time.monotonic() - self._listed_at >= _TICK:
             self._listed_at = time.monotonic()
-            self._boards.refresh(reopen=REOPEN in heard)
+            self._boards.follow(heard)
+        if time.time() - self._tidied_at > _DAY:
+            self._forget_old()
         found: dict[object, Work] = {}
-        tidy = time.time() - self._tidied_at > 86400
         for board, session in self._boards.open.items():
-            with self._boards.guard(board), session.unfenced() if tidy else session.read() as tx:
-                if tidy:
-                    self._tidied_at = time.time()
-                    notices.forget(tx, tx.now - _KEPT_SECONDS)
-                    inbox.forget(tx, tx.now - _KEPT_SECONDS)
-                for to in notices.waiting_addresses(tx):
-                    if (link := self._links.get(to.platform)) and link.platform:
-                        found[board, to] = partial(sending.drain, session, link.platform, to)
-                for address in inbox.waiting_addresses(tx) if board == DEFAULT_BOARD else ():
-                    if address.platform in self._links:
-                        found[address] = partial(asyncio.to_thread, handling.drain, session, address)
+            with self._boards.guard(board):
+                for to in outbox.waiting_destinations(session):
+                    kept = self._connections.get(to.platform)
+                    if kept and kept.connection:
+                        found[board, to] = partial(outbox.drain, session, kept.connection, to)
+        with self._boards.guard("the inbox"):
+            first = self._boards.open[DEFAULT_BOARD]
+            for address in inbox.waiting_chats(first):
+                if address.platform in self._connections:
+                    found[address] = partial(asyncio.to_thread, handling.drain, first, address)
         return found
 
-    async def _lane(self, key: object, work: Work) -> None:
-        again: float | None = _TICK
-        with self._boards.guard(re.sub(r"(?<=://)[^'\"]+", "…", str(key))):  # a webhook's URL may hold a token
-            again = await work()
-            again = again or 0  # look once more, for what came as this was ending
-        del self._lanes[key]
-        asyncio.get_running_loop().call_later(again or 0, self._woken.set)
+    def _forget_old(self) -> None:
+        self._tidied_at = time.time()
+        for board, session in self._boards.open.items():
+            with self._boards.guard(board):
+                outbox.forget_older_than(session, _KEPT_SECONDS)
+        with self._boards.guard("the inbox"):
+            inbox.forget_older_than(self._boards.first, _KEPT_SECONDS)
+
+    async def _do(self, key: object, work: Work) -> None:
+        """Do one piece of work, and wake the loop when there may be more."""
+        label = re.sub(r"(?<=://)[^'\"]+", "…", str(key))  # a webhook's URL may hold a token
+        delay = _TICK  # after a failure
+        with self._boards.guard(label):
+            delay = await work() or 0  # look once more, for what came as this was ending
+        del self._running[key]
+        asyncio.get_running_loop().call_later(delay, self._woken.set)

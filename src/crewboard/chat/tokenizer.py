@@ -9,7 +9,7 @@ from crewboard.calls.parameters import Parameter
 from crewboard.calls.parser import COMMON, GROUP_ALIASES, Usage, placeholder, shape, spellings
 from crewboard.domain.errors import TooLarge, suggestion
 from crewboard.domain.text import one_line
-from crewboard.settings.declared import OWN_SETTINGS
+from crewboard.settings.declared import own_settings
 
 _LONGEST = 150_000  # characters; reading takes some microseconds a word, while the chat waits
 _UNSEEN = "\u00ad\u061c\u200b\u200c\u200d\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
@@ -92,7 +92,7 @@ def _holds_key(match: re.Match[str], declared: Collection[str]) -> bool:
 
     An ordinary word after the name is the rest of a sentence, unless it ends a `config set` line.
     """
-    is_command = bool(match["config"]) and not match["to"] and match["name"] not in OWN_SETTINGS
+    is_command = bool(match["config"]) and not match["to"] and match["name"] not in own_settings()
     if is_command and match["last"] is not None:
         return True
     value = match["value"]

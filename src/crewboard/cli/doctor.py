@@ -1,14 +1,14 @@
 """The checks of `kanban doctor` that need the agent or the chat platforms. The rest are in `services/doctor`."""
 
 from collections.abc import Mapping
-from importlib import import_module
 
 from crewboard.access.session import Session
-from crewboard.domain.chat import SWITCHES
+from crewboard.domain.platforms import Platform
 from crewboard.processes.locks import CHAT, HomeLock
 from crewboard.profiles.models import ModelChoice
 from crewboard.services.doctor import checkup
 from crewboard.services.doctor.findings import Checkup, Finding, Findings, guarded
+from crewboard.settings import platforms
 
 
 def examine(session: Session, *, probe: bool) -> Checkup:
@@ -24,25 +24,25 @@ def _probe_model(choice: ModelChoice, key: str | None) -> str:
 def _check_chats(session: Session) -> Findings:
     variables = session.current.variables
     states = (HomeLock(session.home, CHAT).holder() or {}).get("platforms", {})
-    for name, switch in SWITCHES.items():
+    for name, platform in platforms.PLATFORMS.working().items():
         subject = f"chat {name}"
-        is_partly_set_up = any(f"{name.upper()}_{suffix}" in variables for suffix in ("ALLOWED_USERS", "APP_ID"))
+        switch = platform.switch
+        is_partly_set_up = any(variable in variables for variable in (platform.allowed_users, *platform.settings))
         if variables.get(switch) or name in states:
-            yield from guarded(subject, _check_platform(name, states.get(name), variables))
-        elif name != "webhook" and is_partly_set_up:
+            yield from guarded(subject, _check_platform(platform, states.get(name), variables))
+        elif is_partly_set_up:
             yield Finding("note", subject, f"It is off, as {switch} is not set.", f"kanban config set {switch} -")
 
 
-def _check_platform(name: str, state: str | None, variables: Mapping[str, str]) -> Findings:
+def _check_platform(platform: Platform, state: str | None, variables: Mapping[str, str]) -> Findings:
     """Check one platform. `state` is what a running gateway says of its connection."""
-    subject = f"chat {name}"
-    users = f"{name.upper()}_ALLOWED_USERS"
+    subject = f"chat {platform.name}"
+    users = platform.allowed_users
     if not state:
-        stripped = {key: value.strip() for key, value in variables.items()}
-        import_module(f"crewboard.chat.platforms.{name}").connect(stripped)  # raises if a setting is wrong
+        platforms.connector(platform)(platform.variables_in(variables))  # raises if a setting is wrong
     if state and not state.startswith(("connect", "standing by")):
-        yield Finding("problem", subject, state, f"Check the {name.upper()}_ variables in .env, and the network.")
-    elif name != "webhook" and variables.get(SWITCHES[name]) and not variables.get(users):
+        yield Finding("problem", subject, state, f"Check the {platform.prefix} variables in .env, and the network.")
+    elif platform.receives and variables.get(platform.switch) and not variables.get(users):
         fix = f"Write to the bot to learn your id, then: kanban config set {users} ID"
         yield Finding("problem", subject, "Nobody is allowed to use the bot.", fix)
     else:

@@ -8,7 +8,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 
-from crewboard.access.open_boards import Sessions
 from crewboard.access.session import DATABASE_URL, Session
 from crewboard.board import gate, outages, queue, run_lifecycle, runs, tasks, transitions
 from crewboard.board.capacity import Capacity
@@ -26,6 +25,7 @@ from crewboard.processes.locks import HomeLock, is_wanted
 from crewboard.profiles import models, profile
 from crewboard.profiles.profile import Profile
 from crewboard.runs import finalize
+from crewboard.runs.open_boards import Sessions
 from crewboard.services import capacity
 from crewboard.services.capacity import ProfileCache
 from crewboard.settings import disk_space

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING
 
-from crewboard.access.open_boards import Sessions
 from crewboard.access.session import Session
 from crewboard.board import hosts
 from crewboard.board.hosts import Host, HostProfile
 from crewboard.domain.errors import Conflict, CrewboardError, NotFound
 from crewboard.processes.locks import DISPATCHER, HomeLock
 from crewboard.profiles import models, profile
+from crewboard.runs.open_boards import Sessions
 from crewboard.services import file_storage, purging
 from crewboard.services.capacity import ProfileCache
 

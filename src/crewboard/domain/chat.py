@@ -2,14 +2,6 @@
 
 from typing import NamedTuple
 
-# Each platform, and the variable that switches it on.
-SWITCHES = {
-    "telegram": "TELEGRAM_BOT_TOKEN",
-    "feishu": "FEISHU_APP_SECRET",
-    "discord": "DISCORD_BOT_TOKEN",
-    "webhook": "WEBHOOK_SECRET",
-}
-
 
 class Address(NamedTuple):
     platform: str

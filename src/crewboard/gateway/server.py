@@ -10,10 +10,10 @@ from logging.handlers import RotatingFileHandler
 
 from crewboard.access.session import Session
 from crewboard.dispatch.dispatcher import Dispatcher
-from crewboard.domain.chat import SWITCHES
 from crewboard.domain.errors import Conflict, CrewboardError
 from crewboard.gateway.signals import on_termination
 from crewboard.processes.locks import DISPATCHER, GATEWAY, HomeLock
+from crewboard.settings import platforms
 from crewboard.settings.config import MB
 from crewboard.settings.home import Home
 
@@ -58,7 +58,7 @@ def serve(session: Session, max_workers: int | None) -> None:
     def stopping() -> bool:
         """Say whether to stop. It also starts the chat loop once a platform is set up. Until then, it costs nothing."""
         with suppress(CrewboardError):  # broken settings, which the dispatcher reports
-            if not hubs and any(map(session.current.variables.get, SWITCHES.values())):
+            if not hubs and platforms.switched_on(session.current.variables):
                 from crewboard.chat.hub import Hub
 
                 hubs.append(stack.enter_context(closing(Hub(home))))

@@ -5,16 +5,16 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
-from crewboard.domain.chat import SWITCHES
 from crewboard.domain.errors import Invalid
 from crewboard.settings import providers
 from crewboard.settings.config import OVERRIDES, SEARCH_KEYS, Settings
 from crewboard.settings.config_files import read_text
 from crewboard.settings.home import Home
+from crewboard.settings.platforms import PLATFORMS
 from crewboard.settings.secrets import Masker
 
 _OWN_KEYS = frozenset(
-    {*SEARCH_KEYS.values(), *SWITCHES.values()}
+    {*SEARCH_KEYS.values()}
     | {"KANBAN_DATABASE_URL", "KANBAN_DASHBOARD_TOKEN"}
     | {"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"}
 )
@@ -26,19 +26,25 @@ INHERITED = frozenset(
     | {"SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"}
     | {*_PROXIES, *map(str.lower, _PROXIES)}
 )
-OWN_SETTINGS = frozenset(
-    {*OVERRIDES, *INHERITED, "KANBAN_HOME", "KANBAN_BOARD", "FEISHU_APP_ID"}
-    | {f"{platform.upper()}_{name}" for platform in SWITCHES for name in ("ALLOWED_USERS", "API_URL")}
+_OWN_SETTINGS = frozenset(
+    {*OVERRIDES, *INHERITED, "KANBAN_HOME", "KANBAN_BOARD"}
     | {"AWS_REGION", "AWS_DEFAULT_REGION", "AWS_ENDPOINT", "AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"}
 )
 _LONGEST_WORD = 12
+
+
+def own_settings() -> frozenset[str]:
+    """Return the variables that the product and its platforms read, and that hold no secret."""
+    return _OWN_SETTINGS.union(*(platform.plain_variables for platform in PLATFORMS.working().values()))
 
 
 def masker(home: Home, settings: Settings, *sources: Mapping[str, str]) -> Masker:
     """Return what masks the home's secrets, in the environment or in `sources`, all of whose names are declared."""
     keys, passed = _named_by_profiles(home)
     keys.update(_OWN_KEYS, providers.key_variables(), filter(None, [settings.api_key_env]))
-    names = keys | passed.union(*sources).difference(OWN_SETTINGS, settings.not_secret)
+    for platform in PLATFORMS.working().values():
+        keys.update(platform.secret_variables)
+    names = keys | passed.union(*sources).difference(own_settings(), settings.not_secret)
     found: list[str] = []
     for variables in (os.environ, *sources):
         for name in names.union(_PROXIES, map(str.lower, _PROXIES), OVERRIDES).intersection(variables):

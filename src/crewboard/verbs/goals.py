@@ -94,6 +94,7 @@ def _in_triage(idea: Task) -> None:
 def _specifying(session: Session, tx: Tx, idea: Task) -> Task:
     """The card that is specifying `idea`: the one already at it, or a new one."""
     if earlier := tasks.specifying(tx, idea.id):
+        tx.planned.append(earlier.id)
         return earlier
     said = [f"{one.author} commented: {one.body}" for one in comments.newest(tx, idea.id, 30, by_people=True)[::-1]]
     body = "\n\n".join(filter(None, [f"Write the specification of {idea.id}. The idea:", idea.title, idea.body, *said]))
@@ -164,6 +165,7 @@ def decompose(session: Session, task_id: TaskId) -> Planned:
             transitions.move(tx, task, Move.ACCEPT, {"by": by})
         transitions.reconsider(tx, task)
         transitions.reconsider_owner(tx, task)
+        tx.planned.append(task.id)
     return Planned([task], notes)
 
 

@@ -9,14 +9,13 @@ from itertools import count, islice, pairwise
 from typing import Any, TypeVar
 
 from crewboard.access.session import Session
-from crewboard.board import events, notices, schedules, tasks
+from crewboard.board import events, notices, schedules
 from crewboard.board.connection import Tx
-from crewboard.board.notices import Notice
-from crewboard.board.schedules import Firing, Schedule
+from crewboard.board.schedules import Schedule
 from crewboard.calls.parameters import ShortText, WorkflowValues
 from crewboard.calls.registry import VERBS, verb
 from crewboard.calls.verb import FileFlag, Permission, Section
-from crewboard.domain import choices, clock, cron
+from crewboard.domain import clock, cron
 from crewboard.domain.chat import Address
 from crewboard.domain.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge, suggestion
 from crewboard.domain.records import Json, Task
@@ -25,6 +24,7 @@ from crewboard.profiles import profile, starters
 from crewboard.rendering import schedules as schedule_text
 from crewboard.runs import workspaces
 from crewboard.services import input_limits, onboarding, schedule_firing
+from crewboard.settings.platforms import PLATFORMS
 from crewboard.verbs import subscriptions, workflows
 from crewboard.verbs import tasks as task_verbs
 
@@ -106,7 +106,7 @@ def add_schedule(
         chat = _own_chat(session, tx)
     if not chat and (platform or chat_id or thread_id):
         chat = subscriptions.address(platform, chat_id, thread_id)
-    if ask and (not chat or chat.platform == "webhook"):
+    if ask and (not chat or not PLATFORMS.get(chat.platform).receives):
         raise Invalid(
             "--ask needs a chat that can answer. Add the schedule from one, or give --platform and --chat-id."
         )
@@ -311,46 +311,3 @@ def run_schedule(session: Session, name: ShortText) -> Schedule:
     with session.write() as tx:
         schedule_firing.fire(session, tx, schedule := _find(session, tx, name))
     return schedule
-
-
-def _go(text: str) -> re.Match[str] | None:
-    return re.fullmatch(r"(?:go|开始)(?: (\w[\w-]*))?", choices.bare(text))
-
-
-def named_by_go(text: str) -> str | None:
-    """The name in "GO name"."""
-    return said[1] if (said := _go(text)) else None
-
-
-def asking(tx: Tx, address: Address, name: str | None, quoted: Notice | None = None) -> list[Schedule]:
-    """The schedules that wait for this chat's GO, or the one of that name.
-
-    A thread that was opened on a notice has an address of its own, so the notice's address counts too.
-    """
-    found = [
-        one for one in schedules.of_chat(tx, address) if one.last_firing is Firing.ASKED and name in (None, one.name)
-    ]
-    return found or (asking(tx, quoted.to, name) if quoted else [])
-
-
-def go(
-    session: Session,
-    address: Address,
-    text: str,
-    notice: Notice | None,
-    knew_of: Callable[[Schedule], bool] = lambda _: True,
-) -> Task | None:
-    """Start the work that a schedule asked this chat about, if `text` says GO.
-
-    `notice` is what it replies to, and `knew_of` tells whether its writer had been shown a schedule's ask.
-    """
-    if not (said := _go(text)):
-        return None
-    with session.write() as tx:
-        if not said[1] and notice and notice.task_id and not tasks.get(tx, notice.task_id).ending:
-            return None  # it is said to that card
-        found = asking(tx, address, said[1] or (notice.content.get("schedule") if notice else None), notice)
-        found = [schedule for schedule in found if knew_of(schedule)]
-        if len(found) > 1:
-            raise Conflict(f"Several schedules are asking. Say {' or '.join(f'GO {one.name}' for one in found)}.")
-        return schedule_firing.start(session, tx, found[0]) if found else None

@@ -8,11 +8,12 @@ from crewboard.calls.parameters import TaskId
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import Permission, Section
 from crewboard.domain import clock
-from crewboard.domain.chat import SWITCHES, Address
-from crewboard.domain.errors import Invalid, NotFound, suggestion
+from crewboard.domain.chat import Address
+from crewboard.domain.errors import Invalid, NotFound
 from crewboard.processes.locks import dispatcher_of
 from crewboard.rendering.style import harmless, line
 from crewboard.services import input_limits
+from crewboard.settings import platforms
 from crewboard.settings.secrets import MASK
 
 
@@ -34,13 +35,9 @@ def address(platform: str | None, chat_id: str | None, thread_id: str | None) ->
     input_limits.names(platform=platform, chat_id=chat_id, thread_id=thread_id)
     if not platform or not (chat_id or "").strip():
         raise Invalid("Say where, with --platform and --chat-id. A webhook's chat id is its URL.")
-    name = platform.strip().lower().replace("lark", "feishu")
-    if name not in SWITCHES:
-        raise Invalid(
-            f'There is no platform "{platform}".{suggestion(name, SWITCHES)} There are: {", ".join(SWITCHES)}.'
-        )
+    name = platforms.find(platform).name
     to = Address(name, (chat_id or "").strip(), (thread_id or "").strip())
-    if name == "webhook" and not to.chat_id.lower().startswith(("http://", "https://")):
+    if name == platforms.WEBHOOK.name and not to.chat_id.lower().startswith(("http://", "https://")):
         raise Invalid("A webhook's chat id is its URL, such as https://example.com/hook.")
     if MASK in to.chat_id:
         raise Invalid("The address holds one of this home's secrets, which are never stored. Give it its own token.")
@@ -65,13 +62,13 @@ def notify_subscribe(
 
     Args:
         task_id: The card, with its tree. Otherwise, every card of the board.
-        platform: telegram, feishu, discord or webhook.
+        platform: telegram, feishu, discord, webhook, or one that a package adds.
         chat_id: The chat's id, or the webhook's URL.
         thread_id: A thread in that chat.
     """
     to = address(platform, chat_id, thread_id)
-    if to.platform == "webhook" and not _is_set_up(session, to.platform):
-        raise Invalid(f"A webhook is signed, so it needs a secret: kanban config set {SWITCHES['webhook']} SECRET")
+    if to.platform == platforms.WEBHOOK.name and not _is_set(session, platforms.WEBHOOK.switch):
+        raise Invalid(f"A webhook is signed, so it needs a secret: kanban config set {platforms.WEBHOOK.switch} SECRET")
     with session.write() as tx:
         card = session.card(tx, task_id).id if task_id else notices.BOARD
         notices.subscribe(tx, card, to)
@@ -95,7 +92,7 @@ def notify_unsubscribe(
 
     Args:
         task_id: The card. Otherwise, the subscription to every card.
-        platform: telegram, feishu, discord or webhook.
+        platform: telegram, feishu, discord, webhook, or one that a package adds.
         chat_id: The chat's id, or the webhook's URL.
         thread_id: A thread in that chat.
     """
@@ -131,14 +128,18 @@ def notify_list(session: Session, task_id: TaskId | None = None) -> list[Subscri
     return list(found.values())
 
 
-def _is_set_up(session: Session, platform: str) -> bool:
+def _is_set(session: Session, variable: str) -> bool:
+    """Return whether this process or the running gateway has the variable."""
     gateways = (dispatcher_of(session.home, session.board) or {}).get("variables", {})
-    return bool(session.current.variables.get(SWITCHES[platform]) or gateways.get(SWITCHES[platform]))
+    return bool(session.current.variables.get(variable) or gateways.get(variable))
 
 
 def _trouble(session: Session, notice: notices.Notice) -> str:
     if notice.error:
         return f"{notice.error} ({'given up' if notice.failed else f'next try at {clock.local(notice.retry_at)}'})"
-    if not _is_set_up(session, notice.to.platform):
-        return f"{SWITCHES[notice.to.platform]} is not set"
+    platform = platforms.PLATFORMS.working().get(notice.to.platform)
+    if not platform:
+        return f"the platform {notice.to.platform} is not installed"
+    if not _is_set(session, platform.switch):
+        return f"{platform.switch} is not set"
     return "waiting for a gateway to send it"

@@ -4,9 +4,9 @@ from contextlib import asynccontextmanager, suppress
 
 import pytest
 
-from crewboard.chat.platforms import ChatError, Undeliverable
 from crewboard.chat.platforms.discord import connect
 from crewboard.domain.chat import Address
+from crewboard.domain.platforms import ChatError, Undeliverable
 from tests.support.chats import GONE
 from tests.support.chats.discord import BOT, Discord, person
 from tests.support.cli import until

@@ -6,9 +6,9 @@ import threading
 
 import pytest
 
-from crewboard.chat.platforms import ChatError, Throttled, Undeliverable
 from crewboard.chat.platforms.feishu import connect
 from crewboard.domain.chat import Address
+from crewboard.domain.platforms import ChatError, Throttled, Undeliverable
 from tests.support.chats import GONE, THROTTLED
 from tests.support.chats.feishu import BOT, Feishu
 from tests.support.cli import until

@@ -4,9 +4,9 @@ import traceback
 
 import pytest
 
-from crewboard.chat.platforms import ChatError, Undeliverable
 from crewboard.chat.platforms.telegram import connect
 from crewboard.domain.chat import Address
+from crewboard.domain.platforms import ChatError, Undeliverable
 from tests.support.chats import BROKEN
 from tests.support.chats.telegram import TOKEN, Telegram
 from tests.support.cli import until

@@ -50,7 +50,7 @@ class Sent:
 
 
 class FakeChat:
-    name = ""  # as in domain.chat.SWITCHES
+    name = ""  # as in its record
     user = ""  # the id of the allowed person
     stranger = ""
     group = ""  # the id of a group chat

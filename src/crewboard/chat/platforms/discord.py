@@ -7,12 +7,13 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from crewboard.chat.platforms import ChatError, Platform, Receive, Throttled, Undeliverable, fitting
 from crewboard.domain.chat import Address, Button, Incoming
 from crewboard.domain.extras import extra
+from crewboard.domain.platforms import Backlog, ChatError, Connection, Receive, Throttled, Undeliverable, fitting
 
 with extra("discord"):
     import aiohttp
@@ -30,9 +31,17 @@ _COMMAND: Any = {
 }
 _BAD_TOKEN = "Discord refused DISCORD_BOT_TOKEN. Copy a new one from the Bot page of the Developer Portal."
 _MARKUP = re.compile(r"(https?://[^\s\\*|`\[\]<>]+)|[\\*_~|`\[<>#]")
+# How much is fetched of what was written while the gateway was down.
+CATCH_UP_CHATS = 100
+CATCH_UP_MESSAGES = 1000  # of each chat, whoever they were for
+CATCH_UP_AGE = timedelta(hours=24)
 
 
-def connect(variables: Mapping[str, str]) -> Platform:
+class _NewSession:
+    """The place among the events at which a session began. Discord does not deliver what came before it."""
+
+
+def connect(variables: Mapping[str, str]) -> Connection:
     return Discord(variables["DISCORD_BOT_TOKEN"], variables.get("DISCORD_API_URL") or "https://discord.com")
 
 
@@ -41,13 +50,14 @@ class Discord:
     file_limit = 10 << 20
 
     def __init__(self, token: str, root: str) -> None:
-        self._token, self._root = token, root.rstrip("/")
+        self._token = token
+        self._root = root.rstrip("/")
         self._sender: discord.Client | None = None
         self._logging_in = asyncio.Lock()
         # Discord does not deliver again, so what could not be stored waits here for the next `listen`.
-        self._waiting: deque[discord.Message | discord.Interaction] = deque()
+        self._waiting: deque[discord.Message | discord.Interaction | _NewSession] = deque()
 
-    async def listen(self, receive: Receive, ready: Callable[[], object]) -> None:
+    async def listen(self, receive: Receive, ready: Callable[[], object], backlog: Backlog | None = None) -> None:
         with _explained():
             client = await self._log_in()
         arrived = asyncio.Event()
@@ -58,11 +68,16 @@ class Discord:
                 arrived.set()
 
         async def connected() -> None:
+            self._waiting.append(_NewSession())
+            arrived.set()
             ready()
 
         for name, handler in {"on_message": queue, "on_interaction": queue, "on_connect": connected}.items():
             setattr(client, name, handler)
-        jobs = [asyncio.create_task(job) for job in (_stay_connected(client), self._pass_on(client, receive, arrived))]
+        jobs = [
+            asyncio.create_task(_stay_connected(client)),
+            asyncio.create_task(self._pass_on(client, receive, backlog, arrived)),
+        ]
         try:
             done, _ = await asyncio.wait(jobs, return_when=asyncio.FIRST_COMPLETED)
             done.pop().result()
@@ -85,7 +100,8 @@ class Discord:
                 file.close()
 
     async def close(self) -> None:
-        sender, self._sender = self._sender, None
+        sender = self._sender
+        self._sender = None
         if sender:
             await sender.close()
 
@@ -105,14 +121,20 @@ class Discord:
             raise
         return client
 
-    async def _pass_on(self, client: discord.Client, receive: Receive, arrived: asyncio.Event) -> None:
+    async def _pass_on(
+        self, client: discord.Client, receive: Receive, backlog: Backlog | None, arrived: asyncio.Event
+    ) -> None:
+        """Store the events in order. One that cannot be stored stays at the head of the queue."""
         while True:
             arrived.clear()
             while self._waiting:
                 event = self._waiting[0]
-                with _explained():
-                    incoming = await _read(event, client)
-                await asyncio.to_thread(receive, incoming)
+                if not isinstance(event, _NewSession):
+                    with _explained():
+                        incoming = await _read(event, client)
+                    await asyncio.to_thread(receive, incoming)
+                elif backlog:
+                    await _catch_up(client, backlog)
                 self._waiting.popleft()
                 if isinstance(event, discord.Interaction) and event.client is client:
                     await _acknowledge(event)
@@ -124,7 +146,9 @@ class Discord:
             raise Undeliverable(f'"{channel}" is not the id of a Discord channel, which is a number.')
         with _explained():
             async with self._logging_in:
-                sender = self._sender = self._sender or await self._log_in()
+                if not self._sender:
+                    self._sender = await self._log_in()
+                sender = self._sender
         nonce = hashlib.sha256(key.encode()).hexdigest()[:25]
         with _explained(refusal=Undeliverable):
             target = sender.get_partial_messageable(int(channel))
@@ -155,6 +179,33 @@ async def _stay_connected(client: discord.Client) -> None:
                 raise
             raise ChatError("Discord's gateway cannot be reached. Check the network.") from error
     raise ChatError("Discord closed the connection.")
+
+
+async def _catch_up(client: discord.Client, backlog: Backlog) -> None:
+    """Store what was written to the bot, in the chats that it knows, since their newest stored message."""
+    oldest = discord.utils.time_snowflake(datetime.now(UTC) - CATCH_UP_AGE)
+    latest = await asyncio.to_thread(backlog.latest, CATCH_UP_CHATS)
+    for address, key in latest.items():
+        # The id of a message or an interaction begins with its time.
+        for message in await _history(client, address, max(int(key), oldest)):
+            if _is_for_bot(message, client):
+                await asyncio.to_thread(backlog.receive, await _read(message, client))
+
+
+async def _history(client: discord.Client, address: Address, after: int) -> list[discord.Message]:
+    """Return a chat's messages since an id, oldest first. A chat that is gone or closed to the bot has none."""
+    try:
+        with _explained(refusal=Undeliverable):
+            channel = await client.fetch_channel(int(address.thread_id or address.chat_id))
+            assert isinstance(channel, discord.abc.Messageable)
+            pages = channel.history(after=discord.Object(after), limit=CATCH_UP_MESSAGES, oldest_first=True)
+            messages = [message async for message in pages]
+    except Undeliverable as error:
+        log.warning("What was written in %s while the gateway was down could not be read. %s", address, error)
+        return []
+    if len(messages) == CATCH_UP_MESSAGES:
+        log.warning("Only the first %d messages that were missed in %s were read.", CATCH_UP_MESSAGES, address)
+    return messages
 
 
 def _is_for_bot(event: discord.Message | discord.Interaction, client: discord.Client) -> bool:
@@ -211,7 +262,7 @@ def _address(channel: object, channel_id: int | None) -> Address:
 
 
 async def _acknowledge(interaction: discord.Interaction) -> None:
-    """The answer follows as an ordinary message, since an interaction can be answered for only 15 minutes."""
+    """Tell Discord that it arrived. The answer is an ordinary message, since an interaction lasts only 15 minutes."""
     try:
         with _explained():
             if interaction.message:
@@ -224,6 +275,7 @@ async def _acknowledge(interaction: discord.Interaction) -> None:
 
 @contextmanager
 def _explained(refusal: type[ChatError] = ChatError) -> Iterator[None]:
+    """Turn the SDK's errors into ours. `refusal` is raised when Discord refuses the request itself."""
     try:
         yield
     except discord.LoginFailure as error:

@@ -14,9 +14,9 @@ from urllib.parse import parse_qs, quote, urlsplit
 import httpx2
 import websockets
 
-from crewboard.chat.platforms import ChatError, Platform, Receive, Throttled, Undeliverable, fitting
 from crewboard.domain.chat import Address, Button, Incoming
 from crewboard.domain.extras import extra
+from crewboard.domain.platforms import Backlog, ChatError, Connection, Receive, Throttled, Undeliverable, fitting
 
 with extra("feishu"):
     from lark_channel import EventDispatcherHandler, LogLevel  # type: ignore[import-untyped]
@@ -36,7 +36,7 @@ MENTION = re.compile(r"(@_user_\d+|@_all)( ?)")
 logging.getLogger("Lark").handlers.clear()
 
 
-def connect(variables: Mapping[str, str]) -> Platform:
+def connect(variables: Mapping[str, str]) -> Connection:
     for name in ("FEISHU_APP_ID", "FEISHU_APP_SECRET"):
         if not variables.get(name):
             raise ChatError(f"{name} is not set. Copy it from Credentials & Basic Info in the developer console.")
@@ -56,7 +56,7 @@ class Feishu:
         self._http = httpx2.AsyncClient(base_url=f"{url}/open-apis", timeout=httpx2.Timeout(60, connect=TIMEOUT))
         self._token, self._token_ends = "", 0.0
 
-    async def listen(self, receive: Receive, ready: Callable[[], object]) -> None:
+    async def listen(self, receive: Receive, ready: Callable[[], object], backlog: Backlog | None = None) -> None:
         bot = (await self._call("GET", "/bot/v3/info"))["bot"]["open_id"]
         loop = asyncio.get_running_loop()
 
@@ -74,7 +74,7 @@ class Feishu:
         events = EventDispatcherHandler.builder("", "").register_p2_customized_event("im.message.receive_v1", handle)
         # This callback comes in an event's frame. The SDK drops the frames of the older card.action.trigger_v1.
         events.register_p2_card_action_trigger(handle_press)
-        connection = _Connection(self._app_id, self._secret, LogLevel.WARNING, events.build(), self._url)
+        connection = _LongConnection(self._app_id, self._secret, LogLevel.WARNING, events.build(), self._url)
         try:
             await connection.hold(ready)
         except (ClientException, ServerException, websockets.WebSocketException, OSError) as error:
@@ -160,7 +160,7 @@ class Feishu:
         raise (Undeliverable if final else ChatError)(reason)
 
 
-class _Connection(Client):  # type: ignore[misc]
+class _LongConnection(Client):  # type: ignore[misc]
     """The SDK's protocol on the caller's loop. Its own `start` blocks a loop chosen at import, for ever."""
 
     async def hold(self, ready: Callable[[], object]) -> None:

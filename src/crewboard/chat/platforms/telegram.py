@@ -9,9 +9,9 @@ from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
-from crewboard.chat.platforms import ChatError, Receive, Throttled, Undeliverable, fitting
 from crewboard.domain.chat import Address, Button, Incoming
 from crewboard.domain.extras import extra
+from crewboard.domain.platforms import Backlog, ChatError, Receive, Throttled, Undeliverable, fitting
 
 with extra("telegram"):
     from telegram import (
@@ -47,7 +47,7 @@ class Telegram:
         self._http = HTTPXRequest(read_timeout=20, write_timeout=20, media_write_timeout=UPLOAD_SECONDS)
         self._bot = Bot(token, f"{root}/bot", request=self._http, get_updates_request=self._http)
 
-    async def listen(self, receive: Receive, ready: Callable[[], object]) -> None:
+    async def listen(self, receive: Receive, ready: Callable[[], object], backlog: Backlog | None = None) -> None:
         with self._explained():
             me = await self._bot.get_me()
             updates = await self._bot.get_updates(timeout=0, allowed_updates=_UPDATES)

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import httpx2
 
-from crewboard.chat.platforms import ChatError, Platform, Receive, Throttled, Undeliverable
-from crewboard.domain.chat import SWITCHES, Address, Button
+from crewboard.domain.chat import Address, Button
+from crewboard.domain.platforms import Backlog, ChatError, Connection, Receive, Throttled, Undeliverable
+from crewboard.settings.platforms import WEBHOOK
 
 
 class Webhook:
@@ -22,7 +23,7 @@ class Webhook:
         self._secret = b64decode(secret[6:] + "==") if secret.startswith("whsec_") else secret.encode()
         self._http = httpx2.AsyncClient(timeout=15)
 
-    async def listen(self, receive: Receive, ready: Callable[[], object]) -> None:
+    async def listen(self, receive: Receive, ready: Callable[[], object], backlog: Backlog | None = None) -> None:
         ready()
         await asyncio.Event().wait()
 
@@ -53,5 +54,5 @@ class Webhook:
         await self._http.aclose()
 
 
-def connect(variables: Mapping[str, str]) -> Platform:
-    return Webhook(variables[SWITCHES["webhook"]])
+def connect(variables: Mapping[str, str]) -> Connection:
+    return Webhook(variables[WEBHOOK.switch])

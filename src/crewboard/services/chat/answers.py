@@ -1,23 +1,23 @@
-"""Messages that answer a notice: finding the card that they speak to, and giving it the answer."""
+"""Messages that answer a notice: finding the task that they speak to, and giving it the answer."""
 
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
 from crewboard.access.session import Session
-from crewboard.board import notices, offers, tasks
+from crewboard.board import comments, notices, offers, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.notices import Notice
 from crewboard.board.schedules import Schedule
 from crewboard.domain import choices
 from crewboard.domain.chat import Incoming
 from crewboard.domain.errors import Conflict, CrewboardError
+from crewboard.domain.kinds import NoticeKind
 from crewboard.domain.records import Task
 from crewboard.domain.states import TaskKind
-from crewboard.services import responses
+from crewboard.services import input_limits, responses
 from crewboard.services.approvals import OnDisk
 from crewboard.services.responses import Effect, Response
-from crewboard.verbs import comments
 
 T = TypeVar("T")
 _RECORDING = 2  # seconds by which the record of a send may trail a quick answer to it
@@ -28,19 +28,22 @@ class StillSending(Exception):
     """Whether a message answers a question depends on a send that has yet to succeed or fail."""
 
 
-def replied_to(first: Session, message: Incoming) -> tuple[str, Notice] | None:
-    """The notice that the message replies to, with its board."""
-    to, reply_to = message.address, message.reply_to
+def replied_to(session: Session, message: Incoming) -> tuple[str, Notice] | None:
+    """Return the notice that the message replies to, with its board."""
+    reply_to = message.reply_to
     if not reply_to:
         return None
-    if not message.is_reply and (found := on_any_board(first, lambda tx: _just_asked(tx, message))):
-        return found
-    return on_any_board(first, lambda tx: notices.answered_by(tx, to, reply_to))
+    if not message.is_reply:
+        found = on_any_board(session, lambda tx: _just_asked(tx, message))
+        if found:
+            return found
+    return on_any_board(session, lambda tx: notices.answered_by(tx, message.address, reply_to))
 
 
-def on_any_board(first: Session, find: Callable[[Tx], T | None], likeliest: str = "") -> tuple[str, T] | None:
-    for board in sorted(first.catalog.names(), key=lambda name: name != likeliest):
-        with suppress(CrewboardError), first.on(board) as session, session.read() as tx:
+def on_any_board(session: Session, find: Callable[[Tx], T | None], likeliest: str = "") -> tuple[str, T] | None:
+    """Return the first board on which `find` finds something, with what it found."""
+    for board in sorted(session.catalog.names(), key=lambda name: name != likeliest):
+        with suppress(CrewboardError), session.on(board) as other, other.read() as tx:
             if found := find(tx):
                 return board, found
     return None
@@ -52,7 +55,7 @@ def _shown_state(tx: Tx, notice: Notice) -> str | None:
 
 
 def _just_asked(tx: Tx, message: Incoming) -> Notice | None:
-    """Return the chat's latest notice, if its card still waits for what it asked and the writer could have read it."""
+    """Return the chat's latest notice, if its task still waits for what it asked and the writer could have read it."""
     notice = next(iter(notices.latest_for(tx, message.address, 1)), None)
     if not notice or not notice.task_id:
         return None
@@ -63,7 +66,7 @@ def _just_asked(tx: Tx, message: Incoming) -> Notice | None:
 
 
 def knew_of_ask(tx: Tx, message: Incoming, answered: Notice | None, schedule: Schedule) -> bool:
-    """Whether a GO was said to the ask that the schedule has open now."""
+    """Return whether a GO was said to the ask that the schedule has open now."""
     assert schedule.chat
     ask = notices.latest_ask(tx, schedule.chat, schedule.name, schedule.last_at or 0)
     if not ask or (answered and answered.id == ask.id):
@@ -74,13 +77,17 @@ def knew_of_ask(tx: Tx, message: Incoming, answered: Notice | None, schedule: Sc
 
 
 def _could_have_read(tx: Tx, notice: Notice, message: Incoming) -> bool:
-    """A message that was written while the gateway was down is stored after the notices that the restart sends."""
+    """Return whether the notice was in the chat before the message was written.
+
+    A message that was written while the gateway was down is stored after the notices that the restart sends.
+    """
     if not _had_arrived(tx, notice, message.stored_at):
         return False
     return not message.sent_at or notices.began_at(tx, notice) <= message.sent_at + _ROUNDING
 
 
 def _had_arrived(tx: Tx, notice: Notice, by: float) -> bool:
+    """Return whether the notice had been sent by that time. Raises StillSending if that is not known yet."""
     if notice.failed or max(notice.created_at, notice.retry_at) > by:
         return False
     if notice.closed_at is not None:
@@ -93,7 +100,7 @@ def _had_arrived(tx: Tx, notice: Notice, by: float) -> bool:
 
 
 def addressee(tx: Tx, message: Incoming, answered: Notice | None) -> tuple[Task, Notice] | None:
-    """Return the card that a message speaks to, with its notice.
+    """Return the task that a message speaks to, with its notice.
 
     One that replies to nothing speaks to the latest notice, if it is one of its choices or a turn has just asked.
     """
@@ -103,15 +110,15 @@ def addressee(tx: Tx, message: Incoming, answered: Notice | None) -> tuple[Task,
     task = tasks.get(tx, notice.task_id)
     if answered:
         meant = not task.ending or _shown_state(tx, notice) is not None
+    elif task.kind is TaskKind.CHAT_TURN and notice.kind == NoticeKind.QUESTION:
+        meant = True
     else:
         offer = offers.of(tx, task)
-        meant = bool(offer and offer.chosen_by(message.text)) or (
-            task.kind is TaskKind.CHAT_TURN and notice.kind == "question"
-        )
+        meant = bool(offer and offer.chosen_by(message.text))
     return (task, notice) if meant else None
 
 
-def look(session: Session, message: Incoming, answered: Notice | None) -> OnDisk | None:
+def read_disk(session: Session, message: Incoming, answered: Notice | None) -> OnDisk | None:
     """Return what `give` must know of the disk. It may run git, so it is done before the transaction."""
     if not choices.named(message.text):
         return None
@@ -121,16 +128,17 @@ def look(session: Session, message: Incoming, answered: Notice | None) -> OnDisk
 
 
 def give(session: Session, tx: Tx, task: Task, notice: Notice, text: str, on_disk: OnDisk | None) -> Response:
-    """Give the card a reply to its notice."""
+    """Give the task a reply to its notice."""
     state = _shown_state(tx, notice)
     if state is not None:
         return responses.respond(session, task.id, text, state=state, on_disk=on_disk)
-    comments.comment(session, task.id, text)
+    input_limits.text(session.settings, "comment", text)
+    comments.add(tx, task.id, session.actor_name(tx), text, None)
     offer = offers.of(tx, task)
     why = "waits for a reply to the next message" if offer else "waits for no answer"
     return Response(task, Effect.COMMENTED, f"{task.id} {why}, so that was added as a comment.", offer)
 
 
 def is_news(tx: Tx, response: Response, notice: Notice) -> bool:
-    """Whether the card asks something other than the notice showed, so that the chat must be shown it whole."""
+    """Return whether the task asks something other than the notice showed, so that it must be shown whole."""
     return bool(response.offer and response.offer.state != _shown_state(tx, notice))

@@ -35,18 +35,21 @@ class BotLocks:
         return [platform for platform, claim in self._claims.items() if not claim.held]
 
     async def holds(self, session: Session, platform: str, secret: str) -> bool:
+        """Return whether this host has the bot, taking it if it is free."""
         key = f"{platform} {sha256(secret.encode(errors='replace')).hexdigest()}"
         if platform not in self._claims or self._claims[platform].key != key:
             self.release(platform)
             self._claims[platform] = _Claim(key, session.catalog.lock(key))
         claim = self._claims[platform]
         if claim.lock and time.monotonic() - claim.asked_at >= _ASK_EVERY:
-            before, claim.asked_at = claim.held, time.monotonic()
+            before = claim.held
+            claim.asked_at = time.monotonic()
             claim.held = await asyncio.to_thread(claim.lock.held)
             if before != claim.held:
                 self._changed()
         return claim.held
 
     def release(self, platform: str) -> None:
-        if (claim := self._claims.pop(platform, None)) and claim.lock:
+        claim = self._claims.pop(platform, None)
+        if claim and claim.lock:
             claim.lock.close()

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 
 from crewboard.access.actor import Actor
 from crewboard.access.session import Session
+from crewboard.board.connection import HOME, REOPEN
 from crewboard.domain.errors import CrewboardError
 from crewboard.runs.sessions import BoardSession
 from crewboard.settings.home import DEFAULT_BOARD, Home
@@ -26,6 +27,14 @@ class Sessions:
             for board in [board for board in self.open if reopen or board not in names]:
                 self.open.pop(board).close()
             self.open.update({board: self.first.on(board) for board in names if board not in self.open})
+
+    def are_out_of_date(self, heard: set[str]) -> bool:
+        """Return whether these wake-ups show that the set of boards has changed."""
+        return bool(heard - {HOME, *self.open})
+
+    def follow(self, heard: set[str]) -> None:
+        """Refresh, and open every board again if one of these wake-ups asks for it."""
+        self.refresh(reopen=REOPEN in heard)
 
     def to_back(self, board: str) -> None:
         """Boards take turns at free slots."""

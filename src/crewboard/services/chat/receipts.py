@@ -4,68 +4,70 @@ A message's effect commits together with its reply, or with a place kept for it,
 that is handled again after a crash finds its reply, and does nothing.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from crewboard.access.session import Session
-from crewboard.board import events, notices, tasks
+from crewboard.board import notices, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain.chat import Address, Incoming
 from crewboard.domain.choices import Offer
 from crewboard.domain.errors import Conflict
-from crewboard.domain.records import Task
 from crewboard.settings.secrets import MASK
 
 _REPLY_WAIT = 20
-_UNTOLD = "Your command was taken, but its reply is late or lost. /kanban list shows the board."
+_REPLY_LOST = "Your command was taken, but its reply is late or lost. /kanban list shows the board."
 _MASKED = f"A secret in your message was stored as {MASK}. Delete the message from this chat."
 
 
 def reply_key(address: Address, message_key: str) -> str:
+    """Return the key under which the outbox holds the reply to a message."""
     return f"{address.platform}:{message_key}"
 
 
 class Receipt:
+    """The proof, on one board, that a message has been dealt with."""
+
     def __init__(self, message: Incoming) -> None:
         self._to = message.address
         self._key = reply_key(message.address, message.key)
         self._was_masked = MASK in message.text
-        self.acted = False
-        self.made: list[str] = []
+        self.has_acted = False
 
-    def exists(self, tx: Tx) -> bool:
+    def is_in(self, tx: Tx) -> bool:
+        """Return whether the board has the message's reply, or a place kept for it."""
         return notices.was_said(tx, self._key)
+
+    def exists(self, session: Session) -> bool:
+        """Return whether the message has acted on the session's board already."""
+        with session.read() as tx:
+            return self.is_in(tx)
 
     def say(self, session: Session, text: str) -> None:
         """Reply to a message that changed nothing, unless it has its reply."""
         with session.write() as tx:
-            if not self.exists(tx):
+            if not self.is_in(tx):
                 notices.say(tx, self._to, self._with_remark(text), key=self._key)
 
-    def reply(self, session: Session, text: str, result: object, offer: Offer | None = None) -> None:
-        card = result.id if isinstance(result, Task) else None
+    def reply(self, session: Session, text: str, task_id: str | None, offer: Offer | None = None) -> None:
+        """Reply to a message that may have changed the board. `task_id` is the task that it was about."""
         with session.write() as tx:
-            notices.reply(tx, self._to, self._with_remark(text), self._key, card, offer)
+            if not self.has_acted and self.is_in(tx):
+                return  # another host has handled it meanwhile
+            notices.reply(tx, self._to, self._with_remark(text), self._key, task_id, offer)
 
     def _with_remark(self, text: str) -> str:
         return f"{text}\n\n{_MASKED}".lstrip() if self._was_masked else text
 
-    def subscribe(self, tx: Tx, made: Iterable[Task]) -> None:
-        for task in made:
-            if not task.part_of:
-                notices.subscribe(tx, task.id, self._to)
-
     @contextmanager
     def around_write(self, tx: Tx) -> Iterator[None]:
         """Mark the message as acted on, and subscribe its chat, in the very transaction that changes the board."""
-        before = events.latest_id(tx)
-        if not self.acted and self.exists(tx):
+        if not self.has_acted and self.is_in(tx):
             raise Conflict("Another host has handled this message.")
         yield
-        happened = events.since(tx, before, 10**6)
-        made = [event.task_id for event in happened if event.kind == "created" and event.task_id]
-        self.subscribe(tx, tasks.several(tx, made))
-        self.made += made
-        if (happened or tx.stopped) and not self.exists(tx):
-            notices.reserve(tx, self._to, _UNTOLD, self._key, _REPLY_WAIT)
-        self.acted = self.exists(tx)
+        for task in tasks.several(tx, [*tx.created, *tx.planned]):
+            if not task.part_of:
+                notices.subscribe(tx, task.id, self._to)
+        if (tx.changed or tx.stopped) and not self.is_in(tx):
+            notices.reserve(tx, self._to, _REPLY_LOST, self._key, _REPLY_WAIT)
+        self.has_acted = self.is_in(tx)

@@ -1,0 +1,145 @@
+"""Emptying the outbox: each destination by itself, in order, and from the part that it had reached."""
+
+import asyncio
+from collections.abc import Callable
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from crewboard.access.session import Session
+from crewboard.board import notices, task_trees, tasks
+from crewboard.board.connection import Damaged, Tx
+from crewboard.board.notices import Notice
+from crewboard.delivery import parts
+from crewboard.domain.chat import Address
+from crewboard.domain.errors import StorageError
+from crewboard.domain.kinds import NoticeKind
+from crewboard.domain.platforms import Connection, Throttled, Undeliverable
+from crewboard.domain.records import File
+from crewboard.rendering import notices as notice_text
+from crewboard.services import task_files
+
+_WITH_FILES = (NoticeKind.DONE, NoticeKind.ANSWER, NoticeKind.REVIEW)
+_LONGEST_PAUSE = 300
+_GIVE_UP_SECONDS = 86400
+_GIVE_UP_ATTEMPTS = 10  # so that a gateway which was down for a day still tries
+_RECORD_AGAIN = 0.5
+_REPLY_POLL = 0.05  # for a place in the queue that is kept for a reply
+
+
+class _Next(NamedTuple):
+    """The notice at the head of a destination's queue."""
+
+    notice: Notice
+    now: float
+    artifacts: list[File]
+    parts_sent: int
+
+
+def waiting_destinations(session: Session) -> list[Address]:
+    """Return the chats and webhooks that have a notice to be sent."""
+    with session.read() as tx:
+        return notices.waiting_addresses(tx)
+
+
+def forget_older_than(session: Session, seconds: float) -> None:
+    """Delete old notices that have been sent or given up."""
+    with session.unfenced() as tx:
+        notices.forget(tx, tx.now - seconds)
+
+
+async def drain(session: Session, connection: Connection, to: Address) -> float | None:
+    """Send what is due. Return the seconds until more is, or None if nothing waits."""
+    while head := await asyncio.to_thread(_next, session, to):
+        notice = head.notice
+        if notice.retry_at > head.now:
+            return notice.retry_at - head.now if notice.attempts else _REPLY_POLL
+        try:
+            await _send_notice(session, connection, head)
+        except Exception as error:  # noqa: BLE001 - whatever an SDK raises is this notice's failure, and is kept with it
+            await _record_failure(session, head, error)
+        else:
+            await _record(session, notices.close, notice)
+    return None
+
+
+def _next(session: Session, to: Address) -> _Next | None:
+    with session.read() as tx:
+        notice = notices.next_for(tx, to)
+        if not notice:
+            return None
+        notice = notices.with_actions(tx, notice)
+        return _Next(notice, tx.now, _artifacts(session, tx, notice), notices.parts_sent(tx, notice))
+
+
+def _artifacts(session: Session, tx: Tx, notice: Notice) -> list[File]:
+    """Return the files that go with a notice, each as it was when the notice was written."""
+    if notice.kind not in _WITH_FILES:
+        return []
+    latest = {}
+    for task in task_trees.deliverers(tx, tasks.get(tx, notice.task_id or "")):
+        for file in task_files.listing(session, tx, task.id):
+            if file.kind == "artifact" and file.created_at <= notice.created_at:
+                latest[file.task_id, file.name] = file
+    return list(latest.values())
+
+
+async def _send_notice(session: Session, connection: Connection, head: _Next) -> None:
+    """Send the parts that have not arrived, and record each as it does."""
+    notice = head.notice
+    pieces = parts.of(session.board, connection, notice, head.artifacts)
+    last_text = max((number for number, part in enumerate(pieces) if isinstance(part, str)), default=None)
+    await asyncio.to_thread(task_files.fetched, session, head.artifacts)
+    for number in range(head.parts_sent, len(pieces)):
+        part = pieces[number]
+        key = sha256(f"{session.board} {notice.id} {notice.created_at} {number}".encode()).hexdigest()[:24]
+        if isinstance(part, Path):
+            message_id = await _send_file(session, connection, notice.to, part, key)
+        else:
+            buttons = notice_text.buttons(notice) if number == last_text else []
+            message_id = await connection.send(notice.to, part, key, buttons)
+        await _record(session, notices.note_part, notice, number, message_id, head.now)
+
+
+async def _send_file(session: Session, connection: Connection, to: Address, path: Path, key: str) -> str:
+    """Send a file, or say why it cannot be sent and where it is."""
+    try:
+        content = await asyncio.to_thread(path.read_bytes)
+        if any(secret.encode(errors="replace") in content for secret in session.current.mask.secrets):
+            raise Undeliverable("It holds one of this home's secrets.")
+        return await connection.send_file(to, path, key)
+    except (Undeliverable, FileNotFoundError) as error:
+        text = f"{path.name} could not be sent: {str(error)[:300]}\nIt is kept as {path}"
+        other_key = key[::-1]
+        return await connection.send(to, text, other_key)
+
+
+async def _record_failure(session: Session, head: _Next, error: Exception) -> None:
+    """Give the notice up, or set the time of its next try."""
+    notice = head.notice
+    reason = session.current.mask(str(error) or repr(error))
+    is_stale = notice.attempts > _GIVE_UP_ATTEMPTS and head.now - notice.created_at > _GIVE_UP_SECONDS
+    if is_stale or isinstance(error, Undeliverable):
+        await _record(session, notices.close, notice, reason)
+        return
+    if isinstance(error, Throttled):
+        pause = min(error.seconds, _GIVE_UP_SECONDS)
+    else:
+        pause = min(2 ** min(notice.attempts, 12) / 2, _LONGEST_PAUSE)
+    await _record(session, notices.postpone, notice, pause, reason)
+
+
+async def _record(session: Session, change: Callable[..., None], *arguments: Any) -> None:
+    """Write a change, waiting for a board that is full, locked or away. Giving up would repeat the send."""
+
+    def write() -> None:
+        with session.unfenced() as tx:
+            change(tx, *arguments)
+
+    while True:
+        try:
+            return await asyncio.to_thread(write)
+        except Damaged:
+            raise
+        except StorageError:
+            await asyncio.sleep(_RECORD_AGAIN)

@@ -1,0 +1,107 @@
+"""What a chat platform is: its record, the connection that it makes, and the errors that this may raise."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from crewboard.domain.chat import Address, Button, Incoming
+from crewboard.domain.errors import CrewboardError
+from crewboard.domain.text import one_line
+
+# Stores the message durably, or raises. It blocks, and may be called from any thread.
+Receive = Callable[[Incoming], None]
+
+# Each is within the limits of every platform.
+_MOST_BUTTONS = 25
+_WORDS_BYTES = 64
+_LABEL_CHARS = 40
+
+
+class ChatError(CrewboardError):
+    """A failure that may pass, in words for a person. The call is tried again, with growing pauses."""
+
+    code = "chat"
+
+
+class Throttled(ChatError):
+    def __init__(self, seconds: float) -> None:
+        super().__init__(f"The platform asked for a pause of {seconds:g} s.")
+        self.seconds = seconds
+
+
+class Undeliverable(ChatError):
+    """Trying again cannot help: the chat is gone, the bot is blocked, or the platform refuses this message."""
+
+
+class Platform(NamedTuple):
+    """What a package registers in the entry-point group `crewboard.platforms`."""
+
+    name: str
+    switch: str  # the variable that turns it on; it holds a secret
+    connect: str  # "module:function"; the function takes the variables, does no I/O and returns a Connection
+    secrets: tuple[str, ...] = ()  # its other variables that hold secrets
+    settings: tuple[str, ...] = ()  # its variables that hold none, besides NAME_ALLOWED_USERS and NAME_API_URL
+    aliases: tuple[str, ...] = ()  # other names that a person may type for it
+    receives: bool = True  # whether people can write to the board through it
+
+    @property
+    def prefix(self) -> str:
+        return f"{self.name.upper().replace('-', '_')}_"
+
+    @property
+    def allowed_users(self) -> str:
+        """The variable that lists who may write to the bot."""
+        return f"{self.prefix}ALLOWED_USERS"
+
+    @property
+    def secret_variables(self) -> tuple[str, ...]:
+        return (self.switch, *self.secrets)
+
+    @property
+    def plain_variables(self) -> tuple[str, ...]:
+        return (self.allowed_users, f"{self.prefix}API_URL", *self.settings)
+
+    def variables_in(self, variables: Mapping[str, str]) -> dict[str, str]:
+        """Return those that its connection depends on. The list of users is not one: it is read for each message."""
+        names = {*self.secret_variables, *self.plain_variables} - {self.allowed_users}
+        return {name: variables[name].strip() for name in names if name in variables}
+
+
+class Backlog(Protocol):
+    """For a platform that does not deliver what was written while the gateway was down, and must fetch it."""
+
+    def latest(self, limit: int) -> dict[Address, str]:
+        """Return the key of the newest stored message of each chat, for the `limit` most recent chats. It blocks."""
+
+    def receive(self, message: Incoming) -> None:
+        """Store a message that may have been seen before. Unlike `Receive`, it does not answer a stranger."""
+
+
+class Connection(Protocol):
+    """A platform's client. All its coroutines run on one event loop. Sending must work whether or not `listen` does."""
+
+    text_limit: int  # in UTF-16 code units
+    file_limit: int  # in bytes
+
+    async def listen(self, receive: Receive, ready: Callable[[], object], backlog: Backlog | None = None) -> None:
+        """Pass on, in order, each message meant for the bot, and acknowledge it only after `receive` has returned.
+
+        Call `ready` once connected. Run until cancelled, or raise and be called again.
+        """
+
+    async def send(self, to: Address, text: str, key: str, buttons: Sequence[Button] = ()) -> str:
+        """Send plain text that pings nobody, and return the message's id. `key` is the same in each retry.
+
+        Only the buttons that are `fitting` are shown, so the text must give their words too.
+        """
+
+    async def send_file(self, to: Address, path: Path, key: str) -> str: ...
+
+    async def close(self) -> None: ...
+
+
+def fitting(buttons: Sequence[Button]) -> list[Button]:
+    """Return the buttons that a platform accepts. One that it refused would take the whole message with it."""
+    labels = {words: label for label, words in buttons if 0 < len(words.encode()) <= _WORDS_BYTES}
+    shown = [Button(one_line(label.strip() or words, _LABEL_CHARS), words) for words, label in labels.items()]
+    return shown[:_MOST_BUTTONS]

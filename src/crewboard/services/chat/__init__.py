@@ -1,0 +1,1 @@
+"""What a chat message reads and changes on the board."""

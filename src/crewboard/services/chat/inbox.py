@@ -1,0 +1,106 @@
+"""Messages that wait to be handled, and the order in which a chat's are taken."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from crewboard.access.session import Session
+from crewboard.board import inbox
+from crewboard.board.inbox import Handled
+from crewboard.board.inbox import Thread as Thread
+from crewboard.domain.chat import Address, Incoming
+from crewboard.domain.errors import CrewboardError
+from crewboard.domain.records import Task
+from crewboard.domain.states import Status
+from crewboard.services import explanations
+
+_LOOK_AHEAD = 20
+# How many seconds a message waits for the turn before it. A command waits little, as it may be `cancel`.
+_COMMAND_WAIT = 10
+_TEXT_WAIT = 300
+_UNDER_WAY = (Status.TODO, Status.READY, Status.RUNNING)
+
+
+class _Turn(NamedTuple):
+    task: Task
+    age: float
+
+
+def store(session: Session, message: Incoming) -> None:
+    """Keep a message until it is handled. A redelivery changes nothing."""
+    with session.home_write() as tx:
+        inbox.store(tx, message)
+
+
+def waiting_chats(session: Session) -> list[Address]:
+    """Return the chats that have a message to handle."""
+    with session.home_read() as tx:
+        return inbox.waiting_addresses(tx)
+
+
+def waiting(session: Session, address: Address) -> list[Incoming]:
+    """Return the chat's oldest messages that have not been handled."""
+    with session.home_read() as tx:
+        return inbox.waiting_from(tx, address, _LOOK_AHEAD)
+
+
+def handled(session: Session, address: Address, limit: int) -> list[Handled]:
+    """Return the chat's latest messages that have been handled, newest first."""
+    with session.home_read() as tx:
+        return inbox.history(tx, address, limit)
+
+
+def latest_keys(session: Session, platform: str, limit: int) -> dict[Address, str]:
+    """Return the key of the newest message of each of the platform's `limit` most recent chats."""
+    with session.home_read() as tx:
+        return inbox.latest_keys(tx, platform, limit)
+
+
+def mark_handled(session: Session, message: Incoming) -> None:
+    with session.home_write() as tx:
+        inbox.mark_handled(tx, message)
+
+
+def forget_older_than(session: Session, seconds: float) -> None:
+    """Delete old messages that have been handled."""
+    with session.home_write() as tx:
+        inbox.forget(tx, tx.now - seconds)
+
+
+def thread(session: Session, address: Address) -> Thread:
+    """Return what the chat is tied to."""
+    with session.home_read() as tx:
+        return inbox.thread(tx, address)
+
+
+def tie(session: Session, address: Address, tied: Thread) -> None:
+    """Store what the chat is tied to."""
+    with session.home_write() as tx:
+        inbox.tie(tx, address, tied)
+
+
+def next_to_handle(session: Session, tied: Thread, messages: list[Incoming]) -> Incoming | None:
+    """Return the message whose time has come, or None if all must wait for the chat's latest turn.
+
+    A command passes the sentences that wait: it may be the `resume` or `cancel` that ends their wait.
+    """
+    turn = _turn_under_way(session, tied)
+    if not turn or turn.age >= _TEXT_WAIT:
+        return messages[0]
+    is_moving = turn.task.status is Status.RUNNING or turn.task.waiting == explanations.ABOUT_TO_START
+    if is_moving and turn.age < _COMMAND_WAIT:
+        return None
+    return next((message for message in messages if message.text.lstrip()[:1] in "/／"), None)
+
+
+def _turn_under_way(session: Session, tied: Thread) -> _Turn | None:
+    """Return the chat's latest turn, unless it has ended or waits for something other than a worker."""
+    if not tied.turn:
+        return None
+    board, _, task_id = tied.turn.partition("/")
+    with suppress(CrewboardError), session.on(board) as its_board:
+        with its_board.read() as tx:
+            task = its_board.card(tx, task_id)
+        if task.status in _UNDER_WAY and not task.awaiting:
+            explanations.Explainer(its_board)([task])
+            return _Turn(task, tx.now - task.created_at)
+    return None

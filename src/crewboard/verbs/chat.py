@@ -1,0 +1,163 @@
+"""Verbs that only chat has. The one named `chat NAME` stands in for a command NAME that chat does not offer."""
+
+from functools import partial
+
+from crewboard.access.actor import Surface
+from crewboard.access.session import Session
+from crewboard.board import chat_contexts, notices, tasks
+from crewboard.board.connection import Tx
+from crewboard.board.notices import Notice
+from crewboard.calls.registry import verb
+from crewboard.calls.verb import Permission
+from crewboard.domain.chat import Address
+from crewboard.domain.kinds import NoticeKind
+from crewboard.domain.records import Task
+from crewboard.domain.states import Status, TaskKind
+from crewboard.domain.text import one_line
+from crewboard.profiles import starters
+from crewboard.rendering import chat_history
+from crewboard.rendering import tasks as task_text
+from crewboard.rendering.style import PLAIN
+from crewboard.services import explanations, input_limits, onboarding
+from crewboard.services.approvals import OnDisk
+from crewboard.services.chat import answers, go, history, inbox, ties
+from crewboard.services.chat.inbox import Thread
+from crewboard.services.chat.sentences import Sentence
+from crewboard.verbs import goals, listing
+from crewboard.verbs import tasks as task_verbs
+
+_TITLE_CHARS = 200
+_CHAT_ONLY = frozenset({Surface.CHAT})
+
+
+@verb("chat run", permission=Permission.WORK, section=None, surfaces=_CHAT_ONLY)
+def put_goal(
+    session: Session, goal: str = "", *, budget: str | None = None, tenant: str | None = None, model: str | None = None
+) -> goals.Planned:
+    """Give a goal to the orchestrator, without waiting for the result.
+
+    Args:
+        goal: What is wanted.
+        budget: The most that it may spend.
+        tenant: The tenant that it is for.
+        model: The model that plans it.
+    """
+    return goals.put_goal(session, goal, budget=budget, tenant=tenant, model=model)
+
+
+@verb("chat here", permission=Permission.WORK, section=None, surfaces=_CHAT_ONLY)
+def tie(
+    session: Session, platform: str, chat_id: str, thread_id: str, *, board: str | None, workspace: str | None
+) -> Thread:
+    """Tie a chat to a board and a shared folder.
+
+    Args:
+        platform: The chat's platform.
+        chat_id: The chat.
+        thread_id: Its thread, or "".
+        board: The board. Otherwise it stays as it is.
+        workspace: dir:PATH, or scratch for no shared folder.
+    """
+    return ties.change(session, Address(platform, chat_id, thread_id), board, workspace)
+
+
+@verb("chat say", permission=Permission.WORK, section=None, surfaces=_CHAT_ONLY)
+def say(session: Session, sentence: Sentence) -> Task:
+    """Act on a message that is no command, and reply to it in the same transaction.
+
+    It is a GO to a schedule, an answer to a notice, work for a profile, or else a turn of the orchestrator.
+
+    Args:
+        sentence: The message, with the notice that it replies to.
+    """
+    on_disk = answers.read_disk(session, sentence.message, sentence.replied_to)
+    with session.write() as tx:
+        task = _start_schedule(session, tx, sentence) or _answer(session, tx, sentence, on_disk)
+        if task:
+            return task
+        if sentence.mention:
+            return _assign(session, tx, sentence, *sentence.mention)
+        task = _start_turn(session, tx, sentence)
+    sentence.thread.turn = f"{session.board}/{task.id}"
+    inbox.tie(session, sentence.message.address, sentence.thread)
+    _tell_of_delay(session, sentence, task)
+    return task
+
+
+def _start_schedule(session: Session, tx: Tx, sentence: Sentence) -> Task | None:
+    """Start a schedule's work, if the sentence is a GO to its ask."""
+    message = sentence.message
+    knew_of = partial(answers.knew_of_ask, tx, message, sentence.replied_to)
+    task = go.start(session, message.address, message.text.strip(), sentence.replied_to, knew_of)
+    if task:
+        sentence.receipt.reply(session, f"Started {task.id}: {task.title}", task.id)
+    return task
+
+
+def _answer(session: Session, tx: Tx, sentence: Sentence, on_disk: OnDisk | None) -> Task | None:
+    """Give the sentence to the task whose notice it answers, if there is one.
+
+    A task that still waits offers its choices again: under the reply, or in a new notice if they are new.
+    """
+    asked = None if sentence.is_new_work else answers.addressee(tx, sentence.message, sentence.replied_to)
+    if not asked:
+        return None
+    task, notice = asked
+    response = answers.give(session, tx, task, notice, sentence.message.text.strip(), on_disk)
+    if answers.is_news(tx, response, notice):
+        sentence.receipt.reply(session, response.remark, task.id)
+        notices.ask_again(tx, notice.to, response.task)
+    else:
+        sentence.receipt.reply(session, response.remark, task.id, response.offer)
+    return task
+
+
+def _assign(session: Session, tx: Tx, sentence: Sentence, profile: str, brief: str) -> Task:
+    """Create the task for "@profile brief"."""
+    notes = onboarding.prepare(session, profile) if profile in starters.NAMES else []
+    quotation = history.quotation(tx, _quoted(sentence))
+    if quotation.is_left_out:
+        notes.append(chat_history.NOT_QUOTED)
+    title = _title(session, brief)
+    body = "" if title == brief else brief
+    body = f"{body}\n\n{chat_history.quoted(quotation)}".strip()
+    shared = sentence.thread.workspace
+    workspace = f"dir:{shared}" if shared and not quotation.tenant else "scratch"
+    task = task_verbs.create(session, title, body=body, assignee=profile, workspace=workspace, tenant=quotation.tenant)
+    sentence.receipt.reply(session, "\n".join([*notes, *task_text.changed("Created", task, PLAIN)]), task.id)
+    return task
+
+
+def _start_turn(session: Session, tx: Tx, sentence: Sentence) -> Task:
+    """Create the orchestrator's task for a message. As a task, a turn has a run's limits, log and recovery."""
+    message = sentence.message
+    input_limits.text(session.settings, "message", message.text)
+    notes = onboarding.prepare(session, starters.ORCHESTRATOR)
+    quotation = history.quotation(tx, _quoted(sentence))
+    earlier = history.earlier(session, tx, message.address, quotation.tenant)
+    title = _title(session, message.text)
+    task = task_verbs.create(session, title, body=message.text, assignee=starters.ORCHESTRATOR, tenant=quotation.tenant)
+    tasks.update(tx, task, kind=TaskKind.CHAT_TURN, chat=str(message.address), priority=tasks.FIRST)
+    chat_contexts.keep(tx, task.id, chat_history.turn_context(message.user_name, quotation, earlier))
+    sentence.receipt.reply(session, "\n".join(notes), task.id)
+    return task
+
+
+def _tell_of_delay(session: Session, sentence: Sentence, turn: Task) -> None:
+    """Tell the chat why its turn cannot start, if it cannot."""
+    why = listing.why(session, turn.id)
+    if why.status is Status.READY and why.reason != explanations.ABOUT_TO_START:
+        with session.write() as tx:
+            notices.post(
+                tx, sentence.message.address, NoticeKind.PAUSED, turn.id, {"title": turn.title, "text": why.reason}
+            )
+
+
+def _quoted(sentence: Sentence) -> Notice | None:
+    return None if sentence.is_new_work else sentence.replied_to
+
+
+def _title(session: Session, text: str) -> str:
+    line = text.strip().partition("\n")[0].strip()
+    limit = min(_TITLE_CHARS, session.settings.title_chars)
+    return line if len(line) <= limit else one_line(line, limit)
