@@ -45,21 +45,24 @@ class HermesTask:
 
 
 def sources(home: Path) -> list[HermesBoard]:
-    named = [
-        HermesBoard(file.parent.name, file, file.parent) for file in sorted(home.glob("kanban/boards/*/kanban.db"))
-    ]
-    default = HermesBoard(DEFAULT_BOARD, home / "kanban.db", home / "kanban")
-    return [default] * default.database.exists() + [source for source in named if source.slug != DEFAULT_BOARD]
+    """Return the boards of a Hermes home, the default one first."""
+    found = []
+    if (home / "kanban.db").exists():
+        found.append(HermesBoard(DEFAULT_BOARD, home / "kanban.db", home / "kanban"))
+    for file in sorted(home.glob("kanban/boards/*/kanban.db")):
+        if file.parent.name != DEFAULT_BOARD:
+            found.append(HermesBoard(file.parent.name, file, file.parent))
+    return found
 
 
 def read(source: HermesBoard, clean: Callable[[Any], Any]) -> list[HermesTask]:
-    """SQLite writes beside a database even to read it, so a copy is opened."""
+    """Read the board's tasks from a copy, as SQLite writes beside a database even to read it."""
     with TemporaryDirectory(prefix="kanban-import-") as folder:
         try:
             with closing(sqlite3.connect(_copy(source.database, Path(folder)))) as database:
                 database.row_factory = sqlite3.Row
                 database.text_factory = lambda stored: stored.decode(errors="replace")
-                return _cards(database, clean)
+                return _tasks(database, clean)
         except sqlite3.Error as error:
             raise StorageError(f"{source.database} cannot be read as a Hermes board: {error}.") from None
 
@@ -77,23 +80,25 @@ def _copy(database: Path, folder: Path) -> Path:
     return folder / database.name
 
 
-def _cards(database: sqlite3.Connection, clean: Callable[[Any], Any]) -> list[HermesTask]:
+def _tasks(database: sqlite3.Connection, clean: Callable[[Any], Any]) -> list[HermesTask]:
     def rows(table: str) -> list[Row]:
         return [clean(dict(row)) for row in database.execute(f"SELECT * FROM {table} ORDER BY rowid")]
 
-    def by_card(table: str) -> dict[str, list[Row]]:
+    def by_task(table: str) -> dict[str, list[Row]]:
         found = defaultdict(list)
-        for row in rows(table) if table in present else ():
-            found[row["child_id" if table == "task_links" else "task_id"]].append(row)
+        key = "child_id" if table == "task_links" else "task_id"
+        if table in present:
+            for row in rows(table):
+                found[row[key]].append(row)
         return found
 
     present = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
-    tables = [by_card(table) for table in _TABLES]
+    tables = [by_task(table) for table in _TABLES]
     return [HermesTask(task, *(table[task["id"]] for table in tables)) for task in rows("tasks")]
 
 
 def parsed(text: str | None) -> Any:
-    """Text that is not JSON stays text."""
+    """Parse JSON. Text that is not JSON stays text."""
     try:
         return json.loads(text or "null")
     except ValueError:
@@ -101,5 +106,8 @@ def parsed(text: str | None) -> Any:
 
 
 def mapping(text: str | None) -> Json:
+    """Parse a JSON object. Any other value is put in one, under "value"."""
     value = parsed(text)
-    return value if isinstance(value, dict) else {} if value is None else {"value": value}
+    if value is None:
+        return {}
+    return value if isinstance(value, dict) else {"value": value}

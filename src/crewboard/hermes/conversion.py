@@ -1,4 +1,4 @@
-"""What a Hermes card's status and history mean here."""
+"""What a Hermes task's status and history mean here."""
 
 import re
 from hashlib import sha256
@@ -17,63 +17,73 @@ _INTERNAL = ("run_id", "result_len", "len")  # payload keys that would read as s
 _REOPENINGS = ("claimed", "promoted", "blocked", "unblocked", "scheduled", "status")
 
 
-def ids(card: HermesTask) -> list[str]:
-    """Its own id, then one for when that is taken. The second is derived, so that a later import finds it again."""
-    own = card.task["id"]
-    spare = "t_" + sha256(f"{own} {card.task['created_at']}".encode()).hexdigest()[:8]
+def ids(source: HermesTask) -> list[str]:
+    """Return its own id, then one for when that is taken. The second is derived, so a later import finds it again."""
+    own = source.task["id"]
+    spare = "t_" + sha256(f"{own} {source.task['created_at']}".encode()).hexdigest()[:8]
     return [own, spare] if re.fullmatch(r"t_[0-9a-f]{8}", own) else [spare]
 
 
-def task(card: HermesTask, task_id: str) -> Task:
-    """The card, with a scratch workspace."""
-    row = card.task
+def task(source: HermesTask, task_id: str) -> Task:
+    """Convert the task, giving it a scratch workspace."""
+    row = source.task
     made = Task(task_id, row["title"], row["body"] or "", (row["assignee"] or "").strip().lower() or None)
-    made.priority, made.tenant = row["priority"] or 0, row.get("tenant") or None
-    made.created_by, made.created_at = row["created_by"] or "hermes", row["created_at"]
-    made.started_at, made.result, made.model = row["started_at"], row.get("result"), row.get("model_override")
-    made.max_retries, made.max_runtime_seconds = row.get("max_retries"), row.get("max_runtime_seconds")
-    made.moved_at = max([made.created_at, row["completed_at"] or 0, *(event["created_at"] for event in card.events)])
-    if isinstance(skills := parsed(row.get("skills")), list):
+    made.priority = row["priority"] or 0
+    made.tenant = row.get("tenant") or None
+    made.created_by = row["created_by"] or "hermes"
+    made.created_at = row["created_at"]
+    made.started_at = row["started_at"]
+    made.result = row.get("result")
+    made.model = row.get("model_override")
+    made.max_retries = row.get("max_retries")
+    made.max_runtime_seconds = row.get("max_runtime_seconds")
+    made.moved_at = max([made.created_at, row["completed_at"] or 0, *(event["created_at"] for event in source.events)])
+    skills = parsed(row.get("skills"))
+    if isinstance(skills, list):
         made.skills = [*map(str, skills)]
-    _place(card, made)
+    _set_status(source, made)
     return made
 
 
-def _place(card: HermesTask, made: Task) -> None:
-    status = card.task["status"]
-    summary = next((run["summary"] for run in reversed(card.runs) if run["outcome"] == "completed"), None)
+def _set_status(source: HermesTask, made: Task) -> None:
+    status = source.task["status"]
+    summary = next((run["summary"] for run in reversed(source.runs) if run["outcome"] == "completed"), None)
     if status in ("done", "archived"):
-        made.status, made.completed_at = Status(status), made.moved_at
-        made.ending = Ending.SUCCEEDED if status == "done" or _was_done(card) else Ending.CANCELLED
+        made.status = Status(status)
+        made.completed_at = made.moved_at
+        made.ending = Ending.SUCCEEDED if status == "done" or _was_done(source) else Ending.CANCELLED
         if made.ending is Ending.SUCCEEDED:
-            made.result, made.completed_at = made.result or summary, card.task["completed_at"] or made.moved_at
+            made.result = made.result or summary
+            made.completed_at = source.task["completed_at"] or made.moved_at
     elif status in ("triage", "todo", "ready"):
         made.status = Status(status)
     elif status == "running":
         made.status = Status.TODO
     elif status == "review":
-        made.status, made.reviewer, made.result = Status.REVIEW, HUMAN, made.result or summary
+        made.status = Status.REVIEW
+        made.reviewer = HUMAN
+        made.result = made.result or summary
     elif status == "blocked":
-        _block(card, made)
+        _set_blocked(source, made)
     else:
-        reason = mapping(_last(card, status).get("payload")).get("reason")
+        reason = mapping(_last_event(source, status).get("payload")).get("reason")
         hold(made, f"It was {status} in Hermes" + (f": {reason}" if reason else "."))
 
 
-def _was_done(card: HermesTask) -> bool:
-    """Hermes keeps the time of completion on a card that is reopened, so the events have the last word."""
-    for event in reversed(card.events):
+def _was_done(source: HermesTask) -> bool:
+    """Return whether an archived task had succeeded. Hermes keeps the time of completion on one that is reopened."""
+    for event in reversed(source.events):
         if event["kind"] == "completed":
             return True
         if event["kind"] in _REOPENINGS and mapping(event["payload"]).get("status") not in ("done", "archived"):
             return False
-    return bool(card.task["completed_at"])
+    return bool(source.task["completed_at"])
 
 
-def _block(card: HermesTask, made: Task) -> None:
-    event = _last(card, "blocked", "gave_up")
+def _set_blocked(source: HermesTask, made: Task) -> None:
+    event = _last_event(source, "blocked", "gave_up")
     said = mapping(event.get("payload"))
-    hold(made, str(said.get("reason") or card.task.get("last_failure_error") or "It was blocked in Hermes."))
+    hold(made, str(said.get("reason") or source.task.get("last_failure_error") or "It was blocked in Hermes."))
     if event.get("kind") == "gave_up":
         made.block_kind = BlockKind.GAVE_UP
     elif said.get("reason"):
@@ -81,43 +91,47 @@ def _block(card: HermesTask, made: Task) -> None:
 
 
 def hold(made: Task, reason: str) -> None:
-    """Keep an unfinished card from starting until a person has seen the reason."""
+    """Keep an unfinished task from starting until a person has seen the reason."""
     if not made.ending and made.status not in (Status.TRIAGE, Status.REVIEW):
-        made.status, made.block_kind = Status.BLOCKED, made.block_kind or BlockKind.HOLD
+        made.status = Status.BLOCKED
+        made.block_kind = made.block_kind or BlockKind.HOLD
         made.block_reason = "\n".join(filter(None, [made.block_reason, reason]))
 
 
-def _last(card: HermesTask, *kinds: str) -> Row:
-    return next((event for event in reversed(card.events) if event["kind"] in kinds), {})
+def _last_event(source: HermesTask, *kinds: str) -> Row:
+    return next((event for event in reversed(source.events) if event["kind"] in kinds), {})
 
 
 def run(row: Row) -> Row:
-    """A run's columns. None stays live: its process is not ours to watch or to stop."""
+    """Convert a run's columns. No run stays live: its process is not ours to watch or to stop."""
     ended = row["ended_at"] or row.get("last_heartbeat_at") or row["started_at"]
-    outcome, error = _OUTCOMES.get(row["outcome"]), row["error"]
+    outcome = _OUTCOMES.get(row["outcome"])
+    error = row["error"]
     if not row["ended_at"]:
-        outcome, error = Outcome.RECLAIMED, "It was still running in Hermes when the board was imported."
+        outcome = Outcome.RECLAIMED
+        error = "It was still running in Hermes when the board was imported."
     elif not outcome:
-        outcome, error = Outcome.RECLAIMED, error or f"Its outcome in Hermes was {row['outcome']}."
+        outcome = Outcome.RECLAIMED
+        error = error or f"Its outcome in Hermes was {row['outcome']}."
     kept = {name: row[name] for name in ("profile", "summary", "started_at")}
     return {**kept, "outcome": outcome, "error": error, "ended_at": ended, "metadata": mapping(row["metadata"]) or None}
 
 
-def comments(card: HermesTask, task_id: str) -> list[Comment]:
-    """One that a profile wrote during its run on the card is that run's, and so does not pass for a person's."""
+def comments(source: HermesTask, task_id: str) -> list[Comment]:
+    """Convert the comments. One that a profile wrote during its run is that run's, and does not pass for a person's."""
 
-    def during(row: Row) -> int | None:
-        own = (one for one in card.runs if one["profile"] == row["author"])
+    def run_id(row: Row) -> int | None:
+        own = (one for one in source.runs if one["profile"] == row["author"])
         at = row["created_at"]
         return next((one["id"] for one in own if one["started_at"] <= at <= (one["ended_at"] or at)), None)
 
-    return [Comment(0, task_id, during(row), row["author"], row["body"], row["created_at"]) for row in card.comments]
+    return [Comment(0, task_id, run_id(row), row["author"], row["body"], row["created_at"]) for row in source.comments]
 
 
-def events(card: HermesTask, task_id: str) -> list[Event]:
+def events(source: HermesTask, task_id: str) -> list[Event]:
     def payload(row: Row) -> Row:
         return {
             key: value for key, value in mapping(row["payload"]).items() if value is not None and key not in _INTERNAL
         }
 
-    return [Event(0, task_id, row.get("run_id"), row["kind"], payload(row), row["created_at"]) for row in card.events]
+    return [Event(0, task_id, row.get("run_id"), row["kind"], payload(row), row["created_at"]) for row in source.events]

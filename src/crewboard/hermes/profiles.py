@@ -16,7 +16,7 @@ _PROVIDERS = {
 
 
 def folders(home: Path) -> dict[str, Path]:
-    """The home itself is the profile "default"."""
+    """Return each profile's folder. The home itself is the profile "default"."""
     found = {path.name: path for path in sorted(home.glob("profiles/[!.]*")) if path.is_dir()}
     used = any((home / name).exists() for name in ("config.yaml", "SOUL.md", "memories", "skills"))
     return {"default": home, **found} if used else found
@@ -30,12 +30,15 @@ def notes(folder: Path) -> list[str]:
 
 
 def options(folder: Path) -> tuple[dict[str, Any], list[str]]:
-    """Its settings in our terms, and what has no place in them."""
-    config, left = _yaml(folder / "config.yaml"), []
+    """Return the profile's settings in our terms, and what has no place in them."""
+    config = _yaml(folder / "config.yaml")
+    left = []
     given = config.get("model") or {}
-    given = given if isinstance(given, dict) else {"default": given}
+    if not isinstance(given, dict):
+        given = {"default": given}
     found = _model(given)
-    if not found and (name := given.get("default") or given.get("model")):
+    name = _model_name(given)
+    if name and not found:
         left.append(f'its model "{name}" has no match here, so it uses the home\'s')
     if given.get("api_key") or (folder / "auth.json").exists() or _has_values(folder / ".env"):
         left.append("its keys were not copied; `kanban config set NAME VALUE` stores one")
@@ -43,24 +46,36 @@ def options(folder: Path) -> tuple[dict[str, Any], list[str]]:
         left.append("its MCP servers were not copied")
     if (folder / "cron/jobs.json").exists():
         left.append("its cron jobs were not copied; `kanban cron add` makes one")
-    if description := _yaml(folder / "profile.yaml").get("description"):
+    description = _yaml(folder / "profile.yaml").get("description")
+    if description:
         found["description"] = str(description)
     return found, left
 
 
+def _model_name(given: dict[str, Any]) -> str:
+    return str(given.get("default") or given.get("model") or "")
+
+
 def _model(given: dict[str, Any]) -> dict[str, Any]:
-    name, url = given.get("default") or given.get("model"), str(given.get("base_url") or "")
-    provider = _PROVIDERS.get(named := str(given.get("provider") or "auto").lower())
+    """Convert Hermes's model settings. Return nothing if they have no match here."""
+    name = _model_name(given)
+    url = str(given.get("base_url") or "")
+    their_provider = str(given.get("provider") or "auto").lower()
+    provider = _PROVIDERS.get(their_provider)
     if not name or any(mark in url for mark in "@?$"):  # such an address may hold a key
         return {}
     if provider and (not url or provider.removesuffix("-cloud") in urlsplit(url).netloc.split(".")):
-        return {"model": f"{provider}:{str(name).removeprefix(provider + '/') if named != 'openrouter' else name}"}
-    speaks_chat = named in ("custom", "auto") and given.get("api_mode") in (None, "", "chat_completions")
+        if provider != "openrouter":
+            name = name.removeprefix(f"{provider}/")
+        return {"model": f"{provider}:{name}"}
+    speaks_chat = their_provider in ("custom", "auto") and given.get("api_mode") in (None, "", "chat_completions")
     if not (url.startswith(("http://", "https://")) and (provider or speaks_chat)):
         return {}
-    found = {"model": f"{provider}:{name}" if provider else str(name), "base_url": url}
+    found: dict[str, Any] = {"model": f"{provider}:{name}" if provider else name, "base_url": url}
     window = given.get("context_length")
-    return {**found, "context_tokens": window} if isinstance(window, int) and window >= 2000 else found
+    if isinstance(window, int) and window >= 2000:
+        found["context_tokens"] = window
+    return found
 
 
 def _has_values(env: Path) -> bool:

@@ -16,7 +16,7 @@ class ImportedBoard:
 
     def __str__(self) -> str:
         added = ", ".join(count(number, kind) for kind, number in self.added.items() if number) or "nothing"
-        had = f"; {count(self.already_here, 'card')} already here" * bool(self.already_here)
+        had = f"; {count(self.already_here, 'card')} already here" if self.already_here else ""
         lines = [f'Board "{self.slug}": added {added}{had}.']
         if self.added["card"]:
             lines.append(f"It is paused. Look it over, then: kanban resume --board {self.slug}")
