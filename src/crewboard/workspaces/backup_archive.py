@@ -19,6 +19,7 @@ from typing import IO
 from crewboard.domain.errors import Conflict, Invalid, NotFound, StorageError
 from crewboard.domain.text import slug
 from crewboard.settings import disk
+from crewboard.workspaces import tar_entries
 
 FORMAT = 1
 _MANIFEST = "crewboard.json"
@@ -41,14 +42,17 @@ class Manifest:
 
 class Writer:
     def __init__(self, tar: tarfile.TarFile, spool: Path) -> None:
-        self._tar, self._spool = tar, spool
+        self._tar = tar
+        self._spool = spool
 
     def add(self, name: str, source: IO[bytes], mode: int = 0o600, modified: float = 0) -> None:
-        """A tar header states the size first, so a file that may be changing is copied before it is measured."""
+        """Add a file. It may be changing, and a tar header states the size first, so it is copied beforehand."""
         with SpooledTemporaryFile(_MEGABYTE, dir=str(self._spool)) as copy:
             shutil.copyfileobj(source, copy)
             entry = tarfile.TarInfo(name)
-            entry.size, entry.mode, entry.mtime = copy.tell(), mode, int(modified)
+            entry.size = copy.tell()
+            entry.mode = mode
+            entry.mtime = int(modified)
             copy.seek(0)
             self._put(entry, copy)
 
@@ -57,17 +61,18 @@ class Writer:
             self.add(name, file)
 
     def add_folder(self, name: str, folder: Path, wanted: Callable[[str], bool] = bool) -> None:
-        """Workers may be changing it. What vanishes is passed over, and no link inside it is followed.
+        """Add a folder that workers may be changing. What vanishes is skipped, and no link inside it is followed.
 
         `wanted` is asked about each path, from the folder.
         """
         if not folder.is_dir():
             return
         top = folder.resolve()
-        for path, folders, files, descriptor in os.fwalk(top, onerror=_unless_gone):
+        for path, folders, files, descriptor in os.fwalk(top, onerror=_raise_unless_gone):
             for child in sorted((*folders, *files)):
+                inside = str(Path(path, child).relative_to(top))
                 try:
-                    if wanted(inside := str(Path(path, child).relative_to(top))):
+                    if wanted(inside):
                         self._add_child(f"{name}/{inside}", child, descriptor)
                 except FileNotFoundError:
                     continue
@@ -75,35 +80,38 @@ class Writer:
                     raise StorageError(f"Cannot read {Path(path, child)}. Make it readable, and try again.") from error
 
     def _add_child(self, name: str, child: str, parent: int) -> None:
-        status, entry = os.lstat(child, dir_fd=parent), tarfile.TarInfo(name)
+        status = os.lstat(child, dir_fd=parent)
+        entry = tarfile.TarInfo(name)
         if stat.S_ISREG(status.st_mode):
             with open(os.open(child, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=parent), "rb") as file:
                 self.add(name, file, status.st_mode & 0o777, status.st_mtime)
         elif stat.S_ISDIR(status.st_mode):
-            entry.type, entry.mode = tarfile.DIRTYPE, 0o700
+            entry.type = tarfile.DIRTYPE
+            entry.mode = 0o700
             self._put(entry)
         elif stat.S_ISLNK(status.st_mode) and _LINK_PLACES.fullmatch(name):
-            entry.type, entry.linkname = tarfile.SYMTYPE, os.readlink(child, dir_fd=parent)
+            entry.type = tarfile.SYMTYPE
+            entry.linkname = os.readlink(child, dir_fd=parent)
             self._put(entry)
 
     def _put(self, entry: tarfile.TarInfo, content: IO[bytes] | None = None) -> None:
         self._tar.addfile(entry, content)
-        _forget(self._tar)
+        _drop_headers(self._tar)
 
 
-def _unless_gone(error: OSError) -> None:
+def _raise_unless_gone(error: OSError) -> None:
     if not isinstance(error, FileNotFoundError):
         raise error
 
 
-def _forget(tar: tarfile.TarFile) -> None:
-    """tarfile would keep every header in memory."""
+def _drop_headers(tar: tarfile.TarFile) -> None:
+    """Free the headers read or written so far, which tarfile would keep in memory."""
     tar.members.clear()  # type: ignore[attr-defined]
 
 
 @contextmanager
 def writing(path: Path, manifest: Manifest) -> Iterator[Writer]:
-    """The file is its owner's alone, and gets its name only when it is whole and on the disk."""
+    """Write an archive. It is its owner's alone, and gets its name only when it is whole and on the disk."""
     taken = Conflict(f"{path} exists already, and is left as it is. Name a new file.")
     if os.path.lexists(path):
         raise taken
@@ -127,16 +135,16 @@ def writing(path: Path, manifest: Manifest) -> Iterator[Writer]:
 
 
 def unpack(path: Path, folder: Path) -> Manifest:
-    """Into an empty folder. This returns only if the checksum of the whole archive is right."""
+    """Unpack an archive into an empty folder. This returns only if the checksum of the whole archive is right."""
     if not path.is_file():
         raise NotFound(f"There is no file {path}.")
     try:
         with gzip.open(path) as packed, tarfile.open(fileobj=packed, mode="r|") as tar:
             manifest = _manifest(path, tar)
-            _forget(tar)
+            _drop_headers(tar)
             while entry := tar.next():
                 _extract(tar, entry, folder)
-                _forget(tar)
+                _drop_headers(tar)
             while packed.read(_MEGABYTE):  # gzip checks its sum at the very end
                 pass
     except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValueError, FileExistsError) as error:
@@ -150,7 +158,8 @@ def damaged(path: Path, cause: object) -> Invalid:
 
 def _manifest(path: Path, tar: tarfile.TarFile) -> Manifest:
     first = tar.next()
-    if not first or first.name != _MANIFEST or not first.isfile() or not (content := tar.extractfile(first)):
+    content = tar.extractfile(first) if first and first.name == _MANIFEST and first.isfile() else None
+    if not content:
         raise ValueError(f"it does not begin with {_MANIFEST}")
     try:
         fields = json.loads(content.read(_MEGABYTE))
@@ -163,20 +172,9 @@ def _manifest(path: Path, tar: tarfile.TarFile) -> Manifest:
 
 
 def _extract(tar: tarfile.TarFile, entry: tarfile.TarInfo, folder: Path) -> None:
-    target, places = folder / entry.name, _LINK_PLACES if entry.issym() else _PLACES
-    plain = not {"", ".", ".."} & set(entry.name.split("/"))
-    if not plain or not places.fullmatch(entry.name) or os.path.realpath(target) != str(target):
+    places = _LINK_PLACES if entry.issym() else _PLACES
+    if not places.fullmatch(entry.name):
         raise ValueError(f"the entry {entry.name!r} is out of place")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    if entry.isdir():
-        target.mkdir(exist_ok=True)
-    elif entry.issym():
-        target.symlink_to(entry.linkname)
-    elif entry.isfile() and (content := tar.extractfile(entry)):
-        with target.open("xb") as file:
-            shutil.copyfileobj(content, file)
-        target.chmod(entry.mode & 0o777 | 0o400)
-        if entry.mtime:
-            os.utime(target, (entry.mtime, entry.mtime))
-    else:
-        raise ValueError(f"the entry {entry.name!r} is no file, folder or link")
+    tar_entries.extract(tar, entry, folder, least_mode=0o400)
+    if entry.isfile() and entry.mtime:  # 0 stands for a time that was not kept
+        os.utime(folder / entry.name, (entry.mtime, entry.mtime))

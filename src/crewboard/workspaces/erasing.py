@@ -9,27 +9,29 @@ from contextlib import suppress
 from pathlib import Path
 
 from crewboard.settings.home import Home
+from crewboard.workspaces import temporary
 from crewboard.workspaces.git import tenancy
 from crewboard.workspaces.shared_stores import Store
 
-_CARD = re.compile(r"(?:^|/)(t_[0-9a-f]{8})")
-_CARD_IN_LOG = re.compile(rb"t_[0-9a-f]{8}")
+_TASK_ID = re.compile(r"(?:^|/)(t_[0-9a-f]{8})")
+_FOLDER_IN_STORE = re.compile(r"[^/]+/[^/]+/t_[0-9a-f]{8}(?=/)")
+_TASK_ID_IN_LOG = re.compile(rb"t_[0-9a-f]{8}")
 
 
 def is_purged(path: str, purged: Container[str]) -> bool:
     """Return whether a path in a board's folder or store is a purged card's, or is a purged log."""
-    card = _CARD.search(path)
+    card = _TASK_ID.search(path)
     return bool(card and card[1] in purged) or path.partition(".")[0] in purged
 
 
 def from_folder(board_folder: Path, purged: Container[str]) -> None:
-    """Whatever a board keeps for a card is named after it, so no list of places is needed. No file is opened."""
+    """Remove the purged tasks' files. Each is named after its task, so no list of places is needed."""
     for parent, folders, files in os.walk(board_folder):
         for name in (*folders, *files):
             path = Path(parent, name)
-            if _CARD.match(name) and is_purged(str(path.relative_to(board_folder)), purged):
+            if _TASK_ID.match(name) and is_purged(str(path.relative_to(board_folder)), purged):
                 _remove(path)
-        folders[:] = [name for name in folders if not _CARD.match(name)]
+        folders[:] = [name for name in folders if not _TASK_ID.match(name)]
 
 
 def from_lent_objects(home: Home, board: str, purged: Container[str], busy_tenants: Iterable[str | None]) -> None:
@@ -42,9 +44,9 @@ def from_lent_objects(home: Home, board: str, purged: Container[str], busy_tenan
     for state in tenants.parent.glob("t_*.json"):
         if state.stem not in purged:
             continue
-        lender = Path(json.loads(state.read_bytes()).get("lender", ""))
+        objects = Path(json.loads(state.read_bytes()).get("lender", ""))
         for folder in tenants.glob("*"):
-            if folder.name in lender.parts:
+            if folder.name in objects.parts:
                 (folder / "purged").touch()
     busy = {tenancy.stores(home, board, tenant) for tenant in busy_tenants}
     for mark in list(tenants.glob("*/purged")):
@@ -59,17 +61,13 @@ def _remove(path: Path) -> None:
         if path.is_symlink() or not path.is_dir():
             path.unlink()
             return
-        path.chmod(0o700)
-        for parent, folders, _ in os.walk(path):  # a worker may have left folders that are read-only
-            for name in folders:
-                if not Path(parent, name).is_symlink():
-                    Path(parent, name).chmod(0o700)
+        temporary.make_writable(path)
         shutil.rmtree(path)
 
 
 def from_store(store: Store, board: str, purged: Container[str]) -> None:
     keys = [key for key in store.keys(board) if is_purged(key.removeprefix(f"{board}/"), purged)]
-    for folder in {match[0] for key in keys if (match := re.match(r"[^/]+/[^/]+/t_[0-9a-f]{8}(?=/)", key))}:
+    for folder in {match[0] for match in map(_FOLDER_IN_STORE.match, keys) if match}:
         store.delete(folder)  # with the half-written files, which no listing shows
     store.remove(keys)
 
@@ -79,6 +77,6 @@ def from_log(log: Path, purged: Container[str]) -> None:
     with suppress(FileNotFoundError), log.open("r+b") as file:
         offset = 0
         for line in file.readlines():
-            if any(card.decode() in purged for card in _CARD_IN_LOG.findall(line)):
+            if any(card.decode() in purged for card in _TASK_ID_IN_LOG.findall(line)):
                 os.pwrite(file.fileno(), b"[purged]".ljust(len(line.rstrip(b"\n"))), offset)
             offset += len(line)

@@ -1,4 +1,4 @@
-"""A card's workspace."""
+"""A task's workspace: reading what was typed for it, finding it, making it and removing it."""
 
 import os
 from pathlib import Path
@@ -10,7 +10,7 @@ from crewboard.settings.home import Home
 
 
 def named(path: str, *, remote: bool) -> Path:
-    """The path that a person typed. One who is not at this host's command line has no current folder."""
+    """Return the path that a person typed. One who is not at this host's command line has no current folder."""
     if remote and not os.path.isabs(os.path.expanduser(path)):
         raise Invalid(f'"{path}" is a relative path, and there is no current folder here. Give the full path.')
     return Path(os.path.expanduser(path)).absolute()

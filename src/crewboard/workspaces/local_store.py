@@ -8,7 +8,7 @@ from crewboard.domain.errors import Forbidden, Invalid, NotFound, TooLarge
 
 
 def locate(name: str, base: Path, within: Sequence[Path] | None, limit: int) -> Path:
-    """The file that `name` means, links followed. With `within`, it must lie in one of those folders."""
+    """Return the file that `name` means, links followed. With `within`, it must lie in one of those folders."""
     path = Path(os.path.realpath(base / os.path.expanduser(name)))
     if within is not None and not any(path.is_relative_to(folder) for folder in within):
         raise Forbidden(f'"{name}" is outside the workspace {base}. Copy the file into the workspace first.')
@@ -22,7 +22,7 @@ def locate(name: str, base: Path, within: Sequence[Path] | None, limit: int) -> 
 
 
 def keep(store: Path, task_id: str, source: Path) -> tuple[str, int]:
-    """Copy the file in, durably. Returns its key and size."""
+    """Copy the file in, durably. Return its key and size."""
     import shutil
 
     from crewboard.settings import disk

@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import shutil
 import stat
 import tarfile
 import tempfile
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from crewboard.domain.errors import Invalid, TooLarge
+from crewboard.workspaces import tar_entries
 
 _HEADER = 512
 
@@ -23,13 +23,13 @@ def _entries(folder: Path) -> Iterator[Path]:
             yield from _entries(path)
 
 
-def _check(size: int, limit: int, folder: Path) -> None:
+def _require_within_limit(size: int, limit: int, folder: Path) -> None:
     if size > limit:
         raise TooLarge(f"{folder} holds more than {limit:,} bytes, the limit for sharing it (setting scratch_bytes).")
 
 
 def pack(folder: Path, target: IO[bytes], limit: int) -> int:
-    """Returns the size, which is 0 for an empty folder. Links are kept as links; pipes and sockets are left out."""
+    """Write the folder as a tar, and return its size: 0 if empty. Links stay links; pipes and sockets are left out."""
     if folder.is_symlink():
         raise Invalid(f"The workspace {folder} has been replaced by a link.")
     size = 0
@@ -37,9 +37,11 @@ def pack(folder: Path, target: IO[bytes], limit: int) -> int:
         for path in _entries(folder) if folder.is_dir() else ():
             status = path.lstat()
             entry = tarfile.TarInfo(str(path.relative_to(folder)))
-            entry.mode, entry.mtime = status.st_mode & 0o777, status.st_mtime
+            entry.mode = status.st_mode & 0o777
+            entry.mtime = status.st_mtime
             entry.size = status.st_size if stat.S_ISREG(status.st_mode) else 0
-            _check(size := size + _HEADER + entry.size, limit, folder)
+            size += _HEADER + entry.size
+            _require_within_limit(size, limit, folder)
             if stat.S_ISREG(status.st_mode):
                 with path.open("rb") as file:
                     archive.addfile(entry, file)
@@ -47,7 +49,8 @@ def pack(folder: Path, target: IO[bytes], limit: int) -> int:
                 entry.type = tarfile.DIRTYPE
                 archive.addfile(entry)
             elif stat.S_ISLNK(status.st_mode):
-                entry.type, entry.linkname = tarfile.SYMTYPE, os.readlink(path)
+                entry.type = tarfile.SYMTYPE
+                entry.linkname = os.readlink(path)
                 if Path(entry.linkname).is_relative_to(folder):  # the folder's path differs between hosts
                     entry.linkname = os.path.relpath(entry.linkname, path.parent)
                 archive.addfile(entry)
@@ -57,7 +60,8 @@ def pack(folder: Path, target: IO[bytes], limit: int) -> int:
 def unpack(source: Path | None, folder: Path, limit: int) -> None:
     """Replace the folder with a snapshot, or with nothing. If that fails, the folder stays as it was."""
     with tempfile.TemporaryDirectory(prefix=".unpacking-", dir=folder.parent, ignore_cleanup_errors=True) as spare:
-        (fresh := Path(spare, "new").resolve()).mkdir()
+        fresh = Path(spare, "new").resolve()
+        fresh.mkdir()
         try:
             if source:
                 _extract(source, fresh, folder, limit)
@@ -69,25 +73,14 @@ def unpack(source: Path | None, folder: Path, limit: int) -> None:
 
 
 def _extract(source: Path, into: Path, folder: Path, limit: int) -> None:
-    """Not `extractall`, whose safe filter refuses the outward links that every virtual environment has."""
     size = 0
     with tarfile.open(source, "r:") as archive:
         for entry in archive:
-            _check(size := size + _HEADER + entry.size, limit, folder)
-            path = into / entry.name
-            if not path.is_relative_to(into) or os.path.realpath(path) != str(path) or os.path.lexists(path):
-                raise tarfile.TarError(f'"{entry.name}" is not a new path inside the folder')
-            if entry.isdir():
-                path.mkdir()
-            elif entry.issym():
-                path.symlink_to(entry.linkname)
-            elif entry.isreg() and (content := archive.extractfile(entry)):
-                with path.open("xb") as file:
-                    shutil.copyfileobj(content, file)
-                path.chmod(entry.mode & 0o777 | 0o600)
-                os.utime(path, (entry.mtime, entry.mtime))
-            else:
-                raise tarfile.TarError(f'"{entry.name}" is not a file, a folder or a link')
+            size += _HEADER + entry.size
+            _require_within_limit(size, limit, folder)
+            tar_entries.extract(archive, entry, into, least_mode=0o600)
+            if entry.isfile():
+                os.utime(into / entry.name, (entry.mtime, entry.mtime))
 
 
 class Version:
@@ -100,7 +93,7 @@ class Version:
         return int(os.pread(self._descriptor, 20, 0) or 0)
 
     def is_older_than(self, folder: Path) -> bool:
-        """Whether anything in the folder has changed since `set` was last called."""
+        """Return whether anything in the folder has changed since `set` was last called."""
         set_at = os.fstat(self._descriptor).st_mtime_ns if self.get() else 0
         return any(path.lstat().st_ctime_ns > set_at for path in (folder, *_entries(folder)))
 
@@ -110,8 +103,9 @@ class Version:
 
 @contextmanager
 def version(folder: Path) -> Iterator[Version]:
-    """Held by one process at a time. It is kept beside the folder, out of a worker's reach."""
-    (notes := folder.parent / ".versions").mkdir(parents=True, exist_ok=True)
+    """Lock the folder's version against other processes. It is kept beside the folder, out of a worker's reach."""
+    notes = folder.parent / ".versions"
+    notes.mkdir(parents=True, exist_ok=True)
     descriptor = os.open(notes / folder.name, os.O_RDWR | os.O_CREAT, 0o600)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)

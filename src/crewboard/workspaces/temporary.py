@@ -24,7 +24,7 @@ def runs_with_one(home: Home, board: str) -> list[int]:
 
 
 def remove(home: Home, board: str, run_id: int) -> None:
-    """Call it when the run's processes are gone. What cannot be removed is left for `gc`."""
+    """Remove the folder, once the run's processes are gone. What cannot be removed is left for `gc`."""
     folder = location(home, board, run_id)
     with suppress(OSError, RecursionError):
         try:
@@ -32,12 +32,12 @@ def remove(home: Home, board: str, run_id: int) -> None:
         except FileNotFoundError:
             return
         except OSError:
-            _unlock(folder)
+            make_writable(folder)
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def _unlock(folder: Path) -> None:
-    """Make every folder below writable. Go's module cache, for one, is not."""
+def make_writable(folder: Path) -> None:
+    """Make a folder and those below it writable, so that they can be removed. Go's module cache, for one, is not."""
     if folder.is_symlink():
         return
     folder.chmod(0o700)

@@ -43,7 +43,8 @@ class Copy(Git):
         (self.store / "info").mkdir()
         (self.store / "info/exclude").write_bytes(self.settings.exclusions())
         for name in ("shallow", "info/attributes"):
-            if (file := source.path(name)).is_file():
+            file = source.path(name)
+            if file.is_file():
                 shutil.copyfile(file, self.store / name)
         self("config", "user.name", author)
         self("config", "user.email", "kanban@localhost")
@@ -58,8 +59,9 @@ class Copy(Git):
             (self.store / name).write_bytes(os.fsencode(lines))
 
     def take_in(self, theirs: Path) -> str | None:
-        """Copy the objects, index and own refs of a worker's git folder. Returns the commit that it is on."""
-        for folder, _, names in () if theirs.is_symlink() else os.walk(theirs):
+        """Copy the objects, index and own refs of a worker's git folder. Return the commit that it is on."""
+        tree = [] if theirs.is_symlink() else os.walk(theirs)
+        for folder, _, names in tree:
             for file in (Path(folder, name) for name in names):
                 name = file.relative_to(theirs).as_posix()
                 if _DATA.fullmatch(name) and file.is_file() and not file.is_symlink():
@@ -101,7 +103,8 @@ class Copy(Git):
     def tree(self, commit: str, saved: str) -> str:
         """Record the files as they are now. `git add` would run git in any nested repository, with its settings."""
         staged = None
-        if (index := self.store / "index").exists():  # the worker's, which says only which names are tracked
+        index = self.store / "index"
+        if index.exists():  # the worker's, which says only which names are tracked
             with suppress(Conflict):
                 staged = self._modes()
                 self.unmerged = {entry.partition("\t")[2] for entry in self.listed("--unmerged")}
@@ -174,5 +177,5 @@ def copy(source: Git, workspace: Path, author: str, *, beside: Path | None = Non
 
 
 def is_file(path: Path) -> bool:
-    """Whether git would save this path as a file or a link, with no link on the way to it."""
+    """Return whether git would save this path as a file or a link, with no link on the way to it."""
     return os.path.realpath(path.parent) == str(path.parent) and (os.path.islink(path) or os.path.isfile(path))

@@ -25,7 +25,7 @@ def require_none(copy: Copy, commit: str, saved: str) -> None:
 
 
 def exist(copy: Copy, commit: str) -> bool:
-    """Whether removing the workspace, whose files `commit` holds, would lose anything else."""
+    """Return whether removing the workspace, whose files `commit` holds, would lose anything else."""
     if any(_uncommitted(copy, commit, commit, copy.folder)) or _has_own_ignored_files(copy):
         return True
     nested = (path for path in copy.folder.rglob(".git") if path.parent != copy.folder)
@@ -33,7 +33,7 @@ def exist(copy: Copy, commit: str) -> bool:
 
 
 def _has_own_ignored_files(copy: Copy) -> bool:
-    """Whether an ignored file exists only in the workspace, apart from caches and installed packages."""
+    """Return whether an ignored file exists only in the workspace, apart from caches and installed packages."""
     for name in map(Path, copy.listed("--others", "--ignored", "--exclude-standard")):
         if any(_is_rebuilt(copy.folder / folder) for folder in name.parents[:-1]):
             continue
@@ -64,7 +64,7 @@ def _uncommitted(copy: Copy, commit: str, saved: str, workspace: Path) -> Iterat
 
 
 def _has_own_work(outer: Copy, folder: Path, target: str, workspace: Path, *, moved: bool) -> bool:
-    """Whether a submodule's folder is anything but empty, or a clean checkout of a commit that exists elsewhere."""
+    """Return False only for a submodule that is empty, or a clean checkout of a commit that exists elsewhere."""
     if folder.resolve() != folder or not folder.is_dir():
         return os.path.lexists(folder)
     if not any(folder.iterdir()):

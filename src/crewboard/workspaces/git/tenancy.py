@@ -16,7 +16,7 @@ from crewboard.workspaces.git.commands import QUIET_FETCH, Git
 
 _NOTES = "kanban-tenants"  # in the git folder: a folder for each tenant, with an empty file for each of its branches
 _NOBODY = "none"
-_LENT = ("refs/heads", "refs/tags", "refs/remotes")
+_SHARED_REFS = ("refs/heads", "refs/tags", "refs/remotes")
 
 
 class Share:
@@ -65,16 +65,16 @@ class Share:
             )
         return self._source("rev-parse", "HEAD")
 
-    def lend(self, commit: str) -> dict[str, str]:
+    def provide(self, commit: str) -> dict[str, str]:
         """Put what a checkout of `commit` needs in `objects`, and return the refs that it gets."""
         if self._is_whole:
-            return self._source.refs(*_LENT)
+            return self._source.refs(*_SHARED_REFS)
         own = {note.name for note in (self._notes / self._key).iterdir()}
         tips = {tip for ref, tip in self._source.refs("refs/heads").items() if _note(ref) in own}
         visible = {commit}
         if self._source.commit("HEAD") and not self._head_is_foreign():
             visible.add("HEAD")
-        merged = self._source.refs(*(f"--merged={one}" for one in visible | tips), *_LENT)
+        merged = self._source.refs(*(f"--merged={one}" for one in visible | tips), *_SHARED_REFS)
         foreign = self._foreign()
         refs = {ref: tip for ref, tip in merged.items() if _note(ref) not in foreign}
         self._fetch({commit, *refs.values()})

@@ -11,7 +11,7 @@ _SET_FOR_A_COPY = ("GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS", "GIT_CONFIG_GLOB
 
 
 class UserSettings:
-    """Read by git in the user's repository, so includes and conditional includes count."""
+    """The settings as git reads them in the user's repository, so includes and conditional includes count."""
 
     def __init__(self, source: Git) -> None:
         self._source = source
@@ -55,7 +55,7 @@ class UserSettings:
         return variables
 
     def cleans(self, name: str) -> bool:
-        """Whether the user has a program that prepares files under this filter for a commit."""
+        """Return whether the user has a program that prepares files under this filter for a commit."""
         return not self.filters.get(name, {}).keys().isdisjoint(("clean", "process"))
 
     def _prelude(self, empty: Path) -> str:

@@ -27,7 +27,7 @@ DIFF_CHARS = 1_000_000
 
 @dataclass
 class State:
-    """Kept beside the workspace, where its worker cannot write."""
+    """What the board knows of a worktree. It is kept beside the workspace, where its worker cannot write."""
 
     base: str = ""  # what the card started from
     commit: str = ""  # what the workspace and the branch last had in common
@@ -41,7 +41,7 @@ class State:
 
 
 def repository(home: Home, folder: str, branch: str | None) -> str:
-    """The repository that `folder` lies in, if a card can have that branch there."""
+    """Return the repository that `folder` lies in, if a card can have that branch there."""
     found = Git(Path(folder))
     if found.run("rev-parse", "--git-dir", allow=[128])[0]:
         raise Invalid(f"{folder} is not in a git repository of yours. Name one: --workspace worktree:PATH")
@@ -66,7 +66,7 @@ def require_own_branch(home: Home, board: str, task: Task) -> None:
 
 
 def checkouts(task: Task) -> set[str]:
-    """The folders that share the card's repository, as those of `git worktree add` do."""
+    """Return the folders that share the card's repository, as those of `git worktree add` do."""
     source = _source(task)
     lines = source("worktree", "list", "--porcelain", "-z").split("\0")
     return {str(source.folder), *(line.removeprefix("worktree ") for line in lines if line.startswith("worktree "))}
@@ -90,37 +90,53 @@ def prepare(home: Home, board: str, task: Task, sources: Sequence[Task]) -> None
     share.claim(task.branch_name or "")
     with _locked(home, board, task) as now:
         folder = folders.location(home, board, task)
-        fresh = not (now.commit and folder.is_dir())
+        is_new = not (now.commit and folder.is_dir())
         folders.prepare(home, board, task)
         tip = branch_tip(task)
-        current = not fresh and tip == now.commit and os.path.lexists(folder / ".git")
-        lent = now.lender == str(share.objects) and share.objects.is_dir()
-        if not (current and lent and all(source.includes(now.commit, one) for one in wanted)):
-            with copies.copy(source, folder, task.assignee or "kanban") as copy:
-                start = tip or (now.commit and source.commit(now.commit)) or _remote_tip(source, task.branch_name or "")
-                start = start or (wanted[0] if wanted else share.head())
-                own = None
-                merged = start
-                files: list[str] = []
-                if not fresh:
-                    own, astray = _snapshot(copy, task, now)
-                    own = _cleared(copy, task, now, own)
-                    merged, files = _onto(copy, task, now, own, start)
-                    files += astray
-                merged, files = _merged(copy, merged, files, wanted)
-                if files and now.refused != (joined := sorted({start, *wanted})):
-                    now.refused = joined
-                    branches = ", ".join(card.branch_name or "" for card in sources) or task.branch_name
-                    raise Conflict(
-                        f"Merging {clip(branches or '', 500)} gives a conflict in: {shown(files)}. "
-                        "Resolve it on those branches and continue, or only continue to have the worker resolve it."
-                    )
-                _adopt(copy, task, now, share, own, merged)
-                _note_conflicts(copy, now, files)
-                now.base = now.base or merged
-                inherited = (state(home, board, card).origin for card in sources)
-                now.origin = now.origin or next(filter(None, inherited), now.base)
+        is_at_tip = not is_new and tip == now.commit and os.path.lexists(folder / ".git")
+        has_objects = now.lender == str(share.objects) and share.objects.is_dir()
+        if is_at_tip and has_objects and all(source.includes(now.commit, one) for one in wanted):
+            now.unsaved = True
+            return
+        with copies.copy(source, folder, task.assignee or "kanban") as copy:
+            start = tip or _first_commit(source, task, now, share, wanted)
+            own = None
+            merged = start
+            files: list[str] = []
+            if not is_new:
+                own, off_branch = _snapshot(copy, task, now)
+                own = _without_protected(copy, task, now, own)
+                merged, files = _onto(copy, task, now, own, start)
+                files += off_branch
+            merged, files = _merged(copy, merged, files, wanted)
+            joined = sorted({start, *wanted})
+            if files and now.refused != joined:
+                now.refused = joined
+                raise _merge_conflict(task, sources, files)
+            _move_to(copy, task, now, share, own, merged)
+            _note_conflicts(copy, now, files)
+        now.base = now.base or merged
+        inherited = (state(home, board, other).origin for other in sources)
+        now.origin = now.origin or next(filter(None, inherited), now.base)
         now.unsaved = True
+
+
+def _first_commit(source: Git, task: Task, now: State, share: Share, wanted: Sequence[str]) -> str:
+    """Return where a task starts whose branch does not exist."""
+    if now.commit and source.commit(now.commit):
+        return now.commit
+    remote = _remote_tip(source, task.branch_name or "")
+    if remote:
+        return remote
+    return wanted[0] if wanted else share.head()
+
+
+def _merge_conflict(task: Task, sources: Sequence[Task], files: Sequence[str]) -> Conflict:
+    branches = ", ".join(other.branch_name or "" for other in sources) or task.branch_name
+    return Conflict(
+        f"Merging {clip(branches or '', 500)} gives a conflict in: {shown(files)}. "
+        "Resolve it on those branches and continue, or only continue to have the worker resolve it."
+    )
 
 
 def _commits_of(home: Home, board: str, source: Git, cards: Sequence[Task]) -> list[str]:
@@ -162,7 +178,7 @@ def save(home: Home, board: str, task: Task, *, only_unsaved: bool = False, fini
                     f"In the workspace, commit and then merge {task.branch_name}."
                 )
             leftovers.require_none(copy, own, now.commit)
-            own = _cleared(copy, task, now, own)
+            own = _without_protected(copy, task, now, own)
             merged, files = _onto(copy, task, now, own, branch_tip(task) or own)
             if files:
                 raise Conflict(f"{task.branch_name} has changed meanwhile, with a conflict in: {shown(files)}.")
@@ -170,7 +186,7 @@ def save(home: Home, board: str, task: Task, *, only_unsaved: bool = False, fini
                 conflicts.require_resolved(copy, merged, now.commit, now.sides, now.stamps)
             share = Share(home, board, copy.source, task.tenant)
             share.claim(task.branch_name or "")
-            _adopt(copy, task, now, share, own, merged)
+            _move_to(copy, task, now, share, own, merged)
         now.unsaved = False
         if finished:
             now.marked = []
@@ -191,10 +207,14 @@ def refuse_unresolved(home: Home, board: str, task: Task) -> None:
 
 def diff(home: Home, board: str, task: Task) -> str:
     """Return the patch from the card's start to its branch's tip, with any unsaved work. Empty for other workspaces."""
-    if not task.repository or not (now := state(home, board, task)).commit:
+    if not task.repository:
+        return ""
+    now = state(home, board, task)
+    if not now.commit:
         return ""
     options = ("diff-tree", "--patch", "--find-renames", "--no-ext-diff", "--no-textconv", now.base)
-    if _is_folder(folder := folders.location(home, board, task)):
+    folder = folders.location(home, board, task)
+    if _is_folder(folder):
         with copies.copy(_source(task), folder, "kanban") as copy:
             patch = copy(*options, _preview(copy, task, now))
     else:
@@ -203,12 +223,14 @@ def diff(home: Home, board: str, task: Task) -> str:
 
 
 def is_saved(home: Home, board: str, task: Task) -> bool:
-    """Whether the user's repository holds everything in the workspace, apart from caches and installed packages."""
-    now, folder = state(home, board, task), folders.location(home, board, task)
+    """Return whether the user's repository holds all that the workspace does, but caches and installed packages."""
+    now = state(home, board, task)
+    folder = folders.location(home, board, task)
     if not now.commit or not _is_folder(folder):
         return False
+    source = _source(task)
     try:
-        with copies.copy(source := _source(task), folder, "kanban") as copy:
+        with copies.copy(source, folder, "kanban") as copy:
             return (
                 _snapshot(copy, task, now)[0] == now.commit
                 and not _has_more(copy, now.commit)
@@ -225,7 +247,7 @@ def _preview(copy: Copy, task: Task, now: State) -> str:
     return _onto(copy, task, now, own, branch_tip(task) or own)[0]
 
 
-def _cleared(copy: Copy, task: Task, now: State, own: str) -> str:
+def _without_protected(copy: Copy, task: Task, now: State, own: str) -> str:
     starts = [commit for commit in (now.base, now.origin) if commit]
     return protected_paths.cleared(copy, own, now.commit, starts, _message(task))
 
@@ -235,7 +257,7 @@ def _message(task: Task) -> str:
 
 
 def _snapshot(copy: Copy, task: Task, now: State) -> tuple[str, list[str]]:
-    """A commit of the workspace's work, which follows the last save, and the files in which that work conflicts.
+    """Return a commit of the workspace's work since the last save, and the files in which that work conflicts.
 
     On the card's branch the files stand as they are. Elsewhere they lack what the branch has, so the two are merged.
     """
@@ -257,7 +279,7 @@ def _committed(copy: Copy, task: Task, tree: str, parents: Sequence[str]) -> str
 
 
 def _onto(copy: Copy, task: Task, now: State, own: str, tip: str) -> tuple[str, list[str]]:
-    """The workspace's commit joined to the branch. A rewritten branch gets only what is new since the last save."""
+    """Join the workspace's commit to the branch. A rewritten branch gets only what is new since the last save."""
     if copy.includes(tip, now.commit):
         return _merged(copy, own, [], [tip])
     merged, files = _merged(copy, own, [], [copy.record(f"{tip}^{{tree}}", [now.commit], "The rewritten branch\n")])
@@ -272,7 +294,7 @@ def _merged(copy: Copy, commit: str, marked: Sequence[str], others: Sequence[str
     return commit, sorted(conflicting)
 
 
-def _adopt(copy: Copy, task: Task, now: State, share: Share, present: str | None, commit: str) -> None:
+def _move_to(copy: Copy, task: Task, now: State, share: Share, present: str | None, commit: str) -> None:
     """Put `commit` on the branch and in the workspace, which gets a new `.git`."""
     branch = f"refs/heads/{task.branch_name}"
     if branch_tip(task) != commit:
@@ -282,12 +304,13 @@ def _adopt(copy: Copy, task: Task, now: State, share: Share, present: str | None
     copy("read-tree", "-u", *(["-m", copy("write-tree")] if present else ["--reset"]), commit)
     _backdate_filtered(copy)
     with copies.copy(copy.source, copy.folder, task.assignee or "kanban") as new:
-        new.borrow_refs(share.lend(commit))
+        new.borrow_refs(share.provide(commit))
         new.borrow_objects(share.objects)
         new("symbolic-ref", "HEAD", branch)
         new("update-ref", branch, commit)
         shutil.copy2(copy.store / "index", new.store / "index")
-        if os.path.lexists(old := copy.folder / ".git"):
+        old = copy.folder / ".git"
+        if os.path.lexists(old):
             if _is_folder(old) and _is_folder(old / "modules"):  # the repositories of submodules that it checked out
                 (old / "modules").rename(new.store / "modules")
             aside = copy.folder.with_name(f"{task.id}-{os.urandom(3).hex()}.git")
@@ -298,7 +321,7 @@ def _adopt(copy: Copy, task: Task, now: State, share: Share, present: str | None
 
 
 def _backdate_filtered(copy: Copy) -> None:
-    """Git compares a file by content if it is as new as the index. With no filter, the worker's would see a change."""
+    """Make filtered files older than the index, or the worker's git, which has no filter, would see them as changed."""
     if not copy.settings.filters:
         return
     names = copy.filtered(copy.listed())
@@ -311,7 +334,7 @@ def _backdate_filtered(copy: Copy) -> None:
 
 
 def _has_more(copy: Copy, *commits: str) -> bool:
-    """Whether the worker left a stash or a side branch that `commits` lack."""
+    """Return whether the worker left a stash or a side branch that `commits` lack."""
     return bool(copy("rev-list", "--max-count=1", "--glob=refs/*", "--not", *commits))
 
 
@@ -321,7 +344,7 @@ def _source(task: Task) -> Git:
 
 
 def _remote_tip(source: Git, branch: str) -> str | None:
-    """Where a branch starts that only a remote has."""
+    """Return the tip of a branch that only a remote has."""
     if source.commit(f"refs/remotes/{branch}"):
         raise Invalid(f'"{branch}" is the branch of a remote. Leave out the name of the remote.')
     tips = set(source("for-each-ref", "--format=%(objectname)", f"refs/remotes/*/{branch}").split())
