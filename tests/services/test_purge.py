@@ -9,7 +9,7 @@ import psycopg
 import pytest
 
 from crewboard import Board
-from crewboard.board import events, inbox, notices
+from crewboard.board import events, home_tables, inbox, notices
 from crewboard.board.purging import deletion
 from crewboard.chat import handling
 from crewboard.domain.chat import Address, Incoming
@@ -54,6 +54,9 @@ def test_every_table_is_purged_or_declared_free_of_card_text(board):
         tables = dumps.tables(tx.rows, postgres=board.in_fleet)
         by_card = deletion.tables_by_card(tx, postgres=board.in_fleet)
     assert sorted([*by_card, *deletion.PURGED_OTHERWISE, *deletion.FREE_OF_CARD_TEXT]) == sorted(tables)
+    with board.home_read() as tx:
+        tables = dumps.tables(tx.rows, postgres=board.in_fleet)
+    assert sorted([*home_tables.PURGED_TABLES, *home_tables.FREE_OF_CARD_TEXT]) == sorted(tables)
 
 
 def test_a_tenant_leaves_no_byte_beside_a_running_gateway(board, kanban, tmp_path):

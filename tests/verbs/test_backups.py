@@ -164,6 +164,7 @@ def test_a_restored_home_has_no_keys_follows_its_new_place_and_does_nothing_unas
     os.mkfifo(workspace / "pipe")
     with board.write() as tx:
         notices.say(tx, CHAT, "Old news")
+    with board.home_write() as tx:
         inbox.store(tx, Incoming(CHAT, "1", "7", "ada", "Old request", None))
     (tmp_path / "out").mkdir()
     board.backup(str(file := tmp_path / "out/crew.tar.gz"))
@@ -187,8 +188,10 @@ def test_a_restored_home_has_no_keys_follows_its_new_place_and_does_nothing_unas
         assert os.path.islink(f"{card.workspace_path}/keys")
         card = copy.show(shared.id).task
         assert (card.workspace_path, card.host) == (str(new / "threads/chat"), copy.home.host)
+        with copy.home_read() as tx:
+            assert inbox.waiting_addresses(tx) == []
         with copy.read() as tx:
-            assert notices.waiting_addresses(tx) == inbox.waiting_addresses(tx) == []
+            assert notices.waiting_addresses(tx) == []
             [(next_at, work)] = tx.rows("SELECT next_at, work FROM schedules")
         assert (next_at, json.loads(work)["card"]["workspace"]) == (None, f"dir:{new}/threads/chat")
 

@@ -59,7 +59,6 @@ def quieten(tx: Tx, reason: str, by: str, home_host: str) -> list[str]:
         run_lifecycle.finish(tx, run.id, Verdict(Outcome.RECLAIMED, error=f"The run was live when {reason}.", by=by))
     unsent = f"Not sent, because {reason}."
     tx.rows("UPDATE outbox SET closed_at = ?, failed = 1, error = ? WHERE closed_at IS NULL", tx.now, unsent)
-    tx.rows("UPDATE inbox SET handled_at = ? WHERE handled_at IS NULL", tx.now)
     active = [schedule for schedule in schedules.everything(tx) if schedule.next_at is not None]
     for schedule in active:
         schedules.update(tx, schedule, next_at=None)

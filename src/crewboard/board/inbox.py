@@ -1,4 +1,4 @@
-"""Chat messages as they arrived, and what each chat is tied to. A home keeps these on its default board."""
+"""Chat messages as they arrived, and what each chat is tied to. These are in the home's database."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from crewboard.access.session import Session
 from crewboard.board import events, schedules, tasks
-from crewboard.board.connection import Tx
+from crewboard.board.connection import HOME, Tx
 from crewboard.board.purging import copies, deletion, selection
 from crewboard.board.schedules import Schedule
 from crewboard.domain.errors import CrewboardError, Invalid, NotFound, StorageError
@@ -146,9 +146,12 @@ def finish(session: Session) -> None:
     if not pending:
         return
     replies = {name.removeprefix(deletion.REPLY) for name in pending}
-    with session.on(DEFAULT_BOARD) as first, first.write() as tx:
+    with session.home_write() as tx:
         has_messages = copies.erase_messages(tx, replies, pending)
-    for board in {session.board, DEFAULT_BOARD} if has_messages else {session.board}:
+    databases = {session.board}
+    if has_messages:
+        databases |= {HOME, DEFAULT_BOARD}  # the default board's free space may still hold the inbox of release 0.1
+    for board in databases:
         with closing(session.catalog.open(board)) as connection:
             connection.compact()
     store = file_storage.agreed_store(session)

@@ -164,7 +164,7 @@ def _erase_from_events(tx: Tx, found: Copies, going: set[str]) -> None:
 
 
 def erase_messages(tx: Tx, replies: Collection[str], going: Collection[str]) -> bool:
-    """Empty the chat messages that made, changed or named the cards. Return whether the board has any message."""
+    """Empty the chat messages that made, changed or named the cards. Return whether the home has any message."""
     has_messages = False
     for message_id, platform, key, text in scan(tx, "inbox", "platform, key, text"):
         has_messages = True

@@ -12,9 +12,9 @@ from crewboard.board.tables import batches, marks, stored
 from crewboard.store import dumps
 
 # A table with a `task_id` column loses the purged cards' rows without being named. A test requires any other here.
-PURGED_OTHERWISE = frozenset({"tasks", "links", "outbox", "inbox", "memories", "schedules", "ledger", "audit"})
-FREE_OF_CARD_TEXT = frozenset({"board", "hosts", "threads", "sent_parts", "purged"})
-REPLY = "reply "  # in `purged`, before the key of a chat message that the default board has yet to empty
+PURGED_OTHERWISE = frozenset({"tasks", "links", "outbox", "memories", "schedules", "ledger", "audit"})
+FREE_OF_CARD_TEXT = frozenset({"board", "hosts", "sent_parts", "purged"})
+REPLY = "reply "  # in `purged`, before the key of a chat message that has yet to be emptied in the home's inbox
 
 
 def tables_by_card(tx: Tx, *, postgres: bool) -> list[str]:

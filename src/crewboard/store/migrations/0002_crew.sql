@@ -1,5 +1,6 @@
--- When a chat message was written, by its platform's clock. 0 if that is not known.
-ALTER TABLE inbox ADD COLUMN sent_at DOUBLE PRECISION NOT NULL DEFAULT 0;
+-- These are the home's now. `store/old_chat_rows.py` has copied their rows there.
+DROP TABLE inbox;
+DROP TABLE threads;
 
 -- The estimate of a model request that has been sent and not yet answered.
 ALTER TABLE runs ADD COLUMN open_tokens BIGINT;
