@@ -59,6 +59,8 @@ def test_command_as_a_phone_types_it_makes_exactly_that_card(write, board):
         ("/kanban profiles create evil --command ls", "only at the host's command line"),
         ("/kanban attach t_1 /etc/passwd", "only at the host's command line"),
         ("/kanban complete t_1 --artifact /etc/passwd", "cannot name the host's files"),
+        ("/kanban create x --created-by Bob", "under your own name"),
+        ("/kanban comment t_1 hello --author Bob", "under your own name"),
         ("/kanban crate x", 'Did you mean "create"'),
         ("@writter do it", 'Did you mean "writer"'),
         ("plan my week", "No model or key is set"),
@@ -95,6 +97,18 @@ def test_command_that_dies_before_its_reply_is_not_repeated_and_is_still_answere
     with board.read() as tx:
         (reply,) = notices.latest_for(tx, HERE, 10)
     assert "Your command was taken" in reply.content["text"]
+
+
+def test_chat_hears_of_the_planning_that_it_asks_for_and_not_of_a_schedules_trial(write, board, model):
+    idea = board.create("an idea", triage=True)
+    goal = board.create("a goal", triage=True)
+    (specifying,) = board.specify(idea.id).tasks
+    write(f"/kanban specify {idea.id}")
+    write(f"/kanban decompose {goal.id}")
+    write("/kanban cron add @daily Brief --assignee writer")
+    assert "is with the orchestrator" in write("/kanban run Write a poem")
+    (poem,) = board.list(search="poem")
+    assert {one.task_id for one in board.notify_list()} == {specifying.id, goal.id, poem.id}
 
 
 def test_git_never_runs_under_the_boards_lock(write, board, tmp_path, monkeypatch):

@@ -2,6 +2,8 @@ import asyncio
 import queue
 from contextlib import asynccontextmanager, suppress
 
+from types import SimpleNamespace
+
 import pytest
 
 from crewboard.chat.platforms.discord import connect
@@ -30,9 +32,9 @@ def run(fake, story, **variables):
 
 
 @asynccontextmanager
-async def listening(platform, receive):
+async def listening(platform, receive, backlog=None):
     ready = asyncio.Event()
-    task = asyncio.create_task(platform.listen(receive, ready.set))
+    task = asyncio.create_task(platform.listen(receive, ready.set, backlog))
     try:
         await asyncio.wait_for(ready.wait(), 10)
         yield
@@ -107,6 +109,72 @@ def test_nothing_is_lost_to_a_failed_store_or_a_dropped_connection(fake):
             assert (await take(heard)).text == "after a restart"
 
     run(fake, story)
+
+
+def caught_up(fake, latest):
+    """The texts that are fetched at connect, before a message that is written afterwards."""
+    heard = queue.Queue()
+    texts = []
+
+    async def story(platform):
+        async with listening(platform, heard.put, SimpleNamespace(latest=lambda _: latest, receive=heard.put)):
+            fake.say("live", thread=fake.threads[1])
+            while (text := (await take(heard)).text) != "live":
+                texts.append(text)
+
+    fake.lose_undelivered()
+    run(fake, story)
+    return texts
+
+
+def test_missed_messages_are_fetched_page_by_page_in_order_from_known_chats_only(fake):
+    topic = Address("discord", fake.group, fake.threads[0])
+    group = Address("discord", fake.group)
+    latest = {topic: fake.say("heard", thread=topic.thread_id).id, group: fake.new_id()}
+    for number in range(230):
+        fake.say(str(number), thread=topic.thread_id)
+    fake.post("chatter")
+    fake.post("its own", user=BOT, mentions=[person(BOT)])
+    fake.post(f"<@{BOT}> in the channel", mentions=[person(BOT)])
+    fake.say("in a chat that it has never heard from")
+    assert caught_up(fake, latest) == [*map(str, range(230)), "in the channel"]
+    assert fake.pages == 4
+
+
+def test_catching_up_stops_at_its_limits_and_passes_a_closed_chat(fake, monkeypatch, caplog):
+    monkeypatch.setattr("crewboard.chat.platforms.discord.CATCH_UP_MESSAGES", 2)
+    long_ago = fake.new_id(seconds_ago=3 * 86400)
+    fake.hidden.add(fake.threads[0])
+    fake.post("stale", id=fake.new_id(seconds_ago=25 * 3600), mentions=[person(BOT)])
+    for text in ("first", "second", "third"):
+        fake.post(text, mentions=[person(BOT)])
+    latest = {Address("discord", fake.group, fake.threads[0]): long_ago, Address("discord", fake.group): long_ago}
+    assert caught_up(fake, latest) == ["first", "second"]
+    assert "Missing Access" in caplog.text
+    assert "Only the first 2 messages" in caplog.text
+
+
+def test_commands_written_while_the_gateway_was_down_act_once_and_only_for_listed_users(fake, kanban, board):
+    topic = fake.threads[0]
+    fake.configure(board)
+    kanban("gateway", "start")
+    try:
+        fake.say("/kanban create before", thread=topic)
+        fake.wait_for("before")
+        kanban("gateway", "stop")
+        until(lambda: not fake.connected)
+        fake.say("/kanban create missed", thread=topic)
+        fake.say("/kanban create intruder", thread=topic, user=fake.stranger)
+        fake.lose_undelivered()
+        fake.say("/kanban create both", thread=topic)  # in the history, and delivered too
+        kanban("gateway", "start")
+        fake.wait_for("both")
+        fake.say("/kanban create after", thread=topic)
+        fake.wait_for("after")
+    finally:
+        kanban("gateway", "stop")
+    assert [card.title for card in board.list(sort="created")] == ["before", "missed", "both", "after"]
+    assert not fake.matching("Your id")
 
 
 def test_text_pings_nobody_hides_no_link_and_is_sent_once(fake):

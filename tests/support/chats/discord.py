@@ -58,6 +58,9 @@ class Discord(FakeChat):
         self._socket = None
         self._events = []  # of this session, to replay when it is resumed
         self._early = []
+        self._history = {}  # channel id: {message id: message}
+        self.pages = 0  # how many pages of history have been asked for
+        self.hidden = set()  # the channels that the bot may no longer see
 
     @property
     def variables(self):
@@ -70,9 +73,9 @@ class Discord(FakeChat):
     def private_chat(self, user):
         return f"2{user[1:]}"
 
-    def new_id(self):
+    def new_id(self, seconds_ago=0):
         """An id holds the time at which it was made."""
-        milliseconds = int((time.time() - EPOCH) * 1000)
+        milliseconds = int((time.time() - seconds_ago - EPOCH) * 1000)
         return str((milliseconds << 22) + int(super().new_id()))
 
     def routes(self):
@@ -97,6 +100,7 @@ class Discord(FakeChat):
             get("/oauth2/applications/@me", lambda: application),
             get("/gateway/bot", lambda: {"url": self._gateway_url, "shards": 1, "session_start_limit": {}}),
             get("/channels/{channel}", self._channel),
+            api("GET", "/channels/{channel}/messages", self._list_messages),
             api("POST", f"/applications/{BOT}/commands", self._register),
             api("POST", "/channels/{channel}/messages", self._create),
             web.post("/api/v10/interactions/{id}/{token}/callback", self._callback),
@@ -131,6 +135,32 @@ class Discord(FakeChat):
         data = self._message(self.new_id(), self.group, user or self.user, text) | {"guild_id": GUILD} | fields
         self.on_loop(self._dispatch("MESSAGE_CREATE", data))
 
+    def lose_undelivered(self):
+        """Drop the events that no bot was connected for, as Discord does. Their messages stay in the history."""
+        self._early.clear()
+
+    async def _list_messages(self, request):
+        """A page holds the messages nearest to `after` or `before`, and lists them newest first."""
+        self.pages += 1
+        channel = request.match_info["channel"]
+        limit = int(request.query.get("limit", 50))
+        if channel in self.hidden:
+            return answer(FAULTS[GONE][1], FAULTS[GONE][0])
+        if not 1 <= limit <= 100:
+            return answer({"message": "Invalid Form Body", "code": 50035}, 400)
+        history = self._history.get(channel, {})
+        if "after" in request.query:
+            ids = sorted(one for one in history if one > int(request.query["after"]))[:limit]
+        else:
+            ids = sorted(one for one in history if one < int(request.query.get("before", 1 << 64)))[-limit:]
+        return answer([history[one] for one in reversed(ids)])
+
+    def _keep(self, message):
+        """Only the gateway's events name the guild."""
+        kept = {name: value for name, value in message.items() if name != "guild_id"}
+        self._history.setdefault(message["channel_id"], {})[int(message["id"])] = kept
+        return message
+
     @property
     def _gateway_url(self):
         return f"{self.url.replace('http', 'ws')}/gateway"
@@ -161,6 +191,8 @@ class Discord(FakeChat):
         await self._dispatch("MESSAGE_CREATE", data)
 
     async def _dispatch(self, kind, data):
+        if kind == "MESSAGE_CREATE":
+            self._keep(data)
         event = {"op": 0, "t": kind, "d": data, "s": len(self._events) + 1}
         self._events.append(event)
         if self._socket is None:
@@ -238,4 +270,4 @@ class Discord(FakeChat):
             shown = re.sub(r"\\([^\w\s]|_)", r"\1", text)
             buttons = {button["label"]: button["custom_id"] for row in rows for button in row["components"]}
             self._nonces[nonce] = self.record(chat, thread, text=shown, buttons=buttons, **content).id
-        return answer(self._message(self._nonces[nonce], channel, BOT, text))
+        return answer(self._keep(self._message(self._nonces[nonce], channel, BOT, text)))
