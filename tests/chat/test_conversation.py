@@ -106,9 +106,21 @@ def test_chat_hears_of_the_planning_that_it_asks_for_and_not_of_a_schedules_tria
     write(f"/kanban specify {idea.id}")
     write(f"/kanban decompose {goal.id}")
     write("/kanban cron add @daily Brief --assignee writer")
-    assert "is with the orchestrator" in write("/kanban run Write a poem")
-    (poem,) = board.list(search="poem")
-    assert {one.task_id for one in board.notify_list()} == {specifying.id, goal.id, poem.id}
+    assert {one.task_id for one in board.notify_list()} == {specifying.id, goal.id}
+
+
+def test_run_from_chat_puts_up_the_goal_and_does_not_wait_for_it(kanban, board, model):
+    board.pause()
+    with Telegram() as chat:
+        chat.configure(board)
+        kanban.gateway()
+        chat.say("/kanban run Write a poem --tenant acme")
+        chat.wait_for("is with the orchestrator")
+        chat.say("/kanban run Write another --dry-run")
+        chat.wait_for("command line")
+    (goal,) = board.list()
+    assert (goal.title, goal.tenant) == ("Write a poem", "acme")
+    assert [one.chat_id for one in board.notify_list(goal.id)] == [chat.user]
 
 
 def test_git_never_runs_under_the_boards_lock(write, board, tmp_path, monkeypatch):

@@ -1,7 +1,6 @@
 import asyncio
 import queue
 from contextlib import asynccontextmanager, suppress
-
 from types import SimpleNamespace
 
 import pytest
