@@ -30,6 +30,7 @@ from crewboard.verbs import (
     responses,
     reviews,
     schedules,
+    show,
     status,
     subscriptions,
     tasks,
@@ -113,7 +114,7 @@ class Board(BoardSession):
     resume = boards.resume
 
     list = _collected(listing.list_cards)
-    show = listing.show
+    show = show.show
     runs = run_verbs.list_runs
     history = history.history
     context = run_verbs.context

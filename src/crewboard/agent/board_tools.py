@@ -5,16 +5,19 @@ The built-in agent and `kanban mcp` both take them from here.
 
 import json
 from bisect import bisect
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from crewboard.access import policy
 from crewboard.access.session import Session
 from crewboard.board.connection import Tx
+from crewboard.calls.parameters import Parameter
 from crewboard.calls.registry import load
+from crewboard.calls.tool_schemas import ToolSchema
+from crewboard.calls.tool_schemas import lean as lean
+from crewboard.calls.tool_schemas import wrong_arguments as wrong_arguments
 from crewboard.calls.verb import AsTool, Runs, Verb
-from crewboard.domain.errors import Invalid
 from crewboard.domain.records import Json, Task
 from crewboard.domain.serialization import plain
 from crewboard.domain.states import TaskKind
@@ -22,27 +25,25 @@ from crewboard.domain.text import clip, one_line
 from crewboard.profiles.profile import Profile
 from crewboard.profiles.starters import ORCHESTRATOR
 from crewboard.services.assignees import everyone
-from crewboard.verbs.listing import Details
+from crewboard.verbs.show import Details
 
 LISTED = 50
 RECENT = 10
 ROSTER_BYTES = 1000  # every request of every card pays for it
 PLANNER_ROSTER_BYTES = 8000
 
-_CARD = ("id", "title", "status", "assignee", "priority", "waiting")
+_TASK_FIELDS = ("id", "title", "status", "assignee", "priority", "waiting")
 
 
-class BoardTool(NamedTuple):
-    verb: Verb
-    declared: AsTool
+class BoardTool:
+    """A verb as a model is offered it."""
 
-    @property
-    def name(self) -> str:
-        return "kanban_" + self.verb.name.replace("-", "_").replace(" ", "_")
-
-    @property
-    def shown(self) -> Sequence[str]:
-        return self.declared.shown
+    def __init__(self, verb: Verb, declared: AsTool, parameters: Sequence[Parameter]) -> None:
+        self.verb = verb
+        self.declared = declared
+        self.name = "kanban_" + verb.name.replace("-", "_").replace(" ", "_")
+        self.shown = declared.shown
+        self.schema = ToolSchema(verb, parameters, declared.shown)
 
     def check(self, session: Session, arguments: Mapping[str, Any]) -> None:
         if self.declared.check:
@@ -63,7 +64,8 @@ class BoardTool(NamedTuple):
 
 
 def _tools_for(runs: Runs) -> list[BoardTool]:
-    return [BoardTool(verb, verb.tool) for _, verb in sorted(load().items()) if verb.tool and verb.tool.runs is runs]
+    verbs = [verb for _, verb in sorted(load().items())]
+    return [BoardTool(verb, verb.tool, verb.parameters) for verb in verbs if verb.tool and verb.tool.runs is runs]
 
 
 FOR_EVERY_CARD = _tools_for(Runs.ALL)
@@ -78,34 +80,22 @@ def for_card(tx: Tx, task: Task) -> list[BoardTool]:
     return FOR_A_SPECIFICATION if task.kind is TaskKind.SPECIFICATION else []
 
 
-def wrong_arguments(tool: str, takes: Iterable[str], faults: Iterable[Mapping[str, Any]]) -> Invalid:
-    """`faults` are the errors of a pydantic validation."""
-    named = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in faults)
-    return Invalid(f"Wrong arguments. {named}. {tool} takes: {', '.join(takes) or 'none'}.")
-
-
-def lean(schema: Json) -> Json:
-    """Without "or null" and empty defaults, which every request would pay for and small models trip over."""
-    choices = [choice for choice in schema.get("anyOf", ()) if choice != {"type": "null"}]
-    if len(choices) == 1:
-        schema = {**choices[0], **schema, "anyOf": None}
-    return {key: value for key, value in schema.items() if value or key not in ("anyOf", "default")}
-
-
 def reply(result: object) -> str:
+    """Return a result as compact JSON for a model."""
     return json.dumps(_reply(result), ensure_ascii=False, separators=(",", ":"))
 
 
 def _reply(result: object) -> Json:
     match result:
         case Task():
-            return _fields(result, *_CARD)
+            return _fields(result, *_TASK_FIELDS)
         case Details():
             return _details(result)
         case Iterator():
-            cards = [_reply(card) for card in islice(result, LISTED + 1)]
-            more = {"more": f"Only the first {LISTED} are shown. Narrow the search."} if cards[LISTED:] else {}
-            return {"cards": cards[:LISTED], **more}
+            tasks = [_reply(task) for task in islice(result, LISTED + 1)]
+            if len(tasks) > LISTED:
+                return {"cards": tasks[:LISTED], "more": f"Only the first {LISTED} are shown. Narrow the search."}
+            return {"cards": tasks}
         case _:
             return {"ok": True}
 
@@ -113,7 +103,9 @@ def _reply(result: object) -> Json:
 def _details(details: Details) -> Json:
     task = details.task
     reply = {
-        **_fields(task, *_CARD, "ending", "part_of", "workspace_path", "body", "result", "block_reason", limit=12_000),
+        **_fields(
+            task, *_TASK_FIELDS, "ending", "part_of", "workspace_path", "body", "result", "block_reason", limit=12_000
+        ),
         **_fields(details, "parents", "children", "subtasks"),
         "files": [file.path for file in details.files],
         "runs": [_fields(run, "id", "outcome", "summary", "error", "metadata") for run in details.runs[-RECENT:]],
@@ -129,17 +121,22 @@ def _fields(record: object, *names: str, limit: int = 2000) -> Json:
 
 
 def roster(session: Session, assigner: Profile) -> str:
-    """The roles that it may assign to. With many, descriptions shrink first, and then names are left out."""
-    roles = [role for role in everyone(session) if policy.may_assign(assigner, role)]
-    lines: list[str] = []
-    most = PLANNER_ROSTER_BYTES if assigner.name == ORCHESTRATOR or assigner.may_assign else ROSTER_BYTES
-    for room in (300, 150, 80, 40, 0):
-        lines = [
-            f"- {r.name}: {one_line(r.description, room)}" if room and r.description else f"- {r.name}" for r in roles
-        ]
+    """List the profiles that `assigner` may assign to. With many, descriptions shrink, and then names are left out."""
+    profiles = [profile for profile in everyone(session) if policy.may_assign(assigner, profile)]
+    plans = assigner.name == ORCHESTRATOR or assigner.may_assign
+    most_bytes = PLANNER_ROSTER_BYTES if plans else ROSTER_BYTES
+    for description_chars in (300, 150, 80, 40, 0):
+        lines = [_roster_line(profile, description_chars) for profile in profiles]
         sizes = list(accumulate(len(line.encode()) + 1 for line in lines))
-        if (fit := bisect(sizes, most)) == len(lines):
+        fitting = bisect(sizes, most_bytes)
+        if fitting == len(lines):
             break
     else:
-        lines[fit:] = [f"({len(lines) - fit:,} more are left out.)"]
+        lines[fitting:] = [f"({len(lines) - fitting:,} more are left out.)"]
     return "\n".join(["The roles that you can assign cards to:", *lines])
+
+
+def _roster_line(profile: Profile, description_chars: int) -> str:
+    if description_chars and profile.description:
+        return f"- {profile.name}: {one_line(profile.description, description_chars)}"
+    return f"- {profile.name}"

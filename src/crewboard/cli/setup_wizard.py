@@ -7,9 +7,9 @@ from crewboard.access.session import Session
 from crewboard.domain.errors import Invalid, suggestion
 from crewboard.profiles import models
 from crewboard.profiles.models import ModelChoice
+from crewboard.services import setting_edits
 from crewboard.settings import providers, secrets
 from crewboard.settings.config_files import edit_toml
-from crewboard.verbs import config
 
 _OTHER = "other"
 _OTHER_KEY = "MODEL_API_KEY"
@@ -17,7 +17,7 @@ _OTHER_KEY = "MODEL_API_KEY"
 
 def run(session: Session, model: str | None, base_url: str | None) -> str:
     choice = models.parse(model, base_url) if model else _ask_model(base_url)
-    config.check_followers(session, str(choice))
+    setting_edits.check_followers(session, str(choice))
     key_env = choice.key_env or (_OTHER_KEY if choice.provider == models.COMPATIBLE else None)
     key = _ask_key(key_env, session.current.variables.get(key_env), needed=bool(choice.key_env)) if key_env else None
     print(f"Trying {choice} ...", file=sys.stderr, flush=True)

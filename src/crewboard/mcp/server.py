@@ -1,7 +1,6 @@
 """`kanban mcp`: a person's tools, or inside a run that run's, over standard input and output."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -9,14 +8,14 @@ import anyio
 from mcp import types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from crewboard.access.actor import Actor, Surface
 from crewboard.access.session import Session
 from crewboard.agent import board_tools
 from crewboard.agent.board_tools import BoardTool
-from crewboard.calls import remote
-from crewboard.calls.verb import Permission, Verb
+from crewboard.calls.tool_schemas import wrong_arguments
+from crewboard.calls.verb import Permission
 from crewboard.domain.errors import CrewboardError, NotFound
 from crewboard.domain.records import Json
 from crewboard.domain.text import clip
@@ -45,20 +44,21 @@ def serve(session: Session) -> None:
 
 async def _serve(offers: Sequence[BoardTool], call: Call, instructions: str, in_run: bool) -> None:
     by_name = {offer.name: offer for offer in offers}
-    listed = types.ListToolsResult(tools=[_described(offer, in_run) for offer in offers])
+    listed = types.ListToolsResult(tools=[_describe(offer, in_run) for offer in offers])
 
     async def list_tools(*_: object) -> types.ListToolsResult:
         return listed
 
     async def call_tool(_: object, request: types.CallToolRequestParams) -> types.CallToolResult:
         try:
-            if not (offer := by_name.get(request.name)):
+            offer = by_name.get(request.name)
+            if not offer:
                 raise NotFound(f'There is no tool "{request.name}". There are: {", ".join(by_name)}.')
-            given = _checked(offer, request.arguments or {})
-            text, refused = await anyio.to_thread.run_sync(call, offer, given, abandon_on_cancel=True), False
+            given = _validate(offer, request.arguments or {})
+            text = await anyio.to_thread.run_sync(call, offer, given, abandon_on_cancel=True)
         except CrewboardError as error:
-            text, refused = str(error), True
-        return types.CallToolResult(content=[types.TextContent(text=clip(text, REPLY_CHARS))], is_error=refused)
+            return _result(str(error), is_error=True)
+        return _result(text, is_error=False)
 
     server: Server[Any] = Server(
         "kanban",
@@ -71,39 +71,23 @@ async def _serve(offers: Sequence[BoardTool], call: Call, instructions: str, in_
         await server.run(reading, writing, server.create_initialization_options())
 
 
-def _described(offer: BoardTool, in_run: bool) -> types.Tool:
+def _result(text: str, *, is_error: bool) -> types.CallToolResult:
+    return types.CallToolResult(content=[types.TextContent(text=clip(text, REPLY_CHARS))], is_error=is_error)
+
+
+def _describe(offer: BoardTool, in_run: bool) -> types.Tool:
     verb = offer.verb
-    reads = verb.reads or (verb.permission is Permission.READ and not in_run)
+    reads = verb.reads if in_run else verb.permission is Permission.READ
     return types.Tool(
         name=offer.name,
         description=verb.description if in_run else verb.summary,  # the rest speaks to workers
-        input_schema=_schema(offer),
+        input_schema=offer.schema.as_json(),
         annotations=types.ToolAnnotations(read_only_hint=reads, open_world_hint=False),
     )
 
 
-@cache
-def _shape(verb: Verb, *shown: str) -> type[BaseModel]:
-    return remote.model(verb, only=shown)
-
-
-def _schema(offer: BoardTool) -> Json:
-    """With no references, which some clients cannot follow, and no titles."""
-    schema = _shape(offer.verb, *offer.shown).model_json_schema()
-    defined = schema.pop("$defs", {})
-    del schema["title"]
-    for name, field in schema["properties"].items():
-        field = board_tools.lean(field)
-        field = defined.get(field.pop("$ref", "").rpartition("/")[2], {}) | field
-        schema["properties"][name] = {key: value for key, value in field.items() if key != "title"}
-    return schema
-
-
-def _checked(offer: BoardTool, arguments: Json) -> Json:
-    # Many models write null for an argument that they mean to leave out.
-    given = {name: value for name, value in arguments.items() if value is not None}
+def _validate(offer: BoardTool, arguments: Json) -> Json:
     try:
-        valid = _shape(offer.verb, *offer.shown).model_validate(given)
+        return offer.schema.validate(arguments)
     except ValidationError as error:
-        raise board_tools.wrong_arguments(offer.name, offer.shown, error.errors()) from None
-    return {name: getattr(valid, name) for name in given}
+        raise wrong_arguments(offer.name, offer.shown, error.errors()) from None

@@ -6,31 +6,40 @@ from crewboard.access.session import Session
 from crewboard.domain.errors import Conflict, CrewboardError, Invalid
 from crewboard.profiles import models, profile, starters
 from crewboard.profiles.profile import Profile
-from crewboard.services import assignees, capacity
+from crewboard.services import assignees, capacity, profile_edits, setting_edits
 from crewboard.settings import providers
 from crewboard.settings.config_files import read_toml
-from crewboard.verbs import config, profiles
 
 
 def prepare(session: Session, lead: str, card_model: str | None = None) -> list[str]:
-    """See that `lead` can run a card, or refuse and change nothing. Returns what to tell the person."""
-    present, others = profile.names(session.home), assignees.elsewhere(session)
-    if lead in others and lead not in present:
+    """See that the profile `lead` can run a task, or refuse and change nothing. Return what to tell the person."""
+    present = profile.names(session.home)
+    elsewhere = assignees.elsewhere(session)
+    if lead in present:
+        leader = profile.load(session.home, lead, session.board)
+    elif lead in elsewhere:
         return []
-    role = profile.load(session.home, lead, session.board) if lead in present else Profile(lead, session.home.profiles)
-    picked = None if session.settings.model or role.model or not role.is_agent else card_model or _from_key(session)
-    choice = models.choose(card_model or picked, role, session.settings) if role.is_agent else None
+    else:
+        leader = Profile(lead, session.home.profiles)
+    picked = None
+    choice = None
+    if leader.is_agent:
+        if not (session.settings.model or leader.model):
+            picked = card_model or _from_key(session)
+        choice = models.choose(card_model or picked, leader, session.settings)
     if choice and choice.key_env and not session.current.variables.get(choice.key_env):
         raise Invalid(f"{choice} needs a key. Set {choice.key_env} in the environment, or run `kanban setup`.")
     notes = []
     if picked and choice:
-        config.set_setting(session, "model", picked)
+        setting_edits.change(session, "model", picked)
         reason = "" if card_model else f", because {choice.key_env} is set"
         notes.append(f"No model was set, so it is now {picked}{reason}. `kanban config set model` changes it.")
     wanted = starters.NAMES if lead == starters.ORCHESTRATOR and session.settings.model else [lead]
-    if hired := [name for name in wanted if name not in (*present, *others) and _hire(session, name)]:
-        notes.append(f"Created from the starter crew: {', '.join(hired)}. `kanban profiles list` shows them.")
-    return notes + _share(session, lead, card_model, choice)
+    missing = [name for name in wanted if name not in present and name not in elsewhere]
+    created = [name for name in missing if _create_starter(session, name)]
+    if created:
+        notes.append(f"Created from the starter crew: {', '.join(created)}. `kanban profiles list` shows them.")
+    return notes + _save_for_gateway(session, lead, card_model, choice)
 
 
 def _from_key(session: Session) -> str:
@@ -45,26 +54,31 @@ def _from_key(session: Session) -> str:
     )
 
 
-def _hire(session: Session, name: str) -> bool:
+def _create_starter(session: Session, name: str) -> bool:
+    """Create a starter profile, and return whether this call did."""
     with suppress(Conflict):  # another command made it meanwhile
-        profiles.create_profile(session, name)
+        profile_edits.create(session, name, {})
         return True
     return False
 
 
-def _share(session: Session, lead: str, card_model: str | None, choice: models.ModelChoice | None) -> list[str]:
-    """A dispatcher that is already up cannot see this command's environment, so what it lacks is saved."""
+def _save_for_gateway(
+    session: Session, lead: str, card_model: str | None, choice: models.ModelChoice | None
+) -> list[str]:
+    """Save the model and key that a running dispatcher lacks, since it cannot see this command's environment."""
     if not choice:
         return []
     settings, variables, _ = session.current
-    saved, notes = read_toml(session.home.config, type(settings)), []
+    saved = read_toml(session.home.config, type(settings))
+    notes = []
     if not saved.get("model") and settings.model and not _dispatcher_can_run(session, lead, None):
         for name in ("base_url", "api_key_env", "model"):
-            if (value := getattr(settings, name)) and name not in saved:
-                config.set_setting(session, name, value)
+            value = getattr(settings, name)
+            if value and name not in saved:
+                setting_edits.change(session, name, value)
         notes.append(f"Saved the model {settings.model} in {session.home.config}, for the running gateway.")
     if choice.key_env and not _dispatcher_can_run(session, lead, card_model):
-        config.set_setting(session, choice.key_env, variables[choice.key_env])
+        setting_edits.change(session, choice.key_env, variables[choice.key_env])
         notes.append(f"Saved {choice.key_env} in {session.home.env}, because the running gateway does not have it.")
     return notes
 

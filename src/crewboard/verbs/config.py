@@ -9,13 +9,13 @@ from crewboard.access.session import Session
 from crewboard.calls.parameters import Traits
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import ON_HOST, Permission, Section
-from crewboard.domain.errors import Invalid, NotFound
-from crewboard.profiles import models
+from crewboard.domain.errors import NotFound
 from crewboard.rendering.style import Style, indented, line, table
-from crewboard.services import assignees
+from crewboard.services import setting_edits
+from crewboard.services.setting_edits import is_variable
 from crewboard.settings import secrets
-from crewboard.settings.config import OVERRIDES, SEARCH_ENGINES, Settings, refuse_misspelt
-from crewboard.settings.config_files import checked, documented, edit_toml, known, read_toml
+from crewboard.settings.config import OVERRIDES, Settings
+from crewboard.settings.config_files import documented, known
 
 
 @dataclass
@@ -23,26 +23,6 @@ class Setting:
     key: str
     value: Any
     about: str
-
-
-def _is_variable(key: str) -> bool:
-    return key.isupper() and key.lower() not in documented(Settings)
-
-
-def _check(name: str, value: Any) -> None:
-    if name in ("base_url", "api_key_env"):
-        models.check_server(**{name: value})
-    if name == "search_engine" and value and value.lower() not in SEARCH_ENGINES:
-        raise Invalid(f'There is no search engine "{value}". There are: {", ".join(SEARCH_ENGINES)}.')
-
-
-def check_followers(session: Session, model: str | None) -> None:
-    """Profiles that name no model follow the home's, with whatever server and key they have."""
-    old = read_toml(session.home.config, Settings).get("model")
-    for role in assignees.everyone(session):
-        if role.is_agent and not role.model:
-            how = f'kanban profiles edit {role.name} --{{flag}} "", or give that profile a --model'
-            models.check_change(old, model, vars(role), how)
 
 
 def _value_text(setting: Setting) -> str:
@@ -64,10 +44,11 @@ def get_setting(session: Session, key: str) -> Setting:
     Args:
         key: A setting, or a variable of .env in capitals.
     """
-    if not _is_variable(key):
+    if not is_variable(key):
         field = known(Settings, key)
         return Setting(field.name, getattr(session.settings, field.name), field.metadata["about"])
-    if not (value := session.current.variables.get(key)):
+    value = session.current.variables.get(key)
+    if not value:
         raise NotFound(f"{key} is not set. To set it: kanban config set {key} VALUE")
     return Setting(key, value if key in OVERRIDES else secrets.MASK, "A variable.")
 
@@ -84,7 +65,7 @@ def _audit_subject(given: Mapping[str, Any]) -> str:
     value = str(given["value"])
     if not value.strip():
         return f"{key} removed"
-    if _is_variable(key) and key not in OVERRIDES:
+    if is_variable(key) and key not in OVERRIDES:
         return key
     without_login = re.sub(r"://.*@", f"://{secrets.MASK}@", value)
     return f"{key} = {without_login}"
@@ -108,25 +89,10 @@ def set_setting(
         key: A setting for config.toml, or a variable for .env in capitals, such as DEEPSEEK_API_KEY.
         value: Its value. An empty one removes it.
     """
-    session.home.make()
-    if _is_variable(key):
-        if value.strip():  # a bad one in .env would stop every later command
-            refuse_misspelt(key)
-            if key in OVERRIDES:
-                _check(*checked(Settings, OVERRIDES[key], value))
-        secrets.store(session.home, key, value.strip() or None)
-    else:
-        name, parsed = checked(Settings, key, value) if value else (known(Settings, key).name, None)
-        _check(name, parsed)
-        if name == "model":
-            saved = read_toml(session.home.config, Settings)
-            models.check_change(saved.get("model"), parsed, saved, 'kanban config set {name} ""')
-            check_followers(session, parsed)
-            if parsed and ":" in parsed and not session.settings.base_url:
-                models.parse(parsed)
-        edit_toml(session.home.config, {name: parsed})
-    session.catalog.ring(session.board)
-    return Setting(key, None, "Removed.") if _is_variable(key) and not value.strip() else get_setting(session, key)
+    setting_edits.change(session, key, value)
+    if is_variable(key) and not value.strip():
+        return Setting(key, None, "Removed.")
+    return get_setting(session, key)
 
 
 def _render_settings(found: Sequence[Setting], style: Style) -> Iterator[str]:
@@ -144,7 +110,5 @@ def _render_settings(found: Sequence[Setting], style: Style) -> Iterator[str]:
 )
 def list_settings(session: Session) -> list[Setting]:
     """List every setting with its value, and the variables of .env."""
-    return [
-        get_setting(session, key)
-        for key in (*documented(Settings), *filter(_is_variable, secrets.stored(session.home)))
-    ]
+    variables = filter(is_variable, secrets.stored(session.home))
+    return [get_setting(session, key) for key in (*documented(Settings), *variables)]

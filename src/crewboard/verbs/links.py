@@ -1,26 +1,22 @@
 """Verbs about how tasks depend on each other."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 from crewboard.access.session import Session
-from crewboard.board import links, runs, task_trees, tasks, transitions
+from crewboard.board import links, runs, task_trees, transitions
 from crewboard.calls.parameters import TaskId, Traits
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import AsTool, Permission, RenderFlag, Section
-from crewboard.domain.errors import Conflict, Forbidden, TooLarge
+from crewboard.domain.errors import Conflict, Forbidden
 from crewboard.domain.records import Task, Verdict
 from crewboard.domain.states import Ending, Outcome
 from crewboard.rendering import graphs
 from crewboard.rendering import tasks as task_text
+from crewboard.services import task_graph
+from crewboard.services.task_graph import Graph
 
-_MOST_CARDS = 20_000
-
-
-@dataclass
-class Graph:
-    tasks: list[Task]  # oldest first
-    links: list[tuple[str, str]]  # parent, child
+ParentId = Annotated[str, Traits("PARENT")]
+ChildId = Annotated[str, Traits("CHILD")]
 
 
 @verb(
@@ -38,12 +34,8 @@ def graph(session: Session, task_id: TaskId | None = None) -> Graph:
     """
     with session.read() as tx:
         if task_id:
-            ids = [i for ring in links.spread(tx, [session.card(tx, task_id).id], links.RELATED) for i in ring]
-        else:
-            ids = tasks.matching(tx, tasks.Filter(), "created", _MOST_CARDS + 1, 0)
-            if len(ids) > _MOST_CARDS:
-                raise TooLarge(f"A whole board is drawn up to {_MOST_CARDS:,} cards. Name a card, to draw its graph.")
-        return Graph(sorted(tasks.several(tx, ids), key=lambda task: task.created_at), links.among(tx, ids))
+            return task_graph.around(tx, session.card(tx, task_id).id)
+        return task_graph.of_board(tx)
 
 
 @verb(
@@ -54,9 +46,7 @@ def graph(session: Session, task_id: TaskId | None = None) -> Graph:
     tool=AsTool(["parent_id", "child_id"]),
     editor=AsTool(["parent_id", "child_id"]),
 )
-def link(
-    session: Session, parent_id: Annotated[str, Traits("PARENT")], child_id: Annotated[str, Traits("CHILD")]
-) -> Task:
+def link(session: Session, parent_id: ParentId, child_id: ChildId) -> Task:
     """Make a card wait for another, and be handed its result.
 
     Args:
@@ -64,8 +54,11 @@ def link(
         child_id: The card that waits.
     """
     with session.write() as tx:
-        parent, child, by = session.card(tx, parent_id), session.card(tx, child_id), session.actor_name(tx)
-        if (own := session.own_card(tx)) and child.part_of != own.id:
+        parent = session.card(tx, parent_id)
+        child = session.card(tx, child_id)
+        by = session.actor_name(tx)
+        own = session.own_card(tx)
+        if own and child.part_of != own.id:
             raise Forbidden("The child must be a card that you created. To wait for your subtasks, use kanban_wait.")
         if links.exists(tx, parent.id, child.id) or parent.id in {owner.id for owner in task_trees.owners(tx, child)}:
             return child
@@ -91,9 +84,7 @@ def link(
     editor=AsTool(["parent_id", "child_id"]),
     warns_if_unattended=True,
 )
-def unlink(
-    session: Session, parent_id: Annotated[str, Traits("PARENT")], child_id: Annotated[str, Traits("CHILD")]
-) -> Task:
+def unlink(session: Session, parent_id: ParentId, child_id: ChildId) -> Task:
     """Stop a card from waiting for another.
 
     Args:

@@ -1,4 +1,4 @@
-"""Verbs that list and show tasks, and say why one waits."""
+"""Verbs that list tasks, and say why one waits."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -6,20 +6,17 @@ from dataclasses import dataclass
 from typing import Literal
 
 from crewboard.access.session import Session
-from crewboard.board import comments, events, folder_changes, gate, links, runs, spending, task_trees, tasks
-from crewboard.board.folder_changes import FolderChanges
+from crewboard.board import gate, tasks
 from crewboard.board.tables import batches
 from crewboard.calls.parameters import PageSize, ProfileName, ShortText, TaskId
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import AsTool, Permission, Section
-from crewboard.domain.choices import Offer
-from crewboard.domain.errors import Invalid, StorageError, suggestion
-from crewboard.domain.records import Comment, Event, File, Run, Task
+from crewboard.domain.errors import Invalid, suggestion
+from crewboard.domain.records import Task
 from crewboard.domain.serialization import Record
-from crewboard.domain.spend import Spend
 from crewboard.domain.states import Status
 from crewboard.rendering import tasks as task_text
-from crewboard.services import capacity, input_limits, task_files
+from crewboard.services import capacity, input_limits
 from crewboard.services.explanations import ABOUT_TO_START, Explainer
 
 Order = Literal["priority", "priority-desc", "created", "created-desc", "updated", "status", "assignee", "title"]
@@ -77,8 +74,10 @@ def list_cards(
     input_limits.number("The offset", offset, least=0)
     if sort not in tasks.ORDERS:
         raise Invalid(f'"{sort}" is not an order. There are: {", ".join(tasks.ORDERS)}.')
-    if mine and not (assignee := os.environ.get("KANBAN_PROFILE")):
-        raise Invalid("KANBAN_PROFILE is not set, so no cards are yours. Name an assignee.")
+    if mine:
+        assignee = os.environ.get("KANBAN_PROFILE")
+        if not assignee:
+            raise Invalid("KANBAN_PROFILE is not set, so no cards are yours. Name an assignee.")
     wanted = tasks.Filter(assignee and assignee.lower(), status and parse_status(status), tenant, search, archived)
     with session.read() as tx:
         if own := session.own_card(tx):
@@ -93,77 +92,8 @@ def _in_batches(session: Session, rows: Sequence[tuple[int, str]]) -> Iterator[T
     explain = Explainer(session)
     for batch in batches(rows):
         with session.read() as tx:
-            cards = tasks.at_rows(tx, batch)
-        yield from explain(cards)
-
-
-@dataclass(eq=False, repr=False)
-class Details(Record):
-    """A card with all that belongs to it."""
-
-    task: Task
-    latest_summary: str | None
-    parents: list[str]
-    children: list[str]
-    subtasks: list[str]
-    progress: tuple[int, int]
-    comments: list[Comment]
-    events: list[Event]
-    runs: list[Run]
-    files: list[File]
-    spend: Spend
-    tree_spend: Spend  # with its subtasks'
-    offer: Offer | None  # what it asks of a person
-    changes: list[FolderChanges]  # in a `dir:` workspace, run by run
-
-
-@verb(
-    permission=Permission.READ,
-    for_runs=True,
-    section=Section.LOOK,
-    rank=2,
-    render=task_text.details,
-    tool=AsTool(["task_id"]),
-    editor=AsTool(["task_id"], replies_in_json=True),
-)
-def show(session: Session, task_id: TaskId | None = None) -> Details:
-    """Show a card with its links, comments, runs and files.
-
-    Args:
-        task_id: The card. A worker may leave this out.
-    """
-    from crewboard.board import offers
-
-    with session.read() as tx:
-        task = session.card(tx, task_id)
-        attempts = runs.of(tx, task.id)
-        details = Details(
-            task,
-            _latest_summary(task, attempts),
-            links.parents(tx, task.id),
-            links.children(tx, task.id),
-            task_trees.subtask_ids(tx, task.id),
-            task_trees.progress(tx, task.id),
-            comments.of(tx, task.id),
-            events.of(tx, task.id),
-            attempts,
-            task_files.listing(session, tx, task.id),
-            spending.of_card(tx, task.id),
-            spending.of_tree(tx, task.id),
-            offers.of(tx, task),
-            folder_changes.of(tx, task.id),
-        )
-    Explainer(session)([task])
-    try:
-        task_files.fetched(session, details.files)
-    except StorageError:  # the card is where a person reads that the store is down
-        for file in details.files:
-            file.path = file.path if os.path.exists(file.path or "") else None
-    return details
-
-
-def _latest_summary(task: Task, attempts: list[Run]) -> str | None:
-    return task.block_reason or next((run.summary for run in reversed(attempts) if run.summary), None) or task.result
+            found = tasks.at_rows(tx, batch)
+        yield from explain(found)
 
 
 @dataclass(eq=False, repr=False)

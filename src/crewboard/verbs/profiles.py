@@ -1,10 +1,8 @@
 """Verbs about profiles."""
 
 import inspect
-import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated, Any
 
 from crewboard.access.session import Session
@@ -12,17 +10,17 @@ from crewboard.board.queries import totals
 from crewboard.calls.parameters import CommaList, LongText, ShortText, Traits
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import ON_HOST, AsTool, Permission, Section
-from crewboard.domain.errors import Conflict, CrewboardError, Invalid
+from crewboard.domain.errors import CrewboardError
 from crewboard.domain.text import slug
-from crewboard.profiles import models, profile, skills, starters
-from crewboard.profiles.profile import SETTINGS_FILE, SOUL_FILE, Profile
+from crewboard.profiles import models, profile, skills
+from crewboard.profiles.profile import SOUL_FILE, Profile
 from crewboard.rendering import tasks as task_text
 from crewboard.rendering.style import Cell, Style, facts, table
-from crewboard.services import assignees, input_limits
+from crewboard.services import assignees, input_limits, profile_edits
+from crewboard.services.profile_edits import Options
 from crewboard.services.removal import Removed, removal_label
-from crewboard.settings.config_files import checked, documented, edit_toml, known, read_toml, value_type, write_text
+from crewboard.settings.config_files import checked, documented, known, value_type
 
-Options = dict[str, Any]
 _ARGS = {
     "name": "The profile's name.",
     **{name: field.metadata["about"] for name, field in documented(Profile).items()},
@@ -37,7 +35,7 @@ def _flag_type(name: str, kind: Any) -> Any:
 
 
 def _with_options(save: Callable[[Session, str, Options, str | None], None]) -> Callable[..., Profile]:
-    """`profiles create` and `profiles edit` take the same options. A list has commas, or its flag is repeated."""
+    """Give a verb a flag for each setting of a profile. A list has commas, or its flag is repeated."""
 
     def run(session: Session, name: ShortText, *, soul: LongText | None = None, **given: Any) -> Profile:
         input_limits.text(session.settings, "instructions", soul)
@@ -47,9 +45,6 @@ def _with_options(save: Callable[[Session, str, Options, str | None], None]) -> 
             if value is not None
         }
         save(session, slug(name, "profile"), options, soul)
-        for file in filter(Path.exists, (session.home.config, session.home.env)) if "api_key_env" in options else ():
-            file.touch()  # so that processes which are up read again what to mask
-        session.catalog.ring(session.board)
         return profile.load(session.home, name)
 
     *positional, soul, _ = inspect.signature(run).parameters.values()
@@ -64,33 +59,18 @@ def _with_options(save: Callable[[Session, str, Options, str | None], None]) -> 
     return run
 
 
-def _check(session: Session, name: str, options: Options) -> None:
-    role = Profile(name, session.home.profiles / name, **{k: v for k, v in options.items() if v is not None})
-    if name == "none":
-        raise Invalid('"none" means no assignee, so it cannot name a profile.')
-    if role.command and role.model:
-        raise Invalid("A profile has a model or a command, not both.")
-    if role.acp and (role.model or role.command):
-        raise Invalid("A profile with an ACP agent has no model or command. Choose the model in the agent's settings.")
-    if role.acp and role.api_key_env:
-        raise Invalid("An ACP agent gets its keys by the profile's env. Use --env in place of --api-key-env.")
-    models.check_server(role.base_url, role.api_key_env)
-    if role.model or (role.base_url and session.settings.model):
-        models.choose(None, role, session.settings)
-
-
-def _render_profile(role: Profile, style: Style) -> Iterator[str]:
-    yield f"Profile {style(role.name, 'strong')}"
-    values = {name: getattr(role, name) for name in documented(Profile)}
-    values |= {"mcp": list(role.mcp), "skills": [one.error or one.name for one in skills.of(role.path)]}
-    if role.is_agent:
+def _render_profile(shown: Profile, style: Style) -> Iterator[str]:
+    yield f"Profile {style(shown.name, 'strong')}"
+    values = {name: getattr(shown, name) for name in documented(Profile)}
+    values |= {"mcp": list(shown.mcp), "skills": [one.error or one.name for one in skills.of(shown.path)]}
+    if shown.is_agent:
         values |= {
-            "model": role.model or "the default (kanban config get model)",
-            "instructions": role.path / SOUL_FILE,
+            "model": shown.model or "the default (kanban config get model)",
+            "instructions": shown.path / SOUL_FILE,
         }
     else:
         del values["toolsets"]
-    yield from facts(values | {"folder": role.path}, style, "  ")
+    yield from facts(values | {"folder": shown.path}, style, "  ")
 
 
 @verb(
@@ -104,24 +84,7 @@ def _render_profile(role: Profile, style: Style) -> Iterator[str]:
 @_with_options
 def create_profile(session: Session, name: str, options: Options, soul: str | None) -> None:
     """Make a profile: a role that cards can be assigned to. A starter role's name brings its template."""
-    defaults, instructions = ({}, "") if options.get("command") or options.get("acp") else starters.template(name)
-    options = defaults | options
-    _check(session, name, options)
-    taken = Conflict(f'The profile "{name}" exists already. `kanban profiles edit {name}` changes it.')
-    if (session.home.profiles / name).exists():
-        raise taken
-    session.home.make()
-    draft = session.home.profiles / f".new-{os.urandom(6).hex()}"
-    (draft / "skills").mkdir(parents=True)
-    edit_toml(draft / SETTINGS_FILE, options)
-    write_text(draft / SOUL_FILE, instructions if soul is None else soul)
-    try:
-        draft.rename(session.home.profiles / name)
-    except OSError as error:
-        from shutil import rmtree
-
-        rmtree(draft)
-        raise taken if (session.home.profiles / name).exists() else error from None
+    profile_edits.create(session, name, options, soul)
 
 
 @verb(
@@ -135,20 +98,7 @@ def create_profile(session: Session, name: str, options: Options, soul: str | No
 @_with_options
 def edit_profile(session: Session, name: str, options: Options, soul: str | None) -> None:
     """Change a profile, from its next run on. An empty value, or 0, removes a setting."""
-    folder = profile.folder(session.home, name)
-    if not options and soul is None:
-        raise Invalid(f"Say what to change, or edit {SETTINGS_FILE} and {SOUL_FILE} in {folder}.")
-    saved = read_toml(folder / SETTINGS_FILE, Profile)
-    _check(session, name, saved | options)
-    if "model" in options:
-        new = options["model"] or session.settings.model
-        kept = {key: value for key, value in saved.items() if key not in options}
-        how = f'kanban profiles edit {name} --{{flag}} ""'
-        models.check_change(saved.get("model") or session.settings.model, new, kept, how)
-    edit_toml(folder / SETTINGS_FILE, options)
-    os.utime(session.home.profiles)  # running processes then read again which variables are secrets
-    if soul is not None:
-        write_text(folder / SOUL_FILE, soul)
+    profile_edits.edit(session, name, options, soul)
 
 
 @verb(
@@ -218,19 +168,20 @@ def list_profiles(session: Session) -> list[Role]:
     with session.read() as tx:
         _, counts = totals.counts(tx)
     others = assignees.elsewhere(session)
-    on_disk, found = {*profile.names(session.home), *others}, []
+    on_disk = {*profile.names(session.home), *others}
+    found = []
     for name in sorted({*on_disk, *counts}):
-        role = Role(name, "", None, counts.get(name, {}), name in on_disk)
+        row = Role(name, "", None, counts.get(name, {}), name in on_disk)
         if name in others and not others[name].path.exists():
-            found.append(Role(name, others[name].description, "on another host", role.counts, True))
+            found.append(Role(name, others[name].description, "on another host", row.counts, True))
             continue
         try:
             loaded = profile.load(session.home, name)
             if not loaded.works_on(session.board):
                 continue
-            role.description = loaded.description
-            role.runs = str(models.choose(None, loaded, session.settings)) if loaded.is_agent else loaded.body
+            row.description = loaded.description
+            row.runs = str(models.choose(None, loaded, session.settings)) if loaded.is_agent else loaded.body
         except CrewboardError as error:
-            role.error = str(error)
-        found.append(role)
+            row.error = str(error)
+        found.append(row)
     return found

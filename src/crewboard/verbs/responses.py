@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable
 
+from crewboard.access.actor import Surface
 from crewboard.access.session import Session
+from crewboard.board import offers
 from crewboard.calls.parameters import Prose, ShortText, TaskId
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import AsTool, Permission, Section
+from crewboard.domain.errors import Forbidden
 from crewboard.domain.records import Task
 from crewboard.rendering import tasks as task_text
 from crewboard.rendering.style import Style, harmless
@@ -51,7 +54,20 @@ def answer(session: Session, task_id: TaskId, text: Prose) -> Task:
         task_id: The card.
         text: The answer.
     """
-    response = responses.respond(session, task_id, text).unless_refused()
+    if session.actor.surface is Surface.MCP:
+        response = _answer_from_editor(session, task_id, text)
+    else:
+        response = responses.respond(session, task_id, text).unless_refused()
     if response.effect is Effect.COMMENTED:
         response.task.waiting = str(response)
     return response.task
+
+
+def _answer_from_editor(session: Session, task_id: str, text: str) -> Response:
+    """Answer a worker's question. Spending more, approving and permitting are a person's to choose."""
+    with session.write() as tx:
+        task = session.card(tx, task_id)
+        offer = offers.of(tx, task)
+        if offer and offer.actions:
+            raise Forbidden(f"Only a person may choose for {task.id}. Ask them to run:\n{offer.commands(task.id)}")
+        return responses.respond(session, task.id, text).unless_refused()

@@ -1,0 +1,192 @@
+"""The verb that shows one task with all that belongs to it."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from crewboard.access.session import Session
+from crewboard.board import comments, events, folder_changes, links, offers, runs, spending, task_trees
+from crewboard.board.folder_changes import FolderChanges
+from crewboard.calls.parameters import TaskId
+from crewboard.calls.registry import verb
+from crewboard.calls.verb import AsTool, Permission, Section
+from crewboard.domain import clock
+from crewboard.domain.choices import Offer
+from crewboard.domain.errors import StorageError
+from crewboard.domain.records import Comment, Event, File, Run, Task
+from crewboard.domain.serialization import Record
+from crewboard.domain.spend import Spend, dollars
+from crewboard.domain.text import count, some
+from crewboard.rendering import events as event_text
+from crewboard.rendering import tasks as task_text
+from crewboard.rendering.style import Cell, Style, facts, indented, line, table
+from crewboard.services import task_files
+from crewboard.services.explanations import Explainer
+
+_NAMED = 20  # ids or paths in one list
+_RECENT = 15  # events
+
+
+@dataclass(eq=False, repr=False)
+class Details(Record):
+    """A card with all that belongs to it."""
+
+    task: Task
+    latest_summary: str | None
+    parents: list[str]
+    children: list[str]
+    subtasks: list[str]
+    progress: tuple[int, int]
+    comments: list[Comment]
+    events: list[Event]
+    runs: list[Run]
+    files: list[File]
+    spend: Spend
+    tree_spend: Spend  # with its subtasks'
+    offer: Offer | None  # what it asks of a person
+    changes: list[FolderChanges]  # in a `dir:` workspace, run by run
+
+
+def _render(details: Details, style: Style) -> Iterator[str]:
+    task = details.task
+    yield task_text.headline(task, style)
+    yield from facts(_about(details), style, "  ")
+    events_title = "Events"
+    if len(details.events) > _RECENT:
+        events_title = f"Events (the last {_RECENT} of {len(details.events):,})"
+    sections: dict[str, Iterable[str]] = {
+        "Needs a person": _asked(details, style),
+        "Body": [indented(task.body)] if task.body.strip() else [],
+        "Result": [indented(task.result)] if task.result else [],
+        "Comments": _comments(details.comments, style),
+        "Runs": task_text.runs(details.runs, style, "  ", told=(task.result, task.block_reason)),
+        "Changes in the folder": _folder_changes(details),
+        "Files": task_text.files(details.files, style, "  "),
+        events_title: table([_event_row(event) for event in details.events[-_RECENT:]], style, "  "),
+    }
+    for title, content in sections.items():
+        lines = list(content)
+        if lines:
+            yield ""
+            yield style(title, "strong")
+            yield from lines
+
+
+def _comments(found: Iterable[Comment], style: Style) -> Iterator[str]:
+    for comment in found:
+        yield "  " + style(f"{line(comment.author)}, {clock.local(comment.created_at)}", "faint")
+        yield indented(comment.body, "    ")
+
+
+def _event_row(event: Event) -> list[Cell]:
+    when: Cell = (clock.local(event.created_at), "faint")
+    return [when, (event.kind, event_text.tone(event.kind)), event_text.detail(event)]
+
+
+def _budget(task: Task) -> str | None:
+    if task.budget_usd:
+        return dollars(task.budget_usd)
+    if task.budget_tokens:
+        return count(task.budget_tokens, "token")
+    return None
+
+
+def _asked(details: Details, style: Style) -> Iterator[str]:
+    if not details.offer or details.task.review_id:
+        return
+    if details.task.block_reason:
+        yield indented(details.task.block_reason)
+    if details.offer.work:
+        yield indented(f"Up for review: {details.offer.work}")
+    commands = details.offer.commands(details.task.id)
+    yield style(indented(commands if details.offer.actions else f"To answer: {commands}"), "warning")
+
+
+def _about(details: Details) -> dict[str, object]:
+    task = details.task
+    return {
+        "waiting": None if task.block_reason else task.waiting,
+        "tenant": task.tenant,
+        "priority": task.priority,
+        "model": task.model,
+        "skills": task.skills,
+        "workspace": task.workspace_path or task.workspace_kind,
+        "repository": task.repository,
+        "host": task.workspace_kind == "scratch" and task.host,
+        "branch": task.branch_name,
+        "check": task.check,
+        "reviewer": task.reviewer,
+        "max runtime": task.max_runtime_seconds and f"{task.max_runtime_seconds:g}s",
+        "max retries": task.max_retries,
+        "budget": _budget(task),
+        "used": details.spend.requests and details.spend,
+        "tree used": details.tree_spend != details.spend and details.tree_spend,
+        "created": f"{clock.local(task.created_at)} by {task.created_by}",
+        "started": task.started_at and clock.local(task.started_at),
+        "ended": task.completed_at and clock.local(task.completed_at),
+        "parents": some(details.parents, _NAMED),
+        "children": some(details.children, _NAMED),
+        "part of": task.part_of,
+        "subtasks": some(details.subtasks, _NAMED),
+        "progress": details.progress[1] and "{}/{} done".format(*details.progress),
+    }
+
+
+def _folder_changes(details: Details) -> Iterator[str]:
+    for changes in details.changes:
+        if changes.no_snapshot:
+            yield f"  run {changes.run_id}: not known, as it had no snapshot: {line(changes.no_snapshot, 500)}"
+            continue
+        yield f"  run {changes.run_id}" + (f", undone {clock.local(changes.undone_at)}" if changes.undone_at else "")
+        for kind, total, paths in changes.groups:
+            more = f" and {total - _NAMED:,} more" if total > _NAMED else ""
+            yield f"    {kind} {total:,}: {', '.join(line(path) for path in paths[:_NAMED])}{more}"
+    if any(changes.can_be_undone for changes in details.changes):
+        yield f"  To put it back: kanban undo {details.task.id}"
+
+
+@verb(
+    permission=Permission.READ,
+    for_runs=True,
+    section=Section.LOOK,
+    rank=2,
+    render=_render,
+    tool=AsTool(["task_id"]),
+    editor=AsTool(["task_id"], replies_in_json=True),
+)
+def show(session: Session, task_id: TaskId | None = None) -> Details:
+    """Show a card with its links, comments, runs and files.
+
+    Args:
+        task_id: The card. A worker may leave this out.
+    """
+    with session.read() as tx:
+        task = session.card(tx, task_id)
+        attempts = runs.of(tx, task.id)
+        details = Details(
+            task,
+            _latest_summary(task, attempts),
+            links.parents(tx, task.id),
+            links.children(tx, task.id),
+            task_trees.subtask_ids(tx, task.id),
+            task_trees.progress(tx, task.id),
+            comments.of(tx, task.id),
+            events.of(tx, task.id),
+            attempts,
+            task_files.listing(session, tx, task.id),
+            spending.of_card(tx, task.id),
+            spending.of_tree(tx, task.id),
+            offers.of(tx, task),
+            folder_changes.of(tx, task.id),
+        )
+    Explainer(session)([task])
+    try:
+        task_files.fetched(session, details.files)
+    except StorageError:  # the card is where a person reads that the store is down
+        for file in details.files:
+            file.path = file.path if os.path.exists(file.path or "") else None
+    return details
+
+
+def _latest_summary(task: Task, attempts: list[Run]) -> str | None:
+    return task.block_reason or next((run.summary for run in reversed(attempts) if run.summary), None) or task.result
