@@ -1,0 +1,1 @@
+from tests.support.kernel import board  # noqa: F401
