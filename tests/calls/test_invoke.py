@@ -138,8 +138,7 @@ def test_the_record_holds_nothing_that_a_purge_must_erase(board):
     assert "merger" not in recorded
 
 
-def test_a_setting_can_be_changed_while_the_record_cannot_be_written(tmp_path, monkeypatch, caplog):
-    monkeypatch.delenv("KANBAN_DATABASE_URL", raising=False)
+def test_a_setting_can_be_changed_while_the_record_cannot_be_written(tmp_path, caplog):
     with Board(home=tmp_path / "damaged") as board:
         board.init()
         folder = board.home.database
@@ -147,6 +146,16 @@ def test_a_setting_can_be_changed_while_the_record_cannot_be_written(tmp_path, m
         file.write_bytes(b"not a database" * 1000)
     with Board(home=tmp_path / "damaged") as board:
         assert board.config_set("max_workers", "2").value == 2
+    assert '"config set" is missing from the audit record' in caplog.text
+
+
+def test_a_setting_can_be_changed_while_the_server_is_away(postgres, postgres_url, caplog):
+    postgres.stop()
+    try:
+        with Board() as board:
+            assert board.config_set("max_workers", "2").value == 2
+    finally:
+        postgres.start()
     assert '"config set" is missing from the audit record' in caplog.text
 
 

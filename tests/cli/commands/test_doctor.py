@@ -1,6 +1,6 @@
 import json
 
-from crewboard.access.session import Session
+from crewboard import Board
 from crewboard.board import notices
 from crewboard.cli.doctor import examine
 from crewboard.domain.chat import Address
@@ -8,7 +8,7 @@ from tests.support.model import error, say
 
 
 def problems(**options):
-    with Session() as session:
+    with Board() as session:
         found = examine(session, **{"probe": False, **options}).findings
     return [str(one) for one in found if one.level == "problem"]
 
@@ -49,7 +49,7 @@ def test_each_problem_comes_with_its_fix(board, home, tmp_path):
     board.config_set("files_url", str(tmp_path / "unmounted"))
     assert "kanban gateway start" in problems()[0]
     board.pause()
-    with Session() as session, session.write() as tx:
+    with Board() as session, session.write() as tx:
         notices.say(tx, Address("telegram", "7"), "hello")
         notices.postpone(tx, notices.undelivered(tx)[0], 60, "no route")
     said = "\n".join(problems())
