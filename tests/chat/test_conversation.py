@@ -61,6 +61,8 @@ def test_command_as_a_phone_types_it_makes_exactly_that_card(write, board):
         ("/kanban complete t_1 --artifact /etc/passwd", "cannot name the host's files"),
         ("/kanban create x --created-by Bob", "under your own name"),
         ("/kanban comment t_1 hello --author Bob", "under your own name"),
+        ("/kanban workflow -f /etc/passwd", "cannot name the host's files"),
+        ("/kanban chat run x", 'There is no command "chat"'),
         ("/kanban crate x", 'Did you mean "create"'),
         ("@writter do it", 'Did you mean "writer"'),
         ("plan my week", "No model or key is set"),
@@ -106,7 +108,7 @@ def test_chat_hears_of_the_planning_that_it_asks_for_and_not_of_a_schedules_tria
     write(f"/kanban specify {idea.id}")
     write(f"/kanban decompose {goal.id}")
     write("/kanban cron add @daily Brief --assignee writer")
-    assert {one.task_id for one in board.notify_list()} == {specifying.id, goal.id}
+    assert {one.task_id for one in board.notify_list() if one.task_id} == {specifying.id, goal.id}
 
 
 def test_run_from_chat_puts_up_the_goal_and_does_not_wait_for_it(kanban, board, model):

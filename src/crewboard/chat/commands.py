@@ -80,21 +80,18 @@ def run(session: Session, call: Call, address: Address, thread: Thread) -> Outco
 
 def _check_arguments(verb: Verb, given: dict[str, Any]) -> None:
     """Refuse what nobody may give from a chat."""
-    host_files = {"file", *(one.name for one in verb.parameters if one.traits.names_host_file)}
-    if any(given.get(name) for name in host_files):
+    if verb.file_flag and given.get("file"):  # it is no parameter, so `invoke` cannot refuse it
         raise Forbidden("A command from chat cannot name the host's files.")
     if any(given.get(name) for name in _SIGNATURES):
         raise Forbidden("What you do from chat is recorded under your own name. Leave out --author and --created-by.")
 
 
 def _for_chat(verb: Verb, given: dict[str, Any]) -> Verb:
-    """Return the verb if chat offers it, or else the one that stands in for it here."""
-    if verb.is_listed_on(Surface.CHAT):
-        return verb
+    """Return the verb that stands in for this one in chat, if there is one and it takes these arguments."""
     stand_in = registry.VERBS.get(f"chat {verb.name}")
     if stand_in and given.keys() <= {one.name for one in stand_in.parameters}:
         return stand_in
-    raise Forbidden(f'"{verb.name}" works only at the host\'s command line. /kanban help lists what works here.')
+    return verb
 
 
 def _defaults(session: Session, verb: Verb, given: dict[str, Any], address: Address, thread: Thread) -> dict[str, Any]:
@@ -124,12 +121,14 @@ def _without_tokens(result: Any) -> Any:
 
 
 def _bounded(text: str) -> str:
+    """Cut a reply that is too long, and say so."""
     if len(text) <= _REPLY_CHARS:
         return text
     return f"{clip(text, _REPLY_CHARS)}\nThat is too long for a chat. The command line and the dashboard show it whole."
 
 
 def is_here(words: Sequence[str]) -> bool:
+    """Return whether the command is `here`, or asks for its help."""
     lowered = [word.lower() for word in words[:2]]
     return lowered[:1] == ["here"] or lowered == ["help", "here"]
 

@@ -65,7 +65,7 @@ class _Piece(NamedTuple):
 
 
 def command(text: str) -> list[str] | None:
-    """The words after `/kanban`, ready for `parse`, or None if the message is no such command."""
+    """Return the words after `/kanban`, ready for `parse`, or None if the message is no such command."""
     match = _COMMAND.match(text)
     if not match or _plain(match[1]).lower().partition("@")[0] != "kanban":
         return None
@@ -88,7 +88,7 @@ def without_secret(text: str, declared: Collection[str]) -> str:
 
 
 def _holds_key(match: re.Match[str], declared: Collection[str]) -> bool:
-    """Whether it gives a value to a declared secret, or is a `config set` that would declare one.
+    """Return whether it gives a value to a declared secret, or is a `config set` that would declare one.
 
     An ordinary word after the name is the rest of a sentence, unless it ends a `config set` line.
     """
@@ -101,14 +101,17 @@ def _holds_key(match: re.Match[str], declared: Collection[str]) -> bool:
 
 
 def mention(text: str, names: Collection[str] = ()) -> tuple[str, str] | None:
-    """The name and the request in "@researcher look into X". The longest of `names` wins; otherwise it is a word."""
-    if not (at := _AT.match(text)):
+    """Return the name and the request in "@researcher look into X". The longest of `names` wins, or else one word."""
+    at = _AT.match(text)
+    if not at:
         return None
-    known, start = {_folded(name): name for name in names}, at.end()
+    known = {_folded(name): name for name in names}
+    start = at.end()
     ends = range(min(len(text), start + _LONGEST_NAME), start, -1)
     whole = (end for end in ends if _folded(text[start:end]) in known and not _MID_WORD.match(text, end))
     end = next(whole, None) or _skip(_UNKNOWN_NAME, text, start)
-    if not (name := _folded(text[start:end])):
+    name = _folded(text[start:end])
+    if not name:
         return None
     return known.get(name, name), text[_skip(_AFTER_MENTION, text, end) :].rstrip()
 
@@ -122,11 +125,13 @@ def _plain(text: str) -> str:
 
 
 def _skip(pattern: re.Pattern[str], text: str, start: int) -> int:
-    return match.end() if (match := pattern.match(text, start)) else start
+    """Return where a match at `start` ends, or `start` if there is none."""
+    match = pattern.match(text, start)
+    return match.end() if match else start
 
 
 def _is_code(parameter: Parameter) -> bool:
-    """Whether it takes an id, a number or a choice, in which a full-width form means nothing."""
+    """Return whether it takes an id, a number or a choice, in which a full-width form means nothing."""
     found = shape(parameter)
     return found.kind in (int, float) or bool(found.choices) or placeholder(parameter) in _CODES
 
@@ -136,10 +141,13 @@ def _value(parameter: Parameter, text: str) -> str:
 
 
 def _pairs(text: str, opener: str) -> dict[int, int | None]:
-    """Where each quotation that `opener` starts ends. None if it closes inside a word, and so is part of the text."""
-    closers, pairs, opened = _CLOSERS[opener], dict[int, int | None](), list[int]()
+    """Return where each quotation that `opener` starts ends: None if it closes inside a word, and so is text."""
+    closers = _CLOSERS[opener]
+    pairs: dict[int, int | None] = {}
+    opened: list[int] = []
     for match in re.finditer(f"[{opener}{closers}]", text):
-        at, mark = match.start(), match[0]
+        at = match.start()
+        mark = match[0]
         closes = mark in closers and bool(opened)
         if closes and _AFTER_QUOTE.match(text, at + 1):
             pairs[opened.pop()] = at
@@ -153,14 +161,19 @@ def _pairs(text: str, opener: str) -> dict[int, int | None]:
 
 
 class _Reader:
+    """Reads one command from left to right. `at` is how far it has come."""
+
     def __init__(self, text: str, start: int) -> None:
-        self.text, self.at = text, start
+        self.text = text
+        self.at = start
         self.pairs: dict[str, dict[int, int | None]] = {}
         self.flags = _by_flag(COMMON)
         self.options: list[str] = []
 
     def words(self) -> list[str]:
-        verbs, name = spellings(), list[str]()
+        """Return the verb's name, followed by its arguments."""
+        verbs = spellings()
+        name: list[str] = []
         while " ".join(name) not in verbs and self._more():
             if name and self.text[self.at] in _DASHES:
                 break
@@ -179,6 +192,7 @@ class _Reader:
         return [*name, *rest, *self.options]
 
     def _arguments(self, parameters: Sequence[Parameter]) -> list[str]:
+        """Read the rest as a verb's positionals and options."""
         self.flags |= _by_flag(parameters)
         wanted = [one for one in parameters if not one.flag]
         required = sum(one.required for one in wanted)
@@ -186,24 +200,28 @@ class _Reader:
         values: list[str] = []
         only_text = False
         while self._more():
-            if not only_text and (flag := self._flag()):
+            flag = None if only_text else self._flag()
+            if flag:
                 self._option(flag, greedy=len(values) >= max(required, bool(wanted)))
                 continue
             piece = self._piece(flags=not only_text)
             if not only_text and _plain(self.text[piece.start : piece.end]) == "--":
                 only_text = True
             elif ends_in_text and len(values) == len(wanted) - 1:
-                values.append(self._run(piece, to_the_end=only_text))
+                values.append(self._phrase(piece, to_the_end=only_text))
             elif ends_in_text and len(values) == len(wanted):
                 raise Usage(f'"{one_line(piece.text, 60)}" is one word too many. Put quotes around text with spaces.')
+            elif wanted:
+                parameter = wanted[min(len(values), len(wanted) - 1)]  # the last may take several
+                values.append(_value(parameter, piece.text))
             else:
-                values.append(_value(wanted[min(len(values), len(wanted) - 1)], piece.text) if wanted else piece.text)
+                values.append(piece.text)
         if any(value.startswith("-") for value in values):
             return [*self.options, "--", *values]
         return [*values, *self.options]
 
     def _option(self, flag: str, *, greedy: bool) -> None:
-        """`greedy` says that no positional is waiting, so that loose words can only belong to this flag."""
+        """Read a flag's value. `greedy` says that no positional is waiting, so loose words belong to the flag."""
         one = self.flags.get(flag)
         attached = self.text[self.at - 1] in "=＝"
         if not one:
@@ -214,11 +232,11 @@ class _Reader:
         if not self._more() or self._flag():
             raise Usage(f"{flag} needs a value. If the value looks like an option, put quotes around it.")
         piece = self._piece()
-        value = self._run(piece) if greedy and one.traits.is_text else _value(one, piece.text)
+        value = self._phrase(piece) if greedy and one.traits.is_text else _value(one, piece.text)
         self.options.append(f"{flag}={value}")
 
-    def _run(self, first: _Piece, *, to_the_end: bool = False) -> str:
-        """The words up to the next flag. Quotes are syntax only when they hold all of it."""
+    def _phrase(self, first: _Piece, *, to_the_end: bool = False) -> str:
+        """Read the words up to the next flag. Quotes are syntax only when they hold all of it."""
         last = first
         while self._more():
             start = self.at
@@ -229,26 +247,33 @@ class _Reader:
         return first.text if last is first else self.text[first.start : last.end]
 
     def _more(self) -> bool:
+        """Skip spaces, and return whether any text is left."""
         self.at = _skip(_GAP, self.text, self.at)
         return self.at < len(self.text)
 
     def _flag(self, *, any_name: bool = False) -> str | None:
-        """Take the flag that stands here. A dash before any other word is punctuation, unless it looks like a slip."""
+        """Take the flag that stands here. A dash before any other word is punctuation, unless it looks like a typo."""
         match = _FLAG.match(self.text, self.at)
-        if not match or not (after := _AFTER_FLAG.match(self.text, match.end())):
+        if not match:
             return None
-        dashes, name = _plain(match[1]), _plain(match[2]).lower()
+        after = _AFTER_FLAG.match(self.text, match.end())
+        if not after:
+            return None
+        dashes = _plain(match[1])
+        name = _plain(match[2]).lower()
         flag = f"-{name}" if len(name) == 1 else f"--{name}"
         if flag not in self.flags and not any_name:
             doubled = len(dashes) > 1 and match[1][-1] in "-－"
-            slip = match[1] != "-" and len(name) > 4 and suggestion(name, [one.lstrip("-") for one in self.flags])
-            if not doubled and not slip:
+            is_typo = match[1] != "-" and len(name) > 4 and suggestion(name, [one.lstrip("-") for one in self.flags])
+            if not doubled and not is_typo:
                 return None
         self.at = after.end()
         return flag
 
     def _piece(self, word: re.Pattern[str] = _WORD, *, lenient: bool = False, flags: bool = True) -> _Piece:
-        start, mark = self.at, self.text[self.at]
+        """Read one word, or one quotation. `lenient` takes a quote that is never closed for text."""
+        start = self.at
+        mark = self.text[start]
         if mark in _CLOSERS:
             if mark not in self.pairs:
                 self.pairs[mark] = _pairs(self.text, mark)
@@ -264,12 +289,15 @@ class _Reader:
         return _Piece(text, start, start + len(text))
 
     def _before_flag(self, start: int, end: int) -> int:
-        """Where a word ends if a flag is joined to it. Only one whose value is checked can be taken on a guess."""
+        """Return where a word ends if a flag is joined to it. Only a flag whose value is checked is guessed at."""
         for match in _GLUED.finditer(self.text, start, end):
-            flag, inside = f"--{_plain(match[2]).lower()}", match.start() > start
+            flag = f"--{_plain(match[2]).lower()}"
+            inside = match.start() > start
             apart = _AFTER_FLAG.match(self.text, match.end())
-            hyphen = match[1] in "-‐‑" and not (apart and inside and self.text[match.start() - 1] >= "\u2e80")
-            if flag not in self.flags or hyphen or (inside and not apart and match[1] == "——"):
+            follows_chinese = inside and self.text[match.start() - 1] >= "\u2e80"
+            is_hyphen = match[1] in "-‐‑" and not (apart and follows_chinese)
+            is_chinese_dash = match[1] == "——" and inside and not apart
+            if flag not in self.flags or is_hyphen or is_chinese_dash:
                 continue
             if inside and apart and _is_code(self.flags[flag]):
                 return match.start()

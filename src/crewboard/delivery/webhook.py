@@ -15,9 +15,10 @@ from crewboard.settings.platforms import WEBHOOK
 
 
 class Webhook:
-    """It signs as the Standard Webhooks specification says, so that receivers can use its libraries."""
+    """Posts each notice, signed as the Standard Webhooks specification says, so that its libraries can check it."""
 
-    text_limit = file_limit = 0
+    text_limit = 0
+    file_limit = 0
 
     def __init__(self, secret: str) -> None:
         self._secret = b64decode(secret[6:] + "==") if secret.startswith("whsec_") else secret.encode()
@@ -36,15 +37,18 @@ class Webhook:
                 "POST", to.chat_id, content=text, headers={"content-type": "application/json", **headers}
             )
             async with posting as answer:
-                status, pause = answer.status_code, answer.headers.get("retry-after", "")
+                status = answer.status_code
+                pause = answer.headers.get("retry-after", "")
         except httpx2.InvalidURL as error:
             raise Undeliverable(f"The webhook's URL is wrong: {error}") from None
         except httpx2.HTTPError as error:
             raise ChatError(f"The webhook could not be reached: {error!r}") from None
         if status == 429 and pause.isdecimal():
             raise Throttled(int(pause))
+        if status == 410:
+            raise Undeliverable("The webhook answered HTTP 410.")
         if status >= 300:
-            raise (Undeliverable if status == 410 else ChatError)(f"The webhook answered HTTP {status}.")
+            raise ChatError(f"The webhook answered HTTP {status}.")
         return key
 
     async def send_file(self, to: Address, path: Path, key: str) -> str:

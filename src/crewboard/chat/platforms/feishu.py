@@ -26,6 +26,7 @@ with extra("feishu"):
 Json = dict[str, Any]
 
 TIMEOUT = 10
+TOKEN_MARGIN = 600  # seconds before its end at which a token is replaced
 THROTTLED = {230020, 99991400}
 STALE_TOKEN = {99991661, 99991663, 99991664, 99991665, 99991668}
 STILL_SENDING = 230049
@@ -51,17 +52,21 @@ class Feishu:
     file_limit = 30_000_000
 
     def __init__(self, app_id: str, secret: str, url: str) -> None:
-        self._app_id, self._secret, self._url = app_id, secret, url
+        self._app_id = app_id
+        self._secret = secret
+        self._url = url
         # Not the SDK's REST client, which blocks the loop to fetch a token and keeps it after the secret has changed.
         self._http = httpx2.AsyncClient(base_url=f"{url}/open-apis", timeout=httpx2.Timeout(60, connect=TIMEOUT))
-        self._token, self._token_ends = "", 0.0
+        self._token = ""
+        self._token_ends = 0.0
 
     async def listen(self, receive: Receive, ready: Callable[[], object], backlog: Backlog | None = None) -> None:
         bot = (await self._call("GET", "/bot/v3/info"))["bot"]["open_id"]
         loop = asyncio.get_running_loop()
 
         def handle(delivery: Any) -> None:
-            sender, message = delivery.event["sender"], delivery.event["message"]
+            sender = delivery.event["sender"]
+            message = delivery.event["message"]
             if sender["sender_type"] != "user":
                 return
             if asyncio.run_coroutine_threadsafe(self._meant_for(bot, message), loop).result(TIMEOUT):
@@ -101,6 +106,7 @@ class Feishu:
         await self._http.aclose()
 
     async def _meant_for(self, bot: str, message: Json) -> bool:
+        """Return whether a message is direct, mentions the bot or replies to it."""
         if message["chat_type"] == "p2p" or any(each["id"]["open_id"] == bot for each in message.get("mentions") or ()):
             return True
         if not message.get("parent_id"):
@@ -123,6 +129,7 @@ class Feishu:
         return str(answer["data"]["message_id"])
 
     async def _call(self, method: str, path: str, **request: Any) -> Json:
+        """Make a request with the app's token, fetching a new token when needed."""
         if time.time() >= self._token_ends:
             credentials = {"app_id": self._app_id, "app_secret": self._secret}
             try:
@@ -131,10 +138,12 @@ class Feishu:
                 raise
             except ChatError as error:
                 raise ChatError(f"{error} Check FEISHU_APP_ID, FEISHU_APP_SECRET and FEISHU_API_URL.") from None
-            self._token, self._token_ends = grant["tenant_access_token"], time.time() + grant["expire"] - 600
+            self._token = grant["tenant_access_token"]
+            self._token_ends = time.time() + grant["expire"] - TOKEN_MARGIN
         return await self._request(method, path, headers={"Authorization": f"Bearer {self._token}"}, **request)
 
     async def _request(self, method: str, path: str, **request: Any) -> Json:
+        """Make a request, and return its answer or raise our error for it."""
         try:
             response = await self._http.request(method, path, **request)
         except httpx2.HTTPError as error:
@@ -143,7 +152,8 @@ class Feishu:
             answer: Json = response.json()
             code = answer["code"]
         except (ValueError, KeyError, TypeError):
-            answer, code = {}, None
+            answer = {}
+            code = None
         if code == 0:
             return answer
         if code in THROTTLED or response.status_code == 429:
@@ -156,8 +166,9 @@ class Feishu:
             reason = reason.replace(secret, "***")
         if code in STALE_TOKEN:
             self._token_ends = 0
-        final = response.is_client_error and code not in STALE_TOKEN and code != STILL_SENDING
-        raise (Undeliverable if final else ChatError)(reason)
+        elif response.is_client_error and code != STILL_SENDING:
+            raise Undeliverable(reason)
+        raise ChatError(reason)
 
 
 class _LongConnection(Client):  # type: ignore[misc]
@@ -238,5 +249,6 @@ def _text(message: Json) -> str:
 def _element(element: Json) -> str:
     if element["tag"] == "at":
         return str(element["user_id"])
-    text, link = element.get("text", ""), element.get("href")
+    text = element.get("text", "")
+    link = element.get("href")
     return f"{text} ({link})" if link and link != text else text

@@ -54,7 +54,8 @@ class Telegram:
         ready()
         while True:
             for update in updates:
-                if update.message and (incoming := _incoming(update.message, me)):
+                incoming = _incoming(update.message, me) if update.message else None
+                if incoming:
                     await asyncio.to_thread(receive, incoming)
                 if update.callback_query:
                     await self._pass_on_press(update.callback_query, me, receive)
@@ -115,7 +116,7 @@ class Telegram:
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
-        """The causes are dropped, since they may quote a URL, which holds the token."""
+        """Turn the SDK's errors into ours. The causes are dropped, since they may quote a URL, which holds the token."""
         try:
             yield
         except error.RetryAfter as failure:
@@ -147,8 +148,9 @@ def _explain(failure: error.TelegramError, said: str) -> ChatError:
 
 
 def _incoming(message: Message, me: User) -> Incoming | None:
-    """The message, if a person meant it for this bot."""
-    sender, text = message.from_user, message.text or ""
+    """Return the message, if a person meant it for this bot."""
+    sender = message.from_user
+    text = message.text or ""
     if not sender or sender.is_bot:
         return None
     if command := _COMMAND.match(text):
@@ -184,7 +186,7 @@ def _name(user: User) -> str:
 
 
 def _muted(text: str) -> list[MessageEntity]:
-    """Telegram turns a plain @name into a ping, except in code. Marking it so leaves the text as it is."""
+    """Return marks that make each @name code, since Telegram turns a plain one into a ping."""
     marks = [MessageEntity(MessageEntity.CODE, found.start(), len(found[0])) for found in _MENTION.finditer(text)]
     if len(marks) > MessageLimit.MESSAGE_ENTITIES:
         marks = [MessageEntity(MessageEntity.PRE, 0, len(text))]
