@@ -11,7 +11,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from crewboard.calls import masking
+from crewboard.access.remarks import remarks
 from crewboard.domain.errors import CrewboardError, Forbidden, StorageError, TooLarge
 from crewboard.settings.config_files import read_text, write_text
 from crewboard.settings.current import CurrentSettings, SettingsReader
@@ -63,8 +63,8 @@ class Guard:
                 headers = MutableHeaders(scope=message)
                 for name, value in _HEADERS.items():
                     headers.setdefault(name, value)
-                if remarks:
-                    headers["Crewboard-Remark"] = quote(" ".join(remarks), safe=" ,[]'")
+                if gathered:
+                    headers["Crewboard-Remark"] = quote(" ".join(gathered), safe=" ,[]'")
             await send(message)
 
         if scope["type"] == "lifespan":
@@ -80,7 +80,7 @@ class Guard:
             answer = errors.response(error)
             if "text/html" in request.headers.get("accept", ""):
                 answer = PlainTextResponse(str(error), answer.status_code)
-        with masking.remarks() as remarks:
+        with remarks() as gathered:
             await answer(scope, receive, send_with_rules)
 
     def _admit(self, request: HTTPConnection) -> Response | None:

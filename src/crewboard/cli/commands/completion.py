@@ -63,14 +63,14 @@ def _offer(source: Source, prefix: str, parsed_args: argparse.Namespace, **_: An
 def _add(parser: argparse.ArgumentParser, parameters: Iterable[Parameter], group: str = "") -> None:
     for one in parameters:
         found = shape(one)
-        action: Any = (
-            add_flag(parser, one) if one.flag else parser.add_argument(one.name, nargs="*" if found.many else None)
-        )
-        action.help, action.default, action.choices = (
-            one.help.replace("%", "%%"),
-            argparse.SUPPRESS,
-            found.choices or None,
-        )
+        action: Any
+        if one.flag:
+            action = _add_flag(parser, one)
+        else:
+            action = parser.add_argument(one.name, nargs="*" if found.many else None)
+        action.help = one.help.replace("%", "%%")
+        action.default = argparse.SUPPRESS
+        action.choices = found.choices or None
         if source := _BY_GROUP.get((group, one.name)) or _SOURCES.get(placeholder(one)):
             action.completer = partial(_offer, source)
 
@@ -92,6 +92,6 @@ def complete() -> None:
     argcomplete.autocomplete(root, always_complete_options=False)
 
 
-def add_flag(parser: argparse.ArgumentParser, parameter: Parameter) -> argparse.Action:
+def _add_flag(parser: argparse.ArgumentParser, parameter: Parameter) -> argparse.Action:
     action = "store_true" if shape(parameter).kind is bool else "store"
     return parser.add_argument(*str(parameter.flag).split(), dest=parameter.name, action=action)

@@ -19,7 +19,12 @@ class Dispatched:
         return self.message
 
 
-@verb(permission=Permission.ADMIN, surfaces=TERMINAL_ONLY, section=Section.CREW)
+@verb(
+    permission=Permission.ADMIN,
+    surfaces=TERMINAL_ONLY,
+    section=Section.CREW,
+    audit_subject=lambda given: None if given.get("dry_run") else "",
+)
 def dispatch(
     session: Session, *, dry_run: bool = False, most: Annotated[int | None, Traits(flag="--max")] = None
 ) -> Dispatched:

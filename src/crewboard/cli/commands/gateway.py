@@ -26,7 +26,7 @@ class GatewayState:
         return "\n".join([ready, *(f"{platform}: {state}" for platform, state in self.chat.items())])
 
 
-@verb("gateway run", permission=Permission.ADMIN, surfaces=TERMINAL_ONLY, section=Section.CREW, rank=1)
+@verb("gateway run", permission=Permission.ADMIN, surfaces=TERMINAL_ONLY, section=Section.CREW, rank=1, serves=True)
 def run_gateway(session: Session, *, max_workers: int | None = None) -> None:
     """Run the gateway, which dispatches every board's cards, until Ctrl-C.
 
@@ -42,13 +42,15 @@ def run_gateway(session: Session, *, max_workers: int | None = None) -> None:
 @verb("gateway status", permission=Permission.ADMIN, reads=True, surfaces=TERMINAL_ONLY, section=Section.CREW)
 def gateway_status(session: Session) -> GatewayState:
     """Say whether the gateway is ready to dispatch. It fails if not."""
-    if (notice := HomeLock(session.home, GATEWAY).holder()) is None:
+    notice = HomeLock(session.home, GATEWAY).holder()
+    if notice is None:
         raise Conflict("No gateway is running. `kanban gateway start` starts one.")
     if not notice.get("ready"):
         raise Conflict(f"The gateway (pid {notice.get('pid')}) is starting or stopping. Ask again in a moment.")
     if session.home.drained.exists():
         raise Conflict(f"The gateway (pid {notice['pid']}) is draining. It stops when its workers have finished.")
-    slots, chat = notice["max_workers"] or session.settings.max_workers, HomeLock(session.home, CHAT).holder() or {}
+    slots = notice["max_workers"] or session.settings.max_workers
+    chat = HomeLock(session.home, CHAT).holder() or {}
     return GatewayState(True, notice["pid"], notice["started_at"], slots, chat.get("platforms", {}))
 
 
@@ -69,7 +71,7 @@ def start_gateway(session: Session, *, max_workers: int | None = None) -> Gatewa
 
 @verb("gateway stop", permission=Permission.ADMIN, surfaces=TERMINAL_ONLY, section=Section.CREW)
 def stop_gateway(session: Session) -> GatewayState:
-    """Stop the gateway. Its workers are stopped without blame, and their cards are queued again."""
+    """Stop the gateway. Its workers stop, which is not counted as a failure, and their cards are queued again."""
     from crewboard.gateway import daemon
 
     if notice := HomeLock(session.home, GATEWAY).holder():
@@ -82,8 +84,10 @@ def drain_gateway(session: Session) -> GatewayState:
     """Have the gateway take no more cards, finish those that it has, and stop. Ctrl-C ends only the waiting."""
     from crewboard.gateway import daemon
 
-    draining = session.home.drained.exists() and (HomeLock(session.home, GATEWAY).holder() or {}).get("pid")
-    daemon.stop(session.home, draining or gateway_status(session).pid or 0, drain=True)
+    pid = None
+    if session.home.drained.exists():  # a gateway that is draining already fails `gateway status`
+        pid = (HomeLock(session.home, GATEWAY).holder() or {}).get("pid")
+    daemon.stop(session.home, pid or gateway_status(session).pid or 0, drain=True)
     return GatewayState(False)
 
 

@@ -5,18 +5,18 @@ import shlex
 import shutil
 import sys
 import sysconfig
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
 from crewboard.access.session import Session
 from crewboard.api import Board
-from crewboard.board import events
 from crewboard.cli.demo import crew
 from crewboard.cli.demo.measures import files_in
 from crewboard.cli.terminal import style_for
 from crewboard.domain.errors import Conflict, Invalid
+from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Event, Task
 from crewboard.domain.states import BlockKind
 from crewboard.gateway.embedded_dispatcher import EmbeddedDispatcher
@@ -26,7 +26,16 @@ from crewboard.rendering.style import line
 
 BOARD = "demo"
 _PACKAGES = ("asyncio", "email", "json", "logging", "xml")
-_SHOWN = ("spawned", "completed", "blocked", "failed", "crashed", "timed_out", "cancelled", "archived")
+_SHOWN = (
+    EventKind.SPAWNED,
+    EventKind.COMPLETED,
+    EventKind.BLOCKED,
+    EventKind.FAILED,
+    EventKind.CRASHED,
+    EventKind.TIMED_OUT,
+    EventKind.CANCELLED,
+    EventKind.ARCHIVED,
+)
 Share = dict[str, str | int]
 
 
@@ -34,16 +43,16 @@ def run(session: Session, folder: str | None) -> str:
     shares = _shares_of(Path(folder).expanduser().resolve()) if folder else _standard_library()
     session.catalog.create(BOARD)
     with Board(BOARD, home=session.home) as board:
-        _hire(board)
+        _create_profiles(board)
         board.resume()
-        if earlier := [task.id for task in board.list() if task.created_by == BOARD]:
+        earlier = [task.id for task in board.list() if task.created_by == BOARD]
+        if earlier:
             board.archive(earlier)
         print("These workers are small programs, not models: the demo needs no key and no network.\n", flush=True)
-        with board.read() as tx:
-            start = events.latest_id(tx)
-        report = _plan(board, shares)
+        events = board.watch(kinds=_SHOWN)
+        report = _create_tasks(board, shares)
         with EmbeddedDispatcher(board):
-            _follow(board, report, start)
+            _follow(board, report, events)
         path = board.attachments(report.id)[-1].path
     kanban = "kanban" if shutil.which("kanban") == sys.argv[0] else shlex.quote(sys.argv[0])
     return (
@@ -63,7 +72,8 @@ def _standard_library() -> list[Share]:
 def _shares_of(folder: Path) -> list[Share]:
     if not folder.is_dir():
         raise Invalid(f"{folder} is not a folder.")
-    if not (files := [str(path.relative_to(folder)) for path in files_in(folder)]):
+    files = [str(path.relative_to(folder)) for path in files_in(folder)]
+    if not files:
         raise Invalid(f"{folder} has no files to examine.")
     cuts = sorted({len(files) * part // len(_PACKAGES) for part in range(len(_PACKAGES) + 1)})
     return [
@@ -77,14 +87,14 @@ def _shares_of(folder: Path) -> list[Share]:
     ]
 
 
-def _hire(board: Board) -> None:
+def _create_profiles(board: Board) -> None:
     for name, role in crew.ROLES.items():
         save = board.profiles_edit if f"demo-{name}" in profile.names(board.home) else board.profiles_create
         command = shlex.join([sys.executable, "-P", "-m", crew.__name__, name])
         save(f"demo-{name}", command=command, description=role.__doc__, boards=BOARD)
 
 
-def _plan(board: Board, shares: list[Share]) -> Task:
+def _create_tasks(board: Board, shares: list[Share]) -> Task:
     def card(title: str, role: str, body: str = "", parents: Sequence[Task] = ()) -> Task:
         return board.create(
             title, body=body, assignee=f"demo-{role}", parents=[p.id for p in parents], created_by=BOARD
@@ -94,23 +104,23 @@ def _plan(board: Board, shares: list[Share]) -> Task:
     return card("Write the report", "reporter", parents=[*parts, card("Choose the order", "asker", parents=parts)])
 
 
-def _follow(board: Board, report: Task, start: int) -> None:
+def _follow(board: Board, report: Task, events: Iterable[Event]) -> None:
     titles = {task.id: line(task.title) for task in board.list() if task.created_by == BOARD}
-    for event in board.watch(after=start, kinds=_SHOWN):
+    for event in events:
         if event.task_id not in titles:
             continue
-        if event.kind == "blocked" and event.payload["kind"] == BlockKind.QUESTION:
+        if event.kind == EventKind.BLOCKED and event.payload["kind"] == BlockKind.QUESTION:
             _tell(event, titles[event.task_id], "asks you")
             answer = _ask(event.payload["reason"])
             with suppress(Conflict):  # it was answered elsewhere meanwhile
                 board.answer(event.task_id, answer)
-        elif event.kind == "spawned":
+        elif event.kind == EventKind.SPAWNED:
             _tell(event, titles[event.task_id], "started")
         else:
             _tell(event, f"{titles[event.task_id]}: {detail(event)}".removesuffix(": "), event.kind)
-            if event.kind == "completed" and event.task_id == report.id:
+            if event.kind == EventKind.COMPLETED and event.task_id == report.id:
                 return
-            if event.kind in ("blocked", "cancelled", "archived"):
+            if event.kind in (EventKind.BLOCKED, EventKind.CANCELLED, EventKind.ARCHIVED):
                 raise Conflict(f"The demo cannot finish: see `kanban --board {BOARD} show {event.task_id}`.")
 
 

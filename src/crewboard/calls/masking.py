@@ -1,3 +1,0 @@
-"""Remarks, for the dashboard."""
-
-from crewboard.access.remarks import remarks as remarks
