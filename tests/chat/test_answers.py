@@ -132,7 +132,7 @@ def test_go_with_a_name_passes_an_open_question_and_finds_its_board(topic, board
         topic.schedule(garden)
         Chat(garden, topic.to).deliver()
         topic.say("GO morning")
-        with board.write() as tx:  # as after a crash
+        with board.home_write() as tx:  # as after a crash
             tx.rows("UPDATE inbox SET handled_at = NULL")
         handling.drain(board, topic.to)
         assert [task.title for task in garden.list()] == ["Morning"]

@@ -30,17 +30,17 @@ def import_hermes(session: Session, home: str | None = None) -> Imported:
     if not sources and not roles:
         raise NotFound(f"{folder} is not a Hermes home. Name the folder that holds kanban.db or config.yaml.")
     report, failures = Imported(), list[str]()
-    memories = profile_import.bring(session, roles, report, failures)
+    memories = profile_import.import_profiles(session, roles, report, failures)
     if removed := [path.name for path in sorted(folder.glob("kanban/boards/_archived/*"))]:
         report.notes.append(f"Boards that were removed in Hermes stay behind: {', '.join(removed)}.")
     for source in sources:
         try:
-            report.boards.append(board_import.bring(session, source, memories))
+            report.boards.append(board_import.import_board(session, source, memories))
         except (CrewboardError, OSError) as error:
             failures.append(f'The board "{source.slug}" was not imported. {error}')
     if not any(source.slug == "default" for source in sources):
         with session.on("default") as board:
             profile_import.remember(board, memories, report.notes)
     if failures:
-        raise CrewboardError("\n".join([*failures, "Mend that and import again. The rest is done:", str(report)]))
+        raise CrewboardError("\n".join([*failures, "Fix that and import again. The rest is done:", str(report)]))
     return report

@@ -18,16 +18,17 @@ from crewboard.domain.text import cleaned, slug
 from crewboard.hermes import boards, conversion
 from crewboard.hermes.boards import HermesBoard, HermesTask
 from crewboard.profiles import models, profile
-from crewboard.runs import workspaces
 from crewboard.services import file_storage, shared_files
 from crewboard.services.hermes_import import profiles
 from crewboard.services.hermes_import.report import ImportedBoard
 from crewboard.workspaces import folders, local_store
+from crewboard.workspaces.git import worktrees
 
-_OVERTAKEN = "it has changed in Hermes since it was imported; the card here stays as it is"
+_CHANGED_SINCE = "it has changed in Hermes since it was imported; the card here stays as it is"
 
 
-def bring(session: Session, source: HermesBoard, memories: profiles.Memories) -> ImportedBoard:
+def import_board(session: Session, source: HermesBoard, memories: profiles.Memories) -> ImportedBoard:
+    """Add the tasks that no earlier import added, and the profiles' memories."""
     masking = Masking(session.current)
     found = boards.read(source, partial(cleaned, mask=masking))
     masking.tell()
@@ -38,35 +39,42 @@ def bring(session: Session, source: HermesBoard, memories: profiles.Memories) ->
         with board.read() as tx:
             ids = {card.task["id"]: _id(tx, card) for card in found}
             new = [card for card in found if imports.born(tx, ids[card.task["id"]]) is None]
-            notes += [f"{card.task['id']}: {_OVERTAKEN}" for card in found if _has_changed(tx, card, ids)]
-        coming = [_arrival(board, source, card, ids, notes) for card in new]
+            notes += [f"{card.task['id']}: {_CHANGED_SINCE}" for card in found if _has_changed(tx, card, ids)]
+        coming = [_convert(board, source, card, ids, notes) for card in new]
         with board.write() as tx:
             if created and name:
                 naming.rename(tx, name)
             if coming:
                 pausing.pause(tx, "it was imported from Hermes", board.actor_name(tx))
-            _free_keys(tx, coming, notes)
+            _drop_taken_keys(tx, coming, notes)
             numbers = imports.admit(tx, coming, "Hermes")
             remembered = profiles.remember(board, memories, notes)
         for card, one in zip(new, coming, strict=True):
             try:
                 if card.runs:
-                    _last_run(board, source, card, one.task, numbers[card.runs[-1]["id"]])
+                    _copy_log_and_share(board, source, card, one.task, numbers[card.runs[-1]["id"]])
             except (CrewboardError, OSError) as error:
                 notes.append(f"{one.task.id}: its log or scratch files were not copied or shared. {error}")
-    added = {
-        "card": len(coming),
-        **{kind: sum(len(getattr(one, f"{kind}s")) for one in coming) for kind in ("comment", "run", "event", "file")},
-        "link": sum(len(one.parents) for one in coming),
-        "note": remembered,
-    }
     assignees = {conversion.task(card, "").assignee or "" for card in found} - {"", *profile.names(session.home)}
     renamed = {old: now for old, now in ids.items() if old != now}
+    added = _counts(coming, remembered)
     return ImportedBoard(board.board, added, len(found) - len(new), renamed, sorted(assignees), notes)
 
 
+def _counts(coming: list[ImportedTask], memories: int) -> dict[str, int]:
+    return {
+        "card": len(coming),
+        "comment": sum(len(one.comments) for one in coming),
+        "run": sum(len(one.runs) for one in coming),
+        "event": sum(len(one.events) for one in coming),
+        "file": sum(len(one.files) for one in coming),
+        "link": sum(len(one.parents) for one in coming),
+        "note": memories,
+    }
+
+
 def _id(tx: Tx, card: HermesTask) -> str:
-    """A card with the same id and time of creation is this one, from an earlier import."""
+    """Return the task's id here. A task with the same id and time of creation is this one, from an earlier import."""
     for task_id in conversion.ids(card):
         if imports.born(tx, task_id) in (None, card.task["created_at"]):
             return task_id
@@ -78,19 +86,20 @@ def _has_changed(tx: Tx, card: HermesTask, ids: dict[str, str]) -> bool:
     return came is not None and any(event["created_at"] > came for event in card.events)
 
 
-def _arrival(
+def _convert(
     board: Session, source: HermesBoard, card: HermesTask, ids: dict[str, str], notes: list[str]
 ) -> ImportedTask:
-    task, own = conversion.task(card, ids[card.task["id"]]), list[str]()
+    task = conversion.task(card, ids[card.task["id"]])
+    own: list[str] = []  # notes about this task
     parents = [link["parent_id"] for link in card.links]
     own += [f"its link to {parent} was dropped, as Hermes has no such card" for parent in parents if parent not in ids]
     try:
-        own += _workspace(board, source, card, task)
+        own += _convert_workspace(board, source, card, task)
     except CrewboardError as error:
         task.workspace_kind = WorkspaceKind.SCRATCH
         own.append(f"its workspace was not carried over. {error}")
         conversion.hold(task, f"Its workspace was not carried over. {error} Unblocked, it works in a scratch folder.")
-    own += _model(board, task)
+    own += _convert_model(board, task)
     if task.workspace_kind is not WorkspaceKind.SCRATCH or (task.workspace_path and not card.runs):
         task.host = board.home.host  # no other host has its files
     if not task.ending:
@@ -101,7 +110,7 @@ def _arrival(
             "its chat subscription was dropped; `kanban notify-subscribe` makes one": card.subscriptions,
         }
         own += [note for note, applies in lost.items() if applies]
-    kept = _files(board, source, card, task, own)
+    kept = _copy_files(board, source, card, task, own)
     notes += [f"{task.id}: {note}" for note in own]
     return ImportedTask(
         task,
@@ -114,17 +123,18 @@ def _arrival(
     )
 
 
-def _model(board: Session, task: Task) -> list[str]:
-    """Hermes sends a card's model to its assignee's provider. Here the name has to say which that is."""
-    if not (given := task.model):
+def _convert_model(board: Session, task: Task) -> list[str]:
+    """Put the assignee's provider in the model's name, as Hermes leaves it out. Return a note if that fails."""
+    given = task.model
+    if not given:
         return []
     with suppress(CrewboardError):
         models.parse(given)
         return []
     with suppress(CrewboardError):
-        role = profile.load(board.home, task.assignee or "")
-        provider = models.parse(role.model or "", role.base_url).provider
-        if role.base_url:  # its own server takes any name
+        assignee = profile.load(board.home, task.assignee or "")
+        provider = models.parse(assignee.model or "", assignee.base_url).provider
+        if assignee.base_url:  # its own server takes any name
             return []
         name = given if provider == "openrouter" else given.removeprefix(f"{provider}/")
         if provider == "openrouter" or "/" not in name:
@@ -134,12 +144,16 @@ def _model(board: Session, task: Task) -> list[str]:
     return [f'its model "{given}" has no match here, so it uses its profile\'s']
 
 
-def _workspace(board: Session, source: HermesBoard, card: HermesTask, task: Task) -> list[str]:
-    kind, path = card.task["workspace_kind"], card.task["workspace_path"]
+def _convert_workspace(board: Session, source: HermesBoard, card: HermesTask, task: Task) -> list[str]:
+    """Give the task its workspace here, and return notes on what differs."""
+    kind = card.task["workspace_kind"]
+    path = card.task["workspace_path"]
     if kind == "scratch":
         old = source.folder / "workspaces" / Path(card.task["id"]).name
         if not old.is_dir():
-            return [f"its scratch folder {path} is outside the home, and stays there"] * os.path.isdir(path or "")
+            if os.path.isdir(path or ""):
+                return [f"its scratch folder {path} is outside the home, and stays there"]
+            return []
         new = folders.location(board.home, board.board, task)
         shutil.rmtree(new, ignore_errors=True)  # no card has this id, so it is from an import that was cut short
         task.workspace_path = str(new)
@@ -149,16 +163,21 @@ def _workspace(board: Session, source: HermesBoard, card: HermesTask, task: Task
     if kind == "worktree" and not os.path.isfile(f"{path}/.git"):
         if task.ending or task.started_at:
             raise Conflict(f"The worktree {path} is gone.")
-        workspaces.choose(board, task, f"worktree:{path}", card.task.get("branch_name"), [])
+        branch = card.task.get("branch_name")
+        task.repository = worktrees.repository(board.home, os.path.realpath(path), branch)
+        task.workspace_kind = WorkspaceKind.WORKTREE
+        task.branch_name = branch
+        if branch and task.tenant:
+            worktrees.require_own_branch(board.home, board.board, task)
         return []
     if not task.ending and task.started_at and not os.path.isdir(path):
         raise Conflict(f"The folder {path} is gone.")
     task.workspace_kind, task.workspace_path = folders.parse(board.home, f"dir:{path}")
-    return [f"its worktree is now the workspace dir:{path}"] * (kind == "worktree")
+    return [f"its worktree is now the workspace dir:{path}"] if kind == "worktree" else []
 
 
-def _files(board: Session, source: HermesBoard, card: HermesTask, task: Task, notes: list[str]) -> list[File]:
-    """Each is looked for in the home first, as the path in its row is stale once a home has been moved."""
+def _copy_files(board: Session, source: HermesBoard, card: HermesTask, task: Task, notes: list[str]) -> list[File]:
+    """Copy the attachments. Each is looked for in the Hermes home first, as moving a home leaves its row stale."""
     kept = []
     for row in card.attachments:
         moved = source.folder / "attachments" / card.task["id"] / Path(row["stored_path"]).name
@@ -169,14 +188,15 @@ def _files(board: Session, source: HermesBoard, card: HermesTask, task: Task, no
             cause = error if os.path.exists(name) else f"There is no {name}"
             notes.append(f'its file "{row["filename"]}" was not copied. {cause}')
             continue
-        file_storage.put(board, key := f"{task.id}/{os.urandom(4).hex()}/{path.name}", path)
+        key = f"{task.id}/{os.urandom(4).hex()}/{path.name}"
+        file_storage.put(board, key, path)
         by = row["uploaded_by"] or "hermes"
         kind = "artifact" if by == "kanban_complete" else "attachment"
         kept.append(File(0, task.id, None, kind, path.name, key, path.stat().st_size, by, row["created_at"]))
     return kept
 
 
-def _free_keys(tx: Tx, coming: list[ImportedTask], notes: list[str]) -> None:
+def _drop_taken_keys(tx: Tx, coming: list[ImportedTask], notes: list[str]) -> None:
     taken = set()
     for one in reversed(coming):
         if one.key and (one.key in taken or tasks.with_key(tx, one.key)):
@@ -185,9 +205,10 @@ def _free_keys(tx: Tx, coming: list[ImportedTask], notes: list[str]) -> None:
         taken.add(one.key)
 
 
-def _last_run(board: Session, source: HermesBoard, card: HermesTask, task: Task, run_id: int) -> None:
-    """Hermes keeps one log for all of a card's runs. It becomes the last run's, as do the scratch files."""
-    if (old := source.folder / "logs" / f"{Path(card.task['id']).name}.log").is_file():
+def _copy_log_and_share(board: Session, source: HermesBoard, card: HermesTask, task: Task, run_id: int) -> None:
+    """Give the last run the scratch files, and the one log that Hermes keeps for all of a task's runs."""
+    old = source.folder / "logs" / f"{Path(card.task['id']).name}.log"
+    if old.is_file():
         new = board.home.log(board.board, task.id, run_id)
         new.parent.mkdir(parents=True, exist_ok=True)
         new.write_text(board.current.mask(old.read_text("utf-8", "replace")), "utf-8")

@@ -18,8 +18,8 @@ Memories = dict[str, list[str]]
 _MARK = ".from-hermes"  # tells a profile of an earlier import from one of ours
 
 
-def bring(session: Session, folders: dict[str, Path], report: Imported, failures: list[str]) -> Memories:
-    """Returns the notes of the profiles that came from Hermes, now or earlier."""
+def import_profiles(session: Session, folders: dict[str, Path], report: Imported, failures: list[str]) -> Memories:
+    """Copy the profiles that are not here yet. Return the memories of all that came from Hermes, now or earlier."""
     session.home.make()
     session.home.profiles.mkdir(exist_ok=True)
     found = {}
@@ -43,7 +43,8 @@ def bring(session: Session, folders: dict[str, Path], report: Imported, failures
 def _copy(source: Path, target: Path) -> list[str]:
     options, notes = profiles.options(source)
     with TemporaryDirectory(prefix=".new-", dir=target.parent) as holder:
-        (draft := Path(holder, target.name) / "skills").mkdir(parents=True)
+        draft = Path(holder, target.name) / "skills"
+        draft.mkdir(parents=True)
         if (source / "skills").is_dir():
             hidden = [path.name for path in source.glob("skills/.*")]  # Hermes's own records of its skills
             top = str(source / "skills")
@@ -56,7 +57,7 @@ def _copy(source: Path, target: Path) -> list[str]:
 
 
 def copy_folder(source: Path, target: Path, *, links: bool, skip: dict[str, list[str]] | None = None) -> list[str]:
-    """Returns a note for each file that could not be copied, such as a socket. `links` keeps links as links."""
+    """Copy a folder, and return a note for each file left out, such as a socket. `links` keeps links as links."""
     try:
         shutil.copytree(source, target, links, lambda at, _: (skip or {}).get(str(at), []), dirs_exist_ok=True)
     except shutil.Error as error:
@@ -65,7 +66,7 @@ def copy_folder(source: Path, target: Path, *, links: bool, skip: dict[str, list
 
 
 def remember(board: Session, wanted: Memories, report: list[str]) -> int:
-    """Give each profile its notes on this board, once. Returns how many were added."""
+    """Give each profile its notes on this board, once. Return how many were added."""
     added = 0
     with board.write() as tx:
         for name, notes in wanted.items():
