@@ -15,7 +15,7 @@ from crewboard.calls.parameters import Parameter
 from crewboard.calls.parser import COMMON
 from crewboard.calls.verb import Verb
 from crewboard.profiles.mcp_servers import Server
-from crewboard.profiles.profile import DEFAULT_TOOLSETS, TOOLSETS, Profile
+from crewboard.profiles.profile import DEFAULT_TOOLSETS, Profile, toolset_names
 from crewboard.settings.config import Settings
 from crewboard.settings.config_files import documented
 
@@ -78,7 +78,7 @@ def _tools() -> Iterator[str]:
     defaults = ", ".join(f"`{name}`" for name in DEFAULT_TOOLSETS)
     yield f"A profile's `toolsets` choose what its agent can call. The default is {defaults}; `kanban` is always on."
     yield "`skills` is on for a profile that has skills."
-    groups = {f"Toolset `{toolset}`": toolsets.load([toolset]) for toolset in (*TOOLSETS, "skills")}
+    groups = {f"Toolset `{toolset}`": toolsets.load([toolset]) for toolset in (*toolset_names(), "skills")}
     special = {
         "Only for a reviewer": map(kanban.as_tool, board_tools.FOR_A_REVIEW),
         "Only for the card that `specify` puts up": map(kanban.as_tool, board_tools.FOR_A_SPECIFICATION),

@@ -29,7 +29,7 @@ from crewboard.chat import commands, handling
 from crewboard.domain.chat import Address, Incoming
 from crewboard.domain.errors import TooLarge
 from crewboard.mcp import editor
-from crewboard.profiles.profile import TOOLSETS
+from crewboard.profiles.profile import toolset_names
 from tests.support.cli import KANBAN
 from tests.support.dashboard import Dashboard
 
@@ -137,10 +137,10 @@ def verbs_ms(surface, made, scene, clock, refused):
 
 def toolsets_ms(made):
     """From `create` to the first model request of a worker that has the toolset."""
-    for name in TOOLSETS:
+    for name in toolset_names():
         made.board.profiles_create(name, model="scripted", base_url=made.model.url, toolsets=[name])
     process, found = gateway(made.kanban), {}
-    for name in TOOLSETS * TIMES:
+    for name in toolset_names() * TIMES:
         seen, start = len(made.model.requests), time.perf_counter()
         card = made.board.create("A card", assignee=name)
         made.model.wait_for(seen + 1)

@@ -5,11 +5,11 @@ from dataclasses import replace
 from pydantic_ai.messages import ModelRequest, ModelResponse, ToolReturnPart, UserPromptPart
 from pydantic_ai.models import ModelRequestParameters
 
-from crewboard.agent import prompts
+from crewboard.agent import prompts, tool_results
 from crewboard.agent.conversation import Conversation
 from crewboard.agent.models import token_estimates
 from crewboard.agent.models.client import ProviderError
-from crewboard.domain.text import clip, one_line
+from crewboard.domain.text import clip, count, one_line
 from crewboard.verbs import runs
 
 _FULL = 0.75
@@ -20,6 +20,7 @@ def size(conversation: Conversation) -> int:
 
 
 async def fit(conversation: Conversation, parameters: ModelRequestParameters, window: int) -> None:
+    """Shorten the conversation if it is close to filling the window."""
     if size(conversation) < window * _FULL:
         return
     first, *rest = conversation.messages
@@ -38,16 +39,16 @@ async def fit(conversation: Conversation, parameters: ModelRequestParameters, wi
         room = window // 4 // len(results.parts)
         for part in results.parts:
             if type(part) is ToolReturnPart:
-                part.content = _cut(str(part.content), room)
+                _shorten(part, room)
         messages += [replace(reply, usage=type(reply.usage)()), results]
     conversation.log("compacted", f"The conversation neared {window:,} tokens, and was shortened.")
     conversation.rewrite(messages)
 
 
 async def _notes(conversation: Conversation, parameters: ModelRequestParameters) -> str:
-    """The model's, or failing that the earlier notes and a list of its calls."""
+    """Return the model's notes on its work so far, or failing that the earlier notes and a list of its calls."""
     try:
-        reply = await conversation.ask(parameters, conversation.asking(prompts.COMPACT, -2))
+        reply = await conversation.get_reply(parameters, conversation.with_question(prompts.COMPACT, -2))
         if reply.text and not reply.tool_calls and reply.finish_reason != "length":  # beside a call, it is a remark
             return reply.text
     except ProviderError as error:
@@ -60,5 +61,16 @@ async def _notes(conversation: Conversation, parameters: ModelRequestParameters)
     return "\n".join([*earlier, *(f"- {call.tool_name} {one_line(call.args_as_json_str())}" for call in calls)])
 
 
+def _shorten(result: ToolReturnPart, room: int) -> None:
+    """Cut a result to `room` tokens. It keeps as many images as fit in half of that."""
+    images = tool_results.images_of(result)
+    kept = images[: room // 2 // token_estimates.IMAGE_TOKENS]
+    text = _cut(tool_results.text_of(result), room - len(kept) * token_estimates.IMAGE_TOKENS)
+    if left_out := len(images) - len(kept):
+        text += f"\n[{count(left_out, 'image')} not shown, for lack of room.]"
+    result.content = [text, *kept] if kept else text
+
+
 def _cut(text: str, room: int) -> str:
+    """Cut text to about `room` tokens."""
     return clip(text, room * 3 * len(text) // max(len(text.encode()), 1))

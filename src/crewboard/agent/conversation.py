@@ -31,10 +31,15 @@ MESSAGE: TypeAdapter[ModelMessage] = TypeAdapter(ModelMessage)
 
 
 class Conversation:
-    """One that is not `kept`, such as a sub-agent's, is neither saved nor told of people's comments."""
+    """The messages exchanged with a model.
 
-    def __init__(self, job: Job, line: ModelRouter, instructions: Sequence[str], *, kept: bool = True) -> None:
-        self.job, self.line, self.kept = job, line, kept
+    One that is not `kept`, such as a sub-agent's, is neither saved nor told of people's comments.
+    """
+
+    def __init__(self, job: Job, router: ModelRouter, instructions: Sequence[str], *, kept: bool = True) -> None:
+        self.job = job
+        self.router = router
+        self.kept = kept
         self.instructions = "\n\n".join(filter(None, instructions))
         self.messages: list[ModelMessage] = []
         self.refused: list[object] = []  # the latest steps in a row whose calls were all refused
@@ -54,10 +59,12 @@ class Conversation:
         self.messages.append(ModelRequest(parts, instructions=self.instructions))
 
     def tell(self, text: str) -> None:
+        """Add a user message."""
         self.log("prompt", text)
         self._add(UserPromptPart(text))
 
     def give(self, result: ToolReturnPart) -> None:
+        """Add a tool's result, and save it."""
         result.content = cleaned(result.content, self.job.session.current.mask)
         self._add(result)
         if unsaved := self._take_unsaved():
@@ -75,10 +82,13 @@ class Conversation:
         for message in messages:
             self.adopt(message)
 
-    async def ask(self, parameters: ModelRequestParameters, aside: Sequence[ModelMessage] = ()) -> ModelResponse:
-        """With `aside`, those messages are sent instead, and the reply does not join the conversation."""
-        route, response = await self._reply(parameters, aside)
-        used = self.line.spend(route, response)
+    async def get_reply(self, parameters: ModelRequestParameters, aside: Sequence[ModelMessage] = ()) -> ModelResponse:
+        """Get, count and save the model's next reply.
+
+        With `aside`, those messages are sent instead, and the reply does not join the conversation.
+        """
+        route, response = await self._send(parameters, aside)
+        used = self.router.spend(route, response)
         for part in response.parts:  # half an emoji would make every later request unsendable
             if isinstance(part, TextPart | ThinkingPart):
                 part.content = cleaned(part.content, mask=str)
@@ -97,24 +107,25 @@ class Conversation:
         )
         return response
 
-    async def _reply(
+    async def _send(
         self, parameters: ModelRequestParameters, aside: Sequence[ModelMessage]
     ) -> tuple[Route, ModelResponse]:
         tries = 0
         while not aside or tries < _ASIDE_TRIES:
-            route, tries = await self.line.clear_route(), tries + 1
+            route = await self.router.clear_route()
+            tries += 1
             if self.kept and not aside:
-                self._hear_people()
-            if response := await self.line.ask(route, aside or self.messages, parameters):
+                self._add_new_comments()
+            if response := await self.router.send(route, aside or self.messages, parameters):
                 return route, response
         raise ProviderError(f"The provider failed this request {tries} times.")
 
-    def asking(self, question: str, upto: int | None = None) -> list[ModelMessage]:
-        """The messages so far and one more, for an aside."""
+    def with_question(self, question: str, upto: int | None = None) -> list[ModelMessage]:
+        """Return the messages so far and one more, for an aside."""
         self.log("prompt", question)
         return [*self.messages[:upto], ModelRequest([UserPromptPart(question)], instructions=self.instructions)]
 
-    def _hear_people(self) -> None:
+    def _add_new_comments(self) -> None:
         for comment in reporting.new_comments(self.job.session, self._last_comment):
             self._last_comment = comment.id
             room = self.job.session.settings.context_chars // 2
@@ -134,11 +145,12 @@ class Conversation:
         # Masked before it is cut, since half a key would no longer be recognised.
         shown = clip(cleaned(text.strip(), self.job.session.current.mask), LOGGED_CHARS)
         heading = heading if self.kept else f"sub-agent {heading}"
-        self.job.log(f"[{heading}]" + ("\n" if "\n" in shown else " " if shown else "") + shown)
+        separator = "\n" if "\n" in shown else " "
+        self.job.log(f"[{heading}]{separator}{shown}".rstrip(" "))
 
 
 def _step(response: ModelResponse) -> str | None:
-    """Such as "write_file report.md". The board's own tools leave events that say more."""
+    """Describe a reply's last call, as in "write_file report.md". The board's tools leave events that say more."""
     for call in reversed(response.tool_calls):
         if not call.tool_name.startswith("kanban_"):
             arguments = call.args_as_dict()

@@ -10,10 +10,10 @@ from pydantic_ai.output import OutputObjectDefinition
 from crewboard.agent import evidence, prompts
 from crewboard.agent.conversation import Conversation
 from crewboard.agent.models.client import ProviderError
-from crewboard.agent.models.router import Stop
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import Outcome, TaskKind
 from crewboard.domain.text import clip
+from crewboard.runs.reporting import Stop
 from crewboard.services import planning
 from crewboard.verbs import verdicts
 
@@ -28,8 +28,9 @@ _CUT_SHORT = {"length": "it reached its length limit", "content_filter": "it ref
 
 
 async def conclude(conversation: Conversation, response: ModelResponse) -> Verdict | None:
-    """Whatever becomes of the follow-up, the prose is kept on the card."""
-    job, prose = conversation.job, (response.text or "").strip()
+    """Turn a reply in prose into a verdict. Whatever becomes of the follow-up, the prose is kept on the task."""
+    job = conversation.job
+    prose = (response.text or "").strip()
     doubt = evidence.doubt(response)
     if evidence.all_refused(conversation.messages):
         doubt = f"Every tool call that {job.model} made failed or was refused."
@@ -53,15 +54,23 @@ async def conclude(conversation: Conversation, response: ModelResponse) -> Verdi
     if report.status == "done":
         verdicts.complete(job.session, summary=clip(summary, room), result=clip(prose, room) or None)
     else:
-        question = summary if prose in summary else prose if summary in prose else f"{summary}\n\n{prose}"
-        verdicts.block(job.session, job.task.id, clip(question, room))
+        verdicts.block(job.session, job.task.id, clip(_joined(summary, prose), room))
     return None
+
+
+def _joined(summary: str, prose: str) -> str:
+    """Return both texts, or only one if it contains the other."""
+    if prose in summary:
+        return summary
+    if summary in prose:
+        return prose
+    return f"{summary}\n\n{prose}"
 
 
 async def _follow_up(conversation: Conversation) -> Report | None:
     parameters = ModelRequestParameters(output_mode="native", output_object=_REPORT)
     try:
-        text = (await conversation.ask(parameters, conversation.asking(prompts.VERDICT))).text or ""
+        text = (await conversation.get_reply(parameters, conversation.with_question(prompts.VERDICT))).text or ""
         # A model that was only asked for JSON tends to wrap it in a code fence or a sentence.
         return Report.model_validate_json(text[text.find("{") : text.rfind("}") + 1], extra="ignore")
     except Stop as stop:

@@ -4,12 +4,14 @@ from collections.abc import Callable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TypeVar, cast
 
 from crewboard.access.session import Session
 from crewboard.domain.records import Task
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.profile import Profile
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -24,4 +26,10 @@ class Job:
     context: str  # the first user message
     log: Callable[[str], None]  # takes one entry of the transcript, with no newline at its end
     exits: AsyncExitStack = field(default_factory=AsyncExitStack)  # what toolsets open here is closed as the run ends
-    state: dict[str, Any] = field(default_factory=dict)  # what each toolset keeps between calls, under its name
+    _states: dict[type, object] = field(default_factory=dict, repr=False)
+
+    def state(self, kind: type[T]) -> T:
+        """Return the run's one instance of `kind`, made on first use. A toolset keeps there what outlasts a call."""
+        if kind not in self._states:
+            self._states[kind] = kind()
+        return cast(T, self._states[kind])

@@ -4,10 +4,11 @@ from crewboard.agent import fallback_verdict, prompts, resumption, steps, toolse
 from crewboard.agent.conversation import Conversation
 from crewboard.agent.job import Job
 from crewboard.agent.models.client import Fault, ProviderError
-from crewboard.agent.models.router import ModelRouter, Stop
+from crewboard.agent.models.router import ModelRouter
 from crewboard.domain.errors import CrewboardError, RunOver
 from crewboard.domain.records import Verdict
 from crewboard.runs import reporting
+from crewboard.runs.reporting import Stop
 
 
 async def work(job: Job) -> Verdict | None:
@@ -27,21 +28,22 @@ async def work(job: Job) -> Verdict | None:
 
 
 async def _converse(job: Job) -> Verdict | None:
-    line, (tools, briefings) = ModelRouter(job), await toolsets.equip(job, job.profile.loaded_toolsets)
-    job.state.update(line=line, tools=tools)
-    conversation = Conversation(job, line, [prompts.BOARD, job.profile.soul(), *briefings])
-    if not (resumed := await resumption.resume(conversation, tools)):
+    router = ModelRouter(job)
+    tools, briefings = await toolsets.equip(job, job.profile.loaded_toolsets)
+    conversation = Conversation(job, router, [prompts.BOARD, job.profile.soul(), *briefings])
+    resumed = await resumption.resume(conversation, tools)
+    if not resumed:
         conversation.tell(job.context)
     try:
-        response = await steps.ask(conversation, tools)
+        response = await steps.next_reply(conversation, tools)
     except ProviderError as error:
         if not resumed or error.fault not in (Fault.REQUEST, Fault.OVERFLOW):
             raise
         await resumption.probe(conversation, tools)
         resumption.start_over(conversation, str(error))
-        response = await steps.ask(conversation, tools)
+        response = await steps.next_reply(conversation, tools)
     while response.tool_calls:
         if await steps.act(conversation, tools, response):
             return None
-        response = await steps.ask(conversation, tools)
+        response = await steps.next_reply(conversation, tools)
     return await fallback_verdict.conclude(conversation, response)

@@ -24,6 +24,7 @@ def roots(job: Job) -> list[Path]:
 
 
 def readable(job: Job, path: str) -> Path:
+    """Return the real path, or raise if the agent may not read it."""
     real = _resolved(job, path)
     if not any(map(real.is_relative_to, roots(job))):
         raise Forbidden(f"{path} is out of reach. You may read your workspace and the paths that your card names.")
@@ -31,6 +32,7 @@ def readable(job: Job, path: str) -> Path:
 
 
 def writable(job: Job, path: str) -> Path:
+    """Return the real path, or raise if the agent may not write a file there."""
     real = _resolved(job, path)
     workspace = job.workspace.resolve()
     if not real.is_relative_to(workspace):
@@ -43,7 +45,7 @@ def writable(job: Job, path: str) -> Path:
 
 
 def replace(target: Path, data: bytes) -> None:
-    """In one step, so that a worker killed halfway leaves the old file whole."""
+    """Write a file in one step, so that a worker killed halfway leaves the old file whole."""
     target.parent.mkdir(parents=True, exist_ok=True)
     new = target.with_name(f".new-{uuid4().hex}")
     try:

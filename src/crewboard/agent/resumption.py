@@ -10,13 +10,14 @@ from crewboard.domain.states import Outcome
 from crewboard.runs import reporting
 
 _REPLAYED = ("kanban_create",)  # keyed by the call, so running it again only returns the card that it made
-_CHECK_FAILED = "Refused: the check failed. Its output follows. Mend the cause, and hand in any artifacts again."
+_CHECK_FAILED = "Refused: the check failed. Its output follows. Fix the cause, and hand in any artifacts again."
 _BY_VERDICT = (Outcome.COMPLETED, Outcome.BLOCKED, Outcome.WAITING, Outcome.REVIEW)
 
 
 async def resume(conversation: Conversation, tools: Tools) -> bool:
-    """False if there is nothing to carry on from."""
-    if not (past := reporting.past(conversation.job.session)):
+    """Load the task's saved messages into the conversation. Return False if there are none."""
+    past = reporting.past(conversation.job.session)
+    if not past:
         return False
     try:
         for text in past.messages:
@@ -35,7 +36,7 @@ async def resume(conversation: Conversation, tools: Tools) -> bool:
 async def probe(conversation: Conversation, tools: Tools) -> None:
     """Raise if a fresh start would be refused too. The saved messages are then not at fault, and are kept."""
     opening = f"{conversation.job.context}\n\n{prompts.PROBE}"
-    await conversation.ask(steps.offering(tools), conversation.asking(opening, 0))
+    await conversation.get_reply(steps.offering(tools), conversation.with_question(opening, 0))
 
 
 def start_over(conversation: Conversation, reason: str) -> None:
@@ -45,7 +46,7 @@ def start_over(conversation: Conversation, reason: str) -> None:
 
 
 async def _answer_open_calls(conversation: Conversation, tools: Tools, outcome: Outcome | None) -> None:
-    """Calls run one after another, so the first without a result is the only one that can have begun."""
+    """Give a result to each saved call that has none. Calls run in turn, so only the first can have begun."""
     last = conversation.messages[-1]
     reply = last if isinstance(last, ModelResponse) else conversation.messages[-2:][0]
     if not isinstance(reply, ModelResponse):
@@ -56,9 +57,11 @@ async def _answer_open_calls(conversation: Conversation, tools: Tools, outcome: 
             call.tool_name, "Not run: the run ended first.", call.tool_call_id, outcome="interrupted"
         )
         if position == answered and steps.ends_run(call, tools) and outcome in _BY_VERDICT:
-            result.content, result.outcome = "Accepted. That ended the run.", "success"
+            result.content = "Accepted. That ended the run."
+            result.outcome = "success"
         elif position == answered and steps.ends_run(call, tools) and outcome is Outcome.CHECK_FAILED:
-            result.content, result.outcome = _CHECK_FAILED, "failed"
+            result.content = _CHECK_FAILED
+            result.outcome = "failed"
         elif position == answered and call.tool_name in _REPLAYED:
             result = await steps.carry_out(conversation, tools, reply, position)
         elif position == answered:

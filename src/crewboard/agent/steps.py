@@ -5,17 +5,17 @@ from collections.abc import Mapping
 from pydantic_ai.messages import ModelResponse, ToolCallPart, ToolReturnPart
 from pydantic_ai.models import ModelRequestParameters
 
-from crewboard.agent import compaction, evidence
+from crewboard.agent import compaction, evidence, tool_results
 from crewboard.agent.conversation import Conversation
 from crewboard.agent.models import tool_support
 from crewboard.agent.models.client import Fault, ProviderError
-from crewboard.agent.models.router import Stop
-from crewboard.agent.tools import Tool
+from crewboard.agent.tool_results import ToolResult
+from crewboard.agent.tools import CallingJob, Tool
 from crewboard.domain.errors import Conflict, CrewboardError, NotFound, RunOver, TooLarge, suggestion
 from crewboard.domain.states import TaskKind
-from crewboard.domain.text import clip
+from crewboard.domain.text import count
+from crewboard.runs.reporting import Stop
 
-RESULT_CHARS = 30_000
 _OVERFLOWS = 3
 _REPEATS = 5
 Tools = Mapping[str, Tool]
@@ -25,22 +25,23 @@ def offering(tools: Tools) -> ModelRequestParameters:
     return ModelRequestParameters(function_tools=[tool.definition for tool in tools.values()])
 
 
-async def ask(conversation: Conversation, tools: Tools) -> ModelResponse:
-    parameters, state = offering(tools), conversation.job.state
+async def next_reply(conversation: Conversation, tools: Tools) -> ModelResponse:
+    """Return the model's next reply, shortening the conversation first if it would not fit."""
+    parameters = offering(tools)
     for _ in range(_OVERFLOWS):
-        await compaction.fit(conversation, parameters, state.get("window") or await conversation.line.window())
+        window = await conversation.router.window()
+        await compaction.fit(conversation, parameters, window)
         try:
-            return await tool_support.ask(conversation, parameters)
+            return await tool_support.reply_with_tools(conversation, parameters)
         except ProviderError as error:
             if error.fault is not Fault.OVERFLOW:
                 raise
-            smaller = compaction.size(conversation) * 3 // 4  # the real one is smaller than was thought
-            state["window"] = min(smaller, await conversation.line.window())
-    return await tool_support.ask(conversation, parameters)
+            conversation.router.narrow_window(compaction.size(conversation) * 3 // 4)
+    return await tool_support.reply_with_tools(conversation, parameters)
 
 
 def in_order(response: ModelResponse, tools: Tools) -> list[ToolCallPart]:
-    """A verdict runs after the other calls of its reply."""
+    """Return the reply's calls in the order in which they run: a verdict comes last."""
     return sorted(response.tool_calls, key=lambda call: ends_run(call, tools))
 
 
@@ -50,34 +51,49 @@ def ends_run(call: ToolCallPart, tools: Tools) -> bool:
 
 async def act(conversation: Conversation, tools: Tools, response: ModelResponse) -> bool:
     """Run the reply's calls, and say whether one ended the run."""
-    failed, made = False, []
-    for position, call in enumerate(in_order(response, tools)):
-        result = await carry_out(conversation, tools, response, position, held_back=failed and ends_run(call, tools))
+    refused: list[object] = []
+    calls = in_order(response, tools)
+    for position, call in enumerate(calls):
+        held_back = bool(refused) and ends_run(call, tools)
+        result = await carry_out(conversation, tools, response, position, held_back=held_back)
         if ends_run(call, tools) and result.outcome == "success":
             return True
-        failed |= result.outcome == "failed"
-        conversation.log("result" if result.outcome == "success" else "refused", str(result.content))
+        text = tool_results.text_of(result)
+        if result.outcome == "failed":
+            refused.append((call.tool_name, call.args, text))
+            conversation.log("refused", text)
+        elif result.files:
+            conversation.log(f"result with {count(len(result.files), 'image')}", text)
+        else:
+            conversation.log("result", text)
         conversation.give(result)
-        made.append((call.tool_name, call.args, str(result.content)) if result.outcome == "failed" else None)
-    conversation.refused = [*conversation.refused[1 - _REPEATS :], made] if all(made) else []
-    if conversation.refused.count(made) == _REPEATS:
-        raise Conflict(f"The model sent the same refused call {_REPEATS} times. {call.tool_name}: {result.content}")
+    if len(refused) < len(calls):
+        conversation.refused = []
+        return False
+    conversation.refused = [*conversation.refused[1 - _REPEATS :], refused]
+    if conversation.refused.count(refused) == _REPEATS:
+        raise Conflict(f"The model sent the same refused call {_REPEATS} times. {call.tool_name}: {text}")
     return False
 
 
 async def carry_out(
     conversation: Conversation, tools: Tools, response: ModelResponse, position: int, *, held_back: bool = False
 ) -> ToolReturnPart:
-    job, call = conversation.job, in_order(response, tools)[position]
+    """Run one call of a reply, and return its result or its refusal."""
+    job = conversation.job
+    call = in_order(response, tools)[position]
     conversation.log(f"call {call.tool_name}", call.args_as_json_str())
-    job.state["call"] = f"{(response.metadata or {}).get('step')}:{position}"  # the same whenever it is replayed
-    result = ToolReturnPart(call.tool_name, "", call.tool_call_id)
+    step = (response.metadata or {}).get("step")
+    calling = CallingJob(
+        **{**vars(job), "call_id": f"{step}:{position}", "router": conversation.router, "tools": tools}
+    )
     try:
         if held_back:
             raise Conflict("Not run, because another call in the same reply failed. Deal with that first.")
         if response.finish_reason == "length" and call is response.tool_calls[-1]:
             raise TooLarge("Not run, because your reply reached its length limit in this call. Send less at once.")
-        if not (tool := tools.get(call.tool_name)):
+        tool = tools.get(call.tool_name)
+        if not tool:
             hint = suggestion(call.tool_name, tools)
             raise NotFound(f'There is no tool "{call.tool_name}".{hint} There are: {", ".join(tools)}.')
         arguments = tool.arguments(call)
@@ -87,10 +103,10 @@ async def carry_out(
         if claims_success and (doubt := evidence.doubt(response)):
             conversation.log("not taken as done", doubt)
             raise Stop(evidence.unproven(job, arguments.get("summary") or arguments.get("note") or "", doubt))
-        text = await tool.run(job, arguments)
+        content = tool_results.content(job, await tool.run(calling, arguments))
     except RunOver:
         raise
     except (CrewboardError, OSError) as refusal:
-        text, result.outcome = str(refusal), "failed"
-    result.content = clip(job.session.current.mask(text), RESULT_CHARS)
-    return result
+        content = tool_results.content(job, ToolResult(str(refusal)))
+        return ToolReturnPart(call.tool_name, content, call.tool_call_id, outcome="failed")
+    return ToolReturnPart(call.tool_name, content, call.tool_call_id)

@@ -1,8 +1,8 @@
-"""A tool is a typed function with a docstring, whose first argument is the job."""
+"""Tools and toolsets. A tool is a typed function with a docstring, whose first argument is the job."""
 
 import inspect
 import json
-from collections.abc import Awaitable, Callable, Collection, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -15,10 +15,13 @@ from pydantic_core import from_json
 
 from crewboard.agent.board_tools import lean, wrong_arguments
 from crewboard.agent.job import Job
+from crewboard.agent.models.router import ModelRouter
+from crewboard.agent.tool_results import ToolResult
 from crewboard.domain.errors import Invalid
 from crewboard.domain.records import Json
 
-Function = Callable[..., str | Awaitable[str]]
+Returned = str | ToolResult
+Function = Callable[..., Returned | Awaitable[Returned]]
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Tool:
         return list(self.definition.parameters_json_schema["properties"])
 
     def arguments(self, call: ToolCallPart) -> Json:
+        """Return the call's validated arguments."""
         try:
             given = call.args_as_dict(raise_if_invalid=True)
         except (ValueError, AssertionError) as error:
@@ -43,7 +47,7 @@ class Tool:
             raise wrong_arguments(call.tool_name, self.parameters, error.errors()) from None
 
     def _as_meant(self, given: Json) -> Iterator[tuple[str, Any]]:
-        """Many models write null for an argument that they leave out, and a list or an object as JSON text."""
+        """Yield the arguments, corrected. Many models write null for one left out, and a list as JSON text."""
         for name, value in given.items():
             schema = self.definition.parameters_json_schema["properties"].get(name)
             if isinstance(value, str) and isinstance(schema, dict) and schema.get("type") in ("array", "object"):
@@ -52,24 +56,58 @@ class Tool:
             if value is not None or '"null"' in json.dumps(schema):
                 yield name, value
 
-    async def run(self, job: Job, arguments: Json) -> str:
+    async def run(self, job: "CallingJob", arguments: Json) -> ToolResult:
         result = self.function(job, **arguments)
-        return await result if inspect.isawaitable(result) else result
+        if inspect.isawaitable(result):
+            result = await result
+        if isinstance(result, str):
+            return ToolResult(result)
+        if not isinstance(result, ToolResult):
+            raise Invalid(f"{self.definition.name} ran, but returned {type(result).__name__}, not str or ToolResult.")
+        return result
+
+
+@dataclass(frozen=True, kw_only=True)
+class CallingJob(Job):
+    """The job as a tool gets it, with the facts of the call in hand."""
+
+    call_id: str  # the same whenever this call is replayed
+    router: ModelRouter
+    tools: Mapping[str, Tool]  # all that the caller has
+
+
+class Toolset:
+    """Tools that a profile turns on by one name. Subclass it to add instructions, or tools that vary by run."""
+
+    def __init__(self, *tools: Tool) -> None:
+        if not all(isinstance(one, Tool) for one in tools):
+            raise TypeError("Give each function as tool(function).")
+        self.tools = tools
+
+    def briefing(self, job: Job) -> str:
+        """Return what to add to the model's instructions."""
+        return ""
+
+    async def connect(self, job: Job) -> list[Tool]:
+        """Return the tools that this run gets besides `tools`."""
+        return []
 
 
 def tool(function: Function) -> Tool:
+    """Return the tool whose name, description and arguments are those of this function."""
     return adapted(function.__name__, function, like=function, shown=list(inspect.signature(function).parameters)[1:])
 
 
 def adapted(
     name: str, function: Function, *, like: Callable[..., Any], shown: Collection[str], ends_run: bool = False
 ) -> Tool:
-    """A tool that runs `function`, and has the docstring and the `shown` parameters of `like`."""
+    """Return a tool that runs `function`, and has the docstring and the `shown` parameters of `like`."""
 
     def face() -> None: ...
 
     kept = [one for one in inspect.signature(like).parameters.values() if one.name in shown]
-    face.__doc__, face.__annotations__ = like.__doc__, {one.name: one.annotation for one in kept}
+    face.__doc__ = like.__doc__
+    face.__annotations__ = {one.name: one.annotation for one in kept}
     vars(face)["__signature__"] = inspect.Signature(kept)
     derived = pydantic_ai.Tool(face, name=name, takes_ctx=False, docstring_format="google").function_schema
     properties = {key: lean(value) for key, value in derived.json_schema["properties"].items()}

@@ -19,7 +19,7 @@ from pydantic_ai.models import ModelRequestParameters
 from crewboard.agent import prompts, steps, toolsets
 from crewboard.agent.models import client
 from crewboard.profiles.models import ModelChoice
-from crewboard.profiles.profile import DEFAULT_TOOLSETS, TOOLSETS
+from crewboard.profiles.profile import DEFAULT_TOOLSETS
 from crewboard.settings import providers
 
 _REPLIES = json.loads((files(__package__) / "warmup.json").read_bytes())
@@ -31,7 +31,7 @@ def warm(*named: str) -> None:
     It uses no network and leaves no thread or event loop behind. A second call does only what is new.
     """
     import_module("crewboard.agent.loop")
-    toolsets.load(TOOLSETS)
+    toolsets.TOOLSETS.working()
     sharing = [provider.name for provider in providers.installed() if not provider.own_sdk]
     for name in (providers.COMPATIBLE.name, *sharing, *named):
         try:
@@ -49,10 +49,9 @@ def _exercise(provider: str) -> None:
 
 async def _converse(choice: ModelChoice, parameters: ModelRequestParameters) -> None:
     async with client.connect(choice, None, transport=httpx2.MockTransport(_reply)) as connection:
-        connection.served_window = 1_000_000  # or Ollama's client would go to the network to ask for it
         messages: list[ModelMessage] = [ModelRequest.user_text_prompt("warm", instructions=prompts.BOARD)]
         for _ in range(2):
-            response = await connection.ask(messages, parameters)
+            response = await connection.request(messages, parameters)
             client.cost(response)
             results = [ToolReturnPart(call.tool_name, "warm", call.tool_call_id) for call in response.tool_calls]
             messages += [response, ModelRequest(results, instructions=prompts.BOARD)]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from crewboard.domain.errors import NotFound, suggestion
 from crewboard.domain.text import slug
 from crewboard.profiles import skills
+from crewboard.settings import extensions
 from crewboard.settings.config_files import read_text, read_toml, setting
 from crewboard.settings.home import Home
 
@@ -16,14 +17,15 @@ if TYPE_CHECKING:
 
 SETTINGS_FILE = "profile.toml"
 SOUL_FILE = "SOUL.md"
-TOOLSETS = ("kanban", "files", "terminal", "memory", "web", "browser", "report", "delegate")
+TOOLSET_GROUP = "crewboard.toolsets"
+_IMPLIED_TOOLSETS = ("skills", "mcp")  # a profile gets these by having skills or servers, not by naming them
 ACP_KINDS = ("read", "edit", "delete", "move", "search", "execute", "think", "fetch", "switch_mode", "other", "*")
 DEFAULT_TOOLSETS = ("kanban", "files")
 
 
 @dataclass(eq=False)
 class Profile:
-    """A role, and what its `profile.toml` may hold."""
+    """A profile: what its `profile.toml` may hold."""
 
     name: str
     path: Path
@@ -54,17 +56,18 @@ class Profile:
 
     def __post_init__(self) -> None:
         _ = self.servers  # a faulty table is refused with the rest of the file
-        self.boards, self.may_assign = [*map(str.lower, self.boards)], [*map(str.lower, self.may_assign)]
+        self.boards = [*map(str.lower, self.boards)]
+        self.may_assign = [*map(str.lower, self.may_assign)]
         self.toolsets = list(dict.fromkeys(["kanban", *map(str.lower, self.toolsets or DEFAULT_TOOLSETS)]))
         self.acp_allow = [*map(str.lower, self.acp_allow)]
         for kind in self.acp_allow:
             if kind not in ACP_KINDS:
                 raise NotFound(f'acp_allow has no kind "{kind}". There are: {", ".join(ACP_KINDS)}.')
+        known = toolset_names()
         for toolset in self.toolsets:
-            if toolset not in TOOLSETS:
-                raise NotFound(
-                    f'There is no toolset "{toolset}".{suggestion(toolset, TOOLSETS)} There are: {", ".join(TOOLSETS)}.'
-                )
+            if toolset not in known:
+                hint = suggestion(toolset, known)
+                raise NotFound(f'There is no toolset "{toolset}".{hint} There are: {", ".join(known)}.')
 
     @property
     def is_agent(self) -> bool:
@@ -74,11 +77,13 @@ class Profile:
     @property
     def body(self) -> str:
         """The module of `workers.bodies` that does its work."""
-        return "acp" if self.acp else "command" if self.command else "agent"
+        if self.acp:
+            return "acp"
+        return "command" if self.command else "agent"
 
     @property
     def loaded_toolsets(self) -> list[str]:
-        """Those that it names, and those that its other settings call for."""
+        """The toolsets that it names, and those that its other settings call for."""
         called_for = {"skills": skills.files(self.path), "mcp": self.mcp}
         return [*self.toolsets, *(name for name, needed in called_for.items() if needed)]
 
@@ -86,7 +91,7 @@ class Profile:
     def servers(self) -> list["Server"]:
         if not self.mcp:
             return []
-        from crewboard.profiles.mcp_servers import parse
+        from crewboard.profiles.mcp_servers import parse  # `kanban create` seldom needs it
 
         return [parse(name, table) for name, table in self.mcp.items()]
 
@@ -95,6 +100,11 @@ class Profile:
 
     def works_on(self, board: str) -> bool:
         return not self.boards or board in self.boards
+
+
+def toolset_names() -> list[str]:
+    """Return the installed toolsets that a profile may name. None of them is imported."""
+    return [name for name in extensions.names(TOOLSET_GROUP) if name not in _IMPLIED_TOOLSETS]
 
 
 def names(home: Home) -> list[str]:
@@ -112,7 +122,7 @@ def folder(home: Home, name: str) -> Path:
 
 
 def load(home: Home, name: str, board: str | None = None) -> Profile:
-    """Read the profile afresh. With `board`, one that does not work there counts as missing."""
+    """Read the profile from its folder. With `board`, one that does not work there counts as missing."""
     path = folder(home, name)
     profile = Profile(path.name, path, **read_toml(path / SETTINGS_FILE, Profile))
     if board and not profile.works_on(board):

@@ -15,7 +15,13 @@ from crewboard.profiles.routes import Route
 from crewboard.runs import handoff
 
 _WAIT_IN_PLACE = 60
-_LOOK_AGAIN = 0.25
+
+
+class Stop(Exception):
+    """The run must end with this verdict. It passes through tools, which catch only refusals."""
+
+    def __init__(self, verdict: Verdict) -> None:
+        self.verdict = verdict
 
 
 def _run(session: Session, tx: Tx) -> Run:
@@ -45,27 +51,34 @@ def _limit_reached(tx: Tx, run: Run) -> Verdict | None:
     return None
 
 
-def turn(session: Session, routes: Sequence[Route]) -> Route | Verdict | float:
-    """Ask before each model request: the route to take, the verdict to end with, or the seconds to wait."""
-    with session.read() as tx:
-        run = _run(session, tx)
-        if limit := _limit_reached(tx, run):
-            return limit
-        known = outages.current(tx)
-        now = tx.now
-        route = next((one for one in routes if not outages.barrier(known, one.subjects, now, run.id)), None)
-        if not route:
-            outage = outages.standstill(known, [one.subjects for one in routes], now)
-            assert outage
-            brief = not outage.rejected and outage.until - now <= _WAIT_IN_PLACE and not outages.is_hopeless(tx, outage)
-            if brief and run.requests:  # it has tools open and work in hand
-                return min(outage.until - now, _LOOK_AGAIN)
-            return Verdict(Outcome.RATE_LIMITED, error=outage.message)
-    if any(subject in known and known[subject].until <= now for subject in route.subjects):
-        with session.write() as tx:
+def next_route(session: Session, routes: Sequence[Route]) -> Route | None:
+    """Return the route for the next model request, or None during a short pause. Raises `Stop` if the run must end."""
+    while True:
+        with session.read() as tx:
+            run = _run(session, tx)
+            if limit := _limit_reached(tx, run):
+                raise Stop(limit)
+            known = outages.current(tx)
+            now = tx.now
+            clear = [route for route in routes if not outages.barrier(known, route.subjects, now, run.id)]
+            if not clear:
+                outage = outages.standstill(known, [route.subjects for route in routes], now)
+                assert outage
+                _stop_unless_brief(tx, run, outage, now)
+                return None
+        route = clear[0]
+        needs_probe = any(subject in known and known[subject].until <= now for subject in route.subjects)
+        if not needs_probe:
+            return route
+        with session.write() as tx:  # and then look again, as another run may have taken the probe first
             outages.take_probe(tx, route.subjects, run.id)
-        return 0.0  # look again: another run may have taken it first
-    return route
+
+
+def _stop_unless_brief(tx: Tx, run: Run, outage: outages.Outage, now: float) -> None:
+    """End the run, which frees its slot, unless the pause is short and the run has work in hand."""
+    is_brief = not outage.rejected and outage.until - now <= _WAIT_IN_PLACE and not outages.is_hopeless(tx, outage)
+    if not (is_brief and run.requests):
+        raise Stop(Verdict(Outcome.RATE_LIMITED, error=outage.message))
 
 
 def pause(session: Session, subject: str, message: str, *, rejected: bool, retry_after: float | None) -> None:

@@ -16,7 +16,7 @@ from crewboard.verbs import profiles, runs, tasks, verdicts
 def rehearse() -> None:
     """Its database is closed again before any fork. If it cannot be held, workers only start a little later."""
     with (
-        suppress(CrewboardError, OSError),
+        suppress(CrewboardError, OSError, reporting.Stop),
         TemporaryDirectory(prefix="kanban-") as home,
         BoardSession(home=home, actor=Actor.person(Surface.PYTHON)) as person,
     ):
@@ -27,7 +27,7 @@ def rehearse() -> None:
                 handoff.text(worker, tx, task)
             board_tools.roster(worker, role)
             model = models.choose(None, role, worker.settings)
-            reporting.turn(worker, routes.of(role, model, worker.settings, {}))
+            reporting.next_route(worker, routes.of(role, model, worker.settings, {}))
             reporting.begin_request(worker, str(model), Spend(1))
             reporting.record_request(worker, str(model), Spend(1), unsaved=reporting.Unsaved(role.loaded_toolsets))
             verdicts.complete(worker, summary="done")

@@ -44,11 +44,11 @@ def round_trip(provider, server):
         parameters = ModelRequestParameters(function_tools=[LOOK])
         async with client.connect(choice(provider, server), KEY) as connection:
             opening = ModelRequest.user_text_prompt("look around", instructions="be brief")
-            response = await connection.ask([opening], parameters)
+            response = await connection.request([opening], parameters)
             [asked] = response.tool_calls
             assert (asked.tool_name, asked.args_as_dict()) == ("look", {"at": "海"})
             result = ModelRequest([ToolReturnPart("look", "waves", asked.tool_call_id)])
-            await connection.ask([opening, response, result], parameters)
+            await connection.request([opening, response, result], parameters)
             return response
 
     return asyncio.run(converse()), server.requests[1]

@@ -51,6 +51,12 @@ class ProviderError(CrewboardError):
         return getattr(self.__cause__, "retry_after", None)
 
     @property
+    def may_be_about_images(self) -> bool:
+        """Whether a server that takes no images could have answered so. llama.cpp does that with HTTP 500."""
+        names_them = "image" in str(getattr(self.__cause__, "body", "")).lower()
+        return self.fault is Fault.REQUEST or (names_them and self.fault in (Fault.OUTAGE, Fault.OTHER))
+
+    @property
     def fault(self) -> Fault:
         status = getattr(self.__cause__, "status_code", 0)
         match self.__cause__:
@@ -95,7 +101,7 @@ class ModelClient:
         """What is known of the latest request, whether it was answered or not."""
         return self._http.receipt
 
-    async def ask(self, messages: Sequence[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:
+    async def request(self, messages: Sequence[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:
         """Send one request, with no retry. Streaming costs more CPU, so only a provider that demands it gets it."""
         if parameters.output_mode == "native" and not self.model.profile.get("supports_json_schema_output"):
             parameters = replace(parameters, output_mode="prompted")  # the schema is then spelled out in the prompt
@@ -124,8 +130,8 @@ class ModelClient:
             raise ProviderError(self._mask(self._explain(error))) from error
 
     async def _refuse_if_cut(self, asked: int) -> None:
-        """Ollama answers an overlong prompt after dropping a part of it, where other servers refuse it."""
-        self.served_window = self.served_window or await ollama.window(self._address, self.choice.name, tls())
+        """Raise if the prompt did not fit. Ollama drops a part of such a prompt, where other servers refuse it."""
+        self.served_window = self.served_window or await ollama.window(self._address, self.choice.name, self._http)
         if self.served_window and max(asked, self.receipt.prompt_tokens) >= self.served_window:
             raise PromptCut(
                 f"{self.choice} is served with a window of {self.served_window:,} tokens, and this request has about "
@@ -154,7 +160,7 @@ async def connect(
 
 
 def cost(response: ModelResponse) -> float | None:
-    """In US dollars, or None where the price is not known."""
+    """Return a reply's price in US dollars, or None where the price is not known."""
     if response.usage.cost is not None:
         return max(float(response.usage.cost), 0)
     try:
@@ -165,7 +171,7 @@ def cost(response: ModelResponse) -> float | None:
 
 @cache
 def tls() -> ssl.SSLContext:
-    """Built once and inherited by workers. The HTTP client's default reads the roots again at each connection."""
+    """Return the TLS context, which workers inherit. The default one would read the roots at each connection."""
     context = ssl.create_default_context()
     context.load_verify_locations(certifi.where())  # Python on macOS may come with no roots of its own
     return context
@@ -191,10 +197,14 @@ def _key(choice: ModelChoice, api_key: str | None) -> str:
 
 
 def _message(body: object) -> str:
-    if isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
-        detail = body.get("metadata")  # OpenRouter keeps the words of the provider behind it here
-        return _message(inner) + (f" ({detail['raw']})" if isinstance(detail, dict) and detail.get("raw") else "")
-    return str(body or "no message")
+    """Return the text of an error's body, however deep the provider nests it."""
+    if not isinstance(body, dict) or not (body.get("error") or body.get("message")):
+        return str(body or "no message")
+    message = _message(body.get("error") or body["message"])
+    detail = body.get("metadata")  # OpenRouter keeps the words of the provider behind it here
+    if isinstance(detail, dict) and detail.get("raw"):
+        message += f" ({detail['raw']})"
+    return message
 
 
 def _root_cause(error: BaseException) -> str:

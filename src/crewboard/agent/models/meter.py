@@ -21,7 +21,7 @@ _NOT_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, http
 
 
 class ReplyTooLarge(Exception):
-    """An SDK may pass it on as a failed connection, so `Receipt.too_large` is what tells the two apart."""
+    """A reply passed its limit. An SDK may report that as a failed connection, so test `ReplyUsage.too_large`."""
 
 
 @dataclass
@@ -87,6 +87,10 @@ class Meter(httpx2.AsyncClient):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         self.receipt = ReplyUsage()
+
+    async def get_uncounted(self, url: str, *, seconds: float) -> httpx2.Response:
+        """Fetch something that is not a model's reply, and leave `receipt` as it is."""
+        return await super().send(self.build_request("GET", url, timeout=seconds))
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         receipt = self.receipt

@@ -1,4 +1,4 @@
-"""A run's line to its models. Every request passes the limits and the pauses here, and is counted here."""
+"""Sending a run's requests to its models. Every request passes the limits and the pauses here, and is counted here."""
 
 import asyncio
 from collections.abc import Sequence
@@ -8,10 +8,10 @@ from dataclasses import replace
 from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.models import ModelRequestParameters
 
+from crewboard.agent import tool_results
 from crewboard.agent.job import Job
 from crewboard.agent.models import client, schema_calls, token_estimates
 from crewboard.agent.models.client import Fault, ProviderError
-from crewboard.domain.records import Verdict
 from crewboard.domain.spend import Spend
 from crewboard.profiles import routes
 from crewboard.profiles.routes import Route
@@ -20,14 +20,8 @@ from crewboard.runs import reporting
 _UNKNOWN_WINDOW = 64_000
 _LARGEST_WINDOW = 200_000  # past this, each request costs more than a summary loses
 _CREDIT_PAUSE = 60
+_PAUSE_POLL = 0.1
 _BRIEF = 0.25  # a reply that takes longer is waited for without a database connection
-
-
-class Stop(Exception):
-    """The run must end with this verdict. It passes through tools, which catch only refusals."""
-
-    def __init__(self, verdict: Verdict) -> None:
-        self.verdict = verdict
 
 
 class ModelRouter:
@@ -39,9 +33,12 @@ class ModelRouter:
         self._routes = routes.of(job.profile, job.model, settings, variables)
         self._connections: dict[Route, client.ModelClient] = {}
         self.by_schema: set[str] = set()  # the models whose servers have no tool calls
+        self._text_only: set[Route] = set()  # those that have refused a request with images
+        self._overflowed_at: int | None = None
 
     async def connection(self, route: Route | None = None) -> client.ModelClient:
-        job, route = self._job, route or self._routes[0]
+        job = self._job
+        route = route or self._routes[0]
         if route not in self._connections:
             key = job.session.current.variables.get(route.model.key_env or "")
             opening = client.connect(route.model, job.api_key if route.model == job.model else key)
@@ -49,38 +46,44 @@ class ModelRouter:
         return self._connections[route]
 
     async def window(self) -> int:
+        """Return how many tokens the conversation may have."""
         connection = await self.connection()
         known = connection.served_window or connection.model.context_window
         wanted = self._job.profile.context_tokens or min(known or _UNKNOWN_WINDOW, _LARGEST_WINDOW)
-        return min(wanted, connection.served_window or wanted)
+        return min(filter(None, (wanted, connection.served_window, self._overflowed_at)))
+
+    def narrow_window(self, tokens: int) -> None:
+        """Keep to this window from now on, since the model's own has turned out smaller than was thought."""
+        self._overflowed_at = max(tokens, 1)
 
     async def clear_route(self) -> Route:
-        """Wait out a short pause; a long one ends the run, which frees its slot."""
-        while not isinstance(turn := reporting.turn(self._job.session, self._routes), Route):
-            if isinstance(turn, Verdict):
-                raise Stop(turn)
-            await asyncio.sleep(turn)
-        return turn
+        """Return the route for the next request, after any short pause. A long one raises `Stop`."""
+        while True:
+            if route := reporting.next_route(self._job.session, self._routes):
+                return route
+            await asyncio.sleep(_PAUSE_POLL)
 
-    async def ask(
+    async def send(
         self, route: Route, messages: Sequence[ModelMessage], parameters: ModelRequestParameters
     ) -> ModelResponse | None:
-        """Send one request. None if the route has been paused.
+        """Send one request. None means that it must be sent again: the route is paused, or has refused images.
 
         A request that fails is counted here. The caller counts a reply, in the transaction that saves it.
         """
         session = self._job.session
         connection = await self.connection(route)
         self.latest = connection
+        if route in self._text_only:
+            messages = tool_results.without_images(messages)
         asked = token_estimates.of_request(messages, parameters.function_tools)
         no_reply = ModelResponse([], model_name=connection.model.model_name, provider_name=connection.model.system)
         reporting.begin_request(session, str(route.model), self.spend(route, _using(no_reply, asked, 0)))
         resting = asyncio.get_running_loop().call_later(_BRIEF, session.rest)
         try:
             if str(route.model) in self.by_schema:
-                response = await schema_calls.ask(connection, messages, parameters)
+                response = await schema_calls.request_by_schema(connection, messages, parameters)
             else:
-                response = await connection.ask(messages, parameters)
+                response = await connection.request(messages, parameters)
         except ProviderError as error:
             if connection.receipt.billed:
                 used = self.spend(route, _using(no_reply, *connection.receipt.tokens(asked)))
@@ -88,6 +91,10 @@ class ModelRouter:
                 self._job.log(f"[no usable reply] {used}")
             else:
                 reporting.withdraw_request(session)
+            if error.may_be_about_images and tool_results.has_images(messages):
+                self._job.log(f"[images left out] {error}")
+                self._text_only.add(route)
+                return None
             if error.fault not in (Fault.OUTAGE, Fault.CREDIT, Fault.KEY):
                 raise
             self._pause(route, error)
@@ -103,12 +110,14 @@ class ModelRouter:
         reporting.pause(self._job.session, subject, str(error), rejected=error.fault is Fault.KEY, retry_after=wait)
 
     def spend(self, route: Route, response: ModelResponse) -> Spend:
-        role, used = self._job.profile, Spend(1, response.usage.input_tokens, response.usage.output_tokens)
-        own_model = self._job.task.model in (None, role.model or self._job.session.settings.model)
-        if (role.input_usd or role.output_usd) and own_model and route == self._routes[0]:
-            used.cost_usd = (
-                used.input_tokens * (role.input_usd or 0) + used.output_tokens * (role.output_usd or 0)
-            ) / 1e6
+        """Return what a reply used, at the profile's own prices if it gives them for this model."""
+        profile = self._job.profile
+        used = Spend(1, response.usage.input_tokens, response.usage.output_tokens)
+        own_model = self._job.task.model in (None, profile.model or self._job.session.settings.model)
+        if (profile.input_usd or profile.output_usd) and own_model and route == self._routes[0]:
+            input_cost = used.input_tokens * (profile.input_usd or 0)
+            output_cost = used.output_tokens * (profile.output_usd or 0)
+            used.cost_usd = (input_cost + output_cost) / 1e6
         else:
             used.cost_usd = client.cost(response)
         return used

@@ -24,7 +24,7 @@ from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.profiles import InlineDefsJsonSchemaTransformer
 from pydantic_ai.tools import ToolDefinition
 
-from crewboard.agent import evidence, prompts
+from crewboard.agent import evidence, prompts, tool_results
 from crewboard.agent.models.client import ModelClient
 from crewboard.domain.records import Json
 
@@ -46,20 +46,20 @@ class _Call(BaseModel):
     arguments: dict[str, Any] = {}
 
 
-async def ask(
+async def request_by_schema(
     connection: ModelClient, messages: Sequence[ModelMessage], parameters: ModelRequestParameters
 ) -> ModelResponse:
-    """Make one request as `connection.ask` does, with no `tools` field and no message in a tool's role."""
+    """Make one request as `connection.request` does, with no `tools` field and no message in a tool's role."""
     plain = [_plain(message) for message in messages]
     if not parameters.function_tools:
-        return await connection.ask(plain, parameters)
+        return await connection.request(plain, parameters)
     # A small model leans to the first tools that it is shown, and would hand every card on instead of doing it.
     tools = sorted(parameters.function_tools, key=lambda tool: tool.name.startswith("kanban_"))
     tools.append(_SAY)
     manual = "\n".join([prompts.SCHEMA_CALLS, *map(_described, tools)])
     plain = [_instructed(message, manual) for message in plain]
     one_call = OutputObjectDefinition({"anyOf": [_call_schema(tool) for tool in tools]}, name="call", strict=False)
-    response = await connection.ask(plain, ModelRequestParameters(output_mode="native", output_object=one_call))
+    response = await connection.request(plain, ModelRequestParameters(output_mode="native", output_object=one_call))
     if part := _meant(response.text or ""):
         response.parts = [part]
     evidence.mark(response, str(connection.choice), messages)
@@ -96,9 +96,11 @@ def _instructed(message: ModelMessage, manual: str) -> ModelMessage:
 
 
 def _plain(message: ModelMessage) -> ModelMessage:
-    """Turn a message into one of text alone. Many templates insist that user and assistant take turns."""
+    """Turn a message into one with no calls or results. Many templates insist that user and assistant take turns."""
     if isinstance(message, ModelRequest):
-        return replace(message, parts=[UserPromptPart("\n\n".join(map(_told, message.parts)))])
+        text = "\n\n".join(map(_told, message.parts))
+        images = [image for part in message.parts for image in tool_results.images_of(part)]
+        return replace(message, parts=[UserPromptPart([text, *images] if images else text)])
     calls = [{"tool": call.tool_name, "arguments": call.args_as_dict()} for call in message.tool_calls]
     lines = [message.text, *(json.dumps(call, ensure_ascii=False) for call in calls)]
     return replace(message, parts=[TextPart("\n".join(filter(None, lines)))])
@@ -108,7 +110,7 @@ def _told(part: ModelRequestPart) -> str:
     if not isinstance(part, ToolReturnPart):
         return str(getattr(part, "content", ""))
     heading = "Result of" if part.outcome == "success" else "Error from"
-    return f"{heading} {part.tool_name}:\n{part.content}"
+    return f"{heading} {part.tool_name}:\n{tool_results.text_of(part)}"
 
 
 def _meant(text: str) -> TextPart | ToolCallPart | None:

@@ -2,15 +2,24 @@
 
 from collections.abc import Sequence
 
-from pydantic_ai.messages import ModelMessage, ModelResponse
+from pydantic_ai.messages import ModelMessage, ModelResponse, ToolReturnPart
 from pydantic_ai.tools import ToolDefinition
 
+from crewboard.agent import tool_results
+
+IMAGE_TOKENS = 1600  # providers scale a picture down to about this
 BYTES_PER_TOKEN = 3  # holds for Chinese as well as English
 
 
 def of_message(message: ModelMessage) -> int:
-    texts = (getattr(part, "content", None) or getattr(part, "args", "") for part in message.parts)
-    return sum(_of_text(str(text)) + 10 for text in texts)
+    total = 0
+    for part in message.parts:
+        if isinstance(part, ToolReturnPart):
+            text = tool_results.text_of(part)
+        else:
+            text = str(getattr(part, "content", None) or getattr(part, "args", ""))
+        total += _of_text(text) + 10 + IMAGE_TOKENS * len(tool_results.images_of(part))
+    return total
 
 
 def of_request(messages: Sequence[ModelMessage], tools: Sequence[ToolDefinition] = ()) -> int:

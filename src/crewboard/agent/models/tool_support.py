@@ -31,29 +31,29 @@ class _Answer(NamedTuple):
 _Ask = Callable[[ModelRequestParameters, Sequence[ModelMessage]], Awaitable[_Answer]]
 
 
-async def ask(conversation: Conversation, parameters: ModelRequestParameters) -> ModelResponse:
+async def reply_with_tools(conversation: Conversation, parameters: ModelRequestParameters) -> ModelResponse:
     """Return the conversation's next reply, made with the tools in view.
 
     If the server turns out not to pass them on, the request is made again through a schema.
     """
-    line = conversation.line
-    line.by_schema.update(filter(None, map(evidence.schema_model, conversation.messages)))
+    router = conversation.router
+    router.by_schema.update(filter(None, map(evidence.schema_model, conversation.messages)))
     try:
-        response = await conversation.ask(parameters)
+        response = await conversation.get_reply(parameters)
     except ProviderError as error:
-        model = line.latest.choice
-        if str(model) in line.by_schema or not _is_about_tools(error):
+        model = router.latest.choice
+        if str(model) in router.by_schema or not _is_about_tools(error):
             raise
         if await _takes_tools(partial(_ask_aside, conversation)):
             raise
     else:
-        model = line.latest.choice
+        model = router.latest.choice
         if not await _made_without_tools(conversation, parameters, response):
             return response
         conversation.rewrite(conversation.messages[:-1])
     conversation.log("no tool calls", f"The server of {model} has none, so the tools are offered as a JSON schema.")
-    line.by_schema.add(str(model))
-    return await ask(conversation, parameters)
+    router.by_schema.add(str(model))
+    return await reply_with_tools(conversation, parameters)
 
 
 def check(choice: ModelChoice, api_key: str | None) -> str:
@@ -74,15 +74,15 @@ def check(choice: ModelChoice, api_key: str | None) -> str:
 async def _ask_directly(
     connection: client.ModelClient, parameters: ModelRequestParameters, messages: Sequence[ModelMessage]
 ) -> _Answer:
-    response = await connection.ask(messages, parameters)
+    response = await connection.request(messages, parameters)
     return _Answer(response, connection.receipt.prompt_tokens)
 
 
 async def _ask_aside(
     conversation: Conversation, parameters: ModelRequestParameters, messages: Sequence[ModelMessage]
 ) -> _Answer:
-    response = await conversation.ask(parameters, messages)
-    return _Answer(response, conversation.line.latest.receipt.prompt_tokens)
+    response = await conversation.get_reply(parameters, messages)
+    return _Answer(response, conversation.router.latest.receipt.prompt_tokens)
 
 
 async def _made_without_tools(
@@ -90,7 +90,7 @@ async def _made_without_tools(
 ) -> bool:
     if response.tool_calls or evidence.schema_model(response) or not parameters.function_tools:
         return False
-    connection = conversation.line.latest
+    connection = conversation.router.latest
     if connection.choice.provider != COMPATIBLE:  # the others refuse what they cannot do
         return False
     if _writes_a_call(response, parameters):

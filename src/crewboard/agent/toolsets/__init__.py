@@ -1,36 +1,42 @@
-"""Toolsets, loaded by name. Each is a module here, and may define:
-
-- `TOOLS`, a list;
-- `briefing(job) -> str`, added to the instructions;
-- `async connect(job) -> list[Tool]`, for tools that are known only at run time.
+"""The toolsets, each one `Toolset` that is registered under the entry-point group `crewboard.toolsets`.
 
 The process that workers are forked from imports them all, so each imports its heavy libraries on first use.
 """
 
 from collections.abc import Iterable
-from importlib import import_module
 from typing import NamedTuple
 
 from crewboard.agent.job import Job
-from crewboard.agent.tools import Tool
+from crewboard.agent.tools import Tool, Toolset
+from crewboard.domain.errors import Conflict
+from crewboard.profiles.profile import TOOLSET_GROUP
+from crewboard.settings.extensions import Group
+
+TOOLSETS = Group(TOOLSET_GROUP, Toolset, "toolset")
 
 
 class Kit(NamedTuple):
+    """What a run's toolsets give it."""
+
     tools: dict[str, Tool]
     briefings: list[str]
 
 
 def load(names: Iterable[str]) -> dict[str, Tool]:
-    modules = (import_module(f"{__name__}.{name}") for name in names)
-    return {tool.definition.name: tool for module in modules for tool in getattr(module, "TOOLS", ())}
+    """Return the tools that these toolsets give to every run."""
+    return {tool.definition.name: tool for name in names for tool in TOOLSETS.get(name).tools}
 
 
 async def equip(job: Job, names: Iterable[str]) -> Kit:
+    """Connect these toolsets for one run, and return their tools and briefings."""
     kit = Kit({}, [])
     for name in names:
-        module = import_module(f"{__name__}.{name}")
-        connected = await module.connect(job) if hasattr(module, "connect") else []
-        kit.tools.update(load([name]) | {tool.definition.name: tool for tool in connected})
-        if hasattr(module, "briefing") and (text := module.briefing(job)):
-            kit.briefings.append(text)
+        toolset = TOOLSETS.get(name)
+        connected = await toolset.connect(job)
+        tools = {tool.definition.name: tool for tool in (*toolset.tools, *connected)}
+        if taken := sorted(tools.keys() & kit.tools.keys()):
+            raise Conflict(f'The toolset "{name}" has a tool {taken[0]}, as has another of this profile. Remove one.')
+        kit.tools.update(tools)
+        if briefing := toolset.briefing(job):
+            kit.briefings.append(briefing)
     return kit

@@ -15,10 +15,11 @@ from crewboard.agent.internet import addresses
 from crewboard.agent.internet.browser_proxy import Proxy
 from crewboard.agent.internet.paging import PageNumber, paged
 from crewboard.agent.job import Job
-from crewboard.agent.tools import tool
+from crewboard.agent.tools import Toolset, tool
 from crewboard.domain.errors import CrewboardError, Invalid, NotFound, TimedOut
 
 if TYPE_CHECKING:
+    from playwright.async_api import Browser as Chromium
     from playwright.async_api import BrowserContext, Locator, Page
 
 SECONDS = 45
@@ -40,8 +41,15 @@ Ref = Annotated[str, Field(pattern=r"^\w+$", description="From the latest outlin
 
 
 class Browser(NamedTuple):
+    chromium: "Chromium"
     context: "BrowserContext"
     proxy: Proxy
+
+
+class _Running:
+    """The run's browser, once it has been started."""
+
+    browser: Browser | None = None
 
 
 async def browser_open(job: Job, url: str) -> str:
@@ -99,7 +107,8 @@ async def _element(tab: "Page", ref: str) -> "Locator":
 
 
 async def _outline(job: Job, page: int = 1) -> str:
-    browser: Browser = job.state["browser"]
+    browser = job.state(_Running).browser
+    assert browser
     tab = browser.context.pages[-1]
     await tab.wait_for_load_state("domcontentloaded")
     outline = await tab.aria_snapshot(mode="ai")
@@ -114,22 +123,24 @@ def _refusals(browser: Browser) -> str:
 
 @asynccontextmanager
 async def _tab(job: Job) -> AsyncIterator["Page"]:
-    """The newest tab, so that a script which opens one is followed."""
+    """Yield the newest tab, so that a script which opens one is followed."""
     if not find_spec("playwright"):
         raise NotFound("The browser needs an extra. A person must run: pip install 'crewboard[browser]'")
     from playwright.async_api import Error
 
-    if "browser" not in job.state or not job.state["browser"].context.browser.is_connected():
+    running = job.state(_Running)
+    if not running.browser or not running.browser.chromium.is_connected():
         try:
-            job.state["browser"] = await _launch(job)
+            running.browser = await _launch(job)
         except Error as error:
             raise CrewboardError(f"Chromium did not start: {error.message[:1000]}") from None
-    browser: Browser = job.state["browser"]
+    browser = running.browser
     try:
         async with asyncio.timeout(SECONDS):
             yield browser.context.pages[-1] if browser.context.pages else await browser.context.new_page()
     except TimeoutError:
-        await job.state.pop("browser").context.browser.close()
+        running.browser = None
+        await browser.chromium.close()
         raise TimedOut(f"The page did not respond for {SECONDS} seconds, and was closed.") from None
     except Error as error:
         reason = error.message.partition("\n")[0].replace("net::ERR_SOCKS_CONNECTION_FAILED", "no connection")
@@ -142,7 +153,8 @@ async def _tab(job: Job) -> AsyncIterator["Page"]:
 async def _launch(job: Job) -> Browser:
     from playwright.async_api import async_playwright
 
-    if not (program := next(filter(None, map(shutil.which, PROGRAMS)), None)):
+    program = next(filter(None, map(shutil.which, PROGRAMS)), None)
+    if not program:
         raise NotFound("There is no Chromium or Chrome on this machine. A person must install one.")
     proxy = await job.exits.enter_async_context(Proxy(job.profile.allow_hosts))
     playwright = await job.exits.enter_async_context(async_playwright())
@@ -155,7 +167,9 @@ async def _launch(job: Job) -> Browser:
     job.exits.push_async_callback(chromium.close)
     context = await chromium.new_context(accept_downloads=False)
     context.set_default_timeout(ACTION_MS)
-    return Browser(context, proxy)
+    return Browser(chromium, context, proxy)
 
 
-TOOLS = [tool(function) for function in (browser_open, browser_click, browser_type, browser_read, browser_screenshot)]
+TOOLSET = Toolset(
+    tool(browser_open), tool(browser_click), tool(browser_type), tool(browser_read), tool(browser_screenshot)
+)

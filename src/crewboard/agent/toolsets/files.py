@@ -13,7 +13,7 @@ from pydantic import Field
 
 from crewboard.agent import paths
 from crewboard.agent.job import Job
-from crewboard.agent.tools import tool
+from crewboard.agent.tools import Toolset, tool
 from crewboard.domain.errors import Invalid, NotFound, TooLarge
 from crewboard.domain.text import count, one_line
 from crewboard.settings import env_files
@@ -75,8 +75,9 @@ def write_file(job: Job, path: str, content: str) -> str:
             data = env_files.restored(content, file.read(), whole=True).encode(file.encoding, "surrogateescape")
     elif MASK in content and target.is_file():
         with _open(target, errors="replace") as file:
-            if job.session.current.mask(text := file.read(EDIT_BYTES)) != text:
-                raise Invalid(f"{path} holds a key that you see as {MASK}, and this would erase it. Use edit_file.")
+            text = file.read(EDIT_BYTES)
+        if job.session.current.mask(text) != text:
+            raise Invalid(f"{path} holds a key that you see as {MASK}, and this would erase it. Use edit_file.")
     paths.replace(target, data)
     return f"Wrote {count(len(data), 'byte')} to {path}."
 
@@ -163,7 +164,7 @@ def _first(limit: int, lines: Iterator[str]) -> str:
 
 
 def _files(job: Job, path: str, pattern: str) -> Iterator[Path]:
-    """Breadth first, so that a listing which is cut short still shows the top of the tree."""
+    """Yield the matching files breadth first, so that a listing which is cut short still shows the top of the tree."""
     start = paths.readable(job, path)
     if not start.exists():
         raise NotFound(f"There is no {path}.")
@@ -186,7 +187,7 @@ def _shown(job: Job, path: Path) -> Path:
 
 
 def _is_env(real: Path, named: str) -> bool:
-    """Whether it is a project's `.env`, by its own name or by that of the link that led to it."""
+    """Say whether it is a project's `.env`, by its own name or by that of the link that led to it."""
     if not (env_files.is_one(real.name) or env_files.is_one(Path(named).name)):
         return False
     if real.stat().st_size > env_files.LARGEST_BYTES:
@@ -216,4 +217,4 @@ def _open(path: Path, errors: str, newline: str | None = None) -> TextIO:
     return path.open(encoding=encoding, errors=errors, newline=newline)
 
 
-TOOLS = [tool(function) for function in (read_file, write_file, edit_file, list_files, search_files)]
+TOOLSET = Toolset(tool(read_file), tool(write_file), tool(edit_file), tool(list_files), tool(search_files))

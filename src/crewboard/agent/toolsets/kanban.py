@@ -4,14 +4,14 @@ from typing import Any
 
 from crewboard.agent import board_tools
 from crewboard.agent.job import Job
-from crewboard.agent.tools import Tool, adapted
+from crewboard.agent.tools import CallingJob, Tool, Toolset, adapted
 from crewboard.agent.toolsets import schedules
 from crewboard.domain.states import TaskKind
 
 
 def as_tool(offer: board_tools.BoardTool) -> Tool:
-    def run(job: Job, **arguments: Any) -> str:
-        return offer.call(job.session, job.task, arguments, job.state["call"])
+    def run(job: CallingJob, **arguments: Any) -> str:
+        return offer.call(job.session, job.task, arguments, job.call_id)
 
     return adapted(offer.name, run, like=offer.verb.function, shown=offer.shown, ends_run=offer.verb.ends_run)
 
@@ -19,13 +19,16 @@ def as_tool(offer: board_tools.BoardTool) -> Tool:
 TOOLS = [as_tool(offer) for offer in board_tools.FOR_EVERY_CARD]
 
 
-async def connect(job: Job) -> list[Tool]:
-    """Only a chat's turn gets the schedules."""
-    if job.task.kind is TaskKind.CHAT_TURN:
-        return schedules.TOOLS
-    with job.session.read() as tx:
-        return [as_tool(offer) for offer in board_tools.for_card(tx, job.task)]
+class _Board(Toolset):
+    async def connect(self, job: Job) -> list[Tool]:
+        """Return the tools for this kind of task. Only a chat's turn gets the schedules."""
+        if job.task.kind is TaskKind.CHAT_TURN:
+            return schedules.TOOLS
+        with job.session.read() as tx:
+            return [as_tool(offer) for offer in board_tools.for_card(tx, job.task)]
+
+    def briefing(self, job: Job) -> str:
+        return board_tools.roster(job.session, job.profile)
 
 
-def briefing(job: Job) -> str:
-    return board_tools.roster(job.session, job.profile)
+TOOLSET = _Board(*TOOLS)

@@ -6,6 +6,7 @@ import asyncio
 import json
 import os
 import re
+from base64 import b64decode
 from contextlib import AsyncExitStack
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Any, TextIO
@@ -14,7 +15,8 @@ from zlib import crc32
 from pydantic_ai.tools import ToolDefinition
 
 from crewboard.agent.job import Job
-from crewboard.agent.tools import Tool
+from crewboard.agent.tool_results import Image, ToolResult
+from crewboard.agent.tools import Tool, Toolset
 from crewboard.domain.errors import CrewboardError, Forbidden, NotFound, suggestion
 from crewboard.domain.text import one_line
 from crewboard.profiles import models
@@ -24,20 +26,6 @@ if TYPE_CHECKING:
     from mcp import Client, types
 
 NAME_CHARS = 64  # the providers' limit
-
-
-async def connect(job: Job) -> list[Tool]:
-    servers = [_filled(job, server) for server in job.profile.servers]
-    over = asyncio.Event()
-    ready: list[asyncio.Future[list[Tool]]] = [asyncio.Future() for _ in servers]
-    holders = [asyncio.create_task(_hold(job, *pair, over)) for pair in zip(servers, ready, strict=True)]
-
-    async def close() -> None:
-        over.set()
-        await asyncio.wait(holders)
-
-    job.exits.push_async_callback(close)
-    return [tool for tools in await asyncio.gather(*ready) for tool in tools]
 
 
 def _model_keys(job: Job) -> set[str]:
@@ -51,7 +39,8 @@ def _model_keys(job: Job) -> set[str]:
 def _filled(job: Job, server: Server) -> Server:
     def value_of(name: str) -> str:
         needs = f'The MCP server "{server.name}" needs {name}'
-        if (value := job.session.current.variables.get(name)) is None:
+        value = job.session.current.variables.get(name)
+        if value is None:
             raise NotFound(f"{needs}, which is not set. To set it: kanban config set {name} VALUE")
         if value in _model_keys(job):
             raise Forbidden(f"{needs}, which holds the model's key. Give the server a key of its own.")
@@ -60,8 +49,11 @@ def _filled(job: Job, server: Server) -> Server:
     return server.filled(value_of)
 
 
-async def _hold(job: Job, server: Server, ready: asyncio.Future[list[Tool]], over: asyncio.Event) -> None:
-    """A task of its own, or the client's task groups would cancel the agent and wrap the errors that it raises."""
+async def _keep_connected(job: Job, server: Server, ready: asyncio.Future[list[Tool]], over: asyncio.Event) -> None:
+    """Keep a server's connection open until the run is over.
+
+    This is a task of its own, or the client's task groups would cancel the agent and wrap the errors that it raises.
+    """
     with TemporaryFile("a+", encoding="utf-8", errors="replace") as stderr:
         try:
             async with AsyncExitStack() as stack:
@@ -114,7 +106,7 @@ async def _offered(server: Server, client: Client) -> list[types.Tool]:
 def _as_tool(job: Job, server: Server, client: Client, offered: types.Tool) -> Tool:
     mask = job.session.current.mask
 
-    async def run(_: Job, /, **arguments: Any) -> str:
+    async def run(_: Job, /, **arguments: Any) -> ToolResult:
         try:
             async with asyncio.timeout(server.call_seconds):
                 result = await client.call_tool(offered.name, arguments)
@@ -122,8 +114,8 @@ def _as_tool(job: Job, server: Server, client: Client, offered: types.Tool) -> T
             cause = _cause(error) or f"no answer in {server.call_seconds:g} s"
             raise CrewboardError(mask(f'The MCP server "{server.name}" failed: {cause}')) from None
         if result.is_error:
-            raise CrewboardError(mask(_text(result)))
-        return mask(_text(result))
+            raise CrewboardError(mask(_result(result).text or "The tool failed, and gave no reason."))
+        return _result(result)
 
     name = f"mcp_{server.name}_{offered.name}"
     if len(name) > NAME_CHARS or (re.search(r"[^\w-]", name, re.ASCII)):
@@ -133,18 +125,51 @@ def _as_tool(job: Job, server: Server, client: Client, offered: types.Tool) -> T
     return Tool(definition, run, validate=dict)  # the server checks its own arguments
 
 
-def _text(result: types.CallToolResult) -> str:
-    parts = []
+def _result(result: types.CallToolResult) -> ToolResult:
+    lines = []
+    images = []
     for block in result.content:
         source = getattr(block, "resource", block)
-        parts.append(getattr(source, "text", f"[{block.type}: {getattr(source, 'uri', 'not shown')}]"))
-    if not parts and result.structured_content is not None:
-        return json.dumps(result.structured_content, ensure_ascii=False)
-    return "\n".join(parts) or "[No output.]"
+        encoded = getattr(source, "data", None) or getattr(source, "blob", None)
+        if encoded and (getattr(source, "mime_type", None) or "").lower().startswith("image/"):
+            images.append(_image(encoded))
+        else:
+            lines.append(getattr(source, "text", f"[{block.type}: {getattr(source, 'uri', 'not shown')}]"))
+    if not lines and result.structured_content is not None:
+        lines.append(json.dumps(result.structured_content, ensure_ascii=False))
+    text = "\n".join(lines)
+    if not text and not images:
+        return ToolResult("[No output.]")
+    return ToolResult(text, images)
+
+
+def _image(encoded: str) -> Image:
+    try:
+        return Image(b64decode(encoded))
+    except ValueError:  # the model is then told that it is in no known format
+        return Image(b"")
 
 
 def _cause(error: BaseException) -> str:
-    """Empty for a time-out, which the caller words."""
+    """Return the error's text. It is empty for a time-out, which the caller words."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     return "" if isinstance(error, TimeoutError) else str(error) or type(error).__name__
+
+
+class _Servers(Toolset):
+    async def connect(self, job: Job) -> list[Tool]:
+        servers = [_filled(job, server) for server in job.profile.servers]
+        over = asyncio.Event()
+        ready: list[asyncio.Future[list[Tool]]] = [asyncio.Future() for _ in servers]
+        holders = [asyncio.create_task(_keep_connected(job, *pair, over)) for pair in zip(servers, ready, strict=True)]
+
+        async def close() -> None:
+            over.set()
+            await asyncio.wait(holders)
+
+        job.exits.push_async_callback(close)
+        return [tool for tools in await asyncio.gather(*ready) for tool in tools]
+
+
+TOOLSET = _Servers()

@@ -2,7 +2,7 @@
 
 from crewboard.agent import prompts
 from crewboard.agent.job import Job
-from crewboard.agent.tools import tool
+from crewboard.agent.tools import Toolset, tool
 from crewboard.domain.errors import NotFound, TooLarge
 from crewboard.domain.text import count
 from crewboard.verbs import memory
@@ -10,14 +10,12 @@ from crewboard.verbs import memory
 _GUIDE = prompts.read("memory")
 
 
-def briefing(job: Job) -> str:
-    return f"{_GUIDE}\n\n{_notes(job)}"
-
-
 def _notes(job: Job) -> str:
-    """All of them, unless a limit was lowered after they were written: then the newest that fit."""
-    notes, settings = memory.list_notes(job.session), job.session.settings
-    room, lines = settings.memory_chars, list[str]()
+    """Return the notes as text. If a limit was lowered after they were written, only the newest that fit."""
+    notes = memory.list_notes(job.session)
+    settings = job.session.settings
+    room = settings.memory_chars
+    lines: list[str] = []
     for note in reversed(notes[-settings.memory_notes :]):
         if len(note.text) <= room:
             room -= len(note.text)
@@ -55,4 +53,9 @@ def _gone(job: Job, note: int) -> NotFound:
     return NotFound(f"There is no note {note}. Another run may have changed it. Your notes now:\n{_notes(job)}")
 
 
-TOOLS = [tool(function) for function in (memory_add, memory_replace, memory_remove)]
+class _Memory(Toolset):
+    def briefing(self, job: Job) -> str:
+        return f"{_GUIDE}\n\n{_notes(job)}"
+
+
+TOOLSET = _Memory(tool(memory_add), tool(memory_replace), tool(memory_remove))

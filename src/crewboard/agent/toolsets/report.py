@@ -7,7 +7,7 @@ from pathlib import Path
 
 from crewboard.agent import paths
 from crewboard.agent.job import Job
-from crewboard.agent.tools import tool
+from crewboard.agent.tools import Toolset, tool
 from crewboard.domain.errors import Invalid, NotFound, TooLarge
 from crewboard.domain.text import count
 
@@ -64,9 +64,10 @@ def _logo(job: Job, given: str) -> Path | None:
 
 
 def _image(job: Job, path: str) -> Path:
-    if not (file := paths.readable(job, path)).is_file():
+    file = paths.readable(job, path)
+    if not file.is_file():
         raise NotFound(f"There is no image {path}. Name a file in your workspace, or leave the image out.")
     return file
 
 
-TOOLS = [tool(write_report)]
+TOOLSET = Toolset(tool(write_report))

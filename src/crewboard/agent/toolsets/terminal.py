@@ -6,10 +6,18 @@ from typing import Annotated
 from pydantic import Field
 
 from crewboard.agent.job import Job
-from crewboard.agent.tools import tool
+from crewboard.agent.tools import Toolset, tool
 from crewboard.processes import sandbox
 from crewboard.runs import confinement
 from crewboard.settings import env_files
+
+
+class _Shell:
+    """A run's sandbox, made on first use. It runs one command at a time."""
+
+    def __init__(self) -> None:
+        self.box: sandbox.Sandbox | None = None
+        self.lock = asyncio.Lock()
 
 
 async def terminal(job: Job, command: str, timeout: Annotated[int, Field(ge=1, le=3600)] = 120) -> str:
@@ -20,21 +28,22 @@ async def terminal(job: Job, command: str, timeout: Annotated[int, Field(ge=1, l
     Args:
         timeout: Seconds until it is stopped.
     """
-    if "terminal" not in job.state:
-        box = job.exits.enter_context(confinement.sandbox(job.session, job.task, job.profile))
-        job.state["terminal"] = box, asyncio.Lock()
-    box, turn = job.state["terminal"]
-    async with turn:
+    shell = job.state(_Shell)
+    async with shell.lock:
+        if not shell.box:
+            shell.box = job.exits.enter_context(confinement.sandbox(job.session, job.task, job.profile))
+        box = shell.box
         mask = env_files.output_mask({box.workspace, *job.readable}, job.session.current.mask)
         code, output = await asyncio.to_thread(sandbox.run, box, command, seconds=timeout, mask=mask)
     ending = f"[Stopped after {timeout} s. Give a longer timeout, or do less.]" if code is None else f"[Exit {code}]"
     return f"{output.rstrip()}\n{ending}".lstrip("\n")
 
 
-def briefing(job: Job) -> str:
-    if job.profile.terminal_network or job.profile.terminal_unconfined:
-        return ""
-    return "Your terminal has no network. If you need it, block and ask for the profile setting terminal_network."
+class _Terminal(Toolset):
+    def briefing(self, job: Job) -> str:
+        if job.profile.terminal_network or job.profile.terminal_unconfined:
+            return ""
+        return "Your terminal has no network. If you need it, block and ask for the profile setting terminal_network."
 
 
-TOOLS = [tool(terminal)]
+TOOLSET = _Terminal(tool(terminal))

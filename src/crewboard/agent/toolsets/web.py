@@ -2,8 +2,13 @@
 
 from crewboard.agent.internet.paging import PageNumber, paged
 from crewboard.agent.job import Job
-from crewboard.agent.tools import tool
+from crewboard.agent.tools import Toolset, tool
 from crewboard.domain.errors import Invalid
+
+
+class _LatestPage:
+    url: str | None = None
+    text = ""
 
 
 async def web_search(job: Job, query: str) -> str:
@@ -26,9 +31,11 @@ async def web_fetch(job: Job, url: str, page: PageNumber = 1) -> str:
     from crewboard.agent.internet import pages
 
     # Later pages come from the same copy as the first, so that they join up.
-    if page == 1 or job.state.get("web", [None])[0] != url:
-        job.state["web"] = url, await pages.read(url, job.profile.allow_hosts)
-    return paged(job.state["web"][1], page, "web_fetch")
+    latest = job.state(_LatestPage)
+    if page == 1 or latest.url != url:
+        latest.text = await pages.read(url, job.profile.allow_hosts)
+        latest.url = url
+    return paged(latest.text, page, "web_fetch")
 
 
-TOOLS = [tool(web_search), tool(web_fetch)]
+TOOLSET = Toolset(tool(web_search), tool(web_fetch))
