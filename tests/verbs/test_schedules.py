@@ -234,7 +234,7 @@ def test_only_a_chats_turn_has_schedules_and_only_within_its_bounds(board):
             (lambda: turn.cron_add("0,5 9 * * *", "Often", assignee="writer"), "every 1h"),
             (lambda: daily(turn, tenant="other"), "own tenant"),
             (lambda: daily(turn, budget="9k"), "bigger budget"),
-            (lambda: daily(turn, workspace="worktree"), "new folder"),
+            (lambda: daily(turn, workspace="worktree"), 'may set "workspace"'),
         ]:
             with pytest.raises(CrewboardError, match=message):
                 refused()

@@ -9,7 +9,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, islice
 from typing import Any
 
-from crewboard.access import policy
 from crewboard.access.session import Session
 from crewboard.board.connection import Tx
 from crewboard.calls.parameters import Parameter
@@ -24,7 +23,7 @@ from crewboard.domain.states import TaskKind
 from crewboard.domain.text import clip, one_line
 from crewboard.profiles.profile import Profile
 from crewboard.profiles.starters import ORCHESTRATOR
-from crewboard.services.assignees import everyone
+from crewboard.services.assignees import everyone, may_assign
 from crewboard.verbs.show import Details
 
 LISTED = 50
@@ -122,7 +121,7 @@ def _fields(record: object, *names: str, limit: int = 2000) -> Json:
 
 def roster(session: Session, assigner: Profile) -> str:
     """List the profiles that `assigner` may assign to. With many, descriptions shrink, and then names are left out."""
-    profiles = [profile for profile in everyone(session) if policy.may_assign(assigner, profile)]
+    profiles = [profile for profile in everyone(session) if may_assign(assigner, profile)]
     plans = assigner.name == ORCHESTRATOR or assigner.may_assign
     most_bytes = PLANNER_ROSTER_BYTES if plans else ROSTER_BYTES
     for description_chars in (300, 150, 80, 40, 0):

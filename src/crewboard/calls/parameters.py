@@ -79,8 +79,3 @@ def _split(annotation: Any) -> tuple[Any, Traits]:
         kind, traits = _split(first)
         return Union[(kind, *others)], traits
     return annotation, Traits()
-
-
-def listed(ids: Ids) -> list[str]:
-    """Return the ids as a list, without repeats."""
-    return [ids] if isinstance(ids, str) else list(dict.fromkeys(ids))

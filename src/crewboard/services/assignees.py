@@ -3,7 +3,10 @@
 from contextlib import suppress
 
 from crewboard.access.session import Session
-from crewboard.domain.errors import CrewboardError, NotFound, suggestion
+from crewboard.board import reviews, tasks
+from crewboard.board.connection import Tx
+from crewboard.domain.errors import CrewboardError, Invalid, NotFound, suggestion
+from crewboard.domain.records import HUMAN, Task
 from crewboard.domain.text import slug
 from crewboard.profiles import profile
 from crewboard.profiles.profile import Profile
@@ -19,6 +22,25 @@ def find(session: Session, name: str) -> Profile:
         if hint := suggestion(name, others):
             raise NotFound(f'No host has a profile "{name}".{hint} `kanban hosts` lists their roles.') from None
         raise
+
+
+def may_assign(assigner: Profile, wanted: Profile) -> bool:
+    """Whether a worker may give work to this profile. One that runs a program must be allowed by name."""
+    return wanted.is_agent or "*" in assigner.may_assign or wanted.name in assigner.may_assign
+
+
+def self_review(name: str | None) -> Invalid:
+    return Invalid(f'"{name}" cannot review its own work. Choose another profile, or the reviewer "human".')
+
+
+def refuse_self_review(tx: Tx, task: Task, assignee: str | None) -> None:
+    """Refuse an assignee who would then judge its own work."""
+    if task.review_of:
+        is_both = assignee in reviews.authors(tx, tasks.get(tx, task.review_of))
+    else:
+        is_both = assignee == task.reviewer and task.reviewer != HUMAN
+    if assignee and is_both:
+        raise self_review(assignee)
 
 
 def everyone(session: Session) -> list[Profile]:

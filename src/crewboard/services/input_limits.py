@@ -1,6 +1,7 @@
 """Checks on the size and shape of input. Each refusal names the limit and its setting."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from crewboard.domain.errors import Invalid, TooLarge
@@ -44,6 +45,11 @@ def required(what: str, value: str) -> str:
     if not value.strip():
         raise Invalid(f"The {what} is empty.")
     return value
+
+
+def listed(values: Sequence[str]) -> list[str]:
+    """Return the values without repeats. From Python, a single one may be given by itself."""
+    return [values] if isinstance(values, str) else list(dict.fromkeys(values))
 
 
 def command(value: str) -> None:

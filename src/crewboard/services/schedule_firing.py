@@ -1,50 +1,19 @@
 """What a schedule does when its time comes. All of it runs in one transaction, so none of it may run git."""
 
 from crewboard.access.session import Session
-from crewboard.board import events, notices, schedules, task_trees, tasks, transitions
+from crewboard.board import events, notices, schedules, tasks, transitions
 from crewboard.board.connection import Tx
 from crewboard.board.schedules import Firing, Schedule
 from crewboard.domain import cron
 from crewboard.domain.errors import Conflict, CrewboardError
-from crewboard.domain.records import Json, Task
-from crewboard.domain.states import WorkspaceKind
-from crewboard.verbs import tasks as task_verbs
+from crewboard.domain.records import Task
+from crewboard.services import schedule_work
 
 _QUIET = 6 * 3600  # a schedule that comes round sooner than this does not tell its chat the same trouble twice running
 
 
 class Overlap(Conflict):
     pass
-
-
-def make(session: Session, tx: Tx, title: str, work: Json, by: str) -> Task:
-    """Create what a schedule stands for. Whichever host fires it, its paths are those of the host that added it."""
-    task = _create(session, tx, title, work, by)
-    for card in (task, *task_trees.subtasks(tx, task.id)):
-        if card.workspace_kind is not WorkspaceKind.SCRATCH and card.host in (None, session.home.host):
-            tasks.update(tx, card, host=work.get("card", {}).get("host") or work.get("host"))
-    return task
-
-
-def _create(session: Session, tx: Tx, title: str, work: Json, by: str) -> Task:
-    """A worktree's repository was checked when the schedule was added."""
-    if "workflow" in work:
-        from crewboard.services.workflow_tasks import Assembly, WorkflowSource
-
-        assembly = Assembly(session, WorkflowSource(**work["workflow"]))
-        assembly.draft()
-        return assembly.put(tx, by)[0]
-    task = task_verbs.create(session, title, **work["card"], created_by=by)
-    if repository := work.get("repository"):
-        branch = f"kanban/{task.id}"
-        tasks.update(tx, task, workspace_kind=WorkspaceKind.WORKTREE, repository=repository, branch_name=branch)
-    return task
-
-
-def rehearse(session: Session, tx: Tx, title: str, work: Json) -> Task:
-    """The card that `make` would create now, or its refusal. Nothing is kept."""
-    with transitions.tentatively(tx, keep=False):
-        return make(session, tx, title, work, "schedule")
 
 
 def on_time(session: Session, tx: Tx, schedule: Schedule) -> None:
@@ -85,7 +54,7 @@ def withdraw(tx: Tx, schedule: Schedule) -> None:
 def start(session: Session, tx: Tx, schedule: Schedule) -> Task:
     _refuse_overlap(tx, schedule)
     with transitions.tentatively(tx, keep=True):
-        task = make(session, tx, schedule.title, schedule.work, f"schedule {schedule.name}")
+        task = schedule_work.create(session, tx, schedule.title, schedule.work, f"schedule {schedule.name}")
     if schedule.chat:
         notices.subscribe(tx, task.id, schedule.chat)
     schedules.update(tx, schedule, last_task_id=task.id)

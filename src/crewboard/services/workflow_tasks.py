@@ -1,38 +1,49 @@
-"""From a workflow to cards on the board. Only what uses a workflow imports this, because it loads the YAML parser."""
+"""From a workflow to tasks on the board. Only what uses a workflow imports this, because it loads the YAML parser."""
 
 import json
-from collections.abc import Collection
-from dataclasses import dataclass, field, fields
-from operator import attrgetter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any, get_args, get_origin
 
 from crewboard.access.masking import Masking
 from crewboard.access.session import Session
 from crewboard.board import links, tasks, transitions
 from crewboard.board.connection import Tx
-from crewboard.calls.parser import shape
-from crewboard.calls.registry import VERBS
-from crewboard.domain.errors import CrewboardError, Forbidden, Invalid, StorageError, TooLarge
+from crewboard.domain.errors import Forbidden, Invalid
 from crewboard.domain.records import Json, Task
 from crewboard.domain.states import Awaiting, Status, TaskKind, WorkspaceKind
-from crewboard.domain.text import cleaned, count
-from crewboard.profiles import starters
-from crewboard.runs import workspaces
-from crewboard.services import input_limits
-from crewboard.settings.config_files import decode
-from crewboard.verbs import tasks as task_verbs
+from crewboard.domain.text import cleaned, count, one_line
+from crewboard.profiles import profile, starters
+from crewboard.services import (
+    assignees,
+    input_limits,
+    onboarding,
+    option_parsers,
+    task_creation,
+    task_options,
+    workflow_files,
+)
+from crewboard.services.task_spec import TaskSpec, fill_workspace_defaults
 from crewboard.workflows.expansion import Expansion, Item, Step
 from crewboard.workflows.yaml_nodes import Node
 
-_KINDS = {
-    one.name: list if shape(one).many else shape(one).kind
-    for one in VERBS["create"].parameters
-    if one.name != "idempotency_key"
+# What differs from task to task in a step. The other options are parsed once for all that share them.
+_EACH_TASK = {"title", "body", "parents", "workspace", "branch", "verify_env", "idempotency_key"}
+_PROFILE_OPTIONS = ("assignee", "reviewer")
+
+
+def _yaml_type(annotation: Any) -> type:
+    """Return what a workflow reads an option of this type as: a list, a truth value, a whole number or text."""
+    if get_origin(annotation) is Sequence:
+        return list
+    first, *_ = get_args(annotation) or [annotation]
+    return first if first in (bool, int) else str
+
+
+_STEP_OPTIONS = {"title": str} | {
+    name: _yaml_type(annotation) for name, annotation in task_options.TYPES.items() if name != "idempotency_key"
 }
-_EACH_CARD = {"title", "body", "parents", "workspace", "branch", "verify_env", "idempotency_key"}
-_ROLES = ("assignee", "reviewer")
-_TEXTS_A_FILE = 8
-_values = attrgetter(*(one.name for one in fields(Task)))
 
 
 @dataclass
@@ -47,171 +58,200 @@ class WorkflowSource:
     places: dict[str, list[str | None]] = field(default_factory=dict)  # the kind, path and repository of each workspace
 
 
-def read_file(session: Session, path: Path) -> str:
-    most = _TEXTS_A_FILE * session.settings.text_bytes
-    try:
-        with path.expanduser().open("rb") as file:
-            data = file.read(most + 1)
-    except (OSError, RuntimeError) as error:
-        raise Invalid(f"{path} cannot be read: {getattr(error, 'strerror', error)}.") from None
-    if len(data) > most:
-        raise TooLarge(f"{path} is over the limit of {most:,} bytes ({_TEXTS_A_FILE} times the setting text_bytes).")
-    try:
-        text = decode(data)
-    except UnicodeDecodeError as error:
-        line = data[: error.start].count(b"\n") + 1
-        raise Node(str(path), line, "").mistake("This is not UTF-8. Save the file as UTF-8.") from None
-    masking = Masking(session.current)
-    text = str(cleaned(text, masking))
-    masking.tell()
-    return text
+def assemble(session: Session, text: str, values: Sequence[str], **overrides: object) -> "Assembly":
+    """Read a workflow. `values` are its parameters as name=value, and `overrides` are options of its root."""
+    parameters: dict[str, list[Item]] = {}
+    for one in [values] if isinstance(values, str) else values:
+        name, equals, value = one.partition("=")
+        if not equals:
+            raise Invalid(f'--set takes name=value, not "{one_line(one, 60)}".')
+        parameters.setdefault(name.strip(), []).append(value)
+    path = text.path if isinstance(text, workflow_files.FileText) else None
+    given = {name: value for name, value in overrides.items() if value is not None}
+    source = WorkflowSource(str(path or "workflow"), str(text), parameters, given)
+    return Assembly(session, source, path.parent if path else None)
 
 
 class Assembly:
-    """`folder` is where list files are. Without one, none is read."""
+    """A workflow on its way to the board: expanded at once, checked by `draft` and stored by `put`.
+
+    `folder` is where list files are. Without one, none is read.
+    """
 
     def __init__(self, session: Session, source: WorkflowSource, folder: Path | None = None) -> None:
-        self._session, self._settings, self.source, self._folder = session, session.settings, source, folder
-        if len(source.text) > (most := _TEXTS_A_FILE * self._settings.text_bytes):
-            raise TooLarge(f"A workflow has at most {most:,} bytes ({_TEXTS_A_FILE} times the setting text_bytes).")
-        expansion = Expansion(self._settings, _KINDS, self._lines)
+        self._session = session
+        self._folder = folder
+        self.source = source
+        workflow_files.check_size(session.settings, "A workflow", len(source.text))
+        expansion = Expansion(session.settings, _STEP_OPTIONS, self._lines)
         self.root, self.steps = expansion.expand(source.file, source.text, source.values)
         self.root.cards[0] |= source.overrides
         for name in source.overrides:
             self.root.fields[name] = Node("", 0, name)
+        self.root_task = Task("", "")
         self._drafts: dict[str, list[Task]] = {}
-        self._root = Task("", "")
-
-    @property
-    def title(self) -> str:
-        return self._root.title
+        self._parsed: dict[object, Task] = {}
 
     def _lines(self, path: str) -> list[str]:
+        """Return the lines of a list file that are not blank."""
         if path not in self.source.lists:
             if not self._folder:
                 raise Forbidden("A workflow that is given as text reads no file. Pass the list as a parameter.")
-            lines = read_file(self._session, self._folder / Path(path).expanduser()).split("\n")
-            self.source.lists[path] = list(filter(None, map(str.strip, lines)))
+            text = workflow_files.read(self._session, str(self._folder / Path(path).expanduser()))
+            self.source.lists[path] = [line.strip() for line in text.split("\n") if line.strip()]
         return self.source.lists[path]
 
     def starters(self) -> dict[str, str | None]:
-        """The starter profiles that it names, each with the model of a card that it works, if that has one."""
+        """Return the starter profiles that it names, each with the model of a task that it works, if that has one."""
         named = {
-            card[role].strip().lower(): card.get("model") if role == "assignee" else None
+            options[option].strip().lower(): options.get("model") if option == "assignee" else None
             for step in self.steps
-            for card in step.cards
-            for role in _ROLES
-            if role in card
+            for options in step.cards
+            for option in _PROFILE_OPTIONS
+            if option in options
         }
         return {name: model for name, model in named.items() if name in starters.NAMES}
 
-    def draft(self, to_hire: Collection[str] = ()) -> None:
-        """Check every card, and keep nothing. Cards that differ only in text and workspace are checked as one."""
-        samples: dict[object, Task] = {}
-        every = [self.root, *self.steps]
-        with self._session.write() as tx:
-            shared = [[self._sample(tx, step, card, samples, to_hire) for card in step.cards] for step in every]
-            outside = {step.name: [self._outside(tx, step, card) for card in step.cards] for step in self.steps}
-        self._root = self._card(self.root, self.root.cards[0], shared[0][0], None)
-        branches: set[str] = set()
-        for step, alike in zip(self.steps, shared[1:], strict=True):
-            needs = [task for name in step.needs for task in self._drafts[name]]
-            of_needs = next((task.repository for task in needs if task.repository), None)
+    def draft(self, missing_profiles: Collection[str] = ()) -> None:
+        """Check every task, and store nothing. `missing_profiles` are taken on trust, as they are yet to be created."""
+        self._parsed.clear()
+        self.root_task = self._task(self.root, self.root.cards[0], None, missing_profiles)
+        with self._session.read() as tx:
+            outside = {step.name: [self._outside(tx, step, options) for options in step.cards] for step in self.steps}
+        branches: set[tuple[str | None, str]] = set()
+        for step in self.steps:
+            needs = self._needs(step)
+            repository_of_needs = _first_repository(needs)
             self._drafts[step.name] = []
-            for card, sample, parents in zip(step.cards, alike, outside[step.name], strict=True):
-                inherited = next((task.repository for task in parents if task.repository), of_needs)
-                self._drafts[step.name].append(task := self._card(step, card, sample, inherited))
-                self._check(step, task, len(needs) + len(card.get("parents", ())), branches)
+            for options, parents in zip(step.cards, outside[step.name], strict=True):
+                inherited = _first_repository(parents) or repository_of_needs
+                task = self._task(step, options, inherited, missing_profiles)
+                self._check(step, task, len(needs) + len(parents), branches)
+                self._drafts[step.name].append(task)
 
-    def _sample(self, tx: Tx, step: Step, card: Json, samples: dict[object, Task], to_hire: Collection[str]) -> Task:
-        options = {name: value for name, value in card.items() if name not in _EACH_CARD}
-        if (key := tuple(options.items())) in samples:
-            return samples[key]
-        absent = {role: name for role in _ROLES if (name := options.get(role, "").strip().lower()) in to_hire}
-        options = {name: options[name] for name in _KINDS if name in options and name not in absent}
-        try:
-            sample = self._try(tx, options)
-        except StorageError:
-            raise
-        except CrewboardError:
-            for end, name in enumerate(options, 1):  # the first option that `create` refuses is to blame
-                with step.fields[name].blamed():
-                    self._try(tx, dict(list(options.items())[:end]))
-            raise
-        for role, name in absent.items():
-            setattr(sample, role, name)
-        samples[key] = sample
-        return sample
+    def _needs(self, step: Step) -> list[Task]:
+        return [task for name in step.needs for task in self._drafts[name]]
 
-    def _try(self, tx: Tx, options: Json) -> Task:
-        with transitions.tentatively(tx, keep=False):
-            return task_verbs.create(self._session, "sample", **options)
+    def _task(self, step: Step, options: Json, inherited: str | None, missing_profiles: Collection[str]) -> Task:
+        """Draft one task. `inherited` is the repository of a task that it waits for."""
+        shared = {name: value for name, value in options.items() if name not in _EACH_TASK}
+        key = tuple(shared.items())
+        if key not in self._parsed:
+            self._parsed[key] = self._parse(step, shared, missing_profiles)
+        spec = TaskSpec(replace(self._parsed[key], verify_env=options.get("verify_env", {})))
+        with step.fields.get("title", step.node).blamed():
+            spec.task.title = input_limits.title(self._session.settings, options["title"])
+        if "body" in options:
+            with step.fields["body"].blamed():
+                option_parsers.body(self._session, spec, options["body"])
+        if "workspace" in options or "branch" in options:
+            with step.fields["workspace" if "workspace" in options else "branch"].blamed():
+                self._place(spec, options.get("workspace", "scratch"), options.get("branch"), inherited)
+        return spec.task
 
-    def _card(self, step: Step, card: Json, sample: Task, inherited: str | None) -> Task:
-        task, name = Task(*_values(sample)), "title"
-        if task.status is Status.READY:
-            task.status = Status.TODO
-        try:
-            task.title, name = input_limits.title(self._settings, card["title"]), "body"
-            input_limits.text(self._settings, "body", body := card.get("body", ""))
-            task.body, task.verify_env = body, card.get("verify_env", {})
-            if "workspace" in card or "branch" in card:
-                name = "workspace" if "workspace" in card else "branch"
-                self._place(task, card.get("workspace", "scratch"), card.get("branch"), inherited)
-        except CrewboardError as error:
-            raise step.fields.get(name, step.node).mistake(str(error), type(error)) from None
+    def _parse(self, step: Step, options: Json, missing_profiles: Collection[str]) -> Task:
+        masking = Masking(self._session.current)
+        options = cleaned(options, masking)  # YAML's escapes can spell what the file's text did not hold
+        for name, value in options.items():
+            with step.fields[name].blamed():
+                masking.refuse_broken({name: value})
+        named = {option: options[option].strip().lower() for option in _PROFILE_OPTIONS if option in options}
+        trusted = {option: name for option, name in named.items() if name in missing_profiles}
+        rest = {name: value for name, value in options.items() if name not in trusted}
+        task = task_creation.parse(self._session, "untitled", rest, lambda name: step.fields[name].blamed()).task
+        for option, name in trusted.items():
+            setattr(task, option, name)
+        if trusted and task.assignee == task.reviewer:
+            with step.fields["reviewer"].blamed():
+                raise assignees.self_review(task.reviewer)
         return task
 
-    def _place(self, task: Task, spec: str, branch: str | None, inherited: str | None) -> None:
-        if inherited and spec.strip().lower() == WorkspaceKind.WORKTREE:
-            task.workspace_kind, task.repository = WorkspaceKind.WORKTREE, inherited
+    def _place(self, spec: TaskSpec, workspace: str, branch: str | None, inherited: str | None) -> None:
+        """Give the task its workspace. Git is asked once about each, and the answer is kept in the source."""
+        task = spec.task
+        if inherited and workspace.strip().lower() == WorkspaceKind.WORKTREE:
             if not branch:
+                task.workspace_kind = WorkspaceKind.WORKTREE
+                task.repository = inherited
                 return
-            spec = f"worktree:{inherited}"
-        if (key := json.dumps([spec, branch])) not in self.source.places:
-            input_limits.names(branch=branch)
-            workspaces.choose(self._session, task, spec, branch, [])
+            workspace = f"worktree:{inherited}"
+        key = json.dumps([workspace, branch])
+        if key not in self.source.places:
+            option_parsers.workspace(self._session, spec, workspace)
+            if branch is not None:
+                option_parsers.branch(self._session, spec, branch)
             self.source.places[key] = [task.workspace_kind, task.workspace_path, task.repository]
         kind, task.workspace_path, task.repository = self.source.places[key]
-        task.workspace_kind, task.branch_name = WorkspaceKind(kind or ""), branch
+        task.workspace_kind = WorkspaceKind(kind or "")
+        task.branch_name = branch
 
-    def _check(self, step: Step, task: Task, parents: int, branches: set[str]) -> None:
+    def _check(self, step: Step, task: Task, parents: int, branches: set[tuple[str | None, str]]) -> None:
+        """Refuse what is wrong only in the light of the whole workflow."""
         if not task.assignee and task.status is not Status.TRIAGE:
             raise step.node.mistake("It has no assignee. Give it one here, or under defaults.")
         if task.quorum and task.quorum > parents:
             raise step.fields["quorum"].mistake(f"It can never be met by {count(parents, 'card')} that the step needs.")
-        if task.tenant and self._root.tenant not in (None, task.tenant):
-            raise step.fields["tenant"].mistake(f'The whole workflow belongs to "{self._root.tenant}". Leave it out.')
+        tenant = self.root_task.tenant
+        if task.tenant and tenant not in (None, task.tenant):
+            raise step.fields["tenant"].mistake(f'The whole workflow belongs to "{tenant}". Leave it out.')
         if task.branch_name:
-            if (branch := f"{task.repository}\0{task.branch_name}") in branches:
+            if (task.repository, task.branch_name) in branches:
                 raise step.fields["branch"].mistake(f'Two cards would share the branch "{task.branch_name}".')
-            branches.add(branch)
+            branches.add((task.repository, task.branch_name))
 
-    def _outside(self, tx: Tx, step: Step, card: Json) -> list[Task]:
-        """The cards already on the board that this one waits for."""
-        if "parents" not in card:
+    def _outside(self, tx: Tx, step: Step, options: Json) -> list[Task]:
+        """Return the tasks already on the board that this one waits for."""
+        if "parents" not in options:
             return []
         with step.fields["parents"].blamed():
-            return self._session.cards(tx, card["parents"])
+            return self._session.cards(tx, options["parents"])
 
-    def put(self, tx: Tx, by: str | None = None) -> tuple[Task, dict[str, list[Task]]]:
-        """Create the drafted cards. Returns the root, and each step's cards unless the root was there already."""
-        root, key = self._root, self.root.cards[0].get("idempotency_key") or None
+    def put(self, tx: Tx, host: str, by: str | None = None) -> tuple[Task, dict[str, list[Task]]]:
+        """Store the drafts, whose folders are on `host`. Return the root and, if it is new, each step's tasks."""
+        key = self.root.cards[0].get("idempotency_key") or None
         input_limits.names(key=key)
         if key and (existing := tasks.with_key(tx, key)):
             return existing, {}
-        root.id, root.awaiting, root.created_by = tasks.new_id(tx), Awaiting.COMPLETE, by or root.created_by
+        root = self.root_task
+        root.id = tasks.new_id(tx)
         root.kind = TaskKind.WORKFLOW
+        root.awaiting = Awaiting.COMPLETE
+        root.created_by = by or self._session.actor_name(tx)
         transitions.add(tx, root, [], key)
         for step in self.steps:
-            needs = [task for name in step.needs for task in self._drafts[name]]
-            before: list[Task] = []
-            for card, task in zip(step.cards, self._drafts[step.name], strict=True):
-                task.id, task.part_of, task.root_id, task.depth = tasks.new_id(tx), root.id, root.id, 1
-                task.tenant, task.created_by = task.tenant or root.tenant, by or task.created_by
-                task.branch_name = task.repository and (task.branch_name or f"kanban/{task.id}")
-                links.check_count(tx, len(parents := [*self._outside(tx, step, card), *needs, *before]))
+            needs = self._needs(step)
+            previous: list[Task] = []
+            for options, task in zip(step.cards, self._drafts[step.name], strict=True):
+                task.id = tasks.new_id(tx)
+                task.part_of = root.id
+                task.root_id = root.id
+                task.depth = 1
+                task.tenant = task.tenant or root.tenant
+                task.created_by = by or task.created_by or root.created_by
+                fill_workspace_defaults(task, host)
+                parents = [*self._outside(tx, step, options), *needs, *previous]
+                links.check_count(tx, len(parents))
                 transitions.add(tx, task, parents)
-                before = [task] if step.in_series else []
+                previous = [task] if step.in_series else []
         transitions.reconsider(tx, root)
         return root, self._drafts
+
+    def check(self) -> set[str]:
+        """Refuse any mistake, and change nothing. Return the starter profiles that are missing."""
+        missing = self.starters().keys() - profile.names(self._session.home)
+        self.draft(missing)
+        return missing
+
+    def prepare(self) -> list[str]:
+        """Check it, and set up the starter profiles that it names. Return what to tell the person."""
+        missing = self.check()
+        notes = []
+        for name, model in self.starters().items():
+            notes += onboarding.prepare(self._session, name, model)
+        if missing:
+            self.draft()
+        return notes
+
+
+def _first_repository(candidates: Sequence[Task]) -> str | None:
+    return next((task.repository for task in candidates if task.repository), None)

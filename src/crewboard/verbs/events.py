@@ -6,7 +6,7 @@ from typing import Annotated
 
 from crewboard.access.session import Session
 from crewboard.board import events, offers, task_trees, tasks
-from crewboard.calls.parameters import LongText, PageSize, ProfileName, TaskId, TaskIds, Traits, listed
+from crewboard.calls.parameters import LongText, PageSize, ProfileName, TaskId, TaskIds, Traits
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import NOT_IN_CHAT, STREAMING, AsTool, Permission, Section
 from crewboard.domain import clock
@@ -20,6 +20,7 @@ from crewboard.runs import verdicts
 from crewboard.services import input_limits
 from crewboard.services.event_feed import changes
 from crewboard.services.explanations import Explainer
+from crewboard.services.input_limits import listed
 
 
 @verb(permission=Permission.READ, surfaces=STREAMING, section=Section.LOOK, render=event_lines, streams=True)

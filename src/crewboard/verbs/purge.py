@@ -5,12 +5,13 @@ from typing import Any
 
 from crewboard.access import audit
 from crewboard.access.session import Session
-from crewboard.calls.parameters import Duration, TaskIds, listed
+from crewboard.calls.parameters import Duration, TaskIds
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import ON_HOST, Permission, Section
 from crewboard.domain import clock
 from crewboard.domain.errors import Invalid
 from crewboard.services import purging
+from crewboard.services.input_limits import listed
 from crewboard.services.purging import Purged
 
 

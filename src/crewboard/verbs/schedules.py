@@ -1,61 +1,31 @@
 """Verbs about schedules. Of all workers only a chat's own turn has them, and only for that chat."""
 
-import inspect
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import count, islice, pairwise
-from typing import Any, TypeVar
+from typing import Unpack
 
 from crewboard.access.session import Session
 from crewboard.board import events, notices, schedules
 from crewboard.board.connection import Tx
 from crewboard.board.schedules import Schedule
 from crewboard.calls.parameters import ShortText, WorkflowValues
-from crewboard.calls.registry import VERBS, verb
+from crewboard.calls.registry import verb
+from crewboard.calls.task_parameters import takes_options
 from crewboard.calls.verb import FileFlag, Permission, Section
 from crewboard.domain import clock, cron
 from crewboard.domain.chat import Address
 from crewboard.domain.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge, suggestion
-from crewboard.domain.records import Json, Task
+from crewboard.domain.records import Json
 from crewboard.domain.text import slug
-from crewboard.profiles import profile, starters
 from crewboard.rendering import schedules as schedule_text
-from crewboard.runs import workspaces
-from crewboard.services import input_limits, onboarding, schedule_firing
+from crewboard.services import schedule_firing, schedule_work, workflow_files
+from crewboard.services.task_options import REPEATABLE, TaskOptions
 from crewboard.settings.platforms import PLATFORMS
-from crewboard.verbs import subscriptions, workflows
-from crewboard.verbs import tasks as task_verbs
+from crewboard.verbs import subscriptions
 
-F = TypeVar("F", bound=Callable[..., Any])
-
-_ONE_OFF = {
-    "title",
-    "parents",
-    "quorum",
-    "cancel_rest",
-    "triage",
-    "at",
-    "branch",
-    "initial_status",
-    "idempotency_key",
-    "created_by",
-}
-_CARD_OPTIONS = [one for one in VERBS["create"].parameters if one.name not in _ONE_OFF]
-_DEFAULTS = {one.name: one.default for one in _CARD_OPTIONS}
 _TIMES_CHECKED = 100
-
-
-def _with_card_options(function: F) -> F:
-    """Show `**card` as those options of `create` that make sense again and again."""
-    own, theirs = inspect.signature(function), inspect.signature(task_verbs.create).parameters
-    shown = [*list(own.parameters.values())[:-1], *(theirs[one.name] for one in _CARD_OPTIONS)]
-    vars(function)["__signature__"] = own.replace(parameters=shown)
-    function.__annotations__ = {one.name: one.annotation for one in shown} | {"return": own.return_annotation}
-    helps = (f"    {one.name}: {one.help}" for one in _CARD_OPTIONS)
-    function.__doc__ = "\n".join([inspect.cleandoc(function.__doc__ or ""), *helps])
-    return function
 
 
 @verb(
@@ -65,9 +35,9 @@ def _with_card_options(function: F) -> F:
     section=Section.CREATE,
     rank=4,
     render=schedule_text.added,
-    file_flag=FileFlag("workflow", "A workflow file, which is read now.", workflows.from_file),
+    file_flag=FileFlag("workflow", "A workflow file, which is read now.", workflow_files.read),
 )
-@_with_card_options
+@takes_options(REPEATABLE)
 def add_schedule(
     session: Session,
     /,
@@ -83,7 +53,7 @@ def add_schedule(
     platform: str | None = None,
     chat_id: str | None = None,
     thread_id: str | None = None,
-    **card: Any,
+    **options: Unpack[TaskOptions],
 ) -> Schedule:
     """Put up a card or workflow again and again, on a schedule. A card with no assignee goes to the orchestrator.
 
@@ -112,79 +82,25 @@ def add_schedule(
         )
     first = cron.following(expression, zone, clock.now())
     if workflow is not None:
-        title, work = _workflow(session, workflow, values, title, card)
+        title, work = schedule_work.of_workflow(session, workflow, values, title, options)
     elif values:
         raise Invalid("--set goes with a workflow. Name its file with -f.")
     else:
-        title, work = input_limits.title(session.settings, title), _work(session, card)
-    work["host"] = session.home.host
+        title, work = schedule_work.of_task(session, title, options)
     with session.write() as tx:
-        sample = schedule_firing.rehearse(session, tx, title, work)
-        if workflow is not None and sample.tenant:  # its text may be what names the tenant
-            work["tenant"] = sample.tenant
-        if own := session.own_card(tx):
-            work["card"] |= _inherited(own, sample)
         columns: Json = {"expression": expression, "zone": zone, "title": title, "work": work}
         columns |= {"ask": ask, "overlap": overlap, **(chat or Address("", ""))._asdict()}
         present = schedules.everything(tx)
         for one in present:
             if name in (None, one.name) and columns.items() <= vars(one).items():
                 return one
-        if own:
+        if session.actor.is_run:
             _confine(session, tx, expression, zone, overlap)
         if len(present) >= tx.settings.max_schedules:
             raise TooLarge(f"A board has at most {len(present)} schedules (setting max_schedules). Remove one first.")
         name, by = _free_name(name, title, {one.name for one in present}), session.actor_name(tx)
         events.record(tx, None, "schedule_added", schedule=name, by=by)
         return schedules.add(tx, name=name, created_by=by, next_at=first, **columns)
-
-
-def _given(options: Json) -> Json:
-    return {name: value for name, value in options.items() if value not in (_DEFAULTS.get(name), [])}
-
-
-def _work(session: Session, options: Json) -> Json:
-    """What to create, with paths resolved now: the dispatcher has another working folder."""
-    if unknown := sorted(options.keys() - _DEFAULTS.keys()):
-        raise Invalid(f'A schedule has no option "{unknown[0]}".{suggestion(unknown[0], _DEFAULTS)}')
-    card = _given(options)
-    if session.actor.is_run and "workspace" in card:
-        raise Forbidden("A worker's schedule gets a new folder each time. Leave the workspace out.")
-    place = Task("", "", "")
-    workspaces.choose(session, place, card.pop("workspace", "scratch"), None, [])
-    if place.workspace_path:
-        card["workspace"] = f"dir:{place.workspace_path}"
-    named = card.get("assignee")
-    role = card["assignee"] = named or starters.ORCHESTRATOR
-    if session.actor.is_person and (not named or (role in starters.NAMES and role not in profile.names(session.home))):
-        onboarding.prepare(session, role, card.get("model"))
-    return {"card": card, **({"repository": place.repository} if place.repository else {})}
-
-
-def _workflow(session: Session, text: str, values: Sequence[str], title: str, options: Json) -> tuple[str, Json]:
-    if session.actor.is_run:
-        raise Forbidden("Only a person may schedule a workflow.")
-    given = _given(options)
-    if other := sorted(given.keys() - {"tenant", "budget"}):
-        raise Invalid(f'With a workflow, "{other[0]}" belongs in its steps. Only the tenant and budget go here.')
-    assembly = workflows.assemble(session, text, values, title=title or None, **given)
-    for step in (assembly.root, *assembly.steps):
-        if once := step.fields.get("branch") or step.fields.get("idempotency_key"):
-            raise once.mistake("It can be used only once, so a schedule cannot have it.")
-    workflows.staff(session, assembly)
-    return assembly.title, {"workflow": vars(assembly.source)}
-
-
-def _inherited(own: Task, subtask: Task) -> Json:
-    """The bounds that a subtask would be under. A scheduled card has no owner to get them from."""
-    spender = subtask if subtask.budget_usd or subtask.budget_tokens else own
-    bounds = {
-        "tenant": subtask.tenant,
-        "max_runtime": subtask.max_runtime_seconds,
-        "max_retries": subtask.max_retries,
-        "budget": spender.budget_usd or (spender.budget_tokens and f"{spender.budget_tokens / 1000}k"),
-    }
-    return {name: value for name, value in bounds.items() if value}
 
 
 def _confine(session: Session, tx: Tx, expression: str, zone: str, overlap: bool) -> None:

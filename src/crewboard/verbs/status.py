@@ -5,7 +5,7 @@ from collections.abc import Callable
 from crewboard.access.session import Session
 from crewboard.board import comments, gate, links, offers, retries, run_lifecycle, runs, tasks, transitions
 from crewboard.board.connection import Tx
-from crewboard.calls.parameters import Ids, Sentence, TaskId, TaskIds, listed
+from crewboard.calls.parameters import Ids, Sentence, TaskId, TaskIds
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import AsTool, Permission, Section
 from crewboard.domain.errors import Conflict, Invalid
@@ -14,6 +14,7 @@ from crewboard.domain.states import BlockKind, Move, Outcome, Status
 from crewboard.rendering import tasks as task_text
 from crewboard.services import input_limits
 from crewboard.services.hand_edits import share_changes
+from crewboard.services.input_limits import listed
 from crewboard.settings import disk_space
 
 

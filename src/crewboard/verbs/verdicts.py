@@ -7,7 +7,7 @@ from crewboard.access import policy
 from crewboard.access.session import Session
 from crewboard.board import run_lifecycle, runs, tasks, transitions
 from crewboard.board.connection import Tx
-from crewboard.calls.parameters import LongText, Sentence, TaskId, TaskIds, Traits, listed
+from crewboard.calls.parameters import LongText, Sentence, TaskId, TaskIds, Traits
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import AsTool, Permission, Section
 from crewboard.domain.errors import Conflict, Invalid
@@ -18,6 +18,7 @@ from crewboard.runs import workspaces
 from crewboard.runs.verdicts import give
 from crewboard.services import input_limits, task_files
 from crewboard.services.hand_edits import share_changes
+from crewboard.services.input_limits import listed
 
 
 def _require_subtasks(session: Session, _: Mapping[str, Any]) -> None:

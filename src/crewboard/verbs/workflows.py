@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from crewboard.access.session import Session
@@ -11,20 +10,13 @@ from crewboard.calls.registry import verb
 from crewboard.calls.verb import AsTool, Permission, Section
 from crewboard.domain.errors import Invalid
 from crewboard.domain.text import count, one_line
-from crewboard.profiles import profile
-from crewboard.services import input_limits, onboarding
-from crewboard.verbs.tasks import check_for_editor
+from crewboard.services import input_limits
+from crewboard.services.task_options import refuse_to_editors
 
 if TYPE_CHECKING:
     from crewboard.services.workflow_tasks import Assembly
 
 _DRAWN = 6
-
-
-class FileText(str):
-    """A workflow that was read from this host. No request can make one, so only it may name other files."""
-
-    path: Path
 
 
 @dataclass
@@ -83,57 +75,20 @@ class WorkflowPreview:
         yield f"{count(sum(len(step.cards) for step in self.steps), 'card')} under one root. Nothing was created."
 
 
-def from_file(session: Session, path: str) -> FileText:
-    from crewboard.services.workflow_tasks import read_file
-
-    text = FileText(read_file(session, Path(path)))
-    text.path = Path(path)
-    return text
-
-
-def assemble(session: Session, text: str, values: Sequence[str], **overrides: object) -> "Assembly":
-    from crewboard.services.workflow_tasks import Assembly, WorkflowSource
-
-    given: dict[str, list[Any]] = {}
-    for one in [values] if isinstance(values, str) else values:
-        name, equals, value = one.partition("=")
-        if not equals:
-            raise Invalid(f'--set takes name=value, not "{one_line(one, 60)}".')
-        given.setdefault(name.strip(), []).append(value)
-    path = text.path if isinstance(text, FileText) else None
-    source = WorkflowSource(
-        str(path or "workflow"), str(text), given, {k: v for k, v in overrides.items() if v is not None}
-    )
-    return Assembly(session, source, path and path.parent)
-
-
-def check(session: Session, assembly: "Assembly") -> set[str]:
-    """Refuse any mistake, and change nothing. Returns the starter profiles that are missing."""
-    assembly.draft(missing := assembly.starters().keys() - profile.names(session.home))
-    return missing
-
-
-def staff(session: Session, assembly: "Assembly") -> list[str]:
-    """Check it, and then see that the starter profiles it names can work. Returns what to tell the person."""
-    missing = check(session, assembly)
-    notes = [note for name, model in assembly.starters().items() for note in onboarding.prepare(session, name, model)]
-    if missing:
-        assembly.draft()
-    return notes
-
-
 def _create(session: Session, assembly: "Assembly") -> Created:
-    notes = staff(session, assembly)
+    notes = assembly.prepare()
     with session.write() as tx:
-        root, steps = assembly.put(tx)
+        root, steps = assembly.put(tx, session.home.host)
     return Created(root.id, root.title, {name: [task.id for task in made] for name, made in steps.items()}, notes)
 
 
 def _check_for_editor(session: Session, arguments: Mapping[str, Any]) -> None:
+    from crewboard.services.workflow_tasks import assemble
+
     assembly = assemble(session, arguments["text"], arguments.get("values", ()))
     for step in (assembly.root, *assembly.steps):
         for options in step.cards:
-            check_for_editor(session, options)
+            refuse_to_editors(session, options)
 
 
 @verb(
@@ -163,11 +118,14 @@ def workflow(
         idempotency_key: If a card was made with this key, return that one and make none.
         dry_run: Only check it and draw it.
     """
+    from crewboard.services.workflow_tasks import assemble
+
     assembly = assemble(session, text, values, tenant=tenant, budget=budget, idempotency_key=idempotency_key)
     if not dry_run:
         return _create(session, assembly)
-    check(session, assembly)
-    return WorkflowPreview(assembly.title, [PreviewStep(s.name, s.needs, s.in_series, s.cards) for s in assembly.steps])
+    assembly.check()
+    steps = [PreviewStep(step.name, step.needs, step.in_series, step.cards) for step in assembly.steps]
+    return WorkflowPreview(assembly.root_task.title, steps)
 
 
 @verb(permission=Permission.WORK, section=Section.CREATE, rank=3, warns_if_unattended=True)

@@ -7,6 +7,7 @@ from crewboard.calls.parameters import LongText, Traits, WorkflowValues
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import TERMINAL_ONLY, Permission, Section
 from crewboard.domain.errors import Invalid
+from crewboard.services import workflow_files
 
 
 @verb(permission=Permission.WORK, surfaces=TERMINAL_ONLY, section=Section.START, rank=2)
@@ -48,7 +49,7 @@ def run(
     if file is not None:
         if goal or model:
             raise Invalid("A workflow has no goal or --model. Give its parameters with --set name=value.")
-        text = workflows.from_file(session, file)
+        text = workflow_files.read(session, file)
         made = workflows.workflow(session, text, values=values, tenant=tenant, budget=budget, dry_run=dry_run)
         if detach or isinstance(made, workflows.WorkflowPreview):
             return made

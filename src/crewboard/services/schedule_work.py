@@ -1,0 +1,103 @@
+"""What a schedule creates each time: how that is checked and stored when it is added, and created when it fires.
+
+The stored work holds the options as typed, and paths as they were resolved. So a firing runs no git.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from crewboard.access.session import Session
+from crewboard.board.connection import Tx
+from crewboard.domain.errors import Forbidden, Invalid
+from crewboard.domain.records import Json, Task
+from crewboard.domain.states import WorkspaceKind
+from crewboard.profiles import profile, starters
+from crewboard.services import onboarding, task_creation, task_options
+from crewboard.services.task_spec import TaskSpec
+
+_OF_A_WORKFLOW = ("tenant", "budget")
+
+
+def of_task(session: Session, title: str, options: Mapping[str, Any]) -> tuple[str, Json]:
+    """Check the options of a repeated task. Return its title, and the work to store."""
+    task_options.refuse_unknown(options, task_options.REPEATABLE, "A schedule")
+    given = task_options.given(options)
+    named = given.get("assignee")
+    assignee = named or starters.ORCHESTRATOR
+    given["assignee"] = assignee
+    is_missing_starter = assignee in starters.NAMES and assignee not in profile.names(session.home)
+    if session.actor.is_person and (is_missing_starter or not named):
+        # The title and the workspace are checked first, so that such a mistake sets nothing up.
+        task_creation.parse(session, title, {"workspace": given.get("workspace")})
+        onboarding.prepare(session, assignee, given.get("model"))
+    spec = task_creation.parse(session, title, given)
+    with session.read() as tx:
+        own = session.own_card(tx)
+    if own:
+        task_creation.make_subtask(session, own, spec)
+        given |= _inherited(own, spec.task)
+    work: Json = {"card": given, "host": session.home.host}
+    if given.pop("workspace", None):
+        if spec.task.workspace_path:
+            given["workspace"] = f"dir:{spec.task.workspace_path}"
+        if spec.task.repository:
+            work["repository"] = spec.task.repository
+    return spec.task.title, work
+
+
+def _inherited(own: Task, subtask: Task) -> Json:
+    """Return the bounds that a subtask would be under. A scheduled task has no owner to get them from."""
+    spender = subtask if subtask.budget_usd or subtask.budget_tokens else own
+    bounds = {
+        "tenant": subtask.tenant,
+        "max_runtime": subtask.max_runtime_seconds,
+        "max_retries": subtask.max_retries,
+        "budget": f"{spender.budget_tokens / 1000}k" if spender.budget_tokens else spender.budget_usd,
+    }
+    return {name: value for name, value in bounds.items() if value}
+
+
+def of_workflow(
+    session: Session, text: str, values: Sequence[str], title: str, options: Mapping[str, Any]
+) -> tuple[str, Json]:
+    """Check a repeated workflow. Return its title, and the work to store."""
+    from crewboard.services import workflow_tasks
+
+    if session.actor.is_run:
+        raise Forbidden("Only a person may schedule a workflow.")
+    given = task_options.given(options)
+    for name in given:
+        if name not in _OF_A_WORKFLOW:
+            raise Invalid(f'With a workflow, "{name}" belongs in its steps. Only the tenant and budget go here.')
+    assembly = workflow_tasks.assemble(session, text, values, title=title or None, **given)
+    for step in (assembly.root, *assembly.steps):
+        if once := step.fields.get("branch") or step.fields.get("idempotency_key"):
+            raise once.mistake("It can be used only once, so a schedule cannot have it.")
+    assembly.prepare()
+    work: Json = {"workflow": vars(assembly.source), "host": session.home.host}
+    if assembly.root_task.tenant:  # its text may be what names the tenant
+        work["tenant"] = assembly.root_task.tenant
+    return assembly.root_task.title, work
+
+
+def create(session: Session, tx: Tx, title: str, work: Json, by: str) -> Task:
+    """Create the task or workflow. Whichever host fires it, its folders are on the host that added the schedule."""
+    if "workflow" in work:
+        from crewboard.services.workflow_tasks import Assembly, WorkflowSource
+
+        assembly = Assembly(session, WorkflowSource(**work["workflow"]))
+        assembly.draft()
+        root, _ = assembly.put(tx, work["host"], by)
+        return root
+    spec = task_creation.parse(session, title, work["card"] | {"created_by": by})
+    _place(spec, work)
+    return task_creation.create(session, spec)
+
+
+def _place(spec: TaskSpec, work: Json) -> None:
+    task = spec.task
+    if "repository" in work:
+        task.workspace_kind = WorkspaceKind.WORKTREE
+        task.repository = work["repository"]
+    if task.workspace_kind is not WorkspaceKind.SCRATCH:
+        task.host = task.host or work["host"]

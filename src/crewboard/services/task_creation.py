@@ -1,0 +1,97 @@
+"""Creating a task: its options become a spec, and the spec becomes a row."""
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+from crewboard.access.session import Session
+from crewboard.board import budgets, links, runs, task_trees, tasks, transitions
+from crewboard.board.connection import Tx
+from crewboard.domain.errors import Forbidden, Invalid, RunOver
+from crewboard.domain.records import Task, Verdict
+from crewboard.domain.states import BlockKind, Outcome, TaskKind
+from crewboard.domain.text import count
+from crewboard.services import input_limits, task_options
+from crewboard.services.task_options import OPTIONS
+from crewboard.services.task_spec import TaskSpec, fill_workspace_defaults
+
+
+def parse(
+    session: Session,
+    title: str,
+    options: Mapping[str, Any],
+    around_each: Callable[[str], AbstractContextManager[object]] = nullcontext,
+) -> TaskSpec:
+    """Check a new task's options, and change nothing. `around_each` can say where a refused option was written."""
+    given = task_options.given(options)
+    task_options.refuse_to_runs(session, given)
+    spec = TaskSpec(Task("", input_limits.title(session.settings, title)), given=list(given))
+    for name, value in given.items():
+        with around_each(name):
+            OPTIONS[name].parse(session, spec, value)
+    return spec
+
+
+def create(session: Session, spec: TaskSpec) -> Task:
+    """Store the task, or return the one that has its idempotency key. A run's task becomes its subtask."""
+    task = spec.task
+    key = spec.idempotency_key
+    with session.write() as tx:
+        task.created_by = session.actor_name(tx, task.created_by)
+        own = session.own_card(tx)
+        if own:
+            make_subtask(session, own, spec)
+            key = key and f"{own.id}:{key}"
+        if key and (existing := tasks.with_key(tx, key)):
+            return existing
+        parents = _parents(session, tx, spec)
+        limit = budgets.take_card(tx, own) if own else None
+        if limit:
+            verdict = Verdict(Outcome.LIMITED, limit, block_kind=BlockKind.TREE_LIMIT)
+            runs.decide(tx, runs.fence(tx, session.run_id or 0), verdict)
+        else:
+            task.id = tasks.new_id(tx)
+            fill_workspace_defaults(task, session.home.host)
+            transitions.add(tx, task, parents, key, session.run_id)
+    if limit:  # raised only now, so that the verdict is committed
+        raise RunOver(f"{limit} This run ends here, and a person is asked.")
+    return task
+
+
+def make_subtask(session: Session, own: Task, spec: TaskSpec) -> None:
+    """Make the new task a held subtask of the run's own, or refuse an option that is beyond the run's bounds."""
+    if own.kind is TaskKind.REVIEW:
+        raise Forbidden("A reviewer creates no cards. Put what is needed in your feedback.")
+    task = spec.task
+    for name in spec.given:
+        if bound := OPTIONS[name].run_bound:
+            bound(session, own, task)
+    task.tenant = own.tenant
+    task.part_of = own.id
+    task.held_by = own.id
+    task.root_id = own.tree
+    task.depth = own.depth + 1
+    task.max_runtime_seconds = task.max_runtime_seconds or own.max_runtime_seconds
+    task.max_retries = task.max_retries or own.max_retries
+    if own.repository:
+        task.workspace_kind = own.workspace_kind
+        task.repository = own.repository
+        task.host = own.host
+
+
+def _parents(session: Session, tx: Tx, spec: TaskSpec) -> list[Task]:
+    task = spec.task
+    links.check_count(tx, len(spec.parents))
+    # A task ends after its subtasks, so a subtask that names it as a parent can only mean "once it lets go of me".
+    owners = {owner.id for owner in task_trees.owners(tx, task)}
+    parents = [parent for parent in session.cards(tx, spec.parents) if parent.id not in owners]
+    check_quorum(task, len(parents))
+    if parents and task.part_of:
+        links.refuse_cycle(tx, [parent.id for parent in parents], task.part_of)
+    return parents
+
+
+def check_quorum(task: Task, parents: int) -> None:
+    """Refuse a quorum above the number of parents. With none yet, they may still be linked."""
+    if 0 < parents < (task.quorum or 0):
+        raise Invalid(f"A quorum of {task.quorum} can never be met by {count(parents, 'parent')}.")

@@ -1,0 +1,127 @@
+"""Changing a task's options after it was created. An edit never unblocks a task, and never starts or stops a run."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import Any
+
+from crewboard.access.session import Session
+from crewboard.board import events, links, reviews, runs, tasks, transitions
+from crewboard.board.connection import Tx
+from crewboard.domain.errors import Conflict, Invalid, NotFound
+from crewboard.domain.records import HUMAN, Task
+from crewboard.domain.states import Awaiting, Status
+from crewboard.services import assignees, task_creation, task_options
+from crewboard.services.task_options import EDITABLE, OPTIONS, Stage
+from crewboard.services.task_spec import TaskSpec, fill_workspace_defaults
+
+_WHY_NOT = {
+    Stage.NOT_STARTED: "has not started, so its {name} cannot change yet.",
+    Stage.BETWEEN_RUNS: "has already run, so its {name} cannot change. Create a new card.",
+    Stage.RUNNING: "is running, so its {name} cannot change. Stop it first: kanban block {id} REASON",
+    Stage.HANDED_IN: "has handed in its own work and only waits for its subtasks, so its {name} cannot change.",
+    Stage.IN_REVIEW: "is in review, so its {name} cannot change. Send it back first: kanban request-changes {id} TEXT",
+    Stage.ENDED: "has ended, so its {name} cannot change. Reopen it first: kanban retry {id}",
+}
+
+
+def edit(
+    session: Session, task_id: str, texts: Mapping[str, str], options: Mapping[str, Any], cleared: Collection[str]
+) -> Task:
+    """Change the task wholly or not at all. `texts` is its new title or result, and `cleared` the options to drop."""
+    cleared = [_option_name(typed) for typed in cleared]
+    cleared = [_option_name(typed) for typed in cleared]
+    values = {name: value for name, value in options.items() if value is not None}
+    task_options.refuse_unknown([*values, *cleared], EDITABLE, "`kanban edit`")
+    if both := [name for name in cleared if name in values]:
+        raise Invalid(f'"{both[0]}" is both set and cleared. Choose one.')
+    names = [name for name in EDITABLE if name in values or name in cleared]
+    if not (names or texts):
+        raise Invalid("Say what to change. `kanban edit --help` lists the options.")
+    changes = _parse(session, task_id, names, values)
+    with session.write() as tx:
+        task = session.card(tx, task_id)
+        _refuse_too_late(tx, task, names)  # it may have moved on while the options were parsed
+        tasks.update(tx, task, **texts, **changes)
+        _refuse_contradictions(tx, task, names)
+        events.record(tx, task.id, "edited", fields=[*texts, *names], by=session.actor_name(tx))
+        transitions.reconsider(tx, task)
+    return task
+
+
+def _option_name(typed: str) -> str:
+    """Return the option that this name or flag means: "max-runtime" is `max_runtime`, and "skill" is `skills`."""
+    word = typed.strip().lower().lstrip("-")
+    by_flag = {option.flag: name for name, option in OPTIONS.items()}
+    return by_flag.get(f"--{word}", word.replace("-", "_"))
+
+
+def _option_name(typed: str) -> str:
+    """Return the option that this name or flag means: "max-runtime" is `max_runtime`, and "skill" is `skills`."""
+    word = typed.strip().lower().lstrip("-")
+    by_flag = {option.flag: name for name, option in OPTIONS.items()}
+    return by_flag.get(f"--{word}", word.replace("-", "_"))
+
+
+def _parse(session: Session, task_id: str, names: list[str], values: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the new value of each column. An option that is named and has no value goes back to its default."""
+    with session.read() as tx:
+        task = session.card(tx, task_id)
+        _refuse_too_late(tx, task, names)
+        spec = TaskSpec(replace(task), parents=links.parents(tx, task.id))
+    try:
+        spec.profile = assignees.find(session, task.assignee) if task.assignee else None
+    except (NotFound, Invalid):  # a task whose profile is gone or broken can still be edited
+        spec.profile = None
+    columns: list[str] = []
+    blank = Task("", "")
+    for name in names:
+        option = OPTIONS[name]
+        value = values.get(name, option.default)
+        own_columns = option.columns or [name]
+        columns += own_columns
+        if value is None:
+            for column in own_columns:
+                setattr(spec.task, column, getattr(blank, column))
+        else:
+            option.parse(session, spec, value)
+    fill_workspace_defaults(spec.task, session.home.host)
+    return {column: getattr(spec.task, column) for column in columns}
+
+
+def _stage(tx: Tx, task: Task) -> Stage:
+    if task.ending:
+        return Stage.ENDED
+    if task.status is Status.RUNNING:
+        return Stage.RUNNING
+    if task.status is Status.REVIEW:
+        return Stage.IN_REVIEW
+    if task.awaiting is Awaiting.COMPLETE:
+        return Stage.HANDED_IN
+    return Stage.BETWEEN_RUNS if _has_run(tx, task) else Stage.NOT_STARTED
+
+
+def _has_run(tx: Tx, task: Task) -> bool:
+    """Whether a worker has had the task. A retry can clear `started_at`, so its runs count too."""
+    return bool(task.started_at or runs.newest(tx, task.id, 1))
+
+
+def _refuse_too_late(tx: Tx, task: Task, names: list[str]) -> None:
+    stage = _stage(tx, task)
+    for name in names:
+        option = OPTIONS[name]
+        if task.kind not in option.editable_kinds:
+            raise Conflict(f'{task.id} is a {task.kind.replace("_", " ")}, which has no option "{name}".')
+        if stage in option.editable:
+            continue
+        # Advice to stop or reopen the task is of no use where having run at all is the obstacle.
+        is_final = Stage.BETWEEN_RUNS not in option.editable and _has_run(tx, task)
+        reason = _WHY_NOT[Stage.BETWEEN_RUNS if is_final else stage]
+        raise Conflict(f"{task.id} " + reason.format(id=task.id, name=f'"{name}"'))
+
+
+def _refuse_contradictions(tx: Tx, task: Task, names: list[str]) -> None:
+    """Refuse what the task's past and its links rule out."""
+    if "reviewer" in names and task.reviewer != HUMAN and task.reviewer in reviews.authors(tx, task):
+        raise assignees.self_review(task.reviewer)
+    if "quorum" in names:
+        task_creation.check_quorum(task, links.count_parents(tx, task.id))

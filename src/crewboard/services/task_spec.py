@@ -1,0 +1,26 @@
+"""A task that has been asked for, checked and not yet stored."""
+
+from dataclasses import dataclass, field
+
+from crewboard.domain.records import Task
+from crewboard.domain.states import WorkspaceKind
+from crewboard.profiles.profile import Profile
+
+
+@dataclass(eq=False, repr=False)
+class TaskSpec:
+    """What the options' parsers fill in: the task's columns, and what is stored beside them."""
+
+    task: Task
+    profile: Profile | None = None  # of the assignee
+    parents: list[str] = field(default_factory=list)  # ids as typed
+    idempotency_key: str | None = None
+    given: list[str] = field(default_factory=list)  # the names of the options that were set
+
+
+def fill_workspace_defaults(task: Task, host: str) -> None:
+    """Give a worktree its branch, and tie a task to the host that has its folder, unless those were named."""
+    if task.repository and not task.branch_name:
+        task.branch_name = f"kanban/{task.id}"
+    if task.workspace_kind is not WorkspaceKind.SCRATCH and not task.host:
+        task.host = host
