@@ -9,6 +9,7 @@ from crewboard.calls import registry
 from crewboard.calls.verb import Permission
 from crewboard.domain.errors import Conflict, Forbidden, NotFound, StorageError, TooLarge
 from crewboard.domain.serialization import plain
+from crewboard.mcp import editor
 
 KEY = "sk-0123456789abcdef"
 
@@ -157,6 +158,24 @@ def test_a_setting_can_be_changed_while_the_server_is_away(postgres, postgres_ur
     finally:
         postgres.start()
     assert '"config set" is missing from the audit record' in caplog.text
+
+
+def test_broken_settings_can_be_fixed_one_at_a_time(home, caplog):
+    home.mkdir()
+    (home / "config.toml").write_text('max_workers = "many"\nmax_runs = "few"\n')
+    with Board() as board:
+        board.config_set("max_workers", "2")
+        assert "max_runs must be a whole number" in caplog.text
+        board.config_set("max_runs", "3")
+        assert (board.settings.max_workers, board.settings.max_runs) == (2, 3)
+        assert latest(board)[-1] == "max_runs = 3"
+
+
+def test_an_editor_that_asks_for_too_much_is_recorded(board):
+    create = next(offer for offer in editor.OFFERS if offer.name == "kanban_create")
+    with through(board, Surface.MCP) as ana, pytest.raises(Forbidden):
+        editor.call(create, ana, {"title": "Tidy up", "workspace": "dir:/srv"})
+    assert latest(board) == ("ana", "mcp", "create", "refused", "")
 
 
 def test_a_session_that_would_leave_runs_unfinished_cannot_be_opened():

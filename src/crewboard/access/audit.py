@@ -1,7 +1,7 @@
 """Recording a call: on its board in the transaction of its change, or else in the home's own tables."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 from crewboard.access.actor import Actor
@@ -10,16 +10,21 @@ from crewboard.access.session import Session
 from crewboard.board import audit, events
 from crewboard.board.audit import AuditEntry, CallOutcome
 from crewboard.board.connection import Tx
-from crewboard.domain.errors import CrewboardError
+from crewboard.domain.errors import CrewboardError, Forbidden
 from crewboard.domain.text import cleaned, one_line
 
 _MOST_TASKS = 20  # named in one entry
 _TASK_ID = re.compile(r"t_[0-9a-f]{8}")
 
 
-def entry(tx: Tx, actor: Actor, verb: str, subject: str, outcome: CallOutcome = CallOutcome.DONE) -> AuditEntry:
+def _entry(tx: Tx, actor: Actor, verb: str, subject: str, outcome: CallOutcome = CallOutcome.DONE) -> AuditEntry:
     name = cleaned(one_line(actor.name), str)
     return AuditEntry(tx.now, actor.kind, name, actor.run_id, actor.surface, verb, outcome, tx.board, subject)
+
+
+def record(tx: Tx, actor: Actor, verb: str, subject: str) -> None:
+    """Record a change that the board makes by itself, in that change's transaction."""
+    audit.add(tx, _entry(tx, actor, verb, subject))
 
 
 def task_ids(values: Iterable[object]) -> list[str]:
@@ -32,6 +37,7 @@ def task_ids(values: Iterable[object]) -> list[str]:
 
 
 def as_subject(ids: Iterable[str]) -> str:
+    """Return the first ids, each once, as one text."""
     distinct = list(dict.fromkeys(ids))
     more = ["…"] if len(distinct) > _MOST_TASKS else []
     return " ".join(distinct[:_MOST_TASKS] + more)
@@ -42,12 +48,22 @@ def record_in_home(session: Session, verb: str, subject: str, outcome: CallOutco
     try:
         subject = one_line(cleaned(subject, session.current.mask), 500)
         with session.home_write() as tx:
-            made = entry(tx, session.actor, verb, subject, outcome)
+            made = _entry(tx, session.actor, verb, subject, outcome)
             made.board = session.board
             audit.add(tx, made)
     except (CrewboardError, OSError) as error:
         if outcome is not CallOutcome.FAILED:  # that call's own error most likely says the same
             remark(f'"{verb}" is missing from the audit record. {error}')
+
+
+@contextmanager
+def recording_refusal(session: Session, verb: str, given: Mapping[str, object]) -> Iterator[None]:
+    """Record the call as refused if the block raises `Forbidden`."""
+    try:
+        yield
+    except Forbidden:
+        record_in_home(session, verb, as_subject(task_ids(given.values())), CallOutcome.REFUSED)
+        raise
 
 
 class BoardCall:
@@ -85,7 +101,7 @@ class BoardCall:
             self._entry.subject = subject
             if audit.amend(tx, self._entry_id, self._entry):
                 return
-        self._entry = entry(tx, self._session.actor, self._verb, subject)
+        self._entry = _entry(tx, self._session.actor, self._verb, subject)
         self._entry_id = audit.add(tx, self._entry)
 
     def _note_failure(self) -> None:

@@ -1,7 +1,7 @@
 """The record of who called what. Each board has this table, and so has the home."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from enum import StrEnum, auto
 
 from crewboard.board.connection import Tx
@@ -35,7 +35,7 @@ AUDIT = Table("audit", AuditEntry, outcome=CallOutcome)
 
 def add(tx: Tx, entry: AuditEntry) -> int:
     """Store an entry, and return its id."""
-    values = asdict(entry)
+    values = vars(entry)
     sql = f"INSERT INTO audit ({', '.join(values)}) VALUES ({marks(values)}) RETURNING id"
     return int(tx.value(sql, *values.values()))
 

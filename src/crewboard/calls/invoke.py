@@ -30,18 +30,14 @@ _thread = _Thread()
 
 def invoke(verb: Verb, session: Session, arguments: Sequence[Any], options: Mapping[str, Any]) -> Any:
     """Call a verb. When one verb calls another, the surface's rules apply only to the first."""
-    given = _by_name(verb, arguments, options)
     if _thread.caller == session.actor:
         _authorise(verb, session.actor)
         return _mask_and_run(verb, session, arguments, options)
-    try:
+    given = _by_name(verb, arguments, options)
+    with audit.recording_refusal(session, verb.name, given), _calling(session.actor):
         _authorise(verb, session.actor)
         _check_surface(verb, session.actor.surface, given)
-        with _calling(session.actor):
-            return _mask_and_run(verb, session, arguments, options)
-    except Forbidden:
-        audit.record_in_home(session, verb.name, audit.as_subject(audit.task_ids(given.values())), CallOutcome.REFUSED)
-        raise
+        return _mask_and_run(verb, session, arguments, options)
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from crewboard.access import audit
 from crewboard.access.actor import Surface
 from crewboard.access.session import Session
 from crewboard.calls import manual, registry, remote
@@ -64,7 +65,8 @@ def help_text(request: Help) -> str:
 def run(session: Session, call: Call, address: Address, thread: Thread) -> Outcome:
     """Run a command, and word its result for a chat."""
     given = dict(call.arguments)
-    _check_arguments(call.verb, given)
+    with audit.recording_refusal(session, call.verb.name, given):
+        _check_arguments(call.verb, given)
     verb = _for_chat(call.verb, given)
     given = _defaults(session, verb, given, address, thread) | given
     result = _without_tokens(remote.call(verb, session, given))

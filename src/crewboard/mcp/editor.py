@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from importlib.resources import files
 from typing import Any
 
+from crewboard.access import audit
 from crewboard.access.remarks import remarks
 from crewboard.access.session import Session
 from crewboard.agent import board_tools
@@ -26,7 +27,8 @@ def call(offer: BoardTool, session: Session, arguments: Mapping[str, Any]) -> st
 
 
 def _call(offer: BoardTool, session: Session, arguments: Mapping[str, Any]) -> str:
-    offer.check(session, arguments)
+    with audit.recording_refusal(session, offer.verb.name, arguments):
+        offer.check(session, arguments)
     result = remote.call(offer.verb, session, arguments)
     if offer.declared.replies_in_json:
         return board_tools.reply(iter(result) if isinstance(result, list) else result)

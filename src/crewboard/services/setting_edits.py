@@ -1,5 +1,6 @@
 """Changing a setting of config.toml or a variable of .env."""
 
+from contextlib import suppress
 from typing import Any
 
 from crewboard.access.session import Session
@@ -23,7 +24,8 @@ def change(session: Session, key: str, value: str) -> None:
         _change_variable(session, key, value)
     else:
         _change_setting(session, key, value)
-    session.catalog.ring(session.board)
+    with suppress(Invalid):  # another setting is still wrong
+        session.catalog.ring(session.board)
 
 
 def _change_variable(session: Session, key: str, value: str) -> None:

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
+from crewboard.access.remarks import remark
 from crewboard.access.session import Session
 from crewboard.calls.parameters import Traits
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import ON_HOST, Permission, Section
-from crewboard.domain.errors import NotFound
+from crewboard.domain.errors import Invalid, NotFound
 from crewboard.rendering.style import Style, indented, line, table
 from crewboard.services import setting_edits
 from crewboard.services.setting_edits import is_variable
@@ -92,7 +93,11 @@ def set_setting(
     setting_edits.change(session, key, value)
     if is_variable(key) and not value.strip():
         return Setting(key, None, "Removed.")
-    return get_setting(session, key)
+    try:
+        return get_setting(session, key)
+    except Invalid as error:
+        remark(f"It is saved, but another setting is wrong. {error}")
+        return Setting(key, secrets.MASK if is_variable(key) else value or None, "Saved.")
 
 
 def _render_settings(found: Sequence[Setting], style: Style) -> Iterator[str]:
