@@ -139,6 +139,18 @@ def test_the_record_holds_nothing_that_a_purge_must_erase(board):
     assert "merger" not in recorded
 
 
+def test_a_schedule_is_recorded_as_the_maker_of_its_card_until_that_is_purged(board):
+    schedule = board.cron_add("0 9 * * *", "Plan the merger", assignee="writer")
+    board.cron_run(schedule.name)
+    (task,) = board.list()
+    made = [(one.actor, one.surface, one.subject) for one in board.audit() if one.actor_kind == "schedule"]
+    assert made == [(task.created_by, "internal", task.id)]
+    assert "merger" in task.created_by
+    board.cancel(task.id)
+    board.purge(task.id, yes=True)
+    assert "merger" not in json.dumps(plain(board.audit()))
+
+
 def test_a_setting_can_be_changed_while_the_record_cannot_be_written(tmp_path, caplog):
     with Board(home=tmp_path / "damaged") as board:
         board.init()

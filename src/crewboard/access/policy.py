@@ -6,5 +6,6 @@ from crewboard.domain.records import Task
 
 
 def own_only(session: Session, task: Task, action: str) -> None:
+    """Refuse a run that acts on a task other than its own."""
     if session.actor.is_run and task.current_run_id != session.run_id:
         raise Forbidden(f"A worker may {action} only its own card, and {task.id} is not it.")

@@ -16,12 +16,15 @@ _TIMEOUT = 1  # a locked board must not hold up the others
 
 
 class Sessions:
+    """A session on each of the home's boards, for the process called `name`."""
+
     def __init__(self, home: Home, name: str) -> None:
         self.first = BoardSession(DEFAULT_BOARD, home=home, actor=Actor.board(name), timeout=_TIMEOUT)
         self.open: dict[str, Session] = {}
-        self._complaints: dict[str, str] = {}
+        self._last_errors: dict[str, str] = {}
 
     def refresh(self, *, reopen: bool = False) -> None:
+        """Open the boards that are new, and close those that are gone."""
         with self.guard("the home"):
             names = self.first.catalog.names()
             for board in [board for board in self.open if reopen or board not in names]:
@@ -37,17 +40,18 @@ class Sessions:
         self.refresh(reopen=REOPEN in heard)
 
     def to_back(self, board: str) -> None:
-        """Boards take turns at free slots."""
+        """Put a board last, so that boards take turns at free slots."""
         self.open[board] = self.open.pop(board)
 
     @contextmanager
     def guard(self, what: str) -> Iterator[None]:
+        """Swallow the block's error, and log it unless it is the same as last time."""
         try:
             yield
         except Exception as error:  # the edge of a background loop
-            if self._complaints.get(what) != str(error) and not self._was_removed(what):
+            if self._last_errors.get(what) != str(error) and not self._was_removed(what):
                 logger.error("%s: %s", what, error, exc_info=not isinstance(error, CrewboardError | OSError))
-            self._complaints[what] = str(error)
+            self._last_errors[what] = str(error)
 
     def _was_removed(self, board: str) -> bool:
         with suppress(CrewboardError, OSError):

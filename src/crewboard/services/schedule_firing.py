@@ -1,5 +1,7 @@
 """What a schedule does when its time comes. All of it runs in one transaction, so none of it may run git."""
 
+from crewboard.access import audit
+from crewboard.access.actor import Actor
 from crewboard.access.session import Session
 from crewboard.board import events, notices, schedules, tasks, transitions
 from crewboard.board.connection import Tx
@@ -53,8 +55,10 @@ def withdraw(tx: Tx, schedule: Schedule) -> None:
 
 def start(session: Session, tx: Tx, schedule: Schedule) -> Task:
     _refuse_overlap(tx, schedule)
+    actor = Actor.schedule(schedule.name)
     with transitions.tentatively(tx, keep=True):
-        task = schedule_work.create(session, tx, schedule.title, schedule.work, f"schedule {schedule.name}")
+        task = schedule_work.create(session, tx, schedule.title, schedule.work, actor.name)
+    audit.record(tx, actor, "create", task.id)
     if schedule.chat:
         notices.subscribe(tx, task.id, schedule.chat)
     schedules.update(tx, schedule, last_task_id=task.id)
