@@ -13,7 +13,7 @@ from crewboard.domain.errors import Conflict
 from crewboard.domain.records import Task
 from crewboard.domain.states import Status, WorkspaceKind
 from crewboard.domain.text import one_line
-from crewboard.workspaces import folders, listings
+from crewboard.workspaces import file_stamps, folders
 from crewboard.workspaces.git import worktrees
 from crewboard.workspaces.listings import FileStamp
 
@@ -109,7 +109,7 @@ def _on_disk(
 ) -> OnDisk:
     found = OnDisk()
     if not session.in_fleet:  # there each host has a copy of its own, or none
-        found.files[ARTIFACTS] = listings.entries(session.file_store, keys)
+        found.files[ARTIFACTS] = file_stamps.entries(session.file_store, keys)
     walked: set[Path] = set()
     for card in cards:
         folder = folders.location(session.home, session.board, card)
@@ -117,7 +117,7 @@ def _on_disk(
             found.commits[card.branch_name] = commit_of(card) if Path(card.repository).is_dir() else ""
         elif folder not in walked and (card is task or card.workspace_kind is WorkspaceKind.DIR):
             walked.add(folder)
-            found.files[card.id] = listings.entries(folder, islice(listings.walk(folder), MOST_FILES + 1))
+            found.files[card.id] = file_stamps.entries(folder, islice(file_stamps.walk(folder), MOST_FILES + 1))
     return found
 
 
@@ -156,7 +156,7 @@ def _differences(task: Task, shown: Work, now: Work, on_disk: OnDisk) -> list[st
         if commit != before:
             found.append(f"{branch} went from {before[:10] or 'no commit'} to {commit[:10] or 'no commit'}")
     for place, entries in on_disk.files.items():
-        listed = shown.listings.get(place, _listing([]))
+        listed = shown.file_stamps.get(place, _listing([]))
         if now.listings[place] != listed:
             written = [entry.name for entry in entries if entry.modified > listed.newest]
             found.append(f"{_names(written)} changed" if written else "files were added, removed or replaced")

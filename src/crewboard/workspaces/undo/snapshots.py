@@ -55,7 +55,7 @@ class RunRecord:
 
 @contextmanager
 def locked(home: Home, *, alone: bool) -> Iterator[None]:
-    """Snapshots share this lock; undoing and collecting need it alone. It is the home's, as boards share folders."""
+    """Take the undo lock: shared to snapshot, alone to undo or collect. It is the home's, as boards share folders."""
     home.live.mkdir(exist_ok=True)
     with (home.live / "undo.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX if alone else fcntl.LOCK_SH)
@@ -101,7 +101,7 @@ def _list_within_limits(folder: Path, settings: Settings) -> Listing:
 
 
 class UndoStore:
-    """The caller holds `locked`."""
+    """One board's snapshots. The caller holds `locked`."""
 
     def __init__(self, home: Home, board: str) -> None:
         self.root = home.boards / board / NAME
@@ -178,7 +178,7 @@ class UndoStore:
         (self.root / "open" / f"{task_id}-{run_id}").unlink(missing_ok=True)
 
     def records(self, task_id: str) -> dict[int, RunRecord]:
-        """Return what each of the card's runs changed, oldest first."""
+        """Return what each of the task's runs changed, oldest first."""
         return {_run(file): _read_record(file) for file in self._files("changes", task_id)}
 
     def cards(self) -> set[str]:
@@ -188,14 +188,14 @@ class UndoStore:
         return sum(entry.size for _, entry in scans.walk(self.root, skip_unreadable=True))
 
     def forget(self, task_ids: Container[str]) -> None:
-        """Remove these cards' snapshots, and every content that no other needs."""
+        """Remove these tasks' snapshots, and every content that no other needs."""
         for file in (*self._files("open"), *self._files("changes")):
             if _card(file) in task_ids:
                 file.unlink()
         self._sweep()
 
     def erase(self, task_ids: Container[str]) -> None:
-        """Forget these cards, and also the files of theirs that later snapshots took in."""
+        """Forget these tasks, and also the files of theirs that later snapshots took in."""
         written = set()
         for file in self._files("open"):
             if _card(file) in task_ids:
