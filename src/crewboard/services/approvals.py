@@ -156,7 +156,7 @@ def _differences(task: Task, shown: Work, now: Work, on_disk: OnDisk) -> list[st
         if commit != before:
             found.append(f"{branch} went from {before[:10] or 'no commit'} to {commit[:10] or 'no commit'}")
     for place, entries in on_disk.files.items():
-        listed = shown.file_stamps.get(place, _listing([]))
+        listed = shown.listings.get(place, _listing([]))
         if now.listings[place] != listed:
             written = [entry.name for entry in entries if entry.modified > listed.newest]
             found.append(f"{_names(written)} changed" if written else "files were added, removed or replaced")
