@@ -15,7 +15,7 @@ from crewboard.domain.states import Status, WorkspaceKind
 from crewboard.domain.text import one_line
 from crewboard.workspaces import file_stamps, folders
 from crewboard.workspaces.git import worktrees
-from crewboard.workspaces.listings import FileStamp
+from crewboard.workspaces.file_stamps import FileStamp
 
 MOST_FILES = 10_000  # of one workspace
 
