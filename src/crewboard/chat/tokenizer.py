@@ -185,7 +185,8 @@ class _Reader:
             if not any(f"{known} ".startswith(" ".join(name) + " ") for known in verbs):
                 break
         if verb := verbs.get(" ".join(name)):
-            return name + self._arguments(verb.parameters)
+            file_flags = [one for one in verb.terminal_flags if one.name == "file"]  # read, so as to be refused
+            return name + self._arguments([*verb.parameters, *file_flags])
         rest = []
         while self._more():
             rest.append(self._flag(any_name=True) or self._piece().text)

@@ -116,7 +116,7 @@ class Telegram:
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
-        """Turn the SDK's errors into ours. The causes are dropped, since they may quote a URL, which holds the token."""
+        """Turn the SDK's errors into ours. The causes are dropped: they may quote a URL, which holds the token."""
         try:
             yield
         except error.RetryAfter as failure:
