@@ -2,11 +2,14 @@
 
 from crewboard.board import notices, pausing, task_trees
 from crewboard.board.connection import Tx
+from crewboard.domain.kinds import NoticeKind
+from crewboard.domain.reason_codes import Code
+from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task, Verdict
-from crewboard.domain.spend import Spend, dollars
+from crewboard.domain.spend import Spend
 from crewboard.domain.states import BlockKind, Outcome
 
-_AFRESH = "cards = 0, tokens = 0, unpriced = 0, usd = 0"
+_UNUSED = "cards = 0, tokens = 0, unpriced = 0, usd = 0"
 
 
 def _add(tx: Tx, task_id: str, cards: int = 0, tokens: int = 0, usd: float | None = 0) -> None:
@@ -26,14 +29,14 @@ def _payers(tx: Tx, task: Task) -> list[Task]:
     ]
 
 
-def take_card(tx: Tx, owner: Task) -> str | None:
+def take_card(tx: Tx, owner: Task) -> Reason | None:
     """Count one more agent-made subtask of `owner`, or say which limit forbids it."""
     rows = tx.rows("SELECT cards, base_depth FROM allowances WHERE task_id = ?", owner.tree)
     cards, base_depth = rows[0] if rows else (0, 0)
     if cards >= tx.settings.tree_cards:
-        return f"The tree reached its limit of {tx.settings.tree_cards:,} cards (setting tree_cards)."
+        return Reason(Code.TREE_CARDS, limit=tx.settings.tree_cards)
     if owner.depth - base_depth >= tx.settings.tree_depth:
-        return f"The tree reached its limit of {tx.settings.tree_depth} levels of subtasks (setting tree_depth)."
+        return Reason(Code.TREE_DEPTH, limit=tx.settings.tree_depth)
     _add(tx, owner.tree, cards=1)
     return None
 
@@ -51,57 +54,76 @@ def spend(tx: Tx, task: Task, used: Spend) -> None:
 
 
 def pause_if_day_spent(tx: Tx, task: Task) -> None:
-    if (reason := day_spent(tx)) and not pausing.paused(tx):
+    reason = day_spent(tx)
+    if reason and not pausing.paused(tx):
         pausing.pause(tx, reason)
-        notices.announce(
-            tx, task, "paused", upward=True, text=f"the board is paused: {reason}. `kanban resume` lifts that."
-        )
+        notice = Reason(Code.PAUSE_NOTICE, reason=reason)
+        notices.announce(tx, task, NoticeKind.PAUSED, upward=True, text=str(notice), cause=notice)
 
 
 def tree_spent(tx: Tx, task: Task) -> Verdict | None:
+    """Return the verdict for a task whose tree, or an owner with a budget, is over its limit."""
     for payer in _payers(tx, task):
         if reason := _overdrawn(tx, payer):
-            return Verdict(
-                Outcome.LIMITED, reason, block_kind=BlockKind.LIMIT if payer.part_of else BlockKind.TREE_LIMIT
-            )
+            kind = BlockKind.LIMIT if payer.part_of else BlockKind.TREE_LIMIT
+            return Verdict.because(Outcome.LIMITED, reason, kind)
     return None
 
 
-def _overdrawn(tx: Tx, payer: Task) -> str | None:
+def _overdrawn(tx: Tx, payer: Task) -> Reason | None:
     rows = tx.rows("SELECT tokens, unpriced, usd FROM allowances WHERE task_id = ?", payer.id)
-    (tokens, unpriced, usd), settings = rows[0] if rows else (0, 0, 0.0), tx.settings
-    whose = f"The tree of {payer.id}" if payer.part_of else "The tree"
-    if tokens >= (limit := payer.budget_tokens or settings.tree_tokens):
-        source = "its budget" if payer.budget_tokens else "setting tree_tokens"
-        return f"{whose} used {tokens:,} tokens; its limit is {limit:,} ({source})."
+    tokens, unpriced, usd = rows[0] if rows else (0, 0, 0.0)
+    return _over_tokens(tx, payer, tokens) or _over_usd(tx, payer, usd, unpriced)
+
+
+def _over_tokens(tx: Tx, payer: Task, used: int) -> Reason | None:
+    limit = payer.budget_tokens or tx.settings.tree_tokens
+    if used < limit:
+        return None
+    if payer.part_of:
+        code = Code.SUBTREE_BUDGET_TOKENS if payer.budget_tokens else Code.SUBTREE_TOKENS
+    else:
+        code = Code.BUDGET_TOKENS if payer.budget_tokens else Code.TREE_TOKENS
+    return Reason(code, task=payer.id, used=used, limit=limit)
+
+
+def _over_usd(tx: Tx, payer: Task, priced: float, unpriced: int) -> Reason | None:
     # A budget in dollars must hold for a model with no known price too, so its tokens count at the defaults' ratio.
-    assumed = unpriced * settings.tree_usd / settings.tree_tokens if payer.budget_usd else 0
-    if usd + assumed and usd + assumed >= (most := payer.budget_usd or settings.tree_usd):
-        source = "its budget" if payer.budget_usd else "setting tree_usd"
-        guess = f" That counts {unpriced:,} tokens of unknown price as {dollars(assumed)}." if assumed else ""
-        return f"{whose} cost {dollars(usd + assumed)}; its limit is {dollars(most)} ({source}).{guess}"
-    return None
+    assumed = unpriced * tx.settings.tree_usd / tx.settings.tree_tokens if payer.budget_usd else 0
+    used = priced + assumed
+    limit = payer.budget_usd or tx.settings.tree_usd
+    if not used or used < limit:
+        return None
+    if payer.part_of:
+        code = Code.SUBTREE_BUDGET_USD if payer.budget_usd else Code.SUBTREE_USD
+    else:
+        code = Code.BUDGET_USD if payer.budget_usd else Code.TREE_USD
+    reason = Reason(code, task=payer.id, used=used, limit=limit)
+    if assumed:
+        return Reason(Code.WITH_UNPRICED_TOKENS, reason=reason, tokens=unpriced, usd=assumed)
+    return reason
 
 
-def day_spent(tx: Tx) -> str | None:
+def day_spent(tx: Tx) -> Reason | None:
+    """Return which daily limit the board has reached, or None."""
     day, tokens, usd = tx.rows("SELECT day, day_tokens, day_usd FROM board")[0]
     if day != int(tx.now // 86400):
         return None
     if tokens >= tx.settings.daily_tokens:
-        return f"it used {tokens:,} tokens today, and daily_tokens is {tx.settings.daily_tokens:,}"
+        return Reason(Code.DAILY_TOKENS, used=tokens, limit=tx.settings.daily_tokens)
     if usd and usd >= tx.settings.daily_usd:
-        return f"it cost ${usd:.2f} today, and daily_usd is {tx.settings.daily_usd:.2f}"
+        return Reason(Code.DAILY_USD, used=usd, limit=tx.settings.daily_usd)
     return None
 
 
 def reset(tx: Tx, task: Task) -> None:
-    """Give afresh the allowance that blocked this card."""
+    """Reset the limit that blocked this task."""
     if task.block_kind is BlockKind.TREE_LIMIT:
         depth = tx.value("SELECT MAX(depth) FROM tasks WHERE root_id = ?", task.tree) or 0
-        tx.rows(f"UPDATE allowances SET {_AFRESH}, base_depth = ? WHERE task_id = ?", depth, task.tree)
+        tx.rows(f"UPDATE allowances SET {_UNUSED}, base_depth = ? WHERE task_id = ?", depth, task.tree)
     elif task.block_kind is BlockKind.LIMIT:
         spent = [(payer.id,) for payer in _payers(tx, task) if payer.part_of and _overdrawn(tx, payer)]
-        tx.many(f"UPDATE allowances SET {_AFRESH} WHERE task_id = ?", spent)
+        tx.many(f"UPDATE allowances SET {_UNUSED} WHERE task_id = ?", spent)
 
 
 def reset_day(tx: Tx) -> None:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from crewboard.board import outages
+from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task
 from crewboard.domain.states import WorkspaceKind
 
@@ -38,7 +39,7 @@ class Capacity(ABC):
         """Say whether a task that is tied to this host can get a worker of the profile."""
 
     @abstractmethod
-    def disk_shortage(self, folder: str | None) -> str | None:
+    def disk_shortage(self, folder: str | None) -> Reason | None:
         """Return what is short on the disk of a folder, or of the home."""
 
     def for_card(self, task: Task) -> "Capacity":

@@ -2,17 +2,24 @@
 
 import json
 
+from crewboard.board import past
 from crewboard.board.connection import Tx
 from crewboard.board.tables import Table, stored
+from crewboard.domain.kinds import EVENT_KINDS, EventKind
 from crewboard.domain.records import Event, Json
 from crewboard.domain.text import clip
 
-EVENTS = Table("events", Event, payload=json.loads)
+EVENTS = Table("events", Event, kind=lambda kind: EVENT_KINDS.get(kind, kind), payload=json.loads)
+_NOT_CHANGES = (EventKind.CREATED, EventKind.PROMOTED)
 
 
-def record(tx: Tx, task_id: str | None, kind: str, run_id: int | None = None, /, **payload: object) -> None:
-    """Long text is cut: the card, run or comment holds it whole."""
-    brief: Json = {k: clip(v, 2000) if isinstance(v, str) else v for k, v in payload.items() if v is not None}
+def record(tx: Tx, task_id: str | None, kind: EventKind, run_id: int | None = None, /, **payload: object) -> None:
+    """Add an event, and update what `past` keeps. Long text is cut: the task, run or comment holds it whole."""
+    brief: Json = {
+        name: clip(value, 2000) if isinstance(value, str) else value
+        for name, value in payload.items()
+        if value is not None
+    }
     tx.rows(
         "INSERT INTO events (task_id, run_id, kind, created_at, payload) VALUES (?, ?, ?, ?, ?)",
         task_id,
@@ -22,6 +29,10 @@ def record(tx: Tx, task_id: str | None, kind: str, run_id: int | None = None, /,
         stored(brief) if brief else "{}",
     )
     tx.changed = True
+    if task_id and not run_id and kind not in _NOT_CHANGES:
+        past.note_change(tx, task_id)
+    if task_id and kind is EventKind.EDITED:
+        past.note_edit(tx, task_id)
 
 
 def of(tx: Tx, task_id: str, after: int = 0, limit: int = 2**62) -> list[Event]:
@@ -31,6 +42,11 @@ def of(tx: Tx, task_id: str, after: int = 0, limit: int = 2**62) -> list[Event]:
 def happened(tx: Tx, task_id: str, kind: str, not_before: float) -> bool:
     sql = "SELECT 1 FROM events WHERE task_id = ? AND kind = ? AND created_at >= ? LIMIT 1"
     return bool(tx.rows(sql, task_id, kind, not_before))
+
+
+def has_kind(tx: Tx, kind: str) -> bool:
+    """Return whether any event is of this kind. It reads them all."""
+    return bool(tx.rows("SELECT 1 FROM events WHERE kind = ? LIMIT 1", kind))
 
 
 def since(tx: Tx, after: int, limit: int = 1000) -> list[Event]:

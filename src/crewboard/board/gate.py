@@ -1,4 +1,4 @@
-"""The one place that decides whether a card may start, and words the reason when it may not."""
+"""The one place that decides whether a card may start, and gives the reason when it may not."""
 
 from enum import Enum, auto
 from pathlib import PurePath
@@ -7,14 +7,16 @@ from typing import NamedTuple
 from crewboard.board import links, outages, pausing, reviews, task_trees, tasks
 from crewboard.board.capacity import Capacity
 from crewboard.board.connection import Tx
-from crewboard.domain import clock
+from crewboard.domain import reasons
 from crewboard.domain.errors import CrewboardError
+from crewboard.domain.reason_codes import Code
+from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task
 from crewboard.domain.states import BlockKind, Ending, Status, TaskKind, WorkspaceKind
-from crewboard.domain.text import one_line
 
 TREE_HOLDS = (BlockKind.HOLD, BlockKind.TREE_LIMIT)  # a root blocked in these ways holds its whole tree
 _NAMED = 3
+_QUOTED = 2000  # characters of a block's reason
 _REPLY_SLOTS = 2  # beyond the host's cap, for chat turns whose reply a person is waiting for
 
 
@@ -30,74 +32,77 @@ class Scope(Enum):
 
 
 class Wait(NamedTuple):
-    reason: str
+    reason: Reason
     scope: Scope = Scope.CARD
 
 
 def hold(tx: Tx, task: Task, crew: Capacity | None = None, *, thorough: bool = False) -> Wait | None:
-    """Without `crew`, only what keeps a card in `todo` counts.
+    """Return why the task cannot start, or None.
 
-    `thorough` looks at every unmet parent for the wording. It never changes the decision.
+    Without `crew`, only what keeps a task in `todo` counts. `thorough` looks at every unmet parent, to name them in
+    the reason. It never changes the decision.
     """
     if reason := _status_wait(tx, task) or _graph_wait(tx, task, thorough):
         return Wait(reason)
     return crew_wait(tx, task, crew) if crew else None
 
 
-def _status_wait(tx: Tx, task: Task) -> str | None:
+def _status_wait(tx: Tx, task: Task) -> Reason | None:
     match task.status:
         case Status.TODO | Status.READY:
             return None
         case Status.TRIAGE:
-            return f"in triage; `kanban promote {task.id}` sends it to work"
+            return Reason(Code.IN_TRIAGE, task=task.id)
         case Status.BLOCKED:
-            return f"needs a person: {one_line(task.block_reason or 'blocked', 500)}"
+            return Reason(Code.NEEDS_PERSON, reason=task.why_blocked.clipped(_QUOTED))
         case Status.REVIEW:
             return reviews.wait(tx, task)
         case Status.RUNNING:
-            return "it is running"
+            return Reason(Code.RUNNING)
         case _:
-            return "it was cancelled" if task.ending is Ending.CANCELLED else "it is done"
+            return Reason(Code.CANCELLED if task.ending is Ending.CANCELLED else Code.DONE)
 
 
-def _graph_wait(tx: Tx, task: Task, thorough: bool) -> str | None:
+def _graph_wait(tx: Tx, task: Task, thorough: bool) -> Reason | None:
     if task.held_by:
-        return f"held until {task.held_by} has finished planning"
+        return Reason(Code.HELD_BY_PLANNER, planner=task.held_by)
     if not links.satisfied(tx, task):
-        return _parents_wait(tx, task) if thorough else "waiting for its parents"
-    if task.awaiting and (subtasks := task_trees.unfinished(tx, task.id, _NAMED + 1)):
-        return f"waiting for its subtasks: {', '.join(subtasks[:_NAMED])}{' and more' * (len(subtasks) > _NAMED)}"
-    if task.root_id and (root := tasks.get(tx, task.root_id)).block_kind in TREE_HOLDS:
-        return f"its tree is held at {root.id}: {one_line(root.block_reason or '')}"
+        return _parents_wait(tx, task) if thorough else Reason(Code.PARENTS_UNFINISHED)
+    subtasks = task_trees.unfinished(tx, task.id, _NAMED + 1) if task.awaiting else []
+    if subtasks:
+        return Reason(Code.MANY_SUBTASKS if len(subtasks) > _NAMED else Code.SUBTASKS, subtasks=subtasks[:_NAMED])
+    if task.root_id:
+        root = tasks.get(tx, task.root_id)
+        if root.block_kind in TREE_HOLDS:
+            return Reason(Code.TREE_HELD, root=root.id, reason=root.why_blocked.clipped(_QUOTED))
     if task.start_at and task.start_at > tx.now:
-        return f"{'retries' if task.failures else 'starts'} at {clock.local(task.start_at)}"
+        return Reason(Code.RETRIES_LATER if task.failures else Code.STARTS_LATER, at=task.start_at)
     return None
 
 
-def _parents_wait(tx: Tx, task: Task) -> str:
+def _parents_wait(tx: Tx, task: Task) -> Reason:
     unmet = links.unmet_parents(tx, task.id)
-    if task.quorum:
-        succeeded, open_ = links.count_parents(tx, task.id) - len(unmet), [one for one in unmet if not one[2]]
-        if succeeded + len(open_) < task.quorum:
-            lost = [parent for parent, _, ending in unmet if ending]
-            mend = f"`kanban retry {lost[0]}`" if lost else f"`kanban link PARENT {task.id}`"
-            return (
-                f"its quorum of {task.quorum} can no longer be met: {succeeded} succeeded, {len(lost)} cancelled, "
-                f"{len(open_)} unfinished; {mend} gives it another chance"
-            )
-        return f"{succeeded} of its quorum of {task.quorum} have succeeded; {_waiting_for(open_)}"
-    if cancelled := next((parent for parent, _, ending in unmet if ending), None):
-        return (
-            f"its parent {cancelled} was cancelled; "
-            f"`kanban retry {cancelled}` or `kanban unlink {cancelled} {task.id}` lets it go on"
-        )
-    return _waiting_for(unmet)
+    cancelled = [parent for parent, _, ending in unmet if ending]
+    unfinished = [(parent, status) for parent, status, ending in unmet if not ending]
+    if not task.quorum:
+        if cancelled:
+            return Reason(Code.PARENT_CANCELLED, parent=cancelled[0], task=task.id)
+        return _waiting_for(unfinished)
+    succeeded = links.count_parents(tx, task.id) - len(unmet)
+    if succeeded + len(unfinished) >= task.quorum:
+        return Reason(Code.QUORUM_UNMET, succeeded=succeeded, quorum=task.quorum, rest=_waiting_for(unfinished))
+    tally = {"quorum": task.quorum, "succeeded": succeeded, "cancelled": len(cancelled), "unfinished": len(unfinished)}
+    if cancelled:
+        return Reason(Code.QUORUM_LOST, parent=cancelled[0], **tally)
+    return Reason(Code.QUORUM_TOO_LARGE, task=task.id, **tally)
 
 
-def _waiting_for(unmet: list[tuple[str, str, str | None]]) -> str:
-    unmet.sort(key=lambda parent: parent[1] not in (Status.BLOCKED, Status.REVIEW, Status.TRIAGE))
-    named = ", ".join(f"{parent} ({status})" for parent, status, _ in unmet[:_NAMED])
-    return f"waiting for {named}" + (f" and {len(unmet) - _NAMED:,} more" if len(unmet) > _NAMED else "")
+def _waiting_for(parents: list[tuple[str, str]]) -> Reason:
+    """Name the first parents with their statuses, those that need a person first."""
+    parents = sorted(parents, key=lambda parent: parent[1] not in (Status.BLOCKED, Status.REVIEW, Status.TRIAGE))
+    if len(parents) > _NAMED:
+        return Reason(Code.MANY_PARENTS, parents=parents[:_NAMED], more=len(parents) - _NAMED)
+    return Reason(Code.PARENTS, parents=parents)
 
 
 def standstill(task: Task, crew: Capacity, board: str, now: float) -> outages.Outage | None:
@@ -106,52 +111,68 @@ def standstill(task: Task, crew: Capacity, board: str, now: float) -> outages.Ou
 
 
 def crew_wait(tx: Tx, task: Task, crew: Capacity) -> Wait | None:
-    if (part := crew.for_card(task)) is not crew:
-        wait = crew_wait(tx, task, part)
-        return wait and Wait(wait.reason)  # what holds one host need not hold the cards of another
+    """Return why a ready task cannot start, or None."""
     if not task.assignee:
-        return Wait(f"nobody is assigned; `kanban assign {task.id} PROFILE`")
-    if paused := pausing.paused(tx):
-        return Wait(f"the board is paused ({paused}); `kanban resume`", Scope.BOARD)
-    scope = Scope.PROFILE
+        return Wait(Reason(Code.UNASSIGNED, task=task.id))
+    if paused := pausing.cause(tx):
+        return Wait(Reason(Code.BOARD_PAUSED, reason=paused), Scope.BOARD)
+    return worker_wait(tx, task, crew)
+
+
+def worker_wait(tx: Tx, task: Task, crew: Capacity) -> Wait | None:
+    """Return why no worker can take an assigned task now, or None."""
+    assert task.assignee
+    part = crew.for_card(task)
+    if part is not crew:
+        wait = worker_wait(tx, task, part)
+        return wait and Wait(wait.reason)  # what holds one host need not hold the cards of another
     try:
         cap = crew.cap(tx.board, task.assignee)
-        scope = Scope.MODEL
+    except CrewboardError as error:
+        return Wait(reasons.of_error(error, Code.PROFILE_UNUSABLE), Scope.PROFILE)
+    try:
         crew.check_model(tx.board, task.assignee, task.model)
     except CrewboardError as error:
-        return Wait(str(error), scope)
-    if wait := host_wait(task, crew):
+        return Wait(reasons.of_error(error, Code.MODEL_UNUSABLE), Scope.MODEL)
+    if wait := host_wait(task, crew) or _outage_wait(tx, task, crew):
         return wait
-    if (outage := standstill(task, crew, tx.board, tx.now)) and not outages.is_hopeless(tx, outage):
-        return Wait(str(outage), Scope.MODEL)
-    if not outage and (outage := standstill(task, crew, tx.board, tx.now - outages.TURN)) and outage.task_id == task.id:
-        return Wait(str(outage))
     if crew.slots is None:
-        return Wait("no gateway is running; `kanban gateway start`", Scope.BOARD)
+        return Wait(Reason(Code.NO_GATEWAY), Scope.BOARD)
     if crew.slots == 0:
-        return Wait("the gateway is draining; once it has stopped, `kanban gateway start`", Scope.BOARD)
+        return Wait(Reason(Code.DRAINING), Scope.BOARD)
     if cap is not None and crew.by_profile[task.assignee] >= cap:
-        return Wait(f"{task.assignee} is at its limit of {cap} at once", Scope.PROFILE)
+        return Wait(Reason(Code.PROFILE_FULL, profile=task.assignee, limit=cap), Scope.PROFILE)
     if wait := disk_wait(task, crew) or folder_wait(task, crew):
         return wait
     replying = task.kind is TaskKind.CHAT_TURN and not task.result and not task_trees.subtasks(tx, task.id)
     if crew.working >= crew.slots + (_REPLY_SLOTS if replying else 0):
         return Wait(
-            f"every worker slot is taken ({crew.slots})", Scope.CARD if task.kind is TaskKind.CHAT_TURN else Scope.BOARD
+            Reason(Code.SLOTS_FULL, slots=crew.slots), Scope.CARD if task.kind is TaskKind.CHAT_TURN else Scope.BOARD
         )
+    return None
+
+
+def _outage_wait(tx: Tx, task: Task, crew: Capacity) -> Wait | None:
+    if outage := standstill(task, crew, tx.board, tx.now):
+        return None if outages.is_hopeless(tx, outage) else Wait(outage.reason, Scope.MODEL)
+    just_ended = standstill(task, crew, tx.board, tx.now - outages.TURN)
+    if just_ended and just_ended.task_id == task.id:
+        return Wait(just_ended.reason)
     return None
 
 
 def host_wait(task: Task, crew: Capacity) -> Wait | None:
     if task.host and not crew.can_run_on(task.host, task.assignee or ""):
-        return Wait(f'it runs only on {task.host}, which is not up with the role "{task.assignee}"', Scope.HOST)
+        return Wait(Reason(Code.HOST_DOWN, host=task.host, profile=task.assignee), Scope.HOST)
     return None
 
 
 def disk_wait(task: Task, crew: Capacity) -> Wait | None:
     if shortage := crew.disk_shortage(None):
         return Wait(shortage, Scope.BOARD)
-    if task.workspace_kind is WorkspaceKind.DIR and (shortage := crew.disk_shortage(task.workspace_path)):
+    if task.workspace_kind is not WorkspaceKind.DIR:
+        return None
+    if shortage := crew.disk_shortage(task.workspace_path):
         return Wait(shortage, Scope.FOLDER)
     return None
 
@@ -161,5 +182,5 @@ def folder_wait(task: Task, crew: Capacity) -> Wait | None:
         wanted = PurePath(task.workspace_path)
         for folder, writer in crew.folders.items():
             if wanted.is_relative_to(folder) or PurePath(folder).is_relative_to(wanted):
-                return Wait(f"{writer} is writing in {folder}", Scope.FOLDER)
+                return Wait(Reason(Code.FOLDER_BUSY, writer=writer, folder=folder), Scope.FOLDER)
     return None

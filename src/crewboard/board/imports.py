@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from crewboard.board import events, tasks, transitions
+from crewboard.board import events, past, tasks, transitions
 from crewboard.board.comments import COMMENTS
 from crewboard.board.connection import Tx
 from crewboard.board.files import FILES
@@ -33,7 +33,8 @@ def born(tx: Tx, task_id: str) -> float | None:
 
 
 def imported_at(tx: Tx, task_id: str) -> float | None:
-    at: float | None = tx.value("SELECT created_at FROM events WHERE task_id = ? AND kind = 'imported'", task_id)
+    """Return when the task was imported. None if it was made here, or does not exist."""
+    at: float | None = tx.value("SELECT imported_at FROM tasks WHERE id = ?", task_id)
     return at
 
 
@@ -46,12 +47,12 @@ def admit(tx: Tx, arrivals: Sequence[ImportedTask], origin: str) -> dict[int, in
             status = "done" if run["outcome"] is Outcome.COMPLETED else run["outcome"]
             lease = {"lease_seconds": 0, "lease_ends_at": run["ended_at"]}
             numbers[old] = RUNS.insert(tx, task_id=one.task.id, status=status, **lease, **run).id
-    for table, past in (
+    for table, records in (
         (COMMENTS, [comment for one in arrivals for comment in one.comments]),
         (FILES, [file for one in arrivals for file in one.files]),
         (events.EVENTS, [event for one in arrivals for event in one.events]),
     ):
-        for record in sorted(past, key=lambda record: record.created_at):
+        for record in sorted(records, key=lambda record: record.created_at):
             values = {column: getattr(record, column) for column in table.columns if column != "id"}
             table.insert(tx, **values | {"run_id": numbers.get(values["run_id"])})
     link = """INSERT INTO links (parent_id, child_id, met)
@@ -59,13 +60,15 @@ def admit(tx: Tx, arrivals: Sequence[ImportedTask], origin: str) -> dict[int, in
     tx.many(link, [(one.task.id, parent) for one in arrivals for parent in one.parents])
     for one in arrivals:
         events.record(tx, one.task.id, "imported", origin=origin)
+        past.note_import(tx, one.task.id)
+        past.note_status(tx, one.task)
         transitions.reconsider(tx, one.task)
     return numbers
 
 
 def first_memory(tx: Tx, profile: str) -> bool:
-    """True only once, so that a note which was since removed or reworded does not come back."""
-    earlier = events.EVENTS.select(tx, "WHERE task_id IS NULL AND kind = 'memory_imported'")
-    if first := all(event.payload["profile"] != profile for event in earlier):
-        events.record(tx, None, "memory_imported", profile=profile)
-    return first
+    """Return True only once for a profile, so that a memory which was since removed or reworded does not come back."""
+    if not tx.rows("INSERT INTO imported_memories (profile) VALUES (?) ON CONFLICT DO NOTHING RETURNING 1", profile):
+        return False
+    events.record(tx, None, "memory_imported", profile=profile)
+    return True

@@ -1,12 +1,15 @@
 """Who hears about which cards, and the outbox, which is written in the same transaction as the event."""
 
 import json
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from crewboard.board import events, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.tables import stored
 from crewboard.domain.chat import Address
+from crewboard.domain.kinds import NoticeKind
+from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Json, Task
 from crewboard.domain.serialization import plain
 from crewboard.domain.states import BlockKind, Move, Status, TaskKind
@@ -15,7 +18,7 @@ if TYPE_CHECKING:
     from crewboard.domain.choices import Offer
 
 BOARD = ""  # in place of a card's id: every card
-ASKING = ("question", "stopped", "review")  # the kinds of notice that wait for a person
+ASKING = (NoticeKind.QUESTION, NoticeKind.STOPPED, NoticeKind.REVIEW)  # the kinds of notice that wait for a person
 IN_CHAT = "platform = ? AND chat_id = ? AND thread_id = ?"
 _COLUMNS = """id, platform, chat_id, thread_id, kind, task_id, content,
               created_at, attempts, retry_at, closed_at, error, failed"""
@@ -24,7 +27,7 @@ _COLUMNS = """id, platform, chat_id, thread_id, kind, task_id, content,
 class Notice(NamedTuple):
     id: int
     to: Address
-    kind: str
+    kind: NoticeKind
     task_id: str | None
     content: Json
     created_at: float
@@ -59,46 +62,58 @@ def subscriptions(tx: Tx) -> list[tuple[str, Address]]:
 def tell_of(tx: Tx, task: Task, step: Move, payload: Json) -> None:
     """A tree reports its questions and its final result, not every step."""
     if step is Move.COMPLETE:
-        kind = "answer" if task.kind is TaskKind.CHAT_TURN and not task_trees.subtasks(tx, task.id) else "done"
+        kind = (
+            NoticeKind.ANSWER
+            if task.kind is TaskKind.CHAT_TURN and not task_trees.subtasks(tx, task.id)
+            else NoticeKind.DONE
+        )
         outlived = bool(task.part_of and tasks.get(tx, task.part_of).ending)  # so no owner will report it
         announce(tx, task, kind, upward=outlived, text=task.result)
     elif step is Move.BLOCK and not payload.get("by"):
-        announce(tx, task, _blocked_kind(task), upward=True, text=task.block_reason)
+        announce(tx, task, _blocked_kind(task), upward=True, **_why_blocked(task))
     elif step is Move.SUBMIT:
         tx.submitted.append(task.id)  # its notice names its work, so it is written once that has been recorded
-    elif step is Move.CANCEL:
-        announce(tx, task, "cancelled", upward=False, text=payload.get("reason"))
     elif step is Move.REQUEUE and task.kind is TaskKind.CHAT_TURN and task.awaiting and not payload.get("by"):
         steps = [
             f"{one.title} ({one.assignee})"
             for one in task_trees.subtasks(tx, task.id)
             if one.assignee and not one.ending
         ]
-        announce(tx, task, "plan", upward=False, text=task.result, steps=steps[:50])
+        announce(tx, task, NoticeKind.PLAN, upward=False, text=task.result, steps=steps[:50])
+
+
+def tell_of_cancel(tx: Tx, task: Task, reason: Reason | None) -> None:
+    announce(tx, task, NoticeKind.CANCELLED, upward=False, text=str(reason) if reason else None, cause=reason)
 
 
 def ask_for_review(tx: Tx, task: Task) -> None:
-    announce(tx, task, "review", upward=True, text=_for_review(task))
+    announce(tx, task, NoticeKind.REVIEW, upward=True, **_for_review(task))
 
 
-def _for_review(task: Task) -> str:
-    return "\n\n".join(filter(None, [task.review_note, task.result]))
+def _for_review(task: Task) -> Json:
+    return {"text": "\n\n".join(filter(None, [task.review_note, task.result])), "cause": task.review_cause}
+
+
+def _why_blocked(task: Task) -> Json:
+    return {"text": task.block_reason or "", "cause": task.why_blocked}
 
 
 def ask_again(tx: Tx, to: Address, task: Task) -> None:
-    """Put to one chat what a card that is blocked or in review asks now."""
+    """Put to one chat what a task that is blocked or in review asks now."""
     if task.status is Status.REVIEW:
-        kind, text = "review", _for_review(task)
+        kind = NoticeKind.REVIEW
+        content = _for_review(task)
     else:
-        kind, text = _blocked_kind(task), task.block_reason or ""
-    post(tx, to, kind, task.id, _content(tx, task, kind, {"text": text}))
+        kind = _blocked_kind(task)
+        content = _why_blocked(task)
+    post(tx, to, kind, task.id, _content(tx, task, kind, content))
 
 
-def _blocked_kind(task: Task) -> str:
-    return "question" if task.block_kind is BlockKind.QUESTION else "stopped"
+def _blocked_kind(task: Task) -> NoticeKind:
+    return NoticeKind.QUESTION if task.block_kind is BlockKind.QUESTION else NoticeKind.STOPPED
 
 
-def _content(tx: Tx, task: Task, kind: str, content: Json) -> Json:
+def _content(tx: Tx, task: Task, kind: NoticeKind, content: Json) -> Json:
     offered = _offered(tx, task) if kind in ASKING else {}
     return {"title": task.title, "assignee": task.assignee, **content, **offered}
 
@@ -123,12 +138,12 @@ def with_actions(tx: Tx, notice: Notice) -> Notice:
     return notice._replace(content={"state": "", **notice.content, **offered})
 
 
-def announce(tx: Tx, task: Task, kind: str, *, upward: bool, **content: object) -> None:
+def announce(tx: Tx, task: Task, kind: NoticeKind, *, upward: bool, **content: object) -> None:
     """Tell the card's subscribers. `upward` news of a subtask also goes to those of its tree and of the board."""
     if not tx.rows("SELECT 1 FROM subscriptions WHERE task_id >= ? LIMIT 1", BOARD):
         return
     about = [task.id, *(owner.id for owner in (task_trees.owners(tx, task) if upward else ()))]
-    if kind not in ("answer", "plan") and (upward or not task.part_of):
+    if kind not in (NoticeKind.ANSWER, NoticeKind.PLAN) and (upward or not task.part_of):
         about.append(BOARD)
     for to in dict.fromkeys(to for task_id in about for to in subscribers(tx, task_id)):
         post(tx, to, kind, task.id, _content(tx, task, kind, content))
@@ -136,7 +151,7 @@ def announce(tx: Tx, task: Task, kind: str, *, upward: bool, **content: object) 
 
 def say(tx: Tx, to: Address, text: str, *, key: str | None = None, task_id: str | None = None) -> None:
     """Send text as it is. `key` marks it, so that `was_said` can tell that it need not be said again."""
-    post(tx, to, "text", task_id, {"text": text}, key)
+    post(tx, to, NoticeKind.TEXT, task_id, {"text": text}, key)
     if not text:  # only the mark was wanted
         tx.rows("UPDATE outbox SET closed_at = ? WHERE key = ?", tx.now, key)
 
@@ -154,12 +169,12 @@ def reply(tx: Tx, to: Address, text: str, key: str, task_id: str | None, offer: 
     if tx.rows(sql, stored(content), task_id, key, tx.now):
         tx.changed = True
     elif offer:
-        post(tx, to, "text", task_id, content, None if was_said(tx, key) else key)
+        post(tx, to, NoticeKind.TEXT, task_id, content, None if was_said(tx, key) else key)
     else:
         say(tx, to, text, key=None if was_said(tx, key) else key, task_id=task_id)
 
 
-def post(tx: Tx, to: Address, kind: str, task_id: str | None, content: Json, key: str | None = None) -> None:
+def post(tx: Tx, to: Address, kind: NoticeKind, task_id: str | None, content: Json, key: str | None = None) -> None:
     sql = """INSERT INTO outbox (platform, chat_id, thread_id, kind, task_id, content, key, created_at)
              VALUES (?, ?, ?, ?, ?, ?, ?, ?)"""
     tx.rows(sql, *to, kind, task_id, stored(content), key, tx.now)
@@ -171,11 +186,26 @@ def was_said(tx: Tx, key: str) -> bool:
 
 
 def _select(tx: Tx, clauses: str, *parameters: object) -> list[Notice]:
-    rows = tx.rows(f"SELECT {_COLUMNS} FROM outbox {clauses}", *parameters)
-    return [
-        Notice(r[0], Address(*r[1:4]), r[4], r[5], json.loads(r[6]), r[7], r[8], r[9], r[10], r[11], bool(r[12]))
-        for r in rows
-    ]
+    return [_notice(row) for row in tx.rows(f"SELECT {_COLUMNS} FROM outbox {clauses}", *parameters)]
+
+
+def _notice(row: Sequence[Any]) -> Notice:
+    notice_id, platform, chat_id, thread_id, kind, task_id, content, *delivery = row
+    created_at, attempts, retry_at, closed_at, error, failed = delivery
+    to = Address(platform, chat_id, thread_id)
+    return Notice(
+        notice_id,
+        to,
+        NoticeKind(kind),
+        task_id,
+        json.loads(content),
+        created_at,
+        attempts,
+        retry_at,
+        closed_at,
+        error,
+        bool(failed),
+    )
 
 
 def waiting_addresses(tx: Tx) -> list[Address]:

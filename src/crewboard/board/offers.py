@@ -53,6 +53,6 @@ def permission_request(tx: Tx, task: Task) -> Run | None:
     """Return the run whose request for permission blocks the card."""
     for run in runs.newest(tx, task.id, 1):
         asked = run.outcome is Outcome.BLOCKED and "permission" in (run.metadata or {})
-        if asked and run.summary == task.block_reason:
+        if asked and run.ended_at == task.moved_at:  # its ending is what blocked the task
             return run
     return None

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from crewboard.board import events, notices, tasks
 from crewboard.board.connection import Tx
-from crewboard.domain import clock
+from crewboard.domain.kinds import NoticeKind
+from crewboard.domain.reason_codes import Code
+from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Run
-from crewboard.domain.text import one_line
 
 Subjects = Sequence[str]  # what one way of reaching a model depends on: its server, and its key
 _PROBE_SECONDS = 60
@@ -28,12 +29,17 @@ class Outage(NamedTuple):
     task_id: str
     probe_run_id: int | None
 
-    def __str__(self) -> str:
-        message = one_line(self.message, 500)
+    @property
+    def reason(self) -> Reason:
+        """Why a task that depends on it waits."""
         if self.rejected:
-            return f"its profile is paused until its key or settings change: {message}"
-        when = "while one card tries it" if self.probe_run_id else f"until {clock.local(self.until)}"
-        return f"its provider is paused {when}: {message}"
+            return Reason(Code.KEY_REJECTED, error=self.message)
+        if self.probe_run_id:
+            return Reason(Code.PROVIDER_PROBED, error=self.message)
+        return Reason(Code.PROVIDER_PAUSED, until=self.until, error=self.message)
+
+    def __str__(self) -> str:
+        return str(self.reason)
 
 
 def current(tx: Tx) -> dict[str, Outage]:
@@ -58,9 +64,9 @@ def is_hopeless(tx: Tx, outage: Outage) -> bool:
     return ours and lasted >= tx.settings.outage_seconds
 
 
-def giving_up(outage: Outage) -> str:
-    lasted = clock.span(outage.failed_at - outage.since)
-    return f"Its provider has been failing for {lasted} (setting outage_seconds): {outage.message}"
+def giving_up(outage: Outage) -> Reason:
+    """Return why a task is blocked once the outage is hopeless."""
+    return Reason(Code.OUTAGE, seconds=outage.failed_at - outage.since, error=outage.message)
 
 
 def take_probe(tx: Tx, subjects: Subjects, run_id: int) -> None:
@@ -86,15 +92,20 @@ def fail(tx: Tx, run: Run, subject: str, message: str, *, rejected: bool, retry_
     values = (subject, int(rejected), message, known.since if known else tx.now, tx.now, until, strikes, run.task_id)
     tx.rows(f"INSERT INTO outages ({', '.join(Outage._fields[1:-1])}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *values)
     tx.changed = True
-    if not known:
-        events.record(tx, run.task_id, "key_rejected" if rejected else "provider_paused", run.id, error=message)
-    if not known and rejected:
-        notices.announce(tx, tasks.get(tx, run.task_id), "paused", upward=True, text=message)
+    if known:
+        return
+    if rejected:
+        events.record(tx, run.task_id, "key_rejected", run.id, error=message)
+        cause = Reason(Code.KEY_REJECTED, error=message)
+        notices.announce(tx, tasks.get(tx, run.task_id), NoticeKind.PAUSED, upward=True, text=message, cause=cause)
+    else:
+        events.record(tx, run.task_id, "provider_paused", run.id, error=message)
+        tx.rows("UPDATE runs SET began_outage = 1 WHERE id = ?", run.id)
 
 
 def only_met(tx: Tx, run: Run) -> bool:
     """Whether the run did nothing but meet an outage that was known already, and has a limit of its own."""
-    began_it = events.happened(tx, run.task_id, "provider_paused", run.started_at)
+    began_it = tx.value("SELECT began_outage FROM runs WHERE id = ?", run.id)
     return bool(current(tx)) and not run.requests and not began_it
 
 

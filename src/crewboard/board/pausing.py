@@ -2,21 +2,33 @@
 
 from crewboard.board import events
 from crewboard.board.connection import Tx
+from crewboard.board.tables import stored
+from crewboard.domain import reasons
+from crewboard.domain.reasons import Reason
 
 
 def paused(tx: Tx) -> str | None:
-    """Why the board is paused, if it is."""
-    reason: str | None = tx.value("SELECT paused FROM board")
-    return reason
+    """Return why the board is paused, in English, or None."""
+    text: str | None = tx.value("SELECT paused FROM board")
+    return text
 
 
-def pause(tx: Tx, reason: str, by: str | None = None) -> None:
+def cause(tx: Tx) -> Reason | None:
+    """Return why the board is paused, or None."""
+    text, data = tx.rows("SELECT paused, paused_cause FROM board")[0]
+    if data:
+        return reasons.load(data)
+    return reasons.words(text) if text else None
+
+
+def pause(tx: Tx, reason: Reason | str, by: str | None = None) -> None:
+    """Start no more tasks. A reason that is text is somebody's own words."""
     if not paused(tx):
-        tx.rows("UPDATE board SET paused = ?", reason)
-        events.record(tx, None, "paused", reason=reason, by=by)
+        tx.rows("UPDATE board SET paused = ?, paused_cause = ?", str(reason), stored(reasons.of(reason)))
+        events.record(tx, None, "paused", reason=str(reason), by=by)
 
 
 def resume(tx: Tx, by: str) -> None:
     if paused(tx):
-        tx.rows("UPDATE board SET paused = NULL")
+        tx.rows("UPDATE board SET paused = NULL, paused_cause = NULL")
         events.record(tx, None, "resumed", by=by)

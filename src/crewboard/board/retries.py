@@ -1,10 +1,12 @@
 """Giving a card that has stopped or ended another go, with its steps if it only gathers them."""
 
-from crewboard.board import events, links, task_trees, tasks, transitions
+from crewboard.board import links, past, runs, task_trees, tasks, transitions
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import Conflict
-from crewboard.domain.records import Json, Task
-from crewboard.domain.states import Awaiting, BlockKind, Ending, Move, Status, TaskKind
+from crewboard.domain.reason_codes import Code
+from crewboard.domain.reasons import Reason
+from crewboard.domain.records import Task
+from crewboard.domain.states import Awaiting, BlockKind, Canceller, Ending, Move, Status, TaskKind
 
 
 def retry(tx: Tx, task: Task, by: str, *, fresh: bool = False) -> list[Task]:
@@ -13,7 +15,7 @@ def retry(tx: Tx, task: Task, by: str, *, fresh: bool = False) -> list[Task]:
         raise Conflict(f"That review is over. `kanban why {task.review_of}` says what the card waits for now.")
     was_cancelled = task.ending is Ending.CANCELLED
     finished = task.ending is Ending.SUCCEEDED or task.status is Status.REVIEW
-    has_own_work = task.assignee or events.happened(tx, task.id, Move.CLAIM, 0)
+    has_own_work = task.assignee or runs.newest(tx, task.id, 1)
     steps = [] if has_own_work else task_trees.steps(tx, task.id)
     again = [step for step in steps if (step.ending if finished else is_missing(tx, step))]
     results = {card.id: card.result for card in (task, *again) if card.ending is Ending.CANCELLED}
@@ -36,12 +38,10 @@ def retry(tx: Tx, task: Task, by: str, *, fresh: bool = False) -> list[Task]:
 
 def _reopen_subtasks(tx: Tx, card: Task, by: str, result: str | None) -> list[Task]:
     """Reopen the subtasks that a person cancelled, and put their creator back where it was: it counts on them."""
-    not_people = (None, transitions.BOARD, transitions.QUORUM)
-    missing = [step for step in task_trees.steps(tx, card.id) if _canceller(tx, step) not in not_people]
+    missing = [step for step in task_trees.steps(tx, card.id) if _canceller(tx, step) is Canceller.CALLER]
     if not missing:
         return []
-    awaited = _last_cancel(tx, card).get("awaiting")
-    awaiting = Awaiting(awaited) if awaited else None
+    awaiting = past.of(tx, card.id).cancelled_awaiting
     tasks.update(tx, card, awaiting=awaiting, result=result if awaiting else None)
     for step in missing:
         _reopen_step(tx, step, by)
@@ -65,27 +65,21 @@ def _reopen(tx: Tx, task: Task, by: str, **changes: object) -> None:
 
 def _hold_as_before(tx: Tx, step: Task, by: str) -> None:
     """A step that once waited for a person's word waits for it again."""
-    past = events.of(tx, step.id)
-    born = past[0].payload.get("status")
-    if born == Status.BLOCKED or any(event.payload.get("kind") == BlockKind.HOLD for event in past):
-        transitions.block(tx, step, BlockKind.HOLD, "It was on hold before, and is again.", by)
-    elif born == Status.TRIAGE or any(event.kind == Move.SHELVE for event in past):
+    before = past.of(tx, step.id)
+    if before.was_on_hold:
+        transitions.block(tx, step, BlockKind.HOLD, Reason(Code.ON_HOLD_AGAIN), by)
+    elif before.was_in_triage:
         transitions.move(tx, step, Move.SHELVE, {"by": by})
 
 
 def is_missing(tx: Tx, step: Task) -> bool:
     """Whether it was cancelled, and not merely because a quorum had no more need of it."""
-    return step.ending is Ending.CANCELLED and _canceller(tx, step) != transitions.QUORUM
+    return step.ending is Ending.CANCELLED and _canceller(tx, step) is not Canceller.QUORUM
 
 
-def _canceller(tx: Tx, step: Task) -> str | None:
-    """Who cancelled the card. None if it is not cancelled, or if no one is named."""
-    return _last_cancel(tx, step).get("by") if step.ending is Ending.CANCELLED else None
-
-
-def _last_cancel(tx: Tx, task: Task) -> Json:
-    cancels = [event.payload for event in events.of(tx, task.id) if event.kind == Move.CANCEL]
-    return cancels[-1] if cancels else {}
+def _canceller(tx: Tx, step: Task) -> Canceller | None:
+    """Return who cancelled the task, or None if it is not cancelled."""
+    return past.of(tx, step.id).canceller if step.ending is Ending.CANCELLED else None
 
 
 def _withdraw_question(tx: Tx, owner: Task, by: str) -> None:

@@ -4,7 +4,10 @@ from pathlib import Path
 
 from crewboard.board import events, notices, runs, task_trees, tasks
 from crewboard.board.connection import Tx
-from crewboard.domain.records import HUMAN, Task
+from crewboard.domain import reasons
+from crewboard.domain.reason_codes import Code
+from crewboard.domain.reasons import Reason
+from crewboard.domain.records import HUMAN, Json, Task
 from crewboard.domain.states import TaskKind
 from crewboard.domain.text import one_line
 
@@ -36,16 +39,25 @@ def subject(tx: Tx, card: Task) -> Task | None:
     return task if card.review_of and (task := tasks.get(tx, card.review_of)).review_id == card.id else None
 
 
-def hand_to_person(tx: Tx, task: Task, reason: str) -> None:
-    tasks.update(tx, task, review_id=None, review_note=reason)
-    events.record(tx, task.id, "escalated", reason=reason)
+def hand_to_person(tx: Tx, task: Task, reason: Reason) -> None:
+    tasks.update(tx, task, review_id=None, **note(reason))
+    events.record(tx, task.id, "escalated", reason=str(reason))
     notices.ask_for_review(tx, task)
 
 
-def wait(tx: Tx, task: Task) -> str:
-    """Why a card is still in review."""
-    if not task.review_id:
-        note = f" ({one_line(task.review_note, 300)})" if task.review_note else ""
-        return f'needs a person\'s review{note}; `kanban approve {task.id}` or `kanban request-changes {task.id} "…"`'
-    card = tasks.get(tx, task.review_id)
-    return f"waiting for {card.assignee or 'nobody'} to review it in {card.id} ({card.status}); `kanban why {card.id}`"
+def note(reason: Reason | None) -> Json:
+    """Return the columns that say why a person reviews a task."""
+    return {"review_note": str(reason).strip() if reason else None, "review_cause": reason}
+
+
+def wait(tx: Tx, task: Task) -> Reason:
+    """Return why a task is still in review."""
+    if task.review_id:
+        review = tasks.get(tx, task.review_id)
+        if review.assignee:
+            return Reason(Code.WITH_REVIEWER, reviewer=review.assignee, review=review.id, status=review.status)
+        return Reason(Code.REVIEW_UNASSIGNED, review=review.id, status=review.status)
+    if task.review_note:
+        why = task.review_cause or reasons.words(task.review_note)
+        return Reason(Code.NEEDS_REVIEW_WITH_NOTE, task=task.id, note=why.clipped(2000))
+    return Reason(Code.NEEDS_REVIEW, task=task.id)

@@ -8,7 +8,9 @@ from crewboard.board import (
     events,
     files,
     outages,
+    past,
     requests,
+    reviews,
     runs,
     shortages,
     task_trees,
@@ -17,9 +19,13 @@ from crewboard.board import (
     transitions,
 )
 from crewboard.board.connection import Tx
+from crewboard.domain import reasons
+from crewboard.domain.kinds import EventKind
+from crewboard.domain.reason_codes import Code
+from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Run, Task, Verdict
-from crewboard.domain.states import FAILURES, HANDED_ON, Awaiting, BlockKind, Move, Outcome, Status, TaskKind
-from crewboard.domain.text import clip, count
+from crewboard.domain.states import FAILURES, HANDED_ON, Awaiting, BlockKind, Canceller, Move, Outcome, Status, TaskKind
+from crewboard.domain.text import clip
 
 _LONGEST_BACKOFF = 900
 _FINISHED = (Outcome.COMPLETED, Outcome.REVIEW)
@@ -59,9 +65,7 @@ def _only_check_is_left(tx: Tx, task: Task, run: Run) -> bool:
     earlier = runs.unchecked(tx, task.id) if task.verify else None
     if not earlier:
         return False
-    since = [event for event in events.of(tx, task.id) if event.created_at >= earlier.started_at]
-    is_changed = any(not event.run_id and event.kind != Move.PROMOTE for event in since)
-    if is_changed or not run.worker_pid or run.profile != earlier.profile:
+    if past.has_changed_since(tx, earlier.id) or not run.worker_pid or run.profile != earlier.profile:
         runs.update(tx, earlier, verdict=None)
         return False
     return True
@@ -82,7 +86,7 @@ def start_over(tx: Tx, task_id: str) -> None:
     transcripts.clear(tx, task_id)
     if earlier := runs.unchecked(tx, task_id):
         runs.update(tx, earlier, verdict=None)
-    transitions.drop_held(tx, task_id, f"{task_id} started over")
+    transitions.drop_held(tx, task_id)
 
 
 def close(tx: Tx, run: Run, verdict: Verdict) -> None:
@@ -114,23 +118,22 @@ def has_files_to_deliver(tx: Tx, task: Task, verdict: Verdict) -> bool:
     return verdict.outcome in HANDED_ON and bool(task.repository or tx.settings.files_url)
 
 
-def held_back(verdict: Verdict, trouble: str) -> Verdict:
-    """What takes the place of a verdict whose work cannot be handed on."""
-    advice = "Complete it again" if verdict.by else "Continue"
-    reason = f"{trouble}\n{advice} once that is fixed."
-    if verdict.summary or verdict.result:
-        reason += f"\n\nThe summary: {clip(verdict.summary or verdict.result or '', 4000)}"
-    return Verdict(Outcome.BLOCKED, reason, metadata=verdict.metadata, block_kind=BlockKind.OBSTACLE)
+def held_back(verdict: Verdict, trouble: Reason | str) -> Verdict:
+    """Return what takes the place of a verdict whose work cannot be handed on."""
+    reason = Reason(Code.HELD_BACK_FROM_PERSON if verdict.by else Code.HELD_BACK, reason=trouble)
+    if summary := verdict.summary or verdict.result:
+        reason = Reason(Code.WITH_SUMMARY, reason=reason, summary=clip(summary, 4000))
+    return replace(Verdict.because(Outcome.BLOCKED, reason, BlockKind.OBSTACLE), metadata=verdict.metadata)
 
 
-def _missed_step(tx: Tx, run: Run, task: Task, verdict: Verdict) -> str | None:
+def _missed_step(tx: Tx, run: Run, task: Task, verdict: Verdict) -> Reason | None:
     """Return what is still to do before the work may be handed on, or None."""
     if _needs_upload(tx, run, verdict):
-        return f"The run's files on {run.host} did not reach the file store."
+        return Reason(Code.NOT_UPLOADED, host=run.host)
     if needs_check(task, verdict):
-        return "The run ended before its check had passed."
+        return Reason(Code.NOT_CHECKED)
     if needs_save(task, verdict):
-        return f"The run ended before its work was saved to {task.branch_name}."
+        return Reason(Code.NOT_SAVED, branch=task.branch_name)
     return None
 
 
@@ -177,7 +180,12 @@ def end(tx: Tx, run: Run, task: Task, otherwise: Verdict) -> None:
     else:
         files.keep_artifacts(tx, run)
     outages.return_probe(tx, run.id)
-    reason = verdict.summary or verdict.error or ""
+    _move_task(tx, run, task, verdict)
+
+
+def _move_task(tx: Tx, run: Run, task: Task, verdict: Verdict) -> None:
+    """Move the task as the verdict of its ended run says."""
+    reason = verdict.cause or reasons.words(verdict.summary or verdict.error or "")
     match verdict.outcome:
         case Outcome.COMPLETED if verdict.approves is not None:
             transitions.decide(tx, task, run.id, verdict.summary, approves=verdict.approves)
@@ -189,31 +197,44 @@ def end(tx: Tx, run: Run, task: Task, otherwise: Verdict) -> None:
             transitions.release(tx, task.id)
             transitions.requeue(tx, task, awaiting=Awaiting.RERUN, failures=0)
         case Outcome.REVIEW:
-            changes = {"result": verdict.summary, "review_note": verdict.error, "failures": 0}
+            doubt = reasons.words(verdict.error) if verdict.error else None
+            changes = {"result": verdict.summary, "failures": 0, **reviews.note(verdict.cause or doubt)}
             transitions.move(tx, task, Move.SUBMIT, {"summary": verdict.summary}, **changes)
         case Outcome.CANCELLED:
-            transitions.abandon(tx, task, verdict.summary, verdict.by)
+            canceller = verdict.canceller or Canceller.CALLER
+            why = transitions.Cancellation(reason if verdict.summary else None, verdict.by, canceller)
+            transitions.abandon(tx, task, why)
         case Outcome.LIMITED:
             _stop_at_limit(tx, task, verdict.block_kind or BlockKind.LIMIT, reason)
-        case outcome:
-            reason = verdict.error or reason
-            events.record(tx, task.id, outcome, run.id, error=reason, by=verdict.by)
-            if outcome in FAILURES:
-                _fail(tx, task, reason, backs_off=outcome is not Outcome.CHECK_FAILED)
-            elif outcome is Outcome.RECLAIMED and not verdict.by and shortages.is_shortage(reason, tx.settings):
-                transitions.requeue(tx, task, start_at=shortages.retry_at(tx, task.id))
-            else:
-                budgets.pause_if_day_spent(tx, task)  # a lowered limit is reached with no request
-                free = outcome is Outcome.RATE_LIMITED and outages.only_met(tx, run)
-                transitions.requeue(tx, task, attempts=0 if verdict.by else max(task.attempts - free, 0))
+        case _:
+            _try_again(tx, run, task, verdict)
+
+
+def _try_again(tx: Tx, run: Run, task: Task, verdict: Verdict) -> None:
+    """Queue the task after a run that failed or was cut short, or give up on it."""
+    outcome = verdict.outcome
+    error = verdict.error or verdict.summary or ""
+    events.record(tx, task.id, EventKind(outcome), run.id, error=error, by=verdict.by)
+    if outcome in FAILURES:
+        _fail(tx, task, error, backs_off=outcome is not Outcome.CHECK_FAILED)
+    elif outcome is Outcome.RECLAIMED and verdict.shortage and not verdict.by:
+        transitions.requeue(tx, task, start_at=shortages.retry_at(tx, task.id))
+    else:
+        budgets.pause_if_day_spent(tx, task)  # a lowered limit is reached with no request
+        attempts = task.attempts
+        if verdict.by:
+            attempts = 0
+        elif outcome is Outcome.RATE_LIMITED and outages.only_met(tx, run):
+            attempts = max(attempts - 1, 0)
+        transitions.requeue(tx, task, attempts=attempts)
 
 
 def _fail(tx: Tx, task: Task, error: str, *, backs_off: bool) -> None:
     failures = task.failures + 1
     if failures >= (task.max_retries or tx.settings.max_failures):
-        reason = f"Gave up after {count(failures, 'failure')} in a row. The last: {clip(error, 2000)}"
+        reason = Reason(Code.GAVE_UP, count=failures, error=clip(error, 2000))
         if task.kind is TaskKind.REVIEW:  # what a person is then asked for is the decision itself
-            transitions.abandon(tx, task, reason, None)
+            transitions.abandon(tx, task, transitions.Cancellation(reason))
         else:
             transitions.block(tx, task, BlockKind.GAVE_UP, reason, failures=failures)
         return
@@ -221,9 +242,9 @@ def _fail(tx: Tx, task: Task, error: str, *, backs_off: bool) -> None:
     transitions.requeue(tx, task, failures=failures, start_at=tx.now + delay if backs_off and failures > 1 else None)
 
 
-def _stop_at_limit(tx: Tx, task: Task, kind: BlockKind, reason: str) -> None:
+def _stop_at_limit(tx: Tx, task: Task, kind: BlockKind, limit: Reason) -> None:
     """A tree's limit blocks its root, which holds the rest: one question for a person, however wide the tree."""
-    reason = f"{reason} Continue to grant it afresh."
+    reason = Reason(Code.AT_LIMIT, limit=limit)
     root = tasks.get(tx, task.tree)
     if kind is BlockKind.TREE_LIMIT and root.status is Status.TODO:
         transitions.block(tx, root, kind, reason)

@@ -5,15 +5,20 @@ from typing import Any
 
 from crewboard.board.connection import Tx
 from crewboard.board.tables import Table
+from crewboard.domain import reasons
 from crewboard.domain.errors import RunOver
 from crewboard.domain.records import Run, Task, Verdict
-from crewboard.domain.states import BlockKind, Outcome
+from crewboard.domain.states import BlockKind, Canceller, Outcome
 
 
 def _verdict(text: str) -> Verdict:
-    verdict = Verdict(**json.loads(text))
+    fields = json.loads(text)
+    if fields.get("cause"):
+        fields["cause"] = reasons.from_json(fields["cause"])
+    verdict = Verdict(**fields)
     verdict.outcome = Outcome(verdict.outcome)
     verdict.block_kind = verdict.block_kind and BlockKind(verdict.block_kind)
+    verdict.canceller = verdict.canceller and Canceller(verdict.canceller)
     return verdict
 
 

@@ -6,7 +6,9 @@ from enum import StrEnum
 
 from crewboard.board.connection import Tx
 from crewboard.board.tables import Table
+from crewboard.domain import reasons
 from crewboard.domain.chat import Address
+from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Json
 
 
@@ -38,6 +40,7 @@ class Schedule:
     last_firing: Firing | None
     last_reason: str | None
     last_task_id: str | None
+    last_cause: Reason | None  # `last_reason` as data
 
     @property
     def chat(self) -> Address | None:
@@ -50,7 +53,9 @@ class Schedule:
         return tenant
 
 
-_TABLE = Table("schedules", Schedule, work=json.loads, ask=bool, overlap=bool, last_firing=Firing)
+_TABLE = Table(
+    "schedules", Schedule, work=json.loads, ask=bool, overlap=bool, last_firing=Firing, last_cause=reasons.load
+)
 
 
 def everything(tx: Tx) -> list[Schedule]:

@@ -5,7 +5,6 @@ import os
 from dataclasses import replace
 from itertools import takewhile
 
-from crewboard.board import runs
 from crewboard.board.connection import Tx
 from crewboard.domain.records import Run, Verdict
 from crewboard.domain.states import FAILURES, Outcome
@@ -13,36 +12,54 @@ from crewboard.settings.config import Settings
 
 _EXCUSED = 5  # runs in a row. A card that meets a refusal every time is probably its cause
 _LAST_WORDS = 300  # characters. Earlier in a program's output, a refusal is not what it died of
+_ERRNOS = (errno.EAGAIN, errno.ENOSPC, errno.EDQUOT, errno.ENFILE)
 _NO_MEMORY = (os.strerror(errno.ENOMEM), "MemoryError")
 _REFUSALS = (
-    *(os.strerror(code) for code in (errno.EAGAIN, errno.ENOSPC, errno.EDQUOT, errno.ENFILE)),
-    "can't start new thread",  # Python and dash give no system error's text
+    *(os.strerror(code) for code in _ERRNOS),
+    "can't start new thread",  # Python and dash give no error number
     "Cannot fork",
 )
 
 
-def is_shortage(error: str | None, settings: Settings) -> bool:
-    """Whether the error ends in the system's refusal of a process, a thread, memory or disk space."""
+def of_error(error: BaseException, settings: Settings) -> bool:
+    """Return whether the system refused a process, a thread, memory or disk space.
+
+    The error's number decides, or that of the error which caused it. Without one, its text is another program's output.
+    """
+    cause: BaseException | None = error
+    while cause:
+        if isinstance(cause, MemoryError) or (isinstance(cause, OSError) and cause.errno == errno.ENOMEM):
+            return not settings.process_memory_mb  # with that limit, the task itself used too much
+        if isinstance(cause, OSError) and cause.errno:
+            return cause.errno in _ERRNOS
+        cause = cause.__cause__
+    return in_output(str(error), settings)
+
+
+def in_output(output: str | None, settings: Settings) -> bool:
+    """Return whether another program's output ends in such a refusal. Its exit code does not tell."""
     refusals = _REFUSALS if settings.process_memory_mb else (*_REFUSALS, *_NO_MEMORY)
-    ending = (error or "")[-_LAST_WORDS:].lower()
+    ending = (output or "")[-_LAST_WORDS:].lower()
     return any(refusal.lower() in ending for refusal in refusals)
 
 
 def in_a_row(tx: Tx, task_id: str) -> int:
-    """How many of the card's latest runs ended in a shortage."""
-    ended = [run for run in runs.newest(tx, task_id, _EXCUSED + 1) if run.ended_at]
-    return len(list(takewhile(lambda run: is_shortage(run.error, tx.settings), ended)))
+    """Return how many of the task's latest runs ended in a shortage."""
+    sql = "SELECT shortage FROM runs WHERE task_id = ? AND ended_at IS NOT NULL ORDER BY id DESC LIMIT ?"
+    return len(list(takewhile(bool, tx.column(sql, task_id, _EXCUSED + 1))))
 
 
 def excused(tx: Tx, run: Run, verdict: Verdict) -> Verdict:
-    """Turn a failure that the machine caused into an ending that is not counted."""
-    if verdict.outcome not in FAILURES or not is_shortage(verdict.error, tx.settings):
+    """Note a shortage on the run, and turn a failure that it caused into an ending that is not counted."""
+    is_shortage = in_output(verdict.error, tx.settings) if verdict.shortage is None else verdict.shortage
+    if not is_shortage:
         return verdict
-    if in_a_row(tx, run.task_id) >= _EXCUSED:
-        return verdict
-    return replace(verdict, outcome=Outcome.RECLAIMED)
+    tx.rows("UPDATE runs SET shortage = 1 WHERE id = ?", run.id)
+    if verdict.outcome in FAILURES and in_a_row(tx, run.task_id) < _EXCUSED:
+        return replace(verdict, outcome=Outcome.RECLAIMED, shortage=True)
+    return replace(verdict, shortage=True)
 
 
 def retry_at(tx: Tx, task_id: str) -> float:
-    """When to try again after a shortage, so that the machine has time to recover."""
+    """Return when to try again after a shortage, so that the machine has time to recover."""
     return float(tx.now + tx.settings.backoff_seconds * 2 ** (in_a_row(tx, task_id) - 1))

@@ -11,6 +11,7 @@ from typing import Any
 from crewboard.board import revisions
 from crewboard.board.connection import Tx
 from crewboard.board.tables import Table, batches, marks, stored
+from crewboard.domain import reasons
 from crewboard.domain.errors import Invalid, NotFound
 from crewboard.domain.records import Task
 from crewboard.domain.states import Awaiting, BlockKind, Ending, Status, TaskKind, WorkspaceKind
@@ -18,7 +19,7 @@ from crewboard.domain.states import Awaiting, BlockKind, Ending, Status, TaskKin
 TASKS = Table(
     "tasks",
     Task,
-    derived=1,
+    derived=2,
     status={s.value: s for s in Status}.__getitem__,
     workspace_kind={k.value: k for k in WorkspaceKind}.__getitem__,
     skills=lambda text: [] if text == "[]" else json.loads(text),
@@ -26,6 +27,8 @@ TASKS = Table(
     verify_env=lambda text: {} if text == "{}" else json.loads(text),
     ending=Ending,
     block_kind=BlockKind,
+    block_cause=reasons.load,
+    review_cause=reasons.load,
     awaiting=Awaiting,
     kind={k.value: k for k in TaskKind}.__getitem__,
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from crewboard.board import (
     budgets,
@@ -13,6 +13,7 @@ from crewboard.board import (
     links,
     notices,
     outages,
+    past,
     queue,
     reviews,
     runs,
@@ -20,13 +21,23 @@ from crewboard.board import (
     tasks,
 )
 from crewboard.board.connection import Tx
+from crewboard.domain import reasons
 from crewboard.domain.errors import Conflict, CrewboardError
+from crewboard.domain.kinds import EventKind
+from crewboard.domain.reason_codes import Code
+from crewboard.domain.reasons import Reason
 from crewboard.domain.records import HUMAN, Json, Task, Verdict
-from crewboard.domain.states import TRANSITIONS, Awaiting, BlockKind, Ending, Move, Outcome, Status, TaskKind
+from crewboard.domain.states import TRANSITIONS, Awaiting, BlockKind, Canceller, Ending, Move, Outcome, Status, TaskKind
 from crewboard.domain.text import clip
 
-QUORUM = "the quorum"
-BOARD = "the board"
+_QUORUM = "the quorum"
+_BOARD = "the board"
+
+
+class Cancellation(NamedTuple):
+    reason: Reason | None
+    by: str | None = None  # the name that is shown
+    canceller: Canceller = Canceller.BOARD
 
 
 def check(task: Task, step: Move) -> None:
@@ -39,19 +50,24 @@ def check(task: Task, step: Move) -> None:
 
 def move(tx: Tx, task: Task, step: Move, payload: Json | None = None, /, **changes: Any) -> None:
     check(task, step)
-    run_id, held_tree = changes.get("current_run_id") or task.current_run_id, task.block_kind in gate.TREE_HOLDS
+    payload = payload or {}
+    run_id = changes.get("current_run_id") or task.current_run_id
+    held_tree = task.block_kind in gate.TREE_HOLDS
     if task.status is Status.RUNNING:
         changes["current_run_id"] = None
     if task.status is Status.BLOCKED:
-        changes.update(block_kind=None, block_reason=None)
+        changes.update(block_kind=None, block_reason=None, block_cause=None)
     overtaken = task.review_id
     if task.status is Status.REVIEW:
-        changes.update(review_id=None, review_note=None)
+        changes.update(review_id=None, **reviews.note(None))
     tasks.update(tx, task, status=TRANSITIONS[step].target, moved_at=tx.now, **changes)
-    events.record(tx, task.id, step, run_id, **(payload or {}))
-    notices.tell_of(tx, task, step, payload or {})
-    if overtaken and not (review := tasks.get(tx, overtaken)).ending:
-        cancel(tx, review, f"{task.id} is no longer in review.", (payload or {}).get("by"))
+    past.note_status(tx, task)
+    events.record(tx, task.id, EventKind(step), run_id, **payload)
+    notices.tell_of(tx, task, step, payload)
+    if overtaken:
+        review = tasks.get(tx, overtaken)
+        if not review.ending:
+            _cancel(tx, review, Cancellation(Reason(Code.LEFT_REVIEW, task=task.id), payload.get("by")))
     if not task.root_id and held_tree != (task.block_kind in gate.TREE_HOLDS):
         for member in task_trees.queued(tx, task.id):
             reconsider(tx, member)
@@ -62,8 +78,10 @@ def add(tx: Tx, task: Task, parents: Sequence[Task], key: str | None = None, run
     task.created_at = task.moved_at = tx.now
     # With no parents the gate needs no row, and a card that is born ready saves a write.
     if task.status is Status.TODO and not parents and not task.awaiting and not gate.hold(tx, task):
-        task.status, task.start_at = Status.READY, None
+        task.status = Status.READY
+        task.start_at = None
     tasks.insert(tx, task, key)
+    past.note_status(tx, task)
     tx.created.append(task.id)
     events.record(
         tx, task.id, "created", run_id, title=task.title, assignee=task.assignee, status=task.status, by=task.created_by
@@ -119,7 +137,7 @@ def _cancel_rest(tx: Tx, task: Task) -> None:
         run = runs.current(tx, parent)
         finishing = run and run.verdict and run.verdict.outcome is Outcome.COMPLETED
         if not parent.ending and not (finishing and not (parent.verify or parent.reviewer)):
-            cancel(tx, parent, f"{task.id} has its quorum.", QUORUM)
+            _cancel(tx, parent, Cancellation(Reason(Code.HAS_QUORUM, task=task.id), _QUORUM, Canceller.QUORUM))
 
 
 def reconsider_owner(tx: Tx, task: Task) -> None:
@@ -137,8 +155,11 @@ def requeue(tx: Tx, task: Task, /, **changes: Any) -> None:
     """Send the card back for another run, unless it has had all that it gets without a person."""
     move(tx, task, Move.REQUEUE, **changes)
     if task.attempts >= tx.settings.max_runs and task.awaiting is not Awaiting.COMPLETE:
-        reason = f"It has had {task.attempts} runs since a person last acted, which is the limit (setting max_runs)."
-        reason += "".join(f" The last: {clip(run.error, 2000)}" for run in runs.newest(tx, task.id, 1) if run.error)
+        errors = [run.error for run in runs.newest(tx, task.id, 1) if run.error]
+        if errors:
+            reason = Reason(Code.MAX_RUNS_WITH_ERROR, runs=task.attempts, error=clip(errors[0], 2000))
+        else:
+            reason = Reason(Code.MAX_RUNS, runs=task.attempts)
         block(tx, task, BlockKind.LIMIT, reason)
     reconsider(tx, task)
 
@@ -153,11 +174,11 @@ def release(tx: Tx, holder: str) -> list[Task]:
     return held
 
 
-def drop_held(tx: Tx, holder: str, reason: str) -> None:
+def drop_held(tx: Tx, holder: str) -> None:
     """Cancel a half-built graph whose builder starts over."""
     for task in task_trees.held(tx, holder):
         if not task.ending:
-            cancel(tx, task, reason)
+            _cancel(tx, task, Cancellation(Reason(Code.STARTED_OVER, task=holder)))
         tx.rows("UPDATE tasks SET held_by = NULL, idempotency_key = NULL WHERE id = ?", task.id)
 
 
@@ -177,14 +198,15 @@ def complete(tx: Tx, task: Task, result: str | None, by: str | None) -> None:
 def _deliver(tx: Tx, task: Task, result: str | None, by: str | None = None) -> None:
     if not task.reviewer or task.status is Status.REVIEW:
         _succeed(tx, task, result, by)
-        if by and (judged := reviews.subject(tx, task)):
-            reviews.hand_to_person(tx, judged, f"Its review was closed by {by} with no decision.")
+        judged = reviews.subject(tx, task)
+        if by and judged:
+            reviews.hand_to_person(tx, judged, Reason(Code.REVIEW_CLOSED, by=by))
         return
     if task.status not in TRANSITIONS[Move.SUBMIT].sources:
         move(tx, task, Move.REQUEUE, {"by": by})
     card = reviews.card_for(tx, task)
-    note = None if card or task.reviewer == HUMAN else f"{task.reviewer} had a hand in the work, so may not review it."
-    changes = {"review_id": card and card.id, "review_note": note, "awaiting": None, "start_at": None, "failures": 0}
+    note = None if card or task.reviewer == HUMAN else Reason(Code.REVIEWER_IS_AUTHOR, reviewer=task.reviewer)
+    changes = {"review_id": card and card.id, "awaiting": None, "start_at": None, "failures": 0, **reviews.note(note)}
     move(tx, task, Move.SUBMIT, {"summary": result, "by": by}, result=result, **changes)
     if card:
         add(tx, card, [])
@@ -194,7 +216,8 @@ def decide(tx: Tx, card: Task, run_id: int, words: str | None, *, approves: bool
     """Finish a reviewer's card, and act on its decision."""
     said = ": ".join(filter(None, ["Approved" if approves else "Changes requested", words]))
     _succeed(tx, card, said)
-    if not (task := reviews.subject(tx, card)):
+    task = reviews.subject(tx, card)
+    if not task:
         return
     by = card.assignee or ""
     comments.add(tx, task.id, by, said, run_id)
@@ -209,9 +232,8 @@ def decide(tx: Tx, card: Task, run_id: int, words: str | None, *, approves: bool
     if task.review_rounds < tx.settings.review_rounds:
         requeue(tx, task, result=None)
     else:
-        reviews.hand_to_person(
-            tx, task, f"{by} still wants changes after round {task.review_rounds}: {clip(words or '', 2000)}"
-        )
+        reason = Reason(Code.REVIEW_ROUNDS, reviewer=by, round=task.review_rounds, comments=clip(words or "", 2000))
+        reviews.hand_to_person(tx, task, reason)
 
 
 def _succeed(tx: Tx, task: Task, result: str | None, by: str | None = None) -> None:
@@ -236,9 +258,11 @@ def _pass_on(tx: Tx, concerned: list[Task]) -> None:
         tx.concerned = None
 
 
-def block(tx: Tx, task: Task, kind: BlockKind, reason: str, by: str | None = None, /, **changes: Any) -> None:
-    payload = {"reason": reason, "kind": kind, "by": by}
-    move(tx, task, Move.BLOCK, payload, block_kind=kind, block_reason=reason, **changes)
+def block(tx: Tx, task: Task, kind: BlockKind, reason: Reason | str, by: str | None = None, /, **changes: Any) -> None:
+    """Stop the task until a person acts. A reason that is text is somebody's own words."""
+    payload = {"reason": str(reason), "kind": kind, "by": by}
+    changes |= {"block_kind": kind, "block_reason": str(reason), "block_cause": reasons.of(reason)}
+    move(tx, task, Move.BLOCK, payload, **changes)
 
 
 def reset_limit(tx: Tx, task: Task) -> None:
@@ -257,53 +281,65 @@ def unblock(tx: Tx, task: Task, by: str) -> None:
     reconsider_owner(tx, task)
 
 
-def cancel(tx: Tx, task: Task, reason: str | None, by: str | None = None) -> None:
-    """Cancel the card and its unfinished subtasks. One that is running follows when its processes are gone."""
+def cancel(tx: Tx, task: Task, reason: str | None, by: str) -> None:
+    """Cancel the task and its unfinished subtasks, as a person or a worker asks."""
+    _cancel(tx, task, Cancellation(reasons.words(reason) if reason else None, by, Canceller.CALLER))
+
+
+def _cancel(tx: Tx, task: Task, why: Cancellation) -> None:
+    """Cancel the task and its unfinished subtasks. One that is running follows when its processes are gone."""
     check(task, Move.CANCEL)
-    if not _stop_to_cancel(tx, task, reason, by):
-        abandon(tx, task, reason, by)
+    if not _stop_to_cancel(tx, task, why):
+        abandon(tx, task, why)
 
 
-def abandon(tx: Tx, task: Task, reason: str | None, by: str | None) -> None:
-    """Cancel a card that has no run, and its unfinished subtasks at any depth."""
-    _mark_cancelled(tx, task, reason, by)
-    cancelled = [(task, reason)]
+def abandon(tx: Tx, task: Task, why: Cancellation) -> None:
+    """Cancel a task that has no run, and its unfinished subtasks at any depth."""
+    _mark_cancelled(tx, task, why)
+    cancelled = [(task, why)]
     for owner, _ in cancelled:
-        because = f"{owner.id} was cancelled"
+        because = why._replace(reason=Reason(Code.OWNER_CANCELLED, task=owner.id))
         for subtask_id in task_trees.subtask_ids(tx, owner.id):
             subtask = tasks.get(tx, subtask_id)
-            if not subtask.ending and not _stop_to_cancel(tx, subtask, because, by):
-                _mark_cancelled(tx, subtask, because, by)
+            if not subtask.ending and not _stop_to_cancel(tx, subtask, because):
+                _mark_cancelled(tx, subtask, because)
                 cancelled.append((subtask, because))
-    for card, why in reversed(cancelled):
-        _follow_cancel(tx, card, why, by)
+    for one, its_why in reversed(cancelled):
+        _follow_cancel(tx, one, its_why)
 
 
-def _stop_to_cancel(tx: Tx, task: Task, reason: str | None, by: str | None) -> bool:
-    return runs.stop(tx, task, Verdict(Outcome.CANCELLED, summary=reason, by=by or BOARD))
+def _stop_to_cancel(tx: Tx, task: Task, why: Cancellation) -> bool:
+    summary = str(why.reason) if why.reason else None
+    verdict = Verdict(Outcome.CANCELLED, summary, by=why.by or _BOARD, cause=why.reason, canceller=why.canceller)
+    return runs.stop(tx, task, verdict)
 
 
-def _mark_cancelled(tx: Tx, task: Task, reason: str | None, by: str | None) -> None:
-    start_at = None if task.failures else task.start_at  # it still holds if the card's root is retried
-    changes = {"ending": Ending.CANCELLED, "completed_at": tx.now, "awaiting": None, "start_at": start_at}
-    move(tx, task, Move.CANCEL, {"reason": reason, "by": by, "awaiting": task.awaiting}, **changes)
+def _mark_cancelled(tx: Tx, task: Task, why: Cancellation) -> None:
+    past.note_cancel(tx, task, why.canceller)
+    start_at = None if task.failures else task.start_at  # it still holds if the task's root is retried
+    payload = {"reason": str(why.reason) if why.reason else None, "by": why.by, "awaiting": task.awaiting}
+    move(tx, task, Move.CANCEL, payload, ending=Ending.CANCELLED, completed_at=tx.now, awaiting=None, start_at=start_at)
+    notices.tell_of_cancel(tx, task, why.reason)
 
 
-def _follow_cancel(tx: Tx, task: Task, reason: str | None, by: str | None) -> None:
-    """Tell the cards that waited for one which has been cancelled."""
+def _follow_cancel(tx: Tx, task: Task, why: Cancellation) -> None:
+    """Tell the tasks that waited for one which has been cancelled."""
     release(tx, task.id)
     if judged := reviews.subject(tx, task):
-        reviews.hand_to_person(tx, judged, f"Its review ended with no decision. {clip(reason or '', 2000)}".strip())
+        reason = why.reason.clipped(2000) if why.reason else ""
+        reviews.hand_to_person(tx, judged, Reason(Code.REVIEW_CANCELLED, reason=reason))
     if task.part_of and task.kind is not TaskKind.REVIEW:
         owner = tasks.get(tx, task.part_of)
-        if owner.status is Status.TODO and owner.awaiting is Awaiting.COMPLETE and task.assignee and by != QUORUM:
+        is_waiting = owner.status is Status.TODO and owner.awaiting is Awaiting.COMPLETE
+        if is_waiting and task.assignee and why.canceller is not Canceller.QUORUM:
             _ask_about(tx, owner, task)
         reconsider(tx, owner)
 
 
 def _ask_about(tx: Tx, owner: Task, cancelled: Task) -> None:
-    question = f'Its subtask {cancelled.id} ("{cancelled.title}") was cancelled. Skip it to finish without it.'
-    if needing := [one.id for one in tasks.several(tx, links.children(tx, cancelled.id)) if not one.ending]:
-        question += f" {needing[0]} needs it, so first cancel that with --tree, or unlink it."
-    question += f" Or run it again: kanban retry {cancelled.id}"
+    needing = [child.id for child in tasks.several(tx, links.children(tx, cancelled.id)) if not child.ending]
+    if needing:
+        question = Reason(Code.NEEDED_SUBTASK_CANCELLED, subtask=cancelled.id, title=cancelled.title, child=needing[0])
+    else:
+        question = Reason(Code.SUBTASK_CANCELLED, subtask=cancelled.id, title=cancelled.title)
     block(tx, owner, BlockKind.QUESTION, question)

@@ -225,9 +225,7 @@ class Dispatcher:
             capacity.count_pauses(present, tx)
             if outage := gate.standstill(task, present, tx.board, tx.now):
                 if outages.is_hopeless(tx, outage):
-                    transitions.block(
-                        tx, task, BlockKind.OUTAGE, f"{outages.giving_up(outage)}\nRetry once it is back."
-                    )
+                    transitions.block(tx, task, BlockKind.OUTAGE, outages.giving_up(outage))
                 return None
             workspace = str(folders.location(self._home, session.board, task))
             worker = run_lifecycle.Worker(self._host, child.pid, child.born) if child else None

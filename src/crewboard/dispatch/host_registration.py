@@ -136,7 +136,9 @@ class HostRegistration:
                 continue
             except CrewboardError as error:
                 offer.trouble = session.current.mask(str(error))
-            offer.trouble = offer.trouble or roles.disk_shortage()
+            shortage = roles.disk_shortage()
+            if shortage and not offer.trouble:
+                offer.trouble = str(shortage)
             host.roles[name] = offer
         return host
 

@@ -75,6 +75,7 @@ class Code(StrEnum):
     NOT_CHECKED = auto()
     NOT_SAVED = auto()
     NOT_COMMITTED = auto()
+    NOT_SHARED = auto()
 
     # Limits
     AT_LIMIT = auto()
@@ -210,6 +211,7 @@ ENGLISH: dict[Code, str | tuple[str, str]] = {
     Code.NOT_CHECKED: "The run ended before its check had passed.",
     Code.NOT_SAVED: "The run ended before its work was saved to {branch}.",
     Code.NOT_COMMITTED: "The work is in {folder}, but could not be committed. {error}",
+    Code.NOT_SHARED: "The work is on the host {host}, but could not be shared. {error}",
     Code.AT_LIMIT: "{limit} Continue to reset the limit.",
     Code.MAX_RUNS: "It has had {runs} runs since a person last acted, which is the limit (setting max_runs).",
     Code.MAX_RUNS_WITH_ERROR: (

@@ -9,7 +9,7 @@ from typing import Any
 from crewboard.domain import clock
 from crewboard.domain.reason_codes import ENGLISH, Code
 from crewboard.domain.spend import dollars
-from crewboard.domain.text import cleaned, one_line
+from crewboard.domain.text import cleaned, clip, one_line
 
 Texts = Mapping[Code, str | tuple[str, str]]
 
@@ -53,13 +53,21 @@ class Reason:
         }
         return _Wording().vformat(text, (), values)
 
-    def masked(self, mask: Callable[[str], str]) -> "Reason":
-        """Return a copy that is safe to store: see `text.cleaned`."""
+    def with_values(self, change: Callable[[Any], Any]) -> "Reason":
+        """Return a copy with `change` applied to each value, those of inner reasons too."""
         values = {
-            name: value.masked(mask) if isinstance(value, Reason) else cleaned(value, mask)
+            name: value.with_values(change) if isinstance(value, Reason) else change(value)
             for name, value in self.values.items()
         }
         return Reason(self.code, **values)
+
+    def masked(self, mask: Callable[[str], str]) -> "Reason":
+        """Return a copy that is safe to store: see `text.cleaned`."""
+        return self.with_values(lambda value: cleaned(value, mask))
+
+    def clipped(self, limit: int) -> "Reason":
+        """Return a copy with each text cut to about `limit` characters."""
+        return self.with_values(lambda value: clip(value, limit) if isinstance(value, str) else value)
 
 
 class _Wording(Formatter):
@@ -77,6 +85,12 @@ def words(text: str) -> Reason:
 def of(reason: Reason | str) -> Reason:
     """Return a reason as it is, and text as somebody's own words."""
     return reason if isinstance(reason, Reason) else words(reason)
+
+
+def of_error(error: Exception, otherwise: Code) -> Reason:
+    """Return the reason that the error was raised with. One that has only a message gets the code `otherwise`."""
+    given = error.args[0] if error.args else None
+    return given if isinstance(given, Reason) else Reason(otherwise, error=str(error))
 
 
 def from_json(data: Mapping[str, Any]) -> Reason:

@@ -3,8 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from crewboard.domain import reasons
+from crewboard.domain.kinds import EventKind
+from crewboard.domain.reasons import Reason
 from crewboard.domain.serialization import Record
-from crewboard.domain.states import Awaiting, BlockKind, Ending, Outcome, Status, TaskKind, WorkspaceKind
+from crewboard.domain.states import Awaiting, BlockKind, Canceller, Ending, Outcome, Status, TaskKind, WorkspaceKind
 
 Json = dict[str, Any]
 HUMAN = "human"  # as a card's reviewer: any person
@@ -43,6 +46,7 @@ class Task(Record):
     review_id: str | None = None  # the card of its reviewer, while that has yet to decide
     review_rounds: int = 0  # times that its reviewer has asked for changes since a person last did
     review_note: str | None = None  # why a person decides in place of its reviewer
+    review_cause: Reason | None = None  # the same as data; None if release 0.1 stored it
     review_of: str | None = None  # on a reviewer's card: the card that it judges
     host: str | None = None  # in a fleet, the only host that may run it
     quorum: int | None = None  # how many parents must succeed; None is all
@@ -51,6 +55,7 @@ class Task(Record):
     ending: Ending | None = None
     block_kind: BlockKind | None = None
     block_reason: str | None = None
+    block_cause: Reason | None = None  # the same as data; None if release 0.1 stored it
     current_run_id: int | None = None
     failures: int = 0  # in a row
     attempts: int = 0  # runs since a person last acted
@@ -63,6 +68,11 @@ class Task(Record):
     kind: TaskKind = TaskKind.WORK
     specifies: str | None = None  # on a specifier's card: the idea that it rewrites
     waiting: str | None = None  # why it is not running; worked out when read, never stored
+    waiting_cause: Reason | None = None  # the same as data
+
+    @property
+    def why_blocked(self) -> Reason:
+        return self.block_cause or reasons.words(self.block_reason or "")
 
     @property
     def tree(self) -> str:
@@ -92,6 +102,14 @@ class Verdict(Record):
     checked: bool = False  # the supervisor saw the card's check pass
     approves: bool | None = None  # a reviewer's decision
     saved: bool = False  # the worktree's work is on the card's branch
+    cause: Reason | None = None  # the board's reason for it; None when it has only somebody's words
+    canceller: Canceller | None = None
+    shortage: bool | None = None  # whether the machine ran out of something; None if only `error` can tell
+
+    @classmethod
+    def because(cls, outcome: Outcome, cause: Reason, block_kind: BlockKind | None = None) -> "Verdict":
+        """Return a verdict that the board gives for a reason of its own."""
+        return cls(outcome, str(cause), block_kind=block_kind, cause=cause)
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -131,7 +149,7 @@ class Event(Record):
     id: int
     task_id: str | None
     run_id: int | None
-    kind: str
+    kind: EventKind | str  # text if another product or release wrote a kind that this one lacks
     payload: Json
     created_at: float
 

@@ -51,6 +51,14 @@ class BlockKind(StrEnum):
     NO_SNAPSHOT = "no_snapshot"
 
 
+class Canceller(StrEnum):
+    """Who cancelled a task."""
+
+    CALLER = "caller"  # a person or a worker
+    BOARD = "board"
+    QUORUM = "quorum"  # the board, because a quorum no longer needed it
+
+
 class WorkspaceKind(StrEnum):
     SCRATCH = "scratch"
     DIR = "dir"

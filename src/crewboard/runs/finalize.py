@@ -14,6 +14,8 @@ from typing import NamedTuple
 from crewboard.access.session import Session
 from crewboard.board import run_lifecycle, runs, tasks
 from crewboard.domain.errors import CrewboardError, StorageError
+from crewboard.domain.reason_codes import Code
+from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import HANDED_ON, Outcome, WorkspaceKind
 from crewboard.domain.text import cleaned, clip
@@ -168,7 +170,7 @@ def _save(session: Session, task: Task, run: Run, verdict: Verdict) -> Verdict:
             return run_lifecycle.held_back(verdict, str(error))
         return Verdict(Outcome.CHECK_FAILED, verdict.summary, f"The work is not done. {error}")
     except (CrewboardError, OSError) as error:
-        return run_lifecycle.held_back(verdict, f"The work is in {folder}, but could not be committed. {error}")
+        return run_lifecycle.held_back(verdict, Reason(Code.NOT_COMMITTED, folder=str(folder), error=str(error)))
     return replace(verdict, saved=True)
 
 
@@ -184,7 +186,7 @@ def _upload(session: Session, task: Task, run: Run, verdict: Verdict) -> Verdict
             return verdict
         if isinstance(error, StorageError) and not verdict.by:
             raise
-        trouble = f"The work is on the host {session.home.host}, but could not be shared. {error}"
+        trouble = Reason(Code.NOT_SHARED, host=session.home.host, error=str(error))
         return run_lifecycle.held_back(verdict, trouble)
     if size is not None:
         with session.unfenced() as tx:
@@ -210,7 +212,8 @@ def _close(session: Session, run_id: int, otherwise: Verdict) -> bool:
 
 def _masked(session: Session, verdict: Verdict) -> Verdict:
     mask = session.current.mask
-    return replace(verdict, summary=cleaned(verdict.summary, mask), error=cleaned(verdict.error, mask))
+    cause = verdict.cause and verdict.cause.masked(mask)
+    return replace(verdict, summary=cleaned(verdict.summary, mask), error=cleaned(verdict.error, mask), cause=cause)
 
 
 def _storable(session: Session, verdict: Verdict) -> Verdict:
@@ -219,4 +222,4 @@ def _storable(session: Session, verdict: Verdict) -> Verdict:
     masked = _masked(session, verdict)
     summary = masked.summary and clip(masked.summary, room)
     error = masked.error and clip(masked.error, room)
-    return replace(masked, summary=summary, error=error)
+    return replace(masked, summary=summary, error=error, cause=masked.cause and masked.cause.clipped(room))

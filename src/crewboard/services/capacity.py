@@ -9,6 +9,7 @@ from crewboard.board import gate, outages, runs, tasks
 from crewboard.board.capacity import Capacity
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import CrewboardError, Invalid
+from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task
 from crewboard.domain.states import WorkspaceKind
 from crewboard.processes.locks import dispatcher_of
@@ -30,7 +31,7 @@ class ProfileCache:
         self._variables = variables
         self._profiles: dict[tuple[str, str], Profile] = {}
         self._routes: dict[tuple[str, str, str | None], list[Route]] = {}
-        self._shortages: dict[str | None, str | None] = {}
+        self._shortages: dict[str | None, Reason | None] = {}
 
     def profile(self, board: str, name: str) -> Profile:
         if (board, name) not in self._profiles:
@@ -56,7 +57,7 @@ class ProfileCache:
             self._routes[key] = routes.of(self.profile(board, name), model, self._settings, self._variables)
         return self._routes[key]
 
-    def disk_shortage(self, folder: str | None = None) -> str | None:
+    def disk_shortage(self, folder: str | None = None) -> Reason | None:
         if folder not in self._shortages:
             self._shortages[folder] = disk_space.shortage(Path(folder or self._home.path), self._settings)
         return self._shortages[folder]
@@ -85,7 +86,7 @@ class LocalCapacity(Capacity):
     def can_run_on(self, host: str, profile: str) -> bool:
         return self.host in (None, host)
 
-    def disk_shortage(self, folder: str | None) -> str | None:
+    def disk_shortage(self, folder: str | None) -> Reason | None:
         return self.profiles.disk_shortage(folder)
 
 

@@ -5,15 +5,21 @@ from functools import cache
 
 from crewboard.access.session import Session
 from crewboard.board import gate
+from crewboard.board.connection import Tx
+from crewboard.domain.reason_codes import Code
+from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task
 from crewboard.domain.states import Status
 from crewboard.services import capacity
 
-ABOUT_TO_START = "about to start"
+
+def reason_of(wait: gate.Wait | None) -> Reason:
+    """Return the gate's reason, or that the task is about to start."""
+    return wait.reason if wait else Reason(Code.ABOUT_TO_START)
 
 
 class Explainer:
-    """Fills in `Task.waiting`. Use it outside a transaction: it may have to look at other boards."""
+    """Fills in why each task waits. Use it outside a transaction: it may have to look at other boards."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -21,25 +27,26 @@ class Explainer:
 
     def __call__(self, cards: Sequence[Task]) -> Sequence[Task]:
         waiting = [task for task in cards if not task.ending and task.status is not Status.RUNNING]
-        alike: dict[object, str] = {}
+        alike: dict[object, tuple[Reason, str]] = {}
         present = self._crew() if waiting else None
         with self._session.read() as tx:
             for task in waiting:
-                # Nothing in its own graph holds a ready card, so those that look alike wait for the same reason.
-                kind = (
-                    task.status is Status.READY
-                    and task.assignee
-                    and (task.assignee, task.model, task.workspace_path, task.host, task.chat)
-                )
-                if not (reason := alike.get(kind)):
-                    ready = task.status is Status.READY
-                    wait = (
-                        gate.crew_wait(tx, task, present)
-                        if present and ready
-                        else gate.hold(tx, task, present, thorough=True)
-                    )
-                    reason = wait.reason if wait else ABOUT_TO_START
-                if kind:
-                    alike[kind] = reason
-                task.waiting = reason
+                likeness = _likeness(task)
+                if likeness not in alike:
+                    reason = _explain(tx, task, present)
+                    alike[likeness] = (reason, str(reason))
+                task.waiting_cause, task.waiting = alike[likeness]
         return cards
+
+
+def _likeness(task: Task) -> object:
+    """Return what tasks that wait for the same reason share. Nothing in its own graph holds a ready task."""
+    if task.status is Status.READY and task.assignee:
+        return (task.assignee, task.model, task.workspace_path, task.host, task.chat)
+    return task.id
+
+
+def _explain(tx: Tx, task: Task, present: gate.Capacity | None) -> Reason:
+    if present and task.status is Status.READY:
+        return reason_of(gate.crew_wait(tx, task, present))
+    return reason_of(gate.hold(tx, task, present, thorough=True))

@@ -8,6 +8,8 @@ from crewboard.board import outages
 from crewboard.board.capacity import Capacity
 from crewboard.board.hosts import Host, HostProfile
 from crewboard.domain.errors import Conflict, CrewboardError, Invalid, NotFound
+from crewboard.domain.reason_codes import Code
+from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task
 from crewboard.profiles import models
 
@@ -27,11 +29,12 @@ class FleetCapacity(Capacity):
         if hosts := self._hosts_with(profile):
             caps = [host.roles[profile].max_workers for host in hosts]
             return min(filter(None, caps), default=None)
-        absent = [f"{host.name} is {host.state}" for host in self._known if profile in host.roles]
+        absent = [(host.name, host.state) for host in self._known if profile in host.roles]
         if not self._live and not absent:
             return self._here.cap(board, profile)
-        states = f" ({', '.join(absent)})" if absent else ""
-        raise NotFound(f'no live host has the role "{profile}"{states}')
+        if absent:
+            raise NotFound(Reason(Code.NO_LIVE_HOST, profile=profile, hosts=absent))
+        raise NotFound(Reason(Code.NO_HOST, profile=profile))
 
     def check_model(self, board: str, profile: str, task_model: str | None) -> None:
         if not self._hosts_with(profile):
@@ -42,9 +45,9 @@ class FleetCapacity(Capacity):
         if offers and not able:
             host, offer = offers[0]
             error = Invalid if task_model else Conflict
-            raise error(f"on {host.name}: {offer.trouble}")
+            raise error(Reason(Code.HOST_TROUBLE, host=host.name, error=offer.trouble))
         if able and all(self.by_host[host.name] >= host.slots for host in able):
-            raise Conflict(f"every worker slot is taken on {', '.join(host.name for host in able)}")
+            raise Conflict(Reason(Code.HOSTS_FULL, hosts=[host.name for host in able]))
 
     def routes(self, board: str, profile: str, task_model: str | None) -> Sequence[outages.Subjects]:
         if not self._live:
@@ -58,7 +61,7 @@ class FleetCapacity(Capacity):
     def can_run_on(self, host: str, profile: str) -> bool:
         return not self._live or any(one.name == host for one in self._hosts_with(profile))
 
-    def disk_shortage(self, folder: str | None) -> str | None:
+    def disk_shortage(self, folder: str | None) -> Reason | None:
         """Return None, since each host reports its own shortage as its profiles' trouble."""
         return None
 

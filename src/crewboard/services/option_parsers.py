@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from crewboard.access.session import Session
 from crewboard.domain import clock, spend
 from crewboard.domain.errors import Invalid, NotFound, suggestion
+from crewboard.domain.reason_codes import Code
+from crewboard.domain.reasons import Reason
 from crewboard.domain.records import HUMAN
 from crewboard.domain.states import BlockKind, Status, WorkspaceKind
 from crewboard.profiles import models, profile
@@ -171,7 +173,8 @@ def initial_status(session: Session, spec: TaskSpec, status: str) -> None:
         raise Invalid('The only initial status is "blocked", and a card in triage cannot have it.')
     spec.task.status = Status.BLOCKED
     spec.task.block_kind = BlockKind.HOLD
-    spec.task.block_reason = "Created on hold."
+    spec.task.block_cause = Reason(Code.CREATED_ON_HOLD)
+    spec.task.block_reason = str(spec.task.block_cause)
 
 
 def idempotency_key(session: Session, spec: TaskSpec, key: str) -> None:

@@ -47,7 +47,7 @@ def create(session: Session, spec: TaskSpec) -> Task:
         parents = _parents(session, tx, spec)
         limit = budgets.take_card(tx, own) if own else None
         if limit:
-            verdict = Verdict(Outcome.LIMITED, limit, block_kind=BlockKind.TREE_LIMIT)
+            verdict = Verdict.because(Outcome.LIMITED, limit, BlockKind.TREE_LIMIT)
             runs.decide(tx, runs.fence(tx, session.run_id or 0), verdict)
         else:
             task.id = tasks.new_id(tx)

@@ -6,6 +6,8 @@ from pathlib import Path
 from crewboard.access.session import Session
 from crewboard.board import folder_changes, runs
 from crewboard.domain.errors import TooLarge
+from crewboard.domain.reason_codes import Code
+from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import BlockKind, Outcome
 from crewboard.workspaces.undo import snapshots
@@ -33,11 +35,8 @@ def begin(session: Session, task: Task, run: Run) -> Verdict | None:
         if folder_changes.is_waived(tx, task.id):
             folder_changes.add(tx, task.id, run.id, [[], [], []], no_snapshot=cause)
             return None
-    question = (
-        f"No snapshot of {folder} can be taken: {cause}. Nothing has run. Continue to run the card anyway: "
-        "if there is still no snapshot then, what it changes or deletes cannot be undone."
-    )
-    return Verdict(Outcome.BLOCKED, question, block_kind=BlockKind.NO_SNAPSHOT)
+    question = Reason(Code.NO_SNAPSHOT, folder=str(folder), error=cause)
+    return Verdict.because(Outcome.BLOCKED, question, BlockKind.NO_SNAPSHOT)
 
 
 def record_changes(session: Session, run: Run) -> None:

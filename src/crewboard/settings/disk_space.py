@@ -5,6 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from crewboard.domain.reason_codes import Code
+from crewboard.domain.reasons import Reason
 from crewboard.settings.config import MB, Settings
 from crewboard.settings.home import Home
 
@@ -41,18 +43,15 @@ def disk_of(folder: Path) -> Disk:
     return Disk(os.stat(folder).st_dev, size, free, usage.f_files, usage.f_favail)
 
 
-def shortage(folder: Path, settings: Settings) -> str | None:
+def shortage(folder: Path, settings: Settings) -> Reason | None:
     """Return why no run may start on the disk of `folder`, or None."""
     disk = disk_of(folder)
     floor = disk.floor(settings)
     if disk.room >= floor:
         return None
     if disk.free >= floor:
-        return f"the disk of {folder} can hold only {disk.free_files:,} more files; remove some, or run `kanban gc`"
-    return (
-        f"the disk of {folder} has {disk.free // MB:,} MB free, under the floor of {floor // MB:,} MB "
-        "(setting disk_floor_mb); free some space, or run `kanban gc`"
-    )
+        return Reason(Code.DISK_LOW_ON_FILES, folder=str(folder), files=disk.free_files)
+    return Reason(Code.DISK_LOW, folder=str(folder), free_mb=disk.free // MB, floor_mb=floor // MB)
 
 
 def keep_reserve(home: Home) -> None:

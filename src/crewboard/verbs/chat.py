@@ -11,6 +11,7 @@ from crewboard.calls.registry import verb
 from crewboard.calls.verb import Permission
 from crewboard.domain.chat import Address
 from crewboard.domain.kinds import NoticeKind
+from crewboard.domain.reason_codes import Code
 from crewboard.domain.records import Task
 from crewboard.domain.states import Status, TaskKind
 from crewboard.domain.text import one_line
@@ -18,7 +19,7 @@ from crewboard.profiles import starters
 from crewboard.rendering import chat_history
 from crewboard.rendering import tasks as task_text
 from crewboard.rendering.style import PLAIN
-from crewboard.services import explanations, input_limits, onboarding
+from crewboard.services import input_limits, onboarding
 from crewboard.services.approvals import OnDisk
 from crewboard.services.chat import answers, go, history, inbox, ties
 from crewboard.services.chat.inbox import Thread
@@ -146,10 +147,14 @@ def _start_turn(session: Session, tx: Tx, sentence: Sentence) -> Task:
 def _tell_of_delay(session: Session, sentence: Sentence, turn: Task) -> None:
     """Tell the chat why its turn cannot start, if it cannot."""
     why = listing.why(session, turn.id)
-    if why.status is Status.READY and why.reason != explanations.ABOUT_TO_START:
+    if why.status is Status.READY and why.cause.code is not Code.ABOUT_TO_START:
         with session.write() as tx:
             notices.post(
-                tx, sentence.message.address, NoticeKind.PAUSED, turn.id, {"title": turn.title, "text": why.reason}
+                tx,
+                sentence.message.address,
+                NoticeKind.PAUSED,
+                turn.id,
+                {"title": turn.title, "text": why.reason, "cause": why.cause},
             )
 
 

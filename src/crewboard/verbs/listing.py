@@ -12,12 +12,13 @@ from crewboard.calls.parameters import PageSize, ProfileName, ShortText, TaskId
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import AsTool, Permission, Section
 from crewboard.domain.errors import Invalid, suggestion
+from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task
 from crewboard.domain.serialization import Record
 from crewboard.domain.states import Status
 from crewboard.rendering import tasks as task_text
 from crewboard.services import capacity, input_limits
-from crewboard.services.explanations import ABOUT_TO_START, Explainer
+from crewboard.services.explanations import Explainer, reason_of
 
 Order = Literal["priority", "priority-desc", "created", "created-desc", "updated", "status", "assignee", "title"]
 
@@ -103,6 +104,7 @@ class Why(Record):
     id: str
     status: Status
     reason: str
+    cause: Reason
 
     def __str__(self) -> str:
         self_evident = self.status in (Status.RUNNING, Status.DONE, Status.ARCHIVED)
@@ -120,4 +122,5 @@ def why(session: Session, task_id: TaskId) -> Why:
     with session.read() as tx:
         task = session.card(tx, task_id)
         wait = gate.hold(tx, task, present, thorough=True)
-        return Why(task.id, task.status, wait.reason if wait else ABOUT_TO_START)
+        reason = reason_of(wait)
+        return Why(task.id, task.status, str(reason), reason)

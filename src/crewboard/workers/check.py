@@ -6,6 +6,8 @@ from crewboard.access.session import Session
 from crewboard.board import shortages
 from crewboard.domain import clock
 from crewboard.domain.errors import CrewboardError, StorageError
+from crewboard.domain.reason_codes import Code
+from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import BlockKind, Outcome
 from crewboard.domain.text import one_line
@@ -26,10 +28,9 @@ def apply(session: Session, task: Task, run: Run, claimed: Verdict) -> Verdict:
     except StorageError:
         raise
     except (CrewboardError, OSError) as error:
-        if shortages.is_shortage(str(error), session.settings):
-            return Verdict(Outcome.FAILED, claimed.summary, f"Its check could not be run. {error}")
-        reason = f"Its check could not be run. {error}\nContinue once that is fixed."
-        return Verdict(Outcome.BLOCKED, reason, block_kind=BlockKind.OBSTACLE)
+        if shortages.of_error(error, session.settings):
+            return Verdict(Outcome.FAILED, claimed.summary, f"Its check could not be run. {error}", shortage=True)
+        return Verdict.because(Outcome.BLOCKED, Reason(Code.CHECK_NOT_RUN, error=str(error)), BlockKind.OBSTACLE)
 
 
 def _judge(session: Session, task: Task, run: Run, claimed: Verdict) -> Verdict:

@@ -13,9 +13,10 @@ import psutil
 from crewboard.access.session import Session
 from crewboard.board import run_lifecycle, runs, tasks
 from crewboard.domain.errors import StorageError
+from crewboard.domain.reason_codes import Code
+from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Run, Verdict
 from crewboard.domain.states import Outcome
-from crewboard.domain.text import cleaned
 from crewboard.processes import process_trees
 from crewboard.settings import disk_space
 from crewboard.settings.config import MB
@@ -66,7 +67,7 @@ def _first_reason(gauges: Sequence[Gauge]) -> str | None:
 def _stop(session: Session, run: Run, reason: str) -> None:
     """The processes stand still until the verdict is stored, or the body would report their death as a failure."""
     frozen = process_trees.freeze_own()
-    verdict = Verdict(Outcome.LIMITED, cleaned(f"The run was stopped: {reason}", session.current.mask))
+    verdict = Verdict.because(Outcome.LIMITED, Reason(Code.RUN_RESOURCES, error=reason).masked(session.current.mask))
     while True:
         try:
             disk_space.release_reserve(session.home)

@@ -13,7 +13,7 @@ from crewboard.store import dumps
 
 # A table with a `task_id` column loses the purged cards' rows without being named. A test requires any other here.
 PURGED_OTHERWISE = frozenset({"tasks", "links", "outbox", "memories", "schedules", "ledger", "audit"})
-FREE_OF_CARD_TEXT = frozenset({"board", "hosts", "sent_parts", "purged"})
+FREE_OF_CARD_TEXT = frozenset({"board", "hosts", "sent_parts", "purged", "imported_memories"})
 REPLY = "reply "  # in `purged`, before the key of a chat message that has yet to be emptied in the home's inbox
 
 
@@ -39,7 +39,8 @@ def delete_cards(tx: Tx, going: Sequence[str], *, postgres: bool) -> None:
         _for_all(tx, f"DELETE FROM {table} WHERE task_id IN ({{}})", going)
     _for_all(tx, "DELETE FROM links WHERE parent_id IN ({})", going)
     _for_all(tx, "DELETE FROM links WHERE child_id IN ({})", going)
-    _for_all(tx, "UPDATE schedules SET last_task_id = NULL, last_reason = NULL WHERE last_task_id IN ({})", going)
+    forgotten = "last_task_id = NULL, last_reason = NULL, last_cause = NULL"
+    _for_all(tx, f"UPDATE schedules SET {forgotten} WHERE last_task_id IN ({{}})", going)
     _for_all(tx, "UPDATE tasks SET part_of = NULL WHERE id IN ({})", going)
     _for_all(tx, "DELETE FROM tasks WHERE id IN ({})", going)
 

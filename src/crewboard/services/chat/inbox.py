@@ -9,6 +9,8 @@ from crewboard.board.inbox import Handled
 from crewboard.board.inbox import Thread as Thread
 from crewboard.domain.chat import Address, Incoming
 from crewboard.domain.errors import CrewboardError
+from crewboard.domain.reason_codes import Code
+from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task
 from crewboard.domain.states import Status
 from crewboard.services import explanations
@@ -86,7 +88,7 @@ def next_to_handle(session: Session, tied: Thread, messages: list[Incoming]) -> 
     turn = _turn_under_way(session, tied)
     if not turn or turn.age >= _TEXT_WAIT:
         return messages[0]
-    is_moving = turn.task.status is Status.RUNNING or turn.task.waiting == explanations.ABOUT_TO_START
+    is_moving = turn.task.status is Status.RUNNING or turn.task.waiting_cause == Reason(Code.ABOUT_TO_START)
     if is_moving and turn.age < _COMMAND_WAIT:
         return None
     return next((message for message in messages if message.text.lstrip()[:1] in "/／"), None)

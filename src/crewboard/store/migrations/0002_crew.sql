@@ -106,3 +106,55 @@ CREATE TABLE audit (
     board TEXT NOT NULL,
     subject TEXT NOT NULL
 );
+
+-- A reason as JSON, its code and values, beside its English. Rows of release 0.1 have only the English.
+ALTER TABLE tasks ADD COLUMN block_cause TEXT;
+ALTER TABLE tasks ADD COLUMN review_cause TEXT;
+ALTER TABLE board ADD COLUMN paused_cause TEXT;
+ALTER TABLE schedules ADD COLUMN last_cause TEXT;
+
+-- What later decisions need to know of a task's past. Release 0.1 kept it only in events.
+ALTER TABLE tasks ADD COLUMN canceller TEXT;
+ALTER TABLE tasks ADD COLUMN cancelled_awaiting TEXT;
+ALTER TABLE tasks ADD COLUMN was_on_hold INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE tasks ADD COLUMN was_in_triage INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE tasks ADD COLUMN edited_at DOUBLE PRECISION;
+ALTER TABLE tasks ADD COLUMN imported_at DOUBLE PRECISION;
+UPDATE tasks SET (canceller, cancelled_awaiting) = (
+    SELECT CASE WHEN payload LIKE '%"by": "the quorum"%' THEN 'quorum'
+                WHEN payload LIKE '%"by": "the board"%' OR payload NOT LIKE '%"by": "%' THEN 'board'
+                ELSE 'caller' END,
+           CASE WHEN payload LIKE '%"awaiting": "complete"%' THEN 'complete'
+                WHEN payload LIKE '%"awaiting": "rerun"%' THEN 'rerun' END
+    FROM events WHERE task_id = tasks.id AND events.kind = 'cancelled' ORDER BY events.id DESC LIMIT 1
+) WHERE ending = 'cancelled';
+UPDATE tasks SET was_on_hold = 1 WHERE id IN (
+    SELECT task_id FROM events WHERE (kind = 'created' AND payload LIKE '%"status": "blocked"%')
+                                  OR (kind = 'blocked' AND payload LIKE '%"kind": "hold"%'));
+UPDATE tasks SET was_in_triage = 1 WHERE id IN (
+    SELECT task_id FROM events WHERE kind = 'shelved' OR (kind = 'created' AND payload LIKE '%"status": "triage"%'));
+UPDATE tasks SET edited_at = (SELECT MAX(events.created_at) FROM events WHERE task_id = tasks.id AND events.kind = 'edited')
+    WHERE id IN (SELECT task_id FROM events WHERE kind = 'edited');
+UPDATE tasks SET imported_at = (SELECT MIN(events.created_at) FROM events WHERE task_id = tasks.id AND events.kind = 'imported')
+    WHERE id IN (SELECT task_id FROM events WHERE kind = 'imported');
+
+-- The same of a run: somebody changed its task after it began, it was the first to meet an outage,
+-- or it ended because the machine ran out of something.
+ALTER TABLE runs ADD COLUMN task_changed INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD COLUMN began_outage INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD COLUMN shortage INTEGER NOT NULL DEFAULT 0;
+UPDATE runs SET task_changed = 1 WHERE (ended_at IS NULL OR verdict IS NOT NULL) AND EXISTS (
+    SELECT 1 FROM events WHERE events.task_id = runs.task_id AND run_id IS NULL AND kind <> 'promoted'
+                           AND created_at >= runs.started_at);
+UPDATE runs SET began_outage = 1 WHERE id IN (SELECT run_id FROM events WHERE kind = 'provider_paused');
+UPDATE runs SET verdict = replace(verdict, '"by": "the quorum"', '"by": "the quorum", "canceller": "quorum"')
+    WHERE verdict LIKE '%"outcome": "cancelled"%';
+UPDATE runs SET verdict = replace(verdict, '"by": "the board"', '"by": "the board", "canceller": "board"')
+    WHERE verdict LIKE '%"outcome": "cancelled"%';
+
+-- The profiles whose memory has been imported from Hermes.
+CREATE TABLE imported_memories (
+    profile TEXT PRIMARY KEY
+);
+INSERT INTO imported_memories (profile)
+    SELECT DISTINCT replace(replace(payload, '{"profile": "', ''), '"}', '') FROM events WHERE kind = 'memory_imported';
