@@ -24,7 +24,7 @@ from benchmarks.rig import Figure, gateway, rig
 from crewboard import Board
 from crewboard.board import inbox, notices
 from crewboard.calls import remote
-from crewboard.calls.all_verbs import VERBS
+from crewboard.calls.registry import load
 from crewboard.chat import commands, handling
 from crewboard.domain.chat import Address, Incoming
 from crewboard.domain.errors import TooLarge
@@ -125,7 +125,7 @@ def verbs_ms(surface, made, scene, clock, refused):
     found = {}
     with surface(made) as caller:
         for label, prepare in shapes.CALLS.items():
-            call, taken = caller(VERBS[label.partition(":")[0]]), []
+            call, taken = caller(load()[label.partition(":")[0]]), []
             while call and len(taken) < TIMES and sum(taken) < ENOUGH:
                 arguments, start = prepare(scene), clock()
                 with suppress(AssertionError, TooLarge) if label in refused else nullcontext():
@@ -156,7 +156,7 @@ def check_coverage():
         import_module(module)
     timed = {label.partition(":")[0] for label in shapes.CALLS}
     skipped = {name for names in shapes.SKIPPED.values() for name in names.split(", ")}
-    if astray := VERBS.keys() ^ (timed | skipped):
+    if astray := {name for name, verb in load().items() if verb.section} ^ (timed | skipped):
         raise SystemExit(f"CALLS and SKIPPED in benchmarks/shapes.py must name each verb. See: {sorted(astray)}")
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from crewboard import Board
-from crewboard.calls.all_verbs import VERBS
+from crewboard.calls.registry import load
 from crewboard.domain.errors import Forbidden, NotFound
 from tests.support.kernel import card, on_sqlite
 
@@ -51,11 +51,11 @@ def test_worker_cannot_steer_other_cards_or_give_more_than_it_has(board, start, 
 def test_worker_is_offered_only_its_own_verbs_and_board(board, start, monkeypatch):
     board.boards_create("other")
     monkeypatch.setenv("KANBAN_RUN", str(start(card(board)).run_id))
-    offered = {name for name, verb in VERBS.items() if verb.for_runs}
+    offered = {name for name, verb in load().items() if verb.for_runs}
     assert not offered & {"unblock", "answer", "cancel", "assign", "edit", "unlink", "resume", "config set", "gc"}
-    for name in VERBS.keys() - offered:
+    for name in load().keys() - offered:
         with pytest.raises(Forbidden, match="Only a person"):
-            VERBS[name].function(Board())
+            load()[name].function(Board())
     with pytest.raises(Forbidden, match="own board"):
         Board("other")
 

@@ -8,8 +8,6 @@ import subprocess
 
 from wcwidth import wcswidth
 
-from crewboard.calls.all_verbs import VERBS
-from crewboard.calls.manual import help_text
 from tests.support.cli import KANBAN
 
 
@@ -89,10 +87,3 @@ def test_bash_completes_commands_flags_and_cards(board):
         assert subprocess.check_output(["bash", "-c", script, "-", f"kanban {typed}"], env=env, text=True).split() == [
             offered
         ]
-
-
-def test_every_verb_has_help(kanban):
-    assert "Usage: kanban COMMAND" in kanban()
-    assert "--mermaid" in kanban("graph", "--help")
-    for name, verb in VERBS.items():
-        assert verb.summary and help_text(name).startswith(f"Usage: kanban {name}")

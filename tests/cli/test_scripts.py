@@ -127,7 +127,7 @@ def test_a_reader_that_leaves_early_is_no_error(kanban, board):
     ],
 )
 def test_words_become_arguments(typed, arguments):
-    call = parse(shlex.split(typed), own_card="t_0123abcd")
+    call = parse(shlex.split(typed), own_task="t_0123abcd")
     assert isinstance(call, Call) and call.arguments == arguments and not call.json
 
 

@@ -1,14 +1,14 @@
 import re
 from pathlib import Path
 
-from crewboard.calls.all_verbs import VERBS
+from crewboard.calls.registry import load
 from tools import reference
 
 
 def test_the_reference_is_fresh_and_has_every_verb():
     pages = reference.pages()
     assert set(re.findall(r"^### (.+)", pages["commands.md"], re.MULTILINE)) == {
-        name for name, verb in VERBS.items() if verb.section
+        name for name, verb in load().items() if verb.section
     }
     stale = [name for name, page in pages.items() if (reference.FOLDER / name).read_text(encoding="utf-8") != page]
     assert not stale, "run `make docs`"

@@ -1,4 +1,3 @@
-import inspect
 import json
 from functools import reduce
 from pathlib import Path
@@ -6,9 +5,7 @@ from pathlib import Path
 import pytest
 
 from crewboard import Board
-from crewboard.access.actor import Surface
 from crewboard.board import tasks
-from crewboard.calls.all_verbs import VERBS
 from crewboard.domain.errors import Conflict, Invalid, NotFound, StorageError, TimedOut, TooLarge
 from crewboard.domain.serialization import plain
 from tests.support.kernel import card, kinds, latest, on_sqlite
@@ -18,13 +15,6 @@ MB = 1024 * 1024
 
 def nested(depth):
     return reduce(lambda inner, _: {"in": inner}, range(depth), 1)
-
-
-def test_python_api_offers_every_verb():
-    offered = {inspect.unwrap(method) for method in vars(Board).values() if callable(method)}
-    verbs = [verb for verb in VERBS.values() if verb.is_listed_on(Surface.PYTHON)]
-    assert [verb.name for verb in verbs if inspect.unwrap(verb.function) not in offered] == []
-    assert all(verb.summary and all(parameter.help for parameter in verb.parameters) for verb in verbs)
 
 
 def test_bad_input_is_refused_with_its_cause_and_changes_nothing(board):

@@ -3,14 +3,17 @@
 from collections.abc import Iterator, Sequence
 from textwrap import fill
 
-from crewboard.calls.parameters import REQUIRED, Parameter
+from crewboard.calls.parameters import Parameter
 from crewboard.calls.parser import COMMON, placeholder, shape
 from crewboard.calls.registry import load
 from crewboard.calls.verb import Section, Verb
 from crewboard.rendering.style import PLAIN, Style
 
 _WIDTH = 100
-_COLUMN = 26
+# Where the description starts, in each kind of list.
+_COMMAND_COLUMN = 21
+_GROUP_COLUMN = 12
+_PARAMETER_COLUMN = 26
 
 
 def sections() -> dict[str, dict[str, list[Verb]]]:
@@ -33,7 +36,8 @@ def _place(verb: Verb) -> tuple[int, str, str]:
 
 def help_text(topic: str, style: Style = PLAIN, *, at_terminal: bool = False) -> str:
     """Return the help of a verb, of a group of verbs, or of everything ("")."""
-    if verb := load().get(topic):
+    verb = load().get(topic)
+    if verb and verb.section:
         lines = _verb(verb, verb.terminal_flags if at_terminal else (), style)
     elif topic:
         lines = _group(topic, style)
@@ -47,10 +51,12 @@ def _everything(style: Style) -> Iterator[str]:
     for title, groups in sections().items():
         yield "\n" + style(title, "strong")
         for word, verbs in groups.items():
-            about = verbs[0].summary if verbs[0].name == word else " | ".join(verb.name.split()[1] for verb in verbs)
-            yield _entry(word, about, 21)
+            if verbs[0].name == word:
+                yield _entry(word, verbs[0].summary, _COMMAND_COLUMN)
+            else:
+                yield _entry(word, " | ".join(verb.name.split()[1] for verb in verbs), _COMMAND_COLUMN)
     yield "\n" + style("With any command", "strong")
-    yield from (_entry(label(one), about_parameter(one), 21) for one in COMMON)
+    yield from (_entry(label(one), about_parameter(one), _COMMAND_COLUMN) for one in COMMON)
     yield "\n`kanban COMMAND --help` describes a command. `kanban --version` prints the version."
 
 
@@ -58,7 +64,7 @@ def _group(word: str, style: Style) -> Iterator[str]:
     yield f"Usage: kanban {word} COMMAND [options]\n\n{style('Commands', 'strong')}"
     for groups in sections().values():
         for verb in groups.get(word, ()):
-            yield _entry(verb.name.split()[1], verb.summary, 12)
+            yield _entry(verb.name.split()[1], verb.summary, _GROUP_COLUMN)
     yield f"\n`kanban {word} COMMAND --help` describes a command."
 
 
@@ -70,7 +76,7 @@ def _verb(verb: Verb, extra: Sequence[Parameter], style: Style) -> Iterator[str]
     for title, flagged in (("Arguments", False), ("Options", True)):
         if found := [one for one in (*verb.parameters, *extra, *COMMON) if bool(one.flag) is flagged]:
             yield "\n" + style(title, "strong")
-            yield from (_entry(label(one), about_parameter(one), _COLUMN) for one in found)
+            yield from (_entry(label(one), about_parameter(one), _PARAMETER_COLUMN) for one in found)
 
 
 def _entry(name: str, about: str, column: int) -> str:
@@ -78,25 +84,31 @@ def _entry(name: str, about: str, column: int) -> str:
 
 
 def usage(verb: Verb, extra: Sequence[Parameter] = ()) -> str:
-    needed = [one for one in verb.parameters if not one.flag or one.default is REQUIRED]
-    words = [label(one) if one.default is REQUIRED else f"[{label(one)}]" for one in needed]
-    return " ".join(["kanban", verb.name, *words, *["[options]"] * bool(extra or len(needed) < len(verb.parameters))])
+    """Return the usage line. `extra` are flags that the surface adds."""
+    named = [one for one in verb.parameters if not one.flag or one.required]
+    words = [label(one) if one.required else f"[{label(one)}]" for one in named]
+    if extra or len(named) < len(verb.parameters):
+        words.append("[options]")
+    return " ".join(["kanban", verb.name, *words])
 
 
 def label(parameter: Parameter) -> str:
+    """Return how a parameter is typed, such as "ID..." or "-f, --file FILE"."""
     if not parameter.flag:
-        return placeholder(parameter) + "..." * shape(parameter).many
+        return f"{placeholder(parameter)}..." if shape(parameter).many else placeholder(parameter)
     flag = ", ".join(parameter.flag.split())
     return flag if shape(parameter).kind is bool else f"{flag} {placeholder(parameter)}"
 
 
 def about_parameter(parameter: Parameter) -> str:
-    found, notes = shape(parameter), [parameter.help]
+    """Return its help, with its choices and default."""
+    found = shape(parameter)
+    notes = [parameter.help]
     if found.choices:
         notes.append(f"It takes: {', '.join(found.choices)}.")
     if found.many and parameter.flag:
         notes.append("Repeat it for more.")
-    if parameter.default and parameter.default is not REQUIRED:
+    if parameter.default and not parameter.required:
         notes.append(f"Default: {parameter.default}.")
     if parameter.traits.reads_stdin:
         notes.append('"-" reads standard input.')

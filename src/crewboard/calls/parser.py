@@ -1,13 +1,13 @@
-"""Words, as typed in a shell or a chat, become a call of a verb. Nothing here prints or exits."""
+"""Turns words, as typed in a shell or a chat, into a call of a verb. Nothing here prints or exits."""
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum
 from types import NoneType, UnionType
 from typing import Any, Literal, NamedTuple, Union, get_args, get_origin
 
-from crewboard.calls.parameters import REQUIRED, CommaList, Parameter, Traits
+from crewboard.calls.parameters import CommaList, Parameter, Traits
 from crewboard.calls.registry import load, load_starting_with
 from crewboard.calls.verb import Verb
 from crewboard.domain.errors import Invalid, suggestion
@@ -22,7 +22,7 @@ COMMON = (
 )
 GROUP_ALIASES = {"profile": "profiles", "board": "boards"}
 _FLAG = re.compile(r"--?[A-Za-z][\w-]*(?==|$)")
-_CARD = r"(?i)t_[0-9a-f]+|[0-9a-f]{8}"
+_TASK_ID = r"(?i)t_[0-9a-f]+|[0-9a-f]{8}"
 
 
 class Usage(Invalid):
@@ -52,7 +52,7 @@ class Shape(NamedTuple):
 
 
 def shape(parameter: Parameter) -> Shape:
-    """What its annotation lets a parameter take. Of `str | float`, a command line has only the first."""
+    """Return what a parameter's annotation lets it take. Of `str | float`, a command line has only the first."""
     kind = parameter.annotation
     if get_origin(kind) in (Union, UnionType):
         kind = next(one for one in get_args(kind) if one is not NoneType)
@@ -68,7 +68,10 @@ def shape(parameter: Parameter) -> Shape:
 
 
 def placeholder(parameter: Parameter) -> str:
-    return parameter.traits.placeholder or ("N" if shape(parameter).kind is int else parameter.name.upper())
+    """Return what help shows for a parameter's value."""
+    if parameter.traits.placeholder:
+        return parameter.traits.placeholder
+    return "N" if shape(parameter).kind is int else parameter.name.upper()
 
 
 def spellings(first_word: str | None = None) -> dict[str, Verb]:
@@ -77,8 +80,8 @@ def spellings(first_word: str | None = None) -> dict[str, Verb]:
     return {name: verb for verb in verbs.values() if verb.section for name in (verb.name, *verb.aliases)}
 
 
-def parse(words: Sequence[str], *, own_card: str | None = None, at_terminal: bool = False) -> Call | Help:
-    """Turn words into a call, or a request for help. `own_card` is the task that a run means when it names none."""
+def parse(words: Sequence[str], *, own_task: str | None = None, at_terminal: bool = False) -> Call | Help:
+    """Turn words into a call, or a request for help. `own_task` is the task that a run means when it names none."""
     known = spellings(GROUP_ALIASES.get(words[0], words[0]) if words else None)
     name, rest = _choose(known, list(words))
     verb = known.get(name)
@@ -92,12 +95,14 @@ def parse(words: Sequence[str], *, own_card: str | None = None, at_terminal: boo
         given, loose = _read_flags(flags, rest)
         if given.pop("help", False):
             return Help(verb.name)
-        given |= _read_positionals(verb, loose, own_card)
-        if missing := next((one for one in verb.parameters if one.default is REQUIRED and one.name not in given), None):
-            raise Usage(f"{missing.flag or placeholder(missing)} is missing.")
+        given |= _read_positionals(verb, loose, own_task)
+        for one in verb.parameters:
+            if one.required and one.name not in given:
+                raise Usage(f"{one.flag or placeholder(one)} is missing.")
     except Usage as error:
         raise Usage(f"{error} See `kanban {verb.name} --help`.") from None
-    board, as_json = given.pop("board", None), given.pop("json", False)
+    board = given.pop("board", None)
+    as_json = given.pop("json", False)
     return Call(verb, given, board, as_json)
 
 
@@ -116,19 +121,35 @@ def _choose(known: Mapping[str, Verb], words: list[str]) -> tuple[str, list[str]
         elif word == "help":
             common.append("--help")
         elif name in defaults and _FLAG.match(word):
-            name, words = defaults[name], [word, *words]
+            name = defaults[name]
+            words.insert(0, word)
         else:
-            inside = {key.removeprefix(name).split()[0] for key in known if not name or key.startswith(f"{name} ")}
-            chosen = word.lower() if name else GROUP_ALIASES.get(word.lower(), word.lower())
-            if chosen not in inside:
-                wrong, listing = one_line(f"{name} {word}", 60), f"kanban {name}".strip()
-                raise Usage(f'There is no command "{wrong}".{suggestion(word, inside)} See `{listing} --help`.')
-            name = f"{name} {chosen}".strip()
-    return name if {"-h", "--help"} & {*common} else defaults.get(name, name), [*common, *words]
+            name = _extend(known, name, word)
+    if "-h" not in common and "--help" not in common:
+        name = defaults.get(name, name)
+    return name, [*common, *words]
+
+
+def _extend(known: Iterable[str], group: str, word: str) -> str:
+    """Return the name that the word makes within a group. The group of all commands is ""."""
+    chosen = word.lower()
+    if group:
+        choices = {name.split()[1] for name in known if name.startswith(f"{group} ")}
+    else:
+        choices = {name.split()[0] for name in known}
+        chosen = GROUP_ALIASES.get(chosen, chosen)
+    if chosen not in choices:
+        wrong = one_line(f"{group} {word}", 60)
+        command = f"kanban {group}".strip()
+        raise Usage(f'There is no command "{wrong}".{suggestion(word, choices)} See `{command} --help`.')
+    return f"{group} {chosen}".strip()
 
 
 def _read_flags(flags: Sequence[Parameter], words: list[str]) -> tuple[dict[str, Any], list[str]]:
-    """Not argparse, which takes any text that starts with "-", such as a Markdown list, for a flag."""
+    """Return the flags' values, and the other words.
+
+    argparse would take any text that starts with "-", such as a Markdown list, for a flag.
+    """
     known = {name: one for one in flags for name in str(one.flag).split()}
     given: dict[str, Any] = {}
     loose: list[str] = []
@@ -136,52 +157,73 @@ def _read_flags(flags: Sequence[Parameter], words: list[str]) -> tuple[dict[str,
     for word in remaining:
         if word == "--":
             loose += remaining
-        elif not (match := _FLAG.match(word)):
+            break
+        if not _FLAG.match(word):
             loose.append(word)
-        elif not (one := known.get(flag := match[0])):
+            continue
+        flag, equals, value = word.partition("=")
+        parameter = known.get(flag)
+        if not parameter:
             hint = suggestion(flag, known) or ' If it is text, put "--" before it.'
             raise Usage(f"There is no option {one_line(flag, 60)}.{hint}")
-        elif shape(one).kind is bool:
-            if word != flag:
+        if shape(parameter).kind is bool:
+            if equals:
                 raise Usage(f"{flag} takes no value.")
-            given[one.name] = True
-        else:
-            value = word[len(flag) + 1 :] if word != flag else next(remaining, "--")
-            if word == flag and (value == "--" or value in known):
+            given[parameter.name] = True
+            continue
+        if not equals:
+            value = next(remaining, "--")
+            if value == "--" or value in known:
                 raise Usage(f"{flag} needs a value.")
-            if shape(one).many:
-                given.setdefault(one.name, []).append(value)
-            elif shape(one).commas and one.name in given:
-                given[one.name] += f",{value}"
-            else:
-                given[one.name] = _convert(one, value)
+        _add_value(given, parameter, value)
     return given, loose
 
 
-def _read_positionals(verb: Verb, words: list[str], own_card: str | None) -> dict[str, Any]:
+def _add_value(given: dict[str, Any], parameter: Parameter, value: str) -> None:
+    if shape(parameter).many:
+        given.setdefault(parameter.name, []).append(value)
+    elif shape(parameter).commas and parameter.name in given:
+        given[parameter.name] += f",{value}"
+    else:
+        given[parameter.name] = _convert(parameter, value)
+
+
+def _read_positionals(verb: Verb, words: list[str], own_task: str | None) -> dict[str, Any]:
     wanted = [one for one in verb.parameters if not one.flag]
-    names_card = wanted and wanted[0].traits.defaults_to_own_task and verb.for_runs
-    if own_card and names_card and not (words and (len(wanted) == 1 or re.fullmatch(_CARD, words[0]))):
-        words = [own_card, *words]
+    if own_task and verb.for_runs and _leaves_out_task(wanted, words):
+        words = [own_task, *words]
     given: dict[str, Any] = {}
     for one in wanted:
         if not words:
             break
         if shape(one).many:
-            given[one.name], words = words, []
-        elif one is wanted[-1] and one.traits.needs_no_quotes:
-            given[one.name], words = " ".join(words), []
-        else:
-            given[one.name] = _convert(one, words.pop(0))
+            given[one.name] = words
+            return given
+        if one is wanted[-1] and one.traits.needs_no_quotes:
+            given[one.name] = " ".join(words)
+            return given
+        given[one.name] = _convert(one, words.pop(0))
     if words:
         raise Usage(f'"{one_line(words[0], 60)}" is one word too many. Put quotes around text that has spaces.')
     return given
 
 
-def _convert(parameter: Parameter, text: Any) -> Any:
-    found, name = shape(parameter), (parameter.flag or placeholder(parameter)).split()[-1]
+def _leaves_out_task(wanted: Sequence[Parameter], words: Sequence[str]) -> bool:
+    """Return whether the first positional is a task, and the words do not start with one."""
+    if not wanted or not wanted[0].traits.defaults_to_own_task:
+        return False
+    if not words:
+        return True
+    return len(wanted) > 1 and not re.fullmatch(_TASK_ID, words[0])
+
+
+def _convert(parameter: Parameter, text: str) -> Any:
+    """Return the text as the parameter's type."""
+    found = shape(parameter)
+    name = (parameter.flag or placeholder(parameter)).split()[-1]
     if found.choices:
-        if (choice := text.strip().lower()) not in found.choices:
+        choice = text.strip().lower()
+        if choice not in found.choices:
             hint = suggestion(text, found.choices)
             raise Usage(f'{name} cannot be "{one_line(text, 60)}".{hint} It takes: {", ".join(found.choices)}.')
         return found.kind(choice)
@@ -200,8 +242,10 @@ def _json_object(name: str, text: str) -> dict[str, Any]:
     wanted = f'{name} takes a JSON object, such as {{"files": 3}}'
     try:
         value = json.loads(text.removeprefix("\ufeff"))
-    except (ValueError, RecursionError) as error:
-        raise Usage(f"{wanted}: {'it is nested too deeply' if isinstance(error, RecursionError) else error}.") from None
+    except RecursionError:
+        raise Usage(f"{wanted}: it is nested too deeply.") from None
+    except ValueError as error:
+        raise Usage(f"{wanted}: {error}.") from None
     if not isinstance(value, dict):
         raise Usage(f"{wanted}.")
     return value

@@ -58,7 +58,7 @@ def load_starting_with(word: str) -> dict[str, Verb]:
     for module, path in _modules():
         if _may_declare(path.read_bytes(), word):
             import_module(module)
-    names = (name for one in VERBS.values() for name in (one.name, *one.aliases))
+    names = (name for one in VERBS.values() if one.section for name in (one.name, *one.aliases))
     if any(name.split()[0] == word for name in names):
         return VERBS
     return load()

@@ -1,8 +1,8 @@
 """The verbs as a request and one reply, for surfaces that cannot stream: REST, MCP and chat."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from types import GenericAlias
-from typing import TYPE_CHECKING, Any, get_args, get_origin
+from typing import Any, get_args, get_origin
 
 from crewboard.access.actor import Surface
 from crewboard.access.session import Session
@@ -10,9 +10,6 @@ from crewboard.calls.parameters import Parameter
 from crewboard.calls.registry import load
 from crewboard.calls.verb import Verb
 from crewboard.domain.text import clip
-
-if TYPE_CHECKING:
-    from pydantic import BaseModel
 
 PAGE = 100
 _LOG_CHARS = 200_000
@@ -57,19 +54,6 @@ def result_type(verb: Verb) -> Any:
     if get_origin(verb.returns) is Iterator:
         return GenericAlias(list, get_args(verb.returns))
     return verb.returns
-
-
-def model(verb: Verb, *extra: Parameter, only: Collection[str] | None = None) -> "type[BaseModel]":
-    """The verb's arguments, for validation and for a JSON schema."""
-    from pydantic import ConfigDict, Field, create_model
-
-    fields: dict[str, Any] = {
-        one.name: (one.annotation, Field(... if one.required else one.default, description=one.help))
-        for one in (*parameters(verb), *extra)
-        if only is None or one.name in only
-    }
-    title = verb.name.title().replace(" ", "").replace("-", "") + "Arguments"
-    return create_model(title, __config__=ConfigDict(extra="forbid", allow_inf_nan=False), **fields)
 
 
 def call(verb: Verb, session: Session, arguments: Mapping[str, Any]) -> Any:

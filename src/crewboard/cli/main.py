@@ -22,6 +22,7 @@ _INTERRUPTED = 130
 
 
 def run(words: list[str]) -> int:
+    """Run a command, print its result or error, and return the exit code."""
     if "_ARGCOMPLETE" in os.environ:
         from crewboard.cli.commands import completion
 
@@ -49,7 +50,7 @@ def _run_command(words: list[str]) -> None:
 
         print("kanban", version("crewboard"))
         return
-    request = parse(words, own_card=os.environ.get("KANBAN_TASK"), at_terminal=True)
+    request = parse(words, own_task=os.environ.get("KANBAN_TASK"), at_terminal=True)
     if isinstance(request, Help):
         from crewboard.calls.manual import help_text
 
@@ -80,7 +81,7 @@ def _call(session: Session, call: Call) -> None:
         print(*other_render(result, terminal.style_for()), sep="\n")
     else:
         output.print_text(verb, result)
-        if verb.warns_if_unattended and not session.run_id and health.unattended(session):
+        if verb.warns_if_unattended and not session.actor.is_run and health.unattended(session):
             sys.stdout.flush()
             print(terminal.style_for(sys.stderr)(_HINT, "faint"), file=sys.stderr)
     failure = verb.failure(result) if verb.failure else None

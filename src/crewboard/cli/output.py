@@ -22,25 +22,32 @@ def print_text(verb: Verb, result: Any) -> None:
 
 
 def print_json(verb: Verb, result: Any) -> None:
+    """Print one JSON value, or for a stream one on each line."""
     if verb.streams:
         for item in result:
             print(_encode({"text": item} if isinstance(item, str) else plain(item)), flush=True)
     elif isinstance(result, Iterator):
-        opening = "["
-        while batch := list(islice(result, _BATCH)):
-            text = _inert(encode_all(batch)) if len(batch) == _BATCH else _encode(plain(batch))
-            sys.stdout.write(opening + text[1:-1])
-            opening = ",\n"
-        print("[]" if opening == "[" else "]")
+        _print_array(result)
     else:
         print(_encode(plain(result), indent=2))
 
 
+def _print_array(items: Iterator[Any]) -> None:
+    """Print the items a batch at a time, so that a long list is never in memory whole."""
+    opening = "["
+    while batch := list(islice(items, _BATCH)):
+        text = _escaped(encode_all(batch)) if len(batch) == _BATCH else _encode(plain(batch))
+        sys.stdout.write(opening + text[1:-1])
+        opening = ",\n"
+    print("[]" if opening == "[" else "]")
+
+
 def _encode(value: Any, indent: int | None = None) -> str:
-    return _inert(json.dumps(value, ensure_ascii=False, indent=indent, check_circular=False))
+    return _escaped(json.dumps(value, ensure_ascii=False, indent=indent, check_circular=False))
 
 
-def _inert(text: str) -> str:
+def _escaped(text: str) -> str:
+    """Escape the characters in JSON text that a terminal would act on."""
     return text if text.isascii() else re.sub(UNSAFE, lambda match: f"\\u{ord(match[0]):04x}", text)
 
 

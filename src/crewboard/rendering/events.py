@@ -41,11 +41,12 @@ _TONES: dict[str, Tone] = {
 
 
 def tone(kind: str) -> Tone | None:
-    """The tone of an event's kind or a run's outcome."""
+    """Return the tone of an event's kind or a run's outcome."""
     return _TONES.get(kind)
 
 
 def detail(event: Event) -> str:
+    """Say what an event holds, and who caused it."""
     values = {key: ", ".join(map(str, v)) if isinstance(v, list) else v for key, v in event.payload.items()}
     by = values.pop("by", None)
     if phrases := _PHRASES.get(event.kind):
@@ -57,7 +58,9 @@ def detail(event: Event) -> str:
     else:
         parts = [str(value) for value in values.values()]
     text = line(" ".join(parts))
-    return f"{text} ({line(by)})".strip() if by and not text.rstrip(".").endswith(f"by {by}") else text
+    if not by or text.rstrip(".").endswith(f"by {by}"):
+        return text
+    return f"{text} ({line(by)})".strip()
 
 
 def event_lines(found: Iterable[Event], style: Style) -> Iterator[str]:
@@ -65,5 +68,7 @@ def event_lines(found: Iterable[Event], style: Style) -> Iterator[str]:
 
 
 def event_line(event: Event, style: Style = PLAIN) -> str:
-    when, kind = style(clock.local(event.created_at)[11:], "faint"), style(event.kind, tone(event.kind))
-    return f"{when}  {event.task_id or 'board':10}  {kind}{' ' * (10 - len(event.kind))}  {detail(event)}".rstrip()
+    when = style(clock.local(event.created_at)[11:], "faint")
+    kind = style(event.kind, tone(event.kind))
+    padding = " " * (10 - len(event.kind))
+    return f"{when}  {event.task_id or 'board':10}  {kind}{padding}  {detail(event)}".rstrip()

@@ -1,15 +1,10 @@
-"""Profiles' notes."""
-
-from __future__ import annotations
+"""The notes in a profile's memory, as text."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING
 
+from crewboard.board.memory import Note
 from crewboard.rendering.style import Style, indented, line
-
-if TYPE_CHECKING:  # a command imports only its own verb
-    from crewboard.board.memory import Note
 
 
 def _owner(note: Note) -> str:

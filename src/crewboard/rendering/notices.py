@@ -44,7 +44,7 @@ def buttons(notice: Notice) -> list[Button]:
 
 
 def split(whole: str, limit: int) -> list[str]:
-    """Pieces of at most `limit` UTF-16 units, cut after a line or a word where there is one."""
+    """Split text into pieces of at most `limit` UTF-16 units, cut after a line or a word where there is one."""
     pieces = []
     while whole:
         fits = whole[:limit].encode("utf-16-le")[: 2 * limit].decode("utf-16-le", "ignore")

@@ -1,15 +1,10 @@
-"""Schedules."""
-
-from __future__ import annotations
+"""Schedules as text."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
+from crewboard.board.schedules import Schedule
 from crewboard.domain import cron
 from crewboard.rendering.style import Style, line
-
-if TYPE_CHECKING:  # a command imports only its own verb
-    from crewboard.board.schedules import Schedule
 
 
 def upcoming(schedule: Schedule) -> str:
@@ -17,7 +12,7 @@ def upcoming(schedule: Schedule) -> str:
 
 
 def outcome(schedule: Schedule) -> str:
-    """How its last firing went."""
+    """Say how its last firing went."""
     phrases = {
         "started": f"started {schedule.last_task_id}",
         "asked": "asked, and waits for GO",
@@ -28,9 +23,8 @@ def outcome(schedule: Schedule) -> str:
 
 def _described(schedule: Schedule, style: Style) -> Iterator[str]:
     yield f"{style(schedule.name, 'strong')}  {line(schedule.title)}"
-    yield (
-        f"  when  {schedule.expression} ({schedule.zone})" + ", even if the last card has not ended" * schedule.overlap
-    )
+    overlap = ", even if the last card has not ended" if schedule.overlap else ""
+    yield f"  when  {schedule.expression} ({schedule.zone}){overlap}"
     yield f"  next  {upcoming(schedule)}"
     if schedule.chat:
         yield f"  {'asks' if schedule.ask else 'chat'}  {line(str(schedule.chat))}"

@@ -28,7 +28,7 @@ Cell = str | tuple[str, Tone | None]
 
 
 def harmless(text: str) -> str:
-    """Text that cannot move a cursor or give a terminal orders. Colours are dropped; other controls are shown."""
+    """Return text that cannot control a terminal. Colours are dropped; other controls are shown."""
     if text.isprintable():
         return text
     text = re.sub(_COLOUR, "", text).replace("\r\n", "\n").replace("\r", "\n")
@@ -52,8 +52,8 @@ def width(text: str) -> int:
 
 
 def table(rows: Sequence[Sequence[Cell]], style: Style, margin: str = "") -> Iterator[str]:
-    """One line a row, in aligned columns. A column that is empty throughout is left out."""
-    cells = [[(_flat(c), None) if isinstance(c, str) else (_flat(c[0]), c[1]) for c in row] for row in rows]
+    """Render one line a row, in aligned columns. A column that is empty throughout is left out."""
+    cells = [[_text_and_tone(cell) for cell in row] for row in rows]
     columns = list(zip(*cells, strict=True))
     widths = [min(max(width(text) for text, _ in column), _WIDEST_COLUMN) for column in columns[:-1]]
     for *first, last in cells:
@@ -65,12 +65,19 @@ def table(rows: Sequence[Sequence[Cell]], style: Style, margin: str = "") -> Ite
         yield (margin + "  ".join([*padded, style(*last)])).rstrip()
 
 
+def _text_and_tone(cell: Cell) -> tuple[str, Tone | None]:
+    if isinstance(cell, str):
+        return _flat(cell), None
+    text, tone = cell
+    return _flat(text), tone
+
+
 def _flat(text: str) -> str:
-    """Unlike `line`, this keeps a path or a command exact."""
+    """Return the text on one line. Unlike `line`, this keeps a path or a command exact."""
     return text if text.isprintable() else line(text, len(text))
 
 
 def facts(values: Mapping[str, object], style: Style, margin: str = "") -> Iterator[str]:
-    """Labels and their values, leaving out those that have none."""
+    """Render labels and their values, leaving out those that have none."""
     shown = {label: ", ".join(v) if isinstance(v, list) else str(v) for label, v in values.items() if v}
     return table([[(label, "faint"), text] for label, text in shown.items()], style, margin)

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from crewboard.calls import remote
 from crewboard.calls.parameters import REQUIRED, Parameter
+from crewboard.calls.tool_schemas import arguments_model
 from crewboard.calls.verb import Verb
 from crewboard.domain.serialization import plain
 from crewboard.services.health import Health
@@ -37,7 +38,10 @@ def _reply(verb: Verb, request: Request, session: RequestSession, given: BaseMod
 
 
 def _add_route(verb: Verb) -> None:
-    shape: Any = remote.model(verb, _BOARD) if verb.reads else remote.model(verb)
+    parameters = remote.parameters(verb)
+    if verb.reads:
+        parameters.append(_BOARD)
+    shape: Any = arguments_model(verb, parameters)
     default: Any = REQUIRED if any(one.required for one in verb.parameters) else None
 
     def read(request: Request, session: RequestSession, given: Annotated[shape, Query()]) -> JSONResponse:

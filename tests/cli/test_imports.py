@@ -1,0 +1,31 @@
+"""Most of a command's time goes on imports. This says what the most used command may import."""
+
+import subprocess
+import sys
+
+from tests.support.cli import KANBAN
+
+PACKAGES = {
+    *("cli", "verbs", "calls", "rendering", "runs", "services", "access"),
+    *("board", "workspaces", "profiles", "processes", "store", "settings", "domain"),
+}
+MOST_MODULES = 100
+SLOW = {"argparse", "asyncio", "difflib", "hashlib", "importlib.metadata", "logging", "socket", "ssl", "subprocess"}
+
+
+def imported(*command):
+    """Return the modules that Python loads to run a command."""
+    done = subprocess.run([sys.executable, "-v", *command], capture_output=True, text=True, check=True)
+    return {line.split("'")[1] for line in done.stderr.splitlines() if line.startswith("import '")}
+
+
+def test_create_imports_its_own_verb_and_no_library_but_sqlite(board):
+    board.create("The first card makes the board")
+    modules = imported(KANBAN, "create", "A card") - imported("-c", "pass")
+    ours = {name.removeprefix("crewboard.") for name in modules if name.startswith("crewboard.")}
+
+    assert {name.partition(".")[0] for name in modules} - sys.stdlib_module_names == {"crewboard", "apsw"}
+    assert not modules & SLOW
+    assert {name.partition(".")[0] for name in ours} - PACKAGES == {"__main__"}
+    assert {name for name in ours if name.startswith(("verbs.", "cli.commands."))} == {"verbs.tasks"}
+    assert len(ours) <= MOST_MODULES
