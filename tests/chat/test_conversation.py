@@ -61,7 +61,7 @@ def test_command_as_a_phone_types_it_makes_exactly_that_card(write, board):
         ("/kanban complete t_1 --artifact /etc/passwd", "cannot name the host's files"),
         ("/kanban create x --created-by Bob", "under your own name"),
         ("/kanban comment t_1 hello --author Bob", "under your own name"),
-        ("/kanban cron add @daily -f /etc/passwd", "cannot name the host's files"),
+        ("/kanban cron add @daily -f /etc/passwd", "no option -f"),
         ("/kanban chat run x", 'There is no command "chat"'),
         ("/kanban crate x", 'Did you mean "create"'),
         ("@writter do it", 'Did you mean "writer"'),

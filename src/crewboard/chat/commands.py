@@ -66,7 +66,7 @@ def run(session: Session, call: Call, address: Address, thread: Thread) -> Outco
     """Run a command, and word its result for a chat."""
     given = dict(call.arguments)
     with audit.recording_refusal(session, call.verb.name, given):
-        _check_arguments(call.verb, given)
+        _refuse_signature(given)
     verb = _for_chat(call.verb, given)
     given = _defaults(session, verb, given, address, thread) | given
     result = _without_tokens(remote.call(verb, session, given))
@@ -80,10 +80,8 @@ def run(session: Session, call: Call, address: Address, thread: Thread) -> Outco
     return Outcome(_bounded(text), result)
 
 
-def _check_arguments(verb: Verb, given: dict[str, Any]) -> None:
-    """Refuse what nobody may give from a chat."""
-    if verb.file_flag and given.get("file"):  # it is no parameter, so `invoke` cannot refuse it
-        raise Forbidden("A command from chat cannot name the host's files.")
+def _refuse_signature(given: dict[str, Any]) -> None:
+    """Refuse a command that signs as someone else."""
     if any(given.get(name) for name in _SIGNATURES):
         raise Forbidden("What you do from chat is recorded under your own name. Leave out --author and --created-by.")
 
