@@ -15,6 +15,7 @@ import pytest
 from crewboard import Board
 from crewboard.board import inbox
 from crewboard.board.connection import HOME
+from crewboard.chat import handling
 from crewboard.domain.chat import Address, Incoming
 from crewboard.domain.errors import Conflict, StorageError
 from crewboard.store import database, dumps
@@ -27,8 +28,18 @@ OLD_FOLDER = "/tmp/ada/.kanban/threads/telegram-7"
 # More than a page of messages, whose keys do not sort as they arrived. The last two are waiting.
 OLD_ROWS = {
     "inbox": [
-        [number, *CHAT, str(900 - number), "7", "Ada", None, number, number if number < 149 else None, f"第 {number}"]
-        for number in range(1, 151)
+        [
+            n,
+            *CHAT,
+            str(900 - n),
+            "7",
+            "Ada",
+            None,
+            n,
+            n if n < 149 else None,
+            f"/kanban create 第{n} --workspace scratch",
+        ]
+        for n in range(1, 151)
     ],
     "threads": [[*CHAT, "default", OLD_FOLDER, "default/t_00000000"]],
 }
@@ -113,10 +124,10 @@ def test_chat_rows_of_schema_1_arrive_once_whenever_the_upgrade_is_killed(home, 
     install(RELEASE, home, url, OLD_ROWS)
     assert subprocess.run([sys.executable, "-c", KILLED_AT, step]).returncode == -signal.SIGKILL
     assert_old_home_is_whole()
-    with Board() as board, board.home_write() as tx:
-        for message in inbox.waiting_from(tx, CHAT, 200):
-            inbox.mark_handled(tx, message)
     with Board() as board:
+        handling.drain(board, CHAT)
+    with Board() as board:
+        assert sorted(task.title for task in board.list() if "第" in task.title) == ["第149", "第150"]
         assert chat_rows(board)[:2] == (TEXTS, [])
 
 
