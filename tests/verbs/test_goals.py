@@ -78,10 +78,10 @@ def test_roster_has_only_assignable_roles_and_is_bounded(board):
     board.profiles_create("script", command="true")
     board.profiles_create("elsewhere", boards="other")
     job = SimpleNamespace(session=board, profile=role)
-    assert toolset.briefing(job).splitlines()[1:] == ["- lead: Leads"]
+    assert toolset.TOOLSET.briefing(job).splitlines()[1:] == ["- lead: Leads"]
 
     for n in range(300):
         (folder := board.home.profiles / f"role-{n}").mkdir()
         (folder / profile.SETTINGS_FILE).write_text(f'description = "{"研究" * 200}"')
-    assert len(toolset.briefing(job).encode()) < board_tools.ROSTER_BYTES + 100
-    assert toolset.briefing(job).endswith("more are left out.)")
+    assert len(toolset.TOOLSET.briefing(job).encode()) < board_tools.ROSTER_BYTES + 100
+    assert toolset.TOOLSET.briefing(job).endswith("more are left out.)")

@@ -6,13 +6,26 @@ from crewboard.access.session import Session
 from crewboard.domain.platforms import Platform
 from crewboard.processes.locks import CHAT, HomeLock
 from crewboard.profiles.models import ModelChoice
+from crewboard.profiles.profile import TOOLSET_GROUP
 from crewboard.services.doctor import checkup
 from crewboard.services.doctor.findings import Checkup, Finding, Findings, guarded
-from crewboard.settings import platforms
+from crewboard.settings import extensions, platforms, providers
 
 
 def examine(session: Session, *, probe: bool) -> Checkup:
-    return checkup.examine(session, probe=_probe_model if probe else None, extra_checks={"chat": _check_chats})
+    checks = {"extensions": _check_extensions, "chat": _check_chats}
+    return checkup.examine(session, probe=_probe_model if probe else None, extra_checks=checks)
+
+
+def _check_extensions(session: Session) -> Findings:
+    """Report what other packages have registered that cannot be used."""
+    problems = [*providers.PROVIDERS.problems(), *platforms.PLATFORMS.problems()]
+    if extensions.has_others(TOOLSET_GROUP):
+        from crewboard.agent.toolsets import TOOLSETS  # loads the providers' SDKs
+
+        problems += TOOLSETS.problems()
+    for problem in problems:
+        yield Finding("problem", "extensions", problem)
 
 
 def _probe_model(choice: ModelChoice, key: str | None) -> str:

@@ -36,6 +36,11 @@ def names(group: str) -> list[str]:
     return sorted({entry.name for entry in _entry_points() if entry.group == group})
 
 
+def has_others(group: str) -> bool:
+    """Say whether any package but Crewboard has registered something in a group."""
+    return any(entry.group == group and entry.package != _OWN_PACKAGE for entry in _entry_points())
+
+
 def resolve(target: str) -> object:
     """Import and return what `module:attribute` names."""
     module, _, attributes = target.partition(":")
