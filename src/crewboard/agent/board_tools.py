@@ -14,8 +14,6 @@ from crewboard.board.connection import Tx
 from crewboard.calls.parameters import Parameter
 from crewboard.calls.registry import load
 from crewboard.calls.tool_schemas import ToolSchema
-from crewboard.calls.tool_schemas import lean as lean
-from crewboard.calls.tool_schemas import wrong_arguments as wrong_arguments
 from crewboard.calls.verb import AsTool, Runs, Verb
 from crewboard.domain.records import Json, Task
 from crewboard.domain.serialization import plain
@@ -73,7 +71,7 @@ FOR_A_SPECIFICATION = _tools_for(Runs.SPECIFICATION)
 
 
 def for_card(tx: Tx, task: Task) -> list[BoardTool]:
-    """What this card's runs get besides. Only a card that `specify` put up may rewrite another."""
+    """Return the tools that only this kind of task gets."""
     if task.kind is TaskKind.REVIEW:
         return FOR_A_REVIEW
     return FOR_A_SPECIFICATION if task.kind is TaskKind.SPECIFICATION else []

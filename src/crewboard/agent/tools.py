@@ -13,10 +13,11 @@ from pydantic_ai.messages import ToolCallPart
 from pydantic_ai.tools import ToolDefinition
 from pydantic_core import from_json
 
-from crewboard.agent.board_tools import lean, wrong_arguments
 from crewboard.agent.job import Job
 from crewboard.agent.models.router import ModelRouter
 from crewboard.agent.tool_results import ToolResult
+from crewboard.calls.tool_schemas import ToolSchema, lean, wrong_arguments
+from crewboard.calls.verb import Verb
 from crewboard.domain.errors import Invalid
 from crewboard.domain.records import Json
 
@@ -95,22 +96,29 @@ class Toolset:
 
 def tool(function: Function) -> Tool:
     """Return the tool whose name, description and arguments are those of this function."""
-    return adapted(function.__name__, function, like=function, shown=list(inspect.signature(function).parameters)[1:])
-
-
-def adapted(
-    name: str, function: Function, *, like: Callable[..., Any], shown: Collection[str], ends_run: bool = False
-) -> Tool:
-    """Return a tool that runs `function`, and has the docstring and the `shown` parameters of `like`."""
-
-    def face() -> None: ...
-
-    kept = [one for one in inspect.signature(like).parameters.values() if one.name in shown]
-    face.__doc__ = like.__doc__
-    face.__annotations__ = {one.name: one.annotation for one in kept}
-    vars(face)["__signature__"] = inspect.Signature(kept)
-    derived = pydantic_ai.Tool(face, name=name, takes_ctx=False, docstring_format="google").function_schema
+    derived = pydantic_ai.Tool(_without_job(function), takes_ctx=False, docstring_format="google").function_schema
     properties = {key: lean(value) for key, value in derived.json_schema["properties"].items()}
     schema = {**derived.json_schema, "properties": properties}
-    definition = ToolDefinition(name=name, description=derived.description, parameters_json_schema=schema, strict=False)
-    return Tool(definition, function, derived.validator.validate_python, ends_run)
+    definition = _definition(function.__name__, derived.description, schema)
+    return Tool(definition, function, derived.validator.validate_python)
+
+
+def verb_tool(name: str, function: Function, verb: Verb, schema: ToolSchema) -> Tool:
+    """Return a tool that runs `function`, and is described as the verb is."""
+    return Tool(_definition(name, verb.description, schema.as_json()), function, schema.validate, verb.ends_run)
+
+
+def _definition(name: str, description: str | None, schema: Json) -> ToolDefinition:
+    return ToolDefinition(name=name, description=description, parameters_json_schema=schema, strict=False)
+
+
+def _without_job(function: Function) -> Callable[..., None]:
+    """Return a stand-in with the function's docstring and all its parameters but the first."""
+
+    def stand_in() -> None: ...
+
+    kept = list(inspect.signature(function).parameters.values())[1:]
+    stand_in.__doc__ = function.__doc__
+    stand_in.__annotations__ = {one.name: one.annotation for one in kept}
+    vars(stand_in)["__signature__"] = inspect.Signature(kept)
+    return stand_in

@@ -4,7 +4,7 @@ from typing import Any
 
 from crewboard.agent import board_tools
 from crewboard.agent.job import Job
-from crewboard.agent.tools import CallingJob, Tool, Toolset, adapted
+from crewboard.agent.tools import CallingJob, Tool, Toolset, verb_tool
 from crewboard.agent.toolsets import schedules
 from crewboard.domain.states import TaskKind
 
@@ -13,7 +13,7 @@ def as_tool(offer: board_tools.BoardTool) -> Tool:
     def run(job: CallingJob, **arguments: Any) -> str:
         return offer.call(job.session, job.task, arguments, job.call_id)
 
-    return adapted(offer.name, run, like=offer.verb.function, shown=offer.shown, ends_run=offer.verb.ends_run)
+    return verb_tool(offer.name, run, offer.verb, offer.schema)
 
 
 TOOLS = [as_tool(offer) for offer in board_tools.FOR_EVERY_CARD]

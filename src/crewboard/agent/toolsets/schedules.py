@@ -3,7 +3,9 @@
 from typing import Any
 
 from crewboard.agent.job import Job
-from crewboard.agent.tools import adapted
+from crewboard.agent.tools import Function, Tool, verb_tool
+from crewboard.calls.registry import VERBS
+from crewboard.calls.tool_schemas import ToolSchema
 from crewboard.rendering import schedules as schedule_text
 from crewboard.rendering.style import PLAIN
 from crewboard.verbs import schedules
@@ -22,9 +24,13 @@ def _remove(job: Job, name: str) -> str:
     return "\n".join(schedule_text.changed("Removed", schedules.remove_schedule(job.session, name), PLAIN))
 
 
-_SHOWN = ("expression", "title", "tz", "name", "ask", "body", "assignee")
+def _tool(name: str, function: Function, verb_name: str, *shown: str) -> Tool:
+    verb = VERBS[verb_name]
+    return verb_tool(name, function, verb, ToolSchema(verb, verb.parameters, shown))
+
+
 TOOLS = [
-    adapted("schedule_add", _add, like=schedules.add_schedule, shown=_SHOWN),
-    adapted("schedule_list", _list, like=schedules.list_schedules, shown=()),
-    adapted("schedule_remove", _remove, like=schedules.remove_schedule, shown=("name",)),
+    _tool("schedule_add", _add, "cron add", "expression", "title", "tz", "name", "ask", "body", "assignee"),
+    _tool("schedule_list", _list, "cron list"),
+    _tool("schedule_remove", _remove, "cron rm", "name"),
 ]
