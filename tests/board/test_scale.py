@@ -36,10 +36,9 @@ def test_ten_thousand_cards_are_drawn_explained_and_cancelled(board, in_series):
 def test_long_chain_of_cards_that_only_waited_finishes_at_once(board, start):
     with board.write():
         chain = [card(board) for _ in range(400)]
-    worker, subtasks = start(chain[0]), []
+    subtasks = []
     for task in chain:
-        worker.run_id = board.claim(task.id).current_run_id if subtasks else worker.run_id
-        with worker.write():
+        with start(task) as worker, worker.write():
             subtasks.append(card(worker).id)
             worker.complete()
     with board.write():
@@ -50,7 +49,7 @@ def test_long_chain_of_cards_that_only_waited_finishes_at_once(board, start):
 
 
 def test_whole_board_past_the_limit_is_drawn_only_from_a_card(board, monkeypatch):
-    monkeypatch.setattr("crewboard.verbs.links._MOST_CARDS", 2)
+    monkeypatch.setattr("crewboard.services.task_graph._MOST_TASKS", 2)
     first, _ = board.create("one"), board.create("two")
     assert len(board.graph().tasks) == 2
     board.create("three")

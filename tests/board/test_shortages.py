@@ -51,9 +51,9 @@ def test_a_fork_server_that_is_refused_a_process_does_not_fail():
     """A server that fails by itself is taken for a broken installation, which counts against every card."""
     refuse = "os.geteuid() or os.setuid(65534); resource.setrlimit(resource.RLIMIT_NPROC, (0, 0))"
     code = (
-        "import os, resource, socket, sys; from crewboard.workers import forkserver; "
-        f"forkserver._warm = lambda *_: None; {refuse}; "
-        "forkserver.main('command', socket.socket(fileno=int(sys.argv[1])), False)"
+        "import os, resource, socket, sys; from crewboard.workers import fork_server; "
+        f"fork_server._warm = lambda *_: None; {refuse}; "
+        "fork_server.main('command', socket.socket(fileno=int(sys.argv[1])), False)"
     )
     control, theirs = socket.socketpair()
     line, for_worker = socket.socketpair()

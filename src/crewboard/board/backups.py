@@ -7,6 +7,7 @@ from pathlib import Path
 
 from crewboard.board import pausing, run_lifecycle, runs, schedules
 from crewboard.board.connection import Tx
+from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import Outcome
 from crewboard.settings.config import Settings
@@ -50,7 +51,7 @@ def card_count(tx: Tx) -> int:
     return int(tx.value("SELECT COUNT(*) FROM tasks"))
 
 
-def quieten(tx: Tx, reason: str, by: str, home_host: str) -> list[str]:
+def quieten(tx: Tx, reason: Reason, by: str, home_host: str) -> list[str]:
     """The original may have gone on working, so the copy does nothing unasked. Returns the schedules it paused."""
     pausing.pause(tx, reason, by)
     for run in runs.live(tx):

@@ -3,13 +3,14 @@
 from crewboard.board import events
 from crewboard.board.connection import Tx
 from crewboard.board.tables import Table
+from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Comment
 
 COMMENTS = Table("comments", Comment)
 
 
 def add(tx: Tx, task_id: str, author: str, body: str, run_id: int | None) -> Comment:
-    events.record(tx, task_id, "commented", run_id, author=author, body=body)
+    events.record(tx, task_id, EventKind.COMMENTED, run_id, author=author, body=body)
     return COMMENTS.insert(tx, task_id=task_id, run_id=run_id, author=author, body=body, created_at=tx.now)
 
 

@@ -31,17 +31,12 @@ def record(tx: Tx, task_id: str | None, kind: EventKind, run_id: int | None = No
     tx.changed = True
     if task_id and not run_id and kind not in _NOT_CHANGES:
         past.note_change(tx, task_id)
-    if task_id and kind is EventKind.EDITED:
+    if task_id and kind == EventKind.EDITED:
         past.note_edit(tx, task_id)
 
 
 def of(tx: Tx, task_id: str, after: int = 0, limit: int = 2**62) -> list[Event]:
     return EVENTS.select(tx, "WHERE task_id = ? AND id > ? ORDER BY id LIMIT ?", task_id, after, limit)
-
-
-def happened(tx: Tx, task_id: str, kind: str, not_before: float) -> bool:
-    sql = "SELECT 1 FROM events WHERE task_id = ? AND kind = ? AND created_at >= ? LIMIT 1"
-    return bool(tx.rows(sql, task_id, kind, not_before))
 
 
 def has_kind(tx: Tx, kind: str) -> bool:

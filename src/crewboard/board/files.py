@@ -3,6 +3,7 @@
 from crewboard.board import events
 from crewboard.board.connection import Tx
 from crewboard.board.tables import Table
+from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import File, Run
 
 FILES = Table("files", File, derived=1)
@@ -11,7 +12,7 @@ CURRENT = "kind <> 'superseded'"
 
 def add(tx: Tx, task_id: str, run_id: int | None, kind: str, key: str, size: int, by: str) -> File:
     name = key.rpartition("/")[2]
-    events.record(tx, task_id, "attached", run_id, name=name, by=by)
+    events.record(tx, task_id, EventKind.ATTACHED, run_id, name=name, by=by)
     return FILES.insert(
         tx, task_id=task_id, run_id=run_id, kind=kind, name=name, key=key, size=size, created_by=by, created_at=tx.now
     )

@@ -9,6 +9,7 @@ from crewboard.board.comments import COMMENTS
 from crewboard.board.connection import Tx
 from crewboard.board.files import FILES
 from crewboard.board.runs import RUNS
+from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Comment, Event, File, Task
 from crewboard.domain.states import Outcome
 
@@ -59,7 +60,7 @@ def admit(tx: Tx, arrivals: Sequence[ImportedTask], origin: str) -> dict[int, in
               SELECT id, ?, CASE WHEN ending = 'succeeded' THEN 1 ELSE 0 END FROM tasks WHERE id = ?"""
     tx.many(link, [(one.task.id, parent) for one in arrivals for parent in one.parents])
     for one in arrivals:
-        events.record(tx, one.task.id, "imported", origin=origin)
+        events.record(tx, one.task.id, EventKind.IMPORTED, origin=origin)
         past.note_import(tx, one.task.id)
         past.note_status(tx, one.task)
         transitions.reconsider(tx, one.task)
@@ -70,5 +71,5 @@ def first_memory(tx: Tx, profile: str) -> bool:
     """Return True only once for a profile, so that a memory which was since removed or reworded does not come back."""
     if not tx.rows("INSERT INTO imported_memories (profile) VALUES (?) ON CONFLICT DO NOTHING RETURNING 1", profile):
         return False
-    events.record(tx, None, "memory_imported", profile=profile)
+    events.record(tx, None, EventKind.MEMORY_IMPORTED, profile=profile)
     return True

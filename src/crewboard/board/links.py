@@ -7,6 +7,7 @@ from crewboard.board.connection import Tx
 from crewboard.board.tables import batches, marks
 from crewboard.board.tasks import TASKS
 from crewboard.domain.errors import Conflict, TooLarge
+from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Task
 from crewboard.domain.states import Ending
 
@@ -56,7 +57,7 @@ def add(tx: Tx, new_parents: Sequence[Task], child: Task, by: str, run_id: int |
     rows = [(parent.id, child.id, int(parent.ending is Ending.SUCCEEDED)) for parent in new_parents]
     tx.many("INSERT INTO links (parent_id, child_id, met) VALUES (?, ?, ?)", rows)
     for parent in new_parents:
-        events.record(tx, child.id, "linked", run_id, parent=parent.id, child=child.id, by=by)
+        events.record(tx, child.id, EventKind.LINKED, run_id, parent=parent.id, child=child.id, by=by)
 
 
 def exists(tx: Tx, parent_id: str, child_id: str) -> bool:
@@ -70,7 +71,7 @@ def count_parents(tx: Tx, child_id: str) -> int:
 def remove(tx: Tx, parent_id: str, child_id: str, by: str) -> None:
     if not tx.rows("DELETE FROM links WHERE parent_id = ? AND child_id = ? RETURNING 1", parent_id, child_id):
         raise Conflict(f"{child_id} does not depend on {parent_id}. The order is: unlink PARENT CHILD.")
-    events.record(tx, child_id, "unlinked", parent=parent_id, child=child_id, by=by)
+    events.record(tx, child_id, EventKind.UNLINKED, parent=parent_id, child=child_id, by=by)
 
 
 # A card waits for its subtasks as a child waits for its parents, so both relations can close a cycle.

@@ -2,6 +2,7 @@
 
 from crewboard.board import events
 from crewboard.board.connection import Tx
+from crewboard.domain.kinds import EventKind
 
 
 def name(tx: Tx) -> str:
@@ -10,4 +11,4 @@ def name(tx: Tx) -> str:
 
 def rename(tx: Tx, new: str) -> None:
     tx.rows("UPDATE board SET name = ?", new)
-    events.record(tx, None, "renamed", name=new)
+    events.record(tx, None, EventKind.RENAMED, name=new)

@@ -8,7 +8,7 @@ from crewboard.board import events, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.tables import stored
 from crewboard.domain.chat import Address
-from crewboard.domain.kinds import NoticeKind
+from crewboard.domain.kinds import EventKind, NoticeKind
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Json, Task
 from crewboard.domain.serialization import plain
@@ -264,7 +264,7 @@ def close(tx: Tx, notice: Notice, error: str | None = None) -> None:
     sql = "UPDATE outbox SET closed_at = ?, error = ?, failed = ? WHERE id = ?"
     tx.rows(sql, tx.now, error, int(error is not None), notice.id)
     if error:
-        events.record(tx, notice.task_id, "notice_failed", platform=notice.to.platform, error=error)
+        events.record(tx, notice.task_id, EventKind.NOTICE_FAILED, platform=notice.to.platform, error=error)
 
 
 def forget(tx: Tx, before: float) -> None:

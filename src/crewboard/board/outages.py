@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from crewboard.board import events, notices, tasks
 from crewboard.board.connection import Tx
-from crewboard.domain.kinds import NoticeKind
+from crewboard.domain.kinds import EventKind, NoticeKind
 from crewboard.domain.reason_codes import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Run
@@ -95,11 +95,11 @@ def fail(tx: Tx, run: Run, subject: str, message: str, *, rejected: bool, retry_
     if known:
         return
     if rejected:
-        events.record(tx, run.task_id, "key_rejected", run.id, error=message)
+        events.record(tx, run.task_id, EventKind.KEY_REJECTED, run.id, error=message)
         cause = Reason(Code.KEY_REJECTED, error=message)
         notices.announce(tx, tasks.get(tx, run.task_id), NoticeKind.PAUSED, upward=True, text=message, cause=cause)
     else:
-        events.record(tx, run.task_id, "provider_paused", run.id, error=message)
+        events.record(tx, run.task_id, EventKind.PROVIDER_PAUSED, run.id, error=message)
         tx.rows("UPDATE runs SET began_outage = 1 WHERE id = ?", run.id)
 
 
@@ -119,7 +119,7 @@ def _pause(tx: Tx, strikes: int, rejected: bool, retry_after: float | None) -> f
 def recover(tx: Tx, run: Run, subjects: Subjects) -> None:
     for subject in subjects:
         if tx.rows("DELETE FROM outages WHERE id = ? AND probe_run_id = ? RETURNING 1", subject, run.id):
-            events.record(tx, run.task_id, "provider_resumed", run.id)
+            events.record(tx, run.task_id, EventKind.PROVIDER_RESUMED, run.id)
 
 
 def clear_hopeless(tx: Tx) -> None:

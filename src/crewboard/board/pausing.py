@@ -4,6 +4,7 @@ from crewboard.board import events
 from crewboard.board.connection import Tx
 from crewboard.board.tables import stored
 from crewboard.domain import reasons
+from crewboard.domain.kinds import EventKind
 from crewboard.domain.reasons import Reason
 
 
@@ -25,10 +26,10 @@ def pause(tx: Tx, reason: Reason | str, by: str | None = None) -> None:
     """Start no more tasks. A reason that is text is somebody's own words."""
     if not paused(tx):
         tx.rows("UPDATE board SET paused = ?, paused_cause = ?", str(reason), stored(reasons.of(reason)))
-        events.record(tx, None, "paused", reason=str(reason), by=by)
+        events.record(tx, None, EventKind.PAUSED, reason=str(reason), by=by)
 
 
 def resume(tx: Tx, by: str) -> None:
     if paused(tx):
         tx.rows("UPDATE board SET paused = NULL, paused_cause = NULL")
-        events.record(tx, None, "resumed", by=by)
+        events.record(tx, None, EventKind.RESUMED, by=by)

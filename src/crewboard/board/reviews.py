@@ -5,6 +5,7 @@ from pathlib import Path
 from crewboard.board import events, notices, runs, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain import reasons
+from crewboard.domain.kinds import EventKind
 from crewboard.domain.reason_codes import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import HUMAN, Json, Task
@@ -41,7 +42,7 @@ def subject(tx: Tx, card: Task) -> Task | None:
 
 def hand_to_person(tx: Tx, task: Task, reason: Reason) -> None:
     tasks.update(tx, task, review_id=None, **note(reason))
-    events.record(tx, task.id, "escalated", reason=str(reason))
+    events.record(tx, task.id, EventKind.ESCALATED, reason=str(reason))
     notices.ask_for_review(tx, task)
 
 

@@ -54,7 +54,7 @@ def claim(tx: Tx, task: Task, workspace: str, lease: float, worker: Worker | Non
     changes["priority"] = 0 if task.priority == tasks.FIRST else task.priority
     transitions.move(tx, task, Move.CLAIM, {"profile": task.assignee}, current_run_id=run.id, **changes)
     if worker:
-        events.record(tx, task.id, "spawned", run.id, pid=worker.pid, host=worker.host)
+        events.record(tx, task.id, EventKind.SPAWNED, run.id, pid=worker.pid, host=worker.host)
     if not first and not _only_check_is_left(tx, task, run) and not transcripts.resumable(tx, task):
         start_over(tx, task.id)
     return run

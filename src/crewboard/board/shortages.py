@@ -21,19 +21,23 @@ _REFUSALS = (
 )
 
 
-def of_error(error: BaseException, settings: Settings) -> bool:
-    """Return whether the system refused a process, a thread, memory or disk space.
+def by_number(error: BaseException) -> bool | None:
+    """Return whether the system refused a process or disk space, by the number of the error or of its cause.
 
-    The error's number decides, or that of the error which caused it. Without one, its text is another program's output.
+    None if no number tells: the error holds another program's output, or memory ran out, which a setting may explain.
     """
     cause: BaseException | None = error
     while cause:
-        if isinstance(cause, MemoryError) or (isinstance(cause, OSError) and cause.errno == errno.ENOMEM):
-            return not settings.process_memory_mb  # with that limit, the task itself used too much
-        if isinstance(cause, OSError) and cause.errno:
+        if isinstance(cause, OSError) and cause.errno not in (None, errno.ENOMEM):
             return cause.errno in _ERRNOS
         cause = cause.__cause__
-    return in_output(str(error), settings)
+    return None
+
+
+def of_error(error: BaseException, settings: Settings) -> bool:
+    """Return whether the error is the system's refusal of a process, a thread, memory or disk space."""
+    known = by_number(error)
+    return in_output(str(error), settings) if known is None else known
 
 
 def in_output(output: str | None, settings: Settings) -> bool:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from crewboard.board import events, files, task_trees
 from crewboard.board.connection import Tx
+from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Task
 from crewboard.domain.text import count, one_line
 
@@ -72,4 +73,6 @@ def with_board(tx: Tx, task: Task, work: Work) -> Work:
 def record_approval(tx: Tx, task: Task, by: str, viewer_id: str, run_id: int | None = None) -> None:
     work = get(tx, viewer_id) or Work()
     commits = list(work.commits.values()) or None
-    events.record(tx, task.id, "approved", run_id, by=by, work=str(work) or None, commits=commits, digest=digest(work))
+    events.record(
+        tx, task.id, EventKind.APPROVED, run_id, by=by, work=str(work) or None, commits=commits, digest=digest(work)
+    )

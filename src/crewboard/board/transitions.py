@@ -84,7 +84,14 @@ def add(tx: Tx, task: Task, parents: Sequence[Task], key: str | None = None, run
     past.note_status(tx, task)
     tx.created.append(task.id)
     events.record(
-        tx, task.id, "created", run_id, title=task.title, assignee=task.assignee, status=task.status, by=task.created_by
+        tx,
+        task.id,
+        EventKind.CREATED,
+        run_id,
+        title=task.title,
+        assignee=task.assignee,
+        status=task.status,
+        by=task.created_by,
     )
     if parents:
         links.add(tx, parents, task, task.created_by, run_id)
@@ -227,7 +234,7 @@ def decide(tx: Tx, card: Task, run_id: int, words: str | None, *, approves: bool
         shown_work.record_approval(tx, task, by, card.id, run_id)
         complete(tx, task, task.result, by)
         return
-    events.record(tx, task.id, "changes_requested", run_id, by=by)
+    events.record(tx, task.id, EventKind.CHANGES_REQUESTED, run_id, by=by)
     tasks.update(tx, task, review_rounds=task.review_rounds + 1)
     if task.review_rounds < tx.settings.review_rounds:
         requeue(tx, task, result=None)

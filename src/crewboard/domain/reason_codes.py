@@ -63,6 +63,7 @@ class Code(StrEnum):
     ON_HOLD_AGAIN = auto()
     SUBTASK_CANCELLED = auto()
     NEEDED_SUBTASK_CANCELLED = auto()
+    PERMISSION = auto()
     GAVE_UP = auto()
     OUTAGE = auto()
     NO_SNAPSHOT = auto()
@@ -191,6 +192,7 @@ ENGLISH: dict[Code, str | tuple[str, str]] = {
         'Its subtask {subtask} ("{title}") was cancelled. Skip it to finish without it. '
         "{child} needs it, so first cancel that with --tree, or unlink it. Or run it again: kanban retry {subtask}"
     ),
+    Code.PERMISSION: "The agent asks for permission.\n\n{request}",
     Code.GAVE_UP: (
         "Gave up after {count:,} failure in a row. The last: {error}",
         "Gave up after {count:,} failures in a row. The last: {error}",

@@ -2,6 +2,8 @@
 
 from crewboard.access.session import Session
 from crewboard.board import runs
+from crewboard.domain.reason_codes import Code
+from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import BlockKind, Outcome
 from crewboard.domain.text import cleaned, clip
@@ -19,7 +21,9 @@ def answers(session: Session) -> dict[str, bool]:
 def ask(session: Session, key: str, request: str) -> None:
     """Block the task with the request. That is stored at once, so that the agent cannot finish without an answer."""
     request = clip(cleaned(request, session.current.mask), 3000)
-    question = f"The agent asks for permission.\n\n{request}"
-    verdict = Verdict(Outcome.BLOCKED, question, metadata={"permission": key}, block_kind=BlockKind.QUESTION)
+    question = Reason(Code.PERMISSION, request=request)
+    verdict = Verdict(
+        Outcome.BLOCKED, str(question), cause=question, metadata={"permission": key}, block_kind=BlockKind.QUESTION
+    )
     with session.write() as tx:
         runs.decide(tx, runs.fence(tx, session.run_id or 0), verdict)

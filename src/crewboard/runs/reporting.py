@@ -4,9 +4,24 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from crewboard.access.session import Session
-from crewboard.board import budgets, comments, events, outages, requests, run_lifecycle, runs, tasks, transcripts
+from crewboard.board import (
+    budgets,
+    comments,
+    events,
+    outages,
+    requests,
+    run_lifecycle,
+    runs,
+    shortages,
+    tasks,
+    transcripts,
+)
+from crewboard.board import past as board_past
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import RunOver, StorageError
+from crewboard.domain.kinds import EventKind
+from crewboard.domain.reason_codes import Code
+from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Comment, Run, Verdict
 from crewboard.domain.spend import Spend
 from crewboard.domain.states import Outcome
@@ -45,7 +60,7 @@ def _limit_reached(tx: Tx, run: Run) -> Verdict | None:
     if spent := budgets.tree_spent(tx, tasks.get(tx, run.task_id)):
         return spent
     if run.requests >= tx.settings.run_requests:
-        return Verdict(Outcome.LIMITED, f"The run made its {run.requests} model requests (setting run_requests).")
+        return Verdict.because(Outcome.LIMITED, Reason(Code.RUN_REQUESTS, requests=run.requests))
     if reason := budgets.day_spent(tx):
         return Verdict(Outcome.RECLAIMED, error=f"The board is paused: {reason}.")
     return None
@@ -117,14 +132,14 @@ def record_request(
         if unsaved and not (run.ended_at or run.verdict):
             _save(session, tx, run, unsaved)
         if step:
-            events.record(tx, run.task_id, "step", run.id, step=run.step)
+            events.record(tx, run.task_id, EventKind.STEP, run.id, step=run.step)
 
 
 def show_step(session: Session, step: str) -> None:
     with session.write() as tx:
         run = _run(session, tx)
         runs.update(tx, run, step=one_line(cleaned(step, session.current.mask)))
-        events.record(tx, run.task_id, "step", run.id, step=run.step)
+        events.record(tx, run.task_id, EventKind.STEP, run.id, step=run.step)
 
 
 def save(session: Session, unsaved: Unsaved) -> None:
@@ -166,7 +181,7 @@ def past(session: Session) -> Past | None:
         if not writer:
             return None
         context = handoff.parts(session, tx, tasks.get(tx, task_id))
-        edited = events.happened(tx, task_id, "edited", writer.started_at)
+        edited = (board_past.of(tx, task_id).edited_at or 0) >= writer.started_at
         answered = bool(comments.by_people_since(tx, task_id, writer.started_at, 0))
         return Past(transcripts.of(tx, task_id), writer.outcome, context, edited, answered)
 
@@ -198,4 +213,6 @@ def renew(session: Session) -> Verdict | None:
 
 def failure(error: Exception, outcome: Outcome = Outcome.FAILED) -> Verdict:
     """Return the verdict for an error. Trouble with the board's own storage is not counted as a failure."""
-    return Verdict(Outcome.RECLAIMED if isinstance(error, StorageError) else outcome, error=str(error))
+    if isinstance(error, StorageError):
+        outcome = Outcome.RECLAIMED
+    return Verdict(outcome, error=str(error), shortage=shortages.by_number(error))

@@ -10,12 +10,13 @@ from crewboard.board import events, notices, runs, shown_work, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.shown_work import ARTIFACTS, Listing, Work
 from crewboard.domain.errors import Conflict
+from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Task
 from crewboard.domain.states import Status, WorkspaceKind
 from crewboard.domain.text import one_line
 from crewboard.workspaces import file_stamps, folders
-from crewboard.workspaces.git import worktrees
 from crewboard.workspaces.file_stamps import FileStamp
+from crewboard.workspaces.git import worktrees
 
 MOST_FILES = 10_000  # of one workspace
 
@@ -81,7 +82,7 @@ def changes(session: Session, tx: Tx, task: Task, viewer_id: str, on_disk: OnDis
     differences = session.current.mask("; ".join(_differences(task, shown, now, on_disk)))
     if not differences:
         return None
-    events.record(tx, task.id, "work_changed", session.run_id, changes=differences)
+    events.record(tx, task.id, EventKind.WORK_CHANGED, session.run_id, changes=differences)
     return f"{task.id} was not approved, because its work has changed since it was shown: {differences}."
 
 

@@ -10,6 +10,7 @@ from crewboard.board.connection import HOME, Tx
 from crewboard.board.purging import copies, deletion, selection
 from crewboard.board.schedules import Schedule
 from crewboard.domain.errors import CrewboardError, Invalid, NotFound, StorageError
+from crewboard.domain.kinds import EventKind
 from crewboard.domain.text import count, one_line, some
 from crewboard.services import file_storage
 from crewboard.settings.home import DEFAULT_BOARD
@@ -90,7 +91,7 @@ def purge(session: Session, request: Request, *, erase: bool) -> Purged:
         )
         if erase and (going or tenant):
             # Recorded first, so that the newest event stays and no event's id is given out again.
-            events.record(tx, None, "purged", cards=len(going), by=session.actor_name(tx))
+            events.record(tx, None, EventKind.PURGED, cards=len(going), by=session.actor_name(tx))
             deletion.note_rest(tx, going, found)
             copies.erase(tx, found, set(going))
             if tenant:

@@ -10,6 +10,7 @@ from crewboard.board.connection import Tx
 from crewboard.domain import choices
 from crewboard.domain.choices import Choice, Offer
 from crewboard.domain.errors import Conflict
+from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Task
 from crewboard.domain.states import Awaiting
 from crewboard.domain.text import cleaned
@@ -145,7 +146,7 @@ def _carry_out(tx: Tx, task: Task, choice: Choice, by: str, note: str | None) ->
         case Choice.SEND_BACK:
             if not comments.by_people_since(tx, task.id, task.moved_at, 0):  # or its worker would not know why it runs
                 _comment(tx, task, by, "Sent back for changes, with no reason given.")
-            events.record(tx, task.id, "changes_requested", by=by)
+            events.record(tx, task.id, EventKind.CHANGES_REQUESTED, by=by)
             retries.retry(tx, task, by)
         case Choice.ALLOW | Choice.DENY:
             _settle_permission(tx, task, by, allowed=choice is Choice.ALLOW)

@@ -6,8 +6,11 @@ from crewboard.access.session import Session
 from crewboard.board import events, notices, schedules, tasks, transitions
 from crewboard.board.connection import Tx
 from crewboard.board.schedules import Firing, Schedule
-from crewboard.domain import cron
+from crewboard.domain import cron, reasons
 from crewboard.domain.errors import Conflict, CrewboardError
+from crewboard.domain.kinds import EventKind, NoticeKind
+from crewboard.domain.reason_codes import Code
+from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task
 from crewboard.services import schedule_work
 
@@ -26,11 +29,13 @@ def on_time(session: Session, tx: Tx, schedule: Schedule) -> None:
         fire(session, tx, schedule)
     except CrewboardError as error:
         firing = Firing.SKIPPED if isinstance(error, Overlap) else Firing.FAILED
-        told = schedule.last_reason == str(error) and tx.now - (schedule.last_at or 0) < _QUIET
-        _note(tx, schedule, firing, reason=str(error))
-        if schedule.chat and not told:
-            text = f'The schedule "{schedule.name}" started nothing. {error}'
-            notices.post(tx, schedule.chat, "text", None, {"text": text, "schedule": schedule.name})
+        reason = reasons.of_error(error, Code.SCHEDULE_REFUSED)
+        was_told = schedule.last_cause == reason and tx.now - (schedule.last_at or 0) < _QUIET
+        _note(tx, schedule, firing, reason=reason)
+        if schedule.chat and not was_told:
+            notice = Reason(Code.SCHEDULE_NOTICE, schedule=schedule.name, reason=reason)
+            content = {"text": str(notice), "cause": notice, "schedule": schedule.name}
+            notices.post(tx, schedule.chat, NoticeKind.TEXT, None, content)
 
 
 def fire(session: Session, tx: Tx, schedule: Schedule) -> None:
@@ -41,7 +46,9 @@ def fire(session: Session, tx: Tx, schedule: Schedule) -> None:
     text = f'{schedule.title}\n\nSay GO to start this ("{schedule.name}"). If you say nothing, nothing starts.'
     _note(tx, schedule, Firing.ASKED)
     actions = [{"words": "GO", "effect": "start it"}]
-    notices.post(tx, schedule.chat, "text", None, {"text": text, "schedule": schedule.name, "actions": actions})
+    notices.post(
+        tx, schedule.chat, NoticeKind.TEXT, None, {"text": text, "schedule": schedule.name, "actions": actions}
+    )
 
 
 def withdraw(tx: Tx, schedule: Schedule) -> None:
@@ -68,10 +75,11 @@ def start(session: Session, tx: Tx, schedule: Schedule) -> Task:
 
 def _refuse_overlap(tx: Tx, schedule: Schedule) -> None:
     if not schedule.overlap and schedule.last_task_id and not (last := tasks.get(tx, schedule.last_task_id)).ending:
-        raise Overlap(f"Its last card, {last.id}, has not ended. `kanban why {last.id}` says what it waits for.")
+        raise Overlap(Reason(Code.SCHEDULE_OVERLAP, task=last.id))
 
 
-def _note(tx: Tx, schedule: Schedule, firing: Firing, task_id: str | None = None, reason: str | None = None) -> None:
+def _note(tx: Tx, schedule: Schedule, firing: Firing, task_id: str | None = None, reason: Reason | None = None) -> None:
     withdraw(tx, schedule)
-    schedules.update(tx, schedule, last_at=tx.now, last_firing=firing, last_reason=reason)
-    events.record(tx, task_id, f"schedule_{firing}", schedule=schedule.name, reason=reason)
+    text = str(reason) if reason else None
+    schedules.update(tx, schedule, last_at=tx.now, last_firing=firing, last_reason=text, last_cause=reason)
+    events.record(tx, task_id, EventKind(f"schedule_{firing}"), schedule=schedule.name, reason=text)

@@ -9,6 +9,7 @@ from pathlib import Path
 from crewboard.access.session import Session
 from crewboard.board import comments, events, folder_changes, run_lifecycle, runs, tasks
 from crewboard.domain.errors import Conflict, NotFound
+from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Task
 from crewboard.domain.states import WorkspaceKind
 from crewboard.domain.text import count, some
@@ -64,7 +65,7 @@ def undo(session: Session, task: Task) -> Undone:
             for run_id in records:
                 folder_changes.mark_undone(tx, run_id)
             comments.add(tx, task.id, by, session.current.mask(str(result)), None)
-            events.record(tx, task.id, "undone", by=by)
+            events.record(tx, task.id, EventKind.UNDONE, by=by)
             if not runs.current(tx, tasks.get(tx, task.id)):
                 run_lifecycle.start_over(tx, task.id)  # its agent would carry on from files that are gone
     return result

@@ -14,6 +14,8 @@ from crewboard.calls.registry import verb
 from crewboard.calls.verb import ON_HOST, AsTool, Permission, Section
 from crewboard.domain import clock
 from crewboard.domain.errors import Conflict, StorageError
+from crewboard.domain.reason_codes import Code
+from crewboard.domain.reasons import Reason
 from crewboard.domain.serialization import Record
 from crewboard.domain.spend import Spend
 from crewboard.domain.states import Status
@@ -35,12 +37,21 @@ class BoardInfo:
     counts: dict[str, int]
     paused: str | None
     error: str | None = None
+    paused_cause: Reason | None = None
 
 
 def _describe(session: Session, board: str) -> BoardInfo:
     with session.on(board) as other, other.read() as tx:
         (counts, _), path = totals.counts(tx), str(session.home.boards / other.board)
-        return BoardInfo(other.board, naming.name(tx), other.board == session.board, path, counts, pausing.paused(tx))
+        return BoardInfo(
+            other.board,
+            naming.name(tx),
+            other.board == session.board,
+            path,
+            counts,
+            pausing.paused(tx),
+            paused_cause=pausing.cause(tx),
+        )
 
 
 def _render_board(info: BoardInfo, style: Style) -> Iterator[str]:
@@ -163,7 +174,7 @@ def remove_board(session: Session, board_slug: BoardSlug) -> Removed:
     with suppress(Damaged), session.on(board) as other, other.write() as tx:
         if live := runs.live(tx):
             raise Conflict(f'"{board}" has {count(len(live), "running card")}. Cancel or wait for them first.')
-        pausing.pause(tx, "it was removed", other.actor_name(tx))
+        pausing.pause(tx, Reason(Code.BOARD_REMOVED), other.actor_name(tx))
     session.catalog.retire(board, label := removal_label(board))
     if session.home.switched_board().lower() == board:
         session.home.current_board.unlink()
@@ -182,6 +193,7 @@ class Stats(Record):
     spend: Spend
     spend_by_profile: dict[str, Spend]
     spend_by_tenant: dict[str, Spend]
+    paused_cause: Reason | None
 
 
 def _render_stats(tally: Stats, style: Style) -> Iterator[str]:
@@ -206,13 +218,14 @@ def stats(session: Session) -> Stats:
     with session.read() as tx:
         oldest = totals.oldest_ready(tx)
         age, spent = int(tx.now - oldest) if oldest else None, (spending.by(tx, "profile"), spending.by(tx, "tenant"))
-        return Stats(*counts(tx), age, int(tx.now), pausing.paused(tx), spending.total(tx), *spent)
+        return Stats(*counts(tx), age, int(tx.now), pausing.paused(tx), spending.total(tx), *spent, pausing.cause(tx))
 
 
 @dataclass
 class Pause:
     board: str
     paused: str | None
+    paused_cause: Reason | None = None
 
     def __str__(self) -> str:
         if self.paused:
@@ -229,13 +242,14 @@ def pause(session: Session, *, reason: Sentence | None = None) -> Pause:
     """
     input_limits.names(reason=reason)
     with session.write() as tx:
-        pausing.pause(tx, reason or f"by {session.actor_name(tx)}", session.actor_name(tx))
-        return Pause(session.board, pausing.paused(tx))
+        by = session.actor_name(tx)
+        pausing.pause(tx, reason or Reason(Code.PAUSED_BY, by=by), by)
+        return Pause(session.board, pausing.paused(tx), pausing.cause(tx))
 
 
 @verb(permission=Permission.WORK, section=Section.STEER, warns_if_unattended=True)
 def resume(session: Session) -> Pause:
-    """Let this board's cards start again. A daily limit that paused it is granted afresh."""
+    """Let this board's cards start again. A daily limit that paused it is reset."""
     with session.write() as tx:
         budgets.reset_day(tx)
         pausing.resume(tx, session.actor_name(tx))

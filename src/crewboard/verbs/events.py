@@ -6,11 +6,13 @@ from typing import Annotated
 
 from crewboard.access.session import Session
 from crewboard.board import events, offers, task_trees, tasks
+from crewboard.board.connection import Tx
 from crewboard.calls.parameters import LongText, PageSize, ProfileName, TaskId, TaskIds, Traits
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import NOT_IN_CHAT, STREAMING, AsTool, Permission, Section
 from crewboard.domain import clock
-from crewboard.domain.errors import Conflict, Invalid, TimedOut
+from crewboard.domain.errors import Conflict, Invalid, TimedOut, suggestion
+from crewboard.domain.kinds import EVENT_KINDS
 from crewboard.domain.records import Event, Task, Verdict
 from crewboard.domain.states import Ending, Outcome, Status
 from crewboard.domain.text import one_line
@@ -41,8 +43,9 @@ def watch(
         after: Start after this event id, not now. 0 is the beginning.
     """
     input_limits.number("after", after, least=0)
-    wanted = {kind.strip().lower() for some in listed(kinds) for kind in some.split(",")}
+    wanted = {kind.strip().lower() for some in listed(kinds) for kind in some.split(",") if kind.strip()}
     with session.read() as tx:
+        _check_kinds(tx, wanted)
         start = events.latest_id(tx) if after is None else after
 
     def matches(event: Event) -> bool:
@@ -55,6 +58,14 @@ def watch(
         return (not assignee or task.assignee == assignee.lower()) and tenant in (None, task.tenant)
 
     return (event for batch in changes(session, start) for event in batch if matches(event))
+
+
+def _check_kinds(tx: Tx, kinds: set[str]) -> None:
+    """Refuse a kind that the board never records, unless it holds such events from Hermes or an earlier release."""
+    for kind in sorted(kinds):
+        if kind not in EVENT_KINDS and not events.has_kind(tx, kind):
+            hint = suggestion(kind, EVENT_KINDS) or f" The kinds are: {', '.join(sorted(EVENT_KINDS))}."
+            raise Invalid(f'There is no kind of event "{one_line(kind, 60)}".{hint}')
 
 
 @verb(

@@ -10,6 +10,7 @@ from crewboard.calls.parameters import Prose, ShortText, TaskId, Traits
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import NOT_IN_CHAT, AsTool, Follow, Permission, Runs, Section
 from crewboard.domain.errors import Conflict, Forbidden, Invalid
+from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Task, Verdict
 from crewboard.domain.states import Move, Outcome, Status, TaskKind
 from crewboard.domain.text import one_line
@@ -104,8 +105,8 @@ def _specifying(session: Session, tx: Tx, idea: Task) -> Task:
     task.kind = TaskKind.SPECIFICATION
     task.specifies = idea.id
     transitions.add(tx, task, [])
-    events.record(tx, task.id, "specifies", card=idea.id)
-    events.record(tx, idea.id, "specifying", card=task.id, by=task.created_by)
+    events.record(tx, task.id, EventKind.SPECIFIES, card=idea.id)
+    events.record(tx, idea.id, EventKind.SPECIFYING, card=task.id, by=task.created_by)
     return task
 
 
@@ -134,7 +135,7 @@ def specified(session: Session, title: ShortText, body: Prose) -> Task:
             original = "\n\n".join(filter(None, ["Before it was specified:", idea.title, idea.body]))
             comments.add(tx, idea.id, by, original, session.run_id)
             tasks.update(tx, idea, title=title, body=body)
-            events.record(tx, idea.id, "edited", fields=["title", "body"], by=by)
+            events.record(tx, idea.id, EventKind.EDITED, fields=["title", "body"], by=by)
             transitions.move(tx, idea, Move.ACCEPT, {"by": by})
             transitions.reconsider(tx, idea)
             summary = f"Specified {idea.id}: {title}"
@@ -159,8 +160,8 @@ def decompose(session: Session, task_id: TaskId) -> Planned:
         meant = f" It was meant for {task.assignee}." if task.assignee not in (None, ORCHESTRATOR) else ""
         comments.add(tx, task.id, by, f"Break this card into subtasks.{meant}", None)
         tasks.update(tx, task, kind=TaskKind.DECOMPOSITION, assignee=ORCHESTRATOR, failures=0, attempts=0)
-        events.record(tx, task.id, "assigned", assignee=ORCHESTRATOR, by=by)
-        events.record(tx, task.id, "decomposing", by=by)
+        events.record(tx, task.id, EventKind.ASSIGNED, assignee=ORCHESTRATOR, by=by)
+        events.record(tx, task.id, EventKind.DECOMPOSING, by=by)
         if task.status is Status.TRIAGE:
             transitions.move(tx, task, Move.ACCEPT, {"by": by})
         transitions.reconsider(tx, task)

@@ -12,8 +12,10 @@ from crewboard.board import events, gate, pausing, run_lifecycle, runs, tasks, t
 from crewboard.calls.parameters import Duration, ShortText, TaskId, Traits
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import AsTool, Permission, Section
-from crewboard.domain import clock
+from crewboard.domain import clock, reasons
 from crewboard.domain.errors import Conflict, CrewboardError, NotFound
+from crewboard.domain.kinds import EventKind
+from crewboard.domain.reason_codes import Code
 from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import BlockKind, Outcome, Status
 from crewboard.domain.text import one_line
@@ -149,7 +151,7 @@ def heartbeat(session: Session, task_id: TaskId | None = None, *, note: ShortTex
             runs.renew(tx, run)
         if note:
             runs.update(tx, run, step=one_line(note))
-        events.record(tx, task.id, "heartbeat", run.id, note=note)
+        events.record(tx, task.id, EventKind.HEARTBEAT, run.id, note=note)
     return run
 
 
@@ -182,7 +184,7 @@ def claim(session: Session, task_id: TaskId, *, ttl: Duration = "15m") -> Task:
         starting.open_workspace(session, task, run)
     except (CrewboardError, OSError) as error:
         with session.write() as tx:
-            stuck = Verdict(Outcome.BLOCKED, str(error), block_kind=BlockKind.OBSTACLE)
+            stuck = Verdict.because(Outcome.BLOCKED, reasons.of_error(error, Code.OBSTACLE), BlockKind.OBSTACLE)
             runs.stop(tx, session.card(tx, task.id), stuck)
         raise
     return task

@@ -38,7 +38,7 @@ def _apply(session: Session, ids: Ids, note: str | None, change: Callable[[Tx, T
 
 @verb(permission=Permission.WORK, section=Section.STEER, render=task_text.done("Unblocked"), warns_if_unattended=True)
 def unblock(session: Session, task_ids: TaskIds, *, reason: Sentence | None = None) -> list[Task]:
-    """Let blocked cards go on. A limit that stopped one is granted afresh.
+    """Let blocked cards go on. A limit that stopped one is reset.
 
     Args:
         task_ids: The cards.

@@ -16,6 +16,7 @@ from crewboard.calls.registry import verb
 from crewboard.calls.task_parameters import takes_options
 from crewboard.calls.verb import AsTool, Permission, Section
 from crewboard.domain.errors import Invalid
+from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Task, Verdict
 from crewboard.domain.states import Outcome
 from crewboard.profiles.skills import pick
@@ -113,6 +114,6 @@ def assign(session: Session, task_id: TaskId, profile_name: ProfileName) -> Task
                 pick(task.skills, session.home.profiles / name)
             runs.stop(tx, task, Verdict(Outcome.RECLAIMED, error=f"Assigned to {name or 'nobody'}.", by=by))
             tasks.update(tx, task, assignee=name, failures=0, attempts=0)
-            events.record(tx, task.id, "assigned", assignee=name, by=by)
+            events.record(tx, task.id, EventKind.ASSIGNED, assignee=name, by=by)
             transitions.reconsider_owner(tx, task)
     return session.fresh([task])[0]

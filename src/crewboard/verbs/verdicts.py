@@ -10,7 +10,10 @@ from crewboard.board.connection import Tx
 from crewboard.calls.parameters import LongText, Sentence, TaskId, TaskIds, Traits
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import AsTool, Permission, Section
+from crewboard.domain import reasons
 from crewboard.domain.errors import Conflict, Invalid
+from crewboard.domain.reason_codes import Code
+from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Json, Task, Verdict
 from crewboard.domain.states import BlockKind, Move, Outcome, Status, TaskKind
 from crewboard.rendering import tasks as task_text
@@ -146,7 +149,8 @@ def block(session: Session, task_id: TaskId, reason: Sentence = "") -> Task:
         task, by = session.card(tx, task_id), None if session.actor.is_run else session.actor_name(tx)
         policy.own_only(session, task, "block")
         transitions.check(task, Move.BLOCK)
-        kind, reason = BlockKind.HOLD if by else BlockKind.QUESTION, reason or f"Put on hold by {by}."
-        if not give(session, tx, task, Verdict(Outcome.BLOCKED, reason, block_kind=kind, by=by)):
-            transitions.block(tx, task, kind, reason, by)
+        kind = BlockKind.HOLD if by else BlockKind.QUESTION
+        cause = reasons.words(reason) if reason else Reason(Code.PUT_ON_HOLD, by=by)
+        if not give(session, tx, task, Verdict(Outcome.BLOCKED, str(cause), block_kind=kind, by=by, cause=cause)):
+            transitions.block(tx, task, kind, cause, by)
     return session.fresh([task])[0]

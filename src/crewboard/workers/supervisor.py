@@ -13,7 +13,9 @@ from typing import NoReturn
 
 from crewboard.access.actor import Actor
 from crewboard.access.session import Session
+from crewboard.domain import reasons
 from crewboard.domain.errors import Conflict, CrewboardError, RunOver, StorageError
+from crewboard.domain.reason_codes import Code
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import BlockKind, Outcome, WorkspaceKind
 from crewboard.processes import process_trees
@@ -103,7 +105,7 @@ def _work(session: Session) -> Verdict | None:
     except RunOver:
         return None
     except Conflict as error:  # git's refusals: another try would meet the same
-        return Verdict(Outcome.BLOCKED, str(error), block_kind=BlockKind.OBSTACLE)
+        return Verdict.because(Outcome.BLOCKED, reasons.of_error(error, Code.OBSTACLE), BlockKind.OBSTACLE)
     except (CrewboardError, OSError) as error:
         return reporting.failure(error, Outcome.SPAWN_FAILED)
     try:

@@ -12,6 +12,8 @@ from crewboard.board import imports, naming, pausing, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.imports import ImportedTask
 from crewboard.domain.errors import Conflict, CrewboardError
+from crewboard.domain.reason_codes import Code
+from crewboard.domain.reasons import Reason
 from crewboard.domain.records import File, Task
 from crewboard.domain.states import Status, WorkspaceKind
 from crewboard.domain.text import cleaned, slug
@@ -45,7 +47,7 @@ def import_board(session: Session, source: HermesBoard, memories: profiles.Memor
             if created and name:
                 naming.rename(tx, name)
             if coming:
-                pausing.pause(tx, "it was imported from Hermes", board.actor_name(tx))
+                pausing.pause(tx, Reason(Code.HERMES_IMPORTED), board.actor_name(tx))
             _drop_taken_keys(tx, coming, notes)
             numbers = imports.admit(tx, coming, "Hermes")
             remembered = profiles.remember(board, memories, notes)
