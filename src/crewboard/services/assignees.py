@@ -1,4 +1,4 @@
-"""The roles that cards can be assigned to: this home's profiles, and those that other hosts have registered."""
+"""The profiles that tasks can be assigned to: this home's profiles, and those that other hosts have registered."""
 
 from contextlib import suppress
 
@@ -13,12 +13,13 @@ from crewboard.profiles.profile import Profile
 
 
 def find(session: Session, name: str) -> Profile:
+    """Return the profile of this name, on this host or another."""
     try:
         return profile.load(session.home, name, session.board)
     except NotFound:
         others = elsewhere(session)
-        if role := others.get(slug(name, "profile")):
-            return role
+        if found := others.get(slug(name, "profile")):
+            return found
         if hint := suggestion(name, others):
             raise NotFound(f'No host has a profile "{name}".{hint} `kanban hosts` lists their roles.') from None
         raise
@@ -44,22 +45,23 @@ def refuse_self_review(tx: Tx, task: Task, assignee: str | None) -> None:
 
 
 def everyone(session: Session) -> list[Profile]:
-    roles = elsewhere(session)
+    """Return every profile that can work on this board, by name."""
+    found = elsewhere(session)
     for name in profile.names(session.home):
         with suppress(CrewboardError):  # broken, or of another board
-            roles[name] = profile.load(session.home, name, session.board)
-    return [roles[name] for name in sorted(roles)]
+            found[name] = profile.load(session.home, name, session.board)
+    return [found[name] for name in sorted(found)]
 
 
 def elsewhere(session: Session) -> dict[str, Profile]:
-    """Outlines only: each has a description and a kind, and no folder on this host."""
+    """Return the profiles of other hosts. Each has only a description and a kind, and no folder here."""
     if not session.in_fleet:
         return {}
     from crewboard.board import hosts
 
     with session.read() as tx:
         offers = [item for host in hosts.known(tx) if host.name != session.home.host for item in host.roles.items()]
-    # Where hosts differ, a role that runs a program on any of them counts as one that does.
+    # Where hosts differ, a profile that runs a program on any of them counts as one that does.
     offers.sort(key=lambda item: item[1].runs in ("command", "acp"))
     return {
         name: Profile(

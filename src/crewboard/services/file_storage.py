@@ -36,8 +36,9 @@ def snapshot_key(board: str, task_id: str, run_id: int) -> str:
 
 
 def shared_store(session: Session) -> "Store | None":
-    """It is reached over the network, so never use it under the write lock."""
-    if not (url := session.settings.files_url):
+    """Return the store that hosts share, if one is set. It is on the network: never use it under the write lock."""
+    url = session.settings.files_url
+    if not url:
         return None
     from crewboard.workspaces import shared_stores
 
@@ -45,11 +46,13 @@ def shared_store(session: Session) -> "Store | None":
 
 
 def identity(session: Session, *, make: bool = True) -> str | None:
-    """A random id kept in the shared store, by which hosts tell that they use the same one."""
-    if not (store := shared_store(session)):
+    """Return a random id kept in the shared store, by which hosts tell that they use the same one."""
+    store = shared_store(session)
+    if not store:
         return None
     with tempfile.TemporaryDirectory() as folder:
-        if not store.get(".identity", copy := Path(folder, "identity")):
+        copy = Path(folder, "identity")
+        if not store.get(".identity", copy):
             if not make:
                 return None
             store.put(".identity", io.BytesIO(os.urandom(16).hex().encode()), once=True)
@@ -58,27 +61,29 @@ def identity(session: Session, *, make: bool = True) -> str | None:
 
 
 def agreed_store(session: Session) -> "Store | None":
-    """The shared store, if it is the one that the hosts registered. Any other counts as a store that is down."""
+    """Return the shared store, if it is the one that the hosts registered. Any other counts as one that is down."""
     if session.in_fleet:
-        (_compare_for_run if session.actor.is_run else _compare)(session, identity(session, make=False))
+        check = _compare_for_run if session.actor.is_run else _compare
+        check(session, identity(session, make=False))
     return shared_store(session)
 
 
 def _compare(session: Session, found: str | None) -> None:
     with session.read() as tx:
         known = hosts.known(tx)
-    if (
-        session.board != DEFAULT_BOARD and not session.actor.is_run
-    ):  # every host registers there, whichever boards it serves
+    # Every host registers on the default board, whichever boards it serves.
+    if session.board != DEFAULT_BOARD and not session.actor.is_run:
         with session.on(DEFAULT_BOARD) as first, first.read() as tx:
             known += hosts.known(tx)
     compare(session, found, known)
 
 
 def compare(session: Session, found: str | None, known: Iterable[hosts.Host]) -> None:
-    """A host that is down counts too, as its work is still in its store."""
+    """Refuse a store that is not every host's. A host that is down counts too, as its work is still in its store."""
     for host in known:
-        if host.files != found if host.files else host.state != "down" and host.name != session.home.host:
+        is_another_live_host = host.state != "down" and host.name != session.home.host
+        disagrees = host.files != found if host.files else is_another_live_host
+        if disagrees:
             url = session.settings.files_url
             what = f"The file store {url} is not the one" if url else "This home has no file store, so it lacks the one"
             raise StorageError(
@@ -95,9 +100,13 @@ def put_missing(store: "Store", board: str, folder: Path) -> None:
     """Upload what the store lacks of one of a board's folders, such as `files`."""
     found = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
     paths = {f"{board}/{path.relative_to(folder.parent)}": path for path in found}
-    for key in paths.keys() - store.keys(f"{board}/{folder.name}") if paths else ():
-        if not paths[key].name.startswith(disk.DRAFT) and (folder.name, paths[key].suffix) != ("logs", ".part"):
-            with paths[key].open("rb") as file:
+    if not paths:
+        return
+    for key in paths.keys() - store.keys(f"{board}/{folder.name}"):
+        path = paths[key]
+        is_unfinished = path.name.startswith(disk.DRAFT) or (folder.name == "logs" and path.suffix == ".part")
+        if not is_unfinished:
+            with path.open("rb") as file:
                 store.put(key, file, once=True)
 
 
@@ -111,7 +120,8 @@ def put(session: Session, key: str, source: Path) -> None:
     """Store a file under a `File.key`: on this host, and in the shared store if there is one."""
     from crewboard.workspaces import shared_stores
 
-    if (path := _path(session, key)) != source:
+    path = _path(session, key)
+    if path != source:
         with source.open("rb") as original:
             shared_stores.copy(original, path)
     if store := agreed_store(session):
@@ -120,9 +130,11 @@ def put(session: Session, key: str, source: Path) -> None:
 
 
 def local(session: Session, key: str) -> Path:
-    """The path of a key's file on this host, fetched if need be."""
-    if (path := _path(session, key)).is_file():
+    """Return the path of a key's file on this host, fetched if need be."""
+    path = _path(session, key)
+    if path.is_file():
         return path
-    if (store := shared_store(session)) and store.get(file_key(session.board, key), path):
+    store = shared_store(session)
+    if store and store.get(file_key(session.board, key), path):
         return path
     raise NotFound(f'"{path.name}" is not in the file store {session.settings.files_url or "of this host"}.')

@@ -25,12 +25,12 @@ def title(settings: Settings, text: str) -> str:
 
 
 def headline(settings: Settings, text: str) -> str:
-    """A title made from longer text."""
+    """Return a title made from longer text."""
     return one_line(text, min(_HEADLINE_CHARS, settings.title_chars))
 
 
 def typed(what: str, value: str) -> str:
-    """Text that must be given, without the marks that Windows leaves in it."""
+    """Return text that must be given, without the marks that Windows leaves in it."""
     return required(what, value.removeprefix("\ufeff")).replace("\r\n", "\n").strip()
 
 
@@ -76,7 +76,8 @@ def metadata(settings: Settings, value: Json | None) -> None:
     level: list[Any] = [value]
     for _ in range(settings.metadata_depth):
         inner = (item for one in level for item in (one.values() if isinstance(one, dict) else one))
-        if not (level := [item for item in inner if isinstance(item, dict | list)]):
+        level = [item for item in inner if isinstance(item, dict | list)]
+        if not level:
             break
     else:
         raise TooLarge(f"The metadata is nested deeper than {settings.metadata_depth} (setting metadata_depth).")

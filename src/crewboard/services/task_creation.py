@@ -42,7 +42,8 @@ def create(session: Session, spec: TaskSpec) -> Task:
         if own:
             make_subtask(session, own, spec)
             key = key and f"{own.id}:{key}"
-        if key and (existing := tasks.with_key(tx, key)):
+        existing = tasks.with_key(tx, key) if key else None
+        if existing:
             return existing
         parents = _parents(session, tx, spec)
         limit = budgets.take_card(tx, own) if own else None

@@ -1,4 +1,4 @@
-"""Changing a task's options after it was created. An edit never unblocks a task, and never starts or stops a run."""
+"""Changing a task's options after it was created. An edit never unblocks the task, and never stops its run."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace

@@ -18,7 +18,9 @@ Kept = list[tuple[str, int]]
 
 def keep(session: Session, task_id: str, names: Sequence[str]) -> Kept:
     """Check all the files, then copy them to the store. No lock is held meanwhile."""
-    base, within, supervised = Path(), None, False
+    base = Path()
+    within = None
+    supervised = False
     with session.read() as tx:
         task = session.card(tx, task_id)
         if session.actor.is_run:
@@ -33,9 +35,8 @@ def keep(session: Session, task_id: str, names: Sequence[str]) -> Kept:
         if path.parent.parent == session.home.boards.resolve() or path.parent == session.home.database.resolve():
             raise Invalid(f"{path} is part of a live database. `kanban boards export` makes a copy that is whole.")
     kept = [local_store.keep(session.file_store, task.id, path) for path in dict.fromkeys(paths)]
-    if (
-        session.in_fleet or session.settings.files_url
-    ) and not supervised:  # a supervisor uploads its run's files itself
+    is_shared = session.in_fleet or session.settings.files_url
+    if is_shared and not supervised:  # a supervisor uploads its run's files itself
         from crewboard.services import file_storage
 
         for key, _ in kept:
@@ -56,7 +57,8 @@ def listing(session: Session, tx: Tx, task_id: str) -> list[File]:
 
 def fetched(session: Session, listed: list[File]) -> list[File]:
     """Make these files' paths real on this host. One that cannot be had has no path."""
-    if not (url := session.settings.files_url):
+    url = session.settings.files_url
+    if not url:
         return listed
     from crewboard.services import file_storage
 

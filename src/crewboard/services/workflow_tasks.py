@@ -210,7 +210,8 @@ class Assembly:
         """Store the drafts, whose folders are on `host`. Return the root and, if it is new, each step's tasks."""
         key = self.root.cards[0].get("idempotency_key") or None
         input_limits.names(key=key)
-        if key and (existing := tasks.with_key(tx, key)):
+        existing = tasks.with_key(tx, key) if key else None
+        if existing:
             return existing, {}
         root = self.root_task
         root.id = tasks.new_id(tx)

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from functools import partial
-from itertools import count, islice, pairwise
+from itertools import chain, count, islice, pairwise
 from typing import Unpack
 
 from crewboard.access.session import Session
@@ -70,7 +70,8 @@ def add_schedule(
         chat_id: That chat.
         thread_id: A thread of that chat.
     """
-    expression, zone = cron.expression(expression), cron.zone(tz)
+    expression = cron.expression(expression)
+    zone = cron.zone(tz)
     name = name and _name(name)
     with session.read() as tx:
         chat = _own_chat(session, tx)
@@ -87,30 +88,38 @@ def add_schedule(
         raise Invalid("--set goes with a workflow. Name its file with -f.")
     else:
         title, work = schedule_work.of_task(session, title, options)
+    columns: Json = {"expression": expression, "zone": zone, "title": title, "work": work}
+    columns |= {"ask": ask, "overlap": overlap, **(chat or Address("", ""))._asdict()}
+    return _store(session, name, columns, first)
+
+
+def _store(session: Session, name: str | None, columns: Json, first_time: float) -> Schedule:
+    """Add the schedule, or return the one that is just like it."""
     with session.write() as tx:
-        columns: Json = {"expression": expression, "zone": zone, "title": title, "work": work}
-        columns |= {"ask": ask, "overlap": overlap, **(chat or Address("", ""))._asdict()}
         present = schedules.everything(tx)
         for one in present:
             if name in (None, one.name) and columns.items() <= vars(one).items():
                 return one
         if session.actor.is_run:
-            _confine(session, tx, expression, zone, overlap)
+            _check_agent_limits(session, tx, columns["expression"], columns["zone"], columns["overlap"])
         if len(present) >= tx.settings.max_schedules:
             raise TooLarge(f"A board has at most {len(present)} schedules (setting max_schedules). Remove one first.")
-        name, by = _free_name(name, title, {one.name for one in present}), session.actor_name(tx)
+        name = _free_name(name, columns["title"], {one.name for one in present})
+        by = session.actor_name(tx)
         events.record(tx, None, "schedule_added", schedule=name, by=by)
-        return schedules.add(tx, name=name, created_by=by, next_at=first, **columns)
+        return schedules.add(tx, name=name, created_by=by, next_at=first_time, **columns)
 
 
-def _confine(session: Session, tx: Tx, expression: str, zone: str, overlap: bool) -> None:
-    least, most = tx.settings.agent_schedule_seconds, tx.settings.agent_schedules
+def _check_agent_limits(session: Session, tx: Tx, expression: str, zone: str, overlap: bool) -> None:
+    """Refuse an agent's schedule that would fire too often, or be one too many for its chat."""
+    least = tx.settings.agent_schedule_seconds
     times = islice(cron.times(expression, zone, tx.now), _TIMES_CHECKED)
     if overlap or any(later - earlier < least for earlier, later in pairwise(times)):
         raise Forbidden(
             f"An agent's schedule may not overlap, or fire more often than every {clock.span(least)} "
             "(setting agent_schedule_seconds). A person can add it with /kanban cron add."
         )
+    most = tx.settings.agent_schedules
     chat = _own_chat(session, tx)
     if chat and len(schedules.of_chat(tx, chat)) >= most:
         raise Forbidden(f"An agent may give a chat at most {most} schedules (setting agent_schedules). Remove one.")
@@ -121,18 +130,25 @@ def _name(typed: str) -> str:
 
 
 def _free_name(name: str | None, title: str, taken: set[str]) -> str:
+    """Return the name that was asked for, or else an unused one made from the title."""
     if name in taken:
         raise Conflict(f'There is a schedule "{name}" already. Choose another name, or remove that one first.')
     words = "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", title).lower())[:3])
     stem = name or words.encode()[:30].decode(errors="ignore").rstrip("-") or "schedule"
-    return next(free for n in count(1) if (free := stem if n == 1 else f"{stem}-{n}") not in taken)
+    candidates = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    return next(candidate for candidate in candidates if candidate not in taken)
 
 
 def _own_chat(session: Session, tx: Tx) -> Address | None:
-    """The chat that a worker speaks for. Other workers read text that nobody vouches for, so they are refused."""
-    if not (own := session.own_card(tx)):
+    """Return the chat that a run answers, or None for a person.
+
+    Other runs read text that nobody vouches for, so they are refused.
+    """
+    own = session.own_card(tx)
+    if not own:
         return None
-    if not (chats := [chat for chat in notices.subscribers(tx, own.id) if str(chat) == own.chat]):
+    chats = [chat for chat in notices.subscribers(tx, own.id) if str(chat) == own.chat]
+    if not chats:
         raise Forbidden(
             "Only a person, or the agent that answers their chat, has schedules. Ask by blocking your card."
         )
@@ -149,7 +165,8 @@ def _visible(session: Session, tx: Tx) -> list[Schedule]:
 
 def _find(session: Session, tx: Tx, typed: str) -> Schedule:
     known = {one.name: one for one in _visible(session, tx)}
-    if (name := _name(typed)) not in known:
+    name = _name(typed)
+    if name not in known:
         raise NotFound(f'There is no schedule "{name}".{suggestion(name, known)} `kanban cron list` shows them.')
     return known[name]
 
@@ -183,7 +200,8 @@ def remove_schedule(session: Session, name: ShortText) -> Schedule:
         name: The schedule.
     """
     with session.write() as tx:
-        schedule_firing.withdraw(tx, schedule := _find(session, tx, name))
+        schedule = _find(session, tx, name)
+        schedule_firing.withdraw(tx, schedule)
         schedules.remove(tx, schedule)
         events.record(tx, None, "schedule_removed", schedule=schedule.name, by=session.actor_name(tx))
     return schedule
@@ -197,7 +215,8 @@ def pause_schedule(session: Session, name: ShortText) -> Schedule:
         name: The schedule.
     """
     with session.write() as tx:
-        schedules.update(tx, schedule := _find(session, tx, name), next_at=None)
+        schedule = _find(session, tx, name)
+        schedules.update(tx, schedule, next_at=None)
         schedule_firing.withdraw(tx, schedule)
         events.record(tx, None, "schedule_paused", schedule=schedule.name, by=session.actor_name(tx))
     return schedule
@@ -211,7 +230,8 @@ def resume_schedule(session: Session, name: ShortText) -> Schedule:
         name: The schedule.
     """
     with session.write() as tx:
-        if (schedule := _find(session, tx, name)).next_at is None:
+        schedule = _find(session, tx, name)
+        if schedule.next_at is None:
             schedules.update(tx, schedule, next_at=cron.following(schedule.expression, schedule.zone, tx.now))
             events.record(tx, None, "schedule_resumed", schedule=schedule.name, by=session.actor_name(tx))
     return schedule
@@ -225,5 +245,6 @@ def run_schedule(session: Session, name: ShortText) -> Schedule:
         name: The schedule.
     """
     with session.write() as tx:
-        schedule_firing.fire(session, tx, schedule := _find(session, tx, name))
+        schedule = _find(session, tx, name)
+        schedule_firing.fire(session, tx, schedule)
     return schedule

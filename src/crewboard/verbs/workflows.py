@@ -1,4 +1,4 @@
-"""Verbs that create a whole graph of cards at once."""
+"""Verbs that create a whole graph of tasks at once."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -47,6 +47,26 @@ class PreviewStep:
     in_series: bool
     cards: list[dict[str, Any]]  # the options of each
 
+    def heading(self) -> str:
+        """Return its name, with how many cards it has and what it needs."""
+        facts = []
+        if len(self.cards) > 1:
+            order = " in series" if self.in_series else ""
+            facts.append(count(len(self.cards), "card") + order)
+        if self.needs:
+            quorum = f"{self.cards[0]['quorum']} of " if "quorum" in self.cards[0] else ""
+            facts.append(f"needs {quorum}{one_line(', '.join(self.needs))}")
+        return f"{self.name} ({'; '.join(facts)})" if facts else self.name
+
+
+def _preview_line(options: Mapping[str, Any]) -> str:
+    who = [options.get("assignee", "triage")]
+    if "verify" in options:
+        who.append("checked")
+    if options.get("reviewer"):
+        who.append(f"reviewed by {options['reviewer']}")
+    return f"{one_line(options['title'], 100)}  [{', '.join(who)}]"
+
 
 @dataclass
 class WorkflowPreview:
@@ -60,16 +80,9 @@ class WorkflowPreview:
         yield one_line(self.title)
         for step in self.steps:
             branch, margin = ("└─", "  ") if step is self.steps[-1] else ("├─", "│ ")
-            first, several = step.cards[0], len(step.cards) > 1
-            facts = [count(len(step.cards), "card") + " in series" * step.in_series] * several
-            if step.needs:
-                quorum = f"{first['quorum']} of " if "quorum" in first else ""
-                facts.append(f"needs {quorum}{one_line(', '.join(step.needs))}")
-            yield f"{branch} {step.name}" + f" ({'; '.join(facts)})" * bool(facts)
-            for card in step.cards[:_DRAWN]:
-                who = [card.get("assignee", "triage"), *["checked"] * ("verify" in card)]
-                who += [f"reviewed by {card['reviewer']}"] if card.get("reviewer") else []
-                yield f"{margin}   {one_line(card['title'], 100)}  [{', '.join(who)}]"
+            yield f"{branch} {step.heading()}"
+            for options in step.cards[:_DRAWN]:
+                yield f"{margin}   {_preview_line(options)}"
             if len(step.cards) > _DRAWN:
                 yield f"{margin}   and {len(step.cards) - _DRAWN:,} more"
         yield f"{count(sum(len(step.cards) for step in self.steps), 'card')} under one root. Nothing was created."
@@ -156,19 +169,31 @@ def swarm(
     from crewboard.services.workflow_tasks import Assembly, WorkflowSource
 
     goal = input_limits.typed("goal", goal)
-    typed = [workers] if isinstance(workers, str) else workers
-    parts = [(one if ":" in one else one.replace("：", ":", 1)).partition(":") for one in typed]
-    if not parts or not all(name.strip() and title.strip() for name, _, title in parts):
-        raise Invalid('Give each worker as PROFILE:TITLE, such as --worker "researcher:Compare the prices".')
     values: dict[str, list[Any]] = {
         "title": [input_limits.headline(session.settings, goal.partition("\n")[0])],
         "goal": [goal],
-        "workers": [{"profile": name.strip(), "title": title} for name, _, title in parts],
+        "workers": _swarm_workers(workers),
         "verifier": [verifier],
         "synthesizer": [synthesizer],
     }
     given = {"tenant": tenant, "budget": budget, "idempotency_key": idempotency_key}
     text = files("crewboard.workflows").joinpath("swarm.yaml").read_text("utf-8")
-    made = _create(session, Assembly(session, WorkflowSource("", text, values, {k: v for k, v in given.items() if v})))
-    (checker,), (writer,) = (made.steps.get(name, [None]) for name in ("verify", "synthesize"))
-    return Swarm(made.id, made.title, made.steps, made.notes, made.id, made.steps.get("work", []), checker, writer)
+    overrides = {name: value for name, value in given.items() if value}
+    made = _create(session, Assembly(session, WorkflowSource("", text, values, overrides)))
+    result = Swarm(made.id, made.title, made.steps, made.notes, root_id=made.id)
+    if made.steps:
+        result.worker_ids = made.steps["work"]
+        result.verifier_id = made.steps["verify"][0]
+        result.synthesizer_id = made.steps["synthesize"][0]
+    return result
+
+
+def _swarm_workers(typed: Sequence[str]) -> list[dict[str, str]]:
+    """Read each PROFILE:TITLE. A full-width colon serves where there is no other."""
+    workers = []
+    for one in [typed] if isinstance(typed, str) else typed:
+        name, _, title = one.partition(":" if ":" in one else "：")
+        workers.append({"profile": name.strip(), "title": title})
+    if not workers or not all(worker["profile"] and worker["title"].strip() for worker in workers):
+        raise Invalid('Give each worker as PROFILE:TITLE, such as --worker "researcher:Compare the prices".')
+    return workers
