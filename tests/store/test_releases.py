@@ -58,3 +58,26 @@ def test_chat_turn_of_schema_1_keeps_its_body_for_people_and_its_own_agent(home)
         assert board.show(turn).task.body == ""
         assert [revision.text for revision in board.history(turn).revisions] == ["Earlier: the merger"]
         assert "Earlier: the merger" in board.context(turn)
+
+
+def test_cards_of_schema_1_get_their_kinds_and_its_schedule_fires(home):
+    with tarfile.open(RELEASES / "schema-1/home.tar.gz") as archive:
+        archive.extractall(home, filter="data")
+    stored = apsw.Connection(str(home / "boards/default/kanban.db"))
+    idea, specifier, root, step = [task_id for (task_id,) in stored.execute("SELECT id FROM tasks")]
+    stored.execute("UPDATE tasks SET part_of = ?1, root_id = ?1 WHERE id = ?2", (root, step))
+    record = "INSERT INTO events (task_id, kind, created_at, payload) VALUES (?, ?, 0, ?)"
+    stored.execute(record, (specifier, "specifies", json.dumps({"card": idea})))
+    stored.execute(record, (idea, "decomposing", "{}"))
+    stored.close()
+
+    with Board() as board:
+        found = {task.id: (task.kind, task.specifies) for task in board.list(archived=True)}
+        assert found == {
+            idea: ("decomposition", None),
+            specifier: ("specification", idea),
+            root: ("workflow", None),
+            step: ("work", None),
+        }
+        fired = board.show(board.cron_run("morning-note").last_task_id).task
+        assert (fired.title, fired.assignee) == ("Morning note", "writer")

@@ -125,3 +125,9 @@ def test_a_swarm_is_workers_then_a_verifier_then_a_synthesizer(board):
     assert parents(board, made.synthesizer_id) == {*made.worker_ids, made.verifier_id}
     assert board.swarm("Pick a vendor", **options, idempotency_key="k").root_id == made.root_id
     assert len(board.list()) == 5
+
+
+def test_a_step_in_a_folder_stays_on_this_host_and_the_root_is_a_workflow(board, tmp_path):
+    made = board.workflow(f"{HEAD}  here: {{workspace: 'dir:{tmp_path}/notes'}}\n  anywhere: {{}}")
+    assert [card(board, made.steps[name][0]).host for name in ("here", "anywhere")] == [board.home.host, None]
+    assert card(board, made.id).kind == "workflow"
