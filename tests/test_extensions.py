@@ -1,5 +1,6 @@
 """Other packages add to Crewboard by entry point."""
 
+import json
 import os
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from crewboard.settings import extensions
+from tests.support.cli import until
 from tests.support.model import ScriptedModel, call, steps
 from tests.test_install import OFFLINE, run
 
@@ -74,6 +76,28 @@ def test_an_installed_package_adds_a_toolset_and_a_provider(acme, kanban, monkey
     assert result == "7 of tea\n[Saved 6 bytes as tool-files/stock.csv] | tea,7\n | [secret]"
     assert model.requests[0].headers["authorization"] == f"Bearer {KEY}"
     assert model.requests[0].body["model"] == "one"
+
+
+def test_an_installed_package_adds_a_chat_platform(acme, kanban, monkeypatch, tmp_path):
+    def sent(text):
+        return any(text in path.read_text() for path in tmp_path.glob("*.out"))
+
+    monkeypatch.setenv("PIGEON_PASS", KEY)
+    assert "PIGEON_LOFT is not set" in kanban.run("doctor").stdout
+    kanban("config", "set", "PIGEON_LOFT", tmp_path)
+    assert "config set PIGEON_ALLOWED_USERS" in kanban.run("doctor").stdout
+    kanban("config", "set", "PIGEON_ALLOWED_USERS", "ada")
+    assert kanban.json("create", f"{KEY} in {tmp_path}")["title"] == f"[secret] in {tmp_path}"
+    kanban("notify-subscribe", "--platform", "Pigeon", "--chat-id", "office")
+
+    (tmp_path / "1.in").write_text(json.dumps(["eve", "/kanban create intruder"]))
+    (tmp_path / "2.in").write_text(json.dumps(["ada", "/kanban create letter"]))
+    kanban.gateway()
+    until(lambda: sent("eve: Your id is eve") and sent("ada: Created"))
+    _, letter = kanban.json("list", "--sort", "created")
+    assert (letter["title"], letter["created_by"]) == ("letter", "ada (pigeon)")
+    kanban("complete", letter["id"])
+    until(lambda: sent("office: ✓ Done"))
 
 
 def test_a_broken_entry_point_is_named_and_stops_nothing_else(faulty, kanban, model):
