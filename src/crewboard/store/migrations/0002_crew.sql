@@ -1,10 +1,92 @@
--- These are the home's now. `store/old_chat_rows.py` has copied their rows there.
-DROP TABLE inbox;
-DROP TABLE threads;
+-- Grouped by table. Each statement that converts the rows of release 0.1 follows the columns that it fills.
+-- A `_cause` column is a reason as JSON, its code and values. Rows of 0.1 have only the English beside it.
+
+-- ==== board ====
+
+-- New runs get ids above this one, whether or not its row is still there.
+ALTER TABLE board ADD COLUMN last_run BIGINT NOT NULL DEFAULT 0;
+
+-- The code of the reason that it is paused.
+ALTER TABLE board ADD COLUMN paused_cause TEXT;
+
+-- ==== tasks ====
+
+-- What a task is for. Release 0.1 told that from other columns, and from events.
+ALTER TABLE tasks ADD COLUMN kind TEXT NOT NULL DEFAULT 'work';
+ALTER TABLE tasks ADD COLUMN specifies TEXT;
+CREATE INDEX tasks_specifying ON tasks (specifies) WHERE specifies IS NOT NULL;
+UPDATE tasks SET kind = 'workflow' WHERE id IN (
+    SELECT part_of FROM tasks JOIN events ON events.task_id = tasks.id
+    WHERE events.kind = 'created' AND events.run_id IS NULL AND review_of IS NULL);
+UPDATE tasks SET kind = 'decomposition' WHERE id IN (SELECT task_id FROM events WHERE events.kind = 'decomposing');
+-- The event's payload is {"card": "ID"}.
+UPDATE tasks SET kind = 'specification', specifies = (
+    SELECT MIN(substr(payload, 11, length(payload) - 12)) FROM events
+    WHERE events.task_id = tasks.id AND events.kind = 'specifies')
+WHERE id IN (SELECT task_id FROM events WHERE events.kind = 'specifies');
+UPDATE tasks SET kind = 'chat_turn' WHERE chat IS NOT NULL;
+UPDATE tasks SET kind = 'review' WHERE review_of IS NOT NULL;
+
+-- The codes of the reasons that it is blocked or in review.
+ALTER TABLE tasks ADD COLUMN block_cause TEXT;
+ALTER TABLE tasks ADD COLUMN review_cause TEXT;
+
+-- What later decisions need to know of a task's past. Release 0.1 kept it only in events.
+ALTER TABLE tasks ADD COLUMN canceller TEXT;
+ALTER TABLE tasks ADD COLUMN cancelled_awaiting TEXT;
+ALTER TABLE tasks ADD COLUMN was_on_hold INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE tasks ADD COLUMN was_in_triage INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE tasks ADD COLUMN edited_at DOUBLE PRECISION;
+ALTER TABLE tasks ADD COLUMN imported_at DOUBLE PRECISION;
+UPDATE tasks SET (canceller, cancelled_awaiting) = (
+    SELECT CASE WHEN payload LIKE '%"by": "the quorum"%' THEN 'quorum'
+                WHEN payload LIKE '%"by": "the board"%' OR payload NOT LIKE '%"by": "%' THEN 'board'
+                ELSE 'caller' END,
+           CASE WHEN payload LIKE '%"awaiting": "complete"%' THEN 'complete'
+                WHEN payload LIKE '%"awaiting": "rerun"%' THEN 'rerun' END
+    FROM events WHERE task_id = tasks.id AND events.kind = 'cancelled' ORDER BY events.id DESC LIMIT 1
+) WHERE ending = 'cancelled';
+UPDATE tasks SET was_on_hold = 1 WHERE id IN (
+    SELECT task_id FROM events WHERE (kind = 'created' AND payload LIKE '%"status": "blocked"%')
+                                  OR (kind = 'blocked' AND payload LIKE '%"kind": "hold"%'));
+UPDATE tasks SET was_in_triage = 1 WHERE id IN (
+    SELECT task_id FROM events WHERE kind = 'shelved' OR (kind = 'created' AND payload LIKE '%"status": "triage"%'));
+UPDATE tasks SET edited_at = (
+    SELECT MAX(events.created_at) FROM events WHERE task_id = tasks.id AND events.kind = 'edited')
+WHERE id IN (SELECT task_id FROM events WHERE kind = 'edited');
+UPDATE tasks SET imported_at = (
+    SELECT MIN(events.created_at) FROM events WHERE task_id = tasks.id AND events.kind = 'imported')
+WHERE id IN (SELECT task_id FROM events WHERE kind = 'imported');
+
+-- ==== runs ====
 
 -- The estimate of a model request that has been sent and not yet answered.
 ALTER TABLE runs ADD COLUMN open_tokens BIGINT;
 ALTER TABLE runs ADD COLUMN open_usd DOUBLE PRECISION;
+
+-- Whether somebody changed its task after it began, it was the first to meet an outage, or it ended because the
+-- machine ran out of something. Release 0.1 kept these only in events.
+ALTER TABLE runs ADD COLUMN task_changed INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD COLUMN began_outage INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD COLUMN shortage INTEGER NOT NULL DEFAULT 0;
+UPDATE runs SET task_changed = 1 WHERE (ended_at IS NULL OR verdict IS NOT NULL) AND EXISTS (
+    SELECT 1 FROM events WHERE events.task_id = runs.task_id AND run_id IS NULL AND kind <> 'promoted'
+                           AND created_at >= runs.started_at);
+UPDATE runs SET began_outage = 1 WHERE id IN (SELECT run_id FROM events WHERE kind = 'provider_paused');
+UPDATE runs SET verdict = replace(verdict, '"by": "the quorum"', '"by": "the quorum", "canceller": "quorum"')
+    WHERE verdict LIKE '%"outcome": "cancelled"%';
+UPDATE runs SET verdict = replace(verdict, '"by": "the board"', '"by": "the board", "canceller": "board"')
+    WHERE verdict LIKE '%"outcome": "cancelled"%';
+
+-- ==== schedules and sent_parts ====
+
+-- When the sending of a part began. A message that was written earlier does not answer it.
+ALTER TABLE sent_parts ADD COLUMN began_at DOUBLE PRECISION NOT NULL DEFAULT 0;
+
+-- The code of the reason for what happened when it was last due.
+ALTER TABLE schedules ADD COLUMN last_cause TEXT;
+
+-- ==== New tables ====
 
 -- What a run changed in a `dir:` workspace. The three lists are JSON, and name only the first paths.
 CREATE TABLE folder_changes (
@@ -43,9 +125,6 @@ CREATE TABLE purged_spend (
 );
 CREATE INDEX purged_spend_of_task ON purged_spend (task_id);
 
--- New runs get ids above this one, whether or not its row is still there.
-ALTER TABLE board ADD COLUMN last_run BIGINT NOT NULL DEFAULT 0;
-
 -- What only a chat turn's own agent is told: its instructions, the quoted message and the chat's history.
 CREATE TABLE chat_contexts (
     task_id TEXT PRIMARY KEY REFERENCES tasks (id),
@@ -57,9 +136,6 @@ CREATE TABLE shown_work (
     task_id TEXT PRIMARY KEY REFERENCES tasks (id) ON DELETE CASCADE,
     work TEXT NOT NULL
 );
-
--- When the sending of a part began. A message that was written earlier does not answer it.
-ALTER TABLE sent_parts ADD COLUMN began_at DOUBLE PRECISION NOT NULL DEFAULT 0;
 
 -- The titles, bodies and results that a card had before they were replaced.
 CREATE TABLE revisions (
@@ -77,22 +153,6 @@ INSERT INTO revisions (task_id, field, replaced_at, text)
     SELECT id, 'body', moved_at, body FROM tasks WHERE chat IS NOT NULL ORDER BY seq;
 UPDATE tasks SET body = '' WHERE chat IS NOT NULL;
 
--- What a task is for. Release 0.1 told that from other columns, and from events.
-ALTER TABLE tasks ADD COLUMN kind TEXT NOT NULL DEFAULT 'work';
-ALTER TABLE tasks ADD COLUMN specifies TEXT;
-CREATE INDEX tasks_specifying ON tasks (specifies) WHERE specifies IS NOT NULL;
-UPDATE tasks SET kind = 'workflow' WHERE id IN (
-    SELECT part_of FROM tasks JOIN events ON events.task_id = tasks.id
-    WHERE events.kind = 'created' AND events.run_id IS NULL AND review_of IS NULL);
-UPDATE tasks SET kind = 'decomposition' WHERE id IN (SELECT task_id FROM events WHERE events.kind = 'decomposing');
--- The event's payload is {"card": "ID"}.
-UPDATE tasks SET kind = 'specification', specifies = (
-    SELECT MIN(substr(payload, 11, length(payload) - 12)) FROM events
-    WHERE events.task_id = tasks.id AND events.kind = 'specifies')
-WHERE id IN (SELECT task_id FROM events WHERE events.kind = 'specifies');
-UPDATE tasks SET kind = 'chat_turn' WHERE chat IS NOT NULL;
-UPDATE tasks SET kind = 'review' WHERE review_of IS NOT NULL;
-
 -- The calls that changed this board. No column holds a card's text.
 CREATE TABLE audit (
     id SERIAL_KEY,
@@ -107,54 +167,15 @@ CREATE TABLE audit (
     subject TEXT NOT NULL
 );
 
--- A reason as JSON, its code and values, beside its English. Rows of release 0.1 have only the English.
-ALTER TABLE tasks ADD COLUMN block_cause TEXT;
-ALTER TABLE tasks ADD COLUMN review_cause TEXT;
-ALTER TABLE board ADD COLUMN paused_cause TEXT;
-ALTER TABLE schedules ADD COLUMN last_cause TEXT;
-
--- What later decisions need to know of a task's past. Release 0.1 kept it only in events.
-ALTER TABLE tasks ADD COLUMN canceller TEXT;
-ALTER TABLE tasks ADD COLUMN cancelled_awaiting TEXT;
-ALTER TABLE tasks ADD COLUMN was_on_hold INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE tasks ADD COLUMN was_in_triage INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE tasks ADD COLUMN edited_at DOUBLE PRECISION;
-ALTER TABLE tasks ADD COLUMN imported_at DOUBLE PRECISION;
-UPDATE tasks SET (canceller, cancelled_awaiting) = (
-    SELECT CASE WHEN payload LIKE '%"by": "the quorum"%' THEN 'quorum'
-                WHEN payload LIKE '%"by": "the board"%' OR payload NOT LIKE '%"by": "%' THEN 'board'
-                ELSE 'caller' END,
-           CASE WHEN payload LIKE '%"awaiting": "complete"%' THEN 'complete'
-                WHEN payload LIKE '%"awaiting": "rerun"%' THEN 'rerun' END
-    FROM events WHERE task_id = tasks.id AND events.kind = 'cancelled' ORDER BY events.id DESC LIMIT 1
-) WHERE ending = 'cancelled';
-UPDATE tasks SET was_on_hold = 1 WHERE id IN (
-    SELECT task_id FROM events WHERE (kind = 'created' AND payload LIKE '%"status": "blocked"%')
-                                  OR (kind = 'blocked' AND payload LIKE '%"kind": "hold"%'));
-UPDATE tasks SET was_in_triage = 1 WHERE id IN (
-    SELECT task_id FROM events WHERE kind = 'shelved' OR (kind = 'created' AND payload LIKE '%"status": "triage"%'));
-UPDATE tasks SET edited_at = (SELECT MAX(events.created_at) FROM events WHERE task_id = tasks.id AND events.kind = 'edited')
-    WHERE id IN (SELECT task_id FROM events WHERE kind = 'edited');
-UPDATE tasks SET imported_at = (SELECT MIN(events.created_at) FROM events WHERE task_id = tasks.id AND events.kind = 'imported')
-    WHERE id IN (SELECT task_id FROM events WHERE kind = 'imported');
-
--- The same of a run: somebody changed its task after it began, it was the first to meet an outage,
--- or it ended because the machine ran out of something.
-ALTER TABLE runs ADD COLUMN task_changed INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE runs ADD COLUMN began_outage INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE runs ADD COLUMN shortage INTEGER NOT NULL DEFAULT 0;
-UPDATE runs SET task_changed = 1 WHERE (ended_at IS NULL OR verdict IS NOT NULL) AND EXISTS (
-    SELECT 1 FROM events WHERE events.task_id = runs.task_id AND run_id IS NULL AND kind <> 'promoted'
-                           AND created_at >= runs.started_at);
-UPDATE runs SET began_outage = 1 WHERE id IN (SELECT run_id FROM events WHERE kind = 'provider_paused');
-UPDATE runs SET verdict = replace(verdict, '"by": "the quorum"', '"by": "the quorum", "canceller": "quorum"')
-    WHERE verdict LIKE '%"outcome": "cancelled"%';
-UPDATE runs SET verdict = replace(verdict, '"by": "the board"', '"by": "the board", "canceller": "board"')
-    WHERE verdict LIKE '%"outcome": "cancelled"%';
-
 -- The profiles whose memory has been imported from Hermes.
 CREATE TABLE imported_memories (
     profile TEXT PRIMARY KEY
 );
 INSERT INTO imported_memories (profile)
     SELECT DISTINCT replace(replace(payload, '{"profile": "', ''), '"}', '') FROM events WHERE kind = 'memory_imported';
+
+-- ==== Dropped tables ====
+
+-- These are the home's now. `store/old_chat_rows.py` has copied their rows there.
+DROP TABLE inbox;
+DROP TABLE threads;
