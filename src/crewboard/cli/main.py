@@ -91,11 +91,11 @@ def _call(session: Session, call: Call) -> None:
 
 def _follow(session: Session, until: Follow, planned: Any) -> Any:
     """Watch the planning tasks that a verb created, and return what they made."""
-    from crewboard.cli import follow
+    from crewboard.cli import planning
 
     if until is Follow.SPECIFICATION:
-        return follow.see_specified(session, planned)
-    return follow.see_decomposed(session, planned)
+        return planning.wait_for_specifications(session, planned)
+    return planning.wait_for_subtasks(session, planned)
 
 
 def _with_stdin(session: Session, verb: Verb, arguments: dict[str, Any]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import sys
 from typing import TextIO
 
 from crewboard.domain.errors import Invalid, TooLarge
-from crewboard.rendering.style import PLAIN, Style, Tone
+from crewboard.rendering.style import PLAIN, Style, Tone, harmless
 
 _CODES: dict[Tone, int] = {"strong": 1, "faint": 2, "bad": 31, "good": 32, "warning": 33, "busy": 36}
 _COLOURED = Style(lambda text, tone: f"\x1b[{_CODES[tone]}m{text}\x1b[0m")
@@ -16,6 +16,12 @@ def style_for(stream: TextIO | None = None) -> Style:
     """Return the coloured style if the stream, by default stdout, is a terminal that wants it."""
     wanted = (stream or sys.stdout).isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     return _COLOURED if wanted else PLAIN
+
+
+def tell(*lines: str) -> None:
+    """Print lines for the person on stderr, which leaves stdout to the command's result."""
+    for text in lines:
+        print(harmless(text), file=sys.stderr, flush=True)
 
 
 def use_utf8(words: list[str]) -> list[str]:

@@ -34,8 +34,8 @@ def dispatch(
         dry_run: Only say which cards would start now.
         most: Start at most this many runs, when there is no gateway.
     """
-    from crewboard.cli import dispatching
+    from crewboard.cli.dispatch import preview, until_idle
 
     input_limits.number("--max", most, least=0)
-    message, started = dispatching.preview(session, most) if dry_run else dispatching.dispatch(session, most)
+    message, started = preview(session, most) if dry_run else until_idle(session, most)
     return Dispatched(message, [{"task_id": task.id, "assignee": task.assignee} for task in started])

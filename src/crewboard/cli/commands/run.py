@@ -6,6 +6,7 @@ from crewboard.access.session import Session
 from crewboard.calls.parameters import LongText, Traits, WorkflowValues
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import TERMINAL_ONLY, Permission, Section
+from crewboard.cli.terminal import tell
 from crewboard.domain.errors import Invalid
 from crewboard.services import workflow_files
 
@@ -26,7 +27,7 @@ def run(
 ) -> object:
     """Give a goal to the orchestrator or run a workflow, watch the crew work, and print the result.
 
-    It needs only a provider's key. Missing starter roles are created, and a dispatcher is lent if no gateway runs.
+    It needs only a provider's key. Missing starter roles are created, and it dispatches cards if no gateway runs.
 
     Args:
         goal: What you want, in your own words.
@@ -39,7 +40,7 @@ def run(
         model: The orchestrator's model. If no model is set, it becomes every role's.
         resume: Follow this card to its end, in place of a new goal.
     """
-    from crewboard.cli import follow
+    from crewboard.cli.run import wait_for_result
     from crewboard.verbs import goals, workflows
 
     if resume and (goal or file or detach or budget or tenant or model):
@@ -53,12 +54,12 @@ def run(
         made = workflows.workflow(session, text, values=values, tenant=tenant, budget=budget, dry_run=dry_run)
         if detach or isinstance(made, workflows.WorkflowPreview):
             return made
-        follow.tell(*made.notes)
+        tell(*made.notes)
         resume = made.id
     elif not resume:
         planned = goals.put_goal(session, goal or "", budget=budget, tenant=tenant, model=model)
         if detach:
             return planned
-        follow.tell(*planned.notes)
+        tell(*planned.notes)
         resume = planned.tasks[0].id
-    return follow.deliver(session, resume)
+    return wait_for_result(session, resume)
