@@ -74,15 +74,14 @@ class DiskGauge:
         now = time.time()
         disk = disk_space.disk_of(self._place)
         lost = max(self.disk.room - disk.room, 0)
-        room_soon = disk.room - min(3 * lost, _FORESIGHT)
         self.disk = disk
         self._most_free = max(self._most_free, disk.free)
-        if room_soon >= _WATCHED_UNDER * self._floor:
+        if _room_soon(disk, lost) >= _WATCHED_UNDER * self._floor:
             self._lately = self._growth(disk, now)
             return self._over_limit(disk)
-        return self._near_floor(disk, room_soon) or self._over_limit(disk)
+        return self._near_floor(disk, lost) or self._over_limit(disk)
 
-    def _near_floor(self, disk: Disk, room_soon: int) -> str | None:
+    def _near_floor(self, disk: Disk, lost: int) -> str | None:
         harmless = _HARMLESS * self._floor
         falling = self._last_room - disk.room > harmless / 4
         if not (self._pace.is_due() or falling):
@@ -90,7 +89,8 @@ class DiskGauge:
         self._last_room = disk.room
         added = self._lately.look(_pids())
         self._pace.rest()
-        if room_soon >= _STOPPED_UNDER * self._floor or added <= harmless:
+        own_pace = min(lost, added)  # the rest was written by others, or by the board's snapshot
+        if _room_soon(disk, own_pace) >= _STOPPED_UNDER * self._floor or added <= harmless:
             return None
         left = f"{disk.free // MB:,} MB" if disk.room == disk.free else f"room for {disk.free_files:,} files"
         return (
@@ -112,6 +112,11 @@ class DiskGauge:
             f"it added {added // MB:,} MB to the disk of {self._place}, "
             f"and the limit is {self._limit // MB:,} MB (setting run_disk_mb). {_advice(self._in_all)}"
         )
+
+
+def _room_soon(disk: Disk, pace: int) -> int:
+    """Return the room that is left after three more looks, if each finds `pace` bytes less."""
+    return disk.room - min(3 * pace, _FORESIGHT)
 
 
 def _pids() -> list[int]:
