@@ -24,7 +24,7 @@ def keep(session: Session, task_id: str, names: Sequence[str]) -> Kept:
     with session.read() as tx:
         task = session.card(tx, task_id)
         if session.actor.is_run:
-            supervised = bool(runs.fence(tx, session.run_id).worker_pid)
+            supervised = bool(runs.fence(tx, session.run_id or 0).worker_pid)
             policy.own_only(session, task, "add files to")
             base = folders.location(session.home, session.board, task)
             within = [base, *task_sources.readable(session, tx, task)]
