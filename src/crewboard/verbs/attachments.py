@@ -1,4 +1,4 @@
-"""Verbs about a card's files."""
+"""Verbs about a task's files."""
 
 from crewboard.access.session import Session
 from crewboard.calls.parameters import TaskId
@@ -27,7 +27,8 @@ def attach(session: Session, task_id: TaskId, path: str) -> File:
     """
     kept = keep(session, task_id, [path])
     with session.write() as tx:
-        declare(session, tx, task := session.card(tx, task_id), "attachment", kept)
+        task = session.card(tx, task_id)
+        declare(session, tx, task, "attachment", kept)
         return listing(session, tx, task.id)[-1]
 
 

@@ -42,7 +42,8 @@ def backup(session: Session, file: str) -> Packed:
     """
     from crewboard.services import backup as backup_service
 
-    boards, path = session.catalog.names(), _path(session, file)
+    boards = session.catalog.names()
+    path = _path(session, file)
     missing = backup_service.pack(session, path, boards, whole_home=True)
     return Packed(str(path), path.stat().st_size, boards, missing)
 
@@ -57,7 +58,8 @@ def export_board(session: Session, board_slug: BoardSlug, file: str) -> Packed:
     """
     from crewboard.services import backup as backup_service
 
-    boards, path = [slug(board_slug, "board")], _path(session, file)
+    boards = [slug(board_slug, "board")]
+    path = _path(session, file)
     missing = backup_service.pack(session, path, boards, whole_home=False)
     return Packed(str(path), path.stat().st_size, boards, missing)
 

@@ -8,7 +8,6 @@ from crewboard.access.session import Session
 from crewboard.board import budgets, hosts, naming, pausing, runs, spending
 from crewboard.board.connection import Damaged
 from crewboard.board.queries import totals
-from crewboard.board.queries.totals import counts
 from crewboard.calls.parameters import BoardSlug, Sentence, ShortText
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import ON_HOST, AsTool, Permission, Section
@@ -42,7 +41,8 @@ class BoardInfo:
 
 def _describe(session: Session, board: str) -> BoardInfo:
     with session.on(board) as other, other.read() as tx:
-        (counts, _), path = totals.counts(tx), str(session.home.boards / other.board)
+        counts, _ = totals.counts(tx)
+        path = str(session.home.boards / other.board)
         return BoardInfo(
             other.board,
             naming.name(tx),
@@ -55,7 +55,8 @@ def _describe(session: Session, board: str) -> BoardInfo:
 
 
 def _render_board(info: BoardInfo, style: Style) -> Iterator[str]:
-    yield f"Board {style(info.slug, 'strong')}{' (current)' * info.is_current}"
+    current = " (current)" if info.is_current else ""
+    yield f"Board {style(info.slug, 'strong')}{current}"
     name = None if info.name == info.slug else info.name
     yield from facts(
         {"name": name, "cards": task_text.counts(info.counts), "paused": info.paused, "folder": info.path}, style, "  "
@@ -175,7 +176,8 @@ def remove_board(session: Session, board_slug: BoardSlug) -> Removed:
         if live := runs.live(tx):
             raise Conflict(f'"{board}" has {count(len(live), "running card")}. Cancel or wait for them first.')
         pausing.pause(tx, Reason(Code.BOARD_REMOVED), other.actor_name(tx))
-    session.catalog.retire(board, label := removal_label(board))
+    label = removal_label(board)
+    session.catalog.retire(board, label)
     if session.home.switched_board().lower() == board:
         session.home.current_board.unlink()
     return Removed(board, str(session.home.removed / label))
@@ -203,9 +205,11 @@ def _render_stats(tally: Stats, style: Style) -> Iterator[str]:
         rows.append([name, *(f"{by_status.get(status, 0):,}".rjust(len(status)) for status in statuses)])
     yield from table(rows, style)
     if tally.spend.requests:
-        spent = [*tally.spend_by_profile.items(), *((f"[{t}]", one) for t, one in tally.spend_by_tenant.items() if t)]
+        spent = list(tally.spend_by_profile.items())
+        spent += [(f"[{tenant}]", spend) for tenant, spend in tally.spend_by_tenant.items() if tenant]
+        spent.append(("(all cards)", tally.spend))
         yield ""
-        yield from table([[name, str(one)] for name, one in (*spent, ("(all cards)", tally.spend))], style)
+        yield from table([[name, str(spend)] for name, spend in spent], style)
     if tally.oldest_ready_age_seconds is not None:
         yield f"The oldest ready card has waited {clock.span(tally.oldest_ready_age_seconds)}."
     if tally.paused:
@@ -217,8 +221,18 @@ def stats(session: Session) -> Stats:
     """Count the cards by status and by assignee, and total what profiles and tenants have spent."""
     with session.read() as tx:
         oldest = totals.oldest_ready(tx)
-        age, spent = int(tx.now - oldest) if oldest else None, (spending.by(tx, "profile"), spending.by(tx, "tenant"))
-        return Stats(*counts(tx), age, int(tx.now), pausing.paused(tx), spending.total(tx), *spent, pausing.cause(tx))
+        by_status, by_assignee = totals.counts(tx)
+        return Stats(
+            by_status=by_status,
+            by_assignee=by_assignee,
+            oldest_ready_age_seconds=int(tx.now - oldest) if oldest else None,
+            now=int(tx.now),
+            paused=pausing.paused(tx),
+            spend=spending.total(tx),
+            spend_by_profile=spending.by(tx, "profile"),
+            spend_by_tenant=spending.by(tx, "tenant"),
+            paused_cause=pausing.cause(tx),
+        )
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""Putting a card in a column, by whichever verb leads there."""
+"""The verb that moves a task to a column, by calling whichever verb leads there."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -17,6 +17,8 @@ from crewboard.verbs.listing import parse_status
 
 
 class Way(NamedTuple):
+    """A verb that leads to a column, and the columns from which it does."""
+
     sources: frozenset[Status]
     take: Callable[[Session, str], object]
 
@@ -49,12 +51,12 @@ _REFUSALS = {
 
 
 def sources(target: Status) -> list[Status]:
-    """The columns from which a person may move a card to `target`."""
+    """Return the columns from which a person may move a task to `target`."""
     return [status for status in Status if any(status in way.sources for way in _WAYS[target])]
 
 
 def refusal(target: Status) -> str:
-    """Why a card from any other column may not go there."""
+    """Say why a task from any other column may not go there."""
     return _REFUSALS.get(target) or f"Only a card that is {' or '.join(sources(target))} can be moved to {target}."
 
 
@@ -80,7 +82,8 @@ def move(session: Session, task_id: TaskId, status: Status, *, state: str | None
         return reviews.approve(session, task.id, state=state)
     if offer and state not in (None, offer.state):
         raise Conflict(f"{task.id} has moved on from what was shown, so nothing was done.")
-    if not (way := next((way for way in _WAYS[target] if task.status in way.sources), None)):
+    way = next((way for way in _WAYS[target] if task.status in way.sources), None)
+    if not way:
         raise Conflict(f"{task.id} is {task.status}. {refusal(target)}")
     way.take(session, task.id)
     return session.fresh([task])[0]

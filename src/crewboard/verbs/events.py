@@ -99,12 +99,13 @@ def tail(session: Session, task_id: TaskId) -> Iterator[Event]:
         task_id: The card.
     """
     with session.read() as tx:
-        card = session.card(tx, task_id).id
-        past, start = events.of(tx, card), events.latest_id(tx)
+        task_id = session.card(tx, task_id).id
+        past = events.of(tx, task_id)
+        start = events.latest_id(tx)
 
     def follow() -> Iterator[Event]:
         yield from past
-        yield from (event for batch in changes(session, start) for event in batch if event.task_id == card)
+        yield from (event for batch in changes(session, start) for event in batch if event.task_id == task_id)
 
     return follow()
 
@@ -142,17 +143,19 @@ def wait(
         return _wait_for_subtasks(session, listed(task_ids), summary)
     until = float("inf") if timeout is None else time.monotonic() + clock.seconds(timeout)
     with session.read() as tx:
-        cards, start = session.cards(tx, listed(task_ids) or [""]), events.latest_id(tx)
-    pending = {task.id: task for task in cards}
-    touched: Sequence[Task] = cards
+        awaited = session.cards(tx, listed(task_ids) or [""])
+        start = events.latest_id(tx)
+    pending = {task.id: task for task in awaited}
+    touched: Sequence[Task] = awaited
     for batch in changes(session, start, until):
+        changed = {event.task_id for event in batch if event.task_id and event.task_id in pending}
         with session.read() as tx:
-            touched = [*touched, *tasks.several(tx, [i for i in {e.task_id for e in batch} if i and i in pending])]
+            touched = [*touched, *tasks.several(tx, list(changed))]
         for task in {task.id: task for task in touched}.values():
             if _has_succeeded(session, task, patient):
                 del pending[task.id]
         if not pending:
-            return session.fresh(cards)
+            return session.fresh(awaited)
         touched = []
     first = Explainer(session)(session.fresh([next(iter(pending.values()))]))[0]
     reason = (first.waiting or f"it is {first.status}").removesuffix(".")
@@ -160,6 +163,7 @@ def wait(
 
 
 def _has_succeeded(session: Session, task: Task, patient: bool) -> bool:
+    """Return whether the task has succeeded. Raise if waiting longer is of no use."""
     if task.ending is Ending.CANCELLED:
         raise Conflict(f"{task.id} was cancelled.")
     if task.status is Status.BLOCKED and not patient:
@@ -176,8 +180,9 @@ def _wait_for_subtasks(session: Session, typed: list[str], summary: str | None) 
     input_limits.text(session.settings, "summary", summary)
     with session.write() as tx:
         own = session.card(tx, None)
-        if other := next((task for task in session.cards(tx, typed) if task.part_of != own.id), None):
-            raise Invalid(f"A worker waits only for its own subtasks, and {other.id} is not one.")
+        for task in session.cards(tx, typed):
+            if task.part_of != own.id:
+                raise Invalid(f"A worker waits only for its own subtasks, and {task.id} is not one.")
         if not task_trees.unfinished(tx, own.id, 1):
             raise Conflict("There is nothing to wait for: this card has no unfinished subtask with an assignee.")
         verdicts.give(session, tx, own, Verdict(Outcome.WAITING, summary))

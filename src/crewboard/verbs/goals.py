@@ -79,13 +79,13 @@ def specify(
         wanted = tasks.Filter(status=Status.TRIAGE, tenant=tenant)
         ideas = session.cards(tx, [task_id] if task_id else tasks.matching(tx, wanted, "created", None, 0))
     for idea in ideas:
-        _in_triage(idea)
+        _require_triage(idea)
     notes = onboarding.prepare(session, SPECIFIER) if ideas else []
     with session.write() as tx:
         return Planned([_specifying(session, tx, idea) for idea in session.each(tx, ideas)], notes)
 
 
-def _in_triage(idea: Task) -> None:
+def _require_triage(idea: Task) -> None:
     if idea.status is not Status.TRIAGE:
         raise Conflict(
             f"{idea.id} is {idea.status}, and only a card in triage is specified. `kanban shelve` moves one there."
@@ -93,7 +93,7 @@ def _in_triage(idea: Task) -> None:
 
 
 def _specifying(session: Session, tx: Tx, idea: Task) -> Task:
-    """The card that is specifying `idea`: the one already at it, or a new one."""
+    """Return the task that is specifying `idea`, and create it if there is none."""
     if earlier := tasks.specifying(tx, idea.id):
         tx.planned.append(earlier.id)
         return earlier
@@ -128,7 +128,9 @@ def specified(session: Session, title: ShortText, body: Prose) -> Task:
     title = input_limits.title(session.settings, title)
     input_limits.text(session.settings, "body", input_limits.required("body", body))
     with session.write() as tx:
-        if not ((own := session.own_card(tx)) and (idea := subject(tx, own))):
+        own = session.own_card(tx)
+        idea = subject(tx, own) if own else None
+        if not own or not idea:
             raise Forbidden("Only a run that `kanban specify` started hands over a specification.")
         by = session.actor_name(tx)
         if idea.status is Status.TRIAGE:
@@ -153,10 +155,11 @@ def decompose(session: Session, task_id: TaskId) -> Planned:
         task_id: The card: in triage, or waiting to start.
     """
     with session.read() as tx:
-        task = _undivided(tx, session.card(tx, task_id))
+        task = _require_undivided(tx, session.card(tx, task_id))
     notes = onboarding.prepare(session, ORCHESTRATOR, task.model)
     with session.write() as tx:
-        task, by = _undivided(tx, tasks.get(tx, task.id)), session.actor_name(tx)
+        task = _require_undivided(tx, tasks.get(tx, task.id))
+        by = session.actor_name(tx)
         meant = f" It was meant for {task.assignee}." if task.assignee not in (None, ORCHESTRATOR) else ""
         comments.add(tx, task.id, by, f"Break this card into subtasks.{meant}", None)
         tasks.update(tx, task, kind=TaskKind.DECOMPOSITION, assignee=ORCHESTRATOR, failures=0, attempts=0)
@@ -170,7 +173,7 @@ def decompose(session: Session, task_id: TaskId) -> Planned:
     return Planned([task], notes)
 
 
-def _undivided(tx: Tx, task: Task) -> Task:
+def _require_undivided(tx: Tx, task: Task) -> Task:
     if task.status not in (Status.TRIAGE, Status.TODO, Status.READY):
         raise Conflict(f"{task.id} is {task.status}. Only a card that is in triage or waits to start is decomposed.")
     if task.kind in (TaskKind.REVIEW, TaskKind.CHAT_TURN, TaskKind.SPECIFICATION):

@@ -26,11 +26,13 @@ def import_hermes(session: Session, home: str | None = None) -> Imported:
     ).resolve()
     if session.home.path.is_relative_to(folder):
         raise Invalid(f"{folder} holds Crewboard's own home. Name the Hermes home, or set KANBAN_HOME outside it.")
-    sources, roles = boards.sources(folder), profiles.folders(folder)
-    if not sources and not roles:
+    sources = boards.sources(folder)
+    profile_folders = profiles.folders(folder)
+    if not sources and not profile_folders:
         raise NotFound(f"{folder} is not a Hermes home. Name the folder that holds kanban.db or config.yaml.")
-    report, failures = Imported(), list[str]()
-    memories = profile_import.import_profiles(session, roles, report, failures)
+    report = Imported()
+    failures: list[str] = []
+    memories = profile_import.import_profiles(session, profile_folders, report, failures)
     if removed := [path.name for path in sorted(folder.glob("kanban/boards/_archived/*"))]:
         report.notes.append(f"Boards that were removed in Hermes stay behind: {', '.join(removed)}.")
     for source in sources:

@@ -29,7 +29,7 @@ class HostInfo:
 
 
 def busy(session: Session) -> Counter[str | None]:
-    """Workers on each host, across boards."""
+    """Count the workers on each host, across boards."""
     counts: Counter[str | None] = Counter()
     for board in [session.board] if session.actor.is_run else session.catalog.names():
         with suppress(CrewboardError), session.on(board) as other, other.read() as tx:
@@ -41,7 +41,8 @@ def _render_hosts(found: Sequence[HostInfo], style: Style) -> Iterator[str]:
     def row(one: HostInfo) -> list[Cell]:
         since = f" since {clock.local(one.seen_at)}" if one.state == "down" and one.seen_at else ""
         state: Cell = (one.state + since, "good" if one.state == "up" else "warning")
-        return [("*" * one.is_this_host, "good"), one.name, state, f"{one.busy}/{one.slots} busy", ", ".join(one.roles)]
+        mark = "*" if one.is_this_host else ""
+        return [(mark, "good"), one.name, state, f"{one.busy}/{one.slots} busy", ", ".join(one.roles)]
 
     return table([row(one) for one in found], style)
 
@@ -56,7 +57,8 @@ def _render_hosts(found: Sequence[HostInfo], style: Style) -> Iterator[str]:
 )
 def list_hosts(session: Session) -> list[HostInfo]:
     """List the hosts that work this board: who is up, how busy, and with which roles."""
-    own, working = session.home.host, busy(session)
+    own = session.home.host
+    working = busy(session)
     with session.read() as tx:
         found = hosts.known(tx) if session.in_fleet else []
     if found:
@@ -91,6 +93,7 @@ def remove_host(session: Session, name: ShortText) -> str:
 
 def named(session: Session, name: str) -> HostInfo:
     known = {host.name: host for host in list_hosts(session)}
-    if not (host := known.get(name.strip().lower())):
+    host = known.get(name.strip().lower())
+    if not host:
         raise NotFound(f'There is no host "{name[:60]}".{suggestion(name, known)} `kanban hosts` lists them.')
     return host

@@ -57,9 +57,14 @@ def add_note(session: Session, text: Prose, *, profile: str | None = None, tenan
         tenant: The tenant whose cards it is for. Otherwise it is for cards that have no tenant.
     """
     input_limits.names(tenant=tenant)
-    text, name = _tidy(text), profile and assignees.find(session, profile).name
+    text = _tidy(text)
+    name = assignees.find(session, profile).name if profile else None
     with session.write() as tx:
-        name, tenant = _own(session, tx, name, tenant) or (name, tenant and tenant.strip())
+        own = _own(session, tx, name, tenant)
+        if own:
+            name, tenant = own
+        elif tenant:
+            tenant = tenant.strip()
         if not name:
             raise Invalid("Say whose note it is, with --profile. `kanban profiles list` shows them.")
         return memory.add(tx, name, tenant, text, session.actor_name(tx))
@@ -99,7 +104,8 @@ def remove_note(session: Session, note: int) -> Note:
         note: Its number.
     """
     with session.write() as tx:
-        memory.remove(tx, old := _find(session, tx, note))
+        old = _find(session, tx, note)
+        memory.remove(tx, old)
     return old
 
 
@@ -110,18 +116,20 @@ def _tidy(text: str) -> str:
 def _own(
     session: Session, tx: Tx, profile: str | None = None, tenant: str | None = None
 ) -> tuple[str, str | None] | None:
-    """A worker's profile and tenant. A person has none."""
-    if not (card := session.own_card(tx)):
+    """Return a run's profile and tenant, or None for a person. Refuse a run that names others."""
+    task = session.own_card(tx)
+    if not task:
         return None
     name = session.actor_name(tx)
-    if (profile or name) != name or (tenant or card.tenant) != card.tenant:
+    if (profile or name) != name or (tenant or task.tenant) != task.tenant:
         raise Forbidden("A worker has only the memory of its own profile and tenant. Leave both out.")
-    return name, card.tenant
+    return name, task.tenant
 
 
 def _find(session: Session, tx: Tx, number: int) -> Note:
     input_limits.number("A note's number", number, least=1)
-    note, own = memory.get(tx, number), _own(session, tx)
+    note = memory.get(tx, number)
+    own = _own(session, tx)
     if not note or own not in (None, (note.profile, note.tenant)):
         raise NotFound(f"There is no note {number}. It may have been replaced or removed: list the notes again.")
     return note

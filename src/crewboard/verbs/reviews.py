@@ -1,4 +1,4 @@
-"""The two decisions on finished work, and who may be asked for them."""
+"""Verbs that decide on work in review: approve and request-changes."""
 
 from crewboard.access.session import Session
 from crewboard.board import reviews, tasks
@@ -62,7 +62,7 @@ def request_changes(session: Session, task_id: TaskId, feedback: Sentence) -> Ta
 
 
 def _decide(session: Session, typed: str | None, choice: Choice, words: str | None, state: str | None) -> Task:
-    """A reviewer's decision is its run's verdict, so it takes effect when the run has ended."""
+    """Approve a task or send it back. A reviewing run's decision is its verdict, and takes effect when it ends."""
     share_changes(session, [typed or ""])
     with session.read() as tx:
         task = _in_review(session, tx, typed)
@@ -92,7 +92,8 @@ def _in_review(session: Session, tx: Tx, typed: str | None) -> Task:
     task = session.card(tx, typed)
     if task.review_of:
         task = tasks.get(tx, task.review_of)
-    if (own := session.own_card(tx)) and not (reviews.subject(tx, own) and own.review_of == task.id):
+    own = session.own_card(tx)
+    if own and not (reviews.subject(tx, own) and own.review_of == task.id):
         raise Forbidden(f"Only a person, or the run that was started to review {task.id}, may decide on it.")
     if task.status is not Status.REVIEW:
         raise Conflict(f"{task.id} is {task.status}, not in review. `kanban show {task.id}` has its history.")

@@ -54,14 +54,18 @@ def log(
     def pieces() -> Iterator[str]:
         for one in chosen:
             yield from _read_log(session, one, tail, follow)
-        while follow and run is None and (later := _next_run(session, task.id, chosen[-1].id if chosen else 0)):
-            chosen.append(later)
+        if not follow or run is not None:
+            return
+        last_id = chosen[-1].id if chosen else 0
+        while later := _next_run(session, task.id, last_id):
+            last_id = later.id
             yield from _read_log(session, later, None, follow)
 
     return pieces()
 
 
 def _next_run(session: Session, task_id: str, after: int) -> Run | None:
+    """Wait for the task's next run. Return None if the task is no longer queued."""
     with session.read() as tx:
         start = events.latest_id(tx)
     for _ in changes(session, start):
@@ -80,11 +84,13 @@ def _read_log(session: Session, run: Run, lines: int | None, follow: bool) -> It
     while True:
         with session.read() as tx:
             run = runs.get(tx, run.id) or run
-        if (path := shared_files.log(session, run)).exists():
+        path = shared_files.log(session, run)
+        if path.exists():
             with path.open("rb") as file:
                 file.seek(min(position, path.stat().st_size))  # a log that reaches its limit shrinks
                 data = file.read() if lines is None else b"".join(deque(file, lines))
-                position, lines = file.tell(), None
+                position = file.tell()
+                lines = None
             if data:
                 yield decoder.decode(data)
         if run.ended_at or not follow:
@@ -145,7 +151,8 @@ def heartbeat(session: Session, task_id: TaskId | None = None, *, note: ShortTex
     with session.write() as tx:
         task = session.card(tx, task_id)
         policy.own_only(session, task, "report on")
-        if not (run := runs.current(tx, task)):
+        run = runs.current(tx, task)
+        if not run:
             raise Conflict(f"{task.id} is {task.status}, not running.")
         if not run.worker_pid:
             runs.renew(tx, run)

@@ -19,16 +19,18 @@ from crewboard.settings import disk_space
 
 
 def _named(ids: Ids) -> list[str]:
-    if not (typed := listed(ids)):
+    typed = listed(ids)
+    if not typed:
         raise Invalid("Name at least one card.")
     return typed
 
 
 def _apply(session: Session, ids: Ids, note: str | None, change: Callable[[Tx, Task, str], object]) -> list[Task]:
-    """Change all the cards or none, leaving `note` on each as a comment."""
+    """Change all the tasks or none, leaving `note` on each as a comment."""
     input_limits.text(session.settings, "comment", note)
     with session.write() as tx:
-        cards, by = session.cards(tx, _named(ids)), session.actor_name(tx)
+        cards = session.cards(tx, _named(ids))
+        by = session.actor_name(tx)
         for task in session.each(tx, cards):
             if note:
                 comments.add(tx, task.id, by, note, None)
@@ -79,7 +81,7 @@ def promote(session: Session, task_id: TaskId) -> Task:
 
 
 def _refuse_to_choose(tx: Tx, task: Task) -> None:
-    """Promoting lifts a hold. It does not stand for a choice that spends more, permits or skips."""
+    """Refuse a task that waits for a choice. Promoting lifts a hold, but never spends more, permits or skips."""
     offer = offers.of(tx, task)
     if offer and offer.actions and task.block_kind is not BlockKind.HOLD:
         raise Conflict(f"{task.id} waits for a choice:\n{offer.commands(task.id)}")
@@ -102,7 +104,7 @@ def shelve(session: Session, task_ids: TaskIds) -> list[Task]:
 
 @verb(permission=Permission.WORK, section=Section.STEER, render=task_text.done("Reclaimed"), warns_if_unattended=True)
 def reclaim(session: Session, task_id: TaskId, *, reason: Sentence | None = None) -> Task:
-    """Stop a card's run without blame, and queue the card again.
+    """Stop a card's run, and queue the card again. It is not counted as a failure.
 
     Args:
         task_id: The card.
@@ -157,9 +159,8 @@ def cancel(session: Session, task_ids: TaskIds, *, tree: bool = False, reason: S
     with session.write() as tx:
         cards = session.cards(tx, _named(task_ids))
         if tree:
-            cards = tasks.several(
-                tx, [i for ring in links.spread(tx, [t.id for t in cards], links.CHILDREN) for i in ring]
-            )
+            rings = links.spread(tx, [task.id for task in cards], links.CHILDREN)
+            cards = tasks.several(tx, [task_id for ring in rings for task_id in ring])
             cards = [task for task in cards if not task.ending] or cards
         for task in cards:
             transitions.check(task, Move.CANCEL)

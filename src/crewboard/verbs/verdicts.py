@@ -70,49 +70,65 @@ def complete(
         raise Invalid("Artifacts belong to one card. Complete the cards one at a time.")
     share_changes(session, ids)
     kept = task_files.keep(session, ids[0], listed(artifacts)) if artifacts else []
+    is_run = session.actor.is_run
     with session.read() as tx:
         candidates = session.cards(tx, ids) if tasks.may_have_worktree(tx, ids) else []
-        in_review = (
-            [] if session.actor.is_run else [task for task in session.cards(tx, ids) if task.status is Status.REVIEW]
-        )
-    for task in candidates if session.in_fleet else ():
-        if task.repository and task.workspace_path and not task.ending and task.host not in (None, session.home.host):
-            raise Conflict(f"The worktree of {task.id} is on {task.host}. Complete it there, so that it is committed.")
-    workspaces.refuse_unresolved(session, candidates)
-    were_running = {task.id for task in candidates if task.repository and task.current_run_id}
-    if session.actor.is_person:  # the work of a running card is saved when its run is finished
-        workspaces.save(session, [task for task in candidates if not task.ending and not task.current_run_id])
+        in_review = [] if is_run else [task for task in session.cards(tx, ids) if task.status is Status.REVIEW]
+    running_in_worktree = {task.id for task in candidates if task.repository and task.current_run_id}
+    _prepare_worktrees(session, candidates)
     for task in in_review:
         _require_as_shown(session, task)
     with session.write() as tx:
-        cards, by = session.cards(tx, ids), None if session.actor.is_run else session.actor_name(tx)
-        running = {task.id for task in cards if task.current_run_id}
-        for task in session.each(tx, cards):
+        chosen = session.cards(tx, ids)
+        by = None if is_run else session.actor_name(tx)
+        running = {task.id for task in chosen if task.current_run_id}
+        for task in session.each(tx, chosen):
             policy.own_only(session, task, "complete")
             if task.kind is TaskKind.REVIEW and not by:
                 raise Invalid("A review ends with a decision: approve, or request changes.")
             transitions.check(task, Move.COMPLETE)
             if by and task.status is Status.REVIEW:
                 _record_approval(tx, task, by, in_review)
-            if task.id in were_running and not task.current_run_id:
+            if task.id in running_in_worktree and not task.current_run_id:
                 raise Conflict(f"The run of {task.id} has just ended, perhaps with its work unsaved. Try again.")
             task_files.declare(session, tx, task, "artifact", kept)
-            verdict = Verdict(Outcome.COMPLETED, summary, metadata=metadata, result=result, by=by)
-            if not give(session, tx, task, verdict):
-                if summary or metadata or result:
-                    run_lifecycle.close(tx, runs.open_for(tx, task, 0), verdict)
-                transitions.complete(tx, task, result or summary or task.result, by)
-    if len(cards) == 1 and cards[0].status is Status.DONE:
-        return cards
-    cards = session.fresh(cards)
-    for task in cards:
-        if task.id in running and task.status is Status.BLOCKED and not task.awaiting:
+            _finish(session, tx, task, Verdict(Outcome.COMPLETED, summary, metadata=metadata, result=result, by=by))
+    return _after_runs_end(session, chosen, running)
+
+
+def _prepare_worktrees(session: Session, candidates: list[Task]) -> None:
+    """Commit the worktrees that a person completes. Refuse one that is on another host, or has a conflict."""
+    for task in candidates:
+        is_elsewhere = session.in_fleet and task.host not in (None, session.home.host)
+        if is_elsewhere and task.repository and task.workspace_path and not task.ending:
+            raise Conflict(f"The worktree of {task.id} is on {task.host}. Complete it there, so that it is committed.")
+    workspaces.refuse_unresolved(session, candidates)
+    if session.actor.is_person:  # the work of a running task is saved when its run is finished
+        workspaces.save(session, [task for task in candidates if not task.ending and not task.current_run_id])
+
+
+def _finish(session: Session, tx: Tx, task: Task, verdict: Verdict) -> None:
+    """Give the verdict to the task's run. With no run, complete the task at once."""
+    if give(session, tx, task, verdict):
+        return
+    if verdict.summary or verdict.metadata or verdict.result:
+        run_lifecycle.close(tx, runs.open_for(tx, task, 0), verdict)
+    transitions.complete(tx, task, verdict.result or verdict.summary or task.result, verdict.by)
+
+
+def _after_runs_end(session: Session, completed: list[Task], were_running: set[str]) -> list[Task]:
+    """Return the tasks as they are now. Raise if ending a run blocked its task."""
+    if len(completed) == 1 and completed[0].status is Status.DONE:
+        return completed
+    completed = session.fresh(completed)
+    for task in completed:
+        if task.id in were_running and task.status is Status.BLOCKED and not task.awaiting:
             raise Conflict(f"{task.id} is blocked, not done. {task.block_reason}")
-    return cards
+    return completed
 
 
 def _require_as_shown(session: Session, task: Task) -> None:
-    """Completing a card in review approves it."""
+    """Refuse work that has changed since it was shown, because completing a task in review approves it."""
     from crewboard.services import approvals
 
     approvals.require_unchanged(session, task, task.id)
@@ -142,11 +158,12 @@ def block(session: Session, task_id: TaskId, reason: Sentence = "") -> Task:
         task_id: The card.
         reason: The question, or what is needed. It should make sense by itself.
     """
-    input_limits.text(
-        session.settings, "reason", input_limits.required("reason", reason) if session.actor.is_run else reason
-    )
+    if session.actor.is_run:
+        reason = input_limits.required("reason", reason)
+    input_limits.text(session.settings, "reason", reason)
     with session.write() as tx:
-        task, by = session.card(tx, task_id), None if session.actor.is_run else session.actor_name(tx)
+        task = session.card(tx, task_id)
+        by = None if session.actor.is_run else session.actor_name(tx)
         policy.own_only(session, task, "block")
         transitions.check(task, Move.BLOCK)
         kind = BlockKind.HOLD if by else BlockKind.QUESTION

@@ -8,7 +8,7 @@ from crewboard.calls.verb import TERMINAL_ONLY, Permission, Section
 
 
 def _failure(report: Any) -> str | None:
-    return None if report.ok else "Something needs mending: see each problem above."
+    return None if report.ok else "Something needs fixing: see each problem above."
 
 
 @verb(
