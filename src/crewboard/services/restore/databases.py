@@ -11,6 +11,8 @@ from crewboard.access.session import DATABASE_URL, Session
 from crewboard.board import backups, home_tables
 from crewboard.board.connection import HOME, REOPEN, Tx
 from crewboard.domain.errors import NotFound, StorageError
+from crewboard.domain.reason_codes import Code
+from crewboard.domain.reasons import Reason
 from crewboard.services import file_storage
 from crewboard.services.restore import files, replacing
 from crewboard.services.restore.report import Loaded, LoadedBoard
@@ -99,9 +101,9 @@ def _fit_board(session: Session, archive: Unpacked, old: str, tx: Tx) -> LoadedB
     """Point a loaded board's paths and hosts at this home, and pause it."""
     home = session.home
     backups.move_workspaces(tx, home.workspaces(tx.board))
-    reason = "the board was imported"
+    reason = Reason(Code.BOARD_IMPORTED)
     if archive.is_backup:
-        reason = "the board was restored"
+        reason = Reason(Code.BOARD_RESTORED)
         backups.move_shared_folders(tx, archive.old_threads, home.threads)
     paused = backups.quieten(tx, reason, session.actor_name(tx), archive.manifest.host)
     backups.move_host(tx, archive.manifest.host, home.host)
