@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from crewboard.access.actor import Actor, Surface
 from crewboard.board import run_lifecycle
 from crewboard.domain.choices import Choice, named
 from crewboard.domain.errors import Conflict, Forbidden
@@ -125,8 +126,8 @@ def test_permission_is_a_recorded_choice_that_no_comment_or_editor_makes(board, 
     task = card(board)
     request()
     (answer,) = [offer for offer in editor.OFFERS if offer.verb.name == "answer"]
-    with pytest.raises(Forbidden, match="Only a person"):
-        editor.call(answer, board, {"task_id": task.id, "text": "allow"})
+    with board.on(board.board, Actor.person(Surface.MCP)) as mcp, pytest.raises(Forbidden, match="Only a person"):
+        editor.call(answer, mcp, {"task_id": task.id, "text": "allow"})
     board.unblock(task.id, reason="allow")
     worker = start(task)
     assert permissions.answers(worker) == {}
