@@ -8,6 +8,7 @@ from crewboard.access.session import Session
 from crewboard.board import events, links, reviews, runs, tasks, transitions
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import Conflict, Invalid, NotFound
+from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import HUMAN, Task
 from crewboard.domain.states import Awaiting, Status
 from crewboard.services import assignees, task_creation, task_options
@@ -43,7 +44,7 @@ def edit(
         _refuse_too_late(tx, task, names)  # it may have moved on while the options were parsed
         tasks.update(tx, task, **texts, **changes)
         _refuse_contradictions(tx, task, names)
-        events.record(tx, task.id, "edited", fields=[*texts, *names], by=session.actor_name(tx))
+        events.record(tx, task.id, EventKind.EDITED, fields=[*texts, *names], by=session.actor_name(tx))
         transitions.reconsider(tx, task)
     return task
 

@@ -17,6 +17,7 @@ from crewboard.calls.verb import FileFlag, Permission, Section
 from crewboard.domain import clock, cron
 from crewboard.domain.chat import Address
 from crewboard.domain.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge, suggestion
+from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Json
 from crewboard.domain.text import slug
 from crewboard.rendering import schedules as schedule_text
@@ -106,7 +107,7 @@ def _store(session: Session, name: str | None, columns: Json, first_time: float)
             raise TooLarge(f"A board has at most {len(present)} schedules (setting max_schedules). Remove one first.")
         name = _free_name(name, columns["title"], {one.name for one in present})
         by = session.actor_name(tx)
-        events.record(tx, None, "schedule_added", schedule=name, by=by)
+        events.record(tx, None, EventKind.SCHEDULE_ADDED, schedule=name, by=by)
         return schedules.add(tx, name=name, created_by=by, next_at=first_time, **columns)
 
 
@@ -203,7 +204,7 @@ def remove_schedule(session: Session, name: ShortText) -> Schedule:
         schedule = _find(session, tx, name)
         schedule_firing.withdraw(tx, schedule)
         schedules.remove(tx, schedule)
-        events.record(tx, None, "schedule_removed", schedule=schedule.name, by=session.actor_name(tx))
+        events.record(tx, None, EventKind.SCHEDULE_REMOVED, schedule=schedule.name, by=session.actor_name(tx))
     return schedule
 
 
@@ -218,7 +219,7 @@ def pause_schedule(session: Session, name: ShortText) -> Schedule:
         schedule = _find(session, tx, name)
         schedules.update(tx, schedule, next_at=None)
         schedule_firing.withdraw(tx, schedule)
-        events.record(tx, None, "schedule_paused", schedule=schedule.name, by=session.actor_name(tx))
+        events.record(tx, None, EventKind.SCHEDULE_PAUSED, schedule=schedule.name, by=session.actor_name(tx))
     return schedule
 
 
@@ -233,7 +234,7 @@ def resume_schedule(session: Session, name: ShortText) -> Schedule:
         schedule = _find(session, tx, name)
         if schedule.next_at is None:
             schedules.update(tx, schedule, next_at=cron.following(schedule.expression, schedule.zone, tx.now))
-            events.record(tx, None, "schedule_resumed", schedule=schedule.name, by=session.actor_name(tx))
+            events.record(tx, None, EventKind.SCHEDULE_RESUMED, schedule=schedule.name, by=session.actor_name(tx))
     return schedule
 
 
