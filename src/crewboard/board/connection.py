@@ -45,7 +45,10 @@ class Tx:
 
 class Connection:
     def __init__(self, home: Home, board: str, database: Database, shared: bool) -> None:
-        self._home, self._board, self._database, self._shared = home, board, database, shared
+        self._home = home
+        self._board = board
+        self._database = database
+        self._shared = shared
 
     @contextmanager
     def transaction(self, settings: Settings, *, write: bool) -> Iterator[Tx]:
@@ -89,7 +92,8 @@ class Boards:
         else:
             from crewboard.store.sqlite import SqliteCatalog
 
-            self._catalog, self._server = SqliteCatalog(home, timeout), None
+            self._catalog = SqliteCatalog(home, timeout)
+            self._server = None
 
     def names(self) -> list[str]:
         return sorted({DEFAULT_BOARD, *self._catalog.names()})
@@ -145,7 +149,8 @@ class Boards:
             self._server.announce(f"{self._home.host} {REOPEN}")
 
     def listen(self) -> wakeups.Listener:
-        listener, own = wakeups.Listener(self._home.live), self._home.host if self._server else ""
+        listener = wakeups.Listener(self._home.live)
+        own = self._home.host if self._server else ""
 
         def hear(message: str) -> None:
             host, _, board = message.rpartition(" ")

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 from crewboard.board.connection import Tx
 from crewboard.board.tables import Table, stored
-from crewboard.domain.serialization import Record
 
 LISTED = 200
 
 
-@dataclass(eq=False, repr=False)
-class FolderChanges(Record):
+@dataclass
+class FolderChanges:
     """What one run changed. Each list names the first 200 paths of its count; a folder's ends in a slash."""
 
     run_id: int

@@ -86,7 +86,8 @@ _HOLDER_NEEDS = "SELECT parent_id FROM tasks JOIN links ON child_id = held_by WH
 
 def spread(tx: Tx, start: Sequence[str], steps: Sequence[str]) -> Iterator[list[str]]:
     """The cards reached from `start`, ring by ring, beginning with `start` itself."""
-    seen, ring = set(start), list(start)
+    seen = set(start)
+    ring = list(start)
     while ring:
         yield ring
         reached = (i for ids in batches(ring) for step in steps for i in tx.column(step.format(marks(ids)), *ids))
@@ -96,7 +97,8 @@ def spread(tx: Tx, start: Sequence[str], steps: Sequence[str]) -> Iterator[list[
 
 def refuse_cycle(tx: Tx, parent_ids: Sequence[str], child_id: str, held: Sequence[str] = ()) -> None:
     """`held` would wait along with the child. Searching from both ends in step makes a growing chain cost little."""
-    ends, waiting = set(parent_ids), {child_id, *held}
+    ends = set(parent_ids)
+    waiting = {child_id, *held}
     down = spread(tx, [*waiting], (*_WAITING_ON, _HELD_BEHIND))
     for below, above in zip(down, spread(tx, parent_ids, (*_WAITED_FOR, _HOLDER_NEEDS)), strict=False):
         if ends.intersection(below) or waiting.intersection(above):

@@ -50,7 +50,8 @@ def add(tx: Tx, profile: str, tenant: str | None, text: str, author: str, replac
 
 
 def _check_room(tx: Tx, notes: list[Note], text: str) -> None:
-    limit, used = tx.settings.memory_chars, sum(len(note.text) for note in notes)
+    limit = tx.settings.memory_chars
+    used = sum(len(note.text) for note in notes)
     if used + len(text) > limit:
         raise TooLarge(
             f"The note has {len(text):,} characters, and the memory has {max(0, limit - used):,} of {limit:,} left "

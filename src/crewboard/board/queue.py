@@ -23,14 +23,25 @@ def next_card(tx: Tx, crew: Capacity, passing: frozenset[str] = frozenset()) -> 
 
 
 def _first_for(tx: Tx, crew: Capacity, assignee: str, passing: frozenset[str]) -> Task | None:
-    skipped = {"id": list(passing), "COALESCE(workspace_path, '')": [], "COALESCE(model, '')": []}
-    ids, folders, models = skipped.values()
-    hosts = skipped["COALESCE(host, '')"] = []
+    """Return the assignee's first task that may start. Each wait rules out all the tasks in its scope."""
+    ids = list(passing)
+    folders: list[str] = []
+    models: list[str] = []
+    hosts: list[str] = []
+    skipped = {
+        "id": ids,
+        "COALESCE(workspace_path, '')": folders,
+        "COALESCE(model, '')": models,
+        "COALESCE(host, '')": hosts,
+    }
     while True:
         unless = "".join(f" AND {column} NOT IN ({marks(values)})" for column, values in skipped.items() if values)
         clauses = f"WHERE status = 'ready' AND assignee = ?{unless} ORDER BY priority DESC, seq"
         task = TASKS.first(tx, clauses, assignee, *ids, *folders, *models, *hosts)
-        if not task or not (wait := gate.hold(tx, task, crew)):
+        if not task:
+            return None
+        wait = gate.hold(tx, task, crew)
+        if not wait:
             return task
         match wait.scope:
             case Scope.CARD:

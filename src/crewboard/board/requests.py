@@ -18,7 +18,8 @@ def withdraw(tx: Tx, run: Run) -> None:
 
 def settle(tx: Tx, run: Run, used: Spend) -> None:
     """Count what a request used, in place of its estimate."""
-    if run.ended_at and (counted := _estimate(tx, run)):
+    counted = _estimate(tx, run) if run.ended_at else None
+    if counted:
         used = _beyond(counted, used)
     withdraw(tx, run)
     _count(tx, run, used)

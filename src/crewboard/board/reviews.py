@@ -14,7 +14,7 @@ from crewboard.domain.text import one_line
 
 
 def authors(tx: Tx, task: Task) -> set[str]:
-    """Every role that has, or has had, a hand in the card or its subtasks."""
+    """Every profile that has, or has had, a hand in the card or its subtasks."""
     cards = [task]
     for card in cards:
         cards.extend(one for one in task_trees.subtasks(tx, card.id) if one.kind is not TaskKind.REVIEW)
@@ -29,7 +29,10 @@ def card_for(tx: Tx, task: Task) -> Task | None:
     body = Path(__file__).with_name("review.md").read_text().format(id=task.id)
     card = Task(tasks.new_id(tx), title, body, task.reviewer, priority=task.priority, tenant=task.tenant)
     card.host = None if task.workspace_kind == "scratch" else task.host
-    card.review_of, card.part_of, card.root_id, card.depth = task.id, task.id, task.tree, task.depth + 1
+    card.review_of = task.id
+    card.part_of = task.id
+    card.root_id = task.tree
+    card.depth = task.depth + 1
     card.kind = TaskKind.REVIEW
     card.created_by = "the board"
     return card
@@ -37,7 +40,10 @@ def card_for(tx: Tx, task: Task) -> Task | None:
 
 def subject(tx: Tx, card: Task) -> Task | None:
     """The card that is still waiting for this one's decision."""
-    return task if card.review_of and (task := tasks.get(tx, card.review_of)).review_id == card.id else None
+    if not card.review_of:
+        return None
+    task = tasks.get(tx, card.review_of)
+    return task if task.review_id == card.id else None
 
 
 def hand_to_person(tx: Tx, task: Task, reason: Reason) -> None:

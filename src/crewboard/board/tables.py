@@ -55,11 +55,11 @@ def stored(value: Any) -> Any:
         return value
     if isinstance(value, bool):
         return int(value)
-    return json.dumps(plain(value), ensure_ascii=False) if value else "{}" if isinstance(value, dict) else "[]"
+    return json.dumps(plain(value), ensure_ascii=False)
 
 
 def marks(values: Any) -> str:
-    return ", ".join("?" * len(values))
+    return ", ".join(["?"] * len(values))
 
 
 def batches(items: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:

@@ -1,4 +1,4 @@
-"""Reading and storing cards. Their status changes only in `flow.move`."""
+"""Reading and storing cards. Their status changes only in `transitions.move`."""
 
 import json
 import os
@@ -50,9 +50,10 @@ ORDERS = {
 
 
 def new_id(tx: Tx) -> str:
-    while tx.rows("SELECT 1 FROM tasks WHERE id = ?", task_id := f"t_{os.urandom(4).hex()}"):
-        pass
-    return task_id
+    while True:
+        task_id = f"t_{os.urandom(4).hex()}"
+        if not tx.rows("SELECT 1 FROM tasks WHERE id = ?", task_id):
+            return task_id
 
 
 def insert(tx: Tx, task: Task, idempotency_key: str | None) -> None:
@@ -105,7 +106,7 @@ def find(tx: Tx, typed: str, within: Task | None = None) -> Task:
     return found[0]
 
 
-@dataclass(eq=False, repr=False)
+@dataclass
 class Filter:
     """Which cards to list."""
 

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from crewboard.domain.serialization import Record
-
 
 class Choice(StrEnum):
     """The value is the word to say."""
@@ -33,16 +31,16 @@ _QUOTES = "\"'“”‘’「」"
 _CLOSING = ".!。"  # a question mark makes the word a question
 
 
-@dataclass(eq=False, repr=False)
-class Action(Record):
+@dataclass
+class Action:
     """A choice as it is put to a person."""
 
     words: Choice
     effect: str
 
 
-@dataclass(eq=False, repr=False)
-class Offer(Record):
+@dataclass
+class Offer:
     """What a card asks of a person. With no actions it is a plain question, which any words answer."""
 
     actions: list[Action]

@@ -94,11 +94,13 @@ def times(cron: str, zone_name: str, after: float) -> Iterator[float]:
     except ZoneInfoNotFoundError:
         raise Invalid(f"This machine does not know the time zone {zone_name}. Update its tzdata package.") from None
     # In the hour that a clock change repeats, cronsim may offer a time from the first pass.
-    return (at for one in CronSim(_fields(cron), start) if (at := one.timestamp()) > after)
+    offered = (one.timestamp() for one in CronSim(_fields(cron), start))
+    return (at for at in offered if at > after)
 
 
 def following(cron: str, zone_name: str, after: float) -> float:
-    if (at := next(times(cron, zone_name, after), None)) is None:
+    at = next(times(cron, zone_name, after), None)
+    if at is None:
         raise Invalid(f'"{cron}" names a day that never comes. Check its day, month and weekday.')
     return at
 

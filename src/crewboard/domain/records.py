@@ -6,15 +6,14 @@ from typing import Any
 from crewboard.domain import reasons
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.reasons import Reason
-from crewboard.domain.serialization import Record
 from crewboard.domain.states import Awaiting, BlockKind, Canceller, Ending, Outcome, Status, TaskKind, WorkspaceKind
 
 Json = dict[str, Any]
 HUMAN = "human"  # as a card's reviewer: any person
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class Task(Record):
+@dataclass(slots=True)
+class Task:
     """A card."""
 
     id: str
@@ -88,8 +87,8 @@ class Task(Record):
         return "".join(f"{name}={quote(value)}; " for name, value in self.verify_env.items()) + self.verify
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class Verdict(Record):
+@dataclass(slots=True)
+class Verdict:
     """How a run is to end. It is stored first, and takes effect when the run's processes are gone."""
 
     outcome: Outcome
@@ -112,8 +111,8 @@ class Verdict(Record):
         return cls(outcome, str(cause), block_kind=block_kind, cause=cause)
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class Run(Record):
+@dataclass(slots=True)
+class Run:
     """One attempt at a card."""
 
     id: int
@@ -142,8 +141,8 @@ class Run(Record):
     snapshot_bytes: int | None = None  # of its scratch files; None unless its files reached the shared store
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class Event(Record):
+@dataclass(slots=True)
+class Event:
     """One thing that happened on a board."""
 
     id: int
@@ -154,8 +153,8 @@ class Event(Record):
     created_at: float
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class Comment(Record):
+@dataclass(slots=True)
+class Comment:
     """One entry of a card's thread."""
 
     id: int
@@ -166,8 +165,8 @@ class Comment(Record):
     created_at: float
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class Revision(Record):
+@dataclass(slots=True)
+class Revision:
     """A text that a card had before it was replaced."""
 
     id: int
@@ -177,8 +176,8 @@ class Revision(Record):
     text: str
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class File(Record):
+@dataclass(slots=True)
+class File:
     """An artifact or attachment."""
 
     id: int

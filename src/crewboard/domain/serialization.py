@@ -33,7 +33,7 @@ def plain(value: Any) -> Any:
         return value
     if hasattr(value, "__dataclass_fields__"):
         names, times = _layout(value.__class__)
-        record = {n: v if type(v := getattr(value, n)) in _SCALARS else plain(v) for n in names}
+        record = {name: plain(getattr(value, name)) for name in names}
         record.update((name, int(record[name])) for name in times if record[name] is not None)
         return record
     if isinstance(value, Enum | PurePath):
@@ -50,7 +50,7 @@ def _layout(record: Any) -> tuple[list[str], list[str]]:
 
 
 def encode_all(records: list[Any]) -> str:
-    """The JSON of `plain(records)`, several times sooner, for records of one kind with no record inside them.
+    """The JSON of `plain(records)`, several times sooner, for records of one kind with no times in an inner record.
 
     It rounds their times in place. Its library takes longer to import than a short list takes to encode.
     """

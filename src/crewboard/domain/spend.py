@@ -4,12 +4,11 @@ import re
 from dataclasses import dataclass
 
 from crewboard.domain.errors import Invalid
-from crewboard.domain.serialization import Record
 from crewboard.domain.text import count
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class Spend(Record):
+@dataclass(slots=True)
+class Spend:
     """What model requests used. The cost covers those whose price is known, and is None if none is."""
 
     requests: int = 0
@@ -36,9 +35,11 @@ def budget(text: str | float) -> tuple[float | None, int | None]:
 
     typed = unicodedata.normalize("NFKC", str(text)).strip().lower()
     number = r"(\d{1,12}(?:\.\d+)?|\.\d+)"
-    if (match := re.fullmatch(rf"\$?\s*{number}\s*(usd|\$)?", typed)) and float(match[1]):
+    match = re.fullmatch(rf"\$?\s*{number}\s*(usd|\$)?", typed)
+    if match and float(match[1]):
         return float(match[1]), None
     match = re.fullmatch(rf"{number}\s*([km]?)\s*(tokens?)?", typed)
-    if match and (tokens := int(float(match[1]) * {"": 1, "k": 1e3, "m": 1e6}[match[2]])):
+    tokens = int(float(match[1]) * {"": 1, "k": 1e3, "m": 1e6}[match[2]]) if match else 0
+    if tokens:
         return None, tokens
     raise Invalid(f'"{str(text)[:40]}" is not a budget. Write dollars like 5 or 0.50, or tokens like 500k or 2M.')

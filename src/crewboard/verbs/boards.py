@@ -15,7 +15,6 @@ from crewboard.domain import clock
 from crewboard.domain.errors import Conflict, StorageError
 from crewboard.domain.reason_codes import Code
 from crewboard.domain.reasons import Reason
-from crewboard.domain.serialization import Record
 from crewboard.domain.spend import Spend
 from crewboard.domain.states import Status
 from crewboard.domain.text import count, slug
@@ -183,8 +182,8 @@ def remove_board(session: Session, board_slug: BoardSlug) -> Removed:
     return Removed(board, str(session.home.removed / label))
 
 
-@dataclass(eq=False, repr=False)
-class Stats(Record):
+@dataclass
+class Stats:
     """A board in numbers."""
 
     by_status: dict[str, int]

@@ -14,7 +14,6 @@ from crewboard.calls.verb import AsTool, Permission, Section
 from crewboard.domain.errors import Invalid, suggestion
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task
-from crewboard.domain.serialization import Record
 from crewboard.domain.states import Status
 from crewboard.rendering import tasks as task_text
 from crewboard.services import capacity, input_limits
@@ -97,8 +96,8 @@ def _in_batches(session: Session, rows: Sequence[tuple[int, str]]) -> Iterator[T
         yield from explain(found)
 
 
-@dataclass(eq=False, repr=False)
-class Why(Record):
+@dataclass
+class Why:
     """The reason that a card is not running."""
 
     id: str

@@ -14,7 +14,6 @@ from crewboard.domain import clock
 from crewboard.domain.choices import Offer
 from crewboard.domain.errors import StorageError
 from crewboard.domain.records import Comment, Event, File, Run, Task
-from crewboard.domain.serialization import Record
 from crewboard.domain.spend import Spend, dollars
 from crewboard.domain.text import count, some
 from crewboard.rendering import events as event_text
@@ -27,8 +26,8 @@ _NAMED = 20  # ids or paths in one list
 _RECENT = 15  # events
 
 
-@dataclass(eq=False, repr=False)
-class Details(Record):
+@dataclass
+class Details:
     """A card with all that belongs to it."""
 
     task: Task

@@ -23,9 +23,11 @@ def first(tx: Tx, wanted: tasks.Filter, status: Status, limit: int) -> list[Task
     where, values = replace(wanted, status=status, assignee=None, tenant=None).sql()
     for column, value in (("assignee", wanted.assignee), ("tenant", wanted.tenant)):
         if value is not None:  # written so as not to draw the planner to the column's index, which has another order
-            where, values = f"{where} AND COALESCE({column}, '') = ?", [*values, value]
+            where += f" AND COALESCE({column}, '') = ?"
+            values.append(value)
     ended = status in (Status.DONE, Status.ARCHIVED)
-    ending, order = ("NOT NULL", tasks.ORDERS["updated"]) if ended else ("NULL", tasks.ORDERS["priority"])
+    ending = "NOT NULL" if ended else "NULL"
+    order = tasks.ORDERS["updated" if ended else "priority"]
     sql = f"SELECT id FROM tasks WHERE {where} AND ending IS {ending} ORDER BY {order} LIMIT ?"
     return tasks.several(tx, tx.column(sql, *values, limit))
 

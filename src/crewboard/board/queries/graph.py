@@ -45,7 +45,8 @@ def lately_done(tx: Tx, among: int) -> list[str]:
 
 def around(tx: Tx, start: Sequence[str], limit: int) -> list[str]:
     """`start` and the cards nearest to it. Each kind of neighbour takes a turn, so that none crowds out the rest."""
-    found, ring = list(start), list(start)
+    found = list(start)
+    ring = list(start)
     while ring and len(found) < limit:
         kinds = [tx.column(f"{step.format(marks(ring))} LIMIT ?", *ring, limit * 10) for step in _STEPS]
         reached = dict.fromkeys(task_id for turn in zip_longest(*kinds) for task_id in turn if task_id)
