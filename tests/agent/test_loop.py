@@ -144,6 +144,7 @@ def test_reply_that_reached_its_length_limit_finishes_nothing(agent):
 
 
 def test_stream_that_breaks_off_is_an_outage(agent, server):
+    agent.board.config_set("outage_seconds", "1")  # or the run would wait out pauses for a minute
     agent.choice = ModelChoice("anthropic", "claude-test", server.url)
 
     def script(request):
@@ -204,4 +205,5 @@ def test_file_that_holds_a_key_is_not_rewritten_with_its_mask(agent, board):
     ],
 )
 def test_servers_own_trouble_is_an_outage_however_it_is_worded(reply, agent):
+    agent.board.config_set("outage_seconds", "1")  # or the run would wait out pauses for a minute
     assert agent.run(reply).runs[0].outcome == "rate_limited"

@@ -149,7 +149,7 @@ class Dispatcher:
             if not child.listen():
                 self._selector.unregister(child.line)
                 self._children.pop(key.data).line.close()
-                self._reaper.note_exit(key.data, child.exit_code)
+                self._reaper.note_exit(key.data, child.exit)
         return self._listener.drain()
 
     def _reconcile(self, session: Session) -> float:

@@ -10,8 +10,10 @@ import sys
 import time
 from contextlib import suppress
 from dataclasses import asdict
+from typing import NamedTuple
 
 from crewboard.domain.errors import CrewboardError
+from crewboard.processes import process_trees
 from crewboard.processes.environment import common_environment
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.profile import Profile
@@ -38,6 +40,15 @@ def kind_of(profile: Profile, model: ModelChoice | None, settings: Settings) -> 
     return model.provider if providers.get(model.provider).own_sdk else fork_server.AGENT
 
 
+class WorkerExit(NamedTuple):
+    code: int | None = None  # None if its fork server did not live to say
+    error: str = ""  # what its supervisor died of
+
+    def __str__(self) -> str:
+        ending = "" if self.code is None else process_trees.describe_exit(self.code)
+        return self.error + ending or "is gone"
+
+
 class WorkerProcess:
     """A worker process, from before its order until its exit."""
 
@@ -48,11 +59,10 @@ class WorkerProcess:
         self._exit_report = b""
 
     @property
-    def exit_code(self) -> int | None:
-        """How it ended, or None if its fork server did not live to say."""
-        with suppress(ValueError):
-            return int(self._exit_report)
-        return None
+    def exit(self) -> WorkerExit:
+        """How it ended. Its supervisor may have sent an error, and its fork server then adds a line with the code."""
+        error, _, code = self._exit_report.decode(errors="replace").partition("\n")
+        return WorkerExit(int(code) if code else None, error)
 
     def has_data(self, timeout: float = 0) -> bool:
         poll = select.poll()

@@ -1,4 +1,4 @@
-"""Making this host and its roles known to the others that share its database."""
+"""Making this host and its profiles known to the others that share its database."""
 
 import os
 import time
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _NAME_TIMEOUT = 25  # the server frees the lock of a host that lost its power within this time
 
 
-def _namesake(session: Session) -> Conflict:
+def _name_taken(session: Session) -> Conflict:
     return Conflict(
         f'Another home is working these boards as "{session.home.host}", and each would take the other\'s workers for '
         f"dead. If this home is the copy, delete {session.home.path / 'host'}, and it gets a name of its own."
@@ -40,30 +40,38 @@ def own_name(session: Session) -> Iterator["Lock | None"]:
         with session.read() as tx:
             return hosts.last_pulse(tx, session.home.host)
 
-    if not (lock := session.catalog.lock(f"host {session.home.host}")):
+    lock = session.catalog.lock(f"host {session.home.host}")
+    if not lock:
         yield None
         return
     with closing(lock):
-        before, began = pulse(), time.monotonic()
+        before = pulse()
+        began = time.monotonic()
         turn = hosts.PULSE * 1.5 if before else 0  # for a holder that lost the lock when the database restarted
-        while (waited := time.monotonic() - began) < turn or not lock.held():
-            if "every_board" in (ours := HomeLock(session.home, DISPATCHER).holder() or {}):
+        while time.monotonic() - began < turn or not lock.held():
+            waited = time.monotonic() - began
+            ours = HomeLock(session.home, DISPATCHER).holder() or {}
+            if "every_board" in ours:
                 break
             starting = ours.get("pid") not in (None, os.getpid())  # so a sign of life may be this home's
             if (pulse() not in (before, None) and not starting) or waited > _NAME_TIMEOUT:
-                raise _namesake(session)
+                raise _name_taken(session)
             time.sleep(0.1)
         yield lock
 
 
 class HostRegistration:
     def __init__(self, boards: Sessions, max_workers: int | None) -> None:
-        """Refuses to join hosts whose files this one could not read."""
-        self._boards, self._max_workers, self._told_at, self._told = boards, max_workers, 0.0, object()
+        """Register this host. It refuses to join hosts whose files this one could not read."""
+        self._boards = boards
+        self._max_workers = max_workers
+        self._told_at = 0.0
+        self._told = object()
         with boards.first.read() as tx:
             is_first_store = not any(host.files for host in hosts.known(tx))
         self._files = file_storage.identity(boards.first, make=is_first_store)
-        self._asked_at, self._has_name = time.monotonic(), True
+        self._asked_at = time.monotonic()
+        self._has_name = True
         with ExitStack() as stack:
             self._name = stack.enter_context(own_name(boards.first))
             self._join(boards.first)
@@ -75,11 +83,9 @@ class HostRegistration:
             known = hosts.known(tx)
             file_storage.compare(first, self._files, [host for host in known if host.files])
             for other in known:
-                if (
-                    other.state != "down"
-                    and other.name != first.home.host
-                    and not self._files == other.files is not None
-                ):
+                is_working = other.state != "down" and other.name != first.home.host
+                shares_files = self._files is not None and self._files == other.files
+                if is_working and not shares_files:
                     raise Conflict(
                         f"{other.name} is working these boards too, and the two hosts share no file store, so neither "
                         "could read what the other's cards hand on. Give every host the same KANBAN_FILES_URL."
@@ -87,7 +93,7 @@ class HostRegistration:
             hosts.register(tx, self._describe(first, "up"))
 
     def _share_files(self, first: Session) -> None:
-        """Those from before the store was set are on this host alone."""
+        """Upload the files from before the store was set, which are on this host alone."""
         if store := file_storage.shared_store(first):
             for board in first.catalog.names():
                 with self._boards.guard(board), first.on(board) as session:
@@ -96,22 +102,26 @@ class HostRegistration:
                         file_storage.put_missing(store, board, first.home.boards / board / part)
 
     def has_name(self) -> bool:
-        """The lock goes with its connection, and another home may take it while this one is cut off."""
+        """Say whether this home still holds its name. Another may take the lock while this one is cut off."""
         if self._name and (not self._has_name or time.monotonic() - self._asked_at >= hosts.PULSE / 2):
             self._has_name = self._name.held() or self._name.held()  # the first may only find the connection lost
             self._asked_at = time.monotonic()
             if not self._has_name:
                 with self._boards.guard("this host"), self._boards.first.read():
                     if not self._name.held():  # so it is not that the database is away
-                        raise _namesake(self._boards.first)
+                        raise _name_taken(self._boards.first)
         return self._has_name
 
     def tell(self, state: str, served: Iterable[Session], version: object = None) -> float:
-        """`version` changes when the profiles do. Returns the seconds until the next sign of life is due."""
+        """Register this host again if that is due, and return the seconds until it next is.
+
+        `version` changes when the profiles do.
+        """
         sessions = list(served)
         news = (state, version, [session.board for session in sessions])
         if news != self._told or time.monotonic() - self._told_at >= hosts.PULSE:
-            self._told, self._told_at = news, time.monotonic()
+            self._told = news
+            self._told_at = time.monotonic()
             for session in sessions:
                 with self._boards.guard(session.board):
                     host = self._describe(session, state)
@@ -122,30 +132,33 @@ class HostRegistration:
     def _describe(self, session: Session, state: str) -> Host:
         settings, variables, _ = session.current
         host = Host(session.home.host, state, self._max_workers or settings.max_workers, self._files)
-        roles = ProfileCache(session.home, settings, variables)
+        profiles = ProfileCache(session.home, settings, variables)
         for name in profile.names(session.home):
             offer = HostProfile("", "command", None, None, [])
             try:
-                role = roles.profile(session.board, name)
-                offer.description, offer.runs, offer.max_workers = role.description, role.body, role.max_workers
-                if role.is_agent:
-                    _offer_providers(offer, roles, session.board, name)
-                if ways := roles.routes(session.board, name, None):
-                    offer.runs, offer.routes = str(ways[0].model), [list(way.subjects) for way in ways]
+                found = profiles.profile(session.board, name)
+                offer.description = found.description
+                offer.runs = found.body
+                offer.max_workers = found.max_workers
+                if found.is_agent:
+                    _offer_providers(offer, profiles, session.board, name)
+                if routes := profiles.routes(session.board, name, None):
+                    offer.runs = str(routes[0].model)
+                    offer.routes = [list(route.subjects) for route in routes]
             except NotFound:  # it works on other boards
                 continue
             except CrewboardError as error:
                 offer.trouble = session.current.mask(str(error))
-            shortage = roles.disk_shortage()
+            shortage = profiles.disk_shortage()
             if shortage and not offer.trouble:
                 offer.trouble = str(shortage)
             host.roles[name] = offer
         return host
 
 
-def _offer_providers(offer: HostProfile, roles: ProfileCache, board: str, name: str) -> None:
+def _offer_providers(offer: HostProfile, profiles: ProfileCache, board: str, name: str) -> None:
     for model in models.any_models():
         try:
-            offer.provider_routes[model] = [list(way.subjects) for way in roles.routes(board, name, model)]
+            offer.provider_routes[model] = [list(route.subjects) for route in profiles.routes(board, name, model)]
         except CrewboardError as error:
             offer.provider_troubles[model] = str(error)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from crewboard.access.session import Session
+from crewboard.dispatch.fork_servers import WorkerExit
 from crewboard.domain import clock
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.records import Run, Verdict
@@ -23,13 +24,13 @@ _STOPPED_TURN = 2
 class Reaper:
     def __init__(self, is_watched: Callable[[Key], bool]) -> None:
         self._is_watched = is_watched  # whether the worker's exit will be reported
-        self._exits: dict[Key, int | None] = {}  # each worker's exit code, where that is known
+        self._exits: dict[Key, WorkerExit] = {}
         self._suspects: dict[Key, float] = {}
         self._ending: set[Key] = set()
         self._threads = ThreadPoolExecutor(4, "reaper")  # killing can take seconds, and other cards must not wait
 
-    def note_exit(self, key: Key, code: int | None) -> None:
-        self._exits[key] = code
+    def note_exit(self, key: Key, ended: WorkerExit) -> None:
+        self._exits[key] = ended
 
     def inspect(self, session: Session, live: Sequence[Run], now: float) -> float:
         """Start to end the runs that need it. Returns the seconds until another may."""
@@ -64,12 +65,11 @@ class Reaper:
             return Verdict(Outcome.RECLAIMED, error=f"The host {run.host} was lost.") if lost else None
         if run.verdict and run.verdict.by:  # given on another host, or by a command that did not live to finish it
             return run.verdict
-        if self._exits.get(key) == CUT_OFF:
+        ended = self._exits.get(key, WorkerExit())
+        if ended.code == CUT_OFF:
             return Verdict(Outcome.RECLAIMED, error="The worker lost the database, and stopped itself.")
         if not self._is_watched(key) and not process_trees.find(run.worker_pid, run.worker_born or 0):
-            code = self._exits.get(key)
-            words = "is gone" if code is None else process_trees.describe_exit(code)
-            return Verdict(Outcome.CRASHED, error=f"The worker (pid {run.worker_pid}) {words}.")
+            return Verdict(Outcome.CRASHED, error=f"The worker (pid {run.worker_pid}) {ended}.")
         if not expired:
             self._suspects.pop(key, None)
             return None

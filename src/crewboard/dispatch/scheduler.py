@@ -10,9 +10,12 @@ from crewboard.services import schedule_firing
 def fire_due(session: Session) -> float:
     """Fire one schedule, if one is due. Returns the seconds until this board's schedules next need a look."""
     with session.read() as tx:
-        at, now = schedules.next_time(tx), tx.now
-    if at is None or at > now:
-        return inf if at is None else at - now
+        at = schedules.next_time(tx)
+        now = tx.now
+    if at is None:
+        return inf
+    if at > now:
+        return at - now
     with session.unfenced() as tx:
         if schedule := schedules.due(tx):  # asked again under the lock: another host may have been first
             schedule_firing.on_time(session, tx, schedule)

@@ -25,14 +25,15 @@ class Server:
 
     @property
     def variables(self) -> list[str]:
-        """Those that it names as ${NAME}."""
+        """The variables that it names as ${NAME}."""
         return re.findall(_VARIABLE, " ".join([self.url, *self.args, *self.env.values(), *self.headers.values()]))
 
     def filled(self, value_of: Callable[[str], str]) -> "Server":
         def fill(text: str) -> str:
             return re.sub(_VARIABLE, lambda match: value_of(match[1]), text)
 
-        env, headers = ({key: fill(text) for key, text in table.items()} for table in (self.env, self.headers))
+        env = {key: fill(text) for key, text in self.env.items()}
+        headers = {key: fill(text) for key, text in self.headers.items()}
         return replace(self, url=fill(self.url), args=[*map(fill, self.args)], env=env, headers=headers)
 
 
@@ -47,7 +48,8 @@ def parse(name: str, table: Any) -> Server:
         server = Server(name, **dict(checked(Server, key, value) for key, value in table.items()))
         if not all(isinstance(value, str) for value in (*server.env.values(), *server.headers.values())):
             raise Invalid("Put quotes around each value in env and headers.")
-        local, remote = server.command or server.args or server.env, server.url or server.headers
+        local = server.command or server.args or server.env
+        remote = server.url or server.headers
         if (local and remote) or not (server.command or server.url):
             raise Invalid("Give either a command (with args and env) or a url (with headers).")
     except Invalid as error:

@@ -21,8 +21,9 @@ class Skill(NamedTuple):
 
 
 def files(profile_folder: Path) -> list[Path]:
-    """Collections often group their skills by topic, so one more level is searched."""
-    root, name = profile_folder / "skills", "".join(f"[{c.upper()}{c.lower()}]" for c in FILE)
+    """Return each skill's file. Collections often group their skills by topic, so one more level is searched."""
+    root = profile_folder / "skills"
+    name = "".join(f"[{c.upper()}{c.lower()}]" for c in FILE)
     direct = sorted(root.glob(f"[!.]*/{name}"))
     taken = {file.parent for file in direct}
     return direct + sorted(file for file in root.glob(f"[!.]*/[!.]*/{name}") if file.parents[1] not in taken)
@@ -56,14 +57,15 @@ def _read(file: Path) -> Skill:
 
 
 def pick(names: Sequence[str], *profile_folders: Path) -> list[Skill]:
-    """The named skills, from any of these profiles. A skill answers to its name, and to its folder's."""
+    """Return the named skills, from any of these profiles. A skill answers to its name, and to its folder's."""
     if not names:
         return []
     skills = [skill for folder in profile_folders for skill in of(folder)]
     known = {skill.folder.name.lower(): skill for skill in skills} | {skill.name: skill for skill in skills}
     picked = []
     for name in names:
-        if not (skill := known.get(name.strip().lower())):
+        skill = known.get(name.strip().lower())
+        if not skill:
             raise _unknown(one_line(name, 64), sorted({one.name for one in skills}), profile_folders)
         if skill.error:
             raise Invalid(skill.error)

@@ -34,11 +34,13 @@ def apply(session: Session, task: Task, run: Run, claimed: Verdict) -> Verdict:
 
 
 def _judge(session: Session, task: Task, run: Run, claimed: Verdict) -> Verdict:
-    role, mask, command = profile.load(session.home, run.profile or ""), session.current.mask, task.check or ""
+    assignee = profile.load(session.home, run.profile or "")
+    mask = session.current.mask
+    command = task.check or ""
     log = RunLog(session.home.log(session.board, task.id, run.id), session.settings.log_bytes, mask)
     log.line(f"[check] {command}")
     seconds = max((run.deadline_at or 0) - clock.now() - _MARGIN, _MARGIN / 2)
-    with confinement.sandbox(session, task, role) as box:
+    with confinement.sandbox(session, task, assignee) as box:
         box = replace(box, environment={**box.environment, **task.verify_env})
         hide = env_files.output_mask([box.workspace], mask)
         code, output = sandbox.run(box, task.verify or "", seconds=seconds, limit=_OUTPUT_CHARS, mask=hide)
@@ -47,4 +49,4 @@ def _judge(session: Session, task: Task, run: Run, claimed: Verdict) -> Verdict:
     if code == 0:
         return replace(claimed, checked=True)
     error = f"The check `{one_line(command, 500)}` {ending}, so the work is not done.\n{output}".strip()
-    return Verdict(Outcome.FAILED if role.command else Outcome.CHECK_FAILED, claimed.summary, error)
+    return Verdict(Outcome.FAILED if assignee.command else Outcome.CHECK_FAILED, claimed.summary, error)

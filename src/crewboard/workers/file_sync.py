@@ -1,4 +1,4 @@
-"""A supervisor's dealings with the shared file store."""
+"""Keeping a run's files and log in the shared file store."""
 
 import threading
 import time
@@ -31,23 +31,27 @@ def begin(session: Session, task: Task, run: Run) -> None:
 
 
 def _keep_sending(session: Session, run: Run) -> None:
-    path, sent = session.home.log(session.board, run.task_id, run.id), 0
-    folder, size = session.file_store / run.task_id, 0
+    path = session.home.log(session.board, run.task_id, run.id)
+    sent = 0
+    folder = session.file_store / run.task_id
+    size = 0
     files = {f"{run.task_id}/{file.parent.name}/{file.name}" for file in folder.glob("*/*")}
     while not _over.wait(shared_files.LOG_SECONDS + size / 1e6):  # a long log is sent less often
         with _sending, suppress(CrewboardError, OSError):  # all of it is sent again when the run ends
             if _over.is_set():
                 return
-            if (status := path.stat()).st_mtime_ns != sent:
+            status = path.stat()
+            if status.st_mtime_ns != sent:
                 shared_files.put_log(session, run)
-                sent, size = status.st_mtime_ns, status.st_size
+                sent = status.st_mtime_ns
+                size = status.st_size
             if sum(1 for _ in folder.glob("*/*")) > len(files):  # asking the board would hold a connection
                 files.update(shared_files.put_files(session, run, files))
                 session.rest()
 
 
 def stop() -> None:
-    """After this, no partial log can land on top of the whole one."""
+    """Stop sending. After this, no partial log can land on top of the whole one."""
     with _sending:
         _over.set()
 
@@ -55,5 +59,6 @@ def stop() -> None:
 def note_wait(session: Session, error: StorageError) -> None:
     step = one_line(session.current.mask(f"Waiting: {error}"), 600)
     with suppress(StorageError), session.unfenced() as tx:
-        if (run := session.own_run(tx)) and not run.ended_at:
+        run = session.own_run(tx)
+        if run and not run.ended_at:
             runs.update(tx, run, step=step)

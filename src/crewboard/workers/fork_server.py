@@ -34,7 +34,7 @@ def _warm(kind: str, postgres: bool) -> None:
         named = [] if kind == AGENT else [kind]
         import_module("crewboard.agent.warmup").warm(*named)
     if kind != COLD:
-        import_module("crewboard.workers.warmup").rehearse()
+        import_module("crewboard.workers.warmup").work_one_task()
     preload(postgres=postgres)
 
 
@@ -89,7 +89,7 @@ def _report_exits(lines: dict[int, socket.socket]) -> None:
         process_trees.end_strays(lines)
     for line, code in dead:
         with line, suppress(OSError):
-            line.sendall(str(code).encode())
+            line.sendall(f"\n{code}".encode())
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ _TRUSTED = 0.9  # of a lease
 
 
 def keep(session: Session, run: Run, now: float) -> None:
-    """Call it from the main thread. `now` is the database's time."""
+    """Start renewing the lease and watching the limits. Call it from the main thread. `now` is the database's time."""
 
     def stop_at_once(*_: object) -> NoReturn:
         process_trees.end_own(session.marks(run.id), 0)
@@ -38,11 +38,13 @@ def keep(session: Session, run: Run, now: float) -> None:
 def _renew(session: Session, run: Run) -> None:
     allowed = (run.deadline_at or 0) - run.started_at
     ends = time.monotonic() + allowed  # a clock that stands still while the machine sleeps
-    while (left := ends - time.monotonic()) > 0:
+    while time.monotonic() < ends:
+        left = max(ends - time.monotonic(), 0)
         time.sleep(min(run.lease_seconds / 4, left))
         try:
             with session.unfenced():
-                began, verdict = time.monotonic(), reporting.renew(session)
+                began = time.monotonic()
+                verdict = reporting.renew(session)
         except RunOver:
             break
         except CrewboardError:  # try again at the next turn; if the lease runs out, the run is ended

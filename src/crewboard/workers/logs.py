@@ -14,7 +14,9 @@ class RunLog:
     def __init__(self, path: Path, limit: int, mask: Masker) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         self._descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
-        self._limit, self._size, self.mask = limit, os.fstat(self._descriptor).st_size, mask
+        self._limit = limit
+        self._size = os.fstat(self._descriptor).st_size
+        self.mask = mask
 
     def line(self, text: str) -> None:
         self.write(self.mask(text) + "\n")
@@ -32,15 +34,17 @@ class Stream:
     """One pipe of a program, copied to the log. A secret is masked even when it arrives in pieces."""
 
     def __init__(self, log: RunLog, remembered: int) -> None:
-        self._log, self._remembered = log, remembered
+        self._log = log
+        self._remembered = remembered
         self._decoder = codecs.getincrementaldecoder("utf-8-sig")("replace")
         self._held = ""
         self.end = ""  # the last `remembered` characters
 
     def feed(self, data: bytes) -> None:
-        """Empty `data` is the end of the stream."""
+        """Copy a piece of output to the log. Empty `data` is the end of the stream."""
         safe, self._held = self._log.mask.split(self._held + self._decoder.decode(data, final=not data))
         if not data:
-            safe, self._held = safe + self._held, ""
+            safe = safe + self._held
+            self._held = ""
         self._log.write(safe)
         self.end = (self.end + safe)[-self._remembered :]

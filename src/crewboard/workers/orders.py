@@ -19,39 +19,52 @@ from crewboard.workspaces.git.commands import SETTINGS_VARIABLES
 
 @dataclass
 class Order:
-    """It travels as JSON on a socket that only this worker reads, so the process that forks never sees a secret."""
+    """One run for a worker to do. It travels on a socket that only that worker reads, never the fork server."""
 
     run_id: int
     environment: dict[str, str]
     private: dict[str, str]  # the supervisor masks these, and passes none on that `environment` lacks
 
 
-def write(session: Session, task: Task, run: Run, role: Profile, model: ModelChoice | None) -> Order:
+def write(session: Session, task: Task, run: Run, profile: Profile, model: ModelChoice | None) -> Order:
+    """Return the order for a run, with only the variables that its worker needs."""
     variables = session.current.variables
-    named = [*OVERRIDES, *role.env]
+    named = [*OVERRIDES, *profile.env]
     if task.repository or task.kind is TaskKind.REVIEW:
         named += SETTINGS_VARIABLES  # its supervisor saves the work as the user's own git would
-    key_env = model.key_env if model else role.api_key_env
-    if not role.is_agent and key_env:
+    key_env = model.key_env if model else profile.api_key_env
+    if not profile.is_agent and key_env:
         named.append(key_env)
-    if not role.is_agent and DATABASE_URL in variables and DATABASE_URL not in stored(session.home):
+    if not profile.is_agent and DATABASE_URL in variables and DATABASE_URL not in stored(session.home):
         named.append(DATABASE_URL)  # its own `kanban` calls have no other way to find the board
     environment = {
         **common_environment(variables),
         **{name: variables[name] for name in named if name in variables},
         **session.marks(run.id),
         "KANBAN_TASK": task.id,
-        "KANBAN_PROFILE": role.name,
+        "KANBAN_PROFILE": profile.name,
         "KANBAN_WORKSPACE": task.workspace_path or "",
         "KANBAN_TENANT": task.tenant or "",
         "HERMES_TENANT": task.tenant or "",
     }
     environment["PATH"] = f"{confinement.launcher(session.home)}{os.pathsep}{environment['PATH']}"
-    for_servers = (name for server in role.servers for name in server.variables if name not in environment)
-    secrets = (DATABASE_URL, *(SEARCH_KEYS.values() if "web" in role.toolsets else ()), key_env, *for_servers)
-    spare = model and role.fallback_model and models.choose(role.fallback_model, role, session.settings).key_env
-    secrets = (*secrets, spare or None, *(shared_stores.VARIABLES if session.settings.files_url else ()))
-    private = {name: variables[name] for name in secrets if name and name in variables}
+    private = {
+        name: variables[name] for name in _private_names(session, profile, key_env, environment) if name in variables
+    }
     # It may come upon any secret in a file. Without its name, one can be masked but not used.
     private |= {f"secret {number}": value for number, value in enumerate(session.current.mask.secrets)}
     return Order(run.id, environment, private)
+
+
+def _private_names(session: Session, profile: Profile, key_env: str | None, environment: dict[str, str]) -> list[str]:
+    """Return the variables that the supervisor and the built-in agent use, and pass on to no program."""
+    names = [DATABASE_URL, key_env]
+    if "web" in profile.toolsets:
+        names += SEARCH_KEYS.values()
+    for server in profile.servers:
+        names += [name for name in server.variables if name not in environment]
+    if profile.is_agent and profile.fallback_model:
+        names.append(models.choose(profile.fallback_model, profile, session.settings).key_env)
+    if session.settings.files_url:
+        names += shared_stores.VARIABLES
+    return [name for name in names if name]

@@ -29,7 +29,7 @@ _FASTEST_WRITER = 8000 * MB  # a second
 
 
 def watch(session: Session, run: Run) -> None:
-    """Call it in a thread of the run's supervisor. A run that ends before the first look is never measured."""
+    """Stop the run if it passes a limit. This runs in a thread, and never measures a run that ends at once."""
     began = time.time()
     workspace = Path(os.environ["KANBAN_WORKSPACE"])
     elsewhere = Path(os.environ.get("TMPDIR") or "/tmp")
@@ -50,7 +50,7 @@ def watch(session: Session, run: Run) -> None:
 
 
 def _pause(disks: Iterable[disk_space.Disk]) -> float:
-    """The seconds until the next look: fewer, if a disk could fill meanwhile."""
+    """Return the seconds until the next look: fewer, if a disk could fill meanwhile."""
     soonest = min((disk.room / _FASTEST_WRITER for disk in disks if disk.size), default=_LOOK_SECONDS)
     return min(max(soonest, _QUICKEST_LOOK), _LOOK_SECONDS)
 
@@ -65,7 +65,7 @@ def _first_reason(gauges: Sequence[Gauge]) -> str | None:
 
 
 def _stop(session: Session, run: Run, reason: str) -> None:
-    """The processes stand still until the verdict is stored, or the body would report their death as a failure."""
+    """End the run. Its processes are suspended until the verdict is stored, or the body would report a failure."""
     frozen = process_trees.freeze_own()
     verdict = Verdict.because(Outcome.LIMITED, Reason(Code.RUN_RESOURCES, error=reason).masked(session.current.mask))
     while True:
@@ -84,7 +84,7 @@ def _stop(session: Session, run: Run, reason: str) -> None:
 
 
 def _record(session: Session, run: Run, verdict: Verdict) -> bool:
-    """False if the run has its last verdict, so that what is left is the board's own work of saving it."""
+    """Store the verdict. Return False if the run has its last one, and only the board's own saving is left."""
     with session.unfenced() as tx:
         now = runs.get(tx, run.id)
         if not now or now.ended_at:

@@ -42,7 +42,8 @@ def serve(line: socket.socket) -> NoReturn:
         status = 0
     except BaseException as error:  # noqa: BLE001 - the edge of the process; the dispatcher records it
         with suppress(OSError):
-            line.sendall(f"failed: {error!r}. ".encode(errors="replace"))
+            report = f"failed: {error!r}. ".replace("\n", " ")  # the fork server adds the second line
+            line.sendall(report.encode(errors="replace"))
     finally:
         os._exit(status)
 
@@ -51,10 +52,11 @@ def _supervise(order: Order) -> None:
     os.environ.clear()
     os.environ.update(order.environment)
     session = BoardSession(actor=Actor.run(order.run_id), private=order.private)
-    marks, grace = session.marks(order.run_id), session.settings.grace_seconds
+    marks = session.marks(order.run_id)
+    grace = session.settings.grace_seconds
 
     def quit_now(*_: object) -> NoReturn:
-        """Whoever sent the signal has stored the verdict, and the dispatcher closes a run that has none."""
+        """End the run's processes and exit. The signal's sender has stored a verdict, or the dispatcher will."""
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         process_trees.end_own(marks, grace)
         os._exit(128 + signal.SIGTERM)
@@ -71,7 +73,7 @@ def _supervise(order: Order) -> None:
 
 
 def _finished(session: Session, verdict: Verdict) -> bool:
-    """Finished work is worth waiting for a database or file store that is busy, full or restarting."""
+    """Try to finish the run. Return False while the database or file store is busy, full or restarting."""
     try:
         finalize.finish(session, session.run_id or 0, verdict, finalize.Supervisor(check.apply, file_sync.stop))
     except StorageError as error:
@@ -83,13 +85,14 @@ def _finished(session: Session, verdict: Verdict) -> bool:
 
 def _work(session: Session) -> Verdict | None:
     with session.read() as tx:
-        run, task = session.own_run(tx), session.card(tx, None)
+        run = session.own_run(tx)
+        task = session.card(tx, None)
         if not run or run.verdict or run.ended_at:
             return None
     lease.keep(session, run, tx.now)
     try:
         log = RunLog(session.home.log(session.board, task.id, run.id), session.settings.log_bytes, session.current.mask)
-        role = profile.load(session.home, run.profile or "")
+        assignee = profile.load(session.home, run.profile or "")
         if session.settings.files_url:
             file_sync.begin(session, task, run)
         workspace = starting.open_workspace(session, task, run)
@@ -109,8 +112,8 @@ def _work(session: Session) -> Verdict | None:
     except (CrewboardError, OSError) as error:
         return reporting.failure(error, Outcome.SPAWN_FAILED)
     try:
-        body = import_module(f"crewboard.workers.bodies.{role.body}")
-        verdict: Verdict | None = body.run(Assignment(session, task, run, role, workspace, context, log))
+        body = import_module(f"crewboard.workers.bodies.{assignee.body}")
+        verdict: Verdict | None = body.run(Assignment(session, task, run, assignee, workspace, context, log))
     except RunOver:
         return None
     except CrewboardError as error:

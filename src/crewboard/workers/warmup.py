@@ -13,21 +13,21 @@ from crewboard.runs.sessions import BoardSession
 from crewboard.verbs import profiles, runs, tasks, verdicts
 
 
-def rehearse() -> None:
-    """Its database is closed again before any fork. If it cannot be held, workers only start a little later."""
+def work_one_task() -> None:
+    """Take one task through a temporary board, closed before any fork. If that fails, workers only start slower."""
     with (
         suppress(CrewboardError, OSError, reporting.Stop),
         TemporaryDirectory(prefix="kanban-") as home,
         BoardSession(home=home, actor=Actor.person(Surface.PYTHON)) as person,
     ):
-        role = profiles.create_profile(person, "rehearsal", model="rehearsal", base_url="http://rehearsal.invalid")
-        task = runs.claim(person, tasks.create(person, "a card", body="of two\nlines", assignee=role.name).id)
+        profile = profiles.create_profile(person, "warmup", model="warmup", base_url="http://warmup.invalid")
+        task = runs.claim(person, tasks.create(person, "a card", body="of two\nlines", assignee=profile.name).id)
         with person.on(person.board, Actor.run(task.current_run_id or 0)) as worker:
             with worker.read() as tx:
                 handoff.text(worker, tx, task)
-            board_tools.roster(worker, role)
-            model = models.choose(None, role, worker.settings)
-            reporting.next_route(worker, routes.of(role, model, worker.settings, {}))
+            board_tools.roster(worker, profile)
+            model = models.choose(None, profile, worker.settings)
+            reporting.next_route(worker, routes.of(profile, model, worker.settings, {}))
             reporting.begin_request(worker, str(model), Spend(1))
-            reporting.record_request(worker, str(model), Spend(1), unsaved=reporting.Unsaved(role.loaded_toolsets))
+            reporting.record_request(worker, str(model), Spend(1), unsaved=reporting.Unsaved(profile.loaded_toolsets))
             verdicts.complete(worker, summary="done")

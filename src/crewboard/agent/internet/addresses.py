@@ -15,7 +15,7 @@ _AZURE_HOST = ip_address("168.63.129.16")  # public by its number, but it is the
 
 
 def web_url(text: str) -> str:
-    """An http or https URL. A bare host name gets https."""
+    """Return it as an http or https URL. A bare host name gets https."""
     url = text.strip()
     if not re.match(r"[a-z][a-z0-9+.-]*:(?!\d+(/|$))", url, re.IGNORECASE):
         url = f"https://{url}"
@@ -27,7 +27,7 @@ def web_url(text: str) -> str:
 
 
 def permitted(host: str, port: int, address: str, allowed: Iterable[str]) -> bool:
-    """Whether `address`, to which `host` resolved, may be reached."""
+    """Say whether `address`, to which `host` resolved, may be reached."""
     ip = ip_address(address)
     if any(ip in network for network in _CARRY_IPV4):
         ip = IPv4Address(ip.packed[-4:])
@@ -50,7 +50,7 @@ def _covers(entry: str, host: str, port: int, ip: IPv4Address | IPv6Address) -> 
 
 
 async def resolve(host: str, port: int, allowed: list[str]) -> list[str]:
-    """The addresses to connect to. Looking the name up a second time could give one that was never checked."""
+    """Return the addresses to connect to. Looking the name up a second time could give one that was never checked."""
     try:
         found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):

@@ -30,7 +30,7 @@ class Download(NamedTuple):
 
 
 async def read(url: str, allowed: list[str]) -> str:
-    """The page's final address, title and text."""
+    """Return the page's final address, title and text."""
     try:
         async with asyncio.timeout(SECONDS):
             for _ in range(REDIRECTS + 1):
@@ -89,7 +89,8 @@ def _not_text(url: str, kind: str) -> Invalid:
 
 
 def _text(url: str, download: Download) -> str:
-    kind, text = _kind(download.response), _decoded(download)
+    kind = _kind(download.response)
+    text = _decoded(download)
     if text.startswith("%PDF-"):
         raise _not_text(url, "pdf")
     if "\0" in text[:4096]:

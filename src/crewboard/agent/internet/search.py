@@ -44,7 +44,8 @@ def _request(engine: str, base: str, key: str, query: str) -> httpx2.Request:
         headers = {"X-Subscription-Token": key, "Accept": "application/json"}
         return httpx2.Request("GET", url, params={"q": query, "text_decorations": "false"}, headers=headers)
     if engine == "tavily":
-        url, body = f"{base or 'https://api.tavily.com'}/search", {"query": query, "max_results": HITS}
+        url = f"{base or 'https://api.tavily.com'}/search"
+        body = {"query": query, "max_results": HITS}
         return httpx2.Request("POST", url, json=body, headers={"Authorization": f"Bearer {key}"})
     if engine != "searxng":
         raise Invalid(f'There is no search engine "{engine}". Set search_engine to ddgs, searxng, brave or tavily.')

@@ -71,7 +71,7 @@ class _Source:
 
 
 def typeset(cover: Cover, markdown: str, find_image: Callable[[str], Path]) -> tuple[bytes, list[str]]:
-    """The PDF, and what its author should know about it."""
+    """Return the PDF, and what its author should know about it."""
     parser = MarkdownIt("js-default")  # with tables, and with HTML left as text
     blocks = SyntaxTreeNode(parser.parse(markdown.removeprefix("\ufeff"))).children
     if blocks and blocks[0].tag == "h1" and blocks[0].children[0].content.lower() == cover.title.strip().lower():
@@ -86,7 +86,8 @@ def typeset(cover: Cover, markdown: str, find_image: Callable[[str], Path]) -> t
         }
         fonts = typst.Fonts()
         notes = _check_fonts("".join(source.texts), fonts)
-        main, inputs = shutil.copy(TEMPLATE, folder), {"report": json.dumps(data)}
+        main = shutil.copy(TEMPLATE, folder)
+        inputs = {"report": json.dumps(data)}
         try:
             return typst.compile(main, root=folder, font_paths=fonts, sys_inputs=inputs), notes
         except typst.TypstError as error:
@@ -99,13 +100,13 @@ def _text(text: str) -> Json:
 
 
 def _emboldened(text: str) -> list[Json]:
-    """CommonMark wants a space after the stars in "**结论：**选择", which Chinese does not write."""
+    """Accept bold as in "**结论：**选择". CommonMark wants a space after the stars, which Chinese does not write."""
     parts = enumerate(_BOLD.split(text))
     return [{"type": "strong" if index % 2 else "inline", "children": [_text(part)]} for index, part in parts]
 
 
 def _widths(table: SyntaxTreeNode) -> list[float]:
-    """Each column's share of the page: room for its longest word, and some more for long text."""
+    """Return each column's share of the page: room for its longest word, and some more for long text."""
     rows = [[_plain(cell) for cell in row.children] for part in table.children for row in part.children]
     return [
         3 + min(18, max(map(len, " ".join(column).split()), default=0)) + min(160, max(map(len, column))) / 6
@@ -131,7 +132,7 @@ def _check_fonts(text: str, fonts: typst.Fonts) -> list[str]:
 
 
 def _drawable(text: str, fonts: typst.Fonts) -> bool:
-    """Typst draws a box for a missing character and says nothing, except under PDF/A."""
+    """Say whether the fonts have every character. Typst draws a box for a missing one, and objects only in PDF/A."""
     try:
         typst.compile(_DRAW, font_paths=fonts, sys_inputs={"text": text}, pdf_standards="a-2b", timestamp=0)
     except typst.TypstError as error:

@@ -52,14 +52,20 @@ def read_file(job: Job, path: str, line: Position = 1, column: Position = 1) -> 
 
 
 def _skip_lines(file: TextIO, lines: int) -> None:
-    while lines and (piece := file.readline(PIECE_CHARS)):
+    while lines:
+        piece = file.readline(PIECE_CHARS)
+        if not piece:
+            return
         if piece.endswith("\n"):
             lines -= 1
 
 
 def _skip_in_line(file: TextIO, chars: int) -> bool:
     """Move on by `chars`, or to the end of the line if that comes first. Return whether the line ended."""
-    while chars and (piece := file.readline(min(chars, PIECE_CHARS))):
+    while chars:
+        piece = file.readline(min(chars, PIECE_CHARS))
+        if not piece:
+            break
         if piece.endswith("\n"):
             return True
         chars -= len(piece)

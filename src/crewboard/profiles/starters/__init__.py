@@ -6,12 +6,13 @@ from typing import Any
 from crewboard.profiles.profile import SETTINGS_FILE, SOUL_FILE, Profile
 from crewboard.settings.config_files import read_text, read_toml
 
-ORCHESTRATOR, SPECIFIER = "orchestrator", "specifier"
+ORCHESTRATOR = "orchestrator"
+SPECIFIER = "specifier"
 NAMES = (ORCHESTRATOR, "researcher", "writer", "coder", "reviewer", SPECIFIER)
 
 
 def template(name: str) -> tuple[dict[str, Any], str]:
-    """Its settings and instructions. A name that is no starter's has none."""
+    """Return a starter's settings and instructions. A name that is no starter's has none."""
     if name not in NAMES:
         return {}, ""
     folder = Path(__file__).with_name(name)

@@ -27,9 +27,9 @@ from crewboard.workers.logs import Stream
 
 _PROTOCOL = 1
 _NEEDS_LOGIN = -32000
-_LOOK_SECONDS = 0.1
+_POLL_SECONDS = 0.1
 _STEP_SECONDS = 1
-_PARTING_SECONDS = 2  # for a cancelled turn to report what it spent
+_CANCEL_SECONDS = 2  # for a cancelled turn to report what it spent
 _LONGEST_LINE = 64 * 2**20
 _MOST_STRAY_LINES = 100
 
@@ -48,9 +48,10 @@ async def _work(given: Assignment) -> Verdict | None:
         process_group=0,
         limit=_LONGEST_LINE,
     )
-    pipes, client = _Pipes(process, given), Client(given)
+    pipes = _Pipes(process, given)
+    client = Client(given)
     try:
-        return await _Talk(given, pipes, client).converse()
+        return await _Conversation(given, pipes, client).converse()
     except acp.RequestError as error:
         problem = f"answered with an error: {error} {error.data or ''}".strip()
         if error.code == _NEEDS_LOGIN:  # another try would meet the same
@@ -70,12 +71,16 @@ async def _work(given: Assignment) -> Verdict | None:
 
 
 class _Pipes:
-    """The SDK's own transport drops what is not JSON-RPC, which is often the only clue to a wrong launch line."""
+    """A transport that keeps output which is not JSON-RPC. The SDK's drops that clue to a wrong launch line."""
 
     def __init__(self, process: Process, given: Assignment) -> None:
         assert process.stdin and process.stdout and process.stderr
-        self.process, self._input, self._output = process, process.stdin, process.stdout
-        self._errors, self._stray, self._fault = Stream(given.log, 2000), Stream(given.log, 500), ""
+        self.process = process
+        self._input = process.stdin
+        self._output = process.stdout
+        self._errors = Stream(given.log, 2000)
+        self._stray = Stream(given.log, 500)
+        self._fault = ""
         self._draining = asyncio.create_task(self._drain(process.stderr))
 
     async def _drain(self, errors: asyncio.StreamReader) -> None:
@@ -89,10 +94,12 @@ class _Pipes:
     async def receive(self) -> dict[str, Any] | None:
         with suppress(ValueError):  # a line past the limit
             for _ in range(_MOST_STRAY_LINES):
-                if not (line := await self._output.readline()):
+                line = await self._output.readline()
+                if not line:
                     return None
                 with suppress(ValueError):
-                    if isinstance(message := json.loads(line), dict) and "jsonrpc" in message:
+                    message = json.loads(line)
+                    if isinstance(message, dict) and "jsonrpc" in message:
                         return message
                 self._stray.feed(line)
         self._fault = "does not speak ACP on its standard output. Check the profile's acp command"
@@ -102,48 +109,59 @@ class _Pipes:
         self._input.close()
 
     async def explain(self, problem: str) -> str:
-        """With no `problem`, the agent hung up."""
-        if not (problem := problem or self._fault):
+        """Return the problem with the end of the agent's output. With no `problem`, the agent hung up."""
+        problem = problem or self._fault
+        if not problem:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self.process.wait(), _PARTING_SECONDS)
+                await asyncio.wait_for(self.process.wait(), _CANCEL_SECONDS)
             code = self.process.returncode
-            problem = (
-                f"{'closed its output' if code is None else process_trees.describe_exit(code)} before it gave a verdict"
-            )
-        await asyncio.wait([self._draining], timeout=_LOOK_SECONDS)
+            ending = "closed its output" if code is None else process_trees.describe_exit(code)
+            problem = f"{ending} before it gave a verdict"
+        await asyncio.wait([self._draining], timeout=_POLL_SECONDS)
         clues = {"Its output that was not ACP": self._stray.end.strip(), "Its stderr": self._errors.end.strip()}
         return "\n".join([f"The agent {problem}.", *(f"{name}: {text}" for name, text in clues.items() if text)])
 
 
-class _Talk:
+class _Conversation:
     def __init__(self, given: Assignment, pipes: _Pipes, client: Client) -> None:
-        self._given, self._process, self._client = given, pipes.process, client
+        self._given = given
+        self._process = pipes.process
+        self._client = client
         self._agent = acp.connect_to_agent(cast(acp.Client, client), pipes, observers=[client.observe])
-        self._id, self._shown, self._shown_at, self._last_comment = "", "", 0.0, 0
-        self._unheard: list[Comment] = []
+        self._id = ""
+        self._shown = ""
+        self._shown_at = 0.0
+        self._last_comment = 0
+        self._new_comments: list[Comment] = []
 
     async def converse(self) -> Verdict | None:
-        given, reminded = self._given, False
+        given = self._given
+        reminded = False
         opening = asyncio.create_task(asyncio.wait_for(self._open(), 2 * given.run.lease_seconds))
         if limit := await self._follow(opening):
             return limit
         opening.result()
         parts = [given.context, prompts.BOARD, prompts.read("outside"), given.profile.soul()]
-        text, said = "\n\n".join(filter(None, parts)), []
-        while not (limit := await self._turn(text)):
+        text = "\n\n".join(filter(None, parts))
+        said = []
+        while True:
+            if limit := await self._turn(text):
+                return limit
             said.append(self._client.last_text)
-            if self._unheard:
+            if self._new_comments:
                 told = (
-                    f"{one.author} (a person) has just commented on your card:\n\n{one.body}" for one in self._unheard
+                    f"{one.author} (a person) has just commented on your card:\n\n{one.body}"
+                    for one in self._new_comments
                 )
-                text, self._unheard = clip("\n\n".join(told), given.session.settings.context_chars), []
+                text = clip("\n\n".join(told), given.session.settings.context_chars)
+                self._new_comments = []
             elif not reminded:
-                text, reminded = prompts.read("outside_verdict"), True
+                text = prompts.read("outside_verdict")
+                reminded = True
             elif answer := "\n\n".join(filter(None, dict.fromkeys(said))):
                 return Verdict(Outcome.REVIEW, clip(answer, given.session.settings.text_bytes // 4))
             else:
                 raise CrewboardError("The agent ended two turns with neither text nor a verdict. See the card's log.")
-        return limit
 
     async def _open(self) -> None:
         hello = await self._agent.initialize(protocol_version=_PROTOCOL)
@@ -155,7 +173,7 @@ class _Talk:
         self._id = (await self._agent.new_session(cwd=str(self._given.workspace), mcp_servers=[tools])).session_id
 
     async def _turn(self, text: str) -> Verdict | None:
-        """A verdict is a limit that was reached. RunOver means that the board holds the run's verdict."""
+        """Run one turn, and return the verdict of any limit reached. RunOver means that the board has the verdict."""
         self._client.log("prompt", text)
         block = schema.TextContentBlock(type="text", text=text)
         turn = asyncio.create_task(self._agent.prompt(session_id=self._id, prompt=[block]))
@@ -166,7 +184,7 @@ class _Talk:
             if not turn.done() and self._process.returncode is None:
                 with suppress(ConnectionError):
                     await self._agent.cancel(session_id=self._id)
-                await asyncio.wait([turn], timeout=_PARTING_SECONDS)
+                await asyncio.wait([turn], timeout=_CANCEL_SECONDS)
         self._client.log("turn ended", turn.result().stop_reason)
         return None
 
@@ -174,25 +192,27 @@ class _Talk:
         """Keep the board up to date until the request is answered."""
         while True:
             gone = self._process.returncode is not None  # a child of its own may still hold the pipes open
-            await asyncio.wait([request], timeout=_LOOK_SECONDS)
+            await asyncio.wait([request], timeout=_POLL_SECONDS)
             with suppress(StorageError):  # trouble with the board is not the agent's
-                if limit := self._look():
+                if limit := self._report_progress():
                     return limit
             if request.done():
                 return None
             if gone:
                 raise ConnectionError
-            if self._unheard and interruptible:  # the protocol has no way to speak during a turn
+            if self._new_comments and interruptible:  # the protocol has no way to speak during a turn
                 interruptible = False
                 await self._agent.cancel(session_id=self._id)
 
-    def _look(self) -> Verdict | None:
-        session, step = self._given.session, self._client.step
+    def _report_progress(self) -> Verdict | None:
+        session = self._given.session
+        step = self._client.step
         self._client.record_spending()
         if step != self._shown and time.monotonic() - self._shown_at >= _STEP_SECONDS:
             reporting.show_step(session, step)
-            self._shown, self._shown_at = step, time.monotonic()
+            self._shown = step
+            self._shown_at = time.monotonic()
         for comment in reporting.new_comments(session, self._last_comment):
-            self._unheard.append(comment)
+            self._new_comments.append(comment)
             self._last_comment = comment.id
         return reporting.limit_reached(session)

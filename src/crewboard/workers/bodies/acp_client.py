@@ -25,11 +25,15 @@ Call = dict[str, Any]
 
 class Client:
     def __init__(self, given: Assignment) -> None:
-        self._given, self._answers = given, permissions.answers(given.session)
+        self._given = given
+        self._answers = permissions.answers(given.session)
         self._calls: dict[str, Call] = {}
         self._message: Stream | None = None
-        self._reported, self._recorded = Spend(), Spend()
-        self.name, self.last_text, self.step = "acp", "", ""
+        self._reported = Spend()
+        self._recorded = Spend()
+        self.name = "acp"
+        self.last_text = ""
+        self.step = ""
 
     async def session_update(self, session_id: str, update: Any, **_: Any) -> None:
         match update:
@@ -58,8 +62,9 @@ class Client:
                     self._count(tokens)
 
     def observe(self, event: StreamEvent) -> None:
-        """Some agents put their tokens in a turn's result, where the SDK's model has no field for them."""
-        if isinstance(result := event.message.get("result"), dict) and "usage" in result:
+        """Count the tokens that some agents put in a turn's result, where the SDK's model has no field for them."""
+        result = event.message.get("result")
+        if isinstance(result, dict) and "usage" in result:
             with suppress(ValidationError):
                 self._count(schema.CumulativeUsage.model_validate(result["usage"]))
 
@@ -69,8 +74,9 @@ class Client:
         self._reported.input_tokens = max(tokens.total_tokens - output, self._reported.input_tokens)
 
     def record_spending(self) -> None:
-        """The agent reports totals, and the board counts increases."""
-        now, before = self._reported, self._recorded
+        """Record what has been spent since the last time. The agent reports totals."""
+        now = self._reported
+        before = self._recorded
         if now != before:
             cost = None if now.cost_usd is None else now.cost_usd - (before.cost_usd or 0)
             more = Spend(1, now.input_tokens - before.input_tokens, now.output_tokens - before.output_tokens, cost)
@@ -81,7 +87,9 @@ class Client:
         self, session_id: str, tool_call: schema.ToolCallUpdate, options: list[schema.PermissionOption], **_: Any
     ) -> schema.RequestPermissionResponse:
         call = self._merged(tool_call)
-        kind, title, subject = call.get("kind", "other"), call.get("title", ""), _subject(call)
+        kind = call.get("kind", "other")
+        title = call.get("title", "")
+        subject = _subject(call)
         key = hashlib.sha256(_json([kind, subject]).encode(errors="replace")).hexdigest()[:16]
         own = kind != "execute" and _BOARD_TOOL.fullmatch(call.get("name") or title)
         granted = True if own or {kind, "*"} & {*self._given.profile.acp_allow} else self._answers.get(key)
@@ -96,7 +104,7 @@ class Client:
         return schema.RequestPermissionResponse(outcome=schema.DeniedOutcome(outcome="cancelled"))
 
     def _merged(self, update: schema.ToolCallStart | schema.ToolCallProgress | schema.ToolCallUpdate) -> Call:
-        """An update holds only the fields of its call that have changed."""
+        """Return the call with this update applied. An update holds only the fields that have changed."""
         call = self._calls.setdefault(update.tool_call_id, {})
         call.update(update.model_dump(exclude_none=True))
         return call
@@ -105,7 +113,8 @@ class Client:
         if message := self._message:
             message.feed(b"")
             self._given.log.write("\n")
-            self._message, self.last_text = None, message.end.strip() or self.last_text
+            self._message = None
+            self.last_text = message.end.strip() or self.last_text
 
     def log(self, heading: str, text: str) -> None:
         self.end_message()
@@ -113,7 +122,7 @@ class Client:
 
 
 def _subject(call: Call) -> str:
-    """What a yes covers. It leaves out what a model words differently each time: a file's text, a description."""
+    """Return what a permission covers, less what a model words anew each time: a file's text, a description."""
     paths = {part["path"] for part in (*call.get("locations", ()), *call.get("content", ())) if "path" in part}
     if paths and call.get("kind") in _ON_FILES:
         return ", ".join(sorted(paths))

@@ -16,11 +16,12 @@ from crewboard.workers.assignment import Assignment
 from crewboard.workers.logs import Stream
 
 _SUMMARY_CHARS = 4000
-_LOOK_SECONDS = 0.5
+_POLL_SECONDS = 0.5
 
 
 def run(given: Assignment) -> Verdict | None:
-    output, errors = Stream(given.log, _SUMMARY_CHARS), Stream(given.log, _SUMMARY_CHARS)
+    output = Stream(given.log, _SUMMARY_CHARS)
+    errors = Stream(given.log, _SUMMARY_CHARS)
     with selectors.DefaultSelector() as selector, tempfile.TemporaryFile() as context:
         context.write(given.context.encode())
         context.seek(0)
@@ -47,33 +48,37 @@ def run(given: Assignment) -> Verdict | None:
         return ending
     if ending == 0:
         return Verdict(Outcome.COMPLETED, output.end.strip().replace("\r\n", "\n") or None)
-    last_words = (errors.end.strip() or output.end.strip())[-2000:]
+    last_output = (errors.end.strip() or output.end.strip())[-2000:]
     outcome = Outcome.CRASHED if ending < 0 else Outcome.FAILED
-    return Verdict(outcome, error=f"The command {process_trees.describe_exit(ending)}. {last_words}".strip())
+    return Verdict(outcome, error=f"The command {process_trees.describe_exit(ending)}. {last_output}".strip())
 
 
 def _follow(given: Assignment, selector: selectors.BaseSelector, pid: int, grace: float) -> int | Verdict | None:
     """Copy output until the program exits, stalls or outstays its own verdict. An int is its exit code."""
-    session, lease = given.session, given.run.lease_seconds
+    session = given.session
+    lease = given.run.lease_seconds
     looked_at = probed_at = time.monotonic()
     seen_stopped = 0  # looks in a row, not seconds: this process may have been suspended with it
     leave_by = float("inf")
-    while (code := process_trees.collect().get(pid)) is None:
-        _copy(selector, _LOOK_SECONDS)
+    while True:
+        code = process_trees.collect().get(pid)
+        if code is not None:
+            return code
+        _copy(selector, _POLL_SECONDS)
         now = time.monotonic()
         if now > leave_by:
             return None
-        if now - looked_at >= _LOOK_SECONDS:
+        if now - looked_at >= _POLL_SECONDS:
             looked_at = now
             with suppress(CrewboardError), session.read() as tx:  # trouble with the board is not the command's
-                if (own := session.own_run(tx)) and own.verdict:
+                own = session.own_run(tx)
+                if own and own.verdict:
                     leave_by = min(leave_by, now + grace)
         if now - probed_at >= lease / 4:
             probed_at = now
             seen_stopped = seen_stopped + 1 if process_trees.has_stopped_descendant() else 0
             if seen_stopped > 4:
                 return Verdict(Outcome.STALLED, error=f"The command was stopped for over {clock.span(lease)}.")
-    return code
 
 
 def _copy(selector: selectors.BaseSelector, timeout: float) -> bool:
