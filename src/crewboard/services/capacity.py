@@ -130,8 +130,8 @@ def survey(session: Session) -> Capacity:
 
         here = ProfileCache(session.home, *as_dispatcher(session)).crew(None)
         with session.read() as tx:
-            crew = FleetCapacity(known(tx), here, session.home.host)
-        return count_everywhere(crew, session)
+            fleet = FleetCapacity(known(tx), here, session.home.host)
+        return count_everywhere(fleet, session)
     if not dispatcher or "variables" not in dispatcher:
         crew = ProfileCache(session.home, session.settings, session.current.variables).crew(None)
         with session.read() as tx:

@@ -5,6 +5,7 @@ from functools import cache
 
 from crewboard.access.session import Session
 from crewboard.board import gate
+from crewboard.board.capacity import Capacity
 from crewboard.board.connection import Tx
 from crewboard.domain.reason_codes import Code
 from crewboard.domain.reasons import Reason
@@ -46,7 +47,7 @@ def _likeness(task: Task) -> object:
     return task.id
 
 
-def _explain(tx: Tx, task: Task, present: gate.Capacity | None) -> Reason:
+def _explain(tx: Tx, task: Task, present: Capacity | None) -> Reason:
     if present and task.status is Status.READY:
         return reason_of(gate.crew_wait(tx, task, present))
     return reason_of(gate.hold(tx, task, present, thorough=True))

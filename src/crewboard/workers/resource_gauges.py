@@ -30,7 +30,7 @@ _MEMORY_SHARE = 1 / 3
 
 class Gauge(Protocol):
     def read(self) -> str | None:
-        """The reason to stop the run, or None."""
+        """Return the reason to stop the run, or None."""
 
 
 class Pace:
@@ -183,7 +183,7 @@ class MemoryGauge:
 
 
 def _memory_used(limit: int) -> int:
-    """Shared pages are split among their users only past `limit`, as that is slow to find out."""
+    """Return the memory in use. Shared pages are split among their users only past `limit`, as that is slow."""
     resident = {}
     for process in (psutil.Process(), *process_trees.descendants()):
         with suppress(psutil.Error):
