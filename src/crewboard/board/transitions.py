@@ -100,22 +100,17 @@ def add(tx: Tx, task: Task, parents: Sequence[Task], key: str | None = None, run
 
 
 @contextmanager
-def tentatively(tx: Tx, *, keep: bool) -> Iterator[None]:
-    """Undo what is added inside if it is refused, or is only a trial. The transaction goes on either way."""
+def undone_if_refused(tx: Tx) -> Iterator[None]:
+    """Undo what is added inside if it is refused. The transaction goes on either way."""
     tx.rows("SAVEPOINT tentative")
     created_before = len(tx.created)
     try:
         yield
     except CrewboardError:
-        _settle(tx, created_before, keep=False)
-        raise
-    _settle(tx, created_before, keep=keep)
-
-
-def _settle(tx: Tx, created_before: int, *, keep: bool) -> None:
-    if not keep:
         tx.rows("ROLLBACK TO SAVEPOINT tentative")
+        tx.rows("RELEASE SAVEPOINT tentative")
         del tx.created[created_before:]
+        raise
     tx.rows("RELEASE SAVEPOINT tentative")
 
 

@@ -10,30 +10,9 @@ from pathlib import Path
 from crewboard.access.session import Session
 from crewboard.board import links, task_trees, tasks
 from crewboard.board.connection import Tx
-from crewboard.domain.errors import Invalid
 from crewboard.domain.records import Task
 from crewboard.domain.states import Ending, WorkspaceKind
 from crewboard.workspaces import folders
-
-
-def choose(session: Session, task: Task, spec: str, branch: str | None, parents: Sequence[str]) -> None:
-    """Give a new card the workspace that `spec` names."""
-    task.workspace_kind, path = folders.parse(session.home, spec, remote=session.actor.is_remote)
-    if task.workspace_kind is not WorkspaceKind.WORKTREE:
-        if branch:
-            raise Invalid("Only a worktree workspace has a branch. Add --workspace worktree, or leave the branch out.")
-        task.workspace_path = path
-        return
-    from crewboard.workspaces.git import worktrees
-
-    with session.read() as tx:
-        inherited = next((card.repository for card in session.cards(tx, parents) if card.repository), None)
-    if session.actor.is_remote and not (path or inherited):
-        raise Invalid("There is no current folder here. Give the repository's full path: worktree:REPO.")
-    task.repository = worktrees.repository(session.home, path or inherited or os.getcwd(), branch)
-    task.branch_name = branch
-    if branch and task.tenant:  # a tenant that the card inherits is not known yet
-        worktrees.require_own_branch(session.home, session.board, task)
 
 
 def prepare(session: Session, task: Task) -> Path:

@@ -152,8 +152,8 @@ def _carry_out(tx: Tx, task: Task, choice: Choice, by: str, note: str | None) ->
             _settle_permission(tx, task, by, allowed=choice is Choice.ALLOW)
         case Choice.CANCEL:
             transitions.cancel(tx, task, note, by)
-        case Choice.RETRY if task.awaiting is Awaiting.COMPLETE and (missing := _cancelled_steps(tx, task)):
-            for step in Session.each(tx, missing):
+        case Choice.RETRY if task.awaiting is Awaiting.COMPLETE and _cancelled_steps(tx, task):
+            for step in Session.each(tx, _cancelled_steps(tx, task)):
                 retries.retry(tx, step, by)
         case Choice.CONTINUE | Choice.RETRY | Choice.SKIP:
             transitions.unblock(tx, task, by)

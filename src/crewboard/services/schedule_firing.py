@@ -18,7 +18,7 @@ _QUIET = 6 * 3600  # a schedule that comes round sooner than this does not tell 
 
 
 class Overlap(Conflict):
-    pass
+    """The schedule's last task has not ended."""
 
 
 def on_time(session: Session, tx: Tx, schedule: Schedule) -> None:
@@ -39,6 +39,7 @@ def on_time(session: Session, tx: Tx, schedule: Schedule) -> None:
 
 
 def fire(session: Session, tx: Tx, schedule: Schedule) -> None:
+    """Start the schedule's work or, if it asks first, ask its chat."""
     if not (schedule.ask and schedule.chat):
         start(session, tx, schedule)
         return
@@ -61,9 +62,10 @@ def withdraw(tx: Tx, schedule: Schedule) -> None:
 
 
 def start(session: Session, tx: Tx, schedule: Schedule) -> Task:
+    """Create the schedule's work, and subscribe its chat to it."""
     _refuse_overlap(tx, schedule)
     actor = Actor.schedule(schedule.name)
-    with transitions.tentatively(tx, keep=True):
+    with transitions.undone_if_refused(tx):
         task = schedule_work.create(session, tx, schedule.title, schedule.work, actor.name)
     audit.record(tx, actor, "create", task.id)
     if schedule.chat:
@@ -74,11 +76,15 @@ def start(session: Session, tx: Tx, schedule: Schedule) -> Task:
 
 
 def _refuse_overlap(tx: Tx, schedule: Schedule) -> None:
-    if not schedule.overlap and schedule.last_task_id and not (last := tasks.get(tx, schedule.last_task_id)).ending:
+    if schedule.overlap or not schedule.last_task_id:
+        return
+    last = tasks.get(tx, schedule.last_task_id)
+    if not last.ending:
         raise Overlap(Reason(Code.SCHEDULE_OVERLAP, task=last.id))
 
 
 def _note(tx: Tx, schedule: Schedule, firing: Firing, task_id: str | None = None, reason: Reason | None = None) -> None:
+    """Record how this firing went, in place of any ask that is still open."""
     withdraw(tx, schedule)
     text = str(reason) if reason else None
     schedules.update(tx, schedule, last_at=tx.now, last_firing=firing, last_reason=text, last_cause=reason)

@@ -23,7 +23,7 @@ def keep(session: Session, task_id: str, names: Sequence[str]) -> Kept:
     supervised = False
     with session.read() as tx:
         task = session.card(tx, task_id)
-        if session.actor.is_run:
+        if session.run_id:
             supervised = bool(runs.fence(tx, session.run_id or 0).worker_pid)
             policy.own_only(session, task, "add files to")
             base = folders.location(session.home, session.board, task)

@@ -107,7 +107,8 @@ def assign(session: Session, task_id: TaskId, profile_name: ProfileName) -> Task
     """
     name = None if profile_name.lower() == "none" else assignees.find(session, profile_name).name
     with session.write() as tx:
-        task, by = session.card(tx, task_id), session.actor_name(tx)
+        task = session.card(tx, task_id)
+        by = session.actor_name(tx)
         if task.assignee != name:
             assignees.refuse_self_review(tx, task, name)
             if name:
