@@ -208,3 +208,11 @@ def test_prompt_answers_only_what_it_showed_and_acts_only_on_a_choice(kanban, bo
         "No, too expensive",
     ]
     os.close(ours)
+
+
+def test_run_dispatch_and_doctor_agree_that_a_task_with_no_key_cannot_run(board, kanban):
+    board.profiles_create("keyless", model="deepseek:deepseek-flash")
+    task = board.create("no key", assignee="keyless")
+    assert f"{task.id} cannot run: deepseek:deepseek-flash needs a key" in kanban.refused("run", "--resume", task.id)
+    assert "Started 0 runs. Left: 1 ready" in kanban("dispatch")
+    assert f"{task.id}: deepseek:deepseek-flash needs a key" in kanban.run("doctor").stdout
