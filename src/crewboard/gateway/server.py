@@ -26,22 +26,11 @@ def serve(session: Session, max_workers: int | None) -> None:
     SIGUSR1 drains it.
     """
     home = session.home
-    signals: list[int] = []
     catalog = session.catalog
     gateway_lock = HomeLock(home, GATEWAY)
     dispatcher_lock = HomeLock(home, DISPATCHER)
     catalog.names()  # fail now if the database cannot be reached
-
-    def stop(number: int, _: object) -> None:
-        signals.append(number)
-        if number == signal.SIGUSR1:
-            with suppress(OSError):  # a full disk must not stop the drain
-                home.drained.touch()
-        catalog.ring(session.board)
-
-    on_termination(stop)
-    signal.signal(signal.SIGINT, stop)
-    signal.signal(signal.SIGUSR1, stop)
+    signals = _collect_signals(session)
     if not gateway_lock.take(timeout=0.5):
         pid = (gateway_lock.holder() or {}).get("pid")
         raise Conflict(f"A gateway is running for {home.path} already (pid {pid}). `kanban gateway stop` stops it.")
@@ -81,6 +70,23 @@ def serve(session: Session, max_workers: int | None) -> None:
         gateway_lock.announce(**notice)
         dispatcher.stop_workers()
     logger.info("The gateway has stopped.")
+
+
+def _collect_signals(session: Session) -> list[int]:
+    """Return a list that receives each signal to stop or drain. Each also wakes the dispatcher."""
+    signals: list[int] = []
+
+    def collect(number: int, _: object) -> None:
+        signals.append(number)
+        if number == signal.SIGUSR1:
+            with suppress(OSError):  # a full disk must not stop the drain
+                session.home.drained.touch()
+        session.catalog.ring(session.board)
+
+    on_termination(collect)
+    signal.signal(signal.SIGINT, collect)
+    signal.signal(signal.SIGUSR1, collect)
+    return signals
 
 
 def _prepare_process(home: Home) -> None:
