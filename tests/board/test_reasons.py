@@ -7,7 +7,7 @@ from string import Formatter
 
 import pytest
 
-from crewboard.board import past, run_lifecycle, shortages
+from crewboard.board import notices, past, run_lifecycle, shortages
 from crewboard.domain import reasons
 from crewboard.domain.chat import Address
 from crewboard.domain.errors import Invalid, StorageError
@@ -17,7 +17,6 @@ from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Verdict
 from crewboard.domain.serialization import plain
 from crewboard.domain.states import FAILURES, Canceller, Move, Outcome
-from crewboard.board import notices
 from crewboard.store.database import MIGRATIONS
 from tests.support.kernel import ask, card, latest, statuses
 
@@ -37,7 +36,9 @@ def test_another_language_words_a_reason_and_the_one_inside_it():
     reason = Reason(Code.BOARD_PAUSED, reason=Reason(Code.PAUSED_BY, by="李"))
     stored = reasons.load(json.dumps(plain(reason)))
     assert stored == reason
-    assert stored.worded({Code.BOARD_PAUSED: "看板已暂停（{reason}）", Code.PAUSED_BY: "由{by}"}) == "看板已暂停（由李）"
+    assert (
+        stored.worded({Code.BOARD_PAUSED: "看板已暂停（{reason}）", Code.PAUSED_BY: "由{by}"}) == "看板已暂停（由李）"
+    )
 
 
 def test_somebodys_words_are_never_read_as_a_template(board):

@@ -21,7 +21,7 @@ def dump(tx: Tx, folder: Path, *, postgres: bool) -> None:
 
 
 def file_keys(folder: Path) -> Iterator[str]:
-    """The artifacts and attachments that the rows in `folder` name."""
+    """Return the artifacts and attachments that the rows in `folder` name."""
     return (row["key"] for row in dumps.saved_rows(folder, "files"))
 
 
@@ -40,7 +40,7 @@ def is_unused(tx: Tx, *, postgres: bool) -> bool:
 
 @contextmanager
 def loading(rows: Path, folder: Path, board: str, url: str | None, settings: Settings, after: int) -> Iterator[Tx]:
-    """The loaded board, which nobody else can see before this is left. Its new runs get ids above `after`."""
+    """Yield the loaded board, which nobody else can see until the block ends. Its new runs get ids above `after`."""
     draft = dumps.into_postgres(rows, url, board, after) if url else dumps.into_sqlite(rows, folder, board, after)
     with draft as database:
         database.rows("UPDATE board SET last_run = ? WHERE last_run < ?", after, after)
@@ -52,7 +52,10 @@ def card_count(tx: Tx) -> int:
 
 
 def quieten(tx: Tx, reason: Reason, by: str, home_host: str) -> list[str]:
-    """The original may have gone on working, so the copy does nothing unasked. Returns the schedules it paused."""
+    """Pause a restored board, and end what was under way, since the original may have gone on.
+
+    Return the schedules paused.
+    """
     pausing.pause(tx, reason, by)
     for run in runs.live(tx):
         if run.verdict and not run.verdict.by and (tx.settings.files_url or run.host != home_host):
@@ -72,7 +75,7 @@ def move_workspaces(tx: Tx, folder: Path) -> None:
 
 
 def move_host(tx: Tx, old: str, new: str) -> None:
-    """Work that was tied to the home that wrote the archive is tied to this one."""
+    """Tie the work of the home that wrote the archive to this one."""
     tx.rows("UPDATE tasks SET host = ? WHERE host = ?", new, old)
     for schedule in schedules.everything(tx):
         if schedule.work.get("host") == old:
@@ -80,7 +83,7 @@ def move_host(tx: Tx, old: str, new: str) -> None:
 
 
 def move_shared_folders(tx: Tx, old: Path, new: Path) -> None:
-    """Whatever pointed into the folder `old` now points into `new`."""
+    """Point whatever pointed into the folder `old` into `new`."""
     move_paths(tx, "tasks", "workspace_path", old, new)
     move_paths(tx, "tasks", "repository", old, new)
     quoted = [json.dumps(f"dir:{folder}/", ensure_ascii=False)[:-1] for folder in (old, new)]

@@ -1,4 +1,4 @@
-"""What a tree, a card with a budget, and a board in one day may use before a person is asked."""
+"""What a tree, a task with a budget, and a board in one day may use before a person is asked."""
 
 from crewboard.board import notices, pausing, task_trees
 from crewboard.board.connection import Tx
@@ -23,7 +23,7 @@ def _add(tx: Tx, task_id: str, cards: int = 0, tokens: int = 0, usd: float | Non
 
 
 def _payers(tx: Tx, task: Task) -> list[Task]:
-    """The root, and every card on the way to it that has a budget."""
+    """Return the root, and every task on the way to it that has a budget."""
     return [
         one for one in (task, *task_trees.owners(tx, task)) if not one.part_of or one.budget_usd or one.budget_tokens
     ]

@@ -1,4 +1,4 @@
-"""What only a chat turn's own agent is told. It is kept out of the card's body, which other workers read."""
+"""What only a chat turn's own agent is told. It is kept out of the task's body, which other workers read."""
 
 from crewboard.board.connection import Tx
 

@@ -1,4 +1,4 @@
-"""A card's thread."""
+"""A task's thread."""
 
 from crewboard.board import events
 from crewboard.board.connection import Tx

@@ -32,8 +32,8 @@ class Tx:
         self.stopped: list[Run] = []  # runs that were told to stop, and that the caller must now end
         self.created: list[str] = []  # the ids of the tasks that it added
         self.planned: list[str] = []  # the ids of older tasks that it was asked to have planned
-        self.submitted: list[str] = []  # cards put in review, whose work the caller must now record
-        self.concerned: list[Task] | None = None  # cards to look at again, while a success is being passed on
+        self.submitted: list[str] = []  # tasks put in review, whose work the caller must now record
+        self.concerned: list[Task] | None = None  # tasks to look at again, while a success is being passed on
 
     def value(self, sql: str, *parameters: Any) -> Any:
         rows = self.rows(sql, *parameters)
@@ -162,7 +162,7 @@ class Boards:
         return listener
 
     def lock(self, name: str) -> "Lock | None":
-        """One that a single host of a fleet holds at a time. None where there is only this host."""
+        """Return a lock that one host of a fleet holds at a time, or None where there is only this host."""
         return self._server.lock(name) if self._server else None
 
     def ring(self, board: str) -> None:
@@ -170,7 +170,7 @@ class Boards:
 
 
 def in_sqlite(home: Home) -> list[str]:
-    """The boards that have a SQLite file in the home, whichever database is selected now."""
+    """Return the boards that have a SQLite file in the home, whichever database is selected now."""
     return sorted(file.parent.name for file in home.boards.glob("[!.]*/kanban.db"))
 
 

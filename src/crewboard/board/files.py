@@ -1,4 +1,4 @@
-"""The list of a card's artifacts and attachments. The bytes are in the board's file store."""
+"""The list of a task's artifacts and attachments. The bytes are in the board's file store."""
 
 from crewboard.board import events
 from crewboard.board.connection import Tx

@@ -70,7 +70,7 @@ def mark_undone(tx: Tx, run_id: int) -> None:
 
 
 def waive(tx: Tx, task_id: str) -> None:
-    """Let the card run when its folder cannot be snapshotted."""
+    """Let the task run when its folder cannot be snapshotted."""
     tx.rows("INSERT INTO snapshot_waivers (task_id) VALUES (?) ON CONFLICT DO NOTHING", task_id)
 
 

@@ -1,4 +1,4 @@
-"""The one place that decides whether a card may start, and gives the reason when it may not."""
+"""The one place that decides whether a task may start, and gives the reason when it may not."""
 
 from enum import Enum, auto
 from pathlib import PurePath
@@ -21,7 +21,7 @@ _REPLY_SLOTS = 2  # beyond the host's cap, for chat turns whose reply a person i
 
 
 class Scope(Enum):
-    """Which other ready cards a wait holds too, so that the dispatcher need not ask about each."""
+    """Which other ready tasks a wait holds too, so that the dispatcher need not ask about each."""
 
     CARD = auto()
     FOLDER = auto()
@@ -125,7 +125,7 @@ def worker_wait(tx: Tx, task: Task, crew: Capacity) -> Wait | None:
     part = crew.for_card(task)
     if part is not crew:
         wait = worker_wait(tx, task, part)
-        return wait and Wait(wait.reason)  # what holds one host need not hold the cards of another
+        return wait and Wait(wait.reason)  # what holds one host need not hold the tasks of another
     try:
         cap = crew.cap(tx.board, task.assignee)
     except CrewboardError as error:

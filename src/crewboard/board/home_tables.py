@@ -20,7 +20,7 @@ def has_chats(tx: Tx) -> bool:
 
 @contextmanager
 def loading(rows: Path | None, folder: Path, url: str | None, settings: Settings) -> Iterator[Tx]:
-    """Load the tables from `rows`, or make them empty. Nobody else can see them before this is left."""
+    """Yield the loaded board, which nobody else can see until the block ends. Its new runs get ids above `after`."""
     draft = dumps.into_postgres(rows, url, HOME, 0) if url else dumps.into_sqlite(rows, folder, HOME, 0)
     with draft as database:
         yield Tx(database, HOME, settings)

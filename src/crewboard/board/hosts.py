@@ -17,16 +17,16 @@ class HostProfile:
     description: str
     runs: str  # its model, "command" or "acp"
     max_workers: int | None
-    trouble: str | None  # why it cannot take a card, such as a missing key
+    trouble: str | None  # why it cannot take a task, such as a missing key
     routes: list[list[str]]
-    # The same two for a card that names its own model, by that model's provider.
+    # The same two for a task that names its own model, by that model's provider.
     provider_troubles: dict[str, str] = field(default_factory=dict)
     provider_routes: dict[str, list[list[str]]] = field(default_factory=dict)
 
 
 @dataclass(eq=False, repr=False)
 class Host:
-    """A home whose dispatcher takes cards from this board."""
+    """A home whose dispatcher takes tasks from this board."""
 
     name: str
     state: str  # "up", "draining" or "down"
@@ -55,7 +55,7 @@ def known(tx: Tx) -> list[Host]:
 
 
 def last_pulse(tx: Tx, name: str) -> float | None:
-    """None if the host is unknown, or said that it was stopping."""
+    """Return the host's last pulse, or None if it is unknown or said that it was stopping."""
     at: float | None = tx.value("SELECT seen_at FROM hosts WHERE name = ? AND state <> 'down'", name)
     return at
 

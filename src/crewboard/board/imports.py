@@ -1,4 +1,4 @@
-"""Cards that come from another product, with a past. No notice is sent for what happened there."""
+"""Tasks that come from another product, with a past. No notice is sent for what happened there."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -28,7 +28,7 @@ class ImportedTask:
 
 
 def born(tx: Tx, task_id: str) -> float | None:
-    """When the card with exactly this id was created, if there is one."""
+    """Return when the task with exactly this id was created, if there is one."""
     created_at: float | None = tx.value("SELECT created_at FROM tasks WHERE id = ?", task_id)
     return created_at
 
@@ -40,7 +40,7 @@ def imported_at(tx: Tx, task_id: str) -> float | None:
 
 
 def admit(tx: Tx, arrivals: Sequence[ImportedTask], origin: str) -> dict[int, int]:
-    """Returns the new id of each run."""
+    """Add the imported tasks with their past, and return the new id of each run."""
     numbers: dict[Any, int] = {}
     for one in arrivals:
         tasks.insert(tx, one.task, one.key)

@@ -12,7 +12,7 @@ from crewboard.domain.chat import Address, Incoming
 class Thread:
     board: str | None = None
     workspace: str | None = None
-    turn: str | None = None  # the card of the latest turn, as "board/id"
+    turn: str | None = None  # the task of the latest turn, as "board/id"
 
 
 class Handled(NamedTuple):
@@ -23,7 +23,7 @@ class Handled(NamedTuple):
 
 
 def store(tx: Tx, message: Incoming) -> None:
-    """A redelivery changes nothing."""
+    """Store a message. A redelivery changes nothing."""
     sql = """INSERT INTO inbox
                  (platform, chat_id, thread_id, key, user_id, user_name, text, reply_to, created_at, sent_at)
              VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"""
@@ -63,7 +63,7 @@ def latest_keys(tx: Tx, platform: str, limit: int) -> dict[Address, str]:
 
 
 def card_of_reply(tx: Tx, reply_key: str) -> str | None:
-    """Return the card that a message made or changed on this board, as its reply recorded it."""
+    """Return the task that a message made or changed on this board, as its reply recorded it."""
     card: str | None = tx.value("SELECT MAX(task_id) FROM outbox WHERE key = ?", reply_key)
     return card
 

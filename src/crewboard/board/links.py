@@ -21,13 +21,13 @@ def children(tx: Tx, task_id: str) -> list[str]:
 
 
 def satisfied(tx: Tx, task: Task) -> bool:
-    """Whether all its parents have succeeded, or its quorum of them."""
+    """Return whether all its parents have succeeded, or its quorum of them."""
     sql = "SELECT 1 FROM links WHERE child_id = ? AND met = ? LIMIT 1 OFFSET ?"
     return bool(tx.rows(sql, task.id, 1, task.quorum - 1)) if task.quorum else not tx.rows(sql, task.id, 0, 0)
 
 
 def superfluous(tx: Tx, task_id: str) -> list[str]:
-    """Its unfinished parents that no other unfinished card needs."""
+    """Return its unfinished parents that no other unfinished task needs."""
     sql = """SELECT id FROM links JOIN tasks ON id = parent_id WHERE child_id = ? AND met = 0 AND ending IS NULL
              AND NOT EXISTS (SELECT 1 FROM links AS other JOIN tasks AS later ON later.id = other.child_id
                  WHERE other.parent_id = tasks.id AND later.id <> links.child_id AND later.ending IS NULL)"""
@@ -35,7 +35,7 @@ def superfluous(tx: Tx, task_id: str) -> list[str]:
 
 
 def unmet_parents(tx: Tx, task_id: str) -> list[tuple[str, str, str | None]]:
-    """The id, status and ending of each parent that has not succeeded."""
+    """Return the id, status and ending of each parent that has not succeeded."""
     sql = "SELECT id, status, ending FROM links JOIN tasks ON id = parent_id WHERE child_id = ? AND met = 0"
     return tx.rows(sql, task_id)
 
@@ -53,7 +53,7 @@ def check_count(tx: Tx, count: int) -> None:
 
 
 def add(tx: Tx, new_parents: Sequence[Task], child: Task, by: str, run_id: int | None) -> None:
-    """The caller has ruled out a cycle."""
+    """Make the child depend on the parents. The caller has ruled out a cycle."""
     rows = [(parent.id, child.id, int(parent.ending is Ending.SUCCEEDED)) for parent in new_parents]
     tx.many("INSERT INTO links (parent_id, child_id, met) VALUES (?, ?, ?)", rows)
     for parent in new_parents:
@@ -85,7 +85,7 @@ _HOLDER_NEEDS = "SELECT parent_id FROM tasks JOIN links ON child_id = held_by WH
 
 
 def spread(tx: Tx, start: Sequence[str], steps: Sequence[str]) -> Iterator[list[str]]:
-    """The cards reached from `start`, ring by ring, beginning with `start` itself."""
+    """Yield the tasks reached from `start`, ring by ring, beginning with `start` itself."""
     seen = set(start)
     ring = list(start)
     while ring:
@@ -96,7 +96,10 @@ def spread(tx: Tx, start: Sequence[str], steps: Sequence[str]) -> Iterator[list[
 
 
 def refuse_cycle(tx: Tx, parent_ids: Sequence[str], child_id: str, held: Sequence[str] = ()) -> None:
-    """`held` would wait along with the child. Searching from both ends in step makes a growing chain cost little."""
+    """Raise if the links would make a cycle. `held` would wait along with the child.
+
+    Searching from both ends in step makes a growing chain cost little.
+    """
     ends = set(parent_ids)
     waiting = {child_id, *held}
     down = spread(tx, [*waiting], (*_WAITING_ON, _HELD_BEHIND))
@@ -107,7 +110,7 @@ def refuse_cycle(tx: Tx, parent_ids: Sequence[str], child_id: str, held: Sequenc
 
 
 def among(tx: Tx, task_ids: Sequence[str]) -> list[tuple[str, str]]:
-    """The (parent, child) links with both ends in `task_ids`."""
+    """Return the (parent, child) links with both ends in `task_ids`."""
     inside = set(task_ids)
     sql = "SELECT parent_id, child_id FROM links WHERE child_id IN ({})"
     return [(p, c) for ids in batches(task_ids) for p, c in tx.rows(sql.format(marks(ids)), *ids) if p in inside]

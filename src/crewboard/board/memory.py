@@ -35,7 +35,7 @@ def everything(tx: Tx) -> list[Note]:
 
 
 def add(tx: Tx, profile: str, tenant: str | None, text: str, author: str, replacing: Note | None = None) -> Note:
-    """A replacement gets a new number, so that a run which saw only the old text cannot overwrite it."""
+    """Add a memory. A replacement gets a new number, so that a run which saw only the old text cannot overwrite it."""
     if replacing:
         remove(tx, replacing)
     notes = of(tx, profile, tenant)
@@ -65,5 +65,5 @@ def _check_room(tx: Tx, notes: list[Note], text: str) -> None:
 
 
 def remove(tx: Tx, note: Note) -> None:
-    """The row stays, empty, until a newer one exists: SQLite would otherwise give its number to the next note."""
+    """Empty a memory. Its row stays until a newer one exists, or SQLite would give out its number again."""
     tx.rows("UPDATE memories SET text = '' WHERE id = ?", note.id)

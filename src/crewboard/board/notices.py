@@ -1,4 +1,4 @@
-"""Who hears about which cards, and the outbox, which is written in the same transaction as the event."""
+"""Who hears about which tasks, and the outbox, which is written in the same transaction as the event."""
 
 import json
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from crewboard.domain.states import BlockKind, Move, Status, TaskKind
 if TYPE_CHECKING:
     from crewboard.domain.choices import Offer
 
-BOARD = ""  # in place of a card's id: every card
+BOARD = ""  # in place of a task's id: every task
 ASKING = (NoticeKind.QUESTION, NoticeKind.STOPPED, NoticeKind.REVIEW)  # the kinds of notice that wait for a person
 IN_CHAT = "platform = ? AND chat_id = ? AND thread_id = ?"
 _COLUMNS = """id, platform, chat_id, thread_id, kind, task_id, content,
@@ -53,14 +53,14 @@ def subscribers(tx: Tx, task_id: str) -> list[Address]:
 
 
 def subscriptions(tx: Tx) -> list[tuple[str, Address]]:
-    """Those of the board and of unfinished cards."""
+    """Return the subscriptions to the board and to unfinished tasks."""
     sql = """SELECT task_id, platform, chat_id, thread_id FROM subscriptions LEFT JOIN tasks ON id = task_id
              WHERE ending IS NULL ORDER BY seq"""
     return [(task_id, Address(*rest)) for task_id, *rest in tx.rows(sql)]
 
 
 def tell_of(tx: Tx, task: Task, step: Move, payload: Json) -> None:
-    """A tree reports its questions and its final result, not every step."""
+    """Write the notice for a move, if it has one. A tree reports its questions and its result, not every step."""
     if step is Move.COMPLETE:
         kind = (
             NoticeKind.ANSWER
@@ -130,7 +130,7 @@ def carrying(offer: "Offer | None") -> Json:
 
 
 def with_actions(tx: Tx, notice: Notice) -> Notice:
-    """Complete a notice that release 0.1 stored without actions. It has the card's, unless that has moved since."""
+    """Complete a notice that release 0.1 stored without actions. It has the task's, unless that has moved since."""
     if notice.kind not in ASKING or "state" in notice.content or not notice.task_id:
         return notice
     task = tasks.get(tx, notice.task_id)
@@ -139,7 +139,7 @@ def with_actions(tx: Tx, notice: Notice) -> Notice:
 
 
 def announce(tx: Tx, task: Task, kind: NoticeKind, *, upward: bool, **content: object) -> None:
-    """Tell the card's subscribers. `upward` news of a subtask also goes to those of its tree and of the board."""
+    """Tell the task's subscribers. `upward` news of a subtask also goes to those of its tree and of the board."""
     if not tx.rows("SELECT 1 FROM subscriptions WHERE task_id >= ? LIMIT 1", BOARD):
         return
     about = [task.id, *(owner.id for owner in (task_trees.owners(tx, task) if upward else ()))]
@@ -236,7 +236,7 @@ def undelivered(tx: Tx, limit: int = 200) -> list[Notice]:
 
 
 def answered_by(tx: Tx, to: Address, message_id: str) -> Notice | None:
-    """The notice that a chat message was part of."""
+    """Return the notice that a chat message was part of."""
     clauses = "JOIN sent_parts ON notice_id = id WHERE message_id = ? AND platform = ? AND chat_id = ?"
     return next(iter(_select(tx, clauses, message_id, to.platform, to.chat_id)), None)
 
@@ -268,7 +268,7 @@ def close(tx: Tx, notice: Notice, error: str | None = None) -> None:
 
 
 def forget(tx: Tx, before: float) -> None:
-    """Drop old notices, but not those of unfinished cards, whose questions may yet be replied to."""
+    """Drop old notices, but not those of unfinished tasks, whose questions may yet be replied to."""
     tx.rows(
         """DELETE FROM outbox WHERE closed_at < ?
            AND NOT EXISTS (SELECT 1 FROM tasks WHERE tasks.id = outbox.task_id AND ending IS NULL)""",

@@ -1,4 +1,4 @@
-"""Which choices a card leaves to a person, as it is now."""
+"""Which choices a task leaves to a person, as it is now."""
 
 from crewboard.board import runs, shown_work
 from crewboard.board.connection import Tx
@@ -32,7 +32,7 @@ _BLOCKED = {
 
 
 def of(tx: Tx, task: Task) -> Offer | None:
-    """Return what the card asks of a person, or None if it waits for nobody."""
+    """Return what the task asks of a person, or None if it waits for nobody."""
     if task.status is Status.REVIEW:
         work = shown_work.with_board(tx, task, shown_work.get(tx, task.id) or shown_work.Work())
         return Offer(_REVIEW, shown_work.digest(task.id, task.moved_at, work), str(work))
@@ -50,7 +50,7 @@ def _actions(tx: Tx, task: Task) -> list[Action]:
 
 
 def permission_request(tx: Tx, task: Task) -> Run | None:
-    """Return the run whose request for permission blocks the card."""
+    """Return the run whose request for permission blocks the task."""
     for run in runs.newest(tx, task.id, 1):
         asked = run.outcome is Outcome.BLOCKED and "permission" in (run.metadata or {})
         if asked and run.ended_at == task.moved_at:  # its ending is what blocked the task

@@ -14,7 +14,7 @@ Subjects = Sequence[str]  # what one way of reaching a model depends on: its ser
 _PROBE_SECONDS = 60
 _LONGEST_PAUSE = 300
 _FORGOTTEN = 600  # a failure this long after a pause ran out is a new outage
-TURN = 0.25  # the card that failed last probes last, so that one bad card cannot keep a provider paused
+TURN = 0.25  # the task that failed last probes last, so that one bad task cannot keep a provider paused
 
 
 class Outage(NamedTuple):
@@ -52,13 +52,13 @@ def barrier(known: Mapping[str, Outage], subjects: Subjects, now: float, run_id:
 
 
 def standstill(known: Mapping[str, Outage], routes: Iterable[Subjects], now: float) -> Outage | None:
-    """If every route is barred, the barrier that lifts first."""
+    """Return the outage that ends first if every route has one, or else None."""
     barriers = [barrier(known, subjects, now) for subjects in routes]
     return min(filter(None, barriers), key=lambda one: one.until) if barriers and all(barriers) else None
 
 
 def is_hopeless(tx: Tx, outage: Outage) -> bool:
-    """Whether it has lasted so long that its cards go to a person."""
+    """Return whether it has lasted so long that its tasks go to a person."""
     lasted = outage.failed_at - outage.since
     ours = outage.board == tx.board and not outage.rejected and not outage.probe_run_id
     return ours and lasted >= tx.settings.outage_seconds
@@ -75,7 +75,7 @@ def take_probe(tx: Tx, subjects: Subjects, run_id: int) -> None:
 
 
 def return_probe(tx: Tx, run_id: int) -> None:
-    """The run ended without learning anything, so another may try."""
+    """Let another run probe the provider, since this one ended without learning anything."""
     tx.rows("UPDATE outages SET until = ?, probe_run_id = NULL WHERE probe_run_id = ? AND rejected = 0", tx.now, run_id)
 
 
@@ -104,7 +104,7 @@ def fail(tx: Tx, run: Run, subject: str, message: str, *, rejected: bool, retry_
 
 
 def only_met(tx: Tx, run: Run) -> bool:
-    """Whether the run did nothing but meet an outage that was known already, and has a limit of its own."""
+    """Return whether the run did nothing but meet an outage that was known already, and has a limit of its own."""
     began_it = tx.value("SELECT began_outage FROM runs WHERE id = ?", run.id)
     return bool(current(tx)) and not run.requests and not began_it
 

@@ -1,4 +1,4 @@
-"""Finding the next card to start, by index and without a scan of the board."""
+"""Finding the next task to start, by index and without a scan of the board."""
 
 from crewboard.board import gate
 from crewboard.board.capacity import Capacity
@@ -12,7 +12,7 @@ _NEXT_ASSIGNEE = "SELECT assignee FROM tasks WHERE status = 'ready' AND assignee
 
 
 def next_card(tx: Tx, crew: Capacity, passing: frozenset[str] = frozenset()) -> Task | None:
-    """The card that may start now: the highest priority, then the oldest. Those in `passing` are left out."""
+    """Return the task that may start now: the highest priority, then the oldest. Those in `passing` are left out."""
     best: Task | None = None
     assignee = ""
     while assignee := tx.value(_NEXT_ASSIGNEE, assignee):
@@ -66,7 +66,7 @@ def due(tx: Tx) -> list[Task]:
 
 
 def retrying(tx: Tx) -> bool:
-    """Whether a failed card is waiting out its back-off."""
+    """Return whether a failed task is waiting out its back-off."""
     return bool(tx.rows("SELECT 1 FROM tasks WHERE start_at IS NOT NULL AND failures > 0 AND status = 'todo' LIMIT 1"))
 
 

@@ -1,4 +1,4 @@
-"""Giving a card that has stopped or ended another go, with its steps if it only gathers them."""
+"""Giving a task that has stopped or ended another go, with its steps if it only gathers them."""
 
 from crewboard.board import links, past, runs, task_trees, tasks, transitions
 from crewboard.board.connection import Tx
@@ -10,7 +10,7 @@ from crewboard.domain.states import Awaiting, BlockKind, Canceller, Ending, Move
 
 
 def retry(tx: Tx, task: Task, by: str, *, fresh: bool = False) -> list[Task]:
-    """Reopen the card, and return all the cards that were reopened. One that starts `fresh` plans its subtasks anew."""
+    """Reopen the task, and return all the tasks that were reopened. One that starts `fresh` plans its subtasks anew."""
     if task.kind is TaskKind.REVIEW and task.ending:
         raise Conflict(f"That review is over. `kanban why {task.review_of}` says what the card waits for now.")
     was_cancelled = task.ending is Ending.CANCELLED
@@ -64,7 +64,7 @@ def _reopen(tx: Tx, task: Task, by: str, **changes: object) -> None:
 
 
 def _hold_as_before(tx: Tx, step: Task, by: str) -> None:
-    """A step that once waited for a person's word waits for it again."""
+    """Put a step back on hold, or in triage, if it once waited there for a person."""
     before = past.of(tx, step.id)
     if before.was_on_hold:
         transitions.block(tx, step, BlockKind.HOLD, Reason(Code.ON_HOLD_AGAIN), by)
@@ -73,7 +73,7 @@ def _hold_as_before(tx: Tx, step: Task, by: str) -> None:
 
 
 def is_missing(tx: Tx, step: Task) -> bool:
-    """Whether it was cancelled, and not merely because a quorum had no more need of it."""
+    """Return whether it was cancelled, and not merely because a quorum had no more need of it."""
     return step.ending is Ending.CANCELLED and _canceller(tx, step) is not Canceller.QUORUM
 
 

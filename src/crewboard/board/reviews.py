@@ -1,4 +1,4 @@
-"""Who decides on finished work. A reviewer profile gets a card of its own, which is part of the card that it judges."""
+"""Who decides on finished work. A reviewer profile gets a task of its own, which is part of the task that it judges."""
 
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from crewboard.domain.text import one_line
 
 
 def authors(tx: Tx, task: Task) -> set[str]:
-    """Every profile that has, or has had, a hand in the card or its subtasks."""
+    """Return every profile that has, or has had, a hand in the task or its subtasks."""
     cards = [task]
     for card in cards:
         cards.extend(one for one in task_trees.subtasks(tx, card.id) if one.kind is not TaskKind.REVIEW)
@@ -22,7 +22,7 @@ def authors(tx: Tx, task: Task) -> set[str]:
 
 
 def card_for(tx: Tx, task: Task) -> Task | None:
-    """A new card for its reviewer. None when a person must decide."""
+    """Return a new task for the reviewer, or None when a person must decide."""
     if task.reviewer == HUMAN or task.reviewer in authors(tx, task):
         return None
     title = one_line(f"Review: {task.title}", tx.settings.title_chars)
@@ -39,7 +39,7 @@ def card_for(tx: Tx, task: Task) -> Task | None:
 
 
 def subject(tx: Tx, card: Task) -> Task | None:
-    """The card that is still waiting for this one's decision."""
+    """Return the task that is still waiting for this one's decision."""
     if not card.review_of:
         return None
     task = tasks.get(tx, card.review_of)

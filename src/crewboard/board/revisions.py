@@ -1,4 +1,4 @@
-"""The titles, bodies and results that a card had before they were replaced."""
+"""The titles, bodies and results that a task had before they were replaced."""
 
 from crewboard.board.connection import Tx
 from crewboard.board.tables import Table
@@ -9,7 +9,7 @@ FIELDS = ("title", "body", "result")
 
 
 def keep(tx: Tx, task: Task, changes: dict[str, object]) -> None:
-    """Keep each text of the card that `changes` is about to replace."""
+    """Keep each text of the task that `changes` is about to replace."""
     for field in FIELDS:
         text = getattr(task, field)
         if text and changes.get(field, text) != text:

@@ -38,7 +38,7 @@ class Worker(NamedTuple):
 
 
 def claim(tx: Tx, task: Task, workspace: str, lease: float, worker: Worker | None) -> Run:
-    """The worker's process exists before its claim, so no run is ever on record without it."""
+    """Start a run. The worker's process exists before its claim, so no run is ever on record without it."""
     transitions.check(task, Move.CLAIM)
     details: dict[str, object] = {}
     if worker:
@@ -61,7 +61,10 @@ def claim(tx: Tx, task: Task, workspace: str, lease: float, worker: Worker | Non
 
 
 def _only_check_is_left(tx: Tx, task: Task, run: Run) -> bool:
-    """Whether an earlier run's finished work still stands. It does not once anyone has said or changed anything."""
+    """Return whether an earlier run's finished work still stands.
+
+    It does not once anyone has said or changed anything.
+    """
     earlier = runs.unchecked(tx, task.id) if task.verify else None
     if not earlier:
         return False
@@ -100,7 +103,7 @@ def needs_check(task: Task, verdict: Verdict) -> bool:
 
 
 def checks_later(tx: Tx, task: Task, verdict: Verdict) -> bool:
-    """The check must see what the subtasks make, so the card runs again after them."""
+    """Return whether the task must run again after its subtasks, so that its check sees what they make."""
     return needs_check(task, verdict) and bool(task_trees.unfinished(tx, task.id, 1))
 
 
@@ -114,7 +117,7 @@ def _needs_upload(tx: Tx, run: Run, verdict: Verdict) -> bool:
 
 
 def has_files_to_deliver(tx: Tx, task: Task, verdict: Verdict) -> bool:
-    """Whether a run that was claimed by hand has work to save or upload, which no transaction may wait for."""
+    """Return whether a run that was claimed by hand has work to save or upload, which no transaction may wait for."""
     return verdict.outcome in HANDED_ON and bool(task.repository or tx.settings.files_url)
 
 
@@ -138,7 +141,7 @@ def _missed_step(tx: Tx, run: Run, task: Task, verdict: Verdict) -> Reason | Non
 
 
 def _final_verdict(tx: Tx, run: Run, task: Task, otherwise: Verdict) -> Verdict:
-    """Whoever closes the run, no work is handed on that missed a step, and no review ends without a decision."""
+    """Return the verdict that takes effect. No work is handed on that missed a step, and no review ends undecided."""
     verdict = run.verdict or otherwise
     if checks_later(tx, task, verdict):
         verdict = replace(verdict, outcome=Outcome.WAITING)
@@ -243,7 +246,7 @@ def _fail(tx: Tx, task: Task, error: str, *, backs_off: bool) -> None:
 
 
 def _stop_at_limit(tx: Tx, task: Task, kind: BlockKind, limit: Reason) -> None:
-    """A tree's limit blocks its root, which holds the rest: one question for a person, however wide the tree."""
+    """Block the task at a limit. A tree's limit blocks its root, so a person gets one question for the whole tree."""
     reason = Reason(Code.AT_LIMIT, limit=limit)
     root = tasks.get(tx, task.tree)
     if kind is BlockKind.TREE_LIMIT and root.status is Status.TODO:

@@ -1,4 +1,4 @@
-"""Runs: one row for each attempt at a card. A run may write only until it has a verdict."""
+"""Runs: one row for each attempt at a task. A run may write only until it has a verdict."""
 
 import json
 from typing import Any
@@ -61,7 +61,7 @@ def last_completed(tx: Tx, task_id: str) -> Run | None:
 
 
 def unchecked(tx: Tx, task_id: str) -> Run | None:
-    """The card's ended run whose work was finished, but whose check was cut off."""
+    """Return the task's ended run whose work was finished, but whose check was cut off."""
     return RUNS.first(tx, "WHERE task_id = ? AND ended_at IS NOT NULL AND verdict IS NOT NULL", task_id)
 
 
@@ -82,13 +82,13 @@ def renew(tx: Tx, run: Run) -> None:
 
 
 def decide(tx: Tx, run: Run, verdict: Verdict) -> None:
-    """The first verdict stands, except against a person who completes, blocks or cancels the card."""
+    """Store a verdict. The first stands, except against a person who completes, blocks or cancels the task."""
     if not run.verdict or (verdict.by and verdict.outcome is not Outcome.RECLAIMED):
         update(tx, run, verdict=verdict)
 
 
 def stop(tx: Tx, task: Task, verdict: Verdict) -> bool:
-    """Give the card's run, if it has one, a verdict from outside. The card moves when the run has been ended."""
+    """Give the task's run, if it has one, a verdict from outside. The task moves when the run has been ended."""
     if run := current(tx, task):
         decide(tx, run, verdict)
         tx.stopped.append(run)

@@ -1,4 +1,4 @@
-"""Telling a failure that the machine caused from one of the card's own."""
+"""Telling a failure that the machine caused from one of the task's own."""
 
 import errno
 import os
@@ -10,7 +10,7 @@ from crewboard.domain.records import Run, Verdict
 from crewboard.domain.states import FAILURES, Outcome
 from crewboard.settings.config import Settings
 
-_EXCUSED = 5  # runs in a row. A card that meets a refusal every time is probably its cause
+_EXCUSED = 5  # runs in a row. A task that meets a refusal every time is probably its cause
 _LAST_WORDS = 300  # characters. Earlier in a program's output, a refusal is not what it died of
 _ERRNOS = (errno.EAGAIN, errno.ENOSPC, errno.EDQUOT, errno.ENFILE)
 _NO_MEMORY = (os.strerror(errno.ENOMEM), "MemoryError")

@@ -1,4 +1,4 @@
-"""The work of a card in review, as it was submitted or last shown. An approval is held to it."""
+"""The work of a task in review, as it was submitted or last shown. An approval is held to it."""
 
 import json
 from dataclasses import asdict, dataclass, field, replace
@@ -11,7 +11,7 @@ from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Task
 from crewboard.domain.text import count, one_line
 
-ARTIFACTS = "artifacts"  # in place of a card's id: the artifacts' copies in the file store
+ARTIFACTS = "artifacts"  # in place of a task's id: the artifacts' copies in the file store
 
 
 class Listing(NamedTuple):
@@ -28,7 +28,7 @@ class Work:
     result: str = ""  # a digest
     artifacts: list[str] = field(default_factory=list)  # keys in the file store
     commits: dict[str, str] = field(default_factory=dict)  # by branch
-    listings: dict[str, Listing] = field(default_factory=dict)  # by the card whose workspace it is
+    listings: dict[str, Listing] = field(default_factory=dict)  # by the task whose workspace it is
 
     def __str__(self) -> str:
         parts = [f"commit {commit[:10]} on {branch}" for branch, commit in self.commits.items() if commit]
@@ -45,7 +45,7 @@ def digest(*facts: object) -> str:
 
 
 def get(tx: Tx, viewer_id: str) -> Work | None:
-    """Return what was shown. `viewer_id` is the card in review for people, and its own card for a reviewing profile."""
+    """Return what was shown. `viewer_id` is the task in review for people, and its own task for a reviewing profile."""
     rows = tx.rows("SELECT work FROM shown_work WHERE task_id = ?", viewer_id)
     if not rows:
         return None

@@ -1,4 +1,4 @@
-"""What model requests have used: by card and tree from the runs, and by day, profile and tenant from a ledger."""
+"""What model requests have used: by task and tree from the runs, and by day, profile and tenant from a ledger."""
 
 from typing import Any, Literal
 
@@ -28,7 +28,7 @@ def of_card(tx: Tx, task_id: str) -> Spend:
 
 
 def of_tree(tx: Tx, task_id: str) -> Spend:
-    """The card and its subtasks at every level."""
+    """Return what the task and its subtasks at every level have used."""
     sql = f"""WITH RECURSIVE tree (id) AS (
                   SELECT id FROM tasks WHERE id = ? UNION ALL SELECT tasks.id FROM tree JOIN tasks ON part_of = tree.id)
               SELECT {_SUMS} FROM (
@@ -42,7 +42,7 @@ def total(tx: Tx) -> Spend:
 
 
 def by(tx: Tx, column: Literal["day", "profile", "tenant"], since: float = 0) -> dict[Any, Spend]:
-    """A day is counted in whole days since 1970, in UTC. Cards with no tenant are under ""."""
+    """Return the spend by profile or tenant. Days count from 1970, in UTC. Tasks with no tenant are under ""."""
     sql = f"SELECT {column}, {_SUMS} FROM ledger WHERE day >= ? GROUP BY {column} ORDER BY {column}"
     return {key: _spend(*sums) for key, *sums in tx.rows(sql, int(since // 86400))}
 

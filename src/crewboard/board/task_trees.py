@@ -1,4 +1,4 @@
-"""The "part of" relation: a card and its subtasks."""
+"""The "part of" relation: a task and its subtasks."""
 
 from crewboard.board import tasks
 from crewboard.board.connection import Tx
@@ -19,7 +19,7 @@ def subtask_ids(tx: Tx, task_id: str, *, reviews: bool = True) -> list[str]:
 
 
 def steps(tx: Tx, task_id: str) -> list[Task]:
-    """The subtasks that it waits for, or did."""
+    """Return the subtasks that it waits for, or did."""
     return TASKS.select(tx, f"WHERE part_of = ? AND {_COUNTS} ORDER BY seq", task_id)
 
 
@@ -40,7 +40,7 @@ def queued(tx: Tx, root_id: str) -> list[Task]:
 
 
 def owners(tx: Tx, task: Task) -> list[Task]:
-    """The cards that this one is part of, nearest first."""
+    """Return the tasks that this one is part of, nearest first."""
     found = []
     while task.part_of:
         task = tasks.get(tx, task.part_of)
@@ -49,7 +49,7 @@ def owners(tx: Tx, task: Task) -> list[Task]:
 
 
 def last_cards(tx: Tx, task_id: str) -> list[Task]:
-    """The succeeded subtasks that no other one builds on: what the tree delivers."""
+    """Return the succeeded subtasks that no other one builds on: what the tree delivers."""
     return TASKS.select(
         tx,
         """WHERE part_of = ? AND ending = 'succeeded' AND kind <> 'review' AND NOT EXISTS (
@@ -62,7 +62,7 @@ def last_cards(tx: Tx, task_id: str) -> list[Task]:
 
 
 def deliverers(tx: Tx, task: Task) -> list[Task]:
-    """The card, and the last cards of its tree at every level."""
+    """Return the task, and the last tasks of its tree at every level."""
     found = [task]
     for card in found:
         found.extend(last_cards(tx, card.id))
@@ -70,7 +70,7 @@ def deliverers(tx: Tx, task: Task) -> list[Task]:
 
 
 def progress(tx: Tx, task_id: str) -> tuple[int, int]:
-    """How many of its subtasks or, if it has none, of its children have succeeded, and of how many."""
+    """Return how many of its subtasks or, if it has none, of its children have succeeded, and of how many."""
     tally = "SELECT COUNT(CASE WHEN ending = 'succeeded' THEN 1 END), COUNT(*) FROM tasks"
     parts = "part_of = ? AND kind <> 'review' AND COALESCE(ending, '') <> 'cancelled'"
     done, total = tx.rows(f"{tally} WHERE {parts}", task_id)[0]

@@ -1,4 +1,4 @@
-"""Reading and storing cards. Their status changes only in `transitions.move`."""
+"""Reading and storing tasks. Their status changes only in `transitions.move`."""
 
 import json
 import os
@@ -61,7 +61,7 @@ def insert(tx: Tx, task: Task, idempotency_key: str | None) -> None:
 
 
 def update(tx: Tx, task: Task, **changes: Any) -> None:
-    """Change the card. A title, body or result that this replaces is kept as a revision."""
+    """Change the task. A title, body or result that this replaces is kept as a revision."""
     revisions.keep(tx, task, changes)
     TASKS.update(tx, task, **changes)
 
@@ -77,7 +77,7 @@ def refresh(tx: Tx, task: Task) -> None:
 
 
 def several(tx: Tx, task_ids: Sequence[str]) -> list[Task]:
-    """In the order given."""
+    """Return the tasks, in the order given."""
     found = {t.id: t for ids in batches(task_ids) for t in TASKS.select(tx, f"WHERE id IN ({marks(ids)})", *ids)}
     return [found[task_id] for task_id in task_ids]
 
@@ -92,7 +92,7 @@ def specifying(tx: Tx, idea_id: str) -> Task | None:
 
 
 def find(tx: Tx, typed: str, within: Task | None = None) -> Task:
-    """The card with this id or unambiguous prefix. With `within`, cards of other tenants do not exist."""
+    """Return the task with this id or unambiguous prefix. With `within`, tasks of other tenants do not exist."""
     match = re.fullmatch(r"(?:t_)?([0-9a-f]{1,32})", typed.strip().lower())
     if not match:
         raise NotFound(f'"{typed[:40]}" is not a card id. Ids look like t_1a2b3c4d; `kanban list` shows them.')
@@ -108,11 +108,11 @@ def find(tx: Tx, typed: str, within: Task | None = None) -> Task:
 
 @dataclass
 class Filter:
-    """Which cards to list."""
+    """Which tasks to list."""
 
     assignee: str | None = None
     status: Status | None = None
-    tenant: str | None = None  # "" is the cards with no tenant
+    tenant: str | None = None  # "" is the tasks with no tenant
     search: str | None = None
     archived: bool = False
 
@@ -137,7 +137,7 @@ class Filter:
 
 
 def _lowered(sql: str, word: str) -> str:
-    """In the C locale, PostgreSQL's `lower` knows only ASCII, so the word's other letters are replaced one by one."""
+    """Return SQL that lowers the word's letters. In the C locale, PostgreSQL's `lower` knows only ASCII."""
     sql = f"lower({sql})"
     for capital in sorted({letter.upper() for letter in word if not letter.isascii()}):
         if capital != capital.lower():  # a letter, and so never a quote
@@ -150,7 +150,7 @@ def matching(tx: Tx, wanted: Filter, order: str, limit: int | None, offset: int)
 
 
 def at_rows(tx: Tx, rows: Sequence[tuple[int, str]]) -> list[Task]:
-    """The cards that `numbered` gave, in its order. By their numbers they are found sooner than by their ids."""
+    """Return the tasks that `numbered` gave, in its order. By their numbers they are found sooner than by their ids."""
     found = {task.id: task for task in TASKS.select(tx, f"WHERE seq IN ({marks(rows)})", *[seq for seq, _ in rows])}
     return [found[task_id] for _, task_id in rows]
 
@@ -162,7 +162,7 @@ def numbered(tx: Tx, wanted: Filter, order: str, limit: int | None, offset: int)
 
 
 def tenants_branches(tx: Tx) -> list[tuple[str, str, str]]:
-    """Return the repository, branch and tenant of each worktree card that has a tenant and has run, oldest first."""
+    """Return the repository, branch and tenant of each worktree task that has a tenant and has run, oldest first."""
     rows = tx.rows(
         "SELECT repository, branch_name, tenant FROM tasks"
         " WHERE tenant IS NOT NULL AND repository IS NOT NULL AND started_at IS NOT NULL ORDER BY seq"
@@ -171,5 +171,5 @@ def tenants_branches(tx: Tx) -> list[tuple[str, str, str]]:
 
 
 def may_have_worktree(tx: Tx, typed: Sequence[str]) -> bool:
-    """False only if this is one whole id, of a card that has none. It is cheaper than reading the card."""
+    """Return False only for one whole id of a task that has no worktree. It is cheaper than reading the task."""
     return len(typed) > 1 or not tx.rows("SELECT 1 FROM tasks WHERE id = ? AND repository IS NULL", typed[0])

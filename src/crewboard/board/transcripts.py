@@ -1,4 +1,4 @@
-"""The messages that an agent has exchanged over a card, from which its next run carries on."""
+"""The messages that an agent has exchanged over a task, from which its next run carries on."""
 
 from collections.abc import Sequence
 
@@ -26,7 +26,7 @@ def resumable(tx: Tx, task: Task) -> bool:
 
 
 def cards_in_folder(tx: Tx, task: Task) -> list[str]:
-    """The cards with saved messages that work in this card's `dir:` folder."""
+    """Return the tasks with saved messages that work in this task's `dir:` folder."""
     sql = """SELECT id FROM tasks WHERE id IN (SELECT task_id FROM transcripts)
              AND workspace_path = ? AND COALESCE(host, '') = ?"""
     return tx.column(sql, task.workspace_path, task.host or "")

@@ -1,4 +1,4 @@
-"""How cards move. `move` is the only function that changes a status; the rest say what follows from a move."""
+"""How tasks move. `move` is the only function that changes a status; the rest say what follows from a move."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -74,9 +74,9 @@ def move(tx: Tx, task: Task, step: Move, payload: Json | None = None, /, **chang
 
 
 def add(tx: Tx, task: Task, parents: Sequence[Task], key: str | None = None, run_id: int | None = None) -> None:
-    """Put a new card on the board, in `triage`, `todo` or `blocked`."""
+    """Put a new task on the board, in `triage`, `todo` or `blocked`."""
     task.created_at = task.moved_at = tx.now
-    # With no parents the gate needs no row, and a card that is born ready saves a write.
+    # With no parents the gate needs no row, and a task that is born ready saves a write.
     if task.status is Status.TODO and not parents and not task.awaiting and not gate.hold(tx, task):
         task.status = Status.READY
         task.start_at = None
@@ -115,8 +115,8 @@ def undone_if_refused(tx: Tx) -> Iterator[None]:
 
 
 def reconsider(tx: Tx, task: Task) -> None:
-    """Put a queued card where the gate says that it belongs."""
-    tasks.refresh(tx, task)  # what followed from an earlier move may have moved this card too
+    """Put a queued task where the gate says that it belongs."""
+    tasks.refresh(tx, task)  # what followed from an earlier move may have moved this task too
     if task.status not in (Status.TODO, Status.READY):
         return
     if task.cancel_rest and not task.started_at and links.satisfied(tx, task):
@@ -154,7 +154,7 @@ def wake_due(tx: Tx) -> None:
 
 
 def requeue(tx: Tx, task: Task, /, **changes: Any) -> None:
-    """Send the card back for another run, unless it has had all that it gets without a person."""
+    """Send the task back for another run, unless it has had all that it gets without a person."""
     move(tx, task, Move.REQUEUE, **changes)
     if task.attempts >= tx.settings.max_runs and task.awaiting is not Awaiting.COMPLETE:
         errors = [run.error for run in runs.newest(tx, task.id, 1) if run.error]
@@ -167,7 +167,7 @@ def requeue(tx: Tx, task: Task, /, **changes: Any) -> None:
 
 
 def release(tx: Tx, holder: str) -> list[Task]:
-    """Let go of the cards that a run or chat turn created, all together."""
+    """Let go of the tasks that a run or chat turn created, all together."""
     held = task_trees.held(tx, holder)
     for task in held:
         tasks.update(tx, task, held_by=None)
@@ -185,7 +185,7 @@ def drop_held(tx: Tx, holder: str) -> None:
 
 
 def complete(tx: Tx, task: Task, result: str | None, by: str | None) -> None:
-    """The card's own work is done. It succeeds or goes to review: now, or when its subtasks have succeeded."""
+    """Finish the task's own work. It succeeds or goes to review: now, or when its subtasks have succeeded."""
     check(task, Move.COMPLETE)
     released = release(tx, task.id)
     cancelled = next((one for one in released if one.ending is Ending.CANCELLED and one.assignee), None)
@@ -215,7 +215,7 @@ def _deliver(tx: Tx, task: Task, result: str | None, by: str | None = None) -> N
 
 
 def decide(tx: Tx, card: Task, run_id: int, words: str | None, *, approves: bool) -> None:
-    """Finish a reviewer's card, and act on its decision."""
+    """Finish a reviewer's task, and act on its decision."""
     said = ": ".join(filter(None, ["Approved" if approves else "Changes requested", words]))
     _succeed(tx, card, said)
     task = reviews.subject(tx, card)
@@ -248,7 +248,10 @@ def _succeed(tx: Tx, task: Task, result: str | None, by: str | None = None) -> N
 
 
 def _pass_on(tx: Tx, concerned: list[Task]) -> None:
-    """One success can bring about the next, down a chain of any length, so the outermost call does them in turn."""
+    """Reconsider the tasks that a success concerns.
+
+    The outermost call does them all, so a long chain cannot recurse.
+    """
     if tx.concerned is not None:
         tx.concerned.extend(concerned)
         return

@@ -1,4 +1,4 @@
-"""What a person may choose for a card that waits for them, and the exact words that choose it."""
+"""What a person may choose for a task that waits for them, and the exact words that choose it."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -41,7 +41,7 @@ class Action:
 
 @dataclass
 class Offer:
-    """What a card asks of a person. With no actions it is a plain question, which any words answer."""
+    """What a task asks of a person. With no actions it is a plain question, which any words answer."""
 
     actions: list[Action]
     state: str  # a token that changes whenever what is shown does
@@ -52,7 +52,7 @@ class Offer:
         return choice if any(action.words is choice for action in self.actions) else None
 
     def commands(self, task_id: str, kanban: str = "kanban") -> str:
-        """How to respond from a command line."""
+        """Return how to respond from a command line."""
         if not self.actions:
             return f'{kanban} answer {task_id} "…"'
         return "\n".join(f'{kanban} respond {task_id} "{one.words}"  # {one.effect}' for one in self.actions)

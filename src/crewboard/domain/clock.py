@@ -41,7 +41,7 @@ def moment(when: str | float, start: float) -> float:
 
 
 def span(duration: float) -> str:
-    """A duration in its largest whole unit, such as "45s" or "3h"."""
+    """Return a duration in its largest whole unit, such as "45s" or "3h"."""
     unit = next((u for u in "dhm" if duration >= _SECONDS[u]), "s")
     return f"{int(max(duration, 0) // _SECONDS[unit])}{unit}"
 

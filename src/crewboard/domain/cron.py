@@ -22,13 +22,13 @@ _SHAPE = 'Give five fields in quotes (minute, hour, day, month, weekday), such a
 
 
 def _plain(typed: str) -> str:
-    """Without the capitals, full-width forms and long dashes that a phone types."""
+    """Return the text without the capitals, full-width forms and long dashes that a phone types."""
     text = unicodedata.normalize("NFKC", typed).lower().replace("\ufeff", "")
     return " ".join(re.sub("[‐-―−]+", "-", text).split())
 
 
 def _fields(cron: str) -> str:
-    """As cronsim takes it: with no short name, and no range of weekdays that runs over the week's end."""
+    """Return the expression as cronsim takes it: no short name, and no range of weekdays over the week's end."""
 
     def unwrapped(days: str) -> str:
         first, _, last = days.partition("-")
@@ -39,7 +39,7 @@ def _fields(cron: str) -> str:
 
 
 def expression(typed: str) -> str:
-    """The expression as it is stored."""
+    """Return the expression as it is stored."""
     from datetime import datetime
 
     from cronsim import CronSim, CronSimError
@@ -56,7 +56,7 @@ def expression(typed: str) -> str:
 
 
 def zone(typed: str | None) -> str:
-    """The IANA name of a zone, or of this machine's."""
+    """Return the IANA name of a zone, or of this machine's."""
     from zoneinfo import available_timezones
 
     name = _plain(typed or _own_zone()).replace(" ", "_")

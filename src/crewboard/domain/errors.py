@@ -50,7 +50,7 @@ class StorageError(CrewboardError):
 
 
 def suggestion(wrong: str, known: Iterable[str]) -> str:
-    """' Did you mean "x"?' for the nearest known word, or nothing."""
+    """Return ' Did you mean "x"?' for the nearest known word, or nothing."""
     from difflib import get_close_matches
 
     close = get_close_matches(wrong.lower(), list(known), n=1)

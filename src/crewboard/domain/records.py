@@ -9,12 +9,12 @@ from crewboard.domain.reasons import Reason
 from crewboard.domain.states import Awaiting, BlockKind, Canceller, Ending, Outcome, Status, TaskKind, WorkspaceKind
 
 Json = dict[str, Any]
-HUMAN = "human"  # as a card's reviewer: any person
+HUMAN = "human"  # as a task's reviewer: any person
 
 
 @dataclass(slots=True)
 class Task:
-    """A card."""
+    """A task."""
 
     id: str
     title: str
@@ -42,11 +42,11 @@ class Task:
     verify: str | None = None  # a shell command that must pass before the work counts as done
     verify_env: dict[str, str] = field(default_factory=dict)  # variables for that command
     reviewer: str | None = None  # a profile, or HUMAN
-    review_id: str | None = None  # the card of its reviewer, while that has yet to decide
+    review_id: str | None = None  # the task of its reviewer, while that has yet to decide
     review_rounds: int = 0  # times that its reviewer has asked for changes since a person last did
     review_note: str | None = None  # why a person decides in place of its reviewer
     review_cause: Reason | None = None  # the same as data; None if release 0.1 stored it
-    review_of: str | None = None  # on a reviewer's card: the card that it judges
+    review_of: str | None = None  # on a reviewer's task: the task that it judges
     host: str | None = None  # in a fleet, the only host that may run it
     quorum: int | None = None  # how many parents must succeed; None is all
     cancel_rest: bool = False
@@ -61,11 +61,11 @@ class Task:
     part_of: str | None = None
     root_id: str | None = None  # None on a root itself
     depth: int = 0
-    held_by: str | None = None  # the card or chat turn that is still building this graph
+    held_by: str | None = None  # the task or chat turn that is still building this graph
     awaiting: Awaiting | None = None
-    chat: str | None = None  # on the card of a chat turn: the address that it answers
+    chat: str | None = None  # on the task of a chat turn: the address that it answers
     kind: TaskKind = TaskKind.WORK
-    specifies: str | None = None  # on a specifier's card: the idea that it rewrites
+    specifies: str | None = None  # on a specifier's task: the idea that it rewrites
     waiting: str | None = None  # why it is not running; worked out when read, never stored
     waiting_cause: Reason | None = None  # the same as data
 
@@ -98,9 +98,9 @@ class Verdict:
     result: str | None = None
     block_kind: BlockKind | None = None
     by: str | None = None  # the person who gave it; None when the worker or the board did
-    checked: bool = False  # the supervisor saw the card's check pass
+    checked: bool = False  # the supervisor saw the task's check pass
     approves: bool | None = None  # a reviewer's decision
-    saved: bool = False  # the worktree's work is on the card's branch
+    saved: bool = False  # the worktree's work is on the task's branch
     cause: Reason | None = None  # the board's reason for it; None when it has only somebody's words
     canceller: Canceller | None = None
     shortage: bool | None = None  # whether the machine ran out of something; None if only `error` can tell
@@ -113,7 +113,7 @@ class Verdict:
 
 @dataclass(slots=True)
 class Run:
-    """One attempt at a card."""
+    """One attempt at a task."""
 
     id: int
     task_id: str
@@ -155,7 +155,7 @@ class Event:
 
 @dataclass(slots=True)
 class Comment:
-    """One entry of a card's thread."""
+    """One entry of a task's thread."""
 
     id: int
     task_id: str
@@ -167,7 +167,7 @@ class Comment:
 
 @dataclass(slots=True)
 class Revision:
-    """A text that a card had before it was replaced."""
+    """A text that a task had before it was replaced."""
 
     id: int
     task_id: str

@@ -4,27 +4,9 @@ from enum import Enum
 from functools import cache
 from operator import attrgetter
 from pathlib import PurePath
-from typing import Any, ClassVar
+from typing import Any
 
 _SCALARS = frozenset({str, int, float, bool, type(None)})
-
-
-class Record:
-    """Equality and a `repr` for dataclasses that every command loads. Generating them per class slows the start."""
-
-    __slots__ = ()
-    __dataclass_fields__: ClassVar[dict[str, Any]]
-    __hash__: ClassVar[None] = None  # type: ignore[assignment]
-
-    def _values(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__dataclass_fields__}
-
-    def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and isinstance(other, Record) and self._values() == other._values()
-
-    def __repr__(self) -> str:
-        given = (f"{name}={value!r}" for name, value in self._values().items() if value is not None)
-        return f"{type(self).__name__}({', '.join(given)})"
 
 
 def plain(value: Any) -> Any:
@@ -50,7 +32,7 @@ def _layout(record: Any) -> tuple[list[str], list[str]]:
 
 
 def encode_all(records: list[Any]) -> str:
-    """The JSON of `plain(records)`, several times sooner, for records of one kind with no times in an inner record.
+    """Return the JSON of `plain(records)` several times sooner. They are of one kind, and no inner record has a time.
 
     It rounds their times in place. Its library takes longer to import than a short list takes to encode.
     """

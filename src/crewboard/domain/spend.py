@@ -30,7 +30,7 @@ def dollars(usd: float) -> str:
 
 
 def budget(text: str | float) -> tuple[float | None, int | None]:
-    """Dollars ("5", "$5", "5 USD") or tokens ("500k", "2M", "8000 tokens")."""
+    """Read a budget in dollars ("5", "$5", "5 USD") or tokens ("500k", "2M", "8000 tokens")."""
     import unicodedata
 
     typed = unicodedata.normalize("NFKC", str(text)).strip().lower()

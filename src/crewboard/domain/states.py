@@ -1,4 +1,4 @@
-"""A card's states, the moves between them, and the ways a run can end."""
+"""A task's states, the moves between them, and the ways a run can end."""
 
 from enum import StrEnum
 from typing import NamedTuple
@@ -27,14 +27,14 @@ class TaskKind(StrEnum):
 
 
 class Ending(StrEnum):
-    """How a card ended. Archiving keeps it, and only success satisfies a dependency."""
+    """How a task ended. Archiving keeps it, and only success satisfies a dependency."""
 
     SUCCEEDED = "succeeded"
     CANCELLED = "cancelled"
 
 
 class Awaiting(StrEnum):
-    """What a card does once its subtasks are through."""
+    """What a task does once its subtasks are through."""
 
     COMPLETE = "complete"
     RERUN = "rerun"

@@ -8,7 +8,7 @@ from crewboard.domain.errors import Invalid
 
 
 def slug(name: str, what: str) -> str:
-    """A board's or profile's name, which is also a folder's. Letter case does not matter."""
+    """Check and lower a board's or profile's name, which is also a folder's."""
     lowered = name.strip().lower()
     if not re.fullmatch(r"[^\W_][\w-]*", lowered) or len(lowered.encode()) > 50:
         raise Invalid(f'"{name[:60]}" cannot name a {what}. Use letters, digits, "-" and "_", up to 50 bytes.')

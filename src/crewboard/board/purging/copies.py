@@ -1,6 +1,6 @@
-"""The copies that the board has made of purged cards' text, in rows that stay.
+"""The copies that the board has made of purged tasks' text, in rows that stay.
 
-What a person or a worker wrote on another card is that card's own, and is left alone even if it says the same.
+What a person or a worker wrote on another task is that task's own, and is left alone even if it says the same.
 """
 
 import json
@@ -28,10 +28,10 @@ _PAGE = 200
 @dataclass
 class Copies:
     owners: list[str] = field(default_factory=list)  # whose result may hold a purged subtask's
-    readers: set[str] = field(default_factory=set)  # whose workers were shown a purged card
+    readers: set[str] = field(default_factory=set)  # whose workers were shown a purged task
     notices: list[int] = field(default_factory=list)
     replies: list[str] = field(default_factory=list)  # those notices' keys, which name the messages that they answer
-    bodies: dict[str, str] = field(default_factory=dict)  # by card, without what it quoted from a chat
+    bodies: dict[str, str] = field(default_factory=dict)  # by task, without what it quoted from a chat
     earlier_bodies: dict[int, str] = field(default_factory=dict)  # the same, by revision
 
 
@@ -60,13 +60,13 @@ def find(tx: Tx, going: set[str], schedules: Collection[str]) -> Copies:
 
 
 def _find_notices(tx: Tx, found: Copies, going: set[str], schedules: Collection[str]) -> dict[str, set[str]]:
-    """Add the notices that tell of the cards. Return how their texts begin, by chat."""
+    """Add the notices that tell of the tasks. Return how their texts begin, by chat."""
     about = going.union(found.owners)
     openings: dict[str, set[str]] = {}
     columns = "task_id, key, kind, content, platform, chat_id, thread_id"
     for notice_id, task_id, key, kind, content, *address in scan(tx, "outbox", columns):
         said = json.loads(content)
-        is_answer = kind in ("text", "answer")  # such as a list of cards
+        is_answer = kind in ("text", "answer")  # such as a list of tasks
         if task_id in about or said.get("schedule") in schedules or (is_answer and mentions(content, going)):
             found.notices.append(notice_id)
             if key:
@@ -80,7 +80,7 @@ def _find_notices(tx: Tx, found: Copies, going: set[str], schedules: Collection[
 
 
 def _find_chat_quotes(tx: Tx, found: Copies, going: set[str], openings: dict[str, set[str]]) -> None:
-    """Add the cards that were given those notices, as a chat's history or as the message that they reply to."""
+    """Add the tasks that were given those notices, as a chat's history or as the message that they reply to."""
 
     def quotes(history: str, chat: str | None) -> bool:
         return mentions(history, going) or any(opening in history for opening in openings.get(chat or "", ()))
@@ -102,7 +102,7 @@ def _find_chat_quotes(tx: Tx, found: Copies, going: set[str], openings: dict[str
 
 
 def erase(tx: Tx, found: Copies, going: set[str]) -> None:
-    """Call this while the purged cards' rows are still there."""
+    """Call this while the purged tasks' rows are still there."""
     for owner_id in found.owners:
         _erase_from_results(tx, owner_id, going)
     readers = [(task_id,) for task_id in found.readers]
@@ -138,7 +138,7 @@ def _sections(tx: Tx, part: Task) -> list[str]:
 
 
 def _without(result: str, sections: list[tuple[str, str]], going: set[str]) -> str:
-    """Where a copy was cut or edited, its end cannot be told, so the rest of the result goes with it."""
+    """Return the result without the purged sections. Where one was cut or edited, the rest of the result goes too."""
     for part_id, section in sections:
         result = result.replace(section, f"## {part_id} {PURGED}")
     for heading in _HEADING.finditer(result):
@@ -154,7 +154,7 @@ def _erase_from_events(tx: Tx, found: Copies, going: set[str]) -> None:
         if task_id in going or not (is_mentioned or task_id in found.readers):
             continue
         values = json.loads(payload)
-        if any(isinstance(value, str) and value in going for value in values.values()):  # a link to a purged card
+        if any(isinstance(value, str) and value in going for value in values.values()):  # a link to a purged task
             tx.rows("DELETE FROM events WHERE id = ?", event_id)
             continue
         copied = {"step", "summary", "reason", "error"} if is_mentioned or task_id in owners else {"step"}
@@ -164,7 +164,7 @@ def _erase_from_events(tx: Tx, found: Copies, going: set[str]) -> None:
 
 
 def erase_messages(tx: Tx, replies: Collection[str], going: Collection[str]) -> bool:
-    """Empty the chat messages that made, changed or named the cards. Return whether the home has any message."""
+    """Empty the chat messages that made, changed or named the tasks. Return whether the home has any message."""
     has_messages = False
     for message_id, platform, key, text in scan(tx, "inbox", "platform, key, text"):
         has_messages = True

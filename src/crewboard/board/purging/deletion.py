@@ -1,4 +1,4 @@
-"""Deleting purged cards' rows, and noting what is left to erase outside the database."""
+"""Deleting purged tasks' rows, and noting what is left to erase outside the database."""
 
 import json
 from collections.abc import Collection, Sequence
@@ -18,7 +18,7 @@ REPLY = "reply "  # in `purged`, before the key of a chat message that has yet t
 
 
 def tables_by_card(tx: Tx, *, postgres: bool) -> list[str]:
-    """Return the tables whose rows each belong to a card, those that refer to others first."""
+    """Return the tables whose rows each belong to a task, those that refer to others first."""
     tables = dumps.tables(tx.rows, postgres=postgres)
     return [name for name in reversed(tables) if "task_id" in tables[name] and name not in PURGED_OTHERWISE]
 
@@ -81,13 +81,13 @@ def note_rest(tx: Tx, going: Collection[str], found: Copies) -> None:
     """Record what must still be erased elsewhere, so that any later purge or gc can finish the job."""
     sql = "SELECT 'logs/' || task_id || '-' || id FROM runs WHERE task_id IN ({})"
     names = [*going, *selection.column(tx, sql, found.readers), *(REPLY + key for key in found.replies)]
-    names.append(f"purge {events.latest_id(tx)}")  # even with no card, the database is to be compacted
+    names.append(f"purge {events.latest_id(tx)}")  # even with no task, the database is to be compacted
     insert = "INSERT INTO purged (name, pending) VALUES (?, 1) ON CONFLICT (name) DO UPDATE SET pending = 1"
     tx.many(insert, [(name,) for name in names])
 
 
 def names(tx: Tx) -> set[str]:
-    """Return what has been purged, apart from a card that has since been given or imported with the same id."""
+    """Return what has been purged, apart from a task that has since been given or imported with the same id."""
     return set(tx.column("SELECT name FROM purged EXCEPT SELECT id FROM tasks"))
 
 

@@ -1,4 +1,4 @@
-"""Which cards a purge takes, and which stand in its way."""
+"""Which tasks a purge takes, and which stand in its way."""
 
 from collections.abc import Collection, Sequence
 
@@ -16,7 +16,7 @@ _WAITING = """SELECT parent_id, child_id FROM links JOIN tasks ON id = child_id 
 
 
 def reached(tx: Tx, start: Sequence[str], step: str) -> list[str]:
-    """Return `start`, and then the cards that repeating `step` leads to, nearest first."""
+    """Return `start`, and then the tasks that repeating `step` leads to, nearest first."""
     return [task_id for ring in links.spread(tx, start, [step]) for task_id in ring]
 
 
@@ -26,7 +26,7 @@ def column(tx: Tx, sql: str, values: Collection[object]) -> list[str]:
 
 
 def with_parts(tx: Tx, task_ids: Sequence[str]) -> list[str]:
-    """Return the cards with their subtasks and reviews, and the cards that were made to specify them."""
+    """Return the tasks with their subtasks and reviews, and the tasks that were made to specify them."""
     chosen = reached(tx, task_ids, SUBTASKS)
     ideas = set(chosen)
     specifying = tx.rows("SELECT id, specifies FROM tasks WHERE specifies IS NOT NULL")
@@ -69,7 +69,7 @@ def refuse_if_in_use(tx: Tx, going: Collection[str], readers: Collection[str]) -
 
 
 def persons_own(tx: Tx, going: Sequence[str]) -> list[str]:
-    """Name the folders and branches of these cards that are a person's, which no purge touches."""
+    """Name the folders and branches of these tasks that are a person's, which no purge touches."""
     folders = "SELECT 'the folder ' || workspace_path FROM tasks WHERE id IN ({}) AND workspace_kind = 'dir'"
     branches = """SELECT 'the branch ' || branch_name || ' in ' || repository FROM tasks
                   WHERE id IN ({}) AND branch_name IS NOT NULL AND started_at IS NOT NULL"""

@@ -1,4 +1,4 @@
-"""A board seen as columns: how many cards each has, and its first few."""
+"""A board seen as columns: how many tasks each has, and its first few."""
 
 from dataclasses import replace
 
@@ -11,7 +11,7 @@ Tally = list[tuple[str, str | None, int]]  # status, assignee, count
 
 
 def tally(tx: Tx, wanted: tasks.Filter) -> Tally:
-    """The cards of every status and assignee that have the filter's tenant and words."""
+    """Return the tasks of every status and assignee that have the filter's tenant and words."""
     where, values = tasks.Filter(tenant=wanted.tenant or None, search=wanted.search, archived=True).sql()
     # Words are found sooner by reading the table in order than through an index, which the `||` rules out.
     status = "status || ''" if wanted.search else "status"
@@ -19,7 +19,7 @@ def tally(tx: Tx, wanted: tasks.Filter) -> Tally:
 
 
 def first(tx: Tx, wanted: tasks.Filter, status: Status, limit: int) -> list[Task]:
-    """Unfinished cards in the order in which they start; finished ones, latest first."""
+    """Return a column's first tasks: unfinished ones in the order in which they start, finished ones latest first."""
     where, values = replace(wanted, status=status, assignee=None, tenant=None).sql()
     for column, value in (("assignee", wanted.assignee), ("tenant", wanted.tenant)):
         if value is not None:  # written so as not to draw the planner to the column's index, which has another order
@@ -33,7 +33,7 @@ def first(tx: Tx, wanted: tasks.Filter, status: Status, limit: int) -> list[Task
 
 
 def tenants(tx: Tx, limit: int) -> list[str]:
-    """Hops along the index from one tenant to the next, so that it takes no longer on a large board."""
+    """Return the tenants. It hops along the index, so that it takes no longer on a large board."""
     sql = """WITH RECURSIVE found (name) AS (
                  SELECT MIN(tenant) FROM tasks WHERE tenant IS NOT NULL
                  UNION ALL SELECT (SELECT MIN(tenant) FROM tasks WHERE tenant > name) FROM found WHERE name IS NOT NULL)

@@ -29,13 +29,13 @@ _COUNTS = (
 
 
 def connected(tx: Tx, status: Status, limit: int) -> list[str]:
-    """In the order of the queue's index, so that the search stops at the limit."""
+    """Return connected tasks in the order of the queue's index, so that the search stops at the limit."""
     sql = f"SELECT id FROM tasks AS card WHERE status = ? AND {_CONNECTED} ORDER BY assignee, priority DESC, seq"
     return tx.column(f"{sql} LIMIT ?", status, limit)
 
 
 def lately_done(tx: Tx, among: int) -> list[str]:
-    """Of the last cards to succeed, those that are connected and not archived. Newest first."""
+    """Return those of the last tasks to succeed that are connected and not archived, newest first."""
     sql = f"""SELECT id FROM (
                   SELECT id, part_of, status, completed_at FROM tasks WHERE ending = 'succeeded'
                   ORDER BY completed_at DESC LIMIT ?) AS card
@@ -44,7 +44,7 @@ def lately_done(tx: Tx, among: int) -> list[str]:
 
 
 def around(tx: Tx, start: Sequence[str], limit: int) -> list[str]:
-    """`start` and the cards nearest to it. Each kind of neighbour takes a turn, so that none crowds out the rest."""
+    """Return `start` and the tasks nearest to it. Each kind of neighbour takes a turn, so none crowds out the rest."""
     found = list(start)
     ring = list(start)
     while ring and len(found) < limit:
@@ -57,7 +57,7 @@ def around(tx: Tx, start: Sequence[str], limit: int) -> list[str]:
 
 
 def degrees(tx: Tx, task_ids: Sequence[str]) -> Counter[str]:
-    """How many links and subtask relations each card has."""
+    """Return how many links and subtask relations each task has."""
     total: Counter[str] = Counter()
     for sql in _COUNTS if task_ids else ():
         total.update(dict(tx.rows(sql.format(marks(task_ids)), *task_ids)))

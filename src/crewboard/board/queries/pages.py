@@ -1,4 +1,4 @@
-"""A page of each of a card's lists, however long they grow."""
+"""A page of each of a task's lists, however long they grow."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -40,7 +40,7 @@ class Page:
 
 
 def of(tx: Tx, task_id: str, name: str, start: int | None) -> Page:
-    """With no `start`, a history shows its newest rows and a relation its first."""
+    """Return a page of rows. With no `start`, a history shows its newest rows and a relation its first."""
     table, condition = _HISTORIES.get(name, (TASKS, ""))
     where = f"WHERE task_id = ? {condition}"
     counted, listed = _RELATIONS.get(name, (f"{table.name} {where}", f"{where} ORDER BY id"))

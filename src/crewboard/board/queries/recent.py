@@ -19,7 +19,7 @@ def titles(tx: Tx, task_ids: list[str]) -> dict[str, str]:
 
 
 def finished_on(tx: Tx, day: int) -> list[tuple[str | None, str | None, int]]:
-    """How many cards succeeded on one of the ledger's days, by assignee and tenant."""
+    """Return how many tasks succeeded on one of the ledger's days, by assignee and tenant."""
     sql = """SELECT assignee, tenant, COUNT(*) FROM tasks
              WHERE ending = 'succeeded' AND completed_at >= ? AND completed_at < ? GROUP BY assignee, tenant"""
     return tx.rows(sql, day * 86400, (day + 1) * 86400)

@@ -11,20 +11,20 @@ def by_status_and_assignee(tx: Tx) -> list[tuple[str, str | None, int]]:
 
 
 def oldest_ready(tx: Tx) -> float | None:
-    """The test of `ending` picks the index that visits the rows nearly in their stored order."""
+    """Return the time of the oldest ready task. The test of `ending` picks the quickest index."""
     at: float | None = tx.value("SELECT MIN(moved_at) FROM tasks WHERE status = 'ready' AND ending IS NULL")
     return at
 
 
 def wanted_again(tx: Tx, task_id: str) -> bool:
-    """Whether an archived card is unfinished again, or has an unfinished child."""
+    """Return whether an archived task is unfinished again, or has an unfinished child."""
     sql = """SELECT 1 FROM tasks WHERE id = ? AND status <> 'archived'
              UNION ALL SELECT 1 FROM links JOIN tasks ON id = child_id WHERE parent_id = ? AND ending IS NULL"""
     return bool(tx.rows(sql, task_id, task_id))
 
 
 def unneeded_scratch(tx: Tx, archived_before: float) -> list[str]:
-    """Archived cards whose scratch folder no unfinished card can read, through a link or through a tree."""
+    """Archived tasks whose scratch folder no unfinished task can read, through a link or through a tree."""
     return tx.column(
         """WITH RECURSIVE needed (id) AS (
                SELECT id FROM (
@@ -40,7 +40,7 @@ def unneeded_scratch(tx: Tx, archived_before: float) -> list[str]:
 
 
 def counts(tx: Tx) -> tuple[dict[str, int], dict[str, dict[str, int]]]:
-    """The cards that are not archived: by status, and by assignee and status."""
+    """Return the tasks that are not archived: by status, and by assignee and status."""
     by_status: Counter[str] = Counter()
     by_assignee: dict[str, dict[str, int]] = {}
     for status, assignee, count in by_status_and_assignee(tx):
