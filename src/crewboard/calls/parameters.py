@@ -24,6 +24,7 @@ class Traits(NamedTuple):
     is_page_size: bool = False  # a remote call gets a default and a maximum
     is_wait: bool = False  # a remote call gets a default and a maximum
     is_endless: bool = False  # the result may never end with it, so a remote call does not have it
+    completes_as: str | None = None  # what a shell offers for it, where its placeholder does not say
 
 
 CommaList = NewType("CommaList", str)  # items between commas; its flag may be repeated

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from crewboard.access.session import Session
-from crewboard.board import run_lifecycle
 from crewboard.board.connection import Tx
 from crewboard.domain.records import Run, Verdict
 from crewboard.domain.states import Outcome
@@ -18,6 +17,8 @@ class BoardSession(Session):
     def before_commit(self, tx: Tx) -> None:
         for run in tx.stopped:  # grows as cancellation spreads
             if not run.worker_pid:
+                from crewboard.board import run_lifecycle
+
                 run_lifecycle.finish_by_hand(tx, run.id)
         if tx.submitted:
             from crewboard.services import approvals

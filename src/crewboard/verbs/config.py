@@ -18,6 +18,8 @@ from crewboard.settings import secrets
 from crewboard.settings.config import OVERRIDES, Settings
 from crewboard.settings.config_files import documented, known
 
+Key = Annotated[str, Traits(completes_as="SETTING")]
+
 
 @dataclass
 class Setting:
@@ -39,7 +41,7 @@ def _value_text(setting: Setting) -> str:
     rank=2,
     render=lambda setting, _: [_value_text(setting)],
 )
-def get_setting(session: Session, key: str) -> Setting:
+def get_setting(session: Session, key: Key) -> Setting:
     """Print a setting. A secret is never printed.
 
     Args:
@@ -82,7 +84,7 @@ def _audit_subject(given: Mapping[str, Any]) -> str:
     render=_render_changed,
 )
 def set_setting(
-    session: Session, key: str, value: Annotated[str, Traits(is_text=True, reads_stdin=True, empty_removes=True)]
+    session: Session, key: Key, value: Annotated[str, Traits(is_text=True, reads_stdin=True, empty_removes=True)]
 ) -> Setting:
     """Change a setting, from the next run on.
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from crewboard.access.session import Session
 from crewboard.board.queries import totals
-from crewboard.calls.parameters import CommaList, LongText, ShortText, Traits
+from crewboard.calls.parameters import CommaList, LongText, Traits
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import ON_HOST, AsTool, Permission, Section
 from crewboard.domain.errors import CrewboardError
@@ -21,6 +21,7 @@ from crewboard.services.profile_edits import Options
 from crewboard.services.removal import Removed, removal_label
 from crewboard.settings.config_files import checked, documented, known, value_type
 
+Name = Annotated[str, Traits(is_text=True, completes_as="PROFILE")]
 _ARGS = {
     "name": "The profile's name.",
     **{name: field.metadata["about"] for name, field in documented(Profile).items()},
@@ -37,7 +38,7 @@ def _flag_type(name: str, kind: Any) -> Any:
 def _with_options(save: Callable[[Session, str, Options, str | None], None]) -> Callable[..., Profile]:
     """Give a verb a flag for each setting of a profile. A list has commas, or its flag is repeated."""
 
-    def run(session: Session, name: ShortText, *, soul: LongText | None = None, **given: Any) -> Profile:
+    def run(session: Session, name: Name, *, soul: LongText | None = None, **given: Any) -> Profile:
         input_limits.text(session.settings, "instructions", soul)
         options = {
             known(Profile, key).name: None if value in ("", 0) else checked(Profile, key, value)[1]
@@ -109,7 +110,7 @@ def edit_profile(session: Session, name: str, options: Options, soul: str | None
     section=Section.CREW,
     render=_render_profile,
 )
-def show_profile(session: Session, name: ShortText) -> Profile:
+def show_profile(session: Session, name: Name) -> Profile:
     """Show a profile's settings and where its files are.
 
     Args:
@@ -119,7 +120,7 @@ def show_profile(session: Session, name: ShortText) -> Profile:
 
 
 @verb("profiles rm", permission=Permission.ADMIN, surfaces=ON_HOST, section=Section.CREW)
-def remove_profile(session: Session, name: ShortText) -> Removed:
+def remove_profile(session: Session, name: Name) -> Removed:
     """Move a profile aside. Its cards wait until they are assigned again.
 
     Args:

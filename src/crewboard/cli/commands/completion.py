@@ -45,10 +45,7 @@ _SOURCES: dict[str, Source] = {
     **dict.fromkeys(("ID", "PARENT", "CHILD"), _cards),
     "PROFILE": lambda session, _: profile.names(session.home),
     "BOARD": lambda session, _: session.catalog.names(),
-}
-_BY_GROUP: dict[tuple[str, str], Source] = {
-    ("profiles", "name"): _SOURCES["PROFILE"],
-    ("config", "key"): lambda session, _: list(documented(Settings)),
+    "SETTING": lambda session, _: list(documented(Settings)),
 }
 
 
@@ -60,7 +57,7 @@ def _offer(source: Source, prefix: str, parsed_args: argparse.Namespace, **_: An
         return []
 
 
-def _add(parser: argparse.ArgumentParser, parameters: Iterable[Parameter], group: str = "") -> None:
+def _add(parser: argparse.ArgumentParser, parameters: Iterable[Parameter]) -> None:
     for one in parameters:
         found = shape(one)
         action: Any
@@ -71,7 +68,7 @@ def _add(parser: argparse.ArgumentParser, parameters: Iterable[Parameter], group
         action.help = one.help.replace("%", "%%")
         action.default = argparse.SUPPRESS
         action.choices = found.choices or None
-        if source := _BY_GROUP.get((group, one.name)) or _SOURCES.get(placeholder(one)):
+        if source := _SOURCES.get(one.traits.completes_as or placeholder(one)):
             action.completer = partial(_offer, source)
 
 
@@ -88,7 +85,7 @@ def complete() -> None:
             aliases = [alias for alias, meant in GROUP_ALIASES.items() if meant == group]
             menus[group] = menus[""].add_parser(group, aliases=aliases, add_help=False).add_subparsers()
         parser = menus[group].add_parser(word, help=known.summary.replace("%", "%%"), add_help=False)
-        _add(parser, [*known.parameters, *known.terminal_flags, *COMMON], group)
+        _add(parser, [*known.parameters, *known.terminal_flags, *COMMON])
     argcomplete.autocomplete(root, always_complete_options=False)
 
 
