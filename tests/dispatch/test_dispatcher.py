@@ -101,7 +101,7 @@ def test_a_new_profile_is_warmed_without_a_card_or_a_tick(board, monkeypatch):
     def warming(running):
         if not (board.home.profiles / "new").exists():
             board.profiles_create("new", command="true")
-        return bool(running._nurseries)
+        return bool(running._servers.by_kind)
 
     run_without_a_tick(board, monkeypatch, warming)
 
