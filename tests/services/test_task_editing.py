@@ -78,7 +78,11 @@ def test_what_judges_the_work_cannot_change_under_it(board, start, change):
     worker.complete(task.id, summary="done")
     with pytest.raises(Conflict, match="in review"):
         board.edit(task.id, **change)
-    board.approve(task.id)
+    board.block(task.id, "To edit it")
+    board.edit(task.id, **change)
+    board.unblock(task.id)
+    assert latest(board, task).status == "ready"
+    board.cancel(task.id)
     with pytest.raises(Conflict, match="has ended"):
         board.edit(task.id, **change)
 

@@ -14,7 +14,6 @@ from crewboard.profiles import models, profile
 from crewboard.profiles.skills import pick
 from crewboard.services import assignees, input_limits
 from crewboard.services.task_spec import TaskSpec
-from crewboard.workspaces import folders
 
 
 def body(session: Session, spec: TaskSpec, text: str) -> None:
@@ -64,6 +63,8 @@ def start_time(session: Session, spec: TaskSpec, when: str | float) -> None:
 
 
 def workspace(session: Session, spec: TaskSpec, typed: str) -> None:
+    from crewboard.workspaces import folders
+
     task = spec.task
     kind, path = folders.parse(session.home, typed, remote=session.actor.is_remote)
     repository = _repository(session, spec, path) if kind is WorkspaceKind.WORKTREE else None

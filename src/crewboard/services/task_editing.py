@@ -20,7 +20,7 @@ _WHY_NOT = {
     Stage.BETWEEN_RUNS: "has already run, so its {name} cannot change. Create a new card.",
     Stage.RUNNING: "is running, so its {name} cannot change. Stop it first: kanban block {id} REASON",
     Stage.HANDED_IN: "has handed in its own work and only waits for its subtasks, so its {name} cannot change.",
-    Stage.IN_REVIEW: "is in review, so its {name} cannot change. Send it back first: kanban request-changes {id} TEXT",
+    Stage.IN_REVIEW: "is in review, so its {name} cannot change. To have it redone, first: kanban block {id} REASON",
     Stage.ENDED: "has ended, so its {name} cannot change. Reopen it first: kanban retry {id}",
 }
 
@@ -29,7 +29,6 @@ def edit(
     session: Session, task_id: str, texts: Mapping[str, str], options: Mapping[str, Any], cleared: Collection[str]
 ) -> Task:
     """Change the task wholly or not at all. `texts` is its new title or result, and `cleared` the options to drop."""
-    cleared = [_option_name(typed) for typed in cleared]
     cleared = [_option_name(typed) for typed in cleared]
     values = {name: value for name, value in options.items() if value is not None}
     task_options.refuse_unknown([*values, *cleared], EDITABLE, "`kanban edit`")
@@ -47,13 +46,6 @@ def edit(
         events.record(tx, task.id, EventKind.EDITED, fields=[*texts, *names], by=session.actor_name(tx))
         transitions.reconsider(tx, task)
     return task
-
-
-def _option_name(typed: str) -> str:
-    """Return the option that this name or flag means: "max-runtime" is `max_runtime`, and "skill" is `skills`."""
-    word = typed.strip().lower().lstrip("-")
-    by_flag = {option.flag: name for name, option in OPTIONS.items()}
-    return by_flag.get(f"--{word}", word.replace("-", "_"))
 
 
 def _option_name(typed: str) -> str:
