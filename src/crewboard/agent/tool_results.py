@@ -104,7 +104,7 @@ def without_images(messages: Sequence[ModelMessage]) -> list[ModelMessage]:
 
 
 def _text_only(part: ModelRequestPart) -> ModelRequestPart:
-    if type(part) is not ToolReturnPart or not part.files:
+    if not (isinstance(part, ToolReturnPart) and part.files):
         return part
     note = f"[{count(len(part.files), 'image')} not shown: your model's server refuses images.]"
-    return replace(part, content=f"{text_of(part)}\n{note}")
+    return ToolReturnPart(part.tool_name, f"{text_of(part)}\n{note}", part.tool_call_id, outcome=part.outcome)
