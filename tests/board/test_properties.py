@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
 from crewboard import Board, CrewboardError, Outcome
+from crewboard.access.actor import Actor
 from crewboard.board import events, run_lifecycle, runs, tasks, transitions
 from crewboard.domain.errors import RunOver, StorageError
 from crewboard.domain.records import Verdict
@@ -131,7 +132,7 @@ class Life(RuleBasedStateMachine):
         return result
 
     def as_worker(self, run, action):
-        self.worker.run_id = run.id
+        self.worker.actor = Actor.run(run.id)
         return self.step(lambda: action(self.worker))
 
     def writing(self, pick):
