@@ -19,6 +19,7 @@ from crewboard.verbs import (
     columns,
     comments,
     config,
+    create_and_edit,
     goals,
     hermes_import,
     history,
@@ -31,9 +32,8 @@ from crewboard.verbs import (
     reviews,
     schedules,
     show,
-    status,
     subscriptions,
-    tasks,
+    task_status,
     verdicts,
     workflows,
 )
@@ -79,9 +79,9 @@ class Board(BoardSession):
         actor = Actor.run(run_id, Surface.PYTHON) if run_id else Actor.person(Surface.PYTHON, name)
         super().__init__(board, actor=actor, home=home, private=private, timeout=timeout)
 
-    create = tasks.create
-    edit = tasks.edit
-    assign = tasks.assign
+    create = create_and_edit.create
+    edit = create_and_edit.edit
+    assign = create_and_edit.assign
     comment = comments.comment
     link = links.link
     unlink = links.unlink
@@ -100,15 +100,15 @@ class Board(BoardSession):
     approve = reviews.approve
     request_changes = reviews.request_changes
 
-    unblock = status.unblock
+    unblock = task_status.unblock
     respond = responses.respond
     answer = responses.answer
-    promote = status.promote
-    shelve = status.shelve
-    reclaim = status.reclaim
-    retry = status.retry
-    cancel = status.cancel
-    archive = status.archive
+    promote = task_status.promote
+    shelve = task_status.shelve
+    reclaim = task_status.reclaim
+    retry = task_status.retry
+    cancel = task_status.cancel
+    archive = task_status.archive
     move = columns.move
     pause = boards.pause
     resume = boards.resume

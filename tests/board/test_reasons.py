@@ -7,7 +7,7 @@ from string import Formatter
 
 import pytest
 
-from crewboard.board import notices, past, run_lifecycle, shortages
+from crewboard.board import machine_failures, notices, past, run_lifecycle
 from crewboard.domain import reasons
 from crewboard.domain.chat import Address
 from crewboard.domain.errors import Invalid, StorageError
@@ -92,8 +92,8 @@ def test_watch_refuses_an_unknown_kind_unless_the_board_holds_it(board):
 def test_a_shortage_is_told_by_its_number_and_not_its_words():
     wrapped = StorageError("kein Platz")
     wrapped.__cause__ = OSError(errno.ENOSPC, "kein Platz")
-    assert shortages.by_number(wrapped) is True
-    assert shortages.by_number(OSError(errno.ENOENT, "No such file", "No space left on device")) is False
+    assert machine_failures.by_number(wrapped) is True
+    assert machine_failures.by_number(OSError(errno.ENOENT, "No such file", "No space left on device")) is False
 
 
 def cancelled_tree(board, start):

@@ -27,5 +27,5 @@ def test_create_imports_its_own_verb_and_no_library_but_sqlite(board):
     assert {name.partition(".")[0] for name in modules} - sys.stdlib_module_names == {"crewboard", "apsw"}
     assert not modules & SLOW
     assert {name.partition(".")[0] for name in ours} - PACKAGES == {"__main__"}
-    assert {name for name in ours if name.startswith(("verbs.", "cli.commands."))} == {"verbs.tasks"}
+    assert {name for name in ours if name.startswith(("verbs.", "cli.commands."))} == {"verbs.create_and_edit"}
     assert len(ours) <= MOST_MODULES

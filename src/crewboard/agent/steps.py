@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from pydantic_ai.messages import ModelResponse, ToolCallPart, ToolReturnPart
 from pydantic_ai.models import ModelRequestParameters
 
-from crewboard.agent import compaction, evidence, tool_results
+from crewboard.agent import compaction, evidence, tool_results, tool_support
 from crewboard.agent.conversation import Conversation
-from crewboard.agent.models import tool_support
 from crewboard.agent.models.client import Fault, ProviderError
 from crewboard.agent.tool_results import ToolResult
 from crewboard.agent.tools import CallingJob, Tool

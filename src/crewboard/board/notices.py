@@ -119,9 +119,9 @@ def _content(tx: Tx, task: Task, kind: NoticeKind, content: Json) -> Json:
 
 
 def _offered(tx: Tx, task: Task) -> Json:
-    from crewboard.board import offers
+    from crewboard.board import open_choices
 
-    return carrying(offers.of(tx, task))
+    return carrying(open_choices.of(tx, task))
 
 
 def carrying(offer: "Offer | None") -> Json:

@@ -7,12 +7,12 @@ from crewboard.board import (
     budgets,
     events,
     files,
+    machine_failures,
+    model_requests,
     outages,
     past,
-    requests,
     reviews,
     runs,
-    shortages,
     task_trees,
     tasks,
     transcripts,
@@ -172,8 +172,8 @@ def finish_by_hand(tx: Tx, run_id: int) -> None:
 
 def end(tx: Tx, run: Run, task: Task, otherwise: Verdict) -> None:
     claimed = run.verdict or otherwise
-    verdict = shortages.excused(tx, run, _final_verdict(tx, run, task, otherwise))
-    requests.count_unanswered(tx, run)
+    verdict = machine_failures.excused(tx, run, _final_verdict(tx, run, task, otherwise))
+    model_requests.count_unanswered(tx, run)
     close(tx, run, verdict)
     is_lost = _needs_upload(tx, run, claimed) and not claimed.by  # a person's files are uploaded at once
     if is_lost or verdict.outcome in FAILURES:
@@ -221,7 +221,7 @@ def _try_again(tx: Tx, run: Run, task: Task, verdict: Verdict) -> None:
     if outcome in FAILURES:
         _fail(tx, task, error, backs_off=outcome is not Outcome.CHECK_FAILED)
     elif outcome is Outcome.RECLAIMED and verdict.shortage and not verdict.by:
-        transitions.requeue(tx, task, start_at=shortages.retry_at(tx, task.id))
+        transitions.requeue(tx, task, start_at=machine_failures.retry_at(tx, task.id))
     else:
         budgets.pause_if_day_spent(tx, task)  # a lowered limit is reached with no request
         attempts = task.attempts

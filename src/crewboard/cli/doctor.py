@@ -29,7 +29,7 @@ def _check_extensions(session: Session) -> Findings:
 
 
 def _probe_model(choice: ModelChoice, key: str | None) -> str:
-    from crewboard.agent.models import tool_support  # loads the providers' SDKs
+    from crewboard.agent import tool_support  # loads the providers' SDKs
 
     return tool_support.check(choice, key)
 

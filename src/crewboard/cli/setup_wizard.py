@@ -21,7 +21,7 @@ def run(session: Session, model: str | None, base_url: str | None) -> str:
     key_env = choice.key_env or (_OTHER_KEY if choice.provider == models.COMPATIBLE else None)
     key = _ask_key(key_env, session.current.variables.get(key_env), needed=bool(choice.key_env)) if key_env else None
     print(f"Trying {choice} ...", file=sys.stderr, flush=True)
-    from crewboard.agent.models.tool_support import check
+    from crewboard.agent.tool_support import check
 
     remark = check(choice, key)
     session.home.make()

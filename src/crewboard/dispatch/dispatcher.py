@@ -31,7 +31,7 @@ from crewboard.services.capacity import ProfileCache
 from crewboard.settings import disk_space
 from crewboard.settings.home import DEFAULT_BOARD, Home
 from crewboard.verbs import gc
-from crewboard.workers import orders
+from crewboard.workers import launch_message
 from crewboard.workspaces import folders
 
 logger = logging.getLogger(__name__)
@@ -245,7 +245,9 @@ class Dispatcher:
         """Give the worker its order. The claim must have committed."""
         child = server.spare
         assignee = profiles.profile(session.board, run.profile or "")
-        child.send(orders.write(session, task, run, assignee, profiles.model(session.board, assignee.name, task.model)))
+        child.send(
+            launch_message.write(session, task, run, assignee, profiles.model(session.board, assignee.name, task.model))
+        )
         server.taken()
         self._children[session.board, run.id] = child
         self._selector.register(child.line, selectors.EVENT_READ, (session.board, run.id))

@@ -20,7 +20,7 @@ from crewboard.profiles.profile import Profile
 from crewboard.settings import providers
 from crewboard.settings.config import Settings
 from crewboard.workers import fork_server
-from crewboard.workers.orders import Order
+from crewboard.workers.launch_message import Order
 
 logger = logging.getLogger(__name__)
 _FORK_TIMEOUT = 10

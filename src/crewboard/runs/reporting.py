@@ -8,11 +8,11 @@ from crewboard.board import (
     budgets,
     comments,
     events,
+    machine_failures,
+    model_requests,
     outages,
-    requests,
     run_lifecycle,
     runs,
-    shortages,
     tasks,
     transcripts,
 )
@@ -105,13 +105,13 @@ def pause(session: Session, subject: str, message: str, *, rejected: bool, retry
 def begin_request(session: Session, model: str, estimate: Spend) -> None:
     """Note a request that is about to be sent. If the run ends with it still open, the estimate is counted."""
     with session.write() as tx:
-        requests.begin(tx, _run(session, tx), model, estimate)
+        model_requests.begin(tx, _run(session, tx), model, estimate)
 
 
 def withdraw_request(session: Session) -> None:
     """Drop the note of a request that the provider refused, or never got."""
     with session.write() as tx:
-        requests.withdraw(tx, _run(session, tx))
+        model_requests.withdraw(tx, _run(session, tx))
 
 
 def record_request(
@@ -127,7 +127,7 @@ def record_request(
         run = session.own_run(tx)
         assert run
         runs.update(tx, run, model=model, step=one_line(cleaned(step, session.current.mask)) if step else run.step)
-        requests.settle(tx, run, used)
+        model_requests.settle(tx, run, used)
         outages.recover(tx, run, subjects)
         if unsaved and not (run.ended_at or run.verdict):
             _save(session, tx, run, unsaved)
@@ -215,4 +215,4 @@ def failure(error: Exception, outcome: Outcome = Outcome.FAILED) -> Verdict:
     """Return the verdict for an error. Trouble with the board's own storage is not counted as a failure."""
     if isinstance(error, StorageError):
         outcome = Outcome.RECLAIMED
-    return Verdict(outcome, error=str(error), shortage=shortages.by_number(error))
+    return Verdict(outcome, error=str(error), shortage=machine_failures.by_number(error))

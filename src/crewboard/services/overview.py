@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from crewboard.access.session import Session
-from crewboard.board import events, naming, offers, pausing, runs, spending, task_trees, tasks
+from crewboard.board import events, naming, open_choices, pausing, runs, spending, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.queries import columns
 from crewboard.domain.choices import Offer
@@ -95,4 +95,4 @@ def _card(tx: Tx, task: Task) -> TaskCard:
     run = runs.current(tx, task)
     _, subtasks = progress
     spend = spending.of_tree(tx, task.id) if subtasks else spending.of_card(tx, task.id)
-    return TaskCard(task, progress, spend, run.step if run else None, offers.of(tx, task))
+    return TaskCard(task, progress, spend, run.step if run else None, open_choices.of(tx, task))

@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING
 
 from crewboard.access.session import Session
-from crewboard.board import comments, events, offers, retries, runs, shown_work, task_trees, tasks, transitions
+from crewboard.board import comments, events, open_choices, retries, runs, shown_work, task_trees, tasks, transitions
 from crewboard.board.connection import Tx
 from crewboard.domain import choices
 from crewboard.domain.choices import Choice, Offer
@@ -96,7 +96,7 @@ def respond(
     with session.write() as tx:
         task = session.card(tx, task_id)
         by = session.actor_name(tx)
-        offer = offers.of(tx, task)
+        offer = open_choices.of(tx, task)
         if state is not None and not (offer and offer.state == state):
             said = [note] if choices.named(words) else [words, note]
             return _too_late(tx, task, by, [] if only_choice else said)
@@ -117,7 +117,7 @@ def respond(
 
             assert on_disk  # `look` gives one for this word
             if changed := approvals.changes(session, tx, task, task.id, on_disk, saw_board=state is not None):
-                return Response(task, Effect.REFUSED, changed, offers.of(tx, task))
+                return Response(task, Effect.REFUSED, changed, open_choices.of(tx, task))
         _carry_out(tx, task, choice, by, note)
         return Response(tasks.get(tx, task.id), Effect.ACTED, _DONE[choice].format(task.id))
 
@@ -128,7 +128,7 @@ def _comment(tx: Tx, task: Task, by: str, *texts: str | None) -> None:
 
 
 def _too_late(tx: Tx, task: Task, by: str, texts: list[str | None]) -> Response:
-    offer = offers.of(tx, task)
+    offer = open_choices.of(tx, task)
     if not any(texts):
         return Response(
             task, Effect.REFUSED, f"{task.id} has moved on from what was shown, so nothing was done.", offer
@@ -165,7 +165,7 @@ def _cancelled_steps(tx: Tx, task: Task) -> list[Task]:
 
 def _settle_permission(tx: Tx, task: Task, by: str, *, allowed: bool) -> None:
     """Record the choice on the run that asked, where the profile's later runs look it up."""
-    run = offers.permission_request(tx, task)
+    run = open_choices.permission_request(tx, task)
     assert run and run.metadata
     runs.update(tx, run, metadata=run.metadata | {"allowed": allowed})
     _comment(tx, task, by, "Permission is granted." if allowed else "Permission is denied. Go on without it.")

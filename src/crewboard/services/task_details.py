@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crewboard.access.session import Session
-from crewboard.board import folder_changes, offers, runs, spending, task_trees, tasks
+from crewboard.board import folder_changes, open_choices, runs, spending, task_trees, tasks
 from crewboard.board.queries import pages
 from crewboard.domain.choices import Offer
 from crewboard.domain.records import Run, Task
@@ -43,7 +43,7 @@ def details(session: Session, task_id: str, starts: Mapping[str, int]) -> TaskDe
             page_size=pages.SIZE,
             owner=tasks.get(tx, task.part_of) if task.part_of else None,
             latest=next(iter(runs.newest(tx, task.id, 1)), None),
-            offer=offers.of(tx, task),
+            offer=open_choices.of(tx, task),
             progress=task_trees.progress(tx, task.id),
             spend=spending.of_card(tx, task.id),
             tree_spend=spending.of_tree(tx, task.id),

@@ -21,11 +21,10 @@ from crewboard.rendering import tasks as task_text
 from crewboard.rendering.style import PLAIN
 from crewboard.services import input_limits, onboarding
 from crewboard.services.approvals import OnDisk
-from crewboard.services.chat import answers, go, history, inbox, ties
+from crewboard.services.chat import answers, bindings, go, history, inbox
 from crewboard.services.chat.inbox import Thread
 from crewboard.services.chat.sentences import Sentence
-from crewboard.verbs import goals, listing
-from crewboard.verbs import tasks as task_verbs
+from crewboard.verbs import create_and_edit, goals, listing
 
 _TITLE_CHARS = 200
 _CHAT_ONLY = frozenset({Surface.CHAT})
@@ -59,7 +58,7 @@ def tie(
         board: The board. Otherwise it stays as it is.
         workspace: dir:PATH, or scratch for no shared folder.
     """
-    return ties.change(session, Address(platform, chat_id, thread_id), board, workspace)
+    return bindings.change(session, Address(platform, chat_id, thread_id), board, workspace)
 
 
 @verb("chat say", permission=Permission.WORK, section=None, surfaces=_CHAT_ONLY)
@@ -124,7 +123,9 @@ def _assign(session: Session, tx: Tx, sentence: Sentence, profile: str, brief: s
     body = f"{body}\n\n{chat_history.quoted(quotation)}".strip()
     shared = sentence.thread.workspace
     workspace = f"dir:{shared}" if shared and not quotation.tenant else "scratch"
-    task = task_verbs.create(session, title, body=body, assignee=profile, workspace=workspace, tenant=quotation.tenant)
+    task = create_and_edit.create(
+        session, title, body=body, assignee=profile, workspace=workspace, tenant=quotation.tenant
+    )
     sentence.receipt.reply(session, "\n".join([*notes, *task_text.changed("Created", task, PLAIN)]), task.id)
     return task
 
@@ -137,7 +138,9 @@ def _start_turn(session: Session, tx: Tx, sentence: Sentence) -> Task:
     quotation = history.quotation(tx, _quoted(sentence))
     earlier = history.earlier(session, tx, message.address, quotation.tenant)
     title = _title(session, message.text)
-    task = task_verbs.create(session, title, body=message.text, assignee=starters.ORCHESTRATOR, tenant=quotation.tenant)
+    task = create_and_edit.create(
+        session, title, body=message.text, assignee=starters.ORCHESTRATOR, tenant=quotation.tenant
+    )
     tasks.update(tx, task, kind=TaskKind.CHAT_TURN, chat=str(message.address), priority=tasks.FIRST)
     chat_contexts.keep(tx, task.id, chat_history.turn_context(message.user_name, quotation, earlier))
     sentence.receipt.reply(session, "\n".join(notes), task.id)

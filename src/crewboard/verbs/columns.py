@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from crewboard.access.session import Session
-from crewboard.board import offers
+from crewboard.board import open_choices
 from crewboard.calls.parameters import TaskId
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import Permission, Section
@@ -12,7 +12,7 @@ from crewboard.domain.errors import Conflict
 from crewboard.domain.records import Task
 from crewboard.domain.states import TRANSITIONS, Move, Status
 from crewboard.rendering import tasks as task_text
-from crewboard.verbs import reviews, status, verdicts
+from crewboard.verbs import reviews, task_status, verdicts
 from crewboard.verbs.listing import parse_status
 
 
@@ -28,20 +28,20 @@ def _way(step: Move, take: Callable[[Session, str], object]) -> Way:
 
 
 _INTO_QUEUE = [
-    _way(Move.ACCEPT, status.promote),
-    _way(Move.UNBLOCK, status.unblock),
-    _way(Move.RETRY, status.retry),
-    Way(frozenset({TRANSITIONS[Move.CLAIM].target}), status.reclaim),
+    _way(Move.ACCEPT, task_status.promote),
+    _way(Move.UNBLOCK, task_status.unblock),
+    _way(Move.RETRY, task_status.retry),
+    Way(frozenset({TRANSITIONS[Move.CLAIM].target}), task_status.reclaim),
 ]
 _WAYS: dict[Status, list[Way]] = {
-    Status.TRIAGE: [_way(Move.SHELVE, status.shelve)],
+    Status.TRIAGE: [_way(Move.SHELVE, task_status.shelve)],
     Status.TODO: _INTO_QUEUE,
-    Status.READY: [*_INTO_QUEUE, _way(Move.PROMOTE, status.promote)],
+    Status.READY: [*_INTO_QUEUE, _way(Move.PROMOTE, task_status.promote)],
     Status.RUNNING: [],
     Status.BLOCKED: [_way(Move.BLOCK, verdicts.block)],
     Status.REVIEW: [],
     Status.DONE: [_way(Move.COMPLETE, verdicts.complete)],
-    Status.ARCHIVED: [_way(Move.ARCHIVE, status.archive), _way(Move.CANCEL, status.archive)],
+    Status.ARCHIVED: [_way(Move.ARCHIVE, task_status.archive), _way(Move.CANCEL, task_status.archive)],
 }
 _REFUSALS = {
     Status.TODO: "A ready card has nothing to wait for. To hold it back, move it to triage or blocked.",
@@ -75,7 +75,7 @@ def move(session: Session, task_id: TaskId, status: Status, *, state: str | None
     target = parse_status(status)
     with session.read() as tx:
         task = session.card(tx, task_id)
-        offer = offers.of(tx, task)
+        offer = open_choices.of(tx, task)
     if task.status is target:
         return task
     if task.status is Status.REVIEW and target is Status.DONE:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 from crewboard.access.session import Session
-from crewboard.board import events, offers, task_trees, tasks
+from crewboard.board import events, open_choices, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.calls.parameters import LongText, PageSize, ProfileName, TaskId, TaskIds, Traits
 from crewboard.calls.registry import verb
@@ -168,7 +168,7 @@ def _has_succeeded(session: Session, task: Task, patient: bool) -> bool:
         raise Conflict(f"{task.id} was cancelled.")
     if task.status is Status.BLOCKED and not patient:
         with session.read() as tx:
-            offer = offers.of(tx, task)
+            offer = open_choices.of(tx, task)
         assert offer
         raise Conflict(f"{task.id} is blocked: {one_line(task.block_reason or '', 500)}\n{offer.commands(task.id)}")
     if task.status is Status.REVIEW and not task.review_id and not patient:

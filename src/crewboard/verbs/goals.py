@@ -18,7 +18,7 @@ from crewboard.profiles.starters import ORCHESTRATOR, SPECIFIER
 from crewboard.runs import verdicts
 from crewboard.services import input_limits, onboarding
 from crewboard.services.planning import subject
-from crewboard.verbs import tasks as task_verbs
+from crewboard.verbs import create_and_edit
 
 
 @dataclass
@@ -45,7 +45,7 @@ def put_goal(
     input_limits.text(session.settings, "goal", goal)
     notes = onboarding.prepare(session, ORCHESTRATOR, model)
     title = input_limits.headline(session.settings, goal.partition("\n")[0])
-    root = task_verbs.create(
+    root = create_and_edit.create(
         session,
         title,
         body="" if title == goal else goal,

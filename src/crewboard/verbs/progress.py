@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from crewboard.access.session import Session
-from crewboard.board import events, offers, queue, runs, spending, stalls, task_trees
+from crewboard.board import events, open_choices, queue, runs, spending, stalls, task_trees
 from crewboard.board.queries import totals
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import TERMINAL_ONLY, Permission
@@ -52,7 +52,7 @@ def pending_question(session: Session, task_id: str) -> PendingQuestion | None:
     """Return what a task asks now, with the choices that go with it."""
     with session.read() as tx:
         task = session.card(tx, task_id)
-        offer = offers.of(tx, task)
+        offer = open_choices.of(tx, task)
         summary = task.result or next((run.summary for run in runs.newest(tx, task.id, 1)), None)
     return PendingQuestion(task, offer, summary) if offer else None
 

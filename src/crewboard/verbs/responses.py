@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from crewboard.access.actor import Surface
 from crewboard.access.session import Session
-from crewboard.board import offers
+from crewboard.board import open_choices
 from crewboard.calls.parameters import Prose, ShortText, TaskId
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import AsTool, Permission, Section
@@ -67,7 +67,7 @@ def _answer_from_editor(session: Session, task_id: str, text: str) -> Response:
     """Answer a worker's question. Spending more, approving and permitting are a person's to choose."""
     with session.write() as tx:
         task = session.card(tx, task_id)
-        offer = offers.of(tx, task)
+        offer = open_choices.of(tx, task)
         if offer and offer.actions:
             raise Forbidden(f"Only a person may choose for {task.id}. Ask them to run:\n{offer.commands(task.id)}")
         return responses.respond(session, task.id, text).unless_refused()

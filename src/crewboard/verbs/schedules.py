@@ -10,9 +10,9 @@ from crewboard.access.session import Session
 from crewboard.board import events, notices, schedules
 from crewboard.board.connection import Tx
 from crewboard.board.schedules import Schedule
+from crewboard.calls.derived_flags import takes_options
 from crewboard.calls.parameters import ShortText, WorkflowValues
 from crewboard.calls.registry import verb
-from crewboard.calls.task_parameters import takes_options
 from crewboard.calls.verb import FileFlag, Permission, Section
 from crewboard.domain import clock, cron
 from crewboard.domain.chat import Address

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from crewboard.access.session import Session
-from crewboard.board import comments, events, folder_changes, links, offers, runs, spending, task_trees
+from crewboard.board import comments, events, folder_changes, links, open_choices, runs, spending, task_trees
 from crewboard.board.folder_changes import FolderChanges
 from crewboard.calls.parameters import TaskId
 from crewboard.calls.registry import verb
@@ -175,7 +175,7 @@ def show(session: Session, task_id: TaskId | None = None) -> Details:
             task_files.listing(session, tx, task.id),
             spending.of_card(tx, task.id),
             spending.of_tree(tx, task.id),
-            offers.of(tx, task),
+            open_choices.of(tx, task),
             folder_changes.of(tx, task.id),
         )
     Explainer(session)([task])

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from crewboard.access.session import Session
-from crewboard.board import shortages
+from crewboard.board import machine_failures
 from crewboard.domain import clock
 from crewboard.domain.errors import CrewboardError, StorageError
 from crewboard.domain.reason_codes import Code
@@ -28,7 +28,7 @@ def apply(session: Session, task: Task, run: Run, claimed: Verdict) -> Verdict:
     except StorageError:
         raise
     except (CrewboardError, OSError) as error:
-        if shortages.of_error(error, session.settings):
+        if machine_failures.of_error(error, session.settings):
             return Verdict(Outcome.FAILED, claimed.summary, f"Its check could not be run. {error}", shortage=True)
         return Verdict.because(Outcome.BLOCKED, Reason(Code.CHECK_NOT_RUN, error=str(error)), BlockKind.OBSTACLE)
 

@@ -24,9 +24,9 @@ from crewboard.runs import finalize, handoff, reporting, starting
 from crewboard.runs.sessions import BoardSession
 from crewboard.services import undo_snapshots
 from crewboard.workers import check, file_sync, lease
-from crewboard.workers.assignment import Assignment
+from crewboard.workers.bodies.inputs import BodyInputs
+from crewboard.workers.launch_message import Order
 from crewboard.workers.logs import RunLog
-from crewboard.workers.orders import Order
 
 
 def serve(line: socket.socket) -> NoReturn:
@@ -113,7 +113,7 @@ def _work(session: Session) -> Verdict | None:
         return reporting.failure(error, Outcome.SPAWN_FAILED)
     try:
         body = import_module(f"crewboard.workers.bodies.{assignee.body}")
-        verdict: Verdict | None = body.run(Assignment(session, task, run, assignee, workspace, context, log))
+        verdict: Verdict | None = body.run(BodyInputs(session, task, run, assignee, workspace, context, log))
     except RunOver:
         return None
     except CrewboardError as error:

@@ -10,7 +10,7 @@ from crewboard.domain.spend import Spend
 from crewboard.profiles import models, routes
 from crewboard.runs import handoff, reporting
 from crewboard.runs.sessions import BoardSession
-from crewboard.verbs import profiles, runs, tasks, verdicts
+from crewboard.verbs import create_and_edit, profiles, runs, verdicts
 
 
 def work_one_task() -> None:
@@ -21,7 +21,9 @@ def work_one_task() -> None:
         BoardSession(home=home, actor=Actor.person(Surface.PYTHON)) as person,
     ):
         profile = profiles.create_profile(person, "warmup", model="warmup", base_url="http://warmup.invalid")
-        task = runs.claim(person, tasks.create(person, "a card", body="of two\nlines", assignee=profile.name).id)
+        task = runs.claim(
+            person, create_and_edit.create(person, "a card", body="of two\nlines", assignee=profile.name).id
+        )
         with person.on(person.board, Actor.run(task.current_run_id or 0)) as worker:
             with worker.read() as tx:
                 handoff.text(worker, tx, task)

@@ -9,7 +9,7 @@ from ddgs.exceptions import DDGSException
 from crewboard import Board
 from crewboard.agent.internet import pages
 from crewboard.profiles import profile
-from crewboard.workers import orders
+from crewboard.workers import launch_message
 from tests.support import needs
 from tests.support.model import call, together
 from tests.support.site import Reply, as_json, redirect
@@ -129,7 +129,7 @@ def test_a_search_key_reaches_the_supervisor_but_not_the_environment(agent, site
     task = agent.board.claim(agent.card())
     with Board() as session:
         run = agent.board.show(task.id).runs[-1]
-        order = orders.write(session, task, run, profile.load(session.home, "writer"), agent.choice)
+        order = launch_message.write(session, task, run, profile.load(session.home, "writer"), agent.choice)
     assert order.private["BRAVE_API_KEY"] == "brave-secret" and "BRAVE_API_KEY" not in order.environment
 
 

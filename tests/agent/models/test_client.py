@@ -8,7 +8,8 @@ from pydantic_ai.messages import ModelRequest, ToolReturnPart
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.tools import ToolDefinition
 
-from crewboard.agent.models import client, tool_support
+from crewboard.agent import tool_support
+from crewboard.agent.models import client
 from crewboard.domain.errors import Invalid
 from crewboard.profiles.models import ModelChoice
 from crewboard.settings import providers

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 from crewboard.access.session import Session
-from crewboard.board import comments, notices, offers, tasks
+from crewboard.board import comments, notices, open_choices, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.notices import Notice
 from crewboard.board.schedules import Schedule
@@ -59,7 +59,7 @@ def _just_asked(tx: Tx, message: Incoming) -> Notice | None:
     notice = next(iter(notices.latest_for(tx, message.address, 1)), None)
     if not notice or not notice.task_id:
         return None
-    offer = offers.of(tx, tasks.get(tx, notice.task_id))
+    offer = open_choices.of(tx, tasks.get(tx, notice.task_id))
     if not offer or offer.state != _shown_state(tx, notice):
         return None
     return notice if _could_have_read(tx, notice, message) else None
@@ -113,7 +113,7 @@ def addressee(tx: Tx, message: Incoming, answered: Notice | None) -> tuple[Task,
     elif task.kind is TaskKind.CHAT_TURN and notice.kind == NoticeKind.QUESTION:
         meant = True
     else:
-        offer = offers.of(tx, task)
+        offer = open_choices.of(tx, task)
         meant = bool(offer and offer.chosen_by(message.text))
     return (task, notice) if meant else None
 
@@ -134,7 +134,7 @@ def give(session: Session, tx: Tx, task: Task, notice: Notice, text: str, on_dis
         return responses.respond(session, task.id, text, state=state, on_disk=on_disk)
     input_limits.text(session.settings, "comment", text)
     comments.add(tx, task.id, session.actor_name(tx), text, None)
-    offer = offers.of(tx, task)
+    offer = open_choices.of(tx, task)
     why = "waits for a reply to the next message" if offer else "waits for no answer"
     return Response(task, Effect.COMMENTED, f"{task.id} {why}, so that was added as a comment.", offer)
 

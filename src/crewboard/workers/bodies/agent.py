@@ -7,10 +7,10 @@ from crewboard.agent.loop import work
 from crewboard.domain.records import Verdict
 from crewboard.profiles import models, skills
 from crewboard.services import task_sources
-from crewboard.workers.assignment import Assignment
+from crewboard.workers.bodies.inputs import BodyInputs
 
 
-def run(given: Assignment) -> Verdict | None:
+def run(given: BodyInputs) -> Verdict | None:
     session = given.session
     model = models.choose(given.task.model, given.profile, session.settings)
     key = session.current.variables.get(model.key_env or "")

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from crewboard.board import shortages
+from crewboard.board import machine_failures
 from crewboard.settings.config import Settings
 from tests.support.workers import now, outcomes
 
@@ -44,7 +44,7 @@ def test_real_refusals_are_recognised(attempt):
     leave_root = "os.geteuid() or os.setuid(65534)"  # the limit does not hold for root
     code = f"import os, resource, threading; {leave_root}; resource.setrlimit(resource.RLIMIT_NPROC, (0, 0)); {attempt}"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
-    assert done.returncode and shortages.in_output(done.stderr, Settings())
+    assert done.returncode and machine_failures.in_output(done.stderr, Settings())
 
 
 def test_a_fork_server_that_is_refused_a_process_does_not_fail():

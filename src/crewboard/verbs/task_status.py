@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from crewboard.access.session import Session
-from crewboard.board import comments, gate, links, offers, retries, run_lifecycle, runs, tasks, transitions
+from crewboard.board import comments, gate, links, open_choices, retries, run_lifecycle, runs, tasks, transitions
 from crewboard.board.connection import Tx
 from crewboard.calls.parameters import Ids, Sentence, TaskId, TaskIds
 from crewboard.calls.registry import verb
@@ -82,7 +82,7 @@ def promote(session: Session, task_id: TaskId) -> Task:
 
 def _refuse_to_choose(tx: Tx, task: Task) -> None:
     """Refuse a task that waits for a choice. Promoting lifts a hold, but never spends more, permits or skips."""
-    offer = offers.of(tx, task)
+    offer = open_choices.of(tx, task)
     if offer and offer.actions and task.block_kind is not BlockKind.HOLD:
         raise Conflict(f"{task.id} waits for a choice:\n{offer.commands(task.id)}")
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Unpack
 
 from crewboard.access.session import Session
 from crewboard.board import events, runs, tasks, transitions
+from crewboard.calls.derived_flags import takes_options
 from crewboard.calls.parameters import (
     LongText,
     ProfileName,
@@ -13,7 +14,6 @@ from crewboard.calls.parameters import (
     Traits,
 )
 from crewboard.calls.registry import verb
-from crewboard.calls.task_parameters import takes_options
 from crewboard.calls.verb import AsTool, Permission, Section
 from crewboard.domain.errors import Invalid
 from crewboard.domain.kinds import EventKind

@@ -12,7 +12,7 @@ from crewboard.workspaces import temporary
 
 
 @dataclass
-class Assignment:
+class BodyInputs:
     session: Session
     task: Task
     run: Run
