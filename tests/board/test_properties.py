@@ -19,7 +19,7 @@ from crewboard.domain.records import Verdict
 from crewboard.runs import finalize
 
 DEEP = int(os.environ.get("PROPERTY_EXAMPLES", "0"))
-TABLES = ("transcripts", "allowances", "comments", "events", "links", "runs", "tasks")
+TABLES = ("revisions", "transcripts", "allowances", "comments", "events", "links", "runs", "tasks")
 NO_PROCESS = run_lifecycle.Worker("elsewhere", 2**30, 0)
 REFUSED = object()
 
@@ -99,7 +99,7 @@ class Life(RuleBasedStateMachine):
         with person.write() as tx:
             for table in TABLES:
                 tx.rows(f"DELETE FROM {table}")
-            tx.rows("UPDATE board SET paused = NULL")
+            tx.rows("UPDATE board SET paused = NULL, paused_cause = NULL")
         self.now = Snapshot(person)
         self.titles, self.comments, self.numbers = {}, [], itertools.count()
 
