@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import crewboard.cli.main  # noqa: F401  (it adds the command line's own verbs)
-from crewboard.agent import board_tools, toolsets
+from crewboard.agent import board_tools, toolset_loader
 from crewboard.agent.toolsets import kanban, schedules
 from crewboard.calls import manual
 from crewboard.calls.parameters import Parameter
@@ -78,7 +78,7 @@ def _tools() -> Iterator[str]:
     defaults = ", ".join(f"`{name}`" for name in DEFAULT_TOOLSETS)
     yield f"A profile's `toolsets` choose what its agent can call. The default is {defaults}; `kanban` is always on."
     yield "`skills` is on for a profile that has skills."
-    groups = {f"Toolset `{toolset}`": toolsets.load([toolset]) for toolset in (*toolset_names(), "skills")}
+    groups = {f"Toolset `{toolset}`": toolset_loader.load([toolset]) for toolset in (*toolset_names(), "skills")}
     special = {
         "Only for a reviewer": map(kanban.as_tool, board_tools.FOR_A_REVIEW),
         "Only for the card that `specify` puts up": map(kanban.as_tool, board_tools.FOR_A_SPECIFICATION),

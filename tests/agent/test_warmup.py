@@ -12,7 +12,7 @@ import asyncio, gc, json, sys, threading
 outward = []
 sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and outward.append(event))
 from crewboard.agent import warmup
-from crewboard.agent.models import tool_support
+from crewboard.agent import tool_support
 from crewboard.profiles.models import ModelChoice
 from crewboard.settings.providers import PROVIDERS
 

@@ -1,6 +1,6 @@
 """The agent's loop: ask the model, run its tools, and stop at the first verdict."""
 
-from crewboard.agent import fallback_verdict, prompts, resumption, steps, toolsets
+from crewboard.agent import fallback_verdict, prompts, resumption, steps, toolset_loader
 from crewboard.agent.conversation import Conversation
 from crewboard.agent.job import Job
 from crewboard.agent.models.client import Fault, ProviderError
@@ -29,7 +29,7 @@ async def work(job: Job) -> Verdict | None:
 
 async def _converse(job: Job) -> Verdict | None:
     router = ModelRouter(job)
-    tools, briefings = await toolsets.equip(job, job.profile.loaded_toolsets)
+    tools, briefings = await toolset_loader.equip(job, job.profile.loaded_toolsets)
     conversation = Conversation(job, router, [prompts.BOARD, job.profile.soul(), *briefings])
     resumed = await resumption.resume(conversation, tools)
     if not resumed:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse
 from pydantic_ai.models import ModelRequestParameters
 
-from crewboard.agent import evidence, prompts, toolsets
+from crewboard.agent import evidence, prompts, toolset_loader
 from crewboard.agent.conversation import Conversation
 from crewboard.agent.models import client, token_estimates
 from crewboard.agent.models.client import Fault, ProviderError
@@ -103,7 +103,8 @@ async def _made_without_tools(
 
 async def _takes_tools(ask: _Ask) -> bool:
     """Ask for one call, which is not run. The question is so short that the reported size is mostly the tools'."""
-    parameters = ModelRequestParameters(function_tools=[tool.definition for tool in toolsets.load(["files"]).values()])
+    tools = toolset_loader.load(["files"]).values()
+    parameters = ModelRequestParameters(function_tools=[tool.definition for tool in tools])
     question = [ModelRequest.user_text_prompt(prompts.TOOL_PROBE)]
     try:
         response, prompt_tokens = await ask(parameters, question)

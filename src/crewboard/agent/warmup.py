@@ -16,7 +16,7 @@ import httpx2
 from pydantic_ai.messages import ModelMessage, ModelRequest, ToolReturnPart
 from pydantic_ai.models import ModelRequestParameters
 
-from crewboard.agent import prompts, steps, toolsets
+from crewboard.agent import prompts, steps, toolset_loader
 from crewboard.agent.models import client
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.profile import DEFAULT_TOOLSETS
@@ -31,7 +31,7 @@ def warm(*named: str) -> None:
     It uses no network and leaves no thread or event loop behind. A second call does only what is new.
     """
     import_module("crewboard.agent.loop")
-    toolsets.TOOLSETS.working()
+    toolset_loader.TOOLSETS.working()
     sharing = [provider.name for provider in providers.installed() if not provider.own_sdk]
     for name in (providers.COMPATIBLE.name, *sharing, *named):
         try:
@@ -42,7 +42,7 @@ def warm(*named: str) -> None:
 
 @cache
 def _exercise(provider: str) -> None:
-    parameters = steps.offering(toolsets.load(DEFAULT_TOOLSETS))
+    parameters = steps.offering(toolset_loader.load(DEFAULT_TOOLSETS))
     with warnings.catch_warnings(action="ignore"):
         asyncio.run(_converse(ModelChoice(provider, "warm/up", "http://warm.invalid"), parameters))
 

@@ -21,7 +21,7 @@ def _check_extensions(session: Session) -> Findings:
     """Report what other packages have registered that cannot be used."""
     problems = [*providers.PROVIDERS.problems(), *platforms.PLATFORMS.problems()]
     if extensions.has_others(TOOLSET_GROUP):
-        from crewboard.agent.toolsets import TOOLSETS  # loads the providers' SDKs
+        from crewboard.agent.toolset_loader import TOOLSETS  # loads the providers' SDKs
 
         problems += TOOLSETS.problems()
     for problem in problems:
