@@ -1,9 +1,8 @@
 """Who is acting, and through which surface."""
 
 import os
-from dataclasses import dataclass, replace
 from enum import StrEnum, auto
-from typing import Self
+from typing import NamedTuple, Self
 
 
 class ActorKind(StrEnum):
@@ -23,8 +22,7 @@ class Surface(StrEnum):
     INTERNAL = auto()  # the board's own processes
 
 
-@dataclass(frozen=True)
-class Actor:
+class Actor(NamedTuple):
     """Who makes a call. A run signs as its profile, which `Session.actor_name` looks up."""
 
     kind: ActorKind
@@ -51,7 +49,7 @@ class Actor:
 
     def through(self, surface: Surface) -> Self:
         """Return the same actor on another surface."""
-        return replace(self, surface=surface)
+        return self._replace(surface=surface)
 
     @property
     def is_person(self) -> bool:

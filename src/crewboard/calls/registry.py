@@ -4,11 +4,10 @@ A verb is a typed function with a docstring, under `@verb`. Parameters before `*
 rest are its flags. The docstring's first line is the summary, and its `Args:` section describes each parameter.
 """
 
-import re
+import os
 from collections.abc import Callable, Iterator
 from functools import wraps
 from importlib import import_module
-from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar, Unpack, cast
 
 from crewboard.access.session import Session
@@ -21,7 +20,6 @@ Function = Callable[Concatenate[Session, P], R]
 
 VERBS: dict[str, Verb] = {}
 PACKAGES = ["crewboard.verbs"]  # importing one of their modules registers its verbs
-_DECLARATION = re.compile(rb"\n@verb\((.*?)\ndef (\w+)", re.DOTALL)
 
 
 def verb(
@@ -56,7 +54,9 @@ def load_starting_with(word: str) -> dict[str, Verb]:
     Reading all the modules takes far less time than importing them, so a command starts sooner.
     """
     for module, path in _modules():
-        if _may_declare(path.read_bytes(), word):
+        with open(path, "rb", buffering=0) as file:
+            source = file.read()
+        if _may_declare(source, word):
             import_module(module)
     names = (name for one in VERBS.values() if one.section for name in (one.name, *one.aliases))
     if any(name.split()[0] == word for name in names):
@@ -64,19 +64,19 @@ def load_starting_with(word: str) -> dict[str, Verb]:
     return load()
 
 
-def _modules() -> Iterator[tuple[str, Path]]:
+def _modules() -> Iterator[tuple[str, str]]:
     for package in PACKAGES:
-        folder = Path(import_module(package).__path__[0])
-        for path in sorted(folder.iterdir()):
-            if path.suffix == ".py" and path.stem[0].isalpha():
-                yield f"{package}.{path.stem}", path
+        folder = import_module(package).__path__[0]
+        for name in sorted(os.listdir(folder)):
+            if name.endswith(".py") and name[0].isalpha():
+                yield f"{package}.{name.removesuffix('.py')}", f"{folder}/{name}"
 
 
 def _may_declare(source: bytes, word: str) -> bool:
     """Return whether a `@verb` in the source has the word as its function's name, or at the start of a string."""
-    for found in _DECLARATION.finditer(source):
-        arguments = found[1].decode()
-        function = found[2].decode()
+    for declaration in source.decode().split("\n@verb(")[1:]:
+        arguments, _, definition = declaration.partition("\ndef ")
+        function = definition.partition("(")[0]
         if function.replace("_", "-") == word or f'"{word}"' in arguments or f'"{word} ' in arguments:
             return True
     return False

@@ -126,10 +126,13 @@ def _entry_points() -> list[EntryPoint]:
     """Return the entries of all our groups. The built-in ones come first, so that no package can replace them."""
     entries: list[EntryPoint] = []
     for package, folder in _packages().items():
-        with suppress(OSError), open(f"{folder}/entry_points.txt", "rb", buffering=0) as file:
+        path = f"{folder}/entry_points.txt"
+        if not os.access(path, os.R_OK):  # most packages have none
+            continue
+        with open(path, "rb", buffering=0) as file:
             data = file.read()
-            if b"[crewboard." in data:
-                entries += _parse(data.decode(errors="replace"), package)
+        if b"[crewboard." in data:
+            entries += _parse(data.decode(errors="replace"), package)
     return sorted(entries, key=lambda entry: entry.package != _OWN_PACKAGE)
 
 
