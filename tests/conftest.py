@@ -65,6 +65,15 @@ def s3():
     server.close()
 
 
+@pytest.fixture(params=["socks", "http"])
+def real_proxy(request, tmp_path):
+    """microsocks, then tinyproxy. Each asks for a password."""
+    from tests.support.proxies import RealProxy
+
+    with RealProxy(request.param, tmp_path / "real-proxy") as proxy:
+        yield proxy
+
+
 @pytest.fixture
 def postgres_url(postgres, home, monkeypatch):
     """Keep this test's boards in a fresh PostgreSQL database."""

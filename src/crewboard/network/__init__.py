@@ -1,0 +1,1 @@
+"""The way out of this machine: which proxy a destination takes, and the clients that go that way."""
