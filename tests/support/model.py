@@ -100,6 +100,8 @@ class Raw:
     headers: dict = field(default_factory=dict)
     tokens: int | None = None  # billed with a status of 200; by default a quarter of the bytes both ways
     missing: int = 0  # bytes at the end that never come, as the connection closes first
+    refused: bool = False  # it is not billed, although its status is 200
+    pace: Callable | None = None  # is given each event of a stream just before that is sent, and may block
 
 
 @dataclass(frozen=True)
@@ -113,6 +115,8 @@ class Reply:
     extra: dict = field(default_factory=dict)  # more keys of the message, such as reasoning_content
     thinking: int = 0  # tokens that are billed, and reported only in total_tokens
     spoil: Callable | None = None  # changes the encoded response, after it has been billed
+    plain: bool = False  # it is sent as one JSON object, even if a stream was asked for
+    ids: tuple = ()  # the calls' ids; by default each has a new one
 
     def __add__(self, other):
         return replace(self, text=self.text + other.text, calls=self.calls + other.calls)
@@ -155,6 +159,47 @@ def cut_off(reply, share=0.5):
 def garbled(reply):
     """The reply is made and billed, and arrives whole, but is not JSON."""
     return replace(reply, spoil=lambda whole: replace(whole, body=whole.body.replace(b'"choices":', b"choices", 1)))
+
+
+def paced(reply, pace):
+    """The reply is streamed, and `pace` is given each event just before that is sent."""
+    return replace(reply, spoil=lambda whole: replace(whole, pace=pace))
+
+
+def busy(request, message=None):
+    """DeepSeek under load: HTTP 200 and keepalives, then a close, or an error that has no code."""
+    streamed = request.body.get("stream")
+    waiting = b": keep-alive\n\n" if streamed else b"\n"
+    ending = json.dumps({"error": {"message": message}}).encode() if message else b""
+    headers = {"Content-Type": "text/event-stream"} if streamed else {}
+    return Raw(waiting * 3 + ending, headers=headers, refused=True)
+
+
+def failing_midway(reply, code, message):
+    """OpenRouter when the provider behind it fails: the text so far, then an event with the error, and no usage."""
+    choice = {"index": 0, "delta": {"content": ""}, "finish_reason": "error"}
+    failure = events({"error": {"code": code, "message": message}, "choices": [choice]}).body
+
+    def spoil(whole):
+        begun = [event for event in _events_of(whole.body) if b'"finish_reason": null' in event]
+        return replace(whole, body=b": OPENROUTER PROCESSING\n\n" + b"".join(begun) + failure)
+
+    return replace(reply, spoil=spoil)
+
+
+def base_resp(code, message):
+    """MiniMax's refusal, which has the status 200."""
+    body = {"choices": None, "base_resp": {"status_code": code, "status_msg": message}}
+    return Raw(json.dumps(body).encode(), refused=True)
+
+
+def relay_timeout():
+    """Cloudflare's page for a server that has been silent for too long."""
+    return Raw(b"<html><title>524: A timeout occurred</title></html>", 524, {"Content-Type": "text/html"})
+
+
+def _events_of(body):
+    return re.findall(rb"(?s).+?(?:\n\n|\Z)", body) if len(body) < 2**20 else [body]
 
 
 def events(*payloads):
@@ -200,6 +245,8 @@ def _encode(reply, request):
         {"index": i, "id": f"call_{uuid.uuid4().hex[:12]}", "type": "function", "function": {"name": n, "arguments": a}}
         for i, (n, a) in enumerate(reply.calls)
     ]
+    for made, given in zip(calls, reply.ids, strict=False):
+        made["id"] = given
     message = {"role": "assistant", "content": reply.text or None, **reply.extra}
     if calls:
         message["tool_calls"] = calls
@@ -213,16 +260,35 @@ def _frame(reply, request, message, usage):
     head = {"id": "chatcmpl-scripted", "created": int(request.time), "model": request.body["model"]}
     head["provider"] = "scripted"  # OpenRouter's client insists on it
     finish = reply.finish or ("tool_calls" if reply.calls else "stop")
-    if not request.body.get("stream"):
+    if reply.plain or not request.body.get("stream"):
         choice = {"index": 0, "message": message, "finish_reason": finish}
         return Raw(json.dumps({**head, "object": "chat.completion", "choices": [choice], "usage": usage}).encode())
     head["object"] = "chat.completion.chunk"
-    return events(
-        {**head, "choices": [{"index": 0, "delta": message, "finish_reason": None}]},
-        {**head, "choices": [{"index": 0, "delta": {}, "finish_reason": finish}]},
-        {**head, "choices": [], "usage": usage},
-        "[DONE]",
-    )
+    choices = [{"index": 0, "delta": delta, "finish_reason": None} for delta in _deltas(message)]
+    choices.append({"index": 0, "delta": {}, "finish_reason": finish})
+    chunks = [{**head, "choices": [choice], "usage": None} for choice in choices]
+    if request.body.get("stream_options", {}).get("include_usage"):
+        chunks.append({**head, "choices": [], "usage": usage})
+    return events(*chunks, "[DONE]")
+
+
+def _deltas(message):
+    """A message in the pieces that a server streams: reasoning, then text, then each call's name and arguments."""
+    yield {"role": "assistant", "content": ""}
+    for name in sorted(message.keys() - {"role", "tool_calls"}, key=lambda name: name == "content"):
+        for piece in _pieces(message[name]):
+            yield {name: piece}
+    for made in message.get("tool_calls", ()):
+        yield {"tool_calls": [{**made, "function": {**made["function"], "arguments": ""}}]}
+        for piece in _pieces(made["function"]["arguments"]):
+            yield {"tool_calls": [{"index": made["index"], "function": {"arguments": piece}}]}
+
+
+def _pieces(value):
+    if not value or not isinstance(value, str):
+        return [value]
+    size = max(8, len(value) // 50)
+    return [value[start : start + size] for start in range(0, len(value), size)]
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -243,13 +309,28 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(Raw(json.dumps(page).encode()) if page else error(404, f"nothing at {self.path}"))
 
     def _send(self, response):
-        headers = {"Content-Type": "application/json", "Content-Length": len(response.body), **response.headers}
+        streamed = response.headers.get("Content-Type") == "text/event-stream"
+        framing = {"Transfer-Encoding": "chunked"} if streamed else {"Content-Length": len(response.body)}
+        headers = {"Content-Type": "application/json", **framing, **response.headers}
         phrase = HTTPStatus(response.status).phrase if response.status in list(HTTPStatus) else "Error"
-        head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
+        fields = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
+        head = f"HTTP/1.1 {response.status} {phrase}\r\n{fields}\r\n".encode()
         body = response.body[: len(response.body) - response.missing]
-        self.wfile.write(f"HTTP/1.1 {response.status} {phrase}\r\n{head}\r\n".encode() + body)
+        if streamed:
+            self.wfile.write(head)
+            self._send_events(body, response)
+        else:
+            self.wfile.write(head + body)
         if response.missing:
             self.close_connection = True
+
+    def _send_events(self, body, response):
+        for event in _events_of(body):
+            if response.pace:
+                response.pace(event)
+            self.wfile.write(b"%x\r\n%b\r\n" % (len(event), event))
+        if not response.missing:
+            self.wfile.write(b"0\r\n\r\n")
 
 
 class _Server(ThreadingHTTPServer):
@@ -293,7 +374,7 @@ class ScriptedModel:
             self.requests.append(request)
             self._arrived.notify_all()
         response = self._respond(request)
-        if response.status != 200:
+        if response.refused or response.status not in (200, 524):
             request.billed = None
         elif response.tokens is None:
             request.billed += len(response.body) // 4

@@ -7,12 +7,11 @@ import signal
 import socket
 import threading
 from dataclasses import replace
-from functools import partial
 
 import pytest
 
 from crewboard import Board
-from crewboard.agent.models import client, meter
+from crewboard.agent.models import client, reply_usage
 from crewboard.domain.spend import Spend
 from crewboard.profiles.models import ModelChoice
 from crewboard.runs import reporting
@@ -40,14 +39,14 @@ def in_turn(server, *replies):
 
 
 def compressed(whole):
-    return replace(whole, body=gzip.compress(whole.body), headers={"Content-Encoding": "gzip"})
+    return replace(whole, body=gzip.compress(whole.body), headers={**whole.headers, "Content-Encoding": "gzip"})
 
 
 def with_usage(usage):
     def spoil(whole):
         return replace(whole, body=json.dumps({**json.loads(whole.body), "usage": usage}).encode())
 
-    return replace(DONE, spoil=spoil)
+    return replace(DONE, spoil=spoil, plain=True)
 
 
 @pytest.mark.parametrize("reply", [replace(WORDS, finish="error"), garbled(WORDS), cut_off(WORDS, share=0.0001)])
@@ -126,7 +125,7 @@ def test_request_that_finds_no_server_costs_nothing(agent, monkeypatch):
 def test_request_that_times_out_is_counted_from_the_last_reported_size(agent, server, monkeypatch):
     over = threading.Event()
     server.script = lambda request: over.wait(30) and DONE if request.turns else call("list_files").using(9000, 10)
-    monkeypatch.setattr(client, "connect", partial(client.connect, seconds=2))
+    monkeypatch.setattr(client, "_LOCAL_IDLE_SECONDS", 2)
     agent.board.config_set("run_requests", "2")
     spend = agent.run().spend
     over.set()
@@ -172,7 +171,7 @@ def test_notes_sub_agents_and_verdicts_are_counted_when_their_replies_break(agen
 
 @pytest.mark.parametrize("packed", [False, True])
 def test_reply_over_the_size_limit_is_refused_and_counted(packed, agent):
-    shown = agent.run(replace(say("x" * 3 * meter.REPLY_MB * 2**20), spoil=compressed if packed else None))
+    shown = agent.run(replace(say("x" * 3 * reply_usage.REPLY_MB * 2**20), spoil=compressed if packed else None))
     assert shown.runs[0].outcome == "failed" and "over the limit of 4 MB" in shown.runs[0].error
     assert (shown.spend.requests, shown.spend.output_tokens) == (1, pytest.approx(1_600_000, rel=0.2))
 
@@ -188,11 +187,12 @@ def test_compressed_reply_is_read(agent):
         raw(b"not packed", headers={"Content-Encoding": "gzip"}),
         raw(b'{"id": "\xff\xfe'),
         replace(raw(b"data: {}" * 100, headers={"Content-Type": "text/event-stream"}), missing=50),
-        raw(b":" * (meter.STREAM_MB + 1) * 2**20, headers={"Content-Type": "text/event-stream"}),
+        raw(b":" * 2**21, headers={"Content-Type": "text/event-stream"}),
     ],
     ids=["bad gzip", "bad UTF-8", "cut stream", "endless stream"],
 )
-def test_bytes_that_are_no_reply_are_counted_and_crash_nothing(provider, reply, agent):
+def test_bytes_that_are_no_reply_are_counted_and_crash_nothing(provider, reply, agent, monkeypatch):
+    monkeypatch.setattr(reply_usage, "STREAM_MB", 1)
     agent.choice = ModelChoice(provider, "scripted", agent.model.url)
     agent.board.config_set("run_requests", "1")
     agent.model.script = lambda request: reply

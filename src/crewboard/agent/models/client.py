@@ -2,7 +2,7 @@
 
 import re
 import ssl
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from enum import Enum, auto
@@ -16,18 +16,18 @@ from pydantic_ai.exceptions import AgentRunError, ModelConnectionError, ModelHTT
 from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.models import ModelRequestParameters
 
-from crewboard.agent.models import ollama, sdks, token_estimates
-from crewboard.agent.models.meter import Meter, ReplyTooLarge, ReplyUsage
+from crewboard.agent.models import ollama, reply_errors, sdks, token_estimates
+from crewboard.agent.models.meter import Meter
+from crewboard.agent.models.reply_usage import ReplyTooLarge, ReplyUsage
 from crewboard.domain.errors import CrewboardError, Invalid
 from crewboard.domain.text import one_line
 from crewboard.profiles.models import ModelChoice
 from crewboard.settings import providers
 from crewboard.settings.secrets import Masker
 
-# A local model on a CPU can take many minutes over one reply, and sends nothing until it has finished.
-REPLY_SECONDS = 1800
+_IDLE_SECONDS = 600
+_LOCAL_IDLE_SECONDS = 1800  # a model on a CPU reads a long prompt for many minutes before its first token
 _OVERFLOW = r"(?i)exceed_context_size|status_code: 4(00|22)\b.*context[ _](size|length|window)"  # local servers' words
-_BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
 _UNEXPECTED_JSON = (TypeError, AttributeError)
 _OUTAGES = (errors.ModelRateLimitError, errors.ModelUnavailableError, errors.ModelServerError, ModelConnectionError)
 
@@ -70,7 +70,7 @@ class ProviderError(CrewboardError):
                 return Fault.OVERFLOW
             case cause if "requires --jinja" in str(cause):  # llama.cpp refuses tools with HTTP 500
                 return Fault.REQUEST
-            case cause if isinstance(cause, _OUTAGES) or status in (408, 429) or status >= 500:
+            case cause if isinstance(cause, _OUTAGES) or status in (200, 408, 429) or status >= 500:
                 return Fault.OUTAGE
             case _:
                 return Fault.REQUEST if status in (400, 422) else Fault.OTHER
@@ -102,32 +102,34 @@ class ModelClient:
         return self._http.receipt
 
     async def request(self, messages: Sequence[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:
-        """Send one request, with no retry. Streaming costs more CPU, so only a provider that demands it gets it."""
+        """Send one request, with no retry."""
         if parameters.output_mode == "native" and not self.model.profile.get("supports_json_schema_output"):
             parameters = replace(parameters, output_mode="prompted")  # the schema is then spelled out in the prompt
         self._http.receipt = ReplyUsage()
         try:
-            if self._provider.streams:
-                async with model_request_stream(self.model, messages, model_request_parameters=parameters) as stream:
-                    async for _ in stream:
-                        pass
-                response = stream.get()
-            else:
-                response = await model_request(self.model, messages, model_request_parameters=parameters)
-            ending = response.finish_reason or (response.provider_details or {}).get("finish_reason")
-            if ending in _BROKEN_OFF or (self._provider.streams and not ending):
-                raise ModelConnectionError(self.choice.name, "the reply broke off")
-            if self._provider.is_ollama:
-                await self._refuse_if_cut(token_estimates.of_request(messages, parameters.function_tools))
-            return response
+            response = await self._reply(messages, parameters)
         except (AgentRunError, ReplyTooLarge, *_UNEXPECTED_JSON) as error:
             if self.receipt.too_large:
                 raise ProviderError(
                     f"{self.choice} sent a reply over the limit of {self.receipt.limit_mb} MB."
                 ) from None
-            if isinstance(error, ModelHTTPError) and error.status_code >= 400:  # some refusals come inside HTTP 200
-                self.receipt.accepted = False
-            raise ProviderError(self._mask(self._explain(error))) from error
+            cause = reply_errors.typed(self.receipt.error, self.choice.name) if self.receipt.error else error
+            raise ProviderError(self._mask(self._explain(cause))) from cause
+        if self._provider.is_ollama:
+            await self._refuse_if_cut(token_estimates.of_request(messages, parameters.function_tools))
+        return response
+
+    async def _reply(self, messages: Sequence[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:
+        """Return the whole reply. `Meter` streams OpenAI's two formats, and any other is left to its own SDK."""
+        if not self._provider.streams:
+            return await model_request(self.model, messages, model_request_parameters=parameters)
+        async with model_request_stream(self.model, messages, model_request_parameters=parameters) as stream:
+            async for _ in stream:
+                pass
+        response = stream.get()
+        if not (response.finish_reason or (response.provider_details or {}).get("finish_reason")):
+            raise ModelConnectionError(self.choice.name, "the reply broke off")
+        return response
 
     async def _refuse_if_cut(self, asked: int) -> None:
         """Raise if the prompt did not fit. Ollama drops a part of such a prompt, where other servers refuse it."""
@@ -151,11 +153,14 @@ async def connect(
     choice: ModelChoice,
     api_key: str | None,
     *,
-    seconds: float = REPLY_SECONDS,
+    seconds: float | None = None,
+    on_text: Callable[[str], None] | None = None,
     transport: httpx2.AsyncBaseTransport | None = None,
 ) -> AsyncIterator[ModelClient]:
-    timeout = httpx2.Timeout(seconds, connect=15)
-    async with Meter(verify=tls(), timeout=timeout, transport=transport) as http:
+    """Open a client. It gives up a reply that adds nothing for `seconds`, and passes arriving text to `on_text`."""
+    seconds = seconds or (_IDLE_SECONDS if choice.key_env else _LOCAL_IDLE_SECONDS)
+    timeout = httpx2.Timeout(None, connect=15)
+    async with Meter(seconds, on_text, verify=tls(), timeout=timeout, transport=transport) as http:
         yield ModelClient(choice, api_key, http)
 
 

@@ -1,112 +1,104 @@
-"""What a model request used, read from the bytes of its reply, so that one which cannot be parsed is counted too."""
+"""The HTTP client that carries model requests: it streams each reply, measures it, and hands the SDK the whole."""
 
+import asyncio
 import json
 import re
-from collections import Counter
-from contextlib import aclosing, suppress
-from dataclasses import dataclass, field
+import socket
+from collections.abc import Callable
+from contextlib import aclosing
 from typing import Any
 
 import httpx2
 
-from crewboard.agent.models.token_estimates import BYTES_PER_TOKEN
+from crewboard.agent.models import streams
+from crewboard.agent.models.reply_reader import ReplyReader
+from crewboard.agent.models.reply_usage import ReplyUsage
 
-REPLY_MB = 4
-STREAM_MB = 32  # a stream wraps every few characters in an event
-_MOST_TOKENS = 10**9  # a larger count is the server's mistake
-_USAGE = re.compile(r'"usage"\s*:\s*(?=\{)')
-_STREAMED_TEXT = re.compile(rb'"(?:text|thinking|partial_json)"\s*:\s*"([^"\\]*(?:\\.[^"\\]*)*)')
-_INPUT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _NOT_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.UnsupportedProtocol)
-
-
-class ReplyTooLarge(Exception):
-    """A reply passed its limit. An SDK may report that as a failed connection, so test `ReplyUsage.too_large`."""
-
-
-@dataclass
-class ReplyUsage:
-    """What is known of one request."""
-
-    accepted: bool = False  # it was sent, and has not been refused
-    streamed: bool = False
-    body: bytearray = field(default_factory=bytearray)
-
-    @property
-    def limit_mb(self) -> int:
-        return STREAM_MB if self.streamed else REPLY_MB
-
-    @property
-    def too_large(self) -> bool:
-        return len(self.body) > self.limit_mb * 2**20
-
-    @property
-    def billed(self) -> bool:
-        return self.accepted or any(self._reported().values())
-
-    @property
-    def prompt_tokens(self) -> int:
-        """The prompt's size as the server reported it, or 0."""
-        reported = self._reported()
-        return reported["prompt_tokens"] or sum(reported[name] for name in _INPUT)
-
-    def tokens(self, asked: int, written: int | None = None) -> tuple[int, int]:
-        """Return the tokens in and out. The estimates `asked` and `written` stand in for what was not reported.
-
-        `written` is None if the reply could not be used. It is then estimated from the bytes that arrived.
-        """
-        reported = self._reported()
-        total = reported["total_tokens"]
-        sent = self.prompt_tokens
-        received = reported["completion_tokens"] or reported["output_tokens"]
-        if total:  # some servers count thinking only here
-            sent = sent or min(asked, max(total - received, 0))
-            return sent, max(received, total - sent)
-        if written is not None:
-            return sent or asked, received or written
-        if self.streamed:  # its first event reports a token or two, and its last may not have come
-            return sent or asked, max(received, sum(map(len, _STREAMED_TEXT.findall(self.body))) // BYTES_PER_TOKEN)
-        return sent or asked, received or len(self.body) // BYTES_PER_TOKEN
-
-    def _reported(self) -> Counter[str]:
-        """Return the counts in the reply's `usage` objects. A stream has several, and its counts only grow."""
-        counts: Counter[str] = Counter()
-        text = self.body.decode(errors="replace")
-        for match in _USAGE.finditer(text):
-            with suppress(ValueError, RecursionError):
-                usage, _ = json.JSONDecoder().raw_decode(text, match.end())
-                for name, number in usage.items():
-                    if isinstance(number, int | float) and 0 <= number <= _MOST_TOKENS:
-                        counts[name] = max(counts[name], int(number))
-        return counts
+_NAMES_STREAMING = re.compile(rb"(?i)\bstream|include_usage")
+_RELAY_GAVE_UP = 524  # the provider behind the relay has the request, and bills it
+_PROBE_SECONDS = 30  # NAT forgets a silent connection after as little as 60
+_TCP_KEEPIDLE = getattr(socket, "TCP_KEEPIDLE", None) or getattr(socket, "TCP_KEEPALIVE", 0)  # macOS has the second
 
 
 class Meter(httpx2.AsyncClient):
-    """An HTTP client for one request at a time. It reads each reply whole, up to the limit, into `receipt`."""
+    """An HTTP client for one request at a time. What each one used is in `receipt`."""
 
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, idle_seconds: float, on_text: Callable[[str], None] | None, **options: Any) -> None:
         super().__init__(**options)
         self.receipt = ReplyUsage()
+        self._idle_seconds = idle_seconds
+        self._on_text = on_text
+        self._refused_options = 0  # how many of a stream's options, from the last, this server does not take
 
     async def get_uncounted(self, url: str, *, seconds: float) -> httpx2.Response:
         """Fetch something that is not a model's reply, and leave `receipt` as it is."""
         return await super().send(self.build_request("GET", url, timeout=seconds))
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
-        receipt = self.receipt
-        receipt.accepted = True
+        """Send a request as a streamed one. A server that refuses an option for that is asked again without it."""
+        wanted = streams.for_path(request.url.path).options
+        left_out = self._refused_options
+        while True:
+            added = dict(wanted[: len(wanted) - left_out])
+            response = await self._exchange(_with_fields(request, added), options)
+            if response.is_success:
+                self._refused_options = left_out
+            if not (added and response.status_code in (400, 422) and _NAMES_STREAMING.search(response.content)):
+                return response
+            left_out += 1
+            self.receipt = ReplyUsage()
+
+    async def _exchange(self, request: httpx2.Request, options: dict[str, Any]) -> httpx2.Response:
+        self.receipt.accepted = True
         try:
-            response = await super().send(request, **{**options, "stream": True})
+            async with asyncio.timeout(self._idle_seconds) as idle:
+                response = await super().send(request, **{**options, "stream": True})
+                self.receipt.accepted = response.is_success or response.status_code == _RELAY_GAVE_UP
+                reader = ReplyReader(request, response, self.receipt, sdk_streams=options.get("stream", False))
+                await self._read(response, reader, idle)
         except _NOT_SENT:
-            receipt.accepted = False
+            self.receipt.accepted = False
             raise
-        receipt.accepted = response.is_success
-        receipt.streamed = "text/event-stream" in response.headers.get("content-type", "")
-        async with aclosing(response), aclosing(response.aiter_bytes()) as chunks:
-            async for chunk in chunks:
-                receipt.body += chunk
-                if receipt.too_large:
-                    raise ReplyTooLarge
-        response.headers.pop("content-encoding", None)  # the body has been decoded
-        body = bytes(receipt.body)
-        return httpx2.Response(response.status_code, headers=response.headers, content=body, request=request)
+        except TimeoutError:
+            raise _silence(self._idle_seconds) from None
+        return reader.whole()
+
+    async def _read(self, response: httpx2.Response, reader: ReplyReader, idle: asyncio.Timeout) -> None:
+        clock = asyncio.get_running_loop()
+        try:
+            async with aclosing(response), aclosing(response.aiter_bytes()) as chunks:
+                async for chunk in chunks:
+                    before = reader.progress
+                    text = reader.feed(chunk)
+                    if text and self._on_text:
+                        self._on_text(text)
+                    if reader.progress > before:
+                        idle.reschedule(clock.time() + self._idle_seconds)
+        except httpx2.TransportError:
+            reader.note_close()
+            raise
+
+
+def _silence(seconds: float) -> httpx2.ReadTimeout:
+    return httpx2.ReadTimeout(f"nothing of a reply came for {seconds:g} s (the setting model_idle_seconds)")
+
+
+def _with_fields(request: httpx2.Request, fields: dict[str, Any]) -> httpx2.Request:
+    """Return the request with more fields in its JSON body, and with TCP keepalive on any connection that it opens."""
+    request.extensions["trace"] = _keep_alive
+    if not fields:
+        return request
+    body = {**json.loads(request.content), **fields}
+    headers = request.headers.copy()
+    del headers["content-length"]
+    return httpx2.Request(request.method, request.url, headers=headers, json=body, extensions=request.extensions)
+
+
+async def _keep_alive(step: str, details: dict[str, Any]) -> None:
+    """Turn on TCP keepalive as a connection opens. A transport's own option would miss the connections to proxies."""
+    if step.endswith("connect_tcp.complete"):
+        connection = details["return_value"].get_extra_info("socket")
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        connection.setsockopt(socket.IPPROTO_TCP, _TCP_KEEPIDLE, _PROBE_SECONDS)
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPINTVL, _PROBE_SECONDS)

@@ -3,8 +3,6 @@
 import json
 from typing import Any
 
-from pydantic_ai.exceptions import ModelHTTPError
-
 
 def send_as_it_is(endpoint: Any, *fields: str) -> None:
     """Make OpenAI's SDK send these fields without walking them against its type hints. They are plain JSON already.
@@ -27,10 +25,6 @@ def accept_faulty_replies(completions: Any) -> None:
 
     async def corrected(**arguments: Any) -> Any:
         reply = await create(**arguments)
-        error = getattr(reply, "error", None)
-        if isinstance(error, dict) and not reply.choices:  # sent with HTTP 200
-            code = str(error.get("code"))
-            raise ModelHTTPError(int(code) if code.isdecimal() else 200, arguments["model"], error)
         if usage := getattr(reply, "usage", None):
             usage.prompt_tokens = usage.prompt_tokens or 0
             usage.completion_tokens = usage.completion_tokens or 0
