@@ -10,7 +10,7 @@ from pydantic_ai.models import ModelRequestParameters
 
 from crewboard.agent import tool_results
 from crewboard.agent.job import Job
-from crewboard.agent.models import client, schema_calls, token_estimates
+from crewboard.agent.models import client, schema_calls, thinking, token_estimates
 from crewboard.agent.models.client import Fault, ProviderError
 from crewboard.domain.spend import Spend
 from crewboard.profiles import routes
@@ -19,7 +19,6 @@ from crewboard.runs import reporting
 
 _UNKNOWN_WINDOW = 64_000
 _LARGEST_WINDOW = 200_000  # past this, each request costs more than a summary loses
-_CREDIT_PAUSE = 60
 _PAUSE_POLL = 0.1
 _BRIEF = 0.25  # a reply that takes longer is waited for without a database connection
 
@@ -75,6 +74,8 @@ class ModelRouter:
         self.latest = connection
         if route in self._text_only:
             messages = tool_results.without_images(messages)
+        prefix = thinking.Prefix(str(route.model), messages, parameters)
+        messages = prefix.messages
         asked = token_estimates.of_request(messages, parameters.function_tools)
         no_reply = ModelResponse([], model_name=connection.model.model_name, provider_name=connection.model.system)
         reporting.begin_request(session, str(route.model), self.spend(route, _using(no_reply, asked, 0)))
@@ -101,13 +102,15 @@ class ModelRouter:
             return None
         finally:
             resting.cancel()
+        response = prefix.stamped(response)
         return _using(response, *connection.receipt.tokens(asked, token_estimates.of_message(response)))
 
     def _pause(self, route: Route, error: ProviderError) -> None:
         self._job.log(f"[paused] {error}")
-        wait = error.retry_after or (_CREDIT_PAUSE if error.fault is Fault.CREDIT else None)
         subject = route.server if error.fault is Fault.OUTAGE else route.key
-        reporting.pause(self._job.session, subject, str(error), rejected=error.fault is Fault.KEY, retry_after=wait)
+        # An account with no credit needs a person, as a wrong key does, unless the provider says when to come back.
+        rejected = error.fault is Fault.KEY or (error.fault is Fault.CREDIT and not error.retry_after)
+        reporting.pause(self._job.session, subject, str(error), rejected=rejected, retry_after=error.retry_after)
 
     def spend(self, route: Route, response: ModelResponse) -> Spend:
         """Return what a reply used, at the profile's own prices if it gives them for this model."""
