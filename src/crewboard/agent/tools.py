@@ -23,6 +23,15 @@ from crewboard.domain.records import Json
 
 Returned = str | ToolResult
 Function = Callable[..., Returned | Awaitable[Returned]]
+IsMaterial = Callable[[Job, Json], bool]  # takes a call's arguments
+
+
+def always(job: Job, arguments: Json) -> bool:
+    return True
+
+
+def never(job: Job, arguments: Json) -> bool:
+    return False
 
 
 @dataclass(frozen=True)
@@ -31,6 +40,8 @@ class Tool:
     function: Function
     validate: Callable[[Json], Json]
     ends_run: bool = False
+    reads_only: bool = False  # it changes nothing, so it may run beside other such calls
+    is_material: IsMaterial = never  # whether a call's result is what the card is worked from, and is never set aside
 
     @property
     def parameters(self) -> Collection[str]:
@@ -94,18 +105,19 @@ class Toolset:
         return []
 
 
-def tool(function: Function) -> Tool:
+def tool(function: Function, *, reads_only: bool = False, is_material: IsMaterial = never) -> Tool:
     """Return the tool whose name, description and arguments are those of this function."""
     derived = pydantic_ai.Tool(_without_job(function), takes_ctx=False, docstring_format="google").function_schema
     properties = {key: lean(value) for key, value in derived.json_schema["properties"].items()}
     schema = {**derived.json_schema, "properties": properties}
     definition = _definition(function.__name__, derived.description, schema)
-    return Tool(definition, function, derived.validator.validate_python)
+    return Tool(definition, function, derived.validator.validate_python, reads_only=reads_only, is_material=is_material)
 
 
 def verb_tool(name: str, function: Function, verb: Verb, schema: ToolSchema) -> Tool:
     """Return a tool that runs `function`, and is described as the verb is."""
-    return Tool(_definition(name, verb.description, schema.as_json()), function, schema.validate, verb.ends_run)
+    definition = _definition(name, verb.description, schema.as_json())
+    return Tool(definition, function, schema.validate, verb.ends_run, is_material=always)
 
 
 def _definition(name: str, description: str | None, schema: Json) -> ToolDefinition:

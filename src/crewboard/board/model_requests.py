@@ -39,7 +39,7 @@ def _estimate(tx: Tx, run: Run) -> Spend | None:
 def _beyond(counted: Spend, used: Spend) -> Spend:
     """Return what `used` adds to an estimate that has been counted already."""
     usd = None if used.cost_usd is None else max(used.cost_usd - (counted.cost_usd or 0), 0)
-    return Spend(0, max(used.input_tokens - counted.input_tokens, 0), used.output_tokens, usd)
+    return Spend(0, max(used.input_tokens - counted.input_tokens, 0), used.output_tokens, usd, used.cached_tokens)
 
 
 def _count(tx: Tx, run: Run, used: Spend) -> None:
@@ -49,6 +49,7 @@ def _count(tx: Tx, run: Run, used: Spend) -> None:
         requests=run.requests + used.requests,
         input_tokens=run.input_tokens + used.input_tokens,
         output_tokens=run.output_tokens + used.output_tokens,
+        cached_tokens=run.cached_tokens + used.cached_tokens,
         cost_usd=run.cost_usd if used.cost_usd is None else (run.cost_usd or 0) + used.cost_usd,
     )
     task = tasks.get(tx, run.task_id)

@@ -6,20 +6,21 @@ from crewboard.board.connection import Tx
 from crewboard.domain.records import Task
 from crewboard.domain.spend import Spend
 
-_USED = "requests, input_tokens, output_tokens, cost_usd"
-_SUMS = "SUM(requests), SUM(input_tokens), SUM(output_tokens), SUM(cost_usd)"
+_USED = "requests, input_tokens, output_tokens, cost_usd, cached_tokens"
+_SUMS = "SUM(requests), SUM(input_tokens), SUM(output_tokens), SUM(cost_usd), SUM(cached_tokens)"
 
 
 def record(tx: Tx, task: Task, profile: str, used: Spend) -> None:
     tx.rows(
-        """INSERT INTO ledger (day, profile, tenant, requests, input_tokens, output_tokens, cost_usd)
-           VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (day, profile, tenant) DO UPDATE SET
+        """INSERT INTO ledger (day, profile, tenant, requests, input_tokens, output_tokens, cost_usd, cached_tokens)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (day, profile, tenant) DO UPDATE SET
                requests = ledger.requests + excluded.requests,
                input_tokens = ledger.input_tokens + excluded.input_tokens,
                output_tokens = ledger.output_tokens + excluded.output_tokens,
+               cached_tokens = ledger.cached_tokens + excluded.cached_tokens,
                cost_usd = COALESCE(ledger.cost_usd + excluded.cost_usd, ledger.cost_usd, excluded.cost_usd)""",
         *(int(tx.now // 86400), profile, task.tenant or ""),
-        *(used.requests, used.input_tokens, used.output_tokens, used.cost_usd),
+        *(used.requests, used.input_tokens, used.output_tokens, used.cost_usd, used.cached_tokens),
     )
 
 
@@ -47,5 +48,5 @@ def by(tx: Tx, column: Literal["day", "profile", "tenant"], since: float = 0) ->
     return {key: _spend(*sums) for key, *sums in tx.rows(sql, int(since // 86400))}
 
 
-def _spend(requests: Any, sent: Any, received: Any, usd: float | None) -> Spend:
-    return Spend(int(requests or 0), int(sent or 0), int(received or 0), usd)
+def _spend(requests: Any, sent: Any, received: Any, usd: float | None, cached: Any) -> Spend:
+    return Spend(int(requests or 0), int(sent or 0), int(received or 0), usd, int(cached or 0))

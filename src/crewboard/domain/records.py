@@ -139,6 +139,7 @@ class Run:
     output_tokens: int
     cost_usd: float | None
     snapshot_bytes: int | None = None  # of its scratch files; None unless its files reached the shared store
+    cached_tokens: int = 0  # of its input tokens
 
 
 @dataclass(slots=True)

@@ -15,6 +15,7 @@ class Spend:
     input_tokens: int = 0
     output_tokens: int = 0
     cost_usd: float | None = None
+    cached_tokens: int = 0  # those of the input that the provider read from its cache
 
     @property
     def tokens(self) -> int:
@@ -22,7 +23,8 @@ class Spend:
 
     def __str__(self) -> str:
         price = "" if self.cost_usd is None else f", {dollars(self.cost_usd)}"
-        return f"{count(self.requests, 'request')}, {count(self.tokens, 'token')}{price}"
+        cached = f" ({self.cached_tokens:,} cached)" if self.cached_tokens else ""
+        return f"{count(self.requests, 'request')}, {count(self.tokens, 'token')}{cached}{price}"
 
 
 def dollars(usd: float) -> str:

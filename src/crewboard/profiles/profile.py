@@ -36,6 +36,7 @@ class Profile:
     fallback_model: str | None = setting(None, "The model to use while its own is down or its key is rejected.")
     context_tokens: int | None = setting(None, "Its model's context window, where that is not known.", least=2000)
     input_usd: float | None = setting(None, "The price of a million tokens in, where that is not known.", least=0)
+    cached_usd: float | None = setting(None, "The price of a million cached tokens; else input_usd / 4.", least=0)
     output_usd: float | None = setting(None, "The price of a million tokens out, where that is not known.", least=0)
     toolsets: list[str] = setting([], "Its toolsets; kanban and files when none is named.")
     allow_hosts: list[str] = setting([], "Private hosts that its web tools may reach: host, host:port or a network.")

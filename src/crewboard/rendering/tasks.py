@@ -114,10 +114,11 @@ def runs(attempts: Sequence[Run], style: Style, margin: str = "", told: Sequence
 
 
 def _run_row(run: Run) -> list[Cell]:
+    spend = Spend(run.requests, run.input_tokens, run.output_tokens, run.cost_usd, run.cached_tokens)
     used = [
         f"process {run.worker_pid}" if run.worker_pid and not run.ended_at else None,
         run.model,
-        str(Spend(run.requests, run.input_tokens, run.output_tokens, run.cost_usd)) if run.requests else None,
+        str(spend) if run.requests else None,
     ]
     return [
         f"run {run.id}",

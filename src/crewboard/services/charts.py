@@ -114,6 +114,7 @@ def report(session: Session, days: int) -> SpendReport:
         sum(one.input_tokens for one in used),
         sum(one.output_tokens for one in used),
         sum(costs) if costs else None,
+        sum(one.cached_tokens for one in used),
     )
     return SpendReport(
         Output(sum(output.done for output in by_day.values()), total), by_day, dict(profiles), dict(tenants)

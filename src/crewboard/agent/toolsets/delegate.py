@@ -2,11 +2,11 @@
 
 from crewboard.agent import evidence, prompts, steps
 from crewboard.agent.conversation import Conversation
-from crewboard.agent.tools import CallingJob, Toolset, tool
+from crewboard.agent.tools import CallingJob, Toolset, always, tool
 from crewboard.domain.errors import Conflict, TooLarge
 
 REQUESTS = 30
-_WITHHELD = ("kanban_", "memory_", "delegate_")
+_WITHHELD = ("kanban_", "memory_", "delegate_", "recall_result")
 
 
 async def delegate_task(job: CallingJob, goal: str) -> str:
@@ -31,4 +31,4 @@ async def delegate_task(job: CallingJob, goal: str) -> str:
     raise TooLarge(f"The sub-agent did not finish in {REQUESTS} requests. Its files remain. Give it a smaller goal.")
 
 
-TOOLSET = Toolset(tool(delegate_task))
+TOOLSET = Toolset(tool(delegate_task, is_material=always))

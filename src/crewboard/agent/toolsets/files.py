@@ -15,6 +15,7 @@ from crewboard.agent import paths
 from crewboard.agent.job import Job
 from crewboard.agent.tools import Toolset, tool
 from crewboard.domain.errors import Invalid, NotFound, TooLarge
+from crewboard.domain.records import Json
 from crewboard.domain.text import count, one_line
 from crewboard.settings import env_files
 from crewboard.settings.secrets import MASK
@@ -223,4 +224,16 @@ def _open(path: Path, errors: str, newline: str | None = None) -> TextIO:
     return path.open(encoding=encoding, errors=errors, newline=newline)
 
 
-TOOLSET = Toolset(tool(read_file), tool(write_file), tool(edit_file), tool(list_files), tool(search_files))
+def _was_handed_over(job: Job, arguments: Json) -> bool:
+    """Say whether the card came with this file: it lies outside the workspace, or the hand-off names it."""
+    real = paths.readable(job, arguments["path"])
+    return not real.is_relative_to(job.workspace.resolve()) or real.name in job.context
+
+
+TOOLSET = Toolset(
+    tool(read_file, reads_only=True, is_material=_was_handed_over),
+    tool(write_file),
+    tool(edit_file),
+    tool(list_files, reads_only=True),
+    tool(search_files, reads_only=True),
+)

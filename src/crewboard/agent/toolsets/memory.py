@@ -22,7 +22,7 @@ def _notes(job: Job) -> str:
             lines.insert(0, f"[{note.id}] {note.text}")
     if left_out := len(notes) - len(lines):
         lines.append(f"({count(left_out, 'more note')} did not fit.)")
-    return job.session.current.mask("\n".join(lines)) or "You have no notes yet."
+    return job.session.current.mask("\n".join(lines))
 
 
 def memory_add(job: Job, text: str) -> str:
@@ -30,7 +30,7 @@ def memory_add(job: Job, text: str) -> str:
     try:
         return f"Saved as note {memory.add_note(job.session, text).id}."
     except TooLarge as full:
-        raise TooLarge(f"{full} Your notes now:\n{_notes(job)}") from None
+        raise TooLarge(f"{full} Your notes now:\n{_notes(job) or 'none'}") from None
 
 
 def memory_replace(job: Job, note: int, text: str) -> str:
@@ -50,12 +50,14 @@ def memory_remove(job: Job, note: int) -> str:
 
 
 def _gone(job: Job, note: int) -> NotFound:
-    return NotFound(f"There is no note {note}. Another run may have changed it. Your notes now:\n{_notes(job)}")
+    return NotFound(
+        f"There is no note {note}. Another run may have changed it. Your notes now:\n{_notes(job) or 'none'}"
+    )
 
 
 class _Memory(Toolset):
     def briefing(self, job: Job) -> str:
-        return f"{_GUIDE}\n\n{_notes(job)}"
+        return f"{_GUIDE}\n\n{_notes(job)}".rstrip()
 
 
 TOOLSET = _Memory(tool(memory_add), tool(memory_replace), tool(memory_remove))

@@ -1,14 +1,28 @@
 """Web search, and pages as text."""
 
+import asyncio
+from collections import OrderedDict, defaultdict
+
 from crewboard.agent.internet.paging import PageNumber, paged
 from crewboard.agent.job import Job
 from crewboard.agent.tools import Toolset, tool
 from crewboard.domain.errors import Invalid
 
+_COPIES = 8
 
-class _LatestPage:
-    url: str | None = None
-    text = ""
+
+class _Copies:
+    """The pages that were fetched last. Later parts of a page come from the same copy as the first, so they join up."""
+
+    def __init__(self) -> None:
+        self.texts: OrderedDict[str, str] = OrderedDict()
+        self.locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    def keep(self, url: str, text: str) -> None:
+        self.texts[url] = text
+        self.texts.move_to_end(url)
+        if len(self.texts) > _COPIES:
+            self.texts.popitem(last=False)
 
 
 async def web_search(job: Job, query: str) -> str:
@@ -30,12 +44,11 @@ async def web_fetch(job: Job, url: str, page: PageNumber = 1) -> str:
     """
     from crewboard.agent.internet import pages
 
-    # Later pages come from the same copy as the first, so that they join up.
-    latest = job.state(_LatestPage)
-    if page == 1 or latest.url != url:
-        latest.text = await pages.read(url, job.profile.allow_hosts)
-        latest.url = url
-    return paged(latest.text, page, "web_fetch")
+    copies = job.state(_Copies)
+    async with copies.locks[url]:
+        if page == 1 or url not in copies.texts:
+            copies.keep(url, await pages.read(url, job.profile.allow_hosts))
+        return paged(copies.texts[url], page, "web_fetch")
 
 
-TOOLSET = Toolset(tool(web_search), tool(web_fetch))
+TOOLSET = Toolset(tool(web_search, reads_only=True), tool(web_fetch, reads_only=True))

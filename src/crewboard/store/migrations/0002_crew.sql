@@ -121,9 +121,14 @@ CREATE TABLE purged_spend (
     requests BIGINT NOT NULL,
     input_tokens BIGINT NOT NULL,
     output_tokens BIGINT NOT NULL,
-    cost_usd DOUBLE PRECISION
+    cost_usd DOUBLE PRECISION,
+    cached_tokens BIGINT NOT NULL
 );
 CREATE INDEX purged_spend_of_task ON purged_spend (task_id);
+
+-- The input tokens that a provider read from its cache.
+ALTER TABLE runs ADD COLUMN cached_tokens BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE ledger ADD COLUMN cached_tokens BIGINT NOT NULL DEFAULT 0;
 
 -- What only a chat turn's own agent is told: its instructions, the quoted message and the chat's history.
 CREATE TABLE chat_contexts (
