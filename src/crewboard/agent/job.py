@@ -26,6 +26,7 @@ class Job:
     context: str  # the first user message
     log: Callable[[str], None]  # takes one entry of the transcript, with no newline at its end
     exits: AsyncExitStack = field(default_factory=AsyncExitStack)  # what toolsets open here is closed as the run ends
+    log_piece: Callable[[str], None] | None = None  # adds masked text to an entry, which the next `log` ends
     _states: dict[type, object] = field(default_factory=dict, repr=False)
 
     def state(self, kind: type[T]) -> T:

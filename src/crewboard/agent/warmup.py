@@ -18,6 +18,7 @@ from pydantic_ai.models import ModelRequestParameters
 
 from crewboard.agent import prompts, steps, toolset_loader
 from crewboard.agent.models import client
+from crewboard.network import http
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.profile import DEFAULT_TOOLSETS
 from crewboard.settings import providers
@@ -31,6 +32,7 @@ def warm(*named: str) -> None:
     It uses no network and leaves no thread or event loop behind. A second call does only what is new.
     """
     import_module("crewboard.agent.loop")
+    http.tls()
     toolset_loader.TOOLSETS.working()
     sharing = [provider.name for provider in providers.installed() if not provider.own_sdk]
     for name in (providers.COMPATIBLE.name, *sharing, *named):
@@ -61,5 +63,5 @@ def _reply(request: httpx2.Request) -> httpx2.Response:
     reply = _REPLIES[request.url.path.removeprefix("/v1")]
     if isinstance(reply, dict):
         return httpx2.Response(200, json=reply)
-    stream = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in reply)
+    stream = "".join(f"event: {event.get('type', 'message')}\ndata: {json.dumps(event)}\n\n" for event in reply)
     return httpx2.Response(200, text=stream, headers={"Content-Type": "text/event-stream"})

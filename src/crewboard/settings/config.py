@@ -29,6 +29,9 @@ class Settings:
     backoff_seconds: float = setting(5, "The wait before a second retry. It doubles with each later one.", least=0)
     run_seconds: float = setting(7200, "How long one run may take.", least=0.1)
     run_requests: int = setting(200, "Model requests in one run.", least=1)
+    model_idle_seconds: float | None = setting(
+        None, "How long a model's reply may add nothing. Unset, 600, or 1800 for a model that needs no key.", least=0.1
+    )
     process_memory_mb: int | None = setting(None, "The most memory for each process of a run, on Linux.", least=512)
     run_memory_mb: int | None = setting(
         None, "The memory of a run's processes together. Unset, a third of the machine's once that runs short.", least=1

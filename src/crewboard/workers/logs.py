@@ -16,10 +16,19 @@ class RunLog:
         self._descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
         self._limit = limit
         self._size = os.fstat(self._descriptor).st_size
+        self._entry_is_open = False
         self.mask = mask
 
     def line(self, text: str) -> None:
-        self.write(self.mask(text) + "\n")
+        ending = "\n" if self._entry_is_open else ""
+        self._entry_is_open = False
+        self.write(ending + self.mask(text) + "\n")
+
+    def piece(self, masked: str) -> None:
+        """Add to an entry that is still being written. The next line ends it."""
+        if masked:
+            self._entry_is_open = not masked.endswith("\n")
+            self.write(masked)
 
     def write(self, masked: str) -> None:
         with suppress(OSError):  # a full disk costs the log, not the run

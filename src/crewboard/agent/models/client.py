@@ -1,87 +1,33 @@
-"""Talking to the model that a profile chose: its client, its prices and its errors."""
+"""Talking to the model that a profile chose: its client and its prices."""
 
+import os
 import re
-import ssl
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
-from enum import Enum, auto
-from functools import cache
 
-import certifi
 import httpx2
-from pydantic_ai import exceptions as errors
 from pydantic_ai.direct import model_request, model_request_stream
 from pydantic_ai.exceptions import AgentRunError, ModelConnectionError, ModelHTTPError
 from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.models import ModelRequestParameters
 
 from crewboard.agent.models import ollama, reply_errors, sdks, token_estimates
+from crewboard.agent.models.errors import Fault as Fault
+from crewboard.agent.models.errors import PromptCut
+from crewboard.agent.models.errors import ProviderError as ProviderError
 from crewboard.agent.models.meter import Meter
 from crewboard.agent.models.reply_usage import ReplyTooLarge, ReplyUsage
-from crewboard.domain.errors import CrewboardError, Invalid
+from crewboard.domain.errors import Invalid
 from crewboard.domain.text import one_line
+from crewboard.network.http import Transport
 from crewboard.profiles.models import ModelChoice
 from crewboard.settings import providers
 from crewboard.settings.secrets import Masker
 
 _IDLE_SECONDS = 600
 _LOCAL_IDLE_SECONDS = 1800  # a model on a CPU reads a long prompt for many minutes before its first token
-_OVERFLOW = r"(?i)exceed_context_size|status_code: 4(00|22)\b.*context[ _](size|length|window)"  # local servers' words
 _UNEXPECTED_JSON = (TypeError, AttributeError)
-_OUTAGES = (errors.ModelRateLimitError, errors.ModelUnavailableError, errors.ModelServerError, ModelConnectionError)
-
-
-class Fault(Enum):
-    OUTAGE = auto()
-    CREDIT = auto()
-    KEY = auto()
-    OVERFLOW = auto()
-    REQUEST = auto()  # the provider refuses these messages
-    OTHER = auto()
-
-
-class ProviderError(CrewboardError):
-    """The provider refused, failed or could not be reached. `__cause__` is pydantic-ai's typed error."""
-
-    code = "provider"
-
-    @property
-    def retry_after(self) -> float | None:
-        return getattr(self.__cause__, "retry_after", None)
-
-    @property
-    def may_be_about_images(self) -> bool:
-        """Whether a server that takes no images could have answered so. llama.cpp does that with HTTP 500."""
-        names_them = "image" in str(getattr(self.__cause__, "body", "")).lower()
-        return self.fault is Fault.REQUEST or (names_them and self.fault in (Fault.OUTAGE, Fault.OTHER))
-
-    @property
-    def fault(self) -> Fault:
-        status = getattr(self.__cause__, "status_code", 0)
-        match self.__cause__:
-            case errors.ModelQuotaExceededError():
-                return Fault.CREDIT
-            case errors.ModelAuthenticationError():
-                return Fault.KEY
-            case errors.ModelContextWindowExceededError():
-                return Fault.OVERFLOW
-            case cause if status == 413 or re.search(_OVERFLOW, str(cause)):
-                return Fault.OVERFLOW
-            case cause if "requires --jinja" in str(cause):  # llama.cpp refuses tools with HTTP 500
-                return Fault.REQUEST
-            case cause if isinstance(cause, _OUTAGES) or status in (200, 408, 429) or status >= 500:
-                return Fault.OUTAGE
-            case _:
-                return Fault.REQUEST if status in (400, 422) else Fault.OTHER
-
-
-class PromptCut(ProviderError):
-    """The server answered without reading the whole prompt."""
-
-    @property
-    def fault(self) -> Fault:
-        return Fault.OVERFLOW
 
 
 class ModelClient:
@@ -155,12 +101,13 @@ async def connect(
     *,
     seconds: float | None = None,
     on_text: Callable[[str], None] | None = None,
+    variables: Mapping[str, str] = os.environ,
     transport: httpx2.AsyncBaseTransport | None = None,
 ) -> AsyncIterator[ModelClient]:
     """Open a client. It gives up a reply that adds nothing for `seconds`, and passes arriving text to `on_text`."""
     seconds = seconds or (_IDLE_SECONDS if choice.key_env else _LOCAL_IDLE_SECONDS)
     timeout = httpx2.Timeout(None, connect=15)
-    async with Meter(seconds, on_text, verify=tls(), timeout=timeout, transport=transport) as http:
+    async with Meter(seconds, on_text, timeout=timeout, transport=transport or Transport(variables)) as http:
         yield ModelClient(choice, api_key, http)
 
 
@@ -172,14 +119,6 @@ def cost(response: ModelResponse) -> float | None:
         return float(response.cost().total_price)
     except (LookupError, ValueError):
         return None
-
-
-@cache
-def tls() -> ssl.SSLContext:
-    """Return the TLS context, which workers inherit. The default one would read the roots at each connection."""
-    context = ssl.create_default_context()
-    context.load_verify_locations(certifi.where())  # Python on macOS may come with no roots of its own
-    return context
 
 
 def _address(given: str) -> str:
@@ -213,5 +152,7 @@ def _message(body: object) -> str:
 
 
 def _root_cause(error: BaseException) -> str:
+    if isinstance(error, httpx2.ProxyError):
+        return str(error)
     deeper = error.__cause__ or error.__context__
     return (_root_cause(deeper) if deeper else "") or str(error)

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import re
-import socket
 from collections.abc import Callable
 from contextlib import aclosing
 from typing import Any
@@ -17,8 +16,6 @@ from crewboard.agent.models.reply_usage import ReplyUsage
 _NOT_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.UnsupportedProtocol)
 _NAMES_STREAMING = re.compile(rb"(?i)\bstream|include_usage")
 _RELAY_GAVE_UP = 524  # the provider behind the relay has the request, and bills it
-_PROBE_SECONDS = 30  # NAT forgets a silent connection after as little as 60
-_TCP_KEEPIDLE = getattr(socket, "TCP_KEEPIDLE", None) or getattr(socket, "TCP_KEEPALIVE", 0)  # macOS has the second
 
 
 class Meter(httpx2.AsyncClient):
@@ -85,20 +82,10 @@ def _silence(seconds: float) -> httpx2.ReadTimeout:
 
 
 def _with_fields(request: httpx2.Request, fields: dict[str, Any]) -> httpx2.Request:
-    """Return the request with more fields in its JSON body, and with TCP keepalive on any connection that it opens."""
-    request.extensions["trace"] = _keep_alive
+    """Return the request with more fields in its JSON body."""
     if not fields:
         return request
     body = {**json.loads(request.content), **fields}
     headers = request.headers.copy()
     del headers["content-length"]
     return httpx2.Request(request.method, request.url, headers=headers, json=body, extensions=request.extensions)
-
-
-async def _keep_alive(step: str, details: dict[str, Any]) -> None:
-    """Turn on TCP keepalive as a connection opens. A transport's own option would miss the connections to proxies."""
-    if step.endswith("connect_tcp.complete"):
-        connection = details["return_value"].get_extra_info("socket")
-        connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
-        connection.setsockopt(socket.IPPROTO_TCP, _TCP_KEEPIDLE, _PROBE_SECONDS)
-        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPINTVL, _PROBE_SECONDS)

@@ -11,7 +11,8 @@ from pydantic_ai.models import ModelRequestParameters
 from crewboard.agent import tool_results
 from crewboard.agent.job import Job
 from crewboard.agent.models import client, schema_calls, thinking, token_estimates
-from crewboard.agent.models.client import Fault, ProviderError
+from crewboard.agent.models.errors import Fault, ProviderError
+from crewboard.agent.models.live_text import LiveText
 from crewboard.domain.spend import Spend
 from crewboard.profiles import routes
 from crewboard.profiles.routes import Route
@@ -31,6 +32,7 @@ class ModelRouter:
         settings, variables, _ = job.session.current
         self._routes = routes.of(job.profile, job.model, settings, variables)
         self._connections: dict[Route, client.ModelClient] = {}
+        self.live = LiveText(job)
         self.by_schema: set[str] = set()  # the models whose servers have no tool calls
         self._text_only: set[Route] = set()  # those that have refused a request with images
         self._overflowed_at: int | None = None
@@ -40,7 +42,13 @@ class ModelRouter:
         route = route or self._routes[0]
         if route not in self._connections:
             key = job.session.current.variables.get(route.model.key_env or "")
-            opening = client.connect(route.model, job.api_key if route.model == job.model else key)
+            opening = client.connect(
+                route.model,
+                job.api_key if route.model == job.model else key,
+                seconds=job.session.settings.model_idle_seconds,
+                on_text=self.live.add,
+                variables=job.session.current.variables,
+            )
             self._connections[route] = await job.exits.enter_async_context(opening)
         return self._connections[route]
 
@@ -79,6 +87,7 @@ class ModelRouter:
         asked = token_estimates.of_request(messages, parameters.function_tools)
         no_reply = ModelResponse([], model_name=connection.model.model_name, provider_name=connection.model.system)
         reporting.begin_request(session, str(route.model), self.spend(route, _using(no_reply, asked, 0)))
+        self.live.begin(str(route.model))
         resting = asyncio.get_running_loop().call_later(_BRIEF, session.rest)
         try:
             if str(route.model) in self.by_schema:
@@ -102,6 +111,7 @@ class ModelRouter:
             return None
         finally:
             resting.cancel()
+        self.live.end()
         response = prefix.stamped(response)
         return _using(response, *connection.receipt.tokens(asked, token_estimates.of_message(response)))
 

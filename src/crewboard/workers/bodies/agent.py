@@ -18,6 +18,17 @@ def run(given: BodyInputs) -> Verdict | None:
         readable = tuple(task_sources.readable(session, tx, given.task))
     skills.pick(given.task.skills, given.profile.path)  # a pinned skill may have been removed since
     readable += tuple(file.parent for file in skills.files(given.profile.path))
-    job = Job(session, given.task, given.profile, model, key, given.workspace, readable, given.context, given.log.line)
+    job = Job(
+        session,
+        given.task,
+        given.profile,
+        model,
+        key,
+        given.workspace,
+        readable,
+        given.context,
+        given.log.line,
+        log_piece=given.log.piece,
+    )
     # The process exits straight after, so the loop is not closed: that would only delay the hand-off.
     return asyncio.new_event_loop().run_until_complete(work(job))
