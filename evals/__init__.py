@@ -1,0 +1,1 @@
+"""Small jobs that measure the starter crew on a model. docs/evaluation.md describes them."""
