@@ -9,7 +9,7 @@ from pydantic_ai.output import OutputObjectDefinition
 
 from crewboard.agent import evidence, prompts
 from crewboard.agent.conversation import Conversation
-from crewboard.agent.models.client import ProviderError
+from crewboard.agent.models.errors import ProviderError
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import Outcome, TaskKind
 from crewboard.domain.text import clip

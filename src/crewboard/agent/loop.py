@@ -3,7 +3,7 @@
 from crewboard.agent import fallback_verdict, prompts, resumption, steps, toolset_loader
 from crewboard.agent.conversation import Conversation
 from crewboard.agent.job import Job
-from crewboard.agent.models.client import Fault, ProviderError
+from crewboard.agent.models.errors import Fault, ProviderError
 from crewboard.agent.models.router import ModelRouter
 from crewboard.domain.errors import CrewboardError, RunOver
 from crewboard.domain.records import Verdict

@@ -16,7 +16,7 @@ from pydantic_ai.models import ModelRequestParameters
 from crewboard.agent import evidence, prompts, toolset_loader
 from crewboard.agent.conversation import Conversation
 from crewboard.agent.models import client, token_estimates
-from crewboard.agent.models.client import Fault, ProviderError
+from crewboard.agent.models.errors import Fault, ProviderError
 from crewboard.profiles.models import COMPATIBLE, ModelChoice
 
 _CHECK_SECONDS = 120
