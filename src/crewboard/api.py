@@ -159,6 +159,7 @@ class Board(BoardSession):
     profiles_show = profiles.show_profile
     profiles_create = profiles.create_profile
     profiles_edit = profiles.edit_profile
+    profiles_import_mcp = profiles.import_mcp
     profiles_rm = profiles.remove_profile
 
     memory_list = memory.list_notes

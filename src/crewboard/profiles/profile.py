@@ -85,7 +85,7 @@ class Profile:
     @property
     def loaded_toolsets(self) -> list[str]:
         """The toolsets that it names, and those that its other settings call for."""
-        called_for = {"skills": skills.files(self.path), "mcp": self.mcp}
+        called_for = {"skills": skills.exist(self.path), "mcp": self.mcp}
         return [*self.toolsets, *(name for name, needed in called_for.items() if needed)]
 
     @property
@@ -94,7 +94,8 @@ class Profile:
             return []
         from crewboard.profiles.mcp_servers import parse  # `kanban create` seldom needs it
 
-        return [parse(name, table) for name, table in self.mcp.items()]
+        servers = [parse(name, table) for name, table in self.mcp.items()]
+        return [server for server in servers if not server.disabled]
 
     def soul(self) -> str:
         return read_text(self.path / SOUL_FILE).strip()

@@ -41,7 +41,7 @@ def sandbox(session: Session, task: Task, profile: Profile) -> Iterator[Sandbox]
         cards = [task, *tasks.several(tx, [task.review_of] if task.review_of else links.parents(tx, task.id))]
     workspace = folders.location(session.home, session.board, task)
     readable += [(profile.path / Path(path).expanduser()).resolve() for path in ("skills", *profile.terminal_paths)]
-    readable += [file.parent.resolve() for file in skills.files(profile.path)]  # a skill may be a link
+    readable += skills.folders(profile.path)  # a skill may be a link
     readable.append(launcher(session.home))
     repositories = {Path(card.repository) for card in cards if card.repository and os.path.isdir(card.repository)}
     shares = [Share(session.home, session.board, Git(path), task.tenant) for path in repositories]

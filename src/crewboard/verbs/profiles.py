@@ -17,9 +17,11 @@ from crewboard.profiles.profile import SOUL_FILE, Profile
 from crewboard.rendering import tasks as task_text
 from crewboard.rendering.style import Cell, Style, facts, table
 from crewboard.services import assignees, input_limits, profile_edits
+from crewboard.services.mcp_import.report import ImportedServers
 from crewboard.services.profile_edits import Options
 from crewboard.services.removal import Removed, removal_label
 from crewboard.settings.config_files import checked, documented, known, value_type
+from crewboard.workspaces import folders
 
 Name = Annotated[str, Traits(is_text=True, completes_as="PROFILE")]
 _ARGS = {
@@ -117,6 +119,20 @@ def show_profile(session: Session, name: Name) -> Profile:
         name: The profile's name.
     """
     return profile.load(session.home, name)
+
+
+@verb("profiles import-mcp", permission=Permission.ADMIN, surfaces=ON_HOST, section=Section.CREW)
+def import_mcp(session: Session, name: Name, file: str) -> ImportedServers:
+    """Give a profile the MCP servers of another client's file. Secrets in it go to the home's .env.
+
+    Args:
+        name: The profile's name.
+        file: An .mcp.json, or the like from Claude Desktop, Cursor, VS Code or Gemini CLI.
+    """
+    from crewboard.services.mcp_import.importing import import_servers
+
+    path = folders.named(file, remote=session.actor.is_remote)
+    return import_servers(session, profile.load(session.home, name), path)
 
 
 @verb("profiles rm", permission=Permission.ADMIN, surfaces=ON_HOST, section=Section.CREW)

@@ -61,7 +61,7 @@ def test_http_server_gets_its_headers(agent, board, home):
 @pytest.mark.parametrize(
     ("shop", "cause"),
     [
-        ({"command": "/no/such/program"}, "did not start: [Errno 2]"),
+        ({"command": "/no/such/program"}, 'did not start: the program "/no/such/program" was not found'),
         ({"command": "sh", "args": ["-c", "echo bad key ${SHOP_TOKEN} >&2"]}, "It printed:\nbad key [secret]"),
         ({"command": "sh", "args": ["-c", "cat >/dev/null"], "start_seconds": 0.2}, "no answer in 0.2 s"),
         ({"command": "true", "env": {"A": "${UNSET_PIN}"}}, "kanban config set UNSET_PIN"),

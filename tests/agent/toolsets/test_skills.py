@@ -22,14 +22,14 @@ def test_skill_is_listed_then_loaded_and_a_broken_one_is_left_out(agent, board, 
         "\ufeff---\r\nname: Haiku\r\ndescription: >\r\n  写俳句,\r\n  briefly\r\n---\r\nCount syllables.\r\n---\r\nEnd."
     )
     (skill(role, "poetry/haiku") / "SKILL.md").write_bytes(text.encode())
-    skill(role, "broken", description="Use when: never")
+    (skill(role, "broken") / "SKILL.md").write_bytes(b"\xff\x00")
 
     loaded, unknown = agent.results(call("load_skill", name="HAIKU") + call("load_skill", name="../haiku"))
     first = agent.model.requests[0]
     assert "- haiku: 写俳句, briefly" in first.system and "syllables" not in first.text and "broken" not in first.system
     assert loaded.endswith("Count syllables.\n---\nEnd.") and "Did you mean" in unknown
     assert any("skill left out" in line and "broken" in line for line in agent.log)
-    with pytest.raises(Invalid, match="Put quotes"):
+    with pytest.raises(Invalid, match="not UTF-8"):
         agent.card(skills=["broken"])
 
 

@@ -5,16 +5,16 @@ from __future__ import annotations
 import asyncio
 import json
 import os
-import re
 from base64 import b64decode
 from contextlib import AsyncExitStack
 from tempfile import TemporaryFile
-from typing import TYPE_CHECKING, Any, TextIO
-from zlib import crc32
+from typing import TYPE_CHECKING, Any
 
 from pydantic_ai.tools import ToolDefinition
 
 from crewboard.agent.job import Job
+from crewboard.agent.mcp_connection import Connection
+from crewboard.agent.mcp_schemas import Parameters, safe_name
 from crewboard.agent.tool_results import Image, ToolResult
 from crewboard.agent.tools import Tool, Toolset
 from crewboard.domain.errors import CrewboardError, Forbidden, NotFound, suggestion
@@ -24,8 +24,6 @@ from crewboard.profiles.mcp_servers import Server
 
 if TYPE_CHECKING:
     from mcp import Client, types
-
-NAME_CHARS = 64  # the providers' limit
 
 
 def _model_keys(job: Job) -> set[str]:
@@ -37,9 +35,11 @@ def _model_keys(job: Job) -> set[str]:
 
 
 def _filled(job: Job, server: Server) -> Server:
-    def value_of(name: str) -> str:
+    def value_of(name: str, default: str | None) -> str:
         needs = f'The MCP server "{server.name}" needs {name}'
         value = job.session.current.variables.get(name)
+        if not value and default is not None:
+            return default
         if value is None:
             raise NotFound(f"{needs}, which is not set. To set it: kanban config set {name} VALUE")
         if value in _model_keys(job):
@@ -55,14 +55,21 @@ async def _keep_connected(job: Job, server: Server, ready: asyncio.Future[list[T
     This is a task of its own, or the client's task groups would cancel the agent and wrap the errors that it raises.
     """
     with TemporaryFile("a+", encoding="utf-8", errors="replace") as stderr:
+        stack = AsyncExitStack()
+        connection = Connection(server, stack, job.session.current.variables)
         try:
-            async with AsyncExitStack() as stack:
+            async with stack:
                 async with asyncio.timeout(server.start_seconds):
-                    client = await _open(job, server, stack, stderr)
-                    ready.set_result([_as_tool(job, server, client, one) for one in await _offered(server, client)])
+                    if server.url:
+                        await connection.reach()
+                    else:
+                        # Not in the workspace, where the agent could plant a module for the server to load.
+                        await connection.start(job.profile.path, _environment(job), stderr)
+                    offered = await _offered(server, connection.client)
+                    ready.set_result([_as_tool(job, server, connection, one) for one in offered])
                 await over.wait()
         except Exception as error:  # noqa: BLE001 - the edge of a background task; the run or its log gets the cause
-            cause = _cause(error) or f"no answer in {server.start_seconds:g} s (setting start_seconds)"
+            cause = connection.cause(error) or f"no answer in {server.start_seconds:g} s (setting start_seconds)"
             stderr.seek(max(0, os.fstat(stderr.fileno()).st_size - 65_536))
             mask = job.session.current.mask
             said = mask(stderr.read()).strip()[-1000:]
@@ -74,21 +81,9 @@ async def _keep_connected(job: Job, server: Server, ready: asyncio.Future[list[T
                 ready.set_exception(CrewboardError(f'The MCP server "{server.name}" did not start: {detail}{advice}'))
 
 
-async def _open(job: Job, server: Server, stack: AsyncExitStack, stderr: TextIO) -> Client:
-    import httpx2
-    from mcp import Client, StdioServerParameters, stdio_client
-    from mcp.client.streamable_http import streamable_http_client
-
-    if server.url:
-        http = await stack.enter_async_context(httpx2.AsyncClient(headers=server.headers, timeout=None))
-        transport = streamable_http_client(server.url, http_client=http, keep_open_on_network_error=True)
-    else:
-        keys = _model_keys(job)
-        env = {name: value for name, value in os.environ.items() if value not in keys} | server.env
-        # Not in the workspace, where the agent could plant a module for the unsandboxed server to load.
-        program = StdioServerParameters(command=server.command, args=server.args, env=env, cwd=job.profile.path)
-        transport = stdio_client(program, stderr)
-    return await stack.enter_async_context(Client(transport))
+def _environment(job: Job) -> dict[str, str]:
+    keys = _model_keys(job)
+    return {name: value for name, value in os.environ.items() if value not in keys}
 
 
 async def _offered(server: Server, client: Client) -> list[types.Tool]:
@@ -100,29 +95,32 @@ async def _offered(server: Server, client: Client) -> list[types.Tool]:
     for name in server.tools:
         if name not in found:
             raise NotFound(f'it has no tool "{name}".{suggestion(name, found)} It has: {", ".join(found)}')
-    return [found[name] for name in server.tools or found]
+    return [found[name] for name in server.tools or found if name not in server.without_tools]
 
 
-def _as_tool(job: Job, server: Server, client: Client, offered: types.Tool) -> Tool:
+def _as_tool(job: Job, server: Server, connection: Connection, offered: types.Tool) -> Tool:
     mask = job.session.current.mask
 
     async def run(_: Job, /, **arguments: Any) -> ToolResult:
         try:
             async with asyncio.timeout(server.call_seconds):
-                result = await client.call_tool(offered.name, arguments)
+                result = await connection.client.call_tool(offered.name, arguments)
         except Exception as error:  # noqa: BLE001 - whatever another's server does, the model is told and goes on
-            cause = _cause(error) or f"no answer in {server.call_seconds:g} s"
+            cause = connection.cause(error) or f"no answer in {server.call_seconds:g} s"
             raise CrewboardError(mask(f'The MCP server "{server.name}" failed: {cause}')) from None
         if result.is_error:
             raise CrewboardError(mask(_result(result).text or "The tool failed, and gave no reason."))
         return _result(result)
 
-    name = f"mcp_{server.name}_{offered.name}"
-    if len(name) > NAME_CHARS or (re.search(r"[^\w-]", name, re.ASCII)):
-        name = re.sub(r"[^\w-]", "_", name, flags=re.ASCII)[: NAME_CHARS - 9] + f"_{crc32(name.encode()):08x}"
-    schema = {"properties": {}, **offered.input_schema}
-    definition = ToolDefinition(name=name, description=offered.description, parameters_json_schema=schema, strict=False)
-    return Tool(definition, run, validate=dict)  # the server checks its own arguments
+    parameters = Parameters(offered.input_schema)
+    definition = ToolDefinition(
+        name=safe_name(f"mcp_{server.name}_{offered.name}"),
+        description=offered.description,
+        parameters_json_schema=parameters.schema,
+        strict=False,
+    )
+    reads_only = bool(offered.annotations and offered.annotations.read_only_hint)
+    return Tool(definition, run, validate=parameters.for_server, reads_only=reads_only)
 
 
 def _result(result: types.CallToolResult) -> ToolResult:
@@ -148,13 +146,6 @@ def _image(encoded: str) -> Image:
         return Image(b64decode(encoded))
     except ValueError:  # the model is then told that it is in no known format
         return Image(b"")
-
-
-def _cause(error: BaseException) -> str:
-    """Return the error's text. It is empty for a time-out, which the caller words."""
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    return "" if isinstance(error, TimeoutError) else str(error) or type(error).__name__
 
 
 class _Servers(Toolset):

@@ -79,12 +79,13 @@ def _check_mcp_servers(profile: Profile, variables: Mapping[str, str]) -> Findin
     subject = f"profile {profile.name}"
     for server in profile.servers:
         needs = f'The MCP server "{server.name}" needs'
-        program = profile.path / server.command if "/" in server.command else server.command  # it starts there
+        folder = profile.path / os.path.expanduser(server.cwd)
+        program = folder / os.path.expanduser(server.command) if "/" in server.command else server.command
         path = server.env.get("PATH") or common_environment(os.environ)["PATH"]
-        if server.command and "${" not in path and not shutil.which(program, path=path):
+        if server.command and "${" not in f"{path}{program}" and not shutil.which(program, path=path):
             fix = f"Install it, or fix [mcp.{server.name}] in {profile.path / profile_files.SETTINGS_FILE}."
             yield Finding("problem", subject, f'{needs} the program "{server.command}", which was not found.', fix)
-        for name in dict.fromkeys(server.variables):
+        for name in server.required_variables:
             if name not in variables and not name.startswith(("KANBAN_", "HERMES_")):  # a run is given those
                 fix = f"kanban config set {name} VALUE"
                 yield Finding("problem", subject, f"{needs} {name}, which is not set.", fix)

@@ -1,5 +1,6 @@
 """Making profiles of ours from those of a Hermes home."""
 
+import os
 import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -46,14 +47,33 @@ def _copy(source: Path, target: Path) -> list[str]:
         draft = Path(holder, target.name) / "skills"
         draft.mkdir(parents=True)
         if (source / "skills").is_dir():
-            hidden = [path.name for path in source.glob("skills/.*")]  # Hermes's own records of its skills
-            top = str(source / "skills")
-            notes += copy_folder(Path(top), draft, links=False, skip={top: hidden})
+            notes += _copy_skills(source / "skills", draft)
         edit_toml(draft.parent / SETTINGS_FILE, {**options, "toolsets": [*DEFAULT_TOOLSETS, "memory"]})
         write_text(draft.parent / SOUL_FILE, read_text(source / SOUL_FILE))
         write_text(draft.parent / _MARK, "")
         draft.parent.rename(target)
     return notes + [f"a skill cannot be used yet: {skill.error}" for skill in skills.of(target) if skill.error]
+
+
+def _copy_skills(source: Path, target: Path) -> list[str]:
+    """Copy skills at any depth, with what their links lead to. Return a note for each that is left out."""
+    notes = []
+    skip: dict[str, list[str]] = {}
+    for folder, inner, files in os.walk(source, followlinks=True):
+        left = [name for name in inner if _leads_back(Path(folder, name))]
+        notes += [f"{Path(folder, name)} was not copied: it is a loop of links" for name in left]
+        if folder == str(source):
+            left += [name for name in inner + files if name.startswith(".")]  # Hermes's own records and archive
+        skip[folder] = left
+        inner[:] = [name for name in inner if name not in left]
+    for file in skills.files(source.parent):
+        if file.relative_to(source).parts[0].startswith("."):
+            notes.append(f"the skill in {file.parent} was not copied: its folder is hidden")
+    return notes + copy_folder(source, target, links=False, skip=skip)
+
+
+def _leads_back(folder: Path) -> bool:
+    return folder.is_symlink() and any(above.resolve().is_relative_to(folder.resolve()) for above in folder.parents)
 
 
 def copy_folder(source: Path, target: Path, *, links: bool, skip: dict[str, list[str]] | None = None) -> list[str]:

@@ -1,0 +1,1 @@
+"""Importing the MCP servers of another client's file into a profile."""
