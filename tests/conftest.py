@@ -25,6 +25,7 @@ def home(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("KANBAN_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("USER", "ada")
+    monkeypatch.setenv("DDGS_PROXY", "http://127.0.0.1:0")  # no such port can exist, so a real search goes nowhere
     return tmp_path / "home"
 
 

@@ -11,6 +11,7 @@ import httpx2
 
 from crewboard.domain.chat import Address, Button
 from crewboard.domain.platforms import Backlog, ChatError, Connection, Receive, Throttled, Undeliverable
+from crewboard.network import http
 from crewboard.settings.platforms import WEBHOOK
 
 
@@ -20,9 +21,9 @@ class Webhook:
     text_limit = 0
     file_limit = 0
 
-    def __init__(self, secret: str) -> None:
+    def __init__(self, secret: str, variables: Mapping[str, str]) -> None:
         self._secret = b64decode(secret[6:] + "==") if secret.startswith("whsec_") else secret.encode()
-        self._http = httpx2.AsyncClient(timeout=15)
+        self._http = http.client(variables, timeout=15)
 
     async def listen(self, receive: Receive, ready: Callable[[], object], backlog: Backlog | None = None) -> None:
         ready()
@@ -59,4 +60,4 @@ class Webhook:
 
 
 def connect(variables: Mapping[str, str]) -> Connection:
-    return Webhook(variables[WEBHOOK.switch])
+    return Webhook(variables[WEBHOOK.switch], variables)

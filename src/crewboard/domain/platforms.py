@@ -11,6 +11,9 @@ from crewboard.domain.text import one_line
 # Stores the message durably, or raises. It blocks, and may be called from any thread.
 Receive = Callable[[Incoming], None]
 
+PROXY_ADDRESSES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
+PROXY_VARIABLES = (*PROXY_ADDRESSES, "NO_PROXY", *map(str.lower, PROXY_ADDRESSES), "no_proxy")
+
 # Each is within the limits of every platform.
 _MOST_BUTTONS = 25
 _WORDS_BYTES = 64
@@ -43,6 +46,7 @@ class Platform(NamedTuple):
     settings: tuple[str, ...] = ()  # its variables that hold none, besides NAME_ALLOWED_USERS and NAME_API_URL
     aliases: tuple[str, ...] = ()  # other names that a person may type for it
     receives: bool = True  # whether people can write to the board through it
+    api_url: str = ""  # its API's usual root, for which `doctor` shows the route
 
     @property
     def prefix(self) -> str:
@@ -61,9 +65,13 @@ class Platform(NamedTuple):
     def plain_variables(self) -> tuple[str, ...]:
         return (self.allowed_users, f"{self.prefix}API_URL", *self.settings)
 
+    def root(self, variables: Mapping[str, str]) -> str:
+        """Return the root of its API: the one that is set, or the usual one."""
+        return (variables.get(f"{self.prefix}API_URL") or self.api_url).rstrip("/")
+
     def variables_in(self, variables: Mapping[str, str]) -> dict[str, str]:
         """Return those that its connection depends on. The list of users is not one: it is read for each message."""
-        names = {*self.secret_variables, *self.plain_variables} - {self.allowed_users}
+        names = {*self.secret_variables, *self.plain_variables, *PROXY_VARIABLES} - {self.allowed_users}
         return {name: variables[name].strip() for name in names if name in variables}
 
 

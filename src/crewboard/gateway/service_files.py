@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from crewboard.domain.errors import Invalid, NotFound
 from crewboard.gateway import daemon
-from crewboard.settings import secrets
+from crewboard.settings import proxy_variables, secrets
 from crewboard.settings.config_files import write_text
 from crewboard.settings.home import Home
 from crewboard.workspaces.git.commands import SETTINGS_VARIABLES
@@ -30,6 +30,7 @@ def install(home: Home, max_workers: int | None) -> str:
     write_text(unit.path, unit.text)
     lines = [f"Wrote {unit.path}", "To start it, now and from now on:"]
     lines += [f"  {command}" for command in ("kanban gateway stop", *unit.enable)]
+    lines += proxy_variables.keep(home).splitlines()
     in_shell = {name for name in os.environ if name.startswith(("KANBAN_", "AWS_")) or name.endswith("_API_KEY")}
     unseen = sorted(in_shell - {"KANBAN_HOME", "KANBAN_BOARD", *secrets.stored(home)})
     if unseen:

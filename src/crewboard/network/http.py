@@ -57,9 +57,9 @@ class Transport(httpx2.AsyncBaseTransport):
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, ProtocolError) as error:
             if not proxy:
                 raise
-            reason = str(error) or type(error).__name__
+            failure = proxy.failure(error)
         # Raised out here so that it has no cause, which a caller would report in its place.
-        raise httpx2.ProxyError(f"No connection through {proxy}: {reason}")
+        raise httpx2.ProxyError(failure)
 
     async def aclose(self) -> None:
         for pool in self._pools.values():

@@ -25,6 +25,10 @@ class Proxy:
     variable: str  # the one that named it
 
     @property
+    def is_socks(self) -> bool:
+        return self.scheme == "socks5h"
+
+    @property
     def address(self) -> str:
         """Its URL without the credentials."""
         return f"{self.scheme}://{authority(self.host, self.port)}"
@@ -35,6 +39,10 @@ class Proxy:
         if not self.user:
             return self.address
         return self.address.replace("://", f"://{quote(self.user, safe='')}:{quote(self.password, safe='')}@")
+
+    def failure(self, error: Exception) -> str:
+        """Return the words for a connection that could not be made through it."""
+        return f"No connection through {self}: {str(error) or type(error).__name__}"
 
     def __str__(self) -> str:
         return f"the proxy {self.address} ({self.variable})"
@@ -50,6 +58,15 @@ def for_url(url: str, variables: Mapping[str, str]) -> Proxy | None:
     if not parts.hostname or is_exempt(parts.hostname, port, variables):
         return None
     return configured("https" if parts.scheme in ("https", "wss") else "http", variables)
+
+
+def for_tunnel(host: str, port: int, variables: Mapping[str, str]) -> Proxy | None:
+    """Return the proxy for a connection whose scheme is not known, or None to go direct."""
+    if is_exempt(host, port, variables):
+        return None
+    if port == _USUAL_PORTS["http"]:
+        return configured("http", variables)
+    return configured("https", variables) or configured("http", variables)
 
 
 def configured(scheme: str, variables: Mapping[str, str]) -> Proxy | None:

@@ -117,7 +117,7 @@ def as_dispatcher(session: Session) -> tuple[Settings, Mapping[str, str]]:
     dispatcher = dispatcher_of(session.home, session.board) or {}
     if "variables" not in dispatcher:
         return session.settings, session.current.variables
-    variables = {**dispatcher["variables"], **secrets.stored(session.home)}
+    variables = secrets.over(dispatcher["variables"], secrets.stored(session.home))
     return config.load(session.home, variables), variables
 
 

@@ -9,6 +9,11 @@ from crewboard.settings.home import Home
 
 MB = 1024 * 1024
 SEARCH_KEYS = {"brave": "BRAVE_API_KEY", "tavily": "TAVILY_API_KEY"}
+SEARCH_URLS = {
+    "ddgs": "https://duckduckgo.com",  # one of several that it asks, all by this one's route
+    "brave": "https://api.search.brave.com",
+    "tavily": "https://api.tavily.com",
+}
 SEARCH_ENGINES = ("ddgs", "searxng", *SEARCH_KEYS)
 
 

@@ -53,7 +53,7 @@ class SettingsReader:
     def _read(self) -> CurrentSettings:
         # `.env` wins over the process's own variables, so that a changed key reaches a gateway that is up.
         stored = secrets.stored(self._home)
-        variables = {**os.environ, **stored, **self._private}
+        variables = {**secrets.over(os.environ, stored), **self._private}
         settings = config.load(self._home, variables)
         return CurrentSettings(settings, variables, declared.masker(self._home, settings, stored, self._private))
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from crewboard.domain.errors import Invalid
+from crewboard.domain.platforms import PROXY_VARIABLES
 from crewboard.settings import providers
 from crewboard.settings.config import OVERRIDES, SEARCH_KEYS, Settings
 from crewboard.settings.config_files import read_text
@@ -19,12 +20,11 @@ _OWN_KEYS = frozenset(
     | {"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"}
 )
 
-_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
 # What every worker gets.
 INHERITED = frozenset(
     {"HOME", "USER", "LOGNAME", "SHELL", "TERM", "TMPDIR", "TZ", "LANG", "LANGUAGE"}
     | {"SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"}
-    | {*_PROXIES, *map(str.lower, _PROXIES)}
+    | {*PROXY_VARIABLES}
 )
 _OWN_SETTINGS = frozenset(
     {*OVERRIDES, *INHERITED, "KANBAN_HOME", "KANBAN_BOARD"}
@@ -47,7 +47,7 @@ def masker(home: Home, settings: Settings, *sources: Mapping[str, str]) -> Maske
     names = keys | passed.union(*sources).difference(own_settings(), settings.not_secret)
     found: list[str] = []
     for variables in (os.environ, *sources):
-        for name in names.union(_PROXIES, map(str.lower, _PROXIES), OVERRIDES).intersection(variables):
+        for name in names.union(PROXY_VARIABLES, OVERRIDES).intersection(variables):
             value = variables[name].strip()
             found += _passwords(value)
             if name in keys or (name in names and not is_ordinary(value)):
@@ -69,7 +69,7 @@ def secrets_in(value: str) -> list[str]:
 
 def _passwords(value: str) -> list[str]:
     """Return the password of a URL, which a program may print by itself."""
-    return [one for one in re.findall(r"://[^:/]*:(.*)@", value) if not is_ordinary(one)]
+    return [one for one in re.findall(r"(?:^|://)[^:/]*:(?!//)(.*)@", value) if not is_ordinary(one)]
 
 
 def _named_by_profiles(home: Home) -> tuple[set[str], set[str]]:

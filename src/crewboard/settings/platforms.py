@@ -9,14 +9,25 @@ from crewboard.settings import extensions
 
 PLATFORMS = extensions.Group("crewboard.platforms", Platform, "chat platform")
 
-TELEGRAM = Platform("telegram", switch="TELEGRAM_BOT_TOKEN", connect="crewboard.chat.platforms.telegram:connect")
-DISCORD = Platform("discord", switch="DISCORD_BOT_TOKEN", connect="crewboard.chat.platforms.discord:connect")
+TELEGRAM = Platform(
+    "telegram",
+    switch="TELEGRAM_BOT_TOKEN",
+    connect="crewboard.chat.platforms.telegram:connect",
+    api_url="https://api.telegram.org",
+)
+DISCORD = Platform(
+    "discord",
+    switch="DISCORD_BOT_TOKEN",
+    connect="crewboard.chat.platforms.discord:connect",
+    api_url="https://discord.com",
+)
 FEISHU = Platform(
     "feishu",
     switch="FEISHU_APP_SECRET",
     connect="crewboard.chat.platforms.feishu:connect",
     settings=("FEISHU_APP_ID",),
     aliases=("lark",),
+    api_url="https://open.feishu.cn",
 )
 WEBHOOK = Platform("webhook", switch="WEBHOOK_SECRET", connect="crewboard.delivery.webhook:connect", receives=False)
 

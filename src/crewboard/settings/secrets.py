@@ -2,9 +2,10 @@
 
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from crewboard.domain.errors import Invalid
+from crewboard.domain.platforms import PROXY_ADDRESSES
 from crewboard.settings.config_files import CURLY, read_text, write_text
 from crewboard.settings.home import Home
 
@@ -28,6 +29,16 @@ def stored(home: Home) -> dict[str, str]:
         if binding.key and binding.value:
             values[binding.key] = _without_curly_quotes(binding.value)
     return values
+
+
+def over(environment: Mapping[str, str], from_file: Mapping[str, str]) -> dict[str, str]:
+    """Return the variables of an environment with those of `.env` laid over them.
+
+    A proxy in `.env` replaces all of the environment's, or one of those could outrank it by its case or its scheme.
+    """
+    if any(name.upper() in PROXY_ADDRESSES for name in from_file):
+        environment = {name: value for name, value in environment.items() if name.upper() not in PROXY_ADDRESSES}
+    return {**environment, **from_file}
 
 
 def _without_curly_quotes(value: str) -> str:

@@ -12,6 +12,7 @@ from urllib.parse import quote, unquote
 from crewboard.domain.errors import Invalid, StorageError
 from crewboard.domain.extras import extra
 from crewboard.domain.text import one_line
+from crewboard.network import proxies
 from crewboard.settings import disk
 
 _S3_OPTIONS = {
@@ -28,6 +29,7 @@ _S3_OPTIONS = {
     "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI": "container_credentials_relative_uri",
 }
 VARIABLES = tuple(_S3_OPTIONS)
+_CREDENTIAL_HOSTS = "169.254.0.0/16"  # where a machine on AWS gets its role's keys, which no proxy can reach
 
 
 def copy(source: IO[bytes], target: Path, *, once: bool = False) -> None:
@@ -86,7 +88,7 @@ class Folder:
 
 
 class Bucket:
-    def __init__(self, url: str, options: dict[str, Any]) -> None:
+    def __init__(self, url: str, options: dict[str, Any], proxy: proxies.Proxy | None) -> None:
         with extra("s3"):
             from obstore.store import S3Store
 
@@ -98,6 +100,9 @@ class Bucket:
                     "allow_http": options.get("endpoint", "").startswith("http://"),
                     "timeout": "1h",
                     "read_timeout": "30s",
+                    # Only a proxy of its own stops it from reading the environment's, so going direct excludes all.
+                    "proxy_url": proxy.url if proxy else "http://127.0.0.1:0",
+                    "proxy_excludes": _CREDENTIAL_HOSTS if proxy else "*,0.0.0.0/0,::/0",
                 },
                 retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=20)},
                 **options,
@@ -153,15 +158,28 @@ Store = Folder | Bucket
 
 
 def at(url: str, variables: Mapping[str, str]) -> Store:
-    return _at(url.strip(), tuple((key, variables[name]) for name, key in _S3_OPTIONS.items() if variables.get(name)))
+    options = tuple((key, variables[name]) for name, key in _S3_OPTIONS.items() if variables.get(name))
+    is_bucket = url.strip().lower().startswith("s3://")
+    return _at(url.strip(), options, proxies.for_url(endpoint(variables), variables) if is_bucket else None)
+
+
+def endpoint(variables: Mapping[str, str]) -> str:
+    """Return the URL of the S3 service, to choose a route by."""
+    options = {key: variables[name] for name, key in _S3_OPTIONS.items() if variables.get(name)}
+    return options.get("endpoint") or f"https://s3.{options.get('region', 'us-east-1')}.amazonaws.com"
 
 
 @lru_cache(maxsize=4)
-def _at(url: str, options: tuple[tuple[str, str], ...]) -> Store:
+def _at(url: str, options: tuple[tuple[str, str], ...], proxy: proxies.Proxy | None) -> Store:
     if url.lower().startswith("s3://"):
         if not dict(options).get("endpoint", "https://").startswith(("http://", "https://")):
             raise Invalid("AWS_ENDPOINT_URL must start with https:// or http://.")
-        return Bucket(f"s3{url[2:]}", dict(options))
+        if proxy and proxy.is_socks:
+            raise Invalid(
+                f"The S3 store cannot use {proxy}, which is SOCKS. "
+                "Name an HTTP proxy in HTTPS_PROXY and HTTP_PROXY, or list the store's host in NO_PROXY."
+            )
+        return Bucket(f"s3{url[2:]}", dict(options), proxy)
     folder = Path(unquote(url[7:]) if url.lower().startswith("file://") else url).expanduser()
     if not folder.is_absolute():
         raise Invalid(f'KANBAN_FILES_URL is "{url}". Write s3://BUCKET/PREFIX, or the full path of a shared folder.')

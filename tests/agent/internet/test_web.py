@@ -135,11 +135,18 @@ def test_a_search_key_reaches_the_supervisor_but_not_the_environment(agent, site
 
 def test_the_default_search_needs_no_key(agent, site, home, monkeypatch):
     class Keyless:
+        def __init__(self, proxy):
+            proxies.append(proxy)
+
         def text(self, query, max_results):
             if query != "alder":
                 raise DDGSException("No results found.")
             return [{"title": "Alder", "href": "u", "body": "a"}]
 
+    proxies = []
     monkeypatch.setattr(ddgs, "DDGS", Keyless)
     assert search(agent, home, "") == "Alder\nu\na"
-    assert "Try other words" in search(agent, home, "", "birch")
+    (home / ".env").write_text("ALL_PROXY=socks://proxy.test:1")
+    failure = search(agent, home, "", "birch")
+    assert "Try other words" in failure and "search_engine tavily" in failure
+    assert proxies == [None, "socks5h://proxy.test:1"]

@@ -3,15 +3,37 @@
 import asyncio
 import re
 import socket
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from crewboard.domain.errors import Forbidden, Invalid, NotFound
+from crewboard.network import proxies
 
 _CARRY_IPV4 = (ip_network("::ffff:0:0/96"), ip_network("64:ff9b::/96"))
 _AZURE_HOST = ip_address("168.63.129.16")  # public by its number, but it is the machine's own host there
+_NAME = re.compile(r"([\w-]+\.)*[a-z][\w-]*\.?", re.ASCII | re.IGNORECASE)  # no way to write a number fits this
+_LOCAL_ENDINGS = {"arpa", "corp", "home", "internal", "intranet", "lan", "local", "localdomain", "localhost", "svc"}
+
+FAKE_IPS = ip_network("198.18.0.0/15")  # what Clash, Surge and sing-box answer for every name, in fake-IP mode
+TLS_PORT = 443
+PROXY_LOOKUP_SECONDS = 5  # behind a proxy, this machine's DNS may never answer for an outside name
+
+
+class Target(NamedTuple):
+    host: str  # the address that was checked, or a name for the proxy to look up
+    proxy: proxies.Proxy | None
+    needs_tls: bool = False  # its address has not been checked, so nothing but TLS may be sent to it
+
+
+class NeedsTls(Forbidden):
+    def __init__(self, host: str, port: int) -> None:
+        super().__init__(
+            f"Only the proxy knows the address of {host}, so it is reached only by https on port {TLS_PORT}. "
+            f"Use https://{host}/. A person can allow {host}:{port} in the profile's allow_hosts."
+        )
 
 
 def web_url(text: str) -> str:
@@ -43,20 +65,78 @@ def _public(ip: IPv4Address | IPv6Address) -> bool:
 def _covers(entry: str, host: str, port: int, ip: IPv4Address | IPv6Address) -> bool:
     with suppress(ValueError):
         return ip in ip_network(entry, strict=False)
+    return _names(entry, {_plain(host), str(ip)}, port)
+
+
+def _names(entry: str, hosts: set[str], port: int) -> bool:
     with suppress(ValueError):
         parts = urlsplit(entry if "//" in entry else f"//{entry}")
-        return parts.hostname in (host.lower().removesuffix("."), str(ip)) and parts.port in (None, port)
+        return parts.hostname in hosts and parts.port in (None, port)
     return False
 
 
-async def resolve(host: str, port: int, allowed: list[str]) -> list[str]:
-    """Return the addresses to connect to. Looking the name up a second time could give one that was never checked."""
+async def resolve(host: str, port: int, allowed: list[str], variables: Mapping[str, str]) -> list[Target]:
+    """Return where to connect for a host, in order, or raise if the rule refuses it."""
+    proxy = proxies.for_tunnel(host, port, variables)
+    found = await _look_up(host, port, PROXY_LOOKUP_SECONDS if proxy else None)
+    if not found and not proxy:
+        raise NotFound(f"The host {host} was not found. Check the address.")
+    is_faked = _are_fake(found) and _NAME.fullmatch(host)
+    if is_faked or not found:
+        return [_unseen(host, port, allowed, found, proxy)]
+    passed = [address for address in found if permitted(host, port, address, allowed)]
+    if not passed:
+        raise _private(host, port)
+    targets = [Target(address, None if proxies.is_exempt(address, port, variables) else proxy) for address in passed]
+    is_public = all(permitted(host, port, address, []) for address in found)
+    if port == TLS_PORT and is_public and _is_public_name(host) and all(target.proxy for target in targets):
+        # Where a proxy is needed, this machine's DNS often lies, and the proxy's own rules go by names.
+        return [Target(host, proxy, needs_tls=True)]
+    return targets
+
+
+def _unseen(host: str, port: int, allowed: list[str], fakes: list[str], proxy: proxies.Proxy | None) -> Target:
+    """Return the target for a name whose real address only the proxy will know.
+
+    It could be a private one. A private server has no certificate for a stranger's name, so TLS keeps requests from it.
+    """
+    fake = next((address for address in fakes if ":" not in address), None)
+    via = host if proxy or not fake else fake
+    if any(_names(entry.strip(), {_plain(host)}, port) for entry in allowed):
+        return Target(via, proxy)
+    if not _is_public_name(host):
+        raise _private(host, port)
+    if fake and permitted(host, port, fake, allowed):
+        return Target(via, proxy)
+    if port != TLS_PORT:
+        raise NeedsTls(host, port)
+    return Target(via, proxy, needs_tls=True)
+
+
+async def _look_up(host: str, port: int, seconds: float | None) -> list[str]:
     try:
-        found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        async with asyncio.timeout(seconds):
+            found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
-        raise NotFound(f"The host {host} was not found. Check the address.") from None
-    addresses = dict.fromkeys(str(entry[4][0]) for entry in found)
-    if passed := [address for address in addresses if permitted(host, port, address, allowed)]:
-        return passed
-    name = f"[{host}]" if ":" in host else host
-    raise Forbidden(f"{name}:{port} is a private address. Only a person can allow it, in the profile's allow_hosts.")
+        return []
+    return list(dict.fromkeys(str(entry[4][0]) for entry in found))
+
+
+def _are_fake(found: list[str]) -> bool:
+    """Return whether a proxy's DNS made these up. Its IPv6 ones come from no fixed range, so IPv4 decides."""
+    numbers = [ip_address(address) for address in found if ":" not in address]
+    return bool(numbers) and all(ip in FAKE_IPS for ip in numbers)
+
+
+def _is_public_name(host: str) -> bool:
+    name = _plain(host)
+    return bool(_NAME.fullmatch(name)) and "." in name and name.rpartition(".")[2] not in _LOCAL_ENDINGS
+
+
+def _plain(host: str) -> str:
+    return host.lower().removesuffix(".")
+
+
+def _private(host: str, port: int) -> Forbidden:
+    place = proxies.authority(host, port)
+    return Forbidden(f"{place} is a private address. Only a person can allow it, in the profile's allow_hosts.")

@@ -3,7 +3,7 @@
 import asyncio
 import re
 import warnings
-from contextlib import suppress
+from collections.abc import Mapping
 from typing import NamedTuple
 from urllib.parse import urljoin
 
@@ -11,6 +11,7 @@ import httpx2
 from charset_normalizer import from_bytes
 
 from crewboard.agent.internet import addresses
+from crewboard.agent.internet.guard import Guard
 from crewboard.domain.errors import CrewboardError, Invalid, TimedOut, TooLarge
 
 with warnings.catch_warnings(action="ignore"):  # its downloader, which is not used here, warns of a missing extra
@@ -25,17 +26,19 @@ _TEXT = re.compile(r"^$|^text/|json|[/+]xml$|javascript|yaml|toml")
 
 
 class Download(NamedTuple):
+    url: str
     response: httpx2.Response
     body: bytes
 
 
-async def read(url: str, allowed: list[str]) -> str:
+async def read(url: str, allowed: list[str], variables: Mapping[str, str]) -> str:
     """Return the page's final address, title and text."""
     try:
         async with asyncio.timeout(SECONDS):
             for _ in range(REDIRECTS + 1):
                 url = addresses.web_url(url)
-                download = await _get(httpx2.URL(url), allowed)
+                download = await _get(url, allowed, variables)
+                url = download.url
                 if not download.response.has_redirect_location:
                     return f"{url}\n{await asyncio.to_thread(_text, url, download)}"
                 url = urljoin(url, download.response.headers["location"])
@@ -46,37 +49,38 @@ async def read(url: str, allowed: list[str]) -> str:
     raise CrewboardError(f"{url} redirects more than {REDIRECTS} times. Try another source.")
 
 
-async def _get(url: httpx2.URL, allowed: list[str]) -> Download:
-    port = url.port or (443 if url.scheme == "https" else 80)
-    *others, last = await addresses.resolve(url.raw_host.decode(), port, allowed)
-    for address in others:
-        with suppress(httpx2.ConnectError, httpx2.ConnectTimeout):
-            return await _download(url, address)
-    return await _download(url, last)
+async def _get(url: str, allowed: list[str], variables: Mapping[str, str]) -> Download:
+    """Download through the guard. An http page that the rule allows only over TLS is asked for that way."""
+    async with Guard(allowed, variables) as guard:
+        try:
+            return await _download(url, guard)
+        except httpx2.TransportError:
+            if not guard.failures:
+                raise
+            _, failure = guard.failures.popitem()
+    parsed = httpx2.URL(url)
+    if isinstance(failure, addresses.NeedsTls) and parsed.scheme == "http" and parsed.port is None:
+        return await _get(str(parsed.copy_with(scheme="https", port=addresses.TLS_PORT)), allowed, variables)
+    raise failure
 
 
-async def _download(url: httpx2.URL, address: str) -> Download:
-    request = httpx2.Request(
-        "GET",
-        url.copy_with(host=address),
-        headers={**_HEADERS, "Host": url.netloc.decode()},
-        extensions={"sni_hostname": url.raw_host.decode(), "timeout": {"connect": SECONDS / 4}},
-    )
+async def _download(url: str, guard: Guard) -> Download:
+    request = httpx2.Request("GET", httpx2.URL(url).copy_with(userinfo=b""), headers=_HEADERS)
     # A bare transport follows no redirect and takes no proxy from the environment.
-    async with httpx2.AsyncHTTPTransport() as transport:
+    async with httpx2.AsyncHTTPTransport(proxy=guard.url) as transport:
         response = await transport.handle_async_request(request)
         if response.has_redirect_location:
-            return Download(response, b"")
+            return Download(url, response, b"")
         if not response.is_success:
             raise CrewboardError(f"{url} answered {response.status_code} {response.reason_phrase}. Try another source.")
         if not _TEXT.search(_kind(response)):
-            raise _not_text(str(url), _kind(response))
+            raise _not_text(url, _kind(response))
         body = bytearray()
         async for chunk in response.aiter_bytes():
             body += chunk
             if len(body) > MEGABYTES * 1024 * 1024:
                 raise TooLarge(f"{url} is larger than {MEGABYTES} MB. Look for a smaller page.")
-        return Download(response, bytes(body))
+        return Download(url, response, bytes(body))
 
 
 def _kind(response: httpx2.Response) -> str:

@@ -7,10 +7,16 @@ from typing import Any, NamedTuple
 import httpx2
 
 from crewboard.domain.errors import CrewboardError, Invalid
-from crewboard.settings.config import SEARCH_KEYS, Settings
+from crewboard.domain.text import one_line
+from crewboard.network import http, proxies
+from crewboard.settings.config import SEARCH_KEYS, SEARCH_URLS, Settings
 
 HITS = 8
 SECONDS = 30
+OTHER_ENGINES = (
+    "Set HTTPS_PROXY, or use Tavily: `kanban config set search_engine tavily`, with TAVILY_API_KEY. "
+    "If that is out of reach too, run SearXNG with engines that are not, and set search_engine and search_url."
+)
 
 
 class Hit(NamedTuple):
@@ -22,29 +28,29 @@ class Hit(NamedTuple):
 async def search(query: str, settings: Settings, variables: Mapping[str, str]) -> list[Hit]:
     engine = settings.search_engine.lower()
     if engine == "ddgs":
-        return await asyncio.to_thread(_keyless, query)
+        return await asyncio.to_thread(_keyless, query, proxies.for_url(SEARCH_URLS[engine], variables))
     key = variables.get(SEARCH_KEYS.get(engine, ""), "").strip()
     if engine in SEARCH_KEYS and not key:
         raise Invalid(f"Searching with {engine} needs a key. A person must set {SEARCH_KEYS[engine]}.")
     try:
-        async with asyncio.timeout(SECONDS), httpx2.AsyncClient(timeout=None) as client:
+        async with asyncio.timeout(SECONDS), http.client(variables, timeout=None) as client:
             response = await client.send(_request(engine, (settings.search_url or "").rstrip("/"), key, query))
         if not response.is_success:
             raise CrewboardError(f"{engine} answered {response.status_code}. {_advice(engine, response.status_code)}")
         return _hits(engine, response.json())[:HITS]
     except (httpx2.HTTPError, httpx2.InvalidURL, TimeoutError) as error:
-        raise CrewboardError(f"{engine} could not be reached ({type(error).__name__}). Try again later.") from None
+        raise CrewboardError(f"{engine} could not be reached ({http.why_failed(error)}). Try again later.") from None
     except (ValueError, KeyError, TypeError, AttributeError):
         raise CrewboardError(f"{engine} did not answer with search results. A person must check search_url.") from None
 
 
 def _request(engine: str, base: str, key: str, query: str) -> httpx2.Request:
     if engine == "brave":
-        url = f"{base or 'https://api.search.brave.com'}/res/v1/web/search"
+        url = f"{base or SEARCH_URLS[engine]}/res/v1/web/search"
         headers = {"X-Subscription-Token": key, "Accept": "application/json"}
         return httpx2.Request("GET", url, params={"q": query, "text_decorations": "false"}, headers=headers)
     if engine == "tavily":
-        url = f"{base or 'https://api.tavily.com'}/search"
+        url = f"{base or SEARCH_URLS[engine]}/search"
         body = {"query": query, "max_results": HITS}
         return httpx2.Request("POST", url, json=body, headers={"Authorization": f"Bearer {key}"})
     if engine != "searxng":
@@ -69,14 +75,15 @@ def _advice(engine: str, status: int) -> str:
     return f"A person must check {SEARCH_KEYS[engine]} and its credit."
 
 
-def _keyless(query: str) -> list[Hit]:
+def _keyless(query: str, proxy: proxies.Proxy | None) -> list[Hit]:
     from ddgs import DDGS
     from ddgs.exceptions import DDGSException
 
     try:
-        return [Hit(hit["title"], hit["href"], hit["body"]) for hit in DDGS().text(query, max_results=HITS)]
+        found = DDGS(proxy=proxy.url if proxy else None).text(query, max_results=HITS)
     except DDGSException as error:
         raise CrewboardError(
-            f"The keyless search found nothing, or was turned away ({error}). Try other words. "
-            "If it keeps failing, a person can set search_engine."
+            f"The keyless search found nothing, was turned away or cannot be reached ({one_line(str(error), 200)}). "
+            f"Try other words. If it keeps failing, a person must act. {OTHER_ENGINES}"
         ) from None
+    return [Hit(hit["title"], hit["href"], hit["body"]) for hit in found]

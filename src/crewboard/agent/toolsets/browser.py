@@ -12,11 +12,11 @@ from pydantic import Field
 
 from crewboard.agent import paths
 from crewboard.agent.internet import addresses
-from crewboard.agent.internet.browser_proxy import Proxy
+from crewboard.agent.internet.guard import Guard
 from crewboard.agent.internet.paging import PageNumber, paged
 from crewboard.agent.job import Job
 from crewboard.agent.tools import Toolset, tool
-from crewboard.domain.errors import CrewboardError, Invalid, NotFound, TimedOut
+from crewboard.domain.errors import CrewboardError, Forbidden, Invalid, NotFound, TimedOut
 
 if TYPE_CHECKING:
     from playwright.async_api import Browser as Chromium
@@ -43,7 +43,7 @@ Ref = Annotated[str, Field(pattern=r"^\w+$", description="From the latest outlin
 class Browser(NamedTuple):
     chromium: "Chromium"
     context: "BrowserContext"
-    proxy: Proxy
+    guard: Guard
 
 
 class _Running:
@@ -116,8 +116,10 @@ async def _outline(job: Job, page: int = 1) -> str:
 
 
 def _refusals(browser: Browser) -> str:
-    lines = "".join(f"[Blocked: {refusal}]\n" for refusal in sorted(browser.proxy.refusals)[:5])
-    browser.proxy.refusals.clear()
+    failures = browser.guard.failures
+    refusals = sorted(str(failure) for failure in failures.values() if isinstance(failure, Forbidden))
+    lines = "".join(f"[Blocked: {refusal}]\n" for refusal in refusals[:5])
+    failures.clear()
     return lines
 
 
@@ -144,6 +146,9 @@ async def _tab(job: Job) -> AsyncIterator["Page"]:
         raise TimedOut(f"The page did not respond for {SECONDS} seconds, and was closed.") from None
     except Error as error:
         reason = error.message.partition("\n")[0].replace("net::ERR_SOCKS_CONNECTION_FAILED", "no connection")
+        for (host, _), failure in browser.guard.failures.items():
+            if f"//{host}" in reason and not isinstance(failure, Forbidden):
+                reason += f" ({failure})"
         if reason.startswith("Page.goto") or "crashed" in reason:
             # Chromium's own error page is still on its way, and would interrupt the next navigation.
             await browser.context.pages[-1].close()
@@ -156,18 +161,18 @@ async def _launch(job: Job) -> Browser:
     program = next(filter(None, map(shutil.which, PROGRAMS)), None)
     if not program:
         raise NotFound("There is no Chromium or Chrome on this machine. A person must install one.")
-    proxy = await job.exits.enter_async_context(Proxy(job.profile.allow_hosts))
+    guard = await job.exits.enter_async_context(Guard(job.profile.allow_hosts, job.session.current.variables))
     playwright = await job.exits.enter_async_context(async_playwright())
     chromium = await playwright.chromium.launch(
         executable_path=program,
         args=FLAGS,
-        proxy={"server": proxy.url, "bypass": "<-loopback>"},  # loopback skips a proxy unless told not to
+        proxy={"server": guard.url, "bypass": "<-loopback>"},  # loopback skips a proxy unless told not to
         chromium_sandbox=os.geteuid() != 0,  # Chromium will not start its sandbox as root
     )
     job.exits.push_async_callback(chromium.close)
     context = await chromium.new_context(accept_downloads=False)
     context.set_default_timeout(ACTION_MS)
-    return Browser(chromium, context, proxy)
+    return Browser(chromium, context, guard)
 
 
 TOOLSET = Toolset(

@@ -47,7 +47,7 @@ async def web_fetch(job: Job, url: str, page: PageNumber = 1) -> str:
     copies = job.state(_Copies)
     async with copies.locks[url]:
         if page == 1 or url not in copies.texts:
-            copies.keep(url, await pages.read(url, job.profile.allow_hosts))
+            copies.keep(url, await pages.read(url, job.profile.allow_hosts, job.session.current.variables))
         return paged(copies.texts[url], page, "web_fetch")
 
 

@@ -14,9 +14,12 @@ from typing import Any
 from crewboard.domain.chat import Address, Button, Incoming
 from crewboard.domain.extras import extra
 from crewboard.domain.platforms import Backlog, ChatError, Connection, Receive, Throttled, Undeliverable, fitting
+from crewboard.network import proxies, tunnels
+from crewboard.settings.platforms import DISCORD
 
 with extra("discord"):
     import aiohttp
+    import aiohttp_socks
     import discord
     import yarl
     from discord.gateway import DiscordWebSocket
@@ -42,16 +45,18 @@ class _NewSession:
 
 
 def connect(variables: Mapping[str, str]) -> Connection:
-    return Discord(variables["DISCORD_BOT_TOKEN"], variables.get("DISCORD_API_URL") or "https://discord.com")
+    root = DISCORD.root(variables)
+    return Discord(variables["DISCORD_BOT_TOKEN"], root, proxies.for_url(root, variables))
 
 
 class Discord:
     text_limit = 1000  # half of Discord's, since escaping Markdown can double a text
     file_limit = 10 << 20
 
-    def __init__(self, token: str, root: str) -> None:
+    def __init__(self, token: str, root: str, proxy: proxies.Proxy | None) -> None:
         self._token = token
-        self._root = root.rstrip("/")
+        self._root = root
+        self._proxy = proxy
         self._sender: discord.Client | None = None
         self._logging_in = asyncio.Lock()
         # Discord does not deliver again, so what could not be stored waits here for the next `listen`.
@@ -113,6 +118,8 @@ class Discord:
             allowed_mentions=discord.AllowedMentions.none(),
             max_messages=None,
             max_ratelimit_timeout=30,
+            # It carries the gateway's WebSocket too.
+            connector=aiohttp_socks.ProxyConnector(**tunnels.options(self._proxy)) if self._proxy else None,
         )
         try:
             await client.login(self._token)
@@ -291,6 +298,8 @@ def _explained(refusal: type[ChatError] = ChatError) -> Iterator[None]:
         raise kind(f"Discord answered {error.status}: {error.text[:200]}") from error
     except discord.ConnectionClosed as error:
         raise ChatError(_BAD_TOKEN if error.code == 4004 else f"Discord hung up with code {error.code}.") from error
+    except (aiohttp_socks.ProxyError, aiohttp_socks.ProxyConnectionError, aiohttp_socks.ProxyTimeoutError) as error:
+        raise ChatError(f"Discord cannot be reached through the proxy: {error}") from error
     except (discord.DiscordException, aiohttp.ClientError, OSError) as error:
         raise ChatError(f"Discord cannot be reached: {str(error) or type(error).__name__}") from error
     except (KeyError, TypeError) as error:

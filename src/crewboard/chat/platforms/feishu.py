@@ -13,15 +13,18 @@ from urllib.parse import parse_qs, quote, urlsplit
 
 import httpx2
 import websockets
+from websockets.uri import parse_uri
 
 from crewboard.domain.chat import Address, Button, Incoming
 from crewboard.domain.extras import extra
 from crewboard.domain.platforms import Backlog, ChatError, Connection, Receive, Throttled, Undeliverable, fitting
+from crewboard.network import http, proxies, tunnels
+from crewboard.settings.platforms import FEISHU
 
 with extra("feishu"):
     from lark_channel import EventDispatcherHandler, LogLevel  # type: ignore[import-untyped]
     from lark_channel.ws.client import Client  # type: ignore[import-untyped]
-    from lark_channel.ws.exception import ClientException, ServerException  # type: ignore[import-untyped]
+    from lark_channel.ws.model import ClientConfig  # type: ignore[import-untyped]
 
 Json = dict[str, Any]
 
@@ -41,22 +44,23 @@ def connect(variables: Mapping[str, str]) -> Connection:
     for name in ("FEISHU_APP_ID", "FEISHU_APP_SECRET"):
         if not variables.get(name):
             raise ChatError(f"{name} is not set. Copy it from Credentials & Basic Info in the developer console.")
-    url = variables.get("FEISHU_API_URL") or "https://open.feishu.cn"
+    url = FEISHU.root(variables)
     if not re.match(r"https?://[^/\s]", url, re.IGNORECASE):
         raise ChatError("FEISHU_API_URL must be a server's root, such as https://open.larksuite.com for Lark.")
-    return Feishu(variables["FEISHU_APP_ID"], variables["FEISHU_APP_SECRET"], url.rstrip("/"))
+    return Feishu(variables["FEISHU_APP_ID"], variables["FEISHU_APP_SECRET"], url, variables)
 
 
 class Feishu:
     text_limit = 6000  # at three bytes each, this leaves room for buttons in a card's 30 KB
     file_limit = 30_000_000
 
-    def __init__(self, app_id: str, secret: str, url: str) -> None:
+    def __init__(self, app_id: str, secret: str, url: str, variables: Mapping[str, str]) -> None:
         self._app_id = app_id
         self._secret = secret
         self._url = url
+        self._variables = variables
         # Not the SDK's REST client, which blocks the loop to fetch a token and keeps it after the secret has changed.
-        self._http = httpx2.AsyncClient(base_url=f"{url}/open-apis", timeout=httpx2.Timeout(60, connect=TIMEOUT))
+        self._http = http.client(variables, base_url=f"{url}/open-apis", timeout=httpx2.Timeout(60, connect=TIMEOUT))
         self._token = ""
         self._token_ends = 0.0
 
@@ -80,9 +84,14 @@ class Feishu:
         # This callback comes in an event's frame. The SDK drops the frames of the older card.action.trigger_v1.
         events.register_p2_card_action_trigger(handle_press)
         connection = _LongConnection(self._app_id, self._secret, LogLevel.WARNING, events.build(), self._url)
+        credentials = {"AppID": self._app_id, "AppSecret": self._secret}
+        # The SDK would ask for this by a route of its own.
+        endpoint = await self._request(
+            "POST", f"{self._url}/callback/ws/endpoint", json=credentials, headers={"locale": "zh"}
+        )
         try:
-            await connection.hold(ready)
-        except (ClientException, ServerException, websockets.WebSocketException, OSError) as error:
+            await connection.hold(endpoint["data"], self._variables, ready)
+        except (websockets.WebSocketException, OSError) as error:
             raise ChatError(f"The long connection to Feishu failed: {str(error) or type(error).__name__}") from error
         raise ChatError("Feishu closed the long connection.")
 
@@ -147,7 +156,7 @@ class Feishu:
         try:
             response = await self._http.request(method, path, **request)
         except httpx2.HTTPError as error:
-            raise ChatError(f"Feishu cannot be reached ({type(error).__name__}).") from error
+            raise ChatError(f"Feishu cannot be reached ({http.why_failed(error)}).") from error
         try:
             answer: Json = response.json()
             code = answer["code"]
@@ -174,11 +183,14 @@ class Feishu:
 class _LongConnection(Client):  # type: ignore[misc]
     """The SDK's protocol on the caller's loop. Its own `start` blocks a loop chosen at import, for ever."""
 
-    async def hold(self, ready: Callable[[], object]) -> None:
+    async def hold(self, endpoint: Json, variables: Mapping[str, str], ready: Callable[[], object]) -> None:
         self._loop = asyncio.get_running_loop()
-        url = await asyncio.to_thread(self._get_conn_url, timeout=TIMEOUT)
+        url = endpoint["URL"]
+        if endpoint.get("ClientConfig"):
+            self._configure(ClientConfig(endpoint["ClientConfig"]))
         self._service_id = parse_qs(urlsplit(url).query)["service_id"][0]
-        async with websockets.connect(url, open_timeout=TIMEOUT, close_timeout=1) as self._conn:
+        route = await _route(url, variables)
+        async with websockets.connect(url, open_timeout=TIMEOUT, close_timeout=1, **route) as self._conn:
             pings = asyncio.create_task(self._ping_loop())
             try:
                 ready()
@@ -191,6 +203,18 @@ class _LongConnection(Client):  # type: ignore[misc]
     async def _write_message(self, data: bytes) -> None:
         sending = asyncio.run_coroutine_threadsafe(self._conn.send(data), self._loop)
         await asyncio.wait_for(asyncio.wrap_future(sending), TIMEOUT)
+
+
+async def _route(url: str, variables: Mapping[str, str]) -> Json:
+    """Return the options that make `websockets.connect` take our route."""
+    proxy = proxies.for_url(url, variables)
+    if not proxy:
+        return {"proxy": None}
+    if proxy.scheme == "https":
+        return {"proxy": proxy.url}
+    # Given the proxy's URL, it would send a password with its percent escapes still in it.
+    server = parse_uri(url)
+    return {"sock": await tunnels.open_socket(server.host, server.port, proxy)}
 
 
 def _incoming(user: str, message: Json, bot: str) -> Incoming:

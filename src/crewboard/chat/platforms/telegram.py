@@ -12,6 +12,8 @@ from pathlib import Path
 from crewboard.domain.chat import Address, Button, Incoming
 from crewboard.domain.extras import extra
 from crewboard.domain.platforms import Backlog, ChatError, Receive, Throttled, Undeliverable, fitting
+from crewboard.network import http, proxies
+from crewboard.settings.platforms import TELEGRAM
 
 with extra("telegram"):
     from telegram import (
@@ -43,8 +45,14 @@ class Telegram:
     text_limit = 4096
     file_limit = 50_000_000
 
-    def __init__(self, token: str, root: str) -> None:
-        self._http = HTTPXRequest(read_timeout=20, write_timeout=20, media_write_timeout=UPLOAD_SECONDS)
+    def __init__(self, token: str, root: str, proxy: proxies.Proxy | None) -> None:
+        self._http = HTTPXRequest(
+            read_timeout=20,
+            write_timeout=20,
+            media_write_timeout=UPLOAD_SECONDS,
+            proxy=proxy.url if proxy else None,
+            httpx_kwargs={"trust_env": False, "verify": http.tls()},
+        )
         self._bot = Bot(token, f"{root}/bot", request=self._http, get_updates_request=self._http)
 
     async def listen(self, receive: Receive, ready: Callable[[], object], backlog: Backlog | None = None) -> None:
@@ -200,4 +208,5 @@ def connect(variables: Mapping[str, str]) -> Telegram:
     # Both log URLs or error pages, and with them the token.
     logging.getLogger("httpx").setLevel(logging.WARNING)
     logging.getLogger("telegram").setLevel(logging.CRITICAL)
-    return Telegram(token, (variables.get("TELEGRAM_API_URL") or "https://api.telegram.org").rstrip("/"))
+    root = TELEGRAM.root(variables)
+    return Telegram(token, root, proxies.for_url(root, variables))

@@ -20,12 +20,12 @@ def _failure(report: Any) -> str | None:
     failure=_failure,
 )  # masking needs the settings, which may be what is broken
 def doctor(session: Session, *, probe: bool = False) -> object:
-    """Check the home, databases, gateway, profiles, chats and cards, and give the fix for each problem.
+    """Check the home, databases, gateway, network, profiles, chats and cards, and give the fix for each problem.
 
     It repairs nothing, and fails if it finds a problem. It sends no request to a model or a chat platform.
 
     Args:
-        probe: Also send one short request to each model, to try its key.
+        probe: Also send one short request to each model, to try its key, and try one web search.
     """
     from crewboard.cli.doctor import examine
 

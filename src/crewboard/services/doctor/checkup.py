@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 from crewboard.access.session import Session
 from crewboard.domain.errors import CrewboardError
-from crewboard.services.doctor import boards, databases, file_store, gateway, home, profiles, search, tasks
+from crewboard.services.doctor import boards, databases, file_store, gateway, home, network, profiles, search, tasks
 from crewboard.services.doctor.findings import Checkup, Finding, Findings, guarded
 from crewboard.settings import config, declared, secrets
 
@@ -46,6 +46,7 @@ def _checks_that_need_settings(
     yield from guarded("database", databases.check_hidden_boards(session))
     yield from guarded("host", home.check_host(session.home))
     yield from guarded("gateway", gateway.check(session, intact_boards))
+    yield from guarded("network", network.check(session))
     yield from guarded("profiles", profiles.check(session, probe))
     yield from guarded("search", search.check(session))
     for subject, check in extra_checks.items():
