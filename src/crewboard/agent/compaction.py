@@ -1,11 +1,9 @@
 """Keeping a long conversation inside the model's window, by trading its older steps for the model's own notes."""
 
-from dataclasses import replace
-
 from pydantic_ai.messages import ModelRequest, ModelResponse, ToolReturnPart, UserPromptPart
 from pydantic_ai.models import ModelRequestParameters
 
-from crewboard.agent import prompts, tool_results
+from crewboard.agent import old_results, prompts, tool_results
 from crewboard.agent.conversation import Conversation
 from crewboard.agent.models import token_estimates
 from crewboard.agent.models.client import ProviderError
@@ -40,7 +38,8 @@ async def fit(conversation: Conversation, parameters: ModelRequestParameters, wi
         for part in results.parts:
             if type(part) is ToolReturnPart:
                 _shorten(part, room)
-        messages += [replace(reply, usage=type(reply.usage)()), results]
+        old_results.carry_over(rest, str(opening[-1].content), reply)
+        messages += [old_results.uncounted(reply), results]
     conversation.log("compacted", f"The conversation neared {window:,} tokens, and was shortened.")
     conversation.rewrite(messages)
 

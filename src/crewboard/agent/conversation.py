@@ -18,6 +18,7 @@ from pydantic_ai.messages import (
 )
 from pydantic_ai.models import ModelRequestParameters
 
+from crewboard.agent.instructions import Instructions
 from crewboard.agent.job import Job
 from crewboard.agent.models.client import ProviderError
 from crewboard.agent.models.router import ModelRouter
@@ -40,7 +41,7 @@ class Conversation:
         self.job = job
         self.router = router
         self.kept = kept
-        self.instructions = "\n\n".join(filter(None, instructions))
+        self.instructions = Instructions(instructions)
         self.messages: list[ModelMessage] = []
         self.refused: list[object] = []  # the latest steps in a row whose calls were all refused
         self._unsaved: list[ModelMessage] = []
@@ -56,17 +57,18 @@ class Conversation:
         calls = self.messages[-1].parts if self.messages else ()
         place = {getattr(call, "tool_call_id", ""): index for index, call in enumerate(calls)}
         parts = sorted([*earlier, *message.parts], key=lambda p: place.get(getattr(p, "tool_call_id", "-"), len(calls)))
-        self.messages.append(ModelRequest(parts, instructions=self.instructions))
+        self.messages.append(ModelRequest(parts, instructions=self.instructions.text))
 
     def tell(self, text: str) -> None:
         """Add a user message."""
         self.log("prompt", text)
         self._add(UserPromptPart(text))
 
-    def give(self, result: ToolReturnPart) -> None:
-        """Add a tool's result, and save it."""
-        result.content = cleaned(result.content, self.job.session.current.mask)
-        self._add(result)
+    def give(self, *results: ToolReturnPart) -> None:
+        """Add tools' results, and save them in one transaction."""
+        for result in results:
+            result.content = cleaned(result.content, self.job.session.current.mask)
+            self._add(result)
         if unsaved := self._take_unsaved():
             reporting.save(self.job.session, unsaved)
 
@@ -79,6 +81,7 @@ class Conversation:
         self.messages = []
         self._unsaved = list(messages)
         self._rewritten = True
+        self.instructions.refresh()  # the cache is lost anyway
         for message in messages:
             self.adopt(message)
 
@@ -97,14 +100,15 @@ class Conversation:
         unsaved = None
         if not aside:
             response.metadata = {"step": uuid4().hex}
+            self.instructions.record(response.metadata)
             self.messages.append(response)
             self._unsaved.append(response)
             unsaved = self._take_unsaved()
         reporting.record_request(self.job.session, str(route.model), used, _step(response), unsaved, route.subjects)
         price = "" if used.cost_usd is None else f", ${used.cost_usd:.4f}"
-        self.log(
-            f"{route.model}: {used.input_tokens:,} tokens in, {used.output_tokens:,} out{price}", response.text or ""
-        )
+        cached = f" ({used.cached_tokens:,} cached)" if used.cached_tokens else ""
+        heading = f"{route.model}: {used.input_tokens:,} tokens in{cached}, {used.output_tokens:,} out{price}"
+        self.log(heading, response.text or "")
         return response
 
     async def _send(
@@ -123,7 +127,7 @@ class Conversation:
     def with_question(self, question: str, upto: int | None = None) -> list[ModelMessage]:
         """Return the messages so far and one more, for an aside."""
         self.log("prompt", question)
-        return [*self.messages[:upto], ModelRequest([UserPromptPart(question)], instructions=self.instructions)]
+        return [*self.messages[:upto], ModelRequest([UserPromptPart(question)], instructions=self.instructions.text)]
 
     def _add_new_comments(self) -> None:
         for comment in reporting.new_comments(self.job.session, self._last_comment):

@@ -1,9 +1,11 @@
 """Carrying on from the messages of a card's earlier runs. No finished step is repeated."""
 
-from pydantic import ValidationError
-from pydantic_ai.messages import ModelResponse, ToolReturnPart, UserPromptPart
+from collections import Counter
 
-from crewboard.agent import prompts, steps
+from pydantic import ValidationError
+from pydantic_ai.messages import ModelResponse, ToolCallPart, ToolReturnPart, UserPromptPart
+
+from crewboard.agent import old_results, prompts, steps
 from crewboard.agent.conversation import MESSAGE, Conversation
 from crewboard.agent.steps import Tools
 from crewboard.domain.states import Outcome
@@ -11,6 +13,8 @@ from crewboard.runs import reporting
 
 _REPLAYED = ("kanban_create",)  # keyed by the call, so running it again only returns the card that it made
 _CHECK_FAILED = "Refused: the check failed. Its output follows. Fix the cause, and hand in any artifacts again."
+_GROWN = "This part of your instructions is new, or has grown:"
+_NOT_RUN = "Not run: the run ended first."
 _BY_VERDICT = (Outcome.COMPLETED, Outcome.BLOCKED, Outcome.WAITING, Outcome.REVIEW)
 
 
@@ -20,15 +24,19 @@ async def resume(conversation: Conversation, tools: Tools) -> bool:
     if not past:
         return False
     try:
-        for text in past.messages:
-            conversation.adopt(MESSAGE.validate_json(text))
+        saved = [MESSAGE.validate_json(text) for text in past.messages]
     except ValidationError:
         start_over(conversation, "Its saved messages cannot be read.")
         return True
+    grown = conversation.instructions.restore(saved)
+    for message in saved:
+        conversation.adopt(message)
     prompted = (part for message in conversation.messages for part in message.parts if isinstance(part, UserPromptPart))
-    news = past.news("\n".join(str(part.content) for part in prompted))
+    told = "\n".join(str(part.content) for part in prompted)
+    news = past.news(told)
+    news += [f"{_GROWN}\n\n{section}" for section in grown if section not in told]
     conversation.log("resumed", f"from {len(conversation.messages)} saved messages")
-    await _answer_open_calls(conversation, tools, past.outcome)
+    await _answer_open_calls(conversation, old_results.with_recall(conversation, tools), past.outcome)
     conversation.tell("\n\n".join([prompts.RESUMED, *news]))
     return True
 
@@ -46,24 +54,33 @@ def start_over(conversation: Conversation, reason: str) -> None:
 
 
 async def _answer_open_calls(conversation: Conversation, tools: Tools, outcome: Outcome | None) -> None:
-    """Give a result to each saved call that has none. Calls run in turn, so only the first can have begun."""
+    """Give a result to each saved call that has none. Groups run in turn, so only the first open one can have begun."""
     last = conversation.messages[-1]
     reply = last if isinstance(last, ModelResponse) else conversation.messages[-2:][0]
     if not isinstance(reply, ModelResponse):
         return
-    answered = sum(isinstance(part, ToolReturnPart) for part in last.parts)
-    for position, call in list(enumerate(steps.in_order(reply, tools)))[answered:]:
-        result = ToolReturnPart(
-            call.tool_name, "Not run: the run ended first.", call.tool_call_id, outcome="interrupted"
-        )
-        if position == answered and steps.ends_run(call, tools) and outcome in _BY_VERDICT:
-            result.content = "Accepted. That ended the run."
-            result.outcome = "success"
-        elif position == answered and steps.ends_run(call, tools) and outcome is Outcome.CHECK_FAILED:
-            result.content = _CHECK_FAILED
-            result.outcome = "failed"
-        elif position == answered and call.tool_name in _REPLAYED:
-            result = await steps.carry_out(conversation, tools, reply, position)
-        elif position == answered:
-            result.content = prompts.CUT_OFF
-        conversation.give(result)
+    calls = steps.in_order(reply, tools)
+    answers = Counter(part.tool_call_id for part in last.parts if isinstance(part, ToolReturnPart))
+    results: list[ToolReturnPart] = []
+    for group in steps.groups(calls, tools):
+        begun = not results
+        for position in group:
+            call = calls[position]
+            if answers[call.tool_call_id]:
+                answers[call.tool_call_id] -= 1
+            elif not begun:
+                results.append(ToolReturnPart(call.tool_name, _NOT_RUN, call.tool_call_id, outcome="interrupted"))
+            elif call.tool_name in _REPLAYED:
+                results.append(await steps.carry_out(conversation, tools, reply, position))
+            else:
+                results.append(_answer_to_begun(call, tools, outcome))
+    if results:
+        conversation.give(*results)  # together, or after another crash the second would seem to have begun
+
+
+def _answer_to_begun(call: ToolCallPart, tools: Tools, outcome: Outcome | None) -> ToolReturnPart:
+    if steps.ends_run(call, tools) and outcome in _BY_VERDICT:
+        return ToolReturnPart(call.tool_name, "Accepted. That ended the run.", call.tool_call_id)
+    if steps.ends_run(call, tools) and outcome is Outcome.CHECK_FAILED:
+        return ToolReturnPart(call.tool_name, _CHECK_FAILED, call.tool_call_id, outcome="failed")
+    return ToolReturnPart(call.tool_name, prompts.CUT_OFF, call.tool_call_id, outcome="interrupted")

@@ -1,11 +1,12 @@
 """One step: a request that fits the model, and the tool calls of its reply."""
 
-from collections.abc import Mapping
+import asyncio
+from collections.abc import Mapping, Sequence
 
 from pydantic_ai.messages import ModelResponse, ToolCallPart, ToolReturnPart
 from pydantic_ai.models import ModelRequestParameters
 
-from crewboard.agent import compaction, evidence, tool_results, tool_support
+from crewboard.agent import compaction, evidence, old_results, tool_results, tool_support
 from crewboard.agent.conversation import Conversation
 from crewboard.agent.models.client import Fault, ProviderError
 from crewboard.agent.tool_results import ToolResult
@@ -17,6 +18,7 @@ from crewboard.runs.reporting import Stop
 
 _OVERFLOWS = 3
 _REPEATS = 5
+AT_ONCE = 8
 Tools = Mapping[str, Tool]
 
 
@@ -26,7 +28,8 @@ def offering(tools: Tools) -> ModelRequestParameters:
 
 async def next_reply(conversation: Conversation, tools: Tools) -> ModelResponse:
     """Return the model's next reply, shortening the conversation first if it would not fit."""
-    parameters = offering(tools)
+    old_results.set_aside(conversation)
+    parameters = offering(old_results.with_recall(conversation, tools))
     for _ in range(_OVERFLOWS):
         window = await conversation.router.window()
         await compaction.fit(conversation, parameters, window)
@@ -48,24 +51,36 @@ def ends_run(call: ToolCallPart, tools: Tools) -> bool:
     return call.tool_name in tools and tools[call.tool_name].ends_run
 
 
+def groups(calls: Sequence[ToolCallPart], tools: Tools) -> list[list[int]]:
+    """Return the calls' positions, in groups that run in turn. Neighbours that only read share a group."""
+    found: list[list[int]] = []
+    after_a_read = False
+    for position, call in enumerate(calls):
+        reads_only = call.tool_name in tools and tools[call.tool_name].reads_only
+        if reads_only and after_a_read:
+            found[-1].append(position)
+        else:
+            found.append([position])
+        after_a_read = reads_only
+    return found
+
+
 async def act(conversation: Conversation, tools: Tools, response: ModelResponse) -> bool:
     """Run the reply's calls, and say whether one ended the run."""
+    tools = old_results.with_recall(conversation, tools)
     refused: list[object] = []
     calls = in_order(response, tools)
-    for position, call in enumerate(calls):
-        held_back = bool(refused) and ends_run(call, tools)
-        result = await carry_out(conversation, tools, response, position, held_back=held_back)
-        if ends_run(call, tools) and result.outcome == "success":
+    for group in groups(calls, tools):
+        is_verdict = ends_run(calls[group[0]], tools)
+        results = await _run_group(conversation, tools, response, group, held_back=is_verdict and bool(refused))
+        if is_verdict and results[0].outcome == "success":
             return True
-        text = tool_results.text_of(result)
-        if result.outcome == "failed":
-            refused.append((call.tool_name, call.args, text))
-            conversation.log("refused", text)
-        elif result.files:
-            conversation.log(f"result with {count(len(result.files), 'image')}", text)
-        else:
-            conversation.log("result", text)
-        conversation.give(result)
+        for position, result in zip(group, results, strict=True):
+            call = calls[position]
+            text = tool_results.text_of(result)
+            conversation.log(_heading(result), text)
+            if result.outcome == "failed":
+                refused.append((call.tool_name, call.args, text))
     if len(refused) < len(calls):
         conversation.refused = []
         return False
@@ -73,6 +88,36 @@ async def act(conversation: Conversation, tools: Tools, response: ModelResponse)
     if conversation.refused.count(refused) == _REPEATS:
         raise Conflict(f"The model sent the same refused call {_REPEATS} times. {call.tool_name}: {text}")
     return False
+
+
+async def _run_group(
+    conversation: Conversation, tools: Tools, response: ModelResponse, group: Sequence[int], *, held_back: bool
+) -> list[ToolReturnPart]:
+    """Run these calls at once. Each result is saved as it comes, so a crash loses none that has finished."""
+    calls = in_order(response, tools)
+    slots = asyncio.Semaphore(AT_ONCE)
+
+    async def run(position: int) -> ToolReturnPart:
+        async with slots:
+            result = await carry_out(conversation, tools, response, position, held_back=held_back)
+        if not (ends_run(calls[position], tools) and result.outcome == "success"):
+            conversation.give(result)
+        return result
+
+    if len(group) == 1:  # in the run's own task, as what a tool opens must be closed by the task that opened it
+        return [await run(group[0])]
+    try:
+        async with asyncio.TaskGroup() as running:
+            tasks = [running.create_task(run(position)) for position in group]
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None
+    return [task.result() for task in tasks]
+
+
+def _heading(result: ToolReturnPart) -> str:
+    if result.outcome == "failed":
+        return "refused"
+    return f"result with {count(len(result.files), 'image')}" if result.files else "result"
 
 
 async def carry_out(
@@ -104,9 +149,10 @@ async def carry_out(
             conversation.log("not taken as done", doubt)
             raise Stop(evidence.unproven(job, arguments.get("summary") or arguments.get("note") or "", doubt))
         content = tool_results.content(job, await tool.run(calling, arguments))
+        metadata = None if tool.is_material(job, arguments) else old_results.MAY_GO
     except RunOver:
         raise
     except (CrewboardError, OSError) as refusal:
         content = tool_results.content(job, ToolResult(str(refusal)))
         return ToolReturnPart(call.tool_name, content, call.tool_call_id, outcome="failed")
-    return ToolReturnPart(call.tool_name, content, call.tool_call_id)
+    return ToolReturnPart(call.tool_name, content, call.tool_call_id, metadata=metadata)

@@ -12,14 +12,15 @@ BYTES_PER_TOKEN = 3  # holds for Chinese as well as English
 
 
 def of_message(message: ModelMessage) -> int:
-    total = 0
-    for part in message.parts:
-        if isinstance(part, ToolReturnPart):
-            text = tool_results.text_of(part)
-        else:
-            text = str(getattr(part, "content", None) or getattr(part, "args", ""))
-        total += _of_text(text) + 10 + IMAGE_TOKENS * len(tool_results.images_of(part))
-    return total
+    return sum(map(of_part, message.parts))
+
+
+def of_part(part: object) -> int:
+    if isinstance(part, ToolReturnPart):
+        text = tool_results.text_of(part)
+    else:
+        text = str(getattr(part, "content", None) or getattr(part, "args", ""))
+    return _of_text(text) + 10 + IMAGE_TOKENS * len(tool_results.images_of(part))
 
 
 def of_request(messages: Sequence[ModelMessage], tools: Sequence[ToolDefinition] = ()) -> int:
