@@ -117,12 +117,13 @@ class Reply:
     spoil: Callable | None = None  # changes the encoded response, after it has been billed
     plain: bool = False  # it is sent as one JSON object, even if a stream was asked for
     ids: tuple = ()  # the calls' ids; by default each has a new one
+    cached: int = 0  # of the input tokens
 
     def __add__(self, other):
         return replace(self, text=self.text + other.text, calls=self.calls + other.calls)
 
-    def using(self, input_tokens, output_tokens):
-        return replace(self, tokens=(input_tokens, output_tokens))
+    def using(self, input_tokens, output_tokens, cached=0):
+        return replace(self, tokens=(input_tokens, output_tokens), cached=cached)
 
 
 def say(text):
@@ -252,6 +253,8 @@ def _encode(reply, request):
         message["tool_calls"] = calls
     sent, received = reply.tokens or (request.size // 4, len(json.dumps(message)) // 4)
     usage = {"prompt_tokens": sent, "completion_tokens": received, "total_tokens": sent + received + reply.thinking}
+    if reply.cached:
+        usage["prompt_tokens_details"] = {"cached_tokens": reply.cached}
     response = replace(_frame(reply, request, message, usage), tokens=usage["total_tokens"])
     return reply.spoil(response) if reply.spoil else response
 

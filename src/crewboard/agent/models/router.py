@@ -10,7 +10,7 @@ from pydantic_ai.models import ModelRequestParameters
 
 from crewboard.agent import tool_results
 from crewboard.agent.job import Job
-from crewboard.agent.models import client, schema_calls, thinking, token_estimates
+from crewboard.agent.models import client, own_prices, schema_calls, thinking, token_estimates
 from crewboard.agent.models.errors import Fault, ProviderError
 from crewboard.agent.models.live_text import LiveText
 from crewboard.domain.spend import Spend
@@ -126,11 +126,10 @@ class ModelRouter:
         """Return what a reply used, at the profile's own prices if it gives them for this model."""
         profile = self._job.profile
         used = Spend(1, response.usage.input_tokens, response.usage.output_tokens)
+        used.cached_tokens = own_prices.cached_tokens(response.usage)
         own_model = self._job.task.model in (None, profile.model or self._job.session.settings.model)
         if (profile.input_usd or profile.output_usd) and own_model and route == self._routes[0]:
-            input_cost = used.input_tokens * (profile.input_usd or 0)
-            output_cost = used.output_tokens * (profile.output_usd or 0)
-            used.cost_usd = (input_cost + output_cost) / 1e6
+            used.cost_usd = own_prices.cost(profile, response.usage)
         else:
             used.cost_usd = client.cost(response)
         return used
