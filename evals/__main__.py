@@ -12,11 +12,13 @@ from pathlib import Path
 
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.spend import Spend
+from crewboard.domain.text import count
 from crewboard.settings import providers, secrets
 from crewboard.settings.config import Settings
 from crewboard.settings.config_files import read_toml
 from crewboard.settings.home import Home
 from evals import jobs, play, runner
+from evals.job import Failed
 from evals.played_model import PlayedModel
 from evals.site import serving
 
@@ -37,8 +39,9 @@ def main(arguments: list[str] | None = None) -> int:
             print("Answer the requests with `python -m evals.play`.", file=sys.stderr)
         else:
             variables = model_variables(options.model, options.base_url, options.api_key_env)
+            runner.require_model(variables)
             seconds = JOB_SECONDS
-            print(f"Running {len(options.jobs)} jobs, for at most ${options.usd:g} each.", file=sys.stderr)
+            print(f"Running {count(len(options.jobs), 'job')}, for at most ${options.usd:g} each.", file=sys.stderr)
         variables["KANBAN_TREE_USD"] = str(options.usd)
         variables["KANBAN_TREE_TOKENS"] = str(JOB_TOKENS)
         pool = stack.enter_context(ThreadPoolExecutor(options.at_once))
@@ -118,7 +121,7 @@ def _total(spends: list[Spend]) -> Spend:
 if __name__ == "__main__":
     try:
         sys.exit(main())
-    except CrewboardError as error:
+    except (CrewboardError, Failed) as error:
         sys.exit(str(error))
     except KeyboardInterrupt:
         sys.exit(130)

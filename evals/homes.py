@@ -28,7 +28,7 @@ class Kanban:
         process = self._start(*arguments)
         output, errors = process.communicate()
         if process.returncode:
-            raise Failed(f"kanban {arguments[0]} failed: {(errors or output).strip()}")
+            raise Failed(_error_message(errors or output))
         return json.loads(output)
 
     def finish(self, task_id: str, seconds: float | None) -> dict[str, Any] | None:
@@ -61,6 +61,13 @@ class Kanban:
             stderr=subprocess.PIPE,
             text=True,
         )
+
+
+def _error_message(printed: str) -> str:
+    try:
+        return json.loads(printed)["error"]["message"]
+    except ValueError:  # a crash prints no JSON
+        return printed.strip()
 
 
 def python_passes(files: Mapping[str, bytes], program: str) -> bool:

@@ -1,5 +1,6 @@
 """Running one job through `kanban`, and grading it."""
 
+import tempfile
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -43,6 +44,12 @@ def run(name: str, job: Job, place: Path, variables: Mapping[str, str], seconds:
     return result
 
 
+def require_model(variables: Mapping[str, str]) -> None:
+    """Raise if `kanban` refuses the model, or finds no key for it. It sends no request."""
+    with tempfile.TemporaryDirectory() as place:
+        Kanban(Path(place), variables)("run", "Nothing", "--detach")
+
+
 def _put_up(kanban: Kanban, job: Job) -> str:
     """Create the job's card, and return its id."""
     if job.role == "orchestrator" and not job.files:
@@ -73,7 +80,7 @@ def _outcome(
     cards = []
     for task in tasks:
         if task["id"] != root_id:
-            parents = [parent["id"] for parent in kanban("show", task["id"])["parents"]]
+            parents = kanban("show", task["id"])["parents"]
             cards.append(Card(task["id"], task["assignee"], parents))
     questions = [task["block_reason"] for task in tasks if task["block_kind"] == "question"]
     folder = kanban.place / "folder"

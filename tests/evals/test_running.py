@@ -9,9 +9,10 @@ import pytest
 
 from evals import play
 from evals.__main__ import main, model_variables
+from evals.job import Failed
 from evals.played_model import PlayedModel
 from evals.site import serving
-from tests.support.model import ScriptedModel, call
+from tests.support.model import ScriptedModel, call, together
 
 
 def next_request(folder):
@@ -56,6 +57,30 @@ def test_a_wrong_answer_fails_and_the_users_key_is_used_but_never_copied(board, 
     assert model.requests[0].headers["authorization"] == f"Bearer {key}"
     assert not any(key.encode() in path.read_bytes() for path in (tmp_path / "kept").rglob("*") if path.is_file())
     assert board.list() == []
+
+
+def test_the_plan_and_the_files_of_a_whole_crew_reach_the_grader(model, capsys):
+    def crew(request):
+        if request.title == "Research":
+            return call("kanban_complete", summary="Found.")
+        if request.title == "Table":
+            write = call("write_file", path="table.md", content="17, 29, 43")
+            return write + call("kanban_complete", summary="Attached.", artifacts=["table.md"])
+        if request.turns == 0:
+            return together(
+                *(call("kanban_create", title="Research", body=name, assignee="researcher") for name in "abc")
+            )
+        parents = [json.loads(result)["id"] for result in request.results]
+        return call("kanban_create", title="Table", assignee="writer", parents=parents) + call("kanban_complete")
+
+    model.script = crew
+
+    assert main(["fan_out"]) == 0, capsys.readouterr().out
+
+
+def test_a_missing_key_is_refused_before_any_job_starts():
+    with pytest.raises(Failed, match=r"^openai:gpt-5\.5 needs a key"):
+        main(["--model", "openai:gpt-5.5"])
 
 
 def test_another_model_does_not_get_the_homes_server_or_other_secrets(board):
