@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from crewboard.gateway import service_files
+from crewboard.settings import secrets
 from crewboard.settings.home import Home
 from tests.support import needs
 
@@ -67,3 +68,14 @@ def test_install_names_the_keys_it_leaves_out_and_can_be_undone(odd, kanban):
     kanban("gateway", "uninstall")
     assert not file.exists()
     assert "No gateway is installed" in kanban.refused("gateway", "uninstall")
+
+
+def test_the_shells_proxy_is_kept_for_the_service_once_and_not_in_its_file(odd, monkeypatch):
+    monkeypatch.setenv("all_proxy", "socks5://ada:open-sesame@proxy.test:1")
+    monkeypatch.setenv("no_proxy", ".corp")
+    said = service_files.install(Home(), None)
+    assert "Saved this shell's ALL_PROXY, NO_PROXY" in said
+    assert "sesame" not in said + Path(said.splitlines()[0].removeprefix("Wrote ")).read_text()
+    monkeypatch.setenv("https_proxy", "other.test:1")
+    assert "Saved" not in service_files.install(Home(), None)
+    assert secrets.stored(Home()) == {"ALL_PROXY": "socks5://ada:open-sesame@proxy.test:1", "NO_PROXY": ".corp"}

@@ -5,8 +5,9 @@ llama.cpp drops them without a word when the model's template has no place for t
 
 import asyncio
 import json
+import os
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -56,11 +57,11 @@ async def reply_with_tools(conversation: Conversation, parameters: ModelRequestP
     return await reply_with_tools(conversation, parameters)
 
 
-def check(choice: ModelChoice, api_key: str | None) -> str:
+def check(choice: ModelChoice, api_key: str | None, variables: Mapping[str, str] = os.environ) -> str:
     """Try the model with one tool call. Return what `setup` and `doctor` should add about it, if anything."""
 
     async def attempt() -> bool:
-        async with client.connect(choice, api_key, seconds=_CHECK_SECONDS) as connection:
+        async with client.connect(choice, api_key, seconds=_CHECK_SECONDS, variables=variables) as connection:
             return await _takes_tools(partial(_ask_directly, connection))
 
     if asyncio.run(attempt()):

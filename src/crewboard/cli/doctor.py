@@ -1,6 +1,8 @@
 """The checks of `kanban doctor` that need the agent or the chat platforms. The rest are in `services/doctor`."""
 
+import asyncio
 from collections.abc import Mapping
+from functools import partial
 
 from crewboard.access.session import Session
 from crewboard.domain.platforms import Platform
@@ -8,13 +10,16 @@ from crewboard.processes.locks import CHAT, HomeLock
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.profile import TOOLSET_GROUP
 from crewboard.services.doctor import checkup
+from crewboard.services.doctor import search as search_settings
 from crewboard.services.doctor.findings import Checkup, Finding, Findings, guarded
 from crewboard.settings import extensions, platforms, providers
 
 
 def examine(session: Session, *, probe: bool) -> Checkup:
     checks = {"extensions": _check_extensions, "chat": _check_chats}
-    return checkup.examine(session, probe=_probe_model if probe else None, extra_checks=checks)
+    if probe:
+        checks["search"] = _probe_search
+    return checkup.examine(session, probe=partial(_probe_model, session) if probe else None, extra_checks=checks)
 
 
 def _check_extensions(session: Session) -> Findings:
@@ -28,10 +33,25 @@ def _check_extensions(session: Session) -> Findings:
         yield Finding("problem", "extensions", problem)
 
 
-def _probe_model(choice: ModelChoice, key: str | None) -> str:
+def _probe_model(session: Session, choice: ModelChoice, key: str | None) -> str:
     from crewboard.agent import tool_support  # loads the providers' SDKs
 
-    return tool_support.check(choice, key)
+    return tool_support.check(choice, key, session.current.variables)
+
+
+def _probe_search(session: Session) -> Findings:
+    """Try one search. The default engine's failure is only a note, since a home that never searches has it too."""
+    from crewboard.agent.internet import search
+
+    if any(search_settings.check(session)):
+        return
+    engine = session.settings.search_engine.lower()
+    try:
+        asyncio.run(search.search("weather", session.settings, session.current.variables))
+    except search.KeylessFailed as error:
+        yield Finding("note", "search", f"The default engine, ddgs, gave nothing: {error.said}", search.OTHER_ENGINES)
+    else:
+        yield Finding("ok", "search", f"{engine} answered a search.")
 
 
 def _check_chats(session: Session) -> Findings:

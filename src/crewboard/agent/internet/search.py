@@ -25,6 +25,17 @@ class Hit(NamedTuple):
     text: str
 
 
+class KeylessFailed(CrewboardError):
+    """ddgs gave nothing. It raises the same error for no hits, a refusal and no connection."""
+
+    def __init__(self, said: str) -> None:
+        super().__init__(
+            f"The keyless search found nothing, was turned away or cannot be reached ({said}). "
+            f"Try other words. If it keeps failing, a person must act. {OTHER_ENGINES}"
+        )
+        self.said = said
+
+
 async def search(query: str, settings: Settings, variables: Mapping[str, str]) -> list[Hit]:
     engine = settings.search_engine.lower()
     if engine == "ddgs":
@@ -82,8 +93,5 @@ def _keyless(query: str, proxy: proxies.Proxy | None) -> list[Hit]:
     try:
         found = DDGS(proxy=proxy.url if proxy else None).text(query, max_results=HITS)
     except DDGSException as error:
-        raise CrewboardError(
-            f"The keyless search found nothing, was turned away or cannot be reached ({one_line(str(error), 200)}). "
-            f"Try other words. If it keeps failing, a person must act. {OTHER_ENGINES}"
-        ) from None
+        raise KeylessFailed(one_line(str(error), 200)) from None
     return [Hit(hit["title"], hit["href"], hit["body"]) for hit in found]
