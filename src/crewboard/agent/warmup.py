@@ -27,14 +27,14 @@ _REPLIES = json.loads((files(__package__) / "warmup.json").read_bytes())
 
 
 def warm(*named: str) -> None:
-    """Prepare the toolsets, every provider that shares OpenAI's SDK, and any others that are named.
+    """Prepare the toolsets, the preloaded providers that share OpenAI's SDK, and any others that are named.
 
     It uses no network and leaves no thread or event loop behind. A second call does only what is new.
     """
     import_module("crewboard.agent.loop")
     http.tls()
     toolset_loader.TOOLSETS.working()
-    sharing = [provider.name for provider in providers.installed() if not provider.own_sdk]
+    sharing = [provider.name for provider in providers.installed() if provider.preloaded and not provider.own_sdk]
     for name in (providers.COMPATIBLE.name, *sharing, *named):
         try:
             _exercise(name)

@@ -1,12 +1,14 @@
 """Which model a card runs on, and where its key is."""
 
+import re
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from crewboard.domain.errors import Invalid, suggestion
 from crewboard.profiles.profile import Profile
 from crewboard.settings import providers
 from crewboard.settings.config import Settings
+from crewboard.settings.extensions import BrokenExtension
 from crewboard.settings.providers import PROVIDERS
 
 COMPATIBLE = providers.COMPATIBLE.name
@@ -22,16 +24,32 @@ class ModelChoice(NamedTuple):
         return self.name if self.provider == COMPATIBLE else f"{self.provider}:{self.name}"
 
 
+class RequestOptions(NamedTuple):
+    """What a profile asks of each request to a model."""
+
+    effort: str | None = None
+    context_tokens: int | None = None
+    fields: Mapping[str, Any] = {}  # added to the request's JSON
+
+
 def parse(model: str, base_url: str | None = None, key_env: str | None = None) -> ModelChoice:
     provider, name = _split(model)
     check_server(base_url, key_env)
     if provider != COMPATIBLE:
-        usual_key = PROVIDERS.get(provider).key_variable
-        return ModelChoice(provider, name, base_url, key_env or usual_key)
+        record = PROVIDERS.get(provider)
+        if not (base_url or record.address):
+            raise Invalid(f'"{model}" needs your own endpoint as its base URL. `kanban setup` asks for it.')
+        return ModelChoice(provider, name, base_url, key_env or record.key_variable)
     if base_url:
         return ModelChoice(COMPATIBLE, name, base_url, key_env)
     known = PROVIDERS.names()
-    hint = suggestion(name.partition(":")[0], known)
+    prefix, _, tag = name.partition(":")
+    if prefix in known and tag:
+        raise Invalid(
+            f'"{tag}" is not how {prefix} names its models, such as {prefix}:{PROVIDERS.get(prefix).usual_model}. '
+            f"For a local model, write ollama:{name} or give a base URL."
+        )
+    hint = suggestion(prefix, known)
     raise Invalid(
         f'The model "{model}" names no known provider.{hint} '
         f"Write provider:name with one of {', '.join(known)}, or give a base URL."
@@ -84,6 +102,13 @@ def choose(card_model: str | None, profile: Profile, settings: Settings) -> Mode
     return parse(model, None, key_env)
 
 
+def request_options(choice: ModelChoice, profile: Profile, settings: Settings) -> RequestOptions:
+    """Return the profile's options for this model. Its `[request]` table is in its own provider's terms."""
+    own_provider = _provider(profile.model or settings.model or "")
+    fields = profile.request if choice.provider == own_provider else {}
+    return RequestOptions(profile.reasoning_effort, profile.context_tokens, fields)
+
+
 def any_models() -> list[str]:
     """Return a stand-in for each provider's models, and one for bare names."""
     return ["*", *(f"{provider}:*" for provider in PROVIDERS.names())]
@@ -103,6 +128,15 @@ def _split(model: str) -> tuple[str, str]:
     """Return the provider and the model's name. A bare name may hold a colon of its own, as "qwen3:8b" does."""
     prefix, _, name = model.replace("：", ":").partition(":")
     provider = prefix.strip().lower()
-    if name.strip() and provider in PROVIDERS.names():
+    if name.strip() and provider in PROVIDERS.names() and _could_serve(provider, name.strip()):
         return provider, name.strip()
     return COMPATIBLE, model.strip()
+
+
+def _could_serve(provider: str, name: str) -> bool:
+    """Say whether the name is of the provider's kind. "mistral:7b" is a local model, and must stay at home."""
+    try:
+        pattern = PROVIDERS.get(provider).model_names
+    except BrokenExtension:  # `parse` reports it
+        return True
+    return not pattern or bool(re.match(pattern, name.lower()))

@@ -1,11 +1,12 @@
 """A profile's folder: `profile.toml`, `SOUL.md` and `skills/`."""
 
+import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from crewboard.domain.errors import NotFound, suggestion
+from crewboard.domain.errors import Invalid, NotFound, suggestion
 from crewboard.domain.text import slug
 from crewboard.profiles import skills
 from crewboard.settings import extensions
@@ -21,6 +22,8 @@ TOOLSET_GROUP = "crewboard.toolsets"
 _IMPLIED_TOOLSETS = ("skills", "mcp")  # a profile gets these by having skills or servers, not by naming them
 ACP_KINDS = ("read", "edit", "delete", "move", "search", "execute", "think", "fetch", "switch_mode", "other", "*")
 DEFAULT_TOOLSETS = ("kanban", "files")
+EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+_AGENTS_FIELDS = ("model", "messages", "input", "system", "instructions", "tools", "stream", "stream_options")
 
 
 @dataclass(eq=False)
@@ -34,6 +37,7 @@ class Profile:
     base_url: str | None = setting(None, "An OpenAI-compatible chat-completions server.")
     api_key_env: str | None = setting(None, "The variable that holds the key, if not the provider's usual.")
     fallback_model: str | None = setting(None, "The model to use while its own is down or its key is rejected.")
+    reasoning_effort: str | None = setting(None, f"How hard its model thinks: {', '.join(EFFORTS)}.")
     context_tokens: int | None = setting(None, "Its model's context window, where that is not known.", least=2000)
     input_usd: float | None = setting(None, "The price of a million tokens in, where that is not known.", least=0)
     cached_usd: float | None = setting(None, "The price of a million cached tokens; else input_usd / 4.", least=0)
@@ -54,8 +58,10 @@ class Profile:
     may_assign: list[str] = setting([], 'Command and ACP profiles that its cards may go to; "*" for all.')
     boards: list[str] = setting([], "The only boards that it works on; all when none is named.")
     mcp: dict[str, Any] = setting({}, "MCP servers whose tools it gets, each in an `[mcp.NAME]` table.")
+    request: dict[str, Any] = setting({}, "More fields for each request to its model, in a `[request]` table.")
 
     def __post_init__(self) -> None:
+        self._check_request()
         _ = self.servers  # a faulty table is refused with the rest of the file
         self.boards = [*map(str.lower, self.boards)]
         self.may_assign = [*map(str.lower, self.may_assign)]
@@ -69,6 +75,21 @@ class Profile:
             if toolset not in known:
                 hint = suggestion(toolset, known)
                 raise NotFound(f'There is no toolset "{toolset}".{hint} There are: {", ".join(known)}.')
+
+    def _check_request(self) -> None:
+        if self.reasoning_effort:
+            self.reasoning_effort = self.reasoning_effort.strip().lower()
+            if self.reasoning_effort not in EFFORTS:
+                raise Invalid(
+                    f'There is no reasoning effort "{self.reasoning_effort}". There are: {", ".join(EFFORTS)}.'
+                )
+        for name, value in self.request.items():
+            if name in _AGENTS_FIELDS:
+                raise Invalid(f'The [request] table cannot set "{name}", which the agent fills in.')
+            try:
+                json.dumps(value, allow_nan=False)
+            except (TypeError, ValueError):
+                raise Invalid(f'"{name}" in the [request] table cannot be sent as JSON. Put it in quotes.') from None
 
     @property
     def is_agent(self) -> bool:

@@ -46,7 +46,7 @@ def _from_key(session: Session) -> str:
     if session.settings.base_url:  # a provider's key must not go to a server that it was not set up for
         raise Invalid(f"No model is set for {session.settings.base_url}. Name one: kanban config set model NAME")
     for provider in providers.installed():
-        if provider.key_variable and session.current.variables.get(provider.key_variable):
+        if provider.usual_model and provider.key_variable and session.current.variables.get(provider.key_variable):
             return f"{provider.name}:{provider.usual_model}"
     raise Invalid(
         f"No model or key is set. Set one of {', '.join(providers.key_variables())} in the environment, "

@@ -22,7 +22,6 @@ NAMES = {
     "anthropic": "claude-sonnet-4-6",
     "deepseek": "deepseek-v4-pro",
     "openrouter": "openai/gpt-5.4",
-    "ollama": "qwen3:8b",
     "ollama-cloud": "gpt-oss:120b",
     "compatible": "local",
 }
@@ -55,7 +54,7 @@ def round_trip(provider, server):
     return asyncio.run(converse()), server.requests[1]
 
 
-@pytest.mark.parametrize("provider", ["deepseek", "openrouter", "ollama", "ollama-cloud", "compatible"])
+@pytest.mark.parametrize("provider", ["deepseek", "openrouter", "ollama-cloud", "compatible"])
 def test_chat_completions_providers_carry_a_tool_call_both_ways(provider, server):
     server.script = lambda request: call("look", at="海").using(1000, 100)
     response, second = round_trip(provider, server)
@@ -149,7 +148,7 @@ def test_a_keyless_server_is_not_sent_a_key_from_the_environment(server, monkeyp
 
 
 @pytest.mark.parametrize(
-    ("provider", "ending"), [("compatible", "/v1/"), ("compatible", "/v1/chat/completions"), ("ollama", "")]
+    ("provider", "ending"), [("compatible", "/v1/"), ("compatible", "/v1/chat/completions"), ("ollama-cloud", "")]
 )
 def test_base_urls_work_as_people_paste_them(provider, ending, server):
     tool_support.check(ModelChoice(provider, "local", server.url.removesuffix("/v1") + ending), None)

@@ -87,7 +87,7 @@ def test_stream_that_breaks_off_counts_its_prompt_and_the_text_that_came(agent, 
     assert spend.cost_usd == pytest.approx(0.0195)
 
 
-@pytest.mark.parametrize("provider", ["compatible", "ollama", "deepseek"])
+@pytest.mark.parametrize("provider", ["compatible", "ollama-cloud", "deepseek"])
 def test_thinking_that_is_reported_only_in_the_total_is_counted(provider, agent, server):
     agent.choice = ModelChoice(provider, "scripted", server.url)
     spend = agent.run(replace(DONE.using(700, 20), thinking=9000)).spend

@@ -1,5 +1,6 @@
 import stat
 
+from tests.agent.models.provider_fakes import FAKES, KEY
 from tests.support.model import ScriptedModel, complete_at_once, error, say
 
 
@@ -10,11 +11,11 @@ def test_setup_saves_a_model_only_once_it_has_answered(kanban, board, home):
         return complete_at_once(request) if "kanban_complete" in request.tools else say("OK")
 
     with ScriptedModel(script) as server:
-        assert "Incorrect API key" in kanban.refused("setup", stdin=f"other\n{server.url}\ntiny\nsk-wrong\n")
+        assert "Incorrect API key" in kanban.refused("setup", stdin=f"other\n{server.url}\nsk-wrong\ntiny\n")
         assert not (home / ".env").exists()
         assert not (home / "config.toml").exists()
 
-        done = kanban.run("setup", stdin=f"Other\r\n{server.url}\r\ntiny\r\nsk-right\r\n")
+        done = kanban.run("setup", stdin=f"Other\r\n{server.url}\r\nsk-right\r\ntiny\r\n")
         assert "is now the default model" in done.stdout, done.stderr
         assert "sk-right" not in done.stdout + done.stderr + (home / "config.toml").read_text()
         assert "tiny answered" in done.stdout and len(server.requests) == 2
@@ -36,3 +37,19 @@ def test_setup_names_what_is_missing(kanban, home):
     assert "anthropic" in kanban.refused("setup", stdin="antropic\n").partition("is not a provider.")[2]
     assert "OPENAI_API_KEY is not set" in kanban.refused("setup", stdin="openai\n\n\n")
     assert not (home / "config.toml").exists()
+
+
+def test_setup_lists_a_servers_models_and_proposes_one(kanban, home):
+    with ScriptedModel(lambda request: say("OK")) as server:
+        server.pages["/v1/models"] = {"data": [{"id": "qwen:7b"}, {"id": "mistral:7b"}]}
+        done = kanban.run("setup", stdin=f"other\n{server.url}\n\n\n")
+    assert "Its models: mistral:7b, qwen:7b" in done.stderr
+    assert "mistral:7b answered" in done.stdout
+    assert server.requests[0].body["model"] == "mistral:7b"
+
+
+def test_setup_asks_azure_for_its_endpoint_and_deployment(kanban, home):
+    with ScriptedModel(FAKES["azure"]) as server:
+        done = kanban.run("setup", stdin=f"azure\n{server.url.removesuffix('/v1')}\n{KEY}\nmine\n")
+    assert "azure:mine answered" in done.stdout, done.stderr
+    assert f"AZURE_OPENAI_API_KEY={KEY}" in (home / ".env").read_text().replace('"', "").replace("'", "")

@@ -21,19 +21,21 @@ from crewboard.agent.models.reply_usage import ReplyTooLarge, ReplyUsage
 from crewboard.domain.errors import Invalid
 from crewboard.domain.text import one_line
 from crewboard.network.http import Transport
-from crewboard.profiles.models import ModelChoice
+from crewboard.profiles.models import ModelChoice, RequestOptions
 from crewboard.settings import providers
 from crewboard.settings.secrets import Masker
 
 _IDLE_SECONDS = 600
 _LOCAL_IDLE_SECONDS = 1800  # a model on a CPU reads a long prompt for many minutes before its first token
 _UNEXPECTED_JSON = (TypeError, AttributeError)
+_NO_OPTIONS = RequestOptions()
 
 
 class ModelClient:
-    def __init__(self, choice: ModelChoice, api_key: str | None, http: Meter) -> None:
+    def __init__(self, choice: ModelChoice, api_key: str | None, http: Meter, options: RequestOptions) -> None:
         self.choice = choice
-        self.served_window: int | None = None  # known only of Ollama, once it has replied
+        self.served_window: int | None = None  # known only of Ollama, once it has been asked
+        self._options = options
         self._provider = providers.get(choice.provider)
         self._http = http
         self._address = _address(choice.base_url or self._provider.address)
@@ -52,6 +54,10 @@ class ModelClient:
         if parameters.output_mode == "native" and not self.model.profile.get("supports_json_schema_output"):
             parameters = replace(parameters, output_mode="prompted")  # the schema is then spelled out in the prompt
         self._http.receipt = ReplyUsage()
+        if isinstance(self.model, ollama.LocalModel):
+            opening = token_estimates.of_request(messages[:1], parameters.function_tools)
+            self.served_window = await self.model.choose_window(opening, self._options.context_tokens)
+        self._refuse_if_cut(messages, parameters)
         try:
             response = await self._reply(messages, parameters)
         except (AgentRunError, ReplyTooLarge, *_UNEXPECTED_JSON) as error:
@@ -61,15 +67,19 @@ class ModelClient:
                 ) from None
             cause = reply_errors.typed(self.receipt.error, self.choice.name) if self.receipt.error else error
             raise ProviderError(self._mask(self._explain(cause))) from cause
-        if self._provider.is_ollama:
-            await self._refuse_if_cut(token_estimates.of_request(messages, parameters.function_tools))
+        self._refuse_if_cut(messages, parameters)
         return response
 
     async def _reply(self, messages: Sequence[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:
         """Return the whole reply. `Meter` streams OpenAI's two formats, and any other is left to its own SDK."""
+        settings = sdks.request_settings(self._options)
         if not self._provider.streams:
-            return await model_request(self.model, messages, model_request_parameters=parameters)
-        async with model_request_stream(self.model, messages, model_request_parameters=parameters) as stream:
+            return await model_request(
+                self.model, messages, model_settings=settings, model_request_parameters=parameters
+            )
+        async with model_request_stream(
+            self.model, messages, model_settings=settings, model_request_parameters=parameters
+        ) as stream:
             async for _ in stream:
                 pass
         response = stream.get()
@@ -77,13 +87,16 @@ class ModelClient:
             raise ModelConnectionError(self.choice.name, "the reply broke off")
         return response
 
-    async def _refuse_if_cut(self, asked: int) -> None:
-        """Raise if the prompt did not fit. Ollama drops a part of such a prompt, where other servers refuse it."""
-        self.served_window = self.served_window or await ollama.window(self._address, self.choice.name, self._http)
-        if self.served_window and max(asked, self.receipt.prompt_tokens) >= self.served_window:
-            raise PromptCut(
-                f"{self.choice} is served with a window of {self.served_window:,} tokens, and this request has about "
-                f"{asked:,}. Start Ollama with a larger OLLAMA_CONTEXT_LENGTH."
+    def _refuse_if_cut(self, messages: Sequence[ModelMessage], parameters: ModelRequestParameters) -> None:
+        """Raise if the prompt does not fit, by our estimate or the server's count. Ollama would drop a part."""
+        if not (self.served_window and isinstance(self.model, ollama.LocalModel)):
+            return
+        asked = max(token_estimates.of_request(messages, parameters.function_tools), self.receipt.prompt_tokens)
+        if asked >= self.served_window:
+            refusal = PromptCut if len(messages) > 1 else ProviderError  # a card must not start on a part of its brief
+            raise refusal(
+                f"{self.choice} has a window of {self.served_window:,} tokens, and this request has about "
+                f"{asked:,}. {self.model.how_to_widen()}"
             )
 
     def _explain(self, error: Exception) -> str:
@@ -101,6 +114,7 @@ async def connect(
     *,
     seconds: float | None = None,
     on_text: Callable[[str], None] | None = None,
+    options: RequestOptions = _NO_OPTIONS,
     variables: Mapping[str, str] = os.environ,
     transport: httpx2.AsyncBaseTransport | None = None,
 ) -> AsyncIterator[ModelClient]:
@@ -108,7 +122,7 @@ async def connect(
     seconds = seconds or (_IDLE_SECONDS if choice.key_env else _LOCAL_IDLE_SECONDS)
     timeout = httpx2.Timeout(None, connect=15)
     async with Meter(seconds, on_text, timeout=timeout, transport=transport or Transport(variables)) as http:
-        yield ModelClient(choice, api_key, http)
+        yield ModelClient(choice, api_key, http, options)
 
 
 def cost(response: ModelResponse) -> float | None:

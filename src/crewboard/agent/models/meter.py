@@ -28,9 +28,9 @@ class Meter(httpx2.AsyncClient):
         self._on_text = on_text
         self._refused_options = 0  # how many of a stream's options, from the last, this server does not take
 
-    async def get_uncounted(self, url: str, *, seconds: float) -> httpx2.Response:
+    async def send_uncounted(self, request: httpx2.Request) -> httpx2.Response:
         """Fetch something that is not a model's reply, and leave `receipt` as it is."""
-        return await super().send(self.build_request("GET", url, timeout=seconds))
+        return await super().send(request)
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         """Send a request as a streamed one. A server that refuses an option for that is asked again without it."""

@@ -11,6 +11,7 @@ from crewboard.agent.models.reply_usage import ReplyTooLarge, ReplyUsage
 from crewboard.domain.records import Json
 
 _USAGE = re.compile(rb'"usage"\s*:\s*\{')
+_STREAM_TYPES = ("text/event-stream", "application/x-ndjson")
 _NOT_A_REPLY = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
 
 
@@ -29,7 +30,8 @@ class ReplyReader:
         self._line = bytearray()  # one whose end has not come
         self._begun = False  # something other than blank lines and comments has come
         self._garbled = False
-        receipt.streamed = response.is_success and "text/event-stream" in response.headers.get("content-type", "")
+        kind = response.headers.get("content-type", "")
+        receipt.streamed = response.is_success and any(name in kind for name in _STREAM_TYPES)
 
     @property
     def progress(self) -> int:
@@ -71,10 +73,11 @@ class ReplyReader:
         if data == b"[DONE]":
             self._stream.done = True
             return ""
-        if _USAGE.search(data):
-            self._receipt.body += data
         try:
-            event = json.loads(data.decode(errors="replace"))
+            translated = self._stream.translate(data)
+            if _USAGE.search(translated):
+                self._receipt.body += translated
+            event = json.loads(translated.decode(errors="replace"))
             self._receipt.error = self._receipt.error or reply_errors.find(event)
             text = self._stream.add(event)
         except _NOT_A_REPLY:

@@ -1,6 +1,6 @@
 """Building each built-in provider's pydantic-ai model. A `Provider` record names one of these functions."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import httpx2
 from openai import AsyncOpenAI
@@ -9,6 +9,7 @@ from pydantic_ai.models.deepseek import DeepSeekChatModel
 from pydantic_ai.models.ollama import OllamaModel
 from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
 from pydantic_ai.models.openrouter import OpenRouterModel
+from pydantic_ai.profiles import InlineDefsJsonSchemaTransformer, ModelProfile
 from pydantic_ai.providers.deepseek import DeepSeekProvider
 from pydantic_ai.providers.ollama import OllamaProvider
 from pydantic_ai.providers.openai import OpenAIProvider
@@ -18,11 +19,14 @@ from pydantic_ai.settings import ModelSettings
 
 from crewboard.agent.models import sdk_patches
 from crewboard.domain.errors import CrewboardError
+from crewboard.profiles.models import RequestOptions
 from crewboard.settings import extensions
 from crewboard.settings.providers import Provider
 
 # Each request repeats the conversation, and some providers bill the repeat in full unless asked to cache it.
 _CACHED = ModelSettings(cache=True)
+# Ollama drops a $ref from a tool's schema, and with it what the reference stands for.
+OLLAMA_PROFILE = ModelProfile(json_schema_transformer=InlineDefsJsonSchemaTransformer, supports_thinking=True)
 
 
 class Endpoint(NamedTuple):
@@ -50,35 +54,42 @@ def build(provider: Provider, endpoint: Endpoint) -> Model:
     return model
 
 
+def request_settings(options: RequestOptions) -> ModelSettings:
+    """Return a profile's options as pydantic-ai's settings, which it turns into each provider's fields."""
+    settings: dict[str, Any] = {}
+    if options.effort:
+        settings["thinking"] = False if options.effort == "none" else options.effort
+    if options.fields:
+        settings["extra_body"] = dict(options.fields)
+    return cast(ModelSettings, settings)
+
+
 def chat_completions(endpoint: Endpoint) -> Model:
     """Return a model for any server that speaks OpenAI's chat completions."""
-    sdk = _chat_sdk(endpoint)
+    sdk = chat_sdk(endpoint)
     sdk_patches.accept_faulty_replies(sdk.chat.completions)
-    provider = OpenAICompatibleProvider(
-        endpoint.provider, openai_client=sdk, profile={"supports_json_schema_output": True}
-    )
+    profile = ModelProfile(supports_json_schema_output=True, supports_thinking=True)
+    provider = OpenAICompatibleProvider(endpoint.provider, openai_client=sdk, profile=profile)
     return OpenAIChatModel(endpoint.model, provider=provider)
 
 
 def openai(endpoint: Endpoint) -> Model:
-    sdk = _sdk(endpoint)
-    sdk_patches.send_as_it_is(sdk.responses, "input", "tools")
-    return OpenAIResponsesModel(endpoint.model, provider=OpenAIProvider(openai_client=sdk))
+    return OpenAIResponsesModel(endpoint.model, provider=OpenAIProvider(openai_client=responses_sdk(endpoint)))
 
 
 def deepseek(endpoint: Endpoint) -> Model:
-    return DeepSeekChatModel(endpoint.model, provider=DeepSeekProvider(openai_client=_chat_sdk(endpoint)))
+    return DeepSeekChatModel(endpoint.model, provider=DeepSeekProvider(openai_client=chat_sdk(endpoint)))
 
 
 def openrouter(endpoint: Endpoint) -> Model:
-    provider = OpenRouterProvider(openai_client=_chat_sdk(endpoint))
+    provider = OpenRouterProvider(openai_client=chat_sdk(endpoint))
     return OpenRouterModel(endpoint.model, provider=provider, settings=_CACHED)
 
 
-def ollama(endpoint: Endpoint) -> Model:
+def ollama_cloud(endpoint: Endpoint) -> Model:
     address = endpoint.address.removesuffix("/v1") + "/v1"
-    sdk = _chat_sdk(endpoint._replace(address=address))
-    return OllamaModel(endpoint.model, provider=OllamaProvider(openai_client=sdk))
+    sdk = chat_sdk(endpoint._replace(address=address))
+    return OllamaModel(endpoint.model, provider=OllamaProvider(openai_client=sdk), profile=OLLAMA_PROFILE)
 
 
 def anthropic(endpoint: Endpoint) -> Model:
@@ -92,11 +103,17 @@ def anthropic(endpoint: Endpoint) -> Model:
     return AnthropicModel(endpoint.model, provider=AnthropicProvider(anthropic_client=sdk), settings=_CACHED)
 
 
-def _sdk(endpoint: Endpoint) -> AsyncOpenAI:
+def openai_sdk(endpoint: Endpoint) -> AsyncOpenAI:
     return AsyncOpenAI(base_url=endpoint.address, api_key=endpoint.key, http_client=endpoint.http, max_retries=0)
 
 
-def _chat_sdk(endpoint: Endpoint) -> AsyncOpenAI:
-    sdk = _sdk(endpoint)
+def responses_sdk(endpoint: Endpoint) -> AsyncOpenAI:
+    sdk = openai_sdk(endpoint)
+    sdk_patches.send_as_it_is(sdk.responses, "input", "tools")
+    return sdk
+
+
+def chat_sdk(endpoint: Endpoint) -> AsyncOpenAI:
+    sdk = openai_sdk(endpoint)
     sdk_patches.send_as_it_is(sdk.chat.completions, "messages", "tools")
     return sdk

@@ -5,6 +5,7 @@ So events are joined here as plain JSON, and the SDK reads one whole reply.
 """
 
 import json
+import os
 from typing import Any
 
 from crewboard.domain.records import Json
@@ -23,6 +24,10 @@ class Stream:
         self.written = 0  # bytes of text, reasoning and arguments
         self.progress = 0  # events that did more than keep the connection open
         self.done = False  # the server has sent [DONE]
+
+    def translate(self, data: bytearray) -> bytes | bytearray:
+        """Return an event's bytes in the format that `add` takes."""
+        return data
 
     def add(self, event: Json) -> str:
         """Take in one event, and return the text that it adds for a reader."""
@@ -64,7 +69,7 @@ class ResponsesStream(Stream):
 class ChatStream(Stream):
     """Chat completions, where each event holds a piece of the message."""
 
-    options = (("stream", True), ("stream_options", {"include_usage": True}))
+    options: tuple[tuple[str, Any], ...] = (("stream", True), ("stream_options", {"include_usage": True}))
 
     def __init__(self) -> None:
         super().__init__()
@@ -141,10 +146,36 @@ class ChatStream(Stream):
         return {"id": "", "model": "", "usage": usage, **self._reply, "object": "chat.completion", "choices": [choice]}
 
 
+class OllamaStream(ChatStream):
+    """Ollama's own format: a JSON object a line, which is read as a piece of a chat completion."""
+
+    options = ()  # it streams unless told not to
+
+    def translate(self, data: bytearray) -> bytes | bytearray:
+        line = json.loads(data)
+        if "message" not in line:  # an error
+            return data
+        message = line["message"]
+        calls = [
+            {"id": f"call_{os.urandom(4).hex()}", **call, "type": "function"}  # older servers give no id
+            for call in message.get("tool_calls") or ()
+        ]
+        delta = {"content": message.get("content"), "reasoning": message.get("thinking"), "tool_calls": calls}
+        choice: Json = {"delta": delta}
+        event = {"model": line.get("model"), "choices": [choice]}
+        if line.get("done"):
+            choice["finish_reason"] = "length" if line.get("done_reason") == "length" else "stop"
+            counts = {"prompt_tokens": line.get("prompt_eval_count", 0), "completion_tokens": line.get("eval_count", 0)}
+            event["usage"] = {**counts, "total_tokens": sum(counts.values())}
+        return json.dumps(event).encode()
+
+
 def for_path(path: str) -> Stream:
     """Return a new stream of the format that is served at a URL's path."""
     if path.endswith("/chat/completions"):
         return ChatStream()
+    if path.endswith("/api/chat"):
+        return OllamaStream()
     return ResponsesStream() if path.endswith("/responses") else Stream()
 
 
