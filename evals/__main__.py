@@ -23,6 +23,7 @@ from evals.played_model import PlayedModel
 from evals.site import serving
 
 PLAYED = "played"
+PLAYER_SECONDS = 7200
 JOB_SECONDS = 480
 JOB_TOKENS = 500_000
 
@@ -35,6 +36,7 @@ def main(arguments: list[str] | None = None) -> int:
         if options.model == PLAYED:
             model = stack.enter_context(serving(PlayedModel(options.requests)))
             variables = {"KANBAN_MODEL": PLAYED, "KANBAN_BASE_URL": model.url}
+            variables["KANBAN_MODEL_IDLE_SECONDS"] = str(PLAYER_SECONDS)
             seconds = None
             print("Answer the requests with `python -m evals.play`.", file=sys.stderr)
         else:
