@@ -52,8 +52,9 @@ def long_run(interrupted=False, body=""):
     """Return what the board counted for the reads."""
     with rig() as made:
         made.model.script = cache = PromptCache(reader(interrupted))
+        toolsets = "files,memory" if interrupted else "files"
         prices = {"input_usd": INPUT_USD, "cached_usd": CACHED_USD, "output_usd": OUTPUT_USD}
-        made.board.profiles_edit("worker", toolsets="files,memory", context_tokens=200_000, **prices)
+        made.board.profiles_edit("worker", toolsets=toolsets, context_tokens=200_000, **prices)
         card = made.board.create("Read the parts", body=body, assignee="worker", budget="10M")
         folder = made.board.home.workspaces("default") / card.id
         folder.mkdir(parents=True)

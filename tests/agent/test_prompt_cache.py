@@ -47,7 +47,7 @@ def test_cached_tokens_are_priced_stored_and_shown(agent):
 
 @pytest.mark.parametrize(
     ("cached_usd", "read", "written", "usd"),
-    [(None, 800_000, 0, 1.6), (0, 800_000, 0, 0.8), (None, 0, 10**6, 5), (None, 10**9, 10**9, 1)],
+    [(None, 800_000, 0, 1.6), (0.5, 800_000, 0, 1.2), (None, 0, 10**6, 5), (None, 10**9, 10**9, 1)],
 )
 def test_own_prices_cover_cache_reads_and_writes(agent, cached_usd, read, written, usd):
     agent.board.profiles_edit("writer", input_usd=4, cached_usd=cached_usd)

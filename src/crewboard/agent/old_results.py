@@ -21,7 +21,7 @@ from crewboard.domain.records import Json
 from crewboard.domain.text import count
 
 WHOLE_TOKENS = 40_000  # the newest part of a conversation, which is left alone
-BATCH_TOKENS = 48_000  # each change makes the provider read that part again, so it must save more than that
+BATCH_TOKENS = 45_000  # each change makes the provider read that part again, so it must save more than that
 MAY_GO = {"may_be_set_aside": True}  # a result's metadata
 _LEAST_TOKENS = 300  # a shorter result is hardly longer than its stub
 _KEY = "set_aside"
@@ -36,7 +36,7 @@ def set_aside(conversation: Conversation) -> None:
         result_id = f"r_{uuid4().hex[:6]}"
         images = [b64encode(image.data).decode() for image in tool_results.images_of(result)]
         _keep(reply, {result_id: {"text": tool_results.text_of(result), "images": images}})
-        result.content = f'[Set aside to save room. To read it again, call recall_result with id="{result_id}"]'
+        result.content = f"[Set aside. Get it back: recall_result id={result_id}]"
         result.metadata = None
     conversation.log("set aside", count(len(old), "old result"))
     conversation.rewrite([uncounted(message) for message in conversation.messages])
