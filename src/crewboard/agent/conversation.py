@@ -108,7 +108,7 @@ class Conversation:
         price = "" if used.cost_usd is None else f", ${used.cost_usd:.4f}"
         cached = f" ({used.cached_tokens:,} cached)" if used.cached_tokens else ""
         heading = f"{route.model}: {used.input_tokens:,} tokens in{cached}, {used.output_tokens:,} out{price}"
-        self.log(heading, response.text or "")
+        self.log(heading, "" if self.router.live.shown else response.text or "")
         return response
 
     async def _send(

@@ -7,6 +7,7 @@ from pydantic_ai.messages import ModelResponse, ToolCallPart, ToolReturnPart, Us
 
 from crewboard.agent import old_results, prompts, steps
 from crewboard.agent.conversation import MESSAGE, Conversation
+from crewboard.agent.models import history
 from crewboard.agent.steps import Tools
 from crewboard.domain.states import Outcome
 from crewboard.runs import reporting
@@ -28,6 +29,7 @@ async def resume(conversation: Conversation, tools: Tools) -> bool:
     except ValidationError:
         start_over(conversation, "Its saved messages cannot be read.")
         return True
+    history.repair_saved(saved)
     grown = conversation.instructions.restore(saved)
     for message in saved:
         conversation.adopt(message)
