@@ -1,11 +1,15 @@
-"""Write docs/reference from the verbs, the agent's tools and the settings. `make docs` runs this."""
+"""Write docs/reference from the verbs, the agent's tools, the settings and the providers. `make docs` runs this."""
 
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import MISSING
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
+
+from genai_prices import Usage, calc_price
 
 import crewboard.cli.main  # noqa: F401  (it adds the command line's own verbs)
 from crewboard.agent import board_tools, toolset_loader
@@ -16,15 +20,17 @@ from crewboard.calls.parser import COMMON
 from crewboard.calls.verb import Verb
 from crewboard.profiles.mcp_servers import Server
 from crewboard.profiles.profile import DEFAULT_TOOLSETS, Profile, toolset_names
+from crewboard.settings import providers
 from crewboard.settings.config import Settings
 from crewboard.settings.config_files import documented
 
 FOLDER = Path(__file__).parents[1] / "docs" / "reference"
 _NOTICE = "<!-- Generated from the source by `make docs`. -->"
+_PRICED_AT = datetime(2027, 1, 4, 12, tzinfo=UTC)  # some prices depend on the hour, and the page must not
 
 
 def pages() -> dict[str, str]:
-    made = {"commands.md": _commands(), "tools.md": _tools(), "settings.md": _settings()}
+    made = {"commands.md": _commands(), "tools.md": _tools(), "settings.md": _settings(), "providers.md": _providers()}
     return {name: "\n\n".join([_NOTICE, *filter(None, blocks)]) + "\n" for name, blocks in made.items()}
 
 
@@ -124,6 +130,31 @@ def _settings() -> Iterator[str]:
     yield _fields(Profile)
     yield "## An `[mcp.NAME]` table in `profile.toml`"
     yield _fields(Server)
+
+
+def _providers() -> Iterator[str]:
+    yield "# Providers"
+    yield (
+        "[Models and providers](../providers.md) says how to use them. **Every hosted provider has run only against a "
+        "fake.** Windows and prices are the usual model's, from the genai-prices package: US dollars for a million "
+        f"tokens in short requests, at {_PRICED_AT:%H:%M} UTC on {_PRICED_AT:%Y-%m-%d}. A blank is not known."
+    )
+    rows = []
+    for one in providers.installed():
+        names = [f"`{name}`" if name else "" for name in (one.name, one.key_variable, one.address, one.usual_model)]
+        rows.append([*names, *_window_and_prices(one)])
+    yield _table(("Provider", "Key", "Address", "Usual model", "Window", "In", "Out"), rows)
+
+
+def _window_and_prices(provider: providers.Provider) -> list[str]:
+    with suppress(LookupError):
+        usage = Usage(input_tokens=1000, output_tokens=1000)
+        found = calc_price(
+            usage, provider.usual_model, provider_api_url=provider.address, genai_request_timestamp=_PRICED_AT
+        )
+        window = found.model.context_window
+        return [f"{window:,}" if window else "", f"{found.input_price * 1000:.2f}", f"{found.output_price * 1000:.2f}"]
+    return ["", "", ""]
 
 
 def _fields(record: type) -> str:

@@ -3,8 +3,9 @@ from pathlib import Path
 import pytest
 
 from crewboard.domain.errors import CrewboardError, Invalid, NotFound
-from crewboard.profiles.models import ModelChoice, choose
+from crewboard.profiles.models import ModelChoice, choose, parse
 from crewboard.profiles.profile import Profile
+from crewboard.settings import providers
 from crewboard.settings.config import Settings
 
 URL, OTHER = "http://127.0.0.1:1/v1", "http://127.0.0.1:2/v1"
@@ -21,12 +22,32 @@ CLAUDE = ("anthropic", "claude", None, "ANTHROPIC_API_KEY")
         ("qwen3:8b", SERVER, {}, ("compatible", "qwen3:8b", URL, "LOCAL_KEY")),
         (None, {"model": "mine", "base_url": OTHER}, SERVER, ("compatible", "mine", OTHER, None)),
         ("anthropic:claude", SERVER, SERVER, CLAUDE),
+        ("qwen:7b", SERVER, {}, ("compatible", "qwen:7b", URL, "LOCAL_KEY")),
+        (None, {}, {"model": "mistral:latest", "base_url": URL}, ("compatible", "mistral:latest", URL, None)),
+        ("mistral:instruct", {}, SERVER, ("compatible", "mistral:instruct", URL, "LOCAL_KEY")),
+        ("qwen:qwen-plus", {}, SERVER | {"model": "qwen:7b"}, ("qwen", "qwen-plus", None, "DASHSCOPE_API_KEY")),
+        ("mistral:codestral-latest", SERVER, {}, ("mistral", "codestral-latest", None, "MISTRAL_API_KEY")),
+        ("azure:other", {}, {"model": "azure:mine", "base_url": URL}, ("azure", "other", URL, "AZURE_OPENAI_API_KEY")),
         ("anthropic：claude", {}, SERVER, CLAUDE),
         (None, {"model": "anthropic: claude"}, {"model": "openai:gpt", "api_key_env": "WORK_KEY"}, CLAUDE),
     ],
 )
 def test_nearest_model_wins_and_a_key_goes_only_to_its_own_server(card, role, settings, chosen):
     assert choose(card, Profile("role", Path(), **role), Settings(**settings)) == ModelChoice(*chosen)
+
+
+@pytest.mark.parametrize(
+    ("model", "advice"), [("mistral:7b", "ollama:mistral:7b"), ("azure:mine", "your own endpoint")]
+)
+def test_a_model_with_no_known_server_goes_nowhere(model, advice):
+    with pytest.raises(Invalid, match=advice):
+        choose(model, Profile("role", Path()), Settings())
+
+
+def test_every_usual_model_belongs_to_its_provider():
+    for provider in providers.installed():
+        if provider.usual_model:
+            assert parse(f"{provider.name}:{provider.usual_model}").provider == provider.name
 
 
 def test_no_model_points_to_setup():

@@ -37,7 +37,7 @@ def test_goal_with_no_key_says_what_to_set_and_creates_nothing(board, model, nam
 def test_key_is_not_saved_when_no_dispatcher_lacks_it(board, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-in-the-shell")
     goals.put_goal(board, "anything")
-    assert (board.settings.model, board.home.env.exists()) == ("openai:gpt-5.5", False)
+    assert (board.settings.model, board.home.env.exists()) == ("openai:gpt-6.2-sol", False)
 
 
 def test_goals_at_once_make_one_crew_beside_the_user_s_own(modelled):

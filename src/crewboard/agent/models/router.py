@@ -14,7 +14,7 @@ from crewboard.agent.models import client, own_prices, schema_calls, thinking, t
 from crewboard.agent.models.errors import Fault, ProviderError
 from crewboard.agent.models.live_text import LiveText
 from crewboard.domain.spend import Spend
-from crewboard.profiles import routes
+from crewboard.profiles import models, routes
 from crewboard.profiles.routes import Route
 from crewboard.runs import reporting
 
@@ -46,6 +46,7 @@ class ModelRouter:
                 route.model,
                 job.api_key if route.model == job.model else key,
                 seconds=job.session.settings.model_idle_seconds,
+                options=models.request_options(route.model, job.profile, job.session.settings),
                 on_text=self.live.add,
                 variables=job.session.current.variables,
             )
