@@ -51,6 +51,7 @@ def record_in_home(session: Session, verb: str, subject: str, outcome: CallOutco
             made = _entry(tx, session.actor, verb, subject, outcome)
             made.board = session.board
             audit.add(tx, made)
+        session.rest_home()  # such calls are rare, and a server has only so many connections
     except (CrewboardError, OSError) as error:
         if outcome is not CallOutcome.FAILED:  # that call's own error most likely says the same
             remark(f'"{verb}" is missing from the audit record. {error}')

@@ -205,6 +205,10 @@ class Session(ABC):
     def rest(self) -> None:
         """Let go of the connection before a long wait."""
         self._connection.rest()
+        self.rest_home()
+
+    def rest_home(self) -> None:
+        """Let go of the connection to the home's own tables."""
         if "_home_connection" in self.__dict__:
             self._home_connection.rest()
 
