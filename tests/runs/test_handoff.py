@@ -1,6 +1,7 @@
+# ruff: noqa: F811
 from crewboard import Task
 from crewboard.board import comments, tasks, transitions
-from tests.support.kernel import card, end, on_sqlite
+from tests.support.kernel import board, card, end, on_sqlite, start  # noqa: F401
 
 
 def test_hand_off_holds_parents_attempts_and_the_answer(board, start):

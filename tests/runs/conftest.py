@@ -1,1 +1,0 @@
-from tests.support.kernel import advance, board, start  # noqa: F401
