@@ -3,7 +3,9 @@
 import io
 import os
 import tempfile
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +19,8 @@ from crewboard.settings.home import DEFAULT_BOARD
 
 if TYPE_CHECKING:
     from crewboard.workspaces.shared_stores import Store
+
+_LOCK_SECONDS = 30
 
 
 def file_key(board: str, key: str) -> str:
@@ -55,9 +59,26 @@ def identity(session: Session, *, make: bool = True) -> str | None:
         if not store.get(".identity", copy):
             if not make:
                 return None
-            store.put(".identity", io.BytesIO(os.urandom(16).hex().encode()), once=True)
+            with _one_host_at_a_time(session):
+                store.put(".identity", io.BytesIO(os.urandom(16).hex().encode()), once=True)
             store.get(".identity", copy)
         return copy.read_text()
+
+
+@contextmanager
+def _one_host_at_a_time(session: Session) -> Iterator[None]:
+    """Keep two hosts that start together from each giving a new bucket an identity."""
+    lock = session.catalog.lock("file store identity")
+    if not lock:
+        yield
+        return
+    with closing(lock):
+        give_up = time.monotonic() + _LOCK_SECONDS
+        while not lock.held():
+            if time.monotonic() > give_up:
+                raise StorageError("Another host is setting up the file store, or the database is down. Try again.")
+            time.sleep(0.05)
+        yield
 
 
 def agreed_store(session: Session) -> "Store | None":

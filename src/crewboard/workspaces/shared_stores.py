@@ -7,7 +7,7 @@ from datetime import timedelta
 from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, urlsplit
 
 from crewboard.domain.errors import Invalid, StorageError
 from crewboard.domain.extras import extra
@@ -24,6 +24,7 @@ _S3_OPTIONS = {
     "AWS_ENDPOINT": "endpoint",
     "AWS_ENDPOINT_URL": "endpoint",
     "AWS_ENDPOINT_URL_S3": "endpoint",
+    "AWS_VIRTUAL_HOSTED_STYLE_REQUEST": "virtual_hosted_style_request",
     "AWS_ROLE_ARN": "role_arn",
     "AWS_WEB_IDENTITY_TOKEN_FILE": "web_identity_token_file",
     "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI": "container_credentials_relative_uri",
@@ -105,7 +106,7 @@ class Bucket:
                     "proxy_excludes": _CREDENTIAL_HOSTS if proxy else "*,0.0.0.0/0,::/0",
                 },
                 retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=20)},
-                **options,
+                **addressed(url, options),
             )
 
     @contextmanager
@@ -118,14 +119,20 @@ class Bucket:
             raise _failure(self._url, str(error).partition("\n\nDebug source")[0]) from error
 
     def put(self, key: str, source: IO[bytes], *, once: bool = False) -> None:
-        from obstore.exceptions import AlreadyExistsError
+        """Upload a file in parts. `once` keeps what is there already, but does not settle a race of two writers.
 
+        A conditional put would, but it holds the whole file in memory, and Alibaba OSS refuses it.
+        """
         with self._reached():
-            try:
-                self._store.put(quote(key), source, mode="create" if once else "overwrite")
-            except AlreadyExistsError:
-                if not once:
-                    raise
+            if not (once and self._has(key)):
+                self._store.put(quote(key), source)
+
+    def _has(self, key: str) -> bool:
+        try:
+            self._store.head(quote(key))
+        except FileNotFoundError:
+            return False
+        return True
 
     def get(self, key: str, target: Path) -> bool:
         with self._reached():
@@ -152,6 +159,16 @@ class Bucket:
         if keys:
             with self._reached():
                 self._store.delete([*map(quote, keys)])
+
+
+def addressed(url: str, options: dict[str, Any]) -> dict[str, Any]:
+    """Return the options with the bucket in the endpoint's host name, for Alibaba OSS, which takes it nowhere else."""
+    endpoint = urlsplit(options.get("endpoint", ""))
+    if not (endpoint.hostname or "").endswith(".aliyuncs.com"):
+        return options
+    bucket = urlsplit(url).netloc
+    host = endpoint.netloc.removeprefix(f"{bucket}.")
+    return {**options, "endpoint": f"{endpoint.scheme}://{bucket}.{host}", "virtual_hosted_style_request": True}
 
 
 Store = Folder | Bucket
