@@ -28,6 +28,11 @@ _MALFORMED = (
     "it is malformed. Write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE, "
     "with %25 for a % in the password, %40 for @, %2F for / and %20 for a space"
 )
+_POOLED = (
+    "it is behind a pool in transaction mode, such as PgBouncer's, which breaks LISTEN and advisory locks. "
+    "Connect to the server directly, or set pool_mode = session"
+)
+_unshared: set[str] = set()  # the URLs that have been found to give each connection a session of its own
 
 
 def _is_well_formed(url: str) -> bool:
@@ -40,11 +45,32 @@ def _is_well_formed(url: str) -> bool:
     return not stray_at and not port.strip("0123456789, ")
 
 
-def _connect(url: str, setup: str) -> psycopg.Connection[Row]:
+def _open(url: str) -> psycopg.Connection[Row]:
     if not _is_well_formed(url):
         raise psycopg.ProgrammingError(_MALFORMED)
     alive = {"keepalives_idle": 5, "keepalives_interval": 2, "keepalives_count": 3, "tcp_user_timeout": _SILENCE * 1000}
-    connection = psycopg.connect(url, autocommit=True, connect_timeout=5, client_encoding="UTF8", **alive)  # type: ignore[arg-type]
+    return psycopg.connect(url, autocommit=True, connect_timeout=5, client_encoding="UTF8", **alive)  # type: ignore[arg-type]
+
+
+def _backend(connection: psycopg.Connection[Row]) -> int:
+    return int(connection.execute("SELECT pg_backend_pid()", prepare=False).fetchall()[0][0])
+
+
+def _is_shared(connection: psycopg.Connection[Row], url: str) -> bool:
+    """Return whether a pool lends this connection's server session to other clients between transactions."""
+    first = _backend(connection)
+    if first == connection.info.backend_pid:  # a pool makes up the id that it announces
+        return False
+    with _open(url) as other, other.transaction():
+        return _backend(other) == first or _backend(connection) != first
+
+
+def _connect(url: str, setup: str) -> psycopg.Connection[Row]:
+    connection = _open(url)
+    if url not in _unshared and _is_shared(connection, url):
+        connection.close()
+        raise psycopg.NotSupportedError(_POOLED)
+    _unshared.add(url)
     encoding = connection.info.parameter_status("server_encoding")
     if encoding != "UTF8":
         connection.close()
