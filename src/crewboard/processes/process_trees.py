@@ -25,9 +25,10 @@ class Tree(NamedTuple):
 
 
 def born(pid: int) -> float:
-    """Return when the process started. On Linux it counts from boot, so setting the clock does not change it."""
-    started = psutil.Process(pid).create_time()
-    return round(started - psutil.boot_time() if sys.platform == "linux" else started, 2)
+    """Return when the process started, as the kernel recorded it. Setting the clock does not change that."""
+    # The public create_time() follows the clock: on macOS, only in processes that were running when it was set.
+    started: float = psutil.Process(pid)._proc.create_time(monotonic=True)  # type: ignore[attr-defined]
+    return round(started, 2)
 
 
 def find(pid: int, when: float) -> psutil.Process | None:
