@@ -1,8 +1,9 @@
 """Replies in the two wire formats that are not chat completions."""
 
+import hashlib
 import json
 
-from tests.support.model import events, raw
+from tests.support.model import error, events, raw
 
 
 def anthropic_reply(request, *blocks):
@@ -47,3 +48,24 @@ def responses_reply(request, *items):
 def responses_call(name, **arguments):
     ids = {"id": f"fc_{name}", "call_id": f"call_{name}"}
     return {"type": "function_call", **ids, "name": name, "arguments": json.dumps(arguments), "status": "completed"}
+
+
+def thinking_claude(script):
+    """Serve a script's blocks after a thinking block, and refuse thinking whose conversation has changed since."""
+
+    def served(request):
+        for position, message in enumerate(request.messages):
+            signatures = {block["signature"] for block in message["content"] if "signature" in block}
+            if signatures - {_signature(request, position)}:
+                words = "Invalid `signature` in `thinking` block. The block is bound to a different conversation."
+                return error(400, words, code="invalid_request_error")
+        thought = {"type": "thinking", "thinking": "hm", "signature": _signature(request, len(request.messages))}
+        return anthropic_reply(request, thought, script(request))
+
+    return served
+
+
+def _signature(request, position):
+    prefix = [*map(request.body.get, ("model", "system", "tools")), request.messages[:position]]
+    uncached = json.loads(json.dumps(prefix), object_hook=lambda d: {k: d[k] for k in d if k != "cache_control"})
+    return hashlib.sha256(json.dumps(uncached).encode()).hexdigest()

@@ -27,7 +27,9 @@ _REPORT = OutputObjectDefinition(Report.model_json_schema(), name="verdict", str
 _CUT_SHORT = {"length": "it reached its length limit", "content_filter": "it refused or was filtered"}
 
 
-async def conclude(conversation: Conversation, response: ModelResponse) -> Verdict | None:
+async def conclude(
+    conversation: Conversation, response: ModelResponse, offer: ModelRequestParameters
+) -> Verdict | None:
     """Turn a reply in prose into a verdict. Whatever becomes of the follow-up, the prose is kept on the task."""
     job = conversation.job
     prose = (response.text or "").strip()
@@ -41,7 +43,7 @@ async def conclude(conversation: Conversation, response: ModelResponse) -> Verdi
     cut_short = _CUT_SHORT.get(response.finish_reason or "")
     with job.session.read() as tx:
         unplanned = planning.lacks_subtasks(tx, job.task)
-    report = None if cut_short else await _follow_up(conversation)
+    report = None if cut_short else await _follow_up(conversation, offer)
     room = job.session.settings.text_bytes // 5  # a character takes up to four bytes
     summary = report and (report.summary or prose)
     if not report or not summary or report.status == "unfinished" or (unplanned and report.status == "done"):
@@ -67,8 +69,20 @@ def _joined(summary: str, prose: str) -> str:
     return f"{summary}\n\n{prose}"
 
 
-async def _follow_up(conversation: Conversation) -> Report | None:
-    parameters = ModelRequestParameters(output_mode="native", output_object=_REPORT)
+async def _follow_up(conversation: Conversation, offer: ModelRequestParameters) -> Report | None:
+    """Ask for the report with the tools still on offer, which keeps the provider's cache and the model's thinking.
+
+    Many servers refuse tools beside a schema. So the schema alone is the second try, and a local model's only one.
+    """
+    router = conversation.router
+    model = router.latest.choice
+    is_hosted = model.key_env and str(model) not in router.by_schema
+    if is_hosted and (report := await _ask(conversation, offer)):
+        return report
+    return await _ask(conversation, ModelRequestParameters(output_mode="native", output_object=_REPORT))
+
+
+async def _ask(conversation: Conversation, parameters: ModelRequestParameters) -> Report | None:
     try:
         text = (await conversation.get_reply(parameters, conversation.with_question(prompts.VERDICT))).text or ""
         # A model that was only asked for JSON tends to wrap it in a code fence or a sentence.

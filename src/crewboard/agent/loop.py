@@ -1,9 +1,8 @@
 """The agent's loop: ask the model, run its tools, and stop at the first verdict."""
 
-from crewboard.agent import fallback_verdict, prompts, resumption, steps, toolset_loader
+from crewboard.agent import fallback_verdict, prompts, recovery, resumption, steps, toolset_loader
 from crewboard.agent.conversation import Conversation
 from crewboard.agent.job import Job
-from crewboard.agent.models.errors import Fault, ProviderError
 from crewboard.agent.models.router import ModelRouter
 from crewboard.domain.errors import CrewboardError, RunOver
 from crewboard.domain.records import Verdict
@@ -34,16 +33,9 @@ async def _converse(job: Job) -> Verdict | None:
     resumed = await resumption.resume(conversation, tools)
     if not resumed:
         conversation.tell(job.context)
-    try:
-        response = await steps.next_reply(conversation, tools)
-    except ProviderError as error:
-        if not resumed or error.fault not in (Fault.REQUEST, Fault.OVERFLOW):
-            raise
-        await resumption.probe(conversation, tools)
-        resumption.start_over(conversation, str(error))
-        response = await steps.next_reply(conversation, tools)
+    response = await recovery.next_reply(conversation, tools, just_resumed=resumed)
     while response.tool_calls:
         if await steps.act(conversation, tools, response):
             return None
-        response = await steps.next_reply(conversation, tools)
-    return await fallback_verdict.conclude(conversation, response)
+        response = await recovery.next_reply(conversation, tools)
+    return await fallback_verdict.conclude(conversation, response, steps.offering(tools))

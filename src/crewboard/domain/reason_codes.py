@@ -66,6 +66,7 @@ class Code(StrEnum):
     PERMISSION = auto()
     GAVE_UP = auto()
     OUTAGE = auto()
+    FILTERED = auto()
     NO_SNAPSHOT = auto()
     OBSTACLE = auto()
     CHECK_NOT_RUN = auto()
@@ -168,7 +169,7 @@ ENGLISH: dict[Code, str | tuple[str, str]] = {
     Code.NO_LIVE_HOST: 'no live host has the role "{profile}" ({hosts:states})',
     Code.HOST_TROUBLE: "on {host}: {error}",
     Code.HOSTS_FULL: "every worker slot is taken on {hosts:list}",
-    Code.KEY_REJECTED: "its profile is paused until its key or settings change: {error:line}",
+    Code.KEY_REJECTED: "its profile is paused until its key works or its settings change: {error:line}",
     Code.PROVIDER_PAUSED: "its provider is paused until {until:time}: {error:line}",
     Code.PROVIDER_PROBED: "its provider is paused while one card tries it: {error:line}",
     Code.NO_GATEWAY: "no gateway is running; `kanban gateway start`",
@@ -199,6 +200,10 @@ ENGLISH: dict[Code, str | tuple[str, str]] = {
     ),
     Code.OUTAGE: (
         "Its provider has been failing for {seconds:span} (setting outage_seconds): {error}\nRetry once it is back."
+    ),
+    Code.FILTERED: (
+        "Its provider's content filter refuses the card's own text: {error}\n"
+        "Reword the card or give it another model, then continue."
     ),
     Code.NO_SNAPSHOT: (
         "No snapshot of {folder} can be taken: {error}. Nothing has run. Continue to run the card anyway: "
