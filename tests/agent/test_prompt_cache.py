@@ -3,6 +3,7 @@ from pydantic_ai.usage import RequestUsage
 
 from crewboard.agent.models import own_prices
 from crewboard.profiles import profile
+from crewboard.profiles.models import ModelChoice
 from tests.support.model import call
 
 ASK = call("kanban_block", reason="Go on?")
@@ -33,6 +34,25 @@ def test_resumed_run_does_not_see_a_note_that_was_removed(agent):
     agent.board.answer(card, "Yes")
     agent.run(DONE, card=card)
     assert "A wrong belief" not in agent.model.requests[-1].text
+
+
+@pytest.mark.parametrize(
+    ("provider", "name", "marked"),
+    [
+        ("openrouter", "openrouter/auto", ["system", "tool"]),
+        ("openrouter", "qwen/qwen3-max", ["system", "tool"]),
+        ("openrouter", "anthropic/claude-sonnet-4.6", ["system", "tool"]),
+        ("qwen", "qwen3-max", ["system", "tool"]),
+        ("deepseek", "deepseek-v4-pro", []),
+        ("compatible", "local", []),
+    ],
+)
+def test_cache_is_asked_for_only_where_it_must_be_and_is_counted(agent, provider, name, marked):
+    agent.choice = ModelChoice(provider, name, agent.model.url)
+    details = agent.run(call("list_files"), DONE.using(5000, 5, cached=4000))
+    messages = agent.model.requests[-1].messages
+    assert [message["role"] for message in messages if "cache_control" in str(message)] == marked
+    assert details.spend.cached_tokens == 4000
 
 
 def test_cached_tokens_are_priced_stored_and_shown(agent):

@@ -27,6 +27,7 @@ from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 from pydantic_ai.providers.zai import ZaiProvider
 from pydantic_ai.settings import ModelSettings
 
+from crewboard.agent.models import caching
 from crewboard.agent.models.sdks import Endpoint, chat_sdk, responses_sdk
 
 _UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
@@ -44,7 +45,9 @@ def gemini(endpoint: Endpoint) -> Model:
 
 
 def qwen(endpoint: Endpoint) -> Model:
-    provider = AlibabaProvider(openai_client=chat_sdk(endpoint))
+    sdk = chat_sdk(endpoint)
+    caching.ask_for_cache(sdk.chat.completions)
+    provider = AlibabaProvider(openai_client=sdk)
     # Its JSON schemas and its thinking cannot be had together, so a schema is spelled out in the prompt.
     profile = ModelProfile(supports_thinking=True, supports_json_schema_output=False, supports_json_object_output=False)
     return _Qwen(endpoint.model, provider=provider, profile=merge_profile(_COMMON, profile))

@@ -17,7 +17,7 @@ from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 from pydantic_ai.providers.openrouter import OpenRouterProvider
 from pydantic_ai.settings import ModelSettings
 
-from crewboard.agent.models import sdk_patches
+from crewboard.agent.models import caching, sdk_patches
 from crewboard.domain.errors import CrewboardError
 from crewboard.profiles.models import RequestOptions
 from crewboard.settings import extensions
@@ -82,7 +82,10 @@ def deepseek(endpoint: Endpoint) -> Model:
 
 
 def openrouter(endpoint: Endpoint) -> Model:
-    provider = OpenRouterProvider(openai_client=chat_sdk(endpoint))
+    sdk = chat_sdk(endpoint)
+    if endpoint.model.lstrip("~").startswith(("openrouter/auto", "qwen/")):
+        caching.ask_for_cache(sdk.chat.completions)
+    provider = OpenRouterProvider(openai_client=sdk)
     return OpenRouterModel(endpoint.model, provider=provider, settings=_CACHED)
 
 
