@@ -1,4 +1,4 @@
-"""A real MCP server: on stdio, or on the listening socket whose descriptor is its argument."""
+"""A real MCP server: on stdio, or on the listening socket whose descriptor is its argument (/mcp and /sse)."""
 
 import asyncio
 import os
@@ -7,8 +7,15 @@ import sys
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+from pydantic import BaseModel
 
 server = MCPServer("shop")
+
+
+class Parcel(BaseModel):
+    grams: int = 5
+    inside: list["Parcel"] = []
 
 
 @server.tool(name="price.of")
@@ -45,12 +52,21 @@ def die() -> str:
     os._exit(1)
 
 
+@server.tool(annotations=ToolAnnotations(read_only_hint=True))
+def weigh(parcel: Parcel | None = None, labels: list | None = None) -> str:
+    return repr(parcel)
+
+
 if sys.argv[1:]:
     import socket
 
     import uvicorn
+    from starlette.responses import Response
 
     listener = socket.socket(fileno=int(sys.argv[1]))
-    uvicorn.Server(uvicorn.Config(server.streamable_http_app(), log_level="error")).run([listener])
+    app = server.streamable_http_app()
+    app.routes.extend(server.sse_app().routes)
+    app.add_route("/locked", lambda _: Response(status_code=401), methods=["GET", "POST"])
+    uvicorn.Server(uvicorn.Config(app, log_level="error")).run([listener])
 else:
     server.run()

@@ -106,4 +106,5 @@ class Connection:
         status = f"HTTP {self._refusal.status_code} {self._refusal.reason_phrase} over {self._transport}"
         if self._refusal.status_code in _NEEDS_A_KEY:
             return f"{status}. Give it a valid key in its headers; signing in with OAuth is not supported"
-        return status if self._transport == "SSE" else f"{status} ({text})"
+        has_own_words = self._refusal.headers.get("content-type", "").startswith("application/json")
+        return f"{status} ({text})" if has_own_words else status

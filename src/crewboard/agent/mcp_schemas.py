@@ -14,7 +14,7 @@ from zlib import crc32
 from crewboard.domain.records import Json
 
 NAME_CHARS = 64  # the providers' limit
-MOST_REFERENCES = 200  # references that share their targets can multiply without end
+MOST_REFERENCES = 80  # references that share their targets can multiply without end
 
 _KEPT = (
     *("type", "description", "enum", "default", "format", "pattern"),

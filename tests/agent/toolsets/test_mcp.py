@@ -8,6 +8,7 @@ import tomlkit
 
 from crewboard.domain.errors import Invalid
 from tests.support.model import call, steps
+from tests.support.tool_schemas import refusing_odd_tools
 
 SHOP = ["-P", f"{__file__.rpartition('/agent/')[0]}/support/mcp_server.py"]
 DONE = call("kanban_complete", summary="ok")
@@ -46,16 +47,44 @@ def test_server_that_hangs_or_dies_does_not_end_the_run(agent, home):
     assert agent.board.list(status="done")
 
 
-def test_http_server_gets_its_headers(agent, board, home):
-    board.config_set("SHOP_TOKEN", "shop-secret-2")
+@pytest.fixture(scope="module")
+def address():
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
-        configure(home, {"url": url, "headers": {"Authorization": "Bearer ${SHOP_TOKEN}"}})
-        with subprocess.Popen([sys.executable, *SHOP, str(listener.fileno())], pass_fds=[listener.fileno()]) as shop:
-            try:
-                assert agent.results(call("mcp_shop_caller")) == ["Bearer shop-secret-2"[::-1]]
-            finally:
-                shop.kill()
+        command = [sys.executable, *SHOP, str(listener.fileno())]
+        with subprocess.Popen(command, pass_fds=[listener.fileno()]) as shop:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+            shop.kill()
+
+
+@pytest.mark.parametrize(("path", "kind"), [("mcp", "http"), ("sse", "sse"), ("sse", "")])
+def test_remote_server_gets_its_headers(agent, board, home, address, path, kind):
+    board.config_set("SHOP_TOKEN", "shop-secret-2")
+    headers = {"Authorization": "${SHOP_SCHEME:-Bearer} ${SHOP_TOKEN:-none}"}
+    configure(home, {"url": f"{address}/{path}", "type": kind, "headers": headers})
+    assert agent.results(call("mcp_shop_caller")) == ["Bearer shop-secret-2"[::-1]]
+
+
+@pytest.mark.parametrize(
+    ("path", "kind", "cause"),
+    [
+        ("locked", "", "HTTP 401 Unauthorized over Streamable HTTP. Give it a valid key"),
+        ("locked", "sse", "HTTP 401 Unauthorized over SSE"),
+        ("absent", "", "HTTP 404 Not Found over Streamable HTTP; HTTP 404 Not Found over SSE"),
+    ],
+)
+def test_refusal_names_its_status_and_transport(agent, home, address, path, kind, cause):
+    configure(home, {"url": f"{address}/{path}", "type": kind})
+    assert cause in agent.run(DONE).runs[-1].error
+
+
+def test_strict_provider_takes_a_servers_tools_and_the_server_takes_the_arguments(kanban, board, model, home, address):
+    board.profiles_create("writer")
+    configure(home, {"url": f"{address}/mcp", "without_tools": ["die"]})
+    model.script = refusing_odd_tools(steps(call("mcp_shop_weigh", parcel='{"grams": null}'), DONE))
+    kanban.gateway()
+    kanban("wait", board.create("post", assignee="writer").id)
+    assert model.requests[1].results == ["Parcel(grams=5, inside=[])"]
+    assert "mcp_shop_die" not in model.requests[0].tools
 
 
 @pytest.mark.parametrize(

@@ -77,3 +77,15 @@ def test_terminal_reads_a_linked_skill_whose_target_the_profile_names(agent, boa
     (link := home / "profiles/writer/skills/haiku").symlink_to(shared)
     board.profiles_edit("writer", toolsets="terminal", terminal_paths=str(shared))
     assert "Count syllables." in agent.results(call("terminal", command=f"cat '{link}/SKILL.md'"))[0]
+
+
+@pytest.mark.parametrize("number", [50, 300])
+def test_large_collection_takes_little_of_the_prompt_and_can_be_searched(agent, home, number):
+    for index in range(number):
+        skill(home / "profiles/writer", f"all/method-{index}", description="A wordy method. " * 50)
+    skill(home / "profiles/writer", "all/verse", description="Write a haiku.")
+    (found,) = agent.results(call("find_skills", words="Haiku poem"))
+    system = agent.model.requests[0].system
+    assert system.count("wordy") < 500
+    assert ("- verse: Write a haiku." in system) == (number == 50)
+    assert (found == "- verse: Write a haiku.") == (number == 300)
