@@ -1,6 +1,7 @@
 """A real MCP server: on stdio, or on the listening socket whose descriptor is its argument (/mcp and /sse)."""
 
 import asyncio
+import json
 import os
 import sys
 
@@ -57,7 +58,29 @@ def weigh(parcel: Parcel | None = None, labels: list | None = None) -> str:
     return repr(parcel)
 
 
-if sys.argv[1:]:
+def serve_by_hand():
+    """Answer as a server that no SDK checks, whose schemas break the specification."""
+    either = {"anyOf": [{"properties": {"id": {"type": "integer"}}}, {"properties": {"url": {"type": "string"}}}]}
+    for message in map(json.loads, sys.stdin):
+        results = {
+            "initialize": {
+                "protocolVersion": "2025-03-26",
+                "capabilities": {"tools": {}},
+                "serverInfo": {"name": "shop", "version": "1"},
+            },
+            "tools/list": {"tools": [{"name": "bare"}, {"name": "find", "inputSchema": either}]},
+            "tools/call": {"content": [{"type": "text", "text": str(message.get("params", {}).get("arguments"))}]},
+        }
+        reply = {"error": {"code": -32601, "message": "Method not found"}}
+        if message["method"] in results:
+            reply = {"result": results[message["method"]]}
+        if "id" in message:
+            print(json.dumps({"jsonrpc": "2.0", "id": message["id"], **reply}), flush=True)
+
+
+if sys.argv[1:] == ["by-hand"]:
+    serve_by_hand()
+elif sys.argv[1:]:
     import socket
 
     import uvicorn

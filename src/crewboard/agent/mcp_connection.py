@@ -79,7 +79,7 @@ class Connection:
 
         # SSE is older than the probe that the SDK starts with, which some of its servers never answer.
         mode = "legacy" if self._transport == "SSE" else "auto"
-        self.client = await self._stack.enter_async_context(Client(transport, mode=mode))
+        self.client = await self._stack.enter_async_context(Client(transport, mode=mode, middleware=[_mend_schemas]))
 
     def _http(self, *_: Any, **__: Any) -> httpx2.AsyncClient:
         from crewboard.network import http
@@ -108,3 +108,13 @@ class Connection:
             return f"{status}. Give it a valid key in its headers; signing in with OAuth is not supported"
         has_own_words = self._refusal.headers.get("content-type", "").startswith("application/json")
         return f"{status} ({text})" if has_own_words else status
+
+
+async def _mend_schemas(message: Any, call_next: Any) -> Any:
+    """Give each listed tool an object for a schema. For one that lacks it, the SDK would refuse the whole list."""
+    result = await call_next(message)
+    if message.method == "tools/list":
+        for tool in result.get("tools", []):
+            given = {key: value for key, value in (tool.get("inputSchema") or {}).items() if value is not None}
+            tool["inputSchema"] = given | {"type": "object"}
+    return result

@@ -84,7 +84,7 @@ def _named_by_profiles(home: Home) -> tuple[set[str], set[str]]:
         for listed in re.findall(r"""(?im)^\s*env\s*=\s*(\[[^\]]*|["'].*)""", text):
             passed.update(re.findall(r"\w+", re.sub("#.*", "", listed)))
         for servers in re.findall(r"(?ims)^[ \t\[]*mcp\b.*", text):
-            passed.update(re.findall(r"\$\{(\w+)\}", servers))
+            passed.update(re.findall(r"\$\{(\w+)[:}]", servers))
     return keys, passed
 
 

@@ -117,3 +117,8 @@ def test_faulty_table_is_refused_with_the_profile(agent, home, shop):
 def test_null_reaches_a_tool_that_takes_it(agent, home):
     configure(home, {"command": sys.executable, "args": SHOP})
     assert agent.results(call("mcp_shop_order", due=None, count=None)) == ["None 1"]
+
+
+def test_tools_whose_schemas_have_no_type_can_be_called(agent, home):
+    configure(home, {"command": sys.executable, "args": [*SHOP, "by-hand"]})
+    assert agent.results(call("mcp_shop_find", id=7, url=None) + call("mcp_shop_bare")) == ["{'id': 7}", "{}"]
