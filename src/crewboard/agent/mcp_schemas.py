@@ -77,7 +77,8 @@ class _Rewriter:
         if not isinstance(schema, dict):
             return [({}, inside)]
         rest = dict(schema)
-        if isinstance(reference := rest.pop("$ref", None), str):
+        reference = rest.pop("$ref", None)
+        if isinstance(reference, str):
             return self._forms(_both(self._target(reference, inside), rest), (*inside, reference))
         if parts := _listed(rest.pop("allOf", None)):
             for part in parts:

@@ -45,7 +45,8 @@ def files(profile_folder: Path) -> Iterator[Path]:
         for entry in _entries(folder):
             if entry.name.lower() == FILE.lower():
                 yield Path(entry.path)
-            elif entry.name not in _NOT_SEARCHED and (inner := _folder_behind(entry, real)):
+            inner = _folder_behind(entry, real)
+            if inner and entry.name not in _NOT_SEARCHED:
                 waiting.append((entry.path, inner))
 
 
