@@ -47,3 +47,10 @@ def test_a_refusal_names_the_proxy_and_not_its_password(real_proxy, site):
     with pytest.raises(httpx2.ProxyError, match=rf"127.0.0.1:{real_proxy.port} \(all_proxy\)") as raised:
         get("https://model.test:1", all_proxy=real_proxy.url.replace(PASSWORD, "wrong-word"))
     assert "wrong-word" not in str(raised.value)
+
+
+@pytest.mark.parametrize("real_proxy", ["http"], indirect=True)
+def test_an_http_proxy_that_is_named_as_socks_is_given_up(real_proxy, site, monkeypatch):
+    monkeypatch.setattr(http, "SOCKS_SECONDS", 0.1)
+    with pytest.raises(httpx2.ProxyError, match=r"socks5h://.* TimeoutError"):
+        get(named(site.url), all_proxy=real_proxy.url.replace("http", "socks5"))

@@ -31,7 +31,7 @@ def run(session: Session, model: str | None, base_url: str | None) -> str:
     print(f"Trying {choice} ...", file=sys.stderr, flush=True)
     from crewboard.agent.tool_support import check
 
-    remark = check(choice, key)
+    remark = check(choice, key, variables)
     session.home.make()
     if key and key_env:
         secrets.store(session.home, key_env, key)

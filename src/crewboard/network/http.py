@@ -1,9 +1,10 @@
 """The HTTP client that everything uses. Each request takes its own route, on connections that TCP keeps alive."""
 
+import asyncio
 import socket
 import ssl
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import certifi
@@ -14,6 +15,7 @@ from crewboard.domain.errors import Invalid
 from crewboard.network import proxies
 from crewboard.network.proxies import Proxy
 
+SOCKS_SECONDS = 15
 # NAT forgets a silent connection after as little as 60 seconds.
 _IDLE_OPTION = getattr(socket, "TCP_KEEPIDLE", None) or getattr(socket, "TCP_KEEPALIVE", 0)  # Linux, macOS
 _KEEPALIVE = (
@@ -51,10 +53,9 @@ class Transport(httpx2.AsyncBaseTransport):
             raise httpx2.ProxyError(str(error)) from None
         if proxy not in self._pools:
             self._pools[proxy] = httpx2.AsyncHTTPTransport(verify=tls(), proxy=proxy.url if proxy else None)
-        request.extensions = {**request.extensions, "trace": _keep_alive}
         try:
-            return await self._pools[proxy].handle_async_request(request)
-        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, ProtocolError) as error:
+            return await _send(self._pools[proxy], request)
+        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, ProtocolError, TimeoutError) as error:
             if not proxy:
                 raise
             failure = proxy.failure(error)
@@ -71,8 +72,18 @@ def why_failed(error: Exception) -> str:
     return str(error) if isinstance(error, httpx2.ProxyError) else type(error).__name__
 
 
-async def _keep_alive(event: str, details: dict[str, Any]) -> None:
-    """Set the options on each new socket. httpx's own `socket_options` leaves out those to a SOCKS proxy."""
+async def _send(pool: httpx2.AsyncHTTPTransport, request: httpx2.Request) -> httpx2.Response:
+    async with asyncio.timeout(None) as deadline:
+        request.extensions = {**request.extensions, "trace": partial(_on_event, deadline)}
+        return await pool.handle_async_request(request)
+
+
+async def _on_event(deadline: asyncio.Timeout, event: str, details: dict[str, Any]) -> None:
+    """Add what httpx leaves out for a SOCKS proxy: socket options, and a limit on the wait for its answer."""
     if event.endswith(".connect_tcp.complete"):
         for option in _KEEPALIVE:
             details["return_value"].get_extra_info("socket").setsockopt(*option)
+    elif event == "socks.setup_socks5_connection.started":
+        deadline.reschedule(asyncio.get_running_loop().time() + SOCKS_SECONDS)
+    elif event == "socks.setup_socks5_connection.complete":
+        deadline.reschedule(None)

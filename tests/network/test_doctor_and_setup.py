@@ -1,6 +1,8 @@
+import io
+
 import pytest
 
-from crewboard.cli import doctor
+from crewboard.cli import doctor, setup_wizard
 from tests.support.model import say
 from tests.support.proxies import PASSWORD, named
 
@@ -27,3 +29,12 @@ def test_doctor_names_a_malformed_proxy_without_its_password(board):
     assert not report.ok
     assert "network: HTTPS_PROXY has no valid host and port" in str(report)
     assert PASSWORD not in str(report) + board.current.mask(f"It is {PASSWORD}.")
+
+
+@pytest.mark.parametrize("real_proxy", ["socks"], indirect=True)
+def test_setup_reaches_the_model_through_the_proxy_in_env_file(board, model, real_proxy, monkeypatch):
+    board.config_set("ALL_PROXY", real_proxy.url)
+    model.script = lambda _: say("Hello")
+    monkeypatch.setattr("sys.stdin", io.StringIO("\n"))
+    assert "answered" in setup_wizard.run(board, "scripted", named(model.url))
+    assert "model.test" in real_proxy.log
