@@ -26,6 +26,8 @@ def as_ollama(script, longest=131_072, capabilities=("completion", "tools", "thi
         if request.body.get("think") and "thinking" not in capabilities:
             return refusal(400, f'"{request.body["model"]}" does not support thinking')
         window = min(request.body.get("options", {}).get("num_ctx", 4096), longest)
+        if request.size // 4 > window and request.body.get("truncate") is False:
+            return refusal(400, "the input length exceeds the context length")
         reply = script(request)
         return reply if isinstance(reply, Raw) else _lines(reply, request, window)
 
@@ -33,7 +35,7 @@ def as_ollama(script, longest=131_072, capabilities=("completion", "tools", "thi
 
 
 def _lines(reply, request, window):
-    """As a server that knows no `truncate`: it reads what fits, and says nothing of the rest."""
+    """The reply, a JSON object a line. Of a prompt that was cut, only what was read is counted."""
     calls = [{"function": {"name": name, "arguments": json.loads(arguments)}} for name, arguments in reply.calls]
     pieces = [{"thinking": reply.extra.get("reasoning", "")}, {"content": reply.text}, {"tool_calls": calls}]
     head = {"model": request.body["model"], "created_at": "2026-01-01T00:00:00Z"}
