@@ -6,7 +6,7 @@ from pydantic_ai.models import ModelRequestParameters
 from crewboard.agent import old_results, prompts, tool_results
 from crewboard.agent.conversation import Conversation
 from crewboard.agent.models import token_estimates
-from crewboard.agent.models.client import ProviderError
+from crewboard.agent.models.errors import ProviderError
 from crewboard.domain.text import clip, count, one_line
 from crewboard.verbs import runs
 

@@ -20,7 +20,7 @@ from pydantic_ai.models import ModelRequestParameters
 
 from crewboard.agent.instructions import Instructions
 from crewboard.agent.job import Job
-from crewboard.agent.models.client import ProviderError
+from crewboard.agent.models.errors import ProviderError
 from crewboard.agent.models.router import ModelRouter
 from crewboard.domain.text import cleaned, clip
 from crewboard.profiles.routes import Route

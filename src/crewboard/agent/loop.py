@@ -1,6 +1,6 @@
 """The agent's loop: ask the model, run its tools, and stop at the first verdict."""
 
-from crewboard.agent import fallback_verdict, prompts, recovery, resumption, steps, toolset_loader
+from crewboard.agent import fallback_verdict, old_results, prompts, recovery, resumption, steps, toolset_loader
 from crewboard.agent.conversation import Conversation
 from crewboard.agent.job import Job
 from crewboard.agent.models.router import ModelRouter
@@ -38,4 +38,5 @@ async def _converse(job: Job) -> Verdict | None:
         if await steps.act(conversation, tools, response):
             return None
         response = await recovery.next_reply(conversation, tools)
-    return await fallback_verdict.conclude(conversation, response, steps.offering(tools))
+    offer = steps.offering(old_results.with_recall(conversation, tools))
+    return await fallback_verdict.conclude(conversation, response, offer)

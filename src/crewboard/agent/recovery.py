@@ -15,7 +15,7 @@ from crewboard.domain.records import Verdict
 from crewboard.domain.states import BlockKind, Outcome
 from crewboard.domain.text import count, one_line
 from crewboard.runs.reporting import Stop
-from crewboard.verbs import comments, runs
+from crewboard.verbs import comments
 
 _SLIPS = 3
 _FILTERED = prompts.read("filtered")
@@ -35,20 +35,13 @@ async def next_reply(conversation: Conversation, tools: Tools, *, just_resumed: 
     if refusal.fault is Fault.FILTERED and not has_steps:
         raise _blocked(refusal)
     try:
-        await _probe(conversation, tools)
+        await resumption.probe(conversation, tools)
         resumption.start_over(conversation, str(refusal))
-        _note(conversation, "Started over, because the provider refuses the earlier steps.", refusal)
         return await _past_slips(conversation, tools)
     except ProviderError as error:
         if error.fault is Fault.FILTERED:
             raise _blocked(error) from error
         raise
-
-
-async def _probe(conversation: Conversation, tools: Tools) -> None:
-    """Raise if a fresh start would be refused too. The saved messages are then not at fault, and are kept."""
-    opening = f"{runs.context(conversation.job.session)}\n\n{prompts.PROBE}"
-    await conversation.get_reply(steps.offering(tools), conversation.with_question(opening, 0))
 
 
 async def _past_filter(conversation: Conversation, tools: Tools) -> ModelResponse:
@@ -72,7 +65,7 @@ async def _past_filter(conversation: Conversation, tools: Tools) -> ModelRespons
             left_out += more
     if refusal:
         what = f"Left out the tool results of {count(left_out, 'step')}, to get past the provider's content filter."
-        _note(conversation, what, refusal)
+        comments.comment(conversation.job.session, conversation.job.task.id, f"{what} {one_line(str(refusal), 300)}")
     return response
 
 
@@ -113,11 +106,6 @@ def _with_results(messages: Sequence[ModelMessage]) -> list[int]:
 
 def _noted(part: ModelRequestPart) -> ModelRequestPart:
     return replace(part, content=_FILTERED) if isinstance(part, ToolReturnPart) else part
-
-
-def _note(conversation: Conversation, what: str, refusal: ProviderError) -> None:
-    job = conversation.job
-    comments.comment(job.session, job.task.id, f"{what} {one_line(str(refusal), 300)}")
 
 
 def _blocked(refusal: ProviderError) -> Stop:

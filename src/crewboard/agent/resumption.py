@@ -10,7 +10,9 @@ from crewboard.agent.conversation import MESSAGE, Conversation
 from crewboard.agent.models import history
 from crewboard.agent.steps import Tools
 from crewboard.domain.states import Outcome
+from crewboard.domain.text import one_line
 from crewboard.runs import reporting
+from crewboard.verbs import comments, runs
 
 _REPLAYED = ("kanban_create",)  # keyed by the call, so running it again only returns the card that it made
 _CHECK_FAILED = "Refused: the check failed. Its output follows. Fix the cause, and hand in any artifacts again."
@@ -45,14 +47,17 @@ async def resume(conversation: Conversation, tools: Tools) -> bool:
 
 async def probe(conversation: Conversation, tools: Tools) -> None:
     """Raise if a fresh start would be refused too. The saved messages are then not at fault, and are kept."""
-    opening = f"{conversation.job.context}\n\n{prompts.PROBE}"
+    opening = f"{runs.context(conversation.job.session)}\n\n{prompts.PROBE}"
     await conversation.get_reply(steps.offering(tools), conversation.with_question(opening, 0))
 
 
 def start_over(conversation: Conversation, reason: str) -> None:
+    """Drop the saved steps, and say so on the card."""
+    job = conversation.job
     conversation.log("starting over", reason)
     conversation.rewrite([])
-    conversation.tell(reporting.start_over(conversation.job.session))
+    conversation.tell(reporting.start_over(job.session))
+    comments.comment(job.session, job.task.id, f"Started over without the earlier steps. {one_line(reason, 300)}")
 
 
 async def _answer_open_calls(conversation: Conversation, tools: Tools, outcome: Outcome | None) -> None:

@@ -8,7 +8,7 @@ from pydantic_ai.models import ModelRequestParameters
 
 from crewboard.agent import compaction, evidence, old_results, tool_results, tool_support
 from crewboard.agent.conversation import Conversation
-from crewboard.agent.models.client import Fault, ProviderError
+from crewboard.agent.models.errors import Fault, ProviderError
 from crewboard.agent.tool_results import ToolResult
 from crewboard.agent.tools import CallingJob, Tool
 from crewboard.domain.errors import Conflict, CrewboardError, NotFound, RunOver, TooLarge, suggestion

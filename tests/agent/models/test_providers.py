@@ -10,7 +10,7 @@ from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.tools import ToolDefinition
 
 from crewboard.agent.models import client
-from crewboard.agent.models.client import Fault, ProviderError
+from crewboard.agent.models.errors import Fault, ProviderError
 from crewboard.profiles.models import ModelChoice, RequestOptions
 from crewboard.settings import providers
 from tests.agent.models.provider_fakes import ANSWER, FAKES, KEY, THOUGHT

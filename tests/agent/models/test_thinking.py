@@ -49,9 +49,17 @@ def test_thinking_is_left_out_after_a_change_and_new_thinking_is_kept(change, cl
 
 def test_thinking_is_left_out_after_compaction(claude, server):
     claude.board.profiles_edit("writer", context_tokens=6000)
-    long = anthropic_call("write_file", path="a.txt", content="many words " * 2000)
-    assert play(claude, long, DONE).task.status == "done"
-    assert thoughts(server.requests[-1]) == 0
+    long = anthropic_call("write_file", path="a.txt", content="many words " * 600)
+    remaining = [*[long] * 5, DONE]
+
+    def script(request):
+        if b"about to be shortened" in request.raw:
+            return {"type": "text", "text": "notes"}
+        return remaining.pop(0)
+
+    server.script = thinking_claude(script)
+    assert claude.run().task.status == "done"
+    assert any(request.turns > thoughts(request) for request in server.requests)
     assert "[compacted]" in "".join(claude.log)
 
 
