@@ -42,7 +42,22 @@ def responses_reply(request, *items):
         "output_tokens_details": {"reasoning_tokens": 0},
     }
     head = {"id": "resp_1", "object": "response", "created_at": int(request.time), "status": "completed"}
-    return raw(json.dumps({**head, "model": request.body["model"], "output": items, "usage": usage}).encode())
+    whole = {**head, "model": request.body["model"], "output": items, "usage": usage}
+    if not request.body.get("stream"):
+        return raw(json.dumps(whole).encode())
+    return events(
+        {"type": "response.created", "response": {**whole, "status": "in_progress", "output": [], "usage": None}},
+        *(event for item in items for event in _responses_item(item)),
+        {"type": "response.completed", "response": whole},
+    )
+
+
+def _responses_item(item):
+    if "arguments" in item:
+        yield {"type": "response.function_call_arguments.delta", "delta": item["arguments"]}
+    for part in item.get("content", ()):
+        yield {"type": "response.output_text.delta", "delta": part["text"]}
+    yield {"type": "response.output_item.done", "item": item}
 
 
 def responses_call(name, **arguments):

@@ -153,8 +153,9 @@ def raw(body, status=200, headers=None):
 
 
 def cut_off(reply, share=0.5):
-    """The reply is made and billed, and the connection closes before this share of it has been sent."""
-    return replace(reply, spoil=lambda whole: replace(whole, missing=int(len(whole.body) * share)))
+    """The reply is made and billed, and the connection closes before this share of it, and any [DONE], is sent."""
+    ending = len(b"data: [DONE]\n\n")
+    return replace(reply, spoil=lambda whole: replace(whole, missing=max(int(len(whole.body) * share), ending)))
 
 
 def garbled(reply):
@@ -294,6 +295,40 @@ def _pieces(value):
     return [value[start : start + size] for start in range(0, len(value), size)]
 
 
+def _faults(messages):
+    """What the strictest servers refuse in a conversation."""
+    used = set()
+    unanswered = set()
+    for message in messages:
+        if message["role"] == "tool":
+            if message["tool_call_id"] not in unanswered:
+                yield "A message with role 'tool' must be a response to a preceding message with 'tool_calls'."
+            unanswered.discard(message["tool_call_id"])
+            continue
+        if unanswered:
+            yield "An assistant message with 'tool_calls' must be followed by a tool message for each 'tool_call_id'."
+        calls = message.get("tool_calls") or ()
+        if message["role"] == "assistant" and not calls and not _text_of(message).strip():
+            yield "The message with role 'assistant' must not be empty."
+        for made in calls:
+            yield from _call_faults(made, used)
+            used.add(made["id"])
+            unanswered.add(made["id"])
+
+
+def _call_faults(made, used):
+    if made["id"] in used:
+        yield f"Duplicate value for 'tool_call_id' of {made['id']}."
+    if not re.fullmatch(r"[a-zA-Z0-9_-]{1,40}", made["id"]):
+        yield f"Invalid 'tool_calls.id': {made['id']!r}."
+    if not re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", made["function"]["name"]):
+        yield "Invalid 'function.name': it does not match '^[a-zA-Z0-9_-]{1,64}$'."
+    try:
+        {**json.loads(made["function"]["arguments"])}
+    except (ValueError, TypeError):
+        yield "The 'function.arguments' parameter must be a JSON object."
+
+
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -387,6 +422,8 @@ class ScriptedModel:
 
     def _respond(self, request):
         try:
+            if request.path.endswith("/chat/completions") and (fault := next(_faults(request.messages), None)):
+                return error(400, fault, code="invalid_request_error")
             reply = self.script(request)
             return reply if isinstance(reply, Raw) else _encode(reply, request)
         except Exception as failure:  # noqa: BLE001 - raised again when the server closes

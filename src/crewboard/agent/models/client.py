@@ -12,7 +12,7 @@ from pydantic_ai.exceptions import AgentRunError, ModelConnectionError, ModelHTT
 from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.models import ModelRequestParameters
 
-from crewboard.agent.models import ollama, reply_errors, sdks, token_estimates
+from crewboard.agent.models import history, ollama, reply_errors, sdks, token_estimates
 from crewboard.agent.models.errors import Fault as Fault
 from crewboard.agent.models.errors import PromptCut
 from crewboard.agent.models.errors import ProviderError as ProviderError
@@ -59,7 +59,7 @@ class ModelClient:
             self.served_window = await self.model.choose_window(opening, self._options.context_tokens)
         self._refuse_if_cut(messages, parameters)
         try:
-            response = await self._reply(messages, parameters)
+            response = await self._reply(history.without_empty_replies(messages), parameters)
         except (AgentRunError, ReplyTooLarge, *_UNEXPECTED_JSON) as error:
             if self.receipt.too_large:
                 raise ProviderError(
@@ -68,6 +68,7 @@ class ModelClient:
             cause = reply_errors.typed(self.receipt.error, self.choice.name) if self.receipt.error else error
             raise ProviderError(self._mask(self._explain(cause))) from cause
         self._refuse_if_cut(messages, parameters)
+        history.repair_reply(response, messages)
         return response
 
     async def _reply(self, messages: Sequence[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:

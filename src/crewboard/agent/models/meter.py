@@ -3,8 +3,8 @@
 import asyncio
 import json
 import re
-from collections.abc import Callable
-from contextlib import aclosing
+from collections.abc import AsyncIterator, Callable
+from contextlib import aclosing, suppress
 from typing import Any
 
 import httpx2
@@ -15,6 +15,7 @@ from crewboard.agent.models.reply_usage import ReplyUsage
 
 _NOT_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.UnsupportedProtocol)
 _NAMES_STREAMING = re.compile(rb"(?i)\bstream|include_usage")
+_DRAIN_SECONDS = 0.25
 _RELAY_GAVE_UP = 524  # the provider behind the relay has the request, and bills it
 
 
@@ -70,11 +71,22 @@ class Meter(httpx2.AsyncClient):
                     text = reader.feed(chunk)
                     if text and self._on_text:
                         self._on_text(text)
+                    if reader.done:
+                        await _drain(chunks)
+                        return
                     if reader.progress > before:
                         idle.reschedule(clock.time() + self._idle_seconds)
         except httpx2.TransportError:
             reader.note_close()
             raise
+
+
+async def _drain(chunks: AsyncIterator[bytes]) -> None:
+    """Read to the response's end, so that its connection can be used again. Some servers leave it open."""
+    with suppress(TimeoutError, httpx2.TransportError):
+        async with asyncio.timeout(_DRAIN_SECONDS):
+            async for _ in chunks:
+                pass
 
 
 def _silence(seconds: float) -> httpx2.ReadTimeout:

@@ -4,7 +4,14 @@ from pydantic_ai.exceptions import ModelHTTPError
 
 from crewboard.domain.records import Json
 
-_BAD_ENDINGS = ("error", "abort", "insufficient_system_resource", "network_error", "sensitive")
+_BAD_ENDINGS = (
+    "error",
+    "abort",
+    "insufficient_system_resource",
+    "network_error",
+    "sensitive",
+    "model_context_window_exceeded",
+)
 
 
 def find(reply: Json) -> Json | None:

@@ -2,16 +2,16 @@
 
 import json
 import re
+from codecs import BOM_UTF8
 from contextlib import suppress
 
 import httpx2
 
-from crewboard.agent.models import reply_errors, streams
+from crewboard.agent.models import loose_replies, reply_errors, streams
 from crewboard.agent.models.reply_usage import ReplyTooLarge, ReplyUsage
 from crewboard.domain.records import Json
 
 _USAGE = re.compile(rb'"usage"\s*:\s*\{')
-_STREAM_TYPES = ("text/event-stream", "application/x-ndjson")
 _NOT_A_REPLY = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
 
 
@@ -30,8 +30,10 @@ class ReplyReader:
         self._line = bytearray()  # one whose end has not come
         self._begun = False  # something other than blank lines and comments has come
         self._garbled = False
-        kind = response.headers.get("content-type", "")
-        receipt.streamed = response.is_success and any(name in kind for name in _STREAM_TYPES)
+
+    @property
+    def done(self) -> bool:
+        return self._stream.done
 
     @property
     def progress(self) -> int:
@@ -41,12 +43,15 @@ class ReplyReader:
     def feed(self, chunk: bytes) -> str:
         """Take the next bytes, and return the text that they add for a reader."""
         self._receipt.arrived += len(chunk)
+        if not self._receipt.streamed and not self._begun:  # relays mislabel replies, so the header is not asked
+            chunk = chunk.removeprefix(BOM_UTF8)
+            self._receipt.streamed = self._response.is_success and chunk.lstrip().startswith(self._stream.starts)
         text = ""
         if self._receipt.streamed:
             text = self._feed_events(chunk)
         else:
             self._receipt.body += chunk
-            self._begun = self._begun or not chunk.isspace()
+            self._begun = self._begun or bool(chunk.strip())
         if self._receipt.too_large:
             raise ReplyTooLarge
         return text
@@ -101,21 +106,36 @@ class ReplyReader:
             return self._as_response(bytes(receipt.body))
         self.note_close()
         if not self._begun:
-            raise httpx2.RemoteProtocolError("it closed the connection before the reply began, as a busy server does")
+            raise httpx2.RemoteProtocolError("it closed the connection before a reply began, as a busy server does")
         reply = self._stream.whole() if receipt.streamed else _parsed(receipt.body)
         with suppress(*_NOT_A_REPLY):
             receipt.error = receipt.error or reply_errors.find(reply or {})
         if receipt.error:
-            receipt.accepted = bool(self._stream.written or (reply or {}).get("choices"))
+            if not receipt.streamed:
+                receipt.accepted = bool((reply or {}).get("choices"))
             raise httpx2.RemoteProtocolError("the reply is an error")
-        if not receipt.streamed:
-            return self._as_response(bytes(receipt.body))
+        return self._from_events(reply) if receipt.streamed else self._from_plain(reply)
+
+    def _from_events(self, reply: Json | None) -> httpx2.Response:
         if self._sdk_streams:
             return self._as_response(bytes(self._kept))
         if self._garbled:
             raise httpx2.RemoteProtocolError("a part of the reply could not be read")
         if reply is None:
             raise httpx2.RemoteProtocolError("the reply broke off")
+        return self._as_json(reply)
+
+    def _from_plain(self, reply: Json | None) -> httpx2.Response:
+        if reply is None:
+            return self._as_response(bytes(self._receipt.body))
+        if self._sdk_streams and reply.get("type") == "message":
+            with suppress(*_NOT_A_REPLY):
+                return self._as_response(streams.as_anthropic_events(reply))
+        return self._as_json(reply)
+
+    def _as_json(self, reply: Json) -> httpx2.Response:
+        with suppress(*_NOT_A_REPLY):  # the SDK refuses what cannot be corrected
+            loose_replies.correct(reply)
         self._response.headers["content-type"] = "application/json"
         return self._as_response(json.dumps(reply).encode())
 

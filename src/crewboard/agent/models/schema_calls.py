@@ -25,6 +25,7 @@ from pydantic_ai.profiles import InlineDefsJsonSchemaTransformer
 from pydantic_ai.tools import ToolDefinition
 
 from crewboard.agent import evidence, prompts, tool_results
+from crewboard.agent.models import history
 from crewboard.agent.models.client import ModelClient
 from crewboard.domain.records import Json
 
@@ -122,4 +123,4 @@ def _meant(text: str) -> TextPart | ToolCallPart | None:
         return None
     if call.tool == _SAY.name:
         return TextPart(str(call.arguments.get("text") or ""))
-    return ToolCallPart(call.tool, call.arguments)
+    return ToolCallPart(history.valid_name(call.tool), call.arguments)

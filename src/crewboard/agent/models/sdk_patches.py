@@ -1,6 +1,5 @@
-"""Every change that is made to a model library's objects: to save repeated work, or to accept a faulty reply."""
+"""Every change that is made to a model library's objects, to save repeated work."""
 
-import json
 from typing import Any
 
 
@@ -17,23 +16,3 @@ def send_as_it_is(endpoint: Any, *fields: str) -> None:
         return await create(**{**arguments, **{name: [] for name in plain}, "extra_body": extra})
 
     endpoint.create = direct
-
-
-def accept_faulty_replies(completions: Any) -> None:
-    """Correct what compatible servers get wrong in a reply, before pydantic-ai reads it."""
-    create = completions.create
-
-    async def corrected(**arguments: Any) -> Any:
-        reply = await create(**arguments)
-        if usage := getattr(reply, "usage", None):
-            usage.prompt_tokens = usage.prompt_tokens or 0
-            usage.completion_tokens = usage.completion_tokens or 0
-            usage.total_tokens = usage.total_tokens or 0
-        for choice in getattr(reply, "choices", None) or ():
-            for call in choice.message.tool_calls or ():
-                call.id = call.id or ""  # the library makes one up for an empty id
-                if not isinstance(call.function.arguments, str):
-                    call.function.arguments = json.dumps(call.function.arguments or {})
-        return reply
-
-    completions.create = corrected

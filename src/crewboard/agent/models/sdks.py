@@ -67,7 +67,6 @@ def request_settings(options: RequestOptions) -> ModelSettings:
 def chat_completions(endpoint: Endpoint) -> Model:
     """Return a model for any server that speaks OpenAI's chat completions."""
     sdk = chat_sdk(endpoint)
-    sdk_patches.accept_faulty_replies(sdk.chat.completions)
     profile = ModelProfile(supports_json_schema_output=True, supports_thinking=True)
     provider = OpenAICompatibleProvider(endpoint.provider, openai_client=sdk, profile=profile)
     return OpenAIChatModel(endpoint.model, provider=provider)

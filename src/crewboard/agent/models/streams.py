@@ -19,6 +19,7 @@ class Stream:
     """A stream in a format that its own SDK reads, such as Anthropic's. It is only watched."""
 
     options: tuple[tuple[str, Any], ...] = ()  # what a request carries to be streamed, the most needed first
+    starts: tuple[bytes, ...] = (b"d", b"e", b"i", b"r", b":")  # its first byte: that of a field, or of a comment
 
     def __init__(self) -> None:
         self.written = 0  # bytes of text, reasoning and arguments
@@ -87,6 +88,8 @@ class ChatStream(Stream):
             return ""
         choice = choices[0]
         delta = _filled(choice.pop("delta", None) or {})
+        if not delta and not self.progress:  # a whole reply may follow keepalives, and MiniMax repeats one at the end
+            delta = _filled(choice.get("message") or {})
         self._choice.update(_filled(choice))
         delta.pop("role", None)
         if not delta:
@@ -150,6 +153,7 @@ class OllamaStream(ChatStream):
     """Ollama's own format: a JSON object a line, which is read as a piece of a chat completion."""
 
     options = ()  # it streams unless told not to
+    starts = (b"{",)
 
     def translate(self, data: bytearray) -> bytes | bytearray:
         line = json.loads(data)
@@ -168,6 +172,18 @@ class OllamaStream(ChatStream):
             counts = {"prompt_tokens": line.get("prompt_eval_count", 0), "completion_tokens": line.get("eval_count", 0)}
             event["usage"] = {**counts, "total_tokens": sum(counts.values())}
         return json.dumps(event).encode()
+
+
+def as_anthropic_events(message: Json) -> bytes:
+    """Return a whole message as the stream that Anthropic's SDK is waiting for."""
+    events: list[Json] = [{"type": "message_start", "message": {**message, "content": []}}]
+    for index, block in enumerate(message["content"]):
+        events.append({"type": "content_block_start", "index": index, "content_block": block})
+        events.append({"type": "content_block_stop", "index": index})
+    ending = {"stop_reason": message["stop_reason"]}
+    events.append({"type": "message_delta", "delta": ending, "usage": message["usage"]})
+    events.append({"type": "message_stop"})
+    return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events).encode()
 
 
 def for_path(path: str) -> Stream:
