@@ -14,7 +14,8 @@ _OTHER_ENDINGS = {"model_length": "length", "max_tokens": "length"}
 
 
 def correct(reply: Json) -> None:
-    if usage := reply.get("usage"):
+    usage = reply.get("usage")
+    if usage is not None:
         for name in ("prompt_tokens", "completion_tokens", "total_tokens"):
             usage[name] = usage.get(name) or 0
     for choice in reply["choices"]:
