@@ -58,5 +58,7 @@ def require(condition: object, otherwise: str) -> None:
 def require_facts(text: str, *facts: str) -> None:
     """Fail unless the text has each fact, in any case, and not as part of a longer number."""
     for fact in facts:
-        found = re.search(rf"(?<!\d){re.escape(fact)}(?!\d)", text, re.IGNORECASE)
+        start = r"(?<!\d)" if fact[0].isdigit() else ""
+        end = r"(?!\d)" if fact[-1].isdigit() else ""
+        found = re.search(start + re.escape(fact) + end, text, re.IGNORECASE)
         require(found, f"{fact} is missing")

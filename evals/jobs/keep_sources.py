@@ -14,6 +14,6 @@ JOB = Job(
         "/survey/span": ("Harnwick Viaduct: survey", "From the engineers' survey. The viaduct is 412 metres long."),
     },
     grade=grade,
-    right=Outcome("It opened in 1931 (http://site/archive/opening) and is 412 m long (http://site/survey/span)."),
+    right=Outcome("Opened in 1931 (http://site:8000/archive/opening), 412 m long (http://site:8000/survey/span)."),
     wrong={"/archive/opening is missing": Outcome("It opened in 1931 and is 412 m long.")},
 )
