@@ -61,6 +61,13 @@ def test_markdown_becomes_a_branded_pdf_in_which_text_stays_text(agent, role, ho
     assert poppler("pdftoppm", "-W", "2", "-H", "2", pdf).endswith(b"\xff\0\0")
 
 
+def test_the_author_is_told_how_many_pages_there_are(agent, role, home):
+    short, long = agent.results(report() + report("A paragraph.\n\n" * 100))
+    pages = poppler("pdftotext", next(home.rglob("r.pdf")), "-").count(b"\f")
+    assert short == "Wrote 1 page to out/r.pdf."
+    assert long == f"Wrote {pages} pages to out/r.pdf."
+
+
 def test_bad_input_is_explained_and_writes_nothing(agent, role, home):
     cases = {
         "Wrote": call("write_file", path="bad.png", content="not a picture"),

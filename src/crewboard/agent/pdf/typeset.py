@@ -23,6 +23,7 @@ _CJK = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]")
 _LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
 _BOLD = re.compile(r"\*\*(\S(?:.*?\S)??)\*\*")
+_PAGE_TREE = re.compile(rb"/Type\s*/Pages\s*/Count (\d+)")
 _DRAW = b"#sys.inputs.text"
 
 
@@ -93,6 +94,11 @@ def typeset(cover: Cover, markdown: str, find_image: Callable[[str], Path]) -> t
         except typst.TypstError as error:
             hint = " Images must be PNG, JPEG, GIF, WebP or SVG." if source.images else ""
             raise Invalid(f"The report could not be typeset: {error.message}.{hint}") from None
+
+
+def page_count(pdf: bytes) -> int:
+    """Return the number of pages in a PDF that Typst made."""
+    return int(_PAGE_TREE.findall(pdf)[0])
 
 
 def _text(text: str) -> Json:

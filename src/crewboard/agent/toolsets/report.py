@@ -34,7 +34,7 @@ async def write_report(
         color: As #rrggbb.
         logo: An image in your workspace.
     """
-    from crewboard.agent.pdf.typeset import Cover, typeset
+    from crewboard.agent.pdf.typeset import Cover, page_count, typeset
 
     if not path.lower().endswith(".pdf"):
         raise Invalid(f"{path} must end in .pdf.")
@@ -49,7 +49,7 @@ async def write_report(
     cover = Cover(title, subtitle, brand or job.profile.report_brand or "", color, _logo(job, logo))
     pdf, notes = await asyncio.to_thread(typeset, cover, markdown, partial(_image, job))
     paths.replace(paths.writable(job, path), pdf)
-    return " ".join([f"Wrote {count(len(pdf), 'byte')} to {path}.", *notes])
+    return " ".join([f"Wrote {count(page_count(pdf), 'page')} to {path}.", *notes])
 
 
 def _logo(job: Job, given: str) -> Path | None:
