@@ -1,6 +1,7 @@
 """What a worker is handed at its start: one text within a size budget."""
 
 import json
+import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -55,6 +56,7 @@ def parts(session: Session, tx: Tx, task: Task) -> list[str]:
 def _heading(session: Session, tx: Tx, task: Task) -> list[str]:
     lines = [f"# {task.id}: {one_line(task.title, tx.settings.title_chars)}", ""]
     facts = {"Role": task.assignee, "Tenant": task.tenant, "Workspace": folders.location(session.home, tx.board, task)}
+    facts["Created"] = time.strftime("%A %Y-%m-%d", time.localtime(task.created_at))  # a model has no calendar
     facts["Skills to follow"] = ", ".join(task.skills)
     facts["Check that must pass when you finish"] = task.check and clip(task.check, 1000)
     lines += [f"{name}: {value}" for name, value in facts.items() if value]
