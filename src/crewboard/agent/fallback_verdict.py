@@ -77,9 +77,8 @@ async def _follow_up(conversation: Conversation, offer: ModelRequestParameters) 
     router = conversation.router
     model = router.latest.choice
     is_hosted = model.key_env and str(model) not in router.by_schema
-    if is_hosted and (report := await _ask(conversation, offer)):
-        return report
-    return await _ask(conversation, ModelRequestParameters(output_mode="native", output_object=_REPORT))
+    report = await _ask(conversation, offer) if is_hosted else None
+    return report or await _ask(conversation, ModelRequestParameters(output_mode="native", output_object=_REPORT))
 
 
 async def _ask(conversation: Conversation, parameters: ModelRequestParameters) -> Report | None:

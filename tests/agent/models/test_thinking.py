@@ -48,9 +48,8 @@ def test_thinking_is_left_out_after_a_change_and_new_thinking_is_kept(change, cl
 
 
 def test_thinking_is_left_out_after_compaction(claude, server):
-    claude.board.profiles_edit("writer", context_tokens=6000)
-    long = anthropic_call("write_file", path="a.txt", content="many words " * 600)
-    remaining = [*[long] * 5, DONE]
+    claude.board.profiles_edit("writer", context_tokens=2000)  # the fake reports 1,600 tokens a reply
+    remaining = [WRITE, WRITE, WRITE, DONE]
 
     def script(request):
         if b"about to be shortened" in request.raw:

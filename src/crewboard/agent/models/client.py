@@ -13,7 +13,6 @@ from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.models import ModelRequestParameters
 
 from crewboard.agent.models import history, ollama, reply_errors, sdks, token_estimates
-from crewboard.agent.models.errors import Fault as Fault
 from crewboard.agent.models.errors import PromptCut
 from crewboard.agent.models.errors import ProviderError as ProviderError
 from crewboard.agent.models.meter import Meter
