@@ -100,12 +100,12 @@ def _with_results(messages: Sequence[ModelMessage]) -> list[int]:
     return [
         position
         for position, message in enumerate(messages)
-        if any(isinstance(part, ToolReturnPart) and part.content != _FILTERED for part in message.parts)
+        if any(type(part) is ToolReturnPart and part.content != _FILTERED for part in message.parts)
     ]
 
 
 def _noted(part: ModelRequestPart) -> ModelRequestPart:
-    return replace(part, content=_FILTERED) if isinstance(part, ToolReturnPart) else part
+    return replace(part, content=_FILTERED) if type(part) is ToolReturnPart else part
 
 
 def _blocked(refusal: ProviderError) -> Stop:

@@ -57,7 +57,7 @@ def _backend(connection: psycopg.Connection[Row]) -> int:
 
 
 def _is_shared(connection: psycopg.Connection[Row], url: str) -> bool:
-    """Return whether a pool lends this connection's server session to other clients between transactions."""
+    """Return whether a pool shares this connection's server session with other clients between transactions."""
     first = _backend(connection)
     if first == connection.info.backend_pid:  # a pool makes up the id that it announces
         return False

@@ -38,7 +38,7 @@ _BY_WORDS = (
     (Fault.FILTERED, r"SensitiveContentDetected"),  # Ark
     (Fault.REQUEST, r"requires --jinja"),  # llama.cpp, to a request with tools
     (Fault.REQUEST, r"request too large for .* on output tokens"),  # Groq; a shorter prompt would not help
-    (Fault.OVERFLOW, r"request too large for"),  # OpenAI and Groq: more than a whole minute's allowance
+    (Fault.OVERFLOW, r"request too large for"),  # OpenAI and Groq: over the limit of tokens per minute
     (Fault.OVERFLOW, r"context_length_exceeded|exceeds the context window"),  # OpenAI, Azure
     (Fault.OVERFLOW, r"prompt (is )?too long"),  # Anthropic, GLM, Ollama
     (Fault.OVERFLOW, r"maximum context length"),  # DeepSeek, OpenRouter, vLLM, Mistral
