@@ -422,8 +422,9 @@ class ScriptedModel:
 
     def _respond(self, request):
         try:
-            if request.path.endswith("/chat/completions") and (fault := next(_faults(request.messages), None)):
-                return error(400, fault, code="invalid_request_error")
+            faults = list(_faults(request.messages)) if request.path.endswith("/chat/completions") else []
+            if faults:
+                return error(400, faults[0], code="invalid_request_error")
             reply = self.script(request)
             return reply if isinstance(reply, Raw) else _encode(reply, request)
         except Exception as failure:  # noqa: BLE001 - raised again when the server closes
