@@ -105,7 +105,9 @@ def _with_results(messages: Sequence[ModelMessage]) -> list[int]:
 
 
 def _noted(part: ModelRequestPart) -> ModelRequestPart:
-    return replace(part, content=_FILTERED) if type(part) is ToolReturnPart else part
+    if type(part) is not ToolReturnPart:
+        return part
+    return ToolReturnPart(part.tool_name, _FILTERED, part.tool_call_id, outcome=part.outcome)
 
 
 def _blocked(refusal: ProviderError) -> Stop:

@@ -202,8 +202,8 @@ ENGLISH: dict[Code, str | tuple[str, str]] = {
         "Its provider has been failing for {seconds:span} (setting outage_seconds): {error}\nRetry once it is back."
     ),
     Code.FILTERED: (
-        "Its provider's content filter refuses the card's own text: {error}\n"
-        "Reword the card or give it another model, then continue."
+        "Its provider's content filter refuses the card's own text. "
+        "Reword the card or give it another model, then continue.\n{error}"
     ),
     Code.NO_SNAPSHOT: (
         "No snapshot of {folder} can be taken: {error}. Nothing has run. Continue to run the card anyway: "
