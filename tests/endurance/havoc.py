@@ -32,6 +32,7 @@ BAD_REPLIES = {
     "model: unknown tool": call("no_such_tool"),
     "model: empty reply": say(""),
 }
+MOST_IN_A_ROW = 3
 HANG = "model: hang"
 MODEL_FAULTS = [*BAD_REPLIES, HANG]
 PROCESS_FAULTS = ["kill worker", "kill program", "stop worker", "stop program", "kill fork server", "kill gateway"]
@@ -47,6 +48,8 @@ class Havoc:
         self._command = command
         self._chance = chance
         self._replies = []  # faults that the next requests meet
+        self._in_a_row = 0
+        self._choosing = threading.Lock()
         self._restarts_due = 0  # each waits for a worktree card's verdict
         self._latest = {}  # each card's latest run
         self._read = 0  # bytes of the journal
@@ -60,8 +63,7 @@ class Havoc:
 
     def answer(self, request):
         """The model: it has the card's work done in the terminal, and reports what that printed."""
-        with suppress(IndexError):
-            fault = self._replies.pop(0)
+        if fault := self._next_model_fault():
             self.done[fault] += 1
             if fault in WITHOUT_USAGE:
                 self.unreported[request.task_id] += 1
@@ -73,6 +75,15 @@ class Havoc:
         if worked := re.match(r"(work of run \d+)\n\[Exit 0]", "".join(request.results)):
             return call("kanban_complete", summary=worked[1])
         return replace(call("terminal", command=self._command), thinking=500)
+
+    def _next_model_fault(self):
+        """Faults pile up while the provider is paused. All in a row, they would be one outage of many minutes."""
+        with self._choosing:
+            if not self._replies or self._in_a_row == MOST_IN_A_ROW:
+                self._in_a_row = 0
+                return None
+            self._in_a_row += 1
+            return self._replies.pop(0)
 
     def _review(self, request):
         if self._chance.random() < 0.25:
@@ -132,9 +143,13 @@ class Havoc:
 
     def _candidates(self, target):
         found = {"worker": [], "program": [], "fork server": []}
+        with self._board.read() as tx:
+            supervisors = tx.column("SELECT worker_pid FROM runs WHERE ended_at IS NULL")
         for process in psutil.Process().children(recursive=True):
             with suppress(psutil.NoSuchProcess, psutil.AccessDenied):
                 words = process.cmdline()
+                if process.ppid() == os.getpid() and "-IS" not in words and process.pid not in supervisors:
+                    continue  # an orphan with no run is about to exit, and nothing would be left to continue it
                 if "crewboard.workers.fork_server" in words:  # a worker is a fork, and has the same command line
                     found["fork server" if process.ppid() == self.gateway.pid else "worker"].append(process)
                 elif "-IS" in words:
