@@ -115,3 +115,15 @@ def test_webhooks_url_and_another_boards_work_are_not_in_the_history(board, say)
     with as_worker(board, "What now?") as turn:
         assert "t0ken" not in turn.context()
         assert "beans" not in turn.context()
+
+
+def test_subscribed_webhooks_url_in_a_sentence_is_masked_in_the_history(board, say):
+    board.config_set("WEBHOOK_SECRET", "a-shared-secret")
+    board.boards_create("garden")
+    with Board("garden") as garden:
+        garden.notify_subscribe(platform="webhook", chat_id="https://hooks.invalid/t0ken")
+    say("@writer Is https://hooks.invalid/t0ken like https://docs.invalid/page?")
+    say("What now?")
+    with as_worker(board, "What now?") as turn:
+        assert "Is [secret] like https://docs.invalid/page" in turn.context()
+        assert "t0ken" not in turn.context()

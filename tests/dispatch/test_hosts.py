@@ -1,14 +1,19 @@
 """Two gateways with homes of their own, on one PostgreSQL database and one shared folder."""
 
+import shutil
 import threading
 
 import psycopg
 import pytest
 
 from crewboard import Board
+from crewboard.board import notices
 from crewboard.dispatch.dispatcher import stop_workers
+from crewboard.domain.chat import Address
+from crewboard.domain.errors import Conflict
 from tests.support.chats.telegram import Telegram
 from tests.support.cli import until
+from tests.support.git import add_commit
 from tests.support.model import ScriptedModel, complete_at_once, error
 from tests.support.workers import HELD, alive, now, outcomes, reaches, release, working
 
@@ -193,3 +198,49 @@ def test_a_pause_holds_on_every_host_and_a_waiting_worker_holds_no_connection(pa
         desk.profiles_create("other", command="true")
         desk.wait(desk.create("proves that the dispatcher has looked", assignee="other").id, timeout=30)
         assert (len(model.requests), now(desk, refused).status) == (9, "ready")
+
+
+def test_an_approval_from_another_host_is_compared_by_the_cards_own(pair, kanban, repo):
+    desk, gpu = pair
+    desk.profiles_create("maker", command="touch made")
+    card = desk.create("work", assignee="maker", workspace=f"worktree:{repo}", reviewer="human")
+    kanban("dispatch")
+    chat = Address("telegram", "7")
+    with desk.write() as tx:
+        notices.subscribe(tx, card.id, chat)
+    added = add_commit(repo, card.branch_name)
+    with pytest.raises(Conflict, match=desk.home.host):
+        gpu.complete(card.id)
+    said = kanban.run("approve", card.id, env=at(gpu))
+    assert f"once the gateway on {desk.home.host}" in said.stdout + said.stderr
+    assert "Approved" not in said.stdout
+
+    kanban.gateway()
+
+    def notice():
+        with gpu.read() as tx:
+            return notices.next_for(tx, chat)
+
+    asked = until(notice).content
+    assert f"to {added[:10]}" in asked["text"]
+    assert now(gpu, card).status == "review"
+    gpu.respond(card.id, "approve", state=asked["state"])
+    reaches(gpu, card, "done")
+    (approved,) = [event.payload for event in gpu.show(card.id).events if event.kind == "approved"]
+    assert (approved["commits"], approved["by"]) == ([added], gpu.actor.name)
+
+
+def test_a_home_that_was_copied_during_a_run_leaves_it_to_the_original(pair, kanban, tmp_path):
+    desk, _ = pair
+    desk.profiles_create("maker", command=HELD)
+    gateway = kanban.gateway()
+    card = desk.create("work", assignee="maker")
+    _, pid = working(desk, card)
+    gateway.kill()
+    gateway.wait()
+    shutil.copytree(desk.home.path, tmp_path / "copy", ignore=shutil.ignore_patterns("live"))
+    with Board(home=tmp_path / "copy") as copy:
+        assert copy.reclaim(card.id).status == "running"
+    desk.cancel(card.id)
+    assert now(desk, card).status != "running"
+    assert not alive(pid)

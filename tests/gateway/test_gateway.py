@@ -26,7 +26,8 @@ def test_start_status_restart_and_stop(board, kanban):
         assert second["pid"] != first["pid"] and second["max_workers"] == 2
         _, pid = working(board, card, 2)
     finally:
-        kanban("gateway", "stop")
+        said = kanban("gateway", "stop")
+    assert "The gateway has stopped." in said
     assert not alive(pid)
     assert outcomes(board, card) == ["reclaimed"] * 2
     assert (now(board, card).status, now(board, card).failures) == ("ready", 0)

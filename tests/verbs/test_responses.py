@@ -1,11 +1,14 @@
 """Only an exact choice acts, and an approval is held to the work that was shown."""
 
+import json
 from pathlib import Path
 
 import pytest
 
 from crewboard.access.actor import Actor, Surface
-from crewboard.board import run_lifecycle
+from crewboard.board import notices, run_lifecycle
+from crewboard.delivery import parts
+from crewboard.domain.chat import Address
 from crewboard.domain.choices import Choice, named
 from crewboard.domain.errors import Conflict, Forbidden
 from crewboard.domain.records import Verdict
@@ -13,6 +16,7 @@ from crewboard.domain.states import BlockKind, Outcome
 from crewboard.mcp import editor
 from crewboard.runs import finalize, permissions
 from crewboard.services import approvals
+from crewboard.services.doctor import tasks as task_checks
 from tests.support.git import add_commit, git
 from tests.support.kernel import ask, card, end, latest, on_sqlite, statuses
 
@@ -219,6 +223,7 @@ def test_approval_says_when_it_covers_only_the_first_files(board, start, monkeyp
         (tmp_path / "big" / name).touch()
     task, _ = in_review(board, start, workspace=f"dir:{tmp_path / 'big'}")
     assert "the first 2 files" in board.show(task.id).offer.work
+    assert "a change to the rest would go unnoticed" in board.show(task.id).offer.work
 
 
 @on_sqlite
@@ -244,3 +249,28 @@ def test_commit_is_refused_for_a_card_that_the_first_release_put_in_review(board
     add_commit(repo, task.branch_name)
     with pytest.raises(Conflict, match="went from"):
         board.approve(task.id)
+
+
+@on_sqlite
+def test_webhooks_notice_has_the_words_and_the_state_that_approve(board, start):
+    hook = Address("webhook", "https://hooks.invalid/a")
+    with board.write() as tx:
+        notices.subscribe(tx, notices.BOARD, hook)
+    task, _ = in_review(board, start)
+    with board.read() as tx:
+        (posted,) = parts.of(board.board, None, notices.next_for(tx, hook), [])
+    body = json.loads(posted)
+    assert (body["kind"], body["task_id"]) == ("review", task.id)
+    assert [action["words"] for action in body["actions"]] == ["approve", "send back"]
+    assert body["actions"][0]["effect"] == "accept the work"
+    board.respond(task.id, body["actions"][0]["words"], state=body["state"])
+    assert statuses(board, task) == "done"
+
+
+@on_sqlite
+@pytest.mark.parametrize(
+    ("kind", "level"), [(BlockKind.LIMIT, "note"), (BlockKind.TREE_LIMIT, "note"), (BlockKind.GAVE_UP, "problem")]
+)
+def test_spent_budget_is_no_problem_to_doctor(board, kind, level):
+    ask(board, card(board), "Stopped.", kind)
+    assert [finding.level for finding in task_checks.check(board, "cards")] == [level]

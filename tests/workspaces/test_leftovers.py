@@ -85,3 +85,12 @@ def test_gc_never_removes_an_only_copy(board, repo, library, script, removed):
     board.archive(card.id)
     assert (card.id in str(board.gc())) is not removed
     assert folder.exists() is not removed
+
+
+def test_gc_names_the_ignored_files_for_which_it_keeps_a_worktree(board, repo):
+    commit(repo, {".gitignore": "out\nnode_modules\n"})
+    card, folder = claimed(board, repo)
+    board.complete(card.id)
+    shell(folder, "mkdir out node_modules; touch out/report.md node_modules/a.js")
+    board.archive(card.id)
+    assert str(board.gc()).endswith(f"{card.id} has files that git ignores: out/report.md")

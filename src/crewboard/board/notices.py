@@ -59,6 +59,12 @@ def subscriptions(tx: Tx) -> list[tuple[str, Address]]:
     return [(task_id, Address(*rest)) for task_id, *rest in tx.rows(sql)]
 
 
+def destinations(tx: Tx, platform: str) -> list[str]:
+    """Return the platform's chat ids that a subscription or a schedule names."""
+    sql = "SELECT chat_id FROM subscriptions WHERE platform = ? UNION SELECT chat_id FROM schedules WHERE platform = ?"
+    return [chat_id for (chat_id,) in tx.rows(sql, platform, platform)]
+
+
 def tell_of(tx: Tx, task: Task, step: Move, payload: Json) -> None:
     """Write the notice for a move, if it has one. A tree reports its questions and its result, not every step."""
     if step is Move.COMPLETE:

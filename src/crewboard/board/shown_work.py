@@ -35,9 +35,17 @@ class Work:
         parts += [key.rpartition("/")[2] for key in self.artifacts]
         for place, listing in self.listings.items():
             if listing.files and place != ARTIFACTS:
-                first = "" if listing.whole else "the first "
-                parts.append(f"{first}{count(listing.files, 'file')} in the workspace of {place}")
+                some = f"{count(listing.files, 'file')} in the workspace of {place}"
+                parts.append(some if listing.whole else f"the first {some} (a change to the rest would go unnoticed)")
         return one_line(", ".join(parts), 1000)
+
+
+class PassedOn(NamedTuple):
+    """An approval that waits for a host to compare the work that only it can see."""
+
+    by: str
+    state: str  # the token of what was shown
+    compared_on: list[str]  # the hosts that have found their part unchanged
 
 
 def digest(*facts: object) -> str:
@@ -58,6 +66,24 @@ def put(tx: Tx, viewer_id: str, work: Work) -> None:
     sql = """INSERT INTO shown_work (task_id, work) VALUES (?, ?)
              ON CONFLICT (task_id) DO UPDATE SET work = excluded.work"""
     tx.rows(sql, viewer_id, json.dumps(asdict(work)))
+
+
+def pass_on(tx: Tx, task_id: str, host: str, approval: PassedOn) -> None:
+    sql = "UPDATE shown_work SET approval_host = ?, approval = ? WHERE task_id = ?"
+    tx.rows(sql, host, json.dumps(approval), task_id)
+    tx.changed = True
+
+
+def passed_to(tx: Tx, host: str) -> dict[str, PassedOn]:
+    """Return the approvals that wait for the host, by task."""
+    rows = tx.rows("SELECT task_id, approval FROM shown_work WHERE approval_host = ?", host)
+    return {task_id: PassedOn(*json.loads(approval)) for task_id, approval in rows}
+
+
+def take_passed(tx: Tx, task_id: str, approval: PassedOn) -> bool:
+    """End the approval's wait. Return False if another has replaced it."""
+    sql = "UPDATE shown_work SET approval_host = NULL, approval = NULL WHERE task_id = ? AND approval = ? RETURNING 1"
+    return bool(tx.rows(sql, task_id, json.dumps(approval)))
 
 
 def artifact_keys(tx: Tx, task: Task) -> list[str]:

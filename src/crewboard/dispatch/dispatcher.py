@@ -13,6 +13,7 @@ from crewboard.board import gate, outages, queue, run_lifecycle, runs, tasks, tr
 from crewboard.board.capacity import Capacity
 from crewboard.board.connection import REOPEN
 from crewboard.dispatch import scheduler
+from crewboard.dispatch.approver import Approver
 from crewboard.dispatch.dispatch_capacity import DispatchCapacity
 from crewboard.dispatch.fork_servers import ForkServer, ForkServers, NotReady, WorkerProcess, kind_of
 from crewboard.dispatch.host_registration import HostRegistration, own_name
@@ -68,6 +69,7 @@ class Dispatcher:
         self._servers = ForkServers(postgres=DATABASE_URL in self._boards.first.current.variables)
         self._children: dict[Key, WorkerProcess] = {}
         self._reaper = Reaper(self._children.__contains__)
+        self._approver = Approver()
         self._host = home.host
         self._listed_at = 0.0
         self._collected_at = time.monotonic()
@@ -102,6 +104,8 @@ class Dispatcher:
         for session in list(self._boards.open.values()):
             with self._boards.guard(session.board):
                 sleep = min(sleep, self._reconcile(session))
+                if self._registration:
+                    self._approver.inspect(session)
                 if self._every_board:
                     sleep = min(sleep, scheduler.fire_due(session))
                 with session.read() as tx:
@@ -291,6 +295,7 @@ class Dispatcher:
     def close(self) -> None:
         """Release everything. Workers that are still running carry on, for the next dispatcher to adopt."""
         self._reaper.close()
+        self._approver.close()
         if self._registration:
             if self._has_name():
                 self._report_state("down")

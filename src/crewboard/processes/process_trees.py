@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import psutil
@@ -38,6 +39,12 @@ def find(pid: int, when: float) -> psutil.Process | None:
         if abs(born(pid) - when) < 0.005 and _alive(process):
             return process
     return None
+
+
+def has_open(process: psutil.Process, path: Path) -> bool:
+    with suppress(*_GONE):
+        return any(file.path == str(path.resolve()) for file in process.open_files())
+    return False
 
 
 def is_stopped(pid: int) -> bool:

@@ -8,13 +8,14 @@ from crewboard.board.notices import Notice
 from crewboard.domain.text import clip
 from crewboard.rendering import notices
 from crewboard.services.chat.history import Quotation
+from crewboard.settings.secrets import Masker
 
 _SAID_CHARS = 1200
 _QUOTED_CHARS = 8000
 NOT_QUOTED = "Only a message about one card or schedule is passed on with a reply, so the one replied to was left out."
 
 
-def quoted(quotation: Quotation) -> str:
+def quoted(quotation: Quotation, mask: Masker) -> str:
     """Return what a brief says of the notice that its message replies to."""
     if quotation.is_left_out:
         return "That is a reply to a message from the board that you are not shown."
@@ -22,22 +23,22 @@ def quoted(quotation: Quotation) -> str:
     if not notice:
         return ""
     about = f", about the card {notice.task_id}" if notice.task_id else ""
-    lines = "".join(f"\n> {line}" for line in clip(notices.text(notice), _QUOTED_CHARS).splitlines())
+    lines = "".join(f"\n> {line}" for line in clip(mask(notices.text(notice)), _QUOTED_CHARS).splitlines())
     return f"That is a reply to this message from the board{about}:\n{lines}"
 
 
-def turn_context(who: str, quotation: Quotation, earlier: Sequence[Handled | Notice]) -> str:
+def turn_context(who: str, quotation: Quotation, earlier: Sequence[Handled | Notice], mask: Masker) -> str:
     """Return what only the agent that answers a message is told."""
     template = (files(__package__) / "chat_turn.md").read_text(encoding="utf-8")
-    quote = quoted(quotation)
+    quote = quoted(quotation, mask)
     return template.format(
         who=who,
         quotation=f"{quote}\n\n" if quote else "",
-        history="\n\n".join(map(_line, earlier)) or "Nothing.",
+        history="\n\n".join(_line(said, mask) for said in earlier) or "Nothing.",
     )
 
 
-def _line(said: Handled | Notice) -> str:
+def _line(said: Handled | Notice, mask: Masker) -> str:
     if isinstance(said, Handled):
-        return f"{said.user_name}: {clip(said.text, _SAID_CHARS)}"
-    return f"The board: {clip(notices.text(said), _SAID_CHARS)}"
+        return f"{said.user_name}: {clip(mask(said.text), _SAID_CHARS)}"
+    return f"The board: {clip(mask(notices.text(said)), _SAID_CHARS)}"

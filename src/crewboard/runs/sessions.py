@@ -36,8 +36,15 @@ class BoardSession(Session):
         """Return whether this home supervises the run. A copy of a home has the same host name, but not its workers."""
         if not self.is_local(run):
             return False
-        if not self.in_fleet or self.home.log(self.board, run.task_id, run.id).exists():
+        if not self.in_fleet:
             return True
         from crewboard.processes import process_trees
+        from crewboard.processes.locks import DISPATCHER, HomeLock
 
-        return bool(process_trees.find(run.worker_pid or 0, run.worker_born or 0))
+        if "every_board" in (HomeLock(self.home, DISPATCHER).holder() or {}):  # announced once it holds the host's name
+            return True
+        log = self.home.log(self.board, run.task_id, run.id)
+        if worker := process_trees.find(run.worker_pid or 0, run.worker_born or 0):
+            return process_trees.has_open(worker, log)
+        with self.read() as tx:  # until its lease ends, the worker may be alive on the machine that was copied
+            return log.exists() and run.lease_ends_at < tx.now

@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from crewboard.access.session import Session
-from crewboard.board import events, notices, runs, shown_work, task_trees, tasks
+from crewboard.board import events, hosts, notices, runs, shown_work, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.shown_work import ARTIFACTS, Listing, Work
 from crewboard.domain.errors import Conflict
@@ -32,6 +32,13 @@ class OnDisk:
     commits: dict[str, str] = field(default_factory=dict)
     files: dict[str, list[FileStamp]] = field(default_factory=dict)
     submitted: Work | None = None  # for a card that release 0.1 put in review, which has no record of its work
+    hosts: set[str] = field(default_factory=set)  # in a fleet, those that have one of its worktrees or dir: folders
+    compared_on: set[str] = field(default_factory=set)
+
+    @property
+    def next_host(self) -> str | None:
+        """A host that has yet to compare its part of the work."""
+        return min(self.hosts - self.compared_on, default=None)
 
 
 def note_submitted(session: Session, tx: Tx) -> None:
@@ -54,11 +61,15 @@ def look(session: Session, task: Task) -> OnDisk:
         cards = _cards_here(session, tx, task)
         keys = shown_work.artifact_keys(tx, task)
         submitted = None if shown_work.get(tx, task.id) else _as_saved(session, tx, task)
+        holders = _hosts_with_work(tx, task) if session.in_fleet else set()
     has_worktree_here = task in cards and task.repository and Path(task.repository).is_dir()
     if has_worktree_here and not session.actor.is_run:
         worktrees.save(session.home, session.board, task)
     on_disk = _on_disk(session, task, cards, keys, lambda card: worktrees.branch_tip(card) or "")
     on_disk.submitted = submitted
+    if holders:
+        on_disk.hosts = holders
+        on_disk.compared_on = {session.home.host}
     return on_disk
 
 
@@ -89,6 +100,8 @@ def changes(session: Session, tx: Tx, task: Task, viewer_id: str, on_disk: OnDis
 def require_unchanged(session: Session, task: Task, viewer_id: str) -> None:
     """Refuse, naming the changes, unless the work is as the viewer was last shown it."""
     on_disk = look(session, task)
+    if on_disk.next_host and not session.actor.is_run:
+        raise Conflict(f"Only {on_disk.next_host} can see the work of {task.id}. Use approve, which has it compared.")
     with session.write() as tx:
         changed = changes(session, tx, tasks.get(tx, task.id), viewer_id, on_disk, saw_board=False)
     if changed:
@@ -125,6 +138,13 @@ def _on_disk(
 def _cards_here(session: Session, tx: Tx, task: Task) -> list[Task]:
     """Return the cards that deliver the work and have a workspace on this host."""
     return [card for card in task_trees.deliverers(tx, task) if card.workspace_path and _is_here(session, tx, card)]
+
+
+def _hosts_with_work(tx: Tx, task: Task) -> set[str]:
+    """Return the hosts of the workspaces that no other host gets a copy of. A subtask's may have been removed."""
+    cards = [card for card in task_trees.deliverers(tx, task) if card.workspace_path]
+    tied_to = {card.host for card in cards if card.host and card.workspace_kind is not WorkspaceKind.SCRATCH}
+    return tied_to & {task.host, *(host.name for host in hosts.known(tx))}
 
 
 def _is_here(session: Session, tx: Tx, card: Task) -> bool:

@@ -118,8 +118,20 @@ def respond(
             assert on_disk  # `look` gives one for this word
             if changed := approvals.changes(session, tx, task, task.id, on_disk, saw_board=state is not None):
                 return Response(task, Effect.REFUSED, changed, open_choices.of(tx, task))
+            if on_disk.next_host:
+                _comment(tx, task, by, note)
+                return _pass_on(tx, task, by, on_disk.next_host, sorted(on_disk.compared_on))
         _carry_out(tx, task, choice, by, note)
         return Response(tasks.get(tx, task.id), Effect.ACTED, _DONE[choice].format(task.id))
+
+
+def _pass_on(tx: Tx, task: Task, by: str, host: str, compared_on: list[str]) -> Response:
+    """Leave an approval for the dispatcher of a host that can see the work."""
+    offer = open_choices.of(tx, task)
+    assert offer
+    shown_work.pass_on(tx, task.id, host, shown_work.PassedOn(by, offer.state, compared_on))
+    remark = f"{task.id} will be approved once the gateway on {host} has found its work there unchanged."
+    return Response(task, Effect.ACTED, remark)
 
 
 def _comment(tx: Tx, task: Task, by: str, *texts: str | None) -> None:

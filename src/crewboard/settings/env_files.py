@@ -15,7 +15,6 @@ from crewboard.settings.secrets import MASK, Masker
 
 LARGEST_BYTES = 1024 * 1024
 NOT_ENTERED = frozenset({".git", ".venv", "node_modules", "__pycache__"})
-_DEEPEST = 3  # the search runs before each command, so it cannot walk a whole large project
 _EXAMPLES = {"example", "sample", "template", "dist"}
 # A line, or as many as a quoted value takes. A comment is hidden too, since it often holds an older key.
 _ENTRY = re.compile(
@@ -91,8 +90,7 @@ def output_mask(folders: Iterable[Path], declared: Masker) -> Callable[[str], st
 def _texts(folders: Iterable[Path]) -> Iterator[str]:
     for top in folders:
         for folder, inner, names in os.walk(top):
-            depth = len(Path(folder).relative_to(top).parts)
-            inner[:] = set(inner) - NOT_ENTERED if depth < _DEEPEST else []
+            inner[:] = set(inner) - NOT_ENTERED
             for name in filter(is_one, names):
                 file = Path(folder, name)
                 with suppress(OSError, Invalid):

@@ -24,6 +24,7 @@ from crewboard.services.approvals import OnDisk
 from crewboard.services.chat import answers, bindings, go, history, inbox
 from crewboard.services.chat.inbox import Thread
 from crewboard.services.chat.sentences import Sentence
+from crewboard.settings.secrets import Masker
 from crewboard.verbs import create_and_edit, goals, listing
 
 _TITLE_CHARS = 200
@@ -71,13 +72,14 @@ def say(session: Session, sentence: Sentence) -> Task:
         sentence: The message, with the notice that it replies to.
     """
     on_disk = answers.read_disk(session, sentence.message, sentence.replied_to)
+    mask = history.webhook_mask(session)
     with session.write() as tx:
         task = _start_schedule(session, tx, sentence) or _answer(session, tx, sentence, on_disk)
         if task:
             return task
         if sentence.mention:
-            return _assign(session, tx, sentence, *sentence.mention)
-        task = _start_turn(session, tx, sentence)
+            return _assign(session, tx, sentence, mask, *sentence.mention)
+        task = _start_turn(session, tx, sentence, mask)
     sentence.thread.turn = f"{session.board}/{task.id}"
     inbox.tie(session, sentence.message.address, sentence.thread)
     _tell_of_delay(session, sentence, task)
@@ -112,7 +114,7 @@ def _answer(session: Session, tx: Tx, sentence: Sentence, on_disk: OnDisk | None
     return task
 
 
-def _assign(session: Session, tx: Tx, sentence: Sentence, profile: str, brief: str) -> Task:
+def _assign(session: Session, tx: Tx, sentence: Sentence, mask: Masker, profile: str, brief: str) -> Task:
     """Create the task for "@profile brief"."""
     notes = onboarding.prepare(session, profile) if profile in starters.NAMES else []
     quotation = history.quotation(tx, _quoted(sentence))
@@ -120,7 +122,7 @@ def _assign(session: Session, tx: Tx, sentence: Sentence, profile: str, brief: s
         notes.append(chat_history.NOT_QUOTED)
     title = _title(session, brief)
     body = "" if title == brief else brief
-    body = f"{body}\n\n{chat_history.quoted(quotation)}".strip()
+    body = f"{body}\n\n{chat_history.quoted(quotation, mask)}".strip()
     shared = sentence.thread.workspace
     workspace = f"dir:{shared}" if shared and not quotation.tenant else "scratch"
     task = create_and_edit.create(
@@ -130,7 +132,7 @@ def _assign(session: Session, tx: Tx, sentence: Sentence, profile: str, brief: s
     return task
 
 
-def _start_turn(session: Session, tx: Tx, sentence: Sentence) -> Task:
+def _start_turn(session: Session, tx: Tx, sentence: Sentence, mask: Masker) -> Task:
     """Create the orchestrator's task for a message. As a task, a turn has a run's limits, log and recovery."""
     message = sentence.message
     input_limits.text(session.settings, "message", message.text)
@@ -142,7 +144,7 @@ def _start_turn(session: Session, tx: Tx, sentence: Sentence) -> Task:
         session, title, body=message.text, assignee=starters.ORCHESTRATOR, tenant=quotation.tenant
     )
     tasks.update(tx, task, kind=TaskKind.CHAT_TURN, chat=str(message.address), priority=tasks.FIRST)
-    chat_contexts.keep(tx, task.id, chat_history.turn_context(message.user_name, quotation, earlier))
+    chat_contexts.keep(tx, task.id, chat_history.turn_context(message.user_name, quotation, earlier, mask))
     sentence.receipt.reply(session, "\n".join(notes), task.id)
     return task
 

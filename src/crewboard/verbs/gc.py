@@ -22,13 +22,16 @@ class Collected:
     workspaces: list[str]
     snapshots: list[str]  # the cards that can no longer be undone
     kept: list[str]  # the cards whose worktrees stay, because they hold an only copy
+    ignored: dict[str, str]  # of those cards, the ignored files that are an only copy
 
     def __str__(self) -> str:
         snapshots = f", and the snapshots of {count(len(self.snapshots), 'card')}" if self.snapshots else ""
         removed = f"Removed {count(len(self.workspaces), 'scratch folder')}{snapshots}."
         if not self.kept:
             return removed
-        return f"{removed}\nKept, because their worktrees hold work that the repository lacks: {', '.join(self.kept)}"
+        kept = f"Kept, because their worktrees hold work that the repository lacks: {', '.join(self.kept)}"
+        ignored = [f"{task_id} has files that git ignores: {names}" for task_id, names in self.ignored.items()]
+        return "\n".join([removed, kept, *ignored])
 
 
 @verb(permission=Permission.ADMIN, surfaces=ON_HOST, section=Section.MAINTAIN)
@@ -42,6 +45,7 @@ def gc(session: Session, *, older_than: Duration = 0) -> Collected:
         older_than: Only those archived at least this long ago, such as 7d.
     """
     from crewboard.services import purging, shared_files, undo_snapshots
+    from crewboard.workspaces.git import worktrees
 
     disk_space.release_reserve(session.home)
     _remove_temporary_folders(session)
@@ -49,6 +53,7 @@ def gc(session: Session, *, older_than: Duration = 0) -> Collected:
         unneeded = tasks.several(tx, totals.unneeded_scratch(tx, tx.now - clock.seconds(older_than)))
 
     kept = []
+    ignored = {}
 
     def collect(task: Task) -> bool:
         is_scratch = not task.repository  # a worktree's branch gives its files back
@@ -62,9 +67,12 @@ def gc(session: Session, *, older_than: Duration = 0) -> Collected:
         removed = shared_files.collect(session, task) | workspaces.collect(session, task)
         if not is_scratch and (session.home.workspaces(session.board) / task.id).is_dir():
             kept.append(task.id)
+            if names := worktrees.own_ignored_files(session.home, session.board, task):
+                ignored[task.id] = names
         return removed
 
-    collected = Collected([task.id for task in unneeded if collect(task)], undo_snapshots.collect(session), kept)
+    removed = [task.id for task in unneeded if collect(task)]
+    collected = Collected(removed, undo_snapshots.collect(session), kept, ignored)
     purging.finish(session)
     return collected
 

@@ -1,5 +1,8 @@
 """Verbs that decide on work in review: approve and request-changes."""
 
+from collections.abc import Iterator
+
+from crewboard.access.remarks import remark
 from crewboard.access.session import Session
 from crewboard.board import reviews, tasks
 from crewboard.board.connection import Tx
@@ -11,9 +14,14 @@ from crewboard.domain.errors import Conflict, Forbidden
 from crewboard.domain.records import Task, Verdict
 from crewboard.domain.states import Outcome, Status
 from crewboard.rendering import tasks as task_text
+from crewboard.rendering.style import Style
 from crewboard.runs import verdicts, workspaces
 from crewboard.services import input_limits, responses
 from crewboard.services.hand_edits import share_changes
+
+
+def _approved(task: Task, style: Style) -> Iterator[str]:
+    return task_text.changed("Took the approval of" if task.status is Status.REVIEW else "Approved", task, style)
 
 
 @verb(
@@ -21,7 +29,7 @@ from crewboard.services.hand_edits import share_changes
     for_runs=True,
     section=Section.STEER,
     rank=3,
-    render=task_text.done("Approved"),
+    render=_approved,
     tool=AsTool(["note"], runs=Runs.REVIEW),
     ends_run=True,
 )
@@ -68,7 +76,9 @@ def _decide(session: Session, typed: str | None, choice: Choice, words: str | No
         task = _in_review(session, tx, typed)
         own = session.own_card(tx)
     if not own:
-        responses.respond(session, task.id, choice, state=state, note=words, only_choice=True).unless_refused()
+        response = responses.respond(session, task.id, choice, state=state, note=words, only_choice=True)
+        if response.unless_refused().task.status is Status.REVIEW:  # it waits for another host
+            remark(response.remark)
         return session.fresh([task])[0]
     if choice is Choice.APPROVE:
         _require_what_the_reviewer_read(session, task, own)

@@ -18,8 +18,11 @@ class GatewayState:
     started_at: float | None = None
     max_workers: int | None = None
     chat: dict[str, str] = field(default_factory=dict)  # each platform that is set up: "connected", or its trouble
+    stopped: bool = False  # by this command
 
     def __str__(self) -> str:
+        if self.stopped:
+            return "The gateway has stopped."
         if not self.running:
             return "No gateway is running."
         ready = f"The gateway is ready (pid {self.pid}, up to {count(self.max_workers or 0, 'worker')})."
@@ -76,7 +79,7 @@ def stop_gateway(session: Session) -> GatewayState:
 
     if notice := HomeLock(session.home, GATEWAY).holder():
         daemon.stop(session.home, notice["pid"])
-    return GatewayState(False)
+    return GatewayState(False, stopped=bool(notice))
 
 
 @verb("gateway drain", permission=Permission.ADMIN, surfaces=TERMINAL_ONLY, section=Section.CREW)
@@ -88,7 +91,7 @@ def drain_gateway(session: Session) -> GatewayState:
     if session.home.drained.exists():  # a gateway that is draining already fails `gateway status`
         pid = (HomeLock(session.home, GATEWAY).holder() or {}).get("pid")
     daemon.stop(session.home, pid or gateway_status(session).pid or 0, drain=True)
-    return GatewayState(False)
+    return GatewayState(False, stopped=True)
 
 
 @verb("gateway restart", permission=Permission.ADMIN, surfaces=TERMINAL_ONLY, section=Section.CREW)

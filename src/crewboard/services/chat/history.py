@@ -4,6 +4,7 @@ One chat hears of every tenant's work. So a message is shown only when it is kno
 of the model's own tenant. That leaves out listings, errors and the like, and the commands that led to them.
 """
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from crewboard.access.session import Session
@@ -13,9 +14,12 @@ from crewboard.board.inbox import Handled, card_of_reply
 from crewboard.board.notices import Notice
 from crewboard.board.schedules import Schedule
 from crewboard.domain.chat import Address
+from crewboard.domain.errors import CrewboardError
 from crewboard.domain.records import Task
 from crewboard.services.chat import inbox
 from crewboard.services.chat.receipts import reply_key
+from crewboard.settings.platforms import WEBHOOK
+from crewboard.settings.secrets import Masker
 
 _REMEMBERED = 12
 _SEARCHED = 48
@@ -53,6 +57,15 @@ def earlier(session: Session, tx: Tx, address: Address, tenant: str | None) -> l
             said.append(notice)
     said.reverse()  # so that those of the same moment stay in order
     return sorted(said, key=_time)[-_REMEMBERED:]
+
+
+def webhook_mask(session: Session) -> Masker:
+    """Return what masks the URLs of every board's webhooks, which often hold a token. Call it outside a transaction."""
+    urls = []
+    for board in session.catalog.names():
+        with suppress(CrewboardError), session.on(board) as other, other.read() as tx:
+            urls += notices.destinations(tx, WEBHOOK.name)
+    return Masker(urls)
 
 
 def _time(said: Handled | Notice) -> float:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from crewboard.access.session import Session
 from crewboard.board import runs, stalls, tasks
 from crewboard.board.stalls import Cause, Stall
-from crewboard.domain.states import Status
+from crewboard.domain.states import BlockKind, Status
 from crewboard.services import capacity
 from crewboard.services.doctor.findings import Finding, Findings
 
@@ -46,6 +46,8 @@ def _group_of(stall: Stall) -> _Group:
             return _Group(False, "ready, and nobody is assigned")
         case Cause.QUESTION:
             return _Group(False, "waiting for a person")
+        case Cause.STOPPED if stall.task.block_kind in (BlockKind.LIMIT, BlockKind.TREE_LIMIT):
+            return _Group(False, "at a budget or another limit, waiting for a person")
         case Cause.STOPPED:
             return _Group(True, f"blocked by the board ({stall.task.block_kind})")
         case Cause.LOST_PARENT:

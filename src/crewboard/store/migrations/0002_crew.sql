@@ -139,8 +139,11 @@ CREATE TABLE chat_contexts (
 -- The work of a card in review, as JSON: what people were last shown or, under its own card, a reviewing profile.
 CREATE TABLE shown_work (
     task_id TEXT PRIMARY KEY REFERENCES tasks (id) ON DELETE CASCADE,
-    work TEXT NOT NULL
+    work TEXT NOT NULL,
+    approval_host TEXT, -- the host that must compare the work before an approval from another takes effect
+    approval TEXT
 );
+CREATE INDEX shown_work_passed ON shown_work (approval_host) WHERE approval_host IS NOT NULL;
 
 -- The titles, bodies and results that a card had before they were replaced.
 CREATE TABLE revisions (

@@ -26,21 +26,20 @@ def require_none(copy: Copy, commit: str, saved: str) -> None:
 
 def exist(copy: Copy, commit: str) -> bool:
     """Return whether removing the workspace, whose files `commit` holds, would lose anything else."""
-    if any(_uncommitted(copy, commit, commit, copy.folder)) or _has_own_ignored_files(copy):
+    if any(_uncommitted(copy, commit, commit, copy.folder)) or any(own_ignored_files(copy)):
         return True
     nested = (path for path in copy.folder.rglob(".git") if path.parent != copy.folder)
     return any(nested) or (copy.folder / ".git/modules").exists()  # they may have branches and stashes
 
 
-def _has_own_ignored_files(copy: Copy) -> bool:
-    """Return whether an ignored file exists only in the workspace, apart from caches and installed packages."""
+def own_ignored_files(copy: Copy) -> Iterator[str]:
+    """Yield the ignored files that exist only in the workspace, apart from caches and installed packages."""
     for name in map(Path, copy.listed("--others", "--ignored", "--exclude-standard")):
         if any(_is_rebuilt(copy.folder / folder) for folder in name.parents[:-1]):
             continue
         users = copy.source.folder / name
         if not (users.is_file() and (copy.folder / name).is_file() and filecmp.cmp(users, copy.folder / name, False)):
-            return True
-    return False
+            yield str(name)
 
 
 def _is_rebuilt(folder: Path) -> bool:

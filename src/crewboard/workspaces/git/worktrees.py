@@ -241,6 +241,19 @@ def is_saved(home: Home, board: str, task: Task) -> bool:
         return False
 
 
+def own_ignored_files(home: Home, board: str, task: Task) -> str:
+    """Name the ignored files that only the workspace has. Empty if there are none, or git cannot tell."""
+    folder = folders.location(home, board, task)
+    if not _is_folder(folder):
+        return ""
+    try:
+        with copies.copy(_source(task), folder, "kanban") as copy:
+            _snapshot(copy, task, state(home, board, task))  # fills the index, so that tracked files are not listed
+            return shown(leftovers.own_ignored_files(copy))
+    except (Conflict, OSError):
+        return ""
+
+
 def _preview(copy: Copy, task: Task, now: State) -> str:
     """Return a commit with the files that the branch would have after a save."""
     own = _snapshot(copy, task, now)[0]

@@ -1,0 +1,11 @@
+"""A project's `.env` values in a program's output."""
+
+from crewboard.settings import env_files
+from crewboard.settings.secrets import MASK, Masker
+
+
+def test_values_are_masked_however_deep_their_file_lies(tmp_path):
+    folder = tmp_path / "apps/shop/services/pay/deploy/live"
+    folder.mkdir(parents=True)
+    (folder / ".env").write_text("PAY_KEY=pk-0123456789abcdef\n")
+    assert env_files.output_mask([tmp_path], Masker([]))("using pk-0123456789abcdef") == f"using {MASK}"
