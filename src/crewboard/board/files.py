@@ -26,6 +26,16 @@ def keep_artifacts(tx: Tx, run: Run) -> None:
     tx.rows(sql, run.task_id, run.id, run.task_id, run.id)
 
 
+def supersede_attachments(tx: Tx, new: File) -> None:
+    """Keep the task's earlier attachments of this name only as history."""
+    sql = "UPDATE files SET kind = 'superseded' WHERE task_id = ? AND kind = 'attachment' AND name = ? AND id < ?"
+    tx.rows(sql, new.task_id, new.name, new.id)
+
+
+def keys(tx: Tx, task_id: str) -> set[str]:
+    return set(tx.column("SELECT key FROM files WHERE task_id = ?", task_id))
+
+
 def drop_artifacts(tx: Tx, run: Run) -> None:
     tx.rows("DELETE FROM files WHERE task_id = ? AND run_id = ? AND kind = 'artifact'", run.task_id, run.id)
 

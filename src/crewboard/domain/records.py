@@ -184,7 +184,7 @@ class File:
     id: int
     task_id: str
     run_id: int | None
-    kind: str  # "artifact", "attachment", or "superseded" for an artifact that was handed in again
+    kind: str  # "artifact", "attachment", or "superseded" for one that a later one of its name replaced
     name: str
     key: str  # its place in the board's file store
     size: int

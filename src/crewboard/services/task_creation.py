@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from crewboard.access.session import Session
 from crewboard.board import budgets, links, runs, task_trees, tasks, transitions
@@ -14,6 +14,9 @@ from crewboard.domain.text import count
 from crewboard.services import input_limits, task_options
 from crewboard.services.task_options import OPTIONS
 from crewboard.services.task_spec import TaskSpec, fill_workspace_defaults
+
+if TYPE_CHECKING:
+    from crewboard.services.attachments import Staged
 
 
 def parse(
@@ -32,8 +35,8 @@ def parse(
     return spec
 
 
-def create(session: Session, spec: TaskSpec) -> Task:
-    """Store the task, or return the one that has its idempotency key. A run's task becomes its subtask."""
+def create(session: Session, spec: TaskSpec, files: "Staged | None" = None) -> Task:
+    """Store the task with its files, or return the one that has its idempotency key. A run's becomes its subtask."""
     task = spec.task
     key = spec.idempotency_key
     with session.write() as tx:
@@ -51,9 +54,11 @@ def create(session: Session, spec: TaskSpec) -> Task:
             verdict = Verdict.because(Outcome.LIMITED, limit, BlockKind.TREE_LIMIT)
             runs.decide(tx, runs.fence(tx, session.run_id or 0), verdict)
         else:
-            task.id = tasks.new_id(tx)
+            task.id = files.task_id if files else tasks.new_id(tx)
             fill_workspace_defaults(task, session.home.host)
             transitions.add(tx, task, parents, key, session.run_id)
+            if files:
+                files.attach(tx, task)
     if limit:  # raised only now, so that the verdict is committed
         raise RunOver(f"{limit} This run ends here, and a person is asked.")
     return task

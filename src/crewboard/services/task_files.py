@@ -8,7 +8,7 @@ from crewboard.access import policy
 from crewboard.access.session import Session
 from crewboard.board import files, runs
 from crewboard.board.connection import Tx
-from crewboard.domain.errors import Invalid, NotFound
+from crewboard.domain.errors import Forbidden, Invalid, NotFound
 from crewboard.domain.records import File, Task
 from crewboard.services import task_sources
 from crewboard.workspaces import folders, local_store
@@ -18,30 +18,46 @@ Kept = list[tuple[str, int]]
 
 def keep(session: Session, task_id: str, names: Sequence[str]) -> Kept:
     """Check all the files, then copy them to the store. No lock is held meanwhile."""
-    base = Path()
-    within = None
-    supervised = False
     with session.read() as tx:
         task = session.card(tx, task_id)
-        if session.run_id:
-            supervised = bool(runs.fence(tx, session.run_id or 0).worker_pid)
+    kept = [local_store.keep(session.file_store, task.id, path) for path in locate(session, task, names)]
+    share(session, kept)
+    return kept
+
+
+def locate(session: Session, task: Task | None, names: Sequence[str]) -> list[Path]:
+    """Return the files that the actor means, each once, if it may give them to this task or else to a new one."""
+    base = Path()
+    within = None
+    if not session.run_id:
+        names = [str(folders.named(name, remote=session.actor.is_remote)) for name in names]
+    elif not task:
+        raise Forbidden("A worker attaches files only to its own card. Its subtasks can read them there.")
+    else:
+        with session.read() as tx:
+            runs.fence(tx, session.run_id)
             policy.own_only(session, task, "add files to")
             base = folders.location(session.home, session.board, task)
             within = [base, *task_sources.readable(session, tx, task)]
-        else:
-            names = [str(folders.named(name, remote=session.actor.is_remote)) for name in names]
     paths = [local_store.locate(name, base, within, session.settings.file_bytes) for name in names]
     for path in paths:  # closing a descriptor on it would drop this process's locks, and lose acknowledged writes
         if path.parent.parent == session.home.boards.resolve() or path.parent == session.home.database.resolve():
             raise Invalid(f"{path} is part of a live database. `kanban boards export` makes a copy that is whole.")
-    kept = [local_store.keep(session.file_store, task.id, path) for path in dict.fromkeys(paths)]
-    is_shared = session.in_fleet or session.settings.files_url
-    if is_shared and not supervised:  # a supervisor uploads its run's files itself
-        from crewboard.services import file_storage
+    return list(dict.fromkeys(paths))
 
-        for key, _ in kept:
-            file_storage.put(session, key, session.file_store / key)
-    return kept
+
+def share(session: Session, kept: Kept) -> None:
+    """Upload the files to the store that hosts share, if there is one. A supervisor uploads its run's files itself."""
+    if not (session.in_fleet or session.settings.files_url):
+        return
+    from crewboard.services import file_storage
+
+    with session.read() as tx:
+        run = session.own_run(tx)
+    if run and run.worker_pid:
+        return
+    for key, _ in kept:
+        file_storage.put(session, key, session.file_store / key)
 
 
 def declare(session: Session, tx: Tx, task: Task, kind: str, kept: Kept) -> list[File]:

@@ -7,6 +7,7 @@ from crewboard.access.session import Session
 from crewboard.board import events, runs, tasks, transitions
 from crewboard.calls.derived_flags import takes_options
 from crewboard.calls.parameters import (
+    Attachments,
     LongText,
     ProfileName,
     ShortText,
@@ -41,16 +42,22 @@ def _require_assignee(_: Session, arguments: Mapping[str, Any]) -> None:
     warns_if_unattended=True,
 )
 @takes_options(list(OPTIONS))
-def create(session: Session, title: ShortText, **options: Unpack[TaskOptions]) -> Task:
+def create(session: Session, title: ShortText, *, attach: Attachments = (), **options: Unpack[TaskOptions]) -> Task:
     """Put up a card.
 
     A worker's cards are its subtasks. They start when it completes or waits.
 
     Args:
         title: One line that says what is wanted.
+        attach: A file for its worker, and for those of its subtasks.
     """
     spec = task_creation.parse(session, title, options)
-    return task_creation.create(session, spec)
+    if not attach:
+        return task_creation.create(session, spec)
+    from crewboard.services import attachments
+
+    with attachments.stage(session, attach) as files:
+        return task_creation.create(session, spec, files)
 
 
 @verb(

@@ -1,5 +1,6 @@
 """Verbs that have an agent plan. Each puts up an ordinary card, so the work has a run, a log, a cost and limits."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -39,6 +40,7 @@ def put_goal(
     tenant: str | None = None,
     model: str | None = None,
     idempotency_key: str | None = None,
+    attach: Sequence[str] = (),
 ) -> Planned:
     """Put a goal up as a root card for the orchestrator."""
     goal = input_limits.typed("goal", goal)
@@ -54,6 +56,7 @@ def put_goal(
         model=model,
         budget=budget,
         idempotency_key=idempotency_key,
+        attach=attach,
     )
     return Planned([root], notes)
 

@@ -1,7 +1,10 @@
-"""The board's file store. Artifacts and attachments are copied here, and stay."""
+"""The board's file store. Artifacts and attachments are copied here."""
 
 import os
+import re
+import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from crewboard.domain.errors import Forbidden, Invalid, NotFound, TooLarge
@@ -21,15 +24,34 @@ def locate(name: str, base: Path, within: Sequence[Path] | None, limit: int) -> 
     return path
 
 
+def stored_name(name: str) -> str:
+    """Return the name as people type it, without control characters or marks that make an extension read backwards."""
+    composed = unicodedata.normalize("NFC", name)
+    return re.sub(r"[\x00-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff]", "_", composed)
+
+
 def keep(store: Path, task_id: str, source: Path) -> tuple[str, int]:
     """Copy the file in, durably. Return its key and size."""
     import shutil
 
     from crewboard.settings import disk
 
-    key = f"{task_id}/{os.urandom(4).hex()}/{source.name}"
+    key = f"{task_id}/{os.urandom(4).hex()}/{stored_name(source.name)}"
     target = store / key
     target.parent.mkdir(parents=True)
-    shutil.copyfile(source, target)
-    disk.sync(target, target.parent, target.parent.parent, store)
+    try:
+        shutil.copyfile(source, target)
+        disk.sync(target, target.parent, target.parent.parent, store)
+    except BaseException:
+        remove(store, key)
+        raise
     return key, target.stat().st_size
+
+
+def remove(store: Path, key: str) -> None:
+    """Remove a file, and the folders that this leaves empty."""
+    path = store / key
+    path.unlink(missing_ok=True)
+    with suppress(OSError):
+        path.parent.rmdir()
+        path.parent.parent.rmdir()

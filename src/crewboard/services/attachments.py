@@ -1,0 +1,88 @@
+"""Giving files to a task. They are stored first, and become the task's in the transaction that needs them."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from crewboard.access.session import Session
+from crewboard.board import files, tasks
+from crewboard.board.connection import Tx
+from crewboard.domain.errors import Conflict, CrewboardError, Invalid, TooLarge
+from crewboard.domain.records import File, Task
+from crewboard.services import file_storage, task_files
+from crewboard.workspaces import local_store
+
+MOST_AT_ONCE = 100
+
+
+@dataclass
+class Staged:
+    """Files that every host can fetch, and that no task lists yet."""
+
+    session: Session
+    task_id: str  # of the task that they are for, which may be yet to be created
+    kept: task_files.Kept = field(default_factory=list)
+
+    def attach(self, tx: Tx, task: Task) -> list[File]:
+        """List the files on the task. Each replaces an attachment of the same name."""
+        if self.kept and task.id != self.task_id:
+            raise Conflict(f"The files were stored for another card than {task.id}. Send them again.")
+        added = task_files.declare(self.session, tx, task, "attachment", self.kept)
+        for file in added:
+            files.supersede_attachments(tx, file)
+            file.path = str(self.session.file_store / file.key)
+        return added
+
+
+@contextmanager
+def stage(session: Session, names: Sequence[str], task_id: str | None = None) -> Iterator[Staged]:
+    """Store the files for a task, or else for a new one. Those that the block has not attached are removed again.
+
+    Enter it outside any transaction, as it copies and uploads.
+    """
+    names = [names] if isinstance(names, str) else names
+    check_count(len(names))
+    with session.read() as tx:
+        task = session.card(tx, task_id) if task_id else None
+        staged = Staged(session, task.id if task else tasks.new_id(tx))
+    paths = task_files.locate(session, task, names)
+    _refuse_same_names(paths)
+    try:
+        for path in paths:
+            staged.kept.append(local_store.keep(session.file_store, staged.task_id, path))
+        task_files.share(session, staged.kept)
+        yield staged
+    finally:
+        with suppress(CrewboardError):  # with the database down, nobody knows whether the commit went through
+            _discard_unlisted(staged)
+
+
+def check_count(number: int) -> None:
+    if number > MOST_AT_ONCE:
+        raise TooLarge(f"At most {MOST_AT_ONCE} files are attached at once. For more, use --workspace dir:PATH.")
+
+
+def _refuse_same_names(paths: Sequence[Path]) -> None:
+    for name, times in Counter(local_store.stored_name(path.name) for path in paths).items():
+        if times > 1:
+            raise Invalid(f'{times} of the files are named "{name}", and one would replace the other. Rename one.')
+
+
+def _discard_unlisted(staged: Staged) -> None:
+    if not staged.kept:
+        return
+    with staged.session.read() as tx:
+        listed = files.keys(tx, staged.task_id)
+    _erase(staged.session, [key for key, _ in staged.kept if key not in listed])
+
+
+def _erase(session: Session, keys: Sequence[str]) -> None:
+    for key in keys:
+        local_store.remove(session.file_store, key)
+    store = file_storage.shared_store(session)
+    if not store:
+        return
+    for key in keys:
+        store.delete(file_storage.file_key(session.board, key.rpartition("/")[0]))
