@@ -66,6 +66,7 @@ class Task:
     chat: str | None = None  # on the task of a chat turn: the address that it answers
     kind: TaskKind = TaskKind.WORK
     specifies: str | None = None  # on a specifier's task: the idea that it rewrites
+    follows: str | None = None  # on a task made from a reply in chat: the one that the replied-to message was about
     waiting: str | None = None  # why it is not running; worked out when read, never stored
     waiting_cause: Reason | None = None  # the same as data
 

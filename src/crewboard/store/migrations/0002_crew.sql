@@ -14,6 +14,7 @@ ALTER TABLE board ADD COLUMN paused_cause TEXT;
 -- What a task is for. Release 0.1 told that from other columns, and from events.
 ALTER TABLE tasks ADD COLUMN kind TEXT NOT NULL DEFAULT 'work';
 ALTER TABLE tasks ADD COLUMN specifies TEXT;
+ALTER TABLE tasks ADD COLUMN follows TEXT;
 CREATE INDEX tasks_specifying ON tasks (specifies) WHERE specifies IS NOT NULL;
 UPDATE tasks SET kind = 'workflow' WHERE id IN (
     SELECT part_of FROM tasks JOIN events ON events.task_id = tasks.id
