@@ -36,6 +36,7 @@ def has_old_chat_rows(board_rows: Path) -> bool:
 
 
 def settle(tx: Tx, old_threads: Path, new_threads: Path) -> None:
-    """Fit restored rows to their new home: no message waits, and chats share the folders that are here."""
+    """Fit restored rows to their new home: no message or file waits, and chats share the folders that are here."""
     tx.rows("UPDATE inbox SET handled_at = ? WHERE handled_at IS NULL", tx.now)
+    tx.rows("UPDATE inbox SET files = '[]' WHERE files <> '[]'")
     backups.move_paths(tx, "threads", "workspace", old_threads, new_threads)

@@ -1,11 +1,15 @@
 """Chat messages as they arrived, and what each chat is tied to. These are in the home's database."""
 
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from crewboard.board.connection import Tx
 from crewboard.board.notices import IN_CHAT
-from crewboard.domain.chat import Address, Incoming
+from crewboard.domain.chat import Address, ChatFile, Incoming
+
+_COLUMNS = "platform, chat_id, thread_id, key, user_id, user_name, text, reply_to, created_at, sent_at, files, album"
 
 
 @dataclass
@@ -24,11 +28,30 @@ class Handled(NamedTuple):
 
 def store(tx: Tx, message: Incoming) -> None:
     """Store a message. A redelivery changes nothing."""
-    sql = """INSERT INTO inbox
-                 (platform, chat_id, thread_id, key, user_id, user_name, text, reply_to, created_at, sent_at)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"""
-    tx.rows(sql, *message.address, *message._replace(stored_at=tx.now)[1:])
+    sql = f"INSERT INTO inbox ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
+    *values, _, _ = message._replace(stored_at=tx.now)[1:]
+    tx.rows(sql, *message.address, *values, _as_json(message.files), message.album)
     tx.changed = True
+
+
+def rewrite(tx: Tx, message: Incoming) -> None:
+    """Replace a stored message's text, files and album."""
+    sql = "UPDATE inbox SET text = ?, files = ?, album = ? WHERE platform = ? AND key = ?"
+    tx.rows(sql, message.text, _as_json(message.files), message.album, message.address.platform, message.key)
+
+
+def _as_json(files: Sequence[ChatFile]) -> str:
+    return json.dumps([file._asdict() for file in files], ensure_ascii=False)
+
+
+def _select(tx: Tx, clauses: str, *parameters: object) -> list[Incoming]:
+    return [_message(row) for row in tx.rows(f"SELECT {_COLUMNS} FROM inbox {clauses}", *parameters)]
+
+
+def _message(row: Sequence[Any]) -> Incoming:
+    *values, files, album = row[3:]
+    message = Incoming(Address(*row[:3]), *values)
+    return message._replace(files=tuple(ChatFile(**file) for file in json.loads(files)), album=album)
 
 
 def waiting_addresses(tx: Tx) -> list[Address]:
@@ -37,9 +60,33 @@ def waiting_addresses(tx: Tx) -> list[Address]:
 
 
 def waiting_from(tx: Tx, address: Address, limit: int) -> list[Incoming]:
-    sql = f"""SELECT key, user_id, user_name, text, reply_to, created_at, sent_at FROM inbox
-              WHERE handled_at IS NULL AND {IN_CHAT} ORDER BY id LIMIT ?"""
-    return [Incoming(address, *row) for row in tx.rows(sql, *address, limit)]
+    return _select(tx, f"WHERE handled_at IS NULL AND {IN_CHAT} ORDER BY id LIMIT ?", *address, limit)
+
+
+def album_parts(tx: Tx, message: Incoming) -> list[Incoming]:
+    """Return the messages of this one's album that have not been handled, itself included."""
+    clauses = f"WHERE handled_at IS NULL AND {IN_CHAT} AND user_id = ? AND album = ? ORDER BY id"
+    return _select(tx, clauses, *message.address, message.user_id, message.album)
+
+
+def holding_files_for(tx: Tx, message: Incoming) -> list[Incoming]:
+    """Return the writer's earlier messages whose files wait, less those that an earlier message of theirs will take."""
+    clauses = f"""WHERE files <> '[]' AND handled_at IS NOT NULL AND {IN_CHAT} AND user_id = ?
+                    AND (SELECT MIN(id) FROM inbox AS later
+                         WHERE later.id > inbox.id AND handled_at IS NULL AND {IN_CHAT} AND user_id = ?)
+                      = (SELECT id FROM inbox WHERE platform = ? AND key = ?)
+                  ORDER BY id"""
+    writer = (*message.address, message.user_id)
+    return _select(tx, clauses, *writer, *writer, message.address.platform, message.key)
+
+
+def with_files(tx: Tx) -> list[Incoming]:
+    """Return every message whose files no card has yet."""
+    return _select(tx, "WHERE files <> '[]'")
+
+
+def forget_files(tx: Tx, before: float) -> None:
+    tx.rows("UPDATE inbox SET files = '[]' WHERE files <> '[]' AND handled_at < ?", before)
 
 
 def mark_handled(tx: Tx, message: Incoming) -> None:
@@ -66,6 +113,11 @@ def card_of_reply(tx: Tx, reply_key: str) -> str | None:
     """Return the task that a message made or changed on this board, as its reply recorded it."""
     card: str | None = tx.value("SELECT MAX(task_id) FROM outbox WHERE key = ?", reply_key)
     return card
+
+
+def note_card(tx: Tx, reply_key: str, task_id: str) -> None:
+    """Record the task that a message made, on the place that is kept for its reply."""
+    tx.rows("UPDATE outbox SET task_id = ? WHERE key = ?", task_id, reply_key)
 
 
 def forget(tx: Tx, before: float) -> None:

@@ -19,6 +19,19 @@ class Button(NamedTuple):
     words: str  # at most 64 bytes, which is all that Telegram carries
 
 
+class ChatFile(NamedTuple):
+    """A file that a person sent. The platform has the bytes, and they are fetched when its message is handled."""
+
+    ref: str  # what the connection's `locate` takes
+    name: str
+    size: int = 0  # in bytes; 0 if the platform does not say
+    is_voice: bool = False  # whether it is a voice note that has yet to be listened to
+    remark: str = ""  # what came of listening, for its sender
+    refusal: str = ""  # why it cannot be had
+    attempts: int = 0  # downloads that failed
+    retry_at: float = 0
+
+
 class Incoming(NamedTuple):
     """A person's message to the bot. Any mention of the bot has been taken out of `text`."""
 
@@ -26,10 +39,12 @@ class Incoming(NamedTuple):
     key: str  # the same in each redelivery, and different for every other message of this platform
     user_id: str
     user_name: str
-    text: str  # "" for a photo, sticker or the like
+    text: str  # or the caption of its files; "" for a sticker or the like
     reply_to: str | None = None  # the id, as `send` returned it, of the message that it answers
     stored_at: float = 0  # by the board's clock, once it is in the inbox
     sent_at: float = 0  # by the platform's clock, which Telegram rounds down to a second; 0 for a button's press
+    files: tuple[ChatFile, ...] = ()
+    album: str = ""  # the same for the messages that a platform makes of one, when it has several files
 
     @property
     def is_reply(self) -> bool:

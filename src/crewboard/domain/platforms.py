@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
-from crewboard.domain.chat import Address, Button, Incoming
+from crewboard.domain.chat import Address, Button, ChatFile, Incoming
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.text import one_line
 
@@ -106,6 +106,23 @@ class Connection(Protocol):
     async def send_file(self, to: Address, path: Path, key: str) -> str: ...
 
     async def close(self) -> None: ...
+
+
+class Link(NamedTuple):
+    """Where a file can be downloaded now. Both parts may hold a secret."""
+
+    url: str
+    headers: Mapping[str, str] = {}
+
+
+@runtime_checkable
+class FileSource(Protocol):
+    """What a connection also is, if its messages carry files."""
+
+    download_limit: int  # in bytes
+
+    async def locate(self, file: ChatFile) -> Link:
+        """Return where the file is. Raises Undeliverable if it cannot be had."""
 
 
 def fitting(buttons: Sequence[Button]) -> list[Button]:

@@ -13,6 +13,7 @@ from crewboard.domain.errors import CrewboardError, Invalid, NotFound, StorageEr
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.text import count, one_line, some
 from crewboard.services import file_storage
+from crewboard.services.chat import waiting_files
 from crewboard.settings.home import DEFAULT_BOARD
 from crewboard.workspaces import erasing
 from crewboard.workspaces.undo import snapshots
@@ -149,6 +150,7 @@ def finish(session: Session) -> None:
     replies = {name.removeprefix(deletion.REPLY) for name in pending}
     with session.home_write() as tx:
         has_messages = copies.erase_messages(tx, replies, pending)
+    waiting_files.sweep(session)
     databases = {session.board}
     if has_messages:
         databases |= {HOME, DEFAULT_BOARD}  # the default board's free space may still hold the inbox of release 0.1

@@ -20,6 +20,7 @@ class Home:
         self.boards = self.path / "boards"
         self.database = self.path / "database"  # the SQLite file of the home's own tables
         self.threads = self.path / "threads"  # the folders that chats share between their cards
+        self.incoming = self.path / "incoming"  # copies of files from chat, until a card has them
         self.removed = self.path / "removed"
         self.current_board = self.path / "current-board"
         self.live = self.path / "live"  # locks, wake-up pipes and a link to kanban: nothing here needs keeping

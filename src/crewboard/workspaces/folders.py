@@ -28,7 +28,7 @@ def parse(home: Home, spec: str, *, remote: bool = False) -> tuple[WorkspaceKind
     folder = Path(os.path.realpath(named(path, remote=remote)))
     if folder.exists() and not folder.is_dir():
         raise Invalid(f"{folder} is not a folder.")
-    places = (home.boards, home.database, home.profiles, home.removed, home.live, home.env, home.config)
+    places = (home.boards, home.database, home.profiles, home.removed, home.incoming, home.live, home.env, home.config)
     own = [path.resolve() for path in places]
     if any(path.is_relative_to(folder) or folder.is_relative_to(path) for path in own) or folder == home.threads:
         raise Invalid(f"{folder} overlaps the board's own files and keys in {home.path}. Choose another folder.")

@@ -169,6 +169,6 @@ def erase_messages(tx: Tx, replies: Collection[str], going: Collection[str]) -> 
     for message_id, platform, key, text in scan(tx, "inbox", "platform, key, text"):
         has_messages = True
         if f"{platform}:{key}" in replies or mentions(text, going):
-            sql = "UPDATE inbox SET text = ?, handled_at = COALESCE(handled_at, ?) WHERE id = ?"
+            sql = "UPDATE inbox SET text = ?, files = '[]', handled_at = COALESCE(handled_at, ?) WHERE id = ?"
             tx.rows(sql, PURGED, tx.now, message_id)
     return has_messages

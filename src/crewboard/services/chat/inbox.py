@@ -91,7 +91,12 @@ def next_to_handle(session: Session, tied: Thread, messages: list[Incoming]) -> 
     is_moving = turn.task.status is Status.RUNNING or turn.task.waiting_cause == Reason(Code.ABOUT_TO_START)
     if is_moving and turn.age < _COMMAND_WAIT:
         return None
-    return next((message for message in messages if message.text.lstrip()[:1] in "/／"), None)
+    return next(filter(_passes, messages), None)
+
+
+def _passes(message: Incoming) -> bool:
+    """Return whether it is a command, or has no words and so starts no turn."""
+    return message.text.lstrip()[:1] in "/／" and not any(file.is_voice for file in message.files)
 
 
 def _turn_under_way(session: Session, tied: Thread) -> _Turn | None:

@@ -7,6 +7,7 @@ CREATE TABLE home (
 INSERT INTO home (schema_version) VALUES (0);
 
 -- Chat messages as they arrived. `sent_at` is by the platform's clock, and 0 if that is not known.
+-- `files` is JSON, and is emptied when a card has them. Those of a handled message wait for its writer's next.
 CREATE TABLE inbox (
     id SERIAL_KEY,
     platform TEXT NOT NULL,
@@ -20,9 +21,12 @@ CREATE TABLE inbox (
     created_at DOUBLE PRECISION NOT NULL,
     handled_at DOUBLE PRECISION,
     text TEXT NOT NULL,
+    files TEXT NOT NULL DEFAULT '[]',
+    album TEXT NOT NULL DEFAULT '',
     UNIQUE (platform, key)
 );
 CREATE INDEX inbox_waiting ON inbox (platform, chat_id, thread_id, id) WHERE handled_at IS NULL;
+CREATE INDEX inbox_files ON inbox (id) WHERE files <> '[]';
 CREATE INDEX inbox_chats ON inbox (platform, chat_id, thread_id, id);
 
 -- The board and workspace that a chat is tied to, and the card of its latest turn.
