@@ -1,0 +1,57 @@
+"""Write a document's text, or one of its images, to standard output.
+
+Arguments: SECONDS MEGABYTES FILE [IMAGE]. A refusal's message is worded to follow the file's name.
+"""
+
+import resource
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from crewboard.documents import limits
+from crewboard.documents.readers import kinds
+from crewboard.domain.errors import Invalid, TooLarge
+from crewboard.domain.text import one_line
+
+
+def main(seconds: str, megabytes: str, file: str, image: str | None = None) -> str | None:
+    """Do the work, and return the refusal if there is one."""
+    _limit(int(seconds), int(megabytes))
+    try:
+        if image:
+            sys.stdout.buffer.write(kinds.image(Path(file), int(image)))
+        else:
+            _write_text(Path(file))
+    except Invalid as error:
+        return str(error)
+    except MemoryError:
+        return f"needs over {int(megabytes):,} MB of memory to read, which is the limit. Ask for it in smaller parts."
+    except Exception as error:  # noqa: BLE001 - the edge of the process; a damaged file can make a parser raise anything
+        return f"is damaged or incomplete ({one_line(str(error) or type(error).__name__)}). Ask for a new copy."
+    return None
+
+
+def _limit(seconds: int, megabytes: int) -> None:
+    # With no handler, the alarm ends the process even inside a library's own code, and after its parent has gone.
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.alarm(seconds)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with suppress(ValueError):  # a lower limit is in force already, or this is macOS
+        resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20, megabytes << 20))
+
+
+def _write_text(path: Path) -> None:
+    written = 0
+    for line in kinds.lines(path):
+        written += len(line) + 1
+        if written > limits.TEXT_CHARS:
+            raise TooLarge(f"has over {limits.TEXT_CHARS:,} characters, which is the limit.")
+        sys.stdout.buffer.write(f"{line}\n".encode(errors="replace"))
+    if not written:
+        sys.stdout.buffer.write(b"[This document has no text.]\n")
+
+
+if refusal := main(*sys.argv[1:]):
+    sys.stderr.buffer.write(f"\n{refusal}\n".encode(errors="replace"))
+    sys.exit(limits.REFUSED)

@@ -1,0 +1,115 @@
+"""A PDF as Markdown, page by page, and a page as an image."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from liteparse import LiteParse, ParseError
+from liteparse.types import ParsedPage
+
+from crewboard.documents.readers import notation
+from crewboard.domain.errors import Invalid
+from crewboard.domain.text import count
+
+_EVERY_PAGE = 10_000_000  # the library would stop at 1,000 without a word
+_LONG_SIDE_PIXELS = 1568  # providers scale a larger image down
+_SMALL_PICTURES = 0.03  # of a page: logos and icons
+_PICTURE = re.compile(r"!\[\]\(img_p\w+\.\w+\)")
+_UNDERLINE = re.compile(r"</?u>")
+
+
+def lines(path: Path) -> Iterator[str]:
+    parser = LiteParse(
+        ocr_enabled=False,
+        quiet=True,
+        max_pages=_EVERY_PAGE,
+        output_format="markdown",
+        keep_headers_footers=True,
+        preserve_very_small_text=True,
+        extract_annotations=True,
+        extract_form_fields=True,
+        include_complexity=True,
+        continue_on_page_error=True,
+    )
+    with _refusing_locked():
+        for batch in parser.parse_batches(path.read_bytes()):
+            pages = {page.page_num: page for page in batch.result.pages}
+            for number in range(batch.start_page, batch.end_page + 1):
+                yield f"[Page {number} of {batch.total_pages}]"
+                if number in pages:
+                    yield from _page(pages[number])
+                else:
+                    yield "[This page is damaged, and could not be read.]"
+                yield ""
+
+
+def page_image(path: Path, number: int) -> bytes:
+    data = path.read_bytes()
+    with _refusing_locked():
+        total = LiteParse(ocr_enabled=False, quiet=True, max_pages=1).parse(data).total_pages
+    if not 1 <= number <= total:
+        raise Invalid(f"has no page {number}: it has {count(total, 'page')}.")
+    page = LiteParse(ocr_enabled=False, quiet=True, target_pages=str(number)).parse(data).pages[0]
+    dpi = 72 * _LONG_SIDE_PIXELS / max(page.width, page.height)
+    parser = LiteParse(
+        ocr_enabled=False,
+        quiet=True,
+        target_pages=str(number),
+        dpi=dpi,
+        extract_screenshots=True,
+        render_form_fields=True,
+    )
+    return parser.parse(data).screenshots[0].image_bytes
+
+
+@contextmanager
+def _refusing_locked() -> Iterator[None]:
+    try:
+        yield
+    except ParseError as error:
+        if "password" in str(error):
+            raise Invalid(notation.LOCKED) from None
+        raise
+
+
+def _page(page: ParsedPage) -> Iterator[str]:
+    if unread := _not_in_text(page):
+        yield notation.image(page.page_num, unread)
+    if page.text.strip():
+        yield _text(page)
+    for field in page.form_fields or ():
+        if field.value and field.checked is not False:
+            yield f"[Form field {field.alternate_name or field.name}: {field.value}]"
+        elif field.checked:
+            yield f"[Form field {field.alternate_name or field.name}: ticked]"
+    for note in page.annotations or ():
+        if note.subtype.lower() == "strikeout":
+            yield "[A reviewer has struck out some of this page's text.]"
+        if note.contents and note.subtype.lower() != "popup":  # a popup repeats its note
+            yield notation.comment(note.title, note.contents)
+
+
+def _text(page: ParsedPage) -> str:
+    """Return the page's Markdown, or its text as it is laid out if finding its tables and columns lost any of it."""
+    markdown = _UNDERLINE.sub("", _PICTURE.sub("[Picture]", page.markdown))
+    lost = Counter(page.text) - Counter(markdown)
+    if any(character.isalnum() for character in lost):
+        return page.text
+    return markdown.strip()
+
+
+def _not_in_text(page: ParsedPage) -> str | None:
+    """Say what the page shows that its text does not."""
+    facts = page.complexity
+    assert facts
+    if facts.is_garbled:
+        return "this page, whose fonts do not say which letters they draw, so its text may be wrong"
+    if not page.text.strip():
+        return "this page, which has no text: it is scanned, drawn or blank"
+    if facts.full_page_image:
+        return "this page, which is scanned or has a picture behind it, so its text may be incomplete"
+    if facts.image_coverage > _SMALL_PICTURES or "vector-text" in facts.reasons:
+        return "this page, which has pictures or drawings"
+    return None
