@@ -51,6 +51,7 @@ def build(provider: Provider, endpoint: Endpoint) -> Model:
         raise extensions.BrokenExtension(f"{cannot}: {type(error).__name__}: {error}") from error
     if not isinstance(model, Model):
         raise extensions.BrokenExtension(f"{cannot}: that is not a function that returns a pydantic-ai model.")
+    sdk_patches.translate_tools_once(model)
     return model
 
 
