@@ -27,6 +27,7 @@ def _warm(kind: str, postgres: bool) -> None:
     process_trees.born(os.getpid())
     for module in ("tomllib", "dotenv.parser"):
         import_module(module)
+    preload(postgres=postgres)  # early: a driver registers with an ABC, which discards what `isinstance` has cached
     if kind in PROGRAMS:
         import_module(f"crewboard.workers.bodies.{kind}")
     elif kind != COLD:
@@ -35,7 +36,6 @@ def _warm(kind: str, postgres: bool) -> None:
         import_module("crewboard.agent.warmup").warm(*named)
     if kind != COLD:
         import_module("crewboard.workers.warmup").work_one_task()
-    preload(postgres=postgres)
 
 
 def main(kind: str, control: socket.socket, postgres: bool) -> None:
