@@ -9,7 +9,7 @@ PACKAGES = {
     *("cli", "verbs", "calls", "rendering", "runs", "services", "access"),
     *("board", "workspaces", "profiles", "processes", "store", "settings", "domain"),
 }
-MOST_MODULES = 100
+MOST_MODULES = 93
 SLOW = {"argparse", "asyncio", "difflib", "hashlib", "importlib.metadata", "logging", "socket", "ssl", "subprocess"}
 
 
