@@ -15,6 +15,10 @@ TEXT_CHARS = 30_000
 IMAGE_BYTES = 3_750_000  # 5 MB as base64, which is the most that Anthropic takes
 MOST_IMAGES = 8
 FILES_FOLDER = "tool-files"
+CANNOT_SEE = (
+    "Your model cannot see images, so do not guess what one shows. If you need that, ask a person to describe it, "
+    "or hand that part to a profile whose model can see."
+)
 # The formats that every provider takes, by their first bytes. A wrong label would have the whole request refused.
 _FORMATS = {
     "image/png": rb"\x89PNG\r\n\x1a\n",
@@ -106,5 +110,5 @@ def without_images(messages: Sequence[ModelMessage]) -> list[ModelMessage]:
 def _text_only(part: ModelRequestPart) -> ModelRequestPart:
     if not (isinstance(part, ToolReturnPart) and part.files):
         return part
-    note = f"[{count(len(part.files), 'image')} not shown: your model's server refuses images.]"
+    note = f"[{count(len(part.files), 'image')} not shown. {CANNOT_SEE}]"
     return ToolReturnPart(part.tool_name, f"{text_of(part)}\n{note}", part.tool_call_id, outcome=part.outcome)

@@ -39,6 +39,7 @@ class Profile:
     fallback_model: str | None = setting(None, "The model to use while its own is down or its key is rejected.")
     reasoning_effort: str | None = setting(None, f"How hard its model thinks: {', '.join(EFFORTS)}.")
     context_tokens: int | None = setting(None, "Its model's context window, where that is not known.", least=2000)
+    vision: bool = setting(True, "Send images to its model, unless that is known not to see or refuses them.")
     input_usd: float | None = setting(None, "The price of a million tokens in, where that is not known.", least=0)
     cached_usd: float | None = setting(None, "The price of a million cached tokens; else input_usd / 4.", least=0)
     output_usd: float | None = setting(None, "The price of a million tokens out, where that is not known.", least=0)

@@ -38,7 +38,9 @@ def test_reading_and_searching_show_only_names(use, folder):
     reads = [call("read_file", path=path) for path in (".env", ".env.local", "link.txt", ".env.example")]
     searches = call("search_files", text="hunter") + call("search_files", text="db_pass", path=".env")
     assert use(sum(reads[1:], reads[0]) + searches) == [
-        *[SHOWN] * 3,
+        SHOWN,
+        f"[Read as utf-16-le.]\n{SHOWN}",
+        SHOWN,
         "DB_PASSWORD=changeme\n",
         "No matches.",
         ".env:2: export DB_PASSWORD=[secret]",

@@ -4,7 +4,7 @@ import tracemalloc
 
 import pytest
 
-from crewboard.agent.toolsets.files import PIECE_CHARS
+from crewboard.documents.text_pages import PIECE_CHARS
 from tests.support.model import call
 
 
@@ -56,7 +56,7 @@ def test_an_edit_keeps_the_encoding_line_ends_and_mode(encoding, use, folder):
     file.write_bytes("甲\r\nb\r\nc\r\n".encode(encoding))
     file.chmod(0o750)
     results = use(call("read_file", path="run.sh") + call("edit_file", path="run.sh", old="甲\nb", new="乙\nb\nb2"))
-    assert results[0] == "甲\nb\nc\n"
+    assert results[0] == ("[Read as utf-16-le.]\n" if encoding == "utf-16" else "") + "甲\nb\nc\n"
     assert (file.read_bytes(), file.stat().st_mode & 0o777) == ("乙\r\nb\r\nb2\r\nc\r\n".encode(encoding), 0o750)
 
 
@@ -109,10 +109,10 @@ def test_gits_own_files_are_not_written(use, folder):
 
 
 def test_what_is_not_text_is_refused_without_hanging(use, folder):
-    (folder / "a.png").write_bytes(b"\x89PNG\0\0")
+    (folder / "a.bin").write_bytes(b"\x89PNG\0\0")
     os.mkfifo(folder / "pipe")
     image, pipe, null, found = use(
-        call("read_file", path="a.png")
+        call("read_file", path="a.bin")
         + call("read_file", path="pipe")
         + call("read_file", path="a\0b")
         + call("search_files", text="png")

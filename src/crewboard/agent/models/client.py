@@ -48,6 +48,13 @@ class ModelClient:
         """What is known of the latest request, whether it was answered or not."""
         return self._http.receipt
 
+    @property
+    def takes_images(self) -> bool:
+        """False if the model is known not to see."""
+        if isinstance(self.model, ollama.LocalModel):
+            return self.model.sees
+        return self.model.profile.get("supports_image_input", True)
+
     async def request(self, messages: Sequence[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:
         """Send one request, with no retry."""
         if parameters.output_mode == "native" and not self.model.profile.get("supports_json_schema_output"):

@@ -37,6 +37,7 @@ class LocalModel(OllamaModel):
         self._window = 0
         self._longest: int | None = None  # the model's own limit, once the server has said it
         self._thinks = False
+        self.sees = True  # until the server says otherwise
         sdk.chat.completions.create = self._chat  # type: ignore[method-assign,assignment]
 
     async def choose_window(self, opening_tokens: int, wanted: int | None) -> int:
@@ -59,7 +60,7 @@ class LocalModel(OllamaModel):
         return "Raise the profile's context_tokens."
 
     async def _describe(self) -> None:
-        """Learn the model's limit, and whether it thinks. If the server fails here, the request itself says why."""
+        """Learn the model's limit and abilities. If the server fails here, the request itself says why."""
         with suppress(httpx2.HTTPError, ValueError, LookupError, TypeError, AttributeError):
             url = f"{self._root}/api/show"
             headers = self.client.auth_headers
@@ -68,6 +69,7 @@ class LocalModel(OllamaModel):
             )
             shown = (await self._http.send_uncounted(request)).json()
             self._thinks = "thinking" in shown.get("capabilities", ())
+            self.sees = "vision" in shown.get("capabilities", ["vision"])
             facts = shown["model_info"]
             self._longest = int(facts[f"{facts['general.architecture']}.context_length"])
 

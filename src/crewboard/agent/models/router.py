@@ -35,7 +35,16 @@ class ModelRouter:
         self.live = LiveText(job)
         self.by_schema: set[str] = set()  # the models whose servers have no tool calls
         self._text_only: set[Route] = set()  # those that have refused a request with images
+        self._latest_route = self._routes[0]
         self._overflowed_at: int | None = None
+
+    @property
+    def sees_images(self) -> bool:
+        """Whether the latest request's model takes images, by its provider, the profile and its refusals so far."""
+        connection = self._connections.get(self._latest_route)
+        if connection and not connection.takes_images:
+            return False
+        return self._job.profile.vision and self._latest_route not in self._text_only
 
     async def connection(self, route: Route | None = None) -> client.ModelClient:
         job = self._job
@@ -81,7 +90,8 @@ class ModelRouter:
         session = self._job.session
         connection = await self.connection(route)
         self.latest = connection
-        if route in self._text_only:
+        self._latest_route = route
+        if not self.sees_images:
             messages = tool_results.without_images(messages)
         prefix = thinking.Prefix(str(route.model), messages, parameters)
         messages = prefix.messages

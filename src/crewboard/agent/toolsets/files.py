@@ -1,6 +1,6 @@
 """File tools. They write only in the workspace, and also read what the job names as readable."""
 
-import codecs
+import asyncio
 import io
 import os
 from collections.abc import Iterator
@@ -11,17 +11,19 @@ from typing import Annotated, TextIO
 
 from pydantic import Field
 
-from crewboard.agent import paths
+from crewboard.agent import paths, vision
 from crewboard.agent.job import Job
-from crewboard.agent.tools import Toolset, tool
+from crewboard.agent.tool_results import ToolResult
+from crewboard.agent.tools import CallingJob, Toolset, tool
+from crewboard.documents import photos, text_pages
+from crewboard.documents import text as text_files
+from crewboard.domain.encodings import BOM, Encoding
 from crewboard.domain.errors import Invalid, NotFound, TooLarge
 from crewboard.domain.records import Json
 from crewboard.domain.text import count, one_line
 from crewboard.settings import env_files
 from crewboard.settings.secrets import MASK
 
-PAGE_CHARS = 20_000
-PIECE_CHARS = 65_536  # of one line, held in memory at a time
 EDIT_BYTES = 20 * 1024 * 1024
 LISTED = 300
 MATCHES = 60
@@ -30,63 +32,70 @@ _BEFORE_MATCH = 80
 Position = Annotated[int, Field(ge=1)]
 
 
-def read_file(job: Job, path: str, line: Position = 1, column: Position = 1) -> str:
-    """Read a text file, one page at a time.
+class _NamedEncodings(dict[Path, str]):
+    """The encodings that the agent has named in this run. Searches and edits of those files use them too."""
+
+
+async def read_file(
+    job: CallingJob, path: str, line: Position = 1, column: Position = 1, encoding: str = ""
+) -> str | ToolResult:
+    """Read a text file, one page at a time, or look at an image.
 
     Args:
         path: Relative to your workspace, or absolute for a parent's file.
         line: Where to start.
         column: Where in that line.
+        encoding: Only if the text looks garbled.
     """
-    with _open_to_show(paths.readable(job, path), named=path) as file:
-        _skip_lines(file, line - 1)
-        if _skip_in_line(file, column - 1):
-            line += 1
-            column = 1
-        page = file.read(PAGE_CHARS + 1)
-    if len(page) <= PAGE_CHARS:
-        return page or "[No text here: this is the end of the file.]"
-    if whole_lines := page[: page.rfind("\n", 0, PAGE_CHARS) + 1]:
-        following = line + whole_lines.count("\n")
-        return f"{whole_lines}[More follows. Continue with line={following}]"
-    return f"{page[:PAGE_CHARS]}\n[More follows. Continue with line={line}, column={column + PAGE_CHARS}]"
+    real = paths.readable(job, path)
+    if real.is_file() and real.suffix.lower() in photos.SUFFIXES:
+        return await asyncio.to_thread(vision.shown, job, real, f"{path} is an image.")
+    if encoding:
+        job.state(_NamedEncodings)[real] = text_files.codec(encoding)
+    used = _encoding(job, real)
+    with _open_to_show(real, used, named=path) as file:
+        page = text_pages.page(file, line, column, is_table=real.suffix.lower() in text_pages.TABLES)
+    return f"[{_read_as(used)}]\n{page}" if _read_as(used) else page
 
 
-def _skip_lines(file: TextIO, lines: int) -> None:
-    while lines:
-        piece = file.readline(PIECE_CHARS)
-        if not piece:
-            return
-        if piece.endswith("\n"):
-            lines -= 1
+def write_file(job: Job, path: str, content: str, encoding: str = "") -> str:
+    """Create or replace a file in your workspace. Folders are made as needed.
 
-
-def _skip_in_line(file: TextIO, chars: int) -> bool:
-    """Move on by `chars`, or to the end of the line if that comes first. Return whether the line ended."""
-    while chars:
-        piece = file.readline(min(chars, PIECE_CHARS))
-        if not piece:
-            break
-        if piece.endswith("\n"):
-            return True
-        chars -= len(piece)
-    return False
-
-
-def write_file(job: Job, path: str, content: str) -> str:
-    """Create or replace a file in your workspace. Folders are made as needed."""
+    Args:
+        encoding: Only to convert a file. Otherwise it keeps its encoding and line ends.
+    """
     target = paths.writable(job, path)
-    data = content.encode()
-    if target.is_file() and _is_env(target, named=path):
-        with _open(target, errors="surrogateescape") as file:
-            data = env_files.restored(content, file.read(), whole=True).encode(file.encoding, "surrogateescape")
-    elif MASK in content and target.is_file():
-        with _open(target, errors="replace") as file:
-            text = file.read(EDIT_BYTES)
-        if job.session.current.mask(text) != text:
-            raise Invalid(f"{path} holds a key that you see as {MASK}, and this would erase it. Use edit_file.")
+    old = _replaced_text(job, target, named=path)
+    if old and _is_env(target, named=path):
+        content = env_files.restored(content, old.text, whole=True)
+    elif old and MASK in content and job.session.current.mask(old.text) != old.text:
+        raise Invalid(f"{path} holds a key that you see as {MASK}, and this would erase it. Use edit_file.")
+    if encoding:
+        name = text_files.codec(encoding)
+        data = text_files.encode(content, name)
+    elif old and old.data:
+        name = old.encoding.name
+        data = old.encode(text_files.rewritten(old.text, content))
+    else:
+        # Without the mark, Excel reads a table in the machine's own encoding.
+        for_excel = target.suffix.lower() == ".csv" and not content.isascii() and not content.startswith(BOM)
+        name = "utf-8-sig" if for_excel else "utf-8"
+        data = text_files.encode(content, name)
     paths.replace(target, data)
-    return f"Wrote {count(len(data), 'byte')} to {path}."
+    _remember(job, target, name)
+    return f"Wrote {count(len(data), 'byte')} to {path}{_saved_as(name)}."
+
+
+def _replaced_text(job: Job, target: Path, named: str) -> text_files.Saved | None:
+    """Return the file that a write replaces, or None if there is no text whose form could be kept."""
+    if not target.is_file():
+        return None
+    if _is_env(target, named):
+        return text_files.load(target, _encoding(job, target))
+    try:
+        return text_files.load(target, _encoding(job, target), first_bytes=EDIT_BYTES)
+    except Invalid:
+        return None
 
 
 def edit_file(job: Job, path: str, old: str, new: str, replace_all: bool = False) -> str:
@@ -96,26 +105,23 @@ def edit_file(job: Job, path: str, old: str, new: str, replace_all: bool = False
         old: Must occur exactly once, unless replace_all is set.
     """
     target = paths.writable(job, path)
-    # Line ends and bytes that are not UTF-8 pass through, so that only the named text changes.
-    with _open(target, errors="surrogateescape", newline="") as file:
-        if target.stat().st_size > EDIT_BYTES:
-            raise TooLarge(f"{path} is too large to edit: the limit is {count(EDIT_BYTES, 'byte')}.")
-        original = file.read()
+    if target.is_file() and target.stat().st_size > EDIT_BYTES:
+        raise TooLarge(f"{path} is too large to edit: the limit is {count(EDIT_BYTES, 'byte')}.")
+    saved = text_files.load(target, _encoding(job, target))
     # The edit works on what the agent is shown. Otherwise, whether `old` is found would give a value away.
     is_env = _is_env(target, named=path)
-    text = env_files.hidden(original) if is_env else original
-    if "\r\n" in text and ("\n" not in old or old not in text):
-        old, new = (part.replace("\r\n", "\n").replace("\n", "\r\n") for part in (old, new))
-    found = text.count(old) if old else 0
+    text = env_files.hidden(saved.text) if is_env else saved.text
+    found = text_files.occurrences(text, old)
     if not found:
         raise Invalid(f"That text is not in {path}. Read the file, and copy the text exactly.")
     if found > 1 and not replace_all:
         raise Invalid(f"That text occurs {found} times in {path}. Give more of what surrounds it, or set replace_all.")
-    text = text.replace(old, new)
+    text = text_files.replaced(text, old, new)
     if is_env:
-        text = env_files.restored(text, original, whole=False)
-    paths.replace(target, text.encode(file.encoding, "surrogateescape"))
-    return f"Replaced {count(found, 'occurrence')} in {path}."
+        text = env_files.restored(text, saved.text, whole=False)
+    paths.replace(target, saved.encode(text))
+    _remember(job, target, saved.encoding.name)
+    return f"Replaced {count(found, 'occurrence')} in {path}{_saved_as(saved.encoding.name)}."
 
 
 def list_files(job: Job, path: str = ".", pattern: str = "*") -> str:
@@ -135,32 +141,27 @@ def search_files(job: Job, text: str, path: str = ".", pattern: str = "*") -> st
         text: Plain text, not a regular expression.
         pattern: Only in files such as *.md.
     """
-    lines = (line for file in _files(job, path, pattern) for line in _matches(job, file, text.lower()))
-    return _first(MATCHES, lines) or "No matches."
+    guessed: list[str] = []
+    lines = (line for file in _files(job, path, pattern) for line in _matches(job, file, text.lower(), guessed))
+    found = _first(MATCHES, lines) or "No matches."
+    if not guessed:
+        return found
+    return f"{found}\n[Not UTF-8, so the encoding is a guess: {one_line(', '.join(guessed), 1000)}]"
 
 
-def _matches(job: Job, path: Path, text: str) -> Iterator[str]:
-    with suppress(Invalid, TooLarge, OSError), _open_to_show(path.resolve(), named=path.name) as file:
-        last_found = 0
-        for number, piece in _pieces(file, overlap=len(text) + _BEFORE_MATCH):
-            at = piece.lower().find(text)
-            if at >= 0 and number != last_found:
-                last_found = number
-                yield f"{_shown(job, path)}:{number}: {one_line(piece[max(0, at - _BEFORE_MATCH) :])}"
-
-
-def _pieces(file: TextIO, overlap: int) -> Iterator[tuple[int, str]]:
-    """Yield each line with its number. A long one comes in pieces, each of which repeats the end of the one before."""
-    number = 1
-    carried = ""
-    while piece := file.readline(PIECE_CHARS):
-        piece = carried + piece
-        yield number, piece
-        if piece.endswith("\n"):
-            number += 1
-            carried = ""
-        else:
-            carried = piece[-overlap:]
+def _matches(job: Job, path: Path, text: str, guessed: list[str]) -> Iterator[str]:
+    """Yield the file's matching lines. If its encoding is a guess, add it to `guessed`."""
+    with suppress(Invalid, TooLarge, OSError):
+        encoding = _encoding(job, path.resolve())
+        if encoding.is_guess:
+            guessed.append(f"{_shown(job, path)} as {encoding.name}")
+        with _open_to_show(path.resolve(), encoding, named=path.name) as file:
+            last_found = 0
+            for number, piece in text_pages.pieces(file, overlap=len(text) + _BEFORE_MATCH):
+                at = piece.lower().find(text)
+                if at >= 0 and number != last_found:
+                    last_found = number
+                    yield f"{_shown(job, path)}:{number}: {one_line(piece[max(0, at - _BEFORE_MATCH) :])}"
 
 
 def _first(limit: int, lines: Iterator[str]) -> str:
@@ -203,25 +204,33 @@ def _is_env(real: Path, named: str) -> bool:
     return True
 
 
-def _open_to_show(real: Path, named: str) -> TextIO:
-    if not (real.is_file() and _is_env(real, named)):
-        return _open(real, errors="replace")
-    with _open(real, errors="replace") as file:
+def _open_to_show(real: Path, encoding: Encoding, named: str) -> TextIO:
+    if not _is_env(real, named):
+        return text_files.open_text(real, encoding)
+    with text_files.open_text(real, encoding) as file:
         return io.StringIO(env_files.hidden(file.read()))
 
 
-def _open(path: Path, errors: str, newline: str | None = None) -> TextIO:
-    if not path.is_file():
-        raise NotFound(f"There is no file {path}. Use list_files to see what there is.")
-    with path.open("rb") as file:
-        head = file.read(4096)
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif b"\0" in head:
-        raise Invalid(f"{path.name} is not a text file. It has {count(path.stat().st_size, 'byte')}.")
-    else:
-        encoding = "utf-8-sig" if head.startswith(codecs.BOM_UTF8) else "utf-8"
-    return path.open(encoding=encoding, errors=errors, newline=newline)
+def _encoding(job: Job, real: Path) -> Encoding:
+    if not real.is_file():
+        raise NotFound(f"There is no file {real}. Use list_files to see what there is.")
+    return text_files.encoding_of(real, job.state(_NamedEncodings).get(real))
+
+
+def _remember(job: Job, real: Path, name: str) -> None:
+    """Keep the encoding that a file was saved in, since a guess at its new bytes might differ."""
+    if not name.startswith("utf-8"):
+        job.state(_NamedEncodings)[real] = name
+
+
+def _read_as(encoding: Encoding) -> str:
+    if encoding.is_guess:
+        return f"Not valid UTF-8. Read as {encoding.name}, which is a guess: if it looks garbled, give an encoding."
+    return "" if encoding.name == "utf-8" else f"Read as {encoding.name}."
+
+
+def _saved_as(name: str) -> str:
+    return "" if name == "utf-8" else f", as {name}"
 
 
 def _was_handed_over(job: Job, arguments: Json) -> bool:

@@ -1,0 +1,76 @@
+"""Telling which encoding some text was saved in. Whatever reads people's text asks here."""
+
+import codecs
+import io
+from typing import BinaryIO, NamedTuple
+
+BOM = "\ufeff"
+_PIECE_BYTES = 65_536
+_SAMPLE_BYTES = 16_384
+_MARKED = ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
+# What Windows and Excel save. A short text fits several equally well, and then the earliest is taken.
+_LIKELY = ("gb2312", "cp1252", "gbk", "gb18030", "cp950", "cp932", "cp949", "cp1251", "cp1250")
+
+
+class Encoding(NamedTuple):
+    name: str  # a codec that leaves a byte-order mark in the text
+    is_guess: bool = False
+
+
+def of_file(file: BinaryIO) -> Encoding:
+    """Return the encoding of an open file, in bounded memory. Valid UTF-8 is always taken as that."""
+    if name := marked(file.read(4)):
+        return Encoding(name)
+    file.seek(0)
+    if _is_utf8(file):
+        return Encoding("utf-8")
+    file.seek(0)
+    return Encoding(_guess(_sample(file)), is_guess=True)
+
+
+def marked(start: bytes) -> str | None:
+    """Return the encoding that a byte-order mark declares."""
+    return next((name for name in _MARKED if start.startswith(BOM.encode(name))), None)
+
+
+def decode(data: bytes) -> tuple[str, Encoding]:
+    """Return the text, with no byte-order mark and with bare newlines, and its encoding."""
+    encoding = of_file(io.BytesIO(data))
+    text = data.decode(encoding.name, "replace").removeprefix(BOM)
+    return text.replace("\r\n", "\n").replace("\r", "\n"), encoding
+
+
+def _is_utf8(file: BinaryIO) -> bool:
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    try:
+        while piece := file.read(_PIECE_BYTES):
+            decoder.decode(piece)
+        decoder.decode(b"", final=True)
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def _sample(file: BinaryIO) -> bytes:
+    """Return the first lines that are not ASCII, since the others say nothing of the encoding."""
+    sample = b""
+    while len(sample) < _SAMPLE_BYTES and (piece := file.read(_PIECE_BYTES)):
+        piece += file.readline(_PIECE_BYTES)  # so as not to end inside a character
+        for line in piece.splitlines(keepends=True):
+            if len(sample) < _SAMPLE_BYTES and not line.isascii():
+                sample += line
+    return sample
+
+
+def _guess(sample: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    ranked = [
+        (round(match.chaos, 2), -round(match.coherence, 1), _LIKELY.index(name))
+        for match in from_bytes(sample, cp_isolation=list(_LIKELY), preemptive_behaviour=False)
+        for name in match.could_be_from_charset
+    ]
+    if not ranked:
+        return "utf-8"  # its damaged bytes then show as replacement characters
+    name = _LIKELY[min(ranked)[-1]]
+    return "gbk" if name == "gb2312" else name  # Windows saves GBK, and GB2312 is its commonest part
