@@ -4,7 +4,7 @@ from crewboard.board import events
 from crewboard.board.connection import Tx
 from crewboard.board.tables import Table
 from crewboard.domain.kinds import EventKind
-from crewboard.domain.records import File, Run
+from crewboard.domain.records import File, Run, Task
 
 FILES = Table("files", File, derived=1)
 CURRENT = "kind <> 'superseded'"
@@ -32,6 +32,15 @@ def supersede_attachments(tx: Tx, new: File) -> None:
     tx.rows(sql, new.task_id, new.name, new.id)
 
 
+def remove_attachment(tx: Tx, file: File, by: str) -> list[str]:
+    """Take an attachment off its task, with its earlier versions. Return their keys."""
+    versions = [one for one in superseded(tx, file.task_id) if one.name == file.name]
+    versions.append(file)
+    tx.many("DELETE FROM files WHERE id = ?", [(one.id,) for one in versions])
+    events.record(tx, file.task_id, EventKind.DETACHED, name=file.name, by=by)
+    return [one.key for one in versions]
+
+
 def keys(tx: Tx, task_id: str) -> set[str]:
     return set(tx.column("SELECT key FROM files WHERE task_id = ?", task_id))
 
@@ -47,6 +56,17 @@ def move_artifacts(tx: Tx, old: Run, new: Run) -> None:
 
 def of(tx: Tx, task_id: str) -> list[File]:
     return FILES.select(tx, f"WHERE task_id = ? AND {CURRENT} ORDER BY id", task_id)
+
+
+def attachments(tx: Tx, task_id: str) -> list[File]:
+    return FILES.select(tx, "WHERE task_id = ? AND kind = 'attachment' ORDER BY id", task_id)
+
+
+def of_tree(tx: Tx, task: Task, limit: int) -> list[File]:
+    """Return the files that the task's tenant has in its tree: attachments and then artifacts, the newest first."""
+    members = "SELECT id FROM tasks WHERE (id = ? OR root_id = ?) AND COALESCE(tenant, '') = ?"
+    where = f"WHERE task_id IN ({members}) AND {CURRENT} ORDER BY kind = 'artifact', id DESC LIMIT ?"
+    return FILES.select(tx, where, task.tree, task.tree, task.tenant or "", limit)
 
 
 def superseded(tx: Tx, task_id: str) -> list[File]:

@@ -38,6 +38,7 @@ class EventKind(StrEnum):
     UNLINKED = auto()
     COMMENTED = auto()
     ATTACHED = auto()
+    DETACHED = auto()
     SPECIFIES = auto()
     SPECIFYING = auto()
     DECOMPOSING = auto()

@@ -8,12 +8,14 @@ from typing import NamedTuple
 from crewboard.access.session import Session
 from crewboard.board import chat_contexts, comments, files, links, runs, task_trees, tasks
 from crewboard.board.connection import Tx
-from crewboard.domain.records import Comment, Task
+from crewboard.domain.records import Comment, File, Task
 from crewboard.domain.states import Ending, TaskKind
-from crewboard.domain.text import clip, one_line
+from crewboard.domain.text import clip, count, one_line
+from crewboard.services import task_sources
 from crewboard.workspaces import folders
 
 LATEST_WORD = "The latest word from a person"
+_EARLIER_FILES = "Files of the earlier work that this follows up, the latest work first"
 _MOST_CARDS = 500
 _MOST_COMMENTS = 30
 _MOST_ATTEMPTS = 5
@@ -71,7 +73,9 @@ def _sections(session: Session, tx: Tx, task: Task) -> list[Section]:
     return [
         Section("Brief", [Item("", task.body)] if task.body.strip() else []),
         Section("The chat that this came from", _chat(session, tx, task)),
-        Section("Files", [Item(f"- {session.file_store / file.key}", "") for file in files.of(tx, task.id)]),
+        _files(session, "Files", files.of(tx, task.id)),
+        _files(session, "Files that came with the goal", task_sources.goal_files(tx, task)),
+        _files(session, _EARLIER_FILES, task_sources.earlier_files(tx, task)),
         Section("Part of", [_owner(session, tx, owner) for owner in task_trees.owners(tx, task)[:1]]),
         _cards(session, tx, "The work to review", [task.review_of] if task.review_of else []),
         Section("Comments on that work, newest first", _thread(tx, task.review_of) if task.review_of else []),
@@ -85,6 +89,11 @@ def _sections(session: Session, tx: Tx, task: Task) -> list[Section]:
         ),
         Section(LATEST_WORD, [_comment(comment) for comment in by_people[:1]]),
     ]
+
+
+def _files(session: Session, title: str, listed: list[File]) -> Section:
+    lines = [f"- {session.file_store / file.key} ({file.kind}, {count(file.size, 'byte')})" for file in listed]
+    return Section(title, [Item(line, "") for line in lines])
 
 
 def _chat(session: Session, tx: Tx, task: Task) -> list[Item]:

@@ -9,10 +9,11 @@ from pathlib import Path
 from crewboard.access.session import Session
 from crewboard.board import files, tasks
 from crewboard.board.connection import Tx
-from crewboard.domain.errors import Conflict, CrewboardError, Invalid, TooLarge
+from crewboard.board.purging import deletion
+from crewboard.domain.errors import Conflict, CrewboardError, Invalid, NotFound, StorageError, TooLarge, suggestion
 from crewboard.domain.records import File, Task
-from crewboard.services import file_storage, task_files
-from crewboard.workspaces import local_store
+from crewboard.services import file_storage, input_limits, task_files
+from crewboard.workspaces import erasing, local_store
 
 MOST_AT_ONCE = 100
 
@@ -42,13 +43,10 @@ def stage(session: Session, names: Sequence[str], task_id: str | None = None) ->
 
     Enter it outside any transaction, as it copies and uploads.
     """
-    names = [names] if isinstance(names, str) else names
-    check_count(len(names))
     with session.read() as tx:
         task = session.card(tx, task_id) if task_id else None
         staged = Staged(session, task.id if task else tasks.new_id(tx))
-    paths = task_files.locate(session, task, names)
-    _refuse_same_names(paths)
+    paths = locate(session, names, task)
     try:
         for path in paths:
             staged.kept.append(local_store.keep(session.file_store, staged.task_id, path))
@@ -59,15 +57,41 @@ def stage(session: Session, names: Sequence[str], task_id: str | None = None) ->
             _discard_unlisted(staged)
 
 
-def check_count(number: int) -> None:
-    if number > MOST_AT_ONCE:
+def remove(session: Session, task_id: str, name: str) -> File:
+    """Erase an attachment and its earlier versions. Other hosts drop their copies as they do after a purge."""
+    with session.write() as tx:
+        file = _named(tx, session.card(tx, task_id), name)
+        keys = files.remove_attachment(tx, file, session.actor_name(tx))
+        folders = [erasing.file_folder(key) for key in keys]
+        deletion.note(tx, folders)
+    try:
+        _erase(session, keys)
+    except (CrewboardError, OSError) as error:
+        raise StorageError(f"{error} The file is off the card, but still stored. `kanban gc` erases it.") from error
+    with session.write() as tx:
+        deletion.mark_finished(tx, folders)
+    return file
+
+
+def _named(tx: Tx, task: Task, name: str) -> File:
+    by_name = {file.name: file for file in files.attachments(tx, task.id)}
+    file = by_name.get(name) or by_name.get(local_store.stored_name(Path(name).name))
+    if not file:
+        hint = suggestion(name, by_name)
+        raise NotFound(f'{task.id} has no attachment "{name[:255]}".{hint} `kanban attachments {task.id}` lists them.')
+    return file
+
+
+def locate(session: Session, names: Sequence[str], task: Task | None = None) -> list[Path]:
+    """Return the files that are meant, or refuse them. It changes nothing."""
+    names = input_limits.listed(names)
+    if len(names) > MOST_AT_ONCE:
         raise TooLarge(f"At most {MOST_AT_ONCE} files are attached at once. For more, use --workspace dir:PATH.")
-
-
-def _refuse_same_names(paths: Sequence[Path]) -> None:
+    paths = task_files.locate(session, task, names)
     for name, times in Counter(local_store.stored_name(path.name) for path in paths).items():
         if times > 1:
             raise Invalid(f'{times} of the files are named "{name}", and one would replace the other. Rename one.')
+    return paths
 
 
 def _discard_unlisted(staged: Staged) -> None:
@@ -81,7 +105,7 @@ def _discard_unlisted(staged: Staged) -> None:
 def _erase(session: Session, keys: Sequence[str]) -> None:
     for key in keys:
         local_store.remove(session.file_store, key)
-    store = file_storage.shared_store(session)
+    store = file_storage.agreed_store(session) if keys and session.settings.files_url else None
     if not store:
         return
     for key in keys:

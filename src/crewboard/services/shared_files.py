@@ -82,12 +82,20 @@ def _is_undone(session: Session, card: Task, run_id: int) -> bool:
 
 
 def fetch_handoff(session: Session, task: Task) -> None:
-    """Fetch the files of a task and of its sources."""
+    """Fetch the files of a task, of its sources, of its goal and of the work that it follows up."""
     if session.settings.files_url:
         with session.read() as tx:
             cards = task_sources.sources(tx, task)
+            given = task_sources.goal_files(tx, task)
+            earlier = task_sources.earlier_files(tx, task)
         for card in (*cards, task):
             fetch(session, card)
+        for file in given + earlier:
+            try:
+                file_storage.local(session, file.key)
+            except NotFound:
+                if not file.run_id:  # a run's may have been lost with its host
+                    raise
 
 
 def begin(session: Session, task: Task, run: Run) -> None:

@@ -24,6 +24,7 @@ from crewboard.services import (
     task_options,
     workflow_files,
 )
+from crewboard.services.attachments import Staged
 from crewboard.services.task_spec import TaskSpec, fill_workspace_defaults
 from crewboard.workflows.expansion import Expansion, Item, Step
 from crewboard.workflows.yaml_nodes import Node
@@ -206,7 +207,9 @@ class Assembly:
         with step.fields["parents"].blamed():
             return self._session.cards(tx, options["parents"])
 
-    def put(self, tx: Tx, host: str, by: str | None = None) -> tuple[Task, dict[str, list[Task]]]:
+    def put(
+        self, tx: Tx, host: str, by: str | None = None, files: Staged | None = None
+    ) -> tuple[Task, dict[str, list[Task]]]:
         """Store the drafts, whose folders are on `host`. Return the root and, if it is new, each step's tasks."""
         key = self.root.cards[0].get("idempotency_key") or None
         input_limits.names(key=key)
@@ -214,11 +217,13 @@ class Assembly:
         if existing:
             return existing, {}
         root = self.root_task
-        root.id = tasks.new_id(tx)
+        root.id = files.task_id if files else tasks.new_id(tx)
         root.kind = TaskKind.WORKFLOW
         root.awaiting = Awaiting.COMPLETE
         root.created_by = by or self._session.actor_name(tx)
         transitions.add(tx, root, [], key)
+        if files:
+            files.attach(tx, root)
         for step in self.steps:
             needs = self._needs(step)
             previous: list[Task] = []
@@ -242,6 +247,14 @@ class Assembly:
         missing = self.starters().keys() - profile.names(self._session.home)
         self.draft(missing)
         return missing
+
+    def require_one_tenant(self) -> None:
+        """Refuse a step with a tenant of its own, which the files of a root that has none would not reach."""
+        if self.root.cards[0].get("tenant"):
+            return
+        for step in self.steps:
+            if any(options.get("tenant") for options in step.cards):
+                raise step.fields["tenant"].mistake("Files stay in one tenant. Give the whole workflow that tenant.")
 
     def prepare(self) -> list[str]:
         """Check it, and set up the starter profiles that it names. Return what to tell the person."""

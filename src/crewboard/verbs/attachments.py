@@ -1,14 +1,19 @@
 """Verbs about a task's files."""
 
+from collections.abc import Sequence
+from typing import Annotated
+
 from crewboard.access.session import Session
-from crewboard.calls.parameters import TaskId
+from crewboard.calls.parameters import Sentence, TaskId, Traits
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import NOT_IN_CHAT, Permission, Section
+from crewboard.domain.errors import Invalid
 from crewboard.domain.records import File
 from crewboard.domain.text import count
 from crewboard.rendering import tasks as task_text
 from crewboard.rendering.style import line
-from crewboard.services.task_files import declare, fetched, keep, listing
+from crewboard.services import attachments as attachment_service
+from crewboard.services.task_files import fetched, listing
 
 
 @verb(
@@ -16,20 +21,38 @@ from crewboard.services.task_files import declare, fetched, keep, listing
     for_runs=True,
     surfaces=NOT_IN_CHAT,
     section=Section.CREATE,
-    render=lambda file, _: [f"Attached {line(file.name)} to {file.task_id} ({count(file.size, 'byte')})."],
+    render=lambda added, _: [
+        f"Attached {line(file.name)} to {file.task_id} ({count(file.size, 'byte')})." for file in added
+    ],
 )
-def attach(session: Session, task_id: TaskId, path: str) -> File:
-    """Copy a file to a card. Its worker can read it.
+def attach(session: Session, task_id: TaskId, path: Annotated[Sequence[str] | str, Traits("FILE")]) -> list[File]:
+    """Copy files to a card. Its worker can read them, and so can those of its subtasks.
+
+    A file replaces the card's attachment of the same name, which `history` keeps.
 
     Args:
         task_id: The card.
-        path: The file.
+        path: The files.
     """
-    kept = keep(session, task_id, [path])
-    with session.write() as tx:
-        task = session.card(tx, task_id)
-        declare(session, tx, task, "attachment", kept)
-        return listing(session, tx, task.id)[-1]
+    if not path:
+        raise Invalid("Name at least one file.")
+    with attachment_service.stage(session, path, task_id) as staged, session.write() as tx:
+        return staged.attach(tx, session.card(tx, task_id))
+
+
+@verb(
+    permission=Permission.WORK,
+    section=Section.CREATE,
+    render=lambda file, _: [f"Removed {line(file.name)} from {file.task_id}."],
+)
+def attach_rm(session: Session, task_id: TaskId, name: Sentence) -> File:
+    """Erase one of a card's attachments, with its earlier versions.
+
+    Args:
+        task_id: The card.
+        name: The file's name, as `attachments` lists it.
+    """
+    return attachment_service.remove(session, task_id, name)
 
 
 @verb(

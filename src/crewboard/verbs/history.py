@@ -31,13 +31,13 @@ def _render_history(found: History, style: Style) -> Iterator[str]:
         yield style(f"{revision.field.capitalize()} until {clock.local(revision.replaced_at)}", "strong")
         yield indented(revision.text)
     if found.files:
-        yield style("Earlier artifacts", "strong")
+        yield style("Earlier files", "strong")
         yield from task_text.files(found.files, style, "  ")
 
 
 @verb(permission=Permission.READ, section=Section.LOOK, render=_render_history)
 def history(session: Session, task_id: TaskId) -> History:
-    """Show a card's earlier results, titles, bodies and artifacts.
+    """Show a card's earlier results, titles, bodies and files.
 
     Args:
         task_id: The card.
@@ -45,7 +45,7 @@ def history(session: Session, task_id: TaskId) -> History:
     with session.read() as tx:
         task = session.card(tx, task_id)
         texts = revisions.of(tx, task.id)
-        artifacts = files.superseded(tx, task.id)
-    for file in artifacts:
+        replaced = files.superseded(tx, task.id)
+    for file in replaced:
         file.path = str(session.file_store / file.key)
-    return History(task.id, texts, fetched(session, artifacts))
+    return History(task.id, texts, fetched(session, replaced))

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any
 
 from crewboard.access.session import Session
-from crewboard.calls.parameters import IdempotencyKey, LongText, ProfileName, Prose, Traits, WorkflowValues
+from crewboard.calls.parameters import Attachments, IdempotencyKey, LongText, ProfileName, Prose, Traits, WorkflowValues
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import AsTool, Permission, Section
 from crewboard.domain.errors import Invalid
 from crewboard.domain.text import count, one_line
-from crewboard.services import input_limits
+from crewboard.services import attachments, input_limits
 from crewboard.services.task_options import refuse_to_editors
 
 if TYPE_CHECKING:
@@ -88,10 +88,11 @@ class WorkflowPreview:
         yield f"{count(sum(len(step.cards) for step in self.steps), 'card')} under one root. Nothing was created."
 
 
-def _create(session: Session, assembly: "Assembly") -> Created:
-    notes = assembly.prepare()
-    with session.write() as tx:
-        root, steps = assembly.put(tx, session.home.host)
+def _create(session: Session, assembly: "Assembly", attach: Sequence[str] = ()) -> Created:
+    with attachments.stage(session, attach) as files:
+        notes = assembly.prepare()
+        with session.write() as tx:
+            root, steps = assembly.put(tx, session.home.host, files=files)
     return Created(root.id, root.title, {name: [task.id for task in made] for name, made in steps.items()}, notes)
 
 
@@ -116,6 +117,7 @@ def workflow(
     text: Prose,
     *,
     values: WorkflowValues = (),
+    attach: Attachments = (),
     tenant: str | None = None,
     budget: str | None = None,
     idempotency_key: IdempotencyKey | None = None,
@@ -126,6 +128,7 @@ def workflow(
     Args:
         text: The workflow, in YAML: `steps` by name, each with card options and perhaps `needs` and `for_each`.
         values: A parameter's value, as name=value. Repeat a name to make a list.
+        attach: A file that every step can read.
         tenant: The customer or project that it belongs to.
         budget: The most that all its cards may use: dollars (5) or tokens (500k).
         idempotency_key: If a card was made with this key, return that one and make none.
@@ -134,8 +137,11 @@ def workflow(
     from crewboard.services.workflow_tasks import assemble
 
     assembly = assemble(session, text, values, tenant=tenant, budget=budget, idempotency_key=idempotency_key)
+    if attach:
+        assembly.require_one_tenant()
     if not dry_run:
-        return _create(session, assembly)
+        return _create(session, assembly, attach)
+    attachments.locate(session, attach)
     assembly.check()
     steps = [PreviewStep(step.name, step.needs, step.in_series, step.cards) for step in assembly.steps]
     return WorkflowPreview(assembly.root_task.title, steps)

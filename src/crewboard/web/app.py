@@ -16,7 +16,7 @@ from crewboard.domain.errors import CrewboardError, NotFound, StorageError
 from crewboard.domain.text import one_line
 from crewboard.services import health
 from crewboard.settings.current import SettingsReader
-from crewboard.web import errors, event_feed, files, rest
+from crewboard.web import errors, event_feed, files, rest, uploads
 from crewboard.web.auth import Guard
 from crewboard.web.pages import board, graph, hosts, profiles, schedules, spend, task_drawer, timeline
 
@@ -31,7 +31,7 @@ def create(session: Session, *, exposed: bool = False) -> FastAPI:
     for kind in (CrewboardError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _error_response)
     app.include_router(rest.router, dependencies=[Depends(HTTPBearer(auto_error=False))])  # the guard checks it
-    for part in (event_feed, files, board, task_drawer, graph, timeline, spend, profiles, schedules, hosts):
+    for part in (event_feed, files, uploads, board, task_drawer, graph, timeline, spend, profiles, schedules, hosts):
         app.include_router(part.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
 

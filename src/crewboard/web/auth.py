@@ -19,7 +19,7 @@ from crewboard.settings.home import Home
 from crewboard.web import errors
 
 TOKEN = "KANBAN_DASHBOARD_TOKEN"
-UPLOAD = "/api/upload"
+UPLOADS = ("/api/upload", "/api/upload/create", "/api/upload/workflow")  # each has its own limit
 _YEAR = 365 * 86400
 _HEADERS = {
     "Content-Security-Policy": (
@@ -128,7 +128,7 @@ class Guard:
         return False
 
     def _check_size(self, request: HTTPConnection) -> None:
-        if request.scope["path"] == UPLOAD:
+        if request.scope["path"] in UPLOADS:
             return
         settings = self._settings.current().settings
         most = 6 * (2 * settings.text_bytes + settings.metadata_bytes) + 20 * settings.max_parents  # JSON's escapes

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Container, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,19 +13,30 @@ from crewboard.workspaces import temporary
 from crewboard.workspaces.git import tenancy
 from crewboard.workspaces.shared_stores import Store
 
+_FILES = "files/"
 _TASK_ID = re.compile(r"(?:^|/)(t_[0-9a-f]{8})")
 _FOLDER_IN_STORE = re.compile(r"[^/]+/[^/]+/t_[0-9a-f]{8}(?=/)")
 _TASK_ID_IN_LOG = re.compile(rb"t_[0-9a-f]{8}")
 
 
 def is_purged(path: str, purged: Container[str]) -> bool:
-    """Return whether a path in a board's folder or store is a purged card's, or is a purged log."""
+    """Return whether a path in a board's folder or store is a purged card's, a purged log or a removed file."""
     card = _TASK_ID.search(path)
-    return bool(card and card[1] in purged) or path.partition(".")[0] in purged
+    if card and card[1] in purged:
+        return True
+    return path.partition(".")[0] in purged or path.rpartition("/")[0] in purged
 
 
-def from_folder(board_folder: Path, purged: Container[str]) -> None:
+def file_folder(key: str) -> str:
+    """Return the name under which a removed file counts as purged: that of its folder, which says nothing of it."""
+    return _FILES + key.rpartition("/")[0]
+
+
+def from_folder(board_folder: Path, purged: Collection[str]) -> None:
     """Remove the purged tasks' files. Each is named after its task, so no list of places is needed."""
+    for folder in purged:
+        if folder.startswith(_FILES) and ".." not in folder:
+            _remove(board_folder / folder)
     for parent, folders, files in os.walk(board_folder):
         for name in (*folders, *files):
             path = Path(parent, name)

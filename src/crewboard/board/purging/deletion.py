@@ -82,6 +82,11 @@ def note_rest(tx: Tx, going: Collection[str], found: Copies) -> None:
     sql = "SELECT 'logs/' || task_id || '-' || id FROM runs WHERE task_id IN ({})"
     names = [*going, *selection.column(tx, sql, found.readers), *(REPLY + key for key in found.replies)]
     names.append(f"purge {events.latest_id(tx)}")  # even with no task, the database is to be compacted
+    note(tx, names)
+
+
+def note(tx: Tx, names: Collection[str]) -> None:
+    """Record these as purged, with copies yet to be erased."""
     insert = "INSERT INTO purged (name, pending) VALUES (?, 1) ON CONFLICT (name) DO UPDATE SET pending = 1"
     tx.many(insert, [(name,) for name in names])
 

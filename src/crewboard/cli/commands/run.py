@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from crewboard.access.session import Session
-from crewboard.calls.parameters import LongText, Traits, WorkflowValues
+from crewboard.calls.parameters import Attachments, LongText, Traits, WorkflowValues
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import TERMINAL_ONLY, Permission, Section
 from crewboard.cli.terminal import tell
@@ -18,6 +18,7 @@ def run(
     *,
     file: Annotated[str | None, Traits(flag="-f --file")] = None,
     values: WorkflowValues = (),
+    attach: Attachments = (),
     dry_run: bool = False,
     detach: bool = False,
     budget: str | None = None,
@@ -33,6 +34,7 @@ def run(
         goal: What you want, in your own words.
         file: A workflow file, in place of a goal.
         values: A parameter of the workflow. Repeat a name to make a list.
+        attach: A file that all its cards can read.
         dry_run: Only check the workflow and draw it.
         detach: Create the cards, and do not follow them.
         budget: The most that all its cards may use: dollars (5) or tokens (500k).
@@ -43,7 +45,7 @@ def run(
     from crewboard.cli.run import wait_for_result
     from crewboard.verbs import goals, workflows
 
-    if resume and (goal or file or detach or budget or tenant or model):
+    if resume and (goal or file or attach or detach or budget or tenant or model):
         raise Invalid("--resume follows a card as it is. Leave out the goal and the other options.")
     if file is None and (values or dry_run):
         raise Invalid("--set and --dry-run go with a workflow. Name its file with -f.")
@@ -51,13 +53,15 @@ def run(
         if goal or model:
             raise Invalid("A workflow has no goal or --model. Give its parameters with --set name=value.")
         text = workflow_files.read(session, file)
-        made = workflows.workflow(session, text, values=values, tenant=tenant, budget=budget, dry_run=dry_run)
+        made = workflows.workflow(
+            session, text, values=values, attach=attach, tenant=tenant, budget=budget, dry_run=dry_run
+        )
         if detach or isinstance(made, workflows.WorkflowPreview):
             return made
         tell(*made.notes)
         resume = made.id
     elif not resume:
-        planned = goals.put_goal(session, goal or "", budget=budget, tenant=tenant, model=model)
+        planned = goals.put_goal(session, goal or "", budget=budget, tenant=tenant, model=model, attach=attach)
         if detach:
             return planned
         tell(*planned.notes)
