@@ -156,6 +156,8 @@ CALLS = {
     "profiles rm": lambda on: {"name": _made(on.board.profiles_create, command="true")},
     "config get": lambda on: {"key": "max_workers"},
     "config set": lambda on: {"key": "max_workers", "value": "8"},
+    "branding set": lambda on: {"tenant": _name(), "name": "Northwind"},
+    "branding rm": lambda on: {"tenant": on.board.branding_set(_name(), name="Northwind").tenant},
     "memory add": lambda on: {"text": "A note.", "profile": "idle", "tenant": _name()},
     "memory edit": lambda on: {"note": _note(on), "text": "Another."},
     "memory rm": lambda on: {"note": _note(on)},
@@ -165,7 +167,7 @@ CALLS = {
     "dispatch": lambda on: {"dry_run": True},
     **dict.fromkeys(("graph", "stats", "events", "gc", "init", "notify-list"), lambda on: {}),
     **dict.fromkeys(("boards list", "boards show", "hosts list", "profiles list", "config list"), lambda on: {}),
-    **dict.fromkeys(("memory list", "cron list"), lambda on: {}),
+    **dict.fromkeys(("memory list", "cron list", "branding list"), lambda on: {}),
 }
 REFUSED_IF_LARGE = {"graph"}  # what is timed there is the refusal
 SKIPPED = {

@@ -16,6 +16,7 @@ from crewboard.verbs import attachments as attachment_verbs
 from crewboard.verbs import (
     backups,
     boards,
+    branding,
     columns,
     comments,
     config,
@@ -162,6 +163,9 @@ class Board(BoardSession):
     profiles_import_mcp = profiles.import_mcp
     profiles_rm = profiles.remove_profile
 
+    branding_list = branding.list_brandings
+    branding_set = branding.set_branding
+    branding_rm = branding.remove_branding
     memory_list = memory.list_notes
     memory_add = memory.add_note
     memory_edit = memory.edit_note

@@ -178,14 +178,17 @@ class Revision:
     text: str
 
 
+SOURCE_SUFFIX = ".md"  # the source of report.pdf is report.pdf.md
+
+
 @dataclass(slots=True)
 class File:
-    """An artifact or attachment."""
+    """An artifact, the source of one, or an attachment."""
 
     id: int
     task_id: str
     run_id: int | None
-    kind: str  # "artifact", "attachment", or "superseded" for one that a later one of its name replaced
+    kind: str  # "artifact", "source", "attachment", or "superseded" for one that a later one of its name replaced
     name: str
     key: str  # its place in the board's file store
     size: int

@@ -1,5 +1,6 @@
 """Copying a task's artifacts and attachments to the file store, and listing them."""
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +10,7 @@ from crewboard.access.session import Session
 from crewboard.board import files, runs
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import Forbidden, Invalid, NotFound
-from crewboard.domain.records import File, Task
+from crewboard.domain.records import SOURCE_SUFFIX, File, Task
 from crewboard.services import task_sources
 from crewboard.workspaces import folders, local_store
 
@@ -23,6 +24,16 @@ def keep(session: Session, task_id: str, names: Sequence[str]) -> Kept:
     kept = [local_store.keep(session.file_store, task.id, path) for path in locate(session, task, names)]
     share(session, kept)
     return kept
+
+
+def keep_sources(session: Session, task_id: str, artifacts: Sequence[str]) -> Kept:
+    """Copy to the store the source that lies beside each artifact, unless it is one of them itself."""
+    with session.read() as tx:
+        task = session.card(tx, task_id)
+    handed_in = locate(session, task, artifacts)
+    beside = [path.with_name(path.name + SOURCE_SUFFIX) for path in handed_in]
+    sources = [str(path) for path in beside if os.path.isfile(path) and path not in handed_in]
+    return keep(session, task_id, sources) if sources else []
 
 
 def locate(session: Session, task: Task | None, names: Sequence[str]) -> list[Path]:

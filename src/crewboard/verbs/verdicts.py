@@ -70,6 +70,7 @@ def complete(
         raise Invalid("Artifacts belong to one card. Complete the cards one at a time.")
     share_changes(session, ids)
     kept = task_files.keep(session, ids[0], listed(artifacts)) if artifacts else []
+    sources = task_files.keep_sources(session, ids[0], listed(artifacts)) if artifacts else []
     is_run = session.actor.is_run
     with session.read() as tx:
         candidates = session.cards(tx, ids) if tasks.may_have_worktree(tx, ids) else []
@@ -92,6 +93,7 @@ def complete(
             if task.id in running_in_worktree and not task.current_run_id:
                 raise Conflict(f"The run of {task.id} has just ended, perhaps with its work unsaved. Try again.")
             task_files.declare(session, tx, task, "artifact", kept)
+            task_files.declare(session, tx, task, "source", sources)
             _finish(session, tx, task, Verdict(Outcome.COMPLETED, summary, metadata=metadata, result=result, by=by))
     return _after_runs_end(session, chosen, running)
 

@@ -1,73 +1,81 @@
 """Branded PDF reports."""
 
 import asyncio
-import re
 from functools import partial
 from pathlib import Path
 
-from crewboard.agent import paths
-from crewboard.agent.job import Job
-from crewboard.agent.tools import Toolset, tool
-from crewboard.domain.errors import Invalid, NotFound, TooLarge
-from crewboard.domain.text import count
+from crewboard.agent import card_files, paths, vision
+from crewboard.agent.branding import branding
+from crewboard.agent.report_sources import keep_source, source_of
+from crewboard.agent.tool_results import MOST_IMAGES, Image, ToolResult
+from crewboard.agent.tools import CallingJob, Toolset, tool
+from crewboard.documents.report_source import Source
+from crewboard.domain.errors import Invalid
+from crewboard.domain.text import count, one_line
 
-COLOR = "#1f4e8c"
-MARKDOWN_CHARS = 500_000
+MOST_WARNINGS = 20
 
 
 async def write_report(
-    job: Job,
+    job: CallingJob,
     path: str,
-    title: str,
-    markdown: str,
+    title: str = "",
+    markdown: str = "",
+    source: str = "",
     subtitle: str = "",
+    language: str = "",
     brand: str = "",
     color: str = "",
     logo: str = "",
-) -> str:
+) -> ToolResult:
     """Write a typeset PDF in your workspace. Give brand, color and logo only if your card asks for them.
 
+    A chart's type is bar, line or pie, and each column of numbers is a series:
+    ```chart
+    type: bar
+    title: Revenue
+    unit: $ million
+    | Year | North | South |
+    |---|---|---|
+    | 2026 | 14 | -1.5 |
+    ```
+
     Args:
-        path: Such as report.pdf.
-        markdown: The body. It may have tables, links, code, and images from your workspace.
+        path: Such as report.pdf. Its source is kept as report.pdf.md.
+        markdown: The body. It may have tables, charts, footnotes[^1], links, code, and your card's images.
+        source: A source file, in place of title and markdown. To change a report, edit its source and give that.
+        language: Such as de. Not needed for English, Chinese, Japanese or Korean.
         brand: The organisation's name.
         color: As #rrggbb.
         logo: An image in your workspace.
     """
-    from crewboard.agent.pdf.typeset import Cover, page_count, typeset
+    from crewboard.documents.pdf.typeset import typeset
 
     if not path.lower().endswith(".pdf"):
         raise Invalid(f"{path} must end in .pdf.")
-    if not title.strip() or not markdown.strip():
-        raise Invalid("A report needs a title and some Markdown.")
-    if len(markdown) > MARKDOWN_CHARS:
-        raise TooLarge(f"The Markdown is over {count(MARKDOWN_CHARS, 'character')}. Split it into several reports.")
     paths.writable(job, path)
-    color = (color or job.profile.report_color or COLOR).strip()
-    if not re.fullmatch(r"#?([0-9a-fA-F]{3}){1,2}", color):
-        raise Invalid(f'"{color}" is not a colour. Give color, like {COLOR}.')
-    cover = Cover(title, subtitle, brand or job.profile.report_brand or "", color, _logo(job, logo))
-    pdf, notes = await asyncio.to_thread(typeset, cover, markdown, partial(_image, job))
-    paths.replace(paths.writable(job, path), pdf)
-    return " ".join([f"Wrote {count(page_count(pdf), 'page')} to {path}.", *notes])
+    report = source_of(job, Source(markdown, title, subtitle, language, brand, color, logo), source)
+    look = branding(job, report.brand, report.color, report.logo)
+    made = await asyncio.to_thread(typeset, report, look, partial(card_files.find, job))
+    kept = keep_source(job, path, report)
+    file = paths.writable(job, path)
+    paths.replace(file, made.pdf)
+    cover = " It is long, so it has a cover." if made.has_cover else ""
+    lines = [f"Wrote {count(made.pages, 'page')} to {path}.{cover} Its source is {kept}."]
+    lines += [f"Warning: {one_line(warning, 600)}" for warning in made.warnings[:MOST_WARNINGS]]
+    if len(made.warnings) > MOST_WARNINGS:
+        lines.append(f"There are {len(made.warnings) - MOST_WARNINGS:,} more warnings.")
+    if not vision.can_see(job):
+        return ToolResult("\n".join(lines))
+    if made.pages > MOST_IMAGES:
+        lines.append(f"The first {MOST_IMAGES} pages follow.")
+    return ToolResult("\n".join(lines), await asyncio.to_thread(_pages, file, min(made.pages, MOST_IMAGES)))
 
 
-def _logo(job: Job, given: str) -> Path | None:
-    if given:
-        return _image(job, given)
-    if not job.profile.report_logo:
-        return None
-    file = job.profile.path / Path(job.profile.report_logo).expanduser()
-    if not file.is_file():
-        raise NotFound(f"There is no logo at {file}. A person must correct the profile's report_logo.")
-    return file
+def _pages(pdf: Path, last: int) -> list[Image]:
+    from crewboard.documents.page_images import page_image
 
-
-def _image(job: Job, path: str) -> Path:
-    file = paths.readable(job, path)
-    if not file.is_file():
-        raise NotFound(f"There is no image {path}. Name a file in your workspace, or leave the image out.")
-    return file
+    return [Image(page_image(pdf, number)) for number in range(1, last + 1)]
 
 
 TOOLSET = Toolset(tool(write_report))

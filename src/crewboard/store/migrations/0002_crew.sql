@@ -183,6 +183,15 @@ CREATE TABLE imported_memories (
 INSERT INTO imported_memories (profile)
     SELECT DISTINCT replace(replace(payload, '{"profile": "', ''), '"}', '') FROM events WHERE kind = 'memory_imported';
 
+-- What a tenant's documents carry. `logo` is the name of the file whose bytes are in `logo_base64`.
+CREATE TABLE brandings (
+    tenant TEXT PRIMARY KEY,
+    name TEXT,
+    color TEXT,
+    logo TEXT,
+    logo_base64 TEXT
+);
+
 -- ==== Dropped tables ====
 
 -- These are the home's now. `store/old_chat_rows.py` has copied their rows there.

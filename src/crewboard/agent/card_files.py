@@ -1,0 +1,23 @@
+"""Finding the file that a document names."""
+
+from pathlib import Path
+
+from crewboard.agent import paths
+from crewboard.agent.job import Job
+from crewboard.board import files
+from crewboard.services import task_sources
+
+
+def find(job: Job, path: str) -> Path | None:
+    """Look in the workspace, then among the files of the card and of those that it builds on, then in their folders.
+
+    So a report's source still finds its images when a later card typesets it.
+    """
+    file = paths.readable(job, path)
+    if file.is_file():
+        return file
+    with job.session.read() as tx:
+        cards = [job.task, *task_sources.sources(tx, job.task)]
+        keys = [one.key for card in cards for one in reversed(files.of(tx, card.id)) if one.name == path]
+    places = [job.session.file_store / key for key in keys] + [folder / path for folder in job.readable]
+    return next((paths.readable(job, str(place)) for place in places if place.is_file()), None)
