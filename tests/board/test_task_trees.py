@@ -23,7 +23,19 @@ def test_graph_is_held_until_its_builder_completes_and_delivers_its_last_cards(b
     assert (statuses(board, root, after), board.show(root.id).progress) == ("todo todo", (2, 3))
     start(synthesis).complete(summary="the report")
     assert statuses(board, root, after) == "done ready"
-    assert latest(board, root).result == f"planned\n\n## synthesis ({synthesis.id})\n\nthe report"
+    assert latest(board, root).result == "the report"
+    assert [run.summary for run in board.runs(root.id)] == ["planned"]
+
+
+def test_a_goal_with_several_answers_gives_each_under_its_title_and_one_with_none_keeps_its_summary(board, start):
+    for summaries, result in [(["A", "B"], "## part 0\n\nA\n\n## part 1\n\nB"), ([None], "planned")]:
+        root = card(board)
+        planner = start(root)
+        parts = [card(planner, f"part {number}") for number in range(len(summaries))]
+        planner.complete(summary="planned")
+        for part, summary in zip(parts, summaries, strict=True):
+            board.complete(part.id, summary=summary)
+        assert latest(board, root).result == result
 
 
 def test_waiting_card_runs_again_when_each_subtask_has_ended_well_or_not(board, start):

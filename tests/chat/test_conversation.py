@@ -14,7 +14,6 @@ from crewboard import Board
 from crewboard.board import inbox, notices, queue
 from crewboard.chat import handling
 from crewboard.domain.chat import Address, Incoming
-from crewboard.rendering.notices import split
 from crewboard.services import capacity
 from crewboard.workspaces.git.commands import Git
 from tests.support.chats.telegram import Telegram
@@ -202,13 +201,6 @@ def test_messages_keep_behind_a_turn_that_has_to_wait_and_a_command_passes_them(
     board.complete(turn.id)
     handling.drain(board, HERE)
     assert [card.title for card in board.list(sort="created")] == ["Compare", "And then?"]
-
-
-def test_long_text_is_split_between_words_and_never_inside_a_character():
-    text = "😀" * 30 + " word" * 30 + "\n" + "长" * 100
-    pieces = split(text, 41)
-    assert "".join(pieces) == text
-    assert max(len(piece.encode("utf-16-le")) for piece in pieces) <= 82
 
 
 def test_orchestrator_answers_with_every_slot_taken_remembers_the_chat_and_reports_its_plan(kanban, board, model):

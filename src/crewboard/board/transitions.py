@@ -125,12 +125,19 @@ def reconsider(tx: Tx, task: Task) -> None:
         if task.status is Status.READY:
             move(tx, task, Move.DEMOTE)
     elif task.awaiting is Awaiting.COMPLETE:
-        delivered = [
-            f"## {last.title} ({last.id})\n\n{last.result or ''}" for last in task_trees.last_cards(tx, task.id)
-        ]
-        _deliver(tx, task, clip("\n\n".join(filter(None, [task.result, *delivered])), tx.settings.text_bytes // 4))
+        _deliver(tx, task, _gathered_result(tx, task))
     elif task.status is Status.TODO:
         move(tx, task, Move.PROMOTE, start_at=None, awaiting=None)
+
+
+def _gathered_result(tx: Tx, task: Task) -> str | None:
+    """Return what the task's last subtasks delivered. Its own summary was the plan, and stays with its run."""
+    answers = [last for last in task_trees.last_cards(tx, task.id) if last.result]
+    if not answers:
+        return task.result
+    if len(answers) == 1:
+        return answers[0].result
+    return clip("\n\n".join(f"## {last.title}\n\n{last.result}" for last in answers), tx.settings.text_bytes // 4)
 
 
 def _cancel_rest(tx: Tx, task: Task) -> None:

@@ -1,7 +1,9 @@
 """Emptying the outbox: each destination by itself, in order, and from the part that it had reached."""
 
 import asyncio
-from collections.abc import Callable
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,15 +12,19 @@ from crewboard.access.session import Session
 from crewboard.board import notices, task_trees, tasks
 from crewboard.board.connection import Damaged, Tx
 from crewboard.board.notices import Notice
+from crewboard.board.queries import by_id
 from crewboard.delivery import parts
-from crewboard.domain.chat import Address
-from crewboard.domain.errors import StorageError
+from crewboard.domain.chat import Address, Button
+from crewboard.domain.errors import CrewboardError, StorageError
+from crewboard.domain.formatted import Span, is_formatted, unformatted
 from crewboard.domain.kinds import NoticeKind
-from crewboard.domain.platforms import Connection, Throttled, Undeliverable
+from crewboard.domain.platforms import Connection, Formatting, Throttled, Undeliverable
 from crewboard.domain.records import File
+from crewboard.profiles import profile
 from crewboard.rendering import notices as notice_text
-from crewboard.services import task_files
+from crewboard.services import result_files, task_files
 
+logger = logging.getLogger(__name__)
 _WITH_FILES = (NoticeKind.DONE, NoticeKind.ANSWER, NoticeKind.REVIEW)
 _LONGEST_PAUSE = 300
 _GIVE_UP_SECONDS = 86400
@@ -32,8 +38,9 @@ class _Next(NamedTuple):
 
     notice: Notice
     now: float
-    artifacts: list[File]
+    files: list[File]
     parts_sent: int
+    authors: set[str]  # the profiles whose words it may hold
 
 
 def waiting_destinations(session: Session) -> list[Address]:
@@ -69,27 +76,43 @@ def _next(session: Session, to: Address) -> _Next | None:
         if not notice:
             return None
         notice = notices.with_actions(tx, notice)
-        return _Next(notice, tx.now, _artifacts(session, tx, notice), notices.parts_sent(tx, notice))
+        files = _files(session, tx, notice)
+        return _Next(notice, tx.now, files, notices.parts_sent(tx, notice), _authors(tx, notice))
 
 
-def _artifacts(session: Session, tx: Tx, notice: Notice) -> list[File]:
+def _files(session: Session, tx: Tx, notice: Notice) -> list[File]:
     """Return the files that go with a notice, each as it was when the notice was written."""
-    if notice.kind not in _WITH_FILES:
-        return []
-    latest = {}
-    for task in task_trees.deliverers(tx, tasks.get(tx, notice.task_id or "")):
-        for file in task_files.listing(session, tx, task.id):
-            if file.kind == "artifact" and file.created_at <= notice.created_at:
-                latest[file.task_id, file.name] = file
-    return list(latest.values())
+    if notice.kind in _WITH_FILES:
+        return result_files.artifacts(session, tx, tasks.get(tx, notice.task_id or ""), notice.created_at)
+    asked_for = (by_id.file(tx, file_id) for file_id in notice.content.get("file_ids", ()))
+    return [replace(file, path=str(session.file_store / file.key)) for file in asked_for if file]
+
+
+def _authors(tx: Tx, notice: Notice) -> set[str]:
+    names = {notice.content.get("assignee")}
+    if notice.kind in _WITH_FILES:
+        names.update(task.assignee for task in task_trees.deliverers(tx, tasks.get(tx, notice.task_id or "")))
+    return {name for name in names if name}
+
+
+def _is_command(session: Session, name: str) -> bool:
+    try:
+        return bool(profile.load(session.home, name, session.board).command)
+    except CrewboardError:  # a person, or a profile that is gone
+        return False
+
+
+def _parts(session: Session, connection: Connection, head: _Next) -> list[parts.Part]:
+    is_output = any(_is_command(session, name) for name in head.authors)
+    return parts.of(session.board, connection, head.notice, head.files, is_output=is_output)
 
 
 async def _send_notice(session: Session, connection: Connection, head: _Next) -> None:
     """Send the parts that have not arrived, and record each as it does."""
     notice = head.notice
-    pieces = parts.of(session.board, connection, notice, head.artifacts)
-    last_text = max((number for number, part in enumerate(pieces) if isinstance(part, str)), default=None)
-    await asyncio.to_thread(task_files.fetched, session, head.artifacts)
+    pieces = await asyncio.to_thread(_parts, session, connection, head)
+    last_text = max((number for number, part in enumerate(pieces) if not isinstance(part, Path)), default=None)
+    await asyncio.to_thread(task_files.fetched, session, head.files)
     for number in range(head.parts_sent, len(pieces)):
         part = pieces[number]
         key = sha256(f"{session.board} {notice.id} {notice.created_at} {number}".encode()).hexdigest()[:24]
@@ -97,8 +120,22 @@ async def _send_notice(session: Session, connection: Connection, head: _Next) ->
             message_id = await _send_file(session, connection, notice.to, part, key)
         else:
             buttons = notice_text.buttons(notice) if number == last_text else []
-            message_id = await connection.send(notice.to, part, key, buttons)
+            message_id = await _send_text(connection, notice.to, part, key, buttons)
         await _record(session, notices.note_part, notice, number, message_id, head.now)
+
+
+async def _send_text(
+    connection: Connection, to: Address, spans: list[Span], key: str, buttons: Sequence[Button]
+) -> str:
+    """Send a message with its formatting, or without if the platform has none or refuses it."""
+    if not isinstance(connection, Formatting) or not is_formatted(spans):
+        return await connection.send(to, unformatted(spans), key, buttons)
+    try:
+        return await connection.send_formatted(to, spans, key, buttons)
+    except Undeliverable as error:
+        logger.warning("A message is sent again without its formatting. %s", error)
+        other_key = key[::-1]
+        return await connection.send(to, unformatted(spans), other_key, buttons)
 
 
 async def _send_file(session: Session, connection: Connection, to: Address, path: Path, key: str) -> str:

@@ -1,28 +1,57 @@
 """The messages and files that a notice is sent as."""
 
 import json
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from crewboard.board.notices import Notice
-from crewboard.domain.platforms import Connection
+from crewboard.delivery.splitting import split
+from crewboard.domain.formatted import Span, joined, unformatted, utf16_length
+from crewboard.domain.platforms import Connection, Formatting
 from crewboard.domain.records import File
 from crewboard.rendering import notices as notice_text
 from crewboard.settings.platforms import WEBHOOK
 
 _MOST_FILES = 20
+Part = list[Span] | Path
 
 
-def of(board: str, connection: Connection, notice: Notice, artifacts: list[File]) -> list[str | Path]:
-    """Return a notice's text in pieces that fit, followed by its files. A file that is not sent is named."""
+def of(board: str, connection: Connection, notice: Notice, files: list[File], *, is_output: bool) -> list[Part]:
+    """Return a notice's text in pieces that fit, followed by its files. A file that is not sent is named.
+
+    `is_output` says that a program printed the text, so that none of it is Markdown.
+    """
     if notice.to.platform == WEBHOOK.name:
-        return [_as_json(board, notice, artifacts)]
-    text = notice_text.text(notice)
-    sent = [file for file in artifacts if 0 < file.size <= connection.file_limit][:_MOST_FILES]
-    for file in artifacts:
+        return [[Span(_as_json(board, notice, files))]]
+    spans = _spans(notice, is_output)
+    sent = [file for file in files if 0 < file.size <= connection.file_limit][:_MOST_FILES]
+    for file in files:
         if file not in sent:
             why = _why_not_sent(file, connection)
-            text += f"\n\n{file.name} ({file.size:,} bytes) {why}. It is kept as {file.path}"
-    return [*notice_text.split(text, connection.text_limit), *(Path(file.path or "") for file in sent)]
+            spans.append(Span(f"\n\n{file.name} ({file.size:,} bytes) {why}. It is kept as {file.path}"))
+    return [*split(joined(spans), partial(_fits, connection)), *(Path(file.path or "") for file in sent)]
+
+
+def _spans(notice: Notice, is_output: bool) -> list[Span]:
+    from crewboard.documents import chat_layout
+
+    spans: list[Span] = []
+    for paragraph in notice_text.paragraphs(notice):
+        if spans:
+            spans.append(Span("\n\n"))
+        laid_out = chat_layout.spans(paragraph.text) if paragraph.is_markdown and not is_output else []
+        # Some Markdown shows nothing, such as "[1]: https://…" alone.
+        spans += laid_out or [Span(paragraph.text)]
+    return spans
+
+
+def _fits(connection: Connection, spans: Sequence[Span]) -> bool:
+    """Say whether one message holds the spans, and would also hold them as plain text."""
+    plain = unformatted(spans)
+    if isinstance(connection, Formatting):
+        return connection.fits([Span(plain)]) and connection.fits(spans)
+    return utf16_length(plain) <= connection.text_limit
 
 
 def _why_not_sent(file: File, connection: Connection) -> str:

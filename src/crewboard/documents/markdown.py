@@ -24,6 +24,7 @@ _BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
 _SCHEME = re.compile(r"(?<![a-z])https?\Z", re.IGNORECASE)
 _WIDE_PUNCTUATION = "\u2014\u2018-\u201f\u2026\u3000-\u303f\uff00-\uff65"
 _ADDRESS = re.compile(rf"://[A-Za-z0-9][A-Za-z0-9.:@_-]*(?:[/?#](?:(?!\[\^|\*\*)[^\s<>\"`{_WIDE_PUNCTUATION}])*)?")
+_REST_OF_FILE_NAME = re.compile(r"(/\*)?\.[a-z]")
 _OPENERS = {")": "(", "]": "["}
 
 
@@ -50,8 +51,8 @@ def is_web_address(address: str) -> bool:
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("js-default", {"tasklists": True, "maxNesting": 50})
     parser.use(footnote_plugin, inline=False)
-    parser.inline.ruler.at("emphasis", partial(_mark_beside_wide_text, emphasis.tokenize))
-    parser.inline.ruler.at("strikethrough", partial(_mark_beside_wide_text, strikethrough.tokenize))
+    parser.inline.ruler.at("emphasis", partial(_mark, emphasis.tokenize))
+    parser.inline.ruler.at("strikethrough", partial(_mark, strikethrough.tokenize))
     parser.inline.ruler.after("text", "bare_link", _bare_link)
     parser.inline.ruler.before("autolink", "line_break", _line_break)
     parser.core.ruler.before("footnote_tail", "uncited_footnotes", _keep_uncited_footnotes)
@@ -59,10 +60,11 @@ def _parser() -> MarkdownIt:
     return parser
 
 
-def _mark_beside_wide_text(rule: Callable[[StateInline, bool], bool], state: StateInline, silent: bool) -> bool:
-    """Run a rule for `*` or `~~`, and let the mark open or close wherever it touches Chinese, Japanese or Korean.
+def _mark(rule: Callable[[StateInline, bool], bool], state: StateInline, silent: bool) -> bool:
+    """Run a rule for `*`, `_` or `~~`, and correct what it finds that the mark can do.
 
-    CommonMark wants a space outside a mark that has punctuation inside it, and those languages write none.
+    CommonMark wants a space outside a mark that has punctuation inside it, and Chinese, Japanese and Korean write
+    none. It also takes the marks in `__init__.py` and `logs/*.txt` for the end of emphasis.
     """
     start = state.pos
     known = len(state.delimiters)
@@ -70,10 +72,13 @@ def _mark_beside_wide_text(rule: Callable[[StateInline, bool], bool], state: Sta
         return False
     before = state.src[start - 1 : start] or " "
     after = state.src[state.pos : state.pos + 1] or " "
-    if state.src[start] != "_" and (_is_wide(before) or _is_wide(after)):
-        for delimiter in state.delimiters[known:]:
+    for delimiter in state.delimiters[known:]:
+        if state.src[start] != "_" and (_is_wide(before) or _is_wide(after)):
             delimiter.open = not after.isspace()
             delimiter.close = not before.isspace()
+        if _REST_OF_FILE_NAME.match(state.src, state.pos):
+            delimiter.close = False
+            delimiter.open = delimiter.open and delimiter.length > 1  # "**.env**" is bold
     return True
 
 

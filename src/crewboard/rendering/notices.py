@@ -1,33 +1,56 @@
 """A notice as a chat message."""
 
+from typing import NamedTuple
+
 from crewboard.board.notices import Notice
 from crewboard.domain.chat import Button
 from crewboard.domain.choices import CHINESE, Choice
+from crewboard.domain.kinds import NoticeKind
+from crewboard.domain.reason_codes import Code
 from crewboard.domain.text import clip, one_line
 
 _LONGEST = 30_000
+_OF_WORK = (NoticeKind.DONE, NoticeKind.ANSWER, NoticeKind.PLAN, NoticeKind.REVIEW)
+
+
+class Paragraph(NamedTuple):
+    text: str
+    is_markdown: bool = False
 
 
 def text(notice: Notice) -> str:
+    """Return the notice with its Markdown as it was written."""
+    return "\n\n".join(paragraph.text for paragraph in paragraphs(notice))
+
+
+def paragraphs(notice: Notice) -> list[Paragraph]:
+    """Return the notice's parts. Only a worker's words are Markdown: a title, an error or a command's reply is not."""
     facts = notice.content
-    said = str(facts.get("text") or "").strip()
-    if len(said) > _LONGEST:
-        said = clip(said, _LONGEST) + (f"\n\nAll of it: kanban show {notice.task_id}" if notice.task_id else "")
+    whole = str(facts.get("text") or "").strip()
+    said = [Paragraph(clip(whole, _LONGEST), _is_written_by_worker(notice))]
+    if len(whole) > _LONGEST and notice.task_id:
+        said.append(Paragraph(f"All of it: kanban show {notice.task_id}"))
     card = f"{one_line(facts.get('title', ''), 200)} ({notice.task_id})"
-    paragraphs = {
-        "done": [f"✓ Done: {card}", said],
-        "question": [f"? {card} asks:", said, "" if facts.get("actions") else "Reply to this message to answer."],
-        "stopped": [f"! {card} has stopped.", said],
-        "review": [f"◆ {card} is up for review.", said, f"The work: {facts['work']}" if facts.get("work") else ""],
-        "cancelled": [f"✗ Cancelled: {card}", said],
-        "plan": [
-            said,
-            "\n".join(f"• {one_line(step, 200)}" for step in facts.get("steps", ())),
-            f"Started as {notice.task_id}.",
-        ],
-        "paused": [f"! {card} has to wait: {said}"],
-    }.get(notice.kind, [said or "Done."])
-    return "\n\n".join(filter(None, [*paragraphs, _choices(notice)]))
+    steps = "\n".join(f"• {one_line(step, 200)}" for step in facts.get("steps", ()))
+    layouts: dict[str, list[str | Paragraph]] = {
+        "done": [f"✓ Done: {card}", *said],
+        "question": [f"? {card} asks:", *said, "" if facts.get("actions") else "Reply to this message to answer."],
+        "stopped": [f"! {card} has stopped.", *said],
+        "review": [f"◆ {card} is up for review.", *said, f"The work: {facts['work']}" if facts.get("work") else ""],
+        "cancelled": [f"✗ Cancelled: {card}", *said],
+        "plan": [*said, steps, f"Started as {notice.task_id}."],
+        "paused": [f"! {card} has to wait: {said[0].text}"],
+    }
+    parts = [*layouts.get(notice.kind, said if whole else ["Done."]), _choices(notice)]
+    found = [Paragraph(part) if isinstance(part, str) else part for part in parts]
+    return [paragraph for paragraph in found if paragraph.text]
+
+
+def _is_written_by_worker(notice: Notice) -> bool:
+    if notice.kind is NoticeKind.QUESTION:
+        cause = notice.content.get("cause")
+        return not cause or cause["code"] == Code.WORDS
+    return notice.kind in _OF_WORK
 
 
 def _choices(notice: Notice) -> str:
@@ -41,16 +64,3 @@ def _choices(notice: Notice) -> str:
 def buttons(notice: Notice) -> list[Button]:
     words = [action["words"] for action in notice.content.get("actions", ())]
     return [Button(one[0].upper() + one[1:], one) for one in words]
-
-
-def split(whole: str, limit: int) -> list[str]:
-    """Split text into pieces of at most `limit` UTF-16 units, cut after a line or a word where there is one."""
-    pieces = []
-    while whole:
-        fits = whole[:limit].encode("utf-16-le")[: 2 * limit].decode("utf-16-le", "ignore")
-        if len(fits) < len(whole):
-            ends = (fits.rfind(gap, len(fits) // 2) for gap in "\n 。")
-            fits = fits[: next((end + 1 for end in ends if end >= 0), None)]
-        pieces.append(fits)
-        whole = whole[len(fits) :]
-    return [piece for piece in pieces if piece.strip()]

@@ -11,7 +11,7 @@ from crewboard.board.queries import pages
 from crewboard.domain.choices import Offer
 from crewboard.domain.records import Run, Task
 from crewboard.domain.spend import Spend
-from crewboard.services import assignees
+from crewboard.services import assignees, result_files
 from crewboard.services.explanations import Explainer
 
 LOG_BYTES = 64_000
@@ -30,6 +30,7 @@ class TaskDetails:
     tree_spend: Spend
     changes: list[folder_changes.FolderChanges]
     profiles: list[str]  # those that it could be assigned to
+    file_ids: dict[str, int]  # of the files that its texts can link to, by name
 
 
 def details(session: Session, task_id: str, starts: Mapping[str, int]) -> TaskDetails:
@@ -49,6 +50,7 @@ def details(session: Session, task_id: str, starts: Mapping[str, int]) -> TaskDe
             tree_spend=spending.of_tree(tx, task.id),
             changes=folder_changes.of(tx, task.id),
             profiles=profiles,
+            file_ids={file.name: file.id for file in reversed(result_files.with_attachments(session, tx, task))},
         )
     Explainer(session)([task])
     return found

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from crewboard.board import links, revisions, tasks
+from crewboard.board import links, revisions, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.purging import selection
 from crewboard.board.tables import stored
@@ -120,31 +120,38 @@ def erase(tx: Tx, found: Copies, going: set[str]) -> None:
 
 def _erase_from_results(tx: Tx, owner_id: str, going: set[str]) -> None:
     """Take the purged subtasks out of a goal's result, and out of its earlier results."""
+    owner = tasks.get(tx, owner_id)
     parts = [one for one in selection.reached(tx, [owner_id], selection.SUBTASKS) if one in going]
-    sections = [(part.id, section) for part in tasks.several(tx, parts) for section in _sections(tx, part)]
-    result = tasks.get(tx, owner_id).result
-    if result:  # not through `tasks.update`, which would keep the old text
-        tx.rows("UPDATE tasks SET result = ? WHERE id = ?", _without(result, sections, going), owner_id)
+    sections = {part.id: _sections(tx, part) for part in tasks.several(tx, parts)}
+    delivered = {part.id for part in task_trees.deliverers(tx, owner) if part.id in going and part.result}
+    if owner.result:  # not through `tasks.update`, which would keep the old text
+        tx.rows("UPDATE tasks SET result = ? WHERE id = ?", _without(owner.result, sections, delivered), owner_id)
     for revision in revisions.of(tx, owner_id):
         if revision.field == "result":
-            revisions.REVISIONS.update(tx, revision, text=_without(revision.text, sections, going))
+            revisions.REVISIONS.update(tx, revision, text=_without(revision.text, sections, delivered))
 
 
 def _sections(tx: Tx, part: Task) -> list[str]:
-    """Return each text that `flow` may have copied from this subtask, longest first."""
-    results = [revision.text for revision in revisions.of(tx, part.id) if revision.field == "result"]
-    sections = [f"## {part.title} ({part.id})\n\n{result}" for result in (part.result, *results) if result]
+    """Return each text that a goal's result may have copied from this subtask, longest first."""
+    earlier = [revision.text for revision in revisions.of(tx, part.id) if revision.field == "result"]
+    headings = ["", f"## {part.title}\n\n", f"## {part.title} ({part.id})\n\n"]  # the last is release 0.1's
+    sections = [heading + result for result in (part.result, *earlier) if result for heading in headings]
     return sorted(sections, key=len, reverse=True)
 
 
-def _without(result: str, sections: list[tuple[str, str]], going: set[str]) -> str:
-    """Return the result without the purged sections. Where one was cut or edited, the rest of the result goes too."""
-    for part_id, section in sections:
-        result = result.replace(section, f"## {part_id} {PURGED}")
-    for heading in _HEADING.finditer(result):
-        if heading[1] in going or _CUT.search(result, heading.start()):
-            return result[: heading.start()] + PURGED
-    return result
+def _without(result: str, sections: dict[str, list[str]], delivered: set[str]) -> str:
+    """Return the result without the purged sections.
+
+    It all goes if a subtask that `delivered` is not found whole in it, since that section was cut or edited.
+    """
+    padded = f"\n\n{result}\n\n"  # so that only whole paragraphs match
+    for part_id, texts in sections.items():
+        before = padded
+        for text in texts:
+            padded = padded.replace(f"\n\n{text}\n\n", f"\n\n## {part_id} {PURGED}\n\n")
+        if padded == before and (part_id in delivered or part_id in _HEADING.findall(result) or _CUT.search(result)):
+            return PURGED
+    return padded[2:-2]
 
 
 def _erase_from_events(tx: Tx, found: Copies, going: set[str]) -> None:

@@ -1,5 +1,6 @@
 """The drawer that opens on a task, and the parts of it that load on request."""
 
+from functools import partial
 from typing import Literal
 
 from fastapi import APIRouter, Request
@@ -23,13 +24,15 @@ DIFF_LINES = 3_000
 def drawer(request: Request, session: RequestSession, task_id: str) -> HTMLResponse:
     """Show the drawer. A list's name in the query, as in `?comments=40`, gives the row at which its page starts."""
     starts = {name: int(at) for name, at in request.query_params.items() if at.isdecimal() and len(at) < 12}
+    details = verbs.details(session, task_id, starts)
+    files = markdown.Files(session.board, tuple(details.file_ids.items()))
     return fragment(
         "drawer/card.html",
         board=session.board,
         file_bytes=session.settings.file_bytes,
-        markdown=markdown.render,
+        markdown=partial(markdown.render, files=files),
         particulars=_payload_line,
-        **vars(verbs.details(session, task_id, starts)),
+        **vars(details),
     )
 
 

@@ -1,0 +1,1 @@
+"""A message in the formatting of each platform."""

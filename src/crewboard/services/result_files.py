@@ -1,0 +1,23 @@
+"""The files that go with a task's result. A goal's are those of the subtasks that deliver it."""
+
+from crewboard.access.session import Session
+from crewboard.board import task_trees
+from crewboard.board.connection import Tx
+from crewboard.domain.records import File, Task
+from crewboard.services import task_files
+
+
+def artifacts(session: Session, tx: Tx, task: Task, until: float) -> list[File]:
+    """Return the artifacts that the task and its last subtasks had handed in by a time."""
+    latest = {}
+    for deliverer in task_trees.deliverers(tx, task):
+        for file in task_files.listing(session, tx, deliverer.id):
+            if file.kind == "artifact" and file.created_at <= until:
+                latest[file.task_id, file.name] = file
+    return list(latest.values())
+
+
+def with_attachments(session: Session, tx: Tx, task: Task) -> list[File]:
+    """Return those artifacts as they are now, and then the task's own attachments."""
+    attachments = [file for file in task_files.listing(session, tx, task.id) if file.kind == "attachment"]
+    return [*artifacts(session, tx, task, tx.now), *attachments]
