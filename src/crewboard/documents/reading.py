@@ -11,6 +11,7 @@ from crewboard.domain.errors import Invalid
 PDF_START = b"%PDF-"
 ZIP_START = b"PK\x03\x04"
 OLD_OFFICE_START = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+CUT_SHORT = "[The rest could not be read: "
 _SUFFIXES = {".pdf", ".doc", ".docx", ".xls", ".xlsx", ".xlsm", ".ods", ".ppt", ".pptx"}
 _ZIP_INDEX_BYTES = 1024 * 1024
 _MOST_KEPT = 64
@@ -41,12 +42,15 @@ class Documents:
 
     def __init__(self) -> None:
         self._parsers: dict[tuple[int, ...], ParserProcess] = {}  # the one used last comes last
+        self._is_closed = False
 
     def open(self, path: Path, name: str | None = None) -> TextIO:
         """Return the document's text, whose start can be read while the rest is being parsed.
 
         Reading raises `Invalid` if there is none to be had. If only the rest is lost, the text ends by saying so.
         """
+        if self._is_closed:  # a search goes on in its thread after its run is stopped
+            raise ValueError("The documents are closed.")
         status = path.stat()
         version = (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
         parser = self._parsers.pop(version, None)
@@ -58,6 +62,7 @@ class Documents:
         return io.TextIOWrapper(stream, encoding="utf-8", errors="replace")
 
     def close(self) -> None:
+        self._is_closed = True
         while self._parsers:
             self._parsers.popitem()[1].close()
 
@@ -97,4 +102,4 @@ class _Output(io.RawIOBase):
             return ""
         if not self._offset:
             raise Invalid(f"{self._name} {failure}")
-        return f"\n[The rest could not be read: {self._name} {failure}]\n"
+        return f"\n{CUT_SHORT}{self._name} {failure}]\n"

@@ -5,22 +5,24 @@ import io
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, TextIO
 
 from pydantic import Field
 
-from crewboard.agent import paths, vision
+from crewboard.agent import document_pages, paths, vision
 from crewboard.agent.job import Job
 from crewboard.agent.tool_results import ToolResult
 from crewboard.agent.tools import CallingJob, Toolset, tool
-from crewboard.documents import photos, text_pages
+from crewboard.documents import photos, reading, text_pages
 from crewboard.documents import text as text_files
 from crewboard.domain.encodings import BOM, Encoding
 from crewboard.domain.errors import Invalid, NotFound, TooLarge
 from crewboard.domain.records import Json
-from crewboard.domain.text import count, one_line
+from crewboard.domain.text import count, one_line, some
 from crewboard.settings import env_files
 from crewboard.settings.secrets import MASK
 
@@ -36,18 +38,40 @@ class _NamedEncodings(dict[Path, str]):
     """The encodings that the agent has named in this run. Searches and edits of those files use them too."""
 
 
+@dataclass
+class _Doubts:
+    """Why a search may have missed something."""
+
+    guessed: list[str] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+    with_images: list[str] = field(default_factory=list)
+
+    def notes(self) -> Iterator[str]:
+        if self.guessed:
+            yield f"[Not UTF-8, so the encoding is a guess: {one_line(', '.join(self.guessed), 1000)}]"
+        if self.unread:
+            yield f"[Not searched: {one_line(' '.join(self.unread), 2000)}]"
+        if self.with_images:
+            yield f"[Scanned pages and pictures are not searched. There are some in: {some(self.with_images)}]"
+
+
 async def read_file(
-    job: CallingJob, path: str, line: Position = 1, column: Position = 1, encoding: str = ""
+    job: CallingJob, path: str, line: Position = 1, column: Position = 1, encoding: str = "", image: int = 0
 ) -> str | ToolResult:
-    """Read a text file, one page at a time, or look at an image.
+    """Read a text, PDF, Word, Excel or PowerPoint file, one page at a time, or look at an image.
 
     Args:
         path: Relative to your workspace, or absolute for a parent's file.
         line: Where to start.
         column: Where in that line.
         encoding: Only if the text looks garbled.
+        image: A PDF's page, or a document's numbered image, to look at.
     """
     real = paths.readable(job, path)
+    if _is_document(real, named=path):
+        if image:
+            return await asyncio.to_thread(document_pages.images, job, real, [image])
+        return await document_pages.in_turn(job, partial(document_pages.page, job, real, line, column))
     if real.is_file() and real.suffix.lower() in photos.SUFFIXES:
         return await asyncio.to_thread(vision.shown, job, real, f"{path} is an image.")
     if encoding:
@@ -134,34 +158,54 @@ def list_files(job: Job, path: str = ".", pattern: str = "*") -> str:
     return _first(LISTED, lines) or "No files."
 
 
-def search_files(job: Job, text: str, path: str = ".", pattern: str = "*") -> str:
+async def search_files(job: Job, text: str, path: str = ".", pattern: str = "*") -> str:
     """Find the lines that contain some text, whatever its letter case.
 
     Args:
         text: Plain text, not a regular expression.
         pattern: Only in files such as *.md.
     """
-    guessed: list[str] = []
-    lines = (line for file in _files(job, path, pattern) for line in _matches(job, file, text.lower(), guessed))
-    found = _first(MATCHES, lines) or "No matches."
-    if not guessed:
-        return found
-    return f"{found}\n[Not UTF-8, so the encoding is a guess: {one_line(', '.join(guessed), 1000)}]"
+    doubts = _Doubts()
+    lines = (line for file in _files(job, path, pattern) for line in _matches(job, file, text.lower(), doubts))
+    found = await document_pages.in_turn(job, partial(_first, MATCHES, lines))
+    return "\n".join([found or "No matches.", *doubts.notes()])
 
 
-def _matches(job: Job, path: Path, text: str, guessed: list[str]) -> Iterator[str]:
-    """Yield the file's matching lines. If its encoding is a guess, add it to `guessed`."""
+def _matches(job: Job, path: Path, text: str, doubts: _Doubts) -> Iterator[str]:
+    """Yield the file's matching lines, and add to `doubts` why one may have been missed."""
+    name = str(_shown(job, path))
     with suppress(Invalid, TooLarge, OSError):
-        encoding = _encoding(job, path.resolve())
-        if encoding.is_guess:
-            guessed.append(f"{_shown(job, path)} as {encoding.name}")
-        with _open_to_show(path.resolve(), encoding, named=path.name) as file:
-            last_found = 0
-            for number, piece in text_pages.pieces(file, overlap=len(text) + _BEFORE_MATCH):
-                at = piece.lower().find(text)
-                if at >= 0 and number != last_found:
-                    last_found = number
-                    yield f"{_shown(job, path)}:{number}: {one_line(piece[max(0, at - _BEFORE_MATCH) :])}"
+        if _is_document(path.resolve(), named=path.name):
+            pieces = _document_pieces(job, path, name, len(text), doubts)
+        else:
+            pieces = _text_pieces(job, path, name, len(text), doubts)
+        last_found = 0
+        for number, piece in pieces:
+            at = piece.lower().find(text)
+            if at >= 0 and number != last_found:
+                last_found = number
+                yield f"{name}:{number}: {one_line(piece[max(0, at - _BEFORE_MATCH) :])}"
+
+
+def _text_pieces(job: Job, path: Path, name: str, length: int, doubts: _Doubts) -> Iterator[tuple[int, str]]:
+    encoding = _encoding(job, path.resolve())
+    if encoding.is_guess:
+        doubts.guessed.append(f"{name} as {encoding.name}")
+    with _open_to_show(path.resolve(), encoding, named=path.name) as file:
+        yield from text_pages.pieces(file, overlap=length + _BEFORE_MATCH)
+
+
+def _document_pieces(job: Job, path: Path, name: str, length: int, doubts: _Doubts) -> Iterator[tuple[int, str]]:
+    try:
+        with document_pages.open_text(job, path, name) as file:
+            for number, piece in text_pages.pieces(file, overlap=length + _BEFORE_MATCH):
+                if piece.startswith(reading.CUT_SHORT):
+                    doubts.unread.append(piece.strip("[]\n"))
+                if name not in doubts.with_images and reading.images_named(piece):
+                    doubts.with_images.append(name)
+                yield number, piece
+    except Invalid as error:
+        doubts.unread.append(str(error))
 
 
 def _first(limit: int, lines: Iterator[str]) -> str:
@@ -202,6 +246,11 @@ def _is_env(real: Path, named: str) -> bool:
         limit = count(env_files.LARGEST_BYTES, "byte")
         raise TooLarge(f"{named} may hold secrets, and is over the limit for such a file: {limit}.")
     return True
+
+
+def _is_document(real: Path, named: str) -> bool:
+    # A `.env` that was edited to look like a PDF would otherwise be read with its values showing.
+    return real.is_file() and not _is_env(real, named) and reading.is_document(real)
 
 
 def _open_to_show(real: Path, encoding: Encoding, named: str) -> TextIO:

@@ -9,12 +9,12 @@ from pathlib import Path
 from liteparse import LiteParse, ParseError
 from liteparse.types import ParsedPage
 
+from crewboard.documents import photos
 from crewboard.documents.readers import notation
 from crewboard.domain.errors import Invalid
 from crewboard.domain.text import count
 
 _EVERY_PAGE = 10_000_000  # the library would stop at 1,000 without a word
-_LONG_SIDE_PIXELS = 1568  # providers scale a larger image down
 _SMALL_PICTURES = 0.03  # of a page: logos and icons
 _PICTURE = re.compile(r"!\[\]\(img_p\w+\.\w+\)")
 _UNDERLINE = re.compile(r"</?u>")
@@ -52,12 +52,13 @@ def page_image(path: Path, number: int) -> bytes:
     if not 1 <= number <= total:
         raise Invalid(f"has no page {number}: it has {count(total, 'page')}.")
     page = LiteParse(ocr_enabled=False, quiet=True, target_pages=str(number)).parse(data).pages[0]
-    dpi = 72 * _LONG_SIDE_PIXELS / max(page.width, page.height)
+    by_side = photos.LONGEST_SIDE / max(page.width, page.height)
+    by_area = (photos.MOST_PIXELS / page.width / page.height) ** 0.5
     parser = LiteParse(
         ocr_enabled=False,
         quiet=True,
         target_pages=str(number),
-        dpi=dpi,
+        dpi=72 * min(by_side, by_area),
         extract_screenshots=True,
         render_form_fields=True,
     )
