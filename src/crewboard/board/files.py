@@ -8,6 +8,7 @@ from crewboard.domain.records import File, Run, Task
 
 FILES = Table("files", File, derived=1)
 CURRENT = "kind <> 'superseded'"
+_HANDED_IN = "kind IN ('artifact', 'source')"
 
 
 def add(tx: Tx, task_id: str, run_id: int | None, kind: str, key: str, size: int, by: str) -> File:
@@ -20,9 +21,9 @@ def add(tx: Tx, task_id: str, run_id: int | None, kind: str, key: str, size: int
 
 def keep_artifacts(tx: Tx, run: Run) -> None:
     """Reworked, each takes the place of what an earlier run handed in. That stays, as history."""
-    sql = """UPDATE files SET kind = 'superseded'
-             WHERE task_id = ? AND kind = 'artifact' AND run_id < ? AND name IN (
-                 SELECT name FROM files WHERE task_id = ? AND kind = 'artifact' AND run_id = ?)"""
+    sql = f"""UPDATE files SET kind = 'superseded'
+             WHERE task_id = ? AND {_HANDED_IN} AND run_id < ? AND name IN (
+                 SELECT name FROM files WHERE task_id = ? AND {_HANDED_IN} AND run_id = ?)"""
     tx.rows(sql, run.task_id, run.id, run.task_id, run.id)
 
 
@@ -46,11 +47,11 @@ def keys(tx: Tx, task_id: str) -> set[str]:
 
 
 def drop_artifacts(tx: Tx, run: Run) -> None:
-    tx.rows("DELETE FROM files WHERE task_id = ? AND run_id = ? AND kind = 'artifact'", run.task_id, run.id)
+    tx.rows(f"DELETE FROM files WHERE task_id = ? AND run_id = ? AND {_HANDED_IN}", run.task_id, run.id)
 
 
 def move_artifacts(tx: Tx, old: Run, new: Run) -> None:
-    sql = "UPDATE files SET run_id = ? WHERE task_id = ? AND run_id = ? AND kind = 'artifact'"
+    sql = f"UPDATE files SET run_id = ? WHERE task_id = ? AND run_id = ? AND {_HANDED_IN}"
     tx.rows(sql, new.id, old.task_id, old.id)
 
 
@@ -65,7 +66,7 @@ def attachments(tx: Tx, task_id: str) -> list[File]:
 def of_tree(tx: Tx, task: Task, limit: int) -> list[File]:
     """Return the files that the task's tenant has in its tree: attachments and then artifacts, the newest first."""
     members = "SELECT id FROM tasks WHERE (id = ? OR root_id = ?) AND COALESCE(tenant, '') = ?"
-    where = f"WHERE task_id IN ({members}) AND {CURRENT} ORDER BY kind = 'artifact', id DESC LIMIT ?"
+    where = f"WHERE task_id IN ({members}) AND {CURRENT} ORDER BY {_HANDED_IN}, id DESC LIMIT ?"
     return FILES.select(tx, where, task.tree, task.tree, task.tenant or "", limit)
 
 

@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field
 
 from crewboard.access.session import Session
-from crewboard.board import events, schedules, tasks
+from crewboard.board import brandings, events, schedules, tasks
 from crewboard.board.connection import HOME, Tx
 from crewboard.board.purging import copies, deletion, selection
 from crewboard.board.schedules import Schedule
@@ -45,12 +45,18 @@ class Purged:
     schedules: int
     still_needed: list[str]  # old enough, but an unfinished card needs them
     staying: list[str] = field(default_factory=list)  # a person's own folders and branches
+    brandings: int = 0
 
     def __str__(self) -> str:
         return "\n".join(self._lines())
 
     def _lines(self) -> Iterator[str]:
-        amounts = {"card": len(self.cards), "memory note": self.notes, "schedule": self.schedules}
+        amounts = {
+            "card": len(self.cards),
+            "memory note": self.notes,
+            "schedule": self.schedules,
+            "branding": self.brandings,
+        }
         going = ", ".join(count(number, noun) for noun, number in amounts.items() if number)
         if not going:
             yield "No card, memory note or schedule matches."
@@ -89,6 +95,7 @@ def purge(session: Session, request: Request, *, erase: bool) -> Purged:
             schedules=len(its_schedules),
             still_needed=still_needed,
             staying=selection.persons_own(tx, going),
+            brandings=1 if tenant and brandings.of(tx, tenant) else 0,
         )
         if erase and (going or tenant):
             # Recorded first, so that the newest event stays and no event's id is given out again.

@@ -41,7 +41,7 @@ def purge(
 
     Args:
         task_ids: The cards.
-        tenant: Every card of this tenant, and its memory notes and schedules.
+        tenant: Every card of this tenant, and its memory notes, schedules and branding.
         older_than: The cards that ended at least this long ago, such as 90d. With --tenant, only that tenant's.
         yes: Erase them.
     """

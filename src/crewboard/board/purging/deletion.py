@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Sequence
 
-from crewboard.board import audit, events, schedules
+from crewboard.board import audit, brandings, events, schedules
 from crewboard.board.connection import Tx
 from crewboard.board.purging import selection
 from crewboard.board.purging.copies import PURGED, Copies, scan
@@ -12,7 +12,7 @@ from crewboard.board.tables import batches, marks, stored
 from crewboard.store import dumps
 
 # A table with a `task_id` column loses the purged cards' rows without being named. A test requires any other here.
-PURGED_OTHERWISE = frozenset({"tasks", "links", "outbox", "memories", "schedules", "ledger", "audit"})
+PURGED_OTHERWISE = frozenset({"tasks", "links", "outbox", "memories", "schedules", "ledger", "audit", "brandings"})
 FREE_OF_CARD_TEXT = frozenset({"board", "hosts", "sent_parts", "purged", "imported_memories"})
 REPLY = "reply "  # in `purged`, before the key of a chat message that has yet to be emptied in the home's inbox
 
@@ -66,9 +66,10 @@ def count_notes(tx: Tx, tenant: str) -> int:
 
 
 def delete_tenant(tx: Tx, tenant: str, its_schedules: Sequence[Schedule]) -> None:
-    """Erase a tenant's notes and schedules. Its spend stays in the totals, under a name that says nothing."""
+    """Erase a tenant's notes, schedules and branding. Its spend stays in the totals, under a name that says nothing."""
     tx.rows("UPDATE memories SET text = '', tenant = '', author = '' WHERE tenant = ?", tenant)
     tx.rows("UPDATE ledger SET tenant = ? WHERE tenant = ?", f"[purged {events.latest_id(tx)}]", tenant)
+    brandings.remove(tx, tenant)
     names = {schedule.name for schedule in its_schedules}
     for schedule in its_schedules:
         schedules.remove(tx, schedule)
