@@ -130,6 +130,7 @@ class Board(BoardSession):
     log = run_verbs.log
 
     attach = attachment_verbs.attach
+    attach_rm = attachment_verbs.attach_rm
     attachments = attachment_verbs.attachments
     gc = gc_verbs.gc
     undo = undo
