@@ -20,8 +20,7 @@ def test_retried_goal_is_not_done_before_the_subtasks_that_were_cancelled_with_i
     assert statuses(board, goal, part, piece) == "todo todo ready"
     board.complete(piece.id, result="the work")
     assert statuses(board, goal, part, piece) == "done done done"
-    assert latest(board, goal).result.startswith("planned")
-    assert "the work" in latest(board, goal).result
+    assert latest(board, goal).result == "the work"
 
 
 @pytest.mark.parametrize(("fresh", "after"), [(False, "ready todo"), (True, "ready archived")])

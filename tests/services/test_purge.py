@@ -120,7 +120,6 @@ def test_a_subtask_goes_from_its_goal_and_from_the_agents_that_read_it(board, ka
     assert traces(board) == []
     after = board.show(goal.id)
     assert after.task.result.endswith("[purged]\n\n## harmless\n\ndone with harmless\n\nA person's remark.")
-    assert after.task.result.endswith("A person's remark.")
     assert after.tree_spend == before.tree_spend
     assert latest(board, child).result == "done with follower"
 

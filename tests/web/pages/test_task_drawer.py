@@ -1,5 +1,7 @@
+import re
 import socket
 import subprocess
+from html import unescape
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -40,11 +42,25 @@ def visit(page, dashboard, card):
             '<p><a href="https://images.invalid/a.png" target="_blank" rel="noopener noreferrer nofollow">'
             "Image: &lt;b&gt;</a></p>",
         ),
-        ("|a|\n|-:|", "<table>\n<thead>\n<tr>\n<th>a</th>\n</tr>\n</thead>\n</table>"),
+        ("|a|\n|-:|", "<table><thead><tr><th>a</th></tr></thead></table>"),
     ],
 )
 def test_markdown_runs_nothing_and_fetches_nothing(text, html):
     assert markdown.render(text).strip() == html
+
+
+def test_a_result_shows_footnotes_ticks_and_links_to_its_own_files(dashboard, board, tmp_path):
+    card = board.create("card")
+    (tmp_path / "报告 1.pdf").write_bytes(b"%PDF")
+    result = "**好。**见[报告](<out/报告 1.pdf>)、[other](gone.pdf)[^1]\n\n- [x] done\n\n[^1]: https://a.example。"
+    board.complete(card.id, summary=result, artifacts=[str(tmp_path / "报告 1.pdf")])
+    html = dashboard.http.get(f"/cards/{card.id}/drawer").text
+    links = {label: unescape(address) for address, label in re.findall(r'<a href="([^"]*)"[^>]*>([^<]*)', html)}
+    assert dashboard.http.get(links["报告"]).content == b"%PDF"
+    assert links["https://a.example"] == "https://a.example"
+    assert "other" not in links
+    for shown in ("<strong>好。</strong>", "<sup>[1]</sup>", "☑</span>done"):
+        assert shown in html
 
 
 def test_files_keep_their_names_and_bytes_and_bad_uploads_leave_nothing(dashboard, board, home):
