@@ -35,9 +35,13 @@ def store(tx: Tx, message: Incoming) -> None:
 
 
 def rewrite(tx: Tx, message: Incoming) -> None:
-    """Replace a stored message's text, files and album."""
-    sql = "UPDATE inbox SET text = ?, files = ?, album = ? WHERE platform = ? AND key = ?"
+    """Replace the text, files and album of a message that has yet to be handled."""
+    sql = "UPDATE inbox SET text = ?, files = ?, album = ? WHERE platform = ? AND key = ? AND handled_at IS NULL"
     tx.rows(sql, message.text, _as_json(message.files), message.album, message.address.platform, message.key)
+
+
+def clear_files(tx: Tx, message: Incoming) -> None:
+    tx.rows("UPDATE inbox SET files = '[]' WHERE platform = ? AND key = ?", message.address.platform, message.key)
 
 
 def _as_json(files: Sequence[ChatFile]) -> str:

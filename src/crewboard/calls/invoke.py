@@ -13,6 +13,7 @@ from crewboard.access.session import Session
 from crewboard.board.audit import CallOutcome
 from crewboard.calls.verb import Permission, Verb
 from crewboard.domain import clock
+from crewboard.domain.chat import Uploads
 from crewboard.domain.errors import Conflict, Forbidden, Invalid, NotFound, StorageError, TooLarge
 from crewboard.domain.text import cleaned
 
@@ -73,7 +74,7 @@ def _check_surface(verb: Verb, surface: Surface, given: Mapping[str, Any]) -> No
         value = given.get(parameter.name)
         if not value:
             continue
-        if parameter.traits.names_host_file and surface is Surface.CHAT:
+        if parameter.traits.names_host_file and surface is Surface.CHAT and not isinstance(value, Uploads):
             raise Forbidden("A command from chat cannot name the host's files.")
         if parameter.traits.is_page_size and value > LARGEST_PAGE:
             raise TooLarge(f"A page holds at most {LARGEST_PAGE:,}. Ask for the rest page by page.")

@@ -13,7 +13,7 @@ from crewboard.calls import manual, registry, remote
 from crewboard.calls.parser import Call, Help, Usage
 from crewboard.calls.verb import Verb
 from crewboard.chat import tokenizer
-from crewboard.domain.chat import Address
+from crewboard.domain.chat import Address, Uploads
 from crewboard.domain.errors import Forbidden
 from crewboard.domain.serialization import plain
 from crewboard.domain.text import clip
@@ -62,11 +62,18 @@ def help_text(request: Help) -> str:
     return "\n".join(lines)
 
 
-def run(session: Session, call: Call, address: Address, thread: Thread) -> Outcome:
+def takes_files(call: Call) -> bool:
+    """Return whether the command puts up a card that files can come with."""
+    return any(parameter.name == "attach" for parameter in call.verb.parameters)
+
+
+def run(session: Session, call: Call, address: Address, thread: Thread, files: Uploads | None = None) -> Outcome:
     """Run a command, and word its result for a chat."""
     given = dict(call.arguments)
     with audit.recording_refusal(session, call.verb.name, given):
         _refuse_signature(given)
+    if files and not given.get("attach"):
+        given["attach"] = files
     verb = _for_chat(call.verb, given)
     given = _defaults(session, verb, given, address, thread) | given
     result = _without_tokens(remote.call(verb, session, given))

@@ -8,10 +8,11 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from crewboard.access.session import Session
-from crewboard.chat import tokenizer
+from crewboard.chat import tokenizer, uploads
+from crewboard.chat.downloads import Downloader
 from crewboard.domain.chat import Address, Incoming
 from crewboard.domain.errors import CrewboardError
-from crewboard.domain.platforms import Connection, Platform, Throttled
+from crewboard.domain.platforms import Connection, FileSource, Platform, Throttled
 from crewboard.domain.text import cleaned
 from crewboard.services.chat import inbox
 from crewboard.settings import platforms
@@ -43,7 +44,8 @@ class _Intake:
         room = self._session.settings.text_bytes + 1  # enough to be refused as too long
         name = cleaned(message.user_name[:_NAME_CHARS], mask)
         text = cleaned(tokenizer.without_secret(message.text[:room], mask.names), mask)
-        inbox.store(self._session, message._replace(user_name=name, text=text))
+        files = tuple(uploads.with_safe_name(file, mask) for file in message.files)
+        inbox.store(self._session, message._replace(user_name=name, text=text, files=files))
 
     def latest(self, limit: int) -> dict[Address, str]:
         return inbox.latest_keys(self._session, self._platform.name, limit)
@@ -58,6 +60,7 @@ class KeptConnection:
         self.variables = variables
         self.state = "connecting"
         self.connection: Connection | None = None
+        self.downloader: Downloader | None = None
         self._platform = platform
         self._session = session
         self._changed = changed
@@ -96,6 +99,8 @@ class KeptConnection:
             # Importing an SDK takes long enough to hold up the other platforms.
             connect = await asyncio.to_thread(platforms.connector, self._platform)
             self.connection = connect(self.variables)
+            if isinstance(self.connection, FileSource):
+                self.downloader = Downloader(self.connection, self.variables)
             self._changed()
         await self.connection.listen(self._receive, self._ready, self._intake)
 

@@ -10,7 +10,7 @@ import httpx2
 from crewboard.access.session import Session
 from crewboard.domain.chat import ChatFile, Incoming
 from crewboard.domain.errors import CrewboardError
-from crewboard.domain.platforms import ChatError, FileSource, Throttled, Undeliverable
+from crewboard.domain.platforms import ChatError, FileSource, Link, Throttled, Undeliverable
 from crewboard.network import http
 from crewboard.services.chat import waiting_files
 from crewboard.settings import disk
@@ -26,7 +26,7 @@ logging.getLogger("httpx2").setLevel(logging.WARNING)
 
 
 class NotYet(Exception):
-    """The message must wait, for its files or the rest of its album."""
+    """The message must wait for its files."""
 
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
@@ -50,7 +50,7 @@ class Downloader:
         async with asyncio.timeout(SECONDS), http.client(self._variables, timeout=60) as client:
             link = await self._source.locate(file)
             async with client.stream("GET", link.url, headers=link.headers) as response:
-                _check_status(response)
+                await _check_status(response, link)
                 target.parent.mkdir(parents=True, exist_ok=True)
                 with disk.whole(target) as copy:
                     async for chunk in response.aiter_bytes():
@@ -63,10 +63,14 @@ def _check_size(size: int, limit: int) -> None:
         raise Undeliverable(f"It is over the {limit / MB:.4g} MB that can be fetched from this chat.")
 
 
-def _check_status(response: httpx2.Response) -> None:
-    if response.status_code != 200:
-        kind = Undeliverable if response.status_code in _GONE else ChatError
-        raise kind(f"The platform answered HTTP {response.status_code}.")
+async def _check_status(response: httpx2.Response, link: Link) -> None:
+    if response.status_code == 200:
+        return
+    if link.explain:
+        await response.aread()
+        link.explain(response)
+    kind = Undeliverable if response.status_code in _GONE else ChatError
+    raise kind(f"The platform answered HTTP {response.status_code}.")
 
 
 def fetch(session: Session, message: Incoming, downloader: Downloader | None) -> Incoming:

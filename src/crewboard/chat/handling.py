@@ -5,13 +5,14 @@ import logging
 from crewboard.access.actor import Actor, Surface
 from crewboard.access.session import Session
 from crewboard.calls import parser
-from crewboard.chat import commands, tokenizer
-from crewboard.domain.chat import Address, Incoming
+from crewboard.chat import commands, tokenizer, uploads
+from crewboard.chat.downloads import Downloader, NotYet
+from crewboard.domain.chat import Address, Incoming, Uploads
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.records import Task
 from crewboard.profiles import profile, starters
 from crewboard.runs.sessions import BoardSession
-from crewboard.services.chat import answers, inbox, sentences
+from crewboard.services.chat import answers, inbox, sentences, waiting_files
 from crewboard.services.chat.inbox import Thread
 from crewboard.services.chat.receipts import Receipt
 from crewboard.verbs import chat as chat_verbs
@@ -19,10 +20,11 @@ from crewboard.verbs import chat as chat_verbs
 logger = logging.getLogger(__name__)
 _WAIT_FOR_TURN = 1.0
 _WAIT_FOR_SEND = 0.1
+_WAIT_FOR_ALBUM = 0.3
 _NAME_CHARS = 200
 
 
-def drain(first: Session, address: Address) -> float | None:
+def drain(first: Session, address: Address, downloader: Downloader | None = None) -> float | None:
     """Handle the chat's waiting messages. Return the seconds until it should be tried again, if it should.
 
     `first` is on the default board, which holds the replies to messages that reach no board.
@@ -32,30 +34,37 @@ def drain(first: Session, address: Address) -> float | None:
         message = inbox.next_to_handle(first, thread, waiting)
         if not message:
             return _WAIT_FOR_TURN
+        if message.album:
+            if not waiting_files.join_album(first, message):
+                return _WAIT_FOR_ALBUM
+            continue
+        receipt = Receipt(message)
         try:
-            _handle(first, message, thread)
+            _handle(first, receipt, thread, downloader)
+        except NotYet as wait:
+            return wait.seconds
         except answers.StillSending:
             return _WAIT_FOR_SEND
         except CrewboardError as error:
-            Receipt(message).say(first, first.current.mask(str(error)))
+            receipt.say(first, first.current.mask(str(error)))
         except Exception:  # one message must not stop its chat for ever
             logger.exception("A message from %s could not be handled", address)
-            Receipt(message).say(first, "That failed. The gateway's log says why.")
-        inbox.mark_handled(first, message)
+            receipt.say(first, "That failed. The gateway's log says why.")
+        waiting_files.close(first, receipt.message, were_attached=receipt.gave_files)
     return None
 
 
-def _handle(first: Session, message: Incoming, thread: Thread) -> None:
+def _handle(first: Session, receipt: Receipt, thread: Thread, downloader: Downloader | None) -> None:
     """Do what one message says, and reply to it."""
-    receipt = Receipt(message)
+    message = receipt.message
     if message.text == tokenizer.WITHHELD:
         return receipt.say(first, commands.NO_SECRETS)
-    if not message.text.strip():
-        return receipt.say(first, "I can read only text. Send it as a message.")
+    if not message.text.strip() and not message.files:
+        return receipt.say(first, "I can read only text, files, photos and voice notes.")
     board = thread.board or first.home.chosen_board()
     words = commands.words_of(message.text)
     if words is None:
-        return _handle_sentence(first, message, thread, board)
+        return _handle_sentence(first, receipt, thread, board, downloader)
     if commands.is_here(words):
         with _session(first, message, first.board) as session:
             return receipt.say(session, commands.here(session, words, message.address))
@@ -63,31 +72,51 @@ def _handle(first: Session, message: Incoming, thread: Thread) -> None:
     if isinstance(request, parser.Help):
         return receipt.say(first, commands.help_text(request))
     with _session(first, message, request.board or board) as session:
-        return _handle_command(session, message, thread, request)
+        if not commands.takes_files(request):
+            return _handle_command(session, receipt, thread, request)
+        with receipt.giving_files(session):
+            if receipt.exists(session):
+                return None
+            uploads.collect(first, receipt)
+            uploads.fetch(first, receipt, downloader)
+            files = waiting_files.paths(first.home, receipt.message)
+            return _handle_command(session, receipt, thread, request, files)
 
 
-def _handle_sentence(first: Session, message: Incoming, thread: Thread, board: str) -> None:
-    sentence = sentences.locate(first, message, thread, board)
+def _handle_sentence(
+    first: Session, receipt: Receipt, thread: Thread, board: str, downloader: Downloader | None
+) -> None:
+    uploads.listen(first, receipt, downloader)
+    message = receipt.message
+    sentence = sentences.locate(first, receipt, thread, board)
     profiles = {*profile.names(first.home), *starters.NAMES}
     sentence.mention = tokenizer.mention(message.text.strip(), profiles)
     sentence.names_profile = bool(sentence.mention and sentence.mention[0] in profiles)
-    with _session(first, message, sentence.board) as session:
-        if sentence.receipt.exists(session):
+    with _session(first, message, sentence.board) as session, receipt.giving_files(session):
+        if receipt.exists(session):
             return
-        with session.hooked(sentence.receipt.around_write):
+        if not sentences.is_choice(session, sentence):
+            uploads.collect(first, receipt)
+        uploads.fetch(first, receipt, downloader)
+        if not message.text and not sentences.addressed_task(session, sentence):
+            receipt.say(session, "")
+            return
+        with session.hooked(receipt.around_write):
             chat_verbs.say(session, sentence)
 
 
-def _handle_command(session: Session, message: Incoming, thread: Thread, call: parser.Call) -> None:
+def _handle_command(
+    session: Session, receipt: Receipt, thread: Thread, call: parser.Call, files: Uploads | None = None
+) -> None:
     """Run a verb and reply. It may run git or end processes between its writes, so no lock is held around it."""
-    receipt = Receipt(message)
+    message = receipt.message
     if call.verb.reads:
         return receipt.say(session, commands.run(session, call, message.address, thread).text)
     if receipt.exists(session):
         return None
     try:
         with session.hooked(receipt.around_write):
-            text, result = commands.run(session, call, message.address, thread)
+            text, result = commands.run(session, call, message.address, thread, files)
     except CrewboardError as error:
         if not receipt.has_acted:
             raise

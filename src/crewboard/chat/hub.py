@@ -15,7 +15,7 @@ from crewboard.delivery import outbox
 from crewboard.domain.platforms import Platform
 from crewboard.processes.locks import CHAT, HomeLock
 from crewboard.runs.open_boards import Sessions
-from crewboard.services.chat import inbox
+from crewboard.services.chat import inbox, waiting_files
 from crewboard.services.chat.bot_locks import BotLocks
 from crewboard.settings.home import DEFAULT_BOARD, Home
 from crewboard.settings.platforms import PLATFORMS
@@ -122,8 +122,9 @@ class Hub:
         with self._boards.guard("the inbox"):
             first = self._boards.open[DEFAULT_BOARD]
             for address in inbox.waiting_chats(first):
-                if address.platform in self._connections:
-                    found[address] = partial(asyncio.to_thread, handling.drain, first, address)
+                kept = self._connections.get(address.platform)
+                if kept:
+                    found[address] = partial(asyncio.to_thread, handling.drain, first, address, kept.downloader)
         return found
 
     def _forget_old(self) -> None:
@@ -133,6 +134,7 @@ class Hub:
                 outbox.forget_older_than(session, _KEPT_SECONDS)
         with self._boards.guard("the inbox"):
             inbox.forget_older_than(self._boards.first, _KEPT_SECONDS)
+            waiting_files.forget_stale(self._boards.first)
 
     async def _do(self, key: object, work: Work) -> None:
         """Do one piece of work, and wake the loop when there may be more."""

@@ -32,6 +32,10 @@ class ChatFile(NamedTuple):
     retry_at: float = 0
 
 
+class Uploads(tuple[str, ...]):
+    """The paths of files that came with a message. They are the only ones of the host that chat may give to a verb."""
+
+
 class Incoming(NamedTuple):
     """A person's message to the bot. Any mention of the bot has been taken out of `text`."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from crewboard.domain.chat import Address, Button, ChatFile, Incoming
 from crewboard.domain.errors import CrewboardError
@@ -114,6 +114,7 @@ class Link(NamedTuple):
 
     url: str
     headers: Mapping[str, str] = {}
+    explain: Callable[[Any], object] | None = None  # raises the platform's error for an HTTP response that is no file
 
 
 @runtime_checkable

@@ -65,6 +65,8 @@ class Settings:
     search_engine: str = setting("ddgs", "What web_search asks: ddgs (no key), searxng, brave or tavily.")
     search_url: str | None = setting(None, "The address of your SearXNG, or another one for Brave or Tavily.")
 
+    voice_model: str = setting("small", "The Whisper model for recordings: a size, a name on the hub, or a folder.")
+
     not_secret: list[str] = setting([], "Variables of .env or of a profile whose values are not to be masked.")
 
     dashboard_hosts: list[str] = setting([], "Host names that the dashboard answers to, beside localhost.")

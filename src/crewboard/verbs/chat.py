@@ -7,6 +7,7 @@ from crewboard.access.session import Session
 from crewboard.board import chat_contexts, notices, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.notices import Notice
+from crewboard.calls.parameters import Attachments
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import Permission
 from crewboard.domain.chat import Address
@@ -14,18 +15,19 @@ from crewboard.domain.kinds import NoticeKind
 from crewboard.domain.reason_codes import Code
 from crewboard.domain.records import Task
 from crewboard.domain.states import Status, TaskKind
-from crewboard.domain.text import one_line
+from crewboard.domain.text import one_line, some
 from crewboard.profiles import starters
 from crewboard.rendering import chat_history
 from crewboard.rendering import tasks as task_text
 from crewboard.rendering.style import PLAIN
-from crewboard.services import input_limits, onboarding
+from crewboard.services import attachments, input_limits, onboarding, task_creation
 from crewboard.services.approvals import OnDisk
-from crewboard.services.chat import answers, bindings, go, history, inbox
+from crewboard.services.attachments import Staged
+from crewboard.services.chat import answers, bindings, go, history, inbox, sentences, waiting_files
 from crewboard.services.chat.inbox import Thread
 from crewboard.services.chat.sentences import Sentence
 from crewboard.settings.secrets import Masker
-from crewboard.verbs import create_and_edit, goals, listing
+from crewboard.verbs import goals, listing
 
 _TITLE_CHARS = 200
 _CHAT_ONLY = frozenset({Surface.CHAT})
@@ -33,7 +35,13 @@ _CHAT_ONLY = frozenset({Surface.CHAT})
 
 @verb("chat run", permission=Permission.WORK, section=None, surfaces=_CHAT_ONLY)
 def put_goal(
-    session: Session, goal: str = "", *, budget: str | None = None, tenant: str | None = None, model: str | None = None
+    session: Session,
+    goal: str = "",
+    *,
+    budget: str | None = None,
+    tenant: str | None = None,
+    model: str | None = None,
+    attach: Attachments = (),
 ) -> goals.Planned:
     """Give a goal to the orchestrator, without waiting for the result.
 
@@ -42,8 +50,9 @@ def put_goal(
         budget: The most that it may spend.
         tenant: The tenant that it is for.
         model: The model that plans it.
+        attach: The files that came with the message.
     """
-    return goals.put_goal(session, goal, budget=budget, tenant=tenant, model=model)
+    return goals.put_goal(session, goal, budget=budget, tenant=tenant, model=model, attach=attach)
 
 
 @verb("chat here", permission=Permission.WORK, section=None, surfaces=_CHAT_ONLY)
@@ -73,13 +82,20 @@ def say(session: Session, sentence: Sentence) -> Task:
     """
     on_disk = answers.read_disk(session, sentence.message, sentence.replied_to)
     mask = history.webhook_mask(session)
-    with session.write() as tx:
-        task = _start_schedule(session, tx, sentence) or _answer(session, tx, sentence, on_disk)
+    paths = waiting_files.paths(session.home, sentence.message)
+    addressed = sentences.addressed_task(session, sentence) if paths else None
+    with attachments.stage(session, paths, addressed) as files, session.write() as tx:
+        task = None if paths else _start_schedule(session, tx, sentence)
+        task = task or _answer(session, tx, sentence, on_disk)
+        if addressed and not task:  # it has ended
+            task = tasks.get(tx, addressed)
+            sentence.receipt.reply(session, "", task.id)
         if task:
+            files.attach(tx, task)
             return task
         if sentence.mention:
-            return _assign(session, tx, sentence, mask, *sentence.mention)
-        task = _start_turn(session, tx, sentence, mask)
+            return _assign(session, tx, sentence, mask, files, *sentence.mention)
+        task = _start_turn(session, tx, sentence, mask, files)
     sentence.thread.turn = f"{session.board}/{task.id}"
     inbox.tie(session, sentence.message.address, sentence.thread)
     _tell_of_delay(session, sentence, task)
@@ -105,7 +121,9 @@ def _answer(session: Session, tx: Tx, sentence: Sentence, on_disk: OnDisk | None
     if not asked:
         return None
     task, notice = asked
-    response = answers.give(session, tx, task, notice, sentence.message.text.strip(), on_disk)
+    names = some([file.name for file in sentence.message.files])
+    words = sentence.message.text.strip() or f"See the attached {names}"
+    response = answers.give(session, tx, task, notice, words, on_disk)
     if answers.is_news(tx, response, notice):
         sentence.receipt.reply(session, response.remark, task.id)
         notices.ask_again(tx, notice.to, response.task)
@@ -114,7 +132,9 @@ def _answer(session: Session, tx: Tx, sentence: Sentence, on_disk: OnDisk | None
     return task
 
 
-def _assign(session: Session, tx: Tx, sentence: Sentence, mask: Masker, profile: str, brief: str) -> Task:
+def _assign(
+    session: Session, tx: Tx, sentence: Sentence, mask: Masker, files: Staged, profile: str, brief: str
+) -> Task:
     """Create the task for "@profile brief"."""
     notes = onboarding.prepare(session, profile) if profile in starters.NAMES else []
     quotation = history.quotation(tx, _quoted(sentence))
@@ -125,14 +145,13 @@ def _assign(session: Session, tx: Tx, sentence: Sentence, mask: Masker, profile:
     body = f"{body}\n\n{chat_history.quoted(quotation, mask)}".strip()
     shared = sentence.thread.workspace
     workspace = f"dir:{shared}" if shared and not quotation.tenant else "scratch"
-    task = create_and_edit.create(
-        session, title, body=body, assignee=profile, workspace=workspace, tenant=quotation.tenant
-    )
+    options = {"body": body, "assignee": profile, "workspace": workspace}
+    task = _create(session, title, options, quotation, files)
     sentence.receipt.reply(session, "\n".join([*notes, *task_text.changed("Created", task, PLAIN)]), task.id)
     return task
 
 
-def _start_turn(session: Session, tx: Tx, sentence: Sentence, mask: Masker) -> Task:
+def _start_turn(session: Session, tx: Tx, sentence: Sentence, mask: Masker, files: Staged) -> Task:
     """Create the orchestrator's task for a message. As a task, a turn has a run's limits, log and recovery."""
     message = sentence.message
     input_limits.text(session.settings, "message", message.text)
@@ -140,13 +159,19 @@ def _start_turn(session: Session, tx: Tx, sentence: Sentence, mask: Masker) -> T
     quotation = history.quotation(tx, _quoted(sentence))
     earlier = history.earlier(session, tx, message.address, quotation.tenant)
     title = _title(session, message.text)
-    task = create_and_edit.create(
-        session, title, body=message.text, assignee=starters.ORCHESTRATOR, tenant=quotation.tenant
-    )
+    options = {"body": message.text, "assignee": starters.ORCHESTRATOR}
+    task = _create(session, title, options, quotation, files)
     tasks.update(tx, task, kind=TaskKind.CHAT_TURN, chat=str(message.address), priority=tasks.FIRST)
     chat_contexts.keep(tx, task.id, chat_history.turn_context(message.user_name, quotation, earlier, mask))
     sentence.receipt.reply(session, "\n".join(notes), task.id)
     return task
+
+
+def _create(session: Session, title: str, options: dict[str, str], quotation: history.Quotation, files: Staged) -> Task:
+    """Create a message's task. It follows up the task whose notice is quoted, for the same tenant."""
+    spec = task_creation.parse(session, title, {**options, "tenant": quotation.tenant})
+    spec.task.follows = quotation.notice.task_id if quotation.notice else None
+    return task_creation.create(session, spec, files)
 
 
 def _tell_of_delay(session: Session, sentence: Sentence, turn: Task) -> None:

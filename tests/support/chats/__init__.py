@@ -18,7 +18,21 @@ from tests.support.cli import until
 THROTTLED = "throttled"  # the platform's rate-limit answer, with its shortest pause
 BROKEN = "broken"  # an HTTP 5xx
 DISGUISED = "disguised"  # an error body under HTTP 200
+CUT = "cut"  # a download that ends halfway
+STALLED = "stalled"  # a download that stops halfway, and stays open
 GONE = "gone"  # the bot is blocked, or not in the chat
+
+_upload_ids = itertools.count(500_000)
+
+
+@dataclass
+class Upload:
+    """A file that a person sends."""
+
+    name: str  # the platforms keep none for a photo or a voice note
+    data: bytes
+    kind: str = "document"  # or "photo" or "voice"
+    id: str = field(default_factory=lambda: str(next(_upload_ids)))
 
 
 @dataclass
@@ -33,6 +47,7 @@ class Said:
     reply_to: str | None  # the id of a Sent
     is_press: bool = False  # then `text` is what the button carries
     time: float = field(default_factory=time.time)
+    files: tuple = ()  # of Upload; `text` is their caption
 
 
 @dataclass
@@ -62,6 +77,9 @@ class FakeChat:
         self.answered_presses = []  # the id of each press that the bot acknowledged
         self.faults = deque()  # what the next sends meet
         self.dead = {}  # chat id: the fault that every send to it meets
+        self.uploads = {}  # id: Upload, for as long as the platform has it
+        self.downloads = []  # the Upload of each request for a file's bytes
+        self.download_faults = deque()  # what the next downloads meet: BROKEN, CUT or STALLED
         self._ids = itertools.count(1000)
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
@@ -132,14 +150,30 @@ class FakeChat:
         self.sent.append(sent)
         return sent
 
+    async def serve_upload(self, request, upload):
+        self.downloads.append(upload)
+        fault = self.download_faults.popleft() if self.download_faults else None
+        if fault == BROKEN:
+            return web.Response(status=502, text=f"No upstream for {request.path}")
+        response = web.StreamResponse(headers={"Content-Length": str(len(upload.data))})
+        await response.prepare(request)
+        await response.write(upload.data[: len(upload.data) // 2] if fault else upload.data)
+        if fault == STALLED:
+            await asyncio.Event().wait()
+        if fault == CUT:
+            request.transport.close()
+        return response
+
     def configure(self, board):
         for name, value in self.variables.items():
             board.config_set(name, value)
 
-    def say(self, text, *, user=None, thread="", reply_to=None, copies=1):
+    def say(self, text, *, user=None, thread="", reply_to=None, copies=1, files=()):
         """A person writes to the bot: directly, or in a thread of the group."""
         user = user or self.user
         said = Said(self.new_id(), text, user, self.group if thread else self.private_chat(user), thread, reply_to)
+        said.files = tuple(files)
+        self.uploads |= {upload.id: upload for upload in files}
         for _ in range(copies):
             self.deliver(said)
         return said

@@ -101,6 +101,8 @@ class Discord(FakeChat):
             get("/gateway/bot", lambda: {"url": self._gateway_url, "shards": 1, "session_start_limit": {}}),
             get("/channels/{channel}", self._channel),
             api("GET", "/channels/{channel}/messages", self._list_messages),
+            api("GET", "/channels/{channel}/messages/{id}", self._get_message),
+            web.get("/attachments/{id}", self._download),
             api("POST", f"/applications/{BOT}/commands", self._register),
             api("POST", "/channels/{channel}/messages", self._create),
             web.post("/api/v10/interactions/{id}/{token}/callback", self._callback),
@@ -188,7 +190,34 @@ class Discord(FakeChat):
         if said.reply_to:
             data |= {"type": 19, "message_reference": {"message_id": said.reply_to, "channel_id": channel}}
             data["referenced_message"] = self._message(said.reply_to, channel, BOT, "")
+        data["attachments"] = [self._attachment(upload) for upload in said.files]
+        if any(upload.kind == "voice" for upload in said.files):
+            data["flags"] = 1 << 13
         await self._dispatch("MESSAGE_CREATE", data)
+
+    def _attachment(self, upload):
+        """Its link has expired, as it would have a day later. A name that is not ASCII is kept only as the title."""
+        name = {"photo": "image.png", "voice": "voice-message.ogg"}.get(upload.kind, upload.name)
+        url = f"{self.url}/attachments/{upload.id}"
+        plain = re.sub(r"[^\w.-]", "", name, flags=re.ASCII)
+        about = {"id": upload.id, "size": len(upload.data), "url": f"{url}?ex=0", "proxy_url": url, "filename": plain}
+        if plain != name:
+            stem, dot, suffix = name.rpartition(".")
+            about |= {"title": stem, "filename": f"{upload.id}{dot}{suffix}"}
+        return about
+
+    async def _get_message(self, request):
+        message = self._history.get(request.match_info["channel"], {}).get(int(request.match_info["id"]))
+        if not message:
+            return answer({"message": "Unknown Message", "code": 10008}, 404)
+        kept = [file for file in message["attachments"] if file["id"] in self.uploads]
+        return answer(message | {"attachments": [file | {"url": f"{file['proxy_url']}?ex=ffffffff"} for file in kept]})
+
+    async def _download(self, request):
+        assert "Authorization" not in request.headers
+        if int(request.query["ex"], 16) < time.time():
+            return web.Response(status=404, text="This content is no longer available.")
+        return await self.serve_upload(request, self.uploads[request.match_info["id"]])
 
     async def _dispatch(self, kind, data):
         if kind == "MESSAGE_CREATE":

@@ -26,6 +26,24 @@ def success(**fields):
     return web.json_response({"code": 0, "msg": "success", **fields})
 
 
+def parts(text, uploads):
+    """Photos with words are one rich text. Any other file is a message of its own, and has no caption."""
+    if text and uploads and all(upload.kind == "photo" for upload in uploads):
+        lines = [[{"tag": "img", "image_key": f"img_v3_{upload.id}"}] for upload in uploads]
+        content = {"title": "", "content": [*lines, [{"tag": "text", "text": text}]]}
+        yield {"message_type": "post", "content": json.dumps(content)}
+        return
+    for upload in uploads:
+        kind, content = {
+            "document": ("file", {"file_key": f"file_v3_{upload.id}", "file_name": upload.name}),
+            "photo": ("image", {"image_key": f"img_v3_{upload.id}"}),
+            "voice": ("audio", {"file_key": f"file_v3_{upload.id}", "duration": 3000}),
+        }[upload.kind]
+        yield {"message_id": f"om_{upload.id}", "message_type": kind, "content": json.dumps(content)}
+    if text or not uploads:
+        yield {"content": json.dumps({"text": text})}
+
+
 class Feishu(FakeChat):
     name = "feishu"
     user = "ou_ada"
@@ -55,6 +73,7 @@ class Feishu(FakeChat):
             web.post("/open-apis/im/v1/messages", self._authorised(self._send)),
             web.post("/open-apis/im/v1/messages/{id}/reply", self._authorised(self._send)),
             web.get("/open-apis/im/v1/messages/{id}", self._authorised(self._message)),
+            web.get("/open-apis/im/v1/messages/{id}/resources/{key}", self._authorised(self._resource)),
         ]
 
     @property
@@ -93,7 +112,16 @@ class Feishu(FakeChat):
         if said.thread:
             message["thread_id"] = said.thread.replace("om_", "omt_")
         message["create_time"] = str(int(said.time * 1000))
-        await self._event(said.user, message | {"content": json.dumps({"text": text})})
+        for fields in parts(text, said.files):
+            await self._event(said.user, message | fields)
+
+    async def _resource(self, request):
+        upload = self.uploads.get(request.match_info["key"].partition("_v3_")[2])
+        if not upload:
+            return refusal(400, 234003, "File not in msg.")
+        if request.query["type"] != ("image" if upload.kind == "photo" else "file"):
+            return refusal(400, 234001, "Invalid request param.")
+        return await self.serve_upload(request, upload)
 
     async def _event(self, user, message, sender_type="user"):
         message.setdefault("create_time", str(int(time.time() * 1000)))

@@ -33,6 +33,27 @@ def buttons(form):
     return {key["text"]: key["callback_data"] for row in rows for key in row}
 
 
+def media(upload):
+    """The field of a message that holds this file. A photo comes in several sizes."""
+    file = {"file_id": upload.id, "file_unique_id": f"u{upload.id}", "file_size": len(upload.data)}
+    if upload.kind == "photo":
+        thumbnail = {"file_id": "thumbnail", "file_unique_id": "t", "file_size": 900, "width": 90, "height": 60}
+        return {"photo": [thumbnail, file | {"width": 1280, "height": 853}]}
+    if upload.kind == "voice":
+        return {"voice": file | {"duration": 3, "mime_type": "audio/ogg"}}
+    return {"document": file | {"file_name": upload.name, "mime_type": "application/octet-stream"}}
+
+
+def parts(message, uploads):
+    """One message for each file. The caption is on the first of several photos, and on the last of documents."""
+    caption = message.pop("text")
+    album = {"media_group_id": f"1357{message['message_id']}"} if len(uploads) > 1 else {}
+    messages = [message | album | media(upload) | {"message_id": int(upload.id)} for upload in uploads]
+    if caption:
+        messages[0 if uploads[0].kind == "photo" else -1]["caption"] = caption
+    return messages
+
+
 class Telegram(FakeChat):
     name = "telegram"
     user, stranger = "7001", "7666"
@@ -52,7 +73,7 @@ class Telegram(FakeChat):
         self._news = asyncio.Event()
 
     def routes(self):
-        return [web.post("/bot{token}/{method}", self._call)]
+        return [web.post("/bot{token}/{method}", self._call), web.get(f"/file/bot{TOKEN}/documents/{{id}}", self._file)]
 
     @property
     def variables(self):
@@ -83,7 +104,19 @@ class Telegram(FakeChat):
         message = self._message(said.id, text, said.user, said.chat, said.thread) | {"date": int(said.time)}
         if said.reply_to:
             message["reply_to_message"] = envelope(said.reply_to, said.chat, said.thread) | {"from": BOT}
-        await self._queue(message)
+        for part in parts(message, said.files) if said.files else [message]:
+            await self._queue(part)
+
+    def _describe_file(self, file_id):
+        upload = self.uploads.get(file_id)
+        if not upload:
+            return refusal(400, "Bad Request: invalid file_id")
+        if len(upload.data) > 20 << 20:
+            return refusal(400, "Bad Request: file is too big")
+        return result({"file_id": file_id, "file_unique_id": f"u{file_id}", "file_path": f"documents/{file_id}"})
+
+    async def _file(self, request):
+        return await self.serve_upload(request, self.uploads[request.match_info["id"]])
 
     async def _push_press(self, said):
         press = {"id": said.id, "chat_instance": "1", "data": said.text}
@@ -109,6 +142,8 @@ class Telegram(FakeChat):
         match request.match_info["method"]:
             case "getMe":
                 return result(BOT)
+            case "getFile":
+                return self._describe_file(form["file_id"])
             case "answerCallbackQuery":
                 if self.presses_expired:
                     return refusal(400, "Bad Request: query is too old and response timeout expired")

@@ -11,9 +11,9 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from crewboard.domain.chat import Address, Button, Incoming
+from crewboard.domain.chat import Address, Button, ChatFile, Incoming
 from crewboard.domain.extras import extra
-from crewboard.domain.platforms import Backlog, ChatError, Connection, Receive, Throttled, Undeliverable, fitting
+from crewboard.domain.platforms import Backlog, ChatError, Connection, Link, Receive, Throttled, Undeliverable, fitting
 from crewboard.network import proxies, tunnels
 from crewboard.settings.platforms import DISCORD
 
@@ -24,6 +24,8 @@ with extra("discord"):
     import yarl
     from discord.gateway import DiscordWebSocket
     from discord.http import INTERNAL_API_VERSION, Route
+
+    from crewboard.chat.platforms import discord_files
 
 log = logging.getLogger(__name__)
 
@@ -52,6 +54,7 @@ def connect(variables: Mapping[str, str]) -> Connection:
 class Discord:
     text_limit = 1000  # half of Discord's, since escaping Markdown can double a text
     file_limit = 10 << 20
+    download_limit = discord_files.LIMIT
 
     def __init__(self, token: str, root: str, proxy: proxies.Proxy | None) -> None:
         self._token = token
@@ -104,6 +107,11 @@ class Discord:
             finally:
                 file.close()
 
+    async def locate(self, file: ChatFile) -> Link:
+        sender = await self._logged_in_sender()
+        with _explained(refusal=Undeliverable):
+            return await discord_files.locate(sender, file)
+
     async def close(self) -> None:
         sender = self._sender
         self._sender = None
@@ -147,15 +155,18 @@ class Discord:
                     await _acknowledge(event)
             await arrived.wait()
 
-    async def _post(self, to: Address, key: str, **content: Any) -> str:
-        channel = to.thread_id or to.chat_id
-        if not channel.isdecimal():
-            raise Undeliverable(f'"{channel}" is not the id of a Discord channel, which is a number.')
+    async def _logged_in_sender(self) -> discord.Client:
         with _explained():
             async with self._logging_in:
                 if not self._sender:
                     self._sender = await self._log_in()
-                sender = self._sender
+                return self._sender
+
+    async def _post(self, to: Address, key: str, **content: Any) -> str:
+        channel = to.thread_id or to.chat_id
+        if not channel.isdecimal():
+            raise Undeliverable(f'"{channel}" is not the id of a Discord channel, which is a number.')
+        sender = await self._logged_in_sender()
         nonce = hashlib.sha256(key.encode()).hexdigest()[:25]
         with _explained(refusal=Undeliverable):
             target = sender.get_partial_messageable(int(channel))
@@ -249,7 +260,14 @@ async def _read(event: discord.Message | discord.Interaction, client: discord.Cl
     address = _address(channel, event.channel.id)
     sent_at = event.created_at.timestamp()
     return Incoming(
-        address, str(event.id), str(event.author.id), event.author.display_name, text, reply_to, sent_at=sent_at
+        address,
+        str(event.id),
+        str(event.author.id),
+        event.author.display_name,
+        text,
+        reply_to,
+        sent_at=sent_at,
+        files=discord_files.of(event),
     )
 
 

@@ -15,9 +15,10 @@ import httpx2
 import websockets
 from websockets.uri import parse_uri
 
-from crewboard.domain.chat import Address, Button, Incoming
+from crewboard.chat.platforms import feishu_files
+from crewboard.domain.chat import Address, Button, ChatFile, Incoming
 from crewboard.domain.extras import extra
-from crewboard.domain.platforms import Backlog, ChatError, Connection, Receive, Throttled, Undeliverable, fitting
+from crewboard.domain.platforms import Backlog, ChatError, Connection, Link, Receive, Throttled, Undeliverable, fitting
 from crewboard.network import http, proxies, tunnels
 from crewboard.settings.platforms import FEISHU
 
@@ -53,6 +54,7 @@ def connect(variables: Mapping[str, str]) -> Connection:
 class Feishu:
     text_limit = 6000  # at three bytes each, this leaves room for buttons in a card's 30 KB
     file_limit = 30_000_000
+    download_limit = feishu_files.LIMIT
 
     def __init__(self, app_id: str, secret: str, url: str, variables: Mapping[str, str]) -> None:
         self._app_id = app_id
@@ -111,6 +113,9 @@ class Feishu:
         upload = await self._call("POST", "/im/v1/files", data=form, files={"file": (path.name, content)})
         return await self._post(to, "file", {"file_key": upload["data"]["file_key"]}, key)
 
+    async def locate(self, file: ChatFile) -> Link:
+        return Link(f"{self._url}/open-apis{file.ref}", await self._authorisation(), self._answer)
+
     async def close(self) -> None:
         await self._http.aclose()
 
@@ -138,7 +143,10 @@ class Feishu:
         return str(answer["data"]["message_id"])
 
     async def _call(self, method: str, path: str, **request: Any) -> Json:
-        """Make a request with the app's token, fetching a new token when needed."""
+        return await self._request(method, path, headers=await self._authorisation(), **request)
+
+    async def _authorisation(self) -> dict[str, str]:
+        """Return the header with the app's token, fetching a new token when needed."""
         if time.time() >= self._token_ends:
             credentials = {"app_id": self._app_id, "app_secret": self._secret}
             try:
@@ -149,7 +157,7 @@ class Feishu:
                 raise ChatError(f"{error} Check FEISHU_APP_ID, FEISHU_APP_SECRET and FEISHU_API_URL.") from None
             self._token = grant["tenant_access_token"]
             self._token_ends = time.time() + grant["expire"] - TOKEN_MARGIN
-        return await self._request(method, path, headers={"Authorization": f"Bearer {self._token}"}, **request)
+        return {"Authorization": f"Bearer {self._token}"}
 
     async def _request(self, method: str, path: str, **request: Any) -> Json:
         """Make a request, and return its answer or raise our error for it."""
@@ -157,6 +165,9 @@ class Feishu:
             response = await self._http.request(method, path, **request)
         except httpx2.HTTPError as error:
             raise ChatError(f"Feishu cannot be reached ({http.why_failed(error)}).") from error
+        return self._answer(response)
+
+    def _answer(self, response: httpx2.Response) -> Json:
         try:
             answer: Json = response.json()
             code = answer["code"]
@@ -234,7 +245,8 @@ def _incoming(user: str, message: Json, bot: str) -> Incoming:
     # Events carry no name, and looking one up would need access to the company's directory.
     reply_to = message.get("parent_id") or None
     sent_at = int(message["create_time"]) / 1000
-    return Incoming(address, message["message_id"], user, user, text, reply_to, sent_at=sent_at)
+    files = feishu_files.of(message)
+    return Incoming(address, message["message_id"], user, user, text, reply_to, sent_at=sent_at, files=files)
 
 
 def _card(to: Address, text: str, buttons: Sequence[Button]) -> Json:

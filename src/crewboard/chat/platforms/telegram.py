@@ -9,9 +9,9 @@ from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
-from crewboard.domain.chat import Address, Button, Incoming
+from crewboard.domain.chat import Address, Button, ChatFile, Incoming
 from crewboard.domain.extras import extra
-from crewboard.domain.platforms import Backlog, ChatError, Receive, Throttled, Undeliverable, fitting
+from crewboard.domain.platforms import Backlog, ChatError, Link, Receive, Throttled, Undeliverable, fitting
 from crewboard.network import http, proxies
 from crewboard.settings.platforms import TELEGRAM
 
@@ -31,6 +31,8 @@ with extra("telegram"):
     from telegram.constants import ChatType, MessageLimit
     from telegram.request import HTTPXRequest
 
+    from crewboard.chat.platforms import telegram_files
+
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 30
@@ -44,6 +46,7 @@ _MENTION = re.compile(r"(?<![A-Za-z0-9])@\w+", re.ASCII)
 class Telegram:
     text_limit = 4096
     file_limit = 50_000_000
+    download_limit = telegram_files.LIMIT
 
     def __init__(self, token: str, root: str, proxy: proxies.Proxy | None) -> None:
         self._http = HTTPXRequest(
@@ -53,7 +56,8 @@ class Telegram:
             proxy=proxy.url if proxy else None,
             httpx_kwargs={"trust_env": False, "verify": http.tls()},
         )
-        self._bot = Bot(token, f"{root}/bot", request=self._http, get_updates_request=self._http)
+        self._bot = Bot(token, f"{root}/bot", f"{root}/file/bot", request=self._http, get_updates_request=self._http)
+        self._albums = telegram_files.Albums()
 
     async def listen(self, receive: Receive, ready: Callable[[], object], backlog: Backlog | None = None) -> None:
         with self._explained():
@@ -62,9 +66,8 @@ class Telegram:
         ready()
         while True:
             for update in updates:
-                incoming = _incoming(update.message, me) if update.message else None
-                if incoming:
-                    await asyncio.to_thread(receive, incoming)
+                if update.message:
+                    await self._pass_on(update.message, me, receive)
                 if update.callback_query:
                     await self._pass_on_press(update.callback_query, me, receive)
             # An offset confirms all before it. None is kept, because ids start anew after an idle week.
@@ -91,8 +94,17 @@ class Telegram:
             to, partial(self._bot.send_document, document=data, filename=path.name, read_timeout=UPLOAD_SECONDS)
         )
 
+    async def locate(self, file: ChatFile) -> Link:
+        with self._explained():
+            return await telegram_files.locate(self._bot, file)
+
     async def close(self) -> None:
         await self._http.shutdown()
+
+    async def _pass_on(self, message: Message, me: User, receive: Receive) -> None:
+        if message.from_user and not message.from_user.is_bot:
+            for part in self._albums.parts_for_bot(message, is_meant=_is_for_bot(message, me)):
+                await asyncio.to_thread(receive, _incoming(part, me))
 
     async def _pass_on_press(self, press: CallbackQuery, me: User, receive: Receive) -> None:
         """Store a press, then stop the button's spinner. Telegram refuses that for a press that had to wait."""
@@ -155,31 +167,44 @@ def _explain(failure: error.TelegramError, said: str) -> ChatError:
     return ChatError(f"The call to Telegram failed: {said}")
 
 
-def _incoming(message: Message, me: User) -> Incoming | None:
-    """Return the message, if a person meant it for this bot."""
-    sender = message.from_user
-    text = message.text or ""
-    if not sender or sender.is_bot:
-        return None
-    if command := _COMMAND.match(text):
-        if command[2] and command[2].lower() != str(me.username).lower():
-            return None
-        text = command[1] + text[command.end() :]
-    mention = re.compile(rf"(?<!\w)@{me.username}\b[,:]? ?", re.ASCII | re.IGNORECASE)
-    text, mentions = mention.subn("", text)
+def _is_for_bot(message: Message, me: User) -> bool:
+    text = message.text or message.caption or ""
+    command = _COMMAND.match(text)
+    if command:
+        return not command[2] or command[2].lower() == str(me.username).lower()
+    return bool(message.chat.type == ChatType.PRIVATE or _mention_of(me).search(text) or _answered(message, me))
+
+
+def _mention_of(me: User) -> re.Pattern[str]:
+    return re.compile(rf"(?<!\w)@{me.username}\b[,:]? ?", re.ASCII | re.IGNORECASE)
+
+
+def _answered(message: Message, me: User) -> str | None:
+    """Return the id of the bot's message that this one replies to."""
     quoted = message.reply_to_message
     # In a topic, a message that answers nothing is given as a reply to the topic's creation.
-    answers = quoted and not quoted.forum_topic_created and quoted.from_user == me
-    if not (message.chat.type == ChatType.PRIVATE or command or mentions or answers):
+    if not quoted or quoted.forum_topic_created or quoted.from_user != me:
         return None
+    return str(quoted.message_id)
+
+
+def _incoming(message: Message, me: User) -> Incoming:
+    sender = message.from_user
+    assert sender
+    text = message.text or message.caption or ""
+    command = _COMMAND.match(text)
+    if command:
+        text = command[1] + text[command.end() :]
     return Incoming(
         _address(message),
         f"{me.id}:{message.chat_id}:{message.message_id}",
         str(sender.id),
         _name(sender),
-        text.strip(),
-        str(quoted.message_id) if quoted and answers else None,
+        _mention_of(me).sub("", text).strip(),
+        _answered(message, me),
         sent_at=message.date.timestamp(),
+        files=telegram_files.of(message),
+        album=message.media_group_id or "",
     )
 
 

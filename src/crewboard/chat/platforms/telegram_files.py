@@ -30,7 +30,7 @@ def of(message: Message) -> tuple[ChatFile, ...]:
     return (ChatFile(file.file_id, name, file.file_size or 0),)
 
 
-async def locate(bot: Bot, root: str, file: ChatFile) -> Link:
+async def locate(bot: Bot, file: ChatFile) -> Link:
     """Return a link, which lasts an hour. The file's id lasts."""
     try:
         found = await bot.get_file(file.ref)
@@ -38,7 +38,7 @@ async def locate(bot: Bot, root: str, file: ChatFile) -> Link:
         if "temporarily unavailable" in failure.message:
             raise error.NetworkError(failure.message) from None
         raise
-    if not found.file_path or not found.file_path.startswith(root):
+    if not found.file_path or not found.file_path.startswith(bot.base_file_url):
         raise Undeliverable("The Bot API server gave no link to it. Run that server without --local.")
     return Link(found.file_path)
 

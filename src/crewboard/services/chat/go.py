@@ -19,6 +19,10 @@ def _match(text: str) -> re.Match[str] | None:
     return re.fullmatch(r"(?:go|开始)(?: (\w[\w-]*))?", choices.bare(text))
 
 
+def is_go(text: str) -> bool:
+    return bool(_match(text))
+
+
 def named_schedule(text: str) -> str | None:
     """Return the name in "GO name"."""
     said = _match(text)

@@ -57,11 +57,6 @@ def latest_keys(session: Session, platform: str, limit: int) -> dict[Address, st
         return inbox.latest_keys(tx, platform, limit)
 
 
-def mark_handled(session: Session, message: Incoming) -> None:
-    with session.home_write() as tx:
-        inbox.mark_handled(tx, message)
-
-
 def forget_older_than(session: Session, seconds: float) -> None:
     """Delete old messages that have been handled."""
     with session.home_write() as tx:

@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from crewboard.access.session import Session
-from crewboard.board import notices, tasks
+from crewboard.board import inbox, notices, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain.chat import Address, Incoming
 from crewboard.domain.choices import Offer
 from crewboard.domain.errors import Conflict
+from crewboard.domain.text import some
 from crewboard.settings.secrets import MASK
 
 _REPLY_WAIT = 20
@@ -29,10 +30,14 @@ class Receipt:
     """The proof, on one board, that a message has been dealt with."""
 
     def __init__(self, message: Incoming) -> None:
+        self.message = message
+        self.remarks: list[str] = []  # these follow the reply
         self._to = message.address
         self._key = reply_key(message.address, message.key)
-        self._was_masked = MASK in message.text
+        self._is_giving_files = False
+        self._made: str | None = None  # the task that a command with files has made
         self.has_acted = False
+        self.gave_files = False
 
     def is_in(self, tx: Tx) -> bool:
         """Return whether the board has the message's reply, or a place kept for it."""
@@ -47,17 +52,36 @@ class Receipt:
         """Reply to a message that changed nothing, unless it has its reply."""
         with session.write() as tx:
             if not self.is_in(tx):
-                notices.say(tx, self._to, self._with_remark(text), key=self._key)
+                notices.say(tx, self._to, self._with_remarks(text, None), key=self._key)
 
     def reply(self, session: Session, text: str, task_id: str | None, offer: Offer | None = None) -> None:
         """Reply to a message that may have changed the board. `task_id` is the task that it was about."""
         with session.write() as tx:
             if not self.has_acted and self.is_in(tx):
                 return  # another host has handled it meanwhile
-            notices.reply(tx, self._to, self._with_remark(text), self._key, task_id, offer)
+            task_id = task_id or self._made
+            notices.reply(tx, self._to, self._with_remarks(text, task_id), self._key, task_id, offer)
 
-    def _with_remark(self, text: str) -> str:
-        return f"{text}\n\n{_MASKED}".lstrip() if self._was_masked else text
+    def _with_remarks(self, text: str, task_id: str | None) -> str:
+        lines = [text, *self.remarks]
+        names = some([file.name for file in self.message.files if not file.refusal])
+        if names and task_id and self._is_giving_files:
+            lines.append(f"Attached to {task_id}: {names}")
+        elif names:
+            lines.append(f"Kept for your next request here, for up to an hour: {names}")
+        if MASK in self.message.text:
+            lines.append(_MASKED)
+        return "\n\n".join(filter(None, lines))
+
+    @contextmanager
+    def giving_files(self, session: Session) -> Iterator[None]:
+        """Surround what attaches the message's files. They have been given once its reply names a task."""
+        self._is_giving_files = True
+        try:
+            yield
+        finally:
+            with session.read() as tx:
+                self.gave_files = bool(inbox.card_of_reply(tx, self._key))
 
     @contextmanager
     def around_write(self, tx: Tx) -> Iterator[None]:
@@ -70,4 +94,7 @@ class Receipt:
                 notices.subscribe(tx, task.id, self._to)
         if (tx.changed or tx.stopped) and not self.is_in(tx):
             notices.reserve(tx, self._to, _REPLY_LOST, self._key, _REPLY_WAIT)
+        if self._is_giving_files and self.message.files and tx.created:
+            self._made = tx.created[0]
+            inbox.note_card(tx, self._key, self._made)
         self.has_acted = self.is_in(tx)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from crewboard.access.session import Session
 from crewboard.board.connection import Tx
 from crewboard.board.notices import Notice
+from crewboard.domain import choices
 from crewboard.domain.chat import Incoming
 from crewboard.services.chat import answers, go
 from crewboard.services.chat.inbox import Thread
@@ -13,7 +14,6 @@ from crewboard.services.chat.receipts import Receipt
 
 @dataclass
 class Sentence:
-    message: Incoming
     receipt: Receipt
     thread: Thread
     board: str
@@ -22,14 +22,19 @@ class Sentence:
     names_profile: bool = False  # whether that name is a profile's or a starter's
 
     @property
+    def message(self) -> Incoming:
+        return self.receipt.message
+
+    @property
     def is_new_work(self) -> bool:
         """Whether it is addressed to a profile, and so answers no notice that its writer did not choose."""
         return self.names_profile and not self.message.is_reply
 
 
-def locate(session: Session, message: Incoming, thread: Thread, usual_board: str) -> Sentence:
+def locate(session: Session, receipt: Receipt, thread: Thread, usual_board: str) -> Sentence:
     """Find a sentence's board and the notice that it replies to. `GO name` finds its schedule on any board."""
-    sentence = Sentence(message, Receipt(message), thread, usual_board, None)
+    message = receipt.message
+    sentence = Sentence(receipt, thread, usual_board, None)
     found = answers.replied_to(session, message)
     if found:
         board, notice = found
@@ -46,3 +51,27 @@ def locate(session: Session, message: Incoming, thread: Thread, usual_board: str
     if asked:
         sentence.board = asked[0]
     return sentence
+
+
+def addressed_task(session: Session, sentence: Sentence) -> str | None:
+    """Return the id of the task that the sentence speaks to, if it makes no new one.
+
+    Files without words go to the task whose notice they reply to, even if that has ended.
+    """
+    message = sentence.message
+    if not message.text and message.is_reply and sentence.replied_to:
+        return sentence.replied_to.task_id
+    with session.read() as tx:
+        asked = None if sentence.is_new_work else answers.addressee(tx, message, sentence.replied_to)
+    return asked[0].id if asked else None
+
+
+def is_choice(session: Session, sentence: Sentence) -> bool:
+    """Return whether it is a choice's word to a task, or a GO to a schedule. Neither is a request about files."""
+    message = sentence.message
+    if choices.named(message.text):
+        return bool(addressed_task(session, sentence))
+    if not go.is_go(message.text):
+        return False
+    with session.read() as tx:
+        return bool(go.asking(tx, message.address, go.named_schedule(message.text), sentence.replied_to))

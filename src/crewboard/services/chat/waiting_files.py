@@ -11,7 +11,7 @@ from pathlib import Path, PurePath
 
 from crewboard.access.session import Session
 from crewboard.board import inbox
-from crewboard.domain.chat import Address, ChatFile, Incoming
+from crewboard.domain.chat import Address, ChatFile, Incoming, Uploads
 from crewboard.settings.home import Home
 
 MOST = 20  # for one card
@@ -22,6 +22,10 @@ _ALBUM_SECONDS = 1.5  # nothing marks an album's last part, so it is whole when 
 def path(home: Home, address: Address, file: ChatFile) -> Path:
     """Return where this host keeps its copy."""
     return home.incoming / sha256(f"{address} {file.ref}".encode()).hexdigest()[:32] / file.name
+
+
+def paths(home: Home, message: Incoming) -> Uploads:
+    return Uploads(str(path(home, message.address, file)) for file in message.files)
 
 
 def save(session: Session, message: Incoming) -> Incoming:
@@ -66,7 +70,7 @@ def collect(session: Session, message: Incoming) -> tuple[Incoming, list[ChatFil
         for holder in holders:
             is_stale = (message.sent_at or message.stored_at) - (holder.sent_at or holder.stored_at) > WAIT_SECONDS
             (stale if is_stale else fresh).extend(holder.files)
-            inbox.rewrite(tx, holder._replace(files=()))
+            inbox.clear_files(tx, holder)
         message = message._replace(files=_listed([*fresh, *message.files]))
         inbox.rewrite(tx, message)
     return message, stale
@@ -94,7 +98,8 @@ def close(session: Session, message: Incoming, *, were_attached: bool) -> None:
     with session.home_write() as tx:
         inbox.rewrite(tx, message._replace(files=() if were_attached else tuple(kept)))
         inbox.mark_handled(tx, message)
-    sweep(session)
+    if message.files:
+        sweep(session)
 
 
 def forget_stale(session: Session) -> None:
