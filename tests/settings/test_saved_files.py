@@ -45,3 +45,11 @@ def test_a_file_that_cannot_be_read_names_the_cause(home, name, data, cause):
     save(home, name, data)
     with pytest.raises(Invalid, match=cause):
         config.load(Home(), secrets.stored(Home()))
+
+
+def test_a_prompt_and_a_skill_may_be_in_a_windows_encoding(home):
+    for name in ("profiles/w/SOUL.md", "profiles/w/skills/s/SKILL.md"):
+        save(home, name, FILES[name].encode("gbk"))
+    role = profile.load(Home(), "w")
+    assert role.soul() == "你好\n\n“Be brief.”"
+    assert [one.description for one in skills.of(role.path)] == ["技能"]

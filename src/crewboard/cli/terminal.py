@@ -5,7 +5,7 @@ import os
 import sys
 from typing import TextIO
 
-from crewboard.domain.errors import Invalid, TooLarge
+from crewboard.domain.errors import TooLarge
 from crewboard.rendering.style import PLAIN, Style, Tone, harmless
 
 _CODES: dict[Tone, int] = {"strong": 1, "faint": 2, "bad": 31, "good": 32, "warning": 33, "busy": 36}
@@ -37,10 +37,12 @@ def read_stdin(limit: int) -> str:
     data = sys.stdin.buffer.read(room + 1)
     if len(data) > room:
         raise TooLarge(f"The input is over the limit of {limit:,} bytes (setting text_bytes). Attach it as a file.")
-    try:
-        return data.decode("utf-8-sig").replace("\r\n", "\n")
-    except UnicodeDecodeError:
-        raise Invalid("The input is not UTF-8 text. Save it again as UTF-8, or attach it as a file.") from None
+    from crewboard.domain import encodings
+
+    text, encoding = encodings.decode_whole(data, "The input")
+    if encoding.is_guess:
+        tell(encoding.warning("The input"))
+    return text
 
 
 def flush_or_drop() -> None:

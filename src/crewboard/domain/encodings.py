@@ -4,17 +4,23 @@ import codecs
 import io
 from typing import BinaryIO, NamedTuple
 
+from crewboard.domain.errors import Invalid
+
 BOM = "\ufeff"
 _PIECE_BYTES = 65_536
 _SAMPLE_BYTES = 16_384
 _MARKED = ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 # What Windows and Excel save. A short text fits several equally well, and then the earliest is taken.
-_LIKELY = ("gb2312", "cp1252", "gbk", "gb18030", "cp950", "cp932", "cp949", "cp1251", "cp1250")
+_LIKELY = ("gb2312", "cp1252", "cp950", "cp932", "gbk", "gb18030", "cp949", "cp1251", "cp1250")
 
 
 class Encoding(NamedTuple):
     name: str  # a codec that leaves a byte-order mark in the text
     is_guess: bool = False
+
+    def warning(self, what: str) -> str:
+        """Return what to tell a person about a guess."""
+        return f"{what} is not valid UTF-8, and was read as {self.name}. If that garbled it, save it as UTF-8."
 
 
 def of_file(file: BinaryIO) -> Encoding:
@@ -28,6 +34,10 @@ def of_file(file: BinaryIO) -> Encoding:
     return Encoding(_guess(_sample(file)), is_guess=True)
 
 
+def of_bytes(data: bytes) -> Encoding:
+    return of_file(io.BytesIO(data))
+
+
 def marked(start: bytes) -> str | None:
     """Return the encoding that a byte-order mark declares."""
     return next((name for name in _MARKED if start.startswith(BOM.encode(name))), None)
@@ -35,9 +45,18 @@ def marked(start: bytes) -> str | None:
 
 def decode(data: bytes) -> tuple[str, Encoding]:
     """Return the text, with no byte-order mark and with bare newlines, and its encoding."""
-    encoding = of_file(io.BytesIO(data))
+    encoding = of_bytes(data)
     text = data.decode(encoding.name, "replace").removeprefix(BOM)
     return text.replace("\r\n", "\n").replace("\r", "\n"), encoding
+
+
+def decode_whole(data: bytes, what: str) -> tuple[str, Encoding]:
+    """Decode text that will be kept or acted on. Raises if it is damaged, or is not text."""
+    text, encoding = decode(data)
+    is_damaged = data.decode(encoding.name, "replace") != data.decode(encoding.name, "ignore")
+    if is_damaged or (encoding.is_guess and "\0" in text):
+        raise Invalid(f"{what} is not UTF-8 text, and no other encoding fits it. Save it again as UTF-8.")
+    return text, encoding
 
 
 def _is_utf8(file: BinaryIO) -> bool:
@@ -52,13 +71,17 @@ def _is_utf8(file: BinaryIO) -> bool:
 
 
 def _sample(file: BinaryIO) -> bytes:
-    """Return the first lines that are not ASCII, since the others say nothing of the encoding."""
+    """Return the first lines that are not ASCII, each after the line before it. The rest would only dilute them."""
     sample = b""
+    before = b""
     while len(sample) < _SAMPLE_BYTES and (piece := file.read(_PIECE_BYTES)):
         piece += file.readline(_PIECE_BYTES)  # so as not to end inside a character
         for line in piece.splitlines(keepends=True):
-            if len(sample) < _SAMPLE_BYTES and not line.isascii():
-                sample += line
+            if line.isascii():
+                before = line[-200:]
+            elif len(sample) < _SAMPLE_BYTES:
+                sample += before + line
+                before = b""
     return sample
 
 

@@ -120,7 +120,7 @@ class Profile:
         return [server for server in servers if not server.disabled]
 
     def soul(self) -> str:
-        return read_text(self.path / SOUL_FILE).strip()
+        return read_text(self.path / SOUL_FILE, may_guess=True).strip()
 
     def works_on(self, board: str) -> bool:
         return not self.boards or board in self.boards

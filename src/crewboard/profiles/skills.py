@@ -101,7 +101,7 @@ def _read(file: Path) -> Skill:
     """Read a skill. With no name it takes its folder's, and with no description its first line."""
     name = file.parent.name.lower()
     try:
-        text = read_text(file)
+        text = read_text(file, may_guess=True)
     except Invalid as error:
         return Skill(name, file, error=str(error))
     front = ""

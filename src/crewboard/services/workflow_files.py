@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from crewboard.access.masking import Masking
+from crewboard.access.remarks import remark
 from crewboard.access.session import Session
+from crewboard.domain import encodings
 from crewboard.domain.errors import Invalid, TooLarge
 from crewboard.domain.text import cleaned
 from crewboard.settings.config import Settings
-from crewboard.settings.config_files import decode
 
 _TEXTS_A_FILE = 8
 
@@ -33,13 +34,9 @@ def read(session: Session, file_name: str) -> FileText:
     except (OSError, RuntimeError) as error:
         raise Invalid(f"{path} cannot be read: {getattr(error, 'strerror', error)}.") from None
     check_size(session.settings, str(path), len(data))
-    try:
-        decoded = decode(data)
-    except UnicodeDecodeError as error:
-        from crewboard.workflows.yaml_nodes import Node  # loads the YAML parser
-
-        line = data[: error.start].count(b"\n") + 1
-        raise Node(str(path), line, "").mistake("This is not UTF-8. Save the file as UTF-8.") from None
+    decoded, encoding = encodings.decode_whole(data, str(path))
+    if encoding.is_guess:
+        remark(encoding.warning(str(path)))
     masking = Masking(session.current)
     text = FileText(cleaned(decoded, masking))
     text.path = path

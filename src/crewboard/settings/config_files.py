@@ -32,25 +32,24 @@ def documented(shape: Any) -> dict[str, Field[Any]]:
     return {one.name: one for one in fields(shape) if "about" in one.metadata}
 
 
-def decode(data: bytes) -> str:
-    """Decode UTF-8, or UTF-16 with its byte-order mark, as Windows writes it. Every line ends in a bare newline."""
-    text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+def read_text(path: Path, *, may_guess: bool = False) -> str:
+    """Return the file's text. A missing file reads as an empty one.
 
-
-def read_text(path: Path) -> str:
-    """Return the file's text. A missing file reads as an empty one."""
-    not_text = f"{path} is not UTF-8 text. Save it again as UTF-8."
+    Prose may be in any encoding. A setting may not, since a wrong guess at a path or a key would go unseen.
+    """
     try:
-        text = decode(path.read_bytes())
+        data = path.read_bytes()
     except FileNotFoundError:
         return ""
-    except UnicodeDecodeError:
-        raise Invalid(not_text) from None
     except OSError as error:
         raise Invalid(f"{path} cannot be read: {error.strerror}.") from None
-    if "\0" in text:
-        raise Invalid(not_text)
+    if data.isascii() and b"\r" not in data and b"\0" not in data:
+        return data.decode()  # which spares `kanban create` an import
+    from crewboard.domain import encodings
+
+    text, encoding = encodings.decode_whole(data, str(path))
+    if "\0" in text or (encoding.is_guess and not may_guess):
+        raise Invalid(f"{path} is not UTF-8 text. Save it again as UTF-8.")
     return text
 
 

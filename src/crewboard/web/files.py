@@ -8,6 +8,9 @@ from fastapi import APIRouter
 from fastapi import Path as InPath
 from fastapi.responses import FileResponse, HTMLResponse
 
+from crewboard.documents import text as text_files
+from crewboard.domain.encodings import BOM, Encoding
+from crewboard.domain.errors import Invalid
 from crewboard.verbs import task_drawer
 from crewboard.web import markdown
 from crewboard.web.request_session import RequestSession
@@ -52,13 +55,17 @@ def download(session: RequestSession, file_id: RowId, inline: bool = False) -> F
 def preview(session: RequestSession, file_id: RowId) -> HTMLResponse:
     path = task_drawer.file_path(session, file_id)
     text = ""
+    guessed = ""
     kind = _KINDS.get(path.suffix.lower())
     if not kind:
-        with path.open("rb") as file:
-            start = file.read(PREVIEW_BYTES)
-        encoding = "utf-16" if start[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        text = session.current.mask(start.decode(encoding, "replace"))
-        kind = _text_kind(path, text)
+        try:
+            encoding = text_files.encoding_of(path)
+        except Invalid:
+            kind = "binary"
+        else:
+            text = session.current.mask(_start(path, encoding))
+            kind = "markdown" if path.suffix.lower() in (".md", ".markdown") else "text"
+            guessed = encoding.name if encoding.is_guess else ""
     return fragment(
         "drawer/preview.html",
         kind=kind,
@@ -66,11 +73,11 @@ def preview(session: RequestSession, file_id: RowId) -> HTMLResponse:
         file_id=file_id,
         board=session.board,
         text=markdown.render(text) if kind == "markdown" else text,
+        guessed=guessed,
         cut=path.stat().st_size > PREVIEW_BYTES,
     )
 
 
-def _text_kind(path: Path, text: str) -> str:
-    if "\0" in text:
-        return "binary"
-    return "markdown" if path.suffix.lower() in (".md", ".markdown") else "text"
+def _start(path: Path, encoding: Encoding) -> str:
+    with path.open("rb") as file:
+        return file.read(PREVIEW_BYTES).decode(encoding.name, "replace").removeprefix(BOM)

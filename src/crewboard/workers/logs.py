@@ -5,9 +5,11 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from crewboard.domain import encodings
 from crewboard.settings.secrets import Masker
 
 _CUT = b"\n[... the log reached its limit, and its middle was cut ...]\n"
+_WHOLE_BYTES = 262_144  # output up to this size is kept, so that its encoding can be told when it ends
 
 
 class RunLog:
@@ -47,6 +49,7 @@ class Stream:
         self._remembered = remembered
         self._decoder = codecs.getincrementaldecoder("utf-8-sig")("replace")
         self._held = ""
+        self._whole = bytearray()
         self.end = ""  # the last `remembered` characters
 
     def feed(self, data: bytes) -> None:
@@ -57,3 +60,14 @@ class Stream:
             self._held = ""
         self._log.write(safe)
         self.end = (self.end + safe)[-self._remembered :]
+        if len(self._whole) <= _WHOLE_BYTES:
+            self._whole += data
+            if not data:
+                self._read_whole()
+
+    def _read_whole(self) -> None:
+        """Take `end` from the output in its own encoding. The log had to be written before that was known."""
+        text, encoding = encodings.decode(bytes(self._whole))
+        if encoding.name != "utf-8" and "\0" not in text:
+            self.end = self._log.mask(text)[-self._remembered :]
+            self._log.line(f"\n[The output is not UTF-8. Its end, read as {encoding.name}:]\n{self.end}")

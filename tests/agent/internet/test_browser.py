@@ -46,7 +46,7 @@ def test_an_agent_clicks_types_and_takes_a_picture(agent, site, home):
     )
     assert "Costs 8" in results[1] and "Got ['雪松', 'Large']" in results[3]
     assert "There is no e999" in results[4] and "outside your workspace" in results[5]
-    assert results[6] == "Saved page.png." and "Got []" in results[8]
+    assert "1280 x 720 pixels" in results[6] and "See file" in results[6] and "Got []" in results[8]
     assert next(home.rglob("page.png")).read_bytes().startswith(b"\x89PNG")
     assert not [child for child in psutil.Process().children(recursive=True) if "chrom" in child.name()]
 

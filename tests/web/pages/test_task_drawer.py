@@ -76,6 +76,9 @@ def test_files_keep_their_names_and_bytes_and_bad_uploads_leave_nothing(dashboar
         assert unquote(got.headers["content-disposition"]) == f"attachment; filename*=utf-8''{kept}"
     assert dashboard.http.get("/files/1", headers={"Range": "bytes=1-2"}).content == b"by"
     assert "no preview" in dashboard.http.get("/files/1/preview").text
+    table = upload(dashboard, card, "a.csv", "张三,北京".encode("gbk")).json()
+    preview = dashboard.http.get(f"/files/{table['id']}/preview").text
+    assert "张三,北京" in preview and "shown as gbk" in preview
 
     board.config_set("file_bytes", "10")
     for name, content, code in [

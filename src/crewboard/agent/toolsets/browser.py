@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from pydantic import Field
 
-from crewboard.agent import paths
+from crewboard.agent import paths, vision
 from crewboard.agent.internet import addresses
 from crewboard.agent.internet.guard import Guard
 from crewboard.agent.internet.paging import PageNumber, paged
 from crewboard.agent.job import Job
-from crewboard.agent.tools import Toolset, tool
-from crewboard.domain.errors import CrewboardError, Forbidden, Invalid, NotFound, TimedOut
+from crewboard.agent.tool_results import ToolResult
+from crewboard.agent.tools import CallingJob, Toolset, tool
+from crewboard.domain.errors import CrewboardError, Forbidden, Invalid, NotFound, TimedOut, TooLarge
 
 if TYPE_CHECKING:
     from playwright.async_api import Browser as Chromium
@@ -89,14 +90,18 @@ async def browser_read(job: Job, page: PageNumber = 1) -> str:
         return await _outline(job, page)
 
 
-async def browser_screenshot(job: Job, path: str, full_page: bool = False) -> str:
-    """Save a picture of the page to a .png file in your workspace."""
+async def browser_screenshot(job: CallingJob, path: str, full_page: bool = False) -> ToolResult:
+    """Look at a picture of the page, and save it to a .png file in your workspace."""
     if not path.lower().endswith(".png"):
         raise Invalid(f"{path} must end in .png.")
     async with _tab(job) as tab:
         picture = await tab.screenshot(full_page=full_page)
-    paths.replace(paths.writable(job, path), picture)
-    return f"Saved {path}."
+    target = paths.writable(job, path)
+    paths.replace(target, picture)
+    try:
+        return await asyncio.to_thread(vision.shown, job, target, f"Saved {path}.")
+    except TooLarge:
+        return ToolResult(f"Saved {path}. It is too large to show you: take one without full_page.")
 
 
 async def _element(tab: "Page", ref: str) -> "Locator":

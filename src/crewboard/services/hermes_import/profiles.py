@@ -49,7 +49,7 @@ def _copy(source: Path, target: Path) -> list[str]:
         if (source / "skills").is_dir():
             notes += _copy_skills(source / "skills", draft)
         edit_toml(draft.parent / SETTINGS_FILE, {**options, "toolsets": [*DEFAULT_TOOLSETS, "memory"]})
-        write_text(draft.parent / SOUL_FILE, read_text(source / SOUL_FILE))
+        write_text(draft.parent / SOUL_FILE, read_text(source / SOUL_FILE, may_guess=True))
         write_text(draft.parent / _MARK, "")
         draft.parent.rename(target)
     return notes + [f"a skill cannot be used yet: {skill.error}" for skill in skills.of(target) if skill.error]

@@ -16,7 +16,7 @@ from crewboard.domain.text import clip
 from crewboard.settings import disk, env_files
 from crewboard.settings.home import Home
 from crewboard.workspaces import folders
-from crewboard.workspaces.git import conflicts, copies, leftovers, protected_paths
+from crewboard.workspaces.git import conflicts, copies, leftovers, patches, protected_paths
 from crewboard.workspaces.git.commands import QUIET_FETCH, Git, shown
 from crewboard.workspaces.git.conflicts import Unresolved as Unresolved
 from crewboard.workspaces.git.copies import Copy
@@ -219,7 +219,7 @@ def diff(home: Home, board: str, task: Task) -> str:
             patch = copy(*options, _preview(copy, task, now))
     else:
         patch = _source(task)(*options, branch_tip(task) or now.commit)
-    return clip(env_files.hidden_in_patch(os.fsencode(patch).decode(errors="replace")), DIFF_CHARS)
+    return clip(env_files.hidden_in_patch(patches.readable(os.fsencode(patch))), DIFF_CHARS)
 
 
 def is_saved(home: Home, board: str, task: Task) -> bool:
