@@ -76,9 +76,6 @@ def test_files_keep_their_names_and_bytes_and_bad_uploads_leave_nothing(dashboar
         assert unquote(got.headers["content-disposition"]) == f"attachment; filename*=utf-8''{kept}"
     assert dashboard.http.get("/files/1", headers={"Range": "bytes=1-2"}).content == b"by"
     assert "no preview" in dashboard.http.get("/files/1/preview").text
-    table = upload(dashboard, card, "a.csv", "张三,北京".encode("gbk")).json()
-    preview = dashboard.http.get(f"/files/{table['id']}/preview").text
-    assert "张三,北京" in preview and "shown as gbk" in preview
 
     board.config_set("file_bytes", "10")
     for name, content, code in [
@@ -292,3 +289,9 @@ def test_drawer_shows_earlier_results_and_artifacts(dashboard, board, page, tmp_
     expect(drawer.locator('[data-key="files"] .file')).to_have_count(1)
     link = drawer.locator('[data-key="superseded"] a').get_attribute("href")
     assert dashboard.http.get(link).text == MARKUP
+
+
+def test_a_preview_reads_a_file_in_its_own_encoding(dashboard, board):
+    upload(dashboard, board.create("card"), "a.csv", "张三,北京".encode("gbk"))
+    preview = dashboard.http.get("/files/1/preview").text
+    assert "张三,北京" in preview and "shown as gbk" in preview
