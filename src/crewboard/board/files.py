@@ -7,7 +7,7 @@ from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import File, Run, Task
 
 FILES = Table("files", File, derived=1)
-CURRENT = "kind <> 'superseded'"
+CURRENT = "kind NOT IN ('superseded', 'replaced')"
 _HANDED_IN = "kind IN ('artifact', 'source')"
 
 
@@ -29,13 +29,13 @@ def keep_artifacts(tx: Tx, run: Run) -> None:
 
 def supersede_attachments(tx: Tx, new: File) -> None:
     """Keep the task's earlier attachments of this name only as history."""
-    sql = "UPDATE files SET kind = 'superseded' WHERE task_id = ? AND kind = 'attachment' AND name = ? AND id < ?"
+    sql = "UPDATE files SET kind = 'replaced' WHERE task_id = ? AND kind = 'attachment' AND name = ? AND id < ?"
     tx.rows(sql, new.task_id, new.name, new.id)
 
 
 def remove_attachment(tx: Tx, file: File, by: str) -> list[str]:
     """Take an attachment off its task, with its earlier versions. Return their keys."""
-    versions = [one for one in superseded(tx, file.task_id) if one.name == file.name]
+    versions = FILES.select(tx, "WHERE task_id = ? AND kind = 'replaced' AND name = ?", file.task_id, file.name)
     versions.append(file)
     tx.many("DELETE FROM files WHERE id = ?", [(one.id,) for one in versions])
     events.record(tx, file.task_id, EventKind.DETACHED, name=file.name, by=by)

@@ -86,6 +86,11 @@ def with_key(tx: Tx, idempotency_key: str) -> Task | None:
     return TASKS.first(tx, "WHERE idempotency_key = ?", idempotency_key)
 
 
+def followed(tx: Tx, task: Task) -> Task | None:
+    """Return the task that this one follows up, unless that has been purged."""
+    return TASKS.first(tx, "WHERE id = ?", task.follows) if task.follows else None
+
+
 def specifying(tx: Tx, idea_id: str) -> Task | None:
     """Return the unfinished task that is writing this idea's specification, if there is one."""
     return TASKS.first(tx, "WHERE specifies = ? AND ending IS NULL", idea_id)

@@ -188,7 +188,9 @@ class File:
     id: int
     task_id: str
     run_id: int | None
-    kind: str  # "artifact", "source", "attachment", or "superseded" for one that a later one of its name replaced
+    # "artifact", its "source", or "attachment". Once a namesake has taken its place: "superseded", or for an
+    # attachment "replaced".
+    kind: str
     name: str
     key: str  # its place in the board's file store
     size: int

@@ -31,11 +31,11 @@ def earlier_files(tx: Tx, task: Task) -> list[File]:
     found: list[File] = []
     goal = tasks.get(tx, task.root_id) if task.root_id else task
     for _ in range(_MOST_FOLLOWED):
-        followed = tasks.several(tx, [goal.follows]) if goal.follows else []  # it may have been purged
-        if not followed or followed[0].tenant != task.tenant:
+        followed = tasks.followed(tx, goal)
+        if not followed or followed.tenant != task.tenant:
             break
-        found += files.of_tree(tx, followed[0], _MOST_EARLIER_FILES - len(found))
-        goal = tasks.get(tx, followed[0].tree)
+        found += files.of_tree(tx, followed, _MOST_EARLIER_FILES - len(found))
+        goal = tasks.get(tx, followed.tree)
     return found
 
 
