@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from crewboard.domain.errors import Invalid
+from crewboard.domain.text import one_line
 
 EXAMPLE = """```chart
 type: bar
@@ -20,7 +21,7 @@ unit: $ million
 MOST_SERIES = 6
 MOST_VALUES = {"bar": 48, "line": 2400, "pie": 10}
 LABEL_CHARS = 120
-_SETTINGS = ("type", "title", "unit")
+_SETTING = re.compile(r"(type|title|unit)\s*[:：]\s*(.*)", re.IGNORECASE)
 _NO_VALUE = ("", "-", "–", "—", "n/a")
 _NUMBER = re.compile(r"([-+]?)([$€£¥]?)(-?)((?:[1-9]\d{0,2}(?:,\d{3}){1,5}|\d{1,18})(?:\.\d{1,12})?)(%?)")
 _RULE = re.compile(r"[|: ]*-[-|: ]*")
@@ -56,7 +57,10 @@ def parse_chart(text: str) -> Chart:
         chart = _read(text)
         _check(chart)
     except Invalid as error:
-        raise Invalid(f"A chart cannot be drawn. {error} A chart is written like this:\n{EXAMPLE}") from None
+        start = one_line(text, 80)
+        raise Invalid(
+            f'The chart "{start}" cannot be drawn. {error} A chart is written like this:\n{EXAMPLE}'
+        ) from None
     return chart
 
 
@@ -103,12 +107,10 @@ def _read(text: str) -> Chart:
     settings = {}
     rows = []
     for line in filter(None, map(str.strip, text.splitlines())):
-        name, _, value = line.replace("：", ":", 1).partition(":")
-        if name.strip().lower() in _SETTINGS:
-            written = line[len(line) - len(value) :]
-            settings[name.strip().lower()] = _unquoted(written.strip())
+        if setting := _SETTING.fullmatch(line):
+            settings[setting[1].lower()] = _unquoted(setting[2])
         elif "|" not in line:
-            raise Invalid(f'"{line[:60]}" is neither a setting ({", ".join(_SETTINGS)}) nor a row of a table.')
+            raise Invalid(f'"{line[:60]}" is neither a setting (type, title or unit) nor a row of a table.')
         elif not _RULE.fullmatch(line):
             rows.append(_cells(line))
     if len(rows) < 2 or len(rows[0]) < 2:
@@ -156,6 +158,8 @@ def _check(chart: Chart) -> None:
     names = [chart.title, chart.unit, *chart.labels, *(series.name for series in chart.series)]
     if max(map(len, names)) > LABEL_CHARS:
         raise Invalid(f"A title or label is over {LABEL_CHARS} characters. Shorten it.")
+    if any("[^" in name for name in names):
+        raise Invalid("It cannot hold a footnote. Cite the source in a sentence beside it.")
     symbols = sorted({value.symbol for value in chart.values} - {""})
     if len(symbols) > 1:
         raise Invalid(f"It mixes {' and '.join(symbols)} on one scale. Draw a chart for each.")

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 from functools import partial
 
@@ -39,6 +40,10 @@ def role(agent, home):
 
 def report(markdown="Text.", **arguments):
     return call("write_report", **{"path": "out/r.pdf", "title": "Prices", "markdown": markdown, **arguments})
+
+
+def hand_in():
+    return call("kanban_complete", summary="ok", artifacts=["out/r.pdf"])
 
 
 def poppler(program, *arguments):
@@ -89,3 +94,41 @@ def test_a_missing_font_is_named(agent, role, monkeypatch):
     chinese, emoji, plain = agent.results(together(report("中文"), report("Café 🚀"), report("“Café”")))
     assert "install Noto Sans CJK" in chinese
     assert "show as boxes: 🚀." in emoji and "Warning" not in plain
+
+
+def test_a_tenants_branding_comes_before_the_profiles(agent, role, board, tmp_path):
+    (tmp_path / "acme.svg").write_text(LOGO.replace("MARK", "ACME"))
+    board.branding_set("acme", color="#0000ff", logo=str(tmp_path / "acme.svg"))
+    for tenant, mark, pixel in (("acme", "ACME", b"\0\0\xff"), ("birch", "MARK", b"\xff\0\0")):
+        done = agent.run(report(), hand_in(), card=agent.card(tenant=tenant))
+        pdf = done.files[0].path
+        assert poppler("pdftotext", "-layout", pdf, "-").decode().split()[:2] == [mark, "Northwind"]
+        assert poppler("pdftoppm", "-W", "2", "-H", "2", pdf).endswith(pixel)
+
+
+def test_a_later_card_edits_the_source_that_was_handed_in(agent, role, board, tmp_path):
+    (tmp_path / "map.svg").write_text(LOGO.replace("MARK", "MAP"))
+    card = agent.card()
+    board.attach(card, str(tmp_path / "map.svg"))
+    first = agent.run(report("Kept. Cut.\n\n![](map.svg)", subtitle="For Acme"), hand_in(), card=card)
+    assert [(file.name, file.kind) for file in first.files[1:]] == [("r.pdf", "artifact"), ("r.pdf.md", "source")]
+    shutil.rmtree(first.task.workspace_path)
+    second = agent.run(
+        call("write_report", path="out/r.pdf", source="r.pdf.md"),
+        call("edit_file", path="out/r.pdf.md", old=" Cut.", new=""),
+        call("write_report", path="out/r.pdf", source="out/r.pdf.md"),
+        hand_in(),
+        card=agent.card(parents=[card]),
+    )
+    text = poppler("pdftotext", second.files[0].path, "-").decode()
+    for words in ("Prices", "For Acme", "Kept.", "MAP"):
+        assert words in text
+    assert "Cut." not in text
+
+
+@pytest.mark.parametrize(("vision", "images"), [("true", 1), ("false", 0)])
+def test_only_a_model_that_can_see_is_shown_the_pages(agent, home, vision, images):
+    (home / "profiles/writer/profile.toml").write_text(f'toolsets = ["report"]\nvision = {vision}')
+    [result] = agent.results(report())
+    assert "Wrote 1 page" in result
+    assert str(agent.model.requests[-1].messages).count("data:image/png") == images

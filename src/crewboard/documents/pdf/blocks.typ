@@ -8,7 +8,7 @@
   let rows = node.children.map(part => part.children).flatten().map(row => row.children.map(render))
   set text(size: node.size * 1pt)
   set par(leading: 0.6em, justify: false)
-  show regex("[!-~]{2,}"): it => if node.is_squeezed { it.text.clusters().map(box).join() } else { it }
+  show: body => if node.is_squeezed { broken-anywhere(5, body) } else { body }
   let drawn(is-row-breakable) = {
     set table.cell(breakable: is-row-breakable)
     table(
@@ -26,8 +26,7 @@
     )
   }
   // A row that cannot break would run off the page if it were taller than one.
-  let whole = block(breakable: node.lines > 12, above: 14pt, below: 18pt, drawn(node.tallest_row > 15))
-  if node.is_sideways { page(flipped: true, whole) } else { whole }
+  block(breakable: node.lines > 12, above: 14pt, below: 18pt, drawn(node.tallest_row > 15))
 }
 
 #let fitted(name) = layout(room => {
@@ -58,14 +57,15 @@
 }
 
 #let citation(node, render) = {
-  let name = label("footnote-" + str(node.id))
-  if node.follows_another { super(",") }
+  let number = str(node.id + 1)
+  if node.follows_another { sym.wj + super(",") }
   if node.is_first {
     let paragraphs = given.footnotes.at(node.id).children
     let words = paragraphs.map(one => if one.type == "paragraph" { render(one.children.first()) } else { render(one) })
-    [#footnote(words.join(linebreak(), default: []))#name]
+    // Its number is fixed, so that it stays the same where a table's heading repeats.
+    footnote(numbering: _ => number, words.join(linebreak(), default: []))
   } else {
-    footnote(name)
+    h(0pt, weak: true) + sym.wj + super(number)
   }
 }
 
@@ -91,6 +91,7 @@
   else if kind == "ordered_list" { enum(tight: false, start: node.start, ..parts) }
   else if kind == "list_item" { item(node, body) }
   else if kind == "blockquote" { block(width: 100%, fill: tint, stroke: (left: 2.5pt + brand), inset: 11pt, body) }
+  else if kind == "sideways" { page(flipped: true, body) }
   else if kind == "hr" { line(length: 100%, stroke: hairline) }
   else if kind == "image" { figure(fitted(node.src), caption: if parts != () { body }, numbering: none) }
   else { body }

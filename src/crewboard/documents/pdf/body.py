@@ -15,6 +15,7 @@ from crewboard.domain.records import Json
 FindFile = Callable[[str], Path | None]
 _UNDEFINED_FOOTNOTE = re.compile(r"\[\^[^\s\]]+\]")
 _UNSPACED = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
+_NOTHING = SyntaxTreeNode()
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:|#|$", re.IGNORECASE)
 
 
@@ -32,25 +33,25 @@ class Body:
             blocks = blocks[1:]
         footnotes = blocks.pop().children if blocks and blocks[-1].type == "footnote_block" else []
         self._top_level = min((int(block.tag[1]) for block in blocks if block.type == "heading"), default=1)
-        self.blocks = [self._node(block) for block in blocks]
+        self.blocks = _with_sideways_pages([self._node(block) for block in blocks])
         self.footnotes = [self._node(footnote) for footnote in footnotes]
         self.uncited = [footnote.meta["id"] for footnote in footnotes if footnote.meta["id"] not in self._cited]
         for number in self.uncited:
             label = footnotes[number].meta["label"]
-            self.warnings.append(f"Nothing cites the footnote [^{label}], so it stands at the end. Cite or remove it.")
+            self.warnings.append(f"The text never cites [^{label}], so that note stands at the end. Cite or remove it.")
 
     def _node(self, node: SyntaxTreeNode) -> Json:
-        children = [self._node(child) for child in node.children]
+        row = [_NOTHING, *node.children, _NOTHING]
+        neighbours = zip(row, node.children, row[2:], strict=False)
+        children = [self._node(child) | _between(before, child, after) for before, child, after in neighbours]
         return {"type": node.type, "children": children, **self._details(node)}
 
     def _details(self, node: SyntaxTreeNode) -> Json:
         match node.type:
             case "text":
                 return self._text(node)
-            case "softbreak":
-                return {"type": "text", "text": "" if _is_inside_wide_text(node) else " "}
             case "code_inline" | "code_block" | "fence":
-                return _code(node)
+                return self._code(node)
             case "heading":
                 return {"level": max(1, int(node.tag[1]) - self._top_level + 1), "words": markdown.plain_text(node)}
             case "paragraph":
@@ -74,18 +75,27 @@ class Body:
             self.warnings.append(f'The footnote {mark} is not defined. Add a line "{mark}: its source".')
         return {"text": node.content}
 
+    def _code(self, node: SyntaxTreeNode) -> Json:
+        language = "".join(node.info.lower().split()[:1])
+        if language == "chart":
+            return {"type": "chart", **chart_json(charts.parse_chart(node.content))}
+        if language == "mermaid":
+            self.warnings.append("A mermaid diagram is printed as code. Use a chart, a table or an image.")
+        return {"text": node.content.removesuffix("\n"), "language": language}
+
     def _citation(self, node: SyntaxTreeNode) -> Json:
+        """A note goes at the foot of the page where the running text first cites it."""
         number = node.meta["id"]
-        is_first = number not in self._cited
-        self._cited.add(number)
-        follows_another = node.previous_sibling is not None and node.previous_sibling.type == "footnote_ref"
-        return {"id": number, "is_first": is_first, "follows_another": follows_another}
+        is_first = number not in self._cited and not _is_inside(node, "footnote") and not _is_inside(node, "image")
+        if is_first:
+            self._cited.add(number)
+        return {"id": number, "is_first": is_first}
 
     def _link(self, node: SyntaxTreeNode) -> Json:
         address = str(node.attrs["href"])
         if markdown.is_web_address(address):
             # On paper, a source that is only a link is no source.
-            is_spelled_out = _is_in_footnote(node) and node.markup != "autolink"
+            is_spelled_out = _is_inside(node, "footnote") and node.markup != "autolink"
             return {"href": address, "address": unquote(address) if is_spelled_out else None}
         if _SCHEME.match(address):
             return {"type": "inline"}
@@ -114,7 +124,7 @@ class Body:
         layout = tables.lay_out(node)
         if layout.is_squeezed or layout.is_sideways:
             heading = markdown.plain_text(node.children[0].children[0].children[0])
-            outcome = "its words may be broken" if layout.is_squeezed else "it has a sideways page to itself"
+            outcome = "its words may be broken" if layout.is_squeezed else "it is on a sideways page"
             self.warnings.append(f'The table that starts "{heading}" is too wide, so {outcome}. Use fewer columns.')
         return layout._asdict()
 
@@ -124,22 +134,33 @@ def chart_json(chart: charts.Chart) -> Json:
     return {**vars(chart), "series": series, "axis": [mark._asdict() for mark in charts.axis(chart)]}
 
 
-def _code(node: SyntaxTreeNode) -> Json:
-    language = "".join(node.info.lower().split()[:1])
-    if language == "chart":
-        return {"type": "chart", **chart_json(charts.parse_chart(node.content))}
-    return {"text": node.content.removesuffix("\n"), "language": language}
+def _with_sideways_pages(blocks: list[Json]) -> list[Json]:
+    """Put each very wide table on a turned page, together with the headings and the sentence that lead up to it."""
+    grouped: list[Json] = []
+    for block in blocks:
+        if not block.get("is_sideways"):
+            grouped.append(block)
+            continue
+        page = [block]
+        while grouped and (grouped[-1]["type"] == "heading" or grouped[-1].get("introduces")):
+            page.insert(0, grouped.pop())
+        if grouped and grouped[-1]["type"] == "sideways":
+            grouped[-1]["children"] += page
+        else:
+            grouped.append({"type": "sideways", "children": page})
+    return grouped
 
 
-def _is_in_footnote(node: SyntaxTreeNode) -> bool:
-    return node.type == "footnote" or (node.parent is not None and _is_in_footnote(node.parent))
+def _is_inside(node: SyntaxTreeNode, kind: str) -> bool:
+    return node.parent is not None and (node.parent.type == kind or _is_inside(node.parent, kind))
 
 
-def _is_inside_wide_text(line_break: SyntaxTreeNode) -> bool:
-    """Say whether a line of the source ends in the middle of Chinese or Japanese, where it stands for no space."""
-    before = line_break.previous_sibling
-    after = line_break.next_sibling
-    if not before or not after:
-        return False
+def _between(before: SyntaxTreeNode, node: SyntaxTreeNode, after: SyntaxTreeNode) -> Json:
+    """Return what depends on a node's neighbours. In Chinese and Japanese, the end of a line stands for no space."""
+    if node.type == "footnote_ref":
+        return {"follows_another": before.type == "footnote_ref"}
+    if node.type != "softbreak":
+        return {}
     edges = markdown.plain_text(before)[-1:] + markdown.plain_text(after)[:1]
-    return bool(_UNSPACED.search(edges)) and not any(edge.isascii() for edge in edges)
+    is_unspaced = _UNSPACED.search(edges) and not any(edge.isascii() for edge in edges)
+    return {"type": "text", "text": "" if is_unspaced else " "}

@@ -115,7 +115,7 @@
   let plot-width = width - gutter(chart)
   let margin = calc.max(label-width / 2, plot-width / count / 2)
   let step = (plot-width - 2 * margin) / calc.max(1, count - 1)
-  let has-figures = chart.series.len() == 1 and widest(written(chart)) + 6pt <= step
+  let has-figures = chart.series.len() == 1 and widest(written(chart)) + 6pt <= if count == 1 { plot-width } else { step }
   let marks = for (index, series) in chart.series.enumerate() {
     let color = palette.at(index)
     let points = series.values.enumerate().map(((row, value)) => if value != none { (margin + step * row, height-of(chart, value.number)) })
@@ -174,13 +174,21 @@
   block(above: 12pt, width: 100%, align(center, grid(columns: 2, gutter: 12mm, align: horizon + left, pie, key)))
 }
 
-#let draw-chart(chart) = block(width: 100%, breakable: false, above: 20pt, below: 20pt, layout(room => {
+#let titled(chart, width) = {
   set par(leading: 0.5em, justify: false)
   set text(size: 8.5pt)
+  set grid.cell(breakable: false)
   let unit = if chart.unit != "" { text(fill: muted, chart.unit) }
   let title = if chart.title != "" { chart.title } else if chart.series.len() == 1 { chart.series.first().name }
-  block(below: 0pt, text(size: 10pt, weight: "bold", title) + h(8pt, weak: true) + unit)
+  block(below: 0pt, sticky: true, text(size: 10pt, weight: "bold", title) + h(8pt, weak: true) + unit)
   if chart.series.len() > 1 { legend(chart) }
   let draw = (bar: bar-chart, line: line-chart, pie: pie-chart).at(chart.kind)
-  context draw(chart, room.width)
-}))
+  context draw(chart, width)
+}
+
+// A chart stays whole unless it is too tall for a page.
+#let draw-chart(chart) = context {
+  let drawn = layout(room => titled(chart, room.width))
+  let is-tall = measure(drawn, width: 166mm).height > 215mm
+  block(width: 100%, breakable: is-tall, above: 20pt, below: 20pt, drawn)
+}

@@ -32,7 +32,7 @@
 #set footnote.entry(separator: line(length: 30%, stroke: hairline), indent: 0pt, gap: 0.7em, clearance: 1.6em)
 #show footnote.entry: set text(size: 8pt, fill: muted, weight: "regular", style: "normal")
 #show footnote.entry: set par(justify: false, leading: 0.6em)
-#show footnote.entry: it => grid(columns: (1.7em, 1fr), numbering("1.", ..counter(footnote).at(it.note.location())), it.note.body)
+#show footnote.entry: it => grid(columns: (1.7em, 1fr), (it.note.numbering)(1) + ".", it.note.body)
 #show heading: set block(above: 20pt, below: 11pt)
 #show heading: set par(justify: false)
 #show heading: set text(size: 10.5pt)
@@ -51,7 +51,7 @@
   it
 }
 // An unbroken run, such as a hash, would otherwise leave the page.
-#show regex("[A-Za-z0-9_]{24,}"): it => it.text.clusters().map(box).join()
+#show: broken-anywhere.with(28)
 
 #let masthead(height) = stack(
   dir: ltr,
@@ -84,8 +84,8 @@
 })
 
 #let contents = {
-  let levels = given.blocks.filter(one => one.type == "heading").map(one => one.level)
-  let upper = levels.filter(level => level <= 2).len()
+  let blocks = given.blocks.map(one => if one.type == "sideways" { one.children } else { one }).flatten()
+  let upper = blocks.filter(one => one.type == "heading" and one.level <= 2).len()
   // A heading's supplement holds its bare words. Its body would bring its footnotes here.
   show outline.entry: it => link(it.element.location(), it.indented(none, [#it.element.supplement #box(width: 1fr, it.fill) #it.page()]))
   set outline.entry(fill: text(fill: luma(190), repeat(gap: 3pt)[.]))
@@ -108,5 +108,5 @@
 #if given.uncited != () {
   set text(size: 8pt, fill: muted)
   line(length: 30%, stroke: hairline)
-  list(..given.uncited.map(id => render(given.footnotes.at(id))))
+  enum(numbering: "1.", indent: 0pt, ..given.uncited.map(id => enum.item(id + 1, render(given.footnotes.at(id)))))
 }

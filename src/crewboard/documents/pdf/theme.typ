@@ -40,3 +40,9 @@
 }
 
 #let picture(name, ..options) = image(read(name, encoding: none), ..options)
+
+// Let a line end anywhere in a word or number that has at least `length` characters.
+#let broken-anywhere(length, body) = {
+  show regex("[A-Za-z0-9_,]{" + str(length) + ",}"): it => it.text.clusters().map(box).join()
+  body
+}
