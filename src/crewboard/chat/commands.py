@@ -20,6 +20,7 @@ from crewboard.domain.text import clip
 from crewboard.services.chat.inbox import Thread
 from crewboard.settings.platforms import WEBHOOK
 from crewboard.verbs import chat as chat_verbs
+from crewboard.verbs.chat_files import FilesToSend
 
 _LISTED = 30
 _REPLY_CHARS = 20_000  # some five messages; the graph of a large board would be hundreds
@@ -41,6 +42,11 @@ _WELCOME = (
 class Outcome(NamedTuple):
     text: str  # the reply
     result: object  # what the verb returned
+
+    @property
+    def files(self) -> FilesToSend | None:
+        """The files that go with the reply."""
+        return self.result if isinstance(self.result, FilesToSend) else None
 
 
 def words_of(text: str) -> list[str] | None:

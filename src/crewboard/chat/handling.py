@@ -111,7 +111,10 @@ def _handle_command(
     """Run a verb and reply. It may run git or end processes between its writes, so no lock is held around it."""
     message = receipt.message
     if call.verb.reads:
-        return receipt.say(session, commands.run(session, call, message.address, thread).text)
+        outcome = commands.run(session, call, message.address, thread)
+        if outcome.files:
+            return receipt.send_files(session, outcome.text, outcome.files.task_id, outcome.files.files)
+        return receipt.say(session, outcome.text)
     if receipt.exists(session):
         return None
     try:

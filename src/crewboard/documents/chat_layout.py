@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from markdown_it.tree import SyntaxTreeNode
 
 from crewboard.documents import markdown
-from crewboard.domain.formatted import Span, joined
+from crewboard.domain.formatted import Span, is_same_address, joined
 
 PHONE_COLUMNS = 32  # of fixed-width text
 LONGEST_LINK = 500  # a longer address is written out, so that a link always fits in a message
@@ -102,7 +102,7 @@ def _link(node: SyntaxTreeNode, style: Span, margin: str) -> list[Span]:
     name = address.removeprefix("mailto:") if markdown.is_web_address(address) else unquote(address)
     if not label:
         return [style._replace(text=name)]
-    if not name or unquote(name) == unquote(label):
+    if not name or is_same_address(label, name):
         return _children(node, style, margin)
     return [*_children(node, style, margin), style._replace(text=f" ({name})")]
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
+from urllib.parse import unquote
 
 
 class Span(NamedTuple):
@@ -48,7 +49,12 @@ def unformatted(spans: Sequence[Span]) -> str:
 
 def _spelled_out(link: str, spans: Sequence[Span]) -> str:
     text = "".join(f"~{span.text}~" if span.struck else span.text for span in spans)
-    return f"{text} ({link})" if link and link != text else text
+    return f"{text} ({link})" if link and not is_same_address(text, link) else text
+
+
+def is_same_address(label: str, address: str) -> bool:
+    """Say whether a link's label is its address, with or without percent escapes."""
+    return unquote(label) == unquote(address)
 
 
 def utf16_length(text: str) -> int:

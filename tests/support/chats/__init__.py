@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 
 from aiohttp import web
 
+from tests.support.chats.formatting import Refused
 from tests.support.cli import until
 
 THROTTLED = "throttled"  # the platform's rate-limit answer, with its shortest pause
@@ -61,6 +62,7 @@ class Sent:
     file_name: str | None = None
     data: bytes | None = None
     buttons: dict = field(default_factory=dict)  # label: words
+    styles: list = field(default_factory=list)  # (a style or a link's address, the words that have it)
     time: float = field(default_factory=time.time)
 
 
@@ -80,6 +82,7 @@ class FakeChat:
         self.uploads = {}  # id: Upload, for as long as the platform has it
         self.downloads = []  # the Upload of each request for a file's bytes
         self.download_faults = deque()  # what the next downloads meet: BROKEN, CUT or STALLED
+        self.refuses_formatting = False
         self._ids = itertools.count(1000)
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
@@ -144,6 +147,13 @@ class FakeChat:
         if fault:
             self.refused.append((fault, time.time()))
         return fault
+
+    def read(self, reader, *message):
+        """The text and styles that a message shows. Raises Refused as the platform would."""
+        text, styles = reader(*message)
+        if styles and self.refuses_formatting:
+            raise Refused("this formatting is not allowed here")
+        return {"text": text, "styles": styles}
 
     def record(self, chat, thread="", **content):
         sent = Sent(self.new_id(), chat, thread, **content)

@@ -7,6 +7,7 @@ import time
 from aiohttp import web
 
 from tests.support.chats import BROKEN, DISGUISED, GONE, THROTTLED, FakeChat
+from tests.support.chats.formatting import Refused, read_discord
 
 BOT, GUILD, TOKEN = "900000000000000001", "900000000000000002", "fake.discord.token"
 PRIVILEGED = 1 << 1 | 1 << 8 | 1 << 15
@@ -294,9 +295,12 @@ class Discord(FakeChat):
         rows = body.get("components") or []
         if len(text) > 2000 or len(nonce) > 25 or not (text.strip() or content) or not accepts(rows):
             return answer({"message": "Invalid Form Body", "code": 50035}, 400)
+        try:
+            content |= self.read(read_discord, text)
+        except Refused:
+            return answer({"message": "Message was blocked by automatic moderation", "code": 200000}, 400)
         if not (body.get("enforce_nonce") and nonce in self._nonces):
             self.posts.append(body)
-            shown = re.sub(r"\\([^\w\s]|_)", r"\1", text)
             buttons = {button["label"]: button["custom_id"] for row in rows for button in row["components"]}
-            self._nonces[nonce] = self.record(chat, thread, text=shown, buttons=buttons, **content).id
+            self._nonces[nonce] = self.record(chat, thread, buttons=buttons, **content).id
         return answer(self._keep(self._message(self._nonces[nonce], channel, BOT, text)))

@@ -8,6 +8,7 @@ from aiohttp import web
 from lark_channel.ws.pb.pbbp2_pb2 import Frame
 
 from tests.support.chats import BROKEN, DISGUISED, GONE, THROTTLED, FakeChat
+from tests.support.chats.formatting import Refused, read_feishu
 
 BOT = {"key": "@_user_1", "id": {"open_id": "ou_bot"}, "name": "Crewboard"}
 FAULTS = {
@@ -226,7 +227,7 @@ class Feishu(FakeChat):
             return refusal(400, 230001, "invalid receive_id")
         if len(body["uuid"]) > 50:
             return refusal(400, 99992402, "field validation failed")
-        if request.content_length > (30_000 if body["msg_type"] == "interactive" else 150_000):
+        if request.content_length > (30_000 if body["msg_type"] in ("interactive", "post") else 150_000):
             return refusal(400, 230025, "The length of the message content reaches its limit.")
         if fault := self.next_fault(chat):
             return refusal(*(FAULTS[fault] if isinstance(fault, str) else fault))
@@ -235,6 +236,11 @@ class Feishu(FakeChat):
             place = (chat, thread if body.get("reply_in_thread") else "")
             if body["msg_type"] == "interactive":
                 sent = self._record_card(place, content)
+            elif body["msg_type"] == "post":
+                try:
+                    sent = self.record(*place, **self.read(read_feishu, content))
+                except Refused as error:
+                    return refusal(400, 230001, str(error))
             elif body["msg_type"] == "file":
                 sent = self.record(*place, **self._files[content["file_key"]])
             else:

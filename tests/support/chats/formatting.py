@@ -1,4 +1,4 @@
-"""How each platform reads a message's formatting. Each reader returns the text that is shown, and (style, words) pairs."""
+"""How each platform reads formatting. Each reader returns the text that is shown, and (style, words) pairs."""
 
 import re
 

@@ -8,6 +8,7 @@ import time
 from aiohttp import web
 
 from tests.support.chats import BROKEN, DISGUISED, GONE, THROTTLED, FakeChat
+from tests.support.chats.formatting import Refused, read_telegram
 
 BOT = {"id": 424242, "is_bot": True, "first_name": "Crew", "username": "crew_bot"}
 TOKEN = "424242:AAFakeTokenOfTheLoopbackBot_0123456789"
@@ -198,7 +199,11 @@ class Telegram(FakeChat):
             if not content["data"]:
                 return refusal(400, "Bad Request: file must be non-empty")
         else:
-            content = {"text": form["text"], "buttons": buttons(form)}
+            try:
+                content = self.read(read_telegram, form["text"], json.loads(form.get("entities", "[]")))
+            except Refused as error:
+                return refusal(400, f"Bad Request: {error}")
+            content["buttons"] = buttons(form)
         self.forms.append({**form, "entities": json.loads(form.get("entities", "[]"))})
         sent = self.record(form["chat_id"], form.get("message_thread_id", ""), **content)
         return result(envelope(sent.id, sent.chat, sent.thread) | {"from": BOT})

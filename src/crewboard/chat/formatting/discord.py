@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from crewboard.domain.formatted import Span, prefixed, utf16_length
+from crewboard.domain.formatted import Span, is_same_address, prefixed, utf16_length
 
 TEXT_LIMIT = 2000
-_MARKUP = re.compile(r"(https?://[^\s\\*|`\[\]<>]+)|[\\*_~|`\[<>#]")
+_MARKUP = re.compile(r"(https?://[^\s\\*|`\[\]<>]+)|[\\*_~|`\[<>#]|^-(?= )")
 _LABEL_MARKUP = re.compile(r"[\\*_~|`\[\]<>#]")
 _WORDS_OF_A_LINE = re.compile(r"\S(?:.*\S)?")
 _SEPARATOR = "\u200b"  # shows nothing, and keeps two marks from being read as one
@@ -54,16 +54,22 @@ def _marked(words: str, span: Span) -> str:
     elif span.code:
         text = f"`{words}`"
     else:
-        text = _MARKUP.sub(lambda found: found[1] or f"\\{found[0]}", words)
+        text = _escaped(words)
     for mark, is_set in {"*": span.italic, "**": span.bold, "~~": span.struck}.items():
         if is_set:
             text = f"{mark}{text}{mark}"
     return text
 
 
+def _escaped(words: str) -> str:
+    return _MARKUP.sub(lambda found: found[1] or f"\\{found[0]}", words)
+
+
 def _link(label: str, address: str) -> str:
-    if "://" in label:  # Discord refuses to hide an address behind another
+    if is_same_address(label, address):
         return f"<{address}>"
+    if "://" in label:  # Discord refuses to hide an address behind another
+        return f"{_escaped(label)} (<{address}>)"
     escaped = _LABEL_MARKUP.sub(r"\\\g<0>", label)
     return f"[{escaped}](<{address}>)"
 

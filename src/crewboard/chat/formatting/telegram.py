@@ -9,7 +9,7 @@ from crewboard.domain.formatted import Span, utf16_length
 
 TEXT_LIMIT = 4096
 MOST_ENTITIES = 100  # Telegram ignores the rest
-_MENTION = re.compile(r"((?<![A-Za-z0-9])@\w+)", re.ASCII)
+_MENTION = re.compile(r"((?<![A-Za-z0-9])@(?:\w+|\Z))", re.ASCII)  # the name may be in the next span
 Entity = dict[str, Any]
 
 

@@ -11,8 +11,10 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+from crewboard.chat.formatting import discord as formatting
 from crewboard.domain.chat import Address, Button, ChatFile, Incoming
 from crewboard.domain.extras import extra
+from crewboard.domain.formatted import Span
 from crewboard.domain.platforms import Backlog, ChatError, Connection, Link, Receive, Throttled, Undeliverable, fitting
 from crewboard.network import proxies, tunnels
 from crewboard.settings.platforms import DISCORD
@@ -35,7 +37,6 @@ _COMMAND: Any = {
     "options": [{"type": 3, "name": "text", "description": "For example: list, or create Write the report"}],
 }
 _BAD_TOKEN = "Discord refused DISCORD_BOT_TOKEN. Copy a new one from the Bot page of the Developer Portal."
-_MARKUP = re.compile(r"(https?://[^\s\\*|`\[\]<>]+)|[\\*_~|`\[<>#]")
 # How much is fetched of what was written while the gateway was down.
 CATCH_UP_CHATS = 100
 CATCH_UP_MESSAGES = 1000  # of each chat, whoever they were for
@@ -96,8 +97,13 @@ class Discord:
             await client.close()
 
     async def send(self, to: Address, text: str, key: str, buttons: Sequence[Button] = ()) -> str:
-        content = _MARKUP.sub(lambda found: found[1] or f"\\{found[0]}", text)
-        return await self._post(to, key, content=content, view=_view(fitting(buttons)))
+        return await self.send_formatted(to, [Span(text)], key, buttons)
+
+    def fits(self, spans: Sequence[Span]) -> bool:
+        return formatting.fits(spans)
+
+    async def send_formatted(self, to: Address, spans: Sequence[Span], key: str, buttons: Sequence[Button] = ()) -> str:
+        return await self._post(to, key, content=formatting.content(spans), view=_view(fitting(buttons)))
 
     async def send_file(self, to: Address, path: Path, key: str) -> str:
         with path.open("rb") as data:

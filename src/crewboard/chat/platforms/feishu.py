@@ -15,9 +15,11 @@ import httpx2
 import websockets
 from websockets.uri import parse_uri
 
+from crewboard.chat.formatting import feishu as formatting
 from crewboard.chat.platforms import feishu_files
 from crewboard.domain.chat import Address, Button, ChatFile, Incoming
 from crewboard.domain.extras import extra
+from crewboard.domain.formatted import Span, unformatted
 from crewboard.domain.platforms import Backlog, ChatError, Connection, Link, Receive, Throttled, Undeliverable, fitting
 from crewboard.network import http, proxies, tunnels
 from crewboard.settings.platforms import FEISHU
@@ -34,7 +36,6 @@ TOKEN_MARGIN = 600  # seconds before its end at which a token is replaced
 THROTTLED = {230020, 99991400}
 STALE_TOKEN = {99991661, 99991663, 99991664, 99991665, 99991668}
 STILL_SENDING = 230049
-MARKUP = re.compile(r"<(?=\s*/?\s*(?:at?\b|[bius]>))|\](?=\s*\()", re.IGNORECASE)
 MENTION = re.compile(r"(@_user_\d+|@_all)( ?)")
 
 # The SDK prints to standard output as well as to the log.
@@ -98,12 +99,19 @@ class Feishu:
         raise ChatError("Feishu closed the long connection.")
 
     async def send(self, to: Address, text: str, key: str, buttons: Sequence[Button] = ()) -> str:
-        # Feishu has no escape for <at>, its style tags or a [label](link). A zero-width space keeps them text.
-        text = MARKUP.sub("\\g<0>\u200b", text)
+        text = formatting.inert(text)
         shown = fitting(buttons)
         if shown:
             return await self._post(to, "interactive", _card(to, text, shown), key)
         return await self._post(to, "text", {"text": text}, key)
+
+    def fits(self, spans: Sequence[Span]) -> bool:
+        return formatting.fits(spans)
+
+    async def send_formatted(self, to: Address, spans: Sequence[Span], key: str, buttons: Sequence[Button] = ()) -> str:
+        if buttons:  # a post takes none, and a card has formatting only by reading its text as markup
+            return await self.send(to, unformatted(spans), key, buttons)
+        return await self._post(to, "post", formatting.post(spans), key)
 
     async def send_file(self, to: Address, path: Path, key: str) -> str:
         content = await asyncio.to_thread(path.read_bytes)

@@ -9,8 +9,10 @@ from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
+from crewboard.chat.formatting import telegram as formatting
 from crewboard.domain.chat import Address, Button, ChatFile, Incoming
 from crewboard.domain.extras import extra
+from crewboard.domain.formatted import Span
 from crewboard.domain.platforms import Backlog, ChatError, Link, Receive, Throttled, Undeliverable, fitting
 from crewboard.network import http, proxies
 from crewboard.settings.platforms import TELEGRAM
@@ -28,7 +30,7 @@ with extra("telegram"):
         User,
         error,
     )
-    from telegram.constants import ChatType, MessageLimit
+    from telegram.constants import ChatType
     from telegram.request import HTTPXRequest
 
     from crewboard.chat.platforms import telegram_files
@@ -40,11 +42,10 @@ UPLOAD_SECONDS = 300
 _UPDATES = ("message", "callback_query")
 _TOKEN = re.compile(r"\d+:[\w-]+", re.ASCII)
 _COMMAND = re.compile(r"(\s*/\w+)(?:@(\w+))?", re.ASCII)
-_MENTION = re.compile(r"(?<![A-Za-z0-9])@\w+", re.ASCII)
 
 
 class Telegram:
-    text_limit = 4096
+    text_limit = formatting.TEXT_LIMIT
     file_limit = 50_000_000
     download_limit = telegram_files.LIMIT
 
@@ -76,13 +77,19 @@ class Telegram:
                 updates = await self._bot.get_updates(offset, timeout=POLL_SECONDS, allowed_updates=_UPDATES)
 
     async def send(self, to: Address, text: str, key: str, buttons: Sequence[Button] = ()) -> str:
+        return await self.send_formatted(to, [Span(text)], key, buttons)
+
+    def fits(self, spans: Sequence[Span]) -> bool:
+        return formatting.fits(spans)
+
+    async def send_formatted(self, to: Address, spans: Sequence[Span], key: str, buttons: Sequence[Button] = ()) -> str:
         no_preview = LinkPreviewOptions(is_disabled=True)
         keys = [InlineKeyboardButton(label, callback_data=words) for label, words in fitting(buttons)]
         keyboard = InlineKeyboardMarkup.from_column(keys) if keys else None
         method = partial(
             self._bot.send_message,
-            text=text,
-            entities=_muted(text),
+            text=formatting.text(spans),
+            entities=[MessageEntity(**entity) for entity in formatting.entities(spans)],
             link_preview_options=no_preview,
             reply_markup=keyboard,
         )
@@ -216,14 +223,6 @@ def _address(message: MaybeInaccessibleMessage) -> Address:
 
 def _name(user: User) -> str:
     return user.username or user.full_name
-
-
-def _muted(text: str) -> list[MessageEntity]:
-    """Return marks that make each @name code, since Telegram turns a plain one into a ping."""
-    marks = [MessageEntity(MessageEntity.CODE, found.start(), len(found[0])) for found in _MENTION.finditer(text)]
-    if len(marks) > MessageLimit.MESSAGE_ENTITIES:
-        marks = [MessageEntity(MessageEntity.PRE, 0, len(text))]
-    return list(MessageEntity.adjust_message_entities_to_utf_16(text, marks))
 
 
 def connect(variables: Mapping[str, str]) -> Telegram:

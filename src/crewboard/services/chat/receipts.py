@@ -13,6 +13,8 @@ from crewboard.board.connection import Tx
 from crewboard.domain.chat import Address, Incoming
 from crewboard.domain.choices import Offer
 from crewboard.domain.errors import Conflict
+from crewboard.domain.kinds import NoticeKind
+from crewboard.domain.records import File
 from crewboard.domain.text import some
 from crewboard.settings.secrets import MASK
 
@@ -53,6 +55,13 @@ class Receipt:
         with session.write() as tx:
             if not self.is_in(tx):
                 notices.say(tx, self._to, self._with_remarks(text, None), key=self._key)
+
+    def send_files(self, session: Session, text: str, task_id: str, files: list[File]) -> None:
+        """Reply as `say` does, and then send a task's files."""
+        content = {"text": self._with_remark(text), "file_ids": [file.id for file in files]}
+        with session.write() as tx:
+            if not self.is_in(tx):
+                notices.post(tx, self._to, NoticeKind.TEXT, task_id, content, self._key)
 
     def reply(self, session: Session, text: str, task_id: str | None, offer: Offer | None = None) -> None:
         """Reply to a message that may have changed the board. `task_id` is the task that it was about."""
