@@ -6,6 +6,7 @@ from importlib import import_module
 
 import pytest
 
+from crewboard import Board
 from crewboard.board import inbox, notices
 from crewboard.chat import handling
 from crewboard.delivery import outbox
@@ -126,9 +127,12 @@ def test_a_review_keeps_its_buttons_and_shows_no_marks(board, chat):
 def test_attachments_sends_a_goals_files(board, chat, tmp_path):
     for name in ("brief.txt", "__报告__.txt"):
         (tmp_path / name).write_text(name)
-    goal = board.create("goal")
+    board.profiles_create("agent")
+    goal = board.create("goal", assignee="agent")
     board.attach(goal.id, str(tmp_path / "brief.txt"))
-    part = board.create("write", part_of=goal.id)
+    with Board(run_id=board.claim(goal.id).current_run_id) as planner:
+        part = planner.create("write", assignee="agent")
+        planner.complete(summary="planned")
     board.complete(part.id, summary="written", artifacts=[str(tmp_path / "__报告__.txt")])
     with board.home_write() as tx:
         inbox.store(tx, Incoming(address(chat), "1", chat.user, "Ada", f"/kanban attachments {goal.id}"))

@@ -16,9 +16,9 @@ from crewboard.board.queries import by_id
 from crewboard.delivery import parts
 from crewboard.domain.chat import Address, Button
 from crewboard.domain.errors import CrewboardError, StorageError
-from crewboard.domain.formatted import Span, is_formatted, unformatted
+from crewboard.domain.formatted import Formatting, Span, is_formatted, unformatted
 from crewboard.domain.kinds import NoticeKind
-from crewboard.domain.platforms import Connection, Formatting, Throttled, Undeliverable
+from crewboard.domain.platforms import Connection, Throttled, Undeliverable
 from crewboard.domain.records import File
 from crewboard.profiles import profile
 from crewboard.rendering import notices as notice_text

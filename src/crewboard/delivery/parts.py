@@ -7,8 +7,8 @@ from pathlib import Path
 
 from crewboard.board.notices import Notice
 from crewboard.delivery.splitting import split
-from crewboard.domain.formatted import Span, joined, unformatted, utf16_length
-from crewboard.domain.platforms import Connection, Formatting
+from crewboard.domain.formatted import Formatting, Span, joined, unformatted, utf16_length
+from crewboard.domain.platforms import Connection
 from crewboard.domain.records import File
 from crewboard.rendering import notices as notice_text
 from crewboard.settings.platforms import WEBHOOK

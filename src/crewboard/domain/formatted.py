@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, runtime_checkable
 from urllib.parse import unquote
+
+from crewboard.domain.chat import Address, Button
 
 
 class Span(NamedTuple):
@@ -22,6 +24,17 @@ class Span(NamedTuple):
     @property
     def formatting(self) -> "Span":
         return self._replace(text="")
+
+
+@runtime_checkable
+class Formatting(Protocol):
+    """What a connection adds if its platform can show formatting. Any other is sent plain text."""
+
+    def fits(self, spans: Sequence[Span]) -> bool:
+        """Say whether these can be sent as one message. It may be called from any thread."""
+
+    async def send_formatted(self, to: Address, spans: Sequence[Span], key: str, buttons: Sequence[Button] = ()) -> str:
+        """Do as `send` does, with formatting. After `Undeliverable`, `send` is given the same as plain text."""
 
 
 def joined(spans: Sequence[Span]) -> list[Span]:

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from crewboard.domain.chat import Address, Button, ChatFile, Incoming
 from crewboard.domain.errors import CrewboardError
-from crewboard.domain.formatted import Span
 from crewboard.domain.text import one_line
 
 # Stores the message durably, or raises. It blocks, and may be called from any thread.
@@ -125,17 +124,6 @@ class FileSource(Protocol):
 
     async def locate(self, file: ChatFile) -> Link:
         """Return where the file is. Raises Undeliverable if it cannot be had."""
-
-
-@runtime_checkable
-class Formatting(Protocol):
-    """What a connection adds if its platform can show formatting. Any other is sent plain text."""
-
-    def fits(self, spans: Sequence[Span]) -> bool:
-        """Say whether these can be sent as one message. It may be called from any thread."""
-
-    async def send_formatted(self, to: Address, spans: Sequence[Span], key: str, buttons: Sequence[Button] = ()) -> str:
-        """Do as `send` does, with formatting. After `Undeliverable`, `send` is given the same as plain text."""
 
 
 def fitting(buttons: Sequence[Button]) -> list[Button]:
