@@ -28,6 +28,11 @@ def test_an_edit_matches_across_mixed_line_ends_and_keeps_them():
     assert text.replaced("a\r\nb\nc\r\nd", "a\nb\nc", "a\n\\1\nc\nc2") == "a\r\n\\1\nc\r\nc2\r\nd"
 
 
+def test_a_stray_nul_does_not_make_a_table_binary(tmp_path):
+    (tmp_path / "a.csv").write_text("name,city,amount\n张三\0,北京,1200\n")
+    assert text.encoding_of(tmp_path / "a.csv").name == "utf-8"
+
+
 def test_an_unchanged_line_keeps_a_characters_second_code(tmp_path):
     (tmp_path / "a").write_bytes(b"\xfb\xfc\r\nv1\r\n")
     saved = text.load(tmp_path / "a", Encoding("cp932"))

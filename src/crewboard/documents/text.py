@@ -32,7 +32,7 @@ def encoding_of(path: Path, named: str | None = None) -> Encoding:
     named = _WITHOUT_MARK.get(named or "", named)
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
-        if b"\0" in head and not encodings.marked(head):
+        if _is_binary(head) and not encodings.marked(head):
             if named and named.startswith(("utf-16", "utf-32")):
                 return Encoding(named)
             size = count(path.stat().st_size, "byte")
@@ -40,6 +40,14 @@ def encoding_of(path: Path, named: str | None = None) -> Encoding:
         file.seek(0)
         found = encodings.of_file(file)
     return Encoding(named) if named and found.is_guess else found
+
+
+def _is_binary(head: bytes) -> bool:
+    """Say whether it has NULs, other than the stray ones that an export leaves in UTF-8 text."""
+    if b"\0" not in head:
+        return False
+    text, _ = codecs.utf_8_decode(head, "replace", False)
+    return "\ufffd" in text or text.count("\0") > len(text) / 20
 
 
 def open_text(path: Path, encoding: Encoding) -> TextIO:

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Callable, Mapping
 
 from crewboard.access.session import Session
+from crewboard.domain import encodings
 from crewboard.domain.errors import Invalid
 from crewboard.processes import sandbox
 from crewboard.processes.environment import common_environment
@@ -52,6 +53,7 @@ class _Checker:
         for skill in skills.of(profile.path):
             if skill.error:
                 yield Finding("problem", subject, skill.error, "Fix that file, or remove the skill's folder.")
+        yield from _check_encodings(profile)
         yield from _check_mcp_servers(profile, self._variables)
         states = [self._model_state(models.choose(None, profile, self._settings))]
         if profile.fallback_model:
@@ -73,6 +75,15 @@ class _Checker:
         if self._remarks[choice]:
             return f"{choice} answered a request. {self._remarks[choice]}"
         return f"{choice} answered a request"
+
+
+def _check_encodings(profile: Profile) -> Findings:
+    """Name each prompt whose encoding is a guess."""
+    usable = [skill.file for skill in skills.of(profile.path) if not skill.error]
+    for file in filter(os.path.isfile, [profile.path / profile_files.SOUL_FILE, *usable]):
+        encoding = encodings.of_bytes(file.read_bytes())
+        if encoding.is_guess:
+            yield Finding("note", f"profile {profile.name}", encoding.warning(str(file)))
 
 
 def _check_mcp_servers(profile: Profile, variables: Mapping[str, str]) -> Findings:
