@@ -53,7 +53,8 @@
 
 #let linked(node, body) = {
   link(node.href, body)
-  if node.address != none { text(fill: muted, " (" + node.address + ")") }
+  let (open, close) = if given.language in ("zh", "ja") { ("（", "）") } else { (" (", ")") }
+  if node.address != none { text(fill: muted, open + node.address + close) }
 }
 
 #let citation(node, render) = {

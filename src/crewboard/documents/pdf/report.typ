@@ -33,11 +33,11 @@
 #show footnote.entry: set text(size: 8pt, fill: muted, weight: "regular", style: "normal")
 #show footnote.entry: set par(justify: false, leading: 0.6em)
 #show footnote.entry: it => grid(columns: (1.7em, 1fr), (it.note.numbering)(1) + ".", it.note.body)
-#show heading: set block(above: 20pt, below: 11pt)
+#show heading: set block(above: 21pt, below: 12pt)
 #show heading: set par(justify: false)
 #show heading: set text(size: 10.5pt)
 #show heading.where(level: 1): set text(size: 15.5pt, fill: accent)
-#show heading.where(level: 1): set block(above: 26pt, below: 13pt)
+#show heading.where(level: 1): set block(above: 27pt, below: 15pt)
 #show heading.where(level: 2): set text(size: 12pt)
 #show link: it => if type(it.dest) == str { text(fill: accent, underline(offset: 2pt, stroke: 0.4pt + accent.lighten(50%), it)) } else { it }
 #show raw: set text(font: ("DejaVu Sans Mono", ..cjk), size: 1.08em)
