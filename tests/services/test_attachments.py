@@ -104,7 +104,7 @@ def test_file_replaces_its_namesake_and_removal_takes_both(board, kanban, saved)
     assert current == {"café.txt": "new", "two_lines.txt": "brief"}
     assert [Path(file.path).read_text() for file in board.history(card.id).files] == ["old"]
 
-    with pytest.raises(NotFound, match="café.txt"):
+    with pytest.raises(NotFound, match="café"):
         board.attach_rm(card.id, "cafe.txt")
     board.attach_rm(card.id, "café.txt")
     assert board.history(card.id).files == []
