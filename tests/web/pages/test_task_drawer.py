@@ -269,6 +269,9 @@ def test_an_update_keeps_drafts_selection_and_scroll_and_markup_stays_text(dashb
     expect(drawer.frame_locator("iframe").locator("h1")).to_have_text("Report")
     expect(drawer.locator(".paper h1")).to_have_text("Notes")
     expect(drawer.locator(".file pre")).to_have_text(MARKUP)
+    page.once("dialog", lambda dialog: dialog.accept())
+    drawer.locator(".file", has_text="a.txt").get_by_role("button", name="Remove").click()
+    expect(drawer.locator(".file")).to_have_count(3)
     for file in board.attachments(card.id)[:2]:
         page.goto(f"{dashboard.url}/files/{file.id}?inline=true")
         assert page.evaluate("[origin, document.documentElement.getAttribute('data-ran')]") == ["null", None]
