@@ -21,6 +21,7 @@ _CLEANER = nh3.Cleaner(
     link_rel="noopener noreferrer nofollow",
     url_schemes={"http", "https", "mailto"},
 )
+_OPENING_CHARS = 500
 _TICKS = {True: "☑", False: "☐"}
 
 
@@ -37,6 +38,13 @@ _NO_FILES = Files()
 @lru_cache(maxsize=256)  # an open drawer is rendered again at each change
 def render(text: str, files: Files = _NO_FILES) -> Markup:
     return Markup(_CLEANER.clean(_html(markdown.parse(text), files)))
+
+
+@lru_cache(maxsize=256)
+def opening(text: str) -> str:
+    """Return the first words of a text, without their formatting."""
+    lines = [node for node in markdown.parse(text[:_OPENING_CHARS]).walk() if node.type == "inline"]
+    return " ".join(map(markdown.plain_text, lines)) or text
 
 
 def _html(node: SyntaxTreeNode, files: Files) -> str:

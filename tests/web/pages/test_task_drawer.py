@@ -59,7 +59,7 @@ def test_a_result_shows_footnotes_ticks_and_links_to_its_own_files(dashboard, bo
     assert dashboard.http.get(links["报告"]).content == b"%PDF"
     assert links["https://a.example"] == "https://a.example"
     assert "other" not in links
-    for shown in ("<strong>好。</strong>", "<sup>[1]</sup>", "☑</span>done"):
+    for shown in ("<strong>好。</strong>", "<sup>[1]</sup>", "☑</span>done", ">好。见报告、other"):
         assert shown in html
 
 

@@ -58,7 +58,7 @@ class Receipt:
 
     def send_files(self, session: Session, text: str, task_id: str, files: list[File]) -> None:
         """Reply as `say` does, and then send a task's files."""
-        content = {"text": self._with_remark(text), "file_ids": [file.id for file in files]}
+        content = {"text": self._with_remarks(text, None), "file_ids": [file.id for file in files]}
         with session.write() as tx:
             if not self.is_in(tx):
                 notices.post(tx, self._to, NoticeKind.TEXT, task_id, content, self._key)

@@ -31,6 +31,7 @@ def drawer(request: Request, session: RequestSession, task_id: str) -> HTMLRespo
         board=session.board,
         file_bytes=session.settings.file_bytes,
         markdown=partial(markdown.render, files=files),
+        opening=markdown.opening,
         particulars=_payload_line,
         **vars(details),
     )
