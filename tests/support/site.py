@@ -7,10 +7,13 @@ Point a home at it with `search_engine = "searxng"` and `search_url = site.url`,
 import json
 import threading
 from contextlib import suppress
+from datetime import datetime, timedelta
 from html import escape
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
+
+_DAYS = {"day": 1, "week": 7, "month": 31, "year": 365}
 
 
 class Request(NamedTuple):
@@ -46,13 +49,14 @@ class Site:
         self.host = f"127.0.0.1:{self.port}"
         self.url = f"http://{self.host}"
 
-    def page(self, path, title, text):
+    def page(self, path, title, text, days_old=None):
         """Add an article that the search finds, and return its URL."""
         self.routes[path] = Reply(
             f"<!doctype html><html><head><title>{escape(title)}</title></head>"
             f"<body><main><h1>{escape(title)}</h1><p>{escape(text)}</p></main></body></html>"
         )
-        self._index.append({"url": self.url + path, "title": title, "content": text[:80]})
+        published = None if days_old is None else (datetime.now() - timedelta(days_old)).isoformat()
+        self._index.append({"url": self.url + path, "title": title, "content": text[:80], "publishedDate": published})
         return self.url + path
 
     def secure(self, context):
@@ -65,6 +69,11 @@ class Site:
             return Reply(status=403)
         words = request.query["q"].lower().split()
         found = [hit for hit in self._index if any(word in hit["title"].lower() for word in words)]
+        if recent := request.query.get("time_range"):
+            if recent not in _DAYS:
+                return Reply(status=400)
+            since = (datetime.now() - timedelta(_DAYS[recent])).isoformat()
+            found = [hit for hit in found if (hit["publishedDate"] or "") >= since]
         return as_json({"results": found})
 
     def __enter__(self):

@@ -46,12 +46,17 @@ def open_text(job: Job, path: Path, name: str) -> TextIO:
 def page(job: CallingJob, path: Path, line: int, column: int) -> ToolResult:
     with open_text(job, path, path.name) as file:
         text = text_pages.page(file, line, column, is_table=False)
+    return with_images(job, path, text, "read_file")
+
+
+def with_images(job: CallingJob, path: Path, text: str, tool: str) -> ToolResult:
+    """Return a page of the document's text with the first images that it names. `tool` can show the others."""
     numbers = reading.images_named(text)
     shown = images(job, path, numbers[:IMAGES_WITH_A_PAGE])
     notes = [shown.text]
     if vision.can_see(job) and len(numbers) > IMAGES_WITH_A_PAGE:
         others = some([str(number) for number in numbers[IMAGES_WITH_A_PAGE:]])
-        notes.append(f"[Not shown: images {others}. To see one, call read_file with its number as image.]")
+        notes.append(f"[Not shown: images {others}. To see one, call {tool} with its number as image.]")
     return ToolResult("\n".join(filter(None, [text, *notes])), shown.images)
 
 

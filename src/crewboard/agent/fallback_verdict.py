@@ -7,7 +7,7 @@ from pydantic_ai.messages import ModelResponse
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 
-from crewboard.agent import evidence, prompts
+from crewboard.agent import citations, evidence, prompts
 from crewboard.agent.conversation import Conversation
 from crewboard.agent.models.errors import ProviderError
 from crewboard.domain.records import Verdict
@@ -32,7 +32,7 @@ async def conclude(
 ) -> Verdict | None:
     """Turn a reply in prose into a verdict. Whatever becomes of the follow-up, the prose is kept on the task."""
     job = conversation.job
-    prose = (response.text or "").strip()
+    prose = citations.marked(job, (response.text or "").strip())
     doubt = evidence.doubt(response)
     if evidence.all_refused(conversation.messages):
         doubt = f"Every tool call that {job.model} made failed or was refused."
@@ -45,7 +45,7 @@ async def conclude(
         unplanned = planning.lacks_subtasks(tx, job.task)
     report = None if cut_short else await _follow_up(conversation, offer)
     room = job.session.settings.text_bytes // 5  # a character takes up to four bytes
-    summary = report and (report.summary or prose)
+    summary = report and (citations.marked(job, report.summary) or prose)
     if not report or not summary or report.status == "unfinished" or (unplanned and report.status == "done"):
         if answer := prose or summary:
             return Verdict(Outcome.REVIEW, answer, error=doubt)

@@ -1,10 +1,21 @@
 """The agent's loop: ask the model, run its tools, and stop at the first verdict."""
 
-from crewboard.agent import fallback_verdict, old_results, prompts, recovery, resumption, steps, toolset_loader
+from pydantic_ai.messages import ModelResponse
+
+from crewboard.agent import (
+    citations,
+    fallback_verdict,
+    old_results,
+    prompts,
+    recovery,
+    resumption,
+    steps,
+    toolset_loader,
+)
 from crewboard.agent.conversation import Conversation
 from crewboard.agent.job import Job
 from crewboard.agent.models.router import ModelRouter
-from crewboard.domain.errors import CrewboardError, RunOver
+from crewboard.domain.errors import CrewboardError, Invalid, RunOver
 from crewboard.domain.records import Verdict
 from crewboard.runs import reporting
 from crewboard.runs.reporting import Stop
@@ -34,9 +45,20 @@ async def _converse(job: Job) -> Verdict | None:
     if not resumed:
         conversation.tell(job.context)
     response = await recovery.next_reply(conversation, tools, just_resumed=resumed)
-    while response.tool_calls:
-        if await steps.act(conversation, tools, response):
+    while response.tool_calls or _sent_back(conversation, response):
+        if response.tool_calls and await steps.act(conversation, tools, response):
             return None
         response = await recovery.next_reply(conversation, tools)
     offer = steps.offering(old_results.with_recall(conversation, tools))
     return await fallback_verdict.conclude(conversation, response, offer)
+
+
+def _sent_back(conversation: Conversation, response: ModelResponse) -> bool:
+    """Send an answer in prose back if it cites what nobody opened, as `kanban_complete` would. Say whether it was."""
+    job = conversation.job
+    try:
+        citations.refuse_once(job, citations.unchecked(job, response.text or ""))
+    except Invalid as refusal:
+        conversation.tell(f"{refusal} Give your whole answer again.")
+        return True
+    return False

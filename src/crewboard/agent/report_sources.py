@@ -1,6 +1,8 @@
 """Reading a report's source, and keeping it beside the report."""
 
-from crewboard.agent import card_files, paths
+from dataclasses import replace
+
+from crewboard.agent import card_files, citations, paths
 from crewboard.agent.job import Job
 from crewboard.documents.report_source import Source, parse_source
 from crewboard.domain import encodings
@@ -13,7 +15,10 @@ _TOO_LONG = f"The Markdown is over {count(MARKDOWN_CHARS, 'character')}. Split i
 
 
 def source_of(job: Job, given: Source, path: str) -> Source:
-    """Return what a call asks for: its arguments, over the source file at `path` if it names one."""
+    """Return what a call asks for: its arguments, over the source file at `path` if it names one.
+
+    Its sources are checked here, so that every kind of report has them refused once and then marked.
+    """
     if path and given.markdown.strip():
         raise Invalid("Give either markdown or source, not both.")
     source = _read(job, path).under(given) if path else given
@@ -21,7 +26,7 @@ def source_of(job: Job, given: Source, path: str) -> Source:
         raise Invalid("A report needs a title and some Markdown.")
     if len(source.markdown) > MARKDOWN_CHARS:
         raise TooLarge(_TOO_LONG)
-    return source
+    return replace(source, markdown=citations.checked(job, source.markdown))
 
 
 def keep_source(job: Job, report_path: str, source: Source) -> str:

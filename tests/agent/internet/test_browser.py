@@ -4,6 +4,7 @@ import threading
 import psutil
 
 from crewboard.agent.toolsets import browser
+from crewboard.board import sources
 from tests.support.browser import chromium
 from tests.support.model import call
 from tests.support.site import Reply, redirect
@@ -77,3 +78,13 @@ def test_nothing_in_a_page_reaches_a_private_address(agent, site, forbidden):
 def test_a_missing_browser_is_named(agent, site, monkeypatch):
     monkeypatch.setattr(browser, "PROGRAMS", ())
     assert "no Chromium" in agent.results(call("browser_open", url=site.url))[0]
+
+
+def test_only_pages_that_loaded_count_as_opened(agent, site):
+    site.routes |= {"/old": redirect("/"), "/": Reply(FORM), "/found": Reply("<img src=/old>Found")}
+    opens = [call("browser_open", url=site.url + path) for path in ("/missing", "/old")]
+    drive(agent, *opens, on("More", "browser_click"))
+    (task,) = agent.board.list()
+    with agent.board.read() as tx:
+        opened = sources.of(tx, [task.id], sources.State.OPENED)
+    assert sorted(opened) == [site.url + path for path in ("/", "/found", "/old")]

@@ -112,7 +112,7 @@ def dialled(monkeypatch):
 
 def read(url, variables):
     try:
-        return asyncio.run(pages.read(url, [], variables))
+        return asyncio.run(pages.read(url, [], variables)).text
     except CrewboardError as error:
         return str(error)
 

@@ -1,13 +1,18 @@
 import gzip
+import io
+import json
 import ssl
 import subprocess
 import threading
+from datetime import date
 
 import ddgs
+import typst
 from ddgs.exceptions import DDGSException
+from PIL import Image
 
 from crewboard import Board
-from crewboard.agent.internet import pages
+from crewboard.agent.internet import downloads, pages
 from crewboard.profiles import profile
 from crewboard.workers import launch_message
 from tests.support import needs
@@ -19,9 +24,9 @@ def fetch(agent, *urls):
     return agent.results(together(*[call("web_fetch", url=url) for url in urls]))
 
 
-def search(agent, home, settings, query="alder"):
+def search(agent, home, settings, query="alder", **options):
     (home / "config.toml").write_text(settings)
-    return agent.results(call("web_search", query=query))[0]
+    return agent.results(call("web_search", query=query, **options))[0]
 
 
 def test_a_page_arrives_as_text_whatever_its_encoding(agent, site):
@@ -33,10 +38,10 @@ def test_a_page_arrives_as_text_whatever_its_encoding(agent, site):
         "/json": Reply('\ufeff{"a":\r\n1}', "application/json"),
     }
     page, chinese, data = fetch(agent, *(site.url + path for path in ("/old", "/gbk", "/json")))
-    assert page.startswith(f"{site.url}/a\nAlder\n")
+    assert page.startswith(f"{site.url}/a\nAlder\nFetched 20")
     assert f"[Plans]({site.url}/plans)" in page and "hidden" not in page
     assert "价格很低" in chinese
-    assert data == f'{site.url}/json\n{{"a":\n1}}'
+    assert data.startswith(f"{site.url}/json\n") and data.endswith('\n\n{"a":\n1}')
 
 
 def test_a_long_text_is_paged_from_one_download(agent, site):
@@ -50,9 +55,9 @@ def test_a_long_text_is_paged_from_one_download(agent, site):
 
 def test_what_cannot_be_read_is_explained(agent, site):
     cases = {
-        "is a PDF": Reply(b"%PDF-1.7", "application/pdf"),
-        "a PDF, and": Reply(b"%PDF-1.7"),
-        "binary file": Reply(b"\x89PNG\0", "image/png"),
+        "damaged": Reply(b"%PDF-1.7", "application/pdf"),
+        "is video/mp4": Reply(b"\0", "video/mp4"),
+        "binary file": Reply(b"\x7fELF\0", "application/octet-stream"),
         "answered 503": Reply(status=503),
         "larger than 5 MB": Reply(gzip.compress(b"a" * 6_000_000), headers=[("Content-Encoding", "gzip")]),
         "more than 10 times": redirect("/5"),
@@ -71,7 +76,7 @@ def test_a_page_that_never_ends_is_given_up(agent, site, monkeypatch):
             yield b"a"
 
     done, site.routes["/slow"] = threading.Event(), Reply(trickle())
-    monkeypatch.setattr(pages, "SECONDS", 0.4)
+    monkeypatch.setattr(downloads, "SECONDS", 0.4)
     (result,) = fetch(agent, f"{site.url}/slow")
     done.set()
     assert "did not arrive" in result
@@ -138,15 +143,72 @@ def test_the_default_search_needs_no_key(agent, site, home, monkeypatch):
         def __init__(self, proxy):
             proxies.append(proxy)
 
-        def text(self, query, max_results):
+        def text(self, query, max_results, timelimit):
+            limits.append(timelimit)
             if query != "alder":
                 raise DDGSException("No results found.")
             return [{"title": "Alder", "href": "u", "body": "a"}]
 
     proxies = []
+    limits = []
     monkeypatch.setattr(ddgs, "DDGS", Keyless)
-    assert search(agent, home, "") == "Alder\nu\na"
+    assert search(agent, home, "", recent="month") == "Alder\nu\na"
     (home / ".env").write_text("ALL_PROXY=socks://proxy.test:1")
     failure = search(agent, home, "", "birch")
     assert "Try other words" in failure and "search_engine tavily" in failure
+    assert limits == ["m", None]
     assert proxies == [None, "socks5h://proxy.test:1"]
+
+
+def test_bytes_are_decoded_as_a_browser_would(agent, site):
+    cases = {
+        "朱镕基€": Reply("<meta charset=gb2312>朱镕基€".encode("gb18030"), "text/html"),
+        "“€5”": Reply("“€5”".encode("cp1252"), "text/html; charset=iso-8859-1"),
+        "marked é": Reply("<p>marked é".encode("utf-16"), "text/html; charset=gbk"),
+        "header é": Reply("<meta charset=gbk>header é".encode(), "text/html; charset=utf-8"),
+        "张三,销售部": Reply("姓名,部门\r\n张三,销售部\r\n".encode("gbk"), "application/vnd.ms-excel"),
+    }
+    site.routes |= {f"/{number}": reply for number, reply in enumerate(cases.values())}
+    for words, result in zip(cases, fetch(agent, *(f"{site.url}/{n}" for n in range(len(cases)))), strict=True):
+        assert words in result
+
+
+def test_a_document_is_read_and_an_image_is_shown(agent, site):
+    picture = io.BytesIO()
+    Image.new("RGB", (40, 30)).save(picture, "PNG")
+    modified = [("Last-Modified", "Tue, 03 Mar 2026 10:00:00 GMT")]
+    site.routes["/get"] = Reply(typst.compile(b"Alder costs eight dollars."), "binary/octet-stream", headers=modified)
+    site.routes["/chart"] = Reply(picture.getvalue(), "image/png")
+    document, image = fetch(agent, f"{site.url}/get", f"{site.url}/chart")
+    assert "Alder costs eight dollars." in document and "Modified 2026-03-03" in document
+    assert "40 x 30 pixels" in image
+
+
+def test_each_part_of_a_csv_has_its_header_and_whole_rows(agent, site):
+    site.routes["/a.csv"] = Reply("name,price\n" + "Alder notes,8\n" * 1000, "text/csv")
+    (second,) = agent.results(call("web_fetch", url=f"{site.url}/a.csv", page=2))
+    assert second.startswith("[The first line again:]\nname,price\n[Continued:]\nAlder notes,8\n")
+
+
+def test_a_page_that_is_too_slow_to_parse_is_given_up(agent, site, monkeypatch):
+    site.routes["/deep"] = Reply("<div>" * 900_000)
+    monkeypatch.setattr(pages, "PARSING_SECONDS", 0.3)
+    assert "too large or tangled" in fetch(agent, f"{site.url}/deep")[0]
+
+
+def test_each_engine_is_asked_for_recent_results_and_gives_their_dates(agent, site, home):
+    brave, tavily, searxng = (
+        f'search_engine = "{name}"\nsearch_url = "{site.url}"' for name in ("brave", "tavily", "searxng")
+    )
+    site.page("/old", "Alder", "Old.", days_old=20)
+    url = site.page("/new", "Alder", "New.", days_old=0)
+    assert search(agent, home, searxng, recent="week") == f"Alder\n{url}\nDated {date.today()}\nNew."
+    site.routes |= {
+        "/res/v1/web/search": as_json({"web": {"results": [{"url": "u", "page_age": "2026-03-01T08:00:00"}]}}),
+        "/search": as_json({"results": [{"url": "u", "published_date": "Tue, 03 Mar 2026 10:00:00 GMT"}]}),
+    }
+    (home / ".env").write_text("BRAVE_API_KEY=brave-secret\nTAVILY_API_KEY=tavily-secret")
+    assert "Dated 2026-03-01" in search(agent, home, brave, recent="week")
+    assert "Dated 2026-03-03" in search(agent, home, tavily, recent="year")
+    assert site.requests[1].query["freshness"] == "pw"
+    assert json.loads(site.requests[2].body)["time_range"] == "year"

@@ -1,122 +1,132 @@
-"""Fetching a page under the address rule, and turning it into text."""
+"""What is at an address, as text: a web page, a document, a table or an image."""
 
 import asyncio
+import json
 import re
-import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from datetime import date
+from enum import Enum, auto
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
-from urllib.parse import urljoin
+from urllib.parse import urlsplit
 
-import httpx2
-from charset_normalizer import from_bytes
+from w3lib.encoding import html_to_unicode
 
-from crewboard.agent.internet import addresses
-from crewboard.agent.internet.guard import Guard
-from crewboard.domain.errors import CrewboardError, Invalid, TimedOut, TooLarge
+from crewboard.agent.internet.downloads import Download, download
+from crewboard.documents import limits, photos, reading, text_pages
+from crewboard.documents.html.page import Page
+from crewboard.documents.parser_process import ParserProcess
+from crewboard.domain import encodings
+from crewboard.domain.dates import day_in
+from crewboard.domain.errors import Invalid, TooLarge
 
-with warnings.catch_warnings(action="ignore"):  # its downloader, which is not used here, warns of a missing extra
-    import trafilatura
-
-SECONDS = 30.0
-MEGABYTES = 5
-REDIRECTS = 10
-_HEADERS = {"User-Agent": "Mozilla/5.0 (compatible; Crewboard)", "Accept": "text/html, text/*;q=0.9, */*;q=0.5"}
+PARSING_SECONDS = 60.0
+TEXT_CHARS = limits.FETCHED_CHARS
 _NO_TEXT = "[No text: the page may need a browser.]"
-_TEXT = re.compile(r"^$|^text/|json|[/+]xml$|javascript|yaml|toml")
+_HTML_START = re.compile(rb"\W*(<\?xml[^>]*>\s*)?<(!doctype html|html)", re.IGNORECASE)
+_HEADER_CHARS = 2000
+_PARSED_BYTES = 16 * TEXT_CHARS  # JSON takes up to 12 bytes for a character
 
 
-class Download(NamedTuple):
-    url: str
-    response: httpx2.Response
-    body: bytes
+class Kind(Enum):
+    TEXT = auto()
+    TABLE = auto()
+    DOCUMENT = auto()
+    IMAGE = auto()
 
 
-async def read(url: str, allowed: list[str], variables: Mapping[str, str]) -> str:
-    """Return the page's final address, title and text."""
+class Fetched(NamedTuple):
+    url: str  # after any redirects
+    kind: Kind
+    page: Page
+    data: bytes = b""  # of a document or an image
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.page.text.strip()
+
+    @property
+    def first_line(self) -> str:
+        return self.page.text[:_HEADER_CHARS].partition("\n")[0]
+
+    @property
+    def text(self) -> str:
+        """The address, title and dates, and then the content."""
+        days = {"Published": self.page.published, "Modified": self.page.modified, "Fetched": date.today()}
+        dates = " ".join(f"{name} {day}." for name, day in days.items() if day)
+        heading = "\n".join(filter(None, [self.url, self.page.title, dates]))
+        return f"{heading}\n\n{_NO_TEXT if self.is_empty else self.page.text}"
+
+
+async def read(url: str, allowed: list[str], variables: Mapping[str, str]) -> Fetched:
+    found = await download(url, allowed, variables)
     try:
-        async with asyncio.timeout(SECONDS):
-            for _ in range(REDIRECTS + 1):
-                url = addresses.web_url(url)
-                download = await _get(url, allowed, variables)
-                url = download.url
-                if not download.response.has_redirect_location:
-                    return f"{url}\n{await asyncio.to_thread(_text, url, download)}"
-                url = urljoin(url, download.response.headers["location"])
+        async with asyncio.timeout(PARSING_SECONDS):
+            fetched = await _parse(found)
     except TimeoutError:
-        raise TimedOut(f"{url} did not arrive within {SECONDS:g} seconds. Try another source.") from None
-    except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
-        raise CrewboardError(f"{url} could not be fetched: {str(error) or type(error).__name__}") from None
-    raise CrewboardError(f"{url} redirects more than {REDIRECTS} times. Try another source.")
+        limit = f"{PARSING_SECONDS:g} seconds"
+        raise TooLarge(f"{found.url} is too large or tangled to read in {limit}. Try another source.") from None
+    page = fetched.page
+    if len(page.text) > TEXT_CHARS:
+        page = page._replace(text=f"{page.text[:TEXT_CHARS]}\n[Only the first {TEXT_CHARS:,} characters are read.]")
+    return fetched._replace(page=page._replace(modified=page.modified or _last_modified(found)))
 
 
-async def _get(url: str, allowed: list[str], variables: Mapping[str, str]) -> Download:
-    """Download through the guard. An http page that the rule allows only over TLS is asked for that way."""
-    async with Guard(allowed, variables) as guard:
-        try:
-            return await _download(url, guard)
-        except httpx2.TransportError:
-            if not guard.failures:
-                raise
-            _, failure = guard.failures.popitem()
-    parsed = httpx2.URL(url)
-    if isinstance(failure, addresses.NeedsTls) and parsed.scheme == "http" and parsed.port is None:
-        return await _get(str(parsed.copy_with(scheme="https", port=addresses.TLS_PORT)), allowed, variables)
-    raise failure
+@contextmanager
+def as_file(data: bytes) -> Iterator[Path]:
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "download")
+        path.write_bytes(data)
+        yield path
 
 
-async def _download(url: str, guard: Guard) -> Download:
-    request = httpx2.Request("GET", httpx2.URL(url).copy_with(userinfo=b""), headers=_HEADERS)
-    # A bare transport follows no redirect and takes no proxy from the environment.
-    async with httpx2.AsyncHTTPTransport(proxy=guard.url) as transport:
-        response = await transport.handle_async_request(request)
-        if response.has_redirect_location:
-            return Download(url, response, b"")
-        if not response.is_success:
-            raise CrewboardError(f"{url} answered {response.status_code} {response.reason_phrase}. Try another source.")
-        if not _TEXT.search(_kind(response)):
-            raise _not_text(url, _kind(response))
-        body = bytearray()
-        async for chunk in response.aiter_bytes():
-            body += chunk
-            if len(body) > MEGABYTES * 1024 * 1024:
-                raise TooLarge(f"{url} is larger than {MEGABYTES} MB. Look for a smaller page.")
-        return Download(url, response, bytes(body))
+async def _parse(found: Download) -> Fetched:
+    """Tell what it is by its content first, since servers often mislabel a file."""
+    with as_file(found.body) as path:
+        if reading.is_document(path):
+            with closing(reading.Documents()) as documents:
+                text = await asyncio.to_thread(documents.open(path, found.url).read, TEXT_CHARS + 1)
+            return Fetched(found.url, Kind.DOCUMENT, Page(text), found.body)
+    suffix = Path(urlsplit(found.url).path).suffix.lower()
+    is_binary = b"\0" in found.body[:4096] and not encodings.marked(found.body[:4])
+    if is_binary and (found.kind.startswith("image/") or suffix in photos.SUFFIXES):
+        return Fetched(found.url, Kind.IMAGE, Page("It is an image."), found.body)
+    if is_binary:
+        raise Invalid(
+            f"{found.url} is a binary file ({found.kind or 'no type'}). Look for a page with the same content."
+        )
+    if "html" in found.kind or (not found.kind and _HTML_START.match(found.body[:1000])):
+        return Fetched(found.url, Kind.TEXT, await _web_page(found))
+    is_table = found.kind in ("text/csv", "text/tab-separated-values") or suffix in text_pages.TABLES
+    return Fetched(found.url, Kind.TABLE if is_table else Kind.TEXT, Page(await asyncio.to_thread(_plain_text, found)))
 
 
-def _kind(response: httpx2.Response) -> str:
-    return response.headers.get("content-type", "").partition(";")[0].strip().lower()
+async def _web_page(found: Download) -> Page:
+    html = await asyncio.to_thread(_as_a_browser_decodes, found)
+    with as_file(html.encode()) as path, closing(ParserProcess(path, "page", found.url)) as parser:
+        while parser.is_running:
+            await asyncio.sleep(0.01)
+        if failure := parser.failure():
+            raise Invalid(f"{found.url} {failure}")
+        return Page(*json.loads(parser.read(0, _PARSED_BYTES)))
 
 
-def _not_text(url: str, kind: str) -> Invalid:
-    what = "a PDF" if "pdf" in kind else f"a binary file ({kind})"
-    return Invalid(f"{url} is {what}, and only text can be read. Look for a web page with the same content.")
+def _as_a_browser_decodes(found: Download) -> str:
+    _, text = html_to_unicode(found.response.headers.get("content-type"), found.body, url=found.url)
+    return text
 
 
-def _text(url: str, download: Download) -> str:
-    kind = _kind(download.response)
-    text = _decoded(download)
-    if text.startswith("%PDF-"):
-        raise _not_text(url, "pdf")
-    if "\0" in text[:4096]:
-        raise _not_text(url, f"sent as {kind or 'no type'}")
-    if "html" not in (kind or text[:500].lower()):
-        return text
-    # A fragment of HTML, with no <html> around it, is otherwise taken for no page at all.
-    tree = trafilatura.load_html(text if "<html" in text[:2000].lower() else f"<html>{text}</html>")
-    if tree is None:
-        return _NO_TEXT
-    title = " ".join((tree.findtext(".//title") or "").split())
-    tree.make_links_absolute(url, handle_failures="ignore")
-    main = trafilatura.extract(tree, url=url, output_format="markdown", include_links=True, favor_recall=True)
-    return f"{title}\n\n{main or trafilatura.html2txt(tree) or _NO_TEXT}"
+def _plain_text(found: Download) -> str:
+    if found.response.charset_encoding or "xml" in found.kind:
+        return _as_a_browser_decodes(found).replace("\r\n", "\n")
+    text, _ = encodings.decode(found.body)
+    return text
 
 
-def _decoded(download: Download) -> str:
-    declared = re.search(rb"<meta[^>]+charset=[\"']?([\w-]+)", download.body[:4096], re.IGNORECASE)
-    charset = download.response.charset_encoding or (declared[1].decode() if declared else "utf-8")
-    try:
-        text = download.body.decode(charset)
-    except (LookupError, UnicodeError):
-        best = from_bytes(download.body).best()
-        text = str(best) if best else download.body.decode(errors="replace")
-    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+def _last_modified(found: Download) -> str | None:
+    """Return the server's date for it, unless that is today's: a page made on request always has that."""
+    headers = found.response.headers
+    modified = day_in(headers.get("last-modified", ""))
+    return None if modified == day_in(headers.get("date", "")) else modified

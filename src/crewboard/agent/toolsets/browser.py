@@ -4,13 +4,13 @@ import asyncio
 import os
 import shutil
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from pydantic import Field
 
-from crewboard.agent import paths, vision
+from crewboard.agent import citations, paths, vision
 from crewboard.agent.internet import addresses
 from crewboard.agent.internet.guard import Guard
 from crewboard.agent.internet.paging import PageNumber, paged
@@ -21,7 +21,7 @@ from crewboard.domain.errors import CrewboardError, Forbidden, Invalid, NotFound
 
 if TYPE_CHECKING:
     from playwright.async_api import Browser as Chromium
-    from playwright.async_api import BrowserContext, Locator, Page
+    from playwright.async_api import BrowserContext, Locator, Page, Request, Response
 
 SECONDS = 45
 ACTION_MS = 8000
@@ -45,6 +45,7 @@ class Browser(NamedTuple):
     chromium: "Chromium"
     context: "BrowserContext"
     guard: Guard
+    loaded: dict["Page", "Response"]  # the answer that each tab shows
 
 
 class _Running:
@@ -117,7 +118,26 @@ async def _outline(job: Job, page: int = 1) -> str:
     tab = browser.context.pages[-1]
     await tab.wait_for_load_state("domcontentloaded")
     outline = await tab.aria_snapshot(mode="ai")
+    response = browser.loaded.get(tab)
+    if response and response.ok and tab.url.startswith("http"):
+        citations.record_opened(job, [tab.url, *_redirects(response.request)])
     return paged(f"{tab.url}\n{await tab.title()}\n{_refusals(browser)}\n{outline}", page, "browser_read")
+
+
+def _redirects(request: "Request") -> list[str]:
+    """Return the request's address, and those that led to it."""
+    earlier = _redirects(request.redirected_from) if request.redirected_from else []
+    return [*earlier, request.url]
+
+
+def _note_loaded(browser: Browser, response: "Response") -> None:
+    if not response.request.is_navigation_request():
+        return
+    from playwright.async_api import Error
+
+    with suppress(Error):  # a new tab's first answer may come before its frame
+        if response.frame.parent_frame is None:
+            browser.loaded[response.frame.page] = response
 
 
 def _refusals(browser: Browser) -> str:
@@ -177,7 +197,9 @@ async def _launch(job: Job) -> Browser:
     job.exits.push_async_callback(chromium.close)
     context = await chromium.new_context(accept_downloads=False)
     context.set_default_timeout(ACTION_MS)
-    return Browser(chromium, context, guard)
+    browser = Browser(chromium, context, guard, {})
+    context.on("response", lambda response: _note_loaded(browser, response))
+    return browser
 
 
 TOOLSET = Toolset(

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from crewboard.agent import board_tools
+from crewboard.agent import board_tools, citations
 from crewboard.agent.job import Job
 from crewboard.agent.tools import CallingJob, Tool, Toolset, verb_tool
 from crewboard.agent.toolsets import schedules
@@ -11,6 +11,8 @@ from crewboard.domain.states import TaskKind
 
 def as_tool(offer: board_tools.BoardTool) -> Tool:
     def run(job: CallingJob, **arguments: Any) -> str:
+        if offer.name == "kanban_complete":
+            arguments = citations.checked_result(job, arguments)
         return offer.call(job.session, job.task, arguments, job.call_id)
 
     return verb_tool(offer.name, run, offer.verb, offer.schema)

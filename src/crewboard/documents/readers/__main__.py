@@ -1,8 +1,9 @@
-"""Write a document's text, or one of its images, to standard output.
+"""Write a document's text, one of its images, or a web page as JSON, to standard output.
 
-Arguments: SECONDS MEGABYTES FILE [IMAGE]. A refusal's message is worded to follow the file's name.
+Arguments: SECONDS MEGABYTES FILE [IMAGE | page ADDRESS]. A refusal's message is worded to follow the file's name.
 """
 
+import json
 import resource
 import signal
 import sys
@@ -10,19 +11,23 @@ from contextlib import suppress
 from pathlib import Path
 
 from crewboard.documents import limits
+from crewboard.documents.html import page
 from crewboard.documents.readers import kinds
 from crewboard.domain.errors import Invalid, TooLarge
 from crewboard.domain.text import one_line
 
 
-def main(seconds: str, megabytes: str, file: str, image: str | None = None) -> str | None:
+def main(seconds: str, megabytes: str, file: str, *request: str) -> str | None:
     """Do the work, and return the refusal if there is one."""
     _limit(int(seconds), int(megabytes))
     try:
-        if image:
-            sys.stdout.buffer.write(kinds.image(Path(file), int(image)))
-        else:
-            _write_text(Path(file))
+        match request:
+            case ["page", address]:
+                json.dump(page.read(Path(file).read_text("utf-8"), address), sys.stdout)
+            case [image]:
+                sys.stdout.buffer.write(kinds.image(Path(file), int(image)))
+            case _:
+                _write_text(Path(file))
     except Invalid as error:
         return str(error)
     except MemoryError:

@@ -162,6 +162,16 @@ INSERT INTO revisions (task_id, field, replaced_at, text)
     SELECT id, 'body', moved_at, body FROM tasks WHERE chat IS NOT NULL ORDER BY seq;
 UPDATE tasks SET body = '' WHERE chat IS NOT NULL;
 
+-- The web addresses that a card opened, and those that it was refused for citing. One may be too long to index.
+CREATE TABLE sources (
+    id SERIAL_KEY,
+    task_id TEXT NOT NULL REFERENCES tasks (id),
+    state TEXT NOT NULL,
+    created_at DOUBLE PRECISION NOT NULL,
+    address TEXT NOT NULL
+);
+CREATE INDEX sources_of_task ON sources (task_id);
+
 -- The calls that changed this board. No column holds a card's text.
 CREATE TABLE audit (
     id SERIAL_KEY,

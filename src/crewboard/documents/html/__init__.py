@@ -1,0 +1,1 @@
+"""A web page as the Markdown of what a reader would see."""
