@@ -43,6 +43,14 @@ def kanban(home):
 
 
 @pytest.fixture
+def voice(home, monkeypatch):
+    """Transcribe with a real model, the smallest."""
+    from tests.support import speech
+
+    monkeypatch.setenv("KANBAN_VOICE_MODEL", str(speech.model_folder()))
+
+
+@pytest.fixture
 def repo(tmp_path):
     return repository(tmp_path)
 

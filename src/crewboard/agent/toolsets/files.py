@@ -13,11 +13,11 @@ from typing import Annotated, TextIO
 
 from pydantic import Field
 
-from crewboard.agent import document_pages, paths, vision
+from crewboard.agent import document_pages, paths, recordings, vision
 from crewboard.agent.job import Job
 from crewboard.agent.tool_results import ToolResult
 from crewboard.agent.tools import CallingJob, Toolset, tool
-from crewboard.documents import photos, reading, text_pages
+from crewboard.documents import photos, reading, speech, text_pages
 from crewboard.documents import text as text_files
 from crewboard.domain.encodings import BOM, Encoding
 from crewboard.domain.errors import Invalid, NotFound, TooLarge
@@ -58,7 +58,7 @@ class _Doubts:
 async def read_file(
     job: CallingJob, path: str, line: Position = 1, column: Position = 1, encoding: str = "", image: int = 0
 ) -> str | ToolResult:
-    """Read a text, PDF, Word, Excel or PowerPoint file, one page at a time, or look at an image.
+    """Read a text, PDF, Word, Excel, PowerPoint or audio file, one page at a time, or look at an image.
 
     Args:
         path: Relative to your workspace, or absolute for a parent's file.
@@ -74,6 +74,8 @@ async def read_file(
         return await document_pages.in_turn(job, partial(document_pages.page, job, real, line, column))
     if real.is_file() and real.suffix.lower() in photos.SUFFIXES:
         return await asyncio.to_thread(vision.shown, job, real, f"{path} is an image.")
+    if real.is_file() and real.suffix.lower() in speech.SUFFIXES:
+        return await recordings.page(job, real, line, column)
     if encoding:
         job.state(_NamedEncodings)[real] = text_files.codec(encoding)
     used = _encoding(job, real)

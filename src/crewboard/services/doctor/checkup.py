@@ -5,7 +5,18 @@ from collections.abc import Callable, Mapping
 
 from crewboard.access.session import Session
 from crewboard.domain.errors import CrewboardError
-from crewboard.services.doctor import boards, databases, file_store, gateway, home, network, profiles, search, tasks
+from crewboard.services.doctor import (
+    boards,
+    databases,
+    file_store,
+    gateway,
+    home,
+    network,
+    profiles,
+    search,
+    tasks,
+    voice,
+)
 from crewboard.services.doctor.findings import Checkup, Finding, Findings, guarded
 from crewboard.settings import config, declared, secrets
 
@@ -49,6 +60,7 @@ def _checks_that_need_settings(
     yield from guarded("network", network.check(session))
     yield from guarded("profiles", profiles.check(session, probe))
     yield from guarded("search", search.check(session))
+    yield from guarded("voice", voice.check(session))
     for subject, check in extra_checks.items():
         yield from guarded(subject, check(session))
     yield from guarded("file store", file_store.check(session))
