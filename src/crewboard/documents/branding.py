@@ -8,6 +8,7 @@ from crewboard.domain.errors import Invalid, TooLarge
 
 COLOR = "#1f4e8c"
 IMAGE_MEGABYTES = 20
+_BRIGHTEST_TEXT = 105  # of 255
 
 
 class Branding(NamedTuple):
@@ -30,3 +31,12 @@ def read_image(file: Path) -> bytes:
     if file.stat().st_size > IMAGE_MEGABYTES * 1024 * 1024:
         raise TooLarge(f"{file.name} is over {IMAGE_MEGABYTES} MB. Use a smaller image.")
     return file.read_bytes()
+
+
+def text_color(color: str) -> str:
+    """Return the colour, darkened if it is too pale to be read on white."""
+    red, green, blue = bytes.fromhex(color[1:])
+    brightness = 0.3 * red + 0.59 * green + 0.11 * blue
+    if brightness <= _BRIGHTEST_TEXT:
+        return color
+    return "#" + bytes(round(part * _BRIGHTEST_TEXT / brightness) for part in (red, green, blue)).hex()
