@@ -66,7 +66,7 @@ def _number(text: str) -> Cell | None:
     number = float(f"{digits}.{decimals}e{exponent}")
     number_format = "#,##0" if "," in whole else "0"
     if decimals:
-        number_format += "." + "0" * min(len(decimals), EXACT_DIGITS)
+        number_format += "." + re.sub(".", "0", decimals[:EXACT_DIGITS])
     if currency:
         number_format = f'"{currency}"{number_format}'
     return Cell(-number if minus else number, text, number_format + percent)
@@ -89,4 +89,4 @@ def _date(text: str) -> Cell | None:
         number_format += " hh:mm"
     if match[6]:
         number_format += ":ss"
-    return Cell(moment, "0" * len(number_format), number_format)
+    return Cell(moment, number_format, number_format)

@@ -16,6 +16,7 @@ MOST_CELLS = 2_000_000
 CELL_CHARS = 32_767
 FORMULA_CHARS = 8192
 NAME_CHARS = 31
+_WIDE_RESULT = "1,000,000.00"  # stands for the result when a column is sized
 _FORMULA = re.compile(r"([A-Z]{1,3})([1-9][0-9]{0,6})(?::\1([1-9][0-9]{0,6}))?\s*=(.+)", re.IGNORECASE | re.ASCII)
 _QUOTED = re.compile(r"\"[^\"]*\"|'[^']*'")
 _NOT_IN_NAME = re.compile(r"[\[\]:*?/\\\x00-\x1f]|^'|'$")
@@ -85,7 +86,7 @@ def _add_formula(columns: list[list[Cell]], written: str) -> None:
         if column[down].text.strip():
             place = xl_rowcol_to_cell(down, across)
             raise Invalid(f'"{written[:60]}" would overwrite {place}. Leave that cell empty, or choose another.')
-        column[down] = Cell("=" + formula.replace("{row}", str(down + 1)), "0" * 12, number_format, is_formula=True)
+        column[down] = Cell("=" + formula.replace("{row}", str(down + 1)), _WIDE_RESULT, number_format, is_formula=True)
 
 
 def _format_of_result(formula: str, above: Cell) -> str:

@@ -104,6 +104,8 @@ def _write(page: Worksheet, down: int, across: int, cell: Cell, style: Format) -
         page.write_number(down, across, value, style)
     elif isinstance(value, datetime):
         page.write_datetime(down, across, value, style)
+    elif not value:
+        page.write_blank(down, across, None, style)
     elif value.startswith("<r>") and value.endswith("</r>"):
         page.write_rich_string(down, across, *value[:2], value[2:], style)  # the library would take it for its own XML
     else:
