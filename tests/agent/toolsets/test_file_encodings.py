@@ -37,6 +37,12 @@ def test_a_gbk_table_is_read_searched_and_edited(use, folder):
     assert (folder / "a.csv").read_bytes() == "姓名,城市\r\n张三,上海\r\n李四,广州\r\n".encode("gbk")
 
 
+def test_a_search_finds_text_that_only_looks_the_same(use, folder):
+    (folder / "a.txt").write_text("Rene\u0301e’s\u00a0café")
+    [found] = use(call("search_files", text="renée's café"))
+    assert found.startswith("a.txt:1: Renée’s")
+
+
 def test_a_named_encoding_holds_for_the_run(use, folder):
     (folder / "a.txt").write_bytes("Καλημέρα".encode("cp1253"))
     (folder / "b.txt").write_bytes("no mark".encode("utf-16-le"))

@@ -3,6 +3,7 @@
 import asyncio
 import io
 import os
+import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -30,6 +31,7 @@ EDIT_BYTES = 20 * 1024 * 1024
 LISTED = 300
 MATCHES = 60
 _BEFORE_MATCH = 80
+_LOOKALIKES = str.maketrans("\u00a0\u202f‘’“”", "  ''\"\"")
 
 Position = Annotated[int, Field(ge=1)]
 
@@ -168,7 +170,8 @@ async def search_files(job: Job, text: str, path: str = ".", pattern: str = "*")
         pattern: Only in files such as *.md.
     """
     doubts = _Doubts()
-    lines = (line for file in _files(job, path, pattern) for line in _matches(job, file, text.lower(), doubts))
+    wanted = _as_typed(unicodedata.normalize("NFC", text))
+    lines = (line for file in _files(job, path, pattern) for line in _matches(job, file, wanted, doubts))
     found = await document_pages.in_turn(job, partial(_first, MATCHES, lines))
     return "\n".join([found or "No matches.", *doubts.notes()])
 
@@ -183,7 +186,8 @@ def _matches(job: Job, path: Path, text: str, doubts: _Doubts) -> Iterator[str]:
             pieces = _text_pieces(job, path, name, len(text), doubts)
         last_found = 0
         for number, piece in pieces:
-            at = piece.lower().find(text)
+            piece = unicodedata.normalize("NFC", piece)  # a Mac may save a letter and its accent apart
+            at = _as_typed(piece).find(text)
             if at >= 0 and number != last_found:
                 last_found = number
                 yield f"{name}:{number}: {one_line(piece[max(0, at - _BEFORE_MATCH) :])}"
@@ -208,6 +212,11 @@ def _document_pieces(job: Job, path: Path, name: str, length: int, doubts: _Doub
                 yield number, piece
     except Invalid as error:
         doubts.unread.append(str(error))
+
+
+def _as_typed(text: str) -> str:
+    """Return the text in lower case, with plain spaces and straight quotes."""
+    return text.lower() if text.isascii() else text.lower().translate(_LOOKALIKES)
 
 
 def _first(limit: int, lines: Iterator[str]) -> str:
