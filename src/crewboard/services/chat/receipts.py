@@ -15,7 +15,7 @@ from crewboard.domain.choices import Offer
 from crewboard.domain.errors import Conflict
 from crewboard.domain.kinds import NoticeKind
 from crewboard.domain.records import File
-from crewboard.domain.text import some
+from crewboard.domain.text import count, some
 from crewboard.settings.secrets import MASK
 
 _REPLY_WAIT = 20
@@ -73,11 +73,11 @@ class Receipt:
 
     def _with_remarks(self, text: str, task_id: str | None) -> str:
         lines = [text, *self.remarks]
-        names = some([file.name for file in self.message.files if not file.refusal])
+        names = [file.name for file in self.message.files if not file.refusal]
         if names and task_id and self._is_giving_files:
-            lines.append(f"Attached to {task_id}: {names}")
-        elif names:
-            lines.append(f"Kept for your next request here, for up to an hour: {names}")
+            lines.append(f"Attached to {task_id}: {some(names)}")
+        elif names:  # counted, not named: this reply belongs to no task, so no purge would erase it
+            lines.append(f"Kept for your next request here, for up to an hour: {count(len(names), 'file')}.")
         if MASK in self.message.text:
             lines.append(_MASKED)
         return "\n\n".join(filter(None, lines))

@@ -98,8 +98,7 @@ def close(session: Session, message: Incoming, *, were_attached: bool) -> None:
     with session.home_write() as tx:
         inbox.rewrite(tx, message._replace(files=() if were_attached else tuple(kept)))
         inbox.mark_handled(tx, message)
-    if message.files:
-        sweep(session)
+    sweep(session)
 
 
 def forget_stale(session: Session) -> None:
