@@ -1,5 +1,7 @@
 """Files that come with the work: who gets them, and what is left when a call is refused or a file removed."""
 
+import os
+import sys
 import unicodedata
 from pathlib import Path
 
@@ -9,7 +11,9 @@ from crewboard import Board
 from crewboard.board import tasks
 from crewboard.domain.errors import CrewboardError, Forbidden, Invalid, NotFound
 from crewboard.services import shared_files, task_sources
+from tests.support import needs
 from tests.support.kernel import on_sqlite
+from tests.support.model import call, steps
 
 ODD = "报价 #1 (终稿) 100%?.csv"
 FLOW = "steps:\n  one: {title: One, assignee: writer}\n  two: {title: Two, assignee: writer, needs: one}\n"
@@ -88,6 +92,8 @@ def test_refused_or_repeated_create_leaves_no_file(board, saved):
     ):
         with pytest.raises(CrewboardError):
             board.create("Refused", **options)
+    with pytest.raises(Invalid, match="not UTF-8"):
+        board.create("Refused", attach=[os.fsdecode("报价.csv".encode("gbk"))])
     with pytest.raises(NotFound, match="nobody"):
         board.workflow(FLOW.replace("writer", "nobody"), attach=[good])
     board.workflow(FLOW, attach=[good], dry_run=True)
@@ -136,6 +142,24 @@ def test_goals_files_reach_every_level_and_its_reviewers(board, saved):
     [review] = board.list(assignee="reviewer")
     assert reaches(board, review, file)
     assert not reaches(board, board.create("Another goal", tenant="acme"), file)
+
+
+@on_sqlite
+def test_terminal_and_file_tools_read_the_goals_file_and_no_other_goals(board, model, kanban, saved):
+    if sys.platform == "linux":
+        needs.program("bwrap", "bubblewrap")
+    board.profiles_edit("writer", toolsets="kanban,files,terminal", model="scripted")
+    goal = board.create("Goal", assignee="writer", attach=[saved(ODD, "ours")])
+    other = board.create("Other", attach=[saved(ODD, "theirs")])
+    ours, theirs = (board.attachments(card.id)[0].path for card in (goal, other))
+    delegated(board, delegated(board, goal))
+    reads = call("terminal", command=f"cat '{ours}' '{theirs}' 2>/dev/null") + call("read_file", path=ours)
+    model.script = steps(reads + call("read_file", path=theirs), call("kanban_complete", summary="Read."))
+    kanban("dispatch")
+    in_terminal, read, refused = model.requests[-1].results
+    assert in_terminal == "ours\n[Exit 1]"
+    assert "ours" in read
+    assert "out of reach" in refused
 
 
 @on_sqlite

@@ -16,6 +16,10 @@ def locate(name: str, base: Path, within: Sequence[Path] | None, limit: int) -> 
     if within is not None and not any(path.is_relative_to(folder) for folder in within):
         raise Forbidden(f'"{name}" is outside the workspace {base}. Copy the file into the workspace first.')
     if not os.path.exists(path):
+        if "\ufffd" in name:
+            raise Invalid(f'The name of "{name}" is not UTF-8, as happens in a ZIP from Windows. Rename the file.')
+        if within is None:
+            raise NotFound(f'There is no file "{name}".')
         raise NotFound(f'There is no file "{name}" (looked for {path}). Write it first, or leave it out.')
     if not path.is_file():
         raise Invalid(f'"{name}" is not an ordinary file. Name each file by itself.')
