@@ -16,6 +16,7 @@ _SUFFIXES = {".pdf", ".doc", ".docx", ".xls", ".xlsx", ".xlsm", ".ods", ".ppt", 
 _ZIP_INDEX_BYTES = 1024 * 1024
 _MOST_KEPT = 64
 _MOST_RUNNING = 3
+_GAP_IN_CJK = re.compile(r"(?<=[\u3000-\u9fff]) (?=[\u3000-\u9fff])")
 _IMAGE_NOTE = re.compile(r"\[Image (\d{1,6}): ")
 
 
@@ -35,6 +36,11 @@ def is_document(path: Path) -> bool:
 def images_named(text: str) -> list[int]:
     """Return the numbers, for `page_image`, of the images that this part of a document's text names."""
     return list(dict.fromkeys(map(int, _IMAGE_NOTE.findall(text))))
+
+
+def unwrapped(text: str) -> str:
+    """Return text without the spaces that a PDF's line ends leave inside Chinese and Japanese words."""
+    return _GAP_IN_CJK.sub("", text)
 
 
 class Documents:

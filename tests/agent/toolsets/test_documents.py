@@ -64,3 +64,8 @@ def test_an_env_file_is_never_read_as_a_document(use, folder):
     (folder / ".env").write_text("%PDF-1.4\nTOKEN=a-private-value\n")
     [page] = use(call("read_file", path=".env"))
     assert "TOKEN=" in page and "a-private-value" not in page
+
+
+def test_a_chinese_word_is_found_across_a_line_end(use, folder):
+    documents.word(folder / "a.docx", paragraph("内容的真 实性"))
+    assert use(call("search_files", text="真实")) == ["a.docx:1: 内容的真实性"]

@@ -1,5 +1,7 @@
 from types import SimpleNamespace
 
+import pytest
+
 from crewboard.documents.readers import pdf
 from tests.support import documents
 
@@ -25,9 +27,9 @@ def test_columns_are_read_one_after_the_other(parsed, tmp_path):
     assert text.index("Lastleft") < text.index("Firstright")
 
 
-def test_a_page_whose_markdown_lost_text_is_given_as_laid_out():
-    page = SimpleNamespace(text="Total   120   45", markdown="| Total | 120 |")
-    assert pdf._text(page) == "Total   120   45"
+@pytest.mark.parametrize(("text", "markdown"), [("Total  120  45", "| Total | 120 |"), ("□ 是 √ 否", "- 是 √ 否")])
+def test_a_page_whose_markdown_lost_text_is_given_as_laid_out(text, markdown):
+    assert pdf._text(SimpleNamespace(text=text, markdown=markdown)) == text
 
 
 def test_pages_past_the_thousandth_are_read(parsed, tmp_path):

@@ -1,6 +1,7 @@
 import io
 import zipfile
 from datetime import date
+from pathlib import Path
 
 import pytest
 import xlsxwriter
@@ -94,3 +95,10 @@ def test_an_ods_file_repeats_only_the_cells_that_have_a_value(parsed, tmp_path):
         archive.writestr("META-INF/manifest.xml", "<manifest/>")
         archive.writestr("content.xml", content)
     assert "| 1000001 | 12.5% | 12.5% | 007 | 2024-03-01 |" in parsed(tmp_path / "a.ods")
+
+
+def test_an_old_xls_file_reads_like_a_new_one(parsed):
+    text = parsed(Path(__file__).with_name("sales.xls"))  # saved by LibreOffice
+    assert "[Sheets: 销售; H (hidden)]" in text
+    assert "| 2 | 张三 [Comment: 备注] | 2024-03-01 | 12.5% | 00501 | ¥1234.5 | 001 |" in text
+    assert "| 6 | 合计 [merged A6:C6] |" in text

@@ -210,6 +210,7 @@ def _document_pieces(job: Job, path: Path, name: str, length: int, doubts: _Doub
                 if name not in doubts.with_images and reading.images_named(piece):
                     doubts.with_images.append(name)
                 yield number, piece
+                yield number, reading.unwrapped(piece)
     except Invalid as error:
         doubts.unread.append(str(error))
 

@@ -3,6 +3,7 @@
 Arguments: SECONDS MEGABYTES FILE [IMAGE | page ADDRESS]. A refusal's message is worded to follow the file's name.
 """
 
+import gc
 import json
 import resource
 import signal
@@ -47,6 +48,7 @@ def _limit(seconds: int, megabytes: int) -> None:
 
 
 def _write_text(path: Path) -> None:
+    gc.disable()  # its passes over a growing tree would cost more than the parsing
     written = 0
     for line in kinds.lines(path):
         written += len(line) + 1

@@ -25,7 +25,7 @@ def merged_with_above(text: str) -> str:
 
 
 def comment(author: str | None, text: str) -> str:
-    signed = f" by {author}" if author else ""
+    signed = f" by {author}" if author and author.strip() else ""
     return f"[Comment{signed}: {' '.join(text.split())}]"
 
 

@@ -78,7 +78,8 @@ def _value(cell: Element) -> str:
             return number_formats.shown(stored, "0%", is_1904=False)
         case "float" | "currency" if displayed.lstrip("0") != stored:
             number = number_formats.shown(stored, "", is_1904=False)
-            return f"{attribute(cell, 'currency')} {number}".strip()
+            has_unit = displayed.strip("0123456789.,- \xa0")
+            return f"{number} [shown as {displayed}]" if has_unit else number
         case "" if attribute(cell, "formula") and not children(cell, "p"):
             return f"{attribute(cell, 'formula').removeprefix('of:')} [not calculated]"
     return displayed

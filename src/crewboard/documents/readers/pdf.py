@@ -1,6 +1,7 @@
 """A PDF as Markdown, page by page, and a page as an image."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,12 +12,14 @@ from liteparse.types import ParsedPage
 
 from crewboard.documents import photos
 from crewboard.documents.readers import notation
+from crewboard.documents.reading import PDF_START
 from crewboard.domain.errors import Invalid
 from crewboard.domain.text import count
 
 _EVERY_PAGE = 10_000_000  # the library would stop at 1,000 without a word
 _SMALL_PICTURES = 0.03  # of a page: logos and icons
 _PICTURE = re.compile(r"!\[\]\(img_p\w+\.\w+\)")
+_BULLETS = "●○◦■▪➢►"
 _UNDERLINE = re.compile(r"</?u>")
 
 
@@ -34,7 +37,7 @@ def lines(path: Path) -> Iterator[str]:
         continue_on_page_error=True,
     )
     with _refusing_locked():
-        for batch in parser.parse_batches(path.read_bytes()):
+        for batch in parser.parse_batches(_content(path)):
             pages = {page.page_num: page for page in batch.result.pages}
             for number in range(batch.start_page, batch.end_page + 1):
                 yield f"[Page {number} of {batch.total_pages}]"
@@ -46,7 +49,7 @@ def lines(path: Path) -> Iterator[str]:
 
 
 def page_image(path: Path, number: int) -> bytes:
-    data = path.read_bytes()
+    data = _content(path)
     with _refusing_locked():
         total = LiteParse(ocr_enabled=False, quiet=True, max_pages=1).parse(data).total_pages
     if not 1 <= number <= total:
@@ -63,6 +66,14 @@ def page_image(path: Path, number: int) -> bytes:
         render_form_fields=True,
     )
     return parser.parse(data).screenshots[0].image_bytes
+
+
+def _content(path: Path) -> bytes:
+    """Return the PDF's bytes. Given any others, the library would look for a program to convert them."""
+    data = path.read_bytes()
+    if PDF_START not in data:
+        raise Invalid("is damaged, or is not a PDF. Ask for a new copy.")
+    return data[data.index(PDF_START) :]
 
 
 @contextmanager
@@ -96,9 +107,14 @@ def _text(page: ParsedPage) -> str:
     """Return the page's Markdown, or its text as it is laid out if finding its tables and columns lost any of it."""
     markdown = _UNDERLINE.sub("", _PICTURE.sub("[Picture]", page.markdown))
     lost = Counter(page.text) - Counter(markdown)
-    if any(character.isalnum() for character in lost):
+    if any(map(_has_meaning, lost)):
         return page.text
     return markdown.strip()
+
+
+def _has_meaning(character: str) -> bool:
+    """Say whether it is a letter, a digit or a sign. An empty tick box is one, though it looks like a bullet."""
+    return unicodedata.category(character)[0] in "LNS" and character not in _BULLETS
 
 
 def _not_in_text(page: ParsedPage) -> str | None:
@@ -110,7 +126,7 @@ def _not_in_text(page: ParsedPage) -> str | None:
     if not page.text.strip():
         return "this page, which has no text: it is scanned, drawn or blank"
     if facts.full_page_image:
-        return "this page, which is scanned or has a picture behind it, so its text may be incomplete"
+        return "this page, which is scanned or has a picture behind it, so its text may be wrong or incomplete"
     if facts.image_coverage > _SMALL_PICTURES or "vector-text" in facts.reasons:
         return "this page, which has pictures or drawings"
     return None
