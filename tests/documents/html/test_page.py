@@ -78,3 +78,8 @@ def test_dates_are_those_that_the_page_declares():
         <script type="application/ld+json">{"@graph": [{"dateModified": "2026-04-02T10:00:00Z"}]}</script>"""
     assert read(html, ADDRESS)[2:] == ("2026-03-01", "2026-04-02")
     assert read("<meta name=date content=2026-13-45><p>1999-01-01", ADDRESS)[2:] == (None, None)
+
+
+def test_a_table_whose_merged_cells_cover_a_vast_grid_is_given_as_lines():
+    html = "<table><tr>" + "<td colspan=100 rowspan=0>a" * 500 + "<tr><td>b" * 500
+    assert text(html).split() == ["a"] * 500 + ["b"] * 500

@@ -4,12 +4,24 @@ from typing import NamedTuple
 
 _WIDEST_SPAN = 100
 _REPEATED_CHARS = 200
+_MOST_PLACES = 2_000_000
 
 
 class Cell(NamedTuple):
     text: str
     columns: int
     rows: int  # 0 reaches the end of the table
+
+
+def fits(rows: list[list[Cell]]) -> bool:
+    """Say whether the table is small enough to lay out. Merged cells can make a few bytes cover a vast grid."""
+    covered = sum(_width(cell) * min(cell.rows or len(rows), len(rows)) for row in rows for cell in row)
+    widest = max((sum(map(_width, row)) for row in rows), default=0)
+    return max(covered, widest * len(rows)) <= _MOST_PLACES
+
+
+def _width(cell: Cell) -> int:
+    return min(max(cell.columns, 1), _WIDEST_SPAN)
 
 
 def markdown(rows: list[list[Cell]]) -> str:
@@ -19,7 +31,7 @@ def markdown(rows: list[list[Cell]]) -> str:
         return ""
     width = max(max(row) for row in grid) + 1
     lines = ["| " + " | ".join(row.get(column, "") for column in range(width)) + " |" for row in grid]
-    lines.insert(1, "|" + "---|" * width)
+    lines.insert(1, "|" + "|".join(["---"] * width) + "|")
     return "\n".join(lines)
 
 
@@ -32,7 +44,7 @@ def _grid(rows: list[list[Cell]]) -> list[dict[int, str]]:
                 column += 1
             text = cell.text.replace("|", "\\|")
             repeat = text if len(text) <= _REPEATED_CHARS else "(merged)"
-            columns = range(column, column + min(max(cell.columns, 1), _WIDEST_SPAN))
+            columns = range(column, column + _width(cell))
             for row in grid[number : number + (cell.rows or len(rows))]:
                 row.update(dict.fromkeys(columns, repeat))
             grid[number][column] = text

@@ -15,13 +15,14 @@ _SPACE = "\x01"
 _NEWLINE = "\x02"
 _COLLAPSED = re.compile(r"[\s\x01\x02]+")
 _NEVER_SHOWN = {"script", "style", "template", "title", "desc", "defs", "symbol", "datalist", "annotation", "noembed"}
-_HEADINGS = {f"h{level}": "#" * level for level in range(1, 7)}
+_HEADINGS = {"h1": "#", "h2": "##", "h3": "###", "h4": "####", "h5": "#####", "h6": "######"}
 _BLOCKS = {"p", "section", "article", "main", "aside", "header", "footer", "figure", "details", "form", "dl", "hr"}
 _LINES = {"div", "summary", "dt", "dd", "figcaption", "address", "fieldset", "legend", "center", "caption", "dialog"}
 _SPACED = {"button", "label", "select", "textarea", "text"}
 _WRAPPED = {"b": "**", "strong": "**", "code": "`"}
 _PREFIXED = {"sup": "^", "sub": "_"}
 _LONGEST_LINK_TEXT = 200
+_ARTICLE_CHARS = 1000
 
 
 @dataclass
@@ -70,7 +71,7 @@ class Writer:
             elif node.is_element_node and self._is_shown(node):
                 self._open(node)
                 stack.append(_Open(node, node.iter(include_text=True), parent.is_verbatim or node.tag == "pre"))
-        menus = ["\n\n[Menus]\n", *self._menus] if self._menus else []
+        menus = ["\n\n[Menus]\n", *self._menus] if "".join(self._menus).strip() else []
         return _tidy("".join([*root.parts, *menus])).replace(_SPACE, " ").replace(_NEWLINE, "\n")
 
     def _is_shown(self, element: LexborNode) -> bool:
@@ -118,7 +119,7 @@ class Writer:
             return f"\n{text}\n"
         if tag in ("a", "iframe"):
             return self._link(element, text)
-        if tag == "nav" and text.strip():
+        if tag == "nav" or element.attributes.get("role") == "navigation":
             self._menus.append(f"{text}\n")
             return "\n"
         return _formatted(tag, text)
@@ -128,15 +129,15 @@ class Writer:
         if element.tag == "caption":
             table.caption = text
         elif table.rows:
-            if "\n#" in text or _NEWLINE in text:  # a heading or a listing cannot stand in a Markdown cell
-                table.is_layout |= element.tag == "td" and len(text) > 1000
+            if len(text) > _ARTICLE_CHARS and "\n#" in text:  # the cell holds an article, with its headings
+                table.is_layout = True
             lines = (_tidy(text) or _icon(element)).replace(_NEWLINE, "\n").split("\n")
             content = "<br>".join(filter(None, lines))
             table.rows[-1].append(tables.Cell(content, _number(element, "colspan"), _number(element, "rowspan")))
 
     def _table(self, text: str) -> str:
         table = self._tables.pop()
-        if table.is_layout or all(len(row) < 2 for row in table.rows):
+        if table.is_layout or all(len(row) < 2 for row in table.rows) or not tables.fits(table.rows):
             return f"\n\n{text}\n\n"
         return f"\n\n{table.caption}\n\n{tables.markdown(table.rows)}\n\n"
 
@@ -206,7 +207,8 @@ def _label(element: LexborNode) -> str:
         return ""
     if element.tag == "input" and attributes.get("type") in ("checkbox", "radio"):
         return " [x] " if "checked" in attributes else " [ ] "
-    if element.tag == "svg" and (title := element.css_first("title")):
+    title = element.css_first("title") if element.tag == "svg" else None
+    if title:
         return f" {title.text(strip=True)} "
     for name in ("alt", "aria-label", "value", "placeholder", "title"):
         if words := (attributes.get(name) or "").split():
