@@ -74,7 +74,10 @@ def _sample(file: BinaryIO) -> bytes:
     """Return the first lines that are not ASCII, each after the line before it. The rest would only dilute them."""
     sample = b""
     before = b""
-    while len(sample) < _SAMPLE_BYTES and (piece := file.read(_PIECE_BYTES)):
+    while len(sample) < _SAMPLE_BYTES:
+        piece = file.read(_PIECE_BYTES)
+        if not piece:
+            break
         piece += file.readline(_PIECE_BYTES)  # so as not to end inside a character
         for line in piece.splitlines(keepends=True):
             if line.isascii():
