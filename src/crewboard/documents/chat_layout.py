@@ -125,7 +125,7 @@ def _grid(rows: list[list[list[Span]]]) -> str | None:
         return None
     texts = [["".join(span.text for span in cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
-    texts.insert(1, ["-" * width for width in widths])
+    texts.insert(1, ["".ljust(width, "-") for width in widths])
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in texts]
     # A phone's fixed-width font has no Chinese or emoji, so those would not line up.
     if all(line.isascii() and line.isprintable() and len(line) <= PHONE_COLUMNS for line in lines):
