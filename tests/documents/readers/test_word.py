@@ -44,6 +44,7 @@ def test_clauses_have_the_numbers_that_word_shows(read):
     styles = f'<w:style w:styleId="1">{heading}</w:style>'
     text = read(title + item + item + title + item, numbering=numbering, styles=styles)
     assert text.split("\n\n") == ["# 第一条 T", "(i) x", "(ii) x", "# 第二条 T", "(i) x"]
+    assert read(item + title, numbering=numbering, styles=styles) == "(i) x\n\n# 第二条 T"
 
 
 def test_merged_cells_keep_the_columns_in_line(read):

@@ -38,6 +38,8 @@ class Numbering:
             return ""
         counts = self._counts.setdefault(setting(self._lists[list_id], "abstractNumId"), {})
         counts[depth] = self._restart(list_id, depth) or counts.get(depth, _start(levels[depth]) - 1) + 1
+        for upper in levels.keys() & range(depth):  # a level that was skipped has used its first number
+            counts.setdefault(upper, _start(levels[upper]))
         for deeper in [level for level in counts if level > depth]:
             del counts[deeper]
         if setting(levels[depth], "numFmt") == "bullet":
