@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import repeat, zip_longest
 from typing import NamedTuple
 
 from xlsxwriter.utility import xl_cell_to_rowcol, xl_rowcol_to_cell
@@ -108,4 +108,4 @@ def _grow(columns: list[list[Cell]], height: int, width: int) -> None:
     height = max(height, len(columns[0]))
     columns.extend([] for _ in range(width - len(columns)))
     for column in columns:
-        column.extend([text_cell(None)] * (height - len(column)))
+        column.extend(repeat(text_cell(None), height - len(column)))
