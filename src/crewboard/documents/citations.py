@@ -40,7 +40,7 @@ def key(address: str) -> str:
 
 def mentioned(text: str) -> set[str]:
     """Return the key of every address in any text, in code too, and with or without what may be punctuation."""
-    found = set()
+    found: set[str] = set()
     for written in re.findall(r"(?<![\w.-])(?:https?://)?[\w-]++(?:\.[\w-]++)++[!#-;=?-_a-{}~\w]*+", text, re.I):
         address = written[max(written.lower().find("http"), 0) :] if "://" in written else f"https://{written}"
         found.update(key(one) for one in (address, address.partition(",")[0], *cited(address)))

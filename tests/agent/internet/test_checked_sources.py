@@ -92,3 +92,21 @@ def test_a_report_is_refused_once_and_then_has_the_mark(agent, wiki):
     (pdf,) = (Path(file.path) for file in details.files if file.name == "a.pdf")
     with closing(Documents()) as documents:
         assert "(not checked)" in documents.open(pdf).read()
+
+
+def test_sources_are_kept_on_postgresql(postgres_url, agent, wiki):
+    url = f"{wiki}/alder"
+    first = agent.run(call("web_fetch", url=url), done("Read.")).task
+    both = done(f"{url} {INVENTED}")
+    task = agent.run(both, both, card=agent.card(parents=[first.id])).task
+    assert task.result == f"{url} {INVENTED} (not checked)"
+
+
+def test_a_word_file_is_refused_once_and_then_has_the_mark(agent, wiki):
+    agent.board.profiles_edit("writer", toolsets="web,report")
+    write = call("write_report", path="a.docx", title="Prices", markdown=f"See {INVENTED}.")
+    details = agent.run(write, write, done("Written.", artifacts=["a.docx"]))
+    assert "Not accepted yet" in agent.model.requests[1].results[-1]
+    (word,) = (Path(file.path) for file in details.files if file.name == "a.docx")
+    with closing(Documents()) as documents:
+        assert "(not checked)" in documents.open(word).read()

@@ -31,7 +31,7 @@ def markdown(rows: list[list[Cell]]) -> str:
         return ""
     width = max(max(row) for row in grid) + 1
     lines = ["| " + " | ".join(row.get(column, "") for column in range(width)) + " |" for row in grid]
-    lines.insert(1, "|" + "|".join(["---"] * width) + "|")
+    lines.insert(1, "|" + "|".join("---" for _ in range(width)) + "|")
     return "\n".join(lines)
 
 
