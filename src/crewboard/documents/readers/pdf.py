@@ -65,7 +65,7 @@ def page_image(path: Path, number: int) -> bytes:
         extract_screenshots=True,
         render_form_fields=True,
     )
-    return parser.parse(data).screenshots[0].image_bytes
+    return bytes(parser.parse(data).screenshots[0].image_bytes)
 
 
 def _content(path: Path) -> bytes:
