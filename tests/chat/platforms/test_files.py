@@ -51,7 +51,7 @@ def test_files_come_with_the_card_once_on_every_platform(chat, board, kanban):
     until(lambda: not list(board.home.incoming.iterdir()), "the copies to be removed")
 
 
-def test_an_album_in_a_group_outlives_a_kill_during_its_download(board, kanban):
+def test_an_album_in_a_group_outlives_a_kill_during_its_download(board, kanban, capfd):
     board.pause()
     with Telegram() as chat:
         chat.configure(board)
@@ -70,4 +70,6 @@ def test_an_album_in_a_group_outlives_a_kill_during_its_download(board, kanban):
         chat.wait_for("Not taken: scan.pdf. It is over the 20 MB")
     assert len(board.list()) == 1
     assert files_of(board, "Sum") == [("a.csv", b"1,2"), ("b.csv", b"3,4")]
-    assert not any(TOKEN in log.read_text() for log in board.home.path.parent.rglob("*.log"))
+    log = "".join(capfd.readouterr())
+    assert "telegram: connected" in log
+    assert TOKEN not in log

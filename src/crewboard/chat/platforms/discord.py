@@ -30,6 +30,9 @@ with extra("discord"):
     from crewboard.chat.platforms import discord_files
 
 log = logging.getLogger(__name__)
+# Or the SDK logs that "voice will NOT be supported". It means calls, but a reader would think of voice notes.
+discord.VoiceClient.warn_nacl = False
+discord.VoiceClient.warn_dave = False
 
 _COMMAND: Any = {
     "name": "kanban",
