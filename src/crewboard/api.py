@@ -31,6 +31,7 @@ from crewboard.verbs import (
     profiles,
     responses,
     reviews,
+    rework,
     schedules,
     show,
     subscriptions,
@@ -107,7 +108,8 @@ class Board(BoardSession):
     promote = task_status.promote
     shelve = task_status.shelve
     reclaim = task_status.reclaim
-    retry = task_status.retry
+    retry = rework.retry
+    skip = rework.skip
     cancel = task_status.cancel
     archive = task_status.archive
     move = columns.move

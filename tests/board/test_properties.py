@@ -30,10 +30,11 @@ SHAPES += [{"verify": "true"}, {"quorum": 1, "cancel_rest": True}]
 shapes = st.sampled_from(SHAPES)
 STEERING = {
     **{name: getattr(Board, name) for name in ("unblock", "promote", "shelve", "reclaim", "retry", "cancel")},
-    **{name: getattr(Board, name) for name in ("archive", "block", "complete", "approve")},
+    **{name: getattr(Board, name) for name in ("archive", "block", "complete", "approve", "skip")},
     "answer": lambda board, card: board.answer(card, "yes"),
     "request changes": lambda board, card: board.request_changes(card, "again"),
     "retry afresh": lambda board, card: board.retry(card, fresh=True),
+    "retry downstream": lambda board, card: board.retry(card, downstream=True),
     "cancel tree": lambda board, card: board.cancel(card, tree=True),
     "unassign": lambda board, card: board.assign(card, "none"),
     "assign": lambda board, card: board.assign(card, "writer"),
@@ -76,7 +77,9 @@ class Snapshot:
         succeeded = {one.id for one in self.cards.values() if one.ending == "succeeded"}
         tree_held = card.root_id and self.cards[card.root_id].block_kind in ("hold", "tree_limit")
         waits = card.held_by or tree_held or card.start_at or (card.awaiting and self.subtasks(card))
-        return self.has_parents_among(card, succeeded) and not waits
+        parents = self.parents(card)
+        all_met = all(one.ending in ("succeeded", "skipped") for one in parents) and len(parents) >= (card.quorum or 0)
+        return (all_met or self.has_parents_among(card, succeeded)) and not waits
 
     def deadlocked(self):
         """The cards that could not end even if every run succeeded and people answered all that they were asked."""
@@ -101,6 +104,7 @@ class Life(RuleBasedStateMachine):
                 tx.rows(f"DELETE FROM {table}")
             tx.rows("UPDATE board SET paused = NULL, paused_cause = NULL")
         self.now = Snapshot(person)
+        self.asked_to_skip = set()
         self.titles, self.comments, self.numbers = {}, [], itertools.count()
 
     def card(self, pick):
@@ -164,6 +168,8 @@ class Life(RuleBasedStateMachine):
     @rule(verbs=st.lists(st.tuples(st.sampled_from([*STEERING]), picks), min_size=1, max_size=3))
     def steer(self, verbs):
         for verb, card in verbs:
+            if verb == "skip":
+                self.asked_to_skip.add(self.card(card))
             self.step(lambda verb=verb, card=card: STEERING[verb](self.person, self.card(card)), by_person=True)
 
     @rule(parent=picks, child=picks, run=st.none() | picks)
@@ -247,6 +253,8 @@ class Life(RuleBasedStateMachine):
         for event in self.now.events:
             if event.kind == "retried":
                 endings.pop(event.task_id, None)
+            elif event.kind == "skipped":
+                endings[event.task_id] = "skipped"
             elif event.kind in ("completed", "cancelled", "claimed"):
                 assert event.task_id not in endings
                 if event.kind != "claimed":
@@ -261,8 +269,13 @@ class Life(RuleBasedStateMachine):
                 assert (card.status == "ready") == self.now.may_start(card), card
 
     @invariant()
-    def only_success_satisfies_a_dependency(self):
-        assert all(met == (self.now.cards[parent].ending == "succeeded") for parent, _, met in self.now.links)
+    def only_success_or_a_skip_satisfies_a_dependency(self):
+        for parent, _, met in self.now.links:
+            assert met == (self.now.cards[parent].ending in ("succeeded", "skipped"))
+
+    @invariant()
+    def only_a_card_that_somebody_named_is_skipped(self):
+        assert {card.id for card in self.now.cards.values() if card.ending == "skipped"} <= self.asked_to_skip
 
     @invariant()
     def no_card_waits_for_nothing(self):

@@ -59,6 +59,8 @@ def _status_wait(tx: Tx, task: Task) -> Reason | None:
             return reviews.wait(tx, task)
         case Status.RUNNING:
             return Reason(Code.RUNNING)
+        case _ if task.ending is Ending.SKIPPED:
+            return Reason(Code.SKIPPED)
         case _:
             return Reason(Code.CANCELLED if task.ending is Ending.CANCELLED else Code.DONE)
 
@@ -88,8 +90,9 @@ def _parents_wait(tx: Tx, task: Task) -> Reason:
         if cancelled:
             return Reason(Code.PARENT_CANCELLED, parent=cancelled[0], task=task.id)
         return _waiting_for(unfinished)
-    succeeded = links.count_parents(tx, task.id) - len(unmet)
-    if succeeded + len(unfinished) >= task.quorum:
+    succeeded = links.count_succeeded(tx, task.id)
+    can_all_be_met = not cancelled and links.count_parents(tx, task.id) >= task.quorum
+    if can_all_be_met or succeeded + len(unfinished) >= task.quorum:
         return Reason(Code.QUORUM_UNMET, succeeded=succeeded, quorum=task.quorum, rest=_waiting_for(unfinished))
     tally = {"quorum": task.quorum, "succeeded": succeeded, "cancelled": len(cancelled), "unfinished": len(unfinished)}
     if cancelled:

@@ -57,7 +57,8 @@ def admit(tx: Tx, arrivals: Sequence[ImportedTask], origin: str) -> dict[int, in
             values = {column: getattr(record, column) for column in table.columns if column != "id"}
             table.insert(tx, **values | {"run_id": numbers.get(values["run_id"])})
     link = """INSERT INTO links (parent_id, child_id, met)
-              SELECT id, ?, CASE WHEN ending = 'succeeded' THEN 1 ELSE 0 END FROM tasks WHERE id = ?"""
+              SELECT id, ?, CASE WHEN ending IN ('succeeded', 'skipped') THEN 1 ELSE 0 END
+              FROM tasks WHERE id = ?"""
     tx.many(link, [(one.task.id, parent) for one in arrivals for parent in one.parents])
     for one in arrivals:
         events.record(tx, one.task.id, EventKind.IMPORTED, origin=origin)

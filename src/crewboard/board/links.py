@@ -11,6 +11,8 @@ from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Task
 from crewboard.domain.states import Ending
 
+MEETING = (Ending.SUCCEEDED, Ending.SKIPPED)  # the endings that satisfy a dependency
+
 
 def parents(tx: Tx, task_id: str) -> list[str]:
     return tx.column("SELECT id FROM links JOIN tasks ON id = parent_id WHERE child_id = ? ORDER BY seq", task_id)
@@ -21,9 +23,19 @@ def children(tx: Tx, task_id: str) -> list[str]:
 
 
 def satisfied(tx: Tx, task: Task) -> bool:
-    """Return whether all its parents have succeeded, or its quorum of them."""
-    sql = "SELECT 1 FROM links WHERE child_id = ? AND met = ? LIMIT 1 OFFSET ?"
-    return bool(tx.rows(sql, task.id, 1, task.quorum - 1)) if task.quorum else not tx.rows(sql, task.id, 0, 0)
+    """Return whether all its parents have succeeded or been skipped, or its quorum of them have succeeded."""
+    all_met = not tx.rows("SELECT 1 FROM links WHERE child_id = ? AND met = 0 LIMIT 1", task.id)
+    if not task.quorum:
+        return all_met
+    if all_met:
+        return count_parents(tx, task.id) >= task.quorum
+    return count_succeeded(tx, task.id) >= task.quorum
+
+
+def count_succeeded(tx: Tx, child_id: str) -> int:
+    sql = """SELECT COUNT(*) FROM links JOIN tasks ON id = parent_id
+             WHERE child_id = ? AND met = 1 AND ending = 'succeeded'"""
+    return int(tx.value(sql, child_id))
 
 
 def superfluous(tx: Tx, task_id: str) -> list[str]:
@@ -35,13 +47,13 @@ def superfluous(tx: Tx, task_id: str) -> list[str]:
 
 
 def unmet_parents(tx: Tx, task_id: str) -> list[tuple[str, str, str | None]]:
-    """Return the id, status and ending of each parent that has not succeeded."""
+    """Return the id, status and ending of each parent that has neither succeeded nor been skipped."""
     sql = "SELECT id, status, ending FROM links JOIN tasks ON id = parent_id WHERE child_id = ? AND met = 0"
     return tx.rows(sql, task_id)
 
 
 def mark(tx: Tx, parent_id: str, *, met: bool) -> list[Task]:
-    """Note whether the parent has succeeded, and return the children that this may concern."""
+    """Note whether the parent lets its children start, and return the children that this may concern."""
     if not tx.rows("UPDATE links SET met = ? WHERE parent_id = ? RETURNING 1", int(met), parent_id):
         return []
     return TASKS.select(tx, "JOIN links ON id = child_id WHERE parent_id = ? ORDER BY seq", parent_id)
@@ -54,7 +66,7 @@ def check_count(tx: Tx, count: int) -> None:
 
 def add(tx: Tx, new_parents: Sequence[Task], child: Task, by: str, run_id: int | None) -> None:
     """Make the child depend on the parents. The caller has ruled out a cycle."""
-    rows = [(parent.id, child.id, int(parent.ending is Ending.SUCCEEDED)) for parent in new_parents]
+    rows = [(parent.id, child.id, int(parent.ending in MEETING)) for parent in new_parents]
     tx.many("INSERT INTO links (parent_id, child_id, met) VALUES (?, ?, ?)", rows)
     for parent in new_parents:
         events.record(tx, child.id, EventKind.LINKED, run_id, parent=parent.id, child=child.id, by=by)

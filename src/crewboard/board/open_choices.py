@@ -1,10 +1,10 @@
 """Which choices a task leaves to a person, as it is now."""
 
-from crewboard.board import runs, shown_work
+from crewboard.board import links, runs, shown_work
 from crewboard.board.connection import Tx
 from crewboard.domain.choices import Action, Choice, Offer
 from crewboard.domain.records import Run, Task
-from crewboard.domain.states import Awaiting, BlockKind, Outcome, Status
+from crewboard.domain.states import Awaiting, BlockKind, Outcome, Status, TaskKind
 
 _CANCEL = Action(Choice.CANCEL, "cancel the card")
 _REVIEW = [
@@ -17,6 +17,7 @@ _CANCELLED_SUBTASK = [
     Action(Choice.RETRY, "run the subtask again"),
     _CANCEL,
 ]
+_SKIP = Action(Choice.SKIP, "go on without this step")
 _AT_LIMIT = [Action(Choice.CONTINUE, "reset the limit and spend more"), _CANCEL]
 _STOPPED = [Action(Choice.CONTINUE, "let it go on"), _CANCEL]
 _FAILED = [Action(Choice.RETRY, "try again"), _CANCEL]
@@ -46,7 +47,17 @@ def _actions(tx: Tx, task: Task) -> list[Action]:
         return _PERMISSION
     if task.block_kind is BlockKind.QUESTION and task.awaiting is Awaiting.COMPLETE:
         return _CANCELLED_SUBTASK
-    return _BLOCKED.get(task.block_kind or BlockKind.QUESTION, _STOPPED)
+    actions = _BLOCKED.get(task.block_kind or BlockKind.QUESTION, _STOPPED)
+    if actions and _can_go_on_without(tx, task):
+        return [*actions[:-1], _SKIP, _CANCEL]
+    return actions
+
+
+def _can_go_on_without(tx: Tx, task: Task) -> bool:
+    """Return whether it is a step that others wait for, and that stopped for a cause of its own."""
+    if task.kind is TaskKind.REVIEW or task.block_kind in (BlockKind.HOLD, BlockKind.TREE_LIMIT):
+        return False
+    return bool(task.part_of or links.children(tx, task.id))
 
 
 def permission_request(tx: Tx, task: Task) -> Run | None:

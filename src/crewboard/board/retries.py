@@ -6,7 +6,7 @@ from crewboard.domain.errors import Conflict
 from crewboard.domain.reason_codes import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task
-from crewboard.domain.states import Awaiting, BlockKind, Canceller, Ending, Move, Status, TaskKind
+from crewboard.domain.states import DROPPED, Awaiting, BlockKind, Canceller, Ending, Move, Status, TaskKind
 
 
 def retry(tx: Tx, task: Task, by: str, *, fresh: bool = False) -> list[Task]:
@@ -18,8 +18,8 @@ def retry(tx: Tx, task: Task, by: str, *, fresh: bool = False) -> list[Task]:
     has_own_work = task.assignee or runs.newest(tx, task.id, 1)
     steps = [] if has_own_work else task_trees.steps(tx, task.id)
     again = [step for step in steps if (step.ending if finished else is_missing(tx, step))]
-    results = {card.id: card.result for card in (task, *again) if card.ending is Ending.CANCELLED}
-    _reopen(tx, task, by, awaiting=Awaiting.COMPLETE if steps else None, start_at=None)
+    results = {card.id: card.result for card in (task, *again) if card.ending in DROPPED}
+    reopen(tx, task, by, awaiting=Awaiting.COMPLETE if steps else None, start_at=None)
     for step in again:
         _reopen_step(tx, step, by)
     reopened = [task, *again]
@@ -32,7 +32,7 @@ def retry(tx: Tx, task: Task, by: str, *, fresh: bool = False) -> list[Task]:
     for card in (*reopened[1:], task):
         transitions.reconsider(tx, card)
     if was_cancelled and task.part_of:
-        _withdraw_question(tx, tasks.get(tx, task.part_of), by)
+        withdraw_question(tx, tasks.get(tx, task.part_of), by)
     return reopened
 
 
@@ -51,11 +51,11 @@ def _reopen_subtasks(tx: Tx, card: Task, by: str, result: str | None) -> list[Ta
 
 
 def _reopen_step(tx: Tx, step: Task, by: str) -> None:
-    _reopen(tx, step, by, awaiting=None, started_at=None if step.cancel_rest else step.started_at)
+    reopen(tx, step, by, awaiting=None, started_at=None if step.cancel_rest else step.started_at)
     _hold_as_before(tx, step, by)
 
 
-def _reopen(tx: Tx, task: Task, by: str, **changes: object) -> None:
+def reopen(tx: Tx, task: Task, by: str, **changes: object) -> None:
     transitions.reset_limit(tx, task)
     changes |= {"ending": None, "completed_at": None, "result": None, "review_rounds": 0, "failures": 0, "attempts": 0}
     transitions.move(tx, task, Move.RETRY, {"by": by}, **changes)
@@ -82,7 +82,8 @@ def _canceller(tx: Tx, step: Task) -> Canceller | None:
     return past.of(tx, step.id).canceller if step.ending is Ending.CANCELLED else None
 
 
-def _withdraw_question(tx: Tx, owner: Task, by: str) -> None:
+def withdraw_question(tx: Tx, owner: Task, by: str) -> None:
+    """Let an owner go on that asked about a cancelled subtask, once none is missing."""
     asking = owner.block_kind is BlockKind.QUESTION and owner.awaiting is Awaiting.COMPLETE
     if asking and not any(is_missing(tx, step) for step in task_trees.steps(tx, owner.id)):
         transitions.unblock(tx, owner, by)

@@ -61,6 +61,16 @@ def last_cards(tx: Tx, task_id: str) -> list[Task]:
     )
 
 
+def skipped(tx: Tx, task: Task) -> list[Task]:
+    """Return the skipped tasks that are part of this one, at any depth."""
+    in_tree = TASKS.select(tx, "WHERE root_id = ? AND ending = 'skipped' ORDER BY seq", task.tree)
+    return [step for step in in_tree if is_part_of(tx, step, task)]
+
+
+def is_part_of(tx: Tx, task: Task, owner: Task) -> bool:
+    return any(one.id == owner.id for one in owners(tx, task))
+
+
 def deliverers(tx: Tx, task: Task) -> list[Task]:
     """Return the task, and the last tasks of its tree at every level."""
     found = [task]
@@ -72,7 +82,7 @@ def deliverers(tx: Tx, task: Task) -> list[Task]:
 def progress(tx: Tx, task_id: str) -> tuple[int, int]:
     """Return how many of its subtasks or, if it has none, of its children have succeeded, and of how many."""
     tally = "SELECT COUNT(CASE WHEN ending = 'succeeded' THEN 1 END), COUNT(*) FROM tasks"
-    parts = "part_of = ? AND kind <> 'review' AND COALESCE(ending, '') <> 'cancelled'"
+    parts = "part_of = ? AND kind <> 'review' AND COALESCE(ending, 'succeeded') = 'succeeded'"
     done, total = tx.rows(f"{tally} WHERE {parts}", task_id)[0]
     if not total:
         done, total = tx.rows(f"{tally} JOIN links ON id = child_id WHERE parent_id = ?", task_id)[0]

@@ -10,6 +10,7 @@ from crewboard.board import (
     events,
     folder_changes,
     gate,
+    gathering,
     links,
     notices,
     outages,
@@ -27,7 +28,18 @@ from crewboard.domain.kinds import EventKind
 from crewboard.domain.reason_codes import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import HUMAN, Json, Task, Verdict
-from crewboard.domain.states import TRANSITIONS, Awaiting, BlockKind, Canceller, Ending, Move, Outcome, Status, TaskKind
+from crewboard.domain.states import (
+    DROPPED,
+    TRANSITIONS,
+    Awaiting,
+    BlockKind,
+    Canceller,
+    Ending,
+    Move,
+    Outcome,
+    Status,
+    TaskKind,
+)
 from crewboard.domain.text import clip
 
 _QUORUM = "the quorum"
@@ -43,7 +55,7 @@ class Cancellation(NamedTuple):
 def check(task: Task, step: Move) -> None:
     sources = TRANSITIONS[step].sources
     if task.status not in sources:
-        now = "cancelled" if task.ending is Ending.CANCELLED else task.status
+        now = task.ending if task.ending in DROPPED else task.status
         allowed = " or ".join(status for status in Status if status in sources)
         raise Conflict(f"{task.id} is {now}, so it cannot be {step}. That takes a card that is {allowed}.")
 
@@ -95,7 +107,7 @@ def add(tx: Tx, task: Task, parents: Sequence[Task], key: str | None = None, run
     )
     if parents:
         links.add(tx, parents, task, task.created_by, run_id)
-    if any(parent.ending is Ending.SUCCEEDED for parent in parents):  # otherwise it can only wait
+    if any(parent.ending in links.MEETING for parent in parents):  # otherwise it can only wait
         reconsider(tx, task)
 
 
@@ -125,19 +137,9 @@ def reconsider(tx: Tx, task: Task) -> None:
         if task.status is Status.READY:
             move(tx, task, Move.DEMOTE)
     elif task.awaiting is Awaiting.COMPLETE:
-        _deliver(tx, task, _gathered_result(tx, task))
+        _deliver(tx, task, gathering.result(tx, task))
     elif task.status is Status.TODO:
         move(tx, task, Move.PROMOTE, start_at=None, awaiting=None)
-
-
-def _gathered_result(tx: Tx, task: Task) -> str | None:
-    """Return what the task's last subtasks delivered. Its own summary was the plan, and stays with its run."""
-    answers = [last for last in task_trees.last_cards(tx, task.id) if last.result]
-    if not answers:
-        return task.result
-    if len(answers) == 1:
-        return answers[0].result
-    return clip("\n\n".join(f"## {last.title}\n\n{last.result}" for last in answers), tx.settings.text_bytes // 4)
 
 
 def _cancel_rest(tx: Tx, task: Task) -> None:
@@ -298,6 +300,13 @@ def cancel(tx: Tx, task: Task, reason: str | None, by: str) -> None:
     _cancel(tx, task, Cancellation(reasons.words(reason) if reason else None, by, Canceller.CALLER))
 
 
+def skip(tx: Tx, task: Task, reason: str | None, by: str) -> None:
+    """Drop the task, and let those that wait for it go on. Its unfinished subtasks are cancelled."""
+    why = Cancellation(reasons.words(reason) if reason else None, by, Canceller.SKIPPER)
+    if not _stop_to_cancel(tx, task, why):
+        abandon(tx, task, why)
+
+
 def _cancel(tx: Tx, task: Task, why: Cancellation) -> None:
     """Cancel the task and its unfinished subtasks. One that is running follows when its processes are gone."""
     check(task, Move.CANCEL)
@@ -309,8 +318,9 @@ def abandon(tx: Tx, task: Task, why: Cancellation) -> None:
     """Cancel a task that has no run, and its unfinished subtasks at any depth."""
     _mark_cancelled(tx, task, why)
     cancelled = [(task, why)]
+    canceller = Canceller.CALLER if why.canceller is Canceller.SKIPPER else why.canceller
     for owner, _ in cancelled:
-        because = why._replace(reason=Reason(Code.OWNER_CANCELLED, task=owner.id))
+        because = Cancellation(Reason(Code.OWNER_CANCELLED, task=owner.id), why.by, canceller)
         for subtask_id in task_trees.subtask_ids(tx, owner.id):
             subtask = tasks.get(tx, subtask_id)
             if not subtask.ending and not _stop_to_cancel(tx, subtask, because):
@@ -330,20 +340,26 @@ def _mark_cancelled(tx: Tx, task: Task, why: Cancellation) -> None:
     past.note_cancel(tx, task, why.canceller)
     start_at = None if task.failures else task.start_at  # it still holds if the task's root is retried
     payload = {"reason": str(why.reason) if why.reason else None, "by": why.by, "awaiting": task.awaiting}
-    move(tx, task, Move.CANCEL, payload, ending=Ending.CANCELLED, completed_at=tx.now, awaiting=None, start_at=start_at)
+    changes = {"completed_at": tx.now, "awaiting": None, "start_at": start_at}
+    if why.canceller is Canceller.SKIPPER:
+        move(tx, task, Move.SKIP, payload, ending=Ending.SKIPPED, **changes)
+    else:
+        move(tx, task, Move.CANCEL, payload, ending=Ending.CANCELLED, **changes)
     notices.tell_of_cancel(tx, task, why.reason)
 
 
 def _follow_cancel(tx: Tx, task: Task, why: Cancellation) -> None:
-    """Tell the tasks that waited for one which has been cancelled."""
+    """Tell the tasks that waited for one which has been cancelled or skipped."""
     release(tx, task.id)
+    if task.ending is Ending.SKIPPED:
+        _pass_on(tx, links.mark(tx, task.id, met=True))
     if judged := reviews.subject(tx, task):
         reason = why.reason.clipped(2000) if why.reason else ""
         reviews.hand_to_person(tx, judged, Reason(Code.REVIEW_CANCELLED, reason=reason))
     if task.part_of and task.kind is not TaskKind.REVIEW:
         owner = tasks.get(tx, task.part_of)
         is_waiting = owner.status is Status.TODO and owner.awaiting is Awaiting.COMPLETE
-        if is_waiting and task.assignee and why.canceller is not Canceller.QUORUM:
+        if is_waiting and task.assignee and why.canceller in (Canceller.CALLER, Canceller.BOARD):
             _ask_about(tx, owner, task)
         reconsider(tx, owner)
 

@@ -14,7 +14,7 @@ from crewboard.domain.errors import Conflict
 from crewboard.domain.reason_codes import Code
 from crewboard.domain.records import File, Task
 from crewboard.domain.spend import Spend
-from crewboard.domain.states import Ending
+from crewboard.domain.states import DROPPED
 from crewboard.gateway.embedded_dispatcher import EmbeddedDispatcher
 from crewboard.services.tree_progress import Progress
 from crewboard.verbs import progress as verbs
@@ -81,8 +81,8 @@ def watch(session: Session, roots: Sequence[Task], *, until_planned: bool = Fals
         tell(f"To drop it: {_kanban(session)} cancel {' '.join(root_ids)}")
         raise
     for root in progress.roots:
-        if root.ending is Ending.CANCELLED:
-            raise Conflict(f"{root.id} was cancelled.")
+        if root.ending in DROPPED:
+            raise Conflict(f"{root.id} was {root.ending}.")
     return progress.roots
 
 

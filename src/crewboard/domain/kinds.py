@@ -16,6 +16,7 @@ class EventKind(StrEnum):
     SUBMITTED = auto()
     COMPLETED = auto()
     CANCELLED = auto()
+    SKIPPED = auto()
     ARCHIVED = auto()
     RETRIED = auto()
 

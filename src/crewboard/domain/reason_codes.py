@@ -21,6 +21,7 @@ class Code(StrEnum):
     REVIEW_UNASSIGNED = auto()
     RUNNING = auto()
     CANCELLED = auto()
+    SKIPPED = auto()
     DONE = auto()
     HELD_BY_PLANNER = auto()
     PARENTS_UNFINISHED = auto()
@@ -109,6 +110,9 @@ class Code(StrEnum):
     OWNER_CANCELLED = auto()
     STARTED_OVER = auto()
 
+    # What a result lacks
+    MISSING_STEPS = auto()
+
     # Why a board is paused
     PAUSED_BY = auto()
     DAILY_TOKENS = auto()
@@ -138,13 +142,14 @@ ENGLISH: dict[Code, str | tuple[str, str]] = {
     Code.REVIEW_UNASSIGNED: "waiting for nobody to review it in {review} ({status}); `kanban why {review}`",
     Code.RUNNING: "it is running",
     Code.CANCELLED: "it was cancelled",
+    Code.SKIPPED: "it was skipped",
     Code.DONE: "it is done",
     Code.HELD_BY_PLANNER: "held until {planner} has finished planning",
     Code.PARENTS_UNFINISHED: "waiting for its parents",
     Code.PARENTS: "waiting for {parents:statuses}",
     Code.MANY_PARENTS: "waiting for {parents:statuses} and {more:,} more",
     Code.PARENT_CANCELLED: (
-        "its parent {parent} was cancelled; `kanban retry {parent}` or `kanban unlink {parent} {task}` lets it go on"
+        "its parent {parent} was cancelled; `kanban retry {parent}` or `kanban skip {parent}` lets it go on"
     ),
     Code.QUORUM_UNMET: "{succeeded} of its quorum of {quorum} have succeeded; {rest}",
     Code.QUORUM_LOST: (
@@ -191,7 +196,7 @@ ENGLISH: dict[Code, str | tuple[str, str]] = {
     ),
     Code.NEEDED_SUBTASK_CANCELLED: (
         'Its subtask {subtask} ("{title}") was cancelled. Skip it to finish without it. '
-        "{child} needs it, so first cancel that with --tree, or unlink it. Or run it again: kanban retry {subtask}"
+        "{child} needs it, and is then told that it is missing. Or run it again: kanban retry {subtask}"
     ),
     Code.PERMISSION: "The agent asks for permission.\n\n{request}",
     Code.GAVE_UP: (
@@ -245,6 +250,7 @@ ENGLISH: dict[Code, str | tuple[str, str]] = {
     Code.HAS_QUORUM: "{task} has its quorum.",
     Code.OWNER_CANCELLED: "{task} was cancelled",
     Code.STARTED_OVER: "{task} started over",
+    Code.MISSING_STEPS: "Skipped, and so missing from this result: {steps:list}",
     Code.PAUSED_BY: "by {by}",
     Code.DAILY_TOKENS: "it used {used:,} tokens today, and daily_tokens is {limit:,}",
     Code.DAILY_USD: "it cost ${used:.2f} today, and daily_usd is {limit:.2f}",

@@ -27,10 +27,14 @@ class TaskKind(StrEnum):
 
 
 class Ending(StrEnum):
-    """How a task ended. Archiving keeps it, and only success satisfies a dependency."""
+    """How a task ended. Archiving keeps it, and only success or a skip satisfies a dependency."""
 
     SUCCEEDED = "succeeded"
     CANCELLED = "cancelled"
+    SKIPPED = "skipped"
+
+
+DROPPED = (Ending.CANCELLED, Ending.SKIPPED)
 
 
 class Awaiting(StrEnum):
@@ -57,6 +61,7 @@ class Canceller(StrEnum):
     CALLER = "caller"  # a person or a worker
     BOARD = "board"
     QUORUM = "quorum"  # the board, because a quorum no longer needed it
+    SKIPPER = "skipper"  # whoever skipped it
 
 
 class WorkspaceKind(StrEnum):
@@ -104,6 +109,7 @@ class Move(StrEnum):
     SUBMIT = "submitted"
     COMPLETE = "completed"
     CANCEL = "cancelled"
+    SKIP = "skipped"
     ARCHIVE = "archived"
     RETRY = "retried"
 
@@ -131,6 +137,7 @@ TRANSITIONS: dict[Move, Rule] = {
     Move.SUBMIT: _rule("todo running", Status.REVIEW),
     Move.COMPLETE: _rule(_UNFINISHED, Status.DONE),
     Move.CANCEL: _rule(_UNFINISHED, Status.ARCHIVED),
+    Move.SKIP: _rule(f"{_UNFINISHED} done archived", Status.ARCHIVED),
     Move.ARCHIVE: _rule("done", Status.ARCHIVED),
     Move.RETRY: _rule("blocked review done archived", Status.TODO),
 }

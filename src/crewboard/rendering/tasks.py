@@ -8,7 +8,7 @@ from itertools import islice
 from crewboard.domain import clock
 from crewboard.domain.records import File, Run, Task
 from crewboard.domain.spend import Spend
-from crewboard.domain.states import Ending, Status
+from crewboard.domain.states import DROPPED, Ending, Status
 from crewboard.domain.text import count
 from crewboard.rendering import events
 from crewboard.rendering.style import Cell, Style, Tone, indented, line, table
@@ -23,13 +23,14 @@ _LOOKS: dict[str, tuple[str, Tone | None]] = {
     Status.DONE: ("✓", "good"),
     Status.ARCHIVED: ("-", "faint"),
     Ending.CANCELLED: ("✗", "faint"),
+    Ending.SKIPPED: ("»", "faint"),
 }
 _ALIGNED = 1000
 
 
 def state(task: Task) -> str:
-    """Return the task's status, or "cancelled"."""
-    return Ending.CANCELLED if task.ending is Ending.CANCELLED else task.status
+    """Return the task's status, or "cancelled" or "skipped"."""
+    return task.ending if task.ending in DROPPED else task.status
 
 
 def headline(task: Task, style: Style) -> str:

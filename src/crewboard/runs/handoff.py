@@ -16,6 +16,7 @@ from crewboard.workspaces import folders
 
 LATEST_WORD = "The latest word from a person"
 _EARLIER_FILES = "Files of the earlier work that this follows up, the latest work first"
+_SKIPPED = "This step was skipped, so its result is missing. Go on without it, name the gap, and invent nothing."
 _MOST_CARDS = 500
 _MOST_COMMENTS = 30
 _MOST_ATTEMPTS = 5
@@ -122,6 +123,8 @@ def _cards(session: Session, tx: Tx, title: str, ids: list[str]) -> Section:
 
 
 def _result(session: Session, tx: Tx, card: Task) -> Item:
+    if card.ending is Ending.SKIPPED:
+        return Item(f"\n### {card.id}: {one_line(card.title, 60)} (skipped)", _SKIPPED)
     run = runs.last_completed(tx, card.id)
     lines = []
     for source in task_trees.deliverers(tx, card):

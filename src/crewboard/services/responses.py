@@ -5,14 +5,25 @@ from enum import StrEnum
 from typing import TYPE_CHECKING
 
 from crewboard.access.session import Session
-from crewboard.board import comments, events, open_choices, retries, runs, shown_work, task_trees, tasks, transitions
+from crewboard.board import (
+    comments,
+    events,
+    open_choices,
+    retries,
+    rework,
+    runs,
+    shown_work,
+    task_trees,
+    tasks,
+    transitions,
+)
 from crewboard.board.connection import Tx
 from crewboard.domain import choices
 from crewboard.domain.choices import Choice, Offer
 from crewboard.domain.errors import Conflict
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Task
-from crewboard.domain.states import Awaiting
+from crewboard.domain.states import Awaiting, BlockKind
 from crewboard.domain.text import cleaned
 from crewboard.services import input_limits
 from crewboard.services.hand_edits import share_changes
@@ -51,7 +62,7 @@ class Response:
 _DONE = {
     Choice.CONTINUE: "{} goes on.",
     Choice.RETRY: "{} is tried again.",
-    Choice.SKIP: "{} goes on without it.",
+    Choice.SKIP: "Skipped. The work goes on without it.",
     Choice.CANCEL: "Cancelled {}.",
     Choice.APPROVE: "Approved {}.",
     Choice.SEND_BACK: "Sent {} back.",
@@ -167,6 +178,11 @@ def _carry_out(tx: Tx, task: Task, choice: Choice, by: str, note: str | None) ->
         case Choice.RETRY if task.awaiting is Awaiting.COMPLETE and _cancelled_steps(tx, task):
             for step in Session.each(tx, _cancelled_steps(tx, task)):
                 retries.retry(tx, step, by)
+        case Choice.SKIP if task.block_kind is not BlockKind.QUESTION:
+            rework.skip(tx, task, note, by)
+        case Choice.SKIP if _cancelled_steps(tx, task):
+            for step in Session.each(tx, _cancelled_steps(tx, task)):
+                rework.skip(tx, step, note, by)
         case Choice.CONTINUE | Choice.RETRY | Choice.SKIP:
             transitions.unblock(tx, task, by)
 

@@ -12,7 +12,7 @@ from crewboard.domain.errors import Conflict
 from crewboard.domain.records import Task
 from crewboard.domain.states import TRANSITIONS, Move, Status
 from crewboard.rendering import tasks as task_text
-from crewboard.verbs import reviews, task_status, verdicts
+from crewboard.verbs import reviews, rework, task_status, verdicts
 from crewboard.verbs.listing import parse_status
 
 
@@ -30,7 +30,7 @@ def _way(step: Move, take: Callable[[Session, str], object]) -> Way:
 _INTO_QUEUE = [
     _way(Move.ACCEPT, task_status.promote),
     _way(Move.UNBLOCK, task_status.unblock),
-    _way(Move.RETRY, task_status.retry),
+    _way(Move.RETRY, rework.retry),
     Way(frozenset({TRANSITIONS[Move.CLAIM].target}), task_status.reclaim),
 ]
 _WAYS: dict[Status, list[Way]] = {

@@ -14,7 +14,7 @@ from crewboard.domain import clock
 from crewboard.domain.errors import Conflict, Invalid, TimedOut, suggestion
 from crewboard.domain.kinds import EVENT_KINDS
 from crewboard.domain.records import Event, Task, Verdict
-from crewboard.domain.states import Ending, Outcome, Status
+from crewboard.domain.states import DROPPED, Ending, Outcome, Status
 from crewboard.domain.text import one_line
 from crewboard.rendering import tasks as task_text
 from crewboard.rendering.events import event_lines
@@ -164,8 +164,8 @@ def wait(
 
 def _has_succeeded(session: Session, task: Task, patient: bool) -> bool:
     """Return whether the task has succeeded. Raise if waiting longer is of no use."""
-    if task.ending is Ending.CANCELLED:
-        raise Conflict(f"{task.id} was cancelled.")
+    if task.ending in DROPPED:
+        raise Conflict(f"{task.id} was {task.ending}.")
     if task.status is Status.BLOCKED and not patient:
         with session.read() as tx:
             offer = open_choices.of(tx, task)

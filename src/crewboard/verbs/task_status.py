@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from crewboard.access.session import Session
-from crewboard.board import comments, gate, links, open_choices, retries, run_lifecycle, runs, tasks, transitions
+from crewboard.board import comments, gate, links, open_choices, runs, tasks, transitions
 from crewboard.board.connection import Tx
 from crewboard.calls.parameters import Ids, Sentence, TaskId, TaskIds
 from crewboard.calls.registry import verb
@@ -117,27 +117,6 @@ def reclaim(session: Session, task_id: TaskId, *, reason: Sentence | None = None
             raise Conflict(f"{task.id} is {task.status}, not running.")
 
     return _apply(session, task_id, None, take_back)[0]
-
-
-@verb(permission=Permission.WORK, section=Section.STEER, render=task_text.done("Reopened"), warns_if_unattended=True)
-def retry(session: Session, task_id: TaskId, *, fresh: bool = False) -> Task:
-    """Run a card again that is blocked, in review, done or cancelled. An agent carries on from where it was.
-
-    A workflow's root reopens its cancelled steps or, if it had finished, all of them. Holds and start times stay.
-    A cancelled card gets its cancelled subtasks back. Earlier results stay, and `history` shows them.
-
-    Args:
-        task_id: The card.
-        fresh: Start over, without the agent's earlier steps.
-    """
-
-    def again(tx: Tx, task: Task, by: str) -> None:
-        for card in retries.retry(tx, task, by, fresh=fresh):
-            if fresh:
-                run_lifecycle.start_over(tx, card.id)
-
-    share_changes(session, [task_id])
-    return _apply(session, task_id, None, again)[0]
 
 
 @verb(

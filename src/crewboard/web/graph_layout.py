@@ -39,7 +39,7 @@ class Edge:
 
     @property
     def met(self) -> bool:
-        return self.source.task.ending is Ending.SUCCEEDED
+        return self.source.task.ending in (Ending.SUCCEEDED, Ending.SKIPPED)
 
     @property
     def path(self) -> str:

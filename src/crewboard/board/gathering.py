@@ -1,0 +1,36 @@
+"""The result of a task that hands on what its subtasks made."""
+
+from crewboard.board import task_trees
+from crewboard.board.connection import Tx
+from crewboard.domain.reason_codes import Code
+from crewboard.domain.reasons import Reason
+from crewboard.domain.records import Task
+from crewboard.domain.text import clip, one_line
+
+_MOST_NAMED = 50
+
+
+def result(tx: Tx, task: Task) -> str | None:
+    """Return what the task's last subtasks delivered, and then name the steps that were skipped."""
+    delivered = _delivered(tx, task)
+    missing = [one_line(step.title, 100) for step in task_trees.skipped(tx, task)]
+    if not missing:
+        return delivered
+    if len(missing) > _MOST_NAMED:
+        missing[_MOST_NAMED:] = ["…"]
+    gap = str(Reason(Code.MISSING_STEPS, steps=missing))
+    if not delivered:
+        return gap
+    if delivered.endswith(gap):  # a subtask has named the same steps
+        return delivered
+    return f"{delivered}\n\n{gap}"
+
+
+def _delivered(tx: Tx, task: Task) -> str | None:
+    """Return the last subtasks' results. The task's own summary was the plan, and stays with its run."""
+    answers = [last for last in task_trees.last_cards(tx, task.id) if last.result]
+    if not answers:
+        return task.result
+    if len(answers) == 1:
+        return answers[0].result
+    return clip("\n\n".join(f"## {last.title}\n\n{last.result}" for last in answers), tx.settings.text_bytes // 4)
