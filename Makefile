@@ -4,7 +4,7 @@ BIN := .venv/bin
 HERMES ?= .venv/hermes/bin/hermes
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint docs eval real-model real-acp bench chaos soak
+.PHONY: demo test lint docs translations eval real-model real-acp bench chaos soak
 
 demo: .venv/.installed
 	$(BIN)/kanban demo
@@ -21,6 +21,9 @@ lint: .venv/.installed-dev
 
 docs: .venv/.installed
 	$(BIN)/python -m tools.reference
+
+translations: .venv/.installed
+	$(BIN)/python -m tools.translations
 
 # JOBS chooses jobs, and ARGS takes the options of `python -m evals --help`.
 eval: .venv/.installed

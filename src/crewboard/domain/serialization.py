@@ -18,7 +18,7 @@ def plain(value: Any) -> Any:
         record = {name: plain(getattr(value, name)) for name in names}
         record.update((name, int(record[name])) for name in times if record[name] is not None)
         return record
-    if isinstance(value, Enum | PurePath):
+    if isinstance(value, Enum | PurePath | str):
         return str(value)
     if isinstance(value, dict):
         return {str(key): plain(item) for key, item in value.items()}

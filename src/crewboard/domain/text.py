@@ -1,10 +1,38 @@
 """Small rules about text that several layers share."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from crewboard.domain.errors import Invalid
+
+
+class Phrase(str):
+    """The board's own words in English, with what a surface needs to translate them: see `translations.py`.
+
+    Any change to it, such as an f-string around it, gives plain English.
+    """
+
+    template: str
+    values: dict[str, object]
+
+
+def phrase(template: str, /, **values: object) -> Phrase:
+    """Mark a whole sentence for translation, and fill its named placeholders."""
+    return _filled(template, values)
+
+
+def joined(separator: str, parts: Iterable[object]) -> Phrase:
+    """Join the parts that are not empty, so that each can still be translated."""
+    values = {f"part{number}": part for number, part in enumerate(parts) if part}
+    return _filled(separator.join(f"{{{name}}}" for name in values), values)
+
+
+def _filled(template: str, values: dict[str, object]) -> Phrase:
+    made = Phrase(template.format(**values))
+    made.template = template
+    made.values = values
+    return made
 
 
 def slug(name: str, what: str) -> str:
@@ -34,8 +62,10 @@ def count(number: int, noun: str) -> str:
 
 def some(names: Sequence[str], limit: int = 20) -> str:
     """Join the first `limit` names, and say how many more there are."""
-    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + more
+    first = ", ".join(names[:limit])
+    if len(names) <= limit:
+        return first
+    return phrase("{names} and {more:,} more", names=first, more=len(names) - limit)
 
 
 _UNSTORABLE = "[\0\ud800-\udfff]"
@@ -43,8 +73,8 @@ _UNSTORABLE = "[\0\ud800-\udfff]"
 
 def cleaned(value: Any, mask: Callable[[str], str], within: tuple[int, ...] = ()) -> Any:
     """Mask secrets, and replace the characters that a database or UTF-8 cannot hold."""
-    if type(value) is str:
-        return mask(value if value.isprintable() else re.sub(_UNSTORABLE, "\ufffd", value))
+    if type(value) in (str, Phrase):
+        return mask(str(value) if value.isprintable() else re.sub(_UNSTORABLE, "\ufffd", value))
     if len(within) > 100:  # far past any limit, so the verb refuses it
         return value
     if id(value) in within:

@@ -15,6 +15,7 @@ SEARCH_URLS = {
     "tavily": "https://api.tavily.com",
 }
 SEARCH_ENGINES = ("ddgs", "searxng", *SEARCH_KEYS)
+LANGUAGES = ("en", "zh")
 
 
 @dataclass(eq=False, repr=False)
@@ -24,6 +25,10 @@ class Settings:
     model: str | None = setting(None, "The model of profiles that name none, as provider:name.")
     base_url: str | None = setting(None, "An OpenAI-compatible server for that model.")
     api_key_env: str | None = setting(None, "The variable that holds that model's key, if not the provider's usual.")
+
+    language: str | None = setting(
+        None, "The language of chat and of results: en or zh. Unset, the one that people write in.", among=LANGUAGES
+    )
 
     max_workers: int = setting(8, "Workers on this host at once, across boards.", least=1)
     max_failures: int = setting(3, "Failures in a row that block a card.", least=1)

@@ -19,9 +19,9 @@ _LOOKALIKES = {
 }
 
 
-def setting(default: T, about: str, *, least: float | None = None) -> T:
+def setting(default: T, about: str, *, least: float | None = None, among: tuple[str, ...] = ()) -> T:
     """Declare a field of a settings file, with the line that documents it."""
-    metadata = {"about": about, "least": least}
+    metadata = {"about": about, "least": least, "among": among}
     if isinstance(default, list | dict):
         return field(default_factory=type(default), metadata=metadata)
     return field(default=default, metadata=metadata)
@@ -149,6 +149,11 @@ def checked(shape: Any, key: str, value: Any) -> tuple[str, Any]:
     least = found.metadata["least"]
     if least is not None and not least <= value < 2**62:
         raise Invalid(f"{found.name} must be at least {least} and finite, not {value!r}.")
+    among = found.metadata["among"]
+    if among:
+        value = value.strip().lower()
+        if value not in among:
+            raise Invalid(f"{found.name} must be {' or '.join(among)}, not {value!r}.")
     return found.name, value
 
 

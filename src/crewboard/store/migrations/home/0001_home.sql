@@ -40,6 +40,14 @@ CREATE TABLE threads (
     PRIMARY KEY (platform, chat_id, thread_id)
 );
 
+-- The language that a chat's people last wrote in.
+CREATE TABLE chat_languages (
+    platform TEXT NOT NULL,
+    chat_id TEXT NOT NULL,
+    language TEXT NOT NULL,
+    PRIMARY KEY (platform, chat_id)
+);
+
 -- Administration, and the calls that were refused. It has the columns of a board's table.
 CREATE TABLE audit (
     id SERIAL_KEY,
