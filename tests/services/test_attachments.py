@@ -168,7 +168,7 @@ def test_files_never_reach_a_step_of_another_tenant(board, saved):
     with pytest.raises(Invalid, match="one tenant"):
         board.workflow(text, attach=[saved("brief.txt")])
     made = board.workflow(text)
-    [file] = board.attach(made.id, saved("brief.txt"))
+    file = board.attach(made.id, saved("brief.txt"))
     assert not reaches(board, board.show(made.steps["one"][0]).task, file)
     assert reaches(board, board.show(made.steps["two"][0]).task, file)
 

@@ -66,7 +66,7 @@ def test_artifacts_must_be_files_of_the_card_or_its_parents(board, start, tmp_pa
 @on_sqlite
 def test_attachment_is_a_copy_that_the_hand_off_names(board, tmp_path):
     (tmp_path / "brief.txt").write_text("brief")
-    [file] = board.attach((task := card(board)).id, str(tmp_path / "brief.txt"))
+    file = board.attach((task := card(board)).id, str(tmp_path / "brief.txt"))
     (tmp_path / "brief.txt").unlink()
     assert Path(file.path).read_text() == "brief"
     assert file.path in board.context(task.id)

@@ -11,9 +11,14 @@ from crewboard.domain.errors import Invalid
 from crewboard.domain.records import File
 from crewboard.domain.text import count
 from crewboard.rendering import tasks as task_text
-from crewboard.rendering.style import line
+from crewboard.rendering.style import Style, line
 from crewboard.services import attachments as attachment_service
 from crewboard.services.task_files import fetched, listing
+
+
+def _attached(added: File | list[File], _: Style) -> list[str]:
+    files = added if isinstance(added, list) else [added]
+    return [f"Attached {line(file.name)} to {file.task_id} ({count(file.size, 'byte')})." for file in files]
 
 
 @verb(
@@ -21,14 +26,15 @@ from crewboard.services.task_files import fetched, listing
     for_runs=True,
     surfaces=NOT_IN_CHAT,
     section=Section.CREATE,
-    render=lambda added, _: [
-        f"Attached {line(file.name)} to {file.task_id} ({count(file.size, 'byte')})." for file in added
-    ],
+    render=_attached,
 )
-def attach(session: Session, task_id: TaskId, path: Annotated[Sequence[str] | str, Traits("FILE")]) -> list[File]:
+def attach(
+    session: Session, task_id: TaskId, path: Annotated[Sequence[str] | str, Traits("FILE")]
+) -> File | list[File]:
     """Copy files to a card. Its worker can read them, and so can those of its subtasks.
 
     A file replaces the card's attachment of the same name, which `history` keeps.
+    The result is the file, or a list if there are several.
 
     Args:
         task_id: The card.
@@ -37,7 +43,8 @@ def attach(session: Session, task_id: TaskId, path: Annotated[Sequence[str] | st
     if not path:
         raise Invalid("Name at least one file.")
     with attachment_service.stage(session, path, task_id) as staged, session.write() as tx:
-        return staged.attach(tx, session.card(tx, task_id))
+        added = staged.attach(tx, session.card(tx, task_id))
+    return added[0] if len(added) == 1 else added
 
 
 @verb(
