@@ -42,7 +42,7 @@ def test_dropped_tools_are_offered_through_a_schema(agent, server):
     assert (Path(shown.task.workspace_path) / "hello.txt").read_text() == "你好"
     assert shown.runs[0].requests == len(server.requests) == 4
     last = server.requests[-1]
-    assert not last.tools and "- write_file(path; content)" in last.system
+    assert not last.tools and "- write_file(path; content; encoding?: " in last.system
     assert [message["role"] for message in last.messages] == ["system", "user", "assistant", "user"]
     assert json.loads(last.messages[2]["content"])["arguments"] == {"path": "hello.txt", "content": "你好"}
     assert last.messages[3]["content"].startswith("Result of write_file:")
