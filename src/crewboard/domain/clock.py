@@ -21,9 +21,11 @@ def seconds(duration: str | float) -> float:
     return float(match[1]) * _SECONDS[match[2]]
 
 
-def moment(when: str | float, start: float) -> float:
-    """Read a delay from `start` ("30m"), Unix seconds, or an ISO date and time (local unless it has an offset)."""
+def moment(when: str | float, start: float, zone: str | None = None) -> float:
+    """Read a delay from `start` ("30m"), Unix seconds, or an ISO date and time (in `zone` if it has no offset)."""
     from datetime import datetime
+
+    from crewboard.domain import zones
 
     text = str(when).strip()
     try:
@@ -32,7 +34,8 @@ def moment(when: str | float, start: float) -> float:
         elif re.fullmatch(r"\+?[\d.]+\s*[smhdSMHD]?", text):
             at = start + seconds(text)
         else:
-            at = datetime.fromisoformat(text).timestamp()
+            written = datetime.fromisoformat(text)
+            at = written.replace(tzinfo=written.tzinfo or zones.load(zone)).timestamp()
     except (ValueError, OverflowError):
         at = _LATEST
     if at >= _LATEST:

@@ -1,7 +1,6 @@
 """When a cron expression comes round, in a time zone. Its libraries are imported on use, for a quick start."""
 
 import re
-import time
 import unicodedata
 from collections.abc import Iterator
 
@@ -53,34 +52,6 @@ def expression(typed: str) -> str:
     except CronSimError as error:
         raise Invalid(f"{refusal}: {str(error).lower()}. {_SHAPE}") from None
     return text
-
-
-def zone(typed: str | None) -> str:
-    """Return the IANA name of a zone, or of this machine's."""
-    from zoneinfo import available_timezones
-
-    name = _plain(typed or _own_zone()).replace(" ", "_")
-    known = {one.lower(): one for one in available_timezones() if one != "localtime"}
-    if name in known:
-        return known[name]
-    from difflib import get_close_matches
-
-    spellings = {lowered.rpartition("/")[2]: one for lowered, one in sorted(known.items()) if "gmt" not in lowered}
-    close = get_close_matches(name[:60].rpartition("/")[2], spellings, n=1, cutoff=0.8)
-    hint = f' Did you mean "{spellings[close[0]]}"?' if close else ""
-    raise Invalid(f'"{(typed or name)[:60]}" is not a time zone.{hint} Give --tz an IANA name, such as Asia/Shanghai.')
-
-
-def _own_zone() -> str:
-    from tzlocal import get_localzone_name
-
-    try:
-        name = get_localzone_name()
-    except (LookupError, ValueError):
-        name = None
-    if not name and (time.timezone or time.daylight):
-        raise Invalid("This machine's time zone has no name. Give one, such as --tz Europe/Berlin.")
-    return name or "UTC"
 
 
 def times(cron: str, zone_name: str, after: float) -> Iterator[float]:

@@ -59,7 +59,7 @@ def triage(session: Session, spec: TaskSpec, wanted: bool) -> None:
 
 def start_time(session: Session, spec: TaskSpec, when: str | float) -> None:
     with session.read() as tx:  # a delay runs on the database's clock
-        spec.task.start_at = clock.moment(when, tx.now)
+        spec.task.start_at = clock.moment(when, tx.now, session.settings.timezone)
 
 
 def workspace(session: Session, spec: TaskSpec, typed: str) -> None:

@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from crewboard.access.session import Session
+from crewboard.domain import zones
 from crewboard.domain.errors import Invalid
 from crewboard.profiles import models
 from crewboard.services import assignees
@@ -40,6 +41,8 @@ def _change_setting(session: Session, key: str, value: str) -> None:
     name = known(Settings, key).name
     parsed = checked(Settings, key, value)[1] if value else None
     _check(name, parsed)
+    if name == "timezone" and parsed:
+        parsed = zones.name(parsed)
     if name == "model":
         saved = read_toml(session.home.config, Settings)
         models.check_change(saved.get("model"), parsed, saved, 'kanban config set {name} ""')
@@ -52,6 +55,8 @@ def _change_setting(session: Session, key: str, value: str) -> None:
 def _check(name: str, value: Any) -> None:
     if name in ("base_url", "api_key_env"):
         models.check_server(**{name: value})
+    if name == "timezone" and value:
+        zones.name(value)
     if name == "search_engine" and value and value.lower() not in SEARCH_ENGINES:
         raise Invalid(f'There is no search engine "{value}". There are: {", ".join(SEARCH_ENGINES)}.')
 

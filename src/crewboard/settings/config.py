@@ -29,6 +29,9 @@ class Settings:
     language: str | None = setting(
         None, "The language of chat and of results: en or zh. Unset, the one that people write in.", among=LANGUAGES
     )
+    timezone: str | None = setting(
+        None, "Your time zone, such as Asia/Shanghai, for agents, schedules and --at. Unset, this machine's."
+    )
 
     max_workers: int = setting(8, "Workers on this host at once, across boards.", least=1)
     max_failures: int = setting(3, "Failures in a row that block a card.", least=1)

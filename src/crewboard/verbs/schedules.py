@@ -14,7 +14,7 @@ from crewboard.calls.derived_flags import takes_options
 from crewboard.calls.parameters import ShortText, WorkflowValues
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import FileFlag, Permission, Section
-from crewboard.domain import clock, cron
+from crewboard.domain import clock, cron, zones
 from crewboard.domain.chat import Address
 from crewboard.domain.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge, suggestion
 from crewboard.domain.kinds import EventKind
@@ -63,7 +63,7 @@ def add_schedule(
         title: The title of each card. A workflow has its own.
         workflow: A workflow's text, to create each time in place of one card.
         values: A parameter of the workflow, as name=value.
-        tz: The IANA time zone, such as Europe/Berlin. Otherwise it is this machine's.
+        tz: The IANA time zone, such as Europe/Berlin. Otherwise the setting timezone, or this machine's.
         name: What to call the schedule. Otherwise it is named after the title.
         ask: At each time only ask in the chat, and start when someone there says GO.
         overlap: Put up a card even if the last one has not ended.
@@ -72,7 +72,7 @@ def add_schedule(
         thread_id: A thread of that chat.
     """
     expression = cron.expression(expression)
-    zone = cron.zone(tz)
+    zone = zones.name(tz or session.settings.timezone)
     name = name and _name(name)
     with session.read() as tx:
         chat = _own_chat(session, tx)

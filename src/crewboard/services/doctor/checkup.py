@@ -56,6 +56,7 @@ def _checks_that_need_settings(
     yield from guarded("database", databases.check_integrity(session.home, session.current.variables, intact_boards))
     yield from guarded("database", databases.check_hidden_boards(session))
     yield from guarded("host", home.check_host(session.home))
+    yield from guarded("timezone", home.check_zone(session))
     yield from guarded("gateway", gateway.check(session, intact_boards))
     yield from guarded("network", network.check(session))
     yield from guarded("profiles", profiles.check(session, probe))

@@ -3,6 +3,7 @@
 import tempfile
 
 from crewboard.access.session import Session
+from crewboard.domain import clock, zones
 from crewboard.services import capacity
 from crewboard.services.doctor.findings import Finding, Findings
 from crewboard.settings import disk_space
@@ -23,6 +24,15 @@ def check_disk(session: Session) -> Findings:
     shortage = disk_space.shortage(session.home.path, settings)
     if shortage:
         yield Finding("problem", "disk", f"No run starts: {shortage}.", "Cards start by themselves once there is room.")
+
+
+def check_zone(session: Session) -> Findings:
+    zone = session.settings.timezone
+    if zones.is_unknown(zone):
+        message = "None is set, so agents, schedules and --at go by this machine's UTC."
+        yield Finding("note", "timezone", message, f"Set yours, like this: {zones.HOW_TO_SET}")
+    else:
+        yield Finding("ok", "timezone", f"It is {zones.in_full(clock.now(), zone)}.")
 
 
 def check_host(home: Home) -> Findings:

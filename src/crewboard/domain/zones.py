@@ -1,0 +1,68 @@
+"""Time zones. No name, or None, means this machine's."""
+
+import time
+import unicodedata
+from datetime import datetime
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
+
+from crewboard.domain.errors import Invalid
+
+HOW_TO_SET = "kanban config set timezone Asia/Shanghai"
+
+
+def name(typed: str | None) -> str:
+    """Return the IANA name of a zone as a person typed it, or of this machine's."""
+    typed = typed or _own_name()
+    wanted = "_".join(unicodedata.normalize("NFKC", typed).lower().replace("\ufeff", "").split())
+    known = {one.lower(): one for one in available_timezones() if one != "localtime"}
+    if wanted in known:
+        return known[wanted]
+    from difflib import get_close_matches
+
+    spellings = {lowered.rpartition("/")[2]: one for lowered, one in sorted(known.items()) if "gmt" not in lowered}
+    close = get_close_matches(wanted[:60].rpartition("/")[2], spellings, n=1, cutoff=0.8)
+    hint = f' Did you mean "{spellings[close[0]]}"?' if close else ""
+    raise Invalid(f'"{typed[:60]}" is not a time zone.{hint} Give an IANA name, such as Asia/Shanghai.')
+
+
+def _own_name() -> str:
+    from tzlocal import get_localzone_name
+
+    try:
+        own = get_localzone_name()
+    except (LookupError, ValueError):
+        own = None
+    if not own and not _machine_is_on_utc():
+        raise Invalid(f"This machine's time zone has no name. Set yours, like this: {HOW_TO_SET}")
+    return own or "UTC"
+
+
+def _machine_is_on_utc() -> bool:
+    return not (time.timezone or time.daylight)
+
+
+def is_unknown(setting: str | None) -> bool:
+    """Return whether nothing tells the person's zone. A server keeps UTC wherever its owner lives."""
+    return not setting and _machine_is_on_utc()
+
+
+def load(typed: str | None) -> ZoneInfo | None:
+    """Return the zone, or None, which `datetime` takes for this machine's."""
+    if not typed:
+        return None
+    try:
+        return ZoneInfo(typed)  # an exact name needs no search through every zone's file
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        return ZoneInfo(name(typed))
+
+
+def stamp(at: float, zone: str | None) -> str:
+    """Return the date and time on the zone's clocks, such as "2030-01-31 09:00"."""
+    return f"{datetime.fromtimestamp(at, load(zone)):%Y-%m-%d %H:%M}"
+
+
+def in_full(at: float, zone: str | None) -> str:
+    """Return the time with its weekday and zone, such as "Thursday 2030-01-31 09:00, Asia/Shanghai (+0800)"."""
+    loaded = load(zone)
+    moment = datetime.fromtimestamp(at, loaded).astimezone(loaded)
+    return f"{moment:%A %Y-%m-%d %H:%M}, {loaded or moment.tzname()} ({moment:%z})"
