@@ -258,8 +258,8 @@ def test_webhooks_notice_has_the_words_and_the_state_that_approve(board, start):
         notices.subscribe(tx, notices.BOARD, hook)
     task, _ = in_review(board, start)
     with board.read() as tx:
-        (posted,) = parts.of(board.board, None, notices.next_for(tx, hook), [])
-    body = json.loads(posted)
+        [[posted]] = parts.of(board.board, None, notices.next_for(tx, hook), [], is_output=False)
+    body = json.loads(posted.text)
     assert (body["kind"], body["task_id"]) == ("review", task.id)
     assert [action["words"] for action in body["actions"]] == ["approve", "send back"]
     assert body["actions"][0]["effect"] == "accept the work"
