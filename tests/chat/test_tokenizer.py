@@ -41,6 +41,35 @@ def test_title_stays_as_typed(typed, title):
     assert read(typed) == {"title": title, "assignee": "writer"}
 
 
+@pytest.mark.parametrize("quotes", QUOTES)
+@pytest.mark.parametrize(
+    "text",
+    [
+        'a 27" monitor',
+        "a 27” monitor",
+        '27" or 32" wide',
+        '27"显示器',
+        "the dogs' bowls",
+        "the dogs’ bowls",
+        'say "hi" now',
+    ],
+)
+def test_an_inner_quote_does_not_defeat_the_outer_pair(quotes, text):
+    quoted = quotes[0] + text + quotes[1]
+    assert read(f"/kanban create {quoted} --body {quoted} --triage") == {"title": text, "body": text, "triage": True}
+
+
+@pytest.mark.parametrize("title", ['"Dune" and "Emma"', '"Dune" and “Emma”', "“Dune” 和“Emma”", '"Dell" monitor 27"'])
+def test_quotes_that_are_no_outer_pair_stay(title):
+    assert read(f"/kanban create {title}") == {"title": title}
+
+
+def test_marks_of_two_keyboards_still_pair():
+    assert read('/kanban create “a b" --body “c”') == {"title": "a b", "body": "c"}
+    assert read('/kanban create "a b” --body "c"') == {"title": "a b", "body": "c"}
+    assert read('/kanban create --body “27" --triage it” Plan') == {"title": "Plan", "body": '27" --triage it'}
+
+
 def test_ids_and_numbers_are_narrowed_and_bodies_keep_their_lines():
     assert read("/kanban edit ｔ＿１２ab —priority －３ —body One:\n- ａ\n\n- b\n") == {
         "task_id": "t_12ab",

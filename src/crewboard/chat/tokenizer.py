@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from crewboard.calls.parameters import Parameter
@@ -19,6 +20,7 @@ _CLOSERS = {
     **dict.fromkeys("'‘’＇", "'’＇"),
     **dict(zip("„‚«»‹「『｢〝", ["“”", "‘’", *"»«›」』｣", "〞〟"], strict=True)),
 }
+_PARTNERS = {"“": "”", "‘": "’"} | {mark: mark for mark in "\"”＂'’＇"}
 _APOSTROPHES = "'‘’＇"
 _OPENERS = "".join(_CLOSERS)
 _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
@@ -141,8 +143,16 @@ def _value(parameter: Parameter, text: str) -> str:
 
 
 def _pairs(text: str, opener: str) -> dict[int, int | None]:
-    """Return where each quotation that `opener` starts ends: None if it closes inside a word, and so is text."""
-    closers = _CLOSERS[opener]
+    """Return where each quotation that `opener` starts ends: None if it closes inside a word, and so is text.
+
+    A mark of another keyboard closes it only if its own partner does not.
+    """
+    by_any = _closed_by(text, opener, _CLOSERS[opener])
+    by_partner = _closed_by(text, opener, _PARTNERS.get(opener, _CLOSERS[opener]))
+    return by_any | {start: end for start, end in by_partner.items() if end}
+
+
+def _closed_by(text: str, opener: str, closers: str) -> dict[int, int | None]:
     pairs: dict[int, int | None] = {}
     opened: list[int] = []
     for match in re.finditer(f"[{opener}{closers}]", text):
@@ -245,7 +255,24 @@ class _Reader:
                 self.at = start
                 break
             last = self._piece(lenient=True, flags=not to_the_end)
-        return first.text if last is first else self.text[first.start : last.end]
+        if last is first:
+            return first.text
+        whole = self.text[first.start : last.end]
+        return whole[1:-1] if self._closes_late(first, last.end - 1) else whole
+
+    def _closes_late(self, first: _Piece, end: int) -> bool:
+        """Return whether the mark at `end` is what closes `first`, whose own last mark is then text: "a 27" screen"."""
+        is_quotation = first.end - first.start > len(first.text)
+        if not is_quotation or self.text[end] not in _CLOSERS[self.text[first.start]]:
+            return False
+        is_inches = self.text[end - 1].isdigit() and not first.text[-1:].isdigit()
+        return not is_inches and end not in self._ends_of_quotations
+
+    @cached_property
+    def _ends_of_quotations(self) -> set[int | None]:
+        """The marks that close a quotation. A mark before a space begins none."""
+        pairs = (pair for opener in _CLOSERS for pair in _pairs(self.text, opener).items())
+        return {end for start, end in pairs if not self.text[start + 1].isspace()}
 
     def _more(self) -> bool:
         """Skip spaces, and return whether any text is left."""
