@@ -10,7 +10,7 @@ from crewboard.domain.records import Verdict
 from crewboard.domain.states import Outcome
 from crewboard.profiles import profile
 from crewboard.profiles.models import ModelChoice
-from crewboard.runs import finalize, handoff
+from crewboard.runs import finalize, reporting
 from crewboard.services import task_sources
 from tests.support.model import ScriptedModel, call, steps
 
@@ -31,8 +31,10 @@ class Agent:
             self.model.script = steps(*replies)
         task = self.board.claim(card or self.card())
         with Board(run_id=task.current_run_id, private={"KEY": self.key} if self.key else {}) as session:
-            with session.read() as tx:
-                readable, context = tuple(task_sources.readable(session, tx, task)), handoff.text(session, tx, task)
+            with session.write() as tx:
+                tx.rows("UPDATE runs SET hears_news = 1 WHERE id = ?", session.run_id)
+                readable = tuple(task_sources.readable(session, tx, task))
+            context = reporting.hand_off(session, task)
             role, workspace = profile.load(session.home, "writer"), Path(task.workspace_path)
             job = Job(session, task, role, self.choice, self.key, workspace, readable, context, self.log.append)
             finalize.finish(session, session.run_id, asyncio.run(work(job)) or Verdict(Outcome.CRASHED))

@@ -24,7 +24,7 @@ from crewboard.agent.models.errors import ProviderError
 from crewboard.agent.models.router import ModelRouter
 from crewboard.domain.text import cleaned, clip
 from crewboard.profiles.routes import Route
-from crewboard.runs import reporting
+from crewboard.runs import reporting, telling
 
 LOGGED_CHARS = 4000
 _ASIDE_TRIES = 3  # some servers answer 500 to every request with a schema, which must not pause them for good
@@ -34,7 +34,7 @@ MESSAGE: TypeAdapter[ModelMessage] = TypeAdapter(ModelMessage)
 class Conversation:
     """The messages exchanged with a model.
 
-    One that is not `kept`, such as a sub-agent's, is neither saved nor told of people's comments.
+    One that is not `kept`, such as a sub-agent's, is neither saved nor told the card's news.
     """
 
     def __init__(self, job: Job, router: ModelRouter, instructions: Sequence[str], *, kept: bool = True) -> None:
@@ -46,7 +46,6 @@ class Conversation:
         self.refused: list[object] = []  # the latest steps in a row whose calls were all refused
         self._unsaved: list[ModelMessage] = []
         self._rewritten = False  # and not yet accepted by the provider
-        self._last_comment = 0
 
     def adopt(self, message: ModelMessage) -> None:
         """Add a message that needs no saving. Requests in a row become one, with results in their calls' order."""
@@ -119,7 +118,7 @@ class Conversation:
             route = await self.router.clear_route()
             tries += 1
             if self.kept and not aside:
-                self._add_new_comments()
+                self._add_news()
             if response := await self.router.send(route, aside or self.messages, parameters):
                 return route, response
         raise ProviderError(f"The provider failed this request {tries} times.")
@@ -129,11 +128,10 @@ class Conversation:
         self.log("prompt", question)
         return [*self.messages[:upto], ModelRequest([UserPromptPart(question)], instructions=self.instructions.text)]
 
-    def _add_new_comments(self) -> None:
-        for comment in reporting.new_comments(self.job.session, self._last_comment):
-            self._last_comment = comment.id
-            room = self.job.session.settings.context_chars // 2
-            self.tell(f"{comment.author} (a person) has just commented on your card:\n\n{clip(comment.body, room)}")
+    def _add_news(self) -> None:
+        text = telling.take(self.job.session)
+        if text:
+            self.tell(text)
 
     def _take_unsaved(self) -> reporting.Unsaved | None:
         if not self.kept:

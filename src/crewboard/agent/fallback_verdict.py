@@ -10,9 +10,11 @@ from pydantic_ai.output import OutputObjectDefinition
 from crewboard.agent import citations, evidence, prompts
 from crewboard.agent.conversation import Conversation
 from crewboard.agent.models.errors import ProviderError
+from crewboard.board import runs
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import Outcome, TaskKind
 from crewboard.domain.text import clip
+from crewboard.runs import telling
 from crewboard.runs.reporting import Stop
 from crewboard.services import planning
 from crewboard.verbs import verdicts
@@ -30,8 +32,14 @@ _CUT_SHORT = {"length": "it reached its length limit", "content_filter": "it ref
 async def conclude(
     conversation: Conversation, response: ModelResponse, offer: ModelRequestParameters
 ) -> Verdict | None:
-    """Turn a reply in prose into a verdict. Whatever becomes of the follow-up, the prose is kept on the task."""
+    """Turn a reply in prose into a verdict. Whatever becomes of the follow-up, the prose is kept on the task.
+
+    Raises `UnseenNews` if the reply was written without something that has come since.
+    """
     job = conversation.job
+    with job.session.read() as tx:
+        telling.refuse_if_unseen(job.session, tx, job.task, runs.fence(tx, job.session.run_id or 0))
+        unplanned = planning.lacks_subtasks(tx, job.task)
     prose = citations.marked(job, (response.text or "").strip())
     doubt = evidence.doubt(response)
     if evidence.all_refused(conversation.messages):
@@ -41,8 +49,6 @@ async def conclude(
     if job.task.kind is TaskKind.REVIEW:  # no wording of prose is taken for a decision
         return Verdict(Outcome.COMPLETED, prose)
     cut_short = _CUT_SHORT.get(response.finish_reason or "")
-    with job.session.read() as tx:
-        unplanned = planning.lacks_subtasks(tx, job.task)
     report = None if cut_short else await _follow_up(conversation, offer)
     room = job.session.settings.text_bytes // 5  # a character takes up to four bytes
     summary = report and (citations.marked(job, report.summary) or prose)

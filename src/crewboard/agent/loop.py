@@ -19,6 +19,7 @@ from crewboard.domain.errors import CrewboardError, Invalid, RunOver
 from crewboard.domain.records import Verdict
 from crewboard.runs import reporting
 from crewboard.runs.reporting import Stop
+from crewboard.runs.telling import UnseenNews
 
 
 async def work(job: Job) -> Verdict | None:
@@ -45,12 +46,17 @@ async def _converse(job: Job) -> Verdict | None:
     if not resumed:
         conversation.tell(job.context)
     response = await recovery.next_reply(conversation, tools, just_resumed=resumed)
-    while response.tool_calls or _sent_back(conversation, response):
-        if response.tool_calls and await steps.act(conversation, tools, response):
-            return None
+    while True:
+        if response.tool_calls:
+            if await steps.act(conversation, tools, response):
+                return None
+        elif not _sent_back(conversation, response):
+            offer = steps.offering(old_results.with_recall(conversation, tools))
+            try:
+                return await fallback_verdict.conclude(conversation, response, offer)
+            except UnseenNews:
+                conversation.tell(prompts.read("overtaken"))
         response = await recovery.next_reply(conversation, tools)
-    offer = steps.offering(old_results.with_recall(conversation, tools))
-    return await fallback_verdict.conclude(conversation, response, offer)
 
 
 def _sent_back(conversation: Conversation, response: ModelResponse) -> bool:

@@ -1,17 +1,34 @@
 """A task's thread."""
 
-from crewboard.board import events
+from crewboard.board import events, news, runs, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.tables import Table
 from crewboard.domain.kinds import EventKind
-from crewboard.domain.records import Comment
+from crewboard.domain.records import Comment, Delivery, Task
 
-COMMENTS = Table("comments", Comment)
+COMMENTS = Table("comments", Comment, delivery=Delivery)
 
 
 def add(tx: Tx, task_id: str, author: str, body: str, run_id: int | None) -> Comment:
     events.record(tx, task_id, EventKind.COMMENTED, run_id, author=author, body=body)
-    return COMMENTS.insert(tx, task_id=task_id, run_id=run_id, author=author, body=body, created_at=tx.now)
+    task = tasks.get(tx, task_id)
+    delivery = _first_delivery(tx, task) if news.steers(tx, task, run_id) else None
+    comment = COMMENTS.insert(
+        tx, task_id=task_id, run_id=run_id, author=author, body=body, created_at=tx.now, delivery=delivery
+    )
+    if delivery:
+        news.note_comment(tx, task, author, run_id, comment.id)
+    return comment
+
+
+def _first_delivery(tx: Tx, task: Task) -> Delivery:
+    run = runs.current(tx, task)
+    is_command = run and run.worker_pid and not news.is_heard_by(tx, run)
+    return Delivery.UNSEEN if task.ending or is_command else Delivery.PENDING
+
+
+def get(tx: Tx, comment_id: int) -> Comment:
+    return COMMENTS.select(tx, "WHERE id = ?", comment_id)[0]
 
 
 def of(tx: Tx, task_id: str, after: int = 0) -> list[Comment]:

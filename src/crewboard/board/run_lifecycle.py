@@ -9,6 +9,7 @@ from crewboard.board import (
     files,
     machine_failures,
     model_requests,
+    news,
     outages,
     past,
     reviews,
@@ -35,6 +36,7 @@ class Worker(NamedTuple):
     host: str
     pid: int
     born: float
+    hears_news: bool = False  # an agent does, and a command does not
 
 
 def claim(tx: Tx, task: Task, workspace: str, lease: float, worker: Worker | None) -> Run:
@@ -44,6 +46,7 @@ def claim(tx: Tx, task: Task, workspace: str, lease: float, worker: Worker | Non
     if worker:
         deadline = tx.now + (task.max_runtime_seconds or tx.settings.run_seconds)
         details = {"host": worker.host, "worker_pid": worker.pid, "worker_born": worker.born, "deadline_at": deadline}
+        details["hears_news"] = worker.hears_news
     run = runs.open_for(tx, task, lease, **details)
     changes: dict[str, object] = {
         "started_at": task.started_at or tx.now,
@@ -150,10 +153,17 @@ def _final_verdict(tx: Tx, run: Run, task: Task, otherwise: Verdict) -> Verdict:
         return Verdict(Outcome.FAILED, verdict.summary, error)
     missed = _missed_step(tx, run, task, verdict)
     if not missed:
-        return verdict
+        return _unless_overtaken(tx, run, task, verdict)
     if verdict.by:
         return held_back(verdict, missed)
     return Verdict(Outcome.RECLAIMED, verdict.summary, f"{missed} {otherwise.error or ''}".strip(), by=otherwise.by)
+
+
+def _unless_overtaken(tx: Tx, run: Run, task: Task, verdict: Verdict) -> Verdict:
+    """Send the task round again if its agent finished without news that came too late for its verdict."""
+    if verdict.outcome in _FINISHED and not verdict.by and news.holding_back(tx, task, run):
+        return Verdict(Outcome.RECLAIMED, verdict.summary, str(Reason(Code.UNSEEN_NEWS)))
+    return verdict
 
 
 def finish(tx: Tx, run_id: int, otherwise: Verdict) -> None:

@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 
 from crewboard.board import (
     budgets,
-    comments,
     events,
-    folder_changes,
     gate,
     gathering,
     links,
+    news,
     notices,
     outages,
     past,
@@ -76,6 +75,8 @@ def move(tx: Tx, task: Task, step: Move, payload: Json | None = None, /, **chang
     past.note_status(tx, task)
     events.record(tx, task.id, EventKind(step), run_id, **payload)
     notices.tell_of(tx, task, step, payload)
+    if step in (Move.COMPLETE, Move.CANCEL):
+        news.mark_unseen(tx, task)
     if overtaken:
         review = tasks.get(tx, overtaken)
         if not review.ending:
@@ -136,7 +137,7 @@ def reconsider(tx: Tx, task: Task) -> None:
     if gate.hold(tx, task):
         if task.status is Status.READY:
             move(tx, task, Move.DEMOTE)
-    elif task.awaiting is Awaiting.COMPLETE:
+    elif task.awaiting is Awaiting.COMPLETE and not news.awaits_planner(tx, task):
         _deliver(tx, task, gathering.result(tx, task))
     elif task.status is Status.TODO:
         move(tx, task, Move.PROMOTE, start_at=None, awaiting=None)
@@ -196,6 +197,8 @@ def drop_held(tx: Tx, holder: str) -> None:
 def complete(tx: Tx, task: Task, result: str | None, by: str | None) -> None:
     """Finish the task's own work. It succeeds or goes to review: now, or when its subtasks have succeeded."""
     check(task, Move.COMPLETE)
+    if by:
+        news.pass_over(tx, task)
     released = release(tx, task.id)
     cancelled = next((one for one in released if one.ending is Ending.CANCELLED and one.assignee), None)
     if not cancelled and not task_trees.unfinished(tx, task.id, 1):
@@ -225,6 +228,8 @@ def _deliver(tx: Tx, task: Task, result: str | None, by: str | None = None) -> N
 
 def decide(tx: Tx, card: Task, run_id: int, words: str | None, *, approves: bool) -> None:
     """Finish a reviewer's task, and act on its decision."""
+    from crewboard.board import comments  # `kanban create` loads this module, and needs none of that
+
     said = ": ".join(filter(None, ["Approved" if approves else "Changes requested", words]))
     _succeed(tx, card, said)
     task = reviews.subject(tx, card)
@@ -288,6 +293,8 @@ def reset_limit(tx: Tx, task: Task) -> None:
 def unblock(tx: Tx, task: Task, by: str) -> None:
     reset_limit(tx, task)
     if task.block_kind is BlockKind.NO_SNAPSHOT:
+        from crewboard.board import folder_changes
+
         folder_changes.waive(tx, task.id)
     backing_off = {"start_at": None} if task.failures else {}
     move(tx, task, Move.UNBLOCK, {"by": by}, failures=0, attempts=0, **backing_off)

@@ -232,7 +232,8 @@ class Dispatcher:
                     transitions.block(tx, task, BlockKind.OUTAGE, outages.giving_up(outage))
                 return None
             workspace = str(folders.location(self._home, session.board, task))
-            worker = run_lifecycle.Worker(self._host, child.pid, child.born) if child else None
+            hears_news = assignee.body != "command"
+            worker = run_lifecycle.Worker(self._host, child.pid, child.born, hears_news) if child else None
             run = run_lifecycle.claim(tx, task, workspace, tx.settings.lease_seconds, worker)
             if not child:  # or the card would be about to start for ever
                 run_lifecycle.finish(tx, run.id, Verdict(Outcome.SPAWN_FAILED, error=_BROKEN))

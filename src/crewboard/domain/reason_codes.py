@@ -77,6 +77,7 @@ class Code(StrEnum):
     NOT_UPLOADED = auto()
     NOT_CHECKED = auto()
     NOT_SAVED = auto()
+    UNSEEN_NEWS = auto()
     NOT_COMMITTED = auto()
     NOT_SHARED = auto()
 
@@ -221,6 +222,7 @@ ENGLISH: dict[Code, str | tuple[str, str]] = {
     Code.WITH_SUMMARY: "{reason}\n\nThe summary: {summary}",
     Code.NOT_UPLOADED: "The run's files on {host} did not reach the file store.",
     Code.NOT_CHECKED: "The run ended before its check had passed.",
+    Code.UNSEEN_NEWS: "A comment or change came as the run finished, so the card runs again to see it.",
     Code.NOT_SAVED: "The run ended before its work was saved to {branch}.",
     Code.NOT_COMMITTED: "The work is in {folder}, but could not be committed. {error}",
     Code.NOT_SHARED: "The work is on the host {host}, but could not be shared. {error}",

@@ -1,6 +1,7 @@
 """The records that cross package borders. A field's name is its column and its JSON key."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any
 
 from crewboard.domain import reasons
@@ -155,6 +156,18 @@ class Event:
     created_at: float
 
 
+class Delivery(StrEnum):
+    """Whether a comment has been given to a worker."""
+
+    PENDING = "pending"
+    SEEN = "seen"
+    UNSEEN = "unseen"  # and it will not be, unless the task runs again
+
+    @property
+    def label(self) -> str:
+        return "not seen yet" if self is Delivery.PENDING else self.value
+
+
 @dataclass(slots=True)
 class Comment:
     """One entry of a task's thread."""
@@ -165,6 +178,7 @@ class Comment:
     author: str
     body: str
     created_at: float
+    delivery: Delivery | None = None  # None if it is no worker's to act on, or was stored before this was recorded
 
 
 @dataclass(slots=True)

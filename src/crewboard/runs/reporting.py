@@ -10,6 +10,7 @@ from crewboard.board import (
     events,
     machine_failures,
     model_requests,
+    news,
     outages,
     run_lifecycle,
     runs,
@@ -22,12 +23,12 @@ from crewboard.domain.errors import RunOver, StorageError
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.reason_codes import Code
 from crewboard.domain.reasons import Reason
-from crewboard.domain.records import Comment, Run, Verdict
+from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.spend import Spend
 from crewboard.domain.states import Outcome
 from crewboard.domain.text import cleaned, one_line
 from crewboard.profiles.routes import Route
-from crewboard.runs import handoff
+from crewboard.runs import handoff, telling
 
 _WAIT_IN_PLACE = 60
 
@@ -186,19 +187,21 @@ def past(session: Session) -> Past | None:
         return Past(transcripts.of(tx, task_id), writer.outcome, context, edited, answered)
 
 
+def hand_off(session: Session, task: Task) -> str:
+    """Return the hand-off that the run starts with. The news in it then counts as seen."""
+    with session.read() as tx:
+        text = handoff.text(session, tx, tasks.get(tx, task.id))  # it may have been edited since the run began
+        given = news.unseen(tx, task)
+    telling.mark_given(session, task, given)
+    return text
+
+
 def start_over(session: Session) -> str:
     """Drop the card's saved messages and the graph that they were building. Returns the hand-off."""
     with session.write() as tx:
         task = session.card(tx, None)
         run_lifecycle.start_over(tx, task.id)
         return handoff.text(session, tx, task)
-
-
-def new_comments(session: Session, after: int) -> list[Comment]:
-    """Return what people have written on the task since this run began."""
-    with session.read() as tx:
-        run = _run(session, tx)
-        return comments.by_people_since(tx, run.task_id, run.started_at, after)
 
 
 def renew(session: Session) -> Verdict | None:

@@ -5,6 +5,7 @@ from crewboard.board import run_lifecycle, runs
 from crewboard.board.connection import Tx
 from crewboard.domain.records import Task, Verdict
 from crewboard.domain.states import Outcome
+from crewboard.runs import telling
 
 
 def give(session: Session, tx: Tx, task: Task, verdict: Verdict) -> bool:
@@ -12,6 +13,8 @@ def give(session: Session, tx: Tx, task: Task, verdict: Verdict) -> bool:
     run = runs.current(tx, task)
     if not run:
         return False
+    if verdict.outcome is Outcome.COMPLETED and not verdict.by:
+        telling.refuse_if_unseen(session, tx, task, run)
     is_by_hand = not run.worker_pid
     if is_by_hand and not run.verdict and not run_lifecycle.has_files_to_deliver(tx, task, verdict):
         run.verdict = verdict

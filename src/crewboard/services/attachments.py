@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from crewboard.access.session import Session
-from crewboard.board import files, tasks
+from crewboard.board import files, news, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.purging import deletion
 from crewboard.domain.errors import Conflict, CrewboardError, Invalid, NotFound, StorageError, TooLarge, suggestion
+from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import File, Task
 from crewboard.services import file_storage, input_limits, task_files
 from crewboard.workspaces import erasing, local_store
@@ -34,6 +35,8 @@ class Staged:
         for file in added:
             files.supersede_attachments(tx, file)
             file.path = str(self.session.file_store / file.key)
+        by = self.session.actor_name(tx)
+        news.note_change(tx, task, by, self.session.run_id, EventKind.ATTACHED, [file.name for file in added])
         return added
 
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from crewboard.access.session import Session
-from crewboard.board import events, links, reviews, runs, tasks, transitions
+from crewboard.board import events, links, news, reviews, runs, tasks, transitions
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import Conflict, Invalid, NotFound
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import HUMAN, Task
 from crewboard.domain.states import Awaiting, Status
-from crewboard.services import assignees, task_creation, task_options
+from crewboard.services import assignees, news_reach, task_creation, task_options
 from crewboard.services.task_options import EDITABLE, OPTIONS, Stage
 from crewboard.services.task_spec import TaskSpec, fill_workspace_defaults
 
@@ -41,11 +41,20 @@ def edit(
     with session.write() as tx:
         task = session.card(tx, task_id)
         _refuse_too_late(tx, task, names)  # it may have moved on while the options were parsed
+        _note_news(session, tx, task, {**texts, **changes})
         tasks.update(tx, task, **texts, **changes)
         _refuse_contradictions(tx, task, names)
         events.record(tx, task.id, EventKind.EDITED, fields=[*texts, *names], by=session.actor_name(tx))
         transitions.reconsider(tx, task)
     return task
+
+
+def _note_news(session: Session, tx: Tx, task: Task, changes: Mapping[str, Any]) -> None:
+    """Make a new title or body news for the workers that it concerns."""
+    changed = [name for name in news.BRIEF if name in changes and changes[name] != getattr(task, name)]
+    if changed:
+        news.note_change(tx, task, session.actor_name(tx), session.run_id, EventKind.EDITED, changed)
+        news_reach.warn(session, tx, task)
 
 
 def _option_name(typed: str) -> str:

@@ -48,6 +48,6 @@ def readable(session: Session, tx: Tx, task: Task) -> list[Path]:
     """Return the workspaces and files of its sources, its own files, its goal's and those of earlier work."""
     found = sources(tx, task)
     workspaces = [folders.location(session.home, session.board, source) for source in found if source.workspace_path]
-    stores = [session.file_store / one.id for one in (task, *found)]
-    stores += [(session.file_store / file.key).parent for file in goal_files(tx, task) + earlier_files(tx, task)]
+    stores = [session.file_store / one.id for one in (task, *found, *_owners_in_tenant(tx, task))]
+    stores += [(session.file_store / file.key).parent for file in earlier_files(tx, task)]
     return list(dict.fromkeys(workspaces + stores))

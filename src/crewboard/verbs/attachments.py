@@ -13,6 +13,7 @@ from crewboard.domain.text import count
 from crewboard.rendering import tasks as task_text
 from crewboard.rendering.style import Style, line
 from crewboard.services import attachments as attachment_service
+from crewboard.services import news_reach
 from crewboard.services.task_files import fetched, listing
 
 
@@ -43,7 +44,9 @@ def attach(
     if not path:
         raise Invalid("Name at least one file.")
     with attachment_service.stage(session, path, task_id) as staged, session.write() as tx:
-        added = staged.attach(tx, session.card(tx, task_id))
+        task = session.card(tx, task_id)
+        added = staged.attach(tx, task)
+        news_reach.warn(session, tx, task)
     return added[0] if len(added) == 1 else added
 
 

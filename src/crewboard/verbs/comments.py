@@ -6,7 +6,7 @@ from crewboard.calls.parameters import Prose, TaskId
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import AsTool, Permission, Section
 from crewboard.domain.records import Comment
-from crewboard.services import input_limits
+from crewboard.services import input_limits, news_reach
 
 
 @verb(
@@ -20,6 +20,8 @@ from crewboard.services import input_limits
 def comment(session: Session, task_id: TaskId, body: Prose, *, author: str | None = None) -> Comment:
     """Add a comment to a card.
 
+    It reaches the card's agent and those of its subtasks before their next request. None can finish without seeing it.
+
     Args:
         task_id: The card.
         body: The comment.
@@ -28,4 +30,6 @@ def comment(session: Session, task_id: TaskId, body: Prose, *, author: str | Non
     input_limits.text(session.settings, "comment", input_limits.required("comment", body))
     input_limits.names(author=author)
     with session.write() as tx:
-        return comments.add(tx, session.card(tx, task_id).id, session.actor_name(tx, author), body, session.run_id)
+        task = session.card(tx, task_id)
+        news_reach.warn(session, tx, task)
+        return comments.add(tx, task.id, session.actor_name(tx, author), body, session.run_id)

@@ -73,7 +73,8 @@ def _render(details: Details, style: Style) -> Iterator[str]:
 
 def _comments(found: Iterable[Comment], style: Style) -> Iterator[str]:
     for comment in found:
-        yield "  " + style(f"{line(comment.author)}, {clock.local(comment.created_at)}", "faint")
+        delivery = f", {comment.delivery.label}" if comment.delivery else ""
+        yield "  " + style(f"{line(comment.author)}, {clock.local(comment.created_at)}{delivery}", "faint")
         yield indented(comment.body, "    ")
 
 

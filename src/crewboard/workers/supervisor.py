@@ -20,7 +20,7 @@ from crewboard.domain.records import Verdict
 from crewboard.domain.states import BlockKind, Outcome, WorkspaceKind
 from crewboard.processes import process_trees
 from crewboard.profiles import profile
-from crewboard.runs import finalize, handoff, reporting, starting
+from crewboard.runs import finalize, reporting, starting
 from crewboard.runs.sessions import BoardSession
 from crewboard.services import undo_snapshots
 from crewboard.workers import check, file_sync, lease
@@ -103,8 +103,7 @@ def _work(session: Session) -> Verdict | None:
                 return question
         if starting.takes_over_check(session, task, run):
             return None
-        with session.read() as tx:
-            context = handoff.text(session, tx, task)
+        context = reporting.hand_off(session, task)
     except RunOver:
         return None
     except Conflict as error:  # git's refusals: another try would meet the same

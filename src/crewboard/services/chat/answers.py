@@ -15,7 +15,7 @@ from crewboard.domain.errors import Conflict, CrewboardError
 from crewboard.domain.kinds import NoticeKind
 from crewboard.domain.records import Task
 from crewboard.domain.states import TaskKind
-from crewboard.services import input_limits, responses
+from crewboard.services import input_limits, news_reach, responses
 from crewboard.services.approvals import OnDisk
 from crewboard.services.responses import Effect, Response
 
@@ -133,6 +133,7 @@ def give(session: Session, tx: Tx, task: Task, notice: Notice, text: str, on_dis
     if state is not None:
         return responses.respond(session, task.id, text, state=state, on_disk=on_disk)
     input_limits.text(session.settings, "comment", text)
+    news_reach.warn(session, tx, task)
     comments.add(tx, task.id, session.actor_name(tx), text, None)
     offer = open_choices.of(tx, task)
     why = "waits for a reply to the next message" if offer else "waits for no answer"

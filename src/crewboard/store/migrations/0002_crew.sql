@@ -202,6 +202,28 @@ CREATE TABLE brandings (
     logo_base64 TEXT
 );
 
+-- The comments, edits and attachments that workers must be given. No column holds a card's text.
+CREATE TABLE news (
+    id SERIAL_KEY,
+    task_id TEXT NOT NULL REFERENCES tasks (id) ON DELETE CASCADE,
+    run_id BIGINT,
+    author TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    comment_id BIGINT,
+    name TEXT
+);
+CREATE INDEX news_of_task ON news (task_id, id);
+
+-- The last news that a card's worker was given, and the last that a person completed the card without.
+ALTER TABLE tasks ADD COLUMN seen_news BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE tasks ADD COLUMN waived_news BIGINT NOT NULL DEFAULT 0;
+
+-- Whether its worker is an agent, which can be told things while it works.
+ALTER TABLE runs ADD COLUMN hears_news INTEGER NOT NULL DEFAULT 0;
+
+-- Whether a worker was given the comment. Release 0.1 did not record that, so its comments have no value.
+ALTER TABLE comments ADD COLUMN delivery TEXT;
+
 -- ==== Dropped tables ====
 
 -- These are the home's now. `store/old_chat_rows.py` has copied their rows there.

@@ -16,11 +16,11 @@ from pydantic import ValidationError
 from crewboard.agent import prompts
 from crewboard.domain import clock
 from crewboard.domain.errors import CrewboardError, StorageError
-from crewboard.domain.records import Comment, Verdict
+from crewboard.domain.records import Verdict
 from crewboard.domain.states import BlockKind, Outcome
 from crewboard.domain.text import clip
 from crewboard.processes import process_trees
-from crewboard.runs import reporting
+from crewboard.runs import reporting, telling
 from crewboard.workers.bodies.acp_client import SERVER, Client
 from crewboard.workers.bodies.inputs import BodyInputs
 from crewboard.workers.logs import Stream
@@ -131,8 +131,7 @@ class _Conversation:
         self._id = ""
         self._shown = ""
         self._shown_at = 0.0
-        self._last_comment = 0
-        self._new_comments: list[Comment] = []
+        self._has_news = False
 
     async def converse(self) -> Verdict | None:
         given = self._given
@@ -141,20 +140,16 @@ class _Conversation:
         if limit := await self._follow(opening):
             return limit
         opening.result()
-        parts = [given.context, prompts.BOARD, prompts.read("outside"), given.profile.soul()]
+        parts = [given.context, prompts.BOARD, prompts.read("outside"), given.profile.soul(), self._take_news()]
         text = "\n\n".join(filter(None, parts))
         said = []
         while True:
             if limit := await self._turn(text):
                 return limit
             said.append(self._client.last_text)
-            if self._new_comments:
-                told = (
-                    f"{one.author} (a person) has just commented on your card:\n\n{one.body}"
-                    for one in self._new_comments
-                )
-                text = clip("\n\n".join(told), given.session.settings.context_chars)
-                self._new_comments = []
+            news = self._take_news()
+            if news:
+                text = news
             elif not reminded:
                 text = prompts.read("outside_verdict")
                 reminded = True
@@ -162,6 +157,10 @@ class _Conversation:
                 return Verdict(Outcome.REVIEW, clip(answer, given.session.settings.text_bytes // 4))
             else:
                 raise CrewboardError("The agent ended two turns with neither text nor a verdict. See the card's log.")
+
+    def _take_news(self) -> str | None:
+        self._has_news = False
+        return telling.take(self._given.session)
 
     async def _open(self) -> None:
         hello = await self._agent.initialize(protocol_version=_PROTOCOL)
@@ -200,7 +199,7 @@ class _Conversation:
                 return None
             if gone:
                 raise ConnectionError
-            if self._new_comments and interruptible:  # the protocol has no way to speak during a turn
+            if self._has_news and interruptible:  # the protocol has no way to speak during a turn
                 interruptible = False
                 await self._agent.cancel(session_id=self._id)
 
@@ -212,7 +211,5 @@ class _Conversation:
             reporting.show_step(session, step)
             self._shown = step
             self._shown_at = time.monotonic()
-        for comment in reporting.new_comments(session, self._last_comment):
-            self._new_comments.append(comment)
-            self._last_comment = comment.id
+        self._has_news = telling.is_waiting(session)
         return reporting.limit_reached(session)

@@ -1,0 +1,119 @@
+"""The comments, edits and attachments that a task's worker must be given, and how far it has been.
+
+News on a task concerns that task, and those of its tenant that are part of it at any depth.
+"""
+
+from dataclasses import dataclass
+
+from crewboard.board import runs, task_trees, tasks
+from crewboard.board.connection import Tx
+from crewboard.board.tables import Table, marks
+from crewboard.domain.kinds import EventKind
+from crewboard.domain.records import Run, Task
+from crewboard.domain.states import TaskKind
+
+BRIEF = ("title", "body")  # an edit of anything else changes how a task runs, not what it asks for
+
+
+@dataclass(slots=True)
+class News:
+    """It points to its text, so that `purge` finds no copy here."""
+
+    id: int
+    task_id: str
+    run_id: int | None  # None when it is from a person
+    author: str
+    kind: EventKind  # COMMENTED, EDITED or ATTACHED
+    comment_id: int | None
+    name: str | None  # of the field that was edited, or the file that was attached
+
+
+NEWS = Table("news", News, kind=EventKind)
+
+
+def steers(tx: Tx, task: Task, run_id: int | None) -> bool:
+    """Return whether this author's word is news: a person's, a chat turn's, or that of a task which it is part of."""
+    if run_id is None:
+        return True
+    run = runs.get(tx, run_id)
+    if not run or run.task_id == task.id:
+        return False
+    author = tasks.get(tx, run.task_id)
+    return author.kind is TaskKind.CHAT_TURN or author.id in _sources(tx, task)
+
+
+def note_comment(tx: Tx, task: Task, author: str, run_id: int | None, comment_id: int) -> None:
+    NEWS.insert(tx, task_id=task.id, run_id=run_id, author=author, kind=EventKind.COMMENTED, comment_id=comment_id)
+
+
+def note_change(tx: Tx, task: Task, author: str, run_id: int | None, kind: EventKind, names: list[str]) -> None:
+    """Note the fields that were edited or the files that were attached. A task that is just being made has no news."""
+    if task.id in tx.created or not names or not steers(tx, task, run_id):
+        return
+    for name in names:
+        NEWS.insert(tx, task_id=task.id, run_id=run_id, author=author, kind=kind, name=name)
+
+
+def _sources(tx: Tx, task: Task) -> list[str]:
+    """Return the tasks whose news concerns this one."""
+    return [task.id, *(owner.id for owner in task_trees.owners(tx, task) if owner.tenant == task.tenant)]
+
+
+def unseen(tx: Tx, task: Task) -> list[News]:
+    """Return what concerns the task and has not been given to its worker, oldest first."""
+    sources = _sources(tx, task)
+    seen = "SELECT seen_news FROM tasks WHERE id = ?"
+    return NEWS.select(tx, f"WHERE task_id IN ({marks(sources)}) AND id > ({seen}) ORDER BY id", *sources, task.id)
+
+
+def of_owners(tx: Tx, task: Task, limit: int) -> list[News]:
+    """Return the news on the tasks that this one is part of, newest first."""
+    owners = _sources(tx, task)[1:]
+    if not owners:
+        return []
+    return NEWS.select(tx, f"WHERE task_id IN ({marks(owners)}) ORDER BY id DESC LIMIT ?", *owners, limit)
+
+
+def mark_seen(tx: Tx, task: Task, given: list[News]) -> None:
+    """Record that the task's worker has been given what `unseen` returned."""
+    tx.rows("UPDATE tasks SET seen_news = ? WHERE id = ?", given[-1].id, task.id)
+    comment_ids = [(one.comment_id,) for one in given if one.comment_id]
+    tx.many("UPDATE comments SET delivery = 'seen' WHERE id = ?", comment_ids)
+    tx.changed = True
+
+
+def pass_over(tx: Tx, task: Task) -> None:
+    """Let the task finish without its news, as a person has completed it. A worker that starts later still gets it."""
+    latest = "SELECT COALESCE(MAX(id), 0) FROM news WHERE task_id = ?"
+    tx.rows(f"UPDATE tasks SET waived_news = ({latest}) WHERE id = ?", task.id, task.id)
+    mark_unseen(tx, task)
+
+
+def mark_unseen(tx: Tx, task: Task) -> None:
+    """Mark the task's comments that no worker has been given."""
+    tx.rows("UPDATE comments SET delivery = 'unseen' WHERE task_id = ? AND delivery = 'pending'", task.id)
+
+
+def is_heard_by(tx: Tx, run: Run) -> bool:
+    """Return whether the run is an agent's, which can be told things while it works."""
+    return bool(tx.value("SELECT hears_news FROM runs WHERE id = ?", run.id))
+
+
+def holding_back(tx: Tx, task: Task, run: Run) -> list[News]:
+    """Return the news that the run may not finish past."""
+    found = unseen(tx, task)
+    return found if found and is_heard_by(tx, run) else []
+
+
+def awaits_planner(tx: Tx, task: Task) -> bool:
+    """Return whether the task itself has news that the agent which planned its subtasks has yet to see."""
+    waived = tx.value("SELECT waived_news FROM tasks WHERE id = ?", task.id) or 0
+    if not any(one.task_id == task.id and one.id > waived for one in unseen(tx, task)):
+        return False
+    return bool(task.assignee) and any(is_heard_by(tx, run) for run in runs.newest(tx, task.id, 1))
+
+
+def out_of_reach(tx: Tx, task: Task) -> list[str]:
+    """Return the running tasks that news on this one concerns, and whose worker is a command."""
+    live = tx.column("SELECT task_id FROM runs WHERE ended_at IS NULL AND worker_pid IS NOT NULL AND hears_news = 0")
+    return [one.id for one in tasks.several(tx, live) if task.id in _sources(tx, one)]
