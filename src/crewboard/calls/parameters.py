@@ -16,6 +16,7 @@ class Traits(NamedTuple):
     flag: str | None = None  # its spellings, such as "-f --file", in place of its name
     is_text: bool = False  # in a chat, it takes every word up to the next flag
     needs_no_quotes: bool = False  # in a shell, as the last positional, it takes the remaining words
+    takes_several: bool = False  # as a flag, each word up to the next flag is one of its values
     reads_stdin: bool = False  # in a shell, "-" means standard input
     empty_removes: bool = False  # an empty value removes something, so empty standard input is refused
     defaults_to_own_task: bool = False  # a run that leaves it out means its own task
@@ -31,6 +32,7 @@ CommaList = NewType("CommaList", str)  # items between commas; its flag may be r
 Ids = Sequence[str]  # from Python, one id may also be given by itself
 TaskId = Annotated[str, Traits("ID", defaults_to_own_task=True)]
 TaskIds = Annotated[Ids, Traits("ID")]
+MoreIds = Annotated[Ids, Traits("ID", takes_several=True)]
 ProfileName = Annotated[str, Traits("PROFILE")]
 BoardSlug = Annotated[str, Traits("BOARD")]
 Duration = Annotated[str | float, Traits("DURATION")]

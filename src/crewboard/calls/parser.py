@@ -154,18 +154,23 @@ def _read_flags(flags: Sequence[Parameter], words: list[str]) -> tuple[dict[str,
     given: dict[str, Any] = {}
     loose: list[str] = []
     remaining = iter(words)
+    collecting = None  # the flag that takes the words which follow it
     for word in remaining:
         if word == "--":
             loose += remaining
             break
         if not _FLAG.match(word):
-            loose.append(word)
+            if collecting:
+                _add_value(given, collecting, word)
+            else:
+                loose.append(word)
             continue
         flag, equals, value = word.partition("=")
         parameter = known.get(flag)
         if not parameter:
             hint = suggestion(flag, known) or ' If it is text, put "--" before it.'
             raise Usage(f"There is no option {one_line(flag, 60)}.{hint}")
+        collecting = parameter if parameter.traits.takes_several else None
         if shape(parameter).kind is bool:
             if equals:
                 raise Usage(f"{flag} takes no value.")

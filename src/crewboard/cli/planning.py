@@ -44,8 +44,10 @@ def wait_for_specifications(session: Session, planned: Planned) -> PlanningResul
 
 
 def wait_for_subtasks(session: Session, planned: Planned) -> PlanningResult:
-    """Return the graph once it is made. With no gateway to run it, this command runs it first."""
+    """Return the graphs once they are made. With no gateway to run them, this command runs them first."""
     tell(*planned.notes)
-    (root,) = run.watch(session, planned.tasks[:1], until_planned=True)
-    graph = links.graph(session, root.id)
-    return PlanningResult(graph.tasks, "\n".join(tree(graph, PLAIN)))
+    if not planned.tasks:
+        return PlanningResult([], str(planned))
+    graphs = [links.graph(session, root.id) for root in run.watch(session, planned.tasks, until_planned=True)]
+    made = {task.id: task for graph in graphs for task in graph.tasks}
+    return PlanningResult(list(made.values()), "\n".join(line for graph in graphs for line in tree(graph, PLAIN)))

@@ -54,7 +54,7 @@ def wait_for_result(session: Session, root_id: str) -> RunResult:
 def watch(session: Session, roots: Sequence[Task], *, until_planned: bool = False) -> list[Task]:
     """Show the tasks' trees and ask their questions until they succeed. It dispatches them if no gateway runs.
 
-    With `until_planned`, it returns once the first task has made its subtasks, if a gateway is there to run them.
+    With `until_planned`, it returns once each task has made its subtasks, if a gateway is there to run them.
     """
     root_ids = [root.id for root in roots]
     batches = verbs.event_batches(session, verbs.last_event_id(session))
@@ -68,7 +68,8 @@ def watch(session: Session, roots: Sequence[Task], *, until_planned: bool = Fals
                 took = time.monotonic() - began
                 if all(root.ending for root in progress.roots):
                     break
-                if until_planned and progress.roots[0].awaiting and dispatcher.gateway_runs:
+                are_planned = all(root.awaiting or root.ending for root in progress.roots)
+                if until_planned and are_planned and dispatcher.gateway_runs:
                     break
                 _ask_or_give_up(session, progress, view)
                 time.sleep(max(_SHORTEST_PAUSE, min(4 * took, _LONGEST_PAUSE)))  # most time is left to the workers

@@ -8,10 +8,10 @@ from crewboard.access.session import Session
 from crewboard.board import events
 from crewboard.domain.records import Event
 
-_TICK = 2.0  # covers a lost wake-up
+TICK = 2.0  # covers a lost wake-up
 
 
-def changes(session: Session, after: int, until: float = float("inf")) -> Iterator[list[Event]]:
+def changes(session: Session, after: int, until: float = float("inf"), tick: float = TICK) -> Iterator[list[Event]]:
     """Batches of the events after `after`, as they commit, up to a `time.monotonic()`. An idle tick is empty."""
     with closing(session.catalog.listen()) as listener:
         while True:
@@ -23,4 +23,4 @@ def changes(session: Session, after: int, until: float = float("inf")) -> Iterat
             if batch:
                 after = batch[-1].id
             else:
-                listener.wait(min(_TICK, until - time.monotonic()))
+                listener.wait(min(tick, until - time.monotonic()))

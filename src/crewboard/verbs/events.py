@@ -7,7 +7,7 @@ from typing import Annotated
 from crewboard.access.session import Session
 from crewboard.board import events, open_choices, task_trees, tasks
 from crewboard.board.connection import Tx
-from crewboard.calls.parameters import LongText, PageSize, ProfileName, TaskId, TaskIds, Traits
+from crewboard.calls.parameters import Duration, LongText, PageSize, ProfileName, TaskId, TaskIds, Traits
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import NOT_IN_CHAT, STREAMING, AsTool, Permission, Section
 from crewboard.domain import clock
@@ -20,9 +20,11 @@ from crewboard.rendering import tasks as task_text
 from crewboard.rendering.events import event_lines
 from crewboard.runs import verdicts
 from crewboard.services import input_limits
-from crewboard.services.event_feed import changes
+from crewboard.services.event_feed import TICK, changes
 from crewboard.services.explanations import Explainer
 from crewboard.services.input_limits import listed
+
+_SHORTEST_TICK = 0.01
 
 
 @verb(permission=Permission.READ, surfaces=STREAMING, section=Section.LOOK, render=event_lines, streams=True)
@@ -33,6 +35,7 @@ def watch(
     tenant: str | None = None,
     kinds: Sequence[str] = (),
     after: int | None = None,
+    interval: Duration = TICK,
 ) -> Iterator[Event]:
     """Follow the board's events as they happen.
 
@@ -41,7 +44,9 @@ def watch(
         tenant: Only those of this tenant's cards.
         kinds: Only these kinds, such as completed,blocked.
         after: Start after this event id, not now. 0 is the beginning.
+        interval: The longest time between two looks at the board. A change also wakes it at once.
     """
+    tick = _tick(interval)
     input_limits.number("after", after, least=0)
     wanted = {kind.strip().lower() for some in listed(kinds) for kind in some.split(",") if kind.strip()}
     with session.read() as tx:
@@ -57,7 +62,14 @@ def watch(
             task = tasks.get(tx, event.task_id)
         return (not assignee or task.assignee == assignee.lower()) and tenant in (None, task.tenant)
 
-    return (event for batch in changes(session, start) for event in batch if matches(event))
+    return (event for batch in changes(session, start, tick=tick) for event in batch if matches(event))
+
+
+def _tick(interval: str | float) -> float:
+    seconds = clock.seconds(interval)
+    if seconds < _SHORTEST_TICK:
+        raise Invalid(f"The interval must be at least {_SHORTEST_TICK} seconds.")
+    return seconds
 
 
 def _check_kinds(tx: Tx, kinds: set[str]) -> None:
@@ -92,12 +104,14 @@ def list_events(
 
 
 @verb(permission=Permission.READ, surfaces=STREAMING, section=Section.LOOK, render=event_lines, streams=True)
-def tail(session: Session, task_id: TaskId) -> Iterator[Event]:
+def tail(session: Session, task_id: TaskId, *, interval: Duration = TICK) -> Iterator[Event]:
     """Print a card's events, and follow new ones.
 
     Args:
         task_id: The card.
+        interval: The longest time between two looks at the board. A change also wakes it at once.
     """
+    tick = _tick(interval)
     with session.read() as tx:
         task_id = session.card(tx, task_id).id
         past = events.of(tx, task_id)
@@ -105,7 +119,8 @@ def tail(session: Session, task_id: TaskId) -> Iterator[Event]:
 
     def follow() -> Iterator[Event]:
         yield from past
-        yield from (event for batch in changes(session, start) for event in batch if event.task_id == task_id)
+        for batch in changes(session, start, tick=tick):
+            yield from (event for event in batch if event.task_id == task_id)
 
     return follow()
 

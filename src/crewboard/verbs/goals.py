@@ -21,6 +21,8 @@ from crewboard.services import input_limits, onboarding
 from crewboard.services.planning import subject
 from crewboard.verbs import create_and_edit
 
+Author = Annotated[str, Traits("NAME")]
+
 
 @dataclass
 class Planned:
@@ -68,6 +70,7 @@ def specify(
     *,
     every: Annotated[bool, Traits(flag="--all")] = False,
     tenant: str | None = None,
+    author: Author | None = None,
 ) -> Planned:
     """Have the specifier turn a card in triage into a full specification, and move it on.
 
@@ -75,17 +78,25 @@ def specify(
         task_id: The card.
         every: Every card in triage.
         tenant: With --all, only this tenant's.
+        author: The name to record as having asked.
     """
-    if bool(task_id) == every:
-        raise Invalid("Name one card, or give --all for every card in triage.")
+    input_limits.names(author=author)
     with session.read() as tx:
-        wanted = tasks.Filter(status=Status.TRIAGE, tenant=tenant)
-        ideas = session.cards(tx, [task_id] if task_id else tasks.matching(tx, wanted, "created", None, 0))
+        ideas = _chosen(session, tx, task_id, every, tenant)
     for idea in ideas:
         _require_triage(idea)
     notes = onboarding.prepare(session, SPECIFIER) if ideas else []
     with session.write() as tx:
-        return Planned([_specifying(session, tx, idea) for idea in session.each(tx, ideas)], notes)
+        by = session.actor_name(tx, author)
+        return Planned([_specifying(tx, idea, by) for idea in session.each(tx, ideas)], notes)
+
+
+def _chosen(session: Session, tx: Tx, task_id: str | None, every: bool, tenant: str | None) -> list[Task]:
+    """Return the named task, or all that are in triage."""
+    if bool(task_id) == every:
+        raise Invalid("Name one card, or give --all for every card in triage.")
+    wanted = tasks.Filter(status=Status.TRIAGE, tenant=tenant)
+    return session.cards(tx, [task_id] if task_id else tasks.matching(tx, wanted, "created", None, 0))
 
 
 def _require_triage(idea: Task) -> None:
@@ -95,7 +106,7 @@ def _require_triage(idea: Task) -> None:
         )
 
 
-def _specifying(session: Session, tx: Tx, idea: Task) -> Task:
+def _specifying(tx: Tx, idea: Task, by: str) -> Task:
     """Return the task that is specifying `idea`, and create it if there is none."""
     if earlier := tasks.specifying(tx, idea.id):
         tx.planned.append(earlier.id)
@@ -104,7 +115,7 @@ def _specifying(session: Session, tx: Tx, idea: Task) -> Task:
     body = "\n\n".join(filter(None, [f"Write the specification of {idea.id}. The idea:", idea.title, idea.body, *said]))
     title = input_limits.headline(tx.settings, f"Specify: {idea.title}")
     task = Task(tasks.new_id(tx), title, body, SPECIFIER, priority=idea.priority, tenant=idea.tenant)
-    task.created_by = session.actor_name(tx)
+    task.created_by = by
     task.kind = TaskKind.SPECIFICATION
     task.specifies = idea.id
     transitions.add(tx, task, [])
@@ -151,29 +162,47 @@ def specified(session: Session, title: ShortText, body: Prose) -> Task:
 
 
 @verb(permission=Permission.WORK, section=Section.CREATE, follow=Follow.DECOMPOSITION, editor=AsTool(["task_id"]))
-def decompose(session: Session, task_id: TaskId) -> Planned:
+def decompose(
+    session: Session,
+    task_id: TaskId | None = None,
+    *,
+    every: Annotated[bool, Traits(flag="--all")] = False,
+    tenant: str | None = None,
+    author: Author | None = None,
+) -> Planned:
     """Have the orchestrator turn a card into a graph of subtasks. The card is done when they are.
 
     Args:
         task_id: The card: in triage, or waiting to start.
+        every: Every card in triage.
+        tenant: With --all, only this tenant's.
+        author: The name to record as having asked.
     """
+    input_limits.names(author=author)
     with session.read() as tx:
-        task = _require_undivided(tx, session.card(tx, task_id))
-    notes = onboarding.prepare(session, ORCHESTRATOR, task.model)
+        chosen = [_require_undivided(tx, task) for task in _chosen(session, tx, task_id, every, tenant)]
+    notes = []
+    for model in dict.fromkeys(task.model for task in chosen):
+        notes += onboarding.prepare(session, ORCHESTRATOR, model)
     with session.write() as tx:
-        task = _require_undivided(tx, tasks.get(tx, task.id))
-        by = session.actor_name(tx)
-        meant = f" It was meant for {task.assignee}." if task.assignee not in (None, ORCHESTRATOR) else ""
-        comments.add(tx, task.id, by, f"Break this card into subtasks.{meant}", None)
-        tasks.update(tx, task, kind=TaskKind.DECOMPOSITION, assignee=ORCHESTRATOR, failures=0, attempts=0)
-        events.record(tx, task.id, EventKind.ASSIGNED, assignee=ORCHESTRATOR, by=by)
-        events.record(tx, task.id, EventKind.DECOMPOSING, by=by)
-        if task.status is Status.TRIAGE:
-            transitions.move(tx, task, Move.ACCEPT, {"by": by})
-        transitions.reconsider(tx, task)
-        transitions.reconsider_owner(tx, task)
-        tx.planned.append(task.id)
-    return Planned([task], notes)
+        by = session.actor_name(tx, author)
+        return Planned([_decomposing(tx, task, by) for task in session.each(tx, chosen)], notes)
+
+
+def _decomposing(tx: Tx, task: Task, by: str) -> Task:
+    """Hand the task to the orchestrator, and return it."""
+    _require_undivided(tx, task)
+    meant = f" It was meant for {task.assignee}." if task.assignee not in (None, ORCHESTRATOR) else ""
+    comments.add(tx, task.id, by, f"Break this card into subtasks.{meant}", None)
+    tasks.update(tx, task, kind=TaskKind.DECOMPOSITION, assignee=ORCHESTRATOR, failures=0, attempts=0)
+    events.record(tx, task.id, EventKind.ASSIGNED, assignee=ORCHESTRATOR, by=by)
+    events.record(tx, task.id, EventKind.DECOMPOSING, by=by)
+    if task.status is Status.TRIAGE:
+        transitions.move(tx, task, Move.ACCEPT, {"by": by})
+    transitions.reconsider(tx, task)
+    transitions.reconsider_owner(tx, task)
+    tx.planned.append(task.id)
+    return task
 
 
 def _require_undivided(tx: Tx, task: Task) -> Task:

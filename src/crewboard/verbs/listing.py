@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from crewboard.access.remarks import remark
 from crewboard.access.session import Session
 from crewboard.board import gate, tasks
 from crewboard.board.tables import batches
@@ -65,7 +66,7 @@ def list_cards(
         tenant: Only this tenant's.
         search: Only those with all these words in their id, title or body.
         archived: Include archived cards.
-        mine: Only those of the profile in KANBAN_PROFILE.
+        mine: With no assignee named, only those of the profile in KANBAN_PROFILE or HERMES_PROFILE, or of "default".
         sort: The order.
         limit: At most this many.
         offset: Skip this many first.
@@ -74,10 +75,8 @@ def list_cards(
     input_limits.number("The offset", offset, least=0)
     if sort not in tasks.ORDERS:
         raise Invalid(f'"{sort}" is not an order. There are: {", ".join(tasks.ORDERS)}.')
-    if mine:
-        assignee = os.environ.get("KANBAN_PROFILE")
-        if not assignee:
-            raise Invalid("KANBAN_PROFILE is not set, so no cards are yours. Name an assignee.")
+    if mine and not assignee:
+        assignee = _own_profile()
     wanted = tasks.Filter(assignee and assignee.lower(), status and parse_status(status), tenant, search, archived)
     with session.read() as tx:
         if own := session.own_card(tx):
@@ -86,6 +85,13 @@ def list_cards(
             wanted.tenant = own.tenant or ""
         rows = tasks.numbered(tx, wanted, sort, limit, offset)
     return _in_batches(session, rows)
+
+
+def _own_profile() -> str:
+    if named := os.environ.get("KANBAN_PROFILE") or os.environ.get("HERMES_PROFILE"):
+        return named
+    remark('KANBAN_PROFILE is not set, so --mine means the profile "default". --assignee names another.')
+    return "default"
 
 
 def _in_batches(session: Session, rows: Sequence[tuple[int, str]]) -> Iterator[Task]:

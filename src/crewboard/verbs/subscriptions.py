@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from crewboard.access.remarks import remark
 from crewboard.access.session import Session
 from crewboard.board import notices
 from crewboard.calls.parameters import TaskId
@@ -57,6 +58,7 @@ def notify_subscribe(
     platform: str | None = None,
     chat_id: str | None = None,
     thread_id: str | None = None,
+    user_id: str | None = None,
 ) -> Subscription:
     """Tell a chat when a card is done, asks a question, is up for review or is given up.
 
@@ -65,6 +67,7 @@ def notify_subscribe(
         platform: telegram, feishu, discord, webhook, or one that a package adds.
         chat_id: The chat's id, or the webhook's URL.
         thread_id: A thread in that chat.
+        user_id: Taken for scripts from Hermes, and not kept: a notice goes to the whole chat.
     """
     to = address(platform, chat_id, thread_id)
     if to.platform == platforms.WEBHOOK.name and not _is_set(session, platforms.WEBHOOK.switch):
@@ -72,6 +75,11 @@ def notify_subscribe(
     with session.write() as tx:
         card = session.card(tx, task_id).id if task_id else notices.BOARD
         notices.subscribe(tx, card, to)
+    if user_id:
+        remark(
+            "--user-id has no meaning here: a notice goes to the whole chat. To tell one person, give --chat-id their "
+            "private chat. Who may answer is a platform's list of users, such as TELEGRAM_ALLOWED_USERS."
+        )
     return Subscription(card or None, *to)
 
 

@@ -1,11 +1,12 @@
 """Verbs by which people change a task's status."""
 
 from collections.abc import Callable
+from typing import overload
 
 from crewboard.access.session import Session
 from crewboard.board import comments, gate, links, open_choices, runs, tasks, transitions
 from crewboard.board.connection import Tx
-from crewboard.calls.parameters import Ids, Sentence, TaskId, TaskIds
+from crewboard.calls.parameters import Ids, MoreIds, Sentence, TaskId, TaskIds
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import AsTool, Permission, Section
 from crewboard.domain.errors import Conflict, Invalid
@@ -50,6 +51,10 @@ def unblock(session: Session, task_ids: TaskIds, *, reason: Sentence | None = No
     return _apply(session, task_ids, reason, transitions.unblock)
 
 
+@overload
+def promote(session: Session, /, task_id: str) -> Task: ...
+@overload
+def promote(session: Session, /, task_id: str, others: Ids = (), *, ids: Ids = ()) -> Task | list[Task]: ...
 @verb(
     permission=Permission.WORK,
     section=Section.STEER,
@@ -57,11 +62,13 @@ def unblock(session: Session, task_ids: TaskIds, *, reason: Sentence | None = No
     editor=AsTool(["task_id"]),
     warns_if_unattended=True,
 )
-def promote(session: Session, task_id: TaskId) -> Task:
+def promote(session: Session, task_id: TaskId, others: TaskIds = (), *, ids: MoreIds = ()) -> Task | list[Task]:
     """Send a card from triage to work, or let one that waits for its start time go now.
 
     Args:
         task_id: The card.
+        others: More cards. All are promoted or none is, and the result is a list.
+        ids: The same, as a flag.
     """
 
     def send(tx: Tx, task: Task, by: str) -> None:
@@ -76,8 +83,10 @@ def promote(session: Session, task_id: TaskId) -> Task:
                 raise Conflict(f"{task.id} cannot be made ready: {wait.reason}.")
         transitions.reconsider(tx, task)
 
-    share_changes(session, [task_id])
-    return _apply(session, task_id, None, send)[0]
+    more = [*listed(others), *listed(ids)]
+    share_changes(session, [task_id, *more])
+    promoted = _apply(session, [task_id, *more], None, send)
+    return promoted if more else promoted[0]
 
 
 def _refuse_to_choose(tx: Tx, task: Task) -> None:
