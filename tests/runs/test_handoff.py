@@ -16,7 +16,7 @@ def test_hand_off_holds_parents_attempts_and_the_answer(board, start):
     workspace = board.show(parent.id).task.workspace_path
     for part in ("Two pages.", "three sources", '{"语言": "中文"}', workspace, "out of memory", "Which tone?"):
         assert part in context
-    assert context.endswith("ada (a person):\nFormal.\n")
+    assert context.index("ada (a person):\nFormal.\n") < context.index("## Brief")
 
 
 def test_crowded_hand_off_fits_names_every_parent_and_keeps_the_latest_answer(board, start):

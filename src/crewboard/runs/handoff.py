@@ -1,22 +1,28 @@
 """What a worker is handed at its start: one text within a size budget."""
 
 import json
-import time
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from crewboard.access.session import Session
 from crewboard.board import chat_contexts, comments, files, links, runs, task_trees, tasks
 from crewboard.board.connection import Tx
-from crewboard.domain.records import Comment, File, Task
-from crewboard.domain.states import Ending, TaskKind
+from crewboard.domain import zones
+from crewboard.domain.records import Comment, File, Run, Task
+from crewboard.domain.states import Ending, Outcome, TaskKind
 from crewboard.domain.text import clip, count, one_line
-from crewboard.services import task_sources
+from crewboard.runs import readers
+from crewboard.services import languages, task_sources
 from crewboard.workspaces import folders
 
 LATEST_WORD = "The latest word from a person"
 _EARLIER_FILES = "Files of the earlier work that this follows up, the latest work first"
 _SKIPPED = "This step was skipped, so its result is missing. Go on without it, name the gap, and invent nothing."
+_GOAL = "The goal that this card serves, in the person's own words"
+_ZONE_UNKNOWN = "That is only this machine's zone. The person's is not known, so name the zone with any time of day."
+_ASK_FOR_ZONE = "Before you schedule one that they give, ask for their zone, unless they have said it."
+_FENCE_OR_HEADING = re.compile(r"(?ms)^ {0,3}(?:(```|~~~).*?(?:^ {0,3}\1|\Z)|(#{1,6})(?=[ \t]))")
 _MOST_CARDS = 500
 _MOST_COMMENTS = 30
 _MOST_ATTEMPTS = 5
@@ -45,51 +51,90 @@ def text(session: Session, tx: Tx, task: Task) -> str:
 
 
 def parts(session: Session, tx: Tx, task: Task) -> list[str]:
-    """Return the hand-off's heading, then each of its sections, cut to fit the setting context_chars."""
-    heading = _heading(session, tx, task)
-    sections = [section for section in _sections(session, tx, task) if section.entries]
-    budget = tx.settings.context_chars - sum(map(len, heading)) - _SECTION_OVERHEAD * len(sections)
+    """Return the hand-off's heading, the time, then each of its sections, cut to fit the setting context_chars.
+
+    The time is a part of its own, so that a resumed run is told it without the rest of the heading.
+    """
+    owners = task_trees.owners(tx, task)
+    written = ["\n".join(_heading(session, tx, task, owners)), _now(tx, task)]
+    sections = [_nested(section) for section in _sections(session, tx, task, owners) if section.entries]
+    budget = tx.settings.context_chars - sum(map(len, written)) - _SECTION_OVERHEAD * len(sections)
     rooms = _shares([section.size for section in sections], budget)
-    written = ["\n".join(heading)]
     for section, room in zip(sections, rooms, strict=True):
         written.append("\n".join([f"## {section.title}", *_fit(section, room)]))
     return written
 
 
-def _heading(session: Session, tx: Tx, task: Task) -> list[str]:
+def _heading(session: Session, tx: Tx, task: Task, owners: list[Task]) -> list[str]:
     lines = [f"# {task.id}: {one_line(task.title, tx.settings.title_chars)}", ""]
     facts = {"Role": task.assignee, "Tenant": task.tenant, "Workspace": folders.location(session.home, tx.board, task)}
-    facts["Created"] = time.strftime("%A %Y-%m-%d", time.localtime(task.created_at))  # a model has no calendar
+    facts["Created"] = _stamp(tx, task.created_at)
+    language = languages.of_task(tx, task, tx.settings)
+    facts["The person's language"] = languages.NAMES[language] if language else "that of their own words"
+    facts["Your result is read by"] = readers.describe(tx, task, owners)
     facts["Skills to follow"] = ", ".join(task.skills)
     facts["Check that must pass when you finish"] = task.check and clip(task.check, 1000)
     lines += [f"{name}: {value}" for name, value in facts.items() if value]
     return lines + _branch(session, task)
 
 
-def _sections(session: Session, tx: Tx, task: Task) -> list[Section]:
-    by_people = comments.newest(tx, task.id, _MOST_COMMENTS, by_people=True)
-    by_workers = comments.newest(tx, task.id, _MOST_COMMENTS, by_people=False)
-    earlier = sorted(by_people[1:] + by_workers, key=lambda comment: -comment.id)
-    subtasks = task_trees.subtask_ids(tx, task.id, reviews=False)
+def _now(tx: Tx, task: Task) -> str:
+    """Return the date and time. For a running task that is its run's start, so each reading gives the same text."""
+    zone = tx.settings.timezone
+    sentences = [f"Now: {zones.in_full(task.moved_at if task.current_run_id else tx.now, zone)}."]
+    if zones.is_unknown(zone):
+        sentences.append(_ZONE_UNKNOWN)
+        if task.kind is TaskKind.CHAT_TURN:
+            sentences.append(_ASK_FOR_ZONE)
+    return " ".join(sentences)
+
+
+def _stamp(tx: Tx, at: float) -> str:
+    return zones.stamp(at, tx.settings.timezone)
+
+
+def _sections(session: Session, tx: Tx, task: Task, owners: list[Task]) -> list[Section]:
+    thread = _thread(tx, task.id)
+    attempts = [run for run in runs.newest(tx, task.id, _MOST_ATTEMPTS + 1) if run.ended_at][:_MOST_ATTEMPTS]
+    # What a worker must act on leads the hand-off, and is left out of the lists further down.
+    word = [one for one in thread if not one.run_id][:1]
+    review = [one for one in thread if one.run_id and one.author == task.reviewer][:1]
+    failed_check = [run for run in attempts[:1] if run.outcome is Outcome.CHECK_FAILED]
+    earlier = [_comment(tx, one) for one in thread if one not in word + review]
     return [
+        *_feedback(tx, word, review, failed_check),
         Section("Brief", [Item("", task.body)] if task.body.strip() else []),
+        Section(_GOAL, [_goal(goal) for goal in owners[-1:]]),
         Section("The chat that this came from", _chat(session, tx, task)),
+        Section("Earlier attempts, newest first", [_attempt(tx, run) for run in attempts if run not in failed_check]),
+        Section("Comments, newest first", earlier, comments.count(tx, task.id) - len(thread)),
         _files(session, "Files", files.of(tx, task.id)),
         _files(session, "Files that came with the goal", task_sources.goal_files(tx, task)),
         _files(session, _EARLIER_FILES, task_sources.earlier_files(tx, task)),
-        Section("Part of", [_owner(session, tx, owner) for owner in task_trees.owners(tx, task)[:1]]),
+        Section("Part of", [_owner(session, tx, owner) for owner in owners[:1]]),
         _cards(session, tx, "The work to review", [task.review_of] if task.review_of else []),
-        Section("Comments on that work, newest first", _thread(tx, task.review_of) if task.review_of else []),
+        Section("Comments on that work, newest first", _reviewed_thread(tx, task)),
         _cards(session, tx, "Results of the cards that this one depends on", links.parents(tx, task.id)),
-        _cards(session, tx, "Your subtasks", subtasks),
-        Section("Earlier attempts, newest first", _attempts(tx, task)),
-        Section(
-            "Comments, newest first",
-            [_comment(comment) for comment in earlier],
-            comments.count(tx, task.id) - len(earlier) - len(by_people[:1]),
-        ),
-        Section(LATEST_WORD, [_comment(comment) for comment in by_people[:1]]),
+        _cards(session, tx, "Your subtasks", task_trees.subtask_ids(tx, task.id, reviews=False)),
     ]
+
+
+def _feedback(tx: Tx, word: list[Comment], review: list[Comment], failed_check: list[Run]) -> list[Section]:
+    """Return a section for each, the newest first."""
+    dated = [(one.created_at, Section(LATEST_WORD, [_comment(tx, one)])) for one in word]
+    for one in review:
+        # The run's number makes feedback that repeats the last round's news to a resumed run.
+        dated.append((one.created_at, Section(f"Your reviewer's feedback (run {one.run_id})", [_comment(tx, one)])))
+    for run in failed_check:
+        dated.append((run.ended_at or 0, Section("The check failed", [_attempt(tx, run)])))
+    dated.sort(key=lambda pair: pair[0], reverse=True)
+    return [section for _, section in dated]
+
+
+def _goal(goal: Task) -> Item:
+    if goal.body.lstrip().startswith(goal.title.rstrip("…")):  # a chat message's title is its first line
+        return Item(f"{goal.id}:", goal.body)
+    return Item(f"{goal.id}: {one_line(goal.title, 500)}", goal.body)
 
 
 def _files(session: Session, title: str, listed: list[File]) -> Section:
@@ -152,24 +197,39 @@ def _workspace(session: Session, tx: Tx, card: Task) -> str:
 def _owner(session: Session, tx: Tx, owner: Task) -> Item:
     summary = next((run.summary for run in runs.newest(tx, owner.id, 1)), None)
     workspace = owner.workspace_path and _workspace(session, tx, owner)
-    return Item(f"{owner.id}: {one_line(owner.title)}", "\n".join(filter(None, [workspace, owner.body, summary])))
+    brief = owner.part_of and owner.body  # the goal's has a section of its own
+    return Item(f"{owner.id}: {one_line(owner.title)}", "\n".join(filter(None, [workspace, brief, summary])))
 
 
-def _attempts(tx: Tx, task: Task) -> list[Item]:
-    return [
-        Item(f"\n### Run {run.id}: {run.outcome}", "\n".join(filter(None, [run.summary, run.error])))
-        for run in runs.newest(tx, task.id, _MOST_ATTEMPTS + 1)
-        if run.ended_at
-    ][:_MOST_ATTEMPTS]
+def _attempt(tx: Tx, run: Run) -> Item:
+    head = f"\n### Run {run.id}: {run.outcome}, {_stamp(tx, run.ended_at or run.started_at)}"
+    return Item(head, "\n".join(filter(None, [run.summary, run.error])))
 
 
-def _thread(tx: Tx, task_id: str) -> list[Item]:
+def _thread(tx: Tx, task_id: str) -> list[Comment]:
+    """Return the latest comments, newest first. Those of workers cannot crowd out those of people."""
     said = [one for people in (True, False) for one in comments.newest(tx, task_id, _MOST_COMMENTS, by_people=people)]
-    return [_comment(one) for one in sorted(said, key=lambda one: -one.id)]
+    return sorted(said, key=lambda one: -one.id)
 
 
-def _comment(comment: Comment) -> Item:
-    return Item(f"\n{one_line(comment.author, 40)} ({'a worker' if comment.run_id else 'a person'}):", comment.body)
+def _reviewed_thread(tx: Tx, task: Task) -> list[Item]:
+    return [_comment(tx, one) for one in _thread(tx, task.review_of)] if task.review_of else []
+
+
+def _comment(tx: Tx, comment: Comment) -> Item:
+    who = "a worker" if comment.run_id else "a person"
+    return Item(f"\n{_stamp(tx, comment.created_at)}, {one_line(comment.author, 40)} ({who}):", comment.body)
+
+
+def _nested(section: Section) -> Section:
+    """Return the section with the Markdown headings of its entries' texts put below the entries' own."""
+
+    def lowered(found: re.Match[str]) -> str:
+        marks = found[2]
+        return "#" * min(len(marks) + 3, 6) if marks else found[0]
+
+    entries = [Item(head, _FENCE_OR_HEADING.sub(lowered, text) if head else text) for head, text in section.entries]
+    return section._replace(entries=entries)
 
 
 def _fit(section: Section, room: int) -> list[str]:
