@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from crewboard.access.session import Session
-from crewboard.board import chat_contexts, comments, files, links, runs, task_trees, tasks
+from crewboard.board import chat_contexts, comments, files, links, news, runs, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain import zones
 from crewboard.domain.records import Comment, File, Run, Task
 from crewboard.domain.states import Ending, Outcome, TaskKind
 from crewboard.domain.text import clip, count, one_line
-from crewboard.runs import readers
+from crewboard.runs import readers, telling
 from crewboard.services import languages, task_sources
 from crewboard.workspaces import folders
 
@@ -20,11 +20,12 @@ LATEST_WORD = "The latest word from a person"
 _EARLIER_FILES = "Files of the earlier work that this follows up, the latest work first"
 _SKIPPED = "This step was skipped, so its result is missing. Go on without it, name the gap, and invent nothing."
 _GOAL = "The goal that this card serves, in the person's own words"
+_GOAL_NEWS = "Changes to the goal, newest first. Where one differs from your brief, follow it"
 _ZONE_UNKNOWN = "That is only this machine's zone. The person's is not known, so name the zone with any time of day."
 _ASK_FOR_ZONE = "Before you schedule one that they give, ask for their zone, unless they have said it."
 _FENCE_OR_HEADING = re.compile(r"(?ms)^ {0,3}(?:(```|~~~).*?(?:^ {0,3}\1|\Z)|(#{1,6})(?=[ \t]))")
 _MOST_CARDS = 500
-_MOST_COMMENTS = 30
+MOST_COMMENTS = 30
 _MOST_ATTEMPTS = 5
 _SECTION_OVERHEAD = 130  # its title, and the line that counts what is left out
 _CUT_NOTE = 40  # room for the words that mark a cut
@@ -103,6 +104,7 @@ def _sections(session: Session, tx: Tx, task: Task, owners: list[Task]) -> list[
     earlier = [_comment(tx, one) for one in thread if one not in word + review]
     return [
         *_feedback(tx, word, review, failed_check),
+        Section(_GOAL_NEWS, _goal_news(session, tx, task)),
         Section("Brief", [Item("", task.body)] if task.body.strip() else []),
         Section(_GOAL, [_goal(goal) for goal in owners[-1:]]),
         Section("The chat that this came from", _chat(session, tx, task)),
@@ -129,6 +131,13 @@ def _feedback(tx: Tx, word: list[Comment], review: list[Comment], failed_check: 
         dated.append((run.ended_at or 0, Section("The check failed", [_attempt(tx, run)])))
     dated.sort(key=lambda pair: pair[0], reverse=True)
     return [section for _, section in dated]
+
+
+def _goal_news(session: Session, tx: Tx, task: Task) -> list[Item]:
+    """Return the news on the tasks that this one is part of. The work that it reviews has sections of its own."""
+    items = [one for one in news.of_owners(tx, task, MOST_COMMENTS) if one.task_id != task.review_of]
+    described = dict.fromkeys(telling.describe(session, tx, task, one) for one in items)
+    return [Item(f"\n{head}", text) for head, text in described]
 
 
 def _goal(goal: Task) -> Item:
@@ -208,7 +217,7 @@ def _attempt(tx: Tx, run: Run) -> Item:
 
 def _thread(tx: Tx, task_id: str) -> list[Comment]:
     """Return the latest comments, newest first. Those of workers cannot crowd out those of people."""
-    said = [one for people in (True, False) for one in comments.newest(tx, task_id, _MOST_COMMENTS, by_people=people)]
+    said = [one for people in (True, False) for one in comments.newest(tx, task_id, MOST_COMMENTS, by_people=people)]
     return sorted(said, key=lambda one: -one.id)
 
 

@@ -192,7 +192,8 @@ def hand_off(session: Session, task: Task) -> str:
     with session.read() as tx:
         text = handoff.text(session, tx, tasks.get(tx, task.id))  # it may have been edited since the run began
         given = news.unseen(tx, task)
-    telling.mark_given(session, task, given)
+    if len(given) <= handoff.MOST_COMMENTS:  # or some are left out, and an agent is told them all before its request
+        telling.mark_given(session, task, given)
     return text
 
 
