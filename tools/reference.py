@@ -88,6 +88,7 @@ def _tools() -> Iterator[str]:
     special = {
         "Only for a reviewer": map(kanban.as_tool, board_tools.FOR_A_REVIEW),
         "Only for the card that `specify` puts up": map(kanban.as_tool, board_tools.FOR_A_SPECIFICATION),
+        "Only for an orchestrator that has a goal to change": map(kanban.as_tool, board_tools.FOR_REPLANNING),
         "Only while answering a chat": schedules.TOOLS,
     }
     groups |= {heading: {tool.definition.name: tool for tool in tools} for heading, tools in special.items()}

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, islice
 from typing import Any
 
+from crewboard.access import goal_authority
 from crewboard.access.session import Session
 from crewboard.board.connection import Tx
 from crewboard.calls.parameters import Parameter
@@ -68,13 +69,16 @@ def _tools_for(runs: Runs) -> list[BoardTool]:
 FOR_EVERY_CARD = _tools_for(Runs.ALL)
 FOR_A_REVIEW = _tools_for(Runs.REVIEW)
 FOR_A_SPECIFICATION = _tools_for(Runs.SPECIFICATION)
+FOR_REPLANNING = _tools_for(Runs.REPLANNING)
 
 
 def for_card(tx: Tx, task: Task) -> list[BoardTool]:
     """Return the tools that only this kind of task gets."""
     if task.kind is TaskKind.REVIEW:
         return FOR_A_REVIEW
-    return FOR_A_SPECIFICATION if task.kind is TaskKind.SPECIFICATION else []
+    if task.kind is TaskKind.SPECIFICATION:
+        return FOR_A_SPECIFICATION
+    return FOR_REPLANNING if goal_authority.has_goals(tx, task) else []
 
 
 def reply(result: object) -> str:

@@ -73,8 +73,8 @@ def _hold_as_before(tx: Tx, step: Task, by: str) -> None:
 
 
 def is_missing(tx: Tx, step: Task) -> bool:
-    """Return whether it was cancelled, and not merely because a quorum had no more need of it."""
-    return step.ending is Ending.CANCELLED and _canceller(tx, step) is not Canceller.QUORUM
+    """Return whether it was cancelled, and not merely because a quorum or a new plan had no more need of it."""
+    return step.ending is Ending.CANCELLED and _canceller(tx, step) not in (Canceller.QUORUM, Canceller.PLANNER)
 
 
 def _canceller(tx: Tx, step: Task) -> Canceller | None:

@@ -28,12 +28,18 @@ def _has_handed_in(task: Task) -> bool:
 
 def redo(tx: Tx, step: Task, stale: list[Task], by: str, *, fresh: bool = False) -> list[Task]:
     """Run the step again, and then the `stale` tasks that were built on it. Return those that will run again."""
-    changed = {step.id, *(task.id for task in stale)}
     again = []
     if step.status in TRANSITIONS[Move.RETRY].sources:
         again += retries.retry(tx, step, by, fresh=fresh)
     else:
         _restart(tx, step)
+    return again + refresh(tx, step, stale, by, fresh=fresh)
+
+
+def refresh(tx: Tx, step: Task, stale: list[Task], by: str, *, fresh: bool = False) -> list[Task]:
+    """Have the `stale` tasks take in the step as it now is. Return those that were reopened to run again."""
+    changed = {step.id, *(task.id for task in stale)}
+    again = []
     for task in stale:
         tasks.refresh(tx, task)
         if not _has_handed_in(task):

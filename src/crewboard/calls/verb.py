@@ -48,6 +48,7 @@ class Runs(Enum):
     ALL = auto()
     REVIEW = auto()
     SPECIFICATION = auto()
+    REPLANNING = auto()  # an orchestrator that has a goal to change
 
 
 class AsTool(NamedTuple):

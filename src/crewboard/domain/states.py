@@ -42,6 +42,7 @@ class Awaiting(StrEnum):
 
     COMPLETE = "complete"
     RERUN = "rerun"
+    REPLAN = "replan"  # as COMPLETE, but first its planner runs again, while they go on
 
 
 class BlockKind(StrEnum):
@@ -62,6 +63,7 @@ class Canceller(StrEnum):
     BOARD = "board"
     QUORUM = "quorum"  # the board, because a quorum no longer needed it
     SKIPPER = "skipper"  # whoever skipped it
+    PLANNER = "planner"  # an orchestrator, whose plan no longer has it
 
 
 class WorkspaceKind(StrEnum):

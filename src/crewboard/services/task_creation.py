@@ -48,7 +48,7 @@ def create(session: Session, spec: TaskSpec, files: "Staged | None" = None) -> T
         existing = tasks.with_key(tx, key) if key else None
         if existing:
             return existing
-        parents = _parents(session, tx, spec)
+        parents = parents_of(session, tx, spec)
         limit = budgets.take_card(tx, own) if own else None
         if limit:
             verdict = Verdict.because(Outcome.LIMITED, limit, BlockKind.TREE_LIMIT)
@@ -72,9 +72,14 @@ def make_subtask(session: Session, own: Task, spec: TaskSpec) -> None:
     for name in spec.given:
         if bound := OPTIONS[name].run_bound:
             bound(session, own, task)
+    task.held_by = own.id
+    inherit(own, task)
+
+
+def inherit(own: Task, task: Task) -> None:
+    """Make `task` part of `own`, with its tenant, limits and repository."""
     task.tenant = own.tenant
     task.part_of = own.id
-    task.held_by = own.id
     task.root_id = own.tree
     task.depth = own.depth + 1
     task.max_runtime_seconds = task.max_runtime_seconds or own.max_runtime_seconds
@@ -85,7 +90,7 @@ def make_subtask(session: Session, own: Task, spec: TaskSpec) -> None:
         task.host = own.host
 
 
-def _parents(session: Session, tx: Tx, spec: TaskSpec) -> list[Task]:
+def parents_of(session: Session, tx: Tx, spec: TaskSpec) -> list[Task]:
     task = spec.task
     links.check_count(tx, len(spec.parents))
     # A task ends after its subtasks, so a subtask that names it as a parent can only mean "once it lets go of me".

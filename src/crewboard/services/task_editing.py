@@ -4,10 +4,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
+from crewboard.access import goal_authority
 from crewboard.access.session import Session
 from crewboard.board import events, links, news, reviews, runs, tasks, transitions
 from crewboard.board.connection import Tx
-from crewboard.domain.errors import Conflict, Invalid, NotFound
+from crewboard.domain.errors import Conflict, Forbidden, Invalid, NotFound
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import HUMAN, Task
 from crewboard.domain.states import Awaiting, Status
@@ -37,14 +38,17 @@ def edit(
     names = [name for name in EDITABLE if name in values or name in cleared]
     if not (names or texts):
         raise Invalid("Say what to change. `kanban edit --help` lists the options.")
+    if session.actor.is_run and not {*texts, *names} <= {"title", "body"}:
+        raise Forbidden("Only a person may edit more than a card's title and body.")
     changes = _parse(session, task_id, names, values)
     with session.write() as tx:
         task = session.card(tx, task_id)
+        goal_authority.require_reach(session, tx, task)
         _refuse_too_late(tx, task, names)  # it may have moved on while the options were parsed
         _note_news(session, tx, task, {**texts, **changes})
         tasks.update(tx, task, **texts, **changes)
         _refuse_contradictions(tx, task, names)
-        events.record(tx, task.id, EventKind.EDITED, fields=[*texts, *names], by=session.actor_name(tx))
+        events.record(tx, task.id, EventKind.EDITED, session.run_id, fields=[*texts, *names], by=session.actor_name(tx))
         transitions.reconsider(tx, task)
     return task
 

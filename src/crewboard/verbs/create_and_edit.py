@@ -15,7 +15,7 @@ from crewboard.calls.parameters import (
     Traits,
 )
 from crewboard.calls.registry import verb
-from crewboard.calls.verb import AsTool, Permission, Section
+from crewboard.calls.verb import AsTool, Permission, Runs, Section
 from crewboard.domain.errors import Invalid
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Task, Verdict
@@ -62,8 +62,10 @@ def create(session: Session, title: ShortText, *, attach: Attachments = (), **op
 
 @verb(
     permission=Permission.WORK,
+    for_runs=True,
     section=Section.CREATE,
     render=task_text.done("Edited"),
+    tool=AsTool(["task_id", "title", "body"], runs=Runs.REPLANNING),
     editor=AsTool(["task_id", "title", *offered_in(Tool.EDITOR_EDIT)]),
 )
 @takes_options(EDITABLE, with_defaults=False)

@@ -1,19 +1,30 @@
-"""Verbs that redo or skip a step."""
+"""Verbs that redo, skip or add a step."""
 
+from collections.abc import Sequence
+
+from crewboard.access import goal_authority
+from crewboard.access.actor import Surface
 from crewboard.access.remarks import remark
 from crewboard.access.session import Session
 from crewboard.board import retries, rework, run_lifecycle
-from crewboard.calls.parameters import Sentence, TaskId
+from crewboard.calls.parameters import LongText, ProfileName, Sentence, ShortText, TaskId
 from crewboard.calls.registry import verb
-from crewboard.calls.verb import Permission, Section
+from crewboard.calls.verb import AsTool, Permission, Runs, Section
 from crewboard.domain.records import Task
 from crewboard.domain.text import one_line, some
 from crewboard.rendering import tasks as task_text
-from crewboard.services import input_limits
+from crewboard.services import added_steps, input_limits, task_creation
 from crewboard.services.hand_edits import share_changes
 
 
-@verb(permission=Permission.WORK, section=Section.STEER, render=task_text.done("Reopened"), warns_if_unattended=True)
+@verb(
+    permission=Permission.WORK,
+    for_runs=True,
+    tool=AsTool(["task_id"], runs=Runs.REPLANNING),
+    section=Section.STEER,
+    render=task_text.done("Reopened"),
+    warns_if_unattended=True,
+)
 def retry(session: Session, task_id: TaskId, *, fresh: bool = False, downstream: bool = False) -> Task:
     """Run a card again that is blocked, in review or has ended. An agent carries on from where it was.
 
@@ -25,15 +36,18 @@ def retry(session: Session, task_id: TaskId, *, fresh: bool = False, downstream:
         fresh: Start over, without the agent's earlier steps.
         downstream: Also redo what was built on it, and refresh its goal's result.
     """
+    downstream = downstream or session.actor.is_run  # an orchestrator leaves nothing stale
     share_changes(session, [task_id])
     with session.write() as tx:
         task = session.card(tx, task_id)
         by = session.actor_name(tx)
-        stale = rework.built_on(tx, task)
-        if downstream:
-            reopened = rework.redo(tx, task, stale, by, fresh=fresh)
-        else:
-            reopened = retries.retry(tx, task, by, fresh=fresh)
+        goal_authority.require_free(session, tx, task)
+        stale = goal_authority.within_reach(session, tx, rework.built_on(tx, task))
+        with goal_authority.keeping_limits(session, tx, task):
+            if downstream:
+                reopened = rework.redo(tx, task, stale, by, fresh=fresh)
+            else:
+                reopened = retries.retry(tx, task, by, fresh=fresh)
         if fresh:
             for card in reopened:
                 run_lifecycle.start_over(tx, card.id)
@@ -42,7 +56,14 @@ def retry(session: Session, task_id: TaskId, *, fresh: bool = False, downstream:
     return session.fresh([task])[0]
 
 
-@verb(permission=Permission.WORK, section=Section.STEER, render=task_text.done("Skipped"), warns_if_unattended=True)
+@verb(
+    permission=Permission.WORK,
+    for_runs=True,
+    tool=AsTool(["task_id", "reason"], runs=Runs.REPLANNING),
+    section=Section.STEER,
+    render=task_text.done("Skipped"),
+    warns_if_unattended=True,
+)
 def skip(session: Session, task_id: TaskId, *, reason: Sentence | None = None) -> Task:
     """Drop a step. The cards after it go on, and they and the goal's result say that it is missing.
 
@@ -54,10 +75,46 @@ def skip(session: Session, task_id: TaskId, *, reason: Sentence | None = None) -
     with session.write() as tx:
         task = session.card(tx, task_id)
         stale = rework.built_on(tx, task)
-        rework.skip(tx, task, reason, session.actor_name(tx))
-    if stale:
+        goal_authority.require_droppable(session, tx, task)
+        by = session.actor_name(tx)
+        with goal_authority.keeping_limits(session, tx, task):
+            rework.skip(tx, task, reason, by)
+            if session.actor.is_run:
+                rework.refresh(tx, task, goal_authority.within_reach(session, tx, stale), by)
+    if stale and not session.actor.is_run:
         remark(f"Now stale: {_named(stale)}. To redo that: kanban retry {stale[0].id} --downstream")
     return session.fresh([task])[0]
+
+
+@verb(
+    permission=Permission.WORK,
+    for_runs=True,
+    section=None,
+    surfaces=(Surface.TOOL, Surface.MCP, Surface.PYTHON),
+    tool=AsTool(["goal_id", "title", "assignee", "body", "parents", "needed_by"], runs=Runs.REPLANNING),
+)
+def add_step(
+    session: Session,
+    goal_id: TaskId,
+    title: ShortText,
+    assignee: ProfileName,
+    *,
+    body: LongText = "",
+    parents: Sequence[str] = (),
+    needed_by: Sequence[str] = (),
+) -> Task:
+    """Add a card to a goal that is planned already. It starts at once, and the goal's result is refreshed.
+
+    Args:
+        goal_id: The goal.
+        title: One line that says what is wanted.
+        assignee: The role that does the work.
+        body: The full brief, in Markdown.
+        parents: Cards that must succeed first.
+        needed_by: The goal's cards that must wait for this one. Any that has begun is redone.
+    """
+    spec = task_creation.parse(session, title, {"assignee": assignee, "body": body, "parents": parents})
+    return added_steps.add(session, goal_id, spec, input_limits.listed(needed_by))
 
 
 def _named(cards: list[Task]) -> str:

@@ -24,10 +24,11 @@ TOOLS = [as_tool(offer) for offer in board_tools.FOR_EVERY_CARD]
 class _Board(Toolset):
     async def connect(self, job: Job) -> list[Tool]:
         """Return the tools for this kind of task. Only a chat's turn gets the schedules."""
-        if job.task.kind is TaskKind.CHAT_TURN:
-            return schedules.TOOLS
         with job.session.read() as tx:
-            return [as_tool(offer) for offer in board_tools.for_card(tx, job.task)]
+            tools = [as_tool(offer) for offer in board_tools.for_card(tx, job.task)]
+        if job.task.kind is TaskKind.CHAT_TURN:
+            tools += schedules.TOOLS
+        return tools
 
     def briefing(self, job: Job) -> str:
         return board_tools.roster(job.session, job.profile)
