@@ -14,8 +14,10 @@ from babel.messages.catalog import Catalog
 from babel.messages.pofile import read_po, write_po
 
 import crewboard
+from crewboard.calls.verb import Section
+from crewboard.domain.kinds import EventKind
 from crewboard.domain.reason_codes import ENGLISH
-from crewboard.domain.states import Ending, Status
+from crewboard.domain.states import Ending, Move, Outcome, Status
 from crewboard.domain.translations import FOLDER
 from crewboard.settings.config import LANGUAGES
 
@@ -33,8 +35,9 @@ msgstr ""
 
 
 def messages(source: Path = SOURCE) -> set[str]:
-    """Return every text that needs a translation: phrases, reasons and statuses that have words of their own."""
-    found = {str(state) for state in (*Status, Ending.CANCELLED)}
+    """Return every text that needs a translation: phrases, reasons, and the names of states, events and sections."""
+    found = {str(state) for state in (*Status, *Ending, *Move, *Outcome, *EventKind)}
+    found.update(section.value for section in Section)
     for texts in ENGLISH.values():
         found.update([texts] if isinstance(texts, str) else texts)
     for path in source.rglob("*.py"):

@@ -11,7 +11,10 @@ from crewboard.access.session import Session
 from crewboard.domain.chat import ChatFile, Incoming
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.platforms import ChatError, FileSource, Link, Throttled, Undeliverable
+from crewboard.domain.text import phrase
+from crewboard.domain.translations import translated
 from crewboard.network import http
+from crewboard.services import languages
 from crewboard.services.chat import waiting_files
 from crewboard.settings import disk
 from crewboard.settings.config import MB
@@ -60,7 +63,9 @@ class Downloader:
 
 def _check_size(size: int, limit: int) -> None:
     if size > limit:
-        raise Undeliverable(f"It is over the {limit / MB:.4g} MB that can be fetched from this chat.")
+        raise Undeliverable(
+            phrase("It is over the {limit:.4g} MB that can be fetched from this chat.", limit=limit / MB)
+        )
 
 
 async def _check_status(response: httpx2.Response, link: Link) -> None:
@@ -70,7 +75,7 @@ async def _check_status(response: httpx2.Response, link: Link) -> None:
         await response.aread()
         link.explain(response)
     kind = Undeliverable if response.status_code in _GONE else ChatError
-    raise kind(f"The platform answered HTTP {response.status_code}.")
+    raise kind(phrase("The platform answered HTTP {status_code}.", status_code=response.status_code))
 
 
 def fetch(session: Session, message: Incoming, downloader: Downloader | None) -> Incoming:
@@ -88,16 +93,18 @@ def fetch(session: Session, message: Incoming, downloader: Downloader | None) ->
             downloader.save(file, target, session.settings.file_bytes)
         except Exception as error:  # noqa: BLE001 - whatever an SDK raises is this file's failure, and is kept with it
             files = list(message.files)
-            files[number] = _after_failure(session, file, error)
+            files[number] = _after_failure(session, file, error, languages.of_chat(session, message.address))
             return fetch(session, waiting_files.save(session, message._replace(files=tuple(files))), downloader)
     return message
 
 
-def _after_failure(session: Session, file: ChatFile, error: Exception) -> ChatFile:
+def _after_failure(session: Session, file: ChatFile, error: Exception, language: str) -> ChatFile:
     """Return the file as refused, or with the time of its next try."""
-    reason = str(error) if isinstance(error, CrewboardError) else f"Its download failed ({http.why_failed(error)})."
+    reason: object = error
+    if not isinstance(error, CrewboardError):
+        reason = phrase("Its download failed ({error}).", error=http.why_failed(error))
     if isinstance(error, Undeliverable) or file.attempts + 1 >= ATTEMPTS:
-        return file._replace(refusal=session.current.mask(reason))
+        return file._replace(refusal=session.current.mask(translated(reason, language)))
     pause = error.seconds if isinstance(error, Throttled) else 2**file.attempts / 2
     retry_at = waiting_files.now(session) + min(pause, _LONGEST_PAUSE)
     return file._replace(attempts=file.attempts + 1, retry_at=retry_at)

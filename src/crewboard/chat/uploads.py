@@ -10,7 +10,8 @@ from crewboard.chat.downloads import Downloader
 from crewboard.documents import speech
 from crewboard.domain.chat import ChatFile, Incoming
 from crewboard.domain.errors import CrewboardError, Invalid
-from crewboard.domain.text import cleaned, some
+from crewboard.domain.text import cleaned, joined, phrase, some
+from crewboard.domain.translations import translated
 from crewboard.services.chat import waiting_files
 from crewboard.services.chat.receipts import Receipt
 from crewboard.workspaces.local_store import stored_name
@@ -33,7 +34,9 @@ def collect(session: Session, receipt: Receipt) -> None:
     """Add to a message the files that waited for it."""
     receipt.message, stale = waiting_files.collect(session, receipt.message)
     if stale:
-        receipt.remarks.append(f"Left out, as sent over an hour before this: {some([file.name for file in stale])}")
+        receipt.remarks.append(
+            phrase("Left out, as sent over an hour before this: {names}", names=some([file.name for file in stale]))
+        )
 
 
 def fetch(session: Session, receipt: Receipt, downloader: Downloader | None) -> None:
@@ -43,11 +46,14 @@ def fetch(session: Session, receipt: Receipt, downloader: Downloader | None) -> 
     for file in receipt.message.files:
         if file.refusal:
             names_by_reason.setdefault(file.refusal, []).append(file.name)
-    lines = [f"Not taken: {some(names)}. {reason}" for reason, names in names_by_reason.items()]
+    lines = [
+        phrase("Not taken: {names}. {reason}", names=some(names), reason=reason)
+        for reason, names in names_by_reason.items()
+    ]
     if lines and receipt.message.text:
-        lines.append("So nothing was done. Send your request again, with or without that.")
+        lines.append(phrase("So nothing was done. Send your request again, with or without that."))
     if lines:
-        raise Invalid("\n".join(lines))
+        raise Invalid(joined("\n", lines))
 
 
 def listen(session: Session, receipt: Receipt, downloader: Downloader | None) -> None:
@@ -55,21 +61,21 @@ def listen(session: Session, receipt: Receipt, downloader: Downloader | None) ->
     for number, file in enumerate(receipt.message.files):
         if file.is_voice:
             fetch(session, receipt, downloader)
-            receipt.message = waiting_files.save(session, _heard(session, receipt.message, number))
+            receipt.message = waiting_files.save(session, _heard(session, receipt.message, number, receipt.language))
     receipt.remarks += [file.remark for file in receipt.message.files if file.remark]
 
 
-def _heard(session: Session, message: Incoming, number: int) -> Incoming:
+def _heard(session: Session, message: Incoming, number: int, language: str) -> Incoming:
     """Return the message with the words of one of its files, or with the reason that there are none."""
     files = list(message.files)
     path = waiting_files.path(session.home, message.address, files[number])
     mask = session.current.mask
     try:
         words = cleaned(speech.transcribe(path, session.settings.voice_model, session.current.variables), mask)
-        remark = f"I heard: {words}" if words else "I heard no words in that."
+        remark = phrase("I heard: {words}", words=words) if words else phrase("I heard no words in that.")
     except CrewboardError as error:
         words = ""
-        remark = f"I could not listen to that. {mask(str(error))}"
-    files[number] = files[number]._replace(is_voice=False, remark=remark)
+        remark = phrase("I could not listen to that. {error}", error=mask(str(error)))
+    files[number] = files[number]._replace(is_voice=False, remark=translated(remark, language))
     text = f"{message.text}\n{SPOKEN}{words}".strip() if words else message.text
     return message._replace(text=text, files=tuple(files))

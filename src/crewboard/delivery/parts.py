@@ -10,6 +10,8 @@ from crewboard.delivery.splitting import split
 from crewboard.domain.formatted import Formatting, Span, joined, unformatted, utf16_length
 from crewboard.domain.platforms import Connection
 from crewboard.domain.records import File
+from crewboard.domain.text import phrase
+from crewboard.domain.translations import translated
 from crewboard.rendering import notices as notice_text
 from crewboard.settings.platforms import WEBHOOK
 
@@ -17,27 +19,29 @@ _MOST_FILES = 20
 Part = list[Span] | Path
 
 
-def of(board: str, connection: Connection, notice: Notice, files: list[File], *, is_output: bool) -> list[Part]:
+def of(
+    board: str, connection: Connection, notice: Notice, files: list[File], *, is_output: bool, language: str = "en"
+) -> list[Part]:
     """Return a notice's text in pieces that fit, followed by its files. A file that is not sent is named.
 
     `is_output` says that a program printed the text, so that none of it is Markdown.
     """
     if notice.to.platform == WEBHOOK.name:
         return [[Span(_as_json(board, notice, files))]]
-    spans = _spans(notice, is_output)
+    spans = _spans(notice, is_output, language)
     sent = [file for file in files if 0 < file.size <= connection.file_limit][:_MOST_FILES]
     for file in files:
         if file not in sent:
-            why = _why_not_sent(file, connection)
-            spans.append(Span(f"\n\n{file.name} ({file.size:,} bytes) {why}. It is kept as {file.path}"))
+            why = translated(_why_not_sent(file, connection), language)
+            spans.append(Span(f"\n\n{why}"))
     return [*split(joined(spans), partial(_fits, connection)), *(Path(file.path or "") for file in sent)]
 
 
-def _spans(notice: Notice, is_output: bool) -> list[Span]:
+def _spans(notice: Notice, is_output: bool, language: str) -> list[Span]:
     from crewboard.documents import chat_layout
 
     spans: list[Span] = []
-    for paragraph in notice_text.paragraphs(notice):
+    for paragraph in notice_text.paragraphs(notice, language):
         if spans:
             spans.append(Span("\n\n"))
         laid_out = chat_layout.spans(paragraph.text) if paragraph.is_markdown and not is_output else []
@@ -56,10 +60,17 @@ def _fits(connection: Connection, spans: Sequence[Span]) -> bool:
 
 def _why_not_sent(file: File, connection: Connection) -> str:
     if not file.size:
-        return "is empty"
+        return phrase("{name} (0 bytes) is empty. It is kept as {path}", name=file.name, path=file.path)
     if file.size > connection.file_limit:
-        return "is too large to send"
-    return "is not sent"
+        return phrase(
+            "{name} ({size:,} bytes) is too large to send. It is kept as {path}",
+            name=file.name,
+            size=file.size,
+            path=file.path,
+        )
+    return phrase(
+        "{name} ({size:,} bytes) is not sent. It is kept as {path}", name=file.name, size=file.size, path=file.path
+    )
 
 
 def _as_json(board: str, notice: Notice, artifacts: list[File]) -> str:

@@ -1,4 +1,4 @@
-"""Every refusal a user can meet. Each surface shows `code` and the message, and nothing else."""
+"""Every refusal a user can meet, and the phrases that word one. A surface shows only `code` and the message."""
 
 from collections.abc import Iterable
 
@@ -49,9 +49,37 @@ class StorageError(CrewboardError):
     code = "storage"
 
 
+class Phrase(str):
+    """The board's own words in English, with what a surface needs to translate them: see `translations.py`.
+
+    Any change to it, such as an f-string around it, gives plain English.
+    """
+
+    template: str
+    values: dict[str, object]
+
+
+def phrase(template: str, /, **values: object) -> Phrase:
+    """Mark a whole sentence for translation, and fill its named placeholders."""
+    return _filled(template, values)
+
+
+def joined(separator: str, parts: Iterable[object]) -> Phrase:
+    """Join the parts that are not empty, so that each can still be translated."""
+    values = {f"part{number}": part for number, part in enumerate(parts) if part}
+    return _filled(separator.join(f"{{{name}}}" for name in values), values)
+
+
+def _filled(template: str, values: dict[str, object]) -> Phrase:
+    made = Phrase(template.format(**values))
+    made.template = template
+    made.values = values
+    return made
+
+
 def suggestion(wrong: str, known: Iterable[str]) -> str:
     """Return ' Did you mean "x"?' for the nearest known word, or nothing."""
     from difflib import get_close_matches
 
     close = get_close_matches(wrong.lower(), list(known), n=1)
-    return f' Did you mean "{close[0]}"?' if close else ""
+    return phrase(' Did you mean "{word}"?', word=close[0]) if close else ""

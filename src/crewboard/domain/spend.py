@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from crewboard.domain.errors import Invalid
-from crewboard.domain.text import count
+from crewboard.domain.text import phrase
 
 
 @dataclass(slots=True)
@@ -23,8 +23,12 @@ class Spend:
 
     def __str__(self) -> str:
         price = "" if self.cost_usd is None else f", {dollars(self.cost_usd)}"
-        cached = f" ({self.cached_tokens:,} cached)" if self.cached_tokens else ""
-        return f"{count(self.requests, 'request')}, {count(self.tokens, 'token')}{cached}{price}"
+        cached = phrase(" ({tokens:,} cached)", tokens=self.cached_tokens) if self.cached_tokens else ""
+        requests = phrase("1 request") if self.requests == 1 else phrase("{count:,} requests", count=self.requests)
+        tokens = phrase("1 token") if self.tokens == 1 else phrase("{count:,} tokens", count=self.tokens)
+        return phrase(
+            "{requests}, {tokens}{cached}{price}", requests=requests, tokens=tokens, cached=cached, price=price
+        )
 
 
 def dollars(usd: float) -> str:
@@ -44,4 +48,8 @@ def budget(text: str | float) -> tuple[float | None, int | None]:
     tokens = int(float(match[1]) * {"": 1, "k": 1e3, "m": 1e6}[match[2]]) if match else 0
     if tokens:
         return None, tokens
-    raise Invalid(f'"{str(text)[:40]}" is not a budget. Write dollars like 5 or 0.50, or tokens like 500k or 2M.')
+    raise Invalid(
+        phrase(
+            '"{text}" is not a budget. Write dollars like 5 or 0.50, or tokens like 500k or 2M.', text=str(text)[:40]
+        )
+    )

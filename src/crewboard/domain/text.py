@@ -1,38 +1,13 @@
 """Small rules about text that several layers share."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from crewboard.domain.errors import Invalid
-
-
-class Phrase(str):
-    """The board's own words in English, with what a surface needs to translate them: see `translations.py`.
-
-    Any change to it, such as an f-string around it, gives plain English.
-    """
-
-    template: str
-    values: dict[str, object]
-
-
-def phrase(template: str, /, **values: object) -> Phrase:
-    """Mark a whole sentence for translation, and fill its named placeholders."""
-    return _filled(template, values)
-
-
-def joined(separator: str, parts: Iterable[object]) -> Phrase:
-    """Join the parts that are not empty, so that each can still be translated."""
-    values = {f"part{number}": part for number, part in enumerate(parts) if part}
-    return _filled(separator.join(f"{{{name}}}" for name in values), values)
-
-
-def _filled(template: str, values: dict[str, object]) -> Phrase:
-    made = Phrase(template.format(**values))
-    made.template = template
-    made.values = values
-    return made
+from crewboard.domain.errors import Phrase as Phrase
+from crewboard.domain.errors import joined as joined
+from crewboard.domain.errors import phrase as phrase
 
 
 def slug(name: str, what: str) -> str:
@@ -58,6 +33,10 @@ def one_line(text: str, limit: int = 200) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def count_files(number: int) -> str:
+    return phrase("1 file") if number == 1 else phrase("{count:,} files", count=number)
 
 
 def some(names: Sequence[str], limit: int = 20) -> str:

@@ -3,8 +3,9 @@
 A surface calls this last. A catalogue is read when its language is first wanted.
 """
 
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Callable, Mapping
+from enum import StrEnum
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -23,14 +24,21 @@ def translated(said: object, language: str) -> str:
         return str(said)
     if isinstance(said, Exception) and said.args and isinstance(said.args[0], Phrase | Reason):
         said = said.args[0]
+    if not isinstance(said, str | Reason):
+        said = str(said)  # which may be a phrase
     if isinstance(said, Phrase):
         values = {name: _value(value, language) for name, value in said.values.items()}
         return look_up(said.template, language).format(**values)
     if isinstance(said, Reason):
         return said.with_values(lambda value: _with_states(value, language)).worded(_reason_texts(language))
-    if isinstance(said, Status | Ending):
+    if isinstance(said, StrEnum):
         return look_up(said, language)
     return str(said)
+
+
+def into(language: str) -> Callable[[object], str]:
+    """Return `translated` for one language."""
+    return partial(translated, language=language)
 
 
 def look_up(english: str, language: str) -> str:
@@ -39,7 +47,7 @@ def look_up(english: str, language: str) -> str:
 
 
 def _value(value: object, language: str) -> object:
-    return translated(value, language) if isinstance(value, str | Reason | Exception) else value
+    return value if isinstance(value, int | float) else translated(value, language)
 
 
 def _with_states(value: Any, language: str) -> Any:

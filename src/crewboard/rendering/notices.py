@@ -3,13 +3,16 @@
 from typing import NamedTuple
 
 from crewboard.board.notices import Notice
+from crewboard.domain import reasons
 from crewboard.domain.chat import Button
 from crewboard.domain.choices import CHINESE, Choice
 from crewboard.domain.kinds import NoticeKind
 from crewboard.domain.reason_codes import Code
-from crewboard.domain.text import clip, one_line
+from crewboard.domain.text import clip, joined, one_line, phrase
+from crewboard.domain.translations import look_up, translated
 
 _LONGEST = 30_000
+_CHINESE_LABELS = {**CHINESE, "GO": "开始"}
 _OF_WORK = (NoticeKind.DONE, NoticeKind.ANSWER, NoticeKind.PLAN, NoticeKind.REVIEW)
 
 
@@ -23,27 +26,44 @@ def text(notice: Notice) -> str:
     return "\n\n".join(paragraph.text for paragraph in paragraphs(notice))
 
 
-def paragraphs(notice: Notice) -> list[Paragraph]:
+def paragraphs(notice: Notice, language: str = "en") -> list[Paragraph]:
     """Return the notice's parts. Only a worker's words are Markdown: a title, an error or a command's reply is not."""
     facts = notice.content
-    whole = str(facts.get("text") or "").strip()
+    whole = _said(notice, language)
     said = [Paragraph(clip(whole, _LONGEST), _is_written_by_worker(notice))]
     if len(whole) > _LONGEST and notice.task_id:
-        said.append(Paragraph(f"All of it: kanban show {notice.task_id}"))
+        said.append(Paragraph(phrase("All of it: kanban show {task}", task=notice.task_id)))
     card = f"{one_line(facts.get('title', ''), 200)} ({notice.task_id})"
     steps = "\n".join(f"• {one_line(step, 200)}" for step in facts.get("steps", ()))
     layouts: dict[str, list[str | Paragraph]] = {
-        "done": [f"✓ Done: {card}", *said],
-        "question": [f"? {card} asks:", *said, "" if facts.get("actions") else "Reply to this message to answer."],
-        "stopped": [f"! {card} has stopped.", *said],
-        "review": [f"◆ {card} is up for review.", *said, f"The work: {facts['work']}" if facts.get("work") else ""],
-        "cancelled": [f"✗ Cancelled: {card}", *said],
-        "plan": [*said, steps, f"Started as {notice.task_id}."],
-        "paused": [f"! {card} has to wait: {said[0].text}"],
+        "done": [phrase("✓ Done: {card}", card=card), *said],
+        "question": [
+            phrase("? {card} asks:", card=card),
+            *said,
+            "" if facts.get("actions") else phrase("Reply to this message to answer."),
+        ],
+        "stopped": [phrase("! {card} has stopped.", card=card), *said],
+        "review": [
+            phrase("◆ {card} is up for review.", card=card),
+            *said,
+            phrase("The work: {work}", work=facts["work"]) if facts.get("work") else "",
+        ],
+        "cancelled": [phrase("✗ Cancelled: {card}", card=card), *said],
+        "plan": [*said, steps, phrase("Started as {task}.", task=notice.task_id)],
+        "paused": [phrase("! {card} has to wait: {text}", card=card, text=said[0].text)],
     }
-    parts = [*layouts.get(notice.kind, said if whole else ["Done."]), _choices(notice)]
+    parts = [*layouts.get(notice.kind, said if whole else [phrase("Done.")]), _choices(notice, language)]
     found = [Paragraph(part) if isinstance(part, str) else part for part in parts]
-    return [paragraph for paragraph in found if paragraph.text]
+    return [one._replace(text=translated(one.text, language)) for one in found if one.text]
+
+
+def _said(notice: Notice, language: str) -> str:
+    """Return the notice's text. If it starts with a reason of the board's, that part is translated."""
+    stored = str(notice.content.get("text") or "").strip()
+    if language == "en" or not notice.content.get("cause"):
+        return stored
+    reason = reasons.from_json(notice.content["cause"])
+    return stored.replace(str(reason).strip(), translated(reason, language).strip(), 1)
 
 
 def _is_written_by_worker(notice: Notice) -> bool:
@@ -53,14 +73,25 @@ def _is_written_by_worker(notice: Notice) -> bool:
     return notice.kind in _OF_WORK
 
 
-def _choices(notice: Notice) -> str:
+def _choices(notice: Notice, language: str) -> str:
     actions = notice.content.get("actions")
     if not actions or not notice.task_id:  # a schedule's ask gives its word in its own text
         return ""
-    lines = [f'• "{one["words"]}" ({CHINESE[Choice(one["words"])]}): {one["effect"]}' for one in actions]
-    return "\n".join(["Reply with exactly one of these. Any other reply is a comment.", *lines])
+    lines = [_choice(Choice(one["words"]), look_up(one["effect"], language)) for one in actions]
+    return joined("\n", [phrase("Reply with exactly one of these. Any other reply is a comment."), *lines])
 
 
-def buttons(notice: Notice) -> list[Button]:
+def _choice(choice: Choice, effect: str) -> str:
+    return phrase('• "{words}" ({chinese}): {effect}', words=choice.value, chinese=CHINESE[choice], effect=effect)
+
+
+def _label(words: str, language: str) -> str:
+    """Return a button's label, which is also a word that may be typed in its place."""
+    if language == "zh":
+        return _CHINESE_LABELS.get(words, words)
+    return words[0].upper() + words[1:]
+
+
+def buttons(notice: Notice, language: str = "en") -> list[Button]:
     words = [action["words"] for action in notice.content.get("actions", ())]
-    return [Button(one[0].upper() + one[1:], one) for one in words]
+    return [Button(_label(one, language), one) for one in words]

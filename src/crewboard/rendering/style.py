@@ -15,9 +15,14 @@ _WIDEST_COLUMN = 40
 
 
 class Style(NamedTuple):
-    """How a surface shows emphasis. The default shows none."""
+    """How a surface shows emphasis, and in which language. The default is plain English."""
 
     paint: Callable[[str, Tone], str] | None = None
+    translate: Callable[[object], str] | None = None
+
+    def say(self, said: object) -> str:
+        """Return a phrase, reason or status in the reader's language, and any other text as it is."""
+        return self.translate(said) if self.translate else str(said)
 
     def __call__(self, text: str, tone: Tone | None) -> str:
         return self.paint(text, tone) if self.paint and tone and text else text
@@ -53,6 +58,8 @@ def width(text: str) -> int:
 
 def table(rows: Sequence[Sequence[Cell]], style: Style, margin: str = "") -> Iterator[str]:
     """Render one line a row, in aligned columns. A column that is empty throughout is left out."""
+    if style.translate:
+        rows = [[_translated(cell, style) for cell in row] for row in rows]
     cells = [[_text_and_tone(cell) for cell in row] for row in rows]
     columns = list(zip(*cells, strict=True))
     widths = [min(max(width(text) for text, _ in column), _WIDEST_COLUMN) for column in columns[:-1]]
@@ -63,6 +70,13 @@ def table(rows: Sequence[Sequence[Cell]], style: Style, margin: str = "") -> Ite
             if size
         )
         yield (margin + "  ".join([*padded, style(*last)])).rstrip()
+
+
+def _translated(cell: Cell, style: Style) -> Cell:
+    if isinstance(cell, str):
+        return style.say(cell)
+    text, tone = cell
+    return style.say(text), tone
 
 
 def _text_and_tone(cell: Cell) -> tuple[str, Tone | None]:
@@ -79,5 +93,5 @@ def _flat(text: str) -> str:
 
 def facts(values: Mapping[str, object], style: Style, margin: str = "") -> Iterator[str]:
     """Render labels and their values, leaving out those that have none."""
-    shown = {label: ", ".join(v) if isinstance(v, list) else str(v) for label, v in values.items() if v}
+    shown = {label: ", ".join(v) if isinstance(v, list) else style.say(v) for label, v in values.items() if v}
     return table([[(label, "faint"), text] for label, text in shown.items()], style, margin)

@@ -9,7 +9,7 @@ from crewboard.domain import clock
 from crewboard.domain.records import File, Run, Task
 from crewboard.domain.spend import Spend
 from crewboard.domain.states import DROPPED, Ending, Status
-from crewboard.domain.text import count
+from crewboard.domain.text import joined, phrase
 from crewboard.rendering import events
 from crewboard.rendering.style import Cell, Style, Tone, indented, line, table
 
@@ -35,7 +35,7 @@ def state(task: Task) -> str:
 
 def headline(task: Task, style: Style) -> str:
     mark, tone = _LOOKS[state(task)]
-    about = style(state(task), tone)
+    about = style(style.say(state(task)), tone)
     if task.assignee:
         about += f", {task.assignee}"
     return f"{style(mark, tone)} {task.id}  {style(line(task.title, 500), 'strong')}  ({about})"
@@ -46,16 +46,23 @@ def listing(tasks: Iterable[Task], style: Style) -> Iterator[str]:
     remaining = iter(tasks)
     page = list(islice(remaining, _ALIGNED))
     if not page:
-        yield "No cards."
+        yield phrase("No cards.")
     while page:
         rows = table([_row(task) for task in page], style)
         for task, row in zip(page, rows, strict=True):
             if task.waiting:
                 _, tone = _LOOKS[task.status]
-                yield row + "  " + style(f"— {line(task.waiting, 600)}", tone or "faint")
+                yield row + "  " + style(f"— {line(why_waiting(task, style), 600)}", tone or "faint")
             else:
                 yield row
         page = list(islice(remaining, _ALIGNED))
+
+
+def why_waiting(task: Task, style: Style) -> str:
+    """Return the reason that an explained task waits, in the reader's language."""
+    if style.translate and task.waiting_cause:
+        return style.say(task.waiting_cause)
+    return task.waiting or ""
 
 
 def _row(task: Task) -> list[Cell]:
@@ -82,20 +89,20 @@ def changed(what: str, tasks: Task | Sequence[Task], style: Style) -> Iterator[s
         about = []
         if state(task) != what.lower():
             _, tone = _LOOKS[state(task)]
-            about.append(style(state(task), tone))
+            about.append(style(style.say(state(task)), tone))
         if task.assignee:
             about.append(task.assignee)
         elif not task.ending:
-            about.append("unassigned")
+            about.append(style.say(phrase("unassigned")))
         note = f" ({', '.join(about)})" if about else ""
-        yield f"{what} {style(task.id, 'strong')}{note}: {line(task.title)}"
+        yield f"{style.say(what)} {style(task.id, 'strong')}{note}: {line(task.title)}"
 
 
 def results(tasks: Sequence[Task], style: Style) -> Iterator[str]:
     """Render the tasks' results. That of a single task stands alone, so that it can be piped on."""
     for task in tasks:
         if not task.ending:
-            yield f"{task.id} runs again when its subtasks have ended."
+            yield phrase("{task} runs again when its subtasks have ended.", task=task.id)
         elif len(tasks) == 1 and task.result:
             yield indented(task.result, "")
         else:
@@ -117,19 +124,23 @@ def runs(attempts: Sequence[Run], style: Style, margin: str = "", told: Sequence
 def _run_row(run: Run) -> list[Cell]:
     spend = Spend(run.requests, run.input_tokens, run.output_tokens, run.cost_usd, run.cached_tokens)
     used = [
-        f"process {run.worker_pid}" if run.worker_pid and not run.ended_at else None,
+        phrase("process {worker_pid}", worker_pid=run.worker_pid) if run.worker_pid and not run.ended_at else None,
         run.model,
-        str(spend) if run.requests else None,
+        spend if run.requests else None,
     ]
     return [
-        f"run {run.id}",
-        (run.outcome, events.tone(run.outcome)) if run.outcome else ("running", "busy"),
+        phrase("run {run}", run=run.id),
+        (run.outcome, events.tone(run.outcome)) if run.outcome else (Status.RUNNING, "busy"),
         run.profile or "",
         (clock.local(run.started_at), "faint"),
         clock.span((run.ended_at or clock.now()) - run.started_at),
-        (", ".join(filter(None, used)), "faint"),
+        (joined(", ", used), "faint"),
     ]
 
 
+def size(byte_count: int) -> str:
+    return phrase("1 byte") if byte_count == 1 else phrase("{count:,} bytes", count=byte_count)
+
+
 def files(found: Sequence[File], style: Style, margin: str = "") -> Iterator[str]:
-    return table([[one.name, one.kind, count(one.size, "byte"), one.path or ""] for one in found], style, margin)
+    return table([[one.name, one.kind, size(one.size), one.path or ""] for one in found], style, margin)

@@ -15,12 +15,13 @@ from crewboard.domain.choices import Offer
 from crewboard.domain.errors import Conflict
 from crewboard.domain.kinds import NoticeKind
 from crewboard.domain.records import File
-from crewboard.domain.text import count, some
+from crewboard.domain.text import count_files, joined, phrase, some
+from crewboard.domain.translations import translated
 from crewboard.settings.secrets import MASK
 
 _REPLY_WAIT = 20
-_REPLY_LOST = "Your command was taken, but its reply is late or lost. /kanban list shows the board."
-_MASKED = f"A secret in your message was stored as {MASK}. Delete the message from this chat."
+_REPLY_LOST = phrase("Your command was taken, but its reply is late or lost. /kanban list shows the board.")
+_MASKED = phrase("A secret in your message was stored as {mask}. Delete the message from this chat.", mask=MASK)
 
 
 def reply_key(address: Address, message_key: str) -> str:
@@ -31,8 +32,9 @@ def reply_key(address: Address, message_key: str) -> str:
 class Receipt:
     """The proof, on one board, that a message has been dealt with."""
 
-    def __init__(self, message: Incoming) -> None:
+    def __init__(self, message: Incoming, language: str = "en") -> None:
         self.message = message
+        self.language = language  # of the reply
         self.remarks: list[str] = []  # these follow the reply
         self._to = message.address
         self._key = reply_key(message.address, message.key)
@@ -75,12 +77,13 @@ class Receipt:
         lines = [text, *self.remarks]
         names = [file.name for file in self.message.files if not file.refusal]
         if names and task_id and self._is_giving_files:
-            lines.append(f"Attached to {task_id}: {some(names)}")
+            lines.append(phrase("Attached to {task}: {names}", task=task_id, names=some(names)))
         elif names:  # counted, not named: this reply belongs to no task, so no purge would erase it
-            lines.append(f"Kept for your next request here, for up to an hour: {count(len(names), 'file')}.")
+            files = count_files(len(names))
+            lines.append(phrase("Kept for your next request here, for up to an hour: {files}.", files=files))
         if MASK in self.message.text:
             lines.append(_MASKED)
-        return "\n\n".join(filter(None, lines))
+        return translated(joined("\n\n", lines), self.language)
 
     @contextmanager
     def giving_files(self, session: Session) -> Iterator[None]:
@@ -102,7 +105,7 @@ class Receipt:
             if not task.part_of:
                 notices.subscribe(tx, task.id, self._to)
         if (tx.changed or tx.stopped) and not self.is_in(tx):
-            notices.reserve(tx, self._to, _REPLY_LOST, self._key, _REPLY_WAIT)
+            notices.reserve(tx, self._to, translated(_REPLY_LOST, self.language), self._key, _REPLY_WAIT)
         if self._is_giving_files and self.message.files and tx.created:
             self._made = tx.created[0]
             inbox.note_card(tx, self._key, self._made)
