@@ -24,6 +24,7 @@ class TaskKind(StrEnum):
     SPECIFICATION = "specification"  # rewrites the idea in `specifies`
     DECOMPOSITION = "decomposition"  # a person asked for it to be broken into subtasks
     WORKFLOW = "workflow"  # the root of a workflow, which only gathers its steps
+    REMINDER = "reminder"  # the record of a reminder, which has sent its own notice
 
 
 class Ending(StrEnum):
