@@ -93,6 +93,16 @@ class Agent:
             await self.cancelled.wait()
             await self.spent(0.75, 300)
 
+    async def hasty(self):
+        """Try to complete in spite of the interruption."""
+        if len(self.prompts) == 1:
+            Path("started").touch()
+            await self.cancelled.wait()
+            refusal = await self.tool("kanban_complete", summary="Kafka")
+            Path("refusal").write_text(refusal.content[0].text)
+        else:
+            await self.tool("kanban_complete", summary=self.prompts[-1].splitlines()[-1])
+
     async def permissions(self):
         assert await self.may("read", "Read notes") == "allow_once"
         replies = []

@@ -26,6 +26,16 @@ def test_an_agent_shows_its_progress_hears_a_comment_and_completes_through_the_t
     assert "in_progress: Paint the shed" in log and "[call] mcp__kanban__kanban_complete" in log
 
 
+def test_an_agent_cannot_complete_past_an_edit(board, kanban):
+    board.profiles_create("outside", acp=AGENT)
+    card = board.create("hasty", assignee="outside", max_retries=1)
+    kanban.gateway()
+    until((workspace(board, card) / "started").exists, "the first turn")
+    board.edit(card.id, body="Recommend Pulsar")
+    assert reaches(board, card, "done").result == "Recommend Pulsar"
+    assert "Recommend Pulsar" in (workspace(board, card) / "refusal").read_text()
+
+
 def test_only_allow_grants_and_deny_refuses_and_prose_goes_to_review_after_one_reminder(board, kanban):
     board.profiles_create("outside", acp=AGENT, acp_allow="Read")
     card = board.create("permissions", assignee="outside", max_retries=1)

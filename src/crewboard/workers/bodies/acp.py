@@ -150,6 +150,7 @@ class _Conversation:
             news = self._take_news()
             if news:
                 text = news
+                said.clear()  # it was said without this
             elif not reminded:
                 text = prompts.read("outside_verdict")
                 reminded = True
