@@ -60,6 +60,15 @@ def test_chat_turn_of_schema_1_keeps_its_body_for_people_and_its_own_agent(home)
         assert "Earlier: the merger" in board.context(turn)
 
 
+def test_comments_of_schema_1_are_called_neither_seen_nor_unseen(home):
+    with tarfile.open(RELEASES / "schema-1/home.tar.gz") as archive:
+        archive.extractall(home, filter="data")
+    with Board() as board:
+        commented = [task for task in board.list(archived=True) if board.show(task.id).comments]
+        board.complete([task.id for task in commented if not task.ending])
+        assert {one.delivery for task in commented for one in board.show(task.id).comments} == {None}
+
+
 def test_cards_of_schema_1_get_their_kinds_and_its_schedule_fires(home):
     with tarfile.open(RELEASES / "schema-1/home.tar.gz") as archive:
         archive.extractall(home, filter="data")
