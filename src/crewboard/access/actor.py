@@ -29,6 +29,7 @@ class Actor(NamedTuple):
     name: str
     surface: Surface
     run_id: int | None = None
+    tenant: str | None = None  # of a person in a chat that is tied to one; other work does not exist for them
 
     @classmethod
     def person(cls, surface: Surface, name: str | None = None) -> Self:
@@ -50,6 +51,10 @@ class Actor(NamedTuple):
     def through(self, surface: Surface) -> Self:
         """Return the same actor on another surface."""
         return self._replace(surface=surface)
+
+    def sees(self, tenant: str | None) -> bool:
+        """Return whether a chat's tie lets the actor see this tenant's work. A run is bound by its own task instead."""
+        return self.tenant in (None, tenant)
 
     @property
     def is_person(self) -> bool:

@@ -232,7 +232,8 @@ class Session(ABC):
         """Return the task that the actor means and may see. A run that names none means its own."""
         own = self.own_card(tx)
         if typed:
-            return tasks.find(tx, typed, own)
+            tenant = (own.tenant or "") if own else self.actor.tenant
+            return tasks.find(tx, typed, tenant)
         if not own:
             raise Invalid("Name a card, such as t_1a2b3c4d. `kanban list` shows them.")
         return own

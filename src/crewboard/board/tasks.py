@@ -96,13 +96,13 @@ def specifying(tx: Tx, idea_id: str) -> Task | None:
     return TASKS.first(tx, "WHERE specifies = ? AND ending IS NULL", idea_id)
 
 
-def find(tx: Tx, typed: str, within: Task | None = None) -> Task:
-    """Return the task with this id or unambiguous prefix. With `within`, tasks of other tenants do not exist."""
+def find(tx: Tx, typed: str, tenant: str | None = None) -> Task:
+    """Return the task with this id or unambiguous prefix. With `tenant` ("" for none), no others exist."""
     match = re.fullmatch(r"(?:t_)?([0-9a-f]{1,32})", typed.strip().lower())
     if not match:
         raise NotFound(f'"{typed[:40]}" is not a card id. Ids look like t_1a2b3c4d; `kanban list` shows them.')
     prefix = f"t_{match[1]}"
-    fence = ("AND COALESCE(tenant, '') = ?", within.tenant or "") if within else ("",)
+    fence = ("AND COALESCE(tenant, '') = ?", tenant) if tenant is not None else ("",)
     found = TASKS.select(tx, f"WHERE id BETWEEN ? AND ? {fence[0]} LIMIT 6", prefix, prefix + "f" * 32, *fence[1:])
     if not found:
         raise NotFound(f'There is no card {prefix} on the board "{tx.board}". `kanban list` shows the cards.')

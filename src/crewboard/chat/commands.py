@@ -12,11 +12,12 @@ from crewboard.access.session import Session
 from crewboard.calls import manual, registry, remote
 from crewboard.calls.parser import Call, Help, Usage
 from crewboard.calls.verb import Verb
-from crewboard.chat import tokenizer
+from crewboard.chat import tenant_commands, tokenizer
 from crewboard.domain.chat import Address, Uploads
 from crewboard.domain.errors import Forbidden
 from crewboard.domain.serialization import plain
-from crewboard.domain.text import clip
+from crewboard.domain.text import clip, phrase
+from crewboard.services.chat import tenants
 from crewboard.services.chat.inbox import Thread
 from crewboard.settings.platforms import WEBHOOK
 from crewboard.verbs import chat as chat_verbs
@@ -25,7 +26,10 @@ from crewboard.verbs.chat_files import FilesToSend
 _LISTED = 30
 _REPLY_CHARS = 20_000  # some five messages; the graph of a large board would be hundreds
 _SIGNATURES = ("author", "created_by")
-_HERE = "/kanban here [--board BOARD] [--workspace dir:PATH] ties this chat to a board and a shared folder."
+_HERE = (
+    "/kanban here [--board BOARD] [--workspace dir:PATH] [--tenant TENANT | --no-tenant] "
+    "ties this chat to a board, a shared folder or a client."
+)
 NO_SECRETS = (
     "Settings and keys are set only at the host's command line. Your message was not kept here. "
     "If it held a key, delete it from this chat."
@@ -78,6 +82,8 @@ def run(session: Session, call: Call, address: Address, thread: Thread, files: U
     given = dict(call.arguments)
     with audit.recording_refusal(session, call.verb.name, given):
         _refuse_signature(given)
+        if session.actor.tenant:
+            given = tenant_commands.confined(call.verb, given, session.actor.tenant)
     if files and not given.get("attach"):
         given["attach"] = files
     verb = _for_chat(call.verb, given)
@@ -152,13 +158,30 @@ def here(session: Session, words: Sequence[str], address: Address) -> str:
         return _HERE
     parts: list[str] = []
     for word in words[1:]:
-        parts += word.split("=", 1) if word.startswith("--") else [word]
+        if word == "--no-tenant":
+            parts += ["--tenant", ""]
+        else:
+            parts += word.split("=", 1) if word.startswith("--") else [word]
     if len(parts) % 2:
         parts.insert(0, "--board")
     options = dict(zip(map(str.lower, parts[::2]), parts[1::2], strict=True))
-    if options.keys() - {"--board", "--workspace"}:
+    if options.keys() - {"--board", "--workspace", "--tenant"} or options.get("--board", "").startswith("--"):
         raise Usage(_HERE)
-    thread = chat_verbs.tie(session, *address, board=options.get("--board"), workspace=options.get("--workspace"))
+    thread = chat_verbs.tie(
+        session,
+        *address,
+        board=options.get("--board"),
+        workspace=options.get("--workspace"),
+        tenant=options.get("--tenant"),
+    )
+    tenant = tenants.of_chat(session, address)
+    if tenant:
+        return phrase(
+            'This chat is tied to the tenant "{tenant}" on the board "{board}". It makes and is shown only that '
+            "tenant's work. /kanban here --no-tenant unties it.",
+            tenant=tenant,
+            board=thread.board,
+        )
     shared = "Each card gets its own folder."
     if thread.workspace:
         shared = f"Its cards that have no tenant share {thread.workspace}"

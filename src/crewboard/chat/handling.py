@@ -12,7 +12,7 @@ from crewboard.domain.errors import CrewboardError
 from crewboard.domain.records import Task
 from crewboard.profiles import profile, starters
 from crewboard.runs.sessions import BoardSession
-from crewboard.services.chat import answers, inbox, sentences, waiting_files
+from crewboard.services.chat import answers, inbox, sentences, tenants, waiting_files
 from crewboard.services.chat.inbox import Thread
 from crewboard.services.chat.receipts import Receipt
 from crewboard.verbs import chat as chat_verbs
@@ -130,4 +130,5 @@ def _handle_command(
 def _session(first: Session, message: Incoming, board: str) -> Session:
     """Open a session for the message's writer."""
     name = f"{message.user_name} ({message.address.platform})"[:_NAME_CHARS]
-    return BoardSession(board, home=first.home, actor=Actor.person(Surface.CHAT, name))
+    actor = Actor.person(Surface.CHAT, name)._replace(tenant=tenants.of_chat(first, message.address))
+    return BoardSession(board, home=first.home, actor=actor)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from crewboard.access.session import Session
-from crewboard.board import notices, task_trees, tasks
+from crewboard.board import empty_notices, notices, task_trees, tasks
 from crewboard.board.connection import Damaged, Tx
 from crewboard.board.notices import Notice
 from crewboard.board.queries import by_id
@@ -23,6 +23,7 @@ from crewboard.domain.records import File
 from crewboard.profiles import profile
 from crewboard.rendering import notices as notice_text
 from crewboard.services import result_files, task_files
+from crewboard.services.chat import tenants
 
 logger = logging.getLogger(__name__)
 _WITH_FILES = (NoticeKind.DONE, NoticeKind.ANSWER, NoticeKind.REVIEW)
@@ -41,6 +42,7 @@ class _Next(NamedTuple):
     files: list[File]
     parts_sent: int
     authors: set[str]  # the profiles whose words it may hold
+    is_foreign: bool  # whether its chat is tied to another tenant
 
 
 def waiting_destinations(session: Session) -> list[Address]:
@@ -59,6 +61,9 @@ async def drain(session: Session, connection: Connection, to: Address) -> float 
     """Send what is due. Return the seconds until more is, or None if nothing waits."""
     while head := await asyncio.to_thread(_next, session, to):
         notice = head.notice
+        if head.is_foreign:
+            await _record(session, empty_notices.withhold, notice)
+            continue
         if notice.retry_at > head.now:
             return notice.retry_at - head.now if notice.attempts else _REPLY_POLL
         try:
@@ -71,13 +76,15 @@ async def drain(session: Session, connection: Connection, to: Address) -> float 
 
 
 def _next(session: Session, to: Address) -> _Next | None:
+    tenant = tenants.of_chat(session, to)
     with session.read() as tx:
         notice = notices.next_for(tx, to)
         if not notice:
             return None
         notice = notices.with_actions(tx, notice)
         files = _files(session, tx, notice)
-        return _Next(notice, tx.now, files, notices.parts_sent(tx, notice), _authors(tx, notice))
+        is_foreign = tenants.is_foreign(tx, notice, tenant)
+        return _Next(notice, tx.now, files, notices.parts_sent(tx, notice), _authors(tx, notice), is_foreign)
 
 
 def _files(session: Session, tx: Tx, notice: Notice) -> list[File]:

@@ -1,12 +1,10 @@
 """Verbs that only chat has. The one named `chat NAME` stands in for a command NAME that chat does not offer."""
 
-from functools import partial
-
 from crewboard.access.actor import Surface
 from crewboard.access.session import Session
 from crewboard.board import chat_contexts, notices, tasks
 from crewboard.board.connection import Tx
-from crewboard.board.notices import Notice
+from crewboard.board.schedules import Schedule
 from crewboard.calls.parameters import Attachments
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import Permission
@@ -23,7 +21,7 @@ from crewboard.rendering.style import PLAIN
 from crewboard.services import attachments, input_limits, onboarding, task_creation
 from crewboard.services.approvals import OnDisk
 from crewboard.services.attachments import Staged
-from crewboard.services.chat import answers, bindings, go, history, inbox, sentences, waiting_files
+from crewboard.services.chat import answers, bindings, go, history, inbox, sentences, tenants, waiting_files
 from crewboard.services.chat.inbox import Thread
 from crewboard.services.chat.sentences import Sentence
 from crewboard.settings.secrets import Masker
@@ -57,9 +55,16 @@ def put_goal(
 
 @verb("chat here", permission=Permission.WORK, section=None, surfaces=_CHAT_ONLY)
 def tie(
-    session: Session, platform: str, chat_id: str, thread_id: str, *, board: str | None, workspace: str | None
+    session: Session,
+    platform: str,
+    chat_id: str,
+    thread_id: str,
+    *,
+    board: str | None,
+    workspace: str | None,
+    tenant: str | None,
 ) -> Thread:
-    """Tie a chat to a board and a shared folder.
+    """Tie a chat to a board, a shared folder and a tenant.
 
     Args:
         platform: The chat's platform.
@@ -67,8 +72,15 @@ def tie(
         thread_id: Its thread, or "".
         board: The board. Otherwise it stays as it is.
         workspace: dir:PATH, or scratch for no shared folder.
+        tenant: The tenant, or "" for none. Otherwise it stays as it is.
     """
-    return bindings.change(session, Address(platform, chat_id, thread_id), board, workspace)
+    address = Address(platform, chat_id, thread_id)
+    thread = bindings.changed(session, address, board, workspace)
+    with session.home_write():
+        if tenant is not None:
+            tenants.tie(session, address, tenant.strip())
+        inbox.tie(session, address, thread)
+    return thread
 
 
 @verb("chat say", permission=Permission.WORK, section=None, surfaces=_CHAT_ONLY)
@@ -105,7 +117,10 @@ def say(session: Session, sentence: Sentence) -> Task:
 def _start_schedule(session: Session, tx: Tx, sentence: Sentence) -> Task | None:
     """Start a schedule's work, if the sentence is a GO to its ask."""
     message = sentence.message
-    knew_of = partial(answers.knew_of_ask, tx, message, sentence.replied_to)
+
+    def knew_of(schedule: Schedule) -> bool:
+        return session.actor.sees(schedule.tenant) and answers.knew_of_ask(tx, message, sentence.replied_to, schedule)
+
     task = go.start(session, message.address, message.text.strip(), sentence.replied_to, knew_of)
     if task:
         sentence.receipt.reply(session, f"Started {task.id}: {task.title}", task.id)
@@ -117,7 +132,7 @@ def _answer(session: Session, tx: Tx, sentence: Sentence, on_disk: OnDisk | None
 
     A task that still waits offers its choices again: under the reply, or in a new notice if they are new.
     """
-    asked = None if sentence.is_new_work else answers.addressee(tx, sentence.message, sentence.replied_to)
+    asked = sentences.addressee(session, tx, sentence)
     if not asked:
         return None
     task, notice = asked
@@ -137,7 +152,7 @@ def _assign(
 ) -> Task:
     """Create the task for "@profile brief"."""
     notes = onboarding.prepare(session, profile) if profile in starters.NAMES else []
-    quotation = history.quotation(tx, _quoted(sentence))
+    quotation = _quotation(session, tx, sentence)
     if quotation.is_left_out:
         notes.append(chat_history.NOT_QUOTED)
     title = _title(session, brief)
@@ -156,7 +171,7 @@ def _start_turn(session: Session, tx: Tx, sentence: Sentence, mask: Masker, file
     message = sentence.message
     input_limits.text(session.settings, "message", message.text)
     notes = onboarding.prepare(session, starters.ORCHESTRATOR)
-    quotation = history.quotation(tx, _quoted(sentence))
+    quotation = _quotation(session, tx, sentence)
     earlier = history.earlier(session, tx, message.address, quotation.tenant)
     title = _title(session, message.text)
     options = {"body": message.text, "assignee": starters.ORCHESTRATOR}
@@ -188,8 +203,10 @@ def _tell_of_delay(session: Session, sentence: Sentence, turn: Task) -> None:
             )
 
 
-def _quoted(sentence: Sentence) -> Notice | None:
-    return None if sentence.is_new_work else sentence.replied_to
+def _quotation(session: Session, tx: Tx, sentence: Sentence) -> history.Quotation:
+    """Return what the sentence quotes, with the tenant that it is for: the chat's, or else that of what it quotes."""
+    quotation = history.quotation(tx, None if sentence.is_new_work else sentence.replied_to)
+    return quotation._replace(tenant=session.actor.tenant or quotation.tenant)
 
 
 def _title(session: Session, text: str) -> str:

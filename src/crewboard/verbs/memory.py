@@ -130,6 +130,6 @@ def _find(session: Session, tx: Tx, number: int) -> Note:
     input_limits.number("A note's number", number, least=1)
     note = memory.get(tx, number)
     own = _own(session, tx)
-    if not note or own not in (None, (note.profile, note.tenant)):
+    if not note or own not in (None, (note.profile, note.tenant)) or not session.actor.sees(note.tenant):
         raise NotFound(f"There is no note {number}. It may have been replaced or removed: list the notes again.")
     return note

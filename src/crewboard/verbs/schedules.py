@@ -159,7 +159,7 @@ def _own_chat(session: Session, tx: Tx) -> Address | None:
 def _visible(session: Session, tx: Tx) -> list[Schedule]:
     chat = _own_chat(session, tx)
     if not chat:
-        return schedules.everything(tx)
+        return [one for one in schedules.everything(tx) if session.actor.sees(one.tenant)]
     tenant = session.card(tx, None).tenant
     return [one for one in schedules.of_chat(tx, chat) if one.tenant == tenant]
 

@@ -10,8 +10,8 @@ from crewboard.services.chat.inbox import Thread
 from crewboard.workspaces import folders
 
 
-def change(session: Session, address: Address, board: str | None, workspace: str | None) -> Thread:
-    """Tie the chat to `board` and `workspace`. What is not given stays, or gets its default."""
+def changed(session: Session, address: Address, board: str | None, workspace: str | None) -> Thread:
+    """Return the chat's tie with `board` and `workspace`. What is not given stays, or gets its default."""
     tied = inbox.thread(session, address)
     with session.on(board or tied.board or session.home.chosen_board()) as chosen, chosen.read():
         tied.board = chosen.board
@@ -22,5 +22,4 @@ def change(session: Session, address: Address, board: str | None, workspace: str
         kind, tied.workspace = folders.parse(session.home, workspace, remote=True)
         if kind not in ("dir", "scratch"):
             raise Invalid("A shared workspace is dir:PATH, or scratch for none.")
-    inbox.tie(session, address, tied)
     return tied

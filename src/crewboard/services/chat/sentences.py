@@ -7,7 +7,10 @@ from crewboard.board.connection import Tx
 from crewboard.board.notices import Notice
 from crewboard.domain import choices
 from crewboard.domain.chat import Incoming
-from crewboard.services.chat import answers, go
+from crewboard.domain.errors import Forbidden
+from crewboard.domain.records import Task
+from crewboard.domain.text import phrase
+from crewboard.services.chat import answers, go, tenants
 from crewboard.services.chat.inbox import Thread
 from crewboard.services.chat.receipts import Receipt
 
@@ -35,7 +38,7 @@ def locate(session: Session, receipt: Receipt, thread: Thread, usual_board: str)
     """Find a sentence's board and the notice that it replies to. `GO name` finds its schedule on any board."""
     message = receipt.message
     sentence = Sentence(receipt, thread, usual_board, None)
-    found = answers.replied_to(session, message)
+    found = _replied_to(session, message)
     if found:
         board, notice = found
         sentence.replied_to = notice
@@ -53,6 +56,29 @@ def locate(session: Session, receipt: Receipt, thread: Thread, usual_board: str)
     return sentence
 
 
+def _replied_to(session: Session, message: Incoming) -> tuple[str, Notice] | None:
+    """Return the notice that the message replies to, with its board. One from before a tie may be another tenant's."""
+    found = answers.replied_to(session, message)
+    tenant = tenants.of_chat(session, message.address)
+    if not found or not tenant:
+        return found
+    board, notice = found
+    with session.on(board) as its_board, its_board.read() as tx:
+        if not tenants.is_foreign(tx, notice, tenant):
+            return found
+    if message.is_reply:
+        raise Forbidden(phrase('This chat is tied to the tenant "{tenant}", and works for no other.', tenant=tenant))
+    return None
+
+
+def addressee(session: Session, tx: Tx, sentence: Sentence) -> tuple[Task, Notice] | None:
+    """Return the task that the sentence answers, with its notice."""
+    if sentence.is_new_work:
+        return None
+    asked = answers.addressee(tx, sentence.message, sentence.replied_to)
+    return asked if asked and session.actor.sees(asked[0].tenant) else None
+
+
 def addressed_task(session: Session, sentence: Sentence) -> str | None:
     """Return the id of the task that the sentence speaks to, if it makes no new one.
 
@@ -62,7 +88,7 @@ def addressed_task(session: Session, sentence: Sentence) -> str | None:
     if not message.text and message.is_reply and sentence.replied_to:
         return sentence.replied_to.task_id
     with session.read() as tx:
-        asked = None if sentence.is_new_work else answers.addressee(tx, message, sentence.replied_to)
+        asked = addressee(session, tx, sentence)
     return asked[0].id if asked else None
 
 

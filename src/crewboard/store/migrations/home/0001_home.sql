@@ -48,6 +48,15 @@ CREATE TABLE chat_languages (
     PRIMARY KEY (platform, chat_id)
 );
 
+-- The tenant that a chat or thread is tied to.
+CREATE TABLE chat_tenants (
+    platform TEXT NOT NULL,
+    chat_id TEXT NOT NULL,
+    thread_id TEXT NOT NULL,
+    tenant TEXT NOT NULL,
+    PRIMARY KEY (platform, chat_id, thread_id)
+);
+
 -- Administration, and the calls that were refused. It has the columns of a board's table.
 CREATE TABLE audit (
     id SERIAL_KEY,
