@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from crewboard.domain.errors import NotFound, suggestion
 from crewboard.domain.records import Run, Task
+from crewboard.domain.text import phrase
 from crewboard.settings.config import Settings
 from crewboard.settings.home import DEFAULT_BOARD, Home
 from crewboard.store import wakeups
@@ -118,8 +119,11 @@ class Boards:
         while not (database := self._catalog.open(board)):
             if board not in (DEFAULT_BOARD, HOME):
                 raise NotFound(
-                    f'There is no board "{board}".{suggestion(board, self.names())} '
-                    f"To make it: kanban boards create {board}"
+                    phrase(
+                        'There is no board "{board}".{hint} To make it: kanban boards create {board}',
+                        board=board,
+                        hint=suggestion(board, self.names()),
+                    )
                 )
             self._catalog.create(board)
         try:

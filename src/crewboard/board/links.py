@@ -10,6 +10,7 @@ from crewboard.domain.errors import Conflict, TooLarge
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Task
 from crewboard.domain.states import Ending
+from crewboard.domain.text import phrase
 
 MEETING = (Ending.SUCCEEDED, Ending.SKIPPED)  # the endings that satisfy a dependency
 
@@ -61,7 +62,12 @@ def mark(tx: Tx, parent_id: str, *, met: bool) -> list[Task]:
 
 def check_count(tx: Tx, count: int) -> None:
     if count > tx.settings.max_parents:
-        raise TooLarge(f"A card can have at most {tx.settings.max_parents:,} parents (setting max_parents).")
+        raise TooLarge(
+            phrase(
+                "A card can have at most {max_parents:,} parents (setting max_parents).",
+                max_parents=tx.settings.max_parents,
+            )
+        )
 
 
 def add(tx: Tx, new_parents: Sequence[Task], child: Task, by: str, run_id: int | None) -> None:
@@ -82,7 +88,13 @@ def count_parents(tx: Tx, child_id: str) -> int:
 
 def remove(tx: Tx, parent_id: str, child_id: str, by: str) -> None:
     if not tx.rows("DELETE FROM links WHERE parent_id = ? AND child_id = ? RETURNING 1", parent_id, child_id):
-        raise Conflict(f"{child_id} does not depend on {parent_id}. The order is: unlink PARENT CHILD.")
+        raise Conflict(
+            phrase(
+                "{child_id} does not depend on {parent_id}. The order is: unlink PARENT CHILD.",
+                child_id=child_id,
+                parent_id=parent_id,
+            )
+        )
     events.record(tx, child_id, EventKind.UNLINKED, parent=parent_id, child=child_id, by=by)
 
 
@@ -118,7 +130,13 @@ def refuse_cycle(tx: Tx, parent_ids: Sequence[str], child_id: str, held: Sequenc
     for below, above in zip(down, spread(tx, parent_ids, (*_WAITED_FOR, _HOLDER_NEEDS)), strict=False):
         if ends.intersection(below) or waiting.intersection(above):
             named = parent_ids[0] if len(parent_ids) == 1 else "one of those parents"
-            raise Conflict(f"That would make a cycle: {named} is {child_id} or already waits for it.")
+            raise Conflict(
+                phrase(
+                    "That would make a cycle: {named} is {child_id} or already waits for it.",
+                    named=named,
+                    child_id=child_id,
+                )
+            )
 
 
 def among(tx: Tx, task_ids: Sequence[str]) -> list[tuple[str, str]]:

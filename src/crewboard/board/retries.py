@@ -7,12 +7,18 @@ from crewboard.domain.reason_codes import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task
 from crewboard.domain.states import DROPPED, Awaiting, BlockKind, Canceller, Ending, Move, Status, TaskKind
+from crewboard.domain.text import phrase
 
 
 def retry(tx: Tx, task: Task, by: str, *, fresh: bool = False) -> list[Task]:
     """Reopen the task, and return all the tasks that were reopened. One that starts `fresh` plans its subtasks anew."""
     if task.kind is TaskKind.REVIEW and task.ending:
-        raise Conflict(f"That review is over. `kanban why {task.review_of}` says what the card waits for now.")
+        raise Conflict(
+            phrase(
+                "That review is over. `kanban why {review_of}` says what the card waits for now.",
+                review_of=task.review_of,
+            )
+        )
     was_cancelled = task.ending is Ending.CANCELLED
     finished = task.ending is Ending.SUCCEEDED or task.status is Status.REVIEW
     has_own_work = task.assignee or runs.newest(tx, task.id, 1)

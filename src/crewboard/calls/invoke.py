@@ -15,7 +15,7 @@ from crewboard.calls.verb import Permission, Verb
 from crewboard.domain import clock
 from crewboard.domain.chat import Uploads
 from crewboard.domain.errors import Conflict, Forbidden, Invalid, NotFound, StorageError, TooLarge
-from crewboard.domain.text import cleaned
+from crewboard.domain.text import cleaned, phrase
 
 LARGEST_PAGE = 1000
 LONGEST_WAIT = 60
@@ -67,7 +67,7 @@ def _authorise(verb: Verb, actor: Actor) -> None:
 def _check_surface(verb: Verb, surface: Surface, given: Mapping[str, Any]) -> None:
     """Refuse a verb, or an argument, that this surface does not have."""
     if surface not in verb.surfaces:
-        raise Forbidden(f'"{verb.name}" works only at the host\'s command line.')
+        raise Forbidden(phrase('"{name}" works only at the host\'s command line.', name=verb.name))
     if surface not in _ONE_REPLY or not verb.is_listed_on(surface):
         return
     for parameter in verb.parameters:
@@ -75,7 +75,7 @@ def _check_surface(verb: Verb, surface: Surface, given: Mapping[str, Any]) -> No
         if not value:
             continue
         if parameter.traits.names_host_file and surface is Surface.CHAT and not isinstance(value, Uploads):
-            raise Forbidden("A command from chat cannot name the host's files.")
+            raise Forbidden(phrase("A command from chat cannot name the host's files."))
         if parameter.traits.is_page_size and value > LARGEST_PAGE:
             raise TooLarge(f"A page holds at most {LARGEST_PAGE:,}. Ask for the rest page by page.")
         if parameter.traits.is_wait and clock.seconds(value) > LONGEST_WAIT:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from crewboard.calls.parameters import Parameter
 from crewboard.calls.parser import COMMON, GROUP_ALIASES, Usage, placeholder, shape, spellings
 from crewboard.domain.errors import TooLarge, suggestion
-from crewboard.domain.text import one_line
+from crewboard.domain.text import one_line, phrase
 from crewboard.settings.declared import own_settings
 
 _LONGEST = 150_000  # characters; reading takes some microseconds a word, while the chat waits
@@ -72,7 +72,12 @@ def command(text: str) -> list[str] | None:
     if not match or _plain(match[1]).lower().partition("@")[0] != "kanban":
         return None
     if len(text) > _LONGEST:
-        raise TooLarge(f"A command from chat holds at most {_LONGEST:,} characters. The command line takes more.")
+        raise TooLarge(
+            phrase(
+                "A command from chat holds at most {longest:,} characters. The command line takes more.",
+                longest=_LONGEST,
+            )
+        )
     return _Reader(text, match.end()).words()
 
 
@@ -221,7 +226,12 @@ class _Reader:
             elif ends_in_text and len(values) == len(wanted) - 1:
                 values.append(self._phrase(piece, to_the_end=only_text))
             elif ends_in_text and len(values) == len(wanted):
-                raise Usage(f'"{one_line(piece.text, 60)}" is one word too many. Put quotes around text with spaces.')
+                raise Usage(
+                    phrase(
+                        '"{text}" is one word too many. Put quotes around text with spaces.',
+                        text=one_line(piece.text, 60),
+                    )
+                )
             elif wanted:
                 parameter = wanted[min(len(values), len(wanted) - 1)]  # the last may take several
                 values.append(_value(parameter, piece.text))
@@ -236,12 +246,20 @@ class _Reader:
         one = self.flags.get(flag)
         attached = self.text[self.at - 1] in "=＝"
         if not one:
-            raise Usage(f"There is no option {flag}.{suggestion(flag, self.flags)} If it is text, put it in quotes.")
+            raise Usage(
+                phrase(
+                    "There is no option {flag}.{hint} If it is text, put it in quotes.",
+                    flag=flag,
+                    hint=suggestion(flag, self.flags),
+                )
+            )
         if shape(one).kind is bool and not attached:
             self.options.append(flag)
             return
         if not self._more() or self._flag():
-            raise Usage(f"{flag} needs a value. If the value looks like an option, put quotes around it.")
+            raise Usage(
+                phrase("{flag} needs a value. If the value looks like an option, put quotes around it.", flag=flag)
+            )
         piece = self._piece()
         value = self._phrase(piece) if greedy and one.traits.is_text else _value(one, piece.text)
         self.options.append(f"{flag}={value}")
@@ -309,7 +327,12 @@ class _Reader:
                 self.at = end + 1
                 return _Piece(self.text[start + 1 : end], start, self.at)
             if start not in self.pairs[mark] and mark not in _APOSTROPHES and not lenient:
-                raise Usage(f"The quote in {one_line(self.text[start:], 40)} is never closed. Close it or remove it.")
+                raise Usage(
+                    phrase(
+                        "The quote in {text} is never closed. Close it or remove it.",
+                        text=one_line(self.text[start:], 40),
+                    )
+                )
         self.at = _skip(word, self.text, start)
         if flags:
             self.at = self._before_flag(start, self.at)
@@ -330,8 +353,11 @@ class _Reader:
             if inside and apart and _is_code(self.flags[flag]):
                 return match.start()
             raise Usage(
-                f'"{one_line(self.text[start:end], 60)}" may hold the option {flag}. '
-                "Put spaces around the option, or quotes around the text."
+                phrase(
+                    '"{text}" may hold the option {flag}. Put spaces around the option, or quotes around the text.',
+                    text=one_line(self.text[start:end], 60),
+                    flag=flag,
+                )
             )
         return end
 

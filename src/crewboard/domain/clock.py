@@ -4,6 +4,7 @@ import re
 import time
 
 from crewboard.domain.errors import Invalid
+from crewboard.domain.text import phrase
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _LATEST = 253402214400  # the last day that `datetime` can show
@@ -17,7 +18,9 @@ def seconds(duration: str | float) -> float:
     """Read 90, "90s", "30m", "2h" or "1d"."""
     match = re.fullmatch(r"\+?(\d{1,9}(?:\.\d+)?)\s*([smhd]?)", str(duration).strip().lower())
     if not match:
-        raise Invalid(f'"{duration}" is not a duration. Write it like 90, 90s, 30m, 2h or 1d.')
+        raise Invalid(
+            phrase('"{duration}" is not a duration. Write it like 90, 90s, 30m, 2h or 1d.', duration=duration)
+        )
     return float(match[1]) * _SECONDS[match[2]]
 
 
@@ -39,7 +42,7 @@ def moment(when: str | float, start: float, zone: str | None = None) -> float:
     except (ValueError, OverflowError):
         at = _LATEST
     if at >= _LATEST:
-        raise Invalid(f'"{when}" is not a time. Write it like 30m, 2h or 2030-01-31T09:00.')
+        raise Invalid(phrase('"{when}" is not a time. Write it like 30m, 2h or 2030-01-31T09:00.', when=when))
     return at
 
 

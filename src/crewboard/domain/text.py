@@ -39,6 +39,12 @@ def count_files(number: int) -> str:
     return phrase("1 file") if number == 1 else phrase("{count:,} files", count=number)
 
 
+def either(options: Sequence[str]) -> str:
+    """Join a few options with "or"."""
+    first, *rest = options
+    return phrase("{first} or {rest}", first=first, rest=either(rest)) if rest else first
+
+
 def some(names: Sequence[str], limit: int = 20) -> str:
     """Join the first `limit` names, and say how many more there are."""
     first = ", ".join(names[:limit])

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from crewboard.domain.errors import Invalid, NotFound, suggestion
-from crewboard.domain.text import slug
+from crewboard.domain.text import phrase, slug
 from crewboard.profiles import skills
 from crewboard.settings import extensions
 from crewboard.settings.config_files import read_text, read_toml, setting
@@ -141,7 +141,13 @@ def folder(home: Home, name: str) -> Path:
     path = home.profiles / slug(name, "profile")
     if not path.is_dir():
         hint = suggestion(name, names(home))
-        raise NotFound(f'There is no profile "{path.name}".{hint} To make it: kanban profiles create {path.name}')
+        raise NotFound(
+            phrase(
+                'There is no profile "{name}".{hint} To make it: kanban profiles create {name}',
+                name=path.name,
+                hint=hint,
+            )
+        )
     return path
 
 
@@ -150,5 +156,11 @@ def load(home: Home, name: str, board: str | None = None) -> Profile:
     path = folder(home, name)
     profile = Profile(path.name, path, **read_toml(path / SETTINGS_FILE, Profile))
     if board and not profile.works_on(board):
-        raise NotFound(f'The profile "{profile.name}" works only on the board {", ".join(profile.boards)}.')
+        raise NotFound(
+            phrase(
+                'The profile "{name}" works only on the board {names}.',
+                name=profile.name,
+                names=", ".join(profile.boards),
+            )
+        )
     return profile

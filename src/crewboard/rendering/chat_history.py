@@ -5,14 +5,16 @@ from importlib.resources import files
 
 from crewboard.board.inbox import Handled
 from crewboard.board.notices import Notice
-from crewboard.domain.text import clip
+from crewboard.domain.text import clip, phrase
 from crewboard.rendering import notices
 from crewboard.services.chat.history import Quotation
 from crewboard.settings.secrets import Masker
 
 _SAID_CHARS = 1200
 _QUOTED_CHARS = 8000
-NOT_QUOTED = "Only a message about one card or schedule is passed on with a reply, so the one replied to was left out."
+NOT_QUOTED = phrase(
+    "Only a message about one card or schedule is passed on with a reply, so the one replied to was left out."
+)
 
 
 def quoted(quotation: Quotation, mask: Masker) -> str:

@@ -7,7 +7,7 @@ from crewboard.board import reviews, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import CrewboardError, Invalid, NotFound, suggestion
 from crewboard.domain.records import HUMAN, Task
-from crewboard.domain.text import slug
+from crewboard.domain.text import phrase, slug
 from crewboard.profiles import profile
 from crewboard.profiles.profile import Profile
 
@@ -21,7 +21,9 @@ def find(session: Session, name: str) -> Profile:
         if found := others.get(slug(name, "profile")):
             return found
         if hint := suggestion(name, others):
-            raise NotFound(f'No host has a profile "{name}".{hint} `kanban hosts` lists their roles.') from None
+            raise NotFound(
+                phrase('No host has a profile "{name}".{hint} `kanban hosts` lists their roles.', name=name, hint=hint)
+            ) from None
         raise
 
 
@@ -31,7 +33,9 @@ def may_assign(assigner: Profile, wanted: Profile) -> bool:
 
 
 def self_review(name: str | None) -> Invalid:
-    return Invalid(f'"{name}" cannot review its own work. Choose another profile, or the reviewer "human".')
+    return Invalid(
+        phrase('"{name}" cannot review its own work. Choose another profile, or the reviewer "human".', name=name)
+    )
 
 
 def refuse_self_review(tx: Tx, task: Task, assignee: str | None) -> None:

@@ -6,20 +6,35 @@ from typing import Any
 
 from crewboard.domain.errors import Invalid, TooLarge
 from crewboard.domain.records import Json
-from crewboard.domain.text import one_line
+from crewboard.domain.text import one_line, phrase
 from crewboard.settings.config import Settings
 
 _NAME_CHARS = 500
 _HEADLINE_CHARS = 120
 _COMMAND_CHARS = 20_000
 _LARGEST = 2**31 - 1
+_NOUNS = {
+    str(noun): noun
+    for noun in (
+        phrase("title"),
+        phrase("body"),
+        phrase("comment"),
+        phrase("goal"),
+        phrase("answer"),
+        phrase("message"),
+    )
+}
 
 
 def title(settings: Settings, text: str) -> str:
     if len(text) > settings.title_chars:
         raise TooLarge(
-            f"The title has {len(text):,} characters; the limit is {settings.title_chars:,} (setting title_chars). "
-            "Put the rest in the body."
+            phrase(
+                "The title has {count:,} characters; the limit is {title_chars:,} (setting title_chars). Put the rest"
+                " in the body.",
+                count=len(text),
+                title_chars=settings.title_chars,
+            )
         )
     return required("title", text).strip()
 
@@ -37,13 +52,17 @@ def typed(what: str, value: str) -> str:
 def text(settings: Settings, what: str, value: str | None) -> None:
     if value and (len(value) > settings.text_bytes or len(value.encode()) > settings.text_bytes):
         raise TooLarge(
-            f"The {what} is over the limit of {settings.text_bytes:,} bytes (setting text_bytes). Put it in a file."
+            phrase(
+                "The {what} is over the limit of {limit:,} bytes (setting text_bytes). Put it in a file.",
+                what=_NOUNS.get(what, what),
+                limit=settings.text_bytes,
+            )
         )
 
 
 def required(what: str, value: str) -> str:
     if not value.strip():
-        raise Invalid(f"The {what} is empty.")
+        raise Invalid(phrase("The {what} is empty.", what=_NOUNS.get(what, what)))
     return value
 
 

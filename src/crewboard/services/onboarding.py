@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from crewboard.access.session import Session
 from crewboard.domain.errors import Conflict, CrewboardError, Invalid
+from crewboard.domain.text import phrase
 from crewboard.profiles import models, profile, starters
 from crewboard.profiles.profile import Profile
 from crewboard.services import assignees, capacity, profile_edits, setting_edits
@@ -33,24 +34,42 @@ def prepare(session: Session, lead: str, card_model: str | None = None) -> list[
     if picked and choice:
         setting_edits.change(session, "model", picked)
         reason = "" if card_model else f", because {choice.key_env} is set"
-        notes.append(f"No model was set, so it is now {picked}{reason}. `kanban config set model` changes it.")
+        notes.append(
+            phrase(
+                "No model was set, so it is now {picked}{reason}. `kanban config set model` changes it.",
+                picked=picked,
+                reason=reason,
+            )
+        )
     wanted = starters.NAMES if lead == starters.ORCHESTRATOR and session.settings.model else [lead]
     missing = [name for name in wanted if name not in present and name not in elsewhere]
     created = [name for name in missing if _create_starter(session, name)]
     if created:
-        notes.append(f"Created from the starter crew: {', '.join(created)}. `kanban profiles list` shows them.")
+        notes.append(
+            phrase(
+                "Created from the starter crew: {names}. `kanban profiles list` shows them.", names=", ".join(created)
+            )
+        )
     return notes + _save_for_gateway(session, lead, card_model, choice)
 
 
 def _from_key(session: Session) -> str:
     if session.settings.base_url:  # a provider's key must not go to a server that it was not set up for
-        raise Invalid(f"No model is set for {session.settings.base_url}. Name one: kanban config set model NAME")
+        raise Invalid(
+            phrase(
+                "No model is set for {base_url}. Name one: kanban config set model NAME",
+                base_url=session.settings.base_url,
+            )
+        )
     for provider in providers.installed():
         if provider.usual_model and provider.key_variable and session.current.variables.get(provider.key_variable):
             return f"{provider.name}:{provider.usual_model}"
     raise Invalid(
-        f"No model or key is set. Set one of {', '.join(providers.key_variables())} in the environment, "
-        "or run `kanban setup`, which also takes a local model."
+        phrase(
+            "No model or key is set. Set one of {names} in the environment, or run `kanban setup`, which also "
+            "takes a local model.",
+            names=", ".join(providers.key_variables()),
+        )
     )
 
 

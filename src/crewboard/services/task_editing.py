@@ -12,6 +12,7 @@ from crewboard.domain.errors import Conflict, Forbidden, Invalid, NotFound
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import HUMAN, Task
 from crewboard.domain.states import Awaiting, Status
+from crewboard.domain.text import phrase
 from crewboard.services import assignees, news_reach, task_creation, task_options
 from crewboard.services.task_options import EDITABLE, OPTIONS, Stage
 from crewboard.services.task_spec import TaskSpec, fill_workspace_defaults
@@ -34,10 +35,10 @@ def edit(
     values = {name: value for name, value in options.items() if value is not None}
     task_options.refuse_unknown([*values, *cleared], EDITABLE, "`kanban edit`")
     if both := [name for name in cleared if name in values]:
-        raise Invalid(f'"{both[0]}" is both set and cleared. Choose one.')
+        raise Invalid(phrase('"{both}" is both set and cleared. Choose one.', both=both[0]))
     names = [name for name in EDITABLE if name in values or name in cleared]
     if not (names or texts):
-        raise Invalid("Say what to change. `kanban edit --help` lists the options.")
+        raise Invalid(phrase("Say what to change. `kanban edit --help` lists the options."))
     if session.actor.is_run and not {*texts, *names} <= {"title", "body"}:
         raise Forbidden("Only a person may edit more than a card's title and body.")
     changes = _parse(session, task_id, names, values)

@@ -8,7 +8,8 @@ from crewboard.calls.parameters import TaskId
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import Permission
 from crewboard.domain.records import File
-from crewboard.domain.text import count
+from crewboard.domain.text import count_files, phrase
+from crewboard.rendering import tasks as task_text
 from crewboard.rendering.style import line
 from crewboard.services import result_files
 
@@ -21,9 +22,13 @@ class FilesToSend:
 
 def _listed(found: FilesToSend) -> list[str]:
     if not found.files:
-        return [f"{found.task_id} has no files."]
-    names = [f"• {line(file.name)} ({file.kind}, {count(file.size, 'byte')})" for file in found.files]
-    return [f"{found.task_id} has {count(len(found.files), 'file')}:", *names]
+        return [phrase("{task} has no files.", task=found.task_id)]
+    files = count_files(len(found.files))
+    names = [
+        phrase("• {name} ({kind}, {size})", name=line(file.name), kind=file.kind, size=task_text.size(file.size))
+        for file in found.files
+    ]
+    return [phrase("{task} has {files}:", task=found.task_id, files=files), *names]
 
 
 @verb(

@@ -11,6 +11,7 @@ from crewboard.calls.verb import Permission, Section
 from crewboard.domain.errors import Conflict
 from crewboard.domain.records import Task
 from crewboard.domain.states import TRANSITIONS, Move, Status
+from crewboard.domain.text import phrase
 from crewboard.rendering import tasks as task_text
 from crewboard.verbs import reviews, rework, task_status, verdicts
 from crewboard.verbs.listing import parse_status
@@ -60,7 +61,7 @@ def refusal(target: Status) -> str:
     return _REFUSALS.get(target) or f"Only a card that is {' or '.join(sources(target))} can be moved to {target}."
 
 
-@verb(permission=Permission.WORK, section=Section.STEER, render=task_text.done("Moved"))
+@verb(permission=Permission.WORK, section=Section.STEER, render=task_text.done(phrase("Moved")))
 def move(session: Session, task_id: TaskId, status: Status, *, state: str | None = None) -> Task:
     """Move a card to a column, as dragging it on the dashboard does.
 

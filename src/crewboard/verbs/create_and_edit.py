@@ -20,6 +20,7 @@ from crewboard.domain.errors import Invalid
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Task, Verdict
 from crewboard.domain.states import Outcome
+from crewboard.domain.text import phrase
 from crewboard.profiles.skills import pick
 from crewboard.rendering import tasks as task_text
 from crewboard.services import assignees, input_limits, task_creation
@@ -36,7 +37,7 @@ def _require_assignee(_: Session, arguments: Mapping[str, Any]) -> None:
     for_runs=True,
     section=Section.CREATE,
     rank=1,
-    render=task_text.done("Created"),
+    render=task_text.done(phrase("Created")),
     tool=AsTool(["title", *offered_in(Tool.WORKER_CREATE)], check=_require_assignee),
     editor=AsTool(["title", *offered_in(Tool.EDITOR_CREATE)], check=refuse_to_editors, replies_in_json=True),
     warns_if_unattended=True,
@@ -64,7 +65,7 @@ def create(session: Session, title: ShortText, *, attach: Attachments = (), **op
     permission=Permission.WORK,
     for_runs=True,
     section=Section.CREATE,
-    render=task_text.done("Edited"),
+    render=task_text.done(phrase("Edited")),
     tool=AsTool(["task_id", "title", "body"], runs=Runs.REPLANNING),
     editor=AsTool(["task_id", "title", *offered_in(Tool.EDITOR_EDIT)]),
 )
@@ -103,7 +104,7 @@ def edit(
     permission=Permission.WORK,
     section=Section.CREATE,
     aliases=["reassign"],
-    render=task_text.done("Assigned"),
+    render=task_text.done(phrase("Assigned")),
     editor=AsTool(["task_id", "profile_name"]),
     warns_if_unattended=True,
 )

@@ -14,7 +14,7 @@ from crewboard.domain.errors import Conflict, Forbidden, Invalid
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Task, Verdict
 from crewboard.domain.states import Move, Outcome, Status, TaskKind
-from crewboard.domain.text import one_line
+from crewboard.domain.text import joined, one_line, phrase
 from crewboard.profiles.starters import ORCHESTRATOR, SPECIFIER
 from crewboard.runs import verdicts
 from crewboard.services import input_limits, onboarding
@@ -30,8 +30,16 @@ class Planned:
     notes: list[str]  # what had to be set up first
 
     def __str__(self) -> str:
-        started = [f"{task.id} is with the {task.assignee}: {one_line(task.title)}" for task in self.tasks]
-        return "\n".join([*self.notes, *started]) or "No card is in triage."
+        started = [
+            phrase(
+                "{task} is with the {assignee}: {title}",
+                task=task.id,
+                assignee=task.assignee,
+                title=one_line(task.title),
+            )
+            for task in self.tasks
+        ]
+        return joined("\n", [*self.notes, *started]) or phrase("No card is in triage.")
 
 
 def put_goal(

@@ -10,6 +10,7 @@ from crewboard.calls.verb import AsTool, Permission, RenderFlag, Section
 from crewboard.domain.errors import Conflict, Forbidden
 from crewboard.domain.records import Task, Verdict
 from crewboard.domain.states import Ending, Outcome
+from crewboard.domain.text import phrase
 from crewboard.rendering import graphs
 from crewboard.rendering import tasks as task_text
 from crewboard.services import task_graph
@@ -42,7 +43,7 @@ def graph(session: Session, task_id: TaskId | None = None) -> Graph:
     permission=Permission.WORK,
     for_runs=True,
     section=Section.CREATE,
-    render=task_text.done("Linked"),
+    render=task_text.done(phrase("Linked")),
     tool=AsTool(["parent_id", "child_id"]),
     editor=AsTool(["parent_id", "child_id"]),
 )
@@ -80,7 +81,7 @@ def link(session: Session, parent_id: ParentId, child_id: ChildId) -> Task:
 @verb(
     permission=Permission.WORK,
     section=Section.CREATE,
-    render=task_text.done("Unlinked"),
+    render=task_text.done(phrase("Unlinked")),
     editor=AsTool(["parent_id", "child_id"]),
     warns_if_unattended=True,
 )

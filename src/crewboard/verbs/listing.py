@@ -16,6 +16,7 @@ from crewboard.domain.errors import Invalid, suggestion
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task
 from crewboard.domain.states import Status
+from crewboard.domain.text import phrase
 from crewboard.rendering import tasks as task_text
 from crewboard.services import capacity, input_limits
 from crewboard.services.explanations import Explainer, reason_of
@@ -27,7 +28,14 @@ def parse_status(text: str) -> Status:
     try:
         return Status(text.strip().lower())
     except ValueError:
-        raise Invalid(f'"{text}" is not a status.{suggestion(text, Status)} There are: {", ".join(Status)}.') from None
+        raise Invalid(
+            phrase(
+                '"{text}" is not a status.{hint} There are: {names}.',
+                text=text,
+                hint=suggestion(text, Status),
+                names=", ".join(Status),
+            )
+        ) from None
 
 
 @verb(
@@ -113,7 +121,9 @@ class Why:
 
     def __str__(self) -> str:
         self_evident = self.status in (Status.RUNNING, Status.DONE, Status.ARCHIVED)
-        return f"{self.id}: {self.reason}" if self_evident else f"{self.id} ({self.status}): {self.reason}"
+        if self_evident:
+            return phrase("{task}: {cause}", task=self.id, cause=self.cause)
+        return phrase("{task} ({status}): {cause}", task=self.id, status=self.status, cause=self.cause)
 
 
 @verb(permission=Permission.READ, for_runs=True, section=Section.LOOK, rank=3, editor=AsTool(["task_id"]))

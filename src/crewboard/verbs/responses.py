@@ -10,6 +10,7 @@ from crewboard.calls.registry import verb
 from crewboard.calls.verb import AsTool, Permission, Section
 from crewboard.domain.errors import Forbidden
 from crewboard.domain.records import Task
+from crewboard.domain.text import phrase
 from crewboard.rendering import tasks as task_text
 from crewboard.rendering.style import Style, harmless
 from crewboard.services import responses
@@ -34,7 +35,7 @@ def respond(
 
 
 def _render_answered(task: Task, style: Style) -> Iterable[str]:
-    return [harmless(task.waiting)] if task.waiting else task_text.changed("Answered", task, style)
+    return [harmless(task.waiting)] if task.waiting else task_text.changed(phrase("Answered"), task, style)
 
 
 @verb(

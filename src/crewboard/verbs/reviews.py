@@ -13,6 +13,7 @@ from crewboard.domain.choices import Choice
 from crewboard.domain.errors import Conflict, Forbidden
 from crewboard.domain.records import Task, Verdict
 from crewboard.domain.states import Outcome, Status
+from crewboard.domain.text import phrase
 from crewboard.rendering import tasks as task_text
 from crewboard.rendering.style import Style
 from crewboard.runs import verdicts, workspaces
@@ -21,7 +22,9 @@ from crewboard.services.hand_edits import share_changes
 
 
 def _approved(task: Task, style: Style) -> Iterator[str]:
-    return task_text.changed("Took the approval of" if task.status is Status.REVIEW else "Approved", task, style)
+    return task_text.changed(
+        phrase("Took the approval of") if task.status is Status.REVIEW else phrase("Approved"), task, style
+    )
 
 
 @verb(
@@ -54,7 +57,7 @@ def approve(
     for_runs=True,
     section=Section.STEER,
     rank=4,
-    render=task_text.done("Asked for changes to"),
+    render=task_text.done(phrase("Asked for changes to")),
     tool=AsTool(["feedback"], runs=Runs.REVIEW),
     ends_run=True,
 )

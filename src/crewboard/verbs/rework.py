@@ -11,7 +11,7 @@ from crewboard.calls.parameters import LongText, ProfileName, Sentence, ShortTex
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import AsTool, Permission, Runs, Section
 from crewboard.domain.records import Task
-from crewboard.domain.text import one_line, some
+from crewboard.domain.text import one_line, phrase, some
 from crewboard.rendering import tasks as task_text
 from crewboard.services import added_steps, input_limits, task_creation
 from crewboard.services.hand_edits import share_changes
@@ -22,7 +22,7 @@ from crewboard.services.hand_edits import share_changes
     for_runs=True,
     tool=AsTool(["task_id"], runs=Runs.REPLANNING),
     section=Section.STEER,
-    render=task_text.done("Reopened"),
+    render=task_text.done(phrase("Reopened")),
     warns_if_unattended=True,
 )
 def retry(session: Session, task_id: TaskId, *, fresh: bool = False, downstream: bool = False) -> Task:
@@ -61,7 +61,7 @@ def retry(session: Session, task_id: TaskId, *, fresh: bool = False, downstream:
     for_runs=True,
     tool=AsTool(["task_id", "reason"], runs=Runs.REPLANNING),
     section=Section.STEER,
-    render=task_text.done("Skipped"),
+    render=task_text.done(phrase("Skipped")),
     warns_if_unattended=True,
 )
 def skip(session: Session, task_id: TaskId, *, reason: Sentence | None = None) -> Task:

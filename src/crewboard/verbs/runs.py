@@ -18,7 +18,7 @@ from crewboard.domain.kinds import EventKind
 from crewboard.domain.reason_codes import Code
 from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import BlockKind, Outcome, Status
-from crewboard.domain.text import one_line
+from crewboard.domain.text import one_line, phrase
 from crewboard.rendering import tasks as task_text
 from crewboard.rendering.style import Style, harmless
 from crewboard.runs import handoff, starting
@@ -163,7 +163,7 @@ def heartbeat(session: Session, task_id: TaskId | None = None, *, note: ShortTex
 
 
 def _render_claimed(task: Task, style: Style) -> Iterable[str]:
-    return [*task_text.changed("Claimed", task, style), f"Workspace: {harmless(task.workspace_path or '')}"]
+    return [*task_text.changed(phrase("Claimed"), task, style), f"Workspace: {harmless(task.workspace_path or '')}"]
 
 
 @verb(permission=Permission.WORK, section=Section.BY_HAND, rank=1, render=_render_claimed)

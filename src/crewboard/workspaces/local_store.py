@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from crewboard.domain.errors import Forbidden, Invalid, NotFound, TooLarge
+from crewboard.domain.text import phrase
 
 
 def locate(name: str, base: Path, within: Sequence[Path] | None, limit: int) -> Path:
@@ -24,7 +25,14 @@ def locate(name: str, base: Path, within: Sequence[Path] | None, limit: int) -> 
     if not path.is_file():
         raise Invalid(f'"{name}" is not an ordinary file. Name each file by itself.')
     if path.stat().st_size > limit:
-        raise TooLarge(f'"{name}" has {path.stat().st_size:,} bytes; the limit is {limit:,} (setting file_bytes).')
+        raise TooLarge(
+            phrase(
+                '"{name}" has {size:,} bytes; the limit is {limit:,} (setting file_bytes).',
+                name=name,
+                size=path.stat().st_size,
+                limit=limit,
+            )
+        )
     return path
 
 

@@ -12,6 +12,7 @@ from crewboard.domain import choices
 from crewboard.domain.chat import Address
 from crewboard.domain.errors import Conflict
 from crewboard.domain.records import Task
+from crewboard.domain.text import phrase
 from crewboard.services import schedule_firing
 
 
@@ -62,5 +63,9 @@ def start(
             name = notice.content.get("schedule")
         found = [schedule for schedule in asking(tx, address, name, notice) if knew_of(schedule)]
         if len(found) > 1:
-            raise Conflict(f"Several schedules are asking. Say {' or '.join(f'GO {one.name}' for one in found)}.")
+            raise Conflict(
+                phrase(
+                    "Several schedules are asking. Say {names}.", names=" or ".join(f"GO {one.name}" for one in found)
+                )
+            )
         return schedule_firing.start(session, tx, found[0]) if found else None
