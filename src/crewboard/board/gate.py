@@ -54,7 +54,7 @@ def _status_wait(tx: Tx, task: Task) -> Reason | None:
         case Status.TRIAGE:
             return Reason(Code.IN_TRIAGE, task=task.id)
         case Status.BLOCKED:
-            return Reason(Code.NEEDS_PERSON, reason=task.why_blocked.clipped(_QUOTED))
+            return _blocked_wait(tx, task)
         case Status.REVIEW:
             return reviews.wait(tx, task)
         case Status.RUNNING:
@@ -63,6 +63,16 @@ def _status_wait(tx: Tx, task: Task) -> Reason | None:
             return Reason(Code.SKIPPED)
         case _:
             return Reason(Code.CANCELLED if task.ending is Ending.CANCELLED else Code.DONE)
+
+
+def _blocked_wait(tx: Tx, task: Task) -> Reason:
+    from crewboard.board import questions
+
+    why = task.why_blocked.clipped(_QUOTED)
+    asked = questions.pending(tx, task.id) if task.block_kind is BlockKind.QUESTION else None
+    if asked and asked.default_at:
+        return Reason(Code.ASKS_UNTIL, reason=why, choice=asked.default_choice, at=asked.default_at)
+    return Reason(Code.NEEDS_PERSON, reason=why)
 
 
 def _graph_wait(tx: Tx, task: Task, thorough: bool) -> Reason | None:

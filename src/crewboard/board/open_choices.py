@@ -1,6 +1,6 @@
 """Which choices a task leaves to a person, as it is now."""
 
-from crewboard.board import links, runs, shown_work
+from crewboard.board import links, questions, runs, shown_work
 from crewboard.board.connection import Tx
 from crewboard.domain.choices import Action, Choice, Offer
 from crewboard.domain.records import Run, Task
@@ -38,8 +38,16 @@ def of(tx: Tx, task: Task) -> Offer | None:
         work = shown_work.with_board(tx, task, shown_work.get(tx, task.id) or shown_work.Work())
         return Offer(_REVIEW, shown_work.digest(task.id, task.moved_at, work), str(work))
     if task.status is Status.BLOCKED:
-        return Offer(_actions(tx, task), shown_work.digest(task.id, task.moved_at, task.block_reason))
+        return _while_blocked(tx, task)
     return None
+
+
+def _while_blocked(tx: Tx, task: Task) -> Offer:
+    state = shown_work.digest(task.id, task.moved_at, task.block_reason)
+    asked = questions.pending(tx, task.id)
+    if asked:
+        return Offer([], state, choices=asked.choices, default=asked.default_choice, default_at=asked.default_at)
+    return Offer(_actions(tx, task), state)
 
 
 def _actions(tx: Tx, task: Task) -> list[Action]:

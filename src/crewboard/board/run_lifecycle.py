@@ -12,6 +12,7 @@ from crewboard.board import (
     news,
     outages,
     past,
+    questions,
     reviews,
     runs,
     task_trees,
@@ -205,6 +206,8 @@ def _move_task(tx: Tx, run: Run, task: Task, verdict: Verdict) -> None:
         case Outcome.COMPLETED:
             transitions.complete(tx, task, verdict.result or verdict.summary, verdict.by)
         case Outcome.BLOCKED:
+            if verdict.question:
+                questions.ask(tx, task.id, run.id, verdict.question)
             transitions.block(tx, task, verdict.block_kind or BlockKind.QUESTION, reason, verdict.by, failures=0)
         case Outcome.WAITING:
             transitions.release(tx, task.id)

@@ -7,7 +7,7 @@ from crewboard.board.connection import Tx
 from crewboard.board.tables import Table
 from crewboard.domain import reasons
 from crewboard.domain.errors import RunOver
-from crewboard.domain.records import Run, Task, Verdict
+from crewboard.domain.records import Question, Run, Task, Verdict
 from crewboard.domain.states import BlockKind, Canceller, Outcome
 
 
@@ -15,6 +15,8 @@ def _verdict(text: str) -> Verdict:
     fields = json.loads(text)
     if fields.get("cause"):
         fields["cause"] = reasons.from_json(fields["cause"])
+    if fields.get("question"):
+        fields["question"] = Question(**fields["question"])
     verdict = Verdict(**fields)
     verdict.outcome = Outcome(verdict.outcome)
     verdict.block_kind = verdict.block_kind and BlockKind(verdict.block_kind)

@@ -68,6 +68,10 @@ def move(tx: Tx, task: Task, step: Move, payload: Json | None = None, /, **chang
         changes["current_run_id"] = None
     if task.status is Status.BLOCKED:
         changes.update(block_kind=None, block_reason=None, block_cause=None)
+    if task.block_kind is BlockKind.QUESTION:
+        from crewboard.board import questions
+
+        questions.withdraw(tx, task.id)
     overtaken = task.review_id
     if task.status is Status.REVIEW:
         changes.update(review_id=None, **reviews.note(None))

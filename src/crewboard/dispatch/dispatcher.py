@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 
 from crewboard.access.session import DATABASE_URL, Session
-from crewboard.board import gate, outages, queue, run_lifecycle, runs, tasks, transitions
+from crewboard.board import default_answers, gate, outages, queue, run_lifecycle, runs, tasks, transitions
 from crewboard.board.capacity import Capacity
 from crewboard.board.connection import REOPEN
 from crewboard.dispatch import scheduler
@@ -171,6 +171,7 @@ class Dispatcher:
         if timer is not None and timer <= now:
             with session.unfenced() as tx:
                 transitions.wake_due(tx)
+                default_answers.give_due(tx)
             return 0
         return sleep if timer is None else min(sleep, timer - now)
 

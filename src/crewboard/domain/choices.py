@@ -1,7 +1,12 @@
 """What a person may choose for a task that waits for them, and the exact words that choose it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
+
+from crewboard.domain import questions
+from crewboard.domain.exact_words import bare
+from crewboard.domain.reason_codes import Code
+from crewboard.domain.reasons import Reason
 
 
 class Choice(StrEnum):
@@ -27,8 +32,6 @@ CHINESE = {
     Choice.ALLOW: "允许",
     Choice.DENY: "拒绝",
 }
-_QUOTES = "\"'“”‘’「」"
-_CLOSING = ".!。"  # a question mark makes the word a question
 
 
 @dataclass
@@ -46,24 +49,34 @@ class Offer:
     actions: list[Action]
     state: str  # a token that changes whenever what is shown does
     work: str = ""  # in review: the commits and files that an approval would name
+    choices: list[str] = field(default_factory=list)  # the answers that a worker offers with its question
+    default: str | None = None
+    default_at: float | None = None
+
+    @property
+    def deadline(self) -> Reason | None:
+        """What happens if nobody answers."""
+        return Reason(Code.DEFAULT_DUE, choice=self.default, at=self.default_at) if self.default else None
 
     def chosen_by(self, words: str) -> Choice | None:
         choice = named(words)
         return choice if any(action.words is choice for action in self.actions) else None
 
+    def takes(self, words: str) -> bool:
+        """Return whether the words are exactly one of its actions or choices."""
+        return bool(self.chosen_by(words) or questions.picked(self.choices, words))
+
     def commands(self, task_id: str, kanban: str = "kanban") -> str:
         """Return how to respond from a command line."""
         if not self.actions:
-            return f'{kanban} answer {task_id} "…"'
+            lines = [f'{kanban} answer {task_id} "…"']
+            lines += [
+                f'{kanban} answer {task_id} "{one.handle}"  # {one.words}' for one in questions.listed(self.choices)
+            ]
+            if self.deadline:
+                lines.append(f"# {self.deadline}")
+            return "\n".join(lines)
         return "\n".join(f'{kanban} respond {task_id} "{one.words}"  # {one.effect}' for one in self.actions)
-
-
-def bare(words: str) -> str:
-    """Return the words without their case, width, quotes and closing punctuation."""
-    import unicodedata
-
-    spaced = " ".join(unicodedata.normalize("NFKC", words).casefold().split())
-    return spaced.lstrip(_QUOTES).rstrip(_QUOTES + _CLOSING + " ")
 
 
 def named(words: str) -> Choice | None:

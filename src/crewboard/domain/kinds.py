@@ -44,6 +44,7 @@ class EventKind(StrEnum):
     SPECIFYING = auto()
     DECOMPOSING = auto()
     UNDONE = auto()
+    DEFAULTED = auto()  # its question was answered with the default
 
     # A run
     SPAWNED = auto()
@@ -86,6 +87,7 @@ class NoticeKind(StrEnum):
     ANSWER = auto()  # the reply of a chat turn
     PLAN = auto()
     QUESTION = auto()
+    DEFAULTED = auto()
     STOPPED = auto()
     REVIEW = auto()
     CANCELLED = auto()

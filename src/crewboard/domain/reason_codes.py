@@ -15,6 +15,7 @@ class Code(StrEnum):
     ABOUT_TO_START = auto()
     IN_TRIAGE = auto()
     NEEDS_PERSON = auto()
+    ASKS_UNTIL = auto()
     NEEDS_REVIEW = auto()
     NEEDS_REVIEW_WITH_NOTE = auto()
     WITH_REVIEWER = auto()
@@ -65,6 +66,8 @@ class Code(StrEnum):
     SUBTASK_CANCELLED = auto()
     NEEDED_SUBTASK_CANCELLED = auto()
     PERMISSION = auto()
+    DEFAULT_DUE = auto()
+    DEFAULT_TAKEN = auto()
     GAVE_UP = auto()
     OUTAGE = auto()
     FILTERED = auto()
@@ -135,6 +138,7 @@ ENGLISH: dict[Code, str | tuple[str, str]] = {
     Code.ABOUT_TO_START: "about to start",
     Code.IN_TRIAGE: "in triage; `kanban promote {task}` sends it to work",
     Code.NEEDS_PERSON: "needs a person: {reason:line}",
+    Code.ASKS_UNTIL: 'takes "{choice}" at {at:time} unless a person answers: {reason:line}',
     Code.NEEDS_REVIEW: 'needs a person\'s review; `kanban approve {task}` or `kanban request-changes {task} "…"`',
     Code.NEEDS_REVIEW_WITH_NOTE: (
         'needs a person\'s review ({note:short}); `kanban approve {task}` or `kanban request-changes {task} "…"`'
@@ -199,6 +203,8 @@ ENGLISH: dict[Code, str | tuple[str, str]] = {
         'Its subtask {subtask} ("{title}") was cancelled. Skip it to finish without it. '
         "{child} needs it, and is then told that it is missing. Or run it again: kanban retry {subtask}"
     ),
+    Code.DEFAULT_DUE: 'With no answer by {at:time}, the default is "{choice}".',
+    Code.DEFAULT_TAKEN: 'Nobody answered {title:short} ({task}) in time, so its default was taken: "{choice}".',
     Code.PERMISSION: "The agent asks for permission.\n\n{request}",
     Code.GAVE_UP: (
         "Gave up after {count:,} failure in a row. The last: {error}",

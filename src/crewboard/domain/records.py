@@ -90,6 +90,15 @@ class Task:
 
 
 @dataclass(slots=True)
+class Question:
+    """The answers that a worker offers with its question."""
+
+    choices: list[str]
+    default: str | None = None
+    timeout: float | None = None  # seconds until the default is taken
+
+
+@dataclass(slots=True)
 class Verdict:
     """How a run is to end. It is stored first, and takes effect when the run's processes are gone."""
 
@@ -106,6 +115,7 @@ class Verdict:
     cause: Reason | None = None  # the board's reason for it; None when it has only somebody's words
     canceller: Canceller | None = None
     shortage: bool | None = None  # whether the machine ran out of something; None if only `error` can tell
+    question: Question | None = None
 
     @classmethod
     def because(cls, outcome: Outcome, cause: Reason, block_kind: BlockKind | None = None) -> "Verdict":

@@ -9,6 +9,7 @@ from crewboard.board import (
     comments,
     events,
     open_choices,
+    questions,
     retries,
     rework,
     runs,
@@ -22,6 +23,7 @@ from crewboard.domain import choices
 from crewboard.domain.choices import Choice, Offer
 from crewboard.domain.errors import Conflict
 from crewboard.domain.kinds import EventKind
+from crewboard.domain.questions import picked
 from crewboard.domain.records import Task
 from crewboard.domain.states import Awaiting, BlockKind
 from crewboard.domain.text import cleaned
@@ -108,7 +110,12 @@ def respond(
         task = session.card(tx, task_id)
         by = session.actor_name(tx)
         offer = open_choices.of(tx, task)
-        if state is not None and not (offer and offer.state == state):
+        is_stale = state is not None and not (offer and offer.state == state)
+        if (is_stale or not offer) and not only_choice:
+            late = _after_default(tx, task, by, words, note)
+            if late:
+                return late
+        if is_stale:
             said = [note] if choices.named(words) else [words, note]
             return _too_late(tx, task, by, [] if only_choice else said)
         if only_choice and not (offer and offer.chosen_by(words)):
@@ -116,7 +123,7 @@ def respond(
         if not offer:
             raise Conflict(f"{task.id} is {task.status}, and waits for no answer. `kanban comment` leaves a comment.")
         if not offer.actions:
-            _comment(tx, task, by, words, note)
+            _comment(tx, task, by, picked(offer.choices, words) or words, note)
             transitions.unblock(tx, task, by)
             return Response(task, Effect.ACTED, f"Answered. {task.id} goes on.")
         choice = offer.chosen_by(words)
@@ -148,6 +155,19 @@ def _pass_on(tx: Tx, task: Task, by: str, host: str, compared_on: list[str]) -> 
 def _comment(tx: Tx, task: Task, by: str, *texts: str | None) -> None:
     for text in filter(None, texts):
         comments.add(tx, task.id, by, text, None)
+
+
+def _after_default(tx: Tx, task: Task, by: str, words: str, note: str | None) -> Response | None:
+    """Keep a late answer to a question whose default was taken. Return None if the words are no such answer."""
+    asked = questions.defaulted(tx, task.id)
+    if not asked:
+        return None
+    choice = picked(asked.choices, words)
+    if not choice and choices.named(words):
+        return None
+    _comment(tx, task, by, choice or words, note)
+    remark = f'{task.id} has already taken its default, "{asked.default_choice}", so that was added as a comment.'
+    return Response(task, Effect.COMMENTED, remark, open_choices.of(tx, task))
 
 
 def _too_late(tx: Tx, task: Task, by: str, texts: list[str | None]) -> Response:

@@ -99,7 +99,9 @@ def _asked(details: Details, style: Style) -> Iterator[str]:
     if details.offer.work:
         yield indented(f"Up for review: {details.offer.work}")
     commands = details.offer.commands(details.task.id)
-    yield style(indented(commands if details.offer.actions else f"To answer: {commands}"), "warning")
+    yield style(
+        indented(commands if details.offer.actions or details.offer.choices else f"To answer: {commands}"), "warning"
+    )
 
 
 def _about(details: Details) -> dict[str, object]:

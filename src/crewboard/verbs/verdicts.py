@@ -7,14 +7,14 @@ from crewboard.access import policy
 from crewboard.access.session import Session
 from crewboard.board import run_lifecycle, runs, tasks, transitions
 from crewboard.board.connection import Tx
-from crewboard.calls.parameters import LongText, Sentence, TaskId, TaskIds, Traits
+from crewboard.calls.parameters import Duration, LongText, Sentence, TaskId, TaskIds, Traits
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import AsTool, Permission, Section
 from crewboard.domain import reasons
 from crewboard.domain.errors import Conflict, Invalid
 from crewboard.domain.reason_codes import Code
 from crewboard.domain.reasons import Reason
-from crewboard.domain.records import Json, Task, Verdict
+from crewboard.domain.records import Json, Question, Task, Verdict
 from crewboard.domain.states import BlockKind, Move, Outcome, Status, TaskKind
 from crewboard.rendering import tasks as task_text
 from crewboard.runs import workspaces
@@ -149,20 +149,32 @@ def _record_approval(tx: Tx, task: Task, by: str, checked: list[Task]) -> None:
     for_runs=True,
     section=Section.STEER,
     render=task_text.done("Blocked"),
-    tool=AsTool(["reason"]),
+    tool=AsTool(["reason", "choices", "default", "timeout"]),
     ends_run=True,
     editor=AsTool(["task_id", "reason"]),
 )
-def block(session: Session, task_id: TaskId, reason: Sentence = "") -> Task:
+def block(
+    session: Session,
+    task_id: TaskId,
+    reason: Sentence = "",
+    *,
+    choices: Annotated[Sequence[str], Traits("ANSWER", flag="--choice", is_text=True)] = (),
+    default: Annotated[str | None, Traits("ANSWER", is_text=True)] = None,
+    timeout: Duration | None = None,
+) -> Task:
     """Stop a card until a person answers.
 
     Args:
         task_id: The card.
         reason: The question, or what is needed. It should make sense by itself.
+        choices: A worker's short answers to pick from.
+        default: The choice to take if nobody answers.
+        timeout: When to take it, such as 4h.
     """
     if session.actor.is_run:
         reason = input_limits.required("reason", reason)
     input_limits.text(session.settings, "reason", reason)
+    question = _question(session, listed(choices), default, timeout)
     with session.write() as tx:
         task = session.card(tx, task_id)
         by = None if session.actor.is_run else session.actor_name(tx)
@@ -170,6 +182,19 @@ def block(session: Session, task_id: TaskId, reason: Sentence = "") -> Task:
         transitions.check(task, Move.BLOCK)
         kind = BlockKind.HOLD if by else BlockKind.QUESTION
         cause = reasons.words(reason) if reason else Reason(Code.PUT_ON_HOLD, by=by)
-        if not give(session, tx, task, Verdict(Outcome.BLOCKED, str(cause), block_kind=kind, by=by, cause=cause)):
+        verdict = Verdict(Outcome.BLOCKED, str(cause), block_kind=kind, by=by, cause=cause, question=question)
+        if not give(session, tx, task, verdict):
             transitions.block(tx, task, kind, cause, by)
     return session.fresh([task])[0]
+
+
+def _question(
+    session: Session, choices: list[str], default: str | None, timeout: str | float | None
+) -> Question | None:
+    if not (choices or default or timeout):
+        return None
+    if not session.actor.is_run:
+        raise Invalid("Only a card's worker gives choices or a default. Your block is a hold, with no deadline.")
+    from crewboard.domain import questions
+
+    return questions.checked(choices, default, timeout)

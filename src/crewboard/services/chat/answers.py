@@ -9,7 +9,7 @@ from crewboard.board import comments, notices, open_choices, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.notices import Notice
 from crewboard.board.schedules import Schedule
-from crewboard.domain import choices
+from crewboard.domain import choices, questions
 from crewboard.domain.chat import Incoming
 from crewboard.domain.errors import Conflict, CrewboardError
 from crewboard.domain.kinds import NoticeKind
@@ -114,7 +114,7 @@ def addressee(tx: Tx, message: Incoming, answered: Notice | None) -> tuple[Task,
         meant = True
     else:
         offer = open_choices.of(tx, task)
-        meant = bool(offer and offer.chosen_by(message.text))
+        meant = bool(offer and offer.takes(message.text))
     return (task, notice) if meant else None
 
 
@@ -131,7 +131,9 @@ def give(session: Session, tx: Tx, task: Task, notice: Notice, text: str, on_dis
     """Give the task a reply to its notice."""
     state = _shown_state(tx, notice)
     if state is not None:
-        return responses.respond(session, task.id, text, state=state, on_disk=on_disk)
+        # A number means what it did in this notice, even if the task has since asked something else.
+        words = questions.picked(notice.content.get("choices", ()), text) or text
+        return responses.respond(session, task.id, words, state=state, on_disk=on_disk)
     input_limits.text(session.settings, "comment", text)
     news_reach.warn(session, tx, task)
     comments.add(tx, task.id, session.actor_name(tx), text, None)

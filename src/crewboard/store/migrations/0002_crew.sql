@@ -224,6 +224,17 @@ ALTER TABLE runs ADD COLUMN hears_news INTEGER NOT NULL DEFAULT 0;
 -- Whether a worker was given the comment. Release 0.1 did not record that, so its comments have no value.
 ALTER TABLE comments ADD COLUMN delivery TEXT;
 
+-- The choices of a worker's question, as JSON, and when its default is taken.
+CREATE TABLE questions (
+    task_id TEXT PRIMARY KEY REFERENCES tasks (id),
+    run_id BIGINT NOT NULL,
+    choices TEXT NOT NULL,
+    default_choice TEXT,
+    default_at DOUBLE PRECISION,
+    is_defaulted INTEGER NOT NULL
+);
+CREATE INDEX questions_due ON questions (default_at) WHERE default_at IS NOT NULL;
+
 -- ==== Dropped tables ====
 
 -- These are the home's now. `store/old_chat_rows.py` has copied their rows there.
