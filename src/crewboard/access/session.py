@@ -15,7 +15,7 @@ from crewboard.board import runs, tasks
 from crewboard.board.connection import Boards, Connection, Tx
 from crewboard.domain.errors import Forbidden, Invalid, NotFound, StorageError
 from crewboard.domain.records import Run, Task
-from crewboard.domain.text import slug
+from crewboard.domain.text import phrase, slug
 from crewboard.settings.config import Settings
 from crewboard.settings.current import CurrentSettings, SettingsReader
 from crewboard.settings.home import Home
@@ -235,7 +235,7 @@ class Session(ABC):
             tenant = (own.tenant or "") if own else self.actor.tenant
             return tasks.find(tx, typed, tenant)
         if not own:
-            raise Invalid("Name a card, such as t_1a2b3c4d. `kanban list` shows them.")
+            raise Invalid(phrase("Name a card, such as t_1a2b3c4d. `kanban list` shows them."))
         return own
 
     def actor_name(self, tx: Tx, alias: str | None = None) -> str:

@@ -15,6 +15,7 @@ from crewboard.domain import reasons
 from crewboard.domain.errors import Invalid, NotFound
 from crewboard.domain.records import Task
 from crewboard.domain.states import Awaiting, BlockKind, Ending, Status, TaskKind, WorkspaceKind
+from crewboard.domain.text import phrase
 
 TASKS = Table(
     "tasks",
@@ -100,14 +101,28 @@ def find(tx: Tx, typed: str, tenant: str | None = None) -> Task:
     """Return the task with this id or unambiguous prefix. With `tenant` ("" for none), no others exist."""
     match = re.fullmatch(r"(?:t_)?([0-9a-f]{1,32})", typed.strip().lower())
     if not match:
-        raise NotFound(f'"{typed[:40]}" is not a card id. Ids look like t_1a2b3c4d; `kanban list` shows them.')
+        raise NotFound(
+            phrase('"{typed}" is not a card id. Ids look like t_1a2b3c4d; `kanban list` shows them.', typed=typed[:40])
+        )
     prefix = f"t_{match[1]}"
     fence = ("AND COALESCE(tenant, '') = ?", tenant) if tenant is not None else ("",)
     found = TASKS.select(tx, f"WHERE id BETWEEN ? AND ? {fence[0]} LIMIT 6", prefix, prefix + "f" * 32, *fence[1:])
     if not found:
-        raise NotFound(f'There is no card {prefix} on the board "{tx.board}". `kanban list` shows the cards.')
+        raise NotFound(
+            phrase(
+                'There is no card {prefix} on the board "{board}". `kanban list` shows the cards.',
+                prefix=prefix,
+                board=tx.board,
+            )
+        )
     if len(found) > 1:
-        raise Invalid(f"{prefix} could be {', '.join(t.id for t in found[:5])}. Give more of the id.")
+        raise Invalid(
+            phrase(
+                "{prefix} could be {names}. Give more of the id.",
+                prefix=prefix,
+                names=", ".join(t.id for t in found[:5]),
+            )
+        )
     return found[0]
 
 

@@ -11,7 +11,7 @@ from crewboard.calls.parameters import CommaList, Parameter, Traits
 from crewboard.calls.registry import load, load_starting_with
 from crewboard.calls.verb import Verb
 from crewboard.domain.errors import Invalid, suggestion
-from crewboard.domain.text import one_line
+from crewboard.domain.text import one_line, phrase
 
 COMMON = (
     Parameter(
@@ -98,9 +98,9 @@ def parse(words: Sequence[str], *, own_task: str | None = None, at_terminal: boo
         given |= _read_positionals(verb, loose, own_task)
         for one in verb.parameters:
             if one.required and one.name not in given:
-                raise Usage(f"{one.flag or placeholder(one)} is missing.")
+                raise Usage(phrase("{flag} is missing.", flag=one.flag or placeholder(one)))
     except Usage as error:
-        raise Usage(f"{error} See `kanban {verb.name} --help`.") from None
+        raise Usage(phrase("{error} See `kanban {name} --help`.", error=error, name=verb.name)) from None
     board = given.pop("board", None)
     as_json = given.pop("json", False)
     return Call(verb, given, board, as_json)
@@ -141,7 +141,14 @@ def _extend(known: Iterable[str], group: str, word: str) -> str:
     if chosen not in choices:
         wrong = one_line(f"{group} {word}", 60)
         command = f"kanban {group}".strip()
-        raise Usage(f'There is no command "{wrong}".{suggestion(word, choices)} See `{command} --help`.')
+        raise Usage(
+            phrase(
+                'There is no command "{wrong}".{hint} See `{command} --help`.',
+                wrong=wrong,
+                hint=suggestion(word, choices),
+                command=command,
+            )
+        )
     return f"{group} {chosen}".strip()
 
 
@@ -168,18 +175,18 @@ def _read_flags(flags: Sequence[Parameter], words: list[str]) -> tuple[dict[str,
         flag, equals, value = word.partition("=")
         parameter = known.get(flag)
         if not parameter:
-            hint = suggestion(flag, known) or ' If it is text, put "--" before it.'
-            raise Usage(f"There is no option {one_line(flag, 60)}.{hint}")
+            hint = suggestion(flag, known) or phrase(' If it is text, put "--" before it.')
+            raise Usage(phrase("There is no option {flag}.{hint}", flag=one_line(flag, 60), hint=hint))
         collecting = parameter if parameter.traits.takes_several else None
         if shape(parameter).kind is bool:
             if equals:
-                raise Usage(f"{flag} takes no value.")
+                raise Usage(phrase("{flag} takes no value.", flag=flag))
             given[parameter.name] = True
             continue
         if not equals:
             value = next(remaining, "--")
             if value == "--" or value in known:
-                raise Usage(f"{flag} needs a value.")
+                raise Usage(phrase("{flag} needs a value.", flag=flag))
         _add_value(given, parameter, value)
     return given, loose
 
@@ -209,7 +216,11 @@ def _read_positionals(verb: Verb, words: list[str], own_task: str | None) -> dic
             return given
         given[one.name] = _convert(one, words.pop(0))
     if words:
-        raise Usage(f'"{one_line(words[0], 60)}" is one word too many. Put quotes around text that has spaces.')
+        raise Usage(
+            phrase(
+                '"{words}" is one word too many. Put quotes around text that has spaces.', words=one_line(words[0], 60)
+            )
+        )
     return given
 
 
@@ -230,15 +241,26 @@ def _convert(parameter: Parameter, text: str) -> Any:
         choice = text.strip().lower()
         if choice not in found.choices:
             hint = suggestion(text, found.choices)
-            raise Usage(f'{name} cannot be "{one_line(text, 60)}".{hint} It takes: {", ".join(found.choices)}.')
+            raise Usage(
+                phrase(
+                    '{name} cannot be "{text}".{hint} It takes: {names}.',
+                    name=name,
+                    text=one_line(text, 60),
+                    hint=hint,
+                    names=", ".join(found.choices),
+                )
+            )
         return found.kind(choice)
     if found.kind is dict:
         return _json_object(name, text)
     try:
         return found.kind(text)
     except ValueError:
-        number = "a whole number" if found.kind is int else "a number"
-        raise Usage(f'{name} takes {number}, not "{one_line(text, 60)}".') from None
+        if found.kind is int:
+            raise Usage(
+                phrase('{name} takes a whole number, not "{text}".', name=name, text=one_line(text, 60))
+            ) from None
+        raise Usage(phrase('{name} takes a number, not "{text}".', name=name, text=one_line(text, 60))) from None
 
 
 def _json_object(name: str, text: str) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypedDict
 from crewboard.access.actor import Surface
 from crewboard.access.session import Session
 from crewboard.calls.parameters import Parameter, parameters_of
+from crewboard.domain.text import phrase
 from crewboard.rendering.style import PLAIN, Style, harmless
 
 Render = Callable[[Any, Style], Iterable[str]]  # a result as lines
@@ -108,8 +109,8 @@ class Options(TypedDict, total=False):
     failure: Callable[[Any], str | None]
 
 
-def _as_string(result: Any, _: Style) -> Iterable[str]:
-    return [] if result is None else [harmless(str(result)).removesuffix("\n")]
+def _as_string(result: Any, style: Style) -> Iterable[str]:
+    return [] if result is None else [harmless(style.say(result)).removesuffix("\n")]
 
 
 class Verb:
@@ -201,9 +202,9 @@ class Verb:
         """Render a result as pieces of text to write one after another. They come as lazily as the result does."""
         if self.yields_text:
             return map(harmless, result)
-        return (f"{line}\n" for line in self.render(result, style))
+        return (f"{style.say(line)}\n" for line in self.render(result, style))
 
-    def as_message(self, result: Any) -> str:
+    def as_message(self, result: Any, style: Style = PLAIN) -> str:
         """Render the whole of a result that `remote.call` returned."""
-        pieces = self.as_text([result] if self.yields_text else result)
-        return "".join(pieces).strip() or "Nothing to show."
+        pieces = self.as_text([result] if self.yields_text else result, style)
+        return "".join(pieces).strip() or style.say(phrase("Nothing to show."))

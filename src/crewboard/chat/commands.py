@@ -16,7 +16,9 @@ from crewboard.chat import tenant_commands, tokenizer
 from crewboard.domain.chat import Address, Uploads
 from crewboard.domain.errors import Forbidden
 from crewboard.domain.serialization import plain
-from crewboard.domain.text import clip, phrase
+from crewboard.domain.text import clip, joined, phrase
+from crewboard.domain.translations import into, look_up, translated
+from crewboard.rendering.style import Style
 from crewboard.services.chat import tenants
 from crewboard.services.chat.inbox import Thread
 from crewboard.settings.platforms import WEBHOOK
@@ -26,20 +28,21 @@ from crewboard.verbs.chat_files import FilesToSend
 _LISTED = 30
 _REPLY_CHARS = 20_000  # some five messages; the graph of a large board would be hundreds
 _SIGNATURES = ("author", "created_by")
-_HERE = (
-    "/kanban here [--board BOARD] [--workspace dir:PATH] [--tenant TENANT | --no-tenant] "
-    "ties this chat to a board, a shared folder or a client."
+_HERE = phrase(
+    "/kanban here [--board BOARD] [--workspace dir:PATH] [--tenant TENANT | --no-tenant] ties this chat "
+    "to a board, a shared folder or a client."
 )
-NO_SECRETS = (
-    "Settings and keys are set only at the host's command line. Your message was not kept here. "
-    "If it held a key, delete it from this chat."
+NO_SECRETS = phrase(
+    "Settings and keys are set only at the host's command line. Your message was not kept here. If it "
+    "held a key, delete it from this chat."
 )
-_WELCOME = (
+_WELCOME = phrase(
     "Write what you want done, or ask about the board.\n"
     "@ROLE and a task makes a card for that role.\n"
     "Reply to a question to answer it.\n"
-    f"{_HERE}\n"
-    "/kanban VERB runs a command, and /kanban help VERB explains it:"
+    "{here}\n"
+    "/kanban VERB runs a command, and /kanban help VERB explains it:",
+    here=_HERE,
 )
 
 
@@ -60,15 +63,15 @@ def words_of(text: str) -> list[str] | None:
     return tokenizer.command(text)
 
 
-def help_text(request: Help) -> str:
+def help_text(request: Help, language: str) -> str:
     """Return one verb's help, or the welcome with the verbs that chat offers."""
     if request.topic:
         return manual.help_text(request.topic).replace("kanban ", "/kanban ")
-    lines = [_WELCOME, ""]
+    lines = [translated(_WELCOME, language), ""]
     for title, groups in manual.sections().items():
         words = [word for word, verbs in groups.items() if any(verb.is_listed_on(Surface.CHAT) for verb in verbs)]
         if words:
-            lines.append(f"{title}: {', '.join(words)}")
+            lines.append(f"{look_up(title, language)}: {', '.join(words)}")
     return "\n".join(lines)
 
 
@@ -77,7 +80,9 @@ def takes_files(call: Call) -> bool:
     return any(parameter.name == "attach" for parameter in call.verb.parameters)
 
 
-def run(session: Session, call: Call, address: Address, thread: Thread, files: Uploads | None = None) -> Outcome:
+def run(
+    session: Session, call: Call, address: Address, thread: Thread, language: str, files: Uploads | None = None
+) -> Outcome:
     """Run a command, and word its result for a chat."""
     given = dict(call.arguments)
     with audit.recording_refusal(session, call.verb.name, given):
@@ -91,18 +96,20 @@ def run(session: Session, call: Call, address: Address, thread: Thread, files: U
     result = _without_tokens(remote.call(verb, session, given))
     if call.json:
         return Outcome(_bounded(json.dumps(plain(result), ensure_ascii=False)), result)
-    text = verb.as_message(result)
+    text = verb.as_message(result, Style(translate=into(language)))
     next_page = remote.next_page(verb, given, result)
     if next_page:
         flags = " ".join(f"--{name} {value}" for name, value in next_page.items())
-        text += f"\nThere may be more: add {flags}"
+        text += "\n" + translated(phrase("There may be more: add {flags}", flags=flags), language)
     return Outcome(_bounded(text), result)
 
 
 def _refuse_signature(given: dict[str, Any]) -> None:
     """Refuse a command that signs as someone else."""
     if any(given.get(name) for name in _SIGNATURES):
-        raise Forbidden("What you do from chat is recorded under your own name. Leave out --author and --created-by.")
+        raise Forbidden(
+            phrase("What you do from chat is recorded under your own name. Leave out --author and --created-by.")
+        )
 
 
 def _for_chat(verb: Verb, given: dict[str, Any]) -> Verb:
@@ -143,7 +150,8 @@ def _bounded(text: str) -> str:
     """Cut a reply that is too long, and say so."""
     if len(text) <= _REPLY_CHARS:
         return text
-    return f"{clip(text, _REPLY_CHARS)}\nThat is too long for a chat. The command line and the dashboard show it whole."
+    note = phrase("That is too long for a chat. The command line and the dashboard show it whole.")
+    return joined("\n", [clip(text, _REPLY_CHARS), note])
 
 
 def is_here(words: Sequence[str]) -> bool:
@@ -182,7 +190,7 @@ def here(session: Session, words: Sequence[str], address: Address) -> str:
             tenant=tenant,
             board=thread.board,
         )
-    shared = "Each card gets its own folder."
+    shared = phrase("Each card gets its own folder.")
     if thread.workspace:
-        shared = f"Its cards that have no tenant share {thread.workspace}"
-    return f'This chat is tied to the board "{thread.board}". {shared}'
+        shared = phrase("Its cards that have no tenant share {workspace}", workspace=thread.workspace)
+    return phrase('This chat is tied to the board "{board}". {shared}', board=thread.board, shared=shared)

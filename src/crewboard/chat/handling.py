@@ -10,8 +10,11 @@ from crewboard.chat.downloads import Downloader, NotYet
 from crewboard.domain.chat import Address, Incoming, Uploads
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.records import Task
+from crewboard.domain.text import phrase
+from crewboard.domain.translations import translated
 from crewboard.profiles import profile, starters
 from crewboard.runs.sessions import BoardSession
+from crewboard.services import languages
 from crewboard.services.chat import answers, inbox, sentences, tenants, waiting_files
 from crewboard.services.chat.inbox import Thread
 from crewboard.services.chat.receipts import Receipt
@@ -38,7 +41,7 @@ def drain(first: Session, address: Address, downloader: Downloader | None = None
             if not waiting_files.join_album(first, message):
                 return _WAIT_FOR_ALBUM
             continue
-        receipt = Receipt(message)
+        receipt = Receipt(message, languages.follow(first, message))
         try:
             _handle(first, receipt, thread, downloader)
         except NotYet as wait:
@@ -46,10 +49,10 @@ def drain(first: Session, address: Address, downloader: Downloader | None = None
         except answers.StillSending:
             return _WAIT_FOR_SEND
         except CrewboardError as error:
-            receipt.say(first, first.current.mask(str(error)))
+            receipt.say(first, first.current.mask(translated(error, receipt.language)))
         except Exception:  # one message must not stop its chat for ever
             logger.exception("A message from %s could not be handled", address)
-            receipt.say(first, "That failed. The gateway's log says why.")
+            receipt.say(first, phrase("That failed. The gateway's log says why."))
         waiting_files.close(first, receipt.message, were_attached=receipt.gave_files)
     return None
 
@@ -60,7 +63,7 @@ def _handle(first: Session, receipt: Receipt, thread: Thread, downloader: Downlo
     if message.text == tokenizer.WITHHELD:
         return receipt.say(first, commands.NO_SECRETS)
     if not message.text.strip() and not message.files:
-        return receipt.say(first, "I can read only text, files, photos and voice notes.")
+        return receipt.say(first, phrase("I can read only text, files, photos and voice notes."))
     board = thread.board or first.home.chosen_board()
     words = commands.words_of(message.text)
     if words is None:
@@ -70,7 +73,7 @@ def _handle(first: Session, receipt: Receipt, thread: Thread, downloader: Downlo
             return receipt.say(session, commands.here(session, words, message.address))
     request = parser.parse(words)
     if isinstance(request, parser.Help):
-        return receipt.say(first, commands.help_text(request))
+        return receipt.say(first, commands.help_text(request, receipt.language))
     with _session(first, message, request.board or board) as session:
         if not commands.takes_files(request):
             return _handle_command(session, receipt, thread, request)
@@ -111,7 +114,7 @@ def _handle_command(
     """Run a verb and reply. It may run git or end processes between its writes, so no lock is held around it."""
     message = receipt.message
     if call.verb.reads:
-        outcome = commands.run(session, call, message.address, thread)
+        outcome = commands.run(session, call, message.address, thread, receipt.language)
         if outcome.files:
             return receipt.send_files(session, outcome.text, outcome.files.task_id, outcome.files.files)
         return receipt.say(session, outcome.text)
@@ -119,11 +122,11 @@ def _handle_command(
         return None
     try:
         with session.hooked(receipt.around_write):
-            text, result = commands.run(session, call, message.address, thread, files)
+            text, result = commands.run(session, call, message.address, thread, receipt.language, files)
     except CrewboardError as error:
         if not receipt.has_acted:
             raise
-        return receipt.reply(session, session.current.mask(str(error)), None)
+        return receipt.reply(session, session.current.mask(translated(error, receipt.language)), None)
     return receipt.reply(session, text, result.id if isinstance(result, Task) else None)
 
 

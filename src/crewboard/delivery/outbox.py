@@ -20,9 +20,11 @@ from crewboard.domain.formatted import Formatting, Span, is_formatted, unformatt
 from crewboard.domain.kinds import NoticeKind
 from crewboard.domain.platforms import Connection, Throttled, Undeliverable
 from crewboard.domain.records import File
+from crewboard.domain.text import phrase
+from crewboard.domain.translations import translated
 from crewboard.profiles import profile
 from crewboard.rendering import notices as notice_text
-from crewboard.services import result_files, task_files
+from crewboard.services import languages, result_files, task_files
 from crewboard.services.chat import tenants
 
 logger = logging.getLogger(__name__)
@@ -42,6 +44,7 @@ class _Next(NamedTuple):
     files: list[File]
     parts_sent: int
     authors: set[str]  # the profiles whose words it may hold
+    language: str
     is_foreign: bool  # whether its chat is tied to another tenant
 
 
@@ -76,6 +79,7 @@ async def drain(session: Session, connection: Connection, to: Address) -> float 
 
 
 def _next(session: Session, to: Address) -> _Next | None:
+    language = languages.of_chat(session, to)
     tenant = tenants.of_chat(session, to)
     with session.read() as tx:
         notice = notices.next_for(tx, to)
@@ -84,7 +88,7 @@ def _next(session: Session, to: Address) -> _Next | None:
         notice = notices.with_actions(tx, notice)
         files = _files(session, tx, notice)
         is_foreign = tenants.is_foreign(tx, notice, tenant)
-        return _Next(notice, tx.now, files, notices.parts_sent(tx, notice), _authors(tx, notice), is_foreign)
+        return _Next(notice, tx.now, files, notices.parts_sent(tx, notice), _authors(tx, notice), language, is_foreign)
 
 
 def _files(session: Session, tx: Tx, notice: Notice) -> list[File]:
@@ -111,7 +115,7 @@ def _is_command(session: Session, name: str) -> bool:
 
 def _parts(session: Session, connection: Connection, head: _Next) -> list[parts.Part]:
     is_output = any(_is_command(session, name) for name in head.authors)
-    return parts.of(session.board, connection, head.notice, head.files, is_output=is_output)
+    return parts.of(session.board, connection, head.notice, head.files, is_output=is_output, language=head.language)
 
 
 async def _send_notice(session: Session, connection: Connection, head: _Next) -> None:
@@ -124,9 +128,9 @@ async def _send_notice(session: Session, connection: Connection, head: _Next) ->
         part = pieces[number]
         key = sha256(f"{session.board} {notice.id} {notice.created_at} {number}".encode()).hexdigest()[:24]
         if isinstance(part, Path):
-            message_id = await _send_file(session, connection, notice.to, part, key)
+            message_id = await _send_file(session, connection, notice.to, part, key, head.language)
         else:
-            buttons = notice_text.buttons(notice) if number == last_text else []
+            buttons = notice_text.buttons(notice, head.language) if number == last_text else []
             message_id = await _send_text(connection, notice.to, part, key, buttons)
         await _record(session, notices.note_part, notice, number, message_id, head.now)
 
@@ -145,17 +149,20 @@ async def _send_text(
         return await connection.send(to, unformatted(spans), other_key, buttons)
 
 
-async def _send_file(session: Session, connection: Connection, to: Address, path: Path, key: str) -> str:
+async def _send_file(session: Session, connection: Connection, to: Address, path: Path, key: str, language: str) -> str:
     """Send a file, or say why it cannot be sent and where it is."""
     try:
         content = await asyncio.to_thread(path.read_bytes)
         if any(secret.encode(errors="replace") in content for secret in session.current.mask.secrets):
-            raise Undeliverable("It holds one of this home's secrets.")
+            raise Undeliverable(phrase("It holds one of this home's secrets."))
         return await connection.send_file(to, path, key)
     except (Undeliverable, FileNotFoundError) as error:
-        text = f"{path.name} could not be sent: {str(error)[:300]}\nIt is kept as {path}"
+        reason = translated(error, language)[:300]
+        text = phrase(
+            "{name} could not be sent: {reason}\nIt is kept as {path}", name=path.name, reason=reason, path=path
+        )
         other_key = key[::-1]
-        return await connection.send(to, text, other_key)
+        return await connection.send(to, translated(text, language), other_key)
 
 
 async def _record_failure(session: Session, head: _Next, error: Exception) -> None:

@@ -13,11 +13,12 @@ from crewboard.domain.kinds import NoticeKind
 from crewboard.domain.reason_codes import Code
 from crewboard.domain.records import Task
 from crewboard.domain.states import Status, TaskKind
-from crewboard.domain.text import one_line, some
+from crewboard.domain.text import joined, one_line, phrase, some
+from crewboard.domain.translations import into
 from crewboard.profiles import starters
 from crewboard.rendering import chat_history
 from crewboard.rendering import tasks as task_text
-from crewboard.rendering.style import PLAIN
+from crewboard.rendering.style import Style
 from crewboard.services import attachments, input_limits, onboarding, task_creation
 from crewboard.services.approvals import OnDisk
 from crewboard.services.attachments import Staged
@@ -123,7 +124,7 @@ def _start_schedule(session: Session, tx: Tx, sentence: Sentence) -> Task | None
 
     task = go.start(session, message.address, message.text.strip(), sentence.replied_to, knew_of)
     if task:
-        sentence.receipt.reply(session, f"Started {task.id}: {task.title}", task.id)
+        sentence.receipt.reply(session, phrase("Started {task}: {title}", task=task.id, title=task.title), task.id)
     return task
 
 
@@ -162,7 +163,8 @@ def _assign(
     workspace = f"dir:{shared}" if shared and not quotation.tenant else "scratch"
     options = {"body": body, "assignee": profile, "workspace": workspace}
     task = _create(session, title, options, quotation, files)
-    sentence.receipt.reply(session, "\n".join([*notes, *task_text.changed("Created", task, PLAIN)]), task.id)
+    created = task_text.changed(phrase("Created"), task, Style(translate=into(sentence.receipt.language)))
+    sentence.receipt.reply(session, joined("\n", [*notes, *created]), task.id)
     return task
 
 
@@ -178,7 +180,7 @@ def _start_turn(session: Session, tx: Tx, sentence: Sentence, mask: Masker, file
     task = _create(session, title, options, quotation, files)
     tasks.update(tx, task, kind=TaskKind.CHAT_TURN, chat=str(message.address), priority=tasks.FIRST)
     chat_contexts.keep(tx, task.id, chat_history.turn_context(message.user_name, quotation, earlier, mask))
-    sentence.receipt.reply(session, "\n".join(notes), task.id)
+    sentence.receipt.reply(session, joined("\n", notes), task.id)
     return task
 
 

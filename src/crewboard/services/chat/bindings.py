@@ -5,6 +5,7 @@ from hashlib import sha256
 from crewboard.access.session import Session
 from crewboard.domain.chat import Address
 from crewboard.domain.errors import Invalid
+from crewboard.domain.text import phrase
 from crewboard.services.chat import inbox
 from crewboard.services.chat.inbox import Thread
 from crewboard.workspaces import folders
@@ -21,5 +22,5 @@ def changed(session: Session, address: Address, board: str | None, workspace: st
     if workspace is not None:
         kind, tied.workspace = folders.parse(session.home, workspace, remote=True)
         if kind not in ("dir", "scratch"):
-            raise Invalid("A shared workspace is dir:PATH, or scratch for none.")
+            raise Invalid(phrase("A shared workspace is dir:PATH, or scratch for none."))
     return tied
