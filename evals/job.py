@@ -12,6 +12,8 @@ class Card:
     id: str
     role: str
     parents: Sequence[str] = ()
+    title: str = ""
+    completions: int = 0  # how many of its runs completed
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Job:
     role: str = "orchestrator"
     files: dict[str, str] = field(default_factory=dict)  # the folder that the role works in
     pages: dict[str, tuple[str, str]] = field(default_factory=dict)  # path: (title, text)
+    change: str = ""  # a comment that the person leaves on the goal when the site is first visited
 
 
 class Failed(Exception):

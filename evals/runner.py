@@ -33,6 +33,8 @@ def run(name: str, job: Job, place: Path, variables: Mapping[str, str], seconds:
         try:
             kanban("profiles", "create", "researcher", "--allow-hosts", site.host)
             root_id = _put_up(kanban, job)
+            if job.change:
+                site.on_first_visit = lambda: kanban("comment", root_id, job.change)
             finished = kanban.finish(root_id, seconds)
             result.spend = Spend(**kanban("stats")["spend"])
             tasks = kanban("list")
@@ -80,8 +82,9 @@ def _outcome(
     cards = []
     for task in tasks:
         if task["id"] != root_id:
-            parents = kanban("show", task["id"])["parents"]
-            cards.append(Card(task["id"], task["assignee"], parents))
+            shown = kanban("show", task["id"])
+            completions = sum(run["outcome"] == "completed" for run in shown["runs"])
+            cards.append(Card(task["id"], task["assignee"], shown["parents"], task["title"], completions))
     questions = [task["block_reason"] for task in tasks if task["block_kind"] == "question"]
     folder = kanban.place / "folder"
     files = [path for path in folder.rglob("*") if path.is_file() and not path.is_symlink()]

@@ -3,7 +3,7 @@
 import json
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from html import escape
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -30,6 +30,15 @@ class Site(ThreadingHTTPServer):
         self.pages = pages
         self.fetched: list[str] = []
         self.host = f"127.0.0.1:{self.server_port}"
+        self.on_first_visit: Callable[[], object] | None = None
+        self._visiting = threading.Lock()
+
+    def note_visit(self) -> None:
+        """Call `on_first_visit` once. No visitor is answered before it has returned."""
+        with self._visiting:
+            if self.on_first_visit:
+                self.on_first_visit()
+            self.on_first_visit = None
 
     def search(self, query: str) -> list[dict[str, str]]:
         """Return the pages that share a word with the query, the best first. An extract is one sentence."""
@@ -51,6 +60,7 @@ class _Handler(BaseHTTPRequestHandler):
     server: Site
 
     def do_GET(self) -> None:
+        self.server.note_visit()
         url = urlsplit(self.path)
         if url.path == "/search":
             query = dict(parse_qsl(url.query)).get("q", "")

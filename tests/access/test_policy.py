@@ -53,6 +53,7 @@ def test_worker_is_offered_only_its_own_verbs_and_board(board, start, monkeypatc
     monkeypatch.setenv("KANBAN_RUN", str(start(card(board)).run_id))
     offered = {name for name, verb in load().items() if verb.for_runs}
     assert not offered & {"unblock", "answer", "assign", "unlink", "resume", "config set", "gc"}
+    worker = Board()
     other = card(board, "other")
     for change in (worker.cancel, worker.retry, worker.skip, lambda task_id: worker.edit(task_id, body="mine")):
         with pytest.raises(Forbidden):
