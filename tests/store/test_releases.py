@@ -65,7 +65,6 @@ def test_comments_of_schema_1_are_called_neither_seen_nor_unseen(home):
         archive.extractall(home, filter="data")
     with Board() as board:
         commented = [task for task in board.list(archived=True) if board.show(task.id).comments]
-        board.complete([task.id for task in commented if not task.ending])
         assert {one.delivery for task in commented for one in board.show(task.id).comments} == {None}
 
 
