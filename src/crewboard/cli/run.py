@@ -98,7 +98,7 @@ def _ask_or_give_up(session: Session, progress: Progress, view: progress_view.Vi
             view.pause()
             if questions.ask(session, progress.asking[0].id):
                 return
-        elif progress.is_active:
+        elif progress.is_active or any(questions.has_default(session, task.id) for task in progress.asking):
             return
         texts = [questions.with_commands(session, task.id, _kanban(session)) for task in progress.asking]
         if any(texts):

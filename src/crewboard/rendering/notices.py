@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 from crewboard.board.notices import Notice
-from crewboard.domain import reasons
+from crewboard.domain import questions, reasons
 from crewboard.domain.chat import Button
 from crewboard.domain.choices import CHINESE, Choice
 from crewboard.domain.kinds import NoticeKind
 from crewboard.domain.reason_codes import Code
+from crewboard.domain.reasons import Reason
 from crewboard.domain.text import clip, joined, one_line, phrase
 from crewboard.domain.translations import look_up, translated
 
@@ -74,11 +75,22 @@ def _is_written_by_worker(notice: Notice) -> bool:
 
 
 def _choices(notice: Notice, language: str) -> str:
+    if notice.content.get("choices"):
+        return _answers(notice)
     actions = notice.content.get("actions")
     if not actions or not notice.task_id:  # a schedule's ask gives its word in its own text
         return ""
     lines = [_choice(Choice(one["words"]), look_up(one["effect"], language)) for one in actions]
     return joined("\n", [phrase("Reply with exactly one of these. Any other reply is a comment."), *lines])
+
+
+def _answers(notice: Notice) -> str:
+    """Return the answers that a worker offers, and what happens without one."""
+    facts = notice.content
+    lines: list[object] = [f"{one.mark} {one.words}" for one in questions.listed(facts["choices"])]
+    if facts["default"]:
+        lines.append(Reason(Code.DEFAULT_DUE, choice=facts["default"], at=facts["default_at"]))
+    return joined("\n", lines)
 
 
 def _choice(choice: Choice, effect: str) -> str:
@@ -93,5 +105,8 @@ def _label(words: str, language: str) -> str:
 
 
 def buttons(notice: Notice, language: str = "en") -> list[Button]:
+    if notice.content.get("choices"):
+        # A worker's words may not fit in a button's data, and could be read as a command.
+        return [Button(one.words, one.handle) for one in questions.listed(notice.content["choices"])]
     words = [action["words"] for action in notice.content.get("actions", ())]
     return [Button(_label(one, language), one) for one in words]

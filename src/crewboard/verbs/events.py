@@ -185,6 +185,8 @@ def _has_succeeded(session: Session, task: Task, patient: bool) -> bool:
         with session.read() as tx:
             offer = open_choices.of(tx, task)
         assert offer
+        if offer.default:
+            return False
         raise Conflict(f"{task.id} is blocked: {one_line(task.block_reason or '', 500)}\n{offer.commands(task.id)}")
     if task.status is Status.REVIEW and not task.review_id and not patient:
         raise Conflict(f"{task.id} waits for a review: kanban show {task.id}")

@@ -8,16 +8,16 @@ from crewboard.board import schedules, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.notices import Notice
 from crewboard.board.schedules import Firing, Schedule
-from crewboard.domain import choices
 from crewboard.domain.chat import Address
 from crewboard.domain.errors import Conflict
+from crewboard.domain.exact_words import bare
 from crewboard.domain.records import Task
 from crewboard.domain.text import phrase
 from crewboard.services import schedule_firing
 
 
 def _match(text: str) -> re.Match[str] | None:
-    return re.fullmatch(r"(?:go|开始)(?: (\w[\w-]*))?", choices.bare(text))
+    return re.fullmatch(r"(?:go|开始)(?: (\w[\w-]*))?", bare(text))
 
 
 def is_go(text: str) -> bool:
