@@ -17,8 +17,10 @@ import crewboard
 from crewboard.calls.verb import Section
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.reason_codes import ENGLISH
+from crewboard.domain.records import Delivery
 from crewboard.domain.states import Ending, Move, Outcome, Status
 from crewboard.domain.translations import FOLDER
+from crewboard.rendering import events
 from crewboard.settings.config import LANGUAGES
 
 SOURCE = Path(crewboard.__file__).parent
@@ -36,13 +38,14 @@ msgstr ""
 
 def messages(source: Path = SOURCE) -> set[str]:
     """Return every text that needs a translation: phrases, reasons, and the names of states, events and sections."""
-    found = {str(state) for state in (*Status, *Ending, *Move, *Outcome, *EventKind)}
+    found = {str(state) for state in (*Status, *Ending, *Move, *Outcome, *EventKind, *Delivery)}
     found.update(section.value for section in Section)
-    for texts in ENGLISH.values():
+    for texts in (*ENGLISH.values(), *events.PHRASES.values()):
         found.update([texts] if isinstance(texts, str) else texts)
+    found = {text for text in found if not re.fullmatch(r"\{\w+\}:?", text)}  # somebody's words alone
     for path in source.rglob("*.py"):
         found.update(_phrases(path))
-    return {text for text in found if re.search("[A-Za-z]", re.sub(r"\{.*?\}", "", text))}
+    return found
 
 
 def _phrases(path: Path) -> Iterator[str]:

@@ -5,28 +5,32 @@ from crewboard.board.connection import Tx
 from crewboard.domain.choices import Action, Choice, Offer
 from crewboard.domain.records import Run, Task
 from crewboard.domain.states import Awaiting, BlockKind, Outcome, Status, TaskKind
+from crewboard.domain.text import phrase
 
-_CANCEL = Action(Choice.CANCEL, "cancel the card")
+_CANCEL = Action(Choice.CANCEL, phrase("cancel the card"))
 _REVIEW = [
-    Action(Choice.APPROVE, "accept the work"),
-    Action(Choice.SEND_BACK, "have it redone, following your comments"),
+    Action(Choice.APPROVE, phrase("accept the work")),
+    Action(Choice.SEND_BACK, phrase("have it redone, following your comments")),
 ]
-_PERMISSION = [Action(Choice.ALLOW, "let the agent do it"), Action(Choice.DENY, "have it go on without")]
+_PERMISSION = [
+    Action(Choice.ALLOW, phrase("let the agent do it")),
+    Action(Choice.DENY, phrase("have it go on without")),
+]
 _CANCELLED_SUBTASK = [
-    Action(Choice.SKIP, "finish without the subtask"),
-    Action(Choice.RETRY, "run the subtask again"),
+    Action(Choice.SKIP, phrase("finish without the subtask")),
+    Action(Choice.RETRY, phrase("run the subtask again")),
     _CANCEL,
 ]
 _SKIP = Action(Choice.SKIP, "go on without this step")
-_AT_LIMIT = [Action(Choice.CONTINUE, "reset the limit and spend more"), _CANCEL]
-_STOPPED = [Action(Choice.CONTINUE, "let it go on"), _CANCEL]
-_FAILED = [Action(Choice.RETRY, "try again"), _CANCEL]
+_AT_LIMIT = [Action(Choice.CONTINUE, phrase("reset the limit and spend more")), _CANCEL]
+_STOPPED = [Action(Choice.CONTINUE, phrase("let it go on")), _CANCEL]
+_FAILED = [Action(Choice.RETRY, phrase("try again")), _CANCEL]
 _BLOCKED = {
     BlockKind.QUESTION: [],
-    BlockKind.HOLD: [Action(Choice.CONTINUE, "lift the hold"), _CANCEL],
+    BlockKind.HOLD: [Action(Choice.CONTINUE, phrase("lift the hold")), _CANCEL],
     BlockKind.GAVE_UP: _FAILED,
     BlockKind.OUTAGE: _FAILED,
-    BlockKind.NO_SNAPSHOT: [Action(Choice.CONTINUE, "run it with no way to undo"), _CANCEL],
+    BlockKind.NO_SNAPSHOT: [Action(Choice.CONTINUE, phrase("run it with no way to undo")), _CANCEL],
     BlockKind.LIMIT: _AT_LIMIT,
     BlockKind.TREE_LIMIT: _AT_LIMIT,
 }

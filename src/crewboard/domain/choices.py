@@ -7,6 +7,7 @@ from crewboard.domain import questions
 from crewboard.domain.exact_words import bare
 from crewboard.domain.reason_codes import Code
 from crewboard.domain.reasons import Reason
+from crewboard.domain.text import joined
 
 
 class Choice(StrEnum):
@@ -74,9 +75,10 @@ class Offer:
                 f'{kanban} answer {task_id} "{one.handle}"  # {one.words}' for one in questions.listed(self.choices)
             ]
             if self.deadline:
-                lines.append(f"# {self.deadline}")
-            return "\n".join(lines)
-        return "\n".join(f'{kanban} respond {task_id} "{one.words}"  # {one.effect}' for one in self.actions)
+                lines.append(joined(" ", ["#", self.deadline]))
+            return joined("\n", lines)
+        lines = [joined("  # ", [f'{kanban} respond {task_id} "{one.words}"', one.effect]) for one in self.actions]
+        return joined("\n", lines)
 
 
 def named(words: str) -> Choice | None:

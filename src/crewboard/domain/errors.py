@@ -1,6 +1,6 @@
 """Every refusal a user can meet, and the phrases that word one. A surface shows only `code` and the message."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 
 class CrewboardError(Exception):
@@ -56,25 +56,26 @@ class Phrase(str):
     """
 
     template: str
-    values: dict[str, object]
+    values: Mapping[str, object]
+
+    @classmethod
+    def of(cls, template: str, values: Mapping[str, object]) -> "Phrase":
+        """Fill a template that is not written at the call. `tools/translations.py` must be told where it is."""
+        made = cls(template.format_map(values))
+        made.template = template
+        made.values = values
+        return made
 
 
 def phrase(template: str, /, **values: object) -> Phrase:
     """Mark a whole sentence for translation, and fill its named placeholders."""
-    return _filled(template, values)
+    return Phrase.of(template, values)
 
 
 def joined(separator: str, parts: Iterable[object]) -> Phrase:
     """Join the parts that are not empty, so that each can still be translated."""
     values = {f"part{number}": part for number, part in enumerate(parts) if part}
-    return _filled(separator.join(f"{{{name}}}" for name in values), values)
-
-
-def _filled(template: str, values: dict[str, object]) -> Phrase:
-    made = Phrase(template.format(**values))
-    made.template = template
-    made.values = values
-    return made
+    return Phrase.of(separator.join(f"{{{name}}}" for name in values), values)
 
 
 def suggestion(wrong: str, known: Iterable[str]) -> str:

@@ -8,6 +8,7 @@ from crewboard.domain import reasons
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.reasons import Reason
 from crewboard.domain.states import Awaiting, BlockKind, Canceller, Ending, Outcome, Status, TaskKind, WorkspaceKind
+from crewboard.domain.text import phrase
 
 Json = dict[str, Any]
 HUMAN = "human"  # as a task's reviewer: any person
@@ -175,7 +176,7 @@ class Delivery(StrEnum):
 
     @property
     def label(self) -> str:
-        return "not seen yet" if self is Delivery.PENDING else self.value
+        return phrase("not seen yet") if self is Delivery.PENDING else self
 
 
 @dataclass(slots=True)

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 from crewboard.domain import clock
 from crewboard.domain.records import Event
 from crewboard.domain.states import FAILURES
+from crewboard.domain.text import Phrase
 from crewboard.rendering.style import PLAIN, Style, Tone, line
 
 # An event shows those of its kind's phrases whose values it has.
-_PHRASES = {
+PHRASES = {
     "created": ("{title}", "for {assignee}"),
     "linked": ("waits for {parent}",),
     "unlinked": ("no longer waits for {parent}",),
@@ -45,15 +46,15 @@ def tone(kind: str) -> Tone | None:
     return _TONES.get(kind)
 
 
-def detail(event: Event) -> str:
+def detail(event: Event, style: Style = PLAIN) -> str:
     """Say what an event holds, and who caused it."""
     values = {key: ", ".join(map(str, v)) if isinstance(v, list) else v for key, v in event.payload.items()}
     by = values.pop("by", None)
-    if phrases := _PHRASES.get(event.kind):
+    if phrases := PHRASES.get(event.kind):
         parts = [
-            phrase.format_map(values)
-            for phrase in phrases
-            if all(name in values for name in re.findall(r"{(\w+)}", phrase))
+            style.say(Phrase.of(template, values))
+            for template in phrases
+            if all(name in values for name in re.findall(r"{(\w+)}", template))
         ]
     else:
         parts = [str(value) for value in values.values()]
@@ -71,4 +72,4 @@ def event_line(event: Event, style: Style = PLAIN) -> str:
     when = style(clock.local(event.created_at)[11:], "faint")
     kind = style(event.kind, tone(event.kind))
     padding = " " * (10 - len(event.kind))
-    return f"{when}  {event.task_id or 'board':10}  {kind}{padding}  {detail(event)}".rstrip()
+    return f"{when}  {event.task_id or 'board':10}  {kind}{padding}  {detail(event, style)}".rstrip()

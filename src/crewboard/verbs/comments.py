@@ -6,6 +6,7 @@ from crewboard.calls.parameters import Prose, TaskId
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import AsTool, Permission, Section
 from crewboard.domain.records import Comment
+from crewboard.domain.text import phrase
 from crewboard.services import input_limits, news_reach
 
 
@@ -13,7 +14,7 @@ from crewboard.services import input_limits, news_reach
     permission=Permission.RESPOND,
     for_runs=True,
     section=Section.CREATE,
-    render=lambda made, _: [f"Commented on {made.task_id}."],
+    render=lambda made, _: [phrase("Commented on {task}.", task=made.task_id)],
     tool=AsTool(["task_id", "body"]),
     editor=AsTool(["task_id", "body"]),
 )

@@ -15,7 +15,7 @@ from crewboard.domain.choices import Offer
 from crewboard.domain.errors import StorageError
 from crewboard.domain.records import Comment, Event, File, Run, Task
 from crewboard.domain.spend import Spend, dollars
-from crewboard.domain.text import count, some
+from crewboard.domain.text import count, phrase, some
 from crewboard.rendering import events as event_text
 from crewboard.rendering import tasks as task_text
 from crewboard.rendering.style import Cell, Style, facts, indented, line, table
@@ -50,37 +50,37 @@ def _render(details: Details, style: Style) -> Iterator[str]:
     task = details.task
     yield task_text.headline(task, style)
     yield from facts(_about(details), style, "  ")
-    events_title = "Events"
+    events_title = phrase("Events")
     if len(details.events) > _RECENT:
-        events_title = f"Events (the last {_RECENT} of {len(details.events):,})"
+        events_title = phrase("Events (the last {recent} of {count:,})", recent=_RECENT, count=len(details.events))
     sections: dict[str, Iterable[str]] = {
-        "Needs a person": _asked(details, style),
-        "Body": [indented(task.body)] if task.body.strip() else [],
-        "Result": [indented(task.result)] if task.result else [],
-        "Comments": _comments(details.comments, style),
-        "Runs": task_text.runs(details.runs, style, "  ", told=(task.result, task.block_reason)),
-        "Changes in the folder": _folder_changes(details),
-        "Files": task_text.files(details.files, style, "  "),
-        events_title: table([_event_row(event) for event in details.events[-_RECENT:]], style, "  "),
+        phrase("Needs a person"): _asked(details, style),
+        phrase("Body"): [indented(task.body)] if task.body.strip() else [],
+        phrase("Result"): [indented(task.result)] if task.result else [],
+        phrase("Comments"): _comments(details.comments, style),
+        phrase("Runs"): task_text.runs(details.runs, style, "  ", told=(task.result, task.block_reason)),
+        phrase("Changes in the folder"): _folder_changes(details),
+        phrase("Files"): task_text.files(details.files, style, "  "),
+        events_title: table([_event_row(event, style) for event in details.events[-_RECENT:]], style, "  "),
     }
     for title, content in sections.items():
         lines = list(content)
         if lines:
             yield ""
-            yield style(title, "strong")
+            yield style(style.say(title), "strong")
             yield from lines
 
 
 def _comments(found: Iterable[Comment], style: Style) -> Iterator[str]:
     for comment in found:
-        delivery = f", {comment.delivery.label}" if comment.delivery else ""
+        delivery = f", {style.say(comment.delivery.label)}" if comment.delivery else ""
         yield "  " + style(f"{line(comment.author)}, {clock.local(comment.created_at)}{delivery}", "faint")
         yield indented(comment.body, "    ")
 
 
-def _event_row(event: Event) -> list[Cell]:
+def _event_row(event: Event, style: Style) -> list[Cell]:
     when: Cell = (clock.local(event.created_at), "faint")
-    return [when, (event.kind, event_text.tone(event.kind)), event_text.detail(event)]
+    return [when, (event.kind, event_text.tone(event.kind)), event_text.detail(event, style)]
 
 
 def _budget(task: Task) -> str | None:
@@ -95,42 +95,45 @@ def _asked(details: Details, style: Style) -> Iterator[str]:
     if not details.offer or details.task.review_id:
         return
     if details.task.block_reason:
-        yield indented(details.task.block_reason)
+        yield indented(style.say(details.task.why_blocked) if style.translate else details.task.block_reason)
     if details.offer.work:
-        yield indented(f"Up for review: {details.offer.work}")
+        yield indented(style.say(phrase("Up for review: {work}", work=details.offer.work)))
     commands = details.offer.commands(details.task.id)
-    yield style(
-        indented(commands if details.offer.actions or details.offer.choices else f"To answer: {commands}"), "warning"
-    )
+    if not details.offer.actions and not details.offer.choices:
+        commands = phrase("To answer: {commands}", commands=commands)
+    yield style(indented(style.say(commands)), "warning")
 
 
 def _about(details: Details) -> dict[str, object]:
     task = details.task
     return {
-        "waiting": None if task.block_reason else task.waiting,
-        "tenant": task.tenant,
-        "priority": task.priority,
-        "model": task.model,
-        "skills": task.skills,
-        "workspace": task.workspace_path or task.workspace_kind,
-        "repository": task.repository,
-        "host": task.workspace_kind == "scratch" and task.host,
-        "branch": task.branch_name,
-        "check": task.check,
-        "reviewer": task.reviewer,
-        "max runtime": task.max_runtime_seconds and f"{task.max_runtime_seconds:g}s",
-        "max retries": task.max_retries,
-        "budget": _budget(task),
-        "used": details.spend.requests and details.spend,
-        "tree used": details.tree_spend != details.spend and details.tree_spend,
-        "created": f"{clock.local(task.created_at)} by {task.created_by}",
-        "started": task.started_at and clock.local(task.started_at),
-        "ended": task.completed_at and clock.local(task.completed_at),
-        "parents": some(details.parents, _NAMED),
-        "children": some(details.children, _NAMED),
-        "part of": task.part_of,
-        "subtasks": some(details.subtasks, _NAMED),
-        "progress": details.progress[1] and "{}/{} done".format(*details.progress),
+        phrase("waiting"): None if task.block_reason else task.waiting_cause or task.waiting,
+        phrase("tenant"): task.tenant,
+        phrase("priority"): task.priority,
+        phrase("model"): task.model,
+        phrase("skills"): task.skills,
+        phrase("workspace"): task.workspace_path or task.workspace_kind,
+        phrase("repository"): task.repository,
+        phrase("host"): task.workspace_kind == "scratch" and task.host,
+        phrase("branch"): task.branch_name,
+        phrase("check"): task.check,
+        phrase("reviewer"): task.reviewer,
+        phrase("max runtime"): task.max_runtime_seconds and f"{task.max_runtime_seconds:g}s",
+        phrase("max retries"): task.max_retries,
+        phrase("budget"): _budget(task),
+        phrase("used"): details.spend.requests and details.spend,
+        phrase("tree used"): details.tree_spend != details.spend and details.tree_spend,
+        phrase("created"): phrase(
+            "{created_at} by {created_by}", created_at=clock.local(task.created_at), created_by=task.created_by
+        ),
+        phrase("started"): task.started_at and clock.local(task.started_at),
+        phrase("ended"): task.completed_at and clock.local(task.completed_at),
+        phrase("parents"): some(details.parents, _NAMED),
+        phrase("children"): some(details.children, _NAMED),
+        phrase("part of"): task.part_of,
+        phrase("subtasks"): some(details.subtasks, _NAMED),
+        phrase("progress"): details.progress[1]
+        and phrase("{done}/{total} done", done=details.progress[0], total=details.progress[1]),
     }
 
 
@@ -144,7 +147,7 @@ def _folder_changes(details: Details) -> Iterator[str]:
             more = f" and {total - _NAMED:,} more" if total > _NAMED else ""
             yield f"    {kind} {total:,}: {', '.join(line(path) for path in paths[:_NAMED])}{more}"
     if any(changes.can_be_undone for changes in details.changes):
-        yield f"  To put it back: kanban undo {details.task.id}"
+        yield phrase("  To put it back: kanban undo {task}", task=details.task.id)
 
 
 @verb(

@@ -12,6 +12,7 @@ from crewboard.calls.verb import AsTool, Permission, Section
 from crewboard.domain.errors import Conflict, Invalid
 from crewboard.domain.records import Task, Verdict
 from crewboard.domain.states import BlockKind, Move, Outcome, Status
+from crewboard.domain.text import phrase
 from crewboard.rendering import tasks as task_text
 from crewboard.services import input_limits
 from crewboard.services.hand_edits import share_changes
@@ -22,7 +23,7 @@ from crewboard.settings import disk_space
 def _named(ids: Ids) -> list[str]:
     typed = listed(ids)
     if not typed:
-        raise Invalid("Name at least one card.")
+        raise Invalid(phrase("Name at least one card."))
     return typed
 
 
@@ -39,7 +40,12 @@ def _apply(session: Session, ids: Ids, note: str | None, change: Callable[[Tx, T
     return session.fresh(cards)
 
 
-@verb(permission=Permission.WORK, section=Section.STEER, render=task_text.done("Unblocked"), warns_if_unattended=True)
+@verb(
+    permission=Permission.WORK,
+    section=Section.STEER,
+    render=task_text.done(phrase("Unblocked")),
+    warns_if_unattended=True,
+)
 def unblock(session: Session, task_ids: TaskIds, *, reason: Sentence | None = None) -> list[Task]:
     """Let blocked cards go on. A limit that stopped one is reset.
 
@@ -58,7 +64,7 @@ def promote(session: Session, /, task_id: str, others: Ids = (), *, ids: Ids = (
 @verb(
     permission=Permission.WORK,
     section=Section.STEER,
-    render=task_text.done("Promoted"),
+    render=task_text.done(phrase("Promoted")),
     editor=AsTool(["task_id"]),
     warns_if_unattended=True,
 )
@@ -80,7 +86,7 @@ def promote(session: Session, task_id: TaskId, others: TaskIds = (), *, ids: Mor
         else:
             tasks.update(tx, task, start_at=None)
             if wait := gate.hold(tx, task, thorough=True):
-                raise Conflict(f"{task.id} cannot be made ready: {wait.reason}.")
+                raise Conflict(phrase("{task} cannot be made ready: {reason}.", task=task.id, reason=wait.reason))
         transitions.reconsider(tx, task)
 
     more = [*listed(others), *listed(ids)]
@@ -93,10 +99,10 @@ def _refuse_to_choose(tx: Tx, task: Task) -> None:
     """Refuse a task that waits for a choice. Promoting lifts a hold, but never spends more, permits or skips."""
     offer = open_choices.of(tx, task)
     if offer and offer.actions and task.block_kind is not BlockKind.HOLD:
-        raise Conflict(f"{task.id} waits for a choice:\n{offer.commands(task.id)}")
+        raise Conflict(phrase("{task} waits for a choice:\n{commands}", task=task.id, commands=offer.commands(task.id)))
 
 
-@verb(permission=Permission.WORK, section=Section.STEER, render=task_text.done("Shelved"))
+@verb(permission=Permission.WORK, section=Section.STEER, render=task_text.done(phrase("Shelved")))
 def shelve(session: Session, task_ids: TaskIds) -> list[Task]:
     """Move waiting cards back to triage, where nothing runs.
 
@@ -111,7 +117,12 @@ def shelve(session: Session, task_ids: TaskIds) -> list[Task]:
     return _apply(session, task_ids, None, put_back)
 
 
-@verb(permission=Permission.WORK, section=Section.STEER, render=task_text.done("Reclaimed"), warns_if_unattended=True)
+@verb(
+    permission=Permission.WORK,
+    section=Section.STEER,
+    render=task_text.done(phrase("Reclaimed")),
+    warns_if_unattended=True,
+)
 def reclaim(session: Session, task_id: TaskId, *, reason: Sentence | None = None) -> Task:
     """Stop a card's run, and queue the card again. It is not counted as a failure.
 
@@ -123,7 +134,7 @@ def reclaim(session: Session, task_id: TaskId, *, reason: Sentence | None = None
 
     def take_back(tx: Tx, task: Task, by: str) -> None:
         if not runs.stop(tx, task, Verdict(Outcome.RECLAIMED, error=reason or f"Reclaimed by {by}.", by=by)):
-            raise Conflict(f"{task.id} is {task.status}, not running.")
+            raise Conflict(phrase("{task} is {status}, not running.", task=task.id, status=task.status))
 
     return _apply(session, task_id, None, take_back)[0]
 
@@ -131,7 +142,7 @@ def reclaim(session: Session, task_id: TaskId, *, reason: Sentence | None = None
 @verb(
     permission=Permission.WORK,
     section=Section.STEER,
-    render=task_text.done("Cancelled"),
+    render=task_text.done(phrase("Cancelled")),
     editor=AsTool(["task_ids", "reason"]),
 )
 def cancel(session: Session, task_ids: TaskIds, *, tree: bool = False, reason: Sentence | None = None) -> list[Task]:
@@ -158,7 +169,7 @@ def cancel(session: Session, task_ids: TaskIds, *, tree: bool = False, reason: S
     return session.fresh(cards)
 
 
-@verb(permission=Permission.WORK, section=Section.STEER, render=task_text.done("Archived"))
+@verb(permission=Permission.WORK, section=Section.STEER, render=task_text.done(phrase("Archived")))
 def archive(session: Session, task_ids: TaskIds) -> list[Task]:
     """Hide cards. A done card keeps its result; an unfinished one is cancelled.
 

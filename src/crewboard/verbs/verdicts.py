@@ -16,6 +16,7 @@ from crewboard.domain.reason_codes import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Json, Question, Task, Verdict
 from crewboard.domain.states import BlockKind, Move, Outcome, Status, TaskKind
+from crewboard.domain.text import phrase
 from crewboard.rendering import tasks as task_text
 from crewboard.runs import workspaces
 from crewboard.runs.verdicts import give
@@ -39,7 +40,7 @@ def _require_subtasks(session: Session, _: Mapping[str, Any]) -> None:
     permission=Permission.WORK,
     for_runs=True,
     section=Section.BY_HAND,
-    render=task_text.done("Completed"),
+    render=task_text.done(phrase("Completed")),
     tool=AsTool(["summary", "metadata", "artifacts"], check=_require_subtasks),
     ends_run=True,
     warns_if_unattended=True,
@@ -148,7 +149,7 @@ def _record_approval(tx: Tx, task: Task, by: str, checked: list[Task]) -> None:
     permission=Permission.WORK,
     for_runs=True,
     section=Section.STEER,
-    render=task_text.done("Blocked"),
+    render=task_text.done(phrase("Blocked")),
     tool=AsTool(["reason", "choices", "default", "timeout"]),
     ends_run=True,
     editor=AsTool(["task_id", "reason"]),

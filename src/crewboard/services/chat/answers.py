@@ -15,6 +15,7 @@ from crewboard.domain.errors import Conflict, CrewboardError
 from crewboard.domain.kinds import NoticeKind
 from crewboard.domain.records import Task
 from crewboard.domain.states import TaskKind
+from crewboard.domain.text import phrase
 from crewboard.services import input_limits, news_reach, responses
 from crewboard.services.approvals import OnDisk
 from crewboard.services.responses import Effect, Response
@@ -72,7 +73,7 @@ def knew_of_ask(tx: Tx, message: Incoming, answered: Notice | None, schedule: Sc
     if not ask or (answered and answered.id == ask.id):
         return True
     if answered and message.is_reply and answered.content.get("schedule") == schedule.name:
-        raise Conflict(f'"{schedule.name}" has asked again since then. To start it, say GO {schedule.name}.')
+        raise Conflict(phrase('"{name}" has asked again since then. To start it, say GO {name}.', name=schedule.name))
     return _could_have_read(tx, ask, message)
 
 
@@ -138,8 +139,10 @@ def give(session: Session, tx: Tx, task: Task, notice: Notice, text: str, on_dis
     news_reach.warn(session, tx, task)
     comments.add(tx, task.id, session.actor_name(tx), text, None)
     offer = open_choices.of(tx, task)
-    why = "waits for a reply to the next message" if offer else "waits for no answer"
-    return Response(task, Effect.COMMENTED, f"{task.id} {why}, so that was added as a comment.", offer)
+    remark = phrase("{task} waits for no answer, so that was added as a comment.", task=task.id)
+    if offer:
+        remark = phrase("{task} waits for a reply to the next message, so that was added as a comment.", task=task.id)
+    return Response(task, Effect.COMMENTED, remark, offer)
 
 
 def is_news(tx: Tx, response: Response, notice: Notice) -> bool:
