@@ -21,8 +21,6 @@ from crewboard.services import input_limits, news_reach
 def comment(session: Session, task_id: TaskId, body: Prose, *, author: str | None = None) -> Comment:
     """Add a comment to a card.
 
-    It reaches the card's agent and those of its subtasks before their next request. None can finish without seeing it.
-
     Args:
         task_id: The card.
         body: The comment.
