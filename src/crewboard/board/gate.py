@@ -12,9 +12,10 @@ from crewboard.domain.errors import CrewboardError
 from crewboard.domain.reason_codes import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task
-from crewboard.domain.states import BlockKind, Ending, Status, TaskKind, WorkspaceKind
+from crewboard.domain.states import Awaiting, BlockKind, Ending, Status, TaskKind, WorkspaceKind
 
 TREE_HOLDS = (BlockKind.HOLD, BlockKind.TREE_LIMIT)  # a root blocked in these ways holds its whole tree
+_AFTER_SUBTASKS = (Awaiting.COMPLETE, Awaiting.RERUN)
 _NAMED = 3
 _QUOTED = 2000  # characters of a block's reason
 _REPLY_SLOTS = 2  # beyond the host's cap, for chat turns whose reply a person is waiting for
@@ -80,7 +81,7 @@ def _graph_wait(tx: Tx, task: Task, thorough: bool) -> Reason | None:
         return Reason(Code.HELD_BY_PLANNER, planner=task.held_by)
     if not links.satisfied(tx, task):
         return _parents_wait(tx, task) if thorough else Reason(Code.PARENTS_UNFINISHED)
-    subtasks = task_trees.unfinished(tx, task.id, _NAMED + 1) if task.awaiting else []
+    subtasks = task_trees.unfinished(tx, task.id, _NAMED + 1) if task.awaiting in _AFTER_SUBTASKS else []
     if subtasks:
         return Reason(Code.MANY_SUBTASKS if len(subtasks) > _NAMED else Code.SUBTASKS, subtasks=subtasks[:_NAMED])
     if task.root_id:

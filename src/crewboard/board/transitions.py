@@ -19,6 +19,7 @@ from crewboard.board import (
     runs,
     task_trees,
     tasks,
+    waking,
 )
 from crewboard.board.connection import Tx
 from crewboard.domain import reasons
@@ -138,13 +139,21 @@ def reconsider(tx: Tx, task: Task) -> None:
         return
     if task.cancel_rest and not task.started_at and links.satisfied(tx, task):
         _cancel_rest(tx, task)
+    waking.wake_if_changed(tx, task)
     if gate.hold(tx, task):
         if task.status is Status.READY:
             move(tx, task, Move.DEMOTE)
-    elif task.awaiting is Awaiting.COMPLETE and not news.awaits_planner(tx, task):
+    elif task.awaiting is Awaiting.COMPLETE:
         _deliver(tx, task, gathering.result(tx, task))
     elif task.status is Status.TODO:
-        move(tx, task, Move.PROMOTE, start_at=None, awaiting=None)
+        awaiting = task.awaiting if task.awaiting is Awaiting.REPLAN else None
+        move(tx, task, Move.PROMOTE, start_at=None, awaiting=awaiting)
+
+
+def follow_news(tx: Tx, task: Task) -> None:
+    """Wake a task that has just been commented on or given a file, if it waits for its subtasks."""
+    if task.awaiting and task.id not in tx.created:  # a new workflow's root has no steps yet
+        reconsider(tx, task)
 
 
 def _cancel_rest(tx: Tx, task: Task) -> None:
@@ -204,13 +213,26 @@ def complete(tx: Tx, task: Task, result: str | None, by: str | None) -> None:
     if by:
         news.pass_over(tx, task)
     released = release(tx, task.id)
-    cancelled = next((one for one in released if one.ending is Ending.CANCELLED and one.assignee), None)
-    if not cancelled and not task_trees.unfinished(tx, task.id, 1):
+    has_replanned = task.awaiting is Awaiting.REPLAN and not by  # its summary is a plan again, and no result
+    cancelled = _cancelled_meanwhile(tx, task, released, has_replanned)
+    if not cancelled and not has_replanned and not task_trees.unfinished(tx, task.id, 1):
         _deliver(tx, task, result, by)
         return
     move(tx, task, Move.REQUEUE, {"summary": result, "by": by}, result=result, awaiting=Awaiting.COMPLETE, failures=0)
     if cancelled:
         _ask_about(tx, task, cancelled)
+    elif has_replanned:
+        reconsider(tx, task)
+
+
+def _cancelled_meanwhile(tx: Tx, task: Task, released: list[Task], has_replanned: bool) -> Task | None:
+    """Return a subtask that somebody else cancelled while the task was planning."""
+    cancelled = [one for one in released if one.ending is Ending.CANCELLED and one.assignee]
+    cancelled = [one for one in cancelled if past.of(tx, one.id).canceller is not Canceller.PLANNER]
+    if has_replanned:
+        ended = [one for one in task_trees.steps(tx, task.id) if one.ending is Ending.CANCELLED]
+        cancelled += [one for one in ended if past.of(tx, one.id).canceller is Canceller.CALLER]
+    return cancelled[0] if cancelled else None
 
 
 def _deliver(tx: Tx, task: Task, result: str | None, by: str | None = None) -> None:
@@ -306,9 +328,9 @@ def unblock(tx: Tx, task: Task, by: str) -> None:
     reconsider_owner(tx, task)
 
 
-def cancel(tx: Tx, task: Task, reason: str | None, by: str) -> None:
+def cancel(tx: Tx, task: Task, reason: str | None, by: str, canceller: Canceller = Canceller.CALLER) -> None:
     """Cancel the task and its unfinished subtasks, as a person or a worker asks."""
-    _cancel(tx, task, Cancellation(reasons.words(reason) if reason else None, by, Canceller.CALLER))
+    _cancel(tx, task, Cancellation(reasons.words(reason) if reason else None, by, canceller))
 
 
 def skip(tx: Tx, task: Task, reason: str | None, by: str) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from crewboard.access.session import Session
-from crewboard.board import files, news, tasks
+from crewboard.board import files, news, tasks, transitions
 from crewboard.board.connection import Tx
 from crewboard.board.purging import deletion
 from crewboard.domain.errors import Conflict, CrewboardError, Invalid, NotFound, StorageError, TooLarge, suggestion
@@ -37,6 +37,7 @@ class Staged:
             file.path = str(self.session.file_store / file.key)
         by = self.session.actor_name(tx)
         news.note_change(tx, task, by, self.session.run_id, EventKind.ATTACHED, [file.name for file in added])
+        transitions.follow_news(tx, task)
         return added
 
 

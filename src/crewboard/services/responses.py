@@ -177,6 +177,7 @@ def _too_late(tx: Tx, task: Task, by: str, texts: list[str | None]) -> Response:
             task, Effect.REFUSED, f"{task.id} has moved on from what was shown, so nothing was done.", offer
         )
     _comment(tx, task, by, *texts)
+    transitions.follow_news(tx, task)
     return Response(task, Effect.COMMENTED, f"{task.id} has moved on, so that was added as a comment.", offer)
 
 

@@ -1,7 +1,7 @@
 """The verb that comments on a task."""
 
 from crewboard.access.session import Session
-from crewboard.board import comments
+from crewboard.board import comments, transitions
 from crewboard.calls.parameters import Prose, TaskId
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import AsTool, Permission, Section
@@ -31,4 +31,6 @@ def comment(session: Session, task_id: TaskId, body: Prose, *, author: str | Non
     with session.write() as tx:
         task = session.card(tx, task_id)
         news_reach.warn(session, tx, task)
-        return comments.add(tx, task.id, session.actor_name(tx, author), body, session.run_id)
+        made = comments.add(tx, task.id, session.actor_name(tx, author), body, session.run_id)
+        transitions.follow_news(tx, task)
+    return made
