@@ -1,4 +1,4 @@
-"""The tasks that schedules have put up, and which of them had nothing to report.
+"""The tasks that schedules have put up.
 
 A firing's predecessor is looked up when it is wanted. No task holds a copy of it or a link to it, so nothing grows.
 """
@@ -7,10 +7,10 @@ from collections.abc import Collection
 
 from crewboard.board import tasks
 from crewboard.board.connection import Tx
+from crewboard.board.past import NOTHING_TO_REPORT
 from crewboard.board.tables import batches, marks
 from crewboard.domain.records import Task
 
-NOTHING_TO_REPORT = "Nothing to report."  # the result of a silent task; the words alone do not make one silent
 _IS_SILENT = f"(result = '{NOTHING_TO_REPORT}' AND tasks.id IN (SELECT task_id FROM silent_results))"
 _HAS_REPORT = f"ending = 'succeeded' AND result <> '' AND NOT {_IS_SILENT}"
 
@@ -54,14 +54,3 @@ def _until_replaced(tx: Tx, schedule_id: int | None, position: int) -> list[str]
     roots = tx.column(f"SELECT tasks.id {later} AND created_at <= ?", schedule_id, position, replaced_at or tx.now)
     parts = [part for root in roots for part in tx.column("SELECT id FROM tasks WHERE root_id = ?", root)]
     return [*roots, *parts]
-
-
-def mark_silent(tx: Tx, task: Task) -> None:
-    """Note that the task has nothing to report. That holds for as long as its result is `NOTHING_TO_REPORT`."""
-    tx.rows("INSERT INTO silent_results (task_id) VALUES (?) ON CONFLICT DO NOTHING", task.id)
-
-
-def is_silent(tx: Tx, task: Task) -> bool:
-    if task.result != NOTHING_TO_REPORT:
-        return False
-    return bool(tx.rows("SELECT 1 FROM silent_results WHERE task_id = ?", task.id))

@@ -1,6 +1,6 @@
 """The result of a task that hands on what its subtasks made."""
 
-from crewboard.board import firings, task_trees
+from crewboard.board import past, task_trees
 from crewboard.board.connection import Tx
 from crewboard.domain.reason_codes import Code
 from crewboard.domain.reasons import Reason
@@ -29,10 +29,10 @@ def result(tx: Tx, task: Task) -> str | None:
 def _delivered(tx: Tx, task: Task) -> str | None:
     """Return the last subtasks' results. The task's own summary was the plan, and stays with its run."""
     last_cards = task_trees.last_cards(tx, task.id)
-    speaking = [last for last in last_cards if not firings.is_silent(tx, last)]
+    speaking = [last for last in last_cards if not past.is_silent(tx, last)]
     if last_cards and not speaking:
-        firings.mark_silent(tx, task)
-        return firings.NOTHING_TO_REPORT
+        past.mark_silent(tx, task)
+        return past.NOTHING_TO_REPORT
     answers = [last for last in speaking if last.result]
     if not answers:
         return task.result

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from crewboard.board import events, firings, task_trees, tasks
+from crewboard.board import events, past, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.tables import stored
 from crewboard.domain.chat import Address
@@ -68,7 +68,7 @@ def destinations(tx: Tx, platform: str) -> list[str]:
 def tell_of(tx: Tx, task: Task, step: Move, payload: Json) -> None:
     """Write the notice for a move, if it has one. A tree reports its questions and its result, not every step."""
     if step is Move.COMPLETE:
-        if task.kind is TaskKind.REMINDER or firings.is_silent(tx, task):
+        if task.kind is TaskKind.REMINDER or past.is_silent(tx, task):
             return
         kind = (
             NoticeKind.ANSWER

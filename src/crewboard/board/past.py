@@ -6,6 +6,8 @@ from crewboard.board.connection import Tx
 from crewboard.domain.records import Task
 from crewboard.domain.states import Awaiting, BlockKind, Canceller, Status
 
+NOTHING_TO_REPORT = "Nothing to report."  # the result of a silent task; the words alone do not make one silent
+
 
 class Past(NamedTuple):
     canceller: Canceller | None  # the last time that it was cancelled
@@ -57,3 +59,14 @@ def note_change(tx: Tx, task_id: str) -> None:
 def has_changed_since(tx: Tx, run_id: int) -> bool:
     """Return whether the run's task was changed from outside after the run began."""
     return bool(tx.value("SELECT task_changed FROM runs WHERE id = ?", run_id))
+
+
+def mark_silent(tx: Tx, task: Task) -> None:
+    """Note that the task has nothing to report. That holds for as long as its result is `NOTHING_TO_REPORT`."""
+    tx.rows("INSERT INTO silent_results (task_id) VALUES (?) ON CONFLICT DO NOTHING", task.id)
+
+
+def is_silent(tx: Tx, task: Task) -> bool:
+    if task.result != NOTHING_TO_REPORT:
+        return False
+    return bool(tx.rows("SELECT 1 FROM silent_results WHERE task_id = ?", task.id))
