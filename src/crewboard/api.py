@@ -43,6 +43,7 @@ from crewboard.verbs import events as event_verbs
 from crewboard.verbs import gc as gc_verbs
 from crewboard.verbs import runs as run_verbs
 from crewboard.verbs.audit import audit
+from crewboard.verbs.diagnostics import diagnostics
 from crewboard.verbs.purge import purge
 from crewboard.verbs.undo import undo
 
@@ -122,6 +123,7 @@ class Board(BoardSession):
     history = history.history
     context = run_verbs.context
     why = listing.why
+    diagnostics = diagnostics
     stats = boards.stats
     graph = links.graph
 

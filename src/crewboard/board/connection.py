@@ -152,6 +152,10 @@ class Boards:
         if self._server:
             self._server.announce(f"{self._home.host} {REOPEN}")
 
+    def erase_retired(self, label: str) -> None:
+        """Erase what a retired board has outside its folder."""
+        self._catalog.erase_retired(label)
+
     def listen(self) -> wakeups.Listener:
         listener = wakeups.Listener(self._home.live)
         own = self._home.host if self._server else ""

@@ -155,6 +155,9 @@ class Catalog(Protocol):
     def retire(self, board: str, label: str) -> None:
         """Move whatever is kept outside the board's folder out of the way, under `label`."""
 
+    def erase_retired(self, label: str) -> None:
+        """Erase what `retire` moved under `label`."""
+
 
 def unusable(where: str, cause: object, advice: str = "", kind: type[StorageError] = StorageError) -> StorageError:
     return kind(f"Cannot use {where}: {str(cause).strip()}. Nothing was erased or repaired. {advice}".strip())

@@ -1,12 +1,11 @@
 """Verbs about whole boards."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
 from dataclasses import dataclass
+from typing import overload
 
 from crewboard.access.session import Session
-from crewboard.board import budgets, hosts, naming, pausing, runs, spending
-from crewboard.board.connection import Damaged
+from crewboard.board import budgets, hosts, naming, pausing, spending
 from crewboard.board.queries import totals
 from crewboard.calls.parameters import BoardSlug, Sentence, ShortText
 from crewboard.calls.registry import verb
@@ -17,11 +16,12 @@ from crewboard.domain.reason_codes import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.spend import Spend
 from crewboard.domain.states import Status
-from crewboard.domain.text import count, slug
+from crewboard.domain.text import slug
 from crewboard.rendering import tasks as task_text
 from crewboard.rendering.style import Cell, Style, facts, line, table
-from crewboard.services import input_limits
-from crewboard.services.removal import Removed, removal_label
+from crewboard.services import board_removal, input_limits
+from crewboard.services.board_removal import Erased
+from crewboard.services.removal import Removed
 from crewboard.settings.config_files import write_text
 from crewboard.settings.home import DEFAULT_BOARD
 
@@ -159,27 +159,20 @@ def rename_board(session: Session, board_slug: BoardSlug, name: ShortText) -> Bo
     return _describe(session, board_slug)
 
 
+@overload
+def remove_board(session: Session, /, board_slug: str) -> Removed: ...
+@overload
+def remove_board(session: Session, /, board_slug: str, *, delete: bool) -> Removed | Erased: ...
 @verb("boards rm", permission=Permission.ADMIN, surfaces=ON_HOST, section=Section.MAINTAIN)
-def remove_board(session: Session, board_slug: BoardSlug) -> Removed:
-    """Move a board aside, with its files. Nothing is erased.
+def remove_board(session: Session, board_slug: BoardSlug, *, delete: bool = False) -> Removed | Erased:
+    """Move a board aside, with its files.
 
     Args:
         board_slug: The board.
+        delete: Erase it for good. All its cards must have ended. Your dir: folders and git branches stay.
     """
     board = slug(board_slug, "board")
-    if board == DEFAULT_BOARD:
-        with suppress(Damaged), closing(session.catalog.open(board)) as connection:
-            connection.check()
-            raise Conflict("The default board cannot be removed.")
-    with suppress(Damaged), session.on(board) as other, other.write() as tx:
-        if live := runs.live(tx):
-            raise Conflict(f'"{board}" has {count(len(live), "running card")}. Cancel or wait for them first.')
-        pausing.pause(tx, Reason(Code.BOARD_REMOVED), other.actor_name(tx))
-    label = removal_label(board)
-    session.catalog.retire(board, label)
-    if session.home.switched_board().lower() == board:
-        session.home.current_board.unlink()
-    return Removed(board, str(session.home.removed / label))
+    return board_removal.erase(session, board) if delete else board_removal.move_aside(session, board)
 
 
 @dataclass

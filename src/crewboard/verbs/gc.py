@@ -1,4 +1,4 @@
-"""The verb that removes scratch folders."""
+"""The verb that removes scratch folders, and old events and logs."""
 
 from dataclasses import dataclass
 
@@ -12,6 +12,7 @@ from crewboard.domain import clock
 from crewboard.domain.records import Task
 from crewboard.domain.text import count
 from crewboard.runs import workspaces
+from crewboard.services import input_limits
 from crewboard.settings import disk_space
 
 
@@ -23,10 +24,15 @@ class Collected:
     snapshots: list[str]  # the cards that can no longer be undone
     kept: list[str]  # the cards whose worktrees stay, because they hold an only copy
     ignored: dict[str, str]  # of those cards, the ignored files that are an only copy
+    events: int | None = None  # how many were erased; None unless that was asked for
+    logs: int | None = None
 
     def __str__(self) -> str:
         snapshots = f", and the snapshots of {count(len(self.snapshots), 'card')}" if self.snapshots else ""
         removed = f"Removed {count(len(self.workspaces), 'scratch folder')}{snapshots}."
+        for noun, number in {"event": self.events, "log": self.logs}.items():
+            if number is not None:
+                removed += f" Erased {count(number, noun)}."
         if not self.kept:
             return removed
         kept = f"Kept, because their worktrees hold work that the repository lacks: {', '.join(self.kept)}"
@@ -35,7 +41,13 @@ class Collected:
 
 
 @verb(permission=Permission.ADMIN, surfaces=ON_HOST, section=Section.MAINTAIN)
-def gc(session: Session, *, older_than: Duration = 0) -> Collected:
+def gc(
+    session: Session,
+    *,
+    older_than: Duration = 0,
+    event_retention_days: int | None = None,
+    log_retention_days: int | None = None,
+) -> Collected:
     """Remove the scratch folders of archived cards that no unfinished card needs. Artifacts stay.
 
     A worktree goes too if all its work is in the repository. Its branch stays. The snapshots of a dir: folder go
@@ -43,12 +55,31 @@ def gc(session: Session, *, older_than: Duration = 0) -> Collected:
 
     Args:
         older_than: Only those archived at least this long ago, such as 7d.
+        event_retention_days: Also erase the events of cards whose whole tree ended at least this many days ago, unless
+            an unfinished card needs it. Their results, runs and comments stay.
+        log_retention_days: Also erase the logs of such cards, after this many days.
     """
-    from crewboard.services import purging, shared_files, undo_snapshots
-    from crewboard.workspaces.git import worktrees
+    from crewboard.board import retention
+    from crewboard.services import purging
 
+    input_limits.number("--event-retention-days", event_retention_days, least=0)
+    input_limits.number("--log-retention-days", log_retention_days, least=0)
     disk_space.release_reserve(session.home)
     _remove_temporary_folders(session)
+    collected = _remove_workspaces(session, older_than)
+    if log_retention_days is not None:
+        collected.logs = _erase_logs(session, log_retention_days)
+    if event_retention_days is not None:
+        with session.write() as tx:
+            collected.events = retention.erase_events(tx, event_retention_days)
+    purging.finish(session)
+    return collected
+
+
+def _remove_workspaces(session: Session, older_than: str | float) -> Collected:
+    from crewboard.services import shared_files, undo_snapshots
+    from crewboard.workspaces.git import worktrees
+
     with session.read() as tx:
         unneeded = tasks.several(tx, totals.unneeded_scratch(tx, tx.now - clock.seconds(older_than)))
 
@@ -72,9 +103,28 @@ def gc(session: Session, *, older_than: Duration = 0) -> Collected:
         return removed
 
     removed = [task.id for task in unneeded if collect(task)]
-    collected = Collected(removed, undo_snapshots.collect(session), kept, ignored)
-    purging.finish(session)
-    return collected
+    return Collected(removed, undo_snapshots.collect(session), kept, ignored)
+
+
+def _erase_logs(session: Session, days: int) -> int:
+    """Erase the expired logs from this host and the shared store, and return how many."""
+    from crewboard.board import retention
+    from crewboard.services import file_storage
+
+    with session.read() as tx:
+        expired = {file_storage.log_key(session.board, run): run for run in retention.expired_runs(tx, days)}
+    erased = set()
+    for key, run in expired.items():
+        path = session.home.log(session.board, run.task_id, run.id)
+        if path.exists():
+            erased.add(key)
+        path.unlink(missing_ok=True)
+        path.with_suffix(".part").unlink(missing_ok=True)
+    if store := file_storage.agreed_store(session):
+        shared = [key for key in store.keys(f"{session.board}/logs") if key in expired]
+        store.remove(shared)
+        erased.update(shared)
+    return len(erased)
 
 
 def _remove_temporary_folders(session: Session) -> None:

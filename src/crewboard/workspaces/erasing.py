@@ -36,12 +36,12 @@ def from_folder(board_folder: Path, purged: Collection[str]) -> None:
     """Remove the purged tasks' files. Each is named after its task, so no list of places is needed."""
     for folder in purged:
         if folder.startswith(_FILES) and ".." not in folder:
-            _remove(board_folder / folder)
+            remove(board_folder / folder)
     for parent, folders, files in os.walk(board_folder):
         for name in (*folders, *files):
             path = Path(parent, name)
             if _TASK_ID.match(name) and is_purged(str(path.relative_to(board_folder)), purged):
-                _remove(path)
+                remove(path)
         folders[:] = [name for name in folders if not _TASK_ID.match(name)]
 
 
@@ -63,11 +63,12 @@ def from_lent_objects(home: Home, board: str, purged: Container[str], busy_tenan
     for mark in list(tenants.glob("*/purged")):
         if mark.parent not in busy:
             for store in set(mark.parent.iterdir()) - {mark}:
-                _remove(store)
-            _remove(mark.parent)
+                remove(store)
+            remove(mark.parent)
 
 
-def _remove(path: Path) -> None:
+def remove(path: Path) -> None:
+    """Remove a file or a folder. No link is followed."""
     with suppress(FileNotFoundError):
         if path.is_symlink() or not path.is_dir():
             path.unlink()

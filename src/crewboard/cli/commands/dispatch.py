@@ -26,16 +26,23 @@ class Dispatched:
     audit_subject=lambda given: None if given.get("dry_run") else "",
 )
 def dispatch(
-    session: Session, *, dry_run: bool = False, most: Annotated[int | None, Traits(flag="--max")] = None
+    session: Session,
+    *,
+    dry_run: bool = False,
+    most: Annotated[int | None, Traits(flag="--max")] = None,
+    failure_limit: int | None = None,
 ) -> Dispatched:
     """Wake the gateway. With none, work this board in the foreground until nothing can run.
 
     Args:
         dry_run: Only say which cards would start now.
         most: Start at most this many runs, when there is no gateway.
+        failure_limit: Failures in a row that block a card, in place of the setting, when there is no gateway.
     """
     from crewboard.cli.dispatch import preview, until_idle
+    from crewboard.cli.failure_limit import override_max_failures
 
     input_limits.number("--max", most, least=0)
+    override_max_failures(session, failure_limit)
     message, started = preview(session, most) if dry_run else until_idle(session, most)
     return Dispatched(message, [{"task_id": task.id, "assignee": task.assignee} for task in started])

@@ -6,10 +6,12 @@ from typing import NamedTuple
 from crewboard.access.session import Session
 from crewboard.board import runs, stalls, tasks
 from crewboard.board.stalls import Cause, Stall
+from crewboard.domain.records import Task
 from crewboard.domain.states import BlockKind, Status
 from crewboard.services import capacity
 from crewboard.services.doctor.findings import Finding, Findings
 
+NO_LIFE = "no_life"
 _NAMED = 5
 
 
@@ -18,18 +20,35 @@ class _Group(NamedTuple):
     heading: str
 
 
-def check(session: Session, subject: str) -> Findings:
-    """Yield a finding for each group of tasks that are stuck for one cause."""
+class Trouble(NamedTuple):
+    task: Task
+    group: _Group
+    kind: str
+    detail: str
+
+
+def troubles(session: Session) -> list[Trouble]:
+    """Return each task that is stuck, with the cause."""
     workers = capacity.survey(session)
-    groups: dict[_Group, list[str]] = defaultdict(list)
+    found = []
     with session.read() as tx:
         for run in runs.live(tx):
             if tx.now > run.lease_ends_at + run.lease_seconds:
-                groups[_Group(True, "running, but its worker shows no life")].append(run.task_id)
+                group = _Group(True, "running, but its worker shows no life")
+                advice = f"Its worker shows no life. To queue it again: kanban reclaim {run.task_id}"
+                found.append(Trouble(tasks.get(tx, run.task_id), group, NO_LIFE, advice))
         for status in (Status.READY, Status.TODO, Status.BLOCKED, Status.REVIEW):
             for task in tasks.several(tx, tasks.matching(tx, tasks.Filter(status=status), "created", None, 0)):
                 if stall := stalls.of(tx, task, workers):
-                    groups[_group_of(stall)].append(task.id)
+                    found.append(Trouble(task, _group_of(stall), stall.cause.name.lower(), str(stall.reason)))
+    return found
+
+
+def check(session: Session, subject: str) -> Findings:
+    """Yield a finding for each group of tasks that are stuck for one cause."""
+    groups: dict[_Group, list[str]] = defaultdict(list)
+    for trouble in troubles(session):
+        groups[trouble.group].append(trouble.task.id)
     for group, ids in groups.items():
         named = ", ".join(ids[:_NAMED])
         if len(ids) > _NAMED:

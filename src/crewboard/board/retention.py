@@ -1,0 +1,37 @@
+"""The old records that `gc` may erase: those of trees that ended long enough ago, and that no live task needs."""
+
+from crewboard.board import events
+from crewboard.board.connection import Tx
+from crewboard.board.purging import selection
+from crewboard.board.runs import RUNS
+from crewboard.board.tables import batches, marks
+from crewboard.domain.kinds import EventKind
+from crewboard.domain.records import Run
+
+_DAY = 86400
+
+
+def _expired(tx: Tx, days: int) -> list[str]:
+    roots, _ = selection.ended_before(tx, tx.now - days * _DAY, None)
+    return selection.reached(tx, roots, selection.SUBTASKS)
+
+
+def erase_events(tx: Tx, days: int) -> int:
+    """Erase the events that are older than this, and return how many.
+
+    A task's `created` event stays, as it tells whether a person wrote the task. So does the board's newest event,
+    or its id would be given out again.
+    """
+    bounds = (tx.now - days * _DAY, events.latest_id(tx), EventKind.CREATED)
+    erased = 0
+    for batch in batches(_expired(tx, days)):
+        sql = f"DELETE FROM events WHERE created_at <= ? AND id < ? AND kind <> ? AND task_id IN ({marks(batch)})"
+        erased += len(tx.rows(f"{sql} RETURNING 1", *bounds, *batch))
+    return erased
+
+
+def expired_runs(tx: Tx, days: int) -> list[Run]:
+    found = []
+    for batch in batches(_expired(tx, days)):
+        found += RUNS.select(tx, f"WHERE ended_at IS NOT NULL AND task_id IN ({marks(batch)})", *batch)
+    return found
