@@ -5,7 +5,7 @@ import pytest
 from crewboard.agent import board_tools
 from crewboard.board import notices, tasks
 from crewboard.domain.chat import Address
-from crewboard.domain.errors import Forbidden, NotFound
+from crewboard.domain.errors import Conflict, Forbidden, NotFound
 from crewboard.domain.states import BlockKind, TaskKind
 from crewboard.verbs.rework import add_step
 from tests.support.kernel import ask, card, latest, on_sqlite, statuses
@@ -15,6 +15,7 @@ CHANGES = {
     "edit": lambda run, task: run.edit(task.id, body="other"),
     "retry": lambda run, task: run.retry(task.id),
     "skip": lambda run, task: run.skip(task.id),
+    "cancel": lambda run, task: run.cancel(task.id),
 }
 
 
@@ -56,6 +57,16 @@ def test_turn_redoes_and_adds_steps_in_a_finished_goal_of_its_chat(board, turn):
     run.retry(step.id)
     board.complete([step.id, added.id, report.id], result="new")
     assert latest(board, goal).result == "new"
+
+
+@on_sqlite
+def test_turn_cancels_steps_without_a_question_but_strands_none(board, turn):
+    goal, step, report = plan(turn)
+    _, run = turn()
+    with pytest.raises(Conflict, match="kanban_skip"):
+        run.cancel(step.id)
+    run.cancel(report.id)
+    assert statuses(board, goal, step, report) == "todo ready archived"
 
 
 @on_sqlite

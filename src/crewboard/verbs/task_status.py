@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from typing import overload
 
+from crewboard.access import goal_authority
 from crewboard.access.session import Session
 from crewboard.board import comments, gate, links, open_choices, runs, tasks, transitions
 from crewboard.board.connection import Tx
 from crewboard.calls.parameters import Ids, MoreIds, Sentence, TaskId, TaskIds
 from crewboard.calls.registry import verb
-from crewboard.calls.verb import AsTool, Permission, Section
+from crewboard.calls.verb import AsTool, Permission, Runs, Section
 from crewboard.domain.errors import Conflict, Invalid
 from crewboard.domain.records import Task, Verdict
-from crewboard.domain.states import BlockKind, Move, Outcome, Status
+from crewboard.domain.states import BlockKind, Canceller, Move, Outcome, Status
 from crewboard.domain.text import phrase
 from crewboard.rendering import tasks as task_text
 from crewboard.services import input_limits
@@ -141,8 +142,10 @@ def reclaim(session: Session, task_id: TaskId, *, reason: Sentence | None = None
 
 @verb(
     permission=Permission.WORK,
+    for_runs=True,
     section=Section.STEER,
     render=task_text.done(phrase("Cancelled")),
+    tool=AsTool(["task_ids", "reason"], runs=Runs.REPLANNING),
     editor=AsTool(["task_ids", "reason"]),
 )
 def cancel(session: Session, task_ids: TaskIds, *, tree: bool = False, reason: Sentence | None = None) -> list[Task]:
@@ -162,11 +165,24 @@ def cancel(session: Session, task_ids: TaskIds, *, tree: bool = False, reason: S
             cards = tasks.several(tx, [task_id for ring in rings for task_id in ring])
             cards = [task for task in cards if not task.ending] or cards
         for task in cards:
+            goal_authority.require_droppable(session, tx, task)
             transitions.check(task, Move.CANCEL)
+        if session.actor.is_run:
+            _refuse_to_strand(tx, cards)
         for task in session.each(tx, cards):
+            canceller = Canceller.PLANNER if session.actor.is_run and task.part_of else Canceller.CALLER
             if not task.ending:
-                transitions.cancel(tx, task, reason, session.actor_name(tx))
+                transitions.cancel(tx, task, reason, session.actor_name(tx), canceller)
     return session.fresh(cards)
+
+
+def _refuse_to_strand(tx: Tx, cards: list[Task]) -> None:
+    """Refuse to leave a task waiting for a cancelled one, as no person would be told."""
+    cancelled = {task.id for task in cards}
+    for task in cards:
+        for child in tasks.several(tx, links.children(tx, task.id)):
+            if not child.ending and child.id not in cancelled:
+                raise Conflict(f"{child.id} waits for {task.id}. Cancel both in one call, or use kanban_skip.")
 
 
 @verb(permission=Permission.WORK, section=Section.STEER, render=task_text.done(phrase("Archived")))
