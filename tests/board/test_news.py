@@ -112,7 +112,7 @@ def test_no_card_is_done_with_a_comment_neither_seen_nor_marked_unseen(board, mo
 
 
 @on_sqlite
-@pytest.mark.parametrize("ending", ["complete", "cancel"])
+@pytest.mark.parametrize("ending", ["complete", "cancel", "skip"])
 def test_person_who_ends_a_card_leaves_its_comments_marked_unseen(board, ending):
     task = card(board)
     assert board.comment(task.id, "before").delivery == "pending"

@@ -80,7 +80,7 @@ def move(tx: Tx, task: Task, step: Move, payload: Json | None = None, /, **chang
     past.note_status(tx, task)
     events.record(tx, task.id, EventKind(step), run_id, **payload)
     notices.tell_of(tx, task, step, payload)
-    if step in (Move.COMPLETE, Move.CANCEL):
+    if task.ending:
         news.mark_unseen(tx, task)
     if overtaken:
         review = tasks.get(tx, overtaken)
