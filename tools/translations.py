@@ -14,6 +14,7 @@ from babel.messages.catalog import Catalog
 from babel.messages.pofile import read_po, write_po
 
 import crewboard
+from crewboard.calls import manual
 from crewboard.calls.verb import Section
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.reason_codes import ENGLISH
@@ -39,6 +40,7 @@ msgstr ""
 def messages(source: Path = SOURCE) -> set[str]:
     """Return every text that needs a translation: phrases, reasons, and the names of states, events and sections."""
     found = {str(state) for state in (*Status, *Ending, *Move, *Outcome, *EventKind, *Delivery)}
+    found.update(manual.translated_help())
     found.update(section.value for section in Section)
     for texts in (*ENGLISH.values(), *events.PHRASES.values()):
         found.update([texts] if isinstance(texts, str) else texts)

@@ -40,7 +40,7 @@ from crewboard.domain.states import (
     Status,
     TaskKind,
 )
-from crewboard.domain.text import clip
+from crewboard.domain.text import clip, either, phrase
 
 _QUORUM = "the quorum"
 _BOARD = "the board"
@@ -56,8 +56,16 @@ def check(task: Task, step: Move) -> None:
     sources = TRANSITIONS[step].sources
     if task.status not in sources:
         now = task.ending if task.ending in DROPPED else task.status
-        allowed = " or ".join(status for status in Status if status in sources)
-        raise Conflict(f"{task.id} is {now}, so it cannot be {step}. That takes a card that is {allowed}.")
+        allowed = either([status for status in Status if status in sources])
+        raise Conflict(
+            phrase(
+                "{task} is {now}, so it cannot be {step}. That takes a card that is {allowed}.",
+                task=task.id,
+                now=now,
+                step=step,
+                allowed=allowed,
+            )
+        )
 
 
 def move(tx: Tx, task: Task, step: Move, payload: Json | None = None, /, **changes: Any) -> None:

@@ -7,8 +7,10 @@ from crewboard.calls.parameters import Parameter
 from crewboard.calls.parser import COMMON, placeholder, shape
 from crewboard.calls.registry import load
 from crewboard.calls.verb import Section, Verb
+from crewboard.domain.text import Phrase, phrase
 from crewboard.rendering.style import PLAIN, Style
 
+_EVERYDAY = ("create", "list", "show", "why", "comment", "cancel", "retry", "skip", "answer", "approve")
 _WIDTH = 100
 # Where the description starts, in each kind of list.
 _COMMAND_COLUMN = 21
@@ -69,14 +71,33 @@ def _group(word: str, style: Style) -> Iterator[str]:
 
 
 def _verb(verb: Verb, extra: Sequence[Parameter], style: Style) -> Iterator[str]:
-    yield f"Usage: {usage(verb, extra)}"
-    yield from ("\n" + fill(paragraph, _WIDTH) for paragraph in verb.description.split("\n\n"))
+    yield style.say(phrase("Usage: {usage}", usage=usage(verb, extra)))
+    yield from ("\n" + fill(_said(paragraph, style), _WIDTH) for paragraph in _paragraphs(verb))
     if verb.aliases:
-        yield f"\nAlso: {', '.join(f'kanban {alias}' for alias in verb.aliases)}"
-    for title, flagged in (("Arguments", False), ("Options", True)):
+        aliases = ", ".join(f"kanban {alias}" for alias in verb.aliases)
+        yield "\n" + style.say(phrase("Also: {aliases}", aliases=aliases))
+    for title, flagged in ((phrase("Arguments"), False), (phrase("Options"), True)):
         if found := [one for one in (*verb.parameters, *extra, *COMMON) if bool(one.flag) is flagged]:
-            yield "\n" + style(title, "strong")
-            yield from (_entry(label(one), about_parameter(one), _PARAMETER_COLUMN) for one in found)
+            yield "\n" + style(style.say(title), "strong")
+            yield from (_entry(label(one), about_parameter(one, style), _PARAMETER_COLUMN) for one in found)
+
+
+def _paragraphs(verb: Verb) -> list[str]:
+    return [paragraph.replace("\n", " ") for paragraph in verb.description.split("\n\n")]
+
+
+def _said(help: str, style: Style) -> str:
+    """Return a verb's or a parameter's help in the reader's language, if the catalogue has it."""
+    return style.say(Phrase.of(help.replace("{", "{{").replace("}", "}}"), {}))
+
+
+def translated_help() -> set[str]:
+    """Return the help that a catalogue must have: that of the commands that a chat uses every day."""
+    found = {one.help for one in COMMON}
+    for name in _EVERYDAY:
+        verb = load()[name]
+        found.update(_paragraphs(verb), (one.help for one in verb.parameters))
+    return found
 
 
 def _entry(name: str, about: str, column: int) -> str:
@@ -100,16 +121,16 @@ def label(parameter: Parameter) -> str:
     return flag if shape(parameter).kind is bool else f"{flag} {placeholder(parameter)}"
 
 
-def about_parameter(parameter: Parameter) -> str:
+def about_parameter(parameter: Parameter, style: Style = PLAIN) -> str:
     """Return its help, with its choices and default."""
     found = shape(parameter)
-    notes = [parameter.help]
+    notes = [_said(parameter.help, style)]
     if found.choices:
-        notes.append(f"It takes: {', '.join(found.choices)}.")
+        notes.append(phrase("It takes: {names}.", names=", ".join(found.choices)))
     if found.many and parameter.flag:
-        notes.append("Repeat it for more.")
+        notes.append(phrase("Repeat it for more."))
     if parameter.default and not parameter.required:
-        notes.append(f"Default: {parameter.default}.")
+        notes.append(phrase("Default: {default}.", default=parameter.default))
     if parameter.traits.reads_stdin:
-        notes.append('"-" reads standard input.')
-    return " ".join(notes)
+        notes.append(phrase('"-" reads standard input.'))
+    return " ".join(map(style.say, notes))

@@ -66,7 +66,7 @@ def words_of(text: str) -> list[str] | None:
 def help_text(request: Help, language: str) -> str:
     """Return one verb's help, or the welcome with the verbs that chat offers."""
     if request.topic:
-        return manual.help_text(request.topic).replace("kanban ", "/kanban ")
+        return manual.help_text(request.topic, Style(translate=into(language))).replace("kanban ", "/kanban ")
     lines = [translated(_WELCOME, language), ""]
     for title, groups in manual.sections().items():
         words = [word for word, verbs in groups.items() if any(verb.is_listed_on(Surface.CHAT) for verb in verbs)]

@@ -131,6 +131,7 @@ class Code(StrEnum):
     SCHEDULE_OVERLAP = auto()
     SCHEDULE_REFUSED = auto()
     SCHEDULE_NOTICE = auto()
+    SCHEDULE_ASK = auto()
 
 
 ENGLISH: dict[Code, str | tuple[str, str]] = {
@@ -269,5 +270,6 @@ ENGLISH: dict[Code, str | tuple[str, str]] = {
     Code.PAUSE_NOTICE: "the board is paused: {reason}. `kanban resume` lifts that.",
     Code.SCHEDULE_OVERLAP: "Its last card, {task}, has not ended. `kanban why {task}` says what it waits for.",
     Code.SCHEDULE_REFUSED: "{error}",
+    Code.SCHEDULE_ASK: 'Say GO to start this ("{schedule}"). If you say nothing, nothing starts.',
     Code.SCHEDULE_NOTICE: 'The schedule "{schedule}" started nothing. {reason}',
 }

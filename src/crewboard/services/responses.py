@@ -26,7 +26,7 @@ from crewboard.domain.kinds import EventKind
 from crewboard.domain.questions import picked
 from crewboard.domain.records import Task
 from crewboard.domain.states import Awaiting, BlockKind
-from crewboard.domain.text import cleaned
+from crewboard.domain.text import cleaned, joined, phrase
 from crewboard.services import input_limits
 from crewboard.services.hand_edits import share_changes
 
@@ -52,8 +52,8 @@ class Response:
     def __str__(self) -> str:
         if not self.offer:
             return self.remark
-        work = f"Up for review: {self.offer.work}\n" if self.offer.work else ""
-        return f"{self.remark}\n{work}{self.offer.commands(self.task.id)}"
+        work = phrase("Up for review: {work}", work=self.offer.work) if self.offer.work else ""
+        return joined("\n", [self.remark, work, self.offer.commands(self.task.id)])
 
     def unless_refused(self) -> "Response":
         if self.effect is Effect.REFUSED:
@@ -61,16 +61,19 @@ class Response:
         return self
 
 
-_DONE = {
-    Choice.CONTINUE: "{} goes on.",
-    Choice.RETRY: "{} is tried again.",
-    Choice.SKIP: "Skipped. The work goes on without it.",
-    Choice.CANCEL: "Cancelled {}.",
-    Choice.APPROVE: "Approved {}.",
-    Choice.SEND_BACK: "Sent {} back.",
-    Choice.ALLOW: "Allowed. {} goes on.",
-    Choice.DENY: "Denied. {} goes on without it.",
-}
+def _done(choice: Choice, task_id: str) -> str:
+    """Say what a choice has done."""
+    remarks = {
+        Choice.CONTINUE: phrase("{task} goes on.", task=task_id),
+        Choice.RETRY: phrase("{task} is tried again.", task=task_id),
+        Choice.SKIP: "Skipped. The work goes on without it.",
+        Choice.CANCEL: phrase("Cancelled {task}.", task=task_id),
+        Choice.APPROVE: phrase("Approved {task}.", task=task_id),
+        Choice.SEND_BACK: phrase("Sent {task} back.", task=task_id),
+        Choice.ALLOW: phrase("Allowed. {task} goes on.", task=task_id),
+        Choice.DENY: phrase("Denied. {task} goes on without it.", task=task_id),
+    }
+    return remarks[choice]
 
 
 def look(session: Session, task_id: str, words: str) -> "OnDisk | None":
@@ -121,15 +124,26 @@ def respond(
         if only_choice and not (offer and offer.chosen_by(words)):
             return _too_late(tx, task, by, [])
         if not offer:
-            raise Conflict(f"{task.id} is {task.status}, and waits for no answer. `kanban comment` leaves a comment.")
+            raise Conflict(
+                phrase(
+                    "{task} is {status}, and waits for no answer. `kanban comment` leaves a comment.",
+                    task=task.id,
+                    status=task.status,
+                )
+            )
         if not offer.actions:
             _comment(tx, task, by, picked(offer.choices, words) or words, note)
             transitions.unblock(tx, task, by)
-            return Response(task, Effect.ACTED, f"Answered. {task.id} goes on.")
+            return Response(task, Effect.ACTED, phrase("Answered. {task} goes on.", task=task.id))
         choice = offer.chosen_by(words)
         if not choice:
             _comment(tx, task, by, words, note)
-            return Response(task, Effect.COMMENTED, f"Added as a comment. {task.id} still waits for a choice.", offer)
+            return Response(
+                task,
+                Effect.COMMENTED,
+                phrase("Added as a comment. {task} still waits for a choice.", task=task.id),
+                offer,
+            )
         if choice is Choice.APPROVE:
             from crewboard.services import approvals
 
@@ -140,7 +154,7 @@ def respond(
                 _comment(tx, task, by, note)
                 return _pass_on(tx, task, by, on_disk.next_host, sorted(on_disk.compared_on))
         _carry_out(tx, task, choice, by, note)
-        return Response(tasks.get(tx, task.id), Effect.ACTED, _DONE[choice].format(task.id))
+        return Response(tasks.get(tx, task.id), Effect.ACTED, _done(choice, task.id))
 
 
 def _pass_on(tx: Tx, task: Task, by: str, host: str, compared_on: list[str]) -> Response:
@@ -148,7 +162,11 @@ def _pass_on(tx: Tx, task: Task, by: str, host: str, compared_on: list[str]) -> 
     offer = open_choices.of(tx, task)
     assert offer
     shown_work.pass_on(tx, task.id, host, shown_work.PassedOn(by, offer.state, compared_on))
-    remark = f"{task.id} will be approved once the gateway on {host} has found its work there unchanged."
+    remark = phrase(
+        "{task} will be approved once the gateway on {host} has found its work there unchanged.",
+        task=task.id,
+        host=host,
+    )
     return Response(task, Effect.ACTED, remark)
 
 
@@ -174,11 +192,16 @@ def _too_late(tx: Tx, task: Task, by: str, texts: list[str | None]) -> Response:
     offer = open_choices.of(tx, task)
     if not any(texts):
         return Response(
-            task, Effect.REFUSED, f"{task.id} has moved on from what was shown, so nothing was done.", offer
+            task,
+            Effect.REFUSED,
+            phrase("{task} has moved on from what was shown, so nothing was done.", task=task.id),
+            offer,
         )
     _comment(tx, task, by, *texts)
     transitions.follow_news(tx, task)
-    return Response(task, Effect.COMMENTED, f"{task.id} has moved on, so that was added as a comment.", offer)
+    return Response(
+        task, Effect.COMMENTED, phrase("{task} has moved on, so that was added as a comment.", task=task.id), offer
+    )
 
 
 def _carry_out(tx: Tx, task: Task, choice: Choice, by: str, note: str | None) -> None:

@@ -44,12 +44,11 @@ def fire(session: Session, tx: Tx, schedule: Schedule) -> None:
         start(session, tx, schedule)
         return
     _refuse_overlap(tx, schedule)
-    text = f'{schedule.title}\n\nSay GO to start this ("{schedule.name}"). If you say nothing, nothing starts.'
+    ask = Reason(Code.SCHEDULE_ASK, schedule=schedule.name)
     _note(tx, schedule, Firing.ASKED)
     actions = [{"words": "GO", "effect": "start it"}]
-    notices.post(
-        tx, schedule.chat, NoticeKind.TEXT, None, {"text": text, "schedule": schedule.name, "actions": actions}
-    )
+    content = {"text": f"{schedule.title}\n\n{ask}", "cause": ask, "schedule": schedule.name, "actions": actions}
+    notices.post(tx, schedule.chat, NoticeKind.TEXT, None, content)
 
 
 def withdraw(tx: Tx, schedule: Schedule) -> None:
