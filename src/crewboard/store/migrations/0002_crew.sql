@@ -235,6 +235,20 @@ CREATE TABLE questions (
 );
 CREATE INDEX questions_due ON questions (default_at) WHERE default_at IS NOT NULL;
 
+-- The message in which a chat is shown how a goal stands. `digest` is a hash of what it says now.
+-- `message_id` is empty once the platform has refused it. `is_final` says that it shows the goal's end.
+CREATE TABLE progress_messages (
+    task_id TEXT NOT NULL REFERENCES tasks (id),
+    platform TEXT NOT NULL,
+    chat_id TEXT NOT NULL,
+    thread_id TEXT NOT NULL,
+    message_id TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    shown_at DOUBLE PRECISION NOT NULL,
+    is_final INTEGER NOT NULL,
+    PRIMARY KEY (task_id, platform, chat_id, thread_id)
+);
+
 -- ==== Dropped tables ====
 
 -- These are the home's now. `store/old_chat_rows.py` has copied their rows there.
