@@ -9,7 +9,14 @@ ALTER TABLE board ADD COLUMN last_run BIGINT NOT NULL DEFAULT 0;
 -- The code of the reason that it is paused.
 ALTER TABLE board ADD COLUMN paused_cause TEXT;
 
+-- What people are shown of it beside its name.
+ALTER TABLE board ADD COLUMN description TEXT;
+ALTER TABLE board ADD COLUMN icon TEXT;
+
 -- ==== tasks ====
+
+-- How often its reviewer may judge it before a person decides, in place of the setting.
+ALTER TABLE tasks ADD COLUMN goal_max_turns INTEGER;
 
 -- What a task is for. Release 0.1 told that from other columns, and from events.
 ALTER TABLE tasks ADD COLUMN kind TEXT NOT NULL DEFAULT 'work';
