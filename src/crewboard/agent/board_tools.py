@@ -11,11 +11,13 @@ from typing import Any
 
 from crewboard.access import goal_authority
 from crewboard.access.session import Session
+from crewboard.board import budgets, task_trees
 from crewboard.board.connection import Tx
-from crewboard.calls.parameters import Parameter
+from crewboard.calls.parameters import REQUIRED, Parameter
 from crewboard.calls.registry import load
 from crewboard.calls.tool_schemas import ToolSchema
 from crewboard.calls.verb import AsTool, Runs, Verb
+from crewboard.domain import zones
 from crewboard.domain.records import Json, Task
 from crewboard.domain.serialization import plain
 from crewboard.domain.states import TaskKind
@@ -30,7 +32,8 @@ RECENT = 10
 ROSTER_BYTES = 1000  # every request of every card pays for it
 PLANNER_ROSTER_BYTES = 8000
 
-_TASK_FIELDS = ("id", "title", "status", "assignee", "priority", "waiting")
+_TASK_FIELDS = ("id", "title", "status", "assignee", "priority", "waiting", "created_at")
+_UNSHOWN = {"sort": "created-desc"}  # what a run's tool gives for a parameter that it does not show
 
 
 class BoardTool:
@@ -41,6 +44,7 @@ class BoardTool:
         self.declared = declared
         self.name = "kanban_" + verb.name.replace("-", "_").replace(" ", "_")
         self.shown = declared.shown
+        parameters = [one._replace(default=REQUIRED) if one.name in declared.required else one for one in parameters]
         self.schema = ToolSchema(verb, parameters, declared.shown)
 
     def check(self, session: Session, arguments: Mapping[str, Any]) -> None:
@@ -58,7 +62,9 @@ class BoardTool:
                 given[one.name] = own.id
             elif one.traits.is_idempotency_key:
                 given[one.name] = call_id
-        return reply(self.verb.function(session, **given))
+            elif one.name in _UNSHOWN:
+                given[one.name] = _UNSHOWN[one.name]
+        return reply(self.verb.function(session, **given), session.settings.timezone)
 
 
 def _tools_for(runs: Runs) -> list[BoardTool]:
@@ -81,9 +87,42 @@ def for_card(tx: Tx, task: Task) -> list[BoardTool]:
     return FOR_REPLANNING if goal_authority.has_goals(tx, task) else []
 
 
-def reply(result: object) -> str:
-    """Return a result as compact JSON for a model."""
-    return json.dumps(_reply(result), ensure_ascii=False, separators=(",", ":"))
+def withheld(session: Session, task: Task, profile: Profile) -> set[str]:
+    """Return the names of the tools for every card that this task's worker could not use."""
+    for_subtasks = {"kanban_link", "kanban_wait"}
+    if task.kind is TaskKind.REVIEW:
+        return {"kanban_complete", "kanban_create", *for_subtasks}
+    has_role = may_assign(profile, profile) or any(may_assign(profile, other) for other in everyone(session))
+    if has_role and not task.depth:
+        return set()
+    with session.read() as tx:
+        if has_role and not budgets.is_at_depth_limit(tx, task):
+            return set()
+        has_subtasks = task_trees.subtask_ids(tx, task.id, reviews=False)
+    return {"kanban_create"} if has_subtasks else {"kanban_create", *for_subtasks}
+
+
+def for_run(session: Session, task: Task, profile: Profile) -> list[BoardTool]:
+    """Return all the board's tools that this task's worker may use."""
+    unusable = withheld(session, task, profile)
+    with session.read() as tx:
+        return [tool for tool in (*FOR_EVERY_CARD, *for_card(tx, task)) if tool.name not in unusable]
+
+
+def reply(result: object, zone: str | None) -> str:
+    """Return a result as compact JSON for a model, with its times in the zone."""
+    return json.dumps(_dated(_reply(result), zone), ensure_ascii=False, separators=(",", ":"))
+
+
+def _dated(record: Json, zone: str | None) -> Json:
+    """Return the record with its times, and those of the records that it lists, as a clock shows them."""
+    dated = dict(record)
+    for name, value in record.items():
+        if name.endswith("_at"):
+            dated[name] = zones.stamp(value, zone)
+        elif isinstance(value, list):
+            dated[name] = [_dated(one, zone) if isinstance(one, dict) else one for one in value]
+    return dated
 
 
 def _reply(result: object) -> Json:
@@ -95,7 +134,7 @@ def _reply(result: object) -> Json:
         case Iterator():
             tasks = [_reply(task) for task in islice(result, LISTED + 1)]
             if len(tasks) > LISTED:
-                return {"cards": tasks[:LISTED], "more": f"Only the first {LISTED} are shown. Narrow the search."}
+                return {"cards": tasks[:LISTED], "more": f"Only {LISTED} are shown. Narrow the search."}
             return {"cards": tasks}
         case _:
             return {"ok": True}
@@ -103,15 +142,17 @@ def _reply(result: object) -> Json:
 
 def _details(details: Details) -> Json:
     task = details.task
+    runs = reversed(details.runs[-RECENT:])
+    comments = reversed(details.comments[-RECENT:])
     reply = {
         **_fields(
             task, *_TASK_FIELDS, "ending", "part_of", "workspace_path", "body", "result", "block_reason", limit=12_000
         ),
         **_fields(details, "parents", "children", "subtasks"),
         "files": [file.path for file in details.files],
-        "runs": [_fields(run, "id", "outcome", "summary", "error", "metadata") for run in details.runs[-RECENT:]],
+        "runs": [_fields(run, "id", "started_at", "outcome", "summary", "error", "metadata") for run in runs],
         "earlier_comments_left_out": max(0, len(details.comments) - RECENT),
-        "comments": [_fields(comment, "author", "body") for comment in details.comments[-RECENT:]],
+        "comments": [_fields(comment, "created_at", "author", "body") for comment in comments],
     }
     return {name: value for name, value in reply.items() if value}
 

@@ -41,7 +41,7 @@ async def work(job: Job) -> Verdict | None:
 async def _converse(job: Job) -> Verdict | None:
     router = ModelRouter(job)
     tools, briefings = await toolset_loader.equip(job, job.profile.loaded_toolsets)
-    conversation = Conversation(job, router, [prompts.BOARD, job.profile.soul(), *briefings])
+    conversation = Conversation(job, router, [prompts.board(tools), job.profile.soul(), *briefings])
     resumed = await resumption.resume(conversation, tools)
     if not resumed:
         conversation.tell(job.context)

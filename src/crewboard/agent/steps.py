@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pydantic_ai.messages import ModelResponse, ToolCallPart, ToolReturnPart
 from pydantic_ai.models import ModelRequestParameters
 
-from crewboard.agent import compaction, evidence, old_results, tool_results, tool_support
+from crewboard.agent import compaction, evidence, next_steps, old_results, tool_results, tool_support
 from crewboard.agent.conversation import Conversation
 from crewboard.agent.models.errors import Fault, ProviderError
 from crewboard.agent.tool_results import ToolResult
@@ -153,6 +153,9 @@ async def carry_out(
     except RunOver:
         raise
     except (CrewboardError, OSError) as refusal:
-        content = tool_results.content(job, ToolResult(str(refusal)))
+        told = next_steps.in_tools(str(refusal), tools)
+        if told != str(refusal):
+            conversation.log("for a person", str(refusal))
+        content = tool_results.content(job, ToolResult(told))
         return ToolReturnPart(call.tool_name, content, call.tool_call_id, outcome="failed")
     return ToolReturnPart(call.tool_name, content, call.tool_call_id, metadata=metadata)

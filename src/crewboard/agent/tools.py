@@ -100,6 +100,10 @@ class Toolset:
         """Return what to add to the model's instructions."""
         return ""
 
+    def withheld(self, job: Job) -> Collection[str]:
+        """Return the names of those of `tools` that this run could not use, and so is not offered."""
+        return ()
+
     async def connect(self, job: Job) -> list[Tool]:
         """Return the tools that this run gets besides `tools`."""
         return []

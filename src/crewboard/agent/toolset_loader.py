@@ -31,6 +31,8 @@ async def equip(job: Job, names: Iterable[str]) -> Kit:
         toolset = TOOLSETS.get(name)
         connected = await toolset.connect(job)
         tools = {tool.definition.name: tool for tool in (*toolset.tools, *connected)}
+        for unusable in toolset.withheld(job):
+            del tools[unusable]
         if taken := sorted(tools.keys() & kit.tools.keys()):
             raise Conflict(f'The toolset "{name}" has a tool {taken[0]}, as has another of this profile. Remove one.')
         kit.tools.update(tools)

@@ -31,14 +31,21 @@ def _payers(tx: Tx, task: Task) -> list[Task]:
 
 def take_card(tx: Tx, owner: Task) -> Reason | None:
     """Count one more agent-made subtask of `owner`, or say which limit forbids it."""
-    rows = tx.rows("SELECT cards, base_depth FROM allowances WHERE task_id = ?", owner.tree)
-    cards, base_depth = rows[0] if rows else (0, 0)
+    cards = tx.value("SELECT MAX(cards) FROM allowances WHERE task_id = ?", owner.tree) or 0
     if cards >= tx.settings.tree_cards:
         return Reason(Code.TREE_CARDS, limit=tx.settings.tree_cards)
-    if owner.depth - base_depth >= tx.settings.tree_depth:
+    if is_at_depth_limit(tx, owner):
         return Reason(Code.TREE_DEPTH, limit=tx.settings.tree_depth)
     _add(tx, owner.tree, cards=1)
     return None
+
+
+def is_at_depth_limit(tx: Tx, task: Task) -> bool:
+    """Return whether the task is as deep in its tree as agents may go."""
+    if task.depth < tx.settings.tree_depth:
+        return False
+    base_depth = tx.value("SELECT MAX(base_depth) FROM allowances WHERE task_id = ?", task.tree) or 0
+    return task.depth - int(base_depth) >= tx.settings.tree_depth
 
 
 def spend(tx: Tx, task: Task, used: Spend) -> None:

@@ -59,6 +59,7 @@ class AsTool(NamedTuple):
     check: Callable[[Session, Mapping[str, Any]], None] | None = None  # raises to refuse the arguments
     runs: Runs = Runs.ALL
     replies_in_json: bool = False  # for an editor; a run's tools always do
+    required: Sequence[str] = ()  # parameters that a person may leave out, and a model may not
 
 
 class RenderFlag(NamedTuple):

@@ -31,5 +31,5 @@ def _call(offer: BoardTool, session: Session, arguments: Mapping[str, Any]) -> s
         offer.check(session, arguments)
     result = remote.call(offer.verb, session, arguments)
     if offer.declared.replies_in_json:
-        return board_tools.reply(iter(result) if isinstance(result, list) else result)
+        return board_tools.reply(iter(result) if isinstance(result, list) else result, session.settings.timezone)
     return offer.verb.as_message(result)

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from crewboard.access.actor import Actor, Surface
 from crewboard.access.session import Session
-from crewboard.agent import board_tools
+from crewboard.agent import board_tools, next_steps
 from crewboard.agent.board_tools import BoardTool
 from crewboard.calls.tool_schemas import wrong_arguments
 from crewboard.calls.verb import Permission
@@ -31,14 +31,17 @@ def serve(session: Session) -> None:
     """Serve until the client closes standard input."""
     with session.read() as tx:
         own = session.own_card(tx)
-        offers = [*board_tools.FOR_EVERY_CARD, *board_tools.for_card(tx, own)] if own else editor.OFFERS
         name = session.actor_name(tx)
     if own:
-        roster = board_tools.roster(session, profile.load(session.home, name))
+        role = profile.load(session.home, name)
+        offers = board_tools.for_run(session, own, role)
+        may_create = any(offer.name == "kanban_create" for offer in offers)
+        roster = board_tools.roster(session, role) if may_create else ""
         with session.on(session.board, session.actor.through(Surface.MCP)) as worker:
             anyio.run(_serve, offers, lambda offer, given: offer.call(worker, own, given), roster, True)
         return
     with session.on(session.board, Actor.person(Surface.MCP, f"{name} (mcp)")) as signed:
+        offers = editor.OFFERS
         anyio.run(_serve, offers, lambda offer, given: editor.call(offer, signed, given), editor.INSTRUCTIONS, False)
 
 
@@ -57,7 +60,7 @@ async def _serve(offers: Sequence[BoardTool], call: Call, instructions: str, in_
             given = _validate(offer, request.arguments or {})
             text = await anyio.to_thread.run_sync(call, offer, given, abandon_on_cancel=True)
         except CrewboardError as error:
-            return _result(str(error), is_error=True)
+            return _result(next_steps.in_tools(str(error), by_name) if in_run else str(error), is_error=True)
         return _result(text, is_error=False)
 
     server: Server[Any] = Server(

@@ -16,20 +16,26 @@ from crewboard.calls.parameters import (
 )
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import AsTool, Permission, Runs, Section
-from crewboard.domain.errors import Invalid
+from crewboard.domain.errors import Invalid, NotFound
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Task, Verdict
 from crewboard.domain.states import Outcome
-from crewboard.domain.text import phrase
+from crewboard.domain.text import phrase, some
 from crewboard.profiles.skills import pick
 from crewboard.rendering import tasks as task_text
 from crewboard.services import assignees, input_limits, task_creation
 from crewboard.services.task_options import EDITABLE, OPTIONS, TaskOptions, Tool, offered_in, refuse_to_editors
 
 
-def _require_assignee(_: Session, arguments: Mapping[str, Any]) -> None:
+def _require_assignee(session: Session, arguments: Mapping[str, Any]) -> None:
     if not (arguments.get("assignee") or arguments.get("triage")):
         raise Invalid("With no assignee, nobody would do it. Name one of the roles, or set triage to file an idea.")
+    if name := arguments.get("assignee"):
+        try:
+            assignees.find(session, name)
+        except NotFound:
+            roles = some([role.name for role in assignees.everyone(session)], 20)
+            raise NotFound(f'There is no profile "{name}". Name one of the roles: {roles}.') from None
 
 
 @verb(

@@ -150,7 +150,7 @@ def _record_approval(tx: Tx, task: Task, by: str, checked: list[Task]) -> None:
     for_runs=True,
     section=Section.STEER,
     render=task_text.done(phrase("Blocked")),
-    tool=AsTool(["reason", "choices", "default", "timeout"]),
+    tool=AsTool(["reason", "choices", "default", "timeout"], required=["reason"]),
     ends_run=True,
     editor=AsTool(["task_id", "reason"]),
 )

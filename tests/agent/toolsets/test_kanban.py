@@ -34,7 +34,7 @@ def test_show_is_bounded_and_keeps_the_latest_comment(agent):
     [result] = agent.results(call("kanban_show", task_id=other))
     shown = json.loads(result)
     assert len(result) < 15_000
-    assert (shown["comments"][-1]["body"], shown["earlier_comments_left_out"]) == ("comment 39", 30)
+    assert (shown["comments"][0]["body"], shown["earlier_comments_left_out"]) == ("comment 39", 30)
 
 
 def test_list_is_bounded_and_says_so(agent):

@@ -1,10 +1,22 @@
 """What the agent is told, beside its card."""
 
+import re
+from collections.abc import Collection
 from importlib.resources import files
 
 
 def read(name: str) -> str:
     return (files(__name__) / f"{name}.md").read_text(encoding="utf-8").strip()
+
+
+def board(tools: Collection[str]) -> str:
+    """Return how to work a card, without the lines that begin with a tool which is not among these."""
+    kept = []
+    for line in BOARD.split("\n"):
+        subject = re.match(r"(?:- |Use )`(kanban_\w+)`", line)
+        if not subject or subject[1] in tools:
+            kept.append(line)
+    return "\n".join(kept).replace("\n\n\n", "\n\n")
 
 
 BOARD = read("board")

@@ -30,7 +30,12 @@ class _Board(Toolset):
             tools += schedules.TOOLS
         return tools
 
+    def withheld(self, job: Job) -> set[str]:
+        return board_tools.withheld(job.session, job.task, job.profile)
+
     def briefing(self, job: Job) -> str:
+        if "kanban_create" in self.withheld(job):
+            return ""
         return board_tools.roster(job.session, job.profile)
 
 

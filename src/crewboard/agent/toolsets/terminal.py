@@ -39,8 +39,27 @@ async def terminal(job: Job, command: str, timeout: Annotated[int, Field(ge=1, l
     return f"{output.rstrip()}\n{ending}".lstrip("\n")
 
 
+class _Trial:
+    """Whether commands can be confined here, tried once in a run."""
+
+    def __init__(self) -> None:
+        self.trouble = sandbox.trouble()
+
+
+def _sandbox_trouble(job: Job) -> str | None:
+    return None if job.profile.terminal_unconfined else job.state(_Trial).trouble
+
+
 class _Terminal(Toolset):
+    def withheld(self, job: Job) -> list[str]:
+        return ["terminal"] if _sandbox_trouble(job) else []
+
     def briefing(self, job: Job) -> str:
+        if cause := _sandbox_trouble(job):
+            return (
+                f"You cannot run commands, because there is no sandbox: {cause}. If you need to, block and ask "
+                "a person to fix that, or to accept the risk with the profile setting terminal_unconfined."
+            )
         if job.profile.terminal_network or job.profile.terminal_unconfined:
             return ""
         return "Your terminal has no network. If you need it, block and ask for the profile setting terminal_network."

@@ -13,7 +13,7 @@ import acp
 from acp import schema
 from pydantic import ValidationError
 
-from crewboard.agent import prompts
+from crewboard.agent import board_tools, prompts
 from crewboard.domain import clock
 from crewboard.domain.errors import CrewboardError, StorageError
 from crewboard.domain.records import Verdict
@@ -140,7 +140,8 @@ class _Conversation:
         if limit := await self._follow(opening):
             return limit
         opening.result()
-        parts = [given.context, prompts.BOARD, prompts.read("outside"), given.profile.soul(), self._take_news()]
+        tools = [tool.name for tool in board_tools.for_run(given.session, given.task, given.profile)]
+        parts = [given.context, prompts.board(tools), prompts.read("outside"), given.profile.soul(), self._take_news()]
         text = "\n\n".join(filter(None, parts))
         said = []
         while True:
