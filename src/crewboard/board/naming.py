@@ -1,4 +1,4 @@
-"""The name that a board shows."""
+"""The name, description and icon that a board shows."""
 
 from crewboard.board import events
 from crewboard.board.connection import Tx
@@ -12,3 +12,16 @@ def name(tx: Tx) -> str:
 def rename(tx: Tx, new: str) -> None:
     tx.rows("UPDATE board SET name = ?", new)
     events.record(tx, None, EventKind.RENAMED, name=new)
+
+
+def description(tx: Tx) -> str | None:
+    return tx.value("SELECT description FROM board") or None
+
+
+def icon(tx: Tx) -> str | None:
+    return tx.value("SELECT icon FROM board") or None
+
+
+def describe(tx: Tx, *, description: str | None, icon: str | None) -> None:
+    tx.rows("UPDATE board SET description = ?, icon = ?", description, icon)
+    tx.changed = True

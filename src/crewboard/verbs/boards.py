@@ -36,6 +36,14 @@ class BoardInfo:
     paused: str | None
     error: str | None = None
     paused_cause: Reason | None = None
+    description: str | None = None
+    icon: str | None = None
+
+    @property
+    def label(self) -> str:
+        """Its icon, and its name where that is not the slug."""
+        name = None if self.name == self.slug else self.name
+        return " ".join(filter(None, [self.icon, name]))
 
 
 def _describe(session: Session, board: str) -> BoardInfo:
@@ -50,15 +58,24 @@ def _describe(session: Session, board: str) -> BoardInfo:
             counts,
             pausing.paused(tx),
             paused_cause=pausing.cause(tx),
+            description=naming.description(tx),
+            icon=naming.icon(tx),
         )
 
 
 def _render_board(info: BoardInfo, style: Style) -> Iterator[str]:
     current = " (current)" if info.is_current else ""
     yield f"Board {style(info.slug, 'strong')}{current}"
-    name = None if info.name == info.slug else info.name
     yield from facts(
-        {"name": name, "cards": task_text.counts(info.counts), "paused": info.paused, "folder": info.path}, style, "  "
+        {
+            "name": info.label,
+            "description": info.description,
+            "cards": task_text.counts(info.counts),
+            "paused": info.paused,
+            "folder": info.path,
+        },
+        style,
+        "  ",
     )
 
 
@@ -71,8 +88,12 @@ def init(session: Session) -> BoardInfo:
 def _render_boards(found: Sequence[BoardInfo], style: Style) -> Iterator[str]:
     def row(one: BoardInfo) -> list[Cell]:
         about = task_text.counts(one.counts) + (f"; paused ({one.paused})" if one.paused else "")
-        name = "" if one.name == one.slug else one.name
-        return [("*" if one.is_current else "", "good"), one.slug, name, (one.error, "bad") if one.error else about]
+        return [
+            ("*" if one.is_current else "", "good"),
+            one.slug,
+            one.label,
+            (one.error, "bad") if one.error else about,
+        ]
 
     return table([row(one) for one in found], style)
 
@@ -109,16 +130,25 @@ def show_board(session: Session, board_slug: BoardSlug | None = None) -> BoardIn
 
 @verb("boards create", permission=Permission.ADMIN, surfaces=ON_HOST, section=Section.MAINTAIN, render=_render_board)
 def create_board(
-    session: Session, board_slug: BoardSlug, *, name: str | None = None, switch: bool = False
+    session: Session,
+    board_slug: BoardSlug,
+    *,
+    name: str | None = None,
+    description: ShortText | None = None,
+    icon: str | None = None,
+    switch: bool = False,
 ) -> BoardInfo:
     """Make a board, with its own database, workspaces and logs.
 
     Args:
         board_slug: Its short name: letters, digits, "-" and "_".
         name: A longer name to show.
+        description: What it is for.
+        icon: An emoji to show before its name.
         switch: Make it the current board.
     """
-    input_limits.names(name=name)
+    input_limits.names(name=name, icon=icon)
+    input_limits.text(session.settings, "description", description)
     board = slug(board_slug, "board")
     if board == DEFAULT_BOARD or not session.catalog.create(board):
         raise Conflict(f'The board "{board}" exists already. `kanban boards switch {board}` makes it the current one.')
@@ -129,6 +159,9 @@ def create_board(
             tx.changed = True
     if name:
         rename_board(session, board, name)
+    if description or icon:
+        with session.on(board) as made, made.write() as tx:
+            naming.describe(tx, description=description, icon=icon)
     return switch_board(session, board) if switch else _describe(session, board)
 
 
