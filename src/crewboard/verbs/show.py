@@ -118,6 +118,7 @@ def _about(details: Details) -> dict[str, object]:
         phrase("branch"): task.branch_name,
         phrase("check"): task.check,
         phrase("reviewer"): task.reviewer,
+        "goal turns": task.goal_max_turns,
         phrase("max runtime"): task.max_runtime_seconds and f"{task.max_runtime_seconds:g}s",
         phrase("max retries"): task.max_retries,
         phrase("budget"): _budget(task),
