@@ -187,7 +187,8 @@ def wake_due(tx: Tx) -> None:
 def requeue(tx: Tx, task: Task, /, **changes: Any) -> None:
     """Send the task back for another run, unless it has had all that it gets without a person."""
     move(tx, task, Move.REQUEUE, **changes)
-    if task.attempts >= tx.settings.max_runs and task.awaiting is not Awaiting.COMPLETE:
+    most_runs = tx.settings.max_runs + (task.goal_max_turns or 0)
+    if task.attempts >= most_runs and task.awaiting is not Awaiting.COMPLETE:
         errors = [run.error for run in runs.newest(tx, task.id, 1) if run.error]
         if errors:
             reason = Reason(Code.MAX_RUNS_WITH_ERROR, runs=task.attempts, error=clip(errors[0], 2000))
@@ -279,7 +280,7 @@ def decide(tx: Tx, card: Task, run_id: int, words: str | None, *, approves: bool
         return
     events.record(tx, task.id, EventKind.CHANGES_REQUESTED, run_id, by=by)
     tasks.update(tx, task, review_rounds=task.review_rounds + 1)
-    if task.review_rounds < tx.settings.review_rounds:
+    if task.review_rounds < (task.goal_max_turns or tx.settings.review_rounds):
         requeue(tx, task, result=None)
     else:
         reason = Reason(Code.REVIEW_ROUNDS, reviewer=by, round=task.review_rounds, comments=clip(words or "", 2000))
