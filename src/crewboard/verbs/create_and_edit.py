@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Unpack
 
+from crewboard.access.remarks import remark
 from crewboard.access.session import Session
 from crewboard.board import events, runs, tasks, transitions
 from crewboard.calls.derived_flags import takes_options
@@ -49,7 +50,15 @@ def _require_assignee(session: Session, arguments: Mapping[str, Any]) -> None:
     warns_if_unattended=True,
 )
 @takes_options(list(OPTIONS))
-def create(session: Session, title: ShortText, *, attach: Attachments = (), **options: Unpack[TaskOptions]) -> Task:
+def create(
+    session: Session,
+    title: ShortText,
+    *,
+    attach: Attachments = (),
+    goal: bool = False,
+    goal_max_turns: int | None = None,
+    **options: Unpack[TaskOptions],
+) -> Task:
     """Put up a card.
 
     A worker's cards are its subtasks. They start when it completes or waits.
@@ -57,8 +66,15 @@ def create(session: Session, title: ShortText, *, attach: Attachments = (), **op
     Args:
         title: One line that says what is wanted.
         attach: A file for its worker, and for those of its subtasks.
+        goal: Have a reviewing profile judge the work against the card, and send it back until it passes.
+        goal_max_turns: As --goal, and a person decides after this many tries: 20 unless given, and at most 100.
     """
     spec = task_creation.parse(session, title, options)
+    if goal or goal_max_turns is not None:
+        from crewboard.services import goal_loops
+
+        if note := goal_loops.add(session, spec.task, goal_max_turns):
+            remark(note)
     if not attach:
         return task_creation.create(session, spec)
     from crewboard.services import attachments

@@ -14,13 +14,13 @@ from crewboard.board.imports import ImportedTask
 from crewboard.domain.errors import Conflict, CrewboardError
 from crewboard.domain.reason_codes import Code
 from crewboard.domain.reasons import Reason
-from crewboard.domain.records import File, Task
+from crewboard.domain.records import HUMAN, File, Task
 from crewboard.domain.states import Status, WorkspaceKind
 from crewboard.domain.text import cleaned, slug
 from crewboard.hermes import boards, conversion
 from crewboard.hermes.boards import HermesBoard, HermesTask
 from crewboard.profiles import models, profile
-from crewboard.services import file_storage, shared_files
+from crewboard.services import file_storage, goal_loops, shared_files
 from crewboard.services.hermes_import import profiles
 from crewboard.services.hermes_import.report import ImportedBoard
 from crewboard.workspaces import folders, local_store
@@ -105,10 +105,10 @@ def _convert(
     if task.workspace_kind is not WorkspaceKind.SCRATCH or (task.workspace_path and not card.runs):
         task.host = board.home.host  # no other host has its files
     if not task.ending:
+        own += _convert_goal_loop(board, card, task)
         lost = {
             "it was running, and is queued again": card.task["status"] == "running",
             "it was scheduled, and is blocked until you unblock it": card.task["status"] == "scheduled",
-            "its goal loop was dropped": card.task.get("goal_mode"),
             "its chat subscription was dropped; `kanban notify-subscribe` makes one": card.subscriptions,
         }
         own += [note for note, applies in lost.items() if applies]
@@ -123,6 +123,23 @@ def _convert(
         conversion.events(card, task.id),
         kept,
     )
+
+
+def _convert_goal_loop(board: Session, card: HermesTask, task: Task) -> list[str]:
+    """Give a task that has a goal loop its reviewer and turns, and return notes on what differs."""
+    if not card.task.get("goal_mode"):
+        return []
+    turns = card.task.get("goal_max_turns") or goal_loops.USUAL_TURNS
+    task.reviewer = None
+    try:
+        note = goal_loops.add(board, task, min(turns, goal_loops.MOST_TURNS))
+    except CrewboardError as error:
+        task.reviewer = HUMAN
+        return [f"a person will judge it, in place of its goal loop. {error}"]
+    notes = [note] if note else []
+    if turns > goal_loops.MOST_TURNS:
+        notes.append(f"its goal loop has {goal_loops.MOST_TURNS} turns, not {turns}")
+    return notes
 
 
 def _convert_model(board: Session, task: Task) -> list[str]:
