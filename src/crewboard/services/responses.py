@@ -184,7 +184,11 @@ def _after_default(tx: Tx, task: Task, by: str, words: str, note: str | None) ->
     if not choice and choices.named(words):
         return None
     _comment(tx, task, by, choice or words, note)
-    remark = f'{task.id} has already taken its default, "{asked.default_choice}", so that was added as a comment.'
+    remark = phrase(
+        '{task} has already taken its default, "{default_choice}", so that was added as a comment.',
+        task=task.id,
+        default_choice=asked.default_choice,
+    )
     return Response(task, Effect.COMMENTED, remark, open_choices.of(tx, task))
 
 
