@@ -83,6 +83,16 @@ def test_skipped_step_is_named_as_missing_to_the_next_card_and_in_the_result(boa
 
 
 @on_sqlite
+def test_skipping_a_finished_step_redoes_the_report_without_it(board, tree):
+    _, first, second, report = tree
+    finish(board, first, result="withdrawn finding")
+    finish(board, second, report)
+    board.skip(first.id)
+    assert statuses(board, *tree) == "todo archived done ready"
+    assert "withdrawn finding" not in board.context(report.id)
+
+
+@on_sqlite
 def test_skip_does_not_win_a_quorum_while_another_parent_can(board):
     first = card(board, "first")
     second = card(board, "second")

@@ -4,9 +4,9 @@ import pytest
 import typst
 
 from crewboard.documents.branding import Branding
-from crewboard.documents.language import guess_language
 from crewboard.documents.pdf.typeset import typeset
 from crewboard.documents.report_source import Source, parse_source
+from crewboard.domain.language import guess_language
 from tests.support import needs
 
 LONG = "".join(f"## Part {number}\n\n" + "A paragraph.\n\n" * 45 for number in range(4))

@@ -81,6 +81,6 @@ def test_a_product_is_swapped_and_a_failed_one_skipped_while_the_rest_goes_on(bo
     assert "skip" in stopped.buttons.values()
     assert sorted(re.findall(r"(\w\w)每月\d+元", report)) == sorted([*UNTOUCHED, "星笔"])
     assert "未能调研：竹简。" in report
-    assert report.endswith("调研竹简"), "the board names the gap too"
+    assert report.endswith("结果中不包含：调研竹简"), "the board names the gap too"
     assert len(chat.matching("报告：")) == 1
     assert researched == Counter([*UNTOUCHED, "墨池", "星笔"])

@@ -2,10 +2,12 @@
 
 from crewboard.board import past, task_trees
 from crewboard.board.connection import Tx
+from crewboard.domain.language import guess_language
 from crewboard.domain.reason_codes import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task
 from crewboard.domain.text import clip, one_line
+from crewboard.domain.translations import translated
 
 _MOST_NAMED = 50
 
@@ -18,12 +20,19 @@ def result(tx: Tx, task: Task) -> str | None:
         return delivered
     if len(missing) > _MOST_NAMED:
         missing[_MOST_NAMED:] = ["…"]
-    gap = str(Reason(Code.MISSING_STEPS, steps=missing))
+    gap = translated(Reason(Code.MISSING_STEPS, steps=missing), _language(tx, task))
     if not delivered:
         return gap
     if delivered.endswith(gap):  # a subtask has named the same steps
         return delivered
     return f"{delivered}\n\n{gap}"
+
+
+def _language(tx: Tx, task: Task) -> str:
+    """Return the language of the board's words in a result, which is stored once for every reader."""
+    if tx.settings.language:
+        return tx.settings.language
+    return "zh" if guess_language(task.title).code == "zh" else "en"
 
 
 def _delivered(tx: Tx, task: Task) -> str | None:

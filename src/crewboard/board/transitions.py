@@ -8,7 +8,6 @@ from crewboard.board import (
     budgets,
     events,
     gate,
-    gathering,
     links,
     news,
     notices,
@@ -19,7 +18,6 @@ from crewboard.board import (
     runs,
     task_trees,
     tasks,
-    waking,
 )
 from crewboard.board.connection import Tx
 from crewboard.domain import reasons
@@ -147,11 +145,16 @@ def reconsider(tx: Tx, task: Task) -> None:
         return
     if task.cancel_rest and not task.started_at and links.satisfied(tx, task):
         _cancel_rest(tx, task)
-    waking.wake_if_changed(tx, task)
+    if task.awaiting:
+        from crewboard.board import waking  # a plain card needs none of it
+
+        waking.wake_if_changed(tx, task)
     if gate.hold(tx, task):
         if task.status is Status.READY:
             move(tx, task, Move.DEMOTE)
     elif task.awaiting is Awaiting.COMPLETE:
+        from crewboard.board import gathering
+
         _deliver(tx, task, gathering.result(tx, task))
     elif task.status is Status.TODO:
         awaiting = task.awaiting if task.awaiting is Awaiting.REPLAN else None

@@ -5,8 +5,8 @@ import re
 from crewboard.access.session import Session
 from crewboard.board import chat_languages, tasks
 from crewboard.board.connection import Tx
-from crewboard.documents.language import guess_language
 from crewboard.domain.chat import Address, Incoming
+from crewboard.domain.language import guess_language
 from crewboard.domain.records import Task
 from crewboard.settings.config import Settings
 

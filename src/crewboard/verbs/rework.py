@@ -11,6 +11,7 @@ from crewboard.calls.parameters import LongText, ProfileName, Sentence, ShortTex
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import AsTool, Permission, Runs, Section
 from crewboard.domain.records import Task
+from crewboard.domain.states import Ending
 from crewboard.domain.text import one_line, phrase, some
 from crewboard.rendering import tasks as task_text
 from crewboard.services import added_steps, input_limits, task_creation
@@ -52,7 +53,13 @@ def retry(session: Session, task_id: TaskId, *, fresh: bool = False, downstream:
             for card in reopened:
                 run_lifecycle.start_over(tx, card.id)
     if stale and not downstream:
-        remark(f"Now stale: {_named(stale)}. To redo that too: kanban retry {task.id} --downstream")
+        remark(
+            phrase(
+                "Now stale: {cards}. To redo that too: kanban retry {task} --downstream",
+                cards=_named(stale),
+                task=task.id,
+            )
+        )
     return session.fresh([task])[0]
 
 
@@ -67,6 +74,8 @@ def retry(session: Session, task_id: TaskId, *, fresh: bool = False, downstream:
 def skip(session: Session, task_id: TaskId, *, reason: Sentence | None = None) -> Task:
     """Drop a step. The cards after it go on, and they and the goal's result say that it is missing.
 
+    If it was done, what was built on it is redone without it.
+
     Args:
         task_id: The card.
         reason: Why, for the record.
@@ -74,15 +83,12 @@ def skip(session: Session, task_id: TaskId, *, reason: Sentence | None = None) -
     input_limits.text(session.settings, "reason", reason)
     with session.write() as tx:
         task = session.card(tx, task_id)
-        stale = rework.built_on(tx, task)
+        built_on = rework.built_on(tx, task) if task.ending is Ending.SUCCEEDED else []
         goal_authority.require_droppable(session, tx, task)
         by = session.actor_name(tx)
         with goal_authority.keeping_limits(session, tx, task):
             rework.skip(tx, task, reason, by)
-            if session.actor.is_run:
-                rework.refresh(tx, task, goal_authority.within_reach(session, tx, stale), by)
-    if stale and not session.actor.is_run:
-        remark(f"Now stale: {_named(stale)}. To redo that: kanban retry {stale[0].id} --downstream")
+            rework.refresh(tx, task, goal_authority.within_reach(session, tx, built_on), by)
     return session.fresh([task])[0]
 
 

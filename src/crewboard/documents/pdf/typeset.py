@@ -12,11 +12,11 @@ import typst
 
 from crewboard.documents.branding import COLOR, Branding
 from crewboard.documents.charts import Chart
-from crewboard.documents.language import Language, guess_language, parse_language
 from crewboard.documents.pdf.body import Body, FindFile, chart_json
 from crewboard.documents.pdf.fonts import check_fonts
 from crewboard.documents.report_source import Source
 from crewboard.domain.errors import Invalid
+from crewboard.domain.language import Language, guess_language, parse_language
 from crewboard.domain.records import Json
 
 LONG_PAGES = 5  # from here on, a report has a cover and contents

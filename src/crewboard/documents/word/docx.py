@@ -5,13 +5,13 @@ from typing import NamedTuple
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from crewboard.documents.branding import Branding, text_color
-from crewboard.documents.language import Language, guess_language, parse_language
 from crewboard.documents.pdf.body import Body, FindFile
 from crewboard.documents.report_source import Source
 from crewboard.documents.word.blocks import Blocks, Place
 from crewboard.documents.word.parts import render
 from crewboard.documents.word.pictures import picture
 from crewboard.documents.word.runs import Runs, note_bookmark, run
+from crewboard.domain.language import Language, guess_language, parse_language
 
 _PARTS = {
     "[Content_Types].xml": "content_types.xml",

@@ -1,4 +1,4 @@
-"""The language of a document, which decides its fonts, its punctuation and the heading of its contents."""
+"""The language of a text. In a document it decides the fonts, the punctuation and the heading of the contents."""
 
 import re
 from typing import NamedTuple
