@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 _CLAUSE_END = re.compile(r"(?<=[.;?])(?= )")
 _COMMAND = re.compile(r"`kanban ([a-z][^`]*)`|(?<=: )kanban ([a-z].*?)(?=[.;]?$)", re.MULTILINE)
-_BOARD_TOOL = re.compile(r"\bkanban_[a-z_]+\b(?![./])")  # not a file's name
+_BOARD_TOOL = re.compile(r"\bkanban_[a-z_]+\b(?![./]\w)")  # not a file's name
 _ASK = "If you cannot go on without a person, ask with kanban_block."
 # The commands whose tool does the same for any card. `kanban_block`, for one, acts only on the agent's own.
 _TOOL_OF = {

@@ -35,8 +35,15 @@ def _require_assignee(session: Session, arguments: Mapping[str, Any]) -> None:
         try:
             assignees.find(session, name)
         except NotFound:
-            roles = some([role.name for role in assignees.everyone(session)], 20)
+            roles = some(_assignable(session))
             raise NotFound(f'There is no profile "{name}". Name one of the roles: {roles}.') from None
+
+
+def _assignable(session: Session) -> list[str]:
+    with session.read() as tx:
+        own_name = session.actor_name(tx)
+    own = assignees.find(session, own_name)
+    return [role.name for role in assignees.everyone(session) if assignees.may_assign(own, role)]
 
 
 @verb(
