@@ -29,6 +29,7 @@ from crewboard.verbs import (
     listing,
     memory,
     profiles,
+    reminders,
     responses,
     reviews,
     rework,
@@ -182,6 +183,7 @@ class Board(BoardSession):
     cron_pause = schedules.pause_schedule
     cron_resume = schedules.resume_schedule
     cron_run = schedules.run_schedule
+    remind = reminders.remind
 
     config_get = config.get_setting
     config_set = config.set_setting

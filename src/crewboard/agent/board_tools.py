@@ -24,6 +24,7 @@ from crewboard.domain.states import TaskKind
 from crewboard.domain.text import clip, one_line
 from crewboard.profiles.profile import Profile
 from crewboard.profiles.starters import ORCHESTRATOR
+from crewboard.services import silence
 from crewboard.services.assignees import everyone, may_assign
 from crewboard.verbs.show import Details
 
@@ -76,15 +77,25 @@ FOR_EVERY_CARD = _tools_for(Runs.ALL)
 FOR_A_REVIEW = _tools_for(Runs.REVIEW)
 FOR_A_SPECIFICATION = _tools_for(Runs.SPECIFICATION)
 FOR_REPLANNING = _tools_for(Runs.REPLANNING)
+FOR_SCHEDULED_WORK = [
+    BoardTool(one.verb, one.declared._replace(shown=[*one.shown, "nothing_to_report"]), one.verb.parameters)
+    for one in FOR_EVERY_CARD
+    if one.verb.name == "complete"
+]
 
 
 def for_card(tx: Tx, task: Task) -> list[BoardTool]:
-    """Return the tools that only this kind of task gets."""
+    """Return the tools that only this kind of task gets. One takes the place of a namesake for every card."""
     if task.kind is TaskKind.REVIEW:
         return FOR_A_REVIEW
     if task.kind is TaskKind.SPECIFICATION:
         return FOR_A_SPECIFICATION
-    return FOR_REPLANNING if goal_authority.has_goals(tx, task) else []
+    tools = []
+    if goal_authority.has_goals(tx, task):
+        tools += FOR_REPLANNING
+    if silence.is_offered(tx, task):
+        tools += FOR_SCHEDULED_WORK
+    return tools
 
 
 def withheld(session: Session, task: Task, profile: Profile) -> set[str]:
@@ -106,7 +117,8 @@ def for_run(session: Session, task: Task, profile: Profile) -> list[BoardTool]:
     """Return all the board's tools that this task's worker may use."""
     unusable = withheld(session, task, profile)
     with session.read() as tx:
-        return [tool for tool in (*FOR_EVERY_CARD, *for_card(tx, task)) if tool.name not in unusable]
+        by_name = {tool.name: tool for tool in (*FOR_EVERY_CARD, *for_card(tx, task))}
+    return [tool for name, tool in by_name.items() if name not in unusable]
 
 
 def reply(result: object, zone: str | None) -> str:

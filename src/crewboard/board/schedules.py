@@ -11,6 +11,8 @@ from crewboard.domain.chat import Address
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Json
 
+ONCE = "once"  # the expression of a schedule that has `once_at`
+
 
 class Firing(StrEnum):
     STARTED = "started"
@@ -41,6 +43,12 @@ class Schedule:
     last_reason: str | None
     last_task_id: str | None
     last_cause: Reason | None  # `last_reason` as data
+    once_at: float | None  # the time of a reminder
+    nothing_to_report: bool = False  # whether its last task ended so; worked out for a listing, never stored
+
+    @property
+    def is_plain_reminder(self) -> bool:
+        return self.once_at is not None and "assignee" not in self.work["card"]
 
     @property
     def chat(self) -> Address | None:
@@ -54,7 +62,14 @@ class Schedule:
 
 
 _TABLE = Table(
-    "schedules", Schedule, work=json.loads, ask=bool, overlap=bool, last_firing=Firing, last_cause=reasons.load
+    "schedules",
+    Schedule,
+    derived=1,
+    work=json.loads,
+    ask=bool,
+    overlap=bool,
+    last_firing=Firing,
+    last_cause=reasons.load,
 )
 
 
@@ -84,4 +99,5 @@ def update(tx: Tx, schedule: Schedule, **changes: object) -> None:
 
 
 def remove(tx: Tx, schedule: Schedule) -> None:
+    tx.rows("UPDATE firings SET schedule_id = NULL WHERE schedule_id = ?", schedule.id)  # its id may be used again
     tx.rows("DELETE FROM schedules WHERE id = ?", schedule.id)

@@ -131,6 +131,10 @@ class Code(StrEnum):
     SCHEDULE_OVERLAP = auto()
     SCHEDULE_REFUSED = auto()
     SCHEDULE_NOTICE = auto()
+
+    # What a reminder says
+    REMINDER = auto()
+    LATE_REMINDER = auto()
     SCHEDULE_ASK = auto()
 
 
@@ -272,4 +276,6 @@ ENGLISH: dict[Code, str | tuple[str, str]] = {
     Code.SCHEDULE_REFUSED: "{error}",
     Code.SCHEDULE_ASK: 'Say GO to start this ("{schedule}"). If you say nothing, nothing starts.',
     Code.SCHEDULE_NOTICE: 'The schedule "{schedule}" started nothing. {reason}',
+    Code.REMINDER: "Reminder: {text}",
+    Code.LATE_REMINDER: "Late reminder, due {time}: {text}",
 }

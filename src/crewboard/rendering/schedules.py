@@ -13,6 +13,8 @@ def upcoming(schedule: Schedule) -> str:
 
 def outcome(schedule: Schedule) -> str:
     """Say how its last firing went."""
+    if schedule.last_firing == "started" and schedule.nothing_to_report:
+        return f"started {schedule.last_task_id}, which had nothing to report"
     phrases = {
         "started": f"started {schedule.last_task_id}",
         "asked": "asked, and waits for GO",
@@ -28,6 +30,8 @@ def _described(schedule: Schedule, style: Style) -> Iterator[str]:
     yield f"  next  {upcoming(schedule)}"
     if schedule.chat:
         yield f"  {'asks' if schedule.ask else 'chat'}  {line(str(schedule.chat))}"
+    elif schedule.is_plain_reminder:
+        yield "  chat  none, so it puts up a card and tells the board's subscribers"
     if schedule.last_at:
         yield f"  last  {cron.shown(schedule.last_at, schedule.zone)}, {outcome(schedule)}"
 

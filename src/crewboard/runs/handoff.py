@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from crewboard.access.session import Session
-from crewboard.board import chat_contexts, comments, files, links, news, runs, task_trees, tasks
+from crewboard.board import chat_contexts, comments, files, firings, links, news, runs, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain import zones
 from crewboard.domain.records import Comment, File, Run, Task
 from crewboard.domain.states import Ending, Outcome, TaskKind
 from crewboard.domain.text import clip, count, one_line
 from crewboard.runs import readers, telling
-from crewboard.services import languages, task_sources
+from crewboard.services import languages, silence, task_sources
 from crewboard.workspaces import folders
 
 LATEST_WORD = "The latest word from a person"
@@ -21,6 +21,12 @@ _EARLIER_FILES = "Files of the earlier work that this follows up, the latest wor
 _SKIPPED = "This step was skipped, so its result is missing. Go on without it, name the gap, and invent nothing."
 _GOAL = "The goal that this card serves, in the person's own words"
 _GOAL_NEWS = "Changes to the goal, newest first. Where one differs from your brief, follow it"
+_PREVIOUS = "What this schedule last reported. Its reader has seen this, so do not repeat it"
+_SILENCE = (
+    "If all went well and nothing is new, call kanban_complete with nothing_to_report"
+    " (from a shell: kanban complete --nothing-to-report), and no message is sent for this card."
+    " If anything failed or could not be checked, say so instead."
+)
 _ZONE_UNKNOWN = "That is only this machine's zone. The person's is not known, so name the zone with any time of day."
 _ASK_FOR_ZONE = "Before you schedule one that they give, ask for their zone, unless they have said it."
 _FENCE_OR_HEADING = re.compile(r"(?ms)^ {0,3}(?:(```|~~~).*?(?:^ {0,3}\1|\Z)|(#{1,6})(?=[ \t]))")
@@ -107,6 +113,7 @@ def _sections(session: Session, tx: Tx, task: Task, owners: list[Task]) -> list[
         Section(_GOAL_NEWS, _goal_news(session, tx, task)),
         Section("Brief", [Item("", task.body)] if task.body.strip() else []),
         Section(_GOAL, [_goal(goal) for goal in owners[-1:]]),
+        *_scheduled(tx, task),
         Section("The chat that this came from", _chat(session, tx, task)),
         Section("Earlier attempts, newest first", [_attempt(tx, run) for run in attempts if run not in failed_check]),
         Section("Comments, newest first", earlier, comments.count(tx, task.id) - len(thread)),
@@ -131,6 +138,17 @@ def _feedback(tx: Tx, word: list[Comment], review: list[Comment], failed_check: 
         dated.append((run.ended_at or 0, Section("The check failed", [_attempt(tx, run)])))
     dated.sort(key=lambda pair: pair[0], reverse=True)
     return [section for _, section in dated]
+
+
+def _scheduled(tx: Tx, task: Task) -> list[Section]:
+    """Return what scheduled work is told: the previous firing's result, and how to send nothing."""
+    if not silence.is_offered(tx, task):
+        return []
+    sections = [Section("This is scheduled work", [Item(_SILENCE, "")])]
+    if previous := firings.previous(tx, task):
+        head = f"{previous.id}, finished {_stamp(tx, previous.completed_at or 0)}"
+        sections.append(Section(_PREVIOUS, [Item(head, previous.result or "")]))
+    return sections
 
 
 def _goal_news(session: Session, tx: Tx, task: Task) -> list[Item]:

@@ -3,7 +3,7 @@
 from crewboard.access import audit
 from crewboard.access.actor import Actor
 from crewboard.access.session import Session
-from crewboard.board import events, notices, schedules, tasks, transitions
+from crewboard.board import events, firings, notices, schedules, tasks, transitions
 from crewboard.board.connection import Tx
 from crewboard.board.schedules import Firing, Schedule
 from crewboard.domain import cron, reasons
@@ -12,7 +12,7 @@ from crewboard.domain.kinds import EventKind, NoticeKind
 from crewboard.domain.reason_codes import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task
-from crewboard.services import schedule_work
+from crewboard.services import reminders, schedule_work
 
 _QUIET = 6 * 3600  # a schedule that comes round sooner than this does not tell its chat the same trouble twice running
 
@@ -25,7 +25,8 @@ def on_time(session: Session, tx: Tx, schedule: Schedule) -> None:
     """Fire, and go on to the first time after now: however many were missed, they make one firing."""
     try:
         schedules.update(tx, schedule, next_at=None)  # one that has no next time stays paused
-        schedules.update(tx, schedule, next_at=cron.following(schedule.expression, schedule.zone, tx.now))
+        if schedule.once_at is None:
+            schedules.update(tx, schedule, next_at=cron.following(schedule.expression, schedule.zone, tx.now))
         fire(session, tx, schedule)
     except CrewboardError as error:
         firing = Firing.SKIPPED if isinstance(error, Overlap) else Firing.FAILED
@@ -61,16 +62,21 @@ def withdraw(tx: Tx, schedule: Schedule) -> None:
 
 
 def start(session: Session, tx: Tx, schedule: Schedule) -> Task:
-    """Create the schedule's work, and subscribe its chat to it."""
+    """Create the schedule's work, and subscribe its chat to it. A schedule that fires once is then removed."""
     _refuse_overlap(tx, schedule)
     actor = Actor.schedule(schedule.name)
     with transitions.undone_if_refused(tx):
         task = schedule_work.create(session, tx, schedule.title, schedule.work, actor.name)
     audit.record(tx, actor, "create", task.id)
+    firings.add(tx, task, schedule.id)
     if schedule.chat:
         notices.subscribe(tx, task.id, schedule.chat)
     schedules.update(tx, schedule, last_task_id=task.id)
     _note(tx, schedule, Firing.STARTED, task.id)
+    if schedule.is_plain_reminder:
+        reminders.send(tx, schedule, task)
+    if schedule.once_at is not None:
+        schedules.remove(tx, schedule)
     return task
 
 

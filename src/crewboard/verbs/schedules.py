@@ -7,9 +7,9 @@ from itertools import chain, count, islice, pairwise
 from typing import Unpack
 
 from crewboard.access.session import Session
-from crewboard.board import events, notices, schedules
+from crewboard.board import events, notices, past, schedules, tasks
 from crewboard.board.connection import Tx
-from crewboard.board.schedules import Schedule
+from crewboard.board.schedules import ONCE, Schedule
 from crewboard.calls.derived_flags import takes_options
 from crewboard.calls.parameters import ShortText, WorkflowValues
 from crewboard.calls.registry import verb
@@ -19,6 +19,7 @@ from crewboard.domain.chat import Address
 from crewboard.domain.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge, suggestion
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Json
+from crewboard.domain.states import Ending
 from crewboard.domain.text import slug
 from crewboard.rendering import schedules as schedule_text
 from crewboard.services import schedule_firing, schedule_work, workflow_files
@@ -74,10 +75,7 @@ def add_schedule(
     expression = cron.expression(expression)
     zone = zones.name(tz or session.settings.timezone)
     name = name and _name(name)
-    with session.read() as tx:
-        chat = _own_chat(session, tx)
-    if not chat and (platform or chat_id or thread_id):
-        chat = subscriptions.address(platform, chat_id, thread_id)
+    chat = chat_to_tell(session, platform, chat_id, thread_id)
     if ask and (not chat or not PLATFORMS.get(chat.platform).receives):
         raise Invalid(
             "--ask needs a chat that can answer. Add the schedule from one, or give --platform and --chat-id."
@@ -91,10 +89,19 @@ def add_schedule(
         title, work = schedule_work.of_task(session, title, options)
     columns: Json = {"expression": expression, "zone": zone, "title": title, "work": work}
     columns |= {"ask": ask, "overlap": overlap, **(chat or Address("", ""))._asdict()}
-    return _store(session, name, columns, first)
+    return store(session, name, columns, first)
 
 
-def _store(session: Session, name: str | None, columns: Json, first_time: float) -> Schedule:
+def chat_to_tell(session: Session, platform: str | None, chat_id: str | None, thread_id: str | None) -> Address | None:
+    """Return the chat of a new schedule. A run's is the one that it answers, whichever it names."""
+    with session.read() as tx:
+        chat = _own_chat(session, tx)
+    if not chat and (platform or chat_id or thread_id):
+        return subscriptions.address(platform, chat_id, thread_id)
+    return chat
+
+
+def store(session: Session, name: str | None, columns: Json, first_time: float) -> Schedule:
     """Add the schedule, or return the one that is just like it."""
     with session.write() as tx:
         present = schedules.everything(tx)
@@ -105,7 +112,9 @@ def _store(session: Session, name: str | None, columns: Json, first_time: float)
             _check_agent_limits(session, tx, columns["expression"], columns["zone"], columns["overlap"])
         if len(present) >= tx.settings.max_schedules:
             raise TooLarge(f"A board has at most {len(present)} schedules (setting max_schedules). Remove one first.")
-        name = _free_name(name, columns["title"], {one.name for one in present})
+        name = _free_name(
+            name, "reminder" if columns["expression"] == ONCE else columns["title"], {one.name for one in present}
+        )
         by = session.actor_name(tx)
         events.record(tx, None, EventKind.SCHEDULE_ADDED, schedule=name, by=by)
         return schedules.add(tx, name=name, created_by=by, next_at=first_time, **columns)
@@ -114,7 +123,7 @@ def _store(session: Session, name: str | None, columns: Json, first_time: float)
 def _check_agent_limits(session: Session, tx: Tx, expression: str, zone: str, overlap: bool) -> None:
     """Refuse an agent's schedule that would fire too often, or be one too many for its chat."""
     least = tx.settings.agent_schedule_seconds
-    times = islice(cron.times(expression, zone, tx.now), _TIMES_CHECKED)
+    times = () if expression == ONCE else islice(cron.times(expression, zone, tx.now), _TIMES_CHECKED)
     if overlap or any(later - earlier < least for earlier, later in pairwise(times)):
         raise Forbidden(
             f"An agent's schedule may not overlap, or fire more often than every {clock.span(least)} "
@@ -183,7 +192,12 @@ def _find(session: Session, tx: Tx, typed: str) -> Schedule:
 def list_schedules(session: Session) -> list[Schedule]:
     """List the schedules, with their next times and how each last went."""
     with session.read() as tx:
-        return _visible(session, tx)
+        found = _visible(session, tx)
+        for schedule in found:
+            if schedule.last_task_id:
+                last = tasks.get(tx, schedule.last_task_id)
+                schedule.nothing_to_report = last.ending is Ending.SUCCEEDED and past.is_silent(tx, last)
+    return found
 
 
 @verb(
@@ -233,14 +247,15 @@ def resume_schedule(session: Session, name: ShortText) -> Schedule:
     with session.write() as tx:
         schedule = _find(session, tx, name)
         if schedule.next_at is None:
-            schedules.update(tx, schedule, next_at=cron.following(schedule.expression, schedule.zone, tx.now))
+            next_at = schedule.once_at or cron.following(schedule.expression, schedule.zone, tx.now)
+            schedules.update(tx, schedule, next_at=next_at)
             events.record(tx, None, EventKind.SCHEDULE_RESUMED, schedule=schedule.name, by=session.actor_name(tx))
     return schedule
 
 
 @verb("cron run", permission=Permission.WORK, section=Section.CREATE, render=schedule_text.fired)
 def run_schedule(session: Session, name: ShortText) -> Schedule:
-    """Fire a schedule now: put up its card, or ask if it asks. Its next time stays as it is.
+    """Fire a schedule now: put up its card, or ask if it asks. Its next time stays, but a reminder is used up.
 
     Args:
         name: The schedule.

@@ -53,6 +53,7 @@ def complete(
     result: LongText | None = None,
     metadata: Annotated[Json | None, Traits("JSON", is_text=True)] = None,
     artifacts: Annotated[Sequence[str], Traits("PATH", names_host_file=True, flag="--artifact")] = (),
+    nothing_to_report: bool = False,
 ) -> list[Task]:
     """Finish a card and hand its result on.
 
@@ -62,6 +63,7 @@ def complete(
         result: The card's result, where it differs from the summary.
         metadata: Facts for later cards, as a JSON object.
         artifacts: Files in the workspace to keep and deliver.
+        nothing_to_report: On a scheduled card: all went well and nothing is new, so send no message.
     """
     input_limits.text(session.settings, "summary", summary)
     input_limits.text(session.settings, "result", result)
@@ -69,6 +71,8 @@ def complete(
     ids = listed(task_ids) or [""]
     if artifacts and len(ids) > 1:
         raise Invalid("Artifacts belong to one card. Complete the cards one at a time.")
+    if nothing_to_report and (result or artifacts):
+        raise Invalid("With nothing to report there is no result or artifact to deliver. Leave out one or the other.")
     share_changes(session, ids)
     kept = task_files.keep(session, ids[0], listed(artifacts)) if artifacts else []
     sources = task_files.keep_sources(session, ids[0], listed(artifacts)) if artifacts else []
@@ -95,8 +99,16 @@ def complete(
                 raise Conflict(f"The run of {task.id} has just ended, perhaps with its work unsaved. Try again.")
             task_files.declare(session, tx, task, "artifact", kept)
             task_files.declare(session, tx, task, "source", sources)
+            if nothing_to_report:
+                result = _silent_result(tx, task)
             _finish(session, tx, task, Verdict(Outcome.COMPLETED, summary, metadata=metadata, result=result, by=by))
     return _after_runs_end(session, chosen, running)
+
+
+def _silent_result(tx: Tx, task: Task) -> str:
+    from crewboard.services import silence
+
+    return silence.declare(tx, task)
 
 
 def _prepare_worktrees(session: Session, candidates: list[Task]) -> None:

@@ -8,11 +8,15 @@ from crewboard.calls.registry import VERBS
 from crewboard.calls.tool_schemas import ToolSchema
 from crewboard.rendering import schedules as schedule_text
 from crewboard.rendering.style import PLAIN
-from crewboard.verbs import schedules
+from crewboard.verbs import reminders, schedules
 
 
 def _add(job: Job, **arguments: Any) -> str:
     return "\n".join(schedule_text.listing([schedules.add_schedule(job.session, **arguments)], PLAIN))
+
+
+def _remind(job: Job, **arguments: Any) -> str:
+    return "\n".join(schedule_text.listing([reminders.remind(job.session, **arguments)], PLAIN))
 
 
 def _list(job: Job) -> str:
@@ -31,6 +35,7 @@ def _tool(name: str, function: Function, verb_name: str, *shown: str) -> Tool:
 
 TOOLS = [
     _tool("schedule_add", _add, "cron add", "expression", "title", "tz", "name", "ask", "body", "assignee"),
+    _tool("schedule_remind", _remind, "remind", "when", "title", "tz", "assignee", "body"),
     _tool("schedule_list", _list, "cron list"),
     _tool("schedule_remove", _remove, "cron rm", "name"),
 ]

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from crewboard.board import links, revisions, task_trees, tasks
+from crewboard.board import firings, links, revisions, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.purging import selection
 from crewboard.board.tables import stored
@@ -50,6 +50,7 @@ def scan(tx: Tx, table: str, columns: str, key: str = "id") -> Iterator[tuple[An
 def find(tx: Tx, going: set[str], schedules: Collection[str]) -> Copies:
     found = Copies(owners=[one for one in selection.reached(tx, list(going), selection.OWNERS) if one not in going])
     found.readers.update(found.owners, selection.column(tx, links.CHILDREN[0], [*going, *found.owners]))
+    found.readers.update(firings.readers(tx, [*going, *found.owners]))
     for _, task_id, message in scan(tx, "transcripts", "task_id, message"):
         if mentions(message, going):
             found.readers.add(task_id)

@@ -94,6 +94,25 @@ ALTER TABLE sent_parts ADD COLUMN began_at DOUBLE PRECISION NOT NULL DEFAULT 0;
 -- The code of the reason for what happened when it was last due.
 ALTER TABLE schedules ADD COLUMN last_cause TEXT;
 
+-- The time of a schedule that fires once. Unlike `next_at`, it outlasts a pause.
+ALTER TABLE schedules ADD COLUMN once_at DOUBLE PRECISION;
+
+-- The cards that schedules have put up, in order. `schedule_id` is NULL once the schedule has been removed.
+CREATE TABLE firings (
+    id SERIAL_KEY,
+    task_id TEXT NOT NULL UNIQUE REFERENCES tasks (id),
+    schedule_id BIGINT
+);
+CREATE INDEX firings_of_schedule ON firings (schedule_id, id);
+INSERT INTO firings (task_id, schedule_id)
+    SELECT tasks.id, schedules.id FROM tasks JOIN schedules ON tasks.created_by = 'schedule ' || schedules.name
+    WHERE part_of IS NULL AND tasks.created_at >= schedules.created_at ORDER BY seq;
+
+-- The scheduled cards that ended with nothing to report.
+CREATE TABLE silent_results (
+    task_id TEXT PRIMARY KEY REFERENCES tasks (id)
+);
+
 -- ==== New tables ====
 
 -- What a run changed in a `dir:` workspace. The three lists are JSON, and name only the first paths.
