@@ -84,7 +84,8 @@ def test_report_sums_the_period_by_day_profile_and_tenant(any_board):
     finish(any_board, "b", Spend(2, 200, 20, None), assignee="coder")
     any_board.cancel([any_board.create("dropped", assignee="coder").id])
     with any_board.write() as tx:
-        tx.rows("INSERT INTO ledger VALUES (?, 'writer', '', 1, 1, 1, 9)", int(tx.now // 86400) - 7)
+        columns = "day, profile, tenant, requests, input_tokens, output_tokens, cost_usd"
+        tx.rows(f"INSERT INTO ledger ({columns}) VALUES (?, 'writer', '', 1, 1, 1, 9)", int(tx.now // 86400) - 7)
     week = charts.report(any_board, 7)
     assert week.total == charts.Output(2, Spend(3, 300, 30, 0.5))
     assert len(week.days) == 7 and sum(day.done for day in week.days.values()) == 2
