@@ -10,6 +10,7 @@ from contextlib import closing, suppress
 from functools import partial
 
 from crewboard.chat import handling
+from crewboard.chat.activity import Activity
 from crewboard.chat.connections import KeptConnection
 from crewboard.delivery import outbox
 from crewboard.domain.platforms import Platform
@@ -50,6 +51,7 @@ class Hub:
 
     async def _run(self) -> None:
         self._lock.take(timeout=5)
+        activity = Activity(self._boards, lambda: {name: kept.connection for name, kept in self._connections.items()})
         with closing(self._boards.first.catalog.listen()) as listener:
             changed: set[str] = set()
 
@@ -64,10 +66,12 @@ class Hub:
                 changed.clear()
                 with self._boards.guard("chat"):
                     await self._start_work(heard)
+                activity.wake()
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._woken.wait(), _TICK)
         if self._running:  # a send that is cut off would be repeated
             await asyncio.wait(self._running.values(), timeout=3)
+        await activity.close()
         await self._update_connections({})
         self._lock.leave()
 

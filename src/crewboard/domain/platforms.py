@@ -126,6 +126,20 @@ class FileSource(Protocol):
         """Return where the file is. Raises Undeliverable if it cannot be had."""
 
 
+@runtime_checkable
+class Live(Protocol):
+    """What a connection also is, if it can show that work is under way."""
+
+    async def keep_typing(self, to: Address, message_key: str) -> None:
+        """Show that a reply to the `Incoming` with this key is being written, until cancelled."""
+
+    async def send_editable(self, to: Address, text: str, key: str) -> str:
+        """Send plain text as `send` does, in a message that `edit` can change any number of times."""
+
+    async def edit(self, to: Address, message_id: str, text: str) -> None:
+        """Replace its text, which may be the same. Raises Undeliverable if it is gone, or too old."""
+
+
 def fitting(buttons: Sequence[Button]) -> list[Button]:
     """Return the buttons that a platform accepts. One that it refused would take the whole message with it."""
     labels = {words: label for label, words in buttons if 0 < len(words.encode()) <= _WORDS_BYTES}

@@ -83,6 +83,9 @@ class FakeChat:
         self.downloads = []  # the Upload of each request for a file's bytes
         self.download_faults = deque()  # what the next downloads meet: BROKEN, CUT or STALLED
         self.refuses_formatting = False
+        self.typing = []  # (chat, thread) each time that the bot showed that it is working
+        self.edits = []  # the id of the message of each accepted edit
+        self.edit_faults = deque()  # what the next edits meet
         self._ids = itertools.count(1000)
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
@@ -159,6 +162,17 @@ class FakeChat:
         sent = Sent(self.new_id(), chat, thread, **content)
         self.sent.append(sent)
         return sent
+
+    def next_edit_fault(self):
+        return self.edit_faults.popleft() if self.edit_faults else None
+
+    def find(self, message_id):
+        """The bot's message, unless a person has deleted it by taking it out of `sent`."""
+        return next((sent for sent in self.sent if sent.id == message_id), None)
+
+    def rewrite(self, sent, text):
+        sent.text = text
+        self.edits.append(sent.id)
 
     async def serve_upload(self, request, upload):
         self.downloads.append(upload)

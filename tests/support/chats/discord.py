@@ -106,6 +106,8 @@ class Discord(FakeChat):
             web.get("/attachments/{id}", self._download),
             api("POST", f"/applications/{BOT}/commands", self._register),
             api("POST", "/channels/{channel}/messages", self._create),
+            api("PATCH", "/channels/{channel}/messages/{id}", self._edit),
+            api("POST", "/channels/{channel}/typing", self._type),
             web.post("/api/v10/interactions/{id}/{token}/callback", self._callback),
             web.get("/gateway", self._gateway),
         ]
@@ -277,9 +279,30 @@ class Discord(FakeChat):
             self.answered_presses.append(request.match_info["id"])
         return answer({"interaction": {"id": request.match_info["id"], "type": 2}})
 
+    def _place(self, channel):
+        return (self.group, channel) if channel in self.threads else (channel, "")
+
+    async def _type(self, request):
+        self.typing.append(self._place(request.match_info["channel"]))
+        return web.Response(status=204)
+
+    async def _edit(self, request):
+        channel = request.match_info["channel"]
+        sent = self.find(request.match_info["id"])
+        body = await request.json()
+        if fault := self.next_edit_fault():
+            return answer(FAULTS[fault][1], FAULTS[fault][0])
+        if not sent or (sent.chat, sent.thread) != self._place(channel):
+            return answer({"message": "Unknown Message", "code": 10008}, 404)
+        if len(body["content"]) > 2000:
+            return answer({"message": "Invalid Form Body", "code": 50035}, 400)
+        assert body["allowed_mentions"] == {"parse": []}  # an edit does not inherit them
+        self.rewrite(sent, read_discord(body["content"])[0])
+        return answer(self._keep(self._message(sent.id, channel, BOT, body["content"])))
+
     async def _create(self, request):
         channel = request.match_info["channel"]
-        chat, thread = (self.group, channel) if channel in self.threads else (channel, "")
+        chat, thread = self._place(channel)
         if request.content_type == "application/json":
             body, content = await request.json(), {}
         else:

@@ -62,6 +62,9 @@ class Feishu(FakeChat):
         self._unacknowledged = {}
         self._files = {}
         self._uuids = {}
+        self._shared_cards = set()  # the ids of those that may be updated
+        self._places = {}  # a person's message's id: (chat, thread)
+        self.reactions = {}  # a reaction's id: its emoji
         self._values = {}  # (a card's id, a button's words): all that the button carries
 
     def routes(self):
@@ -73,6 +76,9 @@ class Feishu(FakeChat):
             web.post("/open-apis/im/v1/files", self._authorised(self._upload)),
             web.post("/open-apis/im/v1/messages", self._authorised(self._send)),
             web.post("/open-apis/im/v1/messages/{id}/reply", self._authorised(self._send)),
+            web.patch("/open-apis/im/v1/messages/{id}", self._authorised(self._update_card)),
+            web.post("/open-apis/im/v1/messages/{id}/reactions", self._authorised(self._react)),
+            web.delete("/open-apis/im/v1/messages/{id}/reactions/{reaction}", self._authorised(self._unreact)),
             web.get("/open-apis/im/v1/messages/{id}", self._authorised(self._message)),
             web.get("/open-apis/im/v1/messages/{id}/resources/{key}", self._authorised(self._resource)),
         ]
@@ -105,6 +111,7 @@ class Feishu(FakeChat):
     async def _push(self, said):
         message = {"message_id": said.id, "chat_id": said.chat, "chat_type": "p2p", "message_type": "text"}
         text = said.text
+        self._places[said.id] = (said.chat, said.thread)
         if said.chat == self.group:
             message |= {"chat_type": "group", "mentions": [BOT]}
             text = f"{BOT['key']} {text}"
@@ -248,7 +255,38 @@ class Feishu(FakeChat):
             self._uuids[body["uuid"]] = sent
         return success(data={"message_id": self._uuids[body["uuid"]].id})
 
+    async def _react(self, request):
+        if request.match_info["id"] not in self._places:
+            return refusal(400, 231003, "The message is not found, maybe not exist or deleted.")
+        reaction = f"re_{self.new_id()}"
+        self.reactions[reaction] = (await request.json())["reaction_type"]["emoji_type"]
+        self.typing.append(self._places[request.match_info["id"]])
+        return success(data={"reaction_id": reaction})
+
+    async def _unreact(self, request):
+        del self.reactions[request.match_info["reaction"]]
+        return success(data={})
+
+    async def _update_card(self, request):
+        sent = self.find(request.match_info["id"])
+        card = json.loads((await request.json())["content"])
+        if fault := self.next_edit_fault():
+            return refusal(*FAULTS[fault])
+        if not sent:
+            return refusal(400, 230011, "The message was withdrawn.")
+        if sent.id not in self._shared_cards or not card["config"].get("update_multi"):
+            return refusal(400, 230001, "Only a shared card can be updated.")
+        if time.time() - sent.time > 14 * 86400:
+            return refusal(400, 230031, "Message can only be updated within fourteen days.")
+        self.rewrite(sent, card["elements"][0]["text"]["content"])
+        return success(data={})
+
     def _record_card(self, place, card):
+        if card["config"].get("update_multi"):
+            (words,) = card["elements"]
+            sent = self.record(*place, text=words["text"]["content"])
+            self._shared_cards.add(sent.id)
+            return sent
         words, row = card["elements"]
         assert {part["text"]["tag"] for part in [words, *row["actions"]]} == {"plain_text"}
         buttons = {button["text"]["content"]: button["value"]["words"] for button in row["actions"]}

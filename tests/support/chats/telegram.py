@@ -154,6 +154,12 @@ class Telegram(FakeChat):
                 if "allowed_updates" in form:
                     self._allowed = json.loads(form["allowed_updates"])
                 return await self._updates(request, int(form.get("offset", 0)), float(form.get("timeout", 0)))
+            case "sendChatAction":
+                assert form["action"] == "typing"
+                self.typing.append((form["chat_id"], form.get("message_thread_id", "")))
+                return result(True)
+            case "editMessageText":
+                return self._edit(request, form)
             case "sendMessage" | "sendDocument":
                 refused = self._refuse(request, form)
                 return self._accept(form) if refused is None else refused
@@ -184,13 +190,27 @@ class Telegram(FakeChat):
             return refusal(400, "Bad Request: message is empty or too long")
         if not all(0 < len(words.encode()) <= 64 for words in buttons(form).values()):
             return refusal(400, "Bad Request: BUTTON_DATA_INVALID")
+        return self._answer_to(request, self.next_fault(form["chat_id"]))
+
+    def _edit(self, request, form):
+        sent = self.find(form["message_id"])
+        if fault := self.next_edit_fault():
+            return self._answer_to(request, fault)
+        if not sent or sent.chat != form["chat_id"]:
+            return refusal(400, "Bad Request: message to edit not found")
+        if sent.text == form["text"]:
+            return refusal(400, "Bad Request: message is not modified: specified new message content is the same")
+        self.rewrite(sent, form["text"])
+        return result(envelope(sent.id, sent.chat, sent.thread) | {"from": BOT})
+
+    def _answer_to(self, request, fault):
         return {
             None: None,
             THROTTLED: refusal(429, "Too Many Requests: retry after 1", retry_after=1),
             BROKEN: web.Response(status=502, text=f"No upstream for {request.path}"),
             DISGUISED: refusal(500, "Internal Server Error", status=200),
             GONE: refusal(403, "Forbidden: bot was blocked by the user"),
-        }[self.next_fault(form["chat_id"])]
+        }[fault]
 
     def _accept(self, form):
         if "document" in form:

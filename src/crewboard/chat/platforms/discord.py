@@ -40,6 +40,7 @@ _COMMAND: Any = {
     "options": [{"type": 3, "name": "text", "description": "For example: list, or create Write the report"}],
 }
 _BAD_TOKEN = "Discord refused DISCORD_BOT_TOKEN. Copy a new one from the Bot page of the Developer Portal."
+_TYPING_SECONDS = 8  # Discord shows it for ten
 # How much is fetched of what was written while the gateway was down.
 CATCH_UP_CHATS = 100
 CATCH_UP_MESSAGES = 1000  # of each chat, whoever they were for
@@ -116,6 +117,21 @@ class Discord:
             finally:
                 file.close()
 
+    async def keep_typing(self, to: Address, message_key: str) -> None:
+        channel = await self._channel(to)
+        while True:
+            with _explained(refusal=Undeliverable):
+                await channel.typing()
+            await asyncio.sleep(_TYPING_SECONDS)
+
+    async def send_editable(self, to: Address, text: str, key: str) -> str:
+        return await self._post(to, key, content=formatting.content([Span(text)]), silent=True)
+
+    async def edit(self, to: Address, message_id: str, text: str) -> None:
+        channel = await self._channel(to)
+        with _explained(refusal=Undeliverable):
+            await channel.get_partial_message(int(message_id)).edit(content=formatting.content([Span(text)]))
+
     async def locate(self, file: ChatFile) -> Link:
         sender = await self._logged_in_sender()
         with _explained(refusal=Undeliverable):
@@ -171,14 +187,17 @@ class Discord:
                     self._sender = await self._log_in()
                 return self._sender
 
-    async def _post(self, to: Address, key: str, **content: Any) -> str:
+    async def _channel(self, to: Address) -> discord.PartialMessageable:
         channel = to.thread_id or to.chat_id
         if not channel.isdecimal():
             raise Undeliverable(f'"{channel}" is not the id of a Discord channel, which is a number.')
         sender = await self._logged_in_sender()
+        return sender.get_partial_messageable(int(channel))
+
+    async def _post(self, to: Address, key: str, **content: Any) -> str:
+        target = await self._channel(to)
         nonce = hashlib.sha256(key.encode()).hexdigest()[:25]
         with _explained(refusal=Undeliverable):
-            target = sender.get_partial_messageable(int(channel))
             return str((await target.send(nonce=nonce, suppress_embeds=True, **content)).id)
 
 

@@ -121,6 +121,24 @@ class Feishu:
         upload = await self._call("POST", "/im/v1/files", data=form, files={"file": (path.name, content)})
         return await self._post(to, "file", {"file_key": upload["data"]["file_key"]}, key)
 
+    async def keep_typing(self, to: Address, message_key: str) -> None:
+        """Put the reaction "Typing" on the person's message, since a bot has no typing indicator."""
+        path = f"/im/v1/messages/{quote(message_key, safe='')}/reactions"
+        adding = asyncio.create_task(self._call("POST", path, json={"reaction_type": {"emoji_type": "Typing"}}))
+        try:
+            await asyncio.shield(adding)  # or a quick reply would leave a reaction whose id nobody knows
+            await asyncio.Event().wait()
+        finally:
+            reaction = (await adding)["data"]["reaction_id"]
+            await self._call("DELETE", f"{path}/{quote(reaction, safe='')}")
+
+    async def send_editable(self, to: Address, text: str, key: str) -> str:
+        return await self._post(to, "interactive", _editable_card(text), key)
+
+    async def edit(self, to: Address, message_id: str, text: str) -> None:
+        body = {"content": json.dumps(_editable_card(text), ensure_ascii=False)}
+        await self._call("PATCH", f"/im/v1/messages/{quote(message_id, safe='')}", json=body)
+
     async def locate(self, file: ChatFile) -> Link:
         return Link(f"{self._url}/open-apis{file.ref}", await self._authorisation(), self._answer)
 
@@ -269,6 +287,12 @@ def _card(to: Address, text: str, buttons: Sequence[Button]) -> Json:
         {"tag": "action", "layout": "flow", "actions": actions},
     ]
     return {"config": {"enable_forward": False}, "elements": elements}
+
+
+def _editable_card(text: str) -> Json:
+    """Return a card that can be updated for all its readers. A text message can be edited only 20 times."""
+    words = {"tag": "div", "text": {"tag": "plain_text", "content": formatting.inert(text)}}
+    return {"config": {"update_multi": True}, "elements": [words]}
 
 
 def _press(delivery: Any) -> Incoming:

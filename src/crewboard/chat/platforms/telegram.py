@@ -30,7 +30,7 @@ with extra("telegram"):
         User,
         error,
     )
-    from telegram.constants import ChatType
+    from telegram.constants import ChatAction, ChatType
     from telegram.request import HTTPXRequest
 
     from crewboard.chat.platforms import telegram_files
@@ -39,6 +39,8 @@ log = logging.getLogger(__name__)
 
 POLL_SECONDS = 30
 UPLOAD_SECONDS = 300
+_TYPING_SECONDS = 4  # Telegram shows it for five
+_NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
 _UPDATES = ("message", "callback_query")
 _TOKEN = re.compile(r"\d+:[\w-]+", re.ASCII)
 _COMMAND = re.compile(r"(\s*/\w+)(?:@(\w+))?", re.ASCII)
@@ -83,14 +85,13 @@ class Telegram:
         return formatting.fits(spans)
 
     async def send_formatted(self, to: Address, spans: Sequence[Span], key: str, buttons: Sequence[Button] = ()) -> str:
-        no_preview = LinkPreviewOptions(is_disabled=True)
         keys = [InlineKeyboardButton(label, callback_data=words) for label, words in fitting(buttons)]
         keyboard = InlineKeyboardMarkup.from_column(keys) if keys else None
         method = partial(
             self._bot.send_message,
             text=formatting.text(spans),
             entities=[MessageEntity(**entity) for entity in formatting.entities(spans)],
-            link_preview_options=no_preview,
+            link_preview_options=_NO_PREVIEW,
             reply_markup=keyboard,
         )
         return await self._post(to, method)
@@ -100,6 +101,27 @@ class Telegram:
         return await self._post(
             to, partial(self._bot.send_document, document=data, filename=path.name, read_timeout=UPLOAD_SECONDS)
         )
+
+    async def keep_typing(self, to: Address, message_key: str) -> None:
+        thread = int(to.thread_id) if to.thread_id else None
+        while True:
+            with self._explained():
+                await self._bot.send_chat_action(to.chat_id, ChatAction.TYPING, message_thread_id=thread)
+            await asyncio.sleep(_TYPING_SECONDS)
+
+    async def send_editable(self, to: Address, text: str, key: str) -> str:
+        method = partial(self._bot.send_message, text=text, link_preview_options=_NO_PREVIEW, disable_notification=True)
+        return await self._post(to, method)
+
+    async def edit(self, to: Address, message_id: str, text: str) -> None:
+        with self._explained():
+            try:
+                await self._bot.edit_message_text(text, to.chat_id, int(message_id), link_preview_options=_NO_PREVIEW)
+            except error.ChatMigrated:
+                raise Undeliverable("The group has become a supergroup, in which its messages have new ids.") from None
+            except error.BadRequest as failure:
+                if "not modified" not in failure.message:
+                    raise
 
     async def locate(self, file: ChatFile) -> Link:
         with self._explained():
