@@ -13,7 +13,7 @@ from genai_prices import Usage, calc_price
 
 import crewboard.cli.main  # noqa: F401  (it adds the command line's own verbs)
 from crewboard.agent import board_tools, toolset_loader
-from crewboard.agent.toolsets import kanban, schedules
+from crewboard.agent.toolsets import kanban
 from crewboard.calls import manual
 from crewboard.calls.parameters import Parameter
 from crewboard.calls.parser import COMMON
@@ -89,7 +89,7 @@ def _tools() -> Iterator[str]:
         "Only for a reviewer": map(kanban.as_tool, board_tools.FOR_A_REVIEW),
         "Only for the card that `specify` puts up": map(kanban.as_tool, board_tools.FOR_A_SPECIFICATION),
         "Only for an orchestrator that has a goal to change": map(kanban.as_tool, board_tools.FOR_REPLANNING),
-        "Only while answering a chat": schedules.TOOLS,
+        "Only while answering a chat": kanban.FOR_A_CHAT_TURN,
     }
     groups |= {heading: {tool.definition.name: tool for tool in tools} for heading, tools in special.items()}
     for heading, tools in groups.items():

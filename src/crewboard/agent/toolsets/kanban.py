@@ -5,7 +5,7 @@ from typing import Any
 from crewboard.agent import board_tools, citations
 from crewboard.agent.job import Job
 from crewboard.agent.tools import CallingJob, Tool, Toolset, verb_tool
-from crewboard.agent.toolsets import schedules
+from crewboard.agent.toolsets import chat_status, schedules
 from crewboard.domain.states import TaskKind
 
 
@@ -19,15 +19,16 @@ def as_tool(offer: board_tools.BoardTool) -> Tool:
 
 
 TOOLS = [as_tool(offer) for offer in board_tools.FOR_EVERY_CARD]
+FOR_A_CHAT_TURN = [*schedules.TOOLS, chat_status.TOOL]
 
 
 class _Board(Toolset):
     async def connect(self, job: Job) -> list[Tool]:
-        """Return the tools for this kind of task. Only a chat's turn gets the schedules."""
+        """Return the tools for this kind of task. Only a chat's turn gets the schedules and `send_status`."""
         with job.session.read() as tx:
             tools = [as_tool(offer) for offer in board_tools.for_card(tx, job.task)]
         if job.task.kind is TaskKind.CHAT_TURN:
-            tools += schedules.TOOLS
+            tools += FOR_A_CHAT_TURN
         return tools
 
     def withheld(self, job: Job) -> set[str]:
