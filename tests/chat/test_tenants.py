@@ -11,6 +11,8 @@ from crewboard.delivery import outbox
 from crewboard.domain.chat import Incoming
 from crewboard.verbs import chat_status
 from tests.chat.test_history import HERE, as_worker, latest, result, say  # noqa: F401 - a fixture
+from tests.support.chats.telegram import Telegram
+from tests.support.model import call, steps
 
 
 class Recorder:
@@ -123,3 +125,20 @@ def test_status_reaches_the_chat_and_no_model(board, say, is_tied):  # noqa: F81
     with as_worker(board, "And now?") as turn:
         assert "merger" not in told + turn.context()
         assert "lawsuit" not in told + turn.context()
+
+
+def test_orchestrator_has_the_status_sent_and_a_tied_chat_runs_a_goal(board, kanban, model):
+    model.script = steps(call("send_status"), call("kanban_complete", summary="That is all."))
+    board.create("bolt lawsuit", tenant="bolt")
+    with Telegram() as chat:
+        chat.configure(board)
+        kanban.gateway()
+        chat.say("What is the status?")
+        chat.wait_for("That is all.")
+        assert chat.matching("[bolt] bolt lawsuit")
+        board.pause()
+        chat.say("/kanban here --tenant acme")
+        chat.say("/kanban run Write a poem")
+        chat.wait_for("is with the orchestrator")
+    assert not any("lawsuit" in request.text for request in model.requests)
+    assert [card.title for card in board.list(tenant="acme")] == ["Write a poem"]
