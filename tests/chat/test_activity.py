@@ -26,7 +26,7 @@ def hurried(monkeypatch, board):
     monkeypatch.setattr(progress, "FIRST_AFTER", 0)
     monkeypatch.setattr(activity, "EDIT_SECONDS", 0.02)
     monkeypatch.setattr(activity, "_LOOK_SECONDS", 0.02)
-    board.profiles_create("writer", command="true")
+    board.profiles_create("writer", command="true", may_assign=["writer"])
 
 
 def plan(board, goal, *titles):
