@@ -8,13 +8,14 @@ from types import SimpleNamespace
 import pytest
 
 from crewboard.cli import main
+from crewboard.profiles import profile
 from tests.support.cli import until
 from tests.support.model import call
 
 
 @pytest.fixture
 def cards(board):
-    """Two ideas, a ready card of the profile "default", one on hold, and one that is done."""
+    """Two ideas, a ready card of the profile "default" with its child, one on hold, and one that is done."""
     board.profiles_create("default", command="exit 1")
     board.boards_create("spare")
     made = {
@@ -24,6 +25,7 @@ def cards(board):
         "HELD": board.create("held", initial_status="blocked"),
         "DONE": board.create("done"),
     }
+    made["NEXT"] = board.create("next", parents=[made["READY"].id])
     board.complete(made["DONE"].id, summary="yes")
     board.comment(made["A"].id, "the newest event")
     return {name: task.id for name, task in made.items()}
@@ -56,6 +58,11 @@ def fits(found, wanted):
 
 # A line, part of its JSON, and part of what it says beside that.
 WORKING = [
+    ("boards create lab --description 'Our 实验' --icon 🧪", {"description": "Our 实验", "icon": "🧪"}, ""),
+    ("block READY not yet", {"id": "READY", "block_reason": "not yet"}, ""),
+    ("block READY not yet --ids NEXT", [{"id": "READY"}, {"id": "NEXT", "block_reason": "not yet"}], ""),
+    ("create essay --goal", {"reviewer": "reviewer", "goal_max_turns": 20}, 'Created the profile "reviewer"'),
+    ("create essay --goal --goal-max-turns 5 --reviewer default", {"reviewer": "default", "goal_max_turns": 5}, ""),
     ("boards rm spare --delete", {"name": "spare", "erased": True}, ""),
     ("promote A", {"id": "A", "status": "ready"}, ""),
     ("promote A B", [{"id": "A", "status": "ready"}, {"id": "B", "status": "ready"}], ""),
@@ -71,6 +78,10 @@ WORKING = [
     ("gc", {"events": None, "logs": None}, ""),
 ]
 REFUSED = [
+    ("block READY why --ids DONE", "is done"),
+    ("create essay --goal --reviewer human", "a profile judges"),
+    ("create essay --goal --goal-max-turns 0", "whole number from 1"),
+    ("create essay --goal --goal-max-turns 101", "at most 100"),
     ("boards rm default --delete", "cannot be erased"),
     ("promote A DONE", "cannot be made ready"),
     ("decompose A --all", "Name one card"),
@@ -133,12 +144,41 @@ def test_planning_takes_every_idea_and_an_author(board, cards, kanban, model):
         return call("kanban_complete", summary="done")
 
     model.script = plan
-    board.cancel(cards["READY"])
+    board.cancel(cards["READY"], tree=True)
     vague = board.create("vague", triage=True)
     kanban("specify", vague.id, "--author", "cron")
     assert [event.payload["by"] for event in board.events(vague.id) if event.kind == "specifying"] == ["cron"]
     made = kanban.json("decompose", "--all")["tasks"]
     assert sorted(task["title"] for task in made) == ["idea a", "idea b", "step", "step"]
+
+
+def test_a_goal_is_sent_back_until_it_passes_or_its_turns_run_out(board, kanban, model):
+    judged = []
+
+    def work_or_judge(request):
+        if "kanban_approve" not in request.tools:
+            return call("kanban_complete", summary="draft")
+        judged.append(request.title)
+        if judged.count("Review: fair") == 4 and request.title == "Review: fair":
+            return call("kanban_approve")
+        return call("kanban_request_changes", feedback="more")
+
+    model.script = work_or_judge
+    board.config_set("max_runs", "2")
+    board.profiles_create("author")
+    fair = board.create("fair", assignee="author", goal=True)
+    hopeless = board.create("hopeless", assignee="author", goal=True, goal_max_turns=2)
+    kanban("dispatch")
+    fair, hopeless = board.fresh([fair, hopeless])
+    assert (fair.status, len(board.runs(fair.id))) == ("done", 4)
+    assert (hopeless.status, hopeless.review_id, len(board.runs(hopeless.id))) == ("review", None, 2)
+    assert board.approve(hopeless.id).status == "done"
+
+
+def test_the_judge_is_never_the_worker_and_borrows_its_model_if_the_home_has_none(board):
+    board.profiles_create("reviewer", model="ollama:small")
+    assert board.create("check", assignee="reviewer", goal=True).reviewer == "judge"
+    assert profile.load(board.home, "judge").model == "ollama:small"
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

@@ -13,7 +13,7 @@ from tests.support.kernel import board, on_sqlite  # noqa: F401
 # ruff: noqa: F811
 COLUMNS = {
     "tasks": "id title body assignee status priority created_by created_at started_at completed_at workspace_kind "
-    "workspace_path result idempotency_key last_failure_error",
+    "workspace_path result idempotency_key last_failure_error goal_mode goal_max_turns",
     "task_links": "parent_id child_id",
     "task_runs": "id task_id profile started_at ended_at outcome summary metadata error worker_pid",
     "task_comments": "task_id author body created_at",
@@ -222,3 +222,14 @@ def test_a_damaged_board_fails_the_command_but_not_the_other_boards(board, old, 
     assert '"broken" was not imported' in kanban.refused("import", "hermes", env={"HERMES_HOME": str(old)})
     assert [task.id for task in board.list()] == [t(1)]
     assert [one.slug for one in board.boards_list()] == ["default"]
+
+
+def test_a_card_keeps_its_goal_loop(board, old, source):
+    source.card(t(1), "ready", goal_mode=1, goal_max_turns=7)
+    source.card(t(2), "ready", goal_mode=1)
+    source.card(t(3), "ready", goal_mode=0, goal_max_turns=7)
+    source.save(old)
+    board.import_hermes(str(old))
+    loops = {task.id: (task.reviewer, task.goal_max_turns) for task in board.list()}
+    assert loops == {t(1): ("reviewer", 7), t(2): ("reviewer", 20), t(3): (None, None)}
+    assert (board.home.profiles / "reviewer").is_dir()
