@@ -1,13 +1,13 @@
 """Verbs that end a task's work: complete and block."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, overload
 
 from crewboard.access import policy
 from crewboard.access.session import Session
 from crewboard.board import run_lifecycle, runs, tasks, transitions
 from crewboard.board.connection import Tx
-from crewboard.calls.parameters import Duration, LongText, Sentence, TaskId, TaskIds, Traits
+from crewboard.calls.parameters import Duration, LongText, MoreIds, Sentence, TaskId, TaskIds, Traits
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import AsTool, Permission, Section
 from crewboard.domain import reasons
@@ -157,6 +157,19 @@ def _record_approval(tx: Tx, task: Task, by: str, checked: list[Task]) -> None:
     shown_work.record_approval(tx, task, by, task.id)
 
 
+@overload
+def block(
+    session: Session,
+    /,
+    task_id: str,
+    reason: str = "",
+    *,
+    choices: Sequence[str] = (),
+    default: str | None = None,
+    timeout: str | float | None = None,
+) -> Task: ...
+@overload
+def block(session: Session, /, task_id: str, reason: str = "", *, ids: Sequence[str]) -> Task | list[Task]: ...
 @verb(
     permission=Permission.WORK,
     for_runs=True,
@@ -174,7 +187,8 @@ def block(
     choices: Annotated[Sequence[str], Traits("ANSWER", flag="--choice", is_text=True)] = (),
     default: Annotated[str | None, Traits("ANSWER", is_text=True)] = None,
     timeout: Duration | None = None,
-) -> Task:
+    ids: MoreIds = (),
+) -> Task | list[Task]:
     """Stop a card until a person answers.
 
     Args:
@@ -183,22 +197,25 @@ def block(
         choices: A worker's short answers to pick from.
         default: The choice to take if nobody answers.
         timeout: When to take it, such as 4h.
+        ids: More cards to block for the same reason. All are blocked or none is, and the result is a list.
     """
     if session.actor.is_run:
         reason = input_limits.required("reason", reason)
     input_limits.text(session.settings, "reason", reason)
     question = _question(session, listed(choices), default, timeout)
     with session.write() as tx:
-        task = session.card(tx, task_id)
+        cards = session.cards(tx, [task_id, *listed(ids)])
         by = None if session.actor.is_run else session.actor_name(tx)
-        policy.own_only(session, task, "block")
-        transitions.check(task, Move.BLOCK)
         kind = BlockKind.HOLD if by else BlockKind.QUESTION
         cause = reasons.words(reason) if reason else Reason(Code.PUT_ON_HOLD, by=by)
         verdict = Verdict(Outcome.BLOCKED, str(cause), block_kind=kind, by=by, cause=cause, question=question)
-        if not give(session, tx, task, verdict):
-            transitions.block(tx, task, kind, cause, by)
-    return session.fresh([task])[0]
+        for task in session.each(tx, cards):
+            policy.own_only(session, task, "block")
+            transitions.check(task, Move.BLOCK)
+            if not give(session, tx, task, verdict):
+                transitions.block(tx, task, kind, cause, by)
+    blocked = session.fresh(cards)
+    return blocked if ids else blocked[0]
 
 
 def _question(
