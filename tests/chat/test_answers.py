@@ -330,4 +330,4 @@ def test_go_starts_only_an_ask_that_its_writer_saw(chat, board, model):
     chat.handle()
     assert "Morning" not in [task.title for task in board.list()]
     board.cancel([task.id for task in board.list()])
-    assert "Started" in notice_text.text(chat.say("开始", new))
+    assert "已启动" in notice_text.text(chat.say("开始", new))

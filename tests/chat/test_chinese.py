@@ -1,7 +1,5 @@
 """A chat in Chinese is answered in Chinese, with no setting."""
 
-import re
-
 import pytest
 
 from crewboard.domain.errors import Invalid
@@ -13,6 +11,7 @@ from crewboard.domain.text import cleaned, phrase
 from crewboard.domain.translations import translated
 from crewboard.services import languages
 from tests.support.chats.telegram import Telegram
+from tests.support.cli import until
 from tests.support.kernel import ask
 
 
@@ -47,10 +46,15 @@ def test_a_whole_conversation_follows_its_people(board, kanban):
         chat.press(stopped, "取消")
         chat.wait_for(f"已取消 {task.id}。")
         chat.say(f"/kanban cancel {task.id}")
-        chat.wait_for("不能变为")
+        chat.wait_for("状态是“已取消”")
         chat.say(f"/kanban why {task.id} --json")
         chat.wait_for("it was cancelled")
-        print(*(one.text for one in chat.matching("")), sep="\n-----\n")
+
+        board.profiles_create("sleeper", command="sleep 600")
+        running = board.create("Sleep", assignee="sleeper")
+        until(lambda: board.show(running.id).task.status == "running")
+        chat.say(f"/kanban comment {running.id} 先停一下")
+        chat.wait_for(f"只能重启：kanban reclaim {running.id}")
 
         kanban("config", "set", "language", "EN")
         chat.say("/kanban create 再写一份")
@@ -88,4 +92,4 @@ def test_a_phrase_is_stored_and_masked_as_plain_english():
 
     assert translated(Invalid(said), "zh") == "我听到的是：secret"
     assert plain([said]) == ["I heard: secret"]
-    assert cleaned(said, lambda text: re.sub("secret", "***", text)) == "I heard: ***"
+    assert cleaned(said, lambda text: text.replace("secret", "***")) == "I heard: ***"

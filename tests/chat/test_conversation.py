@@ -48,7 +48,7 @@ def test_command_as_a_phone_types_it_makes_exactly_that_card(write, board):
     assert "Created" in write("＠Writer，look into X\nin depth")
     assert board.list(search="depth")[0].title == "look into X"
     board.profiles_create("研究员", command="true")
-    assert "(ready, 研究员): 调研竞品" in write("@研究员 调研竞品")
+    assert "(就绪, 研究员): 调研竞品" in write("@研究员 调研竞品")
 
 
 @pytest.mark.parametrize(

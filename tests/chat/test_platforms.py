@@ -56,7 +56,7 @@ def a_card_asks_and_delivers_where_it_was_made(chat, board, thread):
     created, asked, answered, done, _ = chat.sent
     assert card in created.text
     assert asked is question
-    assert "Answered" in answered.text
+    assert "已回答" in answered.text  # the chat has written Chinese
     assert "Painted it" in done.text
     assert {(sent.chat, sent.thread) for sent in chat.sent} == {(said.chat, thread)}
 
@@ -92,7 +92,7 @@ def a_press_passes_the_same_gate_as_a_message(chat, board):
 def a_key_is_masked_and_its_writer_told(chat, board):
     board.config_set("GITHUB_PAT", "ghp_0123456789")
     chat.say("/kanban create 'Please set PARTITION_KEY to user_id2 with ghp_0123456789'")
-    assert "A secret in your message" in chat.wait_for("Please set PARTITION_KEY to user_id2 with [secret]").text
+    assert "你消息里的密钥" in chat.wait_for("Please set PARTITION_KEY to user_id2 with [secret]").text
 
 
 def a_rate_limit_is_waited_out(chat):

@@ -3,6 +3,7 @@
 import logging
 
 from crewboard.access.actor import Actor, Surface
+from crewboard.access.remarks import remarks
 from crewboard.access.session import Session
 from crewboard.calls import parser
 from crewboard.chat import commands, tokenizer, uploads
@@ -43,7 +44,8 @@ def drain(first: Session, address: Address, downloader: Downloader | None = None
             continue
         receipt = Receipt(message, languages.follow(first, message))
         try:
-            _handle(first, receipt, thread, downloader)
+            with remarks() as receipt.remarks:
+                _handle(first, receipt, thread, downloader)
         except NotYet as wait:
             return wait.seconds
         except answers.StillSending:
