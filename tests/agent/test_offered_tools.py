@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from crewboard.agent import next_steps
+from crewboard.agent import board_tools, next_steps
 from crewboard.domain import clock
 from crewboard.processes import sandbox
 from tests.support.model import call
@@ -34,6 +34,13 @@ def test_card_at_the_depth_limit_cannot_create(agent, board, server):
     assert "kanban_approve" not in json.dumps(server.requests[-1].body)
     agent.run(DONE, card=goal.subtasks[0])
     assert not re.search("kanban_(create|wait)", json.dumps(server.requests[-1].body))
+
+
+def test_worker_with_no_role_to_assign_to_cannot_create(board):
+    role = board.profiles_create("script", command="true")
+    names = [tool.name for tool in board_tools.for_run(board, board.create("alone", assignee="script"), role)]
+    assert "kanban_complete" in names
+    assert "kanban_create" not in names
 
 
 def test_no_terminal_is_offered_without_a_sandbox(agent, home, server, monkeypatch):

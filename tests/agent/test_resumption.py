@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import threading
 
@@ -178,7 +179,8 @@ def test_answer_that_repeats_or_begins_an_earlier_one_is_still_told(agent, serve
     for answer in ("100", "10", "100", "100"):
         agent.board.answer(card, answer)
         agent.run(card=card)
-        assert server.requests[-1].messages[-1]["content"].endswith(f"from a person\n\nada (a person):\n{answer}")
+        news = server.requests[-1].messages[-1]["content"]
+        assert re.search(rf"from a person\n\n[-\d :]+, ada \(a person\):\n{answer}\n", news)
 
 
 def test_refusal_that_a_fresh_start_would_meet_too_loses_no_step(agent, server):

@@ -88,6 +88,7 @@ def test_an_editor_plans_and_follows_work_but_cannot_reach_the_host(board, tmp_p
 
 def test_a_run_gets_the_built_in_agents_tools_and_only_its_own_authority(board):
     board.profiles_create("writer", command="cat")
+    board.profiles_create("helper", model="ollama:small")
     own, foreign = board.create("Mine", assignee="writer", tenant="a"), board.create("Theirs", tenant="b")
     run = board.claim(own.id).current_run_id
 
