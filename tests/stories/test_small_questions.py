@@ -4,9 +4,13 @@ import os
 import pty
 import select
 import subprocess
+import time
 
+from crewboard import Board
 from tests.support.chats.telegram import Telegram
-from tests.support.kernel import card
+from tests.support.cli import until
+from tests.support.fleet import Host
+from tests.support.kernel import card, kinds
 from tests.support.model import call
 
 LONG = "用蓝色，因为它和公司的标志以及去年的年度报告保持一致"  # over 64 bytes
@@ -82,3 +86,20 @@ def test_the_prompt_lists_the_choices_and_gives_way_to_the_default(board, kanban
     assert [one.body for one in board.show(task.id).comments if not one.run_id] == ["Large"]
     os.close(ours)
     os.close(theirs)
+
+
+def test_two_hosts_that_were_down_at_the_deadline_give_each_default_once(postgres_url, s3, kanban, tmp_path):
+    shared = {**s3.fresh(), "KANBAN_DATABASE_URL": postgres_url}
+    hosts = [Host(kanban, tmp_path / name, shared) for name in ("one", "two")]
+    board = hosts[0].board
+    tasks = [board.create("by hand") for _ in range(6)]
+    for seconds, task in enumerate(tasks, 1):
+        with Board(home=tmp_path / "one", private=shared, run_id=board.claim(task.id).current_run_id) as worker:
+            worker.block(task.id, "Which?", choices=["A", "B"], default="B", timeout=1 + seconds / 3)
+    until(lambda: board.show(tasks[0].id).offer.default_at < time.time(), "the first deadline")
+    for host in hosts:
+        host.start()
+    until(lambda: all(task.status == "ready" for task in board.fresh(tasks)), "every default")
+    assert [kinds(board, task).count("defaulted") for task in tasks] == [1] * len(tasks)
+    for host in hosts:
+        host.board.close()

@@ -58,9 +58,9 @@ def _first_for(tx: Tx, crew: Capacity, assignee: str, passing: frozenset[str]) -
 
 def next_timer(tx: Tx) -> float | None:
     """Return when a task is next due to start, or a question to get its default."""
-    sql = """SELECT (SELECT MIN(start_at) FROM tasks WHERE start_at IS NOT NULL),
-                    (SELECT MIN(default_at) FROM questions WHERE default_at IS NOT NULL)"""
-    return min((at for at in tx.rows(sql)[0] if at is not None), default=None)
+    sql = """SELECT MIN(start_at) FROM tasks WHERE start_at IS NOT NULL
+             UNION ALL SELECT MIN(default_at) FROM questions WHERE default_at IS NOT NULL"""
+    return min((at for (at,) in tx.rows(sql) if at is not None), default=None)
 
 
 def due(tx: Tx) -> list[Task]:
