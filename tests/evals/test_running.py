@@ -114,3 +114,18 @@ def test_the_sdk_reads_a_played_reply(tmp_path, stream):
     assert "你好" in shown
     assert asking.result().content == "Looking."
     assert json.loads(asking.result().tool_calls[0].function.arguments) == {"path": "a"}
+
+
+def test_a_jobs_change_is_left_on_the_goal_while_the_work_runs(model, capsys):
+    def crew(request):
+        if request.title != "Research":
+            research = call("kanban_create", title="Research", assignee="researcher")
+            planned = call("kanban_complete", summary="Planned.")
+            return planned if request.turns else research + planned
+        if request.turns == 0:
+            return call("web_search", query="queue service")
+        return call("kanban_complete", summary="Pick: Ostrin" if "Europe" in request.text else "Pick: Harbel")
+
+    model.script = crew
+
+    assert main(["late_constraint"]) == 0, capsys.readouterr().out

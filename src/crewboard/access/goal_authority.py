@@ -86,7 +86,7 @@ def _waits_for_person(tx: Tx, task: Task) -> bool:
 
 @contextmanager
 def keeping_limits(session: Session, tx: Tx, task: Task) -> Iterator[None]:
-    """Keep the counts of runs and review rounds in the task's tree, which only a person's act starts afresh."""
+    """Keep the counts of runs and review rounds in the task's tree, which only a person resets."""
     if not session.actor.is_run:
         yield
         return

@@ -73,7 +73,7 @@ def link(session: Session, parent_id: ParentId, child_id: ChildId) -> Task:
         if links.satisfied(tx, child):
             transitions.reconsider(tx, child)
         elif parent.ending is not Ending.SUCCEEDED:
-            person = None if own else by  # only a person's act starts the count of runs afresh
+            person = None if own else by  # only a person resets the count of runs
             runs.stop(tx, child, Verdict(Outcome.RECLAIMED, error=f"It now waits for {parent.id}.", by=person))
             transitions.reconsider(tx, child)
     return session.fresh([child])[0]
