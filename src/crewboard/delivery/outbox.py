@@ -65,7 +65,7 @@ async def drain(session: Session, connection: Connection, to: Address) -> float 
     while head := await asyncio.to_thread(_next, session, to):
         notice = head.notice
         if head.is_foreign:
-            await _record(session, empty_notices.withhold, notice)
+            await record(session, empty_notices.withhold, notice)
             continue
         if notice.retry_at > head.now:
             return notice.retry_at - head.now if notice.attempts else _REPLY_POLL
@@ -74,7 +74,7 @@ async def drain(session: Session, connection: Connection, to: Address) -> float 
         except Exception as error:  # noqa: BLE001 - whatever an SDK raises is this notice's failure, and is kept with it
             await _record_failure(session, head, error)
         else:
-            await _record(session, notices.close, notice)
+            await record(session, notices.close, notice)
     return None
 
 
@@ -132,7 +132,7 @@ async def _send_notice(session: Session, connection: Connection, head: _Next) ->
         else:
             buttons = notice_text.buttons(notice, head.language) if number == last_text else []
             message_id = await _send_text(connection, notice.to, part, key, buttons)
-        await _record(session, notices.note_part, notice, number, message_id, head.now)
+        await record(session, notices.note_part, notice, number, message_id, head.now)
 
 
 async def _send_text(
@@ -171,16 +171,16 @@ async def _record_failure(session: Session, head: _Next, error: Exception) -> No
     reason = session.current.mask(str(error) or repr(error))
     is_stale = notice.attempts > _GIVE_UP_ATTEMPTS and head.now - notice.created_at > _GIVE_UP_SECONDS
     if is_stale or isinstance(error, Undeliverable):
-        await _record(session, notices.close, notice, reason)
+        await record(session, notices.close, notice, reason)
         return
     if isinstance(error, Throttled):
         pause = min(error.seconds, _GIVE_UP_SECONDS)
     else:
         pause = min(2 ** min(notice.attempts, 12) / 2, _LONGEST_PAUSE)
-    await _record(session, notices.postpone, notice, pause, reason)
+    await record(session, notices.postpone, notice, pause, reason)
 
 
-async def _record(session: Session, change: Callable[..., None], *arguments: Any) -> None:
+async def record(session: Session, change: Callable[..., None], *arguments: Any) -> None:
     """Write a change, waiting for a board that is full, locked or away. Giving up would repeat the send."""
 
     def write() -> None:

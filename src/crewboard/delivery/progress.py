@@ -3,7 +3,6 @@
 These messages do not go through the outbox, so that one which fails or is throttled holds up no question or result.
 """
 
-import asyncio
 import logging
 from hashlib import sha256
 from typing import NamedTuple
@@ -12,6 +11,7 @@ from crewboard.access.session import Session
 from crewboard.board import chat_activity, firings, notices, task_trees, tasks
 from crewboard.board.chat_activity import Shown
 from crewboard.board.connection import Tx
+from crewboard.delivery import outbox
 from crewboard.domain.chat import Address
 from crewboard.domain.platforms import Live, Undeliverable
 from crewboard.domain.records import Task
@@ -96,9 +96,8 @@ async def show(session: Session, connection: Live, update: Update) -> None:
     except Undeliverable as error:
         logger.warning("The progress of %s is no longer shown in %s. %s", update.task_id, update.to, error)
         message_id = ""
-    await asyncio.to_thread(_record, session, update, message_id)
+    await outbox.record(session, _note, update, message_id)
 
 
-def _record(session: Session, update: Update, message_id: str) -> None:
-    with session.unfenced() as tx:
-        chat_activity.record(tx, update.task_id, update.to, message_id, update.digest, is_final=update.is_final)
+def _note(tx: Tx, update: Update, message_id: str) -> None:
+    chat_activity.record(tx, update.task_id, update.to, message_id, update.digest, is_final=update.is_final)
