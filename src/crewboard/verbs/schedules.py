@@ -112,9 +112,8 @@ def store(session: Session, name: str | None, columns: Json, first_time: float) 
             _check_agent_limits(session, tx, columns["expression"], columns["zone"], columns["overlap"])
         if len(present) >= tx.settings.max_schedules:
             raise TooLarge(f"A board has at most {len(present)} schedules (setting max_schedules). Remove one first.")
-        name = _free_name(
-            name, "reminder" if columns["expression"] == ONCE else columns["title"], {one.name for one in present}
-        )
+        named_after = "reminder" if columns["expression"] == ONCE else columns["title"]
+        name = _free_name(name, named_after, {one.name for one in present})
         by = session.actor_name(tx)
         events.record(tx, None, EventKind.SCHEDULE_ADDED, schedule=name, by=by)
         return schedules.add(tx, name=name, created_by=by, next_at=first_time, **columns)
