@@ -101,7 +101,7 @@ def translated_help() -> set[str]:
 
 
 def _entry(name: str, about: str, column: int) -> str:
-    return fill(about, _WIDTH, initial_indent=f"  {name} ".ljust(column), subsequent_indent=" " * column)
+    return fill(about, _WIDTH, initial_indent=f"  {name} ".ljust(column), subsequent_indent="".ljust(column))
 
 
 def usage(verb: Verb, extra: Sequence[Parameter] = ()) -> str:

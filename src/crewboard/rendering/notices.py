@@ -13,7 +13,7 @@ from crewboard.domain.text import clip, joined, one_line, phrase
 from crewboard.domain.translations import look_up, translated
 
 _LONGEST = 30_000
-_CHINESE_LABELS = {**CHINESE, "GO": "开始"}
+_CHINESE_LABELS = {choice.value: word for choice, word in CHINESE.items()} | {"GO": "开始"}
 _OF_WORK = (NoticeKind.DONE, NoticeKind.ANSWER, NoticeKind.PLAN, NoticeKind.REVIEW)
 
 

@@ -4,47 +4,54 @@ from collections.abc import Iterator, Sequence
 
 from crewboard.board.schedules import Schedule
 from crewboard.domain import cron
+from crewboard.domain.text import phrase
 from crewboard.rendering.style import Style, line
 
 
 def upcoming(schedule: Schedule) -> str:
-    return "paused" if schedule.next_at is None else cron.shown(schedule.next_at, schedule.zone)
+    return phrase("paused") if schedule.next_at is None else cron.shown(schedule.next_at, schedule.zone)
 
 
 def outcome(schedule: Schedule) -> str:
     """Say how its last firing went."""
     if schedule.last_firing == "started" and schedule.nothing_to_report:
-        return f"started {schedule.last_task_id}, which had nothing to report"
+        return phrase("started {task}, which had nothing to report", task=schedule.last_task_id)
     phrases = {
-        "started": f"started {schedule.last_task_id}",
-        "asked": "asked, and waits for GO",
-        "withdrawn": "asked, and was paused",
+        "started": phrase("started {task}", task=schedule.last_task_id),
+        "asked": phrase("asked, and waits for GO"),
+        "withdrawn": phrase("asked, and was paused"),
     }
     return phrases.get(schedule.last_firing or "") or f"{schedule.last_firing}. {line(schedule.last_reason or '')}"
 
 
 def _described(schedule: Schedule, style: Style) -> Iterator[str]:
     yield f"{style(schedule.name, 'strong')}  {line(schedule.title)}"
-    overlap = ", even if the last card has not ended" if schedule.overlap else ""
-    yield f"  when  {schedule.expression} ({schedule.zone}){overlap}"
-    yield f"  next  {upcoming(schedule)}"
+    overlap = phrase(", even if the last card has not ended") if schedule.overlap else ""
+    yield phrase(
+        "  when  {expression} ({zone}){overlap}", expression=schedule.expression, zone=schedule.zone, overlap=overlap
+    )
+    yield phrase("  next  {time}", time=upcoming(schedule))
     if schedule.chat:
         yield f"  {'asks' if schedule.ask else 'chat'}  {line(str(schedule.chat))}"
     elif schedule.is_plain_reminder:
-        yield "  chat  none, so it puts up a card and tells the board's subscribers"
+        yield phrase("  chat  none, so it puts up a card and tells the board's subscribers")
     if schedule.last_at:
-        yield f"  last  {cron.shown(schedule.last_at, schedule.zone)}, {outcome(schedule)}"
+        yield phrase(
+            "  last  {last_at}, {outcome}",
+            last_at=cron.shown(schedule.last_at, schedule.zone),
+            outcome=outcome(schedule),
+        )
 
 
 def listing(found: Sequence[Schedule], style: Style) -> Iterator[str]:
     if not found:
-        yield 'No schedules. To add one: kanban cron add "0 9 * * *" TITLE'
+        yield phrase('No schedules. To add one: kanban cron add "0 9 * * *" TITLE')
     for schedule in found:
         yield from _described(schedule, style)
 
 
 def added(schedule: Schedule, style: Style) -> list[str]:
-    return [*_described(schedule, style), "It fires while `kanban gateway` or `kanban dashboard` runs."]
+    return [*_described(schedule, style), phrase("It fires while `kanban gateway` or `kanban dashboard` runs.")]
 
 
 def changed(done: str, schedule: Schedule, _: Style) -> list[str]:
@@ -52,8 +59,15 @@ def changed(done: str, schedule: Schedule, _: Style) -> list[str]:
 
 
 def resumed(schedule: Schedule, _: Style) -> list[str]:
-    return [f'The schedule "{schedule.name}" next fires on {upcoming(schedule)} ({schedule.zone}).']
+    return [
+        phrase(
+            'The schedule "{name}" next fires on {time} ({zone}).',
+            name=schedule.name,
+            time=upcoming(schedule),
+            zone=schedule.zone,
+        )
+    ]
 
 
 def fired(schedule: Schedule, _: Style) -> list[str]:
-    return [f'The schedule "{schedule.name}" {outcome(schedule)}.']
+    return [phrase('The schedule "{name}" {outcome}.', name=schedule.name, outcome=outcome(schedule))]
