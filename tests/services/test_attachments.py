@@ -184,7 +184,7 @@ def test_follow_ups_read_the_earlier_work_within_its_tenant(board, saved):
     goal = board.create("Goal", assignee="writer", tenant="acme", attach=[saved("brief.txt")])
     writing = delegated(board, goal)
     board.complete(writing.id, artifacts=[saved("report.md")])
-    earlier = board.attachments(goal.id) + board.attachments(writing.id)
+    earlier = board.attachments(goal.id)
     first = following(board, goal, "acme")
     second = following(board, first, "acme")
     for card in (first, second, delegated(board, second)):
@@ -227,3 +227,13 @@ def test_another_host_fetches_the_goals_files_and_drops_a_removed_one(postgres_u
         one.attach_rm(goal.id, ODD)
         two.gc()
         assert stored(two.file_store) == stored(store / "default/files") == ["earlier.txt"]
+
+
+def test_a_goal_lists_what_its_last_subtasks_handed_in(board, saved):
+    goal = board.create("Goal", assignee="writer", attach=[saved("brief.txt")])
+    writing = delegated(board, goal)
+    board.complete(writing.id, artifacts=[saved("report.md", "The report")])
+    for listed in (board.attachments(goal.id), board.show(goal.id).files):
+        assert [(file.name, file.task_id) for file in listed] == [("brief.txt", goal.id), ("report.md", writing.id)]
+        assert Path(listed[1].path).read_text() == "The report"
+    assert [file.name for file in board.attachments(writing.id)] == ["report.md"]

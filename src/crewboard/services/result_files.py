@@ -21,3 +21,17 @@ def with_attachments(session: Session, tx: Tx, task: Task) -> list[File]:
     """Return those artifacts as they are now, and then the task's own attachments."""
     attachments = [file for file in task_files.listing(session, tx, task.id) if file.kind == "attachment"]
     return [*artifacts(session, tx, task, tx.now), *attachments]
+
+
+def from_subtasks(session: Session, tx: Tx, task: Task) -> list[File]:
+    """Return the artifacts that the task's last subtasks have handed in, within its tenant."""
+    found: list[File] = []
+    for deliverer in task_trees.deliverers(tx, task):
+        if deliverer.id != task.id and deliverer.tenant == task.tenant:
+            found += task_files.listing(session, tx, deliverer.id)
+    return [file for file in found if file.kind == "artifact"]
+
+
+def listing(session: Session, tx: Tx, task: Task) -> list[File]:
+    """Return the task's own files, and then those that its last subtasks handed in."""
+    return [*task_files.listing(session, tx, task.id), *from_subtasks(session, tx, task)]

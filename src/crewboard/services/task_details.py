@@ -9,7 +9,7 @@ from crewboard.access.session import Session
 from crewboard.board import folder_changes, open_choices, runs, spending, task_trees, tasks
 from crewboard.board.queries import pages
 from crewboard.domain.choices import Offer
-from crewboard.domain.records import Run, Task
+from crewboard.domain.records import File, Run, Task
 from crewboard.domain.spend import Spend
 from crewboard.services import assignees, result_files
 from crewboard.services.explanations import Explainer
@@ -31,6 +31,7 @@ class TaskDetails:
     changes: list[folder_changes.FolderChanges]
     profiles: list[str]  # those that it could be assigned to
     file_ids: dict[str, int]  # of the files that its texts can link to, by name
+    delivered: list[File]  # by its last subtasks
 
 
 def details(session: Session, task_id: str, starts: Mapping[str, int]) -> TaskDetails:
@@ -51,6 +52,7 @@ def details(session: Session, task_id: str, starts: Mapping[str, int]) -> TaskDe
             changes=folder_changes.of(tx, task.id),
             profiles=profiles,
             file_ids={file.name: file.id for file in reversed(result_files.with_attachments(session, tx, task))},
+            delivered=result_files.from_subtasks(session, tx, task),
         )
     Explainer(session)([task])
     return found

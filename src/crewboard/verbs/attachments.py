@@ -13,8 +13,8 @@ from crewboard.domain.text import count
 from crewboard.rendering import tasks as task_text
 from crewboard.rendering.style import Style, line
 from crewboard.services import attachments as attachment_service
-from crewboard.services import news_reach
-from crewboard.services.task_files import fetched, listing
+from crewboard.services import news_reach, result_files
+from crewboard.services.task_files import fetched
 
 
 def _attached(added: File | list[File], _: Style) -> list[str]:
@@ -78,5 +78,5 @@ def attachments(session: Session, task_id: TaskId | None = None) -> list[File]:
         task_id: The card. A worker may leave this out.
     """
     with session.read() as tx:
-        found = listing(session, tx, session.card(tx, task_id).id)
+        found = result_files.listing(session, tx, session.card(tx, task_id))
     return fetched(session, found)

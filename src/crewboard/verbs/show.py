@@ -19,7 +19,7 @@ from crewboard.domain.text import count, phrase, some
 from crewboard.rendering import events as event_text
 from crewboard.rendering import tasks as task_text
 from crewboard.rendering.style import Cell, Style, facts, indented, line, table
-from crewboard.services import task_files
+from crewboard.services import result_files, task_files
 from crewboard.services.explanations import Explainer
 
 _NAMED = 20  # ids or paths in one list
@@ -179,7 +179,7 @@ def show(session: Session, task_id: TaskId | None = None) -> Details:
             comments.of(tx, task.id),
             events.of(tx, task.id),
             attempts,
-            task_files.listing(session, tx, task.id),
+            result_files.listing(session, tx, task),
             spending.of_card(tx, task.id),
             spending.of_tree(tx, task.id),
             open_choices.of(tx, task),

@@ -298,3 +298,15 @@ def test_a_preview_reads_a_file_in_its_own_encoding(dashboard, board):
     upload(dashboard, board.create("card"), "a.csv", "张三,北京".encode("gbk"))
     preview = dashboard.http.get("/files/1/preview").text
     assert "张三,北京" in preview and "shown as gbk" in preview
+
+
+def test_a_goals_drawer_offers_what_its_last_subtask_handed_in(dashboard, board, tmp_path):
+    goal = board.create("Goal")
+    step = board.create("Write")
+    with board.write() as tx:
+        tasks.update(tx, step, part_of=goal.id, root_id=goal.id)
+    (tmp_path / "report.txt").write_text("The report")
+    board.complete(step.id, artifacts=[str(tmp_path / "report.txt")])
+    html = dashboard.http.get(f"/cards/{goal.id}/drawer").text
+    [link] = re.findall(r'<a href="([^"]*)" download>', html)
+    assert dashboard.http.get(link).text == "The report"
