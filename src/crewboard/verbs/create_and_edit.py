@@ -17,7 +17,7 @@ from crewboard.calls.parameters import (
 )
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import AsTool, Permission, Runs, Section
-from crewboard.domain.errors import Invalid, NotFound
+from crewboard.domain.errors import Invalid, NotFound, suggestion
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Task, Verdict
 from crewboard.domain.states import Outcome
@@ -35,8 +35,9 @@ def _require_assignee(session: Session, arguments: Mapping[str, Any]) -> None:
         try:
             assignees.find(session, name)
         except NotFound:
-            roles = some(_assignable(session))
-            raise NotFound(f'There is no profile "{name}". Name one of the roles: {roles}.') from None
+            roles = _assignable(session)
+            hint = suggestion(name, roles)
+            raise NotFound(f'There is no profile "{name}".{hint} Name one of the roles: {some(roles)}.') from None
 
 
 def _assignable(session: Session) -> list[str]:
