@@ -56,7 +56,7 @@ async def upload(request: Request, session: RequestSession, task_id: str, name: 
                 if file.tell() + len(chunk) > limit:
                     raise too_large
                 await run_in_threadpool(file.write, chunk)
-        (added,) = await run_in_threadpool(attach, session, task_id, str(path))
+        added = await run_in_threadpool(attach, session, task_id, str(path))
     return JSONResponse(plain(added))
 
 
