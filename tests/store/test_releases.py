@@ -89,3 +89,15 @@ def test_cards_of_schema_1_get_their_kinds_and_its_schedule_fires(home):
         }
         fired = board.show(board.cron_run("morning-note").last_task_id).task
         assert (fired.title, fired.assignee) == ("Morning note", "writer")
+
+
+def test_schedule_of_schema_1_is_handed_what_it_reported_before_the_upgrade(home):
+    with tarfile.open(RELEASES / "schema-1/home.tar.gz") as archive:
+        archive.extractall(home, filter="data")
+    stored = apsw.Connection(str(home / "boards/default/kanban.db"))
+    stored.execute("""UPDATE tasks SET created_by = 'schedule morning-note', result = 'Rates rose.', tenant = NULL,
+                      created_at = (SELECT created_at FROM schedules) WHERE ending = 'succeeded' """)
+    stored.close()
+
+    with Board() as board:
+        assert "Rates rose." in board.context(board.cron_run("morning-note").last_task_id)
