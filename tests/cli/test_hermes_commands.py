@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from crewboard import Board
 from crewboard.cli import main
 from crewboard.profiles import profile
 from tests.support.cli import until
@@ -237,3 +238,22 @@ def test_deleting_a_board_spares_live_cards_and_a_persons_folder(database, board
     if database == "postgres":
         with board.read() as tx:
             assert not tx.rows("SELECT 1 FROM pg_namespace WHERE nspname LIKE '%spare%'")
+
+
+def test_erasing_takes_only_its_own_files_from_the_shared_store(board, tmp_path):
+    store = tmp_path / "store"
+    store.mkdir()
+    board.config_set("files_url", str(store))
+    board.boards_create("spare")
+    with Board("spare") as spare:
+        task, log = finished(spare, "old")
+        shared_log = store / "spare/logs" / log.name
+        own = store / "spare/files" / task.id / "1/report.txt"
+        earlier = store / "spare/logs/t_00000000-1.log"
+        for path in (shared_log, own, earlier):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch()
+        assert spare.gc(log_retention_days=0).logs == 1
+    assert (shared_log.exists(), own.exists()) == (False, True)
+    board.boards_rm("spare", delete=True)
+    assert (own.exists(), earlier.exists()) == (False, True)

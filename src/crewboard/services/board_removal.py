@@ -4,7 +4,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 
 from crewboard.access.session import Session
-from crewboard.board import pausing, runs
+from crewboard.board import pausing, runs, tasks
 from crewboard.board.connection import Damaged, Tx
 from crewboard.board.queries import totals
 from crewboard.domain.errors import Conflict
@@ -53,9 +53,10 @@ def erase(session: Session, board: str) -> Erased:
         store = file_storage.agreed_store(other)
         with other.write() as tx:
             _refuse_unfinished(tx)
+            task_ids = set(tasks.matching(tx, tasks.Filter(archived=True), "created", None, 0))
             _close(other, tx)
     if store:  # first, so that the command can be repeated if the store is out of reach
-        store.delete(board)
+        erasing.from_store(store, board, task_ids)  # not those of an earlier board of this name
     label = _retire(session, board)
     session.catalog.erase_retired(label)
     erasing.remove(session.home.removed / label)
