@@ -16,7 +16,7 @@ HITS = 8
 SECONDS = 30
 _DATE_FIELDS = {"brave": "page_age", "tavily": "published_date", "searxng": "publishedDate"}
 OTHER_ENGINES = (
-    "Set HTTPS_PROXY, or use Tavily: `kanban config set search_engine tavily`, with TAVILY_API_KEY. "
+    "Set HTTPS_PROXY, or use Tavily: set search_engine tavily and TAVILY_API_KEY. "
     "If that is out of reach too, run SearXNG with engines that are not, and set search_engine and search_url."
 )
 
