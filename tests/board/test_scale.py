@@ -27,7 +27,7 @@ def test_ten_thousand_cards_are_drawn_explained_and_cancelled(board, in_series):
     assert "9,996 more" in board.why(join).reason
     assert len(board.context(made.id)) <= board.settings.context_chars
     assert sum("part " in line for line in mermaid(board.graph(join))) == 9999
-    said, _ = commands.run(board, parse(["graph"]), Address("telegram", "1", ""), Thread())
+    said, _ = commands.run(board, parse(["graph"]), Address("telegram", "1", ""), Thread(), "en")
     assert len(said) < 21_000 and "too long for a chat" in said
     assert len(board.cancel(first, tree=True)) == (10_000 if in_series else 2)
 

@@ -69,7 +69,8 @@ def test_a_script_works_a_card_by_hand(kanban, home, tmp_path):
     assert [one["name"] for one in kanban.json("assignees")] == ["editor", "writer"]
     kanban("archive", first, second)
     assert kanban.json("list") == [] and len(kanban.json("list", "--archived")) == 2
-    assert kanban.json("gc") == {"workspaces": [first], "kept": [], "ignored": {}, "snapshots": []}
+    removed = {name: value for name, value in kanban.json("gc").items() if value}
+    assert removed == {"workspaces": [first]}
 
 
 def test_the_board_is_the_flag_then_the_variable_then_the_switch(kanban, board):

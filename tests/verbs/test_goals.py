@@ -77,7 +77,7 @@ def test_roster_has_only_assignable_roles_and_is_bounded(board):
     role = board.profiles_create("lead", description="Leads")
     board.profiles_create("script", command="true")
     board.profiles_create("elsewhere", boards="other")
-    job = SimpleNamespace(session=board, profile=role)
+    job = SimpleNamespace(session=board, profile=role, task=board.create("Plan", assignee="lead"))
     assert toolset.TOOLSET.briefing(job).splitlines()[1:] == ["- lead: Leads"]
 
     for n in range(300):
