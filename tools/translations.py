@@ -17,7 +17,7 @@ import crewboard
 from crewboard.calls import manual
 from crewboard.calls.verb import Section
 from crewboard.domain.kinds import EventKind
-from crewboard.domain.reason_codes import ENGLISH
+from crewboard.domain.reason_sentences import ENGLISH
 from crewboard.domain.records import Delivery
 from crewboard.domain.states import Ending, Move, Outcome, Status
 from crewboard.domain.translations import FOLDER

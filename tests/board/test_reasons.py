@@ -12,7 +12,7 @@ from crewboard.domain import reasons
 from crewboard.domain.chat import Address
 from crewboard.domain.errors import Invalid, StorageError
 from crewboard.domain.kinds import EventKind
-from crewboard.domain.reason_codes import ENGLISH, Code
+from crewboard.domain.reason_sentences import ENGLISH, Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Verdict
 from crewboard.domain.serialization import plain

@@ -3,7 +3,7 @@
 import pytest
 
 from crewboard.domain.errors import Invalid
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason, words
 from crewboard.domain.serialization import plain
 from crewboard.domain.states import BlockKind

@@ -9,7 +9,7 @@ from crewboard.agent import prompts, resumption, steps
 from crewboard.agent.conversation import Conversation
 from crewboard.agent.models.errors import Fault, ProviderError
 from crewboard.agent.steps import Tools
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import BlockKind, Outcome

@@ -3,7 +3,7 @@
 from crewboard.board import notices, pausing, task_trees
 from crewboard.board.connection import Tx
 from crewboard.domain.kinds import NoticeKind
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task, Verdict
 from crewboard.domain.spend import Spend

@@ -3,7 +3,7 @@
 from crewboard.board import comments, events, notices, questions, tasks, transitions
 from crewboard.board.connection import Tx
 from crewboard.domain.kinds import EventKind, NoticeKind
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 
 AUTHOR = "the default"

@@ -9,7 +9,7 @@ from crewboard.board.capacity import Capacity
 from crewboard.board.connection import Tx
 from crewboard.domain import reasons
 from crewboard.domain.errors import CrewboardError
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task
 from crewboard.domain.states import Awaiting, BlockKind, Ending, Status, TaskKind, WorkspaceKind

@@ -3,7 +3,7 @@
 from crewboard.board import past, task_trees
 from crewboard.board.connection import Tx
 from crewboard.domain.language import guess_language
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task
 from crewboard.domain.text import clip, one_line

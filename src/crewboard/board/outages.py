@@ -6,7 +6,7 @@ from typing import NamedTuple
 from crewboard.board import events, notices, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain.kinds import EventKind, NoticeKind
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Run
 

@@ -3,7 +3,7 @@
 from crewboard.board import links, past, runs, task_trees, tasks, transitions
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import Conflict
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task
 from crewboard.domain.states import DROPPED, Awaiting, BlockKind, Canceller, Ending, Move, Status, TaskKind

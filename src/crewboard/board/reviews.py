@@ -6,7 +6,7 @@ from crewboard.board import events, notices, runs, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain import reasons
 from crewboard.domain.kinds import EventKind
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import HUMAN, Json, Task
 from crewboard.domain.states import TaskKind

@@ -23,7 +23,7 @@ from crewboard.board import (
 from crewboard.board.connection import Tx
 from crewboard.domain import reasons
 from crewboard.domain.kinds import EventKind
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import FAILURES, HANDED_ON, Awaiting, BlockKind, Canceller, Move, Outcome, Status, TaskKind

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from crewboard.board import gate, links, queue
 from crewboard.board.capacity import Capacity
 from crewboard.board.connection import Tx
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task
 from crewboard.domain.states import BlockKind, Status

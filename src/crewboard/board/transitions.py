@@ -23,7 +23,7 @@ from crewboard.board.connection import Tx
 from crewboard.domain import reasons
 from crewboard.domain.errors import Conflict, CrewboardError
 from crewboard.domain.kinds import EventKind
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import HUMAN, Json, Task, Verdict
 from crewboard.domain.states import (

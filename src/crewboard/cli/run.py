@@ -11,7 +11,7 @@ from crewboard.cli import progress_view, questions
 from crewboard.cli.terminal import tell
 from crewboard.domain import clock
 from crewboard.domain.errors import Conflict
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.records import File, Task
 from crewboard.domain.spend import Spend
 from crewboard.domain.states import DROPPED

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from crewboard.domain import questions
 from crewboard.domain.exact_words import bare
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.text import joined
 

@@ -7,7 +7,7 @@ from string import Formatter
 from typing import Any
 
 from crewboard.domain import clock
-from crewboard.domain.reason_codes import ENGLISH, Code
+from crewboard.domain.reason_sentences import ENGLISH, Code
 from crewboard.domain.spend import dollars
 from crewboard.domain.text import cleaned, clip, one_line
 

@@ -9,7 +9,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from crewboard.domain.reason_codes import ENGLISH
+from crewboard.domain.reason_sentences import ENGLISH
 from crewboard.domain.reasons import Reason, Texts
 from crewboard.domain.states import Ending, Status
 from crewboard.domain.text import Phrase

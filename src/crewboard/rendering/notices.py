@@ -7,7 +7,7 @@ from crewboard.domain import questions, reasons
 from crewboard.domain.chat import Button
 from crewboard.domain.choices import CHINESE, Choice
 from crewboard.domain.kinds import NoticeKind
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.text import clip, joined, one_line, phrase
 from crewboard.domain.translations import look_up, translated

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from crewboard.access.session import Session
 from crewboard.board import run_lifecycle, runs, tasks
 from crewboard.domain.errors import CrewboardError, StorageError
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import HANDED_ON, Outcome, WorkspaceKind

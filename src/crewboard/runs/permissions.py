@@ -2,7 +2,7 @@
 
 from crewboard.access.session import Session
 from crewboard.board import runs
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import BlockKind, Outcome

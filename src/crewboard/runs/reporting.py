@@ -21,14 +21,14 @@ from crewboard.board import past as board_past
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import RunOver, StorageError
 from crewboard.domain.kinds import EventKind
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.spend import Spend
 from crewboard.domain.states import Outcome
 from crewboard.domain.text import cleaned, one_line
 from crewboard.profiles.routes import Route
-from crewboard.runs import handoff, telling
+from crewboard.runs import handoff_prompt, telling
 
 _WAIT_IN_PLACE = 60
 
@@ -171,7 +171,7 @@ class Past(NamedTuple):
 
     def _is_answer(self, part: str) -> bool:
         """Return whether it is a person's new answer, which is news even if it repeats an earlier one."""
-        return self.answered and part.startswith(f"## {handoff.LATEST_WORD}\n")
+        return self.answered and part.startswith(f"## {handoff_prompt.LATEST_WORD}\n")
 
 
 def past(session: Session) -> Past | None:
@@ -181,7 +181,7 @@ def past(session: Session) -> Past | None:
         writer = runs.get(tx, transcripts.last_writer(tx, task_id) or 0)
         if not writer:
             return None
-        context = handoff.parts(session, tx, tasks.get(tx, task_id))
+        context = handoff_prompt.parts(session, tx, tasks.get(tx, task_id))
         edited = (board_past.of(tx, task_id).edited_at or 0) >= writer.started_at
         answered = bool(comments.by_people_since(tx, task_id, writer.started_at, 0))
         return Past(transcripts.of(tx, task_id), writer.outcome, context, edited, answered)
@@ -190,9 +190,11 @@ def past(session: Session) -> Past | None:
 def hand_off(session: Session, task: Task) -> str:
     """Return the hand-off that the run starts with. The news in it then counts as seen."""
     with session.read() as tx:
-        text = handoff.text(session, tx, tasks.get(tx, task.id))  # it may have been edited since the run began
+        text = handoff_prompt.text(session, tx, tasks.get(tx, task.id))  # it may have been edited since the run began
         given = news.unseen(tx, task)
-    if len(given) <= handoff.MOST_COMMENTS:  # or some are left out, and an agent is told them all before its request
+    if (
+        len(given) <= handoff_prompt.MOST_COMMENTS
+    ):  # or some are left out, and an agent is told them all before its request
         telling.mark_given(session, task, given)
     return text
 
@@ -202,7 +204,7 @@ def start_over(session: Session) -> str:
     with session.write() as tx:
         task = session.card(tx, None)
         run_lifecycle.start_over(tx, task.id)
-        return handoff.text(session, tx, task)
+        return handoff_prompt.text(session, tx, task)
 
 
 def renew(session: Session) -> Verdict | None:

@@ -8,7 +8,7 @@ from crewboard.board import pausing, runs, tasks
 from crewboard.board.connection import Damaged, Tx
 from crewboard.board.queries import totals
 from crewboard.domain.errors import Conflict
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.states import Status
 from crewboard.domain.text import count

@@ -7,7 +7,7 @@ from crewboard.access.session import Session
 from crewboard.board import gate
 from crewboard.board.capacity import Capacity
 from crewboard.board.connection import Tx
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task
 from crewboard.domain.states import Status

@@ -8,7 +8,7 @@ from crewboard.board import outages
 from crewboard.board.capacity import Capacity
 from crewboard.board.hosts import Host, HostProfile
 from crewboard.domain.errors import Conflict, CrewboardError, Invalid, NotFound
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task
 from crewboard.profiles import models

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from crewboard.access.session import Session
 from crewboard.domain import clock, spend
 from crewboard.domain.errors import Invalid, NotFound, suggestion
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import HUMAN
 from crewboard.domain.states import BlockKind, Status, WorkspaceKind

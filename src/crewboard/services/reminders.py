@@ -13,7 +13,7 @@ from crewboard.board.schedules import Schedule
 from crewboard.domain import clock, zones
 from crewboard.domain.errors import Invalid
 from crewboard.domain.kinds import NoticeKind
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Json, Task
 from crewboard.domain.states import TaskKind

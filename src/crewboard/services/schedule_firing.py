@@ -9,7 +9,7 @@ from crewboard.board.schedules import Firing, Schedule
 from crewboard.domain import cron, reasons
 from crewboard.domain.errors import Conflict, CrewboardError
 from crewboard.domain.kinds import EventKind, NoticeKind
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task
 from crewboard.services import reminders, schedule_work

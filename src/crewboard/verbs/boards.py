@@ -12,7 +12,7 @@ from crewboard.calls.registry import verb
 from crewboard.calls.verb import ON_HOST, AsTool, Permission, Section
 from crewboard.domain import clock
 from crewboard.domain.errors import Conflict, StorageError
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.spend import Spend
 from crewboard.domain.states import Status

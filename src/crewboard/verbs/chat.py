@@ -10,7 +10,7 @@ from crewboard.calls.registry import verb
 from crewboard.calls.verb import Permission
 from crewboard.domain.chat import Address
 from crewboard.domain.kinds import NoticeKind
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.records import Task
 from crewboard.domain.states import Status, TaskKind
 from crewboard.domain.text import joined, one_line, phrase, some

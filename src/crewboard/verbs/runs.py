@@ -15,13 +15,13 @@ from crewboard.calls.verb import AsTool, Permission, Section
 from crewboard.domain import clock, reasons
 from crewboard.domain.errors import Conflict, CrewboardError, NotFound
 from crewboard.domain.kinds import EventKind
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import BlockKind, Outcome, Status
 from crewboard.domain.text import one_line, phrase
 from crewboard.rendering import tasks as task_text
 from crewboard.rendering.style import Style, harmless
-from crewboard.runs import handoff, starting
+from crewboard.runs import handoff_prompt, starting
 from crewboard.services import capacity, input_limits
 from crewboard.services.event_feed import changes
 from crewboard.workspaces import folders
@@ -129,7 +129,7 @@ def context(session: Session, task_id: TaskId | None = None) -> str:
 
         shared_files.fetch_handoff(session, task)
     with session.read() as tx:
-        return handoff.text(session, tx, task)
+        return handoff_prompt.text(session, tx, task)
 
 
 @verb(

@@ -12,7 +12,7 @@ from crewboard.calls.registry import verb
 from crewboard.calls.verb import AsTool, Permission, Section
 from crewboard.domain import reasons
 from crewboard.domain.errors import Conflict, Invalid
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Json, Question, Task, Verdict
 from crewboard.domain.states import BlockKind, Move, Outcome, Status, TaskKind

@@ -6,7 +6,7 @@ from crewboard.access.session import Session
 from crewboard.board import machine_failures
 from crewboard.domain import clock
 from crewboard.domain.errors import CrewboardError, StorageError
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import BlockKind, Outcome

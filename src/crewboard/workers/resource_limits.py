@@ -13,7 +13,7 @@ import psutil
 from crewboard.access.session import Session
 from crewboard.board import run_lifecycle, runs, tasks
 from crewboard.domain.errors import StorageError
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Run, Verdict
 from crewboard.domain.states import Outcome

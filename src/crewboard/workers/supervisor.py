@@ -15,7 +15,7 @@ from crewboard.access.actor import Actor
 from crewboard.access.session import Session
 from crewboard.domain import reasons
 from crewboard.domain.errors import Conflict, CrewboardError, RunOver, StorageError
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import BlockKind, Outcome, WorkspaceKind
 from crewboard.processes import process_trees
@@ -24,7 +24,7 @@ from crewboard.runs import finalize, reporting, starting
 from crewboard.runs.sessions import BoardSession
 from crewboard.services import undo_snapshots
 from crewboard.workers import check, file_sync, lease
-from crewboard.workers.bodies.inputs import BodyInputs
+from crewboard.workers.bodies.arguments import BodyArguments
 from crewboard.workers.launch_message import Order
 from crewboard.workers.logs import RunLog
 
@@ -112,7 +112,7 @@ def _work(session: Session) -> Verdict | None:
         return reporting.failure(error, Outcome.SPAWN_FAILED)
     try:
         body = import_module(f"crewboard.workers.bodies.{assignee.body}")
-        verdict: Verdict | None = body.run(BodyInputs(session, task, run, assignee, workspace, context, log))
+        verdict: Verdict | None = body.run(BodyArguments(session, task, run, assignee, workspace, context, log))
     except RunOver:
         return None
     except CrewboardError as error:

@@ -8,7 +8,7 @@ from crewboard.agent import board_tools
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.spend import Spend
 from crewboard.profiles import models, routes
-from crewboard.runs import handoff, reporting
+from crewboard.runs import handoff_prompt, reporting
 from crewboard.runs.sessions import BoardSession
 from crewboard.verbs import create_and_edit, profiles, runs, verdicts
 
@@ -26,7 +26,7 @@ def work_one_task() -> None:
         )
         with person.on(person.board, Actor.run(task.current_run_id or 0)) as worker:
             with worker.read() as tx:
-                handoff.text(worker, tx, task)
+                handoff_prompt.text(worker, tx, task)
             board_tools.roster(worker, profile)
             model = models.choose(None, profile, worker.settings)
             reporting.next_route(worker, routes.of(profile, model, worker.settings, {}))

@@ -9,7 +9,7 @@ from crewboard.board.inbox import Handled
 from crewboard.board.inbox import Thread as Thread
 from crewboard.domain.chat import Address, Incoming
 from crewboard.domain.errors import CrewboardError
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task
 from crewboard.domain.states import Status

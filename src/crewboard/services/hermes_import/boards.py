@@ -12,7 +12,7 @@ from crewboard.board import imports, naming, pausing, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.imports import ImportedTask
 from crewboard.domain.errors import Conflict, CrewboardError
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import HUMAN, File, Task
 from crewboard.domain.states import Status, WorkspaceKind

@@ -11,7 +11,7 @@ from crewboard.access.session import DATABASE_URL, Session
 from crewboard.board import backups, home_tables
 from crewboard.board.connection import HOME, REOPEN, Tx
 from crewboard.domain.errors import NotFound, StorageError
-from crewboard.domain.reason_codes import Code
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.services import file_storage
 from crewboard.services.restore import files, replacing

@@ -22,7 +22,7 @@ from crewboard.domain.text import clip
 from crewboard.processes import process_trees
 from crewboard.runs import reporting, telling
 from crewboard.workers.bodies.acp_client import SERVER, Client
-from crewboard.workers.bodies.inputs import BodyInputs
+from crewboard.workers.bodies.arguments import BodyArguments
 from crewboard.workers.logs import Stream
 
 _PROTOCOL = 1
@@ -34,11 +34,11 @@ _LONGEST_LINE = 64 * 2**20
 _MOST_STRAY_LINES = 100
 
 
-def run(given: BodyInputs) -> Verdict | None:
+def run(given: BodyArguments) -> Verdict | None:
     return asyncio.new_event_loop().run_until_complete(_work(given))
 
 
-async def _work(given: BodyInputs) -> Verdict | None:
+async def _work(given: BodyArguments) -> Verdict | None:
     process = await asyncio.create_subprocess_shell(
         given.profile.acp or "",
         env=given.environment(),
@@ -73,7 +73,7 @@ async def _work(given: BodyInputs) -> Verdict | None:
 class _Pipes:
     """A transport that keeps output which is not JSON-RPC. The SDK's drops that clue to a wrong launch line."""
 
-    def __init__(self, process: Process, given: BodyInputs) -> None:
+    def __init__(self, process: Process, given: BodyArguments) -> None:
         assert process.stdin and process.stdout and process.stderr
         self.process = process
         self._input = process.stdin
@@ -123,7 +123,7 @@ class _Pipes:
 
 
 class _Conversation:
-    def __init__(self, given: BodyInputs, pipes: _Pipes, client: Client) -> None:
+    def __init__(self, given: BodyArguments, pipes: _Pipes, client: Client) -> None:
         self._given = given
         self._process = pipes.process
         self._client = client

@@ -14,7 +14,7 @@ from crewboard.domain.errors import RunOver
 from crewboard.domain.spend import Spend
 from crewboard.domain.text import clip
 from crewboard.runs import permissions, reporting
-from crewboard.workers.bodies.inputs import BodyInputs
+from crewboard.workers.bodies.arguments import BodyArguments
 from crewboard.workers.logs import Stream
 
 SERVER = "kanban"
@@ -24,7 +24,7 @@ Call = dict[str, Any]
 
 
 class Client:
-    def __init__(self, given: BodyInputs) -> None:
+    def __init__(self, given: BodyArguments) -> None:
         self._given = given
         self._answers = permissions.answers(given.session)
         self._calls: dict[str, Call] = {}

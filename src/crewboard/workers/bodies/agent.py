@@ -7,10 +7,10 @@ from crewboard.agent.loop import work
 from crewboard.domain.records import Verdict
 from crewboard.profiles import models, skills
 from crewboard.services import task_sources
-from crewboard.workers.bodies.inputs import BodyInputs
+from crewboard.workers.bodies.arguments import BodyArguments
 
 
-def run(given: BodyInputs) -> Verdict | None:
+def run(given: BodyArguments) -> Verdict | None:
     session = given.session
     model = models.choose(given.task.model, given.profile, session.settings)
     key = session.current.variables.get(model.key_env or "")

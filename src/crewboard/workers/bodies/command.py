@@ -12,14 +12,14 @@ from crewboard.domain.errors import CrewboardError
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import Outcome
 from crewboard.processes import process_trees
-from crewboard.workers.bodies.inputs import BodyInputs
+from crewboard.workers.bodies.arguments import BodyArguments
 from crewboard.workers.logs import Stream
 
 _SUMMARY_CHARS = 4000
 _POLL_SECONDS = 0.5
 
 
-def run(given: BodyInputs) -> Verdict | None:
+def run(given: BodyArguments) -> Verdict | None:
     output = Stream(given.log, _SUMMARY_CHARS)
     errors = Stream(given.log, _SUMMARY_CHARS)
     with selectors.DefaultSelector() as selector, tempfile.TemporaryFile() as context:
@@ -53,7 +53,7 @@ def run(given: BodyInputs) -> Verdict | None:
     return Verdict(outcome, error=f"The command {process_trees.describe_exit(ending)}. {last_output}".strip())
 
 
-def _follow(given: BodyInputs, selector: selectors.BaseSelector, pid: int, grace: float) -> int | Verdict | None:
+def _follow(given: BodyArguments, selector: selectors.BaseSelector, pid: int, grace: float) -> int | Verdict | None:
     """Copy output until the program exits, stalls or outstays its own verdict. An int is its exit code."""
     session = given.session
     lease = given.run.lease_seconds

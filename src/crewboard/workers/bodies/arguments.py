@@ -12,7 +12,7 @@ from crewboard.workspaces import temporary
 
 
 @dataclass
-class BodyInputs:
+class BodyArguments:
     session: Session
     task: Task
     run: Run
