@@ -18,7 +18,8 @@ def test_links_lead_to_files_and_headings_and_the_readme_lists_every_page():
     docs = reference.FOLDER.parent
     root = docs.parent
     for page in [*root.glob("*.md"), *docs.rglob("*.md"), *(root / "examples").rglob("README.md")]:
-        for file, anchor in re.findall(r"\]\(([^:)#]*)(?:#([^)]+))?\)", page.read_text(encoding="utf-8")):
+        outside_code = re.sub(r"`[^`\n]+`", "", page.read_text(encoding="utf-8"))
+        for file, anchor in re.findall(r"\]\(([^:)#]*)(?:#([^)]+))?\)", outside_code):
             target = page.parent / file if file else page
             assert target.exists(), f"{page.name} links to {file}"
             if anchor:
