@@ -1,18 +1,22 @@
 """A board of awkward shapes, and a call of each verb on it."""
 
+import json
+import tempfile
 from itertools import count
+from pathlib import Path
 from types import SimpleNamespace
 
 from crewboard import Status, Task
 from crewboard.board import comments, tasks, transitions
 from crewboard.domain.states import BlockKind
+from crewboard.services import undo_snapshots
 
 _FLOW = "defaults: {assignee: idle}\nsteps:\n  plan:\n  build:\n    needs: plan\n"
 _CHAT = {"platform": "telegram", "chat_id": "9"}
 _NUMBERS = count()
 
 
-def build(board, cards, reach, tenants):
+def build(board, folder, cards, reach, tenants):
     """A chain, a fan, a tree and a thread, each of `reach`, among `cards` in all. No worker can take any of them."""
     with board.write() as tx:
 
@@ -39,7 +43,7 @@ def build(board, cards, reach, tenants):
     board.profiles_create("idle", command="true", max_workers=1)
     board.claim(board.create("Takes the one slot", assignee="idle").id, ttl="1h")
     named = {"head": chain[0], "end": chain[-1], "hub": hub, "join": join, "owner": owner, "thread": thread}
-    return SimpleNamespace(board=board, **{name: task.id for name, task in named.items()})
+    return SimpleNamespace(board=board, folder=folder, **{name: task.id for name, task in named.items()})
 
 
 def _name():
@@ -68,6 +72,33 @@ def _schedule(on):
 
 def _note(on):
     return on.board.memory_add(_name(), profile="idle", tenant=_name()).id
+
+
+def _with_attachment(on):
+    card = _card(on)
+    on.board.attach(card, __file__)
+    return card
+
+
+def _with_changed_folder(on):
+    """A finished card whose run added a file to its dir: folder."""
+    folder = _new_folder(on)
+    task = on.board.claim(_card(on, workspace=f"dir:{folder}"))
+    [run] = on.board.runs(task.id)
+    undo_snapshots.begin(on.board, task, run)
+    (folder / "notes.txt").write_text("A note.")
+    on.board.complete(task.id)
+    return task.id
+
+
+def _mcp_file(on):
+    file = _new_folder(on) / "mcp.json"
+    file.write_text(json.dumps({"mcpServers": {"notes": {"command": "true"}}}))
+    return str(file)
+
+
+def _new_folder(on):
+    return Path(tempfile.mkdtemp(dir=on.folder))
 
 
 def _made(create, **options):
@@ -105,6 +136,7 @@ CALLS = {
     "link: before the chain": lambda on: {"parent_id": _card(on), "child_id": on.head},
     "unlink": lambda on: {"parent_id": on.hub, "child_id": _card(on, parents=[on.hub])},
     "attach": lambda on: {"task_id": _card(on), "path": __file__},
+    "attach-rm": lambda on: {"task_id": _with_attachment(on), "name": Path(__file__).name},
     "list": lambda on: {"limit": 30},
     "list: tenant": lambda on: {"tenant": "tenant-1", "limit": 30},
     "list: assignee": lambda on: {"assignee": "absent-1", "limit": 30},
@@ -119,6 +151,7 @@ CALLS = {
     **_about("graph", "end", "hub", "thread"),
     **_about("events", "thread"),
     **_about("runs", "thread"),
+    **_about("history", "thread"),
     **_about("attachments", "owner"),
     "log": lambda on: {"task_id": _card(on, "claim", "complete")},
     "wait": lambda on: {"task_ids": [_card(on, "complete")]},
@@ -128,6 +161,10 @@ CALLS = {
     "complete: hub": lambda on: {"task_ids": [_reopened(on, on.hub)]},
     "retry: hub": lambda on: {"task_id": _finished(on, on.hub)},
     "retry": lambda on: {"task_id": _card(on, "cancel")},
+    "retry: downstream": lambda on: {"task_id": _card(on, "complete"), "downstream": True},
+    "retry: downstream of the hub": lambda on: {"task_id": _finished(on, on.hub), "downstream": True},
+    "skip": lambda on: {"task_id": _card(on)},
+    "undo": lambda on: {"task_id": _with_changed_folder(on)},
     "block": lambda on: {"task_id": _card(on), "reason": "Which one?"},
     "unblock": lambda on: {"task_ids": [_card(on, initial_status="blocked")]},
     "answer": lambda on: {"task_id": _stopped(on, BlockKind.QUESTION), "text": "That one."},
@@ -154,6 +191,7 @@ CALLS = {
     "profiles edit": lambda on: {"name": "idle", "description": _name()},
     "profiles show": lambda on: {"name": "idle"},
     "profiles rm": lambda on: {"name": _made(on.board.profiles_create, command="true")},
+    "profiles import-mcp": lambda on: {"name": _made(on.board.profiles_create, model="ollama:small"), "file": _mcp_file(on)},
     "config get": lambda on: {"key": "max_workers"},
     "config set": lambda on: {"key": "max_workers", "value": "8"},
     "branding set": lambda on: {"tenant": _name(), "name": "Northwind"},
@@ -164,10 +202,14 @@ CALLS = {
     "cron add": lambda on: {"expression": "0 9 * * *", "title": "A report", "name": _name(), "assignee": "idle"},
     **dict.fromkeys(("cron rm", "cron pause", "cron run"), lambda on: {"name": _schedule(on)}),
     "cron resume": lambda on: _after(on.board.cron_pause(name := _schedule(on)), name=name),
+    "remind": lambda on: {"when": "2h", "title": "A reminder", **_CHAT},
+    "purge: preview of a card": lambda on: {"task_ids": [_card(on, "complete")]},
+    "purge: preview of a tenant": lambda on: {"tenant": "tenant-1"},
+    "purge: preview by age": lambda on: {"older_than": "90d"},
     "dispatch": lambda on: {"dry_run": True},
     **dict.fromkeys(("graph", "stats", "events", "gc", "init", "notify-list"), lambda on: {}),
     **dict.fromkeys(("boards list", "boards show", "hosts list", "profiles list", "config list"), lambda on: {}),
-    **dict.fromkeys(("memory list", "cron list", "branding list"), lambda on: {}),
+    **dict.fromkeys(("memory list", "cron list", "branding list", "audit", "diagnostics"), lambda on: {}),
 }
 REFUSED_IF_LARGE = {"graph"}  # what is timed there is the refusal
 SKIPPED = {

@@ -9,6 +9,7 @@ import os
 import resource
 import statistics
 import subprocess
+import tempfile
 import time
 from contextlib import closing, contextmanager, nullcontext, suppress
 from functools import partial
@@ -152,8 +153,7 @@ def toolsets_ms(made):
 
 
 def check_coverage():
-    for module in ("crewboard.cli.commands.gateway", "crewboard.cli.commands.completion"):
-        import_module(module)
+    import_module("crewboard.cli.main")  # which adds the verbs that only the command line has
     timed = {label.partition(":")[0] for label in shapes.CALLS}
     skipped = {name for names in shapes.SKIPPED.values() for name in names.split(", ")}
     if astray := {name for name, verb in load().items() if verb.section} ^ (timed | skipped):
@@ -164,8 +164,8 @@ def measure(parts=PARTS, clock=time.perf_counter, every=False):
     check_coverage()
     parts, times = [part for part in PARTS if part in parts], {}
     for size, refused in ((SMALL, ()), (LARGE, shapes.REFUSED_IF_LARGE)):
-        with rig() as made:
-            scene = shapes.build(made.board, *size)
+        with rig() as made, tempfile.TemporaryDirectory() as folder:
+            scene = shapes.build(made.board, folder, *size)
             for part in parts:
                 found = verbs_ms(SURFACES[part], made, scene, clock, refused) if part in SURFACES else toolsets_ms(made)
                 times.setdefault(part, []).append(found)
