@@ -36,3 +36,5 @@ def test_no_step_of_a_hand_off_scans_the_board(board, start, monkeypatch):
     assert len(steps) > 25
     assert [(step, sql) for step, sql in steps if step.startswith("SCAN") and step not in SMALL] == []
     assert [sql for step, sql in steps if "TEMP B-TREE" in step and "status = 'ready'" in sql] == []
+    # SQLite calls it a search when it walks all of an index for `task_id IS NOT NULL`.
+    assert [sql for step, sql in steps if "events_of_task (task_id>?)" in step] == []

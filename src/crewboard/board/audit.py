@@ -54,9 +54,10 @@ def newest(tx: Tx, limit: int) -> list[AuditEntry]:
 
 
 def tasks_with_events(tx: Tx, after_event: int, limit: int) -> list[str]:
-    sql = """SELECT task_id FROM events WHERE id > ? AND task_id IS NOT NULL
-             GROUP BY task_id ORDER BY MIN(id) LIMIT ?"""
-    return tx.column(sql, after_event, limit)
+    """Return the first tasks that have a later event, each once."""
+    # With GROUP BY task_id, SQLite walks the index of every event that the board has.
+    named = tx.column("SELECT task_id FROM events WHERE id > ? ORDER BY id", after_event)
+    return [task_id for task_id in dict.fromkeys(named) if task_id][:limit]
 
 
 def erase_schedule_names(tx: Tx, task_ids: Sequence[str]) -> None:
