@@ -28,7 +28,9 @@ def build(board, folder, cards, reach, tenants):
         chain = [add("Step 0")]
         for number in range(1, reach):
             chain.append(add(f"Step {number}", chain[-1:]))
-        hub, owner, thread = add("Hub"), add("Owner"), add("Thread")
+        hub = add("Hub")
+        owner = add("Owner")
+        thread = add("Thread")
         join = add("Join", [add(f"Spoke {number}", [hub]) for number in range(reach)])
         for number in range(reach):
             add(f"Part {number}", part_of=owner.id, root_id=owner.id, depth=1)
@@ -66,7 +68,14 @@ def _stopped(on, kind):
 
 
 def _schedule(on):
-    on.board.cron_add("0 9 * * *", "A report", name=(name := _name()), assignee="idle")
+    name = _name()
+    on.board.cron_add("0 9 * * *", "A report", name=name, assignee="idle")
+    return name
+
+
+def _paused_schedule(on):
+    name = _schedule(on)
+    on.board.cron_pause(name)
     return name
 
 
@@ -102,7 +111,8 @@ def _new_folder(on):
 
 
 def _made(create, **options):
-    create(name := _name(), **options)
+    name = _name()
+    create(name, **options)
     return name
 
 
@@ -191,7 +201,10 @@ CALLS = {
     "profiles edit": lambda on: {"name": "idle", "description": _name()},
     "profiles show": lambda on: {"name": "idle"},
     "profiles rm": lambda on: {"name": _made(on.board.profiles_create, command="true")},
-    "profiles import-mcp": lambda on: {"name": _made(on.board.profiles_create, model="ollama:small"), "file": _mcp_file(on)},
+    "profiles import-mcp": lambda on: {
+        "name": _made(on.board.profiles_create, model="ollama:small"),
+        "file": _mcp_file(on),
+    },
     "config get": lambda on: {"key": "max_workers"},
     "config set": lambda on: {"key": "max_workers", "value": "8"},
     "branding set": lambda on: {"tenant": _name(), "name": "Northwind"},
@@ -201,7 +214,7 @@ CALLS = {
     "memory rm": lambda on: {"note": _note(on)},
     "cron add": lambda on: {"expression": "0 9 * * *", "title": "A report", "name": _name(), "assignee": "idle"},
     **dict.fromkeys(("cron rm", "cron pause", "cron run"), lambda on: {"name": _schedule(on)}),
-    "cron resume": lambda on: _after(on.board.cron_pause(name := _schedule(on)), name=name),
+    "cron resume": lambda on: {"name": _paused_schedule(on)},
     "remind": lambda on: {"when": "2h", "title": "A reminder", **_CHAT},
     "purge: preview of a card": lambda on: {"task_ids": [_card(on, "complete")]},
     "purge: preview of a tenant": lambda on: {"tenant": "tenant-1"},
@@ -213,7 +226,7 @@ CALLS = {
 }
 REFUSED_IF_LARGE = {"graph"}  # what is timed there is the refusal
 SKIPPED = {
-    "it runs until it is stopped": "watch, tail, dashboard, mcp, demo, gateway run",
+    "it runs until it is stopped": "watch, tail, dashboard, mcp, demo, gateway run, daemon",
     "it starts or stops a service": "gateway start, gateway stop, gateway drain, gateway restart, gateway install, "
     "gateway uninstall",
     "it fails with no gateway, and one would start the cards": "gateway status",

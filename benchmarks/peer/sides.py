@@ -134,7 +134,7 @@ class Crewboard(Side):
 
     @property
     def database(self):
-        return next(self.home.rglob("*.db"))
+        return next(self.home.rglob("kanban.db"))
 
     def start_gateway(self, slots):
         self.gateway = self.start(KANBAN, "gateway", "run", "--max-workers", str(slots))

@@ -23,6 +23,7 @@ from mcp import Client, StdioServerParameters
 from benchmarks import shapes
 from benchmarks.rig import Figure, gateway, rig
 from crewboard import Board
+from crewboard.access.actor import Surface
 from crewboard.board import inbox, notices
 from crewboard.calls import remote
 from crewboard.calls.registry import load
@@ -98,24 +99,27 @@ def mcp(made):
 
 @contextmanager
 def chat(made):
-    here, keys, obeyed, obey = Address("telegram", "7"), count(), [], commands.obey
+    here = Address("telegram", "7")
+    keys = count()
+    obeyed = []
+    run = commands.run
 
     def noting(*arguments):
         """A refusal is a reply like any other, so only this tells the two apart."""
-        obeyed.append(obey(*arguments))
+        obeyed.append(run(*arguments))
         return obeyed[-1]
 
     def call(verb, arguments):
         text = " ".join(f'"{word}"' if " " in word else word for word in words(verb, arguments))
         obeyed.clear()
-        with made.board.write() as tx:
+        with made.board.home_write() as tx:
             inbox.store(tx, Incoming(here, str(next(keys)), "7", "Ada", f"/kanban {text}", None))
         handling.drain(made.board, here)
         with made.board.read() as tx:
             assert obeyed, notices.latest_for(tx, here, 1)
 
-    with mock.patch.object(commands, "obey", noting):
-        yield lambda verb: partial(call, verb) if commands.is_offered(verb) else None
+    with mock.patch.object(commands, "run", noting):
+        yield lambda verb: partial(call, verb) if verb.is_listed_on(Surface.CHAT) else None
 
 
 SURFACES = {surface.__name__: surface for surface in (python, cli, rest, mcp, chat)}
