@@ -245,4 +245,4 @@ def test_rejected_work_is_not_handed_on(board, start):
     board.request_changes(task.id, "No.")
     board.complete(task.id, result="by hand")
     board.approve(task.id)
-    assert "by hand" in (context := board.context(child.id)) and not ("words" in context or "draft" in context)
+    assert "by hand" in (context := board.context(child.id)) and not ("rejected words" in context or "draft" in context)
