@@ -17,6 +17,11 @@ for number in (signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda *_: None)
 
 
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, as many tests wait for other processes."""
+    return os.cpu_count() + 1
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """Every test has a home of its own, and sees none of the developer's settings, keys or proxies."""
