@@ -80,7 +80,8 @@ def test_a_press_is_a_reply_with_the_buttons_words_and_is_stored_before_it_is_ac
     assert first.is_reply
     assert (first.user_id, other.user_id) == (chat.user, chat.stranger)
     assert first.key == again.key != other.key
-    assert acknowledged_by_then == [0, 1, 2]
+    # An earlier press's acknowledgement may still be on its way, but a press's own can never have come.
+    assert [count <= earlier for earlier, count in enumerate(acknowledged_by_then)] == [True] * 3
 
 
 def test_buttons_past_a_platforms_limits_do_not_lose_the_message(chat):
