@@ -1,36 +1,19 @@
-import threading
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 
 from crewboard import Board
-from crewboard.dispatch import scheduler
 from tests.support.cli import until
-
-
-def make_due(board, seconds):
-    with board.write() as tx:
-        tx.rows("UPDATE schedules SET next_at = ?", tx.now + seconds)
-        tx.changed = True
+from tests.support.schedules import make_due, race_to_fire
 
 
 @pytest.mark.parametrize("store", ["sqlite", "postgres"])
 def test_racing_dispatchers_fire_once(store, request):
     if store == "postgres":
         request.getfixturevalue("postgres_url")
-    together = threading.Barrier(4)
-
-    def ring(_):
-        with Board() as own:
-            own.list()
-            together.wait(30)
-            scheduler.fire_due(own)
-
-    with Board() as board, ThreadPoolExecutor(4) as pool:
+    with Board() as board:
         board.profiles_create("writer")
         board.cron_add("@yearly", "Once", assignee="writer", overlap=True)
         make_due(board, -1)
-        list(pool.map(ring, range(4)))
+        race_to_fire()
         assert [card.title for card in board.list()] == ["Once"]
 
 

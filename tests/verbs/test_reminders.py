@@ -1,5 +1,3 @@
-import threading
-from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
 import pytest
@@ -11,6 +9,7 @@ from crewboard.domain import clock, zones
 from crewboard.domain.chat import Address
 from tests.support.chats.telegram import Telegram
 from tests.support.model import call
+from tests.support.schedules import make_due, race_to_fire
 
 CHAT = Address("telegram", "7")
 HERE = CHAT._asdict()
@@ -139,19 +138,10 @@ def test_agents_limits_hold_for_reminders(board):
 def test_racing_dispatchers_remind_once(store, request):
     if store == "postgres":
         request.getfixturevalue("postgres_url")
-    together = threading.Barrier(4)
-
-    def ring(_):
-        with Board() as own:
-            own.list()
-            together.wait(30)
-            scheduler.fire_due(own)
-
-    with Board() as board, ThreadPoolExecutor(4) as pool:
+    with Board() as board:
         board.remind("1h", "Call", **HERE)
-        with board.write() as tx:
-            tx.rows("UPDATE schedules SET next_at = ?", tx.now - 1)
-        list(pool.map(ring, range(4)))
+        make_due(board, -1)
+        race_to_fire()
         assert (said(board), board.cron_list()) == (["Reminder: Call"], [])
 
 
