@@ -21,6 +21,7 @@ lint: .venv/.installed-dev
 
 docs: .venv/.installed
 	$(BIN)/python -m tools.reference
+	$(BIN)/python -m tools.api_stub
 
 translations: .venv/.installed
 	$(BIN)/python -m tools.translations

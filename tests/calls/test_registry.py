@@ -3,6 +3,8 @@
 import inspect
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -10,8 +12,10 @@ import pytest
 import crewboard
 from crewboard import Board
 from crewboard.access.actor import Surface
+from crewboard.api import methods
 from crewboard.calls import manual, remote
 from crewboard.calls.registry import load
+from crewboard.runs.sessions import BoardSession
 from tests.support.chats.telegram import Telegram
 from tests.support.cli import until
 from tests.support.dashboard import Dashboard
@@ -50,6 +54,9 @@ def test_a_new_verb_is_one_function(source_with_greet, board, kanban):
     assert re.search(r"\nLook\n(  .*\n)*  greet +Greet a card", kanban("--help"))
     assert "Usage: kanban greet ID [options]" in kanban("greet", "--help")
 
+    program = f"import crewboard; print(crewboard.Board().greet({task.id!r}))"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "Hello, world\n"
+
     with Dashboard(kanban).http as http:
         assert http.get("/api/greet", params={"task_id": task.id, "word": "Hi"}).json() == "Hi, world"
 
@@ -61,14 +68,12 @@ def test_a_new_verb_is_one_function(source_with_greet, board, kanban):
         assert chat.wait_for("world").text == "你好, world!"
 
 
-def test_python_has_a_method_for_every_verb():
-    methods = {inspect.unwrap(method) for method in vars(Board).values() if callable(method)}
-    missing = [
-        f"{re.sub('[ -]', '_', name)} = {verb.body.__module__.rpartition('.')[2]}.{verb.body.__name__}"
-        for name, verb in remote.offered(Surface.PYTHON).items()
-        if inspect.unwrap(verb.function) not in methods
-    ]
-    assert not missing, "add these lines to Board in api.py"
+def test_python_has_a_method_for_every_verb_and_none_hides_another_attribute():
+    verbs = methods.by_method_name()
+    assert len(verbs) == len(remote.offered(Surface.PYTHON))
+    for name, verb in verbs.items():
+        assert inspect.unwrap(getattr(Board, name)) is verb.body
+        assert not hasattr(BoardSession, name)
 
 
 def test_every_listed_verb_has_help(kanban):
