@@ -13,6 +13,7 @@ from crewboard.documents import speech
 from crewboard.domain.chat import Address, ChatFile, Incoming
 from crewboard.domain.platforms import ChatError, Undeliverable
 from crewboard.domain.states import BlockKind
+from crewboard.services.chat import inbox as stored_messages
 from crewboard.services.chat import waiting_files
 from crewboard.services.doctor import voice as voice_check
 from tests.support.speech import spoken
@@ -140,6 +141,19 @@ def test_an_album_is_one_message(chat, monkeypatch):
     assert chat.files("compare") == ["1.jpg", "2.jpg"]
     with chat.board.read() as tx:
         assert len(notices.latest_for(tx, HERE, 5)) == 1
+
+
+def test_an_album_that_a_restart_cut_in_two_waits_for_its_rest(chat, board, monkeypatch):
+    def hear(name, text="", **fields):
+        part = Incoming(HERE, name, "7", "Ada", text, files=(ChatFile(name, name),), album="a", **fields)
+        stored_messages.store(board, part)
+
+    monkeypatch.setattr(waiting_files, "_ALBUM_SECONDS", 0)
+    hear("1.jpg", "@writer compare")
+    assert handling.drain(board, HERE, chat, is_connected=False)
+    hear("2.jpg", is_overheard=True)
+    chat.drain()
+    assert chat.files("compare") == ["1.jpg", "2.jpg"]
 
 
 def test_a_file_in_reply_goes_to_that_card_and_answers_its_question(chat, board):

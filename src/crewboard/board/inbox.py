@@ -29,7 +29,7 @@ class Handled(NamedTuple):
 def store(tx: Tx, message: Incoming) -> None:
     """Store a message. A redelivery changes nothing."""
     sql = f"INSERT INTO inbox ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
-    *values, _, _ = message._replace(stored_at=tx.now)[1:]
+    values = (message.key, message.user_id, message.user_name, message.text, message.reply_to, tx.now, message.sent_at)
     tx.rows(sql, *message.address, *values, _as_json(message.files), message.album)
     tx.changed = True
 

@@ -116,7 +116,7 @@ class KeptConnection:
     def _receive(self, message: Incoming) -> None:
         if self._intake.is_allowed(message.user_id):
             self._intake.receive(message)
-        else:
+        elif not message.is_overheard:
             self._tell_stranger(message)
 
     def _tell_stranger(self, message: Incoming) -> None:

@@ -28,10 +28,13 @@ _WAIT_FOR_ALBUM = 0.3
 _NAME_CHARS = 200
 
 
-def drain(first: Session, address: Address, downloader: Downloader | None = None) -> float | None:
+def drain(
+    first: Session, address: Address, downloader: Downloader | None = None, *, is_connected: bool = True
+) -> float | None:
     """Handle the chat's waiting messages. Return the seconds until it should be tried again, if it should.
 
     `first` is on the default board, which holds the replies to messages that reach no board.
+    An album waits until the platform is connected, as the rest of it may still be there.
     """
     while waiting := inbox.waiting(first, address):
         thread = inbox.thread(first, address)
@@ -39,7 +42,7 @@ def drain(first: Session, address: Address, downloader: Downloader | None = None
         if not message:
             return _WAIT_FOR_TURN
         if message.album:
-            if not waiting_files.join_album(first, message):
+            if not (is_connected and waiting_files.join_album(first, message)):
                 return _WAIT_FOR_ALBUM
             continue
         receipt = Receipt(message, languages.follow(first, message))

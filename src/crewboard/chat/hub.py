@@ -11,7 +11,7 @@ from functools import partial
 
 from crewboard.chat import handling
 from crewboard.chat.activity import Activity
-from crewboard.chat.connections import KeptConnection
+from crewboard.chat.connections import CONNECTED, KeptConnection
 from crewboard.delivery import outbox
 from crewboard.domain.platforms import Platform
 from crewboard.processes.locks import CHAT, HomeLock
@@ -128,7 +128,8 @@ class Hub:
             for address in inbox.waiting_chats(first):
                 kept = self._connections.get(address.platform)
                 if kept:
-                    found[address] = partial(asyncio.to_thread, handling.drain, first, address, kept.downloader)
+                    drain = partial(handling.drain, is_connected=kept.state == CONNECTED)
+                    found[address] = partial(asyncio.to_thread, drain, first, address, kept.downloader)
         return found
 
     def _forget_old(self) -> None:

@@ -49,6 +49,7 @@ class Incoming(NamedTuple):
     sent_at: float = 0  # by the platform's clock, which Telegram rounds down to a second; 0 for a button's press
     files: tuple[ChatFile, ...] = ()
     album: str = ""  # the same for the messages that a platform makes of one, when it has several files
+    is_overheard: bool = False  # a part of an album, which is for the bot only if another part addresses it
 
     @property
     def is_reply(self) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.chats import BROKEN, CUT, STALLED, Upload
-from tests.support.chats.telegram import TOKEN, Telegram
+from tests.support.chats.telegram import TOKEN, Telegram, media
 from tests.support.cli import until
 
 
@@ -49,6 +49,32 @@ def test_files_come_with_the_card_once_on_every_platform(chat, board, kanban):
     ((name, data),) = files_of(board, "Listen")
     assert (Path(name).suffix, data) == (".ogg", b"not a sound")
     until(lambda: not list(board.home.incoming.iterdir()), "the copies to be removed")
+
+
+def test_a_kill_before_an_albums_caption_loses_no_part(board, kanban):
+    def send(name, **fields):
+        upload = Upload(name, name.encode())
+        chat.uploads[upload.id] = upload
+        chat.write(None, chat.group, **{"media_group_id": "1"} | media(upload) | fields)
+
+    def kill_once_stored(gateway):
+        until(lambda: not chat.unconfirmed, "the parts to be confirmed")
+        gateway.send_signal(signal.SIGKILL)
+        gateway.wait()
+
+    board.pause()
+    with Telegram() as chat:
+        chat.configure(board)
+        send("private.csv", media_group_id="2")
+        send("strangers.csv", **{"from": {"id": int(chat.stranger), "is_bot": False, "first_name": "Eve"}})
+        send("a.csv")
+        kill_once_stored(kanban.gateway())
+        send("b.csv", caption="/kanban create Sum")
+        send("c.csv")
+        kanban.gateway()
+        chat.wait_for("Attached to")
+    assert files_of(board, "Sum") == [(name, name.encode()) for name in ("a.csv", "b.csv", "c.csv")]
+    assert len(chat.forms) == 1
 
 
 def test_an_album_in_a_group_outlives_a_kill_during_its_download(board, kanban, capfd):

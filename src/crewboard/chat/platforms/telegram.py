@@ -27,6 +27,7 @@ with extra("telegram"):
         MaybeInaccessibleMessage,
         Message,
         MessageEntity,
+        Update,
         User,
         error,
     )
@@ -60,23 +61,19 @@ class Telegram:
             httpx_kwargs={"trust_env": False, "verify": http.tls()},
         )
         self._bot = Bot(token, f"{root}/bot", f"{root}/file/bot", request=self._http, get_updates_request=self._http)
-        self._albums = telegram_files.Albums()
 
     async def listen(self, receive: Receive, ready: Callable[[], object], backlog: Backlog | None = None) -> None:
         with self._explained():
             me = await self._bot.get_me()
             updates = await self._bot.get_updates(timeout=0, allowed_updates=_UPDATES)
-        ready()
+        await self._pass_on_all(updates, me, receive)
+        ready()  # only now, so that an album which a restart cut in two is whole
         while True:
-            for update in updates:
-                if update.message:
-                    await self._pass_on(update.message, me, receive)
-                if update.callback_query:
-                    await self._pass_on_press(update.callback_query, me, receive)
             # An offset confirms all before it. None is kept, because ids start anew after an idle week.
             offset = updates[-1].update_id + 1 if updates else None
             with self._explained():
                 updates = await self._bot.get_updates(offset, timeout=POLL_SECONDS, allowed_updates=_UPDATES)
+            await self._pass_on_all(updates, me, receive)
 
     async def send(self, to: Address, text: str, key: str, buttons: Sequence[Button] = ()) -> str:
         return await self.send_formatted(to, [Span(text)], key, buttons)
@@ -130,10 +127,17 @@ class Telegram:
     async def close(self) -> None:
         await self._http.shutdown()
 
+    async def _pass_on_all(self, updates: Sequence[Update], me: User, receive: Receive) -> None:
+        for update in updates:
+            if update.message:
+                await self._pass_on(update.message, me, receive)
+            if update.callback_query:
+                await self._pass_on_press(update.callback_query, me, receive)
+
     async def _pass_on(self, message: Message, me: User, receive: Receive) -> None:
-        if message.from_user and not message.from_user.is_bot:
-            for part in self._albums.parts_for_bot(message, is_meant=_is_for_bot(message, me)):
-                await asyncio.to_thread(receive, _incoming(part, me))
+        is_from_person = message.from_user and not message.from_user.is_bot
+        if is_from_person and (message.media_group_id or _is_for_bot(message, me)):
+            await asyncio.to_thread(receive, _incoming(message, me))
 
     async def _pass_on_press(self, press: CallbackQuery, me: User, receive: Receive) -> None:
         """Store a press, then stop the button's spinner. Telegram refuses that for a press that had to wait."""
@@ -234,6 +238,7 @@ def _incoming(message: Message, me: User) -> Incoming:
         sent_at=message.date.timestamp(),
         files=telegram_files.of(message),
         album=message.media_group_id or "",
+        is_overheard=not _is_for_bot(message, me),
     )
 
 

@@ -1,7 +1,6 @@
 """The files in Telegram's messages."""
 
 import mimetypes
-from collections import deque
 
 from telegram import Bot, Message, error
 
@@ -9,7 +8,6 @@ from crewboard.domain.chat import ChatFile
 from crewboard.domain.platforms import Link, Undeliverable
 
 LIMIT = 20 << 20  # Telegram gives a bot no larger file
-_REMEMBERED = 200
 
 
 def of(message: Message) -> tuple[ChatFile, ...]:
@@ -41,22 +39,3 @@ async def locate(bot: Bot, file: ChatFile) -> Link:
     if not found.file_path or not found.file_path.startswith(bot.base_file_url):
         raise Undeliverable("The Bot API server gave no link to it. Run that server without --local.")
     return Link(found.file_path)
-
-
-class Albums:
-    """In a group, only the part of an album that has the caption names the bot, and it may come last."""
-
-    def __init__(self) -> None:
-        self._meant: deque[str] = deque(maxlen=_REMEMBERED)
-        self._overheard: deque[Message] = deque(maxlen=_REMEMBERED)
-
-    def parts_for_bot(self, message: Message, *, is_meant: bool) -> list[Message]:
-        """Return the messages that are now known to be for the bot, in order."""
-        album = message.media_group_id
-        if not album:
-            return [message] if is_meant else []
-        if not is_meant and album not in self._meant:
-            self._overheard.append(message)
-            return []
-        self._meant.append(album)
-        return [*(part for part in self._overheard if part.media_group_id == album), message]

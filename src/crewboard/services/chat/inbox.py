@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from crewboard.access.session import Session
-from crewboard.board import inbox
+from crewboard.board import albums, inbox
 from crewboard.board.inbox import Handled
 from crewboard.board.inbox import Thread as Thread
 from crewboard.domain.chat import Address, Incoming
@@ -30,7 +30,8 @@ class _Turn(NamedTuple):
 def store(session: Session, message: Incoming) -> None:
     """Keep a message until it is handled. A redelivery changes nothing."""
     with session.home_write() as tx:
-        inbox.store(tx, message)
+        for part in albums.parts_for_bot(tx, message) if message.album else [message]:
+            inbox.store(tx, part)
 
 
 def waiting_chats(session: Session) -> list[Address]:

@@ -10,12 +10,13 @@ from hashlib import sha256
 from pathlib import Path, PurePath
 
 from crewboard.access.session import Session
-from crewboard.board import inbox
+from crewboard.board import albums, inbox
 from crewboard.domain.chat import Address, ChatFile, Incoming, Uploads
 from crewboard.settings.home import Home
 
 MOST = 20  # for one card
 WAIT_SECONDS = 3600
+_OVERHEARD_SECONDS = 2 * 86400  # Telegram keeps the rest of an album for a day
 _ALBUM_SECONDS = 1.5  # nothing marks an album's last part, so it is whole when none has come for this long
 
 
@@ -105,6 +106,7 @@ def forget_stale(session: Session) -> None:
     """Give up the files for which no message came."""
     with session.home_write() as tx:
         inbox.forget_files(tx, tx.now - WAIT_SECONDS)
+        albums.forget(tx, tx.now - _OVERHEARD_SECONDS)
     sweep(session)
 
 

@@ -29,6 +29,18 @@ CREATE INDEX inbox_waiting ON inbox (platform, chat_id, thread_id, id) WHERE han
 CREATE INDEX inbox_files ON inbox (id) WHERE files <> '[]';
 CREATE INDEX inbox_chats ON inbox (platform, chat_id, thread_id, id);
 
+-- `overheard` is a part, as JSON, of an album that has not addressed the bot. NULL says that the album has.
+CREATE TABLE albums (
+    id SERIAL_KEY,
+    platform TEXT NOT NULL,
+    chat_id TEXT NOT NULL,
+    thread_id TEXT NOT NULL,
+    user_id TEXT NOT NULL,
+    album TEXT NOT NULL,
+    overheard TEXT,
+    created_at DOUBLE PRECISION NOT NULL
+);
+
 -- The board and workspace that a chat is tied to, and the card of its latest turn.
 CREATE TABLE threads (
     platform TEXT NOT NULL,
