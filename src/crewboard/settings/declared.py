@@ -31,6 +31,7 @@ _OWN_SETTINGS = frozenset(
     | {"AWS_REGION", "AWS_DEFAULT_REGION", "AWS_ENDPOINT", "AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"}
 )
 _LONGEST_WORD = 12
+_URL_PASSWORD = re.compile(r"(?:^|://)[^:/]*:(?!//)(.*)@")
 
 
 def own_settings() -> frozenset[str]:
@@ -46,13 +47,18 @@ def masker(home: Home, settings: Settings, *sources: Mapping[str, str]) -> Maske
         keys.update(platform.secret_variables)
     names = keys | passed.union(*sources).difference(own_settings(), settings.not_secret)
     found: list[str] = []
+    words: list[tuple[str, str]] = []
     for variables in (os.environ, *sources):
         for name in names.union(PROXY_VARIABLES, OVERRIDES).intersection(variables):
             value = variables[name].strip()
             found += _passwords(value)
+            words += [(name, password) for password in _URL_PASSWORD.findall(value)]
+            is_placeholder = name in keys and is_ordinary(value)  # a local server's key is often "none" or "ollama"
+            if name in names and not is_placeholder and not value.startswith("/"):
+                words.append((name, value))
             if name in keys or (name in names and not is_ordinary(value)):
                 found.append(value)
-    return Masker(found, names)
+    return Masker(found, names, words)
 
 
 def is_ordinary(value: str) -> bool:
@@ -69,7 +75,7 @@ def secrets_in(value: str) -> list[str]:
 
 def _passwords(value: str) -> list[str]:
     """Return the password of a URL, which a program may print by itself."""
-    return [one for one in re.findall(r"(?:^|://)[^:/]*:(?!//)(.*)@", value) if not is_ordinary(one)]
+    return [one for one in _URL_PASSWORD.findall(value) if not is_ordinary(one)]
 
 
 def _named_by_profiles(home: Home) -> tuple[set[str], set[str]]:

@@ -11,6 +11,7 @@ from pathlib import Path
 from crewboard.domain.errors import Invalid
 from crewboard.settings.config_files import read_text
 from crewboard.settings.declared import secrets_in
+from crewboard.settings.output_masks import OutputMasker, names_a_password
 from crewboard.settings.secrets import MASK, Masker
 
 LARGEST_BYTES = 1024 * 1024
@@ -64,16 +65,19 @@ def output_mask(folders: Iterable[Path], declared: Masker) -> Callable[[str], st
     from dotenv import dotenv_values
 
     values = list(declared.secrets)
+    words = list(declared.words)
     lines = {}
     for text in _texts(folders):
         for shown, written, _ in _entries(text):
             if "=" not in shown or shown == written:
                 continue
             lines[written] = shown
-            for value in dotenv_values(stream=io.StringIO(written.lstrip("# \t")), interpolate=False).values():
+            for name, value in dotenv_values(stream=io.StringIO(written.lstrip("# \t")), interpolate=False).items():
                 for line in (value or "").splitlines():
                     values += secrets_in(line)
-    mask_values = Masker(values)
+                    if names_a_password(name):
+                        words.append((name, line))
+    mask_values = OutputMasker(Masker(values, words=words))
 
     def mask(output: str) -> str:
         # A value that is too short to mask everywhere is still hidden where its own line is printed.

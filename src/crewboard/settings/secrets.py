@@ -70,9 +70,13 @@ def fingerprint(value: str) -> str:
 class Masker:
     """Replaces each secret in a text with `MASK`."""
 
-    def __init__(self, secrets: Iterable[str], names: Iterable[str] = ()) -> None:
+    def __init__(
+        self, secrets: Iterable[str], names: Iterable[str] = (), words: Iterable[tuple[str, str]] = ()
+    ) -> None:
         self.names = frozenset(names)  # the variables that are declared as secrets, whether or not they are set
         self.secrets = sorted({secret for secret in secrets if len(secret) >= _SHORTEST}, key=len, reverse=True)
+        # Names with values that are too like ordinary text to mask here. `OutputMasker` masks them.
+        self.words = sorted({(name, word) for name, word in words if word and word not in self.secrets})
 
     def __call__(self, text: str) -> str:
         for secret in self.secrets:

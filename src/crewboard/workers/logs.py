@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from crewboard.domain import encodings
+from crewboard.settings.output_masks import OutputMasker
 from crewboard.settings.secrets import Masker
 
 _CUT = b"\n[... the log reached its limit, and its middle was cut ...]\n"
@@ -46,6 +47,7 @@ class Stream:
 
     def __init__(self, log: RunLog, remembered: int) -> None:
         self._log = log
+        self._mask = OutputMasker(log.mask)
         self._remembered = remembered
         self._decoder = codecs.getincrementaldecoder("utf-8-sig")("replace")
         self._held = ""
@@ -54,9 +56,9 @@ class Stream:
 
     def feed(self, data: bytes) -> None:
         """Copy a piece of output to the log. Empty `data` is the end of the stream."""
-        safe, self._held = self._log.mask.split(self._held + self._decoder.decode(data, final=not data))
+        safe, self._held = self._mask.split(self._held + self._decoder.decode(data, final=not data))
         if not data:
-            safe = safe + self._held
+            safe = safe + self._mask(self._held)
             self._held = ""
         self._log.write(safe)
         self.end = (self.end + safe)[-self._remembered :]
@@ -69,5 +71,5 @@ class Stream:
         """Take `end` from the output in its own encoding. The log had to be written before that was known."""
         text, encoding = encodings.decode(bytes(self._whole))
         if encoding.name != "utf-8" and "\0" not in text:
-            self.end = self._log.mask(text)[-self._remembered :]
+            self.end = self._mask(text)[-self._remembered :]
             self._log.line(f"\n[The output is not UTF-8. Its end, read as {encoding.name}:]\n{self.end}")

@@ -7,6 +7,7 @@ import json
 import os
 from base64 import b64decode
 from contextlib import AsyncExitStack
+from dataclasses import replace
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,7 @@ from crewboard.domain.errors import CrewboardError, Forbidden, NotFound, suggest
 from crewboard.domain.text import one_line
 from crewboard.profiles import models
 from crewboard.profiles.mcp_servers import Server
+from crewboard.settings.output_masks import OutputMasker
 
 if TYPE_CHECKING:
     from mcp import Client, types
@@ -71,7 +73,7 @@ async def _keep_connected(job: Job, server: Server, ready: asyncio.Future[list[T
         except Exception as error:  # noqa: BLE001 - the edge of a background task; the run or its log gets the cause
             cause = connection.cause(error) or f"no answer in {server.start_seconds:g} s (setting start_seconds)"
             stderr.seek(max(0, os.fstat(stderr.fileno()).st_size - 65_536))
-            mask = job.session.current.mask
+            mask = OutputMasker(job.session.current.mask)
             said = mask(stderr.read()).strip()[-1000:]
             detail = one_line(mask(cause), 500).rstrip(".") + "." + (f" It printed:\n{said}\n" if said else " ")
             if ready.done():
@@ -99,7 +101,7 @@ async def _offered(server: Server, client: Client) -> list[types.Tool]:
 
 
 def _as_tool(job: Job, server: Server, connection: Connection, offered: types.Tool) -> Tool:
-    mask = job.session.current.mask
+    mask = OutputMasker(job.session.current.mask)
 
     async def run(_: Job, /, **arguments: Any) -> ToolResult:
         try:
@@ -108,9 +110,10 @@ def _as_tool(job: Job, server: Server, connection: Connection, offered: types.To
         except Exception as error:  # noqa: BLE001 - whatever another's server does, the model is told and goes on
             cause = connection.cause(error) or f"no answer in {server.call_seconds:g} s"
             raise CrewboardError(mask(f'The MCP server "{server.name}" failed: {cause}')) from None
+        given = _result(result)
         if result.is_error:
-            raise CrewboardError(mask(_result(result).text or "The tool failed, and gave no reason."))
-        return _result(result)
+            raise CrewboardError(mask(given.text or "The tool failed, and gave no reason."))
+        return replace(given, text=mask(given.text))
 
     parameters = Parameters(offered.input_schema)
     definition = ToolDefinition(
