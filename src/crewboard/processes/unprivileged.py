@@ -104,9 +104,8 @@ def _mapping() -> int:
         return os.open(f"/proc/{holder.pid}/ns/user", os.O_RDONLY)
 
 
-@cache
 def _private_below(folder: Path) -> list[Path]:
-    """Return what others may not read there. A large folder takes seconds, so a run looks once."""
+    """Return what others may not read there. It can take seconds, but an earlier answer would lack the newest files."""
     private = ["(", "!", "-perm", "-004", "-o", "-type", "d", "!", "-perm", "-001", ")"]
     search = ["find", str(folder), "!", "-type", "l", *private, "-prune", "-print0"]
     found = subprocess.run(search, env={"PATH": os.defpath}, capture_output=True, check=False).stdout

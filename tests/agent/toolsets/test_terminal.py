@@ -128,9 +128,7 @@ def opt(request, monkeypatch):
 
         if request.param == "mapping is refused":
             monkeypatch.setattr(unprivileged, "_ownerless", refuse_for_opt)
-        unprivileged._private_below.cache_clear()
         yield Path("/opt")
-    unprivileged._private_below.cache_clear()
 
 
 def test_under_root_a_command_reads_of_the_system_only_what_anyone_can(box, opt):
@@ -147,6 +145,15 @@ def test_under_root_a_command_reads_of_the_system_only_what_anyone_can(box, opt)
     assert (opt / "closed/work/made").owner() == "root"
     readable = "for file in /etc/shadow /proc/vmallocinfo; do head -c 0 $file 2>/dev/null && echo $file; done"
     assert run(inside, readable).output == ""
+
+
+def test_under_root_a_file_that_becomes_private_between_commands_is_hidden(box, opt):
+    (opt / "old").write_text("old\n")
+    assert run(box, "cat /opt/*").output == "old\n"
+    (opt / "new").write_text("new\n")
+    for name in ("old", "new"):
+        (opt / name).chmod(0o600)
+    assert run(box, "cat /opt/* 2>/dev/null").output == ""
 
 
 def test_a_command_cannot_change_the_kernels_settings(box):
