@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import tarfile
+from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,7 +12,8 @@ import pytest
 
 from crewboard import Board
 from crewboard.board import hosts, run_lifecycle, tasks, transcripts
-from crewboard.domain.errors import Invalid, NotFound, StorageError
+from crewboard.dispatch.approver import Approver
+from crewboard.domain.errors import Conflict, Invalid, NotFound, StorageError
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import Outcome
 from crewboard.runs import finalize, reporting, workspaces
@@ -125,6 +127,7 @@ def test_agent_starts_over_on_any_host_once_its_folder_is_collected(pair):
     one, two = pair
     card = one.create("collected")
     Attempt(one, card).step("a").end()
+    one.attach(card.id, str(workspace(one, card) / "a"))
     one.cancel(card.id)
     one.gc()
     one.retry(card.id)
@@ -170,13 +173,64 @@ def test_a_missing_or_oversized_workspace_is_never_an_empty_handoff(pair, store)
     assert "scratch_bytes" in now(one, child).block_reason
 
 
-def test_gc_removes_snapshots_from_any_host(pair, store):
+def test_gc_removes_snapshots_once_their_files_are_stored(pair, store):
     one, two = pair
-    Attempt(one, card := one.create("old")).step("a").end(Outcome.COMPLETED)
-    assert (two.gc().workspaces, len([*store.rglob("*.tar")])) == ([], 1)
+    card = one.create("old")
+    Attempt(two, card).step("a").end()
+    Attempt(one, card).step("b").end(Outcome.COMPLETED)
+    assert (two.gc().workspaces, len([*store.rglob("*.tar")])) == ([], 2)
     one.archive(card.id)
-    assert (two.gc().workspaces, [*store.rglob("*.tar")]) == ([card.id], [])
-    assert (one.gc().workspaces, two.gc().workspaces) == ([card.id], [])
+    assert (two.gc().workspaces, two.gc().workspaces, one.gc().kept) == ([card.id], [], [card.id])
+    assert len([*store.rglob("*.tar")]) == 2
+    for name in "ab":
+        one.attach(card.id, str(workspace(one, card) / name))
+    assert (one.gc().workspaces, [*store.rglob("*.tar")]) == ([card.id], [])
+
+
+def test_gc_keeps_an_older_copy_that_was_changed_by_hand(pair):
+    one, two = pair
+    card = one.create("old")
+    Attempt(two, card).step("a").end()
+    Attempt(one, card).step("b").end(Outcome.COMPLETED)
+    (workspace(two, card) / "a").write_text("mine")
+    one.archive(card.id)
+    assert two.gc().kept == [card.id]
+
+
+def in_review(board):
+    card = board.create("reviewed", reviewer="human")
+    Attempt(board, card).step("a").end(Outcome.COMPLETED)
+    assert now(board, card).status == "review"
+    return card
+
+
+def test_approval_from_another_host_waits_for_the_scratch_folder_to_be_compared(pair):
+    one, two = pair
+    card = in_review(one)
+    identity = file_storage.identity(one)
+    with one.write() as tx:
+        hosts.register(tx, hosts.Host(one.home.host, "up", 1, identity))
+    (workspace(one, card) / "a").write_text("unseen")
+    for status in ("review", "done"):  # the refusal shows the change
+        assert one.home.host in two.respond(card.id, "approve").remark
+        with closing(Approver()) as approver:
+            approver.inspect(one)
+        assert now(two, card).status == status
+    two.context(card.id)
+    assert (workspace(two, card) / "a").read_text() == "unseen"
+
+
+def test_approval_without_the_last_host_is_held_to_the_stored_copy(pair):
+    one, two = pair
+    unchanged, changed = in_review(one), in_review(one)
+    (workspace(one, changed) / "a").write_text("unseen")
+    one.respond(changed.id, "I have edited it")
+    two.respond(unchanged.id, "approve")
+    with pytest.raises(Conflict, match="changed by hand"):
+        two.respond(changed.id, "approve")
+    assert (now(two, unchanged).status, now(two, changed).status) == ("done", "review")
+    two.respond(changed.id, "approve")
+    assert now(two, changed).status == "done"
 
 
 @pytest.mark.parametrize("way", ["restore", "import"])

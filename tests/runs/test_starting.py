@@ -30,6 +30,7 @@ def test_agent_starts_over_when_its_files_are_gone_and_only_then(asking, board, 
     }
     cards = {title: board.create(title, assignee="writer", workspace=kind) for title, kind in kinds.items()}
     kanban("dispatch")
+    board.attach(cards["collected"].id, str(workspace(board, cards["collected"]) / "draft.txt"))
     board.cancel(cards["collected"].id)
     assert board.gc().workspaces == [cards["collected"].id]
     for folder in (workspace(board, cards["deleted"]), workspace(board, cards["unsaved"]), tmp_path / "shared"):

@@ -27,6 +27,29 @@ def test_gc_spares_a_persons_folder_and_every_artifact(board, start, tmp_path):
     assert kept.read_text() == Path(board.attachments(scratch.id)[0].path).read_text() == "notes"
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "is_kept"),
+    [
+        ("deep/草稿.md", "never declared", True),
+        ("notes.md", "NOTES", True),
+        (".git/HEAD", "history", True),
+        ("copy.md", "notes", False),
+        ("node_modules/left/index.js", "installed", False),
+    ],
+)
+def test_gc_keeps_a_scratch_folder_with_an_only_copy_until_it_is_purged(board, start, name, text, is_kept):
+    worker = start(task := card(board))
+    folder = write(board, task).parent
+    worker.complete(artifacts=["notes.md"])
+    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    write(board, task, name, text)
+    board.archive(task.id)
+    assert (task.id in str(board.gc())) is is_kept
+    assert (folder / name).exists() is is_kept
+    board.purge(task.id, yes=True)
+    assert not folder.exists()
+
+
 def test_gc_keeps_what_an_unfinished_card_can_read(board, start):
     planner = start(root := card(board))
     child, subtask = card(board, "child", root), card(planner)
@@ -98,6 +121,8 @@ def test_gc_spares_a_card_that_is_retried_while_it_works(board, start, monkeypat
         start(task).complete()
     board.archive([task.id for task in cards])
     notes = {task.id: write(board, task) for task in cards}
+    for task_id, path in notes.items():
+        board.attach(task_id, str(path))
 
     def retry_the_other(session, task):
         board.retry(next(other for other in notes if other != task.id))

@@ -29,6 +29,7 @@ class Work:
     artifacts: list[str] = field(default_factory=list)  # keys in the file store
     commits: dict[str, str] = field(default_factory=dict)  # by branch
     listings: dict[str, Listing] = field(default_factory=dict)  # by the task whose workspace it is
+    snapshot: int = 0  # the run whose copy of the scratch folder is the latest in the shared store
 
     def __str__(self) -> str:
         parts = [f"commit {commit[:10]} on {branch}" for branch, commit in self.commits.items() if commit]

@@ -13,6 +13,7 @@ from crewboard.domain.errors import CrewboardError
 from crewboard.domain.kinds import NoticeKind
 from crewboard.domain.states import Status
 from crewboard.services import responses
+from crewboard.services.hand_edits import share_changes
 
 logger = logging.getLogger(__name__)
 
@@ -47,6 +48,7 @@ def _carry_out_or_log(session: Session, task_id: str, approval: PassedOn) -> Non
 def _carry_out(session: Session, task_id: str, approval: PassedOn) -> None:
     """Approve the task if its work here is as it was shown. Otherwise ask for its review again."""
     try:
+        share_changes(session, [task_id])  # so that other hosts get the files that are compared
         on_disk = responses.look(session, task_id, Choice.APPROVE)
     except (CrewboardError, OSError) as error:
         with session.write() as tx:

@@ -58,7 +58,7 @@ def _prepare_review(session: Session, task: Task, judged_id: str) -> Path:
         worktrees.save(session.home, session.board, card, only_unsaved=True)
     approvals.note_shown(session, tree[0], task.id)  # before the diff, so that a commit in between is refused
     if work:
-        patch = folder / "changes.diff"
+        patch = folder / folders.REVIEWED_DIFF
         patch.unlink(missing_ok=True)  # an earlier run may have left a link there
         diffs = ((card, worktrees.diff(session.home, session.board, card)) for card in work)
         patch.write_text("".join(f"# {card.id}, on {card.branch_name}\n{diff}\n" for card, diff in diffs))

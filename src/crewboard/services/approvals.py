@@ -32,7 +32,7 @@ class OnDisk:
     commits: dict[str, str] = field(default_factory=dict)
     files: dict[str, list[FileStamp]] = field(default_factory=dict)
     submitted: Work | None = None  # for a card that release 0.1 put in review, which has no record of its work
-    hosts: set[str] = field(default_factory=set)  # in a fleet, those that have one of its worktrees or dir: folders
+    hosts: set[str] = field(default_factory=set)  # in a fleet, those that must compare a workspace of theirs
     compared_on: set[str] = field(default_factory=set)
 
     @property
@@ -141,21 +141,39 @@ def _cards_here(session: Session, tx: Tx, task: Task) -> list[Task]:
 
 
 def _hosts_with_work(tx: Tx, task: Task) -> set[str]:
-    """Return the hosts of the workspaces that no other host gets a copy of. A subtask's may have been removed."""
+    """Return the hosts that must compare a workspace. A subtask's may have been removed.
+
+    A scratch folder's host is not waited for while it is down, if the shared store has the files.
+    """
+    known = hosts.known(tx)
     cards = [card for card in task_trees.deliverers(tx, task) if card.workspace_path]
     tied_to = {card.host for card in cards if card.host and card.workspace_kind is not WorkspaceKind.SCRATCH}
-    return tied_to & {task.host, *(host.name for host in hosts.known(tx))}
+    holders = tied_to & {task.host, *(host.name for host in known)}
+    if task.workspace_kind is WorkspaceKind.SCRATCH and task.workspace_path:
+        is_shared = bool(_snapshot(tx, task))
+        awaited = {host.name for host in known if host.state != "down" or not is_shared}
+        holders |= awaited & {_host_of(tx, task)}
+    return holders
 
 
 def _is_here(session: Session, tx: Tx, card: Task) -> bool:
-    if not session.in_fleet:
-        return True
-    last_host = next((run.host for run in runs.newest(tx, card.id, 1)), None)
-    return session.home.host == (card.host or last_host)
+    return not session.in_fleet or session.home.host == _host_of(tx, card)
+
+
+def _host_of(tx: Tx, card: Task) -> str | None:
+    return card.host or next((run.host for run in runs.newest(tx, card.id, 1)), None)
+
+
+def _snapshot(tx: Tx, task: Task) -> int:
+    """Return the run whose copy of the scratch folder other hosts get, or 0. A stored copy never changes."""
+    if task.workspace_kind is not WorkspaceKind.SCRATCH:
+        return 0
+    return max((run.id for run in runs.of(tx, task.id) if run.snapshot_bytes is not None), default=0)
 
 
 def _updated(tx: Tx, task: Task, work: Work, on_disk: OnDisk) -> Work:
     now = shown_work.with_board(tx, task, work)
+    now.snapshot = _snapshot(tx, task)
     now.commits = work.commits | on_disk.commits
     now.listings = work.listings | {place: _listing(entries) for place, entries in on_disk.files.items()}
     return now
@@ -176,6 +194,8 @@ def _differences(task: Task, shown: Work, now: Work, on_disk: OnDisk) -> list[st
         before = shown.commits.get(branch, "")
         if commit != before:
             found.append(f"{branch} went from {before[:10] or 'no commit'} to {commit[:10] or 'no commit'}")
+    if now.snapshot != shown.snapshot and task.id not in on_disk.files:
+        found.append(f"files of its workspace were changed by hand (`kanban context {task.id}` fetches them)")
     for place, entries in on_disk.files.items():
         listed = shown.listings.get(place, _listing([]))
         if now.listings[place] != listed:

@@ -92,7 +92,7 @@ class Settings:
     file_bytes: int = setting(2048 * MB, "One artifact or attachment.", least=1)
     files_url: str | None = setting(None, "The file store that hosts share: s3://BUCKET/PREFIX, or a folder.")
     scratch_bytes: int = setting(2048 * MB, "One scratch workspace, when it goes to that store.", least=1)
-    gc_days: float = setting(14, "How long an archived card keeps its scratch workspace.", least=0)
+    gc_days: float = setting(14, "How long an archived card keeps its scratch workspace. An only copy stays.", least=0)
     undo_files: int = setting(50_000, "Files and folders in the snapshot of a dir: workspace.", least=1)
     undo_bytes: int = setting(1024 * MB, "The size of that snapshot. Past either limit, the card asks.", least=1)
     undo_days: float = setting(30, "How long a card that has ended can still be undone.", least=0)

@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 
 from crewboard.access.session import Session
-from crewboard.board import run_lifecycle, runs, tasks, transcripts
+from crewboard.board import runs, tasks
 from crewboard.board.queries import totals
 from crewboard.calls.parameters import Duration
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import ON_HOST, Permission, Section
 from crewboard.domain import clock
-from crewboard.domain.records import Task
 from crewboard.domain.text import count
 from crewboard.runs import workspaces
 from crewboard.services import input_limits
@@ -22,7 +21,7 @@ class Collected:
 
     workspaces: list[str]
     snapshots: list[str]  # the cards that can no longer be undone
-    kept: list[str]  # the cards whose worktrees stay, because they hold an only copy
+    kept: list[str]  # the cards whose folders stay, because they hold an only copy
     ignored: dict[str, str]  # of those cards, the ignored files that are an only copy
     events: int | None = None  # how many were erased; None unless that was asked for
     logs: int | None = None
@@ -35,7 +34,7 @@ class Collected:
                 removed += f" Erased {count(number, noun)}."
         if not self.kept:
             return removed
-        kept = f"Kept, because their worktrees hold work that the repository lacks: {', '.join(self.kept)}"
+        kept = f"Kept, because they hold the only copy of some work (`kanban purge` erases it): {', '.join(self.kept)}"
         ignored = [f"{task_id} has files that git ignores: {names}" for task_id, names in self.ignored.items()]
         return "\n".join([removed, kept, *ignored])
 
@@ -48,10 +47,11 @@ def gc(
     event_retention_days: int | None = None,
     log_retention_days: int | None = None,
 ) -> Collected:
-    """Remove the scratch folders of archived cards that no unfinished card needs. Artifacts stay.
+    """Remove the scratch folders of archived cards that no unfinished card needs. An only copy stays.
 
-    A worktree goes too if all its work is in the repository. Its branch stays. The snapshots of a dir: folder go
-    undo_days after their card ended. So do this host's copies of cards that were purged on another, at once.
+    A scratch folder goes if each of its files is stored as an artifact or attachment. A worktree goes if all its work
+    is in the repository. Its branch stays. The snapshots of a dir: folder go undo_days after their card ended. So do
+    this host's copies of cards that were purged on another, at once.
 
     Args:
         older_than: Only those archived at least this long ago, such as 7d.
@@ -77,33 +77,26 @@ def gc(
 
 
 def _remove_workspaces(session: Session, older_than: str | float) -> Collected:
-    from crewboard.services import shared_files, undo_snapshots
+    from crewboard.services import scratch_collection, undo_snapshots
     from crewboard.workspaces.git import worktrees
 
     with session.read() as tx:
         unneeded = tasks.several(tx, totals.unneeded_scratch(tx, tx.now - clock.seconds(older_than)))
 
-    kept = []
-    ignored = {}
-
-    def collect(task: Task) -> bool:
-        is_scratch = not task.repository  # a worktree's branch gives its files back
+    collected = Collected([], [], [], {})
+    for task in unneeded:
         with session.read() as tx:  # removing the earlier ones may have taken minutes
             if totals.wanted_again(tx, task.id):
-                return False
-            has_steps = is_scratch and transcripts.last_writer(tx, task.id)
-        if has_steps:  # they speak of these files, on whichever host the card is retried
-            with session.write() as tx:
-                run_lifecycle.start_over(tx, task.id)
-        removed = shared_files.collect(session, task) | workspaces.collect(session, task)
-        if not is_scratch and (session.home.workspaces(session.board) / task.id).is_dir():
-            kept.append(task.id)
-            if names := worktrees.own_ignored_files(session.home, session.board, task):
-                ignored[task.id] = names
-        return removed
-
-    removed = [task.id for task in unneeded if collect(task)]
-    return Collected(removed, undo_snapshots.collect(session), kept, ignored)
+                continue
+        collect = workspaces.collect if task.repository else scratch_collection.collect
+        if collect(session, task):
+            collected.workspaces.append(task.id)
+        if (session.home.workspaces(session.board) / task.id).is_dir():
+            collected.kept.append(task.id)
+            if task.repository and (names := worktrees.own_ignored_files(session.home, session.board, task)):
+                collected.ignored[task.id] = names
+    collected.snapshots = undo_snapshots.collect(session)
+    return collected
 
 
 def _erase_logs(session: Session, days: int) -> int:

@@ -8,6 +8,8 @@ from crewboard.domain.records import Task
 from crewboard.domain.states import WorkspaceKind
 from crewboard.settings.home import Home
 
+REVIEWED_DIFF = "changes.diff"  # in a reviewer's folder
+
 
 def named(path: str, *, remote: bool) -> Path:
     """Return the path that a person typed. One who is not at this host's command line has no current folder."""

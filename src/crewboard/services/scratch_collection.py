@@ -1,0 +1,67 @@
+"""Removing a scratch folder, and its snapshots in the shared store, unless they hold the only copy of a file."""
+
+import filecmp
+from collections.abc import Iterator
+from pathlib import Path
+
+from crewboard.access.session import Session
+from crewboard.board import files, run_lifecycle, runs, transcripts
+from crewboard.domain.errors import NotFound
+from crewboard.domain.records import File, Task
+from crewboard.services import file_storage, shared_files
+from crewboard.workspaces import folders, scratch_archives
+from crewboard.workspaces.git.leftovers import _is_rebuilt
+
+
+def collect(session: Session, task: Task) -> bool:
+    """Remove what can go without loss, and return whether anything went."""
+    folder = folders.location(session.home, session.board, task)
+    with session.read() as tx:
+        saved = [run for run in runs.of(tx, task.id) if run.snapshot_bytes is not None]
+        has_steps = transcripts.last_writer(tx, task.id)
+    if saved and session.settings.files_url:
+        if not folder.is_dir():  # only a host that has the files can judge them
+            return False
+        with scratch_archives.version(folder) as held:
+            if held.get() < saved[-1].id:
+                is_unchanged = held.get() in (run.id for run in saved) and not held.is_older_than(folder)
+                is_spare = is_unchanged or not _has_only_copy(session, task, folder)
+                return is_spare and folders.collect(session.home, session.board, task.id)
+    if _has_only_copy(session, task, folder):
+        return False
+    if has_steps:  # they speak of these files, on whichever host the card is retried
+        with session.write() as tx:
+            run_lifecycle.start_over(tx, task.id)
+    return shared_files.collect(session, task) | folders.collect(session.home, session.board, task.id)
+
+
+def _has_only_copy(session: Session, task: Task, folder: Path) -> bool:
+    """Return whether the folder has a file that the card's stored files lack. One that cannot be read counts."""
+    if folder.is_symlink() or not folder.is_dir():
+        return False
+    with session.read() as tx:
+        stored = files.of(tx, task.id) + files.superseded(tx, task.id)
+    given = folder / folders.REVIEWED_DIFF if task.review_of else None
+    try:
+        return any(path != given and not _is_stored(session, path, stored) for path in _own_files(folder))
+    except (OSError, NotFound):
+        return True
+
+
+def _own_files(folder: Path) -> Iterator[Path]:
+    """Yield the regular files, apart from caches and installed packages."""
+    queue = [folder]
+    for parent in queue:
+        for path in parent.iterdir():
+            if path.is_symlink():
+                continue
+            if path.is_file():
+                yield path
+            elif path.is_dir() and not _is_rebuilt(path):
+                queue.append(path)
+
+
+def _is_stored(session: Session, path: Path, stored: list[File]) -> bool:
+    size = path.stat().st_size
+    copies = (file_storage.local(session, file.key) for file in stored if file.size == size)
+    return any(filecmp.cmp(path, copy, shallow=False) for copy in copies)
