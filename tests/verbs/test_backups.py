@@ -285,6 +285,19 @@ def test_a_restored_home_keeps_its_own_file_store(board, tmp_path):
     assert board.settings.files_url == str(live)
 
 
+def test_a_trial_restore_is_kept_out_of_a_store_that_is_in_use(board, tmp_path):
+    (live := tmp_path / "live").mkdir()
+    board.config_set("files_url", str(live))
+    fill(board, tmp_path)
+    board.backup(file := str(tmp_path / "backup"))
+    before = tree(live)
+    with Board(home=tmp_path / "trial", private={"KANBAN_FILES_URL": str(live)}) as trial:
+        with pytest.raises(CrewboardError, match=r'already has files of "default".*--replace'):
+            trial.restore(file)
+        assert (trial.list(), tree(live)) == ([], before)
+        assert trial.restore(file, replace=True).boards
+
+
 def test_a_sqlite_board_that_an_import_displaces_is_named(kanban, home, tmp_path, postgres_url, monkeypatch):
     monkeypatch.delenv("KANBAN_DATABASE_URL")
     kanban("create", "Kept")

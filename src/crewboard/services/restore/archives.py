@@ -30,6 +30,7 @@ def restore(session: Session, path: Path, *, replace: bool) -> Loaded:
         files = _home_files(archive.staged)
         if not replace:
             _require_room(session, boards, files)
+            replacing.refuse_if_store_is_taken(session, boards)
         for board in boards:
             replacing.refuse_if_workers_run(session, board)
         notes = _keep_file_store(session, archive.staged)

@@ -40,6 +40,18 @@ def refuse_if_fleet_is_up(session: Session) -> None:
         file_storage.agreed_store(default)
 
 
+def refuse_if_store_is_taken(session: Session, boards: list[str]) -> None:
+    """Refuse if the file store has files of boards that this home lacks. Another fleet may be working with them."""
+    store = file_storage.shared_store(session)
+    taken = [f'"{board}"' for board in boards if store and store.keys(board)]
+    if taken:
+        raise Conflict(
+            f"The file store {session.settings.files_url} already has files of {', '.join(taken)}. "
+            "Nothing was changed. For a trial, use another store or none. "
+            "If the hosts that used it have stopped for good, add --replace."
+        )
+
+
 def refuse_if_workers_run(session: Session, board: str) -> None:
     """Refuse if the board has live workers, which outlive a gateway that was killed."""
     with suppress(NotFound, StorageError), session.on(board) as other, other.read() as tx:
