@@ -37,6 +37,15 @@ def test_downstream_redoes_what_was_built_on_a_step_and_refreshes_the_goal(board
 
 
 @on_sqlite
+def test_downstream_names_what_it_reopens(board, tree):
+    _, first, second, report = tree
+    finish(board, first, second, report)
+    with remarks() as said:
+        board.retry(first.id, downstream=True)
+    assert [one.title for one in tree if one.id in said[0]] == ["goal", "report"]
+
+
+@on_sqlite
 def test_plain_retry_names_what_is_stale_and_its_advice_works(board, tree):
     goal, first, second, report = tree
     finish(board, first, second, report)

@@ -10,7 +10,7 @@ from crewboard.access.session import Session
 from crewboard.board import audit, events
 from crewboard.board.audit import AuditEntry, CallOutcome
 from crewboard.board.connection import Tx
-from crewboard.domain.errors import CrewboardError, Forbidden
+from crewboard.domain.errors import CrewboardError, Forbidden, NeedsPerson
 from crewboard.domain.text import cleaned, one_line
 
 _MOST_TASKS = 20  # named in one entry
@@ -87,6 +87,8 @@ class BoardCall:
         try:
             with self._session.hooked(self._around_write):
                 yield
+        except NeedsPerson:
+            raise
         except Exception:
             self._note_failure()
             raise

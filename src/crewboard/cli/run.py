@@ -10,7 +10,7 @@ from crewboard.access.session import Session
 from crewboard.cli import progress_view, questions
 from crewboard.cli.terminal import tell
 from crewboard.domain import clock
-from crewboard.domain.errors import Conflict
+from crewboard.domain.errors import Conflict, NeedsPerson
 from crewboard.domain.reason_sentences import Code
 from crewboard.domain.records import File, Task
 from crewboard.domain.spend import Spend
@@ -92,7 +92,7 @@ def _ask_or_give_up(session: Session, progress: Progress, view: progress_view.Vi
     resume = _resume_command(session, next(root.id for root in progress.roots if not root.ending))
     afterwards = f"Then, to wait for the result: {resume}"
     if progress.paused:
-        raise Conflict(f"The board is paused ({progress.paused}). To go on: {_kanban(session)} resume && {resume}")
+        raise NeedsPerson(f"The board is paused ({progress.paused}). To go on: {_kanban(session)} resume && {resume}")
     if progress.asking:
         if sys.stdin.isatty():
             view.pause()
@@ -102,7 +102,7 @@ def _ask_or_give_up(session: Session, progress: Progress, view: progress_view.Vi
             return
         texts = [questions.with_commands(session, task.id, _kanban(session)) for task in progress.asking]
         if any(texts):
-            raise Conflict("\n".join([*filter(None, texts), afterwards]))
+            raise NeedsPerson("\n".join([*filter(None, texts), afterwards]))
     elif progress.dead_end:
         task, _, reason = progress.dead_end
         if reason.code is Code.KEY_REJECTED:

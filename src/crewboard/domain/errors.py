@@ -35,6 +35,10 @@ class RunOver(Conflict):
     code = "run_over"
 
 
+class NeedsPerson(Conflict):
+    """A command did its part, and the work now waits for a person."""
+
+
 class Forbidden(CrewboardError):
     code = "forbidden"
 

@@ -52,7 +52,9 @@ def retry(session: Session, task_id: TaskId, *, fresh: bool = False, downstream:
         if fresh:
             for card in reopened:
                 run_lifecycle.start_over(tx, card.id)
-    if stale and not downstream:
+    if stale and downstream:
+        remark(phrase("Also to be redone or refreshed: {cards}.", cards=_named(stale)))
+    elif stale:
         remark(
             phrase(
                 "Now stale: {cards}. To redo that too: kanban retry {task} --downstream",

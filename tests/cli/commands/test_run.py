@@ -33,6 +33,7 @@ def test_goal_without_a_terminal_says_how_to_answer_and_is_resumed(kanban, board
     assert f"kanban run --resume {root.id}" in refusal
     assert "- researcher: Searches" in model.requests[0].system
     assert draft.tenant == "acme"
+    assert [entry.outcome for entry in board.audit() if entry.verb == "run"] == ["done"]
 
     board.answer(draft.id, "In French")
     delivery = kanban.json("run", "--resume", root.id)
