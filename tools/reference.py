@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import MISSING
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,7 @@ from crewboard.calls import manual
 from crewboard.calls.parameters import Parameter
 from crewboard.calls.parser import COMMON
 from crewboard.calls.verb import Verb
+from crewboard.domain.lazy_dataclasses import MISSING
 from crewboard.profiles.mcp_servers import Server
 from crewboard.profiles.profile import DEFAULT_TOOLSETS, Profile, toolset_names
 from crewboard.settings import providers

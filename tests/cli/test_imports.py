@@ -1,7 +1,9 @@
-"""Most of a command's time goes on imports. This says what the most used command may import."""
+"""Most of a command's time goes on imports. This says what the most used commands may import."""
 
 import subprocess
 import sys
+
+import pytest
 
 from tests.support.cli import KANBAN
 
@@ -10,7 +12,9 @@ PACKAGES = {
     *("board", "workspaces", "profiles", "processes", "store", "settings", "domain"),
 }
 MOST_MODULES = 93
+MOST_MODULES_TO_SHOW = 101
 SLOW = {"argparse", "asyncio", "difflib", "hashlib", "importlib.metadata", "logging", "socket", "ssl", "subprocess"}
+SLOW |= {"dataclasses", "inspect"}  # on these paths, take `dataclass` from `domain/lazy_dataclasses.py`
 
 
 def imported(*command):
@@ -29,3 +33,14 @@ def test_create_imports_its_own_verb_and_no_library_but_sqlite(board):
     assert {name.partition(".")[0] for name in ours} - PACKAGES == {"__main__"}
     assert {name for name in ours if name.startswith(("verbs.", "cli.commands."))} == {"verbs.create_and_edit"}
     assert len(ours) <= MOST_MODULES
+
+
+@pytest.mark.parametrize("flags", [[], ["--json"]])
+def test_show_imports_its_own_verb_and_nothing_slow(board, flags):
+    task = board.create("A card")
+    modules = imported(KANBAN, "show", task.id, *flags) - imported("-c", "pass")
+    ours = {name.removeprefix("crewboard.") for name in modules if name.startswith("crewboard.")}
+
+    assert not modules & SLOW
+    assert {name for name in ours if name.startswith(("verbs.", "cli.commands."))} == {"verbs.show"}
+    assert len(ours) <= MOST_MODULES_TO_SHOW

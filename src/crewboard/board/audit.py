@@ -1,11 +1,11 @@
 """The record of who called what. Each board has this table, and so has the home."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import StrEnum, auto
 
 from crewboard.board.connection import Tx
 from crewboard.board.tables import Table, batches, marks
+from crewboard.domain.lazy_dataclasses import dataclass
 
 
 class CallOutcome(StrEnum):

@@ -1,10 +1,10 @@
 """What each run changed in a `dir:` workspace, for every host to show. The files are on the run's own host."""
 
 import json
-from dataclasses import dataclass
 
 from crewboard.board.connection import Tx
 from crewboard.board.tables import Table, stored
+from crewboard.domain.lazy_dataclasses import dataclass
 
 LISTED = 200
 

@@ -3,12 +3,11 @@
 News on a task concerns that task, and those of its tenant that are part of it at any depth.
 """
 
-from dataclasses import dataclass
-
 from crewboard.board import runs, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.tables import Table, marks
 from crewboard.domain.kinds import EventKind
+from crewboard.domain.lazy_dataclasses import dataclass
 from crewboard.domain.records import Run, Task
 from crewboard.domain.states import TaskKind
 

@@ -1,6 +1,6 @@
 """Which choices a task leaves to a person, as it is now."""
 
-from crewboard.board import links, questions, runs, shown_work
+from crewboard.board import links, runs
 from crewboard.board.connection import Tx
 from crewboard.domain.choices import Action, Choice, Offer
 from crewboard.domain.records import Run, Task
@@ -39,6 +39,8 @@ _BLOCKED = {
 def of(tx: Tx, task: Task) -> Offer | None:
     """Return what the task asks of a person, or None if it waits for nobody."""
     if task.status is Status.REVIEW:
+        from crewboard.board import shown_work  # most cards that are shown wait for nobody
+
         work = shown_work.with_board(tx, task, shown_work.get(tx, task.id) or shown_work.Work())
         return Offer(_REVIEW, shown_work.digest(task.id, task.moved_at, work), str(work))
     if task.status is Status.BLOCKED:
@@ -47,6 +49,8 @@ def of(tx: Tx, task: Task) -> Offer | None:
 
 
 def _while_blocked(tx: Tx, task: Task) -> Offer:
+    from crewboard.board import questions, shown_work
+
     state = shown_work.digest(task.id, task.moved_at, task.block_reason)
     asked = questions.pending(tx, task.id)
     if asked:

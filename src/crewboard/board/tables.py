@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import fields
 from typing import Any, Generic, TypeVar
 
 from crewboard.board.connection import Tx
+from crewboard.domain.lazy_dataclasses import field_names
 from crewboard.domain.serialization import plain
 
 R = TypeVar("R")
@@ -19,7 +19,7 @@ class Table(Generic[R]):
     def __init__(self, name: str, record: type[R], derived: int = 0, **readers: Callable[[Any], Any]) -> None:
         self.name = name
         self._record = record
-        names = [field.name for field in fields(record)]  # type: ignore[arg-type]
+        names = field_names(record)
         self.columns = names[: len(names) - derived]
         self._readers = [(self.columns.index(column), read) for column, read in readers.items()]
         self._select = f"SELECT {', '.join(f'{name}.{column}' for column in self.columns)} FROM {name} "

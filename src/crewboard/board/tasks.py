@@ -4,7 +4,6 @@ import json
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
@@ -13,6 +12,7 @@ from crewboard.board.connection import Tx
 from crewboard.board.tables import Table, batches, marks, stored
 from crewboard.domain import reasons
 from crewboard.domain.errors import Invalid, NotFound
+from crewboard.domain.lazy_dataclasses import dataclass
 from crewboard.domain.records import Task
 from crewboard.domain.states import Awaiting, BlockKind, Ending, Status, TaskKind, WorkspaceKind
 from crewboard.domain.text import phrase

@@ -1,16 +1,15 @@
 """Turning a verb's `**options` into parameters, taken from the declarations of a task's options."""
 
-import inspect
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, TypeVar
 
-from crewboard.calls.parameters import Traits
+from crewboard.calls.parameters import Traits, add_flags, docstring
 from crewboard.services.task_options import OPTIONS, TYPES
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def _parameter(name: str, with_default: bool) -> inspect.Parameter:
+def _annotation_and_default(name: str, with_default: bool) -> tuple[Any, Any]:
     option = OPTIONS[name]
     traits = Traits(
         option.placeholder,
@@ -21,20 +20,16 @@ def _parameter(name: str, with_default: bool) -> inspect.Parameter:
     )
     kind = TYPES[name] if with_default else TYPES[name] | None
     default = option.default if with_default else None
-    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, traits])
+    return Annotated[kind, traits], default
 
 
 def takes_options(names: Sequence[str], *, with_defaults: bool = True) -> Callable[[F], F]:
-    """Show these options in the function's signature and docstring. Without defaults, each is None unless given."""
+    """Add these options to the function's parameters and docstring. Without defaults, each is None unless given."""
 
     def declare(function: F) -> F:
-        own = inspect.signature(function)
-        parameters = [one for one in own.parameters.values() if one.kind is not one.VAR_KEYWORD]
-        parameters += [_parameter(name, with_defaults) for name in names]
-        vars(function)["__signature__"] = own.replace(parameters=parameters)
-        function.__annotations__ = {one.name: one.annotation for one in parameters} | {"return": own.return_annotation}
+        add_flags(function, {name: _annotation_and_default(name, with_defaults) for name in names})
         helps = [f"    {name}: {OPTIONS[name].help}" for name in names]
-        function.__doc__ = "\n".join([inspect.cleandoc(function.__doc__ or ""), *helps])
+        function.__doc__ = "\n".join([docstring(function), *helps])
         return function
 
     return declare

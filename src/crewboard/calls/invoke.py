@@ -11,6 +11,7 @@ from crewboard.access.actor import Actor, Surface
 from crewboard.access.masking import Masking
 from crewboard.access.session import Session
 from crewboard.board.audit import CallOutcome
+from crewboard.calls.parameters import positional_names
 from crewboard.calls.verb import Permission, Verb
 from crewboard.domain import clock
 from crewboard.domain.chat import Uploads
@@ -52,9 +53,7 @@ def _calling(actor: Actor) -> Iterator[None]:
 
 
 def _by_name(verb: Verb, arguments: Sequence[Any], options: Mapping[str, Any]) -> dict[str, Any]:
-    code = verb.body.__code__
-    positionals = code.co_varnames[1 : code.co_argcount]
-    return {**dict(zip(positionals, arguments, strict=False)), **options}
+    return {**dict(zip(positional_names(verb.body), arguments, strict=False)), **options}
 
 
 def _authorise(verb: Verb, actor: Actor) -> None:

@@ -1,12 +1,14 @@
-"""A verb's parameters, and the traits that an annotation gives one."""
+"""A verb's parameters, and the traits that an annotation gives one.
 
-import inspect
+They are read from the function's own attributes, since `inspect` takes longer to import than a command can spare.
+"""
+
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from types import UnionType
 from typing import Annotated, Any, NamedTuple, NewType, Union, get_args, get_origin
 
-REQUIRED = inspect.Parameter.empty
+REQUIRED = object()  # in place of a default
 
 
 class Traits(NamedTuple):
@@ -59,18 +61,47 @@ class Parameter(NamedTuple):
         return self.default is REQUIRED
 
 
+def add_flags(function: Callable[..., Any], flags: Mapping[str, tuple[Any, Any]]) -> None:
+    """Declare what the function's `**options` take: the annotation and the default of each, by name."""
+    vars(function)["added_flags"] = flags
+
+
+def docstring(function: Callable[..., Any]) -> str:
+    """Return the function's docstring, without the indentation of its source."""
+    first, *rest = (function.__doc__ or "").split("\n")
+    margin = min((len(line) - len(line.lstrip()) for line in rest if line.strip()), default=0)
+    return "\n".join([first, *(line[margin:] for line in rest)]).strip()
+
+
 def parameters_of(function: Callable[..., Any]) -> list[Parameter]:
     """Return the parameters after the session, each with its line of the docstring's `Args:` section."""
-    section = inspect.cleandoc(function.__doc__ or "").partition("\nArgs:\n")[2]
+    section = docstring(function).partition("\nArgs:\n")[2]
     helps = dict(re.findall(r"^    (\w+): (.*(?:\n        .*)*)", section, re.MULTILINE))
+    positionals = positional_names(function)
     found = []
-    for name, one in list(inspect.signature(function).parameters.items())[1:]:
-        annotation, traits = _split(one.annotation)
+    for name, (annotated, default) in _signature(function).items():
+        annotation, traits = _split(annotated)
         flag = None
-        if one.kind is one.KEYWORD_ONLY:
+        if name not in positionals:
             flag = traits.flag or "--" + name.replace("_", "-")
-        found.append(Parameter(name, annotation, one.default, " ".join(helps[name].split()), flag, traits))
+        found.append(Parameter(name, annotation, default, " ".join(helps[name].split()), flag, traits))
     return found
+
+
+def positional_names(function: Callable[..., Any]) -> Sequence[str]:
+    """Return the names between the session and `*`."""
+    code = function.__code__
+    return code.co_varnames[1 : code.co_argcount]
+
+
+def _signature(function: Callable[..., Any]) -> dict[str, tuple[Any, Any]]:
+    """Return the annotation and the default of each parameter after the session, by name."""
+    code = function.__code__
+    names = code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
+    defaults = dict(zip(reversed(positional_names(function)), reversed(function.__defaults__ or ()), strict=False))
+    defaults.update(function.__kwdefaults__ or {})
+    own = {name: (function.__annotations__[name], defaults.get(name, REQUIRED)) for name in names}
+    return {**own, **vars(function).get("added_flags", {})}
 
 
 def _split(annotation: Any) -> tuple[Any, Traits]:

@@ -1,6 +1,5 @@
 """What a verb declares about itself. Every surface derives its commands, routes, tools and help from this."""
 
-import inspect
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from enum import Enum, StrEnum, auto
 from functools import cached_property
@@ -8,7 +7,7 @@ from typing import Any, NamedTuple, TypedDict
 
 from crewboard.access.actor import Surface
 from crewboard.access.session import Session
-from crewboard.calls.parameters import Parameter, parameters_of
+from crewboard.calls.parameters import Parameter, docstring, parameters_of
 from crewboard.domain.text import phrase
 from crewboard.rendering.style import PLAIN, Style, harmless
 
@@ -169,7 +168,7 @@ class Verb:
 
     @cached_property
     def description(self) -> str:
-        return inspect.cleandoc(self.body.__doc__ or "").partition("\nArgs:\n")[0].strip()
+        return docstring(self.body).partition("\nArgs:\n")[0].strip()
 
     @property
     def summary(self) -> str:
@@ -192,7 +191,7 @@ class Verb:
 
     @cached_property
     def returns(self) -> Any:
-        return inspect.signature(self.body).return_annotation
+        return self.body.__annotations__["return"]
 
     @property
     def yields_text(self) -> bool:

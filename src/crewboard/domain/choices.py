@@ -1,10 +1,10 @@
 """What a person may choose for a task that waits for them, and the exact words that choose it."""
 
-from dataclasses import dataclass, field
 from enum import StrEnum
 
 from crewboard.domain import questions
 from crewboard.domain.exact_words import bare
+from crewboard.domain.lazy_dataclasses import dataclass, field
 from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.text import joined

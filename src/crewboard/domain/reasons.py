@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from string import Formatter
 from typing import Any
 
 from crewboard.domain import clock
+from crewboard.domain.lazy_dataclasses import dataclass
 from crewboard.domain.reason_sentences import ENGLISH, Code
 from crewboard.domain.spend import dollars
 from crewboard.domain.text import cleaned, clip, one_line
@@ -25,7 +25,7 @@ _FORMATS: dict[str, Callable[[Any], str]] = {
 }
 
 
-@dataclass(init=False)
+@dataclass
 class Reason:
     """Why a task waits or has stopped, a board is paused, or a schedule started nothing.
 

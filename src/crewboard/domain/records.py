@@ -1,11 +1,11 @@
 """The records that cross package borders. A field's name is its column and its JSON key."""
 
-from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
 from crewboard.domain import reasons
 from crewboard.domain.kinds import EventKind
+from crewboard.domain.lazy_dataclasses import dataclass, field
 from crewboard.domain.reasons import Reason
 from crewboard.domain.states import Awaiting, BlockKind, Canceller, Ending, Outcome, Status, TaskKind, WorkspaceKind
 from crewboard.domain.text import phrase

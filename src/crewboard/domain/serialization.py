@@ -6,6 +6,8 @@ from operator import attrgetter
 from pathlib import PurePath
 from typing import Any
 
+from crewboard.domain.lazy_dataclasses import field_names, is_dataclass
+
 _SCALARS = frozenset({str, int, float, bool, type(None)})
 
 
@@ -13,7 +15,7 @@ def plain(value: Any) -> Any:
     """Turn records into dicts and lists. A record's `*_at` fields become whole Unix seconds."""
     if type(value) in _SCALARS:
         return value
-    if hasattr(value, "__dataclass_fields__"):
+    if is_dataclass(value.__class__):
         names, times = _layout(value.__class__)
         record = {name: plain(getattr(value, name)) for name in names}
         record.update((name, int(record[name])) for name in times if record[name] is not None)
@@ -27,7 +29,7 @@ def plain(value: Any) -> Any:
 
 @cache
 def _layout(record: Any) -> tuple[list[str], list[str]]:
-    names = list(record.__dataclass_fields__)
+    names = field_names(record)
     return names, [name for name in names if name.endswith("_at")]
 
 

@@ -1,9 +1,9 @@
 """Tokens and money."""
 
 import re
-from dataclasses import dataclass
 
 from crewboard.domain.errors import Invalid
+from crewboard.domain.lazy_dataclasses import dataclass
 from crewboard.domain.text import phrase
 
 

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from crewboard.domain.errors import Invalid
+from crewboard.domain.lazy_dataclasses import dataclass
 from crewboard.settings.config_files import checked, setting
 
 VARIABLE = r"\$\{(\w+)(?::-([^}]*))?\}"  # ${NAME} or ${NAME:-default}

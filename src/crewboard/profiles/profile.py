@@ -2,11 +2,11 @@
 
 import json
 import os
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from crewboard.domain.errors import Invalid, NotFound, suggestion
+from crewboard.domain.lazy_dataclasses import dataclass
 from crewboard.domain.text import phrase, slug
 from crewboard.profiles import skills
 from crewboard.settings import extensions

@@ -1,9 +1,8 @@
 """Whether anything is there to start a board's cards."""
 
-from dataclasses import dataclass
-
 from crewboard.access.session import Session
 from crewboard.board import pausing, queue
+from crewboard.domain.lazy_dataclasses import dataclass
 from crewboard.processes.locks import GATEWAY, HomeLock, dispatcher_of
 
 

@@ -1,7 +1,6 @@
 """A task that has been asked for, checked and not yet stored."""
 
-from dataclasses import dataclass, field
-
+from crewboard.domain.lazy_dataclasses import dataclass, field
 from crewboard.domain.records import Task
 from crewboard.domain.states import WorkspaceKind
 from crewboard.profiles.profile import Profile

@@ -1,9 +1,9 @@
 """`config.toml`. A `KANBAN_<NAME>` variable, in the environment or `.env`, overrides a setting."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from crewboard.domain.errors import Invalid
+from crewboard.domain.lazy_dataclasses import dataclass
 from crewboard.settings.config_files import checked, documented, read_toml, setting
 from crewboard.settings.home import Home
 

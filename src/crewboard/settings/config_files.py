@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import Field, field, fields
 from pathlib import Path
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any, TypeVar, cast, get_args, get_origin
 
 from crewboard.domain.errors import Invalid, suggestion
+from crewboard.domain.lazy_dataclasses import Field, field, fields
 
 T = TypeVar("T")
 CURLY = "“”‘’„「」＂"
@@ -23,11 +23,11 @@ def setting(default: T, about: str, *, least: float | None = None, among: tuple[
     """Declare a field of a settings file, with the line that documents it."""
     metadata = {"about": about, "least": least, "among": among}
     if isinstance(default, list | dict):
-        return field(default_factory=type(default), metadata=metadata)
-    return field(default=default, metadata=metadata)
+        return cast(T, field(default_factory=type(default), metadata=metadata))
+    return cast(T, field(default=default, metadata=metadata))
 
 
-def documented(shape: Any) -> dict[str, Field[Any]]:
+def documented(shape: Any) -> dict[str, Field]:
     """Return the fields of the dataclass `shape` that people may set, by name."""
     return {one.name: one for one in fields(shape) if "about" in one.metadata}
 
@@ -114,7 +114,7 @@ def _normal_name(key: str) -> str:
     return key.strip().lower().replace("-", "_")
 
 
-def known(shape: Any, key: str) -> Field[Any]:
+def known(shape: Any, key: str) -> Field:
     """Return the setting that `key` names, in any letter case and with "-" or "_"."""
     settings = documented(shape)
     name = _normal_name(key)
@@ -123,7 +123,7 @@ def known(shape: Any, key: str) -> Field[Any]:
     return settings[name]
 
 
-def value_type(found: Field[Any]) -> Any:
+def value_type(found: Field) -> Any:
     """Return the plain type of a setting: `int` for `int | None`, and `list` for `list[str]`."""
     origin = get_origin(found.type)
     if origin in (list, dict):

@@ -1,13 +1,12 @@
 """Verbs about profiles."""
 
-import inspect
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 from crewboard.access.session import Session
 from crewboard.board.queries import totals
-from crewboard.calls.parameters import CommaList, LongText, Traits
+from crewboard.calls.parameters import CommaList, LongText, Traits, add_flags
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import ON_HOST, AsTool, Permission, Section
 from crewboard.domain.errors import CrewboardError
@@ -40,7 +39,8 @@ def _flag_type(name: str, kind: Any) -> Any:
 def _with_options(save: Callable[[Session, str, Options, str | None], None]) -> Callable[..., Profile]:
     """Give a verb a flag for each setting of a profile. A list has commas, or its flag is repeated."""
 
-    def run(session: Session, name: Name, *, soul: LongText | None = None, **given: Any) -> Profile:
+    def run(session: Session, name: Name, **given: Any) -> Profile:
+        soul = given.pop("soul", None)
         input_limits.text(session.settings, "instructions", soul)
         options = {
             known(Profile, key).name: None if value in ("", 0) else checked(Profile, key, value)[1]
@@ -50,13 +50,12 @@ def _with_options(save: Callable[[Session, str, Options, str | None], None]) -> 
         save(session, slug(name, "profile"), options, soul)
         return profile.load(session.home, name)
 
-    *positional, soul, _ = inspect.signature(run).parameters.values()
-    flags = [
-        soul.replace(name=name, annotation=_flag_type(name, value_type(field)))
+    flags = {
+        name: (_flag_type(name, value_type(field)), None)
         for name, field in documented(Profile).items()
         if value_type(field) is not dict
-    ]
-    vars(run)["__signature__"] = inspect.Signature([*positional, *flags, soul], return_annotation=Profile)
+    }
+    add_flags(run, flags | {"soul": (LongText | None, None)})
     run.__doc__ = f"{save.__doc__}\n\nArgs:\n" + "".join(f"    {name}: {about}\n" for name, about in _ARGS.items())
     run.__doc__ = run.__doc__.replace("\n", "\n    ")
     return run

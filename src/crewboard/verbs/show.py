@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 from crewboard.access.session import Session
 from crewboard.board import comments, events, folder_changes, links, open_choices, runs, spending, task_trees
@@ -13,6 +12,7 @@ from crewboard.calls.verb import AsTool, Permission, Section
 from crewboard.domain import clock
 from crewboard.domain.choices import Offer
 from crewboard.domain.errors import StorageError
+from crewboard.domain.lazy_dataclasses import dataclass
 from crewboard.domain.records import Comment, Event, File, Run, Task
 from crewboard.domain.spend import Spend, dollars
 from crewboard.domain.text import count, phrase, some

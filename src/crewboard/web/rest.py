@@ -1,5 +1,6 @@
 """A route for each verb. One that only reads takes GET and a query; any other takes POST and a JSON object."""
 
+import inspect
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Query, Request
@@ -7,7 +8,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 
 from crewboard.calls import remote
-from crewboard.calls.parameters import REQUIRED, Parameter
+from crewboard.calls.parameters import Parameter
 from crewboard.calls.tool_schemas import arguments_model
 from crewboard.calls.verb import Verb
 from crewboard.domain.serialization import plain
@@ -42,7 +43,7 @@ def _add_route(verb: Verb) -> None:
     if verb.reads:
         parameters.append(_BOARD)
     shape: Any = arguments_model(verb, parameters)
-    default: Any = REQUIRED if any(one.required for one in verb.parameters) else None
+    default: Any = inspect.Parameter.empty if any(one.required for one in verb.parameters) else None
 
     def read(request: Request, session: RequestSession, given: Annotated[shape, Query()]) -> JSONResponse:
         return _reply(verb, request, session, given)
