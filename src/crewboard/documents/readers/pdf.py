@@ -9,43 +9,30 @@ from pathlib import Path
 
 from liteparse import LiteParse, ParseError
 from liteparse.types import ParsedPage
+from pypdfium2 import PdfiumError
 
 from crewboard.documents import photos
-from crewboard.documents.readers import notation
+from crewboard.documents.readers import notation, pdf_pages
 from crewboard.documents.reading import PDF_START
 from crewboard.domain.errors import Invalid
 from crewboard.domain.text import count
 
-_EVERY_PAGE = 10_000_000  # the library would stop at 1,000 without a word
 _SMALL_PICTURES = 0.03  # of a page: logos and icons
 _PICTURE = re.compile(r"!\[\]\(img_p\w+\.\w+\)")
 _BULLETS = "●○◦■▪➢►"
 _UNDERLINE = re.compile(r"</?u>")
+_LEFT_OUT = "[Some text is missing above, as it is overprinted, clipped or off the page. Its lines follow, as stored."
 
 
 def lines(path: Path) -> Iterator[str]:
-    parser = LiteParse(
-        ocr_enabled=False,
-        quiet=True,
-        max_pages=_EVERY_PAGE,
-        output_format="markdown",
-        keep_headers_footers=True,
-        preserve_very_small_text=True,
-        extract_annotations=True,
-        extract_form_fields=True,
-        include_complexity=True,
-        continue_on_page_error=True,
-    )
     with _refusing_locked():
-        for batch in parser.parse_batches(_content(path)):
-            pages = {page.page_num: page for page in batch.result.pages}
-            for number in range(batch.start_page, batch.end_page + 1):
-                yield f"[Page {number} of {batch.total_pages}]"
-                if number in pages:
-                    yield from _page(pages[number])
-                else:
-                    yield "[This page is damaged, and could not be read.]"
-                yield ""
+        for page in pdf_pages.pages(_content(path)):
+            yield f"[Page {page.number} of {page.total}]"
+            if page.parsed:
+                yield from _page(page.number, page.parsed, page.stored_text)
+            else:
+                yield "[This page is damaged, and could not be read.]"
+            yield ""
 
 
 def page_image(path: Path, number: int) -> bytes:
@@ -80,17 +67,20 @@ def _content(path: Path) -> bytes:
 def _refusing_locked() -> Iterator[None]:
     try:
         yield
-    except ParseError as error:
+    except (ParseError, PdfiumError) as error:
         if "password" in str(error):
             raise Invalid(notation.LOCKED) from None
         raise
 
 
-def _page(page: ParsedPage) -> Iterator[str]:
+def _page(number: int, page: ParsedPage, stored_text: str) -> Iterator[str]:
     if unread := _not_in_text(page):
-        yield notation.image(page.page_num, unread)
+        yield notation.image(number, unread)
     if page.text.strip():
         yield _text(page)
+    if left_out := _left_out(stored_text, page.text):
+        yield f"{_LEFT_OUT} To see what shows, look at image {number}.]"
+        yield from (f"> {line}" for line in left_out)
     for field in page.form_fields or ():
         if field.value and field.checked is not False:
             yield f"[Form field {field.alternate_name or field.name}: {field.value}]"
@@ -110,6 +100,30 @@ def _text(page: ParsedPage) -> str:
     if any(map(_has_meaning, lost)):
         return page.text
     return markdown.strip()
+
+
+def _left_out(stored_text: str, text: str) -> list[str]:
+    """Return the stored lines of which the text lacks some part."""
+    lost = Counter(_plain(stored_text)) - Counter(_plain(text))
+    if not any(map(_has_meaning, lost)):
+        return []
+    stored = _meaning(stored_text)
+    kept = _meaning(text)
+    lines = {_meaning(line): line.strip() for line in stored_text.splitlines()}
+    return [
+        line
+        for meaning, line in lines.items()
+        if not lost.keys().isdisjoint(meaning) and stored.count(meaning) > kept.count(meaning)
+    ]
+
+
+def _plain(text: str) -> str:
+    """Return the text with its ligatures and accented letters taken apart, and minus signs as liteparse has them."""
+    return unicodedata.normalize("NFKD", text).replace("\N{MINUS SIGN}", "-")
+
+
+def _meaning(text: str) -> str:
+    return "".join(filter(_has_meaning, _plain(text)))
 
 
 def _has_meaning(character: str) -> bool:
