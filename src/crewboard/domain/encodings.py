@@ -2,6 +2,8 @@
 
 import codecs
 import io
+import re
+from contextlib import suppress
 from typing import BinaryIO, NamedTuple
 
 from crewboard.domain.errors import Invalid
@@ -9,6 +11,8 @@ from crewboard.domain.errors import Invalid
 BOM = "\ufeff"
 _PIECE_BYTES = 65_536
 _SAMPLE_BYTES = 16_384
+_FEW_BYTES = 200  # that are not ASCII: too few to guess well from
+_SHOWN_CHARS = 24
 _MARKED = ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 # What Windows and Excel save. A short text fits several equally well, and then the earliest is taken.
 _LIKELY = ("gb2312", "cp1252", "cp950", "cp932", "gbk", "gb18030", "cp949", "cp1251", "cp1250")
@@ -36,6 +40,30 @@ def of_file(file: BinaryIO) -> Encoding:
 
 def of_bytes(data: bytes) -> Encoding:
     return of_file(io.BytesIO(data))
+
+
+def guess_note(file: BinaryIO, name: str) -> str:
+    """Return what to tell a model about a guess. A wrong one can look right, so a weak one comes with its rivals."""
+    note = f"Not valid UTF-8. Read as {name}, which is a guess"
+    rivals = _other_readings(_sample(file), name)
+    if not rivals:
+        return f"{note}: if it looks garbled, give an encoding."
+    return f"{note} from too little text to be sure. Give another encoding if it fits better: {'; '.join(rivals)}."
+
+
+def _other_readings(sample: bytes, name: str) -> list[str]:
+    """Return how a short sample's first characters that are not ASCII read in each other encoding that fits it."""
+    if sum(byte > 127 for byte in sample) > _FEW_BYTES:
+        return []
+    names = {sample.decode(name, "replace"): name}
+    for other in _LIKELY:
+        with suppress(UnicodeDecodeError):
+            names.setdefault(sample.decode(other), _as_saved(other))
+    return [f"{other} gives {_not_ascii(text)}" for text, other in names.items() if other != name]
+
+
+def _not_ascii(text: str) -> str:
+    return " ".join(re.findall(r"[^\x00-\x7f]+", text))[:_SHOWN_CHARS]
 
 
 def marked(start: bytes) -> str | None:
@@ -98,5 +126,8 @@ def _guess(sample: bytes) -> str:
     ]
     if not ranked:
         return "utf-8"  # its damaged bytes then show as replacement characters
-    name = _LIKELY[min(ranked)[-1]]
+    return _as_saved(_LIKELY[min(ranked)[-1]])
+
+
+def _as_saved(name: str) -> str:
     return "gbk" if name == "gb2312" else name  # Windows saves GBK, and GB2312 is its commonest part

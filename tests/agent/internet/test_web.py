@@ -190,6 +190,12 @@ def test_each_part_of_a_csv_has_its_header_and_whole_rows(agent, site):
     assert second.startswith("[The first line again:]\nname,price\n[Continued:]\nAlder notes,8\n")
 
 
+def test_a_file_whose_encoding_is_a_guess_says_so(agent, site):
+    site.routes["/a.csv"] = Reply("姓名,城市\n张三,北京\n".encode("gbk"), "text/csv")
+    (text,) = fetch(agent, f"{site.url}/a.csv")
+    assert "张三,北京" in text and "not valid UTF-8, and was read as gbk" in text
+
+
 def test_a_page_that_is_too_slow_to_parse_is_given_up(agent, site, monkeypatch):
     site.routes["/deep"] = Reply("<div>" * 900_000)
     monkeypatch.setattr(pages, "PARSING_SECONDS", 0.3)

@@ -37,6 +37,23 @@ def test_a_gbk_table_is_read_searched_and_edited(use, folder):
     assert (folder / "a.csv").read_bytes() == "姓名,城市\r\n张三,上海\r\n李四,广州\r\n".encode("gbk")
 
 
+def test_a_short_file_shows_its_right_text_even_if_the_guess_is_wrong(use, folder):
+    words = {"gbk": "王堃", "cp950": "謝謝", "cp932": "山田", "cp949": "서울", "cp1251": "Иван", "cp1252": "€"}
+    for name, word in words.items():
+        (folder / f"{name}.csv").write_bytes(f"id,name\r\n1,{word}\r\n".encode(name))
+    first, *others = (call("read_file", path=f"{name}.csv") for name in words)
+    for read, (name, word) in zip(use(sum(others, first)), words.items(), strict=True):
+        assert "too little text to be sure" in read
+        assert f"{name} gives {word}" in read or read.endswith(f"1,{word}\n")
+
+
+def test_other_readings_are_left_out_for_a_long_file_and_for_keys(use, folder):
+    (folder / "a.csv").write_bytes(TABLE.encode("gbk") * 20)
+    (folder / ".env").write_bytes("PASSWORD=张三李四\n".encode("gbk"))
+    for read in use(call("read_file", path="a.csv") + call("read_file", path=".env")):
+        assert "which is a guess" in read and " gives " not in read
+
+
 def test_a_search_finds_text_that_only_looks_the_same(use, folder):
     (folder / "a.txt").write_text("Rene\u0301e’s\u00a0café")
     [found] = use(call("search_files", text="renée's café"))

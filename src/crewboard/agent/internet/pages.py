@@ -121,7 +121,9 @@ def _as_a_browser_decodes(found: Download) -> str:
 def _plain_text(found: Download) -> str:
     if found.response.charset_encoding or "xml" in found.kind:
         return _as_a_browser_decodes(found).replace("\r\n", "\n")
-    text, _ = encodings.decode(found.body)
+    text, encoding = encodings.decode(found.body)
+    if encoding.is_guess:
+        return f"{text}\n[{encoding.warning('This file')}]"
     return text
 
 

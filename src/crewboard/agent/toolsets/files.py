@@ -20,6 +20,7 @@ from crewboard.agent.tool_results import ToolResult
 from crewboard.agent.tools import CallingJob, Toolset, tool
 from crewboard.documents import photos, reading, speech, text_pages
 from crewboard.documents import text as text_files
+from crewboard.domain import encodings
 from crewboard.domain.encodings import BOM, Encoding
 from crewboard.domain.errors import Invalid, NotFound, TooLarge
 from crewboard.domain.records import Json
@@ -83,7 +84,8 @@ async def read_file(
     used = _encoding(job, real)
     with _open_to_show(real, used, named=path) as file:
         page = text_pages.page(file, line, column, is_table=real.suffix.lower() in text_pages.TABLES)
-    return f"[{_read_as(used)}]\n{page}" if _read_as(used) else page
+    note = _read_as(real, used, named=path)
+    return f"[{note}]\n{page}" if note else page
 
 
 def write_file(job: Job, path: str, content: str, encoding: str = "") -> str:
@@ -284,9 +286,10 @@ def _remember(job: Job, real: Path, name: str) -> None:
         job.state(_NamedEncodings)[real] = name
 
 
-def _read_as(encoding: Encoding) -> str:
+def _read_as(real: Path, encoding: Encoding, named: str) -> str:
     if encoding.is_guess:
-        return f"Not valid UTF-8. Read as {encoding.name}, which is a guess: if it looks garbled, give an encoding."
+        with io.BytesIO() if _is_env(real, named) else real.open("rb") as file:  # the note quotes from the file
+            return encodings.guess_note(file, encoding.name)
     return "" if encoding.name == "utf-8" else f"Read as {encoding.name}."
 
 
