@@ -14,6 +14,7 @@ from crewboard import Board
 from crewboard.access.actor import Surface
 from crewboard.api import methods
 from crewboard.calls import manual, remote
+from crewboard.calls.parser import spellings
 from crewboard.calls.registry import load
 from crewboard.runs.sessions import BoardSession
 from tests.support.chats.telegram import Telegram
@@ -74,6 +75,14 @@ def test_python_has_a_method_for_every_verb_and_none_hides_another_attribute():
     for name, verb in verbs.items():
         assert inspect.unwrap(getattr(Board, name)) is verb.body
         assert not hasattr(BoardSession, name)
+
+
+def test_a_group_that_is_also_a_verb_is_in_one_module():
+    """A command stops looking at the module that has a verb of its first word."""
+    listed = spellings()
+    for name, verb in listed.items():
+        if whole := listed.get(name.split()[0]):
+            assert verb.body.__module__ == whole.body.__module__, name
 
 
 def test_every_listed_verb_has_help(kanban):

@@ -71,10 +71,16 @@ def test_without_eq_and_repr_it_goes_by_identity_and_shows_no_value(module):
     assert "secret" not in repr(Key())
 
 
+def test_finishing_leaves_nothing_to_build(note):
+    lazy_dataclasses.finish_all()
+    assert inspect.isfunction(vars(note)["__init__"])
+    assert list(vars(note)["__dataclass_fields__"]) == ["text", "stars", "tags"]
+
+
 def test_a_required_field_may_not_follow_an_optional_one(module):
     class Wrong:
         first: int = 0
         second: int
 
     with pytest.raises(TypeError, match="default"):
-        module.dataclass(Wrong)(1, 2)
+        module.dataclass(Wrong)

@@ -52,12 +52,15 @@ def load_starting_with(word: str) -> dict[str, Verb]:
     """Import the verbs whose name starts with this word, or every verb if there is none.
 
     Reading all the modules takes far less time than importing them, so a command starts sooner.
+    A module that is named after the word is read first, and a verb whose whole name is the word ends the search.
     """
-    for module, path in _modules():
+    for module, path in sorted(_modules(), key=lambda found: f".{word}" not in found[0]):
         with open(path, "rb", buffering=0) as file:
             source = file.read()
         if _may_declare(source, word):
             import_module(module)
+        if word in VERBS and VERBS[word].section:
+            return VERBS
     names = (name for one in VERBS.values() if one.section for name in (one.name, *one.aliases))
     if any(name.split()[0] == word for name in names):
         return VERBS

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, TypeVar, dataclass_transform, overload
 T = TypeVar("T")
 MISSING: Any = object()
 _BORROWED = ("__repr__", "__match_args__", "__dataclass_fields__", "__dataclass_params__")
+_CLASSES: list[type] = []
 
 
 class Field(NamedTuple):
@@ -21,6 +22,10 @@ class Field(NamedTuple):
     default: Any = MISSING
     default_factory: Callable[[], Any] | None = None
     metadata: Mapping[str, Any] = {}
+
+    @property
+    def is_optional(self) -> bool:
+        return self.default is not MISSING or self.default_factory is not None
 
 
 def field(
@@ -60,6 +65,9 @@ def dataclass(cls: Any = None, /, *, slots: bool = False, eq: bool = True, repr:
     if cls is None:
         return partial(dataclass, slots=slots, eq=eq, repr=repr)
     declared = [_take_field(cls, name, kind) for name, kind in cls.__annotations__.items()]
+    optional = [one.is_optional for one in declared]
+    if optional != sorted(optional):
+        raise TypeError(f"In {cls.__name__}, a field without a default follows one that has a default.")
     if slots:
         cls = _with_slots(cls, [one.name for one in declared])
     cls.__declared_fields__ = declared
@@ -68,7 +76,15 @@ def dataclass(cls: Any = None, /, *, slots: bool = False, eq: bool = True, repr:
         cls.__hash__ = vars(cls).get("__hash__")
     _set_on_first_use(cls, ["__init__"], lambda: {"__init__": _compiled_init(cls)})
     _set_on_first_use(cls, list(_BORROWED), lambda: _borrowed(cls, eq=eq, repr=repr))
+    _CLASSES.append(cls)
     return cls
+
+
+def finish_all() -> None:
+    """Do now what was put off, so that the processes forked from this one need not each do it."""
+    for cls in _CLASSES:
+        for name in ("__init__", *_BORROWED):
+            getattr(cls, name)
 
 
 def _take_field(cls: type, name: str, kind: Any) -> Field:
@@ -135,12 +151,8 @@ def _compiled_init(cls: type) -> Any:
         lines.append(" self.__post_init__()")
     scope: dict[str, Any] = {"MISSING": MISSING, "FACTORIES": {one.name: one.default_factory for one in declared}}
     exec("\n".join(lines), scope)
-
-    optional = [one for one in declared if one.default is not MISSING or one.default_factory]
-    if optional != declared[len(declared) - len(optional) :]:
-        raise TypeError(f"In {cls.__name__}, a field without a default follows one that has a default.")
     init = scope["__init__"]
-    init.__defaults__ = tuple(one.default for one in optional)
+    init.__defaults__ = tuple(one.default for one in declared if one.is_optional)
     init.__qualname__ = f"{cls.__qualname__}.__init__"
     return init
 

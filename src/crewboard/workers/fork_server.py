@@ -14,6 +14,7 @@ from contextlib import suppress
 from importlib import import_module
 
 from crewboard.board.connection import preload
+from crewboard.domain import lazy_dataclasses
 from crewboard.processes import process_trees
 from crewboard.workers import supervisor
 
@@ -36,6 +37,7 @@ def _warm(kind: str, postgres: bool) -> None:
         import_module("crewboard.agent.warmup").warm(*named)
     if kind != COLD:
         import_module("crewboard.workers.warmup").work_one_task()
+        lazy_dataclasses.finish_all()
 
 
 def main(kind: str, control: socket.socket, postgres: bool) -> None:
