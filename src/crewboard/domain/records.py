@@ -70,6 +70,7 @@ class Task:
     specifies: str | None = None  # on a specifier's task: the idea that it rewrites
     follows: str | None = None  # on a task made from a reply in chat: the one that the replied-to message was about
     goal_max_turns: int | None = None  # in a goal loop: the review rounds that it gets, in place of the setting
+    project: str | None = None  # its name. A task with no repository only belongs to it, and gets none of its code
     waiting: str | None = None  # why it is not running; worked out when read, never stored
     waiting_cause: Reason | None = None  # the same as data
 

@@ -1,0 +1,35 @@
+"""Reading and storing a board's projects."""
+
+import json
+
+from crewboard.board.connection import Tx
+from crewboard.board.tables import Table, stored
+from crewboard.domain.projects import Land, Project
+from crewboard.domain.records import Task
+
+PROJECTS = Table("projects", Project, copies=json.loads, land=Land, push=bool)
+
+
+def named(tx: Tx, name: str) -> Project | None:
+    return PROJECTS.first(tx, "WHERE name = ?", name)
+
+
+def of(tx: Tx, task: Task) -> Project | None:
+    return named(tx, task.project) if task.project else None
+
+
+def everything(tx: Tx) -> list[Project]:
+    return PROJECTS.select(tx, "ORDER BY name")
+
+
+def add(tx: Tx, project: Project) -> Project:
+    return PROJECTS.insert(tx, **{column: getattr(project, column) for column in PROJECTS.columns})
+
+
+def update(tx: Tx, project: Project) -> None:
+    values = (stored(getattr(project, column)) for column in PROJECTS.columns)
+    tx.rows(f"UPDATE projects SET {' = ?, '.join(PROJECTS.columns)} = ? WHERE name = ?", *values, project.name)
+
+
+def remove(tx: Tx, name: str) -> None:
+    tx.rows("DELETE FROM projects WHERE name = ?", name)
