@@ -9,7 +9,6 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from dataclasses import asdict
 from typing import NamedTuple
 
 from crewboard.domain.errors import CrewboardError
@@ -80,7 +79,7 @@ class WorkerProcess:
 
     def send(self, order: Order) -> None:
         with suppress(OSError):  # it died this instant, which the end of its stream will tell
-            self.line.sendall(json.dumps(asdict(order)).encode() + b"\n")
+            self.line.sendall(json.dumps(vars(order)).encode() + b"\n")
 
     def listen(self) -> bool:
         """Read what there is to read. False at the end of the stream."""

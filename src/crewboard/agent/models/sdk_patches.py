@@ -1,5 +1,6 @@
 """Every change that is made to a model library's objects, to save repeated work."""
 
+import platform
 from dataclasses import replace
 from typing import Any
 
@@ -23,6 +24,11 @@ def send_as_it_is(endpoint: Any, *fields: str) -> None:
         return await create(**{**arguments, **{name: [] for name in plain}, "extra_body": extra})
 
     endpoint.create = direct
+
+
+def tell_platform(sdk: Any) -> None:
+    """Tell OpenAI's SDK the system's name, which each client would otherwise start a thread to look up."""
+    sdk._platform = platform.system()
 
 
 def translate_tools_once(model: Model) -> None:

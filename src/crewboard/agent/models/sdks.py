@@ -107,7 +107,9 @@ def anthropic(endpoint: Endpoint) -> Model:
 
 
 def openai_sdk(endpoint: Endpoint) -> AsyncOpenAI:
-    return AsyncOpenAI(base_url=endpoint.address, api_key=endpoint.key, http_client=endpoint.http, max_retries=0)
+    sdk = AsyncOpenAI(base_url=endpoint.address, api_key=endpoint.key, http_client=endpoint.http, max_retries=0)
+    sdk_patches.tell_platform(sdk)
+    return sdk
 
 
 def responses_sdk(endpoint: Endpoint) -> AsyncOpenAI:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection
 from importlib.resources import files
 
+_ABOUT_A_TOOL = re.compile(r"(?:- |Use )`(kanban_\w+)`")
+
 
 def read(name: str) -> str:
     return (files(__name__) / f"{name}.md").read_text(encoding="utf-8").strip()
@@ -13,7 +15,7 @@ def board(tools: Collection[str]) -> str:
     """Return how to work a card, without the lines that begin with a tool which is not among these."""
     kept = []
     for line in BOARD.split("\n"):
-        subject = re.match(r"(?:- |Use )`(kanban_\w+)`", line)
+        subject = _ABOUT_A_TOOL.match(line)
         if not subject or subject[1] in tools:
             kept.append(line)
     return "\n".join(kept).replace("\n\n\n", "\n\n")
