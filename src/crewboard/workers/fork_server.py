@@ -15,7 +15,7 @@ from importlib import import_module
 
 from crewboard.board.connection import preload
 from crewboard.domain import lazy_dataclasses
-from crewboard.processes import process_trees
+from crewboard.processes import common_pages, process_trees
 from crewboard.workers import supervisor
 
 COLD = "cold"  # each worker is a new interpreter, where fork without exec is unsafe
@@ -43,7 +43,8 @@ def _warm(kind: str, postgres: bool) -> None:
 def main(kind: str, control: socket.socket, postgres: bool) -> None:
     gc.disable()
     _warm(kind, postgres)
-    gc.collect()
+    common_pages.share()
+    # Garbage is frozen with the rest. Freeing it would leave gaps in many shared pages, for each worker to fill.
     gc.freeze()  # or the collector in each worker would write to, and so copy, every shared page
     gc.enable()
     lines: dict[int, socket.socket] = {}

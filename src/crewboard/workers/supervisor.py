@@ -18,7 +18,7 @@ from crewboard.domain.errors import Conflict, CrewboardError, RunOver, StorageEr
 from crewboard.domain.reason_sentences import Code
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import BlockKind, Outcome, WorkspaceKind
-from crewboard.processes import process_trees
+from crewboard.processes import common_pages, process_trees
 from crewboard.profiles import profile
 from crewboard.runs import finalize, reporting, starting
 from crewboard.runs.sessions import BoardSession
@@ -37,6 +37,7 @@ def serve(line: socket.socket) -> NoReturn:
         os.setsid()
         process_trees.adopt_orphans()
         line.sendall(f"{os.getpid()} {process_trees.born(os.getpid())}\n".encode())
+        common_pages.copy()
         if order := line.makefile("rb").readline():  # none if the dispatcher went away first
             _supervise(Order(**json.loads(order)))
         status = 0

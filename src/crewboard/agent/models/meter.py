@@ -12,6 +12,7 @@ import httpx2
 from crewboard.agent.models import streams
 from crewboard.agent.models.reply_reader import ReplyReader
 from crewboard.agent.models.reply_usage import ReplyUsage
+from crewboard.processes import common_pages
 
 _NOT_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.UnsupportedProtocol)
 _NAMES_STREAMING = re.compile(rb"(?i)\bstream|include_usage")
@@ -53,6 +54,7 @@ class Meter(httpx2.AsyncClient):
             async with asyncio.timeout(self._idle_seconds) as idle:
                 response = await super().send(request, **{**options, "stream": True})
                 self.receipt.accepted = response.is_success or response.status_code == _RELAY_GAVE_UP
+                common_pages.note()
                 reader = ReplyReader(request, response, self.receipt, sdk_streams=options.get("stream", False))
                 await self._read(response, reader, idle)
         except _NOT_SENT:
