@@ -23,12 +23,16 @@ def prepare(session: Session, task: Task) -> Path:
         _keep_tenants_apart(session, task)
     if not task.repository:
         return folders.prepare(session.home, session.board, task)
-    from crewboard.workspaces.git import worktrees
+    from crewboard.board import projects
+    from crewboard.workspaces.git import bases, worktrees
 
     checkouts = worktrees.checkouts(task)
     with session.read() as tx:
         sources = _sources(tx, task, checkouts)
-    worktrees.prepare(session.home, session.board, task, sources)
+        project = projects.of(tx, task)
+        follows_creator = any(owner.repository in checkouts for owner in task_trees.owners(tx, task)[:1])
+    start = bases.tip(project) if project and project.repository in checkouts and not follows_creator else None
+    worktrees.prepare(session.home, session.board, task, sources, start=start)
     return folders.location(session.home, session.board, task)
 
 

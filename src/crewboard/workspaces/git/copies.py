@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -128,6 +129,18 @@ class Copy(Git):
         filters = self.filters(names) if self.settings.filters else {}
         names = [name for name in filters if filters[name] in self.settings.filters]
         return [name for name in names if is_file(self.folder / name) and not (self.folder / name).is_symlink()]
+
+    def backdate_filtered(self) -> None:
+        """Make filtered files older than the index, or a git with no filter would see them as changed."""
+        if not self.settings.filters:
+            return
+        names = self.filtered(self.listed())
+        earlier = time.time() - 2
+        recent = [name for name in names if (self.folder / name).stat().st_mtime > earlier]
+        for name in recent:
+            os.utime(self.folder / name, (earlier, earlier))
+        if recent:
+            self.run("update-index", "-q", "--ignore-submodules", "--refresh", allow=[1])
 
     def _in_stored_form(self, names: Sequence[str], commit: str, saved: str) -> dict[str, tuple[str, str]]:
         """Find the files that a worker's git, which has no filters, checked out. They must not be encrypted twice."""

@@ -69,7 +69,7 @@ class Share:
         """Put what a checkout of `commit` needs in `objects`, and return the refs that it gets."""
         if self._is_whole:
             return self._source.refs(*_SHARED_REFS)
-        own = {note.name for note in (self._notes / self._key).iterdir()}
+        own = {note.name for note in (self._notes / self._key).glob("*")}
         tips = {tip for ref, tip in self._source.refs("refs/heads").items() if _note(ref) in own}
         visible = {commit}
         if self._source.commit("HEAD") and not self._head_is_foreign():

@@ -28,6 +28,13 @@ class UserSettings:
             if key.startswith("filter.") and step in _STEPS and command:
                 self.filters.setdefault(name, {})[step] = command
 
+    def is_on(self, key: str) -> bool:
+        return key in self._values and self._source("config", "--type=bool", key) == "true"
+
+    def identity(self, name: str) -> tuple[str, str]:
+        """Return the user's name and address, with stand-ins for those that they have not set."""
+        return self._values.get("user.name") or name, self._values.get("user.email") or "kanban@localhost"
+
     def exclusions(self) -> bytes:
         """Return the global ignore file followed by `info/exclude`, which overrides it."""
         files = (self._global_file("core.excludesfile", "ignore"), self._source.path("info/exclude"))

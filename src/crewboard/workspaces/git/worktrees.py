@@ -4,7 +4,6 @@ import fcntl
 import json
 import os
 import shutil
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
@@ -82,8 +81,15 @@ def branch_tip(task: Task) -> str | None:
     return _source(task).commit(f"refs/heads/{task.branch_name}")
 
 
-def prepare(home: Home, board: str, task: Task, sources: Sequence[Task]) -> None:
-    """Make the workspace hold the commits of `sources`. A conflict is refused once, then left to the worker."""
+def prepare(
+    home: Home, board: str, task: Task, sources: Sequence[Task], *, start: str | None = None, merge: Sequence[str] = ()
+) -> None:
+    """Make the workspace hold the commits of `sources`. A conflict is refused once, then left to the worker.
+
+    Args:
+        start: Where a new card starts in place of `HEAD`, and in place of `sources` if it includes them.
+        merge: Newer commits of the base. Their conflicts go straight to the worker, and the diff starts at the last.
+    """
     source = _source(task)
     wanted = _commits_of(home, board, source, sources)
     share = Share(home, board, source, task.tenant)
@@ -95,39 +101,44 @@ def prepare(home: Home, board: str, task: Task, sources: Sequence[Task]) -> None
         tip = branch_tip(task)
         is_at_tip = not is_new and tip == now.commit and os.path.lexists(folder / ".git")
         has_objects = now.lender == str(share.objects) and share.objects.is_dir()
-        if is_at_tip and has_objects and all(source.includes(now.commit, one) for one in wanted):
+        if is_at_tip and has_objects and all(source.includes(now.commit, one) for one in (*wanted, *merge)):
             now.unsaved = True
             return
         with copies.copy(source, folder, task.assignee or "kanban") as copy:
-            start = tip or _first_commit(source, task, now, share, wanted)
+            first = tip or _first_commit(source, task, now, share, wanted, start)
             own = None
-            merged = start
+            merged = first
             files: list[str] = []
             if not is_new:
                 own, off_branch = _snapshot(copy, task, now)
                 own = _without_protected(copy, task, now, own)
-                merged, files = _onto(copy, task, now, own, start)
+                merged, files = _onto(copy, task, now, own, first)
                 files += off_branch
             merged, files = _merged(copy, merged, files, wanted)
-            joined = sorted({start, *wanted})
+            joined = sorted({first, *wanted})
             if files and now.refused != joined:
                 now.refused = joined
                 raise _merge_conflict(task, sources, files)
+            merged, files = _merged(copy, merged, files, merge)
             _move_to(copy, task, now, share, own, merged)
             _note_conflicts(copy, now, files)
-        now.base = now.base or merged
+        now.base = now.base or now.commit
         inherited = (state(home, board, other).origin for other in sources)
         now.origin = now.origin or next(filter(None, inherited), now.base)
+        if merge and not source.includes(now.base, merge[-1]):
+            now.base = merge[-1]
         now.unsaved = True
 
 
-def _first_commit(source: Git, task: Task, now: State, share: Share, wanted: Sequence[str]) -> str:
+def _first_commit(source: Git, task: Task, now: State, share: Share, wanted: Sequence[str], start: str | None) -> str:
     """Return where a task starts whose branch does not exist."""
     if now.commit and source.commit(now.commit):
         return now.commit
     remote = _remote_tip(source, task.branch_name or "")
     if remote:
         return remote
+    if start and all(source.includes(start, one) for one in wanted):
+        return start
     return wanted[0] if wanted else share.head()
 
 
@@ -315,7 +326,7 @@ def _move_to(copy: Copy, task: Task, now: State, share: Share, present: str | No
         checked = ("-c", "fetch.fsckObjects=true", "-c", "protocol.file.allow=always")
         copy.source(*checked, "fetch", *QUIET_FETCH, str(copy.store), f"refs/outgoing:{branch}")
     copy("read-tree", "-u", *(["-m", copy("write-tree")] if present else ["--reset"]), commit)
-    _backdate_filtered(copy)
+    copy.backdate_filtered()
     with copies.copy(copy.source, copy.folder, task.assignee or "kanban") as new:
         new.borrow_refs(share.provide(commit))
         new.borrow_objects(share.objects)
@@ -331,19 +342,6 @@ def _move_to(copy: Copy, task: Task, now: State, share: Share, present: str | No
         new.store.rename(old)
     now.commit = commit
     now.lender = str(share.objects)
-
-
-def _backdate_filtered(copy: Copy) -> None:
-    """Make filtered files older than the index, or the worker's git, which has no filter, would see them as changed."""
-    if not copy.settings.filters:
-        return
-    names = copy.filtered(copy.listed())
-    earlier = time.time() - 2
-    recent = [name for name in names if (copy.folder / name).stat().st_mtime > earlier]
-    for name in recent:
-        os.utime(copy.folder / name, (earlier, earlier))
-    if recent:
-        copy.run("update-index", "-q", "--ignore-submodules", "--refresh", allow=[1])
 
 
 def _has_more(copy: Copy, *commits: str) -> bool:
