@@ -38,6 +38,7 @@ class Sandbox:
     network: bool = False
     confined: bool = True
     hidden: Sequence[Path] = ()  # folders that stay out of sight inside a readable one
+    writable: Sequence[Path] = ()  # besides the workspace and the temporary folder
 
 
 class _Wrapper(NamedTuple):
@@ -127,6 +128,7 @@ def _read(process: "subprocess.Popen[bytes]", deadline: float, room: int) -> byt
 def _program_paths(box: Sandbox, system: Sequence[str], user: Path) -> set[Path]:
     """Return the outermost paths that programs need to read, leaving out any that would expose private files."""
     folders = box.environment.get("PATH", "").split(os.pathsep)
+    folders = [one for one in folders if not Path(one).is_relative_to(box.workspace)]  # a worker may make it a link
     needed = [*system, sys.prefix, sys.base_prefix, str(Path(__file__).parents[1]), *folders]
     for folder in filter(os.path.isabs, folders):
         needed += map(str, _python_files(Path(folder), box.workspace))
@@ -143,8 +145,8 @@ def _rules(box: Sandbox, system: Sequence[str], stack: ExitStack) -> _Rules:
     shared = _program_paths(box, system, user)
     named = {path for path in box.readable if Path(os.path.realpath(path)) == path and path != box.board_home}
     visible = {path for path in shared | named if os.path.exists(path)}
-    rules = [(path, "read") for path in sorted(visible)]
-    rules += [(box.workspace, "write"), (box.temporary, "write")]
+    rules = [(path, "read") for path in sorted(visible.difference(box.writable))]
+    rules += [(path, "write") for path in (box.workspace, box.temporary, *box.writable)]
     unseen = (user, box.board_home, *box.hidden)
     hidden = {path for path in unseen if os.path.exists(path) and not visible.isdisjoint(path.parents)}
     if os.geteuid() != 0:
