@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 
 from crewboard import Board
@@ -27,7 +29,7 @@ def join(board, repo, *scripts):
     card = board.create("join", workspace="worktree", parents=[parent.id for parent in parents])
     card = board.show(card.id).task
     with pytest.raises(Conflict, match="gives a conflict"):
-        worktrees.prepare(board.home, board.board, card, parents)
+        worktrees.prepare(board.home, board.board, card, parents, board.current.mask)
     card = board.claim(card.id)
     return card, board.home.workspaces(board.board) / card.id
 
@@ -39,7 +41,7 @@ def join(board, repo, *scripts):
 def test_a_join_that_leaves_markers_is_refused(board, repo, script, name):
     card, folder = join(board, repo, "echo a > 同.txt", "echo b > 同.txt")
     shell(folder, script)
-    for attempt in (worktrees.refuse_unresolved, worktrees.save):
+    for attempt in (worktrees.refuse_unresolved, partial(worktrees.save, mask=board.current.mask)):
         with pytest.raises(worktrees.Unresolved, match=f"markers remain in: {name}\\."):
             attempt(board.home, board.board, card)
     (folder / name).write_text("both\n")
@@ -67,7 +69,7 @@ def test_lines_that_only_look_like_markers_may_stay(board, repo):
 
 def test_a_conflict_outlasts_a_wait_and_may_be_resolved_on_the_branch(board, repo):
     card, _ = join(board, repo, "echo a > same", "echo b > same")
-    worktrees.save(board.home, board.board, card, finished=False)
+    worktrees.save(board.home, board.board, card, board.current.mask, finished=False)
     with pytest.raises(worktrees.Unresolved):
         board.complete(card.id)
     git(repo, "switch", "-q", card.branch_name)

@@ -57,7 +57,7 @@ def test_a_repository_with_no_tenants_is_not_copied(board, repo):
 def test_a_tenants_copy_is_made_again_if_it_is_gone(board, repo):
     card, folder = claimed(board, repo, tenant="a")
     shutil.rmtree(tenancy.stores(board.home, board.board, "a"))
-    worktrees.prepare(board.home, board.board, card, [])
+    worktrees.prepare(board.home, board.board, card, [], board.current.mask)
     assert shell(folder, "git log --format=%s") == "Start"
 
 
@@ -78,13 +78,13 @@ def test_a_card_cannot_start_from_another_tenants_branch(board, repo):
     early = board.create("card", workspace=f"worktree:{repo}", tenant="b", branch="acme")
     finished(board, repo, "a", branch="acme")
     with pytest.raises(Forbidden, match="branch of another tenant"):
-        worktrees.prepare(board.home, board.board, early, [])
+        worktrees.prepare(board.home, board.board, early, [], board.current.mask)
     with pytest.raises(Forbidden, match="branch of another tenant"):
         board.create("card", workspace=f"worktree:{repo}", tenant="b", branch="acme")
     git(repo, "switch", "-q", "acme")
     card = board.create("card", workspace=f"worktree:{repo}", tenant="b")
     with pytest.raises(Forbidden, match="another tenant's card checked out"):
-        worktrees.prepare(board.home, board.board, card, [])
+        worktrees.prepare(board.home, board.board, card, [], board.current.mask)
     git(repo, "switch", "-q", "main")
     assert (claimed(board, repo, tenant="a", branch="acme")[1] / "a.txt").exists()
 

@@ -276,7 +276,7 @@ def test_a_person_who_completes_a_running_card_hands_its_work_on(board, kanban, 
 def test_the_diff_shows_a_commit_that_was_added_to_the_branch(board, repo):
     card, folder = claimed(board, repo)
     (folder / "work.txt").write_text("work\n")
-    worktrees.save(board.home, board.board, card)
+    worktrees.save(board.home, board.board, card, board.current.mask)
     shown = worktrees.branch_tip(card)
     git(repo, "switch", "-q", card.branch_name)
     git(repo, "commit", "-qam", "Added later")

@@ -164,7 +164,7 @@ def _save(session: Session, task: Task, run: Run, verdict: Verdict) -> Verdict:
         is_gone = folder.is_symlink() or not folder.is_dir()
         if is_gone and worktrees.state(session.home, session.board, task).unsaved:
             raise worktrees.Unresolved(f"The workspace {folder} is gone, and with it the work that was not yet saved.")
-        worktrees.save(session.home, session.board, task, finished=not will_wait)
+        worktrees.save(session.home, session.board, task, session.current.mask, finished=not will_wait)
     except worktrees.Unresolved as error:
         if verdict.by:
             return run_lifecycle.held_back(verdict, str(error))

@@ -32,7 +32,7 @@ def prepare(session: Session, task: Task) -> Path:
         project = projects.of(tx, task)
         follows_creator = any(owner.repository in checkouts for owner in task_trees.owners(tx, task)[:1])
     start = bases.tip(project) if project and project.repository in checkouts and not follows_creator else None
-    worktrees.prepare(session.home, session.board, task, sources, start=start)
+    worktrees.prepare(session.home, session.board, task, sources, session.current.mask, start=start)
     return folders.location(session.home, session.board, task)
 
 
@@ -59,7 +59,7 @@ def _prepare_review(session: Session, task: Task, judged_id: str) -> Path:
             tree += [one for one in task_trees.subtasks(tx, card.id) if one.ending is Ending.SUCCEEDED]
     work = [card for card in tree if card.repository]
     for card in work:  # its supervisor may have died before it could commit
-        worktrees.save(session.home, session.board, card, only_unsaved=True)
+        worktrees.save(session.home, session.board, card, session.current.mask, only_unsaved=True)
     approvals.note_shown(session, tree[0], task.id)  # before the diff, so that a commit in between is refused
     if work:
         patch = folder / folders.REVIEWED_DIFF
@@ -104,7 +104,7 @@ def save(session: Session, cards: Sequence[Task]) -> None:
         if task.repository:
             from crewboard.workspaces.git import worktrees
 
-            worktrees.save(session.home, session.board, task)
+            worktrees.save(session.home, session.board, task, session.current.mask)
 
 
 def collect(session: Session, task: Task) -> bool:

@@ -64,7 +64,7 @@ def look(session: Session, task: Task) -> OnDisk:
         holders = _hosts_with_work(tx, task) if session.in_fleet else set()
     has_worktree_here = task in cards and task.repository and Path(task.repository).is_dir()
     if has_worktree_here and not session.actor.is_run:
-        worktrees.save(session.home, session.board, task)
+        worktrees.save(session.home, session.board, task, session.current.mask)
     on_disk = _on_disk(session, task, cards, keys, lambda card: worktrees.branch_tip(card) or "")
     on_disk.submitted = submitted
     if holders:

@@ -10,7 +10,7 @@ from crewboard.domain.errors import NotFound
 from crewboard.domain.records import File, Task
 from crewboard.services import file_storage, shared_files
 from crewboard.workspaces import folders, scratch_archives
-from crewboard.workspaces.git.leftovers import _is_rebuilt
+from crewboard.workspaces.git.leftovers import is_rebuilt
 
 
 def collect(session: Session, task: Task) -> bool:
@@ -57,7 +57,7 @@ def _own_files(folder: Path) -> Iterator[Path]:
                 continue
             if path.is_file():
                 yield path
-            elif path.is_dir() and not _is_rebuilt(path):
+            elif path.is_dir() and not is_rebuilt(path):
                 queue.append(path)
 
 

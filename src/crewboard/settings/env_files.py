@@ -62,22 +62,8 @@ def restored(edited: str, original: str, *, whole: bool) -> str:
 
 def output_mask(folders: Iterable[Path], declared: Masker) -> Callable[[str], str]:
     """Return what masks, in a program's output, the declared secrets and the values of such files in `folders`."""
-    from dotenv import dotenv_values
-
-    values = list(declared.secrets)
-    words = list(declared.words)
-    lines = {}
-    for text in _texts(folders):
-        for shown, written, _ in _entries(text):
-            if "=" not in shown or shown == written:
-                continue
-            lines[written] = shown
-            for name, value in dotenv_values(stream=io.StringIO(written.lstrip("# \t")), interpolate=False).items():
-                for line in (value or "").splitlines():
-                    values += secrets_in(line)
-                    if names_a_password(name):
-                        words.append((name, line))
-    mask_values = OutputMasker(Masker(values, words=words))
+    lines = _settings(folders)
+    mask_values = OutputMasker(_with_values(lines, declared))
 
     def mask(output: str) -> str:
         # A value that is too short to mask everywhere is still hidden where its own line is printed.
@@ -89,6 +75,31 @@ def output_mask(folders: Iterable[Path], declared: Masker) -> Callable[[str], st
         return mask_values(output)
 
     return mask
+
+
+def with_values(folders: Iterable[Path], declared: Masker) -> Masker:
+    """Return the declared secrets together with those of such files in `folders`."""
+    return _with_values(_settings(folders), declared)
+
+
+def _with_values(lines: Iterable[str], declared: Masker) -> Masker:
+    from dotenv import dotenv_values
+
+    values = list(declared.secrets)
+    words = list(declared.words)
+    for written in lines:
+        for name, value in dotenv_values(stream=io.StringIO(written.lstrip("# \t")), interpolate=False).items():
+            for line in (value or "").splitlines():
+                values += secrets_in(line)
+                if names_a_password(name):
+                    words.append((name, line))
+    return Masker(values, words=words)
+
+
+def _settings(folders: Iterable[Path]) -> dict[str, str]:
+    """Return each entry of such files that has a value, as it is written, with how it is shown."""
+    entries = (entry for text in _texts(folders) for entry in _entries(text))
+    return {written: shown for shown, written, _ in entries if "=" in shown and shown != written}
 
 
 def _texts(folders: Iterable[Path]) -> Iterator[str]:

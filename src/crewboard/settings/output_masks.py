@@ -20,6 +20,8 @@ class OutputMasker(Masker):
         forms = [form for secret in declared.secrets for form in _forms(secret)]
         super().__init__(forms, declared.names, declared.words)
         self._patterns = [_pattern(name, word) for name, word in self.words]
+        # The words that are masked wherever they stand.
+        self.passwords = {word for name, word in self.words if names_a_password(name) and len(word) >= _SHORTEST_ALONE}
 
     def __call__(self, text: str) -> str:
         text = super().__call__(text)

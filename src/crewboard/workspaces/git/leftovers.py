@@ -35,14 +35,14 @@ def exist(copy: Copy, commit: str) -> bool:
 def own_ignored_files(copy: Copy) -> Iterator[str]:
     """Yield the ignored files that exist only in the workspace, apart from caches and installed packages."""
     for name in map(Path, copy.listed("--others", "--ignored", "--exclude-standard")):
-        if any(_is_rebuilt(copy.folder / folder) for folder in name.parents[:-1]):
+        if any(is_rebuilt(copy.folder / folder) for folder in name.parents[:-1]):
             continue
         users = copy.source.folder / name
         if not (users.is_file() and (copy.folder / name).is_file() and filecmp.cmp(users, copy.folder / name, False)):
             yield str(name)
 
 
-def _is_rebuilt(folder: Path) -> bool:
+def is_rebuilt(folder: Path) -> bool:
     return folder.name in _REBUILT_FOLDERS or any((folder / sign).exists() for sign in _REBUILT_SIGNS)
 
 

@@ -1,4 +1,4 @@
-"""Keeping what the user ignores or filters out of a card's commits, whatever its worker did to the rules."""
+"""Keeping secrets, and what the user ignores or filters, out of a card's commits, whatever its worker did."""
 
 import os
 import tempfile
@@ -7,6 +7,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
 from crewboard.domain.errors import Conflict
+from crewboard.settings.secrets import Masker
+from crewboard.workspaces.git import copied_secrets
 from crewboard.workspaces.git.commands import Git, shown, terminated
 from crewboard.workspaces.git.copies import Copy
 
@@ -14,11 +16,12 @@ _RULE_FILES = (".gitignore", ".gitattributes")
 _ALLOW = "To let cards commit such a path as it is, run in your repository: git config --add kanban.allow PATH"
 
 
-def cleared(copy: Copy, commit: str, saved: str, starts: Sequence[str], message: str) -> str:
+def cleared(copy: Copy, commit: str, saved: str, starts: Sequence[str], message: str, mask: Masker) -> str:
     """Return a commit with the files of `commit` whose history may enter the user's repository, or refuse.
 
     The rules that count are those of the user's checkout and of `starts`, from before the worker ran.
     A worker's git has no filters, so if its own commits touch a protected path they are replaced by one.
+    So they are if they hold a secret that the files no longer do.
     """
     new, bases = copy.new_commits(commit, saved)
     touched = copy.touched(new)
@@ -41,12 +44,30 @@ def cleared(copy: Copy, commit: str, saved: str, starts: Sequence[str], message:
     _require_filters(copy, {name: changed[name] for name in filters if name in changed}, filters, applied)
     protected = {*ignored, *filters, *(name for name in applied if applied[name] in copy.settings.filters)}
     by_worker = [one for one in new if one not in copy.recorded]
-    if protected.isdisjoint(copy.touched(by_worker)):
+    secrets = copied_secrets.Search(copy, mask, bases)
+    if leaking := secrets.files([commit], _not_allowed(copy, changed)):
+        raise Conflict(
+            f"These files hold a declared secret or a value of your project's .env: {shown(leaking)}. "
+            f"In the workspace, take it out and read it from the environment instead. {_ALLOW}"
+        )
+    if not by_worker:
         return commit
-    subjects = copy("log", "--no-walk=unsorted", "--stdin", "--format=- %s", feed="\n".join(by_worker[::-1]))
-    note = f"In place of commits that held ignored or unfiltered files:\n{subjects}\n"
+    theirs = copy.touched(by_worker)
+    held_secret = secrets.files(by_worker, _not_allowed(copy, theirs)) or secrets.is_in(_log(copy, by_worker, "%B"))
+    if protected.isdisjoint(theirs) and not held_secret:
+        return commit
+    subjects = secrets.mask(_log(copy, by_worker, "- %s"))
+    note = f"In place of commits that held secrets, or ignored or unfiltered files:\n{subjects}\n"
     parents = copy("merge-base", "--independent", *bases).split()
     return copy.record(f"{commit}^{{tree}}", parents, f"{message}\n{note}")
+
+
+def _log(copy: Copy, commits: Sequence[str], form: str) -> str:
+    return copy("log", "--no-walk=unsorted", "--stdin", f"--format={form}", feed="\n".join(commits[::-1]))
+
+
+def _not_allowed(copy: Copy, names: Collection[str]) -> list[str]:
+    return [name for name in names if not any(_matches(name, pattern) for pattern in copy.settings.allowed)]
 
 
 def _require_filters(
@@ -76,7 +97,7 @@ def _require_filters(
 
 def _users_rules(copy: Copy, names: Collection[str], starts: Sequence[str]) -> tuple[set[str], dict[str, str]]:
     """Return which of these paths the user ignores, and the filter of each that has one."""
-    names = [name for name in names if not any(_matches(name, pattern) for pattern in copy.settings.allowed)]
+    names = _not_allowed(copy, names)
     ignored = set[str]()
     filters = dict[str, str]()
     for files in _rule_sets(copy.source, names, starts):

@@ -14,6 +14,7 @@ from crewboard.domain.records import Task
 from crewboard.domain.text import clip
 from crewboard.settings import disk, env_files
 from crewboard.settings.home import Home
+from crewboard.settings.secrets import Masker
 from crewboard.workspaces import folders
 from crewboard.workspaces.git import conflicts, copies, leftovers, patches, protected_paths
 from crewboard.workspaces.git.commands import QUIET_FETCH, Git, shown
@@ -82,7 +83,14 @@ def branch_tip(task: Task) -> str | None:
 
 
 def prepare(
-    home: Home, board: str, task: Task, sources: Sequence[Task], *, start: str | None = None, merge: Sequence[str] = ()
+    home: Home,
+    board: str,
+    task: Task,
+    sources: Sequence[Task],
+    mask: Masker,
+    *,
+    start: str | None = None,
+    merge: Sequence[str] = (),
 ) -> None:
     """Make the workspace hold the commits of `sources`. A conflict is refused once, then left to the worker.
 
@@ -91,7 +99,7 @@ def prepare(
         merge: Newer commits of the base. Their conflicts go straight to the worker, and the diff starts at the last.
     """
     source = _source(task)
-    wanted = _commits_of(home, board, source, sources)
+    wanted = _commits_of(home, board, source, sources, mask)
     share = Share(home, board, source, task.tenant)
     share.claim(task.branch_name or "")
     with _locked(home, board, task) as now:
@@ -111,7 +119,7 @@ def prepare(
             files: list[str] = []
             if not is_new:
                 own, off_branch = _snapshot(copy, task, now)
-                own = _without_protected(copy, task, now, own)
+                own = _without_protected(copy, task, now, own, mask)
                 merged, files = _onto(copy, task, now, own, first)
                 files += off_branch
             merged, files = _merged(copy, merged, files, wanted)
@@ -150,11 +158,11 @@ def _merge_conflict(task: Task, sources: Sequence[Task], files: Sequence[str]) -
     )
 
 
-def _commits_of(home: Home, board: str, source: Git, cards: Sequence[Task]) -> list[str]:
+def _commits_of(home: Home, board: str, source: Git, cards: Sequence[Task], mask: Masker) -> list[str]:
     commits = []
     for card in cards:
         if card.ending:
-            save(home, board, card, only_unsaved=True)
+            save(home, board, card, mask, only_unsaved=True)
         known = state(home, board, card).commit
         # A folder that has been removed was a checkout of this repository only if the card's commit is here.
         if known and (os.path.isdir(card.repository or "") or source.commit(known)):
@@ -170,7 +178,9 @@ def _note_conflicts(copy: Copy, now: State, files: Sequence[str]) -> None:
     now.sides = sorted({*now.sides, *copy.clashed})
 
 
-def save(home: Home, board: str, task: Task, *, only_unsaved: bool = False, finished: bool = True) -> None:
+def save(
+    home: Home, board: str, task: Task, mask: Masker, *, only_unsaved: bool = False, finished: bool = True
+) -> None:
     """Commit what is uncommitted, and bring the card's branch up to date. Its processes must be gone.
 
     Work that is `finished` may hold no merge conflict. That of a card which only waits for its subtasks may.
@@ -189,7 +199,7 @@ def save(home: Home, board: str, task: Task, *, only_unsaved: bool = False, fini
                     f"In the workspace, commit and then merge {task.branch_name}."
                 )
             leftovers.require_none(copy, own, now.commit)
-            own = _without_protected(copy, task, now, own)
+            own = _without_protected(copy, task, now, own, mask)
             merged, files = _onto(copy, task, now, own, branch_tip(task) or own)
             if files:
                 raise Conflict(f"{task.branch_name} has changed meanwhile, with a conflict in: {shown(files)}.")
@@ -271,9 +281,9 @@ def _preview(copy: Copy, task: Task, now: State) -> str:
     return _onto(copy, task, now, own, branch_tip(task) or own)[0]
 
 
-def _without_protected(copy: Copy, task: Task, now: State, own: str) -> str:
+def _without_protected(copy: Copy, task: Task, now: State, own: str, mask: Masker) -> str:
     starts = [commit for commit in (now.base, now.origin) if commit]
-    return protected_paths.cleared(copy, own, now.commit, starts, _message(task))
+    return protected_paths.cleared(copy, own, now.commit, starts, _message(task), mask)
 
 
 def _message(task: Task) -> str:
