@@ -105,12 +105,22 @@ def history(tx: Tx, address: Address, limit: int) -> list[Handled]:
     return [Handled(*row) for row in tx.rows(sql, *address, limit)]
 
 
-def latest_keys(tx: Tx, platform: str, limit: int) -> dict[Address, str]:
-    """Return the key of the newest message of each of the platform's `limit` most recent chats."""
-    sql = """SELECT chat_id, thread_id, key FROM inbox
-             WHERE id IN (SELECT MAX(id) FROM inbox WHERE platform = ? GROUP BY chat_id, thread_id)
-             ORDER BY id DESC LIMIT ?"""
-    return {Address(platform, chat_id, thread_id): key for chat_id, thread_id, key in tx.rows(sql, platform, limit)}
+def recent_chats(tx: Tx, platform: str, limit: int) -> list[Address]:
+    sql = "SELECT chat_id, thread_id FROM inbox WHERE platform = ? GROUP BY chat_id, thread_id ORDER BY MAX(id) DESC"
+    return [Address(platform, *place) for place in tx.rows(f"{sql} LIMIT ?", platform, limit)]
+
+
+def position(tx: Tx, platform: str) -> int | None:
+    found: int | None = tx.value("SELECT MAX(read_to) FROM chat_positions WHERE platform = ?", platform)
+    return found
+
+
+def advance(tx: Tx, platform: str, position: int) -> None:
+    """Record how far the platform's messages have been read. It never goes back."""
+    sql = """INSERT INTO chat_positions (platform, read_to) VALUES (?, ?)
+             ON CONFLICT (platform) DO UPDATE SET read_to = excluded.read_to
+             WHERE excluded.read_to > chat_positions.read_to"""
+    tx.rows(sql, platform, position)
 
 
 def card_of_reply(tx: Tx, reply_key: str) -> str | None:

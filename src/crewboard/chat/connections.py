@@ -32,9 +32,11 @@ class _Intake:
         self._platform = platform
         self._session = session
 
+    def users(self) -> list[str]:
+        return re.findall(r"[\w-]+", self._session.current.variables.get(self._platform.allowed_users, ""))
+
     def is_allowed(self, user_id: str) -> bool:
-        listed = self._session.current.variables.get(self._platform.allowed_users, "")
-        return user_id in re.findall(r"[\w-]+", listed)
+        return user_id in self.users()
 
     def receive(self, message: Incoming) -> None:
         """Store a message with its secrets masked, if its writer is listed."""
@@ -47,8 +49,14 @@ class _Intake:
         files = tuple(uploads.with_safe_name(file, mask) for file in message.files)
         inbox.store(self._session, message._replace(user_name=name, text=text, files=files))
 
-    def latest(self, limit: int) -> dict[Address, str]:
-        return inbox.latest_keys(self._session, self._platform.name, limit)
+    def chats(self, limit: int) -> list[Address]:
+        return inbox.recent_chats(self._session, self._platform.name, limit)
+
+    def position(self) -> int | None:
+        return inbox.position(self._session, self._platform.name)
+
+    def advance(self, position: int) -> None:
+        inbox.advance(self._session, self._platform.name, position)
 
 
 class KeptConnection:

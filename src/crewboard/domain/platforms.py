@@ -78,8 +78,17 @@ class Platform(NamedTuple):
 class Backlog(Protocol):
     """For a platform that does not deliver what was written while the gateway was down, and must fetch it."""
 
-    def latest(self, limit: int) -> dict[Address, str]:
-        """Return the key of the newest stored message of each chat, for the `limit` most recent chats. It blocks."""
+    def position(self) -> int | None:
+        """Return the highest number given to `advance`, or None if there was none. Each of these methods blocks."""
+
+    def advance(self, position: int) -> None:
+        """Record that every message up to this number, such as a time, has been passed on."""
+
+    def users(self) -> list[str]:
+        """Return the ids of the listed users."""
+
+    def chats(self, limit: int) -> list[Address]:
+        """Return the chats of the stored messages, the most recent first."""
 
     def receive(self, message: Incoming) -> None:
         """Store a message that may have been seen before. Unlike `Receive`, it does not answer a stranger."""

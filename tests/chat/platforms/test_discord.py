@@ -110,47 +110,59 @@ def test_nothing_is_lost_to_a_failed_store_or_a_dropped_connection(fake):
     run(fake, story)
 
 
-def caught_up(fake, latest):
+def caught_up(fake, position, known=()):
     """The texts that are fetched at connect, before a message that is written afterwards."""
     heard = queue.Queue()
     texts = []
+    backlog = SimpleNamespace(
+        position=lambda: position and int(position),
+        advance=lambda _: None,
+        users=lambda: [fake.user],
+        chats=lambda _: known,
+        receive=heard.put,
+    )
 
     async def story(platform):
-        async with listening(platform, heard.put, SimpleNamespace(latest=lambda _: latest, receive=heard.put)):
-            fake.say("live", thread=fake.threads[1])
-            while (text := (await take(heard)).text) != "live":
-                texts.append(text)
+        async with listening(platform, lambda message: heard.put(None), backlog):
+            fake.slash("live")
+            while message := await take(heard):
+                texts.append(message.text)
 
     fake.lose_undelivered()
     run(fake, story)
     return texts
 
 
-def test_missed_messages_are_fetched_page_by_page_in_order_from_known_chats_only(fake):
-    topic = Address("discord", fake.group, fake.threads[0])
-    group = Address("discord", fake.group)
-    latest = {topic: fake.say("heard", thread=topic.thread_id).id, group: fake.new_id()}
+def test_missed_messages_are_fetched_in_order_from_every_chat_however_old(fake):
+    fake.post("heard", id=(position := fake.new_id(seconds_ago=40 * 86400)), mentions=[person(BOT)])
+    fake.post("a month ago", id=fake.new_id(seconds_ago=30 * 86400), mentions=[person(BOT)])
     for number in range(230):
-        fake.say(str(number), thread=topic.thread_id)
+        fake.say(str(number), thread=fake.threads[0])
     fake.post("chatter")
     fake.post("its own", user=BOT, mentions=[person(BOT)])
-    fake.post(f"<@{BOT}> in the channel", mentions=[person(BOT)])
-    fake.say("in a chat that it has never heard from")
-    assert caught_up(fake, latest) == [*map(str, range(230)), "in the channel"]
-    assert fake.pages == 4
+    fake.say("archived since", thread=fake.threads[1])
+    fake.archived.add(fake.threads[1])
+    fake.say("direct")
+    assert caught_up(fake, position) == ["direct", "a month ago", *map(str, range(230)), "archived since"]
+    assert not fake.sent
 
 
-def test_catching_up_stops_at_its_limits_and_passes_a_closed_chat(fake, monkeypatch, caplog):
-    monkeypatch.setattr("crewboard.chat.platforms.discord.CATCH_UP_MESSAGES", 2)
-    long_ago = fake.new_id(seconds_ago=3 * 86400)
+def test_a_bots_past_is_left_alone_when_it_first_connects(fake):
+    fake.say("to its earlier program")
+    assert caught_up(fake, None) == []
+
+
+def test_listed_users_are_told_of_a_chat_whose_history_is_closed(fake):
+    position = fake.new_id(seconds_ago=1)
+    for thread in fake.threads:
+        fake.say("missed", thread=thread)
+    fake.post("read", mentions=[person(BOT)])
     fake.hidden.add(fake.threads[0])
-    fake.post("stale", id=fake.new_id(seconds_ago=25 * 3600), mentions=[person(BOT)])
-    for text in ("first", "second", "third"):
-        fake.post(text, mentions=[person(BOT)])
-    latest = {Address("discord", fake.group, fake.threads[0]): long_ago, Address("discord", fake.group): long_ago}
-    assert caught_up(fake, latest) == ["first", "second"]
-    assert "Missing Access" in caplog.text
-    assert "Only the first 2 messages" in caplog.text
+    fake.no_history.add(fake.threads[1])
+    known = [Address("discord", fake.group, thread) for thread in fake.threads]
+    assert caught_up(fake, position, known) == ["read"]
+    assert [one.chat for one in fake.sent] == [fake.private_chat(fake.user)]
+    assert f"<#{fake.threads[0]}>, <#{fake.threads[1]}> while" in fake.posts[0]["content"]
 
 
 def test_commands_written_while_the_gateway_was_down_act_once_and_only_for_listed_users(fake, kanban, board):
@@ -163,16 +175,20 @@ def test_commands_written_while_the_gateway_was_down_act_once_and_only_for_liste
         kanban("gateway", "stop")
         until(lambda: not fake.connected)
         fake.say("/kanban create missed", thread=topic)
+        fake.say("/kanban create first", thread=fake.threads[1])
         fake.say("/kanban create intruder", thread=topic, user=fake.stranger)
         fake.lose_undelivered()
         fake.say("/kanban create both", thread=topic)  # in the history, and delivered too
         kanban("gateway", "start")
         fake.wait_for("both")
+        fake.wait_for("first")
         fake.say("/kanban create after", thread=topic)
         fake.wait_for("after")
     finally:
         kanban("gateway", "stop")
-    assert [card.title for card in board.list(sort="created")] == ["before", "missed", "both", "after"]
+    titles = [card.title for card in board.list(sort="created")]
+    titles.remove("first")  # another chat's, so in any order
+    assert titles == ["before", "missed", "both", "after"]
     assert not fake.matching("Your id")
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 import time
+from datetime import UTC, datetime
 
 from aiohttp import web
 
@@ -62,6 +63,8 @@ class Discord(FakeChat):
         self._history = {}  # channel id: {message id: message}
         self.pages = 0  # how many pages of history have been asked for
         self.hidden = set()  # the channels that the bot may no longer see
+        self.no_history = set()  # those in which it lacks Read Message History
+        self.archived = set()  # of the threads
 
     @property
     def variables(self):
@@ -100,6 +103,12 @@ class Discord(FakeChat):
             get("/users/@me", lambda: person(BOT)),
             get("/oauth2/applications/@me", lambda: application),
             get("/gateway/bot", lambda: {"url": self._gateway_url, "shards": 1, "session_start_limit": {}}),
+            get("/users/@me/guilds", lambda: [{"id": GUILD, "name": "crew"}]),
+            api("POST", "/users/@me/channels", self._open_private),
+            get(f"/guilds/{GUILD}/channels", lambda: [self._channel(self.group)]),
+            get(f"/guilds/{GUILD}/threads/active", lambda: self._threads(set(self.threads) - self.archived)),
+            get("/channels/{channel}/threads/archived/public", lambda channel: self._threads(self.archived)),
+            get("/channels/{channel}/users/@me/threads/archived/private", lambda channel: self._threads([])),
             get("/channels/{channel}", self._channel),
             api("GET", "/channels/{channel}/messages", self._list_messages),
             api("GET", "/channels/{channel}/messages/{id}", self._get_message),
@@ -144,6 +153,12 @@ class Discord(FakeChat):
         """Drop the events that no bot was connected for, as Discord does. Their messages stay in the history."""
         self._early.clear()
 
+    async def _open_private(self, request):
+        return answer(self._channel(self.private_chat(str((await request.json())["recipient_id"]))))
+
+    def _threads(self, ids):
+        return {"threads": [self._channel(one) for one in sorted(ids)], "members": [], "has_more": False}
+
     async def _list_messages(self, request):
         """A page holds the messages nearest to `after` or `before`, and lists them newest first."""
         self.pages += 1
@@ -153,7 +168,7 @@ class Discord(FakeChat):
             return answer(FAULTS[GONE][1], FAULTS[GONE][0])
         if not 1 <= limit <= 100:
             return answer({"message": "Invalid Form Body", "code": 50035}, 400)
-        history = self._history.get(channel, {})
+        history = {} if channel in self.no_history else self._history.get(channel, {})
         if "after" in request.query:
             ids = sorted(one for one in history if one > int(request.query["after"]))[:limit]
         else:
@@ -171,8 +186,13 @@ class Discord(FakeChat):
         return f"{self.url.replace('http', 'ws')}/gateway"
 
     def _channel(self, channel):
+        newest = max(self._history.get(channel, {}), default=None)
+        return self._describe(channel) | {"last_message_id": newest and str(newest)}
+
+    def _describe(self, channel):
         if channel in self.threads:
-            about = {"archived": False, "auto_archive_duration": 60, "archive_timestamp": TIME}
+            changed = datetime.now(UTC).isoformat()
+            about = {"archived": channel in self.archived, "auto_archive_duration": 60, "archive_timestamp": changed}
             data = {"type": 11, "parent_id": self.group, "owner_id": self.user, "thread_metadata": about}
             return data | {"id": channel, "guild_id": GUILD, "name": "topic", "message_count": 1, "member_count": 1}
         if channel == self.group:

@@ -7,7 +7,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +27,7 @@ with extra("discord"):
     from discord.gateway import DiscordWebSocket
     from discord.http import INTERNAL_API_VERSION, Route
 
-    from crewboard.chat.platforms import discord_files
+    from crewboard.chat.platforms import discord_files, discord_history
 
 log = logging.getLogger(__name__)
 # Or the SDK logs that "voice will NOT be supported". It means calls, but a reader would think of voice notes.
@@ -41,10 +41,7 @@ _COMMAND: Any = {
 }
 _BAD_TOKEN = "Discord refused DISCORD_BOT_TOKEN. Copy a new one from the Bot page of the Developer Portal."
 _TYPING_SECONDS = 8  # Discord shows it for ten
-# How much is fetched of what was written while the gateway was down.
-CATCH_UP_CHATS = 100
-CATCH_UP_MESSAGES = 1000  # of each chat, whoever they were for
-CATCH_UP_AGE = timedelta(hours=24)
+_KNOWN_CHATS = 1000
 
 
 class _NewSession:
@@ -173,8 +170,11 @@ class Discord:
                     with _explained():
                         incoming = await _read(event, client)
                     await asyncio.to_thread(receive, incoming)
+                    if backlog:
+                        await asyncio.to_thread(backlog.advance, event.id)
                 elif backlog:
-                    await _catch_up(client, backlog)
+                    with _explained():
+                        await _catch_up(client, backlog)
                 self._waiting.popleft()
                 if isinstance(event, discord.Interaction) and event.client is client:
                     await _acknowledge(event)
@@ -228,30 +228,22 @@ async def _stay_connected(client: discord.Client) -> None:
 
 
 async def _catch_up(client: discord.Client, backlog: Backlog) -> None:
-    """Store what was written to the bot, in the chats that it knows, since their newest stored message."""
-    oldest = discord.utils.time_snowflake(datetime.now(UTC) - CATCH_UP_AGE)
-    latest = await asyncio.to_thread(backlog.latest, CATCH_UP_CHATS)
-    for address, key in latest.items():
-        # The id of a message or an interaction begins with its time.
-        for message in await _history(client, address, max(int(key), oldest)):
-            if _is_for_bot(message, client):
-                await asyncio.to_thread(backlog.receive, await _read(message, client))
-
-
-async def _history(client: discord.Client, address: Address, after: int) -> list[discord.Message]:
-    """Return a chat's messages since an id, oldest first. A chat that is gone or closed to the bot has none."""
-    try:
-        with _explained(refusal=Undeliverable):
-            channel = await client.fetch_channel(int(address.thread_id or address.chat_id))
-            assert isinstance(channel, discord.abc.Messageable)
-            pages = channel.history(after=discord.Object(after), limit=CATCH_UP_MESSAGES, oldest_first=True)
-            messages = [message async for message in pages]
-    except Undeliverable as error:
-        log.warning("What was written in %s while the gateway was down could not be read. %s", address, error)
-        return []
-    if len(messages) == CATCH_UP_MESSAGES:
-        log.warning("Only the first %d messages that were missed in %s were read.", CATCH_UP_MESSAGES, address)
-    return messages
+    """Store what was written to the bot since it last listened. The first time, its past is left alone."""
+    began = discord.utils.time_snowflake(datetime.now(UTC))
+    position = await asyncio.to_thread(backlog.position)
+    if position is None:
+        await asyncio.to_thread(backlog.advance, began)
+        return
+    chats = await asyncio.to_thread(backlog.chats, _KNOWN_CHATS)
+    known = [int(chat.thread_id or chat.chat_id) for chat in chats]
+    missed = discord_history.Missed(client, position, backlog.users(), known)
+    async for message in missed.messages():
+        if _is_for_bot(message, client):
+            await asyncio.to_thread(backlog.receive, await _read(message, client))
+        position = max(position, message.id)
+    await missed.report_unread()
+    # What came after it began may be in a chat that had been read by then.
+    await asyncio.to_thread(backlog.advance, min(position, began))
 
 
 def _is_for_bot(event: discord.Message | discord.Interaction, client: discord.Client) -> bool:

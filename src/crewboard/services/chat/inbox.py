@@ -52,10 +52,21 @@ def handled(session: Session, address: Address, limit: int) -> list[Handled]:
         return inbox.history(tx, address, limit)
 
 
-def latest_keys(session: Session, platform: str, limit: int) -> dict[Address, str]:
-    """Return the key of the newest message of each of the platform's `limit` most recent chats."""
+def recent_chats(session: Session, platform: str, limit: int) -> list[Address]:
+    """Return the platform's chats that have a stored message, the most recent first."""
     with session.home_read() as tx:
-        return inbox.latest_keys(tx, platform, limit)
+        return inbox.recent_chats(tx, platform, limit)
+
+
+def position(session: Session, platform: str) -> int | None:
+    """Return how far the platform's messages have been read."""
+    with session.home_read() as tx:
+        return inbox.position(tx, platform)
+
+
+def advance(session: Session, platform: str, position: int) -> None:
+    with session.home_write() as tx:
+        inbox.advance(tx, platform, position)
 
 
 def forget_older_than(session: Session, seconds: float) -> None:

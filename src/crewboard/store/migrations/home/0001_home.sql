@@ -52,6 +52,12 @@ CREATE TABLE threads (
     PRIMARY KEY (platform, chat_id, thread_id)
 );
 
+-- How far a platform that does not redeliver has been read. It outlasts the messages, which are forgotten and purged.
+CREATE TABLE chat_positions (
+    platform TEXT PRIMARY KEY,
+    read_to BIGINT NOT NULL
+);
+
 -- The language that a chat's people last wrote in.
 CREATE TABLE chat_languages (
     platform TEXT NOT NULL,
