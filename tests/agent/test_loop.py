@@ -186,6 +186,17 @@ def test_rate_limit_inside_http_200_is_no_failure(agent):
     assert agent.run(raw(b'{"error": {"code": 429, "message": "slow down"}}')).runs[0].outcome == "rate_limited"
 
 
+def test_a_declared_word_is_masked_in_what_the_file_tools_read(agent, board):
+    board.config_set("DB_PASSWORD", "swordfish")
+    (folder := board.home.workspaces("default") / (card := agent.card())).mkdir(parents=True)
+    (folder / "app.yaml").write_text("login: swordfish\n")
+    reads = call("read_file", path="app.yaml") + call("search_files", text="login") + call("search_files", text="sword")
+    rewrite = call("write_file", path="app.yaml", content="login: [secret]\nmore: 1\n")
+    *shown, refused = agent.results(reads + rewrite, card=card)
+    assert shown == ["login: [secret]\n", "app.yaml:1: login: [secret]", "No matches."]
+    assert "Use edit_file" in refused
+
+
 def test_file_that_holds_a_key_is_not_rewritten_with_its_mask(agent, board):
     board.config_set("OTHER_API_KEY_2", "sk-the-users-own")
     (folder := board.home.workspaces("default") / (card := agent.card())).mkdir(parents=True)

@@ -78,7 +78,12 @@ def content(job: Job, result: ToolResult) -> str | list[str | BinaryContent]:
 
 
 def _save(job: Job, file: File) -> str:
-    path = f"{FILES_FOLDER}/{PurePath(file.name).name}"
+    name = PurePath(file.name)
+    path = f"{FILES_FOLDER}/{name.name}"
+    number = 1
+    while paths.writable(job, path).exists():
+        number += 1
+        path = f"{FILES_FOLDER}/{name.stem}-{number}{name.suffix}"
     paths.replace(paths.writable(job, path), file.data)
     return f"[Saved {count(len(file.data), 'byte')} as {path}]"
 

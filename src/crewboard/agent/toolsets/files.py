@@ -6,7 +6,7 @@ import os
 import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -26,7 +26,8 @@ from crewboard.domain.errors import Invalid, NotFound, TooLarge
 from crewboard.domain.records import Json
 from crewboard.domain.text import count, one_line, some
 from crewboard.settings import env_files
-from crewboard.settings.secrets import MASK
+from crewboard.settings.output_masks import OutputMasker
+from crewboard.settings.secrets import MASK, Masker
 
 EDIT_BYTES = 20 * 1024 * 1024
 LISTED = 300
@@ -71,6 +72,14 @@ async def read_file(
         image: A PDF's page, or a document's numbered image, to look at.
     """
     real = paths.readable(job, path)
+    shown = await _read(job, real, path, line, column, encoding, image)
+    mask = _mask(job, real, named=path)
+    return mask(shown) if isinstance(shown, str) else replace(shown, text=mask(shown.text))
+
+
+async def _read(
+    job: CallingJob, real: Path, path: str, line: int, column: int, encoding: str, image: int
+) -> str | ToolResult:
     if _is_document(real, named=path):
         if image:
             return await asyncio.to_thread(document_pages.images, job, real, [image])
@@ -98,7 +107,7 @@ def write_file(job: Job, path: str, content: str, encoding: str = "") -> str:
     old = _replaced_text(job, target, named=path)
     if old and _is_env(target, named=path):
         content = env_files.restored(content, old.text, whole=True)
-    elif old and MASK in content and job.session.current.mask(old.text) != old.text:
+    elif old and MASK in content and _mask(job, target, named=path)(old.text) != old.text:
         raise Invalid(f"{path} holds a key that you see as {MASK}, and this would erase it. Use edit_file.")
     if encoding:
         name = text_files.codec(encoding)
@@ -142,6 +151,8 @@ def edit_file(job: Job, path: str, old: str, new: str, replace_all: bool = False
     is_env = _is_env(target, named=path)
     text = env_files.hidden(saved.text) if is_env else saved.text
     found = text_files.occurrences(text, old)
+    if not found and MASK in old and not is_env:
+        raise Invalid(f"{MASK} stands for a value that you are not shown. Give text from before or after it.")
     if not found:
         raise Invalid(f"That text is not in {path}. Read the file, and copy the text exactly.")
     if found > 1 and not replace_all:
@@ -186,9 +197,13 @@ def _matches(job: Job, path: Path, text: str, doubts: _Doubts) -> Iterator[str]:
             pieces = _document_pieces(job, path, name, len(text), doubts)
         else:
             pieces = _text_pieces(job, path, name, len(text), doubts)
+        mask = _mask(job, path.resolve(), named=path.name)
         last_found = 0
         for number, piece in pieces:
             piece = unicodedata.normalize("NFC", piece)  # a Mac may save a letter and its accent apart
+            if text not in _as_typed(piece):
+                continue
+            piece = mask(piece)  # before the match counts, or a search would give a value away
             at = _as_typed(piece).find(text)
             if at >= 0 and number != last_found:
                 last_found = number
@@ -260,6 +275,12 @@ def _is_env(real: Path, named: str) -> bool:
         limit = count(env_files.LARGEST_BYTES, "byte")
         raise TooLarge(f"{named} may hold secrets, and is over the limit for such a file: {limit}.")
     return True
+
+
+def _mask(job: Job, real: Path, named: str) -> Masker:
+    """Return what masks a file's text as a program's output is. A `.env` is shown with no values to begin with."""
+    declared = job.session.current.mask
+    return declared if _is_env(real, named) else OutputMasker(declared)
 
 
 def _is_document(real: Path, named: str) -> bool:
