@@ -256,7 +256,7 @@ def test_another_host_has_the_restored_files_and_not_those_that_were_undone(pair
             one.restore(file, replace=True)
         else:
             pair[0].boards_rm("work")
-            pair[0].boards_import(file)
+            pair[0].boards_import(file, replace=True)
         one.resume()
         work(one, again, "new")
         for card, names in ((again, ["kept", "new"]), (idle, ["kept"])):

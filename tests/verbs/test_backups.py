@@ -298,6 +298,20 @@ def test_a_trial_restore_is_kept_out_of_a_store_that_is_in_use(board, tmp_path):
         assert trial.restore(file, replace=True).boards
 
 
+def test_a_trial_import_is_kept_out_of_a_store_that_is_in_use(board, tmp_path):
+    (live := tmp_path / "live").mkdir()
+    board.config_set("files_url", str(live))
+    fill(board, tmp_path)
+    board.boards_export("default", file := str(tmp_path / "export"))
+    before = tree(live)
+    with Board(home=tmp_path / "trial", private={"KANBAN_FILES_URL": str(live)}) as trial:
+        with pytest.raises(CrewboardError, match=r'already has files of "default".*--replace'):
+            trial.boards_import(file)
+        assert (trial.list(), tree(live)) == ([], before)
+        assert trial.boards_import(file, as_slug="other").boards
+        assert trial.boards_import(file, replace=True).boards
+
+
 def test_a_sqlite_board_that_an_import_displaces_is_named(kanban, home, tmp_path, postgres_url, monkeypatch):
     monkeypatch.delenv("KANBAN_DATABASE_URL")
     kanban("create", "Kept")

@@ -78,13 +78,18 @@ def restore(session: Session, file: str, *, replace: bool = False) -> Loaded:
 
 
 @verb("boards import", permission=Permission.ADMIN, surfaces=ON_HOST, section=Section.MAINTAIN)
-def import_board(session: Session, file: str, *, as_slug: Annotated[str | None, Traits(flag="--as")] = None) -> Loaded:
+def import_board(
+    session: Session, file: str, *, as_slug: Annotated[str | None, Traits(flag="--as")] = None, replace: bool = False
+) -> Loaded:
     """Load an exported board, from SQLite or PostgreSQL. It starts paused.
 
     Args:
         file: What `kanban boards export` wrote.
         as_slug: Its short name here. Otherwise the one that it had.
+        replace: Take over the files that the shared file store has under that name.
     """
     from crewboard.services.restore import archives
 
-    return archives.import_board(session, _path(session, file), slug(as_slug, "board") if as_slug else None)
+    return archives.import_board(
+        session, _path(session, file), slug(as_slug, "board") if as_slug else None, replace=replace
+    )

@@ -40,7 +40,7 @@ def restore(session: Session, path: Path, *, replace: bool) -> Loaded:
         return loaded
 
 
-def import_board(session: Session, path: Path, name: str | None) -> Loaded:
+def import_board(session: Session, path: Path, name: str | None, *, replace: bool) -> Loaded:
     """Load an exported board, under its own name or under `name`."""
     with _unpacked(session, path) as archive:
         if archive.manifest.kind != "export" or len(archive.manifest.boards) != 1:
@@ -49,6 +49,8 @@ def import_board(session: Session, path: Path, name: str | None) -> Loaded:
         board = name or exported
         if replacing.is_in_use(session, board):
             raise Conflict(f'The board "{board}" exists already. Nothing was changed. Give another name with --as.')
+        if not replace:
+            replacing.refuse_if_store_is_taken(session, [board])
         return databases.load(session, archive, {exported: board})
 
 
