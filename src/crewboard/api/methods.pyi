@@ -23,6 +23,7 @@ import crewboard.verbs.links
 import crewboard.verbs.listing
 import crewboard.verbs.memory
 import crewboard.verbs.profiles
+import crewboard.verbs.projects
 import crewboard.verbs.purge
 import crewboard.verbs.reminders
 import crewboard.verbs.responses
@@ -111,6 +112,11 @@ class VerbMethods(BoardSession):
     profiles_list = crewboard.verbs.profiles.list_profiles
     profiles_rm = crewboard.verbs.profiles.remove_profile
     profiles_show = crewboard.verbs.profiles.show_profile
+    projects_add = crewboard.verbs.projects.add_project
+    projects_edit = crewboard.verbs.projects.edit_project
+    projects_list = crewboard.verbs.projects.list_projects
+    projects_rm = crewboard.verbs.projects.remove_project
+    projects_show = crewboard.verbs.projects.show_project
     promote = crewboard.verbs.task_status.promote
     purge = crewboard.verbs.purge.purge
     reclaim = crewboard.verbs.task_status.reclaim

@@ -2,8 +2,10 @@
 
 import json
 
+from crewboard.board import tasks
 from crewboard.board.connection import Tx
 from crewboard.board.tables import Table, stored
+from crewboard.domain.errors import NotFound, suggestion
 from crewboard.domain.projects import Land, Project
 from crewboard.domain.records import Task
 
@@ -12,6 +14,18 @@ PROJECTS = Table("projects", Project, copies=json.loads, land=Land, push=bool)
 
 def named(tx: Tx, name: str) -> Project | None:
     return PROJECTS.first(tx, "WHERE name = ?", name)
+
+
+def find(tx: Tx, typed: str) -> Project:
+    """Return the project that a person named, or refuse."""
+    if project := named(tx, typed.strip().lower()):
+        return project
+    hint = suggestion(typed[:60], [one.name for one in everything(tx)])
+    raise NotFound(f'There is no project "{typed[:60]}".{hint} `kanban projects` lists them.')
+
+
+def unfinished(tx: Tx, name: str) -> list[Task]:
+    return tasks.TASKS.select(tx, "WHERE project = ? AND ending IS NULL ORDER BY created_at, id", name)
 
 
 def of(tx: Tx, task: Task) -> Project | None:

@@ -98,6 +98,11 @@ class Profile:
         return self.body == "agent"
 
     @property
+    def runs_code(self) -> bool:
+        """Whether it can run a program, and so test what it writes."""
+        return not self.is_agent or "terminal" in self.toolsets
+
+    @property
     def body(self) -> str:
         """The module of `workers.bodies` that does its work."""
         if self.acp:

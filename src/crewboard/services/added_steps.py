@@ -10,7 +10,7 @@ from crewboard.domain.errors import Conflict, Forbidden
 from crewboard.domain.records import Task
 from crewboard.domain.states import DROPPED
 from crewboard.services import option_bounds, task_creation
-from crewboard.services.task_spec import TaskSpec, fill_workspace_defaults
+from crewboard.services.task_spec import TaskSpec, fill_from_project, fill_workspace_defaults
 
 
 def add(session: Session, goal_id: str, spec: TaskSpec, needed_by: Sequence[str]) -> Task:
@@ -26,6 +26,7 @@ def add(session: Session, goal_id: str, spec: TaskSpec, needed_by: Sequence[str]
         task_creation.inherit(goal, step)
         step.id = tasks.new_id(tx)
         step.created_by = session.actor_name(tx)
+        fill_from_project(session, tx, spec)
         fill_workspace_defaults(step, session.home.host)
         transitions.add(tx, step, task_creation.parents_of(session, tx, spec), None, session.run_id)
         for child in session.cards(tx, needed_by):

@@ -62,6 +62,13 @@ def start_time(session: Session, spec: TaskSpec, when: str | float) -> None:
         spec.task.start_at = clock.moment(when, tx.now, session.settings.timezone)
 
 
+def project(session: Session, spec: TaskSpec, name: str) -> None:
+    from crewboard.board import projects
+
+    with session.read() as tx:
+        spec.task.project = projects.find(tx, name).name if name else None
+
+
 def workspace(session: Session, spec: TaskSpec, typed: str) -> None:
     from crewboard.workspaces import folders
 
@@ -78,10 +85,13 @@ def workspace(session: Session, spec: TaskSpec, typed: str) -> None:
 
 
 def _repository(session: Session, spec: TaskSpec, path: str | None) -> str:
-    """Return the repository at `path`, or else that of a parent, or else that of the current folder."""
+    """Return the repository at `path`, or else that of the project, of a parent or of the current folder."""
+    from crewboard.board import projects
     from crewboard.workspaces.git import worktrees
 
     with session.read() as tx:
+        if not path and (own := projects.of(tx, spec.task)):
+            return own.repository
         inherited = next((task.repository for task in session.cards(tx, spec.parents) if task.repository), None)
     if session.actor.is_remote and not (path or inherited):
         raise Invalid("There is no current folder here. Give the repository's full path: worktree:REPO.")
@@ -91,6 +101,8 @@ def _repository(session: Session, spec: TaskSpec, path: str | None) -> str:
 def branch(session: Session, spec: TaskSpec, name: str) -> None:
     input_limits.names(branch=name)
     task = spec.task
+    if name and task.project and task.workspace_kind is WorkspaceKind.SCRATCH and "workspace" not in spec.given:
+        workspace(session, spec, WorkspaceKind.WORKTREE)
     if not task.repository:
         if name:
             raise Invalid("Only a worktree workspace has a branch. Add --workspace worktree, or leave the branch out.")

@@ -13,9 +13,9 @@ from crewboard.domain.records import Json, Task
 from crewboard.domain.states import WorkspaceKind
 from crewboard.profiles import profile, starters
 from crewboard.services import onboarding, task_creation, task_options
-from crewboard.services.task_spec import TaskSpec
+from crewboard.services.task_spec import TaskSpec, fill_from_project
 
-_OF_A_WORKFLOW = ("tenant", "budget")
+_OF_A_WORKFLOW = ("tenant", "budget", "project")
 
 
 def of_task(session: Session, title: str, options: Mapping[str, Any]) -> tuple[str, Json]:
@@ -27,8 +27,8 @@ def of_task(session: Session, title: str, options: Mapping[str, Any]) -> tuple[s
     given["assignee"] = assignee
     is_missing_starter = assignee in starters.NAMES and assignee not in profile.names(session.home)
     if session.actor.is_person and (is_missing_starter or not named):
-        # The title and the workspace are checked first, so that such a mistake sets nothing up.
-        task_creation.parse(session, title, {"workspace": given.get("workspace")})
+        # The title, project and workspace are checked first, so that such a mistake sets nothing up.
+        task_creation.parse(session, title, {name: given.get(name) for name in ("project", "workspace")})
         onboarding.prepare(session, assignee, given.get("model"))
     spec = task_creation.parse(session, title, given)
     with session.read() as tx:
@@ -37,11 +37,13 @@ def of_task(session: Session, title: str, options: Mapping[str, Any]) -> tuple[s
         task_creation.make_subtask(session, own, spec)
         given |= _inherited(own, spec.task)
     work: Json = {"card": given, "host": session.home.host}
-    if given.pop("workspace", None):
-        if spec.task.workspace_path:
-            given["workspace"] = f"dir:{spec.task.workspace_path}"
-        if spec.task.repository:
-            work["repository"] = spec.task.repository
+    if spec.task.workspace_path:
+        given["workspace"] = f"dir:{spec.task.workspace_path}"
+    if spec.task.repository:
+        del given["workspace"]
+        work["repository"] = spec.task.repository
+    with session.read() as tx:
+        fill_from_project(session, tx, spec)  # what a firing would refuse is refused now
     return spec.task.title, work
 
 
@@ -68,7 +70,9 @@ def of_workflow(
     given = task_options.given(options)
     for name in given:
         if name not in _OF_A_WORKFLOW:
-            raise Invalid(f'With a workflow, "{name}" belongs in its steps. Only the tenant and budget go here.')
+            raise Invalid(
+                f'With a workflow, "{name}" belongs in its steps. Only the tenant, budget and project go here.'
+            )
     assembly = workflow_tasks.assemble(session, text, values, title=title or None, **given)
     for step in (assembly.root, *assembly.steps):
         if once := step.fields.get("branch") or step.fields.get("idempotency_key"):

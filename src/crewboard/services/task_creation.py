@@ -13,7 +13,7 @@ from crewboard.domain.states import BlockKind, Outcome, TaskKind
 from crewboard.domain.text import count
 from crewboard.services import input_limits, task_options
 from crewboard.services.task_options import OPTIONS
-from crewboard.services.task_spec import TaskSpec, fill_workspace_defaults
+from crewboard.services.task_spec import TaskSpec, fill_from_project, fill_workspace_defaults
 
 if TYPE_CHECKING:
     from crewboard.services.attachments import Staged
@@ -48,6 +48,7 @@ def create(session: Session, spec: TaskSpec, files: "Staged | None" = None) -> T
         existing = tasks.with_key(tx, key) if key else None
         if existing:
             return existing
+        fill_from_project(session, tx, spec)
         parents = parents_of(session, tx, spec)
         limit = budgets.take_card(tx, own) if own else None
         if limit:
@@ -77,14 +78,15 @@ def make_subtask(session: Session, own: Task, spec: TaskSpec) -> None:
 
 
 def inherit(own: Task, task: Task) -> None:
-    """Make `task` part of `own`, with its tenant, limits and repository."""
+    """Make `task` part of `own`, with its tenant, limits, and project or repository."""
     task.tenant = own.tenant
     task.part_of = own.id
     task.root_id = own.tree
     task.depth = own.depth + 1
     task.max_runtime_seconds = task.max_runtime_seconds or own.max_runtime_seconds
     task.max_retries = task.max_retries or own.max_retries
-    if own.repository:
+    task.project = own.project
+    if own.repository and not own.project:
         task.workspace_kind = own.workspace_kind
         task.repository = own.repository
         task.host = own.host

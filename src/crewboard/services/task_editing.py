@@ -13,9 +13,9 @@ from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import HUMAN, Task
 from crewboard.domain.states import Awaiting, Status
 from crewboard.domain.text import phrase
-from crewboard.services import assignees, news_reach, task_creation, task_options
+from crewboard.services import assignees, news_reach, project_cards, task_creation, task_options
 from crewboard.services.task_options import EDITABLE, OPTIONS, Stage
-from crewboard.services.task_spec import TaskSpec, fill_workspace_defaults
+from crewboard.services.task_spec import TaskSpec, fill_from_project, fill_workspace_defaults
 
 _WHY_NOT = {
     Stage.NOT_STARTED: "has not started, so its {name} cannot change yet.",
@@ -74,7 +74,10 @@ def _parse(session: Session, task_id: str, names: list[str], values: Mapping[str
     with session.read() as tx:
         task = session.card(tx, task_id)
         _refuse_too_late(tx, task, names)
-        spec = TaskSpec(replace(task), parents=links.parents(tx, task.id))
+        spec = TaskSpec(replace(task), parents=links.parents(tx, task.id), given=[*values])
+        is_moved = "project" in names or bool(task.project and "workspace" in names)
+        if is_moved:
+            project_cards.strip(session, tx, spec.task)
     try:
         spec.profile = assignees.find(session, task.assignee) if task.assignee else None
     except (NotFound, Invalid):  # a task whose profile is gone or broken can still be edited
@@ -91,6 +94,10 @@ def _parse(session: Session, task_id: str, names: list[str], values: Mapping[str
                 setattr(spec.task, column, getattr(blank, column))
         else:
             option.parse(session, spec, value)
+    if is_moved:
+        columns += project_cards.COLUMNS
+        with session.read() as tx:
+            fill_from_project(session, tx, spec)
     fill_workspace_defaults(spec.task, session.home.host)
     return {column: getattr(spec.task, column) for column in columns}
 

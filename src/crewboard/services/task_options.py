@@ -138,7 +138,7 @@ class TaskOptions(TypedDict, total=False):
     tenant: Annotated[
         str | None,
         Option(
-            "The customer or project that it belongs to. Workers see only their own tenant's cards.",
+            "The customer that it belongs to. Workers see only their own tenant's cards.",
             parsers.tenant,
             run_bound=bounds.own_tenant,
             tools=Tool.EDITOR_CREATE,
@@ -168,12 +168,21 @@ class TaskOptions(TypedDict, total=False):
             tools=Tool.EDITOR_CREATE,
         ),
     ]
+    project: Annotated[
+        str | None,
+        Option(
+            "The project that it works on. If its profile can run code, it gets a worktree, the check and reviewer.",
+            parsers.project,
+            editable=Stage.NOT_STARTED,
+            editable_kinds=_PEOPLES_WORK,
+            tools=Tool.EDITOR_CREATE,
+        ),
+    ]
     workspace: Annotated[
-        str,
+        str | None,
         Option(
             "Where it works: scratch (a new folder), dir:PATH (one of yours) or worktree[:REPO] (a git branch).",
             parsers.workspace,
-            default="scratch",
             columns=("workspace_kind", "workspace_path", "repository", "branch_name", "host"),
             editable=Stage.NOT_STARTED,
             editable_kinds=_PEOPLES_WORK,
@@ -331,7 +340,7 @@ def refuse_to_editors(session: Session, options: Mapping[str, Any]) -> None:
     allowed = ["title", *offered_in(Tool.EDITOR_CREATE)]
     if beyond := sorted(options.keys() - allowed):
         raise Forbidden(f'Only a person may set "{beyond[0]}". Leave it out, or ask them to use `kanban run -f FILE`.')
-    if ":" in options.get("workspace", ""):
+    if ":" in (options.get("workspace") or ""):
         raise Forbidden(
             'Over MCP a workspace is "scratch", or "worktree" for the repository that the server was started in. '
             "A person can name a path: kanban create --workspace dir:PATH"

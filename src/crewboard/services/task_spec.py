@@ -1,5 +1,7 @@
 """A task that has been asked for, checked and not yet stored."""
 
+from crewboard.access.session import Session
+from crewboard.board.connection import Tx
 from crewboard.domain.lazy_dataclasses import dataclass, field
 from crewboard.domain.records import Task
 from crewboard.domain.states import WorkspaceKind
@@ -15,6 +17,14 @@ class TaskSpec:
     parents: list[str] = field(default_factory=list)  # ids as typed
     idempotency_key: str | None = None
     given: list[str] = field(default_factory=list)  # the names of the options that were set
+
+
+def fill_from_project(session: Session, tx: Tx, spec: TaskSpec) -> None:
+    """Give a project's task its worktree, check and reviewer."""
+    if spec.task.project:
+        from crewboard.services import project_cards
+
+        project_cards.equip(session, tx, spec.task, keeps_workspace="workspace" in spec.given)
 
 
 def fill_workspace_defaults(task: Task, host: str) -> None:

@@ -25,7 +25,7 @@ from crewboard.services import (
     workflow_files,
 )
 from crewboard.services.attachments import Staged
-from crewboard.services.task_spec import TaskSpec, fill_workspace_defaults
+from crewboard.services.task_spec import TaskSpec, fill_from_project, fill_workspace_defaults
 from crewboard.workflows.expansion import Expansion, Item, Step
 from crewboard.workflows.yaml_nodes import Node
 
@@ -139,7 +139,8 @@ class Assembly:
         key = tuple(shared.items())
         if key not in self._parsed:
             self._parsed[key] = self._parse(step, shared, missing_profiles)
-        spec = TaskSpec(replace(self._parsed[key], verify_env=options.get("verify_env", {})))
+        spec = TaskSpec(replace(self._parsed[key], verify_env=options.get("verify_env", {})), given=[*options])
+        spec.task.project = spec.task.project or self.root_task.project
         with step.fields.get("title", step.node).blamed():
             spec.task.title = input_limits.title(self._session.settings, options["title"])
         if "body" in options:
@@ -147,7 +148,11 @@ class Assembly:
                 option_parsers.body(self._session, spec, options["body"])
         if "workspace" in options or "branch" in options:
             with step.fields["workspace" if "workspace" in options else "branch"].blamed():
-                self._place(spec, options.get("workspace", "scratch"), options.get("branch"), inherited)
+                usual = WorkspaceKind.WORKTREE if spec.task.project else WorkspaceKind.SCRATCH
+                self._place(spec, options.get("workspace", usual), options.get("branch"), inherited)
+        if spec.task.project:
+            with step.node.blamed(), self._session.read() as tx:
+                fill_from_project(self._session, tx, spec)
         return spec.task
 
     def _parse(self, step: Step, options: Json, missing_profiles: Collection[str]) -> Task:
@@ -170,13 +175,13 @@ class Assembly:
     def _place(self, spec: TaskSpec, workspace: str, branch: str | None, inherited: str | None) -> None:
         """Give the task its workspace. Git is asked once about each, and the answer is kept in the source."""
         task = spec.task
-        if inherited and workspace.strip().lower() == WorkspaceKind.WORKTREE:
+        if inherited and not task.project and workspace.strip().lower() == WorkspaceKind.WORKTREE:
             if not branch:
                 task.workspace_kind = WorkspaceKind.WORKTREE
                 task.repository = inherited
                 return
             workspace = f"worktree:{inherited}"
-        key = json.dumps([workspace, branch])
+        key = json.dumps([workspace, branch, task.project] if task.project else [workspace, branch])
         if key not in self.source.places:
             option_parsers.workspace(self._session, spec, workspace)
             if branch is not None:

@@ -39,6 +39,7 @@ def put_goal(
     *,
     budget: str | None = None,
     tenant: str | None = None,
+    project: str | None = None,
     model: str | None = None,
     attach: Attachments = (),
 ) -> goals.Planned:
@@ -48,10 +49,11 @@ def put_goal(
         goal: What is wanted.
         budget: The most that it may spend.
         tenant: The tenant that it is for.
+        project: The project to work on.
         model: The model that plans it.
         attach: The files that came with the message.
     """
-    return goals.put_goal(session, goal, budget=budget, tenant=tenant, model=model, attach=attach)
+    return goals.put_goal(session, goal, budget=budget, tenant=tenant, project=project, model=model, attach=attach)
 
 
 @verb("chat here", permission=Permission.WORK, section=None, surfaces=_CHAT_ONLY)

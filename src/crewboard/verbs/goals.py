@@ -17,7 +17,7 @@ from crewboard.domain.states import Move, Outcome, Status, TaskKind
 from crewboard.domain.text import joined, one_line, phrase
 from crewboard.profiles.starters import ORCHESTRATOR, SPECIFIER
 from crewboard.runs import verdicts
-from crewboard.services import input_limits, onboarding
+from crewboard.services import input_limits, onboarding, project_cards
 from crewboard.services.planning import subject
 from crewboard.verbs import create_and_edit
 
@@ -48,6 +48,7 @@ def put_goal(
     *,
     budget: str | None = None,
     tenant: str | None = None,
+    project: str | None = None,
     model: str | None = None,
     idempotency_key: str | None = None,
     attach: Sequence[str] = (),
@@ -63,6 +64,7 @@ def put_goal(
         body="" if title == goal else goal,
         assignee=ORCHESTRATOR,
         tenant=tenant,
+        project=project,
         model=model,
         budget=budget,
         idempotency_key=idempotency_key,
@@ -194,14 +196,15 @@ def decompose(
         notes += onboarding.prepare(session, ORCHESTRATOR, model)
     with session.write() as tx:
         by = session.actor_name(tx, author)
-        return Planned([_decomposing(tx, task, by) for task in session.each(tx, chosen)], notes)
+        return Planned([_decomposing(session, tx, task, by) for task in session.each(tx, chosen)], notes)
 
 
-def _decomposing(tx: Tx, task: Task, by: str) -> Task:
+def _decomposing(session: Session, tx: Tx, task: Task, by: str) -> Task:
     """Hand the task to the orchestrator, and return it."""
     _require_undivided(tx, task)
     meant = f" It was meant for {task.assignee}." if task.assignee not in (None, ORCHESTRATOR) else ""
     comments.add(tx, task.id, by, f"Break this card into subtasks.{meant}", None)
+    project_cards.refit(session, tx, task, ORCHESTRATOR, TaskKind.DECOMPOSITION)
     tasks.update(tx, task, kind=TaskKind.DECOMPOSITION, assignee=ORCHESTRATOR, failures=0, attempts=0)
     events.record(tx, task.id, EventKind.ASSIGNED, assignee=ORCHESTRATOR, by=by)
     events.record(tx, task.id, EventKind.DECOMPOSING, by=by)

@@ -119,6 +119,7 @@ def workflow(
     values: WorkflowValues = (),
     attach: Attachments = (),
     tenant: str | None = None,
+    project: str | None = None,
     budget: str | None = None,
     idempotency_key: IdempotencyKey | None = None,
     dry_run: bool = False,
@@ -129,14 +130,17 @@ def workflow(
         text: The workflow, in YAML: `steps` by name, each with card options and perhaps `needs` and `for_each`.
         values: A parameter's value, as name=value. Repeat a name to make a list.
         attach: A file that every step can read.
-        tenant: The customer or project that it belongs to.
+        tenant: The customer that it belongs to.
+        project: The project that its steps work on.
         budget: The most that all its cards may use: dollars (5) or tokens (500k).
         idempotency_key: If a card was made with this key, return that one and make none.
         dry_run: Only check it and draw it.
     """
     from crewboard.services.workflow_tasks import assemble
 
-    assembly = assemble(session, text, values, tenant=tenant, budget=budget, idempotency_key=idempotency_key)
+    assembly = assemble(
+        session, text, values, tenant=tenant, project=project, budget=budget, idempotency_key=idempotency_key
+    )
     if attach:
         assembly.require_one_tenant()
     if not dry_run:
@@ -166,7 +170,7 @@ def swarm(
         workers: A worker and its part, as PROFILE:TITLE.
         verifier: The profile that checks the workers' results.
         synthesizer: The profile that writes the answer.
-        tenant: The customer or project that it belongs to.
+        tenant: The customer that it belongs to.
         budget: The most that all its cards may use: dollars (5) or tokens (500k).
         idempotency_key: If a card was made with this key, return that one and make none.
     """

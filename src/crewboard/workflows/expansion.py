@@ -16,7 +16,7 @@ from crewboard.workflows.templates import PLACEHOLDER, Template
 from crewboard.workflows.yaml_nodes import Node
 
 Item = str | dict[str, str]
-ROOT_OPTIONS = ("title", "body", "tenant", "budget", "idempotency_key")
+ROOT_OPTIONS = ("title", "body", "tenant", "project", "budget", "idempotency_key")
 _NAME = re.compile(r"\w[\w-]{0,99}")
 _LINKS_A_CARD = 20  # a workflow may have this many links for each of its `max_workflow_cards`
 _TEXTS = 64  # and this many times `text_bytes` in all

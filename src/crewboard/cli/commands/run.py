@@ -23,6 +23,7 @@ def run(
     detach: bool = False,
     budget: str | None = None,
     tenant: str | None = None,
+    project: str | None = None,
     model: str | None = None,
     resume: str | None = None,
 ) -> object:
@@ -38,14 +39,15 @@ def run(
         dry_run: Only check the workflow and draw it.
         detach: Create the cards, and do not follow them.
         budget: The most that all its cards may use: dollars (5) or tokens (500k).
-        tenant: The customer or project that it belongs to.
+        tenant: The customer that it belongs to.
+        project: The project to work on.
         model: The orchestrator's model. If no model is set, it becomes every role's.
         resume: Follow this card to its end, in place of a new goal.
     """
     from crewboard.cli.run import wait_for_result
     from crewboard.verbs import goals, workflows
 
-    if resume and (goal or file or attach or detach or budget or tenant or model):
+    if resume and (goal or file or attach or detach or budget or tenant or project or model):
         raise Invalid("--resume follows a card as it is. Leave out the goal and the other options.")
     if file is None and (values or dry_run):
         raise Invalid("--set and --dry-run go with a workflow. Name its file with -f.")
@@ -54,14 +56,16 @@ def run(
             raise Invalid("A workflow has no goal or --model. Give its parameters with --set name=value.")
         text = workflow_files.read(session, file)
         made = workflows.workflow(
-            session, text, values=values, attach=attach, tenant=tenant, budget=budget, dry_run=dry_run
+            session, text, values=values, attach=attach, tenant=tenant, project=project, budget=budget, dry_run=dry_run
         )
         if detach or isinstance(made, workflows.WorkflowPreview):
             return made
         tell(*made.notes)
         resume = made.id
     elif not resume:
-        planned = goals.put_goal(session, goal or "", budget=budget, tenant=tenant, model=model, attach=attach)
+        planned = goals.put_goal(
+            session, goal or "", budget=budget, tenant=tenant, project=project, model=model, attach=attach
+        )
         if detach:
             return planned
         tell(*planned.notes)

@@ -1,0 +1,135 @@
+"""Checking what a person typed for a project. Nothing here stores it."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from crewboard.access.session import Session
+from crewboard.board import projects
+from crewboard.board.connection import Tx
+from crewboard.domain.errors import Conflict, Invalid, NotFound, TooLarge, suggestion
+from crewboard.domain.projects import Land, Project
+from crewboard.domain.records import HUMAN
+from crewboard.domain.text import slug
+from crewboard.services import assignees, input_limits
+from crewboard.workspaces import folders
+from crewboard.workspaces.git import worktrees
+from crewboard.workspaces.git.commands import Git
+
+MAX_PROJECTS = 200
+MAX_COPIES = 50
+
+
+def drafted(session: Session, path: str, name: str | None, base: str | None) -> Project:
+    """Return a project of the repository at `path`, with no commands yet."""
+    folder = os.path.realpath(folders.named(path, remote=session.actor.is_remote))
+    if Git(Path(folder)).run("rev-parse", "--git-dir", allow=[128])[0]:
+        raise Invalid(f"{folder} is not in a git repository of yours. Name one: kanban projects add PATH")
+    repository = worktrees.repository(session.home, folder, None)
+    base = base or Git(Path(repository))("branch", "--show-current")
+    if not base:
+        raise Invalid(f"No branch is checked out in {repository}. Name the one that work starts from: --base BRANCH")
+    project = Project(slug(name or _name_of(repository), "project"), repository, base, session.home.host)
+    with session.read() as tx:
+        refuse_twin(tx, project)
+    return project
+
+
+def _name_of(repository: str) -> str:
+    words = re.findall(r"[^\W_]+", Path(repository).name.removesuffix(".git"))
+    return "-".join(words).encode()[:50].decode(errors="ignore") or "project"
+
+
+def refuse_twin(tx: Tx, project: Project) -> None:
+    """Refuse a new project whose name or repository another has, or that is one too many."""
+    present = projects.everything(tx)
+    for other in present:
+        if (other.host, other.repository) == (project.host, project.repository):
+            raise Conflict(
+                f'{other.repository} is the project "{other.name}" already. '
+                f"To change it: kanban projects edit {other.name}"
+            )
+    if any(other.name == project.name for other in present):
+        raise Conflict(f'There is a project "{project.name}" already. Choose another name with --name.')
+    if len(present) >= MAX_PROJECTS:
+        raise TooLarge(f"A board has at most {MAX_PROJECTS} projects. Remove one first.")
+
+
+def change(
+    session: Session,
+    project: Project,
+    setup: str | None,
+    check: str | None,
+    copies: Sequence[str] | None,
+    reviewer: str | None,
+    land: str | None,
+    push: bool | None,
+) -> None:
+    """Set each value that is not None. An empty one removes what was there."""
+    if project.host != session.home.host:
+        raise Conflict(f'The repository of "{project.name}" is on {project.host}. Change the project there.')
+    _require_branch(project)
+    if setup is not None:
+        project.setup = _command(setup)
+    if check is not None:
+        project.verify = _command(check)
+    if copies is not None:
+        project.copies = _copies(project, [copies] if isinstance(copies, str) else copies)
+    if reviewer is not None:
+        project.reviewer = _reviewer(session, reviewer)
+    if land is not None:
+        project.land = Land(land)
+        project.push = project.push and project.land is not Land.BRANCH
+    if push is not None:
+        project.push = push
+    if project.push:
+        _require_pushable(project)
+
+
+def _require_branch(project: Project) -> None:
+    refs = Git(Path(project.repository)).refs("refs/heads")
+    branches = [ref.removeprefix("refs/heads/") for ref in refs]
+    if project.base not in branches:
+        hint = suggestion(project.base[:60], branches)
+        raise NotFound(f'{project.repository} has no branch "{project.base[:60]}".{hint}')
+
+
+def _require_pushable(project: Project) -> None:
+    if project.land is Land.BRANCH:
+        raise Invalid("--push sends merged work to the remote. Add --land merge, or leave it out.")
+    if not Git(Path(project.repository))("remote"):
+        raise Invalid(f"{project.repository} has no remote to push to. Add one, or leave --push out.")
+
+
+def _command(typed: str) -> str | None:
+    if not typed.strip():
+        return None
+    input_limits.command(typed)
+    return typed.removeprefix("\ufeff").replace("\r\n", "\n")
+
+
+def _copies(project: Project, typed: Sequence[str]) -> list[str]:
+    """Return the files as paths from the top of the repository."""
+    if len(typed) > MAX_COPIES:
+        raise TooLarge(f"A project copies at most {MAX_COPIES} files. Have its set-up make the others.")
+    top = Path(project.repository)
+    found = []
+    for one in filter(None, typed):
+        path = Path(os.path.normpath(top / os.path.expanduser(one)))
+        if not path.is_relative_to(top) or ".git" in path.relative_to(top).parts:
+            raise Invalid(f'"{one}" is not among the files of {top}. Give its path from there.')
+        if not path.is_file():
+            raise NotFound(f"There is no file {path} to copy.")
+        name = str(path.relative_to(top))
+        if Git(top)("ls-tree", "--name-only", f"refs/heads/{project.base}", "--", name):
+            raise Invalid(f'"{name}" is in git, so each checkout has it already. Leave it out.')
+        found.append(name)
+    return list(dict.fromkeys(found))
+
+
+def _reviewer(session: Session, typed: str) -> str | None:
+    name = typed.strip().lower()
+    if name in ("", HUMAN):
+        return name or None
+    return assignees.find(session, name).name

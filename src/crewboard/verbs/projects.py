@@ -1,0 +1,164 @@
+"""Verbs about projects: the repositories that the crew works on."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Annotated, Literal
+
+from crewboard.access.session import Session
+from crewboard.board import projects
+from crewboard.calls.parameters import ShortText, Traits
+from crewboard.calls.registry import verb
+from crewboard.calls.verb import ON_HOST, Permission, Section
+from crewboard.domain.errors import Conflict
+from crewboard.domain.projects import Land, Project
+from crewboard.rendering.style import Cell, Style, table
+from crewboard.services import project_edits
+
+Name = Annotated[str, Traits("PROJECT")]
+Branch = Annotated[str, Traits("BRANCH")]
+Command = Annotated[str, Traits("CMD")]
+Copies = Annotated[Sequence[str], Traits("FILE", flag="--copy")]
+Reviewer = Annotated[str, Traits("WHO")]
+
+
+def _landing(project: Project) -> str:
+    if project.land is Land.BRANCH:
+        return "stays on each card's branch"
+    return f"is merged into {project.base}" + (" and pushed" if project.push else "")
+
+
+def _render_one(project: Project, style: Style) -> Iterator[str]:
+    facts = {
+        "Project": project.name,
+        "Repository": project.repository,
+        "Host": project.host,
+        "Base": project.base,
+        "Set-up": project.setup,
+        "Check": project.verify,
+        "Copied in": ", ".join(project.copies),
+        "Reviewer": project.reviewer,
+        "Finished work": _landing(project),
+    }
+    yield from table([[f"{label}:", value or "none"] for label, value in facts.items()], style)
+
+
+def _render_list(found: Sequence[Project], style: Style) -> Iterator[str]:
+    if not found:
+        yield "No projects. To add the repository that you are in: kanban projects add"
+    rows: list[list[Cell]] = [[one.name, one.repository, one.base, f"work {_landing(one)}"] for one in found]
+    yield from table(rows, style)
+
+
+@verb("projects add", permission=Permission.ADMIN, surfaces=ON_HOST, section=Section.CREW, render=_render_one)
+def add_project(
+    session: Session,
+    path: str = ".",
+    *,
+    name: str | None = None,
+    base: Branch | None = None,
+    setup: Command | None = None,
+    check: Command | None = None,
+    copies: Copies = (),
+    reviewer: Reviewer | None = None,
+    land: Literal["branch", "merge"] = "branch",
+    push: bool = False,
+) -> Project:
+    """Make a git repository a project, whose coding cards get a checkout, a check and a reviewer.
+
+    The set-up and the check are proposed from the repository's files, and tried on the base commit first.
+
+    Args:
+        path: A folder of the repository.
+        name: What to call it. Otherwise it is named after the folder.
+        base: The branch that cards start from and land on. Otherwise the one that is checked out.
+        setup: A shell command that makes a fresh checkout ready to work in; "" for none.
+        check: A shell command that must pass before a card is done; "" for none.
+        copies: An untracked file of the repository that each checkout gets, such as .env.
+        reviewer: Who must approve each coding card: a profile, or "human".
+        land: Where finished work goes: it stays on its branch, or is merged into the base.
+        push: Merge into the remote's base branch: fetch it first, and push to it.
+    """
+    project = project_edits.drafted(session, path, name, base)
+    project_edits.change(session, project, setup, check, copies or None, reviewer, land, push)
+    with session.write() as tx:
+        project_edits.refuse_twin(tx, project)
+        project.created_at = tx.now
+        return projects.add(tx, project)
+
+
+@verb(
+    "projects list",
+    permission=Permission.READ,
+    section=Section.CREW,
+    aliases=["projects ls"],
+    render=_render_list,
+    is_group_default=True,
+)
+def list_projects(session: Session) -> list[Project]:
+    """List the board's projects."""
+    with session.read() as tx:
+        return projects.everything(tx)
+
+
+@verb("projects show", permission=Permission.READ, section=Section.CREW, render=_render_one)
+def show_project(session: Session, name: Name) -> Project:
+    """Show a project's repository, commands and way of landing.
+
+    Args:
+        name: The project.
+    """
+    with session.read() as tx:
+        return projects.find(tx, name)
+
+
+@verb("projects edit", permission=Permission.ADMIN, surfaces=ON_HOST, section=Section.CREW, render=_render_one)
+def edit_project(
+    session: Session,
+    name: Name,
+    *,
+    base: Branch | None = None,
+    setup: Command | None = None,
+    check: Command | None = None,
+    copies: Annotated[Sequence[str] | None, Traits("FILE", flag="--copy")] = None,
+    reviewer: Reviewer | None = None,
+    land: Literal["branch", "merge"] | None = None,
+    push: bool | None = None,
+) -> Project:
+    """Change a project. A new base, set-up, check or list of files is tried first.
+
+    Args:
+        name: The project.
+        base: The branch that cards start from and land on.
+        setup: A shell command that makes a fresh checkout ready to work in; "" for none.
+        check: A shell command that must pass before a card is done; "" for none.
+        copies: The untracked files that each checkout gets, in place of the present ones; "" for none.
+        reviewer: Who must approve each coding card: a profile, or "human"; "" for nobody.
+        land: Where finished work goes: it stays on its branch, or is merged into the base.
+        push: Merge into the remote's base branch: fetch it first, and push to it.
+    """
+    before = show_project(session, name)
+    project = replace(before, base=base or before.base)
+    project_edits.change(session, project, setup, check, copies, reviewer, land, push)
+    with session.write() as tx:
+        if projects.find(tx, name) != before:
+            raise Conflict(f'Someone else changed "{before.name}" meanwhile. Look at it, and edit it again.')
+        projects.update(tx, project)
+    return project
+
+
+@verb("projects rm", permission=Permission.ADMIN, surfaces=ON_HOST, section=Section.CREW, aliases=["projects remove"])
+def remove_project(session: Session, name: ShortText) -> str:
+    """Forget a project. Its repository, branches and finished cards stay.
+
+    Args:
+        name: The project.
+    """
+    with session.write() as tx:
+        project = projects.find(tx, name)
+        if unfinished := [task.id for task in projects.unfinished(tx, project.name)]:
+            raise Conflict(
+                f'"{project.name}" has unfinished cards, such as {", ".join(unfinished[:3])}. '
+                f"Let them finish, or cancel them. To see them: kanban list --project {project.name}"
+            )
+        projects.remove(tx, project.name)
+    return f'Removed the project "{project.name}". {project.repository} is as it was.'
