@@ -1,9 +1,9 @@
 """Keeping a long conversation inside the model's window, by trading its older steps for the model's own notes."""
 
-from pydantic_ai.messages import ModelRequest, ModelResponse, ToolReturnPart, UserPromptPart
+from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, ToolReturnPart, UserPromptPart
 from pydantic_ai.models import ModelRequestParameters
 
-from crewboard.agent import old_results, prompts, tool_results
+from crewboard.agent import old_results, plans, prompts, tool_results
 from crewboard.agent.conversation import Conversation
 from crewboard.agent.models import token_estimates
 from crewboard.agent.models.errors import ProviderError
@@ -29,8 +29,8 @@ async def fit(conversation: Conversation, parameters: ModelRequestParameters, wi
             UserPromptPart(prompts.NOTES + "\n\n" + _cut(await _notes(conversation, parameters), window // 8))
         )
     else:
-        opening += [part for part in first.parts[1:] if isinstance(part, UserPromptPart)]
-    messages: list[ModelRequest | ModelResponse] = [ModelRequest(opening)]
+        opening += _added_to(first)
+    last_step: list[ModelMessage] = []
     if rest:  # the last step stays, as the model has not seen its results yet
         reply, results = rest[-2:]
         assert isinstance(reply, ModelResponse) and isinstance(results, ModelRequest)
@@ -39,9 +39,11 @@ async def fit(conversation: Conversation, parameters: ModelRequestParameters, wi
             if type(part) is ToolReturnPart:
                 _shorten(part, room)
         old_results.carry_over(rest, str(opening[-1].content), reply)
-        messages += [old_results.uncounted(reply), results]
+        last_step = [old_results.uncounted(reply), results]
+    if plan := plans.reminder(conversation.messages):
+        opening.append(UserPromptPart(_cut(plan, window // 12)))
     conversation.log("compacted", f"The conversation neared {window:,} tokens, and was shortened.")
-    conversation.rewrite(messages)
+    conversation.rewrite([ModelRequest(opening), *last_step])
 
 
 async def _notes(conversation: Conversation, parameters: ModelRequestParameters) -> str:
@@ -53,11 +55,14 @@ async def _notes(conversation: Conversation, parameters: ModelRequestParameters)
     except ProviderError as error:
         conversation.log("no notes", str(error))
     first, *rest = conversation.messages[:-2]
-    earlier = [
-        str(part.content).removeprefix(prompts.NOTES) for part in first.parts[1:] if isinstance(part, UserPromptPart)
-    ]
+    earlier = [str(part.content).removeprefix(prompts.NOTES) for part in _added_to(first)]
     calls = [call for message in rest if isinstance(message, ModelResponse) for call in message.tool_calls]
     return "\n".join([*earlier, *(f"- {call.tool_name} {one_line(call.args_as_json_str())}" for call in calls)])
+
+
+def _added_to(first: ModelMessage) -> list[UserPromptPart]:
+    """Return what follows the brief in the first message, less the plan, which is given afresh."""
+    return [part for part in first.parts[1:] if isinstance(part, UserPromptPart) and not plans.is_reminder(part)]
 
 
 def _shorten(result: ToolReturnPart, room: int) -> None:

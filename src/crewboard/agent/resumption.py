@@ -5,7 +5,7 @@ from collections import Counter
 from pydantic import ValidationError
 from pydantic_ai.messages import ModelResponse, ToolCallPart, ToolReturnPart, UserPromptPart
 
-from crewboard.agent import old_results, prompts, steps
+from crewboard.agent import old_results, plans, prompts, steps
 from crewboard.agent.conversation import MESSAGE, Conversation
 from crewboard.agent.models import history
 from crewboard.agent.steps import Tools
@@ -17,6 +17,7 @@ from crewboard.verbs import comments, runs
 _REPLAYED = ("kanban_create",)  # keyed by the call, so running it again only returns the card that it made
 _CHECK_FAILED = "Refused: the check failed. Its output follows. Fix the cause, and hand in any artifacts again."
 _GROWN = "This part of your instructions is new, or has grown:"
+_PROCESSES_GONE = "Any background process ended with the last run. Start it again if you need it."
 _NOT_RUN = "Not run: the run ended first."
 _BY_VERDICT = (Outcome.COMPLETED, Outcome.BLOCKED, Outcome.WAITING, Outcome.REVIEW)
 
@@ -39,9 +40,13 @@ async def resume(conversation: Conversation, tools: Tools) -> bool:
     told = "\n".join(str(part.content) for part in prompted)
     news = past.news(told)
     news += [f"{_GROWN}\n\n{section}" for section in grown if section not in told]
+    if "background" in tools:
+        news.append(_PROCESSES_GONE)
     conversation.log("resumed", f"from {len(conversation.messages)} saved messages")
     await _answer_open_calls(conversation, old_results.with_recall(conversation, tools), past.outcome)
     conversation.tell("\n\n".join([prompts.RESUMED, *news]))
+    if plan := plans.reminder(conversation.messages):
+        conversation.tell(plan)
     return True
 
 

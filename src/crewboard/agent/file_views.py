@@ -1,0 +1,71 @@
+"""A file as the agent is shown it: in its own encoding, and without the values of a `.env`."""
+
+import io
+from pathlib import Path
+from typing import TextIO
+
+from crewboard.agent.job import Job
+from crewboard.documents import reading
+from crewboard.documents import text as text_files
+from crewboard.domain import encodings
+from crewboard.domain.encodings import Encoding
+from crewboard.domain.errors import NotFound, TooLarge
+from crewboard.domain.text import count
+from crewboard.settings import env_files
+from crewboard.settings.output_masks import OutputMasker
+from crewboard.settings.secrets import Masker
+
+
+def mask_for(job: Job, real: Path, named: str) -> Masker:
+    """Return what masks a file's text as a program's output is. A `.env` is shown with no values to begin with."""
+    declared = job.session.current.mask
+    return declared if is_env(real, named) else OutputMasker(declared)
+
+
+class NamedEncodings(dict[Path, str]):
+    """The encodings that the agent has named in this run. Searches and edits of those files use them too."""
+
+
+def is_env(real: Path, named: str) -> bool:
+    """Say whether it is a project's `.env`, by its own name or by that of the link that led to it."""
+    if not (env_files.is_one(real.name) or env_files.is_one(Path(named).name)):
+        return False
+    if real.stat().st_size > env_files.LARGEST_BYTES:
+        limit = count(env_files.LARGEST_BYTES, "byte")
+        raise TooLarge(f"{named} may hold secrets, and is over the limit for such a file: {limit}.")
+    return True
+
+
+def is_document(real: Path, named: str) -> bool:
+    # A `.env` that was edited to look like a PDF would otherwise be read with its values showing.
+    return real.is_file() and not is_env(real, named) and reading.is_document(real)
+
+
+def open_to_show(real: Path, encoding: Encoding, named: str) -> TextIO:
+    if not is_env(real, named):
+        return text_files.open_text(real, encoding)
+    with text_files.open_text(real, encoding) as file:
+        return io.StringIO(env_files.hidden(file.read()))
+
+
+def encoding_of(job: Job, real: Path) -> Encoding:
+    if not real.is_file():
+        raise NotFound(f"There is no file {real}. Use list_files to see what there is.")
+    return text_files.encoding_of(real, job.state(NamedEncodings).get(real))
+
+
+def remember(job: Job, real: Path, name: str) -> None:
+    """Keep the encoding that a file was saved in, since a guess at its new bytes might differ."""
+    if not name.startswith("utf-8"):
+        job.state(NamedEncodings)[real] = name
+
+
+def read_as(real: Path, encoding: Encoding, named: str) -> str:
+    if encoding.is_guess:
+        with io.BytesIO() if is_env(real, named) else real.open("rb") as file:  # the note quotes from the file
+            return encodings.guess_note(file, encoding.name)
+    return "" if encoding.name == "utf-8" else f"Read as {encoding.name}."
+
+
+def saved_as(name: str) -> str:
+    return "" if name == "utf-8" else f", as {name}"

@@ -1,0 +1,57 @@
+"""What a project's `.gitignore` and `.ignore` files leave out."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from crewboard.agent import paths
+from crewboard.agent.job import Job
+
+_NAMES = (".gitignore", ".ignore")  # the later one overrides
+_LARGEST_BYTES = 100_000
+
+
+class Ignored:
+    """Says which paths below `start` are ignored. None is, if `start` itself is: it was asked for by name."""
+
+    def __init__(self, job: Job, start: str) -> None:
+        real = paths.readable(job, start)
+        self._root = max(filter(real.is_relative_to, paths.roots(job)), key=lambda root: len(root.parts))
+        self._rules: dict[Path, list[tuple[Path, GitIgnoreSpec]]] = {}
+        self._applies = real == self._root or not self._matches(real)
+
+    def __call__(self, path: Path) -> bool:
+        return self._applies and self._matches(path)
+
+    def _matches(self, path: Path) -> bool:
+        ending = "/" if path.is_dir() else ""
+        for folder, spec in self._rules_in(path.parent):
+            name = str(path.relative_to(folder)).encode(errors="replace").decode()
+            verdict = spec.check_file(name + ending).include
+            if verdict is not None:
+                return verdict
+        return False
+
+    def _rules_in(self, folder: Path) -> list[tuple[Path, GitIgnoreSpec]]:
+        """Return the rules that hold in the folder, the nearest first."""
+        if folder not in self._rules:
+            outer = [] if folder == self._root else self._rules_in(folder.parent)
+            patterns = [pattern for name in _NAMES for pattern in _patterns(folder / name)]
+            own = [(folder, GitIgnoreSpec.from_lines(patterns, backend="re2"))] if patterns else []
+            self._rules[folder] = own + outer
+        return self._rules[folder]
+
+
+def _patterns(file: Path) -> list[str]:
+    """Return the file's lines, less any that is no pattern. Like git, it follows no link."""
+    if file.is_symlink() or not file.is_file():
+        return []
+    valid = []
+    with suppress(OSError), file.open(encoding="utf-8-sig", errors="replace") as opened:
+        for line in opened.read(_LARGEST_BYTES).splitlines():
+            with suppress(ValueError, re.error):
+                GitIgnoreSpec.from_lines([line], backend="simple")
+                valid.append(line)
+    return valid
