@@ -6,12 +6,14 @@ from pathlib import Path
 from uuid import uuid4
 
 from crewboard.agent.job import Job
+from crewboard.agent.running import Running
 from crewboard.domain.errors import Forbidden, Invalid
 
 
 def _resolved(job: Job, path: str) -> Path:
     if "\0" in path:
         raise Invalid("A path cannot hold a NUL character.")
+    job.state(Running).pause()
     real = Path(os.path.realpath(job.workspace / path))
     # At a loop of links `realpath` stops following them, and only tidies the rest of the path.
     if any(part.is_symlink() for part in (real, *real.parents)):

@@ -9,9 +9,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -23,7 +23,7 @@ _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", 
 _MACOS = ("/System/Library", "/System/Volumes/Preboot", "/Library", "/Applications", "/var/db", "/var/select")
 _ISOLATION = ("--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev")
 _SEATBELT = "/usr/bin/sandbox-exec"
-_SEAM = 16_384  # kept beyond the limit until secrets are masked, so that no cut leaves half of one
+SEAM = 16_384  # kept beyond the limit until secrets are masked, so that no cut leaves half of one
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,7 @@ class Sandbox:
     confined: bool = True
     hidden: Sequence[Path] = ()  # folders that stay out of sight inside a readable one
     writable: Sequence[Path] = ()  # besides the workspace and the temporary folder
+    join_loopback: Callable[[], None] | None = None  # set by `with_loopback`
 
 
 class _Wrapper(NamedTuple):
@@ -61,15 +62,15 @@ class Result(NamedTuple):
 
 def run(box: Sandbox, command: str, *, seconds: float, limit: int = 20_000, mask: Callable[[str], str] = str) -> Result:
     """Run `command` in the workspace, and end what it leaves running. Keeps `limit` characters, from both ends."""
-    if "\0" in command:
-        raise Invalid("A command cannot hold a NUL character.")
-    script = command.encode(errors="replace")
-    if len(script) > COMMAND_BYTES:
-        raise TooLarge(f"The limit for a command is {COMMAND_BYTES:,} bytes. Put it in a file, and run that.")
-    with ExitStack() as stack:
-        wrapper = _wrapper(box, stack)
-        code, output = _execute(box, wrapper, script, seconds, 4 * limit + _SEAM)
-    text = mask(output.decode(errors="replace").replace("\0", "\ufffd"))
+    room = 4 * limit + SEAM
+    kept = bytearray()
+    with started(box, command) as process:
+        deadline = time.monotonic() + seconds
+        for chunk in output(process, until=lambda: time.monotonic() >= deadline):
+            kept += chunk
+            del kept[room:-room]
+        code = process.poll()
+    text = mask(as_text(kept))
     if len(text) > limit:
         text = f"{text[: limit // 2]}\n[The middle of the output is left out.]\n{text[-limit // 2 :]}"
     return Result(code, text)
@@ -83,8 +84,24 @@ def _wrapper(box: Sandbox, stack: ExitStack) -> _Wrapper:
     return _bubblewrap(box, stack)
 
 
-def _execute(box: Sandbox, wrapper: _Wrapper, script: bytes, seconds: float, room: int) -> tuple[int | None, bytes]:
-    with subprocess.Popen(
+@contextmanager
+def started(box: Sandbox, command: str) -> Iterator["subprocess.Popen[bytes]"]:
+    """Start `command` in the workspace. On leaving, end it and what it has left running."""
+    if "\0" in command:
+        raise Invalid("A command cannot hold a NUL character.")
+    script = command.encode(errors="replace")
+    if len(script) > COMMAND_BYTES:
+        raise TooLarge(f"The limit for a command is {COMMAND_BYTES:,} bytes. Put it in a file, and run that.")
+    with ExitStack() as stack, _execute(box, _wrapper(box, stack), script) as process:
+        try:
+            yield process
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def _execute(box: Sandbox, wrapper: _Wrapper, script: bytes) -> "subprocess.Popen[bytes]":
+    return subprocess.Popen(
         [*wrapper.arguments, shutil.which("bash", path=os.defpath) or "/bin/sh", "-c", script],
         preexec_fn=wrapper.prepare,  # it makes system calls only, and takes no lock
         cwd=box.workspace,
@@ -93,36 +110,40 @@ def _execute(box: Sandbox, wrapper: _Wrapper, script: bytes, seconds: float, roo
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         start_new_session=True,
-    ) as process:
-        try:
-            output = _read(process, time.monotonic() + seconds, room)
-            return process.poll(), output
-        finally:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
+    )
 
 
-def _read(process: "subprocess.Popen[bytes]", deadline: float, room: int) -> bytes:
-    """Return the first and last `room` bytes that it writes before it exits or the deadline passes."""
+def output(process: "subprocess.Popen[bytes]", until: Callable[[], bool]) -> Iterator[bytes]:
+    """Yield what it writes, until it exits or `until` says so."""
     assert process.stdout
-    kept = bytearray()
     with selectors.DefaultSelector() as selector:
         selector.register(process.stdout, selectors.EVENT_READ)
-        while True:
-            left = deadline - time.monotonic()
-            if left <= 0:
-                break
-            if not selector.select(min(left, 0.1)):
+        while not until():
+            if not selector.select(0.1):
                 if process.poll() is not None and not selector.select(0):  # a background process holds the pipe
-                    break
+                    return
             elif chunk := os.read(process.stdout.fileno(), 65_536):
-                kept += chunk
-                del kept[room:-room]
+                yield chunk
             else:
                 with suppress(subprocess.TimeoutExpired):
-                    process.wait(left)
-                break
-    return bytes(kept)
+                    process.wait(0.1)
+                    return
+
+
+def as_text(written: bytearray) -> str:
+    return written.decode(errors="replace").replace("\0", "\ufffd")
+
+
+def with_loopback(box: Sandbox, stack: ExitStack) -> Sandbox | None:
+    """Return the sandbox with commands that reach each other's ports, or None if this kind cannot allow just that."""
+    if box.network or not box.confined or box.join_loopback:
+        return box
+    if sys.platform != "linux":
+        return None
+    from crewboard.processes.loopback import Loopback
+
+    maker = [_working_bubblewrap(), "--ro-bind", "/", "/", "--unshare-user-try", "--unshare-net"]
+    return replace(box, join_loopback=Loopback(maker, stack).join)
 
 
 def _program_paths(box: Sandbox, system: Sequence[str], user: Path) -> set[Path]:
@@ -184,7 +205,7 @@ def _python_files(folder: Path, workspace: Path) -> list[Path]:
 def _bubblewrap(box: Sandbox, stack: ExitStack) -> _Wrapper:
     """Return the Linux wrapper. Nothing writable is kept in memory, so the run's limit on disk space covers it all."""
     arguments = [_working_bubblewrap(), *_ISOLATION, *_kernel_files()]
-    if box.network:
+    if box.network or box.join_loopback:
         arguments.append("--share-net")
     for place in ("/tmp", "/dev/shm"):
         fresh = tempfile.TemporaryDirectory(dir=box.temporary.parent, ignore_cleanup_errors=True)
@@ -206,7 +227,13 @@ def _bubblewrap(box: Sandbox, stack: ExitStack) -> _Wrapper:
             arguments += ["--ro-bind", os.devnull, str(path)]
     for place in sorted(in_memory):
         arguments += ["--remount-ro", place]
-    return _Wrapper([*arguments, "--chdir", str(box.workspace), "--"], rules.prepare)
+    steps = [step for step in (rules.prepare, box.join_loopback) if step]
+
+    def prepare() -> None:
+        for step in steps:
+            step()
+
+    return _Wrapper([*arguments, "--chdir", str(box.workspace), "--"], prepare if steps else None)
 
 
 def _kernel_files() -> list[str]:

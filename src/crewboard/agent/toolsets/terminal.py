@@ -1,15 +1,22 @@
 """A shell in the workspace, confined by the operating system."""
 
 import asyncio
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
 from typing import Annotated
 
 from pydantic import Field
 
 from crewboard.agent.job import Job
+from crewboard.agent.running import Running
 from crewboard.agent.tools import Toolset, tool
+from crewboard.domain.errors import Conflict, NotFound
 from crewboard.processes import sandbox
 from crewboard.runs import confinement
 from crewboard.settings import env_files
+
+PROCESSES = 4
 
 
 class _Shell:
@@ -18,6 +25,15 @@ class _Shell:
     def __init__(self) -> None:
         self.box: sandbox.Sandbox | None = None
         self.lock = asyncio.Lock()
+
+    def opened(self, job: Job) -> sandbox.Sandbox:
+        if not self.box:
+            self.box = job.exits.enter_context(confinement.sandbox(job.session, job.task, job.profile))
+        return self.box
+
+
+def _mask(job: Job, box: sandbox.Sandbox) -> Callable[[str], str]:
+    return env_files.output_mask({box.workspace, *job.readable}, job.session.current.mask)
 
 
 async def terminal(job: Job, command: str, timeout: Annotated[int, Field(ge=1, le=3600)] = 120) -> str:
@@ -30,13 +46,60 @@ async def terminal(job: Job, command: str, timeout: Annotated[int, Field(ge=1, l
     """
     shell = job.state(_Shell)
     async with shell.lock:
-        if not shell.box:
-            shell.box = job.exits.enter_context(confinement.sandbox(job.session, job.task, job.profile))
-        box = shell.box
-        mask = env_files.output_mask({box.workspace, *job.readable}, job.session.current.mask)
+        box = shell.opened(job)
+        mask = _mask(job, box)
         code, output = await asyncio.to_thread(sandbox.run, box, command, seconds=timeout, mask=mask)
     ending = f"[Stopped after {timeout} s. Give a longer timeout, or do less.]" if code is None else f"[Exit {code}]"
     return f"{output.rstrip()}\n{ending}".lstrip("\n")
+
+
+async def background(
+    job: Job,
+    name: str,
+    command: str = "",
+    wait: Annotated[int, Field(ge=0, le=600)] = 2,
+    until: str = "",
+    stop: bool = False,
+) -> str:
+    """Start a process that lasts for this run, such as a server, or get its new output. Commands reach it on localhost.
+
+    Args:
+        command: To start it. No trailing &.
+        wait: Seconds.
+        until: Output that ends the wait early.
+    """
+    running = job.state(Running).by_name
+    note = await _start(job, name, command) if command else ""
+    if name not in running:
+        raise NotFound(
+            f'There is no process "{name}". Give a command to start it. Yours: {", ".join(running) or "none"}.'
+        )
+    process = running[name]
+    await asyncio.to_thread(process.stop if stop else partial(process.wait, wait, until))
+    code, output = process.take(_mask(job, job.state(_Shell).opened(job)))
+    if code is None:
+        return f"{output.rstrip()}\n[Running{note}]".lstrip("\n")
+    del running[name]
+    return f"{output.rstrip()}\n{'[Stopped]' if stop and code < 0 else f'[Exit {code}]'}".lstrip("\n")
+
+
+async def _start(job: Job, name: str, command: str) -> str:
+    """Start the process. Return a note if its ports are out of reach."""
+    from crewboard.processes.background import Process
+
+    running = job.state(Running).by_name
+    alive = [one for one, process in running.items() if process.code is None]
+    if name in alive:
+        raise Conflict(f'"{name}" is still running. Stop it first, or leave out the command to get its output.')
+    if len(alive) >= PROCESSES:
+        raise Conflict(f"The limit is {PROCESSES} background processes. Stop one of {', '.join(alive)}.")
+    shell = job.state(_Shell)
+    box = shell.opened(job)
+    joined = sandbox.with_loopback(box, job.exits.enter_context(ExitStack()))
+    shell.box = joined or box
+    running[name] = await asyncio.to_thread(Process, shell.box, command)
+    job.exits.callback(running[name].stop)
+    return "" if joined else ". On this system it can serve a port only with the profile setting terminal_network."
 
 
 class _Trial:
@@ -52,7 +115,9 @@ def _sandbox_trouble(job: Job) -> str | None:
 
 class _Terminal(Toolset):
     def withheld(self, job: Job) -> list[str]:
-        return ["terminal"] if _sandbox_trouble(job) else []
+        if _sandbox_trouble(job):
+            return ["terminal", "background"]
+        return [] if "code" in job.profile.toolsets else ["background"]
 
     def briefing(self, job: Job) -> str:
         if cause := _sandbox_trouble(job):
@@ -65,4 +130,4 @@ class _Terminal(Toolset):
         return "Your terminal has no network. If you need it, block and ask for the profile setting terminal_network."
 
 
-TOOLSET = _Terminal(tool(terminal))
+TOOLSET = _Terminal(tool(terminal), tool(background))
