@@ -77,6 +77,7 @@ def move_workspaces(tx: Tx, folder: Path) -> None:
 def move_host(tx: Tx, old: str, new: str) -> None:
     """Tie the work of the home that wrote the archive to this one."""
     tx.rows("UPDATE tasks SET host = ? WHERE host = ?", new, old)
+    tx.rows("UPDATE projects SET host = ? WHERE host = ?", new, old)
     for schedule in schedules.everything(tx):
         if schedule.work.get("host") == old:
             schedules.update(tx, schedule, work={**schedule.work, "host": new})
@@ -86,6 +87,7 @@ def move_shared_folders(tx: Tx, old: Path, new: Path) -> None:
     """Point whatever pointed into the folder `old` into `new`."""
     move_paths(tx, "tasks", "workspace_path", old, new)
     move_paths(tx, "tasks", "repository", old, new)
+    move_paths(tx, "projects", "repository", old, new)
     quoted = [json.dumps(f"dir:{folder}/", ensure_ascii=False)[:-1] for folder in (old, new)]
     tx.rows("UPDATE schedules SET work = replace(work, ?, ?)", *quoted)
 

@@ -22,6 +22,7 @@ class HostProfile:
     # The same two for a task that names its own model, by that model's provider.
     provider_troubles: dict[str, str] = field(default_factory=dict)
     provider_routes: dict[str, list[list[str]]] = field(default_factory=dict)
+    runs_code: bool = False
 
 
 @dataclass(eq=False, repr=False)

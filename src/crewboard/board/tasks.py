@@ -135,6 +135,7 @@ class Filter:
     tenant: str | None = None  # "" is the tasks with no tenant
     search: str | None = None
     archived: bool = False
+    project: str | None = None
 
     def sql(self) -> tuple[str, list[Any]]:
         tests: list[tuple[str, list[Any]]] = []
@@ -144,6 +145,8 @@ class Filter:
             tests.append(("status <> 'archived'", []))
         if self.assignee:
             tests.append(("assignee = ?", [self.assignee]))
+        if self.project:
+            tests.append(("project = ?", [self.project]))
         if self.tenant is not None:
             tests.append(("tenant = ?" if self.tenant else "COALESCE(tenant, '') = ?", [self.tenant]))
         for word in (self.search or "").split()[:20]:

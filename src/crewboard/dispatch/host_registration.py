@@ -139,6 +139,7 @@ class HostRegistration:
                 found = profiles.profile(session.board, name)
                 offer.description = found.description
                 offer.runs = found.body
+                offer.runs_code = found.runs_code
                 offer.max_workers = found.max_workers
                 if found.is_agent:
                     _offer_providers(offer, profiles, session.board, name)

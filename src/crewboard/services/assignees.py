@@ -72,6 +72,7 @@ def elsewhere(session: Session) -> dict[str, Profile]:
             name,
             session.home.profiles / name,
             offer.description,
+            toolsets=["terminal"] if offer.runs_code else [],
             command=offer.runs if offer.runs == "command" else None,
             acp=offer.runs if offer.runs == "acp" else None,
         )

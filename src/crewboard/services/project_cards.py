@@ -9,6 +9,7 @@ from crewboard.board.connection import Tx
 from crewboard.domain.errors import Invalid, NotFound
 from crewboard.domain.records import Task
 from crewboard.domain.states import TaskKind, WorkspaceKind
+from crewboard.profiles.starters import ORCHESTRATOR
 from crewboard.services import assignees
 from crewboard.services.task_spec import fill_workspace_defaults
 
@@ -22,6 +23,8 @@ def equip(session: Session, tx: Tx, task: Task, *, keeps_workspace: bool = False
         task.workspace_kind = WorkspaceKind.WORKTREE
         task.repository = project.repository
     if not task.repository:
+        if session.in_fleet and task.assignee == ORCHESTRATOR:  # it reads the repository as it plans
+            task.host = task.host or project.host
         return
     if task.repository != project.repository:
         raise Invalid(f'The project "{project.name}" is in {project.repository}, not {task.repository}.')
@@ -49,7 +52,11 @@ def refit(session: Session, tx: Tx, task: Task, assignee: str | None, kind: Task
 def strip(session: Session, tx: Tx, task: Task) -> None:
     """Take from a task that has not started what `equip` gave it."""
     project = projects.of(tx, task)
-    if not (project and task.repository):
+    if not project:
+        return
+    if not task.repository:
+        if task.assignee == ORCHESTRATOR and task.workspace_kind is WorkspaceKind.SCRATCH and task.host == project.host:
+            task.host = None
         return
     if task.verify == project.verify:
         task.verify = None

@@ -5,14 +5,16 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from crewboard.access.remarks import remark
 from crewboard.access.session import Session
-from crewboard.board import projects
+from crewboard.board import projects, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import Conflict, Invalid, NotFound, TooLarge, suggestion
 from crewboard.domain.projects import Land, Project
 from crewboard.domain.records import HUMAN
+from crewboard.domain.states import TaskKind
 from crewboard.domain.text import slug
-from crewboard.services import assignees, input_limits
+from crewboard.services import assignees, input_limits, project_trial
 from crewboard.workspaces import folders
 from crewboard.workspaces.git import worktrees
 from crewboard.workspaces.git.commands import Git
@@ -69,7 +71,6 @@ def change(
     """Set each value that is not None. An empty one removes what was there."""
     if project.host != session.home.host:
         raise Conflict(f'The repository of "{project.name}" is on {project.host}. Change the project there.')
-    _require_branch(project)
     if setup is not None:
         project.setup = _command(setup)
     if check is not None:
@@ -83,6 +84,38 @@ def change(
         project.push = project.push and project.land is not Land.BRANCH
     if push is not None:
         project.push = push
+    require_repository(project)
+
+
+def try_out(session: Session, project: Project, advice: str) -> None:
+    """Try the project's commands on its base commit, and say what is being waited for."""
+    commands = {"Set-up": project.setup, "Check": project.verify}
+    if listed := [f"  {name}: {command}" for name, command in commands.items() if command]:
+        remark("\n".join([f"Trying a fresh checkout of {project.base}, in the sandbox:", *listed]))
+    try:
+        project_trial.try_out(session, project)
+    except Invalid as error:
+        raise Invalid(f"{error}\n\n{advice}") from None
+
+
+def pass_on(tx: Tx, before: Project, project: Project) -> None:
+    """Give a new check and reviewer to the cards that have the old ones, unless it is too late for a card."""
+    for task in projects.unfinished(tx, project.name):
+        if not task.repository or task.kind is not TaskKind.WORK:
+            continue
+        if task.verify == before.verify:
+            tasks.update(tx, task, verify=project.verify)
+        can_change = not task.started_at and project.reviewer != task.assignee
+        if task.reviewer == before.reviewer and can_change:
+            tasks.update(tx, task, reviewer=project.reviewer)
+
+
+def require_repository(project: Project) -> None:
+    """Refuse a project whose repository lacks its base branch, a file to copy or a remote to push to."""
+    _require_branch(project)
+    for name in project.copies:
+        if not Path(project.repository, name).exists():
+            raise NotFound(f"There is no file {Path(project.repository, name)} to copy.")
     if project.push:
         _require_pushable(project)
 
@@ -119,10 +152,8 @@ def _copies(project: Project, typed: Sequence[str]) -> list[str]:
         path = Path(os.path.normpath(top / os.path.expanduser(one)))
         if not path.is_relative_to(top) or ".git" in path.relative_to(top).parts:
             raise Invalid(f'"{one}" is not among the files of {top}. Give its path from there.')
-        if not path.is_file():
-            raise NotFound(f"There is no file {path} to copy.")
         name = str(path.relative_to(top))
-        if Git(top)("ls-tree", "--name-only", f"refs/heads/{project.base}", "--", name):
+        if Git(top).run("ls-tree", f"refs/heads/{project.base}", "--", name, allow=[128])[1]:
             raise Invalid(f'"{name}" is in git, so each checkout has it already. Leave it out.')
         found.append(name)
     return list(dict.fromkeys(found))

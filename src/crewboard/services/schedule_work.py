@@ -42,6 +42,8 @@ def of_task(session: Session, title: str, options: Mapping[str, Any]) -> tuple[s
     if spec.task.repository:
         del given["workspace"]
         work["repository"] = spec.task.repository
+    if spec.task.project:
+        work["projects"] = [spec.task.project]
     with session.read() as tx:
         fill_from_project(session, tx, spec)  # what a firing would refuse is refused now
     return spec.task.title, work
@@ -81,6 +83,8 @@ def of_workflow(
     work: Json = {"workflow": vars(assembly.source), "host": session.home.host}
     if assembly.root_task.tenant:  # its text may be what names the tenant
         work["tenant"] = assembly.root_task.tenant
+    if named := assembly.projects():
+        work["projects"] = named
     return assembly.root_task.title, work
 
 

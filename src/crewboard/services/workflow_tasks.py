@@ -130,6 +130,11 @@ class Assembly:
                 self._check(step, task, len(needs) + len(parents), branches)
                 self._drafts[step.name].append(task)
 
+    def projects(self) -> list[str]:
+        """Return the projects that the drafts work on."""
+        drafts = [self.root_task, *(task for step in self._drafts.values() for task in step)]
+        return sorted({task.project for task in drafts if task.project})
+
     def _needs(self, step: Step) -> list[Task]:
         return [task for name in step.needs for task in self._drafts[name]]
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from crewboard.access.remarks import remark
 from crewboard.access.session import Session
-from crewboard.board import gate, tasks
+from crewboard.board import gate, projects, tasks
 from crewboard.board.tables import batches
 from crewboard.calls.parameters import PageSize, ProfileName, ShortText, TaskId
 from crewboard.calls.registry import verb
@@ -59,6 +59,7 @@ def list_cards(
     assignee: ProfileName | None = None,
     status: Status | None = None,
     tenant: str | None = None,
+    project: str | None = None,
     search: ShortText | None = None,
     archived: bool = False,
     mine: bool = False,
@@ -72,6 +73,7 @@ def list_cards(
         assignee: Only this profile's.
         status: Only those with this status.
         tenant: Only this tenant's.
+        project: Only this project's.
         search: Only those with all these words in their id, title or body.
         archived: Include archived cards.
         mine: With no assignee named, only those of the profile in KANBAN_PROFILE or HERMES_PROFILE, or of "default".
@@ -87,6 +89,7 @@ def list_cards(
         assignee = _own_profile()
     wanted = tasks.Filter(assignee and assignee.lower(), status and parse_status(status), tenant, search, archived)
     with session.read() as tx:
+        wanted.project = project and projects.find(tx, project).name
         if own := session.own_card(tx):
             if tenant not in (None, own.tenant):
                 return iter(())

@@ -1,18 +1,28 @@
 """Verbs about projects: the repositories that the crew works on."""
 
+import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from typing import Annotated, Literal
 
+from crewboard.access.remarks import remark
 from crewboard.access.session import Session
-from crewboard.board import projects
+from crewboard.board import projects, schedules
 from crewboard.calls.parameters import ShortText, Traits
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import ON_HOST, Permission, Section
 from crewboard.domain.errors import Conflict
 from crewboard.domain.projects import Land, Project
 from crewboard.rendering.style import Cell, Style, table
-from crewboard.services import project_edits
+from crewboard.services import project_edits, project_proposals
+from crewboard.workspaces import package_caches
+
+_NOT_ADDED = (
+    "The project was not added. Give the commands that work with --setup and --check, "
+    "and any untracked file that they need with --copy. The check has no network."
+)
+_TRIED = attrgetter("base", "setup", "verify", "copies")
 
 Name = Annotated[str, Traits("PROJECT")]
 Branch = Annotated[str, Traits("BRANCH")]
@@ -79,7 +89,13 @@ def add_project(
         push: Merge into the remote's base branch: fetch it first, and push to it.
     """
     project = project_edits.drafted(session, path, name, base)
-    project_edits.change(session, project, setup, check, copies or None, reviewer, land, push)
+    proposal = project_proposals.propose(project)
+    setup = proposal.setup if setup is None else setup
+    check = proposal.check if check is None else check
+    project_edits.change(session, project, setup, check, copies, reviewer, land, push)
+    project_edits.try_out(session, project, _NOT_ADDED)
+    if not project.verify:
+        remark(f"It has no check, so nothing tests its cards' work: kanban projects edit {project.name} --check CMD")
     with session.write() as tx:
         project_edits.refuse_twin(tx, project)
         project.created_at = tx.now
@@ -139,10 +155,13 @@ def edit_project(
     before = show_project(session, name)
     project = replace(before, base=base or before.base)
     project_edits.change(session, project, setup, check, copies, reviewer, land, push)
+    if _TRIED(project) != _TRIED(before):
+        project_edits.try_out(session, project, "The project was not changed.")
     with session.write() as tx:
         if projects.find(tx, name) != before:
             raise Conflict(f'Someone else changed "{before.name}" meanwhile. Look at it, and edit it again.')
         projects.update(tx, project)
+        project_edits.pass_on(tx, before, project)
     return project
 
 
@@ -160,5 +179,9 @@ def remove_project(session: Session, name: ShortText) -> str:
                 f'"{project.name}" has unfinished cards, such as {", ".join(unfinished[:3])}. '
                 f"Let them finish, or cancel them. To see them: kanban list --project {project.name}"
             )
+        for schedule in schedules.everything(tx):
+            if project.name in schedule.work.get("projects", ()):
+                raise Conflict(f'A schedule puts up cards of "{project.name}". First: kanban cron rm {schedule.name}')
         projects.remove(tx, project.name)
+    shutil.rmtree(package_caches.location(session.home, session.board, project.name, None).parent, ignore_errors=True)
     return f'Removed the project "{project.name}". {project.repository} is as it was.'

@@ -109,6 +109,7 @@ def _about(details: Details) -> dict[str, object]:
     return {
         phrase("waiting"): None if task.block_reason else task.waiting_cause or task.waiting,
         phrase("tenant"): task.tenant,
+        phrase("project"): task.project,
         phrase("priority"): task.priority,
         phrase("model"): task.model,
         phrase("skills"): task.skills,

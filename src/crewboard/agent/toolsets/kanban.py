@@ -7,6 +7,7 @@ from crewboard.agent.job import Job
 from crewboard.agent.tools import CallingJob, Tool, Toolset, verb_tool
 from crewboard.agent.toolsets import chat_status, schedules
 from crewboard.domain.states import TaskKind
+from crewboard.profiles.starters import ORCHESTRATOR
 
 
 def as_tool(offer: board_tools.BoardTool) -> Tool:
@@ -29,6 +30,10 @@ class _Board(Toolset):
             tools = [as_tool(offer) for offer in board_tools.for_card(tx, job.task)]
         if job.task.kind is TaskKind.CHAT_TURN:
             tools += FOR_A_CHAT_TURN
+        if _plans_a_project(job):
+            from crewboard.agent.toolsets import project_plan
+
+            tools.append(project_plan.TOOL)
         return tools
 
     def withheld(self, job: Job) -> set[str]:
@@ -37,7 +42,16 @@ class _Board(Toolset):
     def briefing(self, job: Job) -> str:
         if "kanban_create" in self.withheld(job):
             return ""
-        return board_tools.roster(job.session, job.profile)
+        roster = board_tools.roster(job.session, job.profile)
+        if not _plans_a_project(job):
+            return roster
+        from crewboard.agent.toolsets import project_plan
+
+        return f"{roster}\n\n{project_plan.briefing(job)}"
+
+
+def _plans_a_project(job: Job) -> bool:
+    return bool(job.task.project) and job.task.assignee == ORCHESTRATOR
 
 
 TOOLSET = _Board(*TOOLS)

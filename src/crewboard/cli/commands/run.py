@@ -40,10 +40,11 @@ def run(
         detach: Create the cards, and do not follow them.
         budget: The most that all its cards may use: dollars (5) or tokens (500k).
         tenant: The customer that it belongs to.
-        project: The project to work on.
+        project: The project to work on, or "" for none. For a goal, otherwise the one that you are in.
         model: The orchestrator's model. If no model is set, it becomes every role's.
         resume: Follow this card to its end, in place of a new goal.
     """
+    from crewboard.cli import current_project
     from crewboard.cli.run import wait_for_result
     from crewboard.verbs import goals, workflows
 
@@ -63,6 +64,8 @@ def run(
         tell(*made.notes)
         resume = made.id
     elif not resume:
+        if goal and project is None:
+            project = current_project.find(session, may_ask=not detach)
         planned = goals.put_goal(
             session, goal or "", budget=budget, tenant=tenant, project=project, model=model, attach=attach
         )

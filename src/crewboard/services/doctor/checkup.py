@@ -13,6 +13,7 @@ from crewboard.services.doctor import (
     home,
     network,
     profiles,
+    projects,
     search,
     tasks,
     voice,
@@ -76,4 +77,5 @@ def _board_checks(session: Session) -> Findings:
     for check in (boards.check_pauses, boards.check_notices, tasks.check, boards.check_purges):
         found += guarded(subject, check(session, subject))
     yield from found or [Finding("ok", subject, "No pause, undelivered notice or stuck card.")]
+    yield from guarded(subject, projects.check(session))
     yield from guarded(subject, boards.check_snapshots(session, subject))
