@@ -45,7 +45,15 @@ def hold(tx: Tx, task: Task, crew: Capacity | None = None, *, thorough: bool = F
     """
     if reason := _status_wait(tx, task) or _graph_wait(tx, task, thorough):
         return Wait(reason)
+    if task.awaiting is Awaiting.LAND:
+        from crewboard.board import landings
+
+        return Wait(landings.wait(tx, task))
     return crew_wait(tx, task, crew) if crew else None
+
+
+def only_waits_to_land(tx: Tx, task: Task) -> bool:
+    return task.awaiting is Awaiting.LAND and not (_status_wait(tx, task) or _graph_wait(tx, task, thorough=False))
 
 
 def _status_wait(tx: Tx, task: Task) -> Reason | None:

@@ -76,7 +76,7 @@ def tell_of(tx: Tx, task: Task, step: Move, payload: Json) -> None:
             else NoticeKind.DONE
         )
         outlived = bool(task.part_of and tasks.get(tx, task.part_of).ending)  # so no owner will report it
-        announce(tx, task, kind, upward=outlived, text=task.result)
+        announce(tx, task, kind, upward=outlived, text=task.result, **_whereabouts(tx, task))
     elif step is Move.BLOCK and not payload.get("by"):
         announce(tx, task, _blocked_kind(task), upward=True, **_why_blocked(task))
     elif step is Move.SUBMIT:
@@ -88,6 +88,14 @@ def tell_of(tx: Tx, task: Task, step: Move, payload: Json) -> None:
             if one.assignee and not one.ending
         ]
         announce(tx, task, NoticeKind.PLAN, upward=False, text=task.result, steps=steps[:50])
+
+
+def _whereabouts(tx: Tx, task: Task) -> Json:
+    if not (task.repository or task.project):
+        return {}
+    from crewboard.board import landings
+
+    return {"code": plain(landings.whereabouts(tx, task))}
 
 
 def tell_of_cancel(tx: Tx, task: Task, reason: Reason | None) -> None:

@@ -19,6 +19,11 @@ def retry(tx: Tx, task: Task, by: str, *, fresh: bool = False) -> list[Task]:
                 review_of=task.review_of,
             )
         )
+    if task.awaiting is Awaiting.LAND and task.status is Status.TODO:
+        tasks.update(tx, task, awaiting=None, result=None, review_rounds=0, attempts=0)
+        transitions.move(tx, task, Move.REQUEUE, {"by": by})
+        transitions.reconsider(tx, task)
+        return [task]
     was_cancelled = task.ending is Ending.CANCELLED
     finished = task.ending is Ending.SUCCEEDED or task.status is Status.REVIEW
     has_own_work = task.assignee or runs.newest(tx, task.id, 1)
@@ -48,6 +53,8 @@ def _reopen_subtasks(tx: Tx, card: Task, by: str, result: str | None) -> list[Ta
     if not missing:
         return []
     awaiting = past.of(tx, card.id).cancelled_awaiting
+    if awaiting is Awaiting.LAND:  # what the subtasks now add has not been approved
+        awaiting = Awaiting.COMPLETE
     tasks.update(tx, card, awaiting=awaiting, result=result if awaiting else None)
     for step in missing:
         _reopen_step(tx, step, by)

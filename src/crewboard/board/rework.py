@@ -23,13 +23,14 @@ def built_on(tx: Tx, step: Task) -> list[Task]:
 
 
 def _has_handed_in(task: Task) -> bool:
-    return task.ending is Ending.SUCCEEDED or task.status is Status.REVIEW
+    waits_to_land = task.awaiting is Awaiting.LAND
+    return task.ending is Ending.SUCCEEDED or task.status is Status.REVIEW or waits_to_land
 
 
 def redo(tx: Tx, step: Task, stale: list[Task], by: str, *, fresh: bool = False) -> list[Task]:
     """Run the step again, and then the `stale` tasks that were built on it. Return those that will run again."""
     again = []
-    if step.status in TRANSITIONS[Move.RETRY].sources:
+    if step.status in TRANSITIONS[Move.RETRY].sources or step.awaiting is Awaiting.LAND:
         again += retries.retry(tx, step, by, fresh=fresh)
     else:
         _restart(tx, step)
@@ -44,7 +45,7 @@ def refresh(tx: Tx, step: Task, stale: list[Task], by: str, *, fresh: bool = Fal
         tasks.refresh(tx, task)
         if not _has_handed_in(task):
             _restart(tx, task)
-        elif changed.intersection(links.parents(tx, task.id)):
+        elif task.awaiting is Awaiting.LAND or changed.intersection(links.parents(tx, task.id)):
             again += retries.retry(tx, task, by, fresh=fresh)
         else:
             retries.reopen(tx, task, by, awaiting=_how_it_finished(tx, task))

@@ -202,7 +202,9 @@ def _move_task(tx: Tx, run: Run, task: Task, verdict: Verdict) -> None:
     reason = verdict.cause or reasons.words(verdict.summary or verdict.error or "")
     match verdict.outcome:
         case Outcome.COMPLETED if verdict.approves is not None:
-            transitions.decide(tx, task, run.id, verdict.summary, approves=verdict.approves)
+            from crewboard.board import decisions
+
+            decisions.decide(tx, task, run.id, verdict.summary, approves=verdict.approves)
         case Outcome.COMPLETED:
             transitions.complete(tx, task, verdict.result or verdict.summary, verdict.by)
         case Outcome.BLOCKED:

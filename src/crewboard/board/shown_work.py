@@ -99,6 +99,7 @@ def with_board(tx: Tx, task: Task, work: Work) -> Work:
 
 def record_approval(tx: Tx, task: Task, by: str, viewer_id: str, run_id: int | None = None) -> None:
     work = get(tx, viewer_id) or Work()
+    put(tx, task.id, work)  # what lands is what this viewer saw
     commits = list(work.commits.values()) or None
     events.record(
         tx, task.id, EventKind.APPROVED, run_id, by=by, work=str(work) or None, commits=commits, digest=digest(work)

@@ -23,6 +23,7 @@ class Cause(Enum):
     LOST_PARENT = auto()
     SETUP = auto()  # its profile, model or key cannot be used
     MACHINE = auto()  # a host or a disk, which may recover with no command
+    LANDING = auto()  # something that is not its fault keeps it off the base
 
 
 class Stall(NamedTuple):
@@ -42,6 +43,8 @@ _CAUSES = {
     Code.PROFILE_UNUSABLE: Cause.SETUP,
     Code.MODEL_UNUSABLE: Cause.SETUP,
     Code.KEY_REJECTED: Cause.SETUP,
+    Code.LANDING_HELD: Cause.LANDING,
+    Code.LANDING_HOST_DOWN: Cause.MACHINE,
     Code.HOST_DOWN: Cause.MACHINE,
     Code.NO_HOST: Cause.MACHINE,
     Code.NO_LIVE_HOST: Cause.MACHINE,

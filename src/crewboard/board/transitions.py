@@ -248,8 +248,11 @@ def _cancelled_meanwhile(tx: Tx, task: Task, released: list[Task], has_replanned
 
 
 def _deliver(tx: Tx, task: Task, result: str | None, by: str | None = None) -> None:
-    if not task.reviewer or task.status is Status.REVIEW:
-        _succeed(tx, task, result, by)
+    if not task.reviewer or task.status is Status.REVIEW or task.awaiting is Awaiting.LAND:
+        if task.project and task.repository:
+            _land_first(tx, task, result, by)
+        else:
+            succeed(tx, task, result, by)
         judged = reviews.subject(tx, task)
         if by and judged:
             reviews.hand_to_person(tx, judged, Reason(Code.REVIEW_CLOSED, by=by))
@@ -264,33 +267,23 @@ def _deliver(tx: Tx, task: Task, result: str | None, by: str | None = None) -> N
         add(tx, card, [])
 
 
-def decide(tx: Tx, card: Task, run_id: int, words: str | None, *, approves: bool) -> None:
-    """Finish a reviewer's task, and act on its decision."""
-    from crewboard.board import comments  # `kanban create` loads this module, and needs none of that
+def _land_first(tx: Tx, task: Task, result: str | None, by: str | None) -> None:
+    """Have a project's approved work wait until it has landed, if the project lands work."""
+    from crewboard.board import landings, shown_work
 
-    said = ": ".join(filter(None, ["Approved" if approves else "Changes requested", words]))
-    _succeed(tx, card, said)
-    task = reviews.subject(tx, card)
-    if not task:
+    if not landings.is_needed(tx, task):
+        landings.forget(tx, task.id)
+        succeed(tx, task, result, by)
         return
-    by = card.assignee or ""
-    comments.add(tx, task.id, by, said, run_id)
-    if approves:
-        from crewboard.board import shown_work
-
-        shown_work.record_approval(tx, task, by, card.id, run_id)
-        complete(tx, task, task.result, by)
-        return
-    events.record(tx, task.id, EventKind.CHANGES_REQUESTED, run_id, by=by)
-    tasks.update(tx, task, review_rounds=task.review_rounds + 1)
-    if task.review_rounds < (task.goal_max_turns or tx.settings.review_rounds):
-        requeue(tx, task, result=None)
-    else:
-        reason = Reason(Code.REVIEW_ROUNDS, reviewer=by, round=task.review_rounds, comments=clip(words or "", 2000))
-        reviews.hand_to_person(tx, task, reason)
+    is_reviewed = task.reviewer or task.status is Status.REVIEW
+    approved = shown_work.get(tx, task.id) if is_reviewed else None
+    landings.enter(tx, task, approved.commits if approved else {})
+    changes = {"result": result, "awaiting": Awaiting.LAND, "start_at": None, "failures": 0}
+    move(tx, task, Move.REQUEUE, {"lands": "waits to land", "by": by}, **changes)
 
 
-def _succeed(tx: Tx, task: Task, result: str | None, by: str | None = None) -> None:
+def succeed(tx: Tx, task: Task, result: str | None, by: str | None = None) -> None:
+    """End the task as done, and let those that wait for it go on."""
     changes = {"ending": Ending.SUCCEEDED, "completed_at": tx.now, "awaiting": None, "start_at": None, "failures": 0}
     move(tx, task, Move.COMPLETE, {"summary": result, "by": by}, result=result, **changes)
     owner = [tasks.get(tx, task.part_of)] if task.part_of else []

@@ -1,4 +1,4 @@
-"""When a task that waits for its subtasks runs again, because it has been changed."""
+"""When a task that waits for its subtasks, or to land, runs again, because it has been changed."""
 
 from crewboard.board import news, task_trees, tasks
 from crewboard.board.connection import Tx
@@ -12,7 +12,7 @@ def wake_if_changed(tx: Tx, task: Task) -> None:
 
     Only an orchestrator can change a plan that is under way, so any other planner hears when the subtasks are through.
     """
-    if task.awaiting not in (Awaiting.COMPLETE, Awaiting.RERUN):
+    if task.awaiting not in (Awaiting.COMPLETE, Awaiting.RERUN, Awaiting.LAND):
         return
     if task.assignee != ORCHESTRATOR and task_trees.unfinished(tx, task.id, 1):
         return

@@ -12,7 +12,7 @@ from crewboard.access.session import DATABASE_URL, Session
 from crewboard.board import default_answers, gate, outages, queue, run_lifecycle, runs, tasks, transitions
 from crewboard.board.capacity import Capacity
 from crewboard.board.connection import REOPEN
-from crewboard.dispatch import scheduler
+from crewboard.dispatch import landers, scheduler
 from crewboard.dispatch.approver import Approver
 from crewboard.dispatch.dispatch_capacity import DispatchCapacity
 from crewboard.dispatch.fork_servers import ForkServer, ForkServers, NotReady, WorkerProcess, kind_of
@@ -70,6 +70,7 @@ class Dispatcher:
         self._children: dict[Key, WorkerProcess] = {}
         self._reaper = Reaper(self._children.__contains__)
         self._approver = Approver()
+        self._landers = landers.Landers()
         self._host = home.host
         self._listed_at = 0.0
         self._collected_at = time.monotonic()
@@ -106,6 +107,7 @@ class Dispatcher:
                 sleep = min(sleep, self._reconcile(session))
                 if self._registration:
                     self._approver.inspect(session)
+                sleep = min(sleep, self._landers.inspect(session, self._may_land))
                 if self._every_board:
                     sleep = min(sleep, scheduler.fire_due(session))
                 with session.read() as tx:
@@ -140,10 +142,14 @@ class Dispatcher:
             with self._boards.guard(session.board), session.read() as tx:
                 if any(run.worker_pid and session.is_local(run) for run in runs.live(tx)):
                     return False
-        return not self._children
+        return not self._children and self._landers.idle
 
     def _serves(self, board: str) -> bool:
         return self._every_board or is_wanted(self._home, board)
+
+    def _may_land(self, board: str) -> bool:
+        is_draining = self._every_board and self.starts_left == 0
+        return self._serves(board) and not is_draining
 
     def _sleep(self, seconds: float) -> set[str]:
         for key, _ in self._selector.select(max(seconds, 0)):
@@ -323,3 +329,4 @@ def _stop_workers(session: Session) -> None:
         for run in own:
             runs.decide(tx, run, stopped)
     finalize.stop(session, own, stopped)
+    landers.stop(session)

@@ -60,6 +60,11 @@ class EventKind(StrEnum):
     ESCALATED = auto()
     WORK_CHANGED = auto()
 
+    # A landing
+    LANDED = auto()
+    SENT_BACK = auto()
+    LANDING_HELD = auto()
+
     # A schedule
     SCHEDULE_ADDED = auto()
     SCHEDULE_REMOVED = auto()

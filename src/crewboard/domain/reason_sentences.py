@@ -84,6 +84,18 @@ class Code(StrEnum):
     NOT_COMMITTED = auto()
     NOT_SHARED = auto()
 
+    # Landing
+    LANDING = auto()
+    LANDING_HELD = auto()
+    LANDING_HOST_DOWN = auto()
+    LANDING_ERROR = auto()
+    BASE_FAILS = auto()
+    UNCOMMITTED_WORK = auto()
+    CHECKOUT_BUSY = auto()
+    NOT_LANDED = auto()
+    LANDED = auto()
+    NOT_MERGED = auto()
+
     # Limits
     AT_LIMIT = auto()
     MAX_RUNS = auto()
@@ -237,6 +249,16 @@ ENGLISH: dict[Code, str | tuple[str, str]] = {
     Code.NOT_SAVED: "The run ended before its work was saved to {branch}.",
     Code.NOT_COMMITTED: "The work is in {folder}, but could not be committed. {error}",
     Code.NOT_SHARED: "The work is on the host {host}, but could not be shared. {error}",
+    Code.LANDING: "waiting to land on {base}",
+    Code.LANDING_HELD: "cannot land on {base} yet: {reason}",
+    Code.LANDING_HOST_DOWN: "waiting to land on {base}, but its host {host} is down",
+    Code.LANDING_ERROR: "{error:line}",
+    Code.BASE_FAILS: "{base} itself fails at {commit}, and needs a commit or a card that repairs it. {error:line}",
+    Code.UNCOMMITTED_WORK: "it would change uncommitted work in {folder}: {files:short}. Commit or stash that.",
+    Code.CHECKOUT_BUSY: "a merge or rebase is under way in {folder}. Finish or abort it.",
+    Code.NOT_LANDED: ("Its work could not land. {facts}", "Its work could not land, in {count} attempts. {facts}"),
+    Code.LANDED: "Landed on {base} as {commit}.",
+    Code.NOT_MERGED: "Not merged: the work is on the branch {branch}. To merge it: {command}",
     Code.AT_LIMIT: "{limit} Continue to reset the limit.",
     Code.MAX_RUNS: "It has had {runs} runs since a person last acted, which is the limit (setting max_runs).",
     Code.MAX_RUNS_WITH_ERROR: (

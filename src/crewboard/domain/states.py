@@ -44,6 +44,7 @@ class Awaiting(StrEnum):
     COMPLETE = "complete"
     RERUN = "rerun"
     REPLAN = "replan"  # as COMPLETE, but first its planner runs again, while they go on
+    LAND = "land"  # they are through, and its work is approved: it succeeds when that has landed
 
 
 class BlockKind(StrEnum):

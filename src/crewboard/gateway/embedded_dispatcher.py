@@ -8,6 +8,7 @@ from functools import partial
 from typing import Self
 
 from crewboard.access.session import Session
+from crewboard.dispatch import landers
 from crewboard.dispatch.dispatcher import Dispatcher, stop_workers
 from crewboard.domain.errors import CrewboardError
 from crewboard.gateway.signals import on_termination
@@ -51,6 +52,7 @@ class EmbeddedDispatcher:
         on_termination(signal.default_int_handler)  # as Ctrl-C: leave no worker unwatched
         catalog = self._session.catalog  # this makes the home
         self._wanted.enter_context(wanting(self._session.home, self._session.board))
+        landers.look_again(self._session)
         catalog.ring(self._session.board)
         self._thread.start()
         return self

@@ -22,10 +22,14 @@ PHRASES = {
     "assigned": ("to {assignee}",),
     "edited": ("{fields}",),
     "blocked": ("{reason}",),
+    "landed": ("on {base} as {commit}",),
 }
 _TONES: dict[str, Tone] = {
     "completed": "good",
     "approved": "good",
+    "landed": "good",
+    "sent_back": "warning",
+    "landing_held": "warning",
     "changes_requested": "warning",
     "escalated": "warning",
     "blocked": "warning",

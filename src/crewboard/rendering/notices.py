@@ -36,8 +36,9 @@ def paragraphs(notice: Notice, language: str = "en") -> list[Paragraph]:
         said.append(Paragraph(phrase("All of it: kanban show {task}", task=notice.task_id)))
     card = f"{one_line(facts.get('title', ''), 200)} ({notice.task_id})"
     steps = "\n".join(f"• {one_line(step, 200)}" for step in facts.get("steps", ()))
+    code = [translated(reasons.from_json(one), language) for one in facts.get("code", ())]
     layouts: dict[str, list[str | Paragraph]] = {
-        "done": [phrase("✓ Done: {card}", card=card), *said],
+        "done": [phrase("✓ Done: {card}", card=card), *said, *code],
         "question": [
             phrase("? {card} asks:", card=card),
             *said,

@@ -65,7 +65,13 @@ def look(session: Session, task: Task) -> OnDisk:
     has_worktree_here = task in cards and task.repository and Path(task.repository).is_dir()
     if has_worktree_here and not session.actor.is_run:
         worktrees.save(session.home, session.board, task, session.current.mask)
-    on_disk = _on_disk(session, task, cards, keys, lambda card: worktrees.branch_tip(card) or "")
+
+    def tip(card: Task) -> str:
+        """A subtask's branch is gone once it has landed."""
+        saved = worktrees.state(session.home, session.board, card).commit if card.project and card.ending else ""
+        return worktrees.branch_tip(card) or saved
+
+    on_disk = _on_disk(session, task, cards, keys, tip)
     on_disk.submitted = submitted
     if holders:
         on_disk.hosts = holders

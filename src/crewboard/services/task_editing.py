@@ -23,6 +23,7 @@ _WHY_NOT = {
     Stage.RUNNING: "is running, so its {name} cannot change. Stop it first: kanban block {id} REASON",
     Stage.HANDED_IN: "has handed in its own work and only waits for its subtasks, so its {name} cannot change.",
     Stage.IN_REVIEW: "is in review, so its {name} cannot change. To have it redone, first: kanban block {id} REASON",
+    Stage.LANDING: "waits to land, so its {name} cannot change. To have it redone, first: kanban retry {id}",
     Stage.ENDED: "has ended, so its {name} cannot change. Reopen it first: kanban retry {id}",
 }
 
@@ -109,6 +110,8 @@ def _stage(tx: Tx, task: Task) -> Stage:
         return Stage.RUNNING
     if task.status is Status.REVIEW:
         return Stage.IN_REVIEW
+    if task.awaiting is Awaiting.LAND:
+        return Stage.LANDING
     if task.awaiting is Awaiting.COMPLETE:
         return Stage.HANDED_IN
     return Stage.BETWEEN_RUNS if _has_run(tx, task) else Stage.NOT_STARTED

@@ -25,11 +25,12 @@ class Stage(Flag):
     RUNNING = auto()
     HANDED_IN = auto()  # its own work is finished, and it completes when its subtasks do
     IN_REVIEW = auto()
+    LANDING = auto()
     ENDED = auto()
 
 
 BEFORE_A_RUN = Stage.NOT_STARTED | Stage.BETWEEN_RUNS
-NOT_RUNNING = BEFORE_A_RUN | Stage.HANDED_IN | Stage.IN_REVIEW
+NOT_RUNNING = BEFORE_A_RUN | Stage.HANDED_IN | Stage.IN_REVIEW | Stage.LANDING
 NOT_ENDED = NOT_RUNNING | Stage.RUNNING
 ALWAYS = NOT_ENDED | Stage.ENDED
 _PEOPLES_WORK = (TaskKind.WORK, TaskKind.DECOMPOSITION, TaskKind.WORKFLOW)

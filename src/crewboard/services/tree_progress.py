@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from crewboard.access.session import Session
-from crewboard.board import pausing, runs, spending, stalls, task_trees, tasks
+from crewboard.board import gate, pausing, runs, spending, stalls, task_trees, tasks
 from crewboard.board.capacity import Capacity
 from crewboard.board.connection import Tx
 from crewboard.board.stalls import Cause, Stall
@@ -79,7 +79,7 @@ def _rows(tx: Tx, root_ids: Sequence[str]) -> list[Row]:
 
 
 def _will_start(tx: Tx, task: Task, workers: Capacity) -> bool:
-    if task.status is not Status.READY:
+    if task.status is not Status.READY and not gate.only_waits_to_land(tx, task):
         return False
     stall = stalls.of(tx, task, workers)
     return stall is None or stall.cause is Cause.MACHINE

@@ -39,6 +39,9 @@ class Settings:
     review_rounds: int = setting(
         3, "Times that a reviewer may ask for changes. At the last, a person decides.", least=1
     )
+    landing_rounds: int = setting(
+        5, "Times that work which cannot land goes back to its worker. After that a person is asked.", least=0
+    )
     backoff_seconds: float = setting(5, "The wait before a second retry. It doubles with each later one.", least=0)
     run_seconds: float = setting(7200, "How long one run may take.", least=0.1)
     run_requests: int = setting(200, "Model requests in one run.", least=1)

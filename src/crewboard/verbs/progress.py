@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from crewboard.access.session import Session
-from crewboard.board import events, open_choices, questions, queue, runs, spending, stalls, task_trees
+from crewboard.board import events, merge_queue, open_choices, questions, queue, runs, spending, stalls, task_trees
 from crewboard.board.queries import totals
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import TERMINAL_ONLY, Permission
@@ -107,7 +107,7 @@ def has_work_left(session: Session, seen_event_id: int, *, may_start: bool) -> b
             return True
         if any(run.worker_pid or run.lease_ends_at < tx.now for run in runs.live(tx)):
             return True
-        if questions.due(tx):
+        if questions.due(tx) or merge_queue.with_work(tx, session.home.host if session.in_fleet else None):
             return True
         capacity.count_pauses(workers, tx)
         return may_start and bool(queue.due(tx) or queue.retrying(tx) or stalls.any_can_start(tx, workers))

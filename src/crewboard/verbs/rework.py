@@ -27,7 +27,7 @@ from crewboard.services.hand_edits import share_changes
     warns_if_unattended=True,
 )
 def retry(session: Session, task_id: TaskId, *, fresh: bool = False, downstream: bool = False) -> Task:
-    """Run a card again that is blocked, in review or has ended. An agent carries on from where it was.
+    """Run a card again that is blocked, in review, waiting to land or ended. An agent carries on from where it was.
 
     A workflow's root reopens its cancelled steps or, if it had finished, all of them. Holds and start times stay.
     A cancelled card gets its cancelled subtasks back. Earlier results stay, and `history` shows them.

@@ -71,5 +71,5 @@ def _group_of(stall: Stall) -> _Group:
             return _Group(True, f"blocked by the board ({stall.task.block_kind})")
         case Cause.LOST_PARENT:
             return _Group(True, "waiting for a parent that was cancelled")
-        case Cause.SETUP | Cause.MACHINE:
+        case Cause.SETUP | Cause.MACHINE | Cause.LANDING:
             return _Group(True, str(stall.reason))

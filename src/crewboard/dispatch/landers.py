@@ -1,0 +1,79 @@
+"""Starting a lander for each project of this host that has work to land."""
+
+import logging
+import subprocess
+import sys
+from collections.abc import Callable
+from math import inf
+
+from crewboard.access.session import Session
+from crewboard.board import merge_queue
+from crewboard.domain.reason_sentences import Code
+from crewboard.domain.reasons import Reason
+from crewboard.landing import lease
+
+logger = logging.getLogger(__name__)
+_POLL = 0.25  # a lander that is killed wakes nobody
+_AFTER_A_FAULT = 15
+_BROKEN = "The process that lands work failed. The dispatcher's output (gateway.log, in the background) says why."
+
+
+class Landers:
+    def __init__(self) -> None:
+        self._children: dict[tuple[str, str], subprocess.Popen[bytes]] = {}  # by board and project
+
+    @property
+    def idle(self) -> bool:
+        return all(child.poll() is not None for child in self._children.values())
+
+    def inspect(self, session: Session, may_land: Callable[[str], bool]) -> float:
+        """Start the landers that the board needs. Return the seconds until it next needs a look."""
+        self._collect(session)
+        with session.read() as tx:
+            wanted = merge_queue.with_work(tx, session.home.host if session.in_fleet else None)
+            leases = merge_queue.leases(tx) if wanted else {}
+        if wanted and not may_land(session.board):
+            wanted = []
+        for project in wanted:
+            held = leases.get(project)
+            child = self._children.get((session.board, project))
+            is_stuck = child and held and held.has_lapsed and held.lander.pid == child.pid
+            if child and is_stuck:
+                child.kill()
+            elif not child and not lease.is_live(session, held):
+                self._start(session, project)
+        return _POLL if wanted or self._children else inf
+
+    def _start(self, session: Session, project: str) -> None:
+        command = [sys.executable, "-P", "-m", "crewboard.landing", str(session.home.path), session.board, project]
+        nothing = subprocess.DEVNULL
+        child = subprocess.Popen(command, cwd="/", stdin=nothing, stdout=nothing, start_new_session=True)
+        self._children[session.board, project] = child
+        logger.info("%s: started the lander of %s (pid %s)", session.board, project, child.pid)
+
+    def _collect(self, session: Session) -> None:
+        """Forget the landers that have ended. One that failed holds its cards, or it would start again at once."""
+        for (board, project), child in list(self._children.items()):
+            if board != session.board or child.poll() is None:
+                continue
+            if child.returncode > 0:
+                with session.unfenced() as tx:
+                    merge_queue.hold_all(tx, project, Reason(Code.LANDING_ERROR, error=_BROKEN), _AFTER_A_FAULT)
+            del self._children[board, project]
+
+
+def stop(session: Session) -> None:
+    """End this host's landers of a board. The next one carries on where they were."""
+    with session.read() as tx:
+        leases = merge_queue.leases(tx)
+    for project, held in leases.items():
+        lease.end(session, project, held.lander)
+
+
+def look_again(session: Session) -> None:
+    """Have the board's held cards tried afresh."""
+    with session.read() as tx:
+        is_needed = merge_queue.any_held(tx)
+    if is_needed:
+        with session.unfenced() as tx:
+            merge_queue.look_again(tx)

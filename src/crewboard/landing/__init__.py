@@ -1,0 +1,1 @@
+"""The lander: the process that merges a project's approved work, checks it, and moves the base."""

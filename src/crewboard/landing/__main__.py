@@ -1,0 +1,60 @@
+"""The lander's process. It works one project's queue until nothing in it is due, and exits."""
+
+import sys
+from contextlib import suppress
+
+from crewboard.access.actor import Actor
+from crewboard.board import landing_outcomes, merge_queue, projects
+from crewboard.board.merge_queue import LeaseLost
+from crewboard.domain import reasons
+from crewboard.domain.errors import CrewboardError, StorageError
+from crewboard.domain.projects import Land
+from crewboard.domain.reason_sentences import Code
+from crewboard.landing.base import Base
+from crewboard.landing.batch import LOOK_AGAIN_SECONDS, Batch
+from crewboard.landing.lease import Holder
+from crewboard.runs.sessions import BoardSession
+
+
+def _round(holder: Holder) -> bool:
+    """Do the next piece of the project's landing. Return False if there is none."""
+    with holder.session.read() as tx:
+        project = projects.named(tx, holder.project)
+    if not project:
+        return False
+    base = Base(holder, project)
+    base.recover()
+    base.clear_branches()
+    with holder.session.read() as tx:
+        queue = merge_queue.due(tx, project.name)
+    if project.land is Land.BRANCH:
+        with holder.write() as tx:
+            for landing in queue:
+                landing_outcomes.left_on_branch(tx, landing)
+    elif queue:
+        Batch(holder, project, base, queue).land()
+    return bool(queue)
+
+
+def work(holder: Holder) -> None:
+    """Land what is due. A fault of the repository or its remote holds the cards, which then say what it is."""
+    try:
+        while _round(holder):
+            pass
+    except (LeaseLost, StorageError):
+        raise
+    except (CrewboardError, OSError) as error:
+        reason = reasons.of_error(error, Code.LANDING_ERROR).masked(holder.session.current.mask)
+        with holder.write() as tx:
+            merge_queue.hold_all(tx, holder.project, reason, LOOK_AGAIN_SECONDS)
+
+
+def main(home: str, board: str, project: str) -> None:
+    with suppress(LeaseLost), BoardSession(board, home=home, actor=Actor.board("lander")) as session:
+        holder = Holder(session, project)
+        with holder.holding():
+            work(holder)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

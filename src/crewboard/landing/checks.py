@@ -1,0 +1,47 @@
+"""Checking a merged commit, in a checkout that is kept from one landing to the next."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from crewboard.access.session import Session
+from crewboard.board import shown_work
+from crewboard.domain.projects import Project
+from crewboard.domain.records import Task
+from crewboard.services import project_checkouts
+from crewboard.services.project_checkouts import Result
+from crewboard.workspaces import temporary
+from crewboard.workspaces.git import checkouts
+from crewboard.workspaces.git.commands import Git
+from crewboard.workspaces.git.tenancy import Share
+
+
+def _place(session: Session, project: Project, tenant: str | None) -> Path:
+    return session.home.boards / session.board / "landing" / shown_work.digest(project.name, project.repository, tenant)
+
+
+def run(session: Session, project: Project, tenant: str | None, commit: str, cards: Sequence[Task]) -> Result:
+    """Run the project's check on the commit, then each other check that one of the cards has."""
+    own_checks = {card.check: card for card in cards if card.check not in (None, project.verify)}
+    if not (project.verify or own_checks):
+        return Result()
+    folder = _place(session, project, tenant) / "checkout"
+    repository = Path(project.repository)
+    checkouts.make(repository, commit, folder, Share(session.home, session.board, Git(repository), tenant))
+    result = project_checkouts.make_ready(session, project, folder, tenant=tenant)
+    if result.passed:
+        result = project_checkouts.check(session, project, folder, tenant=tenant)
+    for card in own_checks.values():
+        if result.passed:
+            result = project_checkouts.check(
+                session, project, folder, tenant=tenant, command=card.verify, variables=card.verify_env
+            )
+    return result
+
+
+def start_afresh(session: Session, project: Project, tenant: str | None) -> None:
+    """Remove the checkout, with whatever earlier checks have left in it."""
+    place = _place(session, project, tenant)
+    if place.exists():
+        temporary.make_writable(place)
+        shutil.rmtree(place)

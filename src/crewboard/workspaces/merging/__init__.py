@@ -1,0 +1,1 @@
+"""The git side of landing: merging onto a base, and moving the base here or on its remote."""

@@ -1,0 +1,40 @@
+"""Fetching a project's base from its remote and pushing to it, with the credentials of whoever runs the dispatcher."""
+
+import os
+from pathlib import Path
+
+from crewboard.domain.errors import Conflict
+from crewboard.domain.projects import Project
+from crewboard.workspaces.git import bases
+from crewboard.workspaces.git.commands import QUIET_FETCH, Git
+
+_FOR_REMOTES = ("GIT_SSH", "GIT_ASKPASS", "GIT_SSL_", "GIT_PROXY_", "GIT_HTTP_", "GIT_CONFIG_")
+
+
+def _git(project: Project) -> Git:
+    variables = {name: value for name, value in os.environ.items() if name.startswith(_FOR_REMOTES)}
+    return Git(Path(project.repository), GIT_TERMINAL_PROMPT="0", **variables)
+
+
+def fetch(project: Project) -> str:
+    """Return the commit that the remote's base is at now."""
+    remote, theirs, tracking = bases.upstream(project)
+    _git(project)("fetch", *QUIET_FETCH, "--", remote, f"+{theirs}:{tracking}")
+    return bases.tip(project)
+
+
+def push(project: Project, old: str, new: str) -> bool:
+    """Move the remote's base forward, never by force. Return False if someone else has moved it from `old`."""
+    remote, theirs, tracking = bases.upstream(project)
+    git = _git(project)
+    if any(git.path("lfs/objects").glob("*")):  # hooks are off, and LFS uploads from one
+        git("lfs", "push", remote, new)
+    try:
+        git("push", "--no-follow-tags", "--recurse-submodules=no", "--", remote, f"{new}:{theirs}")
+    except Conflict:
+        now = fetch(project)
+        if now == old:
+            raise
+        return git.includes(now, new)  # only the reply may have been lost
+    git("update-ref", tracking, new)
+    return True
