@@ -95,7 +95,8 @@ def _whereabouts(tx: Tx, task: Task) -> Json:
         return {}
     from crewboard.board import landings
 
-    return {"code": plain(landings.whereabouts(tx, task))}
+    found = landings.whereabouts(tx, task)
+    return {"code": plain(found)} if found else {}
 
 
 def tell_of_cancel(tx: Tx, task: Task, reason: Reason | None) -> None:

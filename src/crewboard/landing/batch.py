@@ -95,7 +95,9 @@ class Batch:
         commits = {}
         for card in cards:
             branch = card.branch_name or ""
-            commit = landing.commits.get(branch) or worktrees.state(self._session.home, self._session.board, card).commit
+            commit = (
+                landing.commits.get(branch) or worktrees.state(self._session.home, self._session.board, card).commit
+            )
             if commit:
                 commits[branch] = commit
         if commits != landing.commits:

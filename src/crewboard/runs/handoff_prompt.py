@@ -82,7 +82,12 @@ def _heading(session: Session, tx: Tx, task: Task, owners: list[Task]) -> list[s
     facts["Skills to follow"] = ", ".join(task.skills)
     facts["Check that must pass when you finish"] = task.check and clip(task.check, 1000)
     lines += [f"{name}: {value}" for name, value in facts.items() if value]
-    return lines + _branch(session, task)
+    lines += _branch(session, task)
+    if task.repository:
+        from crewboard.runs import landing_news
+
+        lines.append(landing_news.who_merges(tx, task))
+    return lines
 
 
 def _now(tx: Tx, task: Task) -> str:
@@ -110,6 +115,7 @@ def _sections(session: Session, tx: Tx, task: Task, owners: list[Task]) -> list[
     earlier = [_comment(tx, one) for one in thread if one not in word + review]
     return [
         *_feedback(tx, word, review, failed_check),
+        Section("It could not land", _not_landed(tx, task)),
         Section(_GOAL_NEWS, _goal_news(session, tx, task)),
         Section("Brief", [Item("", task.body)] if task.body.strip() else []),
         Section(_GOAL, [_goal(goal) for goal in owners[-1:]]),
@@ -138,6 +144,15 @@ def _feedback(tx: Tx, word: list[Comment], review: list[Comment], failed_check: 
         dated.append((run.ended_at or 0, Section("The check failed", [_attempt(tx, run)])))
     dated.sort(key=lambda pair: pair[0], reverse=True)
     return [section for _, section in dated]
+
+
+def _not_landed(tx: Tx, task: Task) -> list[Item]:
+    if not (task.project or task.review_of):
+        return []
+    from crewboard.runs import landing_news
+
+    told = landing_news.why_it_is_back(tx, task)
+    return [Item(*told)] if told else []
 
 
 def _scheduled(tx: Tx, task: Task) -> list[Section]:

@@ -18,21 +18,27 @@ from crewboard.workspaces import folders
 def prepare(session: Session, task: Task) -> Path:
     """Make the task's workspace ready, and return its folder."""
     if task.review_of:
-        return _prepare_review(session, task, task.review_of)
+        from crewboard.runs import landing_news
+
+        folder = _prepare_review(session, task, task.review_of)
+        landing_news.write_resolution(session, task.review_of, folder)
+        return folder
     if task.repository or (task.tenant and task.workspace_kind is WorkspaceKind.DIR):
         _keep_tenants_apart(session, task)
     if not task.repository:
         return folders.prepare(session.home, session.board, task)
-    from crewboard.board import projects
+    from crewboard.board import landings, projects
     from crewboard.workspaces.git import bases, worktrees
 
     checkouts = worktrees.checkouts(task)
     with session.read() as tx:
         sources = _sources(tx, task, checkouts)
         project = projects.of(tx, task)
+        has_tried_to_land = bool(project and landings.get(tx, task.id))
         follows_creator = any(owner.repository in checkouts for owner in task_trees.owners(tx, task)[:1])
     start = bases.tip(project) if project and project.repository in checkouts and not follows_creator else None
-    worktrees.prepare(session.home, session.board, task, sources, session.current.mask, start=start)
+    newer = [start] if start and has_tried_to_land else []
+    worktrees.prepare(session.home, session.board, task, sources, session.current.mask, start=start, merge=newer)
     return folders.location(session.home, session.board, task)
 
 

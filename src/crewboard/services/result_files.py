@@ -3,6 +3,7 @@
 from crewboard.access.session import Session
 from crewboard.board import task_trees
 from crewboard.board.connection import Tx
+from crewboard.domain.reasons import Reason
 from crewboard.domain.records import File, Task
 from crewboard.services import task_files
 
@@ -35,3 +36,12 @@ def from_subtasks(session: Session, tx: Tx, task: Task) -> list[File]:
 def listing(session: Session, tx: Tx, task: Task) -> list[File]:
     """Return the task's own files, and then those that its last subtasks handed in."""
     return [*task_files.listing(session, tx, task.id), *from_subtasks(session, tx, task)]
+
+
+def code(tx: Tx, task: Task) -> list[Reason]:
+    """Say where the commits of a task that has ended are."""
+    if not (task.ending and (task.repository or task.project)):
+        return []
+    from crewboard.board import landings  # a plain card is shown without it
+
+    return landings.whereabouts(tx, task)

@@ -9,6 +9,7 @@ from crewboard.access.session import Session
 from crewboard.board import folder_changes, open_choices, runs, spending, task_trees, tasks
 from crewboard.board.queries import pages
 from crewboard.domain.choices import Offer
+from crewboard.domain.reasons import Reason
 from crewboard.domain.records import File, Run, Task
 from crewboard.domain.spend import Spend
 from crewboard.services import assignees, result_files
@@ -32,6 +33,7 @@ class TaskDetails:
     profiles: list[str]  # those that it could be assigned to
     file_ids: dict[str, int]  # of the files that its texts can link to, by name
     delivered: list[File]  # by its last subtasks
+    code: list[Reason]  # where its commits are
 
 
 def details(session: Session, task_id: str, starts: Mapping[str, int]) -> TaskDetails:
@@ -53,6 +55,7 @@ def details(session: Session, task_id: str, starts: Mapping[str, int]) -> TaskDe
             profiles=profiles,
             file_ids={file.name: file.id for file in reversed(result_files.with_attachments(session, tx, task))},
             delivered=result_files.from_subtasks(session, tx, task),
+            code=result_files.code(tx, task),
         )
     Explainer(session)([task])
     return found

@@ -13,6 +13,7 @@ from crewboard.domain import clock
 from crewboard.domain.choices import Offer
 from crewboard.domain.errors import StorageError
 from crewboard.domain.lazy_dataclasses import dataclass
+from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Comment, Event, File, Run, Task
 from crewboard.domain.spend import Spend, dollars
 from crewboard.domain.text import count, phrase, some
@@ -44,6 +45,7 @@ class Details:
     tree_spend: Spend  # with its subtasks'
     offer: Offer | None  # what it asks of a person
     changes: list[FolderChanges]  # in a `dir:` workspace, run by run
+    code: list[Reason]  # where its commits are, once it is done: on the base, or only on a branch
 
 
 def _render(details: Details, style: Style) -> Iterator[str]:
@@ -57,6 +59,7 @@ def _render(details: Details, style: Style) -> Iterator[str]:
         phrase("Needs a person"): _asked(details, style),
         phrase("Body"): [indented(task.body)] if task.body.strip() else [],
         phrase("Result"): [indented(task.result)] if task.result else [],
+        phrase("Code"): [indented(style.say(one)) for one in details.code],
         phrase("Comments"): _comments(details.comments, style),
         phrase("Runs"): task_text.runs(details.runs, style, "  ", told=(task.result, task.block_reason)),
         phrase("Changes in the folder"): _folder_changes(details),
@@ -185,6 +188,7 @@ def show(session: Session, task_id: TaskId | None = None) -> Details:
             spending.of_tree(tx, task.id),
             open_choices.of(tx, task),
             folder_changes.of(tx, task.id),
+            result_files.code(tx, task),
         )
     Explainer(session)([task])
     try:

@@ -13,7 +13,9 @@ from crewboard.store import dumps
 
 # A table with a `task_id` column loses the purged cards' rows without being named. A test requires any other here.
 PURGED_OTHERWISE = frozenset({"tasks", "links", "outbox", "memories", "schedules", "ledger", "audit", "brandings"})
-FREE_OF_CARD_TEXT = frozenset({"board", "hosts", "sent_parts", "purged", "imported_memories", "projects", "merge_queues"})
+FREE_OF_CARD_TEXT = frozenset(
+    {"board", "hosts", "sent_parts", "purged", "imported_memories", "projects", "merge_queues"}
+)
 REPLY = "reply "  # in `purged`, before the key of a chat message that has yet to be emptied in the home's inbox
 
 
