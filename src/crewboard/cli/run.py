@@ -41,7 +41,9 @@ def wait_for_result(session: Session, root_id: str) -> RunResult:
     """Watch the task until it ends, and return what its tree produced."""
     (root,) = watch(session, verbs.get_tasks(session, [root_id]))
     output = verbs.tree_output(session, root.id)
-    if not output.files:
+    for place in output.code:
+        tell(str(place))
+    if not output.files and not output.code:
         for task in output.last_tasks:
             if task.workspace_path and any(Path(task.workspace_path).glob("*")):
                 tell(f"{task.id} handed over no file. Its workspace is {task.workspace_path}")
