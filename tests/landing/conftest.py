@@ -1,4 +1,5 @@
 import pytest
+
 from tests.support.landing import Crew
 
 
