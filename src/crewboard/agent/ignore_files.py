@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+import re2
 from pathspec import GitIgnoreSpec
 
 from crewboard.agent import paths
@@ -11,6 +12,7 @@ from crewboard.agent.job import Job
 
 _NAMES = (".gitignore", ".ignore")  # the later one overrides
 _LARGEST_BYTES = 100_000
+_GROUP = 200
 
 
 class Ignored:
@@ -39,9 +41,17 @@ class Ignored:
         if folder not in self._rules:
             outer = [] if folder == self._root else self._rules_in(folder.parent)
             patterns = [pattern for name in _NAMES for pattern in _patterns(folder / name)]
-            own = [(folder, GitIgnoreSpec.from_lines(patterns, backend="re2"))] if patterns else []
-            self._rules[folder] = own + outer
+            self._rules[folder] = [(folder, spec) for spec in reversed(_compiled(patterns))] + outer
         return self._rules[folder]
+
+
+def _compiled(patterns: list[str]) -> list[GitIgnoreSpec]:
+    """Compile the patterns in groups that fit RE2's memory. A group that still does not fit ignores nothing."""
+    specs = []
+    for start in range(0, len(patterns), _GROUP):
+        with suppress(re2.error):
+            specs.append(GitIgnoreSpec.from_lines(patterns[start : start + _GROUP], backend="re2"))
+    return specs
 
 
 def _patterns(file: Path) -> list[str]:

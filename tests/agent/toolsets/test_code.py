@@ -6,6 +6,7 @@ import pytest
 
 from crewboard.agent import regex_search
 from tests.agent.test_resumption import OVERFLOW, writes
+from tests.support import documents
 from tests.support.model import call, say
 
 
@@ -53,6 +54,11 @@ def test_ignored_files_are_left_out_unless_they_are_asked_for(use):
     assert below.split("\n")[::2] == ["src/c.log", "src/main.py"]
     assert asked == "build/x\n1:hit"
     assert "main.py" in listed and "build" not in listed
+
+
+def test_a_very_long_ignore_file_holds_to_its_last_line(use):
+    rules = "*.log\n" + "".join(f"*a{number}*/**/b*.x\n" for number in range(4000)) + "!keep.log"
+    assert use({".gitignore": rules, "a.log": "hit", "keep.log": "hit"}, search("hit")) == ["keep.log\n1:hit"]
 
 
 def test_no_tool_gives_away_a_secret_or_a_file_outside(use, work, tmp_path, board):
@@ -120,3 +126,10 @@ def test_the_latest_plan_outlasts_resumptions_and_compactions(agent, server, wor
         agent.run(card=card)
         first = str([one for one in server.requests[-1].messages if one["role"] == "user"][:3])
         assert "Notes." in first and "[x] one [ ] two" in first and "OLD" not in first
+
+
+def test_documents_are_searched_and_read(use, work):
+    documents.word(work / "spec.docx", documents.paragraph("Intro") + documents.paragraph("Retry 3 times"))
+    found, read = use({}, search(r"Retry \d+", context=2) + call("read_file", path="spec.docx", line=3))
+    assert found == "spec.docx\n1-Intro\n2-\n3:Retry 3 times\n4-"
+    assert read.strip() == "Retry 3 times"
