@@ -62,3 +62,9 @@ def test_each_file_of_a_patch_is_read_in_its_own_encoding():
     shown = patches.readable(part + hunk.encode("gbk") + part + hunk.encode())
     assert shown.count(f"+++ b/表\n{hunk}") == 2
     assert shown.count("shown as gbk") == 1
+
+
+def test_a_name_gives_way_once_the_file_has_been_converted(tmp_path):
+    (tmp_path / "a.txt").write_text("谢谢")
+    assert text.encoding_of(tmp_path / "a.txt", "gbk").name == "gbk"
+    assert text.encoding_of(tmp_path / "a.txt", "gbk", changed_since=True).name == "utf-8"

@@ -22,8 +22,8 @@ def mask_for(job: Job, real: Path, named: str) -> Masker:
     return declared if is_env(real, named) else OutputMasker(declared)
 
 
-class NamedEncodings(dict[Path, str]):
-    """The encodings that the agent has named in this run. Searches and edits of those files use them too."""
+class _NamedEncodings(dict[Path, tuple[str, object]]):
+    """The encodings that the agent has named in this run, each with its file's version. Searches and edits use them."""
 
 
 def is_env(real: Path, named: str) -> bool:
@@ -51,13 +51,21 @@ def open_to_show(real: Path, encoding: Encoding, named: str) -> TextIO:
 def encoding_of(job: Job, real: Path) -> Encoding:
     if not real.is_file():
         raise NotFound(f"There is no file {real}. Use list_files to see what there is.")
-    return text_files.encoding_of(real, job.state(NamedEncodings).get(real))
+    name, version = job.state(_NamedEncodings).get(real, (None, None))
+    changed = version != _version(real)
+    if changed and name and name.startswith("utf-8"):  # it would be found anyway, unless it no longer fits
+        name = None
+    return text_files.encoding_of(real, name, changed_since=changed)
 
 
 def remember(job: Job, real: Path, name: str) -> None:
-    """Keep the encoding that a file was saved in, since a guess at its new bytes might differ."""
-    if not name.startswith("utf-8"):
-        job.state(NamedEncodings)[real] = name
+    """Keep the encoding that a file was read or saved in, since a guess at its bytes might differ."""
+    job.state(_NamedEncodings)[real] = (name, _version(real))
+
+
+def _version(real: Path) -> object:
+    status = real.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def read_as(real: Path, encoding: Encoding, named: str) -> str:

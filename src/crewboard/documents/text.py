@@ -13,6 +13,7 @@ from crewboard.domain.errors import Invalid
 from crewboard.domain.text import count
 
 _HEAD_BYTES = 4096
+_PLAIN = "name=Value1\n"
 _LINE_END = re.compile(r"(\r\n|\r(?!\n)|(?<!\r)\n)")
 _LINE = re.compile(r"[^\r\n]*[\r\n]+|[^\r\n]+")
 _WITHOUT_MARK = {"utf-8-sig": "utf-8", "utf-16": "utf-16-le", "utf-32": "utf-32-le"}
@@ -27,8 +28,11 @@ def codec(name: str) -> str:
     return codecs.lookup(name).name
 
 
-def encoding_of(path: Path, named: str | None = None) -> Encoding:
-    """Return the file's encoding, or raise if it is not text. The `named` one takes the place of a guess only."""
+def encoding_of(path: Path, named: str | None = None, *, changed_since: bool = False) -> Encoding:
+    """Return the file's encoding, or raise if it is not text. The `named` one gives way only to a byte-order mark.
+
+    A file that has `changed_since` it was named may have been converted, so then the name only replaces a guess.
+    """
     named = _WITHOUT_MARK.get(named or "", named)
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
@@ -39,7 +43,11 @@ def encoding_of(path: Path, named: str | None = None) -> Encoding:
             raise Invalid(f"{path.name} is not a text file, unless you name its encoding as UTF-16. It has {size}.")
         file.seek(0)
         found = encodings.of_file(file)
-    return Encoding(named) if named and found.is_guess else found
+    if not named or encodings.marked(head) or (changed_since and not found.is_guess):
+        return found
+    if not found.is_guess and _PLAIN.encode().decode(named, "replace") != _PLAIN:  # no mask would know a key in it
+        raise Invalid(f"{path.name} is not {named} text. Name another encoding, or none.")
+    return Encoding(named)
 
 
 def _is_binary(head: bytes) -> bool:

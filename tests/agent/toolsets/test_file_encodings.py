@@ -107,3 +107,27 @@ def test_a_commands_output_is_read_in_its_own_encoding_and_masked(tmp_path):
         stream.feed(piece)
     assert stream.end == "姓名,城市\n张三,北京\n[secret]"
     assert "read as gbk" in (tmp_path / "log").read_text()
+
+
+def test_a_named_encoding_wins_over_valid_utf8(use, folder):
+    (folder / "a.txt").write_bytes("谢谢".encode("gbk"))
+    read, _, found, _, converted = use(
+        call("read_file", path="a.txt", encoding="gbk")
+        + call("edit_file", path="a.txt", old="谢谢", new="谢谢谢")
+        + call("search_files", text="谢")
+        + call("write_file", path="a.txt", content="多谢", encoding="utf-8")
+        + call("read_file", path="a.txt")
+    )
+    assert (read, found, converted) == ("[Read as gbk.]\n谢谢", "a.txt:1: 谢谢谢", "多谢")
+
+
+def test_a_named_encoding_does_not_uncover_a_value(use, folder):
+    (folder / ".env").write_text("# 密\n密=hunter2hunter2\nKEY=hunter2hunter2\n")
+    wide, *others = use(
+        call("read_file", path=".env", encoding="utf-16")
+        + call("read_file", path=".env")
+        + call("read_file", path=".env", encoding="johab")
+        + call("read_file", path=".env", encoding="gbk")
+    )
+    assert "is not utf-16-le text" in wide
+    assert all("KEY=" in shown and "hunter2" not in shown for shown in others)

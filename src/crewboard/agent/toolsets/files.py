@@ -69,8 +69,8 @@ async def _read(
         return await asyncio.to_thread(vision.shown, job, real, f"{path} is an image.")
     if real.is_file() and real.suffix.lower() in speech.SUFFIXES:
         return await recordings.page(job, real, line, column)
-    if encoding:
-        job.state(file_views.NamedEncodings)[real] = text_files.codec(encoding)
+    if encoding and real.is_file():
+        file_views.remember(job, real, text_files.encoding_of(real, text_files.codec(encoding)).name)
     used = file_views.encoding_of(job, real)
     with file_views.open_to_show(real, used, named=path) as file:
         page = pager(file, real)
