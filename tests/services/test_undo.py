@@ -326,3 +326,29 @@ def test_the_drawer_shows_the_changes_as_text_and_undoes_them(board, kanban, fol
     assert http.post("/api/undo", json={"task_id": task.id}).status_code == 200
     assert (folder / "run.sh").exists()
     assert 'data-verb="undo"' not in http.get(f"/cards/{task.id}/drawer").text
+
+
+@pytest.mark.parametrize("ending", ["complete", "cancel", "reclaim"])
+def test_a_card_claimed_by_hand_can_be_undone(board, folder, ending):
+    before = contents(folder)
+    task = card(board, workspace=f"dir:{folder}")
+    board.claim(task.id)
+    shell(folder, ACCIDENT)
+    getattr(board, ending)(task.id)
+    assert board.show(task.id).changes[0].deleted_count == 7
+    (folder / "later.txt").write_text("not the card's")
+    board.undo(task.id)
+    (folder / "later.txt").unlink()
+    assert contents(folder) == before
+
+
+@on_sqlite
+def test_a_claim_past_the_snapshots_limit_asks_first(board, kanban, folder):
+    kanban("config", "set", "undo_files", "2")
+    task = card(board, workspace=f"dir:{folder}")
+    assert "undo_files" in kanban.refused("claim", task.id)
+    assert board.show(task.id).task.status == "blocked"
+    kanban("unblock", task.id)
+    kanban("claim", task.id)
+    kanban("complete", task.id)
+    assert "had no snapshot" in kanban.refused("undo", task.id)

@@ -26,7 +26,18 @@ from crewboard.domain.kinds import EventKind
 from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Run, Task, Verdict
-from crewboard.domain.states import FAILURES, HANDED_ON, Awaiting, BlockKind, Canceller, Move, Outcome, Status, TaskKind
+from crewboard.domain.states import (
+    FAILURES,
+    HANDED_ON,
+    Awaiting,
+    BlockKind,
+    Canceller,
+    Move,
+    Outcome,
+    Status,
+    TaskKind,
+    WorkspaceKind,
+)
 from crewboard.domain.text import clip
 
 _LONGEST_BACKOFF = 900
@@ -121,7 +132,9 @@ def _needs_upload(tx: Tx, run: Run, verdict: Verdict) -> bool:
 
 
 def has_files_to_deliver(tx: Tx, task: Task, verdict: Verdict) -> bool:
-    """Return whether a run that was claimed by hand has work to save or upload, which no transaction may wait for."""
+    """Return whether a run that was claimed by hand has files to compare, save or upload, outside a transaction."""
+    if task.workspace_kind is WorkspaceKind.DIR:
+        return True
     return verdict.outcome in HANDED_ON and bool(task.repository or tx.settings.files_url)
 
 

@@ -110,14 +110,15 @@ def _records_to_undo(session: Session, store: UndoStore, task: Task) -> tuple[di
     notes: list[str] = []
     for changes in known:
         run = attempts_by_id[changes.run_id]
+        host = run.host or task.host  # a run claimed by hand records none
         if changes.undone_at:
             continue
         if changes.no_snapshot:
             notes.append(f"Run {run.id} had no snapshot, so it cannot be undone: {changes.no_snapshot}.")
         elif run.id in on_disk:
             records[run.id] = on_disk[run.id]
-        elif not session.is_local(run):
-            note = f"Runs on the host {run.host} are undone there, as no backup has their snapshots."
+        elif session.in_fleet and host not in (None, session.home.host):
+            note = f"Runs on the host {host} are undone there, as no backup has their snapshots."
             if note not in notes:
                 notes.append(note)
         else:

@@ -17,7 +17,7 @@ from crewboard.domain.errors import Conflict, CrewboardError, NotFound
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.reason_sentences import Code
 from crewboard.domain.records import Run, Task, Verdict
-from crewboard.domain.states import BlockKind, Outcome, Status
+from crewboard.domain.states import BlockKind, Outcome, Status, WorkspaceKind
 from crewboard.domain.text import one_line, phrase
 from crewboard.rendering import tasks as task_text
 from crewboard.rendering.style import Style, harmless
@@ -194,4 +194,16 @@ def claim(session: Session, task_id: TaskId, *, ttl: Duration = "15m") -> Task:
             stuck = Verdict.because(Outcome.BLOCKED, reasons.of_error(error, Code.OBSTACLE), BlockKind.OBSTACLE)
             runs.stop(tx, session.card(tx, task.id), stuck)
         raise
+    if task.workspace_kind is WorkspaceKind.DIR:
+        _snapshot(session, task, run)
     return task
+
+
+def _snapshot(session: Session, task: Task, run: Run) -> None:
+    """Snapshot a claimed card's folder for `undo`. If that cannot be done, block the card as a worker would."""
+    from crewboard.services import undo_snapshots
+
+    if question := undo_snapshots.begin(session, task, run):
+        with session.write() as tx:
+            runs.stop(tx, session.card(tx, task.id), question)
+        raise Conflict(f"{task.id} is blocked. {question.cause} Run `kanban unblock {task.id}`, then claim it again.")
