@@ -17,6 +17,7 @@ from crewboard.mcp import editor
 from crewboard.runs import finalize, permissions
 from crewboard.services import approvals
 from crewboard.services.doctor import tasks as task_checks
+from crewboard.workspaces import file_stamps
 from tests.support.git import add_commit, git
 from tests.support.kernel import ask, card, end, latest, on_sqlite, statuses
 
@@ -216,14 +217,44 @@ def test_changed_result_is_refused_and_unchanged_work_is_approved_at_once(board,
 
 
 @on_sqlite
-def test_approval_says_when_it_covers_only_the_first_files(board, start, monkeypatch, tmp_path):
-    monkeypatch.setattr(approvals, "MOST_FILES", 2)
-    for name in "abc":
-        (tmp_path / "big").mkdir(exist_ok=True)
-        (tmp_path / "big" / name).touch()
-    task, _ = in_review(board, start, workspace=f"dir:{tmp_path / 'big'}")
-    assert "the first 2 files" in board.show(task.id).offer.work
-    assert "a change to the rest would go unnoticed" in board.show(task.id).offer.work
+def test_approval_covers_every_file_and_the_board_does_not_wait_for_the_list(board, start, monkeypatch, tmp_path):
+    big = tmp_path / "big"
+    (big / "z").mkdir(parents=True)
+    for name in [*map(str, range(10_001)), "z/last"]:
+        (big / name).touch()
+    of_folder = file_stamps.of_folder
+
+    def unlocked(folder):
+        with board.on(board.board) as other:
+            other.create("written meanwhile")
+        return of_folder(folder)
+
+    monkeypatch.setattr(file_stamps, "of_folder", unlocked)
+    task, _ = in_review(board, start, workspace=f"dir:{big}")
+    assert "10,003 files" in board.show(task.id).offer.work
+    (big / "z/last").write_text("changed")
+    with pytest.raises(Conflict, match="shown: z/last changed"):
+        board.approve(task.id)
+    assert board.approve(task.id).status == "done"
+
+
+def test_large_workspace_is_approved_from_its_notice_whatever_its_caches_do(board, start, monkeypatch, tmp_path):
+    monkeypatch.setattr(approvals, "LISTED_AT_ONCE", 0)
+    list_submitted = approvals._list_submitted
+    put_off = []
+    monkeypatch.setattr(approvals, "_list_submitted", lambda _, *rest: put_off.append(rest))
+    task, folder = in_review(board, start, workspace=f"dir:{tmp_path / 'mine'}")
+    announced = board.show(task.id).offer.state
+    list_submitted(board, *put_off[0])
+    for name in ("__pycache__/a.pyc", "node_modules/a.js", "env/pyvenv.cfg", ".git/index"):
+        (folder / name).parent.mkdir()
+        (folder / name).touch()
+    assert board.approve(task.id, state=announced).status == "done"
+
+    never_listed, _ = in_review(board, start, workspace=f"dir:{tmp_path / 'mine'}")
+    with pytest.raises(Conflict, match="had not all been listed"):
+        board.approve(never_listed.id)
+    assert board.approve(never_listed.id).status == "done"
 
 
 @on_sqlite

@@ -164,6 +164,8 @@ class Session(ABC):
             finally:
                 self._thread.write = None
             self.before_commit(tx)
+        for follow_up in tx.after_commit:
+            follow_up()
         if tx.stopped:
             self.finish_stopped(tx.stopped)
 

@@ -1,6 +1,6 @@
 """Finding a home's boards, and transactions on one of them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
@@ -34,6 +34,7 @@ class Tx:
         self.created: list[str] = []  # the ids of the tasks that it added
         self.planned: list[str] = []  # the ids of older tasks that it was asked to have planned
         self.submitted: list[str] = []  # tasks put in review, whose work the caller must now record
+        self.after_commit: list[Callable[[], None]] = []  # what is too slow to hold the board's lock for
         self.concerned: list[Task] | None = None  # tasks to look at again, while a success is being passed on
 
     def value(self, sql: str, *parameters: Any) -> Any:

@@ -42,7 +42,7 @@ def of(tx: Tx, task: Task) -> Offer | None:
         from crewboard.board import shown_work  # most cards that are shown wait for nobody
 
         work = shown_work.with_board(tx, task, shown_work.get(tx, task.id) or shown_work.Work())
-        return Offer(_REVIEW, shown_work.digest(task.id, task.moved_at, work), str(work))
+        return Offer(_REVIEW, shown_work.digest(task.id, task.moved_at, work.version), str(work))
     if task.status is Status.BLOCKED:
         return _while_blocked(tx, task)
     return None

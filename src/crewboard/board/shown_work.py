@@ -17,10 +17,9 @@ ARTIFACTS = "artifacts"  # in place of a task's id: the artifacts' copies in the
 class Listing(NamedTuple):
     """Some files, by a digest of their names, sizes and times."""
 
-    digest: str
+    digest: str  # empty while they have yet to be listed
     files: int
-    newest: int  # in nanoseconds
-    whole: bool  # False if there were more than are looked at
+    newest: int  # in nanoseconds; until they are listed, when they were submitted
 
 
 @dataclass
@@ -30,14 +29,20 @@ class Work:
     commits: dict[str, str] = field(default_factory=dict)  # by branch
     listings: dict[str, Listing] = field(default_factory=dict)  # by the task whose workspace it is
     snapshot: int = 0  # the run whose copy of the scratch folder is the latest in the shared store
+    revision: int = 0  # how often it was found to have changed
+
+    @property
+    def version(self) -> str:
+        """What tells it from the work as shown at another time. It stays the same when a large folder is listed."""
+        return digest(replace(self, listings={}))
 
     def __str__(self) -> str:
         parts = [f"commit {commit[:10]} on {branch}" for branch, commit in self.commits.items() if commit]
         parts += [key.rpartition("/")[2] for key in self.artifacts]
         for place, listing in self.listings.items():
-            if listing.files and place != ARTIFACTS:
-                some = f"{count(listing.files, 'file')} in the workspace of {place}"
-                parts.append(some if listing.whole else f"the first {some} (a change to the rest would go unnoticed)")
+            if (listing.files or not listing.digest) and place != ARTIFACTS:
+                some = count(listing.files, "file") if listing.digest else "the files"
+                parts.append(f"{some} in the workspace of {place}")
         return one_line(", ".join(parts), 1000)
 
 

@@ -1,24 +1,27 @@
 """Holding an approval to the work that was shown: its result, artifacts, commits and files."""
 
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import islice
+from functools import partial
 from pathlib import Path
 
 from crewboard.access.session import Session
 from crewboard.board import events, hosts, notices, runs, shown_work, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.shown_work import ARTIFACTS, Listing, Work
-from crewboard.domain.errors import Conflict
+from crewboard.domain.errors import Conflict, StorageError
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Task
 from crewboard.domain.states import Status, WorkspaceKind
 from crewboard.domain.text import one_line
 from crewboard.workspaces import file_stamps, folders
-from crewboard.workspaces.file_stamps import FileStamp
+from crewboard.workspaces.file_stamps import Summary
 from crewboard.workspaces.git import worktrees
 
-MOST_FILES = 10_000  # of one workspace
+LISTED_AT_ONCE = 1000  # files and folders of a workspace that a transaction may wait for
+_NO_FILES = Listing("0", 0, 0)
 
 
 class WorkChanged(Conflict):
@@ -30,7 +33,8 @@ class OnDisk:
     """The part of a card's work that is outside the database, as far as this host can see it."""
 
     commits: dict[str, str] = field(default_factory=dict)
-    files: dict[str, list[FileStamp]] = field(default_factory=dict)
+    files: dict[str, Summary] = field(default_factory=dict)
+    unlisted: dict[str, Path] = field(default_factory=dict)  # workspaces too large to list in a transaction
     submitted: Work | None = None  # for a card that release 0.1 put in review, which has no record of its work
     hosts: set[str] = field(default_factory=set)  # in a fleet, those that must compare a workspace of theirs
     compared_on: set[str] = field(default_factory=set)
@@ -45,9 +49,26 @@ def note_submitted(session: Session, tx: Tx) -> None:
     """Record the work of the cards that this transaction put in review, and ask people for those that are theirs."""
     for task in tasks.several(tx, list(dict.fromkeys(tx.submitted))):
         if task.status is Status.REVIEW:
-            shown_work.put(tx, task.id, _as_saved(session, tx, task))
+            on_disk = _as_saved(session, tx, task)
+            work = _updated(tx, task, Work(), on_disk)
+            for place, folder in on_disk.unlisted.items():
+                work.listings[place] = Listing("", 0, time.time_ns())
+                tx.after_commit.append(partial(_list_submitted, session, task.id, place, folder, work.listings[place]))
+            shown_work.put(tx, task.id, work)
             if not task.review_id:
                 notices.ask_for_review(tx, task)
+
+
+def _list_submitted(session: Session, task_id: str, place: str, folder: Path, awaited: Listing) -> None:
+    """List a large workspace that has just been submitted. If it stays unlisted, the first approval is refused."""
+    summary = file_stamps.of_folder(folder)
+    if summary.written_after(awaited.newest):
+        return
+    with suppress(StorageError), session.unfenced() as tx:
+        work = shown_work.get(tx, task_id)
+        if work and work.listings.get(place) == awaited:
+            work.listings[place] = _listing(summary)
+            shown_work.put(tx, task_id, work)
 
 
 def look(session: Session, task: Task) -> OnDisk:
@@ -60,7 +81,7 @@ def look(session: Session, task: Task) -> OnDisk:
     with session.read() as tx:
         cards = _cards_here(session, tx, task)
         keys = shown_work.artifact_keys(tx, task)
-        submitted = None if shown_work.get(tx, task.id) else _as_saved(session, tx, task)
+        submitted = None if shown_work.get(tx, task.id) else _updated(tx, task, Work(), _as_saved(session, tx, task))
         holders = _hosts_with_work(tx, task) if session.in_fleet else set()
     has_worktree_here = task in cards and task.repository and Path(task.repository).is_dir()
     if has_worktree_here and not session.actor.is_run:
@@ -72,6 +93,9 @@ def look(session: Session, task: Task) -> OnDisk:
         return worktrees.branch_tip(card) or saved
 
     on_disk = _on_disk(session, task, cards, keys, tip)
+    on_disk.files |= {place: file_stamps.of_folder(folder) for place, folder in on_disk.unlisted.items()}
+    if submitted:
+        submitted.listings = {place: _listing(summary) for place, summary in on_disk.files.items()}
     on_disk.submitted = submitted
     if holders:
         on_disk.hosts = holders
@@ -95,8 +119,10 @@ def changes(session: Session, tx: Tx, task: Task, viewer_id: str, on_disk: OnDis
     if saw_board:
         shown = shown_work.with_board(tx, task, shown)
     now = _updated(tx, task, shown, on_disk)
-    shown_work.put(tx, viewer_id, now)
     differences = session.current.mask("; ".join(_differences(task, shown, now, on_disk)))
+    if differences:
+        now.revision += 1
+    shown_work.put(tx, viewer_id, now)
     if not differences:
         return None
     events.record(tx, task.id, EventKind.WORK_CHANGED, session.run_id, changes=differences)
@@ -114,14 +140,13 @@ def require_unchanged(session: Session, task: Task, viewer_id: str) -> None:
         raise WorkChanged(f"{changed} Look at it as it is now, then decide.")
 
 
-def _as_saved(session: Session, tx: Tx, task: Task) -> Work:
+def _as_saved(session: Session, tx: Tx, task: Task) -> OnDisk:
     """Return the work with the commits that its runs saved, which are known without git."""
 
     def saved(card: Task) -> str:
         return worktrees.state(session.home, session.board, card).commit
 
-    on_disk = _on_disk(session, task, _cards_here(session, tx, task), shown_work.artifact_keys(tx, task), saved)
-    return _updated(tx, task, Work(), on_disk)
+    return _on_disk(session, task, _cards_here(session, tx, task), shown_work.artifact_keys(tx, task), saved)
 
 
 def _on_disk(
@@ -129,7 +154,7 @@ def _on_disk(
 ) -> OnDisk:
     found = OnDisk()
     if not session.in_fleet:  # there each host has a copy of its own, or none
-        found.files[ARTIFACTS] = file_stamps.entries(session.file_store, keys)
+        found.files[ARTIFACTS] = file_stamps.of_files(session.file_store, keys)
     walked: set[Path] = set()
     for card in cards:
         folder = folders.location(session.home, session.board, card)
@@ -137,7 +162,10 @@ def _on_disk(
             found.commits[card.branch_name] = commit_of(card) if Path(card.repository).is_dir() else ""
         elif folder not in walked and (card is task or card.workspace_kind is WorkspaceKind.DIR):
             walked.add(folder)
-            found.files[card.id] = file_stamps.entries(folder, islice(file_stamps.walk(folder), MOST_FILES + 1))
+            if file_stamps.has_more_than(folder, LISTED_AT_ONCE):
+                found.unlisted[card.id] = folder
+            else:
+                found.files[card.id] = file_stamps.of_folder(folder)
     return found
 
 
@@ -181,13 +209,12 @@ def _updated(tx: Tx, task: Task, work: Work, on_disk: OnDisk) -> Work:
     now = shown_work.with_board(tx, task, work)
     now.snapshot = _snapshot(tx, task)
     now.commits = work.commits | on_disk.commits
-    now.listings = work.listings | {place: _listing(entries) for place, entries in on_disk.files.items()}
+    now.listings = work.listings | {place: _listing(summary) for place, summary in on_disk.files.items()}
     return now
 
 
-def _listing(entries: list[FileStamp]) -> Listing:
-    newest = max((entry.modified for entry in entries), default=0)
-    return Listing(shown_work.digest(entries), min(len(entries), MOST_FILES), newest, len(entries) <= MOST_FILES)
+def _listing(summary: Summary) -> Listing:
+    return Listing(summary.digest, summary.files, max((stamp.modified for stamp in summary.latest), default=0))
 
 
 def _differences(task: Task, shown: Work, now: Work, on_disk: OnDisk) -> list[str]:
@@ -202,11 +229,16 @@ def _differences(task: Task, shown: Work, now: Work, on_disk: OnDisk) -> list[st
             found.append(f"{branch} went from {before[:10] or 'no commit'} to {commit[:10] or 'no commit'}")
     if now.snapshot != shown.snapshot and task.id not in on_disk.files:
         found.append(f"files of its workspace were changed by hand (`kanban context {task.id}` fetches them)")
-    for place, entries in on_disk.files.items():
-        listed = shown.listings.get(place, _listing([]))
-        if now.listings[place] != listed:
-            written = [entry.name for entry in entries if entry.modified > listed.newest]
-            found.append(f"{_names(written)} changed" if written else "files were added, removed or replaced")
+    for place, summary in on_disk.files.items():
+        listed = shown.listings.get(place, _NO_FILES)
+        if now.listings[place] == listed:
+            continue
+        if written := summary.written_after(listed.newest):
+            found.append(f"{_names(written)} changed")
+        elif listed.digest:
+            found.append("files were added, removed or replaced")
+        else:
+            found.append(f"the files of {place} had not all been listed yet, so they may differ")
     return found
 
 
