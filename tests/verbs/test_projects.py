@@ -9,6 +9,7 @@ from crewboard import Board, CrewboardError
 from crewboard.domain.projects import Project
 from crewboard.services.project_proposals import propose
 from tests.support.git import git
+from tests.support.kernel import on_sqlite
 from tests.support.model import call, steps, together
 
 
@@ -45,6 +46,7 @@ BARE = ("scratch", None, None)
         ({"assignee": "coder", "verify": "make lint"}, ("worktree", "make lint", "human")),
     ],
 )
+@on_sqlite
 def test_card_is_equipped_alike_however_it_is_put_up(crew, options, expected):
     assert equipment(crew, crew.create("Fix", project="Shop", **options).id) == expected
     step = crew.workflow(f"project: shop\nsteps: {{a: {options}}}").steps["a"][0]
@@ -54,15 +56,16 @@ def test_card_is_equipped_alike_however_it_is_put_up(crew, options, expected):
         assert equipment(crew, crew.cron_run("fix").last_task_id) == expected
 
 
+@on_sqlite
 def test_worktree_card_with_no_project_gets_nothing_of_it(crew, repo):
     task = crew.create("Fix", assignee="coder", workspace=f"worktree:{repo}")
     assert (task.project, task.verify, task.reviewer) == (None, None, None)
 
 
-def test_subtasks_inherit_the_project(crew):
+def test_subtasks_inherit_the_project_and_cannot_dodge_its_reviewer(crew):
     goal = crew.create("Build", assignee="orchestrator", project="shop")
     with Board(run_id=crew.claim(goal.id).current_run_id) as planner:
-        code = planner.create("Code", assignee="coder")
+        code = planner.create("Code", assignee="coder", reviewer="researcher")
         study = planner.create("Study", assignee="researcher")
     assert (code.project, code.branch_name, equipment(crew, code.id)) == ("shop", f"kanban/{code.id}", CODING)
     assert (study.project, equipment(crew, study.id)) == ("shop", BARE)
@@ -92,10 +95,13 @@ def test_project_with_unfinished_cards_stays(crew):
     assert crew.projects_list() == []
 
 
-def test_commands_edit_and_show_a_project(crew, kanban):
-    kanban("projects", "edit", "shop", "--land", "merge", "--reviewer", "")
-    project = crew.projects_show("shop")
-    assert (project.land, project.reviewer, project.verify) == ("merge", None, "true")
+@on_sqlite
+def test_edit_changes_only_what_it_names(crew, kanban, repo):
+    git(repo, "remote", "add", "origin", str(repo))
+    kanban("projects", "edit", "shop", "--land", "merge", "--push")
+    project = crew.projects_edit("shop", reviewer="")
+    assert (project.land, project.push, project.reviewer, project.verify) == ("merge", True, None, "true")
+    assert not crew.projects_edit("shop", no_push=True).push
 
 
 def commit(repo, files):
@@ -128,6 +134,7 @@ def test_placeholder_of_npm_init_is_no_check(repo):
     assert propose(Project("shop", str(repo), "main", "here")).check == ""
 
 
+@on_sqlite
 def test_proposed_check_is_tried_on_the_base_commit(board, kanban, repo):
     commit(repo, {"Makefile": "test:\n\tgrep mine lib/old.txt\n"})  # it passes only with what is not committed
     assert "`make test` failed" in kanban.refused("projects", "add", cwd=repo / "lib")
@@ -159,6 +166,7 @@ def test_new_check_is_tried_and_reaches_waiting_cards(crew):
         ({"reviewer": "nobody"}, 'no profile "nobody"'),
     ],
 )
+@on_sqlite
 def test_mistake_is_refused_with_its_cause(board, repo, flags, error):
     with pytest.raises(CrewboardError, match=error):
         board.projects_add(str(repo), **flags)
@@ -170,6 +178,7 @@ def test_project_with_a_schedule_stays(crew):
         crew.projects_rm("shop")
 
 
+@on_sqlite
 def test_run_works_on_the_project_that_it_is_in(board, model, kanban, repo):
     def run(*flags):
         done = kanban.run("run", "Fix it", "--detach", "--json", *flags, cwd=repo / "lib")
@@ -185,6 +194,7 @@ def test_run_works_on_the_project_that_it_is_in(board, model, kanban, repo):
     assert "shop" in kanban("show", listed.id)
 
 
+@on_sqlite
 def test_run_at_a_terminal_offers_to_add_the_repository(board, model, kanban, repo):
     keyboard, terminal = pty.openpty()
     os.write(keyboard, b"y\n")
@@ -195,6 +205,7 @@ def test_run_at_a_terminal_offers_to_add_the_repository(board, model, kanban, re
     assert [task.project for task in board.list()] == ["my-项目"]
 
 
+@on_sqlite
 def test_orchestrator_reads_the_base_and_only_its_coding_card_is_checked(board, model, kanban, repo):
     commit(repo, {".env": "TOKEN=committed-by-mistake\n"})
     board.profiles_create("script", command="echo new > new.txt; echo done")
@@ -216,6 +227,7 @@ def test_orchestrator_reads_the_base_and_only_its_coding_card_is_checked(board, 
     assert git(repo, "show", f"{card.branch_name}:new.txt") == "new"
 
 
+@on_sqlite
 def test_doctor_finds_a_base_that_has_gone(crew, kanban, repo):
     git(repo, "branch", "-m", "main", "trunk")
     findings = json.loads(kanban.run("doctor", "--json").stdout)["findings"]
@@ -224,7 +236,8 @@ def test_doctor_finds_a_base_that_has_gone(crew, kanban, repo):
     assert 'no branch "main"' in finding["message"]
 
 
-def test_exported_project_works_in_another_home(board, repo, tmp_path, request):
+@on_sqlite
+def test_exported_project_works_in_postgresql(board, repo, tmp_path, request):
     board.boards_create("work")
     with Board("work") as work:
         work.projects_add(str(repo), name="shop", check="true", reviewer="human", land="merge")

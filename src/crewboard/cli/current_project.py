@@ -5,10 +5,9 @@ import sys
 from pathlib import Path
 
 from crewboard.access.session import Session
-from crewboard.board import projects
 from crewboard.cli.terminal import tell
 from crewboard.domain.projects import Project
-from crewboard.verbs.projects import add_project
+from crewboard.verbs.projects import add_project, list_projects
 from crewboard.workspaces.git.commands import Git
 
 
@@ -17,8 +16,7 @@ def find(session: Session, *, may_ask: bool) -> str | None:
     checkouts = _checkouts(session)
     if not checkouts:
         return None
-    with session.read() as tx:
-        own = [one for one in projects.everything(tx) if one.host == session.home.host]
+    own = [one for one in list_projects(session) if one.host == session.home.host]
     project = next((one for one in own if one.repository in checkouts), None)
     if not project and may_ask and sys.stdin.isatty() and sys.stderr.isatty():
         project = _offer(session, checkouts[0])

@@ -1,25 +1,24 @@
 """What a project gives its cards. A card whose profile can run code gets a worktree, the check and the reviewer."""
 
 from contextlib import suppress
-from dataclasses import replace
 
+from crewboard.access.actor import Surface
 from crewboard.access.session import Session
-from crewboard.board import projects, runs, tasks
+from crewboard.board import projects
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import Invalid, NotFound
 from crewboard.domain.records import Task
 from crewboard.domain.states import TaskKind, WorkspaceKind
 from crewboard.profiles.starters import ORCHESTRATOR
 from crewboard.services import assignees
-from crewboard.services.task_spec import fill_workspace_defaults
 
 COLUMNS = ("project", "workspace_kind", "repository", "branch_name", "host", "verify", "reviewer")
 
 
 def equip(session: Session, tx: Tx, task: Task, *, keeps_workspace: bool = False) -> None:
-    """Give a new task what it lacks of its project's. A workspace that a person chose is kept."""
+    """Give a new task what it lacks of its project's. Only a person can choose another reviewer."""
     project = projects.find(tx, task.project or "")
-    if not keeps_workspace and task.workspace_kind is WorkspaceKind.SCRATCH and _is_coding(session, task):
+    if not keeps_workspace and task.workspace_kind is WorkspaceKind.SCRATCH and is_coding(session, task):
         task.workspace_kind = WorkspaceKind.WORKTREE
         task.repository = project.repository
     if not task.repository:
@@ -30,23 +29,11 @@ def equip(session: Session, tx: Tx, task: Task, *, keeps_workspace: bool = False
         raise Invalid(f'The project "{project.name}" is in {project.repository}, not {task.repository}.')
     task.host = project.host
     task.verify = task.verify or project.verify
-    task.reviewer = task.reviewer or project.reviewer
+    is_an_agents_choice = session.actor.is_run or session.actor.surface is Surface.MCP
+    if project.reviewer and (is_an_agents_choice or not task.reviewer):
+        task.reviewer = project.reviewer
     if task.reviewer and task.reviewer == task.assignee:
         raise assignees.self_review(task.reviewer)
-
-
-def refit(session: Session, tx: Tx, task: Task, assignee: str | None, kind: TaskKind) -> None:
-    """Equip a task anew for the assignee and kind that it is about to get. One that has run keeps what it has."""
-    if not projects.of(tx, task) or task.started_at or runs.newest(tx, task.id, 1):
-        return
-    was_chosen = _is_coding(session, task) and not task.repository
-    draft = replace(task)
-    strip(session, tx, draft)
-    draft.assignee = assignee
-    draft.kind = kind
-    equip(session, tx, draft, keeps_workspace=was_chosen)
-    fill_workspace_defaults(draft, session.home.host)
-    tasks.update(tx, task, **{column: getattr(draft, column) for column in COLUMNS})
 
 
 def strip(session: Session, tx: Tx, task: Task) -> None:
@@ -62,14 +49,15 @@ def strip(session: Session, tx: Tx, task: Task) -> None:
         task.verify = None
     if task.reviewer == project.reviewer:
         task.reviewer = None
-    if _is_coding(session, task) and task.branch_name == f"kanban/{task.id}":
+    if is_coding(session, task) and task.branch_name == f"kanban/{task.id}":
         task.workspace_kind = WorkspaceKind.SCRATCH
         task.repository = None
         task.branch_name = None
         task.host = None
 
 
-def _is_coding(session: Session, task: Task) -> bool:
+def is_coding(session: Session, task: Task) -> bool:
+    """Whether it is plain work for a profile that can run code."""
     if task.assignee and task.kind is TaskKind.WORK:
         with suppress(NotFound):  # it is gone, or is a starter that a workflow has yet to create
             return assignees.find(session, task.assignee).runs_code

@@ -66,7 +66,7 @@ def change(
     copies: Sequence[str] | None,
     reviewer: str | None,
     land: str | None,
-    push: bool | None,
+    push: bool,
 ) -> None:
     """Set each value that is not None. An empty one removes what was there."""
     if project.host != session.home.host:
@@ -82,8 +82,7 @@ def change(
     if land is not None:
         project.land = Land(land)
         project.push = project.push and project.land is not Land.BRANCH
-    if push is not None:
-        project.push = push
+    project.push = project.push or push
     require_repository(project)
 
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from crewboard.access import goal_authority
 from crewboard.access.session import Session
-from crewboard.board import events, links, news, reviews, runs, tasks, transitions
+from crewboard.board import events, links, news, projects, reviews, runs, tasks, transitions
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import Conflict, Forbidden, Invalid, NotFound
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import HUMAN, Task
-from crewboard.domain.states import Awaiting, Status
+from crewboard.domain.states import Awaiting, Status, TaskKind
 from crewboard.domain.text import phrase
 from crewboard.services import assignees, news_reach, project_cards, task_creation, task_options
 from crewboard.services.task_options import EDITABLE, OPTIONS, Stage
@@ -53,6 +53,20 @@ def edit(
         events.record(tx, task.id, EventKind.EDITED, session.run_id, fields=[*texts, *names], by=session.actor_name(tx))
         transitions.reconsider(tx, task)
     return task
+
+
+def refit(session: Session, tx: Tx, task: Task, assignee: str | None, kind: TaskKind) -> None:
+    """Equip a project's task anew for the assignee and kind that it is about to get, unless it has run."""
+    if not projects.of(tx, task) or _has_run(tx, task):
+        return
+    was_chosen = project_cards.is_coding(session, task) and not task.repository
+    draft = replace(task)
+    project_cards.strip(session, tx, draft)
+    draft.assignee = assignee
+    draft.kind = kind
+    project_cards.equip(session, tx, draft, keeps_workspace=was_chosen)
+    fill_workspace_defaults(draft, session.home.host)
+    tasks.update(tx, task, **{column: getattr(draft, column) for column in project_cards.COLUMNS})
 
 
 def _note_news(session: Session, tx: Tx, task: Task, changes: Mapping[str, Any]) -> None:

@@ -145,14 +145,14 @@ def assign(session: Session, task_id: TaskId, profile_name: ProfileName) -> Task
         task_id: The card.
         profile_name: The profile, or "none".
     """
-    from crewboard.services import project_cards
+    from crewboard.services import task_editing
 
     name = None if profile_name.lower() == "none" else assignees.find(session, profile_name).name
     with session.write() as tx:
         task = session.card(tx, task_id)
         by = session.actor_name(tx)
         if task.assignee != name:
-            project_cards.refit(session, tx, task, name, task.kind)
+            task_editing.refit(session, tx, task, name, task.kind)
             assignees.refuse_self_review(tx, task, name)
             if name:
                 pick(task.skills, session.home.profiles / name)

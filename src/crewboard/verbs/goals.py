@@ -17,7 +17,7 @@ from crewboard.domain.states import Move, Outcome, Status, TaskKind
 from crewboard.domain.text import joined, one_line, phrase
 from crewboard.profiles.starters import ORCHESTRATOR, SPECIFIER
 from crewboard.runs import verdicts
-from crewboard.services import input_limits, onboarding, project_cards
+from crewboard.services import input_limits, onboarding, task_editing
 from crewboard.services.planning import subject
 from crewboard.verbs import create_and_edit
 
@@ -204,7 +204,7 @@ def _decomposing(session: Session, tx: Tx, task: Task, by: str) -> Task:
     _require_undivided(tx, task)
     meant = f" It was meant for {task.assignee}." if task.assignee not in (None, ORCHESTRATOR) else ""
     comments.add(tx, task.id, by, f"Break this card into subtasks.{meant}", None)
-    project_cards.refit(session, tx, task, ORCHESTRATOR, TaskKind.DECOMPOSITION)
+    task_editing.refit(session, tx, task, ORCHESTRATOR, TaskKind.DECOMPOSITION)
     tasks.update(tx, task, kind=TaskKind.DECOMPOSITION, assignee=ORCHESTRATOR, failures=0, attempts=0)
     events.record(tx, task.id, EventKind.ASSIGNED, assignee=ORCHESTRATOR, by=by)
     events.record(tx, task.id, EventKind.DECOMPOSING, by=by)

@@ -12,7 +12,7 @@ from crewboard.board import projects, schedules
 from crewboard.calls.parameters import ShortText, Traits
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import ON_HOST, Permission, Section
-from crewboard.domain.errors import Conflict
+from crewboard.domain.errors import Conflict, Invalid
 from crewboard.domain.projects import Land, Project
 from crewboard.rendering.style import Cell, Style, table
 from crewboard.services import project_edits, project_proposals
@@ -138,7 +138,8 @@ def edit_project(
     copies: Annotated[Sequence[str] | None, Traits("FILE", flag="--copy")] = None,
     reviewer: Reviewer | None = None,
     land: Literal["branch", "merge"] | None = None,
-    push: bool | None = None,
+    push: bool = False,
+    no_push: bool = False,
 ) -> Project:
     """Change a project. A new base, set-up, check or list of files is tried first.
 
@@ -151,9 +152,13 @@ def edit_project(
         reviewer: Who must approve each coding card: a profile, or "human"; "" for nobody.
         land: Where finished work goes: it stays on its branch, or is merged into the base.
         push: Merge into the remote's base branch: fetch it first, and push to it.
+        no_push: Stop doing that.
     """
+    if push and no_push:
+        raise Invalid("Give --push or --no-push, not both.")
     before = show_project(session, name)
     project = replace(before, base=base or before.base)
+    project.push = before.push and not no_push
     project_edits.change(session, project, setup, check, copies, reviewer, land, push)
     if _TRIED(project) != _TRIED(before):
         project_edits.try_out(session, project, "The project was not changed.")
