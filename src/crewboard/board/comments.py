@@ -9,12 +9,13 @@ from crewboard.domain.records import Comment, Delivery, Task
 COMMENTS = Table("comments", Comment, delivery=Delivery)
 
 
-def add(tx: Tx, task_id: str, author: str, body: str, run_id: int | None) -> Comment:
+def add(tx: Tx, task_id: str, author: str, body: str, run_id: int | None, **place: str | int) -> Comment:
+    """Add a comment. `place` is its `file` and `line`, if it has them."""
     events.record(tx, task_id, EventKind.COMMENTED, run_id, author=author, body=body)
     task = tasks.get(tx, task_id)
     delivery = _first_delivery(tx, task) if news.steers(tx, task, run_id) else None
     comment = COMMENTS.insert(
-        tx, task_id=task_id, run_id=run_id, author=author, body=body, created_at=tx.now, delivery=delivery
+        tx, task_id=task_id, run_id=run_id, author=author, body=body, created_at=tx.now, delivery=delivery, **place
     )
     if delivery:
         news.note_comment(tx, task, author, run_id, comment.id)

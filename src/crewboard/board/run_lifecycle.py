@@ -109,7 +109,12 @@ def start_over(tx: Tx, task_id: str) -> None:
 
 def close(tx: Tx, run: Run, verdict: Verdict) -> None:
     status = "done" if verdict.outcome is Outcome.COMPLETED else verdict.outcome
-    report = {"summary": verdict.summary, "error": verdict.error, "metadata": verdict.metadata}
+    report = {
+        "summary": verdict.summary,
+        "error": verdict.error,
+        "metadata": verdict.metadata,
+        "checked": verdict.checked,
+    }
     runs.update(tx, run, status=status, outcome=verdict.outcome, ended_at=tx.now, verdict=None, **report)
 
 

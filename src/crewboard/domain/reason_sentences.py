@@ -74,6 +74,7 @@ class Code(StrEnum):
     NO_SNAPSHOT = auto()
     OBSTACLE = auto()
     CHECK_NOT_RUN = auto()
+    SETUP_FAILED = auto()
     HELD_BACK = auto()
     HELD_BACK_FROM_PERSON = auto()
     WITH_SUMMARY = auto()
@@ -240,6 +241,7 @@ ENGLISH: dict[Code, str | tuple[str, str]] = {
     ),
     Code.OBSTACLE: "{error}",
     Code.CHECK_NOT_RUN: "Its check could not be run. {error}\nContinue once that is fixed.",
+    Code.SETUP_FAILED: "Its checkout could not be set up. {error}\nContinue once that is fixed.",
     Code.HELD_BACK: "{reason}\nContinue once that is fixed.",
     Code.HELD_BACK_FROM_PERSON: "{reason}\nComplete it again once that is fixed.",
     Code.WITH_SUMMARY: "{reason}\n\nThe summary: {summary}",

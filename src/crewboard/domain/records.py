@@ -155,6 +155,7 @@ class Run:
     cost_usd: float | None
     snapshot_bytes: int | None = None  # of its scratch files; None unless its files reached the shared store
     cached_tokens: int = 0  # of its input tokens
+    checked: bool = False  # the task's check passed on what it handed in
 
 
 @dataclass(slots=True)
@@ -192,6 +193,8 @@ class Comment:
     body: str
     created_at: float
     delivery: Delivery | None = None  # None if it is no worker's to act on, or was stored before this was recorded
+    file: str | None = None  # the file that it is about, from the top of the workspace. The body starts with it too
+    line: int | None = None  # counted from 1, in the file as it was reviewed
 
 
 @dataclass(slots=True)

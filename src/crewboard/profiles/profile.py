@@ -51,6 +51,7 @@ class Profile:
     terminal_network: bool = setting(False, "Let its terminal use the network, local addresses included.")
     terminal_paths: list[str] = setting([], "More files and folders that its terminal may read.")
     terminal_unconfined: bool = setting(False, "Run its terminal with no sandbox, able to do all that you can.")
+    review_terminal: bool = setting(False, "Give it a terminal when it reviews a git branch, in a throwaway copy.")
     max_workers: int | None = setting(None, "Its workers at once, across boards.", least=1)
     command: str | None = setting(None, "A shell command to run in place of a model. Trusted, and not sandboxed.")
     acp: str | None = setting(None, "A command that starts an ACP agent in place of a model. Trusted, not sandboxed.")

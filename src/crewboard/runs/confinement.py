@@ -8,7 +8,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from crewboard.access.session import DATABASE_URL, Session
-from crewboard.board import links, tasks
+from crewboard.board import links, projects, tasks
+from crewboard.domain.projects import Project
 from crewboard.domain.records import Task
 from crewboard.domain.states import WorkspaceKind
 from crewboard.processes.sandbox import Sandbox
@@ -39,7 +40,15 @@ def sandbox(session: Session, task: Task, profile: Profile) -> Iterator[Sandbox]
     with session.read() as tx:
         readable = task_sources.readable(session, tx, task)
         cards = [task, *tasks.several(tx, [task.review_of] if task.review_of else links.parents(tx, task.id))]
+        coded = cards[-1] if task.review_of else task
+        project = projects.of(tx, coded)
     workspace = folders.location(session.home, session.board, task)
+    throwaway = temporary.checkout(session.home, session.board, session.run_id or 0)
+    has_code = bool(task.repository)
+    if throwaway.is_dir():
+        readable.append(workspace)
+        workspace = throwaway
+        has_code = True
     readable += [(profile.path / Path(path).expanduser()).resolve() for path in ("skills", *profile.terminal_paths)]
     readable += skills.folders(profile.path)  # a skill may be a link
     readable.append(launcher(session.home))
@@ -55,9 +64,17 @@ def sandbox(session: Session, task: Task, profile: Profile) -> Iterator[Sandbox]
     with tempfile.TemporaryDirectory(prefix="", dir=of_run, ignore_cleanup_errors=True) as folder:
         place = Path(folder)
         confined = not profile.terminal_unconfined
-        yield Sandbox(
+        box = Sandbox(
             workspace, place, environment, session.home.path, readable, profile.terminal_network, confined, hidden
         )
+        yield _for_code(session, coded, project, box) if has_code else box
+
+
+def _for_code(session: Session, card: Task, project: Project | None, box: Sandbox) -> Sandbox:
+    from crewboard.services import project_checkouts
+
+    box = project_checkouts.for_code(box, card.repository or "")
+    return project_checkouts.equipped(session, project, card.tenant, box) if project else box
 
 
 def _environment(session: Session, profile: Profile) -> dict[str, str]:

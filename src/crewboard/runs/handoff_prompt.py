@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from crewboard.access.session import Session
@@ -12,7 +13,7 @@ from crewboard.domain import zones
 from crewboard.domain.records import Comment, File, Run, Task
 from crewboard.domain.states import Ending, Outcome, TaskKind
 from crewboard.domain.text import clip, count, one_line
-from crewboard.runs import readers, telling
+from crewboard.runs import code_briefing, readers, telling
 from crewboard.services import languages, silence, task_sources
 from crewboard.workspaces import folders
 
@@ -21,6 +22,7 @@ _EARLIER_FILES = "Files of the earlier work that this follows up, the latest wor
 _SKIPPED = "This step was skipped, so its result is missing. Go on without it, name the gap, and invent nothing."
 _GOAL = "The goal that this card serves, in the person's own words"
 _GOAL_NEWS = "Changes to the goal, newest first. Where one differs from your brief, follow it"
+_RULES = "The repository's instructions, which work on it must follow"
 _PREVIOUS = "What this schedule last reported. Its reader has seen this, so do not repeat it"
 _SILENCE = (
     "If all went well and nothing is new, call kanban_complete with nothing_to_report"
@@ -87,7 +89,7 @@ def _heading(session: Session, tx: Tx, task: Task, owners: list[Task]) -> list[s
         from crewboard.runs import landing_news
 
         lines.append(landing_news.who_merges(tx, task))
-    return lines
+    return lines + code_briefing.facts(session, tx, task)
 
 
 def _now(tx: Tx, task: Task) -> str:
@@ -109,8 +111,8 @@ def _sections(session: Session, tx: Tx, task: Task, owners: list[Task]) -> list[
     thread = _thread(tx, task.id)
     attempts = [run for run in runs.newest(tx, task.id, _MOST_ATTEMPTS + 1) if run.ended_at][:_MOST_ATTEMPTS]
     # What a worker must act on leads the hand-off, and is left out of the lists further down.
-    word = [one for one in thread if not one.run_id][:1]
-    review = [one for one in thread if one.run_id and one.author == task.reviewer][:1]
+    word = _latest([one for one in thread if not one.run_id])
+    review = _latest([one for one in thread if one.run_id and one.author == task.reviewer])
     failed_check = [run for run in attempts[:1] if run.outcome is Outcome.CHECK_FAILED]
     earlier = [_comment(tx, one) for one in thread if one not in word + review]
     return [
@@ -119,6 +121,7 @@ def _sections(session: Session, tx: Tx, task: Task, owners: list[Task]) -> list[
         Section(_GOAL_NEWS, _goal_news(session, tx, task)),
         Section("Brief", [Item("", task.body)] if task.body.strip() else []),
         Section(_GOAL, [_goal(goal) for goal in owners[-1:]]),
+        *_rules(session, task),
         *_scheduled(tx, task),
         Section("The chat that this came from", _chat(session, tx, task)),
         Section("Earlier attempts, newest first", [_attempt(tx, run) for run in attempts if run not in failed_check]),
@@ -134,12 +137,17 @@ def _sections(session: Session, tx: Tx, task: Task, owners: list[Task]) -> list[
     ]
 
 
+def _latest(thread: list[Comment]) -> list[Comment]:
+    """Return the newest comment, and the comments on lines that came with it."""
+    return thread[:1] + list(takewhile(lambda one: one.file, thread[1:]))[::-1]
+
+
 def _feedback(tx: Tx, word: list[Comment], review: list[Comment], failed_check: list[Run]) -> list[Section]:
     """Return a section for each, the newest first."""
-    dated = [(one.created_at, Section(LATEST_WORD, [_comment(tx, one)])) for one in word]
-    for one in review:
+    dated = [(one.created_at, Section(LATEST_WORD, _with_lines(tx, word))) for one in word[:1]]
+    for one in review[:1]:
         # The run's number makes feedback that repeats the last round's news to a resumed run.
-        dated.append((one.created_at, Section(f"Your reviewer's feedback (run {one.run_id})", [_comment(tx, one)])))
+        dated.append((one.created_at, Section(f"Your reviewer's feedback (run {one.run_id})", _with_lines(tx, review))))
     for run in failed_check:
         dated.append((run.ended_at or 0, Section("The check failed", [_attempt(tx, run)])))
     dated.sort(key=lambda pair: pair[0], reverse=True)
@@ -153,6 +161,15 @@ def _not_landed(tx: Tx, task: Task) -> list[Item]:
 
     told = landing_news.why_it_is_back(tx, task)
     return [Item(*told)] if told else []
+
+
+def _with_lines(tx: Tx, said: list[Comment]) -> list[Item]:
+    return [_comment(tx, said[0]), *(Item("", one.body) for one in said[1:])]
+
+
+def _rules(session: Session, task: Task) -> list[Section]:
+    found = code_briefing.rules(session, task)
+    return [Section(_RULES, [Item(f"{found[0]}, as the base commit has it:", found[1])])] if found else []
 
 
 def _scheduled(tx: Tx, task: Task) -> list[Section]:

@@ -11,11 +11,11 @@ from crewboard.domain.projects import Land
 from crewboard.domain.records import Task
 from crewboard.domain.text import clip
 from crewboard.settings import env_files
+from crewboard.workspaces.folders import RESOLUTION_DIFF
 from crewboard.workspaces.git import bases, patches, worktrees
 from crewboard.workspaces.git.commands import Git
 from crewboard.workspaces.merging import merges
 
-RESOLUTION_DIFF = "resolution.diff"
 _TO_WORKER = (
     "Your work was accepted, but could not land. The base branch, as it is now, has been merged into your checkout."
     " Make both work together, keeping what the others changed. Then finish again."

@@ -28,8 +28,11 @@ def prepare(session: Session, task: Task) -> Path:
     if not task.repository:
         return folders.prepare(session.home, session.board, task)
     from crewboard.board import landings, projects
+    from crewboard.workspaces import repository_rules, setup_notes
     from crewboard.workspaces.git import bases, worktrees
 
+    folder = folders.location(session.home, session.board, task)
+    setup_notes.settle(folder)
     checkouts = worktrees.checkouts(task)
     with session.read() as tx:
         sources = _sources(tx, task, checkouts)
@@ -39,7 +42,9 @@ def prepare(session: Session, task: Task) -> Path:
     start = bases.tip(project) if project and project.repository in checkouts and not follows_creator else None
     newer = [start] if start and has_tried_to_land else []
     worktrees.prepare(session.home, session.board, task, sources, session.current.mask, start=start, merge=newer)
-    return folders.location(session.home, session.board, task)
+    base = start or worktrees.state(session.home, session.board, task).origin
+    repository_rules.keep(session.home, session.board, task.id, Path(task.repository), base)
+    return folder
 
 
 def _keep_tenants_apart(session: Session, task: Task) -> None:
@@ -55,6 +60,7 @@ def _keep_tenants_apart(session: Session, task: Task) -> None:
 
 
 def _prepare_review(session: Session, task: Task, judged_id: str) -> Path:
+    from crewboard.runs import review_diffs
     from crewboard.services import approvals
     from crewboard.workspaces.git import worktrees
 
@@ -67,11 +73,7 @@ def _prepare_review(session: Session, task: Task, judged_id: str) -> Path:
     for card in work:  # its supervisor may have died before it could commit
         worktrees.save(session.home, session.board, card, session.current.mask, only_unsaved=True)
     approvals.note_shown(session, tree[0], task.id)  # before the diff, so that a commit in between is refused
-    if work:
-        patch = folder / folders.REVIEWED_DIFF
-        patch.unlink(missing_ok=True)  # an earlier run may have left a link there
-        diffs = ((card, worktrees.diff(session.home, session.board, card)) for card in work)
-        patch.write_text("".join(f"# {card.id}, on {card.branch_name}\n{diff}\n" for card, diff in diffs))
+    review_diffs.write(session, folder, work)
     return folder
 
 
@@ -116,8 +118,10 @@ def save(session: Session, cards: Sequence[Task]) -> None:
 def collect(session: Session, task: Task) -> bool:
     """Remove the task's folder, unless it holds the only copy of some work. Return whether it was removed."""
     if task.repository:
+        from crewboard.workspaces import setup_notes
         from crewboard.workspaces.git import worktrees
 
         if not worktrees.is_saved(session.home, session.board, task):
             return False
+        setup_notes.file(folders.location(session.home, session.board, task)).unlink(missing_ok=True)
     return folders.collect(session.home, session.board, task.id)

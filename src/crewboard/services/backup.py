@@ -10,7 +10,7 @@ from crewboard.board.connection import HOME
 from crewboard.domain.errors import Invalid
 from crewboard.profiles import profile
 from crewboard.services import file_storage
-from crewboard.workspaces import backup_archive
+from crewboard.workspaces import backup_archive, package_caches
 from crewboard.workspaces.undo import snapshots
 
 _TASK_ID = re.compile(r"\bt_[0-9a-f]{8}\b")
@@ -79,7 +79,7 @@ def _pack_board(session: Session, writer: backup_archive.Writer, scratch: Path) 
             missing.append(f"{board}/{key}")
     # Folders only: closing a descriptor on the database beside them would drop this process's locks on it.
     for folder in (session.home.boards / board).glob("*"):
-        if folder.is_dir() and folder.name not in (session.file_store.name, snapshots.NAME):
+        if folder.is_dir() and folder.name not in (session.file_store.name, snapshots.NAME, package_caches.NAME):
             writer.add_folder(f"boards/{board}/{folder.name}", folder, is_ours)
     if store:
         for key in store.keys(board):

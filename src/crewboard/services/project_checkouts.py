@@ -17,18 +17,18 @@ from crewboard.access.session import Session
 from crewboard.domain.errors import Forbidden, Invalid
 from crewboard.domain.projects import Project
 from crewboard.domain.text import one_line
-from crewboard.processes import sandbox, toolchains
+from crewboard.processes import missing_programs, own_installs, sandbox, toolchains
 from crewboard.processes.environment import common_environment
 from crewboard.processes.sandbox import Sandbox
 from crewboard.settings import env_files
 from crewboard.workspaces import package_caches, setup_notes, temporary
+from crewboard.workspaces.git import worktrees
 from crewboard.workspaces.git.commands import SETTINGS_VARIABLES, Git
 from crewboard.workspaces.git.tenancy import Share
 
 SETUP_SECONDS = 1800
 CHECK_SECONDS = 3600
 OUTPUT_CHARS = 8000
-CANNOT_START = (126, 127)  # a shell's exit codes for a program that cannot be executed, or found
 
 
 class Status(StrEnum):
@@ -44,6 +44,7 @@ class Result:
     status: Status = Status.PASSED
     summary: str = ""  # one sentence, with the command. Empty if there was nothing to run
     output: str = ""  # with secrets masked
+    follows_change: bool = False  # a set-up that had passed here ran again, because files that it reads have changed
 
     @property
     def passed(self) -> bool:
@@ -75,24 +76,27 @@ def make_ready(
     if not project.setup:
         return Result()
     cache = package_caches.location(session.home, session.board, project.name, tenant)
-    note = setup_notes.read(folder)
-    before = set(setup_notes.entries(folder, note.made))
-    is_whole = cache.is_dir() and all(os.path.lexists(folder / path) for path in note.made)
-    if is_whole and note.inputs == setup_notes.digest(folder, project.setup, before):
+    cache_made = package_caches.make(cache)
+    note = setup_notes.settle(folder)
+    before = list(setup_notes.entries(folder, note.made))
+    is_same_command = note.command == project.setup
+    has_same_inputs = note.inputs == setup_notes.digest(folder, project.setup, before)
+    is_whole = note.cache == cache_made and all(os.path.lexists(folder / path) for path in note.made)
+    if is_same_command and has_same_inputs and is_whole:
         return Result()
     announce(project.setup)
-    cache.mkdir(parents=True, exist_ok=True)
-    setup_notes.write(folder, replace(note, inputs=""))
+    setup_notes.write(folder, replace(note, cache=0, before=before))
     with _sandbox(session, project, folder, tenant, box) as plain:
         environment = {**plain.environment, **package_caches.variables_for_setup(cache)}
         environment.pop("UV_NO_SYNC", None)
         online = replace(plain, environment=environment, network=True, writable=[cache])
         result = _run(session, online, "set-up", project.setup, seconds)
-    added = set(setup_notes.entries(folder, note.made, before)) - before
-    note.made = sorted(path for path in {*note.made, *added} if os.path.lexists(folder / path))
-    note.inputs = setup_notes.digest(folder, project.setup, before) if result.passed else ""
-    setup_notes.write(folder, note)
-    return result
+    note = setup_notes.settle(folder)
+    setup_notes.tell_git(folder)
+    if result.passed:
+        inputs = setup_notes.digest(folder, project.setup, {*before, *note.made})
+        setup_notes.write(folder, replace(note, command=project.setup, inputs=inputs, cache=cache_made))
+    return replace(result, follows_change=is_same_command and not has_same_inputs)
 
 
 def check(
@@ -114,9 +118,14 @@ def check(
         return _run(session, box, "check", command, seconds)
 
 
+def for_code(box: Sandbox, repository: str) -> Sandbox:
+    """Return the sandbox with the user's toolchains, and with imports of the repository led to the workspace."""
+    return own_installs.redirected(toolchains.added(box), worktrees.checkouts_of(Git(Path(repository))))
+
+
 def equipped(session: Session, project: Project, tenant: str | None, box: Sandbox) -> Sandbox:
-    """Return the sandbox with the checkout's environment, the user's toolchains, and the caches to read."""
-    box = toolchains.led_by_checkout(toolchains.added(box))
+    """Return the sandbox with the checkout's own environment, and the project's cache to read."""
+    box = toolchains.led_by_checkout(box)
     if not project.setup:
         return box
     cache = package_caches.location(session.home, session.board, project.name, tenant)
@@ -151,7 +160,7 @@ def _sandbox(
     with temporary_folder(session) as place:
         (place / "home").mkdir()
         box = Sandbox(folder, place / "home", environment, session.home.path, [share.objects], hidden=share.hidden)
-        yield equipped(session, project, tenant, box)
+        yield equipped(session, project, tenant, for_code(box, project.repository))
 
 
 def _run(session: Session, box: Sandbox, what: str, command: str, seconds: float) -> Result:
@@ -165,18 +174,20 @@ def _run(session: Session, box: Sandbox, what: str, command: str, seconds: float
         return Result(Status.PASSED, f"{subject} passed.", output)
     if code is None:
         return Result(Status.FAILED, f"{subject} was stopped after {seconds:.0f} s.", output)
-    if code in CANNOT_START:
+    missing = missing_programs.of(box, command) if code in missing_programs.EXIT_CODES else []
+    if not all(map(missing_programs.is_in_workspace, missing)):  # the checkout's own scripts are part of the work
         return Result(Status.NOT_STARTED, f"{subject} could not start (exit code {code}).", output)
     return Result(Status.FAILED, f"{subject} failed with exit code {code}.", output)
 
 
 def _copy_files(project: Project, folder: Path) -> None:
-    """Copy each of the project's files that the checkout lacks. It is noted first, so that it is never committed."""
-    note = setup_notes.read(folder)
+    """Copy the project's files that the checkout lacks or has an old copy of. Each is noted, so no commit gets it."""
+    note = setup_notes.settle(folder)
     for name in map(os.path.normpath, project.copies):
         source = Path(project.repository, name)
         target = folder / name
-        if os.path.lexists(target):
+        is_stale = name in note.copied and source.is_file() and target.is_file() and _is_newer(source, target)
+        if os.path.lexists(target) and not is_stale:
             continue
         if not source.exists():
             raise Invalid(f"{source} is to be copied to each checkout, but does not exist.")
@@ -184,8 +195,14 @@ def _copy_files(project: Project, folder: Path) -> None:
             raise Invalid(f"{name} cannot be copied: its place is outside the checkout, or behind a link.")
         note.copied = sorted({*note.copied, name})
         setup_notes.write(folder, note)
+        setup_notes.tell_git(folder)
         target.parent.mkdir(parents=True, exist_ok=True)
         if source.is_dir():
             shutil.copytree(source, target, symlinks=True)
         else:
+            target.unlink(missing_ok=True)
             shutil.copy(source, target)
+
+
+def _is_newer(one: Path, other: Path) -> bool:
+    return one.stat().st_mtime_ns > other.stat().st_mtime_ns

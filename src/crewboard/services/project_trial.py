@@ -6,7 +6,7 @@ from crewboard.access.session import Session
 from crewboard.domain.errors import Invalid
 from crewboard.domain.projects import Project
 from crewboard.services import project_checkouts
-from crewboard.workspaces import throwaway
+from crewboard.workspaces.git import bases, checkouts
 from crewboard.workspaces.git.commands import Git
 from crewboard.workspaces.git.tenancy import Share
 
@@ -16,13 +16,11 @@ def try_out(session: Session, project: Project) -> None:
     if not (project.setup or project.verify or project.copies):
         return
     source = Git(Path(project.repository))
-    commit = source.commit(f"refs/heads/{project.base}")
-    if not commit:
-        raise Invalid(f'{project.repository} has no branch "{project.base}".')
+    commit = bases.tip(project)
     share = Share(session.home, session.board, source, None)
     with project_checkouts.temporary_folder(session) as place:
         folder = place / "checkout"
-        throwaway.check_out(source, commit, folder, share.objects, share.provide(commit))
+        checkouts.make(source.folder, commit, folder, share)
         result = project_checkouts.make_ready(session, project, folder)
         if result.passed:
             result = project_checkouts.check(session, project, folder)

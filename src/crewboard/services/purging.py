@@ -12,7 +12,7 @@ from crewboard.board.schedules import Schedule
 from crewboard.domain.errors import CrewboardError, Invalid, NotFound, StorageError
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.text import count, one_line, some
-from crewboard.services import file_storage
+from crewboard.services import file_storage, project_caches
 from crewboard.services.chat import waiting_files
 from crewboard.settings.home import DEFAULT_BOARD
 from crewboard.workspaces import erasing
@@ -108,6 +108,7 @@ def purge(session: Session, request: Request, *, erase: bool) -> Purged:
     if erase:
         try:
             finish(session)
+            project_caches.collect(session)  # they may hold packages that were built from a purged card's code
         except (CrewboardError, OSError) as error:
             advice = "The cards are off the board, but not yet off the disk. Run the same purge again."
             raise StorageError(f"{error} {advice}") from error

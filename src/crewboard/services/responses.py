@@ -1,5 +1,6 @@
 """What a person's words do to a card that waits for them. Only an exact choice acts, and only on what was shown."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING
@@ -27,7 +28,7 @@ from crewboard.domain.questions import picked
 from crewboard.domain.records import Task
 from crewboard.domain.states import Awaiting, BlockKind
 from crewboard.domain.text import cleaned, joined, phrase
-from crewboard.services import input_limits
+from crewboard.services import input_limits, line_comments
 from crewboard.services.hand_edits import share_changes
 
 if TYPE_CHECKING:
@@ -96,6 +97,7 @@ def respond(
     note: str | None = None,
     on_disk: "OnDisk | None" = None,
     only_choice: bool = False,
+    on_lines: Sequence[line_comments.LineComment] = (),
 ) -> Response:
     """Act on the words, or keep them as a comment.
 
@@ -153,6 +155,7 @@ def respond(
             if on_disk.next_host:
                 _comment(tx, task, by, note)
                 return _pass_on(tx, task, by, on_disk.next_host, sorted(on_disk.compared_on))
+        line_comments.add(tx, task.id, by, None, on_lines)
         _carry_out(tx, task, choice, by, note)
         return Response(tasks.get(tx, task.id), Effect.ACTED, _done(choice, task.id))
 

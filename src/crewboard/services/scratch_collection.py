@@ -41,9 +41,9 @@ def _has_only_copy(session: Session, task: Task, folder: Path) -> bool:
         return False
     with session.read() as tx:
         stored = files.of(tx, task.id) + files.superseded(tx, task.id)
-    given = folder / folders.REVIEWED_DIFF if task.review_of else None
+    given = [folder / folders.REVIEWED_DIFF, folder / folders.RESOLUTION_DIFF] if task.review_of else []
     try:
-        return any(path != given and not _is_stored(session, path, stored) for path in _own_files(folder))
+        return any(path not in given and not _is_stored(session, path, stored) for path in _own_files(folder))
     except (OSError, NotFound):
         return True
 

@@ -25,10 +25,13 @@ class Collected:
     ignored: dict[str, str]  # of those cards, the ignored files that are an only copy
     events: int | None = None  # how many were erased; None unless that was asked for
     logs: int | None = None
+    caches: int = 0  # projects' package caches
 
     def __str__(self) -> str:
         snapshots = f", and the snapshots of {count(len(self.snapshots), 'card')}" if self.snapshots else ""
         removed = f"Removed {count(len(self.workspaces), 'scratch folder')}{snapshots}."
+        if self.caches:
+            removed += f" Removed {count(self.caches, 'package cache')}."
         for noun, number in {"event": self.events, "log": self.logs}.items():
             if number is not None:
                 removed += f" Erased {count(number, noun)}."
@@ -51,7 +54,8 @@ def gc(
 
     A scratch folder goes if each of its files is stored as an artifact or attachment. A worktree goes if all its work
     is in the repository. Its branch stays. The snapshots of a dir: folder go undo_days after their card ended. So do
-    this host's copies of cards that were purged on another, at once.
+    this host's copies of cards that were purged on another, at once, and the package caches of projects with no
+    unfinished card.
 
     Args:
         older_than: Only those archived at least this long ago, such as 7d.
@@ -60,7 +64,7 @@ def gc(
         log_retention_days: Also erase the logs of such cards, after this many days.
     """
     from crewboard.board import retention
-    from crewboard.services import purging
+    from crewboard.services import project_caches, purging
 
     input_limits.number("--event-retention-days", event_retention_days, least=0)
     input_limits.number("--log-retention-days", log_retention_days, least=0)
@@ -72,6 +76,7 @@ def gc(
     if event_retention_days is not None:
         with session.write() as tx:
             collected.events = retention.erase_events(tx, event_retention_days)
+    collected.caches = project_caches.collect(session)
     purging.finish(session)
     return collected
 

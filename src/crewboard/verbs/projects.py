@@ -1,6 +1,5 @@
 """Verbs about projects: the repositories that the crew works on."""
 
-import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from operator import attrgetter
@@ -16,7 +15,6 @@ from crewboard.domain.errors import Conflict, Invalid
 from crewboard.domain.projects import Land, Project
 from crewboard.rendering.style import Cell, Style, table
 from crewboard.services import project_edits, project_proposals
-from crewboard.workspaces import package_caches
 
 _NOT_ADDED = (
     "The project was not added. Give the commands that work with --setup and --check, "
@@ -188,5 +186,7 @@ def remove_project(session: Session, name: ShortText) -> str:
             if project.name in schedule.work.get("projects", ()):
                 raise Conflict(f'A schedule puts up cards of "{project.name}". First: kanban cron rm {schedule.name}')
         projects.remove(tx, project.name)
-    shutil.rmtree(package_caches.location(session.home, session.board, project.name, None).parent, ignore_errors=True)
+    from crewboard.services import project_caches
+
+    project_caches.remove(session, project.name)
     return f'Removed the project "{project.name}". {project.repository} is as it was.'

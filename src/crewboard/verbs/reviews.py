@@ -1,12 +1,13 @@
 """Verbs that decide on work in review: approve and request-changes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Annotated
 
 from crewboard.access.remarks import remark
 from crewboard.access.session import Session
 from crewboard.board import reviews, tasks
 from crewboard.board.connection import Tx
-from crewboard.calls.parameters import Sentence, ShortText, TaskId
+from crewboard.calls.parameters import Sentence, ShortText, TaskId, Traits
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import AsTool, Permission, Runs, Section
 from crewboard.domain.choices import Choice
@@ -17,7 +18,7 @@ from crewboard.domain.text import phrase
 from crewboard.rendering import tasks as task_text
 from crewboard.rendering.style import Style
 from crewboard.runs import verdicts, workspaces
-from crewboard.services import input_limits, responses
+from crewboard.services import input_limits, line_comments, responses
 from crewboard.services.hand_edits import share_changes
 
 
@@ -58,28 +59,41 @@ def approve(
     section=Section.STEER,
     rank=4,
     render=task_text.done(phrase("Asked for changes to")),
-    tool=AsTool(["feedback"], runs=Runs.REVIEW),
+    tool=AsTool(["feedback", "on"], runs=Runs.REVIEW),
     ends_run=True,
 )
-def request_changes(session: Session, task_id: TaskId, feedback: Sentence) -> Task:
+def request_changes(
+    session: Session, task_id: TaskId, feedback: Sentence, *, on: Annotated[Sequence[str], Traits("REMARK")] = ()
+) -> Task:
     """Send a card in review back to its worker.
 
     Args:
         task_id: The card.
         feedback: What is wrong, and what would put it right.
+        on: A remark on one line, as FILE:LINE: TEXT. There may be several.
     """
     input_limits.text(session.settings, "feedback", input_limits.required("feedback", feedback))
-    return _decide(session, task_id, Choice.SEND_BACK, feedback, None)
+    input_limits.text(session.settings, "feedback", "\n".join(on))
+    return _decide(session, task_id, Choice.SEND_BACK, feedback, None, line_comments.parse(on))
 
 
-def _decide(session: Session, typed: str | None, choice: Choice, words: str | None, state: str | None) -> Task:
+def _decide(
+    session: Session,
+    typed: str | None,
+    choice: Choice,
+    words: str | None,
+    state: str | None,
+    on_lines: Sequence[line_comments.LineComment] = (),
+) -> Task:
     """Approve a task or send it back. A reviewing run's decision is its verdict, and takes effect when it ends."""
     share_changes(session, [typed or ""])
     with session.read() as tx:
         task = _in_review(session, tx, typed)
         own = session.own_card(tx)
     if not own:
-        response = responses.respond(session, task.id, choice, state=state, note=words, only_choice=True)
+        response = responses.respond(
+            session, task.id, choice, state=state, note=words, only_choice=True, on_lines=on_lines
+        )
         if response.unless_refused().task.status is Status.REVIEW:  # it waits for another host
             remark(response.remark)
         return session.fresh([task])[0]
@@ -88,6 +102,7 @@ def _decide(session: Session, typed: str | None, choice: Choice, words: str | No
     with session.write() as tx:
         _in_review(session, tx, typed)
         verdicts.give(session, tx, own, Verdict(Outcome.COMPLETED, words, approves=choice is Choice.APPROVE))
+        line_comments.add(tx, task.id, own.assignee or "", session.run_id, on_lines)
     return task
 
 

@@ -4,21 +4,21 @@ from dataclasses import replace
 
 from crewboard.access.session import Session
 from crewboard.board import machine_failures
-from crewboard.domain import clock
-from crewboard.domain.errors import CrewboardError, StorageError
+from crewboard.domain.errors import Conflict, CrewboardError, StorageError
 from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import BlockKind, Outcome
 from crewboard.domain.text import one_line
-from crewboard.processes import sandbox
+from crewboard.processes import missing_programs, sandbox
 from crewboard.profiles import profile
+from crewboard.profiles.profile import Profile
 from crewboard.runs import confinement
 from crewboard.settings import env_files
 from crewboard.workers.logs import RunLog
+from crewboard.workspaces import temporary
 
 _OUTPUT_CHARS = 8000
-_MARGIN = 1.0  # so that a slow check is reported with its output, before the run's own time limit strikes
 
 
 def apply(session: Session, task: Task, run: Run, claimed: Verdict) -> Verdict:
@@ -34,19 +34,55 @@ def apply(session: Session, task: Task, run: Run, claimed: Verdict) -> Verdict:
 
 
 def _judge(session: Session, task: Task, run: Run, claimed: Verdict) -> Verdict:
+    from crewboard.workers import setup
+
     assignee = profile.load(session.home, run.profile or "")
     mask = session.current.mask
     command = task.check or ""
+    failed = Outcome.FAILED if assignee.command else Outcome.CHECK_FAILED
     log = RunLog(session.home.log(session.board, task.id, run.id), session.settings.log_bytes, mask)
+    ready = setup.make_ready(session, task, run, assignee, log)
+    if not ready.passed:
+        if not ready.follows_change:
+            raise Conflict(str(ready))
+        return Verdict(failed, claimed.summary, f"The check needs a set-up that works with your changes. {ready}")
     log.line(f"[check] {command}")
-    seconds = max((run.deadline_at or 0) - clock.now() - _MARGIN, _MARGIN / 2)
-    with confinement.sandbox(session, task, assignee) as box:
-        box = replace(box, environment={**box.environment, **task.verify_env})
-        hide = env_files.output_mask([box.workspace], mask)
-        code, output = sandbox.run(box, task.verify or "", seconds=seconds, limit=_OUTPUT_CHARS, mask=hide)
+    code, output, missing = _run(session, task, assignee, setup.seconds_left(run))
     ending = "was stopped at the run's time limit" if code is None else f"failed with exit code {code}"
     log.line(f"{output.rstrip()}\n[check {'passed' if code == 0 else ending}]".lstrip("\n"))
     if code == 0:
         return replace(claimed, checked=True)
+    did_not_start = code in missing_programs.EXIT_CODES and not ready.follows_change
+    if did_not_start and _is_beyond_worker(session, task, run, assignee, missing, log):
+        raise Conflict(f"`{one_line(command, 500)}` cannot start (exit code {code}).\n{output}".strip())
     error = f"The check `{one_line(command, 500)}` {ending}, so the work is not done.\n{output}".strip()
-    return Verdict(Outcome.FAILED if assignee.command else Outcome.CHECK_FAILED, claimed.summary, error)
+    return Verdict(failed, claimed.summary, error)
+
+
+def _run(session: Session, task: Task, assignee: Profile, seconds: float) -> tuple[int | None, str, list[str]]:
+    """Run the check. Return its exit code, its output, and the programs that it names and that are missing."""
+    command = task.verify or ""
+    with confinement.sandbox(session, task, assignee) as box:
+        box = replace(box, environment={**box.environment, **task.verify_env})
+        hide = env_files.output_mask([box.workspace], session.current.mask)
+        code, output = sandbox.run(box, command, seconds=seconds, limit=_OUTPUT_CHARS, mask=hide)
+        return code, output, missing_programs.of(box, command) if code in missing_programs.EXIT_CODES else []
+
+
+def _is_beyond_worker(
+    session: Session, task: Task, run: Run, assignee: Profile, missing: list[str], log: RunLog
+) -> bool:
+    """Return whether a check that could not start lacks a program of the machine's, or could not before the work."""
+    from crewboard.workers import setup
+    from crewboard.workspaces.git import worktrees
+
+    if missing or not task.repository:
+        return not all(map(missing_programs.is_in_workspace, missing))
+    log.line("[check] Trying it on the commit that the card started from.")
+    setup.check_out(session, task, run, worktrees.state(session.home, session.board, task).base)
+    try:
+        setup.make_ready(session, task, run, assignee, log)
+        code, _, missing_before = _run(session, task, assignee, setup.seconds_left(run))
+    finally:
+        temporary.remove(session.home, session.board, run.id)
+    return code in missing_programs.EXIT_CODES and not missing_before

@@ -102,6 +102,14 @@ def _work(session: Session) -> Verdict | None:
             question = undo_snapshots.begin(session, task, run)
             if question:
                 return question
+        if task.project or task.review_of:
+            from crewboard.workers import setup
+
+            if task.review_of:
+                assignee = setup.lend_copy(session, task, run, assignee)
+            blocked = setup.before_work(session, task, run, assignee, log)
+            if blocked:
+                return blocked
         if starting.takes_over_check(session, task, run):
             return None
         context = reporting.hand_off(session, task)

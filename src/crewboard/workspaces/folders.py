@@ -9,6 +9,7 @@ from crewboard.domain.states import WorkspaceKind
 from crewboard.settings.home import Home
 
 REVIEWED_DIFF = "changes.diff"  # in a reviewer's folder
+RESOLUTION_DIFF = "resolution.diff"  # beside it
 
 
 def named(path: str, *, remote: bool) -> Path:

@@ -6,13 +6,22 @@ from pathlib import Path
 
 from crewboard.settings.home import Home
 
+NAME = "caches"
+
 
 def root(home: Home, board: str) -> Path:
-    return home.boards / board / "caches"
+    return home.boards / board / NAME
 
 
 def location(home: Home, board: str, project: str, tenant: str | None) -> Path:
     return root(home, board) / _key(project) / _key(tenant or "")
+
+
+def make(cache: Path) -> int:
+    """Make the cache if it is missing. Return when it was made, by which a checkout tells that it has been emptied."""
+    mark = cache / "made"
+    mark.mkdir(parents=True, exist_ok=True)
+    return mark.lstat().st_mtime_ns
 
 
 def _key(name: str) -> str:

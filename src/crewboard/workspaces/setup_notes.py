@@ -18,7 +18,10 @@ _INPUTS = re.compile(
 
 @dataclass
 class Note:
-    inputs: str = ""  # a digest of what the last successful set-up depended on
+    command: str = ""  # that of the last set-up that passed
+    inputs: str = ""  # a digest of the files that it depended on
+    cache: int = 0  # when the cache that it filled was made. 0 once a later set-up has begun
+    before: list[str] | None = None  # what the checkout held, while a set-up is under way or was cut off
     made: list[str] = field(default_factory=list)  # the outermost paths that set-up added
     copied: list[str] = field(default_factory=list)  # the files that came from the user's own checkout
 
@@ -29,11 +32,26 @@ class Note:
 
 
 def file(checkout: Path) -> Path:
-    return checkout.with_name(f".{checkout.name}.setup")
+    return checkout.with_name(f"{checkout.name}.setup")
 
 
 def read(checkout: Path) -> Note:
-    return Note(**json.loads(file(checkout).read_text())) if file(checkout).exists() else Note()
+    """Return the note. All that has appeared since an unfinished set-up began counts as made by it."""
+    note = Note(**json.loads(file(checkout).read_text())) if file(checkout).exists() else Note()
+    if note.before is not None and checkout.is_dir():
+        before = set(note.before)
+        added = set(entries(checkout, note.made, before)) - before
+        note.made = sorted(path for path in {*note.made, *added} if os.path.lexists(checkout / path))
+    return note
+
+
+def settle(checkout: Path) -> Note:
+    """Record what the last set-up made, once it has ended, so that no later file is taken for its."""
+    note = read(checkout)
+    if note.before is not None:
+        note.before = None
+        write(checkout, note)
+    return note
 
 
 def write(checkout: Path, note: Note) -> None:
@@ -47,25 +65,33 @@ def exclusions(checkout: Path) -> bytes:
     return os.fsencode("".join(f"\n/{path}\n" for path in literal))
 
 
+def tell_git(checkout: Path) -> None:
+    """Have the checkout's own git ignore the note's paths. A worker may have put a link in that file's place."""
+    rules = checkout / ".git/info/exclude"
+    if rules.resolve() == rules and rules.is_file():
+        present = rules.read_bytes()
+        lines = exclusions(checkout)
+        if lines not in present:
+            rules.write_bytes(present + lines)
+
+
 def entries(checkout: Path, skipped: Collection[str], known: Collection[str] | None = None) -> Iterator[str]:
-    """Yield the checkout's files and folders, without `skipped`. With `known`, only those folders are entered."""
-    left_out = {".git", *skipped}
+    """Yield the checkout's files and folders. No folder in `skipped` is entered, and with `known` only those are."""
+    closed = {".git", *skipped}
     prefixes = [""]
     for prefix in prefixes:
         with os.scandir(checkout / prefix) as found:
             for entry in found:
                 path = prefix + entry.name
-                if path in left_out:
-                    continue
                 yield path
-                if entry.is_dir(follow_symlinks=False) and (known is None or path in known):
+                if entry.is_dir(follow_symlinks=False) and path not in closed and (known is None or path in known):
                     prefixes.append(f"{path}/")
 
 
 def digest(checkout: Path, command: str, paths: Collection[str]) -> str:
-    """Sum up what a set-up depends on: its command, the files that it names, and manifests and lock files."""
+    """Sum up the files that a set-up depends on: manifests, lock files and those that its command names."""
     named = {os.path.normpath(word) for word in re.findall(r"[^\s'\";&|=<>()]+", command)}
-    total = hashlib.sha256(command.encode(errors="replace"))
+    total = hashlib.sha256()
     for path in sorted(paths):
         is_input = path in named or _INPUTS.fullmatch(path.replace("requirements/", "requirements-").split("/")[-1])
         if is_input and (checkout / path).is_file() and not (checkout / path).is_symlink():

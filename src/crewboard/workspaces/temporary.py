@@ -18,6 +18,11 @@ def make(home: Home, board: str, run_id: int) -> Path:
     return folder.resolve()
 
 
+def checkout(home: Home, board: str, run_id: int) -> Path:
+    """Return where the run has its throwaway checkout, if it has one."""
+    return location(home, board, run_id).resolve() / "throwaway" / "checkout"
+
+
 def runs_with_one(home: Home, board: str) -> list[int]:
     names = (folder.name.removeprefix(f"{board}-") for folder in home.temporary.glob(f"{board}-*"))
     return [int(name) for name in names if name.isdecimal()]

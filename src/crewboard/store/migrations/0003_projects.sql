@@ -47,3 +47,10 @@ CREATE TABLE merge_queues (
     intent TEXT,
     rests_until DOUBLE PRECISION NOT NULL DEFAULT 0
 );
+
+-- The line of a file that a review's comment is about.
+ALTER TABLE comments ADD COLUMN file TEXT;
+ALTER TABLE comments ADD COLUMN line INTEGER;
+
+-- Whether the card's check passed on what the run handed in.
+ALTER TABLE runs ADD COLUMN checked INTEGER NOT NULL DEFAULT 0;

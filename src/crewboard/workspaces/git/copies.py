@@ -15,6 +15,7 @@ from functools import cached_property
 from pathlib import Path
 
 from crewboard.domain.errors import Conflict
+from crewboard.workspaces import setup_notes
 from crewboard.workspaces.git.commands import SUBMODULE, Git, terminated
 from crewboard.workspaces.git.user_settings import UserSettings
 
@@ -42,7 +43,7 @@ class Copy(Git):
         super().__init__(workspace, GIT_WORK_TREE=str(workspace), **self.variables)
         self.borrow_objects(source.path("objects"))
         (self.store / "info").mkdir()
-        (self.store / "info/exclude").write_bytes(self.settings.exclusions())
+        (self.store / "info/exclude").write_bytes(self.settings.exclusions() + setup_notes.exclusions(workspace))
         for name in ("shallow", "info/attributes"):
             file = source.path(name)
             if file.is_file():

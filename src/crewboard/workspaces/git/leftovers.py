@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from crewboard.domain.errors import Conflict
+from crewboard.workspaces import setup_notes
 from crewboard.workspaces.git import copies
 from crewboard.workspaces.git.commands import SUBMODULE, shown
 from crewboard.workspaces.git.copies import Copy
@@ -34,7 +35,10 @@ def exist(copy: Copy, commit: str) -> bool:
 
 def own_ignored_files(copy: Copy) -> Iterator[str]:
     """Yield the ignored files that exist only in the workspace, apart from caches and installed packages."""
+    made = set(map(Path, setup_notes.read(copy.folder).made))
     for name in map(Path, copy.listed("--others", "--ignored", "--exclude-standard")):
+        if not made.isdisjoint([name, *name.parents]):
+            continue
         if any(is_rebuilt(copy.folder / folder) for folder in name.parents[:-1]):
             continue
         users = copy.source.folder / name

@@ -67,7 +67,10 @@ def require_own_branch(home: Home, board: str, task: Task) -> None:
 
 def checkouts(task: Task) -> set[str]:
     """Return the folders that share the card's repository, as those of `git worktree add` do."""
-    source = _source(task)
+    return checkouts_of(_source(task))
+
+
+def checkouts_of(source: Git) -> set[str]:
     lines = source("worktree", "list", "--porcelain", "-z").split("\0")
     return {str(source.folder), *(line.removeprefix("worktree ") for line in lines if line.startswith("worktree "))}
 

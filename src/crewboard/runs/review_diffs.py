@@ -1,0 +1,33 @@
+"""The diff that a reviewer finds in its workspace."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from crewboard.access.session import Session
+from crewboard.domain.records import Task
+from crewboard.workspaces import folders
+from crewboard.workspaces.git import worktrees
+from crewboard.workspaces.git.commands import Git
+
+
+def write(session: Session, folder: Path, work: Sequence[Task]) -> None:
+    """Write what these cards changed, each change once."""
+    if not work:
+        return
+    patch = folder / folders.REVIEWED_DIFF
+    patch.unlink(missing_ok=True)  # an earlier run may have left a link there
+    diffs = ((card, worktrees.diff(session.home, session.board, card)) for card in _outermost(session, work))
+    patch.write_text("".join(f"# {card.id}, on {card.branch_name}\n{diff}\n" for card, diff in diffs))
+
+
+def _outermost(session: Session, work: Sequence[Task]) -> Iterator[Task]:
+    """Leave out a card whose commits are part of an earlier one's diff."""
+    shown: list[worktrees.State] = []
+    for card in work:
+        source = Git(Path(card.repository or ""))
+        own = worktrees.state(session.home, session.board, card)
+        tip = worktrees.branch_tip(card) or own.commit
+        here = (one for one in shown if tip and source.commit(one.commit) and source.commit(one.base))
+        if not any(source.includes(one.commit, tip) and not source.includes(one.base, tip) for one in here):
+            shown.append(own)
+            yield card
