@@ -19,7 +19,7 @@ def crew(board, repo):
     board.profiles_create("coder", toolsets="files,terminal")
     board.profiles_create("script", command="true")
     board.profiles_create("researcher", toolsets="web")
-    board.profiles_create("orchestrator")
+    board.profiles_create("orchestrator", toolsets="terminal")
     board.projects_add(str(repo), name="shop", check="true", reviewer="human")
     return board
 

@@ -8,7 +8,7 @@ from crewboard.board import projects
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import Invalid, NotFound
 from crewboard.domain.records import Task
-from crewboard.domain.states import TaskKind, WorkspaceKind
+from crewboard.domain.states import WorkspaceKind
 from crewboard.profiles.starters import ORCHESTRATOR
 from crewboard.services import assignees
 
@@ -57,8 +57,8 @@ def strip(session: Session, tx: Tx, task: Task) -> None:
 
 
 def is_coding(session: Session, task: Task) -> bool:
-    """Whether it is plain work for a profile that can run code."""
-    if task.assignee and task.kind is TaskKind.WORK:
+    """Whether its profile can run code. A goal is never a coding card, whatever tools its planner has."""
+    if task.assignee and task.assignee != ORCHESTRATOR:
         with suppress(NotFound):  # it is gone, or is a starter that a workflow has yet to create
             return assignees.find(session, task.assignee).runs_code
     return False

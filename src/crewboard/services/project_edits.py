@@ -12,7 +12,6 @@ from crewboard.board.connection import Tx
 from crewboard.domain.errors import Conflict, Invalid, NotFound, TooLarge, suggestion
 from crewboard.domain.projects import Land, Project
 from crewboard.domain.records import HUMAN
-from crewboard.domain.states import TaskKind
 from crewboard.domain.text import slug
 from crewboard.services import assignees, input_limits, project_trial
 from crewboard.workspaces import folders
@@ -100,7 +99,7 @@ def try_out(session: Session, project: Project, advice: str) -> None:
 def pass_on(tx: Tx, before: Project, project: Project) -> None:
     """Give a new check and reviewer to the cards that have the old ones, unless it is too late for a card."""
     for task in projects.unfinished(tx, project.name):
-        if not task.repository or task.kind is not TaskKind.WORK:
+        if not task.repository:
             continue
         if task.verify == before.verify:
             tasks.update(tx, task, verify=project.verify)

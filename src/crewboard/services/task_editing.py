@@ -11,7 +11,7 @@ from crewboard.board.connection import Tx
 from crewboard.domain.errors import Conflict, Forbidden, Invalid, NotFound
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import HUMAN, Task
-from crewboard.domain.states import Awaiting, Status, TaskKind
+from crewboard.domain.states import Awaiting, Status
 from crewboard.domain.text import phrase
 from crewboard.services import assignees, news_reach, project_cards, task_creation, task_options
 from crewboard.services.task_options import EDITABLE, OPTIONS, Stage
@@ -55,15 +55,14 @@ def edit(
     return task
 
 
-def refit(session: Session, tx: Tx, task: Task, assignee: str | None, kind: TaskKind) -> None:
-    """Equip a project's task anew for the assignee and kind that it is about to get, unless it has run."""
+def refit(session: Session, tx: Tx, task: Task, assignee: str | None) -> None:
+    """Equip a project's task anew for the assignee that it is about to get, unless it has run."""
     if not projects.of(tx, task) or _has_run(tx, task):
         return
     was_chosen = project_cards.is_coding(session, task) and not task.repository
     draft = replace(task)
     project_cards.strip(session, tx, draft)
     draft.assignee = assignee
-    draft.kind = kind
     project_cards.equip(session, tx, draft, keeps_workspace=was_chosen)
     fill_workspace_defaults(draft, session.home.host)
     tasks.update(tx, task, **{column: getattr(draft, column) for column in project_cards.COLUMNS})

@@ -152,7 +152,7 @@ def assign(session: Session, task_id: TaskId, profile_name: ProfileName) -> Task
         task = session.card(tx, task_id)
         by = session.actor_name(tx)
         if task.assignee != name:
-            task_editing.refit(session, tx, task, name, task.kind)
+            task_editing.refit(session, tx, task, name)
             assignees.refuse_self_review(tx, task, name)
             if name:
                 pick(task.skills, session.home.profiles / name)

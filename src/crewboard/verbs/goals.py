@@ -204,7 +204,7 @@ def _decomposing(session: Session, tx: Tx, task: Task, by: str) -> Task:
     _require_undivided(tx, task)
     meant = f" It was meant for {task.assignee}." if task.assignee not in (None, ORCHESTRATOR) else ""
     comments.add(tx, task.id, by, f"Break this card into subtasks.{meant}", None)
-    task_editing.refit(session, tx, task, ORCHESTRATOR, TaskKind.DECOMPOSITION)
+    task_editing.refit(session, tx, task, ORCHESTRATOR)
     tasks.update(tx, task, kind=TaskKind.DECOMPOSITION, assignee=ORCHESTRATOR, failures=0, attempts=0)
     events.record(tx, task.id, EventKind.ASSIGNED, assignee=ORCHESTRATOR, by=by)
     events.record(tx, task.id, EventKind.DECOMPOSING, by=by)
