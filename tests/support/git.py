@@ -25,3 +25,8 @@ def add_commit(repo, branch):
     commit = git(repo, "commit-tree", "-p", branch, "-m", "One more", f"{branch}^{{tree}}")
     git(repo, "update-ref", f"refs/heads/{branch}", commit)
     return commit
+
+
+def add_submodule(repo, library, path):
+    git(repo, "-c", "protocol.file.allow=always", "submodule", "-q", "add", library, path)
+    git(repo, "commit", "-qm", "Add a submodule")

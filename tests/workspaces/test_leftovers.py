@@ -5,7 +5,7 @@ import pytest
 from crewboard import Board
 from crewboard.domain.errors import Conflict
 from tests.support.checkouts import claimed, commit, shell
-from tests.support.git import git, repository
+from tests.support.git import add_submodule, git, repository
 from tests.support.workers import now
 
 CHECK_OUT = "git -c protocol.file.allow=always submodule -q update --init"
@@ -20,8 +20,7 @@ def board(home):
 @pytest.fixture
 def library(repo, tmp_path):
     upstream = repository(tmp_path / "upstream")
-    git(repo, "-c", "protocol.file.allow=always", "submodule", "-q", "add", upstream, "vendor/lib")
-    git(repo, "commit", "-qm", "Add a submodule")
+    add_submodule(repo, upstream, "vendor/lib")
     return upstream
 
 
@@ -58,7 +57,7 @@ def test_a_nested_repository_blocks_its_card_until_its_files_are_plain(board, ka
 def test_a_submodule_may_be_checked_out_and_moved_to_a_published_commit(board, repo, library):
     commit(library, {"newer": ""})
     card, folder = claimed(board, repo)
-    shell(folder, f"{CHECK_OUT}; git -C vendor/lib checkout -q origin/main; git commit -qam Bump")
+    shell(folder, f"{CHECK_OUT}; (cd vendor/lib; git fetch -q; git checkout -q origin/main); git commit -qam Bump")
     board.complete(card.id)
     assert git(repo, "rev-parse", f"{card.branch_name}:vendor/lib") == git(library, "rev-parse", "HEAD")
     assert shell(folder, "git status --short") == ""

@@ -77,7 +77,7 @@ class Base:
                 for one in merge_queue.to_clear(tx, self._project.name)
             ]
         for landing, cards in landed:
-            made = {f"kanban/{card.id}" for card in cards if card.ending is Ending.SUCCEEDED}
+            made = {f"kanban{mark}{card.id}" for card in cards if card.ending is Ending.SUCCEEDED for mark in "/-"}
             for branch in made.intersection(landing.commits):
                 with suppress(Conflict):  # a branch that stays does no harm
                     merges.remove_branch(self.source, branch, landing.commits[branch])

@@ -18,7 +18,7 @@ from crewboard.profiles.profile import Profile
 from crewboard.services import task_sources
 from crewboard.settings.home import Home
 from crewboard.workspaces import folders, temporary
-from crewboard.workspaces.git.commands import SETTINGS_VARIABLES, Git
+from crewboard.workspaces.git.commands import SETTINGS_VARIABLES, SIGNING_VARIABLES, Git
 from crewboard.workspaces.git.tenancy import Share
 
 
@@ -54,7 +54,7 @@ def sandbox(session: Session, task: Task, profile: Profile) -> Iterator[Sandbox]
     readable.append(launcher(session.home))
     repositories = {Path(card.repository) for card in cards if card.repository and os.path.isdir(card.repository)}
     shares = [Share(session.home, session.board, Git(path), task.tenant) for path in repositories]
-    readable += [share.objects for share in shares]
+    readable += [path for share in shares for path in share.readable]
     hidden = [path for share in shares for path in share.hidden]
     readable = [path for path in readable if not path.is_relative_to(workspace)]
     if task.workspace_kind is WorkspaceKind.DIR:
@@ -79,7 +79,7 @@ def _for_code(session: Session, card: Task, project: Project | None, box: Sandbo
 
 def _environment(session: Session, profile: Profile) -> dict[str, str]:
     """Return this process's variables, less the secrets and git settings that the profile does not pass on."""
-    withheld = session.current.mask.names.union(SETTINGS_VARIABLES).difference(profile.env)
+    withheld = session.current.mask.names.union(SETTINGS_VARIABLES, SIGNING_VARIABLES).difference(profile.env)
     keys = (DATABASE_URL, profile.api_key_env)
     environment = {name: value for name, value in os.environ.items() if name not in withheld and name not in keys}
     if not profile.terminal_unconfined:

@@ -84,7 +84,7 @@ def _heading(session: Session, tx: Tx, task: Task, owners: list[Task]) -> list[s
     facts["Skills to follow"] = ", ".join(task.skills)
     facts["Check that must pass when you finish"] = task.check and clip(task.check, 1000)
     lines += [f"{name}: {value}" for name, value in facts.items() if value]
-    lines += _branch(session, task)
+    lines += _branch(session, task, is_own=True)
     if task.repository:
         from crewboard.runs import landing_news
 
@@ -208,7 +208,7 @@ def _chat(session: Session, tx: Tx, task: Task) -> list[Item]:
     return [Item("", chat_contexts.of(tx, task.id))]
 
 
-def _branch(session: Session, card: Task) -> list[str]:
+def _branch(session: Session, card: Task, *, is_own: bool = False) -> list[str]:
     if not card.repository:
         return []
     from crewboard.workspaces.git import worktrees
@@ -218,7 +218,7 @@ def _branch(session: Session, card: Task) -> list[str]:
     lines = [f"Branch: {card.branch_name}{at_commit}"]
     if now.marked:
         lines.append(f"First resolve the merge conflicts marked in: {clip(', '.join(now.marked), 2000)}")
-    return lines
+    return lines + now.conventions if is_own else lines
 
 
 def _cards(session: Session, tx: Tx, title: str, ids: list[str]) -> Section:

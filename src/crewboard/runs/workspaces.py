@@ -33,6 +33,9 @@ def prepare(session: Session, task: Task) -> Path:
 
     folder = folders.location(session.home, session.board, task)
     setup_notes.settle(folder)
+    if (branch := worktrees.possible_branch(task)) != task.branch_name:
+        with session.write() as tx:
+            tasks.update(tx, task, branch_name=branch)
     checkouts = worktrees.checkouts(task)
     with session.read() as tx:
         sources = _sources(tx, task, checkouts)

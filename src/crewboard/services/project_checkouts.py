@@ -159,7 +159,7 @@ def _sandbox(
     environment = {name: value for name, value in common_environment(os.environ).items() if name not in withheld}
     with temporary_folder(session) as place:
         (place / "home").mkdir()
-        box = Sandbox(folder, place / "home", environment, session.home.path, [share.objects], hidden=share.hidden)
+        box = Sandbox(folder, place / "home", environment, session.home.path, share.readable, hidden=share.hidden)
         yield equipped(session, project, tenant, for_code(box, project.repository))
 
 

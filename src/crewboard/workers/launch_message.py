@@ -14,7 +14,7 @@ from crewboard.runs import confinement
 from crewboard.settings.config import OVERRIDES, SEARCH_KEYS
 from crewboard.settings.secrets import stored
 from crewboard.workspaces import shared_stores
-from crewboard.workspaces.git.commands import SETTINGS_VARIABLES
+from crewboard.workspaces.git.commands import SETTINGS_VARIABLES, SIGNING_VARIABLES
 
 
 @dataclass
@@ -31,7 +31,7 @@ def write(session: Session, task: Task, run: Run, profile: Profile, model: Model
     variables = session.current.variables
     named = [*OVERRIDES, *profile.env]
     if task.repository or task.kind is TaskKind.REVIEW:
-        named += SETTINGS_VARIABLES  # its supervisor saves the work as the user's own git would
+        named += SETTINGS_VARIABLES + SIGNING_VARIABLES  # its supervisor saves the work as the user's own git would
     key_env = model.key_env if model else profile.api_key_env
     if not profile.is_agent and key_env:
         named.append(key_env)

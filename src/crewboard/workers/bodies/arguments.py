@@ -9,6 +9,7 @@ from crewboard.domain.records import Run, Task
 from crewboard.profiles.profile import Profile
 from crewboard.workers.logs import RunLog
 from crewboard.workspaces import temporary
+from crewboard.workspaces.git.commands import SIGNING_VARIABLES
 
 
 @dataclass
@@ -24,4 +25,6 @@ class BodyArguments:
     def environment(self) -> dict[str, str]:
         """Return the variables for a program of the user's, and make the temporary folder that they name."""
         folder = temporary.make(self.session.home, self.session.board, self.run.id)
-        return {**os.environ, "TMPDIR": str(folder)}
+        withheld = set(SIGNING_VARIABLES).difference(self.profile.env)  # only its supervisor signs
+        passed = {name: value for name, value in os.environ.items() if name not in withheld}
+        return {**passed, "TMPDIR": str(folder)}

@@ -2,16 +2,20 @@
 
 import os
 import subprocess
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from crewboard.domain.errors import Conflict, NotFound
 from crewboard.domain.text import clip
 
 SETTINGS_VARIABLES = ("XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
+SIGNING_VARIABLES = ("GNUPGHOME", "SSH_AUTH_SOCK")
+SHARED_REFS = ("refs/heads", "refs/tags", "refs/remotes")
 SUBMODULE = "160000"
 QUIET_FETCH = ("--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules", "--no-prune")
 _TIMEOUT = 600
+_MOST_PATHS = 200  # on one command line
 _INERT = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false")
 
 
@@ -19,7 +23,7 @@ class Git:
     def __init__(self, folder: Path, **variables: str) -> None:
         self.folder = folder
         inherited = {name: value for name, value in os.environ.items() if _is_inherited(name)}
-        self._environment = {**inherited, "GIT_NO_REPLACE_OBJECTS": "1", "LC_ALL": "C", **variables}
+        self.environment = {**inherited, "GIT_NO_REPLACE_OBJECTS": "1", "LC_ALL": "C", **variables}
 
     def run(self, *arguments: str, feed: str = "", allow: Sequence[int] = ()) -> tuple[int, str]:
         verb = next(word for word in arguments if word != "-c" and "=" not in word)
@@ -28,7 +32,7 @@ class Git:
                 ["git", "-C", self.folder, *_INERT, *arguments],
                 input=os.fsencode(feed),
                 capture_output=True,
-                env=self._environment,
+                env=self.environment,
                 timeout=_TIMEOUT,
                 check=False,
             )
@@ -50,6 +54,28 @@ class Git:
     def includes(self, commit: str, earlier: str) -> bool:
         return commit == earlier or not self.run("merge-base", "--is-ancestor", earlier, commit, allow=[1])[0]
 
+    @cached_property
+    def _layout(self) -> list[str]:
+        places = ("--absolute-git-dir", "--git-common-dir", "--git-path", "objects")
+        return self("rev-parse", "--show-object-format", "--path-format=absolute", *places).split("\n")
+
+    @property
+    def object_format(self) -> str:
+        return self._layout[0]
+
+    @property
+    def git_folder(self) -> Path:
+        return Path(self._layout[1])
+
+    @property
+    def common(self) -> Path:
+        """The git folder that all checkouts of the repository share."""
+        return Path(self._layout[2]).resolve()
+
+    @property
+    def objects(self) -> Path:
+        return Path(self._layout[3]).resolve()
+
     def path(self, name: str) -> Path:
         return Path(self("rev-parse", "--path-format=absolute", "--git-path", name))
 
@@ -57,10 +83,23 @@ class Git:
         """Run a command that ends each item with a NUL, and return the items."""
         return self.run(*arguments, feed=feed, allow=allow)[1].split("\0")[:-1]
 
-    def files(self, commit: str) -> dict[str, tuple[str, str]]:
-        """Return the mode and object of each path in a commit or tree."""
+    def files(self, commit: str, names: Collection[str] | None = None) -> dict[str, tuple[str, str]]:
+        """Return the mode and object of each path in a commit or tree, or only of those in `names`."""
+        if names is None:
+            return self._tree(commit)
+        if not names:
+            return {}
+        paths = [f":(literal){name}" for name in names] if len(names) <= _MOST_PATHS else []
+        found = self._tree(commit, "--", *paths)
+        return {name: found[name] for name in names if name in found}
+
+    def submodules(self, commit: str) -> dict[str, str]:
+        """Return the commit of each submodule that a commit or tree has."""
+        return {name: target for name, (mode, target) in self._tree("-d", commit).items() if mode == SUBMODULE}
+
+    def _tree(self, *arguments: str) -> dict[str, tuple[str, str]]:
         found = {}
-        for entry in self.names("ls-tree", "-r", "-z", "--full-tree", commit):
+        for entry in self.names("ls-tree", "-r", "-z", "--full-tree", *arguments):
             details, _, name = entry.partition("\t")
             mode, _, content = details.split()
             found[name] = (mode, content)

@@ -50,7 +50,7 @@ def _untouched(copy: Copy, commit: str, handed: Mapping[str, Sequence[int]]) -> 
     names = {name for name, stamp in stamps(copy.folder, handed).items() if stamp == tuple(handed[name])}
     if not names:
         return names
-    changed_on_the_branch = copy.names("diff-tree", "-r", "-z", "--name-only", copy("write-tree"), commit)
+    changed_on_the_branch = copy.names("diff-tree", "-r", "-z", "--name-only", copy.write_tree(), commit)
     return names.difference(changed_on_the_branch)
 
 

@@ -4,24 +4,25 @@ Git runs programs that a repository's settings name, and follows its pointers to
 run in a worker's repository: objects, refs and the index are copied, as plain files, to a fresh one.
 """
 
+import hashlib
 import os
 import re
 import shutil
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
-from crewboard.domain.errors import Conflict
 from crewboard.workspaces import setup_notes
-from crewboard.workspaces.git.commands import SUBMODULE, Git, terminated
+from crewboard.workspaces.git.commands import QUIET_FETCH, Git
 from crewboard.workspaces.git.user_settings import UserSettings
 
+LENT_INDEX = "lent-index"  # a second copy of the index that a checkout was given, which its git leaves alone
 _DATA = re.compile(
     r"objects/[0-9a-f]{2}/[0-9a-f]+|objects/pack/[^/]+\.(pack|idx)|refs/.+(?<!\.lock)|(packed|borrowed)-refs|HEAD"
-    r"|MERGE_HEAD|index|sharedindex\.[0-9a-f]+"
+    r"|MERGE_HEAD|(lent-)?index|sharedindex\.[0-9a-f]+"
 )
 
 
@@ -30,10 +31,12 @@ class Copy(Git):
 
     def __init__(self, source: Git, workspace: Path, place: Path, author: str) -> None:
         unset = dict.fromkeys(("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"), os.devnull)
-        form = source("rev-parse", "--show-object-format")
+        form = source.object_format
         Git(place.parent, **unset)("init", "--quiet", "--template=", f"--object-format={form}", str(place))
         self.source = source
+        self.author = author  # stands in for a user who has set no name
         self.store = place / ".git"
+        self.is_submodule = workspace.parent != place.parent  # then a worker can write beside it
         self.settings = UserSettings(source)
         self.recorded: set[str] = set()  # the commits made here, and so not by the worker
         self.clashed: set[str] = set()  # the commits that conflict markers made here are labelled with
@@ -41,15 +44,15 @@ class Copy(Git):
         (place / "empty").mkdir()
         self.variables = {**unset, **self.settings.variables(place / "empty"), "GIT_DIR": str(self.store)}
         super().__init__(workspace, GIT_WORK_TREE=str(workspace), **self.variables)
-        self.borrow_objects(source.path("objects"))
+        self.borrow_objects(source.objects)
         (self.store / "info").mkdir()
-        (self.store / "info/exclude").write_bytes(self.settings.exclusions() + setup_notes.exclusions(workspace))
-        for name in ("shallow", "info/attributes"):
-            file = source.path(name)
+        set_up = b"" if self.is_submodule else setup_notes.exclusions(workspace)
+        (self.store / "info/exclude").write_bytes(self.settings.exclusions() + set_up)
+        for name in ("shallow", "info/attributes", "info/sparse-checkout"):
+            file = (source.git_folder if name == "info/sparse-checkout" else source.common) / name
             if file.is_file():
                 shutil.copyfile(file, self.store / name)
-        self("config", "user.name", author)
-        self("config", "user.email", "kanban@localhost")
+        append_settings(self.store / "config", self.settings.carried(author))
 
     def borrow_objects(self, folder: Path) -> None:
         (self.store / "objects/info/alternates").write_text(f"{folder}\n")
@@ -70,6 +73,8 @@ class Copy(Git):
                     target = self.store / ("WORKER_HEAD" if name == "HEAD" else name)
                     target.parent.mkdir(parents=True, exist_ok=True)
                     shutil.copyfile(file, target)
+                    if name == LENT_INDEX:
+                        os.utime(target, ns=(0, file.stat().st_mtime_ns))
         head = self.commit("WORKER_HEAD")
         packed = self.store / "packed-refs"
         if packed.exists() and self.was_lent:
@@ -85,7 +90,7 @@ class Copy(Git):
 
     def new_commits(self, commit: str, saved: str) -> tuple[list[str], list[str]]:
         """Return the history of `commit` that the user lacks, and `saved` with the other commits that it builds on."""
-        known = "".join(f"^{one}\n" for one in (saved, *self._users_refs))
+        known = "".join(f"^{one}\n" for one in (saved, *self.users_refs))
         lines = self("rev-list", "--boundary", "--ignore-missing", "--stdin", feed=f"{commit}\n{known}").split()
         new = [line for line in lines if not line.startswith("-")]
         bases = [line[1:] for line in lines if line.startswith("-")] if new else [commit]
@@ -99,31 +104,11 @@ class Copy(Git):
         return set(self.names("diff-tree", *options, feed="".join(f"{commit}\n" for commit in commits)))
 
     @cached_property
-    def _users_refs(self) -> set[str]:
+    def users_refs(self) -> set[str]:
         return set(self.source.refs().values())
 
-    def tree(self, commit: str, saved: str) -> str:
-        """Record the files as they are now. `git add` would run git in any nested repository, with its settings."""
-        staged = None
-        index = self.store / "index"
-        if index.exists():  # the worker's, which says only which names are tracked
-            with suppress(Conflict):
-                staged = self._modes()
-                self.unmerged = {entry.partition("\t")[2] for entry in self.listed("--unmerged")}
-            index.unlink()
-        self("read-tree", commit)
-        committed = self._modes()
-        staged = committed if staged is None else staged
-        tracked = {name for name, mode in staged.items() if mode != SUBMODULE and is_file(self.folder / name)}
-        gone = [name for name in committed if name not in tracked and staged.get(name) != SUBMODULE]
-        self("update-index", "--force-remove", "-z", "--stdin", feed=terminated(gone))
-        present = sorted(tracked) + self.listed("--others", "--exclude-standard")
-        stored = self._in_stored_form(present, commit, saved)
-        entries = (f"{mode} {blob}\t{name}" for name, (mode, blob) in stored.items())
-        self("update-index", "--add", "--replace", "-z", "--index-info", feed=terminated(entries))
-        rest = (name for name in present if name not in stored)
-        self("update-index", "--add", "--replace", "-z", "--stdin", feed=terminated(rest))
-        return self("write-tree")
+    def write_tree(self) -> str:
+        return self("write-tree", *(["--missing-ok"] if self.settings.is_partial else []))
 
     def filtered(self, names: Sequence[str]) -> list[str]:
         """Return the regular files among these that go through one of the user's filters."""
@@ -143,21 +128,6 @@ class Copy(Git):
         if recent:
             self.run("update-index", "-q", "--ignore-submodules", "--refresh", allow=[1])
 
-    def _in_stored_form(self, names: Sequence[str], commit: str, saved: str) -> dict[str, tuple[str, str]]:
-        """Find the files that a worker's git, which has no filters, checked out. They must not be encrypted twice."""
-        names = [name for name in self.filtered(names) if "\n" not in name]
-        if not names:
-            return {}
-        blobs = self("hash-object", "--no-filters", "--stdin-paths", feed="".join(f"./{name}\n" for name in names))
-        raw = dict(zip(names, blobs.split(), strict=True))
-        found: dict[str, tuple[str, str]] = {}
-        for base in self.new_commits(commit, saved)[1]:
-            found |= {name: entry for name, entry in self.files(base).items() if raw.get(name) == entry[1]}
-        return found
-
-    def _modes(self) -> dict[str, str]:
-        return {entry.partition("\t")[2]: entry[:6] for entry in self.listed("--stage")}
-
     def listed(self, *options: str) -> list[str]:
         return self.names("ls-files", "-z", *options)
 
@@ -165,6 +135,17 @@ class Copy(Git):
         commit = self("commit-tree", tree, *(word for parent in parents for word in ("-p", parent)), feed=message)
         self.recorded.add(commit)
         return commit
+
+    def deliver(self, commit: str, branch: str) -> None:
+        """Move a branch of the user's forward to `commit`. A malformed object is refused."""
+        self("update-ref", "refs/outgoing", commit)
+        if self.settings.is_partial:  # the check of a fetch would refuse a tree whose files the clone has not fetched
+            pack = self.store / "outgoing"
+            wanted = "".join(f"{line}\n" for line in (commit, *(f"^{one}" for one in self.users_refs)))
+            name = self("pack-objects", "--quiet", "--revs", "--missing=allow-any", str(pack), feed=wanted)
+            self("index-pack", "--fsck-objects", "-o", f"{pack}.idx", f"{pack}-{name}.pack")
+        checked = ("-c", f"fetch.fsckObjects={not self.settings.is_partial}", "-c", "protocol.file.allow=always")
+        self.source(*checked, "fetch", *QUIET_FETCH, str(self.store), f"refs/outgoing:{branch}")
 
     def merge(self, ours: str, theirs: str) -> tuple[str, list[str]]:
         """Return the merged commit, and the files in which it holds conflicts."""
@@ -188,6 +169,20 @@ def copy(source: Git, workspace: Path, author: str, *, beside: Path | None = Non
     parent = (beside or workspace).parent
     with tempfile.TemporaryDirectory(prefix=".git-", dir=parent, ignore_cleanup_errors=True) as place:
         yield Copy(source, workspace, Path(place), author)
+
+
+def seal(index: Path) -> str:
+    """Return a text that changes with the content or the time of an index file."""
+    return f"{hashlib.sha256(index.read_bytes()).hexdigest()} {index.stat().st_mtime_ns}"
+
+
+def append_settings(file: Path, settings: Mapping[str, str]) -> None:
+    """Add to the settings of a repository that the board has just made. `git config` would take a process for each."""
+    escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n"})
+    with file.open("ab") as text:
+        for key, value in settings.items():
+            section, _, name = key.rpartition(".")
+            text.write(os.fsencode(f'[{section}]\n\t{name} = "{value.translate(escapes)}"\n'))
 
 
 def is_file(path: Path) -> bool:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from crewboard.domain.errors import Conflict
 from crewboard.workspaces import setup_notes
-from crewboard.workspaces.git import copies
-from crewboard.workspaces.git.commands import SUBMODULE, shown
+from crewboard.workspaces.git import copies, staging, submodules
+from crewboard.workspaces.git.commands import Git, shown
 from crewboard.workspaces.git.copies import Copy
 
 _REBUILT_FOLDERS = ("__pycache__", "node_modules")
@@ -17,25 +17,39 @@ _REBUILT_SIGNS = ("CACHEDIR.TAG", "pyvenv.cfg")
 
 def require_none(copy: Copy, commit: str, saved: str) -> None:
     """Refuse if the workspace has files, other than ignored ones, that `commit` cannot hold."""
-    if places := list(_uncommitted(copy, commit, saved, copy.folder)):
+    if places := list(_uncommitted(copy, commit, saved, copy.folder, strict=False)):
         raise Conflict(
             f"The branch cannot hold what is in these submodules or nested repositories: {shown(places)}. "
             "Delete a nested repository's .git to have its files saved. Move a change to a submodule into that "
-            "submodule's own repository."
+            "submodule's own repository. After a merge that moved a submodule, run git submodule update."
         )
 
 
 def exist(copy: Copy, commit: str) -> bool:
     """Return whether removing the workspace, whose files `commit` holds, would lose anything else."""
-    if any(_uncommitted(copy, commit, commit, copy.folder)) or any(own_ignored_files(copy)):
+    if any(_uncommitted(copy, commit, commit, copy.folder, strict=True)):
         return True
     nested = (path for path in copy.folder.rglob(".git") if path.parent != copy.folder)
-    return any(nested) or (copy.folder / ".git/modules").exists()  # they may have branches and stashes
+    return not all(map(_is_as_lent, nested)) or (copy.folder / ".git/modules").exists()
+
+
+def submodule_has_more(copy: Copy, name: str, target: str) -> bool:
+    """Return whether a submodule's folder holds anything that is not in its commit `target`, ignored files apart."""
+    if _has_own_work(copy, name, target, copy.folder, moved=False, strict=False):
+        return True
+    return not all(map(_is_as_lent, (copy.folder / name).rglob(".git")))
+
+
+def _is_as_lent(store: Path) -> bool:
+    """Return whether this is a `.git` that the board made, with no commit or stash that was made since."""
+    if store.is_symlink() or not (store / "borrowed-refs").exists():
+        return False
+    return all(path.name == "alternates" or path.is_dir() for path in (store / "objects").rglob("*"))
 
 
 def own_ignored_files(copy: Copy) -> Iterator[str]:
     """Yield the ignored files that exist only in the workspace, apart from caches and installed packages."""
-    made = set(map(Path, setup_notes.read(copy.folder).made))
+    made = set(map(Path, [] if copy.is_submodule else setup_notes.read(copy.folder).made))
     for name in map(Path, copy.listed("--others", "--ignored", "--exclude-standard")):
         if not made.isdisjoint([name, *name.parents]):
             continue
@@ -50,40 +64,48 @@ def is_rebuilt(folder: Path) -> bool:
     return folder.name in _REBUILT_FOLDERS or any((folder / sign).exists() for sign in _REBUILT_SIGNS)
 
 
-def _uncommitted(copy: Copy, commit: str, saved: str, workspace: Path) -> Iterator[str]:
-    """Yield the folders under the copy's whose content would be on no branch."""
+def _uncommitted(copy: Copy, commit: str, saved: str, workspace: Path, *, strict: bool) -> Iterator[str]:
+    """Yield the folders under the copy's whose content would be on no branch. With `strict`, ignored files too."""
     yield from (name.rstrip("/") for name in copy.listed("--others", "--exclude-standard"))
-    links = {name: target for name, (mode, target) in copy.files(commit).items() if mode == SUBMODULE}
+    if strict:
+        yield from own_ignored_files(copy)
+    links = copy.submodules(commit)
     if not links:
         return
-    before = copy.files(saved)
+    before = copy.submodules(saved)
     options = ("--no-includes", "-z", "--blob", f"{commit}:.gitmodules", "--get-regexp", r"^submodule\..*\.path$")
     declared = {entry.partition("\n")[2] for entry in copy.names("config", *options, allow=[1])}
     for name, target in links.items():
-        moved = before.get(name) != (SUBMODULE, target)
+        moved = before.get(name) != target
         undeclared = moved and name not in declared
-        if undeclared or _has_own_work(copy, copy.folder / name, target, workspace, moved=moved):
+        if undeclared or _has_own_work(copy, name, target, workspace, moved=moved, strict=strict):
             yield name
 
 
-def _has_own_work(outer: Copy, folder: Path, target: str, workspace: Path, *, moved: bool) -> bool:
+def _has_own_work(outer: Copy, name: str, target: str, workspace: Path, *, moved: bool, strict: bool) -> bool:
     """Return False only for a submodule that is empty, or a clean checkout of a commit that exists elsewhere."""
-    if folder.resolve() != folder or not folder.is_dir():
+    folder = outer.folder / name
+    if not submodules.is_reachable(folder):
         return os.path.lexists(folder)
     if not any(folder.iterdir()):
         return False
     store = _git_folder(folder)
     if not store.is_relative_to(workspace):
         return True
-    with copies.copy(outer.source, folder, "kanban", beside=workspace) as copy:
+    users = submodules.users_copy(outer.source, name)
+    with copies.copy(users or outer.source, folder, "kanban", beside=workspace) as copy:
         copy.take_in(store)
         if not copy.commit(target):
             return True
-        if moved and not copy.refs("--contains", target, "refs/remotes"):
+        if moved and not _is_published(copy, target) and not (users and _is_published(users, target)):
             return True
-        if copy.tree(target, target) != copy("rev-parse", f"{target}^{{tree}}"):
+        if staging.tree(copy, target, target) != copy("rev-parse", f"{target}^{{tree}}"):
             return True
-        return any(_uncommitted(copy, target, target, workspace))
+        return any(_uncommitted(copy, target, target, workspace, strict=strict))
+
+
+def _is_published(repository: Git, commit: str) -> bool:
+    return bool(repository.commit(commit) and repository.refs("--contains", commit, "refs/remotes"))
 
 
 def _git_folder(checkout: Path) -> Path:

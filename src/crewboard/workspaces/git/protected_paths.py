@@ -27,13 +27,13 @@ def cleared(copy: Copy, commit: str, saved: str, starts: Sequence[str], message:
     touched = copy.touched(new)
     if not touched:
         return commit
-    before = [copy.files(base) for base in bases]
+    before = [copy.files(base, touched) for base in bases]
     ignored, filters = _users_rules(copy, touched, starts)
     ignored = {name for name in ignored if not any(name in files for files in before)}
     changed = {
         name: entry
-        for name, entry in copy.files(commit).items()
-        if name in touched and all(files.get(name) != entry for files in before)
+        for name, entry in copy.files(commit, touched).items()
+        if all(files.get(name) != entry for files in before)
     }
     if forced := ignored & changed.keys():
         raise Conflict(
@@ -87,7 +87,7 @@ def _require_filters(
             f"The workspace's .gitattributes lacks the filter that you have for: {shown(dropped)}. "
             f"Put it back there. {_ALLOW}"
         )
-    present = copy.files(copy("write-tree"))
+    present = copy.files(copy.write_tree(), names)
     if elsewhere := [name for name in names if present.get(name) != changed[name]]:
         raise Conflict(
             f"The workspace has left the card's branch, where these files were committed without their filter: "
@@ -120,8 +120,8 @@ def _rule_sets(source: Git, names: Collection[str], starts: Sequence[str]) -> It
     folders = {folder for name in names for folder in PurePosixPath(name).parents if ".." not in folder.parts}
     wanted = {str(folder / name) for folder in folders for name in _RULE_FILES}
     for commit in dict.fromkeys(filter(None, map(source.commit, starts))):
-        blobs = {name: blob for name, (mode, blob) in source.files(commit).items() if mode.startswith("100")}
-        yield {name: os.fsencode(source("cat-file", "blob", blobs[name])) for name in wanted & blobs.keys()}
+        blobs = {name: blob for name, (mode, blob) in source.files(commit, wanted).items() if mode.startswith("100")}
+        yield {name: os.fsencode(source("cat-file", "blob", blob)) for name, blob in blobs.items()}
     yield {name: (source.folder / name).read_bytes() for name in wanted if (source.folder / name).is_file()}
 
 

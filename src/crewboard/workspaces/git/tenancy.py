@@ -3,6 +3,7 @@
 The owner of each card's branch is noted in the repository, because the branch outlives its card and its board.
 """
 
+import copy
 import fcntl
 import hashlib
 import os
@@ -12,11 +13,10 @@ from pathlib import Path
 
 from crewboard.domain.errors import Conflict, Forbidden
 from crewboard.settings.home import Home
-from crewboard.workspaces.git.commands import QUIET_FETCH, Git
+from crewboard.workspaces.git.commands import QUIET_FETCH, SHARED_REFS, Git
 
 _NOTES = "kanban-tenants"  # in the git folder: a folder for each tenant, with an empty file for each of its branches
 _NOBODY = "none"
-_SHARED_REFS = ("refs/heads", "refs/tags", "refs/remotes")
 
 
 class Share:
@@ -25,15 +25,28 @@ class Share:
     def __init__(self, home: Home, board: str, source: Git, tenant: str | None) -> None:
         self._source = source
         self._key = _key(tenant)
-        common = Path(source("rev-parse", "--path-format=absolute", "--git-common-dir")).resolve()
-        self._notes = common / _NOTES
-        self._store = stores(home, board, tenant) / _digest(str(common))
+        self._notes = source.common / _NOTES
+        self._store = stores(home, board, tenant) / _digest(str(source.common))
+        self._submodules = self._store / "submodules"
         self._is_whole = not tenant and not _tenants(self._notes)
 
     @property
     def objects(self) -> Path:
-        """The folder of objects that the tenant's checkouts borrow, and that its sandbox shows."""
-        return self._source.path("objects").resolve() if self._is_whole else self._store / "objects"
+        """The folder of objects that the tenant's checkouts borrow."""
+        return self._source.objects if self._is_whole else self._store / "objects"
+
+    @property
+    def readable(self) -> list[Path]:
+        """What its sandbox must show for git to work in a checkout and in its submodules."""
+        return [self.objects, self._submodules]
+
+    def of_submodule(self, source: Git) -> "Share":
+        """Return the share of a submodule. Its objects are always copied, so one folder holds those of them all."""
+        inner = copy.copy(self)
+        inner._source = source
+        inner._store = self._submodules / _digest(str(source.common))
+        inner._is_whole = False
+        return inner
 
     @property
     def hidden(self) -> list[Path]:
@@ -68,13 +81,13 @@ class Share:
     def provide(self, commit: str) -> dict[str, str]:
         """Put what a checkout of `commit` needs in `objects`, and return the refs that it gets."""
         if self._is_whole:
-            return self._source.refs(*_SHARED_REFS)
+            return self._source.refs(*SHARED_REFS)
         own = {note.name for note in (self._notes / self._key).glob("*")}
         tips = {tip for ref, tip in self._source.refs("refs/heads").items() if _note(ref) in own}
         visible = {commit}
         if self._source.commit("HEAD") and not self._head_is_foreign():
             visible.add("HEAD")
-        merged = self._source.refs(*(f"--merged={one}" for one in visible | tips), *_SHARED_REFS)
+        merged = self._source.refs(*(f"--merged={one}" for one in visible | tips), *SHARED_REFS)
         foreign = self._foreign()
         refs = {ref: tip for ref, tip in merged.items() if _note(ref) not in foreign}
         self._fetch({commit, *refs.values()})
@@ -85,8 +98,7 @@ class Share:
         with (self._store / "lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             store = Git(self._store, GIT_DIR=str(self._store))
-            form = self._source("rev-parse", "--show-object-format")
-            store("init", "--quiet", "--bare", "--template=", f"--object-format={form}")
+            store("init", "--quiet", "--bare", "--template=", f"--object-format={self._source.object_format}")
             missing = wanted - set(store.refs().values())
             if missing:
                 local = ("-c", "protocol.file.allow=always", "-c", "protocol.version=2")

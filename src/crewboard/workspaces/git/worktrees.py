@@ -1,43 +1,28 @@
 """A card's own checkout of a repository, whose work goes to the card's branch there."""
 
-import fcntl
-import json
 import os
-import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from collections.abc import Sequence
 from pathlib import Path
 
 from crewboard.domain.errors import Conflict, Invalid
 from crewboard.domain.records import Task
 from crewboard.domain.text import clip
-from crewboard.settings import disk, env_files
+from crewboard.settings import env_files
 from crewboard.settings.home import Home
 from crewboard.settings.secrets import Masker
 from crewboard.workspaces import folders
-from crewboard.workspaces.git import conflicts, copies, leftovers, patches, protected_paths
-from crewboard.workspaces.git.commands import QUIET_FETCH, Git, shown
+from crewboard.workspaces.git import checkouts as checkout_folders
+from crewboard.workspaces.git import commits, conflicts, copies, leftovers, patches, protected_paths, snapshots
+from crewboard.workspaces.git.commands import Git, shown
 from crewboard.workspaces.git.conflicts import Unresolved as Unresolved
+from crewboard.workspaces.git.conventions import Conventions
 from crewboard.workspaces.git.copies import Copy
 from crewboard.workspaces.git.tenancy import Share
+from crewboard.workspaces.git.worktree_states import State as State
+from crewboard.workspaces.git.worktree_states import locked, state_file
+from crewboard.workspaces.git.worktree_states import state as state
 
 DIFF_CHARS = 1_000_000
-
-
-@dataclass
-class State:
-    """What the board knows of a worktree. It is kept beside the workspace, where its worker cannot write."""
-
-    base: str = ""  # what the card started from
-    commit: str = ""  # what the workspace and the branch last had in common
-    unsaved: bool = False  # a run has begun since then
-    refused: list[str] = field(default_factory=list)  # the commits whose conflict a person has been told of
-    marked: list[str] = field(default_factory=list)  # files that were handed to the worker with conflicts
-    stamps: dict[str, tuple[int, int]] = field(default_factory=dict)  # of those files, at that time
-    sides: list[str] = field(default_factory=list)  # the commits that their markers are labelled with
-    origin: str = ""  # what the first card of its line started from, before any worker could change the rules
-    lender: str = ""  # the folder of objects that the checkout borrows
 
 
 def repository(home: Home, folder: str, branch: str | None) -> str:
@@ -57,7 +42,22 @@ def repository(home: Home, folder: str, branch: str | None) -> str:
             raise Invalid(f'"{branch}" is checked out, and a card never changes your checkout. Name another branch.')
         if not found.commit(f"refs/heads/{branch}"):
             _remote_tip(found, branch)
+            if other := _in_the_way(found, branch):
+                raise Invalid(f'Git cannot have a branch "{branch}" beside your branch "{other}". Name another.')
     return top
+
+
+def possible_branch(task: Task) -> str | None:
+    """Return the card's branch, or kanban-ID for kanban/ID where the user's branch `kanban` rules that name out."""
+    if task.branch_name == f"kanban/{task.id}" and _source(task).commit("refs/heads/kanban"):
+        return f"kanban-{task.id}"
+    return task.branch_name
+
+
+def _in_the_way(source: Git, branch: str) -> str | None:
+    """Return a branch whose name is a folder of this name, or lies in it."""
+    names = (ref.removeprefix("refs/heads/") for ref in source.refs(f"refs/heads/{branch.partition('/')[0]}"))
+    return next((name for name in names if name.startswith(f"{branch}/") or branch.startswith(f"{name}/")), None)
 
 
 def require_own_branch(home: Home, board: str, task: Task) -> None:
@@ -73,11 +73,6 @@ def checkouts(task: Task) -> set[str]:
 def checkouts_of(source: Git) -> set[str]:
     lines = source("worktree", "list", "--porcelain", "-z").split("\0")
     return {str(source.folder), *(line.removeprefix("worktree ") for line in lines if line.startswith("worktree "))}
-
-
-def state(home: Home, board: str, task: Task) -> State:
-    file = _state_file(home, board, task)
-    return State(**json.loads(file.read_text())) if file.exists() else State()
 
 
 def branch_tip(task: Task) -> str | None:
@@ -105,7 +100,7 @@ def prepare(
     wanted = _commits_of(home, board, source, sources, mask)
     share = Share(home, board, source, task.tenant)
     share.claim(task.branch_name or "")
-    with _locked(home, board, task) as now:
+    with locked(home, board, task) as now:
         folder = folders.location(home, board, task)
         is_new = not (now.commit and folder.is_dir())
         folders.prepare(home, board, task)
@@ -121,18 +116,20 @@ def prepare(
             merged = first
             files: list[str] = []
             if not is_new:
-                own, off_branch = _snapshot(copy, task, now)
+                own, off_branch = snapshots.take(copy, task, now)
                 own = _without_protected(copy, task, now, own, mask)
-                merged, files = _onto(copy, task, now, own, first)
+                merged, files = snapshots.onto(copy, task, now, own, first)
                 files += off_branch
-            merged, files = _merged(copy, merged, files, wanted)
+            merged, files = snapshots.merge_all(copy, merged, files, wanted)
             joined = sorted({first, *wanted})
             if files and now.refused != joined:
                 now.refused = joined
                 raise _merge_conflict(task, sources, files)
-            merged, files = _merged(copy, merged, files, merge)
+            merged, files = snapshots.merge_all(copy, merged, files, merge)
+            merged = commits.adopted(copy, merged, [first, *wanted, *merge], insist=False)
             _move_to(copy, task, now, share, own, merged)
             _note_conflicts(copy, now, files)
+            now.conventions = now.conventions or Conventions(source, copy.settings, copy.author).for_worker(first)
         now.base = now.base or now.commit
         inherited = (state(home, board, other).origin for other in sources)
         now.origin = now.origin or next(filter(None, inherited), now.base)
@@ -162,7 +159,7 @@ def _merge_conflict(task: Task, sources: Sequence[Task], files: Sequence[str]) -
 
 
 def _commits_of(home: Home, board: str, source: Git, cards: Sequence[Task], mask: Masker) -> list[str]:
-    commits = []
+    found = []
     for card in cards:
         if card.ending:
             save(home, board, card, mask, only_unsaved=True)
@@ -170,8 +167,8 @@ def _commits_of(home: Home, board: str, source: Git, cards: Sequence[Task], mask
         # A folder that has been removed was a checkout of this repository only if the card's commit is here.
         if known and (os.path.isdir(card.repository or "") or source.commit(known)):
             tip = source.commit(f"refs/heads/{card.branch_name}")
-            commits.append(tip or source.commit(known) or source("rev-parse", "HEAD"))
-    return commits
+            found.append(tip or source.commit(known) or source("rev-parse", "HEAD"))
+    return found
 
 
 def _note_conflicts(copy: Copy, now: State, files: Sequence[str]) -> None:
@@ -189,13 +186,13 @@ def save(
     Work that is `finished` may hold no merge conflict. That of a card which only waits for its subtasks may.
     """
     folder = folders.location(home, board, task)
-    if not _state_file(home, board, task).exists() or not _is_folder(folder):
+    if not state_file(home, board, task).exists() or not _is_folder(folder):
         return
-    with _locked(home, board, task) as now:
+    with locked(home, board, task) as now:
         if not now.commit or (only_unsaved and not now.unsaved):
             return
         with copies.copy(_source(task), folder, task.assignee or "kanban") as copy:
-            own, files = _snapshot(copy, task, now)
+            own, files = snapshots.take(copy, task, now)
             if files:
                 raise Conflict(
                     f"The workspace has left {task.branch_name}, and conflicts with it in: {shown(files)}. "
@@ -203,13 +200,14 @@ def save(
                 )
             leftovers.require_none(copy, own, now.commit)
             own = _without_protected(copy, task, now, own, mask)
-            merged, files = _onto(copy, task, now, own, branch_tip(task) or own)
+            merged, files = snapshots.onto(copy, task, now, own, branch_tip(task) or own)
             if files:
                 raise Conflict(f"{task.branch_name} has changed meanwhile, with a conflict in: {shown(files)}.")
             if finished:
                 conflicts.require_resolved(copy, merged, now.commit, now.sides, now.stamps)
             share = Share(home, board, copy.source, task.tenant)
             share.claim(task.branch_name or "")
+            merged = commits.adopted(copy, merged, [now.commit], insist=True)
             _move_to(copy, task, now, share, own, merged)
         now.unsaved = False
         if finished:
@@ -256,7 +254,7 @@ def is_saved(home: Home, board: str, task: Task) -> bool:
     try:
         with copies.copy(source, folder, "kanban") as copy:
             return (
-                _snapshot(copy, task, now)[0] == now.commit
+                snapshots.take(copy, task, now)[0] == now.commit
                 and not _has_more(copy, now.commit)
                 and not leftovers.exist(copy, now.commit)
                 and bool(source("for-each-ref", "--count=1", "--contains", now.commit))
@@ -272,7 +270,7 @@ def own_ignored_files(home: Home, board: str, task: Task) -> str:
         return ""
     try:
         with copies.copy(_source(task), folder, "kanban") as copy:
-            _snapshot(copy, task, state(home, board, task))  # fills the index, so that tracked files are not listed
+            snapshots.take(copy, task, state(home, board, task))  # fills the index, so tracked files are not listed
             return shown(leftovers.own_ignored_files(copy))
     except (Conflict, OSError):
         return ""
@@ -280,81 +278,30 @@ def own_ignored_files(home: Home, board: str, task: Task) -> str:
 
 def _preview(copy: Copy, task: Task, now: State) -> str:
     """Return a commit with the files that the branch would have after a save."""
-    own = _snapshot(copy, task, now)[0]
-    return _onto(copy, task, now, own, branch_tip(task) or own)[0]
+    own = snapshots.take(copy, task, now)[0]
+    return snapshots.onto(copy, task, now, own, branch_tip(task) or own)[0]
 
 
 def _without_protected(copy: Copy, task: Task, now: State, own: str, mask: Masker) -> str:
     starts = [commit for commit in (now.base, now.origin) if commit]
-    return protected_paths.cleared(copy, own, now.commit, starts, _message(task), mask)
-
-
-def _message(task: Task) -> str:
-    return f"{task.title}\n\nCard: {task.id}\n"
-
-
-def _snapshot(copy: Copy, task: Task, now: State) -> tuple[str, list[str]]:
-    """Return a commit of the workspace's work since the last save, and the files in which that work conflicts.
-
-    On the card's branch the files stand as they are. Elsewhere they lack what the branch has, so the two are merged.
-    """
-    head = copy.take_in(copy.folder / ".git")
-    branch = copy.commit(f"refs/heads/{task.branch_name}") or now.commit
-    tree = copy.tree(head or now.commit, now.commit)
-    files: list[str] = []
-    if head != branch and copy.was_lent:
-        head, files = _merged(copy, branch, [], [_committed(copy, task, tree, [head] if head else [])])
-        tree = copy("rev-parse", f"{head}^{{tree}}")
-    parents = copy("merge-base", "--independent", now.commit, head or now.commit).split()
-    return _committed(copy, task, tree, parents), files
-
-
-def _committed(copy: Copy, task: Task, tree: str, parents: Sequence[str]) -> str:
-    if len(parents) == 1 and tree == copy("rev-parse", f"{parents[0]}^{{tree}}"):
-        return parents[0]
-    return copy.record(tree, parents, _message(task))
-
-
-def _onto(copy: Copy, task: Task, now: State, own: str, tip: str) -> tuple[str, list[str]]:
-    """Join the workspace's commit to the branch. A rewritten branch gets only what is new since the last save."""
-    if copy.includes(tip, now.commit):
-        return _merged(copy, own, [], [tip])
-    merged, files = _merged(copy, own, [], [copy.record(f"{tip}^{{tree}}", [now.commit], "The rewritten branch\n")])
-    return _committed(copy, task, copy("rev-parse", f"{merged}^{{tree}}"), [tip]), files
-
-
-def _merged(copy: Copy, commit: str, marked: Sequence[str], others: Sequence[str]) -> tuple[str, list[str]]:
-    conflicting = set(marked)
-    for other in others:
-        commit, files = copy.merge(commit, other)
-        conflicting.update(files)
-    return commit, sorted(conflicting)
+    return protected_paths.cleared(copy, own, now.commit, starts, snapshots.message(task), mask)
 
 
 def _move_to(copy: Copy, task: Task, now: State, share: Share, present: str | None, commit: str) -> None:
     """Put `commit` on the branch and in the workspace, which gets a new `.git`."""
     branch = f"refs/heads/{task.branch_name}"
     if branch_tip(task) != commit:
-        copy("update-ref", "refs/outgoing", commit)
-        checked = ("-c", "fetch.fsckObjects=true", "-c", "protocol.file.allow=always")
-        copy.source(*checked, "fetch", *QUIET_FETCH, str(copy.store), f"refs/outgoing:{branch}")
-    copy("read-tree", "-u", *(["-m", copy("write-tree")] if present else ["--reset"]), commit)
-    copy.backdate_filtered()
-    with copies.copy(copy.source, copy.folder, task.assignee or "kanban") as new:
-        new.borrow_refs(share.provide(commit))
-        new.borrow_objects(share.objects)
-        new("symbolic-ref", "HEAD", branch)
-        new("update-ref", branch, commit)
-        shutil.copy2(copy.store / "index", new.store / "index")
-        old = copy.folder / ".git"
-        if os.path.lexists(old):
-            if _is_folder(old) and _is_folder(old / "modules"):  # the repositories of submodules that it checked out
-                (old / "modules").rename(new.store / "modules")
-            aside = copy.folder.with_name(f"{task.id}-{os.urandom(3).hex()}.git")
-            old.rename(aside if _has_more(copy, commit, present or commit) else new.store.with_name("old"))
-        new.store.rename(old)
+        copy.deliver(commit, branch)
+    before = copy.write_tree() if present else None
+    if before != copy("rev-parse", f"{commit}^{{tree}}"):
+        copy("read-tree", "-u", *(["-m", before] if before else ["--reset"]), commit)
+    aside = copy.folder.with_name(f"{task.id}-{os.urandom(3).hex()}.git")
+    old = aside if _has_more(copy, commit, present or commit) else copy.store.with_name("old")
+    checkout_folders.lend(copy, commit, share, old, branch=branch)
     now.commit = commit
     now.lender = str(share.objects)
+    now.index = copies.seal(copy.store / "index")
+    checkout_folders.follow_submodules(copy, before, commit, share)
 
 
 def _has_more(copy: Copy, *commits: str) -> bool:
@@ -379,21 +326,3 @@ def _remote_tip(source: Git, branch: str) -> str | None:
 
 def _is_folder(path: Path) -> bool:
     return path.is_dir() and not path.is_symlink()
-
-
-def _state_file(home: Home, board: str, task: Task) -> Path:
-    return home.boards / board / "worktrees" / f"{task.id}.json"
-
-
-@contextmanager
-def _locked(home: Home, board: str, task: Task) -> Iterator[State]:
-    file = _state_file(home, board, task)
-    file.parent.mkdir(parents=True, exist_ok=True)
-    with file.with_suffix(".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        now = state(home, board, task)
-        try:
-            yield now
-        finally:
-            with disk.whole(file) as new:
-                new.write(json.dumps(asdict(now)).encode())

@@ -1,0 +1,52 @@
+"""What the board remembers of each card's worktree."""
+
+import fcntl
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from crewboard.domain.records import Task
+from crewboard.settings import disk
+from crewboard.settings.home import Home
+
+
+@dataclass
+class State:
+    """What the board knows of a worktree. It is kept beside the workspace, where its worker cannot write."""
+
+    base: str = ""  # what the card started from
+    commit: str = ""  # what the workspace and the branch last had in common
+    unsaved: bool = False  # a run has begun since then
+    refused: list[str] = field(default_factory=list)  # the commits whose conflict a person has been told of
+    marked: list[str] = field(default_factory=list)  # files that were handed to the worker with conflicts
+    stamps: dict[str, tuple[int, int]] = field(default_factory=dict)  # of those files, at that time
+    sides: list[str] = field(default_factory=list)  # the commits that their markers are labelled with
+    origin: str = ""  # what the first card of its line started from, before any worker could change the rules
+    lender: str = ""  # the folder of objects that the checkout borrows
+    index: str = ""  # the seal of the index that the checkout was given
+    conventions: list[str] = field(default_factory=list)  # what its worker is told about commit messages
+
+
+def state(home: Home, board: str, task: Task) -> State:
+    file = state_file(home, board, task)
+    return State(**json.loads(file.read_text())) if file.exists() else State()
+
+
+def state_file(home: Home, board: str, task: Task) -> Path:
+    return home.boards / board / "worktrees" / f"{task.id}.json"
+
+
+@contextmanager
+def locked(home: Home, board: str, task: Task) -> Iterator[State]:
+    file = state_file(home, board, task)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with file.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        now = state(home, board, task)
+        try:
+            yield now
+        finally:
+            with disk.whole(file) as new:
+                new.write(json.dumps(asdict(now)).encode())
