@@ -42,11 +42,11 @@ def test_goal_without_a_terminal_says_how_to_answer_and_is_resumed(kanban, board
     assert delivery["spend"]["requests"] == len(model.requests) == 3
 
 
-def test_question_is_asked_at_a_terminal(kanban, model):
+def test_question_is_asked_at_a_terminal(kanban, model, tmp_path):
     model.script = asking_writer
     ours, theirs = pty.openpty()
     options = {"stdin": theirs, "stderr": theirs, "stdout": subprocess.PIPE, "env": {"TERM": "xterm", "COLUMNS": "120"}}
-    process, seen = kanban.start("run", "Write a note", **options), b""
+    process, seen = kanban.start("run", "Write a note", cwd=tmp_path, **options), b""
 
     def read_until(text):
         nonlocal seen
