@@ -2,6 +2,7 @@
 
 import subprocess
 from collections import defaultdict
+from itertools import pairwise
 from typing import NamedTuple
 
 
@@ -18,6 +19,7 @@ class Card(NamedTuple):
     worktree: bool = False
     checked: bool = False
     reviewed: bool = False
+    landed: bool = False  # it belongs to the project, and so has no branch once it is done
 
 
 class Count(NamedTuple):
@@ -71,6 +73,26 @@ def not_on_branch(repository, cards, accounts):
 
     done = [card for card in accounts if card in cards and cards[card].worktree and accounts[card].status == "done"]
     return [card for card in done if not all(holds(card, author) for author in (card, *cards[card].parents))]
+
+
+def landing_faults(remote, start, accounts, checked):
+    """What broke each promise of landing, by the remote's reflog. `accounts` has the project's cards."""
+
+    def git(*arguments):
+        return subprocess.run(["git", "-C", remote, *arguments], capture_output=True, text=True, check=False).stdout
+
+    def arrivals(card):
+        return len(git("rev-list", "--first-parent", "main", "--", f"{card}.txt").split())
+
+    moves = git("reflog", "--format=%H", "main").split()[::-1]
+    done = [card for card in accounts if accounts[card].status == "done"]
+    return {
+        "done and not on the base": [card for card in done if git("show", f"main:{card}.txt") != accounts[card].result],
+        "landed twice": [card for card in accounts if arrivals(card) > 1],
+        "landed and not done": [card for card in accounts if card not in done and arrivals(card)],
+        "forced moves": [new for old, new in pairwise([start, *moves]) if git("rev-list", f"{new}..{old}")],
+        "unchecked moves": [commit for commit in moves if commit not in checked],
+    }
 
 
 def miscounted(counted, billed, largest):

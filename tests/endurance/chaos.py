@@ -14,8 +14,8 @@ import psutil
 
 from benchmarks.rig import rig
 from crewboard.processes.process_trees import adopt_orphans
-from tests.endurance import audit
-from tests.endurance.havoc import MODEL_FAULTS, PROCESS_FAULTS, RESTARTS, Havoc
+from tests.endurance import audit, landing
+from tests.endurance.havoc import LANDER_FAULTS, MODEL_FAULTS, OUTSIDE_PUSH, PROCESS_FAULTS, RESTARTS, Havoc
 from tests.support.cli import until
 from tests.support.git import repository
 from tests.support.workers import alive
@@ -28,10 +28,13 @@ SETTINGS = {
     "MAX_FAILURES": 100,
     "MAX_RUNS": 100,
     "REVIEW_ROUNDS": 100,
+    "LANDING_ROUNDS": 100,
 }
 ROLES = {"agent": 6, "exits": 7, "litters": 6, "reports": 1}
 CARDS_PER_FAULT = 6
-WORKTREE_EVERY = 3  # graphs
+CARDS_PER_LANDING_FAULTS = 50  # one of each kind
+PLACES = ["project", "worktree", "scratch"]  # graphs take them in turn
+CARDS_PER_UNAPPROVED = 30
 CHECKED = 0.2
 REVIEWED = 0.15
 CUT_OFF = "'crashed', 'stalled', 'timed_out', 'reclaimed'"
@@ -54,25 +57,38 @@ def plant(board, cards, chance, repo, check):
     graphs = 0
     while len(planted) < cards:
         graph = []
-        worktree = graphs % WORKTREE_EVERY == 0
+        place = PLACES[graphs % len(PLACES)]
+        where = {
+            "project": {"project": landing.NAME},
+            "worktree": {"workspace": f"worktree:{repo}"},
+            "scratch": {"workspace": "scratch"},
+        }[place]
         graphs += 1
         size = min(chance.randint(1, min(40, cards // 3 + 1)), cards - len(planted))
-        for role in chance.choices([*ROLES], [*ROLES.values()], k=size):
+        # The journal takes a `complete` that "reports" has had acknowledged to be final, so nothing may send it back.
+        roles = {role: weight for role, weight in ROLES.items() if (role, place) != ("reports", "project")}
+        for role in chance.choices([*roles], [*roles.values()], k=size):
             above = chance.sample(graph, min(chance.choice([0, 0, 1, 1, 2, 3]), len(graph)))
-            judged = role != "reports"  # its journal takes an acknowledged `complete` to be final
-            checked = judged and chance.random() < CHECKED
+            judged = role != "reports"
+            checked = judged and place != "project" and chance.random() < CHECKED
             reviewed = judged and chance.random() < REVIEWED
             task = board.create(
                 "a card",
                 assignee=role,
                 parents=above,
-                workspace=f"worktree:{repo}" if worktree else "scratch",
                 verify=check if checked else None,
                 reviewer="reviewer" if reviewed else None,
+                **where,
             )
             graph.append(task.id)
-            planted[task.id] = audit.Card(above, worktree, checked, reviewed)
+            planted[task.id] = audit.Card(above, place == "worktree", checked, reviewed, place == "project")
     return planted
+
+
+def plant_unapproved(board, cards):
+    """Cards of the project that wait for a person who never comes. Their work must stay off the base."""
+    options = {"assignee": "exits", "project": landing.NAME, "reviewer": "human"}
+    return [board.create("never approved", **options).id for _ in range(cards // CARDS_PER_UNAPPROVED + 1)]
 
 
 def plan(cards, chance):
@@ -80,6 +96,8 @@ def plan(cards, chance):
     kinds = [*PROCESS_FAULTS, *RESTARTS, *MODEL_FAULTS]
     often = [*kinds, *PROCESS_FAULTS[:4] * 4, *RESTARTS, "kill worker", "kill worker"]
     faults = kinds + chance.choices(often, k=max(cards // CARDS_PER_FAULT - len(kinds), 0))
+    of_landing = [*LANDER_FAULTS, OUTSIDE_PUSH] * (cards // CARDS_PER_LANDING_FAULTS + 1)
+    faults += of_landing
     chance.shuffle(faults)
     return [(cards * 0.8 * number / len(faults), fault) for number, fault in enumerate(faults)]
 
@@ -94,6 +112,7 @@ def drive(board, havoc, cards, faults, timeout):
         time.sleep(0.05)
         havoc.complete_late()
         havoc.restart_mid_finish()
+        havoc.strike_lander()
         with board.read() as tx:
             now = tx.value("SELECT COUNT(*) FROM tasks WHERE status = 'done' AND review_of IS NULL")
         if now // 20 > done // 20:
@@ -149,9 +168,12 @@ def describe(seed, planted, outcomes, made, havoc):
     cards = planted.values()
     links = sum(len(card.parents) for card in cards)
     print(f"Seed {seed}: {len(cards):,} cards, {links:,} links, {outcomes.total():,} runs")
-    kinds = {kind: sum(getattr(card, kind) for card in cards) for kind in ("worktree", "checked", "reviewed")}
+    kinds = {kind: sum(getattr(card, kind) for card in cards) for kind in ("worktree", "landed", "checked", "reviewed")}
     for name, counts in {"Cards": kinds, "Runs": outcomes, "Faults": havoc.done}.items():
         print(f"{name}:", ", ".join(f"{count:,} {kind}" for kind, count in sorted(counts.items())))
+    with made.board.read() as tx:
+        sent_back = tx.value("SELECT COUNT(*) FROM events WHERE kind = 'sent_back'")
+    print(f"Sent back by the merge queue: {sent_back:,}")
     requests, tokens = made.model.bill
     print(f"Counted: {made.board.stats().spend}. Billed: {requests:,} requests, {tokens:,} tokens")
 
@@ -166,9 +188,11 @@ def chaos(cards, seed, run_seconds):
         repo = repository(Path(outside))
         chance = random.Random(seed)
         work = staff(made, outside)
+        project = landing.Project(made.board, Path(outside))
+        unapproved = plant_unapproved(made.board, cards)
         planted = plant(made.board, cards, chance, repo, check=f"{work} checks")
         faults = plan(cards, chance)
-        havoc = Havoc(made, journal, f"{work} litters", chance)
+        havoc = Havoc(made, journal, f"{work} litters", chance, project)
         made.model.script = havoc.answer
         try:
             drive(made.board, havoc, cards, faults, timeout=60 + run_seconds)
@@ -176,10 +200,14 @@ def chaos(cards, seed, run_seconds):
             left = leftovers(havoc)
             havoc.over.set()
         accounts, outcomes = read_board(made.board)
+        of_project = {card: accounts.pop(card) for card in unapproved}
+        of_project |= {card: accounts[card] for card in accounts if card in planted and planted[card].landed}
         harmed = audit.faults(journal, planted, accounts)
         harmed["done and not on its branch"] = audit.not_on_branch(repo, planted, accounts)
         harmed["miscounted"] = miscounted(made, havoc)
-        broken = harmed | {"processes left": left}
+        trusted = {*project.checked(), *project.outside}
+        broken = harmed | audit.landing_faults(project.remote, project.start, of_project, trusted)
+        broken |= {"processes left": left}
         describe(seed, planted, outcomes, made, havoc)
         for name, found in broken.items():
             print(len(found), name, *found[:5])

@@ -38,10 +38,13 @@ MODEL_FAULTS = [*BAD_REPLIES, HANG]
 PROCESS_FAULTS = ["kill worker", "kill program", "stop worker", "stop program", "kill fork server", "kill gateway"]
 MID_FINISH = "restart while a worktree is finished"
 RESTARTS = ["restart by SIGTERM", "restart by gateway stop", MID_FINISH]
+LANDER_FAULTS = ["kill lander", "stop lander", "kill pushing lander", "stop pushing lander"]
+OUTSIDE_PUSH = "outside push"
 
 
 class Havoc:
-    def __init__(self, made, journal, command, chance):
+    def __init__(self, made, journal, command, chance, project):
+        self._project = project
         self._kanban = made.kanban
         self._board = made.board
         self._journal = journal
@@ -51,6 +54,7 @@ class Havoc:
         self._in_a_row = 0
         self._choosing = threading.Lock()
         self._restarts_due = 0  # each waits for a worktree card's verdict
+        self._for_landers = []  # faults that wait for a lander
         self._latest = {}  # each card's latest run
         self._read = 0  # bytes of the journal
         self.over = threading.Event()
@@ -102,8 +106,23 @@ class Havoc:
         if fault == MID_FINISH:
             self._restarts_due += 1
             return True
+        if fault in LANDER_FAULTS:
+            self._for_landers.append(fault)
+            return True
+        if fault == OUTSIDE_PUSH:
+            has_pushed = self._project.push_from_outside()
+            self.done[fault] += has_pushed
+            return has_pushed
         if fault in RESTARTS:
             return bool(self._candidates("gateway")) and self._restart(fault)
+        return self._signal(fault)
+
+    def strike_lander(self):
+        """Strike with the first fault that waits for a lander, if there is one to strike."""
+        if self._for_landers and self._signal(self._for_landers[0]):
+            self._for_landers.pop(0)
+
+    def _signal(self, fault):
         action, target = fault.split(" ", 1)
         try:
             victim = self._chance.choice(self._candidates(target))
@@ -142,12 +161,16 @@ class Havoc:
         return True
 
     def _candidates(self, target):
-        found = {"worker": [], "program": [], "fork server": []}
+        found = {"worker": [], "program": [], "fork server": [], "lander": [], "pushing lander": []}
         with self._board.read() as tx:
             supervisors = tx.column("SELECT worker_pid FROM runs WHERE ended_at IS NULL")
         for process in psutil.Process().children(recursive=True):
             with suppress(psutil.NoSuchProcess, psutil.AccessDenied):
                 words = process.cmdline()
+                if "crewboard.landing" in words and (programs := process.children()):
+                    found["lander"].append(process)
+                    if any("push" in program.cmdline() for program in programs):
+                        found["pushing lander"].append(process)
                 if process.ppid() == os.getpid() and "-IS" not in words and process.pid not in supervisors:
                     continue  # an orphan with no run is about to exit, and nothing would be left to continue it
                 if "crewboard.workers.fork_server" in words:  # a worker is a fork, and has the same command line

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.endurance.audit import Account, Card, Count, faults, miscounted, not_on_branch
+from tests.endurance.audit import Account, Card, Count, faults, landing_faults, miscounted, not_on_branch
 from tests.support.git import git, repository
 
 DONE = Account("done", "work of run 2", 1)
@@ -65,6 +65,30 @@ def test_the_audit_sees_a_branch_that_lacks_work(tmp_path):
     for name in cards:
         git(repo, "branch", f"kanban/{name}")
     assert not_on_branch(repo, cards, dict.fromkeys(cards, DONE)) == ["stale", "absent", "child"]
+
+
+def test_the_audit_sees_each_broken_promise_of_landing(tmp_path):
+    repo = repository(tmp_path)
+    start = git(repo, "rev-parse", "main")
+
+    def land(card, text, *options):
+        (repo / f"{card}.txt").write_text(text)
+        git(repo, "add", f"{card}.txt")
+        git(repo, "commit", "-qm", card, *options)
+        return git(repo, "rev-parse", "main")
+
+    checked = [start, land("twice", "work of run 1"), land("twice", DONE.result), land("stale", "work of run 1")]
+    forced = land("good", DONE.result, "--amend")
+    unchecked = land("waiting", DONE.result)
+    waits = Account("review", None, 0)
+    accounts = {**dict.fromkeys(("good", "twice", "stale", "absent"), DONE), "waiting": waits, "off": waits}
+    assert landing_faults(repo, start, accounts, [*checked, forced]) == {
+        "done and not on the base": ["stale", "absent"],
+        "landed twice": ["twice"],
+        "landed and not done": ["waiting"],
+        "forced moves": [forced],
+        "unchecked moves": [unchecked],
+    }
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import random
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 folder, manner = sys.argv[1:]
 card, run = os.environ["KANBAN_TASK"], os.environ["KANBAN_RUN"]
@@ -15,6 +16,12 @@ lock = os.open(f"{folder}/{card}", os.O_RDWR | os.O_CREAT)
 
 def record(word):
     os.write(journal, f"{word} {card} {run}\n".encode())
+
+
+def take_seat():
+    """Take the next free number. Two cards that take the same one merge cleanly, and then fail the project's check."""
+    taken = [seat.read_text() for seat in Path("seats").iterdir() if seat.name != card]
+    Path("seats", card).write_text(f"{max(int(number or 0) for number in taken) + 1}\n")
 
 
 if manner == "checks":  # it fails now and then
@@ -35,6 +42,8 @@ if manner == "litters":  # an orphan in a session of its own, which ignores SIGT
 time.sleep(random.Random(run).uniform(0, 0.3))
 with open(f"{card}.txt", "w") as work:
     work.write(f"work of run {run}")
+if os.path.isdir("seats") and int(card[2:], 16) % 3 == 0:
+    take_seat()
 record("end")
 if manner == "reports":
     if subprocess.call(["kanban", "complete", "--summary", f"work of run {run}"]):
