@@ -13,7 +13,8 @@ from crewboard.domain.errors import Conflict, Invalid, NotFound, TooLarge, sugge
 from crewboard.domain.projects import Land, Project
 from crewboard.domain.records import HUMAN
 from crewboard.domain.text import slug
-from crewboard.services import assignees, input_limits, project_trial
+from crewboard.profiles import profile, starters
+from crewboard.services import assignees, input_limits, onboarding, project_trial
 from crewboard.workspaces import folders
 from crewboard.workspaces.git import worktrees
 from crewboard.workspaces.git.commands import Git
@@ -161,4 +162,7 @@ def _reviewer(session: Session, typed: str) -> str | None:
     name = typed.strip().lower()
     if name in ("", HUMAN):
         return name or None
+    if name in starters.NAMES and name not in profile.names(session.home):
+        for note in onboarding.prepare(session, name, None):
+            remark(note)
     return assignees.find(session, name).name
