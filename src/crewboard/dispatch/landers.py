@@ -3,11 +3,13 @@
 import logging
 import subprocess
 import sys
+import time
 from collections.abc import Callable
 from math import inf
 
 from crewboard.access.session import Session
 from crewboard.board import merge_queue
+from crewboard.board.merge_queue import Lease
 from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.landing import lease
@@ -15,12 +17,14 @@ from crewboard.landing import lease
 logger = logging.getLogger(__name__)
 _POLL = 0.25  # a lander that is killed wakes nobody
 _AFTER_A_FAULT = 15
+_TO_TAKE_THE_LEASE = 30
 _BROKEN = "The process that lands work failed. The dispatcher's output (gateway.log, in the background) says why."
 
 
 class Landers:
     def __init__(self) -> None:
         self._children: dict[tuple[str, str], subprocess.Popen[bytes]] = {}  # by board and project
+        self._started: dict[tuple[str, str], float] = {}
 
     @property
     def idle(self) -> bool:
@@ -37,18 +41,24 @@ class Landers:
         for project in wanted:
             held = leases.get(project)
             child = self._children.get((session.board, project))
-            is_stuck = child and held and held.has_lapsed and held.lander.pid == child.pid
-            if child and is_stuck:
+            if child and self._is_stuck(session.board, project, held):
                 child.kill()
             elif not child and not lease.is_live(session, held):
                 self._start(session, project)
         return _POLL if wanted or self._children else inf
+
+    def _is_stuck(self, board: str, project: str, held: Lease | None) -> bool:
+        """Return whether the project's child has let its lease lapse, or lives on without one."""
+        if held and held.lander.pid == self._children[board, project].pid:
+            return held.has_lapsed
+        return time.monotonic() - self._started[board, project] > _TO_TAKE_THE_LEASE
 
     def _start(self, session: Session, project: str) -> None:
         command = [sys.executable, "-P", "-m", "crewboard.landing", str(session.home.path), session.board, project]
         nothing = subprocess.DEVNULL
         child = subprocess.Popen(command, cwd="/", stdin=nothing, stdout=nothing, start_new_session=True)
         self._children[session.board, project] = child
+        self._started[session.board, project] = time.monotonic()
         logger.info("%s: started the lander of %s (pid %s)", session.board, project, child.pid)
 
     def _collect(self, session: Session) -> None:
