@@ -1,3 +1,4 @@
+import io
 from contextlib import closing
 
 import pytest
@@ -15,4 +16,4 @@ def opened():
 @pytest.fixture
 def parsed():
     """A document's text, parsed in this process, which is quicker."""
-    return lambda path: "\n".join(kinds.lines(path))
+    return lambda path: "\n".join(kinds.lines(io.BytesIO(path.read_bytes())))

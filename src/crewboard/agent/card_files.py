@@ -1,14 +1,13 @@
 """Finding the file that a document names."""
 
-from pathlib import Path
-
 from crewboard.agent import paths
 from crewboard.agent.job import Job
 from crewboard.board import files
 from crewboard.services import task_sources
+from crewboard.settings.checked_paths import CheckedPath
 
 
-def find(job: Job, path: str) -> Path | None:
+def find(job: Job, path: str) -> CheckedPath | None:
     """Look in the workspace, then among the files of the card and of those that it builds on, then in their folders.
 
     So a report's source still finds its images when a later card typesets it.

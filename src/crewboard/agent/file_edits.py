@@ -63,7 +63,7 @@ def apply(job: Job, path: str, edits: Sequence[Edit]) -> str:
         total += found
     if is_env:
         text = env_files.restored(text, saved.text, whole=False)
-    paths.replace(target, saved.encode(text))
+    target.save(saved.encode(text))
     file_views.remember(job, target, saved.encoding.name)
     return f"Replaced {count(total, 'occurrence')} in {path}{file_views.saved_as(saved.encoding.name)}."
 

@@ -1,4 +1,4 @@
-"""What a project's `.gitignore` and `.ignore` files leave out."""
+"""What a project's ignore files leave out."""
 
 import re
 from contextlib import suppress
@@ -9,8 +9,10 @@ from pathspec import GitIgnoreSpec
 
 from crewboard.agent import paths
 from crewboard.agent.job import Job
+from crewboard.settings.checked_paths import CheckedPath
 
 _NAMES = (".gitignore", ".ignore")  # the later one overrides
+_EXCLUDE = ".git/info/exclude"  # in a card's checkout, it also holds the user's global rules
 _LARGEST_BYTES = 100_000
 _GROUP = 200
 
@@ -40,7 +42,8 @@ class Ignored:
         """Return the rules that hold in the folder, the nearest first."""
         if folder not in self._rules:
             outer = [] if folder == self._root else self._rules_in(folder.parent)
-            patterns = [pattern for name in _NAMES for pattern in _patterns(folder / name)]
+            names = (_EXCLUDE, *_NAMES) if folder == self._root else _NAMES
+            patterns = [pattern for name in names for pattern in _patterns(CheckedPath(folder, name))]
             self._rules[folder] = [(folder, spec) for spec in reversed(_compiled(patterns))] + outer
         return self._rules[folder]
 
@@ -54,10 +57,8 @@ def _compiled(patterns: list[str]) -> list[GitIgnoreSpec]:
     return specs
 
 
-def _patterns(file: Path) -> list[str]:
+def _patterns(file: CheckedPath) -> list[str]:
     """Return the file's lines, less any that is no pattern. Like git, it follows no link."""
-    if file.is_symlink() or not file.is_file():
-        return []
     valid = []
     with suppress(OSError), file.open(encoding="utf-8-sig", errors="replace") as opened:
         for line in opened.read(_LARGEST_BYTES).splitlines():

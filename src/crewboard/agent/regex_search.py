@@ -4,7 +4,6 @@ import time
 import unicodedata
 from collections import deque
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 import re2
 
@@ -41,7 +40,7 @@ class Search:
         self._matches = 0
         self._deadline = 0.0
 
-    def run(self, files: Iterable[Path]) -> str:
+    def run(self, files: Iterable[file_search.Found]) -> str:
         self._deadline = time.monotonic() + SECONDS
         try:
             for file in files:
@@ -52,7 +51,7 @@ class Search:
         found = self._shown or ["No matches. An ignored file or folder is searched only if it is the path."]
         return "\n".join([*found, *self._doubts.notes()])
 
-    def _search(self, file: Path) -> None:
+    def _search(self, file: file_search.Found) -> None:
         before: deque[Line] = deque(maxlen=self._context)
         last_shown = 0
         last_match = 0
@@ -74,11 +73,11 @@ class Search:
             elif not before or before[-1][0] != number:
                 before.append((number, text))
 
-    def _lines(self, file: Path) -> Iterator[tuple[int, str, int | None]]:
+    def _lines(self, file: file_search.Found) -> Iterator[tuple[int, str, int | None]]:
         """Yield each line, with where it matches. Secrets are masked first, or a match could spell one out."""
         for batch in _batches(file_search.pieces(self._job, file, _SEAM_CHARS, self._doubts)):
             self._check_time()
-            mask = file_views.mask_for(self._job, file.resolve(), named=file.name)
+            mask = file_views.mask_for(self._job, file.real, named=file.named.name)
             whole = "\n".join(text for _, text in batch)
             masked = mask(whole)
             may_match = self._regex.search(masked)  # most batches do not, and one call is far quicker than many

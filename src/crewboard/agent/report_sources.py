@@ -32,7 +32,7 @@ def source_of(job: Job, given: Source, path: str) -> Source:
 def keep_source(job: Job, report_path: str, source: Source) -> str:
     """Write the source beside the report, from where it is handed in with it. Return its path."""
     path = report_path + SOURCE_SUFFIX
-    paths.replace(paths.writable(job, path), source.as_file().encode())
+    paths.writable(job, path).save(source.as_file().encode())
     return path
 
 

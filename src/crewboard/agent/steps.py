@@ -9,7 +9,6 @@ from pydantic_ai.models import ModelRequestParameters
 from crewboard.agent import compaction, evidence, next_steps, old_results, tool_results, tool_support
 from crewboard.agent.conversation import Conversation
 from crewboard.agent.models.errors import Fault, ProviderError
-from crewboard.agent.running import Running
 from crewboard.agent.tool_results import ToolResult
 from crewboard.agent.tools import CallingJob, Tool
 from crewboard.domain.errors import Conflict, CrewboardError, NotFound, RunOver, TooLarge, suggestion
@@ -71,16 +70,11 @@ async def act(conversation: Conversation, tools: Tools, response: ModelResponse)
     tools = old_results.with_recall(conversation, tools)
     refused: list[object] = []
     calls = in_order(response, tools)
-    running = conversation.job.state(Running)
-    running.go_on()
     for group in groups(calls, tools):
-        if calls[group[0]].tool_name.startswith("kanban_"):  # the board's verbs check their paths themselves
-            running.pause()
         is_verdict = ends_run(calls[group[0]], tools)
         results = await _run_group(conversation, tools, response, group, held_back=is_verdict and bool(refused))
         if is_verdict and results[0].outcome == "success":
             return True
-        running.go_on()
         for position, result in zip(group, results, strict=True):
             call = calls[position]
             text = tool_results.text_of(result)

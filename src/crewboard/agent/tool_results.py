@@ -84,7 +84,7 @@ def _save(job: Job, file: File) -> str:
     while paths.writable(job, path).exists():
         number += 1
         path = f"{FILES_FOLDER}/{name.stem}-{number}{name.suffix}"
-    paths.replace(paths.writable(job, path), file.data)
+    paths.writable(job, path).save(file.data)
     return f"[Saved {count(len(file.data), 'byte')} as {path}]"
 
 

@@ -48,7 +48,7 @@ async def write_workbook(job: CallingJob, path: str, sheets: list[GivenSheet]) -
     paths.writable(job, path)
     lines = [f"Wrote {count(len(sheets), 'sheet')} to {path}."]
     made = await asyncio.to_thread(make_workbook, _read(job, sheets, lines), branding(job))
-    paths.replace(paths.writable(job, path), made)
+    paths.writable(job, path).save(made)
     if any(sheet.formulas for sheet in sheets):
         lines.append(NO_RESULTS)
     return "\n".join(lines)

@@ -17,14 +17,14 @@ class ParserProcess:
 
     def __init__(self, path: Path, *request: str) -> None:
         bounds = [str(limits.SECONDS), str(limits.MEMORY_MEGABYTES)]
-        command = [sys.executable, "-P", "-m", "crewboard.documents.readers", *bounds, str(path.absolute()), *request]
+        command = [sys.executable, "-P", "-m", "crewboard.documents.readers", *bounds, *request]
         environment = {name: value for name, value in os.environ.items() if name == "PYTHONPATH"}
-        with ExitStack() as files:
+        with path.open("rb") as document, ExitStack() as files:
             # They have no names, so a client's text is gone with this process, however it ends.
             self._output = files.enter_context(TemporaryFile())
             self._errors = files.enter_context(TemporaryFile())
             self._process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=self._output, stderr=self._errors, env=environment
+                command, stdin=document, stdout=self._output, stderr=self._errors, env=environment
             )
             self._files = files.pop_all()
 

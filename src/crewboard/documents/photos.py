@@ -44,7 +44,7 @@ def _upright(path: Path) -> "Image":
     register_heif_opener()
     too_large = TooLarge(f"{path.name} is over the limit of {LARGEST_MEGAPIXELS} megapixels. Ask for a smaller copy.")
     try:
-        with Image.open(path, formats=_FORMATS) as image:
+        with path.open("rb") as file, Image.open(file, formats=_FORMATS) as image:
             if image.width * image.height > LARGEST_MEGAPIXELS * 1_000_000:
                 raise too_large
             return ImageOps.exif_transpose(image)

@@ -30,12 +30,12 @@ def require_extra() -> None:
 def transcribe(path: Path, model: str, variables: Mapping[str, str]) -> str:
     """Return what is said in a recording, or "" if nothing is. `variables` may name a proxy or a mirror of the hub."""
     require_extra()
-    command = [sys.executable, "-P", "-m", "crewboard.documents.speech_process", str(path), model]
+    command = [sys.executable, "-P", "-m", "crewboard.documents.speech_process", model]
     known = {**os.environ, **variables}
     environment = {name: value for name, value in known.items() if name in _PASSED_ON or name.startswith("HF_")}
-    with _one_model_at_a_time:
+    with _one_model_at_a_time, path.open("rb") as recording:
         try:
-            child = subprocess.run(command, env=environment, input=b"", capture_output=True, timeout=SECONDS)
+            child = subprocess.run(command, env=environment, stdin=recording, capture_output=True, timeout=SECONDS)
         except subprocess.TimeoutExpired:
             advice = "Choose a smaller model with the setting voice_model."
             raise TooLarge(f'"{path.name}" was not transcribed within {SECONDS // 60} minutes. {advice}') from None

@@ -1,4 +1,4 @@
-"""The process that `speech.py` starts. Its arguments are a recording and a model, and it prints one JSON object."""
+"""The process that `speech.py` starts. It takes a model as its argument and a recording as input, and prints JSON."""
 
 import json
 import os
@@ -20,13 +20,13 @@ _ONLY_RECORDINGS = {"format_whitelist": "aac,amr,flac,matroska,mov,mp3,ogg,wav"}
 _SIMPLIFIED = "以下是普通话的句子。"  # or Whisper writes Mandarin in either script, without punctuation
 
 
-def _samples(path: str) -> Any:
+def _samples() -> Any:
     """Return the sound, stopping as soon as it is too long."""
     resampler = av.AudioResampler(format="flt", layout="mono", rate=_RATE)
     pieces = [numpy.zeros(0, numpy.float32)]
     length = 0
     try:
-        with open(path, "rb") as file, av.open(file, "r", container_options=_ONLY_RECORDINGS) as recording:
+        with av.open(sys.stdin.buffer, "r", container_options=_ONLY_RECORDINGS) as recording:
             for frame in recording.decode(audio=0):
                 for piece in resampler.resample(frame):
                     pieces.append(piece.to_ndarray()[0])
@@ -48,8 +48,8 @@ def _load(name: str) -> Any:
         ) from error
 
 
-def _text(path: str, model_name: str) -> str:
-    samples = _samples(path)
+def _text(model_name: str) -> str:
+    samples = _samples()
     if not samples.size:
         return ""
     model = _load(model_name)

@@ -3,10 +3,7 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
 from subprocess import Popen
-
-import psutil
 
 from crewboard.processes import sandbox
 
@@ -22,17 +19,16 @@ class Process:
         self._unread = bytearray()
         self._changed = threading.Condition()
         self._stopping = threading.Event()
-        self._paused: list[psutil.Process] = []
-        started: Future[psutil.Process] = Future()
+        started: Future[None] = Future()
         # A sandbox may die with the thread that started it, so one thread does all of it.
         self._thread = threading.Thread(target=self._attend, args=(box, command, started), daemon=True)
         self._thread.start()
-        self._top = started.result()
+        started.result()
 
-    def _attend(self, box: sandbox.Sandbox, command: str, started: Future[psutil.Process]) -> None:
+    def _attend(self, box: sandbox.Sandbox, command: str, started: Future[None]) -> None:
         try:
             with sandbox.started(box, command) as process:
-                started.set_result(psutil.Process(process.pid))
+                started.set_result(None)
                 self._gather(process)
         except Exception as error:
             if started.done():
@@ -72,20 +68,6 @@ class Process:
 
     def _whole_lines(self) -> int:
         return max(self._unread.rfind(b"\n"), self._unread.rfind(b"\r")) + 1
-
-    def pause(self) -> None:
-        """Suspend it and all that it has started."""
-        with suppress(psutil.NoSuchProcess):
-            while found := [one for one in (self._top, *self._top.children(recursive=True)) if one not in self._paused]:
-                self._paused += found
-                for one in found:
-                    with suppress(psutil.Error):
-                        one.suspend()
-
-    def go_on(self) -> None:
-        while self._paused:  # children first, so that no shell sees its job as stopped
-            with suppress(psutil.Error):
-                self._paused.pop().resume()
 
     def stop(self) -> None:
         self._stopping.set()

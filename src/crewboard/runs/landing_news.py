@@ -11,6 +11,7 @@ from crewboard.domain.projects import Land
 from crewboard.domain.records import Task
 from crewboard.domain.text import clip
 from crewboard.settings import env_files
+from crewboard.settings.checked_paths import CheckedPath
 from crewboard.workspaces.folders import RESOLUTION_DIFF
 from crewboard.workspaces.git import bases, patches, worktrees
 from crewboard.workspaces.git.commands import Git
@@ -60,6 +61,4 @@ def write_resolution(session: Session, judged_id: str, folder: Path) -> None:
         return
     patch = merges.resolution(Git(Path(project.repository)), landing.earlier, tip, bases.tip(project))
     shown = clip(env_files.hidden_in_patch(patches.readable(os.fsencode(patch))), worktrees.DIFF_CHARS)
-    file = folder / RESOLUTION_DIFF
-    file.unlink(missing_ok=True)  # an earlier run may have left a link there
-    file.write_text(f"{shown}\n")
+    CheckedPath(folder, RESOLUTION_DIFF).save(f"{shown}\n".encode())

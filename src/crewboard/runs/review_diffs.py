@@ -5,6 +5,7 @@ from pathlib import Path
 
 from crewboard.access.session import Session
 from crewboard.domain.records import Task
+from crewboard.settings.checked_paths import CheckedPath
 from crewboard.workspaces import folders
 from crewboard.workspaces.git import worktrees
 from crewboard.workspaces.git.commands import Git
@@ -14,10 +15,9 @@ def write(session: Session, folder: Path, work: Sequence[Task]) -> None:
     """Write what these cards changed, each change once."""
     if not work:
         return
-    patch = folder / folders.REVIEWED_DIFF
-    patch.unlink(missing_ok=True)  # an earlier run may have left a link there
     diffs = ((card, worktrees.diff(session.home, session.board, card)) for card in _outermost(session, work))
-    patch.write_text("".join(f"# {card.id}, on {card.branch_name}\n{diff}\n" for card, diff in diffs))
+    patch = "".join(f"# {card.id}, on {card.branch_name}\n{diff}\n" for card, diff in diffs)
+    CheckedPath(folder, folders.REVIEWED_DIFF).save(patch.encode())
 
 
 def _outermost(session: Session, work: Sequence[Task]) -> Iterator[Task]:

@@ -43,16 +43,18 @@ def stored_name(name: str) -> str:
 
 
 def keep(store: Path, task_id: str, source: Path) -> tuple[str, int]:
-    """Copy the file in, durably. Return its key and size."""
+    """Copy in a file that `locate` gave, durably. Return its key and size."""
     import shutil
 
     from crewboard.settings import disk
+    from crewboard.settings.checked_paths import CheckedPath
 
     key = f"{task_id}/{os.urandom(4).hex()}/{stored_name(source.name)}"
     target = store / key
     target.parent.mkdir(parents=True)
     try:
-        shutil.copyfile(source, target)
+        with CheckedPath(source).open("rb") as original, target.open("xb") as copy:
+            shutil.copyfileobj(original, copy)
         disk.sync(target, target.parent, target.parent.parent, store)
     except BaseException:
         remove(store, key)

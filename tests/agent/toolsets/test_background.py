@@ -73,22 +73,6 @@ def test_output_is_bounded_and_a_secret_written_in_halves_is_masked(agent):
     assert flood.startswith("[Earlier output") and flood.endswith("200000\n[Exit 0]") and len(flood) < 8100
 
 
-def test_it_stands_still_while_a_file_tool_works(agent, monkeypatch):
-    from crewboard.agent import paths
-
-    states = []
-    nap = f"602.{os.getpid()}"
-
-    def replace(target, data):
-        (found,) = until(lambda: [one for one in psutil.Process().children(True) if one.cmdline() == ["sleep", nap]])
-        states.append(until(lambda: found.status() == "stopped"))
-
-    monkeypatch.setattr(paths, "replace", replace)
-    wait_for_nap = f"sleep {nap} & until grep -q ^sleep /proc/$!/cmdline; do :; done; echo up; wait"
-    results(agent, start("nap", wait_for_nap, until="up"), call("write_file", path="a", content=""))
-    assert states == [True]
-
-
 def test_mistakes_are_named(agent):
     naps = [start(name, "sleep 600", wait=0) for name in "aabcde"]
     told = results(agent, call("background", name="web"), start("nul", "a\0"), *naps)

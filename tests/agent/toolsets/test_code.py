@@ -1,6 +1,7 @@
 """The file tools of a coder, and its plan."""
 
 import json
+import subprocess
 
 import pytest
 
@@ -54,6 +55,21 @@ def test_ignored_files_are_left_out_unless_they_are_asked_for(use):
     assert below.split("\n")[::2] == ["src/c.log", "src/main.py"]
     assert asked == "build/x\n1:hit"
     assert "main.py" in listed and "build" not in listed
+
+
+def test_a_checkout_is_searched_by_the_users_own_ignore_rules(agent, work, tmp_path):
+    (tmp_path / "global").write_text("*.swp\n")
+    identity = "-c", "user.name=A", "-c", "user.email=a@example.com"
+    (work / ".gitignore").write_text("!keep.tmp\n")
+    for arguments in ("init",), ("config", "core.excludesFile", tmp_path / "global"), ("add", "."), ("commit", "-m1"):
+        subprocess.run(["git", *identity, *arguments], cwd=work, check=True, capture_output=True)
+    (work / ".git/info").mkdir(exist_ok=True)
+    (work / ".git/info/exclude").write_text("*.tmp\n")
+    calls = call("write_file", path="a.swp", content="hit")
+    for name in "src/b.tmp", "keep.tmp", "c.py":
+        calls += call("write_file", path=name, content="hit")
+    found = agent.results(calls + search("hit"), agent.card(workspace=f"worktree:{work}"))[-1]
+    assert found.split("\n")[::2] == ["c.py", "keep.tmp"]
 
 
 def test_a_very_long_ignore_file_holds_to_its_last_line(use):

@@ -98,7 +98,7 @@ async def browser_screenshot(job: CallingJob, path: str, full_page: bool = False
     async with _tab(job) as tab:
         picture = await tab.screenshot(full_page=full_page)
     target = paths.writable(job, path)
-    paths.replace(target, picture)
+    target.save(picture)
     try:
         return await asyncio.to_thread(vision.shown, job, target, f"Saved {path}.")
     except TooLarge:

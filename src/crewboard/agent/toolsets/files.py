@@ -101,7 +101,7 @@ def write_file(job: Job, path: str, content: str, encoding: str = "") -> str:
         for_excel = target.suffix.lower() == ".csv" and not content.isascii() and not content.startswith(BOM)
         name = "utf-8-sig" if for_excel else "utf-8"
         data = text_files.encode(content, name)
-    paths.replace(target, data)
+    target.save(data)
     file_views.remember(job, target, name)
     return f"Wrote {count(len(data), 'byte')} to {path}{file_views.saved_as(name)}."
 
@@ -136,8 +136,8 @@ def list_files(job: Job, path: str = ".", pattern: str = "*") -> str:
     return listing(job, file_search.files(job, path, pattern))
 
 
-def listing(job: Job, files: Iterable[Path]) -> str:
-    lines = (f"{file_search.shown(job, file)} {file.stat().st_size}" for file in files)
+def listing(job: Job, files: Iterable[file_search.Found]) -> str:
+    lines = (f"{file_search.shown(job, file)} {file.real.stat().st_size}" for file in files)
     return file_search.first(LISTED, lines) or "No files."
 
 
@@ -159,7 +159,7 @@ async def search_files(job: Job, text: str, path: str = ".", pattern: str = "*")
 def was_handed_over(job: Job, arguments: Json) -> bool:
     """Say whether the card came with this file: it lies outside the workspace, or the hand-off names it."""
     real = paths.readable(job, arguments["path"])
-    return not real.is_relative_to(job.workspace.resolve()) or real.name in job.context
+    return not real.is_relative_to(job.workspace) or real.name in job.context
 
 
 class _Files(Toolset):

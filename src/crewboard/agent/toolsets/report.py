@@ -78,7 +78,7 @@ async def write_report(
 def _save(job: CallingJob, path: str, data: bytes, report: Source) -> str:
     """Write the report and its source. Return the source's path."""
     kept = keep_source(job, path, report)
-    paths.replace(paths.writable(job, path), data)
+    paths.writable(job, path).save(data)
     return kept
 
 

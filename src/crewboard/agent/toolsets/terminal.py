@@ -4,17 +4,19 @@ import asyncio
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
 from crewboard.agent.job import Job
-from crewboard.agent.running import Running
 from crewboard.agent.tools import Toolset, tool
 from crewboard.domain.errors import Conflict, NotFound
 from crewboard.processes import sandbox
 from crewboard.runs import confinement
 from crewboard.settings import env_files
+
+if TYPE_CHECKING:
+    from crewboard.processes.background import Process
 
 PROCESSES = 4
 
@@ -53,6 +55,10 @@ async def terminal(job: Job, command: str, timeout: Annotated[int, Field(ge=1, l
     return f"{output.rstrip()}\n{ending}".lstrip("\n")
 
 
+class _Running(dict[str, "Process"]):
+    """The run's background processes, by name."""
+
+
 async def background(
     job: Job,
     name: str,
@@ -68,7 +74,7 @@ async def background(
         wait: Seconds.
         until: Output that ends the wait early.
     """
-    running = job.state(Running).by_name
+    running = job.state(_Running)
     note = await _start(job, name, command) if command else ""
     if name not in running:
         raise NotFound(
@@ -87,7 +93,7 @@ async def _start(job: Job, name: str, command: str) -> str:
     """Start the process. Return a note if its ports are out of reach."""
     from crewboard.processes.background import Process
 
-    running = job.state(Running).by_name
+    running = job.state(_Running)
     alive = [one for one, process in running.items() if process.code is None]
     if name in alive:
         raise Conflict(f'"{name}" is still running. Stop it first, or leave out the command to get its output.')

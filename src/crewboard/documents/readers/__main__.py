@@ -1,15 +1,17 @@
 """Write a document's text, one of its images, or a web page as JSON, to standard output.
 
-Arguments: SECONDS MEGABYTES FILE [IMAGE | page ADDRESS]. A refusal's message is worded to follow the file's name.
+Arguments: SECONDS MEGABYTES [IMAGE | page ADDRESS]. Standard input is the open file.
+A refusal's message is worded to follow the file's name.
 """
 
 import gc
+import io
 import json
 import resource
 import signal
 import sys
 from contextlib import suppress
-from pathlib import Path
+from typing import BinaryIO
 
 from crewboard.documents import limits
 from crewboard.documents.html import page
@@ -18,17 +20,18 @@ from crewboard.domain.errors import Invalid, TooLarge
 from crewboard.domain.text import one_line
 
 
-def main(seconds: str, megabytes: str, file: str, *request: str) -> str | None:
+def main(seconds: str, megabytes: str, *request: str) -> str | None:
     """Do the work, and return the refusal if there is one."""
     _limit(int(seconds), int(megabytes))
+    file = sys.stdin.buffer
     try:
         match request:
             case ["page", address]:
-                json.dump(page.read(Path(file).read_text("utf-8"), address), sys.stdout)
+                json.dump(page.read(io.TextIOWrapper(file, "utf-8").read(), address), sys.stdout)
             case [image]:
-                sys.stdout.buffer.write(kinds.image(Path(file), int(image)))
+                sys.stdout.buffer.write(kinds.image(file, int(image)))
             case _:
-                _write_text(Path(file))
+                _write_text(file)
     except Invalid as error:
         return str(error)
     except MemoryError:
@@ -47,10 +50,10 @@ def _limit(seconds: int, megabytes: int) -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20, megabytes << 20))
 
 
-def _write_text(path: Path) -> None:
+def _write_text(file: BinaryIO) -> None:
     gc.disable()  # its passes over a growing tree would cost more than the parsing
     written = 0
-    for line in kinds.lines(path):
+    for line in kinds.lines(file):
         written += len(line) + 1
         if written > limits.TEXT_CHARS:
             raise TooLarge(f"has over {limits.TEXT_CHARS:,} characters, which is the limit.")

@@ -2,8 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import xlrd
 from xlrd.compdoc import CompDoc
@@ -19,8 +18,8 @@ _REFUSALS = {
 }
 
 
-def lines(path: Path) -> Iterator[str]:
-    book = _open(path.read_bytes())
+def lines(file: BinaryIO) -> Iterator[str]:
+    book = _open(file.read())
     names = [(sheet.name, bool(sheet.visibility)) for sheet in book.sheets()]
     yield "[Of an .xls file only the cells are read, and no chart, picture or text box.]"
     for source, heading in zip(book.sheets(), sheets.headings(names), strict=True):

@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
+from typing import BinaryIO
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element, fromstring
 
@@ -18,8 +18,8 @@ from crewboard.domain.errors import Invalid, TooLarge
 
 
 class Package:
-    def __init__(self, path: Path) -> None:
-        self._zip = zipfile.ZipFile(path)
+    def __init__(self, file: BinaryIO) -> None:
+        self._zip = zipfile.ZipFile(file)
         self._entries = {entry.filename.replace("\\", "/").lower(): entry for entry in self._zip.infolist()}
 
     def __contains__(self, name: str) -> bool:

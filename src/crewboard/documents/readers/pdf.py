@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from typing import BinaryIO
 
 from liteparse import LiteParse, ParseError
 from liteparse.types import ParsedPage
@@ -24,9 +24,9 @@ _UNDERLINE = re.compile(r"</?u>")
 _LEFT_OUT = "[Some text is missing above, as it is overprinted, clipped or off the page. Its lines follow, as stored."
 
 
-def lines(path: Path) -> Iterator[str]:
+def lines(file: BinaryIO) -> Iterator[str]:
     with _refusing_locked():
-        for page in pdf_pages.pages(_content(path)):
+        for page in pdf_pages.pages(_content(file)):
             yield f"[Page {page.number} of {page.total}]"
             if page.parsed:
                 yield from _page(page.number, page.parsed, page.stored_text)
@@ -35,8 +35,8 @@ def lines(path: Path) -> Iterator[str]:
             yield ""
 
 
-def page_image(path: Path, number: int) -> bytes:
-    data = _content(path)
+def page_image(file: BinaryIO, number: int) -> bytes:
+    data = _content(file)
     with _refusing_locked():
         total = LiteParse(ocr_enabled=False, quiet=True, max_pages=1).parse(data).total_pages
     if not 1 <= number <= total:
@@ -55,9 +55,9 @@ def page_image(path: Path, number: int) -> bytes:
     return bytes(parser.parse(data).screenshots[0].image_bytes)
 
 
-def _content(path: Path) -> bytes:
+def _content(file: BinaryIO) -> bytes:
     """Return the PDF's bytes. Given any others, the library would look for a program to convert them."""
-    data = path.read_bytes()
+    data = file.read()
     if PDF_START not in data:
         raise Invalid("is damaged, or is not a PDF. Ask for a new copy.")
     return data[data.index(PDF_START) :]

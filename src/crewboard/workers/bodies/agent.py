@@ -17,7 +17,7 @@ def run(given: BodyArguments) -> Verdict | None:
     with session.read() as tx:
         readable = tuple(task_sources.readable(session, tx, given.task))
     skills.pick(given.task.skills, given.profile.path)  # a pinned skill may have been removed since
-    readable += tuple(skills.folders(given.profile.path))
+    readable += tuple(folder.resolve() for folder in skills.folders(given.profile.path))
     job = Job(
         session,
         given.task,
