@@ -72,8 +72,8 @@ def test_a_document_is_parsed_once_until_it_changes(opened, tmp_path, monkeypatc
 def test_a_parser_that_hangs_is_ended(opened, tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "SECONDS", 1)
     os.mkfifo(tmp_path / "slow.pdf")
-    with pytest.raises(Invalid, match="takes over 1 seconds"):
-        opened.open(tmp_path / "slow.pdf").read()
+    with open(tmp_path / "slow.pdf", "r+b", buffering=0), pytest.raises(Invalid, match="takes over 1 seconds"):
+        opened.open(tmp_path / "slow.pdf").read()  # the pipe is held open, and nothing is written
 
 
 @pytest.mark.skipif(os.uname().sysname != "Linux", reason="only Linux limits a process's memory")
