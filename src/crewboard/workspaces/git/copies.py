@@ -41,6 +41,7 @@ class Copy(Git):
         self.recorded: set[str] = set()  # the commits made here, and so not by the worker
         self.clashed: set[str] = set()  # the commits that conflict markers made here are labelled with
         self.unmerged: set[str] = set()  # the files of a merge that the worker began and did not finish
+        self.nested: list[str] = []  # the untracked repositories in the workspace, when its files were last recorded
         (place / "empty").mkdir()
         self.variables = {**unset, **self.settings.variables(place / "empty"), "GIT_DIR": str(self.store)}
         super().__init__(workspace, GIT_WORK_TREE=str(workspace), **self.variables)
@@ -118,7 +119,7 @@ class Copy(Git):
 
     def backdate_filtered(self) -> None:
         """Make filtered files older than the index, or a git with no filter would see them as changed."""
-        if not self.settings.filters:
+        if not (self.settings.filters and self._attributes_name_a_filter()):
             return
         names = self.filtered(self.listed())
         earlier = time.time() - 2
@@ -127,6 +128,12 @@ class Copy(Git):
             os.utime(self.folder / name, (earlier, earlier))
         if recent:
             self.run("update-index", "-q", "--ignore-submodules", "--refresh", allow=[1])
+
+    def _attributes_name_a_filter(self) -> bool:
+        """Many users have LFS set up for every repository, and asking about each of a large one's files is slow."""
+        if any(file.is_file() and b"filter" in file.read_bytes() for file in self.settings.attribute_files):
+            return True
+        return not self.run("grep", "--cached", "--quiet", "filter", "--", "*.gitattributes", allow=[1])[0]
 
     def listed(self, *options: str) -> list[str]:
         return self.names("ls-files", "-z", *options)

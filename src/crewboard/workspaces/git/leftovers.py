@@ -66,7 +66,7 @@ def is_rebuilt(folder: Path) -> bool:
 
 def _uncommitted(copy: Copy, commit: str, saved: str, workspace: Path, *, strict: bool) -> Iterator[str]:
     """Yield the folders under the copy's whose content would be on no branch. With `strict`, ignored files too."""
-    yield from (name.rstrip("/") for name in copy.listed("--others", "--exclude-standard"))
+    yield from copy.nested
     if strict:
         yield from own_ignored_files(copy)
     links = copy.submodules(commit)

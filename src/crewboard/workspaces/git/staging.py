@@ -42,7 +42,9 @@ def tree(copy: Copy, commit: str, saved: str, lent: str = "") -> str:
     _update(copy, "--force-remove", "--stdin", lines=sorted(gone))
     # An entry that is written again loses its file's time and size, so git has to read the file.
     _update(copy, "--index-info", lines=[committed[name][2:] for name in tracked & committed.keys()])
-    present = sorted(tracked) + copy.listed("--others", "--exclude-standard")
+    others = copy.listed("--others", "--exclude-standard")
+    copy.nested = [name.rstrip("/") for name in others if name.endswith("/")]
+    present = sorted(tracked) + others
     stored = _in_stored_form(copy, present, commit, saved)
     entries = [f"{mode} {blob}\t{name}" for name, (mode, blob) in stored.items()]
     _update(copy, "--add", "--replace", "--index-info", lines=entries)

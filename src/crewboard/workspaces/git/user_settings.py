@@ -61,6 +61,11 @@ class UserSettings:
         """Return the user's name and address, with stand-ins for those that they have not set."""
         return self._values.get("user.name") or name, self._values.get("user.email") or "kanban@localhost"
 
+    @property
+    def attribute_files(self) -> list[Path]:
+        """The files of attributes that are not among the repository's own."""
+        return [self._global_file("core.attributesfile", "attributes"), self._source.common / "info/attributes"]
+
     def exclusions(self) -> bytes:
         """Return the global ignore file followed by `info/exclude`, which overrides it."""
         files = (self._global_file("core.excludesfile", "ignore"), self._source.common / "info/exclude")
