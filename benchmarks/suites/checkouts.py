@@ -54,15 +54,15 @@ def measure(clock=time.perf_counter, run=whole_card):
         made.board.profiles_create("writer", command="echo new > new.txt")
         plain = []
         cards = []
-        with gateway(made.kanban):
-            for number in range(TIMES):
-                start = clock()
-                git(repo, "worktree", "add", "-q", Path(folder, str(number)))
-                middle = clock()
-                card = run(made, repo)
-                plain.append(middle - start)
-                cards.append(clock() - middle)
-                assert git(repo, "diff", "--name-only", "main", card.branch_name) == "new.txt"
+        gateway(made.kanban)
+        for number in range(TIMES):
+            start = clock()
+            git(repo, "worktree", "add", "-q", Path(folder, str(number)))
+            middle = clock()
+            card = run(made, repo)
+            plain.append(middle - start)
+            cards.append(clock() - middle)
+            assert git(repo, "diff", "--name-only", "main", card.branch_name) == "new.txt"
     ratio = statistics.median(card / one for card, one in zip(cards, plain, strict=True))
     yield Figure(f"git worktree add, {FILES:,} files", statistics.median(plain) * 1000, "ms")
     yield Figure("A card that writes one file there", statistics.median(cards) * 1000, "ms")
