@@ -104,6 +104,7 @@ class Dispatcher:
         waiting = []
         for session in list(self._boards.open.values()):
             with self._boards.guard(session.board):
+                self._landers.end_stuck(session)  # before any write: one may hold the lock
                 sleep = min(sleep, self._reconcile(session))
                 if self._registration:
                     self._approver.inspect(session)

@@ -9,7 +9,6 @@ from math import inf
 
 from crewboard.access.session import Session
 from crewboard.board import merge_queue
-from crewboard.board.merge_queue import Lease
 from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.landing import lease
@@ -39,19 +38,22 @@ class Landers:
         if wanted and not may_land(session.board):
             wanted = []
         for project in wanted:
-            held = leases.get(project)
-            child = self._children.get((session.board, project))
-            if child and self._is_stuck(session.board, project, held):
-                child.kill()
-            elif not child and not lease.is_live(session, held):
+            if (session.board, project) not in self._children and not lease.is_live(session, leases.get(project)):
                 self._start(session, project)
         return _POLL if wanted or self._children else inf
 
-    def _is_stuck(self, board: str, project: str, held: Lease | None) -> bool:
-        """Return whether the project's child has let its lease lapse, or lives on without one."""
-        if held and held.lander.pid == self._children[board, project].pid:
-            return held.has_lapsed
-        return time.monotonic() - self._started[board, project] > _TO_TAKE_THE_LEASE
+    def end_stuck(self, session: Session) -> None:
+        """End the landers that have let their lease lapse, or live on without one. It writes nothing."""
+        with session.read() as tx:
+            leases = merge_queue.leases(tx)
+        for held in leases.values():
+            if held.has_lapsed:
+                lease.kill(session, held.lander)
+        holders = {(project, held.lander.pid) for project, held in leases.items()}
+        for (board, project), child in self._children.items():
+            is_late = time.monotonic() - self._started[board, project] > _TO_TAKE_THE_LEASE
+            if board == session.board and is_late and (project, child.pid) not in holders:
+                child.kill()
 
     def _start(self, session: Session, project: str) -> None:
         command = [sys.executable, "-P", "-m", "crewboard.landing", str(session.home.path), session.board, project]

@@ -1,6 +1,7 @@
 """Being a project's one lander."""
 
 import os
+import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -27,6 +28,13 @@ def is_live(session: Session, lease: Lease | None) -> bool:
 
 def _is_here(session: Session, lander: Lander) -> bool:
     return not session.in_fleet or lander.host == session.home.host
+
+
+def kill(session: Session, lander: Lander) -> None:
+    """Kill a lander of this host at once. The next one ends whatever it has left running."""
+    if _is_here(session, lander) and process_trees.find(lander.pid, lander.born):
+        with suppress(ProcessLookupError):
+            os.kill(lander.pid, signal.SIGKILL)
 
 
 def end(session: Session, project: str, lander: Lander) -> None:
