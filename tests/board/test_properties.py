@@ -13,13 +13,25 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from crewboard import Board, CrewboardError, Outcome
 from crewboard.access.actor import Actor
-from crewboard.board import events, run_lifecycle, runs, tasks, transitions
+from crewboard.board import (
+    events,
+    landing_outcomes,
+    landings,
+    merge_queue,
+    projects,
+    run_lifecycle,
+    runs,
+    tasks,
+    transitions,
+)
 from crewboard.domain.errors import RunOver, StorageError
+from crewboard.domain.projects import Land, Project
+from crewboard.domain.reasons import words
 from crewboard.domain.records import Verdict
 from crewboard.runs import finalize
 
 DEEP = int(os.environ.get("PROPERTY_EXAMPLES", "0"))
-TABLES = ("revisions", "transcripts", "allowances", "comments", "events", "links", "runs", "tasks")
+TABLES = ("landings", "revisions", "transcripts", "allowances", "comments", "events", "links", "runs", "tasks")
 NO_PROCESS = run_lifecycle.Worker("elsewhere", 2**30, 0)
 REFUSED = object()
 
@@ -27,6 +39,7 @@ picks = st.integers(0, 11)
 SHAPES = [{}, {}, {"triage": True}, {"assignee": None}, {"at": "10m"}, {"initial_status": "blocked"}, {"quorum": 1}]
 SHAPES += [{"reviewer": "critic"}, {"reviewer": "human"}, {"max_retries": 1}, {"quorum": 2}]
 SHAPES += [{"verify": "true"}, {"quorum": 1, "cancel_rest": True}]
+SHAPES += [{"project": "app"}, {"project": "app", "reviewer": "human"}]
 shapes = st.sampled_from(SHAPES)
 STEERING = {
     **{name: getattr(Board, name) for name in ("unblock", "promote", "shelve", "reclaim", "retry", "cancel")},
@@ -46,6 +59,11 @@ VERDICTS = {
     "block": lambda worker, card: worker.block(card, "which?"),
     "approve": lambda worker, _: worker.approve(),
     "request changes": lambda worker, card: worker.request_changes(card, "again"),
+}
+LANDINGS = {
+    "land": lambda tx, landing: landing_outcomes.landed(tx, landing, "main", "c0ffee"),
+    "send back": lambda tx, landing: landing_outcomes.send_back(tx, landing, "It conflicts."),
+    "hold": lambda tx, landing: landing_outcomes.hold(tx, landing, words("Not now."), 15),
 }
 ENDINGS = [Outcome(name) for name in ("crashed", "timed_out", "reclaimed", "limited", "completed", "review")]
 
@@ -77,6 +95,7 @@ class Snapshot:
         succeeded = {one.id for one in self.cards.values() if one.ending == "succeeded"}
         tree_held = card.root_id and self.cards[card.root_id].block_kind in ("hold", "tree_limit")
         waits = card.held_by or tree_held or card.start_at or (card.awaiting and self.subtasks(card))
+        waits = waits or card.awaiting == "land"
         parents = self.parents(card)
         all_met = all(one.ending in ("succeeded", "skipped") for one in parents) and len(parents) >= (card.quorum or 0)
         return (all_met or self.has_parents_among(card, succeeded)) and not waits
@@ -105,6 +124,7 @@ class Life(RuleBasedStateMachine):
             tx.rows("UPDATE board SET paused = NULL, paused_cause = NULL")
         self.now = Snapshot(person)
         self.asked_to_skip = set()
+        self.attempts = []
         self.titles, self.comments, self.numbers = {}, [], itertools.count()
 
     def card(self, pick):
@@ -151,7 +171,7 @@ class Life(RuleBasedStateMachine):
         made = actor.create(title, parents=[*map(self.card, parents)], **{"assignee": "writer", **shape})
         self.titles[made.id] = title
 
-    @initialize(shape=st.sampled_from([{}, {"reviewer": "critic"}, {"verify": "true"}]))
+    @initialize(shape=st.sampled_from([{}, {"reviewer": "critic"}, {"verify": "true"}, {"project": "app"}]))
     def begin(self, shape):
         for one in ({}, shape):
             self.create([], one)
@@ -226,6 +246,20 @@ class Life(RuleBasedStateMachine):
         assert self.step(lambda: self.person.comment(*self.comments[-1])) is not REFUSED
         self.step(self.person.pause if paused else self.person.resume)
 
+    @rule(attempt=picks, outcome=st.sampled_from(["land", *LANDINGS]), is_late=st.booleans())
+    def end_landing(self, attempt, outcome, is_late):
+        """A lander acts on what it read, perhaps long ago. It moves the base only for a card that still waits."""
+
+        def act():
+            with self.person.write() as tx:
+                if not is_late:
+                    self.attempts = list(merge_queue.queued(tx, "app"))
+                landing = self.attempts[attempt % len(self.attempts)] if self.attempts else None
+                if landing and (outcome != "land" or landing_outcomes.waiting(tx, landing)):
+                    LANDINGS[outcome](tx, landing)
+
+        assert self.step(act) is not REFUSED
+
     @rule(seconds=st.sampled_from([1, 700, 90_000, -700]))
     def tick(self, seconds):
         def wake():
@@ -269,6 +303,13 @@ class Life(RuleBasedStateMachine):
                 assert (card.status == "ready") == self.now.may_start(card), card
 
     @invariant()
+    def a_card_of_the_project_succeeds_only_by_landing(self):
+        for card in self.now.cards.values():
+            if card.project and card.ending == "succeeded" and not card.review_of:
+                kinds = [event.kind for event in self.now.events if event.task_id == card.id]
+                assert kinds.count("landed") == kinds.count("completed")
+
+    @invariant()
     def only_success_or_a_skip_satisfies_a_dependency(self):
         for parent, _, met in self.now.links:
             assert met == (self.now.cards[parent].ending in ("succeeded", "skipped"))
@@ -289,6 +330,9 @@ class Life(RuleBasedStateMachine):
 def test_the_guarantees_hold_whatever_happens(board, advance, monkeypatch):
     board.profiles_create("critic", model="ollama:small")
     board.config_set("max_runs", "4")
+    with board.write() as tx:
+        projects.add(tx, Project("app", "/nowhere", "main", board.home.host, land=Land.MERGE))
+    monkeypatch.setattr(landings, "is_needed", lambda _, task: not task.review_of)  # with no need of a repository
     numbers = itertools.count()
     monkeypatch.setattr(tasks, "new_id", lambda _: f"t_{next(numbers):08x}")
     # A supervised run that is told to stop lingers until `end_process`, as one on another host does.

@@ -1,6 +1,16 @@
 """Approved work lands on the base, through real landers and repositories."""
 
-from tests.support.git import git
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from crewboard import CrewboardError
+from crewboard.board import notices
+from crewboard.board.notices import Address
+from crewboard.rendering.notices import text
+from tests.support.git import add_commit, git
+from tests.support.landing import Crew
 
 
 def test_card_is_done_when_it_has_landed_and_its_child_starts_from_there(crew, kanban, board):
@@ -37,3 +47,153 @@ def test_conflict_and_failed_check_go_back_to_their_workers(crew, kanban, board)
         assert "old.txt" not in git(crew.repo, "ls-tree", "--name-only", commit) or not git(
             crew.repo, "ls-tree", commit, "needs"
         )
+
+
+def test_what_lands_is_the_commit_that_was_approved(crew, kanban, board):
+    card = crew.queued("echo seen > new.txt", reviewer="human")
+    board.approve(card.id)
+    later = add_commit(crew.repo, card.branch_name)
+    assert board.complete([card.id])[0].status == "todo"
+
+    kanban("dispatch")
+
+    assert crew.on_main("new.txt") == "seen"
+    assert later not in git(crew.repo, "rev-list", "main")
+    assert git(crew.repo, "rev-parse", card.branch_name) == later
+
+
+def test_reviewer_sees_what_the_resolution_changed(crew, kanban, board, tmp_path):
+    seen = f"cat resolution.diff changes.diff > {tmp_path}/diffs; kanban context > {tmp_path}/told; kanban approve"
+    board.profiles_create("critic", command=f"sh -c '{seen}'")
+    card = crew.queued("echo mine > shared.txt; echo same > other.txt", reviewer="critic")
+    board.approve(card.id)
+    crew.script(card, f"kanban context > {tmp_path}/back; echo both > shared.txt")
+    crew.commit(crew.repo, {"shared.txt": "theirs\n", "unrelated.txt": "x\n"})
+
+    kanban("dispatch")
+
+    resolution, whole = (tmp_path / "diffs").read_text().split(f"# {card.id}")
+    assert "-theirs" in resolution and "-mine" in resolution and "+both" in resolution
+    assert "other.txt" not in resolution and "other.txt" in whole and "unrelated.txt" not in whole
+    assert "resolution.diff" in (tmp_path / "told").read_text()
+    assert "It conflicts with main in: shared.txt." in (tmp_path / "back").read_text()
+    assert "You cannot merge" in (tmp_path / "back").read_text()
+    assert crew.on_main("shared.txt") == "both"
+
+
+def test_person_is_asked_only_after_the_last_round(crew, kanban, board):
+    board.config_set("landing_rounds", "1")
+    card = crew.queued("echo bad > new.txt", verify="true")
+
+    kanban("dispatch")
+
+    assert crew.events(card).count("sent_back") == 2
+    assert crew.events(card).count("blocked") == 1
+    assert "could not land, in 2 attempts" in crew.now(card).block_reason
+    assert "new.txt" not in crew.files()
+
+
+def test_base_that_fails_blames_no_card_and_takes_a_repair(crew, kanban):
+    card = crew.queued("echo one > one.txt")
+    crew.commit(crew.repo, {"old.txt": "bad\n"})
+    kanban("dispatch")
+    assert "main itself fails" in kanban("why", card.id)
+
+    crew.queued("echo good > old.txt")
+    kanban("dispatch")
+
+    assert crew.now(card).status == "done"
+    assert "sent_back" not in crew.events(card)
+
+
+def test_uncommitted_work_holds_only_the_cards_that_would_touch_it(crew, kanban):
+    edits = crew.queued("echo card > shared.txt")
+    adds = crew.queued("echo card > notes.local; : > .gitignore")
+    free = crew.queued("echo card > free.txt")
+    for name in ("shared.txt", "notes.local", "old.txt"):
+        (crew.repo / name).write_text("mine\n")
+
+    kanban("dispatch")
+
+    assert crew.now(free).status == "done"
+    assert f"uncommitted work in {crew.repo}: shared.txt" in kanban("why", edits.id)
+    assert "notes.local" in crew.now(adds).waiting
+    assert {(crew.repo / name).read_text() for name in ("shared.txt", "notes.local", "old.txt")} == {"mine\n"}
+
+    git(crew.repo, "checkout", "shared.txt")
+    kanban("dispatch")
+
+    assert (crew.repo / "shared.txt").read_text() == "card\n"
+    assert git(crew.repo, "status", "--porcelain") == "M old.txt"
+    assert crew.events(adds).count("landing_held") == 1
+
+
+def test_cancel_hold_retry_and_pause_while_queued(crew, kanban, board):
+    cancelled, held, retried = (crew.queued(f"echo old > {name}.txt") for name in ("cancelled", "held", "retried"))
+    board.cancel([cancelled.id])
+    board.block(held.id, "Not yet")
+    with pytest.raises(CrewboardError, match="waits to land"):
+        board.edit(retried.id, reviewer="human")
+    crew.script(retried, "echo new > retried.txt")
+    assert board.retry(retried.id).status == "ready"
+    kanban("dispatch")
+    assert crew.files() == {"shared.txt", "old.txt", "retried.txt"}
+    assert crew.on_main("retried.txt") == "new"
+
+    board.pause()
+    board.unblock([held.id])
+    kanban("dispatch")
+    assert "paused" in crew.now(held).waiting
+
+    board.resume()
+    kanban("dispatch")
+    assert crew.on_main("held.txt") == "old"
+
+
+def test_landed_card_can_still_be_compared_collected_and_retried(crew, kanban, board):
+    card = crew.queued("echo one > one.txt")
+    kanban("dispatch")
+    assert "+one" in kanban("diff", card.id)
+    kanban("gc", "--older-than", "0s")
+    assert not Path(crew.now(card).workspace_path).exists()
+    assert "+one" in kanban("diff", card.id)
+
+    crew.commit(crew.repo, {"theirs.txt": "theirs\n"})
+    crew.script(card, "cat theirs.txt >> one.txt")
+    board.retry(card.id)
+    kanban("dispatch")
+
+    assert crew.on_main("one.txt") == "one\ntheirs"
+
+
+def test_subtask_of_a_coding_card_lands_only_with_it(crew, kanban, board):
+    owner = crew.card("", reviewer="human")
+    crew.script(
+        owner,
+        f'echo a > a.txt; id=$(kanban create part --assignee coder --json | grep -om1 "t_[0-9a-f]*" | head -1)\n'
+        f'echo "cp a.txt b.txt" > {crew.scripts}/$id',
+    )
+    kanban("dispatch")
+    assert crew.now(owner).status == "review"
+    assert crew.files() == {"shared.txt", "old.txt"}
+
+    board.approve(owner.id)
+    kanban("dispatch")
+
+    assert crew.on_main("b.txt") == "a"
+    assert git(crew.repo, "branch", "--format=%(refname:short)") == "main"
+
+
+def test_card_left_on_its_branch_says_so_and_gives_the_command(board, kanban, tmp_path):
+    crew = Crew(board, tmp_path, land="branch")
+    card = crew.card("echo one > one.txt")
+    with board.write() as tx:
+        notices.subscribe(tx, card.id, Address("webhook", "http://127.0.0.1:9/", ""))
+    kanban("dispatch")
+    with board.read() as tx:
+        (notice,) = notices.OUTBOX.select(tx, "")
+
+    command = kanban("show", card.id).partition("To merge it: ")[2].splitlines()[0]
+    assert f"Not merged: the work is on the branch {card.branch_name}. To merge it: {command}" in text(notice)
+    subprocess.run(command, shell=True, check=True)
+    assert crew.on_main("one.txt") == "one"

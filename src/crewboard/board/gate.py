@@ -15,7 +15,7 @@ from crewboard.domain.records import Task
 from crewboard.domain.states import Awaiting, BlockKind, Ending, Status, TaskKind, WorkspaceKind
 
 TREE_HOLDS = (BlockKind.HOLD, BlockKind.TREE_LIMIT)  # a root blocked in these ways holds its whole tree
-_AFTER_SUBTASKS = (Awaiting.COMPLETE, Awaiting.RERUN)
+_AFTER_SUBTASKS = (Awaiting.COMPLETE, Awaiting.RERUN, Awaiting.LAND)
 _NAMED = 3
 _QUOTED = 2000  # characters of a block's reason
 _REPLY_SLOTS = 2  # beyond the host's cap, for chat turns whose reply a person is waiting for
@@ -48,7 +48,7 @@ def hold(tx: Tx, task: Task, crew: Capacity | None = None, *, thorough: bool = F
     if task.awaiting is Awaiting.LAND:
         from crewboard.board import landings
 
-        return Wait(landings.wait(tx, task))
+        return Wait(landings.wait(tx, task, is_dispatched=not crew or crew.slots is not None))
     return crew_wait(tx, task, crew) if crew else None
 
 

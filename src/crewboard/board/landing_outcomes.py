@@ -67,7 +67,7 @@ def hold(tx: Tx, seen: Landing, reason: Reason, seconds: float, held_on: str | N
     task = waiting(tx, seen)
     if not task:
         return
-    landings.put(tx, replace(seen, held=reason, held_on=held_on, look_at=tx.now + seconds))
-    if not seen.held or seen.held.code is not reason.code:
+    landings.put(tx, replace(seen, held=reason, held_on=held_on, told=reason.code, look_at=tx.now + seconds))
+    if seen.told != reason.code:
         events.record(tx, task.id, EventKind.LANDING_HELD, reason=str(reason))
         notices.announce(tx, task, NoticeKind.PAUSED, upward=True, text=str(reason), cause=reason)

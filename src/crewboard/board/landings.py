@@ -23,7 +23,6 @@ class Stage(StrEnum):
     WAITING = auto()  # that counts only while its task is in `todo` and awaits it
     SENT_BACK = auto()
     LANDED = auto()
-    CLEARED = auto()  # landed, and its branches have been seen to
 
 
 @dataclass(slots=True)
@@ -41,13 +40,14 @@ class Landing:
     earlier: list[str] = field(default_factory=list)  # the commits that were sent back then
     held: Reason | None = None  # what stops it, through no fault of its own
     held_on: str | None = None  # a digest of the things whose change would end that
+    told: str | None = None  # the code of the last hold that people were told of
     look_at: float = 0  # when it is next tried
     base: str | None = None  # the branch that it landed on
     landed_as: str | None = None  # the commit that the base moved to
 
     @property
     def has_landed(self) -> bool:
-        return self.stage in (Stage.LANDED, Stage.CLEARED)
+        return self.stage is Stage.LANDED
 
 
 LANDINGS = Table("landings", Landing, stage=Stage, commits=json.loads, earlier=json.loads, held=reasons.load)
@@ -103,7 +103,7 @@ def enter(tx: Tx, task: Task, commits: dict[str, str]) -> None:
     put(tx, new)
 
 
-def wait(tx: Tx, task: Task) -> Reason:
+def wait(tx: Tx, task: Task, *, is_dispatched: bool) -> Reason:
     """Return why the task has not landed yet."""
     project = projects.of(tx, task)
     landing = get(tx, task.id)
@@ -114,6 +114,8 @@ def wait(tx: Tx, task: Task) -> Reason:
         return Reason(Code.LANDING_HOST_DOWN, base=project.base, host=project.host)
     if landing.held:
         return Reason(Code.LANDING_HELD, base=project.base, reason=landing.held)
+    if not is_dispatched:
+        return Reason(Code.LANDING_HELD, base=project.base, reason=Reason(Code.NO_GATEWAY))
     return Reason(Code.LANDING, base=project.base)
 
 

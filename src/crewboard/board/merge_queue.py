@@ -1,14 +1,18 @@
 """A project's merge queue: the tasks in it, the lease of its one lander, and the move that the lander has begun."""
 
 import json
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from crewboard.board import landing_outcomes, pausing
 from crewboard.board.connection import Tx
-from crewboard.board.landings import LANDINGS, Landing, Stage
+from crewboard.board.landings import LANDINGS, Landing
 from crewboard.domain.errors import Conflict
 from crewboard.domain.reasons import Reason
 
+LOOK_AGAIN_SECONDS = 15
+_LONGEST_REST = 900
+_ORDER = "ORDER BY priority DESC, since, seq"
 _QUEUED = """CROSS JOIN tasks WHERE tasks.id = task_id AND stage = 'waiting' AND status = 'todo'
              AND awaiting = 'land'"""
 
@@ -36,20 +40,12 @@ class LeaseLost(Conflict):
     """Another lander has taken over the project."""
 
 
-def queued(tx: Tx, project: str) -> list[Landing]:
-    """Return what waits for nothing but to land, in its order. A paused board lands nothing."""
-    if pausing.paused(tx):
-        return []
-    found = LANDINGS.select(tx, f"{_QUEUED} AND landings.project = ? ORDER BY priority DESC, since, seq", project)
-    return [landing for landing in found if landing_outcomes.waiting(tx, landing)]
-
-
-def due(tx: Tx, project: str) -> list[Landing]:
-    return [landing for landing in queued(tx, project) if landing.look_at <= tx.now]
-
-
-def to_clear(tx: Tx, project: str) -> list[Landing]:
-    return LANDINGS.select(tx, "WHERE stage = ? AND project = ?", Stage.LANDED, project)
+def queued(tx: Tx, project: str, *, only_due: bool = False) -> Iterator[Landing]:
+    """Yield what waits for nothing but to land, in its order. A paused board lands nothing."""
+    for landing in LANDINGS.select(tx, f"{_QUEUED} AND landings.project = ? {_ORDER}", project):
+        is_resting = only_due and landing.look_at > tx.now
+        if not is_resting and not pausing.paused(tx) and landing_outcomes.waiting(tx, landing):
+            yield landing
 
 
 def with_work(tx: Tx, host: str | None) -> list[str]:
@@ -57,13 +53,17 @@ def with_work(tx: Tx, host: str | None) -> list[str]:
     sql = """SELECT name FROM projects LEFT JOIN merge_queues ON project = name
              WHERE projects.host = COALESCE(?, projects.host) AND COALESCE(rests_until, 0) <= ?"""
     names = tx.column(sql, host, tx.now)
-    return [name for name in names if due(tx, name) or intent(tx, name) or to_clear(tx, name)]
+    return [name for name in names if any(queued(tx, name, only_due=True)) or intent(tx, name)]
 
 
-def hold_all(tx: Tx, project: str, reason: Reason, seconds: float) -> None:
-    """Hold the whole queue, for a fault that no card can get past."""
-    for landing in queued(tx, project):
+def hold_all(tx: Tx, project: str, reason: Reason) -> None:
+    """Hold the whole queue, for a fault that no card can get past. The longer it has waited, the longer it rests."""
+    queue = list(queued(tx, project))
+    waited = tx.now - min((landing.since for landing in queue), default=tx.now)
+    seconds = min(max(waited / 4, LOOK_AGAIN_SECONDS), _LONGEST_REST)
+    for landing in queue:
         landing_outcomes.hold(tx, landing, reason, seconds)
+    tx.rows("INSERT INTO merge_queues (project) VALUES (?) ON CONFLICT DO NOTHING", project)
     tx.rows("UPDATE merge_queues SET rests_until = ? WHERE project = ?", tx.now + seconds, project)
 
 
@@ -71,10 +71,11 @@ def any_held(tx: Tx) -> bool:
     return bool(LANDINGS.first(tx, f"{_QUEUED} AND held IS NOT NULL"))
 
 
-def look_again(tx: Tx) -> None:
-    """Have what is held tried afresh, as a person may have removed the cause."""
-    tx.rows("UPDATE landings SET held = NULL, held_on = NULL, look_at = 0 WHERE stage = 'waiting'")
-    tx.rows("UPDATE merge_queues SET rests_until = 0")
+def look_again(tx: Tx, project: str | None = None) -> None:
+    """Have what is held tried afresh, in one project or in all, as the cause may have gone."""
+    chosen = "project = COALESCE(?, project)"
+    tx.rows(f"UPDATE landings SET held = NULL, look_at = 0 WHERE stage = 'waiting' AND {chosen}", project)
+    tx.rows(f"UPDATE merge_queues SET rests_until = 0 WHERE {chosen}", project)
     tx.changed = True
 
 

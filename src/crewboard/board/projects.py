@@ -46,4 +46,5 @@ def update(tx: Tx, project: Project) -> None:
 
 
 def remove(tx: Tx, name: str) -> None:
+    tx.rows("DELETE FROM merge_queues WHERE project = ?", name)
     tx.rows("DELETE FROM projects WHERE name = ?", name)

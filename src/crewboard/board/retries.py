@@ -72,6 +72,10 @@ def reopen(tx: Tx, task: Task, by: str, **changes: object) -> None:
     transitions.reset_limit(tx, task)
     changes |= {"ending": None, "completed_at": None, "result": None, "review_rounds": 0, "failures": 0, "attempts": 0}
     transitions.move(tx, task, Move.RETRY, {"by": by}, **changes)
+    for owner in task_trees.owners(tx, task):
+        if owner.awaiting is Awaiting.LAND:  # what was approved is no longer all of its work
+            tasks.update(tx, owner, awaiting=Awaiting.COMPLETE)
+            transitions.reconsider(tx, owner)
     for child in links.mark(tx, task.id, met=False):
         transitions.reconsider(tx, child)
 

@@ -249,7 +249,7 @@ def _cancelled_meanwhile(tx: Tx, task: Task, released: list[Task], has_replanned
 
 def _deliver(tx: Tx, task: Task, result: str | None, by: str | None = None) -> None:
     if not task.reviewer or task.status is Status.REVIEW or task.awaiting is Awaiting.LAND:
-        if task.project and task.repository:
+        if task.project:
             _land_first(tx, task, result, by)
         else:
             succeed(tx, task, result, by)

@@ -15,7 +15,6 @@ from crewboard.landing import lease
 
 logger = logging.getLogger(__name__)
 _POLL = 0.25  # a lander that is killed wakes nobody
-_AFTER_A_FAULT = 15
 _TO_TAKE_THE_LEASE = 30
 _BROKEN = "The process that lands work failed. The dispatcher's output (gateway.log, in the background) says why."
 
@@ -70,7 +69,7 @@ class Landers:
                 continue
             if child.returncode > 0:
                 with session.unfenced() as tx:
-                    merge_queue.hold_all(tx, project, Reason(Code.LANDING_ERROR, error=_BROKEN), _AFTER_A_FAULT)
+                    merge_queue.hold_all(tx, project, Reason(Code.LANDING_ERROR, error=_BROKEN))
             del self._children[board, project]
 
 

@@ -11,7 +11,7 @@ from crewboard.domain.errors import CrewboardError, StorageError
 from crewboard.domain.projects import Land
 from crewboard.domain.reason_sentences import Code
 from crewboard.landing.base import Base
-from crewboard.landing.batch import LOOK_AGAIN_SECONDS, Batch
+from crewboard.landing.batch import Batch
 from crewboard.landing.lease import Holder
 from crewboard.runs.sessions import BoardSession
 
@@ -24,9 +24,8 @@ def _round(holder: Holder) -> bool:
         return False
     base = Base(holder, project)
     base.recover()
-    base.clear_branches()
     with holder.session.read() as tx:
-        queue = merge_queue.due(tx, project.name)
+        queue = list(merge_queue.queued(tx, project.name, only_due=True))
     if project.land is Land.BRANCH:
         with holder.write() as tx:
             for landing in queue:
@@ -46,7 +45,7 @@ def work(holder: Holder) -> None:
     except (CrewboardError, OSError) as error:
         reason = reasons.of_error(error, Code.LANDING_ERROR).masked(holder.session.current.mask)
         with holder.write() as tx:
-            merge_queue.hold_all(tx, holder.project, reason, LOOK_AGAIN_SECONDS)
+            merge_queue.hold_all(tx, holder.project, reason)
 
 
 def main(home: str, board: str, project: str) -> None:

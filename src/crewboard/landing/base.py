@@ -2,16 +2,15 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
-from crewboard.board import landing_outcomes, landings, merge_queue, pausing, projects, tasks
-from crewboard.board.landings import Landing, Stage
+from crewboard.board import landing_outcomes, landings, merge_queue, pausing, projects
+from crewboard.board.connection import Tx
+from crewboard.board.landings import Landing
 from crewboard.board.merge_queue import Intent
 from crewboard.domain.errors import Conflict
 from crewboard.domain.projects import Project
-from crewboard.domain.states import Ending
-from crewboard.landing.lease import Holder
+from crewboard.landing.lease import Holder, uninterrupted
 from crewboard.workspaces.git import bases
 from crewboard.workspaces.git.commands import Git
 from crewboard.workspaces.merging import local_base, merges, remote_base
@@ -39,10 +38,7 @@ class Base:
             if not is_wanted or projects.named(tx, self._project.name) != self._project:
                 return False
             merge_queue.set_intent(tx, self._project.name, intent)
-        if self._project.push:
-            has_moved = remote_base.push(self._project, old, new)
-        else:
-            has_moved = local_base.move(self.source, self._project.base, old, new)
+        has_moved = remote_base.push(self._project, old, new) if self._project.push else self._move_own(old, new)
         self._settle(intent, has_moved)
         return has_moved
 
@@ -59,28 +55,41 @@ class Base:
         self._settle(intent, exists and self.source.includes(tip, intent.new))
 
     def _settle(self, intent: Intent, has_moved: bool) -> None:
-        if has_moved and self._project.push and (own := self.followed_from(intent.new)):
-            with suppress(Conflict):  # the work has landed, and the user's `git pull` will say what is in the way
-                local_base.move(self.source, self._project.base, own, intent.new)
+        """Finish the cards of a move that has happened. That comes last: once they are done, nobody waits for more."""
+        if has_moved:
+            self._follow_remote(intent.new)
+            self._remove_branches(intent)
         with self._holder.write() as tx:
             merge_queue.set_intent(tx, self._project.name, None)
-            for task_id, ticket in intent.tickets.items() if has_moved else ():
-                landing = landings.get(tx, task_id)
-                if landing and landing.ticket == ticket:
+            if has_moved:
+                for landing in _landings(tx, intent):
                     landing_outcomes.landed(tx, landing, self._project.base, intent.new)
+                merge_queue.look_again(tx, self._project.name)
 
-    def clear_branches(self) -> None:
-        """Remove the branches that the board made for cards which have landed. One that a person named stays."""
+    def _follow_remote(self, new: str) -> None:
+        own = self.followed_from(new) if self._project.push else None
+        if own:
+            with suppress(Conflict):  # the work has landed, and the user's `git pull` will say what is in the way
+                self._move_own(own, new)
+
+    def _move_own(self, old: str, new: str) -> bool:
+        with uninterrupted():
+            return local_base.move(self.source, self._project.base, old, new)
+
+    def _remove_branches(self, intent: Intent) -> None:
+        """Remove the branches that the board made for the cards. One that a person named stays."""
+        spent = {}
         with self._holder.session.read() as tx:
-            landed = [
-                (one, landings.carried(tx, tasks.get(tx, one.task_id)))
-                for one in merge_queue.to_clear(tx, self._project.name)
-            ]
-        for landing, cards in landed:
-            made = {f"kanban{mark}{card.id}" for card in cards if card.ending is Ending.SUCCEEDED for mark in "/-"}
-            for branch in made.intersection(landing.commits):
-                with suppress(Conflict):  # a branch that stays does no harm
-                    merges.remove_branch(self.source, branch, landing.commits[branch])
-            with self._holder.write() as tx:
-                if landings.get(tx, landing.task_id) == landing:
-                    landings.put(tx, replace(landing, stage=Stage.CLEARED))
+            for landing in _landings(tx, intent):
+                task = landing_outcomes.waiting(tx, landing)
+                cards = landings.carried(tx, task) if task else []
+                made = {f"kanban{mark}{card.id}" for card in cards for mark in "/-"}
+                spent |= {branch: commit for branch, commit in landing.commits.items() if branch in made}
+        with suppress(Conflict):  # a branch that stays does no harm
+            merges.remove_branches(self.source, spent)
+
+
+def _landings(tx: Tx, intent: Intent) -> list[Landing]:
+    """Return the attempts that a move was made for, except any that another has replaced."""
+    found = (landings.get(tx, task_id) for task_id in intent.tickets)
+    return [one for one in found if one and one.ticket == intent.tickets[one.task_id]]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from crewboard.board import landing_outcomes, landings, shown_work, tasks
 from crewboard.board.landings import Landing
+from crewboard.board.merge_queue import LOOK_AGAIN_SECONDS
 from crewboard.domain.errors import Conflict
 from crewboard.domain.projects import Project
 from crewboard.domain.reason_sentences import Code
@@ -20,7 +21,6 @@ from crewboard.workspaces.git.commands import shown
 from crewboard.workspaces.merging import local_base, merges
 
 MOST_CARDS = 50
-LOOK_AGAIN_SECONDS = 15
 _RECHECK_SECONDS = 900  # a base that fails may do so by accident
 
 
@@ -59,10 +59,22 @@ class Batch:
         if good:
             if self._move(entries[:good]):
                 self._send_back_failed(entries[good], result)
-        elif (of_base := self._check_base()).passed:
+        elif self._check_base().passed:
             self._send_back_failed(entries[0], result)
         else:
+            self._try_afresh(entries)
+
+    def _try_afresh(self, entries: Sequence[Entry]) -> None:
+        """Rule out that the base fails only through what an earlier check has left in the checkout."""
+        checks.start_afresh(self._session, self._project, self._tenant)
+        of_base = self._check_base()
+        if not of_base.passed:
             self._land_a_repair(entries, of_base)
+        elif (result := self._check(entries[:1])).passed:
+            self._move(entries[:1])
+        else:
+            self._send_back_failed(entries[0], result)
+            checks.start_afresh(self._session, self._project, self._tenant)
 
     def _merged(self) -> list[Entry]:
         """Merge each card onto those before it. One that conflicts only with those is left for the next round."""
@@ -74,8 +86,8 @@ class Batch:
                 self._hold(landing, landing.held, self._conditions)
                 continue
             before = entries[-1].merged if entries else self._tip
+            self._take_up(landing, task)
             try:
-                self._pin_commits(landing, task)
                 merged, conflicts = self._merge(before, landing, task)
             except Conflict as error:
                 self._hold(landing, Reason(Code.LANDING_ERROR, error=self._session.current.mask(str(error))))
@@ -88,23 +100,21 @@ class Batch:
                 entries.append(Entry(landing, task, merged))
         return entries
 
-    def _pin_commits(self, landing: Landing, task: Task) -> None:
-        """Give each branch that no approval has named the commit that its last run saved."""
+    def _take_up(self, landing: Landing, task: Task) -> None:
+        """End its hold, and give each branch that no approval has named the commit that its last run saved."""
         with self._session.read() as tx:
             cards = landings.carried(tx, task)
         commits = {}
         for card in cards:
             branch = card.branch_name or ""
-            commit = (
-                landing.commits.get(branch) or worktrees.state(self._session.home, self._session.board, card).commit
-            )
-            if commit:
+            saved = worktrees.state(self._session.home, self._session.board, card).commit
+            if commit := landing.commits.get(branch) or saved:
                 commits[branch] = commit
-        if commits != landing.commits:
-            landing.commits = commits
-            with self._holder.write() as tx:
-                if landing_outcomes.waiting(tx, landing):
-                    landings.put(tx, landing)
+        landing.commits = commits
+        landing.held = None
+        with self._holder.write() as tx:
+            if landing_outcomes.waiting(tx, landing):
+                landings.put(tx, landing)
 
     def _merge(self, onto: str, landing: Landing, task: Task) -> merges.Merged:
         message = f"Merge {task.branch_name}: {task.title}\n\nCard: {task.id}\n"
@@ -117,11 +127,7 @@ class Batch:
         return checks.run(self._session, self._project, self._tenant, commit, [one.task for one in entries])
 
     def _check_base(self) -> Result:
-        result = checks.run(self._session, self._project, self._tenant, self._tip, [])
-        if not result.passed:  # what a card's check has left behind may be the cause
-            checks.start_afresh(self._session, self._project, self._tenant)
-            result = checks.run(self._session, self._project, self._tenant, self._tip, [])
-        return result
+        return checks.run(self._session, self._project, self._tenant, self._tip, [])
 
     def _passing_part(self, entries: Sequence[Entry], failure: Result) -> tuple[int, Result]:
         """Return how many of the first cards pass together, and how they fail with the next."""
@@ -157,8 +163,7 @@ class Batch:
             self._send_back(landing, f"It conflicts with {self._project.base} in: {shown(conflicts)}.")
 
     def _send_back_failed(self, entry: Entry, result: Result) -> None:
-        base = self._project.base
-        self._send_back(entry.landing, f"Merged with {base}, it fails a check that {base} does not fail. {result}")
+        self._send_back(entry.landing, f"It does not work together with {self._project.base} as that is now. {result}")
 
     def _send_back(self, landing: Landing, facts: str) -> None:
         with self._holder.write() as tx:

@@ -1,23 +1,17 @@
 """Checking a merged commit, in a checkout that is kept from one landing to the next."""
 
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
 from crewboard.access.session import Session
-from crewboard.board import shown_work
 from crewboard.domain.projects import Project
 from crewboard.domain.records import Task
 from crewboard.services import project_checkouts
 from crewboard.services.project_checkouts import Result
-from crewboard.workspaces import temporary
+from crewboard.workspaces import erasing, package_caches
 from crewboard.workspaces.git import checkouts
 from crewboard.workspaces.git.commands import Git
 from crewboard.workspaces.git.tenancy import Share
-
-
-def _place(session: Session, project: Project, tenant: str | None) -> Path:
-    return session.home.boards / session.board / "landing" / shown_work.digest(project.name, project.repository, tenant)
 
 
 def run(session: Session, project: Project, tenant: str | None, commit: str, cards: Sequence[Task]) -> Result:
@@ -25,7 +19,7 @@ def run(session: Session, project: Project, tenant: str | None, commit: str, car
     own_checks = {card.check: card for card in cards if card.check not in (None, project.verify)}
     if not (project.verify or own_checks):
         return Result()
-    folder = _place(session, project, tenant) / "checkout"
+    folder = package_caches.for_landing(session.home, session.board, project.name, tenant) / "checkout"
     repository = Path(project.repository)
     checkouts.make(repository, commit, folder, Share(session.home, session.board, Git(repository), tenant))
     result = project_checkouts.make_ready(session, project, folder, tenant=tenant)
@@ -41,7 +35,4 @@ def run(session: Session, project: Project, tenant: str | None, commit: str, car
 
 def start_afresh(session: Session, project: Project, tenant: str | None) -> None:
     """Remove the checkout, with whatever earlier checks have left in it."""
-    place = _place(session, project, tenant)
-    if place.exists():
-        temporary.make_writable(place)
-        shutil.rmtree(place)
+    erasing.remove(package_caches.for_landing(session.home, session.board, project.name, tenant))

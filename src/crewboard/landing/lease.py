@@ -44,6 +44,16 @@ def end(session: Session, project: str, lander: Lander) -> None:
         process_trees.end([tree], session.settings.grace_seconds)
 
 
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Put off a request to stop, also for the programs started inside, so that no checkout is left half changed."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 class Holder:
     """This process, as the lander of a project."""
 
@@ -61,7 +71,8 @@ class Holder:
                 raise LeaseLost(f'Another process lands the work of "{self.project}".')
             merge_queue.take(tx, self.project, self._lander)
         done = threading.Event()
-        threading.Thread(target=self._keep, args=(done,), daemon=True).start()
+        with uninterrupted():  # a thread keeps this, and so leaves the signal to the main one
+            threading.Thread(target=self._keep, args=(done,), daemon=True).start()
         try:
             if last:
                 end(self.session, self.project, last.lander)

@@ -12,6 +12,7 @@ def collect(session: Session) -> int:
         for project in projects.everything(tx):
             for task in projects.unfinished(tx, project.name):
                 found.discard(package_caches.location(session.home, session.board, project.name, task.tenant))
+                found.discard(package_caches.for_landing(session.home, session.board, project.name, task.tenant))
     for cache in found:
         erasing.remove(cache)
     return len(found)

@@ -24,6 +24,11 @@ def make(cache: Path) -> int:
     return mark.lstat().st_mtime_ns
 
 
+def for_landing(home: Home, board: str, project: str, tenant: str | None) -> Path:
+    """Return the folder of the merge queue's checkout. It lies beside the cache, so no set-up can write there."""
+    return location(home, board, project, tenant).with_suffix(".landing")
+
+
 def _key(name: str) -> str:
     return hashlib.sha256(os.fsencode(name)).hexdigest()[:16]
 

@@ -31,6 +31,7 @@ CREATE TABLE landings (
     earlier TEXT NOT NULL,
     held TEXT,
     held_on TEXT,
+    told TEXT,
     look_at DOUBLE PRECISION NOT NULL,
     base TEXT,
     landed_as TEXT

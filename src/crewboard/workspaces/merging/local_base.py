@@ -21,7 +21,7 @@ def _worktrees(source: Git) -> list[tuple[Git, list[str]]]:
     return [(Git(folder), facts) for folder, facts in found if os.path.exists(folder / ".git")]
 
 
-def checkouts(source: Git, branch: str) -> list[Git]:
+def _checkouts(source: Git, branch: str) -> list[Git]:
     return [checkout for checkout, facts in _worktrees(source) if f"branch refs/heads/{branch}" in facts]
 
 
@@ -51,15 +51,12 @@ class Uncommitted:
             return None
         words = self._source.names("diff-tree", "-r", "-z", "--name-status", "--no-renames", old, new)
         changes = dict(zip(words[1::2], words[::2], strict=True))
+        added = [name for name, how in changes.items() if how == "A"]
         for folder, changed in self._changed.items():
-            added = (name for name, how in changes.items() if how == "A")
-            if files := changed.intersection(changes) | _in_the_way(folder, added).difference(_deleted(changes)):
+            untracked = {name for name in _in_the_way(folder, added) if changes.get(name) != "D"}
+            if files := changed.intersection(changes) | untracked:
                 return Reason(Code.UNCOMMITTED_WORK, folder=str(folder), files=shown(files))
         return None
-
-
-def _deleted(changes: dict[str, str]) -> Iterable[str]:
-    return (name for name, how in changes.items() if how == "D")
 
 
 def _in_the_way(folder: Path, added: Iterable[str]) -> set[str]:
@@ -82,7 +79,7 @@ def move(source: Git, branch: str, old: str, new: str) -> bool:
     if obstacle := Uncommitted(source, branch).obstacle(old, new):
         raise Conflict(obstacle)
     try:
-        for checkout in checkouts(source, branch):
+        for checkout in _checkouts(source, branch):
             _switch(checkout, old, new)
         source("update-ref", "-m", "kanban: land", ref, new, old)
     except Conflict:
@@ -95,15 +92,14 @@ def move(source: Git, branch: str, old: str, new: str) -> bool:
 
 def put_back(source: Git, branch: str, new: str) -> None:
     """Undo what a move that did not reach the branch has done to its checkout. A person's own changes stay."""
-    for checkout in checkouts(source, branch):
-        with suppress(Conflict):
-            _switch(checkout, new, f"refs/heads/{branch}", only_if_switched=True)
+    ref = f"refs/heads/{branch}"
+    moved = set(source.names("diff-tree", "-r", "-z", "--name-only", new, ref)) if source.commit(ref) else set()
+    for checkout in _checkouts(source, branch):
+        if moved and moved.isdisjoint(checkout.names("diff-index", "--cached", "-z", "--name-only", new)):
+            with suppress(Conflict):
+                _switch(checkout, new, ref)
 
 
-def _switch(checkout: Git, old: str, new: str, *, only_if_switched: bool = False) -> None:
-    if only_if_switched:
-        differing = checkout.names("diff-tree", "-r", "-z", "--name-only", old, new)
-        if set(differing).intersection(checkout.names("diff-index", "--cached", "-z", "--name-only", old)):
-            return
+def _switch(checkout: Git, old: str, new: str) -> None:
     checkout.run("update-index", "-q", "--ignore-submodules", "--refresh", allow=[1])
     checkout("read-tree", "-m", "-u", "--no-recurse-submodules", old, new)

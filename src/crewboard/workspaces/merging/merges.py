@@ -1,11 +1,10 @@
 """Merging in the user's repository, with no checkout. No ref moves, except where a branch is removed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from crewboard.workspaces.git import commits
 from crewboard.workspaces.git.commands import Git
-from crewboard.workspaces.merging import local_base
 
 
 class Merged(NamedTuple):
@@ -43,7 +42,9 @@ def resolution(source: Git, earlier: Sequence[str], tip: str, base: str) -> str:
     return source("diff-tree", "--patch", "--find-renames", "--no-ext-diff", "--no-textconv", plain, tip)
 
 
-def remove_branch(source: Git, branch: str, commit: str) -> None:
-    """Remove a branch, unless it has moved on from `commit` or someone has it checked out."""
-    if source.commit(f"refs/heads/{branch}") == commit and not local_base.checkouts(source, branch):
-        source.run("update-ref", "-d", f"refs/heads/{branch}", commit, allow=[1, 128])
+def remove_branches(source: Git, branches: Mapping[str, str]) -> None:
+    """Remove each branch, unless it has moved on from its commit or someone has it checked out."""
+    facts = source("worktree", "list", "--porcelain", "-z").split("\0")
+    for branch, commit in branches.items():
+        if f"branch refs/heads/{branch}" not in facts:
+            source.run("update-ref", "-d", f"refs/heads/{branch}", commit, allow=[1, 128])
