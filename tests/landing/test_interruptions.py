@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from crewboard import Board
 from crewboard.processes import process_trees
 from tests.support.cli import until
 from tests.support.git import git
@@ -143,8 +144,6 @@ def test_credentials_for_pushing_reach_neither_worker_nor_check(board, kanban, t
 
 
 def test_stopped_lander_is_replaced_when_its_lease_ends(postgres_url, kanban, tmp_path):
-    from crewboard import Board
-
     with Board() as board:
         board.config_set("lease_seconds", "3")
         crew = Crew(board, tmp_path)

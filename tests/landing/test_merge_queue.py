@@ -1,23 +1,30 @@
 """Approved work lands on the base, through real landers and repositories."""
 
+import json
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from crewboard import CrewboardError
+from crewboard import CHECK, CrewboardError
 from crewboard.board import notices
 from crewboard.board.notices import Address
 from crewboard.rendering.notices import text
+from crewboard.workspaces.git import worktrees
 from tests.support.git import add_commit, git
-from tests.support.landing import Crew
+from tests.support.landing import CHECK, Crew
+
+
+def diff(board, card):
+    return worktrees.diff(board.home, board.board, board.show(card.id).task)
 
 
 def test_card_is_done_when_it_has_landed_and_its_child_starts_from_there(crew, kanban, board):
     first = crew.queued("echo one > one.txt")
     child = crew.card("cat one.txt theirs.txt > both.txt", parents=[first.id])
     crew.commit(crew.repo, {"theirs.txt": "theirs\n"})
-    assert "waiting to land on main" in kanban("why", first.id)
+    assert "cannot land on main yet: no gateway is running" in kanban("why", first.id)
     assert crew.now(child).status == "todo"
 
     kanban("dispatch")
@@ -44,9 +51,8 @@ def test_conflict_and_failed_check_go_back_to_their_workers(crew, kanban, board)
     assert crew.files() == {"shared.txt", "needs", "last.txt"}
     assert [crew.events(card).count("sent_back") for card in (textual, by_meaning, innocent)] == [1, 1, 0]
     for commit in git(crew.repo, "reflog", "--format=%H", "main").split():
-        assert "old.txt" not in git(crew.repo, "ls-tree", "--name-only", commit) or not git(
-            crew.repo, "ls-tree", commit, "needs"
-        )
+        git(crew.repo, "checkout", "-q", commit)
+        subprocess.run(CHECK, shell=True, cwd=crew.repo, check=True)
 
 
 def test_what_lands_is_the_commit_that_was_approved(crew, kanban, board):
@@ -108,7 +114,8 @@ def test_base_that_fails_blames_no_card_and_takes_a_repair(crew, kanban):
 
 def test_uncommitted_work_holds_only_the_cards_that_would_touch_it(crew, kanban):
     edits = crew.queued("echo card > shared.txt")
-    adds = crew.queued("echo card > notes.local; : > .gitignore")
+    adds = crew.queued("echo card > notes.local")
+    (crew.repo / ".git/info/exclude").write_text("notes.local\n")
     free = crew.queued("echo card > free.txt")
     for name in ("shared.txt", "notes.local", "old.txt"):
         (crew.repo / name).write_text("mine\n")
@@ -153,10 +160,10 @@ def test_cancel_hold_retry_and_pause_while_queued(crew, kanban, board):
 def test_landed_card_can_still_be_compared_collected_and_retried(crew, kanban, board):
     card = crew.queued("echo one > one.txt")
     kanban("dispatch")
-    assert "+one" in kanban("diff", card.id)
+    assert "+one" in diff(board, card)
     kanban("gc", "--older-than", "0s")
     assert not Path(crew.now(card).workspace_path).exists()
-    assert "+one" in kanban("diff", card.id)
+    assert "+one" in diff(board, card)
 
     crew.commit(crew.repo, {"theirs.txt": "theirs\n"})
     crew.script(card, "cat theirs.txt >> one.txt")
@@ -167,12 +174,8 @@ def test_landed_card_can_still_be_compared_collected_and_retried(crew, kanban, b
 
 
 def test_subtask_of_a_coding_card_lands_only_with_it(crew, kanban, board):
-    owner = crew.card("", reviewer="human")
-    crew.script(
-        owner,
-        f'echo a > a.txt; id=$(kanban create part --assignee coder --json | grep -om1 "t_[0-9a-f]*" | head -1)\n'
-        f'echo "cp a.txt b.txt" > {crew.scripts}/$id',
-    )
+    create = 'kanban create part --assignee coder | grep -o "t_[0-9a-f]*"'
+    owner = crew.card(f"echo a > a.txt; echo cp a.txt b.txt > {crew.scripts}/$({create})", reviewer="human")
     kanban("dispatch")
     assert crew.now(owner).status == "review"
     assert crew.files() == {"shared.txt", "old.txt"}
@@ -191,7 +194,8 @@ def test_card_left_on_its_branch_says_so_and_gives_the_command(board, kanban, tm
         notices.subscribe(tx, card.id, Address("webhook", "http://127.0.0.1:9/", ""))
     kanban("dispatch")
     with board.read() as tx:
-        (notice,) = notices.OUTBOX.select(tx, "")
+        (content,) = tx.column("SELECT content FROM outbox")
+    notice = SimpleNamespace(kind="done", task_id=card.id, content=json.loads(content))
 
     command = kanban("show", card.id).partition("To merge it: ")[2].splitlines()[0]
     assert f"Not merged: the work is on the branch {card.branch_name}. To merge it: {command}" in text(notice)

@@ -18,7 +18,7 @@ class Crew:
         self.repo = folder / "my 项目"
         self.repo.mkdir()
         git(self.repo, "init", "-qb", "main")
-        self.commit(self.repo, {"shared.txt": "start\n", "old.txt": "old\n", ".gitignore": "*.local\n"})
+        self.commit(self.repo, {"shared.txt": "start\n", "old.txt": "old\n"})
         if push:
             self.remote = folder / "remote.git"
             self.colleague = folder / "colleague"
@@ -63,4 +63,4 @@ class Crew:
         return git(repo or self.repo, "show", f"main:{name}")
 
     def files(self, repo=None):
-        return set(git(repo or self.repo, "ls-tree", "--name-only", "main").split()) - {".gitignore"}
+        return set(git(repo or self.repo, "ls-tree", "--name-only", "main").split())
