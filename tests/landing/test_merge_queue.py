@@ -1,13 +1,11 @@
 """Approved work lands on the base, through real landers and repositories."""
 
-import json
 import subprocess
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
-from crewboard import CHECK, CrewboardError
+from crewboard import CrewboardError
 from crewboard.board import notices
 from crewboard.board.notices import Address
 from crewboard.rendering.notices import text
@@ -161,7 +159,8 @@ def test_landed_card_can_still_be_compared_collected_and_retried(crew, kanban, b
     card = crew.queued("echo one > one.txt")
     kanban("dispatch")
     assert "+one" in diff(board, card)
-    kanban("gc", "--older-than", "0s")
+    board.archive([card.id])
+    board.gc(older_than=0)
     assert not Path(crew.now(card).workspace_path).exists()
     assert "+one" in diff(board, card)
 
@@ -173,7 +172,8 @@ def test_landed_card_can_still_be_compared_collected_and_retried(crew, kanban, b
     assert crew.on_main("one.txt") == "one\ntheirs"
 
 
-def test_subtask_of_a_coding_card_lands_only_with_it(crew, kanban, board):
+def test_subtask_of_a_coding_card_lands_only_with_it(kanban, board, tmp_path):
+    crew = Crew(board, tmp_path, check="")
     create = 'kanban create part --assignee coder | grep -o "t_[0-9a-f]*"'
     owner = crew.card(f"echo a > a.txt; echo cp a.txt b.txt > {crew.scripts}/$({create})", reviewer="human")
     kanban("dispatch")
@@ -190,12 +190,12 @@ def test_subtask_of_a_coding_card_lands_only_with_it(crew, kanban, board):
 def test_card_left_on_its_branch_says_so_and_gives_the_command(board, kanban, tmp_path):
     crew = Crew(board, tmp_path, land="branch")
     card = crew.card("echo one > one.txt")
+    chat = Address("telegram", "1", "")  # with no bot set up, so its notices stay unsent
     with board.write() as tx:
-        notices.subscribe(tx, card.id, Address("webhook", "http://127.0.0.1:9/", ""))
+        notices.subscribe(tx, card.id, chat)
     kanban("dispatch")
     with board.read() as tx:
-        (content,) = tx.column("SELECT content FROM outbox")
-    notice = SimpleNamespace(kind="done", task_id=card.id, content=json.loads(content))
+        (notice,) = notices.unsent(tx, chat)
 
     command = kanban("show", card.id).partition("To merge it: ")[2].splitlines()[0]
     assert f"Not merged: the work is on the branch {card.branch_name}. To merge it: {command}" in text(notice)
