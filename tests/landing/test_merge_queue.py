@@ -174,10 +174,11 @@ def test_landed_card_can_still_be_compared_collected_and_retried(crew, kanban, b
 
 def test_subtask_of_a_coding_card_lands_only_with_it(kanban, board, tmp_path):
     crew = Crew(board, tmp_path, check="")
+    board.profiles_edit("coder", may_assign=["coder"])
     create = 'kanban create part --assignee coder | grep -o "t_[0-9a-f]*"'
     owner = crew.card(f"echo a > a.txt; echo cp a.txt b.txt > {crew.scripts}/$({create})", reviewer="human")
     kanban("dispatch")
-    assert crew.now(owner).status == "review", crew.now(owner).block_reason
+    assert crew.now(owner).status == "review"
     assert crew.files() == {"shared.txt", "old.txt"}
 
     board.approve(owner.id)
