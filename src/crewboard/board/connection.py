@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from crewboard.domain.errors import NotFound, suggestion
+from crewboard.domain.errors import CrewboardError, NotFound, suggestion
 from crewboard.domain.records import Run, Task
 from crewboard.domain.text import phrase
 from crewboard.settings.config import Settings
@@ -43,6 +43,21 @@ class Tx:
 
     def column(self, sql: str, *parameters: Any) -> list[Any]:
         return [row[0] for row in self.rows(sql, *parameters)]
+
+
+@contextmanager
+def undone_if_refused(tx: Tx) -> Iterator[None]:
+    """Undo what is added inside if it is refused. The transaction goes on either way."""
+    tx.rows("SAVEPOINT tentative")
+    created_before = len(tx.created)
+    try:
+        yield
+    except CrewboardError:
+        tx.rows("ROLLBACK TO SAVEPOINT tentative")
+        tx.rows("RELEASE SAVEPOINT tentative")
+        del tx.created[created_before:]
+        raise
+    tx.rows("RELEASE SAVEPOINT tentative")
 
 
 class Connection:

@@ -1,7 +1,6 @@
 """How tasks move. `move` is the only function that changes a status; the rest say what follows from a move."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from crewboard.board import (
@@ -21,7 +20,7 @@ from crewboard.board import (
 )
 from crewboard.board.connection import Tx
 from crewboard.domain import reasons
-from crewboard.domain.errors import Conflict, CrewboardError
+from crewboard.domain.errors import Conflict
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
@@ -121,21 +120,6 @@ def add(tx: Tx, task: Task, parents: Sequence[Task], key: str | None = None, run
         links.add(tx, parents, task, task.created_by, run_id)
     if any(parent.ending in links.MEETING for parent in parents):  # otherwise it can only wait
         reconsider(tx, task)
-
-
-@contextmanager
-def undone_if_refused(tx: Tx) -> Iterator[None]:
-    """Undo what is added inside if it is refused. The transaction goes on either way."""
-    tx.rows("SAVEPOINT tentative")
-    created_before = len(tx.created)
-    try:
-        yield
-    except CrewboardError:
-        tx.rows("ROLLBACK TO SAVEPOINT tentative")
-        tx.rows("RELEASE SAVEPOINT tentative")
-        del tx.created[created_before:]
-        raise
-    tx.rows("RELEASE SAVEPOINT tentative")
 
 
 def reconsider(tx: Tx, task: Task) -> None:

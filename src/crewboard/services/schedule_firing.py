@@ -3,8 +3,8 @@
 from crewboard.access import audit
 from crewboard.access.actor import Actor
 from crewboard.access.session import Session
-from crewboard.board import events, firings, notices, schedules, tasks, transitions
-from crewboard.board.connection import Tx
+from crewboard.board import events, firings, notices, schedules, tasks
+from crewboard.board.connection import Tx, undone_if_refused
 from crewboard.board.schedules import Firing, Schedule
 from crewboard.domain import cron, reasons
 from crewboard.domain.errors import Conflict, CrewboardError
@@ -65,7 +65,7 @@ def start(session: Session, tx: Tx, schedule: Schedule) -> Task:
     """Create the schedule's work, and subscribe its chat to it. A schedule that fires once is then removed."""
     _refuse_overlap(tx, schedule)
     actor = Actor.schedule(schedule.name)
-    with transitions.undone_if_refused(tx):
+    with undone_if_refused(tx):
         task = schedule_work.create(session, tx, schedule.title, schedule.work, actor.name)
     audit.record(tx, actor, "create", task.id)
     firings.add(tx, task, schedule.id)
