@@ -78,7 +78,7 @@ class Base:
 
     def _remove_branches(self, intent: Intent) -> None:
         """Remove the branches that the board made for the cards. One that a person named stays."""
-        spent = {}
+        spent: dict[str, str] = {}
         with self._holder.session.read() as tx:
             for landing in _landings(tx, intent):
                 task = landing_outcomes.waiting(tx, landing)
