@@ -8,7 +8,8 @@ import psutil
 import pytest
 
 from crewboard.domain.errors import Forbidden
-from crewboard.processes import sandbox, unprivileged
+from crewboard.processes import sandbox
+from crewboard.processes.sandbox import back_ends, unprivileged
 from tests.support import needs
 from tests.support.cli import until
 from tests.support.git import git
@@ -90,9 +91,9 @@ def test_time_and_output_are_bounded_and_nothing_is_left_running(box, confined):
 
 
 def test_with_no_sandbox_it_refuses_and_names_the_setting(box, monkeypatch):
-    sandbox._working_bubblewrap.cache_clear()
-    monkeypatch.setattr(sandbox.sys, "platform", "linux")
-    monkeypatch.setattr(sandbox.shutil, "which", lambda *_, **__: None)
+    back_ends.in_use.cache_clear()
+    monkeypatch.setattr("sys.platform", "linux")
+    monkeypatch.setattr("shutil.which", lambda *_, **__: None)
     with pytest.raises(Forbidden, match="terminal_unconfined"):
         run(box, "touch ran")
     assert not (box.workspace / "ran").exists()

@@ -1,0 +1,27 @@
+"""What a confined command may reach, and what a back end makes of that."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    """What a command can reach. Paths are real ones: a path that leads through a link is left out."""
+
+    workspace: Path
+    temporary: Path  # becomes HOME and TMPDIR; each command's /tmp is made beside it
+    environment: Mapping[str, str]
+    board_home: Path  # hidden, but for the paths below it that are named here
+    readable: Sequence[Path] = ()  # one inside the workspace becomes read-only
+    network: bool = False
+    confined: bool = True
+    hidden: Sequence[Path] = ()  # folders that stay out of sight inside a readable one
+    writable: Sequence[Path] = ()  # besides the workspace and the temporary folder
+    join_loopback: Callable[[], None] | None = None  # set by `with_loopback`
+
+
+class Wrapper(NamedTuple):
+    arguments: Sequence[str] = ()
+    prepare: Callable[[], None] | None = None  # called in the new process, before it executes

@@ -1,0 +1,106 @@
+"""Starting a confined program, and running a shell command with bounds on its time and output."""
+
+import os
+import selectors
+import shutil
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from typing import NamedTuple
+
+from crewboard.domain.errors import Invalid, TooLarge
+from crewboard.processes.sandbox import back_ends
+from crewboard.processes.sandbox.box import Sandbox, Wrapper
+
+COMMAND_BYTES = 100_000  # the kernel takes 128 KB in one argument
+SEAM = 16_384  # kept beyond the limit until secrets are masked, so that no cut leaves half of one
+
+
+class Launch(NamedTuple):
+    """How to start a confined program: in the workspace, in a new session, and from a thread that outlives it."""
+
+    arguments: list[str]
+    prepare: Callable[[], None] | None  # the `preexec_fn`
+    environment: dict[str, str]
+
+
+class Result(NamedTuple):
+    code: int | None  # None when it was stopped at its time limit
+    output: str  # standard output and error, interleaved
+
+
+def run(box: Sandbox, command: str, *, seconds: float, limit: int = 20_000, mask: Callable[[str], str] = str) -> Result:
+    """Run `command` in the workspace, and end what it leaves running. Keeps `limit` characters, from both ends."""
+    room = 4 * limit + SEAM
+    kept = bytearray()
+    with started(box, command) as process:
+        deadline = time.monotonic() + seconds
+        for chunk in output(process, until=lambda: time.monotonic() >= deadline):
+            kept += chunk
+            del kept[room:-room]
+        code = process.poll()
+    text = mask(as_text(kept))
+    if len(text) > limit:
+        text = f"{text[: limit // 2]}\n[The middle of the output is left out.]\n{text[-limit // 2 :]}"
+    return Result(code, text)
+
+
+def launch(box: Sandbox, program: Sequence[str], stack: ExitStack) -> Launch:
+    """Return how to start `program` confined, once, on pipes of the caller's. Close `stack` when it has ended."""
+    wrapper = back_ends.in_use().wrapper(box, stack) if box.confined else Wrapper()
+    environment = {**box.environment, "HOME": str(box.temporary), "TMPDIR": str(box.temporary)}
+    return Launch([*wrapper.arguments, *program], wrapper.prepare, environment)
+
+
+@contextmanager
+def started(box: Sandbox, command: str) -> Iterator["subprocess.Popen[bytes]"]:
+    """Start `command` in the workspace. On leaving, end it and what it has left running."""
+    if "\0" in command:
+        raise Invalid("A command cannot hold a NUL character.")
+    script = command.encode(errors="replace")
+    if len(script) > COMMAND_BYTES:
+        raise TooLarge(f"The limit for a command is {COMMAND_BYTES:,} bytes. Put it in a file, and run that.")
+    with ExitStack() as stack, _execute(box, script, stack) as process:
+        try:
+            yield process
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def _execute(box: Sandbox, script: bytes, stack: ExitStack) -> "subprocess.Popen[bytes]":
+    shell = shutil.which("bash", path=os.defpath) or "/bin/sh"
+    how = launch(box, [shell, "-c", os.fsdecode(script)], stack)
+    return subprocess.Popen(
+        how.arguments,
+        preexec_fn=how.prepare,  # it makes system calls only, and takes no lock
+        cwd=box.workspace,
+        env=how.environment,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+    )
+
+
+def output(process: "subprocess.Popen[bytes]", until: Callable[[], bool]) -> Iterator[bytes]:
+    """Yield what it writes, until it exits or `until` says so."""
+    assert process.stdout
+    with selectors.DefaultSelector() as selector:
+        selector.register(process.stdout, selectors.EVENT_READ)
+        while not until():
+            if not selector.select(0.1):
+                if process.poll() is not None and not selector.select(0):  # a background process holds the pipe
+                    return
+            elif chunk := os.read(process.stdout.fileno(), 65_536):
+                yield chunk
+            else:
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(0.1)
+                    return
+
+
+def as_text(written: bytearray) -> str:
+    return written.decode(errors="replace").replace("\0", "\ufffd")

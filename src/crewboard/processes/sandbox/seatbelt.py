@@ -1,0 +1,35 @@
+"""Confining a command with sandbox-exec, on macOS."""
+
+import json
+import os
+from contextlib import ExitStack
+from pathlib import Path
+
+from crewboard.processes.sandbox import rules
+from crewboard.processes.sandbox.box import Sandbox, Wrapper
+from crewboard.processes.sandbox.rules import SYSTEM
+
+NAME = "sandbox-exec"
+_MACOS = ("/System/Library", "/System/Volumes/Preboot", "/Library", "/Applications", "/var/db", "/var/select")
+_SEATBELT = "/usr/bin/sandbox-exec"
+
+
+def wrapper(box: Sandbox, stack: ExitStack) -> Wrapper:
+    templates = {
+        "read": "(allow file-read* {0}) (deny file-write* {0})",
+        "hide": "(deny file-read-data {0})",
+        "write": "(allow file-read* file-write* {0})",
+    }
+    policy = [Path(__file__).with_suffix(".sb").read_text()]
+    for path, access in rules.of(box, (*SYSTEM, *_MACOS), stack).paths:
+        place = f"(subpath {json.dumps(str(path), ensure_ascii=False)})"
+        policy.append(templates[access].format(place))
+    return Wrapper([_SEATBELT, "-D", f"NETWORK={box.network}", "-p", "\n".join(policy)])
+
+
+def trouble() -> str | None:
+    return None if os.path.exists(_SEATBELT) else f"there is no {_SEATBELT}"
+
+
+def with_loopback(box: Sandbox, stack: ExitStack) -> Sandbox | None:
+    return None
