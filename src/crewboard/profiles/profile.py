@@ -15,6 +15,7 @@ from crewboard.settings.home import Home
 
 if TYPE_CHECKING:
     from crewboard.profiles.mcp_servers import Server
+    from crewboard.profiles.presets import Preset
 
 SETTINGS_FILE = "profile.toml"
 SOUL_FILE = "SOUL.md"
@@ -54,6 +55,7 @@ class Profile:
     review_terminal: bool = setting(False, "Give it a terminal when it reviews a git branch, in a throwaway copy.")
     max_workers: int | None = setting(None, "Its workers at once, across boards.", least=1)
     command: str | None = setting(None, "A shell command to run in place of a model. Trusted, and not sandboxed.")
+    agent: str | None = setting(None, "A coding agent to run in the sandbox: claude, codex, gemini, opencode or qwen.")
     acp: str | None = setting(None, "A command that starts an ACP agent in place of a model. Trusted, not sandboxed.")
     acp_allow: list[str] = setting([], 'What its ACP agent may do unasked: read, edit, execute and so on; "*" for all.')
     env: list[str] = setting([], "Variables to pass to its workers, beyond the usual few.")
@@ -65,6 +67,8 @@ class Profile:
     def __post_init__(self) -> None:
         self._check_request()
         _ = self.servers  # a faulty table is refused with the rest of the file
+        self.agent = self.agent and self.agent.strip().lower()
+        _ = self.preset
         self.boards = [*map(str.lower, self.boards)]
         self.may_assign = [*map(str.lower, self.may_assign)]
         self.toolsets = list(dict.fromkeys(["kanban", *map(str.lower, self.toolsets or DEFAULT_TOOLSETS)]))
@@ -106,9 +110,18 @@ class Profile:
     @property
     def body(self) -> str:
         """The module of `workers.bodies` that does its work."""
-        if self.acp:
+        if self.acp or self.agent:
             return "acp"
         return "command" if self.command else "agent"
+
+    @property
+    def preset(self) -> "Preset | None":
+        """The known coding agent that does its work, if one does."""
+        if not self.agent:
+            return None
+        from crewboard.profiles import presets  # `kanban create` seldom needs it
+
+        return presets.named(self.agent)
 
     @property
     def loaded_toolsets(self) -> list[str]:

@@ -16,7 +16,7 @@ Options = dict[str, Any]  # settings of a profile; None removes one
 def create(session: Session, name: str, options: Options, soul: str | None = None) -> None:
     """Make a profile, whole or not at all. An agent that has a starter's name gets that starter's template."""
     instructions = ""
-    if not (options.get("command") or options.get("acp")):
+    if not (options.get("command") or options.get("acp") or options.get("agent")):
         defaults, instructions = starters.template(name)
         options = defaults | options
     _check(session, name, options)
@@ -46,7 +46,7 @@ def edit(session: Session, name: str, options: Options, soul: str | None) -> Non
         raise Invalid(f"Say what to change, or edit {SETTINGS_FILE} and {SOUL_FILE} in {folder}.")
     saved = read_toml(folder / SETTINGS_FILE, Profile)
     _check(session, name, saved | options)
-    if "model" in options:
+    if "model" in options and not (saved | options).get("agent"):
         new = options["model"] or session.settings.model
         kept = {key: value for key, value in saved.items() if key not in options}
         how = f'kanban profiles edit {name} --{{flag}} ""'
@@ -76,8 +76,12 @@ def _check(session: Session, name: str, options: Options) -> None:
         raise Invalid("A profile has a model or a command, not both.")
     if wanted.acp and (wanted.model or wanted.command):
         raise Invalid("A profile with an ACP agent has no model or command. Choose the model in the agent's settings.")
-    if wanted.acp and wanted.api_key_env:
+    if wanted.agent and (wanted.acp or wanted.command):
+        raise Invalid("A profile has one of agent, acp and command.")
+    if wanted.agent and wanted.base_url:
+        raise Invalid("A coding agent takes its server from its own settings, not from base_url.")
+    if wanted.body == "acp" and wanted.api_key_env:
         raise Invalid("An ACP agent gets its keys by the profile's env. Use --env in place of --api-key-env.")
     models.check_server(wanted.base_url, wanted.api_key_env)
-    if wanted.model or (wanted.base_url and session.settings.model):
+    if not wanted.agent and (wanted.model or (wanted.base_url and session.settings.model)):
         models.choose(None, wanted, session.settings)

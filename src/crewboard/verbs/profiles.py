@@ -150,7 +150,7 @@ def remove_profile(session: Session, name: Name) -> Removed:
 class Role:
     name: str
     description: str
-    runs: str | None  # its model, "command" or "acp"
+    runs: str | None  # its model, its coding agent, "command" or "acp"
     counts: dict[str, int]  # its cards on this board, by status
     on_disk: bool
     error: str | None = None
@@ -197,6 +197,7 @@ def list_profiles(session: Session) -> list[Role]:
                 continue
             row.description = loaded.description
             row.runs = str(models.choose(None, loaded, session.settings)) if loaded.is_agent else loaded.body
+            row.runs = loaded.agent or row.runs
         except CrewboardError as error:
             row.error = str(error)
         found.append(row)
