@@ -9,7 +9,7 @@ from crewboard.domain.errors import NotFound, suggestion
 from crewboard.domain.projects import Land, Project
 from crewboard.domain.records import Task
 
-PROJECTS = Table("projects", Project, copies=json.loads, land=Land, push=bool)
+PROJECTS = Table("projects", Project, copies=json.loads, terminal_hosts=json.loads, land=Land, push=bool)
 
 
 def named(tx: Tx, name: str) -> Project | None:

@@ -26,3 +26,4 @@ class Project:
     land: Land = Land.BRANCH
     push: bool = False  # whether the base that counts is the remote's
     created_at: float = 0
+    terminal_hosts: list[str] = field(default_factory=list)  # the only hosts that its commands reach, if any

@@ -50,6 +50,7 @@ class Profile:
     report_color: str | None = setting(None, "The colour of its PDF reports, as #rrggbb.")
     report_logo: str | None = setting(None, "The logo of its PDF reports: an image file, from the profile's folder.")
     terminal_network: bool = setting(False, "Let its terminal use the network, local addresses included.")
+    terminal_hosts: list[str] = setting([], "The only hosts that its commands reach: host, *.domain or host:port.")
     terminal_paths: list[str] = setting([], "More files and folders that its terminal may read.")
     terminal_unconfined: bool = setting(False, "Run its terminal with no sandbox, able to do all that you can.")
     review_terminal: bool = setting(False, "Give it a terminal when it reviews a git branch, in a throwaway copy.")
@@ -76,6 +77,10 @@ class Profile:
         for kind in self.acp_allow:
             if kind not in ACP_KINDS:
                 raise NotFound(f'acp_allow has no kind "{kind}". There are: {", ".join(ACP_KINDS)}.')
+        if self.terminal_hosts:
+            from crewboard.domain import host_lists  # `kanban create` seldom needs it
+
+            self.terminal_hosts = host_lists.checked(self.terminal_hosts)
         known = toolset_names()
         for toolset in self.toolsets:
             if toolset not in known:

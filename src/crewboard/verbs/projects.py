@@ -11,6 +11,7 @@ from crewboard.board import projects, schedules
 from crewboard.calls.parameters import ShortText, Traits
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import ON_HOST, Permission, Section
+from crewboard.domain import host_lists
 from crewboard.domain.errors import Conflict, Invalid
 from crewboard.domain.projects import Land, Project
 from crewboard.rendering.style import Cell, Style, table
@@ -20,7 +21,7 @@ _NOT_ADDED = (
     "The project was not added. Give the commands that work with --setup and --check, "
     "and any untracked file that they need with --copy. The check has no network."
 )
-_TRIED = attrgetter("base", "setup", "verify", "copies")
+_TRIED = attrgetter("base", "setup", "verify", "copies", "terminal_hosts")
 
 Name = Annotated[str, Traits("PROJECT")]
 Branch = Annotated[str, Traits("BRANCH")]
@@ -44,6 +45,7 @@ def _render_one(project: Project, style: Style) -> Iterator[str]:
         "Set-up": project.setup,
         "Check": project.verify,
         "Copied in": ", ".join(project.copies),
+        "May reach": ", ".join(project.terminal_hosts),
         "Reviewer": project.reviewer,
         "Finished work": _landing(project),
     }
@@ -67,6 +69,7 @@ def add_project(
     setup: Command | None = None,
     check: Command | None = None,
     copies: Copies = (),
+    terminal_hosts: Annotated[Sequence[str], Traits("HOST")] = (),
     reviewer: Reviewer | None = None,
     land: Literal["branch", "merge"] = "branch",
     push: bool = False,
@@ -82,11 +85,13 @@ def add_project(
         setup: A shell command that makes a fresh checkout ready to work in; "" for none.
         check: A shell command that must pass before a card is done; "" for none.
         copies: An untracked file of the repository that each checkout gets, such as .env.
+        terminal_hosts: The only hosts that its set-up, check and workers' commands reach, such as *.example.com.
         reviewer: Who must approve each coding card: a profile, or "human".
         land: Where finished work goes: it stays on its branch, or is merged into the base.
         push: Merge into the remote's base branch: fetch it first, and push to it.
     """
     project = project_edits.drafted(session, path, name, base)
+    project.terminal_hosts = host_lists.checked(terminal_hosts)
     proposal = project_proposals.propose(project)
     setup = proposal.setup if setup is None else setup
     check = proposal.check if check is None else check
@@ -134,6 +139,7 @@ def edit_project(
     setup: Command | None = None,
     check: Command | None = None,
     copies: Annotated[Sequence[str] | None, Traits("FILE", flag="--copy")] = None,
+    terminal_hosts: Annotated[Sequence[str] | None, Traits("HOST")] = None,
     reviewer: Reviewer | None = None,
     land: Literal["branch", "merge"] | None = None,
     push: bool = False,
@@ -147,6 +153,7 @@ def edit_project(
         setup: A shell command that makes a fresh checkout ready to work in; "" for none.
         check: A shell command that must pass before a card is done; "" for none.
         copies: The untracked files that each checkout gets, in place of the present ones; "" for none.
+        terminal_hosts: The only hosts that its commands reach, in place of the present ones; "" for no list.
         reviewer: Who must approve each coding card: a profile, or "human"; "" for nobody.
         land: Where finished work goes: it stays on its branch, or is merged into the base.
         push: Merge into the remote's base branch: fetch it first, and push to it.
@@ -157,6 +164,8 @@ def edit_project(
     before = show_project(session, name)
     project = replace(before, base=base or before.base)
     project.push = before.push and not no_push
+    if terminal_hosts is not None:
+        project.terminal_hosts = host_lists.checked(terminal_hosts)
     project_edits.change(session, project, setup, check, copies, reviewer, land, push)
     if _TRIED(project) != _TRIED(before):
         project_edits.try_out(session, project, "The project was not changed.")
