@@ -19,9 +19,12 @@ def record(word):
 
 
 def take_seat():
-    """Take the next free number. Two cards that take the same one merge cleanly, and then fail the project's check."""
-    taken = [seat.read_text() for seat in Path("seats").iterdir() if seat.name != card]
-    Path("seats", card).write_text(f"{max(int(number or 0) for number in taken) + 1}\n")
+    """Take a number. Two cards that take the same one merge cleanly, and then fail the project's check.
+
+    A later run takes one that is its own, or a long queue would send each card back once for every other.
+    """
+    seat = Path("seats", card)
+    seat.write_text(f"run {run}\n" if seat.exists() else f"{len(os.listdir('seats'))}\n")
 
 
 if manner == "checks":  # it fails now and then
