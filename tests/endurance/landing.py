@@ -2,6 +2,7 @@
 
 import subprocess
 
+from crewboard.workspaces import package_caches
 from tests.support.git import git
 
 NAME = "landed"
@@ -47,5 +48,5 @@ class Project:
 
     def checked(self):
         """The commits on which a lander's check has passed."""
-        records = self._board.home.boards.glob("*/landing/*/checkout/checked.local")
-        return {commit for record in records for commit in record.read_text().split()}
+        record = package_caches.for_landing(self._board.home, self._board.board, NAME, None) / "checkout/checked.local"
+        return record.read_text().split() if record.exists() else []
