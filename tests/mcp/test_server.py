@@ -8,9 +8,9 @@ import subprocess
 from mcp import Client, StdioServerParameters
 
 from crewboard import Board
+from crewboard.agent.tool_server import REPLY_CHARS
 from crewboard.agent.toolsets import kanban as built_in
 from crewboard.mcp import editor
-from crewboard.mcp.server import REPLY_CHARS
 from tests.support.cli import KANBAN
 
 

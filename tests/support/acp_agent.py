@@ -4,10 +4,12 @@ The card's title names the method that plays its turns.
 """
 
 import asyncio
+import json
 import os
 import re
 import subprocess
 import sys
+from asyncio.subprocess import PIPE
 from pathlib import Path
 
 import acp
@@ -35,7 +37,30 @@ class Agent:
             raise acp.RequestError.auth_required()
         assert Path(cwd).samefile(".")
         [self.server] = mcp_servers
+        if "--no-tools" not in sys.argv:
+            self.loading = asyncio.create_task(self.load_tools())
         return acp.NewSessionResponse(session_id="s")
+
+    async def load_tools(self):
+        """Load them after the session has opened, as Codex and Claude Code do."""
+        await asyncio.sleep(0.3)
+        self.listed = asyncio.create_task(self.ask_server("tools/list"))
+
+    async def ask_server(self, method, **params):
+        """Start the MCP server anew, and return its answer to one request."""
+        server = await asyncio.create_subprocess_exec(self.server.command, *self.server.args, stdin=PIPE, stdout=PIPE)
+
+        async def send(**message):
+            server.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+            return json.loads(await server.stdout.readline())["result"] if "id" in message else None
+
+        hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+        await send(id=1, method="initialize", params=hello)
+        await send(method="notifications/initialized")
+        result = await send(id=2, method=method, params=params)
+        server.stdin.close()
+        await server.wait()
+        return result
 
     async def prompt(self, session_id, prompt, **_):
         self.prompts.append(prompt[0].text)
@@ -71,13 +96,32 @@ class Agent:
         return getattr(reply.outcome, "option_id", None)
 
     async def tool(self, name, **arguments):
-        import mcp
-
         assert await self.may("other", f"mcp__kanban__{name}") == "allow_once"
-        env = {variable.name: variable.value for variable in self.server.env}
-        program = mcp.StdioServerParameters(command=self.server.command, args=self.server.args, env=env)
-        async with mcp.Client(program) as tools:
-            return await tools.call_tool(name, arguments)
+        return (await self.ask_server("tools/call", name=name, arguments=arguments))["content"][0]["text"]
+
+    async def titles(self):
+        """Ask for a board tool as each real agent does, and then for a command of the same name."""
+        tools = (await self.listed)["tools"]
+        assert all(tool["annotations"]["destructiveHint"] is False for tool in tools)
+        qwen = schema.PermissionOption(option_id="a", name="Always Allow for user: kanban_block", kind="allow_always")
+        for title, kind, meta, more in [
+            ("kanban_complete(summary: Two\nlines)", "other", None, []),
+            ("kanban: kanban_complete", "execute", {"is_mcp_tool_call": True}, []),
+            ("kanban_kanban_complete", "other", None, []),
+            ('{"reason":"Why?"}', "other", None, [qwen]),
+            ("kanban_complete() { make; }", "execute", None, []),
+        ]:
+            call = schema.ToolCallUpdate(tool_call_id=title, title=title, kind=kind, field_meta=meta)
+            await self.client.request_permission(session_id="s", tool_call=call, options=[*more, *OPTIONS])
+
+    async def artifacts(self):
+        Path("link").symlink_to(__file__)
+        Path("mine.txt").write_text("mine")
+        refusals = [await self.tool("kanban_complete", summary="x", artifacts=[name]) for name in (__file__, "link")]
+        await self.tool("kanban_complete", summary="\n".join(refusals), artifacts=["mine.txt"])
+
+    async def chat(self):
+        await self.say("Hello")
 
     async def work(self):
         if len(self.prompts) == 1:
@@ -99,7 +143,7 @@ class Agent:
             Path("started").touch()
             await self.cancelled.wait()
             refusal = await self.tool("kanban_complete", summary="Kafka")
-            Path("refusal").write_text(refusal.content[0].text)
+            Path("refusal").write_text(refusal)
         else:
             await self.tool("kanban_complete", summary=self.prompts[-1].splitlines()[-1])
 

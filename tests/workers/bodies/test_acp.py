@@ -50,6 +50,20 @@ def test_only_allow_grants_and_deny_refuses_and_prose_goes_to_review_after_one_r
     assert outcomes(board, card) == ["blocked", "blocked", "review"]
 
 
+def test_board_tools_need_no_permission_under_any_title_and_hand_in_only_the_cards_files(board, kanban):
+    board.profiles_create("outside", acp=AGENT)
+    board.profiles_create("toolless", acp=f"{AGENT} --no-tools")
+    asking = board.create("titles", assignee="outside", max_retries=1)
+    handing_in = board.create("artifacts", assignee="outside", max_retries=1)
+    toolless = board.create("chat", assignee="toolless", max_retries=1)
+    kanban("dispatch")
+    assert now(board, asking).block_reason.endswith("execute: kanban_complete() { make; }")
+    assert "".join(board.log(asking.id)).count("[granted]") == 4
+    assert now(board, handing_in).result.count("is outside the workspace") == 2
+    assert [file.name for file in board.show(handing_in.id).files] == ["mine.txt"]
+    assert "never loaded the board's tools" in board.show(toolless.id).comments[0].body
+
+
 def test_a_cancel_a_budget_and_a_time_limit_each_stop_the_whole_tree(board, kanban):
     board.config_set("grace_seconds", "0.2")
     board.profiles_create("outside", acp=AGENT)

@@ -2,18 +2,17 @@
 
 import asyncio
 import json
-import os
-import sys
 import time
 from asyncio.subprocess import PIPE, Process
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, cast
 
 import acp
 from acp import schema
 from pydantic import ValidationError
 
-from crewboard.agent import board_tools, prompts
+from crewboard.agent import prompts
 from crewboard.domain import clock
 from crewboard.domain.errors import CrewboardError, StorageError
 from crewboard.domain.records import Verdict
@@ -21,7 +20,9 @@ from crewboard.domain.states import BlockKind, Outcome
 from crewboard.domain.text import clip
 from crewboard.processes import process_trees
 from crewboard.runs import reporting, telling
-from crewboard.workers.bodies.acp_client import SERVER, Client
+from crewboard.verbs import comments
+from crewboard.workers.bodies.acp_client import Client
+from crewboard.workers.bodies.acp_tools import Tools
 from crewboard.workers.bodies.arguments import BodyArguments
 from crewboard.workers.logs import Stream
 
@@ -30,6 +31,9 @@ _NEEDS_LOGIN = -32000
 _POLL_SECONDS = 0.1
 _STEP_SECONDS = 1
 _CANCEL_SECONDS = 2  # for a cancelled turn to report what it spent
+_TOOLS_SECONDS = 30
+_RAW_TOOLS_SECONDS = 3  # an unknown agent may load its tools only once it is prompted
+_NO_TOOLS = "The agent never loaded the board's tools, so it could give no verdict. Check that it may use MCP servers."
 _LONGEST_LINE = 64 * 2**20
 _MOST_STRAY_LINES = 100
 
@@ -39,9 +43,11 @@ def run(given: BodyArguments) -> Verdict | None:
 
 
 async def _work(given: BodyArguments) -> Verdict | None:
+    environment = given.environment()
+    tools = Tools(given, Path(environment["TMPDIR"]))
     process = await asyncio.create_subprocess_shell(
         given.profile.acp or "",
-        env=given.environment(),
+        env=environment,
         stdin=PIPE,
         stdout=PIPE,
         stderr=PIPE,
@@ -49,9 +55,9 @@ async def _work(given: BodyArguments) -> Verdict | None:
         limit=_LONGEST_LINE,
     )
     pipes = _Pipes(process, given)
-    client = Client(given)
+    client = Client(given, tools.server.offers)
     try:
-        return await _Conversation(given, pipes, client).converse()
+        return await _Conversation(given, pipes, client, tools).converse()
     except acp.RequestError as error:
         problem = f"answered with an error: {error} {error.data or ''}".strip()
         if error.code == _NEEDS_LOGIN:  # another try would meet the same
@@ -123,7 +129,8 @@ class _Pipes:
 
 
 class _Conversation:
-    def __init__(self, given: BodyArguments, pipes: _Pipes, client: Client) -> None:
+    def __init__(self, given: BodyArguments, pipes: _Pipes, client: Client, tools: Tools) -> None:
+        self._tools = tools
         self._given = given
         self._process = pipes.process
         self._client = client
@@ -140,7 +147,9 @@ class _Conversation:
         if limit := await self._follow(opening):
             return limit
         opening.result()
-        tools = [tool.name for tool in board_tools.for_run(given.session, given.task, given.profile)]
+        if limit := await self._follow(asyncio.create_task(self._wait_for_tools())):
+            return limit
+        tools = list(self._tools.server.offers)
         parts = [given.context, prompts.board(tools), prompts.read("outside"), given.profile.soul(), self._take_news()]
         text = "\n\n".join(filter(None, parts))
         said = []
@@ -155,10 +164,19 @@ class _Conversation:
             elif not reminded:
                 text = prompts.read("outside_verdict")
                 reminded = True
-            elif answer := "\n\n".join(filter(None, dict.fromkeys(said))):
-                return Verdict(Outcome.REVIEW, clip(answer, given.session.settings.text_bytes // 4))
             else:
-                raise CrewboardError("The agent ended two turns with neither text nor a verdict. See the card's log.")
+                return self._without_verdict(said)
+
+    def _without_verdict(self, said: list[str]) -> Verdict:
+        """Hand the last words of its turns to a person."""
+        session = self._given.session
+        if not self._tools.server.was_listed:
+            self._client.log("tools", _NO_TOOLS)
+            comments.comment(session, self._given.task.id, _NO_TOOLS)
+        answer = "\n\n".join(filter(None, dict.fromkeys(said)))
+        if not answer:
+            raise CrewboardError("The agent ended two turns with neither text nor a verdict. See the card's log.")
+        return Verdict(Outcome.REVIEW, clip(answer, session.settings.text_bytes // 4))
 
     def _take_news(self) -> str | None:
         self._has_news = False
@@ -169,9 +187,14 @@ class _Conversation:
         if hello.protocol_version != _PROTOCOL:
             raise CrewboardError(f"The agent speaks ACP {hello.protocol_version}, and the board only ACP {_PROTOCOL}.")
         self._client.name = f"acp:{hello.agent_info.name}" if hello.agent_info else "acp"
-        ours = [schema.EnvVariable(name=k, value=v) for k, v in os.environ.items() if k.startswith("KANBAN_")]
-        tools = schema.McpServerStdio(name=SERVER, command=sys.executable, args=["-Pm", "crewboard", "mcp"], env=ours)
-        self._id = (await self._agent.new_session(cwd=str(self._given.workspace), mcp_servers=[tools])).session_id
+        opened = await self._agent.new_session(cwd=str(self._given.workspace), mcp_servers=[self._tools.entry])
+        self._id = opened.session_id
+
+    async def _wait_for_tools(self) -> None:
+        """Wait until the agent has the board's tools, or it may spend its turns without them."""
+        give_up = time.monotonic() + (_RAW_TOOLS_SECONDS if self._given.profile.acp else _TOOLS_SECONDS)
+        while not self._tools.server.was_listed and time.monotonic() < give_up:
+            await asyncio.sleep(_POLL_SECONDS)
 
     async def _turn(self, text: str) -> Verdict | None:
         """Run one turn, and return the verdict of any limit reached. RunOver means that the board has the verdict."""

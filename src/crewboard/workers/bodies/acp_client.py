@@ -1,8 +1,7 @@
 """What an ACP agent sends to the board: its progress, its spending and its requests for permission."""
 
 import hashlib
-import json
-import re
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
@@ -14,17 +13,15 @@ from crewboard.domain.errors import RunOver
 from crewboard.domain.spend import Spend
 from crewboard.domain.text import clip
 from crewboard.runs import permissions, reporting
+from crewboard.workers.bodies import acp_calls
+from crewboard.workers.bodies.acp_calls import Call, as_text
 from crewboard.workers.bodies.arguments import BodyArguments
 from crewboard.workers.logs import Stream
 
-SERVER = "kanban"
-_BOARD_TOOL = re.compile(rf"(mcp[_.]+)?({SERVER}[_./:]+)?kanban_[a-z_]+( \({SERVER} MCP Server\))?")
-_ON_FILES = ("read", "edit", "delete", "move")
-Call = dict[str, Any]
-
 
 class Client:
-    def __init__(self, given: BodyArguments) -> None:
+    def __init__(self, given: BodyArguments, tools: Collection[str]) -> None:
+        self._tools = tools
         self._given = given
         self._answers = permissions.answers(given.session)
         self._calls: dict[str, Call] = {}
@@ -45,12 +42,12 @@ class Client:
                 self.step = self.last_text = self._message.end.strip() or self.last_text
             case schema.ToolCallStart():
                 self.step = update.title
-                self.log("call", f"{update.title} {_json(self._merged(update).get('raw_input', ''))}")
+                self.log("call", f"{update.title} {as_text(self._merged(update).get('raw_input', ''))}")
             case schema.ToolCallProgress():
                 call = self._merged(update)
                 if update.status in ("completed", "failed"):
                     texts = [part.get("content", {}).get("text", "") for part in call.get("content", ())]
-                    self.log(update.status, "\n".join(texts) or _json(call.get("raw_output", "")))
+                    self.log(update.status, "\n".join(texts) or as_text(call.get("raw_output", "")))
                     del self._calls[update.tool_call_id]
             case schema.AgentPlanUpdate(entries=entries):
                 self.log("plan", "".join(f"\n  {entry.status}: {entry.content}" for entry in entries))
@@ -89,9 +86,9 @@ class Client:
         call = self._merged(tool_call)
         kind = call.get("kind", "other")
         title = call.get("title", "")
-        subject = _subject(call)
-        key = hashlib.sha256(_json([kind, subject]).encode(errors="replace")).hexdigest()[:16]
-        own = kind != "execute" and _BOARD_TOOL.fullmatch(call.get("name") or title)
+        subject = acp_calls.subject(call)
+        key = hashlib.sha256(as_text([kind, subject]).encode(errors="replace")).hexdigest()[:16]
+        own = acp_calls.is_to_the_board(call, options, self._tools)
         granted = True if own or {kind, "*"} & {*self._given.profile.acp_allow} else self._answers.get(key)
         self.log({True: "granted", False: "refused", None: "asking a person"}[granted], f"{kind}: {title}")
         if granted is None:
@@ -119,20 +116,3 @@ class Client:
     def log(self, heading: str, text: str) -> None:
         self.end_message()
         self._given.log.line(f"[{heading}] {clip(self._given.log.mask(text), 30_000)}")
-
-
-def _subject(call: Call) -> str:
-    """Return what a permission covers, less what a model words anew each time: a file's text, a description."""
-    paths = {part["path"] for part in (*call.get("locations", ()), *call.get("content", ())) if "path" in part}
-    if paths and call.get("kind") in _ON_FILES:
-        return ", ".join(sorted(paths))
-    given = call.get("raw_input")
-    if isinstance(given, dict):
-        if call.get("kind") == "execute" and "command" in given:
-            return _json(given["command"])
-        given = {name: value for name, value in given.items() if name != "description"}
-    return f"{call.get('title', '')} {_json(given or '')}".strip()
-
-
-def _json(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
