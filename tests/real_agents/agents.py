@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 KEY = "scripted-key"
+PATIENT = json.dumps({"mcp_optional_startup_grace_ms": 60_000})  # or Codex starts before the board's tools are ready
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,9 @@ class Agent:
 
 AGENTS = {
     "claude": Agent("@agentclientprotocol/claude-agent-acp", "claude-agent-acp"),
-    "codex": Agent("@agentclientprotocol/codex-acp", "INITIAL_AGENT_MODE=agent-full-access codex-acp"),
+    "codex": Agent(
+        "@agentclientprotocol/codex-acp", f"INITIAL_AGENT_MODE=agent-full-access CODEX_CONFIG='{PATIENT}' codex-acp"
+    ),
     "gemini": Agent("@google/gemini-cli", "GEMINI_CLI_TRUST_WORKSPACE=true gemini --acp"),
     "opencode": Agent("opencode-ai", "OPENCODE_DISABLE_MODELS_FETCH=1 opencode acp"),
     "qwen": Agent("@qwen-code/qwen-code", "qwen --acp"),

@@ -7,7 +7,7 @@
     with AgentModel(script) as model:
         ...  # `agents.settle` points an agent at it. Then look at model.seen
 
-A script is a function from what the model has `Seen` to a step. It keeps no state, so it may be asked for one step twice.
+A script is a function from what the model has `Seen` to a step. It keeps no state, as a step may be asked for twice.
 """
 
 import json
@@ -15,7 +15,7 @@ from dataclasses import dataclass
 
 from tests.real_agents import wires
 from tests.real_agents.wires import Answer
-from tests.support.model import Request, ScriptedModel, error
+from tests.support.model import CARD_LINE, Request, ScriptedModel, error
 
 SHELLS = ("Bash", "bash", "exec_command", "run_shell_command", "terminal")
 FINDERS = ("WaitForMcpServers", "tool_search")  # Claude's and Qwen's ways to get a tool that is not yet on offer
@@ -115,7 +115,9 @@ def scenes(by_cue):
     """
 
     def script(seen):
-        position, playing = -1, by_cue.get("", ())
+        # Qwen puts a reply of its own making before the card.
+        position = next((n for n, message in enumerate(seen.messages) if CARD_LINE.search(message.text)), -1)
+        playing = by_cue.get("", ())
         for number, message in enumerate(seen.messages):
             for cue, scene in by_cue.items():
                 if cue and cue in message.text and message.role != "assistant":
