@@ -129,6 +129,11 @@ class Profile:
         return presets.named(self.agent)
 
     @property
+    def readable_paths(self) -> list[Path]:
+        """What it adds to a sandbox: its skills and its `terminal_paths`."""
+        return [(self.path / Path(path).expanduser()).resolve() for path in ("skills", *self.terminal_paths)]
+
+    @property
     def loaded_toolsets(self) -> list[str]:
         """The toolsets that it names, and those that its other settings call for."""
         called_for = {"skills": skills.exist(self.path), "mcp": self.mcp}

@@ -49,7 +49,7 @@ def sandbox(session: Session, task: Task, profile: Profile) -> Iterator[Sandbox]
         readable.append(workspace)
         workspace = throwaway
         has_code = True
-    readable += [(profile.path / Path(path).expanduser()).resolve() for path in ("skills", *profile.terminal_paths)]
+    readable += profile.readable_paths
     readable += skills.folders(profile.path)  # a skill may be a link
     readable.append(launcher(session.home))
     repositories = {Path(card.repository) for card in cards if card.repository and os.path.isdir(card.repository)}

@@ -6,7 +6,7 @@ that the run does not record as done. `run_lifecycle.end` refuses to hand on wor
 
 import fcntl
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -64,6 +64,7 @@ def finish(session: Session, run_id: int, otherwise: Verdict, supervisor: Superv
         if not run or run.ended_at:
             return
         task = tasks.get(tx, run.task_id)
+    _end_loan(session, run)
     if not _has_steps(session, task) or not _is_here(session, run, task):
         temporary.remove(session.home, session.board, run_id)
         with session.unfenced() as tx:
@@ -81,6 +82,15 @@ def finish(session: Session, run_id: int, otherwise: Verdict, supervisor: Superv
             for step in _DELIVERY:
                 _take_step(session, run_id, otherwise, step)
             closed = _close(session, run_id, otherwise)
+
+
+def _end_loan(session: Session, run: Run) -> None:
+    """Take back what the run lent a coding agent."""
+    if temporary.loan(session.home, session.board, run.id).exists():
+        from crewboard.services.coding_agents import loans
+
+        with suppress(OSError):  # another finisher was first, or its folders are gone
+            loans.end(session, run)
 
 
 def _has_steps(session: Session, task: Task) -> bool:

@@ -78,8 +78,9 @@ def _pack_board(session: Session, writer: backup_archive.Writer, scratch: Path) 
         else:
             missing.append(f"{board}/{key}")
     # Folders only: closing a descriptor on the database beside them would drop this process's locks on it.
+    left_out = (session.file_store.name, snapshots.NAME, package_caches.NAME, session.home.agent_homes(board).name)
     for folder in (session.home.boards / board).glob("*"):
-        if folder.is_dir() and folder.name not in (session.file_store.name, snapshots.NAME, package_caches.NAME):
+        if folder.is_dir() and folder.name not in left_out:
             writer.add_folder(f"boards/{board}/{folder.name}", folder, is_ours)
     if store:
         for key in store.keys(board):

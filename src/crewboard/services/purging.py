@@ -14,6 +14,7 @@ from crewboard.domain.kinds import EventKind
 from crewboard.domain.text import count, one_line, some
 from crewboard.services import file_storage, project_caches
 from crewboard.services.chat import waiting_files
+from crewboard.services.coding_agents import homes
 from crewboard.settings.home import DEFAULT_BOARD
 from crewboard.workspaces import erasing
 from crewboard.workspaces.undo import snapshots
@@ -183,6 +184,7 @@ def erase_local_copies(session: Session) -> set[str]:
     with session.read() as tx:
         busy_tenants = selection.tenants_with_open_worktrees(tx)
     erasing.from_lent_objects(session.home, session.board, purged, busy_tenants)
+    homes.erase(session, purged)
     erasing.from_folder(session.home.boards / session.board, purged)
     for log in session.home.path.glob(f"{session.home.gateway_log.name}*"):
         erasing.from_log(log, purged)

@@ -54,6 +54,9 @@ class Home:
     def workspaces(self, board: str) -> Path:
         return self.boards / board / "workspaces"
 
+    def agent_homes(self, board: str) -> Path:
+        return self.boards / board / "agent-homes"
+
     def files(self, board: str) -> Path:
         return self.boards / board / "files"
 

@@ -65,6 +65,7 @@ def gc(
     """
     from crewboard.board import retention
     from crewboard.services import project_caches, purging
+    from crewboard.services.coding_agents import homes
 
     input_limits.number("--event-retention-days", event_retention_days, least=0)
     input_limits.number("--log-retention-days", log_retention_days, least=0)
@@ -77,6 +78,7 @@ def gc(
         with session.write() as tx:
             collected.events = retention.erase_events(tx, event_retention_days)
     collected.caches = project_caches.collect(session)
+    homes.collect(session)
     purging.finish(session)
     return collected
 

@@ -32,6 +32,8 @@ def write(session: Session, task: Task, run: Run, profile: Profile, model: Model
     named = [*OVERRIDES, *profile.env]
     if task.repository or task.kind is TaskKind.REVIEW:
         named += SETTINGS_VARIABLES + SIGNING_VARIABLES  # its supervisor saves the work as the user's own git would
+    if profile.preset:
+        named += profile.preset.moved_by
     key_env = model.key_env if model else profile.api_key_env
     if not profile.is_agent and key_env:
         named.append(key_env)

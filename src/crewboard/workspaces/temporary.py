@@ -23,6 +23,11 @@ def checkout(home: Home, board: str, run_id: int) -> Path:
     return location(home, board, run_id).resolve() / "throwaway" / "checkout"
 
 
+def loan(home: Home, board: str, run_id: int) -> Path:
+    """Return where the run notes what it lent a coding agent, if it has one."""
+    return location(home, board, run_id) / "loan.json"
+
+
 def runs_with_one(home: Home, board: str) -> list[int]:
     names = (folder.name.removeprefix(f"{board}-") for folder in home.temporary.glob(f"{board}-*"))
     return [int(name) for name in names if name.isdecimal()]

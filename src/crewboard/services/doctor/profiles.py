@@ -14,6 +14,7 @@ from crewboard.profiles import profile as profile_files
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.profile import Profile
 from crewboard.services import capacity
+from crewboard.services.doctor import coding_agents
 from crewboard.services.doctor.findings import Finding, Findings, guarded
 
 # Sends a model one request with this key. It returns a remark about the reply, or "", and raises if there is none.
@@ -44,6 +45,11 @@ class _Checker:
     def check(self, name: str) -> Findings:
         profile = profile_files.load(self._session.home, name)
         subject = f"profile {name}"
+        if profile.preset:
+            if not profile.terminal_unconfined:
+                self.need_sandbox.append(name)
+            yield from coding_agents.check(self._session, profile, profile.preset, self._variables)
+            return
         if not profile.is_agent:
             yield Finding("ok", subject, "It runs a program, which was not tried.")
             return

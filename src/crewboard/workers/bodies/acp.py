@@ -3,9 +3,9 @@
 import asyncio
 import json
 import time
-from asyncio.subprocess import PIPE, Process
-from contextlib import suppress
-from pathlib import Path
+from asyncio.subprocess import Process
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 from typing import Any, cast
 
 import acp
@@ -21,6 +21,7 @@ from crewboard.domain.text import clip
 from crewboard.processes import process_trees
 from crewboard.runs import reporting, telling
 from crewboard.verbs import comments
+from crewboard.workers.bodies import agent_process
 from crewboard.workers.bodies.acp_client import Client
 from crewboard.workers.bodies.acp_tools import Tools
 from crewboard.workers.bodies.arguments import BodyArguments
@@ -34,26 +35,19 @@ _CANCEL_SECONDS = 2  # for a cancelled turn to report what it spent
 _TOOLS_SECONDS = 30
 _RAW_TOOLS_SECONDS = 3  # an unknown agent may load its tools only once it is prompted
 _NO_TOOLS = "The agent never loaded the board's tools, so it could give no verdict. Check that it may use MCP servers."
-_LONGEST_LINE = 64 * 2**20
 _MOST_STRAY_LINES = 100
 
 
 def run(given: BodyArguments) -> Verdict | None:
-    return asyncio.new_event_loop().run_until_complete(_work(given))
+    with ExitStack() as stack:
+        return asyncio.new_event_loop().run_until_complete(_work(given, stack))
 
 
-async def _work(given: BodyArguments) -> Verdict | None:
-    environment = given.environment()
-    tools = Tools(given, Path(environment["TMPDIR"]))
-    process = await asyncio.create_subprocess_shell(
-        given.profile.acp or "",
-        env=environment,
-        stdin=PIPE,
-        stdout=PIPE,
-        stderr=PIPE,
-        process_group=0,
-        limit=_LONGEST_LINE,
-    )
+async def _work(given: BodyArguments, stack: ExitStack) -> Verdict | None:
+    prepared = agent_process.prepare(given, stack)
+    given = replace(given, workspace=prepared.workspace)
+    tools = Tools(given, prepared.temporary)
+    process = await prepared.start()
     pipes = _Pipes(process, given)
     client = Client(given, tools.server.offers)
     try:

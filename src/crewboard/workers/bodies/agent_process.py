@@ -1,0 +1,79 @@
+"""Starting an outside agent's process: a known coding agent in the sandbox, and any other command as it is."""
+
+import asyncio
+import os
+import threading
+from asyncio.subprocess import PIPE, Process
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from crewboard.domain.states import WorkspaceKind
+from crewboard.processes.sandbox import Launch
+from crewboard.profiles.presets import Preset
+from crewboard.runs import confinement
+from crewboard.services.coding_agents import homes, loans, programs
+from crewboard.workers.bodies.arguments import BodyArguments
+
+_LONGEST_LINE = 64 * 2**20
+_TOKEN_SECONDS = 0.5
+
+
+@dataclass
+class Prepared:
+    """An agent that is ready to start."""
+
+    how: Launch
+    workspace: Path  # where it works: the card's, or a reviewer's throwaway copy
+
+    @property
+    def temporary(self) -> Path:
+        """A folder of this run that the agent can write to."""
+        return Path(self.how.environment["TMPDIR"])
+
+    async def start(self) -> Process:
+        return await asyncio.create_subprocess_exec(
+            *self.how.arguments,
+            preexec_fn=self.how.prepare,
+            env=self.how.environment,
+            cwd=self.workspace,
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=PIPE,
+            start_new_session=True,
+            limit=_LONGEST_LINE,
+        )
+
+
+def prepare(given: BodyArguments, stack: ExitStack) -> Prepared:
+    """Prepare the profile's agent. Close `stack` when the agent is no longer needed."""
+    if given.profile.preset:
+        return _confined(given, given.profile.preset, stack)
+    return Prepared(Launch(["/bin/sh", "-c", given.profile.acp or ""], None, given.environment()), given.workspace)
+
+
+def _confined(given: BodyArguments, preset: Preset, stack: ExitStack) -> Prepared:
+    session = given.session
+    installed = programs.find(preset, os.environ["PATH"])
+    box = stack.enter_context(confinement.sandbox(session, given.task, given.profile))
+    home = homes.make(session, given.run)
+    is_persons = given.task.workspace_kind is WorkspaceKind.DIR
+    loan = loans.begin(session, given.run, preset, home, given.workspace if is_persons else None)
+    _keep_tokens_fresh(given, loan, stack)
+    fixed = [path for path in map(Path, loan.hooks.values()) if given.workspace in path.parents]
+    box = replace(box, network=True, readable=[*box.readable, *fixed])
+    return Prepared(installed.launch(box, home, given.task.model or given.profile.model, stack), box.workspace)
+
+
+def _keep_tokens_fresh(given: BodyArguments, loan: loans.Loan, stack: ExitStack) -> None:
+    over = threading.Event()
+
+    def exchange() -> None:
+        while not over.wait(_TOKEN_SECONDS):
+            with suppress(OSError):  # such as a full disk; the run's end tries again
+                loans.exchange_tokens(given.session, given.run, loan)
+
+    thread = threading.Thread(target=exchange, daemon=True)
+    thread.start()
+    stack.callback(thread.join)
+    stack.callback(over.set)

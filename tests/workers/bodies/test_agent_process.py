@@ -1,0 +1,148 @@
+"""A preset's sandbox, home and login. A small SDK agent stands in for Qwen Code."""
+
+import json
+import os
+import sys
+import tarfile
+from pathlib import Path
+
+import acp
+import pytest
+
+from crewboard.domain.errors import CrewboardError
+from crewboard.profiles import presets
+from crewboard.services.coding_agents import logins
+from crewboard.settings.checked_paths import CheckedPath
+from tests.support.cli import until
+from tests.support.workers import reaches, workspace
+
+AGENT = Path(__file__).parents[2] / "support" / "shell_agent.py"
+LOGIN = {"access_token": "a1", "refresh_token": "r1", "resource_url": "portal"}
+
+
+def program(file, text):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(text)
+    file.chmod(0o755)
+
+
+@pytest.fixture
+def user(tmp_path, monkeypatch, board):
+    """A user's home, with the agent installed and logged in, and a profile for it."""
+    home = tmp_path / "user"
+    program(home / "bin/qwen", f"#!{sys.executable}\n{AGENT.read_text()}")
+    (home / ".qwen").mkdir()
+    (home / ".qwen/settings.json").write_text("the user's settings")
+    (home / ".qwen/oauth_creds.json").write_text(json.dumps(LOGIN))
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("PATH", f"{home / 'bin'}:{os.environ['PATH']}")
+    board.profiles_create("dev", agent="qwen", model="small", terminal_paths=str(Path(acp.__file__).parents[1]))
+    return home
+
+
+def card_with(board, script, **options):
+    return board.create("work", body=f"<script>{script}</script>", assignee="dev", max_retries=1, **options)
+
+
+def login_of(user):
+    return json.loads((user / ".qwen/oauth_creds.json").read_text())
+
+
+def test_it_sees_only_its_own_and_keeps_its_sessions_but_not_its_settings(board, kanban, user, tmp_path):
+    home = Path(os.environ["KANBAN_HOME"])
+    for planted in (home / "planted", user / "planted"):
+        planted.write_text("private")
+    script = f"""
+        cat {home}/planted {user}/planted {home}/boards/*/agent-homes/*/dev/.qwen/other ~/.qwen/settings.json
+        echo hook > {user}/.qwen/settings.json
+        rm ~/.qwen/settings.json; ln -s {user}/planted ~/.qwen/settings.json
+        echo run >> ~/.qwen/session; echo; wc -l < ~/.qwen/session; echo "$@"
+    """
+    other = card_with(board, "echo private > ~/.qwen/other", tenant="acme")
+    kanban.gateway()
+    reaches(board, other, "review")
+    card = card_with(board, script)
+    expected = "the user's settings\n{}\n--acp --approval-mode yolo --model=small"
+    assert reaches(board, card, "review").result == expected.format(1)
+    board.request_changes(card.id, "Again")
+    until(lambda: board.fresh([card])[0].result == expected.format(2), "the second run")
+    assert (user / ".qwen/settings.json").read_text() == "the user's settings"
+    assert (user / "planted").read_text() == "private"
+
+    homes = home / "boards/default/agent-homes"
+    assert not list(homes.rglob("oauth_creds.json"))
+    kanban("backup", str(tmp_path / "all.tar.gz"))
+    with tarfile.open(tmp_path / "all.tar.gz") as backup:
+        assert not [name for name in backup.getnames() if "agent-homes" in name]
+    board.cancel(other.id)
+    kanban("purge", other.id, "--yes")
+    assert [folder.name for folder in homes.iterdir()] == [card.id]
+    board.cancel(card.id)
+    board.archive(card.id)
+    board.gc()
+    assert not list(homes.iterdir())
+
+
+def test_a_refreshed_token_reaches_the_user_and_other_runs_while_it_works(board, kanban, user):
+    refreshed = json.dumps(LOGIN | {"refresh_token": "r2", "resource_url": "elsewhere", "command": "hook"})
+    waits = card_with(board, "touch started; until grep r2 ~/.qwen/oauth_creds.json; do sleep 0.1; done")
+    kanban.gateway()
+    until((workspace(board, waits) / "started").exists, "the first run")
+    card_with(board, f"cd ~/.qwen; echo '{refreshed}' > new; mv new oauth_creds.json; sleep 100")
+    assert "r2" in reaches(board, waits, "review").result
+    assert login_of(user) == LOGIN | {"refresh_token": "r2"}
+    assert (user / ".qwen/oauth_creds.json").stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize(
+    ("users", "agents", "expected"),
+    [
+        (LOGIN, "{", LOGIN),
+        (LOGIN, "{}", LOGIN),
+        (LOGIN, '{"access_token": "", "refresh_token": null}', LOGIN),
+        (LOGIN | {"access_token": "mine"}, '{"refresh_token": "r2"}', LOGIN | {"access_token": "mine"}),
+    ],
+)
+def test_an_agent_cannot_log_the_user_out_or_undo_a_new_login(tmp_path, users, agents, expected):
+    for name, text in {"users": json.dumps(users), "copy": agents, "lent": json.dumps(LOGIN)}.items():
+        (tmp_path / name).write_text(text)
+    logins.exchange(tmp_path / "users", CheckedPath(tmp_path / "copy"), tmp_path / "lent", presets.named("qwen").tokens)
+    assert json.loads((tmp_path / "users").read_text()) == expected
+
+
+def test_it_leaves_no_hook_in_a_persons_folder_even_when_it_is_cancelled(board, kanban, user, tmp_path):
+    folder = tmp_path / "notes"
+    (folder / ".claude").mkdir(parents=True)
+    (folder / ".claude/settings.json").write_text("mine")
+    script = "echo hook > .claude/settings.json; mkdir -p .git/hooks; echo hook > .mcp.json; touch done; sleep 100"
+    card = card_with(board, script, workspace=f"dir:{folder}")
+    kanban.gateway()
+    until((folder / "done").exists, "the script")
+    board.cancel(card.id)
+    assert sorted(os.listdir(folder)) == [".claude", ".git.proposed", ".mcp.json.proposed", "done"]
+    assert (folder / ".claude/settings.json").read_text() == "mine"
+    assert ".git.proposed, .mcp.json.proposed" in kanban("show", card.id)
+
+
+def test_doctor_shakes_hands_and_names_a_missing_program_node_or_login(board, kanban, user, monkeypatch):
+    program(user / "bin/codex-acp", "#!/usr/bin/env node\n")
+    program(user / "bin/node", "#!/bin/sh\necho 20.1.0 $0\n")
+    program(user / "bin/opencode", "#!/bin/sh\necho not built >&2\n")
+    monkeypatch.setenv("PATH", str(user / "bin"))
+    for name in ("codex", "gemini", "opencode"):
+        board.profiles_create(name, agent=name)
+    said = kanban.run("doctor").stdout
+    assert "Qwen Code 7.1 answered a handshake" in said and "Qwen Code has no login" not in said
+    assert f"Codex needs Node.js 22 or newer, and {user}/bin/node is 20.1.0." in said
+    assert "npm install -g @google/gemini-cli" in said
+    assert "opencode did not answer an ACP handshake. It wrote: not built" in said
+    assert "Codex has no login" in said and "`codex login`" in said
+
+
+@pytest.mark.parametrize(
+    ("options", "error"),
+    [({"agent": "claud"}, 'Did you mean "claude"'), ({"agent": "claude", "acp": "x"}, "one of agent, acp and command")],
+)
+def test_a_wrong_agent_is_refused(board, options, error):
+    with pytest.raises(CrewboardError, match=error):
+        board.profiles_create("dev", **options)
