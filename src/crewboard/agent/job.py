@@ -27,6 +27,7 @@ class Job:
     log: Callable[[str], None]  # takes one entry of the transcript, with no newline at its end
     exits: AsyncExitStack = field(default_factory=AsyncExitStack)  # what toolsets open here is closed as the run ends
     log_piece: Callable[[str], None] | None = None  # adds masked text to an entry, which the next `log` ends
+    refused_hosts: list[str] = field(default_factory=list)  # to ask a person about, when the step's calls are over
     _states: dict[type, object] = field(default_factory=dict, repr=False)
 
     def state(self, kind: type[T]) -> T:

@@ -50,6 +50,7 @@ async def _converse(job: Job) -> Verdict | None:
         if response.tool_calls:
             if await steps.act(conversation, tools, response):
                 return None
+            _ask_about_hosts(job)
         elif not _sent_back(conversation, response):
             offer = steps.offering(old_results.with_recall(conversation, tools))
             try:
@@ -57,6 +58,18 @@ async def _converse(job: Job) -> Verdict | None:
             except UnseenNews:
                 conversation.tell(prompts.read("overtaken"))
         response = await recovery.next_reply(conversation, tools)
+
+
+def _ask_about_hosts(job: Job) -> None:
+    """Stop with one question, if the step's commands were refused hosts. Their results are saved by now."""
+    if not job.refused_hosts:
+        return
+    from crewboard.services import host_questions
+
+    question = host_questions.about(job.session, job.task, job.refused_hosts)
+    job.refused_hosts.clear()
+    if question:
+        raise Stop(question)
 
 
 def _sent_back(conversation: Conversation, response: ModelResponse) -> bool:

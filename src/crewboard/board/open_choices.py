@@ -16,6 +16,11 @@ _PERMISSION = [
     Action(Choice.ALLOW, phrase("let the agent do it")),
     Action(Choice.DENY, phrase("have it go on without")),
 ]
+_HOSTS = [
+    Action(Choice.ALLOW, phrase("allow them for this card")),
+    Action(Choice.ALWAYS_ALLOW, phrase("add them to the list")),
+    Action(Choice.DENY, phrase("have it go on without")),
+]
 _CANCELLED_SUBTASK = [
     Action(Choice.SKIP, phrase("finish without the subtask")),
     Action(Choice.RETRY, phrase("run the subtask again")),
@@ -59,8 +64,8 @@ def _while_blocked(tx: Tx, task: Task) -> Offer:
 
 
 def _actions(tx: Tx, task: Task) -> list[Action]:
-    if permission_request(tx, task):
-        return _PERMISSION
+    if asked := permission_request(tx, task):
+        return _HOSTS if "hosts" in (asked.metadata or {}) else _PERMISSION
     if task.block_kind is BlockKind.QUESTION and task.awaiting is Awaiting.COMPLETE:
         return _CANCELLED_SUBTASK
     actions = _BLOCKED.get(task.block_kind or BlockKind.QUESTION, _STOPPED)

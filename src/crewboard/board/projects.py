@@ -32,6 +32,11 @@ def of(tx: Tx, task: Task) -> Project | None:
     return named(tx, task.project) if task.project else None
 
 
+def worked_on(tx: Tx, task: Task) -> Project | None:
+    """Return the project of the task, or of the task that it reviews."""
+    return of(tx, tasks.get(tx, task.review_of) if task.review_of else task)
+
+
 def everything(tx: Tx) -> list[Project]:
     return PROJECTS.select(tx, "ORDER BY name")
 

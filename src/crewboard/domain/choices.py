@@ -20,6 +20,7 @@ class Choice(StrEnum):
     APPROVE = "approve"
     SEND_BACK = "send back"
     ALLOW = "allow"
+    ALWAYS_ALLOW = "always allow"
     DENY = "deny"
 
 
@@ -31,6 +32,7 @@ CHINESE = {
     Choice.APPROVE: "批准",
     Choice.SEND_BACK: "退回",
     Choice.ALLOW: "允许",
+    Choice.ALWAYS_ALLOW: "始终允许",
     Choice.DENY: "拒绝",
 }
 

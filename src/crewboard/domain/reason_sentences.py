@@ -66,6 +66,7 @@ class Code(StrEnum):
     SUBTASK_CANCELLED = auto()
     NEEDED_SUBTASK_CANCELLED = auto()
     PERMISSION = auto()
+    HOSTS_REFUSED = auto()
     DEFAULT_DUE = auto()
     DEFAULT_TAKEN = auto()
     GAVE_UP = auto()
@@ -223,6 +224,7 @@ ENGLISH: dict[Code, str | tuple[str, str]] = {
     ),
     Code.DEFAULT_DUE: 'With no answer by {at:time}, the default is "{choice}".',
     Code.DEFAULT_TAKEN: 'Nobody answered {title:short} ({task}) in time, so its default was taken: "{choice}".',
+    Code.HOSTS_REFUSED: "Its commands tried to reach hosts that are not on the list: {hosts}. May they?",
     Code.PERMISSION: "The agent asks for permission.\n\n{request}",
     Code.GAVE_UP: (
         "Gave up after {count:,} failure in a row. The last: {error}",

@@ -4,7 +4,7 @@ import os
 import sysconfig
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from crewboard.access.session import DATABASE_URL, Session
@@ -61,13 +61,34 @@ def sandbox(session: Session, task: Task, profile: Profile) -> Iterator[Sandbox]
         readable.append(workspace / ".git")  # the user's own git would run what was written there
     environment = _environment(session, profile)
     of_run = temporary.make(session.home, session.board, session.run_id or 0)
-    with tempfile.TemporaryDirectory(prefix="", dir=of_run, ignore_cleanup_errors=True) as folder:
+    with tempfile.TemporaryDirectory(prefix="", dir=of_run, ignore_cleanup_errors=True) as folder, ExitStack() as stack:
         place = Path(folder)
         confined = not profile.terminal_unconfined
         box = Sandbox(
             workspace, place, environment, session.home.path, readable, profile.terminal_network, confined, hidden
         )
+        hosts = listed_hosts(profile, project)
+        if hosts:
+            box = _limited(session, task, profile, box, hosts, stack)
         yield _for_code(session, coded, project, box) if has_code else box
+
+
+def listed_hosts(profile: Profile, project: Project | None) -> list[str]:
+    """Return the only hosts that the profile's commands reach in this project, or none if no list applies."""
+    if profile.terminal_unconfined:
+        return []
+    return [*profile.terminal_hosts, *(project.terminal_hosts if project else ())]
+
+
+def _limited(
+    session: Session, task: Task, profile: Profile, box: Sandbox, hosts: list[str], stack: ExitStack
+) -> Sandbox:
+    from crewboard.processes.sandbox.listed_hosts import limited
+    from crewboard.services import host_questions
+
+    with session.read() as tx:
+        granted = [host for host, allowed in host_questions.answers(tx, task).items() if allowed]
+    return limited(box, stack, [*hosts, *granted], profile.allow_hosts, session.current.variables)
 
 
 def _for_code(session: Session, card: Task, project: Project | None, box: Sandbox) -> Sandbox:

@@ -7,8 +7,8 @@ folder of its own.
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 from pathlib import Path
@@ -45,6 +45,7 @@ class Result:
     summary: str = ""  # one sentence, with the command. Empty if there was nothing to run
     output: str = ""  # with secrets masked
     follows_change: bool = False  # a set-up that had passed here ran again, because files that it reads have changed
+    refused: Sequence[str] = ()  # the hosts that a set-up asked for, and that are not on the list
 
     @property
     def passed(self) -> bool:
@@ -96,7 +97,7 @@ def make_ready(
     if result.passed:
         inputs = setup_notes.digest(folder, project.setup, {*before, *note.made})
         setup_notes.write(folder, replace(note, command=project.setup, inputs=inputs, cache=cache_made))
-    return replace(result, follows_change=is_same_command and not has_same_inputs)
+    return replace(result, follows_change=is_same_command and not has_same_inputs, refused=online.refused)
 
 
 def check(
@@ -109,7 +110,7 @@ def check(
     command: str | None = None,
     variables: Mapping[str, str] | None = None,
 ) -> Result:
-    """Run the project's check, or `command`, in a checkout that is ready. It has no network. No check is a pass."""
+    """Run the project's check, or `command`, in a checkout that is ready. No check is a pass."""
     command = command or project.verify
     if not command:
         return Result()
@@ -157,9 +158,13 @@ def _sandbox(
     share = Share(session.home, session.board, Git(Path(project.repository)), tenant)
     withheld = session.current.mask.names.union(SETTINGS_VARIABLES)
     environment = {name: value for name, value in common_environment(os.environ).items() if name not in withheld}
-    with temporary_folder(session) as place:
+    with temporary_folder(session) as place, ExitStack() as stack:
         (place / "home").mkdir()
         box = Sandbox(folder, place / "home", environment, session.home.path, share.readable, hidden=share.hidden)
+        if project.terminal_hosts:
+            from crewboard.processes.sandbox.listed_hosts import limited
+
+            box = limited(box, stack, project.terminal_hosts, [], session.current.variables)
         yield equipped(session, project, tenant, for_code(box, project.repository))
 
 
@@ -172,6 +177,7 @@ def _run(session: Session, box: Sandbox, what: str, command: str, seconds: float
         return Result(Status.NOT_STARTED, f"{subject} could not start.", str(error))
     if code == 0:
         return Result(Status.PASSED, f"{subject} passed.", output)
+    output = f"{output.rstrip()}\n{mask(box.refusals)}" if box.refused else output
     if code is None:
         return Result(Status.FAILED, f"{subject} was stopped after {seconds:.0f} s.", output)
     missing = missing_programs.of(box, command) if code in missing_programs.EXIT_CODES else []

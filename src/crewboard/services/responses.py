@@ -72,6 +72,7 @@ def _done(choice: Choice, task_id: str) -> str:
         Choice.APPROVE: phrase("Approved {task}.", task=task_id),
         Choice.SEND_BACK: phrase("Sent {task} back.", task=task_id),
         Choice.ALLOW: phrase("Allowed. {task} goes on.", task=task_id),
+        Choice.ALWAYS_ALLOW: phrase("Added to the list. {task} goes on.", task=task_id),
         Choice.DENY: phrase("Denied. {task} goes on without it.", task=task_id),
     }
     return remarks[choice]
@@ -156,7 +157,7 @@ def respond(
                 _comment(tx, task, by, note)
                 return _pass_on(tx, task, by, on_disk.next_host, sorted(on_disk.compared_on))
         line_comments.add(tx, task.id, by, None, on_lines)
-        _carry_out(tx, task, choice, by, note)
+        _carry_out(session, tx, task, choice, by, note)
         return Response(tasks.get(tx, task.id), Effect.ACTED, _done(choice, task.id))
 
 
@@ -211,7 +212,7 @@ def _too_late(tx: Tx, task: Task, by: str, texts: list[str | None]) -> Response:
     )
 
 
-def _carry_out(tx: Tx, task: Task, choice: Choice, by: str, note: str | None) -> None:
+def _carry_out(session: Session, tx: Tx, task: Task, choice: Choice, by: str, note: str | None) -> None:
     _comment(tx, task, by, note)
     match choice:
         case Choice.APPROVE:
@@ -222,8 +223,8 @@ def _carry_out(tx: Tx, task: Task, choice: Choice, by: str, note: str | None) ->
                 _comment(tx, task, by, "Sent back for changes, with no reason given.")
             events.record(tx, task.id, EventKind.CHANGES_REQUESTED, by=by)
             retries.retry(tx, task, by)
-        case Choice.ALLOW | Choice.DENY:
-            _settle_permission(tx, task, by, allowed=choice is Choice.ALLOW)
+        case Choice.ALLOW | Choice.ALWAYS_ALLOW | Choice.DENY:
+            _settle_permission(session, tx, task, by, choice)
         case Choice.CANCEL:
             transitions.cancel(tx, task, note, by)
         case Choice.RETRY if task.awaiting is Awaiting.COMPLETE and _cancelled_steps(tx, task):
@@ -242,10 +243,17 @@ def _cancelled_steps(tx: Tx, task: Task) -> list[Task]:
     return [step for step in task_trees.steps(tx, task.id) if retries.is_missing(tx, step)]
 
 
-def _settle_permission(tx: Tx, task: Task, by: str, *, allowed: bool) -> None:
+def _settle_permission(session: Session, tx: Tx, task: Task, by: str, choice: Choice) -> None:
     """Record the choice on the run that asked, where the profile's later runs look it up."""
     run = open_choices.permission_request(tx, task)
     assert run and run.metadata
+    if choice is Choice.ALWAYS_ALLOW:
+        from crewboard.services import host_questions
+
+        host_questions.allow_always(session, tx, task, run)
+    allowed = choice is not Choice.DENY
     runs.update(tx, run, metadata=run.metadata | {"allowed": allowed})
-    _comment(tx, task, by, "Permission is granted." if allowed else "Permission is denied. Go on without it.")
+    hosts = run.metadata.get("hosts")
+    subject = f"Permission to reach {', '.join(hosts)}" if hosts else "Permission"
+    _comment(tx, task, by, f"{subject} is granted." if allowed else f"{subject} is denied. Go on without it.")
     transitions.unblock(tx, task, by)

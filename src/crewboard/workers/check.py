@@ -1,6 +1,7 @@
 """Running a card's check command, between its worker's verdict and the end of the run."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from crewboard.access.session import Session
 from crewboard.board import machine_failures
@@ -21,6 +22,13 @@ from crewboard.workspaces import temporary
 _OUTPUT_CHARS = 8000
 
 
+class _Result(NamedTuple):
+    code: int | None
+    output: str
+    missing: list[str]  # programs that the check names
+    refused: list[str]  # hosts
+
+
 def apply(session: Session, task: Task, run: Run, claimed: Verdict) -> Verdict:
     """Check work that is said to be done, and return the verdict as it stands after that. The body must be gone."""
     try:
@@ -34,6 +42,7 @@ def apply(session: Session, task: Task, run: Run, claimed: Verdict) -> Verdict:
 
 
 def _judge(session: Session, task: Task, run: Run, claimed: Verdict) -> Verdict:
+    from crewboard.services import host_questions
     from crewboard.workers import setup
 
     assignee = profile.load(session.home, run.profile or "")
@@ -43,15 +52,19 @@ def _judge(session: Session, task: Task, run: Run, claimed: Verdict) -> Verdict:
     log = RunLog(session.home.log(session.board, task.id, run.id), session.settings.log_bytes, mask)
     ready = setup.make_ready(session, task, run, assignee, log)
     if not ready.passed:
+        if question := host_questions.about(session, task, ready.refused):
+            return question
         if not ready.follows_change:
             raise Conflict(str(ready))
         return Verdict(failed, claimed.summary, f"The check needs a set-up that works with your changes. {ready}")
     log.line(f"[check] {command}")
-    code, output, missing = _run(session, task, assignee, setup.seconds_left(run))
+    code, output, missing, refused = _run(session, task, assignee, setup.seconds_left(run))
     ending = "was stopped at the run's time limit" if code is None else f"failed with exit code {code}"
     log.line(f"{output.rstrip()}\n[check {'passed' if code == 0 else ending}]".lstrip("\n"))
     if code == 0:
         return replace(claimed, checked=True)
+    if question := host_questions.about(session, task, refused):
+        return question
     did_not_start = code in missing_programs.EXIT_CODES and not ready.follows_change
     if did_not_start and _is_beyond_worker(session, task, run, assignee, missing, log):
         raise Conflict(f"`{one_line(command, 500)}` cannot start (exit code {code}).\n{output}".strip())
@@ -59,14 +72,14 @@ def _judge(session: Session, task: Task, run: Run, claimed: Verdict) -> Verdict:
     return Verdict(failed, claimed.summary, error)
 
 
-def _run(session: Session, task: Task, assignee: Profile, seconds: float) -> tuple[int | None, str, list[str]]:
-    """Run the check. Return its exit code, its output, and the programs that it names and that are missing."""
+def _run(session: Session, task: Task, assignee: Profile, seconds: float) -> _Result:
     command = task.verify or ""
     with confinement.sandbox(session, task, assignee) as box:
         box = replace(box, environment={**box.environment, **task.verify_env})
         hide = env_files.output_mask([box.workspace], session.current.mask)
         code, output = sandbox.run(box, command, seconds=seconds, limit=_OUTPUT_CHARS, mask=hide)
-        return code, output, missing_programs.of(box, command) if code in missing_programs.EXIT_CODES else []
+        missing = missing_programs.of(box, command) if code in missing_programs.EXIT_CODES else []
+        return _Result(code, hide(box.refusals) + output, missing, box.refused)
 
 
 def _is_beyond_worker(
@@ -82,7 +95,7 @@ def _is_beyond_worker(
     setup.check_out(session, task, run, worktrees.state(session.home, session.board, task).base)
     try:
         setup.make_ready(session, task, run, assignee, log)
-        code, _, missing_before = _run(session, task, assignee, setup.seconds_left(run))
+        code, _, missing_before, _ = _run(session, task, assignee, setup.seconds_left(run))
     finally:
         temporary.remove(session.home, session.board, run.id)
     return code in missing_programs.EXIT_CODES and not missing_before

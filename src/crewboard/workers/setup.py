@@ -12,7 +12,7 @@ from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import BlockKind, Outcome
 from crewboard.profiles.profile import Profile
 from crewboard.runs import confinement
-from crewboard.services import project_checkouts
+from crewboard.services import host_questions, project_checkouts
 from crewboard.services.project_checkouts import Result
 from crewboard.workers.logs import RunLog
 from crewboard.workspaces import temporary
@@ -55,6 +55,8 @@ def before_work(session: Session, task: Task, run: Run, assignee: Profile, log: 
     result = make_ready(session, task, run, assignee, log)
     if result.passed:
         return None
+    if question := host_questions.about(session, task, result.refused):
+        return question
     if result.follows_change and _is_workers_to_mend(session, task):
         return None  # the check tries the set-up again
     return Verdict.because(Outcome.BLOCKED, Reason(Code.SETUP_FAILED, error=str(result)), BlockKind.OBSTACLE)

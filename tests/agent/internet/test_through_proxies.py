@@ -8,9 +8,9 @@ from ipaddress import ip_network
 
 import pytest
 
-from crewboard.agent.internet import addresses, pages
+from crewboard.agent.internet import pages
 from crewboard.domain.errors import CrewboardError, Forbidden
-from crewboard.network import tunnels
+from crewboard.network import addresses, tunnels
 from tests.support import needs
 from tests.support.model import call
 from tests.support.site import Site, redirect

@@ -7,9 +7,9 @@ from urllib.parse import urljoin
 
 import httpx2
 
-from crewboard.agent.internet import addresses
-from crewboard.agent.internet.guard import Guard
 from crewboard.domain.errors import CrewboardError, Invalid, TimedOut, TooLarge
+from crewboard.network import addresses
+from crewboard.network.guard import Guard
 
 SECONDS = 30.0
 PAGE_MEGABYTES = 5

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 from pydantic import Field
 
 from crewboard.agent import citations, paths, vision
-from crewboard.agent.internet import addresses
-from crewboard.agent.internet.guard import Guard
 from crewboard.agent.internet.paging import PageNumber, paged
 from crewboard.agent.job import Job
 from crewboard.agent.tool_results import ToolResult
 from crewboard.agent.tools import CallingJob, Toolset, tool
 from crewboard.domain.errors import CrewboardError, Forbidden, Invalid, NotFound, TimedOut, TooLarge
+from crewboard.network import addresses
+from crewboard.network.guard import Guard
 
 if TYPE_CHECKING:
     from playwright.async_api import Browser as Chromium

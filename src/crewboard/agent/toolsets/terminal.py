@@ -10,6 +10,7 @@ from pydantic import Field
 
 from crewboard.agent.job import Job
 from crewboard.agent.tools import Toolset, tool
+from crewboard.board import projects
 from crewboard.domain.errors import Conflict, NotFound
 from crewboard.processes import sandbox
 from crewboard.runs import confinement
@@ -38,6 +39,16 @@ def _mask(job: Job, box: sandbox.Sandbox) -> Callable[[str], str]:
     return env_files.output_mask({box.workspace, *job.readable}, job.session.current.mask)
 
 
+def _refusals(job: Job, box: sandbox.Sandbox) -> str:
+    """Return a line about the hosts refused since the last call, and leave them for the loop to ask about."""
+    line = box.refusals
+    while box.refused:
+        host = box.refused.pop(0)
+        if host not in job.refused_hosts:
+            job.refused_hosts.append(host)
+    return line
+
+
 async def terminal(job: Job, command: str, timeout: Annotated[int, Field(ge=1, le=3600)] = 120) -> str:
     """Run a shell command in your workspace. Each call is a new shell, and its background processes end with it.
 
@@ -52,7 +63,7 @@ async def terminal(job: Job, command: str, timeout: Annotated[int, Field(ge=1, l
         mask = _mask(job, box)
         code, output = await asyncio.to_thread(sandbox.run, box, command, seconds=timeout, mask=mask)
     ending = f"[Stopped after {timeout} s. Give a longer timeout, or do less.]" if code is None else f"[Exit {code}]"
-    return f"{output.rstrip()}\n{ending}".lstrip("\n")
+    return f"{output.rstrip()}\n{_refusals(job, box)}{ending}".lstrip("\n")
 
 
 class _Running(dict[str, "Process"]):
@@ -82,7 +93,9 @@ async def background(
         )
     process = running[name]
     await asyncio.to_thread(process.stop if stop else partial(process.wait, wait, until))
-    code, output = process.take(_mask(job, job.state(_Shell).opened(job)))
+    box = job.state(_Shell).opened(job)
+    code, output = process.take(_mask(job, box))
+    output = f"{output.rstrip()}\n{_refusals(job, box)}"
     if code is None:
         return f"{output.rstrip()}\n[Running{note}]".lstrip("\n")
     del running[name]
@@ -130,6 +143,13 @@ class _Terminal(Toolset):
             return (
                 f"You cannot run commands, because there is no sandbox: {cause}. If you need to, block and ask "
                 "a person to fix that, or to accept the risk with the profile setting terminal_unconfined."
+            )
+        with job.session.read() as tx:
+            hosts = confinement.listed_hosts(job.profile, projects.worked_on(tx, job.task))
+        if hosts:
+            return (
+                f"Your terminal reaches only these hosts, through $HTTPS_PROXY: {', '.join(hosts)}. "
+                "If a command tries another, a person is asked."
             )
         if job.profile.terminal_network or job.profile.terminal_unconfined:
             return ""

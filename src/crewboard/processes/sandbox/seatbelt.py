@@ -24,6 +24,8 @@ def wrapper(box: Sandbox, stack: ExitStack) -> Wrapper:
     for path, access in rules.of(box, (*SYSTEM, *_MACOS), stack).paths:
         place = f"(subpath {json.dumps(str(path), ensure_ascii=False)})"
         policy.append(templates[access].format(place))
+    if box.proxy_port:
+        policy.append(f'(allow network-outbound (remote tcp "localhost:{box.proxy_port}"))')
     return Wrapper([_SEATBELT, "-D", f"NETWORK={box.network}", "-p", "\n".join(policy)])
 
 

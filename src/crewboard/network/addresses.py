@@ -89,7 +89,7 @@ async def resolve(host: str, port: int, allowed: list[str], variables: Mapping[s
         raise _private(host, port)
     targets = [Target(address, None if proxies.is_exempt(address, port, variables) else proxy) for address in passed]
     is_public = all(permitted(host, port, address, []) for address in found)
-    if port == TLS_PORT and is_public and _is_public_name(host) and all(target.proxy for target in targets):
+    if port == TLS_PORT and is_public and is_public_name(host) and all(target.proxy for target in targets):
         # Where a proxy is needed, this machine's DNS often lies, and the proxy's own rules go by names.
         return [Target(host, proxy, needs_tls=True)]
     return targets
@@ -104,7 +104,7 @@ def _unseen(host: str, port: int, allowed: list[str], fakes: list[str], proxy: p
     via = host if proxy or not fake else fake
     if any(_names(entry.strip(), {_plain(host)}, port) for entry in allowed):
         return Target(via, proxy)
-    if not _is_public_name(host):
+    if not is_public_name(host):
         raise _private(host, port)
     if fake and permitted(host, port, fake, allowed):
         return Target(via, proxy)
@@ -128,7 +128,7 @@ def _are_fake(found: list[str]) -> bool:
     return bool(numbers) and all(ip in FAKE_IPS for ip in numbers)
 
 
-def _is_public_name(host: str) -> bool:
+def is_public_name(host: str) -> bool:
     name = _plain(host)
     return bool(_NAME.fullmatch(name)) and "." in name and name.rpartition(".")[2] not in _LOCAL_ENDINGS
 

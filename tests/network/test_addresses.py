@@ -2,8 +2,8 @@
 
 import pytest
 
-from crewboard.agent.internet.addresses import permitted, web_url
 from crewboard.domain.errors import Invalid
+from crewboard.network.addresses import permitted, web_url
 
 PRIVATE = """127.0.0.1 0.0.0.0 10.1.2.3 172.16.0.1 192.168.1.1 169.254.169.254 100.100.100.200 168.63.129.16 224.0.0.1
 :: ::1 fe80::1 fec0::1 fd00:ec2::254 ff02::1 ::ffff:10.0.0.1 ::10.0.0.1 64:ff9b::a00:1 2002:a00:1::"""

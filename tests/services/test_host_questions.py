@@ -1,0 +1,74 @@
+import pytest
+
+from crewboard import CrewboardError
+from crewboard.profiles import profile
+from tests.support.hosts import serving
+from tests.support.model import call, steps, together
+
+DONE = call("kanban_complete", summary="ok")
+
+
+@pytest.fixture
+def sites(tmp_path):
+    with serving(tmp_path / "a") as a, serving(tmp_path / "b") as b, serving(tmp_path / "c") as c:
+        yield a, b, c
+
+
+def fetch(site):
+    return f"curl -fsS {site.url}/hello"
+
+
+@pytest.mark.parametrize("choice", ["allow", "始终允许", "deny"])
+def test_refused_hosts_are_one_question_and_the_agent_carries_on(board, model, kanban, sites, choice):
+    listed, first, second = sites
+    board.profiles_create("coder", toolsets="terminal", terminal_hosts=listed.place)
+    card = board.create("card", assignee="coder")
+    tries = together(*(call("terminal", command=fetch(site)) for site in sites))
+    model.script = steps(tries, call("terminal", command=f"{fetch(first)} && {fetch(second)}"), DONE)
+    kanban.run("dispatch")
+    assert len(model.requests) == 1 and listed.place in model.requests[0].system
+    shown = kanban("show", card.id)
+    assert f"not on the list: {first.place}, {second.place}." in shown and '"always allow"' in shown
+    board.respond(card.id, "yes, fine")
+    assert board.show(card.id).task.status == "blocked"
+    board.respond(card.id, choice)
+    kanban("dispatch")
+    assert board.show(card.id).task.status == "done"
+    results = model.requests[-1].results
+    assert results[0] == "hello\n[Exit 0]"
+    if choice == "deny":
+        assert first.place in results[-1] and not first.requests
+    else:
+        assert results[-1] == "hello\nhello\n[Exit 0]"
+    kept = sites if choice == "始终允许" else [listed]
+    assert profile.load(board.home, "coder").terminal_hosts == [site.place for site in kept]
+
+
+def test_a_background_process_keeps_to_the_list(board, model, kanban, sites):
+    listed, other, _ = sites
+    board.profiles_create("coder", toolsets="terminal,code", terminal_hosts=listed.place, terminal_network=True)
+    card = board.create("card", assignee="coder")
+    model.script = steps(call("background", name="x", command=f"{fetch(listed)}; {fetch(other)}", wait=50), DONE)
+    kanban.run("dispatch")
+    assert other.place in board.show(card.id).task.block_reason
+    assert listed.requests and not other.requests
+
+
+def test_a_projects_list_holds_for_its_set_up_and_its_check(board, model, kanban, repo, sites):
+    listed, for_setup, for_check = sites
+    board.profiles_create("coder", toolsets="files,terminal")
+    with pytest.raises(CrewboardError, match=f"not in terminal_hosts: {for_setup.place}"):
+        board.projects_add(str(repo), name="shop", setup=fetch(for_setup), check="", terminal_hosts=[listed.place])
+    commands = {"setup": f"{fetch(listed)} && {fetch(for_setup)}", "check": fetch(for_check)}
+    board.projects_add(str(repo), name="shop", terminal_hosts=[site.place for site in sites], **commands)
+    with board.write() as tx:
+        tx.rows("UPDATE projects SET terminal_hosts = ?", f'["{listed.place}"]')
+    card = board.create("card", assignee="coder", project="shop")
+    model.script = lambda request: DONE
+    for site, choice in ((for_setup, "always allow"), (for_check, "allow")):
+        kanban.run("dispatch")
+        assert f"not on the list: {site.place}." in board.show(card.id).task.block_reason
+        board.respond(card.id, choice)
+    kanban("dispatch")
+    assert board.show(card.id).task.status == "done"
+    assert board.projects_show("shop").terminal_hosts == [listed.place, for_setup.place]
