@@ -35,7 +35,7 @@ def test_refused_hosts_are_one_question_and_the_agent_carries_on(board, model, k
     kanban("dispatch")
     assert board.show(card.id).task.status == "done"
     results = model.requests[-1].results
-    assert results[0] == "hello\n[Exit 0]"
+    assert f"[Refused, as not in terminal_hosts: {second.place}]" in model.requests[1].text  # from the first run
     if choice == "deny":
         assert first.place in results[-1] and not first.requests
     else:
