@@ -44,25 +44,26 @@ def require_only_loopback():
         sys.exit("The agents contact outside hosts, so they run only in a network namespace with nothing but loopback.")
 
 
-def settle(name, home, model):
+def settle(name, home, model, codex_model="scripted"):
     """Write the agent's settings and login into `home`. Return the variables that the gateway needs to run it."""
     require_only_loopback()
-    for path, content in _settings(model)[name].items():
+    for path, content in _settings(model, codex_model)[name].items():
         (home / path).parent.mkdir(parents=True, exist_ok=True)
         (home / path).write_text(content if isinstance(content, str) else json.dumps(content))
     # Installed without its script, opencode's launcher is a stub. The program is in the package for the platform.
     programs = [installed() / "opencode-linux-x64/bin", installed() / ".bin", os.environ["PATH"]]
+    programs += installed().glob("@openai/codex-linux-x64/vendor/*/codex-path")  # ripgrep, or opencode downloads it
     return {"HOME": str(home), "PATH": os.pathsep.join(map(str, programs))}
 
 
-def _settings(model):
+def _settings(model, codex_model):
     claude = {
         "ANTHROPIC_BASE_URL": model.origin,
         "ANTHROPIC_API_KEY": KEY,
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     }
     codex = f"""
-        model = "scripted"
+        model = "{codex_model}"
         model_provider = "scripted"
         [model_providers.scripted]
         name = "Scripted"

@@ -18,7 +18,7 @@ from tests.real_agents.wires import Answer
 from tests.support.model import CARD_LINE, Request, ScriptedModel, error
 
 SHELLS = ("Bash", "bash", "exec_command", "run_shell_command", "terminal")
-FINDERS = ("WaitForMcpServers", "tool_search")  # Claude's and Qwen's ways to get a tool that is not yet on offer
+FINDERS = ("WaitForMcpServers", "tool_search")  # how Claude, and Qwen or Codex, get a tool that is not yet on offer
 MOST_SEARCHES = 5
 
 
@@ -101,7 +101,12 @@ def board(name, /, **arguments):
         finder = seen.tool(*FINDERS)
         if not finder or sum(map(_is_search, seen.messages)) >= MOST_SEARCHES:
             return say(f"I was not given {name}.")
-        wanted = {"query": f"select:mcp__kanban__{name}"} if finder.name == "tool_search" else {}
+        if finder.kind == "tool_search":
+            wanted = {"query": name}
+        elif finder.name == "tool_search":
+            wanted = {"query": f"select:mcp__kanban__{name}"}
+        else:
+            wanted = {}
         return Answer(tool=finder, arguments=wanted)
 
     return step

@@ -13,6 +13,7 @@ class Tool:
     name: str
     parameters: dict = field(default_factory=dict)
     namespace: str | None = None
+    kind: str = "function"  # Responses also has custom tools, which take plain text, and tool_search
 
 
 @dataclass(frozen=True)
@@ -97,12 +98,15 @@ class Messages:
 
 class Responses:
     def tools(self, body):
+        searched = [
+            tool for item in body["input"] if item.get("type") == "tool_search_output" for tool in item["tools"]
+        ]
         found = []
-        for tool in body.get("tools", ()):
+        for tool in [*body.get("tools", ()), *searched]:
             if tool["type"] == "namespace":
                 found += [Tool(inner["name"], inner.get("parameters", {}), tool["name"]) for inner in tool["tools"]]
-            elif "name" in tool:
-                found.append(Tool(tool["name"], tool.get("parameters", {})))
+            else:
+                found.append(Tool(tool.get("name", tool["type"]), tool.get("parameters", {}), kind=tool["type"]))
         return found
 
     def messages(self, body):
@@ -111,30 +115,37 @@ class Responses:
             kind = item.get("type", "message")
             if kind == "message":
                 yield Message(item["role"].replace("developer", "system"), _text(item["content"]))
-            elif kind == "function_call":
-                yield Message("assistant", calls=(item["name"],))
-            elif kind == "function_call_output":
-                yield Message("tool", _text(item["output"]))
+            elif kind.endswith("_call"):
+                yield Message("assistant", calls=(item.get("name", kind.removesuffix("_call")),))
+            elif kind.endswith("_output"):
+                yield Message("tool", _text(item.get("output")))
+
+    def _item(self, answer):
+        tool = answer.tool
+        if not tool:
+            content = [{"type": "output_text", "text": answer.text, "annotations": []}]
+            return {"type": "message", "id": _new_id("msg"), "role": "assistant", "content": content}
+        call = {"id": _new_id("fc"), "call_id": _new_id("call")}
+        if tool.kind == "tool_search":
+            return {**call, "type": "tool_search_call", "execution": "client", "arguments": answer.arguments}
+        if tool.kind == "custom":
+            return {**call, "type": "custom_tool_call", "name": tool.name, "input": answer.arguments["input"]}
+        if tool.namespace:
+            call["namespace"] = tool.namespace
+        return {**call, "type": "function_call", "name": tool.name, "arguments": json.dumps(answer.arguments)}
 
     def write(self, answer, request, tokens):
-        if answer.tool:
-            item = {"type": "function_call", "id": _new_id("fc"), "call_id": _new_id("call"), "name": answer.tool.name}
-            item["arguments"] = json.dumps(answer.arguments)
-            if answer.tool.namespace:
-                item["namespace"] = answer.tool.namespace
-            empty = {**item, "arguments": ""}
-            delta = {"type": "response.function_call_arguments.delta", "delta": item["arguments"]}
-        else:
-            content = [{"type": "output_text", "text": answer.text, "annotations": []}]
-            item = {"type": "message", "id": _new_id("msg"), "role": "assistant", "content": content}
-            empty = {**item, "content": []}
-            delta = {"type": "response.output_text.delta", "content_index": 0, "delta": answer.text}
+        item = self._item(answer)
+        opening = [{"type": "response.output_item.added", "output_index": 0, "item": item}]
+        if not answer.tool:
+            place = {"output_index": 0, "content_index": 0, "item_id": item["id"]}
+            opening[0]["item"] = {**item, "content": []}
+            opening.append({"type": "response.output_text.delta", **place, "delta": answer.text})
         head = {"id": _new_id("resp"), "object": "response", "model": request.body["model"]}
         usage = {"input_tokens": tokens[0], "output_tokens": tokens[1], "total_tokens": sum(tokens)}
         return events(
             {"type": "response.created", "response": {**head, "status": "in_progress", "output": []}},
-            {"type": "response.output_item.added", "output_index": 0, "item": empty},
-            {**delta, "output_index": 0, "item_id": item["id"]},
+            *opening,
             {"type": "response.output_item.done", "output_index": 0, "item": item},
             {
                 "type": "response.completed",
