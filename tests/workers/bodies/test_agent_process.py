@@ -14,6 +14,7 @@ from crewboard.profiles import presets
 from crewboard.services.coding_agents import logins
 from crewboard.settings.checked_paths import CheckedPath
 from tests.support.cli import until
+from tests.support.hosts import serving
 from tests.support.workers import reaches, workspace
 
 AGENT = Path(__file__).parents[2] / "support" / "shell_agent.py"
@@ -146,3 +147,15 @@ def test_doctor_shakes_hands_and_names_a_missing_program_node_or_login(board, ka
 def test_a_wrong_agent_is_refused(board, options, error):
     with pytest.raises(CrewboardError, match=error):
         board.profiles_create("dev", **options)
+
+
+def test_it_keeps_to_a_list_of_hosts_and_a_person_is_asked_about_another(board, kanban, user, tmp_path):
+    with serving(tmp_path / "a") as listed, serving(tmp_path / "b") as other:
+        board.profiles_edit("dev", terminal_hosts=listed.place)
+        direct = f"curl -s --noproxy '*' {other.url}/hello"
+        card = card_with(board, f"{direct}; curl -fs {listed.url}/hello {other.url}/hello")
+        kanban.gateway()
+        assert f"not on the list: {other.place}." in reaches(board, card, "blocked").block_reason
+        assert not other.requests
+        board.respond(card.id, "allow")
+        assert reaches(board, card, "review").result == "hello\nhello"

@@ -23,6 +23,7 @@ from crewboard.runs import reporting, telling
 from crewboard.verbs import comments
 from crewboard.workers.bodies import agent_process
 from crewboard.workers.bodies.acp_client import Client
+from crewboard.workers.bodies.acp_hosts import RefusedHosts
 from crewboard.workers.bodies.acp_tools import Tools
 from crewboard.workers.bodies.arguments import BodyArguments
 from crewboard.workers.logs import Stream
@@ -46,12 +47,14 @@ def run(given: BodyArguments) -> Verdict | None:
 async def _work(given: BodyArguments, stack: ExitStack) -> Verdict | None:
     prepared = agent_process.prepare(given, stack)
     given = replace(given, workspace=prepared.workspace)
-    tools = Tools(given, prepared.temporary)
+    hosts = RefusedHosts(given, prepared.refused)
+    stack.callback(hosts.ask)  # a refused host may be why it failed
+    tools = Tools(given, prepared.temporary, hosts.ask)
     process = await prepared.start()
     pipes = _Pipes(process, given)
     client = Client(given, tools.server.offers)
     try:
-        return await _Conversation(given, pipes, client, tools).converse()
+        return await _Conversation(given, pipes, client, tools, hosts).converse()
     except acp.RequestError as error:
         problem = f"answered with an error: {error} {error.data or ''}".strip()
         if error.code == _NEEDS_LOGIN:  # another try would meet the same
@@ -123,7 +126,8 @@ class _Pipes:
 
 
 class _Conversation:
-    def __init__(self, given: BodyArguments, pipes: _Pipes, client: Client, tools: Tools) -> None:
+    def __init__(self, given: BodyArguments, pipes: _Pipes, client: Client, tools: Tools, hosts: RefusedHosts) -> None:
+        self._hosts = hosts
         self._tools = tools
         self._given = given
         self._process = pipes.process
@@ -230,5 +234,6 @@ class _Conversation:
             reporting.show_step(session, step)
             self._shown = step
             self._shown_at = time.monotonic()
+        self._hosts.ask_once_quiet()
         self._has_news = telling.is_waiting(session)
         return reporting.limit_reached(session)

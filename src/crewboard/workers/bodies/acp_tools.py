@@ -7,7 +7,7 @@ import asyncio
 import os
 import sys
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 
 import anyio
@@ -24,7 +24,8 @@ _LONGEST_LINE = 16 * 2**20
 class Tools:
     """Make this before the agent starts: after that, a path in its folder could lead anywhere."""
 
-    def __init__(self, given: BodyArguments, temporary: Path) -> None:
+    def __init__(self, given: BodyArguments, temporary: Path, before_request: Callable[[], None]) -> None:
+        self._before_request = before_request
         session = given.session.on(given.session.board, given.session.actor.through(Surface.MCP))
         self.server = tool_server.for_run(session, given.task, given.profile)
         self._log = given.log
@@ -41,10 +42,15 @@ class Tools:
             name=tool_server.NAME, command=os.path.realpath(sys.executable), args=arguments, env=[]
         )
 
+    async def _requests(self, line: "_Line") -> AsyncIterator[str]:
+        async for request in line.read():
+            self._before_request()
+            yield request
+
     async def _serve(self, line: "_Line") -> None:
         await anyio.wait_readable(line.requests)
         try:
-            await self.server.serve(line.read(), line)
+            await self.server.serve(self._requests(line), line)
         except* ValueError:
             self._log.line(f"[tools] A request was longer than {_LONGEST_LINE:,} bytes, which closed its connection.")
         finally:

@@ -5,7 +5,7 @@ import os
 import threading
 from asyncio.subprocess import PIPE, Process
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from crewboard.domain.states import WorkspaceKind
@@ -25,6 +25,7 @@ class Prepared:
 
     how: Launch
     workspace: Path  # where it works: the card's, or a reviewer's throwaway copy
+    refused: list[str] = field(default_factory=list)  # the hosts that its sandbox refuses, as it does so
 
     @property
     def temporary(self) -> Path:
@@ -62,7 +63,9 @@ def _confined(given: BodyArguments, preset: Preset, stack: ExitStack) -> Prepare
     _keep_tokens_fresh(given, loan, stack)
     fixed = [path for path in map(Path, loan.hooks.values()) if given.workspace in path.parents]
     box = replace(box, network=True, readable=[*box.readable, *fixed])
-    return Prepared(installed.launch(box, home, given.task.model or given.profile.model, stack), box.workspace)
+    return Prepared(
+        installed.launch(box, home, given.task.model or given.profile.model, stack), box.workspace, box.refused
+    )
 
 
 def _keep_tokens_fresh(given: BodyArguments, loan: loans.Loan, stack: ExitStack) -> None:
