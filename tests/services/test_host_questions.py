@@ -72,3 +72,8 @@ def test_a_projects_list_holds_for_its_set_up_and_its_check(board, model, kanban
     kanban("dispatch")
     assert board.show(card.id).task.status == "done"
     assert board.projects_show("shop").terminal_hosts == [listed.place, for_setup.place]
+
+
+def test_doctor_names_a_list_that_does_nothing(board, kanban):
+    board.profiles_create("script", command="true", terminal_hosts="site.test", terminal_unconfined=True)
+    assert "terminal_hosts does nothing" in kanban.run("doctor").stdout

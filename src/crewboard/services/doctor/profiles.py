@@ -45,6 +45,9 @@ class _Checker:
     def check(self, name: str) -> Findings:
         profile = profile_files.load(self._session.home, name)
         subject = f"profile {name}"
+        if profile.terminal_hosts and profile.terminal_unconfined:
+            message = "Its commands reach every host: terminal_hosts does nothing with terminal_unconfined."
+            yield Finding("problem", subject, message, "Remove one of the two settings.")
         if profile.preset:
             if not profile.terminal_unconfined:
                 self.need_sandbox.append(name)
