@@ -45,6 +45,10 @@ PEER ?= $(HERMES)
 bench: .venv/.installed-dev $(filter-out none,$(PEER))
 	HERMES="$(filter-out none,$(PEER))" unshare --map-root-user --net sh -c 'ip link set lo up && exec $(BIN)/python -m benchmarks peer'
 
+.PHONY: bench-agents
+bench-agents: .venv/.installed-dev $(REAL_AGENTS)
+	REAL_AGENTS="$(REAL_AGENTS)" unshare --map-root-user --net sh -c 'ip link set lo up && exec $(BIN)/python -m benchmarks agents'
+
 chaos soak: .venv/.installed-dev
 	$(BIN)/python -m tests.endurance.$@ $(ARGS)
 
