@@ -2,9 +2,12 @@
 PYTHON ?= $(shell command -v python3.11 || echo python3)
 BIN := .venv/bin
 HERMES ?= .venv/hermes/bin/hermes
+REAL_AGENTS ?= .venv/agents/node_modules
+AGENT_PACKAGES := @agentclientprotocol/claude-agent-acp@0.49.0 @agentclientprotocol/codex-acp@2.14.1 \
+	@google/gemini-cli@0.72.0 opencode-ai@1.19.5 @qwen-code/qwen-code@0.15.10
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint docs translations eval real-model real-acp bench chaos soak
+.PHONY: demo test lint docs translations eval real-model real-acp real-agents bench chaos soak
 
 demo: .venv/.installed
 	$(BIN)/kanban demo
@@ -35,6 +38,13 @@ real-model: .venv/.installed-dev .venv/.installed-real-model
 
 real-acp: .venv/.installed-dev $(HERMES)
 	unshare --map-root-user --net sh -c 'ip link set lo up && exec $(BIN)/python -m tests.real_acp "$(HERMES)"'
+
+# Needs Node 22 on PATH. REAL_AGENTS names a node_modules folder that has the agents already, and AGENTS chooses some.
+real-agents: .venv/.installed-dev $(REAL_AGENTS)
+	REAL_AGENTS="$(REAL_AGENTS)" unshare --map-root-user --net sh -c 'ip link set lo up && exec $(BIN)/python -m tests.real_agents.landing $(AGENTS)'
+
+.venv/agents/node_modules:
+	npm install --prefix .venv/agents --ignore-scripts --no-audit --no-fund $(AGENT_PACKAGES)
 
 .venv/hermes/bin/hermes:
 	$(PYTHON) -m venv .venv/hermes

@@ -40,7 +40,10 @@ class Preset:
         if model and self.model_flag:
             command.append(f"{self.model_flag}={model}")
         if model and self.model_variable:
-            variables[self.model_variable] = json.dumps({self.model_key: model}) if self.model_key else model
+            variables[self.model_variable] = model
+            if self.model_key:
+                settings = json.loads(self.variables.get(self.model_variable, "{}"))
+                variables[self.model_variable] = json.dumps(settings | {self.model_key: model})
         return command, variables
 
     def users_file(self, name: str, variables: Mapping[str, str]) -> Path:

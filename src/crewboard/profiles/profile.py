@@ -73,7 +73,7 @@ class Profile:
         self.boards = [*map(str.lower, self.boards)]
         self.may_assign = [*map(str.lower, self.may_assign)]
         self.toolsets = list(dict.fromkeys(["kanban", *map(str.lower, self.toolsets or DEFAULT_TOOLSETS)]))
-        self.acp_allow = [*map(str.lower, self.acp_allow)]
+        self.acp_allow = ["*"] if self.agent else [*map(str.lower, self.acp_allow)]  # the sandbox holds a preset
         for kind in self.acp_allow:
             if kind not in ACP_KINDS:
                 raise NotFound(f'acp_allow has no kind "{kind}". There are: {", ".join(ACP_KINDS)}.')

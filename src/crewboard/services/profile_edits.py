@@ -78,6 +78,8 @@ def _check(session: Session, name: str, options: Options) -> None:
         raise Invalid("A profile with an ACP agent has no model or command. Choose the model in the agent's settings.")
     if wanted.agent and (wanted.acp or wanted.command):
         raise Invalid("A profile has one of agent, acp and command.")
+    if wanted.agent and given.get("acp_allow"):
+        raise Invalid("A coding agent works in the sandbox without asking, so acp_allow does not apply.")
     if wanted.agent and wanted.base_url:
         raise Invalid("A coding agent takes its server from its own settings, not from base_url.")
     if wanted.body == "acp" and wanted.api_key_env:

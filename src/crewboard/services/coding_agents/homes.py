@@ -1,5 +1,7 @@
 """The home folder that a coding agent has for one card. It keeps the agent's sessions between the card's runs."""
 
+import os
+import shlex
 import shutil
 from collections.abc import Container, Mapping
 from contextlib import suppress
@@ -30,6 +32,13 @@ def copy_in(home: Path, preset: Preset, variables: Mapping[str, str]) -> None:
         original = preset.users_file(name, variables)
         if original.is_file():
             CheckedPath(home / name).save(original.read_bytes())
+
+
+def keep_path(home: Path, path: str) -> None:
+    """Have the agent's login shells keep this PATH, which the system's profile would replace."""
+    for name in (".bash_profile", ".profile", ".zprofile"):
+        clear(home, name)
+        CheckedPath(home / name).save(os.fsencode(f"export PATH={shlex.quote(path)}\n"))
 
 
 def clear(home: Path, name: str) -> None:

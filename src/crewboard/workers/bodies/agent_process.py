@@ -58,6 +58,7 @@ def _confined(given: BodyArguments, preset: Preset, stack: ExitStack) -> Prepare
     installed = programs.find(preset, os.environ["PATH"])
     box = stack.enter_context(confinement.sandbox(session, given.task, given.profile))
     home = homes.make(session, given.run)
+    homes.keep_path(home, box.environment["PATH"])
     is_persons = given.task.workspace_kind is WorkspaceKind.DIR
     loan = loans.begin(session, given.run, preset, home, given.workspace if is_persons else None)
     _keep_tokens_fresh(given, loan, stack)
