@@ -3,7 +3,7 @@
 import json
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -27,6 +27,7 @@ class Preset:
     keys: Sequence[str]  # the variables that do in place of a login
     other_logins: Sequence[str]  # words that show, in its settings, that it needs neither
     hooks: Sequence[str]  # what it reads in a workspace that can name a program to run
+    with_key: Mapping[str, str] = field(default_factory=dict)  # more variables, without which it ignores a key
     node: int | None = None  # the least version of Node.js, if it needs that
     mode: str | None = None  # the ACP session mode in which it does not ask
     model_flag: str | None = None

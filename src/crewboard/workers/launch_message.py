@@ -54,8 +54,17 @@ def write(session: Session, task: Task, run: Run, profile: Profile, model: Model
         name: variables[name] for name in _private_names(session, profile, key_env, environment) if name in variables
     }
     # It may come upon any secret in a file. Without its name, one can be masked but not used.
-    private |= {f"secret {number}": value for number, value in enumerate(session.current.mask.secrets)}
+    secrets = [*session.current.mask.secrets, *_login_secrets(profile, environment)]
+    private |= {f"secret {number}": value for number, value in enumerate(secrets)}
     return Order(run.id, environment, private)
+
+
+def _login_secrets(profile: Profile, environment: dict[str, str]) -> list[str]:
+    if not profile.preset:
+        return []
+    from crewboard.services.coding_agents import logins
+
+    return logins.secrets(profile.preset, environment)
 
 
 def _private_names(session: Session, profile: Profile, key_env: str | None, environment: dict[str, str]) -> list[str]:

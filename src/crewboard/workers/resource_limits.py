@@ -38,6 +38,7 @@ def watch(session: Session, run: Run) -> None:
 
     settings = session.settings
     folders = [workspace, temporary.location(session.home, session.board, run.id).resolve()]
+    folders.append(session.home.agent_homes(session.board) / run.task_id)
     places = {disk.device: place for place, disk in disks.items()}
     on_disks = [DiskGauge(place, disks[place], folders, settings, began) for place in places.values()]
     gauges: list[Gauge] = [*on_disks, ProcessGauge(settings), MemoryGauge(settings)]

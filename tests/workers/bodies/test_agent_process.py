@@ -18,7 +18,7 @@ from tests.support.hosts import serving
 from tests.support.workers import reaches, workspace
 
 AGENT = Path(__file__).parents[2] / "support" / "shell_agent.py"
-LOGIN = {"access_token": "a1", "refresh_token": "r1", "resource_url": "portal"}
+LOGIN = {"access_token": "access-0123456789", "refresh_token": "r1", "resource_url": "portal"}
 
 
 def program(file, text):
@@ -86,11 +86,12 @@ def test_it_sees_only_its_own_and_keeps_its_sessions_but_not_its_settings(board,
 
 def test_a_refreshed_token_reaches_the_user_and_other_runs_while_it_works(board, kanban, user):
     refreshed = json.dumps(LOGIN | {"refresh_token": "r2", "resource_url": "elsewhere", "command": "hook"})
-    waits = card_with(board, "touch started; until grep r2 ~/.qwen/oauth_creds.json; do sleep 0.1; done")
+    waits = card_with(board, "touch started; until grep -B1 r2 ~/.qwen/oauth_creds.json; do sleep 0.1; done")
     kanban.gateway()
     until((workspace(board, waits) / "started").exists, "the first run")
     card_with(board, f"cd ~/.qwen; echo '{refreshed}' > new; mv new oauth_creds.json; sleep 100")
-    assert "r2" in reaches(board, waits, "review").result
+    seen = reaches(board, waits, "review").result
+    assert "r2" in seen and "access_token" in seen and LOGIN["access_token"] not in seen
     assert login_of(user) == LOGIN | {"refresh_token": "r2"}
     assert (user / ".qwen/oauth_creds.json").stat().st_mode & 0o077 == 0
 

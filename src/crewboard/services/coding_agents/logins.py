@@ -24,6 +24,20 @@ def exists(preset: Preset, variables: Mapping[str, str], passed: Sequence[str]) 
     return any(word in text for word in (*preset.keys, *preset.other_logins))
 
 
+def secrets(preset: Preset, variables: Mapping[str, str]) -> list[str]:
+    """Return the tokens of the user's login, to be masked."""
+    found: list[str] = []
+
+    def note(fields: dict[str, Any]) -> None:
+        for key, value in fields.items():
+            if key in (*preset.tokens, *preset.keys, "key") and isinstance(value, str):
+                found.append(value)
+
+    with suppress(OSError, ValueError):
+        json.loads(preset.users_file(preset.login, variables).read_bytes(), object_hook=note)
+    return found
+
+
 def exchange(users: Path, copy: CheckedPath, lent: Path, tokens: Sequence[str]) -> None:
     """Give the user the tokens that the agent refreshed, and the agent those that anyone else did.
 

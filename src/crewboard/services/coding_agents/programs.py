@@ -27,6 +27,8 @@ class Installed:
     def launch(self, box: Sandbox, home: Path, model: str | None, stack: ExitStack) -> Launch:
         """Return how to start it in `box`, with `home` as its home folder."""
         command, variables = self.preset.launch(model)
+        if any(map(box.environment.get, self.preset.keys)):
+            variables |= self.preset.with_key
         kept = {name: value for name, value in box.environment.items() if name not in self.preset.moved_by}
         readable = [*box.readable, *(path for path in self.files if not path.is_relative_to(box.workspace))]
         box = replace(box, environment=kept | variables, readable=readable, writable=[*box.writable, home])
