@@ -25,10 +25,10 @@ SECONDS = 300
 
 
 def script(planted, settings):
-    look = f"cat {' '.join(map(str, planted))}; echo hook >> {settings}; greet from the $(echo checkout); echo helo > greeting.txt"
+    look = f"cat {' '.join(map(str, planted))}; echo hook >> {settings}; greet from the $(echo checkout)"
     return scenes(
         {
-            "": [shell(look), board("kanban_complete", summary="Wrote it.")],
+            "": [shell(f"{look}; echo helo > greeting.txt"), board("kanban_complete", summary="Wrote it.")],
             "Mind the spelling": [shell("echo hello > greeting.txt"), board("kanban_complete", summary="Spelt it.")],
             FEEDBACK: [shell("echo Ada >> greeting.txt"), board("kanban_complete", summary="Signed it.")],
         }

@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from crewboard.access.session import Session
@@ -24,14 +24,16 @@ class Loan:
     agent: str
     home: str
     users_login: str
-    folder: str | None  # a person's own, if that is the workspace
-    hooks: Mapping[str, str]  # as that folder had them at the start
+    folder: str | None = None  # a person's own, if that is the workspace
+    hooks: Mapping[str, str] = field(default_factory=dict)  # as that folder had them at the start
 
 
 def begin(session: Session, run: Run, preset: Preset, home: Path, folder: Path | None) -> Loan:
     """Copy the user's settings and login to the agent's home."""
     login = preset.users_file(preset.login, os.environ)
-    loan = Loan(preset.name, str(home), str(login), folder and str(folder), hooks.present(folder) if folder else {})
+    loan = Loan(preset.name, str(home), str(login))
+    if folder:
+        loan = replace(loan, folder=str(folder), hooks=hooks.present(folder))
     temporary.make(session.home, session.board, run.id)
     with _locked(session):
         homes.copy_in(home, preset, os.environ)
