@@ -19,6 +19,9 @@ OPTIONS = [
     schema.PermissionOption(option_id=kind, name=kind, kind=kind)
     for kind in ("allow_always", "allow_once", "reject_once")
 ]
+MODELS = schema.SessionConfigOptionSelect(
+    type="select", id="model", name="Model", category="model", current_value="usual", options=[]
+)
 
 
 class Agent:
@@ -29,7 +32,12 @@ class Agent:
         self.client = client
 
     async def initialize(self, protocol_version, **_):
-        return acp.InitializeResponse(protocol_version=1, agent_info=schema.Implementation(name="test", version="1"))
+        resume = schema.SessionResumeCapabilities() if "--resumes" in sys.argv else None
+        can = schema.AgentCapabilities(
+            load_session="--loads" in sys.argv, session_capabilities=schema.SessionCapabilities(resume=resume)
+        )
+        name = schema.Implementation(name="test", version="1")
+        return acp.InitializeResponse(protocol_version=1, agent_info=name, agent_capabilities=can)
 
     async def new_session(self, cwd, mcp_servers, **_):
         if "--logged-out" in sys.argv:
@@ -39,7 +47,23 @@ class Agent:
         [self.server] = mcp_servers
         if "--no-tools" not in sys.argv:
             self.loading = asyncio.create_task(self.load_tools())
-        return acp.NewSessionResponse(session_id="s")
+        return acp.NewSessionResponse(session_id="s", config_options=[MODELS])
+
+    async def resume_session(self, session_id, cwd, mcp_servers, **_):
+        if "--forgets" in sys.argv:
+            raise acp.RequestError.resource_not_found(session_id)
+        self.prompts = json.loads(Path("session").read_text())
+        await self.new_session(cwd, mcp_servers)
+        return schema.ResumeSessionResponse(config_options=[MODELS])
+
+    async def load_session(self, session_id, cwd, mcp_servers, **_):
+        await self.resume_session(session_id, cwd, mcp_servers)
+        await self.run("echo told again")
+        return acp.LoadSessionResponse(config_options=[MODELS])
+
+    async def set_config_option(self, config_id, value, **_):
+        self.model = value
+        return schema.SetSessionConfigOptionResponse(config_options=[MODELS])
 
     async def load_tools(self):
         """Load them after the session has opened, as Codex and Claude Code do."""
@@ -119,6 +143,40 @@ class Agent:
         Path("mine.txt").write_text("mine")
         refusals = [await self.tool("kanban_complete", summary="x", artifacts=[name]) for name in (__file__, "link")]
         await self.tool("kanban_complete", summary="\n".join(refusals), artifacts=["mine.txt"])
+
+    async def run(self, command):
+        """Announce a command before its text is known, as Claude Code and opencode do."""
+        call = {"tool_call_id": os.urandom(4).hex()}
+        await self.tell(schema.ToolCallStart(session_update="tool_call", title="Terminal", raw_input={}, **call))
+        for change in ({"raw_input": {"command": command}}, {"status": "completed"}):
+            await self.tell(schema.ToolCallProgress(session_update="tool_call_update", **call, **change))
+
+    async def question(self):
+        Path("session").write_text(json.dumps(self.prompts))
+        if "Blue" not in self.prompts[-1]:
+            await self.run(f"deploy {os.environ.get('AGENT_API_KEY')}")
+            await self.tool("kanban_block", reason="Which colour?")
+        else:
+            briefed = "The shed is old" in self.prompts[-1]
+            await self.tool("kanban_complete", summary=f"prompt {len(self.prompts)}, {briefed=}, {self.model}")
+
+    async def loop(self):
+        while not self.cancelled.is_set():
+            await self.say("Again")
+            await self.run("true")
+            await asyncio.sleep(0.05)
+
+    async def context(self):
+        """Report only the size of the context, as Claude Code and Codex do until their turn ends."""
+        for _ in range(2):
+            await self.run("true")
+            await self.tell(schema.UsageUpdate(session_update="usage_update", used=30_000, size=200_000))
+        await self.cancelled.wait()
+
+    async def dollars(self):
+        cost = schema.Cost(amount=0.5, currency="USD")
+        await self.tell(schema.UsageUpdate(session_update="usage_update", used=1, size=9, cost=cost))
+        await self.cancelled.wait()
 
     async def chat(self):
         await self.say("Hello")

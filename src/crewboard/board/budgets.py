@@ -9,7 +9,7 @@ from crewboard.domain.records import Task, Verdict
 from crewboard.domain.spend import Spend
 from crewboard.domain.states import BlockKind, Outcome
 
-_UNUSED = "cards = 0, tokens = 0, unpriced = 0, usd = 0"
+_UNUSED = "cards = 0, tokens = 0, unpriced = 0, usd = 0, assumed = 0"
 
 
 def _add(tx: Tx, task_id: str, cards: int = 0, tokens: int = 0, usd: float | None = 0) -> None:
@@ -60,6 +60,12 @@ def spend(tx: Tx, task: Task, used: Spend) -> None:
     pause_if_day_spent(tx, task)
 
 
+def assume(tx: Tx, task: Task, tokens: int, unpriced: int) -> None:
+    """Count tokens that an agent has not reported, and those of them with no price. A report takes them back."""
+    changes = [(tokens, unpriced, payer.id) for payer in _payers(tx, task)]
+    tx.many("UPDATE allowances SET assumed = assumed + ?, unpriced = unpriced + ? WHERE task_id = ?", changes)
+
+
 def pause_if_day_spent(tx: Tx, task: Task) -> None:
     reason = day_spent(tx)
     if reason and not pausing.paused(tx):
@@ -78,12 +84,14 @@ def tree_spent(tx: Tx, task: Task) -> Verdict | None:
 
 
 def _overdrawn(tx: Tx, payer: Task) -> Reason | None:
-    rows = tx.rows("SELECT tokens, unpriced, usd FROM allowances WHERE task_id = ?", payer.id)
-    tokens, unpriced, usd = rows[0] if rows else (0, 0, 0.0)
-    return _over_tokens(tx, payer, tokens) or _over_usd(tx, payer, usd, unpriced)
+    rows = tx.rows("SELECT tokens, unpriced, usd, assumed FROM allowances WHERE task_id = ?", payer.id)
+    tokens, unpriced, usd, assumed = rows[0] if rows else (0, 0, 0.0, 0)
+    return _over_tokens(tx, payer, tokens, assumed) or _over_usd(tx, payer, usd, unpriced)
 
 
-def _over_tokens(tx: Tx, payer: Task, used: int) -> Reason | None:
+def _over_tokens(tx: Tx, payer: Task, counted: int, assumed: int) -> Reason | None:
+    assumed = max(assumed, 0) if payer.budget_tokens else 0
+    used = counted + assumed
     limit = payer.budget_tokens or tx.settings.tree_tokens
     if used < limit:
         return None
@@ -91,7 +99,10 @@ def _over_tokens(tx: Tx, payer: Task, used: int) -> Reason | None:
         code = Code.SUBTREE_BUDGET_TOKENS if payer.budget_tokens else Code.SUBTREE_TOKENS
     else:
         code = Code.BUDGET_TOKENS if payer.budget_tokens else Code.TREE_TOKENS
-    return Reason(code, task=payer.id, used=used, limit=limit)
+    reason = Reason(code, task=payer.id, used=used, limit=limit)
+    if assumed:
+        return Reason(Code.WITH_ASSUMED_TOKENS, reason=reason, tokens=assumed)
+    return reason
 
 
 def _over_usd(tx: Tx, payer: Task, priced: float, unpriced: int) -> Reason | None:

@@ -6,21 +6,23 @@ from crewboard.board.connection import Tx
 from crewboard.domain.records import Task
 from crewboard.domain.spend import Spend
 
-_USED = "requests, input_tokens, output_tokens, cost_usd, cached_tokens"
-_SUMS = "SUM(requests), SUM(input_tokens), SUM(output_tokens), SUM(cost_usd), SUM(cached_tokens)"
+_USED = "requests, input_tokens, output_tokens, cost_usd, cached_tokens, unknown_requests"
+_SUMS = ", ".join(f"SUM({column})" for column in _USED.split(", "))
 
 
 def record(tx: Tx, task: Task, profile: str, used: Spend) -> None:
     tx.rows(
-        """INSERT INTO ledger (day, profile, tenant, requests, input_tokens, output_tokens, cost_usd, cached_tokens)
-           VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (day, profile, tenant) DO UPDATE SET
+        f"""INSERT INTO ledger (day, profile, tenant, {_USED})
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (day, profile, tenant) DO UPDATE SET
                requests = ledger.requests + excluded.requests,
                input_tokens = ledger.input_tokens + excluded.input_tokens,
                output_tokens = ledger.output_tokens + excluded.output_tokens,
                cached_tokens = ledger.cached_tokens + excluded.cached_tokens,
+               unknown_requests = ledger.unknown_requests + excluded.unknown_requests,
                cost_usd = COALESCE(ledger.cost_usd + excluded.cost_usd, ledger.cost_usd, excluded.cost_usd)""",
         *(int(tx.now // 86400), profile, task.tenant or ""),
         *(used.requests, used.input_tokens, used.output_tokens, used.cost_usd, used.cached_tokens),
+        used.unknown_requests,
     )
 
 
@@ -48,5 +50,6 @@ def by(tx: Tx, column: Literal["day", "profile", "tenant"], since: float = 0) ->
     return {key: _spend(*sums) for key, *sums in tx.rows(sql, int(since // 86400))}
 
 
-def _spend(requests: Any, sent: Any, received: Any, usd: float | None, cached: Any) -> Spend:
-    return Spend(int(requests or 0), int(sent or 0), int(received or 0), usd, int(cached or 0))
+def _spend(requests: Any, sent: Any, received: Any, usd: float | None, cached: Any, unknown: Any) -> Spend:
+    unknown = max(int(unknown or 0), 0)  # a report may settle steps of the day before
+    return Spend(int(requests or 0), int(sent or 0), int(received or 0), usd, int(cached or 0), unknown)

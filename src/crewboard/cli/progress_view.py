@@ -32,6 +32,8 @@ def _cost(spends: Sequence[Spend]) -> str:
     parts = []
     if tokens:
         parts.append(count(tokens, "token"))
+    if any(spend.unknown_requests for spend in spends):
+        parts.append("more unknown" if tokens else "tokens unknown")
     if prices:
         parts.append(dollars(sum(prices)))
     return ", ".join(parts)

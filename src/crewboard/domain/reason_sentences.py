@@ -115,6 +115,7 @@ class Code(StrEnum):
     SUBTREE_BUDGET_TOKENS = auto()
     SUBTREE_BUDGET_USD = auto()
     WITH_UNPRICED_TOKENS = auto()
+    WITH_ASSUMED_TOKENS = auto()
 
     # Why a person reviews a task
     REVIEWER_IS_AUTHOR = auto()
@@ -281,6 +282,7 @@ ENGLISH: dict[Code, str | tuple[str, str]] = {
     Code.SUBTREE_BUDGET_TOKENS: "The tree of {task} used {used:,} tokens; its limit is {limit:,} (its budget).",
     Code.SUBTREE_BUDGET_USD: "The tree of {task} cost {used:dollars}; its limit is {limit:dollars} (its budget).",
     Code.WITH_UNPRICED_TOKENS: "{reason} That counts {tokens:,} tokens of unknown price as {usd:dollars}.",
+    Code.WITH_ASSUMED_TOKENS: "{reason} That counts {tokens:,} unknown tokens, judged by their cost or context.",
     Code.REVIEWER_IS_AUTHOR: "{reviewer} had a hand in the work, so may not review it.",
     Code.REVIEW_CLOSED: "Its review was closed by {by} with no decision.",
     Code.REVIEW_CANCELLED: "Its review ended with no decision. {reason}",

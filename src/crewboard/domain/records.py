@@ -155,6 +155,7 @@ class Run:
     cost_usd: float | None
     snapshot_bytes: int | None = None  # of its scratch files; None unless its files reached the shared store
     cached_tokens: int = 0  # of its input tokens
+    unknown_requests: int = 0  # those whose tokens an outside agent did not report
     checked: bool = False  # the task's check passed on what it handed in
 
 

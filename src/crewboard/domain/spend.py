@@ -16,6 +16,7 @@ class Spend:
     output_tokens: int = 0
     cost_usd: float | None = None
     cached_tokens: int = 0  # those of the input that the provider read from its cache
+    unknown_requests: int = 0  # those whose tokens an outside agent did not report
 
     @property
     def tokens(self) -> int:
@@ -26,6 +27,10 @@ class Spend:
         cached = phrase(" ({tokens:,} cached)", tokens=self.cached_tokens) if self.cached_tokens else ""
         requests = phrase("1 request") if self.requests == 1 else phrase("{count:,} requests", count=self.requests)
         tokens = phrase("1 token") if self.tokens == 1 else phrase("{count:,} tokens", count=self.tokens)
+        if self.unknown_requests and not self.tokens:
+            tokens = phrase("tokens unknown") if price else phrase("tokens and cost unknown")
+        elif self.unknown_requests:
+            requests = phrase("{requests} ({count:,} of unknown size)", requests=requests, count=self.unknown_requests)
         return phrase(
             "{requests}, {tokens}{cached}{price}", requests=requests, tokens=tokens, cached=cached, price=price
         )

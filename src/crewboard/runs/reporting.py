@@ -136,6 +136,13 @@ def record_request(
             events.record(tx, run.task_id, EventKind.STEP, run.id, step=run.step)
 
 
+def record_steps(session: Session, agent: str, used: Spend, assumed: int, unpriced: int) -> None:
+    """Count what an outside agent has used, and the change in what budgets assume for it."""
+    with session.unfenced() as tx:
+        record_request(session, agent, used)
+        budgets.assume(tx, session.card(tx, None), assumed, unpriced)
+
+
 def show_step(session: Session, step: str) -> None:
     with session.write() as tx:
         run = _run(session, tx)

@@ -115,6 +115,7 @@ def report(session: Session, days: int) -> SpendReport:
         sum(one.output_tokens for one in used),
         sum(costs) if costs else None,
         sum(one.cached_tokens for one in used),
+        sum(one.unknown_requests for one in used),
     )
     return SpendReport(
         Output(sum(output.done for output in by_day.values()), total), by_day, dict(profiles), dict(tenants)

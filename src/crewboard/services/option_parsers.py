@@ -136,7 +136,7 @@ def _profile_is_elsewhere(spec: TaskSpec) -> bool:
 
 def model(session: Session, spec: TaskSpec, name: str) -> None:
     input_limits.names(model=name)
-    if name and spec.profile and not _profile_is_elsewhere(spec):
+    if name and spec.profile and spec.profile.body != "acp" and not _profile_is_elsewhere(spec):
         models.choose(name, spec.profile, session.settings)
     spec.task.model = name or None
 

@@ -8,7 +8,8 @@ from jinja2 import Environment, PackageLoader
 
 from crewboard.access.session import Session
 from crewboard.domain import clock
-from crewboard.domain.spend import dollars
+from crewboard.domain.records import Run
+from crewboard.domain.spend import Spend, dollars
 from crewboard.domain.text import one_line
 from crewboard.verbs import dashboard
 
@@ -24,6 +25,14 @@ def tokens(number: int) -> str:
     return str(number)
 
 
+def tokens_used(spend: Spend | Run) -> str:
+    """Return the tokens of a spend or a run, and say so where some or all are not known."""
+    known = spend.input_tokens + spend.output_tokens
+    if not spend.unknown_requests:
+        return tokens(known)
+    return f"{tokens(known)} + unknown" if known else "unknown"
+
+
 templates = Environment(
     loader=PackageLoader("crewboard.web"), autoescape=True, trim_blocks=True, lstrip_blocks=True, auto_reload=False
 )
@@ -33,6 +42,7 @@ templates.filters.update(
     local=clock.local,
     dollars=lambda usd: "" if usd is None else dollars(usd),
     tokens=tokens,
+    tokens_used=tokens_used,
     thousands="{:,}".format,
     one_line=one_line,
 )

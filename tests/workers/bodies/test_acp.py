@@ -64,6 +64,43 @@ def test_board_tools_need_no_permission_under_any_title_and_hand_in_only_the_car
     assert "never loaded the board's tools" in board.show(toolless.id).comments[0].body
 
 
+def test_a_session_carries_on_where_the_agent_can_and_otherwise_starts_with_the_whole_hand_off(board, kanban):
+    expected = {
+        "--resumes": "prompt 2, briefed=False, small",
+        "--loads": "prompt 2, briefed=False, small",
+        "--loads --forgets": "prompt 1, briefed=True, small",
+        "": "prompt 1, briefed=True, small",
+    }
+    cards = {}
+    for number, flags in enumerate(expected):
+        board.profiles_create(f"p{number}", acp=f"{AGENT} {flags}", env="AGENT_API_KEY")
+        cards[flags] = board.create(
+            "question", body="The shed is old", assignee=f"p{number}", model="small", max_retries=1
+        )
+    kanban.gateway(env={"AGENT_API_KEY": KEY})
+    for card in cards.values():
+        reaches(board, card, "blocked")
+        board.answer(card.id, "Blue")
+    assert {flags: reaches(board, card, "done").result for flags, card in cards.items()} == expected
+    log = "".join(board.log(cards["--loads"].id, run=board.runs(cards["--loads"].id)[0].id))
+    assert '[call] Terminal {"command": "deploy ' in log and KEY not in log
+    assert [run.requests for run in board.runs(cards["--loads"].id)] == [2, 1]
+
+
+def test_limits_hold_and_spend_is_unknown_when_an_agent_reports_nothing_or_only_dollars(board, kanban):
+    board.config_set("run_requests", "5")
+    board.profiles_create("outside", acp=AGENT)
+    looping = board.create("loop", assignee="outside")
+    costly = board.create("dollars", assignee="outside", budget="1k")
+    wordy = [board.create("context", assignee="outside", budget=budget) for budget in ("50k", "0.05")]
+    kanban("dispatch")
+    assert [outcomes(board, card) for card in (looping, costly, *wordy)] == [["limited"]] * 4
+    assert all("60,000" in now(board, card).block_reason for card in wordy)
+    assert "requests, tokens and cost unknown" in kanban("show", looping.id)
+    assert "That counts 400,000 unknown tokens" in now(board, costly).block_reason
+    assert "requests, tokens unknown, $0.50" in kanban("stats")
+
+
 def test_a_cancel_a_budget_and_a_time_limit_each_stop_the_whole_tree(board, kanban):
     board.config_set("grace_seconds", "0.2")
     board.profiles_create("outside", acp=AGENT)

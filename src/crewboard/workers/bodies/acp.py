@@ -21,7 +21,7 @@ from crewboard.domain.text import clip
 from crewboard.processes import process_trees
 from crewboard.runs import reporting, telling
 from crewboard.verbs import comments
-from crewboard.workers.bodies import agent_process
+from crewboard.workers.bodies import acp_sessions, agent_process
 from crewboard.workers.bodies.acp_client import Client
 from crewboard.workers.bodies.acp_hosts import RefusedHosts
 from crewboard.workers.bodies.acp_tools import Tools
@@ -58,6 +58,7 @@ async def _work(given: BodyArguments, stack: ExitStack) -> Verdict | None:
     except acp.RequestError as error:
         problem = f"answered with an error: {error} {error.data or ''}".strip()
         if error.code == _NEEDS_LOGIN:  # another try would meet the same
+            acp_sessions.forget(given)
             advice = "needs authentication. Log in with its own command, or name its key in the profile's env, and"
             reason = await pipes.explain(f"{advice} continue. It {problem}")
             return Verdict(Outcome.BLOCKED, reason, block_kind=BlockKind.OBSTACLE)
@@ -133,7 +134,7 @@ class _Conversation:
         self._process = pipes.process
         self._client = client
         self._agent = acp.connect_to_agent(cast(acp.Client, client), pipes, observers=[client.observe])
-        self._id = ""
+        self._session = acp_sessions.Sessions(given, self._agent, given.workspace, tools.entry, client.log)
         self._shown = ""
         self._shown_at = 0.0
         self._has_news = False
@@ -145,11 +146,11 @@ class _Conversation:
         if limit := await self._follow(opening):
             return limit
         opening.result()
-        if limit := await self._follow(asyncio.create_task(self._wait_for_tools())):
+        if limit := await self._follow(asyncio.create_task(self._wait_until_ready())):
             return limit
         tools = list(self._tools.server.offers)
-        parts = [given.context, prompts.board(tools), prompts.read("outside"), given.profile.soul(), self._take_news()]
-        text = "\n\n".join(filter(None, parts))
+        rules = [prompts.board(tools), prompts.read("outside"), given.profile.soul()]
+        text = "\n\n".join(filter(None, [self._session.first_prompt(rules), self._take_news()]))
         said = []
         while True:
             if limit := await self._turn(text):
@@ -185,27 +186,28 @@ class _Conversation:
         if hello.protocol_version != _PROTOCOL:
             raise CrewboardError(f"The agent speaks ACP {hello.protocol_version}, and the board only ACP {_PROTOCOL}.")
         self._client.name = f"acp:{hello.agent_info.name}" if hello.agent_info else "acp"
-        opened = await self._agent.new_session(cwd=str(self._given.workspace), mcp_servers=[self._tools.entry])
-        self._id = opened.session_id
+        await self._session.open(hello.agent_capabilities)
 
-    async def _wait_for_tools(self) -> None:
-        """Wait until the agent has the board's tools, or it may spend its turns without them."""
+    async def _wait_until_ready(self) -> None:
+        """Wait until the agent has the board's tools, and has stopped telling the past of a loaded session."""
         give_up = time.monotonic() + (_RAW_TOOLS_SECONDS if self._given.profile.acp else _TOOLS_SECONDS)
-        while not self._tools.server.was_listed and time.monotonic() < give_up:
+        while time.monotonic() < give_up:
+            if self._tools.server.was_listed and time.monotonic() - self._client.heard_at >= _POLL_SECONDS:
+                return
             await asyncio.sleep(_POLL_SECONDS)
 
     async def _turn(self, text: str) -> Verdict | None:
         """Run one turn, and return the verdict of any limit reached. RunOver means that the board has the verdict."""
-        self._client.log("prompt", text)
+        self._client.begin_turn(text)
         block = schema.TextContentBlock(type="text", text=text)
-        turn = asyncio.create_task(self._agent.prompt(session_id=self._id, prompt=[block]))
+        turn = asyncio.create_task(self._agent.prompt(session_id=self._session.id, prompt=[block]))
         try:
             if limit := await self._follow(turn, interruptible=True):
                 return limit
         finally:
             if not turn.done() and self._process.returncode is None:
                 with suppress(ConnectionError):
-                    await self._agent.cancel(session_id=self._id)
+                    await self._agent.cancel(session_id=self._session.id)
                 await asyncio.wait([turn], timeout=_CANCEL_SECONDS)
         self._client.log("turn ended", turn.result().stop_reason)
         return None
@@ -224,7 +226,7 @@ class _Conversation:
                 raise ConnectionError
             if self._has_news and interruptible:  # the protocol has no way to speak during a turn
                 interruptible = False
-                await self._agent.cancel(session_id=self._id)
+                await self._agent.cancel(session_id=self._session.id)
 
     def _report_progress(self) -> Verdict | None:
         session = self._given.session

@@ -1,6 +1,7 @@
 """What an ACP agent sends to the board: its progress, its spending and its requests for permission."""
 
 import hashlib
+import time
 from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
@@ -10,11 +11,11 @@ from acp.connection import StreamEvent
 from pydantic import ValidationError
 
 from crewboard.domain.errors import RunOver
-from crewboard.domain.spend import Spend
 from crewboard.domain.text import clip
-from crewboard.runs import permissions, reporting
+from crewboard.runs import permissions
 from crewboard.workers.bodies import acp_calls
 from crewboard.workers.bodies.acp_calls import Call, as_text
+from crewboard.workers.bodies.acp_meter import Meter
 from crewboard.workers.bodies.arguments import BodyArguments
 from crewboard.workers.logs import Stream
 
@@ -26,59 +27,71 @@ class Client:
         self._answers = permissions.answers(given.session)
         self._calls: dict[str, Call] = {}
         self._message: Stream | None = None
-        self._reported = Spend()
-        self._recorded = Spend()
+        self._logged: dict[str, object] = {}  # the input that the log has for each open call
+        self._finished: set[str] = set()
+        self._meter = Meter()
+        self._is_prompted = False
+        self.heard_at = 0.0
         self.name = "acp"
         self.last_text = ""
         self.step = ""
 
+    def begin_turn(self, prompt: str) -> None:
+        self._is_prompted = True
+        self._meter.begin_turn()
+        self.log("prompt", prompt)
+
     async def session_update(self, session_id: str, update: Any, **_: Any) -> None:
+        self.heard_at = time.monotonic()
+        if not self._is_prompted:  # a session that is loaded tells its past again
+            return
         match update:
             case schema.AgentMessageChunk(content=schema.TextContentBlock(text=text)) if text:
+                self._meter.note_words()
                 if not self._message:
                     self._given.log.write("[agent] ")
                     self._message = Stream(self._given.log, self._given.session.settings.text_bytes // 5)
                 self._message.feed(text.encode(errors="replace"))
                 self.step = self.last_text = self._message.end.strip() or self.last_text
-            case schema.ToolCallStart():
-                self.step = update.title
-                self.log("call", f"{update.title} {as_text(self._merged(update).get('raw_input', ''))}")
-            case schema.ToolCallProgress():
-                call = self._merged(update)
-                if update.status in ("completed", "failed"):
-                    texts = [part.get("content", {}).get("text", "") for part in call.get("content", ())]
-                    self.log(update.status, "\n".join(texts) or as_text(call.get("raw_output", "")))
-                    del self._calls[update.tool_call_id]
+            case schema.AgentMessageChunk(field_meta={"usage": usage}):  # Qwen Code, after each request
+                self._meter.note_words()
+                self._count(usage, is_total=False)
+            case schema.AgentThoughtChunk():
+                self._meter.note_words()
+            case schema.ToolCallStart() | schema.ToolCallProgress():
+                self._follow_call(update)
             case schema.AgentPlanUpdate(entries=entries):
+                self._meter.note_call()
                 self.log("plan", "".join(f"\n  {entry.status}: {entry.content}" for entry in entries))
                 self.step = next((entry.content for entry in entries if entry.status == "in_progress"), self.step)
-            case schema.UsageUpdate(cost=cost, cumulative_usage=tokens):
-                if cost and cost.currency.upper() == "USD" and 0 <= cost.amount < float("inf"):
-                    self._reported.cost_usd = max(cost.amount, self._reported.cost_usd or 0)
-                if tokens:
-                    self._count(tokens)
+            case schema.UsageUpdate():
+                self._meter.note_usage(update)
+
+    def _follow_call(self, update: schema.ToolCallStart | schema.ToolCallProgress) -> None:
+        call_id = update.tool_call_id
+        if call_id in self._finished and isinstance(update, schema.ToolCallProgress):
+            return
+        call = self._merged(update)
+        if update.status in ("completed", "failed"):
+            texts = [part.get("content", {}).get("text", "") for part in call.get("content", ())]
+            self.log(update.status, "\n".join(texts) or as_text(call.get("raw_output", "")))
+            del self._calls[call_id]
+            del self._logged[call_id]
+            self._finished.add(call_id)
 
     def observe(self, event: StreamEvent) -> None:
         """Count the tokens that some agents put in a turn's result, where the SDK's model has no field for them."""
         result = event.message.get("result")
         if isinstance(result, dict) and "usage" in result:
-            with suppress(ValidationError):
-                self._count(schema.CumulativeUsage.model_validate(result["usage"]))
+            # The known agents give the turn's tokens. Others, such as Hermes, give the session's.
+            self._count(result["usage"], is_total=not self._given.profile.preset)
 
-    def _count(self, tokens: schema.CumulativeUsage) -> None:
-        output = tokens.output_tokens or 0
-        self._reported.output_tokens = max(output, self._reported.output_tokens)
-        self._reported.input_tokens = max(tokens.total_tokens - output, self._reported.input_tokens)
+    def _count(self, usage: object, *, is_total: bool) -> None:
+        with suppress(ValidationError):
+            self._meter.note_tokens(schema.CumulativeUsage.model_validate(usage), is_total=is_total)
 
     def record_spending(self) -> None:
-        """Record what has been spent since the last time. The agent reports totals."""
-        now = self._reported
-        before = self._recorded
-        if now != before:
-            cost = None if now.cost_usd is None else now.cost_usd - (before.cost_usd or 0)
-            more = Spend(1, now.input_tokens - before.input_tokens, now.output_tokens - before.output_tokens, cost)
-            reporting.record_request(self._given.session, self.name, more)
-            self._recorded = Spend(0, now.input_tokens, now.output_tokens, now.cost_usd)
+        self._meter.record(self._given.session, self.name)
 
     async def request_permission(
         self, session_id: str, tool_call: schema.ToolCallUpdate, options: list[schema.PermissionOption], **_: Any
@@ -89,7 +102,9 @@ class Client:
         subject = acp_calls.subject(call)
         key = hashlib.sha256(as_text([kind, subject]).encode(errors="replace")).hexdigest()[:16]
         own = acp_calls.is_to_the_board(call, options, self._tools)
-        granted = True if own or {kind, "*"} & {*self._given.profile.acp_allow} else self._answers.get(key)
+        profile = self._given.profile
+        is_free = own or profile.preset or {kind, "*"} & {*profile.acp_allow}  # the sandbox bounds a preset
+        granted = True if is_free else self._answers.get(key)
         self.log({True: "granted", False: "refused", None: "asking a person"}[granted], f"{kind}: {title}")
         if granted is None:
             with suppress(RunOver):
@@ -102,8 +117,19 @@ class Client:
 
     def _merged(self, update: schema.ToolCallStart | schema.ToolCallProgress | schema.ToolCallUpdate) -> Call:
         """Return the call with this update applied. An update holds only the fields that have changed."""
-        call = self._calls.setdefault(update.tool_call_id, {})
+        call_id = update.tool_call_id
+        if call_id not in self._calls:
+            self._meter.note_call()
+            self._finished.discard(call_id)
+        call = self._calls.setdefault(call_id, {})
         call.update(update.model_dump(exclude_none=True))
+        # Some agents announce a call before they know its input, such as the command.
+        given = call.get("raw_input") or ""
+        is_bare = not given and call.get("status", "pending") == "pending"
+        if not is_bare and self._logged.get(call_id) != given:
+            self._logged[call_id] = given
+            self.step = call.get("title", "")
+            self.log("call", f"{self.step} {as_text(given)}")
         return call
 
     def end_message(self) -> None:
