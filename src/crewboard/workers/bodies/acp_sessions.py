@@ -1,6 +1,6 @@
 """Opening an ACP agent's session: the one that its last run on the card had, or else a new one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -66,22 +66,25 @@ class Sessions:
     async def _reopen(self, can: schema.AgentCapabilities) -> _Opened:
         past = reporting.past(self.given.session)
         saved = _read(past)
-        resumes = can.session_capabilities and can.session_capabilities.resume is not None
-        if not (past and saved and saved[-1].setting == self._setting and (resumes or can.load_session)):
+        if not (saved and saved[-1].setting == self._setting):
             return None
-        reopen = self.agent.resume_session if resumes else self.agent.load_session
-        try:
-            opened: _Opened = await reopen(
-                session_id=saved[-1].session_id, cwd=str(self.workspace), mcp_servers=[self.tools]
-            )
-        except acp.RequestError as error:
-            self.log("starting over", f"Its earlier session did not open: {error} {error.data or ''}")
-            return None
-        self.id = saved[-1].session_id
-        self._past = past
-        self._told = "\n".join(one.told for one in saved)
-        self.log("resumed", f"session {self.id}")
-        return opened
+        ways: list[Callable[..., Awaitable[_Opened]]] = []
+        if can.session_capabilities and can.session_capabilities.resume is not None:
+            ways.append(self.agent.resume_session)
+        if can.load_session:  # also after a failed resume, which Qwen Code offers and does not have
+            ways.append(self.agent.load_session)
+        for reopen in ways:
+            try:
+                opened = await reopen(session_id=saved[-1].session_id, cwd=str(self.workspace), mcp_servers=[self.tools])
+            except acp.RequestError as error:
+                self.log("not resumed", f"{error} {error.data or ''}")
+                continue
+            self.id = saved[-1].session_id
+            self._past = past
+            self._told = "\n".join(one.told for one in saved)
+            self.log("resumed", f"session {self.id}")
+            return opened
+        return None
 
     async def _choose_mode(self, opened: _Opened, wanted: str | None) -> None:
         modes = opened.modes if opened else None
