@@ -138,6 +138,8 @@ class _Conversation:
         self._shown = ""
         self._shown_at = 0.0
         self._has_news = False
+        self._forgets_cancelled = bool(given.profile.preset and given.profile.preset.forgets_cancelled)
+        self._forgotten = ""  # the prompt of the last turn, if the agent has dropped it
 
     async def converse(self) -> Verdict | None:
         given = self._given
@@ -158,7 +160,7 @@ class _Conversation:
             said.append(self._client.last_text)
             news = self._take_news()
             if news:
-                text = news
+                text = "\n\n".join(filter(None, [self._forgotten, news]))
                 said.clear()  # it was said without this
             elif not reminded:
                 text = prompts.read("outside_verdict")
@@ -205,11 +207,13 @@ class _Conversation:
             if limit := await self._follow(turn, interruptible=True):
                 return limit
         finally:
-            if not turn.done() and self._process.returncode is None:
+            if not turn.done() and self._process.returncode is None and not self._forgets_cancelled:
                 with suppress(ConnectionError):
                     await self._agent.cancel(session_id=self._session.id)
                 await asyncio.wait([turn], timeout=_CANCEL_SECONDS)
-        self._client.log("turn ended", turn.result().stop_reason)
+        ending = turn.result().stop_reason
+        self._forgotten = text if self._forgets_cancelled and ending == "cancelled" else ""
+        self._client.log("turn ended", ending)
         return None
 
     async def _follow(self, request: asyncio.Task[Any], *, interruptible: bool = False) -> Verdict | None:

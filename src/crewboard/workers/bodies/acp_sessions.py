@@ -75,7 +75,9 @@ class Sessions:
             ways.append(self.agent.load_session)
         for reopen in ways:
             try:
-                opened = await reopen(session_id=saved[-1].session_id, cwd=str(self.workspace), mcp_servers=[self.tools])
+                opened = await reopen(
+                    session_id=saved[-1].session_id, cwd=str(self.workspace), mcp_servers=[self.tools]
+                )
             except acp.RequestError as error:
                 self.log("not resumed", f"{error} {error.data or ''}")
                 continue
