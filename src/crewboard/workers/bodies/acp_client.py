@@ -123,10 +123,9 @@ class Client:
             self._finished.discard(call_id)
         call = self._calls.setdefault(call_id, {})
         call.update(update.model_dump(exclude_none=True))
-        # Some agents announce a call before they know its input, such as the command.
+        # Some agents announce a call before they know its input, and it is then logged again.
         given = call.get("raw_input") or ""
-        is_bare = not given and call.get("status", "pending") == "pending"
-        if not is_bare and self._logged.get(call_id) != given:
+        if self._logged.get(call_id) != given:
             self._logged[call_id] = given
             self.step = call.get("title", "")
             self.log("call", f"{self.step} {as_text(given)}")
