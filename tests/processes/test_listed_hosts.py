@@ -53,7 +53,7 @@ def test_curl_git_and_pip_reach_a_listed_host(reaching, site, tmp_path, repo):
     assert run(box, f"curl -sS {site.url}/hello; curl -sS --proxytunnel {site.url}/hello") == (0, "hello\nhello\n")
     assert run(box, f"git clone -q {site.url}/shop.git && git -C shop log --format=%s") == (0, "Start\n")
     (bundled,) = Path(ensurepip.__file__).parent.glob("_bundled/pip-*.whl")
-    pip = f"PIP_CONFIG_FILE=/dev/null {sys.executable} {bundled}/pip download --disable-pip-version-check"
+    pip = f"PIP_CONFIG_FILE=/dev/null {sys.executable} -S {bundled}/pip download --disable-pip-version-check"
     assert "Successfully downloaded tiny" in run(box, f"{pip} -i {site.url}/simple tiny").output
     assert not box.refused
     assert not any("Proxy-Authorization" in headers for _, headers in site.requests)
