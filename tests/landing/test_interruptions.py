@@ -118,8 +118,8 @@ def test_remote_that_refuses_holds_the_card_and_says_why(pushing, kanban):
     hook.write_text("#!/bin/sh\necho main is protected >&2\nexit 1\n")
     hook.chmod(0o755)
     git(pushing.repo, "config", "remote.origin.receivepack", "env -u GIT_CONFIG_PARAMETERS git-receive-pack")
-    kanban("dispatch")
-    assert "main is protected" in kanban("why", card.id)
+    pushing.land()
+    assert "main is protected" in pushing.now(card).waiting
     assert "main is protected" in kanban.run("doctor").stdout
 
     hook.unlink()

@@ -12,6 +12,7 @@ from crewboard.rendering.notices import text
 from crewboard.workspaces.git import worktrees
 from tests.support.git import add_commit, git
 from tests.support.landing import CHECK, Crew
+from tests.support.model import call
 
 
 def diff(board, card):
@@ -53,13 +54,13 @@ def test_conflict_and_failed_check_go_back_to_their_workers(crew, kanban, board)
         subprocess.run(CHECK, shell=True, cwd=crew.repo, check=True)
 
 
-def test_what_lands_is_the_commit_that_was_approved(crew, kanban, board):
+def test_what_lands_is_the_commit_that_was_approved(crew, board):
     card = crew.queued("echo seen > new.txt", reviewer="human")
     board.approve(card.id)
     later = add_commit(crew.repo, card.branch_name)
     assert board.complete([card.id])[0].status == "todo"
 
-    kanban("dispatch")
+    crew.land()
 
     assert crew.on_main("new.txt") == "seen"
     assert later not in git(crew.repo, "rev-list", "main")
@@ -85,6 +86,58 @@ def test_reviewer_sees_what_the_resolution_changed(crew, kanban, board, tmp_path
     assert crew.on_main("shared.txt") == "both"
 
 
+def test_person_who_reviews_sees_first_what_the_resolution_changed(crew, kanban, board):
+    card = crew.queued("echo mine > shared.txt; echo same > other.txt", reviewer="human")
+    board.approve(card.id)
+    crew.script(card, "echo both > shared.txt")
+    crew.commit(crew.repo, {"shared.txt": "theirs\n"})
+
+    kanban("dispatch")
+
+    resolution, whole = kanban("diff", card.id).split("# All of the card's changes")
+    assert "-theirs" in resolution and "-mine" in resolution and "+both" in resolution
+    assert "other.txt" not in resolution and "other.txt" in whole
+
+
+def test_card_waits_while_a_person_rebases_the_base(crew):
+    card = crew.queued("echo one > one.txt")
+    crew.commit(crew.repo, {"mine.txt": "mine\n"})
+    before = git(crew.repo, "rev-parse", "main")
+    git(crew.repo, "-c", "sequence.editor=echo break >>", "rebase", "-qi", "HEAD^")
+
+    crew.land()
+    assert "under way" in crew.now(card).waiting
+    assert git(crew.repo, "rev-parse", "main") == before
+
+    git(crew.repo, "rebase", "--continue")
+    crew.land()
+    assert crew.files() == {"shared.txt", "old.txt", "mine.txt", "one.txt"}
+    assert git(crew.repo, "status", "--porcelain") == ""
+
+
+def test_comment_returns_a_queued_card_to_its_agent_and_then_to_review(crew, kanban, board, model):
+    done = call("kanban_complete", summary="Written")
+    rude, polite = (call("terminal", command=f"echo {word} > one.txt") for word in ("rude", "polite"))
+    steps = iter([rude, done, polite, done])
+    model.script = lambda _: next(steps)
+    board.profiles_create("agent")
+    card = crew.card("Greet", assignee="agent", reviewer="human", workspace="worktree")
+    kanban("dispatch")
+    board.approve(card.id)
+    board.comment(card.id, "Be polite")
+    crew.land()
+    assert "one.txt" not in crew.files()
+
+    kanban("dispatch")
+    assert "Be polite" in model.requests[-1].text
+    assert crew.now(card).status == "review"
+    assert "one.txt" not in crew.files()
+
+    board.approve(card.id)
+    crew.land()
+    assert crew.on_main("one.txt") == "polite"
+
+
 def test_person_is_asked_only_after_the_last_round(crew, kanban, board):
     board.config_set("landing_rounds", "1")
     card = crew.queued("echo bad > new.txt", verify="true")
@@ -97,14 +150,14 @@ def test_person_is_asked_only_after_the_last_round(crew, kanban, board):
     assert "new.txt" not in crew.files()
 
 
-def test_base_that_fails_blames_no_card_and_takes_a_repair(crew, kanban):
+def test_base_that_fails_blames_no_card_and_takes_a_repair(crew):
     card = crew.queued("echo one > one.txt")
     crew.commit(crew.repo, {"old.txt": "bad\n"})
-    kanban("dispatch")
-    assert "main itself fails" in kanban("why", card.id)
+    crew.land()
+    assert "main itself fails" in crew.now(card).waiting
 
     crew.queued("echo good > old.txt")
-    kanban("dispatch")
+    crew.land()
 
     assert crew.now(card).status == "done"
     assert "sent_back" not in crew.events(card)
@@ -118,10 +171,10 @@ def test_uncommitted_work_holds_only_the_cards_that_would_touch_it(crew, kanban)
     for name in ("shared.txt", "notes.local", "old.txt"):
         (crew.repo / name).write_text("mine\n")
 
-    kanban("dispatch")
+    crew.land()
 
     assert crew.now(free).status == "done"
-    assert f"uncommitted work in {crew.repo}: shared.txt" in kanban("why", edits.id)
+    assert f"uncommitted work in {crew.repo}: shared.txt" in crew.now(edits).waiting
     assert "notes.local" in crew.now(adds).waiting
     assert {(crew.repo / name).read_text() for name in ("shared.txt", "notes.local", "old.txt")} == {"mine\n"}
 
@@ -151,13 +204,13 @@ def test_cancel_hold_retry_and_pause_while_queued(crew, kanban, board):
     assert "paused" in crew.now(held).waiting
 
     board.resume()
-    kanban("dispatch")
+    crew.land()
     assert crew.on_main("held.txt") == "old"
 
 
 def test_landed_card_can_still_be_compared_collected_and_retried(crew, kanban, board):
     card = crew.queued("echo one > one.txt")
-    kanban("dispatch")
+    crew.land()
     assert "+one" in diff(board, card)
     board.archive([card.id])
     board.gc(older_than=0)
@@ -182,7 +235,7 @@ def test_subtask_of_a_coding_card_lands_only_with_it(kanban, board, tmp_path):
     assert crew.files() == {"shared.txt", "old.txt"}
 
     board.approve(owner.id)
-    kanban("dispatch")
+    crew.land()
 
     assert crew.on_main("b.txt") == "a"
     assert git(crew.repo, "branch", "--format=%(refname:short)") == "main"

@@ -3,6 +3,8 @@
 import subprocess
 from pathlib import Path
 
+from crewboard.dispatch import landers
+from crewboard.landing import __main__ as lander
 from tests.support.git import git
 
 # Fails if a file says "bad", or if one that `needs` names is missing.
@@ -38,7 +40,7 @@ class Crew:
         git(repo, "commit", "-qm", "By a person")
 
     def card(self, script, **options):
-        card = self.board.create(script[:60], assignee="coder", project="app", **options)
+        card = self.board.create(script[:60], project="app", **{"assignee": "coder", **options})
         self.script(card, script)
         return card
 
@@ -52,6 +54,11 @@ class Crew:
         subprocess.run(["sh", "-ec", script], cwd=self.now(card).workspace_path, check=True)
         self.board.complete([card.id], summary="Written.")
         return card
+
+    def land(self):
+        """Do a lander's work in this process, which spares starting a dispatcher and a lander. No worker runs."""
+        landers.look_again(self.board)
+        lander.main(str(self.board.home.path), self.board.board, "app")
 
     def now(self, card):
         return self.board.show(card.id).task

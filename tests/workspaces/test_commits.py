@@ -7,6 +7,7 @@ import pytest
 
 from crewboard import Board
 from crewboard.domain.errors import Conflict
+from crewboard.services.doctor import projects as doctor_projects
 from crewboard.workspaces.git import commits
 from crewboard.workspaces.git.commands import Git
 from tests.support.checkouts import claimed, commit, shell
@@ -65,6 +66,17 @@ def test_every_commit_is_the_users_and_signed_and_the_key_reaches_no_worker(boar
     assert board.gc().workspaces == [card.id]
 
 
+def test_doctor_tries_a_projects_signing(board, repo, signing):
+    board.projects_add(str(repo), name="app", setup="", check="")
+    objects = git(repo, "count-objects")
+    assert [finding.level for finding in doctor_projects.check(board)] == ["note"]
+    assert git(repo, "count-objects") == objects
+
+    git(repo, "config", "user.signingkey", "/nonexistent")
+    (finding,) = doctor_projects.check(board)
+    assert finding.level == "problem" and "cannot be signed" in str(finding)
+
+
 def test_nothing_unsigned_is_saved_when_signing_fails(board, repo):
     for key, value in {"commit.gpgsign": "true", "gpg.format": "ssh", "user.signingkey": "/nonexistent"}.items():
         git(repo, "config", key, value)
@@ -106,6 +118,9 @@ def test_a_hook_that_needs_the_checkouts_files_does_not_stop_a_card(board, repo)
     shell(folder, WORK)
     board.complete(card.id)
     assert log(repo, card, "%s") == ["card", "feat: a"]
+    (comment,) = board.show(card.id).comments
+    assert "commit-msg hook refuses" in comment.body and "It was passed over" in comment.body
+    assert now(board, card).status == "done"
 
 
 @pytest.mark.parametrize("way", ["setting", "link"])

@@ -11,8 +11,9 @@ from crewboard.cli import progress_view, questions
 from crewboard.cli.terminal import tell
 from crewboard.domain import clock
 from crewboard.domain.errors import Conflict, NeedsPerson
+from crewboard.domain.kinds import EventKind
 from crewboard.domain.reason_sentences import Code
-from crewboard.domain.records import File, Task
+from crewboard.domain.records import Event, File, Task
 from crewboard.domain.spend import Spend
 from crewboard.domain.states import DROPPED
 from crewboard.gateway.embedded_dispatcher import EmbeddedDispatcher
@@ -22,6 +23,7 @@ from crewboard.verbs import progress as verbs
 # Seconds between looks. A busy board must not have the whole tree read again for each event.
 _SHORTEST_PAUSE = 0.1
 _LONGEST_PAUSE = 3
+_PATIENCE = 45  # seconds. The merge queue tries twice more in that time
 
 
 @dataclass
@@ -37,12 +39,33 @@ class RunResult:
         return "\n\n".join(filter(None, [(self.result or "").strip(), listed]))
 
 
+class _Retries:
+    """Waits out an error in the merge queue, such as a failed fetch, for a while."""
+
+    def __init__(self) -> None:
+        self._until: float | None = None
+
+    def are_awaited(self, progress: Progress, view: progress_view.View) -> bool:
+        if not (progress.dead_end and progress.landing_error) or progress.paused or progress.asking:
+            return False
+        if self._until is None:
+            self._until = time.monotonic() + _PATIENCE
+            view.pause()
+            tell(f"Landing failed, and is tried again for {_PATIENCE} s: {progress.landing_error}")
+        return time.monotonic() < self._until
+
+    def note(self, events: Sequence[Event]) -> None:
+        """Start afresh after a landing. A retry alone is no sign that the error has passed."""
+        if any(event.kind == EventKind.LANDED for event in events):
+            self._until = None
+
+
 def wait_for_result(session: Session, root_id: str) -> RunResult:
     """Watch the task until it ends, and return what its tree produced."""
     (root,) = watch(session, verbs.get_tasks(session, [root_id]))
     output = verbs.tree_output(session, root.id)
     for place in output.code:
-        tell(str(place))
+        tell(place)
     if not output.files and not output.code:
         for task in output.last_tasks:
             if task.workspace_path and any(Path(task.workspace_path).glob("*")):
@@ -61,9 +84,11 @@ def watch(session: Session, roots: Sequence[Task], *, until_planned: bool = Fals
     root_ids = [root.id for root in roots]
     batches = verbs.event_batches(session, verbs.last_event_id(session))
     dispatcher = EmbeddedDispatcher(session)
+    retries = _Retries()
     try:
         with dispatcher, progress_view.open_view() as view:
-            for _ in batches:
+            for events in batches:
+                retries.note(events)
                 began = time.monotonic()
                 progress = verbs.progress_of(session, root_ids)
                 view.show(progress.rows)
@@ -73,7 +98,8 @@ def watch(session: Session, roots: Sequence[Task], *, until_planned: bool = Fals
                 are_planned = all(root.awaiting or root.ending for root in progress.roots)
                 if until_planned and are_planned and dispatcher.gateway_runs:
                     break
-                _ask_or_give_up(session, progress, view)
+                if not retries.are_awaited(progress, view):
+                    _ask_or_give_up(session, progress, view)
                 time.sleep(max(_SHORTEST_PAUSE, min(4 * took, _LONGEST_PAUSE)))  # most time is left to the workers
     except KeyboardInterrupt:
         if dispatcher.gateway_runs:

@@ -22,6 +22,7 @@ PHRASES = {
     "assigned": ("to {assignee}",),
     "edited": ("{fields}",),
     "blocked": ("{reason}",),
+    "approved": ("{work}",),
     "landed": ("on {base} as {commit}",),
 }
 _TONES: dict[str, Tone] = {

@@ -52,13 +52,29 @@ def who_merges(tx: Tx, task: Task) -> str:
 
 def write_resolution(session: Session, judged_id: str, folder: Path) -> None:
     """Give a reviewer what the worker changed after its work was sent back."""
+    patch = _resolution(session, judged_id)
+    if patch is not None:
+        CheckedPath(folder, RESOLUTION_DIFF).save(f"{patch}\n".encode())
+
+
+def diff_for_person(session: Session, task: Task) -> str:
+    """Return the card's changes, with secrets masked. If it could not land, what was changed since comes first."""
+    patch = worktrees.diff(session.home, session.board, task)
+    resolution = _resolution(session, task.id) if patch else None
+    if resolution is not None:
+        since = resolution or "# Nothing."
+        patch = f"# Changed since it could not land\n{since}\n\n# All of the card's changes\n{patch}"
+    return session.current.mask(patch)
+
+
+def _resolution(session: Session, judged_id: str) -> str | None:
+    """Return what the worker changed after its work was sent back. None if it was not."""
     with session.read() as tx:
         judged = tasks.get(tx, judged_id)
         landing = _sent_back(tx, judged_id)
         project = projects.of(tx, judged)
     tip = landing and worktrees.branch_tip(judged)
     if not (landing and project and tip):
-        return
+        return None
     patch = merges.resolution(Git(Path(project.repository)), landing.earlier, tip, bases.tip(project))
-    shown = clip(env_files.hidden_in_patch(patches.readable(os.fsencode(patch))), worktrees.DIFF_CHARS)
-    CheckedPath(folder, RESOLUTION_DIFF).save(f"{shown}\n".encode())
+    return clip(env_files.hidden_in_patch(patches.readable(os.fsencode(patch))), worktrees.DIFF_CHARS)

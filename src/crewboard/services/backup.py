@@ -10,6 +10,7 @@ from crewboard.board.connection import HOME
 from crewboard.domain.errors import Invalid
 from crewboard.profiles import profile
 from crewboard.services import file_storage
+from crewboard.services.rebuilt_files import RebuiltFiles
 from crewboard.workspaces import backup_archive, package_caches
 from crewboard.workspaces.undo import snapshots
 
@@ -77,10 +78,14 @@ def _pack_board(session: Session, writer: backup_archive.Writer, scratch: Path) 
             writer.add_file(f"boards/{board}/files/{key}", fetched)
         else:
             missing.append(f"{board}/{key}")
+    workspaces = session.home.workspaces(board)
+    rebuilt = RebuiltFiles(session, workspaces)
     # Folders only: closing a descriptor on the database beside them would drop this process's locks on it.
     left_out = (session.file_store.name, snapshots.NAME, package_caches.NAME, session.home.agent_homes(board).name)
     for folder in (session.home.boards / board).glob("*"):
-        if folder.is_dir() and folder.name not in left_out:
+        if folder == workspaces:
+            writer.add_folder(f"boards/{board}/{folder.name}", folder, lambda one: is_ours(one) and one not in rebuilt)
+        elif folder.is_dir() and folder.name not in left_out:
             writer.add_folder(f"boards/{board}/{folder.name}", folder, is_ours)
     if store:
         for key in store.keys(board):

@@ -3,8 +3,10 @@
 from crewboard.access.session import Session
 from crewboard.board import task_trees
 from crewboard.board.connection import Tx
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import File, Task
+from crewboard.domain.text import one_line
 from crewboard.services import task_files
 
 
@@ -45,3 +47,20 @@ def code(tx: Tx, task: Task) -> list[Reason]:
     from crewboard.board import landings  # a plain card is shown without it
 
     return landings.whereabouts(tx, task)
+
+
+def code_by_card(tx: Tx, task: Task) -> list[str]:
+    """Name each card of the task's tree that has landed, in the order that they did. Then say where the rest is."""
+    from crewboard.board import landings
+
+    cards = [task]
+    for card in cards:
+        cards += task_trees.subtasks(tx, card.id)
+    attempts = ((card, landings.get(tx, card.id)) for card in cards if card.project)
+    landed = [(card, landing) for card, landing in attempts if landing and landing.has_landed]
+    landed.sort(key=lambda pair: (pair[0].completed_at or 0, pair[1].since))
+    lines = [
+        f"{card.id} landed on {landing.base} as {(landing.landed_as or '')[:12]}: {one_line(card.title, 80)}"
+        for card, landing in landed
+    ]
+    return lines + [str(place) for place in code(tx, task) if place.code is not Code.LANDED]

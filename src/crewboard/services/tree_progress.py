@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from crewboard.access.session import Session
-from crewboard.board import gate, pausing, runs, spending, stalls, task_trees, tasks
+from crewboard.board import gate, landings, pausing, runs, spending, stalls, task_trees, tasks
 from crewboard.board.capacity import Capacity
 from crewboard.board.connection import Tx
 from crewboard.board.stalls import Cause, Stall
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task
 from crewboard.domain.spend import Spend
@@ -35,6 +36,7 @@ class Progress:
     asking: list[Task]  # those that wait for a person's answer, choice or review
     paused: Reason | None  # set only once the last run has ended
     dead_end: Stall | None  # why nothing more will run, if so
+    landing_error: Reason | None  # an error that holds one of them in the merge queue, and may pass by itself
 
     @property
     def roots(self) -> list[Task]:
@@ -54,6 +56,7 @@ def look(session: Session, root_ids: Sequence[str]) -> Progress:
             asking=[task for task in left if task.status in (Status.BLOCKED, Status.REVIEW) and not task.review_id],
             paused=None if is_running else pausing.cause(tx),
             dead_end=None if is_active else _dead_end(tx, left, workers),
+            landing_error=_landing_error(tx, left),
         )
     todo = [task for task in left if task.status is Status.TODO]
     others = [task for task in left if task.status is not Status.TODO]
@@ -83,6 +86,14 @@ def _will_start(tx: Tx, task: Task, workers: Capacity) -> bool:
         return False
     stall = stalls.of(tx, task, workers)
     return stall is None or stall.cause is Cause.MACHINE
+
+
+def _landing_error(tx: Tx, left: Sequence[Task]) -> Reason | None:
+    for task in left:
+        landing = landings.get(tx, task.id) if gate.only_waits_to_land(tx, task) else None
+        if landing and landing.held and landing.held.code is Code.LANDING_ERROR:
+            return landing.held
+    return None
 
 
 def _dead_end(tx: Tx, left: Sequence[Task], workers: Capacity) -> Stall | None:

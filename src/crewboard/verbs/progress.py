@@ -9,7 +9,6 @@ from crewboard.board.queries import totals
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import TERMINAL_ONLY, Permission
 from crewboard.domain.choices import Offer
-from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Event, File, Task
 from crewboard.domain.spend import Spend
 from crewboard.services import capacity, event_feed, planning, result_files, task_files, tree_progress
@@ -63,7 +62,7 @@ class TreeOutput:
     last_tasks: list[Task]  # the task, and the last tasks of its tree at every level
     files: list[File]  # theirs
     spend: Spend  # of the whole tree
-    code: list[Reason]  # where its commits are
+    code: list[str]  # where its commits are
 
 
 @verb(permission=Permission.READ, section=None, surfaces=TERMINAL_ONLY)
@@ -74,7 +73,7 @@ def tree_output(session: Session, root_id: str) -> TreeOutput:
         last_tasks = task_trees.deliverers(tx, root)
         files = [file for task in last_tasks for file in task_files.listing(session, tx, task.id)]
         spend = spending.of_tree(tx, root.id)
-        code = result_files.code(tx, root)
+        code = result_files.code_by_card(tx, root)
     return TreeOutput(last_tasks, task_files.fetched(session, files), spend, code)
 
 

@@ -11,7 +11,7 @@ from crewboard.access.session import Session
 from crewboard.board import events, gate, pausing, run_lifecycle, runs, tasks, transitions
 from crewboard.calls.parameters import Duration, ShortText, TaskId, Traits
 from crewboard.calls.registry import verb
-from crewboard.calls.verb import AsTool, Permission, Section
+from crewboard.calls.verb import TERMINAL_ONLY, AsTool, Permission, Section
 from crewboard.domain import clock, reasons
 from crewboard.domain.errors import Conflict, CrewboardError, NotFound
 from crewboard.domain.kinds import EventKind
@@ -113,6 +113,24 @@ def list_runs(session: Session, task_id: TaskId | None = None) -> list[Run]:
     """
     with session.read() as tx:
         return runs.of(tx, session.card(tx, task_id).id)
+
+
+@verb(permission=Permission.READ, section=Section.LOOK, surfaces=TERMINAL_ONLY)
+def diff(session: Session, task_id: TaskId) -> str:
+    """Print the changes on a card's branch. If it could not land, what was changed since comes first.
+
+    Args:
+        task_id: The card.
+    """
+    from crewboard.runs import landing_news
+
+    with session.read() as tx:
+        task = session.card(tx, task_id)
+    if not task.repository:
+        raise NotFound(f"{task.id} has no branch. `kanban show {task.id}` lists its files.")
+    if session.in_fleet and task.host not in (None, session.home.host):
+        raise NotFound(f"The branch of {task.id} is on {task.host}. Ask there.")
+    return landing_news.diff_for_person(session, task) or f"{task.id} has changed nothing."
 
 
 @verb(permission=Permission.READ, for_runs=True, section=Section.LOOK)

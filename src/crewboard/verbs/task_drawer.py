@@ -11,8 +11,8 @@ from crewboard.calls.registry import verb
 from crewboard.calls.verb import Permission
 from crewboard.domain.errors import NotFound
 from crewboard.domain.records import Run, Task
+from crewboard.runs import landing_news
 from crewboard.services import file_storage, shared_files, task_details
-from crewboard.workspaces.git import worktrees
 
 
 @verb("dashboard-details", permission=Permission.READ, section=None, surfaces={Surface.HTTP})
@@ -38,7 +38,7 @@ def diff(session: Session, task_id: str) -> str:
     """Return the changes on a card's branch, with secrets masked."""
     with session.read() as tx:
         task = session.card(tx, task_id)
-    return session.current.mask(worktrees.diff(session.home, session.board, task))
+    return landing_news.diff_for_person(session, task)
 
 
 @verb("dashboard-comment", permission=Permission.READ, section=None, surfaces={Surface.HTTP})

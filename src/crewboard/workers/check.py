@@ -1,6 +1,8 @@
 """Running a card's check command, between its worker's verdict and the end of the run."""
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from crewboard.access.session import Session
@@ -17,7 +19,7 @@ from crewboard.profiles.profile import Profile
 from crewboard.runs import confinement
 from crewboard.settings import env_files
 from crewboard.workers.logs import RunLog
-from crewboard.workspaces import temporary
+from crewboard.workspaces import folders, temporary
 
 _OUTPUT_CHARS = 8000
 
@@ -58,7 +60,8 @@ def _judge(session: Session, task: Task, run: Run, claimed: Verdict) -> Verdict:
             raise Conflict(str(ready))
         return Verdict(failed, claimed.summary, f"The check needs a set-up that works with your changes. {ready}")
     log.line(f"[check] {command}")
-    code, output, missing, refused = _run(session, task, assignee, setup.seconds_left(run))
+    with _leaving_nothing(session, task):
+        code, output, missing, refused = _run(session, task, assignee, setup.seconds_left(run))
     ending = "was stopped at the run's time limit" if code is None else f"failed with exit code {code}"
     log.line(f"{output.rstrip()}\n[check {'passed' if code == 0 else ending}]".lstrip("\n"))
     if code == 0:
@@ -70,6 +73,17 @@ def _judge(session: Session, task: Task, run: Run, claimed: Verdict) -> Verdict:
         raise Conflict(f"`{one_line(command, 500)}` cannot start (exit code {code}).\n{output}".strip())
     error = f"The check `{one_line(command, 500)}` {ending}, so the work is not done.\n{output}".strip()
     return Verdict(failed, claimed.summary, error)
+
+
+def _leaving_nothing(session: Session, task: Task) -> AbstractContextManager[None]:
+    """Keep what the check writes off the branch of a project's card."""
+    if not (task.project and task.repository):
+        return nullcontext()
+    from crewboard.workspaces import check_output
+    from crewboard.workspaces.git.commands import Git
+
+    checkout = folders.location(session.home, session.board, task).resolve()
+    return check_output.kept_out(Git(Path(task.repository)), checkout)
 
 
 def _run(session: Session, task: Task, assignee: Profile, seconds: float) -> _Result:

@@ -63,17 +63,18 @@ class Writer:
     def add_folder(self, name: str, folder: Path, wanted: Callable[[str], bool] = bool) -> None:
         """Add a folder that workers may be changing. What vanishes is skipped, and no link inside it is followed.
 
-        `wanted` is asked about each path, from the folder.
+        `wanted` is asked about each path, from the folder. A folder that is not wanted is not entered.
         """
         if not folder.is_dir():
             return
         top = folder.resolve()
         for path, folders, files, descriptor in os.fwalk(top, onerror=_raise_unless_gone):
-            for child in sorted((*folders, *files)):
-                inside = str(Path(path, child).relative_to(top))
+            here = Path(path).relative_to(top)
+            folders[:] = [child for child in folders if wanted(str(here / child))]
+            kept = [child for child in files if wanted(str(here / child))]
+            for child in sorted((*folders, *kept)):
                 try:
-                    if wanted(inside):
-                        self._add_child(f"{name}/{inside}", child, descriptor)
+                    self._add_child(f"{name}/{here / child}", child, descriptor)
                 except FileNotFoundError:
                     continue
                 except PermissionError as error:

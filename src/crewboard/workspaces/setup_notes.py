@@ -24,11 +24,12 @@ class Note:
     before: list[str] | None = None  # what the checkout held, while a set-up is under way or was cut off
     made: list[str] = field(default_factory=list)  # the outermost paths that set-up added
     copied: list[str] = field(default_factory=list)  # the files that came from the user's own checkout
+    caches: list[str] = field(default_factory=list)  # the folders of caches that the last check ended with
 
     @property
     def paths(self) -> list[str]:
         """What belongs to the checkout's environment, and so in no commit."""
-        return [*self.made, *self.copied]
+        return [*self.made, *self.copied, *self.caches]
 
 
 def file(checkout: Path) -> Path:

@@ -9,6 +9,8 @@ from crewboard.domain.projects import Project
 from crewboard.domain.records import HUMAN
 from crewboard.services import assignees, project_edits
 from crewboard.services.doctor.findings import Finding, Findings
+from crewboard.workspaces.git import commits
+from crewboard.workspaces.git.commands import Git
 
 
 def check(session: Session) -> Findings:
@@ -22,10 +24,21 @@ def check(session: Session) -> Findings:
             yield Finding("problem", subject, f"{project.repository} does not exist.", fix)
         elif trouble := _trouble(session, project):
             yield Finding("problem", subject, trouble, f"Put that right, or change the project: {edit}")
+        elif trouble := _signing_trouble(project):
+            fix = "Unlock the key in its agent, or correct user.signingkey. No card can finish until then."
+            yield Finding("problem", subject, f"Its commits cannot be signed. {trouble}", fix)
         elif not project.verify:
             yield Finding("note", subject, "It has no check, so nothing tests its cards' work.", f"{edit} --check CMD")
         else:
             yield Finding("ok", subject, f"{project.repository} has the branch {project.base}.")
+
+
+def _signing_trouble(project: Project) -> str | None:
+    try:
+        commits.try_signing(Git(Path(project.repository)))
+    except CrewboardError as error:
+        return str(error)
+    return None
 
 
 def _trouble(session: Session, project: Project) -> str | None:

@@ -1,6 +1,7 @@
 """Making commits as the user's own git would: with their author, signature and conventions."""
 
 import os
+import tempfile
 from collections.abc import Sequence
 
 from crewboard.workspaces.git.commands import Git
@@ -47,7 +48,17 @@ def adopted(copy: Copy, commit: str, known: Sequence[str], *, insist: bool) -> s
             author = {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email, "GIT_AUTHOR_DATE": f"@{date}"}
             users = Git(copy.source.folder, GIT_OBJECT_DIRECTORY=os.fspath(copy.store / "objects"), **author)
             replaced[one] = _write(users, copy.settings, copy.author, tree, parents, worded)
+    copy.passed_over = rules.passed_over
     return replaced.get(commit, commit)
+
+
+def try_signing(source: Git) -> None:
+    """Raise `Conflict` if the user signs their commits and that fails. Nothing is written to their repository."""
+    settings = UserSettings(source)
+    if settings.is_on("commit.gpgsign"):
+        empty = source("hash-object", "-t", "tree", os.devnull)
+        with tempfile.TemporaryDirectory() as objects:
+            _write(Git(source.folder, GIT_OBJECT_DIRECTORY=objects), settings, "kanban", empty, [], "A trial\n")
 
 
 def _write(git: Git, settings: UserSettings, stand_in: str, tree: str, parents: Sequence[str], message: str) -> str:

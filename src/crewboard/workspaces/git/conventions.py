@@ -28,6 +28,7 @@ class Conventions:
         self._source = source
         self._settings = settings
         self._name, self._email = settings.identity(stand_in)
+        self.passed_over = ""  # what a hook that cannot judge here said of a message
 
     def typed(self, message: str) -> str:
         """Give a message of the board's a type, if most of the recent ones have one."""
@@ -45,12 +46,19 @@ class Conventions:
         passed, text = self._ask(self._hook, message)
         if passed:
             return text
-        if insist and self._passes_any_recent(self._hook):
-            subject = one_line(message.partition("\n")[0], 200)
+        if not insist:
+            return message
+        subject = one_line(message.partition("\n")[0], 200)
+        refusal = f'The repository\'s commit-msg hook refuses "{subject}": {text or "(no output)"}'
+        if self._passes_any_recent(self._hook):
             raise Refused(
-                f'The repository\'s commit-msg hook refuses "{subject}": {text}\n'
+                f"{refusal}\n"
                 "In the workspace, commit all of the work, and reword any commit, with a message that it accepts."
             )
+        self.passed_over = (
+            f"{refusal}\nIt was passed over, because it refuses the repository's own last {_SHOWN} commits too. "
+            f"It runs in an empty folder, so see whether {self._hook} needs the checkout's files."
+        )
         return message
 
     def for_worker(self, commit: str) -> list[str]:

@@ -41,6 +41,7 @@ class Copy(Git):
         self.recorded: set[str] = set()  # the commits made here, and so not by the worker
         self.clashed: set[str] = set()  # the commits that conflict markers made here are labelled with
         self.unmerged: set[str] = set()  # the files of a merge that the worker began and did not finish
+        self.passed_over = ""  # why the user's commit-msg hook did not judge the commits, if it did not
         self.nested: list[str] = []  # the untracked repositories in the workspace, when its files were last recorded
         (place / "empty").mkdir()
         self.variables = {**unset, **self.settings.variables(place / "empty"), "GIT_DIR": str(self.store)}

@@ -27,6 +27,7 @@ class State:
     lender: str = ""  # the folder of objects that the checkout borrows
     index: str = ""  # the seal of the index that the checkout was given
     conventions: list[str] = field(default_factory=list)  # what its worker is told about commit messages
+    passed_over: str = ""  # why the user's commit-msg hook did not judge its commits, the first time
 
 
 def state(home: Home, board: str, task: Task) -> State:

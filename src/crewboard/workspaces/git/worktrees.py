@@ -208,6 +208,7 @@ def save(
             share = Share(home, board, copy.source, task.tenant)
             share.claim(task.branch_name or "")
             merged = commits.adopted(copy, merged, [now.commit], insist=True)
+            now.passed_over = now.passed_over or mask(copy.passed_over)
             _move_to(copy, task, now, share, own, merged)
         now.unsaved = False
         if finished:
