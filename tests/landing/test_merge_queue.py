@@ -120,7 +120,7 @@ def test_comment_returns_a_queued_card_to_its_agent_and_then_to_review(crew, kan
     rude, polite = (call("terminal", command=f"echo {word} > one.txt") for word in ("rude", "polite"))
     steps = iter([rude, done, polite, done])
     model.script = lambda _: next(steps)
-    board.profiles_create("agent")
+    board.profiles_create("agent", toolsets=["terminal"])
     card = crew.card("Greet", assignee="agent", reviewer="human", workspace="worktree")
     kanban("dispatch")
     board.approve(card.id)

@@ -29,6 +29,7 @@ def test_backup_leaves_out_what_a_checkout_gets_again(board, kanban, tmp_path, m
     crew = Crew(board, tmp_path)
     (crew.repo / ".env").write_text("KEY=not-for-backups\n")
     board.projects_edit("app", setup="mkdir -p deps; cp .env deps/lib; touch deps/pinned", copies=[".env"])
+    git(crew.repo, "config", "kanban.allow", "deps/pinned")
     crew.queued("echo one > one.txt")
     card = crew.card("echo two > two.txt; git add -f deps/pinned", reviewer="human")
     kanban("dispatch")
