@@ -9,7 +9,7 @@ import pytest
 
 from crewboard.domain.errors import Forbidden
 from crewboard.processes import sandbox
-from crewboard.processes.sandbox import back_ends, unprivileged
+from crewboard.processes.sandbox import back_ends, landlock
 from tests.support import needs
 from tests.support.cli import until
 from tests.support.git import git
@@ -94,6 +94,7 @@ def test_with_no_sandbox_it_refuses_and_names_the_setting(box, monkeypatch):
     back_ends.in_use.cache_clear()
     monkeypatch.setattr("sys.platform", "linux")
     monkeypatch.setattr("shutil.which", lambda *_, **__: None)
+    monkeypatch.setattr(landlock, "trouble", lambda: "Landlock is not available")
     with pytest.raises(Forbidden, match="terminal_unconfined"):
         run(box, "touch ran")
     assert not (box.workspace / "ran").exists()
@@ -115,20 +116,13 @@ def test_nothing_that_a_command_writes_is_kept_in_memory(box, tmp_path, home):
     assert not list(tmp_path.glob("*/x"))
 
 
-@pytest.fixture(params=["owners are mapped", "mapping is refused"])
+@pytest.fixture(params=["bubblewrap", "landlock"])
 def opt(request, monkeypatch):
     """An /opt of the test's own."""
     with own_mounts() as mount:
         mount("/opt", "size=1m,mode=755")
-        ownerless = unprivileged._ownerless
-
-        def refuse_for_opt(folder):
-            if folder == Path("/opt"):
-                raise PermissionError
-            return ownerless(folder)
-
-        if request.param == "mapping is refused":
-            monkeypatch.setattr(unprivileged, "_ownerless", refuse_for_opt)
+        if request.param == "landlock":
+            monkeypatch.setattr(back_ends, "in_use", lambda: landlock)
         yield Path("/opt")
 
 
@@ -144,8 +138,11 @@ def test_under_root_a_command_reads_of_the_system_only_what_anyone_can(box, opt)
     output = run(inside, f"touch made; cd /opt; cat {' '.join(modes)} 2>/dev/null").output
     assert output.split() == ["open", "closed/work/own", "named"]
     assert (opt / "closed/work/made").owner() == "root"
+
+
+def test_bubblewrap_hides_the_kernels_private_tables(box):
     readable = "for file in /etc/shadow /proc/vmallocinfo; do head -c 0 $file 2>/dev/null && echo $file; done"
-    assert run(inside, readable).output == ""
+    assert run(box, readable).output == ""
 
 
 def test_under_root_a_file_that_becomes_private_between_commands_is_hidden(box, opt):

@@ -1,12 +1,12 @@
 """Choosing what confines commands on this machine."""
 
 import sys
+from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import cache
 from typing import Protocol
 
 from crewboard.domain.errors import Forbidden
-from crewboard.processes.sandbox import bubblewrap, seatbelt
 from crewboard.processes.sandbox.box import Sandbox, Wrapper
 
 
@@ -24,21 +24,44 @@ class BackEnd(Protocol):
 
 def trouble() -> str | None:
     """Return why no command can be confined here, if none can."""
-    return _candidate().trouble()
+    chosen, causes = choose()
+    return None if chosen else ", and ".join(causes)
+
+
+def choose() -> tuple[BackEnd | None, list[str]]:
+    """Return the best back end that works here, and why each better one does not."""
+    causes: list[str] = []
+    for candidate in _candidates():
+        cause = candidate.trouble()
+        if not cause:
+            return candidate, causes
+        causes.append(cause)
+    return None, causes
 
 
 @cache
 def in_use() -> BackEnd:
-    if cause := trouble():
+    chosen, causes = choose()
+    if not chosen:
         raise Forbidden(
-            f"No command was run, because there is no sandbox: {cause}. A person can fix that, or accept the risk "
-            "of unconfined commands with the profile setting terminal_unconfined."
+            f"No command was run, because there is no sandbox: {', and '.join(causes)}. A person can fix that, or "
+            "accept the risk of unconfined commands with the profile setting terminal_unconfined."
         )
-    return _candidate()
+    return chosen
 
 
-def _candidate() -> BackEnd:
-    return seatbelt if sys.platform == "darwin" else bubblewrap
+def _candidates() -> Iterator[BackEnd]:
+    if sys.platform == "darwin":
+        from crewboard.processes.sandbox import seatbelt
+
+        yield seatbelt
+        return
+    from crewboard.processes.sandbox import bubblewrap
+
+    yield bubblewrap
+    from crewboard.processes.sandbox import landlock
+
+    yield landlock
 
 
 def with_loopback(box: Sandbox, stack: ExitStack) -> Sandbox | None:

@@ -21,6 +21,7 @@ class Sandbox:
     writable: Sequence[Path] = ()  # besides the workspace and the temporary folder
     join_loopback: Callable[[], None] | None = None  # set by `with_loopback`
     proxy_port: int | None = None  # on 127.0.0.1: the only way out, set by `listed_hosts.limited`
+    servers: Path | None = None  # set by `with_loopback` under Landlock: where the sockets of the run are noted
     refused: list[str] = field(default_factory=list)  # that proxy adds each host:port that is not on its list
 
     def __post_init__(self) -> None:

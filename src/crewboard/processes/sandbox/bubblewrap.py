@@ -4,10 +4,11 @@ import os
 import shutil
 import subprocess
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
+from pathlib import Path
 
-from crewboard.processes.sandbox import rules
+from crewboard.processes.sandbox import rules, unprivileged
 from crewboard.processes.sandbox.box import Sandbox, Wrapper
 from crewboard.processes.sandbox.rules import SYSTEM
 
@@ -25,14 +26,15 @@ def wrapper(box: Sandbox, stack: ExitStack) -> Wrapper:
         arguments += ["--bind", stack.enter_context(fresh), place]
     for link in filter(os.path.islink, SYSTEM):
         arguments += ["--symlink", os.readlink(link), link]
-    allowed = rules.of(box, (*SYSTEM, "/etc/resolv.conf"), stack)
+    allowed = rules.of(box, (*SYSTEM, "/etc/resolv.conf"))
+    views = stack.enter_context(closing(unprivileged.Views(allowed.public)))
     in_memory = {"/", "/dev"}
     for path, access in allowed.paths:
         if access == "write":
             arguments += ["--bind", str(path), str(path)]
             in_memory.discard(str(path))
-        elif access == "read":
-            arguments += ["--ro-bind", allowed.sources.get(path, str(path)), str(path)]
+        elif access == "read" and path not in views.refused:
+            arguments += ["--ro-bind", views.sources.get(path, str(path)), str(path)]
         elif path.is_dir():
             arguments += ["--tmpfs", str(path)]
             in_memory.add(str(path))
@@ -40,7 +42,7 @@ def wrapper(box: Sandbox, stack: ExitStack) -> Wrapper:
             arguments += ["--ro-bind", os.devnull, str(path)]
     for place in sorted(in_memory):
         arguments += ["--remount-ro", place]
-    steps = [step for step in (allowed.prepare, box.join_loopback) if step]
+    steps = [step for step in (views.attach if views.sources else None, box.join_loopback) if step]
 
     def prepare() -> None:
         for step in steps:
@@ -53,8 +55,6 @@ def _kernel_files() -> list[str]:
     """Return the arguments that protect the kernel's settings and private tables from root."""
     if os.geteuid() != 0:
         return []
-    from crewboard.processes.sandbox import unprivileged
-
     arguments = ["--ro-bind", "/proc/sys", "/proc/sys"]
     for file in unprivileged.private_in_proc():
         arguments += ["--ro-bind", os.devnull, file]
@@ -68,7 +68,11 @@ def trouble() -> str | None:
         return "bubblewrap is not installed (apt install bubblewrap)"
     trial = [program, "--ro-bind", "/", "/", *_ISOLATION, "/bin/sh", "-c", ":"]
     done = subprocess.run(trial, capture_output=True, text=True, check=False)
-    return f"bubblewrap does not work here ({done.stderr.strip()})" if done.returncode else None
+    if done.returncode:
+        return f"bubblewrap does not work here ({done.stderr.strip()})"
+    system = {Path(folder).resolve() for folder in SYSTEM if os.path.isdir(folder) and os.geteuid() == 0}
+    with closing(unprivileged.Views(system)) as views:
+        return f"bubblewrap cannot keep root from the private files in {views.refused[0]}" if views.refused else None
 
 
 def _bwrap() -> str:

@@ -2,30 +2,28 @@
 
 import os
 import sys
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from crewboard.processes.sandbox.box import Sandbox
 
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix/store", "/var/cache/fontconfig")
-_PACKAGE = Path(__file__).parents[2]
+PACKAGE = Path(__file__).parents[2]
 
 
 class Rules(NamedTuple):
     """Each path as "read", "hide" or "write". A later rule overrides an earlier one, so the outermost come first."""
 
     paths: list[tuple[Path, str]]
-    sources: Mapping[Path, str] = {}  # what is mounted at a path, if not the path itself
-    prepare: Callable[[], None] | None = None
+    public: Sequence[Path] = ()  # readable folders in which root is to read only what any user can
 
 
 def _program_paths(box: Sandbox, system: Sequence[str], user: Path) -> set[Path]:
     """Return the outermost paths that programs need to read, leaving out any that would expose private files."""
     folders = box.environment.get("PATH", "").split(os.pathsep)
     folders = [one for one in folders if not Path(one).is_relative_to(box.workspace)]  # a worker may make it a link
-    needed = [*system, sys.prefix, sys.base_prefix, str(_PACKAGE), *folders]
+    needed = [*system, sys.prefix, sys.base_prefix, str(PACKAGE), *folders]
     for folder in filter(os.path.isabs, folders):
         needed += map(str, _python_files(Path(folder), box.workspace))
     needed += [value for name, value in box.environment.items() if name.startswith("SSL_CERT_") or "_CA_" in name]
@@ -35,7 +33,7 @@ def _program_paths(box: Sandbox, system: Sequence[str], user: Path) -> set[Path]
     return {path for path in paths if not path.is_relative_to(box.workspace) and paths.isdisjoint(path.parents)}
 
 
-def of(box: Sandbox, system: Sequence[str], stack: ExitStack) -> Rules:
+def of(box: Sandbox, system: Sequence[str]) -> Rules:
     """Return what the command may read and write, and what is hidden from it."""
     user = Path.home().resolve()
     shared = _program_paths(box, system, user)
@@ -50,16 +48,15 @@ def of(box: Sandbox, system: Sequence[str], stack: ExitStack) -> Rules:
 
     from crewboard.processes.sandbox import unprivileged
 
-    ours = {Path(path).resolve() for path in (sys.prefix, sys.base_prefix, _PACKAGE)}
+    ours = {Path(path).resolve() for path in (sys.prefix, sys.base_prefix, PACKAGE)}
     theirs = {path for path in shared - named - ours if not path.is_relative_to(user)}
     public = {path for path in shared if (path in theirs or str(path) in system) and path.is_dir()}
-    views = stack.enter_context(closing(unprivileged.Views(sorted(public))))
     granted = [path for path, _ in rules if path not in public]
     # A private folder on the way to a granted path is replaced by an empty one, which can be entered.
     on_the_way = {folder for path in granted for folder in path.parents if not public.isdisjoint(folder.parents)}
-    private = {*views.hidden, *filter(unprivileged.is_private, on_the_way)}
+    private = filter(unprivileged.is_private, on_the_way)
     hidden |= {path for path in private if not any(path.is_relative_to(one) for one in granted)}
-    return Rules(_ordered(hidden, rules), views.sources, views.attach if views.sources else None)
+    return Rules(_ordered(hidden, rules), sorted(public))
 
 
 def _ordered(hidden: set[Path], granted: list[tuple[Path, str]]) -> list[tuple[Path, str]]:

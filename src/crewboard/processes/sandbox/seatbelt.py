@@ -5,7 +5,7 @@ import os
 from contextlib import ExitStack
 from pathlib import Path
 
-from crewboard.processes.sandbox import rules
+from crewboard.processes.sandbox import rules, unprivileged
 from crewboard.processes.sandbox.box import Sandbox, Wrapper
 from crewboard.processes.sandbox.rules import SYSTEM
 
@@ -21,7 +21,9 @@ def wrapper(box: Sandbox, stack: ExitStack) -> Wrapper:
         "write": "(allow file-read* file-write* {0})",
     }
     policy = [Path(__file__).with_suffix(".sb").read_text()]
-    for path, access in rules.of(box, (*SYSTEM, *_MACOS), stack).paths:
+    allowed = rules.of(box, (*SYSTEM, *_MACOS))
+    private = [(file, "hide") for folder in allowed.public for file in unprivileged.private_below(folder)]
+    for path, access in sorted([*private, *allowed.paths], key=lambda rule: len(rule[0].parts)):
         place = f"(subpath {json.dumps(str(path), ensure_ascii=False)})"
         policy.append(templates[access].format(place))
     if box.proxy_port:

@@ -1,7 +1,7 @@
 """Showing root's sandbox the system as any user sees it.
 
-Root with no capabilities still owns most files, and so reads them. On Linux a folder is mounted again with its owners
-mapped away. Where that is refused, as in most containers, what others may not read is looked for, to be hidden.
+Root with no capabilities still owns most files, and so reads them. For bubblewrap, a folder is mounted again with its
+owners mapped away. The other back ends look for what others may not read.
 """
 
 import ctypes
@@ -9,20 +9,19 @@ import os
 import stat
 import struct
 import subprocess
-import sys
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
+from crewboard.processes.sandbox.warden.kernel import AT_FDCWD, LIBC, call, checked
+
 _STAGE = "/dev/pts"  # a folder that always exists, and that the sandbox takes nothing from
 _NOBODY = 65534
-_LIBC = ctypes.CDLL(None, use_errno=True)
 
 # From Linux's headers. These calls have one number on every architecture, and glibc wraps them only since 2.36.
 _OPEN_TREE = 428
 _MOVE_MOUNT = 429
 _MOUNT_SETATTR = 442
-_AT_FDCWD = -100
 _AT_EMPTY_PATH = 0x1000
 _AT_RECURSIVE = 0x8000
 _OPEN_TREE_CLONE = 1
@@ -40,12 +39,12 @@ class Views:
     def __init__(self, folders: Iterable[Path]) -> None:
         self._mounts: dict[str, int] = {}
         self.sources: dict[Path, str] = {}  # where the command's process finds each, after `attach`
-        self.hidden: list[Path] = []  # the private files of the folders that could not be mounted so
+        self.refused: list[Path] = []  # those that could not be mounted so
         for folder in folders:
             try:
                 mount = _ownerless(folder)
             except (OSError, subprocess.SubprocessError):
-                self.hidden += filter(os.path.exists, _private_below(folder))
+                self.refused.append(folder)
                 continue
             source = f"{_STAGE}/{len(self._mounts)}"
             self._mounts[source] = mount
@@ -53,12 +52,12 @@ class Views:
 
     def attach(self) -> None:
         """Attach the mounts, in the command's process before it executes. No other process sees them."""
-        _checked(_LIBC.unshare(_CLONE_NEWNS))
-        _checked(_LIBC.mount(None, b"/", None, ctypes.c_ulong(_MS_REC | _MS_PRIVATE), None))
-        _checked(_LIBC.mount(b"tmpfs", _STAGE.encode(), b"tmpfs", ctypes.c_ulong(0), None))
+        checked(LIBC.unshare(_CLONE_NEWNS))
+        checked(LIBC.mount(None, b"/", None, ctypes.c_ulong(_MS_REC | _MS_PRIVATE), None))
+        checked(LIBC.mount(b"tmpfs", _STAGE.encode(), b"tmpfs", ctypes.c_ulong(0), None))
         for source, mount in self._mounts.items():
             os.mkdir(source)
-            _call(_MOVE_MOUNT, mount, b"", _AT_FDCWD, source.encode(), _MOVE_MOUNT_F_EMPTY_PATH)
+            call(_MOVE_MOUNT, mount, b"", AT_FDCWD, source.encode(), _MOVE_MOUNT_F_EMPTY_PATH)
 
     def close(self) -> None:
         while self._mounts:
@@ -79,12 +78,10 @@ def private_in_proc() -> list[str]:
 
 def _ownerless(folder: Path) -> int:
     """Return a descriptor of a detached mount of `folder`, in which root owns nothing."""
-    if sys.platform != "linux":
-        raise OSError("Only Linux maps the owners of a mount.")
-    mount = _call(_OPEN_TREE, _AT_FDCWD, bytes(folder), _OPEN_TREE_CLONE | _AT_RECURSIVE | os.O_CLOEXEC)
+    mount = call(_OPEN_TREE, AT_FDCWD, bytes(folder), _OPEN_TREE_CLONE | _AT_RECURSIVE | os.O_CLOEXEC)
     try:
         change = struct.pack("4Q", _MOUNT_ATTR_IDMAP, 0, _MS_PRIVATE, _mapping())
-        _call(_MOUNT_SETATTR, mount, b"", _AT_EMPTY_PATH | _AT_RECURSIVE, change, len(change))
+        call(_MOUNT_SETATTR, mount, b"", _AT_EMPTY_PATH | _AT_RECURSIVE, change, len(change))
     except BaseException:
         os.close(mount)
         raise
@@ -96,7 +93,7 @@ def _mapping() -> int:
     """Return a descriptor of a user namespace that maps root to nobody, and no other user or group."""
 
     def enter() -> None:
-        _checked(_LIBC.unshare(_CLONE_NEWUSER))
+        checked(LIBC.unshare(_CLONE_NEWUSER))
 
     with subprocess.Popen(["/bin/sh", "-c", "read _"], stdin=subprocess.PIPE, preexec_fn=enter) as holder:
         for name in ("uid_map", "gid_map"):
@@ -104,21 +101,9 @@ def _mapping() -> int:
         return os.open(f"/proc/{holder.pid}/ns/user", os.O_RDONLY)
 
 
-def _private_below(folder: Path) -> list[Path]:
+def private_below(folder: Path) -> list[Path]:
     """Return what others may not read there. It can take seconds, but an earlier answer would lack the newest files."""
     private = ["(", "!", "-perm", "-004", "-o", "-type", "d", "!", "-perm", "-001", ")"]
     search = ["find", str(folder), "!", "-type", "l", *private, "-prune", "-print0"]
     found = subprocess.run(search, env={"PATH": os.defpath}, capture_output=True, check=False).stdout
     return [Path(os.fsdecode(name)) for name in found.split(b"\0") if name]
-
-
-def _call(number: int, *arguments: int | bytes) -> int:
-    words = [ctypes.c_long(one) if isinstance(one, int) else one for one in (number, *arguments)]
-    return _checked(_LIBC.syscall(*words))
-
-
-def _checked(result: int) -> int:
-    if result < 0:
-        code = ctypes.get_errno()
-        raise OSError(code, os.strerror(code))
-    return result

@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping
 from crewboard.access.session import Session
 from crewboard.domain import encodings
 from crewboard.domain.errors import Invalid
-from crewboard.processes import sandbox
 from crewboard.processes.environment import common_environment
+from crewboard.processes.sandbox import back_ends
 from crewboard.profiles import models, skills
 from crewboard.profiles import profile as profile_files
 from crewboard.profiles.models import ModelChoice
@@ -112,9 +112,10 @@ def _check_mcp_servers(profile: Profile, variables: Mapping[str, str]) -> Findin
 
 
 def _check_sandbox(needed_by: list[str]) -> Finding:
-    cause = sandbox.trouble()
-    if not cause:
-        return Finding("ok", "sandbox", "It is available.")
+    chosen, causes = back_ends.choose()
+    cause = ", and ".join(causes)
+    if chosen:
+        return Finding("ok", "sandbox", f"Commands are confined by {chosen.NAME}{f', since {cause}' if cause else ''}.")
     message = f"{cause}, so no check or terminal command runs for {', '.join(needed_by) or 'an agent'}."
     fix = "Fix that, or accept the risk with the profile setting terminal_unconfined."
     return Finding("problem" if needed_by else "note", "sandbox", message, fix)
