@@ -1,4 +1,5 @@
 # One machine: SQLite and files in a volume. See docs/deploying.md.
+# Agents' commands are confined by Landlock, which needs no privilege and no security_opt.
 services:
   gateway:
     build: &build

@@ -21,7 +21,7 @@ from crewboard.processes import missing_programs, own_installs, sandbox, toolcha
 from crewboard.processes.environment import common_environment
 from crewboard.processes.sandbox import Sandbox
 from crewboard.settings import env_files
-from crewboard.workspaces import package_caches, setup_notes, temporary
+from crewboard.workspaces import cargo_mirrors, package_caches, setup_notes, temporary
 from crewboard.workspaces.git import worktrees
 from crewboard.workspaces.git.commands import SETTINGS_VARIABLES, Git
 from crewboard.workspaces.git.tenancy import Share
@@ -85,6 +85,10 @@ def make_ready(
     is_whole = note.cache == cache_made and all(os.path.lexists(folder / path) for path in note.made)
     if is_same_command and has_same_inputs and is_whole:
         return Result()
+    try:
+        cargo_mirrors.pass_on(Path(package_caches.variables_for_use(cache)["CARGO_HOME"]))
+    except Invalid as error:
+        return Result(Status.NOT_STARTED, str(error))
     announce(project.setup)
     setup_notes.write(folder, replace(note, cache=0, before=before))
     with _sandbox(session, project, folder, tenant, box) as plain:
