@@ -48,6 +48,10 @@ def wrapper(box: Sandbox, stack: ExitStack) -> Wrapper:
     private = [file for path in packaged for file in unprivileged.private_below(path)]
     paths = {str(path): "private" for path in private}
     paths |= {str(path): access for path, access in allowed.paths}
+    source = rules.PACKAGE.parent  # on Python's path in an editable install, where pip fails unless it can list it
+    is_covered = any(source.is_relative_to(path) for path in paths)
+    if not is_covered and not any(one.is_relative_to(source) for one in (Path.home().resolve(), box.board_home)):
+        paths[str(source)] = "list"
     paths[str(memory)] = "write"
     public = [str(path) for path in allowed.public if path not in packaged]
     if packaged:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Plan(NamedTuple):
-    paths: dict[str, str]  # each as "read", "write", "hide" or "private". The innermost counts
+    paths: dict[str, str]  # each as "read", "write", "list", "hide" or "private". The innermost counts
     public: list[str]  # folders of which only the files that anyone may read as it starts are readable
     network: bool
     servers: str  # a folder with a file for each socket that the run has bound, named by its inode

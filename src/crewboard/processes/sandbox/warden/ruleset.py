@@ -37,6 +37,7 @@ class Ruleset:
         for path, access in plan.paths.items():
             if access in ("read", "write"):
                 self._grant(path, _READ_FILE | _EXECUTE, {"hide", "private"})
+            if access in ("read", "write", "list"):
                 self._grant(path, _LIST, {"hide"})
             if access == "write":
                 self._grant(path, self._all & ~_READ & ~_MAKE_DEVICES, {"hide", "private", "read"})
