@@ -5,16 +5,20 @@ import sys
 import zipfile
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 from crewboard.processes import sandbox
+from crewboard.processes.sandbox import back_ends, unprivileged
 from crewboard.processes.sandbox.listed_hosts import limited
 from tests.support import needs
 from tests.support.git import git
 from tests.support.hosts import serving
 from tests.support.proxies import PASSWORD, RealProxy
+
+_search_once = cache(unprivileged.private_below)
 
 
 @pytest.fixture
@@ -23,8 +27,15 @@ def site(tmp_path):
         yield server
 
 
-@pytest.fixture
-def reaching(tmp_path, home):
+@pytest.fixture(params=["chosen", "landlock"])
+def reaching(request, tmp_path, home, monkeypatch):
+    monkeypatch.setattr(unprivileged, "private_below", _search_once)
+    if request.param == "landlock":
+        if sys.platform != "linux":
+            pytest.skip("Only Linux has Landlock.")
+        from crewboard.processes.sandbox import landlock
+
+        monkeypatch.setattr(back_ends, "in_use", lambda: landlock)
     needs.program("curl", "curl")
     for folder in (home / "work", tmp_path / "temporary"):
         folder.mkdir(parents=True)
