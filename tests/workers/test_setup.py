@@ -69,7 +69,7 @@ def test_a_coder_and_its_reviewer_each_work_in_a_checkout_that_is_set_up(board, 
     coding = [one for one in model.requests if one.title == "Code"]
     reviewing = [one for one in model.requests if one.title != "Code"]
     assert "tool v1\nlocal" in coding[1].results[0]
-    assert "Read-only" in coding[1].results[0] or "not permitted" in coding[1].results[0]
+    assert any(words in coding[1].results[0] for words in ("Read-only", "not permitted", "Permission denied"))
     assert "You cannot merge" in coding[0].context
     assert "new.txt:1: Say why" in coding[-1].text
     assert "AGENTS.md, as the base commit has it:\nUse tabs.\n" in coding[0].context
