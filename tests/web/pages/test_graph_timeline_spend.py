@@ -140,6 +140,14 @@ def test_views_go_from_empty_to_live_and_fit_a_phone(board, dashboard, page):
         assert page.locator("main").evaluate("main => main.scrollWidth") <= 390
 
 
+def test_spend_that_was_not_reported_is_shown_as_unknown(board, dashboard):
+    finish(board, "a", Spend(3, unknown_requests=3), assignee="writer")
+    assert "unknown tok" in dashboard.http.get("/").text
+    assert "3 requests of unknown size" in dashboard.http.get("/spend").text
+    finish(board, "b", Spend(1, 1000, 500), assignee="coder")
+    assert "1.5k + unknown" in dashboard.http.get("/spend").text
+
+
 def test_hosts_are_shown_and_the_top_bar_fits_every_width(board, dashboard, page):
     board.profiles_create("writer", command="true")
     page.goto(dashboard.link)
