@@ -32,14 +32,25 @@ def landed(tx: Tx, seen: Landing, base: str, commit: str) -> None:
     task = _current(tx, seen)
     if not task:
         return
-    landings.put(tx, replace(seen, stage=Stage.LANDED, held=None, base=base, landed_as=commit))
-    events.record(tx, task.id, EventKind.LANDED, base=base, commit=commit[:12])
+    _record_landed(tx, seen, base, commit)
     if task.awaiting is Awaiting.LAND:
         transitions.succeed(tx, task, task.result)
 
 
+def merged(tx: Tx, task: Task, base: str, commit: str) -> None:
+    """Finish a task whose work a person has merged, even if it had been sent back or stopped. It must have no run."""
+    _record_landed(tx, landings.get(tx, task.id) or Landing(task.id, task.project or ""), base, commit)
+    if not task.ending:
+        transitions.succeed(tx, task, task.result)
+
+
+def _record_landed(tx: Tx, seen: Landing, base: str, commit: str) -> None:
+    landings.put(tx, replace(seen, stage=Stage.LANDED, held=None, base=base, landed_as=commit))
+    events.record(tx, seen.task_id, EventKind.LANDED, base=base, commit=commit[:12])
+
+
 def left_on_branch(tx: Tx, seen: Landing) -> None:
-    """Finish a task whose project no longer lands work."""
+    """Finish a task whose project no longer lands work, or that has none for a pull request."""
     if task := waiting(tx, seen):
         landings.forget(tx, task.id)
         transitions.succeed(tx, task, task.result)

@@ -112,6 +112,8 @@ def wait(tx: Tx, task: Task, *, is_dispatched: bool) -> Reason:
         return Reason(Code.BOARD_PAUSED, reason=paused)
     if any(host.name == project.host and host.state == "down" for host in hosts.known(tx)):
         return Reason(Code.LANDING_HOST_DOWN, base=project.base, host=project.host)
+    if landing.held and landing.held.code is Code.IN_PULL_REQUEST:
+        return landing.held
     if landing.held:
         return Reason(Code.LANDING_HELD, base=project.base, reason=landing.held)
     if not is_dispatched:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from crewboard.board import landing_outcomes, pausing
+from crewboard.board import forge_polls, landing_outcomes, pausing
 from crewboard.board.connection import Tx
 from crewboard.board.landings import LANDINGS, Landing
 from crewboard.domain.errors import Conflict
@@ -53,7 +53,11 @@ def with_work(tx: Tx, host: str | None) -> list[str]:
     sql = """SELECT name FROM projects LEFT JOIN merge_queues ON project = name
              WHERE projects.host = COALESCE(?, projects.host) AND COALESCE(rests_until, 0) <= ?"""
     names = tx.column(sql, host, tx.now)
-    return [name for name in names if any(queued(tx, name, only_due=True)) or intent(tx, name)]
+    return [
+        name
+        for name in names
+        if any(queued(tx, name, only_due=True)) or intent(tx, name) or forge_polls.is_due(tx, name)
+    ]
 
 
 def hold_all(tx: Tx, project: str, reason: Reason) -> None:

@@ -6,10 +6,12 @@ from crewboard.board import tasks
 from crewboard.board.connection import Tx
 from crewboard.board.tables import Table, stored
 from crewboard.domain.errors import NotFound, suggestion
-from crewboard.domain.projects import Land, Project
+from crewboard.domain.projects import ForgeKind, Land, Project
 from crewboard.domain.records import Task
 
-PROJECTS = Table("projects", Project, copies=json.loads, terminal_hosts=json.loads, land=Land, push=bool)
+PROJECTS = Table(
+    "projects", Project, copies=json.loads, terminal_hosts=json.loads, land=Land, push=bool, forge=ForgeKind
+)
 
 
 def named(tx: Tx, name: str) -> Project | None:
@@ -52,4 +54,5 @@ def update(tx: Tx, project: Project) -> None:
 
 def remove(tx: Tx, name: str) -> None:
     tx.rows("DELETE FROM merge_queues WHERE project = ?", name)
+    tx.rows("DELETE FROM forge_polls WHERE project = ?", name)
     tx.rows("DELETE FROM projects WHERE name = ?", name)

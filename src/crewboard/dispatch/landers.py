@@ -1,4 +1,4 @@
-"""Starting a lander for each project of this host that has work to land."""
+"""Starting a lander for each project of this host that has work to land, or a forge to look at."""
 
 import logging
 import subprocess
@@ -8,7 +8,7 @@ from collections.abc import Callable
 from math import inf
 
 from crewboard.access.session import Session
-from crewboard.board import merge_queue
+from crewboard.board import forge_polls, merge_queue
 from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.landing import lease
@@ -31,15 +31,17 @@ class Landers:
     def inspect(self, session: Session, may_land: Callable[[str], bool]) -> float:
         """Start the landers that the board needs. Return the seconds until it next needs a look."""
         self._collect(session)
+        host = session.home.host if session.in_fleet else None
         with session.read() as tx:
-            wanted = merge_queue.with_work(tx, session.home.host if session.in_fleet else None)
+            wanted = merge_queue.with_work(tx, host)
+            next_poll = min((wait for wait in forge_polls.waits(tx, host).values() if wait > 0), default=inf)
             leases = merge_queue.leases(tx) if wanted else {}
         if wanted and not may_land(session.board):
             wanted = []
         for project in wanted:
             if (session.board, project) not in self._children and not lease.is_live(session, leases.get(project)):
                 self._start(session, project)
-        return _POLL if wanted or self._children else inf
+        return _POLL if wanted or self._children else next_poll
 
     def end_stuck(self, session: Session) -> None:
         """End the landers that have let their lease lapse, or live on without one. It writes nothing."""
@@ -82,9 +84,10 @@ def stop(session: Session) -> None:
 
 
 def look_again(session: Session) -> None:
-    """Have the board's held cards tried afresh."""
+    """Have the board's held cards tried afresh, and its forges looked at."""
     with session.read() as tx:
-        is_needed = merge_queue.any_held(tx)
+        is_needed = merge_queue.any_held(tx) or forge_polls.waits(tx, None)
     if is_needed:
         with session.unfenced() as tx:
             merge_queue.look_again(tx)
+            forge_polls.look_again(tx)

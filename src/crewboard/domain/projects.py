@@ -9,6 +9,12 @@ class Land(StrEnum):
 
     BRANCH = auto()  # it stays on the card's branch
     MERGE = auto()  # the merge queue puts it on the base branch
+    PR = auto()  # it goes into a pull request, which a person merges
+
+
+class ForgeKind(StrEnum):
+    GITHUB = auto()
+    GITEA = auto()
 
 
 @dataclass(slots=True)
@@ -24,6 +30,15 @@ class Project:
     copies: list[str] = field(default_factory=list)  # untracked files of the repository that each checkout gets
     reviewer: str | None = None
     land: Land = Land.BRANCH
-    push: bool = False  # whether the base that counts is the remote's
+    push: bool = False  # whether the merge queue moves the remote's base
+    forge: ForgeKind | None = None  # only with pull requests or a label
+    forge_url: str | None = None  # the repository's page there
+    label: str | None = None  # makes an issue a card
+    assignee: str | None = None  # of such a card
     created_at: float = 0
     terminal_hosts: list[str] = field(default_factory=list)  # the only hosts that its commands reach, if any
+
+    @property
+    def follows_remote(self) -> bool:
+        """Whether the base that counts is the remote's."""
+        return self.push or self.land is Land.PR

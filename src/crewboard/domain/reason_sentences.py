@@ -97,6 +97,8 @@ class Code(StrEnum):
     NOT_LANDED = auto()
     LANDED = auto()
     NOT_MERGED = auto()
+    IN_PULL_REQUEST = auto()
+    ISSUE_CHANGED = auto()
 
     # Limits
     AT_LIMIT = auto()
@@ -264,6 +266,10 @@ ENGLISH: dict[Code, str | tuple[str, str]] = {
     Code.NOT_LANDED: ("Its work could not land. {facts}", "Its work could not land, in {count} attempts. {facts}"),
     Code.LANDED: "Landed on {base} as {commit}.",
     Code.NOT_MERGED: "Not merged: the work is on the branch {branch}. To merge it: {command}",
+    Code.IN_PULL_REQUEST: "waiting for its pull request to be merged: {url}",
+    Code.ISSUE_CHANGED: (
+        "Its issue changed after it was labelled, and its author has no write access. The card has this text:\n\n{text}"
+    ),
     Code.AT_LIMIT: "{limit} Continue to reset the limit.",
     Code.MAX_RUNS: "It has had {runs} runs since a person last acted, which is the limit (setting max_runs).",
     Code.MAX_RUNS_WITH_ERROR: (

@@ -1,10 +1,10 @@
-"""The lander's process. It works one project's queue until nothing in it is due, and exits."""
+"""The lander's process. It works one project's queue and its forge until nothing is due, and exits."""
 
 import sys
 from contextlib import suppress
 
 from crewboard.access.actor import Actor
-from crewboard.board import landing_outcomes, merge_queue, projects
+from crewboard.board import forge_polls, landing_outcomes, merge_queue, projects
 from crewboard.board.merge_queue import LeaseLost
 from crewboard.domain import reasons
 from crewboard.domain.errors import CrewboardError, StorageError
@@ -26,11 +26,16 @@ def _round(holder: Holder) -> bool:
     base.recover()
     with holder.session.read() as tx:
         queue = list(merge_queue.queued(tx, project.name, only_due=True))
+        is_poll_due = forge_polls.is_due(tx, project.name)
+    if is_poll_due or (queue and project.land is Land.PR):
+        from crewboard.landing.polling import Polling  # a project with no forge needs no HTTP client
+
+        Polling(holder, project).run()
     if project.land is Land.BRANCH:
         with holder.write() as tx:
             for landing in queue:
                 landing_outcomes.left_on_branch(tx, landing)
-    elif queue:
+    elif queue and project.land is Land.MERGE:
         Batch(holder, project, base, queue).land()
     return bool(queue)
 

@@ -10,6 +10,7 @@ from crewboard.board.landings import Landing
 from crewboard.board.merge_queue import Intent
 from crewboard.domain.errors import Conflict
 from crewboard.domain.projects import Project
+from crewboard.landing import work
 from crewboard.landing.lease import Holder, uninterrupted
 from crewboard.workspaces.git import bases
 from crewboard.workspaces.git.commands import Git
@@ -81,10 +82,8 @@ class Base:
         spent: dict[str, str] = {}
         with self._holder.session.read() as tx:
             for landing in _landings(tx, intent):
-                task = landing_outcomes.waiting(tx, landing)
-                cards = landings.carried(tx, task) if task else []
-                made = {f"kanban{mark}{card.id}" for card in cards for mark in "/-"}
-                spent |= {branch: commit for branch, commit in landing.commits.items() if branch in made}
+                if task := landing_outcomes.waiting(tx, landing):
+                    spent |= work.own_branches(tx, task, landing.commits)
         with suppress(Conflict):  # a branch that stays does no harm
             merges.remove_branches(self.source, spent)
 

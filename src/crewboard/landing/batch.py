@@ -12,11 +12,10 @@ from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task
 from crewboard.domain.text import clip
-from crewboard.landing import checks
+from crewboard.landing import checks, work
 from crewboard.landing.base import Base
 from crewboard.landing.lease import Holder
 from crewboard.services.project_checkouts import Result
-from crewboard.workspaces.git import worktrees
 from crewboard.workspaces.git.commands import shown
 from crewboard.workspaces.merging import local_base, merges
 
@@ -101,16 +100,8 @@ class Batch:
         return entries
 
     def _take_up(self, landing: Landing, task: Task) -> None:
-        """End its hold, and give each branch that no approval has named the commit that its last run saved."""
-        with self._session.read() as tx:
-            cards = landings.carried(tx, task)
-        commits = {}
-        for card in cards:
-            branch = card.branch_name or ""
-            saved = worktrees.state(self._session.home, self._session.board, card).commit
-            if commit := landing.commits.get(branch) or saved:
-                commits[branch] = commit
-        landing.commits = commits
+        """End its hold, and settle which commits are to land."""
+        landing.commits = work.commits(self._session, landing, task)
         landing.held = None
         with self._holder.write() as tx:
             if landing_outcomes.waiting(tx, landing):

@@ -86,11 +86,14 @@ class Holder:
     @contextmanager
     def write(self) -> Iterator[Tx]:
         with self.session.write() as tx:
-            merge_queue.renew(tx, self.project, self._lander)
+            self.renew(tx)
             yield tx
+
+    def renew(self, tx: Tx) -> None:
+        merge_queue.renew(tx, self.project, self._lander)
 
     def _keep(self, done: threading.Event) -> None:
         with suppress(LeaseLost), self.session.on(self.session.board) as own:
             while not done.wait(own.settings.lease_seconds / 3):
                 with suppress(StorageError), own.write() as tx:
-                    merge_queue.renew(tx, self.project, self._lander)
+                    self.renew(tx)

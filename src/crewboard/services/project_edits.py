@@ -81,7 +81,7 @@ def change(
         project.reviewer = _reviewer(session, reviewer)
     if land is not None:
         project.land = Land(land)
-        project.push = project.push and project.land is not Land.BRANCH
+        project.push = project.push and project.land is Land.MERGE
     project.push = project.push or push
     require_repository(project)
 
@@ -128,7 +128,7 @@ def _require_branch(project: Project) -> None:
 
 
 def _require_pushable(project: Project) -> None:
-    if project.land is Land.BRANCH:
+    if project.land is not Land.MERGE:
         raise Invalid("--push sends merged work to the remote. Add --land merge, or leave it out.")
     if not Git(Path(project.repository))("remote"):
         raise Invalid(f"{project.repository} has no remote to push to. Add one, or leave --push out.")
@@ -162,6 +162,12 @@ def _reviewer(session: Session, typed: str) -> str | None:
     name = typed.strip().lower()
     if name in ("", HUMAN):
         return name or None
+    return profile_name(session, name)
+
+
+def profile_name(session: Session, typed: str) -> str:
+    """Return the name of a profile. A starter that is missing is created."""
+    name = typed.strip().lower()
     if name in starters.NAMES and name not in profile.names(session.home):
         for note in onboarding.prepare(session, name, None):
             remark(note)

@@ -42,6 +42,7 @@ class Settings:
     landing_rounds: int = setting(
         5, "Times that work which cannot land goes back to its worker. After that a person is asked.", least=0
     )
+    forge_poll_seconds: float = setting(60, "The time between looks at a project's GitHub or Gitea.", least=1)
     backoff_seconds: float = setting(5, "The wait before a second retry. It doubles with each later one.", least=0)
     run_seconds: float = setting(7200, "How long one run may take.", least=0.1)
     run_requests: int = setting(200, "Model requests in one run.", least=1)

@@ -17,6 +17,7 @@ from crewboard.settings.secrets import Masker
 _OWN_KEYS = frozenset(
     {*SEARCH_KEYS.values()}
     | {"KANBAN_DATABASE_URL", "KANBAN_DASHBOARD_TOKEN"}
+    | {"GITHUB_TOKEN", "GITEA_TOKEN"}
     | {"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"}
 )
 

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from crewboard.access.remarks import remark
 from crewboard.access.session import Session
-from crewboard.board import projects, schedules
+from crewboard.board import forge_polls, merge_queue, projects, schedules
 from crewboard.calls.parameters import ShortText, Traits
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import ON_HOST, Permission, Section
@@ -15,7 +15,7 @@ from crewboard.domain import host_lists
 from crewboard.domain.errors import Conflict, Invalid
 from crewboard.domain.projects import Land, Project
 from crewboard.rendering.style import Cell, Style, table
-from crewboard.services import project_edits, project_proposals
+from crewboard.services import project_edits, project_forges, project_proposals
 
 _NOT_ADDED = (
     "The project was not added. Give the commands that work with --setup and --check, "
@@ -33,6 +33,8 @@ Reviewer = Annotated[str, Traits("WHO")]
 def _landing(project: Project) -> str:
     if project.land is Land.BRANCH:
         return "stays on each card's branch"
+    if project.land is Land.PR:
+        return f"goes into a pull request for {project.base}"
     return f"is merged into {project.base}" + (" and pushed" if project.push else "")
 
 
@@ -49,6 +51,9 @@ def _render_one(project: Project, style: Style) -> Iterator[str]:
         "Reviewer": project.reviewer,
         "Finished work": _landing(project),
     }
+    if project.forge:
+        facts["Forge"] = f"{project.forge_url} ({project.forge})"
+        facts["Issues"] = project.label and f'those labelled "{project.label}" go to {project.assignee}'
     yield from table([[f"{label}:", value or "none"] for label, value in facts.items()], style)
 
 
@@ -71,8 +76,12 @@ def add_project(
     copies: Copies = (),
     terminal_hosts: Annotated[Sequence[str], Traits("HOST")] = (),
     reviewer: Reviewer | None = None,
-    land: Literal["branch", "merge"] = "branch",
+    land: Literal["branch", "merge", "pr"] = "branch",
     push: bool = False,
+    forge: Literal["github", "gitea"] | None = None,
+    forge_url: Annotated[str | None, Traits("URL")] = None,
+    label: str | None = None,
+    assignee: Annotated[str | None, Traits("PROFILE")] = None,
 ) -> Project:
     """Make a git repository a project, whose coding cards get a checkout, a check and a reviewer.
 
@@ -87,8 +96,12 @@ def add_project(
         copies: An untracked file of the repository that each checkout gets, such as .env.
         terminal_hosts: The only hosts that its set-up, check and workers' commands reach, such as *.example.com.
         reviewer: Who must approve each coding card: a profile, or "human".
-        land: Where finished work goes: it stays on its branch, or is merged into the base.
+        land: Where finished work goes: it stays on its branch, is merged into the base, or into a pull request.
         push: Merge into the remote's base branch: fetch it first, and push to it.
+        forge: What runs on a self-hosted forge. github.com, gitea.com and codeberg.org are known.
+        forge_url: The repository's page on the forge. Otherwise it is worked out from the remote.
+        label: An issue that someone with write access gives this label becomes a card; "" for none.
+        assignee: The profile that gets those cards. Otherwise coder.
     """
     project = project_edits.drafted(session, path, name, base)
     project.terminal_hosts = host_lists.checked(terminal_hosts)
@@ -96,12 +109,14 @@ def add_project(
     setup = proposal.setup if setup is None else setup
     check = proposal.check if check is None else check
     project_edits.change(session, project, setup, check, copies, reviewer, land, push)
+    project_forges.change(session, project, project_forges.Typed(forge, forge_url, label, assignee))
     project_edits.try_out(session, project, _NOT_ADDED)
     if not project.verify:
         remark(f"It has no check, so nothing tests its cards' work: kanban projects edit {project.name} --check CMD")
     with session.write() as tx:
         project_edits.refuse_twin(tx, project)
         project.created_at = tx.now
+        tx.changed = True  # a gateway is to look at its forge
         return projects.add(tx, project)
 
 
@@ -141,9 +156,13 @@ def edit_project(
     copies: Annotated[Sequence[str] | None, Traits("FILE", flag="--copy")] = None,
     terminal_hosts: Annotated[Sequence[str] | None, Traits("HOST")] = None,
     reviewer: Reviewer | None = None,
-    land: Literal["branch", "merge"] | None = None,
+    land: Literal["branch", "merge", "pr"] | None = None,
     push: bool = False,
     no_push: bool = False,
+    forge: Literal["github", "gitea"] | None = None,
+    forge_url: Annotated[str | None, Traits("URL")] = None,
+    label: str | None = None,
+    assignee: Annotated[str | None, Traits("PROFILE")] = None,
 ) -> Project:
     """Change a project. A new base, set-up, check or list of files is tried first.
 
@@ -155,9 +174,13 @@ def edit_project(
         copies: The untracked files that each checkout gets, in place of the present ones; "" for none.
         terminal_hosts: The only hosts that its commands reach, in place of the present ones; "" for no list.
         reviewer: Who must approve each coding card: a profile, or "human"; "" for nobody.
-        land: Where finished work goes: it stays on its branch, or is merged into the base.
+        land: Where finished work goes: it stays on its branch, is merged into the base, or into a pull request.
         push: Merge into the remote's base branch: fetch it first, and push to it.
         no_push: Stop doing that.
+        forge: What runs on a self-hosted forge. github.com, gitea.com and codeberg.org are known.
+        forge_url: The repository's page on the forge. Otherwise it is worked out from the remote.
+        label: An issue that someone with write access gives this label becomes a card; "" for none.
+        assignee: The profile that gets those cards. Otherwise coder.
     """
     if push and no_push:
         raise Invalid("Give --push or --no-push, not both.")
@@ -167,6 +190,7 @@ def edit_project(
     if terminal_hosts is not None:
         project.terminal_hosts = host_lists.checked(terminal_hosts)
     project_edits.change(session, project, setup, check, copies, reviewer, land, push)
+    project_forges.change(session, project, project_forges.Typed(forge, forge_url, label, assignee))
     if _TRIED(project) != _TRIED(before):
         project_edits.try_out(session, project, "The project was not changed.")
     with session.write() as tx:
@@ -174,6 +198,8 @@ def edit_project(
             raise Conflict(f'Someone else changed "{before.name}" meanwhile. Look at it, and edit it again.')
         projects.update(tx, project)
         project_edits.pass_on(tx, before, project)
+        merge_queue.look_again(tx, project.name)
+        forge_polls.look_again(tx, project.name)
     return project
 
 

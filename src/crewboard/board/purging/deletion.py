@@ -12,9 +12,11 @@ from crewboard.board.tables import batches, marks, stored
 from crewboard.store import dumps
 
 # A table with a `task_id` column loses the purged cards' rows without being named. A test requires any other here.
-PURGED_OTHERWISE = frozenset({"tasks", "links", "outbox", "memories", "schedules", "ledger", "audit", "brandings"})
+PURGED_OTHERWISE = frozenset(
+    {"forge_polls", "tasks", "links", "outbox", "memories", "schedules", "ledger", "audit", "brandings"}
+)
 FREE_OF_CARD_TEXT = frozenset(
-    {"board", "hosts", "sent_parts", "purged", "imported_memories", "projects", "merge_queues"}
+    {"board", "hosts", "sent_parts", "purged", "imported_memories", "projects", "merge_queues", "taken_issues"}
 )
 REPLY = "reply "  # in `purged`, before the key of a chat message that has yet to be emptied in the home's inbox
 
@@ -39,6 +41,7 @@ def delete_cards(tx: Tx, going: Sequence[str], *, postgres: bool) -> None:
     _for_all(tx, f"DELETE FROM events WHERE kind = 'commented' AND {own_runs}", going)
     for table in tables_by_card(tx, postgres=postgres):
         _for_all(tx, f"DELETE FROM {table} WHERE task_id IN ({{}})", going)
+    tx.rows("UPDATE forge_polls SET replies = NULL")
     _for_all(tx, "DELETE FROM links WHERE parent_id IN ({})", going)
     _for_all(tx, "DELETE FROM links WHERE child_id IN ({})", going)
     forgotten = "last_task_id = NULL, last_reason = NULL, last_cause = NULL"

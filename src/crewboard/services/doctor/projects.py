@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from crewboard.access.session import Session
-from crewboard.board import projects
+from crewboard.board import forge_polls, projects
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.projects import Project
 from crewboard.domain.records import HUMAN
-from crewboard.services import assignees, project_edits
-from crewboard.services.doctor.findings import Finding, Findings
+from crewboard.services import assignees, project_edits, project_forges
+from crewboard.services.doctor.findings import Finding, Findings, guarded
 from crewboard.workspaces.git import commits
 from crewboard.workspaces.git.commands import Git
 
@@ -31,6 +31,24 @@ def check(session: Session) -> Findings:
             yield Finding("note", subject, "It has no check, so nothing tests its cards' work.", f"{edit} --check CMD")
         else:
             yield Finding("ok", subject, f"{project.repository} has the branch {project.base}.")
+        if project.forge:
+            yield from guarded(f"forge of {project.name}", _check_forge(session, project))
+
+
+def _check_forge(session: Session, project: Project) -> Findings:
+    subject = f"forge of {project.name}"
+    with session.read() as tx:
+        last = forge_polls.get(tx, project.name)
+        is_limited = last.limited_until > tx.now
+    if not is_limited:
+        project_forges.require_access(session, project)
+    if project.assignee:
+        assignees.find(session, project.assignee)
+    if last.trouble:
+        fix = "It is tried again by itself while a gateway runs, or now with `kanban dispatch`."
+        yield Finding("problem", subject, f"The last look at it failed. {last.trouble}", fix)
+    else:
+        yield Finding("ok", subject, f"{project.forge_url} accepts the token.")
 
 
 def _signing_trouble(project: Project) -> str | None:

@@ -19,9 +19,9 @@ def upstream(project: Project) -> tuple[str, str, str]:
 
 
 def tip(project: Project) -> str:
-    """Return the commit that the base is at. With `push` it is the remote's, as last fetched."""
+    """Return the commit that the base is at. If that is the remote's, it is as last fetched."""
     source = Git(Path(project.repository))
-    fetched = source.commit(upstream(project)[2]) if project.push else None
+    fetched = source.commit(upstream(project)[2]) if project.follows_remote else None
     commit = fetched or source.commit(f"refs/heads/{project.base}")
     if not commit:
         raise Conflict(

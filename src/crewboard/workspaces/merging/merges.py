@@ -20,6 +20,11 @@ def _tree(source: Git, ours: str, theirs: str) -> tuple[str, list[str]]:
     return tree, (files or ["(a renamed folder)"]) if code else []
 
 
+def conflicts(source: Git, ours: str, theirs: str) -> list[str]:
+    """Return the files in which a merge of the two would conflict."""
+    return _tree(source, ours, theirs)[1]
+
+
 def onto(source: Git, base: str, work: Sequence[str], message: str) -> Merged:
     """Merge the commits onto `base`. If they would change nothing, that is `base` itself."""
     for commit in source("merge-base", "--independent", *work).split() if work[1:] else work:

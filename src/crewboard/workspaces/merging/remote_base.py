@@ -1,6 +1,7 @@
 """Fetching a project's base from its remote and pushing to it, with the credentials of whoever runs the dispatcher."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from crewboard.domain.errors import Conflict
@@ -11,26 +12,34 @@ from crewboard.workspaces.git.commands import QUIET_FETCH, Git
 _FOR_REMOTES = ("GIT_SSH", "GIT_ASKPASS", "GIT_SSL_", "GIT_PROXY_", "GIT_HTTP_", "GIT_CONFIG_")
 
 
-def _git(project: Project) -> Git:
+def for_remotes(project: Project, more: Mapping[str, str] | None = None) -> Git:
+    """Return git with the variables that it needs to reach a remote, and `more`."""
     variables = {name: value for name, value in os.environ.items() if name.startswith(_FOR_REMOTES)}
+    variables.update(more or {})
     return Git(Path(project.repository), GIT_TERMINAL_PROMPT="0", **variables)
 
 
-def fetch(project: Project) -> str:
+def fetch(project: Project, git: Git | None = None) -> str:
     """Return the commit that the remote's base is at now."""
     remote, theirs, tracking = bases.upstream(project)
-    _git(project)("fetch", *QUIET_FETCH, "--", remote, f"+{theirs}:{tracking}")
+    git = git or for_remotes(project)
+    git("fetch", *QUIET_FETCH, "--", remote, f"+{theirs}:{tracking}")
     return bases.tip(project)
+
+
+def send(git: Git, remote: str, commit: str, ref: str) -> None:
+    """Push one commit to one ref, never by force."""
+    if any(git.path("lfs/objects").glob("*")):  # hooks are off, and LFS uploads from one
+        git("lfs", "push", remote, commit)
+    git("push", "--no-follow-tags", "--recurse-submodules=no", "--", remote, f"{commit}:{ref}")
 
 
 def push(project: Project, old: str, new: str) -> bool:
     """Move the remote's base forward, never by force. Return False if someone else has moved it from `old`."""
     remote, theirs, tracking = bases.upstream(project)
-    git = _git(project)
-    if any(git.path("lfs/objects").glob("*")):  # hooks are off, and LFS uploads from one
-        git("lfs", "push", remote, new)
+    git = for_remotes(project)
     try:
-        git("push", "--no-follow-tags", "--recurse-submodules=no", "--", remote, f"{new}:{theirs}")
+        send(git, remote, new, theirs)
     except Conflict:
         now = fetch(project)
         if now == old:
