@@ -2,6 +2,9 @@
 
 import time
 
+from crewboard.access.actor import Actor
+from crewboard.runs.sessions import BoardSession
+from crewboard.verbs.verdicts import block
 from tests.support.cli import until
 from tests.support.git import git
 
@@ -66,7 +69,8 @@ def test_only_a_writers_reply_answers_a_question(shop, forge):
     shop.poll()
     [card] = shop.cards()
     shop.board.claim(card.id)
-    shop.board.block(card.id, "Up or down, @wanda?", choices=["up", "down"])
+    with BoardSession(actor=Actor.run(shop.now(card).current_run_id)) as worker:
+        block(worker, card.id, "Up or down, @wanda?", choices=["up", "down"])
     forge.comment(issue, "Written before the question")
     shop.poll()
     forge.comment(issue, "down", by="stranger")
@@ -148,7 +152,7 @@ def test_closing_cancels_the_card_and_cancelling_closes_the_request(shop, forge)
     shop.poll()
     assert shop.now(card).ending == "cancelled"
 
-    shop.board.retry([card.id])
+    shop.board.retry(card.id)
     shop.work(card)
     shop.poll()
     assert [pull["state"] for pull in forge.pulls()] == ["closed", "open"]
