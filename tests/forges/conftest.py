@@ -1,3 +1,5 @@
+from contextlib import closing
+
 import pytest
 
 from tests.support.forges.gitea import Server
@@ -7,9 +9,9 @@ from tests.support.forges.shop import Shop
 
 @pytest.fixture(scope="session")
 def gitea_server():
-    server = Server()
-    yield server
-    server.close()
+    with closing(Server()) as server:
+        server.add_users()
+        yield server
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import httpx2
@@ -66,10 +67,13 @@ class Server:
         subprocess.run([*command, "admin", "user", "create", *admin], check=True, **options)
         self._process = subprocess.Popen([*command, "web"], **options)
         self.http = httpx2.Client(base_url=f"{self.url}/api/v1", trust_env=False, timeout=60)
-        until(self._is_up, "Gitea", 60)
+
+    def add_users(self):
+        until(self._is_up, "Gitea", 100)
         self.tokens = {name: self._add_user(name) for name in ("bot", "wanda", "stranger")}
 
     def _is_up(self):
+        time.sleep(0.1)
         try:
             return self.http.get("/version").is_success
         except httpx2.TransportError:
