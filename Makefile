@@ -41,7 +41,8 @@ real-acp: .venv/.installed-dev $(HERMES)
 
 # Needs Node 22 on PATH. REAL_AGENTS names a node_modules folder that has the agents already, and AGENTS chooses some.
 real-agents: .venv/.installed-dev $(REAL_AGENTS)/.package-lock.json
-	REAL_AGENTS="$(REAL_AGENTS)" unshare --map-root-user --net sh -c 'ip link set lo up && exec $(BIN)/python -m tests.real_agents.landing $(AGENTS)'
+	REAL_AGENTS="$(REAL_AGENTS)" unshare --map-root-user --net \
+		sh -c 'ip link set lo up && exec unshare --map-user=1000 --map-group=1000 $(BIN)/python -m tests.real_agents.landing $(AGENTS)'
 
 .venv/agents/node_modules/.package-lock.json:
 	npm install --prefix .venv/agents --ignore-scripts --no-audit --no-fund $(AGENT_PACKAGES)

@@ -10,6 +10,7 @@ import traceback
 from pathlib import Path
 
 from crewboard import Board
+from crewboard.processes.sandbox import back_ends
 from crewboard.profiles import presets
 from tests.real_agents import agents
 from tests.real_agents.model import AgentModel, board, scenes, shell
@@ -105,7 +106,7 @@ def passes(name):
                 return False
             finally:
                 kanban.close()
-    print(f"{name} {agents.AGENTS[name].version}: landed after a failed check and a review", flush=True)
+    print(f"{name} {agents.AGENTS[name].version}: landed, confined by {back_ends.in_use().NAME}", flush=True)
     return True
 
 

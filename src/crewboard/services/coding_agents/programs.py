@@ -52,8 +52,8 @@ def find(preset: Preset, path: str) -> Installed:
     if not is_script:
         return Installed(preset, [str(program)], files)
     node = _node(preset, path)
-    libraries = node.parent.parent / "lib"
-    return Installed(preset, [str(node), str(program)], [*files, node, libraries])
+    libraries = [node.parent.parent / name for name in ("lib", "ssl")]  # conda's keeps OpenSSL's settings beside it
+    return Installed(preset, [str(node), str(program)], [*files, node, *libraries])
 
 
 def _node(preset: Preset, path: str) -> Path:
