@@ -2,7 +2,10 @@
 
 import os
 from enum import StrEnum, auto
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+if TYPE_CHECKING:
+    from crewboard.domain.people import Access, Person
 
 
 class ActorKind(StrEnum):
@@ -30,11 +33,20 @@ class Actor(NamedTuple):
     surface: Surface
     run_id: int | None = None
     tenant: str | None = None  # of a person in a chat that is tied to one; other work does not exist for them
+    access: "Access | None" = None  # of one of the home's people. Its owner has none, and may do everything
+    boards: tuple[str, ...] = ()  # if there are any, other boards do not exist for the actor
+    tenants: tuple[str, ...] = ()  # if there are any, other work does not exist for the actor
 
     @classmethod
     def person(cls, surface: Surface, name: str | None = None) -> Self:
-        """Return a person: by default, the user of this process."""
+        """Return the home's owner: by default, under the name of this process's user."""
         return cls(ActorKind.PERSON, name or os.environ.get("USER") or "user", surface)
+
+    @classmethod
+    def of(cls, person: "Person", surface: Surface) -> Self:
+        """Return one of the home's people, with their access and what they are held to."""
+        boards, tenants = tuple(person.boards), tuple(person.tenants)
+        return cls(ActorKind.PERSON, person.name, surface, access=person.access, boards=boards, tenants=tenants)
 
     @classmethod
     def run(cls, run_id: int, surface: Surface = Surface.TOOL) -> Self:
@@ -59,6 +71,10 @@ class Actor(NamedTuple):
     @property
     def is_person(self) -> bool:
         return self.kind is ActorKind.PERSON
+
+    @property
+    def is_owner(self) -> bool:
+        return self.is_person and not self.access
 
     @property
     def is_run(self) -> bool:

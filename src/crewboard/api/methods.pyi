@@ -35,6 +35,7 @@ import crewboard.verbs.show
 import crewboard.verbs.subscriptions
 import crewboard.verbs.task_status
 import crewboard.verbs.undo
+import crewboard.verbs.users
 import crewboard.verbs.verdicts
 import crewboard.verbs.workflows
 from crewboard.access.session import Session
@@ -138,6 +139,10 @@ class VerbMethods(BoardSession):
     unblock = crewboard.verbs.task_status.unblock
     undo = crewboard.verbs.undo.undo
     unlink = crewboard.verbs.links.unlink
+    users_add = crewboard.verbs.users.add_user
+    users_edit = crewboard.verbs.users.edit_user
+    users_list = crewboard.verbs.users.list_users
+    users_rm = crewboard.verbs.users.remove_user
     wait = crewboard.verbs.events.wait
     watch = crewboard.verbs.events.watch
     why = crewboard.verbs.listing.why

@@ -1,0 +1,50 @@
+"""The people of a home, and how much each has added to limits today. They are in the home's database."""
+
+import json
+
+from crewboard.board.connection import Tx
+from crewboard.board.tables import Table
+from crewboard.domain.errors import NotFound, suggestion
+from crewboard.domain.people import Person
+
+PEOPLE = Table("people", Person, boards=json.loads, tenants=json.loads)
+
+
+def everyone(tx: Tx) -> list[Person]:
+    return PEOPLE.select(tx, "ORDER BY name")
+
+
+def get(tx: Tx, person_id: int) -> Person | None:
+    return PEOPLE.first(tx, "WHERE id = ?", person_id)
+
+
+def named(tx: Tx, name: str) -> Person | None:
+    return PEOPLE.first(tx, "WHERE name = ?", name.strip().lower())
+
+
+def find(tx: Tx, name: str) -> Person:
+    """Return the person of this name, or raise."""
+    person = named(tx, name)
+    if not person:
+        hint = suggestion(name, [one.name for one in everyone(tx)])
+        raise NotFound(f'There is no person "{name[:60]}".{hint} `kanban users` lists them.')
+    return person
+
+
+def remove(tx: Tx, person: Person) -> None:
+    tx.rows("DELETE FROM people WHERE id = ?", person.id)
+
+
+def lifted_today(tx: Tx, person: Person) -> float:
+    """Return the dollars that the person has added to limits on this UTC day."""
+    sql = "SELECT lifted_usd FROM people WHERE id = ? AND lifted_day = ?"
+    return float(tx.value(sql, person.id, _today(tx)) or 0)
+
+
+def count_lift(tx: Tx, person: Person, usd: float) -> None:
+    total = lifted_today(tx, person) + usd
+    tx.rows("UPDATE people SET lifted_day = ?, lifted_usd = ? WHERE id = ?", _today(tx), total, person.id)
+
+
+def _today(tx: Tx) -> int:
+    return int(tx.now // 86400)
