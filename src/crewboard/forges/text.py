@@ -8,6 +8,7 @@ LONGEST = 20_000
 _BREAK = "\N{ZERO WIDTH SPACE}"
 _REFERENCE = re.compile(r"(?i)(?<![a-z0-9])@(?=[^\s\u200b])|[#!](?=\d)|GH-(?=\d)|/(?:issues|pulls?)/(?=\d)")
 _MARKUP = re.compile(r"<(?=[A-Za-z!/?])|&(?=[#\w])|!(?=\[)|[#@](?=[^\s#\u200b])")
+_HIDDEN = re.compile(r"(?s)<!--.*?(?:-->|\Z)")
 _MARK = re.compile(r"<!-- kanban (\w+) -->")
 
 
@@ -27,6 +28,11 @@ def fenced(text: str) -> str:
     text = clip(text, LONGEST)
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}\n{text}\n{fence}"
+
+
+def visible(text: str) -> str:
+    """Return Markdown without its HTML comments, which a reader of the forge's page has not seen."""
+    return _HIDDEN.sub("[an HTML comment was left out]", text)
 
 
 def marked(key: str, text: str) -> str:

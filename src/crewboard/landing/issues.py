@@ -35,10 +35,10 @@ def take(visit: Visit, number: int) -> None:
     if not labelling or not forge.may_write(labelling.by):
         return
     issue = forge.issue(number)  # read second, so that any change since the labelling shows
-    is_unvouched = issue.changed_at > labelling.at and not forge.may_write(issue.author)
+    is_a_strangers = not forge.may_write(issue.author)
     posts = forge.comments(number)
     orders = [post for post in posts if visit.is_order(post)]
-    whole = visit.clean(f"{issue.title}\n\n{issue.body}")
+    whole = visit.clean(f"{issue.title}\n\n{text.visible(issue.body) if is_a_strangers else issue.body}")
     author = issue.author or "an unknown user"
     body = _CARD.read_text().format(labeller=labelling.by, url=issue.url, author=author, text=text.fenced(whole))
     title = one_line(f"Issue {number}: {visit.clean(issue.title)}", 120)
@@ -52,7 +52,7 @@ def take(visit: Visit, number: int) -> None:
         forge_threads.put(tx, Thread(task.id, Kind.ISSUE, forge.url, number, issue.url, [post.key for post in posts]))
         for post in orders:
             comments.add(tx, task.id, visit.name(post.author), visit.words(post), None)
-        if is_unvouched:
+        if is_a_strangers and issue.changed_at > labelling.at:
             transitions.block(tx, task, BlockKind.HOLD, Reason(Code.ISSUE_CHANGED, text=whole).clipped(text.LONGEST))
 
 
