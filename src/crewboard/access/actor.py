@@ -36,6 +36,7 @@ class Actor(NamedTuple):
     access: "Access | None" = None  # of one of the home's people. Its owner has none, and may do everything
     boards: tuple[str, ...] = ()  # if there are any, other boards do not exist for the actor
     tenants: tuple[str, ...] = ()  # if there are any, other work does not exist for the actor
+    commands: tuple[str, ...] = ()  # if there are any, the actor's token may call no other verb
 
     @classmethod
     def person(cls, surface: Surface, name: str | None = None) -> Self:

@@ -12,7 +12,7 @@ from crewboard.store import dumps, old_chat_rows
 # A test requires each of the home's tables in one of these.
 PURGED_TABLES = frozenset({"inbox"})
 FREE_OF_CARD_TEXT = frozenset(
-    {"home", "albums", "threads", "chat_languages", "chat_positions", "chat_tenants", "audit", "people"}
+    {"home", "albums", "threads", "chat_languages", "chat_positions", "chat_tenants", "audit", "people", "credentials"}
 )
 
 

@@ -2,6 +2,7 @@
 
 import json
 
+from crewboard.board import credentials
 from crewboard.board.connection import Tx
 from crewboard.board.tables import Table
 from crewboard.domain.errors import NotFound, suggestion
@@ -33,6 +34,7 @@ def find(tx: Tx, name: str) -> Person:
 
 def remove(tx: Tx, person: Person) -> None:
     tx.rows("DELETE FROM people WHERE id = ?", person.id)
+    credentials.end_all_of(tx, person.name)
 
 
 def lifted_today(tx: Tx, person: Person) -> float:

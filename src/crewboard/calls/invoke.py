@@ -38,6 +38,7 @@ def invoke(verb: Verb, session: Session, arguments: Sequence[Any], options: Mapp
     given = _by_name(verb, arguments, options)
     with audit.recording_refusal(session, verb.name, given), _calling(session.actor):
         _authorise(verb, session.actor)
+        _check_token(verb, session.actor)
         _check_surface(verb, session.actor.surface, given)
         return _mask_and_run(verb, session, arguments, options)
 
@@ -61,6 +62,11 @@ def _authorise(verb: Verb, actor: Actor) -> None:
         raise Forbidden(f'Only a person may use "{verb.name}". To ask one, block your card with the question.')
     if verb.permission is Permission.ADMIN and not actor.is_person:
         raise Forbidden(f'Only a person may use "{verb.name}".')
+
+
+def _check_token(verb: Verb, actor: Actor) -> None:
+    if actor.commands and verb.name not in actor.commands:
+        raise Forbidden(f"This token may call only: {', '.join(actor.commands)}.")
 
 
 def _check_surface(verb: Verb, surface: Surface, given: Mapping[str, Any]) -> None:

@@ -13,7 +13,8 @@ from crewboard.access.session import Session
 from crewboard.domain.errors import Conflict
 from crewboard.gateway.embedded_dispatcher import EmbeddedDispatcher
 from crewboard.services import health
-from crewboard.web import app, auth
+from crewboard.settings.config_files import write_text
+from crewboard.web import app, identity
 
 PORT = 9119
 
@@ -28,8 +29,10 @@ def serve(session: Session, host: str, port: int | None, *, show: bool) -> None:
     options = uvicorn.Config(application, log_level="warning", lifespan="off", timeout_graceful_shutdown=2)
     server = uvicorn.Server(options)
     thread = threading.Thread(target=server.run, args=([listening],), name="web", daemon=True)
-    query = {"board": session.board, "token": auth.token(session.home, session.current)}
-    link = f"http://{_url_host(bound)}:{port}/?{urlencode(query)}"
+    query = {"board": session.board, "token": identity.owner_token(session.home, session.current)}
+    root = f"http://{_url_host(bound)}:{port}"
+    write_text(session.home.dashboard_address, root)
+    link = f"{root}/?{urlencode(query)}"
     with suppress(KeyboardInterrupt), EmbeddedDispatcher(session, every_board=True) as dispatcher:
         thread.start()
         print(f"The dashboard: {link}", flush=True)

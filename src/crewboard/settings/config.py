@@ -82,6 +82,7 @@ class Settings:
     not_secret: list[str] = setting([], "Variables of .env or of a profile whose values are not to be masked.")
 
     dashboard_hosts: list[str] = setting([], "Host names that the dashboard answers to, beside localhost.")
+    session_days: int = setting(30, "How long a person who was invited stays signed in.", least=1)
 
     context_chars: int = setting(40_000, "The size of the hand-off that a worker starts with.", least=4000)
     memory_chars: int = setting(8000, "What one profile remembers for one tenant on one board.", least=1)

@@ -28,6 +28,7 @@ class Home:
         self.temporary = self.live / "tmp"  # a folder for each live run
         self.drained = self.path / "drained"  # there from a drain until the next gateway
         self.dashboard_token = self.path / "dashboard-token"
+        self.dashboard_address = self.path / "dashboard-address"  # where it last ran, for invitations
         self.gateway_log = self.path / "gateway.log"
 
     def make(self) -> None:

@@ -18,7 +18,8 @@ from crewboard.services import health
 from crewboard.settings.current import SettingsReader
 from crewboard.web import errors, event_feed, files, rest, uploads
 from crewboard.web.auth import Guard
-from crewboard.web.pages import board, graph, hosts, profiles, schedules, spend, task_drawer, timeline
+from crewboard.web.identity import Identities
+from crewboard.web.pages import sign_in, board, graph, hosts, profiles, schedules, spend, task_drawer, timeline
 
 
 def create(session: Session, *, exposed: bool = False) -> FastAPI:
@@ -27,12 +28,14 @@ def create(session: Session, *, exposed: bool = False) -> FastAPI:
     app.state.session = session
     settings = SettingsReader(session.home, {}, keep_last_valid=True)
     settings.current()  # read once now, so that later mistakes have good settings to fall back on
-    app.add_middleware(Guard, home=session.home, settings=settings, exposed=exposed)
+    app.state.identities = Identities(session, settings)
+    app.add_middleware(Guard, identities=app.state.identities, settings=settings, exposed=exposed)
     for kind in (CrewboardError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _error_response)
     app.include_router(rest.router, dependencies=[Depends(HTTPBearer(auto_error=False))])  # the guard checks it
     for part in (event_feed, files, uploads, board, task_drawer, graph, timeline, spend, profiles, schedules, hosts):
         app.include_router(part.router)
+    app.include_router(sign_in.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
 
     @app.get("/healthz")

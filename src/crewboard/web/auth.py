@@ -1,8 +1,7 @@
 """What every request passes first: its Host, its Origin and its token. It also sets the browser's rules."""
 
-import hmac
+import asyncio
 import ipaddress
-import secrets
 from contextlib import suppress
 from urllib.parse import quote, urlsplit
 
@@ -12,15 +11,11 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from crewboard.access.remarks import remarks
-from crewboard.domain.errors import CrewboardError, Forbidden, StorageError, TooLarge
-from crewboard.settings.config_files import read_text, write_text
-from crewboard.settings.current import CurrentSettings, SettingsReader
-from crewboard.settings.home import Home
-from crewboard.web import errors
+from crewboard.domain.errors import CrewboardError, Forbidden, TooLarge
+from crewboard.settings.current import SettingsReader
+from crewboard.web import errors, identity
 
-TOKEN = "KANBAN_DASHBOARD_TOKEN"
 UPLOADS = ("/api/upload", "/api/upload/create", "/api/upload/workflow")  # each has its own limit
-_YEAR = 365 * 86400
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
@@ -31,18 +26,6 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "private, no-cache",
 }
-_SIGN_IN = "Open the link that `kanban dashboard` printed, or send the header Authorization: Bearer TOKEN."
-
-
-def token(home: Home, current: CurrentSettings) -> str:
-    """Return the dashboard's token, making one if the home has none."""
-    found = current.variables.get(TOKEN, "").strip() or read_text(home.dashboard_token).strip()
-    if found:
-        return found
-    home.make()
-    made = secrets.token_urlsafe(32)
-    write_text(home.dashboard_token, made)
-    return made
 
 
 class Guard:
@@ -51,9 +34,9 @@ class Guard:
     `exposed` says that the server listens beyond loopback, where it may be reached by any of its addresses.
     """
 
-    def __init__(self, app: ASGIApp, home: Home, settings: SettingsReader, exposed: bool) -> None:
+    def __init__(self, app: ASGIApp, identities: identity.Identities, settings: SettingsReader, exposed: bool) -> None:
         self._app = app
-        self._home = home
+        self._identities = identities
         self._settings = settings
         self._exposed = exposed
 
@@ -72,7 +55,7 @@ class Guard:
             return
         request = HTTPConnection(scope)
         try:
-            answer: ASGIApp = self._admit(request) or self._app
+            answer: ASGIApp = await asyncio.to_thread(self._admit, request) or self._app
         except CrewboardError as error:
             if scope["type"] == "websocket":
                 await send({"type": "websocket.close", "code": 1008})
@@ -91,31 +74,27 @@ class Guard:
             raise Forbidden("This is not one of the dashboard's host names. The setting dashboard_hosts adds more.")
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
             raise Forbidden("Requests from another site are refused.")
-        if request.scope["path"] == "/healthz":
+        if request.scope["path"] == "/healthz" or request.scope["path"].startswith("/join/"):
             return None
-        try:
-            secret = token(self._home, self._settings.current())
-        except (CrewboardError, OSError):
-            raise StorageError(
-                "The dashboard cannot read its token. `kanban dashboard` on its host says why."
-            ) from None
-        # Browsers share a host's cookies between its ports, so the cookie is not the token and works only here.
-        cookie = f"kanban-{urlsplit('//' + host).port}"
-        proof = hmac.new(secret.encode(), host.encode(), "sha256").hexdigest()
-        if request.scope.get("method") == "GET" and _same(request.query_params.get("token"), secret):
-            rest = request.url.remove_query_params("token")
-            target = "/" + rest.path.lstrip("/")
-            if rest.query:
-                target += f"?{rest.query}"
-            signed_in = RedirectResponse(target, 303)
-            signed_in.set_cookie(cookie, proof, _YEAR, httponly=True, secure=request.url.scheme == "https")
+        if request.scope.get("method") == "GET" and (signed_in := self._sign_owner_in(request)):
             return signed_in
-        scheme, _, given = request.headers.get("authorization", "").partition(" ")
-        bearer = given.strip() if scheme.lower() == "bearer" else None
-        if not (_same(bearer, secret) or _same(request.cookies.get(cookie), proof)):
-            raise errors.Unauthorized(_SIGN_IN)
+        request.state.actor = self._identities.of(request)
         self._check_size(request)
         return None
+
+    def _sign_owner_in(self, request: HTTPConnection) -> Response | None:
+        """Trade the token in the printed link for a cookie."""
+        token = request.query_params.get("token")
+        cookie = token and self._identities.owner_cookie(request, token)
+        if not cookie:
+            return None
+        rest = request.url.remove_query_params("token")
+        target = "/" + rest.path.lstrip("/")
+        if rest.query:
+            target += f"?{rest.query}"
+        signed_in = RedirectResponse(target, 303)
+        identity.set_cookie(signed_in, request, cookie)
+        return signed_in
 
     def _is_our_host(self, host: str) -> bool:
         with suppress(ValueError):
@@ -134,7 +113,3 @@ class Guard:
         most = 6 * (2 * settings.text_bytes + settings.metadata_bytes) + 20 * settings.max_parents  # JSON's escapes
         if "transfer-encoding" in request.headers or int(request.headers.get("content-length", 0)) > most:
             raise TooLarge(f"A request must state its length, and the limit is {most:,} bytes (setting text_bytes).")
-
-
-def _same(given: str | None, secret: str) -> bool:
-    return given is not None and hmac.compare_digest(given.encode(errors="replace"), secret.encode(errors="replace"))

@@ -9,7 +9,7 @@ from crewboard.access.session import Session
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.serialization import plain
 from crewboard.verbs import dashboard
-from crewboard.web.auth import token
+from crewboard.web import identity
 from crewboard.web.errors import Unauthorized
 from crewboard.web.request_session import open_session
 
@@ -19,19 +19,17 @@ _TICK = 2  # covers a lost wake-up, and shows a gateway's coming and going
 
 @router.websocket("/ws")
 async def feed(socket: WebSocket, after: int | None = None) -> None:
-    server: Session = socket.app.state.session
-    admitted = token(server.home, server.current)
     await socket.accept()
     with suppress(WebSocketDisconnect):
         try:
             with open_session(socket) as session:
-                await _push(socket, session, after, admitted)
+                await _push(socket, session, after)
         except CrewboardError as error:
             await socket.close(1008 if isinstance(error, Unauthorized) else 1011, error.code)
 
 
-async def _push(socket: WebSocket, session: Session, after: int | None, admitted: str) -> None:
-    """Send events and changes of health until the client leaves, or the token is no longer `admitted`."""
+async def _push(socket: WebSocket, session: Session, after: int | None) -> None:
+    """Send events and changes of health until the client leaves, or its access changes."""
     loop = asyncio.get_running_loop()
     woken = asyncio.Event()
     health_sent = None
@@ -42,8 +40,7 @@ async def _push(socket: WebSocket, session: Session, after: int | None, admitted
             while not leaving.done():
                 woken.clear()
                 update = await asyncio.to_thread(dashboard.updates, session, after)
-                if token(session.home, session.current) != admitted:
-                    raise Unauthorized("The token has changed.")
+                await asyncio.to_thread(identity.confirm, socket)
                 if not leaving.done() and (update.events or update.health != health_sent):
                     await socket.send_json(plain(update))
                 after = update.last

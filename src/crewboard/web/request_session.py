@@ -6,15 +6,19 @@ from typing import Annotated
 from fastapi import Depends, Request
 from starlette.requests import HTTPConnection
 
-from crewboard.access.actor import Surface
+from crewboard.access.actor import Actor
 from crewboard.access.session import Session
 
 
 def open_session(connection: HTTPConnection) -> Session:
-    """Return a new session on the board that the query names, or else on the dashboard's own."""
+    """Return a new session for whoever the guard let in, on the board that the query names.
+
+    Otherwise it is on the dashboard's own board, or on their first if they may not see that one.
+    """
     server: Session = connection.app.state.session
-    board = connection.query_params.get("board") or server.board
-    return server.on(board, server.actor.through(Surface.HTTP))
+    actor: Actor = connection.state.actor
+    usual = server.board if not actor.boards or server.board in actor.boards else actor.boards[0]
+    return server.on(connection.query_params.get("board") or usual, actor)
 
 
 def _for_request(request: Request) -> Iterator[Session]:
