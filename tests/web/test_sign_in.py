@@ -61,7 +61,7 @@ def test_mistakes_in_making_a_token_are_named(board):
         ({"user": "adda"}, "no person"),
         ({"access": "admin"}, "more than its person"),
         ({"only": ["creat"]}, "no command"),
-        ({"only": [""]}, "takes a command"),
+        ({"only": [""]}, "no command"),
         ({"expires": "0"}, "from 1s"),
     ]:
         with pytest.raises(CrewboardError, match=words):
@@ -124,7 +124,7 @@ def test_open_socket_is_sent_nothing_after_its_access_changes(dashboard, board):
             feed.recv(30)
             change()
             board.create("Made afterwards")
-            with pytest.raises(ConnectionClosed) as closed:  # noqa: PT012 - a change of health may come first
+            with pytest.raises(ConnectionClosed) as closed:
                 while True:
                     assert '"events":[]' in feed.recv(30)
         assert closed.value.rcvd.code == 1008

@@ -31,9 +31,11 @@ import crewboard.verbs.reviews
 import crewboard.verbs.rework
 import crewboard.verbs.runs
 import crewboard.verbs.schedules
+import crewboard.verbs.sessions
 import crewboard.verbs.show
 import crewboard.verbs.subscriptions
 import crewboard.verbs.task_status
+import crewboard.verbs.tokens
 import crewboard.verbs.undo
 import crewboard.verbs.users
 import crewboard.verbs.verdicts
@@ -128,6 +130,8 @@ class VerbMethods(BoardSession):
     resume = crewboard.verbs.boards.resume
     retry = crewboard.verbs.rework.retry
     runs = crewboard.verbs.runs.list_runs
+    sessions_list = crewboard.verbs.sessions.list_sessions
+    sessions_rm = crewboard.verbs.sessions.remove_session
     shelve = crewboard.verbs.task_status.shelve
     show = crewboard.verbs.show.show
     skip = crewboard.verbs.rework.skip
@@ -136,11 +140,15 @@ class VerbMethods(BoardSession):
     stats = crewboard.verbs.boards.stats
     swarm = crewboard.verbs.workflows.swarm
     tail = crewboard.verbs.events.tail
+    tokens_create = crewboard.verbs.tokens.create_token
+    tokens_list = crewboard.verbs.tokens.list_tokens
+    tokens_rm = crewboard.verbs.tokens.remove_token
     unblock = crewboard.verbs.task_status.unblock
     undo = crewboard.verbs.undo.undo
     unlink = crewboard.verbs.links.unlink
     users_add = crewboard.verbs.users.add_user
     users_edit = crewboard.verbs.users.edit_user
+    users_invite = crewboard.verbs.sessions.invite
     users_list = crewboard.verbs.users.list_users
     users_rm = crewboard.verbs.users.remove_user
     wait = crewboard.verbs.events.wait

@@ -27,7 +27,10 @@ class Invitation:
     expires_at: float
 
     def __str__(self) -> str:
-        lines = [self.link, f"Give {self.user} this link. It signs one browser in, until {clock.local(self.expires_at)}."]
+        lines = [
+            self.link,
+            f"Give {self.user} this link. It signs one browser in, until {clock.local(self.expires_at)}.",
+        ]
         if urlsplit(self.link).hostname in ("127.0.0.1", "::1", "localhost"):
             lines.append("Its address works only on this machine, or through a tunnel. --url gives it another.")
         return "\n".join(lines)
@@ -79,7 +82,13 @@ class BrowserSession:
 
 def _render(found: Sequence[BrowserSession], style: Style) -> Iterator[str]:
     rows = [
-        [one.id, one.user, f"used {clock.local(one.used_at)}", f"expires {clock.local(one.expires_at)}", line(one.browser)]
+        [
+            one.id,
+            one.user,
+            f"used {clock.local(one.used_at)}",
+            f"expires {clock.local(one.expires_at)}",
+            line(one.browser),
+        ]
         for one in found
     ]
     return table(rows, style) if rows else iter(["Nobody is signed in. To invite someone: kanban users invite NAME"])
@@ -117,7 +126,9 @@ def remove_session(session: Session, session_id: Annotated[str, Traits("SESSION"
         session_id: Its id in `kanban sessions`.
     """
     with session.home_write() as tx:
-        found = next((one for one in credentials.working(tx, Kind.SESSION) if one.id == session_id.strip().lower()), None)
+        found = next(
+            (one for one in credentials.working(tx, Kind.SESSION) if one.id == session_id.strip().lower()), None
+        )
         if not found:
             raise NotFound("No session has that id. `kanban sessions` lists them.")
         credentials.end(tx, found)

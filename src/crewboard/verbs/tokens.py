@@ -41,7 +41,7 @@ class NewToken(Token):
 
     def __str__(self) -> str:
         return (
-            f"{self.token}\nThis is the token \"{self.name}\" of {self.user}. It is not shown again. "
+            f'{self.token}\nThis is the token "{self.name}" of {self.user}. It is not shown again. '
             "Send it in the header Authorization: Bearer TOKEN."
         )
 
@@ -74,8 +74,6 @@ def create_token(
         expires: How long it works, such as 90d. Otherwise until it is revoked.
     """
     commands = [_command(one) for one in input_limits.listed(only)]
-    if only and not commands:
-        raise Invalid("--only takes a command, such as create.")
     seconds = None if expires is None else lifetime(expires)
     with session.home_write() as tx:
         person = people.find(tx, user)

@@ -19,7 +19,7 @@ from crewboard.settings.current import SettingsReader
 from crewboard.web import errors, event_feed, files, rest, uploads
 from crewboard.web.auth import Guard
 from crewboard.web.identity import Identities
-from crewboard.web.pages import sign_in, board, graph, hosts, profiles, schedules, spend, task_drawer, timeline
+from crewboard.web.pages import board, graph, hosts, profiles, schedules, sign_in, spend, task_drawer, timeline
 
 
 def create(session: Session, *, exposed: bool = False) -> FastAPI:
