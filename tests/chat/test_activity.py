@@ -53,7 +53,7 @@ def test_chat_sees_typing_and_then_one_message_that_follows_the_goal(chat, board
         chat.edit_faults.extend([DISGUISED, BROKEN, THROTTLED])
         board.complete(oak, summary="Fine")
         assert chat.wait_for("1 of 3") is message
-        if chat.name != "feishu":  # in its topics, a reply cannot name a message
+        if chat.name not in ("feishu", "slack"):  # in their threads, a reply cannot name a message
             chat.say("No veneer", reply_to=message.id, thread=thread)
             until(lambda: board.show(goal.id).comments, "the reply to become a comment")
     board.complete(pine, summary="Fine")

@@ -5,11 +5,12 @@ import pytest
 from crewboard.domain.states import BlockKind
 from tests.support.chats.discord import Discord
 from tests.support.chats.feishu import Feishu
+from tests.support.chats.slack import Slack
 from tests.support.chats.telegram import Telegram
 from tests.support.kernel import ask
 
 
-@pytest.mark.parametrize("platform", [Telegram, Feishu, Discord])
+@pytest.mark.parametrize("platform", [Telegram, Feishu, Discord, Slack])
 def test_words_spend_nothing_and_a_button_acts_only_once(board, kanban, platform):
     with platform() as chat:
         chat.configure(board)

@@ -26,7 +26,7 @@ print("**x**")
 """
 
 
-@pytest.fixture(params=["Telegram", "Feishu", "Discord"])
+@pytest.fixture(params=["Telegram", "Feishu", "Discord", "Slack"])
 def chat(request):
     with getattr(import_module(f"tests.support.chats.{request.param.lower()}"), request.param)() as fake:
         yield fake

@@ -16,7 +16,7 @@ else kanban block 'Which colour?'; fi
 """
 
 
-@pytest.fixture(params=["Telegram", "Feishu", "Discord"])
+@pytest.fixture(params=["Telegram", "Feishu", "Discord", "Slack"])
 def chat(request):
     with getattr(import_module(f"tests.support.chats.{request.param.lower()}"), request.param)() as fake:
         yield fake

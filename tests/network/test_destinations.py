@@ -11,6 +11,7 @@ from crewboard.settings import platforms
 from crewboard.workspaces import shared_stores
 from tests.support.chats.discord import Discord
 from tests.support.chats.feishu import Feishu
+from tests.support.chats.slack import Slack
 from tests.support.chats.telegram import Telegram
 from tests.support.proxies import named
 from tests.support.site import Reply, Site
@@ -24,7 +25,7 @@ def variables(board, real_proxy, monkeypatch):
     return board.current.variables
 
 
-@pytest.mark.parametrize("kind", [Telegram, Feishu, Discord])
+@pytest.mark.parametrize("kind", [Telegram, Feishu, Discord, Slack])
 def test_a_chat_listens_and_sends(kind, variables, real_proxy):
     async def converse(connection):
         ready = asyncio.Event()

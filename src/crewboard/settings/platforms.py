@@ -29,6 +29,13 @@ FEISHU = Platform(
     aliases=("lark",),
     api_url="https://open.feishu.cn",
 )
+SLACK = Platform(
+    "slack",
+    switch="SLACK_BOT_TOKEN",
+    connect="crewboard.chat.platforms.slack:connect",
+    secrets=("SLACK_APP_TOKEN",),
+    api_url="https://slack.com",
+)
 WEBHOOK = Platform("webhook", switch="WEBHOOK_SECRET", connect="crewboard.delivery.webhook:connect", receives=False)
 
 

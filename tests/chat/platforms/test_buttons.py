@@ -13,7 +13,7 @@ from tests.support.cli import until
 CHOICES = [Button("Approve", "approve"), Button("退回", "send back 退回")]
 
 
-@pytest.fixture(params=["Telegram", "Feishu", "Discord"])
+@pytest.fixture(params=["Telegram", "Feishu", "Discord", "Slack"])
 def chat(request):
     with getattr(import_module(f"tests.support.chats.{request.param.lower()}"), request.param)() as fake:
         yield fake

@@ -11,7 +11,7 @@ from tests.support.chats.telegram import TOKEN, Telegram, media
 from tests.support.cli import until
 
 
-@pytest.fixture(params=["Telegram", "Feishu", "Discord"])
+@pytest.fixture(params=["Telegram", "Feishu", "Discord", "Slack"])
 def chat(request):
     with getattr(import_module(f"tests.support.chats.{request.param.lower()}"), request.param)() as fake:
         yield fake
@@ -47,7 +47,7 @@ def test_files_come_with_the_card_once_on_every_platform(chat, board, kanban):
     chat.say("@reader Listen")
     chat.wait_for("Listen")
     ((name, data),) = files_of(board, "Listen")
-    assert (Path(name).suffix, data) == (".ogg", b"not a sound")
+    assert (Path(name).suffix, data) == (chat.voice_suffix, b"not a sound")
     until(lambda: not list(board.home.incoming.iterdir()), "the copies to be removed")
 
 

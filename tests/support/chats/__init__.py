@@ -72,6 +72,7 @@ class FakeChat:
     stranger = ""
     group = ""  # the id of a group chat
     threads = ()  # the ids of two threads in that group
+    voice_suffix = ".ogg"
 
     def __init__(self):
         self.sent = []

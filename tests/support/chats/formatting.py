@@ -88,3 +88,24 @@ def read_feishu(post):
                 styles.append((element["href"], element["text"]))
             styles += [(_FEISHU_STYLES[style], element["text"]) for style in element.get("style", ())]
     return "\n".join("".join(element["text"] for element in line) for line in lines), styles
+
+
+_SLACK_PARTS = {"rich_text_section": None, "rich_text_preformatted": "pre", "rich_text_quote": "blockquote"}
+_SLACK_STYLES = {"bold": "bold", "italic": "italic", "strike": "strikethrough", "code": "code"}
+
+
+def read_slack(block):
+    lines = []
+    styles = []
+    for part in block["elements"]:
+        if not part["elements"] or not all(element["text"] for element in part["elements"]):
+            raise Refused("invalid_blocks")
+        for element in part["elements"]:
+            assert element["type"] in ("text", "link"), "the other elements ping people"
+            styles += [(_SLACK_STYLES[style], element["text"]) for style in element.get("style", ())]
+            if element["type"] == "link":
+                styles.append((element["url"], element["text"]))
+        lines.append("".join(element["text"] for element in part["elements"]))
+        if style := _SLACK_PARTS[part["type"]]:
+            styles.append((style, lines[-1]))
+    return "\n".join(lines), styles
