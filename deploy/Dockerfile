@@ -7,7 +7,7 @@ RUN apt-get update \
     && useradd --create-home --uid 1000 crew \
     && install -d -m 700 -o crew -g crew /data
 
-ARG EXTRAS=discord,feishu,telegram
+ARG EXTRAS=discord,feishu,slack,telegram
 COPY pyproject.toml constraints.txt README.md LICENSE /source/
 COPY src /source/src
 RUN pip install --no-cache-dir -c /source/constraints.txt "/source[${EXTRAS}]"

@@ -5,7 +5,7 @@ services:
       context: ..
       dockerfile: deploy/Dockerfile
       args:
-        EXTRAS: discord,feishu,postgres,s3,telegram
+        EXTRAS: discord,feishu,postgres,s3,slack,telegram
     environment:
       KANBAN_DATABASE_URL: ${KANBAN_DATABASE_URL:?write postgresql://USER:PASSWORD@HOST/DATABASE}
       KANBAN_FILES_URL: ${KANBAN_FILES_URL:?write s3://BUCKET/PREFIX}

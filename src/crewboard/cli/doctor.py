@@ -60,7 +60,8 @@ def _check_chats(session: Session) -> Findings:
     for name, platform in platforms.PLATFORMS.working().items():
         subject = f"chat {name}"
         switch = platform.switch
-        is_partly_set_up = any(variable in variables for variable in (platform.allowed_users, *platform.settings))
+        others = (platform.allowed_users, *platform.settings, *platform.secrets)
+        is_partly_set_up = any(variable in variables for variable in others)
         if variables.get(switch) or name in states:
             yield from guarded(subject, _check_platform(platform, states.get(name), variables))
         elif is_partly_set_up:

@@ -64,7 +64,7 @@ def notify_subscribe(
 
     Args:
         task_id: The card, with its tree. Otherwise, every card of the board.
-        platform: telegram, feishu, discord, webhook, or one that a package adds.
+        platform: telegram, feishu, discord, slack, webhook, or one that a package adds.
         chat_id: The chat's id, or the webhook's URL.
         thread_id: A thread in that chat.
         user_id: Taken for scripts from Hermes, and not kept: a notice goes to the whole chat.
@@ -100,7 +100,7 @@ def notify_unsubscribe(
 
     Args:
         task_id: The card. Otherwise, the subscription to every card.
-        platform: telegram, feishu, discord, webhook, or one that a package adds.
+        platform: telegram, feishu, discord, slack, webhook, or one that a package adds.
         chat_id: The chat's id, or the webhook's URL.
         thread_id: A thread in that chat.
     """

@@ -177,13 +177,19 @@ def test_a_file_that_cannot_be_sent_says_why(chat, tmp_path):
 def test_a_file_that_is_kept_elsewhere_is_not_given_the_token(chat):
     upload = Upload("plan.doc", b"")
     chat.uploads[upload.id] = upload
-    for chat.file_fields in ({"is_external": True}, {"url_private_download": f"{chat.url}/api/auth.revoke"}):
+    for fields in ({"is_external": True}, {"url_private_download": f"{chat.url}/api/auth.revoke"}):
+        chat.file_fields = fields
         with pytest.raises(Undeliverable, match="only a link"):
             run(chat, lambda connection: connection.locate(ChatFile(upload.id, upload.name)))
 
 
 def test_only_slacks_file_host_is_its_own():
-    hosts = ["https://files.slack.com", "http://files.slack.com", "https://files.slack.com.example", "https://a.example"]
+    hosts = [
+        "https://files.slack.com",
+        "http://files.slack.com",
+        "https://files.slack.com.example",
+        "https://a.example",
+    ]
     own = [host for host in hosts if slack_files.is_slacks_own(f"{host}/files-pri/T0-F0/a", "https://slack.com")]
     assert own == ["https://files.slack.com"]
 
@@ -224,3 +230,15 @@ def test_the_manifest_in_the_docs_has_the_scopes_of_every_method(chat):
     page = (Path(__file__).parents[3] / "docs/chat-setup.md").read_text()
     manifest = yaml.safe_load(re.search(r"```yaml\n(.*?)```", page, re.DOTALL)[1])
     assert set(manifest["oauth_config"]["scopes"]["bot"]) == chat.scopes | {"app_mentions:read", "commands"}
+
+
+def test_doctor_names_each_step_that_is_left_and_shows_no_token(chat, board, kanban):
+    def finding():
+        shown = kanban.run("doctor").stdout
+        assert APP_TOKEN not in shown
+        return shown
+
+    board.config_set("SLACK_APP_TOKEN", APP_TOKEN)
+    assert "config set SLACK_BOT_TOKEN" in finding()
+    board.config_set("SLACK_BOT_TOKEN", BOT_TOKEN)
+    assert "config set SLACK_ALLOWED_USERS" in finding()
