@@ -156,7 +156,7 @@ class Life(RuleBasedStateMachine):
         return result
 
     def as_worker(self, run, action):
-        self.worker.actor = Actor.run(run.id)
+        self.worker._actor = Actor.run(run.id)
         return self.step(lambda: action(self.worker))
 
     def writing(self, pick):

@@ -70,7 +70,8 @@ def test_tied_chat_reaches_no_other_work(board, tied):
         f"memory rm {note.id}": "There is no note",
         "notify-subscribe --platform telegram --chat-id 8": "whole board",
     }
-    expected |= dict.fromkeys(["graph", "events", "stats", "pause", "notify-list", "boards list"], "whole board")
+    expected |= {"pause": "whole board", "graph": "acme plan", "events": "created", "stats": "(all cards)"}
+    expected |= {"notify-list": "", "boards list": "1 ready"}
     for command, words in expected.items():
         reply = tied(f"/kanban {command}").content["text"]
         assert words in reply, command

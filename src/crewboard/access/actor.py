@@ -4,8 +4,12 @@ import os
 from enum import StrEnum, auto
 from typing import TYPE_CHECKING, NamedTuple, Self
 
+from crewboard.domain.errors import Forbidden, Invalid, phrase
+
 if TYPE_CHECKING:
     from crewboard.domain.people import Access, Person
+
+_LEVELS = ("viewer", "reviewer", "member", "admin")
 
 
 class ActorKind(StrEnum):
@@ -32,7 +36,6 @@ class Actor(NamedTuple):
     name: str
     surface: Surface
     run_id: int | None = None
-    tenant: str | None = None  # of a person in a chat that is tied to one; other work does not exist for them
     access: "Access | None" = None  # of one of the home's people. Its owner has none, and may do everything
     boards: tuple[str, ...] = ()  # if there are any, other boards do not exist for the actor
     tenants: tuple[str, ...] = ()  # if there are any, other work does not exist for the actor
@@ -65,9 +68,53 @@ class Actor(NamedTuple):
         """Return the same actor on another surface."""
         return self._replace(surface=surface)
 
+    def held_to(self, tenant: str | None) -> Self:
+        """Return the same actor in a chat that is tied to this tenant, if it is tied to one."""
+        if not tenant:
+            return self
+        self.require_tenant(tenant)
+        return self._replace(tenants=(tenant,))
+
+    def has(self, access: "Access") -> bool:
+        """Return whether the actor has at least this access. A run is bound by its own rules instead."""
+        return not self.access or _LEVELS.index(self.access) >= _LEVELS.index(access)
+
+    def require(self, access: "Access") -> None:
+        if not self.has(access):
+            raise Forbidden(
+                phrase('That needs the access "{needed}", and yours is "{own}".', needed=access, own=self.access)
+            )
+
+    def require_own_name(self, name: str) -> None:
+        """Refuse anyone but the owner who signs as someone else."""
+        if self.access and name != self.name:
+            raise Forbidden(phrase("What you do is recorded under your own name. Leave out --author and --created-by."))
+
     def sees(self, tenant: str | None) -> bool:
-        """Return whether a chat's tie lets the actor see this tenant's work. A run is bound by its own task instead."""
-        return self.tenant in (None, tenant)
+        """Return whether the actor may see this tenant's work. A run is bound by its own task instead."""
+        return not self.tenants or tenant in self.tenants
+
+    def require_tenant(self, tenant: str | None) -> None:
+        """Refuse work for a tenant that the actor does not see."""
+        if self.sees(tenant):
+            return
+        own = ", ".join(self.tenants)
+        if not tenant:
+            raise Invalid(phrase("Say which tenant it is for, with --tenant: {tenants}.", tenants=own))
+        raise Forbidden(phrase("Your access here is held to {tenants}, and works for no other tenant.", tenants=own))
+
+    def own_key(self, key: str | None, tenant: str | None) -> str | None:
+        """Return an idempotency key with which the actor cannot find another tenant's task."""
+        return f"{tenant}:{key}" if key and self.tenants else key
+
+    def usual_board(self, board: str) -> str:
+        """Return the board of a call that names none: this one, unless the actor is held to others."""
+        return board if not self.boards or board in self.boards else self.boards[0]
+
+    @property
+    def tenant(self) -> str | None:
+        """The tenant of the actor's new work, if they are held to exactly one."""
+        return self.tenants[0] if len(self.tenants) == 1 else None
 
     @property
     def is_person(self) -> bool:

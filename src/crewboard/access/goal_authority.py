@@ -41,7 +41,7 @@ def reaches(tx: Tx, own: Task, task: Task) -> bool:
 def within_reach(session: Session, tx: Tx, found: list[Task]) -> list[Task]:
     """Return those of the tasks that the actor may change."""
     own = session.own_card(tx)
-    return [task for task in found if not own or reaches(tx, own, task)]
+    return [task for task in found if (reaches(tx, own, task) if own else session.actor.sees(task.tenant))]
 
 
 def require_reach(session: Session, tx: Tx, task: Task) -> None:

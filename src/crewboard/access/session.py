@@ -31,6 +31,7 @@ class _ThreadState(threading.local):
         self.write: Tx | None = None
         self.home_write: Tx | None = None
         self.hooks: list[WriteHook] = []
+        self.is_unrestricted = False
 
 
 class Session(ABC):
@@ -52,7 +53,9 @@ class Session(ABC):
         self.home = home if isinstance(home, Home) else Home(home)
         self.board = slug(board or self.home.chosen_board(), "board")
         run_id = actor.run_id or self._run_from_environment()
-        self.actor = Actor.run(run_id, actor.surface) if run_id else actor
+        self._actor = Actor.run(run_id, actor.surface) if run_id else actor
+        if actor.boards and self.board not in actor.boards:
+            raise NotFound(phrase('There is no board "{board}".', board=self.board))
         self._private = private
         self._timeout = timeout
         self._thread = _ThreadState()
@@ -61,6 +64,10 @@ class Session(ABC):
     @abstractmethod
     def before_commit(self, tx: Tx) -> None:
         """Do what must commit together with a write."""
+
+    @abstractmethod
+    def charge_lift(self, usd: float) -> None:
+        """Count what a write adds to limits against the person's daily amount, or refuse the write."""
 
     @abstractmethod
     def finish_stopped(self, stopped: Sequence[Run]) -> None:
@@ -97,6 +104,22 @@ class Session(ABC):
                 connection.close()
 
     @property
+    def actor(self) -> Actor:
+        if self._thread.is_unrestricted:
+            return self._actor._replace(access=None, boards=(), tenants=())
+        return self._actor
+
+    @contextmanager
+    def unrestricted(self) -> Iterator[None]:
+        """Set a person's access, boards and tenants aside for the board's own work. Show them nothing that it reads."""
+        before = self._thread.is_unrestricted
+        self._thread.is_unrestricted = True
+        try:
+            yield
+        finally:
+            self._thread.is_unrestricted = before
+
+    @property
     def run_id(self) -> int | None:
         return self.actor.run_id
 
@@ -113,8 +136,13 @@ class Session(ABC):
         """Whether the boards are in a database that other hosts may share."""
         return DATABASE_URL in self.current.variables
 
-    @cached_property
+    @property
     def catalog(self) -> Boards:
+        """The boards that the actor may see."""
+        return self._catalog.only(self.actor.boards)
+
+    @cached_property
+    def _catalog(self) -> Boards:
         return Boards(self.home, self.current.variables.get(DATABASE_URL), self._timeout)
 
     @cached_property
@@ -135,9 +163,19 @@ class Session(ABC):
         return self._thread.write is not None
 
     def read(self) -> AbstractContextManager[Tx]:
+        """Read the board. Outside a write, an actor who is held to tenants finds only their rows."""
         if self._thread.write:
             return nullcontext(self._thread.write)
+        if self.actor.tenants:
+            return self._read_own_tenants()
         return self._connection.transaction(self.settings, write=False)
+
+    @contextmanager
+    def _read_own_tenants(self) -> Iterator[Tx]:
+        from crewboard.board import tenant_view
+
+        with self._connection.transaction(self.settings, write=False) as tx:
+            yield tenant_view.of(tx, self.actor.tenants)
 
     @contextmanager
     def hooked(self, hook: WriteHook) -> Iterator[None]:
@@ -164,10 +202,13 @@ class Session(ABC):
             finally:
                 self._thread.write = None
             self.before_commit(tx)
-        for follow_up in tx.after_commit:
-            follow_up()
-        if tx.stopped:
-            self.finish_stopped(tx.stopped)
+            if tx.lifted_usd and not self.actor.has("admin"):
+                self.charge_lift(tx.lifted_usd)
+        with self.unrestricted():
+            for follow_up in tx.after_commit:
+                follow_up()
+            if tx.stopped:
+                self.finish_stopped(tx.stopped)
 
     @contextmanager
     def write(self) -> Iterator[Tx]:
@@ -234,16 +275,17 @@ class Session(ABC):
         """Return the task that the actor means and may see. A run that names none means its own."""
         own = self.own_card(tx)
         if typed:
-            tenant = (own.tenant or "") if own else self.actor.tenant
-            return tasks.find(tx, typed, tenant)
+            return tasks.find(tx, typed, [own.tenant or ""] if own else self.actor.tenants)
         if not own:
             raise Invalid(phrase("Name a card, such as t_1a2b3c4d. `kanban list` shows them."))
         return own
 
     def actor_name(self, tx: Tx, alias: str | None = None) -> str:
-        """Return the name to sign with. A person may sign as `alias`; a run is always its profile."""
+        """Return the name to sign with. The owner may sign as `alias`; a run is always its profile."""
         if run := self.own_run(tx):
             return run.profile or "worker"
+        if alias:
+            self.actor.require_own_name(alias)
         return alias or self.actor.name
 
     @property

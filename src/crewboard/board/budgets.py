@@ -139,11 +139,14 @@ def reset(tx: Tx, task: Task) -> None:
     if task.block_kind is BlockKind.TREE_LIMIT:
         depth = tx.value("SELECT MAX(depth) FROM tasks WHERE root_id = ?", task.tree) or 0
         tx.rows(f"UPDATE allowances SET {_UNUSED}, base_depth = ? WHERE task_id = ?", depth, task.tree)
+        tx.lifted_usd += task.budget_usd or tx.settings.tree_usd
     elif task.block_kind is BlockKind.LIMIT:
-        spent = [(payer.id,) for payer in _payers(tx, task) if payer.part_of and _overdrawn(tx, payer)]
-        tx.many(f"UPDATE allowances SET {_UNUSED} WHERE task_id = ?", spent)
+        spent = [payer for payer in _payers(tx, task) if payer.part_of and _overdrawn(tx, payer)]
+        tx.many(f"UPDATE allowances SET {_UNUSED} WHERE task_id = ?", [(payer.id,) for payer in spent])
+        tx.lifted_usd += sum(payer.budget_usd or tx.settings.tree_usd for payer in spent)
 
 
 def reset_day(tx: Tx) -> None:
     if day_spent(tx):
         tx.rows("UPDATE board SET day_tokens = 0, day_usd = 0")
+        tx.lifted_usd += tx.settings.daily_usd

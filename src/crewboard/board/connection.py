@@ -1,6 +1,6 @@
 """Finding a home's boards, and transactions on one of them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
@@ -26,10 +26,13 @@ class Tx:
     def __init__(self, database: Database, board: str, settings: Settings) -> None:
         self.rows = database.rows
         self.many = database.many
+        self.schema = database.schema
+        self.is_partial = False  # whether it finds only some tenants' rows
         self.now = database.now()
         self.board = board
         self.settings = settings
         self.changed = False  # whether listeners should be woken
+        self.lifted_usd = 0.0  # how much more may be spent, now that it has reset limits
         self.stopped: list[Run] = []  # runs that were told to stop, and that the caller must now end
         self.created: list[str] = []  # the ids of the tasks that it added
         self.planned: list[str] = []  # the ids of older tasks that it was asked to have planned
@@ -97,6 +100,7 @@ class Boards:
     def __init__(self, home: Home, database_url: str | None, timeout: float) -> None:
         home.make()
         self._home = home
+        self._only: Sequence[str] = ()
         self._catalog: Catalog
         if database_url:
             from crewboard.domain.extras import extra
@@ -112,8 +116,19 @@ class Boards:
             self._catalog = SqliteCatalog(home, timeout)
             self._server = None
 
+    def only(self, boards: Sequence[str]) -> "Boards":
+        """Return the catalog that lists only these boards, if any are given."""
+        if not boards:
+            return self
+        from copy import copy
+
+        fewer = copy(self)
+        fewer._only = boards
+        return fewer
+
     def names(self) -> list[str]:
-        return sorted({DEFAULT_BOARD, *self._catalog.names()})
+        found = {DEFAULT_BOARD, *self._catalog.names()}
+        return sorted(found.intersection(self._only or found))
 
     def exists(self, board: str) -> bool:
         return self._catalog.exists(board)

@@ -49,6 +49,8 @@ def hold(tx: Tx, task: Task, crew: Capacity | None = None, *, thorough: bool = F
         from crewboard.board import landings
 
         return Wait(landings.wait(tx, task, is_dispatched=not crew or crew.slots is not None))
+    if tx.is_partial and task.status is Status.TODO and not task.start_at:  # on work that the reader does not see
+        return Wait(Reason(Code.PARENTS_UNFINISHED))
     return crew_wait(tx, task, crew) if crew else None
 
 

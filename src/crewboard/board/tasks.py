@@ -68,7 +68,15 @@ def update(tx: Tx, task: Task, **changes: Any) -> None:
 
 
 def get(tx: Tx, task_id: str) -> Task:
-    return TASKS.select(tx, "WHERE id = ?", task_id)[0]
+    found = TASKS.select(tx, "WHERE id = ?", task_id)
+    return found[0] if found else _unseen(tx, task_id)
+
+
+def _unseen(tx: Tx, task_id: str) -> Task:
+    """Stand in for another tenant's task that one of the reader's own refers to, such as the root of a workflow."""
+    if not tx.is_partial:
+        raise IndexError(task_id)
+    return Task(task_id, "(not shown)")
 
 
 def refresh(tx: Tx, task: Task) -> None:
@@ -80,7 +88,7 @@ def refresh(tx: Tx, task: Task) -> None:
 def several(tx: Tx, task_ids: Sequence[str]) -> list[Task]:
     """Return the tasks, in the order given."""
     found = {t.id: t for ids in batches(task_ids) for t in TASKS.select(tx, f"WHERE id IN ({marks(ids)})", *ids)}
-    return [found[task_id] for task_id in task_ids]
+    return [found.get(task_id) or _unseen(tx, task_id) for task_id in task_ids]
 
 
 def with_key(tx: Tx, idempotency_key: str) -> Task | None:
@@ -97,16 +105,16 @@ def specifying(tx: Tx, idea_id: str) -> Task | None:
     return TASKS.first(tx, "WHERE specifies = ? AND ending IS NULL", idea_id)
 
 
-def find(tx: Tx, typed: str, tenant: str | None = None) -> Task:
-    """Return the task with this id or unambiguous prefix. With `tenant` ("" for none), no others exist."""
+def find(tx: Tx, typed: str, tenants: Sequence[str] = ()) -> Task:
+    """Return the task with this id or unambiguous prefix. With `tenants` ("" for none), no others exist."""
     match = re.fullmatch(r"(?:t_)?([0-9a-f]{1,32})", typed.strip().lower())
     if not match:
         raise NotFound(
             phrase('"{typed}" is not a card id. Ids look like t_1a2b3c4d; `kanban list` shows them.', typed=typed[:40])
         )
     prefix = f"t_{match[1]}"
-    fence = ("AND COALESCE(tenant, '') = ?", tenant) if tenant is not None else ("",)
-    found = TASKS.select(tx, f"WHERE id BETWEEN ? AND ? {fence[0]} LIMIT 6", prefix, prefix + "f" * 32, *fence[1:])
+    fence = f"AND COALESCE(tenant, '') IN ({marks(tenants)})" if tenants else ""
+    found = TASKS.select(tx, f"WHERE id BETWEEN ? AND ? {fence} LIMIT 6", prefix, prefix + "f" * 32, *tenants)
     if not found:
         raise NotFound(
             phrase(

@@ -12,7 +12,7 @@ from crewboard.access.masking import Masking
 from crewboard.access.session import Session
 from crewboard.board.audit import CallOutcome
 from crewboard.calls.parameters import positional_names
-from crewboard.calls.verb import Permission, Verb
+from crewboard.calls.verb import LEAST_ACCESS, Permission, Verb
 from crewboard.domain import clock
 from crewboard.domain.chat import Uploads
 from crewboard.domain.errors import Conflict, Forbidden, Invalid, NotFound, StorageError, TooLarge
@@ -40,6 +40,10 @@ def invoke(verb: Verb, session: Session, arguments: Sequence[Any], options: Mapp
         _authorise(verb, session.actor)
         _check_token(verb, session.actor)
         _check_surface(verb, session.actor.surface, given)
+        if session.actor.access or session.actor.tenants:
+            from crewboard.calls.confining import confined
+
+            return _mask_and_run(verb, session, (), confined(verb, session.actor, given))
         return _mask_and_run(verb, session, arguments, options)
 
 
@@ -62,6 +66,7 @@ def _authorise(verb: Verb, actor: Actor) -> None:
         raise Forbidden(f'Only a person may use "{verb.name}". To ask one, block your card with the question.')
     if verb.permission is Permission.ADMIN and not actor.is_person:
         raise Forbidden(f'Only a person may use "{verb.name}".')
+    actor.require(LEAST_ACCESS[verb.permission])
 
 
 def _check_token(verb: Verb, actor: Actor) -> None:

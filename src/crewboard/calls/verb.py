@@ -3,13 +3,16 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from enum import Enum, StrEnum, auto
 from functools import cached_property
-from typing import Any, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
 from crewboard.access.actor import Surface
 from crewboard.access.session import Session
 from crewboard.calls.parameters import Parameter, docstring, parameters_of
 from crewboard.domain.text import phrase
 from crewboard.rendering.style import PLAIN, Style, harmless
+
+if TYPE_CHECKING:
+    from crewboard.domain.people import Access
 
 Render = Callable[[Any, Style], Iterable[str]]  # a result as lines
 
@@ -27,6 +30,14 @@ class Permission(StrEnum):
     RESPOND = auto()  # comment, answer and review
     WORK = auto()  # create and steer tasks
     ADMIN = auto()
+
+
+LEAST_ACCESS: "dict[Permission, Access]" = {
+    Permission.READ: "viewer",
+    Permission.RESPOND: "reviewer",
+    Permission.WORK: "member",
+    Permission.ADMIN: "admin",
+}
 
 
 class Section(Enum):
@@ -91,6 +102,7 @@ class Options(TypedDict, total=False):
     for_runs: bool
     reads: bool
     keeps_secrets: bool
+    minds_tenants: bool
     audit_subject: Callable[[Mapping[str, Any]], str | None]
     serves: bool
     render: Render
@@ -130,6 +142,7 @@ class Verb:
         self.for_runs = options.get("for_runs", False)  # a run may call it, within its authority
         self.reads = options.get("reads", permission is Permission.READ)  # it changes nothing
         self.keeps_secrets = options.get("keeps_secrets", False)  # its arguments are not masked
+        self.minds_tenants = options.get("minds_tenants", False)  # it keeps a held caller to their tenants by itself
 
         # How a verb of administration is recorded. Any other is recorded with its change to the board.
         self.audit_subject = options.get("audit_subject", self._first_argument)  # None: this call changes nothing

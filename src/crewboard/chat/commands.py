@@ -1,9 +1,7 @@
 """`/kanban VERB …`: the command line's verbs, less those that administer the host."""
 
 import json
-import re
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from crewboard.access import audit
@@ -12,7 +10,7 @@ from crewboard.access.session import Session
 from crewboard.calls import manual, registry, remote
 from crewboard.calls.parser import Call, Help, Usage
 from crewboard.calls.verb import Verb
-from crewboard.chat import tenant_commands, tokenizer
+from crewboard.chat import tokenizer
 from crewboard.domain.chat import Address, Uploads
 from crewboard.domain.errors import Forbidden
 from crewboard.domain.serialization import plain
@@ -21,7 +19,6 @@ from crewboard.domain.translations import into, look_up, translated
 from crewboard.rendering.style import Style
 from crewboard.services.chat import tenants
 from crewboard.services.chat.inbox import Thread
-from crewboard.settings.platforms import WEBHOOK
 from crewboard.verbs import chat as chat_verbs
 from crewboard.verbs.chat_files import FilesToSend
 
@@ -87,13 +84,11 @@ def run(
     given = dict(call.arguments)
     with audit.recording_refusal(session, call.verb.name, given):
         _refuse_signature(given)
-        if session.actor.tenant:
-            given = tenant_commands.confined(call.verb, given, session.actor.tenant)
     if files and not given.get("attach"):
         given["attach"] = files
     verb = _for_chat(call.verb, given)
     given = _defaults(session, verb, given, address, thread) | given
-    result = _without_tokens(remote.call(verb, session, given))
+    result = remote.call(verb, session, given)
     if call.json:
         return Outcome(_bounded(json.dumps(plain(result), ensure_ascii=False)), result)
     text = verb.as_message(result, Style(translate=into(language)))
@@ -127,7 +122,8 @@ def _defaults(session: Session, verb: Verb, given: dict[str, Any], address: Addr
     if "chat_id" in takes and not given.keys() & {"platform", "chat_id"}:
         defaults |= address._asdict()
     # A folder that the whole chat shares would show one tenant's files to the next task.
-    shares_folder = thread.workspace and session.board == thread.board and not given.get("tenant")
+    has_tenant = given.get("tenant") or session.actor.tenants
+    shares_folder = thread.workspace and session.board == thread.board and not has_tenant and session.actor.has("admin")
     is_new_work = "task_id" not in takes and "task_ids" not in takes
     if "workspace" in takes and shares_folder and is_new_work:
         defaults["workspace"] = f"dir:{thread.workspace}"
@@ -135,15 +131,6 @@ def _defaults(session: Session, verb: Verb, given: dict[str, Any], address: Addr
         if parameter.traits.is_page_size:
             defaults[parameter.name] = _LISTED
     return defaults
-
-
-def _without_tokens(result: Any) -> Any:
-    """Cut each webhook's URL to its scheme and host, since the rest often holds a token."""
-    if isinstance(result, list):
-        return [_without_tokens(one) for one in result]
-    if getattr(result, "platform", None) == WEBHOOK.name:
-        return replace(result, chat_id=re.sub(r"(?s)://(?:[^/?#]*@)?([^/?#]*).*", r"://\1/…", result.chat_id))
-    return result
 
 
 def _bounded(text: str) -> str:

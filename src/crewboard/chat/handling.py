@@ -138,5 +138,5 @@ def _handle_command(
 def _session(first: Session, message: Incoming, board: str) -> Session:
     """Open a session for the message's writer."""
     name = f"{message.user_name} ({message.address.platform})"[:_NAME_CHARS]
-    actor = Actor.person(Surface.CHAT, name)._replace(tenant=tenants.of_chat(first, message.address))
+    actor = Actor.person(Surface.CHAT, name).held_to(tenants.of_chat(first, message.address))
     return BoardSession(board, home=first.home, actor=actor)

@@ -2,7 +2,7 @@
 
 import anyio
 
-from crewboard.access.actor import Actor, Surface
+from crewboard.access.actor import Surface
 from crewboard.access.session import Session
 from crewboard.agent import tool_server
 from crewboard.mcp import editor
@@ -18,7 +18,7 @@ def serve(session: Session) -> None:
         with session.on(session.board, session.actor.through(Surface.MCP)) as worker:
             anyio.run(tool_server.for_run(worker, own, profile.load(session.home, name)).serve)
         return
-    with session.on(session.board, Actor.person(Surface.MCP, f"{name} (mcp)")) as signed:
+    with session.on(session.board, session.actor._replace(surface=Surface.MCP, name=f"{name} (mcp)")) as signed:
         server = tool_server.ToolServer(
             editor.OFFERS, lambda offer, given: editor.call(offer, signed, given), editor.INSTRUCTIONS, in_run=False
         )

@@ -25,6 +25,11 @@ class BoardSession(Session):
 
             approvals.note_submitted(self, tx)
 
+    def charge_lift(self, usd: float) -> None:
+        from crewboard.access import lifts
+
+        lifts.charge(self, usd)
+
     def finish_stopped(self, stopped: Sequence[Run]) -> None:
         own = [run for run in stopped if not run.worker_pid or self._started_here(run)]
         if own:

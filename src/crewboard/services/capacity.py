@@ -145,10 +145,11 @@ def survey(session: Session) -> Capacity:
 
 
 def count_everywhere(crew: Capacity, session: Session) -> Capacity:
-    for board in [session.board] if session.actor.is_run else session.catalog.names():
-        # A board that cannot be opened has no workers to count, and says so when it is used.
-        with suppress(CrewboardError), session.on(board) as other, other.read() as tx:
-            count_in(crew, tx)
+    with session.unrestricted():
+        for board in [session.board] if session.actor.is_run else session.catalog.names():
+            # A board that cannot be opened has no workers to count, and says so when it is used.
+            with suppress(CrewboardError), session.on(board) as other, other.read() as tx:
+                count_in(crew, tx)
     return crew
 
 

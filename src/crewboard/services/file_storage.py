@@ -94,7 +94,7 @@ def _compare(session: Session, found: str | None) -> None:
         known = hosts.known(tx)
     # Every host registers on the default board, whichever boards it serves.
     if session.board != DEFAULT_BOARD and not session.actor.is_run:
-        with session.on(DEFAULT_BOARD) as first, first.read() as tx:
+        with session.unrestricted(), session.on(DEFAULT_BOARD) as first, first.read() as tx:
             known += hosts.known(tx)
     compare(session, found, known)
 

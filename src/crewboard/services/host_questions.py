@@ -38,7 +38,8 @@ def about(session: Session, task: Task, refused: Sequence[str]) -> Verdict | Non
 
 def allow_always(session: Session, tx: Tx, task: Task, asked: Run) -> None:
     """Add the hosts that the run asked about to the project's list, or else to its profile's."""
-    if session.actor.tenant:
+    session.actor.require("admin")
+    if session.actor.tenants:
         raise Forbidden('Other tenants share that list of hosts. Choose "allow", which is for this card.')
     hosts = (asked.metadata or {})["hosts"]
     project = projects.worked_on(tx, task)

@@ -197,4 +197,5 @@ def idempotency_key(session: Session, spec: TaskSpec, key: str) -> None:
 
 def created_by(session: Session, spec: TaskSpec, name: str) -> None:
     input_limits.names(name=name)
+    session.actor.require_own_name(name or session.actor.name)
     spec.task.created_by = name

@@ -147,6 +147,8 @@ def respond(
                 phrase("Added as a comment. {task} still waits for a choice.", task=task.id),
                 offer,
             )
+        if choice not in (Choice.APPROVE, Choice.SEND_BACK):
+            session.actor.require("member")
         if choice is Choice.APPROVE:
             from crewboard.services import approvals
 

@@ -65,7 +65,7 @@ def start(session: Session, tx: Tx, schedule: Schedule) -> Task:
     """Create the schedule's work, and subscribe its chat to it. A schedule that fires once is then removed."""
     _refuse_overlap(tx, schedule)
     actor = Actor.schedule(schedule.name)
-    with undone_if_refused(tx):
+    with undone_if_refused(tx), session.unrestricted():  # its work was checked for whoever added it
         task = schedule_work.create(session, tx, schedule.title, schedule.work, actor.name)
     audit.record(tx, actor, "create", task.id)
     firings.add(tx, task, schedule.id)

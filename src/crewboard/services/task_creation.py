@@ -28,6 +28,7 @@ def parse(
     """Check a new task's options, and change nothing. `around_each` can say where a refused option was written."""
     given = task_options.given(options)
     task_options.refuse_to_runs(session, given)
+    task_options.refuse_to_members(session, given)
     spec = TaskSpec(Task("", input_limits.title(session.settings, title)), given=list(given))
     for name, value in given.items():
         with around_each(name):
@@ -38,7 +39,8 @@ def parse(
 def create(session: Session, spec: TaskSpec, files: "Staged | None" = None) -> Task:
     """Store the task with its files, or return the one that has its idempotency key. A run's becomes its subtask."""
     task = spec.task
-    key = spec.idempotency_key
+    session.actor.require_tenant(task.tenant)
+    key = session.actor.own_key(spec.idempotency_key, task.tenant)
     with session.write() as tx:
         task.created_by = session.actor_name(tx, task.created_by)
         own = session.own_card(tx)

@@ -42,6 +42,8 @@ def edit(
         raise Invalid(phrase("Say what to change. `kanban edit --help` lists the options."))
     if session.actor.is_run and not {*texts, *names} <= {"title", "body"}:
         raise Forbidden("Only a person may edit more than a card's title and body.")
+    task_options.refuse_to_members(session, dict.fromkeys(names))  # the old values are dropped
+    task_options.refuse_to_members(session, values)
     changes = _parse(session, task_id, names, values)
     with session.write() as tx:
         task = session.card(tx, task_id)

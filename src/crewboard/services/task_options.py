@@ -62,6 +62,7 @@ class Option(NamedTuple):
     editable_kinds: Collection[TaskKind] = tuple(TaskKind)
     repeats: bool = True  # whether a schedule may have it
     run_bound: Callable[[Session, Task, Task], None] | None = None  # lets a run set it, and refuses too much
+    needs_admin: bool = False  # it runs a command, or reaches the host's folders
     tools: Tool = Tool.NONE
 
 
@@ -174,6 +175,7 @@ class TaskOptions(TypedDict, total=False):
         Option(
             "The project that it works on. If its profile can run code, it gets a worktree, the check and reviewer.",
             parsers.project,
+            needs_admin=True,
             editable=Stage.NOT_STARTED,
             editable_kinds=_PEOPLES_WORK,
             tools=Tool.EDITOR_CREATE,
@@ -184,6 +186,7 @@ class TaskOptions(TypedDict, total=False):
         Option(
             "Where it works: scratch (a new folder), dir:PATH (one of yours) or worktree[:REPO] (a git branch).",
             parsers.workspace,
+            needs_admin=True,
             columns=("workspace_kind", "workspace_path", "repository", "branch_name", "host"),
             editable=Stage.NOT_STARTED,
             editable_kinds=_PEOPLES_WORK,
@@ -195,6 +198,7 @@ class TaskOptions(TypedDict, total=False):
         Option(
             "The git branch of a worktree workspace, in place of kanban/ID.",
             parsers.branch,
+            needs_admin=True,
             columns=("branch_name",),
             editable=Stage.NOT_STARTED,
             repeats=False,
@@ -266,6 +270,7 @@ class TaskOptions(TypedDict, total=False):
         Option(
             "A shell command that must pass in the workspace before the work counts as done.",
             parsers.verify,
+            needs_admin=True,
             columns=("verify", "verify_env"),
             editable=BEFORE_A_RUN,
             editable_kinds=_PEOPLES_WORK,
@@ -346,6 +351,14 @@ def refuse_to_editors(session: Session, options: Mapping[str, Any]) -> None:
             'Over MCP a workspace is "scratch", or "worktree" for the repository that the server was started in. '
             "A person can name a path: kanban create --workspace dir:PATH"
         )
+
+
+def refuse_to_members(session: Session, values: Mapping[str, Any]) -> None:
+    """Refuse someone who is no admin the options that need one, and values above the home's limits."""
+    if not session.actor.has("admin"):
+        from crewboard.services import member_bounds
+
+        member_bounds.refuse_beyond(session, values, [name for name, option in OPTIONS.items() if option.needs_admin])
 
 
 def refuse_to_runs(session: Session, names: Collection[str]) -> None:

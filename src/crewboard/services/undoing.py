@@ -90,13 +90,17 @@ def _result(task: Task, done: restoring.Restored, kept: Path, notes: list[str]) 
 
 
 def _refuse_while_written(session: Session, folder: Path) -> None:
-    for board in session.catalog.names():
-        with session.on(board) as other, other.read() as tx:
+    with session.unrestricted():
+        boards = session.catalog.names()
+    for board in boards:
+        with session.unrestricted(), session.on(board) as other, other.read() as tx:
             here = [run.task_id for run in runs.live(tx) if not run.host or session.is_local(run)]
             writers = [task for task in tasks.several(tx, here) if task.workspace_kind is WorkspaceKind.DIR]
         for writer in writers:
             theirs = Path(writer.workspace_path or "")
             if theirs.is_relative_to(folder) or folder.is_relative_to(theirs):
+                if session.actor.tenants or session.actor.boards:
+                    raise Conflict("A card is writing in that folder. Wait for it.")
                 raise Conflict(f'{writer.id} (board "{board}") is writing in {theirs}. Wait for it, or cancel it.')
 
 

@@ -140,6 +140,8 @@ class Assembly:
 
     def _task(self, step: Step, options: Json, inherited: str | None, missing_profiles: Collection[str]) -> Task:
         """Draft one task. `inherited` is the repository of a task that it waits for."""
+        with step.node.blamed():
+            task_options.refuse_to_members(self._session, options)
         shared = {name: value for name, value in options.items() if name not in _EACH_TASK}
         key = tuple(shared.items())
         if key not in self._parsed:
@@ -223,6 +225,7 @@ class Assembly:
         """Store the drafts, whose folders are on `host`. Return the root and, if it is new, each step's tasks."""
         key = self.root.cards[0].get("idempotency_key") or None
         input_limits.names(key=key)
+        key = self._session.actor.own_key(key, self.root_task.tenant)
         existing = tasks.with_key(tx, key) if key else None
         if existing:
             return existing, {}

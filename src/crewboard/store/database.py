@@ -41,6 +41,7 @@ class Database(ABC):
 
     driver_error: ClassVar[type[Exception]]
     serial: str  # the column type of a growing integer key
+    schema: str  # what stands before the dot in a table's full name
 
     def __init__(self, name: str, where: str) -> None:
         self.name = name

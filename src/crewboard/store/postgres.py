@@ -88,7 +88,8 @@ class Postgres(Database):
         self._url = url
         self._timeout = timeout
         self._began_at = 0.0
-        self._setup = f"SET search_path = {_quoted(_schema(board))}; SET lock_timeout = {int(timeout * 1000)}"
+        self.schema = _quoted(_schema(board))
+        self._setup = f"SET search_path = {self.schema}; SET lock_timeout = {int(timeout * 1000)}"
         try:
             self._connection = _connect(url, self._setup)
         except psycopg.Error as error:

@@ -30,6 +30,7 @@ _ADVICE: dict[type[Exception], str] = {
 class Sqlite(Database):
     driver_error = apsw.Error
     serial = "INTEGER PRIMARY KEY"
+    schema = "main"
 
     def __init__(self, name: str, folder: Path, timeout: float, *, create: bool = False) -> None:
         path = _file(name, folder)

@@ -30,7 +30,7 @@ def _attached(added: File | list[File], _: Style) -> list[str]:
     render=_attached,
 )
 def attach(
-    session: Session, task_id: TaskId, path: Annotated[Sequence[str] | str, Traits("FILE")]
+    session: Session, task_id: TaskId, path: Annotated[Sequence[str] | str, Traits("FILE", names_host_file=True)]
 ) -> File | list[File]:
     """Copy files to a card. Its worker can read them, and so can those of its subtasks.
 

@@ -56,7 +56,7 @@ def put_goal(
     return goals.put_goal(session, goal, budget=budget, tenant=tenant, project=project, model=model, attach=attach)
 
 
-@verb("chat here", permission=Permission.WORK, section=None, surfaces=_CHAT_ONLY)
+@verb("chat here", permission=Permission.WORK, minds_tenants=True, section=None, surfaces=_CHAT_ONLY)
 def tie(
     session: Session,
     platform: str,
@@ -77,6 +77,7 @@ def tie(
         workspace: dir:PATH, or scratch for no shared folder.
         tenant: The tenant, or "" for none. Otherwise it stays as it is.
     """
+    session.actor.require("admin")  # it names a folder, and decides whose notices the chat gets
     address = Address(platform, chat_id, thread_id)
     thread = bindings.changed(session, address, board, workspace)
     with session.home_write():
@@ -86,7 +87,7 @@ def tie(
     return thread
 
 
-@verb("chat say", permission=Permission.WORK, section=None, surfaces=_CHAT_ONLY)
+@verb("chat say", permission=Permission.RESPOND, minds_tenants=True, section=None, surfaces=_CHAT_ONLY)
 def say(session: Session, sentence: Sentence) -> Task:
     """Act on a message that is no command, and reply to it in the same transaction.
 
@@ -98,6 +99,8 @@ def say(session: Session, sentence: Sentence) -> Task:
     on_disk = answers.read_disk(session, sentence.message, sentence.replied_to)
     mask = history.webhook_mask(session)
     paths = waiting_files.paths(session.home, sentence.message)
+    if paths:
+        session.actor.require("member")
     addressed = sentences.addressed_task(session, sentence) if paths else None
     with attachments.stage(session, paths, addressed) as files, session.write() as tx:
         task = None if paths else _start_schedule(session, tx, sentence)
@@ -108,6 +111,7 @@ def say(session: Session, sentence: Sentence) -> Task:
         if task:
             files.attach(tx, task)
             return task
+        session.actor.require("member")
         if sentence.mention:
             return _assign(session, tx, sentence, mask, files, *sentence.mention)
         task = _start_turn(session, tx, sentence, mask, files)
@@ -162,7 +166,7 @@ def _assign(
     body = "" if title == brief else brief
     body = f"{body}\n\n{chat_history.quoted(quotation, mask)}".strip()
     shared = sentence.thread.workspace
-    workspace = f"dir:{shared}" if shared and not quotation.tenant else "scratch"
+    workspace = f"dir:{shared}" if shared and not quotation.tenant and session.actor.has("admin") else "scratch"
     options = {"body": body, "assignee": profile, "workspace": workspace}
     task = _create(session, title, options, quotation, files)
     created = task_text.changed(phrase("Created"), task, Style(translate=into(sentence.receipt.language)))
@@ -210,7 +214,9 @@ def _tell_of_delay(session: Session, sentence: Sentence, turn: Task) -> None:
 def _quotation(session: Session, tx: Tx, sentence: Sentence) -> history.Quotation:
     """Return what the sentence quotes, with the tenant that it is for: the chat's, or else that of what it quotes."""
     quotation = history.quotation(tx, None if sentence.is_new_work else sentence.replied_to)
-    return quotation._replace(tenant=session.actor.tenant or quotation.tenant)
+    if session.actor.sees(quotation.tenant):
+        return quotation
+    return history.Quotation(tenant=session.actor.tenant, is_left_out=bool(quotation.notice or quotation.is_left_out))
 
 
 def _title(session: Session, text: str) -> str:

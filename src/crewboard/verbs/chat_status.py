@@ -4,7 +4,7 @@ from collections import Counter
 
 from crewboard.access.actor import Surface
 from crewboard.access.session import Session
-from crewboard.board import notices, tasks
+from crewboard.board import notices, people, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.queries import overview
 from crewboard.calls.registry import verb
@@ -32,7 +32,7 @@ def send_status(session: Session) -> str:
     with session.read() as tx:
         turn = session.card(tx, None)
         chat = _chat_of(tx, turn)
-    tenant = tenants.of_chat(session, chat)
+    tenant = turn.tenant if _is_held(session, turn.created_by) else tenants.of_chat(session, chat)
     language = languages.of_chat(session, chat)
     with session.read() as tx:
         counts = Counter(overview.unfinished_counts(tx, tenant, turn.id))
@@ -43,6 +43,12 @@ def send_status(session: Session) -> str:
     with session.write() as tx:
         notices.say(tx, chat, translated(text, language))  # about no one card, so no model is ever shown it
     return f"The list has been sent to the chat, so add at most a sentence. Unfinished: {task_text.counts(counts)}."
+
+
+def _is_held(session: Session, name: str) -> bool:
+    with session.home_read() as tx:
+        person = people.named(tx, name)
+    return bool(person and person.tenants)
 
 
 def _chat_of(tx: Tx, turn: Task) -> Address:

@@ -61,7 +61,7 @@ def refusal(target: Status) -> str:
     return _REFUSALS.get(target) or f"Only a card that is {' or '.join(sources(target))} can be moved to {target}."
 
 
-@verb(permission=Permission.WORK, section=Section.STEER, render=task_text.done(phrase("Moved")))
+@verb(permission=Permission.RESPOND, section=Section.STEER, render=task_text.done(phrase("Moved")))
 def move(session: Session, task_id: TaskId, status: Status, *, state: str | None = None) -> Task:
     """Move a card to a column, as dragging it on the dashboard does.
 

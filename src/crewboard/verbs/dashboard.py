@@ -91,7 +91,7 @@ def board_health(session: Session) -> health.Health:
     return health.health(session)
 
 
-@verb("dashboard-nudge", permission=Permission.WORK, section=None, surfaces={Surface.HTTP})
+@verb("dashboard-nudge", permission=Permission.WORK, minds_tenants=True, section=None, surfaces={Surface.HTTP})
 def nudge(session: Session) -> health.Health:
     """Have the dispatcher look at the board now."""
     session.catalog.ring(session.board)

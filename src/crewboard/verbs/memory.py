@@ -73,6 +73,7 @@ def add_note(session: Session, text: Prose, *, profile: str | None = None, tenan
 @verb(
     "memory edit",
     permission=Permission.WORK,
+    minds_tenants=True,
     for_runs=True,
     section=Section.CREW,
     render=partial(memory_text.changed, "It is now"),
@@ -93,6 +94,7 @@ def edit_note(session: Session, note: int, text: Prose) -> Note:
 @verb(
     "memory rm",
     permission=Permission.WORK,
+    minds_tenants=True,
     for_runs=True,
     section=Section.CREW,
     render=partial(memory_text.changed, "Removed"),

@@ -202,6 +202,7 @@ def list_schedules(session: Session) -> list[Schedule]:
 @verb(
     "cron rm",
     permission=Permission.WORK,
+    minds_tenants=True,
     for_runs=True,
     section=Section.CREATE,
     aliases=["cron remove"],
@@ -221,7 +222,13 @@ def remove_schedule(session: Session, name: ShortText) -> Schedule:
     return schedule
 
 
-@verb("cron pause", permission=Permission.WORK, section=Section.CREATE, render=partial(schedule_text.changed, "Paused"))
+@verb(
+    "cron pause",
+    permission=Permission.WORK,
+    minds_tenants=True,
+    section=Section.CREATE,
+    render=partial(schedule_text.changed, "Paused"),
+)
 def pause_schedule(session: Session, name: ShortText) -> Schedule:
     """Stop a schedule from firing, and withdraw its ask.
 
@@ -236,7 +243,9 @@ def pause_schedule(session: Session, name: ShortText) -> Schedule:
     return schedule
 
 
-@verb("cron resume", permission=Permission.WORK, section=Section.CREATE, render=schedule_text.resumed)
+@verb(
+    "cron resume", permission=Permission.WORK, minds_tenants=True, section=Section.CREATE, render=schedule_text.resumed
+)
 def resume_schedule(session: Session, name: ShortText) -> Schedule:
     """Let a paused schedule fire again, from its next time on.
 
@@ -252,7 +261,7 @@ def resume_schedule(session: Session, name: ShortText) -> Schedule:
     return schedule
 
 
-@verb("cron run", permission=Permission.WORK, section=Section.CREATE, render=schedule_text.fired)
+@verb("cron run", permission=Permission.WORK, minds_tenants=True, section=Section.CREATE, render=schedule_text.fired)
 def run_schedule(session: Session, name: ShortText) -> Schedule:
     """Fire a schedule now: put up its card, or ask if it asks. Its next time stays, but a reminder is used up.
 

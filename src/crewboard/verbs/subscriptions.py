@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from crewboard.access.remarks import remark
 from crewboard.access.session import Session
 from crewboard.board import notices
+from crewboard.calls.confining import whole_board
 from crewboard.calls.parameters import TaskId
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import Permission, Section
@@ -14,6 +15,7 @@ from crewboard.domain.errors import Invalid, NotFound
 from crewboard.processes.locks import dispatcher_of
 from crewboard.rendering.style import harmless, line
 from crewboard.services import input_limits
+from crewboard.services.chat import tenants
 from crewboard.settings import platforms
 from crewboard.settings.secrets import MASK
 
@@ -47,6 +49,7 @@ def address(platform: str | None, chat_id: str | None, thread_id: str | None) ->
 
 @verb(
     permission=Permission.RESPOND,
+    minds_tenants=True,
     section=Section.NOTIFY,
     rank=1,
     render=lambda made, _: [f"Subscribed: {line(str(made), 700)}"],
@@ -72,6 +75,7 @@ def notify_subscribe(
     to = address(platform, chat_id, thread_id)
     if to.platform == platforms.WEBHOOK.name and not _is_set(session, platforms.WEBHOOK.switch):
         raise Invalid(f"A webhook is signed, so it needs a secret: kanban config set {platforms.WEBHOOK.switch} SECRET")
+    _refuse_other_tenants(session, task_id, to)
     with session.write() as tx:
         card = session.card(tx, task_id).id if task_id else notices.BOARD
         notices.subscribe(tx, card, to)
@@ -85,6 +89,7 @@ def notify_subscribe(
 
 @verb(
     permission=Permission.RESPOND,
+    minds_tenants=True,
     section=Section.NOTIFY,
     render=lambda ended, _: [f"Unsubscribed: {line(str(ended), 700)}"],
 )
@@ -105,6 +110,7 @@ def notify_unsubscribe(
         thread_id: A thread in that chat.
     """
     to = address(platform, chat_id, thread_id)
+    _refuse_other_tenants(session, task_id, to)
     with session.write() as tx:
         card = session.card(tx, task_id).id if task_id else notices.BOARD
         if not notices.unsubscribe(tx, card, to):
@@ -134,6 +140,12 @@ def notify_list(session: Session, task_id: TaskId | None = None) -> list[Subscri
         row.undelivered += 1
         row.error = _trouble(session, notice)
     return list(found.values())
+
+
+def _refuse_other_tenants(session: Session, task_id: str | None, to: Address) -> None:
+    """Refuse a held caller the whole board's notices, unless the chat's own tie withholds those of other tenants."""
+    if session.actor.tenants and not task_id and tenants.of_chat(session, to) not in session.actor.tenants:
+        raise whole_board(session.actor)
 
 
 def _is_set(session: Session, variable: str) -> bool:

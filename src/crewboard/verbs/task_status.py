@@ -163,6 +163,7 @@ def cancel(session: Session, task_ids: TaskIds, *, tree: bool = False, reason: S
         if tree:
             rings = links.spread(tx, [task.id for task in cards], links.CHILDREN)
             cards = tasks.several(tx, [task_id for ring in rings for task_id in ring])
+            cards = [task for task in cards if session.actor.sees(task.tenant)]
             cards = [task for task in cards if not task.ending] or cards
         for task in cards:
             goal_authority.require_droppable(session, tx, task)

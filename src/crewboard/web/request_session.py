@@ -17,8 +17,7 @@ def open_session(connection: HTTPConnection) -> Session:
     """
     server: Session = connection.app.state.session
     actor: Actor = connection.state.actor
-    usual = server.board if not actor.boards or server.board in actor.boards else actor.boards[0]
-    return server.on(connection.query_params.get("board") or usual, actor)
+    return server.on(connection.query_params.get("board") or actor.usual_board(server.board), actor)
 
 
 def _for_request(request: Request) -> Iterator[Session]:

@@ -20,6 +20,7 @@ from crewboard.access.session import Session
 from crewboard.calls import remote
 from crewboard.calls.tool_schemas import arguments_model
 from crewboard.calls.verb import Verb
+from crewboard.domain.chat import Uploads
 from crewboard.domain.errors import Invalid, StorageError, TooLarge
 from crewboard.domain.serialization import plain
 from crewboard.services.attachments import MOST_AT_ONCE
@@ -56,7 +57,7 @@ async def upload(request: Request, session: RequestSession, task_id: str, name: 
                 if file.tell() + len(chunk) > limit:
                     raise too_large
                 await run_in_threadpool(file.write, chunk)
-        added = await run_in_threadpool(attach, session, task_id, str(path))
+        added = await run_in_threadpool(attach, session, task_id, Uploads([str(path)]))
     return JSONResponse(plain(added))
 
 
@@ -82,7 +83,8 @@ async def _call_with_files(verb: Verb, request: Request, session: Session) -> JS
         async with request.form(max_files=MOST_AT_ONCE, max_fields=1, max_part_size=most_json) as form:
             arguments = _arguments(verb, form)
             paths = [await run_in_threadpool(_save, sent, folder) for sent in form.getlist("attach")]
-        arguments["attach"] = [*arguments.get("attach", ()), *paths]
+        on_host = arguments.get("attach")
+        arguments["attach"] = [*on_host, *paths] if on_host else Uploads(paths)
         return JSONResponse(plain(await run_in_threadpool(remote.call, verb, session, arguments)))
 
 

@@ -68,4 +68,7 @@ def start(
                     "Several schedules are asking. Say {names}.", names=" or ".join(f"GO {one.name}" for one in found)
                 )
             )
-        return schedule_firing.start(session, tx, found[0]) if found else None
+        if not found:
+            return None
+        session.actor.require("member")
+        return schedule_firing.start(session, tx, found[0])

@@ -62,9 +62,10 @@ def earlier(session: Session, tx: Tx, address: Address, tenant: str | None) -> l
 def webhook_mask(session: Session) -> Masker:
     """Return what masks the URLs of every board's webhooks, which often hold a token. Call it outside a transaction."""
     urls = []
-    for board in session.catalog.names():
-        with suppress(CrewboardError), session.on(board) as other, other.read() as tx:
-            urls += notices.destinations(tx, WEBHOOK.name)
+    with session.unrestricted():
+        for board in session.catalog.names():
+            with suppress(CrewboardError), session.on(board) as other, other.read() as tx:
+                urls += notices.destinations(tx, WEBHOOK.name)
     return Masker(urls)
 
 

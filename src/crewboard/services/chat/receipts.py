@@ -49,7 +49,7 @@ class Receipt:
 
     def exists(self, session: Session) -> bool:
         """Return whether the message has acted on the session's board already."""
-        with session.read() as tx:
+        with session.unrestricted(), session.read() as tx:
             return self.is_in(tx)
 
     def say(self, session: Session, text: str) -> None:
@@ -92,7 +92,7 @@ class Receipt:
         try:
             yield
         finally:
-            with session.read() as tx:
+            with session.unrestricted(), session.read() as tx:
                 self.gave_files = bool(inbox.card_of_reply(tx, self._key))
 
     @contextmanager
