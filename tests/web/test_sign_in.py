@@ -32,57 +32,57 @@ def recorded(board, verb):
 
 
 def test_token_acts_as_its_person_and_no_further_than_it_was_made_for(dashboard, board, kanban):
-    board.users_add("ada", access="member")
-    whole = kanban.json("tokens", "create", "--user", "Ada")["token"]
-    narrow = board.tokens_create("ci", user="ada", only=["create"]).token
-    with client(dashboard, whole) as ada, client(dashboard, narrow) as ci:
+    board.users_add("mia", access="member")
+    whole = kanban.json("tokens", "create", "--user", "Mia")["token"]
+    narrow = board.tokens_create("ci", user="mia", only=["create"]).token
+    with client(dashboard, whole) as mia, client(dashboard, narrow) as ci:
         card = ci.post("/api/create", json={"title": "Red build"}).json()["id"]
         assert ci.post("/api/upload/create", files={"arguments": (None, '{"title": "Log"}')}).status_code == 200
         ci.get(f"/?token={dashboard.token}")  # the owner's cookie does not widen the token that it comes with
         assert [ci.get(path).status_code for path in ("/api/list", "/", f"/api/show?task_id={card}")] == [403] * 3
         assert ci.post("/api/cancel", json={"task_ids": [card]}).status_code == 403
-        assert status(ada) == 200
-        assert recorded(board, "create") == [("ada", "done")] * 2
+        assert status(mia) == 200
+        assert recorded(board, "create") == [("mia", "done")] * 2
 
         board.tokens_rm("CI")
-        assert [status(ci), status(ci), status(ada)] == [401, 401, 200]
-    assert recorded(board, "sign-in")[1:] == [("ada", "refused")]
-    assert [(one.name, bool(one.used_at)) for one in board.tokens_list()] == [("ada-1", True)]
+        assert [status(ci), status(ci), status(mia)] == [401, 401, 200]
+    assert recorded(board, "sign-in")[1:] == [("mia", "refused")]
+    assert [(one.name, bool(one.used_at)) for one in board.tokens_list()] == [("mia-1", True)]
     stored = b"".join(file.read_bytes() for file in board.home.path.rglob("*") if file.is_file())
     assert whole.encode() not in stored
     assert narrow.encode() not in stored
 
 
 def test_mistakes_in_making_a_token_are_named(board):
-    board.users_add("ada", access="reviewer")
-    board.tokens_create("ci", user="ada")
+    board.users_add("mia", access="reviewer")
+    board.tokens_create("ci", user="mia")
     for options, words in [
         ({"name": "ci"}, "already a token"),
-        ({"user": "adda"}, "no person"),
+        ({"user": "mya"}, "no person"),
         ({"access": "admin"}, "more than its person"),
         ({"only": ["creat"]}, "no command"),
         ({"only": [""]}, "no command"),
         ({"expires": "0"}, "from 1s"),
     ]:
         with pytest.raises(CrewboardError, match=words):
-            board.tokens_create(**{"user": "ada", **options})
+            board.tokens_create(**{"user": "mia", **options})
 
 
 def test_invitation_outlasts_previews_works_once_and_expires(dashboard, board):
-    board.users_add("ada", access="viewer")
-    replaced, link = board.users_invite("ada").link, board.users_invite("ada").link
+    board.users_add("mia", access="viewer")
+    replaced, link = board.users_invite("mia").link, board.users_invite("mia").link
     with client(dashboard) as preview:
         preview.head(link)
-        assert "Sign in as ada" in preview.get(link).text
+        assert "Sign in as mia" in preview.get(link).text
         assert (status(preview), preview.get(replaced).status_code) == (401, 401)
         assert preview.post(link, headers={"Origin": "http://other.test"}).status_code == 403
     with ThreadPoolExecutor() as pool:
         answers = list(pool.map(lambda _: httpx2.post(link, trust_env=False, timeout=60), range(4)))
     assert sorted(one.status_code for one in answers) == [303, 401, 401, 401]
-    assert [one.user for one in board.sessions_list()] == ["ada"]
+    assert [one.user for one in board.sessions_list()] == ["mia"]
 
-    brief = board.users_invite("ada", expires="1s").link
-    token = board.tokens_create(user="ada", expires="1s").token
+    brief = board.users_invite("mia", expires="1s").link
+    token = board.tokens_create(user="mia", expires="1s").token
     with client(dashboard, token) as late, client(dashboard, link.rpartition("/")[2]) as misplaced:
         until(lambda: status(late) == 401)
         assert late.post(brief).status_code == 401
@@ -91,16 +91,16 @@ def test_invitation_outlasts_previews_works_once_and_expires(dashboard, board):
 
 
 def test_sessions_end_one_at_a_time_by_signing_out_and_by_age(dashboard, board):
-    board.users_add("ada", access="viewer")
-    laptop, phone, tablet = (signed_in(dashboard, board, "ada") for _ in range(3))
-    board.sessions_rm(board.sessions_list(user="ada")[0].id)
+    board.users_add("mia", access="viewer")
+    laptop, phone, tablet = (signed_in(dashboard, board, "mia") for _ in range(3))
+    board.sessions_rm(board.sessions_list(user="mia")[0].id)
     assert [status(one) for one in (laptop, phone, tablet)] == [401, 200, 200]
 
     copied = dict(phone.cookies)
     assert "signed out" in phone.post("/sign-out").text
     phone.cookies.update(copied)
     assert [status(phone), status(tablet)] == [401, 200]
-    assert recorded(board, "sign-out") == [("ada", "done")]
+    assert recorded(board, "sign-out") == [("mia", "done")]
 
     [left] = board.sessions_list()
     assert left.expires_at - left.created_at == pytest.approx(30 * 86400, abs=60)
@@ -113,7 +113,7 @@ def test_sessions_end_one_at_a_time_by_signing_out_and_by_age(dashboard, board):
 
 def test_open_socket_is_sent_nothing_after_its_access_changes(dashboard, board):
     changes = {
-        "ada": lambda: board.tokens_rm("ada-1"),
+        "mia": lambda: board.tokens_rm("mia-1"),
         "bob": lambda: board.users_edit("bob", tenant=["acme"]),
         "eve": lambda: (board.users_rm("eve"), board.users_add("eve", access="member")),
     }

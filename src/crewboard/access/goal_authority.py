@@ -10,7 +10,7 @@ from crewboard.access.session import Session
 from crewboard.board import chat_goals, open_choices, past, runs, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import Forbidden
-from crewboard.domain.records import HUMAN, Task
+from crewboard.domain.records import Task, is_human
 from crewboard.domain.states import DROPPED, BlockKind, Ending, Outcome, Status, TaskKind
 from crewboard.profiles.starters import ORCHESTRATOR
 
@@ -65,7 +65,7 @@ def require_droppable(session: Session, tx: Tx, task: Task) -> None:
     dropped = [task]
     for one in dropped:
         require_free(session, tx, one)
-        if (one.reviewer == HUMAN or one.verify) and one.ending is not Ending.SUCCEEDED:
+        if (is_human(one.reviewer) or one.verify) and one.ending is not Ending.SUCCEEDED:
             raise Forbidden(f"Only a person may drop {one.id}: it must pass a check or their review. {_LEAVE_IT}")
         dropped += [subtask for subtask in task_trees.subtasks(tx, one.id) if not subtask.ending]
 

@@ -8,6 +8,7 @@ import crewboard.verbs.audit
 import crewboard.verbs.backups
 import crewboard.verbs.boards
 import crewboard.verbs.branding
+import crewboard.verbs.chat_accounts
 import crewboard.verbs.columns
 import crewboard.verbs.comments
 import crewboard.verbs.config
@@ -146,11 +147,14 @@ class VerbMethods(BoardSession):
     unblock = crewboard.verbs.task_status.unblock
     undo = crewboard.verbs.undo.undo
     unlink = crewboard.verbs.links.unlink
+    users_accounts = crewboard.verbs.chat_accounts.list_accounts
     users_add = crewboard.verbs.users.add_user
     users_edit = crewboard.verbs.users.edit_user
     users_invite = crewboard.verbs.sessions.invite
+    users_link = crewboard.verbs.chat_accounts.link_account
     users_list = crewboard.verbs.users.list_users
     users_rm = crewboard.verbs.users.remove_user
+    users_unlink = crewboard.verbs.chat_accounts.unlink_account
     wait = crewboard.verbs.events.wait
     watch = crewboard.verbs.events.watch
     why = crewboard.verbs.listing.why

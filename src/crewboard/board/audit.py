@@ -49,8 +49,25 @@ def amend(tx: Tx, entry_id: int, entry: AuditEntry) -> bool:
     return bool(tx.rows(sql, entry.outcome, entry.subject, entry_id, entry.called_at, entry.verb))
 
 
-def newest(tx: Tx, limit: int) -> list[AuditEntry]:
-    return AUDIT.select(tx, "ORDER BY id DESC LIMIT ?", limit)
+def newest(
+    tx: Tx,
+    limit: int,
+    *,
+    actor: str | None = None,
+    task_id: str | None = None,
+    since: float | None = None,
+    until: float | None = None,
+) -> list[AuditEntry]:
+    """Return the latest entries that pass each filter which is given."""
+    filters = {
+        "LOWER(actor) = LOWER(?)": actor,
+        "subject LIKE ?": task_id and f"%{task_id}%",
+        "called_at >= ?": since,
+        "called_at <= ?": until,
+    }
+    given = {test: value for test, value in filters.items() if value is not None}
+    where = f"WHERE {' AND '.join(given)}" if given else ""
+    return AUDIT.select(tx, f"{where} ORDER BY id DESC LIMIT ?", *given.values(), limit)
 
 
 def tasks_with_events(tx: Tx, after_event: int, limit: int) -> list[str]:

@@ -81,13 +81,19 @@ def end_all_of(tx: Tx, person: str) -> None:
     tx.rows("UPDATE credentials SET ended = ? WHERE person = ? AND ended IS NULL", End.REMOVED, person)
 
 
-def ended(tx: Tx) -> list[Credential]:
-    return CREDENTIALS.select(tx, "WHERE ended IS NOT NULL")
+def for_restore(tx: Tx) -> list[Credential]:
+    """Return those that `keep_ended` needs to know of."""
+    return CREDENTIALS.select(tx, "WHERE ended IS NOT NULL OR kind = ?", Kind.CHAT)
 
 
 def keep_ended(tx: Tx, known: Iterable[Credential]) -> None:
-    """In restored rows, end those that are known to have ended, and every invitation, as it may have been used."""
+    """In restored rows, end those that are known to have ended, and every invitation, as it may have been used.
+
+    A chat account that was linked since is shut out. With no row, a listed one would get the access of the list.
+    """
+    restored = set(tx.column("SELECT id FROM credentials"))
     for one in known:
-        tx.rows("DELETE FROM credentials WHERE id = ?", one.id)
-        CREDENTIALS.insert(tx, **vars(one))
+        if one.ended or one.id not in restored:
+            tx.rows("DELETE FROM credentials WHERE id = ?", one.id)
+            CREDENTIALS.insert(tx, **{**vars(one), "ended": one.ended or End.REMOVED})
     tx.rows("UPDATE credentials SET ended = ? WHERE kind = ? AND ended IS NULL", End.REVOKED, Kind.INVITE)

@@ -16,8 +16,8 @@ FREE_OF_CARD_TEXT = frozenset(
 )
 
 
-def has_chats(tx: Tx) -> bool:
-    return bool(tx.rows("SELECT 1 FROM inbox LIMIT 1") or tx.rows("SELECT 1 FROM threads LIMIT 1"))
+def is_in_use(tx: Tx) -> bool:
+    return any(tx.rows(f"SELECT 1 FROM {table} LIMIT 1") for table in ("inbox", "threads", "people"))
 
 
 @contextmanager

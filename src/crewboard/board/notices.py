@@ -103,8 +103,13 @@ def tell_of_cancel(tx: Tx, task: Task, reason: Reason | None) -> None:
     announce(tx, task, NoticeKind.CANCELLED, upward=False, text=str(reason) if reason else None, cause=reason)
 
 
-def ask_for_review(tx: Tx, task: Task) -> None:
-    announce(tx, task, NoticeKind.REVIEW, upward=True, **_for_review(task))
+def ask_for_review(tx: Tx, task: Task, reviewer: Sequence[Address] = ()) -> None:
+    """Ask the task's subscribers. If its `reviewer` has chats, ask there instead, and tell only the webhooks."""
+    listeners = _listeners(tx, task, NoticeKind.REVIEW, upward=True)
+    if reviewer:
+        listeners = [*reviewer, *(one for one in listeners if one.platform == "webhook")]
+    for to in listeners:
+        post(tx, to, NoticeKind.REVIEW, task.id, _content(tx, task, NoticeKind.REVIEW, _for_review(task)))
 
 
 def _for_review(task: Task) -> Json:
@@ -157,13 +162,17 @@ def with_actions(tx: Tx, notice: Notice) -> Notice:
 
 def announce(tx: Tx, task: Task, kind: NoticeKind, *, upward: bool, **content: object) -> None:
     """Tell the task's subscribers. `upward` news of a subtask also goes to those of its tree and of the board."""
+    for to in _listeners(tx, task, kind, upward=upward):
+        post(tx, to, kind, task.id, _content(tx, task, kind, content))
+
+
+def _listeners(tx: Tx, task: Task, kind: NoticeKind, *, upward: bool) -> list[Address]:
     if not tx.rows("SELECT 1 FROM subscriptions WHERE task_id >= ? LIMIT 1", BOARD):
-        return
+        return []
     about = [task.id, *(owner.id for owner in (task_trees.owners(tx, task) if upward else ()))]
     if kind not in (NoticeKind.ANSWER, NoticeKind.PLAN) and (upward or not task.part_of):
         about.append(BOARD)
-    for to in dict.fromkeys(to for task_id in about for to in subscribers(tx, task_id)):
-        post(tx, to, kind, task.id, _content(tx, task, kind, content))
+    return list(dict.fromkeys(to for task_id in about for to in subscribers(tx, task_id)))
 
 
 def say(tx: Tx, to: Address, text: str, *, key: str | None = None, task_id: str | None = None) -> None:

@@ -8,7 +8,7 @@ from crewboard.domain import reasons
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
-from crewboard.domain.records import HUMAN, Json, Task
+from crewboard.domain.records import Json, Task, is_human
 from crewboard.domain.states import TaskKind
 from crewboard.domain.text import one_line
 
@@ -23,7 +23,7 @@ def authors(tx: Tx, task: Task) -> set[str]:
 
 def card_for(tx: Tx, task: Task) -> Task | None:
     """Return a new task for the reviewer, or None when a person must decide."""
-    if task.reviewer == HUMAN or task.reviewer in authors(tx, task):
+    if is_human(task.reviewer) or task.reviewer in authors(tx, task):
         return None
     title = one_line(f"Review: {task.title}", tx.settings.title_chars)
     body = Path(__file__).with_name("review.md").read_text().format(id=task.id)

@@ -24,7 +24,7 @@ from crewboard.domain.errors import Conflict
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
-from crewboard.domain.records import HUMAN, Json, Task, Verdict
+from crewboard.domain.records import Json, Task, Verdict, is_human
 from crewboard.domain.states import (
     DROPPED,
     TRANSITIONS,
@@ -244,7 +244,7 @@ def _deliver(tx: Tx, task: Task, result: str | None, by: str | None = None) -> N
     if task.status not in TRANSITIONS[Move.SUBMIT].sources:
         move(tx, task, Move.REQUEUE, {"by": by})
     card = reviews.card_for(tx, task)
-    note = None if card or task.reviewer == HUMAN else Reason(Code.REVIEWER_IS_AUTHOR, reviewer=task.reviewer)
+    note = None if card or is_human(task.reviewer) else Reason(Code.REVIEWER_IS_AUTHOR, reviewer=task.reviewer)
     changes = {"review_id": card and card.id, "awaiting": None, "start_at": None, "failures": 0, **reviews.note(note)}
     move(tx, task, Move.SUBMIT, {"summary": result, "by": by}, result=result, **changes)
     if card:

@@ -1,12 +1,13 @@
-"""One platform's connection: kept up through failures, and closed to anyone who is not listed."""
+"""One platform's connection: kept up through failures, and closed to anyone who is neither listed nor linked."""
 
 import asyncio
 import logging
-import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from crewboard.access import sign_in
+from crewboard.access.actor import Actor, Surface
 from crewboard.access.session import Session
 from crewboard.chat import tokenizer, uploads
 from crewboard.chat.downloads import Downloader
@@ -14,7 +15,7 @@ from crewboard.domain.chat import Address, Incoming
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.platforms import Connection, FileSource, Platform, Throttled
 from crewboard.domain.text import cleaned
-from crewboard.services.chat import inbox
+from crewboard.services.chat import accounts, inbox
 from crewboard.settings import platforms
 
 logger = logging.getLogger(__name__)
@@ -26,22 +27,23 @@ _NAME_CHARS = 100
 
 
 class _Intake:
-    """Stores the messages of a platform's listed users. It is also the platform's `Backlog`."""
+    """Stores the messages of those who may write to the bot. It is also the platform's `Backlog`."""
 
     def __init__(self, platform: Platform, session: Session) -> None:
         self._platform = platform
         self._session = session
 
     def users(self) -> list[str]:
-        return re.findall(r"[\w-]+", self._session.current.variables.get(self._platform.allowed_users, ""))
+        return accounts.allowed(self._session, self._platform.name)
 
     def is_allowed(self, user_id: str) -> bool:
-        return user_id in self.users()
+        return accounts.is_allowed(self._session, self._platform.name, user_id)
 
     def receive(self, message: Incoming) -> None:
-        """Store a message with its secrets masked, if its writer is listed."""
+        """Store a message with its secrets masked, if its writer is allowed."""
         if not self.is_allowed(message.user_id):
             return
+        accounts.note_private_chat(self._session, message)
         mask = self._session.current.mask
         room = self._session.settings.text_bytes + 1  # enough to be refused as too long
         name = cleaned(message.user_name[:_NAME_CHARS], mask)
@@ -136,6 +138,9 @@ class KeptConnection:
         user = message.user_id
         if not self.connection or user in self._strangers_told or len(self._strangers_told) >= _STRANGERS:
             return
+        if not self._strangers_told:
+            stranger = Actor.person(Surface.CHAT, f"{self._platform.name}:{user}")
+            sign_in.record(self._session, stranger, "chat account", is_admitted=False)
         self._strangers_told.add(user)
         logger.warning("%s: ignored %r, who is not in %s.", self._platform.name, user, self._platform.allowed_users)
         key = f"id{minute}{user}"[-24:]

@@ -2,7 +2,6 @@
 
 import logging
 
-from crewboard.access.actor import Actor, Surface
 from crewboard.access.remarks import remarks
 from crewboard.access.session import Session
 from crewboard.calls import parser
@@ -16,7 +15,7 @@ from crewboard.domain.translations import translated
 from crewboard.profiles import profile, starters
 from crewboard.runs.sessions import BoardSession
 from crewboard.services import languages
-from crewboard.services.chat import answers, inbox, sentences, tenants, waiting_files
+from crewboard.services.chat import accounts, answers, inbox, sentences, tenants, waiting_files
 from crewboard.services.chat.inbox import Thread
 from crewboard.services.chat.receipts import Receipt
 from crewboard.verbs import chat as chat_verbs
@@ -25,7 +24,6 @@ logger = logging.getLogger(__name__)
 _WAIT_FOR_TURN = 1.0
 _WAIT_FOR_SEND = 0.1
 _WAIT_FOR_ALBUM = 0.3
-_NAME_CHARS = 200
 
 
 def drain(
@@ -69,7 +67,7 @@ def _handle(first: Session, receipt: Receipt, thread: Thread, downloader: Downlo
         return receipt.say(first, commands.NO_SECRETS)
     if not message.text.strip() and not message.files:
         return receipt.say(first, phrase("I can read only text, files, photos and voice notes."))
-    board = thread.board or first.home.chosen_board()
+    board = thread.board or accounts.writer_of(first, message).usual_board(first.home.chosen_board())
     words = commands.words_of(message.text)
     if words is None:
         return _handle_sentence(first, receipt, thread, board, downloader)
@@ -137,6 +135,5 @@ def _handle_command(
 
 def _session(first: Session, message: Incoming, board: str) -> Session:
     """Open a session for the message's writer."""
-    name = f"{message.user_name} ({message.address.platform})"[:_NAME_CHARS]
-    actor = Actor.person(Surface.CHAT, name).held_to(tenants.of_chat(first, message.address))
+    actor = accounts.writer_of(first, message).held_to(tenants.of_chat(first, message.address))
     return BoardSession(board, home=first.home, actor=actor)

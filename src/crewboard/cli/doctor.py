@@ -1,7 +1,6 @@
 """The checks of `kanban doctor` that need the agent or the chat platforms. The rest are in `services/doctor`."""
 
 import asyncio
-from collections.abc import Mapping
 from functools import partial
 
 from crewboard.access.session import Session
@@ -9,6 +8,7 @@ from crewboard.domain.platforms import Platform
 from crewboard.processes.locks import CHAT, HomeLock
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.profile import TOOLSET_GROUP
+from crewboard.services.chat import accounts
 from crewboard.services.doctor import checkup
 from crewboard.services.doctor import search as search_settings
 from crewboard.services.doctor.findings import Checkup, Finding, Findings, guarded
@@ -63,20 +63,21 @@ def _check_chats(session: Session) -> Findings:
         others = (platform.allowed_users, *platform.settings, *platform.secrets)
         is_partly_set_up = any(variable in variables for variable in others)
         if variables.get(switch) or name in states:
-            yield from guarded(subject, _check_platform(platform, states.get(name), variables))
+            yield from guarded(subject, _check_platform(session, platform, states.get(name)))
         elif is_partly_set_up:
             yield Finding("note", subject, f"It is off, as {switch} is not set.", f"kanban config set {switch} -")
 
 
-def _check_platform(platform: Platform, state: str | None, variables: Mapping[str, str]) -> Findings:
+def _check_platform(session: Session, platform: Platform, state: str | None) -> Findings:
     """Check one platform. `state` is what a running gateway says of its connection."""
     subject = f"chat {platform.name}"
     users = platform.allowed_users
+    variables = session.current.variables
     if not state:
         platforms.connector(platform)(platform.variables_in(variables))  # raises if a setting is wrong
     if state and not state.startswith(("connect", "standing by")):
         yield Finding("problem", subject, state, f"Check the {platform.prefix} variables in .env, and the network.")
-    elif platform.receives and variables.get(platform.switch) and not variables.get(users):
+    elif platform.receives and variables.get(platform.switch) and not accounts.allowed(session, platform.name):
         fix = f"Write to the bot to learn your id, then: kanban config set {users} ID"
         yield Finding("problem", subject, "Nobody is allowed to use the bot.", fix)
     else:

@@ -25,7 +25,7 @@ from crewboard.domain.translations import translated
 from crewboard.profiles import profile
 from crewboard.rendering import notices as notice_text
 from crewboard.services import languages, result_files, task_files
-from crewboard.services.chat import tenants
+from crewboard.services.chat import accounts, history, tenants
 
 logger = logging.getLogger(__name__)
 _WITH_FILES = (NoticeKind.DONE, NoticeKind.ANSWER, NoticeKind.REVIEW)
@@ -45,7 +45,7 @@ class _Next(NamedTuple):
     parts_sent: int
     authors: set[str]  # the profiles whose words it may hold
     language: str
-    is_foreign: bool  # whether its chat is tied to another tenant
+    is_foreign: bool  # whether its chat is tied to another tenant, or is that of a person who may not see it
 
 
 def waiting_destinations(session: Session) -> list[Address]:
@@ -87,8 +87,13 @@ def _next(session: Session, to: Address) -> _Next | None:
             return None
         notice = notices.with_actions(tx, notice)
         files = _files(session, tx, notice)
-        is_foreign = tenants.is_foreign(tx, notice, tenant)
+        is_foreign = tenants.is_foreign(tx, notice, tenant) or _is_kept_from_reader(session, tx, notice)
         return _Next(notice, tx.now, files, notices.parts_sent(tx, notice), _authors(tx, notice), language, is_foreign)
+
+
+def _is_kept_from_reader(session: Session, tx: Tx, notice: Notice) -> bool:
+    is_about_work = notice.task_id or "schedule" in notice.content
+    return bool(is_about_work) and not accounts.may_be_told(session, notice.to, history.quotation(tx, notice).tenant)
 
 
 def _files(session: Session, tx: Tx, notice: Notice) -> list[File]:

@@ -19,7 +19,7 @@ from crewboard.domain.states import Status
 from crewboard.domain.translations import translated
 from crewboard.rendering import chat_status
 from crewboard.services import languages
-from crewboard.services.chat import tenants
+from crewboard.services.chat import accounts, tenants
 from crewboard.services.chat.receipts import reply_key
 
 logger = logging.getLogger(__name__)
@@ -63,7 +63,8 @@ def due(session: Session, task_id: str, to: Address) -> Update | None:
     language = languages.of_chat(session, to)
     with session.read() as tx:
         goal = tasks.get(tx, task_id)
-        if tenant not in (None, goal.tenant) or notices.next_for(tx, to):
+        is_foreign = tenant not in (None, goal.tenant) or not accounts.may_be_told(session, to, goal.tenant)
+        if is_foreign or notices.next_for(tx, to):
             return None
         steps = task_trees.steps(tx, task_id)
         shown = chat_activity.shown(tx, task_id, to)

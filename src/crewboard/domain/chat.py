@@ -50,6 +50,7 @@ class Incoming(NamedTuple):
     files: tuple[ChatFile, ...] = ()
     album: str = ""  # the same for the messages that a platform makes of one, when it has several files
     is_overheard: bool = False  # a part of an album, which is for the bot only if another part addresses it
+    is_private: bool = False  # written where only the person and the bot are; the inbox does not keep it
 
     @property
     def is_reply(self) -> bool:

@@ -47,6 +47,7 @@ class Platform(NamedTuple):
     aliases: tuple[str, ...] = ()  # other names that a person may type for it
     receives: bool = True  # whether people can write to the board through it
     api_url: str = ""  # its API's usual root, for which `doctor` shows the route
+    private_chat_is_user_id: bool = False  # so a person can be reached there before they have written
 
     @property
     def prefix(self) -> str:
@@ -85,7 +86,7 @@ class Backlog(Protocol):
         """Record that every message up to this number, such as a time, has been passed on."""
 
     def users(self) -> list[str]:
-        """Return the ids of the listed users."""
+        """Return the ids of the users who may write to the bot."""
 
     def chats(self, limit: int) -> list[Address]:
         """Return the chats of the stored messages, the most recent first."""

@@ -11,7 +11,7 @@ from crewboard.domain.states import Awaiting, BlockKind, Canceller, Ending, Outc
 from crewboard.domain.text import phrase
 
 Json = dict[str, Any]
-HUMAN = "human"  # as a task's reviewer: any person
+HUMAN = "human"  # as a task's reviewer: any person. "human:NAME" also says whom to ask
 
 
 @dataclass(slots=True)
@@ -43,7 +43,7 @@ class Task:
     budget_tokens: int | None = None
     verify: str | None = None  # a shell command that must pass before the work counts as done
     verify_env: dict[str, str] = field(default_factory=dict)  # variables for that command
-    reviewer: str | None = None  # a profile, or HUMAN
+    reviewer: str | None = None  # a profile, or one that `is_human`
     review_id: str | None = None  # the task of its reviewer, while that has yet to decide
     review_rounds: int = 0  # times that its reviewer has asked for changes since a person last did
     review_note: str | None = None  # why a person decides in place of its reviewer
@@ -228,3 +228,8 @@ class File:
     created_by: str
     created_at: float
     path: str | None = None  # on this host; worked out when read, never stored
+
+
+def is_human(reviewer: str | None) -> bool:
+    """Return whether this reviewer is a person, named or not."""
+    return (reviewer or "").partition(":")[0] == HUMAN

@@ -2,7 +2,7 @@
 
 from crewboard.board import links, notices, tasks
 from crewboard.board.connection import Tx
-from crewboard.domain.records import HUMAN, Task
+from crewboard.domain.records import Task, is_human
 from crewboard.domain.states import Awaiting
 from crewboard.domain.text import one_line
 from crewboard.settings.platforms import WEBHOOK
@@ -17,7 +17,7 @@ def describe(tx: Tx, task: Task, owners: list[Task]) -> str:
     after_review = _next_cards(tx, task) or _waiting_owner(owners) or _person(tx, owners[-1] if owners else task)
     if not task.reviewer:
         return after_review
-    reviewer = "a person" if task.reviewer == HUMAN else task.reviewer
+    reviewer = "a person" if is_human(task.reviewer) else task.reviewer
     return f"{reviewer}, who reviews it; then {after_review}"
 
 

@@ -16,6 +16,7 @@ from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Task
 from crewboard.domain.states import Status, WorkspaceKind
 from crewboard.domain.text import one_line
+from crewboard.services import reviewers
 from crewboard.workspaces import file_stamps, folders
 from crewboard.workspaces.file_stamps import Summary
 from crewboard.workspaces.git import worktrees
@@ -56,7 +57,7 @@ def note_submitted(session: Session, tx: Tx) -> None:
                 tx.after_commit.append(partial(_list_submitted, session, task.id, place, folder, work.listings[place]))
             shown_work.put(tx, task.id, work)
             if not task.review_id:
-                notices.ask_for_review(tx, task)
+                notices.ask_for_review(tx, task, reviewers.chats(session, task))
 
 
 def _list_submitted(session: Session, task_id: str, place: str, folder: Path, awaited: Listing) -> None:

@@ -6,7 +6,7 @@ from crewboard.access.session import Session
 from crewboard.board import reviews, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import CrewboardError, Invalid, NotFound, suggestion
-from crewboard.domain.records import HUMAN, Task
+from crewboard.domain.records import Task, is_human
 from crewboard.domain.text import phrase, slug
 from crewboard.profiles import profile
 from crewboard.profiles.profile import Profile
@@ -43,7 +43,7 @@ def refuse_self_review(tx: Tx, task: Task, assignee: str | None) -> None:
     if task.review_of:
         is_both = assignee in reviews.authors(tx, tasks.get(tx, task.review_of))
     else:
-        is_both = assignee == task.reviewer and task.reviewer != HUMAN
+        is_both = assignee == task.reviewer and not is_human(task.reviewer)
     if assignee and is_both:
         raise self_review(assignee)
 

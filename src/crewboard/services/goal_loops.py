@@ -5,7 +5,7 @@ from typing import Any
 
 from crewboard.access.session import Session
 from crewboard.domain.errors import Conflict, Forbidden, Invalid, NotFound
-from crewboard.domain.records import HUMAN, Task
+from crewboard.domain.records import Task, is_human
 from crewboard.profiles import profile, starters
 from crewboard.services import assignees, input_limits, profile_edits
 
@@ -19,7 +19,7 @@ def add(session: Session, task: Task, turns: int | None) -> str | None:
     """Give a new task its turns, and a reviewer if it has none. Return what to tell the person, if anything."""
     if session.actor.is_run:
         raise Forbidden("Only a person may start a goal loop. Name a reviewer for the card instead.")
-    if task.reviewer == HUMAN:
+    if is_human(task.reviewer):
         raise Invalid('With --goal a profile judges the work. Leave out --goal, or the reviewer "human".')
     input_limits.number("--goal-max-turns", turns, least=1)
     task.goal_max_turns = turns or USUAL_TURNS

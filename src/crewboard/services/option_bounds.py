@@ -2,7 +2,7 @@
 
 from crewboard.access.session import Session
 from crewboard.domain.errors import Forbidden
-from crewboard.domain.records import HUMAN, Task
+from crewboard.domain.records import Task, is_human
 from crewboard.profiles import profile
 from crewboard.services import assignees
 
@@ -39,7 +39,7 @@ def permitted_assignee(session: Session, own: Task, new: Task) -> None:
 
 
 def permitted_reviewer(session: Session, own: Task, new: Task) -> None:
-    if new.reviewer and new.reviewer != HUMAN:
+    if new.reviewer and not is_human(new.reviewer):
         _require_permitted(session, own, new.reviewer)
 
 

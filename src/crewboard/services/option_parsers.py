@@ -8,7 +8,7 @@ from crewboard.domain import clock, spend
 from crewboard.domain.errors import Invalid, NotFound, suggestion
 from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
-from crewboard.domain.records import HUMAN
+from crewboard.domain.records import is_human
 from crewboard.domain.states import BlockKind, Status, WorkspaceKind
 from crewboard.profiles import models, profile
 from crewboard.profiles.skills import pick
@@ -173,11 +173,10 @@ def verify(session: Session, spec: TaskSpec, command: str) -> None:
 
 
 def reviewer(session: Session, spec: TaskSpec, name: str) -> None:
-    if input_limits.required("reviewer", name).strip().lower() == HUMAN:
-        spec.task.reviewer = HUMAN
-        return
-    spec.task.reviewer = assignees.find(session, name).name
-    if spec.task.reviewer == spec.task.assignee:
+    from crewboard.services import reviewers
+
+    spec.task.reviewer = reviewers.find(session, input_limits.required("reviewer", name))
+    if spec.task.reviewer == spec.task.assignee and not is_human(spec.task.reviewer):
         raise assignees.self_review(spec.task.reviewer)
 
 

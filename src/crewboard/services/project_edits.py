@@ -11,10 +11,9 @@ from crewboard.board import projects, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import Conflict, Invalid, NotFound, TooLarge, suggestion
 from crewboard.domain.projects import Land, Project
-from crewboard.domain.records import HUMAN
 from crewboard.domain.text import slug
 from crewboard.profiles import profile, starters
-from crewboard.services import assignees, input_limits, onboarding, project_trial
+from crewboard.services import input_limits, onboarding, project_trial, reviewers
 from crewboard.workspaces import folders
 from crewboard.workspaces.git import worktrees
 from crewboard.workspaces.git.commands import Git
@@ -160,8 +159,8 @@ def _copies(project: Project, typed: Sequence[str]) -> list[str]:
 
 def _reviewer(session: Session, typed: str) -> str | None:
     name = typed.strip().lower()
-    if name in ("", HUMAN):
-        return name or None
+    if not name:
+        return None
     return profile_name(session, name)
 
 
@@ -171,4 +170,4 @@ def profile_name(session: Session, typed: str) -> str:
     if name in starters.NAMES and name not in profile.names(session.home):
         for note in onboarding.prepare(session, name, None):
             remark(note)
-    return assignees.find(session, name).name
+    return reviewers.find(session, name)

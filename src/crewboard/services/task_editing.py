@@ -10,7 +10,7 @@ from crewboard.board import events, links, news, projects, reviews, runs, tasks,
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import Conflict, Forbidden, Invalid, NotFound
 from crewboard.domain.kinds import EventKind
-from crewboard.domain.records import HUMAN, Task
+from crewboard.domain.records import Task, is_human
 from crewboard.domain.states import Awaiting, Status
 from crewboard.domain.text import phrase
 from crewboard.services import assignees, news_reach, project_cards, task_creation, task_options
@@ -153,7 +153,7 @@ def _refuse_too_late(tx: Tx, task: Task, names: list[str]) -> None:
 
 def _refuse_contradictions(tx: Tx, task: Task, names: list[str]) -> None:
     """Refuse what the task's past and its links rule out."""
-    if "reviewer" in names and task.reviewer != HUMAN and task.reviewer in reviews.authors(tx, task):
+    if "reviewer" in names and not is_human(task.reviewer) and task.reviewer in reviews.authors(tx, task):
         raise assignees.self_review(task.reviewer)
     if "quorum" in names:
         task_creation.check_quorum(task, links.count_parents(tx, task.id))

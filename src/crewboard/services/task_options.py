@@ -279,7 +279,7 @@ class TaskOptions(TypedDict, total=False):
     reviewer: Annotated[
         str | None,
         Option(
-            'Who must approve the work before it counts as done: a profile, or "human".',
+            'Who must approve the work before it counts as done: a profile, a person, or "human".',
             parsers.reviewer,
             editable=BEFORE_A_RUN | Stage.HANDED_IN,
             editable_kinds=_PEOPLES_WORK,

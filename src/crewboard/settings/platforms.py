@@ -14,6 +14,7 @@ TELEGRAM = Platform(
     switch="TELEGRAM_BOT_TOKEN",
     connect="crewboard.chat.platforms.telegram:connect",
     api_url="https://api.telegram.org",
+    private_chat_is_user_id=True,
 )
 DISCORD = Platform(
     "discord",

@@ -95,7 +95,7 @@ def add_project(
         check: A shell command that must pass before a card is done; "" for none.
         copies: An untracked file of the repository that each checkout gets, such as .env.
         terminal_hosts: The only hosts that its set-up, check and workers' commands reach, such as *.example.com.
-        reviewer: Who must approve each coding card: a profile, or "human".
+        reviewer: Who must approve each coding card: a profile, a person, or "human".
         land: Where finished work goes: it stays on its branch, is merged into the base, or into a pull request.
         push: Merge into the remote's base branch: fetch it first, and push to it.
         forge: What runs on a self-hosted forge. github.com, gitea.com and codeberg.org are known.
@@ -173,7 +173,7 @@ def edit_project(
         check: A shell command that must pass before a card is done; "" for none.
         copies: The untracked files that each checkout gets, in place of the present ones; "" for none.
         terminal_hosts: The only hosts that its commands reach, in place of the present ones; "" for no list.
-        reviewer: Who must approve each coding card: a profile, or "human"; "" for nobody.
+        reviewer: Who must approve each coding card: a profile, a person, or "human"; "" for nobody.
         land: Where finished work goes: it stays on its branch, is merged into the base, or into a pull request.
         push: Merge into the remote's base branch: fetch it first, and push to it.
         no_push: Stop doing that.

@@ -19,7 +19,7 @@ from crewboard.settings.current import SettingsReader
 from crewboard.web import errors, event_feed, files, rest, uploads
 from crewboard.web.auth import Guard
 from crewboard.web.identity import Identities
-from crewboard.web.pages import board, graph, hosts, profiles, schedules, sign_in, spend, task_drawer, timeline
+from crewboard.web.pages import audit, board, graph, hosts, profiles, schedules, sign_in, spend, task_drawer, timeline
 
 
 def create(session: Session, *, exposed: bool = False) -> FastAPI:
@@ -35,7 +35,8 @@ def create(session: Session, *, exposed: bool = False) -> FastAPI:
     app.include_router(rest.router, dependencies=[Depends(HTTPBearer(auto_error=False))])  # the guard checks it
     for part in (event_feed, files, uploads, board, task_drawer, graph, timeline, spend, profiles, schedules, hosts):
         app.include_router(part.router)
-    app.include_router(sign_in.router)
+    for part in (audit, sign_in):
+        app.include_router(part.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
 
     @app.get("/healthz")

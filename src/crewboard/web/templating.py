@@ -6,6 +6,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader
 
+from crewboard.access import sign_in
 from crewboard.access.session import Session
 from crewboard.domain import clock
 from crewboard.domain.records import Run
@@ -54,6 +55,14 @@ def fragment(template: str, /, **context: Any) -> HTMLResponse:
 
 def page(request: Request, session: Session, template: str, /, **context: Any) -> HTMLResponse:
     """Render a template that extends base.html."""
+    masthead = dashboard.masthead(session)
+    actor = session.actor
     return fragment(
-        template, path=request.url.path, board=session.board, masthead=dashboard.masthead(session), **context
+        template,
+        path=request.url.path,
+        board=session.board,
+        masthead=masthead,
+        signed_in_as=None if actor.is_owner else actor.name,
+        links_audit=sign_in.has_people(session) if actor.is_owner else actor.access == "admin",
+        **context,
     )

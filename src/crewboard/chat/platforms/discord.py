@@ -288,6 +288,7 @@ async def _read(event: discord.Message | discord.Interaction, client: discord.Cl
         reply_to,
         sent_at=sent_at,
         files=discord_files.of(event),
+        is_private=isinstance(channel, discord.DMChannel),
     )
 
 

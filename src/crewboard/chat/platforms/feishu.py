@@ -272,7 +272,8 @@ def _incoming(user: str, message: Json, bot: str) -> Incoming:
     reply_to = message.get("parent_id") or None
     sent_at = int(message["create_time"]) / 1000
     files = feishu_files.of(message)
-    return Incoming(address, message["message_id"], user, user, text, reply_to, sent_at=sent_at, files=files)
+    said = Incoming(address, message["message_id"], user, user, text, reply_to, sent_at=sent_at, files=files)
+    return said._replace(is_private=message["chat_type"] == "p2p")
 
 
 def _card(to: Address, text: str, buttons: Sequence[Button]) -> Json:

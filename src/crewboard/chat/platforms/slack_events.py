@@ -55,6 +55,7 @@ class Reader:
             root or None,
             sent_at=float(message["ts"]),
             files=tuple([await self._file(file) for file in message.get("files", ())]),
+            is_private=channel.startswith("D"),
         )
 
     async def press(self, payload: Json) -> Incoming | None:

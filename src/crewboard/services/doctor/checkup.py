@@ -12,6 +12,7 @@ from crewboard.services.doctor import (
     gateway,
     home,
     network,
+    people,
     profiles,
     projects,
     search,
@@ -61,6 +62,7 @@ def _checks_that_need_settings(
     yield from guarded("gateway", gateway.check(session, intact_boards))
     yield from guarded("network", network.check(session))
     yield from guarded("profiles", profiles.check(session, probe))
+    yield from guarded("people", people.check(session))
     yield from guarded("search", search.check(session))
     yield from guarded("voice", voice.check(session))
     for subject, check in extra_checks.items():

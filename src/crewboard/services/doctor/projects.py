@@ -6,7 +6,7 @@ from crewboard.access.session import Session
 from crewboard.board import forge_polls, projects
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.projects import Project
-from crewboard.domain.records import HUMAN
+from crewboard.domain.records import is_human
 from crewboard.services import assignees, project_edits, project_forges
 from crewboard.services.doctor.findings import Finding, Findings, guarded
 from crewboard.workspaces.git import commits
@@ -62,7 +62,7 @@ def _signing_trouble(project: Project) -> str | None:
 def _trouble(session: Session, project: Project) -> str | None:
     try:
         project_edits.require_repository(project)
-        if project.reviewer and project.reviewer != HUMAN:
+        if project.reviewer and not is_human(project.reviewer):
             assignees.find(session, project.reviewer)
     except CrewboardError as error:
         return str(error)

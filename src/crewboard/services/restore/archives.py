@@ -80,7 +80,7 @@ def _home_files(staged: Home) -> list[Path]:
 def _require_room(session: Session, boards: list[str], files: list[Path]) -> None:
     taken = [f'the board "{board}"' for board in boards if replacing.is_in_use(session, board)]
     if replacing.is_in_use(session, HOME):
-        taken.append("chat messages or ties")
+        taken.append("people, chat messages or ties")
     taken += [str(file) for file in files if os.path.lexists(session.home.path / file)]
     if not taken:
         return

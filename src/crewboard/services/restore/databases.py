@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crewboard.access.session import DATABASE_URL, Session
-from crewboard.board import backups, home_tables
+from crewboard.board import backups, credentials, home_tables, people
 from crewboard.board.connection import HOME, REOPEN, Tx
+from crewboard.board.credentials import Credential
 from crewboard.domain.errors import NotFound, StorageError
 from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
@@ -20,6 +21,10 @@ from crewboard.settings import disk
 from crewboard.settings.home import DEFAULT_BOARD, Home
 from crewboard.workspaces import backup_archive
 
+_PEOPLE_NOTE = (
+    "People have the access that they had at the backup. Their tokens, sessions and chat accounts work, except those "
+    "that this home knew to be revoked. Look them over: kanban users, kanban tokens, kanban sessions"
+)
 _LOG_NAME = re.compile(r"-(\d{1,15})\.log$")
 
 
@@ -62,7 +67,7 @@ def load(session: Session, archive: Unpacked, names: dict[str, str]) -> Loaded:
             loaded.boards.append(_fit_board(session, archive, old, tx))
             open_boards[old] = tx
         if archive.is_backup:
-            _load_home_tables(session, archive, drafts[HOME])
+            loaded.notes += _load_home_tables(session, archive, drafts[HOME])
         store = file_storage.shared_store(session)
         if store:
             for old, tx in open_boards.items():
@@ -111,8 +116,12 @@ def _fit_board(session: Session, archive: Unpacked, old: str, tx: Tx) -> LoadedB
     return LoadedBoard(tx.board, backups.card_count(tx), paused)
 
 
-def _load_home_tables(session: Session, archive: Unpacked, draft: ExitStack) -> None:
-    """Load the home's own tables. A backup of release 0.1 has none, and has the chat rows on its default board."""
+def _load_home_tables(session: Session, archive: Unpacked, draft: ExitStack) -> list[str]:
+    """Load the home's own tables, and return what to say of them.
+
+    A backup of release 0.1 has none, and has the chat rows on its default board.
+    """
+    known = _known_credentials(session)
     rows = archive.rows(HOME) if archive.rows(HOME).exists() else None
     archive.staged.database.mkdir()
     with archive.reading_rows():
@@ -120,6 +129,15 @@ def _load_home_tables(session: Session, archive: Unpacked, draft: ExitStack) -> 
         if DEFAULT_BOARD in archive.manifest.boards:
             home_tables.add_old_chat_rows(tx, archive.rows(DEFAULT_BOARD), with_ties=True)
     home_tables.settle(tx, archive.old_threads, session.home.threads)
+    credentials.keep_ended(tx, known)
+    return [_PEOPLE_NOTE] if people.everyone(tx) else []
+
+
+def _known_credentials(session: Session) -> list[Credential]:
+    """Return what this home knows of tokens, sessions and chat accounts. A damaged database can tell of none."""
+    with suppress(StorageError), session.home_read() as tx:
+        return credentials.for_restore(tx)
+    return []
 
 
 def _import_old_chat_rows(session: Session, archive: Unpacked, board: str) -> None:

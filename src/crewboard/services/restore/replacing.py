@@ -20,7 +20,7 @@ def is_in_use(session: Session, name: str) -> bool:
     try:
         if name == HOME:
             with session.home_read() as tx:
-                return home_tables.has_chats(tx)
+                return home_tables.is_in_use(tx)
         if name == DEFAULT_BOARD:
             with session.on(name) as other, other.read() as tx:
                 return not backups.is_unused(tx, postgres=session.in_fleet)
