@@ -88,7 +88,7 @@ def test_audit_is_filtered_by_person_card_and_time(dashboard, board):
     early = board.create("Early")
     with closing(signed_in(dashboard, board, "mia")) as mia:
         between = str(board.audit()[-1].called_at)
-        mia.post("/api/comment", json={"task_id": early.id, "text": "Seen"})
+        mia.post("/api/comment", json={"task_id": early.id, "body": "Seen"}).raise_for_status()
         mia.post("/api/create", json={"title": "Late"})
 
     def verbs(**filters):
@@ -111,7 +111,6 @@ def test_person_signs_in_reads_the_record_and_signs_out_in_a_browser(dashboard, 
     page.get_by_role("link", name="Audit").click()
     page.get_by_role("cell", name="OPENAI_API_KEY").wait_for()
     assert "a-key-that-is-secret" not in page.content()
-    page.screenshot(path="/tmp/signin_audit.png")
     page.get_by_label("Person").fill("mia")
     page.get_by_role("button", name="Filter").click()
     page.wait_for_url("**user=mia*")

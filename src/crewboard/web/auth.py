@@ -55,7 +55,8 @@ class Guard:
             return
         request = HTTPConnection(scope)
         try:
-            answer: ASGIApp = await asyncio.to_thread(self._admit, request) or self._app
+            signed_in = await asyncio.to_thread(self._admit, request)
+            answer: ASGIApp = signed_in or self._app
         except CrewboardError as error:
             if scope["type"] == "websocket":
                 await send({"type": "websocket.close", "code": 1008})
