@@ -149,6 +149,39 @@ def test_other_processes_are_out_of_reach_and_it_has_no_capability(box):
     assert run(box, "grep CapEff /proc/self/status").output.split() == ["CapEff:", "0" * 16]
 
 
+def test_a_command_has_terminals_of_its_own(box):
+    (box.workspace / "talk.py").write_text(
+        "import os, pty\n"
+        "for _ in range(100):\n"
+        "    for end in os.openpty(): os.close(end)\n"
+        "pid, screen = pty.fork()\n"
+        "if not pid: os.execlp('sh', 'sh', '-c', 'test -t 0 && echo hello > /dev/tty; read line')\n"
+        "print(os.read(screen, 5).decode())\n"
+    )
+    assert run(box, "python talk.py") == (0, "hello\n")
+
+
+def test_the_users_terminal_stays_closed_even_under_a_name_that_the_command_had(box):
+    (box.workspace / "wait.py").write_text(
+        "import os, time\n"
+        "for end in [end for _ in range(8) for end in os.openpty()]: os.close(end)\n"
+        "print('closed', flush=True)\n"
+        "while not os.path.islink('name'): time.sleep(0.05)\n"
+        "for flags in (os.O_RDWR, os.O_RDONLY):\n"
+        "    try: os.open(os.readlink('name'), flags)\n"
+        "    except OSError: print('refused')\n"
+    )
+    waiting = Process(box, "python wait.py")
+    waiting.wait(60, "closed")
+    with ExitStack() as stack:
+        ends = os.openpty()
+        for end in ends:
+            stack.callback(os.close, end)
+        (box.workspace / "name").symlink_to(os.ttyname(ends[1]))
+        waiting.wait(60, "")
+    assert waiting.take(str) == (0, "closed\nrefused\nrefused\n")
+
+
 def test_later_commands_reach_a_server_of_their_own_run_only(box):
     serve = "import socket; s = socket.create_server(('127.0.0.1', 0)); print(s.getsockname()[1], flush=True)"
     with ExitStack() as stack:

@@ -18,7 +18,8 @@ _REACH_SOCKET = 1 << 16
 _SIGNALS_AND_ABSTRACT_SOCKETS = 3
 _OF_FILES = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE | _REACH_SOCKET
 _READ = _EXECUTE | _READ_FILE | _LIST
-_DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
+# A command starts in a session of its own, so /dev/tty is never the user's terminal.
+_DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty")
 
 
 def version() -> int:

@@ -5,9 +5,10 @@ The warden makes those itself. Every other write is passed on, for Landlock to d
 
 import errno
 import os
+from contextlib import suppress
 from pathlib import Path
 
-from crewboard.processes.sandbox.warden import kernel, seccomp
+from crewboard.processes.sandbox.warden import kernel, seccomp, terminals
 from crewboard.processes.sandbox.warden.calls import Answer, Call, Handler
 from crewboard.processes.sandbox.warden.kernel import AT_FDCWD
 from crewboard.processes.sandbox.warden.plan import is_within
@@ -38,6 +39,11 @@ def _masked(call: Call, mode: int) -> int:
 
 
 def _open(call: Call, folder: int, name: int, flags: int, mode: int, *_: int) -> Answer:
+    path = ""
+    with suppress(OSError):  # the kernel says what is wrong with the name
+        path = call.text(name)
+    if answer := terminals.open_own(call, path, flags):
+        return answer
     entry = _entry(call, folder, name)
     if not entry or os.path.islink(entry):
         return Answer.PASS
