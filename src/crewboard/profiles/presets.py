@@ -31,7 +31,6 @@ class Preset:
     node: int | None = None  # the least version of Node.js, if it needs that
     mode: str | None = None  # the ACP session mode in which it does not ask
     forgets_cancelled: bool = False  # whether it drops a cancelled turn, with its prompt, from the session
-    plain_shell: str | None = None  # the variable for `plain_shell.json`, as Landlock has no pseudo-terminals
     model_flag: str | None = None
     model_variable: str | None = None
     model_key: str | None = None  # if set, that variable holds a JSON object with the model under this key
@@ -40,8 +39,6 @@ class Preset:
         """Return its command line and its own variables. With no `model`, its settings choose one."""
         command = [*self.command]
         variables = {**self.variables}
-        if self.plain_shell:
-            variables[self.plain_shell] = str(Path(__file__).resolve().with_name("plain_shell.json"))
         if model and self.model_flag:
             command.append(f"{self.model_flag}={model}")
         if model and self.model_variable:
