@@ -7,6 +7,7 @@ import sys
 import psutil
 import pytest
 
+from crewboard.processes.sandbox import back_ends, landlock
 from tests.support import needs
 from tests.support.cli import until
 from tests.support.model import call
@@ -31,9 +32,12 @@ def results(agent, *calls):
 
 def test_later_commands_reach_a_server_and_still_not_the_host(agent):
     with socket.create_server(("127.0.0.1", 0)) as ours:
-        port = ours.getsockname()[1]
+        port = hosts_port = ours.getsockname()[1]
+        if back_ends.in_use() is landlock:  # its ports are the machine's, so that one is taken
+            with socket.create_server(("127.0.0.1", 0)) as free:
+                port = free.getsockname()[1]
         get = f"exec 3<>/dev/tcp/127.0.0.1/{port} && printf 'GET /page HTTP/1.0\\r\\n\\r\\n' >&3 && tail -1 <&3"
-        started, _, got, logged, stopped, refused = results(
+        started, _, got, logged, stopped, refused, host = results(
             agent,
             start("web", f"{sys.executable} -u -m http.server -b 127.0.0.1 {port}", until="Serving"),
             call("write_file", path="page", content="hello"),
@@ -41,11 +45,13 @@ def test_later_commands_reach_a_server_and_still_not_the_host(agent):
             call("background", name="web", until="GET", wait=60),
             call("background", name="web", stop=True),
             call("terminal", command=f"while echo > /dev/tcp/127.0.0.1/{port}; do sleep 0.1; done", timeout=30),
+            call("terminal", command=f"echo > /dev/tcp/127.0.0.1/{hosts_port}"),
         )
     assert started.startswith("Serving") and started.endswith("[Running]")
     assert got == "hello\n[Exit 0]"
     assert "GET /page" in logged and "Serving" not in logged
     assert stopped == "[Stopped]" and "refused" in refused and refused.endswith("[Exit 0]")
+    assert "refused" in host and "[Exit 1]" in host
 
 
 def test_it_ends_with_the_run_and_the_next_run_is_told(agent):
