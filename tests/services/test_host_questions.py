@@ -1,7 +1,10 @@
 import pytest
 
 from crewboard import CrewboardError
+from crewboard.access.actor import Actor, Surface
 from crewboard.profiles import profile
+from crewboard.services import responses
+from tests.support.cli import until
 from tests.support.hosts import serving
 from tests.support.model import call, steps, together
 
@@ -72,6 +75,26 @@ def test_a_projects_list_holds_for_its_set_up_and_its_check(board, model, kanban
     kanban("dispatch")
     assert board.show(card.id).task.status == "done"
     assert board.projects_show("shop").terminal_hosts == [listed.place, for_setup.place]
+
+
+@pytest.mark.parametrize("owner", ["project", "profile"])
+def test_a_member_allows_a_host_for_one_card_only_and_its_landing_reaches_it(board, kanban, repo, sites, owner):
+    listed, other, _ = sites
+    hosts = {"project": [], "profile": [], owner: [listed.place]}
+    board.profiles_create("coder", command="echo new > new.txt; echo Done", terminal_hosts=hosts["profile"])
+    check = f"test ! -e new.txt || {fetch(other)}"
+    board.projects_add(str(repo), name="shop", setup="", check=check, land="merge", terminal_hosts=hosts["project"])
+    card = board.create("card", assignee="coder", project="shop")
+    kanban.run("dispatch")
+    with board.on(board.board, Actor.person(Surface.HTTP, "mia")._replace(access="member")) as member:
+        with pytest.raises(CrewboardError, match='needs the access "admin"'):
+            responses.respond(member, card.id, "always allow")
+        responses.respond(member, card.id, "allow")
+    kanban.gateway()
+    until(lambda: board.fresh([card])[0].status in ("done", "blocked"), "the landing", 90)
+    assert (repo / "new.txt").exists() and len(other.requests) == 2
+    assert board.projects_show("shop").terminal_hosts == hosts["project"]
+    assert profile.load(board.home, "coder").terminal_hosts == hosts["profile"]
 
 
 def test_doctor_names_a_list_that_does_nothing(board, kanban):

@@ -15,6 +15,7 @@ from crewboard.domain.text import clip
 from crewboard.landing import checks, work
 from crewboard.landing.base import Base
 from crewboard.landing.lease import Holder
+from crewboard.services import host_questions
 from crewboard.services.project_checkouts import Result
 from crewboard.workspaces.git.commands import shown
 from crewboard.workspaces.merging import local_base, merges
@@ -30,7 +31,7 @@ class Entry(NamedTuple):
 
 
 class Batch:
-    """The first cards of a queue that share a tenant, and so a checkout."""
+    """The first cards of a queue that share a tenant, and so a checkout, and were allowed the same hosts."""
 
     def __init__(self, holder: Holder, project: Project, base: Base, queue: Sequence[Landing]) -> None:
         self._holder = holder
@@ -40,9 +41,12 @@ class Batch:
         self._tip = base.tip()
         with self._session.read() as tx:
             cards = tasks.several(tx, [one.task_id for one in queue])
+            hosts = {card.id: host_questions.granted(tx, card) for card in cards}
             period = tx.now // _RECHECK_SECONDS
         self._tenant = cards[0].tenant
-        self._queue = [pair for pair in zip(queue, cards, strict=True) if pair[1].tenant == self._tenant][:MOST_CARDS]
+        self._hosts = hosts[cards[0].id]
+        alike = {card.id for card in cards if card.tenant == self._tenant and hosts[card.id] == self._hosts}
+        self._queue = [pair for pair in zip(queue, cards, strict=True) if pair[1].id in alike][:MOST_CARDS]
         self._conditions = shown_work.digest(self._tip, project, period)
 
     def land(self) -> None:
@@ -115,10 +119,11 @@ class Batch:
         commit = entries[-1].merged
         if commit == self._tip:
             return Result()
-        return checks.run(self._session, self._project, self._tenant, commit, [one.task for one in entries])
+        cards = [one.task for one in entries]
+        return checks.run(self._session, self._project, self._tenant, commit, cards, self._hosts)
 
     def _check_base(self) -> Result:
-        return checks.run(self._session, self._project, self._tenant, self._tip, [])
+        return checks.run(self._session, self._project, self._tenant, self._tip, [], self._hosts)
 
     def _passing_part(self, entries: Sequence[Entry], failure: Result) -> tuple[int, Result]:
         """Return how many of the first cards pass together, and how they fail with the next."""

@@ -1,6 +1,7 @@
 """Checking a merged commit, in a checkout that is kept from one landing to the next."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from crewboard.access.session import Session
@@ -14,21 +15,28 @@ from crewboard.workspaces.git.commands import Git
 from crewboard.workspaces.git.tenancy import Share
 
 
-def run(session: Session, project: Project, tenant: str | None, commit: str, cards: Sequence[Task]) -> Result:
-    """Run the project's check on the commit, then each other check that one of the cards has."""
+def run(
+    session: Session, project: Project, tenant: str | None, commit: str, cards: Sequence[Task], hosts: Sequence[str]
+) -> Result:
+    """Run the project's check on the commit, then each other check that one of the cards has.
+
+    They reach `hosts` as well as those on the project's list.
+    """
     own_checks = {card.check: card for card in cards if card.check not in (None, project.verify)}
     if not (project.verify or own_checks):
         return Result()
     folder = package_caches.for_landing(session.home, session.board, project.name, tenant) / "checkout"
     repository = Path(project.repository)
     checkouts.make(repository, commit, folder, Share(session.home, session.board, Git(repository), tenant))
-    result = project_checkouts.make_ready(session, project, folder, tenant=tenant)
+    widened = replace(project, terminal_hosts=[*project.terminal_hosts, *hosts])
+    for_setup = widened if project.terminal_hosts else project  # with no list, it has the whole network
+    result = project_checkouts.make_ready(session, for_setup, folder, tenant=tenant)
     if result.passed:
-        result = project_checkouts.check(session, project, folder, tenant=tenant)
+        result = project_checkouts.check(session, widened, folder, tenant=tenant)
     for card in own_checks.values():
         if result.passed:
             result = project_checkouts.check(
-                session, project, folder, tenant=tenant, command=card.verify, variables=card.verify_env
+                session, widened, folder, tenant=tenant, command=card.verify, variables=card.verify_env
             )
     return result
 

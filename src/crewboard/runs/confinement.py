@@ -87,7 +87,7 @@ def _limited(
     from crewboard.services import host_questions
 
     with session.read() as tx:
-        granted = [host for host, allowed in host_questions.answers(tx, task).items() if allowed]
+        granted = host_questions.granted(tx, task)
     return limited(box, stack, [*hosts, *granted], profile.allow_hosts, session.current.variables)
 
 

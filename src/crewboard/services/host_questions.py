@@ -22,6 +22,11 @@ def answers(tx: Tx, task: Task) -> dict[str, bool]:
     return {host: one["allowed"] for one in asked if "allowed" in one for host in one.get("hosts", ())}
 
 
+def granted(tx: Tx, task: Task) -> list[str]:
+    """Return the hosts that people have allowed on this card."""
+    return sorted(host for host, allowed in answers(tx, task).items() if allowed)
+
+
 def about(session: Session, task: Task, refused: Sequence[str]) -> Verdict | None:
     """Return the verdict that asks about all of these hosts at once, less those that a person has denied."""
     if not refused:
