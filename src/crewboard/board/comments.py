@@ -7,6 +7,8 @@ from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Comment, Delivery, Task
 
 COMMENTS = Table("comments", Comment, delivery=Delivery)
+_MOST_MATERIAL = 20
+_IS_NOT_MATERIAL = "COALESCE(delivery, '') <> 'material'"
 
 
 def add(tx: Tx, task_id: str, author: str, body: str, run_id: int | None, **place: str | int) -> Comment:
@@ -20,6 +22,17 @@ def add(tx: Tx, task_id: str, author: str, body: str, run_id: int | None, **plac
     if delivery:
         news.note_comment(tx, task, author, run_id, comment.id)
     return comment
+
+
+def keep_material(tx: Tx, task_id: str, author: str, body: str) -> None:
+    """Keep a stranger's words, up to a limit. They are no event, no news and no part of a hand-off."""
+    kept = tx.value("SELECT COUNT(*) FROM comments WHERE task_id = ? AND delivery = 'material'", task_id)
+    if kept == _MOST_MATERIAL:
+        body = "More was written by people without write access. Read it on the forge."
+    if kept <= _MOST_MATERIAL:
+        COMMENTS.insert(
+            tx, task_id=task_id, run_id=None, author=author, body=body, created_at=tx.now, delivery=Delivery.MATERIAL
+        )
 
 
 def _first_delivery(tx: Tx, task: Task) -> Delivery:
@@ -37,14 +50,14 @@ def of(tx: Tx, task_id: str, after: int = 0) -> list[Comment]:
 
 
 def newest(tx: Tx, task_id: str, limit: int, *, by_people: bool) -> list[Comment]:
-    who = "run_id IS NULL" if by_people else "run_id IS NOT NULL"
+    who = f"run_id IS NULL AND {_IS_NOT_MATERIAL}" if by_people else "run_id IS NOT NULL"
     return COMMENTS.select(tx, f"WHERE task_id = ? AND {who} ORDER BY id DESC LIMIT ?", task_id, limit)
 
 
 def count(tx: Tx, task_id: str) -> int:
-    return int(tx.value("SELECT COUNT(*) FROM comments WHERE task_id = ?", task_id))
+    return int(tx.value(f"SELECT COUNT(*) FROM comments WHERE task_id = ? AND {_IS_NOT_MATERIAL}", task_id))
 
 
 def by_people_since(tx: Tx, task_id: str, since: float, after: int) -> list[Comment]:
-    clauses = "WHERE task_id = ? AND id > ? AND created_at >= ? AND run_id IS NULL ORDER BY id"
+    clauses = f"WHERE task_id = ? AND id > ? AND created_at >= ? AND run_id IS NULL AND {_IS_NOT_MATERIAL} ORDER BY id"
     return COMMENTS.select(tx, clauses, task_id, after, since)

@@ -47,10 +47,11 @@ def written_by_people(tx: Tx, task_ids: Sequence[str]) -> list[str]:
     """Return people's comments and chat messages, and every wording of the tasks that no run created."""
     by_runs = "SELECT task_id FROM events WHERE kind = 'created' AND run_id IS NOT NULL AND task_id IN ({})"
     own = sorted(set(task_ids) - set(_column(tx, by_runs, task_ids)))
+    said = "SELECT body FROM comments WHERE run_id IS NULL AND COALESCE(delivery, '') <> 'material' AND task_id IN ({})"
     return [
         *_column(tx, "SELECT title || ' ' || body FROM tasks WHERE id IN ({})", own),
         *_column(tx, "SELECT text FROM revisions WHERE field <> 'result' AND task_id IN ({})", own),
-        *_column(tx, "SELECT body FROM comments WHERE run_id IS NULL AND task_id IN ({})", task_ids),
+        *_column(tx, said, task_ids),
         *_column(tx, "SELECT text FROM chat_contexts WHERE task_id IN ({})", task_ids),
     ]
 

@@ -177,6 +177,7 @@ class Delivery(StrEnum):
     PENDING = "pending"
     SEEN = "seen"
     UNSEEN = "unseen"  # and it will not be, unless the task runs again
+    MATERIAL = "material"  # a stranger's words, which are kept only to be read
 
     @property
     def label(self) -> str:

@@ -6,13 +6,15 @@ from crewboard.access.actor import Actor, Surface
 from crewboard.board import comments, forge_threads, open_choices, tasks, transitions
 from crewboard.board.forge_threads import Thread
 from crewboard.domain import questions
-from crewboard.domain.choices import Offer
+from crewboard.domain.choices import Choice, Offer
 from crewboard.domain.records import Task
 from crewboard.domain.states import Status
 from crewboard.forges import text
 from crewboard.forges.forge import Post
 from crewboard.landing.visit import Visit, has_mark, key_for, with_subtasks
 from crewboard.services import responses
+
+_FOR_ADMINS = Choice.ALWAYS_ALLOW  # write access to a repository is no right to change the board's settings
 
 
 class Question(NamedTuple):
@@ -45,8 +47,11 @@ def carry_on(visit: Visit, thread: Thread) -> None:
             question = pending(visit, thread)
             _pass_on(visit, thread, post, question if question and has_mark(posts[:place], question.key) else None)
         else:
+            material = [post] if visit.is_material(post) else []
             thread.handled.append(post.key)
-            visit.save(thread)
+            with visit.holder.write() as tx:
+                visit.keep_material(tx, thread.task_id, material)
+                forge_threads.put(tx, thread)
     if question := pending(visit, thread):
         _ask(visit, thread, question, posts)
 
@@ -55,6 +60,8 @@ def _pass_on(visit: Visit, thread: Thread, post: Post, question: Question | None
     """Make the post the answer to the question that came before it, or else a comment. It counts once."""
     words = visit.words(post)
     unquoted = "\n".join(line for line in words.splitlines() if not line.startswith(">")).strip()
+    if question and question.offer.chosen_by(unquoted) is _FOR_ADMINS:
+        question = None
     if question and question.offer.takes(unquoted):
         words = unquoted
     name = visit.name(post.author)
@@ -89,7 +96,7 @@ def _situation(visit: Visit, task: Task) -> str:
 
 def _how_to_reply(visit: Visit, offer: Offer) -> str:
     if offer.actions:
-        lines = [f"- `{action.words}`: {action.effect}" for action in offer.actions]
+        lines = [f"- `{action.words}`: {action.effect}" for action in offer.actions if action.words is not _FOR_ADMINS]
         return "\n".join(["Someone with write access can reply with just one of these:", "", *lines])
     choices = "\n".join(f"{one.mark} {one.words}" for one in questions.listed(offer.choices))
     parts = [visit.quoted(choices), visit.quoted(str(offer.deadline or ""))]

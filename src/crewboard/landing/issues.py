@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from crewboard.board import comments, forge_threads, landings, transitions
+from crewboard.board import comments, forge_threads, landings, tasks, transitions
 from crewboard.board.forge_threads import Kind, Thread
 from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
@@ -11,11 +11,12 @@ from crewboard.domain.states import BlockKind, Ending
 from crewboard.domain.text import one_line
 from crewboard.forges import text
 from crewboard.forges.client import Gone
-from crewboard.landing import conversation
+from crewboard.landing import conversation, pull_requests
 from crewboard.landing.visit import Visit, cost, key_for, with_subtasks
 from crewboard.services import task_creation
 
 _CARD = Path(__file__).with_name("issue_card.md")
+_CLOSED = "closed"  # among what a thread has handled, for as long as its issue is
 
 
 def untaken(visit: Visit) -> list[int]:
@@ -38,6 +39,7 @@ def take(visit: Visit, number: int) -> None:
     is_a_strangers = not forge.may_write(issue.author)
     posts = forge.comments(number)
     orders = [post for post in posts if visit.is_order(post)]
+    material = [post for post in posts if visit.is_material(post)]
     whole = visit.clean(f"{issue.title}\n\n{text.visible(issue.body) if is_a_strangers else issue.body}")
     author = issue.author or "an unknown user"
     body = _CARD.read_text().format(labeller=labelling.by, url=issue.url, author=author, text=text.fenced(whole))
@@ -50,6 +52,7 @@ def take(visit: Visit, number: int) -> None:
             return
         task = task_creation.create(visit.session, spec)
         forge_threads.put(tx, Thread(task.id, Kind.ISSUE, forge.url, number, issue.url, [post.key for post in posts]))
+        visit.keep_material(tx, task.id, material)
         for post in orders:
             comments.add(tx, task.id, visit.name(post.author), visit.words(post), None)
         if is_a_strangers and issue.changed_at > labelling.at:
@@ -60,6 +63,9 @@ def follow(visit: Visit, thread: Thread) -> None:
     """Talk with the issue while its card is unfinished, and then give it the result."""
     task = visit.task(thread)
     try:
+        if not task.ending:
+            _cancel_if_closed(visit, thread, task)
+            task = visit.task(thread)
         if task.ending:
             _conclude(visit, thread, task)
         else:
@@ -69,6 +75,21 @@ def follow(visit: Visit, thread: Thread) -> None:
     if thread.is_over != bool(task.ending):
         thread.is_over = bool(task.ending)
         visit.save(thread)
+
+
+def _cancel_if_closed(visit: Visit, thread: Thread, task: Task) -> None:
+    """Cancel the card once for each closing, so that it can be retried. Merging its pull request closes one too."""
+    assert thread.number
+    is_closed = not visit.forge.issue(thread.number).is_open
+    if is_closed == (_CLOSED in thread.handled):
+        return
+    is_withdrawn = is_closed and not thread.is_over and not pull_requests.is_merged(visit, task)
+    thread.handled = [key for key in thread.handled if key != _CLOSED] + ([_CLOSED] if is_closed else [])
+    with visit.holder.write() as tx:
+        forge_threads.put(tx, thread)
+        task = tasks.get(tx, task.id)
+        if is_withdrawn and not task.ending:
+            transitions.cancel(tx, task, f"Its issue was closed: {thread.url}", str(visit.project.forge))
 
 
 def _conclude(visit: Visit, thread: Thread, task: Task) -> None:

@@ -64,6 +64,14 @@ def _find(visit: Visit, thread: Thread) -> Pull | None:
     return pull
 
 
+def is_merged(visit: Visit, task: Task) -> bool:
+    """Return whether the card's pull request is merged, and the card has yet to follow."""
+    with visit.session.read() as tx:
+        thread = forge_threads.get(tx, task.id, Kind.PULL)
+    pull = _find(visit, thread) if thread and not thread.is_over else None
+    return bool(pull and pull.merged_as)
+
+
 def _issue_of(visit: Visit, task: Task) -> Thread | None:
     with visit.session.read() as tx:
         issue = forge_threads.get(tx, task.id, Kind.ISSUE)
@@ -193,6 +201,7 @@ def _bring_back(visit: Visit, thread: Thread, landing: Landing) -> None:
     posts = [post for post in posts if post.key not in thread.handled]
     keys = [post.key for post in posts]
     orders = [post for post in posts if visit.is_order(post)]
+    material = [post for post in posts if visit.is_material(post)]
     facts = [_REVIEWED] if orders else []
     if pull.head == thread.head and (conflicts := merges.conflicts(visit.git, bases.tip(visit.project), pull.head)):
         facts.append(f"It conflicts with {visit.project.base} in: {shown(conflicts)}.")
@@ -204,16 +213,20 @@ def _bring_back(visit: Visit, thread: Thread, landing: Landing) -> None:
         if failures:
             facts += [_CI_FAILED, text.fenced(visit.clean("\n\n".join(reports)))]
     if keys or facts:
-        _send_back(visit, replace(thread, handled=[*thread.handled, *keys]), landing, orders, "\n".join(facts))
+        read = replace(thread, handled=[*thread.handled, *keys])
+        _send_back(visit, read, landing, orders, material, "\n".join(facts))
 
 
-def _send_back(visit: Visit, thread: Thread, landing: Landing, orders: list[Post], facts: str) -> None:
+def _send_back(
+    visit: Visit, thread: Thread, landing: Landing, orders: list[Post], material: list[Post], facts: str
+) -> None:
     """Record what was read, together with what it does. Rounds that a person asks for are not limited."""
     with visit.holder.write() as tx:
         task = landing_outcomes.waiting(tx, landing)
         if not task:
             return
         forge_threads.put(tx, thread)
+        visit.keep_material(tx, task.id, material)
         if orders:
             tasks.update(tx, task, attempts=0, review_rounds=0)
             landing = replace(landing, rounds=0)

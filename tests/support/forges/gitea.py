@@ -155,5 +155,8 @@ class Gitea:
         until(lambda: self._do("GET", f"/pulls/{number}")["mergeable"], "Gitea to allow the merge", 60)
         until(lambda: self._send("POST", f"/pulls/{number}/merge", Do="merge").is_success, "the merge", 60)
 
+    def close_issue(self, number):
+        self._do("PATCH", f"/issues/{number}", state="closed")
+
     def close_pull(self, number):
         self._do("PATCH", f"/pulls/{number}", state="closed")

@@ -117,6 +117,8 @@ class GitHub:
     def close_pull(self, number):
         self.issues[number]["state"] = "closed"
 
+    close_issue = close_pull
+
     def answer(self, method, path, query, sent):
         """Return the status and content of the reply to a request that has the token."""
 
