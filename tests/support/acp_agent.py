@@ -160,6 +160,13 @@ class Agent:
             briefed = "The shed is old" in self.prompts[-1]
             await self.tool("kanban_complete", summary=f"prompt {len(self.prompts)}, {briefed=}, {self.model}")
 
+    async def totals(self):
+        """Report the next of the totals that the card lists, and ask a question."""
+        Path("session").write_text(json.dumps(self.prompts))
+        total = int(re.search(r"Totals: ([\d ]+)", self.prompts[0])[1].split()[len(self.prompts) - 1])
+        await self.spent(total / 4, total * 100)
+        await self.tool("kanban_block", reason=f"Go on after {len(self.prompts)}?")
+
     async def loop(self):
         while not self.cancelled.is_set():
             await self.say("Again")

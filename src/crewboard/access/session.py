@@ -56,10 +56,10 @@ class Session(ABC):
         self._actor = Actor.run(run_id, actor.surface) if run_id else actor
         if actor.boards and self.board not in actor.boards:
             raise NotFound(phrase('There is no board "{board}".', board=self.board))
-        self._private = private
+        self._private = private if isinstance(private, dict) else dict(private or {})
         self._timeout = timeout
         self._thread = _ThreadState()
-        self._settings_reader = SettingsReader(self.home, private or {}, keep_last_valid=self.actor.is_run)
+        self._settings_reader = SettingsReader(self.home, self._private, keep_last_valid=self.actor.is_run)
 
     @abstractmethod
     def before_commit(self, tx: Tx) -> None:
@@ -91,6 +91,10 @@ class Session(ABC):
             other, board, actor=actor or self.actor, home=self.home, private=self._private, timeout=self._timeout
         )
         return other
+
+    def keep_secret(self, value: str) -> None:
+        """Mask one more value from now on, also in the sessions that `on` has opened."""
+        self._private[f"later secret {len(self._private)}"] = value
 
     def __enter__(self) -> Self:
         return self

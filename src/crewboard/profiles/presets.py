@@ -31,6 +31,7 @@ class Preset:
     node: int | None = None  # the least version of Node.js, if it needs that
     mode: str | None = None  # the ACP session mode in which it does not ask
     forgets_cancelled: bool = False  # whether it drops a cancelled turn, with its prompt, from the session
+    cost_starts_again: bool = False  # whether it counts a resumed session's cost from zero, unlike what ACP says
     model_flag: str | None = None
     model_variable: str | None = None
     model_key: str | None = None  # if set, that variable holds a JSON object with the model under this key

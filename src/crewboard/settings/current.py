@@ -18,14 +18,14 @@ class CurrentSettings(NamedTuple):
 class _Seen(NamedTuple):
     """The files' stamps and what was read from them: one value, as threads share a reader."""
 
-    stamps: list[tuple[int, int, int] | None]
+    stamps: list[object]
     current: CurrentSettings
 
 
 class SettingsReader:
     """Gives the current settings, reading the files again only when they have changed.
 
-    `private` adds variables that are in no environment.
+    `private` adds variables that are in no environment. More may be added to it later.
     With `keep_last_valid`, it keeps what it last read while a file has a mistake in it.
     """
 
@@ -37,7 +37,7 @@ class SettingsReader:
         self._seen: _Seen | None = None
 
     def current(self) -> CurrentSettings:
-        stamps = [_stamp(file) for file in self._files]
+        stamps: list[object] = [*map(_stamp, self._files), len(self._private)]
         seen = self._seen
         if seen and seen.stamps == stamps:
             return seen.current

@@ -47,6 +47,7 @@ class Stream:
 
     def __init__(self, log: RunLog, remembered: int) -> None:
         self._log = log
+        self._declared = log.mask
         self._mask = OutputMasker(log.mask)
         self._remembered = remembered
         self._decoder = codecs.getincrementaldecoder("utf-8-sig")("replace")
@@ -56,6 +57,9 @@ class Stream:
 
     def feed(self, data: bytes) -> None:
         """Copy a piece of output to the log. Empty `data` is the end of the stream."""
+        if self._declared is not self._log.mask:  # the run has a new secret
+            self._declared = self._log.mask
+            self._mask = OutputMasker(self._declared)
         safe, self._held = self._mask.split(self._held + self._decoder.decode(data, final=not data))
         if not data:
             safe = safe + self._mask(self._held)

@@ -87,6 +87,17 @@ def test_a_session_carries_on_where_the_agent_can_and_otherwise_starts_with_the_
     assert [run.requests for run in board.runs(cards["--loads"].id)] == [2, 1]
 
 
+def test_a_resumed_sessions_spend_counts_once_whether_or_not_its_totals_start_again(board, kanban):
+    board.profiles_create("outside", acp=f"{AGENT} --resumes")
+    cards = [board.create("totals", body=f"Totals: {totals}", assignee="outside") for totals in ("2 3", "2 1")]
+    kanban.run("dispatch")
+    for card in cards:
+        board.answer(card.id, "Yes")
+    kanban.run("dispatch")
+    for card in cards:
+        assert [(run.cost_usd, run.input_tokens) for run in board.runs(card.id)] == [(0.5, 200), (0.25, 100)]
+
+
 def test_limits_hold_and_spend_is_unknown_when_an_agent_reports_nothing_or_only_dollars(board, kanban):
     board.config_set("run_requests", "5")
     board.profiles_create("outside", acp=AGENT)

@@ -96,6 +96,16 @@ def test_a_refreshed_token_reaches_the_user_and_other_runs_while_it_works(board,
     assert (user / ".qwen/oauth_creds.json").stat().st_mode & 0o077 == 0
 
 
+def test_a_token_is_masked_from_the_moment_that_it_is_refreshed(board, kanban, user):
+    refresh = 'sed -i "s/access-[0-9]*/access-$((987654321 * 3))/" ~/.qwen/oauth_creds.json'
+    card = card_with(board, f"{refresh}; cat ~/.qwen/oauth_creds.json")
+    kanban.run("dispatch")
+    token = login_of(user)["access_token"]
+    assert token == "access-2962962963"
+    for shown in (board.show(card.id).task.result, "".join(board.log(card.id))):
+        assert '"access_token": "[secret]"' in shown and token not in shown
+
+
 @pytest.mark.parametrize(
     ("users", "agents", "expected"),
     [

@@ -26,6 +26,11 @@ def exists(preset: Preset, variables: Mapping[str, str], passed: Sequence[str]) 
 
 def secrets(preset: Preset, variables: Mapping[str, str]) -> list[str]:
     """Return the tokens of the user's login, to be masked."""
+    return secrets_in(preset, CheckedPath(preset.users_file(preset.login, variables).resolve()))
+
+
+def secrets_in(preset: Preset, login: CheckedPath) -> list[str]:
+    """Return the tokens that a login holds now."""
     found: list[str] = []
 
     def note(fields: dict[str, Any]) -> None:
@@ -33,8 +38,8 @@ def secrets(preset: Preset, variables: Mapping[str, str]) -> list[str]:
             if key in (*preset.tokens, *preset.keys, "key") and isinstance(value, str):
                 found.append(value)
 
-    with suppress(OSError, ValueError):
-        json.loads(preset.users_file(preset.login, variables).read_bytes(), object_hook=note)
+    with suppress(OSError, ValueError, RecursionError), login.open("rb") as file:
+        json.loads(file.read(_MOST_BYTES), object_hook=note)
     return found
 
 

@@ -4,6 +4,7 @@ import asyncio
 import json
 import time
 from asyncio.subprocess import Process
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import Any, cast
@@ -49,9 +50,14 @@ async def _work(given: BodyArguments, stack: ExitStack) -> Verdict | None:
     given = replace(given, workspace=prepared.workspace)
     hosts = RefusedHosts(given, prepared.refused)
     stack.callback(hosts.ask)  # a refused host may be why it failed
-    tools = Tools(given, prepared.temporary, hosts.ask)
+
+    def before_request() -> None:
+        prepared.mask_new_tokens()
+        hosts.ask()
+
+    tools = Tools(given, prepared.temporary, before_request)
     process = await prepared.start()
-    pipes = _Pipes(process, given)
+    pipes = _Pipes(process, given, prepared.mask_new_tokens)
     client = Client(given, tools.server.offers)
     try:
         return await _Conversation(given, pipes, client, tools, hosts).converse()
@@ -77,9 +83,10 @@ async def _work(given: BodyArguments, stack: ExitStack) -> Verdict | None:
 class _Pipes:
     """A transport that keeps output which is not JSON-RPC. The SDK's drops that clue to a wrong launch line."""
 
-    def __init__(self, process: Process, given: BodyArguments) -> None:
+    def __init__(self, process: Process, given: BodyArguments, on_output: Callable[[], None]) -> None:
         assert process.stdin and process.stdout and process.stderr
         self.process = process
+        self._on_output = on_output
         self._input = process.stdin
         self._output = process.stdout
         self._errors = Stream(given.log, 2000)
@@ -89,6 +96,7 @@ class _Pipes:
 
     async def _drain(self, errors: asyncio.StreamReader) -> None:
         while data := await errors.read(65536):
+            self._on_output()
             self._errors.feed(data)
         self._errors.feed(b"")
 
@@ -101,6 +109,7 @@ class _Pipes:
                 line = await self._output.readline()
                 if not line:
                     return None
+                self._on_output()
                 with suppress(ValueError):
                     message = json.loads(line)
                     if isinstance(message, dict) and "jsonrpc" in message:
@@ -189,6 +198,7 @@ class _Conversation:
             raise CrewboardError(f"The agent speaks ACP {hello.protocol_version}, and the board only ACP {_PROTOCOL}.")
         self._client.name = f"acp:{hello.agent_info.name}" if hello.agent_info else "acp"
         await self._session.open(hello.agent_capabilities)
+        self._client.carry_on_from(self._session.spent_before())
 
     async def _wait_until_ready(self) -> None:
         """Wait until the agent has the board's tools, and has stopped telling the past of a loaded session."""

@@ -11,6 +11,7 @@ from acp.connection import StreamEvent
 from pydantic import ValidationError
 
 from crewboard.domain.errors import RunOver
+from crewboard.domain.spend import Spend
 from crewboard.domain.text import clip
 from crewboard.runs import permissions
 from crewboard.workers.bodies import acp_calls
@@ -29,12 +30,16 @@ class Client:
         self._message: Stream | None = None
         self._logged: dict[str, object] = {}  # the input that the log has for each open call
         self._finished: set[str] = set()
-        self._meter = Meter()
+        self._meter = Meter(Spend())
         self._is_prompted = False
         self.heard_at = 0.0
         self.name = "acp"
         self.last_text = ""
         self.step = ""
+
+    def carry_on_from(self, spent: Spend) -> None:
+        """Take what earlier runs have recorded for this session."""
+        self._meter = Meter(spent)
 
     def begin_turn(self, prompt: str) -> None:
         self._is_prompted = True

@@ -10,8 +10,23 @@ from crewboard.domain.spend import Spend
 from crewboard.runs import reporting
 
 
+class _Total:
+    """A figure that an agent gives for its whole session, of which earlier runs have recorded a part."""
+
+    def __init__(self, earlier: float) -> None:
+        self._earlier = earlier
+
+    def of_this_run(self, reported: float) -> float:
+        if 0 < reported < self._earlier and not math.isclose(reported, self._earlier):  # it counts from zero again
+            self._earlier = 0
+        return reported - self._earlier
+
+
 class Meter:
-    def __init__(self) -> None:
+    def __init__(self, earlier: Spend) -> None:
+        self._earlier = earlier
+        self._session_usd = _Total(earlier.cost_usd or 0)
+        self._session_tokens = _Total(earlier.input_tokens + earlier.output_tokens)
         self._total = Spend()
         self._step_has_call = True
         self._usd_with_tokens = 0.0  # the dollars for which tokens were reported too
@@ -39,8 +54,9 @@ class Meter:
     def note_usage(self, update: schema.UsageUpdate) -> None:
         """Take the size of its context, and its totals so far. An agent that knows no price reports zero."""
         cost = update.cost
-        if cost and cost.currency.upper() == "USD" and (self._total.cost_usd or 0) < cost.amount < math.inf:
-            self._total.cost_usd = cost.amount
+        usd = self._session_usd.of_this_run(cost.amount) if cost and cost.currency.upper() == "USD" else 0
+        if (self._total.cost_usd or 0) < usd < math.inf:
+            self._total.cost_usd = usd
             self._priced_steps = self._total.requests
         if self._total.unknown_requests:
             self._contexts[self._total.requests] = max(update.used, 0)
@@ -55,6 +71,9 @@ class Meter:
         output = reported.output_tokens or 0
         sent = reported.total_tokens - output
         if is_total:
+            if self._session_tokens.of_this_run(reported.total_tokens) < reported.total_tokens:
+                sent -= self._earlier.input_tokens
+                output -= self._earlier.output_tokens
             sent -= total.input_tokens
             output -= total.output_tokens
         if sent + output > 0:

@@ -10,6 +10,8 @@ from acp import schema
 from pydantic import BaseModel, ValidationError
 
 from crewboard.agent import prompts
+from crewboard.board import runs
+from crewboard.domain.spend import Spend
 from crewboard.domain.states import Outcome
 from crewboard.runs import reporting
 from crewboard.workers.bodies.arguments import BodyArguments
@@ -32,6 +34,7 @@ class _Saved(BaseModel):
     session_id: str
     setting: list[str | None]  # the agent, model and folder, with any other of which the session is not used
     told: str
+    run_id: int = 0
 
 
 @dataclass
@@ -46,6 +49,7 @@ class Sessions:
     id: str = ""
     _past: reporting.Past | None = None  # set once an earlier session is open again
     _told: str = ""
+    _earlier_runs: Sequence[int] = ()
 
     @property
     def _setting(self) -> list[str | None]:
@@ -84,6 +88,7 @@ class Sessions:
             self.id = saved[-1].session_id
             self._past = past
             self._told = "\n".join(one.told for one in saved)
+            self._earlier_runs = [one.run_id for one in saved]
             self.log("resumed", f"session {self.id}")
             return opened
         return None
@@ -102,6 +107,19 @@ class Sessions:
         else:
             self.log("model", f"The agent offers no choice of model, so it uses its own and not {model}.")
 
+    def spent_before(self) -> Spend:
+        """Return what earlier runs spent in this session, which the agent's totals may include."""
+        preset = self.given.profile.preset
+        if preset and preset.cost_starts_again:
+            return Spend()
+        with self.given.session.read() as tx:
+            earlier = [run for run in runs.of(tx, self.given.task.id) if run.id in self._earlier_runs]
+        return Spend(
+            input_tokens=sum(run.input_tokens for run in earlier),
+            output_tokens=sum(run.output_tokens for run in earlier),
+            cost_usd=sum(run.cost_usd or 0 for run in earlier),
+        )
+
     def first_prompt(self, rules: Sequence[str]) -> str:
         """Return the hand-off and rules, or for a session that carries on, what is new. It then counts as told."""
         if self._past:
@@ -110,7 +128,7 @@ class Sessions:
         else:
             parts = [self.given.context, *rules]
         text = "\n\n".join(filter(None, parts))
-        saved = _Saved(session_id=self.id, setting=self._setting, told=text)
+        saved = _Saved(session_id=self.id, setting=self._setting, told=text, run_id=self.given.run.id)
         reporting.save(self.given.session, reporting.Unsaved([saved.model_dump_json()], replacing=not self._past))
         return text
 

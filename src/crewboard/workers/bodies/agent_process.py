@@ -4,6 +4,7 @@ import asyncio
 import os
 import threading
 from asyncio.subprocess import PIPE, Process
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,11 +13,14 @@ from crewboard.domain.states import WorkspaceKind
 from crewboard.processes.sandbox import Launch
 from crewboard.profiles.presets import Preset
 from crewboard.runs import confinement
-from crewboard.services.coding_agents import homes, loans, programs
+from crewboard.services.coding_agents import homes, loans, logins, programs
+from crewboard.settings.checked_paths import CheckedPath
 from crewboard.workers.bodies.arguments import BodyArguments
 
 _LONGEST_LINE = 64 * 2**20
 _TOKEN_SECONDS = 0.5
+_MOST_TOKENS = 200
+_LONGEST_TOKEN = 8192
 
 
 @dataclass
@@ -26,6 +30,7 @@ class Prepared:
     how: Launch
     workspace: Path  # where it works: the card's, or a reviewer's throwaway copy
     refused: list[str] = field(default_factory=list)  # the hosts that its sandbox refuses, as it does so
+    mask_new_tokens: Callable[[], None] = lambda: None  # to call before anything that it sent is stored
 
     @property
     def temporary(self) -> Path:
@@ -64,9 +69,22 @@ def _confined(given: BodyArguments, preset: Preset, stack: ExitStack) -> Prepare
     _keep_tokens_fresh(given, loan, stack)
     fixed = [path for path in map(Path, loan.hooks.values()) if given.workspace in path.parents]
     box = replace(box, network=True, readable=[*box.readable, *fixed])
-    return Prepared(
-        installed.launch(box, home, given.task.model or given.profile.model, stack), box.workspace, box.refused
-    )
+    how = installed.launch(box, home, given.task.model or given.profile.model, stack)
+    return Prepared(how, box.workspace, box.refused, _token_masking(given, preset, home))
+
+
+def _token_masking(given: BodyArguments, preset: Preset, home: Path) -> Callable[[], None]:
+    """Return what adds the tokens in the agent's login to the run's secrets. It may print one as soon as it has it."""
+    known: set[str] = set()
+
+    def mask_new() -> None:
+        for token in logins.secrets_in(preset, CheckedPath(home, preset.login)):
+            if token not in known and len(known) < _MOST_TOKENS and len(token) <= _LONGEST_TOKEN:
+                known.add(token)
+                given.session.keep_secret(token)
+                given.log.mask = given.session.current.mask
+
+    return mask_new
 
 
 def _keep_tokens_fresh(given: BodyArguments, loan: loans.Loan, stack: ExitStack) -> None:
