@@ -98,6 +98,7 @@ def test_audit_is_filtered_by_person_card_and_time(dashboard, board):
     assert verbs(card=early.id[:7]) == ["create", "comment"]
     assert verbs(card=early.id, since=between) == ["comment"]
     assert verbs(card=early.id, until=between) == ["create"]
+    assert "mia: access = member" in [one.subject for one in board.audit()]
     assert verbs(until="1d") == []
     assert verbs(since="2020-01-01") == verbs()
 

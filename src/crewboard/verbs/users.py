@@ -1,7 +1,7 @@
 """Verbs about the people who share a home with its owner."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Any, get_args
 
 from crewboard.access.session import Session
@@ -42,7 +42,21 @@ def _render_person(person: Person, style: Style) -> Iterator[str]:
     return _render_people([person], style)
 
 
-@verb("users add", permission=Permission.ADMIN, surfaces=ON_HOST, section=Section.CREW, render=_render_person)
+def _what_was_set(given: Mapping[str, Any]) -> str:
+    """Word a change for the audit record, which names no tenant."""
+    values = [f"{name} = {given[name]}" for name in ("access", "daily_usd") if given.get(name) is not None]
+    holds = [name for name in ("tenant", "only_board", "all_tenants", "all_boards") if given.get(name)]
+    return f"{given.get('name')}: {', '.join(values + holds)}"
+
+
+@verb(
+    "users add",
+    permission=Permission.ADMIN,
+    surfaces=ON_HOST,
+    section=Section.CREW,
+    render=_render_person,
+    audit_subject=_what_was_set,
+)
 def add_user(
     session: Session,
     name: PersonName,
@@ -93,7 +107,14 @@ def list_users(session: Session) -> list[Person]:
         return people.everyone(tx)
 
 
-@verb("users edit", permission=Permission.ADMIN, surfaces=ON_HOST, section=Section.CREW, render=_render_person)
+@verb(
+    "users edit",
+    permission=Permission.ADMIN,
+    surfaces=ON_HOST,
+    section=Section.CREW,
+    render=_render_person,
+    audit_subject=_what_was_set,
+)
 def edit_user(
     session: Session,
     name: PersonName,

@@ -56,7 +56,7 @@ def may_be_told(session: Session, address: Address, tenant: str | None) -> bool:
     reader = _person_of(session, link) if link else None
     if not reader:
         return True
-    return (not reader.boards or session.board in reader.boards) and (not reader.tenants or tenant in reader.tenants)
+    return reader.usual_board(session.board) == session.board and reader.sees(tenant)
 
 
 def _link(session: Session, platform: str, user_id: str) -> Credential | None:
