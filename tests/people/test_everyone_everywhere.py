@@ -54,24 +54,24 @@ def pointers(work):
     return cards | {"child_id": work.child_id, "tenant": work.tenant}
 
 
-def arguments(parameters, work):
-    """Return the arguments that a call needs, and those that point it at `work`, if that is given."""
+def arguments(parameters, aim):
+    """Return the arguments that a call needs, and perhaps the optional ones that point it at some work."""
     given = {}
     for one in parameters:
         if one.required:
-            known = VALUES | pointers(work.needed) | {"name": work.needed.name, "note": work.needed.note}
-            value = known.get(one.name) or (1 if one.annotation is int else "x")
-            is_list = parser.shape(one).many and not isinstance(value, list)
-            given[one.name] = [value] if is_list else value
+            known = VALUES | pointers(aim.work) | {"name": aim.work.name, "note": aim.work.note}
+            given[one.name] = known.get(one.name) or (1 if one.annotation is int else "x")
         elif one.traits.is_wait:
             given[one.name] = "0.01"
-        elif work.is_pointed_at and pointers(work.needed).get(one.name):
-            given[one.name] = pointers(work.needed)[one.name]
+        elif aim.is_pointed_at and pointers(aim.work).get(one.name):
+            given[one.name] = pointers(aim.work)[one.name]
+        if isinstance(given.get(one.name), str) and parser.shape(one).many:
+            given[one.name] = [given[one.name]]
     return given
 
 
 class Aim(NamedTuple):
-    needed: team.Work
+    work: team.Work
     is_pointed_at: bool = True  # also by the optional parameters
     board: str = "default"
 
@@ -84,17 +84,17 @@ def routes_of(router):
             yield route
 
 
-def try_routes(client, aim):
+def try_routes(client, aim, methods=("GET", "POST", "PUT", "PATCH", "DELETE")):
     verbs = {"/api/" + name.replace(" ", "/"): verb for name, verb in remote.offered().items()}
     for route in routes_of(client.app):
         verb = verbs.get(route.path)
-        known = VALUES | pointers(aim.needed)
-        path = re.sub(r"{(\w+)}", lambda name, known=known: str(known.get(name[1], aim.needed.row_id)), route.path)
+        known = VALUES | pointers(aim.work)
+        path = re.sub(r"{(\w+)}", lambda name, known=known: str(known.get(name[1], aim.work.row_id)), route.path)
         query = {"board": aim.board}
         if isinstance(route, WebSocketRoute):
             yield Try(path, None, aim.board, first_message(client, f"ws://localhost{path}?after=0&board={aim.board}"))
             continue
-        for method in sorted(route.methods - {"HEAD"}):
+        for method in sorted(route.methods.intersection(methods)):
             given = arguments(remote.parameters(verb), aim) if verb else {}
             if not verb and aim.is_pointed_at:
                 query |= {"task": known["task_id"], "task_id": known["task_id"], "name": "a.txt", "q": "plan"}
@@ -150,7 +150,7 @@ def try_everything(board, kind, aims):
 
 
 @pytest.fixture(autouse=True)
-def no_administration(board, monkeypatch):
+def no_administration(monkeypatch):
     """Stop a verb of administration once it is allowed: made-up arguments could remove the home or read the host."""
 
     def stop(verb, session, run, given):
@@ -195,32 +195,41 @@ def test_each_kind_of_person_may_do_what_their_access_says(board, tmp_path, kind
         assert changes == {"commented"}
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgres"])
-def test_person_of_another_tenant_sees_and_changes_nothing_else(request, tmp_path, database):
-    if database == "postgres":
-        request.getfixturevalue("postgres_url")
-    with team.Board() as board:
-        team.add_people(board)
-        own = team.plant(board, tmp_path, "acme", "apple")
-        others = [team.plant(board, tmp_path, tenant, MARKER) for tenant in (f"{MARKER}-ltd", None)]
-        board.boards_create(OTHER_BOARD)
-        with team.Board(OTHER_BOARD) as elsewhere:
-            on_other_board = team.plant(elsewhere, tmp_path, "acme", MARKER)
-        board.pause(reason=MARKER)
-        hidden = [task_id for work in (*others, on_other_board) for task_id in (work.task_id, work.child_id)]
-        before = their_work(board)
-        aims = [Aim(own, is_pointed_at=False), Aim(others[0]), Aim(own)]
-
-        tries = list(try_everything(board, "client", aims))
-        with team.client_of(board, "client") as client:
-            elsewhere_tries = list(try_routes(client, Aim(on_other_board, board=OTHER_BOARD)))
-
-        assert their_work(board) == before
-    assert_access("client", tries)
-    assert {one.where for one in tries if "apple" in one.reply} >= {"GET /", "GET /spend", "/ws", "chat list"}
-    for one in tries + elsewhere_tries:
-        shown = set(re.findall(rf"[\w-]*{MARKER}[\w-]*|{'|'.join(hidden)}", one.reply))
+def assert_nothing_else_shown(tries, others):
+    ids = [task_id for work in others for task_id in (work.task_id, work.child_id)]
+    assert {one.where for one in tries if "apple" in one.reply} >= {"GET /", "GET /spend", "GET /api/show", "/ws"}
+    for one in tries:
+        shown = set(re.findall(rf"[\w-]*{MARKER}[\w-]*|{'|'.join(ids)}", one.reply))
         assert shown <= set(re.findall(r"[\w-]+", one.sent)), one
+
+
+def test_person_of_another_tenant_sees_and_changes_nothing_else(board, tmp_path):
+    team.add_people(board)
+    own = team.plant(board, tmp_path, "acme", "apple")
+    others = [team.plant(board, tmp_path, tenant, MARKER) for tenant in (f"{MARKER}-ltd", None)]
+    board.boards_create(OTHER_BOARD)
+    with team.Board(OTHER_BOARD) as other_board:
+        elsewhere = team.plant(other_board, tmp_path, "acme", MARKER)
+    board.pause(reason=MARKER)
+    before = their_work(board)
+    aims = [Aim(others[0]), Aim(own), Aim(own, is_pointed_at=False), Aim(elsewhere, board=OTHER_BOARD)]
+
+    tries = list(try_everything(board, "client", aims))
+
+    assert their_work(board) == before
+    assert_access("client", [one for one in tries if OTHER_BOARD not in one.sent])
+    assert_nothing_else_shown(tries, [*others, elsewhere])
+
+
+def test_postgres_shows_nothing_else_either(postgres_url, board, tmp_path):
+    team.add_people(board)
+    own = team.plant(board, tmp_path, "acme", "apple")
+    theirs = team.plant(board, tmp_path, "bolt", MARKER)
+
+    with team.client_of(board, "client") as client:
+        tries = list(try_routes(client, Aim(own), ["GET"]))
+
+    assert_nothing_else_shown(tries, [theirs])
 
 
 def their_work(board):

@@ -108,8 +108,8 @@ def test_member_sets_no_check_folder_project_or_larger_limit(board, do, option):
     task_id = board.create("Work").id
     workflow = json.dumps({"steps": {"one": {"title": "Step", "assignee": "writer", **option}}})
     calls = [("create", ["Work"], option), ("edit", [task_id], option), ("workflow", [workflow], {})]
-    calls.append(("cron add", ["@daily"], {"workflow": workflow}))
-    if "branch" not in option:
+    if "branch" not in option:  # no schedule has one
+        calls.append(("cron add", ["@daily"], {"workflow": workflow}))
         calls.append(("cron add", ["@daily", "Work"], {"assignee": "writer", **option}))
         calls.append(("remind", ["2h", "Work"], {"assignee": "writer", **option}))
 
@@ -148,7 +148,7 @@ def test_member_uploads_files_and_names_none_of_the_hosts(board, do, tmp_path):
 
 
 def test_only_an_admin_names_or_is_shown_a_webhook(board, do):
-    board.config_set("KANBAN_WEBHOOK_SECRET", "long-enough-secret")
+    board.config_set("WEBHOOK_SECRET", "long-enough-secret")
     hook = {"platform": "webhook", "chat_id": "http://127.0.0.1:0/key"}
 
     with pytest.raises(Forbidden, match="webhook"):
