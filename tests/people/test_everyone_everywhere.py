@@ -13,6 +13,7 @@ import pytest
 from starlette.routing import Mount, WebSocketRoute
 from starlette.websockets import WebSocketDisconnect
 
+from crewboard import Board
 from crewboard.access.actor import Surface
 from crewboard.board import events, tenant_view
 from crewboard.calls import invoke, parser, registry, remote
@@ -208,7 +209,7 @@ def test_person_of_another_tenant_sees_and_changes_nothing_else(board, tmp_path)
     own = team.plant(board, tmp_path, "acme", "apple")
     others = [team.plant(board, tmp_path, tenant, MARKER) for tenant in (f"{MARKER}-ltd", None)]
     board.boards_create(OTHER_BOARD)
-    with team.Board(OTHER_BOARD) as other_board:
+    with Board(OTHER_BOARD) as other_board:
         elsewhere = team.plant(other_board, tmp_path, "acme", MARKER)
     board.pause(reason=MARKER)
     before = their_work(board)

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from crewboard.access.actor import Surface
-from crewboard.board import budgets, notices, transitions
+from crewboard import Board
+from crewboard.board import budgets, transitions
 from crewboard.calls import registry
 from crewboard.domain.errors import Conflict, Forbidden, Invalid, NotFound
 from crewboard.domain.spend import Spend
@@ -34,7 +34,7 @@ def stopped(board, kind, **options):
 
 def in_review(board):
     task = board.create("Work", assignee="writer", reviewer="human")
-    with team.Board(run_id=board.claim(task.id).current_run_id) as worker:
+    with Board(run_id=board.claim(task.id).current_run_id) as worker:
         worker.complete(summary="Done")
     return task.id
 

@@ -176,10 +176,16 @@ class Session(ABC):
 
     @contextmanager
     def _read_own_tenants(self) -> Iterator[Tx]:
+        with self._connection.transaction(self.settings, write=False) as tx:
+            yield self.view(tx)
+
+    def view(self, tx: Tx) -> Tx:
+        """Return as much of a transaction as the actor may be told of. It is only for reading."""
+        if not self.actor.tenants:
+            return tx
         from crewboard.board import tenant_view
 
-        with self._connection.transaction(self.settings, write=False) as tx:
-            yield tenant_view.of(tx, self.actor.tenants)
+        return tenant_view.of(tx, self.actor.tenants)
 
     @contextmanager
     def hooked(self, hook: WriteHook) -> Iterator[None]:

@@ -19,6 +19,14 @@ def reason_of(wait: gate.Wait | None) -> Reason:
     return wait.reason if wait else Reason(Code.ABOUT_TO_START)
 
 
+def why_held(session: Session, tx: Tx, task: Task) -> gate.Wait | None:
+    """Return what holds a task in a write, in words that name no work which the actor may not see."""
+    wait = gate.hold(tx, task, thorough=True)
+    if not wait or not session.actor.tenants:
+        return wait
+    return gate.hold(session.view(tx), task, thorough=True) or gate.Wait(Reason(Code.PARENTS_UNFINISHED))
+
+
 class Explainer:
     """Fills in why each task waits. Use it outside a transaction: it may have to look at other boards."""
 

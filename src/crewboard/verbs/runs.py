@@ -8,7 +8,7 @@ from typing import Annotated
 
 from crewboard.access import policy
 from crewboard.access.session import Session
-from crewboard.board import events, gate, pausing, run_lifecycle, runs, tasks, transitions
+from crewboard.board import events, pausing, run_lifecycle, runs, tasks, transitions
 from crewboard.calls.parameters import Duration, ShortText, TaskId, Traits
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import TERMINAL_ONLY, AsTool, Permission, Section
@@ -24,6 +24,7 @@ from crewboard.rendering.style import Style, harmless
 from crewboard.runs import handoff_prompt, starting
 from crewboard.services import capacity, input_limits
 from crewboard.services.event_feed import changes
+from crewboard.services.explanations import why_held
 from crewboard.workspaces import folders
 
 
@@ -196,9 +197,9 @@ def claim(session: Session, task_id: TaskId, *, ttl: Duration = "15m") -> Task:
     with session.write() as tx:
         transitions.wake_due(tx)
         task = session.card(tx, task_id)
-        if wait := gate.hold(tx, task, thorough=True) or capacity.folder_wait(session, task):
+        if wait := why_held(session, tx, task) or capacity.folder_wait(session, task):
             raise Conflict(f"{task.id} cannot be claimed: {wait.reason}.")
-        if paused := pausing.paused(tx):
+        if paused := pausing.paused(session.view(tx)):
             raise Conflict(f"The board is paused ({paused}). `kanban resume` lets cards start.")
         run = run_lifecycle.claim(tx, task, str(folders.location(session.home, session.board, task)), lease, None)
     try:

@@ -5,7 +5,7 @@ from typing import overload
 
 from crewboard.access import goal_authority
 from crewboard.access.session import Session
-from crewboard.board import comments, gate, links, open_choices, runs, tasks, transitions
+from crewboard.board import comments, links, open_choices, runs, tasks, transitions
 from crewboard.board.connection import Tx
 from crewboard.calls.parameters import Ids, MoreIds, Sentence, TaskId, TaskIds
 from crewboard.calls.registry import verb
@@ -16,6 +16,7 @@ from crewboard.domain.states import BlockKind, Canceller, Move, Outcome, Status
 from crewboard.domain.text import phrase
 from crewboard.rendering import tasks as task_text
 from crewboard.services import input_limits
+from crewboard.services.explanations import why_held
 from crewboard.services.hand_edits import share_changes
 from crewboard.services.input_limits import listed
 from crewboard.settings import disk_space
@@ -86,7 +87,7 @@ def promote(session: Session, task_id: TaskId, others: TaskIds = (), *, ids: Mor
             transitions.unblock(tx, task, by)
         else:
             tasks.update(tx, task, start_at=None)
-            if wait := gate.hold(tx, task, thorough=True):
+            if wait := why_held(session, tx, task):
                 raise Conflict(phrase("{task} cannot be made ready: {reason}.", task=task.id, reason=wait.reason))
         transitions.reconsider(tx, task)
 
