@@ -130,7 +130,8 @@ def test_a_terminal_a_check_and_an_outside_agent_have_the_same_limit(board, kanb
 
 def test_on_a_full_disk_nothing_starts_and_cancel_and_gc_work(small):
     board, kanban = small.board, small.kanban
-    hoarder = card_for(board, "hoarder", f"head -c 20000000 /dev/zero > big; {HELD}")
+    installs = "mkdir node_modules; head -c 20000000 /dev/zero > node_modules/big"  # which gc may remove
+    hoarder = card_for(board, "hoarder", f"{installs}; {HELD}")
     gateway = kanban.gateway()
     working(board, hoarder)
     until(lambda: board.home.reserve.exists(), "the reserve")

@@ -1,6 +1,8 @@
 """Removing a scratch folder, and its snapshots in the shared store, unless they hold the only copy of a file."""
 
 import filecmp
+import os
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,7 +16,7 @@ from crewboard.workspaces.git.leftovers import is_rebuilt
 
 
 def collect(session: Session, task: Task) -> bool:
-    """Remove what can go without loss, and return whether anything went."""
+    """Remove what can go without loss, and return whether the folder or its snapshots went."""
     folder = folders.location(session.home, session.board, task)
     with session.read() as tx:
         saved = [run for run in runs.of(tx, task.id) if run.snapshot_bytes is not None]
@@ -28,11 +30,20 @@ def collect(session: Session, task: Task) -> bool:
                 is_spare = is_unchanged or not _has_only_copy(session, task, folder)
                 return is_spare and folders.collect(session.home, session.board, task.id)
     if _has_only_copy(session, task, folder):
+        _remove_rebuilt(folder)
         return False
     if has_steps:  # they speak of these files, on whichever host the card is retried
         with session.write() as tx:
             run_lifecycle.start_over(tx, task.id)
     return shared_files.collect(session, task) | folders.collect(session.home, session.board, task.id)
+
+
+def _remove_rebuilt(folder: Path) -> None:
+    """Remove the caches and installed packages of a folder that stays."""
+    for parent, inner, _ in os.walk(folder):
+        for name in inner:
+            if is_rebuilt(Path(parent, name)):
+                shutil.rmtree(Path(parent, name), ignore_errors=True)  # which refuses a link
 
 
 def _has_only_copy(session: Session, task: Task, folder: Path) -> bool:
