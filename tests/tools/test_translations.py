@@ -12,6 +12,14 @@ def test_every_message_is_translated(catalogue):
     assert not found, "\n".join([f"Run `make translations`, then fill in {catalogue.name}:", *found])
 
 
+def test_every_word_of_the_dashboard_is_translated():
+    catalogues = translations.dashboard_catalogues()
+    found = [f"{path.name}: {one}" for path, texts in catalogues.items() for one in translations.problems(path, texts)]
+
+    assert catalogues
+    assert not found, "\n".join(["Run `make translations`, then fill in web/locale:", *found])
+
+
 def test_each_kind_of_fault_is_named_and_an_update_keeps_what_is_translated(tmp_path):
     catalogue = tmp_path / "zh.po"
     entries = [

@@ -33,6 +33,13 @@ def confined(verb: Verb, actor: Actor, given: dict[str, Any]) -> dict[str, Any]:
     raise whole_board(actor)
 
 
+def can_be_confined(verb: Verb, actor: Actor) -> bool:
+    """Return whether any call of the verb keeps within the actor's tenants."""
+    if not actor.tenants or verb.minds_tenants or verb.reads:
+        return True
+    return any(parameter.name in (*_CARDS, "tenant") for parameter in verb.parameters)
+
+
 def whole_board(actor: Actor) -> Forbidden:
     return Forbidden(
         phrase(

@@ -69,8 +69,16 @@ def _reason_texts(language: str) -> Texts:
 
 @cache
 def _catalogue(language: str) -> Mapping[str, str]:
+    return read_catalogue(FOLDER / f"{language}.po")
+
+
+@cache
+def read_catalogue(path: Path) -> Mapping[str, str]:
+    """Return the finished translations in a catalogue. English has none."""
+    if not path.exists():
+        return {}
     from babel.messages.pofile import read_po
 
-    with (FOLDER / f"{language}.po").open("rb") as file:
+    with path.open("rb") as file:
         entries = read_po(file)
     return {str(entry.id): str(entry.string) for entry in entries if entry.id and entry.string and not entry.fuzzy}

@@ -50,10 +50,15 @@ def load(typed: str | None) -> ZoneInfo | None:
     """Return the zone, or None, which `datetime` takes for this machine's."""
     if not typed:
         return None
+    return exact(typed) or ZoneInfo(name(typed))  # an exact name needs no search through every zone's file
+
+
+def exact(key: str) -> ZoneInfo | None:
+    """Return the zone that has exactly this name, if there is one."""
     try:
-        return ZoneInfo(typed)  # an exact name needs no search through every zone's file
+        return ZoneInfo(key)
     except (ZoneInfoNotFoundError, ValueError, OSError):
-        return ZoneInfo(name(typed))
+        return None
 
 
 def stamp(at: float, zone: str | None) -> str:

@@ -1,9 +1,11 @@
 """The web application, put together."""
 
+import pkgutil
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
-from fastapi import Depends, FastAPI, Request, Response
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import PlainTextResponse
 from fastapi.security import HTTPBearer
@@ -16,10 +18,10 @@ from crewboard.domain.errors import CrewboardError, NotFound, StorageError
 from crewboard.domain.text import one_line
 from crewboard.services import health
 from crewboard.settings.current import SettingsReader
-from crewboard.web import errors, event_feed, files, rest, uploads
+from crewboard.web import errors, event_feed, files, pages, rest, uploads, viewer
 from crewboard.web.auth import Guard
 from crewboard.web.identity import Identities
-from crewboard.web.pages import audit, board, graph, hosts, profiles, schedules, sign_in, spend, task_drawer, timeline
+from crewboard.web.once import Once
 
 
 def create(session: Session, *, exposed: bool = False) -> FastAPI:
@@ -29,14 +31,14 @@ def create(session: Session, *, exposed: bool = False) -> FastAPI:
     settings = SettingsReader(session.home, {}, keep_last_valid=True)
     settings.current()  # read once now, so that later mistakes have good settings to fall back on
     app.state.identities = Identities(session, settings)
+    app.add_middleware(Once)
     app.add_middleware(Guard, identities=app.state.identities, settings=settings, exposed=exposed)
+    app.add_middleware(viewer.Remembering)  # the last to be added is the first to be passed
     for kind in (CrewboardError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _error_response)
     app.include_router(rest.router, dependencies=[Depends(HTTPBearer(auto_error=False))])  # the guard checks it
-    for part in (event_feed, files, uploads, board, task_drawer, graph, timeline, spend, profiles, schedules, hosts):
-        app.include_router(part.router)
-    for part in (audit, sign_in):
-        app.include_router(part.router)
+    for router in (event_feed.router, files.router, uploads.router, *_page_routers()):
+        app.include_router(router)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
 
     @app.get("/healthz")
@@ -50,6 +52,12 @@ def create(session: Session, *, exposed: bool = False) -> FastAPI:
         return {"ok": True}
 
     return app
+
+
+def _page_routers() -> list[APIRouter]:
+    """Return the `router` of each module in `pages/` that has one."""
+    modules = (import_module(found.name) for found in pkgutil.walk_packages(pages.__path__, f"{pages.__name__}."))
+    return [module.router for module in modules if hasattr(module, "router")]
 
 
 def _error_response(request: Request, error: Exception) -> Response:

@@ -6,6 +6,7 @@ from starlette.responses import JSONResponse
 
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.text import cleaned
+from crewboard.web.words import said
 
 STATUSES = {
     "usage": 400,
@@ -28,5 +29,5 @@ class Unauthorized(CrewboardError):
 def response(
     error: CrewboardError, status: int | None = None, headers: Mapping[str, str] | None = None
 ) -> JSONResponse:
-    body = {"error": {"code": error.code, "message": cleaned(str(error), mask=str)}}
+    body = {"error": {"code": error.code, "message": cleaned(said(error), mask=str)}}
     return JSONResponse(body, status or STATUSES.get(error.code, 400), headers)

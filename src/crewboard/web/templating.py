@@ -1,22 +1,41 @@
 """Turning templates into responses."""
 
+from datetime import datetime
 from typing import Any
 
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader
 
-from crewboard.access import sign_in
 from crewboard.access.session import Session
 from crewboard.domain import clock
+from crewboard.domain.errors import Phrase
+from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Run
 from crewboard.domain.spend import Spend, dollars
 from crewboard.domain.text import one_line
 from crewboard.verbs import dashboard
+from crewboard.web import viewer, words
+from crewboard.web.sending import sends
+
+_UNITS = {"zh": str.maketrans({"s": "秒", "m": "分钟", "h": "小时", "d": "天"})}
+
+
+def span(seconds: float) -> str:
+    return clock.span(seconds).translate(_UNITS.get(viewer.language(), {}))
 
 
 def age(moment: float) -> str:
-    return clock.span(clock.now() - moment)
+    return span(clock.now() - moment)
+
+
+def local(moment: float, form: str = "%Y-%m-%d %H:%M:%S") -> str:
+    """Return a time as the viewer's clock shows it."""
+    return datetime.fromtimestamp(moment, viewer.zone()).strftime(form)
+
+
+def _translated(value: object) -> object:
+    return words.said(value) if isinstance(value, Phrase | Reason) else value
 
 
 def tokens(number: int) -> str:
@@ -35,12 +54,27 @@ def tokens_used(spend: Spend | Run) -> str:
 
 
 templates = Environment(
-    loader=PackageLoader("crewboard.web"), autoescape=True, trim_blocks=True, lstrip_blocks=True, auto_reload=False
+    loader=PackageLoader("crewboard.web"),
+    autoescape=True,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+    extensions=[words.NamingTemplates],
+    finalize=_translated,
+)
+templates.globals.update(
+    _=words.say,
+    _n=words.say_counted,
+    language=viewer.language,
+    script_words=lambda: words.of_scripts(viewer.language()),
+    may=viewer.may,
+    sends=sends,
 )
 templates.filters.update(
     age=age,
-    span=clock.span,
-    local=clock.local,
+    span=span,
+    local=local,
+    said=words.said,
     dollars=lambda usd: "" if usd is None else dollars(usd),
     tokens=tokens,
     tokens_used=tokens_used,
@@ -55,14 +89,11 @@ def fragment(template: str, /, **context: Any) -> HTMLResponse:
 
 def page(request: Request, session: Session, template: str, /, **context: Any) -> HTMLResponse:
     """Render a template that extends base.html."""
-    masthead = dashboard.masthead(session)
-    actor = session.actor
     return fragment(
         template,
         path=request.url.path,
         board=session.board,
-        masthead=masthead,
-        signed_in_as=None if actor.is_owner else actor.name,
-        links_audit=sign_in.has_people(session) if actor.is_owner else actor.access == "admin",
+        masthead=dashboard.masthead(session),
+        signed_in_as=None if session.actor.is_owner else session.actor.name,
         **context,
     )

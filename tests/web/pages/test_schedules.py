@@ -7,6 +7,7 @@ def test_schedules_appear_with_their_next_times_and_fit_a_phone(board, dashboard
     board.profiles_create("writer", command="true")
     page.set_viewport_size({"width": 390, "height": 800})
     page.goto(dashboard.link)
+    page.get_by_text("Manage").click()
     page.get_by_role("link", name="Schedules").click()
     expect(page.locator(".empty")).to_contain_text("No schedules yet")
 

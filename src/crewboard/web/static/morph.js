@@ -1,12 +1,14 @@
 // Making part of the page match a newer rendering, around whatever the person is doing in it.
 
-const keyOf = (node) => node.dataset?.key || node.nodeName;
-const hasDraft = (node) => [...(node.querySelectorAll?.("textarea") ?? [])].some((field) => field.value);
+const keyOf = (node) => node.dataset?.key || node.dataset?.draft || node.nodeName;
+const hasDraft = (node) => [...(node.querySelectorAll?.("textarea") ?? [])].some((field) => field.value && !field.form?.dataset.draft);
+const isAdded = (node) => node.hasAttribute?.("data-added");
 const isSelected = (node) => !getSelection().isCollapsed && getSelection().containsNode(node, true);
 
 /**
  * An element with an id keeps its node, wherever it moves. Other nodes are paired by `data-key`, or else by tag.
  * `data-own` elements belong to scripts and people, and are never rewritten.
+ * `data-added` elements were put in by a script, and stay. A region with an address of its own is left to that.
  * `data-state` names what an element's text shows, so it does not change while that text is left as it is.
  * Returns false if something was left as it is because it holds a draft or, with `keepSelected`, is selected.
  */
@@ -21,10 +23,11 @@ export function morph(root, fresh, { keepSelected = false } = {}) {
     if (node.isEqualNode(model)) return;
     if (!(node instanceof Element)) return void (isRead(node) ? held.add(node) : (node.data = model.data));
     if (node.hasAttribute("data-own")) return;
+    if (node !== root && node.dataset.live && node.dataset.live === model.dataset.live) return;
     if (node.dataset.state !== model.dataset.state && isRead(node)) return void held.add(node);
     for (const name of new Set([...node.getAttributeNames(), ...model.getAttributeNames()])) {
       const value = model.getAttribute(name);
-      if (name === "open" || value === node.getAttribute(name)) continue;
+      if (name === "open" || name === "aria-busy" || value === node.getAttribute(name)) continue;
       if (value === null) node.removeAttribute(name);
       else node.setAttribute(name, value);
     }
@@ -32,10 +35,10 @@ export function morph(root, fresh, { keepSelected = false } = {}) {
   }
 
   function updateChildren(node, model) {
-    const spare = Map.groupBy([...node.childNodes].filter((child) => !child.id), keyOf);
+    const spare = Map.groupBy([...node.childNodes].filter((child) => !child.id && !isAdded(child)), keyOf);
     const present = (wanted) => (wanted.id ? known.get(wanted.id) : spare.get(keyOf(wanted))?.shift());
     const pairs = new Map([...model.childNodes].map((wanted) => [present(wanted) ?? wanted, wanted]));
-    for (const child of [...node.childNodes].filter((child) => !pairs.has(child))) {
+    for (const child of [...node.childNodes].filter((child) => !pairs.has(child) && !isAdded(child))) {
       if (!coming.has(child.id) && (hasDraft(child) || isRead(child))) held.add(child);
       else child.remove();
     }

@@ -2,6 +2,7 @@
 
 import { call, toast } from "./api.js";
 import { onHealth } from "./live.js";
+import { prefer } from "./words.js";
 
 const [switcher, health, nudge, pause, banner] = ["board-switcher", "health", "nudge", "pause", "paused"].map((id) =>
   document.getElementById(id),
@@ -41,3 +42,10 @@ pause.onclick = async () => {
   const result = await call(banner.hidden ? "pause" : "resume");
   if (result) showPause(result.paused);
 };
+
+document.addEventListener("click", ({ target }) => {
+  for (const menu of document.querySelectorAll(".menu[open]")) if (!menu.contains(target)) menu.open = false;
+  if (!target.dataset.language) return;
+  prefer("language", target.dataset.language);
+  location.reload();
+});
