@@ -151,6 +151,7 @@ def test_spend_that_was_not_reported_is_shown_as_unknown(board, dashboard):
 def test_hosts_are_shown_and_the_top_bar_fits_every_width(board, dashboard, page):
     board.profiles_create("writer", command="true")
     page.goto(dashboard.link)
+    page.get_by_text("Manage").click()
     page.get_by_role("link", name="Hosts").click()
     expect(page.locator(".role .chip")).to_have_text(["up", "writer"])
     for width in (320, 390, 800, 1001):
