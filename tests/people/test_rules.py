@@ -154,7 +154,9 @@ def test_only_an_admin_names_or_is_shown_a_webhook(board, do):
     with pytest.raises(Forbidden, match="webhook"):
         do("member", "notify-subscribe", **hook)
     do("admin", "notify-subscribe", **hook)
+    do("admin", "cron add", "@daily", "Daily", assignee="writer", **hook)
     with team.client_of(board, "viewer") as client:
+        assert ":0/key" not in client.get("/schedules").raise_for_status().text
         assert client.get("/api/notify-list").json()[0]["chat_id"] == "http://127.0.0.1:0/…"
 
 

@@ -1,9 +1,11 @@
-"""The arguments that a call may have, if its caller is no admin or is held to tenants.
+"""What a call may be given and return, if its caller is no admin, is held to tenants or is in a chat.
 
 What such a caller reads is narrowed by `board/tenant_view.py`. A call that writes must name a card or a tenant,
 so a new verb that changes the whole board is refused unasked.
 """
 
+import re
+from dataclasses import replace
 from typing import Any
 
 from crewboard.access.actor import Actor
@@ -38,6 +40,15 @@ def can_be_confined(verb: Verb, actor: Actor) -> bool:
     if not actor.tenants or verb.minds_tenants or verb.reads:
         return True
     return any(parameter.name in (*_CARDS, "tenant") for parameter in verb.parameters)
+
+
+def without_tokens(result: Any) -> Any:
+    """Cut each webhook's URL to its scheme and host, since the rest often holds a token."""
+    if isinstance(result, list):
+        return [without_tokens(one) for one in result]
+    if getattr(result, "platform", None) == WEBHOOK.name:
+        return replace(result, chat_id=re.sub(r"(?s)://(?:[^/?#]*@)?([^/?#]*).*", r"://\1/…", result.chat_id))
+    return result
 
 
 def whole_board(actor: Actor) -> Forbidden:

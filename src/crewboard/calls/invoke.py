@@ -40,11 +40,19 @@ def invoke(verb: Verb, session: Session, arguments: Sequence[Any], options: Mapp
         _authorise(verb, session.actor)
         _check_token(verb, session.actor)
         _check_surface(verb, session.actor.surface, given)
-        if session.actor.access or session.actor.tenants:
-            from crewboard.calls.confining import confined
-
-            return _mask_and_run(verb, session, (), confined(verb, session.actor, given))
+        if _is_confined(session.actor):
+            return _run_confined(verb, session, given)
         return _mask_and_run(verb, session, arguments, options)
+
+
+def _is_confined(actor: Actor) -> bool:
+    return actor.surface is Surface.CHAT or bool(actor.tenants) or not actor.has("admin")
+
+
+def _run_confined(verb: Verb, session: Session, given: dict[str, Any]) -> Any:
+    from crewboard.calls.confining import confined, without_tokens
+
+    return without_tokens(_mask_and_run(verb, session, (), confined(verb, session.actor, given)))
 
 
 @contextmanager

@@ -1,8 +1,6 @@
 """The verbs as a request and one reply, for surfaces that cannot stream: REST, MCP and chat."""
 
-import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from types import GenericAlias
 from typing import Any, get_args, get_origin
 
@@ -12,7 +10,6 @@ from crewboard.calls.parameters import Parameter
 from crewboard.calls.registry import load
 from crewboard.calls.verb import Verb
 from crewboard.domain.text import clip
-from crewboard.settings.platforms import WEBHOOK
 
 PAGE = 100
 _LOG_CHARS = 200_000
@@ -67,17 +64,4 @@ def call(verb: Verb, session: Session, arguments: Mapping[str, Any]) -> Any:
     result = verb.function(session, **given)
     if verb.yields_text:
         return clip("".join(result), _LOG_CHARS)
-    if isinstance(result, Iterator):
-        result = list(result)
-    if session.actor.surface is Surface.CHAT or not session.actor.has("admin"):
-        return _without_tokens(result)
-    return result
-
-
-def _without_tokens(result: Any) -> Any:
-    """Cut each webhook's URL to its scheme and host, since the rest often holds a token."""
-    if isinstance(result, list):
-        return [_without_tokens(one) for one in result]
-    if getattr(result, "platform", None) == WEBHOOK.name:
-        return replace(result, chat_id=re.sub(r"(?s)://(?:[^/?#]*@)?([^/?#]*).*", r"://\1/…", result.chat_id))
-    return result
+    return list(result) if isinstance(result, Iterator) else result
