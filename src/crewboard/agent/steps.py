@@ -15,6 +15,7 @@ from crewboard.domain.errors import Conflict, CrewboardError, NotFound, RunOver,
 from crewboard.domain.states import TaskKind
 from crewboard.domain.text import count
 from crewboard.runs.reporting import Stop
+from crewboard.settings.config import trace_endpoint
 
 _OVERFLOWS = 3
 _REPEATS = 5
@@ -124,6 +125,22 @@ async def carry_out(
     conversation: Conversation, tools: Tools, response: ModelResponse, position: int, *, held_back: bool = False
 ) -> ToolReturnPart:
     """Run one call of a reply, and return its result or its refusal."""
+    session = conversation.job.session
+    if not trace_endpoint(session.current.variables):
+        return await _carry_out(conversation, tools, response, position, held_back=held_back)
+    from crewboard.runs.tracing import ToolCall
+
+    call = in_order(response, tools)[position]
+    span = ToolCall(session, call.tool_name, call.tool_call_id)
+    with span.running():
+        result = await _carry_out(conversation, tools, response, position, held_back=held_back)
+        span.note(call.args_as_json_str(), tool_results.text_of(result), failed=result.outcome == "failed")
+    return result
+
+
+async def _carry_out(
+    conversation: Conversation, tools: Tools, response: ModelResponse, position: int, *, held_back: bool
+) -> ToolReturnPart:
     job = conversation.job
     call = in_order(response, tools)[position]
     conversation.log(f"call {call.tool_name}", call.args_as_json_str())

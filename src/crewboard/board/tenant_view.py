@@ -41,14 +41,16 @@ _OF_A_TASK = [
     "silent_results",
     "snapshot_waivers",
     "sources",
+    "spans",
     "subscriptions",
+    "traces",
     "transcripts",
 ]
 
 # Which rows `t` of each table are seen. A test requires every table of a board here.
 ROWS = {
     "tasks": "COALESCE(tenant, '') IN {tenants}",  # written so as not to draw the planner from a query's own index
-    **dict.fromkeys(["ledger", "memories", "brandings"], "tenant IN {tenants}"),
+    **dict.fromkeys(["ledger", "memories", "brandings", "purged_runs"], "tenant IN {tenants}"),
     **dict.fromkeys(_OF_A_TASK, _is_our_task("task_id")),
     **dict.fromkeys(["merge_queues", "forge_polls"], f"project IN {_OUR_PROJECTS}"),
     **dict.fromkeys(["audit", "imported_memories", "purged", "taken_issues"], "1 = 0"),

@@ -18,6 +18,7 @@ from crewboard.dispatch.dispatch_capacity import DispatchCapacity
 from crewboard.dispatch.fork_servers import ForkServer, ForkServers, NotReady, WorkerProcess, kind_of
 from crewboard.dispatch.host_registration import HostRegistration, own_name
 from crewboard.dispatch.reaper import Key, Reaper
+from crewboard.dispatch.traces import TraceSender
 from crewboard.domain.errors import Conflict, CrewboardError
 from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import BlockKind, Outcome
@@ -30,6 +31,7 @@ from crewboard.runs.open_boards import Sessions
 from crewboard.services import capacity
 from crewboard.services.capacity import ProfileCache
 from crewboard.settings import disk_space
+from crewboard.settings.config import trace_endpoint
 from crewboard.settings.home import DEFAULT_BOARD, Home
 from crewboard.verbs import gc
 from crewboard.workers import launch_message
@@ -71,6 +73,7 @@ class Dispatcher:
         self._reaper = Reaper(self._children.__contains__)
         self._approver = Approver()
         self._landers = landers.Landers()
+        self._traces = TraceSender(home)
         self._host = home.host
         self._listed_at = 0.0
         self._collected_at = time.monotonic()
@@ -243,6 +246,10 @@ class Dispatcher:
             hears_news = assignee.body != "command"
             worker = run_lifecycle.Worker(self._host, child.pid, child.born, hears_news) if child else None
             run = run_lifecycle.claim(tx, task, workspace, tx.settings.lease_seconds, worker)
+            if trace_endpoint(session.current.variables):
+                from crewboard.board import spans
+
+                spans.begin_run(tx, task, run)
             if not child:  # or the card would be about to start for ever
                 run_lifecycle.finish(tx, run.id, Verdict(Outcome.SPAWN_FAILED, error=_BROKEN))
                 return None
@@ -271,6 +278,8 @@ class Dispatcher:
     def _chores(self, *, reopen: bool) -> None:
         with self._boards.guard("the reserve of disk space"):
             disk_space.keep_reserve(self._home)
+        with self._boards.guard("traces"):
+            self._traces.tend(self._boards.first.current.variables)
         self._listed_at = time.monotonic()
         self._boards.refresh(reopen=reopen)
         if self._listed_at - self._collected_at > _GC_SECONDS:
@@ -315,6 +324,7 @@ class Dispatcher:
         self._selector.close()
         self._listener.close()
         self._boards.close()
+        self._traces.close()
 
 
 def stop_workers(session: Session) -> None:

@@ -60,6 +60,10 @@ def serve(session: Session, max_workers: int | None) -> None:
         return dispatcher.idle
 
     with ExitStack() as stack:
+        if port := session.settings.metrics_port:
+            from crewboard.gateway import metrics_server
+
+            stack.enter_context(metrics_server.serving(session, session.settings.metrics_host, port))
         dispatcher = stack.enter_context(
             closing(Dispatcher(home, dispatcher_lock, every_board=True, max_workers=max_workers))
         )

@@ -22,7 +22,7 @@ PORT = 9119
 def serve(session: Session, host: str, port: int | None, *, show: bool) -> None:
     """Serve until Ctrl-C."""
     health.check_readable(session)
-    listening = _listen(host, port)
+    listening = listen(host, port)
     address, port = listening.getsockname()[:2]
     bound = ipaddress.ip_address(address)
     application = app.create(session, exposed=not bound.is_loopback)
@@ -53,13 +53,13 @@ def _url_host(address: ipaddress.IPv4Address | ipaddress.IPv6Address) -> str:
     return f"[{address}]" if address.version == 6 else str(address)
 
 
-def _listen(host: str, port: int | None) -> socket.socket:
+def listen(host: str, port: int | None, option: str = "--port") -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listening = socket.create_server((host, PORT if port is None else port), family=family)
     except (OSError, OverflowError) as error:
         if port is None:
-            return _listen(host, 0)
-        raise Conflict(f"Cannot listen on {host}, port {port}: {error}. Choose another with --port.") from None
+            return listen(host, 0)
+        raise Conflict(f"Cannot listen on {host}, port {port}: {error}. Choose another with {option}.") from None
     listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listening

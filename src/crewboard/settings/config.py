@@ -84,6 +84,9 @@ class Settings:
     dashboard_hosts: list[str] = setting([], "Host names that the dashboard answers to, beside localhost.")
     session_days: int = setting(30, "How long a person who was invited stays signed in.", least=1)
 
+    metrics_port: int | None = setting(None, "The port on which a gateway serves /metrics, from its start.", least=1)
+    metrics_host: str = setting("127.0.0.1", "The address that it listens on for that.")
+
     context_chars: int = setting(40_000, "The size of the hand-off that a worker starts with.", least=4000)
     memory_chars: int = setting(8000, "What one profile remembers for one tenant on one board.", least=1)
     memory_notes: int = setting(100, "Notes in such a memory.", least=1)
@@ -108,6 +111,18 @@ class Settings:
 OVERRIDES = {f"KANBAN_{name.upper()}": name for name in documented(Settings)}
 _SETTABLE = {*map(str.upper, OVERRIDES.values()), "DATABASE_URL", "DASHBOARD_TOKEN"}
 _KNOWN = {*_SETTABLE, "HOME", "BOARD", "TASK", "RUN", "PROFILE", "WORKSPACE", "TENANT"}
+
+TRACE_ENDPOINTS = ("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", "OTEL_EXPORTER_OTLP_ENDPOINT")
+TRACE_HEADERS = ("OTEL_EXPORTER_OTLP_TRACES_HEADERS", "OTEL_EXPORTER_OTLP_HEADERS")
+TRACE_TEXT = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
+TRACE_SWITCHES = (*TRACE_ENDPOINTS, TRACE_TEXT, "OTEL_SDK_DISABLED", "OTEL_TRACES_EXPORTER")
+
+
+def trace_endpoint(variables: Mapping[str, str]) -> str | None:
+    """Return the collector's address, or None if tracing is off."""
+    if variables.get("OTEL_SDK_DISABLED", "").lower() == "true" or variables.get("OTEL_TRACES_EXPORTER") == "none":
+        return None
+    return next(filter(None, map(variables.get, TRACE_ENDPOINTS)), None)
 
 
 def refuse_misspelt(variable: str) -> None:

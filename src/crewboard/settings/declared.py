@@ -8,14 +8,14 @@ from contextlib import suppress
 from crewboard.domain.errors import Invalid
 from crewboard.domain.platforms import PROXY_VARIABLES
 from crewboard.settings import providers
-from crewboard.settings.config import OVERRIDES, SEARCH_KEYS, Settings
+from crewboard.settings.config import OVERRIDES, SEARCH_KEYS, TRACE_ENDPOINTS, TRACE_HEADERS, TRACE_SWITCHES, Settings
 from crewboard.settings.config_files import read_text
 from crewboard.settings.home import Home
 from crewboard.settings.platforms import PLATFORMS
 from crewboard.settings.secrets import Masker
 
 _OWN_KEYS = frozenset(
-    {*SEARCH_KEYS.values()}
+    {*SEARCH_KEYS.values(), *TRACE_HEADERS}
     | {"KANBAN_DATABASE_URL", "KANBAN_DASHBOARD_TOKEN"}
     | {"GITHUB_TOKEN", "GITEA_TOKEN"}
     | {"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"}
@@ -30,6 +30,9 @@ INHERITED = frozenset(
 _OWN_SETTINGS = frozenset(
     {*OVERRIDES, *INHERITED, "KANBAN_HOME", "KANBAN_BOARD"}
     | {"AWS_REGION", "AWS_DEFAULT_REGION", "AWS_ENDPOINT", "AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"}
+    | {*TRACE_SWITCHES, "OTEL_SERVICE_NAME", "OTEL_RESOURCE_ATTRIBUTES"}
+    | {"OTEL_TRACES_SAMPLER", "OTEL_TRACES_SAMPLER_ARG"}
+    | {f"OTEL_EXPORTER_OTLP_{of}{name}" for of in ("", "TRACES_") for name in ("PROTOCOL", "TIMEOUT", "COMPRESSION")}
 )
 _LONGEST_WORD = 12
 _URL_PASSWORD = re.compile(r"(?:^|://)[^:/]*:(?!//)(.*)@")
@@ -50,9 +53,9 @@ def masker(home: Home, settings: Settings, *sources: Mapping[str, str]) -> Maske
     found: list[str] = []
     words: list[tuple[str, str]] = []
     for variables in (os.environ, *sources):
-        for name in names.union(PROXY_VARIABLES, OVERRIDES).intersection(variables):
+        for name in names.union(PROXY_VARIABLES, OVERRIDES, TRACE_ENDPOINTS).intersection(variables):
             value = variables[name].strip()
-            found += _passwords(value)
+            found += _header_values(value) if name in TRACE_HEADERS else _passwords(value)
             words += [(name, password) for password in _URL_PASSWORD.findall(value)]
             is_placeholder = name in keys and is_ordinary(value)  # a local server's key is often "none" or "ollama"
             if name in names and not is_placeholder and not value.startswith("/"):
@@ -77,6 +80,14 @@ def secrets_in(value: str) -> list[str]:
 def _passwords(value: str) -> list[str]:
     """Return the password of a URL, which a program may print by itself."""
     return [one for one in _URL_PASSWORD.findall(value) if not is_ordinary(one)]
+
+
+def _header_values(headers: str) -> list[str]:
+    """Return the credential in each header of a list such as `api-key=KEY,authorization=Bearer%20TOKEN`."""
+    from urllib.parse import unquote
+
+    written = (re.split(r"\s|%20", header.partition("=")[2].strip())[-1] for header in headers.split(","))
+    return [form for value in written if not is_ordinary(value) for form in (value, unquote(value))]
 
 
 def _named_by_profiles(home: Home) -> tuple[set[str], set[str]]:

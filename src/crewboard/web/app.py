@@ -18,7 +18,7 @@ from crewboard.domain.errors import CrewboardError, NotFound, StorageError
 from crewboard.domain.text import one_line
 from crewboard.services import health
 from crewboard.settings.current import SettingsReader
-from crewboard.web import errors, event_feed, files, pages, rest, uploads, viewer
+from crewboard.web import errors, event_feed, files, metrics, pages, rest, uploads, viewer
 from crewboard.web.auth import Guard
 from crewboard.web.identity import Identities
 from crewboard.web.once import Once
@@ -26,6 +26,16 @@ from crewboard.web.once import Once
 
 def create(session: Session, *, exposed: bool = False) -> FastAPI:
     """Return the application. `session` gives the home, and the board of requests that name none."""
+    app = for_monitors(session, exposed=exposed)
+    app.include_router(rest.router, dependencies=[Depends(HTTPBearer(auto_error=False))])  # the guard checks it
+    for router in (event_feed.router, files.router, uploads.router, *_page_routers()):
+        app.include_router(router)
+    app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
+    return app
+
+
+def for_monitors(session: Session, *, exposed: bool) -> FastAPI:
+    """Return an application with the guard, `/metrics` and `/healthz`, and nothing else."""
     app = FastAPI(title="Crewboard", version=version("crewboard"), docs_url=None, redoc_url=None)
     app.state.session = session
     settings = SettingsReader(session.home, {}, keep_last_valid=True)
@@ -36,10 +46,7 @@ def create(session: Session, *, exposed: bool = False) -> FastAPI:
     app.add_middleware(viewer.Remembering)  # the last to be added is the first to be passed
     for kind in (CrewboardError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _error_response)
-    app.include_router(rest.router, dependencies=[Depends(HTTPBearer(auto_error=False))])  # the guard checks it
-    for router in (event_feed.router, files.router, uploads.router, *_page_routers()):
-        app.include_router(router)
-    app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
+    app.include_router(metrics.router)
 
     @app.get("/healthz")
     def healthz() -> dict[str, bool]:

@@ -11,7 +11,7 @@ from crewboard.profiles import models
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.profile import Profile
 from crewboard.runs import confinement
-from crewboard.settings.config import OVERRIDES, SEARCH_KEYS
+from crewboard.settings.config import OVERRIDES, SEARCH_KEYS, TRACE_SWITCHES
 from crewboard.settings.secrets import stored
 from crewboard.workspaces import shared_stores
 from crewboard.workspaces.git.commands import SETTINGS_VARIABLES, SIGNING_VARIABLES
@@ -69,7 +69,7 @@ def _login_secrets(profile: Profile, environment: dict[str, str]) -> list[str]:
 
 def _private_names(session: Session, profile: Profile, key_env: str | None, environment: dict[str, str]) -> list[str]:
     """Return the variables that the supervisor and the built-in agent use, and pass on to no program."""
-    names = [DATABASE_URL, key_env]
+    names = [*TRACE_SWITCHES, DATABASE_URL, key_env]
     if "web" in profile.toolsets:
         names += SEARCH_KEYS.values()
     for server in profile.servers:

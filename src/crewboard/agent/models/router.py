@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
+from functools import partial
 
 from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.models import ModelRequestParameters
@@ -17,6 +18,7 @@ from crewboard.domain.spend import Spend
 from crewboard.profiles import models, routes
 from crewboard.profiles.routes import Route
 from crewboard.runs import reporting
+from crewboard.settings.config import trace_endpoint
 
 _UNKNOWN_WINDOW = 64_000
 _LARGEST_WINDOW = 200_000  # past this, each request costs more than a summary loses
@@ -102,9 +104,14 @@ class ModelRouter:
         resting = asyncio.get_running_loop().call_later(_BRIEF, session.rest)
         try:
             if str(route.model) in self.by_schema:
-                response = await schema_calls.request_by_schema(connection, messages, parameters)
+                reply = schema_calls.request_by_schema(connection, messages, parameters)
             else:
-                response = await connection.request(messages, parameters)
+                reply = connection.request(messages, parameters)
+            if trace_endpoint(session.current.variables):
+                from crewboard.agent.models import traced
+
+                reply = traced.request(session, route.model, messages, reply, partial(self.spend, route))
+            response = await reply
         except ProviderError as error:
             if connection.receipt.billed:
                 used = self.spend(route, _using(no_reply, *connection.receipt.tokens(asked)))

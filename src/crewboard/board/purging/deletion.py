@@ -13,12 +13,16 @@ from crewboard.store import dumps
 
 # A table with a `task_id` column loses the purged cards' rows without being named. A test requires any other here.
 PURGED_OTHERWISE = frozenset(
-    {"forge_polls", "tasks", "links", "outbox", "memories", "schedules", "ledger", "audit", "brandings"}
+    {"purged_runs", "forge_polls", "tasks", "links", "outbox", "memories", "schedules", "ledger", "audit", "brandings"}
 )
 FREE_OF_CARD_TEXT = frozenset(
     {"board", "hosts", "sent_parts", "purged", "imported_memories", "projects", "merge_queues", "taken_issues"}
 )
 REPLY = "reply "  # in `purged`, before the key of a chat message that has yet to be emptied in the home's inbox
+_KEEP_RUN_COUNTS = """INSERT INTO purged_runs (tenant, outcome, runs)
+    SELECT COALESCE(tenant, ''), outcome, COUNT(*) FROM runs JOIN tasks ON tasks.id = task_id
+    WHERE outcome IS NOT NULL AND task_id IN ({}) GROUP BY COALESCE(tenant, ''), outcome
+    ON CONFLICT (tenant, outcome) DO UPDATE SET runs = purged_runs.runs + excluded.runs"""
 
 
 def tables_by_card(tx: Tx, *, postgres: bool) -> list[str]:
@@ -35,6 +39,8 @@ def _for_all(tx: Tx, sql: str, task_ids: Sequence[str]) -> None:
 def delete_cards(tx: Tx, going: Sequence[str], *, postgres: bool) -> None:
     tx.rows("UPDATE board SET last_run = (SELECT MAX(id) FROM runs) WHERE last_run < (SELECT MAX(id) FROM runs)")
     _carry_spend_up(tx, going)
+    _for_all(tx, _KEEP_RUN_COUNTS, going)
+    tx.rows("UPDATE spans SET content = NULL WHERE content IS NOT NULL")  # any of them may quote a purged card
     audit.erase_schedule_names(tx, going)
     own_runs = "run_id IN (SELECT id FROM runs WHERE task_id IN ({}))"
     _for_all(tx, f"UPDATE comments SET body = '{PURGED}' WHERE {own_runs}", going)
@@ -74,6 +80,11 @@ def delete_tenant(tx: Tx, tenant: str, its_schedules: Sequence[Schedule]) -> Non
     """Erase a tenant's notes, schedules and branding. Its spend stays in the totals, under a name that says nothing."""
     tx.rows("UPDATE memories SET text = '', tenant = '', author = '' WHERE tenant = ?", tenant)
     tx.rows("UPDATE ledger SET tenant = ? WHERE tenant = ?", f"[purged {events.latest_id(tx)}]", tenant)
+    unnamed = """INSERT INTO purged_runs (tenant, outcome, runs)
+                 SELECT '', outcome, runs FROM purged_runs WHERE tenant = ?
+                 ON CONFLICT (tenant, outcome) DO UPDATE SET runs = purged_runs.runs + excluded.runs"""
+    tx.rows(unnamed, tenant)
+    tx.rows("DELETE FROM purged_runs WHERE tenant = ?", tenant)
     brandings.remove(tx, tenant)
     names = {schedule.name for schedule in its_schedules}
     for schedule in its_schedules:

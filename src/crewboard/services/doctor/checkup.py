@@ -11,6 +11,7 @@ from crewboard.services.doctor import (
     file_store,
     gateway,
     home,
+    monitoring,
     network,
     people,
     profiles,
@@ -65,6 +66,7 @@ def _checks_that_need_settings(
     yield from guarded("people", people.check(session))
     yield from guarded("search", search.check(session))
     yield from guarded("voice", voice.check(session))
+    yield from guarded("traces", monitoring.check(session, intact_boards))
     for subject, check in extra_checks.items():
         yield from guarded(subject, check(session))
     yield from guarded("file store", file_store.check(session))

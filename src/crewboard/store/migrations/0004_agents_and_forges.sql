@@ -47,3 +47,40 @@ CREATE TABLE taken_issues (
     number INTEGER NOT NULL,
     PRIMARY KEY (forge_url, number)
 );
+
+-- What `/metrics` counts. `purged_runs` keeps its counters from going back. The tenant is '' for cards with none.
+CREATE INDEX runs_outcomes ON runs (outcome) WHERE outcome IS NOT NULL;
+CREATE INDEX outbox_failed ON outbox (task_id) WHERE failed = 1;
+CREATE TABLE purged_runs (
+    tenant TEXT NOT NULL,
+    outcome TEXT NOT NULL,
+    runs BIGINT NOT NULL,
+    PRIMARY KEY (tenant, outcome)
+);
+
+-- A traced tree's trace, and its root span.
+CREATE TABLE traces (
+    task_id TEXT PRIMARY KEY REFERENCES tasks (id),
+    trace_id TEXT NOT NULL,
+    span_id TEXT NOT NULL
+);
+
+-- The spans that a collector has yet to take. `attributes` and `content` are JSON.
+CREATE TABLE spans (
+    id TEXT PRIMARY KEY,
+    trace_id TEXT NOT NULL,
+    parent_id TEXT,
+    task_id TEXT NOT NULL REFERENCES tasks (id),
+    run_id BIGINT,
+    operation TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    started_at DOUBLE PRECISION NOT NULL,
+    ended_at DOUBLE PRECISION,
+    send_at DOUBLE PRECISION NOT NULL DEFAULT 0,
+    error TEXT,
+    attributes TEXT NOT NULL,
+    content TEXT
+);
+CREATE INDEX spans_of_task ON spans (task_id);
+CREATE INDEX spans_of_run ON spans (run_id, operation);
+CREATE INDEX spans_due ON spans (send_at);
