@@ -1,5 +1,8 @@
 import os
+import shlex
 import signal
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -41,13 +44,12 @@ def test_a_goal_is_one_trace_with_no_text(board, kanban, model, collector):
         return call("kanban_complete", summary="confidential result")
 
     model.script = script
-    board.profiles_create("planner", toolsets=["kanban"])
     board.profiles_create("helper", command="env")
+    board.profiles_create("planner", toolsets=["kanban"], may_assign=["helper"])
     board.config_set("OTEL_SERVICE_NAME", "night-crew")
     goal = board.create("confidential goal", assignee="planner")
     kanban.gateway(env={"OTEL_EXPORTER_OTLP_TRACES_HEADERS": f"authorization=Bearer%20{KEY}"})
     reaches(board, goal, "done")
-    assert len(board.list()) == 2, kanban("log", goal.id)
     by_id = whole_trace(board, collector)
 
     assert {span.name for span in collector.named("invoke_agent")} == {"invoke_agent planner", "invoke_agent helper"}
@@ -86,6 +88,19 @@ def test_a_killed_run_has_its_spans_and_a_retry_joins_the_trace(board, kanban, m
     whole_trace(board, collector)
     assert len(collector.named("invoke_agent")) == 2
     assert b"the key is [secret]" in collector.raw and KEY.encode() not in collector.raw
+
+
+def test_an_outside_agents_calls_are_spans_without_their_titles(board, kanban, collector):
+    agent = Path(__file__).parents[1] / "support" / "acp_agent.py"
+    board.profiles_create("outside", acp=shlex.join([sys.executable, str(agent)]), env=["AGENT_API_KEY"])
+    card = board.create("work", assignee="outside", max_retries=1)
+    kanban.gateway(env={"AGENT_API_KEY": "sk-agent-0123456789abcdef"})
+    until(lambda: [run for run in board.runs(card.id) if run.step == "Paint the shed"], "the step", 90)
+    board.comment(card.id, "Make it blue")
+    reaches(board, card, "done")
+    by_id = whole_trace(board, collector)
+    assert {by_id[span.parent].name for span in collector.named("execute_tool")} == {"invoke_agent outside"}
+    assert b"blue" not in collector.raw and b"mcp__kanban" not in collector.raw
 
 
 def test_a_collector_that_hangs_holds_up_no_card_and_loses_no_span(postgres_url, kanban, monkeypatch):

@@ -4,7 +4,7 @@ import hashlib
 import time
 from collections.abc import Collection
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from acp import schema
 from acp.connection import StreamEvent
@@ -14,11 +14,15 @@ from crewboard.domain.errors import RunOver
 from crewboard.domain.spend import Spend
 from crewboard.domain.text import clip
 from crewboard.runs import permissions
+from crewboard.settings.config import trace_endpoint
 from crewboard.workers.bodies import acp_calls
 from crewboard.workers.bodies.acp_calls import Call, as_text
 from crewboard.workers.bodies.acp_meter import Meter
 from crewboard.workers.bodies.arguments import BodyArguments
 from crewboard.workers.logs import Stream
+
+if TYPE_CHECKING:
+    from crewboard.runs.tracing import ToolCall
 
 
 class Client:
@@ -27,6 +31,7 @@ class Client:
         self._given = given
         self._answers = permissions.answers(given.session)
         self._calls: dict[str, Call] = {}
+        self._spans: dict[str, ToolCall] = {}  # of the open calls, while tracing is on
         self._message: Stream | None = None
         self._logged: dict[str, object] = {}  # the input that the log has for each open call
         self._finished: set[str] = set()
@@ -79,7 +84,11 @@ class Client:
         call = self._merged(update)
         if update.status in ("completed", "failed"):
             texts = [part.get("content", {}).get("text", "") for part in call.get("content", ())]
-            self.log(update.status, "\n".join(texts) or as_text(call.get("raw_output", "")))
+            result = "\n".join(texts) or as_text(call.get("raw_output", ""))
+            self.log(update.status, result)
+            if span := self._spans.pop(call_id, None):
+                span.note(as_text(call.get("raw_input", "")), result, failed=update.status == "failed")
+                span.end()
             del self._calls[call_id]
             del self._logged[call_id]
             self._finished.add(call_id)
@@ -126,6 +135,7 @@ class Client:
         if call_id not in self._calls:
             self._meter.note_call()
             self._finished.discard(call_id)
+            self._begin_span(call_id, update.kind or "other")
         call = self._calls.setdefault(call_id, {})
         call.update(update.model_dump(exclude_none=True))
         # Some agents announce a call before they know its input, and it is then logged again.
@@ -135,6 +145,13 @@ class Client:
             self.step = call.get("title", "")
             self.log("call", f"{self.step} {as_text(given)}")
         return call
+
+    def _begin_span(self, call_id: str, kind: str) -> None:
+        """Trace a call under its kind, as its title may hold a command or a path."""
+        if trace_endpoint(self._given.session.current.variables):
+            from crewboard.runs.tracing import ToolCall
+
+            self._spans[call_id] = ToolCall(self._given.session, kind, call_id)
 
     def end_message(self) -> None:
         if message := self._message:
