@@ -100,6 +100,7 @@ def test_an_outside_agents_calls_are_spans_without_their_titles(board, kanban, c
     reaches(board, card, "done")
     by_id = whole_trace(board, collector)
     assert {by_id[span.parent].name for span in collector.named("execute_tool")} == {"invoke_agent outside"}
+    assert not any(span.failed for span in collector.spans)
     assert b"blue" not in collector.raw and b"mcp__kanban" not in collector.raw
 
 

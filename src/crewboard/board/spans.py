@@ -14,7 +14,7 @@ from crewboard.board.connection import Tx
 from crewboard.board.tables import Table, marks
 from crewboard.domain.records import Json, Run, Task
 from crewboard.domain.serialization import plain
-from crewboard.domain.states import FAILURES, Status
+from crewboard.domain.states import FAILURES, HANDED_ON, Status
 
 KEPT_SECONDS = 86400  # how long a collector may stay away before spans are dropped
 _BATCH = 100
@@ -132,7 +132,7 @@ def _close(tx: Tx, span: Span) -> None:
         facts |= _of_run(run)
     else:
         ended_at = run.ended_at
-        error = "interrupted"
+        error = None if run.outcome in HANDED_ON else "interrupted"  # an outside agent is stopped inside its verdict
     attributes = span.attributes | {name: plain(value) for name, value in facts.items() if value is not None}
     SPANS.update(tx, span, ended_at=max(ended_at, span.started_at), error=error, attributes=attributes)
 

@@ -65,7 +65,7 @@ class Step:
 
 
 class ToolCall(Step):
-    def __init__(self, session: Session, name: str, call_id: str) -> None:
+    def __init__(self, session: Session, name: str, call_id: str | None) -> None:
         attributes = {"gen_ai.tool.name": name, "gen_ai.tool.call.id": call_id, "gen_ai.tool.type": "function"}
         super().__init__(session, Operation.EXECUTE_TOOL, name, attributes)
 

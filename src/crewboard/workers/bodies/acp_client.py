@@ -147,11 +147,11 @@ class Client:
         return call
 
     def _begin_span(self, call_id: str, kind: str) -> None:
-        """Trace a call under its kind, as its title may hold a command or a path."""
+        """Trace a call under its kind, as its title or id may hold a command or a path."""
         if trace_endpoint(self._given.session.current.variables):
             from crewboard.runs.tracing import ToolCall
 
-            self._spans[call_id] = ToolCall(self._given.session, kind, call_id)
+            self._spans[call_id] = ToolCall(self._given.session, kind, None)
 
     def end_message(self) -> None:
         if message := self._message:
