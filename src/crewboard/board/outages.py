@@ -57,6 +57,13 @@ def standstill(known: Mapping[str, Outage], routes: Iterable[Subjects], now: flo
     return min(filter(None, barriers), key=lambda one: one.until) if barriers and all(barriers) else None
 
 
+def unresolved(known: Mapping[str, Outage], routes: Iterable[Subjects], now: float) -> Outage | None:
+    """Return the first route's outage if every route has one, also between two pauses."""
+    recent = {subject: one for subject, one in known.items() if one.rejected or now - one.until < _FORGOTTEN}
+    found = [next((recent[subject] for subject in subjects if subject in recent), None) for subjects in routes]
+    return found[0] if found and all(found) else None
+
+
 def is_hopeless(tx: Tx, outage: Outage) -> bool:
     """Return whether it has lasted so long that its tasks go to a person."""
     lasted = outage.failed_at - outage.since

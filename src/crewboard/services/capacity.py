@@ -12,6 +12,7 @@ from crewboard.domain.errors import CrewboardError, Invalid
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task
 from crewboard.domain.states import WorkspaceKind
+from crewboard.domain.text import phrase
 from crewboard.processes.locks import dispatcher_of
 from crewboard.profiles import models, profile, routes
 from crewboard.profiles.models import ModelChoice
@@ -45,7 +46,13 @@ class ProfileCache:
             return None
         choice = models.choose(task_model, found, self._settings)
         if choice.key_env and not self._variables.get(choice.key_env):
-            raise Invalid(f"{choice} needs a key. Run `kanban setup`, or `kanban config set {choice.key_env} KEY`.")
+            raise Invalid(
+                phrase(
+                    "{model} needs a key. Run `kanban setup`, or `kanban config set {variable} KEY`.",
+                    model=str(choice),
+                    variable=choice.key_env,
+                )
+            )
         return choice
 
     def routes(self, board: str, name: str, task_model: str | None) -> list[Route]:
