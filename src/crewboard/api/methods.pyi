@@ -121,6 +121,7 @@ class VerbMethods(BoardSession):
     projects_list = crewboard.verbs.projects.list_projects
     projects_rm = crewboard.verbs.projects.remove_project
     projects_show = crewboard.verbs.projects.show_project
+    projects_try = crewboard.verbs.projects.try_project
     promote = crewboard.verbs.task_status.promote
     purge = crewboard.verbs.purge.purge
     reclaim = crewboard.verbs.task_status.reclaim

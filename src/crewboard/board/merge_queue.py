@@ -48,6 +48,11 @@ def queued(tx: Tx, project: str, *, only_due: bool = False) -> Iterator[Landing]
             yield landing
 
 
+def first_waiting(tx: Tx, project: str, limit: int) -> list[Landing]:
+    """Return the head of the queue, with what is held or paused."""
+    return LANDINGS.select(tx, f"{_QUEUED} AND landings.project = ? {_ORDER} LIMIT ?", project, limit)
+
+
 def with_work(tx: Tx, host: str | None) -> list[str]:
     """Return the projects that need a lander now: those of a host, or all."""
     sql = """SELECT name FROM projects LEFT JOIN merge_queues ON project = name

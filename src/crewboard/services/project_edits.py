@@ -13,7 +13,7 @@ from crewboard.domain.errors import Conflict, Invalid, NotFound, TooLarge, sugge
 from crewboard.domain.projects import Land, Project
 from crewboard.domain.text import slug
 from crewboard.profiles import profile, starters
-from crewboard.services import input_limits, onboarding, project_trial, reviewers
+from crewboard.services import input_limits, onboarding, project_proposals, project_trial, reviewers
 from crewboard.workspaces import folders
 from crewboard.workspaces.git import worktrees
 from crewboard.workspaces.git.commands import Git
@@ -22,8 +22,8 @@ MAX_PROJECTS = 200
 MAX_COPIES = 50
 
 
-def drafted(session: Session, path: str, name: str | None, base: str | None) -> Project:
-    """Return a project of the repository at `path`, with no commands yet."""
+def proposed(session: Session, path: str, name: str | None, base: str | None) -> Project:
+    """Return a project of the repository at `path`, with the commands that its files suggest."""
     folder = os.path.realpath(folders.named(path, remote=session.actor.is_remote))
     if Git(Path(folder)).run("rev-parse", "--git-dir", allow=[128])[0]:
         raise Invalid(f"{folder} is not in a git repository of yours. Name one: kanban projects add PATH")
@@ -34,6 +34,9 @@ def drafted(session: Session, path: str, name: str | None, base: str | None) -> 
     project = Project(slug(name or _name_of(repository), "project"), repository, base, session.home.host)
     with session.read() as tx:
         refuse_twin(tx, project)
+    proposal = project_proposals.propose(project)
+    project.setup = proposal.setup or None
+    project.verify = proposal.check or None
     return project
 
 

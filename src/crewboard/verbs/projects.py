@@ -15,7 +15,7 @@ from crewboard.domain import host_lists
 from crewboard.domain.errors import Conflict, Invalid
 from crewboard.domain.projects import Land, Project
 from crewboard.rendering.style import Cell, Style, table
-from crewboard.services import project_edits, project_forges, project_proposals
+from crewboard.services import project_edits, project_forges, project_trial
 
 _NOT_ADDED = (
     "The project was not added. Give the commands that work with --setup and --check, "
@@ -55,6 +55,10 @@ def _render_one(project: Project, style: Style) -> Iterator[str]:
         facts["Forge"] = f"{project.forge_url} ({project.forge})"
         facts["Issues"] = project.label and f'those labelled "{project.label}" go to {project.assignee}'
     yield from table([[f"{label}:", value or "none"] for label, value in facts.items()], style)
+
+
+def _trial_failure(trial: project_trial.Trial) -> str | None:
+    return None if trial.passed else "The commands did not pass."
 
 
 def _render_list(found: Sequence[Project], style: Style) -> Iterator[str]:
@@ -103,11 +107,8 @@ def add_project(
         label: An issue that someone with write access gives this label becomes a card; "" for none.
         assignee: The profile that gets those cards. Otherwise coder.
     """
-    project = project_edits.drafted(session, path, name, base)
+    project = project_edits.proposed(session, path, name, base)
     project.terminal_hosts = host_lists.checked(terminal_hosts)
-    proposal = project_proposals.propose(project)
-    setup = proposal.setup if setup is None else setup
-    check = proposal.check if check is None else check
     project_edits.change(session, project, setup, check, copies, reviewer, land, push)
     project_forges.change(session, project, project_forges.Typed(forge, forge_url, label, assignee))
     project_edits.try_out(session, project, _NOT_ADDED)
@@ -118,6 +119,35 @@ def add_project(
         project.created_at = tx.now
         tx.changed = True  # a gateway is to look at its forge
         return projects.add(tx, project)
+
+
+@verb("projects try", permission=Permission.ADMIN, surfaces=ON_HOST, section=Section.CREW, failure=_trial_failure)
+def try_project(
+    session: Session,
+    path: str = ".",
+    *,
+    name: str | None = None,
+    base: Branch | None = None,
+    setup: Command | None = None,
+    check: Command | None = None,
+    copies: Copies = (),
+    terminal_hosts: Annotated[Sequence[str], Traits("HOST")] = (),
+) -> project_trial.Trial:
+    """Run the set-up and the check that `projects add` would try, and show their output. Nothing is added.
+
+    Args:
+        path: A folder of the repository.
+        name: What it would be called.
+        base: The branch to try. Otherwise the one that is checked out.
+        setup: The set-up, in place of the proposed one; "" for none.
+        check: The check, in place of the proposed one; "" for none.
+        copies: An untracked file of the repository that the checkout gets, such as .env.
+        terminal_hosts: The only hosts that the commands reach, such as *.example.com.
+    """
+    project = project_edits.proposed(session, path, name, base)
+    project.terminal_hosts = host_lists.checked(terminal_hosts)
+    project_edits.change(session, project, setup, check, copies, None, None, False)
+    return project_trial.run(session, project)
 
 
 @verb(
