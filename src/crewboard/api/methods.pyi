@@ -91,6 +91,7 @@ class VerbMethods(BoardSession):
     edit = crewboard.verbs.create_and_edit.edit
     events = crewboard.verbs.events.list_events
     gc = crewboard.verbs.gc.gc
+    goal = crewboard.verbs.goals.put_goal
     graph = crewboard.verbs.links.graph
     heartbeat = crewboard.verbs.runs.heartbeat
     history = crewboard.verbs.history.history
@@ -126,6 +127,7 @@ class VerbMethods(BoardSession):
     purge = crewboard.verbs.purge.purge
     reclaim = crewboard.verbs.task_status.reclaim
     remind = crewboard.verbs.reminders.remind
+    reply = crewboard.verbs.goals.reply
     request_changes = crewboard.verbs.reviews.request_changes
     respond = crewboard.verbs.responses.respond
     restore = crewboard.verbs.backups.restore

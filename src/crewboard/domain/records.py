@@ -79,6 +79,13 @@ class Task:
         return self.block_cause or reasons.words(self.block_reason or "")
 
     @property
+    def request(self) -> str:
+        """What it asks for, as one text. A goal's title is the first line of its body."""
+        if self.body.lstrip().startswith(self.title.rstrip("…")):
+            return self.body
+        return f"{self.title}\n\n{self.body}".strip()
+
+    @property
     def tree(self) -> str:
         return self.root_id or self.id
 

@@ -3,7 +3,7 @@
 import re
 
 from crewboard.domain.errors import Invalid
-from crewboard.domain.lazy_dataclasses import dataclass
+from crewboard.domain.lazy_dataclasses import dataclass, field_names
 from crewboard.domain.text import phrase
 
 
@@ -34,6 +34,13 @@ class Spend:
         return phrase(
             "{requests}, {tokens}{cached}{price}", requests=requests, tokens=tokens, cached=cached, price=price
         )
+
+
+def together(spends: list[Spend]) -> Spend:
+    costs = [one.cost_usd for one in spends if one.cost_usd is not None]
+    counts = [name for name in field_names(Spend) if name != "cost_usd"]
+    sums = {name: sum(getattr(one, name) for one in spends) for name in counts}
+    return Spend(cost_usd=sum(costs) if costs else None, **sums)
 
 
 def dollars(usd: float) -> str:

@@ -11,6 +11,7 @@ from crewboard.board import chat_contexts, comments, files, firings, links, news
 from crewboard.board.connection import Tx
 from crewboard.domain import zones
 from crewboard.domain.records import Comment, File, Run, Task
+from crewboard.domain.roles import ORCHESTRATOR
 from crewboard.domain.states import Ending, Outcome, TaskKind
 from crewboard.domain.text import clip, count, one_line
 from crewboard.runs import code_briefing, readers, telling
@@ -19,6 +20,10 @@ from crewboard.workspaces import folders
 
 LATEST_WORD = "The latest word from a person"
 _EARLIER_FILES = "Files of the earlier work that this follows up, the latest work first"
+_EARLIER_VERSIONS = (
+    "This card is the person's reply to these earlier versions, the latest first."
+    " A card that has one as its parent is handed its result"
+)
 _SKIPPED = "This step was skipped, so its result is missing. Go on without it, name the gap, and invent nothing."
 _GOAL = "The goal that this card serves, in the person's own words"
 _GOAL_NEWS = "Changes to the goal, newest first. Where one differs from your brief, follow it"
@@ -124,6 +129,7 @@ def _sections(session: Session, tx: Tx, task: Task, owners: list[Task]) -> list[
         *_rules(session, task),
         *_scheduled(tx, task),
         Section("The chat that this came from", _chat(session, tx, task)),
+        Section(_EARLIER_VERSIONS, _earlier_versions(tx, task)),
         Section("Earlier attempts, newest first", [_attempt(tx, run) for run in attempts if run not in failed_check]),
         Section("Comments, newest first", earlier, comments.count(tx, task.id) - len(thread)),
         _files(session, "Files", files.of(tx, task.id)),
@@ -206,6 +212,21 @@ def _chat(session: Session, tx: Tx, task: Task) -> list[Item]:
     if task.kind is not TaskKind.CHAT_TURN or session.run_id not in (None, task.current_run_id):
         return []
     return [Item("", chat_contexts.of(tx, task.id))]
+
+
+def _earlier_versions(tx: Tx, task: Task) -> list[Item]:
+    """Return what was asked and delivered before a reply to a goal. A chat's turn has its chat instead."""
+    if not task.follows or task.assignee != ORCHESTRATOR or task.kind is TaskKind.CHAT_TURN:
+        return []
+    from crewboard.board import goals
+
+    items = []
+    for goal in reversed(goals.versions(tx, task)[:-1]):
+        changes = [one.body for one in comments.newest(tx, goal.id, MOST_COMMENTS, by_people=True)]
+        items.append(Item(f"\n### {goal.id}: the person asked", "\n\n".join([goal.request, *reversed(changes)])))
+        if goal.ending is Ending.SUCCEEDED:
+            items.append(Item("\nIts result:", goal.result or ""))
+    return items
 
 
 def _branch(session: Session, card: Task, *, is_own: bool = False) -> list[str]:

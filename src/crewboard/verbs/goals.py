@@ -1,13 +1,12 @@
 """Verbs that have an agent plan. Each puts up an ordinary card, so the work has a run, a log, a cost and limits."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
 from crewboard.access.session import Session
-from crewboard.board import comments, events, task_trees, tasks, transitions
+from crewboard.board import comments, events, goals, task_trees, tasks, transitions
 from crewboard.board.connection import Tx
-from crewboard.calls.parameters import Prose, ShortText, TaskId, Traits
+from crewboard.calls.parameters import Attachments, IdempotencyKey, Prose, ShortText, TaskId, Traits
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import NOT_IN_CHAT, AsTool, Follow, Permission, Runs, Section
 from crewboard.domain.errors import Conflict, Forbidden, Invalid
@@ -17,9 +16,11 @@ from crewboard.domain.states import Move, Outcome, Status, TaskKind
 from crewboard.domain.text import joined, one_line, phrase
 from crewboard.profiles.starters import ORCHESTRATOR, SPECIFIER
 from crewboard.runs import verdicts
-from crewboard.services import input_limits, onboarding, task_editing
+from crewboard.services import attachments, input_limits, onboarding, task_creation, task_editing
 from crewboard.services.planning import subject
+from crewboard.services.task_spec import TaskSpec
 from crewboard.verbs import create_and_edit
+from crewboard.verbs.comments import comment
 
 Author = Annotated[str, Traits("NAME")]
 
@@ -42,26 +43,42 @@ class Planned:
         return joined("\n", [*self.notes, *started]) or phrase("No card is in triage.")
 
 
+@dataclass
+class Goal(Planned):
+    id: str
+
+
+@verb("goal", permission=Permission.WORK, section=Section.CREATE, warns_if_unattended=True)
 def put_goal(
     session: Session,
-    goal: str,
+    goal: Prose,
     *,
+    attach: Attachments = (),
     budget: str | None = None,
     tenant: str | None = None,
     project: str | None = None,
     model: str | None = None,
-    idempotency_key: str | None = None,
-    attach: Sequence[str] = (),
-) -> Planned:
-    """Put a goal up as a root card for the orchestrator."""
-    goal = input_limits.typed("goal", goal)
-    input_limits.text(session.settings, "goal", goal)
+    idempotency_key: IdempotencyKey | None = None,
+) -> Goal:
+    """Give a goal to the orchestrator, without waiting for the result.
+
+    Missing starter roles are created. `run` does the same, and then follows the goal to its end.
+
+    Args:
+        goal: What you want, in your own words.
+        attach: A file that all its cards can read.
+        budget: The most that all its cards may use: dollars (5) or tokens (500k).
+        tenant: The customer that it belongs to.
+        project: The project to work on.
+        model: The orchestrator's model. If no model is set, it becomes every role's.
+        idempotency_key: If a card was made with this key, return that one and make none.
+    """
+    title, body = _title_and_body(session, goal)
     notes = onboarding.prepare(session, ORCHESTRATOR, model)
-    title = input_limits.headline(session.settings, goal.partition("\n")[0])
     root = create_and_edit.create(
         session,
         title,
-        body="" if title == goal else goal,
+        body=body,
         assignee=ORCHESTRATOR,
         tenant=tenant,
         project=project,
@@ -70,7 +87,50 @@ def put_goal(
         idempotency_key=idempotency_key,
         attach=attach,
     )
-    return Planned([root], notes)
+    return Goal([root], notes, root.id)
+
+
+def _title_and_body(session: Session, goal: str) -> tuple[str, str]:
+    goal = input_limits.typed("goal", goal)
+    input_limits.text(session.settings, "goal", goal)
+    title = input_limits.headline(session.settings, goal.partition("\n")[0])
+    return title, "" if title == goal else goal
+
+
+@verb(permission=Permission.WORK, section=Section.STEER, warns_if_unattended=True)
+def reply(session: Session, task_id: TaskId, text: Prose, *, attach: Attachments = ()) -> Goal:
+    """Change a goal that is under way, or ask for a new version of one that has ended.
+
+    A new version is a card of its own, with the same tenant, project, model and budget. The earlier result stays.
+
+    Args:
+        task_id: The goal, or any of its versions or steps.
+        text: What should be different.
+        attach: A file that its cards can read.
+    """
+    title, body = _title_and_body(session, text)
+    with session.read() as tx:
+        goal = goals.latest(tx, session.card(tx, task_id))
+    notes = onboarding.prepare(session, ORCHESTRATOR, goal.model) if goal.ending else []
+    spec = _next_version(session, goal, title, body) if goal.ending else None
+    with attachments.stage(session, attach, None if spec else goal.id) as files, session.write() as tx:
+        now = goals.latest(tx, session.card(tx, goal.id))
+        if (now.id, now.ending) != (goal.id, goal.ending):
+            raise Conflict(phrase("{task} has just moved on, so nothing was done. Send it again.", task=goal.id))
+        if spec:
+            now = task_creation.create(session, spec, files)
+        else:
+            files.attach(tx, now)
+            comment(session, now.id, body or title)
+    return Goal([now], notes, now.id)
+
+
+def _next_version(session: Session, goal: Task, title: str, body: str) -> TaskSpec:
+    budget = f"{goal.budget_tokens} tokens" if goal.budget_tokens else goal.budget_usd
+    kept = {"tenant": goal.tenant, "project": goal.project, "model": goal.model, "budget": budget}
+    spec = task_creation.parse(session, title, {"body": body, "assignee": ORCHESTRATOR, **kept})
+    spec.task.follows = goal.id
+    return spec
 
 
 @verb(permission=Permission.WORK, section=Section.CREATE, follow=Follow.SPECIFICATION, editor=AsTool(["task_id"]))

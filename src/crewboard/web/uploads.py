@@ -73,6 +73,18 @@ async def workflow_with_files(request: Request, session: RequestSession) -> JSON
     return await _call_with_files(remote.offered()["workflow"], request, session)
 
 
+@router.post("/goal", openapi_extra={"requestBody": _FORM})
+async def goal_with_files(request: Request, session: RequestSession) -> JSONResponse:
+    """Put up a goal with files. `arguments` is the JSON object that /api/goal takes."""
+    return await _call_with_files(remote.offered()["goal"], request, session)
+
+
+@router.post("/reply", openapi_extra={"requestBody": _FORM})
+async def reply_with_files(request: Request, session: RequestSession) -> JSONResponse:
+    """Reply to a goal with files. `arguments` is the JSON object that /api/reply takes."""
+    return await _call_with_files(remote.offered()["reply"], request, session)
+
+
 async def _call_with_files(verb: Verb, request: Request, session: Session) -> JSONResponse:
     settings = session.settings
     if "transfer-encoding" in request.headers or int(request.headers.get("content-length", 0)) > settings.file_bytes:

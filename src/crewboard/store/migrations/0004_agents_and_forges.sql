@@ -84,3 +84,7 @@ CREATE TABLE spans (
 CREATE INDEX spans_of_task ON spans (task_id);
 CREATE INDEX spans_of_run ON spans (run_id, operation);
 CREATE INDEX spans_due ON spans (send_at);
+
+-- The list of goals, and the cards that follow one up.
+CREATE INDEX tasks_goals ON tasks (seq) WHERE part_of IS NULL AND (assignee = 'orchestrator' OR kind = 'workflow');
+CREATE INDEX tasks_followers ON tasks (follows) WHERE follows IS NOT NULL;
