@@ -80,11 +80,6 @@ def record(session: Session, actor: Actor, subject: str, *, is_admitted: bool) -
         audit.record_in_home(theirs, "sign-in", subject, CallOutcome.DONE if is_admitted else CallOutcome.REFUSED)
 
 
-def has_people(session: Session) -> bool:
-    with session.home_read() as tx:
-        return bool(people.everyone(tx))
-
-
 def lower_of(first: Access, second: Access) -> Access:
     return min(first, second, key=get_args(Access).index)
 

@@ -9,6 +9,7 @@ from crewboard.board import events, naming, open_choices, pausing, runs, spendin
 from crewboard.board.connection import Tx
 from crewboard.board.queries import columns
 from crewboard.domain.choices import Offer
+from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task
 from crewboard.domain.spend import Spend
 from crewboard.domain.states import Status
@@ -22,14 +23,14 @@ _TENANTS_OFFERED = 200
 class Masthead:
     name: str
     boards: list[str]
-    paused: str | None
+    paused: Reason | None
     last_event: int
 
 
 def masthead(session: Session) -> Masthead:
     boards = session.catalog.names()
     with session.read() as tx:
-        return Masthead(naming.name(tx), boards, pausing.paused(tx), events.latest_id(tx))
+        return Masthead(naming.name(tx), boards, pausing.cause(tx), events.latest_id(tx))
 
 
 @dataclass

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import PlainTextResponse
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
@@ -15,7 +14,7 @@ from starlette.exceptions import HTTPException
 from crewboard.access.session import Session
 from crewboard.calls.parser import Usage
 from crewboard.domain.errors import CrewboardError, NotFound, StorageError
-from crewboard.domain.text import one_line
+from crewboard.domain.text import one_line, phrase
 from crewboard.services import health
 from crewboard.settings.current import SettingsReader
 from crewboard.web import errors, event_feed, files, metrics, pages, rest, uploads, viewer
@@ -77,9 +76,7 @@ def _error_response(request: Request, error: Exception) -> Response:
         status = error.status_code
         headers = error.headers
         kind = NotFound if status == 404 else Usage
-        error = kind(f"{error.detail}. See /openapi.json.")
+        is_lost = status == 404 and errors.wants_page(request)
+        error = kind(phrase("There is no page at this address.") if is_lost else f"{error.detail}. See /openapi.json.")
     assert isinstance(error, CrewboardError)
-    answer = errors.response(error, status, headers)
-    if "text/html" in request.headers.get("accept", ""):
-        return PlainTextResponse(str(error).encode(errors="replace"), answer.status_code)
-    return answer
+    return errors.response(request, error, status, headers)

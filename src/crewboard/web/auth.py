@@ -7,7 +7,7 @@ from urllib.parse import quote, urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
-from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from crewboard.access.remarks import remarks
@@ -61,9 +61,7 @@ class Guard:
             if scope["type"] == "websocket":
                 await send({"type": "websocket.close", "code": 1008})
                 return
-            answer = errors.response(error)
-            if "text/html" in request.headers.get("accept", ""):
-                answer = PlainTextResponse(str(error), answer.status_code)
+            answer = errors.response(request, error)
         with remarks() as gathered:
             await answer(scope, receive, send_with_rules)
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 
-from starlette.responses import JSONResponse
+from starlette.requests import HTTPConnection
+from starlette.responses import JSONResponse, Response
 
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.text import cleaned
+from crewboard.web.templating import fragment
 from crewboard.web.words import said
 
 STATUSES = {
@@ -27,7 +29,17 @@ class Unauthorized(CrewboardError):
 
 
 def response(
-    error: CrewboardError, status: int | None = None, headers: Mapping[str, str] | None = None
-) -> JSONResponse:
-    body = {"error": {"code": error.code, "message": cleaned(said(error), mask=str)}}
-    return JSONResponse(body, status or STATUSES.get(error.code, 400), headers)
+    request: HTTPConnection, error: CrewboardError, status: int | None = None, headers: Mapping[str, str] | None = None
+) -> Response:
+    """Return the error as JSON, or as a page if a browser has asked for one."""
+    status = status or STATUSES.get(error.code, 400)
+    message = cleaned(said(error), mask=str)
+    if wants_page(request):
+        page = fragment("shell/error.html", status=status, message=message)
+        page.status_code = status
+        return page
+    return JSONResponse({"error": {"code": error.code, "message": message}}, status, headers)
+
+
+def wants_page(request: HTTPConnection) -> bool:
+    return "text/html" in request.headers.get("accept", "")

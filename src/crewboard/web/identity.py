@@ -13,7 +13,7 @@ from starlette.responses import Response
 from crewboard.access import sign_in
 from crewboard.access.actor import Actor, Surface
 from crewboard.access.session import Session
-from crewboard.domain.errors import CrewboardError, StorageError
+from crewboard.domain.errors import CrewboardError, StorageError, phrase
 from crewboard.settings.config_files import read_text, write_text
 from crewboard.settings.current import CurrentSettings, SettingsReader
 from crewboard.settings.home import Home
@@ -21,7 +21,7 @@ from crewboard.web.errors import Unauthorized
 
 TOKEN = "KANBAN_DASHBOARD_TOKEN"
 _YEAR = 365 * 86400
-_SIGN_IN = (
+_SIGN_IN = phrase(
     "Open your invitation or the link that `kanban dashboard` printed, or send the header Authorization: Bearer TOKEN."
 )
 _REFUSAL_NOTED_EVERY = 60  # seconds for each credential, as a page that was left open asks again and again
@@ -89,7 +89,7 @@ class Identities:
         if holder and holder.is_admitted:
             return holder.actor.name
         self._note_refusal(holder)
-        raise Unauthorized("This link has been used or has expired. Ask for a new one.")
+        raise Unauthorized(phrase("This link has been used or has expired. Ask for a new one."))
 
     def _token(self) -> str:
         return owner_token(self._server.home, self._settings.current())

@@ -3,9 +3,13 @@
 import asyncio
 import time
 from dataclasses import dataclass, field
+from hashlib import sha256
 
 from starlette.datastructures import Headers
+from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from crewboard.calls.verb import Verb
 
 HEADER = "Idempotency-Key"
 KEPT_SECONDS = 3600
@@ -17,6 +21,15 @@ class _Attempt:
     began: float = field(default_factory=time.monotonic)
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     reply: list[Message] | None = None
+
+
+def lasting(request: Request, verb: Verb) -> dict[str, str]:
+    """Return the request's key as an argument, for a verb that stores one. That holds across restarts and hosts."""
+    key = request.headers.get(HEADER)
+    if not key:
+        return {}
+    own = sha256(f"{request.state.actor.name} {key}".encode()).hexdigest()[:32]
+    return {one.name: own for one in verb.parameters if one.traits.is_idempotency_key}
 
 
 class Once:

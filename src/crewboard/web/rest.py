@@ -14,7 +14,7 @@ from crewboard.calls.verb import Verb
 from crewboard.domain.serialization import plain
 from crewboard.services.health import Health
 from crewboard.verbs import dashboard
-from crewboard.web import identity
+from crewboard.web import identity, once
 from crewboard.web.request_session import RequestSession
 
 router = APIRouter(prefix="/api")
@@ -32,7 +32,7 @@ class Refusal(BaseModel):
 
 def _reply(verb: Verb, request: Request, session: RequestSession, given: BaseModel | None) -> JSONResponse:
     arguments = {name: getattr(given, name) for name in given.model_fields_set - {"board"}} if given else {}
-    result = remote.call(verb, session, arguments)
+    result = remote.call(verb, session, once.lasting(request, verb) | arguments)
     if any(parameter.traits.is_wait for parameter in verb.parameters):
         identity.confirm(request)
     headers = {}

@@ -26,6 +26,7 @@ from crewboard.domain.serialization import plain
 from crewboard.services.attachments import MOST_AT_ONCE
 from crewboard.verbs import task_drawer
 from crewboard.verbs.attachments import attach
+from crewboard.web import once
 from crewboard.web.request_session import RequestSession
 from crewboard.workspaces import local_store
 
@@ -93,7 +94,7 @@ async def _call_with_files(verb: Verb, request: Request, session: Session) -> JS
     with _receiving(session, "the form") as folder:
         most_json = 6 * 2 * settings.text_bytes  # an escape takes six bytes
         async with request.form(max_files=MOST_AT_ONCE, max_fields=1, max_part_size=most_json) as form:
-            arguments = _arguments(verb, form)
+            arguments: dict[str, Any] = once.lasting(request, verb) | _arguments(verb, form)
             paths = [await run_in_threadpool(_save, sent, folder) for sent in form.getlist("attach")]
         on_host = arguments.get("attach")
         arguments["attach"] = [*on_host, *paths] if on_host else Uploads(paths)

@@ -4,7 +4,12 @@ import { _ } from "./words.js";
 
 export const board = document.body.dataset.board;
 
-const unanswered = new Map(); // the key of each attempt that may have acted, by what it asked
+const attempts = new Map(); // the key of each attempt that may have acted, by what it asked
+const toasts = document.getElementById("toasts");
+
+// On a phone the page makes room for the toasts, so that they cover nothing.
+new ResizeObserver(() => document.documentElement.style.setProperty("--toasts", `${toasts.offsetHeight}px`)).observe(toasts);
+toasts.showPopover();
 
 /** A path of this server, on this board unless the path or the parameters name another. */
 export function url(path, parameters = {}) {
@@ -17,7 +22,11 @@ export function url(path, parameters = {}) {
 /** Show a note for a few seconds. `kind` may be "error". Returns its element. */
 export function toast(text, kind = "") {
   const note = Object.assign(document.createElement("p"), { className: `toast ${kind}`, textContent: text });
-  document.getElementById("toasts").append(note);
+  if (document.querySelector(":modal")) {
+    toasts.hidePopover(); // what was shown last is on top
+    toasts.showPopover();
+  }
+  toasts.append(note);
   setTimeout(() => note.remove(), kind === "error" ? 8000 : 3000);
   return note;
 }
@@ -44,8 +53,9 @@ export class Refusal extends Error {
 /**
  * POST arguments, or a body in their place. Resolves to the result, or rejects with a `Refusal`.
  * Until an answer comes, asking the same again is the same attempt, and the server acts on an attempt once.
+ * `unanswered` is where such attempts are remembered.
  */
-export async function post(address, args, body) {
+export async function post(address, args, body, unanswered = attempts) {
   const asked = JSON.stringify([address, args]);
   if (!unanswered.has(asked)) unanswered.set(asked, crypto.getRandomValues(new Uint32Array(4)).join("-"));
   const headers = { "Idempotency-Key": unanswered.get(asked) };

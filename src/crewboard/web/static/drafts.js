@@ -73,7 +73,8 @@ export function clearer(form) {
       const isAdded = !field.defaultValue && field.value.startsWith(value);
       return [field, isAdded ? field.value.slice(value.length) : field.value];
     });
-    HTMLFormElement.prototype.reset.call(form);
+    const sharing = [...document.forms].filter((other) => isDraft(form) && isDraft(other) && keyOf(other) === keyOf(form));
+    for (const one of new Set([form, ...sharing])) HTMLFormElement.prototype.reset.call(one);
     if (isDraft(form)) store(form, { values: {} }); // a form that has left the page tells nobody of its reset
     for (const [field, value] of since) {
       field.value = value;

@@ -5,6 +5,7 @@ import { clearer, draftState, forgetState, isChanged, isTyped, shownState } from
 import { refresh } from "./regions.js";
 
 const busy = new WeakSet();
+const attempts = new WeakMap();
 const isButton = (element) => element.matches("button, [type=submit]");
 const announce = (element, name, detail) => element.dispatchEvent(new CustomEvent(name, { bubbles: true, cancelable: true, detail }));
 
@@ -40,10 +41,19 @@ function gather(source, form, button) {
   return { args, files: fields.flatMap((field) => [...(field.files ?? [])]) };
 }
 
-async function deliver({ send: path, board }, { args, files }) {
+/** A button's unanswered attempts. Once it has named something else, as Pause names Resume, a press is a new one. */
+function attemptsOf(button) {
+  if (!attempts.has(button)) {
+    attempts.set(button, new Map());
+    new MutationObserver(() => attempts.set(button, new Map())).observe(button, { attributeFilter: ["data-send", "data-args"] });
+  }
+  return attempts.get(button);
+}
+
+async function deliver({ send: path, board }, { args, files }, unanswered) {
   const address = (route, more) => url(route, { ...(board && { board }), ...more });
   const described = (file) => [file.name, file.size, file.lastModified];
-  if (!files.length) return post(address(path), args);
+  if (!files.length) return post(address(path), args, null, unanswered);
   if (path === "/api/attach") {
     const added = [];
     for (const file of files) added.push(await post(address("/api/upload", { task_id: args.task_id, name: file.name }), described(file), file));
@@ -82,7 +92,7 @@ async function attempt(source, form, button) {
   form?.querySelector(".refusal[data-added]")?.remove();
   let result;
   try {
-    result = await deliver(settings, detail);
+    result = await deliver(settings, detail, form ? undefined : attemptsOf(source));
   } catch (refusal) {
     if (refusal.code === "conflict") {
       await refresh();
@@ -136,6 +146,13 @@ document.addEventListener("click", ({ target }) => {
   const shown = target.closest("[data-shows]")?.dataset.shows;
   if (shown) document.getElementById(shown).showModal();
   target.closest("[data-closes]")?.closest("dialog").close();
+});
+
+// A phone has no Escape key, so a touch beside a dialog closes it. Its draft stays.
+document.addEventListener("mousedown", ({ target, clientX: x, clientY: y }) => {
+  if (!target.matches("dialog:modal")) return;
+  const { left, right, top, bottom } = target.getBoundingClientRect();
+  if (x < left || x > right || y < top || y > bottom) target.close();
 });
 
 // A key changes a closed select at once. That is only looking: Enter sends it, and leaving puts it back.

@@ -1,51 +1,53 @@
-// The bar above every view.
+// The bar above every view: its menus, and whether the server can be reached.
 
-import { call, toast } from "./api.js";
 import { onHealth } from "./live.js";
-import { prefer } from "./words.js";
+import { refresh } from "./regions.js";
+import { _, prefer } from "./words.js";
 
-const [switcher, health, nudge, pause, banner] = ["board-switcher", "health", "nudge", "pause", "paused"].map((id) =>
+const [health, readiness, signedOut, boardGone] = ["health", "readiness", "signed-out", "board-gone"].map((id) =>
   document.getElementById(id),
 );
-const signedOut = document.getElementById("signed-out");
+const parts = [...document.querySelectorAll("[data-live^='/topbar']")];
+const openMenu = () => document.querySelector(".menu[open]");
+let isConnected = false;
 
-function describe(report) {
-  if (!report) return ["lost", signedOut.hidden ? "Reconnecting" : "Signed out"];
-  if (report.gateway) return ["good", "Gateway running"];
-  return report.dispatcher ? ["good", "Dispatcher running"] : ["idle", "No dispatcher"];
+function showConnection() {
+  const isGood = isConnected && signedOut.hidden && boardGone.hidden;
+  const words = isGood ? _("Connected") : signedOut.hidden ? _("Reconnecting") : _("Signed out");
+  health.dataset.state = isGood ? "good" : "lost";
+  if (health.textContent !== words) health.firstElementChild.textContent = words;
 }
 
-function showPause(reason) {
-  banner.hidden = !reason;
-  banner.firstElementChild.textContent = reason ?? "";
-  pause.textContent = reason ? "Resume" : "Pause";
-}
-
-// A browser does not say why a WebSocket was refused, so a plain request finds out.
-async function checkSignIn() {
-  const response = await fetch("/static/icon.svg", { cache: "no-store" }).catch(() => null);
-  signedOut.hidden = response?.status !== 401;
-}
-
+// A browser does not say why a WebSocket was refused, so reading the bar finds out.
 onHealth((report) => {
-  if (report) signedOut.hidden = true;
-  else checkSignIn();
-  const [state, words] = describe(report);
-  health.dataset.state = state;
-  health.title = health.firstElementChild.textContent = words;
-  if (report) showPause(report.paused);
+  isConnected = Boolean(report);
+  showConnection();
+  refresh(parts);
 });
 
-switcher.onchange = () => location.assign(`${location.pathname}?board=${switcher.value}`);
-nudge.onclick = async () => (await call("nudge")) && toast("Nudged the dispatcher.");
-pause.onclick = async () => {
-  const result = await call(banner.hidden ? "pause" : "resume");
-  if (result) showPause(result.paused);
-};
+readiness.addEventListener("updated", () => {
+  signedOut.hidden = boardGone.hidden = true;
+  if (health.dataset.state) showConnection();
+});
+readiness.addEventListener("unreadable", ({ detail: { code } }) => {
+  signedOut.hidden = code !== "unauthorized";
+  boardGone.hidden = code !== "not_found";
+  showConnection();
+});
 
-document.addEventListener("click", ({ target }) => {
-  for (const menu of document.querySelectorAll(".menu[open]")) if (!menu.contains(target)) menu.open = false;
-  if (!target.dataset.language) return;
+document.getElementById("sign-out")?.addEventListener("submit", () => sessionStorage.clear()); // the drafts
+
+for (const name of ["click", "focusin"]) {
+  document.addEventListener(name, ({ target }) => openMenu()?.contains(target) || openMenu()?.removeAttribute("open"));
+}
+
+document.addEventListener("keydown", ({ key }) => {
+  if (key !== "Escape") return;
+  openMenu()?.querySelector("summary").focus();
+  openMenu()?.removeAttribute("open");
+});
+
+document.querySelector("[data-language]").onclick = ({ target }) => {
   prefer("language", target.dataset.language);
   location.reload();
-});
+};
