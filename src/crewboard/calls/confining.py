@@ -6,6 +6,7 @@ so a new verb that changes the whole board is refused unasked.
 
 import re
 from dataclasses import replace
+from inspect import signature
 from typing import Any
 
 from crewboard.access.actor import Actor
@@ -39,7 +40,7 @@ def can_be_confined(verb: Verb, actor: Actor) -> bool:
     """Return whether any call of the verb keeps within the actor's tenants."""
     if not actor.tenants or verb.minds_tenants or verb.reads:
         return True
-    return any(parameter.name in (*_CARDS, "tenant") for parameter in verb.parameters)
+    return any(name in (*_CARDS, "tenant") for name in signature(verb.body).parameters)
 
 
 def without_tokens(result: Any) -> Any:

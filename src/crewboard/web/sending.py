@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Mapping
+from functools import cache
+from inspect import signature
 
 from markupsafe import Markup
 
@@ -39,7 +41,7 @@ def sends(
     attributes = {
         "send": to or "/api/" + verb.replace(" ", "/"),
         "args": json.dumps(given, ensure_ascii=False) if given else "",
-        "takes-state": "yes" if any(one.name == "state" for one in viewer.VERBS[verb].parameters) else "",
+        "takes-state": "yes" if _takes_state(verb) else "",
         "draft": draft or " ".join([verb, *subject]),
         "confirm": confirm,
         "done": done,
@@ -47,3 +49,8 @@ def sends(
         "board": board,
     }
     return Markup(" ").join(Markup('data-{}="{}"').format(name, text) for name, text in attributes.items() if text)
+
+
+@cache
+def _takes_state(verb: str) -> bool:
+    return "state" in signature(viewer.VERBS[verb].body).parameters
