@@ -19,12 +19,14 @@ TRIAL = """
 <form id="new" {{ sends("create", {"triage": true}) }}>
   <input name="title"><input type="file" name="attach"><button>Add</button>
 </form>
-<p id="moment" data-live>{{ 0 | local }}</p>
+<p id="moment" data-live>{{ moment | local }}</p>
 <div id="cards" data-live>
-  {% for task in cards() %}
+  {% for task in cards() if task.title != "Hidden" %}
   <section id="{{ task.id }}" data-state="{{ state(task) }}">
     <h2>{{ task.title }}</h2>
-    <form {{ sends("respond", {"task_id": task.id}) }}><textarea name="words" data-enter></textarea></form>
+    <form {{ sends("respond", {"task_id": task.id}, done="Answered.") }}>
+      <textarea name="words" data-enter></textarea>
+    </form>
     <select name="priority" {{ sends("edit", {"task_id": task.id}) }}>
       {% for level in range(3) %}<option{{ " selected" if level == task.priority }}>{{ level }}</option>{% endfor %}
     </select>
@@ -50,7 +52,7 @@ def trial(board, new_page, monkeypatch):
 
     @application.get("/trial")
     def whole(request: Request, session: RequestSession):
-        return templating.page(request, session, "trial.html", cards=board.list, state=state)
+        return templating.page(request, session, "trial.html", cards=board.list, state=state, moment=0)
 
     @application.get("/trial/pane")
     def pane():
@@ -122,7 +124,7 @@ def test_pause_works_again_after_its_reply_was_lost(board, trial):
     forgive(trial, "ERR_FAILED")
 
 
-def test_an_answer_begun_for_an_earlier_question_is_refused_once_and_kept(board, trial):
+def test_an_answer_begun_for_an_earlier_question_does_not_answer_the_next(board, trial):
     task = board.create("Asks")
     board.block(task.id, "Which region?")
     section = trial.locator(f"#{task.id}")
@@ -133,15 +135,26 @@ def test_an_answer_begun_for_an_earlier_question_is_refused_once_and_kept(board,
     expect(section).to_have_attribute("data-state", board.show(task.id).offer.state)
 
     trial.keyboard.press("Enter")
+    expect(section.locator("textarea")).to_have_value("")
+    shown = board.show(task.id)
+    assert (shown.task.status, shown.comments[-1].body) == ("blocked", "Europe")
+    expect(trial.get_by_text("Answered.", exact=True)).to_have_count(0)
+    section.locator("textarea").fill("Green")
+    trial.keyboard.press("Enter")
+    expect(trial.get_by_text("Answered.", exact=True)).to_be_visible()
+
+
+def test_a_refusal_stays_in_its_form_through_updates_with_the_draft(board, trial):
+    task = board.create("Asks")
+    section = trial.locator(f"#{task.id}")
+    section.locator("textarea").fill("   ")
+    trial.keyboard.press("Enter")
     expect(section.locator(".refusal")).to_be_visible()
     board.edit(task.id, title="Asks again")
     expect(section.locator("h2")).to_have_text("Asks again")
     expect(section.locator(".refusal")).to_be_visible()
-    expect(section.locator("textarea")).to_have_value("Europe")
-    assert board.show(task.id).task.status == "blocked"
-    trial.keyboard.press("Enter")
-    expect(section.locator("textarea")).to_have_value("")
-    forgive(trial, "409")
+    expect(section.locator("textarea")).to_have_value("   ")
+    forgive(trial, "400")
 
 
 def test_a_draft_outlasts_a_reload_and_its_cards_leaving_and_leaves_no_ghost(board, trial):
@@ -152,11 +165,13 @@ def test_a_draft_outlasts_a_reload_and_its_cards_leaving_and_leaves_no_ghost(boa
     trial.get_by_role("button", name="Archive").click()
     trial.get_by_role("button", name="Go back").click()
     assert board.show(task.id).task.status != "archived"
+    board.edit(task.id, title="Hidden")
+    expect(trial.locator("#cards section")).to_have_count(0)
+    board.edit(task.id, title="Back")
+    expect(trial.locator("textarea")).to_have_value("half an ans")
     trial.get_by_role("button", name="Archive").click()
     trial.get_by_role("alertdialog").get_by_role("button", name="Archive").click()
     expect(trial.locator("#cards section")).to_have_count(0)
-    board.unarchive(task.id)
-    expect(trial.locator("textarea")).to_have_value("half an ans")
 
 
 def test_neither_a_compositions_enter_nor_a_selects_arrow_sends(board, trial):
@@ -187,7 +202,7 @@ def test_a_form_sends_its_files_a_pane_loads_when_opened_and_times_are_the_viewe
     trial.locator("#new [type=file]").set_input_files({"name": "说明.txt", "mimeType": "text/plain", "buffer": b"hi"})
     trial.get_by_role("button", name="Add", exact=True).click()
     expect(trial.locator("#pane")).to_have_text("1")
-    assert [file.name for file in board.show(board.list()[0].id).attachments] == ["说明.txt"]
+    assert [file.name for file in board.show(board.list()[0].id).files] == ["说明.txt"]
     expect(trial.locator("#moment")).to_have_text("1970-01-01 08:00:00")
 
 

@@ -80,8 +80,9 @@ def test_words_follow_the_browser_or_the_switch_and_times_its_zone(board, dashbo
     visit(page, dashboard)
     expect(page.locator("#health")).to_have_text("已连接")
     expect(page.locator("#paused")).to_contain_text("已暂停（由 ada 操作）")
-    refusal = page.request.get(f"{dashboard.url}/api/show?task_id=t_00000000").json()["error"]["message"]
-    assert "卡片" in refusal
+    refusal = page.evaluate("fetch('/api/show?task_id=t_00000000').then(reply => reply.json())")
+    assert "卡片" in refusal["error"]["message"]
+    page.errors[:] = [error for error in page.errors if "404" not in error]
     assert {cookie["name"]: cookie["value"] for cookie in page.context.cookies()}["kanban-zone"] == "Asia/Shanghai"
 
     page.locator(".topbar").get_by_text("管理").click()

@@ -16,6 +16,7 @@ from crewboard.services.health import Health
 from crewboard.verbs import dashboard
 from crewboard.web import identity, once
 from crewboard.web.request_session import RequestSession
+from crewboard.web.words import said
 
 router = APIRouter(prefix="/api")
 _BOARD = Parameter("board", str | None, None, "The board. Otherwise the dashboard's own.", "--board")
@@ -38,7 +39,10 @@ def _reply(verb: Verb, request: Request, session: RequestSession, given: BaseMod
     headers = {}
     if further := remote.next_page(verb, arguments, result):
         headers["Link"] = f'<{request.url.path}?{request.url.include_query_params(**further).query}>; rel="next"'
-    return JSONResponse(plain(result), headers=headers)
+    body = plain(result)
+    if remark := getattr(result, "remark", None):
+        body["remark"] = said(remark)
+    return JSONResponse(body, headers=headers)
 
 
 def _add_route(verb: Verb) -> None:

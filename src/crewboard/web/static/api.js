@@ -72,7 +72,7 @@ export async function post(address, args, body, unanswered = attempts) {
   const masked = response.headers.get("Crewboard-Remark");
   if (masked) toast(decodeURIComponent(masked), "error");
   if (!response.ok) throw new Refusal(answer?.error?.code, answer?.error?.message ?? _("The server answered {status}.", response));
-  if (answer?.remark) toast(answer.remark);
+  if (answer?.remark) toast(answer.remark, answer.effect === "refused" ? "error" : "");
   return answer ?? {};
 }
 

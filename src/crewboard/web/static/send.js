@@ -103,9 +103,11 @@ async function attempt(source, form, button) {
   }
   clear?.();
   dialog?.close();
-  if (settings.done) toast(settings.done);
+  // `respond` keeps words that did not act as a comment, and its remark says so.
+  const hasActed = !["refused", "commented"].includes(result.effect);
+  if (settings.done && hasActed) toast(settings.done);
   announce(reporter(), "sent", { ...detail, result, source });
-  if (settings.then) location.assign(url(settings.then.replace(/\{(\w+)\}/g, (whole, key) => encodeURIComponent(result[key]))));
+  if (settings.then && hasActed) location.assign(url(settings.then.replace(/\{(\w+)\}/g, (whole, key) => encodeURIComponent(result[key]))));
   else await refresh();
 }
 
