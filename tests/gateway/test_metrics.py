@@ -10,6 +10,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from crewboard import Board
 from crewboard.access.actor import Actor, Surface
+from crewboard.board import landings, notices, outages, tasks
+from crewboard.domain.chat import Address
+from crewboard.domain.states import Awaiting, Status
 from crewboard.verbs.metrics import metrics
 from tests.support.cli import until
 from tests.support.dashboard import Dashboard
@@ -88,6 +91,29 @@ def test_the_dashboard_serves_every_board_and_names_no_tenant(board, kanban):
     found = samples(text)
     assert (found["runs_total", "default", "completed"], found["runs_total", "other", "completed"]) == (1, 0)
     assert "acme" not in text
+
+
+def test_outages_notices_and_landings_are_counted(board, kanban):
+    board.pause()
+    board.profiles_create("worker", command="true")
+    card = board.claim(board.create("card", assignee="worker").id)
+    approved = board.create("approved")
+    [run] = board.runs(card.id)
+    with board.write() as tx:
+        for chat in ("1", "2", "3"):
+            notices.subscribe(tx, card.id, Address("telegram", chat))
+        outages.fail(tx, run, "a key", "401", rejected=True, retry_after=None)  # each chat is told of this
+        for server in ("one server", "another"):
+            outages.fail(tx, run, server, "503", rejected=False, retry_after=600)
+        tx.rows("UPDATE outbox SET created_at = created_at - 100")
+        tx.rows("UPDATE outbox SET failed = 1, closed_at = ? WHERE chat_id = '3'", tx.now)
+        tasks.update(tx, approved, status=Status.TODO, awaiting=Awaiting.LAND)
+        landings.put(tx, landings.Landing(approved.id, "shop", since=tx.now - 200, look_at=tx.now + 3600))
+    found = samples(Dashboard(kanban).http.get("/metrics").text)
+    assert (found["outages", "default", "provider"], found["outages", "default", "key"]) == (2, 1)
+    assert (found["notices_undelivered", "default"], found["notices_failed", "default"]) == (2, 1)
+    assert found["notices_oldest_seconds", "default"] >= 100
+    assert found["landings", "default"] == 1 and found["landings_oldest_seconds", "default"] >= 200
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgres"])

@@ -51,6 +51,7 @@ def _count(tx: Tx, run: Run, used: Spend) -> None:
         output_tokens=run.output_tokens + used.output_tokens,
         cached_tokens=run.cached_tokens + used.cached_tokens,
         unknown_requests=run.unknown_requests + used.unknown_requests,
+        unpriced_tokens=run.unpriced_tokens + used.tokens_beyond_cost,
         cost_usd=run.cost_usd if used.cost_usd is None else (run.cost_usd or 0) + used.cost_usd,
     )
     task = tasks.get(tx, run.task_id)

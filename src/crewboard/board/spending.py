@@ -6,23 +6,26 @@ from crewboard.board.connection import Tx
 from crewboard.domain.records import Task
 from crewboard.domain.spend import Spend
 
-_USED = "requests, input_tokens, output_tokens, cost_usd, cached_tokens, unknown_requests"
-_SUMS = ", ".join(f"SUM({column})" for column in _USED.split(", "))
+_ADDED = "requests, input_tokens, output_tokens, cost_usd, cached_tokens, unknown_requests"
+_USED = f"{_ADDED}, unpriced_tokens"
+_UNPRICED = "CASE WHEN cost_usd IS NULL THEN input_tokens + output_tokens ELSE unpriced_tokens END"
+_SUMS = ", ".join(f"SUM({column})" for column in (*_ADDED.split(", "), _UNPRICED))
 
 
 def record(tx: Tx, task: Task, profile: str, used: Spend) -> None:
     tx.rows(
         f"""INSERT INTO ledger (day, profile, tenant, {_USED})
-           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (day, profile, tenant) DO UPDATE SET
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (day, profile, tenant) DO UPDATE SET
                requests = ledger.requests + excluded.requests,
                input_tokens = ledger.input_tokens + excluded.input_tokens,
                output_tokens = ledger.output_tokens + excluded.output_tokens,
                cached_tokens = ledger.cached_tokens + excluded.cached_tokens,
                unknown_requests = ledger.unknown_requests + excluded.unknown_requests,
+               unpriced_tokens = ledger.unpriced_tokens + excluded.unpriced_tokens,
                cost_usd = COALESCE(ledger.cost_usd + excluded.cost_usd, ledger.cost_usd, excluded.cost_usd)""",
         *(int(tx.now // 86400), profile, task.tenant or ""),
         *(used.requests, used.input_tokens, used.output_tokens, used.cost_usd, used.cached_tokens),
-        used.unknown_requests,
+        *(used.unknown_requests, used.tokens_beyond_cost),
     )
 
 
@@ -40,8 +43,13 @@ def of_tree(tx: Tx, task_id: str) -> Spend:
     return _spend(*tx.rows(sql, task_id)[0])
 
 
-def total(tx: Tx) -> Spend:
-    return _spend(*tx.rows(f"SELECT {_SUMS} FROM ledger")[0])
+def start_of(tx: Tx, days: int) -> int:
+    """Return when a period of this many days began. It ends with today, in UTC."""
+    return (int(tx.now // 86400) - days + 1) * 86400
+
+
+def total(tx: Tx, since: float = 0) -> Spend:
+    return _spend(*tx.rows(f"SELECT {_SUMS} FROM ledger WHERE day >= ?", int(since // 86400))[0])
 
 
 def by(tx: Tx, column: Literal["day", "profile", "tenant"], since: float = 0) -> dict[Any, Spend]:
@@ -50,6 +58,10 @@ def by(tx: Tx, column: Literal["day", "profile", "tenant"], since: float = 0) ->
     return {key: _spend(*sums) for key, *sums in tx.rows(sql, int(since // 86400))}
 
 
-def _spend(requests: Any, sent: Any, received: Any, usd: float | None, cached: Any, unknown: Any) -> Spend:
+def _spend(
+    requests: Any, sent: Any, received: Any, usd: float | None, cached: Any, unknown: Any, unpriced: Any
+) -> Spend:
     unknown = max(int(unknown or 0), 0)  # a report may settle steps of the day before
-    return Spend(int(requests or 0), int(sent or 0), int(received or 0), usd, int(cached or 0), unknown)
+    return Spend(
+        int(requests or 0), int(sent or 0), int(received or 0), usd, int(cached or 0), unknown, int(unpriced or 0)
+    )

@@ -164,6 +164,7 @@ class Run:
     cached_tokens: int = 0  # of its input tokens
     unknown_requests: int = 0  # those whose tokens an outside agent did not report
     checked: bool = False  # the task's check passed on what it handed in
+    unpriced_tokens: int = 0  # those that its cost does not cover
 
 
 @dataclass(slots=True)

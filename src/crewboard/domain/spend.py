@@ -1,10 +1,14 @@
 """Tokens and money."""
 
 import re
+from typing import Literal
 
 from crewboard.domain.errors import Invalid
 from crewboard.domain.lazy_dataclasses import dataclass, field_names
 from crewboard.domain.text import phrase
+
+Period = Literal["7d", "30d", "90d"]  # whole UTC days, ending with today
+DAYS: dict[str, int] = {"7d": 7, "30d": 30, "90d": 90}
 
 
 @dataclass(slots=True)
@@ -17,13 +21,21 @@ class Spend:
     cost_usd: float | None = None
     cached_tokens: int = 0  # those of the input that the provider read from its cache
     unknown_requests: int = 0  # those whose tokens an outside agent did not report
+    unpriced_tokens: int = 0  # in a sum, those of the tokens whose price is not known
 
     @property
     def tokens(self) -> int:
         return self.input_tokens + self.output_tokens
 
+    @property
+    def tokens_beyond_cost(self) -> int:
+        """The tokens that the cost does not cover: all of them, if there is no cost."""
+        return self.tokens if self.cost_usd is None else self.unpriced_tokens
+
     def __str__(self) -> str:
         price = "" if self.cost_usd is None else f", {dollars(self.cost_usd)}"
+        if price and self.unpriced_tokens:
+            price = phrase("{price} and {count:,} tokens of unknown price", price=price, count=self.unpriced_tokens)
         cached = phrase(" ({tokens:,} cached)", tokens=self.cached_tokens) if self.cached_tokens else ""
         requests = phrase("1 request") if self.requests == 1 else phrase("{count:,} requests", count=self.requests)
         tokens = phrase("1 token") if self.tokens == 1 else phrase("{count:,} tokens", count=self.tokens)

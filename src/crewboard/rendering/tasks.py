@@ -123,7 +123,13 @@ def runs(attempts: Sequence[Run], style: Style, margin: str = "", told: Sequence
 
 def _run_row(run: Run) -> list[Cell]:
     spend = Spend(
-        run.requests, run.input_tokens, run.output_tokens, run.cost_usd, run.cached_tokens, run.unknown_requests
+        run.requests,
+        run.input_tokens,
+        run.output_tokens,
+        run.cost_usd,
+        run.cached_tokens,
+        run.unknown_requests,
+        run.unpriced_tokens,
     )
     used = [
         phrase("process {worker_pid}", worker_pid=run.worker_pid) if run.worker_pid and not run.ended_at else None,

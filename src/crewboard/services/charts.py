@@ -10,11 +10,13 @@ from crewboard.board.connection import Tx
 from crewboard.board.queries import graph, recent
 from crewboard.domain.records import Run, Task
 from crewboard.domain.spend import Spend
-from crewboard.domain.states import Status
+from crewboard.domain.states import FAILURES, Outcome, Status
 
 MOST_CARDS = 120
 MOST_RUNS = 400
-_BY_URGENCY = (Status.RUNNING, Status.BLOCKED, Status.REVIEW, Status.READY, Status.TODO, Status.TRIAGE)
+MOST_SETBACKS = 100
+SETBACKS = FAILURES | {Outcome.RATE_LIMITED}  # the last is any refusal or outage of a provider
+_BY_URGENCY = (Status.BLOCKED, Status.RUNNING, Status.REVIEW, Status.READY, Status.TODO, Status.TRIAGE)
 
 
 @dataclass
@@ -59,25 +61,34 @@ def _pressing(tx: Tx) -> list[str]:
 class Activity:
     runs: list[Run]  # in the order they started
     titles: dict[str, str]
+    waited_from: dict[int, float]  # for each run, when its card was made or its run before ended
+    goals: dict[str, str]  # the titles of those that the latest runs worked for
     start: float
     end: float
     partial: bool
 
 
-def activity(session: Session, seconds: int | None) -> Activity:
-    """Return the runs of the last `seconds`. Without that, the latest runs and the time that they cover."""
+def activity(session: Session, seconds: int | None, goal_id: str | None = None) -> Activity:
+    """Return the runs of the last `seconds`, or else the latest. A period's failures are never crowded out."""
     limit = MOST_RUNS if seconds else MOST_RUNS // 4
     with session.read() as tx:
+        goal = session.card(tx, goal_id).id if goal_id else None
         since = tx.now - seconds if seconds else 0
-        found = [run for run in recent.latest_runs(tx, limit + 1) if (run.ended_at or tx.now) >= since]
-        shown = sorted(found[:limit], key=lambda run: run.started_at)
+        latest = recent.latest_runs(tx, limit + 1)
+        goals = recent.titles(tx, recent.goals_of(tx, [run.task_id for run in latest]) + ([goal] if goal else []))
+        if goal:
+            latest = recent.runs_of_goal(tx, goal, limit + 1)
+        found = [run for run in latest if (run.ended_at or tx.now) >= since]
+        kept = {run.id: run for run in found[:limit]}
+        if seconds and len(found) > limit:
+            failed = recent.ended_as(tx, SETBACKS, MOST_SETBACKS, goal)
+            kept.update((run.id, run) for run in failed if (run.ended_at or 0) >= since)
+        shown = sorted(kept.values(), key=lambda run: run.started_at)
         titles = recent.titles(tx, [run.task_id for run in shown])
-    start = since
-    end = tx.now
-    if shown and not seconds:
-        start = shown[0].started_at
-        end = max(run.ended_at or tx.now for run in shown)
-    return Activity(shown, titles, start, end, len(found) > limit)
+        waited_from = {run_id: max(at, since) for run_id, at in recent.waited_from(tx, list(kept)).items()}
+    start = max(shown[0].started_at, since) if shown else since
+    end = max((run.ended_at or tx.now for run in shown), default=tx.now)
+    return Activity(shown, titles, waited_from, goals, start, end, len(found) > limit)
 
 
 @dataclass
@@ -98,28 +109,19 @@ class SpendReport:
 
 def report(session: Session, days: int) -> SpendReport:
     with session.read() as tx:
-        first = int(tx.now // 86400) - days + 1
-        spent = spending.by(tx, "day", first * 86400)
+        since = spending.start_of(tx, days)
+        first = since // 86400
+        total = spending.total(tx, since)
+        spent = spending.by(tx, "day", since)
         by_day = {day: Output(0, spent.get(day, Spend())) for day in range(first, first + days)}
-        profiles = _outputs(spending.by(tx, "profile", first * 86400))
-        tenants = _outputs(spending.by(tx, "tenant", first * 86400))
+        profiles = _outputs(spending.by(tx, "profile", since))
+        tenants = _outputs(spending.by(tx, "tenant", since))
         for day, output in by_day.items():
             for assignee, tenant, count in recent.finished_on(tx, day):
                 for tally in (output, profiles[assignee or ""], tenants[tenant or ""]):
                     tally.done += count
-    used = [output.spend for output in by_day.values()]
-    costs = [one.cost_usd for one in used if one.cost_usd is not None]
-    total = Spend(
-        sum(one.requests for one in used),
-        sum(one.input_tokens for one in used),
-        sum(one.output_tokens for one in used),
-        sum(costs) if costs else None,
-        sum(one.cached_tokens for one in used),
-        sum(one.unknown_requests for one in used),
-    )
-    return SpendReport(
-        Output(sum(output.done for output in by_day.values()), total), by_day, dict(profiles), dict(tenants)
-    )
+    done = sum(output.done for output in by_day.values())
+    return SpendReport(Output(done, total), by_day, dict(profiles), dict(tenants))
 
 
 def _outputs(spent: Mapping[str, Spend]) -> defaultdict[str, Output]:

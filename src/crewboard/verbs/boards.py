@@ -14,7 +14,7 @@ from crewboard.domain import clock
 from crewboard.domain.errors import Conflict, StorageError
 from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
-from crewboard.domain.spend import Spend
+from crewboard.domain.spend import DAYS, Period, Spend
 from crewboard.domain.states import Status
 from crewboard.domain.text import slug
 from crewboard.rendering import tasks as task_text
@@ -221,6 +221,7 @@ class Stats:
     spend_by_profile: dict[str, Spend]
     spend_by_tenant: dict[str, Spend]
     paused_cause: Reason | None
+    period: str | None  # that the spend covers; None is all time
 
 
 def _render_stats(tally: Stats, style: Style) -> Iterator[str]:
@@ -234,7 +235,10 @@ def _render_stats(tally: Stats, style: Style) -> Iterator[str]:
         spent += [(f"[{tenant}]", spend) for tenant, spend in tally.spend_by_tenant.items() if tenant]
         spent.append(("(all cards)", tally.spend))
         yield ""
+        yield f"Spent in the last {DAYS[tally.period]} days (UTC):" if tally.period else "Spent in all:"
         yield from table([[name, str(spend)] for name, spend in spent], style)
+    elif tally.period:
+        yield f"Nothing was spent in the last {DAYS[tally.period]} days."
     if tally.oldest_ready_age_seconds is not None:
         yield f"The oldest ready card has waited {clock.span(tally.oldest_ready_age_seconds)}."
     if tally.paused:
@@ -242,9 +246,14 @@ def _render_stats(tally: Stats, style: Style) -> Iterator[str]:
 
 
 @verb(permission=Permission.READ, section=Section.LOOK, render=_render_stats, editor=AsTool())
-def stats(session: Session) -> Stats:
-    """Count the cards by status and by assignee, and total what profiles and tenants have spent."""
+def stats(session: Session, *, period: Period | None = None) -> Stats:
+    """Count the cards by status and by assignee, and total what profiles and tenants have spent.
+
+    Args:
+        period: Total only these last days, as the dashboard's Spend page does.
+    """
     with session.read() as tx:
+        since = spending.start_of(tx, DAYS[period]) if period else 0
         oldest = totals.oldest_ready(tx)
         by_status, by_assignee = totals.counts(tx)
         return Stats(
@@ -253,10 +262,11 @@ def stats(session: Session) -> Stats:
             oldest_ready_age_seconds=int(tx.now - oldest) if oldest else None,
             now=int(tx.now),
             paused=pausing.paused(tx),
-            spend=spending.total(tx),
-            spend_by_profile=spending.by(tx, "profile"),
-            spend_by_tenant=spending.by(tx, "tenant"),
+            spend=spending.total(tx, since),
+            spend_by_profile=spending.by(tx, "profile", since),
+            spend_by_tenant=spending.by(tx, "tenant", since),
             paused_cause=pausing.cause(tx),
+            period=period,
         )
 
 

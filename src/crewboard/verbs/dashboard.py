@@ -45,13 +45,14 @@ def graph(session: Session, task_id: str | None = None) -> charts.GraphExcerpt:
 
 
 @verb("dashboard-timeline", permission=Permission.READ, section=None, surfaces={Surface.HTTP})
-def timeline(session: Session, seconds: int | None = None) -> charts.Activity:
+def timeline(session: Session, seconds: int | None = None, goal_id: str | None = None) -> charts.Activity:
     """Return recent runs.
 
     Args:
         seconds: How far back to look. Otherwise, the latest runs.
+        goal_id: Only the runs of this goal and its subtasks.
     """
-    return charts.activity(session, seconds)
+    return charts.activity(session, seconds, goal_id)
 
 
 @verb("dashboard-spend", permission=Permission.READ, section=None, surfaces={Surface.HTTP})

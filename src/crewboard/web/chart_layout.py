@@ -1,9 +1,9 @@
 """Scales a value for each day into columns."""
 
 import math
-import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 
 @dataclass
@@ -27,5 +27,5 @@ def by_day(values: Mapping[int, float], write: Callable[[float], str], least: fl
     columns = []
     for day, value in values.items():
         height = max(value / top * 100, 1) if value else 0
-        columns.append(Bar(time.strftime("%b %d", time.gmtime(day * 86400)), write(value), height))
+        columns.append(Bar(f"{datetime.fromtimestamp(day * 86400, UTC):%Y-%m-%d}", write(value), height))
     return Chart(columns, [write(top), write(top / 2)])

@@ -6,7 +6,7 @@ from graphlib import TopologicalSorter
 from statistics import median_low
 
 from crewboard.domain.records import Task
-from crewboard.domain.states import Ending
+from crewboard.domain.states import Ending, Status
 from crewboard.services.charts import GraphExcerpt
 
 WIDTH = 224
@@ -83,14 +83,18 @@ class Drawing:
         return max(self.nodes, key=lambda node: node.column).task
 
     @property
+    def blocked(self) -> list[Task]:
+        return [node.task for node in self.nodes if node.task.status is Status.BLOCKED]
+
+    @property
     def key(self) -> str:
         return min(self.nodes, key=lambda node: (node.task.created_at, node.task.id)).task.id
 
 
 def draw(excerpt: GraphExcerpt) -> list[Drawing]:
-    """Return a drawing for each group of connected tasks, unfinished work first.
+    """Return a drawing for each group of connected tasks: blocked work first, then unfinished work.
 
-    Places depend on age and links, so a card stays put as its status changes.
+    Places depend on age and links, so a card stays put as its status changes. Only a blocked one rises, to be seen.
     """
     owner = dict(excerpt.subtasks)
     # A subtask that a sibling needs reaches their card through that sibling.
@@ -101,7 +105,9 @@ def draw(excerpt: GraphExcerpt) -> list[Drawing]:
         nodes = _place(tasks, list(pairs))
         edges = [Edge(nodes[a], nodes[b], subtask) for (a, b), subtask in pairs.items() if a in nodes]
         drawings.append(Drawing(list(nodes.values()), edges))
-    return sorted(drawings, key=lambda d: (all(node.task.ending for node in d.nodes), -d.goal.created_at))
+    return sorted(
+        drawings, key=lambda d: (not d.blocked, all(node.task.ending for node in d.nodes), -d.goal.created_at)
+    )
 
 
 def _groups(tasks: list[Task], pairs: list[tuple[str, str]]) -> list[list[Task]]:
@@ -132,13 +138,14 @@ def _place(tasks: list[Task], pairs: list[tuple[str, str]]) -> dict[str, PlacedT
 
     def preferred_row(task: Task) -> int:
         rows = [nodes[parent].row for parent in before[task.id]]
-        return min(median_low(rows), min(rows) + _DROP) if rows else 0
+        return min(median_low(rows), min(rows) + _DROP) if rows and task.status is not Status.BLOCKED else 0
+
+    def order(task: Task) -> tuple[bool, bool, int]:
+        return task.status is not Status.BLOCKED, not before[task.id], preferred_row(task)
 
     for index in range(max(column.values()) + 1):
         row = -1
-        for task in sorted(
-            (t for t in tasks if column[t.id] == index), key=lambda t: (not before[t.id], preferred_row(t))
-        ):
+        for task in sorted((t for t in tasks if column[t.id] == index), key=order):
             row = max(row + 1, preferred_row(task))
             nodes[task.id] = PlacedTask(task, index, row)
     return nodes

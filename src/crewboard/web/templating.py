@@ -13,7 +13,7 @@ from crewboard.domain.errors import Phrase
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Run
 from crewboard.domain.spend import Spend, dollars
-from crewboard.domain.text import one_line
+from crewboard.domain.text import one_line, phrase
 from crewboard.verbs import dashboard
 from crewboard.web import viewer, words
 from crewboard.web.sending import sends
@@ -50,7 +50,19 @@ def tokens_used(spend: Spend | Run) -> str:
     known = spend.input_tokens + spend.output_tokens
     if not spend.unknown_requests:
         return tokens(known)
-    return f"{tokens(known)} + unknown" if known else "unknown"
+    return _and_unknown(tokens(known) if known else None)
+
+
+def cost(spend: Spend | Run) -> str:
+    """Return the cost of a spend or a run, and say so where it may not cover all. It is empty if nothing was used."""
+    if spend.cost_usd is None:
+        return _and_unknown(None) if spend.requests else ""
+    known = dollars(spend.cost_usd)
+    return _and_unknown(known) if spend.unpriced_tokens or spend.unknown_requests else known
+
+
+def _and_unknown(known: str | None) -> str:
+    return words.said(phrase("{known} + unknown", known=known) if known else phrase("unknown"))
 
 
 templates = Environment(
@@ -76,6 +88,7 @@ templates.filters.update(
     local=local,
     said=words.said,
     dollars=lambda usd: "" if usd is None else dollars(usd),
+    cost=cost,
     tokens=tokens,
     tokens_used=tokens_used,
     thousands="{:,}".format,

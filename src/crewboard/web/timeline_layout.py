@@ -1,22 +1,21 @@
-"""Places runs on a time axis. Horizontal measures are percentages, so the drawing fits any screen."""
+"""Places runs in lanes. Horizontal measures are percentages, so the drawing fits any screen."""
 
-import math
-import time
 from collections import defaultdict
 from dataclasses import dataclass, field
 
 from crewboard.domain.records import Run
 from crewboard.domain.states import FAILURES, Outcome
-from crewboard.services.charts import Activity
+from crewboard.services.charts import SETBACKS, Activity
+from crewboard.web.time_axis import TimeAxis, covered, during
 
-_THINNEST = 0.4
-_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 21600, 43200, 86400)
+_THINNEST = 0.6
 _TONES: dict[Outcome | None, str] = {
     None: "running",
     Outcome.COMPLETED: "done",
     Outcome.BLOCKED: "blocked",
     Outcome.LIMITED: "blocked",
     Outcome.REVIEW: "review",
+    Outcome.RATE_LIMITED: "provider",
     **dict.fromkeys([*FAILURES], "failed"),
 }
 
@@ -38,47 +37,43 @@ class Bar:
 class Lane:
     """One profile's runs. Those that overlap take a row each."""
 
+    busy: float  # seconds in which it ran something
+    waiting: float  # seconds in which a card waited for one of these runs
     bars: list[Bar] = field(default_factory=list)
-    rows: list[float] = field(default_factory=list)  # where each row's last run ends
+    rows: int = 0
 
 
-def lanes(activity: Activity) -> dict[str, Lane]:
-    found: dict[str, Lane] = defaultdict(Lane)
+def lanes(activity: Activity, axis: TimeAxis) -> dict[str, Lane]:
+    runs = defaultdict(list)
     for run in activity.runs:
-        lane = found[run.profile or ""]
-        ended = run.ended_at or activity.end
-        row = next((i for i, busy_until in enumerate(lane.rows) if busy_until <= run.started_at), len(lane.rows))
-        lane.rows[row : row + 1] = [ended]
-        left = min(_percent(activity, run.started_at), 100 - _THINNEST)
-        width = max(_percent(activity, ended) - left, _THINNEST)
-        lane.bars.append(Bar(run, ended - run.started_at, left, round(width, 2), row))
-    return dict(sorted(found.items()))
+        runs[run.profile or ""].append(run)
+    return {profile: _lane(activity, axis, runs[profile]) for profile in sorted(runs)}
 
 
-def ticks(activity: Activity) -> list[tuple[float, str]]:
-    """Return up to six round moments of this host's local time, clear of both edges."""
-    length = activity.end - activity.start
-    step = next((step for step in _STEPS if length / step <= 6), math.ceil(length / 6 / 86400) * 86400)
-    form = _time_format(step)
-    first = activity.start - (activity.start + time.localtime(activity.start).tm_gmtoff) % step
-    found = []
-    for index in range(8):
-        at = first + index * step
-        left = _percent(activity, at)
-        if 4 < left < 96:
-            found.append((left, time.strftime(form, time.localtime(at))))
-    return found
+def setbacks(found: dict[str, Lane]) -> list[Bar]:
+    """Return the runs that failed, or that a provider stopped, the latest first."""
+    bars = (bar for lane in found.values() for bar in lane.bars if bar.run.outcome in SETBACKS)
+    return sorted(bars, key=lambda bar: -bar.run.started_at)
 
 
-def _time_format(step: int) -> str:
-    if step < 60:
-        return "%H:%M:%S"
-    if step < 6 * 3600:
-        return "%H:%M"
-    if step < 86400:
-        return "%a %H:%M"
-    return "%b %d"
+def _lane(activity: Activity, axis: TimeAxis, runs: list[Run]) -> Lane:
+    """Lay out one profile's runs. Setbacks have rows of their own, as a short run is drawn wider than it was."""
+    busy = covered(during(activity, run) for run in runs)
+    waiting = covered((activity.waited_from.get(run.id, run.started_at), run.started_at) for run in runs)
+    lane = Lane(busy, waiting)
+    _add_rows(lane, activity, axis, [run for run in runs if run.outcome not in SETBACKS])
+    _add_rows(lane, activity, axis, [run for run in runs if run.outcome in SETBACKS])
+    return lane
 
 
-def _percent(activity: Activity, at: float) -> float:
-    return round(max(0, at - activity.start) / max(activity.end - activity.start, 1) * 100, 2)
+def _add_rows(lane: Lane, activity: Activity, axis: TimeAxis, runs: list[Run]) -> None:
+    thinnest = _THINNEST / axis.zoom
+    row_ends: list[float] = []
+    for run in runs:
+        start, end = during(activity, run)
+        row = next((i for i, busy_until in enumerate(row_ends) if busy_until <= start), len(row_ends))
+        row_ends[row : row + 1] = [end]
+        left = min(axis.percent(start), 100 - thinnest)
+        width = max(axis.percent(end) - left, thinnest)
+        lane.bars.append(Bar(run, end - run.started_at, round(left, 3), round(width, 3), lane.rows + row))
+    lane.rows += len(row_ends)

@@ -1,5 +1,8 @@
 import re
+import time
+from datetime import datetime
 from itertools import combinations, pairwise
+from zoneinfo import ZoneInfo
 
 import pytest
 from playwright.sync_api import expect
@@ -11,6 +14,10 @@ from crewboard.domain.spend import Spend
 from crewboard.domain.states import Ending, Status
 from crewboard.services import charts
 from crewboard.web import graph_layout, timeline_layout
+from crewboard.web.time_axis import TimeAxis
+from tests.support.cli import until
+from tests.support.model import call, error
+from tests.support.workers import reaches
 
 VIEWS = ("/graph", "/timeline", "/spend", "/profiles")
 TITLE = "<img src=x onerror=alert(1)> 调研 " + "long" * 20
@@ -45,6 +52,16 @@ def finish(board, title, used, **options):
     with board.write() as tx:
         spending.record(tx, task, task.assignee, used)
     return board.complete([task.id], summary="ok")[0]
+
+
+def add_runs(board, task, *runs):
+    """Each run is its outcome, its start and its length."""
+    with board.write() as tx:
+        tx.many(
+            """INSERT INTO runs (task_id, profile, status, outcome, started_at, ended_at, lease_seconds, lease_ends_at)
+               VALUES (?, 'writer', 'done', ?, ?, ?, 1, 1)""",
+            [(task.id, outcome, start, start + length) for outcome, start, length in runs],
+        )
 
 
 def test_long_chain_is_drawn_around_the_card_that_is_next(board):
@@ -87,11 +104,14 @@ def test_report_sums_the_period_by_day_profile_and_tenant(any_board):
         columns = "day, profile, tenant, requests, input_tokens, output_tokens, cost_usd"
         tx.rows(f"INSERT INTO ledger ({columns}) VALUES (?, 'writer', '', 1, 1, 1, 9)", int(tx.now // 86400) - 7)
     week = charts.report(any_board, 7)
-    assert week.total == charts.Output(2, Spend(3, 300, 30, 0.5))
+    assert week.total == charts.Output(2, Spend(3, 300, 30, 0.5, unpriced_tokens=220))
     assert len(week.days) == 7 and sum(day.done for day in week.days.values()) == 2
     assert week.profiles["writer"] == week.tenants["acme"] == charts.Output(1, Spend(1, 100, 10, 0.5))
-    assert week.profiles["coder"] == week.tenants[""] == charts.Output(1, Spend(2, 200, 20, None))
+    assert week.profiles["coder"] == week.tenants[""] == charts.Output(1, Spend(2, 200, 20, unpriced_tokens=220))
     assert charts.report(any_board, 30).total.spend.cost_usd == 9.5
+    assert any_board.stats(period="7d").spend == week.total.spend
+    assert any_board.stats(period="7d").spend_by_profile["writer"].cost_usd == 0.5
+    assert any_board.stats(period="30d").spend.cost_usd == any_board.stats().spend.cost_usd == 9.5
 
 
 def test_timeline_keeps_live_runs_and_stacks_those_that_overlap(any_board):
@@ -105,12 +125,93 @@ def test_timeline_keeps_live_runs_and_stacks_those_that_overlap(any_board):
             [(live.id, tx.now - ago * 7 - 5, tx.now - ago * 7) for ago in range(500, 0, -1)],
         )
     hour = charts.activity(any_board, 3600)
-    first, *rest = timeline_layout.lanes(hour)["writer"].bars
+    first, *rest = timeline_layout.lanes(hour, TimeAxis(hour))["writer"].bars
     assert hour.partial and len(hour.runs) == charts.MOST_RUNS
     assert (first.tone, first.left, first.width, first.row) == ("running", 0, 100, 0)
     assert {(bar.tone, bar.row) for bar in rest} == {("failed", 1)}
     quarter = charts.activity(any_board, 900)
     assert not quarter.partial and len(quarter.runs) == 1 + 900 // 7
+
+
+def test_timeline_keeps_a_periods_failures_and_counts_a_goals_time(any_board):
+    now = int(time.time())
+    goal, part, other = (any_board.create(title) for title in ("goal", "part", "other"))
+    with any_board.write() as tx:
+        tx.rows("UPDATE tasks SET part_of = ?, root_id = ?, created_at = ? WHERE id = ?", goal.id, goal.id, now - 3010, part.id)
+    add_runs(any_board, part, ("crashed", now - 3000, 20), ("completed", now - 2900, 40))
+    add_runs(any_board, other, *[("completed", now - 2000 + number, 1) for number in range(charts.MOST_RUNS)])
+    hour = charts.activity(any_board, 3600)
+    assert hour.partial and [run.outcome for run in hour.runs if run.task_id == part.id] == ["crashed"]
+    its = charts.activity(any_board, 3600, goal.id)
+    axis = TimeAxis(its)
+    lane = timeline_layout.lanes(its, axis)["writer"]
+    assert its.goals == {goal.id: "goal"}
+    assert (lane.busy, lane.waiting, axis.busy, axis.idle) == (60, 90, 60, 80)
+
+
+def test_timeline_is_readable_and_a_blocked_card_is_in_view(board, dashboard, page):
+    ids = load(board, 300, [(0, number) for number in range(1, 300)], done=1)
+    board.block(ids[-1], "Which region?")
+    yesterday = int(time.time()) - 80_000
+    part, other = board.create("part"), board.create("other")
+    with board.write() as tx:
+        tx.rows("DELETE FROM runs")
+        tx.rows("UPDATE tasks SET part_of = ?, root_id = ? WHERE id = ?", ids[0], ids[0], part.id)
+    add_runs(board, part, ("failed", yesterday, 0.01), ("completed", yesterday + 0.02, 20))
+    add_runs(board, other, ("completed", yesterday + 79_000, 20))
+    page.goto(dashboard.link)
+    for focus in ("", f"?task={ids[0]}"):
+        page.goto(f"{dashboard.url}/graph{focus}")
+        expect(page.locator(f"#node-{ids[-1]}")).to_be_in_viewport()
+        expect(page.locator(".flow-blocked")).to_contain_text("Which region?")
+
+    page.goto(f"{dashboard.url}/timeline?span=24h")
+    bars = page.locator(".run-bar.tone-done")
+    width = bars.first.bounding_box()["width"]
+    assert width > 400
+    page.locator(".run-bar.tone-failed").hover()  # refused if another bar covers it
+    expect(page.locator("#setbacks li")).to_contain_text(["part"])
+    page.press("#zoom-4", "Enter")
+    expect(page.locator("#zoom-4")).to_have_attribute("aria-current", "true")
+    assert bars.first.bounding_box()["width"] > 4 * width
+    page.select_option("#timeline-goal", label="Card 0")
+    page.get_by_role("button", name="Filter").click()
+    expect(bars).to_have_text(["part"])
+    page.click("#span-7d")
+    expect(bars).to_have_text(["part"])
+
+    headers = {"Cookie": "kanban-zone=Asia/Kathmandu", "Accept-Language": "zh"}
+    theirs = dashboard.http.get("/timeline", headers=headers).text
+    assert f">{datetime.fromtimestamp(yesterday, ZoneInfo('Asia/Kathmandu')):%m-%d %H:%M}" in theirs
+    assert "失败的运行" in theirs
+
+
+def test_real_runs_show_their_prices_and_a_rejected_key(board, model, dashboard, page):
+    done = call("kanban_complete", summary="ok").using(1_000_000, 10_000, cached=800_000)
+    model.script = lambda request: error(401, "Incorrect API key provided") if request.title == "refused" else done
+    board.config_set("tree_tokens", "100000000")
+    board.profiles_create("own", input_usd=10, cached_usd=1, output_usd=20)
+    board.profiles_create("listed", model="gpt-4o", base_url=model.url)  # $2.50, $1.25 cached and $10 a million
+    board.profiles_create("local")
+    for name in ("own", "listed", "local"):
+        last = board.create(name, assignee=name, tenant="acme")
+        reaches(board, last, "done")
+    page.goto(dashboard.link)
+    page.goto(f"{dashboard.url}/spend")
+    costs = page.locator(".ranking td:last-child")
+    expect(costs).to_have_text(["$3.00", "$1.60", "unknown", "$4.60 + unknown"])
+    expect(page.locator("#cost strong")).to_have_text("$4.60 + unknown")
+    expect(page.locator("#tokens .figure")).to_contain_text("3M in (2.4M cached), 30k out")
+    assert str(board.stats().spend).endswith("$4.60 and 1,010,000 tokens of unknown price")
+
+    page.goto(f"{dashboard.url}/graph")
+    refused = board.create("refused", assignee="local", parents=[last.id])
+    until(lambda: any(run.ended_at for run in board.runs(refused.id)), "the refusal", 60)
+    expect(page.locator(".node.troubled .node-status")).to_have_text("key rejected")
+    expect(page.locator(".role-trouble")).to_contain_text("Incorrect API key provided")
+    page.goto(f"{dashboard.url}/timeline")
+    expect(page.locator("#setbacks")).to_contain_text("Incorrect API key provided")
+    assert "rate limited" not in page.content()
 
 
 def test_views_go_from_empty_to_live_and_fit_a_phone(board, dashboard, page):

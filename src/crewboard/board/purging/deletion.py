@@ -61,14 +61,14 @@ def _carry_spend_up(tx: Tx, going: Sequence[str]) -> None:
     sql = "SELECT id, part_of FROM tasks WHERE id IN ({}) AND part_of IS NOT NULL"
     owner_of = {part: owner for ids in batches(going) for part, owner in tx.rows(sql.format(marks(ids)), *ids)}
     gone = set(going)
-    used = "requests, input_tokens, output_tokens, cost_usd, cached_tokens, unknown_requests"
+    used = "requests, input_tokens, output_tokens, cost_usd, cached_tokens, unknown_requests, unpriced_tokens"
     for part, owner in owner_of.items():
         if owner in gone:
             continue
         for task_id in selection.reached(tx, [part], selection.SUBTASKS):
             for table in ("runs", "purged_spend"):
                 rows = tx.rows(f"SELECT {used} FROM {table} WHERE task_id = ?", task_id)
-                insert = f"INSERT INTO purged_spend (task_id, {used}) VALUES (?, ?, ?, ?, ?, ?, ?)"
+                insert = f"INSERT INTO purged_spend (task_id, {used}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
                 tx.many(insert, [(owner, *row) for row in rows])
 
 

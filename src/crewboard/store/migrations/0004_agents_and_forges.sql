@@ -7,6 +7,12 @@ ALTER TABLE projects ADD COLUMN terminal_hosts TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE runs ADD COLUMN unknown_requests BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE ledger ADD COLUMN unknown_requests BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE purged_spend ADD COLUMN unknown_requests BIGINT NOT NULL DEFAULT 0;
+
+-- Tokens that `cost_usd` does not cover. Where that is NULL it covers none, whatever this column says.
+ALTER TABLE runs ADD COLUMN unpriced_tokens BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE ledger ADD COLUMN unpriced_tokens BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE purged_spend ADD COLUMN unpriced_tokens BIGINT NOT NULL DEFAULT 0;
+UPDATE ledger SET unpriced_tokens = input_tokens + output_tokens WHERE cost_usd IS NULL;
 ALTER TABLE allowances ADD COLUMN assumed BIGINT NOT NULL DEFAULT 0;
 
 -- A project's forge, and the label that makes an issue a card for `assignee`.

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
-from crewboard.domain.spend import dollars
+from crewboard.domain.spend import DAYS, dollars
 from crewboard.services.charts import Output
 from crewboard.verbs import dashboard
 from crewboard.web import chart_layout
@@ -13,24 +13,24 @@ from crewboard.web.templating import page, tokens
 
 router = APIRouter(include_in_schema=False)
 
-_DAYS = {"7d": 7, "30d": 30, "90d": 90}
+_SECONDS = {period: days * 86400 for period, days in DAYS.items()}
 
 
 @router.get("/spend")
 def spend(request: Request, session: RequestSession, span: str = "30d") -> HTMLResponse:
-    report = dashboard.spend(session, spans.length(_DAYS, span))
+    report = dashboard.spend(session, spans.length(DAYS, span))
     days = report.days.items()
     charts = {
-        "Cost": chart_layout.by_day({day: one.spend.cost_usd or 0 for day, one in days}, dollars, 0.01),
-        "Tokens": chart_layout.by_day({day: one.spend.tokens for day, one in days}, lambda n: tokens(int(n)), 10),
-        "Cards done": chart_layout.by_day({day: one.done for day, one in days}, "{:,.0f}".format, 2),
+        "cost": chart_layout.by_day({day: one.spend.cost_usd or 0 for day, one in days}, dollars, 0.01),
+        "tokens": chart_layout.by_day({day: one.spend.tokens for day, one in days}, lambda n: tokens(int(n)), 10),
+        "done": chart_layout.by_day({day: one.done for day, one in days}, "{:,.0f}".format, 2),
     }
     tables = {
-        "Profile": sorted(report.profiles.items(), key=_costliest_first),
-        "Tenant": sorted(report.tenants.items(), key=_costliest_first),
+        "profile": sorted(report.profiles.items(), key=_costliest_first),
+        "tenant": sorted(report.tenants.items(), key=_costliest_first),
     }
     return page(
-        request, session, "spend.html", total=report.total, charts=charts, tables=tables, spans=_DAYS, span=span
+        request, session, "spend.html", total=report.total, charts=charts, tables=tables, spans=_SECONDS, span=span
     )
 
 
