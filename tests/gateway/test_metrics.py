@@ -94,11 +94,11 @@ def test_the_dashboard_serves_every_board_and_names_no_tenant(board, kanban):
 
 
 def test_outages_notices_and_landings_are_counted(board, kanban):
-    board.pause()
     board.profiles_create("worker", command="true")
     card = board.claim(board.create("card", assignee="worker").id)
     approved = board.create("approved")
     [run] = board.runs(card.id)
+    board.pause()
     with board.write() as tx:
         for chat in ("1", "2", "3"):
             notices.subscribe(tx, card.id, Address("telegram", chat))

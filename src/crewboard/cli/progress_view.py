@@ -35,7 +35,8 @@ def _cost(spends: Sequence[Spend]) -> str:
     if any(spend.unknown_requests for spend in spends):
         parts.append("more unknown" if tokens else "tokens unknown")
     if prices:
-        parts.append(dollars(sum(prices)))
+        rest = " + unknown" if any(spend.tokens_beyond_cost for spend in spends) else ""
+        parts.append(dollars(sum(prices)) + rest)
     return ", ".join(parts)
 
 

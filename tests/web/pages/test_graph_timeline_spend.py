@@ -1,5 +1,6 @@
 import re
 import time
+from dataclasses import replace
 from datetime import datetime
 from itertools import combinations, pairwise
 from zoneinfo import ZoneInfo
@@ -15,6 +16,7 @@ from crewboard.domain.states import Ending, Status
 from crewboard.services import charts
 from crewboard.web import graph_layout, timeline_layout
 from crewboard.web.time_axis import TimeAxis
+from tests.agent.wire import responses_call, responses_reply
 from tests.support.cli import until
 from tests.support.model import call, error
 from tests.support.workers import reaches
@@ -137,7 +139,13 @@ def test_timeline_keeps_a_periods_failures_and_counts_a_goals_time(any_board):
     now = int(time.time())
     goal, part, other = (any_board.create(title) for title in ("goal", "part", "other"))
     with any_board.write() as tx:
-        tx.rows("UPDATE tasks SET part_of = ?, root_id = ?, created_at = ? WHERE id = ?", goal.id, goal.id, now - 3010, part.id)
+        tx.rows(
+            "UPDATE tasks SET part_of = ?, root_id = ?, created_at = ? WHERE id = ?",
+            goal.id,
+            goal.id,
+            now - 3010,
+            part.id,
+        )
     add_runs(any_board, part, ("crashed", now - 3000, 20), ("completed", now - 2900, 40))
     add_runs(any_board, other, *[("completed", now - 2000 + number, 1) for number in range(charts.MOST_RUNS)])
     hour = charts.activity(any_board, 3600)
@@ -187,11 +195,19 @@ def test_timeline_is_readable_and_a_blocked_card_is_in_view(board, dashboard, pa
 
 
 def test_real_runs_show_their_prices_and_a_rejected_key(board, model, dashboard, page):
-    done = call("kanban_complete", summary="ok").using(1_000_000, 10_000, cached=800_000)
-    model.script = lambda request: error(401, "Incorrect API key provided") if request.title == "refused" else done
+    def script(request):
+        if request.path.endswith("/responses"):  # 1,000 tokens in and 100 out
+            reply = responses_reply(request, responses_call("kanban_complete", summary="ok"))
+            return replace(reply, body=reply.body.replace(b'"cached_tokens": 0', b'"cached_tokens": 800'))
+        if request.title == "refused":
+            return error(401, "Incorrect API key provided")
+        return call("kanban_complete", summary="ok").using(1_000_000, 10_000, cached=800_000)
+
+    model.script = script
+    board.config_set("OPENAI_API_KEY", "sk-made-up-for-a-test")
     board.config_set("tree_tokens", "100000000")
     board.profiles_create("own", input_usd=10, cached_usd=1, output_usd=20)
-    board.profiles_create("listed", model="gpt-4o", base_url=model.url)  # $2.50, $1.25 cached and $10 a million
+    board.profiles_create("listed", model="openai:gpt-5.4", base_url=model.url)  # $2.50, $0.25 cached and $15 a million
     board.profiles_create("local")
     for name in ("own", "listed", "local"):
         last = board.create(name, assignee=name, tenant="acme")
@@ -199,10 +215,10 @@ def test_real_runs_show_their_prices_and_a_rejected_key(board, model, dashboard,
     page.goto(dashboard.link)
     page.goto(f"{dashboard.url}/spend")
     costs = page.locator(".ranking td:last-child")
-    expect(costs).to_have_text(["$3.00", "$1.60", "unknown", "$4.60 + unknown"])
-    expect(page.locator("#cost strong")).to_have_text("$4.60 + unknown")
-    expect(page.locator("#tokens .figure")).to_contain_text("3M in (2.4M cached), 30k out")
-    assert str(board.stats().spend).endswith("$4.60 and 1,010,000 tokens of unknown price")
+    expect(costs).to_have_text(["$3.00", "$0.0022", "unknown", "$3.00 + unknown"])
+    expect(page.locator("#cost strong")).to_have_text("$3.00 + unknown")
+    expect(page.locator("#tokens .figure")).to_contain_text("2M in (1.6M cached), 20.1k out")
+    assert str(board.stats().spend).endswith("$3.00 and 1,010,000 tokens of unknown price")
 
     page.goto(f"{dashboard.url}/graph")
     refused = board.create("refused", assignee="local", parents=[last.id])
