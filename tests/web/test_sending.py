@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 from crewboard.web import app, templating
 from crewboard.web.request_session import RequestSession
+from tests.support.kernel import ask
 
 TRIAL = """
 {% extends "base.html" %}
@@ -126,12 +127,12 @@ def test_pause_works_again_after_its_reply_was_lost(board, trial):
 
 def test_an_answer_begun_for_an_earlier_question_does_not_answer_the_next(board, trial):
     task = board.create("Asks")
-    board.block(task.id, "Which region?")
+    ask(board, task, "Which region?")
     section = trial.locator(f"#{task.id}")
     expect(section).to_have_attribute("data-state", board.show(task.id).offer.state)
     section.locator("textarea").fill("Europe")
     board.unblock(task.id)
-    board.block(task.id, "Which colour?")
+    ask(board, task, "Which colour?")
     expect(section).to_have_attribute("data-state", board.show(task.id).offer.state)
 
     trial.keyboard.press("Enter")

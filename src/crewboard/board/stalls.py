@@ -73,14 +73,6 @@ def of(tx: Tx, task: Task, capacity: Capacity) -> Stall | None:
     return Stall(task, cause, wait.reason) if cause else None
 
 
-def of_profile(tx: Tx, profile: str, capacity: Capacity) -> Reason | None:
-    """Return what would keep a new task of this profile from starting now, with every worker free."""
-    idle = _idle(capacity)
-    idle.pauses = capacity.pauses
-    wait = gate.worker_wait(tx, Task("", "", assignee=profile), idle)
-    return wait.reason if wait else None
-
-
 def any_can_start(tx: Tx, capacity: Capacity) -> bool:
     """Return whether the board is not paused and has a ready task that is not stalled."""
     return queue.next_card(tx, _idle(capacity)) is not None

@@ -3,23 +3,21 @@
 from dataclasses import dataclass
 
 from crewboard.access.session import Session
-from crewboard.board import stalls
 from crewboard.domain.reasons import Reason
-from crewboard.profiles import profile
-from crewboard.services import assignees, capacity, health
+from crewboard.services import assignees, capacity, health, role_troubles
 
 
 @dataclass
 class Readiness:
     health: health.Health
     is_draining: bool
+    disk_shortage: Reason | None
     profiles: int
-    troubles: dict[str, Reason]  # of each profile that could not
+    troubles: list[str]  # one for each profile that could not
 
 
 def of(session: Session) -> Readiness:
-    names = sorted({*profile.names(session.home), *assignees.elsewhere(session)})
-    workers = capacity.survey(session)
-    with session.read() as tx:
-        troubles = {name: reason for name in names if (reason := stalls.of_profile(tx, name, workers))}
-    return Readiness(health.health(session), workers.slots == 0, len(names), troubles)
+    crew = capacity.survey(session)
+    troubles = [trouble.words for trouble in role_troubles.of_all(session, crew).values()]
+    profiles = len(assignees.everyone(session))
+    return Readiness(health.health(session), crew.slots == 0, crew.disk_shortage(None), profiles, troubles)

@@ -20,9 +20,9 @@ class RoleTrouble:
     words: str
 
 
-def of_all(session: Session) -> dict[str, RoleTrouble]:
+def of_all(session: Session, crew: Capacity | None = None) -> dict[str, RoleTrouble]:
     """Return the trouble of each of the board's profiles that has one, as the dispatcher sees it."""
-    crew = capacity.survey(session)
+    crew = crew or capacity.survey(session)
     found = {profile.name: _of(crew, session.board, profile.name) for profile in assignees.everyone(session)}
     return {name: trouble for name, trouble in found.items() if trouble}
 

@@ -4,7 +4,7 @@ import { ask, post, toast, url } from "./api.js";
 import { clearer, draftState, forgetState, isChanged, isTyped, shownState } from "./drafts.js";
 import { refresh } from "./regions.js";
 
-const busy = new WeakSet();
+const busy = new WeakMap(); // each form or button that is being sent, with what frees it
 const attempts = new WeakMap();
 const isButton = (element) => element.matches("button, [type=submit]");
 const announce = (element, name, detail) => element.dispatchEvent(new CustomEvent(name, { bubbles: true, cancelable: true, detail }));
@@ -102,6 +102,7 @@ async function attempt(source, form, button) {
     return;
   }
   clear?.();
+  form?.addEventListener("input", busy.get(form), { once: true }); // the next message need not wait for the page
   dialog?.close();
   // `respond` keeps words that did not act as a comment, and its remark says so.
   const hasActed = !["refused", "commented"].includes(result.effect);
@@ -115,15 +116,15 @@ async function attempt(source, form, button) {
 export async function send(source, form, button) {
   const whole = form ?? source;
   if (busy.has(whole)) return;
-  busy.add(whole);
-  whole.ariaBusy = "true";
-  try {
-    await attempt(source, form, button);
-  } finally {
+  const free = () => {
+    if (busy.get(whole) !== free) return;
     busy.delete(whole);
     whole.ariaBusy = null;
     if (whole.matches("input, select, textarea")) revert(whole);
-  }
+  };
+  busy.set(whole, free);
+  whole.ariaBusy = "true";
+  await attempt(source, form, button).finally(free);
 }
 
 document.addEventListener("submit", (event) => {
