@@ -61,6 +61,8 @@ def pages(http, size):
     yield Figure("  its size", len(http.get("/").content) / 1000, "KB", under=200)
     yield Figure("  filtered by tenant and assignee", load("/?tenant=tenant-3&assignee=worker"), "ms", under=50)
     yield Figure("  searched for one card", load(f"/?q=number+{size - 1}"), "ms")
+    yield Figure("  the inbox", load("/inbox"), "ms")
+    yield Figure("  the inbox's count", load("/inbox/count"), "ms", under=50)
 
 
 def on_screen(board, link, size):

@@ -48,6 +48,6 @@ def steps(tx: Tx, goal: Task, limit: int) -> list[Task]:
 
 def landed(tx: Tx, goal: Task, limit: int) -> list[Landing]:
     """Return what the goal and its subtasks have landed, latest first."""
-    clauses = """JOIN tasks ON id = task_id WHERE (root_id = ? OR id = ?) AND stage = 'landed'
+    clauses = """JOIN tasks ON id = task_id WHERE (root_id = ? OR id = ?) AND landed_as IS NOT NULL
                  ORDER BY moved_at DESC LIMIT ?"""
     return LANDINGS.select(tx, clauses, goal.id, goal.id, limit)

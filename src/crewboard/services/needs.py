@@ -83,4 +83,6 @@ def _text(tx: Tx, task: Task) -> Reason:
     if task.status is Status.REVIEW:
         summary = task.result or next((run.summary for run in runs.newest(tx, task.id, 1)), None)
         return reasons.words(summary or "")
-    return landings.wait(tx, task, is_dispatched=True)
+    landing = landings.get(tx, task.id)
+    assert landing and landing.held
+    return landing.held

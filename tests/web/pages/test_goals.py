@@ -1,5 +1,6 @@
 """The goal box, a goal's page, the inbox and the full form for a card."""
 
+import json
 import re
 import threading
 
@@ -71,6 +72,25 @@ def test_a_goal_is_changed_halfway_and_then_made_shorter(board, model, dashboard
     (second,) = board.list(search=SHORTER)
     assert (second.tenant, second.budget_tokens) == ("acme", 500_000)
     assert re.findall(r'href="/goals/(t_\w+)[^>]*>(.*?)<', dashboard.http.get("/goals").text) == [(second.id, GOAL)]
+
+
+def test_a_reply_brings_its_files_to_the_latest_version(board, model):
+    team.add_people(board)
+    first = board.goal(GOAL, tenant="acme")
+
+    def reply(name):
+        arguments = json.dumps({"task_id": first.id, "text": f"Use {name}"})
+        sent = client.post("/api/upload/reply", data={"arguments": arguments}, files={"attach": (name, b"a,b")})
+        return sent.raise_for_status().json()["id"]
+
+    with team.client_of(board, "client") as client:
+        assert reply("one.csv") == first.id
+        board.cancel([first.id])
+        second = reply("two.csv")
+        assert reply("three.csv") == second != first.id
+        shown = client.get(f"/goals/{first.id}").text
+    assert [file.name for file in board.attachments(second)] == ["two.csv", "three.csv"]
+    assert re.findall(r"download>(.*?)<", shown) == ["one.csv", "two.csv", "three.csv"]
 
 
 def asking(board, title, **options):
@@ -156,6 +176,7 @@ def test_each_person_is_shown_only_what_they_can_settle(board, repo):
 
 def test_the_card_form_has_every_option_and_picks_parents_by_search(board, dashboard, page):
     parents = [board.create(title) for title in ("Read the tides", "Count the boats", "Unrelated")]
+    assert "Higher goes first" not in dashboard.http.get("/new", headers={"Accept-Language": "zh"}).text
     visit(page, dashboard, "/new")
     form = page.locator("#card-form")
     assert {name.removesuffix("[]") for name in re.findall(r'name="(.*?)"', form.inner_html())} >= OPTIONS.keys()

@@ -26,7 +26,8 @@ def held_landings(tx: Tx, limit: int, tree: str | None) -> list[Task]:
 
 
 def _first(tx: Tx, condition: str, limit: int, tree: str | None, *values: str) -> list[Task]:
-    if tree:
-        condition += " AND (root_id = ? OR id = ?)"
+    condition += " AND ending IS NULL"
+    if tree:  # COALESCE keeps the query on the tree's index, and off that of a whole column
+        condition = f"COALESCE({condition}, FALSE) AND (root_id = ? OR id = ?)"
         values += (tree, tree)
-    return TASKS.select(tx, f"WHERE {condition} AND ending IS NULL ORDER BY priority DESC, seq LIMIT ?", *values, limit)
+    return TASKS.select(tx, f"WHERE {condition} ORDER BY priority DESC, seq LIMIT ?", *values, limit)

@@ -11,6 +11,7 @@ from crewboard.access.actor import Actor
 from crewboard.calls import parser
 from crewboard.domain.errors import NotFound
 from crewboard.domain.records import HUMAN
+from crewboard.domain.translations import look_up
 from crewboard.services.task_options import OPTIONS
 from crewboard.verbs import goal_pages, listing, task_drawer
 from crewboard.web import viewer
@@ -33,6 +34,7 @@ def card_form(request: Request, session: RequestSession) -> HTMLResponse:
         session,
         "card_form.html",
         fields={one.name: (one, parser.shape(one)) for one in parameters},
+        helps={one.name: look_up(one.help, viewer.language()) for one in parameters},
         offered={
             "assignee": names.profiles,
             "reviewer": [HUMAN, *names.profiles],
