@@ -106,6 +106,7 @@ def purge(session: Session, request: Request, *, erase: bool) -> Purged:
             if tenant:
                 deletion.delete_tenant(tx, tenant, its_schedules)
             deletion.delete_cards(tx, going, postgres=session.in_fleet)
+            deletion.unname_run_counts(tx)
     if erase:
         try:
             finish(session)

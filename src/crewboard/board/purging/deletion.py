@@ -56,6 +56,17 @@ def delete_cards(tx: Tx, going: Sequence[str], *, postgres: bool) -> None:
     _for_all(tx, "DELETE FROM tasks WHERE id IN ({})", going)
 
 
+def unname_run_counts(tx: Tx) -> None:
+    """Keep the counts of purged runs without the names of tenants that have no card left."""
+    gone = "tenant <> '' AND NOT EXISTS (SELECT 1 FROM tasks WHERE tasks.tenant = purged_runs.tenant)"
+    tx.rows(
+        f"""INSERT INTO purged_runs (tenant, outcome, runs)
+            SELECT '', outcome, SUM(runs) FROM purged_runs WHERE {gone} GROUP BY outcome
+            ON CONFLICT (tenant, outcome) DO UPDATE SET runs = purged_runs.runs + excluded.runs"""
+    )
+    tx.rows(f"DELETE FROM purged_runs WHERE {gone}")
+
+
 def _carry_spend_up(tx: Tx, going: Sequence[str]) -> None:
     """Keep what purged subtasks used in the totals of the goal that stays."""
     sql = "SELECT id, part_of FROM tasks WHERE id IN ({}) AND part_of IS NOT NULL"
@@ -80,11 +91,6 @@ def delete_tenant(tx: Tx, tenant: str, its_schedules: Sequence[Schedule]) -> Non
     """Erase a tenant's notes, schedules and branding. Its spend stays in the totals, under a name that says nothing."""
     tx.rows("UPDATE memories SET text = '', tenant = '', author = '' WHERE tenant = ?", tenant)
     tx.rows("UPDATE ledger SET tenant = ? WHERE tenant = ?", f"[purged {events.latest_id(tx)}]", tenant)
-    unnamed = """INSERT INTO purged_runs (tenant, outcome, runs)
-                 SELECT '', outcome, runs FROM purged_runs WHERE tenant = ?
-                 ON CONFLICT (tenant, outcome) DO UPDATE SET runs = purged_runs.runs + excluded.runs"""
-    tx.rows(unnamed, tenant)
-    tx.rows("DELETE FROM purged_runs WHERE tenant = ?", tenant)
     brandings.remove(tx, tenant)
     names = {schedule.name for schedule in its_schedules}
     for schedule in its_schedules:
