@@ -12,10 +12,11 @@ _CONNECTED = """(part_of IS NOT NULL
     OR EXISTS (SELECT 1 FROM links WHERE parent_id = card.id)
     OR EXISTS (SELECT 1 FROM links WHERE child_id = card.id)
     OR EXISTS (SELECT 1 FROM tasks WHERE part_of = card.id))"""
+# The `|| ''` keeps the planner from starting at every blocked task of the board.
 _STEPS = (
-    "SELECT id FROM links JOIN tasks ON id = child_id WHERE parent_id IN ({}) AND status = 'blocked'",
-    "SELECT id FROM links JOIN tasks ON id = parent_id WHERE child_id IN ({}) AND status = 'blocked'",
-    "SELECT id FROM tasks WHERE part_of IN ({}) AND status = 'blocked'",
+    "SELECT id FROM links JOIN tasks ON id = child_id WHERE parent_id IN ({}) AND status || '' = 'blocked'",
+    "SELECT id FROM links JOIN tasks ON id = parent_id WHERE child_id IN ({}) AND status || '' = 'blocked'",
+    "SELECT id FROM tasks WHERE part_of IN ({}) AND status || '' = 'blocked'",
     "SELECT child_id FROM links WHERE parent_id IN ({})",
     "SELECT part_of FROM tasks WHERE id IN ({}) AND part_of IS NOT NULL",
     "SELECT parent_id FROM links WHERE child_id IN ({}) AND met = 0",
