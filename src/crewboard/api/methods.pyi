@@ -31,6 +31,7 @@ import crewboard.verbs.responses
 import crewboard.verbs.reviews
 import crewboard.verbs.rework
 import crewboard.verbs.runs
+import crewboard.verbs.schedule_edits
 import crewboard.verbs.schedules
 import crewboard.verbs.sessions
 import crewboard.verbs.show
@@ -64,7 +65,9 @@ class VerbMethods(BoardSession):
     boards_export = crewboard.verbs.backups.export_board
     boards_import = crewboard.verbs.backups.import_board
     boards_list = crewboard.verbs.boards.list_boards
+    boards_removed = crewboard.verbs.boards.list_removed_boards
     boards_rename = crewboard.verbs.boards.rename_board
+    boards_restore = crewboard.verbs.boards.restore_board
     boards_rm = crewboard.verbs.boards.remove_board
     boards_show = crewboard.verbs.boards.show_board
     boards_switch = crewboard.verbs.boards.switch_board
@@ -81,6 +84,7 @@ class VerbMethods(BoardSession):
     context = crewboard.verbs.runs.context
     create = crewboard.verbs.create_and_edit.create
     cron_add = crewboard.verbs.schedules.add_schedule
+    cron_edit = crewboard.verbs.schedule_edits.edit_schedule
     cron_list = crewboard.verbs.schedules.list_schedules
     cron_pause = crewboard.verbs.schedules.pause_schedule
     cron_resume = crewboard.verbs.schedules.resume_schedule

@@ -179,6 +179,20 @@ class Boards:
         self._home.removed.mkdir(exist_ok=True)
         if self.folder(board).exists():
             self.folder(board).rename(self._home.removed / label)
+        self._have_all_reopen()
+
+    def reinstate(self, board: str, label: str) -> None:
+        """Undo `retire`. The folder comes first, so that nobody finds the board without its files."""
+        aside = self._home.removed / label
+        aside.rename(self.folder(board))
+        try:
+            self._catalog.reinstate(board, label)
+        except BaseException:
+            self.folder(board).rename(aside)
+            raise
+        self._have_all_reopen()
+
+    def _have_all_reopen(self) -> None:
         self.ring(REOPEN)
         if self._server:
             self._server.announce(f"{self._home.host} {REOPEN}")

@@ -10,6 +10,7 @@ from crewboard.domain import reasons
 from crewboard.domain.chat import Address
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Json
+from crewboard.domain.states import Ending, Status
 
 ONCE = "once"  # the expression of a schedule that has `once_at`
 
@@ -20,6 +21,16 @@ class Firing(StrEnum):
     WITHDRAWN = "withdrawn"
     SKIPPED = "skipped"
     FAILED = "failed"
+
+
+@dataclass
+class LastCard:
+    """Where the card of the last firing stands."""
+
+    status: Status
+    ending: Ending | None
+    has_failed: bool = False
+    reason: Reason | None = None  # why it is blocked
 
 
 @dataclass
@@ -45,6 +56,7 @@ class Schedule:
     last_cause: Reason | None  # `last_reason` as data
     once_at: float | None  # the time of a reminder
     nothing_to_report: bool = False  # whether its last task ended so; worked out for a listing, never stored
+    last_card: LastCard | None = None  # likewise
 
     @property
     def is_plain_reminder(self) -> bool:
@@ -64,7 +76,7 @@ class Schedule:
 _TABLE = Table(
     "schedules",
     Schedule,
-    derived=1,
+    derived=2,
     work=json.loads,
     ask=bool,
     overlap=bool,

@@ -35,6 +35,13 @@ def members(tx: Tx, root_id: str) -> list[Task]:
     return TASKS.select(tx, "WHERE root_id = ? ORDER BY seq", root_id)
 
 
+def worst_blocked(tx: Tx, root_id: str) -> Task | None:
+    """Return a blocked member of the tree: one that gave up, if there is one."""
+    sql = "SELECT id FROM tasks WHERE root_id = ? AND status = 'blocked' ORDER BY block_kind <> 'gave_up', seq LIMIT 1"
+    task_id = tx.value(sql, root_id)
+    return tasks.get(tx, task_id) if task_id else None
+
+
 def queued(tx: Tx, root_id: str) -> list[Task]:
     return [t for t in members(tx, root_id) if t.status in ("todo", "ready")]
 

@@ -17,7 +17,10 @@ _SHORT = {
 }
 _WEEK = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
 _DAYS = {name: number for number, day in enumerate(_WEEK) for name in (day, str(number))}
-_SHAPE = 'Give five fields in quotes (minute, hour, day, month, weekday), such as "0 9 * * mon-fri", or @daily.'
+_SHAPE = (
+    'Give five fields in quotes (minute, hour, day, month, weekday), such as "0 9 * * mon-fri", or @daily, '
+    'or words such as "every weekday at 9:00".'
+)
 
 
 def _plain(typed: str) -> str:
@@ -26,7 +29,7 @@ def _plain(typed: str) -> str:
     return " ".join(re.sub("[‐-―−]+", "-", text).split())
 
 
-def _fields(cron: str) -> str:
+def fields(cron: str) -> str:
     """Return the expression as cronsim takes it: no short name, and no range of weekdays over the week's end."""
 
     def unwrapped(days: str) -> str:
@@ -38,17 +41,20 @@ def _fields(cron: str) -> str:
 
 
 def expression(typed: str) -> str:
-    """Return the expression as it is stored."""
+    """Return the expression as it is stored. It may be typed in words."""
     from datetime import datetime
 
     from cronsim import CronSim, CronSimError
 
+    from crewboard.domain import rhythms
+
     text = _plain(typed[:300])
+    text = rhythms.as_cron(text) or text
     refusal = f'"{text[:80]}" is not a cron expression'
     if len(typed) > 300 or (text not in _SHORT and text.count(" ") != 4):
         raise Invalid(f"{refusal}.{suggestion(text, _SHORT)} {_SHAPE}")
     try:
-        CronSim(_fields(text), datetime.now())
+        CronSim(fields(text), datetime.now())
     except CronSimError as error:
         raise Invalid(f"{refusal}: {str(error).lower()}. {_SHAPE}") from None
     return text
@@ -65,7 +71,7 @@ def times(cron: str, zone_name: str, after: float) -> Iterator[float]:
     except ZoneInfoNotFoundError:
         raise Invalid(f"This machine does not know the time zone {zone_name}. Update its tzdata package.") from None
     # In the hour that a clock change repeats, cronsim may offer a time from the first pass.
-    offered = (one.timestamp() for one in CronSim(_fields(cron), start))
+    offered = (one.timestamp() for one in CronSim(fields(cron), start))
     return (at for at in offered if at > after)
 
 

@@ -69,6 +69,7 @@ class EventKind(StrEnum):
     SCHEDULE_ADDED = auto()
     SCHEDULE_REMOVED = auto()
     SCHEDULE_PAUSED = auto()
+    SCHEDULE_EDITED = auto()
     SCHEDULE_RESUMED = auto()
     SCHEDULE_STARTED = auto()
     SCHEDULE_ASKED = auto()

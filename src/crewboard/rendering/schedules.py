@@ -16,6 +16,11 @@ def outcome(schedule: Schedule) -> str:
     """Say how its last firing went."""
     if schedule.last_firing == "started" and schedule.nothing_to_report:
         return phrase("started {task}, which had nothing to report", task=schedule.last_task_id)
+    card = schedule.last_card
+    if schedule.last_firing == "started" and card and card.reason:
+        if card.has_failed:
+            return phrase("{task} failed: {reason}", task=schedule.last_task_id, reason=line(str(card.reason)))
+        return phrase("{task} is blocked: {reason}", task=schedule.last_task_id, reason=line(str(card.reason)))
     phrases = {
         "started": phrase("started {task}", task=schedule.last_task_id),
         "asked": phrase("asked, and waits for GO"),

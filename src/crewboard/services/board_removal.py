@@ -1,4 +1,4 @@
-"""Taking a board out of its home: moving it aside, or erasing it."""
+"""Taking a board out of its home: moving it aside and back, or erasing it."""
 
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -7,13 +7,23 @@ from crewboard.access.session import Session
 from crewboard.board import pausing, runs, tasks
 from crewboard.board.connection import Damaged, Tx
 from crewboard.board.queries import totals
-from crewboard.domain.errors import Conflict
+from crewboard.domain.errors import Conflict, NotFound
 from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.states import Status
 from crewboard.domain.text import count
 from crewboard.services.removal import Removed, removal_label
+from crewboard.settings.config_files import read_text, write_text
 from crewboard.settings.home import DEFAULT_BOARD
+
+_NOTE = "removed-board"  # in a removed board's folder: its short name, which the label cuts
+
+
+@dataclass
+class RemovedBoard:
+    slug: str
+    label: str
+    removed_at: float
 
 
 @dataclass
@@ -36,7 +46,32 @@ def move_aside(session: Session, board: str) -> Removed:
             raise Conflict("The default board cannot be removed.")
     with suppress(Damaged), session.on(board) as other, other.write() as tx:
         _close(other, tx)
-    return Removed(board, str(session.home.removed / _retire(session, board)))
+    aside = session.home.removed / _retire(session, board)
+    aside.mkdir(exist_ok=True)
+    write_text(aside / _NOTE, board)
+    return Removed(board, str(aside))
+
+
+def removed(session: Session) -> list[RemovedBoard]:
+    """Return the boards that this host moved aside, latest first."""
+    notes = session.home.removed.glob(f"*/{_NOTE}")
+    found = [RemovedBoard(read_text(note).strip(), note.parent.name, note.stat().st_mtime) for note in notes]
+    return sorted(found, key=lambda one: one.removed_at, reverse=True)
+
+
+def bring_back(session: Session, typed: str) -> str:
+    """Put back the removed board with this label, or the latest with this short name. Return its short name."""
+    found = next((one for one in removed(session) if typed.strip().lower() in (one.slug, one.label)), None)
+    if not found:
+        raise NotFound(f'No removed board is called "{typed[:80]}". `kanban boards removed` lists them.')
+    if found.slug in session.catalog.names():
+        raise Conflict(f'There is another board "{found.slug}" now. Remove that one first.')
+    session.catalog.reinstate(found.slug, found.label)
+    (session.catalog.folder(found.slug) / _NOTE).unlink()
+    with session.on(found.slug) as other, other.write() as tx:
+        pausing.resume(tx, other.actor_name(tx))  # a pause keeps its first reason
+        pausing.pause(tx, Reason(Code.BOARD_RESTORED), other.actor_name(tx))
+    return found.slug
 
 
 def erase(session: Session, board: str) -> Erased:

@@ -9,7 +9,7 @@ from crewboard.board import brandings, events, schedules, tasks
 from crewboard.board.connection import HOME, Tx
 from crewboard.board.purging import copies, deletion, selection
 from crewboard.board.schedules import Schedule
-from crewboard.domain.errors import CrewboardError, Invalid, NotFound, StorageError
+from crewboard.domain.errors import Conflict, CrewboardError, Invalid, NotFound, StorageError
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.text import count, one_line, some
 from crewboard.services import file_storage, project_caches
@@ -80,9 +80,11 @@ class Purged:
             yield "Nothing was erased. Add --yes to erase it. That cannot be undone."
 
 
-def purge(session: Session, request: Request, *, erase: bool) -> Purged:
+def purge(session: Session, request: Request, *, erase: bool, expect: int | None = None) -> Purged:
     with session.write() if erase else session.read() as tx:
         going, still_needed = _select(session, tx, request)
+        if expect not in (None, len(going)):
+            raise Conflict(f"{count(len(going), 'card')} would go now, not {expect}. Nothing was erased. Look again.")
         tenant = request.whole_tenant
         its_schedules = [one for one in schedules.everything(tx) if tenant and _tenant(tx, one) == tenant]
         found = copies.find(tx, set(going), {schedule.name for schedule in its_schedules})

@@ -8,6 +8,7 @@ from typing import Any
 
 from crewboard.access.session import Session
 from crewboard.board.connection import Tx
+from crewboard.board.schedules import Schedule
 from crewboard.domain.errors import Forbidden, Invalid
 from crewboard.domain.records import Json, Task
 from crewboard.domain.states import WorkspaceKind
@@ -47,6 +48,18 @@ def of_task(session: Session, title: str, options: Mapping[str, Any]) -> tuple[s
     with session.read() as tx:
         fill_from_project(session, tx, spec)  # what a firing would refuse is refused now
     return spec.task.title, work
+
+
+def edited(session: Session, schedule: Schedule, title: str | None, **options: str | None) -> tuple[str, Json]:
+    """Check a repeated task with these changes, as if the caller added it. Its folders and its host stay."""
+    work = schedule.work
+    if "card" not in work:
+        raise Invalid("This schedule runs a workflow, which has its own cards. Remove it, and add the new file.")
+    changes = {name: value for name, value in options.items() if value is not None}
+    place = {"workspace": f"worktree:{work['repository']}"} if "repository" in work else {}
+    given = work["card"] | place | changes
+    title, checked = of_task(session, schedule.title if title is None else title, given)
+    return title, work | {"card": checked["card"]}
 
 
 def _inherited(own: Task, subtask: Task) -> Json:

@@ -156,6 +156,9 @@ class Catalog(Protocol):
     def retire(self, board: str, label: str) -> None:
         """Move whatever is kept outside the board's folder out of the way, under `label`."""
 
+    def reinstate(self, board: str, label: str) -> None:
+        """Undo `retire`."""
+
     def erase_retired(self, label: str) -> None:
         """Erase what `retire` moved under `label`."""
 

@@ -250,6 +250,10 @@ class PostgresCatalog:
         with closing(Postgres(self._url, board, self._timeout)) as database, database.transaction(write=True):
             database.script(f"ALTER SCHEMA {_quoted(_schema(board))} RENAME TO {_quoted('removed_' + label)}")
 
+    def reinstate(self, board: str, label: str) -> None:
+        with closing(Postgres(self._url, "", self._timeout)) as database, database.transaction(write=False):
+            database.script(f"ALTER SCHEMA {_quoted('removed_' + label)} RENAME TO {_quoted(_schema(board))}")
+
     def erase_retired(self, label: str) -> None:
         with closing(Postgres(self._url, "", self._timeout)) as database, database.transaction(write=False):
             database.script(f"DROP SCHEMA {_quoted('removed_' + label)} CASCADE")

@@ -198,5 +198,8 @@ class SqliteCatalog:
     def retire(self, board: str, label: str) -> None:
         """Do nothing: the database moves with its folder."""
 
+    def reinstate(self, board: str, label: str) -> None:
+        """Do nothing: the database moves with its folder."""
+
     def erase_retired(self, label: str) -> None:
         """Do nothing: the database goes with its folder."""

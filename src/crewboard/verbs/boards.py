@@ -20,7 +20,7 @@ from crewboard.domain.text import slug
 from crewboard.rendering import tasks as task_text
 from crewboard.rendering.style import Cell, Style, facts, line, table
 from crewboard.services import board_removal, input_limits
-from crewboard.services.board_removal import Erased
+from crewboard.services.board_removal import Erased, RemovedBoard
 from crewboard.services.removal import Removed
 from crewboard.settings.config_files import write_text
 from crewboard.settings.home import DEFAULT_BOARD
@@ -206,6 +206,34 @@ def remove_board(session: Session, board_slug: BoardSlug, *, delete: bool = Fals
     """
     board = slug(board_slug, "board")
     return board_removal.erase(session, board) if delete else board_removal.move_aside(session, board)
+
+
+def _render_removed(found: Sequence[RemovedBoard], style: Style) -> Iterator[str]:
+    rows = [[one.slug, clock.local(one.removed_at), one.label] for one in found]
+    return table(rows, style) if rows else iter(["No board has been removed."])
+
+
+@verb(
+    "boards removed",
+    permission=Permission.ADMIN,
+    reads=True,
+    surfaces=ON_HOST,
+    section=Section.MAINTAIN,
+    render=_render_removed,
+)
+def list_removed_boards(session: Session) -> list[RemovedBoard]:
+    """List the boards that were moved aside on this host, latest first."""
+    return board_removal.removed(session)
+
+
+@verb("boards restore", permission=Permission.ADMIN, surfaces=ON_HOST, section=Section.MAINTAIN, render=_render_board)
+def restore_board(session: Session, name: str) -> BoardInfo:
+    """Bring back a board that was moved aside. It starts paused.
+
+    Args:
+        name: Its short name, or its label in `kanban boards removed`.
+    """
+    return _describe(session, board_removal.bring_back(session, name))
 
 
 @dataclass

@@ -34,6 +34,7 @@ def purge(
     tenant: str | None = None,
     older_than: Duration | None = None,
     yes: bool = False,
+    expect: int | None = None,
 ) -> Purged:
     """Erase cards for good, with their subtasks, runs, logs, files, workspaces and snapshots.
 
@@ -44,6 +45,7 @@ def purge(
         tenant: Every card of this tenant, and its memory notes, schedules and branding.
         older_than: The cards that ended at least this long ago, such as 90d. With --tenant, only that tenant's.
         yes: Erase them.
+        expect: Refuse unless this many cards would go, as was said without --yes.
     """
     ids = listed(task_ids)
     if tenant is not None and not tenant.strip():
@@ -51,4 +53,4 @@ def purge(
     if bool(ids) == (tenant is not None or older_than is not None):
         raise Invalid("Either name the cards to purge, or give --tenant or --older-than.")
     seconds = None if older_than is None else clock.seconds(older_than)
-    return purging.purge(session, purging.Request(ids, tenant and tenant.strip(), seconds), erase=yes)
+    return purging.purge(session, purging.Request(ids, tenant and tenant.strip(), seconds), erase=yes, expect=expect)

@@ -7,9 +7,9 @@ from itertools import chain, count, islice, pairwise
 from typing import Unpack
 
 from crewboard.access.session import Session
-from crewboard.board import events, notices, past, schedules, tasks
+from crewboard.board import events, notices, past, schedules, task_trees, tasks
 from crewboard.board.connection import Tx
-from crewboard.board.schedules import ONCE, Schedule
+from crewboard.board.schedules import ONCE, LastCard, Schedule
 from crewboard.calls.derived_flags import takes_options
 from crewboard.calls.parameters import ShortText, WorkflowValues
 from crewboard.calls.registry import verb
@@ -18,8 +18,8 @@ from crewboard.domain import clock, cron, zones
 from crewboard.domain.chat import Address
 from crewboard.domain.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge, suggestion
 from crewboard.domain.kinds import EventKind
-from crewboard.domain.records import Json
-from crewboard.domain.states import Ending
+from crewboard.domain.records import Json, Task
+from crewboard.domain.states import BlockKind, Ending, Status
 from crewboard.domain.text import slug
 from crewboard.rendering import schedules as schedule_text
 from crewboard.services import schedule_firing, schedule_work, workflow_files
@@ -61,6 +61,7 @@ def add_schedule(
 
     Args:
         expression: When: five cron fields, such as "0 9 * * mon-fri", or @hourly, @daily, @weekly, @monthly, @yearly.
+            Or words, such as "every weekday at 9:00".
         title: The title of each card. A workflow has its own.
         workflow: A workflow's text, to create each time in place of one card.
         values: A parameter of the workflow, as name=value.
@@ -172,7 +173,7 @@ def _visible(session: Session, tx: Tx) -> list[Schedule]:
     return [one for one in schedules.of_chat(tx, chat) if one.tenant == tenant]
 
 
-def _find(session: Session, tx: Tx, typed: str) -> Schedule:
+def find(session: Session, tx: Tx, typed: str) -> Schedule:
     known = {one.name: one for one in _visible(session, tx)}
     name = _name(typed)
     if name not in known:
@@ -196,7 +197,18 @@ def list_schedules(session: Session) -> list[Schedule]:
             if schedule.last_task_id:
                 last = tasks.get(tx, schedule.last_task_id)
                 schedule.nothing_to_report = last.ending is Ending.SUCCEEDED and past.is_silent(tx, last)
+                schedule.last_card = _last_card(tx, last)
     return found
+
+
+def _last_card(tx: Tx, task: Task) -> LastCard:
+    """Say where a scheduled card stands. A goal has failed or is stuck if one of its subtasks is."""
+    stuck = task if task.status is Status.BLOCKED else None
+    if not stuck and not task.ending:
+        stuck = task_trees.worst_blocked(tx, task.id)
+    if not stuck:
+        return LastCard(task.status, task.ending)
+    return LastCard(Status.BLOCKED, None, stuck.block_kind is BlockKind.GAVE_UP, stuck.why_blocked)
 
 
 @verb(
@@ -215,7 +227,7 @@ def remove_schedule(session: Session, name: ShortText) -> Schedule:
         name: The schedule.
     """
     with session.write() as tx:
-        schedule = _find(session, tx, name)
+        schedule = find(session, tx, name)
         schedule_firing.withdraw(tx, schedule)
         schedules.remove(tx, schedule)
         events.record(tx, None, EventKind.SCHEDULE_REMOVED, schedule=schedule.name, by=session.actor_name(tx))
@@ -236,7 +248,7 @@ def pause_schedule(session: Session, name: ShortText) -> Schedule:
         name: The schedule.
     """
     with session.write() as tx:
-        schedule = _find(session, tx, name)
+        schedule = find(session, tx, name)
         schedules.update(tx, schedule, next_at=None)
         schedule_firing.withdraw(tx, schedule)
         events.record(tx, None, EventKind.SCHEDULE_PAUSED, schedule=schedule.name, by=session.actor_name(tx))
@@ -253,7 +265,7 @@ def resume_schedule(session: Session, name: ShortText) -> Schedule:
         name: The schedule.
     """
     with session.write() as tx:
-        schedule = _find(session, tx, name)
+        schedule = find(session, tx, name)
         if schedule.next_at is None:
             next_at = schedule.once_at or cron.following(schedule.expression, schedule.zone, tx.now)
             schedules.update(tx, schedule, next_at=next_at)
@@ -269,6 +281,6 @@ def run_schedule(session: Session, name: ShortText) -> Schedule:
         name: The schedule.
     """
     with session.write() as tx:
-        schedule = _find(session, tx, name)
+        schedule = find(session, tx, name)
         schedule_firing.fire(session, tx, schedule)
     return schedule
