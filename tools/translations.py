@@ -23,8 +23,10 @@ from crewboard.domain.reason_sentences import ENGLISH
 from crewboard.domain.records import Delivery
 from crewboard.domain.states import Ending, Move, Outcome, Status
 from crewboard.domain.translations import FOLDER, read_catalogue
+from crewboard.profiles.profile import Profile
 from crewboard.rendering import events
-from crewboard.settings.config import LANGUAGES
+from crewboard.settings.config import LANGUAGES, Settings
+from crewboard.settings.config_files import documented
 from crewboard.web import words
 
 SOURCE = Path(crewboard.__file__).parent
@@ -46,6 +48,7 @@ def messages(source: Path = SOURCE) -> set[str]:
     """Return every text that needs a translation: phrases, reasons, and the names of states, events and sections."""
     found = {str(state) for state in (*Status, *Ending, *Move, *Outcome, *EventKind, *Delivery)}
     found.update(manual.translated_help())
+    found.update(one.metadata["about"] for shape in (Settings, Profile) for one in documented(shape).values())
     found.update(section.value for section in Section)
     for texts in (*ENGLISH.values(), *events.PHRASES.values()):
         found.update([texts] if isinstance(texts, str) else texts)

@@ -18,9 +18,8 @@ from crewboard.agent import evidence, prompts, toolset_loader
 from crewboard.agent.conversation import Conversation
 from crewboard.agent.models import client, token_estimates
 from crewboard.agent.models.errors import Fault, ProviderError
-from crewboard.profiles.models import COMPATIBLE, ModelChoice
+from crewboard.profiles.models import COMPATIBLE, TRIAL_SECONDS, ModelChoice
 
-_CHECK_SECONDS = 120
 _MOST_BYTES_A_TOKEN = 8  # twice the usual, since templates write tools more briefly than JSON does
 
 
@@ -57,11 +56,13 @@ async def reply_with_tools(conversation: Conversation, parameters: ModelRequestP
     return await reply_with_tools(conversation, parameters)
 
 
-def check(choice: ModelChoice, api_key: str | None, variables: Mapping[str, str] = os.environ) -> str:
+def check(
+    choice: ModelChoice, api_key: str | None, variables: Mapping[str, str] = os.environ, seconds: float = TRIAL_SECONDS
+) -> str:
     """Try the model with one tool call. Return what `setup` and `doctor` should add about it, if anything."""
 
     async def attempt() -> bool:
-        async with client.connect(choice, api_key, seconds=_CHECK_SECONDS, variables=variables) as connection:
+        async with client.connect(choice, api_key, seconds=seconds, variables=variables) as connection:
             return await _takes_tools(partial(_ask_directly, connection))
 
     if asyncio.run(attempt()):

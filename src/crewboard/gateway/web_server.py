@@ -12,7 +12,7 @@ import uvicorn
 from crewboard.access.session import Session
 from crewboard.domain.errors import Conflict
 from crewboard.gateway.embedded_dispatcher import EmbeddedDispatcher
-from crewboard.services import health
+from crewboard.services import health, overview
 from crewboard.settings.config_files import write_text
 from crewboard.web import app, identity
 
@@ -33,6 +33,7 @@ def serve(session: Session, host: str, port: int | None, *, show: bool) -> None:
     root = f"http://{_url_host(bound)}:{port}"
     write_text(session.home.dashboard_address, root)
     link = f"{root}/?{urlencode(query)}"
+    first_page = f"{root}/start?{urlencode(query)}" if overview.masthead(session).is_new else link
     with suppress(KeyboardInterrupt), EmbeddedDispatcher(session, every_board=True) as dispatcher:
         thread.start()
         print(f"The dashboard: {link}", flush=True)
@@ -41,7 +42,7 @@ def serve(session: Session, host: str, port: int | None, *, show: bool) -> None:
         if not bound.is_loopback:
             print(f"It listens on {address} without TLS. Put it behind a proxy that adds TLS, or a tunnel.", flush=True)
         if show:
-            threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=(first_page,), daemon=True).start()
         thread.join()
     server.should_exit = True
     thread.join(3)

@@ -12,6 +12,7 @@ from crewboard.settings.extensions import BrokenExtension
 from crewboard.settings.providers import PROVIDERS
 
 COMPATIBLE = providers.COMPATIBLE.name
+TRIAL_SECONDS = 120  # for which a model that is being tried may say nothing
 
 
 class ModelChoice(NamedTuple):

@@ -13,6 +13,7 @@ from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task
 from crewboard.domain.spend import Spend
 from crewboard.domain.states import Status
+from crewboard.profiles.profile import names as profile_names
 from crewboard.services import assignees
 from crewboard.services.explanations import Explainer
 
@@ -25,12 +26,14 @@ class Masthead:
     boards: list[str]
     paused: Reason | None
     last_event: int
+    is_new: bool  # the home has neither a model nor a profile
 
 
 def masthead(session: Session) -> Masthead:
     boards = session.catalog.names()
+    is_new = not (session.settings.model or profile_names(session.home) or assignees.elsewhere(session))
     with session.read() as tx:
-        return Masthead(naming.name(tx), boards, pausing.cause(tx), events.latest_id(tx))
+        return Masthead(naming.name(tx), boards, pausing.cause(tx), events.latest_id(tx), is_new)
 
 
 @dataclass

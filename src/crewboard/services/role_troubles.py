@@ -8,6 +8,8 @@ from crewboard.board import outages
 from crewboard.board.capacity import Capacity
 from crewboard.domain import clock
 from crewboard.domain.errors import CrewboardError
+from crewboard.domain.reason_sentences import Code
+from crewboard.domain.reasons import Reason
 from crewboard.domain.text import one_line, phrase
 from crewboard.services import assignees, capacity
 
@@ -32,7 +34,9 @@ def _of(crew: Capacity, board: str, name: str) -> RoleTrouble | None:
         crew.check_model(board, name, None)
         routes = crew.routes(board, name, None)
     except CrewboardError as error:
-        return RoleTrouble("unusable", error.args[0])
+        cause = error.args[0]
+        is_only_busy = isinstance(cause, Reason) and cause.code is Code.HOSTS_FULL
+        return None if is_only_busy else RoleTrouble("unusable", phrase("It cannot start: {error}", error=cause))
     outage = outages.unresolved(crew.pauses, routes, clock.now())
     if not outage:
         return None

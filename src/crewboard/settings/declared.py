@@ -43,12 +43,21 @@ def own_settings() -> frozenset[str]:
     return _OWN_SETTINGS.union(*(platform.plain_variables for platform in PLATFORMS.working().values()))
 
 
+def key_names(home: Home, settings: Settings) -> set[str]:
+    """Return the variables that are known to hold a key, whether or not they are set."""
+    of_profiles, _ = _named_by_profiles(home)
+    return of_profiles | _keys_of_home(settings)
+
+
+def _keys_of_home(settings: Settings) -> set[str]:
+    keys = {*_OWN_KEYS, *providers.key_variables(), *filter(None, [settings.api_key_env])}
+    return keys.union(*(platform.secret_variables for platform in PLATFORMS.working().values()))
+
+
 def masker(home: Home, settings: Settings, *sources: Mapping[str, str]) -> Masker:
     """Return what masks the home's secrets, in the environment or in `sources`, all of whose names are declared."""
     keys, passed = _named_by_profiles(home)
-    keys.update(_OWN_KEYS, providers.key_variables(), filter(None, [settings.api_key_env]))
-    for platform in PLATFORMS.working().values():
-        keys.update(platform.secret_variables)
+    keys.update(_keys_of_home(settings))
     names = keys | passed.union(*sources).difference(own_settings(), settings.not_secret)
     found: list[str] = []
     words: list[tuple[str, str]] = []

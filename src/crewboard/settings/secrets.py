@@ -60,6 +60,11 @@ def store(home: Home, name: str, value: str | None) -> None:
         unset_key(home.env, name)
 
 
+def without_login(text: str) -> str:
+    """Mask the user and password of a URL."""
+    return re.sub(r"://.*@", f"://{MASK}@", text)
+
+
 def fingerprint(value: str) -> str:
     """Return a text that tells one key from another without showing it. A fingerprint is its own fingerprint."""
     from hashlib import sha256

@@ -1,6 +1,5 @@
 """Verbs about settings and secrets."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -70,8 +69,7 @@ def _audit_subject(given: Mapping[str, Any]) -> str:
         return f"{key} removed"
     if is_variable(key) and key not in OVERRIDES:
         return key
-    without_login = re.sub(r"://.*@", f"://{secrets.MASK}@", value)
-    return f"{key} = {without_login}"
+    return f"{key} = {secrets.without_login(value)}"
 
 
 @verb(

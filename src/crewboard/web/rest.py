@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from crewboard.calls import remote
 from crewboard.calls.parameters import Parameter
+from crewboard.calls.registry import VERBS
 from crewboard.calls.tool_schemas import arguments_model
 from crewboard.calls.verb import Verb
 from crewboard.domain.serialization import plain
@@ -45,7 +46,7 @@ def _reply(verb: Verb, request: Request, session: RequestSession, given: BaseMod
     return JSONResponse(body, headers=headers)
 
 
-def _add_route(verb: Verb) -> None:
+def _add_route(router: APIRouter, verb: Verb) -> None:
     parameters = remote.parameters(verb)
     if verb.reads:
         parameters.append(_BOARD)
@@ -76,7 +77,15 @@ def _add_route(verb: Verb) -> None:
 
 
 for _verb in remote.offered().values():
-    _add_route(_verb)
+    _add_route(router, _verb)
+
+
+def unlisted(*names: str) -> APIRouter:
+    """Return routes for verbs that only a page sends. They are no part of the documented API."""
+    routes = APIRouter(prefix="/api", include_in_schema=False)
+    for name in names:
+        _add_route(routes, VERBS[name])
+    return routes
 
 
 @router.get("/health")

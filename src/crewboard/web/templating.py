@@ -14,6 +14,7 @@ from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Run
 from crewboard.domain.spend import Spend, dollars
 from crewboard.domain.text import one_line, phrase
+from crewboard.domain.translations import look_up
 from crewboard.verbs import dashboard
 from crewboard.web import viewer, words
 from crewboard.web.sending import sends
@@ -87,6 +88,7 @@ templates.filters.update(
     span=span,
     local=local,
     said=words.said,
+    looked_up=lambda english: look_up(english, viewer.language()),
     dollars=lambda usd: "" if usd is None else dollars(usd),
     cost=cost,
     tokens=tokens,

@@ -16,7 +16,8 @@ function keyOf(form) {
 const load = (form) => JSON.parse(sessionStorage.getItem(keyOf(form))) ?? { values: {} };
 
 function store(form, draft) {
-  if (Object.keys(draft.values).length) sessionStorage.setItem(keyOf(form), JSON.stringify(draft));
+  const hasSecret = [...form.elements].some((field) => field.type === "password" && field.value); // only its state is kept
+  if (Object.keys(draft.values).length || hasSecret) sessionStorage.setItem(keyOf(form), JSON.stringify(draft));
   else sessionStorage.removeItem(keyOf(form));
 }
 
