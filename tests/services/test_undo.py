@@ -322,10 +322,10 @@ def test_the_drawer_shows_the_changes_as_text_and_undoes_them(board, kanban, fol
     task = work(board, folder, ACCIDENT)
     http = Dashboard(kanban).http
     page = http.get(f"/cards/{task.id}/drawer").text
-    assert "7 deleted" in page and "报告 &lt;b&gt;.txt" in page and 'data-verb="undo"' in page
+    assert "7 deleted" in page and "报告 &lt;b&gt;.txt" in page and 'data-send="/api/undo"' in page
     assert http.post("/api/undo", json={"task_id": task.id}).status_code == 200
     assert (folder / "run.sh").exists()
-    assert 'data-verb="undo"' not in http.get(f"/cards/{task.id}/drawer").text
+    assert 'data-send="/api/undo"' not in http.get(f"/cards/{task.id}/drawer").text
 
 
 @pytest.mark.parametrize("ending", ["complete", "cancel", "reclaim"])

@@ -1,8 +1,7 @@
 """What follows from a reviewer's decision."""
 
-from crewboard.board import comments, events, reviews, shown_work, tasks, transitions
+from crewboard.board import comments, reviews, shown_work, tasks, transitions
 from crewboard.board.connection import Tx
-from crewboard.domain.kinds import EventKind
 from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task
@@ -22,7 +21,7 @@ def decide(tx: Tx, card: Task, run_id: int, words: str | None, *, approves: bool
         shown_work.record_approval(tx, task, by, card.id, run_id)
         transitions.complete(tx, task, task.result, by)
         return
-    events.record(tx, task.id, EventKind.CHANGES_REQUESTED, run_id, by=by)
+    shown_work.record_send_back(tx, task, by, card.id, run_id)
     tasks.update(tx, task, review_rounds=task.review_rounds + 1)
     if task.review_rounds < (task.goal_max_turns or tx.settings.review_rounds):
         transitions.requeue(tx, task, result=None)

@@ -57,6 +57,11 @@ def get(tx: Tx, task_id: str) -> Landing | None:
     return LANDINGS.first(tx, "WHERE task_id = ?", task_id)
 
 
+def sent_back(tx: Tx, task_id: str) -> Landing | None:
+    landing = get(tx, task_id)
+    return landing if landing and landing.stage is Stage.SENT_BACK else None
+
+
 def put(tx: Tx, landing: Landing) -> None:
     forget(tx, landing.task_id)
     columns = LANDINGS.columns
@@ -77,7 +82,7 @@ def carried(tx: Tx, task: Task) -> list[Task]:
     return [card for card in cards if card.repository == task.repository]
 
 
-def _is_carried(tx: Tx, task: Task) -> bool:
+def is_carried(tx: Tx, task: Task) -> bool:
     """Return whether it builds on an owner's unfinished work, which must not land before it is approved."""
     return any(owner.repository == task.repository and not owner.ending for owner in task_trees.owners(tx, task))
 
@@ -85,7 +90,7 @@ def _is_carried(tx: Tx, task: Task) -> bool:
 def is_needed(tx: Tx, task: Task) -> bool:
     """Return whether the task has work that must land before it succeeds."""
     project = projects.of(tx, task)
-    if not project or project.land is Land.BRANCH or not task.repository or _is_carried(tx, task):
+    if not project or project.land is Land.BRANCH or not task.repository or is_carried(tx, task):
         return False
     return any(card.workspace_path for card in carried(tx, task))
 
@@ -131,9 +136,12 @@ def whereabouts(tx: Tx, task: Task) -> list[Reason]:
             found.append(Reason(Code.LANDED, base=landing.base, commit=(landing.landed_as or "")[:12]))
             has_landed.add(card.repository)
         elif card.ending is Ending.SUCCEEDED and card.repository not in has_landed and _is_left_on_branch(tx, card):
-            command = shlex.join(["git", "-C", card.repository or "", "merge", card.branch_name or ""])
-            found.append(Reason(Code.NOT_MERGED, branch=card.branch_name, command=command))
+            found.append(Reason(Code.NOT_MERGED, branch=card.branch_name, command=merge_command(card)))
     return list({str(reason): reason for reason in found}.values())
+
+
+def merge_command(task: Task) -> str:
+    return shlex.join(["git", "-C", task.repository or "", "merge", task.branch_name or ""])
 
 
 def _is_left_on_branch(tx: Tx, task: Task) -> bool:

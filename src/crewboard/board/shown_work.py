@@ -102,6 +102,13 @@ def with_board(tx: Tx, task: Task, work: Work) -> Work:
     return replace(work, result=digest(task.result), artifacts=artifact_keys(tx, task))
 
 
+def record_send_back(tx: Tx, task: Task, by: str, viewer_id: str, run_id: int | None = None) -> None:
+    """Record that changes were asked for, with the commit that the next round is compared with."""
+    work = get(tx, viewer_id) or Work()
+    commit = work.commits.get(task.branch_name or "") or None
+    events.record(tx, task.id, EventKind.CHANGES_REQUESTED, run_id, by=by, commit=commit)
+
+
 def record_approval(tx: Tx, task: Task, by: str, viewer_id: str, run_id: int | None = None) -> None:
     work = get(tx, viewer_id) or Work()
     put(tx, task.id, work)  # what lands is what this viewer saw

@@ -6,7 +6,6 @@ from pathlib import Path
 from crewboard.access.session import Session
 from crewboard.board import landings, projects, tasks
 from crewboard.board.connection import Tx
-from crewboard.board.landings import Landing, Stage
 from crewboard.domain.projects import Land
 from crewboard.domain.records import Task
 from crewboard.domain.text import clip
@@ -27,14 +26,9 @@ _TO_REVIEWER = (
 )
 
 
-def _sent_back(tx: Tx, task_id: str) -> Landing | None:
-    landing = landings.get(tx, task_id)
-    return landing if landing and landing.stage is Stage.SENT_BACK else None
-
-
 def why_it_is_back(tx: Tx, task: Task) -> tuple[str, str] | None:
     """Return what to do and the facts, if the task or the work that it reviews could not land."""
-    landing = _sent_back(tx, task.review_of or task.id)
+    landing = landings.sent_back(tx, task.review_of or task.id)
     if not landing:
         return None
     # The number makes facts that repeat the last attempt's news to a resumed run.
@@ -52,7 +46,7 @@ def who_merges(tx: Tx, task: Task) -> str:
 
 def write_resolution(session: Session, judged_id: str, folder: Path) -> None:
     """Give a reviewer what the worker changed after its work was sent back."""
-    patch = _resolution(session, judged_id)
+    patch = resolution_of(session, judged_id)
     if patch is not None:
         CheckedPath(folder, RESOLUTION_DIFF).save(f"{patch}\n".encode())
 
@@ -60,18 +54,18 @@ def write_resolution(session: Session, judged_id: str, folder: Path) -> None:
 def diff_for_person(session: Session, task: Task) -> str:
     """Return the card's changes, with secrets masked. If it could not land, what was changed since comes first."""
     patch = worktrees.diff(session.home, session.board, task)
-    resolution = _resolution(session, task.id) if patch else None
+    resolution = resolution_of(session, task.id) if patch else None
     if resolution is not None:
         since = resolution or "# Nothing."
         patch = f"# Changed since it could not land\n{since}\n\n# All of the card's changes\n{patch}"
     return session.current.mask(patch)
 
 
-def _resolution(session: Session, judged_id: str) -> str | None:
+def resolution_of(session: Session, judged_id: str) -> str | None:
     """Return what the worker changed after its work was sent back. None if it was not."""
     with session.read() as tx:
         judged = tasks.get(tx, judged_id)
-        landing = _sent_back(tx, judged_id)
+        landing = landings.sent_back(tx, judged_id)
         project = projects.of(tx, judged)
     tip = landing and worktrees.branch_tip(judged)
     if not (landing and project and tip):

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from crewboard.access.session import Session
 from crewboard.board import (
     comments,
-    events,
     open_choices,
     questions,
     retries,
@@ -23,7 +22,6 @@ from crewboard.board.connection import Tx
 from crewboard.domain import choices
 from crewboard.domain.choices import Choice, Offer
 from crewboard.domain.errors import Conflict
-from crewboard.domain.kinds import EventKind
 from crewboard.domain.questions import picked
 from crewboard.domain.records import Task
 from crewboard.domain.states import Awaiting, BlockKind
@@ -156,6 +154,7 @@ def respond(
             if changed := approvals.changes(session, tx, task, task.id, on_disk, saw_board=state is not None):
                 return Response(task, Effect.REFUSED, changed, open_choices.of(tx, task))
             if on_disk.next_host:
+                line_comments.add(tx, task.id, by, None, on_lines)
                 _comment(tx, task, by, note)
                 return _pass_on(tx, task, by, on_disk.next_host, sorted(on_disk.compared_on))
         line_comments.add(tx, task.id, by, None, on_lines)
@@ -223,7 +222,7 @@ def _carry_out(session: Session, tx: Tx, task: Task, choice: Choice, by: str, no
         case Choice.SEND_BACK:
             if not comments.by_people_since(tx, task.id, task.moved_at, 0):  # or its worker would not know why it runs
                 _comment(tx, task, by, "Sent back for changes, with no reason given.")
-            events.record(tx, task.id, EventKind.CHANGES_REQUESTED, by=by)
+            shown_work.record_send_back(tx, task, by, task.id)
             retries.retry(tx, task, by)
         case Choice.ALLOW | Choice.ALWAYS_ALLOW | Choice.DENY:
             _settle_permission(session, tx, task, by, choice)

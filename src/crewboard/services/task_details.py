@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crewboard.access.session import Session
-from crewboard.board import folder_changes, open_choices, runs, spending, task_trees, tasks
+from crewboard.board import folder_changes, gate, open_choices, runs, spending, task_trees, tasks
 from crewboard.board.queries import pages
 from crewboard.domain.choices import Offer
+from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import File, Run, Task
 from crewboard.domain.spend import Spend
-from crewboard.services import assignees, result_files
+from crewboard.domain.states import Status
+from crewboard.services import assignees, capacity, code_review, result_files
 from crewboard.services.explanations import Explainer
 
 LOG_BYTES = 64_000
@@ -34,6 +36,8 @@ class TaskDetails:
     file_ids: dict[str, int]  # of the files that its texts can link to, by name
     delivered: list[File]  # by its last subtasks
     code: list[Reason]  # where its commits are
+    review: code_review.Review | None
+    role_trouble: Reason | None = None  # why its assignee could not run it, if it is waiting for something else
 
 
 def details(session: Session, task_id: str, starts: Mapping[str, int]) -> TaskDetails:
@@ -56,9 +60,28 @@ def details(session: Session, task_id: str, starts: Mapping[str, int]) -> TaskDe
             file_ids={file.name: file.id for file in reversed(result_files.with_attachments(session, tx, task))},
             delivered=result_files.from_subtasks(session, tx, task),
             code=result_files.code(tx, task),
+            review=code_review.of(tx, task),
         )
     Explainer(session)([task])
+    found.role_trouble = _role_trouble(session, task)
     return found
+
+
+def _role_trouble(session: Session, task: Task) -> Reason | None:
+    if not task.assignee or task.ending or task.status in (Status.RUNNING, Status.REVIEW):
+        return None
+    crew = capacity.survey(session)
+    with session.read() as tx:
+        wait = gate.worker_wait(tx, task, crew)
+    if not wait or str(wait.reason) == task.waiting:
+        return None
+    return wait.reason if wait.scope is gate.Scope.MODEL or wait.reason.code is Code.PROFILE_UNUSABLE else None
+
+
+def check_output(session: Session, task: Task, run: Run, path: Path) -> str | None:
+    """Return what the task's check printed in a run, from the end of its log. None if the check is not there."""
+    _, start, output = log_tail(session, run, path, 0).text.rpartition(session.current.mask(f"[check] {task.check}\n"))
+    return output if start else None
 
 
 @dataclass

@@ -6,7 +6,7 @@ from typing import Any
 
 from crewboard.access import goal_authority
 from crewboard.access.session import Session
-from crewboard.board import events, links, news, projects, reviews, runs, tasks, transitions
+from crewboard.board import events, links, news, projects, reviews, runs, shown_work, tasks, transitions
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import Conflict, Forbidden, Invalid, NotFound
 from crewboard.domain.kinds import EventKind
@@ -29,7 +29,12 @@ _WHY_NOT = {
 
 
 def edit(
-    session: Session, task_id: str, texts: Mapping[str, str], options: Mapping[str, Any], cleared: Collection[str]
+    session: Session,
+    task_id: str,
+    texts: Mapping[str, str],
+    options: Mapping[str, Any],
+    cleared: Collection[str],
+    state: str | None = None,
 ) -> Task:
     """Change the task wholly or not at all. `texts` is its new title or result, and `cleared` the options to drop."""
     cleared = [_option_name(typed) for typed in cleared]
@@ -49,12 +54,28 @@ def edit(
         task = session.card(tx, task_id)
         goal_authority.require_reach(session, tx, task)
         _refuse_too_late(tx, task, names)  # it may have moved on while the options were parsed
+        if state is not None:
+            _refuse_if_edited(task, state, [*texts, *names])
         _note_news(session, tx, task, {**texts, **changes})
         tasks.update(tx, task, **texts, **changes)
         _refuse_contradictions(tx, task, names)
         events.record(tx, task.id, EventKind.EDITED, session.run_id, fields=[*texts, *names], by=session.actor_name(tx))
         transitions.reconsider(tx, task)
     return task
+
+
+def brief_state(task: Task) -> str:
+    """Return a token of the task's title and body, with a part for each."""
+    return " ".join(_text_state(task, name) for name in news.BRIEF)
+
+
+def _text_state(task: Task, name: str) -> str:
+    return shown_work.digest(name, getattr(task, name))
+
+
+def _refuse_if_edited(task: Task, state: str, names: list[str]) -> None:
+    if any(name in names and _text_state(task, name) not in state.split() for name in news.BRIEF):
+        raise Conflict(phrase("{task} was edited elsewhere since it was shown, so nothing was saved.", task=task.id))
 
 
 def refit(session: Session, tx: Tx, task: Task, assignee: str | None) -> None:

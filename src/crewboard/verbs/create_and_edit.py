@@ -107,6 +107,7 @@ def edit(
     title: ShortText | None = None,
     result: LongText | None = None,
     clear: Annotated[Sequence[str], Traits("OPTION")] = (),
+    state: str | None = None,
     **options: Unpack[TaskOptions],
 ) -> Task:
     """Change a card's text or options.
@@ -118,6 +119,7 @@ def edit(
         title: Its new title.
         result: Its new result, which cards that start later are handed.
         clear: An option to remove, such as verify or budget.
+        state: The dashboard's token of the title and body that it showed. One that has changed since is not replaced.
     """
     from crewboard.services import task_editing
 
@@ -127,7 +129,7 @@ def edit(
     if result is not None:
         input_limits.text(session.settings, "result", result)
         texts["result"] = result
-    return task_editing.edit(session, task_id, texts, options, input_limits.listed(clear))
+    return task_editing.edit(session, task_id, texts, options, input_limits.listed(clear), state)
 
 
 @verb(

@@ -21,6 +21,8 @@ from crewboard.runs import verdicts, workspaces
 from crewboard.services import input_limits, line_comments, responses
 from crewboard.services.hand_edits import share_changes
 
+Remarks = Annotated[Sequence[str], Traits("REMARK")]
+
 
 def _approved(task: Task, style: Style) -> Iterator[str]:
     return task_text.changed(
@@ -38,7 +40,12 @@ def _approved(task: Task, style: Style) -> Iterator[str]:
     ends_run=True,
 )
 def approve(
-    session: Session, task_id: TaskId | None = None, *, note: ShortText | None = None, state: str | None = None
+    session: Session,
+    task_id: TaskId | None = None,
+    *,
+    note: ShortText | None = None,
+    on: Remarks = (),
+    state: str | None = None,
 ) -> Task:
     """Accept the work of a card in review. The cards that depend on it can then start.
 
@@ -47,10 +54,12 @@ def approve(
     Args:
         task_id: The card. Its reviewer may leave this out.
         note: What was checked, for the record.
+        on: A remark on one line, as FILE:LINE: TEXT. There may be several.
         state: The token of what you were shown, as `show` gives it.
     """
     input_limits.text(session.settings, "note", note)
-    return _decide(session, task_id, Choice.APPROVE, note, state)
+    input_limits.text(session.settings, "note", "\n".join(on))
+    return _decide(session, task_id, Choice.APPROVE, note, state, line_comments.parse(on))
 
 
 @verb(
@@ -63,7 +72,7 @@ def approve(
     ends_run=True,
 )
 def request_changes(
-    session: Session, task_id: TaskId, feedback: Sentence, *, on: Annotated[Sequence[str], Traits("REMARK")] = ()
+    session: Session, task_id: TaskId, feedback: Sentence, *, on: Remarks = (), state: str | None = None
 ) -> Task:
     """Send a card in review back to its worker.
 
@@ -71,10 +80,11 @@ def request_changes(
         task_id: The card.
         feedback: What is wrong, and what would put it right.
         on: A remark on one line, as FILE:LINE: TEXT. There may be several.
+        state: The token of what you were shown, as `show` gives it.
     """
     input_limits.text(session.settings, "feedback", input_limits.required("feedback", feedback))
     input_limits.text(session.settings, "feedback", "\n".join(on))
-    return _decide(session, task_id, Choice.SEND_BACK, feedback, None, line_comments.parse(on))
+    return _decide(session, task_id, Choice.SEND_BACK, feedback, state, line_comments.parse(on))
 
 
 def _decide(
@@ -83,7 +93,7 @@ def _decide(
     choice: Choice,
     words: str | None,
     state: str | None,
-    on_lines: Sequence[line_comments.LineComment] = (),
+    on_lines: Sequence[line_comments.LineComment],
 ) -> Task:
     """Approve a task or send it back. A reviewing run's decision is its verdict, and takes effect when it ends."""
     share_changes(session, [typed or ""])

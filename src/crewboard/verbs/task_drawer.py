@@ -6,13 +6,15 @@ from pathlib import Path
 from crewboard.access.actor import Surface
 from crewboard.access.session import Session
 from crewboard.board import revisions, runs
-from crewboard.board.queries import by_id
+from crewboard.board.queries import by_id, rounds
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import Permission
 from crewboard.domain.errors import NotFound
 from crewboard.domain.records import Run, Task
 from crewboard.runs import landing_news
-from crewboard.services import file_storage, shared_files, task_details
+from crewboard.services import file_storage, shared_files, task_details, task_editing
+from crewboard.services.code_review import Changes, View
+from crewboard.workspaces.git import worktrees
 
 
 @verb("dashboard-details", permission=Permission.READ, section=None, surfaces={Surface.HTTP})
@@ -34,11 +36,35 @@ def get_task(session: Session, task_id: str) -> Task:
 
 
 @verb("dashboard-diff", permission=Permission.READ, section=None, surfaces={Surface.HTTP})
-def diff(session: Session, task_id: str) -> str:
-    """Return the changes on a card's branch, with secrets masked."""
+def diff(session: Session, task_id: str, view: View = View.ALL) -> Changes:
+    """Return the changes on a card's branch, with secrets masked.
+
+    Args:
+        task_id: The card.
+        view: All of them, those since the last round of review, or those since it could not land.
+    """
     with session.read() as tx:
         task = session.card(tx, task_id)
-    return landing_news.diff_for_person(session, task)
+        last = rounds.last(tx, task.id) if view is View.ROUND else None
+    if view is View.RESOLUTION:
+        patch = landing_news.resolution_of(session, task.id) or ""
+    else:
+        patch = worktrees.whole_diff(session.home, session.board, task, last.commit if last else None)
+    return Changes(session.current.mask(patch), last.remarks if last else [])
+
+
+@verb("dashboard-brief", permission=Permission.READ, section=None, surfaces={Surface.HTTP})
+def brief(session: Session, task_id: str) -> tuple[Task, str]:
+    """Return a card with the token that ties an edit to its title and body."""
+    task = get_task(session, task_id)
+    return task, task_editing.brief_state(task)
+
+
+@verb("dashboard-check", permission=Permission.READ, section=None, surfaces={Surface.HTTP})
+def check_output(session: Session, run_id: int) -> str | None:
+    """Return what a card's check printed in a run, with secrets masked."""
+    run = _find_run(session, run_id)
+    return task_details.check_output(session, get_task(session, run.task_id), run, shared_files.log(session, run))
 
 
 @verb("dashboard-comment", permission=Permission.READ, section=None, surfaces={Surface.HTTP})

@@ -22,6 +22,7 @@ _CLEANER = nh3.Cleaner(
     url_schemes={"http", "https", "mailto"},
 )
 _OPENING_CHARS = 500
+_TRACEBACK = "Traceback (most recent call last):"  # programs and agents print one with no fence around it
 _TICKS = {True: "☑", False: "☐"}
 
 
@@ -43,6 +44,8 @@ def render(text: str, files: Files = _NO_FILES) -> Markup:
 @lru_cache(maxsize=256)
 def opening(text: str) -> str:
     """Return the first words of a text, without their formatting."""
+    if _TRACEBACK in text:
+        return text
     lines = [node for node in markdown.parse(text[:_OPENING_CHARS]).walk() if node.type == "inline"]
     return " ".join(map(markdown.plain_text, lines)) or text
 
@@ -69,6 +72,10 @@ def _html(node: SyntaxTreeNode, files: Files) -> str:
             return f'<ol start="{node.attrs.get("start", 1)}">{inner}</ol>'
         case "list_item" if "checked" in node.meta:
             return f'<li class="task">{inner}</li>'
+        case "paragraph" if node.children and _TRACEBACK in node.children[0].content:
+            return f"<pre><code>{escape(node.children[0].content)}</code></pre>"
+        case "strong" if node.markup == "__" and inner.isascii() and inner.isidentifier():  # a name such as __main__
+            return f"__{inner}__"
         case "paragraph":
             return _paragraph(node, inner)
         case "footnote_ref":

@@ -221,7 +221,7 @@ def test_work_is_sent_back_and_approved_from_its_card_and_its_drawer(board, dash
     expect(card(page, first, "done")).to_be_visible()
 
     card(page, second).locator(".title").click()
-    page.locator(".sheet .callout textarea").fill("Longer")
+    page.locator("#reply textarea").fill("Longer")
     page.locator(".sheet").get_by_role("button", name="Send back").click()
     expect(page.locator(".sheet-bar .chip.status")).to_have_text("Ready")
     board.complete(second.id)

@@ -16,6 +16,11 @@ from tests.support.kernel import ask
 
 MARKUP = "<img src=x onerror=\"document.title='ran'\"><b>加粗</b>"
 SCRIPT = "<script>document.documentElement.setAttribute('data-ran', 1)</script>"
+TRACEBACK = """Traceback (most recent call last):
+  File "app/__init__.py", line 3, in load
+    read(*names, *rest, `a`, \\_)
+    ~~~~^^^^^^^^
+OSError: no *.csv or *.tsv"""
 SVG = f'<svg xmlns="http://www.w3.org/2000/svg" width="40" height="30">{SCRIPT}</svg>'
 
 
@@ -42,6 +47,8 @@ def visit(page, dashboard, card):
             '<p><a href="https://images.invalid/a.png" target="_blank" rel="noopener noreferrer nofollow">'
             "Image: &lt;b&gt;</a></p>",
         ),
+        ("if __name__ is __main__, not __so bold__", "<p>if __name__ is __main__, not <strong>so bold</strong></p>"),
+        (TRACEBACK, f"<pre><code>{TRACEBACK}</code></pre>"),
         ("|a|\n|-:|", "<table><thead><tr><th>a</th></tr></thead></table>"),
     ],
 )
@@ -118,7 +125,7 @@ def test_long_lists_are_paged_and_a_diff_is_masked_text(dashboard, board, home, 
     work = board.claim(board.create("work", workspace=f"worktree:{tmp_path / 'repo'}").id)
     Path(work.workspace_path, "new.txt").write_text(f"<b>{secret}\n")
     diff = dashboard.http.get(f"/cards/{work.id}/diff").text
-    assert '"diff-added">+&lt;b&gt;' in diff and secret not in diff
+    assert "<code>&lt;b&gt;" in diff and secret not in diff
 
 
 def test_a_person_edits_links_answers_and_follows_a_run(dashboard, board, page, tmp_path):
@@ -128,15 +135,31 @@ def test_a_person_edits_links_answers_and_follows_a_run(dashboard, board, page, 
     ask(board, card, "Which **colour**?")
     drawer = visit(page, dashboard, card)
 
-    drawer.get_by_role("button", name="Edit").click()
+    drawer.get_by_text("Edit", exact=True).click()
     drawer.get_by_label("Title", exact=True).fill("新标题")
     board.edit(card.id, body="edited elsewhere")
     page.keyboard.press("Enter")
     expect(drawer.locator("#sheet-title")).to_have_text("新标题")
     expect(drawer.locator(".sheet-body")).to_have_text("edited elsewhere")
+    drawer.get_by_text("Edit", exact=True).click()
+    expect(drawer.get_by_label("Body")).to_have_value("edited elsewhere")
+    drawer.get_by_label("Body").fill("mine")
+    board.edit(card.id, body="theirs")
+    expect(drawer.locator(".sheet-body")).to_have_text("theirs")
+    drawer.get_by_role("button", name="Save").click()
+    expect(drawer.locator(".refusal")).to_contain_text("edited elsewhere")
+    page.errors[:] = [error for error in page.errors if "409" not in error]
+    expect(drawer.get_by_label("Body")).to_have_value("mine")
+    assert board.show(card.id).task.body == "theirs"
+    drawer.get_by_role("button", name="Save").click()
+    expect(drawer.locator(".sheet-body")).to_have_text("mine")
+
+    drawer.get_by_label("Assignee").press("ArrowDown")
+    expect(drawer.get_by_label("Assignee")).to_have_value("sh")
     drawer.get_by_label("Priority").fill("7")
     page.keyboard.press("Enter")
     until(lambda: board.show(card.id).task.priority == 7)
+    assert board.show(card.id).task.assignee is None
     drawer.get_by_label("Assignee").select_option("sh")
 
     drawer.get_by_label("Add to Needs").fill(other.id)
@@ -162,40 +185,24 @@ def test_a_person_edits_links_answers_and_follows_a_run(dashboard, board, page, 
     assert "card=" not in page.url
 
 
-def test_an_answer_to_a_card_that_has_moved_on_is_a_comment(dashboard, board, page):
-    card = board.create("card", reviewer="human")
-    ask(board, card, "Which colour?")
-    drawer = visit(page, dashboard, card)
-    drawer.get_by_label("Answer").fill("Green")
-    board.complete(card.id, summary="It is blue")
-    expect(drawer.get_by_label("Answer")).to_have_count(2)
-    drawer.get_by_role("button", name="Answer").click()
-    expect(page.locator(".toast")).to_contain_text("added as a comment")
-    expect(drawer.get_by_label("Answer")).to_have_count(1)
-    assert board.show(card.id).task.status == "review"
-
-    drawer.get_by_label("Answer").fill("Darker")
-    board.approve(card.id)
-    drawer.get_by_label("Close").click()
-    page.go_back()
-    expect(drawer.get_by_label("Comment", exact=True)).to_have_value("Darker")
-    assert [comment.body for comment in board.show(card.id).comments] == ["Green"]
-
-
-def test_a_draft_comes_back_only_to_the_question_that_it_answers(dashboard, board, page):
+def test_a_draft_outlasts_its_question_and_answers_no_other(dashboard, board, page):
     card = board.create("card")
     ask(board, card, "Is blue OK?")
     drawer = visit(page, dashboard, card)
     drawer.get_by_label("Answer").fill("Yes")
     drawer.get_by_label("Close").click()
-    page.go_back()
-    expect(drawer.get_by_label("Answer")).to_have_value("Yes")
-    drawer.get_by_label("Close").click()
     board.unblock(card.id)
     ask(board, card, "Delete the data?")
     page.go_back()
-    expect(drawer.get_by_label("Comment", exact=True)).to_have_value("Yes")
-    expect(drawer.get_by_label("Answer")).to_have_value("")
+    expect(drawer.get_by_label("Answer")).to_have_value("Yes")
+    drawer.get_by_role("button", name="Answer").click()
+    expect(page.locator(".toast")).to_contain_text("added as a comment")
+    assert board.show(card.id).task.status == "blocked"
+
+    drawer.get_by_label("Answer").fill("No")
+    board.unblock(card.id)
+    expect(drawer.get_by_label("Comment", exact=True)).to_have_value("No")
+    assert [comment.body for comment in board.show(card.id).comments] == ["Yes"]
 
 
 @pytest.mark.parametrize("part", ["question", "result"])
@@ -211,7 +218,7 @@ def test_a_result_that_a_selection_hides_is_not_approved(dashboard, board, page,
     expect(drawer.locator(".comment").last).to_contain_text("Redone")
     expect(text).to_have_text("first draft")
     drawer.get_by_role("button", name="Approve").click()
-    expect(page.locator(".toast")).to_contain_text("has moved on")
+    expect(drawer.locator(".refusal")).to_contain_text("has moved on")
     page.errors[:] = [error for error in page.errors if "409" not in error]
     expect(text).to_have_text("second draft")
     assert board.show(card.id).task.status == "review"
@@ -234,8 +241,7 @@ def test_an_update_keeps_drafts_selection_and_scroll_and_markup_stays_text(dashb
     board.comment(card.id, MARKUP, author=MARKUP)
     drawer = visit(page, dashboard, card)
     expect(drawer.locator("img")).to_have_count(0)
-    drawer.get_by_label("Answer").fill("half an answer")
-    drawer.get_by_label("Comment", exact=True).fill("半句")
+    drawer.locator("#reply textarea").fill("半句")
     page.evaluate("getSelection().selectAllChildren(document.querySelector('.sheet-body p'))")
     drawer.locator(".sheet-content").evaluate("content => content.scrollTop = 500")
     top = drawer.locator(".sheet-body").bounding_box()["y"]
@@ -245,14 +251,8 @@ def test_an_update_keeps_drafts_selection_and_scroll_and_markup_stays_text(dashb
     expect(drawer.locator(".comment").last).to_contain_text("from elsewhere")
     assert page.evaluate("getSelection().toString()").strip() == "First."
     assert drawer.locator(".sheet-body").bounding_box()["y"] == pytest.approx(top, abs=1)
-    expect(drawer.get_by_label("Answer")).to_have_value("half an answer")
     page.evaluate("getSelection().removeAllRanges()")
     expect(drawer.locator(".sheet-body p").first).to_have_text("Changed.")
-    drawer.get_by_label("Answer").clear()
-    page.evaluate("getSelection().selectAllChildren(document.querySelector('.sheet-body p'))")
-    board.edit(card.id, priority=1)
-    expect(drawer.get_by_label("Answer")).to_have_count(0)
-    assert page.evaluate("getSelection().toString()").strip() == "Changed."
     drawer.get_by_label("Close").click()
     page.go_back()
     expect(drawer.get_by_label("Comment", exact=True)).to_have_value("半句")
@@ -269,8 +269,8 @@ def test_an_update_keeps_drafts_selection_and_scroll_and_markup_stays_text(dashb
     expect(drawer.frame_locator("iframe").locator("h1")).to_have_text("Report")
     expect(drawer.locator(".paper h1")).to_have_text("Notes")
     expect(drawer.locator(".file pre")).to_have_text(MARKUP)
-    page.once("dialog", lambda dialog: dialog.accept())
     drawer.locator(".file", has_text="a.txt").get_by_role("button", name="Remove").click()
+    page.locator("#question").get_by_role("button", name="Remove").click()
     expect(drawer.locator(".file")).to_have_count(3)
     for file in board.attachments(card.id)[:2]:
         page.goto(f"{dashboard.url}/files/{file.id}?inline=true")
@@ -310,3 +310,17 @@ def test_a_goals_drawer_offers_what_its_last_subtask_handed_in(dashboard, board,
     html = dashboard.http.get(f"/cards/{goal.id}/drawer").text
     [link] = re.findall(r'<a href="([^"]*)" download>', html)
     assert dashboard.http.get(link).text == "The report"
+
+
+def test_a_failed_card_shows_its_exact_error_its_roles_trouble_and_retry(dashboard, board):
+    error = "no *a* in __all__ or `b`"
+    board.profiles_create("sh", command=f"echo '{error}' >&2; exit 1")
+    card = board.create("card", assignee="sh", max_retries=1)
+    until(lambda: board.show(card.id).task.status == "blocked")
+    html = dashboard.http.get(f"/cards/{card.id}/drawer").text
+    assert error in re.search(r'data-key="question".*?</section>', html, re.DOTALL)[0]
+    assert ">Retry</button>" in html and "cannot run it" not in html
+
+    board.profiles_create("keyless", model="anthropic:claude-sonnet-4-5")
+    for waiting in (board.create("a", assignee="keyless"), board.create("b", assignee="keyless", parents=[card.id])):
+        assert "ANTHROPIC_API_KEY" in dashboard.http.get(f"/cards/{waiting.id}/drawer").text

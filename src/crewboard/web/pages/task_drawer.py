@@ -2,26 +2,27 @@
 
 from functools import partial
 from typing import Literal
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Request
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse, PlainTextResponse
 
 from crewboard.domain.records import Event
 from crewboard.domain.serialization import plain
+from crewboard.domain.states import Status
 from crewboard.domain.text import one_line
+from crewboard.services.code_review import View
 from crewboard.verbs import task_drawer as verbs
-from crewboard.web import markdown
+from crewboard.web import diffs, markdown
 from crewboard.web.files import RowId
 from crewboard.web.request_session import RequestSession
 from crewboard.web.templating import fragment
 
 router = APIRouter(include_in_schema=False)
 
-DIFF_LINES = 3_000
-
 
 @router.get("/cards/{task_id}/drawer")
-def drawer(request: Request, session: RequestSession, task_id: str) -> HTMLResponse:
+def drawer(request: Request, session: RequestSession, task_id: str, view: View = View.ALL) -> HTMLResponse:
     """Show the drawer. A list's name in the query, as in `?comments=40`, gives the row at which its page starts."""
     starts = {name: int(at) for name, at in request.query_params.items() if at.isdecimal() and len(at) < 12}
     details = verbs.details(session, task_id, starts)
@@ -29,6 +30,7 @@ def drawer(request: Request, session: RequestSession, task_id: str) -> HTMLRespo
     return fragment(
         "drawer/card.html",
         board=session.board,
+        view=view,
         file_bytes=session.settings.file_bytes,
         markdown=partial(markdown.render, files=files),
         opening=markdown.opening,
@@ -77,12 +79,35 @@ def log_tail(session: RequestSession, run_id: RowId, at: int = 0) -> JSONRespons
     return JSONResponse(plain(verbs.log_tail(session, run_id, at)))
 
 
+@router.get("/runs/{run_id}/check")
+def check_output(session: RequestSession, run_id: RowId) -> HTMLResponse:
+    return fragment("drawer/check.html", output=verbs.check_output(session, run_id))
+
+
+@router.get("/cards/{task_id}/editor")
+def editor(session: RequestSession, task_id: str) -> HTMLResponse:
+    task, state = verbs.brief(session, task_id)
+    return fragment("drawer/editor.html", task=task, state=state)
+
+
 @router.get("/cards/{task_id}/diff", response_model=None)
-def diff(session: RequestSession, task_id: str, raw: bool = False) -> HTMLResponse | PlainTextResponse:
+def diff(
+    session: RequestSession, task_id: str, view: View = View.ALL, path: str | None = None, raw: bool = False
+) -> HTMLResponse | PlainTextResponse:
+    """Show a card's changes: all its files, or the lines of the one at `path`."""
     task = verbs.get_task(session, task_id)
-    patch = verbs.diff(session, task.id)
+    changes = verbs.diff(session, task.id, view)
     if raw:
-        return PlainTextResponse(patch)
-    lines = patch.split("\n") if patch else []
-    cut = len(lines) > DIFF_LINES
-    return fragment("drawer/diff.html", lines=lines[:DIFF_LINES], cut=cut, task=task, board=session.board)
+        return PlainTextResponse(changes.patch)
+    files = diffs.files(changes.patch)
+    return fragment(
+        "drawer/diff.html",
+        files=files if path is None else [file for file in files if file.path == path],
+        lines_only=path is not None,
+        remarks=changes.remarks,
+        in_review=task.status is Status.REVIEW,
+        address=f"/cards/{task.id}/diff?" + urlencode({"view": view, "board": session.board}),
+        rows=diffs.first_rows,
+        most_files=diffs.MOST_FILES,
+        most_lines=diffs.MOST_LINES,
+    )

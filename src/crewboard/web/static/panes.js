@@ -1,33 +1,22 @@
-// The parts of the drawer that load when unfolded: a preview, the diff, a run's log.
+// The drawer's panes that are not read again whole: a file's preview, and a run's log.
 
 import { url } from "./api.js";
+import { _ } from "./words.js";
 
 const LOG_CHARACTERS = 400_000;
 const ESCAPES = /\x1b\[[0-?]*[ -/]*[@-~]/g;
 
-/** Resolves to the response, or throws an Error worded for a person. */
-export async function get(path, parameters) {
-  const response = await fetch(url(path, parameters)).catch(() => {
-    throw new Error("The dashboard's server does not answer.");
-  });
-  if (response.ok) return response;
-  const answer = await response.json().catch(() => null);
-  throw new Error(answer?.error?.message ?? `The server answered ${response.status}.`);
-}
+// A stored file never changes.
+document.addEventListener("updated", ({ target }) => {
+  if (!target.hasAttribute("data-once")) return;
+  delete target.dataset.live;
+  target.dataset.own = "";
+});
 
-export async function unfold(details) {
-  const pane = details.querySelector("[data-src], [data-log]");
-  if (!pane) return;
-  if (pane.dataset.log) return follow(details, pane);
-  pane.textContent = details.open ? "Loading…" : "";
-  if (!details.open) return;
-  try {
-    const html = await (await get(pane.dataset.src)).text();
-    if (details.open) pane.innerHTML = html;
-  } catch (error) {
-    pane.textContent = error.message;
-  }
-}
+document.addEventListener("toggle", ({ target }) => {
+  const log = target.querySelector("[data-log]");
+  if (log) follow(target, log);
+}, true);
 
 async function follow(details, log) {
   if (log.following) return;
@@ -36,8 +25,10 @@ async function follow(details, log) {
     let rest = 400;
     try {
       if (!document.hidden) {
-        const piece = await (await get(log.dataset.log, { at: log.at ?? 0 })).json();
-        append(log, (piece.skipped ? "[… the download has what is left out here …]\n" : "") + piece.text);
+        const response = await fetch(url(log.dataset.log, { at: log.at ?? 0 }));
+        if (!response.ok) throw new Error(response.statusText);
+        const piece = await response.json();
+        append(log, (piece.skipped ? `[… ${_("the download has what is left out here")} …]\n` : "") + piece.text);
         ({ at: log.at, live } = piece);
       }
     } catch {

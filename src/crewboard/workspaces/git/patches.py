@@ -12,7 +12,8 @@ def readable(patch: bytes) -> str:
 def _of_one_file(part: bytes) -> str:
     start, first_hunk, hunks = part.partition(b"\n@@")
     header = start.decode(errors="replace")
-    encoding = encodings.of_bytes(first_hunk + hunks)
+    unmarked = re.sub(rb"(?m)^(?:@@ .*? @@|[-+ ])", b"", first_hunk + hunks)  # git's marks would mislead the guess
+    encoding = encodings.of_bytes(unmarked)
     if encoding.is_guess:
         header = header.replace("\n", f"\nnot valid UTF-8: shown as {encoding.name}\n", 1)
     return header + (first_hunk + hunks).decode(encoding.name, "replace")

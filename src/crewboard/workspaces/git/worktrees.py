@@ -230,19 +230,24 @@ def refuse_unresolved(home: Home, board: str, task: Task) -> None:
 
 def diff(home: Home, board: str, task: Task) -> str:
     """Return the patch from the card's start to its branch's tip, with any unsaved work. Empty for other workspaces."""
+    return clip(whole_diff(home, board, task), DIFF_CHARS)
+
+
+def whole_diff(home: Home, board: str, task: Task, since: str | None = None) -> str:
+    """Return `diff` uncut, or the part of it that came after the commit `since`."""
     if not task.repository:
         return ""
     now = state(home, board, task)
     if not now.commit:
         return ""
-    options = ("diff-tree", "--patch", "--find-renames", "--no-ext-diff", "--no-textconv", now.base)
+    options = ("diff-tree", "--patch", "--find-renames", "--no-ext-diff", "--no-textconv", since or now.base)
     folder = folders.location(home, board, task)
     if _is_folder(folder):
         with copies.copy(_source(task), folder, "kanban") as copy:
             patch = copy(*options, _preview(copy, task, now))
     else:
         patch = _source(task)(*options, branch_tip(task) or now.commit)
-    return clip(env_files.hidden_in_patch(patches.readable(os.fsencode(patch))), DIFF_CHARS)
+    return env_files.hidden_in_patch(patches.readable(os.fsencode(patch)))
 
 
 def is_saved(home: Home, board: str, task: Task) -> bool:
