@@ -11,7 +11,7 @@ from crewboard.board import landing_outcomes, landings, tasks
 from crewboard.domain import reasons
 from crewboard.domain.states import Awaiting, Status
 from crewboard.services.task_options import OPTIONS
-from tests.support import team
+from tests.support import browser, team
 from tests.support.model import call
 
 GOAL = "给客户写一份市场报告"
@@ -59,7 +59,8 @@ def test_a_goal_is_changed_halfway_and_then_made_shorter(board, model, dashboard
     page.get_by_label("Reply").press("Enter")
     expect(page.locator("#result")).to_contain_text("长报告写好了", timeout=90_000)
     expect(page.locator("#conversation")).to_contain_text("已改为只写欧洲。")
-    expect(page.locator("#result iframe")).to_be_visible()
+    expect(page.get_by_alt_text("The first page of report.pdf")).not_to_have_js_property("naturalWidth", 0)
+    assert browser.serious_faults(page) == []
     pdf = page.get_by_role("link", name="Download report.pdf").get_attribute("href")
     assert dashboard.http.get(pdf).content.startswith(b"%PDF")
 
@@ -133,6 +134,8 @@ def test_the_inbox_takes_choices_for_every_board_and_its_count_is_everywhere(boa
         expect(page.locator("#inbox-count")).to_have_text("3")
 
         page.get_by_role("link", name="Inbox").click()
+        expect(page.get_by_role("article")).to_have_count(3)
+        assert browser.serious_faults(page) == []
         page.get_by_role("article", name="Paint it").get_by_role("button", name="blue").click()
         expect(page).to_have_title(re.compile(r"^\(2\) Inbox"))
         assert other.show(question.id).comments[0].body == "blue"
@@ -190,6 +193,7 @@ def test_the_card_form_has_every_option_and_picks_parents_by_search(board, dashb
     form.get_by_label("Only an idea").check()
     page.reload()
     expect(form.get_by_role("checkbox", name="tides")).to_be_checked()
+    assert browser.serious_faults(page) == []
     form.get_by_role("button", name="Create").click()
     page.wait_for_url(re.compile("card=t_"))
 

@@ -1,18 +1,24 @@
 """The list of goals, a goal's page, and the names that the goal box offers."""
 
+from threading import Semaphore
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import HTMLResponse
 from markupsafe import Markup
 
+from crewboard.documents.page_images import page_image
+from crewboard.domain.errors import Invalid
 from crewboard.services import goal_details
-from crewboard.verbs import goal_pages
+from crewboard.verbs import goal_pages, task_drawer
 from crewboard.web import markdown
+from crewboard.web.files import RowId
 from crewboard.web.request_session import RequestSession
 from crewboard.web.templating import fragment, page
 
 router = APIRouter(include_in_schema=False)
+
+_DRAWING = Semaphore(2)  # each picture takes a process
 
 
 @router.get("/goals")
@@ -30,6 +36,18 @@ def goal(request: Request, session: RequestSession, task_id: str) -> HTMLRespons
     details = goal_pages.goal(session, task_id)
     most = goal_details.MOST_STEPS
     return page(request, session, "goal.html", markdown=prose, most=most, **vars(details))
+
+
+@router.get("/files/{file_id}/first-page")
+def first_page(session: RequestSession, file_id: RowId) -> Response:
+    """Show a PDF's first page as a picture, since a phone's browser shows no PDF inside a page."""
+    path = task_drawer.file_path(session, file_id)
+    if path.suffix.lower() != ".pdf":
+        raise Invalid("Only a PDF has a first page to show.")
+    with _DRAWING:
+        picture = page_image(path, 1)
+    headers = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+    return Response(picture, media_type="image/png", headers=headers)
 
 
 @router.get("/goal-box")
