@@ -52,6 +52,7 @@ def together(spends: list[Spend]) -> Spend:
     costs = [one.cost_usd for one in spends if one.cost_usd is not None]
     counts = [name for name in field_names(Spend) if name != "cost_usd"]
     sums = {name: sum(getattr(one, name) for one in spends) for name in counts}
+    sums["unpriced_tokens"] = sum(one.tokens_beyond_cost for one in spends)
     return Spend(cost_usd=sum(costs) if costs else None, **sums)
 
 
