@@ -1,4 +1,4 @@
-"""The board's page on large boards, and how soon a change is on screen in Chromium."""
+"""The board's page and its search on large boards, and how soon a change is on screen in Chromium."""
 
 import statistics
 import time
@@ -8,8 +8,9 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.rig import Figure, median_ms, rig
 from crewboard import Status, Task
-from crewboard.board import tasks, transitions
+from crewboard.board import comments, tasks, transitions
 from crewboard.domain.states import BlockKind
+from crewboard.services import search
 from tests.support.browser import launch_options
 from tests.support.dashboard import Dashboard
 
@@ -30,9 +31,11 @@ def measure():
     for size in (10_000, 100_000):
         with rig() as made:
             spread(made.board, size)
+            yield from indexing(made.board, size)
             dashboard = Dashboard(made.kanban)
             with closing(dashboard.http):
                 yield from pages(dashboard.http, size)
+                yield from searches(dashboard.http, size)
             yield from on_screen(made.board, dashboard.link, size)
 
 
@@ -49,7 +52,11 @@ def spread(board, count):
             if share == 3:
                 transitions.block(tx, task, BlockKind.QUESTION, "Which of the two regions should this cover?")
             elif share == 4:
-                transitions.complete(tx, task, "Done.", None)
+                transitions.complete(tx, task, f"Done. See revenue-{number}.", None)
+            if number % 10 == 0:
+                comments.add(
+                    tx, task.id, "someone", "请看第三季度的收入" if number % 1000 == 0 else "好的，请继续", None
+                )
             made = [task]
 
 
@@ -60,9 +67,28 @@ def pages(http, size):
     yield Figure(f"The board's page, on {size:,} cards", load("/"), "ms", under=50)
     yield Figure("  its size", len(http.get("/").content) / 1000, "KB", under=200)
     yield Figure("  filtered by tenant and assignee", load("/?tenant=tenant-3&assignee=worker"), "ms", under=50)
-    yield Figure("  searched for one card", load(f"/?q=number+{size - 1}"), "ms")
     yield Figure("  the inbox", load("/inbox"), "ms")
     yield Figure("  the inbox's count", load("/inbox/count"), "ms", under=50)
+
+
+def indexing(board, size):
+    start = time.perf_counter()
+    search.catch_up(board)
+    yield Figure(f"Making the search's index from nothing, on {size:,} cards", time.perf_counter() - start, "s")
+
+
+def searches(http, size):
+    queries = {
+        "one card": f"number {size - 1}",
+        "a word of every card": "ordinary",
+        "a word of a result": f"revenue-{size // 2 - 1}",
+        "two Chinese characters of a comment": "季度",
+        "a word of no card": "walrus",
+    }
+    for name, words in queries.items():
+        for label, path in ((f"Searching the board for {name}", "/"), ("  in the palette", "/palette")):
+            took = median_ms(lambda path=path, words=words: http.get(path, params={"q": words}).raise_for_status())
+            yield Figure(label, took, "ms", under=50)
 
 
 def on_screen(board, link, size):

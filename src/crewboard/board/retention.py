@@ -1,6 +1,6 @@
 """The old records that `gc` may erase: those of trees that ended long enough ago, and that no live task needs."""
 
-from crewboard.board import events
+from crewboard.board import events, search_index
 from crewboard.board.connection import Tx
 from crewboard.board.purging import selection
 from crewboard.board.runs import RUNS
@@ -26,7 +26,9 @@ def erase_events(tx: Tx, days: int) -> int:
     erased = 0
     for batch in batches(_expired(tx, days)):
         sql = f"DELETE FROM events WHERE created_at <= ? AND id < ? AND kind <> ? AND task_id IN ({marks(batch)})"
-        erased += len(tx.rows(f"{sql} RETURNING 1", *bounds, *batch))
+        gone = tx.column(f"{sql} RETURNING id", *bounds, *batch)
+        search_index.note_lost_event(tx, max(gone, default=0))
+        erased += len(gone)
     return erased
 
 

@@ -145,6 +145,10 @@ class Filter:
     archived: bool = False
     project: str | None = None
 
+    @property
+    def words(self) -> list[str]:
+        return [word[:500] for word in (self.search or "").split()[:20]]
+
     def sql(self) -> tuple[str, list[Any]]:
         tests: list[tuple[str, list[Any]]] = []
         if self.status:
@@ -157,14 +161,19 @@ class Filter:
             tests.append(("project = ?", [self.project]))
         if self.tenant is not None:
             tests.append(("tenant = ?" if self.tenant else "COALESCE(tenant, '') = ?", [self.tenant]))
-        for word in (self.search or "").split()[:20]:
-            pattern = "%" + re.sub(r"[!%_]", r"!\g<0>", word[:500]) + "%"
-            # LIKE ignores case only in ASCII, and `lower` is slow, so it sees only the rows that the rest fits.
-            loose = "".join(mark if mark.isascii() or mark.lower() == mark.upper() else "_" for mark in pattern)
-            tests.append((f"({_SEARCHED}) LIKE ? ESCAPE '!'", [loose]))
-            if loose != pattern:
-                tests.append((f"{_lowered(_SEARCHED, pattern)} LIKE {_lowered('?', pattern)} ESCAPE '!'", [pattern]))
+        tests += [contains(_SEARCHED, word) for word in self.words]
         return " AND ".join(test for test, _ in tests) or "1 = 1", [value for _, values in tests for value in values]
+
+
+def contains(text: str, word: str) -> tuple[str, list[Any]]:
+    """Return SQL that tests whether the expression `text` has the word in any case, and its values."""
+    pattern = "%" + re.sub(r"[!%_]", r"!\g<0>", word) + "%"
+    # LIKE ignores case only in ASCII, and `lower` is slow, so it sees only the rows that the rest fits.
+    loose = "".join(mark if mark.isascii() or mark.lower() == mark.upper() else "_" for mark in pattern)
+    test = f"({text}) LIKE ? ESCAPE '!'"
+    if loose == pattern:
+        return test, [pattern]
+    return f"{test} AND {_lowered(text, pattern)} LIKE {_lowered('?', pattern)} ESCAPE '!'", [loose, pattern]
 
 
 def _lowered(sql: str, word: str) -> str:

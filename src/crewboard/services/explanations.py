@@ -47,6 +47,26 @@ class Explainer:
                 task.waiting_cause, task.waiting = alike[likeness]
         return cards
 
+    def troubles(self, cards: Sequence[Task]) -> list[Reason | None]:
+        """Return why each task's role cannot work, if so. A pause or a parent would hide that until its turn."""
+        found: dict[object, Reason | None] = {}
+        assigned = [task for task in cards if task.assignee and not task.awaiting]
+        present = self._crew() if assigned else None
+        with self._session.read() as tx:
+            for task in assigned:
+                if present and _role(task) not in found:
+                    wait = gate.worker_wait(tx, task, present)
+                    found[_role(task)] = wait.reason if wait and _is_trouble(wait) else None
+        return [None if task.awaiting else found.get(_role(task)) for task in cards]
+
+
+def _is_trouble(wait: gate.Wait) -> bool:
+    return wait.scope in (gate.Scope.PROFILE, gate.Scope.MODEL) and wait.reason.code is not Code.PROFILE_FULL
+
+
+def _role(task: Task) -> object:
+    return (task.assignee, task.model, task.host)
+
 
 def _likeness(task: Task) -> object:
     """Return what tasks that wait for the same reason share. Nothing in its own graph holds a ready task."""

@@ -40,6 +40,7 @@ class Database(ABC):
     """One connection to one board's database, or to the home's."""
 
     driver_error: ClassVar[type[Exception]]
+    dialect: ClassVar[str]  # a migration's line that starts "-- only DIALECT: " is for this database alone
     serial: str  # the column type of a growing integer key
     schema: str  # what stands before the dot in a table's full name
 
@@ -137,7 +138,8 @@ class Database(ABC):
     def apply(self, scripts: list[Path], done: int) -> None:
         """Run the scripts after the first `done`, and record the new version."""
         for script in scripts[done:]:
-            self.script(script.read_text(encoding="utf-8").replace("SERIAL_KEY", self.serial))
+            sql = script.read_text(encoding="utf-8").replace("SERIAL_KEY", self.serial)
+            self.script(sql.replace(f"-- only {self.dialect}: ", ""))
         self.rows(f"UPDATE {version_table(self.name)} SET schema_version = ?", len(scripts))
 
 

@@ -17,13 +17,18 @@ _PAGE = 100
 
 
 def tables(query: Query, *, postgres: bool) -> dict[str, list[str]]:
-    """Return each table's columns. Tables come in order of creation, so each follows those that it refers to."""
+    """Return each table's columns. Tables come in order of creation, so each follows those that it refers to.
+
+    The search's index is left out, as it is made again from the others.
+    """
     sql = """SELECT t.name, c.name FROM sqlite_schema t, pragma_table_info(t.name) c
-             WHERE t.type = 'table' AND t.name NOT GLOB 'sqlite_*' ORDER BY t.rowid, c.cid"""
+             WHERE t.type = 'table' AND t.name NOT GLOB 'sqlite_*' AND t.name NOT GLOB 'search_*'
+             ORDER BY t.rowid, c.cid"""
     if postgres:
         sql = """SELECT relname, attname FROM pg_class JOIN pg_attribute ON attrelid = pg_class.oid
                  WHERE relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = current_schema())
-                 AND relkind = 'r' AND attnum > 0 AND NOT attisdropped ORDER BY pg_class.oid, attnum"""
+                 AND relkind = 'r' AND attnum > 0 AND NOT attisdropped AND NOT starts_with(relname, 'search_')
+                 ORDER BY pg_class.oid, attnum"""
     found: dict[str, list[str]] = {}
     for table, column in query(sql):
         found.setdefault(table, []).append(column)

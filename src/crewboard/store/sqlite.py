@@ -29,6 +29,7 @@ _ADVICE: dict[type[Exception], str] = {
 
 class Sqlite(Database):
     driver_error = apsw.Error
+    dialect = "sqlite"
     serial = "INTEGER PRIMARY KEY"
     schema = "main"
 

@@ -1,6 +1,5 @@
 """Verbs behind the dashboard's views of a whole board. No other surface offers them."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from crewboard.access.actor import Surface
@@ -9,7 +8,6 @@ from crewboard.board import events
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import Permission
 from crewboard.domain.records import Event
-from crewboard.domain.states import Status
 from crewboard.services import charts, health, overview
 
 
@@ -17,21 +15,6 @@ from crewboard.services import charts, health, overview
 def masthead(session: Session) -> overview.Masthead:
     """Return what the top bar of every page shows."""
     return overview.masthead(session)
-
-
-@verb("dashboard-columns", permission=Permission.READ, section=None, surfaces={Surface.HTTP})
-def columns(
-    session: Session, sizes: Mapping[Status, int], *, search: str = "", tenant: str = "", assignee: str = ""
-) -> overview.Overview:
-    """Return the board's columns, each with its first cards.
-
-    Args:
-        sizes: The columns, and the most cards for each.
-        search: Only cards with these words.
-        tenant: Only this tenant's cards.
-        assignee: Only this profile's cards.
-    """
-    return overview.overview(session, sizes, search=search, tenant=tenant, assignee=assignee)
 
 
 @verb("dashboard-graph", permission=Permission.READ, section=None, surfaces={Surface.HTTP})

@@ -32,6 +32,11 @@ def drop_on(page, status):
     page.mouse.up()
 
 
+def reply(page, question, answer):
+    expect(page.locator("#question[open]")).to_contain_text(question)
+    page.locator(f"#question [value={answer}]").click()
+
+
 def test_cards_are_created_dragged_moved_by_key_and_archived_together(board, dashboard, page):
     visit(page, dashboard)
     page.get_by_label("New card in Triage").click()
@@ -61,6 +66,7 @@ def test_cards_are_created_dragged_moved_by_key_and_archived_together(board, das
     expect(page.locator("#pick-move [value=review]")).to_be_disabled()
     page.keyboard.press("ArrowUp")
     page.keyboard.press("Enter")
+    reply(page, "as done", "yes")
     expect(card(page, second, "done").locator(".title")).to_be_focused()
 
     board.pause()
@@ -74,8 +80,8 @@ def test_cards_are_created_dragged_moved_by_key_and_archived_together(board, das
     card(page, third).get_by_role("checkbox").check()
     card(page, late).click(modifiers=["Shift"])
     expect(page.locator("#bulk")).to_contain_text("3 selected")
-    page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Archive").click()
+    reply(page, "cancels 2 unfinished cards", "yes")
     expect(page.locator(".card")).to_have_count(1)
     assert {task.id for task in board.list(status="archived")} == {second.id, third.id, late.id}
     page.get_by_label("Archived", exact=True).check()
@@ -85,23 +91,20 @@ def test_cards_are_created_dragged_moved_by_key_and_archived_together(board, das
 def test_archiving_asks_first_unless_every_card_is_shown_as_finished(board, dashboard, page):
     waiting, done = board.create("waiting", at="1h"), board.create("junk")
     board.complete(done.id)
-    asked = []
-    page.on("dialog", lambda dialog: (asked.append(dialog.message), dialog.dismiss()))
     visit(page, dashboard)
     page.get_by_label("Archived", exact=True).check()
     expect(page.locator("#column-archived")).to_be_attached()
     pick_up(page, waiting)
     drop_on(page, "archived")
+    reply(page, "cancels 1 unfinished card", "no")
     card(page, waiting).get_by_role("checkbox").check()
     page.get_by_role("button", name="Archive", exact=True).click()
-    page.get_by_role("searchbox").fill("junk")
-    expect(card(page, waiting)).to_have_count(0)
-    page.get_by_role("button", name="Archive", exact=True).click()
+    reply(page, "cancels 1 unfinished card", "no")
     page.get_by_label("Clear the selection").click()
     pick_up(page, done)
     drop_on(page, "archived")
     expect(card(page, done, "archived")).to_be_visible()
-    assert len(asked) == 3 and board.show(waiting.id).task.status == "todo"
+    assert board.show(waiting.id).task.status == "todo"
 
 
 def test_back_brings_the_filters_and_the_board_of_that_address(board, dashboard, page):
@@ -126,12 +129,15 @@ def test_a_held_answer_neither_answers_a_new_question_nor_is_lost_with_its_card(
     for task in (again, cancelled):
         card(page, task).get_by_role("textbox").fill("Yes")
     board.cancel(cancelled.id)
-    board.unblock(again.id)
-    ask(board, again, "Delete the data?")
+    with board.write():
+        board.unblock(again.id)
+        ask(board, again, "Delete the data?")
     expect(card(page, again)).to_contain_text("Delete the data?")
-    for task in (again, cancelled):
-        card(page, task).get_by_role("button", name="Send").click()
-    expect(page.locator(".answer")).to_have_count(1)
+    expect(card(page, cancelled)).to_have_count(0)
+    card(page, again).get_by_role("button", name="Send").click()
+    expect(card(page, again).get_by_role("textbox")).to_have_value("")
+    page.get_by_role("button", name="Add as a comment").click()
+    expect(page.locator(".unsent")).to_have_count(0)
     assert [board.show(task.id).comments[-1].body for task in (again, cancelled)] == ["Yes", "Yes"]
     assert board.show(again.id).task.status == "blocked"
 
@@ -165,8 +171,8 @@ def test_changes_arrive_across_a_restart_and_spare_what_the_person_is_doing(boar
     expect(card(page, asking, "ready")).to_be_visible()
     assert [comment.body for comment in board.show(asking.id).comments] == ["Europe"]
     expect(card(page, chosen).get_by_role("checkbox")).to_be_checked()
-    card(page, overtaken).get_by_role("button", name="Send").click()
-    expect(page.locator(".answer")).to_have_count(0)
+    page.get_by_role("button", name="Add as a comment").click()
+    expect(page.locator(".answer, .unsent")).to_have_count(0)
     assert [comment.body for comment in board.show(overtaken.id).comments] == ["Green"]
 
 
@@ -217,8 +223,10 @@ def test_work_is_sent_back_and_approved_from_its_card_and_its_drawer(board, dash
     card(page, first).get_by_role("button", name="Send back").click()
     expect(card(page, first, "ready")).to_be_visible()
     board.complete(first.id)
+    card(page, first).get_by_role("textbox").fill("Good now")
     card(page, first).get_by_role("button", name="Approve").click()
     expect(card(page, first, "done")).to_be_visible()
+    assert board.show(first.id).comments[-1].body == "Good now"
 
     card(page, second).locator(".title").click()
     page.locator("#reply textarea").fill("Longer")
@@ -240,7 +248,7 @@ def test_a_page_without_its_feed_does_not_approve_a_newer_result(board, dashboar
     board.request_changes(task.id, "Shorter")
     board.complete(task.id, result="second draft")
     card(page, task).get_by_role("button", name="Approve").click()
-    expect(page.locator(".toast")).to_contain_text("has moved on")
+    expect(card(page, task).get_by_role("alert")).to_contain_text("has moved on")
     page.errors[:] = [error for error in page.errors if "409" not in error]
     expect(card(page, task)).to_contain_text("second draft")
     card(page, task).get_by_role("button", name="Approve").click()

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Sequence
 
-from crewboard.board import audit, brandings, events, schedules
+from crewboard.board import audit, brandings, events, schedules, search_index
 from crewboard.board.connection import Tx
 from crewboard.board.purging import selection
 from crewboard.board.purging.copies import PURGED, Copies, scan
@@ -39,6 +39,7 @@ def _for_all(tx: Tx, sql: str, task_ids: Sequence[str]) -> None:
 def delete_cards(tx: Tx, going: Sequence[str], *, postgres: bool) -> None:
     tx.rows("UPDATE board SET last_run = (SELECT MAX(id) FROM runs) WHERE last_run < (SELECT MAX(id) FROM runs)")
     _carry_spend_up(tx, going)
+    search_index.erase(tx, postgres=postgres)
     _for_all(tx, _KEEP_RUN_COUNTS, going)
     tx.rows("UPDATE spans SET content = NULL WHERE content IS NOT NULL")  # any of them may quote a purged card
     audit.erase_schedule_names(tx, going)

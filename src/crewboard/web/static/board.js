@@ -1,58 +1,54 @@
-// The board's page: keeping it current, its filters, and its forms.
+// The board's page: its filters, and its forms.
 
-import { board, call, toast } from "./api.js";
-import { dropped } from "./dragging.js";
+import "./dragging.js";
 import { open } from "./drawer.js";
 import "./keys.js";
-import { onChange, onHealth } from "./live.js";
-import { morph } from "./morph.js";
-import { select, selected, showSelection, toggle } from "./selection.js";
+import { onHealth } from "./live.js";
+import { refresh } from "./regions.js";
+import { dropUnseen, select, selected, toggle } from "./selection.js";
+import "./unsent.js";
+import { _ } from "./words.js";
 
 const columns = document.getElementById("columns");
 const filters = document.getElementById("filters");
-const extended = [];
-const chosen = () => `${new URLSearchParams(new FormData(filters))}`;
+const MOST_ADDED = 20;
 
-const refresh = onChange(async () => {
-  const asked = chosen();
+/** Change the address, which says all that the board shows, and show that. */
+function show(change) {
   const query = new URLSearchParams(location.search);
-  query.set("board", board);
-  for (const status of extended) query.append("more", status);
-  const response = await fetch(`/?${query}`);
-  if (!response.ok) return toast(`The board could not be read (${response.status}). Reload the page.`, "error");
-  const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
-  await dropped();
-  if (asked !== chosen()) return; // the change of filter has asked for another
-  for (const node of document.querySelectorAll("#columns, #glance, #crew, main select")) {
-    morph(node, fresh.getElementById(node.id));
-  }
-  showSelection();
-});
+  change(query);
+  history.replaceState(history.state, "", `/?${query}`);
+  return refresh();
+}
 
-// Ages, and the reasons that depend on the dispatcher, change with no event.
+// The reasons that depend on the dispatcher change with no event.
 let dispatching;
 onHealth((health) => {
   if (health && dispatching !== undefined && dispatching !== health.dispatcher) refresh();
   dispatching = health?.dispatcher;
 });
-setInterval(() => dispatching === undefined || refresh(), 15000);
+
+function filter() {
+  dropUnseen();
+  show((query) => {
+    const values = new FormData(filters);
+    for (const { name } of filters.elements) values.get(name) ? query.set(name, values.get(name)) : query.delete(name);
+    query.delete("added");
+  });
+}
 
 filters.onsubmit = (event) => event.preventDefault();
-filters.oninput = () => {
-  const query = new URLSearchParams(location.search);
-  const values = new FormData(filters);
-  for (const { name } of filters.elements) values.get(name) ? query.set(name, values.get(name)) : query.delete(name);
-  history.replaceState(history.state, "", `/?${query}`);
-  refresh();
-};
+filters.oninput = (event) => event.isComposing || filter();
+filters.addEventListener("compositionend", filter);
 
 addEventListener("popstate", () => {
-  const [query, before] = [new URLSearchParams(location.search), chosen()];
+  const query = new URLSearchParams(location.search);
   for (const field of filters.elements) {
     if (field.type === "checkbox") field.checked = query.has(field.name);
     else field.value = query.get(field.name) ?? "";
   }
-  if (chosen() !== before) refresh();
+  dropUnseen();
+  refresh();
 });
 
 document.getElementById("glance").onclick = ({ target }) => {
@@ -67,10 +63,7 @@ const columnActions = {
     if (!form.elements.assignee.value) form.elements.assignee.value = filters.elements.assignee.value;
     form.elements.title.focus();
   },
-  more(column) {
-    extended.push(column.dataset.status);
-    refresh();
-  },
+  more: (column) => show((query) => query.append("more", column.dataset.status)),
   "select-all"(column) {
     const cards = [...column.querySelectorAll(".card")];
     select(cards, !cards.every((card) => selected.has(card.dataset.id)));
@@ -80,45 +73,48 @@ const columnActions = {
 columns.addEventListener("click", (event) => {
   const { target } = event;
   if (target.dataset.action) return columnActions[target.dataset.action](target.closest(".column"));
+  if (target.matches(".create [type=reset]")) return close(target.form);
   const card = target.closest(".card");
-  if (!card || target.closest("form")) return;
+  if (!card || target.closest("form, button, .note a")) return;
   if (target.matches("input")) return toggle(card, event.shiftKey);
   event.preventDefault();
   if (event.shiftKey || event.metaKey || event.ctrlKey) toggle(card, event.shiftKey);
   else open(card.dataset.id);
 });
 
-function send(form, text, button) {
-  const { id, status } = form.closest("[data-status]").dataset;
-  if (form.matches(".create")) {
-    const [assignee, tenant] = [form.elements.assignee.value || null, filters.elements.tenant.value || null];
-    return call("create", { title: text, assignee, tenant, triage: status === "triage" });
-  }
-  const said = Object.fromEntries(new FormData(form, button));
-  return call("respond", { task_id: id, state: form.closest("[data-state]").dataset.state, ...said });
+function close(form) {
+  form.hidden = true;
+  form.closest(".column").querySelector("[data-action=new]").focus();
 }
 
-const sending = new WeakSet();
-columns.addEventListener("submit", async (event) => {
-  event.preventDefault();
-  const form = event.target;
-  if (sending.has(form)) return;
-  const field = form.querySelector("textarea");
-  const text = field?.value;
-  sending.add(form);
-  const sent = await send(form, text, event.submitter);
-  sending.delete(form);
-  if (sent && field?.value.startsWith(text)) field.value = field.value.slice(text.length);
-  refresh();
+columns.addEventListener("keydown", ({ key, target }) => {
+  if (key !== "Escape" || !target.form) return;
+  if (target.form.matches(".create")) close(target.form);
+  else target.closest(".card").querySelector(".title").focus();
 });
 
-columns.addEventListener("keydown", (event) => {
-  const { form } = event.target;
-  if (!form || event.isComposing) return;
-  if (event.key === "Escape") form.matches(".create") ? (form.hidden = true) : event.target.blur();
-  // Sending work back is a choice, so it takes its button: Enter could send "Looks good" as a request for changes.
-  if (event.key === "Enter" && !event.shiftKey && event.target.matches("textarea") && !form.matches(".review")) {
-    event.preventDefault();
-    form.requestSubmit();
+columns.addEventListener("sending", ({ target: form, detail }) => {
+  const { args } = detail;
+  if (form.matches(".answer") && !args.words) [args.words, args.note] = [args.note, null];
+  if (!form.matches(".create")) return;
+  args.assignee ||= null;
+  args.tenant = filters.elements.tenant.value || null;
+  if (form.id === "create-todo" && args.assignee) {
+    detail.confirm = _("This card has nothing to wait for, so {assignee} starts it now. To keep it for later, add it to Triage.", args);
   }
 });
+
+// A new card's place may be far down its column, so the address asks for it by name.
+columns.addEventListener("sent", async ({ target: form, detail: { args, result } }) => {
+  if (!form.matches(".create")) return;
+  form.elements.assignee.value = args.assignee ?? "";
+  await show((query) => {
+    const added = [...query.getAll("added"), result.id].slice(-MOST_ADDED);
+    query.delete("added");
+    for (const id of added) query.append("added", id);
+  });
+  const card = document.getElementById(`card-${result.id}`);
+  card?.closest(".cards").scrollTo({ top: card.offsetTop });
+});
+
+if (location.hash === "#new") document.querySelector("#column-ready [data-action=new]")?.click();

@@ -1,36 +1,36 @@
 // Dragging cards between columns. The server says which column accepts what.
 
-import { accepts, move, selected } from "./selection.js";
+import { refresh } from "./regions.js";
+import { accepts, described, move, selected } from "./selection.js";
 
 const columns = document.getElementById("columns");
 let drag = null;
 
-/** Resolves when no card is being dragged. */
-export const dropped = () => drag?.ended;
+// The columns hold still during a drag, so a card that changes meanwhile is sent as it was shown, and refused.
+columns.addEventListener("updating", (event) => drag && event.preventDefault());
 
 function finish() {
   for (const name of ["legal", "illegal", "over", "dragged"]) {
     for (const node of columns.querySelectorAll(`.${name}`)) node.classList.remove(name);
   }
-  drag?.end();
+  if (drag) refresh();
   drag = null;
 }
 
 // Inside a draggable element, the mouse could not select a field's text.
 columns.addEventListener("pointerdown", ({ target }) => {
-  const card = target.closest(".card");
+  const card = target.closest(".card[draggable]");
   if (card) card.draggable = !target.closest("form");
 });
 
 columns.addEventListener("dragstart", ({ target: card, dataTransfer }) => {
-  if (!card.matches?.(".card")) return;
-  drag = { ids: selected.has(card.dataset.id) ? [...selected] : [card.dataset.id] };
-  drag.ended = new Promise((resolve) => (drag.end = resolve));
-  dataTransfer.setData("text/plain", drag.ids.join(" "));
+  if (!card.matches?.(".card[draggable]")) return;
+  drag = selected.has(card.dataset.id) ? [...selected.values()] : [described(card)];
+  dataTransfer.setData("text/plain", drag.map(({ id }) => id).join(" "));
   dataTransfer.effectAllowed = "move";
-  for (const id of drag.ids) document.getElementById(`card-${id}`)?.classList.add("dragged");
+  for (const { id } of drag) document.getElementById(`card-${id}`)?.classList.add("dragged");
   for (const column of columns.children) {
-    if (!column.contains(card)) column.classList.add(drag.ids.some((id) => accepts(column, id)) ? "legal" : "illegal");
+    if (!column.contains(card)) column.classList.add(drag.some((one) => accepts(column, one)) ? "legal" : "illegal");
   }
 });
 
@@ -47,7 +47,7 @@ columns.addEventListener("drop", (event) => {
   const column = event.target.closest(".column");
   if (!drag || !column) return;
   event.preventDefault();
-  move(drag.ids, column.dataset.status);
+  move(drag, column.dataset.status);
   finish();
 });
 

@@ -1,6 +1,6 @@
 // The board by keyboard.
 
-import { actions, clearSelection, selected, toggle } from "./selection.js";
+import { actions, clearSelection, described, selected, toggle } from "./selection.js";
 
 const STEPS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const ACTIONS = { m: actions.move, a: actions.assign, p: actions.priority };
@@ -16,13 +16,13 @@ function walk(card, [across, down]) {
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
-  if (target.closest("input:not([type=checkbox]), textarea, select, dialog, #drawer")) return;
+  if (target.closest("input:not([type=checkbox]), textarea, select, dialog, .menu, #drawer")) return;
   const card = target.closest(".card");
-  const ids = selected.size ? [...selected] : card ? [card.dataset.id] : [];
+  const cards = selected.size ? [...selected.values()] : card?.querySelector("header input") ? [described(card)] : [];
   if (key in STEPS) walk(card, STEPS[key]);
-  else if (key in ACTIONS && ids.length) ACTIONS[key](ids);
+  else if (key in ACTIONS && cards.length) ACTIONS[key](cards);
   else if (key === "x" && card) toggle(card);
-  else if (key === "c") document.querySelector("#column-ready [data-action=new]").click();
+  else if (key === "c") document.querySelector("#column-ready [data-action=new]")?.click();
   else if (key === "/") document.querySelector("[name=q]").focus();
   else if (key === "Escape" && !new URLSearchParams(location.search).has("card")) return clearSelection();
   else return;
