@@ -22,7 +22,8 @@ _PIECES_ASKED = 32
 _BATCH_TASKS = 100
 _BATCH_PIECES = 20_000  # this keeps a batch's hold on the board's lock short
 _FIRST_RANGE = 2500
-_CHANGED = "FROM events JOIN tasks ON tasks.id = task_id WHERE events.id > ? AND seq <= ?"
+# Written so that the planner starts from the few new events, and not from all the tasks.
+_CHANGED = "FROM events CROSS JOIN tasks WHERE events.id > ? AND tasks.id = task_id AND seq + 0 <= ?"
 
 
 class Progress(NamedTuple):

@@ -45,6 +45,7 @@ def test_cards_are_created_dragged_moved_by_key_and_archived_together(board, das
         field.fill(title)
         field.press("Enter")
         expect(field).to_have_value("")
+        expect(page.locator("#create-triage[aria-busy]")).to_have_count(0)
     expect(page.locator("#column-triage .title")).to_have_text(["<b>写一份报告</b>", "second", "third"])
     first, second, third = board.list(sort="created")
 

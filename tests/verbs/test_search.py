@@ -3,7 +3,6 @@ import pytest
 from crewboard.board import retention, search_index, tasks
 from crewboard.services import search
 from crewboard.store import piece_index
-from tests.support.kernel import board  # noqa: F401
 
 
 def titles(board, words):
