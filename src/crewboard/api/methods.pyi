@@ -74,6 +74,7 @@ class VerbMethods(BoardSession):
     branding_list = crewboard.verbs.branding.list_brandings
     branding_rm = crewboard.verbs.branding.remove_branding
     branding_set = crewboard.verbs.branding.set_branding
+    bulk = crewboard.verbs.columns.bulk
     cancel = crewboard.verbs.task_status.cancel
     claim = crewboard.verbs.runs.claim
     comment = crewboard.verbs.comments.comment

@@ -49,11 +49,11 @@ def test_a_selection_is_what_is_shown_and_changes_in_one_request(board, dashboar
 
 
 def test_what_spends_or_discards_asks_and_a_stale_drag_is_refused(board, dashboard, page):
-    board.pause()
     board.profiles_create("scribe", command="true")
     done, running, asking, failed = (board.create(title) for title in ("done", "running", "asks", "failed"))
     board.complete(done.id)
     board.claim(running.id)
+    board.pause()
     ask(board, asking, "Which?")
     ask(board, failed, "It failed three times.", BlockKind.GAVE_UP)
     visit(page, dashboard)
@@ -99,7 +99,7 @@ def test_the_palette_finds_cards_views_boards_and_actions_by_keyboard(board, das
     find("pause")
     page.keyboard.press("Enter")
     expect(page.locator("#paused")).to_be_visible()
-    for words, address in (("timel", "/timeline"), ("other", "board=other"), ("new card", "board=other")):
+    for words, address in (("timel", "/timeline"), ("other", "board=other"), ("new card", "board=other#new")):
         find(words)
         page.keyboard.press("Enter")
         page.wait_for_url(re.compile(address))

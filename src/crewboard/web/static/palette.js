@@ -19,7 +19,7 @@ function entries() {
   const addCard = () => (location.pathname === "/" ? document.querySelector("#column-ready [data-action=new]").click() : location.assign(`${url("/")}#new`));
   return new Map([
     [views, inBar("nav a").map(pressing)],
-    [boards, inBar("option").map(({ textContent, value }) => [textContent, () => location.assign(url("/", { board: value }))])],
+    [boards, inBar("#board-switcher a").map(pressing)],
     [actions, [...(newCard ? [[newCard, addCard]] : []), ...inBar("button:not([data-palette])").map(pressing)]],
   ]);
 }
