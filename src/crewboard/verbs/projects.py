@@ -15,7 +15,7 @@ from crewboard.domain import host_lists
 from crewboard.domain.errors import Conflict, Invalid
 from crewboard.domain.projects import Land, Project
 from crewboard.rendering.style import Cell, Style, table
-from crewboard.services import project_edits, project_forges, project_trial
+from crewboard.services import edit_tokens, project_edits, project_forges, project_trial
 
 _NOT_ADDED = (
     "The project was not added. Give the commands that work with --setup and --check, "
@@ -193,6 +193,7 @@ def edit_project(
     forge_url: Annotated[str | None, Traits("URL")] = None,
     label: str | None = None,
     assignee: Annotated[str | None, Traits("PROFILE")] = None,
+    state: str | None = None,
 ) -> Project:
     """Change a project. A new base, set-up, check or list of files is tried first.
 
@@ -211,10 +212,12 @@ def edit_project(
         forge_url: The repository's page on the forge. Otherwise it is worked out from the remote.
         label: An issue that someone with write access gives this label becomes a card; "" for none.
         assignee: The profile that gets those cards. Otherwise coder.
+        state: A token of the project as it was shown. The edit is refused if it has changed since.
     """
     if push and no_push:
         raise Invalid("Give --push or --no-push, not both.")
     before = show_project(session, name)
+    edit_tokens.require(state, before, before.name)
     project = replace(before, base=base or before.base)
     project.push = before.push and not no_push
     if terminal_hosts is not None:
@@ -224,8 +227,7 @@ def edit_project(
     if _TRIED(project) != _TRIED(before):
         project_edits.try_out(session, project, "The project was not changed.")
     with session.write() as tx:
-        if projects.find(tx, name) != before:
-            raise Conflict(f'Someone else changed "{before.name}" meanwhile. Look at it, and edit it again.')
+        edit_tokens.require(edit_tokens.of(before), projects.find(tx, name), before.name)
         projects.update(tx, project)
         project_edits.pass_on(tx, before, project)
         merge_queue.look_again(tx, project.name)

@@ -1,7 +1,5 @@
 """The verb that changes a schedule."""
 
-import hashlib
-import json
 from dataclasses import replace
 
 from crewboard.access.session import Session
@@ -11,11 +9,11 @@ from crewboard.calls.parameters import ShortText
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import Permission, Section
 from crewboard.domain import cron, zones
-from crewboard.domain.errors import Conflict, Invalid
+from crewboard.domain.errors import Invalid
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Json
 from crewboard.rendering import schedules as schedule_text
-from crewboard.services import schedule_firing, schedule_work
+from crewboard.services import edit_tokens, schedule_firing, schedule_work
 from crewboard.verbs.schedules import find
 
 _EDITED = ("expression", "zone", "title", "work", "overlap")
@@ -27,7 +25,7 @@ def _columns(schedule: Schedule) -> Json:
 
 def state_of(schedule: Schedule) -> str:
     """Return a token that changes with each edit, and not with a firing."""
-    return hashlib.sha256(json.dumps(_columns(schedule), sort_keys=True).encode()).hexdigest()[:16]
+    return edit_tokens.of(_columns(schedule))
 
 
 @verb("cron edit", permission=Permission.WORK, minds_tenants=True, section=Section.CREATE, render=schedule_text.added)
@@ -61,6 +59,7 @@ def edit_schedule(
         raise Invalid("Give --overlap or --no-overlap, not both.")
     with session.read() as tx:
         before = find(session, tx, name)
+    edit_tokens.require(state, _columns(before), before.name)
     if before.once_at is not None:
         raise Invalid("A reminder is not edited. Remove it, and set another.")
     wanted = replace(before, overlap=overlap or (before.overlap and not no_overlap))
@@ -72,8 +71,7 @@ def edit_schedule(
         wanted.title, wanted.work = schedule_work.edited(session, before, title, body=body, assignee=assignee)
     with session.write() as tx:
         schedule = find(session, tx, name)
-        if state_of(schedule) != state_of(before) or state not in (None, state_of(before)):
-            raise Conflict(f'Someone else changed "{before.name}" meanwhile. Look at it, and edit it again.')
+        edit_tokens.require(state_of(before), _columns(schedule), schedule.name)
         next_at = cron.following(wanted.expression, wanted.zone, tx.now)
         if schedule.next_at and (wanted.expression, wanted.zone) != (before.expression, before.zone):
             schedules.update(tx, schedule, next_at=next_at)

@@ -15,7 +15,7 @@ from crewboard.domain.records import HUMAN
 from crewboard.domain.text import slug
 from crewboard.profiles import profile, starters
 from crewboard.rendering.style import Style, line, table
-from crewboard.services import input_limits
+from crewboard.services import edit_tokens, input_limits
 
 _MOST_PEOPLE = 1000
 _MOST_HOLDS = 100  # boards, or tenants, of one person
@@ -125,6 +125,7 @@ def edit_user(
     all_tenants: bool = False,
     all_boards: bool = False,
     daily_usd: _Dollars | None = None,
+    state: str | None = None,
 ) -> Person:
     """Change what a person may do and see. It takes effect at once.
 
@@ -136,6 +137,7 @@ def edit_user(
         all_tenants: Let them see every tenant's work.
         all_boards: Let them see every board.
         daily_usd: How many dollars a member may add to limits in a day.
+        state: A token of the person as they were shown. The edit is refused if they have changed since.
     """
     if (tenant and all_tenants) or (only_board and all_boards):
         raise Invalid("Either name the tenants or boards, or give them all. Leave one of the two out.")
@@ -146,6 +148,7 @@ def edit_user(
         raise Invalid("Say what to change, such as --access viewer.")
     with session.home_write() as tx:
         person = people.find(tx, name)
+        edit_tokens.require(state, person, person.name)
         people.PEOPLE.update(tx, person, **changes)
         _refuse_held_admin(person)
     return person

@@ -28,6 +28,7 @@ def test_boards_are_made_removed_and_restored_and_a_purge_erases_only_what_was_s
     page.wait_for_url("**/boards?board=default")
     press(page, "Restore")
     expect(tile).to_contain_text("triage 1")
+    assert "triage 1" not in dashboard.http.get("/boards", headers={"Accept-Language": "zh"}).text
 
     press(page, "Back up…")
     page.get_by_label("A new file").fill(str(tmp_path / "all.tar.gz"))

@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from tests.support.cli import until
 from tests.support.git import git
 
 
@@ -28,8 +29,11 @@ def test_project_is_proposed_tried_corrected_added_edited_and_removed(board, das
     page.get_by_role("button", name="Add the project").click()
     tile = page.locator("#project-shop")
     tile.get_by_role("button", name="Edit").click()
-    board.projects_edit("shop", land="branch")
     tile.locator("[name=reviewer]").fill("human")
+    board.projects_edit("shop", land="branch")
+    tile.get_by_role("button", name="Save").click()
+    expect(tile.locator(".refusal")).to_contain_text("Someone else changed")
+    page.errors.clear()
     tile.get_by_role("button", name="Save").click()
     expect(tile.locator("dl")).to_contain_text("human")
     project = board.projects_show("shop")
@@ -38,3 +42,16 @@ def test_project_is_proposed_tried_corrected_added_edited_and_removed(board, das
     tile.get_by_role("button", name="Remove").click()
     page.locator("#question [value=yes]").click()
     expect(page.locator("main .empty")).to_contain_text("No projects yet")
+
+
+def test_queue_says_what_holds_a_card(board, dashboard, repo):
+    board.profiles_create("script", command="echo new > new.txt")
+    board.projects_add(str(repo), name="shop", land="merge")
+    (repo / "new.txt").write_text("mine")
+    board.create("Add a file", assignee="script", project="shop")
+
+    def queue():
+        return dashboard.http.get("/projects").text.partition("Waiting to land")[2].partition("</ol>")[0]
+
+    until(lambda: "new.txt" in queue(), "the file in the way")
+    assert "Add a file" in queue()

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 TITLE = "<img src=x onerror=alert(1)> 调研"
 
 
-def test_schedule_is_typed_in_words_edited_paused_and_shows_its_failure_on_a_phone(board, dashboard, page):
+def test_schedule_is_typed_in_words_edited_paused_and_shows_its_failure_on_a_phone(kanban, board, dashboard, page):
     board.config_set("max_failures", "1")
     board.profiles_create("writer", command="false")
     page.set_viewport_size({"width": 390, "height": 800})
@@ -36,6 +36,7 @@ def test_schedule_is_typed_in_words_edited_paused_and_shows_its_failure_on_a_pho
     tile.get_by_role("button", name="Run now").click()
     page.locator("#question [value=yes]").click()
     expect(tile.locator(".last .chip")).to_have_text("failed", timeout=60_000)
+    assert " failed: " in kanban("cron", "list")
     assert page.evaluate("document.querySelector('main').scrollWidth") <= 390
     tile.get_by_role("button", name="Remove").click()
     page.locator("#question [value=yes]").click()

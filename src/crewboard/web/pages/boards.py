@@ -4,6 +4,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
 from crewboard.domain import clock
+from crewboard.domain.states import Status
 from crewboard.settings.home import DEFAULT_BOARD
 from crewboard.verbs.boards import list_boards, list_removed_boards
 from crewboard.web import viewer
@@ -22,5 +23,6 @@ def boards(request: Request, session: RequestSession) -> HTMLResponse:
         boards=list_boards(session),
         removed=list_removed_boards(session) if viewer.may("boards removed") else [],
         default_board=DEFAULT_BOARD,
+        statuses=list(Status),
         now=clock.now(),
     )

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
+from crewboard.services import edit_tokens
 from crewboard.verbs.chat_accounts import LinkedAccount, list_accounts
 from crewboard.verbs.sessions import BrowserSession, list_sessions
 from crewboard.verbs.tokens import Token, list_tokens
@@ -29,6 +30,7 @@ def people(request: Request, session: RequestSession) -> HTMLResponse:
         request,
         session,
         "manage/people.html",
+        state_of=edit_tokens.of,
         people=list_users(session),
         browsers=_by_person(list_sessions(session)),
         api_tokens=_by_person(list_tokens(session)),

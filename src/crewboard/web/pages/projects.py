@@ -4,6 +4,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
 from crewboard.domain.errors import Conflict, Invalid, NotFound
+from crewboard.services import edit_tokens
 from crewboard.verbs.project_views import project_proposal, project_views
 from crewboard.web.request_session import RequestSession
 from crewboard.web.templating import page
@@ -14,7 +15,7 @@ router = APIRouter(include_in_schema=False)
 
 @router.get("/projects")
 def projects(request: Request, session: RequestSession) -> HTMLResponse:
-    return page(request, session, "manage/projects.html", views=project_views(session))
+    return page(request, session, "manage/projects.html", views=project_views(session), state_of=edit_tokens.of)
 
 
 @router.get("/projects/new")
