@@ -211,7 +211,8 @@ def test_columns_page_filters_stay_in_the_url_and_the_bar_steers_the_board(board
 
     page.set_viewport_size({"width": 390, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") == 390
-    page.get_by_label("Board", exact=True).select_option("other")
+    page.get_by_title("Switch boards").click()
+    page.get_by_role("link", name="other").click()
     expect(page).to_have_url(re.compile("board=other"))
     expect(page.locator(".card")).to_have_count(0)
 
