@@ -1,6 +1,7 @@
 """Approved work lands on the base, through real landers and repositories."""
 
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from crewboard.board import notices
 from crewboard.board.notices import Address
 from crewboard.rendering.notices import text
 from crewboard.workspaces.git import worktrees
+from tests.support.dashboard import Dashboard
 from tests.support.git import add_commit, git
 from tests.support.landing import CHECK, Crew
 from tests.support.model import call
@@ -97,6 +99,12 @@ def test_person_who_reviews_sees_first_what_the_resolution_changed(crew, kanban,
     resolution, whole = kanban("diff", card.id).split("# All of the card's changes")
     assert "-theirs" in resolution and "-mine" in resolution and "+both" in resolution
     assert "other.txt" not in resolution and "other.txt" in whole
+
+    with closing(Dashboard(kanban).http) as http:
+        drawer = http.get(f"/cards/{card.id}/drawer?view=resolution").text
+        shown = http.get(f"/cards/{card.id}/diff?view=resolution").text
+    assert "Since it could not land" in drawer and "conflicts with main" in drawer and "lands it on main" in drawer
+    assert "<code>theirs</code>" in shown and "<code>both</code>" in shown and "other.txt" not in shown
 
 
 def test_card_waits_while_a_person_rebases_the_base(crew):
