@@ -14,7 +14,7 @@ from crewboard.domain.reasons import Reason
 from crewboard.domain.records import File, Run, Task
 from crewboard.domain.spend import Spend
 from crewboard.domain.states import Status
-from crewboard.services import assignees, capacity, code_review, result_files
+from crewboard.services import assignees, capacity, code_review, overview, result_files
 from crewboard.services.explanations import Explainer
 
 LOG_BYTES = 64_000
@@ -28,6 +28,7 @@ class TaskDetails:
     owner: Task | None  # the task that it is a subtask of
     latest: Run | None
     offer: Offer | None
+    move_state: str  # the token that `move` takes
     progress: tuple[int, int]
     spend: Spend
     tree_spend: Spend
@@ -45,13 +46,15 @@ def details(session: Session, task_id: str, starts: Mapping[str, int]) -> TaskDe
     profiles = [profile.name for profile in assignees.everyone(session)]
     with session.read() as tx:
         task = session.card(tx, task_id)
+        offer = open_choices.of(tx, task)
         found = TaskDetails(
             task=task,
             lists={name: pages.of(tx, task.id, name, starts.get(name)) for name in pages.LISTS},
             page_size=pages.SIZE,
             owner=tasks.get(tx, task.part_of) if task.part_of else None,
             latest=next(iter(runs.newest(tx, task.id, 1)), None),
-            offer=open_choices.of(tx, task),
+            offer=offer,
+            move_state=overview.state_of(task, offer),
             progress=task_trees.progress(tx, task.id),
             spend=spending.of_card(tx, task.id),
             tree_spend=spending.of_tree(tx, task.id),

@@ -108,7 +108,7 @@ def test_two_rounds_of_review_keep_every_word_and_approve_only_what_is_shown(das
     assert (remark.file, remark.line, remark.body) == ("app.py", 2, "app.py:2: Use *3*\n不是 2")
 
     hand_in(board, card, "Round 2", {"app.py": "a = 1\nb = 3\n"})
-    expect(drawer.locator(".callout")).to_contain_text("Round 2")
+    expect(drawer.locator("[data-key=result]")).to_contain_text("Round 2")
     assert "b = 2" not in drawer.locator("[data-key=diff]").inner_text()
     expect(drawer.locator('[data-path="app.py"]')).to_contain_text("b = 3")
     drawer.get_by_role("button", name="Since the last round").click()

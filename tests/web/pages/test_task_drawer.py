@@ -1,3 +1,4 @@
+import json
 import re
 import socket
 import subprocess
@@ -208,19 +209,19 @@ def test_a_draft_outlasts_its_question_and_answers_no_other(dashboard, board, pa
 @pytest.mark.parametrize("part", ["question", "result"])
 def test_a_result_that_a_selection_hides_is_not_approved(dashboard, board, page, part):
     card = board.create("card", reviewer="human")
-    board.complete(card.id, summary="first draft", result="first draft")
+    board.complete(card.id, summary="first question", result="first result")
     drawer = visit(page, dashboard, card)
     text = drawer.locator(f"[data-key={part}] .prose")
     text.select_text()
     board.request_changes(card.id, "Shorter")
-    board.complete(card.id, summary="second draft", result="second draft")
+    board.complete(card.id, summary="second question", result="second result")
     board.comment(card.id, "Redone")
     expect(drawer.locator(".comment").last).to_contain_text("Redone")
-    expect(text).to_have_text("first draft")
+    expect(text).to_have_text(f"first {part}")
     drawer.get_by_role("button", name="Approve").click()
     expect(drawer.locator(".refusal")).to_contain_text("has moved on")
     page.errors[:] = [error for error in page.errors if "409" not in error]
-    expect(text).to_have_text("second draft")
+    expect(text).to_have_text(f"second {part}")
     assert board.show(card.id).task.status == "review"
     drawer.get_by_role("button", name="Approve").click()
     expect(drawer.locator(".sheet-bar .chip.status")).to_have_text("Done")
@@ -324,3 +325,24 @@ def test_a_failed_card_shows_its_exact_error_its_roles_trouble_and_retry(dashboa
     board.profiles_create("keyless", model="anthropic:claude-sonnet-4-5")
     for waiting in (board.create("a", assignee="keyless"), board.create("b", assignee="keyless", parents=[card.id])):
         assert "ANTHROPIC_API_KEY" in dashboard.http.get(f"/cards/{waiting.id}/drawer").text
+
+
+def test_each_button_that_moves_a_card_acts_only_on_the_card_as_it_was_shown(dashboard, board):
+    card = board.create("card", triage=True)
+    steps = [
+        ("Start", "ready"),
+        ("To triage", "triage"),
+        ("Start", "ready"),
+        ("Mark done", "done"),
+        ("Archive", "archived"),
+        ("Run again", "ready"),
+        ("Restart", "ready"),
+        ("Hold", "blocked"),
+    ]
+    for label, status in steps:
+        if label == "Restart":
+            board.claim(card.id)
+        html = dashboard.http.get(f"/cards/{card.id}/drawer").text
+        arguments = json.loads(unescape(re.search(rf'data-args="([^"]*)"[^>]*>{label}<', html)[1]))
+        assert dashboard.http.post("/api/move", json=arguments).json()["status"] == status
+        assert dashboard.http.post("/api/move", json=arguments).status_code == 409
