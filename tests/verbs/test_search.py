@@ -3,6 +3,7 @@ import pytest
 from crewboard.board import retention, search_index, tasks
 from crewboard.services import search
 from crewboard.store import piece_index
+from tests.support.cli import until
 
 
 def titles(board, words):
@@ -74,3 +75,11 @@ def test_purge_leaves_no_piece_even_of_a_batch_that_was_being_read(board):
         if not board.in_fleet:
             assert tx.value("SELECT SUM(length(block)) FROM search_pieces_data") < 20  # only its header
     assert titles(board, "stays") == [staying.title]
+
+
+def test_a_search_has_an_index_that_is_far_behind_made_in_the_background(board, monkeypatch):
+    monkeypatch.setattr(search_index, "MOST_BEHIND", 0)
+    board.create("walrus")
+    board.create("seal")
+    assert titles(board, "walrus") == ["walrus"]
+    until(lambda: proposed(board, "walrus") == [1] and not search._indexing.locked())
