@@ -83,3 +83,13 @@ def test_a_search_has_an_index_that_is_far_behind_made_in_the_background(board, 
     board.create("seal")
     assert titles(board, "walrus") == ["walrus"]
     until(lambda: proposed(board, "walrus") == [1] and not search._indexing.locked())
+
+
+def test_a_person_who_is_held_to_tenants_finds_only_their_cards(board):
+    for tenant in ("acme", "beta", "zeta"):
+        board.create(f"plan of {tenant}", tenant=tenant)
+    search.catch_up(board)
+    board.create("plan of nobody")
+    for tenants in (("acme",), ("beta", "acme")):
+        with board.on(board.board, board.actor._replace(access="viewer", tenants=tenants)) as held:
+            assert titles(held, "plan") == [f"plan of {tenant}" for tenant in tenants]

@@ -25,6 +25,7 @@ REOPEN = "*"  # a wake-up that names no board: the set of boards has changed
 class Tx:
     def __init__(self, database: Database, board: str, settings: Settings) -> None:
         self.rows = database.rows
+        self.all_rows = database.rows  # of every tenant, even where `rows` finds only some
         self.many = database.many
         self.schema = database.schema
         self.is_partial = False  # whether it finds only some tenants' rows

@@ -58,11 +58,11 @@ def _labels(tenant: str | None, assignee: str | None, is_listed: bool) -> set[in
 
 
 def _progress(tx: Tx) -> Progress:
-    return Progress(*tx.rows("SELECT turn, last_task, last_event FROM search_progress")[0])
+    return Progress(*tx.all_rows("SELECT turn, last_task, last_event FROM search_progress")[0])
 
 
 def _last_task(tx: Tx) -> int:
-    return int(tx.value("SELECT seq FROM tasks ORDER BY seq DESC LIMIT 1") or 0)
+    return int(tx.all_rows("SELECT MAX(seq) FROM tasks")[0][0] or 0)
 
 
 def is_behind(tx: Tx) -> bool:
@@ -71,7 +71,7 @@ def is_behind(tx: Tx) -> bool:
 
 
 def candidates(tx: Tx, wanted: tasks.Filter, *, postgres: bool) -> Iterator[list[int]]:
-    """Yield the numbers of the tasks that may match, newest first, in ever wider ranges."""
+    """Yield the numbers of the tasks that may match, newest first, in ever wider ranges. They are any tenant's."""
     words = [word.casefold() for word in wanted.words]
     runs = {number for word in words for number in _runs(word, min(len(word), _LONGEST_PIECE))}
     pieces = {*sorted(runs)[:_PIECES_ASKED], *_labels(wanted.tenant, wanted.assignee, not wanted.archived)}
@@ -81,7 +81,7 @@ def candidates(tx: Tx, wanted: tasks.Filter, *, postgres: bool) -> Iterator[list
     up_to, width = done.last_task, _FIRST_RANGE
     while up_to > 0:
         above = up_to - width
-        found = piece_index.holding(tx.rows, pieces, above, up_to, postgres=postgres)
+        found = piece_index.holding(tx.all_rows, pieces, above, up_to, postgres=postgres)
         yield sorted({*found, *(seq for seq in changed if above < seq <= up_to)}, reverse=True)
         up_to, width = above, width * 6
 

@@ -47,6 +47,8 @@ _OF_A_TASK = [
     "transcripts",
 ]
 
+_SEARCH = ["search_progress", *(f"search_pieces{part}" for part in ("", "_config", "_data", "_docsize", "_idx"))]
+
 # Which rows `t` of each table are seen. A test requires every table of a board here.
 ROWS = {
     "tasks": "COALESCE(tenant, '') IN {tenants}",  # written so as not to draw the planner from a query's own index
@@ -55,6 +57,7 @@ ROWS = {
     **dict.fromkeys(["merge_queues", "forge_polls"], f"project IN {_OUR_PROJECTS}"),
     **dict.fromkeys(["audit", "imported_memories", "purged", "taken_issues"], "1 = 0"),
     **dict.fromkeys(["board", "hosts", "sent_parts"], "1 = 1"),  # the last has only numbers
+    **dict.fromkeys(_SEARCH, "1 = 0"),
     "links": f"{_is_our_task('parent_id')} AND {_is_our_task('child_id')}",
     "projects": f"name IN {_OUR_PROJECTS}",
     "schedules": "id IN {schedules}",
