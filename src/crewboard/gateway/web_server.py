@@ -1,10 +1,13 @@
 """`kanban dashboard`: the web server, with an embedded dispatcher while no gateway runs."""
 
 import ipaddress
+import os
 import socket
+import sys
 import threading
+import time
 import webbrowser
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from urllib.parse import urlencode
 
 import uvicorn
@@ -17,6 +20,7 @@ from crewboard.settings.config_files import write_text
 from crewboard.web import app, identity
 
 PORT = 9119
+_SECONDS_TO_STOP = 15  # besides the workers' grace
 
 
 def serve(session: Session, host: str, port: int | None, *, show: bool) -> None:
@@ -34,7 +38,12 @@ def serve(session: Session, host: str, port: int | None, *, show: bool) -> None:
     write_text(session.home.dashboard_address, root)
     link = f"{root}/?{urlencode(query)}"
     first_page = f"{root}/start?{urlencode(query)}" if overview.masthead(session).is_new else link
-    with suppress(KeyboardInterrupt), EmbeddedDispatcher(session, every_board=True) as dispatcher:
+    deadline = threading.Timer(_SECONDS_TO_STOP + session.settings.grace_seconds, _give_up)
+    deadline.daemon = True
+    with suppress(KeyboardInterrupt), ExitStack() as stopping:  # which goes from its last step to its first
+        dispatcher = stopping.enter_context(EmbeddedDispatcher(session, every_board=True))
+        stopping.callback(setattr, server, "should_exit", True)
+        stopping.callback(deadline.start)
         thread.start()
         print(f"The dashboard: {link}", flush=True)
         if not dispatcher.gateway_runs and not dispatcher.drained:
@@ -43,9 +52,19 @@ def serve(session: Session, host: str, port: int | None, *, show: bool) -> None:
             print(f"It listens on {address} without TLS. Put it behind a proxy that adds TLS, or a tunnel.", flush=True)
         if show:
             threading.Thread(target=webbrowser.open, args=(first_page,), daemon=True).start()
-        thread.join()
-    server.should_exit = True
-    thread.join(3)
+        while thread.is_alive():
+            time.sleep(0.1)  # a signal that reaches another thread does not wake this one, which must act on it
+    deadline.cancel()
+    if thread.is_alive():
+        thread.join(3)
+
+
+def _give_up() -> None:
+    """Exit in the middle of stopping. The board recovers from that as it does from a crash."""
+    try:
+        print("Stopping took too long. The next gateway or dashboard takes over any workers left.", file=sys.stderr)
+    finally:
+        os._exit(1)
 
 
 def _url_host(address: ipaddress.IPv4Address | ipaddress.IPv6Address) -> str:
