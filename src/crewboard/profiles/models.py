@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from crewboard.domain.errors import Invalid, suggestion
+from crewboard.domain.text import phrase
 from crewboard.profiles.profile import Profile
 from crewboard.settings import providers
 from crewboard.settings.config import Settings
@@ -87,7 +88,7 @@ def choose(card_model: str | None, profile: Profile, settings: Settings) -> Mode
     """
     model = card_model or profile.model or settings.model
     if not model:
-        raise Invalid("No model is set. Run `kanban setup`, or `kanban config set model PROVIDER:NAME`.")
+        raise Invalid(phrase("No model is set. Run `kanban setup`, or `kanban config set model PROVIDER:NAME`."))
     provider = _provider(model)
     serving = [
         source
