@@ -111,6 +111,9 @@ const COMMANDS = {
 drawer.addEventListener("click", (event) => {
   const button = event.target.closest("[data-do]");
   if (button) COMMANDS[button.dataset.do](button);
+});
+
+document.addEventListener("click", (event) => {
   const link = event.target.closest("a[data-opens]");
   if (link && !(event.metaKey || event.ctrlKey || event.shiftKey)) {
     event.preventDefault();
