@@ -15,13 +15,22 @@ def launch_options():
     return {"executable_path": chromium(), "args": ["--disable-background-networking"]}
 
 
-def serious_faults(page):
-    """Return the serious and critical faults of accessibility that axe finds."""
-    from axe_playwright_python.sync_playwright import Axe
+def serious_faults(page, within="html", rules=None):
+    """Return the serious and critical faults of accessibility that axe finds, by all its rules or by `rules`."""
+    from axe_playwright_python.base import AXE_SCRIPT
 
-    found = Axe().run(page).response["violations"]
-    serious = [fault for fault in found if fault["impact"] in ("serious", "critical")]
-    return [(fault["id"], node["html"]) for fault in serious for node in fault["nodes"]]
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(AXE_SCRIPT)
+    options = {"resultTypes": ["violations"], "selectors": False, "preload": False}
+    if rules:
+        options["runOnly"] = rules
+    # Sifted in the page, since handing over axe's whole report costs more than making it.
+    return page.evaluate(
+        """async ([within, options]) => (await axe.run(within, options)).violations
+               .filter(fault => ["serious", "critical"].includes(fault.impact))
+               .flatMap(fault => fault.nodes.map(node => `${fault.id}: ${node.html} ${node.failureSummary}`))""",
+        [within, options],
+    )
 
 
 def small_targets(page, within="body"):
