@@ -5,7 +5,10 @@ HERMES ?= .venv/hermes/bin/hermes
 REAL_AGENTS ?= .venv/agents/node_modules
 AGENT_PACKAGES := @agentclientprotocol/claude-agent-acp@0.49.0 @agentclientprotocol/codex-acp@2.14.1 \
 	@google/gemini-cli@0.72.0 opencode-ai@1.19.5 @qwen-code/qwen-code@0.15.10
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+INSTALL := $(BIN)/python -m tools.install
+
+# Installing compiles nothing, so each module's first import must keep its bytecode.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint docs translations eval real-model real-acp real-agents bench chaos soak
 

@@ -1,0 +1,62 @@
+"""Run `uv pip install` with these arguments in this Python's environment, from the sources that pip is set to use.
+
+uv is many times faster than pip, but reads none of its settings.
+"""
+
+import ast
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+CONSTRAINTS = Path(__file__).parents[1] / "constraints.txt"
+PIP = [sys.executable, "-m", "pip", "--disable-pip-version-check"]
+UV = Path(sys.executable).with_name("uv")
+SECTIONS = ("global", "install", ":env:")  # a later one overrides an earlier one
+VARIABLES = {
+    "index-url": "UV_DEFAULT_INDEX",
+    "extra-index-url": "UV_INDEX",
+    "find-links": "UV_FIND_LINKS",
+    "trusted-host": "UV_INSECURE_HOST",
+    "cert": "SSL_CERT_FILE",
+    "client-cert": "SSL_CLIENT_CERT",
+    "proxy": "HTTPS_PROXY",
+}
+
+
+def pip_settings() -> dict[str, str]:
+    """Return the settings that `pip install` would take from its files and the environment."""
+    listing = subprocess.check_output([*PIP, "config", "list"], text=True)
+    lines = [line.split("=", 1) for line in listing.splitlines()]
+    return {
+        name.removeprefix(f"{section}."): ast.literal_eval(value)
+        for section in SECTIONS
+        for name, value in lines
+        if name.startswith(f"{section}.")
+    }
+
+
+def uv_variables(settings: dict[str, str]) -> dict[str, str]:
+    """Say the same to uv. Addresses can hold passwords, so they stay off the command line."""
+    variables = {"UV_INDEX_STRATEGY": "unsafe-best-match", "UV_SYSTEM_CERTS": "true"}  # as pip does
+    for name, variable in VARIABLES.items():
+        separator = "," if name == "find-links" else " "
+        if values := settings.get(name, "").split():
+            variables[variable] = separator.join(values)
+    return variables
+
+
+def main(arguments: list[str]) -> None:
+    if not UV.exists():
+        subprocess.run([*PIP, "install", "--quiet", "--constraint", CONSTRAINTS, "uv"], check=True)
+    settings = pip_settings()
+    files = [CONSTRAINTS, *settings.get("constraint", "").split()]
+    options = [f"--constraints={file}" for file in files]
+    if settings.get("no-index", "").lower() in ("1", "true", "yes", "on"):
+        options.append("--no-index")
+    command = [str(UV), "pip", "install", "--quiet", "--python", sys.executable, *options, *arguments]
+    os.execve(UV, command, os.environ | uv_variables(settings))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
