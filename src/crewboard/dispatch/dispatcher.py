@@ -39,7 +39,7 @@ from crewboard.workspaces import folders
 
 logger = logging.getLogger(__name__)
 _TICK = 3.0  # covers a lost wake-up, and files that were edited by hand
-_WARMING_POLL = 0.02
+_REPLACEMENT_POLL = 0.02  # while a task waits for a dead fork server to be replaced
 _GC_SECONDS = 3600
 _BROKEN = "The process that starts workers failed. The dispatcher's output (gateway.log, in the background) says why."
 
@@ -89,9 +89,21 @@ class Dispatcher:
         changed: set[str] = set()
         while True:
             sleep = self._turn(changed)
+            coming = self._servers.coming()  # now, as `until` may learn of one that this turn found still warming
             if until():
                 return
-            changed = self._sleep(_WARMING_POLL if self._servers.awaited or self.warming else sleep)
+            with self._woken_by(coming):
+                changed = self._sleep(_REPLACEMENT_POLL if self._servers.awaited and not coming else sleep)
+
+    @contextmanager
+    def _woken_by(self, coming: list[ForkServer]) -> Iterator[None]:
+        """End a sleep as soon as one of these fork servers is warm."""
+        for server in coming:
+            self._selector.register(server.spare.line, selectors.EVENT_READ)
+        yield
+        for server in coming:
+            self._selector.unregister(server.spare.line)
+            server.look()
 
     def _turn(self, changed: set[str]) -> float:
         """Reconcile every board and start what may start. Return the seconds until the next turn is due."""
@@ -157,7 +169,7 @@ class Dispatcher:
 
     def _sleep(self, seconds: float) -> set[str]:
         for key, _ in self._selector.select(max(seconds, 0)):
-            if not key.data:  # the boards' listener
+            if not key.data:  # the boards' listener, or a fork server
                 continue
             child = self._children[key.data]
             if not child.listen():

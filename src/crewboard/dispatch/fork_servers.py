@@ -109,7 +109,7 @@ class ForkServer:
                 start_new_session=True,
             )
         self._started = time.monotonic()
-        self._warm = False
+        self.known_warm = False
         self.spare = self._request_worker()
 
     def _request_worker(self) -> WorkerProcess:
@@ -118,10 +118,14 @@ class ForkServer:
             socket.send_fds(self._control, [b"+"], [theirs.fileno()])
         return WorkerProcess(ours)
 
+    def look(self) -> None:
+        """Learn whether it has warmed up."""
+        self.known_warm = self.known_warm or self.spare.has_data()
+
     @property
     def warming(self) -> bool:
-        self._warm = self._warm or self.spare.has_data()
-        return not self._warm
+        self.look()
+        return not self.known_warm
 
     @property
     def dead(self) -> bool:
@@ -170,6 +174,10 @@ class ForkServers:
     @property
     def warming(self) -> bool:
         return any(server.warming for server in self.by_kind.values())
+
+    def coming(self) -> list[ForkServer]:
+        """Return the servers that were warming when last asked. A spare's line can be read once its server is warm."""
+        return [server for server in self.by_kind.values() if not server.known_warm]
 
     def start(self, kind: str) -> ForkServer:
         """Return the server of this kind, starting or replacing it if need be."""
