@@ -36,7 +36,7 @@ def _warm(kind: str, postgres: bool) -> None:
         named = [] if kind == AGENT else [kind]
         import_module("crewboard.agent.warmup").warm(*named)
     if kind != COLD:
-        import_module("crewboard.workers.warmup").work_one_task()
+        import_module("crewboard.workers.warmup").work_one_task(as_agent=kind not in PROGRAMS)
         lazy_dataclasses.finish_all()
 
 

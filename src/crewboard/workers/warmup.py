@@ -4,16 +4,16 @@ from contextlib import suppress
 from tempfile import TemporaryDirectory
 
 from crewboard.access.actor import Actor, Surface
-from crewboard.agent import board_tools
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.spend import Spend
 from crewboard.profiles import models, routes
+from crewboard.profiles.profile import Profile
 from crewboard.runs import handoff_prompt, reporting
 from crewboard.runs.sessions import BoardSession
 from crewboard.verbs import create_and_edit, profiles, runs, verdicts
 
 
-def work_one_task() -> None:
+def work_one_task(*, as_agent: bool) -> None:
     """Take one task through a temporary board, closed before any fork. If that fails, workers only start slower."""
     with (
         suppress(CrewboardError, OSError, reporting.Stop),
@@ -27,9 +27,17 @@ def work_one_task() -> None:
         with person.on(person.board, Actor.run(task.current_run_id or 0)) as worker:
             with worker.read() as tx:
                 handoff_prompt.text(worker, tx, task)
-            board_tools.roster(worker, profile)
-            model = models.choose(None, profile, worker.settings)
-            reporting.next_route(worker, routes.of(profile, model, worker.settings, {}))
-            reporting.begin_request(worker, str(model), Spend(1))
-            reporting.record_request(worker, str(model), Spend(1), unsaved=reporting.Unsaved(profile.loaded_toolsets))
+            if as_agent:
+                _take_a_step(worker, profile)
             verdicts.complete(worker, summary="done")
+
+
+def _take_a_step(worker: BoardSession, profile: Profile) -> None:
+    """Do what the agent does on the board around a request to its model."""
+    from crewboard.agent import board_tools  # it loads every verb, which a program's worker does without
+
+    board_tools.roster(worker, profile)
+    model = models.choose(None, profile, worker.settings)
+    reporting.next_route(worker, routes.of(profile, model, worker.settings, {}))
+    reporting.begin_request(worker, str(model), Spend(1))
+    reporting.record_request(worker, str(model), Spend(1), unsaved=reporting.Unsaved(profile.loaded_toolsets))
