@@ -21,6 +21,7 @@ from crewboard.processes.sandbox.warden.plan import Plan
 
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
+_PIDFD_OPEN = 434  # one number on every architecture. conda's Python has no `os.pidfd_open`
 _NOT_STARTED = 126
 
 
@@ -30,7 +31,7 @@ def main(plan_file: str, *program: str) -> NoReturn:
     kernel.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     if os.getppid() != plan.parent:
         os._exit(_NOT_STARTED)
-    first = os.pidfd_open(os.getpid())
+    first = kernel.call(_PIDFD_OPEN, os.getpid(), 0)
     warden = _fork(lambda: _attend(plan, program, first))
     os._exit(_exit_code(os.waitpid(warden, 0)[1]))
 
