@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 
@@ -21,6 +22,17 @@ for number in (signal.SIGINT, signal.SIGHUP):
 def pytest_xdist_auto_num_workers():
     """One more than there are cores, as many tests wait for other processes."""
     return os.cpu_count() + 1
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Keep the garbage collector off what the tests import. That is a great many objects, and they all stay."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.fixture(autouse=True)
