@@ -1,9 +1,11 @@
 """One card's way through a throw-away board, so that forked workers inherit its imports, patterns and caches."""
 
+import codecs
 from contextlib import suppress
 from tempfile import TemporaryDirectory
 
 from crewboard.access.actor import Actor, Surface
+from crewboard.domain import encodings
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.spend import Spend
 from crewboard.profiles import models, routes
@@ -15,6 +17,8 @@ from crewboard.verbs import create_and_edit, profiles, runs, verdicts
 
 def work_one_task(*, as_agent: bool) -> None:
     """Take one task through a temporary board, closed before any fork. If that fails, workers only start slower."""
+    codecs.lookup("utf-8-sig")  # these two load the codecs that a program's output is tried in
+    encodings.marked(b"")
     with (
         suppress(CrewboardError, OSError, reporting.Stop),
         TemporaryDirectory(prefix="kanban-") as home,
