@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from crewboard.access.session import Session
-from crewboard.board import events, naming, open_choices, pausing, runs, shown_work, spending, task_trees, tasks
+from crewboard.board import events, naming, open_choices, pausing, runs, spending, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.queries import columns
 from crewboard.domain.choices import Offer
@@ -14,7 +14,7 @@ from crewboard.domain.records import Task
 from crewboard.domain.spend import Spend
 from crewboard.domain.states import Status
 from crewboard.profiles.profile import names as profile_names
-from crewboard.services import assignees
+from crewboard.services import assignees, card_tokens
 from crewboard.services import search as searching
 from crewboard.services.explanations import Explainer
 
@@ -133,13 +133,7 @@ def _card(tx: Tx, task: Task) -> TaskCard:
     _, subtasks = progress
     spend = spending.of_tree(tx, task.id) if subtasks else spending.of_card(tx, task.id)
     offer = open_choices.of(tx, task)
-    return TaskCard(task, progress, spend, run.step if run else None, offer, state_of(task, offer))
-
-
-def state_of(task: Task, offer: Offer | None) -> str:
-    """Return a token that changes when the task moves, or its assignee, text or offer changes."""
-    texts = (task.title, task.body, task.result)
-    return shown_work.digest(task.id, task.status, task.moved_at, task.assignee, *texts, offer and offer.state)
+    return TaskCard(task, progress, spend, run.step if run else None, offer, card_tokens.of(task, offer))
 
 
 @dataclass
@@ -160,5 +154,6 @@ def selection(
     with session.read() as tx:
         _, firsts, _ = _firsts(session, tx, wanted, {status: limit})
         return [
-            Selected(one.id, status, one.assignee, state_of(one, open_choices.of(tx, one))) for one in firsts[status]
+            Selected(one.id, status, one.assignee, card_tokens.of(one, open_choices.of(tx, one)))
+            for one in firsts[status]
         ]

@@ -14,7 +14,7 @@ from crewboard.domain.reasons import Reason
 from crewboard.domain.records import File, Run, Task
 from crewboard.domain.spend import Spend
 from crewboard.domain.states import Status
-from crewboard.services import assignees, capacity, code_review, overview, result_files
+from crewboard.services import assignees, capacity, card_tokens, code_review, result_files
 from crewboard.services.explanations import Explainer
 
 LOG_BYTES = 64_000
@@ -28,7 +28,7 @@ class TaskDetails:
     owner: Task | None  # the task that it is a subtask of
     latest: Run | None
     offer: Offer | None
-    move_state: str  # the token that `move` takes
+    move_state: str  # the token that `move` and the other actions take
     progress: tuple[int, int]
     spend: Spend
     tree_spend: Spend
@@ -54,7 +54,7 @@ def details(session: Session, task_id: str, starts: Mapping[str, int]) -> TaskDe
             owner=tasks.get(tx, task.part_of) if task.part_of else None,
             latest=next(iter(runs.newest(tx, task.id, 1)), None),
             offer=offer,
-            move_state=overview.state_of(task, offer),
+            move_state=card_tokens.of(task, offer),
             progress=task_trees.progress(tx, task.id),
             spend=spending.of_card(tx, task.id),
             tree_spend=spending.of_tree(tx, task.id),

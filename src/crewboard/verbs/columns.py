@@ -16,7 +16,7 @@ from crewboard.domain.records import Task
 from crewboard.domain.states import DROPPED, TRANSITIONS, Move, Status
 from crewboard.domain.text import phrase
 from crewboard.rendering import tasks as task_text
-from crewboard.services import overview
+from crewboard.services import card_tokens
 from crewboard.services.hand_edits import share_changes
 from crewboard.services.input_limits import listed
 from crewboard.verbs import create_and_edit, reviews, rework, task_status, verdicts
@@ -82,10 +82,7 @@ def _require_way(target: Status, task: Task) -> None:
 
 def _require_as_shown(session: Session, tx: Tx, states: Mapping[str, str]) -> None:
     for task_id, state in states.items():
-        task = session.card(tx, task_id)
-        offer = open_choices.of(tx, task)
-        if state != overview.state_of(task, offer) and not (offer and state == offer.state):
-            raise Conflict(phrase("{task} has moved on from what was shown, so nothing was done.", task=task.id))
+        card_tokens.require(tx, session.card(tx, task_id), state)
 
 
 def _only_as_shown(session: Session, states: Mapping[str, str]) -> AbstractContextManager[None]:

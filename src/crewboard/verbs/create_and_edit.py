@@ -140,18 +140,20 @@ def edit(
     editor=AsTool(["task_id", "profile_name"]),
     warns_if_unattended=True,
 )
-def assign(session: Session, task_id: TaskId, profile_name: ProfileName) -> Task:
+def assign(session: Session, task_id: TaskId, profile_name: ProfileName, *, state: str | None = None) -> Task:
     """Give a card to a profile. A run in progress is stopped, and not counted as a failure.
 
     Args:
         task_id: The card.
         profile_name: The profile, or "none".
+        state: The token of what you were shown. If the card has changed since, nothing is done.
     """
-    from crewboard.services import task_editing
+    from crewboard.services import card_tokens, task_editing
 
     name = None if profile_name.lower() == "none" else assignees.find(session, profile_name).name
     with session.write() as tx:
         task = session.card(tx, task_id)
+        card_tokens.require(tx, task, state)
         by = session.actor_name(tx)
         if task.assignee != name:
             task_editing.refit(session, tx, task, name)

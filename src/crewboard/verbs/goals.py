@@ -16,7 +16,7 @@ from crewboard.domain.states import Move, Outcome, Status, TaskKind
 from crewboard.domain.text import joined, one_line, phrase
 from crewboard.profiles.starters import ORCHESTRATOR, SPECIFIER
 from crewboard.runs import verdicts
-from crewboard.services import attachments, input_limits, onboarding, task_creation, task_editing
+from crewboard.services import attachments, card_tokens, input_limits, onboarding, task_creation, task_editing
 from crewboard.services.planning import subject
 from crewboard.services.task_spec import TaskSpec
 from crewboard.verbs import create_and_edit
@@ -141,6 +141,7 @@ def specify(
     every: Annotated[bool, Traits(flag="--all")] = False,
     tenant: str | None = None,
     author: Author | None = None,
+    state: str | None = None,
 ) -> Planned:
     """Have the specifier turn a card in triage into a full specification, and move it on.
 
@@ -149,6 +150,7 @@ def specify(
         every: Every card in triage.
         tenant: With --all, only this tenant's.
         author: The name to record as having asked.
+        state: The token of what you were shown. If the card has changed since, nothing is done.
     """
     input_limits.names(author=author)
     with session.read() as tx:
@@ -158,7 +160,7 @@ def specify(
     notes = onboarding.prepare(session, SPECIFIER) if ideas else []
     with session.write() as tx:
         by = session.actor_name(tx, author)
-        return Planned([_specifying(tx, idea, by) for idea in session.each(tx, ideas)], notes)
+        return Planned([_specifying(tx, idea, by, state) for idea in session.each(tx, ideas)], notes)
 
 
 def _chosen(session: Session, tx: Tx, task_id: str | None, every: bool, tenant: str | None) -> list[Task]:
@@ -176,8 +178,9 @@ def _require_triage(idea: Task) -> None:
         )
 
 
-def _specifying(tx: Tx, idea: Task, by: str) -> Task:
+def _specifying(tx: Tx, idea: Task, by: str, state: str | None) -> Task:
     """Return the task that is specifying `idea`, and create it if there is none."""
+    card_tokens.require(tx, idea, state)
     if earlier := tasks.specifying(tx, idea.id):
         tx.planned.append(earlier.id)
         return earlier
@@ -239,6 +242,7 @@ def decompose(
     every: Annotated[bool, Traits(flag="--all")] = False,
     tenant: str | None = None,
     author: Author | None = None,
+    state: str | None = None,
 ) -> Planned:
     """Have the orchestrator turn a card into a graph of subtasks. The card is done when they are.
 
@@ -247,6 +251,7 @@ def decompose(
         every: Every card in triage.
         tenant: With --all, only this tenant's.
         author: The name to record as having asked.
+        state: The token of what you were shown. If the card has changed since, nothing is done.
     """
     input_limits.names(author=author)
     with session.read() as tx:
@@ -256,11 +261,12 @@ def decompose(
         notes += onboarding.prepare(session, ORCHESTRATOR, model)
     with session.write() as tx:
         by = session.actor_name(tx, author)
-        return Planned([_decomposing(session, tx, task, by) for task in session.each(tx, chosen)], notes)
+        return Planned([_decomposing(session, tx, task, by, state) for task in session.each(tx, chosen)], notes)
 
 
-def _decomposing(session: Session, tx: Tx, task: Task, by: str) -> Task:
+def _decomposing(session: Session, tx: Tx, task: Task, by: str, state: str | None) -> Task:
     """Hand the task to the orchestrator, and return it."""
+    card_tokens.require(tx, task, state)
     _require_undivided(tx, task)
     meant = f" It was meant for {task.assignee}." if task.assignee not in (None, ORCHESTRATOR) else ""
     comments.add(tx, task.id, by, f"Break this card into subtasks.{meant}", None)

@@ -15,7 +15,7 @@ from crewboard.domain.records import Task, Verdict
 from crewboard.domain.states import BlockKind, Canceller, Move, Outcome, Status
 from crewboard.domain.text import phrase
 from crewboard.rendering import tasks as task_text
-from crewboard.services import input_limits
+from crewboard.services import card_tokens, input_limits
 from crewboard.services.explanations import why_held
 from crewboard.services.hand_edits import share_changes
 from crewboard.services.input_limits import listed
@@ -60,9 +60,11 @@ def unblock(session: Session, task_ids: TaskIds, *, reason: Sentence | None = No
 
 
 @overload
-def promote(session: Session, /, task_id: str) -> Task: ...
+def promote(session: Session, /, task_id: str, *, state: str | None = None) -> Task: ...
 @overload
-def promote(session: Session, /, task_id: str, others: Ids = (), *, ids: Ids = ()) -> Task | list[Task]: ...
+def promote(
+    session: Session, /, task_id: str, others: Ids = (), *, ids: Ids = (), state: str | None = None
+) -> Task | list[Task]: ...
 @verb(
     permission=Permission.WORK,
     section=Section.STEER,
@@ -70,16 +72,20 @@ def promote(session: Session, /, task_id: str, others: Ids = (), *, ids: Ids = (
     editor=AsTool(["task_id"]),
     warns_if_unattended=True,
 )
-def promote(session: Session, task_id: TaskId, others: TaskIds = (), *, ids: MoreIds = ()) -> Task | list[Task]:
+def promote(
+    session: Session, task_id: TaskId, others: TaskIds = (), *, ids: MoreIds = (), state: str | None = None
+) -> Task | list[Task]:
     """Send a card from triage to work, or let one that waits for its start time go now.
 
     Args:
         task_id: The card.
         others: More cards. All are promoted or none is, and the result is a list.
         ids: The same, as a flag.
+        state: The token of what you were shown. If the card has changed since, nothing is done.
     """
 
     def send(tx: Tx, task: Task, by: str) -> None:
+        card_tokens.require(tx, task, state)
         if task.status is Status.TRIAGE:
             transitions.move(tx, task, Move.ACCEPT, {"by": by})
         elif task.status is Status.BLOCKED:
@@ -149,18 +155,23 @@ def reclaim(session: Session, task_id: TaskId, *, reason: Sentence | None = None
     tool=AsTool(["task_ids", "reason"], runs=Runs.REPLANNING),
     editor=AsTool(["task_ids", "reason"]),
 )
-def cancel(session: Session, task_ids: TaskIds, *, tree: bool = False, reason: Sentence | None = None) -> list[Task]:
+def cancel(
+    session: Session, task_ids: TaskIds, *, tree: bool = False, reason: Sentence | None = None, state: str | None = None
+) -> list[Task]:
     """Cancel cards and their subtasks, and stop their workers. Their files stay.
 
     Args:
         task_ids: The cards.
         tree: Also cancel every unfinished card that depends on them. Otherwise those wait.
         reason: Why, for the record.
+        state: The token of what you were shown. If the card has changed since, nothing is done.
     """
     input_limits.text(session.settings, "reason", reason)
     disk_space.release_reserve(session.home)  # the dashboard and chat opened the board before the disk filled
     with session.write() as tx:
         cards = session.cards(tx, _named(task_ids))
+        for task in cards:
+            card_tokens.require(tx, task, state)
         if tree:
             rings = links.spread(tx, [task.id for task in cards], links.CHILDREN)
             cards = tasks.several(tx, [task_id for ring in rings for task_id in ring])

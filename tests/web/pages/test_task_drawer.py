@@ -346,3 +346,22 @@ def test_each_button_that_moves_a_card_acts_only_on_the_card_as_it_was_shown(das
         arguments = json.loads(unescape(re.search(rf'data-args="([^"]*)"[^>]*>{label}<', html)[1]))
         assert dashboard.http.post("/api/move", json=arguments).json()["status"] == status
         assert dashboard.http.post("/api/move", json=arguments).status_code == 409
+
+
+def test_each_action_of_the_drawer_is_tied_to_what_was_shown(dashboard, board, model):
+    board.pause()
+    board.profiles_create("sh", command="true")
+
+    def as_shown(verb, card):
+        html = dashboard.http.get(f"/cards/{card.id}/drawer").text
+        arguments = json.loads(unescape(re.search(f'data-send="/api/{verb}" data-args="([^"]*)"', html)[1]))
+        return arguments | ({"profile_name": "sh"} if verb == "assign" else {})
+
+    for verb in ("cancel", "promote", "specify", "decompose", "assign"):
+        card = board.create(verb, assignee="sh", at="2h") if verb == "promote" else board.create(verb, triage=True)
+        stale = as_shown(verb, card)
+        board.edit(card.id, title="Something else")
+        before = board.show(card.id).events
+        assert "has moved on" in dashboard.http.post(f"/api/{verb}", json=stale).json()["error"]["message"]
+        assert board.show(card.id).events == before
+        assert dashboard.http.post(f"/api/{verb}", json=as_shown(verb, card)).status_code == 200
