@@ -50,3 +50,9 @@ def since(tx: Tx, after: int, limit: int = 1000) -> list[Event]:
 
 def latest_id(tx: Tx) -> int:
     return int(tx.value("SELECT MAX(id) FROM events") or 0)
+
+
+def latest_id_in_tree(tx: Tx, root_id: str) -> int:
+    """Return the id of the newest event of a root or any of its subtasks."""
+    of_each = "SELECT MAX(events.id) FROM events WHERE task_id = tasks.id"
+    return int(tx.value(f"SELECT MAX(({of_each})) FROM tasks WHERE root_id = ? OR id = ?", root_id, root_id) or 0)

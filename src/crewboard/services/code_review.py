@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
-from crewboard.board import landings, projects
+from crewboard.board import events, landings, projects
 from crewboard.board.connection import Tx
 from crewboard.board.queries import rounds
 from crewboard.domain.records import Comment, Task
@@ -24,6 +24,7 @@ class Review:
     landing_facts: str | None  # why it could not land
     lands_on: str | None  # the base, if the board lands it
     merge_command: str | None  # if that is left to a person. With neither, it goes with the card that it is part of
+    version: int  # changes with each event of its tree
 
 
 @dataclass
@@ -47,4 +48,5 @@ def of(tx: Tx, task: Task) -> Review | None:
         landing_facts=landing.facts if landing else None,
         lands_on=lands_on,
         merge_command=None if lands_on or landings.is_carried(tx, task) else landings.merge_command(task),
+        version=events.latest_id_in_tree(tx, task.root_id or task.id),
     )

@@ -132,3 +132,21 @@ def test_two_rounds_of_review_keep_every_word_and_approve_only_what_is_shown(das
     expect(drawer.locator("[data-key=code]")).to_contain_text("merge")
     expect(drawer.locator(".sheet-bar .chip")).to_have_text("Done")
     assert [comment.body for comment in board.show(card.id).comments[-2:]] == ["Once more", "Good now"]
+
+
+def test_an_open_diff_is_read_again_only_for_events_of_its_tree(dashboard, board, repository, page):
+    card = board.create("card", workspace=f"worktree:{repository}", reviewer="human")
+    hand_in(board, card, "Done", {"app.py": "a = 1\n"})
+    page.clock.set_fixed_time(0)  # so that no reading falls due by age
+    drawer = visit(page, dashboard, card)
+    expect(drawer.locator(".row.added")).to_contain_text("a = 1")
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+    for title in ("First stranger", "Second stranger"):
+        board.create(title, triage=True)
+        expect(page.locator("#columns")).to_contain_text(title)
+    assert [url for url in asked if "/diff" in url] == []
+
+    Path(board.show(card.id).task.workspace_path, "more.py").write_text("b = 2\n")
+    with page.expect_request(re.compile("/diff")):
+        board.comment(card.id, "Look again")

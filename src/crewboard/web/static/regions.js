@@ -6,14 +6,16 @@ import { onChange } from "./live.js";
 import { morph } from "./morph.js";
 
 const USUAL_SECONDS = 15; // ages, costs and the home's own records change with no event
-const looks = new WeakMap(); // of each region: the address last asked for, when, and the turn that it shows
+const looks = new WeakMap(); // of each region: the address and version last asked for, when, and the turn that it shows
 const behind = new Set();
 let turns = 0;
 
 const addressOf = (region) => url(region.dataset.live || location.href);
+const versionOf = (region) => region.closest("[data-version]")?.dataset.version;
 const isFolded = (region) => region.parentElement.closest("details:not([open])") || region.closest("dialog:not([open])");
 const regions = () => [...document.querySelectorAll("[data-live]")].filter((region) => !isFolded(region));
-const unread = () => regions().filter((region) => region.dataset.live && looks.get(region)?.address !== addressOf(region));
+const isRead = (region) => looks.get(region)?.address === addressOf(region) && looks.get(region).version === versionOf(region);
+const unread = () => regions().filter((region) => region.dataset.live && !isRead(region));
 
 async function read(address) {
   const response = await fetch(address);
@@ -48,11 +50,11 @@ function show(region, { content, error }) {
   announce("updated");
 }
 
-/** Read these regions again, or all that are shown. Each address is asked for once. */
-export async function refresh(wanted = regions()) {
+/** Read these regions again, or all that are shown and have no version. Each address is asked for once. */
+export async function refresh(wanted = regions().filter((region) => !versionOf(region))) {
   const turn = ++turns;
   await Promise.all([...Map.groupBy(wanted, addressOf)].map(async ([address, group]) => {
-    for (const region of group) looks.set(region, { ...looks.get(region), address, at: Date.now() });
+    for (const region of group) looks.set(region, { ...looks.get(region), address, version: versionOf(region), at: Date.now() });
     const reply = await read(address).catch(() => null); // the top bar says that the server is lost
     for (const region of reply ? group : []) {
       const look = looks.get(region);
