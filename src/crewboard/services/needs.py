@@ -15,6 +15,7 @@ from crewboard.domain.errors import CrewboardError
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task
 from crewboard.domain.states import Status
+from crewboard.services import card_tokens
 
 MOST = 100
 T = TypeVar("T")
@@ -26,6 +27,10 @@ class Need:
     task: Task
     offer: Offer | None  # a held landing has none
     text: Reason  # the question, the summary to review, or why it has stopped
+
+    @property
+    def state(self) -> str:
+        return card_tokens.of(self.task, self.offer)
 
 
 @dataclass

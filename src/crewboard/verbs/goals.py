@@ -127,8 +127,9 @@ def reply(session: Session, task_id: TaskId, text: Prose, *, attach: Attachments
 
 def _next_version(session: Session, goal: Task, title: str, body: str) -> TaskSpec:
     budget = f"{goal.budget_tokens} tokens" if goal.budget_tokens else goal.budget_usd
-    kept = {"tenant": goal.tenant, "project": goal.project, "model": goal.model, "budget": budget}
+    kept = {"tenant": goal.tenant, "model": goal.model, "budget": budget}
     spec = task_creation.parse(session, title, {"body": body, "assignee": ORCHESTRATOR, **kept})
+    spec.task.project = goal.project  # not an option, which only an admin could give
     spec.task.follows = goal.id
     return spec
 

@@ -12,7 +12,7 @@ from crewboard.calls.registry import verb
 from crewboard.calls.verb import AsTool, Permission, Runs, Section
 from crewboard.domain.errors import Conflict, Invalid
 from crewboard.domain.records import Task, Verdict
-from crewboard.domain.states import BlockKind, Canceller, Move, Outcome, Status
+from crewboard.domain.states import Awaiting, BlockKind, Canceller, Move, Outcome, Status
 from crewboard.domain.text import phrase
 from crewboard.rendering import tasks as task_text
 from crewboard.services import card_tokens, input_limits
@@ -77,6 +77,8 @@ def promote(
 ) -> Task | list[Task]:
     """Send a card from triage to work, or let one that waits for its start time go now.
 
+    If its landing is held, its project's queue is tried now.
+
     Args:
         task_id: The card.
         others: More cards. All are promoted or none is, and the result is a list.
@@ -91,6 +93,8 @@ def promote(
         elif task.status is Status.BLOCKED:
             _refuse_to_choose(tx, task)
             transitions.unblock(tx, task, by)
+        elif task.awaiting is Awaiting.LAND and _try_held_landing(tx, task):
+            return
         else:
             tasks.update(tx, task, start_at=None)
             if wait := why_held(session, tx, task):
@@ -101,6 +105,18 @@ def promote(
     share_changes(session, [task_id, *more])
     promoted = _apply(session, [task_id, *more], None, send)
     return promoted if more else promoted[0]
+
+
+def _try_held_landing(tx: Tx, task: Task) -> bool:
+    """Have the project's queue tried afresh if the task's landing is held. Say whether it was."""
+    from crewboard.board import forge_polls, landings, merge_queue
+
+    landing = landings.get(tx, task.id)
+    if not (landing and landing.held):
+        return False
+    merge_queue.look_again(tx, landing.project)
+    forge_polls.look_again(tx, landing.project)
+    return True
 
 
 def _refuse_to_choose(tx: Tx, task: Task) -> None:

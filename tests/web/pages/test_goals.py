@@ -3,11 +3,13 @@
 import json
 import re
 import threading
+from html import unescape
 
+import pytest
 from playwright.sync_api import expect
 
 from crewboard import Board
-from crewboard.board import landing_outcomes, landings, tasks
+from crewboard.board import landing_outcomes, landings, merge_queue, tasks
 from crewboard.domain import reasons
 from crewboard.domain.states import Awaiting, Status
 from crewboard.services.task_options import OPTIONS
@@ -175,6 +177,30 @@ def test_each_person_is_shown_only_what_they_can_settle(board, repo):
         with board.write() as tx:
             landing_outcomes.landed(tx, landings.get(tx, landing.id), "main", "abc123")
         assert "main abc123" in client.get(f"/goals/{landing.id}").text
+
+
+def test_a_member_tries_a_held_landing_now(board, repo):
+    team.add_people(board)
+    board.projects_add(str(repo), name="shop", land="merge")
+    task = waiting_to_land(board, "LANDING")
+    with team.client_of(board, "member") as client:
+        arguments = re.search(r'data-send="/api/promote" data-args="([^"]*)"', client.get("/inbox").text)[1]
+        client.post("/api/promote", json=json.loads(unescape(arguments))).raise_for_status()
+    with board.read() as tx:
+        assert [one.task_id for one in merge_queue.queued(tx, "shop", only_due=True) if not one.held] == [task.id]
+
+
+@pytest.mark.parametrize("kind", ["member", "client"])
+def test_a_member_gets_a_new_version_of_a_projects_goal_but_starts_none(board, model, repo, kind):
+    team.add_people(board)
+    board.projects_add(str(repo), name="shop")
+    first = board.goal(GOAL, tenant="acme", project="shop")
+    board.cancel([first.id])
+    with team.client_of(board, kind) as client:
+        second = client.post("/api/reply", json={"task_id": first.id, "text": SHORTER}).raise_for_status().json()
+        assert client.post("/api/goal", json={"goal": GOAL, "tenant": "acme", "project": "shop"}).status_code == 403
+    task = board.show(second["id"]).task
+    assert (task.follows, task.project, task.tenant) == (first.id, "shop", "acme")
 
 
 def test_the_card_form_has_every_option_and_picks_parents_by_search(board, dashboard, page):
