@@ -1,15 +1,20 @@
 """Crewboard as pip installs it. The new environment borrows only the dependencies, so nothing is downloaded."""
 
+import json
+import re
 import shutil
 import subprocess
 import sys
 import sysconfig
 import venv
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from tests.support import needs
+from tests.support.cli import Kanban
+from tests.support.dashboard import Dashboard
 
 CHECKOUT = Path(__file__).parents[1]
 OFFLINE = (
@@ -45,6 +50,17 @@ def git_url(folder):
     return f"git+{folder.as_uri()}"
 
 
+def assert_serves_the_first_run_in_chinese(program):
+    with closing(Kanban(program)) as kanban, closing(Dashboard(kanban).http) as http:
+        page = http.get("/start", headers={"Accept-Language": "zh-CN"}).text
+        assert "选择模型" in page
+        files = re.findall(r'"(/static/[^"]+)"', page)
+        assert {"/static/start.js", "/static/style.css"} <= set(files)
+        assert all(http.get(file).is_success for file in files)
+        words_of_scripts = json.loads(re.search(r'id="words">(.*?)</script>', page)[1])
+        assert "服务器列出的第一个" in words_of_scripts.values()
+
+
 @pytest.mark.parametrize("source", [wheel, git_url])
 def test_an_installed_copy_runs_the_demo_outside_the_checkout(source, tmp_path, monkeypatch):
     monkeypatch.delenv("PYTHONPATH", raising=False)
@@ -74,3 +90,5 @@ def test_an_installed_copy_runs_the_demo_outside_the_checkout(source, tmp_path, 
     shipped = {path.relative_to(packages) for path in packages.glob("crewboard/**/*")}
     sources = (path for path in CHECKOUT.glob("src/crewboard/**/*") if path.is_file() and path.suffix != ".pyc")
     assert {path.relative_to(CHECKOUT / "src") for path in sources} <= shipped
+    if source is wheel:  # both ship the same files
+        assert_serves_the_first_run_in_chinese(environment / "bin/kanban")

@@ -20,12 +20,13 @@ def until(condition, what="the condition", timeout=30):
 
 
 class Kanban:
-    def __init__(self):
+    def __init__(self, program=KANBAN):
+        self._program = program
         self._started = []
 
     def run(self, *arguments, stdin="", env=None, cwd=None):
         return subprocess.run(
-            [KANBAN, *map(str, arguments)],
+            [self._program, *map(str, arguments)],
             input=stdin,
             capture_output=True,
             text=True,
@@ -53,7 +54,8 @@ class Kanban:
 
     def start(self, *arguments, env=None, **options):
         """Run a command in the background until the test ends."""
-        process = subprocess.Popen([KANBAN, *map(str, arguments)], env={**os.environ, **(env or {})}, **options)
+        command = [self._program, *map(str, arguments)]
+        process = subprocess.Popen(command, env={**os.environ, **(env or {})}, **options)
         self._started.append(process)
         return process
 
