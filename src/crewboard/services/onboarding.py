@@ -1,5 +1,6 @@
 """Getting a home ready for its first goal: a model, its key, and the starter crew."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 
 from crewboard.access.session import Session
@@ -14,11 +15,9 @@ from crewboard.settings.config_files import read_toml
 
 def prepare(session: Session, lead: str, card_model: str | None = None) -> list[str]:
     """See that the profile `lead` can run a task, or refuse and change nothing. Return what to tell the person."""
-    present = profile.names(session.home)
-    elsewhere = assignees.elsewhere(session)
-    if lead in present:
+    if lead in profile.names(session.home):
         leader = profile.load(session.home, lead, session.board)
-    elif lead in elsewhere:
+    elif lead in assignees.elsewhere(session):
         return []
     else:
         leader = Profile(lead, session.home.profiles)
@@ -42,8 +41,7 @@ def prepare(session: Session, lead: str, card_model: str | None = None) -> list[
             )
         )
     wanted = starters.NAMES if lead == starters.ORCHESTRATOR and session.settings.model else [lead]
-    missing = [name for name in wanted if name not in present and name not in elsewhere]
-    created = [name for name in missing if _create_starter(session, name)]
+    created = create_starters(session, wanted)
     if created:
         notes.append(
             phrase(
@@ -51,6 +49,12 @@ def prepare(session: Session, lead: str, card_model: str | None = None) -> list[
             )
         )
     return notes + _save_for_gateway(session, lead, card_model, choice)
+
+
+def create_starters(session: Session, names: Iterable[str]) -> list[str]:
+    """Create those of these starter profiles that no host has, and return their names."""
+    present = {*profile.names(session.home), *assignees.elsewhere(session)}
+    return [name for name in names if name not in present and _create_starter(session, name)]
 
 
 def _from_key(session: Session) -> str:

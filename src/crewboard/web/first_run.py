@@ -9,10 +9,10 @@ from crewboard.calls.registry import verb
 from crewboard.calls.verb import Permission
 from crewboard.domain.errors import CrewboardError, Invalid
 from crewboard.domain.text import phrase
-from crewboard.profiles import models
+from crewboard.profiles import models, profile, starters
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.profile import Profile
-from crewboard.services import shown_settings
+from crewboard.services import onboarding, shown_settings
 from crewboard.settings import providers
 from crewboard.settings.providers import Provider
 from crewboard.web.words import said
@@ -47,7 +47,7 @@ def start(session: Session) -> Start:
     surfaces=_HTTP,
 )
 def set_up(session: Session, provider: str, *, state: str, address: str = "", key: str = "", model: str = "") -> str:
-    """Try a model, and make it the default if it answers.
+    """Try a model, and make it the default if it answers. A home with no profile also gets the starter crew.
 
     Args:
         provider: Its provider, or "other".
@@ -67,7 +67,10 @@ def set_up(session: Session, provider: str, *, state: str, address: str = "", ke
     remark = model_setup.try_out(session, choice, used_key)
     with shown_settings.changing():
         shown_settings.refuse_stale(state, _present(session))  # a trial can take minutes
-        return said(model_setup.save(session, choice, used_key, remark))
+        saved = model_setup.save(session, choice, used_key, remark)
+    if not profile.names(session.home):
+        onboarding.create_starters(session, starters.NAMES)
+    return said(saved)
 
 
 def _present(session: Session) -> ModelChoice | None:
