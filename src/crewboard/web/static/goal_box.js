@@ -32,6 +32,7 @@ form.addEventListener("keydown", ({ key }) => {
   options.open = false;
   options.firstElementChild.focus();
 });
+options.addEventListener("toggle", () => options.open && options.lastElementChild.scrollIntoView({ block: "nearest" }));
 document.addEventListener("click", ({ target }) => options.contains(target) || (options.open = false));
 showOptions();
 
