@@ -1,5 +1,6 @@
 """The list of goals, a goal's page, and the names that the goal box offers."""
 
+import re
 from threading import Semaphore
 from typing import Annotated
 
@@ -33,9 +34,14 @@ def goal(request: Request, session: RequestSession, task_id: str) -> HTMLRespons
         files = [*version.attachments, *version.files] if version else []
         return markdown.render(text, markdown.Files(session.board, tuple((one.name, one.id) for one in files)))
 
+    def with_titles(text: str) -> str:
+        """Call the plan's steps by their titles, as the page shows no ids."""
+        return re.sub(r"\w+", lambda word: titles.get(word[0], word[0]), text, flags=re.ASCII)
+
     details = goal_pages.goal(session, task_id)
+    titles = {task.id: f"“{task.title}”" for task, *_ in details.plan}
     most = goal_details.MOST_STEPS
-    return page(request, session, "goal.html", markdown=prose, most=most, **vars(details))
+    return page(request, session, "goal.html", markdown=prose, with_titles=with_titles, most=most, **vars(details))
 
 
 @router.get("/files/{file_id}/first-page")
