@@ -90,7 +90,7 @@ def plan(request):
     return call("kanban_create", title=title, assignee="writer") + call("kanban_complete", summary="已交给撰稿人。")
 
 
-def write(request):
+def write(request, budget=None):
     if request.turns == 0:
         names = ("简报.docx", "销售.csv", "合同.pdf")
         return together(*(call("read_file", path=handed(request, name)) for name in names))
@@ -102,7 +102,7 @@ def write(request):
     markdown = REPORT.format(
         client=facts["客户"],
         question=facts["问题"],
-        budget=facts["预算"],
+        budget=budget or facts["预算"],
         best=best,
         most=sales[best],
         share=sales[best] / sum(sales.values()),
