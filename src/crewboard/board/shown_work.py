@@ -9,7 +9,7 @@ from crewboard.board import events, files, task_trees
 from crewboard.board.connection import Tx
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Task
-from crewboard.domain.text import count, one_line
+from crewboard.domain.text import count_files, joined, one_line, phrase
 
 ARTIFACTS = "artifacts"  # in place of a task's id: the artifacts' copies in the file store
 
@@ -37,13 +37,20 @@ class Work:
         return digest(replace(self, listings={}))
 
     def __str__(self) -> str:
-        parts = [f"commit {commit[:10]} on {branch}" for branch, commit in self.commits.items() if commit]
+        """One line. It can be translated, unless it had to be cut."""
+        parts: list[str] = [
+            phrase("commit {commit} on {branch}", commit=commit[:10], branch=branch)
+            for branch, commit in self.commits.items()
+            if commit
+        ]
         parts += [key.rpartition("/")[2] for key in self.artifacts]
         for place, listing in self.listings.items():
             if (listing.files or not listing.digest) and place != ARTIFACTS:
-                some = count(listing.files, "file") if listing.digest else "the files"
-                parts.append(f"{some} in the workspace of {place}")
-        return one_line(", ".join(parts), 1000)
+                some = count_files(listing.files) if listing.digest else phrase("the files")
+                parts.append(phrase("{files} in the workspace of {task}", files=some, task=place))
+        whole = joined(", ", parts)
+        line = one_line(whole, 1000)
+        return whole if line == whole else line
 
 
 class PassedOn(NamedTuple):
