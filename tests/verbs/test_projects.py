@@ -161,7 +161,7 @@ def test_new_check_is_tried_and_reaches_waiting_cards(crew):
         ({"copies": ["../secret"]}, "not among the files"),
         ({"copies": ["lib/old.txt"]}, "is in git"),
         ({"copies": [".env"]}, "no file"),
-        ({"push": True}, "Add --land merge"),
+        ({"push": True}, 'Land by "merge"'),
         ({"push": True, "land": "merge"}, "no remote"),
         ({"reviewer": "nobody"}, 'no profile "nobody"'),
     ],
@@ -174,7 +174,7 @@ def test_mistake_is_refused_with_its_cause(board, repo, flags, error):
 
 def test_project_with_a_schedule_stays(crew):
     crew.cron_add("@daily", workflow="steps: {a: {assignee: coder, project: shop}}", name="nightly")
-    with pytest.raises(CrewboardError, match="cron rm nightly"):
+    with pytest.raises(CrewboardError, match='remove the schedule "nightly"'):
         crew.projects_rm("shop")
 
 

@@ -5,7 +5,7 @@ import json
 from crewboard.board import tasks
 from crewboard.board.connection import Tx
 from crewboard.board.tables import Table, stored
-from crewboard.domain.errors import NotFound, suggestion
+from crewboard.domain.errors import NotFound, phrase, suggestion
 from crewboard.domain.projects import ForgeKind, Land, Project
 from crewboard.domain.records import Task
 
@@ -23,7 +23,9 @@ def find(tx: Tx, typed: str) -> Project:
     if project := named(tx, typed.strip().lower()):
         return project
     hint = suggestion(typed[:60], [one.name for one in everything(tx)])
-    raise NotFound(f'There is no project "{typed[:60]}".{hint} `kanban projects` lists them.')
+    raise NotFound(
+        phrase('There is no project "{name}".{hint} `kanban projects` lists them.', name=typed[:60], hint=hint)
+    )
 
 
 def unfinished(tx: Tx, name: str) -> list[Task]:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from crewboard.domain.errors import Invalid, suggestion
+from crewboard.domain.errors import Invalid, phrase, suggestion
 
 _SHORT = {
     "@hourly": "0 * * * *",
@@ -17,7 +17,7 @@ _SHORT = {
 }
 _WEEK = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
 _DAYS = {name: number for number, day in enumerate(_WEEK) for name in (day, str(number))}
-_SHAPE = (
+_SHAPE = phrase(
     'Give five fields in quotes (minute, hour, day, month, weekday), such as "0 9 * * mon-fri", or @daily, '
     'or words such as "every weekday at 9:00".'
 )
@@ -50,13 +50,15 @@ def expression(typed: str) -> str:
 
     text = _plain(typed[:300])
     text = rhythms.as_cron(text) or text
-    refusal = f'"{text[:80]}" is not a cron expression'
+    refusal = phrase('"{text}" is not a cron expression', text=text[:80])
     if len(typed) > 300 or (text not in _SHORT and text.count(" ") != 4):
-        raise Invalid(f"{refusal}.{suggestion(text, _SHORT)} {_SHAPE}")
+        raise Invalid(phrase("{refusal}.{hint} {shape}", refusal=refusal, hint=suggestion(text, _SHORT), shape=_SHAPE))
     try:
         CronSim(fields(text), datetime.now())
     except CronSimError as error:
-        raise Invalid(f"{refusal}: {str(error).lower()}. {_SHAPE}") from None
+        raise Invalid(
+            phrase("{refusal}: {fault}. {shape}", refusal=refusal, fault=str(error).lower(), shape=_SHAPE)
+        ) from None
     return text
 
 
@@ -69,7 +71,9 @@ def times(cron: str, zone_name: str, after: float) -> Iterator[float]:
     try:
         start = datetime.fromtimestamp(after, ZoneInfo(zone_name))
     except ZoneInfoNotFoundError:
-        raise Invalid(f"This machine does not know the time zone {zone_name}. Update its tzdata package.") from None
+        raise Invalid(
+            phrase("This machine does not know the time zone {zone}. Update its tzdata package.", zone=zone_name)
+        ) from None
     # In the hour that a clock change repeats, cronsim may offer a time from the first pass.
     offered = (one.timestamp() for one in CronSim(fields(cron), start))
     return (at for at in offered if at > after)
@@ -78,7 +82,7 @@ def times(cron: str, zone_name: str, after: float) -> Iterator[float]:
 def following(cron: str, zone_name: str, after: float) -> float:
     at = next(times(cron, zone_name, after), None)
     if at is None:
-        raise Invalid(f'"{cron}" names a day that never comes. Check its day, month and weekday.')
+        raise Invalid(phrase('"{cron}" names a day that never comes. Check its day, month and weekday.', cron=cron))
     return at
 
 

@@ -14,7 +14,13 @@ def slug(name: str, what: str) -> str:
     """Check and lower a board's or profile's name, which is also a folder's."""
     lowered = name.strip().lower()
     if not re.fullmatch(r"[^\W_][\w-]*", lowered) or len(lowered.encode()) > 50:
-        raise Invalid(f'"{name[:60]}" cannot name a {what}. Use letters, digits, "-" and "_", up to 50 bytes.')
+        raise Invalid(
+            phrase(
+                '"{name}" cannot name a {what}. Use letters, digits, "-" and "_", up to 50 bytes.',
+                name=name[:60],
+                what=what,
+            )
+        )
     return lowered
 
 

@@ -40,7 +40,9 @@ def parse(model: str, base_url: str | None = None, key_env: str | None = None) -
     if provider != COMPATIBLE:
         record = PROVIDERS.get(provider)
         if not (base_url or record.address):
-            raise Invalid(f'"{model}" needs your own endpoint as its base URL. `kanban setup` asks for it.')
+            raise Invalid(
+                phrase('"{model}" needs your own endpoint as its base URL. `kanban setup` asks for it.', model=model)
+            )
         return ModelChoice(provider, name, base_url, key_env or record.key_variable)
     if base_url:
         return ModelChoice(COMPATIBLE, name, base_url, key_env)
@@ -48,21 +50,36 @@ def parse(model: str, base_url: str | None = None, key_env: str | None = None) -
     prefix, _, tag = name.partition(":")
     if prefix in known and tag:
         raise Invalid(
-            f'"{tag}" is not how {prefix} names its models, such as {prefix}:{PROVIDERS.get(prefix).usual_model}. '
-            f"For a local model, write ollama:{name} or give a base URL."
+            phrase(
+                '"{name}" is not how {provider} names its models, such as {provider}:{usual}. '
+                "For a local model, write ollama:{typed} or give a base URL.",
+                name=tag,
+                provider=prefix,
+                usual=PROVIDERS.get(prefix).usual_model,
+                typed=name,
+            )
         )
     hint = suggestion(prefix, known)
     raise Invalid(
-        f'The model "{model}" names no known provider.{hint} '
-        f"Write provider:name with one of {', '.join(known)}, or give a base URL."
+        phrase(
+            'The model "{model}" names no known provider.{hint} '
+            "Write provider:name with one of {known}, or give a base URL.",
+            model=model,
+            hint=hint,
+            known=", ".join(known),
+        )
     )
 
 
 def check_server(base_url: str | None = None, api_key_env: str | None = None) -> None:
     if base_url and not base_url.lower().startswith(("http://", "https://")):
-        raise Invalid(f'"{base_url}" is not a base URL. Write it like http://localhost:8080/v1.')
+        raise Invalid(
+            phrase('"{address}" is not a base URL. Write it like http://localhost:8080/v1.', address=base_url)
+        )
     if api_key_env and not api_key_env.isidentifier():
-        raise Invalid("api_key_env is the name of a variable, not the key. Store the key with `kanban config set`.")
+        raise Invalid(
+            phrase("api_key_env is the name of a variable, not the key. Store the key with `kanban config set`.")
+        )
 
 
 def check_change(old: str | None, new: str | None, kept: Mapping[str, object], how: str) -> None:

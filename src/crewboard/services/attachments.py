@@ -10,7 +10,16 @@ from crewboard.access.session import Session
 from crewboard.board import files, news, tasks, transitions
 from crewboard.board.connection import Tx
 from crewboard.board.purging import deletion
-from crewboard.domain.errors import Conflict, CrewboardError, Invalid, NotFound, StorageError, TooLarge, suggestion
+from crewboard.domain.errors import (
+    Conflict,
+    CrewboardError,
+    Invalid,
+    NotFound,
+    StorageError,
+    TooLarge,
+    phrase,
+    suggestion,
+)
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import File, Task
 from crewboard.services import file_storage, input_limits, task_files
@@ -90,11 +99,22 @@ def locate(session: Session, names: Sequence[str], task: Task | None = None) -> 
     """Return the files that are meant, or refuse them. It changes nothing."""
     names = input_limits.listed(names)
     if len(names) > MOST_AT_ONCE:
-        raise TooLarge(f"At most {MOST_AT_ONCE} files are attached at once. For more, use --workspace dir:PATH.")
+        raise TooLarge(
+            phrase(
+                "At most {most} files are attached at once. For more, make their folder the workspace (dir:PATH).",
+                most=MOST_AT_ONCE,
+            )
+        )
     paths = task_files.locate(session, task, names)
     for name, times in Counter(local_store.stored_name(path.name) for path in paths).items():
         if times > 1:
-            raise Invalid(f'{times} of the files are named "{name}", and one would replace the other. Rename one.')
+            raise Invalid(
+                phrase(
+                    '{count} of the files are named "{name}", and one would replace the other. Rename one.',
+                    count=times,
+                    name=name,
+                )
+            )
     return paths
 
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 
-from crewboard.domain.errors import Conflict
+from crewboard.domain.errors import Conflict, phrase
 from crewboard.domain.serialization import plain
 
 
@@ -14,4 +14,4 @@ def of(values: object) -> str:
 def require(token: str | None, values: object, name: str) -> None:
     """Refuse if a token was given, and it is not that of these values."""
     if token not in (None, of(values)):
-        raise Conflict(f'Someone else changed "{name}" meanwhile. Look at it, and edit it again.')
+        raise Conflict(phrase('Someone else changed "{name}" meanwhile. Look at it, and edit it again.', name=name))

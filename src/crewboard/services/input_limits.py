@@ -73,18 +73,30 @@ def listed(values: Sequence[str]) -> list[str]:
 
 def command(value: str) -> None:
     if len(required("check command", value)) > _COMMAND_CHARS:
-        raise TooLarge(f"The check command is over the limit of {_COMMAND_CHARS:,} characters. Put it in a script.")
+        raise TooLarge(
+            phrase(
+                "The check command is over the limit of {limit:,} characters. Put it in a script.", limit=_COMMAND_CHARS
+            )
+        )
 
 
 def names(**values: str | None) -> None:
     for what, value in values.items():
         if value and len(value) > _NAME_CHARS:
-            raise TooLarge(f"The {what.replace('_', ' ')} is over the limit of {_NAME_CHARS} characters.")
+            raise TooLarge(
+                phrase(
+                    "The {what} is over the limit of {limit} characters.",
+                    what=_NOUNS.get(what, what.replace("_", " ")),
+                    limit=_NAME_CHARS,
+                )
+            )
 
 
 def number(what: str, value: int | None, least: int = -_LARGEST) -> None:
     if value is not None and not (isinstance(value, int) and least <= value <= _LARGEST):
-        raise Invalid(f"{what} must be a whole number from {least:,} to {_LARGEST:,}.")
+        raise Invalid(
+            phrase("{what} must be a whole number from {least:,} to {most:,}.", what=what, least=least, most=_LARGEST)
+        )
 
 
 def metadata(settings: Settings, value: Json | None) -> None:

@@ -28,7 +28,13 @@ def prepare(session: Session, lead: str, card_model: str | None = None) -> list[
             picked = card_model or _from_key(session)
         choice = models.choose(card_model or picked, leader, session.settings)
     if choice and choice.key_env and not session.current.variables.get(choice.key_env):
-        raise Invalid(f"{choice} needs a key. Set {choice.key_env} in the environment, or run `kanban setup`.")
+        raise Invalid(
+            phrase(
+                "{model} needs a key. Set {variable} in the environment, or run `kanban setup`.",
+                model=choice,
+                variable=choice.key_env,
+            )
+        )
     notes = []
     if picked and choice:
         setting_edits.change(session, "model", picked)

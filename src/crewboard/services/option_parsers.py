@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from crewboard.access.session import Session
 from crewboard.domain import clock, spend
-from crewboard.domain.errors import Invalid, NotFound, suggestion
+from crewboard.domain.errors import Invalid, NotFound, phrase, suggestion
 from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import is_human
@@ -32,18 +32,18 @@ def parents(session: Session, spec: TaskSpec, ids: Sequence[str]) -> None:
 
 
 def quorum(session: Session, spec: TaskSpec, number: int) -> None:
-    input_limits.number("The quorum", number, least=1)
+    input_limits.number(phrase("The quorum"), number, least=1)
     spec.task.quorum = number
 
 
 def cancel_rest(session: Session, spec: TaskSpec, wanted: bool) -> None:
     if wanted and not spec.task.quorum:
-        raise Invalid("cancel_rest needs a quorum: how many parents are enough.")
+        raise Invalid(phrase("cancel_rest needs a quorum: how many parents are enough."))
     spec.task.cancel_rest = wanted
 
 
 def priority(session: Session, spec: TaskSpec, number: int) -> None:
-    input_limits.number("The priority", number)
+    input_limits.number(phrase("The priority"), number)
     spec.task.priority = number
 
 
@@ -94,7 +94,7 @@ def _repository(session: Session, spec: TaskSpec, path: str | None) -> str:
             return own.repository
         inherited = next((task.repository for task in session.cards(tx, spec.parents) if task.repository), None)
     if session.actor.is_remote and not (path or inherited):
-        raise Invalid("There is no current folder here. Give the repository's full path: worktree:REPO.")
+        raise Invalid(phrase("There is no current folder here. Give the repository's full path: worktree:REPO."))
     return worktrees.repository(session.home, path or inherited or os.getcwd(), None)
 
 
@@ -105,7 +105,11 @@ def branch(session: Session, spec: TaskSpec, name: str) -> None:
         workspace(session, spec, WorkspaceKind.WORKTREE)
     if not task.repository:
         if name:
-            raise Invalid("Only a worktree workspace has a branch. Add --workspace worktree, or leave the branch out.")
+            raise Invalid(
+                phrase(
+                    "Only a worktree workspace has a branch. Make the workspace a worktree, or leave the branch out."
+                )
+            )
         return
     from crewboard.workspaces.git import worktrees
 
@@ -125,7 +129,13 @@ def host(session: Session, spec: TaskSpec, name: str) -> None:
     known = registered or [session.home.host]
     wanted = name.strip().lower()
     if wanted not in known:
-        raise NotFound(f'There is no host "{name[:60]}".{suggestion(name, known)} `kanban hosts` lists them.')
+        raise NotFound(
+            phrase(
+                'There is no host "{name}".{hint} `kanban hosts` lists them.',
+                name=name[:60],
+                hint=suggestion(name, known),
+            )
+        )
     spec.task.host = wanted
 
 
@@ -154,7 +164,7 @@ def skills(session: Session, spec: TaskSpec, typed: Sequence[str]) -> None:
 def max_runtime(session: Session, spec: TaskSpec, duration: str | float) -> None:
     spec.task.max_runtime_seconds = clock.seconds(duration)
     if not spec.task.max_runtime_seconds:
-        raise Invalid("max_runtime must be more than zero.")
+        raise Invalid(phrase("max_runtime must be more than zero."))
 
 
 def max_retries(session: Session, spec: TaskSpec, number: int) -> None:
@@ -182,7 +192,7 @@ def reviewer(session: Session, spec: TaskSpec, name: str) -> None:
 
 def initial_status(session: Session, spec: TaskSpec, status: str) -> None:
     if status != Status.BLOCKED or spec.task.status is Status.TRIAGE:
-        raise Invalid('The only initial status is "blocked", and a card in triage cannot have it.')
+        raise Invalid(phrase('The only initial status is "blocked", and a card in triage cannot have it.'))
     spec.task.status = Status.BLOCKED
     spec.task.block_kind = BlockKind.HOLD
     spec.task.block_cause = Reason(Code.CREATED_ON_HOLD)

@@ -6,7 +6,7 @@ from crewboard.access.actor import Surface
 from crewboard.access.session import Session
 from crewboard.board import projects
 from crewboard.board.connection import Tx
-from crewboard.domain.errors import Invalid, NotFound
+from crewboard.domain.errors import Invalid, NotFound, phrase
 from crewboard.domain.records import Task
 from crewboard.domain.states import WorkspaceKind
 from crewboard.profiles.starters import ORCHESTRATOR
@@ -26,7 +26,14 @@ def equip(session: Session, tx: Tx, task: Task, *, keeps_workspace: bool = False
             task.host = task.host or project.host
         return
     if task.repository != project.repository:
-        raise Invalid(f'The project "{project.name}" is in {project.repository}, not {task.repository}.')
+        raise Invalid(
+            phrase(
+                'The project "{name}" is in {own}, not {other}.',
+                name=project.name,
+                own=project.repository,
+                other=task.repository,
+            )
+        )
     task.host = project.host
     task.verify = task.verify or project.verify
     is_an_agents_choice = session.actor.is_run or session.actor.surface is Surface.MCP

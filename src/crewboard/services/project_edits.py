@@ -11,7 +11,7 @@ from crewboard.board import projects, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import Conflict, Invalid, NotFound, TooLarge, suggestion
 from crewboard.domain.projects import Land, Project
-from crewboard.domain.text import slug
+from crewboard.domain.text import joined, phrase, slug
 from crewboard.profiles import profile, starters
 from crewboard.services import input_limits, onboarding, project_proposals, project_trial, reviewers
 from crewboard.workspaces import folders
@@ -26,11 +26,16 @@ def proposed(session: Session, path: str, name: str | None, base: str | None) ->
     """Return a project of the repository at `path`, with the commands that its files suggest."""
     folder = os.path.realpath(folders.named(path, remote=session.actor.is_remote))
     if Git(Path(folder)).run("rev-parse", "--git-dir", allow=[128])[0]:
-        raise Invalid(f"{folder} is not in a git repository of yours. Name one: kanban projects add PATH")
+        raise Invalid(phrase("{folder} is not in a git repository of yours. Give the path of one.", folder=folder))
     repository = worktrees.repository(session.home, folder, None)
     base = base or Git(Path(repository))("branch", "--show-current")
     if not base:
-        raise Invalid(f"No branch is checked out in {repository}. Name the one that work starts from: --base BRANCH")
+        raise Invalid(
+            phrase(
+                "No branch is checked out in {repository}. Name the base branch, which work starts from.",
+                repository=repository,
+            )
+        )
     project = Project(slug(name or _name_of(repository), "project"), repository, base, session.home.host)
     with session.read() as tx:
         refuse_twin(tx, project)
@@ -51,13 +56,16 @@ def refuse_twin(tx: Tx, project: Project) -> None:
     for other in present:
         if (other.host, other.repository) == (project.host, project.repository):
             raise Conflict(
-                f'{other.repository} is the project "{other.name}" already. '
-                f"To change it: kanban projects edit {other.name}"
+                phrase(
+                    '{repository} is the project "{name}" already. Edit that project instead.',
+                    repository=other.repository,
+                    name=other.name,
+                )
             )
     if any(other.name == project.name for other in present):
-        raise Conflict(f'There is a project "{project.name}" already. Choose another name with --name.')
+        raise Conflict(phrase('There is a project "{name}" already. Choose another name.', name=project.name))
     if len(present) >= MAX_PROJECTS:
-        raise TooLarge(f"A board has at most {MAX_PROJECTS} projects. Remove one first.")
+        raise TooLarge(phrase("A board has at most {most} projects. Remove one first.", most=MAX_PROJECTS))
 
 
 def change(
@@ -72,7 +80,13 @@ def change(
 ) -> None:
     """Set each value that is not None. An empty one removes what was there."""
     if project.host != session.home.host:
-        raise Conflict(f'The repository of "{project.name}" is on {project.host}. Change the project there.')
+        raise Conflict(
+            phrase(
+                'The repository of "{name}" is on {host}. Change the project there.',
+                name=project.name,
+                host=project.host,
+            )
+        )
     if setup is not None:
         project.setup = _command(setup)
     if check is not None:
@@ -96,7 +110,7 @@ def try_out(session: Session, project: Project, advice: str) -> None:
     try:
         project_trial.try_out(session, project)
     except Invalid as error:
-        raise Invalid(f"{error}\n\n{advice}") from None
+        raise Invalid(joined("\n\n", [error, advice])) from None
 
 
 def pass_on(tx: Tx, before: Project, project: Project) -> None:
@@ -116,7 +130,7 @@ def require_repository(project: Project) -> None:
     _require_branch(project)
     for name in project.copies:
         if not Path(project.repository, name).exists():
-            raise NotFound(f"There is no file {Path(project.repository, name)} to copy.")
+            raise NotFound(phrase("There is no file {path} to copy.", path=Path(project.repository, name)))
     if project.push:
         _require_pushable(project)
 
@@ -126,14 +140,23 @@ def _require_branch(project: Project) -> None:
     branches = [ref.removeprefix("refs/heads/") for ref in refs]
     if project.base not in branches:
         hint = suggestion(project.base[:60], branches)
-        raise NotFound(f'{project.repository} has no branch "{project.base[:60]}".{hint}')
+        raise NotFound(
+            phrase(
+                '{repository} has no branch "{branch}".{hint}',
+                repository=project.repository,
+                branch=project.base[:60],
+                hint=hint,
+            )
+        )
 
 
 def _require_pushable(project: Project) -> None:
     if project.land is not Land.MERGE:
-        raise Invalid("--push sends merged work to the remote. Add --land merge, or leave it out.")
+        raise Invalid(phrase('Pushing sends merged work to the remote. Land by "merge", or do not push.'))
     if not Git(Path(project.repository))("remote"):
-        raise Invalid(f"{project.repository} has no remote to push to. Add one, or leave --push out.")
+        raise Invalid(
+            phrase("{repository} has no remote to push to. Add one, or do not push.", repository=project.repository)
+        )
 
 
 def _command(typed: str) -> str | None:
@@ -146,16 +169,20 @@ def _command(typed: str) -> str | None:
 def _copies(project: Project, typed: Sequence[str]) -> list[str]:
     """Return the files as paths from the top of the repository."""
     if len(typed) > MAX_COPIES:
-        raise TooLarge(f"A project copies at most {MAX_COPIES} files. Have its set-up make the others.")
+        raise TooLarge(
+            phrase("A project copies at most {most} files. Have its set-up make the others.", most=MAX_COPIES)
+        )
     top = Path(project.repository)
     found = []
     for one in filter(None, typed):
         path = Path(os.path.normpath(top / os.path.expanduser(one)))
         if not path.is_relative_to(top) or ".git" in path.relative_to(top).parts:
-            raise Invalid(f'"{one}" is not among the files of {top}. Give its path from there.')
+            raise Invalid(
+                phrase('"{name}" is not among the files of {folder}. Give its path from there.', name=one, folder=top)
+            )
         name = str(path.relative_to(top))
         if Git(top).run("ls-tree", f"refs/heads/{project.base}", "--", name, allow=[128])[1]:
-            raise Invalid(f'"{name}" is in git, so each checkout has it already. Leave it out.')
+            raise Invalid(phrase('"{name}" is in git, so each checkout has it already. Leave it out.', name=name))
         found.append(name)
     return list(dict.fromkeys(found))
 

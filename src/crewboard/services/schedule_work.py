@@ -9,7 +9,7 @@ from typing import Any
 from crewboard.access.session import Session
 from crewboard.board.connection import Tx
 from crewboard.board.schedules import Schedule
-from crewboard.domain.errors import Forbidden, Invalid
+from crewboard.domain.errors import Forbidden, Invalid, phrase
 from crewboard.domain.records import Json, Task
 from crewboard.domain.states import WorkspaceKind
 from crewboard.profiles import profile, starters
@@ -54,7 +54,9 @@ def edited(session: Session, schedule: Schedule, title: str | None, **options: s
     """Check a repeated task with these changes, as if the caller added it. Its folders and its host stay."""
     work = schedule.work
     if "card" not in work:
-        raise Invalid("This schedule runs a workflow, which has its own cards. Remove it, and add the new file.")
+        raise Invalid(
+            phrase("This schedule runs a workflow, which has its own cards. Remove it, and add the new file.")
+        )
     changes = {name: value for name, value in options.items() if value is not None}
     place = {"workspace": f"worktree:{work['repository']}"} if "repository" in work else {}
     given = work["card"] | place | changes
@@ -86,7 +88,10 @@ def of_workflow(
     for name in given:
         if name not in _OF_A_WORKFLOW:
             raise Invalid(
-                f'With a workflow, "{name}" belongs in its steps. Only the tenant, budget and project go here.'
+                phrase(
+                    'With a workflow, "{name}" belongs in its steps. Only the tenant, budget and project go here.',
+                    name=name,
+                )
             )
     assembly = workflow_tasks.assemble(session, text, values, title=title or None, **given)
     for step in (assembly.root, *assembly.steps):

@@ -5,7 +5,7 @@ from typing import Any
 
 from crewboard.access.session import Session
 from crewboard.domain import zones
-from crewboard.domain.errors import Invalid
+from crewboard.domain.errors import Invalid, phrase
 from crewboard.profiles import models
 from crewboard.services import assignees
 from crewboard.settings import secrets
@@ -58,7 +58,11 @@ def _check(name: str, value: Any) -> None:
     if name == "timezone" and value:
         zones.name(value)
     if name == "search_engine" and value and value.lower() not in SEARCH_ENGINES:
-        raise Invalid(f'There is no search engine "{value}". There are: {", ".join(SEARCH_ENGINES)}.')
+        raise Invalid(
+            phrase(
+                'There is no search engine "{name}". There are: {known}.', name=value, known=", ".join(SEARCH_ENGINES)
+            )
+        )
 
 
 def check_followers(session: Session, model: str | None) -> None:

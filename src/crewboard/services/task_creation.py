@@ -10,7 +10,7 @@ from crewboard.board.connection import Tx
 from crewboard.domain.errors import Forbidden, Invalid, RunOver
 from crewboard.domain.records import Task, Verdict
 from crewboard.domain.states import BlockKind, Outcome, TaskKind
-from crewboard.domain.text import count
+from crewboard.domain.text import count, phrase
 from crewboard.services import input_limits, task_options
 from crewboard.services.task_options import OPTIONS
 from crewboard.services.task_spec import TaskSpec, fill_from_project, fill_workspace_defaults
@@ -109,4 +109,10 @@ def parents_of(session: Session, tx: Tx, spec: TaskSpec) -> list[Task]:
 def check_quorum(task: Task, parents: int) -> None:
     """Refuse a quorum above the number of parents. With none yet, they may still be linked."""
     if 0 < parents < (task.quorum or 0):
-        raise Invalid(f"A quorum of {task.quorum} can never be met by {count(parents, 'parent')}.")
+        raise Invalid(
+            phrase(
+                "A quorum of {quorum} can never be met by {parents}.",
+                quorum=task.quorum,
+                parents=count(parents, "parent"),
+            )
+        )

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar, cast, get_args, get_origin
 
-from crewboard.domain.errors import Invalid, suggestion
+from crewboard.domain.errors import Invalid, phrase, suggestion
 from crewboard.domain.lazy_dataclasses import Field, field, fields
 
 T = TypeVar("T")
@@ -119,7 +119,7 @@ def known(shape: Any, key: str) -> Field:
     settings = documented(shape)
     name = _normal_name(key)
     if name not in settings:
-        raise Invalid(f'There is no setting "{key}".{suggestion(name, settings)}')
+        raise Invalid(phrase('There is no setting "{name}".{hint}', name=key, hint=suggestion(name, settings)))
     return settings[name]
 
 
@@ -135,8 +135,14 @@ def checked(shape: Any, key: str, value: Any) -> tuple[str, Any]:
     """Return a setting's name and valid value. Text is converted, as the shell has no other type."""
     found = known(shape, key)
     kind = value_type(found)
-    wanted = {int: "a whole number", float: "a number", bool: "true or false", str: "text", list: "a list of text"}
-    wrong = Invalid(f"{found.name} must be {wanted.get(kind, 'a table')}, not {value!r}.")
+    wanted = {
+        int: phrase("a whole number"),
+        float: phrase("a number"),
+        bool: phrase("true or false"),
+        str: phrase("text"),
+        list: phrase("a list of text"),
+    }.get(kind, phrase("a table"))
+    wrong = Invalid(phrase("{name} must be {wanted}, not {value}.", name=found.name, wanted=wanted, value=repr(value)))
     try:
         value = _from_text(kind, value) if isinstance(value, str) else value
     except (ValueError, KeyError):
@@ -148,12 +154,26 @@ def checked(shape: Any, key: str, value: Any) -> tuple[str, Any]:
         raise wrong
     least = found.metadata["least"]
     if least is not None and not least <= value < 2**62:
-        raise Invalid(f"{found.name} must be at least {least} and finite, not {value!r}.")
+        raise Invalid(
+            phrase(
+                "{name} must be at least {least} and finite, not {value}.",
+                name=found.name,
+                least=least,
+                value=repr(value),
+            )
+        )
     among = found.metadata["among"]
     if among:
         value = value.strip().lower()
         if value not in among:
-            raise Invalid(f"{found.name} must be {' or '.join(among)}, not {value!r}.")
+            raise Invalid(
+                phrase(
+                    "{name} must be {wanted}, not {value}.",
+                    name=found.name,
+                    wanted=" or ".join(among),
+                    value=repr(value),
+                )
+            )
     return found.name, value
 
 

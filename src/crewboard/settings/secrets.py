@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Iterable, Mapping
 
-from crewboard.domain.errors import Invalid
+from crewboard.domain.errors import Invalid, phrase
 from crewboard.domain.platforms import PROXY_ADDRESSES
 from crewboard.settings.config_files import CURLY, read_text, write_text
 from crewboard.settings.home import Home
@@ -51,7 +51,7 @@ def store(home: Home, name: str, value: str | None) -> None:
     from dotenv import set_key, unset_key
 
     if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
-        raise Invalid(f'"{name}" is not the name of a variable. Write it like DEEPSEEK_API_KEY.')
+        raise Invalid(phrase('"{name}" is not the name of a variable. Write it like DEEPSEEK_API_KEY.', name=name))
     home.make()
     write_text(home.env, read_text(home.env))  # owner-only, and without a BOM that would hide the first name
     if value is not None:

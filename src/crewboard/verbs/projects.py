@@ -12,14 +12,14 @@ from crewboard.calls.parameters import ShortText, Traits
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import ON_HOST, Permission, Section
 from crewboard.domain import host_lists
-from crewboard.domain.errors import Conflict, Invalid
+from crewboard.domain.errors import Conflict, Invalid, phrase
 from crewboard.domain.projects import Land, Project
 from crewboard.rendering.style import Cell, Style, table
 from crewboard.services import edit_tokens, project_edits, project_forges, project_trial
 
-_NOT_ADDED = (
-    "The project was not added. Give the commands that work with --setup and --check, "
-    "and any untracked file that they need with --copy. The check has no network."
+_NOT_ADDED = phrase(
+    "The project was not added. Give a set-up and a check that work, "
+    "and have it copy any untracked file that they need. The check has no network."
 )
 _TRIED = attrgetter("base", "setup", "verify", "copies", "terminal_hosts")
 
@@ -225,7 +225,7 @@ def edit_project(
     project_edits.change(session, project, setup, check, copies, reviewer, land, push)
     project_forges.change(session, project, project_forges.Typed(forge, forge_url, label, assignee))
     if _TRIED(project) != _TRIED(before):
-        project_edits.try_out(session, project, "The project was not changed.")
+        project_edits.try_out(session, project, phrase("The project was not changed."))
     with session.write() as tx:
         edit_tokens.require(edit_tokens.of(before), projects.find(tx, name), before.name)
         projects.update(tx, project)
@@ -246,12 +246,21 @@ def remove_project(session: Session, name: ShortText) -> str:
         project = projects.find(tx, name)
         if unfinished := [task.id for task in projects.unfinished(tx, project.name)]:
             raise Conflict(
-                f'"{project.name}" has unfinished cards, such as {", ".join(unfinished[:3])}. '
-                f"Let them finish, or cancel them. To see them: kanban list --project {project.name}"
+                phrase(
+                    '"{name}" has unfinished cards, such as {tasks}. Let them finish, or cancel them.',
+                    name=project.name,
+                    tasks=", ".join(unfinished[:3]),
+                )
             )
         for schedule in schedules.everything(tx):
             if project.name in schedule.work.get("projects", ()):
-                raise Conflict(f'A schedule puts up cards of "{project.name}". First: kanban cron rm {schedule.name}')
+                raise Conflict(
+                    phrase(
+                        'A schedule puts up cards of "{name}". First remove the schedule "{schedule}".',
+                        name=project.name,
+                        schedule=schedule.name,
+                    )
+                )
         projects.remove(tx, project.name)
     from crewboard.services import project_caches
 

@@ -9,7 +9,7 @@ from crewboard.calls.parameters import ShortText
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import Permission, Section
 from crewboard.domain import cron, zones
-from crewboard.domain.errors import Invalid
+from crewboard.domain.errors import Invalid, phrase
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Json
 from crewboard.rendering import schedules as schedule_text
@@ -61,7 +61,7 @@ def edit_schedule(
         before = find(session, tx, name)
     edit_tokens.require(state, _columns(before), before.name)
     if before.once_at is not None:
-        raise Invalid("A reminder is not edited. Remove it, and set another.")
+        raise Invalid(phrase("A reminder is not edited. Remove it, and set another."))
     wanted = replace(before, overlap=overlap or (before.overlap and not no_overlap))
     if expression is not None:
         wanted.expression = cron.expression(expression)

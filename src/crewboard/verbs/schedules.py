@@ -20,7 +20,7 @@ from crewboard.domain.errors import Conflict, Forbidden, Invalid, NotFound, TooL
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Json, Task
 from crewboard.domain.states import BlockKind, Ending, Status
-from crewboard.domain.text import slug
+from crewboard.domain.text import phrase, slug
 from crewboard.rendering import schedules as schedule_text
 from crewboard.services import schedule_firing, schedule_work, workflow_files
 from crewboard.services.task_options import REPEATABLE, TaskOptions
@@ -112,7 +112,11 @@ def store(session: Session, name: str | None, columns: Json, first_time: float) 
         if session.actor.is_run:
             _check_agent_limits(session, tx, columns["expression"], columns["zone"], columns["overlap"])
         if len(present) >= tx.settings.max_schedules:
-            raise TooLarge(f"A board has at most {len(present)} schedules (setting max_schedules). Remove one first.")
+            raise TooLarge(
+                phrase(
+                    "A board has at most {most} schedules (setting max_schedules). Remove one first.", most=len(present)
+                )
+            )
         named_after = "reminder" if columns["expression"] == ONCE else columns["title"]
         name = _free_name(name, named_after, {one.name for one in present})
         by = session.actor_name(tx)
@@ -142,7 +146,9 @@ def _name(typed: str) -> str:
 def _free_name(name: str | None, title: str, taken: set[str]) -> str:
     """Return the name that was asked for, or else an unused one made from the title."""
     if name in taken:
-        raise Conflict(f'There is a schedule "{name}" already. Choose another name, or remove that one first.')
+        raise Conflict(
+            phrase('There is a schedule "{name}" already. Choose another name, or remove that one first.', name=name)
+        )
     words = "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", title).lower())[:3])
     stem = name or words.encode()[:30].decode(errors="ignore").rstrip("-") or "schedule"
     candidates = chain([stem], (f"{stem}-{number}" for number in count(2)))
@@ -177,7 +183,13 @@ def find(session: Session, tx: Tx, typed: str) -> Schedule:
     known = {one.name: one for one in _visible(session, tx)}
     name = _name(typed)
     if name not in known:
-        raise NotFound(f'There is no schedule "{name}".{suggestion(name, known)} `kanban cron list` shows them.')
+        raise NotFound(
+            phrase(
+                'There is no schedule "{name}".{hint} `kanban cron list` shows them.',
+                name=name,
+                hint=suggestion(name, known),
+            )
+        )
     return known[name]
 
 

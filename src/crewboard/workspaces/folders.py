@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from crewboard.domain.errors import Invalid
+from crewboard.domain.errors import Invalid, phrase
 from crewboard.domain.records import Task
 from crewboard.domain.states import WorkspaceKind
 from crewboard.settings.home import Home
@@ -16,7 +16,9 @@ RESOLUTION_DIFF = "resolution.diff"  # beside it
 def named(path: str, *, remote: bool) -> Path:
     """Return the path that a person typed. One who is not at this host's command line has no current folder."""
     if remote and not os.path.isabs(os.path.expanduser(path)):
-        raise Invalid(f'"{path}" is a relative path, and there is no current folder here. Give the full path.')
+        raise Invalid(
+            phrase('"{path}" is a relative path, and there is no current folder here. Give the full path.', path=path)
+        )
     return Path(os.path.expanduser(path)).absolute()
 
 
@@ -28,14 +30,22 @@ def parse(home: Home, spec: str, *, remote: bool = False) -> tuple[WorkspaceKind
     if kind.lower() == WorkspaceKind.WORKTREE:
         return WorkspaceKind.WORKTREE, os.path.realpath(named(path, remote=remote)) if path else None
     if kind.lower() != WorkspaceKind.DIR or not path:
-        raise Invalid(f'"{spec}" is not a workspace. Write scratch, dir:PATH, worktree or worktree:REPO.')
+        raise Invalid(
+            phrase('"{text}" is not a workspace. Write scratch, dir:PATH, worktree or worktree:REPO.', text=spec)
+        )
     folder = Path(os.path.realpath(named(path, remote=remote)))
     if folder.exists() and not folder.is_dir():
-        raise Invalid(f"{folder} is not a folder.")
+        raise Invalid(phrase("{folder} is not a folder.", folder=folder))
     places = (home.boards, home.database, home.profiles, home.removed, home.incoming, home.live, home.env, home.config)
     own = [path.resolve() for path in places]
     if any(path.is_relative_to(folder) or folder.is_relative_to(path) for path in own) or folder == home.threads:
-        raise Invalid(f"{folder} overlaps the board's own files and keys in {home.path}. Choose another folder.")
+        raise Invalid(
+            phrase(
+                "{folder} overlaps the board's own files and keys in {home}. Choose another folder.",
+                folder=folder,
+                home=home.path,
+            )
+        )
     return WorkspaceKind.DIR, str(folder)
 
 
