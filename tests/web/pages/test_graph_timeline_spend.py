@@ -265,6 +265,16 @@ def test_spend_that_was_not_reported_is_shown_as_unknown(board, dashboard):
     assert "1.5k + unknown" in dashboard.http.get("/spend").text
 
 
+def test_a_card_and_its_drawer_show_a_partial_cost_and_a_providers_refusal_truly(board, dashboard):
+    task = finish(board, "a", Spend(2, 1000, 500, 1.25, unknown_requests=1), assignee="writer")
+    with board.write() as tx:
+        tx.many("UPDATE runs SET outcome = ?, cost_usd = 1.25, unknown_requests = 1", [("rate_limited",)])
+    drawer = dashboard.http.get(f"/cards/{task.id}/drawer").text
+    assert "stopped by its provider" in drawer and "rate limited" not in drawer
+    for html in (drawer, dashboard.http.get("/").text):
+        assert html.count("$1.25") == html.count("$1.25 + unknown") > 0
+
+
 def test_hosts_are_shown_and_the_top_bar_fits_every_width(board, dashboard, page):
     board.profiles_create("writer", command="true")
     page.goto(dashboard.link)
