@@ -83,6 +83,7 @@ def test_a_review_shows_the_checks_output_and_where_the_code_goes(dashboard, boa
     until(lambda: board.show(card.id).task.status == "review")
     html = dashboard.http.get(f"/cards/{card.id}/drawer").text
     assert ">passed<" in html and f"git -C {repository} merge" in html
+    assert "上的提交" in dashboard.http.get("/inbox", headers={"Accept-Language": "zh"}).text
     output = dashboard.http.get(re.search(r"/runs/\d+/check", html)[0]).text
     assert text(output).split() == ["42", "tests", "[check", "passed]"]
 
