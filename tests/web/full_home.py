@@ -57,5 +57,5 @@ def fill(board, repo):
 def _worker(board, card):
     claimed = board.claim(card.id)
     with board.write() as tx:
-        spending.record(tx, claimed, card.assignee, Spend(3, 24_000, 1_800, 0.11))
+        spending.record(tx, claimed, claimed.assignee, Spend(3, 24_000, 1_800, 0.11))
     return Board(board.board, run_id=claimed.current_run_id)
