@@ -18,7 +18,7 @@ from crewboard.agent.models.errors import ProviderError as ProviderError
 from crewboard.agent.models.meter import Meter
 from crewboard.agent.models.reply_usage import ReplyTooLarge, ReplyUsage
 from crewboard.domain.errors import Invalid
-from crewboard.domain.text import one_line
+from crewboard.domain.text import one_line, phrase
 from crewboard.network.http import Transport
 from crewboard.profiles.models import ModelChoice, RequestOptions
 from crewboard.settings import providers
@@ -72,7 +72,7 @@ class ModelClient:
                     f"{self.choice} sent a reply over the limit of {self.receipt.limit_mb} MB."
                 ) from None
             cause = reply_errors.typed(self.receipt.error, self.choice.name) if self.receipt.error else error
-            raise ProviderError(self._mask(self._explain(cause))) from cause
+            raise ProviderError(self._explain(cause)) from cause
         self._refuse_if_cut(messages, parameters)
         history.repair_reply(response, messages)
         return response
@@ -107,11 +107,17 @@ class ModelClient:
             )
 
     def _explain(self, error: Exception) -> str:
+        """Say what went wrong, with the key masked."""
+        model = self._mask(str(self.choice))
+        where = self._mask(self._where)
         if isinstance(error, ModelHTTPError):
-            return f"{self.choice} answered HTTP {error.status_code}: {one_line(_message(error.body), 2000)}"
+            why = self._mask(one_line(_message(error.body), 2000))
+            return phrase("{model} answered HTTP {status}: {why}", model=model, status=error.status_code, why=why)
         if isinstance(error, ModelConnectionError):
-            return f"{self.choice} could not be reached at {self._where}: {_root_cause(error)}"
-        return f"{self.choice} at {self._where} gave no usable reply: {one_line(str(error), 2000)}"
+            why = self._mask(_root_cause(error))
+            return phrase("{model} could not be reached at {where}: {why}", model=model, where=where, why=why)
+        why = self._mask(one_line(str(error), 2000))
+        return phrase("{model} at {where} gave no usable reply: {why}", model=model, where=where, why=why)
 
 
 @asynccontextmanager
@@ -157,7 +163,12 @@ def _key(choice: ModelChoice, api_key: str | None) -> str:
     if choice.key_env and not key:
         raise Invalid(f"{choice} needs a key, and {choice.key_env} is not set. Run `kanban setup`.")
     if not (key.isascii() and key.isprintable()):
-        raise Invalid(f"The key for {choice} holds characters that no key has. Copy it again and run `kanban setup`.")
+        raise Invalid(
+            phrase(
+                "The key for {model} holds characters that no key has. Copy it again and run `kanban setup`.",
+                model=choice,
+            )
+        )
     return key or "none"  # given no key at all, an SDK would send one from the environment
 
 
