@@ -120,6 +120,10 @@ class Gitea:
         assert response.is_success, response.text
         return response.json() if response.content else None
 
+    def is_empty(self):
+        """Gitea takes a push in after it has answered, and has no pull requests' routes until the first."""
+        return self._do("GET", "")["empty"]
+
     def open_issue(self, title, body, by="wanda"):
         return self._do("POST", "/issues", by, title=title, body=body)["number"]
 

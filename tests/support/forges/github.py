@@ -75,6 +75,9 @@ class GitHub:
         self.issues[number]["updated_at"] = _now()
         return self._add(f"/issues/{number}/comments", by, body=text)
 
+    def is_empty(self):
+        return not git(self.push_url, "for-each-ref")
+
     def comments(self, number):
         return [one["body"] for one in self._lists[f"/issues/{number}/comments"]]
 

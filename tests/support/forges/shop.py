@@ -9,6 +9,7 @@ from crewboard.board import forge_polls
 from crewboard.landing.__main__ import work
 from crewboard.landing.lease import Holder
 from crewboard.runs.sessions import BoardSession
+from tests.support.cli import until
 from tests.support.git import git
 
 
@@ -21,6 +22,7 @@ class Shop:
         self.repo.mkdir()
         git(self.repo, "init", "-qb", "main")
         self.push("main", "cart.txt", "start\n", fetch=False)
+        until(lambda: not forge.is_empty(), "the forge to take the first push in")
         git(self.repo, "remote", "add", "origin", forge.url)
         board.config_set(forge.variable, forge.token)
         board.profiles_create("coder", command=f"sh -e {self.script}")
