@@ -26,7 +26,7 @@ def test_words_are_found_in_titles_bodies_results_and_comments(board, is_indexed
     if is_indexed:
         search.catch_up(board)
         assert proposed(board, "季度") == [1]
-    for words in ("éTÉ", "port", "0%", "_b", "季度", "季", "第三季度的 REPORT", first.id):
+    for words in ("éTÉ", "port", "0%", "a_", "季度", "季", "第三季度的 REPORT", first.id):
         assert titles(board, words) == [first.title], words
     for words in ("调研", "revenue", "ZÜRICH 市场"):
         assert titles(board, words) == [second.title], words

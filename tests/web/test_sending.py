@@ -160,16 +160,16 @@ def test_a_refusal_stays_in_its_form_through_updates_with_the_draft(board, trial
 
 def test_a_draft_outlasts_a_reload_and_its_cards_leaving_and_leaves_no_ghost(board, trial):
     task = board.create("Leaves")
-    trial.locator("textarea").fill("half an ans")
+    trial.locator("#cards textarea").fill("half an ans")
     trial.reload()
-    expect(trial.locator("textarea")).to_have_value("half an ans")
+    expect(trial.locator("#cards textarea")).to_have_value("half an ans")
     trial.get_by_role("button", name="Archive").click()
     trial.get_by_role("button", name="Go back").click()
     assert board.show(task.id).task.status != "archived"
     board.edit(task.id, title="Hidden")
     expect(trial.locator("#cards section")).to_have_count(0)
     board.edit(task.id, title="Back")
-    expect(trial.locator("textarea")).to_have_value("half an ans")
+    expect(trial.locator("#cards textarea")).to_have_value("half an ans")
     trial.get_by_role("button", name="Archive").click()
     trial.get_by_role("alertdialog").get_by_role("button", name="Archive").click()
     expect(trial.locator("#cards section")).to_have_count(0)
