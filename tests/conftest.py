@@ -20,8 +20,8 @@ for number in (signal.SIGINT, signal.SIGHUP):
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers():
-    """A few more than there are cores, as many tests wait for other processes."""
-    return os.cpu_count() + 3
+    """One more than there are cores, as many tests wait for other processes."""
+    return os.cpu_count() + 1
 
 
 @pytest.hookimpl(wrapper=True)
