@@ -2,14 +2,15 @@
 
 import os
 from enum import StrEnum, auto
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self, get_args
 
 from crewboard.domain.errors import Forbidden, Invalid, phrase
+from crewboard.domain.kinds import Access
 
 if TYPE_CHECKING:
-    from crewboard.domain.people import Access, Person
+    from crewboard.domain.people import Person
 
-_LEVELS = ("viewer", "reviewer", "member", "admin")
+_LEVELS = get_args(Access)
 
 
 class ActorKind(StrEnum):
@@ -36,7 +37,7 @@ class Actor(NamedTuple):
     name: str
     surface: Surface
     run_id: int | None = None
-    access: "Access | None" = None  # of one of the home's people. Its owner has none, and may do everything
+    access: Access | None = None  # of one of the home's people. Its owner has none, and may do everything
     boards: tuple[str, ...] = ()  # if there are any, other boards do not exist for the actor
     tenants: tuple[str, ...] = ()  # if there are any, other work does not exist for the actor
     commands: tuple[str, ...] = ()  # if there are any, the actor's token may call no other verb
@@ -75,11 +76,11 @@ class Actor(NamedTuple):
         self.require_tenant(tenant)
         return self._replace(tenants=(tenant,))
 
-    def has(self, access: "Access") -> bool:
+    def has(self, access: Access) -> bool:
         """Return whether the actor has at least this access. A run is bound by its own rules instead."""
         return not self.access or _LEVELS.index(self.access) >= _LEVELS.index(access)
 
-    def require(self, access: "Access") -> None:
+    def require(self, access: Access) -> None:
         if not self.has(access):
             raise Forbidden(
                 phrase('That needs the access "{needed}", and yours is "{own}".', needed=access, own=self.access)

@@ -13,7 +13,7 @@ from crewboard.board.audit import CallOutcome
 from crewboard.board.connection import Tx
 from crewboard.board.credentials import CREDENTIALS, Credential, End, Kind
 from crewboard.domain.errors import StorageError, TooLarge
-from crewboard.domain.people import Access
+from crewboard.domain.kinds import Access
 from crewboard.domain.text import cleaned, one_line
 
 PREFIX = "kanban_"

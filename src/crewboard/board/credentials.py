@@ -12,7 +12,7 @@ from typing import Any
 
 from crewboard.board.connection import Tx
 from crewboard.board.tables import Table
-from crewboard.domain.people import Access
+from crewboard.domain.kinds import Access
 
 
 class Kind(StrEnum):

@@ -3,16 +3,14 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from enum import Enum, StrEnum, auto
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from crewboard.access.actor import Surface
 from crewboard.access.session import Session
 from crewboard.calls.parameters import Parameter, docstring, parameters_of
+from crewboard.domain.kinds import Access
 from crewboard.domain.text import phrase
 from crewboard.rendering.style import PLAIN, Style, harmless
-
-if TYPE_CHECKING:
-    from crewboard.domain.people import Access
 
 Render = Callable[[Any, Style], Iterable[str]]  # a result as lines
 
@@ -32,7 +30,7 @@ class Permission(StrEnum):
     ADMIN = auto()
 
 
-LEAST_ACCESS: "dict[Permission, Access]" = {
+LEAST_ACCESS: dict[Permission, Access] = {
     Permission.READ: "viewer",
     Permission.RESPOND: "reviewer",
     Permission.WORK: "member",

@@ -1,6 +1,9 @@
-"""The kinds of event and of notice. Their values are stored and printed in JSON."""
+"""The kinds of event, of notice and of access. Their values are stored and printed in JSON."""
 
 from enum import StrEnum, auto
+from typing import Literal
+
+Access = Literal["viewer", "reviewer", "member", "admin"]  # of a person. Each may do what those before it may
 
 
 class EventKind(StrEnum):

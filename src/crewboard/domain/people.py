@@ -1,9 +1,8 @@
 """A person who shares a home with its owner."""
 
 from dataclasses import dataclass
-from typing import Literal
 
-Access = Literal["viewer", "reviewer", "member", "admin"]  # each may do what those before it may
+from crewboard.domain.kinds import Access
 
 
 @dataclass

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Mapping
-from string import Formatter
 from typing import Any
 
 from crewboard.domain import clock
@@ -49,9 +48,10 @@ class Reason:
             singular, plural = text
             text = singular if self.values["count"] == 1 else plural
         values = {
-            name: value.worded(texts) if isinstance(value, Reason) else value for name, value in self.values.items()
+            name: _Formatted(value.worded(texts) if isinstance(value, Reason) else value)
+            for name, value in self.values.items()
         }
-        return _Wording().vformat(text, (), values)
+        return text.format_map(values)
 
     def with_values(self, change: Callable[[Any], Any]) -> "Reason":
         """Return a copy with `change` applied to each value, those of inner reasons too."""
@@ -70,11 +70,16 @@ class Reason:
         return self.with_values(lambda value: clip(value, limit) if isinstance(value, str) else value)
 
 
-class _Wording(Formatter):
-    def format_field(self, value: Any, format_spec: str) -> str:
-        if format_spec in _FORMATS:
-            return _FORMATS[format_spec](value)
-        return format(value, format_spec)
+class _Formatted:
+    """A value that takes our formats as well as Python's."""
+
+    def __init__(self, value: Any) -> None:
+        self._value = value
+
+    def __format__(self, name: str) -> str:
+        if name in _FORMATS:
+            return _FORMATS[name](self._value)
+        return format(self._value, name)
 
 
 def words(text: str) -> Reason:

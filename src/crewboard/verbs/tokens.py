@@ -15,7 +15,8 @@ from crewboard.calls.registry import verb
 from crewboard.calls.verb import ON_HOST, Permission, Section
 from crewboard.domain import clock
 from crewboard.domain.errors import Conflict, Invalid, NotFound, suggestion
-from crewboard.domain.people import Access, Person
+from crewboard.domain.kinds import Access
+from crewboard.domain.people import Person
 from crewboard.domain.text import slug
 from crewboard.rendering.style import Style, table
 from crewboard.services import input_limits

@@ -10,7 +10,8 @@ from crewboard.calls.parameters import Traits
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import ON_HOST, Permission, Section
 from crewboard.domain.errors import Conflict, Invalid, NotFound, TooLarge, suggestion
-from crewboard.domain.people import Access, Person
+from crewboard.domain.kinds import Access
+from crewboard.domain.people import Person
 from crewboard.domain.records import HUMAN
 from crewboard.domain.text import slug
 from crewboard.profiles import profile, starters
