@@ -19,7 +19,7 @@ def test_the_users_programs_come_first_but_for_kanban(board, kanban, tmp_path, f
     (shims / "python3").write_text(f"#!/bin/sh\nexec '{theirs}/bin/python3' \"$@\"\n")
     (shims / "python3").chmod(0o755)
     (tmp_path / "pyenv" / first / "kanban").touch(0o755)
-    probe = f"""python3 -c 'import only_theirs' && test "$(command -v kanban)" -ef '{KANBAN}' && kanban --version"""
+    probe = f"""python3 -c 'import only_theirs' && grep -qF '{KANBAN}' "$(command -v kanban)" && kanban --version"""
     board.profiles_create("worker", command=probe)
     card = board.create("card", assignee="worker", verify=probe, max_retries=1)
     kanban("dispatch", env={"PATH": f"{tmp_path}/pyenv/{first}{os.pathsep}{os.environ['PATH']}"})

@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 from crewboard.access.session import Session
-from crewboard.cli.terminal import tell
 from crewboard.domain.projects import Project
+from crewboard.rendering.terminal import tell
 from crewboard.verbs.projects import add_project, list_projects
 from crewboard.workspaces.git.commands import Git
 

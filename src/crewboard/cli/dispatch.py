@@ -3,7 +3,6 @@
 import sys
 
 from crewboard.access.session import Session
-from crewboard.cli.terminal import style_for
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Task
 from crewboard.domain.states import Status
@@ -11,6 +10,7 @@ from crewboard.domain.text import count
 from crewboard.gateway.embedded_dispatcher import EmbeddedDispatcher
 from crewboard.rendering.events import event_line
 from crewboard.rendering.style import line
+from crewboard.rendering.terminal import style_for
 from crewboard.verbs import progress
 
 

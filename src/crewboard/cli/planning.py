@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from crewboard.access.session import Session
 from crewboard.cli import run
-from crewboard.cli.terminal import tell
 from crewboard.domain.errors import Conflict
 from crewboard.domain.records import Task
 from crewboard.domain.states import Status
 from crewboard.rendering.graphs import tree
 from crewboard.rendering.style import PLAIN
 from crewboard.rendering.tasks import changed
+from crewboard.rendering.terminal import tell
 from crewboard.verbs import links, progress
 from crewboard.verbs.goals import Planned
 

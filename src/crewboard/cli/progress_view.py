@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Protocol
 
-from crewboard.cli.terminal import style_for
 from crewboard.domain import clock
 from crewboard.domain.spend import Spend, dollars
 from crewboard.domain.states import Status
 from crewboard.domain.text import count
 from crewboard.rendering.style import Style, line
 from crewboard.rendering.tasks import headline
+from crewboard.rendering.terminal import style_for
 from crewboard.services.tree_progress import Row
 
 if TYPE_CHECKING:

@@ -5,12 +5,12 @@ import termios
 from select import select
 
 from crewboard.access.session import Session
-from crewboard.cli.terminal import tell
 from crewboard.domain import clock, questions
 from crewboard.domain.choices import Offer
 from crewboard.domain.errors import Conflict
 from crewboard.domain.states import BlockKind, Status
 from crewboard.rendering.style import line
+from crewboard.rendering.terminal import tell
 from crewboard.services.responses import Effect
 from crewboard.verbs import responses
 from crewboard.verbs.progress import PendingQuestion, pending_question

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from crewboard.access.session import Session
 from crewboard.cli import progress_view, questions
-from crewboard.cli.terminal import tell
 from crewboard.domain import clock
 from crewboard.domain.errors import Conflict, NeedsPerson
 from crewboard.domain.kinds import EventKind
@@ -17,6 +16,7 @@ from crewboard.domain.records import Event, File, Task
 from crewboard.domain.spend import Spend
 from crewboard.domain.states import DROPPED
 from crewboard.gateway.embedded_dispatcher import EmbeddedDispatcher
+from crewboard.rendering.terminal import tell
 from crewboard.services.tree_progress import Progress
 from crewboard.verbs import progress as verbs
 

@@ -1,10 +1,9 @@
 """What a run's commands may read, write and see."""
 
 import os
-import sysconfig
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from crewboard.access.session import DATABASE_URL, Session
@@ -12,26 +11,14 @@ from crewboard.board import links, projects, tasks
 from crewboard.domain.projects import Project
 from crewboard.domain.records import Task
 from crewboard.domain.states import WorkspaceKind
+from crewboard.processes import launcher
 from crewboard.processes.sandbox import Sandbox
 from crewboard.profiles import skills
 from crewboard.profiles.profile import Profile
 from crewboard.services import task_sources
-from crewboard.settings.home import Home
 from crewboard.workspaces import folders, temporary
 from crewboard.workspaces.git.commands import SETTINGS_VARIABLES, SIGNING_VARIABLES, Git
 from crewboard.workspaces.git.tenancy import Share
-
-
-def launcher(home: Home) -> Path:
-    """Return a folder with only this installation's `kanban`. It can lead PATH and hide no other program."""
-    link = home.live.resolve() / "bin/kanban"
-    program = Path(sysconfig.get_path("scripts"), "kanban")
-    with suppress(OSError):  # PATH ends with the program's own folder
-        if not link.is_symlink() or link.readlink() != program:
-            link.parent.mkdir(parents=True, exist_ok=True)
-            link.unlink(missing_ok=True)
-            link.symlink_to(program)
-    return link.parent
 
 
 @contextmanager
@@ -51,7 +38,7 @@ def sandbox(session: Session, task: Task, profile: Profile) -> Iterator[Sandbox]
         has_code = True
     readable += profile.readable_paths
     readable += skills.folders(profile.path)  # a skill may be a link
-    readable.append(launcher(session.home))
+    readable.append(launcher.folder(session.home))
     repositories = {Path(card.repository) for card in cards if card.repository and os.path.isdir(card.repository)}
     shares = [Share(session.home, session.board, Git(path), task.tenant) for path in repositories]
     readable += [path for share in shares for path in share.readable]

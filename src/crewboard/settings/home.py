@@ -23,7 +23,7 @@ class Home:
         self.incoming = self.path / "incoming"  # copies of files from chat, until a card has them
         self.removed = self.path / "removed"
         self.current_board = self.path / "current-board"
-        self.live = self.path / "live"  # locks, wake-up pipes and a link to kanban: nothing here needs keeping
+        self.live = self.path / "live"  # locks, wake-up pipes and a kanban script: nothing here needs keeping
         self.reserve = self.live / "reserve"  # space that is given up when the disk is full
         self.temporary = self.live / "tmp"  # a folder for each live run
         self.drained = self.path / "drained"  # there from a drain until the next gateway

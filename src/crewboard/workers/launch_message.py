@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from crewboard.access.session import DATABASE_URL, Session
 from crewboard.domain.records import Run, Task
 from crewboard.domain.states import TaskKind
+from crewboard.processes import launcher
 from crewboard.processes.environment import common_environment
 from crewboard.profiles import models
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.profile import Profile
-from crewboard.runs import confinement
 from crewboard.settings.config import OVERRIDES, SEARCH_KEYS, TRACE_SWITCHES
 from crewboard.settings.secrets import stored
 from crewboard.workspaces import shared_stores
@@ -49,7 +49,7 @@ def write(session: Session, task: Task, run: Run, profile: Profile, model: Model
         "KANBAN_TENANT": task.tenant or "",
         "HERMES_TENANT": task.tenant or "",
     }
-    environment["PATH"] = f"{confinement.launcher(session.home)}{os.pathsep}{environment['PATH']}"
+    environment["PATH"] = f"{launcher.folder(session.home)}{os.pathsep}{environment['PATH']}"
     private = {
         name: variables[name] for name in _private_names(session, profile, key_env, environment) if name in variables
     }

@@ -39,6 +39,36 @@ def test_a_command_blocks_creates_waits_and_completes_by_itself(board, kanban):
     assert (now(board, card).result, board.runs(card.id)[-1].metadata) == ("merged", {"parts": 1})
 
 
+CALLS = f"""
+calls() {{
+  kanban comment "$KANBAN_TASK" "$1 中文"; echo "exit $?"
+  kanban show t_00000000 --json; echo "exit $?"
+  kanban comment --nonsense; echo "exit $?"
+}}
+calls same > supervisor.txt 2>&1
+(export ANOTHER=variable; calls same > itself.txt 2>&1)
+echo piped | kanban comment "$KANBAN_TASK" -
+'{sys.executable}' -c 'import subprocess, sys; subprocess.run(sys.argv[1:])' kanban comment "$KANBAN_TASK" closed
+echo made > made.txt && kanban complete --artifact made.txt
+"""
+
+
+def test_a_command_means_the_same_whether_or_not_the_supervisor_carries_it_out(board, kanban):
+    card = work(board, kanban, CALLS)
+    printed = (workspace(board, card) / "supervisor.txt").read_text()
+    assert printed == (workspace(board, card) / "itself.txt").read_text()
+    assert [line for line in printed.splitlines() if line.startswith("exit")] == ["exit 0", "exit 1", "exit 2"]
+    shown = board.show(card.id)
+    assert [one.body.strip() for one in shown.comments] == ["same 中文", "same 中文", "piped", "closed"]
+    assert [file.name for file in shown.files] == ["made.txt"]
+
+
+def test_a_commands_verdict_starts_no_second_copy_of_the_program(board, kanban):
+    without_program = 'sed "s#[^ ]*/kanban #/bin/false #" "$(command -v kanban)" > only_client'
+    card = work(board, kanban, f"{without_program}; sh only_client complete --summary served")
+    assert (card.status, card.result) == ("done", "served")
+
+
 def test_a_command_finds_a_database_that_only_the_dispatchers_environment_names(postgres_url, kanban):
     with Board() as board:
         assert work(board, kanban, "kanban complete --summary found").result == "found"
@@ -58,6 +88,7 @@ def test_the_environment_is_the_allow_list_and_what_the_profile_names(board, kan
         "KANBAN_HOME": str(board.home.path),
         "KANBAN_BOARD": "default",
         "KANBAN_TASK": card.id,
+        "KANBAN_SUPERVISOR": seen["KANBAN_SUPERVISOR"],
         "KANBAN_RUN": "1",
         "KANBAN_PROFILE": "worker",
         "KANBAN_WORKSPACE": str(workspace(board, card)),

@@ -6,8 +6,8 @@ from crewboard.access.session import Session
 from crewboard.calls.parameters import Attachments, LongText, Traits, WorkflowValues
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import TERMINAL_ONLY, Permission, Section
-from crewboard.cli.terminal import tell
 from crewboard.domain.errors import Invalid
+from crewboard.rendering.terminal import tell
 from crewboard.services import workflow_files
 
 

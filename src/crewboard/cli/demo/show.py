@@ -14,7 +14,6 @@ from crewboard.access.session import Session
 from crewboard.api import Board
 from crewboard.cli.demo import crew
 from crewboard.cli.demo.measures import files_in
-from crewboard.cli.terminal import style_for
 from crewboard.domain.errors import Conflict, Invalid
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Event, Task
@@ -23,6 +22,7 @@ from crewboard.gateway.embedded_dispatcher import EmbeddedDispatcher
 from crewboard.profiles import profile
 from crewboard.rendering.events import detail, tone
 from crewboard.rendering.style import line
+from crewboard.rendering.terminal import style_for
 
 BOARD = "demo"
 _PACKAGES = ("asyncio", "email", "json", "logging", "xml")

@@ -5,7 +5,7 @@ import selectors
 import subprocess
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from crewboard.domain import clock
 from crewboard.domain.errors import CrewboardError
@@ -13,6 +13,7 @@ from crewboard.domain.records import Verdict
 from crewboard.domain.states import Outcome
 from crewboard.processes import process_trees
 from crewboard.workers.bodies.arguments import BodyArguments
+from crewboard.workers.bodies.command_calls import CommandCalls
 from crewboard.workers.logs import Stream
 
 _SUMMARY_CHARS = 4000
@@ -27,20 +28,24 @@ def run(given: BodyArguments) -> Verdict | None:
         context.seek(0)
         selector.register(process_trees.child_exits(), selectors.EVENT_READ)
         grace = given.session.settings.grace_seconds
-        process = subprocess.Popen(
-            given.profile.command or "",
-            shell=True,
-            cwd=given.workspace,
-            env=given.environment(),
-            stdin=context,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            process_group=0,  # or a script's `kill 0` would reach its supervisor
-        )
-        assert process.stdout and process.stderr
-        selector.register(process.stdout, selectors.EVENT_READ, output)
-        selector.register(process.stderr, selectors.EVENT_READ, errors)
-        ending = _follow(given, selector, process.pid, grace)
+        with closing(CommandCalls(given.environment())) as calls:
+            process = subprocess.Popen(
+                given.profile.command or "",
+                shell=True,
+                cwd=given.workspace,
+                env=calls.environment,
+                stdin=context,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                pass_fds=[calls.theirs.fileno()],
+                process_group=0,  # or a script's `kill 0` would reach its supervisor
+            )
+            assert process.stdout and process.stderr
+            selector.register(process.stdout, selectors.EVENT_READ, output)
+            selector.register(process.stderr, selectors.EVENT_READ, errors)
+            selector.register(calls.ours, selectors.EVENT_READ, calls)
+            ending = _follow(given, selector, process.pid, grace)
+            selector.unregister(calls.ours)
         process_trees.end_own(given.session.marks(given.run.id), grace)
         while _copy(selector, 0):
             pass
@@ -82,8 +87,12 @@ def _follow(given: BodyArguments, selector: selectors.BaseSelector, pid: int, gr
 
 
 def _copy(selector: selectors.BaseSelector, timeout: float) -> bool:
+    """Copy the program's output to the log, and answer its commands. Return whether there was anything."""
     ready = selector.select(timeout)
     for key, _ in ready:
+        if isinstance(key.data, CommandCalls):
+            key.data.answer()
+            continue
         data = os.read(key.fd, 65536)
         if key.data:
             key.data.feed(data)
