@@ -1,7 +1,8 @@
 # Each target sets up .venv by itself. PYTHON must be 3.11 or newer.
 PYTHON ?= $(shell command -v python3.11 || echo python3)
 BIN := .venv/bin
-HERMES ?= .venv/hermes/bin/hermes
+PEERS_DIR ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/crewboard/peers
+HERMES ?= $(PEERS_DIR)/hermes/bin/hermes
 REAL_AGENTS ?= .venv/agents/node_modules
 AGENT_PACKAGES := @agentclientprotocol/claude-agent-acp@0.49.0 @agentclientprotocol/codex-acp@2.14.1 \
 	@google/gemini-cli@0.72.0 opencode-ai@1.19.5 @qwen-code/qwen-code@0.15.10
@@ -50,14 +51,33 @@ real-agents: .venv/.installed-dev $(REAL_AGENTS)/.package-lock.json
 .venv/agents/node_modules/.package-lock.json:
 	npm install --prefix .venv/agents --ignore-scripts --no-audit --no-fund $(AGENT_PACKAGES)
 
-.venv/hermes/bin/hermes:
-	$(PYTHON) -m venv .venv/hermes
-	.venv/hermes/bin/pip install --quiet 'hermes-agent[acp,mcp,web]==0.19.0'
+# `make peers` installs the peers in PEERS_DIR, and `make bench` races those that are there. For both, PEER chooses
+# some, and PEER=none measures Crewboard alone. benchmarks/suites/peer.py describes ROWS, QUICK and RESULTS.
+PEER ?= hermes paperclip dbos langgraph
+PACKAGES_hermes := 'hermes-agent[acp,mcp,web]==0.19.0'
+PACKAGES_dbos := dbos==3.9.0
+PACKAGES_langgraph := langgraph==1.3.6 langgraph-checkpoint-sqlite==3.2.0
 
-# PEER=none measures Crewboard alone. benchmarks/suites/peer.py describes ROWS, QUICK and RESULTS.
-PEER ?= $(HERMES)
-bench: .venv/.installed-dev $(filter-out none,$(PEER))
-	HERMES="$(filter-out none,$(PEER))" unshare --map-root-user --net sh -c 'ip link set lo up && exec $(BIN)/python -m benchmarks peer'
+# The second unshare gives up root, as which Paperclip's PostgreSQL will not run.
+bench: .venv/.installed-dev
+	PEERS_DIR="$(PEERS_DIR)" PEER="$(PEER)" unshare --map-root-user --net \
+		sh -c 'ip link set lo up && exec unshare --map-user=nobody $(BIN)/python -m benchmarks peer'
+
+.PHONY: peers
+peers: $(PEER:%=$(PEERS_DIR)/%/.installed)
+
+$(PEERS_DIR)/%/.installed:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet $(PACKAGES_$*)
+	@touch $@
+
+$(PEERS_DIR)/hermes/bin/hermes: | $(PEERS_DIR)/hermes/.installed ;
+
+# Node 24 comes from conda-forge, through micromamba. PostgreSQL is the machine's, as in the tests.
+$(PEERS_DIR)/paperclip/.installed:
+	micromamba create --yes --quiet --prefix $(@D)/node --channel conda-forge nodejs=24
+	PATH="$(@D)/node/bin:$$PATH" npm install --prefix $(@D) --ignore-scripts --no-audit --no-fund paperclipai@2026.916.1
+	@touch $@
 
 .PHONY: bench-agents
 bench-agents: .venv/.installed-dev $(REAL_AGENTS)

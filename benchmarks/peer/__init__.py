@@ -1,1 +1,1 @@
-"""Crewboard beside Hermes Kanban 0.19.0. Each row is one function, which is run on both."""
+"""Crewboard beside its peers. Each row is one function, which is run on every side."""

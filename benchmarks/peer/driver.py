@@ -44,12 +44,14 @@ class Hermes:
 def graph(board, assignee, *widths):
     """Layers of cards, each needing the whole layer before it, held behind an unassigned card until all are made."""
     layer = [gate := board.create("The gate")]
+    cards = []
     for width in widths:
         layer = [board.create("A step", assignee=assignee, parents=layer) for _ in range(int(width))]
+        cards += layer
     time.sleep(0.2)  # the dispatcher has then seen them all
     released = time.monotonic()
     board.complete(gate)
-    return released, layer
+    return released, cards
 
 
 def samples(board, assignee):

@@ -1,45 +1,54 @@
-"""`python -m benchmarks.peer.report [SVG]` prints the last comparison as Markdown, and draws its ratios."""
+"""The results as Markdown and a chart. `python -m benchmarks.peer.report` makes both again from the last run."""
 
 import json
 import math
-import sys
 from pathlib import Path
 
 from jinja2 import Template
 
 from benchmarks.peer.results import RESULTS, ROOT, Comparison
 
-LEFT, SPAN, TOP, PITCH = 350, 400, 56, 26
+LEFT, SPAN, TOP, PITCH = 420, 400, 56, 26
+TICKS = (0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000)
 
 
-def markdown(rows):
-    lines = ["| Work | Crewboard | Hermes | Ratio | Target |", "|---|--:|--:|--:|--:|"]
-    lines += [f"| {' | '.join((row.name, *row.cells()))} |" for row in rows]
+def markdown(rows, peers):
+    lines = ["| Work | Peer | Crewboard | The peer | Ratio | Target |", "|---|---|--:|--:|--:|--:|"]
+    lines += [f"| {' | '.join((row.name, row.peer, *row.cells()))} |" for row in rows]
+    lines += ["", "| Peer | Set-up |", "|---|---|"]
+    lines += [f"| {peer} | {setup} |" for peer, setup in peers.items()]
     lines += ["", "| Work | Method |", "|---|---|"]
     for method in dict.fromkeys(row.method for row in rows):
-        lines.append(f"| {'; '.join(row.name for row in rows if row.method == method)} | {method} |")
+        names = dict.fromkeys(row.name for row in rows if row.method == method)
+        lines.append(f"| {'; '.join(names)} | {method} |")
     return "\n".join(lines)
 
 
 def chart(rows):
-    """Bars grow from 1x on a logarithmic axis. A ratio that is below 1 or infinite has only its label."""
+    """Bars grow from 1x on a logarithmic axis. A ratio that is 0 or infinite has only its label."""
     rows = sorted(rows, key=lambda row: -row.ratio)
-    largest = max(10, *(max(row.ratio, row.target or 1) for row in rows if math.isfinite(row.ratio)))
+    shown = [1, 10, *(value for row in rows for value in (row.ratio, row.target) if value and math.isfinite(value))]
+    smallest, largest = min(shown), max(shown)
 
     def x(ratio):
-        return round(LEFT + SPAN * math.log(max(ratio, 1), largest), 1) if math.isfinite(ratio) else LEFT
+        ratio = ratio if ratio in (*shown, *ticks) else 1
+        return round(LEFT + SPAN * math.log(ratio / smallest, largest / smallest), 1)
 
-    ticks = [tick for tick in (1, 3, 10, 30, 100, 300, 1000) if tick <= largest]
+    ticks = [tick for tick in TICKS if smallest <= tick <= largest]
     template = Template(Path(__file__).with_name("ratios.svg.j2").read_text(), autoescape=True, trim_blocks=True)
     return template.render(rows=rows, ticks=ticks, x=x, left=LEFT, width=LEFT + SPAN + 70, top=TOP, pitch=PITCH)
 
 
-if __name__ == "__main__":
+def report():
+    """Print the Markdown, and draw the chart. Only a whole run replaces the chart in the docs."""
     results = json.loads(RESULTS.read_text())
-    compared = [Comparison(**row) for row in results["comparisons"] if row["theirs"] is not None]
+    compared = [Comparison(**row) for row in results["comparisons"] if row["peer"]]
     if not compared:
-        sys.exit(f"{RESULTS} has no figures of Hermes. Run make bench first.")
-    if results["quick"] and not sys.argv[1:]:
-        sys.exit(f"{RESULTS} is from a QUICK run, which is not for the docs. Name another file for its chart.")
-    print(markdown(compared))
-    Path(sys.argv[1] if sys.argv[1:] else ROOT / "docs" / "images" / "ratios.svg").write_text(chart(compared) + "\n")
+        return
+    picture = ROOT / "docs" / "images" / "ratios.svg" if results["whole"] else RESULTS.with_suffix(".svg")
+    picture.write_text(chart(compared) + "\n")
+    print(f"\n{markdown(compared, results['peers'])}\n\nThe chart is {picture}.")
+
+
+if __name__ == "__main__":
+    report()

@@ -16,6 +16,7 @@ class Comparison:
     target: float | None
     method: str
     ours: float
+    peer: str | None = None
     theirs: float | None = None
 
     @property
@@ -33,18 +34,24 @@ class Comparison:
 
     def cells(self):
         """Both figures, the ratio and the target."""
-        ratio = "" if self.ratio is None else f"{number(self.ratio)}x".replace("infx", "∞")
+        ratio = "" if self.ratio is None else multiple(self.ratio)
         target = f"{self.target:g}x{', missed' * self.missed}" if self.target else ""
         return amount(self.ours, self.unit), amount(self.theirs, self.unit), ratio, target
 
     def __str__(self):
         ours, theirs, ratio, target = self.cells()
-        peer = theirs and f"  Hermes {theirs:>12}{ratio:>8}"
+        peer = theirs and f"  {self.peer:<10}{theirs:>14}{ratio:>8}"
         return f"{self.name:<52}{ours:>14}{peer}{target and '  target '}{target}"
 
 
 def number(value):
     return f"{value:,.0f}" if value >= 100 else f"{value:.1f}"
+
+
+def multiple(ratio):
+    if math.isinf(ratio):
+        return "∞"
+    return f"{ratio:.2f}x" if ratio < 10 else f"{number(ratio)}x"
 
 
 def amount(value, unit):

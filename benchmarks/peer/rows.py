@@ -1,4 +1,4 @@
-"""How each row is measured. Every function takes either side; its docstring is the method that is published."""
+"""How each row is measured. Every function takes any side; its docstring is the method that is published."""
 
 import json
 import os
@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import sys
 import time
+from itertools import islice, pairwise
 
 from benchmarks.peer.sides import HERE, SLOTS
 
@@ -18,8 +19,8 @@ def sized(full, tiny):
     return tiny if QUICK else full
 
 
-def median(side, action, ours, theirs=1):
-    return statistics.median(action() for _ in range(sized(ours if side.name == "Crewboard" else theirs, 1)))
+def median(side, action, times, if_slow=1):
+    return statistics.median(action() for _ in range(sized(if_slow if side.slow else times, 1)))
 
 
 def elapsed_ms(action):
@@ -28,17 +29,43 @@ def elapsed_ms(action):
     return (time.monotonic() - start) * 1000
 
 
-def graph(side, widths, times=5):
-    """The cards are made behind an unassigned parent, and timed from its completion to the last card's request at
-    the model server, which answers each card's first request with `kanban_complete`."""
+def check_order(moments, widths):
+    """Fail unless each layer's moments come after all those of the layer before it."""
+    remaining = iter(moments)
+    layers = [list(islice(remaining, width)) for width in widths]
+    assert all(max(earlier) <= min(later) for earlier, later in pairwise(layers)), "a card did not wait for its parents"
+
+
+def graph(side, widths, times=9):
+    """The work is set up beforehand, and timed from its release to the last card's request at the model server, which
+    answers each card's first request with `kanban_complete`. On a board, the release is the completion of an
+    unassigned parent."""
 
     def once():
-        released, [last] = side.drive("graph", side.profile, *widths)
-        taken = side.request_time(last) + side.delay - released
+        released, cards = side.release(widths)
+        taken = side.request_time(cards[-1]) + side.delay - released
         side.settle()
+        assert [len(side.asked[card]) for card in cards] == [1] * sum(widths), "a card did not run just once"
+        assert side.done() >= set(cards), "a card is not stored as done"
+        check_order(map(side.request_time, cards), widths)
         return taken * 1000
 
     return median(side, once, times)
+
+
+def shell_graph(side, widths):
+    """The cards are made behind an unassigned parent, and timed from its completion to the time at which the board
+    records the last card as done. Each run is a shell that tells the board that its card is done: by
+    `kanban complete`, or by `curl`."""
+
+    def once():
+        moments = side.shell_graph(widths)
+        check_order(moments, widths)
+        return moments[-1] * 1000
+
+    if not QUICK:
+        side.shell_graph([1, 1])
+    return median(side, once, 5, 3)
 
 
 def slow_model(side):
@@ -79,7 +106,7 @@ def worker_memory(side):
     def once():
         before = pss(side)
         side.answering.clear()
-        _, cards = side.drive("graph", side.profile, sized(SLOTS, 2))
+        _, cards = side.release([sized(SLOTS, 2)])
         for card in cards:
             side.request_time(card)
         time.sleep(0.5)
@@ -119,19 +146,24 @@ def cpu_ms(side):
 
 
 def idle(sides):
-    """The CPU time of each gateway and all its descendants over the same minute, after one card, with Hermes at its
-    default 60 s tick."""
+    """The CPU time of all of each side's processes over the same minute, after one card, with Hermes at its default
+    60 s tick."""
     time.sleep(sized(5, 0))
     before = [cpu_ms(side) for side in sides]
     time.sleep(sized(60, 2))
     return [cpu_ms(side) - start for side, start in zip(sides, before, strict=True)]
 
 
-def command(side, *arguments, ours=15, theirs=3):
+def idle_memory(side):
+    """The summed PSS of all of a side's processes, after one card and the idle minute."""
+    return pss(side)
+
+
+def command(side, *arguments, times=15, if_slow=3):
     """The whole command, from start to exit, with its output discarded; a large board has equal shares of Triage,
     Ready, Blocked and Done."""
     line = (*side.kanban, *arguments)
-    return median(side, lambda: elapsed_ms(lambda: side.run(*line, stdout=subprocess.DEVNULL)), ours, theirs)
+    return median(side, lambda: elapsed_ms(lambda: side.run(*line, stdout=subprocess.DEVNULL)), times, if_slow)
 
 
 def listing(side, count):

@@ -1,9 +1,8 @@
-"""The two products behind one interface, each in a throw-away home with a scripted model of its own."""
+"""Crewboard and its peers behind one interface, each in a throw-away home with a scripted model of its own."""
 
 import json
 import os
 import re
-import secrets
 import socket
 import sqlite3
 import subprocess
@@ -12,8 +11,8 @@ import tempfile
 import threading
 import time
 from contextlib import ExitStack, closing, suppress
+from importlib.metadata import distributions
 from pathlib import Path
-from string import Template
 
 import httpx2
 import psutil
@@ -23,6 +22,8 @@ from tests.support.cli import KANBAN, until
 from tests.support.model import ScriptedModel, call, error, say
 
 HERE = Path(__file__).parent
+# Each peer is installed in a folder of this one.
+PEERS = Path(os.environ.get("PEERS_DIR", "")).resolve()
 SLOTS = 8
 TIMEOUT = 600
 # Removed only at exit: for minutes after many folders are deleted, ext4 with no journal is slow to make new ones.
@@ -30,6 +31,8 @@ HOMES = tempfile.TemporaryDirectory(prefix="crewboard-bench-")
 
 
 class Side(ExitStack):
+    slow = False  # its long rows are not repeated as often
+
     def __init__(self):
         super().__init__()
         self.home = Path(tempfile.mkdtemp(dir=HOMES.name))
@@ -73,6 +76,15 @@ class Side(ExitStack):
     def drive(self, *arguments):
         return json.loads(self.run(*self.driver(*arguments)))
 
+    def release(self, widths):
+        """Make layers of cards and let them start. Returns the monotonic time of that, and the cards in order."""
+        return self.drive("graph", self.profile, *widths)
+
+    def done(self):
+        """The cards that its own database has as done."""
+        with closing(sqlite3.connect(self.database)) as database:
+            return {card for (card,) in database.execute("SELECT id FROM tasks WHERE status = 'done'")}
+
     def create(self):
         return json.loads(self.run(*self.kanban, "create", "A card", "--assignee", self.profile, "--json"))["id"]
 
@@ -111,6 +123,29 @@ class Side(ExitStack):
         return self.enter_context(httpx2.Client(base_url=url, headers=headers, timeout=TIMEOUT, trust_env=False))
 
 
+class Peer(Side):
+    """Another product. Its docstring says how it is set up, and is published."""
+
+    def __init__(self):
+        if [name for _, name in socket.if_nameindex()] != ["lo"]:
+            sys.exit(f"{self.name} may contact outside hosts, so it runs only where there is just loopback: make bench")
+        self.python = self.folder() / "bin" / "python"
+        super().__init__()
+
+    @classmethod
+    def folder(cls):
+        return PEERS / cls.name.lower()
+
+    @classmethod
+    def installed(cls):
+        return (cls.folder() / ".installed").exists()
+
+    @classmethod
+    def version(cls):
+        [found] = distributions(name=cls.package, path=[*map(str, cls.folder().glob("lib/*/site-packages"))])
+        return found.version
+
+
 def stop(process):
     with suppress(psutil.NoSuchProcess):
         family = [process, *process.children(recursive=True)]
@@ -131,6 +166,7 @@ class Crewboard(Side):
         self.env["KANBAN_HOME"] = str(self.home)
         with Board(home=self.home) as board:
             board.profiles_create(self.profile, model="scripted", base_url=self.model.url)
+            board.profiles_create("shell", command="kanban complete --summary Called")
 
     @property
     def database(self):
@@ -143,47 +179,21 @@ class Crewboard(Side):
         with Board(home=self.home) as board:
             return [board.runs(card.id)[-1].worker_pid for card in board.list(status="running")]
 
+    def shell_graph(self, widths):
+        """Have shell workers do layers of cards. Returns the seconds from their release until each was done."""
+        released, cards = self.drive("graph", "shell", *widths)
+        released += time.time() - time.monotonic()
+        with Board(home=self.home) as board:
+            board.wait(cards[-1:], timeout=TIMEOUT)
+            self.settle()
+            # Exit code 0 would also complete a card, but not with this summary.
+            assert all([run.summary for run in board.runs(card)] == ["Called"] for card in cards)
+            completed = {card.id: card.completed_at for card in board.list(status="done")}
+        return [completed[card] - released for card in cards]
+
     def dashboard(self):
         """Start it, and return a function that fetches the board."""
         link = self.start(KANBAN, "dashboard", "--port", "0", "--no-open", stdout=subprocess.PIPE).stdout.readline()
         url = httpx2.URL(link.split()[-1])
         http = self.client(f"http://{url.host}:{url.port}", url.params["token"])
         return lambda: http.get("/").raise_for_status()
-
-
-class Hermes(Side):
-    name, profile = "Hermes", "default"
-    tables = (("tasks", "id", None), ("task_events", "task_id", "id"))
-
-    def __init__(self, tick=1):
-        if [name for _, name in socket.if_nameindex()] != ["lo"]:
-            sys.exit("Hermes contacts outside hosts, so it runs only where there is nothing but loopback: make bench")
-        self.command, self.tick = Path(os.environ["HERMES"]).resolve(), tick
-        self.python, self.kanban = self.command.with_name("python"), (self.command, "kanban")
-        super().__init__()
-        (data := self.home / ".hermes").mkdir()
-        self.database, self.config = data / "kanban.db", data / "config.yaml"
-        self.env |= {"HERMES_HOME": str(data), "HERMES_KANBAN_CRASH_GRACE_SECONDS": "0"}
-        self.configure(SLOTS)
-
-    def configure(self, slots):
-        template = Template((HERE / "hermes.yaml").read_text())
-        self.config.write_text(template.substitute(url=self.model.url, tick=self.tick, slots=slots))
-
-    def start_gateway(self, slots):
-        self.configure(slots)
-        self.gateway = self.start(self.command, "gateway", "run")
-
-    def workers(self):
-        found = []
-        for child in self.gateway.children():
-            with suppress(psutil.NoSuchProcess):
-                found += [child.pid] * ("chat" in child.cmdline())
-        return found
-
-    def dashboard(self):
-        token = self.env["HERMES_DASHBOARD_SESSION_TOKEN"] = secrets.token_hex()
-        server = self.start(self.command, "dashboard", "--port", "0", "--no-open", "--skip-build")
-        [listener] = until(lambda: [c for c in server.net_connections() if c.status == "LISTEN"], "its dashboard", 120)
-        http = self.client(f"http://127.0.0.1:{listener.laddr.port}", token)
-        return lambda: http.get("/api/plugins/kanban/board").raise_for_status()
