@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from crewboard.access.actor import Actor
+from crewboard.access.actor import Actor, Surface
 from crewboard.board import runs, tasks
 from crewboard.board.connection import Boards, Connection, Tx
 from crewboard.domain.errors import Forbidden, Invalid, NotFound, StorageError
@@ -90,6 +90,12 @@ class Session(ABC):
         Session.__init__(
             other, board, actor=actor or self.actor, home=self.home, private=self._private, timeout=self._timeout
         )
+        return other
+
+    def through(self, surface: Surface) -> Self:
+        """Return this session with its actor on another surface. The two share a connection: close only this one."""
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), _connection=self._connection, _actor=self._actor.through(surface))
         return other
 
     def keep_secret(self, value: str) -> None:

@@ -2,8 +2,8 @@
 
 A forked process shares its parent's pages until it writes to one, and Python writes to every object that it uses.
 Copying those pages is half of a worker's start. Workers all start alike, so the first few note which pages they have
-copied by their first model request, and later ones copy just those beforehand. Only page numbers pass between them.
-This needs Linux 5.14. Without it, workers only start slower.
+copied by their first model request, or by their program's end, and later ones copy just those beforehand. Only page
+numbers pass between them. This needs Linux 5.14. Without it, workers only start slower.
 """
 
 import ctypes

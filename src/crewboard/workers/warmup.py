@@ -5,6 +5,7 @@ from contextlib import suppress
 from tempfile import TemporaryDirectory
 
 from crewboard.access.actor import Actor, Surface
+from crewboard.calls.parser import parse
 from crewboard.domain import encodings
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.spend import Spend
@@ -33,6 +34,8 @@ def work_one_task(*, as_agent: bool) -> None:
                 handoff_prompt.text(worker, tx, task)
             if as_agent:
                 _take_a_step(worker, profile)
+            else:
+                parse(["complete", task.id, "--summary", "done"], at_terminal=True)
             verdicts.complete(worker, summary="done")
 
 

@@ -11,7 +11,7 @@ from crewboard.domain import clock
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import Outcome
-from crewboard.processes import process_trees
+from crewboard.processes import common_pages, process_trees
 from crewboard.workers.bodies.arguments import BodyArguments
 from crewboard.workers.bodies.command_calls import CommandCalls
 from crewboard.workers.logs import Stream
@@ -28,7 +28,7 @@ def run(given: BodyArguments) -> Verdict | None:
         context.seek(0)
         selector.register(process_trees.child_exits(), selectors.EVENT_READ)
         grace = given.session.settings.grace_seconds
-        with closing(CommandCalls(given.environment())) as calls:
+        with closing(CommandCalls(given.session, given.environment())) as calls:
             process = subprocess.Popen(
                 given.profile.command or "",
                 shell=True,
@@ -49,6 +49,7 @@ def run(given: BodyArguments) -> Verdict | None:
         process_trees.end_own(given.session.marks(given.run.id), grace)
         while _copy(selector, 0):
             pass
+    common_pages.note()
     if not isinstance(ending, int):
         return ending
     if ending == 0:

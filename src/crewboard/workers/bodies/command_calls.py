@@ -9,12 +9,12 @@ from collections.abc import Mapping
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from functools import partial
 
-from crewboard.access.actor import Actor, Surface
+from crewboard.access.actor import Surface
+from crewboard.access.session import Session
 from crewboard.calls import command_line
 from crewboard.calls.parser import Call, parse
 from crewboard.domain.errors import CrewboardError
 from crewboard.processes.kanban_client import LINE, TAKEN
-from crewboard.runs.sessions import BoardSession
 
 _LARGEST_REQUEST = 1 << 18
 _REPLY_SECONDS = 5  # for a program that was stopped as it waited
@@ -24,7 +24,8 @@ _SET_BY_SHELLS = {"PWD", "OLDPWD", "SHLVL", "_", "LC_CTYPE"}  # the last is Pyth
 class CommandCalls:
     """A socket with no name, which only the program and its descendants can write to."""
 
-    def __init__(self, environment: Mapping[str, str]) -> None:
+    def __init__(self, session: Session, environment: Mapping[str, str]) -> None:
+        self._session = session.through(Surface.TERMINAL)
         self.ours, self.theirs = socket.socketpair(type=socket.SOCK_DGRAM)
         descriptor = self.theirs.fileno()
         self.environment = {**environment, LINE: f"{descriptor}:{os.fstat(descriptor).st_ino}"}
@@ -53,7 +54,7 @@ class CommandCalls:
             if call:
                 sender.settimeout(_REPLY_SECONDS)
                 sender.sendall(TAKEN)
-                sender.sendall(marshal.dumps(_printed(words, call)))
+                sender.sendall(marshal.dumps(_printed(self._session, words, call)))
 
     def _is_as_started(self, folder: str, variables: Mapping[str, str]) -> bool:
         """Return whether a command would mean the same here: its sender has changed no folder or variable."""
@@ -65,20 +66,15 @@ def _quick_call(words: list[str]) -> Call | None:
     """Return the call if an agent could make it as a tool, which never waits, and it reads no standard input."""
     with suppress(CrewboardError):
         call = parse(words, own_task=os.environ["KANBAN_TASK"], at_terminal=True)
-        if isinstance(call, Call) and call.verb.tool and "-" not in call.arguments.values():
+        if isinstance(call, Call) and call.verb.tool and not call.board and "-" not in call.arguments.values():
             return call
     return None
 
 
-def _printed(words: list[str], call: Call) -> tuple[int, bytes, bytes]:
+def _printed(session: Session, words: list[str], call: Call) -> tuple[int, bytes, bytes]:
     """Carry out a call as the `kanban` program would. Return its exit code, its output and its errors."""
     output = io.StringIO()
     errors = io.StringIO()
     with redirect_stdout(output), redirect_stderr(errors):
-        code = command_line.exit_code(words, partial(_carry_out, call))
+        code = command_line.exit_code(words, partial(command_line.carry_out, session, call))
     return code, output.getvalue().encode(errors="replace"), errors.getvalue().encode(errors="replace")
-
-
-def _carry_out(call: Call) -> None:
-    with BoardSession(call.board, actor=Actor.person(Surface.TERMINAL)) as session:
-        command_line.carry_out(session, call)
