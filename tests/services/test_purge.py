@@ -1,5 +1,8 @@
 """`purge`, judged by searching every byte for a marker."""
 
+import lzma
+import os
+import re
 import subprocess
 import sys
 from itertools import count
@@ -20,7 +23,7 @@ from crewboard.services import file_storage
 from crewboard.store import dumps
 from crewboard.workspaces.git import tenancy
 from tests.support.git import repository
-from tests.support.kernel import card, latest, on_sqlite
+from tests.support.kernel import card, latest, long_run, on_sqlite
 from tests.support.model import call
 from tests.support.workers import reaches
 
@@ -29,18 +32,24 @@ CHAT = Address("telegram", "7")
 LEAVES_TRACES = "echo $KANBAN_TENANT | tee $KANBAN_TASK-$KANBAN_TENANT.txt"
 
 
-def traces(board, *folders):
+def traces(board, *folders, mark=MARK):
     """Where the marker is. Another process looks, as closing a SQLite file here would drop this one's locks."""
     folders = [board.home.path, *folders]
-    commands = [["grep", "-rlaF", "-D", "skip", MARK, *folders], ["find", *folders, "-name", f"*{MARK}*"]]
+    commands = [
+        ["env", "LC_ALL=C", "grep", "-rlaF", "-D", "skip", "-e", mark, *folders],
+        ["find", *folders, "-name", f"*{MARK}*"],
+    ]
     found = [line for one in commands for line in subprocess.run(one, capture_output=True, check=False).stdout.split()]
     if board.in_fleet:
         with psycopg.connect(board.current.variables["KANBAN_DATABASE_URL"], autocommit=True) as server:
             server.execute("CHECKPOINT")
             sql = """SELECT relname, current_setting('data_directory') || '/' || pg_relation_filepath(oid) FROM pg_class
-                     WHERE relnamespace::regnamespace::text LIKE 'kanban%' AND relkind <> 'S'"""
-            found += [name for name, path in server.execute(sql) if MARK.encode() in Path(path).read_bytes()]
-    return found
+                     WHERE oid IN (SELECT unnest(ARRAY[oid, reltoastrelid]) FROM pg_class
+                                   WHERE relnamespace::regnamespace::text LIKE 'kanban%' AND relkind <> 'S')"""
+            found += [name for name, path in server.execute(sql) if os.fsencode(mark) in Path(path).read_bytes()]
+    with board.read() as tx:
+        packed = tx.rows("SELECT run_id, data FROM packed_runs")
+    return found + [f"run {run_id}" for run_id, data in packed if os.fsencode(mark) in lzma.decompress(data)]
 
 
 def finished(board, title, *parents, summary="ok", **options):
@@ -95,6 +104,23 @@ def test_a_tenant_leaves_no_byte_beside_a_running_gateway(board, kanban, tmp_pat
     assert [note.text for note in board.memory_list()] == ["a note that stays"]
     assert "fine" in kanban("log", staying.id)
     assert reaches(board, board.create("later", assignee="plain"), "done").result == "fine"
+
+
+def test_packed_runs_go_with_their_card_and_from_its_readers(board):
+    """No search finds compressed text, so this also looks for a piece of each compressed stream."""
+    going, reader, staying = (card(board) for _ in range(3))
+    for task, words in ((going, MARK), (reader, f"{going.id} says {MARK}"), (staying, "harmless")):
+        long_run(board, task, words)
+    board.gc()
+    with board.read() as tx:
+        streams = tx.column("SELECT data FROM packed_runs WHERE task_id <> ?", staying.id)
+    pieces = [re.search(rb"[^\0\n]{12}", stream[100:])[0] for stream in streams]
+    assert len(pieces) == 2 and all(traces(board, mark=piece) for piece in pieces)
+
+    assert board.purge(going.id, yes=True).readers == [reader.id]
+
+    assert [traces(board, mark=mark) for mark in (MARK, *pieces)] == [[], [], []]
+    assert "harmless" in "".join(board.log(staying.id))
 
 
 @on_sqlite

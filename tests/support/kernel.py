@@ -1,9 +1,11 @@
 """Fixtures for the kernel's tests, in which the test itself plays dispatcher, supervisor and worker."""
 
+import json
+
 import pytest
 
 from crewboard import Board, Outcome
-from crewboard.board import transitions
+from crewboard.board import runs, transcripts, transitions
 from crewboard.domain import clock
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import BlockKind
@@ -71,3 +73,18 @@ def kinds(board, task):
 
 def end(worker, outcome=Outcome.CRASHED, error="it broke"):
     finalize.finish(worker, worker.run_id, Verdict(outcome, error=error))
+
+
+def long_run(board, task, words, messages=30, end=True):
+    """A run by hand, with a transcript and a log that repeat `words`. With 30 messages it is long enough to pack."""
+    board.claim(task.id)
+    texts = [f"{number}: {words} 字\n" * 100 for number in range(messages)]
+    with board.write() as tx:
+        run = runs.of(tx, task.id)[-1]
+        transcripts.append(tx, run, [json.dumps(text) for text in texts])
+    log = board.home.log(board.board, task.id, run.id)
+    log.parent.mkdir(exist_ok=True)
+    log.write_text("".join(texts))
+    if end:
+        board.complete(task.id)
+    return run

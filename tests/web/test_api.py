@@ -28,6 +28,7 @@ def test_verbs_are_routes_with_the_command_lines_results_and_errors(dashboard, b
     assert http.post("/api/wait", json={"task_ids": [card]}).json()[0]["result"] == "finished"
     assert http.get("/api/show", params={"task_id": card}).json() == kanban.json("show", card)
     assert http.get("/api/log", params={"task_id": card}).json() == "finished\n"
+    assert http.get("/runs/1/log").text == "finished\n"
     assert http.post("/api/pause").json()["paused"]
 
     for arguments, status in (({"task_ids": [card]}, 409), ({"task_ids": ["t_000000000"]}, 404)):

@@ -32,6 +32,7 @@ _OF_A_TASK = [
     "news",
     "outages",
     "outbox",
+    "packed_runs",
     "progress_messages",
     "purged_spend",
     "questions",

@@ -2,8 +2,12 @@
 
 from collections.abc import Sequence
 
+from crewboard.board import packed_runs
 from crewboard.board.connection import Tx
 from crewboard.domain.records import Run, Task
+
+_PACKED = ""  # the one row that stands for all the messages of a packed run
+_UNPACKED = "FROM transcripts WHERE task_id = ? AND run_id = ? AND message <> ?"
 
 
 def append(tx: Tx, run: Run, messages: Sequence[str]) -> None:
@@ -12,7 +16,32 @@ def append(tx: Tx, run: Run, messages: Sequence[str]) -> None:
 
 
 def of(tx: Tx, task_id: str) -> list[str]:
-    return tx.column("SELECT message FROM transcripts WHERE task_id = ? ORDER BY id", task_id)
+    messages: list[str] = []
+    for run_id, message in tx.rows("SELECT run_id, message FROM transcripts WHERE task_id = ? ORDER BY id", task_id):
+        messages += packed_runs.messages(tx, run_id) if message == _PACKED else [message]
+    return messages
+
+
+def long_runs(tx: Tx, least_bytes: int, task_id: str | None) -> list[int]:
+    """Return the runs, of one task or of all, that have this many bytes of messages that are not packed."""
+    sql = "SELECT run_id FROM transcripts {} GROUP BY run_id HAVING SUM(octet_length(message)) >= ?"
+    if task_id:
+        return tx.column(sql.format("WHERE task_id = ?"), task_id, least_bytes)
+    return tx.column(sql.format(""), least_bytes)
+
+
+def unpacked(tx: Tx, run: Run) -> list[str]:
+    return tx.column(f"SELECT message {_UNPACKED} ORDER BY id", run.task_id, run.id, _PACKED)
+
+
+def mark_packed(tx: Tx, run: Run) -> bool:
+    """Leave one row in place of an ended run's messages. Return False if they have been dropped or packed."""
+    first = tx.value(f"SELECT MIN(id) {_UNPACKED}", run.task_id, run.id, _PACKED)
+    if first is None:
+        return False
+    tx.rows("UPDATE transcripts SET message = ? WHERE id = ?", _PACKED, first)
+    tx.rows(f"DELETE {_UNPACKED}", run.task_id, run.id, _PACKED)
+    return True
 
 
 def last_writer(tx: Tx, task_id: str) -> int | None:

@@ -9,7 +9,7 @@ from crewboard.board import backups
 from crewboard.board.connection import HOME
 from crewboard.domain.errors import Invalid
 from crewboard.profiles import profile
-from crewboard.services import file_storage
+from crewboard.services import file_storage, run_packing
 from crewboard.services.rebuilt_files import RebuiltFiles
 from crewboard.workspaces import backup_archive, package_caches
 from crewboard.workspaces.undo import snapshots
@@ -27,7 +27,7 @@ def pack(session: Session, path: Path, boards: list[str], *, whole_home: bool) -
     missing = []
     with backup_archive.writing(path, manifest) as writer:
         for board in boards:
-            with session.on(board) as other, _scratch_beside(path) as scratch:
+            with run_packing.paused(home), session.on(board) as other, _scratch_beside(path) as scratch:
                 missing += _pack_board(other, writer, Path(scratch))
         if whole_home:
             with _scratch_beside(path) as scratch:

@@ -10,13 +10,14 @@ import time
 from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 from crewboard.access.session import Session
 from crewboard.board import comments, files, run_lifecycle, runs, tasks, transcripts
 from crewboard.domain.errors import NotFound
 from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import Outcome, WorkspaceKind
-from crewboard.services import file_storage, task_sources
+from crewboard.services import file_storage, run_packing, task_sources
 from crewboard.workspaces import folders, scratch_archives
 
 LOG_SECONDS = 2.0
@@ -209,11 +210,21 @@ def put_log(session: Session, run: Run) -> None:
         store.put(file_storage.log_key(session.board, run), so_far)
 
 
-def log(session: Session, run: Run) -> Path:
-    """Return the path of the run's log on this host, fetched if it ran on another. There may be no such file."""
+def open_log(session: Session, run: Run) -> IO[bytes] | None:
+    """Open a run's log, wherever it is kept. Return None if it has none."""
     path = session.home.log(session.board, run.task_id, run.id)
-    if path.exists():
-        return path
+    with suppress(FileNotFoundError):
+        return path.open("rb")
+    packed = run_packing.log(session, run)
+    if packed is not None:
+        return io.BytesIO(packed)
+    with suppress(FileNotFoundError):
+        return _fetch_log(session, run, path).open("rb")
+    return None
+
+
+def _fetch_log(session: Session, run: Run, path: Path) -> Path:
+    """Fetch the log of a run on another host, and return where it is. There may be no such file."""
     store = file_storage.shared_store(session)
     if not store:
         return path

@@ -1,9 +1,9 @@
 """What the dashboard shows of one task. Each list comes a page at a time, however long it grows."""
 
 import codecs
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 from crewboard.access.session import Session
 from crewboard.board import folder_changes, gate, open_choices, runs, spending, task_trees, tasks
@@ -14,7 +14,7 @@ from crewboard.domain.reasons import Reason
 from crewboard.domain.records import File, Run, Task
 from crewboard.domain.spend import Spend
 from crewboard.domain.states import Status
-from crewboard.services import assignees, capacity, card_tokens, code_review, result_files
+from crewboard.services import assignees, capacity, card_tokens, code_review, result_files, shared_files
 from crewboard.services.explanations import Explainer
 
 LOG_BYTES = 64_000
@@ -81,9 +81,9 @@ def _role_trouble(session: Session, task: Task) -> Reason | None:
     return wait.reason if wait.scope is gate.Scope.MODEL or wait.reason.code is Code.PROFILE_UNUSABLE else None
 
 
-def check_output(session: Session, task: Task, run: Run, path: Path) -> str | None:
+def check_output(session: Session, task: Task, run: Run) -> str | None:
     """Return what the task's check printed in a run, from the end of its log. None if the check is not there."""
-    _, start, output = log_tail(session, run, path, 0).text.rpartition(session.current.mask(f"[check] {task.check}\n"))
+    _, start, output = log_tail(session, run, 0).text.rpartition(session.current.mask(f"[check] {task.check}\n"))
     return output if start else None
 
 
@@ -95,16 +95,16 @@ class LogTail:
     live: bool
 
 
-def log_tail(session: Session, run: Run, path: Path, at: int) -> LogTail:
+def log_tail(session: Session, run: Run, at: int) -> LogTail:
     """Return a run's log from byte `at`. If that is too much, or the log has shrunk, return only its end."""
     data = b""
     start = at
-    if path.exists():
-        size = path.stat().st_size
-        earliest = max(0, size - LOG_BYTES)
-        if not earliest <= at <= size:
-            start = earliest
-        with path.open("rb") as file:
+    if file := shared_files.open_log(session, run):
+        with file:
+            size = file.seek(0, os.SEEK_END)
+            earliest = max(0, size - LOG_BYTES)
+            if not earliest <= at <= size:
+                start = earliest
             file.seek(start)
             data = file.read(LOG_BYTES)
     text, used = codecs.utf_8_decode(data, "replace", False)  # a character cut in two waits for its other half

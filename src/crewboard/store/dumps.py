@@ -2,6 +2,7 @@
 
 import json
 import os
+from base64 import b64decode, b64encode
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager
 from itertools import islice
@@ -54,6 +55,14 @@ def table_rows(query: Query, table: str, columns: list[str], *, postgres: bool) 
         yield from (row[1:] for row in page)
 
 
+def _from_bytes(value: bytes) -> dict[str, str]:
+    return {"base64": b64encode(value).decode()}
+
+
+def _row(line: bytes) -> list[Any]:
+    return [b64decode(value["base64"]) if isinstance(value, dict) else value for value in json.loads(line)]
+
+
 def dump(query: Query, name: str, folder: Path, without: Collection[str], *, postgres: bool) -> None:
     """Write one line of JSON for each row. The caller holds the snapshot."""
     contents = {}
@@ -63,7 +72,7 @@ def dump(query: Query, name: str, folder: Path, without: Collection[str], *, pos
         written = 0
         with (folder / f"{table}.jsonl").open("w", encoding="utf-8") as file:
             for row in table_rows(query, table, columns, postgres=postgres):
-                file.write(json.dumps(row, ensure_ascii=False) + "\n")
+                file.write(json.dumps(row, ensure_ascii=False, default=_from_bytes) + "\n")
                 written += 1
         contents[table] = {"columns": columns, "rows": written}
     version = query(f"SELECT schema_version FROM {version_table(name)}")[0][0]
@@ -77,7 +86,7 @@ def saved_rows(folder: Path, table: str) -> Iterator[dict[str, Any]]:
         return
     with (folder / f"{table}.jsonl").open("rb") as file:
         for line in file:
-            yield dict(zip(saved["columns"], json.loads(line), strict=True))
+            yield dict(zip(saved["columns"], _row(line), strict=True))
 
 
 def _load(database: Database, folder: Path | None, postgres: bool) -> None:
@@ -119,7 +128,7 @@ def _fill(database: Database, table: str, columns: list[str], path: Path, expect
     database.rows(f'DELETE FROM "{table}"')  # a migration may have put rows there
     sql = f'INSERT INTO "{table}" ({_listed(columns)}) VALUES ({", ".join("?" * len(columns))})'
     with path.open("rb") as file:
-        while page := [json.loads(line) for line in islice(file, _PAGE)]:
+        while page := [_row(line) for line in islice(file, _PAGE)]:
             database.many(sql, page)
     found = database.rows(f'SELECT COUNT(*) FROM "{table}"')[0][0]
     if found != expected:

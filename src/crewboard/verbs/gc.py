@@ -55,7 +55,7 @@ def gc(
     A scratch folder goes if each of its files is stored as an artifact or attachment. A worktree goes if all its work
     is in the repository. Its branch stays. The snapshots of a dir: folder go undo_days after their card ended. So do
     this host's copies of cards that were purged on another, at once, and the package caches of projects with no
-    unfinished card.
+    unfinished card. Long transcripts and their logs are compressed, where their workers did not do it.
 
     Args:
         older_than: Only those archived at least this long ago, such as 7d.
@@ -63,8 +63,8 @@ def gc(
             an unfinished card needs it. Their results, runs and comments stay.
         log_retention_days: Also erase the logs of such cards, after this many days.
     """
-    from crewboard.board import retention
-    from crewboard.services import project_caches, purging
+    from crewboard.board import packed_runs, retention
+    from crewboard.services import project_caches, purging, run_packing
     from crewboard.services.coding_agents import homes
 
     input_limits.number("--event-retention-days", event_retention_days, least=0)
@@ -80,6 +80,9 @@ def gc(
     collected.caches = project_caches.collect(session)
     homes.collect(session)
     purging.finish(session)
+    run_packing.pack_runs(session)
+    with session.write() as tx:
+        packed_runs.drop_unused(tx)
     return collected
 
 
@@ -109,14 +112,14 @@ def _remove_workspaces(session: Session, older_than: str | float) -> Collected:
 def _erase_logs(session: Session, days: int) -> int:
     """Erase the expired logs from this host and the shared store, and return how many."""
     from crewboard.board import retention
-    from crewboard.services import file_storage
+    from crewboard.services import file_storage, run_packing
 
     with session.read() as tx:
         expired = {file_storage.log_key(session.board, run): run for run in retention.expired_runs(tx, days)}
     erased = set()
     for key, run in expired.items():
         path = session.home.log(session.board, run.task_id, run.id)
-        if path.exists():
+        if run_packing.erase_log(session, run) or path.exists():
             erased.add(key)
         path.unlink(missing_ok=True)
         path.with_suffix(".part").unlink(missing_ok=True)

@@ -1,6 +1,7 @@
 """Verbs about a task's runs: claiming one by hand, and reading its hand-off and log."""
 
 import codecs
+import os
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -85,10 +86,9 @@ def _read_log(session: Session, run: Run, lines: int | None, follow: bool) -> It
     while True:
         with session.read() as tx:
             run = runs.get(tx, run.id) or run
-        path = shared_files.log(session, run)
-        if path.exists():
-            with path.open("rb") as file:
-                file.seek(min(position, path.stat().st_size))  # a log that reaches its limit shrinks
+        if file := shared_files.open_log(session, run):
+            with file:
+                file.seek(min(position, file.seek(0, os.SEEK_END)))  # a log that reaches its limit shrinks
                 data = file.read() if lines is None else b"".join(deque(file, lines))
                 position = file.tell()
                 lines = None

@@ -64,7 +64,7 @@ def brief(session: Session, task_id: str) -> tuple[Task, str]:
 def check_output(session: Session, run_id: int) -> str | None:
     """Return what a card's check printed in a run, with secrets masked."""
     run = _find_run(session, run_id)
-    return task_details.check_output(session, get_task(session, run.task_id), run, shared_files.log(session, run))
+    return task_details.check_output(session, get_task(session, run.task_id), run)
 
 
 @verb("dashboard-comment", permission=Permission.READ, section=None, surfaces={Surface.HTTP})
@@ -104,12 +104,13 @@ def get_run(session: Session, run_id: int) -> Run:
 
 
 @verb("dashboard-log", permission=Permission.READ, section=None, surfaces={Surface.HTTP})
-def log_path(session: Session, run_id: int) -> Path:
-    """Return where this host has a run's log, fetching it if need be."""
-    path = shared_files.log(session, _find_run(session, run_id))
-    if not path.exists():
+def whole_log(session: Session, run_id: int) -> str:
+    """Return the whole of a run's log."""
+    file = shared_files.open_log(session, _find_run(session, run_id))
+    if not file:
         raise NotFound(f"Run {run_id} has no log on this host.")
-    return path
+    with file:
+        return file.read().decode(errors="replace")
 
 
 @verb("dashboard-log-tail", permission=Permission.READ, section=None, surfaces={Surface.HTTP})
@@ -120,8 +121,7 @@ def log_tail(session: Session, run_id: int, at: int = 0) -> task_details.LogTail
         run_id: The run.
         at: The byte to start at.
     """
-    run = _find_run(session, run_id)
-    return task_details.log_tail(session, run, shared_files.log(session, run), at)
+    return task_details.log_tail(session, _find_run(session, run_id), at)
 
 
 def _find_run(session: Session, run_id: int) -> Run:

@@ -22,7 +22,7 @@ from crewboard.processes import common_pages, process_trees
 from crewboard.profiles import profile
 from crewboard.runs import finalize, reporting, starting
 from crewboard.runs.sessions import BoardSession
-from crewboard.services import undo_snapshots
+from crewboard.services import run_packing, undo_snapshots
 from crewboard.workers import check, file_sync, lease
 from crewboard.workers.bodies.arguments import BodyArguments
 from crewboard.workers.launch_message import Order
@@ -71,6 +71,8 @@ def _supervise(order: Order) -> None:
     if process_trees.end_own(marks, grace):
         while not _finished(session, verdict):
             time.sleep(1)
+        with suppress(CrewboardError, OSError):  # `gc` packs what is left
+            run_packing.pack_runs(session, order.environment["KANBAN_TASK"])
 
 
 def _finished(session: Session, verdict: Verdict) -> bool:

@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 from crewboard.board import firings, links, revisions, task_trees, tasks
@@ -51,8 +52,10 @@ def find(tx: Tx, going: set[str], schedules: Collection[str]) -> Copies:
     found = Copies(owners=[one for one in selection.reached(tx, list(going), selection.OWNERS) if one not in going])
     found.readers.update(found.owners, selection.column(tx, links.CHILDREN[0], [*going, *found.owners]))
     found.readers.update(firings.readers(tx, [*going, *found.owners]))
-    for _, task_id, message in scan(tx, "transcripts", "task_id, message"):
-        if mentions(message, going):
+    saved = scan(tx, "transcripts", "task_id, message")
+    packed = scan(tx, "packed_runs", "task_id, mentions", key="run_id")
+    for _, task_id, text in chain(saved, packed):
+        if mentions(text, going):
             found.readers.add(task_id)
     openings = _find_notices(tx, found, going, schedules)
     _find_chat_quotes(tx, found, going, openings)
@@ -108,6 +111,7 @@ def erase(tx: Tx, found: Copies, going: set[str]) -> None:
         _erase_from_results(tx, owner_id, going)
     readers = [(task_id,) for task_id in found.readers]
     tx.many("DELETE FROM transcripts WHERE task_id = ?", readers)
+    tx.many("DELETE FROM packed_runs WHERE task_id = ?", readers)
     tx.many("DELETE FROM chat_contexts WHERE task_id = ?", readers)
     tx.many("UPDATE runs SET step = NULL WHERE task_id = ?", readers)
     tx.many("UPDATE tasks SET body = ? WHERE id = ?", [(body, task_id) for task_id, body in found.bodies.items()])

@@ -94,3 +94,16 @@ CREATE INDEX spans_due ON spans (send_at);
 -- The list of goals, and the cards that follow one up.
 CREATE INDEX tasks_goals ON tasks (seq) WHERE part_of IS NULL AND (assignee = 'orchestrator' OR kind = 'workflow');
 CREATE INDEX tasks_followers ON tasks (follows) WHERE follows IS NOT NULL;
+
+-- An ended run's messages and log, compressed together. While the messages are part of the card's transcript,
+-- one row there with an empty message stands for them.
+CREATE TABLE packed_runs (
+    run_id BIGINT PRIMARY KEY,
+    task_id TEXT NOT NULL REFERENCES tasks (id),
+    -- The ids of the cards that the messages name, so that a purge need not unpack every run.
+    mentions TEXT NOT NULL,
+    has_log INTEGER NOT NULL,
+    -- only sqlite: data BLOB NOT NULL
+    -- only postgres: data BYTEA NOT NULL
+);
+CREATE INDEX packed_runs_of_task ON packed_runs (task_id);

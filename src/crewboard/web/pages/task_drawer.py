@@ -5,7 +5,7 @@ from typing import Literal
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Request
-from fastapi.responses import FileResponse, HTMLResponse, JSONResponse, PlainTextResponse
+from fastapi.responses import HTMLResponse, JSONResponse, PlainTextResponse
 
 from crewboard.domain.records import Event
 from crewboard.domain.serialization import plain
@@ -68,10 +68,10 @@ def whole_summary(session: RequestSession, run_id: RowId) -> PlainTextResponse:
 
 
 @router.get("/runs/{run_id}/log")
-def whole_log(session: RequestSession, run_id: RowId) -> FileResponse:
+def whole_log(session: RequestSession, run_id: RowId) -> PlainTextResponse:
     run = verbs.get_run(session, run_id)
-    name = f"{run.task_id}-run-{run.id}.log"
-    return FileResponse(verbs.log_path(session, run_id), media_type="text/plain", filename=name)
+    download = {"Content-Disposition": f'attachment; filename="{run.task_id}-run-{run.id}.log"'}
+    return PlainTextResponse(verbs.whole_log(session, run_id), headers=download)
 
 
 @router.get("/runs/{run_id}/tail")
