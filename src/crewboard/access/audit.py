@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from crewboard.access.actor import Actor
 from crewboard.access.remarks import remark
 from crewboard.access.session import Session
-from crewboard.board import audit, events
+from crewboard.board import audit
 from crewboard.board.audit import AuditEntry, CallOutcome
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import CrewboardError, Forbidden, NeedsPerson
@@ -95,9 +95,9 @@ class BoardCall:
 
     @contextmanager
     def _around_write(self, tx: Tx) -> Iterator[None]:
-        last_event = events.latest_id(tx)
+        events_before = len(tx.with_events)
         yield
-        self._tasks += audit.tasks_with_events(tx, last_event, _MOST_TASKS + 1)
+        self._tasks += tx.with_events[events_before:]
         self._tasks += [run.task_id for run in tx.stopped]
         subject = as_subject(self._tasks)
         if self._entry:

@@ -70,13 +70,6 @@ def newest(
     return AUDIT.select(tx, f"{where} ORDER BY id DESC LIMIT ?", *given.values(), limit)
 
 
-def tasks_with_events(tx: Tx, after_event: int, limit: int) -> list[str]:
-    """Return the first tasks that have a later event, each once."""
-    # With GROUP BY task_id, SQLite walks the index of every event that the board has.
-    named = tx.column("SELECT task_id FROM events WHERE id > ? ORDER BY id", after_event)
-    return [task_id for task_id in dict.fromkeys(named) if task_id][:limit]
-
-
 def erase_schedule_names(tx: Tx, task_ids: Sequence[str]) -> None:
     """Erase which schedule made these tasks, as a schedule's name can come from their title."""
     for batch in batches(task_ids):

@@ -36,6 +36,7 @@ class Tx:
         self.lifted_usd = 0.0  # how much more may be spent, now that it has reset limits
         self.stopped: list[Run] = []  # runs that were told to stop, and that the caller must now end
         self.created: list[str] = []  # the ids of the tasks that it added
+        self.with_events: list[str] = []  # the id of the task of each event that it recorded
         self.planned: list[str] = []  # the ids of older tasks that it was asked to have planned
         self.submitted: list[str] = []  # tasks put in review, whose work the caller must now record
         self.after_commit: list[Callable[[], None]] = []  # what is too slow to hold the board's lock for
@@ -54,12 +55,14 @@ def undone_if_refused(tx: Tx) -> Iterator[None]:
     """Undo what is added inside if it is refused. The transaction goes on either way."""
     tx.rows("SAVEPOINT tentative")
     created_before = len(tx.created)
+    events_before = len(tx.with_events)
     try:
         yield
     except CrewboardError:
         tx.rows("ROLLBACK TO SAVEPOINT tentative")
         tx.rows("RELEASE SAVEPOINT tentative")
         del tx.created[created_before:]
+        del tx.with_events[events_before:]
         raise
     tx.rows("RELEASE SAVEPOINT tentative")
 

@@ -29,6 +29,8 @@ def record(tx: Tx, task_id: str | None, kind: EventKind, run_id: int | None = No
         stored(brief) if brief else "{}",
     )
     tx.changed = True
+    if task_id:
+        tx.with_events.append(task_id)
     if task_id and not run_id and kind not in _NOT_CHANGES:
         past.note_change(tx, task_id)
     if task_id and kind == EventKind.EDITED:

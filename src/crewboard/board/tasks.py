@@ -210,6 +210,7 @@ def tenants_branches(tx: Tx) -> list[tuple[str, str, str]]:
     return [(row[0], row[1], row[2]) for row in rows]
 
 
-def may_have_worktree(tx: Tx, typed: Sequence[str]) -> bool:
-    """Return False only for one whole id of a task that has no worktree. It is cheaper than reading the task."""
-    return len(typed) > 1 or not tx.rows("SELECT 1 FROM tasks WHERE id = ? AND repository IS NULL", typed[0])
+def may_have_worktree_or_review(tx: Tx, typed: Sequence[str]) -> bool:
+    """Return False only for the whole id of one task with neither. It is cheaper than reading the task."""
+    sql = "SELECT 1 FROM tasks WHERE id = ? AND repository IS NULL AND status <> 'review'"
+    return len(typed) > 1 or not tx.rows(sql, typed[0])

@@ -78,8 +78,8 @@ def complete(
     sources = task_files.keep_sources(session, ids[0], listed(artifacts)) if artifacts else []
     is_run = session.actor.is_run
     with session.read() as tx:
-        candidates = session.cards(tx, ids) if tasks.may_have_worktree(tx, ids) else []
-        in_review = [] if is_run else [task for task in session.cards(tx, ids) if task.status is Status.REVIEW]
+        candidates = session.cards(tx, ids) if tasks.may_have_worktree_or_review(tx, ids) else []
+    in_review = [] if is_run else [task for task in candidates if task.status is Status.REVIEW]
     running_in_worktree = {task.id for task in candidates if task.repository and task.current_run_id}
     _prepare_worktrees(session, candidates)
     for task in in_review:
