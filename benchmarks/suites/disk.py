@@ -11,8 +11,11 @@ import subprocess
 import sysconfig
 import tempfile
 import warnings
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+
+import pydantic
 
 from benchmarks.rig import Figure
 from tests.support.cli import KANBAN
@@ -28,8 +31,7 @@ _DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 
 def code():
     """Yield the source files of Python's standard library, and then those of the installed packages."""
-    for kind in ("stdlib", "purelib"):
-        root = Path(sysconfig.get_path(kind))
+    for root in (Path(sysconfig.get_path("stdlib")), Path(pydantic.__file__).parents[1]):
         for path in sorted(root.rglob("*.py"), key=lambda path: path.name[::-1]):  # a fixed order that mixes packages
             if not {"site-packages", "test", "tests", "encodings"} & set(path.relative_to(root).parts):
                 yield path.read_text(encoding="utf-8", errors="replace")
@@ -39,7 +41,8 @@ def prose():
     """Yield their documentation strings, each once."""
     seen = set()
     for source in code():
-        with warnings.catch_warnings(action="ignore"):
+        nodes = ()
+        with warnings.catch_warnings(action="ignore"), suppress(SyntaxError):  # some are for a later Python
             nodes = ast.walk(ast.parse(source))
         for text in (ast.get_docstring(node) for node in nodes if isinstance(node, _DOCUMENTED)):
             if text and text not in seen:
