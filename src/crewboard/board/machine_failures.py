@@ -42,8 +42,10 @@ def of_error(error: BaseException, settings: Settings) -> bool:
 
 def in_output(output: str | None, settings: Settings) -> bool:
     """Return whether another program's output ends in such a refusal. Its exit code does not tell."""
+    if not output:
+        return False
     refusals = _REFUSALS if settings.process_memory_mb else (*_REFUSALS, *_NO_MEMORY)
-    ending = (output or "")[-_LAST_WORDS:].lower()
+    ending = output[-_LAST_WORDS:].lower()
     return any(refusal.lower() in ending for refusal in refusals)
 
 

@@ -12,7 +12,8 @@ from crewboard.workspaces import folders
 
 def open_workspace(session: Session, task: Task, run: Run) -> Path:
     """Make the run's workspace ready, for a supervisor or for a claim by hand."""
-    if not folders.location(session.home, session.board, task).is_dir():
+    is_new = task.started_at == run.started_at and task.workspace_kind is not WorkspaceKind.DIR
+    if not is_new and not folders.location(session.home, session.board, task).is_dir():
         _forget_lost_work(session, task, run)
     return workspaces.prepare(session, task)
 
@@ -28,8 +29,6 @@ def takes_over_check(session: Session, task: Task, run: Run) -> bool:
 def _forget_lost_work(session: Session, task: Task, run: Run) -> None:
     """Start over every card whose earlier steps speak of files that went with this folder."""
     is_shared = task.workspace_kind is WorkspaceKind.DIR
-    if task.started_at == run.started_at and not is_shared:  # its first run
-        return
     if task.repository:
         from crewboard.workspaces.git import worktrees
 

@@ -53,7 +53,7 @@ class Home:
         return name
 
     def workspaces(self, board: str) -> Path:
-        return self.boards / board / "workspaces"
+        return self.boards.joinpath(board, "workspaces")
 
     def agent_homes(self, board: str) -> Path:
         return self.boards / board / "agent-homes"

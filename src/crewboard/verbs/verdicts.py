@@ -65,9 +65,10 @@ def complete(
         artifacts: Files in the workspace to keep and deliver.
         nothing_to_report: On a scheduled card: all went well and nothing is new, so send no message.
     """
-    input_limits.text(session.settings, "summary", summary)
-    input_limits.text(session.settings, "result", result)
-    input_limits.metadata(session.settings, metadata)
+    settings = session.settings
+    input_limits.text(settings, "summary", summary)
+    input_limits.text(settings, "result", result)
+    input_limits.metadata(settings, metadata)
     ids = listed(task_ids) or [""]
     if artifacts and len(ids) > 1:
         raise Invalid("Artifacts belong to one card. Complete the cards one at a time.")

@@ -57,7 +57,7 @@ def location(home: Home, board: str, task: Task) -> Path:
 
 def prepare(home: Home, board: str, task: Task) -> Path:
     folder = location(home, board, task)
-    if folder.resolve() != folder:
+    if os.path.realpath(folder) != str(folder):
         raise Invalid(f"The workspace {folder} has been replaced by a link. Remove the link, then retry the card.")
     folder.mkdir(parents=True, exist_ok=True)
     return folder
