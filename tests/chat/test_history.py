@@ -1,13 +1,17 @@
 """One chat hears of every tenant's work, and hands a model only that of its own tenant."""
 
 from itertools import count
+from pathlib import Path
 
 import pytest
 
 from crewboard import Board
-from crewboard.board import inbox, notices
+from crewboard.board import inbox, news, notices, sources, tasks
 from crewboard.chat import handling
 from crewboard.domain.chat import Address, Incoming
+from crewboard.domain.errors import Forbidden, NotFound
+from crewboard.services import task_sources
+from crewboard.verbs.attachments import add_files
 
 HERE = Address("telegram", "7")
 
@@ -127,3 +131,72 @@ def test_subscribed_webhooks_url_in_a_sentence_is_masked_in_the_history(board, s
     with as_worker(board, "What now?") as turn:
         assert "Is [secret] like https://docs.invalid/page" in turn.context()
         assert "t0ken" not in turn.context()
+
+
+def answered_with_file(board, say, tmp_path, text, name):
+    """Have a turn that was sent a file, and that only replied."""
+    say(text)
+    (card,) = [card for card in board.list(status="ready") if card.title == text]
+    (tmp_path / name).write_text(name)
+    file = board.attach(card.id, str(tmp_path / name))
+    with as_worker(board, text) as turn:
+        turn.complete(summary="Got it.")
+    return file
+
+
+def reaches(board, task_id, file):
+    with board.read() as tx:
+        folders = task_sources.readable(board, tx, tasks.get(tx, task_id))
+    is_readable = any(Path(file.path).is_relative_to(folder) for folder in folders)
+    assert is_readable == (file.path in board.context(task_id))
+    return is_readable
+
+
+def test_request_that_quotes_nothing_builds_on_the_work_that_its_plan_names(board, say, tmp_path):
+    unrelated = answered_with_file(board, say, tmp_path, "Keep this", "bolt.csv")
+    sent = answered_with_file(board, say, tmp_path, "The client's sales", "sales.csv")
+    (tmp_path / "report.md").write_text("Long")
+    foreign = board.attach(say("/kanban create merger --tenant acme").task_id, str(tmp_path / "report.md"))
+    say("Write a report")
+    with as_worker(board, "Write a report") as turn:
+        writing = turn.create("Write", body=f"用{sent.task_id}的文件", assignee="writer")
+        turn.complete(summary="Planned.")
+    assert [reaches(board, writing.part_of, file) for file in (sent, unrelated, foreign)] == [True, True, False]
+    assert [reaches(board, writing.id, file) for file in (sent, unrelated, foreign)] == [True, False, False]
+    with as_worker(board, "Write") as writer:
+        assert "bolt.csv" not in writer.context(writing.part_of)
+    board.complete(writing.id, artifacts=[str(tmp_path / "report.md")])
+    (report,) = board.attachments(writing.id)
+
+    say("Shorter")
+    with as_worker(board, "Shorter") as turn:
+        cutting = turn.create("Cut", body=f"Shorten {report.path}. See {foreign.task_id}.", assignee="writer")
+    assert [reaches(board, cutting.id, file) for file in (report, sent, unrelated, foreign)] == [
+        True,
+        True,
+        False,
+        False,
+    ]
+    with board.read() as tx:  # so what was opened for the report may be cited again
+        assert writing.id in [card.id for card in sources.goal(tx, cutting)]
+
+
+def test_file_that_comes_with_a_change_reaches_the_goals_running_worker(board, say, tmp_path):
+    say("Write a report")
+    with as_worker(board, "Write a report") as turn:
+        writing = turn.create("Write", assignee="writer")
+        turn.complete(summary="Planned.")
+    board.claim(writing.id)
+    elsewhere = board.create("Not of this chat")
+    sent = answered_with_file(board, say, tmp_path, "The right costs", "costs.csv")
+    say("Use those")
+    with as_worker(board, "Use those") as turn:
+        with pytest.raises(Forbidden, match="in no goal that you plan"):
+            add_files(turn, elsewhere.id, [sent.path])
+        with pytest.raises(NotFound, match="lists no file"):
+            add_files(turn, writing.part_of, [str(tmp_path / "costs.csv")])
+        (copy,) = add_files(turn, writing.part_of, [sent.path])
+    assert reaches(board, writing.id, copy)
+    assert Path(copy.path).read_text() == "costs.csv"
+    with board.read() as tx:
+        assert [one.name for one in news.unseen(tx, writing)] == ["costs.csv"]

@@ -4,7 +4,7 @@ from crewboard.board import events
 from crewboard.board.connection import Tx
 from crewboard.board.tables import Table
 from crewboard.domain.kinds import EventKind
-from crewboard.domain.records import File, Run, Task
+from crewboard.domain.records import File, Run
 
 FILES = Table("files", File, derived=1)
 CURRENT = "kind NOT IN ('superseded', 'replaced')"
@@ -63,11 +63,11 @@ def attachments(tx: Tx, task_id: str) -> list[File]:
     return FILES.select(tx, "WHERE task_id = ? AND kind = 'attachment' ORDER BY id", task_id)
 
 
-def of_tree(tx: Tx, task: Task, limit: int) -> list[File]:
-    """Return the files that the task's tenant has in its tree: attachments and then artifacts, the newest first."""
+def of_tree(tx: Tx, root_id: str, tenant: str | None, limit: int) -> list[File]:
+    """Return the files that the tenant has in a tree: attachments and then artifacts, the newest first."""
     members = "SELECT id FROM tasks WHERE (id = ? OR root_id = ?) AND COALESCE(tenant, '') = ?"
     where = f"WHERE task_id IN ({members}) AND {CURRENT} ORDER BY {_HANDED_IN}, id DESC LIMIT ?"
-    return FILES.select(tx, where, task.tree, task.tree, task.tenant or "", limit)
+    return FILES.select(tx, where, root_id, root_id, tenant or "", limit)
 
 
 def superseded(tx: Tx, task_id: str) -> list[File]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from enum import StrEnum, auto
 
-from crewboard.board import links, task_trees, tasks
+from crewboard.board import chat_goals, links, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.tables import batches, marks
 from crewboard.domain.records import Task
@@ -37,6 +37,7 @@ def goal(tx: Tx, task: Task) -> list[Task]:
         found.update((member.id, member) for member in members)
         earlier = {parent for member in members for parent in links.parents(tx, member.id)}
         earlier.update(member.follows for member in members if member.follows)
+        earlier.update(named.id for member in members for named in chat_goals.built_on(tx, member))
         for other in _column(tx, "SELECT COALESCE(root_id, id) FROM tasks WHERE id IN ({})", sorted(earlier)):
             if other not in roots and len(roots) < MOST_TREES:
                 roots.append(other)

@@ -20,6 +20,10 @@ from crewboard.workspaces import folders
 
 LATEST_WORD = "The latest word from a person"
 _EARLIER_FILES = "Files of the earlier work that this follows up, the latest work first"
+_CHAT_FILES = (
+    "Files of this chat's earlier work, the latest work first. A card that you create gets them only if its brief"
+    " has the card id that is in their path. Give it for the work that the person means, and for no other"
+)
 _EARLIER_VERSIONS = (
     "This card is the person's reply to these earlier versions, the latest first."
     " A card that has one as its parent is handed its result"
@@ -135,6 +139,7 @@ def _sections(session: Session, tx: Tx, task: Task, owners: list[Task]) -> list[
         _files(session, "Files", files.of(tx, task.id)),
         _files(session, "Files that came with the goal", task_sources.goal_files(tx, task)),
         _files(session, _EARLIER_FILES, task_sources.earlier_files(tx, task)),
+        _files(session, _CHAT_FILES, task_sources.chat_files(tx, task) if _is_own_turn(session, task) else []),
         Section("Part of", [_owner(session, tx, owner) for owner in owners[:1]]),
         _cards(session, tx, "The work to review", [task.review_of] if task.review_of else []),
         Section("Comments on that work, newest first", _reviewed_thread(tx, task)),
@@ -208,10 +213,12 @@ def _files(session: Session, title: str, listed: list[File]) -> Section:
 
 
 def _chat(session: Session, tx: Tx, task: Task) -> list[Item]:
-    """Return a chat turn's context. Another task's worker can ask for this hand-off too, and does not get it."""
-    if task.kind is not TaskKind.CHAT_TURN or session.run_id not in (None, task.current_run_id):
-        return []
-    return [Item("", chat_contexts.of(tx, task.id))]
+    return [Item("", chat_contexts.of(tx, task.id))] if _is_own_turn(session, task) else []
+
+
+def _is_own_turn(session: Session, task: Task) -> bool:
+    """Return whether to show the chat. Another task's worker can ask for a turn's hand-off too, and does not get it."""
+    return task.kind is TaskKind.CHAT_TURN and session.run_id in (None, task.current_run_id)
 
 
 def _earlier_versions(tx: Tx, task: Task) -> list[Item]:

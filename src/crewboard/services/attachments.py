@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from crewboard.access import goal_authority
 from crewboard.access.session import Session
 from crewboard.board import files, news, tasks, transitions
 from crewboard.board.connection import Tx
@@ -22,7 +23,7 @@ from crewboard.domain.errors import (
 )
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import File, Task
-from crewboard.services import file_storage, input_limits, task_files
+from crewboard.services import file_storage, input_limits, news_reach, task_files, task_sources
 from crewboard.workspaces import erasing, local_store
 
 MOST_AT_ONCE = 100
@@ -59,12 +60,43 @@ def stage(session: Session, names: Sequence[str], task_id: str | None = None) ->
     with session.read() as tx:
         task = session.card(tx, task_id) if task_id else None
         staged = Staged(session, task.id if task else tasks.new_id(tx))
-    paths = locate(session, names, task)
+    with _stored(staged, locate(session, names, task)):
+        yield staged
+
+
+def pass_on(session: Session, goal_id: str, names: Sequence[str]) -> list[File]:
+    """Copy files that a run's card was handed to a goal that the run may change."""
+    with session.read() as tx:
+        own = session.card(tx, None)
+        goal = tasks.get(tx, session.card(tx, goal_id).tree)
+        goal_authority.require_reach(session, tx, goal)
+        handed = [*files.attachments(tx, own.id), *task_sources.earlier_files(tx, own)]
+        handed += task_sources.chat_files(tx, own)
+    paths = [_handed(session, handed, name) for name in input_limits.listed(names)]
+    staged = Staged(session, goal.id)
+    with _stored(staged, list(dict.fromkeys(paths))), session.write() as tx:
+        goal = session.card(tx, goal.id)
+        added = staged.attach(tx, goal)
+        news_reach.warn(session, tx, goal)
+    return added
+
+
+def _handed(session: Session, handed: list[File], name: str) -> Path:
+    for file in handed:
+        path = session.file_store / file.key
+        if name in (file.name, str(path)):
+            return path
+    raise NotFound(f'Your card lists no file "{name[:255]}". Give its path as the card does.')
+
+
+@contextmanager
+def _stored(staged: Staged, paths: list[Path]) -> Iterator[None]:
+    session = staged.session
     try:
         for path in paths:
             staged.kept.append(local_store.keep(session.file_store, staged.task_id, path))
         task_files.share(session, staged.kept)
-        yield staged
+        yield
     finally:
         with suppress(CrewboardError):  # with the database down, nobody knows whether the commit went through
             _discard_unlisted(staged)

@@ -89,13 +89,15 @@ def fetch_handoff(session: Session, task: Task) -> None:
             cards = task_sources.sources(tx, task)
             given = task_sources.goal_files(tx, task)
             earlier = task_sources.earlier_files(tx, task)
+            offered = task_sources.chat_files(tx, task)
         for card in (*cards, task):
             fetch(session, card)
-        for file in given + earlier:
+        for file in given + earlier + offered:
             try:
                 file_storage.local(session, file.key)
             except NotFound:
-                if not file.run_id:  # a run's may have been lost with its host
+                # A run's may have been lost with its host, and a chat must go on without one that nobody asked for.
+                if not file.run_id and file not in offered:
                     raise
 
 

@@ -58,17 +58,16 @@ def locate(session: Session, task: Task | None, names: Sequence[str]) -> list[Pa
 
 
 def share(session: Session, kept: Kept) -> None:
-    """Upload the files to the store that hosts share, if there is one. A supervisor uploads its run's files itself."""
+    """Upload the files to the store that hosts share, if there is one. A supervisor uploads its own card's itself."""
     if not (session.in_fleet or session.settings.files_url):
         return
     from crewboard.services import file_storage
 
     with session.read() as tx:
         run = session.own_run(tx)
-    if run and run.worker_pid:
-        return
     for key, _ in kept:
-        file_storage.put(session, key, session.file_store / key)
+        if not (run and run.worker_pid and key.startswith(f"{run.task_id}/")):
+            file_storage.put(session, key, session.file_store / key)
 
 
 def declare(session: Session, tx: Tx, task: Task, kind: str, kept: Kept) -> list[File]:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from crewboard.access.session import Session
-from crewboard.board import files, links, task_trees, tasks
+from crewboard.board import chat_goals, files, links, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain.records import File, Task
 from crewboard.workspaces import folders
@@ -28,14 +28,29 @@ def goal_files(tx: Tx, task: Task) -> list[File]:
 
 def earlier_files(tx: Tx, task: Task) -> list[File]:
     """Return the files of the work that its goal follows up, and of the work that this followed up in its turn."""
-    found: list[File] = []
     goal = tasks.get(tx, task.root_id) if task.root_id else task
-    for _ in range(_MOST_FOLLOWED):
-        followed = tasks.followed(tx, goal)
-        if not followed or followed.tenant != task.tenant:
-            break
-        found += files.of_tree(tx, followed, _MOST_EARLIER_FILES - len(found))
-        goal = tasks.get(tx, followed.tree)
+    works = [goal]
+    for work in works:
+        for earlier in filter(None, [tasks.followed(tx, work), *chat_goals.built_on(tx, work)]):
+            is_new = all(earlier.tree != known.id for known in works)
+            if is_new and earlier.tenant == task.tenant and len(works) <= _MOST_FOLLOWED:
+                works.append(tasks.get(tx, earlier.tree))
+    return _files_of(tx, works[1:], task.tenant)
+
+
+def chat_files(tx: Tx, task: Task) -> list[File]:
+    """Return the other files of its chat's latest work, if it is a turn. The person may mean them and quote nothing."""
+    roots = chat_goals.with_files(tx, task)
+    if not roots:
+        return []
+    handed = earlier_files(tx, task)
+    return [file for file in _files_of(tx, roots, task.tenant) if file not in handed]
+
+
+def _files_of(tx: Tx, roots: list[Task], tenant: str | None) -> list[File]:
+    found: list[File] = []
+    for root in roots:
+        found += files.of_tree(tx, root.id, tenant, _MOST_EARLIER_FILES - len(found))
     return found
 
 
@@ -49,5 +64,5 @@ def readable(session: Session, tx: Tx, task: Task) -> list[Path]:
     found = sources(tx, task)
     workspaces = [folders.location(session.home, session.board, source) for source in found if source.workspace_path]
     stores = [session.file_store / one.id for one in (task, *found, *_owners_in_tenant(tx, task))]
-    stores += [(session.file_store / file.key).parent for file in earlier_files(tx, task)]
+    stores += [(session.file_store / file.key).parent for file in earlier_files(tx, task) + chat_files(tx, task)]
     return list(dict.fromkeys(workspaces + stores))

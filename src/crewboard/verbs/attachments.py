@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Annotated
 
+from crewboard.access.actor import Surface
 from crewboard.access.session import Session
 from crewboard.calls.parameters import Sentence, TaskId, Traits
 from crewboard.calls.registry import verb
-from crewboard.calls.verb import NOT_IN_CHAT, Permission, Section
+from crewboard.calls.verb import NOT_IN_CHAT, AsTool, Permission, Runs, Section
 from crewboard.domain.errors import Invalid
 from crewboard.domain.records import File
 from crewboard.domain.text import count
@@ -48,6 +49,23 @@ def attach(
         added = staged.attach(tx, task)
         news_reach.warn(session, tx, task)
     return added[0] if len(added) == 1 else added
+
+
+@verb(
+    permission=Permission.WORK,
+    for_runs=True,
+    section=None,
+    surfaces=(Surface.TOOL, Surface.MCP, Surface.PYTHON),
+    tool=AsTool(["goal_id", "paths"], runs=Runs.REPLANNING),
+)
+def add_files(session: Session, goal_id: TaskId, paths: Sequence[str]) -> list[File]:
+    """Give files that the person sent to a goal that is planned already. Its cards cannot read them otherwise.
+
+    Args:
+        goal_id: The goal.
+        paths: The files, as your card lists them.
+    """
+    return attachment_service.pass_on(session, goal_id, paths)
 
 
 @verb(
