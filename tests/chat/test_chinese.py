@@ -15,14 +15,21 @@ from tests.support.cli import until
 from tests.support.kernel import ask
 
 
-def test_a_whole_conversation_follows_its_people(board, kanban):
+def test_a_whole_conversation_follows_its_people(board, kanban, tmp_path):
     with Telegram() as chat:
         chat.configure(board)
         kanban.gateway()
+        phone = {"id": int(chat.user), "is_bot": False, "first_name": "Ada", "language_code": "zh-hans"}
+        chat.write("/start", **{"from": phone})
+        chat.wait_for("直接写下你想做的事")
+        chat.sent.clear()
         chat.say("/kanban create 写周报 {title}")
         assert "写周报 {title}" in chat.wait_for("已创建").text
         (task,) = board.list()
+        (tmp_path / "a.txt").write_text("a")
+        board.attach(task.id, str(tmp_path / "a.txt"))
         for command, reply in {
+            f"/kanban attachments {task.id}": "a.txt（附件，",
             "/help": "直接写下你想做的事",
             "/kanban help create": "用一句话说明要做什么",
             "/kanban list": "— 尚未分配",

@@ -53,6 +53,7 @@ def test_a_chart_that_cannot_be_drawn_says_how_to_write_it(text, advice):
         (written("bar", 98, 100), "0 20 40 60 80 100"),
         (written("line", "78%", "91%"), "75% 80% 85% 90% 95%"),
         (written("bar", "-$1500", "$900"), "−$1,500 −$1,000 −$500 $0 $500 $1,000"),
+        (written("line", 1071, 1093, 1071), "1,065 1,070 1,075 1,080 1,085 1,090 1,095"),
         (written("line", 0, 0), "0.0 0.2 0.4 0.6 0.8 1.0"),
     ],
 )

@@ -22,6 +22,25 @@ def test_the_words_between_the_stars_are_bold(text, bold):
     assert [plain_text(node) for node in found(text, "strong")] == bold
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "利润率=利润/收入*100%，亏损=1.72*1.3",
+        "单价*数量，成本*系数",
+        "(a+b)*c and 5%*(d+e), or 30*40*50 cm",
+        "138****1234 和 139****5678",
+        "2**3 and 4**5",
+    ],
+)
+def test_stars_in_sums_and_masked_numbers_stay(text):
+    assert plain_text(parse(text)) == text
+
+
+def test_italics_may_hold_a_sum_and_end_before_chinese():
+    text = "*注：收入*100%*，*注意*事项, and *so* on"
+    assert [plain_text(node) for node in found(text, "em")] == ["注：收入*100%", "注意", "so"]
+
+
 def test_struck_text_may_end_in_chinese_punctuation():
     assert [plain_text(node) for node in found("~~旧价。~~新价，约3~5天或6~7天", "s")] == ["旧价。"]
 

@@ -4,6 +4,7 @@ import pytest
 import typst
 
 from crewboard.documents.branding import Branding
+from crewboard.documents.pdf.body import Body
 from crewboard.documents.pdf.typeset import typeset
 from crewboard.documents.report_source import Source, parse_source
 from crewboard.domain.language import guess_language
@@ -53,7 +54,7 @@ def test_only_a_long_report_has_a_cover_and_contents_in_its_language(pages):
 def test_chinese_has_its_own_contents_and_no_stray_marks_or_spaces(pages):
     if "Noto Sans CJK SC" not in typst.Fonts().families():
         pytest.skip("There is no Chinese font. Install fonts-noto-cjk.")
-    part = "## 结论\n\n**推荐禅道。**理由\n如下，注意：**“企业版”**按年计费。\n\n" + "段落。\n\n" * 40
+    part = "## 结论\n\n**推荐禅道。**理由如下，注意：**“企业版”**按年计费。\n\n" + "段落。\n\n" * 40
     (_, contents, first, *_), _ = pages(part * 4)
     assert contents.startswith("目录 结论")
     assert "理由如下" in first
@@ -108,3 +109,13 @@ def test_text_in_a_chart_or_footnote_stays_text(pages):
 def test_a_source_reads_back_as_it_was_given():
     source = Source("---\ntitle: not a header\n---\nText.\n", 'Q3: "up"', "副标题", color="#0f766e")
     assert parse_source(source.as_file()) == source
+
+
+def test_lines_stay_apart_as_in_chat():
+    [paragraph] = Body("报告人：项目组\n日期：1月2日", "Title", lambda _: None).blocks
+    assert [node["type"] for node in paragraph["children"][0]["children"]] == ["text", "hardbreak", "text"]
+
+
+def test_rough_figures_are_set_to_the_right():
+    [table] = Body("| 方案 | 合计 |\n|-|-|\n| 关闭 | 7万元 |\n| 到期 | 约 2.2万元 |", "Title", lambda _: None).blocks
+    assert table["sides"] == ["left", "right"]

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from heapq import nlargest
 from itertools import accumulate
+from pathlib import Path
 
-from crewboard.agent import file_views, paths
+from crewboard.agent import card_files, file_views, paths
 from crewboard.agent.job import Job
 from crewboard.documents import text as text_files
-from crewboard.domain.errors import Invalid, TooLarge
+from crewboard.domain.errors import Forbidden, Invalid, TooLarge
 from crewboard.domain.text import clip, count
 from crewboard.settings import env_files
+from crewboard.settings.checked_paths import CheckedPath
 from crewboard.settings.secrets import MASK
 
 EDIT_BYTES = 20 * 1024 * 1024
@@ -35,10 +37,10 @@ class Edit:
 
 def apply(job: Job, path: str, edits: Sequence[Edit]) -> str:
     """Make the edits in turn, and save the file if all of them fit."""
-    target = paths.writable(job, path)
-    if target.is_file() and target.stat().st_size > EDIT_BYTES:
+    target, original = _target_and_original(job, path)
+    if original.is_file() and original.stat().st_size > EDIT_BYTES:
         raise TooLarge(f"{path} is too large to edit: the limit is {count(EDIT_BYTES, 'byte')}.")
-    saved = text_files.load(target, file_views.encoding_of(job, target))
+    saved = text_files.load(original, file_views.encoding_of(job, original))
     # The edit works on what the agent is shown. Otherwise, whether `old` is found would give a value away.
     is_env = file_views.is_env(target, named=path)
     text = env_files.hidden(saved.text) if is_env else saved.text
@@ -65,7 +67,18 @@ def apply(job: Job, path: str, edits: Sequence[Edit]) -> str:
         text = env_files.restored(text, saved.text, whole=False)
     target.save(saved.encode(text))
     file_views.remember(job, target, saved.encoding.name)
-    return f"Replaced {count(total, 'occurrence')} in {path}{file_views.saved_as(saved.encoding.name)}."
+    where = path if original == target else f"your workspace's new copy of {path}"
+    return f"Replaced {count(total, 'occurrence')} in {where}{file_views.saved_as(saved.encoding.name)}."
+
+
+def _target_and_original(job: Job, path: str) -> tuple[CheckedPath, CheckedPath]:
+    """Return the file to write and the one to read. A card's file is never changed: its name makes a copy."""
+    store = job.session.file_store.resolve()
+    if Path(path).is_relative_to(job.session.file_store):
+        raise Forbidden(f'{path} cannot be changed. To edit a copy in your workspace, give only "{Path(path).name}".')
+    target = paths.writable(job, path)
+    handed = None if target.exists() else card_files.find(job, path)
+    return target, handed if handed and handed.is_relative_to(store) else target
 
 
 def _nearest(text: str, old: str) -> str:

@@ -15,6 +15,7 @@ from crewboard.domain.chat import Address, Incoming
 from crewboard.domain.errors import CrewboardError
 from crewboard.domain.platforms import Connection, FileSource, Platform, Throttled
 from crewboard.domain.text import cleaned
+from crewboard.services import languages
 from crewboard.services.chat import accounts, inbox
 from crewboard.settings import platforms
 
@@ -44,6 +45,7 @@ class _Intake:
         if not self.is_allowed(message.user_id):
             return
         accounts.note_private_chat(self._session, message)
+        languages.start_in_apps(self._session, message)
         mask = self._session.current.mask
         room = self._session.settings.text_bytes + 1  # enough to be refused as too long
         name = cleaned(message.user_name[:_NAME_CHARS], mask)

@@ -86,6 +86,8 @@ def axis(chart: Chart) -> list[Value]:
     if chart.kind == "bar" or low == high or not is_far_from_zero:
         low = min(low, 0)
         high = max(high, 0)
+    else:
+        low -= (high - low) / 8  # room for the lowest point's figure, which goes below the line
     if low == high:
         high = 1
     least_step = (high - low) / 6

@@ -25,6 +25,7 @@ _SCHEME = re.compile(r"(?<![a-z])https?\Z", re.IGNORECASE)
 _WIDE_PUNCTUATION = "\u2014\u2018-\u201f\u2026\u3000-\u303f\uff00-\uff65"
 _ADDRESS = re.compile(rf"://[A-Za-z0-9][A-Za-z0-9.:@_-]*(?:[/?#](?:(?!\[\^|\*\*)[^\s<>\"`{_WIDE_PUNCTUATION}])*)?")
 _REST_OF_FILE_NAME = re.compile(r"(/\*)?\.[a-z]")
+_TIMES = re.compile(r"[\w%)）]\*[\w(（$¥￥]")
 _OPENERS = {")": "(", "]": "["}
 
 
@@ -64,7 +65,8 @@ def _mark(rule: Callable[[StateInline, bool], bool], state: StateInline, silent:
     """Run a rule for `*`, `_` or `~~`, and correct what it finds that the mark can do.
 
     CommonMark wants a space outside a mark that has punctuation inside it, and Chinese, Japanese and Korean write
-    none. It also takes the marks in `__init__.py` and `logs/*.txt` for the end of emphasis.
+    none. It also takes the marks in `__init__.py` and `logs/*.txt` for the end of emphasis, and so it does the stars
+    of `1.72*1.3` and `138****1234`, which would change a figure.
     """
     start = state.pos
     known = len(state.delimiters)
@@ -79,6 +81,11 @@ def _mark(rule: Callable[[StateInline, bool], bool], state: StateInline, silent:
         if _REST_OF_FILE_NAME.match(state.src, state.pos):
             delimiter.close = False
             delimiter.open = delimiter.open and delimiter.length > 1  # "**.env**" is bold
+        if state.src[start] == "*" and before.isdigit() and after.isdigit():
+            delimiter.open = delimiter.close = False
+        elif _TIMES.fullmatch(state.src[start - 1 : state.pos + 1]):
+            delimiter.open = False
+            delimiter.close = delimiter.close and not after.isdigit()  # "*注意*事项" ends there
     return True
 
 

@@ -51,6 +51,7 @@ class Incoming(NamedTuple):
     album: str = ""  # the same for the messages that a platform makes of one, when it has several files
     is_overheard: bool = False  # a part of an album, which is for the bot only if another part addresses it
     is_private: bool = False  # written where only the person and the bot are; the inbox does not keep it
+    app_language: str = ""  # that of the person's app, such as "zh-hans", if the platform tells; not kept either
 
     @property
     def is_reply(self) -> bool:

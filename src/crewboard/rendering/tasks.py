@@ -150,5 +150,10 @@ def size(byte_count: int) -> str:
     return phrase("1 byte") if byte_count == 1 else phrase("{count:,} bytes", count=byte_count)
 
 
+def file_kind(file: File) -> str:
+    kinds = (phrase("artifact"), phrase("source"), phrase("attachment"), phrase("superseded"), phrase("replaced"))
+    return next((kind for kind in kinds if kind == file.kind), file.kind)
+
+
 def files(found: Sequence[File], style: Style, margin: str = "") -> Iterator[str]:
-    return table([[one.name, one.kind, size(one.size), one.path or ""] for one in found], style, margin)
+    return table([[one.name, file_kind(one), size(one.size), one.path or ""] for one in found], style, margin)

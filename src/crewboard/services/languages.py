@@ -37,10 +37,20 @@ def of_chat(session: Session, address: Address) -> str:
         return chat_languages.of(tx, address) or "en"
 
 
+def start_in_apps(session: Session, message: Incoming) -> None:
+    """Give a chat that has shown no language that of the person's app, so that the welcome is in it."""
+    if message.app_language.startswith("zh"):
+        with session.home_write() as tx:
+            if not chat_languages.of(tx, message.address):
+                chat_languages.keep(tx, message.address, "zh")
+
+
 def follow(session: Session, message: Incoming) -> str:
     """Remember the language that a message is written in, if it shows one. Return the language to reply in."""
     written = written_in(message.text)
-    if written and written != of_chat(session, message.address):
+    with session.home_read() as tx:
+        known = chat_languages.of(tx, message.address)
+    if written and written != known:
         with session.home_write() as tx:
             chat_languages.keep(tx, message.address, written)
     return of_chat(session, message.address)

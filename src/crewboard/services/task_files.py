@@ -11,7 +11,6 @@ from crewboard.board import files, runs
 from crewboard.board.connection import Tx
 from crewboard.domain.errors import Forbidden, Invalid, NotFound
 from crewboard.domain.records import SOURCE_SUFFIX, File, Task
-from crewboard.services import task_sources
 from crewboard.workspaces import folders, local_store
 
 Kept = list[tuple[str, int]]
@@ -45,6 +44,8 @@ def locate(session: Session, task: Task | None, names: Sequence[str]) -> list[Pa
     elif not task:
         raise Forbidden("A worker attaches files only to its own card. Its subtasks can read them there.")
     else:
+        from crewboard.services import task_sources
+
         with session.read() as tx:
             runs.fence(tx, session.run_id)
             policy.own_only(session, task, "add files to")

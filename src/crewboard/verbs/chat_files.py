@@ -25,7 +25,12 @@ def _listed(found: FilesToSend) -> list[str]:
         return [phrase("{task} has no files.", task=found.task_id)]
     files = count_files(len(found.files))
     names = [
-        phrase("• {name} ({kind}, {size})", name=line(file.name), kind=file.kind, size=task_text.size(file.size))
+        phrase(
+            "• {name} ({kind}, {size})",
+            name=line(file.name),
+            kind=task_text.file_kind(file),
+            size=task_text.size(file.size),
+        )
         for file in found.files
     ]
     return [phrase("{task} has {files}:", task=found.task_id, files=files), *names]

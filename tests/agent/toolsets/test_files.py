@@ -1,6 +1,7 @@
 import os
 import re
 import tracemalloc
+from pathlib import Path
 
 import pytest
 
@@ -145,3 +146,18 @@ def test_huge_line_is_searched_and_paged_past_in_little_memory(use, folder):
     assert across_two_pieces.startswith("dump.json:1: " + "x" * 80 + "Needle")
     assert (last, next_line, far_in[:7]) == ("dump.json:2: last needle", "last needle\n", "Needlex")
     assert peak < size / 4
+
+
+def test_an_edit_of_a_cards_file_goes_to_a_copy(agent, board, folder, tmp_path):
+    card = agent.card(workspace=f"dir:{folder}")
+    given = board.attach(card, str(tmp_path / "outside.txt"))
+    edits = (
+        call("edit_file", path=given.path, old="words", new="x")
+        + call("edit_file", path="outside.txt", old="words", new="notes")
+        + call("edit_file", path="outside.txt", old="private", new="our")
+    )
+    refusal, first, _ = agent.results(edits, card)
+    assert "To edit a copy" in refusal
+    assert "new copy" in first
+    assert (folder / "outside.txt").read_text() == "our notes"
+    assert Path(given.path).read_text() == "private words"

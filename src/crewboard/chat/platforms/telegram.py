@@ -239,6 +239,7 @@ def _incoming(message: Message, me: User) -> Incoming:
         files=telegram_files.of(message),
         album=message.media_group_id or "",
         is_overheard=not _is_for_bot(message, me),
+        app_language=sender.language_code or "",
     )
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -14,8 +15,6 @@ from crewboard.domain.records import Json
 
 FindFile = Callable[[str], Path | None]
 _UNDEFINED_FOOTNOTE = re.compile(r"\[\^[^\s\]]+\]")
-_UNSPACED = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
-_NOTHING = SyntaxTreeNode()
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:|#|$", re.IGNORECASE)
 
 
@@ -41,15 +40,18 @@ class Body:
             self.warnings.append(f"The text never cites [^{label}], so that note stands at the end. Cite or remove it.")
 
     def _node(self, node: SyntaxTreeNode) -> Json:
-        row = [_NOTHING, *node.children, _NOTHING]
-        neighbours = zip(row, node.children, row[2:], strict=False)
-        children = [self._node(child) | _between(before, child, after) for before, child, after in neighbours]
+        children = [self._node(child) for child in node.children]
+        for before, child in pairwise([{"type": ""}, *children]):
+            if child["type"] == "footnote_ref":
+                child["follows_another"] = before["type"] == "footnote_ref"
         return {"type": node.type, "children": children, **self._details(node)}
 
     def _details(self, node: SyntaxTreeNode) -> Json:
         match node.type:
             case "text":
                 return self._text(node)
+            case "softbreak":
+                return {"type": "hardbreak"}
             case "code_inline" | "code_block" | "fence":
                 return self._code(node)
             case "heading":
@@ -153,14 +155,3 @@ def _with_sideways_pages(blocks: list[Json]) -> list[Json]:
 
 def _is_inside(node: SyntaxTreeNode, kind: str) -> bool:
     return node.parent is not None and (node.parent.type == kind or _is_inside(node.parent, kind))
-
-
-def _between(before: SyntaxTreeNode, node: SyntaxTreeNode, after: SyntaxTreeNode) -> Json:
-    """Return what depends on a node's neighbours. In Chinese and Japanese, the end of a line stands for no space."""
-    if node.type == "footnote_ref":
-        return {"follows_another": before.type == "footnote_ref"}
-    if node.type != "softbreak":
-        return {}
-    edges = markdown.plain_text(before)[-1:] + markdown.plain_text(after)[:1]
-    is_unspaced = _UNSPACED.search(edges) and not any(edge.isascii() for edge in edges)
-    return {"type": "text", "text": "" if is_unspaced else " "}

@@ -16,7 +16,7 @@ SIDEWAYS_POINTS = 716
 _PADDING_EMS = 1.5
 _LONGEST_WORD_EMS = 14  # a longer one may break anywhere
 _SHORT_CELL_EMS = 6  # a cell like this stays on one line
-_FIGURE = re.compile(r"[-+−~≈<>(]?[$€£¥￥]?\s?-?\d[\d,.]*\s?\S{0,2}")
+_FIGURE = re.compile(r"[-+−~≈约<>(]?\s?[$€£¥￥]?\s?-?\d[\d,.]*\s?\S{0,2}")
 _SCRIPT_CHANGE = re.compile(r"(?<=[\u3400-\u9fff])(?=[A-Za-z0-9])|(?<=[A-Za-z0-9])(?=[\u3400-\u9fff])")
 _NO_FIGURE = ("", "-", "–", "—", "n/a")
 
