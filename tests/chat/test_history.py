@@ -171,6 +171,7 @@ def test_request_that_quotes_nothing_builds_on_the_work_that_its_plan_names(boar
     say("Shorter")
     with as_worker(board, "Shorter") as turn:
         cutting = turn.create("Cut", body=f"Shorten {report.path}. See {foreign.task_id}.", assignee="writer")
+    board.edit(cutting.id, body="Make it one page.")
     assert [reaches(board, cutting.id, file) for file in (report, sent, unrelated, foreign)] == [
         True,
         True,

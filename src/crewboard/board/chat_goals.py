@@ -43,6 +43,8 @@ def built_on(tx: Tx, turn: Task) -> list[Task]:
     if not roots:
         return []
     briefs = " ".join(f"{step.title} {step.body}" for step in task_trees.steps(tx, turn.id))
+    reworded = "SELECT text FROM revisions JOIN tasks ON tasks.id = task_id WHERE part_of = ? AND field <> 'result'"
+    briefs += " ".join(tx.column(reworded, turn.id))  # a later change of a brief takes no files away
     return [root for root in roots if any(card.id in briefs for card in (root, *task_trees.members(tx, root.id)))]
 
 
