@@ -1,25 +1,56 @@
-"""Boards as a release stored them. `python -m tests.store.release` adds one for the present schema version."""
+"""Homes as a release stored them. `freeze.py` adds one."""
 
+import fcntl
+import hashlib
 import json
-import os
 import shutil
-import sys
 import tarfile
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
-from crewboard import Board
 from crewboard.domain.serialization import plain
 from crewboard.store import dumps
 from crewboard.store.database import MIGRATIONS, migrations
 from crewboard.store.postgres import Postgres
 from crewboard.store.sqlite import Sqlite
-from tests.support.cli import Kanban
-from tests.support.model import ScriptedModel, call, steps
 
 RELEASES = Path(__file__).parent / "releases"
-HOME = Path("/tmp/ada/.kanban")  # it is stored in the rows, so it is the same wherever this runs
+PLACE = Path("/tmp/crewboard-release")  # rows and git's files name it, so it is the same wherever this runs
+HOME = PLACE / ".kanban"
+REPOSITORY = PLACE / "shop"
 _WORKED_OUT = ("path", "waiting", "workspace_path", "host", "paused", "next_at")
+
+
+@contextmanager
+def empty_place():
+    """Have `PLACE` to oneself, as tests run side by side."""
+    with PLACE.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        shutil.rmtree(PLACE, ignore_errors=True)
+        PLACE.mkdir()
+        try:
+            yield
+        finally:
+            shutil.rmtree(PLACE)
+
+
+def unpack(file, folder):
+    with tarfile.open(file) as archive:
+        archive.extractall(folder, filter="data")
+
+
+def migration_hashes():
+    scripts = sorted(MIGRATIONS.rglob("*.sql"))
+    return {str(path.relative_to(MIGRATIONS)): hashlib.sha256(path.read_bytes()).hexdigest() for path in scripts}
+
+
+def assert_same_migrations(release):
+    pinned, now = json.loads((release / "migrations.json").read_text()), migration_hashes()
+    changed = [name for name in pinned if now.get(name) != pinned[name]]
+    assert not changed, (
+        f"{', '.join(changed)} changed after {release.name} was frozen. If that schema is not released yet, "
+        "run `make freeze ARGS=--again`. If it is, undo the change and add a new migration."
+    )
 
 
 def contents(board):
@@ -39,6 +70,11 @@ def contents(board):
             "memory": plain(board.memory_list(profile="writer", tenant="acme")),
             "schedules": plain(board.cron_list()),
             "subscriptions": [[one.task_id, one.chat_id] for one in board.notify_list()],
+            "projects": plain(board.projects_list()),
+            "people": plain(board.users_list()),
+            "tokens": plain(board.tokens_list()),
+            "audit": [plain(board.audit(card=card.id)) for card in cards],
+            "histories": [plain(board.history(card.id)) for card in cards],
             "spend": plain(board.stats().spend),
         }
     )
@@ -59,8 +95,7 @@ def assert_kept(stored, found, where="contents"):
 
 def install(release, home, url, added_rows):
     """Put the release's home in place, with more rows by table. With `url` its board is in PostgreSQL, not migrated."""
-    with tarfile.open(release / "home.tar.gz") as archive:
-        archive.extractall(home, filter="data")
+    unpack(release / "home.tar.gz", home)
     folder = home / "boards/default"
     with closing(Sqlite("default", folder, 5)) as stored:
         for table, rows in added_rows.items():
@@ -80,46 +115,3 @@ def install(release, home, url, added_rows):
 def _insert(database, table, rows):
     for row in rows:
         database.rows(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", *row)
-
-
-def fill(board, model):
-    draft = steps(
-        call("write_file", path="草稿.md", content="第一稿\n") + call("memory_add", text="Acme likes short notes"),
-        call("kanban_block", reason="Formal or casual?"),
-    )
-    report = call("write_file", path="notes.md", content="three findings\n") + call(
-        "kanban_complete", summary="found three", metadata={"sources": 3}, artifacts=["notes.md"]
-    )
-    model.script = lambda request: report if request.title == "Research" else draft(request)
-    board.profiles_create("writer", model="scripted", base_url=model.url, toolsets="files,memory", input_usd=1)
-    research = board.create("Research", assignee="writer", tenant="acme", budget="2")
-    drafting = board.create("写草稿", body="For “Bob”", assignee="writer", tenant="acme", parents=[research.id])
-    board.create("Publish", parents=[drafting.id], priority=3, reviewer="human", verify="test -f 草稿.md")
-    board.cancel(board.create("An idea", triage=True).id, reason="not now")
-    board.comment(research.id, "Start with the pricing page")
-    board.notify_subscribe(drafting.id, platform="telegram", chat_id="7")
-    Kanban()("dispatch")
-    board.cron_add("@daily", "Morning note", tz="Europe/Berlin", assignee="writer")
-    board.cron_pause(board.cron_list()[0].name)
-
-
-def main():
-    folder = RELEASES / f"schema-{len(list(MIGRATIONS.glob('*.sql')))}"
-    if folder.exists() or HOME.parent.exists():
-        sys.exit(f"{folder} or {HOME.parent} exists. A release's board is never made again.")
-    folder.mkdir(parents=True)
-    HOME.mkdir(parents=True)
-    (HOME / "host").write_text("desk\n")
-    os.environ.update(KANBAN_HOME=str(HOME), USER="ada")
-    with Board() as board, ScriptedModel() as model:
-        fill(board, model)
-        (folder / "contents.json").write_text(json.dumps(contents(board), ensure_ascii=False, indent=1) + "\n")
-        board.backup(str(folder / "backup.tar.gz"))
-    shutil.rmtree(HOME / "live")
-    with tarfile.open(folder / "home.tar.gz", "w:gz") as archive:
-        archive.add(HOME, ".")
-    shutil.rmtree(HOME.parent)
-
-
-if __name__ == "__main__":
-    main()
