@@ -38,8 +38,8 @@ def prepare(path: Path) -> Photo:
 
 
 def _upright(path: Path) -> "Image":
-    from pi_heif import register_heif_opener
     from PIL import Image, ImageOps
+    from pillow_heif import register_heif_opener
 
     register_heif_opener()
     too_large = TooLarge(f"{path.name} is over the limit of {LARGEST_MEGAPIXELS} megapixels. Ask for a smaller copy.")
