@@ -6,7 +6,8 @@ HERMES ?= $(PEERS_DIR)/hermes/bin/hermes
 REAL_AGENTS ?= .venv/agents/node_modules
 AGENT_PACKAGES := @agentclientprotocol/claude-agent-acp@0.49.0 @agentclientprotocol/codex-acp@2.14.1 \
 	@google/gemini-cli@0.72.0 opencode-ai@1.19.5 @qwen-code/qwen-code@0.15.10
-INSTALL := $(BIN)/python -m tools.install
+INSTALL := $(BIN)/python -m tools.install pip
+NEEDS_PYTHON := Crewboard needs Python 3.11 or newer: sudo apt install python3-venv (python3.11-venv on Ubuntu 22.04), or make PYTHON=/path/to/python
 
 # Installing compiles nothing, so each module's first import must keep its bytecode.
 unexport PYTHONDONTWRITEBYTECODE
@@ -32,6 +33,22 @@ docs: .venv/.installed
 
 translations: .venv/.installed
 	$(BIN)/python -m tools.translations
+
+.PHONY: freeze wheels installers newest-python
+freeze: .venv/.installed-dev
+	$(BIN)/python -m tests.store.freeze $(ARGS)
+	$(BIN)/pytest -q tests/store/test_releases.py
+
+wheels: .venv/.installed
+	$(BIN)/python -m tools.wheels
+
+installers: .venv/.installed-dev
+	$(BIN)/pytest --timeout 900 tests/installers.py
+
+# NEWEST is the Python to install for. The versions are the pinned ones, so that only a change here can make it fail.
+NEWEST ?= python3.15
+newest-python: .venv/.installed-dev
+	INSTALL_FOR="$(NEWEST)" UV_CONSTRAINT="$(CURDIR)/constraints.txt" $(BIN)/pytest -q --timeout 900 tests/installers.py -k 'uv_tool and wheel'
 
 # JOBS chooses jobs, and ARGS takes the options of `python -m evals --help`.
 eval: .venv/.installed
@@ -87,9 +104,8 @@ chaos soak: .venv/.installed-dev
 	$(BIN)/python -m tests.endurance.$@ $(ARGS)
 
 .venv/.ready:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Crewboard needs Python 3.11 or newer: make PYTHON=/path/to/python3.11")'
+	@$(PYTHON) -c 'import sys, venv; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { echo "$(NEEDS_PYTHON)" >&2; exit 1; }
 	test -x $(BIN)/python || $(PYTHON) -m venv --without-pip .venv
-	$(BIN)/python -m ensurepip --default-pip >/dev/null
 	@touch $@
 
 .venv/.installed: pyproject.toml constraints.txt | .venv/.ready

@@ -27,15 +27,15 @@ OFFLINE = (
 )
 
 
-def run(*command, cwd):
-    done = subprocess.run(command, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+def run(*command, cwd, env=None):
+    done = subprocess.run(command, cwd=cwd, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
 
 def wheel(folder):
     run(sys.executable, "-m", "hatchling", "build", "--target=wheel", "--directory", folder, cwd=CHECKOUT)
-    return f"{next(folder.glob('*.whl'))}[all]"
+    return next(folder.glob("*.whl"))
 
 
 def git_url(folder):
@@ -48,6 +48,12 @@ def git_url(folder):
     settings = ("-c", "user.name=Ada", "-c", "user.email=ada@example.com", "-c", "commit.gpgsign=false")
     run(git, *settings, "commit", "--message=Release", cwd=folder)
     return f"git+{folder.as_uri()}"
+
+
+def assert_runs_the_demo(program, folder):
+    (folder / "notes").mkdir()
+    (folder / "notes/a.txt").write_text("one\ntwo\n")
+    assert "Write the report: 2 lines in 1 file;" in run(program, "demo", "notes", cwd=folder)
 
 
 def assert_serves_the_first_run_in_chinese(program):
@@ -84,9 +90,7 @@ def test_an_installed_copy_runs_the_demo_outside_the_checkout(source, tmp_path, 
     )
 
     assert run(python, "-c", "import crewboard; print(crewboard.__file__)", cwd=tmp_path).startswith(str(packages))
-    (tmp_path / "notes").mkdir()
-    (tmp_path / "notes/a.txt").write_text("one\ntwo\n")
-    assert "Write the report: 2 lines in 1 file;" in run(environment / "bin/kanban", "demo", "notes", cwd=tmp_path)
+    assert_runs_the_demo(environment / "bin/kanban", tmp_path)
     shipped = {path.relative_to(packages) for path in packages.glob("crewboard/**/*")}
     sources = (path for path in CHECKOUT.glob("src/crewboard/**/*") if path.is_file() and path.suffix != ".pyc")
     assert {path.relative_to(CHECKOUT / "src") for path in sources} <= shipped

@@ -7,10 +7,13 @@ import ast
 import os
 import subprocess
 import sys
+import sysconfig
+import zipfile
 from pathlib import Path
 
 CONSTRAINTS = Path(__file__).parents[1] / "constraints.txt"
-PIP = [sys.executable, "-m", "pip", "--disable-pip-version-check"]
+UNPACKED_PIP = Path(sys.prefix, "unpacked-pip")
+PIP = [sys.executable, str(UNPACKED_PIP / "pip"), "--disable-pip-version-check"]
 UV = Path(sys.executable).with_name("uv")
 SECTIONS = ("global", "install", ":env:")  # a later one overrides an earlier one
 VARIABLES = {
@@ -22,6 +25,23 @@ VARIABLES = {
     "client-cert": "SSL_CLIENT_CERT",
     "proxy": "HTTPS_PROXY",
 }
+
+
+def unpack_pip() -> None:
+    """Unpack the pip that comes with Python. `ensurepip` would install it, but takes as long as all the rest."""
+    folders = [sysconfig.get_config_var("WHEEL_PKG_DIR"), Path(sysconfig.get_path("stdlib"), "ensurepip/_bundled")]
+    wheels = [wheel for folder in folders if folder for wheel in Path(folder).glob("pip-*.whl")]
+    if not wheels:
+        package = f"python{sysconfig.get_python_version()}-venv"
+        sys.exit(f"This Python comes without pip. On Debian or Ubuntu: sudo apt install {package}")
+    with zipfile.ZipFile(wheels[0]) as wheel:
+        wheel.extractall(UNPACKED_PIP)
+
+
+def install_uv() -> None:
+    if not (UV.exists() and UNPACKED_PIP.exists()):
+        unpack_pip()
+        subprocess.run([*PIP, "install", "--quiet", "--constraint", CONSTRAINTS, "uv"], check=True)
 
 
 def pip_settings() -> dict[str, str]:
@@ -46,9 +66,14 @@ def uv_variables(settings: dict[str, str]) -> dict[str, str]:
     return variables
 
 
+def uv_environment() -> dict[str, str]:
+    """Return the environment in which to run `UV`, which is installed if it is missing."""
+    install_uv()
+    return os.environ | uv_variables(pip_settings())
+
+
 def main(arguments: list[str]) -> None:
-    if not UV.exists():
-        subprocess.run([*PIP, "install", "--quiet", "--constraint", CONSTRAINTS, "uv"], check=True)
+    install_uv()
     settings = pip_settings()
     files = [CONSTRAINTS, *settings.get("constraint", "").split()]
     options = [f"--constraints={file}" for file in files]
