@@ -1,6 +1,7 @@
 import io
 from base64 import b64decode
 
+import pillow_heif
 import pytest
 from PIL import Image
 
@@ -58,6 +59,14 @@ def test_a_long_screenshot_comes_in_legible_parts_on_white(tmp_path):
     parts = [Image.open(io.BytesIO(part)) for part in photos.prepare(tmp_path / "long.png").parts]
     assert [part.width for part in parts] == [700] * 3
     assert parts[0].getpixel((0, 0)) == (255, 255, 255)
+
+
+def test_an_iphones_heic_photo_is_read(tmp_path):
+    pillow_heif.from_pillow(Image.new("RGB", (96, 64), "red")).save(tmp_path / "photo.heic")
+    (part,) = photos.prepare(tmp_path / "photo.heic").parts
+    image = Image.open(io.BytesIO(part))
+    assert image.size == (96, 64)
+    assert image.getpixel((48, 32)) == pytest.approx((255, 0, 0), abs=8)
 
 
 def test_a_damaged_or_huge_image_is_refused(tmp_path):
