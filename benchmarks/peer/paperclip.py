@@ -9,10 +9,11 @@ from contextlib import suppress
 import httpx2
 import psutil
 import psycopg
+import pytest
 
 from benchmarks.peer.sides import HERE, SLOTS, TIMEOUT, Peer
 from tests.support.cli import until
-from tests.support.postgres import Postgres
+from tests.support.postgres import Postgres, programs
 
 
 class Paperclip(Peer):
@@ -25,6 +26,14 @@ class Paperclip(Peer):
     @classmethod
     def server(cls):
         return cls.folder() / "node_modules" / "@paperclipai" / "server"
+
+    @classmethod
+    def lacking(cls):
+        try:
+            programs()
+        except pytest.skip.Exception as skipped:
+            return skipped.msg
+        return super().lacking()
 
     @classmethod
     def version(cls):
@@ -100,6 +109,8 @@ class Paperclip(Peer):
         self.call("PATCH", f"/issues/{gate}", status="done")
         until(lambda: self.completed(cards[-1]), "Paperclip's last card", TIMEOUT)
         self.settle()
+        runs = "SELECT status FROM heartbeat_runs WHERE context_snapshot->>'issueId' = %s"
+        assert all(self.sql(runs, [card]).fetchall() == [("succeeded",)] for card in cards), "not one run a card"
         return [self.completed(card).timestamp() - released for card in cards]
 
     def completed(self, card):

@@ -137,8 +137,11 @@ class Peer(Side):
         return PEERS / cls.name.lower()
 
     @classmethod
-    def installed(cls):
-        return (cls.folder() / ".installed").exists()
+    def lacking(cls):
+        """Why it cannot run here, or None."""
+        if (cls.folder() / ".installed").exists():
+            return None
+        return f"It is not in {cls.folder()}. To install it: make peers PEER={cls.name.lower()}"
 
     @classmethod
     def version(cls):

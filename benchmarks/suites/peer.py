@@ -82,9 +82,9 @@ def installed_peers():
     chosen = choice("PEER", [*PEERS, "none"])
     wanted = [kind for name, kind in PEERS.items() if name in chosen]
     for kind in wanted:
-        if not kind.installed():
-            print(f"  {kind.name} is left out, as it is not in {kind.folder()}: make peers PEER={kind.name.lower()}")
-    return [kind for kind in wanted if kind.installed()]
+        if reason := kind.lacking():
+            print(f"  {kind.name} is left out. {reason}")
+    return [kind for kind in wanted if not kind.lacking()]
 
 
 def prose(described):

@@ -14,7 +14,7 @@ import psycopg
 from tests.support import needs
 
 
-def _programs():
+def programs():
     folders = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
     if shutil.which("pg_config"):
         folders.insert(0, subprocess.run(["pg_config", "--bindir"], capture_output=True, text=True).stdout.strip())
@@ -26,7 +26,7 @@ class Postgres:
     """It keeps its port and data between `stop` and `start`."""
 
     def __init__(self):
-        self._programs, self._password = _programs(), secrets.token_hex(12)
+        self._programs, self._password = programs(), secrets.token_hex(12)
         self._folder = Path(tempfile.mkdtemp(prefix="crewboard-postgres-"))
         self._account = {}
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root
