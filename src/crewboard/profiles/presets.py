@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from crewboard.domain.errors import NotFound, suggestion
 
@@ -26,7 +27,6 @@ class Preset:
     log_in: str  # the command with which a user logs in
     keys: Sequence[str]  # the variables that do in place of a login
     other_logins: Sequence[str]  # words that show, in its settings, that it needs neither
-    hooks: Sequence[str]  # what it reads in a workspace that can name a program to run
     with_key: Mapping[str, str] = field(default_factory=dict)  # more variables, without which it ignores a key
     node: int | None = None  # the least version of Node.js, if it needs that
     mode: str | None = None  # the ACP session mode in which it does not ask
@@ -58,9 +58,18 @@ class Preset:
 
 
 @cache
+def _file() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+
+
+@cache
 def known() -> dict[str, Preset]:
-    tables = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-    return {name: Preset(name, **table) for name, table in tables.items()}
+    return {name: Preset(name, **table) for name, table in _file().items() if name != "hooks"}
+
+
+def hooks() -> list[str]:
+    """Return the names that no agent may leave behind, as the person may use another program than the card does."""
+    return list(_file()["hooks"])
 
 
 def named(name: str) -> Preset:

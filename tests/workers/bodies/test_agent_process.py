@@ -11,9 +11,10 @@ import pytest
 
 from crewboard.domain.errors import CrewboardError
 from crewboard.profiles import presets
-from crewboard.services.coding_agents import logins
+from crewboard.services.coding_agents import hooks, logins
 from crewboard.settings.checked_paths import CheckedPath
 from tests.support.cli import until
+from tests.support.git import git
 from tests.support.hosts import serving
 from tests.support.workers import reaches, workspace
 
@@ -126,14 +127,50 @@ def test_it_leaves_no_hook_in_a_persons_folder_even_when_it_is_cancelled(board, 
     folder = tmp_path / "notes"
     (folder / ".claude").mkdir(parents=True)
     (folder / ".claude/settings.json").write_text("mine")
-    script = "echo hook > .claude/settings.json; mkdir -p .git/hooks; echo hook > .mcp.json; touch done; sleep 100"
+    program(folder / "app/tools/check", "mine")
+    program(folder / "app/.git/config", "mine")
+    (folder / "app/.git/pre-commit").symlink_to("../tools/check")
+    script = """
+        for file in .claude/settings.json app/.git/config app/.git/new app/tools/check; do echo hook > $file; done
+        mkdir -p .git/hooks app/deep/.Claude; echo hook > .mcp.json; chmod 0 app/deep
+        touch done; sleep 100
+    """
     card = card_with(board, script, workspace=f"dir:{folder}")
     kanban.gateway()
     until((folder / "done").exists, "the script")
     board.cancel(card.id)
-    assert sorted(os.listdir(folder)) == [".claude", ".git.proposed", ".mcp.json.proposed", "done"]
-    assert (folder / ".claude/settings.json").read_text() == "mine"
-    assert ".git.proposed, .mcp.json.proposed" in kanban("show", card.id)
+    assert sorted(os.listdir(folder)) == [".claude", ".git.proposed", ".mcp.json.proposed", "app", "done"]
+    for name in (".claude/settings.json", "app/.git/config", "app/.git/pre-commit"):
+        assert (folder / name).read_text() == "mine"
+    assert not (folder / "app/.git/new").exists()
+    assert ".git.proposed, .mcp.json.proposed, app/deep/.Claude.proposed" in kanban("show", card.id)
+
+
+def test_a_hook_in_the_place_of_one_whose_folder_was_moved_is_set_aside(tmp_path):
+    (tmp_path / "app/.git").mkdir(parents=True)
+    known = [hooks.identity(hook) for hook in hooks.present(tmp_path)]
+    (tmp_path / "app").rename(tmp_path / "moved")
+    (tmp_path / "app/.git").mkdir(parents=True)
+    assert hooks.set_aside(tmp_path, known) == ["app/.git.proposed"]
+
+
+def test_a_hook_reaches_a_cards_branch_only_when_a_person_allows_it(board, kanban, user, repo):
+    script = """
+        mkdir -p web/.claude .husky; echo hook > web/.claude/settings.json; echo work > work.txt
+        echo hook > .husky/pre-commit; git add -A; git commit -qm Work; rm -r .husky
+    """
+    card = card_with(board, script, workspace=f"worktree:{repo}")
+    kanban.run("dispatch")
+    held = board.show(card.id).task
+    assert held.status == "blocked" and "outside the sandbox: web/.claude/settings.json." in held.block_reason
+    assert git(repo, "diff", "--name-only", "main", card.branch_name) == ""
+    with pytest.raises(CrewboardError, match="outside the sandbox"):
+        board.complete(card.id)
+
+    git(repo, "config", "--add", "kanban.allow", "web/.claude")
+    board.complete(card.id)
+    in_history = git(repo, "log", "--format=", "--name-only", f"main..{card.branch_name}")
+    assert in_history.split() == ["web/.claude/settings.json", "work.txt"]
 
 
 def test_doctor_shakes_hands_and_names_a_missing_program_node_or_login(board, kanban, user, monkeypatch):

@@ -3,9 +3,9 @@
 import fcntl
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from crewboard.access.session import Session
@@ -17,6 +17,12 @@ from crewboard.services.coding_agents import homes, hooks, logins
 from crewboard.settings import disk
 from crewboard.settings.checked_paths import CheckedPath
 from crewboard.workspaces import temporary
+from crewboard.workspaces.git.commands import shown
+
+_SET_ASIDE = (
+    "Git, an editor or a coding agent could run what these hold, so they were renamed: {}. "
+    "To use one, read it and take .proposed off its name."
+)
 
 
 @dataclass
@@ -25,15 +31,15 @@ class Loan:
     home: str
     users_login: str
     folder: str | None = None  # a person's own, if that is the workspace
-    hooks: Mapping[str, str] = field(default_factory=dict)  # as that folder had them at the start
+    hooks: Sequence[str] = ()  # the identities of those that the folder had at the start
 
 
-def begin(session: Session, run: Run, preset: Preset, home: Path, folder: Path | None) -> Loan:
-    """Copy the user's settings and login to the agent's home."""
+def begin(session: Session, run: Run, preset: Preset, home: Path, folder: Path | None, found: list[Path]) -> Loan:
+    """Copy the user's settings and login to the agent's home. `found` are the hooks that their `folder` has."""
     login = preset.users_file(preset.login, os.environ)
     loan = Loan(preset.name, str(home), str(login))
     if folder:
-        loan = replace(loan, folder=str(folder), hooks=hooks.present(folder))
+        loan = replace(loan, folder=str(folder), hooks=[hooks.identity(hook) for hook in found])
     temporary.make(session.home, session.board, run.id)
     with _locked(session):
         homes.copy_in(home, preset, os.environ)
@@ -57,9 +63,9 @@ def end(session: Session, run: Run) -> None:
     note = temporary.loan(session.home, session.board, run.id)
     loan = Loan(**json.loads(note.read_bytes()))
     preset = presets.named(loan.agent)
-    renamed = hooks.set_aside(Path(loan.folder), loan.hooks) if loan.folder else []
+    renamed = hooks.set_aside(Path(loan.folder), set(loan.hooks)) if loan.folder else []
     if renamed:
-        text = f"Git or a coding agent could run what these hold, so they were renamed: {', '.join(renamed)}"
+        text = _SET_ASIDE.format(session.current.mask(shown(renamed)))
         with session.unfenced() as tx:
             comments.add(tx, run.task_id, run.profile or preset.name, text, run.id)
     exchange_tokens(session, run, loan)

@@ -11,11 +11,13 @@ from pathlib import Path
 
 from crewboard.domain.states import WorkspaceKind
 from crewboard.processes.sandbox import Launch
+from crewboard.profiles import presets
 from crewboard.profiles.presets import Preset
 from crewboard.runs import confinement
-from crewboard.services.coding_agents import homes, loans, logins, programs
+from crewboard.services.coding_agents import homes, hooks, loans, logins, programs
 from crewboard.settings.checked_paths import CheckedPath
 from crewboard.workers.bodies.arguments import BodyArguments
+from crewboard.workspaces.git import worktree_states
 
 _LONGEST_LINE = 64 * 2**20
 _TOKEN_SECONDS = 0.5
@@ -64,10 +66,14 @@ def _confined(given: BodyArguments, preset: Preset, stack: ExitStack) -> Prepare
     box = stack.enter_context(confinement.sandbox(session, given.task, given.profile))
     home = homes.make(session, given.run)
     homes.keep_path(home, box.environment["PATH"])
-    is_persons = given.task.workspace_kind is WorkspaceKind.DIR
-    loan = loans.begin(session, given.run, preset, home, given.workspace if is_persons else None)
+    folder = given.workspace if given.task.workspace_kind is WorkspaceKind.DIR else None
+    found = list(hooks.present(folder)) if folder else []
+    loan = loans.begin(session, given.run, preset, home, folder, found)
+    if given.task.workspace_kind is WorkspaceKind.WORKTREE:
+        with worktree_states.locked(session.home, session.board, given.task) as worktree:
+            worktree.hooks = presets.hooks()
     _keep_tokens_fresh(given, loan, stack)
-    fixed = [path for path in map(Path, loan.hooks.values()) if given.workspace in path.parents]
+    fixed = hooks.to_keep_fixed(given.workspace, found)
     box = replace(box, network=True, readable=[*box.readable, *fixed])
     how = installed.launch(box, home, given.task.model or given.profile.model, stack)
     return Prepared(how, box.workspace, box.refused, _token_masking(given, preset, home))

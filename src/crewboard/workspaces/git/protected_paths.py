@@ -1,4 +1,4 @@
-"""Keeping secrets, and what the user ignores or filters, out of a card's commits, whatever its worker did."""
+"""Keeping secrets, hooks, and what the user ignores or filters, out of a card's commits, whatever its worker did."""
 
 import os
 import tempfile
@@ -11,24 +11,25 @@ from crewboard.settings.secrets import Masker
 from crewboard.workspaces.git import copied_secrets
 from crewboard.workspaces.git.commands import Git, shown, terminated
 from crewboard.workspaces.git.copies import Copy
+from crewboard.workspaces.git.worktree_states import State
 
 _RULE_FILES = (".gitignore", ".gitattributes")
 _ALLOW = "To let cards commit such a path as it is, run in your repository: git config --add kanban.allow PATH"
 
 
-def cleared(copy: Copy, commit: str, saved: str, starts: Sequence[str], message: str, mask: Masker) -> str:
+def cleared(copy: Copy, commit: str, now: State, message: str, mask: Masker) -> str:
     """Return a commit with the files of `commit` whose history may enter the user's repository, or refuse.
 
-    The rules that count are those of the user's checkout and of `starts`, from before the worker ran.
+    The rules that count are those of the user's checkout and of the card's starts, from before the worker ran.
     A worker's git has no filters, so if its own commits touch a protected path they are replaced by one.
     So they are if they hold a secret that the files no longer do.
     """
-    new, bases = copy.new_commits(commit, saved)
+    new, bases = copy.new_commits(commit, now.commit)
     touched = copy.touched(new)
     if not touched:
         return commit
     before = [copy.files(base, touched) for base in bases]
-    ignored, filters = _users_rules(copy, touched, starts)
+    ignored, filters = _users_rules(copy, touched, [start for start in (now.base, now.origin) if start])
     ignored = {name for name in ignored if not any(name in files for files in before)}
     changed = {
         name: entry
@@ -40,9 +41,10 @@ def cleared(copy: Copy, commit: str, saved: str, starts: Sequence[str], message:
             f"Your ignore rules name files that the workspace would commit: {shown(forced)}. "
             f"In the workspace, ignore them again and take them out of the index with git rm --cached. {_ALLOW}"
         )
+    hooks = _hooks(copy, touched, changed, now.hooks)
     applied = copy.filters(touched)
     _require_filters(copy, {name: changed[name] for name in filters if name in changed}, filters, applied)
-    protected = {*ignored, *filters, *(name for name in applied if applied[name] in copy.settings.filters)}
+    protected = {*hooks, *ignored, *filters, *(name for name in applied if applied[name] in copy.settings.filters)}
     by_worker = [one for one in new if one not in copy.recorded]
     secrets = copied_secrets.Search(copy, mask, bases)
     if leaking := secrets.files([commit], _not_allowed(copy, changed)):
@@ -57,9 +59,20 @@ def cleared(copy: Copy, commit: str, saved: str, starts: Sequence[str], message:
     if protected.isdisjoint(theirs) and not held_secret:
         return commit
     subjects = secrets.mask(_log(copy, by_worker, "- %s"))
-    note = f"In place of commits that held secrets, or ignored or unfiltered files:\n{subjects}\n"
+    note = f"In place of commits that held secrets, hooks, or ignored or unfiltered files:\n{subjects}\n"
     parents = copy("merge-base", "--independent", *bases).split()
     return copy.record(f"{commit}^{{tree}}", parents, f"{message}\n{note}")
+
+
+def _hooks(copy: Copy, touched: Collection[str], changed: Collection[str], names: Collection[str]) -> set[str]:
+    """Return the touched paths that have one of these names or lie under one. Refuse if any is still changed."""
+    found = {path for path in _not_allowed(copy, touched) if any(part in names for part in path.casefold().split("/"))}
+    if left := found.intersection(changed):
+        raise Conflict(
+            f"Git, an editor or a coding agent could run what these files hold, outside the sandbox: {shown(left)}. "
+            f"Read them first, or undo their changes in the workspace. {_ALLOW}"
+        )
+    return found
 
 
 def _log(copy: Copy, commits: Sequence[str], form: str) -> str:

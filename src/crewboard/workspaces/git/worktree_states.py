@@ -28,6 +28,7 @@ class State:
     index: str = ""  # the seal of the index that the checkout was given
     conventions: list[str] = field(default_factory=list)  # what its worker is told about commit messages
     passed_over: str = ""  # why the user's commit-msg hook did not judge its commits, the first time
+    hooks: list[str] = field(default_factory=list)  # names that its unsaved work, a coding agent's, may not change
 
 
 def state(home: Home, board: str, task: Task) -> State:

@@ -211,6 +211,7 @@ def save(
             now.passed_over = now.passed_over or mask(copy.passed_over)
             _move_to(copy, task, now, share, own, merged)
         now.unsaved = False
+        now.hooks = []
         if finished:
             now.marked = []
             now.stamps = {}
@@ -289,8 +290,7 @@ def _preview(copy: Copy, task: Task, now: State) -> str:
 
 
 def _without_protected(copy: Copy, task: Task, now: State, own: str, mask: Masker) -> str:
-    starts = [commit for commit in (now.base, now.origin) if commit]
-    return protected_paths.cleared(copy, own, now.commit, starts, snapshots.message(task), mask)
+    return protected_paths.cleared(copy, own, now, snapshots.message(task), mask)
 
 
 def _move_to(copy: Copy, task: Task, now: State, share: Share, present: str | None, commit: str) -> None:
