@@ -44,6 +44,14 @@ def test_work_in_a_submodule_or_nested_repository_is_refused_and_kept(board, rep
     assert board.gc().workspaces == [] and any((folder / place).iterdir())
 
 
+def test_caches_and_what_a_check_leaves_stay_off_the_branch_with_no_project(board, kanban, repo):
+    tests = "mkdir -p a/__pycache__ target; touch a/__pycache__/a.pyc .coverage a/work.py; git add -A"
+    board.profiles_create("sh", command=f"{tests}; touch target/CACHEDIR.TAG target/app")
+    cards = [board.create("card", assignee="sh", workspace=f"worktree:{repo}", verify=v) for v in (None, "touch x.log")]
+    kanban("dispatch")
+    assert [git(repo, "diff", "--name-only", "main", card.branch_name) for card in cards] == ["a/work.py"] * 2
+
+
 def test_a_nested_repository_blocks_its_card_until_its_files_are_plain(board, kanban, repo):
     board.profiles_create("sh", command="if [ -e app ]; then rm -rf app/.git; else git init -q app; touch app/a; fi")
     card = board.create("card", assignee="sh", workspace=f"worktree:{repo}")

@@ -76,8 +76,8 @@ def _judge(session: Session, task: Task, run: Run, claimed: Verdict) -> Verdict:
 
 
 def _leaving_nothing(session: Session, task: Task) -> AbstractContextManager[None]:
-    """Keep what the check writes off the branch of a project's card."""
-    if not (task.project and task.repository):
+    """Keep what the check writes off the card's branch."""
+    if not task.repository:
         return nullcontext()
     from crewboard.workspaces import check_output
     from crewboard.workspaces.git.commands import Git

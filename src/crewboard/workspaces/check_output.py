@@ -1,4 +1,4 @@
-"""Keeping what a project's check leaves in a card's checkout out of the card's commits."""
+"""Keeping what a check leaves in a card's checkout out of the card's commits."""
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress

@@ -20,6 +20,7 @@ from crewboard.workspaces.git.commands import QUIET_FETCH, Git
 from crewboard.workspaces.git.user_settings import UserSettings
 
 LENT_INDEX = "lent-index"  # a second copy of the index that a checkout was given, which its git leaves alone
+_CACHES = b"__pycache__/\n.coverage\n.nyc_output/\n.eslintcache\n"  # left by tests. The user's own rules override these
 _DATA = re.compile(
     r"objects/[0-9a-f]{2}/[0-9a-f]+|objects/pack/[^/]+\.(pack|idx)|refs/.+(?<!\.lock)|(packed|borrowed)-refs|HEAD"
     r"|MERGE_HEAD|(lent-)?index|sharedindex\.[0-9a-f]+"
@@ -49,7 +50,7 @@ class Copy(Git):
         self.borrow_objects(source.objects)
         (self.store / "info").mkdir()
         set_up = b"" if self.is_submodule else setup_notes.exclusions(workspace)
-        (self.store / "info/exclude").write_bytes(self.settings.exclusions() + set_up)
+        (self.store / "info/exclude").write_bytes(_CACHES + self.settings.exclusions() + set_up)
         for name in ("shallow", "info/attributes", "info/sparse-checkout"):
             file = (source.git_folder if name == "info/sparse-checkout" else source.common) / name
             if file.is_file():

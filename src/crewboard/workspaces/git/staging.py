@@ -42,7 +42,7 @@ def tree(copy: Copy, commit: str, saved: str, lent: str = "") -> str:
     _update(copy, "--force-remove", "--stdin", lines=sorted(gone))
     # An entry that is written again loses its file's time and size, so git has to read the file.
     _update(copy, "--index-info", lines=[committed[name][2:] for name in tracked & committed.keys()])
-    others = copy.listed("--others", "--exclude-standard")
+    others = _without_caches(copy.listed("--others", "--exclude-standard"))
     copy.nested = [name.rstrip("/") for name in others if name.endswith("/")]
     present = sorted(tracked) + others
     stored = _in_stored_form(copy, present, commit, saved)
@@ -50,6 +50,12 @@ def tree(copy: Copy, commit: str, saved: str, lent: str = "") -> str:
     _update(copy, "--add", "--replace", "--index-info", lines=entries)
     _update(copy, "--add", "--replace", "--stdin", lines=[name for name in present if name not in stored])
     return copy.write_tree()
+
+
+def _without_caches(untracked: list[str]) -> list[str]:
+    """Leave out the files of each new folder that says that it is a cache, as cargo's `target` does."""
+    caches = tuple(name.removesuffix("CACHEDIR.TAG") for name in untracked if name.endswith("/CACHEDIR.TAG"))
+    return [name for name in untracked if not name.startswith(caches)]
 
 
 def _entries(copy: Copy) -> dict[str, str]:
