@@ -5,6 +5,9 @@ import json
 import pytest
 
 from crewboard import Board
+from crewboard.access.remarks import remarks
+from crewboard.verbs.comments import comment
+from tests.support import team
 from tests.support.cli import until
 from tests.support.model import call, say
 from tests.support.workers import outcomes, release, workspace
@@ -13,7 +16,7 @@ STOP = "STOP, do not recommend Kafka"
 
 
 def deliveries(board, card):
-    return [comment.delivery for comment in board.show(card).comments]
+    return [one.delivery for one in board.show(card).comments]
 
 
 def nested(agent):
@@ -162,6 +165,39 @@ def test_reviewer_cannot_approve_past_a_comment_on_the_work(agent, home):
     agent.model.script = script
     agent.run(card=review)
     assert agent.board.show(card).task.status == "ready"
+
+
+def as_reviewer(board):
+    board.users_add("a-reviewer", access="reviewer")
+    return team.session_of(board, "reviewer")
+
+
+def test_reviewers_comment_reaches_those_who_run_anyway_and_wakes_nobody(agent):
+    goal, _, step = nested(agent)
+    with agent.board.write() as tx:
+        tx.rows("UPDATE tasks SET assignee = 'orchestrator' WHERE id = ?", goal)
+    before = agent.board.show(goal).task
+    with as_reviewer(agent.board) as reviewer, remarks() as said:
+        comment(reviewer, goal, STOP)
+    after = agent.board.show(goal).task
+    assert (after.status, after.attempts) == ("todo", before.attempts)
+    assert "starts no work" in said[0]
+
+    agent.run(completing("Pulsar"), card=step)
+    assert STOP in agent.model.requests[-1].text
+    assert (agent.board.show(goal).task.status, deliveries(agent.board, goal)) == ("done", ["seen"])
+
+
+def test_reviewers_comment_during_the_check_costs_no_run_and_is_marked_unseen(kanban, board, model):
+    model.script = lambda _: completing("Kafka")
+    board.profiles_create("worker")
+    card = board.create("advise", assignee="worker", verify="touch checking; until [ -e go ]; do sleep 0.02; done")
+    kanban.gateway()
+    until((workspace(board, card) / "checking").exists, "the check")
+    with as_reviewer(board) as reviewer:
+        comment(reviewer, card.id, STOP)
+    assert release(board, card).result == "Kafka"
+    assert (outcomes(board, card), deliveries(board, card.id)) == (["completed"], ["unseen"])
 
 
 def test_goal_does_not_complete_by_itself_past_a_comment(agent):

@@ -209,6 +209,7 @@ class Session(ABC):
             yield self._thread.write
             return
         with self._connection.transaction(self.settings, write=True) as tx:
+            tx.may_start_work = self.actor.has("member")
             self._thread.write = tx
             try:
                 with ExitStack() as hooks:

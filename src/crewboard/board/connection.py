@@ -33,6 +33,7 @@ class Tx:
         self.board = board
         self.settings = settings
         self.changed = False  # whether listeners should be woken
+        self.may_start_work = True  # whether what it says on a task may cause a run
         self.lifted_usd = 0.0  # how much more may be spent, now that it has reset limits
         self.stopped: list[Run] = []  # runs that were told to stop, and that the caller must now end
         self.created: list[str] = []  # the ids of the tasks that it added

@@ -25,9 +25,10 @@ class News:
     kind: EventKind  # COMMENTED, EDITED or ATTACHED
     comment_id: int | None
     name: str | None  # of the field that was edited, or the file that was attached
+    starts_work: bool  # or else it is only for workers that run anyway, as a reviewer's comment is
 
 
-NEWS = Table("news", News, kind=EventKind)
+NEWS = Table("news", News, kind=EventKind, starts_work=bool)
 
 
 def steers(tx: Tx, task: Task, run_id: int | None) -> bool:
@@ -42,7 +43,7 @@ def steers(tx: Tx, task: Task, run_id: int | None) -> bool:
 
 
 def note_comment(tx: Tx, task: Task, author: str, run_id: int | None, comment_id: int) -> None:
-    NEWS.insert(tx, task_id=task.id, run_id=run_id, author=author, kind=EventKind.COMMENTED, comment_id=comment_id)
+    _note(tx, task, author, run_id, kind=EventKind.COMMENTED, comment_id=comment_id)
 
 
 def note_change(tx: Tx, task: Task, author: str, run_id: int | None, kind: EventKind, names: list[str]) -> None:
@@ -50,7 +51,11 @@ def note_change(tx: Tx, task: Task, author: str, run_id: int | None, kind: Event
     if task.id in tx.created or not names or not steers(tx, task, run_id):
         return
     for name in names:
-        NEWS.insert(tx, task_id=task.id, run_id=run_id, author=author, kind=kind, name=name)
+        _note(tx, task, author, run_id, kind=kind, name=name)
+
+
+def _note(tx: Tx, task: Task, author: str, run_id: int | None, **what: object) -> None:
+    NEWS.insert(tx, task_id=task.id, run_id=run_id, author=author, starts_work=int(tx.may_start_work), **what)
 
 
 def _sources(tx: Tx, task: Task) -> list[str]:
@@ -63,6 +68,11 @@ def unseen(tx: Tx, task: Task) -> list[News]:
     sources = _sources(tx, task)
     seen = "SELECT seen_news FROM tasks WHERE id = ?"
     return NEWS.select(tx, f"WHERE task_id IN ({marks(sources)}) AND id > ({seen}) ORDER BY id", *sources, task.id)
+
+
+def worth_a_run(tx: Tx, task: Task) -> list[News]:
+    """Return the unseen news for which the task may be run again."""
+    return [one for one in unseen(tx, task) if one.starts_work]
 
 
 def of_owners(tx: Tx, task: Task, limit: int) -> list[News]:
@@ -107,7 +117,7 @@ def holding_back(tx: Tx, task: Task, run: Run) -> list[News]:
 def awaits_planner(tx: Tx, task: Task) -> bool:
     """Return whether the task itself has news that the agent which planned its subtasks has yet to see."""
     waived = tx.value("SELECT waived_news FROM tasks WHERE id = ?", task.id) or 0
-    if not any(one.task_id == task.id and one.id > waived for one in unseen(tx, task)):
+    if not any(one.task_id == task.id and one.id > waived for one in worth_a_run(tx, task)):
         return False
     return bool(task.assignee) and any(is_heard_by(tx, run) for run in runs.newest(tx, task.id, 1))
 

@@ -180,7 +180,7 @@ def _final_verdict(tx: Tx, run: Run, task: Task, otherwise: Verdict) -> Verdict:
 
 def _unless_overtaken(tx: Tx, run: Run, task: Task, verdict: Verdict) -> Verdict:
     """Send the task round again if its agent finished without news that came too late for its verdict."""
-    if verdict.outcome in _FINISHED and not verdict.by and news.holding_back(tx, task, run):
+    if verdict.outcome in _FINISHED and not verdict.by and news.worth_a_run(tx, task) and news.is_heard_by(tx, run):
         return Verdict(Outcome.RECLAIMED, verdict.summary, str(Reason(Code.UNSEEN_NEWS)))
     return verdict
 

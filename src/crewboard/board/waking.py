@@ -18,6 +18,6 @@ def wake_if_changed(tx: Tx, task: Task) -> None:
         return
     if not news.awaits_planner(tx, task):
         return
-    if any(one.run_id is None for one in news.unseen(tx, task)):  # `max_runs` counts from a person's last act
+    if any(one.run_id is None for one in news.worth_a_run(tx, task)):  # `max_runs` counts from a person's last act
         tasks.update(tx, task, attempts=0)
     tasks.update(tx, task, awaiting=Awaiting.REPLAN if task.awaiting is Awaiting.COMPLETE else None)

@@ -1,4 +1,4 @@
-"""Warning whoever changes a task that a running command will not hear of it."""
+"""Warning whoever changes a task that a running command, or a planner that waits, will not hear of it."""
 
 from crewboard.access.remarks import remark
 from crewboard.access.session import Session
@@ -12,6 +12,14 @@ def warn(session: Session, tx: Tx, task: Task) -> None:
     """Tell whoever has just changed the task which of the running workers will not hear of it."""
     if not news.steers(tx, task, session.run_id):
         return
+    if task.awaiting and not tx.may_start_work:
+        remark(
+            phrase(
+                "A reviewer's comment starts no work, so only agents that run anyway will see it. "
+                "To have {task} changed, ask a member.",
+                task=task.id,
+            )
+        )
     for task_id in news.out_of_reach(tx, task):
         remark(
             phrase(

@@ -236,7 +236,8 @@ CREATE TABLE news (
     author TEXT NOT NULL,
     kind TEXT NOT NULL,
     comment_id BIGINT,
-    name TEXT
+    name TEXT,
+    starts_work INTEGER NOT NULL DEFAULT 1
 );
 CREATE INDEX news_of_task ON news (task_id, id);
 
