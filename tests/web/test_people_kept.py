@@ -36,6 +36,10 @@ def test_restore_keeps_people_and_the_record_and_revives_nothing_that_was_revoke
         board.tokens_rm("mia-2")
         board.users_rm("bob")
         board.users_link("mia", "telegram:8")
+        people[1] = board.users_edit("mia", access="viewer", tenant=["bolt"], daily_usd=1)
+        board.users_add("cy", access="admin")
+        said = str(board.restore(archive, replace=True))
+        assert "have now: mia (viewer)." in said and "had then: bob (member)." in said and "again: cy (admin)." in said
         for _ in range(2):
             board.restore(archive, replace=True)
             assert [works(board, token) for token in (kept, revoked, removed)] == [True, False, False]

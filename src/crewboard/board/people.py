@@ -1,6 +1,7 @@
 """The people of a home, and how much each has added to limits today. They are in the home's database."""
 
 import json
+from collections.abc import Iterable
 
 from crewboard.board import credentials
 from crewboard.board.connection import Tx
@@ -35,6 +36,14 @@ def find(tx: Tx, name: str) -> Person:
 def remove(tx: Tx, person: Person) -> None:
     tx.rows("DELETE FROM people WHERE id = ?", person.id)
     credentials.end_all_of(tx, person.name)
+
+
+def keep_access(tx: Tx, present: Iterable[Person]) -> None:
+    """Give restored people the access that the home has for them now."""
+    for person in present:
+        if restored := named(tx, person.name):
+            rights = {name: getattr(person, name) for name in ("access", "boards", "tenants", "daily_usd")}
+            PEOPLE.update(tx, restored, **rights)
 
 
 def lifted_today(tx: Tx, person: Person) -> float:

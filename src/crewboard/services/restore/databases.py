@@ -12,19 +12,16 @@ from crewboard.board import backups, credentials, home_tables, people
 from crewboard.board.connection import HOME, REOPEN, Tx
 from crewboard.board.credentials import Credential
 from crewboard.domain.errors import NotFound, StorageError
+from crewboard.domain.people import Person
 from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.services import file_storage
-from crewboard.services.restore import files, replacing
+from crewboard.services.restore import files, replacing, report
 from crewboard.services.restore.report import Loaded, LoadedBoard
 from crewboard.settings import disk
 from crewboard.settings.home import DEFAULT_BOARD, Home
 from crewboard.workspaces import backup_archive
 
-_PEOPLE_NOTE = (
-    "People have the access that they had at the backup. Their tokens, sessions and chat accounts work, except those "
-    "that this home knew to be revoked. Look them over: kanban users, kanban tokens, kanban sessions"
-)
 _LOG_NAME = re.compile(r"-(\d{1,15})\.log$")
 
 
@@ -121,7 +118,7 @@ def _load_home_tables(session: Session, archive: Unpacked, draft: ExitStack) -> 
 
     A backup of release 0.1 has none, and has the chat rows on its default board.
     """
-    known = _known_credentials(session)
+    present, known = _known_people(session)
     rows = archive.rows(HOME) if archive.rows(HOME).exists() else None
     archive.staged.database.mkdir()
     with archive.reading_rows():
@@ -130,14 +127,16 @@ def _load_home_tables(session: Session, archive: Unpacked, draft: ExitStack) -> 
             home_tables.add_old_chat_rows(tx, archive.rows(DEFAULT_BOARD), with_ties=True)
     home_tables.settle(tx, archive.old_threads, session.home.threads)
     credentials.keep_ended(tx, known)
-    return [_PEOPLE_NOTE] if people.everyone(tx) else []
+    in_backup = people.everyone(tx)
+    people.keep_access(tx, present)
+    return report.about_people(in_backup, present)
 
 
-def _known_credentials(session: Session) -> list[Credential]:
-    """Return what this home knows of tokens, sessions and chat accounts. A damaged database can tell of none."""
+def _known_people(session: Session) -> tuple[list[Person], list[Credential]]:
+    """Return this home's people, and what it knows of their ways in. A damaged database can tell of none."""
     with suppress(StorageError), session.home_read() as tx:
-        return credentials.for_restore(tx)
-    return []
+        return people.everyone(tx), credentials.for_restore(tx)
+    return [], []
 
 
 def _import_old_chat_rows(session: Session, archive: Unpacked, board: str) -> None:
