@@ -13,6 +13,7 @@ import pytest
 from crewboard import Board
 from crewboard.board import hosts, run_lifecycle, tasks, transcripts
 from crewboard.dispatch.approver import Approver
+from crewboard.dispatch.edit_sharer import EditSharer
 from crewboard.domain.errors import Conflict, Invalid, NotFound, StorageError
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import Outcome
@@ -202,6 +203,18 @@ def in_review(board):
     Attempt(board, card).step("a").end(Outcome.COMPLETED)
     assert now(board, card).status == "review"
     return card
+
+
+def test_hand_edit_is_uploaded_while_its_card_waits_so_that_any_host_can_let_it_go_on(pair):
+    one, two = pair
+    card = in_review(one)
+    (workspace(one, card) / "a").write_text("mine")
+    with closing(EditSharer()) as sharer:
+        sharer.inspect(one)
+        until(lambda: [run.snapshot_bytes is not None for run in two.runs(card.id)] == [True] * 2, "the upload")
+    two.request_changes(card.id, "Go on from my edit")
+    Attempt(two, card)
+    assert (workspace(two, card) / "a").read_text() == "mine"
 
 
 def test_approval_from_another_host_waits_for_the_scratch_folder_to_be_compared(pair):

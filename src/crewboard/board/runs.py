@@ -96,3 +96,11 @@ def stop(tx: Tx, task: Task, verdict: Verdict) -> bool:
         tx.stopped.append(run)
         tx.changed = True
     return run is not None
+
+
+def waiting_with_shared_files(tx: Tx, host: str) -> list[str]:
+    """Return the tasks that wait for a person, and whose last run was on this host and had its files uploaded."""
+    sql = """SELECT tasks.id FROM tasks JOIN runs ON runs.id = (SELECT MAX(id) FROM runs WHERE task_id = tasks.id)
+             WHERE tasks.status IN ('blocked', 'review') AND review_id IS NULL
+             AND runs.host = ? AND snapshot_bytes IS NOT NULL"""
+    return tx.column(sql, host)

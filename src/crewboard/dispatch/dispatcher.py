@@ -15,6 +15,7 @@ from crewboard.board.connection import REOPEN
 from crewboard.dispatch import landers, scheduler
 from crewboard.dispatch.approver import Approver
 from crewboard.dispatch.dispatch_capacity import DispatchCapacity
+from crewboard.dispatch.edit_sharer import EditSharer
 from crewboard.dispatch.fork_servers import ForkServer, ForkServers, NotReady, WorkerProcess, kind_of
 from crewboard.dispatch.host_registration import HostRegistration, own_name
 from crewboard.dispatch.reaper import Key, Reaper
@@ -72,6 +73,7 @@ class Dispatcher:
         self._children: dict[Key, WorkerProcess] = {}
         self._reaper = Reaper(self._children.__contains__)
         self._approver = Approver()
+        self._edit_sharer = EditSharer()
         self._landers = landers.Landers()
         self._traces = TraceSender(home)
         self._host = home.host
@@ -123,6 +125,7 @@ class Dispatcher:
                 sleep = min(sleep, self._reconcile(session))
                 if self._registration:
                     self._approver.inspect(session)
+                    self._edit_sharer.inspect(session)
                 sleep = min(sleep, self._landers.inspect(session, self._may_land))
                 if self._every_board:
                     sleep = min(sleep, scheduler.fire_due(session))
@@ -326,6 +329,7 @@ class Dispatcher:
         """Release everything. Workers that are still running carry on, for the next dispatcher to adopt."""
         self._reaper.close()
         self._approver.close()
+        self._edit_sharer.close()
         if self._registration:
             if self._has_name():
                 self._report_state("down")

@@ -18,6 +18,7 @@ from crewboard.domain.states import TaskKind
 from crewboard.domain.text import phrase
 from crewboard.services import input_limits, news_reach, responses
 from crewboard.services.approvals import OnDisk
+from crewboard.services.hand_edits import share_changes
 from crewboard.services.responses import Effect, Response
 
 T = TypeVar("T")
@@ -120,11 +121,16 @@ def addressee(tx: Tx, message: Incoming, answered: Notice | None) -> tuple[Task,
 
 
 def read_disk(session: Session, message: Incoming, answered: Notice | None) -> OnDisk | None:
-    """Return what `give` must know of the disk. It may run git, so it is done before the transaction."""
-    if not choices.named(message.text):
+    """Return what `give` must know of the disk. It may run git or upload, so it comes before the transaction."""
+    is_choice = choices.named(message.text)
+    if not is_choice and not session.settings.files_url:
         return None
     with session.read() as tx:
         asked = addressee(tx, message, answered)
+    if asked:
+        share_changes(session, [asked[0].id])
+    if not is_choice:
+        return None
     return responses.look(session, asked[0].id, message.text) if asked else OnDisk()
 
 
