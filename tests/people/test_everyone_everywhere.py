@@ -211,6 +211,7 @@ def test_person_of_another_tenant_sees_and_changes_nothing_else(board, tmp_path)
     board.boards_create(OTHER_BOARD)
     with Board(OTHER_BOARD) as other_board:
         elsewhere = team.plant(other_board, tmp_path, "acme", MARKER)
+    board.link(others[0].task_id, own.child_id)
     board.pause(reason=MARKER)
     before = their_work(board)
     aims = [Aim(others[0]), Aim(own), Aim(own, is_pointed_at=False), Aim(elsewhere, board=OTHER_BOARD)]

@@ -1,6 +1,7 @@
 """The finer rules of the table of access."""
 
 import json
+import re
 
 import pytest
 
@@ -184,17 +185,35 @@ def test_held_person_counts_only_their_own_work(board, do, tmp_path):
     assert do("client", "create", "Work", tenant="bolt").tenant == "bolt"
 
 
+def test_held_person_learns_nothing_of_other_schedules_names(board, do):
+    board.cron_add("@daily", "News", tenant="bolt", assignee="writer")
+    board.remind("2h", "Call", tenant="bolt")
+
+    assert do("client", "cron add", "@daily", "Ours", name="news", assignee="writer").name == "acme/news"
+    assert do("client", "remind", "2h", "Call").name == "acme/reminder"
+    with pytest.raises(Conflict, match="already"):
+        do("client", "cron add", "@weekly", "Ours", name="news", assignee="writer")
+    assert do("client", "cron pause", "news").tenant == "acme"
+    assert [board.cron_rm(name).tenant for name in ("news", "acme/news")] == ["bolt", "acme"]
+
+
 def test_held_person_reaches_no_other_work_through_their_own(board, do):
     theirs = board.create("zebra before", tenant="bolt", idempotency_key="k")
     own = board.create("Ours", tenant="acme", assignee="writer", parents=[theirs.id])
     after = board.create("zebra after", tenant="bolt", parents=[own.id])
-    board.workflow("title: zebra goal\nsteps:\n  one: {title: Step, assignee: writer, tenant: acme}")
+    goal = board.workflow("title: zebra goal\nsteps:\n  one: {title: Step, assignee: writer, tenant: acme}")
+    board.block(goal.id, "Wait")
+    foreign = re.compile(f"zebra|{theirs.id}|{after.id}|{goal.id}")
 
     with team.client_of(board, "client") as client:
         for card in board.list(tenant="acme"):
-            paths = [f"/api/{name}?task_id={card.id}" for name in ("show", "why", "context", "graph")]
-            for path in (*paths, f"/cards/{card.id}/drawer", f"/graph?task={card.id}", "/graph", "/"):
-                assert "zebra" not in client.get(path).raise_for_status().text, path
+            paths = [f"/api/{name}?task_id={card.id}" for name in ("show", "why", "context", "graph", "events")]
+            for path in (*paths, f"/cards/{card.id}/drawer", f"/graph?task={card.id}", "/graph", "/", "/api/list"):
+                assert not foreign.search(client.get(path).raise_for_status().text), path
+            changed = client.post("/api/edit", json={"task_id": card.id, "priority": 1}).raise_for_status()
+            assert card.id in changed.text and not foreign.search(changed.text)
+        with client.websocket_connect("ws://localhost/ws?after=0") as socket:
+            assert not foreign.search(socket.receive_text())
     assert "parent" in do("client", "why", own.id).reason
     assert do("client", "create", "New", idempotency_key="k").title == "New"
     assert [card.id for card in do("client", "cancel", [own.id], tree=True)] == [own.id]

@@ -241,7 +241,7 @@ def test_only_a_chats_turn_has_schedules_and_only_within_its_bounds(board):
         assert daily(turn, **OTHER._asdict()).chat == CHAT
         with pytest.raises(CrewboardError, match="at most 1"):
             daily(turn, "Second")
-        assert [one.name for one in turn.cron_list()] == ["brief"]
+        assert [one.name for one in turn.cron_list()] == ["acme/brief"]
     card = board.show(board.cron_run("brief").last_task_id).task
     assert (card.tenant, card.budget_tokens, card.max_runtime_seconds, card.part_of) == ("acme", 8000, 60, None)
 

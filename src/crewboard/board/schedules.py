@@ -63,14 +63,23 @@ class Schedule:
         return self.once_at is not None and "assignee" not in self.work["card"]
 
     @property
+    def short_name(self) -> str:
+        """Its name without the TENANT/ that it has if it was added by someone who sees only that tenant."""
+        return self.name.rpartition("/")[2]
+
+    @property
     def chat(self) -> Address | None:
         return Address(self.platform, self.chat_id, self.thread_id) if self.platform else None
 
     @property
     def tenant(self) -> str | None:
-        options = self.work["card"] if "card" in self.work else self.work["workflow"]["overrides"]
-        tenant: str | None = self.work.get("tenant") or options.get("tenant")
-        return tenant
+        return tenant_of(self.work)
+
+
+def tenant_of(work: Json) -> str | None:
+    options = work["card"] if "card" in work else work["workflow"]["overrides"]
+    tenant: str | None = work.get("tenant") or options.get("tenant")
+    return tenant
 
 
 _TABLE = Table(

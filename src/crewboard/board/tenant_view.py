@@ -95,6 +95,11 @@ def of(whole: Tx, tenants: Sequence[str]) -> Tx:
     return view
 
 
+def is_foreign(tx: Tx, task_id: str, tenants: Sequence[str]) -> bool:
+    """Return whether the board has this task, and it belongs to none of these tenants."""
+    return any(tenant not in tenants for (tenant,) in tx.all_rows("SELECT tenant FROM tasks WHERE id = ?", task_id))
+
+
 def _view(table: str, schema: str, tenants: Sequence[str], our_schedules: Callable[[], str]) -> str:
     ids = our_schedules() if table == "schedules" else ""
     seen = ROWS[table].format(schema=schema, tenants=f"({marks(tenants)})", schedules=ids)

@@ -15,7 +15,7 @@ from crewboard.calls.parameters import positional_names
 from crewboard.calls.verb import LEAST_ACCESS, Permission, Verb
 from crewboard.domain import clock
 from crewboard.domain.chat import Uploads
-from crewboard.domain.errors import Conflict, Forbidden, Invalid, NotFound, StorageError, TooLarge
+from crewboard.domain.errors import Conflict, CrewboardError, Forbidden, Invalid, NotFound, StorageError, TooLarge
 from crewboard.domain.text import cleaned, phrase
 
 LARGEST_PAGE = 1000
@@ -51,8 +51,14 @@ def _is_confined(actor: Actor) -> bool:
 
 def _run_confined(verb: Verb, session: Session, given: dict[str, Any]) -> Any:
     from crewboard.calls.confining import confined, without_tokens
+    from crewboard.calls.foreign_ids import ForeignIds
 
-    return without_tokens(_mask_and_run(verb, session, (), confined(verb, session.actor, given)))
+    hide = ForeignIds(session, str(given)).hide if session.actor.tenants else lambda value: value
+    try:
+        return hide(without_tokens(_mask_and_run(verb, session, (), confined(verb, session.actor, given))))
+    except CrewboardError as error:
+        error.args = hide(error.args)
+        raise
 
 
 @contextmanager

@@ -107,7 +107,7 @@ def store(session: Session, name: str | None, columns: Json, first_time: float) 
     with session.write() as tx:
         present = schedules.everything(tx)
         for one in present:
-            if name in (None, one.name) and columns.items() <= vars(one).items():
+            if name in (None, one.short_name) and columns.items() <= vars(one).items():
                 return one
         if session.actor.is_run:
             _check_agent_limits(session, tx, columns["expression"], columns["zone"], columns["overlap"])
@@ -118,7 +118,12 @@ def store(session: Session, name: str | None, columns: Json, first_time: float) 
                 )
             )
         named_after = "reminder" if columns["expression"] == ONCE else columns["title"]
-        name = _free_name(name, named_after, {one.name for one in present})
+        tenant = schedules.tenant_of(columns["work"])
+        if tenant and (session.actor.tenants or session.actor.is_run):  # who must not learn of others' names
+            own = {one.short_name for one in present if one.tenant == tenant}
+            name = f"{tenant}/{_free_name(name, named_after, own)}"
+        else:
+            name = _free_name(name, named_after, {one.name for one in present})
         by = session.actor_name(tx)
         events.record(tx, None, EventKind.SCHEDULE_ADDED, schedule=name, by=by)
         return schedules.add(tx, name=name, created_by=by, next_at=first_time, **columns)
@@ -180,8 +185,13 @@ def _visible(session: Session, tx: Tx) -> list[Schedule]:
 
 
 def find(session: Session, tx: Tx, typed: str) -> Schedule:
+    """Return the schedule of this name. Its TENANT/ may be left out, where no other has the rest."""
     known = {one.name: one for one in _visible(session, tx)}
-    name = _name(typed)
+    tenant, slash, short = typed.strip().rpartition("/")
+    name = tenant + slash + _name(short)
+    alike = [one for one in known.values() if one.short_name == name]
+    if len(alike) == 1:
+        return alike[0]
     if name not in known:
         raise NotFound(
             phrase(

@@ -17,7 +17,7 @@ from crewboard.services import schedule_firing
 
 
 def _match(text: str) -> re.Match[str] | None:
-    return re.fullmatch(r"(?:go|开始)(?: (\w[\w-]*))?", bare(text))
+    return re.fullmatch(r"(?:go|开始)(?: ((?:\S+/)?\w[\w-]*))?", bare(text))
 
 
 def is_go(text: str) -> bool:
@@ -36,7 +36,7 @@ def asking(tx: Tx, address: Address, name: str | None, quoted: Notice | None = N
     A thread that was opened on a notice has an address of its own, so the notice's address counts too.
     """
     waiting = [one for one in schedules.of_chat(tx, address) if one.last_firing is Firing.ASKED]
-    found = [one for one in waiting if name in (None, one.name)]
+    found = [one for one in waiting if name in (None, one.name, one.name.casefold(), one.short_name)]
     if not found and quoted:
         return asking(tx, quoted.to, name)
     return found
