@@ -121,15 +121,18 @@ def running(stack, sides):
 
 
 def agents_and_idle(chosen, peers):
-    if "idle" not in chosen:
-        yield from agents(chosen, peers)
-        return
-    # The idle minute passes on sides of its own, during the first rows, which mostly wait.
+    # An idle peer takes some CPU, so only the row that mostly waits shares the idle minute.
+    waiting = chosen & {"slow"}
+    yield from idle(peers, agents(waiting, peers)) if "idle" in chosen else agents(waiting, peers)
+    yield from agents(chosen - waiting, peers)
+
+
+def idle(peers, meanwhile):
     with ExitStack() as stack, ThreadPoolExecutor() as pool:
         kinds = among(peers, Hermes, Paperclip)
         resting = running(stack, [kind(tick=60) if kind is Hermes else kind() for kind in kinds])
         minute = pool.submit(rows.idle, resting.values())
-        yield from agents(chosen, peers)
+        yield from meanwhile
         used = dict(zip(resting, minute.result(), strict=True))
         yield from comparisons("Idle CPU in a minute", "ms", {Hermes: 1, Paperclip: None}, rows.idle, used)
         yield from compare(resting, "Idle memory", "MB", {Hermes: None, Paperclip: None}, rows.idle_memory)
