@@ -107,6 +107,11 @@ def test_all_of_a_workspace_is_writable_but_for_its_git_folder(box):
     changes += ["os.chmod('c', 0o777)", "os.remove('g/config')", "os.mkdir('.git/./n')", "os.rename('g/hooks/..', 'm')"]
     assert succeeding(box, *allowed, *changes) == allowed
 
+    (box.workspace / "app/.git").mkdir(parents=True)
+    box = replace(box, readable=[box.workspace / "app/.git"])
+    assert succeeding(box, "open('app/work', 'w')", "open('app/.git/hook', 'w')") == ["open('app/work', 'w')"]
+    assert not succeeding(box, "os.rename('app', 'moved') or open('moved/.git/hook', 'w')")
+
 
 @pytest.mark.parametrize("network", [False, True])
 def test_the_hosts_sockets_are_out_of_reach(box, tmp_path, network):
