@@ -11,6 +11,7 @@ from crewboard.board import notices
 from crewboard.board.notices import Address
 from crewboard.rendering.notices import text
 from crewboard.workspaces.git import worktrees
+from tests.support.checkouts import shell
 from tests.support.dashboard import Dashboard
 from tests.support.git import add_commit, git
 from tests.support.landing import CHECK, Crew
@@ -56,6 +57,50 @@ def test_conflict_and_failed_check_go_back_to_their_workers(crew, kanban, board)
         subprocess.run(CHECK, shell=True, cwd=crew.repo, check=True)
 
 
+@pytest.mark.parametrize(
+    "resolving",
+    [
+        "echo both > shared.txt",
+        "echo more > more.txt; git add -A; git commit -qm Early; echo both > shared.txt; git commit -qam Resolve",
+    ],
+)
+def test_no_commit_with_conflict_markers_reaches_the_base(crew, board, resolving):
+    card = crew.queued("echo mine > shared.txt")
+    first = git(crew.repo, "rev-parse", card.branch_name)
+    crew.commit(crew.repo, {"shared.txt": "theirs\n"})
+    crew.land()
+    board.claim(card.id)
+    shell(crew.now(card).workspace_path, resolving)
+    board.complete([card.id])
+
+    crew.land()
+
+    history = git(crew.repo, "rev-list", "main").split()
+    assert {git(crew.repo, "show", f"{one}:shared.txt") for one in history} == {"start", "mine", "theirs", "both"}
+    assert first in history
+    assert crew.on_main("shared.txt") == "both"
+    assert ("more.txt" in crew.files()) == ("more.txt" in resolving)
+
+
+@pytest.mark.parametrize(
+    ("work", "branch", "is_caught_up"),
+    [("true", None, True), ("echo begun > begun.txt", None, False), ("true", "release", False)],
+)
+def test_card_that_asked_before_it_changed_anything_goes_on_from_the_new_base(crew, board, work, branch, is_caught_up):
+    card = crew.card("true", branch=branch)
+    board.claim(card.id)
+    folder = Path(crew.now(card).workspace_path)
+    shell(folder, work)
+    board.block(card.id, "Which default?")
+    crew.commit(crew.repo, {"overnight.txt": "landed\n"})
+    board.unblock([card.id])
+
+    board.claim(card.id)
+
+    assert (folder / "overnight.txt").exists() == is_caught_up
+    assert "overnight.txt" not in diff(board, card)
+
+
 def test_what_lands_is_the_commit_that_was_approved(crew, board):
     card = crew.queued("echo seen > new.txt", reviewer="human")
     board.approve(card.id)
@@ -85,6 +130,7 @@ def test_reviewer_sees_what_the_resolution_changed(crew, kanban, board, tmp_path
     assert "resolution.diff" in (tmp_path / "told").read_text()
     assert "It conflicts with main in: shared.txt." in (tmp_path / "back").read_text()
     assert "You cannot merge" in (tmp_path / "back").read_text()
+    assert "cover all of the card's work" in (tmp_path / "back").read_text()
     assert crew.on_main("shared.txt") == "both"
 
 

@@ -38,6 +38,7 @@ _SILENCE = (
     " (from a shell: kanban complete --nothing-to-report), and no message is sent for this card."
     " If anything failed or could not be checked, say so instead."
 )
+_WHOLE_SUMMARY = "Your next summary replaces the last, so cover all of the card's work, and not only what you change."
 _ZONE_UNKNOWN = "That is only this machine's zone. The person's is not known, so name the zone with any time of day."
 _ASK_FOR_ZONE = "Before you schedule one that they give, ask for their zone, unless they have said it."
 _FENCE_OR_HEADING = re.compile(r"(?ms)^ {0,3}(?:(```|~~~).*?(?:^ {0,3}\1|\Z)|(#{1,6})(?=[ \t]))")
@@ -93,6 +94,8 @@ def _heading(session: Session, tx: Tx, task: Task, owners: list[Task]) -> list[s
     facts["Skills to follow"] = ", ".join(task.skills)
     facts["Check that must pass when you finish"] = task.check and clip(task.check, 1000)
     lines += [f"{name}: {value}" for name, value in facts.items() if value]
+    if runs.last_completed(tx, task.id):
+        lines.append(_WHOLE_SUMMARY)
     lines += _branch(session, task, is_own=True)
     if task.repository:
         from crewboard.runs import landing_news

@@ -19,6 +19,7 @@ from crewboard.workspaces.merging import merges
 _TO_WORKER = (
     "Your work was accepted, but could not land. The base branch, as it is now, has been merged into your checkout."
     " Make both work together, keeping what the others changed. Then finish again."
+    " In a conflict, your side is above the ======= line, and the base's is below it."
 )
 _TO_REVIEWER = (
     "This work was approved before, but could not land, so its worker has changed it."

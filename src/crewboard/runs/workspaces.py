@@ -43,7 +43,9 @@ def prepare(session: Session, task: Task) -> Path:
         has_tried_to_land = bool(project and landings.get(tx, task.id))
         follows_creator = any(owner.repository in checkouts for owner in task_trees.owners(tx, task)[:1])
     start = bases.tip(project) if project and project.repository in checkouts and not follows_creator else None
-    newer = [start] if start and has_tried_to_land else []
+    newer = []
+    if start and (has_tried_to_land or worktrees.can_start_anew(session.home, session.board, task, start)):
+        newer = [start]
     worktrees.prepare(session.home, session.board, task, sources, session.current.mask, start=start, merge=newer)
     base = start or worktrees.state(session.home, session.board, task).origin
     repository_rules.keep(session.home, session.board, task.id, Path(task.repository), base)

@@ -2,12 +2,23 @@
 
 import os
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
 from crewboard.workspaces.git.commands import Git
 from crewboard.workspaces.git.conventions import Conventions
 from crewboard.workspaces.git.copies import Copy
 from crewboard.workspaces.git.user_settings import UserSettings
+
+
+class Commit(NamedTuple):
+    id: str
+    tree: str
+    parents: list[str]
+    name: str
+    email: str
+    date: str
+    message: str
 
 
 def make(source: Git, tree: str, parents: Sequence[str], message: str) -> str:
@@ -31,25 +42,48 @@ def adopted(copy: Copy, commit: str, known: Sequence[str], *, insist: bool) -> s
     """
     if commit in known:
         return commit
-    excluded = "".join(f"^{one}\n" for one in (*known, *copy.users_refs))
-    fields = "--format=%H%x00%T%x00%P%x00%an%x00%ae%x00%ad%x00%B"
-    options = ("-z", "--topo-order", "--reverse", "--date=raw", "--ignore-missing", "--stdin")
-    words = copy.names("log", *options, fields, feed=f"{commit}\n{excluded}")
     rules = Conventions(copy.source, copy.settings, copy.author)
     is_signed = copy.settings.is_on("commit.gpgsign")
     replaced: dict[str, str] = {}
-    for one, tree, earlier, name, email, date, message in zip(*(words[n::7] for n in range(7)), strict=True):
-        parents = [replaced.get(parent, parent) for parent in earlier.split()]
+    for one in history(copy, commit, [*known, *copy.users_refs]):
+        parents = [replaced.get(parent, parent) for parent in one.parents]
         is_merge = len(parents) > 1
-        typed = rules.typed(message) if one in copy.recorded and not is_merge else message
+        typed = rules.typed(one.message) if one.id in copy.recorded and not is_merge else one.message
         worded = rules.applied(typed, insist=insist and not is_merge)
-        if is_signed or worded != message or parents != earlier.split():
-            # Git runs with all of the user's settings, and so with their key, but writes only to the copy.
-            author = {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email, "GIT_AUTHOR_DATE": f"@{date}"}
-            users = Git(copy.source.folder, GIT_OBJECT_DIRECTORY=os.fspath(copy.store / "objects"), **author)
-            replaced[one] = _write(users, copy.settings, copy.author, tree, parents, worded)
+        if is_signed or worded != one.message or parents != one.parents:
+            replaced[one.id] = _rewritten(copy, one, parents, worded)
     copy.passed_over = rules.passed_over
     return replaced.get(commit, commit)
+
+
+def without(copy: Copy, commits: Sequence[Commit], dropped: Collection[str]) -> str:
+    """Return the last of `commits` with the `dropped` ones taken out of its history. Its files stay the same."""
+    replaced: dict[str, list[str]] = {}
+    for one in commits:
+        parents = list(dict.fromkeys(new for old in one.parents for new in replaced.get(old, [old])))
+        if one.id in dropped:
+            replaced[one.id] = parents
+        elif parents != one.parents:
+            replaced[one.id] = [_rewritten(copy, one, parents, one.message)]
+    last = commits[-1].id
+    return replaced.get(last, [last])[0]
+
+
+def history(copy: Copy, commit: str, known: Iterable[str]) -> list[Commit]:
+    """Return the commits up to `commit` that `known` lack, each after its parents."""
+    excluded = "".join(f"^{one}\n" for one in known)
+    fields = "--format=%H%x00%T%x00%P%x00%an%x00%ae%x00%ad%x00%B"
+    options = ("-z", "--topo-order", "--reverse", "--date=raw", "--ignore-missing", "--stdin")
+    words = copy.names("log", *options, fields, feed=f"{commit}\n{excluded}")
+    rows = zip(*(words[n::7] for n in range(7)), strict=True)
+    return [Commit(one, tree, parents.split(), *rest) for one, tree, parents, *rest in rows]
+
+
+def _rewritten(copy: Copy, old: Commit, parents: Sequence[str], message: str) -> str:
+    # Git runs with all of the user's settings, and so with their key, but writes only to the copy.
+    author = {"GIT_AUTHOR_NAME": old.name, "GIT_AUTHOR_EMAIL": old.email, "GIT_AUTHOR_DATE": f"@{old.date}"}
+    users = Git(copy.source.folder, GIT_OBJECT_DIRECTORY=os.fspath(copy.store / "objects"), **author)
+    return _write(users, copy.settings, copy.author, old.tree, parents, message)
 
 
 def try_signing(source: Git) -> None:

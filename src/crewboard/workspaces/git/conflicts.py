@@ -32,7 +32,7 @@ def require_resolved(
     """
     marked = _half_merged(copy, commit, saved)
     if sides:
-        marked |= _counts(copy, commit, f"^(<+|>+) ({'|'.join(sides)})").keys()
+        marked |= _counts(copy, commit, _labelled(sides)).keys()
     untouched = _untouched(copy, commit, handed) - marked
     problems = []
     if marked:
@@ -44,6 +44,15 @@ def require_resolved(
         )
     if problems:
         raise Unresolved(f"A merge conflict is not resolved. {' '.join(problems)}")
+
+
+def holds_markers(copy: Copy, commit: str, sides: Sequence[str]) -> bool:
+    """Return whether a file of `commit` has a marker that is labelled with one of `sides`."""
+    return bool(_counts(copy, commit, _labelled(sides)))
+
+
+def _labelled(sides: Sequence[str]) -> str:
+    return f"^(<+|>+) ({'|'.join(sides)})"
 
 
 def _untouched(copy: Copy, commit: str, handed: Mapping[str, Sequence[int]]) -> set[str]:

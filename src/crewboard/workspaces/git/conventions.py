@@ -32,8 +32,7 @@ class Conventions:
 
     def typed(self, message: str) -> str:
         """Give a message of the board's a type, if most of the recent ones have one."""
-        having = sum(bool(_TYPED.match(earlier)) for _, earlier in self._recent)
-        return f"chore: {message}" if having * 2 > len(self._recent) and not _TYPED.match(message) else message
+        return f"chore: {message}" if self._has_types and not _TYPED.match(message) else message
 
     def applied(self, message: str, *, insist: bool) -> str:
         """Return the message with the user's sign-off, and as their hook leaves it."""
@@ -65,6 +64,8 @@ class Conventions:
         """Return the lines that show a worker how commits are worded in the history of `commit`."""
         subjects = [one_line(message.partition("\n")[0], 100) for _, message in self._log(commit, _SHOWN)]
         lines = ["What you leave uncommitted is committed under the card's title. To word it yourself, commit it."]
+        if self._has_types:
+            lines.append('A title with no type gets "chore:", so commit a fix or a feature yourself, with its type.')
         lines.append(f"Recent commits here: {' | '.join(subjects)}")
         template = self._settings.file("commit.template")
         if template and template.is_file() and not self._leads_out_of_checkout(template):
@@ -88,6 +89,11 @@ class Conventions:
         entries = self._source.names("log", *options, "--ignore-missing", commit, "--")
         readable = (os.fsencode(entry).decode(errors="replace").partition(" ") for entry in entries)
         return [(email, message) for email, _, message in readable]
+
+    @cached_property
+    def _has_types(self) -> bool:
+        having = sum(bool(_TYPED.match(message)) for _, message in self._recent)
+        return having * 2 > len(self._recent)
 
     @cached_property
     def _signs_off(self) -> bool:

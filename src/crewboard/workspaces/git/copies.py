@@ -145,8 +145,8 @@ class Copy(Git):
         self.recorded.add(commit)
         return commit
 
-    def deliver(self, commit: str, branch: str) -> None:
-        """Move a branch of the user's forward to `commit`. A malformed object is refused."""
+    def deliver(self, commit: str, branch: str, *, force: bool = False) -> None:
+        """Move a branch of the user's to `commit`: only forward, unless forced. A malformed object is refused."""
         self("update-ref", "refs/outgoing", commit)
         if self.settings.is_partial:  # the check of a fetch would refuse a tree whose files the clone has not fetched
             pack = self.store / "outgoing"
@@ -154,7 +154,8 @@ class Copy(Git):
             name = self("pack-objects", "--quiet", "--revs", "--missing=allow-any", str(pack), feed=wanted)
             self("index-pack", "--fsck-objects", "-o", f"{pack}.idx", f"{pack}-{name}.pack")
         checked = ("-c", f"fetch.fsckObjects={not self.settings.is_partial}", "-c", "protocol.file.allow=always")
-        self.source(*checked, "fetch", *QUIET_FETCH, str(self.store), f"refs/outgoing:{branch}")
+        options = (*QUIET_FETCH, "--force") if force else QUIET_FETCH
+        self.source(*checked, "fetch", *options, str(self.store), f"refs/outgoing:{branch}")
 
     def merge(self, ours: str, theirs: str) -> tuple[str, list[str]]:
         """Return the merged commit, and the files in which it holds conflicts."""

@@ -209,6 +209,8 @@ def save(
             share.claim(task.branch_name or "")
             merged = commits.adopted(copy, merged, [now.commit], insist=True)
             now.passed_over = now.passed_over or mask(copy.passed_over)
+            if finished and now.sides:
+                merged = _drop_marked_commits(copy, task, now, merged)
             _move_to(copy, task, now, share, own, merged)
         now.unsaved = False
         now.hooks = []
@@ -216,6 +218,24 @@ def save(
             now.marked = []
             now.stamps = {}
             now.sides = []
+
+
+def _drop_marked_commits(copy: Copy, task: Task, now: State, resolved: str) -> str:
+    """Take the commits with conflict markers off the branch, so that none reaches the base. Return its new tip.
+
+    One that another ref has stays, and so does the one that the card's diff starts from.
+    """
+    branch = f"refs/heads/{task.branch_name}"
+    others = [commit for ref, commit in copy.source.refs().items() if ref != branch]
+    own = commits.history(copy, resolved, [now.base, *others])
+    marked = [one.id for one in own if conflicts.holds_markers(copy, one.id, now.sides)]
+    if not marked:
+        return resolved
+    clean = commits.without(copy, own, marked)
+    if branch_tip(task) != now.commit:  # a person has committed to it, and their commits keep their ids
+        return resolved
+    copy.deliver(clean, branch, force=True)
+    return clean
 
 
 def refuse_unresolved(home: Home, board: str, task: Task) -> None:
@@ -268,6 +288,15 @@ def is_saved(home: Home, board: str, task: Task) -> bool:
             )
     except (Conflict, OSError):
         return False
+
+
+def can_start_anew(home: Home, board: str, task: Task, start: str) -> bool:
+    """Return whether the card's own branch and its workspace hold no work, and `start` is ahead of them."""
+    now = state(home, board, task)
+    is_own = task.branch_name in (f"kanban/{task.id}", f"kanban-{task.id}")
+    if not (is_own and now.commit and now.commit == now.base and now.commit != start):
+        return False
+    return branch_tip(task) == now.commit and _source(task).includes(start, now.commit) and is_saved(home, board, task)
 
 
 def own_ignored_files(home: Home, board: str, task: Task) -> str:
