@@ -117,7 +117,7 @@ def commit(repo, files):
         ({"uv.lock": 'name = "pytest"\r\n', "pyproject.toml": "[project]"}, "uv sync --frozen", "python -m pytest"),
         ({"pyproject.toml": "\ufeff[project]", "requirements-dev.txt": ""}, "-r requirements-dev.txt", "-m pytest"),
         ({"pyproject.toml": "[tool.ruff]", "go.mod": ""}, "go mod download", "go test ./..."),
-        ({"package.json": '{"scripts": {"test": "tap"}}', "pnpm-lock.yaml": ""}, "--frozen-lockfile", "pnpm test"),
+        ({"package.json": '{"scripts": {"test": "tap"}}', "pnpm-lock.yaml": ""}, "no-frozen-lockfile", "pnpm test"),
         ({"Cargo.toml": ""}, "cargo fetch", "cargo test --offline"),
     ],
 )
@@ -195,6 +195,19 @@ def test_run_works_on_the_project_that_it_is_in(board, model, kanban, repo):
 
 
 @on_sqlite
+def test_coding_agents_card_takes_the_project_that_it_is_typed_in(crew, kanban, repo, tmp_path):
+    def project(*flags, cwd=repo / "lib"):
+        return kanban.json("create", "Fix", "--assignee", *flags, cwd=cwd)["project"]
+
+    assert project("coder") == "shop"
+    assert kanban.json("goal", "Fix", cwd=repo)["tasks"][0]["project"] == "shop"
+    assert project("coder", "--project", "") is None
+    assert project("coder", "--workspace", "scratch") is None
+    assert project("coder", cwd=tmp_path) is None
+    assert project("researcher") is None
+    assert project("script") is None
+
+
 def test_run_at_a_terminal_offers_to_add_the_repository(board, model, kanban, repo):
     keyboard, terminal = pty.openpty()
     os.write(keyboard, b"y\n")

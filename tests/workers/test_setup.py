@@ -10,6 +10,7 @@ import pytest
 from crewboard.domain.errors import Invalid
 from crewboard.workspaces import setup_notes
 from tests.support import needs
+from tests.support.checkouts import commit
 from tests.support.git import git
 from tests.support.model import call
 from tests.support.workers import now, outcomes, workspace
@@ -168,8 +169,13 @@ def test_a_node_in_the_home_finds_its_libraries_but_no_credentials(kanban, repo,
     (top / "bin/node").touch()
     (user / ".npmrc").touch()
     monkeypatch.setenv("HOME", str(user))
-    monkeypatch.setenv("PATH", f"{top}/bin:{os.environ['PATH']}")
-    check = f"{top}/bin/npm -c true && test ! -e {user}/.npmrc"
+    apart = user / ".npm-global"
+    (apart / "lib/node_modules/pnpm/bin").mkdir(parents=True)
+    (apart / "bin").mkdir()
+    shutil.copy("/bin/sh", apart / "lib/node_modules/pnpm/bin/pnpm.cjs")
+    (apart / "bin/pnpm").symlink_to("../lib/node_modules/pnpm/bin/pnpm.cjs")
+    monkeypatch.setenv("PATH", f"{top}/bin:{apart}/bin:{os.environ['PATH']}")
+    check = f"{top}/bin/npm -c true && pnpm -c true && test ! -e {user}/.npmrc"
     assert "app" in kanban("projects", "add", str(repo), "--name", "app", "--check", check)
 
 
@@ -195,3 +201,15 @@ def test_a_reviewer_sees_a_merged_subtask_once(board, kanban, repo):
     kanban("dispatch")
     review = next(one for one in board.list() if one.review_of)
     assert (workspace(board, review) / "changes.diff").read_text().count("+++ b/part.txt") == 1
+
+
+def test_a_dependency_that_a_worker_names_is_installed_and_locked(board, kanban, repo):
+    needs.program("npm", "npm")
+    commit(repo, {"package.json": '{"scripts": {"test": "true"}}', "dep/package.json": '{"version": "1.0.0"}'})
+    commit(repo, {"package-lock.json": '{"lockfileVersion": 3, "packages": {}}'})
+    board.projects_add(str(repo), name="app")
+    manifest = '{"dependencies": {"dep": "file:dep"}}'
+    board.profiles_create("sh", command=f"grep -q 'To add a dependency' && echo '{manifest}' > package.json")
+    card = board.create("Depend", assignee="sh", project="app", verify="test -e node_modules/dep", max_retries=1)
+    kanban("dispatch")
+    assert "node_modules/dep" in git(repo, "show", f"{card.branch_name}:package-lock.json")

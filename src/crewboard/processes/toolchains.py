@@ -31,7 +31,7 @@ def added(box: Sandbox) -> Sandbox:
 
 
 def _installations(folder: Path) -> Iterator[Path]:
-    """Yield what the Node, Go and uv in a folder of PATH need."""
+    """Yield what the Node, its package managers, Go and uv in a folder of PATH need."""
     for name in ("node", "go", "uv"):
         if os.path.exists(folder / name):
             program = (folder / name).resolve()
@@ -39,6 +39,10 @@ def _installations(folder: Path) -> Iterator[Path]:
             yield from (program, top / "lib/node_modules", top / "include/node")
             if (top / "pkg/tool").is_dir():
                 yield top
+    for name in ("npm", "pnpm", "yarn"):  # `npm install --global` may have put these apart from Node
+        package = Path(os.path.realpath(folder / name)).parent.parent
+        if package.parent.name == "node_modules":
+            yield package
 
 
 def led_by_checkout(box: Sandbox) -> Sandbox:

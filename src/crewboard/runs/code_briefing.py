@@ -5,17 +5,26 @@ from crewboard.board import projects, runs, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain.records import Task
 from crewboard.domain.text import clip
-from crewboard.workspaces import temporary
+from crewboard.workspaces import folders, temporary
+
+_NO_ARTIFACTS = "The branch delivers the repository's files, so list none of them as artifacts."
+_NEW_DEPENDENCY = (
+    "To add a dependency you need no network: name it in the manifest, and finish."
+    " The board then runs the set-up again, with the network, before the check. If either fails, you get its output."
+    " If that set-up cannot install it, block and say so."
+)
 
 
 def facts(session: Session, tx: Tx, task: Task) -> list[str]:
     """Return the lines for the hand-off's heading."""
     if task.review_of:
         return _for_reviewer(session, tx, task, tasks.get(tx, task.review_of))
-    project = projects.of(tx, task) if task.repository else None
-    if not (project and project.setup):
+    if not task.repository:
         return []
-    return [f"Set-up, which the board runs here, and again if a lock file changes: {clip(project.setup, 500)}"]
+    project = projects.of(tx, task)
+    if not (project and project.setup):
+        return [_NO_ARTIFACTS]
+    return [_NO_ARTIFACTS, f"Set-up, which the board runs here: {clip(project.setup, 500)}", _NEW_DEPENDENCY]
 
 
 def rules(session: Session, task: Task) -> tuple[str, str] | None:
@@ -38,4 +47,5 @@ def _for_reviewer(session: Session, tx: Tx, task: Task, judged: Task) -> list[st
     copy = temporary.checkout(session.home, session.board, task.current_run_id or 0)
     if copy.is_dir():
         lines.append(f"To run the code, use this throwaway copy, where the terminal tool starts: {copy}")
+        lines.append(f"{folders.REVIEWED_DIFF} is not in that copy. Read it from your workspace.")
     return lines

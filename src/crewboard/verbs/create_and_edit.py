@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Unpack
 
+from crewboard.access.actor import Surface
 from crewboard.access.remarks import remark
 from crewboard.access.session import Session
 from crewboard.board import events, runs, tasks, transitions
@@ -26,6 +27,7 @@ from crewboard.profiles.skills import pick
 from crewboard.rendering import tasks as task_text
 from crewboard.services import assignees, input_limits, task_creation
 from crewboard.services.task_options import EDITABLE, OPTIONS, TaskOptions, Tool, offered_in, refuse_to_editors
+from crewboard.services.task_spec import TaskSpec
 
 
 def _require_assignee(session: Session, arguments: Mapping[str, Any]) -> None:
@@ -45,6 +47,22 @@ def _assignable(session: Session) -> list[str]:
         own_name = session.actor_name(tx)
     own = assignees.find(session, own_name)
     return [role.name for role in assignees.everyone(session) if assignees.may_assign(own, role)]
+
+
+def _take_current_project(session: Session, spec: TaskSpec) -> None:
+    """Give a goal, or a coding agent's card, the project in whose folder a person typed it."""
+    is_typed = session.actor.surface is Surface.TERMINAL and not session.actor.is_run
+    if not (is_typed and spec.profile) or spec.profile.command:
+        return
+    from crewboard.domain.roles import ORCHESTRATOR
+
+    if not (spec.profile.runs_code or spec.profile.name == ORCHESTRATOR):
+        return
+    from crewboard.services import current_folder
+
+    if project := current_folder.project(session):
+        spec.task.project = project.name
+        remark(f'Working on the project "{project.name}". For a card that is not about it, add --project "".')
 
 
 @verb(
@@ -78,6 +96,8 @@ def create(
         goal_max_turns: As --goal, and a person decides after this many tries: 20 unless given, and at most 100.
     """
     spec = task_creation.parse(session, title, options)
+    if options.get("project") is None and options.get("workspace") is None:
+        _take_current_project(session, spec)
     if goal or goal_max_turns is not None:
         from crewboard.services import goal_loops
 
