@@ -10,7 +10,6 @@ import pytest
 from crewboard.domain.errors import Invalid
 from crewboard.workspaces import setup_notes
 from tests.support import needs
-from tests.support.checkouts import commit
 from tests.support.git import git
 from tests.support.model import call
 from tests.support.workers import now, outcomes, workspace
