@@ -60,6 +60,16 @@ def kanban(home):
     command.close()
 
 
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    """An environment into which pip has installed the wheel. One serves each test process."""
+    from tests.support.installed import install, wheel
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("PYTHONPATH", raising=False)
+        return install(wheel, tmp_path_factory.mktemp("installed"))
+
+
 @pytest.fixture
 def voice(home, monkeypatch):
     """Transcribe with a real model, the smallest."""

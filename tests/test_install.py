@@ -1,41 +1,16 @@
-"""Crewboard as pip installs it. The new environment borrows only the dependencies, so nothing is downloaded."""
+"""Crewboard as pip installs it."""
 
 import json
 import re
 import shutil
-import subprocess
-import sys
-import sysconfig
-import venv
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
 from tests.support import needs
 from tests.support.cli import Kanban
 from tests.support.dashboard import Dashboard
-
-CHECKOUT = Path(__file__).parents[1]
-OFFLINE = (
-    "--quiet",
-    "--no-deps",
-    "--no-index",
-    "--no-build-isolation",
-    "--no-cache-dir",
-    "--disable-pip-version-check",
-)
-
-
-def run(*command, cwd, env=None):
-    done = subprocess.run(command, cwd=cwd, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-def wheel(folder):
-    run(sys.executable, "-m", "hatchling", "build", "--target=wheel", "--directory", folder, cwd=CHECKOUT)
-    return next(folder.glob("*.whl"))
+from tests.support.installed import CHECKOUT, install, run
 
 
 def git_url(folder):
@@ -67,32 +42,14 @@ def assert_serves_the_first_run_in_chinese(program):
         assert "服务器列出的第一个" in words_of_scripts.values()
 
 
-@pytest.mark.parametrize("source", [wheel, git_url])
-def test_an_installed_copy_runs_the_demo_outside_the_checkout(source, tmp_path, monkeypatch):
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_copy_runs_the_demo_outside_the_checkout(source, request, tmp_path, monkeypatch):
     monkeypatch.delenv("PYTHONPATH", raising=False)
-    environment = tmp_path / "environment"
-    venv.create(environment, symlinks=True)
-    python = environment / "bin/python"
+    environment = request.getfixturevalue("installed") if source == "wheel" else install(git_url, tmp_path)
     packages = next(environment.glob("lib/*/site-packages"))
-    # Python reads no .pth files in a folder added this way, so the editable checkout stays out of sight.
-    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
-
-    run(
-        python,
-        "-m",
-        "pip",
-        "install",
-        *OFFLINE,
-        "--ignore-installed",
-        "--no-compile",
-        source(tmp_path / "source"),
-        cwd=tmp_path,
-    )
-
-    assert run(python, "-c", "import crewboard; print(crewboard.__file__)", cwd=tmp_path).startswith(str(packages))
     assert_runs_the_demo(environment / "bin/kanban", tmp_path)
     shipped = {path.relative_to(packages) for path in packages.glob("crewboard/**/*")}
     sources = (path for path in CHECKOUT.glob("src/crewboard/**/*") if path.is_file() and path.suffix != ".pyc")
     assert {path.relative_to(CHECKOUT / "src") for path in sources} <= shipped
-    if source is wheel:  # both ship the same files
+    if source == "wheel":  # both ship the same files
         assert_serves_the_first_run_in_chinese(environment / "bin/kanban")

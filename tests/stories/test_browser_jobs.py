@@ -1,16 +1,18 @@
-"""A consultant's job and an engineer's, from `kanban dashboard` on an empty home, in Chromium alone.
+"""A consultant's job and an engineer's, from `pip install` and `kanban dashboard` on an empty home, in Chromium alone.
 
 Neither story uses the Python API or another command. The scripted model takes each fact from a request.
 """
 
 import re
 import threading
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.stories import test_documents as consulting
 from tests.support import browser
+from tests.support.cli import Kanban
 from tests.support.dashboard import Dashboard
 from tests.support.git import git
 from tests.support.model import CARD_LINE, ScriptedModel, call, error, say, together
@@ -33,6 +35,15 @@ def provider():
     with ScriptedModel(script) as server:
         server.pages["/v1/models"] = {"data": [{"id": "scripted"}]}
         yield server
+
+
+@pytest.fixture
+def kanban(installed, tmp_path, monkeypatch):
+    """The command of the built wheel, run outside the checkout."""
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    monkeypatch.chdir(tmp_path)
+    with closing(Kanban(installed / "bin/kanban")) as command:
+        yield command
 
 
 @pytest.fixture
