@@ -1,5 +1,6 @@
 """What a supervisor and its agent tell the board while a run lasts. These are no verbs: a model cannot call them."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -31,6 +32,7 @@ from crewboard.profiles.routes import Route
 from crewboard.runs import handoff_prompt, telling
 
 _WAIT_IN_PLACE = 60
+_FOLDERS = re.compile(r"""(?:file://|(?<![\w:/.~*]))/(?:[^\s/'"]+/)+""")  # of an absolute path, and not of a URL
 
 
 class Stop(Exception):
@@ -127,7 +129,7 @@ def record_request(
     with session.unfenced() as tx:
         run = session.own_run(tx)
         assert run
-        runs.update(tx, run, model=model, step=one_line(cleaned(step, session.current.mask)) if step else run.step)
+        runs.update(tx, run, model=model, step=step_line(session, step) if step else run.step)
         model_requests.settle(tx, run, used)
         outages.recover(tx, run, subjects)
         if unsaved and not (run.ended_at or run.verdict):
@@ -143,10 +145,15 @@ def record_steps(session: Session, agent: str, used: Spend, assumed: int, unpric
         budgets.assume(tx, session.card(tx, None), assumed, unpriced)
 
 
+def step_line(session: Session, step: str, limit: int = 200) -> str:
+    """Return a step as its card shows it to every viewer: one line, with no secret and none of the host's folders."""
+    return one_line(_FOLDERS.sub("…/", cleaned(step, session.current.mask)), limit)
+
+
 def show_step(session: Session, step: str) -> None:
     with session.write() as tx:
         run = _run(session, tx)
-        runs.update(tx, run, step=one_line(cleaned(step, session.current.mask)))
+        runs.update(tx, run, step=step_line(session, step))
         events.record(tx, run.task_id, EventKind.STEP, run.id, step=run.step)
 
 

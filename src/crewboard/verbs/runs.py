@@ -19,10 +19,10 @@ from crewboard.domain.kinds import EventKind
 from crewboard.domain.reason_sentences import Code
 from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import BlockKind, Outcome, Status, WorkspaceKind
-from crewboard.domain.text import one_line, phrase
+from crewboard.domain.text import phrase
 from crewboard.rendering import tasks as task_text
 from crewboard.rendering.style import Style, harmless
-from crewboard.runs import handoff_prompt, starting
+from crewboard.runs import handoff_prompt, reporting, starting
 from crewboard.services import capacity, input_limits
 from crewboard.services.event_feed import changes
 from crewboard.services.explanations import why_held
@@ -176,7 +176,7 @@ def heartbeat(session: Session, task_id: TaskId | None = None, *, note: ShortTex
         if not run.worker_pid:
             runs.renew(tx, run)
         if note:
-            runs.update(tx, run, step=one_line(note))
+            runs.update(tx, run, step=reporting.step_line(session, note))
         events.record(tx, task.id, EventKind.HEARTBEAT, run.id, note=note)
     return run
 

@@ -8,7 +8,7 @@ from crewboard.access.session import Session
 from crewboard.board import runs
 from crewboard.domain.errors import CrewboardError, StorageError
 from crewboard.domain.records import Run, Task
-from crewboard.domain.text import one_line
+from crewboard.runs import reporting
 from crewboard.services import shared_files
 
 _sending = threading.Lock()
@@ -57,7 +57,7 @@ def stop() -> None:
 
 
 def note_wait(session: Session, error: StorageError) -> None:
-    step = one_line(session.current.mask(f"Waiting: {error}"), 600)
+    step = reporting.step_line(session, f"Waiting: {error}", 600)
     with suppress(StorageError), session.unfenced() as tx:
         run = session.own_run(tx)
         if run and not run.ended_at:
