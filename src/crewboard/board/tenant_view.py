@@ -56,7 +56,7 @@ ROWS = {
     **dict.fromkeys(["ledger", "memories", "brandings", "purged_runs"], "tenant IN {tenants}"),
     **dict.fromkeys(_OF_A_TASK, _is_our_task("task_id")),
     **dict.fromkeys(["merge_queues", "forge_polls"], f"project IN {_OUR_PROJECTS}"),
-    **dict.fromkeys(["audit", "imported_memories", "purged", "taken_issues"], "1 = 0"),
+    **dict.fromkeys(["audit", "imported_memories", "purged", "request_keys", "taken_issues"], "1 = 0"),
     **dict.fromkeys(["board", "hosts", "sent_parts"], "1 = 1"),  # the last has only numbers
     **dict.fromkeys(_SEARCH, "1 = 0"),
     "links": f"{_is_our_task('parent_id')} AND {_is_our_task('child_id')}",

@@ -2,14 +2,19 @@
 
 import asyncio
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from hashlib import sha256
+from typing import Any
 
 from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from crewboard.access.session import Session
+from crewboard.calls import remote
 from crewboard.calls.verb import Verb
+from crewboard.services import repeats
 
 HEADER = "Idempotency-Key"
 KEPT_SECONDS = 3600
@@ -23,13 +28,19 @@ class _Attempt:
     reply: list[Message] | None = None
 
 
-def lasting(request: Request, verb: Verb) -> dict[str, str]:
-    """Return the request's key as an argument, for a verb that stores one. That holds across restarts and hosts."""
+def call(request: Request, verb: Verb, session: Session, arguments: Mapping[str, Any]) -> Any:
+    """Call a verb. The board keeps the request's key, so that holds across restarts and hosts.
+
+    A verb that stores a key with its card gives that card again. Any other refuses the repeat.
+    """
     key = request.headers.get(HEADER)
-    if not key:
-        return {}
-    own = sha256(f"{request.state.actor.name} {key}".encode()).hexdigest()[:32]
-    return {one.name: own for one in verb.parameters if one.traits.is_idempotency_key}
+    if not key or verb.reads:
+        return remote.call(verb, session, arguments)
+    own = sha256(f"{request.state.actor.name} {verb.name} {key}".encode()).hexdigest()[:32]
+    if stored := {one.name: own for one in verb.parameters if one.traits.is_idempotency_key}:
+        return remote.call(verb, session, {**stored, **arguments})
+    with repeats.refused(session, own):
+        return remote.call(verb, session, arguments)
 
 
 class Once:

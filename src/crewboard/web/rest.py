@@ -34,7 +34,7 @@ class Refusal(BaseModel):
 
 def _reply(verb: Verb, request: Request, session: RequestSession, given: BaseModel | None) -> JSONResponse:
     arguments = {name: getattr(given, name) for name in given.model_fields_set - {"board"}} if given else {}
-    result = remote.call(verb, session, once.lasting(request, verb) | arguments)
+    result = once.call(request, verb, session, arguments)
     if any(parameter.traits.is_wait for parameter in verb.parameters):
         identity.confirm(request)
     headers = {}

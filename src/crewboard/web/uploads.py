@@ -94,11 +94,11 @@ async def _call_with_files(verb: Verb, request: Request, session: Session) -> JS
     with _receiving(session, "the form") as folder:
         most_json = 6 * 2 * settings.text_bytes  # an escape takes six bytes
         async with request.form(max_files=MOST_AT_ONCE, max_fields=1, max_part_size=most_json) as form:
-            arguments: dict[str, Any] = once.lasting(request, verb) | _arguments(verb, form)
+            arguments = _arguments(verb, form)
             paths = [await run_in_threadpool(_save, sent, folder) for sent in form.getlist("attach")]
         on_host = arguments.get("attach")
         arguments["attach"] = [*on_host, *paths] if on_host else Uploads(paths)
-        return JSONResponse(plain(await run_in_threadpool(remote.call, verb, session, arguments)))
+        return JSONResponse(plain(await run_in_threadpool(once.call, request, verb, session, arguments)))
 
 
 def _arguments(verb: Verb, form: FormData) -> dict[str, Any]:

@@ -16,7 +16,17 @@ PURGED_OTHERWISE = frozenset(
     {"purged_runs", "forge_polls", "tasks", "links", "outbox", "memories", "schedules", "ledger", "audit", "brandings"}
 )
 FREE_OF_CARD_TEXT = frozenset(
-    {"board", "hosts", "sent_parts", "purged", "imported_memories", "projects", "merge_queues", "taken_issues"}
+    {
+        "board",
+        "hosts",
+        "sent_parts",
+        "purged",
+        "imported_memories",
+        "projects",
+        "merge_queues",
+        "taken_issues",
+        "request_keys",
+    }
 )
 REPLY = "reply "  # in `purged`, before the key of a chat message that has yet to be emptied in the home's inbox
 _KEEP_RUN_COUNTS = """INSERT INTO purged_runs (tenant, outcome, runs)

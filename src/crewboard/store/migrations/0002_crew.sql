@@ -212,6 +212,13 @@ CREATE TABLE audit (
     subject TEXT NOT NULL
 );
 
+-- A hash of the Idempotency-Key of each HTTP request that has changed this board in the last day.
+CREATE TABLE request_keys (
+    digest TEXT PRIMARY KEY,
+    acted_at DOUBLE PRECISION NOT NULL
+);
+CREATE INDEX request_keys_by_age ON request_keys (acted_at);
+
 -- The profiles whose memory has been imported from Hermes.
 CREATE TABLE imported_memories (
     profile TEXT PRIMARY KEY
