@@ -7,8 +7,9 @@ from contextlib import closing
 import pytest
 
 from tests.support.cli import Kanban
+from tests.support.installed import run, wheel
 from tests.support.model import ScriptedModel, call, steps
-from tests.test_install import assert_runs_the_demo, assert_serves_the_first_run_in_chinese, git_url, run, wheel
+from tests.test_install import assert_runs_the_demo, assert_serves_the_first_run_in_chinese, git_url
 from tools.install import UV, uv_environment
 
 PYTHON = os.environ.get("INSTALL_FOR", sys.executable)  # a name, or a full path

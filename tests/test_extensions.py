@@ -11,8 +11,8 @@ import pytest
 
 from crewboard.settings import extensions
 from tests.support.cli import until
+from tests.support.installed import OFFLINE, run
 from tests.support.model import ScriptedModel, call, steps
-from tests.test_install import OFFLINE, run
 
 KEY = "acme-key-0123456789"
 BROKEN = """

@@ -1,6 +1,9 @@
 """The machine's Chromium, for tests that drive a real browser."""
 
+from contextlib import contextmanager
+
 from tests.support import needs
+from tests.support.cli import until
 
 DESKTOP = {"viewport": {"width": 1440, "height": 900}, "color_scheme": "dark"}
 PHONE = {"viewport": {"width": 390, "height": 800}, "is_mobile": True, "has_touch": True}
@@ -44,3 +47,24 @@ def small_targets(page, within="body"):
                      .map(one => one.outerHTML)"""
         )
     )
+
+
+def intercept(page, address, handle):
+    """Route a loaded page's requests, and wait until that is in force: on a busy machine, the next one can slip by."""
+    page.route("**/healthz?intercepted", lambda route: route.fulfill(json=True))
+    page.route(address, handle)
+    until(lambda: page.evaluate("fetch('/healthz?intercepted').then(reply => reply.json())") is True, "interception")
+
+
+@contextmanager
+def held_back(page, address):
+    """Let the page's requests to `address` wait until the block ends."""
+    waiting = []
+    is_over = False
+    intercept(page, address, lambda route: route.continue_() if is_over else waiting.append(route))
+    try:
+        yield
+    finally:
+        is_over = True
+        for route in waiting:
+            route.continue_()

@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 from crewboard.web import app, templating
 from crewboard.web.request_session import RequestSession
+from tests.support.browser import held_back, intercept
 from tests.support.kernel import ask
 
 TRIAL = """
@@ -77,27 +78,47 @@ def trial(board, new_page, monkeypatch):
 
 
 def lose_next_reply(page, path):
+    lost = []
+
     def lose(route):
-        route.fetch()
+        if lost:
+            route.continue_()
+            return
+        lost.append(route.fetch())
         route.abort()
 
-    page.route(f"**{path}?*", lose, times=1)
+    intercept(page, f"**{path}?*", lose)
 
 
 def forgive(page, words):
     page.errors[:] = [error for error in page.errors if words not in error]
 
 
-def test_a_lost_reply_and_a_second_enter_make_one_card(board, trial):
+def test_a_lost_reply_and_another_enter_make_one_card_also_after_a_reload(board, trial):
     trial.locator("#new [name=title]").fill("One")
     lose_next_reply(trial, "/api/create")
     trial.keyboard.press("Enter")
     expect(trial.locator("#new .refusal")).to_contain_text("did not answer")
-    trial.keyboard.press("Enter")
+    lose_next_reply(trial, "/api/create")
+    with trial.expect_event("requestfailed"):
+        trial.keyboard.press("Enter")
+    trial.reload()
+    expect(trial.locator("#new [name=title]")).to_have_value("One")
+    trial.locator("#new [name=title]").press("Enter")
     expect(trial.locator("#new [name=title]")).to_have_value("")
     expect(trial.locator(".refusal")).to_have_count(0)
     assert [one.title for one in board.list()] == ["One"]
     forgive(trial, "ERR_FAILED")
+
+
+def test_a_press_before_the_scripts_have_come_waits_for_them_and_acts_once(board, trial):
+    with held_back(trial, "**/send.js"):
+        trial.reload(wait_until="commit")
+        trial.locator("#new [name=title]").fill("Early")
+        trial.keyboard.press("Enter")
+        trial.keyboard.press("Enter")
+    expect(trial.locator("#cards h2")).to_have_text(["Early"])
+    assert "Early" not in trial.url
 
 
 def test_the_second_click_of_two_does_not_press_what_took_the_buttons_place(trial):
@@ -207,7 +228,7 @@ def test_a_form_sends_its_files_a_pane_loads_when_opened_and_times_are_the_viewe
     expect(trial.locator("#moment")).to_have_text("1970-01-01 08:00:00")
 
 
-def test_a_repeated_key_acts_once_for_any_verb_and_a_create_also_after_a_restart(board, dashboard):
+def test_a_repeated_key_acts_once_for_any_verb_also_after_a_restart(board, model, dashboard):
     def post(verb, key, **arguments):
         return dashboard.http.post(f"/api/{verb}", json=arguments, headers={"Idempotency-Key": key})
 
@@ -218,5 +239,21 @@ def test_a_repeated_key_acts_once_for_any_verb_and_a_create_also_after_a_restart
     assert post("comment", "c", task_id="t_00000000", body="Again").status_code == 404
     assert post("comment", "c", task_id=made, body="Again").status_code == 200
     assert [comment.body for comment in board.show(made).comments] == ["Hi", "Again"]
+    board.pause()
+    goal = post("goal", "d", goal="Write it").json()["id"]
+    board.cancel([made, goal])
+    board.cron_add("@daily", "Daily", name="daily")
+    spending = {
+        "reply": {"task_id": goal, "text": "Shorter"},
+        "retry": {"task_id": made},
+        "cron/run": {"name": "daily"},
+    }
+    for verb, arguments in spending.items():
+        post(verb, "e", **arguments).raise_for_status()
+    board.cancel([task.id for task in board.list()])
     dashboard.restart()
     assert post("create", "a", title="Once").json()["id"] == made
+    assert post("goal", "d", goal="Write it").json()["id"] == goal
+    for verb, arguments in spending.items():
+        assert "not done again" in post(verb, "e", **arguments).text
+    assert board.list() == []

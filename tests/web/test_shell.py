@@ -5,6 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from crewboard.store import sqlite
+from tests.support import team
 from tests.support.browser import PHONE, serious_faults, small_targets
 
 
@@ -37,6 +39,23 @@ def test_the_bar_and_pause_agree_after_back_and_boards_come_and_go(board, dashbo
     page.get_by_role("link", name="Go to another").click()
     expect(switcher.locator("a")).to_have_text(["default"])
     page.errors[:] = [error for error in page.errors if "404" not in error]
+
+
+@pytest.mark.parametrize("moment", ["_file", "Sqlite"])
+def test_a_board_that_goes_while_it_is_opened_is_not_found_rather_than_damaged(board, monkeypatch, moment):
+    team.add_people(board)
+    board.boards_create("leaving")
+    folder = board.catalog.folder("leaving")
+    usual = getattr(sqlite, moment)
+
+    def remove_first(opened, *more, **options):
+        if opened == "leaving" and folder.exists():
+            folder.rename(board.home.path / "aside")
+        return usual(opened, *more, **options)
+
+    monkeypatch.setattr(sqlite, moment, remove_first)
+    with team.client_of(board, "admin") as client:
+        assert client.get("/topbar?board=leaving").status_code == 404
 
 
 def test_the_light_is_green_only_when_cards_can_run(board, dashboard, page):

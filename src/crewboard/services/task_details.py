@@ -14,7 +14,7 @@ from crewboard.domain.reasons import Reason
 from crewboard.domain.records import File, Run, Task
 from crewboard.domain.spend import Spend
 from crewboard.domain.states import Status
-from crewboard.services import assignees, capacity, card_tokens, code_review, result_files, shared_files
+from crewboard.services import assignees, capacity, card_tokens, code_review, result_files, shared_files, task_editing
 from crewboard.services.explanations import Explainer
 
 LOG_BYTES = 64_000
@@ -29,6 +29,7 @@ class TaskDetails:
     latest: Run | None
     offer: Offer | None
     move_state: str  # the token that `move` and the other actions take
+    edit_state: str  # the token that `edit` takes
     progress: tuple[int, int]
     spend: Spend
     tree_spend: Spend
@@ -55,6 +56,7 @@ def details(session: Session, task_id: str, starts: Mapping[str, int]) -> TaskDe
             latest=next(iter(runs.newest(tx, task.id, 1)), None),
             offer=offer,
             move_state=card_tokens.of(task, offer),
+            edit_state=task_editing.brief_state(task),
             progress=task_trees.progress(tx, task.id),
             spend=spending.of_card(tx, task.id),
             tree_spend=spending.of_tree(tx, task.id),

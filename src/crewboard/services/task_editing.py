@@ -17,6 +17,7 @@ from crewboard.services import assignees, news_reach, project_cards, task_creati
 from crewboard.services.task_options import EDITABLE, OPTIONS, Stage
 from crewboard.services.task_spec import TaskSpec, fill_from_project, fill_workspace_defaults
 
+_SHOWN = (*news.BRIEF, "priority")  # what the dashboard edits
 _WHY_NOT = {
     Stage.NOT_STARTED: "has not started, so its {name} cannot change yet.",
     Stage.BETWEEN_RUNS: "has already run, so its {name} cannot change. Create a new card.",
@@ -65,8 +66,8 @@ def edit(
 
 
 def brief_state(task: Task) -> str:
-    """Return a token of the task's title and body, with a part for each."""
-    return " ".join(_text_state(task, name) for name in news.BRIEF)
+    """Return a token of the task's title, body and priority, with a part for each."""
+    return " ".join(_text_state(task, name) for name in _SHOWN)
 
 
 def _text_state(task: Task, name: str) -> str:
@@ -74,7 +75,7 @@ def _text_state(task: Task, name: str) -> str:
 
 
 def _refuse_if_edited(task: Task, state: str, names: list[str]) -> None:
-    if any(name in names and _text_state(task, name) not in state.split() for name in news.BRIEF):
+    if any(name in names and _text_state(task, name) not in state.split() for name in _SHOWN):
         raise Conflict(phrase("{task} was edited elsewhere since it was shown, so nothing was saved.", task=task.id))
 
 

@@ -11,7 +11,7 @@ from crewboard.calls.parameters import BoardSlug, Sentence, ShortText
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import ON_HOST, AsTool, Permission, Section
 from crewboard.domain import clock
-from crewboard.domain.errors import Conflict, StorageError
+from crewboard.domain.errors import Conflict, NotFound, StorageError
 from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.spend import DAYS, Period, Spend
@@ -112,6 +112,8 @@ def list_boards(session: Session) -> list[BoardInfo]:
     for board in session.catalog.names():
         try:
             found.append(_describe(session, board))
+        except NotFound:  # it was removed meanwhile
+            continue
         except StorageError as error:
             path = str(session.home.boards / board)
             found.append(BoardInfo(board, board, board == session.board, path, {}, None, str(error)))

@@ -139,7 +139,7 @@ def edit(
         title: Its new title.
         result: Its new result, which cards that start later are handed.
         clear: An option to remove, such as verify or budget.
-        state: The dashboard's token of the title and body that it showed. One that has changed since is not replaced.
+        state: The token of the title, body and priority that were shown. One that has changed since is not replaced.
     """
     from crewboard.services import task_editing
 

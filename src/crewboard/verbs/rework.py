@@ -14,7 +14,7 @@ from crewboard.domain.records import Task
 from crewboard.domain.states import Ending
 from crewboard.domain.text import one_line, phrase, some
 from crewboard.rendering import tasks as task_text
-from crewboard.services import added_steps, input_limits, task_creation
+from crewboard.services import added_steps, card_tokens, input_limits, task_creation
 from crewboard.services.hand_edits import share_changes
 
 
@@ -26,7 +26,9 @@ from crewboard.services.hand_edits import share_changes
     render=task_text.done(phrase("Reopened")),
     warns_if_unattended=True,
 )
-def retry(session: Session, task_id: TaskId, *, fresh: bool = False, downstream: bool = False) -> Task:
+def retry(
+    session: Session, task_id: TaskId, *, fresh: bool = False, downstream: bool = False, state: str | None = None
+) -> Task:
     """Run a card again that is blocked, in review, waiting to land or ended. An agent carries on from where it was.
 
     A workflow's root reopens its cancelled steps or, if it had finished, all of them. Holds and start times stay.
@@ -36,12 +38,14 @@ def retry(session: Session, task_id: TaskId, *, fresh: bool = False, downstream:
         task_id: The card.
         fresh: Start over, without the agent's earlier steps.
         downstream: Also redo what was built on it, and refresh its goal's result.
+        state: The token of what you were shown. If the card has changed since, nothing is done.
     """
     downstream = downstream or session.actor.is_run  # an orchestrator leaves nothing stale
     share_changes(session, [task_id])
     with session.write() as tx:
         task = session.card(tx, task_id)
         by = session.actor_name(tx)
+        card_tokens.require(tx, task, state)
         goal_authority.require_free(session, tx, task)
         stale = goal_authority.within_reach(session, tx, rework.built_on(tx, task))
         with goal_authority.keeping_limits(session, tx, task):

@@ -8,6 +8,8 @@ from starlette.requests import HTTPConnection
 
 from crewboard.access.actor import Actor
 from crewboard.access.session import Session
+from crewboard.domain.errors import NotFound, StorageError
+from crewboard.domain.text import phrase
 
 
 def open_session(connection: HTTPConnection) -> Session:
@@ -22,7 +24,12 @@ def open_session(connection: HTTPConnection) -> Session:
 
 def _for_request(request: Request) -> Iterator[Session]:
     with open_session(request) as session:
-        yield session
+        try:
+            yield session
+        except StorageError:
+            if session.board in session.catalog.names():
+                raise
+            raise NotFound(phrase('There is no board "{board}".', board=session.board)) from None  # it has just gone
 
 
 RequestSession = Annotated[Session, Depends(_for_request)]

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 from crewboard import Status, Task
 from crewboard.board import tasks, transitions
 from crewboard.domain.states import BlockKind
+from tests.support.browser import held_back
 from tests.support.git import add_commit
 from tests.support.kernel import ask
 
@@ -262,11 +263,17 @@ def test_words_to_a_spent_budget_are_a_comment_and_only_its_button_spends(board,
     ask(board, task, "Its budget is spent.", BlockKind.LIMIT)
     visit(page, dashboard)
     card(page, task).get_by_role("textbox").fill("No, too expensive")
-    page.keyboard.press("Enter")
-    expect(page.locator(".toast")).to_contain_text("still waits for a choice")
-    details = board.show(task.id)
-    assert (details.task.status, details.comments[0].body) == ("blocked", "No, too expensive")
-    card(page, task).get_by_role("button", name="Continue").click()
+    go_on = card(page, task).get_by_role("button", name="Continue")
+    with held_back(page, re.compile(r"/\?board=")):  # the next press comes before the page has been read again
+        with held_back(page, "**/api/respond?*"):
+            page.keyboard.press("Enter")
+            expect(go_on).to_be_disabled()
+        expect(page.locator(".toast")).to_contain_text("still waits for a choice")
+        details = board.show(task.id)
+        assert (details.task.status, details.comments[0].body) == ("blocked", "No, too expensive")
+        with page.expect_response("**/api/respond?*"):
+            go_on.click()
+        expect(go_on).to_be_disabled()
     expect(card(page, task, "ready")).to_be_visible()
 
 

@@ -13,6 +13,7 @@ from crewboard.settings import secrets
 from crewboard.settings.config import Settings
 from crewboard.settings.config_files import documented
 from tests.support import team
+from tests.support.browser import held_back
 from tests.support.cli import until
 from tests.support.model import ScriptedModel, call, complete_at_once, error, say
 
@@ -121,10 +122,11 @@ def test_profile_is_made_edited_tried_and_removed_and_stale_forms_save_nothing(d
     page.get_by_role("button", name="New profile").click()
     page.locator("#new-profile").get_by_label("Name").fill("Translator")
     page.get_by_label("Start from").select_option("writer")
-    save("#new-profile", "Create")
-    expect(page.locator("#soul")).not_to_be_empty()
-
-    page.locator("#soul").fill("Translate 文本.")
+    with held_back(page, "**/drafts.js"):  # what is typed before the page's scripts have come counts too
+        save("#new-profile", "Create")
+        expect(page.locator("#soul")).not_to_be_empty()
+        page.locator("#soul").fill("Translate 文本.")
+    page.wait_for_load_state()
     page.get_by_role("checkbox", name="memory").check()
     board.profiles_edit("translator", soul="Edited elsewhere.")
     save("#profile-settings")

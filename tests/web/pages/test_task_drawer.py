@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 from crewboard.board import tasks
 from crewboard.web import markdown
+from tests.support.browser import held_back
 from tests.support.cli import until
 from tests.support.kernel import ask
 
@@ -161,6 +162,18 @@ def test_a_person_edits_links_answers_and_follows_a_run(dashboard, board, page, 
     page.keyboard.press("Enter")
     until(lambda: board.show(card.id).task.priority == 7)
     assert board.show(card.id).task.assignee is None
+    priority = drawer.get_by_label("Priority")
+    expect(priority).not_to_have_attribute("aria-busy", "true")
+    board.edit(card.id, priority=3)
+    expect(priority).to_have_value("3")
+    with held_back(page, "**/drawer?*"):
+        board.edit(card.id, priority=4)
+        priority.fill("9")
+        with page.expect_response("**/api/edit?*") as stale:
+            page.keyboard.press("Enter")
+    expect(priority).to_have_value("4")
+    assert (stale.value.status, board.show(card.id).task.priority) == (409, 4)
+    page.errors[:] = [error for error in page.errors if "409" not in error]
     drawer.get_by_label("Assignee").select_option("sh")
 
     drawer.get_by_label("Add to Needs").fill(other.id)

@@ -57,8 +57,9 @@ export class Refusal extends Error {
  */
 export async function post(address, args, body, unanswered = attempts) {
   const asked = JSON.stringify([address, args]);
-  if (!unanswered.has(asked)) unanswered.set(asked, crypto.getRandomValues(new Uint32Array(4)).join("-"));
-  const headers = { "Idempotency-Key": unanswered.get(asked) };
+  const key = unanswered.get(asked) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
+  unanswered.set(asked, key);
+  const headers = { "Idempotency-Key": key };
   if (!body) headers["Content-Type"] = "application/json";
   let response, answer;
   try {

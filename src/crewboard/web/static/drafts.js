@@ -7,6 +7,7 @@ const isTicked = (field) => field.type === "checkbox" || field.type === "radio";
 const fieldsOf = (form) => [...form.elements].filter((field) => field.name && !UNKEPT.includes(field.type));
 const nameOf = (field) => (isTicked(field) ? `${field.name}=${field.value}` : field.name);
 const isDraft = (form) => form?.matches?.("form[data-draft]");
+const hasSecret = (form) => [...form.elements].some((field) => field.type === "password" && field.value);
 
 function keyOf(form) {
   const subject = [...form.querySelectorAll("[type=hidden][name$=_id]")].map((field) => field.value);
@@ -16,8 +17,8 @@ function keyOf(form) {
 const load = (form) => JSON.parse(sessionStorage.getItem(keyOf(form))) ?? { values: {} };
 
 function store(form, draft) {
-  const hasSecret = [...form.elements].some((field) => field.type === "password" && field.value); // only its state is kept
-  if (Object.keys(draft.values).length || hasSecret) sessionStorage.setItem(keyOf(form), JSON.stringify(draft));
+  const isWanted = Object.keys(draft.values).length || hasSecret(form); // of a secret, only its state is kept
+  if (isWanted) sessionStorage.setItem(keyOf(form), JSON.stringify(draft));
   else sessionStorage.removeItem(keyOf(form));
 }
 
@@ -52,6 +53,13 @@ export function shownState(element) {
 
 /** The state that was shown when the form's draft began, if it has one. */
 export const draftState = (form) => (isDraft(form) ? load(form).state : undefined);
+
+/** Where a draft's unanswered attempts are kept, so that they outlast a reload as it does. They quote the form, so not with a secret. */
+export function draftAttempts(form) {
+  if (!isDraft(form) || hasSecret(form) || !Object.keys(load(form).values).length) return undefined;
+  const set = (asked, key) => store(form, { ...load(form), attempts: { ...load(form).attempts, [asked]: key } });
+  return { get: (asked) => load(form).attempts?.[asked], set, delete: (asked) => set(asked, undefined) };
+}
 
 /** The person has been told that things changed, so from here the draft goes with what is shown. */
 export function forgetState(form) {

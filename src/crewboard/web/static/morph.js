@@ -1,5 +1,6 @@
 // Making part of the page match a newer rendering, around whatever the person is doing in it.
 
+const KEPT_ATTRIBUTES = ["open", "aria-busy", "aria-disabled"];
 const keyOf = (node) => node.dataset?.key || node.dataset?.draft || node.nodeName;
 const hasDraft = (node) => [...(node.querySelectorAll?.("textarea") ?? [])].some((field) => field.value && !field.form?.dataset.draft);
 const isAdded = (node) => node.hasAttribute?.("data-added");
@@ -27,7 +28,7 @@ export function morph(root, fresh, { keepSelected = false } = {}) {
     if (node.dataset.state !== model.dataset.state && isRead(node)) return void held.add(node);
     for (const name of new Set([...node.getAttributeNames(), ...model.getAttributeNames()])) {
       const value = model.getAttribute(name);
-      if (name === "open" || name === "aria-busy" || value === node.getAttribute(name)) continue;
+      if (KEPT_ATTRIBUTES.includes(name) || value === node.getAttribute(name)) continue;
       if (value === null) node.removeAttribute(name);
       else node.setAttribute(name, value);
     }

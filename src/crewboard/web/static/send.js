@@ -1,10 +1,11 @@
 // Sends the verb that a form, button or field names with `sends()`. docs/architecture.md has the markup.
 
 import { ask, post, toast, url } from "./api.js";
-import { clearer, draftState, forgetState, isChanged, isTyped, shownState } from "./drafts.js";
+import { clearer, draftAttempts, draftState, forgetState, isChanged, isTyped, shownState } from "./drafts.js";
 import { refresh } from "./regions.js";
 
-const busy = new WeakMap(); // each form or button that is being sent, with what frees it
+const LONE_FIELD = ":is(input, select, textarea)[data-send]";
+const busy = new WeakMap(); // each form, button or field that is being sent, with its press
 const attempts = new WeakMap();
 const isButton = (element) => element.matches("button, [type=submit]");
 const announce = (element, name, detail) => element.dispatchEvent(new CustomEvent(name, { bubbles: true, cancelable: true, detail }));
@@ -62,7 +63,7 @@ async function deliver({ send: path, board }, { args, files }, unanswered) {
   const body = new FormData();
   body.append("arguments", JSON.stringify(args));
   for (const file of files) body.append("attach", file);
-  return post(address(path.replace("/api/", "/api/upload/")), [args, files.map(described)], body);
+  return post(address(path.replace("/api/", "/api/upload/")), [args, files.map(described)], body, unanswered);
 }
 
 /** Say why a form was refused, in the form. Anything else, or a form that has gone, gets a toast. */
@@ -81,7 +82,7 @@ function revert(field) {
   else field.value = field.defaultValue;
 }
 
-async function attempt(source, form, button) {
+async function attempt(source, form, button, press) {
   const settings = { ...source.dataset }; // an update may change the element meanwhile
   const detail = { ...gather(source, form, button), confirm: button?.dataset.confirm ?? settings.confirm };
   if (!announce(source, "sending", detail)) return;
@@ -92,7 +93,7 @@ async function attempt(source, form, button) {
   form?.querySelector(".refusal[data-added]")?.remove();
   let result;
   try {
-    result = await deliver(settings, detail, form ? undefined : attemptsOf(source));
+    result = await deliver(settings, detail, form ? draftAttempts(form) : attemptsOf(source));
   } catch (refusal) {
     if (refusal.code === "conflict") {
       await refresh();
@@ -102,7 +103,7 @@ async function attempt(source, form, button) {
     return;
   }
   clear?.();
-  form?.addEventListener("input", busy.get(form), { once: true }); // the next message need not wait for the page
+  press.answered();
   dialog?.close();
   // `respond` keeps words that did not act as a comment, and its remark says so.
   const hasActed = !["refused", "commented"].includes(result.effect);
@@ -112,20 +113,47 @@ async function attempt(source, form, button) {
   else await refresh();
 }
 
+/**
+ * Hold a form, button or field while it is sent, and mark the buttons that do nothing meanwhile.
+ * Once it is answered, only the same press waits for the page to show it. Typing, or another button, is something new.
+ */
+function hold(whole, button) {
+  const buttons = [...(whole.elements ?? [whole])].filter((one) => (one === whole ? isButton(one) : one.type === "submit"));
+  let isAnswered = false;
+  const press = {
+    blocks: (next) => !isAnswered || next === button,
+    answered() {
+      isAnswered = true;
+      for (const other of buttons) if (other !== button) other.ariaDisabled = null;
+      if (whole.elements) whole.addEventListener("input", press.free, { once: true });
+    },
+    free() {
+      if (busy.get(whole) !== press) return;
+      busy.delete(whole);
+      whole.ariaBusy = null;
+      for (const one of buttons) one.ariaDisabled = null;
+      if (whole.matches(LONE_FIELD)) revert(whole);
+    },
+  };
+  busy.get(whole)?.free();
+  busy.set(whole, press);
+  whole.ariaBusy = "true";
+  for (const one of buttons) one.ariaDisabled = "true";
+  return press;
+}
+
 /** Send what `source` names, with the fields of `form` if there is one. Pressing it again meanwhile does nothing. */
 export async function send(source, form, button) {
   const whole = form ?? source;
-  if (busy.has(whole)) return;
-  const free = () => {
-    if (busy.get(whole) !== free) return;
-    busy.delete(whole);
-    whole.ariaBusy = null;
-    if (whole.matches("input, select, textarea")) revert(whole);
-  };
-  busy.set(whole, free);
-  whole.ariaBusy = "true";
-  await attempt(source, form, button).finally(free);
+  if (busy.get(whole)?.blocks(button)) return;
+  const press = hold(whole, button);
+  await attempt(source, form, button, press).finally(press.free);
 }
+
+// A field that was once set by hand no longer follows its markup by itself.
+let untouched = [];
+document.addEventListener("updating", ({ target }) => (untouched = [...target.querySelectorAll(LONE_FIELD)].filter((field) => !isChanged(field))));
+document.addEventListener("updated", () => untouched.splice(0).forEach(revert));
 
 document.addEventListener("submit", (event) => {
   const { target: form, submitter } = event;
