@@ -12,6 +12,7 @@ _NEW_DEPENDENCY = (
     "To add a dependency you need no network: name it in the manifest, and finish."
     " The board then runs the set-up again, with the network, before the check. If either fails, you get its output."
     " If that set-up cannot install it, block and say so."
+    " If it updates the lock file, settle a conflict there by taking the base's version."
 )
 
 
