@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from crewboard.board.connection import Tx
 from crewboard.board.tables import Table
-from crewboard.domain.errors import TooLarge
+from crewboard.domain.errors import TooLarge, phrase
 
 
 @dataclass(slots=True)
@@ -54,13 +54,20 @@ def _check_room(tx: Tx, notes: list[Note], text: str) -> None:
     used = sum(len(note.text) for note in notes)
     if used + len(text) > limit:
         raise TooLarge(
-            f"The note has {len(text):,} characters, and the memory has {max(0, limit - used):,} of {limit:,} left "
-            "(setting memory_chars). Shorten it, or first shorten or remove other notes."
+            phrase(
+                "The note has {size:,} characters, and the memory has {left:,} of {limit:,} left (setting "
+                "memory_chars). Shorten it, or first shorten or remove other notes.",
+                size=len(text),
+                left=max(0, limit - used),
+                limit=limit,
+            )
         )
     if len(notes) >= tx.settings.memory_notes:
         raise TooLarge(
-            f"The memory is at its limit of {tx.settings.memory_notes:,} notes (setting memory_notes). "
-            "Merge or remove some first."
+            phrase(
+                "The memory is at its limit of {limit:,} notes (setting memory_notes). Merge or remove some first.",
+                limit=tx.settings.memory_notes,
+            )
         )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from crewboard.board import credentials
 from crewboard.board.connection import Tx
 from crewboard.board.tables import Table
-from crewboard.domain.errors import NotFound, suggestion
+from crewboard.domain.errors import NotFound, phrase, suggestion
 from crewboard.domain.people import Person
 
 PEOPLE = Table("people", Person, boards=json.loads, tenants=json.loads)
@@ -29,7 +29,9 @@ def find(tx: Tx, name: str) -> Person:
     person = named(tx, name)
     if not person:
         hint = suggestion(name, [one.name for one in everyone(tx)])
-        raise NotFound(f'There is no person "{name[:60]}".{hint} `kanban users` lists them.')
+        raise NotFound(
+            phrase('There is no person "{name}".{hint} `kanban users` lists them.', name=name[:60], hint=hint)
+        )
     return person
 
 

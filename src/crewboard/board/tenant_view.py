@@ -53,7 +53,7 @@ _SEARCH = ["search_progress", *(f"search_pieces{part}" for part in ("", "_config
 # Which rows `t` of each table are seen. A test requires every table of a board here.
 ROWS = {
     "tasks": "COALESCE(tenant, '') IN {tenants}",  # written so as not to draw the planner from a query's own index
-    **dict.fromkeys(["ledger", "memories", "brandings", "purged_runs"], "tenant IN {tenants}"),
+    **dict.fromkeys(["ledger", "fine_ledger", "memories", "brandings", "purged_runs"], "tenant IN {tenants}"),
     **dict.fromkeys(_OF_A_TASK, _is_our_task("task_id")),
     **dict.fromkeys(["merge_queues", "forge_polls"], f"project IN {_OUR_PROJECTS}"),
     **dict.fromkeys(["audit", "imported_memories", "purged", "request_keys", "taken_issues"], "1 = 0"),

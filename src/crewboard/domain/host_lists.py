@@ -6,7 +6,7 @@ from contextlib import suppress
 from ipaddress import ip_address
 from typing import NamedTuple
 
-from crewboard.domain.errors import Invalid, TooLarge
+from crewboard.domain.errors import Invalid, TooLarge, phrase
 
 MOST = 200
 _ENTRY = re.compile(r"(?P<host>\[[^\]%]+\]|[^:]+)(:(?P<port>[0-9]{1,5}))?")
@@ -39,7 +39,9 @@ def parse(typed: str) -> Entry:
         port = int(written["port"]) if written["port"] else None
         if host and (port is None or 0 < port < 65536):
             return Entry(host, port)
-    raise Invalid(f'"{typed[:80]}" is not a host. Write it like example.com, *.example.com or example.com:8443.')
+    raise Invalid(
+        phrase('"{host}" is not a host. Write it like example.com, *.example.com or example.com:8443.', host=typed[:80])
+    )
 
 
 def _host(written: str) -> str | None:

@@ -7,7 +7,7 @@ from crewboard.domain.errors import Invalid
 from crewboard.domain.lazy_dataclasses import dataclass, field_names
 from crewboard.domain.text import phrase
 
-Period = Literal["7d", "30d", "90d"]  # whole UTC days, ending with today
+Period = Literal["7d", "30d", "90d"]  # whole days, ending with today
 DAYS: dict[str, int] = {"7d": 7, "30d": 30, "90d": 90}
 
 

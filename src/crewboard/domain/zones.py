@@ -2,10 +2,10 @@
 
 import time
 import unicodedata
-from datetime import datetime
+from datetime import date, datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
-from crewboard.domain.errors import Invalid
+from crewboard.domain.errors import Invalid, phrase
 
 HOW_TO_SET = "kanban config set timezone Asia/Shanghai"
 
@@ -22,7 +22,11 @@ def name(typed: str | None) -> str:
     spellings = {lowered.rpartition("/")[2]: one for lowered, one in sorted(known.items()) if "gmt" not in lowered}
     close = get_close_matches(wanted[:60].rpartition("/")[2], spellings, n=1, cutoff=0.8)
     hint = f' Did you mean "{spellings[close[0]]}"?' if close else ""
-    raise Invalid(f'"{typed[:60]}" is not a time zone.{hint} Give an IANA name, such as Asia/Shanghai.')
+    raise Invalid(
+        phrase(
+            '"{zone}" is not a time zone.{hint} Give an IANA name, such as Asia/Shanghai.', zone=typed[:60], hint=hint
+        )
+    )
 
 
 def _own_name() -> str:
@@ -59,6 +63,17 @@ def exact(key: str) -> ZoneInfo | None:
         return ZoneInfo(key)
     except (ZoneInfoNotFoundError, ValueError, OSError):
         return None
+
+
+def last_days(now: float, count: int, zone: tzinfo | None) -> dict[date, tuple[float, float]]:
+    """Return the zone's last days, which end with today, each with when it starts and ends."""
+    today = datetime.fromtimestamp(now, zone).replace(hour=0, minute=0, second=0, microsecond=0, fold=0)
+    midnights = [today - timedelta(days=ago) for ago in reversed(range(count))]
+    return {start.date(): (start.timestamp(), (start + timedelta(days=1)).timestamp()) for start in midnights}
+
+
+def start_of_last_days(now: float, count: int, zone: tzinfo | None) -> float:
+    return min(start for start, _ in last_days(now, count, zone).values())
 
 
 def stamp(at: float, zone: str | None) -> str:

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from crewboard.access.session import Session
 from crewboard.board import backups
 from crewboard.board.connection import HOME
-from crewboard.domain.errors import Invalid
+from crewboard.domain.errors import Invalid, phrase
 from crewboard.profiles import profile
 from crewboard.services import file_storage, run_packing
 from crewboard.services.rebuilt_files import RebuiltFiles
@@ -22,7 +22,7 @@ def pack(session: Session, path: Path, boards: list[str], *, whole_home: bool) -
     home = session.home
     for folder in (home.boards, home.database, home.profiles, home.threads):
         if path.parent.resolve().is_relative_to(folder):
-            raise Invalid(f"An archive cannot be written inside {folder}. Name a file elsewhere.")
+            raise Invalid(phrase("An archive cannot be written inside {folder}. Name a file elsewhere.", folder=folder))
     manifest = backup_archive.Manifest("backup" if whole_home else "export", str(home.path), home.host, boards)
     missing = []
     with backup_archive.writing(path, manifest) as writer:

@@ -7,7 +7,7 @@ from crewboard.access.session import Session
 from crewboard.board import pausing, runs, tasks
 from crewboard.board.connection import Damaged, Tx
 from crewboard.board.queries import totals
-from crewboard.domain.errors import Conflict, NotFound
+from crewboard.domain.errors import Conflict, NotFound, phrase
 from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.states import Status
@@ -65,7 +65,7 @@ def bring_back(session: Session, typed: str) -> str:
     if not found:
         raise NotFound(f'No removed board is called "{typed[:80]}". `kanban boards removed` lists them.')
     if found.slug in session.catalog.names():
-        raise Conflict(f'There is another board "{found.slug}" now. Remove that one first.')
+        raise Conflict(phrase('There is another board "{board}" now. Remove that one first.', board=found.slug))
     session.catalog.reinstate(found.slug, found.label)
     (session.catalog.folder(found.slug) / _NOTE).unlink()
     with session.on(found.slug) as other, other.write() as tx:

@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import date, tzinfo
 
 from crewboard.access.session import Session
 from crewboard.board import links, spending, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.queries import graph, recent
+from crewboard.domain import zones
 from crewboard.domain.records import Run, Task
 from crewboard.domain.spend import Spend
 from crewboard.domain.states import FAILURES, Outcome, Status
@@ -102,23 +104,22 @@ class Output:
 @dataclass
 class SpendReport:
     total: Output
-    days: dict[int, Output]  # every day of the period, counted from 1970 in UTC
+    days: dict[date, Output]  # every day of the period
     profiles: dict[str, Output]  # "" holds the cards with no assignee
     tenants: dict[str, Output]
 
 
-def report(session: Session, days: int) -> SpendReport:
+def report(session: Session, days: int, zone: tzinfo | None) -> SpendReport:
     with session.read() as tx:
-        since = spending.start_of(tx, days)
-        first = since // 86400
+        since = zones.start_of_last_days(tx.now, days, zone)
         total = spending.total(tx, since)
-        spent = spending.by(tx, "day", since)
-        by_day = {day: Output(0, spent.get(day, Spend())) for day in range(first, first + days)}
         profiles = _outputs(spending.by(tx, "profile", since))
         tenants = _outputs(spending.by(tx, "tenant", since))
-        for day, output in by_day.items():
-            for assignee, tenant, count in recent.finished_on(tx, day):
-                for tally in (output, profiles[assignee or ""], tenants[tenant or ""]):
+        by_day = {}
+        for day, (start, end) in zones.last_days(tx.now, days, zone).items():
+            by_day[day] = Output(0, spending.between(tx, start, end))
+            for assignee, tenant, count in recent.finished_between(tx, start, end):
+                for tally in (by_day[day], profiles[assignee or ""], tenants[tenant or ""]):
                     tally.done += count
     done = sum(output.done for output in by_day.values())
     return SpendReport(Output(done, total), by_day, dict(profiles), dict(tenants))

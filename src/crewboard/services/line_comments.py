@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from crewboard.board import comments
 from crewboard.board.connection import Tx
-from crewboard.domain.errors import Invalid, TooLarge
+from crewboard.domain.errors import Invalid, TooLarge, phrase
 from crewboard.domain.text import one_line
 
 MOST = 25  # so that a hand-off has them all
@@ -22,7 +22,7 @@ class LineComment(NamedTuple):
 
 def parse(typed: Sequence[str]) -> list[LineComment]:
     if len(typed) > MOST:
-        raise TooLarge(f"The limit is {MOST} comments on lines. Put the rest in the feedback.")
+        raise TooLarge(phrase("The limit is {most} comments on lines. Put the rest in the feedback.", most=MOST))
     return [_parse(one) for one in typed]
 
 

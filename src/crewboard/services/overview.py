@@ -2,13 +2,27 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from crewboard.access.session import Session
-from crewboard.board import events, naming, open_choices, pausing, runs, spending, task_trees, tasks
+from crewboard.board import (
+    credentials,
+    events,
+    naming,
+    open_choices,
+    pausing,
+    people,
+    runs,
+    spending,
+    task_trees,
+    tasks,
+)
 from crewboard.board.connection import Tx
 from crewboard.board.queries import columns
+from crewboard.domain import zones
 from crewboard.domain.choices import Offer
+from crewboard.domain.errors import StorageError
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task
 from crewboard.domain.spend import Spend
@@ -29,13 +43,21 @@ class Masthead:
     paused: Reason | None
     last_event: int
     is_new: bool  # the home has neither a model nor a profile
+    is_shared: bool  # the home has a person or a token besides its owner
 
 
 def masthead(session: Session) -> Masthead:
     boards = session.catalog.names()
     is_new = not (session.settings.model or profile_names(session.home) or assignees.elsewhere(session))
+    is_shared = _is_shared(session)
     with session.read() as tx:
-        return Masthead(naming.name(tx), boards, pausing.cause(tx), events.latest_id(tx), is_new)
+        return Masthead(naming.name(tx), boards, pausing.cause(tx), events.latest_id(tx), is_new, is_shared)
+
+
+def _is_shared(session: Session) -> bool:
+    with suppress(StorageError), session.home_read() as tx:  # the boards work on if that database is damaged
+        return bool(people.everyone(tx) or credentials.working(tx, credentials.Kind.TOKEN))
+    return False
 
 
 @dataclass
@@ -74,7 +96,14 @@ class Overview:
 
 
 def overview(
-    session: Session, sizes: Mapping[Status, int], *, search: str, tenant: str, assignee: str, added: Sequence[str] = ()
+    session: Session,
+    sizes: Mapping[Status, int],
+    *,
+    search: str,
+    tenant: str,
+    assignee: str,
+    added: Sequence[str] = (),
+    zone: str = "",
 ) -> Overview:
     """Return the columns named in `sizes`, each with at most so many cards. An empty filter matches all.
 
@@ -97,7 +126,7 @@ def overview(
             profiles,
             sorted(filter(None, {*profiles, assignee, *working})),
             sorted(filter(None, {tenant, *columns.tenants(tx, _TENANTS_OFFERED)})),
-            next(iter(spending.by(tx, "day", tx.now).values()), Spend()),
+            spending.total(tx, zones.start_of_last_days(tx.now, 1, zones.load(zone))),
             spending.total(tx),
             is_cut=bool(wanted.words) and counts.total() >= MOST_MATCHES,
         )

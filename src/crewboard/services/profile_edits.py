@@ -5,7 +5,7 @@ import shutil
 from typing import Any
 
 from crewboard.access.session import Session
-from crewboard.domain.errors import Conflict, Invalid
+from crewboard.domain.errors import Conflict, Invalid, phrase
 from crewboard.profiles import models, profile, starters
 from crewboard.profiles.profile import SETTINGS_FILE, SOUL_FILE, Profile
 from crewboard.settings.config_files import edit_toml, read_toml, write_text
@@ -21,7 +21,9 @@ def create(session: Session, name: str, options: Options, soul: str | None = Non
         options = defaults | options
     _check(session, name, options)
     folder = session.home.profiles / name
-    taken = Conflict(f'The profile "{name}" exists already. `kanban profiles edit {name}` changes it.')
+    taken = Conflict(
+        phrase('The profile "{name}" exists already. `kanban profiles edit {name}` changes it.', name=name)
+    )
     if folder.exists():
         raise taken
     session.home.make()
@@ -71,17 +73,19 @@ def _check(session: Session, name: str, options: Options) -> None:
     given = {key: value for key, value in options.items() if value is not None}
     wanted = Profile(name, session.home.profiles / name, **given)
     if name == "none":
-        raise Invalid('"none" means no assignee, so it cannot name a profile.')
+        raise Invalid(phrase('"none" means no assignee, so it cannot name a profile.'))
     if wanted.command and wanted.model:
-        raise Invalid("A profile has a model or a command, not both.")
+        raise Invalid(phrase("A profile has a model or a command, not both."))
     if wanted.acp and (wanted.model or wanted.command):
-        raise Invalid("A profile with an ACP agent has no model or command. Choose the model in the agent's settings.")
+        raise Invalid(
+            phrase("A profile with an ACP agent has no model or command. Choose the model in the agent's settings.")
+        )
     if wanted.agent and (wanted.acp or wanted.command):
-        raise Invalid("A profile has one of agent, acp and command.")
+        raise Invalid(phrase("A profile has one of agent, acp and command."))
     if wanted.agent and given.get("acp_allow"):
-        raise Invalid("A coding agent works in the sandbox without asking, so acp_allow does not apply.")
+        raise Invalid(phrase("A coding agent works in the sandbox without asking, so acp_allow does not apply."))
     if wanted.agent and wanted.base_url:
-        raise Invalid("A coding agent takes its server from its own settings, not from base_url.")
+        raise Invalid(phrase("A coding agent takes its server from its own settings, not from base_url."))
     if wanted.body == "acp" and wanted.api_key_env:
         raise Invalid("An ACP agent gets its keys by the profile's env. Use --env in place of --api-key-env.")
     models.check_server(wanted.base_url, wanted.api_key_env)

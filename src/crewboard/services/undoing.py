@@ -8,7 +8,7 @@ from pathlib import Path
 
 from crewboard.access.session import Session
 from crewboard.board import comments, events, folder_changes, run_lifecycle, runs, tasks
-from crewboard.domain.errors import Conflict, NotFound
+from crewboard.domain.errors import Conflict, NotFound, phrase
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Task
 from crewboard.domain.states import WorkspaceKind
@@ -100,7 +100,7 @@ def _refuse_while_written(session: Session, folder: Path) -> None:
             theirs = Path(writer.workspace_path or "")
             if theirs.is_relative_to(folder) or folder.is_relative_to(theirs):
                 if session.actor.tenants or session.actor.boards:
-                    raise Conflict("A card is writing in that folder. Wait for it.")
+                    raise Conflict(phrase("A card is writing in that folder. Wait for it."))
                 raise Conflict(f'{writer.id} (board "{board}") is writing in {theirs}. Wait for it, or cancel it.')
 
 
@@ -132,5 +132,11 @@ def _records_to_undo(session: Session, store: UndoStore, task: Task) -> tuple[di
     if notes:
         raise Conflict(" ".join(notes))
     if known:
-        raise Conflict(f"{task.id} has been undone already.")
-    raise NotFound(f"No run of {task.id} is known to have changed {task.workspace_path}, so there is nothing to undo.")
+        raise Conflict(phrase("{task} has been undone already.", task=task.id))
+    raise NotFound(
+        phrase(
+            "No run of {task} is known to have changed {folder}, so there is nothing to undo.",
+            task=task.id,
+            folder=task.workspace_path,
+        )
+    )

@@ -23,6 +23,7 @@ def columns(
     tenant: str = "",
     assignee: str = "",
     added: Sequence[str] = (),
+    zone: str = "",
 ) -> overview.Overview:
     """Return the board's columns, each with its first cards.
 
@@ -32,8 +33,9 @@ def columns(
         tenant: Only this tenant's cards.
         assignee: Only this profile's cards.
         added: Cards to show wherever they stand in their column.
+        zone: The time zone of today's spend. Otherwise this machine's.
     """
-    return overview.overview(session, sizes, search=search, tenant=tenant, assignee=assignee, added=added)
+    return overview.overview(session, sizes, search=search, tenant=tenant, assignee=assignee, added=added, zone=zone)
 
 
 @verb("dashboard-selection", permission=Permission.READ, section=None, surfaces={Surface.HTTP})

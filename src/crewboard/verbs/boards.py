@@ -10,8 +10,8 @@ from crewboard.board.queries import totals
 from crewboard.calls.parameters import BoardSlug, Sentence, ShortText
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import ON_HOST, AsTool, Permission, Section
-from crewboard.domain import clock
-from crewboard.domain.errors import Conflict, NotFound, StorageError
+from crewboard.domain import clock, zones
+from crewboard.domain.errors import Conflict, NotFound, StorageError, phrase
 from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.spend import DAYS, Period, Spend
@@ -153,7 +153,12 @@ def create_board(
     input_limits.text(session.settings, "description", description)
     board = slug(board_slug, "board")
     if board == DEFAULT_BOARD or not session.catalog.create(board):
-        raise Conflict(f'The board "{board}" exists already. `kanban boards switch {board}` makes it the current one.')
+        raise Conflict(
+            phrase(
+                'The board "{board}" exists already. `kanban boards switch {board}` makes it the current one.',
+                board=board,
+            )
+        )
     if session.in_fleet:  # so that the other hosts' roles can be assigned at once
         with session.read() as source, session.on(board) as made, made.write() as tx:
             for host in hosts.known(source):
@@ -265,7 +270,7 @@ def _render_stats(tally: Stats, style: Style) -> Iterator[str]:
         spent += [(f"[{tenant}]", spend) for tenant, spend in tally.spend_by_tenant.items() if tenant]
         spent.append(("(all cards)", tally.spend))
         yield ""
-        yield f"Spent in the last {DAYS[tally.period]} days (UTC):" if tally.period else "Spent in all:"
+        yield f"Spent in the last {DAYS[tally.period]} days:" if tally.period else "Spent in all:"
         yield from table([[name, str(spend)] for name, spend in spent], style)
     elif tally.period:
         yield f"Nothing was spent in the last {DAYS[tally.period]} days."
@@ -283,7 +288,7 @@ def stats(session: Session, *, period: Period | None = None) -> Stats:
         period: Total only these last days, as the dashboard's Spend page does.
     """
     with session.read() as tx:
-        since = spending.start_of(tx, DAYS[period]) if period else 0
+        since = zones.start_of_last_days(tx.now, DAYS[period], zones.load(session.settings.timezone)) if period else 0
         oldest = totals.oldest_ready(tx)
         by_status, by_assignee = totals.counts(tx)
         return Stats(

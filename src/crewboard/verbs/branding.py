@@ -11,7 +11,7 @@ from crewboard.calls.parameters import ShortText, Traits
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import Permission, Section
 from crewboard.documents.branding import parse_color
-from crewboard.domain.errors import Invalid, NotFound, TooLarge
+from crewboard.domain.errors import Invalid, NotFound, TooLarge, phrase
 from crewboard.rendering.style import Style, line
 from crewboard.services import input_limits
 from crewboard.workspaces import folders, local_store
@@ -77,9 +77,9 @@ def set_branding(
     tenant = input_limits.typed("tenant", tenant)
     input_limits.names(tenant=tenant)
     if name is None and color is None and logo is None:
-        raise Invalid("Give --name, --color or --logo.")
+        raise Invalid(phrase("Give --name, --color or --logo."))
     if name and len(name) > NAME_CHARS:
-        raise TooLarge(f"The name is over the limit of {NAME_CHARS} characters.")
+        raise TooLarge(phrase("The name is over the limit of {limit} characters.", limit=NAME_CHARS))
     color = color and parse_color(color)
     image = _read_logo(session, logo) if logo else b""
     with session.write() as tx:
@@ -124,10 +124,12 @@ def _read_logo(session: Session, typed: str) -> bytes:
     named = folders.named(typed, remote=session.actor.is_remote)
     file = local_store.locate(str(named), Path(), None, session.settings.file_bytes)
     if file.stat().st_size > LOGO_MEGABYTES * 1024 * 1024:
-        raise TooLarge(f"{file.name} is over {LOGO_MEGABYTES} MB. Use a smaller image.")
+        raise TooLarge(phrase("{file} is over {limit} MB. Use a smaller image.", file=file.name, limit=LOGO_MEGABYTES))
     image = file.read_bytes()
     try:
         image_png(image)
     except Invalid:
-        raise Invalid(f"{file.name} cannot be drawn. A logo is a whole PNG, JPEG, GIF, WebP or SVG file.") from None
+        raise Invalid(
+            phrase("{file} cannot be drawn. A logo is a whole PNG, JPEG, GIF, WebP or SVG file.", file=file.name)
+        ) from None
     return image

@@ -11,7 +11,7 @@ from crewboard.board.credentials import Credential, End, Kind
 from crewboard.calls.parameters import Traits
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import ON_HOST, Permission, Section
-from crewboard.domain.errors import Conflict, Invalid, NotFound
+from crewboard.domain.errors import Conflict, Invalid, NotFound, phrase
 from crewboard.domain.platforms import Platform
 from crewboard.rendering.style import Style, table
 from crewboard.services.chat import accounts
@@ -49,7 +49,9 @@ def _both(given: Mapping[str, Any]) -> str:
 def _parse(account: str) -> tuple[Platform, str]:
     found = re.fullmatch(r"([\w-]+)\s*[:\uff1a]\s*([\w-]{1,100})", account.strip())
     if not found:
-        raise Invalid("Write the account as PLATFORM:ID, such as telegram:12345. The bot tells a stranger their id.")
+        raise Invalid(
+            phrase("Write the account as PLATFORM:ID, such as telegram:12345. The bot tells a stranger their id.")
+        )
     platform = platforms.find(found[1])
     if not platform.receives:
         raise Invalid(f"Nobody writes to the board through {platform.name}.")
@@ -77,7 +79,13 @@ def link_account(session: Session, name: User, account: Account) -> LinkedAccoun
         person = people.find(tx, name)
         before = credentials.by_key(tx, Kind.CHAT, key)
         if before and not before.ended:
-            raise Conflict(f"{key} is linked to {before.person}. To change that: kanban users unlink {key}")
+            raise Conflict(
+                phrase(
+                    "{account} is linked to {person}. To change that: kanban users unlink {account}",
+                    account=key,
+                    person=before.person,
+                )
+            )
         known_chat = before.chat_id if before else None
         chat_id = user_id if platform.private_chat_is_user_id else known_chat
         return _shown(credentials.add(tx, Kind.CHAT, person.name, key, chat_id=chat_id))

@@ -166,7 +166,7 @@ def bulk(
     if not typed:
         raise Invalid(phrase("Name at least one card."))
     if len(typed) > MOST_AT_ONCE:
-        raise TooLarge(f"At most {MOST_AT_ONCE:,} cards can be changed at once.")
+        raise TooLarge(phrase("At most {most:,} cards can be changed at once.", most=MOST_AT_ONCE))
     if [status, assignee, priority].count(None) != 2:
         raise Invalid("Give one of a status, an assignee and a priority.")
     if states and len(states) != len(typed):

@@ -7,6 +7,7 @@ from crewboard.access.session import Session
 from crewboard.board import events
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import Permission
+from crewboard.domain import zones
 from crewboard.domain.records import Event
 from crewboard.services import charts, health, overview
 
@@ -39,13 +40,14 @@ def timeline(session: Session, seconds: int | None = None, goal_id: str | None =
 
 
 @verb("dashboard-spend", permission=Permission.READ, section=None, surfaces={Surface.HTTP})
-def spend(session: Session, days: int) -> charts.SpendReport:
+def spend(session: Session, days: int, zone: str = "") -> charts.SpendReport:
     """Return what was spent and finished, by day, profile and tenant.
 
     Args:
         days: How many days, ending with today.
+        zone: The time zone whose days they are. Otherwise this machine's.
     """
-    return charts.report(session, days)
+    return charts.report(session, days, zones.load(zone))
 
 
 @dataclass

@@ -175,7 +175,11 @@ def _chosen(session: Session, tx: Tx, task_id: str | None, every: bool, tenant: 
 def _require_triage(idea: Task) -> None:
     if idea.status is not Status.TRIAGE:
         raise Conflict(
-            f"{idea.id} is {idea.status}, and only a card in triage is specified. `kanban shelve` moves one there."
+            phrase(
+                "{task} is {status}, and only a card in triage is specified. `kanban shelve` moves one there.",
+                task=idea.id,
+                status=idea.status,
+            )
         )
 
 
@@ -285,9 +289,15 @@ def _decomposing(session: Session, tx: Tx, task: Task, by: str, state: str | Non
 
 def _require_undivided(tx: Tx, task: Task) -> Task:
     if task.status not in (Status.TRIAGE, Status.TODO, Status.READY):
-        raise Conflict(f"{task.id} is {task.status}. Only a card that is in triage or waits to start is decomposed.")
+        raise Conflict(
+            phrase(
+                "{task} is {status}. Only a card that is in triage or waits to start is decomposed.",
+                task=task.id,
+                status=task.status,
+            )
+        )
     if task.kind in (TaskKind.REVIEW, TaskKind.CHAT_TURN, TaskKind.SPECIFICATION):
         raise Conflict(f"{task.id} is a {task.kind.replace('_', ' ')}, which is not decomposed.")
     if task_trees.unfinished(tx, task.id, 1):
-        raise Conflict(f"{task.id} has subtasks already. `kanban graph {task.id}` shows them.")
+        raise Conflict(phrase("{task} has subtasks already. `kanban graph {task}` shows them.", task=task.id))
     return task

@@ -5,7 +5,7 @@ import os
 from crewboard.access.session import Session
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import ON_HOST, Permission, Section
-from crewboard.domain.errors import CrewboardError, Invalid, NotFound
+from crewboard.domain.errors import CrewboardError, Invalid, NotFound, phrase
 from crewboard.services.hermes_import.report import Imported
 from crewboard.workspaces import folders
 
@@ -29,7 +29,9 @@ def import_hermes(session: Session, home: str | None = None) -> Imported:
     sources = boards.sources(folder)
     profile_folders = profiles.folders(folder)
     if not sources and not profile_folders:
-        raise NotFound(f"{folder} is not a Hermes home. Name the folder that holds kanban.db or config.yaml.")
+        raise NotFound(
+            phrase("{folder} is not a Hermes home. Name the folder that holds kanban.db or config.yaml.", folder=folder)
+        )
     report = Imported()
     failures: list[str] = []
     memories = profile_import.import_profiles(session, profile_folders, report, failures)

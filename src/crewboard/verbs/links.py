@@ -65,7 +65,9 @@ def link(session: Session, parent_id: ParentId, child_id: ChildId) -> Task:
             return child
         if child.ending:
             raise Conflict(
-                f"{child.id} has ended, so it cannot wait for anything. `kanban retry {child.id}` reopens it."
+                phrase(
+                    "{task} has ended, so it cannot wait for anything. `kanban retry {task}` reopens it.", task=child.id
+                )
             )
         links.check_count(tx, links.count_parents(tx, child.id) + 1)
         links.refuse_cycle(tx, [parent.id], child.id, [one.id for one in task_trees.held(tx, child.id)])

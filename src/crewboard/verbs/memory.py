@@ -9,7 +9,7 @@ from crewboard.board.memory import Note
 from crewboard.calls.parameters import Prose
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import Permission, Section
-from crewboard.domain.errors import Forbidden, Invalid, NotFound
+from crewboard.domain.errors import Forbidden, Invalid, NotFound, phrase
 from crewboard.domain.text import slug
 from crewboard.rendering import memory as memory_text
 from crewboard.services import assignees, input_limits
@@ -133,5 +133,9 @@ def _find(session: Session, tx: Tx, number: int) -> Note:
     note = memory.get(tx, number)
     own = _own(session, tx)
     if not note or own not in (None, (note.profile, note.tenant)) or not session.actor.sees(note.tenant):
-        raise NotFound(f"There is no note {number}. It may have been replaced or removed: list the notes again.")
+        raise NotFound(
+            phrase(
+                "There is no note {number}. It may have been replaced or removed: list the notes again.", number=number
+            )
+        )
     return note

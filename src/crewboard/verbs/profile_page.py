@@ -173,3 +173,17 @@ def remove_skill(session: Session, name: str, skill: str, *, state: str) -> None
             raise NotFound(phrase('There is no skill "{skill}".', skill=skill))
         session.home.removed.mkdir(exist_ok=True)
         file.parent.rename(session.home.removed / f"skill-{removal_label(file.parent.name)}")
+
+
+@verb("dashboard-mcp-rm", permission=Permission.ADMIN, section=None, surfaces=_HTTP)
+def remove_server(session: Session, name: str, server: str) -> None:
+    """Take an MCP server from a profile. Its secrets stay in .env.
+
+    Args:
+        name: The profile.
+        server: The server's name.
+    """
+    from crewboard.services.mcp_import import importing
+
+    with shown_settings.changing():
+        importing.remove_server(profile.load(session.home, name), server)

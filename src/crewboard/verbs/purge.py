@@ -9,7 +9,7 @@ from crewboard.calls.parameters import Duration, TaskIds
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import ON_HOST, Permission, Section
 from crewboard.domain import clock
-from crewboard.domain.errors import Invalid
+from crewboard.domain.errors import Invalid, phrase
 from crewboard.services import purging
 from crewboard.services.input_limits import listed
 from crewboard.services.purging import Purged
@@ -49,8 +49,8 @@ def purge(
     """
     ids = listed(task_ids)
     if tenant is not None and not tenant.strip():
-        raise Invalid("The tenant's name is empty. Nothing was erased.")
+        raise Invalid(phrase("The tenant's name is empty. Nothing was erased."))
     if bool(ids) == (tenant is not None or older_than is not None):
-        raise Invalid("Either name the cards to purge, or give --tenant or --older-than.")
+        raise Invalid(phrase("Either name the cards to purge, or give --tenant or --older-than."))
     seconds = None if older_than is None else clock.seconds(older_than)
     return purging.purge(session, purging.Request(ids, tenant and tenant.strip(), seconds), erase=yes, expect=expect)

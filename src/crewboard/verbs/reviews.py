@@ -134,5 +134,11 @@ def _in_review(session: Session, tx: Tx, typed: str | None) -> Task:
     if own and not (reviews.subject(tx, own) and own.review_of == task.id):
         raise Forbidden(f"Only a person, or the run that was started to review {task.id}, may decide on it.")
     if task.status is not Status.REVIEW:
-        raise Conflict(f"{task.id} is {task.status}, not in review. `kanban show {task.id}` has its history.")
+        raise Conflict(
+            phrase(
+                "{task} is {status}, not in review. `kanban show {task}` has its history.",
+                task=task.id,
+                status=task.status,
+            )
+        )
     return task

@@ -79,7 +79,7 @@ def add_schedule(
     chat = chat_to_tell(session, platform, chat_id, thread_id)
     if ask and (not chat or not PLATFORMS.get(chat.platform).receives):
         raise Invalid(
-            "--ask needs a chat that can answer. Add the schedule from one, or give --platform and --chat-id."
+            phrase("--ask needs a chat that can answer. Add the schedule from one, or give --platform and --chat-id.")
         )
     first = cron.following(expression, zone, clock.now())
     if workflow is not None:

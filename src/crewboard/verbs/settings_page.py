@@ -132,3 +132,11 @@ def tie_chat(
         thread = inbox.thread(session, address)
         thread.board = board
         inbox.tie(session, address, thread)
+
+
+@verb("dashboard-doctor", permission=Permission.ADMIN, audit_subject=lambda _: None, section=None, surfaces=_HTTP)
+def check_up(session: Session) -> dict[str, str]:
+    """Return the report of `kanban doctor`, but for extensions and chat platforms."""
+    from crewboard.services.doctor import checkup
+
+    return {"report": session.current.mask(str(checkup.examine(session, probe=None, extra_checks={})))}

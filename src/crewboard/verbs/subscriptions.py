@@ -11,7 +11,7 @@ from crewboard.calls.registry import verb
 from crewboard.calls.verb import Permission, Section
 from crewboard.domain import clock
 from crewboard.domain.chat import Address
-from crewboard.domain.errors import Invalid, NotFound
+from crewboard.domain.errors import Invalid, NotFound, phrase
 from crewboard.processes.locks import dispatcher_of
 from crewboard.rendering.style import harmless, line
 from crewboard.services import input_limits
@@ -37,11 +37,11 @@ class Subscription:
 def address(platform: str | None, chat_id: str | None, thread_id: str | None) -> Address:
     input_limits.names(platform=platform, chat_id=chat_id, thread_id=thread_id)
     if not platform or not (chat_id or "").strip():
-        raise Invalid("Say where, with --platform and --chat-id. A webhook's chat id is its URL.")
+        raise Invalid(phrase("Say where, with --platform and --chat-id. A webhook's chat id is its URL."))
     name = platforms.find(platform).name
     to = Address(name, (chat_id or "").strip(), (thread_id or "").strip())
     if name == platforms.WEBHOOK.name and not to.chat_id.lower().startswith(("http://", "https://")):
-        raise Invalid("A webhook's chat id is its URL, such as https://example.com/hook.")
+        raise Invalid(phrase("A webhook's chat id is its URL, such as https://example.com/hook."))
     if MASK in to.chat_id:
         raise Invalid("The address holds one of this home's secrets, which are never stored. Give it its own token.")
     return to
@@ -74,7 +74,12 @@ def notify_subscribe(
     """
     to = address(platform, chat_id, thread_id)
     if to.platform == platforms.WEBHOOK.name and not _is_set(session, platforms.WEBHOOK.switch):
-        raise Invalid(f"A webhook is signed, so it needs a secret: kanban config set {platforms.WEBHOOK.switch} SECRET")
+        raise Invalid(
+            phrase(
+                "A webhook is signed, so it needs a secret: kanban config set {variable} SECRET",
+                variable=platforms.WEBHOOK.switch,
+            )
+        )
     _refuse_other_tenants(session, task_id, to)
     with session.write() as tx:
         card = session.card(tx, task_id).id if task_id else notices.BOARD

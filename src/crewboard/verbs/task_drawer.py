@@ -9,7 +9,7 @@ from crewboard.board import revisions, runs
 from crewboard.board.queries import by_id, rounds
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import Permission
-from crewboard.domain.errors import NotFound
+from crewboard.domain.errors import NotFound, phrase
 from crewboard.domain.records import Run, Task
 from crewboard.runs import landing_news
 from crewboard.services import file_storage, shared_files, task_details, task_editing
@@ -93,7 +93,7 @@ def file_path(session: Session, file_id: int) -> Path:
     with session.read() as tx:
         file = by_id.file(tx, file_id)
     if not file:
-        raise NotFound(f"There is no file {file_id} on this board.")
+        raise NotFound(phrase("There is no file {file} on this board.", file=file_id))
     return file_storage.local(session, file.key)
 
 
@@ -108,7 +108,7 @@ def whole_log(session: Session, run_id: int) -> str:
     """Return the whole of a run's log."""
     file = shared_files.open_log(session, _find_run(session, run_id))
     if not file:
-        raise NotFound(f"Run {run_id} has no log on this host.")
+        raise NotFound(phrase("Run {run} has no log on this host.", run=run_id))
     with file:
         return file.read().decode(errors="replace")
 

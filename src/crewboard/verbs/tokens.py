@@ -14,7 +14,7 @@ from crewboard.calls.parameters import Duration, Traits
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import ON_HOST, Permission, Section
 from crewboard.domain import clock
-from crewboard.domain.errors import Conflict, Invalid, NotFound, suggestion
+from crewboard.domain.errors import Conflict, Invalid, NotFound, phrase, suggestion
 from crewboard.domain.kinds import Access
 from crewboard.domain.people import Person
 from crewboard.domain.text import slug
@@ -82,7 +82,11 @@ def create_token(
         taken = {one.name for one in credentials.working(tx, Kind.TOKEN)}
         chosen = slug(name, "token") if name else _free_name(person.name, taken)
         if chosen in taken:
-            raise Conflict(f'There is already a token "{chosen}". Choose another name, or: kanban tokens rm {chosen}')
+            raise Conflict(
+                phrase(
+                    'There is already a token "{name}". Choose another name, or: kanban tokens rm {name}', name=chosen
+                )
+            )
         expires_at = tx.now + seconds if seconds else None
         made, secret = sign_in.issue(
             tx, Kind.TOKEN, person.name, name=chosen, access=access, commands=commands, expires_at=expires_at
@@ -93,7 +97,7 @@ def create_token(
 def lifetime(typed: str | float) -> float:
     seconds = clock.seconds(typed)
     if not 1 <= seconds <= 3650 * 86400:
-        raise Invalid("--expires takes from 1s to 3650d.")
+        raise Invalid(phrase("--expires takes from 1s to 3650d."))
     return seconds
 
 
@@ -101,7 +105,9 @@ def _command(typed: str) -> str:
     offered = [one.name for one in registry.load().values() if one.is_listed_on(Surface.HTTP)]
     name = " ".join(typed.lower().split())
     if name not in offered:
-        raise Invalid(f'The HTTP API has no command "{name[:60]}".{suggestion(name, offered)}')
+        raise Invalid(
+            phrase('The HTTP API has no command "{name}".{hint}', name=name[:60], hint=suggestion(name, offered))
+        )
     return name
 
 
@@ -109,7 +115,13 @@ def _require_within(person: Person, access: Access | None) -> None:
     if access not in (None, *get_args(Access)):
         raise Invalid(f"The access is one of: {', '.join(get_args(Access))}.")
     if access and sign_in.lower_of(access, person.access) != access:
-        raise Invalid(f"A token cannot do more than its person, and the access of {person.name} is {person.access}.")
+        raise Invalid(
+            phrase(
+                "A token cannot do more than its person, and the access of {person} is {access}.",
+                person=person.name,
+                access=person.access,
+            )
+        )
 
 
 def _free_name(person: str, taken: set[str]) -> str:

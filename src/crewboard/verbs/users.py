@@ -9,7 +9,7 @@ from crewboard.board import people
 from crewboard.calls.parameters import Traits
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import ON_HOST, Permission, Section
-from crewboard.domain.errors import Conflict, Invalid, NotFound, TooLarge, suggestion
+from crewboard.domain.errors import Conflict, Invalid, NotFound, TooLarge, phrase, suggestion
 from crewboard.domain.kinds import Access
 from crewboard.domain.people import Person
 from crewboard.domain.records import HUMAN
@@ -79,12 +79,16 @@ def add_user(
     """
     name = slug(name, "person")
     if name in (HUMAN, *starters.NAMES, *profile.names(session.home)):
-        raise Conflict(f'"{name}" already names a profile or a kind of reviewer. Choose another name.')
+        raise Conflict(
+            phrase('"{name}" already names a profile or a kind of reviewer. Choose another name.', name=name)
+        )
     amount = session.settings.tree_usd if daily_usd is None else daily_usd
     values = _checked(session, access=access, tenants=tenant, boards=only_board, daily_usd=amount)
     with session.home_write() as tx:
         if people.named(tx, name):
-            raise Conflict(f'There is already a person "{name}". To change them: kanban users edit {name}')
+            raise Conflict(
+                phrase('There is already a person "{name}". To change them: kanban users edit {name}', name=name)
+            )
         if len(people.everyone(tx)) >= _MOST_PEOPLE:
             raise TooLarge(f"A home has at most {_MOST_PEOPLE:,} people.")
         person = people.PEOPLE.insert(tx, name=name, created_at=tx.now, **values)
@@ -180,7 +184,7 @@ def _checked(
     if access not in (None, *get_args(Access)):
         raise Invalid(f"The access is one of: {', '.join(get_args(Access))}.")
     if daily_usd is not None and not 0 <= daily_usd < math.inf:
-        raise Invalid("The daily amount is a number of dollars, 0 or more.")
+        raise Invalid(phrase("The daily amount is a number of dollars, 0 or more."))
     values = {
         "access": access,
         "tenants": None if tenants is None else [_tenant(one) for one in _holds(tenants)],
@@ -206,10 +210,18 @@ def _board(session: Session, name: str) -> str:
     board = slug(name, "board")
     known = session.catalog.names()
     if board not in known:
-        raise NotFound(f'There is no board "{board}".{suggestion(board, known)} `kanban boards` lists them.')
+        raise NotFound(
+            phrase(
+                'There is no board "{board}".{hint} `kanban boards` lists them.',
+                board=board,
+                hint=suggestion(board, known),
+            )
+        )
     return board
 
 
 def _refuse_held_admin(person: Person) -> None:
     if person.access == "admin" and (person.boards or person.tenants):
-        raise Invalid("An admin runs the whole home, and cannot be held to boards or tenants. Make them a member.")
+        raise Invalid(
+            phrase("An admin runs the whole home, and cannot be held to boards or tenants. Make them a member.")
+        )

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import date
 
 
 @dataclass
@@ -19,7 +19,7 @@ class Chart:
     scale: list[str]  # the top and the middle
 
 
-def by_day(values: Mapping[int, float], write: Callable[[float], str], least: float) -> Chart:
+def by_day(values: Mapping[date, float], write: Callable[[float], str], least: float) -> Chart:
     """Return a chart of the values. Its scale ends at `least` or at a round number whose half is round too."""
     peak = max(*values.values(), least)
     unit = 10 ** math.floor(math.log10(peak))
@@ -27,5 +27,5 @@ def by_day(values: Mapping[int, float], write: Callable[[float], str], least: fl
     columns = []
     for day, value in values.items():
         height = max(value / top * 100, 1) if value else 0
-        columns.append(Bar(f"{datetime.fromtimestamp(day * 86400, UTC):%Y-%m-%d}", write(value), height))
+        columns.append(Bar(day.isoformat(), write(value), height))
     return Chart(columns, [write(top), write(top / 2)])

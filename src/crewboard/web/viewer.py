@@ -45,6 +45,10 @@ def zone() -> tzinfo | None:
     return zones.exact(request.cookies.get("kanban-zone", "")) if request else None
 
 
+def zone_name() -> str:
+    return str(zone() or "")
+
+
 def may(name: str) -> bool:
     """Return whether the viewer's access has this verb."""
     verb = VERBS[name]

@@ -63,7 +63,10 @@ def test_boards_are_made_removed_and_restored_and_a_purge_erases_only_what_was_s
 
 def test_person_is_added_let_in_and_removed_and_a_token_is_shown_once(board, dashboard, page):
     page.goto(dashboard.link)
-    page.goto(f"{dashboard.url}/people")
+    page.goto(f"{dashboard.url}/settings")
+    shared_views = page.locator(".topbar a:is([href^='/people'], [href^='/audit'])")
+    expect(shared_views).to_have_count(0)
+    page.get_by_role("link", name="Add people or tokens").click()
     expect(page.locator("main .empty")).to_contain_text("Only you")
     press(page, "Add someone")
     page.locator("#new-person [name=name]").fill("ada")
@@ -71,6 +74,8 @@ def test_person_is_added_let_in_and_removed_and_a_token_is_shown_once(board, das
     press(page, "Add")
     tile = page.locator("#person-ada")
     expect(tile.locator("dl")).to_contain_text("acme")
+    page.reload()
+    expect(shared_views).to_have_count(2)
     press(tile, "Edit")
     tile.get_by_label("Only these tenants").fill("")
     press(tile, "Save")

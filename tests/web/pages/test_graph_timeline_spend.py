@@ -1,8 +1,9 @@
 import re
 import time
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import combinations, pairwise
+from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -98,19 +99,34 @@ def test_graph_flows_rightwards_and_holds_only_connected_cards(any_board):
     assert {task.id for task in charts.excerpt(any_board, ids[7]).tasks} == set(ids[5:8])
 
 
+def spend_at(board, moment, usd):
+    card = board.create("earlier", triage=True)
+    with board.write() as tx:
+        spending.record(SimpleNamespace(now=moment, rows=tx.rows), card, "writer", Spend(1, 1, 1, usd))
+
+
+@pytest.mark.parametrize("name", ["Asia/Kathmandu", "America/Los_Angeles"])
+def test_a_day_of_spend_starts_at_the_zones_midnight(board, name):
+    zone = ZoneInfo(name)
+    midnight = datetime.now(zone).replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(days=2)
+    spend_at(board, midnight.timestamp() - 1, 1)
+    spend_at(board, midnight.timestamp(), 2)
+    days = charts.report(board, 7, zone).days
+    costs = {day: one.spend.cost_usd for day, one in days.items() if one.spend.requests}
+    assert costs == {midnight.date() - timedelta(days=1): 1, midnight.date(): 2}
+
+
 def test_report_sums_the_period_by_day_profile_and_tenant(any_board):
     finish(any_board, "a", Spend(1, 100, 10, 0.5), assignee="writer", tenant="acme")
     finish(any_board, "b", Spend(2, 200, 20, None), assignee="coder")
     any_board.cancel([any_board.create("dropped", assignee="coder").id])
-    with any_board.write() as tx:
-        columns = "day, profile, tenant, requests, input_tokens, output_tokens, cost_usd"
-        tx.rows(f"INSERT INTO ledger ({columns}) VALUES (?, 'writer', '', 1, 1, 1, 9)", int(tx.now // 86400) - 7)
-    week = charts.report(any_board, 7)
+    spend_at(any_board, time.time() - 8 * 86400, 9)
+    week = charts.report(any_board, 7, None)
     assert week.total == charts.Output(2, Spend(3, 300, 30, 0.5, unpriced_tokens=220))
     assert len(week.days) == 7 and sum(day.done for day in week.days.values()) == 2
     assert week.profiles["writer"] == week.tenants["acme"] == charts.Output(1, Spend(1, 100, 10, 0.5))
     assert week.profiles["coder"] == week.tenants[""] == charts.Output(1, Spend(2, 200, 20, unpriced_tokens=220))
-    assert charts.report(any_board, 30).total.spend.cost_usd == 9.5
+    assert charts.report(any_board, 30, None).total.spend.cost_usd == 9.5
     assert any_board.stats(period="7d").spend == week.total.spend
     assert any_board.stats(period="7d").spend_by_profile["writer"].cost_usd == 0.5
     assert any_board.stats(period="30d").spend.cost_usd == any_board.stats().spend.cost_usd == 9.5

@@ -11,9 +11,10 @@ from crewboard.board.schedules import Schedule
 from crewboard.board.tables import batches, marks, stored
 from crewboard.store import dumps
 
+_LEDGERS = ("ledger", "fine_ledger")
 # A table with a `task_id` column loses the purged cards' rows without being named. A test requires any other here.
 PURGED_OTHERWISE = frozenset(
-    {"purged_runs", "forge_polls", "tasks", "links", "outbox", "memories", "schedules", "ledger", "audit", "brandings"}
+    {"purged_runs", "forge_polls", "tasks", "links", "outbox", "memories", "schedules", "audit", "brandings", *_LEDGERS}
 )
 FREE_OF_CARD_TEXT = frozenset(
     {
@@ -101,7 +102,8 @@ def count_notes(tx: Tx, tenant: str) -> int:
 def delete_tenant(tx: Tx, tenant: str, its_schedules: Sequence[Schedule]) -> None:
     """Erase a tenant's notes, schedules and branding. Its spend stays in the totals, under a name that says nothing."""
     tx.rows("UPDATE memories SET text = '', tenant = '', author = '' WHERE tenant = ?", tenant)
-    tx.rows("UPDATE ledger SET tenant = ? WHERE tenant = ?", f"[purged {events.latest_id(tx)}]", tenant)
+    for ledger in _LEDGERS:
+        tx.rows(f"UPDATE {ledger} SET tenant = ? WHERE tenant = ?", f"[purged {events.latest_id(tx)}]", tenant)
     brandings.remove(tx, tenant)
     names = {schedule.name for schedule in its_schedules}
     for schedule in its_schedules:

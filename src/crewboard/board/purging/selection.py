@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from crewboard.board import links, runs, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.tables import batches, marks
-from crewboard.domain.errors import Conflict
+from crewboard.domain.errors import Conflict, phrase
 from crewboard.domain.text import some
 
 SUBTASKS = "SELECT id FROM tasks WHERE part_of IN ({})"
@@ -53,18 +53,26 @@ def refuse_if_in_use(tx: Tx, going: Collection[str], readers: Collection[str]) -
     running = [run.task_id for run in runs.live(tx)]
     own = [task_id for task_id in running if task_id in going]
     if own:
-        raise Conflict(f"Still running: {some(own)}. Cancel or wait, then purge again. Nothing was erased.")
+        raise Conflict(
+            phrase("Still running: {cards}. Cancel or wait, then purge again. Nothing was erased.", cards=some(own))
+        )
     waiting = [f"{one} needs {needed}" for needed, one in tx.rows(_WAITING) if needed in going and one not in going]
     if waiting:
         raise Conflict(
-            f"An unfinished card depends on what would go: {some(sorted(waiting))}. "
-            "Purge it too, or first cancel or unlink it. Nothing was erased."
+            phrase(
+                "An unfinished card depends on what would go: {cards}. Purge it too, or first cancel or unlink "
+                "it. Nothing was erased.",
+                cards=some(sorted(waiting)),
+            )
         )
     reading = [task_id for task_id in running if task_id in readers]
     if reading:
         raise Conflict(
-            f"Still running, and has read what would go: {some(reading)}. "
-            "Cancel or wait, then purge again. Nothing was erased."
+            phrase(
+                "Still running, and has read what would go: {cards}. Cancel or wait, then purge again. Nothing "
+                "was erased.",
+                cards=some(reading),
+            )
         )
 
 

@@ -51,8 +51,8 @@ def titles(tx: Tx, task_ids: list[str]) -> dict[str, str]:
     return {task_id: title for ids in batches(task_ids) for task_id, title in tx.rows(sql.format(marks(ids)), *ids)}
 
 
-def finished_on(tx: Tx, day: int) -> list[tuple[str | None, str | None, int]]:
-    """Return how many tasks succeeded on one of the ledger's days, by assignee and tenant."""
+def finished_between(tx: Tx, start: float, end: float) -> list[tuple[str | None, str | None, int]]:
+    """Return how many tasks succeeded in this time, by assignee and tenant."""
     sql = """SELECT assignee, tenant, COUNT(*) FROM tasks
              WHERE ending = 'succeeded' AND completed_at >= ? AND completed_at < ? GROUP BY assignee, tenant"""
-    return tx.rows(sql, day * 86400, (day + 1) * 86400)
+    return tx.rows(sql, start, end)

@@ -6,7 +6,7 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from crewboard.domain.errors import Invalid, NotFound
+from crewboard.domain.errors import Invalid, NotFound, phrase
 from crewboard.domain.records import Json
 from crewboard.settings.config_files import read_text
 
@@ -155,14 +155,14 @@ def _is_entry(value: Any) -> bool:
 def _document(path: Path) -> Json:
     """Read JSON that may have comments and trailing commas."""
     if not path.exists():
-        raise NotFound(f"There is no file {path}.")
+        raise NotFound(phrase("There is no file {path}.", path=path))
     text = read_text(path)
     for extra in (r"//[^\n]*|/\*[\s\S]*?\*/", r",(?=\s*[}\]])"):  # blanked, so that an error's position holds
         text = re.sub(f"{_STRING}|{extra}", lambda match: match[1] or re.sub(".", " ", match[0]), text)
     try:
         document = json.loads(text, object_pairs_hook=_without_repeats)
     except ValueError as error:
-        raise Invalid(f"{path} is not valid JSON: {error}.") from None
+        raise Invalid(phrase("{path} is not valid JSON: {error}.", path=path, error=error)) from None
     return document if isinstance(document, dict) else {}
 
 

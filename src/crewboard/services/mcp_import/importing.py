@@ -8,8 +8,9 @@ from pathlib import Path
 import tomlkit
 
 from crewboard.access.session import Session
-from crewboard.domain.errors import Invalid
+from crewboard.domain.errors import Invalid, NotFound
 from crewboard.domain.records import Json
+from crewboard.domain.text import phrase
 from crewboard.profiles import mcp_servers
 from crewboard.profiles.profile import SETTINGS_FILE, Profile
 from crewboard.services.mcp_import.client_file import ClientFile
@@ -51,6 +52,16 @@ def import_servers(session: Session, profile: Profile, path: Path) -> ImportedSe
     return report
 
 
+def remove_server(profile: Profile, name: str) -> None:
+    """Remove a server's table, and keep the rest of the file as it was written."""
+    if name not in profile.mcp:
+        raise NotFound(phrase('The profile has no MCP server "{name}".', name=name[:60]))
+    path = profile.path / SETTINGS_FILE
+    document = tomlkit.parse(read_text(path))
+    document.get(_key_of_servers(document), {}).pop(name)
+    write_text(path, tomlkit.dumps(document))
+
+
 def _add(session: Session, profile: Profile, plan: _Plan, their_name: str, table: Json) -> None:
     name = _our_name(their_name, len(plan.tables) + 1)
     variables = session.current.variables | plan.secrets
@@ -85,7 +96,11 @@ def _our_name(name: str, number: int) -> str:
 def _write(path: Path, tables: dict[str, Json]) -> None:
     """Add the tables, and keep the rest of the file as it was written."""
     document = tomlkit.parse(read_text(path))
-    key = next((key for key in document if key.lower() == "mcp"), "mcp")
+    key = _key_of_servers(document)
     for name, table in tables.items():
         document.setdefault(key, tomlkit.table(is_super_table=True))[name] = table
     write_text(path, tomlkit.dumps(document))
+
+
+def _key_of_servers(document: tomlkit.TOMLDocument) -> str:
+    return next((key for key in document if key.lower() == "mcp"), "mcp")

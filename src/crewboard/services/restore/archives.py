@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from crewboard.access.session import Session
 from crewboard.board.connection import HOME
-from crewboard.domain.errors import Conflict, Invalid
+from crewboard.domain.errors import Conflict, Invalid, phrase
 from crewboard.processes import locks
 from crewboard.services.restore import databases, replacing
 from crewboard.services.restore.databases import Unpacked
@@ -23,7 +23,7 @@ _NAMED = 10  # of the things that are in the way
 
 def restore(session: Session, path: Path, *, replace: bool) -> Loaded:
     """Load the backup of a whole home."""
-    with _unpacked(session, path) as archive:
+    with _all_stopped(session), _unpacked(session, path) as archive:
         if not archive.is_backup:
             raise Invalid(f"{path} holds one exported board. Load it with: kanban boards import {path}")
         boards = archive.manifest.boards
@@ -44,19 +44,37 @@ def import_board(session: Session, path: Path, name: str | None, *, replace: boo
     """Load an exported board, under its own name or under `name`."""
     with _unpacked(session, path) as archive:
         if archive.manifest.kind != "export" or len(archive.manifest.boards) != 1:
-            raise Invalid(f"{path} is the backup of a whole home. Load it with: kanban restore {path}")
+            raise Invalid(
+                phrase("{path} is the backup of a whole home. Load it with: kanban restore {path}", path=path)
+            )
         exported = archive.manifest.boards[0]
         board = name or exported
         if replacing.is_in_use(session, board):
-            raise Conflict(f'The board "{board}" exists already. Nothing was changed. Give another name with --as.')
+            raise Conflict(
+                phrase(
+                    'The board "{board}" exists already. Nothing was changed. Give another name with --as.', board=board
+                )
+            )
         if not replace:
             replacing.refuse_if_store_is_taken(session, [board])
-        return databases.load(session, archive, {exported: board})
+        # A new SQLite board appears in one step, so a dispatcher may be running.
+        needs_stop = session.in_fleet or session.catalog.exists(board)
+        with _all_stopped(session) if needs_stop else nullcontext():
+            return databases.load(session, archive, {exported: board})
 
 
 @contextmanager
 def _unpacked(session: Session, path: Path) -> Iterator[Unpacked]:
-    """Unpack the archive inside the home. No gateway can start here meanwhile."""
+    """Unpack the archive inside the home."""
+    session.home.make()
+    with TemporaryDirectory(dir=session.home.path, prefix=".incoming-") as folder:
+        staged = Home(folder)
+        yield Unpacked(path, staged, backup_archive.unpack(path, staged.path))
+
+
+@contextmanager
+def _all_stopped(session: Session) -> Iterator[None]:
+    """Refuse if a gateway or a dispatcher is running. None can start here meanwhile."""
     session.home.make()
     with ExitStack() as stack:
         for name in (locks.GATEWAY, locks.DISPATCHER):
@@ -66,8 +84,7 @@ def _unpacked(session: Session, path: Path) -> Iterator[Unpacked]:
             stack.callback(lock.leave)
         if session.in_fleet:
             replacing.refuse_if_fleet_is_up(session)
-        staged = Home(stack.enter_context(TemporaryDirectory(dir=session.home.path, prefix=".incoming-")))
-        yield Unpacked(path, staged, backup_archive.unpack(path, staged.path))
+        yield
 
 
 def _home_files(staged: Home) -> list[Path]:

@@ -107,3 +107,23 @@ CREATE TABLE packed_runs (
     -- only postgres: data BYTEA NOT NULL
 );
 CREATE INDEX packed_runs_of_task ON packed_runs (task_id);
+
+-- The ledger again, by quarters of an hour since 1970, so that it can be cut into the days of any time zone.
+CREATE TABLE fine_ledger (
+    quarter INTEGER NOT NULL,
+    profile TEXT NOT NULL,
+    tenant TEXT NOT NULL,
+    requests BIGINT NOT NULL,
+    input_tokens BIGINT NOT NULL,
+    output_tokens BIGINT NOT NULL,
+    cost_usd DOUBLE PRECISION,
+    cached_tokens BIGINT NOT NULL,
+    unknown_requests BIGINT NOT NULL,
+    unpriced_tokens BIGINT NOT NULL,
+    PRIMARY KEY (quarter, profile, tenant)
+);
+-- Of earlier spend only the UTC day is known. It counts at that day's noon, which has the same date in most zones.
+INSERT INTO fine_ledger
+    SELECT day * 96 + 48, profile, tenant, requests, input_tokens, output_tokens, cost_usd, cached_tokens,
+           unknown_requests, unpriced_tokens
+    FROM ledger;

@@ -10,6 +10,7 @@ from crewboard.domain.states import Status
 from crewboard.domain.text import cleaned
 from crewboard.services.overview import MOST_MATCHES, Selected
 from crewboard.verbs import board_view, columns
+from crewboard.web import viewer
 from crewboard.web.request_session import RequestSession
 from crewboard.web.templating import fragment, page
 
@@ -48,7 +49,7 @@ def board(
         request,
         session,
         "board.html",
-        view=board_view.columns(session, sizes, added=added[-MOST_ADDED:], **filters),
+        view=board_view.columns(session, sizes, added=added[-MOST_ADDED:], zone=viewer.zone_name(), **filters),
         filters=filters,
         archived=archived,
         lanes=lanes,

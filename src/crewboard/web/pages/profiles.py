@@ -13,13 +13,15 @@ from crewboard.domain.text import phrase
 from crewboard.profiles import presets, starters
 from crewboard.services.charts import Output
 from crewboard.verbs import dashboard, listing, memory, profile_page, role_troubles, show
-from crewboard.verbs.profiles import Role, list_profiles
+from crewboard.verbs.profiles import Role, import_mcp, list_profiles
 from crewboard.web import rest, viewer
 from crewboard.web.request_session import RequestSession
 from crewboard.web.templating import page
 
 router = APIRouter(include_in_schema=False)
-router.include_router(rest.unlisted("dashboard-profile-create", "dashboard-skill-save", "dashboard-skill-rm"))
+router.include_router(
+    rest.unlisted("dashboard-profile-create", "dashboard-skill-save", "dashboard-skill-rm", "dashboard-mcp-rm")
+)
 
 _DAYS = 30
 _OPEN = (Status.RUNNING, Status.BLOCKED, Status.REVIEW, Status.READY, Status.TODO, Status.TRIAGE)
@@ -32,7 +34,7 @@ def profiles(request: Request, session: RequestSession) -> HTMLResponse:
         session,
         "profiles.html",
         roles=sorted(list_profiles(session), key=lambda profile: not profile.on_disk),
-        outputs=defaultdict(Output, dashboard.spend(session, _DAYS).profiles),
+        outputs=defaultdict(Output, dashboard.spend(session, _DAYS, viewer.zone_name()).profiles),
         troubles=role_troubles.troubles(session),
         statuses=_OPEN,
         starters=starters.NAMES,
@@ -71,3 +73,8 @@ def profile(request: Request, session: RequestSession, name: str, test: str = ""
 def edit(session: RequestSession, name: str, changes: Annotated[dict[str, str | list[str]], Body()]) -> None:
     state = str(changes.pop("state", ""))
     profile_page.edit_as_shown(session, name, changes, state=state)
+
+
+@router.post("/profiles/{name}/mcp")
+def add_servers(session: RequestSession, name: str, file: Annotated[str, Body(embed=True)] = "") -> dict[str, str]:
+    return {"report": str(import_mcp(session, name, file))}

@@ -34,7 +34,7 @@ def schedules(request: Request, session: RequestSession) -> HTMLResponse:
         "manage/schedules.html",
         schedules=list_schedules(session),
         projects=[(project.name, project.name) for project in list_projects(session)],
-        own_zone=str(viewer.zone() or ""),
+        own_zone=viewer.zone_name(),
         rhythm=_rhythm,
         state_of=state_of,
     )

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
-from crewboard.verbs import chat_accounts, settings_page
+from crewboard.verbs import chat_accounts, settings_page, subscriptions
 from crewboard.web import first_run, rest
 from crewboard.web.request_session import RequestSession
 from crewboard.web.templating import page
@@ -26,4 +26,12 @@ def settings(request: Request, session: RequestSession) -> HTMLResponse:
 def chat(request: Request, session: RequestSession) -> HTMLResponse:
     chats = settings_page.chats(session)
     linked = chat_accounts.list_accounts(session)
-    return page(request, session, "chat.html", chats=chats, linked=linked, most=settings_page.MOST_CHATS)
+    return page(
+        request,
+        session,
+        "chat.html",
+        chats=chats,
+        linked=linked,
+        subscriptions=subscriptions.notify_list(session),
+        most=settings_page.MOST_CHATS,
+    )

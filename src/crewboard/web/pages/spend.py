@@ -6,7 +6,7 @@ from fastapi.responses import HTMLResponse
 from crewboard.domain.spend import DAYS, dollars
 from crewboard.services.charts import Output
 from crewboard.verbs import dashboard
-from crewboard.web import chart_layout
+from crewboard.web import chart_layout, viewer
 from crewboard.web.pages import spans
 from crewboard.web.request_session import RequestSession
 from crewboard.web.templating import page, tokens
@@ -18,7 +18,7 @@ _SECONDS = {period: days * 86400 for period, days in DAYS.items()}
 
 @router.get("/spend")
 def spend(request: Request, session: RequestSession, span: str = "30d") -> HTMLResponse:
-    report = dashboard.spend(session, spans.length(DAYS, span))
+    report = dashboard.spend(session, spans.length(DAYS, span), viewer.zone_name())
     days = report.days.items()
     charts = {
         "cost": chart_layout.by_day({day: one.spend.cost_usd or 0 for day, one in days}, dollars, 0.01),

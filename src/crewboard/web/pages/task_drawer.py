@@ -11,9 +11,12 @@ from crewboard.domain.records import Event
 from crewboard.domain.serialization import plain
 from crewboard.domain.states import Status
 from crewboard.domain.text import one_line
+from crewboard.rendering import events
+from crewboard.rendering.style import Style
 from crewboard.services.code_review import View
 from crewboard.verbs import task_drawer as verbs
-from crewboard.web import diffs, markdown
+from crewboard.verbs.runs import context
+from crewboard.web import diffs, markdown, words
 from crewboard.web.files import RowId
 from crewboard.web.request_session import RequestSession
 from crewboard.web.templating import fragment
@@ -40,8 +43,7 @@ def drawer(request: Request, session: RequestSession, task_id: str, view: View =
 
 
 def _payload_line(event: Event) -> str:
-    pairs = [f"{name}: {one_line(str(value), 120)}" for name, value in event.payload.items()]
-    return one_line(" · ".join(pairs), 300)
+    return one_line(events.detail(event, Style(translate=words.said)), 300)
 
 
 @router.get("/cards/{task_id}/text/{field}")
@@ -49,6 +51,11 @@ def whole_text(
     session: RequestSession, task_id: str, field: Literal["body", "result", "block_reason"]
 ) -> PlainTextResponse:
     return PlainTextResponse(getattr(verbs.get_task(session, task_id), field) or "")
+
+
+@router.get("/cards/{task_id}/context")
+def handoff(session: RequestSession, task_id: str) -> PlainTextResponse:
+    return PlainTextResponse(context(session, task_id))
 
 
 @router.get("/comments/{comment_id}")
