@@ -16,7 +16,7 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile, SpooledTemporaryFile
 from typing import IO
 
-from crewboard.domain.errors import Conflict, Invalid, NotFound, StorageError
+from crewboard.domain.errors import Conflict, Invalid, NotFound, StorageError, phrase
 from crewboard.domain.text import slug
 from crewboard.settings import disk
 from crewboard.workspaces import tar_entries
@@ -113,11 +113,11 @@ def _drop_headers(tar: tarfile.TarFile) -> None:
 @contextmanager
 def writing(path: Path, manifest: Manifest) -> Iterator[Writer]:
     """Write an archive. It is its owner's alone, and gets its name only when it is whole and on the disk."""
-    taken = Conflict(f"{path} exists already, and is left as it is. Name a new file.")
+    taken = Conflict(phrase("{path} exists already, and is left as it is. Name a new file.", path=path))
     if os.path.lexists(path):
         raise taken
     if not path.parent.is_dir():
-        raise NotFound(f"There is no folder {path.parent}. Make it, or name another.")
+        raise NotFound(phrase("There is no folder {folder}. Make it, or name another.", folder=path.parent))
     with ExitStack() as stack:
         draft = stack.enter_context(NamedTemporaryFile(dir=path.parent, prefix=".kanban-partial-", delete=False))
         stack.callback(Path(draft.name).unlink, missing_ok=True)
@@ -138,7 +138,7 @@ def writing(path: Path, manifest: Manifest) -> Iterator[Writer]:
 def unpack(path: Path, folder: Path) -> Manifest:
     """Unpack an archive into an empty folder. This returns only if the checksum of the whole archive is right."""
     if not path.is_file():
-        raise NotFound(f"There is no file {path}.")
+        raise NotFound(phrase("There is no file {path}.", path=path))
     try:
         with gzip.open(path) as packed, tarfile.open(fileobj=packed, mode="r|") as tar:
             manifest = _manifest(path, tar)
@@ -154,7 +154,13 @@ def unpack(path: Path, folder: Path) -> Manifest:
 
 
 def damaged(path: Path, cause: object) -> Invalid:
-    return Invalid(f"{path} is damaged, cut short or no Crewboard archive ({cause}). Nothing was changed.")
+    return Invalid(
+        phrase(
+            "{path} is damaged, cut short or no Crewboard archive ({cause}). Nothing was changed.",
+            path=path,
+            cause=cause,
+        )
+    )
 
 
 def _manifest(path: Path, tar: tarfile.TarFile) -> Manifest:
@@ -165,7 +171,7 @@ def _manifest(path: Path, tar: tarfile.TarFile) -> Manifest:
     try:
         fields = json.loads(content.read(_MEGABYTE))
         if fields["format"] > FORMAT:
-            raise Invalid(f"{path} was written by a newer Crewboard. Upgrade Crewboard to load it.")
+            raise Invalid(phrase("{path} was written by a newer Crewboard. Upgrade Crewboard to load it.", path=path))
         boards = [slug(board, "board") for board in fields["boards"]]
         return Manifest(str(fields["kind"]), str(fields["home"]), str(fields["host"]), boards)
     except (KeyError, TypeError, AttributeError) as error:

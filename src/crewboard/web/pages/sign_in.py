@@ -7,6 +7,7 @@ from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse
 
 from crewboard.access import sign_in
 from crewboard.access.session import Session
+from crewboard.domain.text import phrase
 from crewboard.web import identity
 from crewboard.web.errors import Unauthorized
 from crewboard.web.templating import fragment
@@ -32,7 +33,7 @@ def accept(request: Request, secret: str) -> Response:
         cookie = sign_in.accept_invite(session, secret, request.headers.get("user-agent", ""))
         seconds = session.settings.session_days * 86400
     if not cookie:
-        raise Unauthorized("This link has just been used. Ask for a new one.")
+        raise Unauthorized(phrase("This link has just been used. Ask for a new one."))
     signed_in = RedirectResponse("/", 303)
     identity.set_cookie(signed_in, request, cookie, seconds)
     return signed_in
