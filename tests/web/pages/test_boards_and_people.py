@@ -12,7 +12,7 @@ def test_boards_are_made_removed_and_restored_and_a_purge_erases_only_what_was_s
     page.goto(dashboard.link)
     page.goto(f"{dashboard.url}/boards")
     press(page, "New board")
-    page.get_by_label("Short name").fill("market-research")
+    page.locator("#new-board").get_by_label("Short name").fill("market-research")
     press(page, "Create")
     tile = page.locator("#board-of-market-research")
     press(tile, "Rename")
@@ -31,7 +31,7 @@ def test_boards_are_made_removed_and_restored_and_a_purge_erases_only_what_was_s
     assert "triage 1" not in dashboard.http.get("/boards", headers={"Accept-Language": "zh"}).text
 
     press(page, "Back up…")
-    page.get_by_label("A new file").fill(str(tmp_path / "all.tar.gz"))
+    page.locator("#backup").get_by_label("A new file").fill(str(tmp_path / "all.tar.gz"))
     press(page, "Back up")
     expect(page.locator("#backed-up")).to_contain_text("all.tar.gz", timeout=20_000)
     assert (tmp_path / "all.tar.gz").exists()
@@ -64,7 +64,7 @@ def test_boards_are_made_removed_and_restored_and_a_purge_erases_only_what_was_s
 def test_person_is_added_let_in_and_removed_and_a_token_is_shown_once(board, dashboard, page):
     page.goto(dashboard.link)
     page.goto(f"{dashboard.url}/settings")
-    shared_views = page.locator(".topbar a:is([href^='/people'], [href^='/audit'])")
+    shared_views = page.locator(".topbar nav a:is([href^='/people'], [href^='/audit'])")
     expect(shared_views).to_have_count(0)
     page.get_by_role("link", name="Add people or tokens").click()
     expect(page.locator("main .empty")).to_contain_text("Only you")
