@@ -114,7 +114,7 @@ def main():
             chromium = driver.chromium.launch(**browser.launch_options())
             page = chromium.new_page(color_scheme="dark", device_scale_factor=1.5, reduced_motion="reduce")
             page.goto(dashboard.link)
-            take(page, f"{dashboard.url}/goals/{goal.id}", "goal.png", 800)
+            take(page, f"{dashboard.url}/goals/{goal.id}", "goal.png", 850)
             dashboard.stop()
             add_cards(board)
             dashboard.start()
