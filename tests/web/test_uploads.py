@@ -32,3 +32,14 @@ def test_form_creates_the_card_with_its_files_or_leaves_nothing(dashboard, board
         made = send(dashboard, route, arguments, brief, ("../../data.csv", b"1,2")).json()
         found = [(file.name, Path(file.path).read_bytes()) for file in board.attachments(made["id"])]
         assert found == [brief, ("data.csv", b"1,2")]
+
+
+def test_the_files_of_a_goal_and_a_reply_are_not_held_to_the_limit_of_text(dashboard, board, model):
+    for name in "text_bytes", "metadata_bytes", "max_parents":
+        board.config_set(name, "1000")
+    goal = send(dashboard, "goal", {"goal": "Compare"}, ("one.csv", b"x" * 50_000))
+    assert goal.status_code == 200, goal.text
+    goal_id = goal.json()["id"]
+    reply = send(dashboard, "reply", {"task_id": goal_id, "text": "And this"}, ("two.csv", b"x" * 50_000))
+    assert reply.status_code == 200, reply.text
+    assert [file.size for file in board.attachments(goal_id)] == [50_000, 50_000]

@@ -15,7 +15,7 @@ from crewboard.domain.errors import CrewboardError, Forbidden, TooLarge
 from crewboard.settings.current import SettingsReader
 from crewboard.web import errors, identity
 
-UPLOADS = ("/api/upload", "/api/upload/create", "/api/upload/workflow")  # each has its own limit
+UPLOADS = "/api/upload"  # each route at or below it has its own limit
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
@@ -106,7 +106,7 @@ class Guard:
         return False
 
     def _check_size(self, request: HTTPConnection) -> None:
-        if request.scope["path"] in UPLOADS:
+        if f"{request.scope['path']}/".startswith(f"{UPLOADS}/"):
             return
         settings = self._settings.current().settings
         most = 6 * (2 * settings.text_bytes + settings.metadata_bytes) + 20 * settings.max_parents  # JSON's escapes

@@ -27,10 +27,11 @@ from crewboard.services.attachments import MOST_AT_ONCE
 from crewboard.verbs import task_drawer
 from crewboard.verbs.attachments import attach
 from crewboard.web import once
+from crewboard.web.auth import UPLOADS
 from crewboard.web.request_session import RequestSession
 from crewboard.workspaces import local_store
 
-router = APIRouter(prefix="/api/upload")
+router = APIRouter(prefix=UPLOADS)
 
 NAME_BYTES = 255
 _BINARY = {"type": "string", "format": "binary"}
