@@ -42,7 +42,7 @@ def apply(job: Job, path: str, edits: Sequence[Edit]) -> str:
         raise TooLarge(f"{path} is too large to edit: the limit is {count(EDIT_BYTES, 'byte')}.")
     saved = text_files.load(original, file_views.encoding_of(job, original))
     # The edit works on what the agent is shown. Otherwise, whether `old` is found would give a value away.
-    is_env = file_views.is_env(target, named=path)
+    is_env = file_views.is_env(original, named=path)
     text = env_files.hidden(saved.text) if is_env else saved.text
     total = 0
     for number, edit in enumerate(edits, 1):
@@ -53,7 +53,7 @@ def apply(job: Job, path: str, edits: Sequence[Edit]) -> str:
                 f"{which}{MASK} stands for a value that you are not shown. Give text from before or after it."
             )
         if not found:
-            shown = file_views.mask_for(job, target, named=path)(text)
+            shown = file_views.mask_for(job, original, named=path)(text)
             advice = _nearest(shown, edit.old) or "Read the file, and copy the text exactly."
             raise Invalid(f"{which}That text is not in {path}. {advice}")
         if found > 1 and not edit.replace_all:

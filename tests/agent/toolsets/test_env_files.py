@@ -96,3 +96,14 @@ def test_a_failed_check_prints_no_value(agent, folder, kanban):
     card = agent.board.create("a card", assignee="idle", workspace=f"dir:{folder}", verify=check, max_retries=1)
     kanban("dispatch")
     assert agent.board.show(card.id).runs[-1].error.endswith("refused [secret]")
+
+
+def test_an_edit_of_a_cards_env_file_goes_to_a_copy_that_keeps_its_values(agent, board, folder, tmp_path):
+    (tmp_path / ".env").write_text("OLD_NAME=hunter2\n")
+    card = agent.card(workspace=f"dir:{folder}")
+    board.attach(card, str(tmp_path / ".env"))
+    miss = call("edit_file", path=".env", old="hunter2", new="x")
+    refusal, done = agent.results(miss + call("edit_file", path=".env", old="OLD_NAME", new="# A note\nOLD_NAME"), card)
+    assert "That text is not in .env" in refusal
+    assert "new copy" in done
+    assert (folder / ".env").read_text() == "# A note\nOLD_NAME=hunter2\n"
