@@ -3,21 +3,23 @@
 A forked process shares its parent's pages until it writes to one, and Python writes to every object that it uses.
 Copying those pages is half of a worker's start. Workers all start alike, so the first few note which pages they have
 copied by their first model request, or by their program's end, and later ones copy just those beforehand. Only page
-numbers pass between them. This needs Linux 5.14. Without it, workers only start slower.
+numbers pass between them. Where the system refuses, workers only start slower.
 """
 
 import ctypes
 import mmap
+import os
 import re
-from collections.abc import Iterator
+from array import array
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 EXAMPLES = 3  # how many workers take notes. A page is copied beforehand only if each of them copied it
 _WRITABLE_REGION = re.compile(rb"^(\w+)-(\w+) rw-p ", re.MULTILINE)  # a line of /proc/self/maps
 _ENTRY_BYTES = 8  # for each page in /proc/self/pagemap
 _OWN_PAGE = 1  # the bit, in an entry's last byte, which says that no other process has the page
-_MADV_POPULATE_WRITE = 23
+_IOV_MAX = 1024
 
 
 class _Notes:
@@ -33,6 +35,7 @@ class _Notes:
             free = free[pages:]
         self.workers = mmap.mmap(-1, 1)  # its one byte counts those that have taken notes
         self.has_own = False  # whether this process is one of them
+        self.common: list[array[int]] = []  # each has pairs of an address and a size, as one system call takes them
 
     def add_own(self) -> None:
         """Mark the pages that this process has not copied."""
@@ -46,11 +49,17 @@ class _Notes:
         self.has_own = True
         self.workers[0] = min(self.workers[0] + 1, EXAMPLES)
 
-    def common(self) -> Iterator[tuple[int, int]]:
-        """Yield the address and size of each stretch of pages that no worker has marked."""
-        for address, untouched in self.regions:
-            for stretch in re.finditer(rb"\0+", untouched):
-                yield address + stretch.start() * mmap.PAGESIZE, len(stretch[0]) * mmap.PAGESIZE
+    def list_common(self) -> None:
+        """List the stretches of pages that no worker has marked, once there are enough examples."""
+        if self.common or self.workers[0] < EXAMPLES:
+            return
+        stretches = [
+            (address + stretch.start() * mmap.PAGESIZE, len(stretch[0]) * mmap.PAGESIZE)
+            for address, untouched in self.regions
+            for stretch in re.finditer(rb"\0+", untouched)
+        ]
+        for start in range(0, len(stretches), _IOV_MAX):
+            self.common.append(array("L", chain.from_iterable(stretches[start : start + _IOV_MAX])))
 
 
 _notes: _Notes | None = None
@@ -61,6 +70,7 @@ def share() -> None:
     global _notes
     with suppress(OSError):
         _notes = _Notes()
+        os.register_at_fork(before=_notes.list_common)
 
 
 def note() -> None:
@@ -71,9 +81,8 @@ def note() -> None:
 
 
 def copy() -> None:
-    """Copy the pages that every worker needs. No page's content changes."""
-    if not _notes or _notes.workers[0] < EXAMPLES:
-        return
-    madvise = ctypes.CDLL(None).madvise
-    for address, size in _notes.common():
-        madvise(ctypes.c_void_p(address), ctypes.c_size_t(size), _MADV_POPULATE_WRITE)
+    """Copy the pages that every worker needs, by having the kernel write each onto itself. No content changes."""
+    for pairs in _notes.common if _notes else ():
+        address, length = pairs.buffer_info()
+        stretches = (ctypes.c_void_p(address), ctypes.c_ulong(length // 2))
+        ctypes.CDLL(None).process_vm_writev(os.getpid(), *stretches, *stretches, ctypes.c_ulong(0))
