@@ -6,15 +6,24 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from crewboard import Board
 from tests.support import needs
 from tests.support.cli import KANBAN
 
-PAGE = (Path(__file__).parents[2] / "docs" / "tutorial.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
 
 
-def blocks(language):
-    return "".join(re.findall(rf"^```{language}\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL))
+def blocks(language, page="tutorial.md"):
+    text = (DOCS / page).read_text(encoding="utf-8")
+    return "".join(re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL))
+
+
+@pytest.mark.parametrize("language", ["sh", "console", "text"])
+def test_the_chinese_tutorial_has_the_same_commands_and_output(language):
+    assert blocks(language)
+    assert blocks(language, "tutorial.zh-CN.md") == blocks(language)
 
 
 def test_the_tutorials_commands_do_what_it_says(tmp_path, kanban):
