@@ -7,6 +7,8 @@ from crewboard.board import notices, tasks
 from crewboard.domain.chat import Address
 from crewboard.domain.errors import Conflict, Forbidden, NotFound
 from crewboard.domain.states import BlockKind, TaskKind
+from crewboard.rendering import notices as notice_text
+from crewboard.runs import telling
 from crewboard.verbs.rework import add_step
 from tests.support.kernel import ask, card, latest, on_sqlite, statuses
 
@@ -57,6 +59,45 @@ def test_turn_redoes_and_adds_steps_in_a_finished_goal_of_its_chat(board, turn):
     run.retry(step.id)
     board.complete([step.id, added.id, report.id], result="new")
     assert latest(board, goal).result == "new"
+
+
+def test_workers_read_a_correction_from_chat_above_the_word_that_it_corrects(board, turn):
+    goal, step, report = plan(turn)
+    board.comment(goal.id, "Use 300")
+    turn(body="A side question")
+    _, run = turn(body="No, make it 500")
+    run.edit(step.id, body="At 500 each")
+    for task in (step, report):
+        handed = board.context(task.id)
+        assert handed.index("No, make it 500") < handed.index("Use 300")
+        assert "A side question" not in handed
+
+
+@on_sqlite
+def test_a_changed_plan_is_not_announced_as_a_start(board, start, turn):
+    goal, _, _ = plan(turn)
+    with board.write() as tx:
+        tx.rows("UPDATE runs SET hears_news = 1")  # as an agent's does
+    board.comment(goal.id, "Leave out the north")
+    planner = start(goal)
+    telling.take(planner)
+    planner.complete(summary="changed")
+    with board.read() as tx:
+        first, second = (notice_text.text(one) for one in notices.unsent(tx, HERE) if one.kind == "plan")
+    assert first.endswith(f"Started as {goal.id}.")
+    assert second.endswith(f"{goal.id} goes on with this plan.")
+
+
+@on_sqlite
+def test_a_file_from_before_a_step_was_redone_is_marked(board, start, turn, tmp_path):
+    _, step, report = plan(turn)
+    (tmp_path / "sums.csv").write_text("300")
+    board.complete(step.id, artifacts=[str(tmp_path / "sums.csv")])
+    assert "out of date" not in board.context(report.id)
+    board.retry(step.id)
+    assert "a new file of the same name" in board.context(step.id)
+    start(step).complete(summary="At 500")
+    assert "sums.csv (handed in before this card was redone" in board.context(report.id)
 
 
 @on_sqlite

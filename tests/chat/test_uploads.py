@@ -120,7 +120,7 @@ def test_a_crash_after_the_commit_gives_the_files_to_no_second_card(chat, model,
 
 def test_a_command_that_passes_a_waiting_sentence_leaves_it_its_files(chat, model, board):
     board.pause()
-    chat.say("a first turn")
+    chat.say("a first turn", sent_at=1000)
     chat.store("", "a.csv")
     chat.store("sum them")
     chat.store("/kanban create other --tenant acme")
@@ -129,6 +129,37 @@ def test_a_command_that_passes_a_waiting_sentence_leaves_it_its_files(chat, mode
     board.cancel([chat.card("a first turn").id])
     chat.drain()
     assert chat.files("sum them") == ["a.csv"]
+
+
+@pytest.mark.parametrize("text", ["sum", "@writer sum", "/kanban create sum --tenant acme"])
+def test_files_just_after_a_request_go_to_its_card(database, chat, model, monkeypatch, text):
+    monkeypatch.setattr(waiting_files, "_ALBUM_SECONDS", 0)
+    chat.say(text, sent_at=1000)
+    assert "Kept" in chat.say("", "anothers.csv", user="8", sent_at=1010)
+    chat.store("", "1.jpg", album="a", sent_at=1100)
+    assert "Attached to" in chat.say("", "2.jpg", album="a", sent_at=1100)
+    assert "Attached to" in chat.say("", "a.csv", sent_at=1200)
+    assert "Kept" in chat.say("", "next.csv", sent_at=1321)
+    assert chat.files("sum") == ["1.jpg", "2.jpg", "a.csv"]
+
+
+def test_files_stay_behind_a_request_that_waits(chat, model, board):
+    chat.say("a first turn")
+    chat.store("sum them")
+    chat.store("", "a.csv")
+    chat.drain()
+    board.cancel([chat.card("a first turn").id])
+    chat.drain()
+    assert chat.files("sum them") == ["a.csv"]
+
+
+def test_files_follow_no_card_that_has_ended_or_was_only_steered(chat, board):
+    chat.say("@writer done")
+    board.complete(chat.card("done").id, summary="Done")
+    assert "Kept" in chat.say("", "a.csv")
+    stop = chat.stopped("audit", BlockKind.QUESTION)
+    chat.say(f"/kanban retry {stop.task_id}")
+    assert "Kept" in chat.say("", "b.csv")
 
 
 def test_an_album_is_one_message(chat, monkeypatch):
@@ -170,6 +201,7 @@ def test_a_file_in_reply_goes_to_that_card_and_answers_its_question(chat, board)
 
 def test_a_choice_on_another_tenants_card_takes_no_waiting_file(chat):
     stop = chat.stopped("audit", BlockKind.TREE_LIMIT)
+    chat.say("/kanban list")
     chat.say("", "globex.csv")
     assert "Cancelled" in chat.say("cancel", quoting=stop)
     chat.say("/kanban create sum --tenant globex")

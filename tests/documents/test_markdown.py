@@ -30,6 +30,12 @@ def test_the_words_between_the_stars_are_bold(text, bold):
         "(a+b)*c and 5%*(d+e), or 30*40*50 cm",
         "138****1234 和 139****5678",
         "2**3 and 4**5",
+        "1.72*1.3*2",
+        "按单价*数量*折扣计算",
+        "体积是长*宽*高",
+        "总计=门店*坪效*周转",
+        "门店*坪效*12",
+        "甲方*乙方*丙方*丁方",
     ],
 )
 def test_stars_in_sums_and_masked_numbers_stay(text):
@@ -39,6 +45,12 @@ def test_stars_in_sums_and_masked_numbers_stay(text):
 def test_italics_may_hold_a_sum_and_end_before_chinese():
     text = "*注：收入*100%*，*注意*事项, and *so* on"
     assert [plain_text(node) for node in found(text, "em")] == ["注：收入*100%", "注意", "so"]
+
+
+def test_italics_stand_inside_chinese_prose_and_beside_its_sums():
+    tree = parse("这是*重点*内容，也是*难点*和*要点*所在，*未达到*5%的目标。即1.72*1.3*2，或单价*数量*折扣")
+    assert [plain_text(node) for node in found("这是*重点*内容", "em")] == ["重点"]
+    assert plain_text(tree) == "这是重点内容，也是难点和要点所在，未达到5%的目标。即1.72*1.3*2，或单价*数量*折扣"
 
 
 def test_struck_text_may_end_in_chinese_punctuation():

@@ -119,3 +119,9 @@ def test_lines_stay_apart_as_in_chat():
 def test_rough_figures_are_set_to_the_right():
     [table] = Body("| 方案 | 合计 |\n|-|-|\n| 关闭 | 7万元 |\n| 到期 | 约 2.2万元 |", "Title", lambda _: None).blocks
     assert table["sides"] == ["left", "right"]
+
+
+def test_a_word_in_place_of_a_figure_leaves_its_column_to_the_right():
+    rows = "|名|价|注|\n|-|-|-|\n|甲|5.69|1|\n|乙|5.76|2|\n|丙|不适用|已经退出比选|"
+    [table] = Body(rows, "Title", lambda _: None).blocks
+    assert table["sides"] == ["left", "right", "left"]

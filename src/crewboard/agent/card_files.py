@@ -20,3 +20,9 @@ def find(job: Job, path: str) -> CheckedPath | None:
         keys = [one.key for card in cards for one in reversed(files.of(tx, card.id)) if one.name == path]
     places = [job.session.file_store / key for key in keys] + [folder / path for folder in job.readable]
     return next((paths.readable(job, str(place)) for place in places if place.is_file()), None)
+
+
+def handed(job: Job, name: str) -> CheckedPath | None:
+    """Return the attachment or artifact of that name, unless the workspace has a file of its own there."""
+    found = None if paths.readable(job, name).exists() else find(job, name)
+    return found if found and found.is_relative_to(job.session.file_store.resolve()) else None

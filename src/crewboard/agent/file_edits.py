@@ -73,12 +73,10 @@ def apply(job: Job, path: str, edits: Sequence[Edit]) -> str:
 
 def _target_and_original(job: Job, path: str) -> tuple[CheckedPath, CheckedPath]:
     """Return the file to write and the one to read. A card's file is never changed: its name makes a copy."""
-    store = job.session.file_store.resolve()
     if Path(path).is_relative_to(job.session.file_store):
         raise Forbidden(f'{path} cannot be changed. To edit a copy in your workspace, give only "{Path(path).name}".')
     target = paths.writable(job, path)
-    handed = None if target.exists() else card_files.find(job, path)
-    return target, handed if handed and handed.is_relative_to(store) else target
+    return target, card_files.handed(job, path) or target
 
 
 def _nearest(text: str, old: str) -> str:

@@ -84,6 +84,15 @@ def holding_files_for(tx: Tx, message: Incoming) -> list[Incoming]:
     return _select(tx, clauses, *writer, *writer, message.address.platform, message.key)
 
 
+def previous(tx: Tx, message: Incoming) -> Incoming | None:
+    """Return what the same person last sent in that chat before this message. An album counts as its first part."""
+    clauses = f"""WHERE {IN_CHAT} AND user_id = ? AND (album = '' OR handled_at IS NULL)
+                    AND id < (SELECT id FROM inbox WHERE platform = ? AND key = ?)
+                  ORDER BY id DESC LIMIT 1"""
+    found = _select(tx, clauses, *message.address, message.user_id, message.address.platform, message.key)
+    return found[0] if found else None
+
+
 def with_files(tx: Tx) -> list[Incoming]:
     """Return every message whose files no card has yet."""
     return _select(tx, "WHERE files <> '[]'")

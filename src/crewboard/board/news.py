@@ -3,7 +3,7 @@
 News on a task concerns that task, and those of its tenant that are part of it at any depth.
 """
 
-from crewboard.board import runs, task_trees, tasks
+from crewboard.board import links, runs, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.tables import Table, marks
 from crewboard.domain.kinds import EventKind
@@ -12,6 +12,7 @@ from crewboard.domain.records import Run, Task
 from crewboard.domain.states import TaskKind
 
 BRIEF = ("title", "body")  # an edit of anything else changes how a task runs, not what it asks for
+_MOST_PARENTS = 100
 
 
 @dataclass(slots=True)
@@ -81,6 +82,20 @@ def of_owners(tx: Tx, task: Task, limit: int) -> list[News]:
     if not owners:
         return []
     return NEWS.select(tx, f"WHERE task_id IN ({marks(owners)}) ORDER BY id DESC LIMIT ?", *owners, limit)
+
+
+def from_chat(tx: Tx, task: Task, limit: int) -> dict[int, Task]:
+    """Return the later chat messages that changed the task, its owners or its parents, each under its news's id."""
+    if not task.root_id:
+        return {}
+    changed = _sources(tx, task) + links.parents(tx, task.id)[:_MOST_PARENTS]
+    sql = f"""SELECT MAX(news.id), turn.id FROM news
+              JOIN runs ON runs.id = news.run_id JOIN tasks AS turn ON turn.id = runs.task_id
+              WHERE news.task_id IN ({marks(changed)})
+                AND turn.kind = 'chat_turn' AND turn.id <> ? AND COALESCE(turn.tenant, '') = ?
+              GROUP BY turn.id ORDER BY 1 DESC LIMIT ?"""
+    rows = tx.rows(sql, *changed, task.root_id, task.tenant or "", limit)
+    return {news_id: tasks.get(tx, turn_id) for news_id, turn_id in rows}
 
 
 def mark_seen(tx: Tx, task: Task, given: list[News]) -> None:

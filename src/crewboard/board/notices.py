@@ -87,7 +87,8 @@ def tell_of(tx: Tx, task: Task, step: Move, payload: Json) -> None:
             for one in task_trees.subtasks(tx, task.id)
             if one.assignee and not one.ending
         ]
-        announce(tx, task, NoticeKind.PLAN, upward=False, text=task.result, steps=steps[:50])
+        again = bool(tx.rows("SELECT 1 FROM outbox WHERE task_id = ? AND kind = ?", task.id, NoticeKind.PLAN))
+        announce(tx, task, NoticeKind.PLAN, upward=False, text=task.result, steps=steps[:50], again=again)
 
 
 def _whereabouts(tx: Tx, task: Task) -> Json:

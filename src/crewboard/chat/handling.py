@@ -104,6 +104,8 @@ def _handle_sentence(
         if not sentences.is_choice(session, sentence):
             uploads.collect(first, receipt)
         uploads.fetch(first, receipt, downloader)
+        if not message.text and not message.is_reply:
+            sentence.late_for = waiting_files.late_for(session, message)
         if not message.text and not sentences.addressed_task(session, sentence):
             receipt.say(session, "")
             return

@@ -19,13 +19,14 @@ from markdown_it.rules_inline import StateInline, emphasis, strikethrough
 from markdown_it.tree import SyntaxTreeNode
 from mdit_py_plugins.footnote import footnote_plugin
 
+from crewboard.documents import stars
+
 MAX_INLINE_DEPTH = 20
 _BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
 _SCHEME = re.compile(r"(?<![a-z])https?\Z", re.IGNORECASE)
 _WIDE_PUNCTUATION = "\u2014\u2018-\u201f\u2026\u3000-\u303f\uff00-\uff65"
 _ADDRESS = re.compile(rf"://[A-Za-z0-9][A-Za-z0-9.:@_-]*(?:[/?#](?:(?!\[\^|\*\*)[^\s<>\"`{_WIDE_PUNCTUATION}])*)?")
 _REST_OF_FILE_NAME = re.compile(r"(/\*)?\.[a-z]")
-_TIMES = re.compile(r"[\w%)）]\*[\w(（$¥￥]")
 _OPENERS = {")": "(", "]": "["}
 
 
@@ -83,9 +84,9 @@ def _mark(rule: Callable[[StateInline, bool], bool], state: StateInline, silent:
             delimiter.open = delimiter.open and delimiter.length > 1  # "**.env**" is bold
         if state.src[start] == "*" and before.isdigit() and after.isdigit():
             delimiter.open = delimiter.close = False
-        elif _TIMES.fullmatch(state.src[start - 1 : state.pos + 1]):
-            delimiter.open = False
-            delimiter.close = delimiter.close and not after.isdigit()  # "*注意*事项" ends there
+        elif stars.is_between_terms(state.src, start):
+            delimiter.open = stars.opens(state.src, start)
+            delimiter.close = delimiter.close and stars.closes(state.src, start)
     return True
 
 

@@ -87,6 +87,26 @@ def decode_whole(data: bytes, what: str) -> tuple[str, Encoding]:
     return text, encoding
 
 
+def decode_output(data: bytes) -> str:
+    """Return a program's output. Its lines may be UTF-8, or those of a file in another encoding, side by side."""
+    lines = data.splitlines(keepends=True)
+    others = [] if b"\0" in data else [line for line in lines if _is_other(line)]
+    whole = [line for line in others if line.endswith((b"\n", b"\r"))]  # the last may be cut inside a character
+    name = of_bytes(b"".join(whole or others)).name
+    if name == "utf-8":
+        return data.decode(errors="replace")
+    text = "".join(line.decode(name if _is_other(line) else "utf-8", "replace") for line in lines)
+    return f"[Some lines are not UTF-8, and were read as {name}, which is a guess.]\n{text}"
+
+
+def _is_other(line: bytes) -> bool:
+    """Say whether a line is in another encoding, and not UTF-8 that was cut or damaged in a place or two."""
+    kept, length = codecs.utf_8_decode(line, "ignore", False)
+    bad_bytes = length - len(kept.encode())
+    good_bytes = len(kept.encode()) - len(kept.encode("ascii", "ignore"))
+    return bad_bytes > good_bytes / 4
+
+
 def _is_utf8(file: BinaryIO) -> bool:
     decoder = codecs.getincrementaldecoder("utf-8")()
     try:

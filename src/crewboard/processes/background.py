@@ -60,7 +60,7 @@ class Process:
         with self._changed:
             code = self.code
             end = self._whole_lines() if code is None else len(self._unread)
-            text = mask(sandbox.as_text(self._unread[:end]))
+            text = sandbox.as_text(self._unread[:end], mask)
             del self._unread[:end]
         if len(text) > OUTPUT_CHARS:
             text = f"[Earlier output is left out.]\n{text[-OUTPUT_CHARS:]}"

@@ -37,6 +37,9 @@ def paragraphs(notice: Notice, language: str = "en") -> list[Paragraph]:
     card = f"{one_line(facts.get('title', ''), 200)} ({notice.task_id})"
     steps = "\n".join(f"• {one_line(step, 200)}" for step in facts.get("steps", ()))
     code = [translated(reasons.from_json(one), language) for one in facts.get("code", ())]
+    started = phrase("Started as {task}.", task=notice.task_id)
+    if facts.get("again"):
+        started = phrase("{task} goes on with this plan.", task=notice.task_id)
     layouts: dict[str, list[str | Paragraph]] = {
         "done": [phrase("✓ Done: {card}", card=card), *said, *code],
         "question": [
@@ -51,7 +54,7 @@ def paragraphs(notice: Notice, language: str = "en") -> list[Paragraph]:
             phrase("The work: {work}", work=facts["work"]) if facts.get("work") else "",
         ],
         "cancelled": [phrase("✗ Cancelled: {card}", card=card), *said],
-        "plan": [*said, steps, phrase("Started as {task}.", task=notice.task_id)],
+        "plan": [*said, steps, started],
         "paused": [phrase("! {card} has to wait: {text}", card=card, text=said[0].text)],
     }
     parts = [*layouts.get(notice.kind, said if whole else [phrase("Done.")]), _choices(notice, language)]

@@ -31,6 +31,9 @@ _EARLIER_VERSIONS = (
 _SKIPPED = "This step was skipped, so its result is missing. Go on without it, name the gap, and invent nothing."
 _GOAL = "The goal that this card serves, in the person's own words"
 _GOAL_NEWS = "Changes to the goal, newest first. Where one differs from your brief, follow it"
+_CHANGED_IN_CHAT = "The person wrote this in chat, and the plan was changed for it:"
+_REDONE = " (handed in before this card was redone, so it may be out of date)"
+_STILL_DELIVERED = "Each artifact is delivered again as it is, unless you hand in a new file of the same name."
 _RULES = "The repository's instructions, which work on it must follow"
 _PREVIOUS = "What this schedule last reported. Its reader has seen this, so do not repeat it"
 _SILENCE = (
@@ -139,7 +142,7 @@ def _sections(session: Session, tx: Tx, task: Task, owners: list[Task]) -> list[
         Section(_EARLIER_VERSIONS, _earlier_versions(tx, task)),
         Section("Earlier attempts, newest first", [_attempt(tx, run) for run in attempts if run not in failed_check]),
         Section("Comments, newest first", earlier, comments.count(tx, task.id) - len(thread)),
-        _files(session, "Files", files.of(tx, task.id)),
+        _own_files(session, files.of(tx, task.id)),
         _files(session, "Files that came with the goal", task_sources.goal_files(tx, task)),
         _files(session, _EARLIER_FILES, task_sources.earlier_files(tx, task)),
         _files(session, _CHAT_FILES, task_sources.chat_files(tx, task) if _is_own_turn(session, task) else []),
@@ -198,9 +201,14 @@ def _scheduled(tx: Tx, task: Task) -> list[Section]:
 
 
 def _goal_news(session: Session, tx: Tx, task: Task) -> list[Item]:
-    """Return the news on the tasks that this one is part of. The work that it reviews has sections of its own."""
+    """Return the news on the tasks that this one is part of. The work that it reviews has sections of its own.
+
+    A chat message that changed the plan is among them, or an older word would outrank the brief that it corrected.
+    """
     items = [one for one in news.of_owners(tx, task, MOST_COMMENTS) if one.task_id != task.review_of]
-    described = dict.fromkeys(telling.describe(session, tx, task, one) for one in items)
+    said = [(one.id, telling.describe(session, tx, task, one)) for one in items]
+    said += [(at, (_CHANGED_IN_CHAT, turn.body)) for at, turn in news.from_chat(tx, task, MOST_COMMENTS).items()]
+    described = dict.fromkeys(words for _, words in sorted(said, reverse=True))
     return [Item(f"\n{head}", text) for head, text in described]
 
 
@@ -213,6 +221,13 @@ def _goal(goal: Task) -> Item:
 def _files(session: Session, title: str, listed: list[File]) -> Section:
     lines = [f"- {session.file_store / file.key} ({file.kind}, {count(file.size, 'byte')})" for file in listed]
     return Section(title, [Item(line, "") for line in lines])
+
+
+def _own_files(session: Session, listed: list[File]) -> Section:
+    section = _files(session, "Files", listed)
+    if any(file.kind == "artifact" for file in listed):
+        section.entries.insert(0, Item(_STILL_DELIVERED, ""))
+    return section
 
 
 def _chat(session: Session, tx: Tx, task: Task) -> list[Item]:
@@ -266,7 +281,7 @@ def _result(session: Session, tx: Tx, card: Task) -> Item:
         if source.workspace_path:
             lines.append(_workspace(session, tx, source))
             lines += _branch(session, source)
-        lines += [f"File: {session.file_store / file.key}" for file in files.of(tx, source.id)]
+        lines += _handed_in(session, tx, source)
     if run and run.metadata:
         lines.append(f"Metadata: {json.dumps(run.metadata, ensure_ascii=False)}")
     if run and run.summary and run.summary not in (card.result or ""):
@@ -274,6 +289,17 @@ def _result(session: Session, tx: Tx, card: Task) -> Item:
     lines.append(card.result or card.block_reason or "")
     state = {Ending.SUCCEEDED: "", Ending.CANCELLED: " (cancelled)", None: f" ({card.status})"}[card.ending]
     return Item(f"\n### {card.id}: {one_line(card.title, 60)}{state}", "\n".join(filter(None, lines)))
+
+
+def _handed_in(session: Session, tx: Tx, card: Task) -> list[str]:
+    listed = files.of(tx, card.id)
+    last = runs.last_completed(tx, card.id) if listed else None
+    lines = []
+    for file in listed:
+        is_older = last and file.run_id != last.id and file.created_at < last.started_at
+        note = _REDONE if is_older and file.kind == "artifact" else ""
+        lines.append(f"File: {session.file_store / file.key}{note}")
+    return lines
 
 
 def _workspace(session: Session, tx: Tx, card: Task) -> str:

@@ -105,7 +105,7 @@ def say(session: Session, sentence: Sentence) -> Task:
     with attachments.stage(session, paths, addressed) as files, session.write() as tx:
         task = None if paths else _start_schedule(session, tx, sentence)
         task = task or _answer(session, tx, sentence, on_disk)
-        if addressed and not task:  # it has ended
+        if addressed and not task:  # the files answer nothing
             task = tasks.get(tx, addressed)
             sentence.receipt.reply(session, "", task.id)
         if task:

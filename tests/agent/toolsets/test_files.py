@@ -153,10 +153,13 @@ def test_an_edit_of_a_cards_file_goes_to_a_copy(agent, board, folder, tmp_path):
     given = board.attach(card, str(tmp_path / "outside.txt"))
     edits = (
         call("edit_file", path=given.path, old="words", new="x")
+        + call("read_file", path="outside.txt")
         + call("edit_file", path="outside.txt", old="words", new="notes")
         + call("edit_file", path="outside.txt", old="private", new="our")
+        + call("read_file", path="outside.txt")
     )
-    refusal, first, _ = agent.results(edits, card)
+    refusal, original, first, _, copy = agent.results(edits, card)
+    assert (original, copy) == ("private words", "our notes")
     assert "To edit a copy" in refusal
     assert "new copy" in first
     assert (folder / "outside.txt").read_text() == "our notes"

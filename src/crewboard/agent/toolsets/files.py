@@ -9,7 +9,7 @@ from typing import Annotated, TextIO
 
 from pydantic import Field
 
-from crewboard.agent import document_pages, file_edits, file_search, file_views, paths, recordings, vision
+from crewboard.agent import card_files, document_pages, file_edits, file_search, file_views, paths, recordings, vision
 from crewboard.agent.job import Job
 from crewboard.agent.tool_results import ToolResult
 from crewboard.agent.tools import CallingJob, Toolset, tool
@@ -52,7 +52,7 @@ async def read(
     job: CallingJob, path: str, line: int, column: int, encoding: str, image: int, pager: Pager
 ) -> str | ToolResult:
     """Return a masked page of any kind of file. `pager` makes that of a text file."""
-    real = paths.readable(job, path)
+    real = card_files.handed(job, path) or paths.readable(job, path)
     shown = await _read(job, real, path, line, column, encoding, image, pager)
     mask = file_views.mask_for(job, real, named=path)
     return mask(shown) if isinstance(shown, str) else replace(shown, text=mask(shown.text))

@@ -93,5 +93,6 @@ def _side(heading: SyntaxTreeNode, cells: Sequence[str]) -> str:
     if "style" in heading.attrs:
         return str(heading.attrs["style"]).removeprefix("text-align:")
     filled = [cell for cell in cells if cell.lower() not in _NO_FIGURE]
-    is_figures = heading.previous_sibling and filled and all(map(_FIGURE.fullmatch, filled))
+    words = [cell for cell in filled if not _FIGURE.fullmatch(cell)]  # such as 不适用 or TBD, in place of a figure
+    is_figures = heading.previous_sibling and 2 * len(words) < len(filled) and all(len(cell) <= 4 for cell in words)
     return "right" if is_figures else "left"

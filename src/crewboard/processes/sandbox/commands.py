@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
+from crewboard.domain import encodings
 from crewboard.domain.errors import Invalid, TooLarge
 from crewboard.processes.sandbox import back_ends
 from crewboard.processes.sandbox.box import Sandbox, Wrapper
@@ -41,7 +42,7 @@ def run(box: Sandbox, command: str, *, seconds: float, limit: int = 20_000, mask
             kept += chunk
             del kept[room:-room]
         code = process.poll()
-    text = mask(as_text(kept))
+    text = as_text(kept, mask)
     if len(text) > limit:
         text = f"{text[: limit // 2]}\n[The middle of the output is left out.]\n{text[-limit // 2 :]}"
     return Result(code, text)
@@ -102,5 +103,12 @@ def output(process: "subprocess.Popen[bytes]", until: Callable[[], bool]) -> Ite
                     return
 
 
-def as_text(written: bytearray) -> str:
-    return written.decode(errors="replace").replace("\0", "\ufffd")
+def as_text(written: bytearray, mask: Callable[[str], str] = str) -> str:
+    """Return a program's output as masked text."""
+    try:
+        text = written.decode()
+    except UnicodeDecodeError:
+        # Masked first too: in GBK, a stray byte would join a secret's first letter, and the rest would show.
+        masked = mask(written.decode(errors="surrogateescape"))
+        text = encodings.decode_output(masked.encode(errors="surrogateescape"))
+    return mask(text.replace("\0", "\ufffd"))

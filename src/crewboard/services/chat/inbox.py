@@ -91,19 +91,35 @@ def next_to_handle(session: Session, tied: Thread, messages: list[Incoming]) -> 
     """Return the message whose time has come, or None if all must wait for the chat's latest turn.
 
     A command passes the sentences that wait: it may be the `resume` or `cancel` that ends their wait.
+    Files without words do not wait either, as the turn may need them.
     """
     turn = _turn_under_way(session, tied)
     if not turn or turn.age >= _TEXT_WAIT:
         return messages[0]
+    if files := _files_in_turn(messages):
+        return files
     is_moving = turn.task.status is Status.RUNNING or turn.task.waiting_cause == Reason(Code.ABOUT_TO_START)
     if is_moving and turn.age < _COMMAND_WAIT:
         return None
-    return next(filter(_passes, messages), None)
+    return next(filter(is_command, messages), None)
 
 
-def _passes(message: Incoming) -> bool:
-    """Return whether it is a command, or has no words and so starts no turn."""
-    return message.text.lstrip()[:1] in "/／" and not any(file.is_voice for file in message.files)
+def is_command(message: Incoming) -> bool:
+    return message.text.lstrip().startswith(("/", "／")) and not _is_spoken(message)
+
+
+def _is_spoken(message: Incoming) -> bool:
+    return any(file.is_voice for file in message.files)
+
+
+def _files_in_turn(messages: list[Incoming]) -> Incoming | None:
+    """Return a message without words that is its sender's next. One behind their own words may belong to those."""
+    senders = set()
+    for message in messages:
+        if message.user_id not in senders and not message.text.strip() and not _is_spoken(message):
+            return message
+        senders.add(message.user_id)
+    return None
 
 
 def _turn_under_way(session: Session, tied: Thread) -> _Turn | None:

@@ -23,6 +23,7 @@ class Sentence:
     replied_to: Notice | None
     mention: tuple[str, str] | None = None  # the name and the brief of "@name brief"
     names_profile: bool = False  # whether that name is a profile's or a starter's
+    late_for: str | None = None  # the task of the request that these files, without words, came just after
 
     @property
     def message(self) -> Incoming:
@@ -89,7 +90,7 @@ def addressed_task(session: Session, sentence: Sentence) -> str | None:
         return sentence.replied_to.task_id
     with session.read() as tx:
         asked = addressee(session, tx, sentence)
-    return asked[0].id if asked else None
+    return asked[0].id if asked else sentence.late_for
 
 
 def is_choice(session: Session, sentence: Sentence) -> bool:

@@ -10,12 +10,16 @@ from hashlib import sha256
 from pathlib import Path, PurePath
 
 from crewboard.access.session import Session
-from crewboard.board import albums, inbox
+from crewboard.board import albums, inbox, tasks
+from crewboard.domain import choices
 from crewboard.domain.chat import Address, ChatFile, Incoming, Uploads
+from crewboard.services.chat.inbox import is_command
+from crewboard.services.chat.receipts import reply_key
 from crewboard.settings.home import Home
 
 MOST = 20  # for one card
 WAIT_SECONDS = 3600
+LATE_SECONDS = 120  # time to find a file on a phone
 _OVERHEARD_SECONDS = 2 * 86400  # Telegram keeps the rest of an album for a day
 _ALBUM_SECONDS = 1.5  # nothing marks an album's last part, so it is whole when none has come for this long
 
@@ -69,12 +73,31 @@ def collect(session: Session, message: Incoming) -> tuple[Incoming, list[ChatFil
     stale: list[ChatFile] = []
     with session.home_write() as tx:
         for holder in holders:
-            is_stale = (message.sent_at or message.stored_at) - (holder.sent_at or holder.stored_at) > WAIT_SECONDS
+            is_stale = _seconds_between(holder, message) > WAIT_SECONDS
             (stale if is_stale else fresh).extend(holder.files)
             inbox.clear_files(tx, holder)
         message = message._replace(files=_listed([*fresh, *message.files]))
         inbox.rewrite(tx, message)
     return message, stale
+
+
+def late_for(session: Session, message: Incoming) -> str | None:
+    """Return the unfinished task that the sender made or spoke to just before these files, if there is one."""
+    with session.home_read() as tx:
+        before = inbox.previous(tx, message)
+    if not before or _seconds_between(before, message) > LATE_SECONDS:
+        return None
+    with session.read() as tx:
+        task_id = inbox.card_of_reply(tx, reply_key(before.address, before.key))
+        task = tasks.get(tx, task_id) if task_id else None
+    if not task or task.ending or not session.actor.sees(task.tenant):
+        return None
+    only_steered = task.created_at < before.stored_at and (is_command(before) or choices.named(before.text))
+    return None if only_steered else task.id
+
+
+def _seconds_between(earlier: Incoming, later: Incoming) -> float:
+    return (later.sent_at or later.stored_at) - (earlier.sent_at or earlier.stored_at)
 
 
 def _listed(files: Iterable[ChatFile]) -> tuple[ChatFile, ...]:
