@@ -101,6 +101,19 @@ def test_a_file_from_before_a_step_was_redone_is_marked(board, start, turn, tmp_
 
 
 @on_sqlite
+def test_a_turn_does_not_ask_for_a_file_that_came_while_it_thought(board, turn, tmp_path):
+    goal, planner = turn()
+    with board.write() as tx:
+        tx.rows("UPDATE runs SET hears_news = 1")
+    (tmp_path / "sales.csv").write_text("1")
+    board.attach(goal.id, str(tmp_path / "sales.csv"))
+    with pytest.raises(Conflict, match=r"sales\.csv"):
+        planner.block(goal.id, "Where is the file?")
+    telling.take(planner)
+    assert planner.block(goal.id, "Which year?").status == "blocked"
+
+
+@on_sqlite
 def test_turn_cancels_steps_without_a_question_but_strands_none(board, turn):
     goal, step, report = plan(turn)
     _, run = turn()

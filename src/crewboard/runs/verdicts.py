@@ -4,7 +4,7 @@ from crewboard.access.session import Session
 from crewboard.board import run_lifecycle, runs
 from crewboard.board.connection import Tx
 from crewboard.domain.records import Task, Verdict
-from crewboard.domain.states import Outcome
+from crewboard.domain.states import BlockKind, Outcome
 from crewboard.runs import telling
 
 
@@ -13,7 +13,8 @@ def give(session: Session, tx: Tx, task: Task, verdict: Verdict) -> bool:
     run = runs.current(tx, task)
     if not run:
         return False
-    if verdict.outcome is Outcome.COMPLETED and not verdict.by:
+    is_question = verdict.block_kind is BlockKind.QUESTION  # the news may be its answer
+    if (verdict.outcome is Outcome.COMPLETED or is_question) and not verdict.by:
         telling.refuse_if_unseen(session, tx, task, run)
     is_by_hand = not run.worker_pid
     if is_by_hand and not run.verdict and not run_lifecycle.has_files_to_deliver(tx, task, verdict):
