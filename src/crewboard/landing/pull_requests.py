@@ -203,8 +203,10 @@ def _bring_back(visit: Visit, thread: Thread, landing: Landing) -> None:
     orders = [post for post in posts if visit.is_order(post)]
     material = [post for post in posts if visit.is_material(post)]
     facts = [_REVIEWED] if orders else []
-    if pull.head == thread.head and (conflicts := merges.conflicts(visit.git, bases.tip(visit.project), pull.head)):
-        facts.append(f"It conflicts with {visit.project.base} in: {shown(conflicts)}.")
+    if pull.head == thread.head:
+        _, conflicts = visit.git.merge_tree(bases.tip(visit.project), pull.head)
+        if conflicts:
+            facts.append(f"It conflicts with {visit.project.base} in: {shown(conflicts)}.")
     if not orders and not _is_behind(visit, thread, pull):
         failures = [one for one in forge.failures(pull.head) if one.key not in thread.handled]
         keys += [one.key for one in failures]

@@ -26,5 +26,4 @@ def checkouts(session: Session) -> list[str]:
     top = git.run("rev-parse", "--show-toplevel", allow=[128])[1]
     if not top or Path(top).is_relative_to(session.home.boards) or not git.commit("HEAD"):
         return []
-    lines = git.names("worktree", "list", "--porcelain", "-z")
-    return [top, *(line.removeprefix("worktree ") for line in lines if line.startswith("worktree "))]
+    return [top, *git.worktrees()]

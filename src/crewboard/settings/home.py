@@ -52,6 +52,10 @@ class Home:
             raise Invalid(f"{file} is empty. Write this host's name in it, or delete it to get a new name.")
         return name
 
+    def worktrees(self, board: str) -> Path:
+        """Return the folder with what the board remembers of its worktrees."""
+        return self.boards.joinpath(board, "worktrees")
+
     def workspaces(self, board: str) -> Path:
         return self.boards.joinpath(board, "workspaces")
 

@@ -8,9 +8,8 @@ from crewboard.domain.records import Task
 from crewboard.domain.states import WorkspaceKind
 from crewboard.settings.home import Home
 
-RESOLUTION_DIFF = "resolution.diff"  # in a review's folder, after work could not land
 REVIEWED_DIFF = "changes.diff"  # in a reviewer's folder
-RESOLUTION_DIFF = "resolution.diff"  # beside it
+RESOLUTION_DIFF = "resolution.diff"  # beside it, after work could not land
 
 
 def named(path: str, *, remote: bool) -> Path:

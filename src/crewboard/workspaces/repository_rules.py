@@ -39,4 +39,4 @@ def read(home: Home, board: str, task_id: str) -> tuple[str, str] | None:
 
 
 def _file(home: Home, board: str, task_id: str) -> Path:
-    return home.boards / board / "worktrees" / f"{task_id}.rules"
+    return home.worktrees(board) / f"{task_id}.rules"

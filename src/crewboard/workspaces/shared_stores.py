@@ -175,15 +175,19 @@ Store = Folder | Bucket
 
 
 def at(url: str, variables: Mapping[str, str]) -> Store:
-    options = tuple((key, variables[name]) for name, key in _S3_OPTIONS.items() if variables.get(name))
+    options = tuple(_options(variables).items())
     is_bucket = url.strip().lower().startswith("s3://")
     return _at(url.strip(), options, proxies.for_url(endpoint(variables), variables) if is_bucket else None)
 
 
 def endpoint(variables: Mapping[str, str]) -> str:
     """Return the URL of the S3 service, to choose a route by."""
-    options = {key: variables[name] for name, key in _S3_OPTIONS.items() if variables.get(name)}
+    options = _options(variables)
     return options.get("endpoint") or f"https://s3.{options.get('region', 'us-east-1')}.amazonaws.com"
+
+
+def _options(variables: Mapping[str, str]) -> dict[str, str]:
+    return {key: variables[name] for name, key in _S3_OPTIONS.items() if variables.get(name)}
 
 
 @lru_cache(maxsize=4)

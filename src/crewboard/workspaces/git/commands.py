@@ -110,6 +110,27 @@ class Git:
         lines = self("for-each-ref", "--format=%(refname) %(objectname)", *options).split("\n")
         return dict(line.split(" ") for line in lines if line)
 
+    def worktrees(self) -> dict[str, list[str]]:
+        """Return the folder of each checkout, the main one first, with what `git worktree list` says of it."""
+        entries = self("worktree", "list", "--porcelain", "-z").split("\0\0")
+        listed = (entry.split("\0") for entry in entries if entry)
+        return {first.removeprefix("worktree "): facts for first, *facts in listed}
+
+    def checked_out(self) -> set[str]:
+        """Return the branches that some checkout is on."""
+        prefix = "branch refs/heads/"
+        facts = (fact for facts in self.worktrees().values() for fact in facts)
+        return {fact.removeprefix(prefix) for fact in facts if fact.startswith(prefix)}
+
+    def merge_tree(self, ours: str, theirs: str, *options: str) -> tuple[str, list[str]]:
+        """Return the merged tree, and the files in which it holds conflicts."""
+        usual = ("--write-tree", "--name-only", "--no-messages", "-z")
+        code, output = self.run("merge-tree", *usual, *options, ours, theirs, allow=[1])
+        tree, *files = filter(None, output.split("\0"))
+        if not code:
+            return tree, []
+        return tree, files or ["(a renamed folder)"]
+
     def filters(self, names: Iterable[str]) -> dict[str, str]:
         """Return the filter of each of these paths that has one."""
         words = self.names("check-attr", "-z", "--stdin", "filter", feed=terminated(names))

@@ -163,14 +163,12 @@ class Copy(Git):
             return ours, []
         if self.includes(theirs, ours):
             return theirs, []
-        options = ("--write-tree", "--name-only", "--no-messages", "--allow-unrelated-histories", "-z")
-        code, output = self.run("merge-tree", *options, ours, theirs, allow=[1])
-        tree, *files = filter(None, output.split("\0"))
-        if not code:
+        tree, files = self.merge_tree(ours, theirs, "--allow-unrelated-histories")
+        if not files:
             return self.record(tree, [ours, theirs], f"Merge {theirs[:12]}\n"), []
         self.clashed |= {ours, theirs}
         commit = self.record(tree, [ours, theirs], f"Merge {theirs[:12]}, with conflicts\n")
-        return commit, files or ["(a renamed folder)"]
+        return commit, files
 
 
 @contextmanager

@@ -4,7 +4,6 @@ The owner of each card's branch is noted in the repository, because the branch o
 """
 
 import copy
-import fcntl
 import hashlib
 import os
 from collections.abc import Callable
@@ -12,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from crewboard.domain.errors import Conflict, Forbidden
+from crewboard.settings import file_locks
 from crewboard.settings.home import Home
 from crewboard.workspaces.git.commands import QUIET_FETCH, SHARED_REFS, Git
 
@@ -64,8 +64,7 @@ class Share:
     def claim(self, branch: str) -> None:
         """Note that the branch is this tenant's."""
         (self._notes / self._key).mkdir(parents=True, exist_ok=True)
-        with (self._notes / ".lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with file_locks.held(self._notes / ".lock"):
             self.require_free(branch)
             (self._notes / self._key / _digest(branch)).touch()
 
@@ -95,8 +94,7 @@ class Share:
 
     def _fetch(self, wanted: set[str]) -> None:
         self._store.mkdir(parents=True, exist_ok=True)
-        with (self._store / "lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with file_locks.held(self._store / "lock"):
             store = Git(self._store, GIT_DIR=str(self._store))
             store("init", "--quiet", "--bare", "--template=", f"--object-format={self._source.object_format}")
             missing = wanted - set(store.refs().values())
@@ -119,12 +117,12 @@ class Share:
 
 def stores(home: Home, board: str, tenant: str | None) -> Path:
     """Return the folder with the tenant's copies of repositories' objects."""
-    return home.boards / board / "worktrees" / "tenants" / _key(tenant)
+    return home.worktrees(board) / "tenants" / _key(tenant)
 
 
 def note_earlier_branches(home: Home, board: str, read: Callable[[], list[tuple[str, str, str]]]) -> None:
     """Once for a board, claim the branches that `read` lists. Release 0.1 left no notes of them."""
-    done = home.boards / board / "worktrees" / "tenants-noted"
+    done = home.worktrees(board) / "tenants-noted"
     if done.exists():
         return
     for repository, branch, tenant in read():

@@ -1,6 +1,5 @@
 """What the board remembers of each card's worktree."""
 
-import fcntl
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from crewboard.domain.records import Task
-from crewboard.settings import disk
+from crewboard.settings import disk, file_locks
 from crewboard.settings.home import Home
 
 
@@ -37,15 +36,14 @@ def state(home: Home, board: str, task: Task) -> State:
 
 
 def state_file(home: Home, board: str, task: Task) -> Path:
-    return home.boards / board / "worktrees" / f"{task.id}.json"
+    return home.worktrees(board) / f"{task.id}.json"
 
 
 @contextmanager
 def locked(home: Home, board: str, task: Task) -> Iterator[State]:
     file = state_file(home, board, task)
     file.parent.mkdir(parents=True, exist_ok=True)
-    with file.with_suffix(".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with file_locks.held(file.with_suffix(".lock")):
         now = state(home, board, task)
         try:
             yield now

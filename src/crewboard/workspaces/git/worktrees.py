@@ -38,7 +38,7 @@ def repository(home: Home, folder: str, branch: str | None) -> str:
     if branch is not None:
         if found.run("check-ref-format", "--branch", branch, allow=[128]) != (0, branch):
             raise Invalid(f'"{branch}" cannot be the name of a git branch. Try one such as fix/login.')
-        if f"branch refs/heads/{branch}" in found("worktree", "list", "--porcelain").splitlines():
+        if branch in found.checked_out():
             raise Invalid(f'"{branch}" is checked out, and a card never changes your checkout. Name another branch.')
         if not found.commit(f"refs/heads/{branch}"):
             _remote_tip(found, branch)
@@ -52,6 +52,11 @@ def possible_branch(task: Task) -> str | None:
     if task.branch_name == f"kanban/{task.id}" and _source(task).commit("refs/heads/kanban"):
         return f"kanban-{task.id}"
     return task.branch_name
+
+
+def own_branch_names(task: Task) -> tuple[str, str]:
+    """Return the names that the board itself gives to the card's branch."""
+    return f"kanban/{task.id}", f"kanban-{task.id}"
 
 
 def _in_the_way(source: Git, branch: str) -> str | None:
@@ -71,8 +76,7 @@ def checkouts(task: Task) -> set[str]:
 
 
 def checkouts_of(source: Git) -> set[str]:
-    lines = source("worktree", "list", "--porcelain", "-z").split("\0")
-    return {str(source.folder), *(line.removeprefix("worktree ") for line in lines if line.startswith("worktree "))}
+    return {str(source.folder), *source.worktrees()}
 
 
 def branch_tip(task: Task) -> str | None:
@@ -293,7 +297,7 @@ def is_saved(home: Home, board: str, task: Task) -> bool:
 def can_start_anew(home: Home, board: str, task: Task, start: str) -> bool:
     """Return whether the card's own branch and its workspace hold no work, and `start` is ahead of them."""
     now = state(home, board, task)
-    is_own = task.branch_name in (f"kanban/{task.id}", f"kanban-{task.id}")
+    is_own = task.branch_name in own_branch_names(task)
     if not (is_own and now.commit and now.commit == now.base and now.commit != start):
         return False
     return branch_tip(task) == now.commit and _source(task).includes(start, now.commit) and is_saved(home, board, task)

@@ -16,8 +16,7 @@ _REBASED = ("rebase-merge/head-name", "rebase-apply/head-name")
 
 def _worktrees(source: Git) -> list[tuple[Git, list[str]]]:
     """Return each checkout that exists, with what `git worktree list` says of it."""
-    entries = (entry.split("\0") for entry in source("worktree", "list", "--porcelain", "-z").split("\0\0") if entry)
-    found = ((Path(first.removeprefix("worktree ")), facts) for first, *facts in entries)
+    found = ((Path(folder), facts) for folder, facts in source.worktrees().items())
     return [(Git(folder), facts) for folder, facts in found if os.path.exists(folder / ".git")]
 
 

@@ -7,7 +7,6 @@ changes/ID-RUN      what a run changed
 kept/ID/TIME/       the versions that an undo did not leave in the folder, as ordinary files
 """
 
-import fcntl
 import hashlib
 import json
 import shutil
@@ -19,7 +18,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from crewboard.domain.errors import TooLarge
-from crewboard.settings import disk
+from crewboard.settings import disk, file_locks
 from crewboard.settings.config import MB, Settings
 from crewboard.settings.home import Home
 from crewboard.workspaces.undo import scans
@@ -57,8 +56,7 @@ class RunRecord:
 def locked(home: Home, *, alone: bool) -> Iterator[None]:
     """Take the undo lock: shared to snapshot, alone to undo or collect. It is the home's, as boards share folders."""
     home.live.mkdir(exist_ok=True)
-    with (home.live / "undo.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX if alone else fcntl.LOCK_SH)
+    with file_locks.held(home.live / "undo.lock", shared=not alone):
         yield
 
 
