@@ -11,7 +11,6 @@ from pydantic_ai.messages import ModelMessage, ModelResponse, ToolReturnPart
 from crewboard.agent.job import Job
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import Outcome, TaskKind
-from crewboard.domain.text import clip
 
 _MODEL = "crewboard_schema_model"
 _WORKED = "crewboard_worked"
@@ -72,7 +71,7 @@ def all_refused(messages: Sequence[ModelMessage]) -> bool:
 
 def unproven(job: Job, answer: str, reason: str) -> Verdict:
     """Return the verdict that stands in for a "done" or an approval with no work behind it."""
-    answer = clip(answer, job.session.settings.text_bytes // 5)  # a character takes up to four bytes
+    answer = job.storable(answer)
     if job.task.kind is TaskKind.CHAT_TURN:  # the person who would review it is the one who reads it
         return Verdict(Outcome.COMPLETED, f"{answer}\n\n(No tool did any work for this reply.)".strip())
     if job.task.kind is TaskKind.REVIEW:  # cancelling a review hands the decision to a person

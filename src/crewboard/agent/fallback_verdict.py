@@ -10,10 +10,10 @@ from pydantic_ai.output import OutputObjectDefinition
 from crewboard.agent import citations, evidence, prompts
 from crewboard.agent.conversation import Conversation
 from crewboard.agent.models.errors import ProviderError
+from crewboard.agent.models.loose_replies import json_object_in
 from crewboard.board import runs
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import Outcome, TaskKind
-from crewboard.domain.text import clip
 from crewboard.runs import telling
 from crewboard.runs.reporting import Stop
 from crewboard.services import planning
@@ -50,7 +50,6 @@ async def conclude(
         return Verdict(Outcome.COMPLETED, prose)
     cut_short = _CUT_SHORT.get(response.finish_reason or "")
     report = None if cut_short else await _follow_up(conversation, offer)
-    room = job.session.settings.text_bytes // 5  # a character takes up to four bytes
     summary = report and (citations.marked(job, report.summary) or prose)
     if not report or not summary or report.status == "unfinished" or (unplanned and report.status == "done"):
         if answer := prose or summary:
@@ -60,9 +59,9 @@ async def conclude(
     if report.status == "done" and doubt:
         return evidence.unproven(job, prose or summary, doubt)
     if report.status == "done":
-        verdicts.complete(job.session, summary=clip(summary, room), result=clip(prose, room) or None)
+        verdicts.complete(job.session, summary=job.storable(summary), result=job.storable(prose) or None)
     else:
-        verdicts.block(job.session, job.task.id, clip(_joined(summary, prose), room))
+        verdicts.block(job.session, job.task.id, job.storable(_joined(summary, prose)))
     return None
 
 
@@ -90,8 +89,7 @@ async def _follow_up(conversation: Conversation, offer: ModelRequestParameters) 
 async def _ask(conversation: Conversation, parameters: ModelRequestParameters) -> Report | None:
     try:
         text = (await conversation.get_reply(parameters, conversation.with_question(prompts.VERDICT))).text or ""
-        # A model that was only asked for JSON tends to wrap it in a code fence or a sentence.
-        return Report.model_validate_json(text[text.find("{") : text.rfind("}") + 1], extra="ignore")
+        return Report.model_validate_json(json_object_in(text), extra="ignore")
     except Stop as stop:
         conversation.log("no verdict", stop.verdict.summary or stop.verdict.error or "")
     except ProviderError as error:

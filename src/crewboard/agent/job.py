@@ -8,6 +8,7 @@ from typing import TypeVar, cast
 
 from crewboard.access.session import Session
 from crewboard.domain.records import Task
+from crewboard.domain.text import clip
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.profile import Profile
 
@@ -29,6 +30,10 @@ class Job:
     log_piece: Callable[[str], None] | None = None  # adds masked text to an entry, which the next `log` ends
     refused_hosts: list[str] = field(default_factory=list)  # to ask a person about, when the step's calls are over
     _states: dict[type, object] = field(default_factory=dict, repr=False)
+
+    def storable(self, text: str) -> str:
+        """Return the text, cut to what a card can hold."""
+        return clip(text, self.session.settings.text_bytes // 5)  # a character takes up to four bytes
 
     def state(self, kind: type[T]) -> T:
         """Return the run's one instance of `kind`, made on first use. A toolset keeps there what outlasts a call."""

@@ -17,7 +17,7 @@ from pydantic_ai.models import ModelRequestParameters
 from crewboard.agent import evidence, prompts, toolset_loader
 from crewboard.agent.conversation import Conversation
 from crewboard.agent.models import client, token_estimates
-from crewboard.agent.models.errors import Fault, ProviderError
+from crewboard.agent.models.errors import ProviderError
 from crewboard.profiles.models import COMPATIBLE, TRIAL_SECONDS, ModelChoice
 
 _MOST_BYTES_A_TOKEN = 8  # twice the usual, since templates write tools more briefly than JSON does
@@ -42,7 +42,7 @@ async def reply_with_tools(conversation: Conversation, parameters: ModelRequestP
         response = await conversation.get_reply(parameters)
     except ProviderError as error:
         model = router.latest.choice
-        if str(model) in router.by_schema or not _is_about_tools(error):
+        if str(model) in router.by_schema or not error.may_be_about_tools:
             raise
         if await _takes_tools(partial(_ask_aside, conversation)):
             raise
@@ -111,17 +111,12 @@ async def _takes_tools(ask: _Ask) -> bool:
     try:
         response, prompt_tokens = await ask(parameters, question)
     except ProviderError as error:
-        if _is_about_tools(error):
+        if error.may_be_about_tools:
             return False
         raise
     if response.tool_calls:
         return True
     return not (_too_small(prompt_tokens, question, parameters) or _writes_a_call(response, parameters))
-
-
-def _is_about_tools(error: ProviderError) -> bool:
-    said = str(getattr(error.__cause__, "body", ""))
-    return error.fault in (Fault.REQUEST, Fault.OTHER) and "tool" in said.lower()
 
 
 def _too_small(prompt_tokens: int, sent: Sequence[ModelMessage], parameters: ModelRequestParameters) -> bool:

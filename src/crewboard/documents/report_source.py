@@ -4,6 +4,7 @@ import re
 from dataclasses import asdict, dataclass, replace
 
 from crewboard.domain.errors import Invalid
+from crewboard.domain.language import Language, guess_language, parse_language
 
 _HEADER = re.compile(r"---\n((?:\w+:.*\n)+)---\n+")
 
@@ -21,6 +22,10 @@ class Source:
     def under(self, other: "Source") -> "Source":
         """Return this source, with each part that `other` has in place of its own."""
         return replace(self, **{name: value for name, value in asdict(other).items() if value.strip()})
+
+    def written_in(self) -> Language:
+        """Return the language that it names, or else the one that its text seems to be in."""
+        return parse_language(self.language) if self.language else guess_language(self.title + self.markdown)
 
     def as_file(self) -> str:
         parts = asdict(self)

@@ -99,10 +99,17 @@ class ProviderError(CrewboardError):
         return getattr(self.__cause__, "retry_after", None)
 
     @property
+    def may_be_about_tools(self) -> bool:
+        """Whether a server that takes no tools could have answered so."""
+        return self.fault in (Fault.REQUEST, Fault.OTHER) and self._mentions("tool")
+
+    def _mentions(self, word: str) -> bool:
+        return word in str(getattr(self.__cause__, "body", "")).lower()
+
+    @property
     def may_be_about_images(self) -> bool:
         """Whether a server that takes no images could have answered so. llama.cpp does that with HTTP 500."""
-        names_them = "image" in str(getattr(self.__cause__, "body", "")).lower()
-        return self.fault is Fault.REQUEST or (names_them and self.fault in (Fault.OUTAGE, Fault.OTHER))
+        return self.fault is Fault.REQUEST or (self._mentions("image") and self.fault in (Fault.OUTAGE, Fault.OTHER))
 
     @property
     def fault(self) -> Fault:

@@ -29,6 +29,11 @@ def correct(reply: Json) -> None:
             _correct_call(call)
 
 
+def json_object_in(text: str) -> str:
+    """Return a text's JSON object. A model that is not held to a schema wraps it in a code fence or a sentence."""
+    return text[text.find("{") : text.rfind("}") + 1]
+
+
 def _correct_call(call: Json) -> None:
     function = call.get("function") or {}
     arguments = function.get("arguments") or {}

@@ -27,6 +27,7 @@ from pydantic_ai.tools import ToolDefinition
 from crewboard.agent import evidence, prompts, tool_results
 from crewboard.agent.models import history
 from crewboard.agent.models.client import ModelClient
+from crewboard.agent.models.loose_replies import json_object_in
 from crewboard.domain.records import Json
 
 # The schema leaves no room for plain text, which a chat's reply, a sub-agent's answer and compaction's notes all are.
@@ -117,8 +118,7 @@ def _told(part: ModelRequestPart) -> str:
 def _meant(text: str) -> TextPart | ToolCallPart | None:
     """Read a reply as a call or as plain text. None if it did not keep to the schema."""
     try:
-        # A server that does not enforce the schema lets the model wrap it in a code fence or a sentence.
-        call = _Call.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
+        call = _Call.model_validate_json(json_object_in(text))
     except ValidationError:
         return None
     if call.tool == _SAY.name:

@@ -37,7 +37,7 @@ async def request(
         try:
             response = await reply
         except ProviderError as error:
-            step.error = error.fault.name.lower() if error.fault else None
+            step.error = error.fault.name.lower()
             raise
         used = price(response)
         step.attributes = {

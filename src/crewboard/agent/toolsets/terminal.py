@@ -97,9 +97,11 @@ async def background(
     code, output = process.take(_mask(job, box))
     output = f"{output.rstrip()}\n{_refusals(job, box)}"
     if code is None:
-        return f"{output.rstrip()}\n[Running{note}]".lstrip("\n")
-    del running[name]
-    return f"{output.rstrip()}\n{'[Stopped]' if stop and code < 0 else f'[Exit {code}]'}".lstrip("\n")
+        ending = f"[Running{note}]"
+    else:
+        del running[name]
+        ending = "[Stopped]" if stop and code < 0 else f"[Exit {code}]"
+    return f"{output.rstrip()}\n{ending}".lstrip("\n")
 
 
 async def _start(job: Job, name: str, command: str) -> str:

@@ -16,7 +16,7 @@ from crewboard.documents.pdf.body import Body, FindFile, chart_json
 from crewboard.documents.pdf.fonts import check_fonts
 from crewboard.documents.report_source import Source
 from crewboard.domain.errors import Invalid
-from crewboard.domain.language import Language, guess_language, parse_language
+from crewboard.domain.language import Language, guess_language
 from crewboard.domain.records import Json
 
 LONG_PAGES = 5  # from here on, a report has a cover and contents
@@ -37,7 +37,7 @@ def typeset(report: Source, branding: Branding, find_file: FindFile) -> Typeset:
     images = dict(body.images)
     if branding.logo:
         images["logo.image"] = branding.logo
-    language = parse_language(report.language) if report.language else guess_language(report.title + report.markdown)
+    language = report.written_in()
     given = {
         **_theme(branding.color, language),
         "title": report.title,

@@ -11,7 +11,7 @@ from crewboard.documents.word.blocks import Blocks, Place
 from crewboard.documents.word.parts import render
 from crewboard.documents.word.pictures import picture
 from crewboard.documents.word.runs import Runs, note_bookmark, run
-from crewboard.domain.language import Language, guess_language, parse_language
+from crewboard.domain.language import Language
 
 _PARTS = {
     "[Content_Types].xml": "content_types.xml",
@@ -43,7 +43,7 @@ class WordFile(NamedTuple):
 def make_word(report: Source, branding: Branding, find_file: FindFile) -> WordFile:
     """Return the Word file, and what its author should know about it."""
     body = Body(report.markdown, report.title, find_file)
-    language = parse_language(report.language) if report.language else guess_language(report.title + report.markdown)
+    language = report.written_in()
     runs = Runs(body.images)
     blocks = Blocks(runs, branding.color)
     text = blocks.of(body.blocks, Place())

@@ -9,6 +9,7 @@ from xlsxwriter.utility import xl_cell_to_rowcol, xl_rowcol_to_cell
 
 from crewboard.documents.workbook.cells import Cell, Given, column_cells, text_cell
 from crewboard.domain.errors import Invalid, TooLarge
+from crewboard.domain.formatted import utf16_length
 
 MOST_ROWS = 1_048_576
 MOST_COLUMNS = 16_384
@@ -35,7 +36,7 @@ class Sheet(NamedTuple):
 def make_sheet(
     name: str, rows: Sequence[Sequence[Given]], formulas: Sequence[str] = (), has_decimal_comma: bool = False
 ) -> Sheet:
-    if not name.strip() or _length(name) > NAME_CHARS or _NOT_IN_NAME.search(name) or name.lower() == "history":
+    if not name.strip() or utf16_length(name) > NAME_CHARS or _NOT_IN_NAME.search(name) or name.lower() == "history":
         raise Invalid(
             f'Excel does not take the sheet name "{name[:60]}". A name has 1 to {NAME_CHARS} characters, '
             "none of [ ] : * ? / \\, no ' at either end, and is not History."
@@ -46,7 +47,7 @@ def make_sheet(
     columns = [column_cells(column, has_decimal_comma) for column in zip_longest(*rows)]
     for across, column in enumerate(columns):
         for down, cell in enumerate(column):
-            if _length(cell.text) > CELL_CHARS:
+            if utf16_length(cell.text) > CELL_CHARS:
                 place = xl_rowcol_to_cell(down, across)
                 raise TooLarge(f'{place} of "{name}" is over the {CELL_CHARS:,} characters that Excel takes. Split it.')
     for formula in formulas:
@@ -63,11 +64,6 @@ def check_size(what: str, rows: int, columns: int) -> None:
 def check_cells(what: str, cells: int) -> None:
     if cells > MOST_CELLS:
         raise TooLarge(f"{what} goes past the {MOST_CELLS:,} cells that one workbook may have. Split it.")
-
-
-def _length(text: str) -> int:
-    """Count characters as Excel does, for which an emoji is two."""
-    return len(text.encode("utf-16-le", "replace")) // 2
 
 
 def _add_formula(columns: list[list[Cell]], written: str) -> None:
@@ -98,7 +94,7 @@ def _format_of_result(formula: str, above: Cell) -> str:
 def _check_formula(formula: str) -> None:
     """Refuse the slips for which Excel would call the whole file damaged."""
     bare = _QUOTED.sub("", formula)
-    if _length(formula) >= FORMULA_CHARS:
+    if utf16_length(formula) >= FORMULA_CHARS:
         raise TooLarge(f"A formula is over the {FORMULA_CHARS:,} characters that Excel takes.")
     if bare.count("(") != bare.count(")") or re.search(r"[\"';|“”，（）]|^=|[\x00-\x1f]", bare):
         raise Invalid(f"Excel cannot read ={formula[:60]}. Pair its brackets and quotes, and part arguments by commas.")
