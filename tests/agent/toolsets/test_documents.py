@@ -1,23 +1,11 @@
 import re
 
 import psutil
-import pytest
 
 from crewboard.agent.tool_results import CANNOT_SEE
 from tests.support import documents
 from tests.support.documents import paragraph
 from tests.support.model import call
-
-
-@pytest.fixture
-def folder(tmp_path):
-    (tmp_path / "work").mkdir()
-    return tmp_path / "work"
-
-
-@pytest.fixture
-def use(agent, folder):
-    return lambda reply: agent.results(reply, agent.card(workspace=f"dir:{folder}"))
 
 
 def images_sent(server):

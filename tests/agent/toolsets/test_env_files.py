@@ -1,7 +1,5 @@
 """A project's own `.env`: an agent sees its names and can add to it, and no value reaches the model."""
 
-import pytest
-
 from crewboard.settings import env_files
 from tests.support import needs
 from tests.support.model import call
@@ -17,17 +15,6 @@ hunter4=
 hunter5
 """
 SHOWN = "#[secret]\nexport DB_PASSWORD=[secret]\n#OLD_KEY=[secret]\nEMPTY=\n\nPEM=[secret]\n[secret]\n"
-
-
-@pytest.fixture
-def folder(tmp_path):
-    (tmp_path / "project").mkdir()
-    return tmp_path / "project"
-
-
-@pytest.fixture
-def use(agent, folder):
-    return lambda reply: agent.results(reply, agent.card(workspace=f"dir:{folder}"))
 
 
 def test_reading_and_searching_show_only_names(use, folder):

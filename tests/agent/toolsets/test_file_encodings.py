@@ -2,25 +2,12 @@
 
 import subprocess
 
-import pytest
-
 from crewboard.settings.secrets import Masker
 from crewboard.workers.logs import RunLog, Stream
 from tests.support.cli import KANBAN
 from tests.support.model import call
 
 TABLE = "姓名,城市\r\n张三,北京\r\n"
-
-
-@pytest.fixture
-def folder(tmp_path):
-    (tmp_path / "work").mkdir()
-    return tmp_path / "work"
-
-
-@pytest.fixture
-def use(agent, folder):
-    return lambda reply: agent.results(reply, agent.card(workspace=f"dir:{folder}"))
 
 
 def test_a_gbk_table_is_read_searched_and_edited(use, folder):

@@ -16,11 +16,6 @@ def folder(tmp_path):
     return tmp_path / "工作 区"
 
 
-@pytest.fixture
-def use(agent, folder):
-    return lambda reply: agent.results(reply, agent.card(workspace=f"dir:{folder}"))
-
-
 def test_write_read_edit_list_and_search(use, folder):
     results = use(
         call("write_file", path="notes/计划.md", content="one\nTwo\n")
