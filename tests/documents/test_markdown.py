@@ -36,21 +36,36 @@ def test_the_words_between_the_stars_are_bold(text, bold):
         "总计=门店*坪效*周转",
         "门店*坪效*12",
         "甲方*乙方*丙方*丁方",
+        "按门店*坪效*周转估算",
+        "这是*重点*内容",
+        "*注：客流*转化",
+        "“客流”*“转化”*“客单”，【甲】*【乙】*【丙】",
+        '面积㎡*层高*-1，12"*8"*4"',
+        "a[0]*b[1]*c[2]",
     ],
 )
 def test_stars_in_sums_and_masked_numbers_stay(text):
     assert plain_text(parse(text)) == text
 
 
-def test_italics_may_hold_a_sum_and_end_before_chinese():
-    text = "*注：收入*100%*，*注意*事项, and *so* on"
-    assert [plain_text(node) for node in found(text, "em")] == ["注：收入*100%", "注意", "so"]
+def test_italics_need_a_gap_outside_each_star():
+    text = '*注：收入*100%*，（*注意*）, and *so* on, "*quoted*", *cited*[^1], ***both***.\n\n[^1]: A source'
+    assert [plain_text(node) for node in found(text, "em")] == [
+        "注：收入*100%",
+        "注意",
+        "so",
+        "quoted",
+        "cited",
+        "both",
+    ]
 
 
-def test_italics_stand_inside_chinese_prose_and_beside_its_sums():
-    tree = parse("这是*重点*内容，也是*难点*和*要点*所在，*未达到*5%的目标。即1.72*1.3*2，或单价*数量*折扣")
-    assert [plain_text(node) for node in found("这是*重点*内容", "em")] == ["重点"]
-    assert plain_text(tree) == "这是重点内容，也是难点和要点所在，未达到5%的目标。即1.72*1.3*2，或单价*数量*折扣"
+@pytest.mark.parametrize(
+    "text", ["单价***数量***折扣", "**单价***数量*折扣", "**单价*数量*折扣**", "**单价*****数量***折扣"]
+)
+def test_a_sum_keeps_its_stars_beside_bold(text):
+    assert found(text, "strong")
+    assert plain_text(parse(text)) == "单价*数量*折扣"
 
 
 def test_struck_text_may_end_in_chinese_punctuation():

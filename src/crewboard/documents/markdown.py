@@ -84,9 +84,9 @@ def _mark(rule: Callable[[StateInline, bool], bool], state: StateInline, silent:
             delimiter.open = delimiter.open and delimiter.length > 1  # "**.env**" is bold
         if state.src[start] == "*" and before.isdigit() and after.isdigit():
             delimiter.open = delimiter.close = False
-        elif stars.is_between_terms(state.src, start):
-            delimiter.open = stars.opens(state.src, start)
-            delimiter.close = delimiter.close and stars.closes(state.src, start)
+    if state.src[start] == "*" and (state.pos - start) % 2:  # pairs are bold, and the outermost star is left over
+        state.delimiters[known].open &= stars.may_open(state.src, start)
+        state.delimiters[-1].close &= stars.may_close(state.src, state.pos)
     return True
 
 

@@ -1,33 +1,27 @@
-"""Telling a star that multiplies from one that marks italics, where no space is beside it.
+"""Where a single star cannot be multiplication, and so may mark italics.
 
-`单价*数量*折扣` and `这是*重点*内容` have the same form, so only their words tell them apart. In doubt the stars stay:
-lost italics look untidy, but a lost star changes a sum.
+`单价*数量*折扣` and `这是*重点*内容` have the same form. Both keep their stars: one that shows is untidy, but one that is
+lost changes a sum. So italics need a gap outside each star: a space, a clause's punctuation or an enclosing bracket.
 """
 
-import re
+from unicodedata import category
 
-_BETWEEN_TERMS = re.compile(r"[\w%)）]\*[\w(（$¥￥]")
-_QUANTITY = "价量数率额费长宽高深厚重度积比扣本资入润利金税值时天月年人次款"  # how the name of one ends
-_STRESSED = re.compile(rf"\*(?!\d)\w+(?<![{_QUANTITY}\d])\*")
-_STRESSED_LAST = re.compile(rf"(?<!\w){_STRESSED.pattern}\Z")
-_PROSE = re.compile(rf"[\u3040-\u9fff\uac00-\ud7af](?<![{_QUANTITY}]){_STRESSED.pattern}(?![\d(（])")
-_CLAUSE_END = re.compile(r"[，。；！？\n]")
-_OPERATOR = re.compile(r"[=＝≈+＋/÷×]")
-_REACH = 80  # characters on each side of a star
+_GAPS = ",.;:!?，。；：！？、—…<>"
+_EITHER_SIDE = "\"'_~"  # these may open or close, so what lies beyond them decides
+_REACH = 8
 
 
-def is_between_terms(text: str, at: int) -> bool:
-    return bool(_BETWEEN_TERMS.fullmatch(text[at - 1 : at + 2]))
+def may_open(text: str, start: int) -> bool:
+    """Say whether no term ends before the star at `start`."""
+    before = text[max(start - _REACH, 0) : start].rstrip(_EITHER_SIDE)
+    return _is_gap(before[-1:], brackets=("Ps", "Pi"))
 
 
-def opens(text: str, at: int) -> bool:
-    """Say whether such a star starts italics: it and the next enclose a word, in a clause that is no sum."""
-    if not _PROSE.match(text, at - 1, at + _REACH):
-        return False
-    clause = _CLAUSE_END.split(text[max(at - _REACH, 0) : at])[-1] + _CLAUSE_END.split(text[at : at + _REACH])[0]
-    return not _OPERATOR.search(clause) and clause.count("*") % 2 == 0
+def may_close(text: str, end: int) -> bool:
+    """Say whether no term starts at `end`, just after a star. A footnote's mark is none."""
+    after = text[end : end + _REACH].lstrip(_EITHER_SIDE)
+    return after.startswith("[^") or _is_gap(after[:1], brackets=("Pe", "Pf"))
 
 
-def closes(text: str, at: int) -> bool:
-    """Say whether such a star may end italics. Before a figure, it ends only those of a single word."""
-    return not text[at + 1].isdigit() or bool(_STRESSED_LAST.search(text, max(at - _REACH, 0), at + 1))
+def _is_gap(character: str, brackets: tuple[str, str]) -> bool:
+    return not character.strip() or character in _GAPS or category(character) in brackets
