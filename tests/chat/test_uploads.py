@@ -131,7 +131,7 @@ def test_a_command_that_passes_a_waiting_sentence_leaves_it_its_files(chat, mode
     assert chat.files("sum them") == ["a.csv"]
 
 
-@pytest.mark.parametrize("text", ["sum", "@writer sum", "/kanban create sum --tenant acme"])
+@pytest.mark.parametrize("text", ["sum", "@writer sum", "/kanban create sum"])
 def test_files_just_after_a_request_go_to_its_card(database, chat, model, monkeypatch, text):
     monkeypatch.setattr(waiting_files, "_ALBUM_SECONDS", 0)
     chat.say(text, sent_at=1000)
@@ -141,6 +141,26 @@ def test_files_just_after_a_request_go_to_its_card(database, chat, model, monkey
     assert "Attached to" in chat.say("", "a.csv", sent_at=1200)
     assert "Kept" in chat.say("", "next.csv", sent_at=1321)
     assert chat.files("sum") == ["1.jpg", "2.jpg", "a.csv"]
+
+
+@pytest.mark.parametrize(
+    ("said", "joins"),
+    [
+        (["/kanban create sum --tenant acme"], False),
+        (["/kanban create other --tenant globex", "@writer sum"], False),
+        (["/kanban create other --tenant globex --board second", "@writer sum"], False),
+        (["/kanban create other --tenant globex", "/kanban here --tenant acme", "@writer sum"], True),
+    ],
+)
+def test_a_late_file_waits_if_it_could_be_another_clients(database, chat, board, said, joins):
+    board.boards_create("second")
+    for text in said:
+        chat.store(text)
+        chat.drain()
+    assert ("Attached to" if joins else "Kept for your next request") in chat.say("", "late.csv")
+    assert chat.files("sum") == (["late.csv"] if joins else [])
+    chat.say("@writer next")
+    assert chat.files("next") == ([] if joins else ["late.csv"])
 
 
 def test_files_stay_behind_a_request_that_waits(chat, model, board):
@@ -201,7 +221,6 @@ def test_a_file_in_reply_goes_to_that_card_and_answers_its_question(chat, board)
 
 def test_a_choice_on_another_tenants_card_takes_no_waiting_file(chat):
     stop = chat.stopped("audit", BlockKind.TREE_LIMIT)
-    chat.say("/kanban list")
     chat.say("", "globex.csv")
     assert "Cancelled" in chat.say("cancel", quoting=stop)
     chat.say("/kanban create sum --tenant globex")

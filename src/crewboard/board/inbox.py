@@ -138,6 +138,15 @@ def card_of_reply(tx: Tx, reply_key: str) -> str | None:
     return card
 
 
+def has_tenants_cards(tx: Tx, address: Address) -> bool:
+    """Return whether the chat, in any thread, follows or was told of a tenant's task on this board."""
+    sql = """SELECT 1 FROM tasks WHERE tenant IS NOT NULL AND id IN (
+                 SELECT task_id FROM subscriptions WHERE platform = ? AND chat_id = ?
+                 UNION SELECT task_id FROM outbox WHERE platform = ? AND chat_id = ?) LIMIT 1"""
+    chat = (address.platform, address.chat_id)
+    return bool(tx.rows(sql, *chat, *chat))
+
+
 def note_card(tx: Tx, reply_key: str, task_id: str) -> None:
     """Record the task that a message made, on the place that is kept for its reply."""
     tx.rows("UPDATE outbox SET task_id = ? WHERE key = ?", task_id, reply_key)

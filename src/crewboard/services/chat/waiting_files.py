@@ -13,6 +13,8 @@ from crewboard.access.session import Session
 from crewboard.board import albums, inbox, tasks
 from crewboard.domain import choices
 from crewboard.domain.chat import Address, ChatFile, Incoming, Uploads
+from crewboard.domain.records import Task
+from crewboard.services.chat import answers, tenants
 from crewboard.services.chat.inbox import is_command
 from crewboard.services.chat.receipts import reply_key
 from crewboard.settings.home import Home
@@ -82,7 +84,7 @@ def collect(session: Session, message: Incoming) -> tuple[Incoming, list[ChatFil
 
 
 def late_for(session: Session, message: Incoming) -> str | None:
-    """Return the unfinished task that the sender made or spoke to just before these files, if there is one."""
+    """Return the unfinished task that the sender made or spoke to just before these files, if they may join it."""
     with session.home_read() as tx:
         before = inbox.previous(tx, message)
     if not before or _seconds_between(before, message) > LATE_SECONDS:
@@ -93,7 +95,15 @@ def late_for(session: Session, message: Incoming) -> str | None:
     if not task or task.ending or not session.actor.sees(task.tenant):
         return None
     only_steered = task.created_at < before.stored_at and (is_command(before) or choices.named(before.text))
-    return None if only_steered else task.id
+    return task.id if not only_steered and _is_for_one_client(session, message.address, task) else None
+
+
+def _is_for_one_client(session: Session, address: Address, task: Task) -> bool:
+    """Return whether a file in this chat can only be from the task's own client."""
+    tenant = tenants.of_chat(session, address)
+    if tenant or task.tenant:
+        return task.tenant == tenant
+    return not answers.on_any_board(session, lambda tx: inbox.has_tenants_cards(tx, address), session.board)
 
 
 def _seconds_between(earlier: Incoming, later: Incoming) -> float:
