@@ -240,6 +240,19 @@ def test_uncommitted_work_holds_only_the_cards_that_would_touch_it(crew, kanban)
     assert crew.events(adds).count("landing_held") == 1
 
 
+def test_uncommitted_work_keeps_no_card_from_the_remote(pushing, kanban):
+    card = pushing.queued("echo card > shared.txt")
+    (pushing.repo / "shared.txt").write_text("mine\n")
+
+    pushing.land()
+
+    assert pushing.now(card).status == "done"
+    assert pushing.on_main("shared.txt", pushing.remote) == "card"
+    assert pushing.on_main("shared.txt") == "start"
+    assert "Landed on origin/main as" in kanban("show", card.id)
+    assert (pushing.repo / "shared.txt").read_text() == "mine\n"
+
+
 def test_cancel_hold_retry_and_pause_while_queued(crew, kanban, board):
     cancelled, held, retried = (crew.queued(f"echo old > {name}.txt") for name in ("cancelled", "held", "retried"))
     board.cancel([cancelled.id])

@@ -26,11 +26,6 @@ class Base:
     def tip(self) -> str:
         return remote_base.fetch(self._project) if self._project.push else bases.tip(self._project)
 
-    def followed_from(self, tip: str) -> str | None:
-        """Return where the user's own branch is, if it can follow the base. Unpushed commits keep it where it is."""
-        own = self.source.commit(f"refs/heads/{self._project.base}")
-        return own if own and self.source.includes(tip, own) else None
-
     def move(self, old: str, new: str, landing: Sequence[Landing]) -> bool:
         """Move the base, and finish the cards. Return False if it, a card or the project has changed meanwhile."""
         intent = Intent(old, new, {one.task_id: one.ticket for one in landing})
@@ -60,16 +55,25 @@ class Base:
         if has_moved:
             self._follow_remote(intent.new)
             self._remove_branches(intent)
+            branch = self._branch_with(intent.new)
         with self._holder.write() as tx:
             merge_queue.set_intent(tx, self._project.name, None)
             if has_moved:
                 for landing in _landings(tx, intent):
-                    landing_outcomes.landed(tx, landing, self._project.base, intent.new)
+                    landing_outcomes.landed(tx, landing, branch, intent.new)
                 merge_queue.look_again(tx, self._project.name)
 
+    def _branch_with(self, landed: str) -> str:
+        """Return the name under which the user finds the commit. It is the remote's if their branch stayed behind."""
+        own = self.source.commit(f"refs/heads/{self._project.base}")
+        if own and self.source.includes(own, landed):
+            return self._project.base
+        return bases.upstream(self._project)[2].removeprefix("refs/remotes/")
+
     def _follow_remote(self, new: str) -> None:
-        own = self.followed_from(new) if self._project.push else None
-        if own:
+        """Bring the user's own branch up to the remote's. Unpushed commits keep it where it is."""
+        own = self.source.commit(f"refs/heads/{self._project.base}") if self._project.push else None
+        if own and self.source.includes(new, own):
             with suppress(Conflict):  # the work has landed, and the user's `git pull` will say what is in the way
                 self._move_own(own, new)
 

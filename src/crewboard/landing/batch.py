@@ -81,8 +81,7 @@ class Batch:
 
     def _merged(self) -> list[Entry]:
         """Merge each card onto those before it. One that conflicts only with those is left for the next round."""
-        own = self._base.followed_from(self._tip)
-        uncommitted = local_base.Uncommitted(self._base.source, self._project.base) if own else None
+        uncommitted = None if self._project.push else local_base.Uncommitted(self._base.source, self._project.base)
         entries: list[Entry] = []
         for landing, task in self._queue:
             if landing.held and landing.held_on == self._conditions:
