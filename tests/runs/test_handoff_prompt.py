@@ -26,6 +26,22 @@ def test_hand_off_holds_parents_attempts_and_the_answer(board, start):
     assert context.index("ada (a person):\nFormal.\n") < context.index("## Brief")
 
 
+def test_a_reviewer_is_told_each_thing_once_and_the_question_with_its_answer(board, start, advance):
+    board.profiles_create("critic", model="ollama:small")
+    goal = card(board, "goal", body="The whole.")
+    lead = start(goal)
+    part = lead.create("part", body="One piece.", assignee=goal.assignee)
+    board.edit(part.id, reviewer="critic")
+    lead.complete(summary="Planned.")
+    start(part).block(part.id, "May I drop the old format?")
+    advance(60)
+    board.answer(part.id, "Yes, do.")
+    start(part).complete(summary="Dropped it.")
+    context = board.context(board.show(part.id).task.review_id)
+    assert [context.count(text) for text in ("The whole.", "One piece.", "Dropped it.")] == [1, 1, 1]
+    assert context.index("Yes, do.") < context.index("stopped to ask:\nMay I drop the old format?")
+
+
 def test_crowded_hand_off_fits_names_every_parent_and_keeps_the_latest_answer(board, start):
     parents = [card(board, f"parent {n}") for n in range(50)]
     board.complete([parent.id for parent in parents], summary="finding " * 1000)

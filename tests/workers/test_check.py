@@ -56,6 +56,7 @@ def test_a_coder_fails_its_check_is_sent_back_once_and_its_child_starts_from_the
     coding = [request for request in model.requests if request.title == "Answer"]
     reviewing = [request for request in model.requests if request.title == "Review: Answer"]
     assert "expected 42, got 41" in coding[1].text
+    assert "Your next summary replaces the last" in coding[1].text
     assert "the check failed" in coding[1].results[-1]
     assert "Give your reasons." in coding[2].text
     assert "kanban_approve" not in coding[0].tools

@@ -97,7 +97,7 @@ def _heading(session: Session, tx: Tx, task: Task, owners: list[Task]) -> list[s
     facts["Skills to follow"] = ", ".join(task.skills)
     facts["Check that must pass when you finish"] = task.check and clip(task.check, 1000)
     lines += [f"{name}: {value}" for name, value in facts.items() if value]
-    if runs.last_completed(tx, task.id):
+    if any(run.outcome in (Outcome.COMPLETED, Outcome.CHECK_FAILED) for run in runs.of(tx, task.id)):
         lines.append(_WHOLE_SUMMARY)
     lines += _branch(session, task, is_own=True)
     if task.repository:
@@ -146,7 +146,7 @@ def _sections(session: Session, tx: Tx, task: Task, owners: list[Task]) -> list[
         _files(session, "Files that came with the goal", task_sources.goal_files(tx, task)),
         _files(session, _EARLIER_FILES, task_sources.earlier_files(tx, task)),
         _files(session, _CHAT_FILES, task_sources.chat_files(tx, task) if _is_own_turn(session, task) else []),
-        Section("Part of", [_owner(session, tx, owner) for owner in owners[:1]]),
+        _part_of(session, tx, task, owners),
         _cards(session, tx, "The work to review", [task.review_of] if task.review_of else []),
         Section("Comments on that work, newest first", _reviewed_thread(tx, task)),
         _cards(session, tx, "Results of the cards that this one depends on", links.parents(tx, task.id)),
@@ -310,6 +310,13 @@ def _workspace(session: Session, tx: Tx, card: Task) -> str:
     return f"Workspace: {folder}"
 
 
+def _part_of(session: Session, tx: Tx, task: Task, owners: list[Task]) -> Section:
+    """Return the card that this one is part of. Of work to review, other sections have all but a subtask's brief."""
+    if task.review_of:
+        return Section("The brief of the work to review", [_goal(owner) for owner in owners[:1] if owner.part_of])
+    return Section("Part of", [_owner(session, tx, owner) for owner in owners[:1]])
+
+
 def _owner(session: Session, tx: Tx, owner: Task) -> Item:
     summary = next((run.summary for run in runs.newest(tx, owner.id, 1)), None)
     workspace = owner.workspace_path and _workspace(session, tx, owner)
@@ -329,7 +336,15 @@ def _thread(tx: Tx, task_id: str) -> list[Comment]:
 
 
 def _reviewed_thread(tx: Tx, task: Task) -> list[Item]:
-    return [_comment(tx, one) for one in _thread(tx, task.review_of)] if task.review_of else []
+    """Return the comments on the work to review, and among them the questions that they answer."""
+    if not task.review_of:
+        return []
+    dated = [(one.created_at, _comment(tx, one)) for one in _thread(tx, task.review_of)]
+    for run in reversed(runs.of(tx, task.review_of)):
+        if run.outcome is Outcome.BLOCKED and run.ended_at and run.summary:
+            dated.append((run.ended_at, Item(f"\n{_stamp(tx, run.ended_at)}, its worker stopped to ask:", run.summary)))
+    dated.sort(key=lambda pair: pair[0], reverse=True)
+    return [item for _, item in dated]
 
 
 def _comment(tx: Tx, comment: Comment) -> Item:
