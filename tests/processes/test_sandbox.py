@@ -45,6 +45,11 @@ def run(box, command):
     return sandbox.run(box, command, seconds=60)
 
 
+def test_colours_take_no_room_in_the_output(box):
+    command = r"printf '\e[3'; sleep 0.2; printf '1mfailed'; printf '\e[32m.\e[0m%.0s' $(seq 9000)"
+    assert run(box, command).output == "failed" + "." * 9000
+
+
 def succeeding(box, *statements):
     """Return those Python statements that raise no OSError in the sandbox."""
     lines = ["import os, resource, fcntl; from socket import *"]

@@ -42,7 +42,7 @@ class Process:
     def _gather(self, process: "Popen[bytes]") -> None:
         for chunk in sandbox.output(process, until=self._stopping.is_set):
             with self._changed:
-                self._unread += chunk
+                sandbox.gather(self._unread, chunk)
                 del self._unread[:-_KEPT_BYTES]
                 self._changed.notify_all()
 

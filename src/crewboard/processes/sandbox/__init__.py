@@ -2,7 +2,7 @@
 
 from crewboard.processes.sandbox.back_ends import trouble, with_loopback
 from crewboard.processes.sandbox.box import Sandbox
-from crewboard.processes.sandbox.commands import SEAM, Launch, Result, as_text, launch, output, run, started
+from crewboard.processes.sandbox.commands import SEAM, Launch, Result, as_text, gather, launch, output, run, started
 
 __all__ = [
     "SEAM",
@@ -10,6 +10,7 @@ __all__ = [
     "Result",
     "Sandbox",
     "as_text",
+    "gather",
     "launch",
     "output",
     "run",

@@ -1,6 +1,7 @@
 """Starting a confined program, and running a shell command with bounds on its time and output."""
 
 import os
+import re
 import selectors
 import shutil
 import signal
@@ -17,6 +18,8 @@ from crewboard.processes.sandbox.box import Sandbox, Wrapper
 
 COMMAND_BYTES = 100_000  # the kernel takes 128 KB in one argument
 SEAM = 16_384  # kept beyond the limit until secrets are masked, so that no cut leaves half of one
+_COLOUR = re.compile(rb"\x1b\[[0-9;]{0,30}m")
+_COLOUR_BYTES = 33
 
 
 class Launch(NamedTuple):
@@ -39,7 +42,7 @@ def run(box: Sandbox, command: str, *, seconds: float, limit: int = 20_000, mask
     with started(box, command) as process:
         deadline = time.monotonic() + seconds
         for chunk in output(process, until=lambda: time.monotonic() >= deadline):
-            kept += chunk
+            gather(kept, chunk)
             del kept[room:-room]
         code = process.poll()
     text = as_text(kept, mask)
@@ -101,6 +104,11 @@ def output(process: "subprocess.Popen[bytes]", until: Callable[[], bool]) -> Ite
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(0.1)
                     return
+
+
+def gather(kept: bytearray, chunk: bytes) -> None:
+    """Add output without its colours, which can take more room than the words. One may have begun in the last chunk."""
+    kept[-_COLOUR_BYTES:] = _COLOUR.sub(b"", kept[-_COLOUR_BYTES:] + chunk)
 
 
 def as_text(written: bytearray, mask: Callable[[str], str] = str) -> str:
