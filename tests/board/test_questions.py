@@ -50,6 +50,14 @@ def test_an_answer_in_time_ends_the_deadline(board, start, advance, words, answe
     assert board.show(task.id).offer.choices == []
 
 
+def test_why_gives_the_choices_and_the_command_that_answers(board, start):
+    task = card(board)
+    start(task).block(task.id, "Which colour?", choices=["Red", "蓝色"])
+    lines = str(board.why(task.id)).splitlines()
+    assert lines[0].endswith("Which colour?")
+    assert lines[-1] == f'kanban answer {task.id} "choice 2"  # 蓝色'
+
+
 def test_the_default_is_given_once_and_a_late_answer_is_a_comment(board, start, advance):
     task = card(board)
     start(task).block(task.id, "Which colour?", **TIMED)

@@ -7,16 +7,17 @@ from typing import Literal
 
 from crewboard.access.remarks import remark
 from crewboard.access.session import Session
-from crewboard.board import gate, projects, tasks
+from crewboard.board import gate, open_choices, projects, tasks
 from crewboard.board.tables import batches
 from crewboard.calls.parameters import PageSize, ProfileName, ShortText, TaskId
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import AsTool, Permission, Section
+from crewboard.domain.choices import Offer
 from crewboard.domain.errors import Invalid, suggestion
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task
 from crewboard.domain.states import Status
-from crewboard.domain.text import phrase
+from crewboard.domain.text import joined, phrase
 from crewboard.rendering import tasks as task_text
 from crewboard.services import capacity, input_limits
 from crewboard.services.explanations import Explainer, reason_of
@@ -121,12 +122,14 @@ class Why:
     status: Status
     reason: str
     cause: Reason
+    offer: Offer | None = None  # what a blocked card asks of a person
 
     def __str__(self) -> str:
         self_evident = self.status in (Status.RUNNING, Status.DONE, Status.ARCHIVED)
         if self_evident:
             return phrase("{task}: {cause}", task=self.id, cause=self.cause)
-        return phrase("{task} ({status}): {cause}", task=self.id, status=self.status, cause=self.cause)
+        said = phrase("{task} ({status}): {cause}", task=self.id, status=self.status, cause=self.cause)
+        return joined("\n", [said, self.offer.commands(self.id)]) if self.offer else said
 
 
 @verb(permission=Permission.READ, for_runs=True, section=Section.LOOK, rank=3, editor=AsTool(["task_id"]))
@@ -141,4 +144,5 @@ def why(session: Session, task_id: TaskId) -> Why:
         task = session.card(tx, task_id)
         wait = gate.hold(tx, task, present, thorough=True)
         reason = reason_of(wait)
-        return Why(task.id, task.status, str(reason), reason)
+        offer = open_choices.of(tx, task) if task.status is Status.BLOCKED else None
+        return Why(task.id, task.status, str(reason), reason, offer)
