@@ -114,7 +114,7 @@ def commit(repo, files):
 @pytest.mark.parametrize(
     ("files", "setup", "check"),
     [
-        ({"uv.lock": 'name = "pytest"\r\n', "pyproject.toml": "[project]"}, "uv sync --frozen", "python -m pytest"),
+        ({"uv.lock": 'name = "pytest"\r\n', "pyproject.toml": "[project]"}, "--frozen; fi", "python -m pytest"),
         ({"pyproject.toml": "\ufeff[project]", "requirements-dev.txt": ""}, "-r requirements-dev.txt", "-m pytest"),
         ({"pyproject.toml": "[tool.ruff]", "go.mod": ""}, "go mod download", "go test ./..."),
         ({"package.json": '{"scripts": {"test": "tap"}}', "pnpm-lock.yaml": ""}, "no-frozen-lockfile", "pnpm test"),

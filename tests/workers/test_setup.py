@@ -6,6 +6,7 @@ import venv
 from pathlib import Path
 
 import pytest
+from uv import find_uv_bin
 
 from crewboard.domain.errors import Invalid
 from crewboard.workspaces import setup_notes
@@ -212,3 +213,19 @@ def test_a_dependency_that_a_worker_names_is_installed_and_locked(board, kanban,
     card = board.create("Depend", assignee="sh", project="app", verify="test -e node_modules/dep", max_retries=1)
     kanban("dispatch")
     assert "node_modules/dep" in git(repo, "show", f"{card.branch_name}:package-lock.json")
+
+
+def test_uv_updates_the_lock_file_only_for_a_card_that_changes_the_manifest(board, kanban, repo, monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(find_uv_bin()).parent}:{os.environ['PATH']}")
+    manifest = '[project]\nname = "{}"\nversion = "1"\nrequires-python = ">=3.11"\n'
+    offline = '[tool.uv]\noffline = true\nsources.dep = { path = "dep", package = false }\n'
+    commit(repo, {"pyproject.toml": offline + manifest.format("app"), "dep/pyproject.toml": manifest.format("dep")})
+    subprocess.run(["uv", "lock", "--no-cache", "-q"], cwd=repo, check=True)
+    commit(repo, {"uv.lock": (repo / "uv.lock").read_text().replace('version = "1"', 'version = "0"')})
+    board.projects_add(str(repo), name="app", check="")
+    board.profiles_create("depends", command="""echo 'dependencies = ["dep"]' >> pyproject.toml""")
+    board.profiles_create("writes", command="touch new.txt")
+    depends, writes = (board.create(who, assignee=who, project="app", verify="true") for who in ("depends", "writes"))
+    kanban("dispatch")
+    assert 'name = "dep"' in git(repo, "show", f"{depends.branch_name}:uv.lock")
+    assert git(repo, "diff", "--name-only", "HEAD", writes.branch_name) == "new.txt"
