@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from crewboard.board import events
+from crewboard.board import events, task_trees
 from crewboard.board.connection import Tx
 from crewboard.board.tables import batches, marks
 from crewboard.board.tasks import TASKS
@@ -76,6 +76,13 @@ def add(tx: Tx, new_parents: Sequence[Task], child: Task, by: str, run_id: int |
     tx.many("INSERT INTO links (parent_id, child_id, met) VALUES (?, ?, ?)", rows)
     for parent in new_parents:
         events.record(tx, child.id, EventKind.LINKED, run_id, parent=parent.id, child=child.id, by=by)
+
+
+def add_later(tx: Tx, parent: Task, child: Task, by: str, run_id: int | None) -> None:
+    """Give a task that is on the board one more parent, unless that makes too many or a cycle."""
+    check_count(tx, count_parents(tx, child.id) + 1)
+    refuse_cycle(tx, [parent.id], child.id, [one.id for one in task_trees.held(tx, child.id)])
+    add(tx, [parent], child, by, run_id)
 
 
 def exists(tx: Tx, parent_id: str, child_id: str) -> bool:

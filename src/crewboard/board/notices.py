@@ -52,6 +52,11 @@ def subscribers(tx: Tx, task_id: str) -> list[Address]:
     return [Address(*row) for row in tx.rows(sql, task_id)]
 
 
+def chat_of_turn(tx: Tx, task: Task) -> Address | None:
+    """Return the chat that the task answers, if it is a chat's turn."""
+    return next((chat for chat in subscribers(tx, task.id) if str(chat) == task.chat), None)
+
+
 def subscriptions(tx: Tx) -> list[tuple[str, Address]]:
     """Return the subscriptions to the board and to unfinished tasks."""
     sql = """SELECT task_id, platform, chat_id, thread_id FROM subscriptions LEFT JOIN tasks ON id = task_id

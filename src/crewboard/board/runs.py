@@ -54,6 +54,11 @@ def of(tx: Tx, task_id: str) -> list[Run]:
     return RUNS.select(tx, "WHERE task_id = ? ORDER BY id", task_id)
 
 
+def with_snapshot(tx: Tx, task_id: str) -> list[Run]:
+    """Return the task's runs whose files reached the shared store, oldest first."""
+    return RUNS.select(tx, "WHERE task_id = ? AND snapshot_bytes IS NOT NULL ORDER BY id", task_id)
+
+
 def newest(tx: Tx, task_id: str, limit: int) -> list[Run]:
     return RUNS.select(tx, "WHERE task_id = ? ORDER BY id DESC LIMIT ?", task_id, limit)
 

@@ -48,7 +48,5 @@ def _make_wait(session: Session, tx: Tx, step: Task, child: Task) -> None:
     goal_authority.require_reach(session, tx, child)
     if child.tree != step.tree:
         raise Conflict(f"{child.id} is part of another goal. Name only cards of {step.part_of}.")
-    links.check_count(tx, links.count_parents(tx, child.id) + 1)
-    links.refuse_cycle(tx, [step.id], child.id, [one.id for one in task_trees.held(tx, child.id)])
-    links.add(tx, [step], child, step.created_by, session.run_id)
+    links.add_later(tx, step, child, step.created_by, session.run_id)
     transitions.reconsider(tx, child)

@@ -203,7 +203,7 @@ def _snapshot(tx: Tx, task: Task) -> int:
     """Return the run whose copy of the scratch folder other hosts get, or 0. A stored copy never changes."""
     if task.workspace_kind is not WorkspaceKind.SCRATCH:
         return 0
-    return max((run.id for run in runs.of(tx, task.id) if run.snapshot_bytes is not None), default=0)
+    return max((run.id for run in runs.with_snapshot(tx, task.id)), default=0)
 
 
 def _updated(tx: Tx, task: Task, work: Work, on_disk: OnDisk) -> Work:

@@ -44,11 +44,10 @@ class Staged:
         added = task_files.declare(self.session, tx, task, "attachment", self.kept)
         for file in added:
             files.supersede_attachments(tx, file)
-            file.path = str(self.session.file_store / file.key)
         by = self.session.actor_name(tx)
         news.note_change(tx, task, by, self.session.run_id, EventKind.ATTACHED, [file.name for file in added])
         transitions.follow_news(tx, task)
-        return added
+        return task_files.with_paths(self.session, added)
 
 
 @contextmanager

@@ -32,7 +32,7 @@ from crewboard.services import assignees, card_tokens
 from crewboard.services import search as searching
 from crewboard.services.explanations import Explainer
 
-_TENANTS_OFFERED = 200
+TENANTS_OFFERED = 200
 MOST_MATCHES = 1000
 
 
@@ -125,7 +125,7 @@ def overview(
             shown,
             profiles,
             sorted(filter(None, {*profiles, assignee, *working})),
-            sorted(filter(None, {tenant, *columns.tenants(tx, _TENANTS_OFFERED)})),
+            sorted(filter(None, {tenant, *columns.tenants(tx, TENANTS_OFFERED)})),
             spending.total(tx, zones.start_of_last_days(tx.now, 1, zones.load(zone))),
             spending.total(tx),
             is_cut=bool(wanted.words) and counts.total() >= MOST_MATCHES,

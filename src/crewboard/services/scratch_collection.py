@@ -19,7 +19,7 @@ def collect(session: Session, task: Task) -> bool:
     """Remove what can go without loss, and return whether the folder or its snapshots went."""
     folder = folders.location(session.home, session.board, task)
     with session.read() as tx:
-        saved = [run for run in runs.of(tx, task.id) if run.snapshot_bytes is not None]
+        saved = runs.with_snapshot(tx, task.id)
         has_steps = transcripts.last_writer(tx, task.id)
     if saved and session.settings.files_url:
         if not folder.is_dir():  # only a host that has the files can judge them

@@ -30,7 +30,7 @@ def fetch(session: Session, card: Task) -> None:
         return
     with session.read() as tx:
         listed = files.of(tx, card.id)
-        saved = [run for run in runs.of(tx, card.id) if run.snapshot_bytes is not None]
+        saved = runs.with_snapshot(tx, card.id)
     for file in listed:
         try:
             file_storage.local(session, file.key)
@@ -154,7 +154,7 @@ def upload_changes(session: Session, task: Task) -> None:
     if task.workspace_kind is not WorkspaceKind.SCRATCH or task.current_run_id or not folder.is_dir():
         return
     with session.read() as tx:
-        saved = [run.id for run in runs.of(tx, task.id) if run.snapshot_bytes is not None]
+        saved = [run.id for run in runs.with_snapshot(tx, task.id)]
     with scratch_archives.version(folder) as held:
         if held.get() < max(saved, default=0) or not held.is_older_than(folder):
             return

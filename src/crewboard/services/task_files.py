@@ -76,7 +76,11 @@ def declare(session: Session, tx: Tx, task: Task, kind: str, kept: Kept) -> list
 
 
 def listing(session: Session, tx: Tx, task_id: str) -> list[File]:
-    found = files.of(tx, task_id)
+    return with_paths(session, files.of(tx, task_id))
+
+
+def with_paths(session: Session, found: list[File]) -> list[File]:
+    """Give each file its path in this host's store."""
     for file in found:
         file.path = str(session.file_store / file.key)
     return found

@@ -5,13 +5,10 @@ from collections import Counter
 from crewboard.access.actor import Surface
 from crewboard.access.session import Session
 from crewboard.board import notices, people, tasks
-from crewboard.board.connection import Tx
 from crewboard.board.queries import overview
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import Permission
-from crewboard.domain.chat import Address
 from crewboard.domain.errors import Forbidden
-from crewboard.domain.records import Task
 from crewboard.domain.translations import translated
 from crewboard.rendering import chat_status
 from crewboard.rendering import tasks as task_text
@@ -31,7 +28,9 @@ def send_status(session: Session) -> str:
     """
     with session.read() as tx:
         turn = session.card(tx, None)
-        chat = _chat_of(tx, turn)
+        chat = notices.chat_of_turn(tx, turn)
+    if not chat:
+        raise Forbidden("This card answers no chat. Look with kanban_list.")
     tenant = turn.tenant if _is_held(session, turn.created_by) else tenants.of_chat(session, chat)
     language = languages.of_chat(session, chat)
     with session.read() as tx:
@@ -49,10 +48,3 @@ def _is_held(session: Session, name: str) -> bool:
     with session.home_read() as tx:
         person = people.named(tx, name)
     return bool(person and person.tenants)
-
-
-def _chat_of(tx: Tx, turn: Task) -> Address:
-    for chat in notices.subscribers(tx, turn.id):
-        if str(chat) == turn.chat:
-            return chat
-    raise Forbidden("This card answers no chat. Look with kanban_list.")

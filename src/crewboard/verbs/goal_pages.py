@@ -8,9 +8,7 @@ from crewboard.board import projects
 from crewboard.board.queries import columns
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import Permission
-from crewboard.services import assignees, goal_details, needs
-
-_TENANTS_OFFERED = 200
+from crewboard.services import assignees, goal_details, needs, overview
 
 
 @verb("dashboard-goals", permission=Permission.READ, section=None, surfaces={Surface.HTTP})
@@ -57,5 +55,5 @@ def names(session: Session) -> Names:
     """Return the names that a form for new work offers."""
     profiles = [profile.name for profile in assignees.everyone(session)]
     with session.read() as tx:
-        tenants = list(session.actor.tenants) or columns.tenants(tx, _TENANTS_OFFERED)
+        tenants = list(session.actor.tenants) or columns.tenants(tx, overview.TENANTS_OFFERED)
         return Names(profiles, [project.name for project in projects.everything(tx)], tenants)

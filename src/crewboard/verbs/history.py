@@ -12,7 +12,7 @@ from crewboard.domain import clock
 from crewboard.domain.records import File, Revision
 from crewboard.rendering import tasks as task_text
 from crewboard.rendering.style import Style, indented
-from crewboard.services.task_files import fetched
+from crewboard.services.task_files import fetched, with_paths
 
 
 @dataclass
@@ -46,6 +46,4 @@ def history(session: Session, task_id: TaskId) -> History:
         task = session.card(tx, task_id)
         texts = revisions.of(tx, task.id)
         replaced = files.superseded(tx, task.id)
-    for file in replaced:
-        file.path = str(session.file_store / file.key)
-    return History(task.id, texts, fetched(session, replaced))
+    return History(task.id, texts, fetched(session, with_paths(session, replaced)))

@@ -69,9 +69,7 @@ def link(session: Session, parent_id: ParentId, child_id: ChildId) -> Task:
                     "{task} has ended, so it cannot wait for anything. `kanban retry {task}` reopens it.", task=child.id
                 )
             )
-        links.check_count(tx, links.count_parents(tx, child.id) + 1)
-        links.refuse_cycle(tx, [parent.id], child.id, [one.id for one in task_trees.held(tx, child.id)])
-        links.add(tx, [parent], child, by, session.run_id)
+        links.add_later(tx, parent, child, by, session.run_id)
         if links.satisfied(tx, child):
             transitions.reconsider(tx, child)
         elif parent.ending is not Ending.SUCCEEDED:

@@ -168,12 +168,12 @@ def _own_chat(session: Session, tx: Tx) -> Address | None:
     own = session.own_card(tx)
     if not own:
         return None
-    chats = [chat for chat in notices.subscribers(tx, own.id) if str(chat) == own.chat]
-    if not chats:
+    chat = notices.chat_of_turn(tx, own)
+    if not chat:
         raise Forbidden(
             "Only a person, or the agent that answers their chat, has schedules. Ask by blocking your card."
         )
-    return chats[0]
+    return chat
 
 
 def _visible(session: Session, tx: Tx) -> list[Schedule]:

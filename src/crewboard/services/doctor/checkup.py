@@ -34,7 +34,7 @@ def examine(session: Session, *, probe: profiles.Probe | None, extra_checks: Map
     variables: dict[str, str] | None = None
     try:
         stored = secrets.stored(session.home)
-        variables = {**os.environ, **stored}
+        variables = secrets.over(os.environ, stored)
         config.load(session.home, variables)
     except (CrewboardError, OSError) as error:
         fix = "Fix it, and run `kanban doctor` again: the checks that need the settings were left out."

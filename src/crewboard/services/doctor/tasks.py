@@ -8,6 +8,7 @@ from crewboard.board import runs, stalls, tasks
 from crewboard.board.stalls import Cause, Stall
 from crewboard.domain.records import Task
 from crewboard.domain.states import BlockKind, Status
+from crewboard.domain.text import some
 from crewboard.services import capacity
 from crewboard.services.doctor.findings import Finding, Findings
 
@@ -50,11 +51,8 @@ def check(session: Session, subject: str) -> Findings:
     for trouble in troubles(session):
         groups[trouble.group].append(trouble.task.id)
     for group, ids in groups.items():
-        named = ", ".join(ids[:_NAMED])
-        if len(ids) > _NAMED:
-            named += f" and {len(ids) - _NAMED:,} more"
         fix = f"`kanban why {ids[0]} --board {session.board}` gives the next step."
-        yield Finding("problem" if group.is_problem else "note", subject, f"{named}: {group.heading}", fix)
+        yield Finding("problem" if group.is_problem else "note", subject, f"{some(ids, _NAMED)}: {group.heading}", fix)
 
 
 def _group_of(stall: Stall) -> _Group:

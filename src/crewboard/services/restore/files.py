@@ -23,7 +23,7 @@ def unpack_shared(tx: Tx, staged: Home, old: str) -> None:
             os.link(log, target)
     for snapshots in (shared / old).glob("snapshots/*"):
         task_id = snapshots.name
-        latest = max((run.id for run in runs.of(tx, task_id) if run.snapshot_bytes is not None), default=0)
+        latest = max((run.id for run in runs.with_snapshot(tx, task_id)), default=0)
         snapshot = shared / file_storage.snapshot_key(old, task_id, latest)
         folder = staged.workspaces(old) / task_id
         with scratch_archives.version(folder) as version:
