@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, get_args
 
 from crewboard.domain.errors import Invalid, TooLarge
+from crewboard.domain.kinds import Access
 from crewboard.domain.records import Json
 from crewboard.domain.text import one_line, phrase
 from crewboard.settings.config import Settings
@@ -71,13 +72,28 @@ def listed(values: Sequence[str]) -> list[str]:
     return [values] if isinstance(values, str) else list(dict.fromkeys(values))
 
 
-def command(value: str) -> None:
+def cards(typed: Sequence[str]) -> list[str]:
+    """Return the ids without repeats. At least one must be given."""
+    ids = listed(typed)
+    if not ids:
+        raise Invalid(phrase("Name at least one card."))
+    return ids
+
+
+def access(level: str | None) -> None:
+    if level not in (None, *get_args(Access)):
+        raise Invalid(f"The access is one of: {', '.join(get_args(Access))}.")
+
+
+def command(value: str) -> str:
+    """Return a shell command, without the marks that Windows leaves in it."""
     if len(required("check command", value)) > _COMMAND_CHARS:
         raise TooLarge(
             phrase(
                 "The check command is over the limit of {limit:,} characters. Put it in a script.", limit=_COMMAND_CHARS
             )
         )
+    return value.removeprefix("\ufeff").replace("\r\n", "\n")
 
 
 def names(**values: str | None) -> None:

@@ -177,8 +177,7 @@ def budget(session: Session, spec: TaskSpec, amount: str | float) -> None:
 
 
 def verify(session: Session, spec: TaskSpec, command: str) -> None:
-    input_limits.command(command)
-    spec.task.verify = command.removeprefix("\ufeff").replace("\r\n", "\n")
+    spec.task.verify = input_limits.command(command)
     spec.task.verify_env = {}
 
 

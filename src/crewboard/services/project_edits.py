@@ -160,10 +160,7 @@ def _require_pushable(project: Project) -> None:
 
 
 def _command(typed: str) -> str | None:
-    if not typed.strip():
-        return None
-    input_limits.command(typed)
-    return typed.removeprefix("\ufeff").replace("\r\n", "\n")
+    return input_limits.command(typed) if typed.strip() else None
 
 
 def _copies(project: Project, typed: Sequence[str]) -> list[str]:

@@ -16,9 +16,8 @@ from crewboard.domain.records import Task
 from crewboard.domain.states import DROPPED, TRANSITIONS, Move, Status
 from crewboard.domain.text import phrase
 from crewboard.rendering import tasks as task_text
-from crewboard.services import card_tokens
+from crewboard.services import card_tokens, input_limits
 from crewboard.services.hand_edits import share_changes
-from crewboard.services.input_limits import listed
 from crewboard.verbs import create_and_edit, reviews, rework, task_status, verdicts
 from crewboard.verbs.listing import parse_status
 
@@ -162,9 +161,7 @@ def bulk(
         priority: Their new priority.
         states: For each card in turn, the token of what you were shown. If one has changed since, nothing is done.
     """
-    typed = listed(task_ids)
-    if not typed:
-        raise Invalid(phrase("Name at least one card."))
+    typed = input_limits.cards(task_ids)
     if len(typed) > MOST_AT_ONCE:
         raise TooLarge(phrase("At most {most:,} cards can be changed at once.", most=MOST_AT_ONCE))
     if [status, assignee, priority].count(None) != 2:

@@ -57,7 +57,7 @@ def add_note(session: Session, text: Prose, *, profile: str | None = None, tenan
         tenant: The tenant whose cards it is for. Otherwise it is for cards that have no tenant.
     """
     input_limits.names(tenant=tenant)
-    text = _tidy(text)
+    text = input_limits.typed("note", text)
     name = assignees.find(session, profile).name if profile else None
     with session.write() as tx:
         own = _own(session, tx, name, tenant)
@@ -85,7 +85,7 @@ def edit_note(session: Session, note: int, text: Prose) -> Note:
         note: Its number.
         text: The new text.
     """
-    text = _tidy(text)
+    text = input_limits.typed("note", text)
     with session.write() as tx:
         old = _find(session, tx, note)
         return memory.add(tx, old.profile, old.tenant, text, session.actor_name(tx), replacing=old)
@@ -109,10 +109,6 @@ def remove_note(session: Session, note: int) -> Note:
         old = _find(session, tx, note)
         memory.remove(tx, old)
     return old
-
-
-def _tidy(text: str) -> str:
-    return input_limits.required("note", text.removeprefix("\ufeff")).replace("\r\n", "\n").strip()
 
 
 def _own(

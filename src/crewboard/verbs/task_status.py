@@ -10,7 +10,7 @@ from crewboard.board.connection import Tx
 from crewboard.calls.parameters import Ids, MoreIds, Sentence, TaskId, TaskIds
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import AsTool, Permission, Runs, Section
-from crewboard.domain.errors import Conflict, Invalid
+from crewboard.domain.errors import Conflict
 from crewboard.domain.records import Task, Verdict
 from crewboard.domain.states import Awaiting, BlockKind, Canceller, Move, Outcome, Status
 from crewboard.domain.text import phrase
@@ -22,18 +22,11 @@ from crewboard.services.input_limits import listed
 from crewboard.settings import disk_space
 
 
-def _named(ids: Ids) -> list[str]:
-    typed = listed(ids)
-    if not typed:
-        raise Invalid(phrase("Name at least one card."))
-    return typed
-
-
 def _apply(session: Session, ids: Ids, note: str | None, change: Callable[[Tx, Task, str], object]) -> list[Task]:
     """Change all the tasks or none, leaving `note` on each as a comment."""
     input_limits.text(session.settings, "comment", note)
     with session.write() as tx:
-        cards = session.cards(tx, _named(ids))
+        cards = session.cards(tx, input_limits.cards(ids))
         by = session.actor_name(tx)
         for task in session.each(tx, cards):
             if note:
@@ -185,7 +178,7 @@ def cancel(
     input_limits.text(session.settings, "reason", reason)
     disk_space.release_reserve(session.home)  # the dashboard and chat opened the board before the disk filled
     with session.write() as tx:
-        cards = session.cards(tx, _named(task_ids))
+        cards = session.cards(tx, input_limits.cards(task_ids))
         for task in cards:
             card_tokens.require(tx, task, state)
         if tree:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any
 
 from crewboard.access import sign_in
 from crewboard.access.actor import Surface
@@ -112,8 +112,7 @@ def _command(typed: str) -> str:
 
 
 def _require_within(person: Person, access: Access | None) -> None:
-    if access not in (None, *get_args(Access)):
-        raise Invalid(f"The access is one of: {', '.join(get_args(Access))}.")
+    input_limits.access(access)
     if access and sign_in.lower_of(access, person.access) != access:
         raise Invalid(
             phrase(

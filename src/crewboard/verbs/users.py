@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any
 
 from crewboard.access.session import Session
 from crewboard.board import people
@@ -181,8 +181,7 @@ def _checked(
     daily_usd: float | None,
 ) -> dict[str, Any]:
     """Return the values that were given, as they are stored."""
-    if access not in (None, *get_args(Access)):
-        raise Invalid(f"The access is one of: {', '.join(get_args(Access))}.")
+    input_limits.access(access)
     if daily_usd is not None and not 0 <= daily_usd < math.inf:
         raise Invalid(phrase("The daily amount is a number of dollars, 0 or more."))
     values = {
@@ -212,7 +211,7 @@ def _board(session: Session, name: str) -> str:
     if board not in known:
         raise NotFound(
             phrase(
-                'There is no board "{board}".{hint} `kanban boards` lists them.',
+                'There is no board "{board}".{hint} `kanban boards list` shows them.',
                 board=board,
                 hint=suggestion(board, known),
             )
