@@ -206,9 +206,8 @@ def hand_off(session: Session, task: Task) -> str:
     with session.read() as tx:
         text = handoff_prompt.text(session, tx, tasks.get(tx, task.id))  # it may have been edited since the run began
         given = news.unseen(tx, task)
-    if (
-        len(given) <= handoff_prompt.MOST_COMMENTS
-    ):  # or some are left out, and an agent is told them all before its request
+    # With more, some are left out, and an agent is told them all before its request.
+    if len(given) <= handoff_prompt.MOST_COMMENTS:
         telling.mark_given(session, task, given)
     return text
 

@@ -14,7 +14,7 @@ def open_workspace(session: Session, task: Task, run: Run) -> Path:
     """Make the run's workspace ready, for a supervisor or for a claim by hand."""
     is_new = task.started_at == run.started_at and task.workspace_kind is not WorkspaceKind.DIR
     if not is_new and not folders.location(session.home, session.board, task).is_dir():
-        _forget_lost_work(session, task, run)
+        _forget_lost_work(session, task)
     return workspaces.prepare(session, task)
 
 
@@ -26,7 +26,7 @@ def takes_over_check(session: Session, task: Task, run: Run) -> bool:
         return run_lifecycle.take_over_check(tx, runs.fence(tx, run.id))
 
 
-def _forget_lost_work(session: Session, task: Task, run: Run) -> None:
+def _forget_lost_work(session: Session, task: Task) -> None:
     """Start over every card whose earlier steps speak of files that went with this folder."""
     is_shared = task.workspace_kind is WorkspaceKind.DIR
     if task.repository:

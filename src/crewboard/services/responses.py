@@ -114,37 +114,14 @@ def respond(
         task = session.card(tx, task_id)
         by = session.actor_name(tx)
         offer = open_choices.of(tx, task)
-        is_stale = state is not None and not (offer and offer.state == state)
-        if (is_stale or not offer) and not only_choice:
-            late = _after_default(tx, task, by, words, note)
-            if late:
-                return late
-        if is_stale:
-            said = [note] if choices.named(words) else [words, note]
-            return _too_late(tx, task, by, [] if only_choice else said)
-        if only_choice and not (offer and offer.chosen_by(words)):
+        if state is not None and not (offer and offer.state == state):
+            return _too_late(tx, task, by, []) if only_choice else _to_earlier_state(tx, task, by, words, note)
+        choice = offer.chosen_by(words) if offer else None
+        if only_choice and not choice:
             return _too_late(tx, task, by, [])
-        if not offer:
-            raise Conflict(
-                phrase(
-                    "{task} is {status}, and waits for no answer. `kanban comment` leaves a comment.",
-                    task=task.id,
-                    status=task.status,
-                )
-            )
-        if not offer.actions:
-            _comment(tx, task, by, picked(offer.choices, words) or words, note)
-            transitions.unblock(tx, task, by)
-            return Response(task, Effect.ACTED, phrase("Answered. {task} goes on.", task=task.id))
-        choice = offer.chosen_by(words)
         if not choice:
-            _comment(tx, task, by, words, note)
-            return Response(
-                task,
-                Effect.COMMENTED,
-                phrase("Added as a comment. {task} still waits for a choice.", task=task.id),
-                offer,
-            )
+            return _take_words(tx, task, by, offer, words, note)
+
         if choice not in (Choice.APPROVE, Choice.SEND_BACK):
             session.actor.require("member")
         if choice is Choice.APPROVE:
@@ -153,13 +130,39 @@ def respond(
             assert on_disk  # `look` gives one for this word
             if changed := approvals.changes(session, tx, task, task.id, on_disk, saw_board=state is not None):
                 return Response(task, Effect.REFUSED, changed, open_choices.of(tx, task))
-            if on_disk.next_host:
-                line_comments.add(tx, task.id, by, None, on_lines)
-                _comment(tx, task, by, note)
-                return _pass_on(tx, task, by, on_disk.next_host, sorted(on_disk.compared_on))
         line_comments.add(tx, task.id, by, None, on_lines)
+        _comment(tx, task, by, note)
+        if choice is Choice.APPROVE and on_disk and on_disk.next_host:
+            return _pass_on(tx, task, by, on_disk.next_host, sorted(on_disk.compared_on))
         _carry_out(session, tx, task, choice, by, note)
         return Response(tasks.get(tx, task.id), Effect.ACTED, _done(choice, task.id))
+
+
+def _to_earlier_state(tx: Tx, task: Task, by: str, words: str, note: str | None) -> Response:
+    """Keep what was said to a state that has passed. A choice's word is dropped."""
+    said = [note] if choices.named(words) else [words, note]
+    return _after_default(tx, task, by, words, note) or _too_late(tx, task, by, said)
+
+
+def _take_words(tx: Tx, task: Task, by: str, offer: Offer | None, words: str, note: str | None) -> Response:
+    """Take words that make no choice: as the answer to a worker's question, or else as a comment."""
+    if not offer:
+        if late := _after_default(tx, task, by, words, note):
+            return late
+        raise Conflict(
+            phrase(
+                "{task} is {status}, and waits for no answer. `kanban comment` leaves a comment.",
+                task=task.id,
+                status=task.status,
+            )
+        )
+    if offer.actions:
+        _comment(tx, task, by, words, note)
+        remark = phrase("Added as a comment. {task} still waits for a choice.", task=task.id)
+        return Response(task, Effect.COMMENTED, remark, offer)
+    _comment(tx, task, by, picked(offer.choices, words) or words, note)
+    transitions.unblock(tx, task, by)
+    return Response(task, Effect.ACTED, phrase("Answered. {task} goes on.", task=task.id))
 
 
 def _pass_on(tx: Tx, task: Task, by: str, host: str, compared_on: list[str]) -> Response:
@@ -214,7 +217,6 @@ def _too_late(tx: Tx, task: Task, by: str, texts: list[str | None]) -> Response:
 
 
 def _carry_out(session: Session, tx: Tx, task: Task, choice: Choice, by: str, note: str | None) -> None:
-    _comment(tx, task, by, note)
     match choice:
         case Choice.APPROVE:
             shown_work.record_approval(tx, task, by, task.id)

@@ -16,23 +16,23 @@ from crewboard.workspaces import folders, local_store
 Kept = list[tuple[str, int]]
 
 
-def keep(session: Session, task_id: str, names: Sequence[str]) -> Kept:
-    """Check all the files, then copy them to the store. No lock is held meanwhile."""
+def keep_artifacts(session: Session, task_id: str, names: Sequence[str]) -> tuple[Kept, Kept]:
+    """Check all the files, then copy them to the store. No lock is held meanwhile.
+
+    Return them, and the source that lies beside each, unless that is one of them itself.
+    """
     with session.read() as tx:
         task = session.card(tx, task_id)
-    kept = [local_store.keep(session.file_store, task.id, path) for path in locate(session, task, names)]
+    artifacts = locate(session, task, names)
+    beside = [path.with_name(path.name + SOURCE_SUFFIX) for path in artifacts]
+    sources = locate(session, task, [str(path) for path in beside if os.path.isfile(path) and path not in artifacts])
+    return _keep(session, task, artifacts), _keep(session, task, sources)
+
+
+def _keep(session: Session, task: Task, paths: list[Path]) -> Kept:
+    kept = [local_store.keep(session.file_store, task.id, path) for path in paths]
     share(session, kept)
     return kept
-
-
-def keep_sources(session: Session, task_id: str, artifacts: Sequence[str]) -> Kept:
-    """Copy to the store the source that lies beside each artifact, unless it is one of them itself."""
-    with session.read() as tx:
-        task = session.card(tx, task_id)
-    handed_in = locate(session, task, artifacts)
-    beside = [path.with_name(path.name + SOURCE_SUFFIX) for path in handed_in]
-    sources = [str(path) for path in beside if os.path.isfile(path) and path not in handed_in]
-    return keep(session, task_id, sources) if sources else []
 
 
 def locate(session: Session, task: Task | None, names: Sequence[str]) -> list[Path]:

@@ -27,12 +27,10 @@ from crewboard.services.input_limits import listed
 
 def _require_subtasks(session: Session, _: Mapping[str, Any]) -> None:
     """Refuse to let the orchestrator's agent complete a task that it has not broken up as asked."""
-    from crewboard.profiles.starters import ORCHESTRATOR
     from crewboard.services import planning
 
     with session.read() as tx:
-        own = session.card(tx, None)
-        if own.assignee == ORCHESTRATOR and planning.lacks_subtasks(tx, own):
+        if planning.lacks_subtasks(tx, session.card(tx, None)):
             raise Invalid("You were asked to break this card into subtasks. Create them first, or block.")
 
 
@@ -65,18 +63,14 @@ def complete(
         artifacts: Files in the workspace to keep and deliver.
         nothing_to_report: On a scheduled card: all went well and nothing is new, so send no message.
     """
-    settings = session.settings
-    input_limits.text(settings, "summary", summary)
-    input_limits.text(settings, "result", result)
-    input_limits.metadata(settings, metadata)
+    _check_sizes(session, summary, result, metadata)
     ids = listed(task_ids) or [""]
     if artifacts and len(ids) > 1:
         raise Invalid("Artifacts belong to one card. Complete the cards one at a time.")
     if nothing_to_report and (result or artifacts):
         raise Invalid("With nothing to report there is no result or artifact to deliver. Leave out one or the other.")
     share_changes(session, ids)
-    kept = task_files.keep(session, ids[0], listed(artifacts)) if artifacts else []
-    sources = task_files.keep_sources(session, ids[0], listed(artifacts)) if artifacts else []
+    kept, sources = task_files.keep_artifacts(session, ids[0], listed(artifacts)) if artifacts else ([], [])
     is_run = session.actor.is_run
     with session.read() as tx:
         candidates = session.cards(tx, ids) if tasks.may_have_worktree_or_review(tx, ids) else []
@@ -104,6 +98,12 @@ def complete(
                 result = _silent_result(tx, task)
             _finish(session, tx, task, Verdict(Outcome.COMPLETED, summary, metadata=metadata, result=result, by=by))
     return _after_runs_end(session, chosen, running)
+
+
+def _check_sizes(session: Session, summary: str | None, result: str | None, metadata: Json | None) -> None:
+    input_limits.text(session.settings, "summary", summary)
+    input_limits.text(session.settings, "result", result)
+    input_limits.metadata(session.settings, metadata)
 
 
 def _silent_result(tx: Tx, task: Task) -> str:
