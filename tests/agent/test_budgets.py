@@ -19,6 +19,7 @@ def roomy(agent):
         ("＄０．５", (0.5, None)),
         ("2 USD", (2, None)),
         ("500K", (None, 500_000)),
+        ("4.1M", (None, 4_100_000)),
         ("80 tokens", (None, 80)),
     ],
 )

@@ -1,7 +1,7 @@
 import pytest
 
-from crewboard import Outcome
-from crewboard.board import budgets, tasks
+from crewboard import CrewboardError, Outcome
+from crewboard.board import budgets, hosts, tasks
 from crewboard.domain.errors import Conflict, Invalid, NotFound
 from crewboard.domain.spend import Spend
 from crewboard.runs import finalize, reporting
@@ -142,3 +142,14 @@ def test_command_line_edits_and_clears(board, kanban):
     task = card(board, verify="false")
     edited = kanban.json("edit", task.id, "--budget", "2", "--max-retries", "5", "--clear", "verify")
     assert (edited["budget_usd"], edited["max_retries"], edited["verify"]) == (2, 5, None)
+
+
+@pytest.mark.parametrize("board", ["postgres"], indirect=True)
+def test_card_with_a_skill_can_be_assigned_to_another_hosts_profile(board):
+    with board.write() as tx:
+        roles = {name: hosts.HostProfile("", "ollama:small", None, None, []) for name in ("analyst", "editor")}
+        hosts.register(tx, hosts.Host("gpu-box", "up", 2, None, roles=roles))
+    task = board.create("Study", assignee="analyst", skills=["charts"])
+    assert board.assign(task.id, "editor").assignee == "editor"
+    with pytest.raises(CrewboardError, match="charts"):
+        board.assign(task.id, "writer")

@@ -265,3 +265,11 @@ def test_exported_project_works_in_postgresql(board, repo, tmp_path, request):
         task = moved.create("Fix", assignee="script", project="shop")
         assert equipment(moved, task.id) == CODING
         assert [one.id for one in moved.list(project="shop")] == [task.id]
+
+
+@on_sqlite
+@pytest.mark.parametrize("name", ["human", "mia"])
+def test_labelled_issues_go_to_a_profile_and_never_to_a_person(crew, name):
+    crew.users_add("mia", access="member")
+    with pytest.raises(CrewboardError, match=f'no profile "{name}"'):
+        crew.projects_edit("shop", label="crew", assignee=name, reviewer="")

@@ -70,7 +70,7 @@ def budget(text: str | float) -> tuple[float | None, int | None]:
     if match and float(match[1]):
         return float(match[1]), None
     match = re.fullmatch(rf"{number}\s*([km]?)\s*(tokens?)?", typed)
-    tokens = int(float(match[1]) * {"": 1, "k": 1e3, "m": 1e6}[match[2]]) if match else 0
+    tokens = round(float(match[1]) * {"": 1, "k": 1e3, "m": 1e6}[match[2]]) if match else 0
     if tokens:
         return None, tokens
     raise Invalid(

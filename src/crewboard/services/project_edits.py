@@ -188,13 +188,12 @@ def _reviewer(session: Session, typed: str) -> str | None:
     name = typed.strip().lower()
     if not name:
         return None
-    return profile_name(session, name)
+    create_if_starter(session, name)
+    return reviewers.find(session, name)
 
 
-def profile_name(session: Session, typed: str) -> str:
-    """Return the name of a profile. A starter that is missing is created."""
-    name = typed.strip().lower()
+def create_if_starter(session: Session, name: str) -> None:
+    """Create the starter profile of this name, if it is missing."""
     if name in starters.NAMES and name not in profile.names(session.home):
         for note in onboarding.prepare(session, name, None):
             remark(note)
-    return reviewers.find(session, name)

@@ -62,7 +62,9 @@ def _change_label(session: Session, project: Project, typed: Typed) -> None:
         return
     if "," in project.label or len(project.label) > _LONGEST_LABEL:
         raise Invalid(f"Give one label, with no comma and at most {_LONGEST_LABEL} characters.")
-    project.assignee = project_edits.profile_name(session, typed.assignee or project.assignee or "coder")
+    name = (typed.assignee or project.assignee or "coder").strip().lower()
+    project_edits.create_if_starter(session, name)
+    project.assignee = assignees.find(session, name).name
     if project.assignee == project.reviewer:
         raise assignees.self_review(project.assignee)
 

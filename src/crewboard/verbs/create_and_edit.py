@@ -170,7 +170,8 @@ def assign(session: Session, task_id: TaskId, profile_name: ProfileName, *, stat
     """
     from crewboard.services import card_tokens, task_editing
 
-    name = None if profile_name.lower() == "none" else assignees.find(session, profile_name).name
+    profile = None if profile_name.lower() == "none" else assignees.find(session, profile_name)
+    name = profile.name if profile else None
     with session.write() as tx:
         task = session.card(tx, task_id)
         card_tokens.require(tx, task, state)
@@ -178,8 +179,8 @@ def assign(session: Session, task_id: TaskId, profile_name: ProfileName, *, stat
         if task.assignee != name:
             task_editing.refit(session, tx, task, name)
             assignees.refuse_self_review(tx, task, name)
-            if name:
-                pick(task.skills, session.home.profiles / name)
+            if profile and profile.path.exists():  # another host checks its own profile's skills
+                pick(task.skills, profile.path)
             runs.stop(tx, task, Verdict(Outcome.RECLAIMED, error=f"Assigned to {name or 'nobody'}.", by=by))
             tasks.update(tx, task, assignee=name, failures=0, attempts=0)
             events.record(tx, task.id, EventKind.ASSIGNED, assignee=name, by=by)
