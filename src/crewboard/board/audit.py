@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from enum import StrEnum, auto
 
 from crewboard.board.connection import Tx
-from crewboard.board.tables import Table, batches, marks
+from crewboard.board.tables import Table, marks, rows_for
 from crewboard.domain.lazy_dataclasses import dataclass
 
 
@@ -72,6 +72,4 @@ def newest(
 
 def erase_schedule_names(tx: Tx, task_ids: Sequence[str]) -> None:
     """Erase which schedule made these tasks, as a schedule's name can come from their title."""
-    for batch in batches(task_ids):
-        sql = f"UPDATE audit SET actor = 'schedule' WHERE actor_kind = 'schedule' AND subject IN ({marks(batch)})"
-        tx.rows(sql, *batch)
+    rows_for(tx, "UPDATE audit SET actor = 'schedule' WHERE actor_kind = 'schedule' AND subject IN ({})", task_ids)

@@ -8,7 +8,7 @@ from collections.abc import Collection
 from crewboard.board import tasks
 from crewboard.board.connection import Tx
 from crewboard.board.past import NOTHING_TO_REPORT
-from crewboard.board.tables import batches, marks
+from crewboard.board.tables import rows_for
 from crewboard.domain.records import Task
 
 _IS_SILENT = f"(result = '{NOTHING_TO_REPORT}' AND tasks.id IN (SELECT task_id FROM silent_results))"
@@ -39,11 +39,8 @@ def previous(tx: Tx, task: Task) -> Task | None:
 def readers(tx: Tx, task_ids: Collection[str]) -> set[str]:
     """Return the tasks that may have been handed the result of one of these as the previous firing's."""
     found: set[str] = set()
-    for batch in batches(list(task_ids)):
-        for schedule_id, position in tx.rows(
-            f"SELECT schedule_id, id FROM firings WHERE task_id IN ({marks(batch)})", *batch
-        ):
-            found.update(_until_replaced(tx, schedule_id, position))
+    for schedule_id, position in rows_for(tx, "SELECT schedule_id, id FROM firings WHERE task_id IN ({})", task_ids):
+        found.update(_until_replaced(tx, schedule_id, position))
     return found
 
 

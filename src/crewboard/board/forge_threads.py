@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
 from crewboard.board.connection import Tx
-from crewboard.board.tables import Table, marks, stored
+from crewboard.board.tables import Table
 from crewboard.domain.projects import Project
 
 
@@ -42,9 +42,7 @@ def get(tx: Tx, task_id: str, kind: Kind) -> Thread | None:
 
 def put(tx: Tx, thread: Thread) -> None:
     tx.rows("DELETE FROM forge_threads WHERE task_id = ? AND kind = ?", thread.task_id, thread.kind)
-    columns = THREADS.columns
-    values = (stored(getattr(thread, column)) for column in columns)
-    tx.rows(f"INSERT INTO forge_threads ({', '.join(columns)}) VALUES ({marks(columns)})", *values)
+    THREADS.add(tx, thread)
 
 
 def followed(tx: Tx, project: Project, kind: Kind) -> list[Thread]:

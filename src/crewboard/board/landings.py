@@ -10,7 +10,7 @@ from enum import StrEnum, auto
 
 from crewboard.board import hosts, pausing, projects, task_trees
 from crewboard.board.connection import Tx
-from crewboard.board.tables import Table, marks, stored
+from crewboard.board.tables import Table
 from crewboard.domain import reasons
 from crewboard.domain.projects import Land
 from crewboard.domain.reason_sentences import Code
@@ -64,9 +64,7 @@ def sent_back(tx: Tx, task_id: str) -> Landing | None:
 
 def put(tx: Tx, landing: Landing) -> None:
     forget(tx, landing.task_id)
-    columns = LANDINGS.columns
-    values = (stored(getattr(landing, column)) for column in columns)
-    tx.rows(f"INSERT INTO landings ({', '.join(columns)}) VALUES ({marks(columns)})", *values)
+    LANDINGS.add(tx, landing)
     tx.changed = True
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from crewboard.board import events, task_trees
 from crewboard.board.connection import Tx
-from crewboard.board.tables import batches, marks
+from crewboard.board.tables import batches, marks, rows_for
 from crewboard.board.tasks import TASKS
 from crewboard.domain.errors import Conflict, TooLarge
 from crewboard.domain.kinds import EventKind
@@ -150,4 +150,4 @@ def among(tx: Tx, task_ids: Sequence[str]) -> list[tuple[str, str]]:
     """Return the (parent, child) links with both ends in `task_ids`."""
     inside = set(task_ids)
     sql = "SELECT parent_id, child_id FROM links WHERE child_id IN ({})"
-    return [(p, c) for ids in batches(task_ids) for p, c in tx.rows(sql.format(marks(ids)), *ids) if p in inside]
+    return [(parent, child) for parent, child in rows_for(tx, sql, task_ids) if parent in inside]

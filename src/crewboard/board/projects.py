@@ -46,7 +46,7 @@ def everything(tx: Tx) -> list[Project]:
 
 
 def add(tx: Tx, project: Project) -> Project:
-    return PROJECTS.insert(tx, **{column: getattr(project, column) for column in PROJECTS.columns})
+    return PROJECTS.add(tx, project)
 
 
 def update(tx: Tx, project: Project) -> None:

@@ -5,7 +5,7 @@ from enum import StrEnum, auto
 
 from crewboard.board import chat_goals, links, task_trees, tasks
 from crewboard.board.connection import Tx
-from crewboard.board.tables import batches, marks
+from crewboard.board.tables import column_for
 from crewboard.domain.records import Task
 
 MOST_TREES = 200
@@ -25,7 +25,7 @@ def record(tx: Tx, task_id: str, state: State, addresses: Iterable[str]) -> None
 
 
 def of(tx: Tx, task_ids: Sequence[str], state: State) -> list[str]:
-    return _column(tx, f"SELECT address FROM sources WHERE state = '{state}' AND task_id IN ({{}})", task_ids)
+    return column_for(tx, f"SELECT address FROM sources WHERE state = '{state}' AND task_id IN ({{}})", task_ids)
 
 
 def goal(tx: Tx, task: Task) -> list[Task]:
@@ -38,7 +38,7 @@ def goal(tx: Tx, task: Task) -> list[Task]:
         earlier = {parent for member in members for parent in links.parents(tx, member.id)}
         earlier.update(member.follows for member in members if member.follows)
         earlier.update(named.id for member in members for named in chat_goals.built_on(tx, member))
-        for other in _column(tx, "SELECT COALESCE(root_id, id) FROM tasks WHERE id IN ({})", sorted(earlier)):
+        for other in column_for(tx, "SELECT COALESCE(root_id, id) FROM tasks WHERE id IN ({})", sorted(earlier)):
             if other not in roots and len(roots) < MOST_TREES:
                 roots.append(other)
     return list(found.values())
@@ -47,21 +47,17 @@ def goal(tx: Tx, task: Task) -> list[Task]:
 def written_by_people(tx: Tx, task_ids: Sequence[str]) -> list[str]:
     """Return people's comments and chat messages, and every wording of the tasks that no run created."""
     by_runs = "SELECT task_id FROM events WHERE kind = 'created' AND run_id IS NOT NULL AND task_id IN ({})"
-    own = sorted(set(task_ids) - set(_column(tx, by_runs, task_ids)))
+    own = sorted(set(task_ids) - set(column_for(tx, by_runs, task_ids)))
     said = "SELECT body FROM comments WHERE run_id IS NULL AND COALESCE(delivery, '') <> 'material' AND task_id IN ({})"
     return [
-        *_column(tx, "SELECT title || ' ' || body FROM tasks WHERE id IN ({})", own),
-        *_column(tx, "SELECT text FROM revisions WHERE field <> 'result' AND task_id IN ({})", own),
-        *_column(tx, said, task_ids),
-        *_column(tx, "SELECT text FROM chat_contexts WHERE task_id IN ({})", task_ids),
+        *column_for(tx, "SELECT title || ' ' || body FROM tasks WHERE id IN ({})", own),
+        *column_for(tx, "SELECT text FROM revisions WHERE field <> 'result' AND task_id IN ({})", own),
+        *column_for(tx, said, task_ids),
+        *column_for(tx, "SELECT text FROM chat_contexts WHERE task_id IN ({})", task_ids),
     ]
 
 
 def attached_by_people(tx: Tx, task_ids: Sequence[str]) -> list[str]:
     """Return the keys of the files that people attached."""
     sql = "SELECT key FROM files WHERE kind = 'attachment' AND run_id IS NULL AND task_id IN ({})"
-    return _column(tx, sql, task_ids)
-
-
-def _column(tx: Tx, sql: str, task_ids: Sequence[str]) -> list[str]:
-    return [value for batch in batches(task_ids) for value in tx.column(sql.format(marks(batch)), *batch)]
+    return column_for(tx, sql, task_ids)

@@ -1,7 +1,7 @@
 """Between rows and records."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, Generic, TypeVar
 
 from crewboard.board.connection import Tx
@@ -35,6 +35,10 @@ class Table(Generic[R]):
         sql = f"INSERT INTO {self.name} ({', '.join(values)}) VALUES ({marks(values)})"
         return self._read(tx.rows(f"{sql} RETURNING {', '.join(self.columns)}", *map(stored, values.values()))[0])
 
+    def add(self, tx: Tx, record: R) -> R:
+        """Store a record that has a value for every column."""
+        return self.insert(tx, **{column: getattr(record, column) for column in self.columns})
+
     def update(self, tx: Tx, record: Any, **changes: Any) -> None:
         """Change the row, and the record to match."""
         sql = f"UPDATE {self.name} SET {' = ?, '.join(changes)} = ? WHERE id = ?"
@@ -64,3 +68,13 @@ def marks(values: Any) -> str:
 
 def batches(items: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def rows_for(tx: Tx, sql: str, values: Collection[object]) -> list[tuple[Any, ...]]:
+    """Run a statement whose `{}` takes any number of values, a batch at a time."""
+    return [row for batch in batches(list(values)) for row in tx.rows(sql.format(marks(batch)), *batch)]
+
+
+def column_for(tx: Tx, sql: str, values: Collection[object]) -> list[Any]:
+    """Return the first column of `rows_for`."""
+    return [row[0] for row in rows_for(tx, sql, values)]

@@ -13,7 +13,7 @@ from typing import Any
 from crewboard.board import firings, links, revisions, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.purging import selection
-from crewboard.board.tables import stored
+from crewboard.board.tables import column_for, stored
 from crewboard.domain.chat import Address
 from crewboard.domain.records import Task
 
@@ -50,7 +50,7 @@ def scan(tx: Tx, table: str, columns: str, key: str = "id") -> Iterator[tuple[An
 
 def find(tx: Tx, going: set[str], schedules: Collection[str]) -> Copies:
     found = Copies(owners=[one for one in selection.reached(tx, list(going), selection.OWNERS) if one not in going])
-    found.readers.update(found.owners, selection.column(tx, links.CHILDREN[0], [*going, *found.owners]))
+    found.readers.update(found.owners, column_for(tx, links.CHILDREN[0], [*going, *found.owners]))
     found.readers.update(firings.readers(tx, [*going, *found.owners]))
     saved = scan(tx, "transcripts", "task_id, message")
     packed = scan(tx, "packed_runs", "task_id, mentions", key="run_id")

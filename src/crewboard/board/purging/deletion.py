@@ -8,7 +8,7 @@ from crewboard.board.connection import Tx
 from crewboard.board.purging import selection
 from crewboard.board.purging.copies import PURGED, Copies, scan
 from crewboard.board.schedules import Schedule
-from crewboard.board.tables import batches, marks, stored
+from crewboard.board.tables import column_for, rows_for, stored
 from crewboard.store import dumps
 
 _LEDGERS = ("ledger", "fine_ledger")
@@ -42,30 +42,25 @@ def tables_by_card(tx: Tx, *, postgres: bool) -> list[str]:
     return [name for name in reversed(tables) if "task_id" in tables[name] and name not in PURGED_OTHERWISE]
 
 
-def _for_all(tx: Tx, sql: str, task_ids: Sequence[str]) -> None:
-    for batch in batches(task_ids):
-        tx.rows(sql.format(marks(batch)), *batch)
-
-
 def delete_cards(tx: Tx, going: Sequence[str], *, postgres: bool) -> None:
     tx.rows("UPDATE board SET last_run = (SELECT MAX(id) FROM runs) WHERE last_run < (SELECT MAX(id) FROM runs)")
     _carry_spend_up(tx, going)
     search_index.erase(tx, postgres=postgres)
-    _for_all(tx, _KEEP_RUN_COUNTS, going)
+    rows_for(tx, _KEEP_RUN_COUNTS, going)
     tx.rows("UPDATE spans SET content = NULL WHERE content IS NOT NULL")  # any of them may quote a purged card
     audit.erase_schedule_names(tx, going)
     own_runs = "run_id IN (SELECT id FROM runs WHERE task_id IN ({}))"
-    _for_all(tx, f"UPDATE comments SET body = '{PURGED}' WHERE {own_runs}", going)
-    _for_all(tx, f"DELETE FROM events WHERE kind = 'commented' AND {own_runs}", going)
+    rows_for(tx, f"UPDATE comments SET body = '{PURGED}' WHERE {own_runs}", going)
+    rows_for(tx, f"DELETE FROM events WHERE kind = 'commented' AND {own_runs}", going)
     for table in tables_by_card(tx, postgres=postgres):
-        _for_all(tx, f"DELETE FROM {table} WHERE task_id IN ({{}})", going)
+        rows_for(tx, f"DELETE FROM {table} WHERE task_id IN ({{}})", going)
     tx.rows("UPDATE forge_polls SET replies = NULL")
-    _for_all(tx, "DELETE FROM links WHERE parent_id IN ({})", going)
-    _for_all(tx, "DELETE FROM links WHERE child_id IN ({})", going)
+    rows_for(tx, "DELETE FROM links WHERE parent_id IN ({})", going)
+    rows_for(tx, "DELETE FROM links WHERE child_id IN ({})", going)
     forgotten = "last_task_id = NULL, last_reason = NULL, last_cause = NULL"
-    _for_all(tx, f"UPDATE schedules SET {forgotten} WHERE last_task_id IN ({{}})", going)
-    _for_all(tx, "UPDATE tasks SET part_of = NULL WHERE id IN ({})", going)
-    _for_all(tx, "DELETE FROM tasks WHERE id IN ({})", going)
+    rows_for(tx, f"UPDATE schedules SET {forgotten} WHERE last_task_id IN ({{}})", going)
+    rows_for(tx, "UPDATE tasks SET part_of = NULL WHERE id IN ({})", going)
+    rows_for(tx, "DELETE FROM tasks WHERE id IN ({})", going)
 
 
 def unname_run_counts(tx: Tx) -> None:
@@ -82,7 +77,7 @@ def unname_run_counts(tx: Tx) -> None:
 def _carry_spend_up(tx: Tx, going: Sequence[str]) -> None:
     """Keep what purged subtasks used in the totals of the goal that stays."""
     sql = "SELECT id, part_of FROM tasks WHERE id IN ({}) AND part_of IS NOT NULL"
-    owner_of = {part: owner for ids in batches(going) for part, owner in tx.rows(sql.format(marks(ids)), *ids)}
+    owner_of = dict(rows_for(tx, sql, going))
     gone = set(going)
     used = "requests, input_tokens, output_tokens, cost_usd, cached_tokens, unknown_requests, unpriced_tokens"
     for part, owner in owner_of.items():
@@ -116,7 +111,7 @@ def delete_tenant(tx: Tx, tenant: str, its_schedules: Sequence[Schedule]) -> Non
 def note_rest(tx: Tx, going: Collection[str], found: Copies) -> None:
     """Record what must still be erased elsewhere, so that any later purge or gc can finish the job."""
     sql = "SELECT 'logs/' || task_id || '-' || id FROM runs WHERE task_id IN ({})"
-    names = [*going, *selection.column(tx, sql, found.readers), *(REPLY + key for key in found.replies)]
+    names = [*going, *column_for(tx, sql, found.readers), *(REPLY + key for key in found.replies)]
     names.append(f"purge {events.latest_id(tx)}")  # even with no task, the database is to be compacted
     note(tx, names)
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from crewboard.board import links, runs, tasks
 from crewboard.board.connection import Tx
-from crewboard.board.tables import batches, marks
+from crewboard.board.tables import column_for
 from crewboard.domain.errors import Conflict, phrase
 from crewboard.domain.text import some
 
@@ -18,11 +18,6 @@ _WAITING = """SELECT parent_id, child_id FROM links JOIN tasks ON id = child_id 
 def reached(tx: Tx, start: Sequence[str], step: str) -> list[str]:
     """Return `start`, and then the tasks that repeating `step` leads to, nearest first."""
     return [task_id for ring in links.spread(tx, start, [step]) for task_id in ring]
-
-
-def column(tx: Tx, sql: str, values: Collection[object]) -> list[str]:
-    """Run a query whose `{}` takes any number of values."""
-    return [found for batch in batches(list(values)) for found in tx.column(sql.format(marks(batch)), *batch)]
 
 
 def with_parts(tx: Tx, task_ids: Sequence[str]) -> list[str]:
@@ -81,7 +76,7 @@ def persons_own(tx: Tx, going: Sequence[str]) -> list[str]:
     folders = "SELECT 'the folder ' || workspace_path FROM tasks WHERE id IN ({}) AND workspace_kind = 'dir'"
     branches = """SELECT 'the branch ' || branch_name || ' in ' || repository FROM tasks
                   WHERE id IN ({}) AND branch_name IS NOT NULL AND started_at IS NOT NULL"""
-    return sorted(set(filter(None, column(tx, folders, going) + column(tx, branches, going))))
+    return sorted(set(filter(None, column_for(tx, folders, going) + column_for(tx, branches, going))))
 
 
 def tenants_with_open_worktrees(tx: Tx) -> list[str | None]:
