@@ -5,7 +5,7 @@ from functools import partial
 
 from crewboard.access.session import Session
 from crewboard.domain.platforms import Platform
-from crewboard.processes.locks import CHAT, HomeLock
+from crewboard.processes.locks import chat_states
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.profile import TOOLSET_GROUP
 from crewboard.services.chat import accounts
@@ -56,7 +56,7 @@ def _probe_search(session: Session) -> Findings:
 
 def _check_chats(session: Session) -> Findings:
     variables = session.current.variables
-    states = (HomeLock(session.home, CHAT).holder() or {}).get("platforms", {})
+    states = chat_states(session.home)
     for name, platform in platforms.PLATFORMS.working().items():
         subject = f"chat {name}"
         switch = platform.switch

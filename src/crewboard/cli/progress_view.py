@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Protocol
 
 from crewboard.domain import clock
-from crewboard.domain.spend import Spend, dollars
+from crewboard.domain.spend import Spend, dollars, together
 from crewboard.domain.states import Status
 from crewboard.domain.text import count
 from crewboard.rendering.style import Style, line
@@ -26,17 +26,15 @@ class View(Protocol):
         """Leave the terminal alone until the next `show`."""
 
 
-def _cost(spends: Sequence[Spend]) -> str:
-    tokens = sum(spend.tokens for spend in spends)
-    prices = [spend.cost_usd for spend in spends if spend.cost_usd is not None]
+def _cost(spend: Spend) -> str:
     parts = []
-    if tokens:
-        parts.append(count(tokens, "token"))
-    if any(spend.unknown_requests for spend in spends):
-        parts.append("more unknown" if tokens else "tokens unknown")
-    if prices:
-        rest = " + unknown" if any(spend.tokens_beyond_cost for spend in spends) else ""
-        parts.append(dollars(sum(prices)) + rest)
+    if spend.tokens:
+        parts.append(count(spend.tokens, "token"))
+    if spend.unknown_requests:
+        parts.append("more unknown" if spend.tokens else "tokens unknown")
+    if spend.cost_usd is not None:
+        rest = " + unknown" if spend.tokens_beyond_cost else ""
+        parts.append(dollars(spend.cost_usd) + rest)
     return ", ".join(parts)
 
 
@@ -44,7 +42,7 @@ def _line(row: Row, style: Style) -> str:
     task = row.task
     took = clock.span((task.completed_at or clock.now()) - task.started_at) if task.started_at else ""
     indent = "  " * row.level
-    facts = filter(None, [took, _cost([row.spend]), line(row.step or task.waiting or "", 300)])
+    facts = filter(None, [took, _cost(row.spend), line(row.step or task.waiting or "", 300)])
     return f"{indent}{headline(task, style)}  {style(' · '.join(facts), 'faint')}".rstrip()
 
 
@@ -98,7 +96,8 @@ class _Screen:
             shown = rows if len(rows) <= room else [row for row in rows if not row.task.ending][:room]
             yield from (_line(row, style) for row in shown)
             done = f"{sum(bool(row.task.ending) for row in rows)}/{len(rows)} finished"
-            yield style(" · ".join(filter(None, [done, _cost([row.spend for row in rows])])), "faint")
+            cost = _cost(together([row.spend for row in rows]))
+            yield style(" · ".join(filter(None, [done, cost])), "faint")
 
     def show(self, rows: Sequence[Row]) -> None:
         self._rows = rows

@@ -12,9 +12,8 @@ class DispatchCapacity(LocalCapacity):
         super().__init__(profiles, slots)
         self._servers = servers
         self._settings = settings
-        self._ready: dict[
-            str, bool
-        ] = {}  # one answer a round, or the board asked as warming ends would take every slot
+        # One answer a round for each kind, or the board that is asked as warming ends would take every slot.
+        self._ready: dict[str, bool] = {}
 
     def check_model(self, board: str, profile: str, task_model: str | None) -> None:
         model = self.profiles.model(board, profile, task_model)

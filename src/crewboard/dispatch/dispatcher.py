@@ -280,9 +280,8 @@ class Dispatcher:
         """Give the worker its order. The claim must have committed."""
         child = server.spare
         assignee = profiles.profile(session.board, run.profile or "")
-        child.send(
-            launch_message.write(session, task, run, assignee, profiles.model(session.board, assignee.name, task.model))
-        )
+        model = profiles.model(session.board, assignee.name, task.model)
+        child.send(launch_message.write(session, task, run, assignee, model))
         server.taken()
         self._children[session.board, run.id] = child
         self._selector.register(child.line, selectors.EVENT_READ, (session.board, run.id))

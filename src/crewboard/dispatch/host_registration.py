@@ -50,7 +50,7 @@ def own_name(session: Session) -> Iterator["Lock | None"]:
         turn = hosts.PULSE * 1.5 if before else 0  # for a holder that lost the lock when the database restarted
         while time.monotonic() - began < turn or not lock.held():
             waited = time.monotonic() - began
-            ours = HomeLock(session.home, DISPATCHER).holder() or {}
+            ours = HomeLock(session.home, DISPATCHER).notice()
             if "every_board" in ours:
                 break
             starting = ours.get("pid") not in (None, os.getpid())  # so a sign of life may be this home's

@@ -75,10 +75,9 @@ class Reaper:
             return None
         # After the machine has slept, or the database was locked, a healthy worker is late too. It gets one more turn.
         since = self._suspects.setdefault(key, time.monotonic())
-        # One that is stopped gets a short turn, as it may be continued a moment after this process was.
-        turn = (
-            min(run.lease_seconds / 2, _STOPPED_TURN) if process_trees.is_stopped(run.worker_pid) else run.lease_seconds
-        )
+        turn = run.lease_seconds
+        if process_trees.is_stopped(run.worker_pid):  # a short turn: it may be continued a moment after this process
+            turn = min(turn / 2, _STOPPED_TURN)
         if time.monotonic() - since > turn:
             return Verdict(Outcome.STALLED, error=f"The worker showed no life for {clock.span(run.lease_seconds)}.")
         return None

@@ -51,7 +51,7 @@ def stop(home: Home, pid: int, *, drain: bool = False) -> None:
     with suppress(ProcessLookupError):
         os.kill(pid, signal.SIGUSR1 if drain else signal.SIGTERM)
     give_up = time.monotonic() + (float("inf") if drain else _TIMEOUT)
-    while (HomeLock(home, GATEWAY).holder() or {}).get("pid") == pid:
+    while HomeLock(home, GATEWAY).notice().get("pid") == pid:
         if time.monotonic() > give_up:
             raise TimedOut(f"The gateway (pid {pid}) has not stopped after {_TIMEOUT} s. See {home.gateway_log}.")
         time.sleep(0.02)

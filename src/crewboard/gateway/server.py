@@ -32,7 +32,7 @@ def serve(session: Session, max_workers: int | None) -> None:
     catalog.names()  # fail now if the database cannot be reached
     signals = _collect_signals(session)
     if not gateway_lock.take(timeout=0.5):
-        pid = (gateway_lock.holder() or {}).get("pid")
+        pid = gateway_lock.notice().get("pid")
         raise Conflict(f"A gateway is running for {home.path} already (pid {pid}). `kanban gateway stop` stops it.")
     if not signals:
         home.drained.unlink(missing_ok=True)
@@ -41,6 +41,15 @@ def serve(session: Session, max_workers: int | None) -> None:
         catalog.ring(session.board)  # an embedded dispatcher gives way when it sees a gateway
         if signals:
             return
+    _work(session, max_workers, gateway_lock, dispatcher_lock, signals)
+    logger.info("The gateway has stopped.")
+
+
+def _work(
+    session: Session, max_workers: int | None, gateway_lock: HomeLock, dispatcher_lock: HomeLock, signals: list[int]
+) -> None:
+    """Dispatch, and serve the chats and metrics, until a signal says to stop."""
+    home = session.home
     notice = {"started_at": time.time(), "max_workers": max_workers, "in_fleet": session.in_fleet}
     hubs: list[object] = []
 
@@ -56,7 +65,7 @@ def serve(session: Session, max_workers: int | None) -> None:
         if dispatcher.starts_left != 0:
             logger.info("Draining: no more cards will start here.")
             dispatcher.starts_left = 0
-            catalog.ring(session.board)
+            session.catalog.ring(session.board)
         return dispatcher.idle
 
     with ExitStack() as stack:
@@ -73,7 +82,6 @@ def serve(session: Session, max_workers: int | None) -> None:
         dispatcher.run(until=stopping)
         gateway_lock.announce(**notice)
         dispatcher.stop_workers()
-    logger.info("The gateway has stopped.")
 
 
 def _collect_signals(session: Session) -> list[int]:

@@ -61,6 +61,10 @@ class HomeLock:
         except FileNotFoundError:  # it has only just taken the lock, or is leaving it
             return {}
 
+    def notice(self) -> dict[str, Any]:
+        """Return what the holder announced, or nothing if the lock is free."""
+        return self.holder() or {}
+
 
 @contextmanager
 def wanting(home: Home, board: str) -> Iterator[None]:
@@ -83,6 +87,11 @@ def dispatcher_of(home: Home, board: str) -> dict[str, Any] | None:
     """Return what the dispatcher announced, if one is working this board."""
     notice = HomeLock(home, DISPATCHER).holder()
     return notice if notice and (notice.get("every_board") or is_wanted(home, board)) else None
+
+
+def chat_states(home: Home) -> dict[str, str]:
+    """Return what a running gateway says of its connection to each platform."""
+    return dict(HomeLock(home, CHAT).notice().get("platforms", {}))
 
 
 def _try_lock(descriptor: int, mode: int) -> bool:

@@ -90,7 +90,8 @@ def check_change(old: str | None, new: str | None, kept: Mapping[str, object], h
     if not old or (new and _provider(new) == _provider(old)):
         return
     bare = new and _provider(new) == COMPATIBLE  # any server may be asked for a bare name
-    for name in filter(kept.get, ("api_key_env",) if bare else ("base_url", "api_key_env")):
+    tied_to_old = ("api_key_env",) if bare else ("base_url", "api_key_env")
+    if name := next(filter(kept.get, tied_to_old), None):
         raise Invalid(
             f"{name} was set for {old}, and with another provider's model a key could go to the wrong server. "
             f"Remove it first: {how.format(name=name, flag=name.replace('_', '-'))}"

@@ -46,7 +46,7 @@ class BoardSession(Session):
         from crewboard.processes import process_trees
         from crewboard.processes.locks import DISPATCHER, HomeLock
 
-        if "every_board" in (HomeLock(self.home, DISPATCHER).holder() or {}):  # announced once it holds the host's name
+        if "every_board" in HomeLock(self.home, DISPATCHER).notice():  # announced once it holds the host's name
             return True
         log = self.home.log(self.board, run.task_id, run.id)
         if worker := process_trees.find(run.worker_pid or 0, run.worker_born or 0):

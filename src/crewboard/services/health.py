@@ -37,7 +37,7 @@ class Health:
 def health(session: Session) -> Health:
     with session.read() as tx:
         paused = pausing.paused(tx)
-    gateway = HomeLock(session.home, GATEWAY).holder() or {}
+    gateway = HomeLock(session.home, GATEWAY).notice()
     return Health(bool(gateway.get("ready")), is_worked(session), paused)
 
 

@@ -10,7 +10,7 @@ from crewboard.calls.registry import verb
 from crewboard.calls.verb import Permission
 from crewboard.domain.chat import Address
 from crewboard.domain.platforms import Platform
-from crewboard.processes.locks import CHAT, HomeLock
+from crewboard.processes.locks import chat_states
 from crewboard.services import shown_settings
 from crewboard.services.chat import accounts, inbox, tenants
 from crewboard.services.setting_edits import is_variable
@@ -85,7 +85,7 @@ class Chats:
 @verb("dashboard-chats", permission=Permission.ADMIN, reads=True, section=None, surfaces=_HTTP)
 def chats(session: Session) -> Chats:
     """Return each chat platform's state and variables, and what the chats are tied to."""
-    states = (HomeLock(session.home, CHAT).holder() or {}).get("platforms", {})
+    states = chat_states(session.home)
     shown = [_platform(session, platform, states.get(name)) for name, platform in PLATFORMS.working().items()]
     with session.home_read() as tx:
         ties = chat_ties.first(tx, MOST_CHATS)

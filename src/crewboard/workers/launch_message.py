@@ -50,9 +50,8 @@ def write(session: Session, task: Task, run: Run, profile: Profile, model: Model
         "HERMES_TENANT": task.tenant or "",
     }
     environment["PATH"] = f"{launcher.folder(session.home)}{os.pathsep}{environment['PATH']}"
-    private = {
-        name: variables[name] for name in _private_names(session, profile, key_env, environment) if name in variables
-    }
+    private_names = _private_names(session, profile, key_env, environment)
+    private = {name: variables[name] for name in private_names if name in variables}
     # It may come upon any secret in a file. Without its name, one can be masked but not used.
     secrets = [*session.current.mask.secrets, *_login_secrets(profile, environment)]
     private |= {f"secret {number}": value for number, value in enumerate(secrets)}

@@ -26,9 +26,8 @@ def work_one_task(*, as_agent: bool) -> None:
         BoardSession(home=home, actor=Actor.person(Surface.PYTHON)) as person,
     ):
         profile = profiles.create_profile(person, "warmup", model="warmup", base_url="http://warmup.invalid")
-        task = runs.claim(
-            person, create_and_edit.create(person, "a card", body="of two\nlines", assignee=profile.name).id
-        )
+        created = create_and_edit.create(person, "a card", body="of two\nlines", assignee=profile.name)
+        task = runs.claim(person, created.id)
         with person.on(person.board, Actor.run(task.current_run_id or 0)) as worker:
             with worker.read() as tx:
                 handoff_prompt.text(worker, tx, task)

@@ -14,11 +14,11 @@ def _failure(report: Any) -> str | None:
 @verb(
     permission=Permission.ADMIN,
     reads=True,
-    keeps_secrets=True,
+    keeps_secrets=True,  # masking needs the settings, which may be what is broken
     surfaces=TERMINAL_ONLY,
     section=Section.START,
     failure=_failure,
-)  # masking needs the settings, which may be what is broken
+)
 def doctor(session: Session, *, probe: bool = False) -> object:
     """Check the home, databases, gateway, network, profiles, chats and cards, and give the fix for each problem.
 

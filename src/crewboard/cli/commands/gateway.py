@@ -7,7 +7,7 @@ from crewboard.calls.registry import verb
 from crewboard.calls.verb import TERMINAL_ONLY, Permission, Section
 from crewboard.domain.errors import Conflict
 from crewboard.domain.text import count
-from crewboard.processes.locks import CHAT, GATEWAY, HomeLock
+from crewboard.processes.locks import GATEWAY, HomeLock, chat_states
 from crewboard.services import input_limits
 
 
@@ -53,8 +53,7 @@ def gateway_status(session: Session) -> GatewayState:
     if session.home.drained.exists():
         raise Conflict(f"The gateway (pid {notice['pid']}) is draining. It stops when its workers have finished.")
     slots = notice["max_workers"] or session.settings.max_workers
-    chat = HomeLock(session.home, CHAT).holder() or {}
-    return GatewayState(True, notice["pid"], notice["started_at"], slots, chat.get("platforms", {}))
+    return GatewayState(True, notice["pid"], notice["started_at"], slots, chat_states(session.home))
 
 
 @verb("gateway start", permission=Permission.ADMIN, surfaces=TERMINAL_ONLY, section=Section.CREW)
@@ -67,7 +66,7 @@ def start_gateway(session: Session, *, max_workers: int | None = None) -> Gatewa
     from crewboard.gateway import daemon
 
     input_limits.number("max_workers", max_workers, least=1)
-    if not (HomeLock(session.home, GATEWAY).holder() or {}).get("ready"):
+    if not HomeLock(session.home, GATEWAY).notice().get("ready"):
         daemon.start(session.home, max_workers)
     return gateway_status(session)
 
@@ -89,7 +88,7 @@ def drain_gateway(session: Session) -> GatewayState:
 
     pid = None
     if session.home.drained.exists():  # a gateway that is draining already fails `gateway status`
-        pid = (HomeLock(session.home, GATEWAY).holder() or {}).get("pid")
+        pid = HomeLock(session.home, GATEWAY).notice().get("pid")
     daemon.stop(session.home, pid or gateway_status(session).pid or 0, drain=True)
     return GatewayState(False, stopped=True)
 
@@ -101,7 +100,7 @@ def restart_gateway(session: Session, *, max_workers: int | None = None) -> Gate
     Args:
         max_workers: Workers at once. Otherwise as before.
     """
-    before = HomeLock(session.home, GATEWAY).holder() or {}
+    before = HomeLock(session.home, GATEWAY).notice()
     stop_gateway(session)
     return start_gateway(session, max_workers=max_workers or before.get("max_workers"))
 

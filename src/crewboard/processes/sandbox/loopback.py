@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 
 from crewboard.domain.errors import Forbidden
+from crewboard.processes.sandbox.warden.kernel import LIBC
 
 _NS_GET_USERNS = 0xB701  # from Linux's headers
-_LIBC = ctypes.CDLL(None, use_errno=True)
 
 
 class Loopback:
@@ -33,5 +33,5 @@ class Loopback:
     def join(self) -> None:
         """Join it, in a command's process before it executes."""
         for namespace in self._namespaces:
-            if _LIBC.setns(namespace, 0):
+            if LIBC.setns(namespace, 0):
                 raise OSError(ctypes.get_errno(), "The run's network cannot be joined.")

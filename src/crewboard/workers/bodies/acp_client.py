@@ -123,9 +123,9 @@ class Client:
         if granted is None:
             with suppress(RunOver):
                 permissions.ask(self._given.session, key, f"{kind}: {subject}")
-        offered = {option.kind: option.option_id for option in reversed(options)}
+        offered: dict[str, str] = {option.kind: option.option_id for option in reversed(options)}
         wanted = {True: ("allow_once", "allow_always"), False: ("reject_once",), None: ()}[granted]
-        if ids := [option for name in wanted for kind, option in offered.items() if kind == name]:
+        if ids := [offered[name] for name in wanted if name in offered]:
             return schema.RequestPermissionResponse(outcome=schema.AllowedOutcome(outcome="selected", option_id=ids[0]))
         return schema.RequestPermissionResponse(outcome=schema.DeniedOutcome(outcome="cancelled"))
 
