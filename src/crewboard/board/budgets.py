@@ -2,6 +2,7 @@
 
 from crewboard.board import notices, pausing, task_trees
 from crewboard.board.connection import Tx
+from crewboard.domain import clock
 from crewboard.domain.kinds import NoticeKind
 from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
@@ -51,7 +52,7 @@ def is_at_depth_limit(tx: Tx, task: Task) -> bool:
 def spend(tx: Tx, task: Task, used: Spend) -> None:
     for payer in _payers(tx, task):
         _add(tx, payer.id, tokens=used.tokens, usd=used.cost_usd)
-    day = int(tx.now // 86400)
+    day = clock.day(tx.now)
     tx.rows(
         """UPDATE board SET day_tokens = CASE WHEN day = ? THEN day_tokens ELSE 0 END + ?,
                             day_usd = CASE WHEN day = ? THEN day_usd ELSE 0 END + ?, day = ?""",
@@ -125,7 +126,7 @@ def _over_usd(tx: Tx, payer: Task, priced: float, unpriced: int) -> Reason | Non
 def day_spent(tx: Tx) -> Reason | None:
     """Return which daily limit the board has reached, or None."""
     day, tokens, usd = tx.rows("SELECT day, day_tokens, day_usd FROM board")[0]
-    if day != int(tx.now // 86400):
+    if day != clock.day(tx.now):
         return None
     if tokens >= tx.settings.daily_tokens:
         return Reason(Code.DAILY_TOKENS, used=tokens, limit=tx.settings.daily_tokens)

@@ -41,8 +41,8 @@ def _first_delivery(tx: Tx, task: Task) -> Delivery:
     return Delivery.UNSEEN if task.ending or is_command else Delivery.PENDING
 
 
-def get(tx: Tx, comment_id: int) -> Comment:
-    return COMMENTS.select(tx, "WHERE id = ?", comment_id)[0]
+def get(tx: Tx, comment_id: int) -> Comment | None:
+    return COMMENTS.first(tx, "WHERE id = ?", comment_id)
 
 
 def of(tx: Tx, task_id: str, after: int = 0) -> list[Comment]:

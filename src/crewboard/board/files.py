@@ -20,7 +20,7 @@ def add(tx: Tx, task_id: str, run_id: int | None, kind: str, key: str, size: int
 
 
 def keep_artifacts(tx: Tx, run: Run) -> None:
-    """Reworked, each takes the place of what an earlier run handed in. That stays, as history."""
+    """Have the run's artifacts supersede those of the same names from earlier runs, which stay as history."""
     sql = f"""UPDATE files SET kind = 'superseded'
              WHERE task_id = ? AND {_HANDED_IN} AND run_id < ? AND name IN (
                  SELECT name FROM files WHERE task_id = ? AND {_HANDED_IN} AND run_id = ?)"""
@@ -53,6 +53,10 @@ def drop_artifacts(tx: Tx, run: Run) -> None:
 def move_artifacts(tx: Tx, old: Run, new: Run) -> None:
     sql = f"UPDATE files SET run_id = ? WHERE task_id = ? AND run_id = ? AND {_HANDED_IN}"
     tx.rows(sql, new.id, old.task_id, old.id)
+
+
+def get(tx: Tx, file_id: int) -> File | None:
+    return FILES.first(tx, "WHERE id = ?", file_id)
 
 
 def of(tx: Tx, task_id: str) -> list[File]:

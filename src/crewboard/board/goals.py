@@ -10,7 +10,7 @@ MOST_VERSIONS = 20
 
 
 def _is_goal(row: str) -> str:
-    """A chat's turn that only replied is no goal."""
+    """Return SQL that tests whether the row is a goal. A chat's turn that only replied is none."""
     return f"""{row}.part_of IS NULL AND ({row}.assignee = 'orchestrator' OR {row}.kind = 'workflow')
                AND ({row}.kind <> 'chat_turn' OR EXISTS (SELECT 1 FROM tasks AS step WHERE step.part_of = {row}.id))"""
 

@@ -22,7 +22,7 @@ def is_in_use(tx: Tx) -> bool:
 
 @contextmanager
 def loading(rows: Path | None, folder: Path, url: str | None, settings: Settings) -> Iterator[Tx]:
-    """Yield the loaded board, which nobody else can see until the block ends. Its new runs get ids above `after`."""
+    """Yield the home's tables, loaded from `rows` or empty. Nobody else can see them until the block ends."""
     draft = dumps.into_postgres(rows, url, HOME, 0) if url else dumps.into_sqlite(rows, folder, HOME, 0)
     with draft as database:
         yield Tx(database, HOME, settings)

@@ -15,19 +15,17 @@ class Past(NamedTuple):
     was_on_hold: bool
     was_in_triage: bool
     edited_at: float | None
-    imported_at: float | None
 
 
 def of(tx: Tx, task_id: str) -> Past:
     row = tx.rows(f"SELECT {', '.join(Past._fields)} FROM tasks WHERE id = ?", task_id)[0]
-    canceller, awaiting, was_on_hold, was_in_triage, edited_at, imported_at = row
+    canceller, awaiting, was_on_hold, was_in_triage, edited_at = row
     return Past(
         Canceller(canceller) if canceller else None,
         Awaiting(awaiting) if awaiting else None,
         bool(was_on_hold),
         bool(was_in_triage),
         edited_at,
-        imported_at,
     )
 
 

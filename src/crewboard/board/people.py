@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from crewboard.board import credentials
 from crewboard.board.connection import Tx
 from crewboard.board.tables import Table
+from crewboard.domain import clock
 from crewboard.domain.errors import NotFound, phrase, suggestion
 from crewboard.domain.people import Person
 
@@ -14,10 +15,6 @@ PEOPLE = Table("people", Person, boards=json.loads, tenants=json.loads)
 
 def everyone(tx: Tx) -> list[Person]:
     return PEOPLE.select(tx, "ORDER BY name")
-
-
-def get(tx: Tx, person_id: int) -> Person | None:
-    return PEOPLE.first(tx, "WHERE id = ?", person_id)
 
 
 def named(tx: Tx, name: str) -> Person | None:
@@ -51,13 +48,9 @@ def keep_access(tx: Tx, present: Iterable[Person]) -> None:
 def lifted_today(tx: Tx, person: Person) -> float:
     """Return the dollars that the person has added to limits on this UTC day."""
     sql = "SELECT lifted_usd FROM people WHERE id = ? AND lifted_day = ?"
-    return float(tx.value(sql, person.id, _today(tx)) or 0)
+    return float(tx.value(sql, person.id, clock.day(tx.now)) or 0)
 
 
 def count_lift(tx: Tx, person: Person, usd: float) -> None:
     total = lifted_today(tx, person) + usd
-    tx.rows("UPDATE people SET lifted_day = ?, lifted_usd = ? WHERE id = ?", _today(tx), total, person.id)
-
-
-def _today(tx: Tx) -> int:
-    return int(tx.now // 86400)
+    tx.rows("UPDATE people SET lifted_day = ?, lifted_usd = ? WHERE id = ?", clock.day(tx.now), total, person.id)

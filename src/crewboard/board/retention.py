@@ -5,14 +5,13 @@ from crewboard.board.connection import Tx
 from crewboard.board.purging import selection
 from crewboard.board.runs import RUNS
 from crewboard.board.tables import batches, marks
+from crewboard.domain import clock
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Run
 
-_DAY = 86400
-
 
 def _expired(tx: Tx, days: int) -> list[str]:
-    roots, _ = selection.ended_before(tx, tx.now - days * _DAY, None)
+    roots, _ = selection.ended_before(tx, tx.now - days * clock.DAY, None)
     return selection.reached(tx, roots, selection.SUBTASKS)
 
 
@@ -22,7 +21,7 @@ def erase_events(tx: Tx, days: int) -> int:
     A task's `created` event stays, as it tells whether a person wrote the task. So does the board's newest event,
     or its id would be given out again.
     """
-    bounds = (tx.now - days * _DAY, events.latest_id(tx), EventKind.CREATED)
+    bounds = (tx.now - days * clock.DAY, events.latest_id(tx), EventKind.CREATED)
     erased = 0
     for batch in batches(_expired(tx, days)):
         sql = f"DELETE FROM events WHERE created_at <= ? AND id < ? AND kind <> ? AND task_id IN ({marks(batch)})"

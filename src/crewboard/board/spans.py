@@ -65,7 +65,8 @@ def begin_run(tx: Tx, task: Task, run: Run) -> None:
 
 def _begin_goal(tx: Tx, root_id: str) -> Span:
     """Begin the trace's root. If that has been sent, the goal goes on in a span beneath it."""
-    for trace_id, first_id in tx.rows("SELECT trace_id, span_id FROM traces WHERE task_id = ?", root_id):
+    if begun := tx.rows("SELECT trace_id, span_id FROM traces WHERE task_id = ?", root_id):
+        trace_id, first_id = begun[0]
         return _insert(tx, trace_id, first_id, root_id, None, Operation.INVOKE_WORKFLOW, "goal", {})
     first = _insert(tx, os.urandom(16).hex(), None, root_id, None, Operation.INVOKE_WORKFLOW, "goal", {})
     SPANS.update(tx, first, started_at=tasks.get(tx, root_id).created_at)

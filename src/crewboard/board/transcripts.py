@@ -50,7 +50,7 @@ def last_writer(tx: Tx, task_id: str) -> int | None:
 
 
 def resumable(tx: Tx, task: Task) -> bool:
-    """Another role does not carry on from this one's messages."""
+    """Return whether the task's messages are its assignee's. Another profile does not carry on from them."""
     return bool(tx.rows("SELECT 1 FROM runs WHERE id = ? AND profile = ?", last_writer(tx, task.id), task.assignee))
 
 

@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from crewboard.access.session import Session
-from crewboard.board import empty_notices, notices, task_trees, tasks
+from crewboard.board import empty_notices, files, notices, task_trees, tasks
 from crewboard.board.connection import Damaged, Tx
 from crewboard.board.notices import Notice
-from crewboard.board.queries import by_id
 from crewboard.delivery import parts
 from crewboard.domain.chat import Address, Button
 from crewboard.domain.errors import CrewboardError, StorageError
@@ -86,9 +85,11 @@ def _next(session: Session, to: Address) -> _Next | None:
         if not notice:
             return None
         notice = notices.with_actions(tx, notice)
-        files = _files(session, tx, notice)
+        to_send = _files(session, tx, notice)
         is_foreign = tenants.is_foreign(tx, notice, tenant) or _is_kept_from_reader(session, tx, notice)
-        return _Next(notice, tx.now, files, notices.parts_sent(tx, notice), _authors(tx, notice), language, is_foreign)
+        return _Next(
+            notice, tx.now, to_send, notices.parts_sent(tx, notice), _authors(tx, notice), language, is_foreign
+        )
 
 
 def _is_kept_from_reader(session: Session, tx: Tx, notice: Notice) -> bool:
@@ -100,7 +101,7 @@ def _files(session: Session, tx: Tx, notice: Notice) -> list[File]:
     """Return the files that go with a notice, each as it was when the notice was written."""
     if notice.kind in _WITH_FILES:
         return result_files.artifacts(session, tx, tasks.get(tx, notice.task_id or ""), notice.created_at)
-    asked_for = (by_id.file(tx, file_id) for file_id in notice.content.get("file_ids", ()))
+    asked_for = (files.get(tx, file_id) for file_id in notice.content.get("file_ids", ()))
     return [replace(file, path=str(session.file_store / file.key)) for file in asked_for if file]
 
 

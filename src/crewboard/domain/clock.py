@@ -6,12 +6,18 @@ import time
 from crewboard.domain.errors import Invalid
 from crewboard.domain.text import phrase
 
-_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
+DAY = 86400
+_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": DAY}
 _LATEST = 253402214400  # the last day that `datetime` can show
 
 
 def now() -> float:
     return time.time()
+
+
+def day(at: float) -> int:
+    """Return the number of the UTC day, counted from 1970."""
+    return int(at // DAY)
 
 
 def seconds(duration: str | float) -> float:

@@ -22,7 +22,9 @@ def describe(session: Session, tx: Tx, task: Task, item: News) -> tuple[str, str
     who = f"{one_line(item.author, 40)} ({'an agent that directs your work' if item.run_id else 'a person'})"
     where = "your card" if item.task_id == task.id else f"{item.task_id}, which your card is part of"
     if item.comment_id:
-        return f"{who} commented on {where}:", comments.get(tx, item.comment_id).body
+        comment = comments.get(tx, item.comment_id)
+        assert comment
+        return f"{who} commented on {where}:", comment.body
     if item.kind is EventKind.EDITED:
         edited = tasks.get(tx, item.task_id)
         text = edited.title if item.name == "title" else edited.body

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from crewboard.access.actor import Surface
 from crewboard.access.session import Session
-from crewboard.board import revisions, runs
-from crewboard.board.queries import by_id, rounds
+from crewboard.board import comments, files, revisions, runs
+from crewboard.board.queries import rounds
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import Permission
 from crewboard.domain.errors import NotFound, phrase
@@ -71,7 +71,7 @@ def check_output(session: Session, run_id: int) -> str | None:
 def comment_text(session: Session, comment_id: int) -> str:
     """Return the whole of a comment."""
     with session.read() as tx:
-        comment = by_id.comment(tx, comment_id)
+        comment = comments.get(tx, comment_id)
     if not comment:
         raise NotFound(f"There is no comment {comment_id} on this board.")
     return comment.body
@@ -91,7 +91,7 @@ def revision_text(session: Session, revision_id: int) -> str:
 def file_path(session: Session, file_id: int) -> Path:
     """Return where this host has an artifact or attachment, fetching it if need be."""
     with session.read() as tx:
-        file = by_id.file(tx, file_id)
+        file = files.get(tx, file_id)
     if not file:
         raise NotFound(phrase("There is no file {file} on this board.", file=file_id))
     return file_storage.local(session, file.key)

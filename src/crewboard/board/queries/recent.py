@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from crewboard.board.connection import Tx
 from crewboard.board.runs import RUNS
-from crewboard.board.tables import batches, marks
+from crewboard.board.tables import column_for, rows_for
 from crewboard.domain.records import Run
 from crewboard.domain.states import Outcome
 
@@ -12,7 +12,7 @@ _OF_GOAL = "task_id IN (SELECT id FROM tasks WHERE root_id = ? UNION ALL SELECT 
 
 
 def latest_runs(tx: Tx, limit: int) -> list[Run]:
-    """Live runs and then ended ones, the newest of each first."""
+    """Return live runs and then ended ones, the newest of each first."""
     live = RUNS.select(tx, "WHERE ended_at IS NULL")
     ended = RUNS.select(tx, "WHERE ended_at IS NOT NULL ORDER BY id DESC LIMIT ?", limit)
     return [*sorted(live, key=lambda run: -run.id), *ended][:limit]
@@ -34,7 +34,7 @@ def ended_as(tx: Tx, outcomes: Iterable[Outcome], limit: int, goal_id: str | Non
 def goals_of(tx: Tx, task_ids: list[str]) -> list[str]:
     """Return the roots of those tasks that are subtasks."""
     sql = "SELECT DISTINCT root_id FROM tasks WHERE id IN ({}) AND root_id IS NOT NULL"
-    return [root for ids in batches(task_ids) for root in tx.column(sql.format(marks(ids)), *ids)]
+    return column_for(tx, sql, task_ids)
 
 
 def waited_from(tx: Tx, run_ids: list[int]) -> dict[int, float]:
@@ -43,12 +43,11 @@ def waited_from(tx: Tx, run_ids: list[int]) -> dict[int, float]:
                      (SELECT ended_at FROM runs WHERE task_id = run.task_id AND id < run.id ORDER BY id DESC LIMIT 1),
                      tasks.created_at)
              FROM runs AS run JOIN tasks ON tasks.id = run.task_id WHERE run.id IN ({})"""
-    return {run_id: at for ids in batches(run_ids) for run_id, at in tx.rows(sql.format(marks(ids)), *ids)}
+    return dict(rows_for(tx, sql, run_ids))
 
 
 def titles(tx: Tx, task_ids: list[str]) -> dict[str, str]:
-    sql = "SELECT id, title FROM tasks WHERE id IN ({})"
-    return {task_id: title for ids in batches(task_ids) for task_id, title in tx.rows(sql.format(marks(ids)), *ids)}
+    return dict(rows_for(tx, "SELECT id, title FROM tasks WHERE id IN ({})", task_ids))
 
 
 def finished_between(tx: Tx, start: float, end: float) -> list[tuple[str | None, str | None, int]]:

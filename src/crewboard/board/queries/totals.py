@@ -3,11 +3,8 @@
 from collections import Counter
 
 from crewboard.board.connection import Tx
+from crewboard.board.queries import columns
 from crewboard.domain.states import Status
-
-
-def by_status_and_assignee(tx: Tx) -> list[tuple[str, str | None, int]]:
-    return tx.rows("SELECT status, assignee, COUNT(*) FROM tasks GROUP BY status, assignee")
 
 
 def oldest_ready(tx: Tx) -> float | None:
@@ -24,7 +21,7 @@ def wanted_again(tx: Tx, task_id: str) -> bool:
 
 
 def unneeded_scratch(tx: Tx, archived_before: float) -> list[str]:
-    """Archived tasks whose scratch folder no unfinished task can read, through a link or through a tree."""
+    """Return the archived tasks whose scratch folder no unfinished task can read, through a link or through a tree."""
     return tx.column(
         """WITH RECURSIVE needed (id) AS (
                SELECT id FROM (
@@ -43,7 +40,7 @@ def counts(tx: Tx) -> tuple[dict[str, int], dict[str, dict[str, int]]]:
     """Return the tasks that are not archived: by status, and by assignee and status."""
     by_status: Counter[str] = Counter()
     by_assignee: dict[str, dict[str, int]] = {}
-    for status, assignee, count in by_status_and_assignee(tx):
+    for status, assignee, count in columns.tally(tx, None):
         if status != Status.ARCHIVED:
             by_status[status] += count
             if assignee:
