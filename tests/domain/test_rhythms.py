@@ -30,7 +30,15 @@ def test_words_become_an_expression(words, expression):
 
 @pytest.mark.parametrize(
     "words",
-    ["every 7 minutes", "every other monday at 9:00", "every day at 9:00 and 17:00", "每天晚上12点", "daily at 25:00"],
+    [
+        "every 7 minutes",
+        "every other monday at 9:00",
+        "every day at 9:00 and 17:00",
+        "daily at 25:00",
+        "每天晚上12点",
+        "每天晚上0点",
+        "每天晚上一点",
+    ],
 )
 def test_words_that_are_not_wholly_understood_are_refused(words):
     with pytest.raises(Invalid):

@@ -66,7 +66,7 @@ def _clock(time: re.Match[str]) -> str | None:
     hour = int(time["hour"])
     minute = 30 if time["minute"] == "半" else int(time["minute"] or 0)
     part = time["half"] or time["part"]
-    if hour == 12 and part == "晚上":  # it could mean either end of the day
+    if part == "晚上" and hour % 12 < 5:  # midnight or after, which could be on either of two days
         return None
     if hour == 12 and part in ("am", "凌晨"):
         hour = 0
