@@ -88,6 +88,18 @@ def test_member_lifts_limits_up_to_their_daily_amount(board, do, way):
     do("member", name, second, *words)
 
 
+def test_continuing_a_subtask_counts_the_budget_of_its_goal(board, do):
+    board.users_edit("a-member", daily_usd=100)
+    goal = board.create("Goal", assignee="writer", budget=500)
+    with Board(run_id=board.claim(goal.id).current_run_id) as planner:
+        step = planner.create("Step", assignee="writer")
+    with board.write() as tx:
+        transitions.block(tx, step, BlockKind.TREE_LIMIT, "Stopped.")
+
+    with pytest.raises(Forbidden, match=r"\$500.00 more"):
+        do("member", "unblock", step.id)
+
+
 def test_resuming_a_spent_day_counts_as_a_lift(board, do):
     task = board.create("Work")
     with board.write() as tx:

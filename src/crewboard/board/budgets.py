@@ -1,6 +1,6 @@
 """What a tree, a task with a budget, and a board in one day may use before a person is asked."""
 
-from crewboard.board import notices, pausing, task_trees
+from crewboard.board import notices, pausing, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain import clock
 from crewboard.domain.kinds import NoticeKind
@@ -140,7 +140,7 @@ def reset(tx: Tx, task: Task) -> None:
     if task.block_kind is BlockKind.TREE_LIMIT:
         depth = tx.value("SELECT MAX(depth) FROM tasks WHERE root_id = ?", task.tree) or 0
         tx.rows(f"UPDATE allowances SET {_UNUSED}, base_depth = ? WHERE task_id = ?", depth, task.tree)
-        tx.lifted_usd += task.budget_usd or tx.settings.tree_usd
+        tx.lifted_usd += tasks.get(tx, task.tree).budget_usd or tx.settings.tree_usd
     elif task.block_kind is BlockKind.LIMIT:
         spent = [payer for payer in _payers(tx, task) if payer.part_of and _overdrawn(tx, payer)]
         tx.many(f"UPDATE allowances SET {_UNUSED} WHERE task_id = ?", [(payer.id,) for payer in spent])

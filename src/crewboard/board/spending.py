@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from crewboard.board.connection import Tx
+from crewboard.domain import clock
 from crewboard.domain.records import Task
 from crewboard.domain.spend import Spend
 
@@ -14,7 +15,7 @@ _SUMS = ", ".join(f"SUM({column})" for column in (*_ADDED.split(", "), _UNPRICED
 
 
 def record(tx: Tx, task: Task, profile: str, used: Spend) -> None:
-    for table, column, seconds in (("ledger", "day", 86400), ("fine_ledger", "quarter", _QUARTER)):
+    for table, column, seconds in (("ledger", "day", clock.DAY), ("fine_ledger", "quarter", _QUARTER)):
         tx.rows(
             f"""INSERT INTO {table} AS kept ({column}, profile, tenant, {_USED})
                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT ({column}, profile, tenant) DO UPDATE SET
