@@ -94,6 +94,17 @@ def test_a_reason_is_translated_around_a_persons_words():
     assert translated(Reason(Code.PARENTS, parents=[["done", "running"]]), "zh") == "等待 done (运行中)"
 
 
+@pytest.mark.parametrize("kind", [BlockKind.GAVE_UP, BlockKind.LIMIT, BlockKind.OBSTACLE])
+def test_every_choice_of_a_stopped_step_is_translated(board, kind):
+    step = board.create("Step")
+    board.create("Next", parents=[step.id])
+    ask(board, step, "Stopped.", kind)
+
+    effects = {action.words: translated(action.effect, "zh") for action in board.show(step.id).offer.actions}
+    assert "skip" in effects
+    assert not any(effect.isascii() for effect in effects.values())
+
+
 def test_a_phrase_is_stored_and_masked_as_plain_english():
     said = phrase("I heard: {words}", words="secret")
 

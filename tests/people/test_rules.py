@@ -92,7 +92,7 @@ def test_continuing_a_subtask_counts_the_budget_of_its_goal(board, do):
     board.users_edit("a-member", daily_usd=100)
     goal = board.create("Goal", assignee="writer", budget=500)
     with Board(run_id=board.claim(goal.id).current_run_id) as planner:
-        step = planner.create("Step", assignee="writer")
+        step = planner.create("Step")
     with board.write() as tx:
         transitions.block(tx, step, BlockKind.TREE_LIMIT, "Stopped.")
 

@@ -5,6 +5,8 @@ import pty
 import select
 import subprocess
 import time
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from crewboard import Board
 from tests.support.chats.telegram import Telegram
@@ -25,6 +27,7 @@ def asking(model, *questions):
 
 def test_a_button_a_number_and_the_default_answer_in_chat(board, kanban, model):
     board.profiles_create("writer")
+    board.config_set("timezone", "Asia/Kathmandu")
     asking(
         model,
         {"reason": "Which colour?", "choices": ["/kanban pause", LONG], "default": LONG, "timeout": "4h"},
@@ -36,7 +39,9 @@ def test_a_button_a_number_and_the_default_answer_in_chat(board, kanban, model):
         kanban.gateway()
         chat.say("@writer paint it")
         colour = chat.wait_for("Which colour?")
-        assert f"2. {LONG}\nWith no answer by " in colour.text
+        deadline = board.show(model.requests[0].task_id).offer.default_at
+        on_their_clock = datetime.fromtimestamp(int(deadline), ZoneInfo("Asia/Kathmandu"))
+        assert f"2. {LONG}\nWith no answer by {on_their_clock:%Y-%m-%d %H:%M}" in colour.text
         chat.press(colour, LONG)
         chat.wait_for("Which size?")
         chat.say("2")

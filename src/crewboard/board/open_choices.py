@@ -26,7 +26,7 @@ _CANCELLED_SUBTASK = [
     Action(Choice.RETRY, phrase("run the subtask again")),
     _CANCEL,
 ]
-_SKIP = Action(Choice.SKIP, "go on without this step")
+_SKIP = Action(Choice.SKIP, phrase("go on without this step"))
 _AT_LIMIT = [Action(Choice.CONTINUE, phrase("reset the limit and spend more")), _CANCEL]
 _STOPPED = [Action(Choice.CONTINUE, phrase("let it go on")), _CANCEL]
 _FAILED = [Action(Choice.RETRY, phrase("try again")), _CANCEL]

@@ -121,7 +121,10 @@ def _is_command(session: Session, name: str) -> bool:
 
 def _parts(session: Session, connection: Connection, head: _Next) -> list[parts.Part]:
     is_output = any(_is_command(session, name) for name in head.authors)
-    return parts.of(session.board, connection, head.notice, head.files, is_output=is_output, language=head.language)
+    zone = session.settings.timezone
+    return parts.of(
+        session.board, connection, head.notice, head.files, is_output=is_output, language=head.language, zone=zone
+    )
 
 
 async def _send_notice(session: Session, connection: Connection, head: _Next) -> None:

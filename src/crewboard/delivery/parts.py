@@ -20,7 +20,14 @@ Part = list[Span] | Path
 
 
 def of(
-    board: str, connection: Connection, notice: Notice, files: list[File], *, is_output: bool, language: str = "en"
+    board: str,
+    connection: Connection,
+    notice: Notice,
+    files: list[File],
+    *,
+    is_output: bool,
+    language: str = "en",
+    zone: str | None = None,
 ) -> list[Part]:
     """Return a notice's text in pieces that fit, followed by its files. A file that is not sent is named.
 
@@ -28,7 +35,7 @@ def of(
     """
     if notice.to.platform == WEBHOOK.name:
         return [[Span(_as_json(board, notice, files))]]
-    spans = _spans(notice, is_output, language)
+    spans = _spans(notice, is_output, language, zone)
     sent = [file for file in files if 0 < file.size <= connection.file_limit][:_MOST_FILES]
     for file in files:
         if file not in sent:
@@ -37,11 +44,11 @@ def of(
     return [*split(joined(spans), partial(_fits, connection)), *(Path(file.path or "") for file in sent)]
 
 
-def _spans(notice: Notice, is_output: bool, language: str) -> list[Span]:
+def _spans(notice: Notice, is_output: bool, language: str, zone: str | None) -> list[Span]:
     from crewboard.documents import chat_layout
 
     spans: list[Span] = []
-    for paragraph in notice_text.paragraphs(notice, language):
+    for paragraph in notice_text.paragraphs(notice, language, zone):
         if spans:
             spans.append(Span("\n\n"))
         laid_out = chat_layout.spans(paragraph.text) if paragraph.is_markdown and not is_output else []

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from crewboard.domain import questions
+from crewboard.domain import clock, questions
 from crewboard.domain.exact_words import bare
 from crewboard.domain.lazy_dataclasses import dataclass, field
 from crewboard.domain.reason_sentences import Code
@@ -59,7 +59,9 @@ class Offer:
     @property
     def deadline(self) -> Reason | None:
         """What happens if nobody answers."""
-        return Reason(Code.DEFAULT_DUE, choice=self.default, at=self.default_at) if self.default else None
+        if not self.default_at:
+            return None
+        return Reason(Code.DEFAULT_DUE, choice=self.default, time=clock.local(self.default_at))
 
     def chosen_by(self, words: str) -> Choice | None:
         choice = named(words)

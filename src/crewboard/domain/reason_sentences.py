@@ -225,7 +225,7 @@ ENGLISH: dict[Code, str | tuple[str, str]] = {
         'Its subtask {subtask} ("{title}") was cancelled. Skip it to finish without it. '
         "{child} needs it, and is then told that it is missing. Or run it again: kanban retry {subtask}"
     ),
-    Code.DEFAULT_DUE: 'With no answer by {at:time}, the default is "{choice}".',
+    Code.DEFAULT_DUE: 'With no answer by {time}, the default is "{choice}".',
     Code.DEFAULT_TAKEN: 'Nobody answered {title:short} ({task}) in time, so its default was taken: "{choice}".',
     Code.HOSTS_REFUSED: "Its commands tried to reach hosts that are not on the list: {hosts}. May they?",
     Code.PERMISSION: "The agent asks for permission.\n\n{request}",

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from crewboard.board.notices import Notice
-from crewboard.domain import questions, reasons
+from crewboard.domain import questions, reasons, zones
 from crewboard.domain.chat import Button
 from crewboard.domain.choices import CHINESE, Choice
 from crewboard.domain.kinds import NoticeKind
@@ -27,7 +27,7 @@ def text(notice: Notice) -> str:
     return "\n\n".join(paragraph.text for paragraph in paragraphs(notice))
 
 
-def paragraphs(notice: Notice, language: str = "en") -> list[Paragraph]:
+def paragraphs(notice: Notice, language: str = "en", zone: str | None = None) -> list[Paragraph]:
     """Return the notice's parts. Only a worker's words are Markdown: a title, an error or a command's reply is not."""
     facts = notice.content
     whole = _said(notice, language)
@@ -57,7 +57,7 @@ def paragraphs(notice: Notice, language: str = "en") -> list[Paragraph]:
         "plan": [*said, steps, started],
         "paused": [phrase("! {card} has to wait: {text}", card=card, text=said[0].text)],
     }
-    parts = [*layouts.get(notice.kind, said if whole else [phrase("Done.")]), _choices(notice, language)]
+    parts = [*layouts.get(notice.kind, said if whole else [phrase("Done.")]), _choices(notice, language, zone)]
     found = [Paragraph(part) if isinstance(part, str) else part for part in parts]
     return [one._replace(text=translated(one.text, language)) for one in found if one.text]
 
@@ -78,9 +78,9 @@ def _is_written_by_worker(notice: Notice) -> bool:
     return notice.kind in _OF_WORK
 
 
-def _choices(notice: Notice, language: str) -> str:
+def _choices(notice: Notice, language: str, zone: str | None) -> str:
     if notice.content.get("choices"):
-        return _answers(notice)
+        return _answers(notice, zone)
     actions = notice.content.get("actions")
     if not actions or not notice.task_id:  # a schedule's ask gives its word in its own text
         return ""
@@ -88,12 +88,12 @@ def _choices(notice: Notice, language: str) -> str:
     return joined("\n", [phrase("Reply with exactly one of these. Any other reply is a comment."), *lines])
 
 
-def _answers(notice: Notice) -> str:
+def _answers(notice: Notice, zone: str | None) -> str:
     """Return the answers that a worker offers, and what happens without one."""
     facts = notice.content
     lines: list[object] = [f"{one.mark} {one.words}" for one in questions.listed(facts["choices"])]
     if facts["default"]:
-        lines.append(Reason(Code.DEFAULT_DUE, choice=facts["default"], at=facts["default_at"]))
+        lines.append(Reason(Code.DEFAULT_DUE, choice=facts["default"], time=zones.stamp(facts["default_at"], zone)))
     return joined("\n", lines)
 
 
