@@ -1,7 +1,8 @@
 """Where a single star cannot be multiplication, and so may mark italics.
 
-`单价*数量*折扣` and `这是*重点*内容` have the same form. Both keep their stars: one that shows is untidy, but one that is
-lost changes a sum. So italics need a gap outside each star: a space, a clause's punctuation or an enclosing bracket.
+`单价*数量*折扣` and `这是*重点*内容` have the same form. Both keep their stars: one that shows is untidy, but one
+that is lost changes a sum. So italics need a gap outside each star: a space, a clause's punctuation or an enclosing
+bracket.
 """
 
 from unicodedata import category
