@@ -96,6 +96,7 @@ def test_a_file_from_before_a_step_was_redone_is_marked(board, start, turn, tmp_
     assert "out of date" not in board.context(report.id)
     board.retry(step.id)
     assert "a new file of the same name" in board.context(step.id)
+    assert "keep the old name" in board.context(step.id)
     start(step).complete(summary="At 500")
     assert "sums.csv (handed in before this card was redone" in board.context(report.id)
 

@@ -85,6 +85,22 @@ def test_long_text_is_split_and_resumed_and_an_oversized_file_is_named(chat, boa
     assert (file.file_name, file.data) == ("small.txt", b"fits")
 
 
+def test_a_file_left_from_before_a_card_was_redone_is_named_as_earlier(chat, board, kanban, tmp_path):
+    old, new, table = (tmp_path / name for name in ("old.txt", "new.txt", "table.txt"))
+    for file in (old, new, table):
+        file.write_text("figures")
+    card = finish(board, "first", chat.user, artifacts=[str(old), str(table)])
+    kanban.gateway()
+    chat.wait_for("table.txt")
+    assert not chat.matching("earlier version")
+    board.retry(card.id)
+    board.complete(card.id, summary="second", artifacts=[str(new), str(table)])
+    until(lambda: len([sent for sent in chat.sent if sent.file_name]) == 5, "the files of both versions")
+    [summary] = chat.matching("second")
+    assert summary.text.count("earlier version") == 1
+    assert "old.txt is from an earlier version" in summary.text
+
+
 def test_a_secret_leaves_in_no_artifact_and_no_webhook_address(chat, board, kanban, tmp_path):
     (tmp_path / "dump.txt").write_text(f"token={TOKEN}")
     finish(board, "dumped", chat.user, artifacts=[str(tmp_path / "dump.txt")])

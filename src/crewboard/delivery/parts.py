@@ -29,8 +29,9 @@ def of(
     language: str = "en",
     zone: str | None = None,
 ) -> list[Part]:
-    """Return a notice's text in pieces that fit, followed by its files. A file that is not sent is named.
+    """Return a notice's text in pieces that fit, followed by its files.
 
+    The text names each file that is not sent, and each that is left from an earlier version.
     `is_output` says that a program printed the text, so that none of it is Markdown.
     """
     if notice.to.platform == WEBHOOK.name:
@@ -41,6 +42,9 @@ def of(
         if file not in sent:
             why = translated(_why_not_sent(file, connection), language)
             spans.append(Span(f"\n\n{why}"))
+        if _is_from_earlier_version(file, files):
+            note = phrase("{name} is from an earlier version of this work, and may be out of date.", name=file.name)
+            spans.append(Span(f"\n\n{translated(note, language)}"))
     return [*split(joined(spans), partial(_fits, connection)), *(Path(file.path or "") for file in sent)]
 
 
@@ -63,6 +67,18 @@ def _fits(connection: Connection, spans: Sequence[Span]) -> bool:
     if isinstance(connection, Formatting):
         return connection.fits([Span(plain)]) and connection.fits(spans)
     return utf16_length(plain) <= connection.text_limit
+
+
+def _is_from_earlier_version(file: File, files: list[File]) -> bool:
+    """Say whether an artifact's author later handed in another of these files for the same card."""
+    by_author = [one for one in files if (one.task_id, one.created_by) == (file.task_id, file.created_by)]
+    later = [one for one in by_author if one.kind == "artifact" and one.id > file.id]
+    return file.kind == "artifact" and any(_hand_in(one) != _hand_in(file) for one in later)
+
+
+def _hand_in(file: File) -> float:
+    """Return what files that were handed in together share: their run, or the time if a person gave them."""
+    return file.run_id or file.created_at
 
 
 def _why_not_sent(file: File, connection: Connection) -> str:

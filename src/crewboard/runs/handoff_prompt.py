@@ -33,7 +33,10 @@ _GOAL = "The goal that this card serves, in the person's own words"
 _GOAL_NEWS = "Changes to the goal, newest first. Where one differs from your brief, follow it"
 _CHANGED_IN_CHAT = "The person wrote this in chat, and the plan was changed for it:"
 _REDONE = " (handed in before this card was redone, so it may be out of date)"
-_STILL_DELIVERED = "Each artifact is delivered again as it is, unless you hand in a new file of the same name."
+_STILL_DELIVERED = (
+    "Each artifact is delivered again as it is, unless you hand in a new file of the same name."
+    " So when your file replaces one, keep the old name exactly. Under a new name, the person gets both."
+)
 _RULES = "The repository's instructions, which work on it must follow"
 _PREVIOUS = "What this schedule last reported. Its reader has seen this, so do not repeat it"
 _SILENCE = (
