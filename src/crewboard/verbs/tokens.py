@@ -71,7 +71,7 @@ def create_token(
         name: What it is for, such as ci. Otherwise it is named after its person.
         user: The person.
         access: Less access than the person has.
-        only: Let it call this command and no other, such as create. Repeat it for more.
+        only: Let it call this command and no other, such as create.
         expires: How long it works, such as 90d. Otherwise until it is revoked.
     """
     commands = [_command(one) for one in input_limits.listed(only)]
