@@ -28,7 +28,11 @@ class Setting:
 
 
 def _value_text(setting: Setting) -> str:
-    return "" if setting.value is None else indented(str(setting.value), "")
+    """Return the value as it could be typed again."""
+    if setting.value is None:
+        return ""
+    text = ",".join(setting.value) if isinstance(setting.value, list) else str(setting.value)
+    return indented(text, "")
 
 
 @verb(
@@ -56,7 +60,7 @@ def get_setting(session: Session, key: Key) -> Setting:
 
 
 def _render_changed(setting: Setting, _: Style) -> list[str]:
-    if setting.value is None:
+    if setting.value in (None, []):
         return [f"{line(setting.key)} is not set."]
     return [f"{line(setting.key)} is now {_value_text(setting)}"]
 

@@ -71,7 +71,7 @@ def _render_profile(shown: Profile, style: Style) -> Iterator[str]:
             "instructions": shown.path / SOUL_FILE,
         }
     else:
-        del values["toolsets"]
+        del values["toolsets"], values["vision"]
     yield from facts(values | {"folder": shown.path}, style, "  ")
 
 
