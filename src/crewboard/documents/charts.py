@@ -21,8 +21,8 @@ unit: $ million
 MOST_SERIES = 6
 MOST_VALUES = {"bar": 48, "line": 2400, "pie": 10}
 LABEL_CHARS = 120
+NO_FIGURE = ("", "-", "–", "—", "n/a")  # what a cell holds in place of a number
 _SETTING = re.compile(r"(type|title|unit)\s*[:：]\s*(.*)", re.IGNORECASE)
-_NO_VALUE = ("", "-", "–", "—", "n/a")
 _NUMBER = re.compile(r"([-+]?)([$€£¥]?)(-?)((?:[1-9]\d{0,2}(?:,\d{3}){1,5}|\d{1,18})(?:\.\d{1,12})?)(%?)")
 _RULE = re.compile(r"[|: ]*-[-|: ]*")
 
@@ -140,7 +140,7 @@ def _cells(line: str) -> list[str]:
 
 def _value(cell: str, label: str) -> Value | None:
     value = parse_number(cell)
-    if not value and cell.lower() not in _NO_VALUE:
+    if not value and cell.lower() not in NO_FIGURE:
         raise Invalid(
             f'"{cell}" in the row "{label}" is not a number. Write one like 1200.5, name its unit after "unit:", '
             "and leave a cell empty where there is no figure."

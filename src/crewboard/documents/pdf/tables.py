@@ -9,6 +9,7 @@ from unicodedata import east_asian_width
 
 from markdown_it.tree import SyntaxTreeNode
 
+from crewboard.documents.charts import NO_FIGURE
 from crewboard.documents.markdown import plain_text
 
 UPRIGHT_POINTS = 470
@@ -18,7 +19,6 @@ _LONGEST_WORD_EMS = 14  # a longer one may break anywhere
 _SHORT_CELL_EMS = 6  # a cell like this stays on one line
 _FIGURE = re.compile(r"[-+−~≈约<>(]?\s?[$€£¥￥]?\s?-?\d[\d,.]*\s?\S{0,2}")
 _SCRIPT_CHANGE = re.compile(r"(?<=[\u3400-\u9fff])(?=[A-Za-z0-9])|(?<=[A-Za-z0-9])(?=[\u3400-\u9fff])")
-_NO_FIGURE = ("", "-", "–", "—", "n/a")
 
 
 class Layout(NamedTuple):
@@ -92,7 +92,7 @@ def _side(heading: SyntaxTreeNode, cells: Sequence[str]) -> str:
     """Return the side that the author chose, or else the right for figures, so that their digits line up."""
     if "style" in heading.attrs:
         return str(heading.attrs["style"]).removeprefix("text-align:")
-    filled = [cell for cell in cells if cell.lower() not in _NO_FIGURE]
+    filled = [cell for cell in cells if cell.lower() not in NO_FIGURE]
     words = [cell for cell in filled if not _FIGURE.fullmatch(cell)]  # such as 不适用 or TBD, in place of a figure
     is_figures = heading.previous_sibling and 2 * len(words) < len(filled) and all(len(cell) <= 4 for cell in words)
     return "right" if is_figures else "left"

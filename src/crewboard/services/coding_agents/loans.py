@@ -1,10 +1,9 @@
 """What a run lends its coding agent. It is noted on disk, so that whoever ends the run can take it back."""
 
-import fcntl
 import json
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from crewboard.domain.records import Run
 from crewboard.profiles import presets
 from crewboard.profiles.presets import Preset
 from crewboard.services.coding_agents import homes, hooks, logins
-from crewboard.settings import disk
+from crewboard.settings import disk, file_locks
 from crewboard.settings.checked_paths import CheckedPath
 from crewboard.workspaces import temporary
 from crewboard.workspaces.git.commands import shown
@@ -79,8 +78,5 @@ def _lent_login(session: Session, run: Run) -> Path:
     return temporary.location(session.home, session.board, run.id) / "login.json"
 
 
-@contextmanager
-def _locked(session: Session) -> Iterator[None]:
-    with (session.home.live / "logins.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
+def _locked(session: Session) -> AbstractContextManager[None]:
+    return file_locks.held(session.home.live / "logins.lock")
