@@ -27,6 +27,11 @@ def test_code_images_and_local_addresses_are_not_citations():
     assert cited(text) == []
 
 
+@pytest.mark.parametrize("host", ["printer.local", "wiki.internal", "nas.lan", "api.default.svc"])
+def test_a_name_with_a_local_ending_is_not_a_citation(host):
+    assert cited(f"http://{host}/ and {URL}") == [URL]
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [

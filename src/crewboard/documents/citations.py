@@ -9,13 +9,13 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from markdown_it.tree import SyntaxTreeNode
 
 from crewboard.documents import markdown
+from crewboard.network.addresses import is_local_name
 
 MARK = "(not checked)"
 CHINESE_MARK = "（未核实）"
 _HAN = re.compile("[\u4e00-\u9fff]")
 _KANA = re.compile("[\u3040-\u30ff]")
 _TRACKING = re.compile(r"utm_.*|gclid|fbclid|msclkid|yclid|igshid|mc_cid|mc_eid|spm|srsltid|ref_src", re.IGNORECASE)
-_LOCAL = (".localhost", ".local", ".internal")
 _LITERAL = r"^[ >]*(?P<fence>```+|~~~+)(?s:.*?)(?:^[ >]*(?P=fence)|\Z)|(?P<ticks>`++)[^\n]*?(?P=ticks)"
 _DEFINITION = r"^ {0,3}\[[^^\]\n][^\]\n]*\]:.*"
 _INLINE_LINK = r"!?\[(?:[^\[\]]|\[[^\[\]]*+\])*+\]\((?:[^()\n]|\([^()\n]*+\))*+\)|<https?://[^\s<>]*+>"
@@ -100,4 +100,4 @@ def _is_public(address: str) -> bool:
     try:
         return ip_address(host).is_global
     except ValueError:
-        return "." in host and not host.endswith(_LOCAL)
+        return not is_local_name(host)

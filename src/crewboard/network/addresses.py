@@ -129,8 +129,13 @@ def _are_fake(found: list[str]) -> bool:
 
 
 def is_public_name(host: str) -> bool:
+    return bool(_NAME.fullmatch(_plain(host))) and not is_local_name(host)
+
+
+def is_local_name(host: str) -> bool:
+    """Return whether the name has no dot, or an ending that is kept for private networks."""
     name = _plain(host)
-    return bool(_NAME.fullmatch(name)) and "." in name and name.rpartition(".")[2] not in _LOCAL_ENDINGS
+    return "." not in name or name.rpartition(".")[2] in _LOCAL_ENDINGS
 
 
 def _plain(host: str) -> str:
