@@ -98,7 +98,22 @@ def test_a_file_from_before_a_step_was_redone_is_marked(board, start, turn, tmp_
     assert "a new file of the same name" in board.context(step.id)
     assert "keep the old name" in board.context(step.id)
     start(step).complete(summary="At 500")
-    assert "sums.csv (handed in before this card was redone" in board.context(report.id)
+    assert "sums.csv (handed in before its card was redone" in board.context(report.id)
+
+
+@on_sqlite
+def test_a_later_turn_is_told_which_report_and_source_are_from_before_a_redo(board, turn, tmp_path):
+    _, step, report = plan(turn)
+    for name in ("old.pdf", "old.pdf.md", "new.pdf", "new.pdf.md"):
+        (tmp_path / name).write_text("figures")
+    board.complete(step.id)
+    board.complete(report.id, artifacts=[str(tmp_path / "old.pdf")])
+    board.retry(report.id)
+    board.complete(report.id, artifacts=[str(tmp_path / "new.pdf")])
+    later, _ = turn()
+    listed = [line for line in board.context(later.id).splitlines() if ".pdf" in line]
+    assert len(listed) == 4
+    assert all(("out of date" in line) == ("/old.pdf" in line) for line in listed)
 
 
 @on_sqlite

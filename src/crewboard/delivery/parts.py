@@ -9,7 +9,7 @@ from crewboard.board.notices import Notice
 from crewboard.delivery.splitting import split
 from crewboard.domain.formatted import Formatting, Span, joined, unformatted, utf16_length
 from crewboard.domain.platforms import Connection
-from crewboard.domain.records import File
+from crewboard.domain.records import File, is_from_earlier_version
 from crewboard.domain.text import phrase
 from crewboard.domain.translations import translated
 from crewboard.rendering import notices as notice_text
@@ -42,7 +42,7 @@ def of(
         if file not in sent:
             why = translated(_why_not_sent(file, connection), language)
             spans.append(Span(f"\n\n{why}"))
-        if _is_from_earlier_version(file, files):
+        if is_from_earlier_version(file, files):
             note = phrase("{name} is from an earlier version of this work, and may be out of date.", name=file.name)
             spans.append(Span(f"\n\n{translated(note, language)}"))
     return [*split(joined(spans), partial(_fits, connection)), *(Path(file.path or "") for file in sent)]
@@ -67,18 +67,6 @@ def _fits(connection: Connection, spans: Sequence[Span]) -> bool:
     if isinstance(connection, Formatting):
         return connection.fits([Span(plain)]) and connection.fits(spans)
     return utf16_length(plain) <= connection.text_limit
-
-
-def _is_from_earlier_version(file: File, files: list[File]) -> bool:
-    """Say whether an artifact's author later handed in another of these files for the same card."""
-    by_author = [one for one in files if (one.task_id, one.created_by) == (file.task_id, file.created_by)]
-    later = [one for one in by_author if one.kind == "artifact" and one.id > file.id]
-    return file.kind == "artifact" and any(_hand_in(one) != _hand_in(file) for one in later)
-
-
-def _hand_in(file: File) -> float:
-    """Return what files that were handed in together share: their run, or the time if a person gave them."""
-    return file.run_id or file.created_at
 
 
 def _why_not_sent(file: File, connection: Connection) -> str:

@@ -239,6 +239,18 @@ class File:
     path: str | None = None  # on this host; worked out when read, never stored
 
 
+def is_from_earlier_version(file: File, files: list[File]) -> bool:
+    """Return whether the author of an artifact or source later handed in another of these files for the same card."""
+    by_author = [one for one in files if (one.task_id, one.created_by) == (file.task_id, file.created_by)]
+    later = [one for one in by_author if one.kind == "artifact" and one.id > file.id]
+    return file.kind in ("artifact", "source") and any(_hand_in(one) != _hand_in(file) for one in later)
+
+
+def _hand_in(file: File) -> float:
+    """Return what files that were handed in together share: their run, or the time if a person gave them."""
+    return file.run_id or file.created_at
+
+
 def is_human(reviewer: str | None) -> bool:
     """Return whether this reviewer is a person, named or not."""
     return (reviewer or "").partition(":")[0] == HUMAN

@@ -10,7 +10,7 @@ from crewboard.access.session import Session
 from crewboard.board import chat_contexts, comments, files, firings, links, news, runs, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain import zones
-from crewboard.domain.records import Comment, File, Run, Task
+from crewboard.domain.records import Comment, File, Run, Task, is_from_earlier_version
 from crewboard.domain.roles import ORCHESTRATOR
 from crewboard.domain.states import Ending, Outcome, TaskKind
 from crewboard.domain.text import clip, count, one_line
@@ -32,7 +32,7 @@ _SKIPPED = "This step was skipped, so its result is missing. Go on without it, n
 _GOAL = "The goal that this card serves, in the person's own words"
 _GOAL_NEWS = "Changes to the goal, newest first. Where one differs from your brief, follow it"
 _CHANGED_IN_CHAT = "The person wrote this in chat, and the plan was changed for it:"
-_REDONE = " (handed in before this card was redone, so it may be out of date)"
+_REDONE = " (handed in before its card was redone, so it may be out of date)"
 _STILL_DELIVERED = (
     "Each artifact is delivered again as it is, unless you hand in a new file of the same name."
     " So when your file replaces one, keep the old name exactly. Under a new name, the person gets both."
@@ -222,7 +222,10 @@ def _goal(goal: Task) -> Item:
 
 
 def _files(session: Session, title: str, listed: list[File]) -> Section:
-    lines = [f"- {session.file_store / file.key} ({file.kind}, {count(file.size, 'byte')})" for file in listed]
+    lines = []
+    for file in listed:
+        note = _REDONE if is_from_earlier_version(file, listed) else ""
+        lines.append(f"- {session.file_store / file.key} ({file.kind}, {count(file.size, 'byte')}){note}")
     return Section(title, [Item(line, "") for line in lines])
 
 
@@ -300,7 +303,7 @@ def _handed_in(session: Session, tx: Tx, card: Task) -> list[str]:
     lines = []
     for file in listed:
         is_older = last and file.run_id != last.id and file.created_at < last.started_at
-        note = _REDONE if is_older and file.kind == "artifact" else ""
+        note = _REDONE if is_older and file.kind != "attachment" else ""
         lines.append(f"File: {session.file_store / file.key}{note}")
     return lines
 
