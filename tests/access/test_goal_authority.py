@@ -9,6 +9,7 @@ from crewboard.domain.errors import Conflict, Forbidden, NotFound
 from crewboard.domain.states import BlockKind, TaskKind
 from crewboard.rendering import notices as notice_text
 from crewboard.runs import telling
+from crewboard.verbs.attachments import add_files
 from crewboard.verbs.rework import add_step
 from tests.support.kernel import ask, card, latest, on_sqlite, statuses
 
@@ -207,3 +208,31 @@ def test_redoing_and_adding_stop_at_the_limits(board, start, turn):
     with pytest.raises(Forbidden, match="tree_cards"):
         add_step(run, goal.id, "more", "writer")
     assert statuses(board, step) == "done"
+
+
+def planned_by_agent(board, turn):
+    goal, step, _ = plan(turn)
+    with board.write() as tx:
+        tx.rows("UPDATE runs SET hears_news = 1")  # as an agent's does
+    return goal, step
+
+
+@on_sqlite
+def test_a_file_that_a_turn_passes_on_starts_no_second_planner(board, turn, tmp_path):
+    goal, step = planned_by_agent(board, turn)
+    (tmp_path / "costs.csv").write_text("300")
+    _, run = turn(attach=[str(tmp_path / "costs.csv")])
+    add_files(run, goal.id, ["costs.csv"])
+    assert statuses(board, goal, step) == "todo ready"
+    run.complete(summary="changed")
+    board.complete([step.id, *(one.id for one in board.list(search="report"))])
+    assert statuses(board, goal) == "done"
+
+
+@on_sqlite
+def test_a_planner_that_a_turn_starts_again_is_given_the_persons_words(board, turn):
+    goal, _ = planned_by_agent(board, turn)
+    _, run = turn(body="The rent is really 15")
+    run.comment(goal.id, "See to the costs")
+    assert statuses(board, goal) == "ready"
+    assert "The rent is really 15" in board.context(goal.id)

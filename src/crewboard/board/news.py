@@ -9,6 +9,7 @@ from crewboard.board.tables import Table, marks
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.lazy_dataclasses import dataclass
 from crewboard.domain.records import Run, Task
+from crewboard.domain.roles import ORCHESTRATOR
 from crewboard.domain.states import TaskKind
 
 BRIEF = ("title", "body")  # an edit of anything else changes how a task runs, not what it asks for
@@ -86,7 +87,7 @@ def of_owners(tx: Tx, task: Task, limit: int) -> list[News]:
 
 def from_chat(tx: Tx, task: Task, limit: int) -> dict[int, Task]:
     """Return the later chat messages that changed the task, its owners or its parents, each under its news's id."""
-    if not task.root_id:
+    if not task.root_id and task.assignee != ORCHESTRATOR:
         return {}
     changed = _sources(tx, task) + links.parents(tx, task.id)[:_MOST_PARENTS]
     sql = f"""SELECT MAX(news.id), turn.id FROM news
@@ -94,7 +95,7 @@ def from_chat(tx: Tx, task: Task, limit: int) -> dict[int, Task]:
               WHERE news.task_id IN ({marks(changed)})
                 AND turn.kind = 'chat_turn' AND turn.id <> ? AND COALESCE(turn.tenant, '') = ?
               GROUP BY turn.id ORDER BY 1 DESC LIMIT ?"""
-    rows = tx.rows(sql, *changed, task.root_id, task.tenant or "", limit)
+    rows = tx.rows(sql, *changed, task.tree, task.tenant or "", limit)
     return {news_id: tasks.get(tx, turn_id) for news_id, turn_id in rows}
 
 
@@ -132,9 +133,15 @@ def holding_back(tx: Tx, task: Task, run: Run) -> list[News]:
 def awaits_planner(tx: Tx, task: Task) -> bool:
     """Return whether the task itself has news that the agent which planned its subtasks has yet to see."""
     waived = tx.value("SELECT waived_news FROM tasks WHERE id = ?", task.id) or 0
-    if not any(one.task_id == task.id and one.id > waived for one in worth_a_run(tx, task)):
+    own = [one for one in worth_a_run(tx, task) if one.task_id == task.id and one.id > waived]
+    if all(_is_passed_on(one) for one in own):
         return False
     return bool(task.assignee) and any(is_heard_by(tx, run) for run in runs.newest(tx, task.id, 1))
+
+
+def _is_passed_on(one: News) -> bool:
+    """Return whether this is a file from an orchestrator that changes the plan itself. A second could undo that."""
+    return one.kind is EventKind.ATTACHED and one.run_id is not None
 
 
 def out_of_reach(tx: Tx, task: Task) -> list[str]:
