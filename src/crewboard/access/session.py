@@ -32,6 +32,7 @@ class _ThreadState(threading.local):
         self.home_write: Tx | None = None
         self.hooks: list[WriteHook] = []
         self.is_unrestricted = False
+        self.settings: CurrentSettings | None = None  # those that it keeps for the length of a call
 
 
 class Session(ABC):
@@ -131,11 +132,21 @@ class Session(ABC):
 
     @property
     def run_id(self) -> int | None:
-        return self.actor.run_id
+        return self._actor.run_id
 
     @property
     def current(self) -> CurrentSettings:
-        return self._settings_reader.current()
+        return self._thread.settings or self._settings_reader.current()
+
+    @contextmanager
+    def same_settings(self) -> Iterator[None]:
+        """Read the settings once for the whole block, which must be short and change none."""
+        before = self._thread.settings
+        self._thread.settings = self.current
+        try:
+            yield
+        finally:
+            self._thread.settings = before
 
     @property
     def settings(self) -> Settings:
@@ -221,18 +232,25 @@ class Session(ABC):
             self.before_commit(tx)
             if tx.lifted_usd and not self.actor.has("admin"):
                 self.charge_lift(tx.lifted_usd)
+        if tx.after_commit or tx.stopped:
+            self._follow_up(tx)
+
+    def _follow_up(self, tx: Tx) -> None:
+        """Do what a committed write has left to do."""
         with self.unrestricted():
             for follow_up in tx.after_commit:
                 follow_up()
             if tx.stopped:
                 self.finish_stopped(tx.stopped)
 
-    @contextmanager
-    def write(self) -> Iterator[Tx]:
+    def write(self) -> AbstractContextManager[Tx]:
         """Open a verb's transaction, unless the acting run is over. Verbs called inside it become part of it."""
+        return self._fenced(self.run_id) if self.run_id else self.unfenced()
+
+    @contextmanager
+    def _fenced(self, run_id: int) -> Iterator[Tx]:
         with self.unfenced() as tx:
-            if self.run_id:
-                runs.fence(tx, self.run_id)
+            runs.fence(tx, run_id)
             yield tx
 
     @cached_property

@@ -11,6 +11,7 @@ from crewboard.domain.serialization import plain
 R = TypeVar("R")
 T = TypeVar("T")
 _AS_THEY_ARE = frozenset({type(None), str, int, float})
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Table(Generic[R]):
@@ -59,7 +60,7 @@ def stored(value: Any) -> Any:
         return value
     if isinstance(value, bool):
         return int(value)
-    return json.dumps(plain(value), ensure_ascii=False)
+    return _as_json(plain(value))
 
 
 def marks(values: Any) -> str:

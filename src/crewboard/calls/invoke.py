@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from typing import Any
 
@@ -11,16 +11,11 @@ from crewboard.access.actor import Actor, Surface
 from crewboard.access.masking import Masking
 from crewboard.access.session import Session
 from crewboard.board.audit import CallOutcome
+from crewboard.calls import permissions
 from crewboard.calls.parameters import positional_names
-from crewboard.calls.verb import LEAST_ACCESS, Permission, Verb
-from crewboard.domain import clock
-from crewboard.domain.chat import Uploads
-from crewboard.domain.errors import Conflict, CrewboardError, Forbidden, Invalid, NotFound, StorageError, TooLarge
-from crewboard.domain.text import cleaned, phrase
-
-LARGEST_PAGE = 1000
-LONGEST_WAIT = 60
-_ONE_REPLY = (Surface.HTTP, Surface.CHAT, Surface.MCP)  # they cannot stream, so a reply must be small and prompt
+from crewboard.calls.verb import Permission, Verb
+from crewboard.domain.errors import Conflict, CrewboardError, Forbidden, Invalid, NotFound, StorageError
+from crewboard.domain.text import cleaned
 
 
 class _Thread(threading.local):
@@ -32,17 +27,19 @@ _thread = _Thread()
 
 def invoke(verb: Verb, session: Session, arguments: Sequence[Any], options: Mapping[str, Any]) -> Any:
     """Call a verb. When one verb calls another, the surface's rules apply only to the first."""
-    if _thread.caller == session.actor:
-        _authorise(verb, session.actor)
+    actor = session.actor
+    if _thread.caller == actor:
+        permissions.authorise(verb, actor)
         return _mask_and_run(verb, session, arguments, options)
     given = _by_name(verb, arguments, options)
-    with audit.recording_refusal(session, verb.name, given), _calling(session.actor):
-        _authorise(verb, session.actor)
-        _check_token(verb, session.actor)
-        _check_surface(verb, session.actor.surface, given)
-        if _is_confined(session.actor):
-            return _run_confined(verb, session, given)
-        return _mask_and_run(verb, session, arguments, options)
+    with audit.recording_refusal(session, verb.name, given), _calling(actor):
+        permissions.authorise(verb, actor)
+        permissions.check_token(verb, actor)
+        permissions.check_surface(verb, actor.surface, given)
+        with session.same_settings() if verb.permission is Permission.WORK else nullcontext():
+            if _is_confined(actor):
+                return _run_confined(verb, session, given)
+            return _mask_and_run(verb, session, arguments, options)
 
 
 def _is_confined(actor: Actor) -> bool:
@@ -73,37 +70,6 @@ def _calling(actor: Actor) -> Iterator[None]:
 
 def _by_name(verb: Verb, arguments: Sequence[Any], options: Mapping[str, Any]) -> dict[str, Any]:
     return {**dict(zip(positional_names(verb.body), arguments, strict=False)), **options}
-
-
-def _authorise(verb: Verb, actor: Actor) -> None:
-    if actor.is_run and not verb.for_runs:
-        raise Forbidden(f'Only a person may use "{verb.name}". To ask one, block your card with the question.')
-    if verb.permission is Permission.ADMIN and not actor.is_person:
-        raise Forbidden(f'Only a person may use "{verb.name}".')
-    actor.require(LEAST_ACCESS[verb.permission])
-
-
-def _check_token(verb: Verb, actor: Actor) -> None:
-    if actor.commands and verb.name not in actor.commands:
-        raise Forbidden(f"This token may call only: {', '.join(actor.commands)}.")
-
-
-def _check_surface(verb: Verb, surface: Surface, given: Mapping[str, Any]) -> None:
-    """Refuse a verb, or an argument, that this surface does not have."""
-    if surface not in verb.surfaces:
-        raise Forbidden(phrase('"{name}" works only at the host\'s command line.', name=verb.name))
-    if surface not in _ONE_REPLY or not verb.is_listed_on(surface):
-        return
-    for parameter in verb.parameters:
-        value = given.get(parameter.name)
-        if not value:
-            continue
-        if parameter.traits.names_host_file and surface is Surface.CHAT and not isinstance(value, Uploads):
-            raise Forbidden(phrase("A command from chat cannot name the host's files."))
-        if parameter.traits.is_page_size and value > LARGEST_PAGE:
-            raise TooLarge(f"A page holds at most {LARGEST_PAGE:,}. Ask for the rest page by page.")
-        if parameter.traits.is_wait and clock.seconds(value) > LONGEST_WAIT:
-            raise TooLarge(f"One call waits at most {LONGEST_WAIT} s. Call again to wait longer.")
 
 
 def _mask_and_run(verb: Verb, session: Session, arguments: Sequence[Any], options: Mapping[str, Any]) -> Any:

@@ -10,7 +10,7 @@ from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import is_human
 from crewboard.domain.states import BlockKind, Status, WorkspaceKind
-from crewboard.profiles import models, profile
+from crewboard.profiles import profile
 from crewboard.profiles.skills import pick
 from crewboard.services import assignees, input_limits
 from crewboard.services.task_spec import TaskSpec
@@ -145,6 +145,8 @@ def _profile_is_elsewhere(spec: TaskSpec) -> bool:
 
 
 def model(session: Session, spec: TaskSpec, name: str) -> None:
+    from crewboard.profiles import models
+
     input_limits.names(model=name)
     if name and spec.profile and spec.profile.body != "acp" and not _profile_is_elsewhere(spec):
         models.choose(name, spec.profile, session.settings)
