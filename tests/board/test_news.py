@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 import pytest
 
 from crewboard import Board, CrewboardError, Outcome
-from crewboard.board import comments, run_lifecycle, tasks
+from crewboard.board import claims, comments, run_ending, tasks
 from crewboard.domain.records import Verdict
 from crewboard.runs import reporting, telling
 from tests.support.kernel import card, on_sqlite
@@ -46,9 +46,9 @@ class Play:
         task = self.pick("ready")
         if not self.told.get(task.id) and self.random.random() < 0.2:
             self.commands.add(task.id)
-        process = run_lifecycle.Worker("elsewhere", 2**30, 0, hears_news=task.id not in self.commands)
+        process = claims.Worker("elsewhere", 2**30, 0, hears_news=task.id not in self.commands)
         with self.board.write() as tx:
-            run = run_lifecycle.claim(tx, task, "/nowhere", 600, process)
+            run = claims.claim(tx, task, "/nowhere", 600, process)
         self.workers[task.id] = self.exits.enter_context(Board(run_id=run.id))
         self.tell(task, reporting.hand_off(self.workers[task.id], task))
 
@@ -70,7 +70,7 @@ class Play:
         outcome = self.random.choice([Outcome.COMPLETED, Outcome.COMPLETED, Outcome.CRASHED])
         run_id = self.pick("running").current_run_id
         with self.board.write() as tx:
-            run_lifecycle.finish(tx, run_id, Verdict(outcome))
+            run_ending.finish(tx, run_id, Verdict(outcome))
 
     def complete_by_hand(self):
         task = self.pick("ready", "running", "review")

@@ -14,12 +14,12 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from crewboard import Board, CrewboardError, Outcome
 from crewboard.access.actor import Actor
 from crewboard.board import (
+    claims,
     events,
     landing_outcomes,
     landings,
     merge_queue,
     projects,
-    run_lifecycle,
     runs,
     tasks,
     transitions,
@@ -32,7 +32,7 @@ from crewboard.runs import finalize
 
 DEEP = int(os.environ.get("PROPERTY_EXAMPLES", "0"))
 TABLES = ("landings", "revisions", "transcripts", "allowances", "comments", "events", "links", "runs", "tasks")
-NO_PROCESS = run_lifecycle.Worker("elsewhere", 2**30, 0)
+NO_PROCESS = claims.Worker("elsewhere", 2**30, 0)
 REFUSED = object()
 
 picks = st.integers(0, 11)
@@ -208,7 +208,7 @@ class Life(RuleBasedStateMachine):
 
         def dispatch():
             with self.person.write() as tx:
-                run_lifecycle.claim(tx, tasks.get(tx, chosen), "", 60, NO_PROCESS)
+                claims.claim(tx, tasks.get(tx, chosen), "", 60, NO_PROCESS)
 
         chosen = ready[card % len(ready)].id if ready else self.card(card)
         self.step(dispatch if supervised else lambda: self.person.claim(chosen))

@@ -7,7 +7,7 @@ from string import Formatter
 
 import pytest
 
-from crewboard.board import machine_failures, notices, past, run_lifecycle
+from crewboard.board import machine_failures, notices, past, run_ending
 from crewboard.domain import reasons
 from crewboard.domain.chat import Address
 from crewboard.domain.errors import Invalid, StorageError
@@ -59,7 +59,7 @@ def test_giving_up_is_stored_as_data_on_the_task_and_its_notice(board):
     run_id = board.claim(task.id).current_run_id
     with board.write() as tx:
         notices.subscribe(tx, task.id, chat)
-        run_lifecycle.finish(tx, run_id, Verdict(Outcome.FAILED, error="boom"))
+        run_ending.finish(tx, run_id, Verdict(Outcome.FAILED, error="boom"))
         (notice,) = notices.unsent(tx, chat)
     data = {"code": "gave_up", "values": {"count": 1, "error": "boom"}}
     printed = plain(latest(board, task))

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from crewboard.board import run_lifecycle, tasks
+from crewboard.board import claims, tasks
 from crewboard.processes import process_trees
 from tests.support.cli import until
 from tests.support.workers import HELD, alive, fork_servers, now, outcomes, pid_in, reaches, release, working, workspace
@@ -126,8 +126,8 @@ def test_a_stranger_with_a_stale_runs_pid_survives(board, kanban):
     with subprocess.Popen(["sleep", "100"], start_new_session=True) as stranger:
         try:
             with board.unfenced() as tx:
-                earlier = run_lifecycle.Worker("here", stranger.pid, process_trees.born(stranger.pid) - 5)
-                run_lifecycle.claim(tx, tasks.get(tx, card.id), str(workspace(board, card)), 60, earlier)
+                earlier = claims.Worker("here", stranger.pid, process_trees.born(stranger.pid) - 5)
+                claims.claim(tx, tasks.get(tx, card.id), str(workspace(board, card)), 60, earlier)
             kanban("dispatch")
             assert stranger.poll() is None
         finally:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from crewboard import Board
-from crewboard.board import backups, run_lifecycle, runs, tasks
+from crewboard.board import backups, claims, runs, tasks
 from crewboard.domain.errors import Conflict
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import Outcome
@@ -176,8 +176,8 @@ def test_conflict_that_a_worker_leaves_goes_back_to_it_with_the_files(board, kan
 def test_restored_board_calls_no_unsaved_work_done(board, repo, by, status):
     card = board.create("card", workspace=f"worktree:{repo}")
     with board.write() as tx:
-        worker = run_lifecycle.Worker(board.home.host, 2**30, 0)
-        run = run_lifecycle.claim(tx, tasks.get(tx, card.id), str(workspace(board, card)), 60, worker)
+        worker = claims.Worker(board.home.host, 2**30, 0)
+        run = claims.claim(tx, tasks.get(tx, card.id), str(workspace(board, card)), 60, worker)
         runs.decide(tx, run, Verdict(Outcome.COMPLETED, "done", by=by))
         backups.quieten(tx, "the backup was made", "ada", board.home.host)
     assert now(board, card).status == status
@@ -189,8 +189,8 @@ def test_cancel_from_a_copy_of_the_home_releases_no_card_whose_worker_lives(post
     with Board() as board:
         card = board.create("card")
         with board.write() as tx:
-            elsewhere = run_lifecycle.Worker(board.home.host, 2**30, 0)  # a pid of the other machine
-            run_lifecycle.claim(tx, tasks.get(tx, card.id), str(workspace(board, card)), 60, elsewhere)
+            elsewhere = claims.Worker(board.home.host, 2**30, 0)  # a pid of the other machine
+            claims.claim(tx, tasks.get(tx, card.id), str(workspace(board, card)), 60, elsewhere)
         assert board.reclaim(card.id).status == "running"
         assert board.cancel(card.id)[0].status == "running"
         assert board.runs(card.id)[0].verdict.outcome == "cancelled"

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 
 from crewboard import Board
-from crewboard.board import hosts, run_lifecycle, tasks, transcripts
+from crewboard.board import claims, hosts, run_ending, tasks, transcripts
 from crewboard.dispatch.approver import Approver
 from crewboard.dispatch.edit_sharer import EditSharer
 from crewboard.domain.errors import Conflict, Invalid, NotFound, StorageError
@@ -44,9 +44,7 @@ class Attempt:
         with board.write() as tx:
             task = tasks.get(tx, card.id)
             tasks.TASKS.update(tx, task, assignee="maker")
-            self.run = run_lifecycle.claim(
-                tx, task, str(workspace(board, card)), 60, run_lifecycle.Worker(board.home.host, 1, 0)
-            )
+            self.run = claims.claim(tx, task, str(workspace(board, card)), 60, claims.Worker(board.home.host, 1, 0))
         self.board = Board(board.board, home=board.home, run_id=self.run.id)
         shared_files.begin(self.board, task, self.run)
         self.folder = workspaces.prepare(self.board, task)
@@ -63,7 +61,7 @@ class Attempt:
         with self.board:
             if lost:
                 with self.board.unfenced() as tx:
-                    run_lifecycle.finish(tx, self.run.id, verdict)
+                    run_ending.finish(tx, self.run.id, verdict)
             else:
                 finalize.finish(self.board, self.run.id, verdict)
 

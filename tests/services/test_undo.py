@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from crewboard import Board
-from crewboard.board import run_lifecycle, runs, tasks, transcripts
+from crewboard.board import claims, run_ending, runs, tasks, transcripts
 from crewboard.domain.errors import Conflict, NotFound, StorageError
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import Outcome
@@ -56,7 +56,7 @@ def shell(folder, command):
 def begin(board, task):
     with board.write() as tx:
         task = tasks.get(tx, task.id)
-        run = run_lifecycle.claim(tx, task, task.workspace_path, 60, run_lifecycle.Worker(board.home.host, 2**30, 0))
+        run = claims.claim(tx, task, task.workspace_path, 60, claims.Worker(board.home.host, 2**30, 0))
     assert undo_snapshots.begin(board, task, run) is None
     return run
 
@@ -64,7 +64,7 @@ def begin(board, task):
 def close(board, run, outcome=Outcome.COMPLETED):
     with board.write() as tx:
         runs.update(tx, run, snapshot_bytes=0)
-        run_lifecycle.finish(tx, run.id, Verdict(outcome))
+        run_ending.finish(tx, run.id, Verdict(outcome))
 
 
 def work(board, folder, command, task=None, outcome=Outcome.COMPLETED):

@@ -1,7 +1,7 @@
 import pytest
 
 from crewboard import Status
-from crewboard.board import run_lifecycle
+from crewboard.board import run_ending
 from crewboard.domain.errors import Conflict
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import Outcome
@@ -15,7 +15,7 @@ def card_in(board, status):
         run = board.claim(task.id).current_run_id
     if status == "review":
         with board.write() as tx:
-            run_lifecycle.finish(tx, run, Verdict(Outcome.REVIEW))
+            run_ending.finish(tx, run, Verdict(Outcome.REVIEW))
     if finish := {"blocked": board.block, "done": board.complete, "archived": board.archive}.get(status):
         finish(task.id)
     assert board.show(task.id).task.status == status

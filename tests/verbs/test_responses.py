@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from crewboard.access.actor import Actor, Surface
-from crewboard.board import notices, run_lifecycle
+from crewboard.board import notices, run_ending
 from crewboard.delivery import parts
 from crewboard.domain.chat import Address
 from crewboard.domain.choices import Choice, named
@@ -64,7 +64,7 @@ def test_other_words_to_a_stopped_card_are_comments(board, kind):
     "verdict",
     [
         Verdict(Outcome.LIMITED, "Its budget is spent.", block_kind=BlockKind.LIMIT),
-        run_lifecycle.held_back(Verdict(Outcome.COMPLETED), "It could not be saved."),
+        run_ending.held_back(Verdict(Outcome.COMPLETED), "It could not be saved."),
     ],
 )
 def test_the_word_that_a_stop_advises_is_a_choice(board, start, verdict):
@@ -147,9 +147,7 @@ def test_work_that_could_not_be_handed_on_is_no_question_for_any_words_to_answer
     task = card(board)
     run_id = start(task).run_id
     with board.write() as tx:
-        run_lifecycle.finish(
-            tx, run_id, run_lifecycle.held_back(Verdict(Outcome.COMPLETED), "The branch has a conflict.")
-        )
+        run_ending.finish(tx, run_id, run_ending.held_back(Verdict(Outcome.COMPLETED), "The branch has a conflict."))
     assert board.answer(task.id, "Wait, I will fix that myself").status == "blocked"
 
 

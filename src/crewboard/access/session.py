@@ -306,6 +306,11 @@ class Session(ABC):
         run = self.own_run(tx)
         return tasks.get(tx, run.task_id) if run else None
 
+    def require_own_card(self, task: Task, action: str) -> None:
+        """Refuse a run that acts on a task other than its own."""
+        if self.actor.is_run and task.current_run_id != self.run_id:
+            raise Forbidden(f"A worker may {action} only its own card, and {task.id} is not it.")
+
     def card(self, tx: Tx, typed: str | None) -> Task:
         """Return the task that the actor means and may see. A run that names none means its own."""
         own = self.own_card(tx)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from crewboard.board import pausing, run_lifecycle, runs, schedules
+from crewboard.board import pausing, run_ending, runs, schedules
 from crewboard.board.connection import Tx
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Verdict
@@ -60,7 +60,7 @@ def quieten(tx: Tx, reason: Reason, by: str, home_host: str) -> list[str]:
     for run in runs.live(tx):
         if run.verdict and not run.verdict.by and (tx.settings.files_url or run.host != home_host):
             runs.update(tx, run, verdict=None)  # the files that it speaks of may not have left its host
-        run_lifecycle.finish(tx, run.id, Verdict(Outcome.RECLAIMED, error=f"The run was live when {reason}.", by=by))
+        run_ending.finish(tx, run.id, Verdict(Outcome.RECLAIMED, error=f"The run was live when {reason}.", by=by))
     unsent = f"Not sent, because {reason}."
     tx.rows("UPDATE outbox SET closed_at = ?, failed = 1, error = ? WHERE closed_at IS NULL", tx.now, unsent)
     active = [schedule for schedule in schedules.everything(tx) if schedule.next_at is not None]

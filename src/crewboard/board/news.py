@@ -8,8 +8,7 @@ from crewboard.board.connection import Tx
 from crewboard.board.tables import Table, marks
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.lazy_dataclasses import dataclass
-from crewboard.domain.records import Run, Task
-from crewboard.domain.roles import ORCHESTRATOR
+from crewboard.domain.records import ORCHESTRATOR, Run, Task
 from crewboard.domain.states import TaskKind
 
 BRIEF = ("title", "body")  # an edit of anything else changes how a task runs, not what it asks for

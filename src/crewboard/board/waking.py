@@ -2,8 +2,7 @@
 
 from crewboard.board import news, task_trees, tasks
 from crewboard.board.connection import Tx
-from crewboard.domain.records import Task
-from crewboard.domain.roles import ORCHESTRATOR
+from crewboard.domain.records import ORCHESTRATOR, Task
 from crewboard.domain.states import Awaiting
 
 

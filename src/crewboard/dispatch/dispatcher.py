@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 
 from crewboard.access.session import DATABASE_URL, Session
-from crewboard.board import default_answers, gate, outages, queue, run_lifecycle, runs, tasks, transitions
+from crewboard.board import claims, default_answers, gate, outages, queue, run_ending, runs, tasks, transitions
 from crewboard.board.capacity import Capacity
 from crewboard.board.connection import REOPEN
 from crewboard.dispatch import landers, scheduler
@@ -259,14 +259,14 @@ class Dispatcher:
                 return None
             workspace = str(folders.location(self._home, session.board, task))
             hears_news = assignee.body != "command"
-            worker = run_lifecycle.Worker(self._host, child.pid, child.born, hears_news) if child else None
-            run = run_lifecycle.claim(tx, task, workspace, tx.settings.lease_seconds, worker)
+            worker = claims.Worker(self._host, child.pid, child.born, hears_news) if child else None
+            run = claims.claim(tx, task, workspace, tx.settings.lease_seconds, worker)
             if trace_endpoint(session.current.variables):
                 from crewboard.board import spans
 
                 spans.begin_run(tx, task, run)
             if not child:  # or the card would be about to start for ever
-                run_lifecycle.finish(tx, run.id, Verdict(Outcome.SPAWN_FAILED, error=_BROKEN))
+                run_ending.finish(tx, run.id, Verdict(Outcome.SPAWN_FAILED, error=_BROKEN))
                 return None
             routes = present.routes(tx.board, assignee.name, task.model) if present.pauses else ()
             if routes:

@@ -12,6 +12,7 @@ from crewboard.domain.text import phrase
 
 Json = dict[str, Any]
 HUMAN = "human"  # as a task's reviewer: any person. "human:NAME" also says whom to ask
+ORCHESTRATOR = "orchestrator"  # the profile that plans goals
 
 
 @dataclass(slots=True)

@@ -1,7 +1,7 @@
 """The one way a run is finished: end its processes, check, save, upload, close.
 
 The supervisor takes a run through these steps. If it is stopped or dies, whoever notices carries on from the first step
-that the run does not record as done. `run_lifecycle.end` refuses to hand on work that missed a step.
+that the run does not record as done. `run_ending.end` refuses to hand on work that missed a step.
 """
 
 import fcntl
@@ -12,7 +12,7 @@ from functools import partial
 from typing import NamedTuple
 
 from crewboard.access.session import Session
-from crewboard.board import comments, run_lifecycle, runs, tasks
+from crewboard.board import comments, run_ending, runs, tasks
 from crewboard.domain.errors import CrewboardError, StorageError
 from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
@@ -68,7 +68,7 @@ def finish(session: Session, run_id: int, otherwise: Verdict, supervisor: Superv
     if not _has_steps(session, task) or not _is_here(session, run, task):
         temporary.remove(session.home, session.board, run_id)
         with session.unfenced() as tx:
-            run_lifecycle.finish(tx, run_id, otherwise)
+            run_ending.finish(tx, run_id, otherwise)
         return
     with _finishing_lock(session, run_id):
         if not run.verdict and otherwise.outcome in HANDED_ON:  # a program's exit 0 is known only to this process
@@ -141,10 +141,10 @@ def _store_verdict(session: Session, run_id: int, expected: Verdict | None, verd
 
 
 def _check(check: Step, session: Session, task: Task, run: Run, verdict: Verdict) -> Verdict:
-    if not run_lifecycle.needs_check(task, verdict):
+    if not run_ending.needs_check(task, verdict):
         return verdict
     with session.read() as tx:
-        if run_lifecycle.checks_later(tx, task, verdict):
+        if run_ending.checks_later(tx, task, verdict):
             return verdict
     judged = check(session, task, run, verdict)
     if not process_trees.end_own(session.marks(run.id), session.settings.grace_seconds):
@@ -163,11 +163,11 @@ def _note_changes(session: Session, task: Task, run: Run, verdict: Verdict) -> V
 
 def _save(session: Session, task: Task, run: Run, verdict: Verdict) -> Verdict:
     """Commit a worktree whose work is handed on."""
-    if not run_lifecycle.needs_save(task, verdict):
+    if not run_ending.needs_save(task, verdict):
         return verdict
     with session.read() as tx:
-        will_wait = run_lifecycle.checks_later(tx, task, verdict) or verdict.outcome is Outcome.WAITING
-    if run_lifecycle.needs_check(task, verdict) and not will_wait:
+        will_wait = run_ending.checks_later(tx, task, verdict) or verdict.outcome is Outcome.WAITING
+    if run_ending.needs_check(task, verdict) and not will_wait:
         return verdict
     folder = folders.location(session.home, session.board, task)
     before = worktrees.state(session.home, session.board, task)
@@ -178,10 +178,10 @@ def _save(session: Session, task: Task, run: Run, verdict: Verdict) -> Verdict:
         worktrees.save(session.home, session.board, task, session.current.mask, finished=not will_wait)
     except worktrees.Unresolved as error:
         if verdict.by:
-            return run_lifecycle.held_back(verdict, str(error))
+            return run_ending.held_back(verdict, str(error))
         return Verdict(Outcome.CHECK_FAILED, verdict.summary, f"The work is not done. {error}")
     except (CrewboardError, OSError) as error:
-        return run_lifecycle.held_back(verdict, Reason(Code.NOT_COMMITTED, folder=str(folder), error=str(error)))
+        return run_ending.held_back(verdict, Reason(Code.NOT_COMMITTED, folder=str(folder), error=str(error)))
     passed_over = worktrees.state(session.home, session.board, task).passed_over
     if passed_over != before.passed_over:
         with session.unfenced() as tx:
@@ -202,7 +202,7 @@ def _upload(session: Session, task: Task, run: Run, verdict: Verdict) -> Verdict
         if isinstance(error, StorageError) and not verdict.by:
             raise
         trouble = Reason(Code.NOT_SHARED, host=session.home.host, error=str(error))
-        return run_lifecycle.held_back(verdict, trouble)
+        return run_ending.held_back(verdict, trouble)
     if size is not None:
         with session.unfenced() as tx:
             now = runs.get(tx, run.id)
@@ -219,9 +219,9 @@ def _close(session: Session, run_id: int, otherwise: Verdict) -> bool:
     """Close the run. Return False if a person has just completed it, so that it must first be saved."""
     with session.unfenced() as tx:
         run = runs.get(tx, run_id)
-        if run and run.verdict and run.verdict.by and run_lifecycle.needs_save(tasks.get(tx, run.task_id), run.verdict):
+        if run and run.verdict and run.verdict.by and run_ending.needs_save(tasks.get(tx, run.task_id), run.verdict):
             return False
-        run_lifecycle.finish(tx, run_id, otherwise)
+        run_ending.finish(tx, run_id, otherwise)
     return True
 
 

@@ -10,8 +10,7 @@ from crewboard.access.session import Session
 from crewboard.board import chat_contexts, comments, files, firings, links, news, runs, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain import zones
-from crewboard.domain.records import Comment, File, Run, Task, is_from_earlier_version
-from crewboard.domain.roles import ORCHESTRATOR
+from crewboard.domain.records import ORCHESTRATOR, Comment, File, Run, Task, is_from_earlier_version
 from crewboard.domain.states import Ending, Outcome, TaskKind
 from crewboard.domain.text import clip, count, one_line
 from crewboard.runs import code_briefing, readers, telling

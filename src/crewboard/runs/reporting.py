@@ -7,13 +7,13 @@ from typing import NamedTuple
 from crewboard.access.session import Session
 from crewboard.board import (
     budgets,
+    claims,
     comments,
     events,
     machine_failures,
     model_requests,
     news,
     outages,
-    run_lifecycle,
     runs,
     tasks,
     transcripts,
@@ -216,7 +216,7 @@ def start_over(session: Session) -> str:
     """Drop the card's saved messages and the graph that they were building. Returns the hand-off."""
     with session.write() as tx:
         task = session.card(tx, None)
-        run_lifecycle.start_over(tx, task.id)
+        claims.start_over(tx, task.id)
         return handoff_prompt.text(session, tx, task)
 
 

@@ -17,9 +17,9 @@ class BoardSession(Session):
     def before_commit(self, tx: Tx) -> None:
         for run in tx.stopped:  # grows as cancellation spreads
             if not run.worker_pid:
-                from crewboard.board import run_lifecycle
+                from crewboard.board import run_ending
 
-                run_lifecycle.finish_by_hand(tx, run.id)
+                run_ending.finish_by_hand(tx, run.id)
         if tx.submitted:
             from crewboard.services import approvals
 

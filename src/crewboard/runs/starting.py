@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from crewboard.access.session import Session
-from crewboard.board import run_lifecycle, runs, transcripts
+from crewboard.board import claims, runs, transcripts
 from crewboard.domain.records import Run, Task
 from crewboard.domain.states import WorkspaceKind
 from crewboard.runs import workspaces
@@ -23,7 +23,7 @@ def takes_over_check(session: Session, task: Task, run: Run) -> bool:
     if not task.verify or task.started_at == run.started_at:
         return False
     with session.write() as tx:
-        return run_lifecycle.take_over_check(tx, runs.fence(tx, run.id))
+        return claims.take_over_check(tx, runs.fence(tx, run.id))
 
 
 def _forget_lost_work(session: Session, task: Task) -> None:
@@ -36,4 +36,4 @@ def _forget_lost_work(session: Session, task: Task) -> None:
             return
     with session.write() as tx:
         for task_id in {task.id, *(transcripts.cards_in_folder(tx, task) if is_shared else ())}:
-            run_lifecycle.start_over(tx, task_id)
+            claims.start_over(tx, task_id)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from crewboard.access.session import Session
-from crewboard.board import files, run_lifecycle, runs, transcripts
+from crewboard.board import claims, files, runs, transcripts
 from crewboard.domain.errors import NotFound
 from crewboard.domain.records import File, Task
 from crewboard.services import file_storage, shared_files
@@ -34,7 +34,7 @@ def collect(session: Session, task: Task) -> bool:
         return False
     if has_steps:  # they speak of these files, on whichever host the card is retried
         with session.write() as tx:
-            run_lifecycle.start_over(tx, task.id)
+            claims.start_over(tx, task.id)
     return shared_files.collect(session, task) | folders.collect(session.home, session.board, task.id)
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from crewboard.access.session import Session
-from crewboard.board import comments, files, run_lifecycle, runs, tasks, transcripts
+from crewboard.board import claims, comments, files, run_ending, runs, tasks, transcripts
 from crewboard.domain.errors import NotFound
 from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import Outcome, WorkspaceKind
@@ -117,7 +117,7 @@ def begin(session: Session, task: Task, run: Run) -> None:
             has_its_files = folder.is_dir() and (held.get() >= writer.id or made_here)
             if not has_its_files:
                 with session.write() as tx:
-                    run_lifecycle.start_over(tx, task.id)
+                    claims.start_over(tx, task.id)
         held.set(run.id)
 
 
@@ -162,7 +162,7 @@ def upload_changes(session: Session, task: Task) -> None:
             if tasks.get(tx, task.id).current_run_id:
                 return
             run = runs.open_for(tx, task, 0, host=session.home.host, profile=None)
-            run_lifecycle.close(tx, run, Verdict(Outcome.RECLAIMED, "A person changed files in the workspace."))
+            run_ending.close(tx, run, Verdict(Outcome.RECLAIMED, "A person changed files in the workspace."))
         size = _put_snapshot(session, folder, run)
         held.set(run.id)
         with session.write() as tx:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from crewboard.access import policy
 from crewboard.access.session import Session
 from crewboard.board import files, runs
 from crewboard.board.connection import Tx
@@ -48,7 +47,7 @@ def locate(session: Session, task: Task | None, names: Sequence[str]) -> list[Pa
 
         with session.read() as tx:
             runs.fence(tx, session.run_id)
-            policy.own_only(session, task, "add files to")
+            session.require_own_card(task, "add files to")
             base = folders.location(session.home, session.board, task)
             within = [base, *task_sources.readable(session, tx, task)]
     paths = [local_store.locate(name, base, within, session.settings.file_bytes) for name in names]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crewboard.access.session import Session
-from crewboard.board import comments, events, folder_changes, run_lifecycle, runs, tasks
+from crewboard.board import claims, comments, events, folder_changes, runs, tasks
 from crewboard.domain.errors import Conflict, NotFound, phrase
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Task
@@ -67,7 +67,7 @@ def undo(session: Session, task: Task) -> Undone:
             comments.add(tx, task.id, by, session.current.mask(str(result)), None)
             events.record(tx, task.id, EventKind.UNDONE, by=by)
             if not runs.current(tx, tasks.get(tx, task.id)):
-                run_lifecycle.start_over(tx, task.id)  # its agent would carry on from files that are gone
+                claims.start_over(tx, task.id)  # its agent would carry on from files that are gone
     return result
 
 

@@ -54,7 +54,7 @@ def _take_current_project(session: Session, spec: TaskSpec) -> None:
     is_typed = session.actor.surface is Surface.TERMINAL and not session.actor.is_run
     if not (is_typed and spec.profile) or spec.profile.command:
         return
-    from crewboard.domain.roles import ORCHESTRATOR
+    from crewboard.domain.records import ORCHESTRATOR
 
     if not (spec.profile.runs_code or spec.profile.name == ORCHESTRATOR):
         return

@@ -6,7 +6,7 @@ from crewboard.access import goal_authority
 from crewboard.access.actor import Surface
 from crewboard.access.remarks import remark
 from crewboard.access.session import Session
-from crewboard.board import retries, rework, run_lifecycle
+from crewboard.board import claims, retries, rework
 from crewboard.calls.parameters import LongText, ProfileName, Sentence, ShortText, TaskId
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import AsTool, Permission, Runs, Section
@@ -55,7 +55,7 @@ def retry(
                 reopened = retries.retry(tx, task, by, fresh=fresh)
         if fresh:
             for card in reopened:
-                run_lifecycle.start_over(tx, card.id)
+                claims.start_over(tx, card.id)
     if stale and downstream:
         remark(phrase("Also to be redone or refreshed: {cards}.", cards=_named(stale)))
     elif stale:

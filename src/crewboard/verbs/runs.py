@@ -7,9 +7,8 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import Annotated
 
-from crewboard.access import policy
 from crewboard.access.session import Session
-from crewboard.board import events, pausing, run_lifecycle, runs, tasks, transitions
+from crewboard.board import claims, events, pausing, runs, tasks, transitions
 from crewboard.calls.parameters import Duration, ShortText, TaskId, Traits
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import TERMINAL_ONLY, AsTool, Permission, Section
@@ -169,7 +168,7 @@ def heartbeat(session: Session, task_id: TaskId | None = None, *, note: ShortTex
     input_limits.text(session.settings, "note", note)
     with session.write() as tx:
         task = session.card(tx, task_id)
-        policy.own_only(session, task, "report on")
+        session.require_own_card(task, "report on")
         run = runs.current(tx, task)
         if not run:
             raise Conflict(f"{task.id} is {task.status}, not running.")
@@ -201,7 +200,7 @@ def claim(session: Session, task_id: TaskId, *, ttl: Duration = "15m") -> Task:
             raise Conflict(f"{task.id} cannot be claimed: {wait.reason}.")
         if paused := pausing.paused(session.view(tx)):
             raise Conflict(f"The board is paused ({paused}). `kanban resume` lets cards start.")
-        run = run_lifecycle.claim(tx, task, str(folders.location(session.home, session.board, task)), lease, None)
+        run = claims.claim(tx, task, str(folders.location(session.home, session.board, task)), lease, None)
     try:
         if session.settings.files_url:
             from crewboard.services import shared_files

@@ -3,9 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, overload
 
-from crewboard.access import policy
 from crewboard.access.session import Session
-from crewboard.board import run_lifecycle, runs, tasks, transitions
+from crewboard.board import run_ending, runs, tasks, transitions
 from crewboard.board.connection import Tx
 from crewboard.calls.parameters import Duration, LongText, MoreIds, Sentence, TaskId, TaskIds, Traits
 from crewboard.calls.registry import verb
@@ -84,7 +83,7 @@ def complete(
         by = None if is_run else session.actor_name(tx)
         running = {task.id for task in chosen if task.current_run_id}
         for task in session.each(tx, chosen):
-            policy.own_only(session, task, "complete")
+            session.require_own_card(task, "complete")
             if task.kind is TaskKind.REVIEW and not by:
                 raise Invalid("A review ends with a decision: approve, or request changes.")
             transitions.check(task, Move.COMPLETE)
@@ -128,7 +127,7 @@ def _finish(session: Session, tx: Tx, task: Task, verdict: Verdict) -> None:
     if give(session, tx, task, verdict):
         return
     if verdict.summary or verdict.metadata or verdict.result:
-        run_lifecycle.close(tx, runs.open_for(tx, task, 0), verdict)
+        run_ending.close(tx, runs.open_for(tx, task, 0), verdict)
     transitions.complete(tx, task, verdict.result or verdict.summary or task.result, verdict.by)
 
 
@@ -211,7 +210,7 @@ def block(
         cause = reasons.words(reason) if reason else Reason(Code.PUT_ON_HOLD, by=by)
         verdict = Verdict(Outcome.BLOCKED, str(cause), block_kind=kind, by=by, cause=cause, question=question)
         for task in session.each(tx, cards):
-            policy.own_only(session, task, "block")
+            session.require_own_card(task, "block")
             transitions.check(task, Move.BLOCK)
             if not give(session, tx, task, verdict):
                 transitions.block(tx, task, kind, cause, by)

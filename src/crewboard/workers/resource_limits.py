@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 
 from crewboard.access.session import Session
-from crewboard.board import run_lifecycle, runs, tasks
+from crewboard.board import run_ending, runs, tasks
 from crewboard.domain.errors import StorageError
 from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
@@ -90,7 +90,7 @@ def _record(session: Session, run: Run, verdict: Verdict) -> bool:
         now = runs.get(tx, run.id)
         if not now or now.ended_at:
             return False
-        if now.verdict and not run_lifecycle.needs_check(tasks.get(tx, run.task_id), now.verdict):
+        if now.verdict and not run_ending.needs_check(tasks.get(tx, run.task_id), now.verdict):
             return False
         runs.update(tx, now, verdict=verdict)
     return True

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from crewboard.domain.roles import ORCHESTRATOR as ORCHESTRATOR
+from crewboard.domain.records import ORCHESTRATOR as ORCHESTRATOR
 from crewboard.profiles.profile import SETTINGS_FILE, SOUL_FILE, Profile
 from crewboard.settings.config_files import read_text, read_toml
 
