@@ -1,7 +1,7 @@
 """A project's `.env` values in a program's output."""
 
 from crewboard.settings import env_files
-from crewboard.settings.secrets import MASK, Masker
+from crewboard.settings.masks import MASK, Masker
 
 
 def test_values_are_masked_however_deep_their_file_lies(tmp_path):

@@ -2,7 +2,7 @@ import pytest
 
 from crewboard import Board
 from crewboard.domain.errors import Invalid
-from crewboard.settings import secrets
+from crewboard.settings import masks, secrets
 
 
 def save(home, name, text, encoding="utf-8-sig"):
@@ -64,7 +64,7 @@ def test_secret_is_stored_exactly(board, value):
 
 
 def test_secret_is_masked_wherever_a_stream_splits_it():
-    mask, text = secrets.Masker(["sk-0123456789", "none"]), "none is sk-0123456789."
+    mask, text = masks.Masker(["sk-0123456789", "none"]), "none is sk-0123456789."
     for cut in range(len(text)):
         shown, held = mask.split(text[:cut])
         assert shown + mask(held + text[cut:]) == "none is [secret]."

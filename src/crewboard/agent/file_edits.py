@@ -15,7 +15,7 @@ from crewboard.domain.errors import Forbidden, Invalid, TooLarge
 from crewboard.domain.text import clip, count
 from crewboard.settings import env_files
 from crewboard.settings.checked_paths import CheckedPath
-from crewboard.settings.secrets import MASK
+from crewboard.settings.masks import MASK
 
 EDIT_BYTES = 20 * 1024 * 1024
 _NEAREST_LINES = 40

@@ -12,8 +12,8 @@ from crewboard.domain.encodings import Encoding
 from crewboard.domain.errors import NotFound, TooLarge
 from crewboard.domain.text import count
 from crewboard.settings import env_files
-from crewboard.settings.output_masks import OutputMasker
-from crewboard.settings.secrets import Masker
+from crewboard.settings.masks import Masker
+from crewboard.settings.printed_secrets import OutputMasker
 
 
 def mask_for(job: Job, real: Path, named: str) -> Masker:

@@ -20,6 +20,7 @@ import crewboard.verbs.goals
 import crewboard.verbs.hermes_import
 import crewboard.verbs.history
 import crewboard.verbs.hosts
+import crewboard.verbs.invitations
 import crewboard.verbs.links
 import crewboard.verbs.listing
 import crewboard.verbs.memory
@@ -158,7 +159,7 @@ class VerbMethods(BoardSession):
     users_accounts = crewboard.verbs.chat_accounts.list_accounts
     users_add = crewboard.verbs.users.add_user
     users_edit = crewboard.verbs.users.edit_user
-    users_invite = crewboard.verbs.sessions.invite
+    users_invite = crewboard.verbs.invitations.invite
     users_link = crewboard.verbs.chat_accounts.link_account
     users_list = crewboard.verbs.users.list_users
     users_rm = crewboard.verbs.users.remove_user

@@ -8,7 +8,7 @@ from typing import Any
 
 from crewboard.access import audit
 from crewboard.access.actor import Actor, Surface
-from crewboard.access.masking import Masking
+from crewboard.access.secret_arguments import Masking
 from crewboard.access.session import Session
 from crewboard.board.audit import CallOutcome
 from crewboard.calls import permissions

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from crewboard.domain.errors import Invalid, NotFound, suggestion
 from crewboard.domain.lazy_dataclasses import dataclass
 from crewboard.domain.text import phrase, slug
-from crewboard.profiles import skills
 from crewboard.settings import extensions
 from crewboard.settings.config_files import read_text, read_toml, setting
 from crewboard.settings.home import Home
@@ -136,6 +135,8 @@ class Profile:
     @property
     def loaded_toolsets(self) -> list[str]:
         """The toolsets that it names, and those that its other settings call for."""
+        from crewboard.profiles import skills  # `kanban create` seldom needs it
+
         called_for = {"skills": skills.exist(self.path), "mcp": self.mcp}
         return [*self.toolsets, *(name for name, needed in called_for.items() if needed)]
 

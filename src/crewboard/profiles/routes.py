@@ -8,7 +8,7 @@ from typing import NamedTuple
 from crewboard.profiles import models
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.profile import Profile
-from crewboard.settings import providers, secrets
+from crewboard.settings import masks, providers
 from crewboard.settings.config import Settings
 
 
@@ -26,7 +26,7 @@ def of(profile: Profile, model: ModelChoice, settings: Settings, variables: Mapp
     """Return the route to the model, then the route to the profile's fallback if that has its key."""
 
     def route(choice: ModelChoice, scope: str = "") -> Route:
-        fingerprint = secrets.fingerprint(variables.get(choice.key_env or "", ""))
+        fingerprint = masks.fingerprint(variables.get(choice.key_env or "", ""))
         server = _digest(choice.provider, choice.base_url, scope, _machine(choice))
         return Route(choice, server, _digest(profile.name, choice, fingerprint))
 

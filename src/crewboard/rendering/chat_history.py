@@ -8,7 +8,7 @@ from crewboard.board.notices import Notice
 from crewboard.domain.text import clip, phrase
 from crewboard.rendering import notices
 from crewboard.services.chat.history import Quotation
-from crewboard.settings.secrets import Masker
+from crewboard.settings.masks import Masker
 
 _SAID_CHARS = 1200
 _QUOTED_CHARS = 8000

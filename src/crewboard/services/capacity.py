@@ -18,7 +18,7 @@ from crewboard.profiles import models, profile, routes
 from crewboard.profiles.models import ModelChoice
 from crewboard.profiles.profile import Profile
 from crewboard.profiles.routes import Route
-from crewboard.settings import config, disk_space, secrets
+from crewboard.settings import config, disk_space, masks, secrets
 from crewboard.settings.config import Settings
 from crewboard.settings.home import Home
 
@@ -114,9 +114,7 @@ def count_in(crew: Capacity, tx: Tx) -> None:
 
 def outline(variables: Iterable[tuple[str, str]]) -> dict[str, str]:
     """Return what a dispatcher makes known of its environment: the settings in it, and fingerprints of the rest."""
-    return {
-        name: value if name in config.OVERRIDES else secrets.fingerprint(value) for name, value in variables if value
-    }
+    return {name: value if name in config.OVERRIDES else masks.fingerprint(value) for name, value in variables if value}
 
 
 def as_dispatcher(session: Session) -> tuple[Settings, Mapping[str, str]]:

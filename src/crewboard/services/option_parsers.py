@@ -11,7 +11,6 @@ from crewboard.domain.reasons import Reason
 from crewboard.domain.records import is_human
 from crewboard.domain.states import BlockKind, Status, WorkspaceKind
 from crewboard.profiles import profile
-from crewboard.profiles.skills import pick
 from crewboard.services import assignees, input_limits
 from crewboard.services.task_spec import TaskSpec
 
@@ -154,6 +153,8 @@ def model(session: Session, spec: TaskSpec, name: str) -> None:
 
 
 def skills(session: Session, spec: TaskSpec, typed: Sequence[str]) -> None:
+    from crewboard.profiles.skills import pick
+
     names = input_limits.listed(typed)
     input_limits.names(skill="".join(names))
     if names and not _profile_is_elsewhere(spec):

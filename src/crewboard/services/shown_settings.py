@@ -12,7 +12,7 @@ from crewboard.access.session import Session
 from crewboard.domain.errors import Conflict, Invalid
 from crewboard.domain.text import phrase
 from crewboard.services.setting_edits import is_variable
-from crewboard.settings import secrets
+from crewboard.settings import masks, secrets
 from crewboard.settings.config import Settings
 from crewboard.settings.config_files import documented, known, read_toml, value_type
 
@@ -62,8 +62,8 @@ def refuse_stale(state: str, saved: object) -> None:
 
 def refuse_masked(value: object) -> None:
     """Refuse text that still has the mask in place of a password."""
-    if secrets.MASK in str(value):
-        raise Invalid(phrase("{mask} stands for a password that is not shown. Type it again.", mask=secrets.MASK))
+    if masks.MASK in str(value):
+        raise Invalid(phrase("{mask} stands for a password that is not shown. Type it again.", mask=masks.MASK))
 
 
 def saved_value(session: Session, key: str) -> object:
@@ -99,7 +99,7 @@ def variables(session: Session, names: Iterable[str], *, are_secret: bool = True
 
 
 def without_secrets(session: Session, text: str) -> str:
-    return secrets.without_login(session.current.mask(text))
+    return masks.without_login(session.current.mask(text))
 
 
 def _as_text(value: object) -> str:

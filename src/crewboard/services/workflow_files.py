@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from crewboard.access.masking import Masking
 from crewboard.access.remarks import remark
+from crewboard.access.secret_arguments import Masking
 from crewboard.access.session import Session
 from crewboard.domain import encodings
 from crewboard.domain.errors import Invalid, TooLarge

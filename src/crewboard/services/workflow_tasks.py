@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
-from crewboard.access.masking import Masking
+from crewboard.access.secret_arguments import Masking
 from crewboard.access.session import Session
 from crewboard.board import links, tasks, transitions
 from crewboard.board.connection import Tx

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from crewboard.domain.errors import Invalid
-from crewboard.settings import config, declared, secrets
+from crewboard.settings import config, declared, masks, secrets
 from crewboard.settings.home import Home
 
 
 class CurrentSettings(NamedTuple):
     settings: config.Settings
     variables: dict[str, str]
-    mask: secrets.Masker
+    mask: masks.Masker
 
 
 class _Seen(NamedTuple):

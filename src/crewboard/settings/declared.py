@@ -11,8 +11,8 @@ from crewboard.settings import providers
 from crewboard.settings.config import OVERRIDES, SEARCH_KEYS, TRACE_ENDPOINTS, TRACE_HEADERS, TRACE_SWITCHES, Settings
 from crewboard.settings.config_files import read_text
 from crewboard.settings.home import Home
+from crewboard.settings.masks import Masker
 from crewboard.settings.platforms import PLATFORMS
-from crewboard.settings.secrets import Masker
 
 _OWN_KEYS = frozenset(
     {*SEARCH_KEYS.values(), *TRACE_HEADERS}

@@ -11,8 +11,8 @@ from pathlib import Path
 from crewboard.domain.errors import Invalid
 from crewboard.settings.config_files import read_text
 from crewboard.settings.declared import secrets_in
-from crewboard.settings.output_masks import OutputMasker, names_a_password
-from crewboard.settings.secrets import MASK, Masker
+from crewboard.settings.masks import MASK, Masker
+from crewboard.settings.printed_secrets import OutputMasker, names_a_password
 
 LARGEST_BYTES = 1024 * 1024
 NOT_ENTERED = frozenset({".git", ".venv", "node_modules", "__pycache__"})

@@ -25,7 +25,7 @@ from crewboard.services.attachments import Staged
 from crewboard.services.chat import answers, bindings, go, history, inbox, sentences, tenants, waiting_files
 from crewboard.services.chat.inbox import Thread
 from crewboard.services.chat.sentences import Sentence
-from crewboard.settings.secrets import Masker
+from crewboard.settings.masks import Masker
 from crewboard.verbs import goals, listing
 
 _TITLE_CHARS = 200

@@ -13,7 +13,7 @@ from crewboard.domain.errors import Invalid, NotFound
 from crewboard.rendering.style import Style, indented, line, table
 from crewboard.services import setting_edits
 from crewboard.services.setting_edits import is_variable
-from crewboard.settings import secrets
+from crewboard.settings import masks, secrets
 from crewboard.settings.config import OVERRIDES, Settings
 from crewboard.settings.config_files import documented, known
 
@@ -56,7 +56,7 @@ def get_setting(session: Session, key: Key) -> Setting:
     value = session.current.variables.get(key)
     if not value:
         raise NotFound(f"{key} is not set. To set it: kanban config set {key} VALUE")
-    return Setting(key, value if key in OVERRIDES else secrets.MASK, "A variable.")
+    return Setting(key, value if key in OVERRIDES else masks.MASK, "A variable.")
 
 
 def _render_changed(setting: Setting, _: Style) -> list[str]:
@@ -73,7 +73,7 @@ def _audit_subject(given: Mapping[str, Any]) -> str:
         return f"{key} removed"
     if is_variable(key) and key not in OVERRIDES:
         return key
-    return f"{key} = {secrets.without_login(value)}"
+    return f"{key} = {masks.without_login(value)}"
 
 
 @verb(
@@ -101,7 +101,7 @@ def set_setting(
         return get_setting(session, key)
     except Invalid as error:
         remark(f"It is saved, but another setting is wrong. {error}")
-        return Setting(key, secrets.MASK if is_variable(key) else value or None, "Saved.")
+        return Setting(key, masks.MASK if is_variable(key) else value or None, "Saved.")
 
 
 def _render_settings(found: Sequence[Setting], style: Style) -> Iterator[str]:

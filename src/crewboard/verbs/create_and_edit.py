@@ -23,7 +23,6 @@ from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Task, Verdict
 from crewboard.domain.states import Outcome
 from crewboard.domain.text import phrase, some
-from crewboard.profiles.skills import pick
 from crewboard.rendering import tasks as task_text
 from crewboard.services import assignees, input_limits, task_creation
 from crewboard.services.task_options import EDITABLE, OPTIONS, TaskOptions, Tool, offered_in, refuse_to_editors
@@ -168,6 +167,7 @@ def assign(session: Session, task_id: TaskId, profile_name: ProfileName, *, stat
         profile_name: The profile, or "none".
         state: The token of what you were shown. If the card has changed since, nothing is done.
     """
+    from crewboard.profiles.skills import pick
     from crewboard.services import card_tokens, task_editing
 
     profile = None if profile_name.lower() == "none" else assignees.find(session, profile_name)

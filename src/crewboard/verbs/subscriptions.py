@@ -17,7 +17,7 @@ from crewboard.rendering.style import harmless, line
 from crewboard.services import input_limits
 from crewboard.services.chat import tenants
 from crewboard.settings import platforms
-from crewboard.settings.secrets import MASK
+from crewboard.settings.masks import MASK
 
 
 @dataclass

@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from crewboard.domain import encodings
-from crewboard.settings.output_masks import OutputMasker
-from crewboard.settings.secrets import Masker
+from crewboard.settings.masks import Masker
+from crewboard.settings.printed_secrets import OutputMasker
 
 _CUT = b"\n[... the log reached its limit, and its middle was cut ...]\n"
 _WHOLE_BYTES = 262_144  # output up to this size is kept, so that its encoding can be told when it ends

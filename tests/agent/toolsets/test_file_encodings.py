@@ -2,7 +2,7 @@
 
 import subprocess
 
-from crewboard.settings.secrets import Masker
+from crewboard.settings.masks import Masker
 from crewboard.workers.logs import RunLog, Stream
 from tests.support.cli import KANBAN
 from tests.support.model import call

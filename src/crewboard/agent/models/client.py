@@ -22,7 +22,7 @@ from crewboard.domain.text import one_line, phrase
 from crewboard.network.http import Transport
 from crewboard.profiles.models import ModelChoice, RequestOptions
 from crewboard.settings import providers
-from crewboard.settings.secrets import Masker
+from crewboard.settings.masks import Masker
 
 _IDLE_SECONDS = 600
 _LOCAL_IDLE_SECONDS = 1800  # a model on a CPU reads a long prompt for many minutes before its first token

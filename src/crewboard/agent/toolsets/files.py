@@ -20,7 +20,7 @@ from crewboard.domain.errors import Invalid
 from crewboard.domain.records import Json
 from crewboard.domain.text import count
 from crewboard.settings import env_files
-from crewboard.settings.secrets import MASK
+from crewboard.settings.masks import MASK
 
 LISTED = 300
 MATCHES = 60

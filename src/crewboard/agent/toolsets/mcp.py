@@ -22,7 +22,7 @@ from crewboard.domain.errors import CrewboardError, Forbidden, NotFound, suggest
 from crewboard.domain.text import one_line
 from crewboard.profiles import models
 from crewboard.profiles.mcp_servers import Server
-from crewboard.settings.output_masks import OutputMasker
+from crewboard.settings.printed_secrets import OutputMasker
 
 if TYPE_CHECKING:
     from mcp import Client, types

@@ -18,8 +18,8 @@ from crewboard.domain.errors import CrewboardError
 from crewboard.domain.records import Task
 from crewboard.services.chat import inbox
 from crewboard.services.chat.receipts import reply_key
+from crewboard.settings.masks import Masker
 from crewboard.settings.platforms import WEBHOOK
-from crewboard.settings.secrets import Masker
 
 _REMEMBERED = 12
 _SEARCHED = 48

@@ -17,7 +17,7 @@ from crewboard.domain.kinds import NoticeKind
 from crewboard.domain.records import File
 from crewboard.domain.text import count_files, joined, phrase, some
 from crewboard.domain.translations import translated
-from crewboard.settings.secrets import MASK
+from crewboard.settings.masks import MASK
 
 _REPLY_WAIT = 20
 _REPLY_LOST = phrase("Your command was taken, but its reply is late or lost. /kanban list shows the board.")

@@ -8,7 +8,7 @@ from crewboard.domain.extras import extra
 from crewboard.services import capacity
 from crewboard.services.doctor.findings import Finding, Findings
 from crewboard.settings.config import trace_endpoint
-from crewboard.settings.secrets import MASK, fingerprint
+from crewboard.settings.masks import MASK, fingerprint
 
 _OVERDUE_SECONDS = 60
 _PROTOCOL = "http/protobuf"

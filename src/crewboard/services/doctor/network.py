@@ -12,7 +12,7 @@ from crewboard.network import proxies
 from crewboard.profiles import models, profile
 from crewboard.services import capacity
 from crewboard.services.doctor.findings import Finding, Findings
-from crewboard.settings import platforms, providers, secrets
+from crewboard.settings import masks, platforms, providers
 from crewboard.settings.config import SEARCH_URLS
 from crewboard.workspaces import shared_stores
 
@@ -42,7 +42,7 @@ def _check_gateway(session: Session) -> Findings:
     differing = [
         name
         for name in PROXY_VARIABLES
-        if secrets.fingerprint(theirs.get(name, "")) != secrets.fingerprint(ours.get(name, ""))
+        if masks.fingerprint(theirs.get(name, "")) != masks.fingerprint(ours.get(name, ""))
     ]
     if differing:
         message = f"The running gateway's {', '.join(differing)} is not this shell's. The routes shown are the shell's."

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from crewboard.access.masking import Masking
+from crewboard.access.secret_arguments import Masking
 from crewboard.access.session import Session
 from crewboard.board import imports, naming, pausing, tasks
 from crewboard.board.connection import Tx

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from crewboard.settings import env_files
-from crewboard.settings.output_masks import OutputMasker
-from crewboard.settings.secrets import Masker
+from crewboard.settings.masks import Masker
+from crewboard.settings.printed_secrets import OutputMasker
 from crewboard.workspaces.git.copies import Copy
 
 _AT_ONCE = 200  # paths or commits on one command line

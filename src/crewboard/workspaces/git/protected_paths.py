@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
 from crewboard.domain.errors import Conflict
-from crewboard.settings.secrets import Masker
+from crewboard.settings.masks import Masker
 from crewboard.workspaces.git import copied_secrets
 from crewboard.workspaces.git.commands import Git, shown, terminated
 from crewboard.workspaces.git.copies import Copy

@@ -9,7 +9,7 @@ from crewboard.domain.records import Task
 from crewboard.domain.text import clip
 from crewboard.settings import env_files
 from crewboard.settings.home import Home
-from crewboard.settings.secrets import Masker
+from crewboard.settings.masks import Masker
 from crewboard.workspaces import folders
 from crewboard.workspaces.git import checkouts as checkout_folders
 from crewboard.workspaces.git import commits, conflicts, copies, leftovers, patches, protected_paths, snapshots

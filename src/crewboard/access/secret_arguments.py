@@ -6,7 +6,7 @@ from typing import Any
 from crewboard.access.remarks import remark
 from crewboard.domain.errors import Invalid
 from crewboard.settings.current import CurrentSettings
-from crewboard.settings.secrets import MASK
+from crewboard.settings.masks import MASK
 
 # Parameters that are run or opened, and so would be broken by a mask.
 _COMMANDS = ("verify", "check", "setup")

@@ -6,7 +6,7 @@ import math
 import re
 from urllib.parse import quote
 
-from crewboard.settings.secrets import MASK, Masker
+from crewboard.settings.masks import MASK, Masker
 
 _PASSWORD_NAME = re.compile(r"(PASS(WORD|WD|PHRASE)?|PWD|SECRET|TOKEN|_PAT|_PIN|API_?KEY)$", re.IGNORECASE)
 _SHORTEST_ALONE = 6  # a shorter value, such as "true", is masked only after its name
