@@ -169,7 +169,23 @@ def with_actions(tx: Tx, notice: Notice) -> Notice:
 def announce(tx: Tx, task: Task, kind: NoticeKind, *, upward: bool, **content: object) -> None:
     """Tell the task's subscribers. `upward` news of a subtask also goes to those of its tree and of the board."""
     for to in _listeners(tx, task, kind, upward=upward):
-        post(tx, to, kind, task.id, _content(tx, task, kind, content))
+        mark = {"message_unread": True} if kind is NoticeKind.DONE and _has_unread_message(tx, to, task) else {}
+        post(tx, to, kind, task.id, _content(tx, task, kind, content | mark))
+
+
+def _has_unread_message(tx: Tx, to: Address, task: Task) -> bool:
+    """Return whether the chat has written since the task was made, and that turn has yet to answer or plan.
+
+    Such a message may change the task. The steps of a plan are held until the plan is whole.
+    The first line of conditions is that of the index `tasks_goals`, so that no other card is read.
+    """
+    sql = """SELECT 1 FROM tasks AS turn
+             WHERE part_of IS NULL AND (assignee = 'orchestrator' OR kind = 'workflow')
+               AND seq > (SELECT seq FROM tasks WHERE id = ?)
+               AND ending IS NULL AND kind = 'chat_turn' AND chat = ? AND COALESCE(tenant, '') = ?
+               AND NOT EXISTS (SELECT 1 FROM tasks AS step WHERE step.part_of = turn.id AND step.held_by IS NULL)
+             LIMIT 1"""
+    return bool(tx.rows(sql, task.id, str(to), task.tenant or ""))
 
 
 def _listeners(tx: Tx, task: Task, kind: NoticeKind, *, upward: bool) -> list[Address]:

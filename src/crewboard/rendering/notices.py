@@ -40,8 +40,9 @@ def paragraphs(notice: Notice, language: str = "en", zone: str | None = None) ->
     started = phrase("Started as {task}.", task=notice.task_id)
     if facts.get("again"):
         started = phrase("{task} goes on with this plan.", task=notice.task_id)
+    unread = phrase("This was made before your latest message was read, so it may lack a change that you asked for.")
     layouts: dict[str, list[str | Paragraph]] = {
-        "done": [phrase("✓ Done: {card}", card=card), *said, *code],
+        "done": [phrase("✓ Done: {card}", card=card), unread if facts.get("message_unread") else "", *said, *code],
         "question": [
             phrase("? {card} asks:", card=card),
             *said,
