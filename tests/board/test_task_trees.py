@@ -259,3 +259,11 @@ def test_workers_card_that_lost_its_assignee_is_not_retried_as_a_workflows_root(
     board.assign(task.id, "none")
     board.retry(task.id)
     assert (statuses(board, task, part), board.show(task.id).task.awaiting) == ("ready todo", None)
+
+
+def test_show_says_when_progress_is_that_of_children(board, start, kanban):
+    root = card(board)
+    card(board, "after", root)
+    assert "0/1 children done" in kanban("show", root.id)
+    card(start(root), "step")
+    assert "0/1 done" in kanban("show", root.id)

@@ -86,11 +86,18 @@ def deliverers(tx: Tx, task: Task) -> list[Task]:
     return found
 
 
+_COUNTED_SUBTASKS = "part_of = ? AND kind <> 'review' AND COALESCE(ending, 'succeeded') = 'succeeded'"
+
+
+def counts_children(tx: Tx, task_id: str) -> bool:
+    """Return whether the task's `progress` is that of its children."""
+    return not tx.rows(f"SELECT 1 FROM tasks WHERE {_COUNTED_SUBTASKS} LIMIT 1", task_id)
+
+
 def progress(tx: Tx, task_id: str) -> tuple[int, int]:
     """Return how many of its subtasks or, if it has none, of its children have succeeded, and of how many."""
     tally = "SELECT COUNT(CASE WHEN ending = 'succeeded' THEN 1 END), COUNT(*) FROM tasks"
-    parts = "part_of = ? AND kind <> 'review' AND COALESCE(ending, 'succeeded') = 'succeeded'"
-    done, total = tx.rows(f"{tally} WHERE {parts}", task_id)[0]
+    done, total = tx.rows(f"{tally} WHERE {_COUNTED_SUBTASKS}", task_id)[0]
     if not total:
         done, total = tx.rows(f"{tally} JOIN links ON id = child_id WHERE parent_id = ?", task_id)[0]
     return done, total

@@ -37,6 +37,7 @@ class Details:
     children: list[str]
     subtasks: list[str]
     progress: tuple[int, int]
+    counts_children: bool  # whether `progress` is theirs, for want of subtasks
     comments: list[Comment]
     events: list[Event]
     runs: list[Run]
@@ -137,9 +138,15 @@ def _about(details: Details) -> dict[str, object]:
         phrase("children"): some(details.children, _NAMED),
         phrase("part of"): task.part_of,
         phrase("subtasks"): some(details.subtasks, _NAMED),
-        phrase("progress"): details.progress[1]
-        and phrase("{done}/{total} done", done=details.progress[0], total=details.progress[1]),
+        phrase("progress"): details.progress[1] and _progress(details),
     }
+
+
+def _progress(details: Details) -> str:
+    done, total = details.progress
+    if details.counts_children:
+        return phrase("{done}/{total} children done", done=done, total=total)
+    return phrase("{done}/{total} done", done=done, total=total)
 
 
 def _folder_changes(details: Details) -> Iterator[str]:
@@ -180,6 +187,7 @@ def show(session: Session, task_id: TaskId | None = None) -> Details:
             links.children(tx, task.id),
             task_trees.subtask_ids(tx, task.id),
             task_trees.progress(tx, task.id),
+            task_trees.counts_children(tx, task.id),
             comments.of(tx, task.id),
             events.of(tx, task.id),
             attempts,
