@@ -85,6 +85,8 @@ def collect(session: Session, message: Incoming) -> tuple[Incoming, list[ChatFil
 
 def late_for(session: Session, message: Incoming) -> str | None:
     """Return the unfinished task that the sender made or spoke to just before these files, if they may join it."""
+    if any(file.remark for file in message.files):  # a voice note that was not understood may be a new request
+        return None
     with session.home_read() as tx:
         before = inbox.previous(tx, message)
     if not before or _seconds_between(before, message) > LATE_SECONDS:
