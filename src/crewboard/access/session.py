@@ -32,7 +32,6 @@ class _ThreadState(threading.local):
         self.home_write: Tx | None = None
         self.hooks: list[WriteHook] = []
         self.is_unrestricted = False
-        self.settings: CurrentSettings | None = None  # those that it keeps for the length of a call
 
 
 class Session(ABC):
@@ -136,17 +135,7 @@ class Session(ABC):
 
     @property
     def current(self) -> CurrentSettings:
-        return self._thread.settings or self._settings_reader.current()
-
-    @contextmanager
-    def same_settings(self) -> Iterator[None]:
-        """Read the settings once for the whole block, which must be short and change none."""
-        before = self._thread.settings
-        self._thread.settings = self.current
-        try:
-            yield
-        finally:
-            self._thread.settings = before
+        return self._settings_reader.current()
 
     @property
     def settings(self) -> Settings:

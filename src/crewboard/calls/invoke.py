@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -36,10 +36,9 @@ def invoke(verb: Verb, session: Session, arguments: Sequence[Any], options: Mapp
         permissions.authorise(verb, actor)
         permissions.check_token(verb, actor)
         permissions.check_surface(verb, actor.surface, given)
-        with session.same_settings() if verb.permission is Permission.WORK else nullcontext():
-            if _is_confined(actor):
-                return _run_confined(verb, session, given)
-            return _mask_and_run(verb, session, arguments, options)
+        if _is_confined(actor):
+            return _run_confined(verb, session, given)
+        return _mask_and_run(verb, session, arguments, options)
 
 
 def _is_confined(actor: Actor) -> bool:

@@ -100,9 +100,10 @@ def complete(
 
 
 def _check_sizes(session: Session, summary: str | None, result: str | None, metadata: Json | None) -> None:
-    input_limits.text(session.settings, "summary", summary)
-    input_limits.text(session.settings, "result", result)
-    input_limits.metadata(session.settings, metadata)
+    settings = session.settings
+    input_limits.text(settings, "summary", summary)
+    input_limits.text(settings, "result", result)
+    input_limits.metadata(settings, metadata)
 
 
 def _silent_result(tx: Tx, task: Task) -> str:
