@@ -16,7 +16,7 @@ from crewboard.domain.records import Verdict
 from crewboard.domain.states import Outcome, TaskKind
 from crewboard.runs import telling
 from crewboard.runs.reporting import Stop
-from crewboard.services import planning
+from crewboard.services import specify_and_decompose
 from crewboard.verbs import verdicts
 
 
@@ -39,7 +39,7 @@ async def conclude(
     job = conversation.job
     with job.session.read() as tx:
         telling.refuse_if_unseen(job.session, tx, job.task, runs.fence(tx, job.session.run_id or 0))
-        unplanned = planning.lacks_subtasks(tx, job.task)
+        unplanned = specify_and_decompose.lacks_subtasks(tx, job.task)
     prose = citations.marked(job, (response.text or "").strip())
     doubt = evidence.doubt(response)
     if evidence.all_refused(conversation.messages):

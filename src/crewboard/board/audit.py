@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from enum import StrEnum, auto
 
 from crewboard.board.connection import Tx
-from crewboard.board.tables import Table, marks, rows_for
+from crewboard.board.row_mapping import Table, marks, rows_for
 from crewboard.domain.lazy_dataclasses import dataclass
 
 

@@ -2,7 +2,7 @@
 
 from crewboard.board import events, news, runs, tasks
 from crewboard.board.connection import Tx
-from crewboard.board.tables import Table
+from crewboard.board.row_mapping import Table
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Comment, Delivery, Task
 

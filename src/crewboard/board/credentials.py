@@ -11,7 +11,7 @@ from enum import StrEnum, auto
 from typing import Any
 
 from crewboard.board.connection import Tx
-from crewboard.board.tables import Table
+from crewboard.board.row_mapping import Table
 from crewboard.domain.kinds import Access
 
 

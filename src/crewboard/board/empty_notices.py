@@ -2,7 +2,7 @@
 
 from crewboard.board.connection import Tx
 from crewboard.board.notices import Notice
-from crewboard.board.tables import stored
+from crewboard.board.row_mapping import stored
 from crewboard.domain.chat import Address
 from crewboard.domain.kinds import NoticeKind
 

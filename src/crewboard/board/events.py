@@ -4,7 +4,7 @@ import json
 
 from crewboard.board import past
 from crewboard.board.connection import Tx
-from crewboard.board.tables import Table, stored
+from crewboard.board.row_mapping import Table, stored
 from crewboard.domain.kinds import EVENT_KINDS, EventKind
 from crewboard.domain.records import Event, Json
 from crewboard.domain.text import clip

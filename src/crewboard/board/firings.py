@@ -8,7 +8,7 @@ from collections.abc import Collection
 from crewboard.board import tasks
 from crewboard.board.connection import Tx
 from crewboard.board.past import NOTHING_TO_REPORT
-from crewboard.board.tables import rows_for
+from crewboard.board.row_mapping import rows_for
 from crewboard.domain.records import Task
 
 _IS_SILENT = f"(result = '{NOTHING_TO_REPORT}' AND tasks.id IN (SELECT task_id FROM silent_results))"

@@ -3,7 +3,7 @@
 import json
 
 from crewboard.board.connection import Tx
-from crewboard.board.tables import Table, stored
+from crewboard.board.row_mapping import Table, stored
 from crewboard.domain.lazy_dataclasses import dataclass
 
 LISTED = 200

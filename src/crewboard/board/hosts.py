@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 
 from crewboard.board.connection import Tx
-from crewboard.board.tables import stored
+from crewboard.board.row_mapping import stored
 
 PULSE = 3  # seconds between a host's signs of life
 _MISSED = 4

@@ -10,7 +10,7 @@ from enum import StrEnum, auto
 
 from crewboard.board import hosts, pausing, projects, task_trees
 from crewboard.board.connection import Tx
-from crewboard.board.tables import Table
+from crewboard.board.row_mapping import Table
 from crewboard.domain import reasons
 from crewboard.domain.projects import Land
 from crewboard.domain.reason_sentences import Code

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from crewboard.board import events, task_trees
 from crewboard.board.connection import Tx
-from crewboard.board.tables import batches, marks, rows_for
+from crewboard.board.row_mapping import batches, marks, rows_for
 from crewboard.board.tasks import TASKS
 from crewboard.domain.errors import Conflict, TooLarge
 from crewboard.domain.kinds import EventKind

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from crewboard.board.connection import Tx
-from crewboard.board.tables import Table
+from crewboard.board.row_mapping import Table
 from crewboard.domain.errors import TooLarge, phrase
 
 

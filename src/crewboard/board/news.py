@@ -5,7 +5,7 @@ News on a task concerns that task, and those of its tenant that are part of it a
 
 from crewboard.board import links, runs, task_trees, tasks
 from crewboard.board.connection import Tx
-from crewboard.board.tables import Table, marks
+from crewboard.board.row_mapping import Table, marks
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.lazy_dataclasses import dataclass
 from crewboard.domain.records import ORCHESTRATOR, Run, Task

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from crewboard.board import events, past, task_trees, tasks
 from crewboard.board.connection import Tx
-from crewboard.board.tables import stored
+from crewboard.board.row_mapping import stored
 from crewboard.domain.chat import Address
 from crewboard.domain.kinds import EventKind, NoticeKind
 from crewboard.domain.reasons import Reason

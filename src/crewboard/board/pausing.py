@@ -2,7 +2,7 @@
 
 from crewboard.board import events
 from crewboard.board.connection import Tx
-from crewboard.board.tables import stored
+from crewboard.board.row_mapping import stored
 from crewboard.domain import reasons
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.reasons import Reason

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from crewboard.board import credentials
 from crewboard.board.connection import Tx
-from crewboard.board.tables import Table
+from crewboard.board.row_mapping import Table
 from crewboard.domain import clock
 from crewboard.domain.errors import NotFound, phrase, suggestion
 from crewboard.domain.people import Person

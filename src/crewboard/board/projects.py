@@ -4,7 +4,7 @@ import json
 
 from crewboard.board import tasks
 from crewboard.board.connection import Tx
-from crewboard.board.tables import Table, stored
+from crewboard.board.row_mapping import Table, stored
 from crewboard.domain.errors import NotFound, phrase, suggestion
 from crewboard.domain.projects import ForgeKind, Land, Project
 from crewboard.domain.records import Task

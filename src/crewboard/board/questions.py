@@ -6,7 +6,7 @@ The row goes when the task leaves `blocked`. If its default was taken it stays, 
 import json
 
 from crewboard.board.connection import Tx
-from crewboard.board.tables import Table
+from crewboard.board.row_mapping import Table
 from crewboard.domain.lazy_dataclasses import dataclass
 from crewboard.domain.records import Question
 

@@ -4,7 +4,7 @@ from crewboard.board import gate
 from crewboard.board.capacity import Capacity
 from crewboard.board.connection import Tx
 from crewboard.board.gate import Scope
-from crewboard.board.tables import marks
+from crewboard.board.row_mapping import marks
 from crewboard.board.tasks import TASKS
 from crewboard.domain.records import Task
 

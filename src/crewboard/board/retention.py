@@ -3,8 +3,8 @@
 from crewboard.board import events, search_index
 from crewboard.board.connection import Tx
 from crewboard.board.purging import selection
+from crewboard.board.row_mapping import batches, marks
 from crewboard.board.runs import RUNS
-from crewboard.board.tables import batches, marks
 from crewboard.domain import clock
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Run

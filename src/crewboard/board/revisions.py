@@ -1,7 +1,7 @@
 """The titles, bodies and results that a task had before they were replaced."""
 
 from crewboard.board.connection import Tx
-from crewboard.board.tables import Table
+from crewboard.board.row_mapping import Table
 from crewboard.domain.records import Revision, Task
 
 REVISIONS = Table("revisions", Revision)

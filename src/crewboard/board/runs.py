@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from crewboard.board.connection import Tx
-from crewboard.board.tables import Table
+from crewboard.board.row_mapping import Table
 from crewboard.domain import reasons
 from crewboard.domain.errors import RunOver
 from crewboard.domain.records import Question, Run, Task, Verdict

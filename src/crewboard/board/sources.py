@@ -5,7 +5,7 @@ from enum import StrEnum, auto
 
 from crewboard.board import chat_goals, links, task_trees, tasks
 from crewboard.board.connection import Tx
-from crewboard.board.tables import column_for
+from crewboard.board.row_mapping import column_for
 from crewboard.domain.records import Task
 
 MOST_TREES = 200

@@ -11,7 +11,7 @@ from enum import StrEnum, auto
 
 from crewboard.board import runs, tasks
 from crewboard.board.connection import Tx
-from crewboard.board.tables import Table, marks
+from crewboard.board.row_mapping import Table, marks
 from crewboard.domain.records import Json, Run, Task
 from crewboard.domain.serialization import plain
 from crewboard.domain.states import FAILURES, HANDED_ON, Status

@@ -9,7 +9,7 @@ from typing import Any
 
 from crewboard.board import revisions
 from crewboard.board.connection import Tx
-from crewboard.board.tables import Table, batches, marks, stored
+from crewboard.board.row_mapping import Table, batches, marks, stored
 from crewboard.domain import reasons
 from crewboard.domain.errors import Invalid, NotFound
 from crewboard.domain.lazy_dataclasses import dataclass

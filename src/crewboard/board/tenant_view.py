@@ -11,7 +11,7 @@ from typing import Any
 
 from crewboard.board import schedules
 from crewboard.board.connection import Tx
-from crewboard.board.tables import marks
+from crewboard.board.row_mapping import marks
 
 
 def _is_our_task(column: str) -> str:

@@ -11,8 +11,8 @@ from crewboard.domain.errors import CrewboardError, StorageError
 from crewboard.domain.projects import Land
 from crewboard.domain.reason_sentences import Code
 from crewboard.landing.base import Base
-from crewboard.landing.batch import Batch
 from crewboard.landing.lease import Holder
+from crewboard.landing.merging import Batch
 from crewboard.runs.sessions import BoardSession
 
 

@@ -10,7 +10,7 @@ from crewboard.board.landings import Landing
 from crewboard.board.merge_queue import Intent
 from crewboard.domain.errors import Conflict
 from crewboard.domain.projects import Project
-from crewboard.landing import work
+from crewboard.landing import card_commits
 from crewboard.landing.lease import Holder, uninterrupted
 from crewboard.workspaces.git import bases
 from crewboard.workspaces.git.commands import Git
@@ -87,7 +87,7 @@ class Base:
         with self._holder.session.read() as tx:
             for landing in _landings(tx, intent):
                 if task := landing_outcomes.waiting(tx, landing):
-                    spent |= work.own_branches(tx, task, landing.commits)
+                    spent |= card_commits.own_branches(tx, task, landing.commits)
         with suppress(Conflict):  # a branch that stays does no harm
             merges.remove_branches(self.source, spent)
 

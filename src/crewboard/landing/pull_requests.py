@@ -16,7 +16,7 @@ from crewboard.domain.text import clip, one_line
 from crewboard.forges import text
 from crewboard.forges.client import Gone
 from crewboard.forges.forge import Post, Pull
-from crewboard.landing import conversation, work
+from crewboard.landing import card_commits, conversation
 from crewboard.landing.visit import Visit, cost, key_for
 from crewboard.workspaces.git import bases
 from crewboard.workspaces.git.commands import shown
@@ -95,7 +95,7 @@ def _finish(visit: Visit, thread: Thread, pull: Pull) -> None:
         landing = landings.get(tx, task.id)
         if _is_at_work(tx, task):
             return
-        made = work.own_branches(tx, task, thread.commits)
+        made = card_commits.own_branches(tx, task, thread.commits)
     is_whole = bool(landing) and _attempt(task, landing) == thread.attempt and not _is_behind(visit, thread, pull)
     if is_whole:
         with suppress(Conflict):  # a branch that stays does no harm
@@ -153,7 +153,7 @@ def _publish(visit: Visit, thread: Thread, task: Task, landing: Landing) -> bool
     git = visit.git
     project = visit.project
     tip = bases.tip(project)
-    landing.commits = work.commits(visit.session, landing, task)
+    landing.commits = card_commits.commits(visit.session, landing, task)
     if not thread.number and all(git.includes(tip, commit) for commit in landing.commits.values()):
         return False
     thread.commits = landing.commits

@@ -17,7 +17,7 @@ from crewboard.domain.text import joined, one_line, phrase
 from crewboard.profiles.starters import ORCHESTRATOR, SPECIFIER
 from crewboard.runs import verdicts
 from crewboard.services import attachments, card_tokens, input_limits, onboarding, task_creation, task_editing
-from crewboard.services.planning import subject
+from crewboard.services.specify_and_decompose import subject
 from crewboard.services.task_spec import TaskSpec
 from crewboard.verbs import create_and_edit
 from crewboard.verbs.comments import comment

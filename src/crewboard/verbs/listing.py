@@ -8,7 +8,7 @@ from typing import Literal
 from crewboard.access.remarks import remark
 from crewboard.access.session import Session
 from crewboard.board import gate, open_choices, projects, tasks
-from crewboard.board.tables import batches
+from crewboard.board.row_mapping import batches
 from crewboard.calls.parameters import PageSize, ProfileName, ShortText, TaskId
 from crewboard.calls.registry import verb
 from crewboard.calls.verb import AsTool, Permission, Section

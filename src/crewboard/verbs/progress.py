@@ -11,7 +11,7 @@ from crewboard.calls.verb import TERMINAL_ONLY, Permission
 from crewboard.domain.choices import Offer
 from crewboard.domain.records import Event, File, Task
 from crewboard.domain.spend import Spend
-from crewboard.services import capacity, event_feed, planning, result_files, task_files, tree_progress
+from crewboard.services import capacity, event_feed, result_files, specify_and_decompose, task_files, tree_progress
 
 
 @verb(permission=Permission.READ, section=None, surfaces=TERMINAL_ONLY)
@@ -81,7 +81,7 @@ def tree_output(session: Session, root_id: str) -> TreeOutput:
 def subject_of(session: Session, task_id: str) -> Task | None:
     """Return the task that this one was asked to specify."""
     with session.read() as tx:
-        return planning.subject(tx, session.card(tx, task_id))
+        return specify_and_decompose.subject(tx, session.card(tx, task_id))
 
 
 @verb(permission=Permission.READ, section=None, surfaces=TERMINAL_ONLY)

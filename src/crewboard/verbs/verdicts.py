@@ -26,10 +26,10 @@ from crewboard.services.input_limits import listed
 
 def _require_subtasks(session: Session, _: Mapping[str, Any]) -> None:
     """Refuse to let the orchestrator's agent complete a task that it has not broken up as asked."""
-    from crewboard.services import planning
+    from crewboard.services import specify_and_decompose
 
     with session.read() as tx:
-        if planning.lacks_subtasks(tx, session.card(tx, None)):
+        if specify_and_decompose.lacks_subtasks(tx, session.card(tx, None)):
             raise Invalid("You were asked to break this card into subtasks. Create them first, or block.")
 
 

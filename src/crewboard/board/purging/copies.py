@@ -13,7 +13,7 @@ from typing import Any
 from crewboard.board import firings, links, revisions, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.board.purging import selection
-from crewboard.board.tables import column_for, stored
+from crewboard.board.row_mapping import column_for, stored
 from crewboard.domain.chat import Address
 from crewboard.domain.records import Task
 

@@ -7,8 +7,8 @@ from crewboard.board import audit, brandings, events, schedules, search_index
 from crewboard.board.connection import Tx
 from crewboard.board.purging import selection
 from crewboard.board.purging.copies import PURGED, Copies, scan
+from crewboard.board.row_mapping import column_for, rows_for, stored
 from crewboard.board.schedules import Schedule
-from crewboard.board.tables import column_for, rows_for, stored
 from crewboard.store import dumps
 
 _LEDGERS = ("ledger", "fine_ledger")

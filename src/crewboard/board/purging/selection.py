@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from crewboard.board import links, runs, tasks
 from crewboard.board.connection import Tx
-from crewboard.board.tables import column_for
+from crewboard.board.row_mapping import column_for
 from crewboard.domain.errors import Conflict, phrase
 from crewboard.domain.text import some
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from crewboard.board import tasks
 from crewboard.board.connection import Tx
-from crewboard.board.tables import marks
+from crewboard.board.row_mapping import marks
 from crewboard.domain.records import Task
 from crewboard.domain.states import Status
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from crewboard.board.connection import Tx
-from crewboard.board.tables import marks
+from crewboard.board.row_mapping import marks
 from crewboard.domain.states import Status
 
 _CONNECTED = """(part_of IS NOT NULL

@@ -8,8 +8,8 @@ from crewboard.board.connection import Tx
 from crewboard.board.events import EVENTS
 from crewboard.board.files import CURRENT, FILES
 from crewboard.board.revisions import REVISIONS
+from crewboard.board.row_mapping import Table
 from crewboard.board.runs import RUNS
-from crewboard.board.tables import Table
 from crewboard.board.tasks import TASKS
 
 SIZE = 20

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from crewboard.board.connection import Tx
+from crewboard.board.row_mapping import column_for, rows_for
 from crewboard.board.runs import RUNS
-from crewboard.board.tables import column_for, rows_for
 from crewboard.domain.records import Run
 from crewboard.domain.states import Outcome
 

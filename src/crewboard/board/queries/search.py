@@ -5,7 +5,7 @@ from typing import Any
 
 from crewboard.board import search_index, tasks
 from crewboard.board.connection import Tx
-from crewboard.board.tables import batches, marks
+from crewboard.board.row_mapping import batches, marks
 
 
 def newest(tx: Tx, wanted: tasks.Filter, limit: int, *, postgres: bool) -> list[int]:

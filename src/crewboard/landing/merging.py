@@ -12,7 +12,7 @@ from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Task
 from crewboard.domain.text import clip
-from crewboard.landing import checks, work
+from crewboard.landing import card_commits, checks
 from crewboard.landing.base import Base
 from crewboard.landing.lease import Holder
 from crewboard.services import host_questions
@@ -104,7 +104,7 @@ class Batch:
 
     def _take_up(self, landing: Landing, task: Task) -> None:
         """End its hold, and settle which commits are to land."""
-        landing.commits = work.commits(self._session, landing, task)
+        landing.commits = card_commits.commits(self._session, landing, task)
         landing.held = None
         with self._holder.write() as tx:
             if landing_outcomes.waiting(tx, landing):
