@@ -81,13 +81,18 @@ class Paperclip(Peer):
             "PAPERCLIP_TELEMETRY_DISABLED": "1",
         }
         self.gateway = self.start(self.folder() / "node/bin/node", self.server() / "dist/index.js", stderr=None)
-        client = httpx2.Client(base_url=f"http://127.0.0.1:{port}/api", timeout=TIMEOUT, trust_env=False)
+        client = httpx2.Client(
+            base_url=f"http://127.0.0.1:{port}/api",
+            headers={"Connection": "close"},  # Node may close an idle connection just as it is used again
+            timeout=TIMEOUT,
+            trust_env=False,
+        )
         self.http = self.enter_context(client)
         until(self.serving, "Paperclip to start", TIMEOUT)
 
     def serving(self):
         assert self.gateway.poll() is None, "Paperclip exited"
-        with suppress(httpx2.ConnectError):
+        with suppress(httpx2.TransportError):
             return self.http.get("/health").is_success
 
     def call(self, method, path, **body):
