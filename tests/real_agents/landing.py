@@ -82,8 +82,9 @@ def work(name, folder, opened, model, kanban):
 
         outcomes = [run.outcome for run in opened.runs(card.id)]
         assert sorted(outcomes) == ["check_failed", "completed", "completed"], outcomes
-        costs = [run.cost_usd for run in opened.runs(card.id) if run.cost_usd]
-        assert not costs or max(costs) < 1.5 * min(costs), costs  # each run takes the same steps
+        # No run is charged for an earlier one. An agent may or may not get to ask once more after its verdict.
+        step_costs = [run.cost_usd / run.requests for run in opened.runs(card.id) if run.cost_usd]
+        assert not step_costs or max(step_costs) < 1.2 * min(step_costs), step_costs
         assert git(repository, "show", "main:greeting.txt").split() == ["hello", "Ada"]
         assert git(repository, "ls-tree", "--name-only", "main").split() == [".gitignore", "greeting.txt"]
         looked = next(seen.result for seen in model.seen if seen.results)
