@@ -1,5 +1,6 @@
 """`kanban dashboard`: the web server, with an embedded dispatcher while no gateway runs."""
 
+import gc
 import ipaddress
 import os
 import socket
@@ -30,6 +31,7 @@ def serve(session: Session, host: str, port: int | None, *, show: bool) -> None:
     address, port = listening.getsockname()[:2]
     bound = ipaddress.ip_address(address)
     application = app.create(session, exposed=not bound.is_loopback)
+    _collect_promptly()
     options = uvicorn.Config(application, log_level="warning", lifespan="off", timeout_graceful_shutdown=2)
     server = uvicorn.Server(options)
     thread = threading.Thread(target=server.run, args=([listening],), name="web", daemon=True)
@@ -57,6 +59,12 @@ def serve(session: Session, host: str, port: int | None, *, show: bool) -> None:
     deadline.cancel()
     if thread.is_alive():
         thread.join(3)
+
+
+def _collect_promptly() -> None:
+    """Free garbage often. A short command hardly does, but here each page that is drawn leaves its data in a cycle."""
+    gc.freeze()  # what was imported need not be looked through again
+    gc.set_threshold(700)
 
 
 def _give_up() -> None:
