@@ -9,6 +9,7 @@ import pytest
 from crewboard import CrewboardError
 from crewboard.board import notices
 from crewboard.board.notices import Address
+from crewboard.landing import merging
 from crewboard.rendering.notices import text
 from crewboard.workspaces.git import worktrees
 from tests.support.checkouts import shell
@@ -215,6 +216,20 @@ def test_base_that_fails_blames_no_card_and_takes_a_repair(crew):
 
     assert crew.now(card).status == "done"
     assert "sent_back" not in crew.events(card)
+
+
+def test_batches_shrink_after_a_failure_and_grow_after_a_pass(crew, monkeypatch):
+    monkeypatch.setattr(merging, "MOST_CARDS", 8)
+    bad = crew.queued("echo bad > 0.txt")
+    good = [crew.queued(f"echo good > {number}.txt") for number in range(1, 11)]
+
+    crew.land()
+
+    moves = git(crew.repo, "reflog", "--format=%H", "main").split()
+    landed_by_then = [int(git(crew.repo, "rev-list", "--count", "--merges", commit)) for commit in reversed(moves)]
+    assert landed_by_then == [0, 4, 10]
+    assert {crew.now(card).status for card in good} == {"done"}
+    assert "sent_back" in crew.events(bad)
 
 
 def test_uncommitted_work_holds_only_the_cards_that_would_touch_it(crew, kanban):

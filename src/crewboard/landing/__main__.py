@@ -12,11 +12,11 @@ from crewboard.domain.projects import Land
 from crewboard.domain.reason_sentences import Code
 from crewboard.landing.base import Base
 from crewboard.landing.lease import Holder
-from crewboard.landing.merging import Batch
+from crewboard.landing.merging import Batch, BatchSize
 from crewboard.runs.sessions import BoardSession
 
 
-def _round(holder: Holder) -> bool:
+def _round(holder: Holder, size: BatchSize) -> bool:
     """Do the next piece of the project's landing. Return False if there is none."""
     with holder.session.read() as tx:
         project = projects.named(tx, holder.project)
@@ -36,14 +36,15 @@ def _round(holder: Holder) -> bool:
             for landing in queue:
                 landing_outcomes.left_on_branch(tx, landing)
     elif queue and project.land is Land.MERGE:
-        Batch(holder, project, base, queue).land()
+        Batch(holder, project, base, queue, size).land()
     return bool(queue)
 
 
 def work(holder: Holder) -> None:
     """Land what is due. A fault of the repository or its remote holds the cards, which then say what it is."""
+    size = BatchSize()
     try:
-        while _round(holder):
+        while _round(holder, size):
             pass
     except (LeaseLost, StorageError):
         raise

@@ -21,6 +21,7 @@ from crewboard.workspaces.git.commands import shown
 from crewboard.workspaces.merging import local_base, merges
 
 MOST_CARDS = 50
+_LEAST_SIZE = 4
 _RECHECK_SECONDS = 900  # a base that fails may do so by accident
 
 
@@ -30,14 +31,28 @@ class Entry(NamedTuple):
     merged: str  # the base with this card and those before it
 
 
+class BatchSize:
+    """The most cards that the next batch takes. A failure wastes the merges behind it, so it halves this."""
+
+    def __init__(self) -> None:
+        self.cards = MOST_CARDS
+
+    def grow(self) -> None:
+        self.cards = min(self.cards * 2, MOST_CARDS)
+
+    def shrink(self) -> None:
+        self.cards = max(self.cards // 2, _LEAST_SIZE)
+
+
 class Batch:
     """The first cards of a queue that share a tenant, and so a checkout, and were allowed the same hosts."""
 
-    def __init__(self, holder: Holder, project: Project, base: Base, queue: Sequence[Landing]) -> None:
+    def __init__(self, holder: Holder, project: Project, base: Base, queue: Sequence[Landing], size: BatchSize) -> None:
         self._holder = holder
         self._session = holder.session
         self._project = project
         self._base = base
+        self._size = size
         self._tip = base.tip()
         with self._session.read() as tx:
             cards = tasks.several(tx, [one.task_id for one in queue])
@@ -46,7 +61,7 @@ class Batch:
         self._tenant = cards[0].tenant
         self._hosts = hosts[cards[0].id]
         alike = {card.id for card in cards if card.tenant == self._tenant and hosts[card.id] == self._hosts}
-        self._queue = [pair for pair in zip(queue, cards, strict=True) if pair[1].id in alike][:MOST_CARDS]
+        self._queue = [pair for pair in zip(queue, cards, strict=True) if pair[1].id in alike][: size.cards]
         self._conditions = shown_work.digest(self._tip, project, period)
 
     def land(self) -> None:
@@ -56,8 +71,10 @@ class Batch:
             return
         result = self._check(entries)
         if result.passed:
+            self._size.grow()
             self._move(entries)
             return
+        self._size.shrink()
         good, result = self._passing_part(entries, result)
         if good:
             if self._move(entries[:good]):
