@@ -5,13 +5,15 @@ import shlex
 import sys
 from contextlib import suppress
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import psutil
 import pytest
 
 from crewboard import Board
+from crewboard.processes import machine, process_trees
 from crewboard.settings.config import MB, Settings
-from crewboard.workers import resource_gauges
+from crewboard.workers import resource_gauges, resource_limits
 from tests.support import needs
 from tests.support.cli import Kanban, until
 from tests.support.model import call, steps
@@ -172,6 +174,25 @@ def test_a_process_flood_is_stopped_alone(board, kanban):
     assert not any(alive(int(pid)) for pid in (workspace(board, culprit) / "pids").read_text().split())
     release(board, calm)
     assert outcomes(board, calm) == ["completed"]
+
+
+@pytest.mark.parametrize(("on_the_machine", "counts"), [(40, 0), (41, 1)])
+def test_a_runs_processes_are_counted_only_if_the_machine_has_more_than_its_limit(monkeypatch, on_the_machine, counts):
+    descendants = Mock(return_value=[])
+    monkeypatch.setattr(process_trees, "descendants", descendants)
+    monkeypatch.setattr(machine, "thread_count", lambda: on_the_machine)
+    monkeypatch.setattr(resource_gauges.Pace, "is_due", lambda _: True)
+    assert resource_gauges.ProcessGauge(Settings(run_processes=40)).read() is None
+    assert descendants.call_count == counts
+
+
+@pytest.mark.parametrize(("children", "pauses"), [([True], 1), ([False, False, True], 3), ([False] * 9, 8)])
+def test_an_agent_is_looked_at_seldom_until_it_starts_a_program(monkeypatch, children, pauses):
+    slept = []
+    monkeypatch.setattr(resource_limits, "time", SimpleNamespace(sleep=slept.append, monotonic=lambda: sum(slept)))
+    monkeypatch.setattr(process_trees, "may_have_children", Mock(side_effect=children))
+    resource_limits._wait(0.25)
+    assert len(slept) == pauses
 
 
 def test_memory_is_bounded_for_a_runs_processes_together(board, kanban):

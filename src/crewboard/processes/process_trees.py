@@ -57,6 +57,17 @@ def descendants() -> list[psutil.Process]:
     return psutil.Process().children(recursive=True)
 
 
+def may_have_children() -> bool:
+    """Return False if the caller is known to have no child. It costs one system call, and reaps none."""
+    if sys.platform != "linux":
+        return True
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:
+        return False
+    return True
+
+
 def has_stopped_descendant() -> bool:
     return any(is_stopped(child.pid) for child in descendants())
 
@@ -124,7 +135,8 @@ def end(trees: Sequence[Tree], grace: float) -> bool:
 
 def end_own(marks: Mapping[str, str], grace: float) -> bool:
     """End the caller's descendants. After `adopt_orphans`, having no child proves that there are none."""
-    if sys.platform == "linux" and _childless():
+    collect()
+    if not may_have_children():
         return True
     ended = end([Tree(os.getpid(), born(os.getpid()), marks)], grace)
     collect()
@@ -164,15 +176,6 @@ def child_exits() -> int:
 
 def describe_exit(code: int) -> str:
     return f"was killed by signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"exited with code {code}"
-
-
-def _childless() -> bool:
-    collect()
-    try:
-        os.waitpid(-1, os.WNOHANG)
-    except ChildProcessError:
-        return True
-    return False
 
 
 def _end(members: Callable[[], set[psutil.Process]], grace: float) -> bool:

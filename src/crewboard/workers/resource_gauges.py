@@ -137,6 +137,8 @@ class ProcessGauge:
     def read(self) -> str | None:
         everyone = machine.thread_count()
         self._others = min(self._others, everyone)
+        if 0 < everyone <= self._limit:  # counting the run's own reads every process, which many runs cannot afford
+            return None
         if not (self._pace.is_due() or everyone - self._others > self._limit):
             return None
         own = 0

@@ -25,6 +25,7 @@ from crewboard.workspaces import temporary
 
 _LOOK_SECONDS = 0.2
 _QUICKEST_LOOK = 0.02
+_SLOWEST_LOOK = 2
 _FASTEST_WRITER = 8000 * MB  # a second
 
 
@@ -47,7 +48,15 @@ def watch(session: Session, run: Run) -> None:
         if reason:
             _stop(session, run, reason)
             return
-        time.sleep(_pause(gauge.disk for gauge in on_disks))
+        _wait(_pause(gauge.disk for gauge in on_disks))
+
+
+def _wait(pause: float) -> None:
+    """Wait for the next look. An agent that runs no program can take little, so it is looked at less often."""
+    latest = time.monotonic() + _SLOWEST_LOOK
+    time.sleep(pause)
+    while not process_trees.may_have_children() and time.monotonic() < latest:
+        time.sleep(pause)
 
 
 def _pause(disks: Iterable[disk_space.Disk]) -> float:
