@@ -10,6 +10,7 @@ from crewboard import Status, Task
 from crewboard.board import comments, tasks, transitions
 from crewboard.domain.states import BlockKind
 from crewboard.services import undo_snapshots
+from tests.support.git import repository
 
 _FLOW = "defaults: {assignee: idle}\nsteps:\n  plan:\n  build:\n    needs: plan\n"
 _CHAT = {"platform": "telegram", "chat_id": "9"}
@@ -43,6 +44,7 @@ def build(board, folder, cards, reach, tenants):
             elif number % 7 == 0:
                 transitions.block(tx, task, BlockKind.QUESTION, "Which region?")
     board.profiles_create("idle", command="true", max_workers=1)
+    board.profiles_create("orchestrator", model="ollama:small")
     board.claim(board.create("Takes the one slot", assignee="idle").id, ttl="1h")
     named = {"head": chain[0], "end": chain[-1], "hub": hub, "join": join, "owner": owner, "thread": thread}
     return SimpleNamespace(board=board, folder=folder, **{name: task.id for name, task in named.items()})
@@ -113,6 +115,38 @@ def _new_folder(on):
 def _made(create, **options):
     name = _name()
     create(name, **options)
+    return name
+
+
+def _repository(on):
+    return str(repository(_new_folder(on)))
+
+
+def _project(on):
+    return on.board.projects_add(_repository(on), name=_name(), check="true").name
+
+
+def _on_branch(on):
+    return _card(on, "complete", workspace=f"worktree:{_repository(on)}")
+
+
+def _person(on):
+    return _made(on.board.users_add, access="member")
+
+
+def _account():
+    return f"telegram:{next(_NUMBERS)}"
+
+
+def _linked_account(on):
+    account = _account()
+    on.board.users_link(_person(on), account)
+    return account
+
+
+def _removed_board(on):
+    name = _made(on.board.boards_create)
+    on.board.boards_rm(name)
     return name
 
 
@@ -187,6 +221,10 @@ CALLS = {
     "move": lambda on: {"task_id": _card(on), "status": "done"},
     "approve": lambda on: {"task_id": _card(on, "complete", reviewer="human")},
     "request-changes": lambda on: {"task_id": _card(on, "complete", reviewer="human"), "feedback": "Shorter."},
+    "bulk": lambda on: {"task_ids": [_card(on) for _ in range(20)], "priority": 1},
+    "goal": lambda on: {"goal": "A goal"},
+    "reply": lambda on: {"task_id": on.board.goal("A goal").id, "text": "Shorter."},
+    "diff": lambda on: {"task_id": _on_branch(on)},
     "pause": lambda on: _after(on.board.resume()),
     "resume": lambda on: _after(on.board.pause()),
     "workflow": lambda on: {"text": _FLOW},
@@ -197,6 +235,20 @@ CALLS = {
     "boards switch": lambda on: {"board_slug": "default"},
     "boards rename": lambda on: {"board_slug": "default", "name": _name()},
     "boards rm": lambda on: {"board_slug": _made(on.board.boards_create)},
+    "boards restore": lambda on: {"name": _removed_board(on)},
+    **dict.fromkeys(
+        ("projects add", "projects try"), lambda on: {"path": _repository(on), "name": _name(), "check": "true"}
+    ),
+    **dict.fromkeys(("projects show", "projects rm"), lambda on: {"name": _project(on)}),
+    "projects edit": lambda on: {"name": _project(on), "reviewer": "human"},
+    "users add": lambda on: {"name": _name(), "access": "member"},
+    "users edit": lambda on: {"name": _person(on), "access": "viewer"},
+    "users invite": lambda on: {"name": _person(on), "url": "http://127.0.0.1:8000"},
+    "users link": lambda on: {"name": _person(on), "account": _account()},
+    "users unlink": lambda on: {"account": _linked_account(on)},
+    "users rm": lambda on: {"name": _person(on)},
+    "tokens create": lambda on: {"name": _name(), "user": _person(on)},
+    "tokens rm": lambda on: {"name": _made(on.board.tokens_create, user=_person(on))},
     "profiles create": lambda on: {"name": _name(), "command": "true"},
     "profiles edit": lambda on: {"name": "idle", "description": _name()},
     "profiles show": lambda on: {"name": "idle"},
@@ -214,6 +266,7 @@ CALLS = {
     "memory rm": lambda on: {"note": _note(on)},
     "cron add": lambda on: {"expression": "0 9 * * *", "title": "A report", "name": _name(), "assignee": "idle"},
     **dict.fromkeys(("cron rm", "cron pause", "cron run"), lambda on: {"name": _schedule(on)}),
+    "cron edit": lambda on: {"name": _schedule(on), "expression": "0 10 * * *"},
     "cron resume": lambda on: {"name": _paused_schedule(on)},
     "remind": lambda on: {"when": "2h", "title": "A reminder", **_CHAT},
     "purge: preview of a card": lambda on: {"task_ids": [_card(on, "complete")]},
@@ -223,6 +276,8 @@ CALLS = {
     **dict.fromkeys(("graph", "stats", "events", "gc", "init", "notify-list"), lambda on: {}),
     **dict.fromkeys(("boards list", "boards show", "hosts list", "profiles list", "config list"), lambda on: {}),
     **dict.fromkeys(("memory list", "cron list", "branding list", "audit", "diagnostics"), lambda on: {}),
+    **dict.fromkeys(("boards removed", "projects list", "sessions list", "tokens list"), lambda on: {}),
+    **dict.fromkeys(("users list", "users accounts"), lambda on: {}),
 }
 REFUSED_IF_LARGE = {"graph"}  # what is timed there is the refusal
 SKIPPED = {
@@ -234,5 +289,6 @@ SKIPPED = {
     "only a specifier's run may call it": "specified",
     "it copies or checks a whole board": "backup, restore, boards export, boards import, import hermes, doctor",
     "it needs a fleet with a host that has gone": "hosts rm",
+    "it needs a browser that is signed in": "sessions rm",
     "it prints a fixed script": "completion",
 }
