@@ -107,4 +107,4 @@ def test_resumed_run_is_told_the_new_date_after_an_unchanged_prefix(agent, board
     resumed = server.requests[-1].messages
     assert resumed[: len(first)] == first
     news = resumed[-1]["content"]
-    assert news.index("Now: Tuesday 2096-10-02 07:06, UTC") < news.index("Formal.") < news.index("Which tone?")
+    assert news.index("Now: Tue 2096-10-02 07:06, UTC") < news.index("Formal.") < news.index("Which tone?")

@@ -78,7 +78,7 @@ def test_hand_off_gives_the_time_in_the_persons_zone(board, advance):
     board.config_set("timezone", "asia/shanghai")
     task = card(board, at="2031-01-01T08:00")
     assert task.start_at == 1924992000  # midnight in UTC
-    assert "Now: Monday 2030-03-18 01:46, Asia/Shanghai (+0800).\n" in board.context(task.id)
+    assert "Now: Mon 2030-03-18 01:46, Asia/Shanghai (+0800).\n" in board.context(task.id)
     assert board.cron_add("0 8 * * *", "briefing", assignee="writer").zone == "Asia/Shanghai"
     with pytest.raises(Invalid, match='Did you mean "Asia/Shanghai"'):
         board.config_set("timezone", "Shanghi")

@@ -82,7 +82,10 @@ def stamp(at: float, zone: str | None) -> str:
 
 
 def in_full(at: float, zone: str | None) -> str:
-    """Return the time with its weekday and zone, such as "Thursday 2030-01-31 09:00, Asia/Shanghai (+0800)"."""
+    """Return the time with its weekday and zone, such as "Thu 2030-01-31 09:00, Asia/Shanghai (+0800)".
+
+    The weekday is short, so that a script which searches its hand-off for a day's name does not find today's.
+    """
     loaded = load(zone)
     moment = datetime.fromtimestamp(at, loaded).astimezone(loaded)
-    return f"{moment:%A %Y-%m-%d %H:%M}, {loaded or moment.tzname()} ({moment:%z})"
+    return f"{moment:%a %Y-%m-%d %H:%M}, {loaded or moment.tzname()} ({moment:%z})"
