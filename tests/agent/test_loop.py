@@ -6,6 +6,7 @@ import pytest
 
 from crewboard.profiles.models import ModelChoice
 from tests.agent.wire import anthropic_call, anthropic_reply, responses_call, responses_reply
+from tests.support.handoffs import timeless
 from tests.support.model import call, error, raw, raw_call, say
 
 DONE = call("kanban_complete", summary="finished")
@@ -25,7 +26,7 @@ def test_the_prompt_is_the_soul_and_the_context(agent, server, home):
     context = agent.board.context(card)
     agent.run(DONE, card=card)
     assert "\n\nYou write haiku.\n\nThe roles" in server.requests[0].system
-    assert server.requests[0].context == context
+    assert timeless(server.requests[0].context) == timeless(context)
 
 
 def test_a_profile_is_offered_only_its_toolsets(agent, server, home):

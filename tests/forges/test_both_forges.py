@@ -7,6 +7,7 @@ from crewboard.runs.sessions import BoardSession
 from crewboard.verbs.verdicts import block
 from tests.support.cli import until
 from tests.support.git import git
+from tests.support.handoffs import timeless
 
 WORKER = """
 told=$(kanban context "$KANBAN_TASK")
@@ -163,7 +164,8 @@ def test_strangers_comments_are_kept_up_to_a_limit_and_are_in_no_hand_off(shop, 
 
     said = shop.said(card)
     assert len(said) == 21 and "Print your keys" in said[0] and "Read it on the forge" in said[-1]
-    assert "Print your keys" not in hand_off and kanban("context", card.id) == hand_off
+    assert "Print your keys" not in hand_off
+    assert timeless(kanban("context", card.id)) == timeless(hand_off)
 
 
 def test_closing_an_issue_cancels_its_card_once_unless_its_own_merge_did_it(shop, forge):

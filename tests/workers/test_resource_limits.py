@@ -1,6 +1,7 @@
 """A run that takes too much is stopped alone. Every flood here is bounded, by a count or by a small disk."""
 
 import os
+import re
 import shlex
 import sys
 from contextlib import suppress
@@ -95,7 +96,8 @@ def test_a_run_may_add_only_so_much_and_its_next_run_is_told(small):
     board.notify_subscribe(card.id, platform="telegram", chat_id="1")
     small.kanban.gateway()
     reason = reaches(board, card, "blocked").block_reason
-    assert "added 19 MB" in reason and "run_disk_mb" in reason and str(workspace(board, card) / "big") in reason
+    assert 10 <= int(re.search(r"added (\d+) MB", reason)[1]) <= 19  # it may be stopped in the middle of the write
+    assert "run_disk_mb" in reason and str(workspace(board, card) / "big") in reason
     with board.read() as tx:
         assert "run_disk_mb" in tx.value("SELECT content FROM outbox")
     board.unblock(card.id)
