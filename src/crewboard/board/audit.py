@@ -30,7 +30,7 @@ class AuditEntry:
     subject: str
 
 
-AUDIT = Table("audit", AuditEntry, outcome=CallOutcome)
+AUDIT = Table("audit", AuditEntry)
 
 
 def add(tx: Tx, entry: AuditEntry) -> int:

@@ -6,7 +6,7 @@ from crewboard.board.row_mapping import Table
 from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Comment, Delivery, Task
 
-COMMENTS = Table("comments", Comment, delivery=Delivery)
+COMMENTS = Table("comments", Comment)
 _MOST_MATERIAL = 20
 _IS_NOT_MATERIAL = "COALESCE(delivery, '') <> 'material'"
 

@@ -3,7 +3,6 @@
 One that has ended keeps its row, so that a restore can tell that it must not work again.
 """
 
-import json
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -47,7 +46,7 @@ class Credential:
         return not self.ended and (self.expires_at is None or now < self.expires_at)
 
 
-CREDENTIALS = Table("credentials", Credential, kind=Kind, commands=json.loads, ended=End)
+CREDENTIALS = Table("credentials", Credential)
 _WORKS = "ended IS NULL AND (expires_at IS NULL OR expires_at > ?)"
 
 

@@ -1,7 +1,5 @@
 """The append-only record of everything that happened on a board."""
 
-import json
-
 from crewboard.board import past
 from crewboard.board.connection import Tx
 from crewboard.board.row_mapping import Table, stored
@@ -9,7 +7,7 @@ from crewboard.domain.kinds import EVENT_KINDS, EventKind
 from crewboard.domain.records import Event, Json
 from crewboard.domain.text import clip
 
-EVENTS = Table("events", Event, kind=lambda kind: EVENT_KINDS.get(kind, kind), payload=json.loads)
+EVENTS = Table("events", Event, kind=lambda kind: EVENT_KINDS.get(kind, kind))
 _NOT_CHANGES = (EventKind.CREATED, EventKind.PROMOTED)
 
 

@@ -1,7 +1,5 @@
 """What each run changed in a `dir:` workspace, for every host to show. The files are on the run's own host."""
 
-import json
-
 from crewboard.board.connection import Tx
 from crewboard.board.row_mapping import Table, stored
 from crewboard.domain.lazy_dataclasses import dataclass
@@ -39,7 +37,7 @@ class FolderChanges:
         return [group for group in groups if group[1]]
 
 
-_TABLE = Table("folder_changes", FolderChanges, added=json.loads, changed=json.loads, deleted=json.loads)
+_TABLE = Table("folder_changes", FolderChanges)
 
 
 def visible_first(paths: list[str]) -> list[str]:

@@ -1,6 +1,5 @@
 """The issue that a card came from, and the pull request that its work is in."""
 
-import json
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
@@ -33,7 +32,7 @@ class Thread:
         return f"kanban/{self.task_id}" + (f"-{self.serial}" if self.serial > 1 else "")
 
 
-THREADS = Table("forge_threads", Thread, kind=Kind, handled=json.loads, is_over=bool, commits=json.loads)
+THREADS = Table("forge_threads", Thread)
 
 
 def get(tx: Tx, task_id: str, kind: Kind) -> Thread | None:

@@ -3,7 +3,6 @@
 Nothing here depends on how work is landed. `landing_outcomes.py` ends a wait, and `merge_queue.py` is one way to land.
 """
 
-import json
 import shlex
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
@@ -50,7 +49,7 @@ class Landing:
         return self.stage is Stage.LANDED
 
 
-LANDINGS = Table("landings", Landing, stage=Stage, commits=json.loads, earlier=json.loads, held=reasons.load)
+LANDINGS = Table("landings", Landing, held=reasons.load)
 
 
 def get(tx: Tx, task_id: str) -> Landing | None:

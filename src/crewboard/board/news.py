@@ -29,7 +29,7 @@ class News:
     starts_work: bool  # or else it is only for workers that run anyway, as a reviewer's comment is
 
 
-NEWS = Table("news", News, kind=EventKind, starts_work=bool)
+NEWS = Table("news", News)
 
 
 def steers(tx: Tx, task: Task, run_id: int | None) -> bool:

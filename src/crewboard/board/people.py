@@ -1,6 +1,5 @@
 """The people of a home, and how much each has added to limits today. They are in the home's database."""
 
-import json
 from collections.abc import Iterable
 
 from crewboard.board import credentials
@@ -10,7 +9,7 @@ from crewboard.domain import clock
 from crewboard.domain.errors import NotFound, phrase, suggestion
 from crewboard.domain.people import Person
 
-PEOPLE = Table("people", Person, boards=json.loads, tenants=json.loads)
+PEOPLE = Table("people", Person)
 
 
 def everyone(tx: Tx) -> list[Person]:

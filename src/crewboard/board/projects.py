@@ -1,17 +1,13 @@
 """Reading and storing a board's projects."""
 
-import json
-
 from crewboard.board import tasks
 from crewboard.board.connection import Tx
 from crewboard.board.row_mapping import Table, stored
 from crewboard.domain.errors import NotFound, phrase, suggestion
-from crewboard.domain.projects import ForgeKind, Land, Project
+from crewboard.domain.projects import Project
 from crewboard.domain.records import Task
 
-PROJECTS = Table(
-    "projects", Project, copies=json.loads, terminal_hosts=json.loads, land=Land, push=bool, forge=ForgeKind
-)
+PROJECTS = Table("projects", Project)
 
 
 def named(tx: Tx, name: str) -> Project | None:

@@ -3,8 +3,6 @@
 The row goes when the task leaves `blocked`. If its default was taken it stays, so that a late answer is understood.
 """
 
-import json
-
 from crewboard.board.connection import Tx
 from crewboard.board.row_mapping import Table
 from crewboard.domain.lazy_dataclasses import dataclass
@@ -21,7 +19,7 @@ class Asked:
     is_defaulted: bool
 
 
-QUESTIONS = Table("questions", Asked, choices=json.loads, is_defaulted=bool)
+QUESTIONS = Table("questions", Asked)
 
 
 def ask(tx: Tx, task_id: str, run_id: int, question: Question) -> None:

@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import Callable, Collection, Iterator, Sequence
-from typing import Any, Generic, TypeVar
+from enum import Enum
+from types import UnionType
+from typing import Any, Generic, TypeVar, get_args, get_origin
 
 from crewboard.board.connection import Tx
 from crewboard.domain.lazy_dataclasses import field_names
@@ -15,14 +17,18 @@ _as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Table(Generic[R]):
-    """`readers` turn stored values into fields. The record's last `derived` fields have no column."""
+    """A record's table. Its last `derived` fields have no column.
+
+    A truth value, enum, list or dict is read by its field's type. `readers` turn other stored values into fields.
+    """
 
     def __init__(self, name: str, record: type[R], derived: int = 0, **readers: Callable[[Any], Any]) -> None:
         self.name = name
         self._record = record
         names = field_names(record)
         self.columns = names[: len(names) - derived]
-        self._readers = [(self.columns.index(column), read) for column, read in readers.items()]
+        found = [readers.get(column) or _reader(record.__annotations__[column]) for column in self.columns]
+        self._readers = [(index, read) for index, read in enumerate(found) if read]
         self._select = f"SELECT {', '.join(f'{name}.{column}' for column in self.columns)} FROM {name} "
 
     def select(self, tx: Tx, clauses: str, *parameters: Any) -> list[R]:
@@ -53,6 +59,25 @@ class Table(Generic[R]):
             if values[index] is not None:
                 values[index] = read(values[index])
         return self._record(*values)
+
+
+def _reader(kind: Any) -> Callable[[Any], Any] | None:
+    """Return what turns a stored value into one of this type, or None if it is that already."""
+    if isinstance(kind, UnionType):
+        kind = get_args(kind)[0]
+    if kind is bool:
+        return bool
+    if isinstance(kind, type) and issubclass(kind, Enum):
+        members = {member.value: member for member in kind}
+        return members.__getitem__  # quicker than calling the enum
+    return _from_json if get_origin(kind) in (list, dict) else None
+
+
+def _from_json(text: str) -> Any:
+    """Parse a list or dict. Most are empty, and those skip the parser."""
+    if text == "[]":
+        return []
+    return {} if text == "{}" else json.loads(text)
 
 
 def stored(value: Any) -> Any:

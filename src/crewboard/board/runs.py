@@ -24,7 +24,7 @@ def _verdict(text: str) -> Verdict:
     return verdict
 
 
-RUNS = Table("runs", Run, outcome=Outcome, metadata=json.loads, verdict=_verdict, checked=bool)
+RUNS = Table("runs", Run, verdict=_verdict)
 update = RUNS.update
 
 

@@ -1,6 +1,5 @@
 """Schedules: what to create, when, and how the last firing went."""
 
-import json
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -82,16 +81,7 @@ def tenant_of(work: Json) -> str | None:
     return tenant
 
 
-_TABLE = Table(
-    "schedules",
-    Schedule,
-    derived=2,
-    work=json.loads,
-    ask=bool,
-    overlap=bool,
-    last_firing=Firing,
-    last_cause=reasons.load,
-)
+_TABLE = Table("schedules", Schedule, derived=2, last_cause=reasons.load)
 
 
 def everything(tx: Tx) -> list[Schedule]:

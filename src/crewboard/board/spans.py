@@ -3,7 +3,6 @@
 A span is written as it begins, so one whose process was killed is still sent.
 """
 
-import json
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -46,7 +45,7 @@ class Span:
     content: Json | None  # the attributes that hold text, if that was asked for
 
 
-SPANS = Table("spans", Span, operation=Operation, attributes=json.loads, content=json.loads)
+SPANS = Table("spans", Span)
 
 _IN_TREE = "SELECT 1 FROM tasks WHERE (root_id = spans.task_id OR tasks.id = spans.task_id)"
 _IS_OVER = f"""(spans.ended_at IS NOT NULL

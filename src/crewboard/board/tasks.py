@@ -1,6 +1,5 @@
 """Reading and storing tasks. Their status changes only in `transitions.move`."""
 
-import json
 import os
 import re
 from collections.abc import Sequence
@@ -14,25 +13,10 @@ from crewboard.domain import reasons
 from crewboard.domain.errors import Invalid, NotFound
 from crewboard.domain.lazy_dataclasses import dataclass
 from crewboard.domain.records import Task
-from crewboard.domain.states import Awaiting, BlockKind, Ending, Status, TaskKind, WorkspaceKind
+from crewboard.domain.states import Status
 from crewboard.domain.text import phrase
 
-TASKS = Table(
-    "tasks",
-    Task,
-    derived=2,
-    status={s.value: s for s in Status}.__getitem__,
-    workspace_kind={k.value: k for k in WorkspaceKind}.__getitem__,
-    skills=lambda text: [] if text == "[]" else json.loads(text),
-    cancel_rest=bool,
-    verify_env=lambda text: {} if text == "{}" else json.loads(text),
-    ending=Ending,
-    block_kind=BlockKind,
-    block_cause=reasons.load,
-    review_cause=reasons.load,
-    awaiting=Awaiting,
-    kind={k.value: k for k in TaskKind}.__getitem__,
-)
+TASKS = Table("tasks", Task, derived=2, block_cause=reasons.load, review_cause=reasons.load)
 FIRST = 2**31  # the priority of a chat turn until it starts, above any that can be given
 _VALUES = attrgetter(*TASKS.columns)
 _INSERT = f"INSERT INTO tasks ({', '.join(TASKS.columns)}, idempotency_key) VALUES ({marks(TASKS.columns)}, ?)"
