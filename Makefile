@@ -28,6 +28,7 @@ lint: .venv/.installed-dev
 	$(BIN)/lint-imports
 
 docs: .venv/.installed
+	$(BIN)/python -m tools.option_fields
 	$(BIN)/python -m tools.reference
 	$(BIN)/python -m tools.api_stub
 

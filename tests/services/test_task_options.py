@@ -6,16 +6,26 @@ from pathlib import Path
 
 import crewboard
 from crewboard.store.database import migrations
+from tools import option_fields
 
-DECLARATION = """
-    colour: Annotated[
-        str | None,
-        Option(
-            "Its colour.",
-            lambda session, spec, typed: setattr(spec.task, "colour", typed.lower()),
-            editable=NOT_ENDED,
-        ),
-    ]
+DECLARATIONS = '''
+@Option(editable=NOT_ENDED)
+def colour(session: Session, spec: TaskSpec, typed: str) -> None:
+    """Its colour."""
+    spec.task.colour = typed.lower()
+
+
+@Option(default=False)
+def urgent(session: Session, spec: TaskSpec, wanted: bool) -> None:
+    """It cannot wait."""
+    spec.task.urgent = wanted
+
+
+'''
+
+MIGRATION = """
+ALTER TABLE tasks ADD COLUMN colour TEXT;
+ALTER TABLE tasks ADD COLUMN urgent INTEGER NOT NULL DEFAULT 0;
 """
 
 USE = """
@@ -27,8 +37,9 @@ with Board() as board:
     board.profiles_create("writer", model="ollama:small")
     colour = lambda task_id: board.show(task_id).task.colour
 
-    task = board.create("Paint", assignee="writer", colour="RED")
+    task = board.create("Paint", assignee="writer", colour="RED", urgent=True)
     assert colour(task.id) == "red"
+    assert board.show(task.id).task.urgent is True
     board.edit(task.id, colour="Green")
     assert colour(task.id) == "green"
     board.edit(task.id, clear="colour")
@@ -56,16 +67,16 @@ def insert(file, before, text):
     file.write_text(source.replace(before, text + before))
 
 
-def test_new_option_is_one_declaration_with_its_field_and_column(home, tmp_path):
+def test_new_option_is_one_declaration_and_a_migration(home, tmp_path):
     package = tmp_path / "source/crewboard"
     installed = Path(crewboard.__file__).parent
     shutil.copytree(installed, package)
-    insert(package / "services/task_options.py", "    created_by: Annotated[", DECLARATION)
-    insert(package / "domain/records.py", "    kind: TaskKind =", "    colour: str | None = None\n")
+    insert(package / "services/task_options.py", "OPTIONS = {", DECLARATIONS)
     earlier = migrations("board")
     folder = package / earlier[-1].parent.relative_to(installed)
-    (folder / f"{len(earlier) + 1:04}_colour.sql").write_text("ALTER TABLE tasks ADD COLUMN colour TEXT;\n")
+    (folder / f"{len(earlier) + 1:04}_colour.sql").write_text(MIGRATION)
 
     environment = os.environ | {"PYTHONPATH": str(package.parent)}
+    subprocess.run([sys.executable, option_fields.__file__], env=environment, check=True)  # as `make docs` does
     ran = subprocess.run([sys.executable, "-c", USE], env=environment, capture_output=True, text=True, check=False)
     assert ran.returncode == 0, ran.stderr

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Annotated, Any, TypeVar
 
 from crewboard.calls.parameters import Traits, add_flags, docstring
-from crewboard.services.task_options import OPTIONS, TYPES
+from crewboard.services.task_options import OPTIONS
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -18,7 +18,7 @@ def _annotation_and_default(name: str, with_default: bool) -> tuple[Any, Any]:
         reads_stdin=option.is_prose,
         is_idempotency_key=name == "idempotency_key",
     )
-    kind = TYPES[name] if with_default else TYPES[name] | None
+    kind = option.type if with_default else option.type | None
     default = option.default if with_default else None
     return Annotated[kind, traits], default
 

@@ -21,39 +21,42 @@ class Task:
 
     id: str
     title: str
+    # Generated from the options in services/task_options.py by `make docs`.
     body: str = ""
     assignee: str | None = None
-    status: Status = Status.TODO
+    quorum: int | None = None
+    cancel_rest: bool = False
     priority: int = 0
     tenant: str | None = None
+    start_at: float | None = None
+    project: str | None = None
     workspace_kind: WorkspaceKind = WorkspaceKind.SCRATCH
     workspace_path: str | None = None
-    repository: str | None = None  # of a worktree workspace
+    repository: str | None = None
     branch_name: str | None = None
+    host: str | None = None
+    model: str | None = None
+    skills: list[str] = field(default_factory=list)
+    max_runtime_seconds: float | None = None
+    max_retries: int | None = None
+    budget_usd: float | None = None
+    budget_tokens: int | None = None
+    verify: str | None = None
+    verify_env: dict[str, str] = field(default_factory=dict)
+    reviewer: str | None = None
     created_by: str = ""
+    # End of the generated lines.
+    status: Status = Status.TODO
     created_at: float = 0
     started_at: float | None = None
     completed_at: float | None = None
     moved_at: float = 0
     result: str | None = None
-    skills: list[str] = field(default_factory=list)
-    max_retries: int | None = None
-    max_runtime_seconds: float | None = None
-    model: str | None = None
-    budget_usd: float | None = None
-    budget_tokens: int | None = None
-    verify: str | None = None  # a shell command that must pass before the work counts as done
-    verify_env: dict[str, str] = field(default_factory=dict)  # variables for that command
-    reviewer: str | None = None  # a profile, or one that `is_human`
     review_id: str | None = None  # the task of its reviewer, while that has yet to decide
     review_rounds: int = 0  # times that its reviewer has asked for changes since a person last did
     review_note: str | None = None  # why a person decides in place of its reviewer
     review_cause: Reason | None = None  # the same as data; None if release 0.1 stored it
     review_of: str | None = None  # on a reviewer's task: the task that it judges
-    host: str | None = None  # in a fleet, the only host that may run it
-    quorum: int | None = None  # how many parents must succeed; None is all
-    cancel_rest: bool = False
-    start_at: float | None = None
     ending: Ending | None = None
     block_kind: BlockKind | None = None
     block_reason: str | None = None
@@ -71,7 +74,6 @@ class Task:
     specifies: str | None = None  # on a specifier's task: the idea that it rewrites
     follows: str | None = None  # on a task made from a reply in chat: the one that the replied-to message was about
     goal_max_turns: int | None = None  # in a goal loop: the review rounds that it gets, in place of the setting
-    project: str | None = None  # its name. A task with no repository only belongs to it, and gets none of its code
     waiting: str | None = None  # why it is not running; worked out when read, never stored
     waiting_cause: Reason | None = None  # the same as data
 

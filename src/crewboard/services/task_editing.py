@@ -14,7 +14,8 @@ from crewboard.domain.records import Task, is_human
 from crewboard.domain.states import Awaiting, Status
 from crewboard.domain.text import phrase
 from crewboard.services import assignees, news_reach, project_cards, task_creation, task_options
-from crewboard.services.task_options import EDITABLE, OPTIONS, Stage
+from crewboard.services.option_rules import Stage
+from crewboard.services.task_options import EDITABLE, OPTIONS
 from crewboard.services.task_spec import TaskSpec, fill_from_project, fill_workspace_defaults
 
 _SHOWN = (*news.BRIEF, "priority")  # what the dashboard edits
@@ -125,10 +126,9 @@ def _parse(session: Session, task_id: str, names: list[str], values: Mapping[str
     for name in names:
         option = OPTIONS[name]
         value = values.get(name, option.default)
-        own_columns = option.columns or [name]
-        columns += own_columns
+        columns += option.columns
         if value is None:
-            for column in own_columns:
+            for column in option.columns:
                 setattr(spec.task, column, getattr(blank, column))
         else:
             option.parse(session, spec, value)

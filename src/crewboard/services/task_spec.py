@@ -1,11 +1,44 @@
 """A task that has been asked for, checked and not yet stored."""
 
+from collections.abc import Sequence
+from typing import Literal, TypedDict
+
 from crewboard.access.session import Session
 from crewboard.board.connection import Tx
 from crewboard.domain.lazy_dataclasses import dataclass, field
 from crewboard.domain.records import Task
 from crewboard.domain.states import WorkspaceKind
 from crewboard.profiles.profile import Profile
+
+
+class TaskOptions(TypedDict, total=False):
+    """What may be asked for besides the title."""
+
+    # Generated from the options in services/task_options.py by `make docs`.
+    body: str
+    assignee: str | None
+    parents: Sequence[str]
+    quorum: int | None
+    cancel_rest: bool
+    priority: int
+    tenant: str | None
+    triage: bool
+    at: str | float | None
+    project: str | None
+    workspace: str | None
+    branch: str | None
+    host: str | None
+    model: str | None
+    skills: Sequence[str]
+    max_runtime: str | float | None
+    max_retries: int | None
+    budget: str | float | None
+    verify: str | None
+    reviewer: str | None
+    initial_status: Literal["blocked"] | None
+    idempotency_key: str | None
+    created_by: str | None
+    # End of the generated lines.
 
 
 @dataclass(eq=False, repr=False)

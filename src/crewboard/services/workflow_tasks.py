@@ -19,7 +19,6 @@ from crewboard.services import (
     assignees,
     input_limits,
     onboarding,
-    option_parsers,
     task_creation,
     task_options,
     workflow_files,
@@ -43,7 +42,7 @@ def _yaml_type(annotation: Any) -> type:
 
 
 _STEP_OPTIONS = {"title": str} | {
-    name: _yaml_type(annotation) for name, annotation in task_options.TYPES.items() if name != "idempotency_key"
+    name: _yaml_type(option.type) for name, option in task_options.OPTIONS.items() if name != "idempotency_key"
 }
 
 
@@ -152,7 +151,7 @@ class Assembly:
             spec.task.title = input_limits.title(self._session.settings, options["title"])
         if "body" in options:
             with step.fields["body"].blamed():
-                option_parsers.body(self._session, spec, options["body"])
+                task_options.body.parse(self._session, spec, options["body"])
         if "workspace" in options or "branch" in options:
             with step.fields["workspace" if "workspace" in options else "branch"].blamed():
                 usual = WorkspaceKind.WORKTREE if spec.task.project else WorkspaceKind.SCRATCH
@@ -190,9 +189,9 @@ class Assembly:
             workspace = f"worktree:{inherited}"
         key = json.dumps([workspace, branch, task.project] if task.project else [workspace, branch])
         if key not in self.source.places:
-            option_parsers.workspace(self._session, spec, workspace)
+            task_options.workspace.parse(self._session, spec, workspace)
             if branch is not None:
-                option_parsers.branch(self._session, spec, branch)
+                task_options.branch.parse(self._session, spec, branch)
             self.source.places[key] = [task.workspace_kind, task.workspace_path, task.repository]
         kind, task.workspace_path, task.repository = self.source.places[key]
         task.workspace_kind = WorkspaceKind(kind or "")

@@ -25,8 +25,9 @@ from crewboard.domain.states import Outcome
 from crewboard.domain.text import phrase, some
 from crewboard.rendering import tasks as task_text
 from crewboard.services import assignees, input_limits, task_creation
-from crewboard.services.task_options import EDITABLE, OPTIONS, TaskOptions, Tool, offered_in, refuse_to_editors
-from crewboard.services.task_spec import TaskSpec
+from crewboard.services.option_rules import Tool
+from crewboard.services.task_options import EDITABLE, OPTIONS, offered_in, refuse_to_editors
+from crewboard.services.task_spec import TaskOptions, TaskSpec
 
 
 def _require_assignee(session: Session, arguments: Mapping[str, Any]) -> None:

@@ -13,7 +13,8 @@ from crewboard.domain.chat import Address
 from crewboard.domain.records import Json
 from crewboard.rendering import schedules as schedule_text
 from crewboard.services import reminders, schedule_work
-from crewboard.services.task_options import REPEATABLE, TaskOptions
+from crewboard.services.task_options import REPEATABLE
+from crewboard.services.task_spec import TaskOptions
 from crewboard.verbs import schedules
 
 

@@ -23,7 +23,8 @@ from crewboard.domain.states import BlockKind, Ending, Status
 from crewboard.domain.text import phrase, slug
 from crewboard.rendering import schedules as schedule_text
 from crewboard.services import schedule_firing, schedule_work, workflow_files
-from crewboard.services.task_options import REPEATABLE, TaskOptions
+from crewboard.services.task_options import REPEATABLE
+from crewboard.services.task_spec import TaskOptions
 from crewboard.settings.platforms import PLATFORMS
 from crewboard.verbs import subscriptions
 
