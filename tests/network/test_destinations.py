@@ -13,7 +13,7 @@ from tests.support.chats.discord import Discord
 from tests.support.chats.feishu import Feishu
 from tests.support.chats.slack import Slack
 from tests.support.chats.telegram import Telegram
-from tests.support.proxies import named
+from tests.support.proxies import closing_late, named
 from tests.support.site import Reply, Site
 
 
@@ -38,10 +38,11 @@ def test_a_chat_listens_and_sends(kind, variables, real_proxy):
         await asyncio.wait([listening])
         await connection.close()
 
-    with kind() as chat:
+    with kind() as chat, closing_late(real_proxy) as proxy:
         chat.url = named(chat.url, "chat.test")
         platform = platforms.find(chat.name)
-        asyncio.run(converse(platforms.connector(platform)(platform.variables_in(variables | chat.variables))))
+        given = platform.variables_in(variables | chat.variables | {"ALL_PROXY": proxy})
+        asyncio.run(converse(platforms.connector(platform)(given)))
         assert chat.matching("Hello")
     assert "chat.test" in real_proxy.log
 

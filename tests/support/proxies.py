@@ -4,9 +4,13 @@ Loopback is never proxied, so a test names its own server as one of `NAMES`. Onl
 hosts file of its own, and it has no other resolver.
 """
 
+import select
 import socket
+import socketserver
 import subprocess
+import threading
 import time
+from contextlib import contextmanager, suppress
 from urllib.parse import quote
 
 from tests.support import needs
@@ -63,6 +67,31 @@ class RealProxy:
     def __exit__(self, *_):
         self._process.kill()
         self._process.wait()
+
+
+@contextmanager
+def closing_late(proxy):
+    """Yield a URL for the proxy at which a client learns of a closed connection only by writing to it, as from afar."""
+
+    class Relay(socketserver.BaseRequestHandler):
+        def handle(self):
+            with socket.create_connection(("127.0.0.1", proxy.port)) as upstream, suppress(ConnectionError):
+                other = {self.request: upstream, upstream: self.request}
+                while True:
+                    ready = select.select(other, [], [])[0][0]
+                    data = ready.recv(65536)
+                    if not data:
+                        break
+                    other[ready].sendall(data)
+                self.request.recv(1)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay) as server:
+        server.daemon_threads = True
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        try:
+            yield proxy.url.replace(f":{proxy.port}", f":{server.server_address[1]}")
+        finally:
+            server.shutdown()
 
 
 def named(url, name="model.test"):

@@ -53,6 +53,8 @@ class Transport(httpx2.AsyncBaseTransport):
             raise httpx2.ProxyError(str(error)) from None
         if proxy not in self._pools:
             self._pools[proxy] = httpx2.AsyncHTTPTransport(verify=tls(), proxy=proxy.url if proxy else None)
+        if proxy:
+            request.headers.update(proxy.headers_for(str(request.url)))
         try:
             return await _send(self._pools[proxy], request)
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, ProtocolError, TimeoutError) as error:

@@ -40,6 +40,15 @@ class Proxy:
             return self.address
         return self.address.replace("://", f"://{quote(self.user, safe='')}:{quote(self.password, safe='')}@")
 
+    def headers_for(self, url: str) -> dict[str, str]:
+        """Return the headers that a request through it needs.
+
+        A proxy that passes on plain HTTP may close the connection after a reply without saying so, as tinyproxy does.
+        The next request on that connection would be lost.
+        """
+        is_tunnelled = self.is_socks or urlsplit(url).scheme != "http"
+        return {} if is_tunnelled else {"Connection": "close"}
+
     def failure(self, error: Exception) -> str:
         """Return the words for a connection that could not be made through it."""
         return f"No connection through {self}: {str(error) or type(error).__name__}"

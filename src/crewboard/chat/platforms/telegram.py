@@ -58,7 +58,7 @@ class Telegram:
             write_timeout=20,
             media_write_timeout=UPLOAD_SECONDS,
             proxy=proxy.url if proxy else None,
-            httpx_kwargs={"trust_env": False, "verify": http.tls()},
+            httpx_kwargs={"trust_env": False, "verify": http.tls(), "headers": proxy and proxy.headers_for(root)},
         )
         self._bot = Bot(token, f"{root}/bot", f"{root}/file/bot", request=self._http, get_updates_request=self._http)
 
