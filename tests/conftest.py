@@ -121,6 +121,14 @@ def postgres_url(postgres, home, monkeypatch):
     postgres.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
+@pytest.fixture(params=["sqlite", "postgres"])
+def database(request):
+    """Run the test on each kind of database. Ask for it before any fixture that opens a board."""
+    if request.param == "postgres":
+        request.getfixturevalue("postgres_url")
+    return request.param
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     return needs.fail_if_skipped_in_ci((yield))

@@ -75,6 +75,7 @@ WORKING = [
     ("diagnostics", [{"task_id": "HELD", "diagnostics": [{"kind": "question", "severity": "warning"}]}], ""),
     ("diag --severity error", [], ""),
     ("diagnostics --task READY", [], ""),
+    ("diagnostics --task HELD", [{"task_id": "HELD"}], ""),
     ("gc --event-retention-days 30 --log-retention-days 30", {"events": 0, "logs": 0}, ""),
     ("gc", {"events": None, "logs": None}, ""),
 ]
@@ -180,13 +181,6 @@ def test_the_judge_is_never_the_worker_and_borrows_its_model_if_the_home_has_non
     board.profiles_create("reviewer", model="ollama:small")
     assert board.create("check", assignee="reviewer", goal=True).reviewer == "judge"
     assert profile.load(board.home, "judge").model == "ollama:small"
-
-
-@pytest.fixture(params=["sqlite", "postgres"])
-def database(request):
-    if request.param == "postgres":
-        request.getfixturevalue("postgres_url")
-    return request.param
 
 
 def finished(board, title, **options):

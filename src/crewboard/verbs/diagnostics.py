@@ -58,7 +58,7 @@ def diagnostics(
     shown = _SEVERITIES[_SEVERITIES.index(severity) :]
     with session.read() as tx:
         only = session.card(tx, task).id if task else None
-    return [_describe(one) for one in troubles(session) if _severity(one) in shown and only in (None, one.task.id)]
+    return [_describe(one) for one in troubles(session, only) if _severity(one) in shown]
 
 
 def _severity(trouble: Trouble) -> Severity:

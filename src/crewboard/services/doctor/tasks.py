@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from crewboard.access.session import Session
 from crewboard.board import runs, stalls, tasks
+from crewboard.board.connection import Tx
 from crewboard.board.stalls import Cause, Stall
 from crewboard.domain.records import Task
 from crewboard.domain.states import BlockKind, Status
@@ -14,6 +15,7 @@ from crewboard.services.doctor.findings import Finding, Findings
 
 NO_LIFE = "no_life"
 _NAMED = 5
+_WAITING = (Status.READY, Status.TODO, Status.BLOCKED, Status.REVIEW)
 
 
 class _Group(NamedTuple):
@@ -28,21 +30,24 @@ class Trouble(NamedTuple):
     detail: str
 
 
-def troubles(session: Session) -> list[Trouble]:
-    """Return each task that is stuck, with the cause."""
+def troubles(session: Session, only: str | None = None) -> list[Trouble]:
+    """Return each task that is stuck, with the cause. `only` is the id of the one task to examine."""
     workers = capacity.survey(session)
     found = []
     with session.read() as tx:
         for run in runs.live(tx):
-            if tx.now > run.lease_ends_at + run.lease_seconds:
+            if only in (None, run.task_id) and tx.now > run.lease_ends_at + run.lease_seconds:
                 group = _Group(True, "running, but its worker shows no life")
                 advice = f"Its worker shows no life. To queue it again: kanban reclaim {run.task_id}"
                 found.append(Trouble(tasks.get(tx, run.task_id), group, NO_LIFE, advice))
-        for status in (Status.READY, Status.TODO, Status.BLOCKED, Status.REVIEW):
-            for task in tasks.several(tx, tasks.matching(tx, tasks.Filter(status=status), "created", None, 0)):
-                if stall := stalls.of(tx, task, workers):
-                    found.append(Trouble(task, _group_of(stall), stall.cause.name.lower(), str(stall.reason)))
+        for task in tasks.several(tx, [only] if only else _waiting_ids(tx)):
+            if task.status in _WAITING and (stall := stalls.of(tx, task, workers)):
+                found.append(Trouble(task, _group_of(stall), stall.cause.name.lower(), str(stall.reason)))
     return found
+
+
+def _waiting_ids(tx: Tx) -> list[str]:
+    return [one for status in _WAITING for one in tasks.matching(tx, tasks.Filter(status=status), "created", None, 0)]
 
 
 def check(session: Session, subject: str) -> Findings:
