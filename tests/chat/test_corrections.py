@@ -10,11 +10,7 @@ from tests.support.model import call, error
 
 UNREAD = "made before your latest message was read"
 
-
-@pytest.fixture(params=["sqlite", "postgres"], autouse=True)
-def database(request):
-    if request.param == "postgres":
-        request.getfixturevalue("postgres_url")
+pytestmark = pytest.mark.usefixtures("database")
 
 
 @pytest.fixture

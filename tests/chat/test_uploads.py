@@ -85,12 +85,6 @@ def chat(board):
     return Chat(board)
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
-def database(request):
-    if request.param == "postgres":
-        request.getfixturevalue("postgres_url")
-
-
 def test_files_wait_for_their_senders_next_request(database, chat):
     assert "Kept for your next request" in chat.say("", "a.csv")
     chat.say("", "a.csv")

@@ -228,7 +228,7 @@ def test_a_form_sends_its_files_a_pane_loads_when_opened_and_times_are_the_viewe
     expect(trial.locator("#moment")).to_have_text("1970-01-01 08:00:00")
 
 
-def test_a_repeated_key_acts_once_for_any_verb_also_after_a_restart(board, model, dashboard):
+def test_a_repeated_key_acts_once_for_any_verb_also_after_a_restart(database, board, model, dashboard):
     def post(verb, key, **arguments):
         return dashboard.http.post(f"/api/{verb}", json=arguments, headers={"Idempotency-Key": key})
 
