@@ -4,7 +4,6 @@ import os
 import shutil
 import signal
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -69,12 +68,6 @@ def held_worktree(board, kanban, repo):
     return card, gateway, working(board, card)[0]
 
 
-def lock_branch(repo, card):
-    lock = Path(repo, ".git/refs/heads", f"{card.branch_name}.lock")
-    lock.touch()
-    return lock
-
-
 @pytest.mark.parametrize("moment", ["before-fetch", "after-fetch"])
 @pytest.mark.parametrize("how", ["gateway stops", "supervisor is killed"])
 def test_run_cut_off_in_its_save_is_done_once_with_its_work_on_the_branch(slow_git, board, kanban, repo, how, moment):
@@ -132,11 +125,11 @@ def test_persons_complete_is_done_only_after_the_save(slow_git, board, kanban, r
 def test_claimed_card_whose_save_fails_is_blocked_with_the_reason(board, repo):
     card = board.claim(board.create("card", workspace=f"worktree:{repo}").id)
     (workspace(board, card) / "work.txt").write_text("by hand")
-    lock = lock_branch(repo, card)
+    git(repo, "switch", card.branch_name)
     with pytest.raises(Conflict, match="is blocked, not done"):
         board.complete(card.id)
-    assert lock.name in now(board, card).block_reason
-    lock.unlink()
+    assert "checked out" in now(board, card).block_reason
+    git(repo, "switch", "-")
     assert board.complete(card.id)[0].status == "done"
     assert git(repo, "show", f"{card.branch_name}:work.txt") == "by hand"
 

@@ -88,7 +88,7 @@ class Base:
             for landing in _landings(tx, intent):
                 if task := landing_outcomes.waiting(tx, landing):
                     spent |= card_commits.own_branches(tx, task, landing.commits)
-        with suppress(Conflict):  # a branch that stays does no harm
+        with suppress(Conflict), uninterrupted():  # a branch that stays does no harm
             merges.remove_branches(self.source, spent)
 
 

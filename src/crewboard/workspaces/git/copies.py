@@ -16,6 +16,7 @@ from functools import cached_property
 from pathlib import Path
 
 from crewboard.workspaces import setup_notes
+from crewboard.workspaces.git import stale_locks
 from crewboard.workspaces.git.commands import QUIET_FETCH, Git
 from crewboard.workspaces.git.user_settings import UserSettings
 
@@ -155,6 +156,7 @@ class Copy(Git):
             self("index-pack", "--fsck-objects", "-o", f"{pack}.idx", f"{pack}-{name}.pack")
         checked = ("-c", f"fetch.fsckObjects={not self.settings.is_partial}", "-c", "protocol.file.allow=always")
         options = (*QUIET_FETCH, "--force") if force else QUIET_FETCH
+        stale_locks.clear(self.source.common / f"{branch}.lock")
         self.source(*checked, "fetch", *options, str(self.store), f"refs/outgoing:{branch}")
 
     def merge(self, ours: str, theirs: str) -> tuple[str, list[str]]:

@@ -13,6 +13,7 @@ from pathlib import Path
 from crewboard.domain.errors import Conflict, Forbidden
 from crewboard.settings import file_locks
 from crewboard.settings.home import Home
+from crewboard.workspaces.git import stale_locks
 from crewboard.workspaces.git.commands import QUIET_FETCH, SHARED_REFS, Git
 
 _NOTES = "kanban-tenants"  # in the git folder: a folder for each tenant, with an empty file for each of its branches
@@ -95,6 +96,8 @@ class Share:
     def _fetch(self, wanted: set[str]) -> None:
         self._store.mkdir(parents=True, exist_ok=True)
         with file_locks.held(self._store / "lock"):
+            for lock in (*self._store.glob("*.lock"), *self._store.glob("refs/lent/*.lock")):
+                stale_locks.clear(lock)
             store = Git(self._store, GIT_DIR=str(self._store))
             store("init", "--quiet", "--bare", "--template=", f"--object-format={self._source.object_format}")
             missing = wanted - set(store.refs().values())

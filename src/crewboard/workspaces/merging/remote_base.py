@@ -6,7 +6,7 @@ from pathlib import Path
 
 from crewboard.domain.errors import Conflict
 from crewboard.domain.projects import Project
-from crewboard.workspaces.git import bases
+from crewboard.workspaces.git import bases, stale_locks
 from crewboard.workspaces.git.commands import QUIET_FETCH, Git
 
 _FOR_REMOTES = ("GIT_SSH", "GIT_ASKPASS", "GIT_SSL_", "GIT_PROXY_", "GIT_HTTP_", "GIT_CONFIG_")
@@ -23,6 +23,7 @@ def fetch(project: Project, git: Git | None = None) -> str:
     """Return the commit that the remote's base is at now."""
     remote, theirs, tracking = bases.upstream(project)
     git = git or for_remotes(project)
+    stale_locks.clear(git.common / f"{tracking}.lock")
     git("fetch", *QUIET_FETCH, "--", remote, f"+{theirs}:{tracking}")
     return bases.tip(project)
 
