@@ -10,7 +10,8 @@ from pydantic_ai.messages import ModelMessage, ModelResponse, ToolReturnPart
 
 from crewboard.agent.job import Job
 from crewboard.domain.records import Verdict
-from crewboard.domain.states import Outcome, TaskKind
+from crewboard.domain.states import Outcome, TaskKind, WorkspaceKind
+from crewboard.domain.text import some
 
 _MODEL = "crewboard_schema_model"
 _WORKED = "crewboard_worked"
@@ -63,6 +64,24 @@ def doubt(response: ModelResponse) -> str | None:
     return f"{model} used no tool that did any work. Its server has no tool calls, so its word alone is not taken."
 
 
+def unjudged_changes(job: Job, response: ModelResponse) -> str | None:
+    """Return why a person must look, if such a model has altered their files and no check or reviewer will."""
+    task = job.task
+    model = schema_model(response)
+    is_persons_folder = task.kind is TaskKind.WORK and task.workspace_kind is WorkspaceKind.DIR
+    if not (model and is_persons_folder) or task.verify or task.reviewer:
+        return None
+    from crewboard.services import undo_snapshots
+
+    altered = undo_snapshots.altered_so_far(job.session, task)
+    if not altered:
+        return None
+    return (
+        f"{model} changed or deleted {some(altered)}. Its server has no tool calls, so its word alone is not taken. "
+        f"To put your files back: kanban undo {task.id}"
+    )
+
+
 def all_refused(messages: Sequence[ModelMessage]) -> bool:
     """Say whether the model called tools, and every call failed."""
     results = [part for message in messages for part in message.parts if isinstance(part, ToolReturnPart)]
@@ -70,7 +89,7 @@ def all_refused(messages: Sequence[ModelMessage]) -> bool:
 
 
 def unproven(job: Job, answer: str, reason: str) -> Verdict:
-    """Return the verdict that stands in for a "done" or an approval with no work behind it."""
+    """Return the verdict that stands in for a "done" or an approval that is in doubt."""
     answer = job.storable(answer)
     if job.task.kind is TaskKind.CHAT_TURN:  # the person who would review it is the one who reads it
         return Verdict(Outcome.COMPLETED, f"{answer}\n\n(No tool did any work for this reply.)".strip())

@@ -41,7 +41,7 @@ async def conclude(
         telling.refuse_if_unseen(job.session, tx, job.task, runs.fence(tx, job.session.run_id or 0))
         unplanned = specify_and_decompose.lacks_subtasks(tx, job.task)
     prose = citations.marked(job, (response.text or "").strip())
-    doubt = evidence.doubt(response)
+    doubt = evidence.doubt(response) or evidence.unjudged_changes(job, response)
     if evidence.all_refused(conversation.messages):
         doubt = f"Every tool call that {job.model} made failed or was refused."
     if job.task.kind is TaskKind.CHAT_TURN and prose:  # in a chat, prose is the reply

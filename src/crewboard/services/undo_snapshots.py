@@ -39,6 +39,18 @@ def begin(session: Session, task: Task, run: Run) -> Verdict | None:
     return Verdict.because(Outcome.BLOCKED, question, BlockKind.NO_SNAPSHOT)
 
 
+def altered_so_far(session: Session, task: Task) -> list[str]:
+    """Return the files that the acting run, or an earlier one of its card that stands, has changed or deleted."""
+    with snapshots.locked(session.home, alone=False):
+        store = UndoStore(session.home, session.board)
+        changes = store.changes_so_far(task.id, session.run_id or 0, session.settings)
+    _, changed, deleted = _by_kind(session, changes)
+    with session.read() as tx:
+        standing = [one for one in folder_changes.of(tx, task.id) if not one.undone_at]
+    earlier = [name for one in standing for name in one.changed + one.deleted]
+    return sorted({*changed, *deleted, *earlier})
+
+
 def record_changes(session: Session, run: Run) -> None:
     """Record what a run of this host changed, once its processes are gone. A second call does nothing."""
     with snapshots.locked(session.home, alone=False):

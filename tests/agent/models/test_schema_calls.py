@@ -11,6 +11,7 @@ from tests.support.model import call, dropping_tools, error, say
 
 DONE = call("kanban_complete", summary="It is done.")
 WRITE = call("write_file", path="hello.txt", content="你好")
+INVENT = call("edit_file", path="prices.csv", old="7.31", new="0.49")
 REPORT_DONE = say(json.dumps({"status": "done", "summary": "It is done."}))
 NO_WORK = "used no tool that did any work"
 
@@ -76,6 +77,40 @@ def test_prose_after_real_work_is_done(agent, server):
     server.script = small_model(WRITE, call("say", text="Written."))
     assert agent.run().task.status == "done"
     assert all(message["role"] != "tool" for message in server.requests[-1].messages)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/prices.csv").write_text("plum,7.31\n")
+    return tmp_path / "mine"
+
+
+@pytest.mark.parametrize("ending", [DONE, call("say", text="It is done.")])
+def test_done_after_changing_a_persons_file_goes_to_review_and_can_be_undone(ending, agent, server, kanban, folder):
+    server.script = small_model(INVENT, ending)
+    task = agent.run(card=agent.card(workspace=f"dir:{folder}")).task
+    assert task.status == "review"
+    assert "changed or deleted prices.csv" in task.review_note
+    kanban("undo", task.id)
+    assert (folder / "prices.csv").read_text() == "plum,7.31\n"
+
+
+def test_a_change_before_a_question_is_not_forgotten(agent, server, board, folder):
+    server.script = small_model(INVENT, call("kanban_block", reason="Enough?"), DONE)
+    card = agent.run(card=agent.card(workspace=f"dir:{folder}")).task.id
+    board.unblock(card)
+    assert agent.run(card=card).task.status == "review"
+
+
+def test_a_new_file_in_a_persons_folder_needs_no_review(agent, server, folder):
+    server.script = small_model(WRITE, DONE)
+    assert agent.run(card=agent.card(workspace=f"dir:{folder}")).task.status == "done"
+
+
+def test_a_model_with_tool_calls_may_change_a_persons_file(agent, folder):
+    assert agent.run(INVENT, DONE, card=agent.card(workspace=f"dir:{folder}")).task.status == "done"
+    assert (folder / "prices.csv").read_text() == "plum,0.49\n"
 
 
 def test_prose_does_not_get_round_refused_calls_on_any_server(agent):

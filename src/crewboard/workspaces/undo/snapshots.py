@@ -150,6 +150,14 @@ class UndoStore:
     def open_runs(self) -> list[int]:
         return [_run(file) for file in self._files("open")]
 
+    def changes_so_far(self, task_id: str, run_id: int, settings: Settings) -> Changes:
+        """Return what a live run has changed, and store nothing. With no snapshot, that is nothing."""
+        file = self.root / "open" / f"{task_id}-{run_id}"
+        if not file.exists():
+            return {}
+        before = _read_snapshot(file)
+        return scans.differences(before.entries, _list_again(before, settings.undo_bytes))
+
     def compare(self, task_id: str, run_id: int, settings: Settings, ended_at: float | None) -> Changes | None:
         """Work out and store what the run changed. Return None if it has no open snapshot.
 
