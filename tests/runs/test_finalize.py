@@ -68,6 +68,21 @@ def held_worktree(board, kanban, repo):
     return card, gateway, working(board, card)[0]
 
 
+def in_its_check(board, kanban, repo):
+    """Start a card whose first check writes a report and hangs. Git ignores the file that tells it from the second."""
+    (repo / ".git/info/exclude").write_text("checking\n")
+    board.profiles_create("sh", command=f"{WORK}; kanban complete --summary made --artifact work.txt")
+    check = "test -e checking || { touch report.xml checking; sleep 600; }"
+    card = board.create("card", assignee="sh", workspace=f"worktree:{repo}", verify=check, max_retries=1)
+    gateway = kanban.gateway()
+    until((workspace(board, card) / "checking").exists, "the check to start")
+    return card, gateway
+
+
+def added(repo, card):
+    return git(repo, "diff", "--name-only", "HEAD", card.branch_name).split()
+
+
 @pytest.mark.parametrize("moment", ["before-fetch", "after-fetch"])
 @pytest.mark.parametrize("how", ["gateway stops", "supervisor is killed"])
 def test_run_cut_off_in_its_save_is_done_once_with_its_work_on_the_branch(slow_git, board, kanban, repo, how, moment):
@@ -88,11 +103,7 @@ def test_run_cut_off_in_its_save_is_done_once_with_its_work_on_the_branch(slow_g
 
 @pytest.mark.parametrize("how", ["gateway stops", "supervisor is killed", "brief is edited"])
 def test_check_that_is_cut_off_runs_again_without_the_work(sandbox, board, kanban, repo, how):
-    board.profiles_create("sh", command=f"{WORK}; kanban complete --summary made --artifact work.txt")
-    check = "test -e checking || { touch checking; sleep 600; }"
-    card = board.create("card", assignee="sh", workspace=f"worktree:{repo}", verify=check, max_retries=1)
-    gateway = kanban.gateway()
-    until((workspace(board, card) / "checking").exists, "the check to start")
+    card, gateway = in_its_check(board, kanban, repo)
     if how == "supervisor is killed":
         os.kill(board.runs(card.id)[0].worker_pid, signal.SIGKILL)
     else:
@@ -104,8 +115,31 @@ def test_check_that_is_cut_off_runs_again_without_the_work(sandbox, board, kanba
         kanban("dispatch")
     assert reaches(board, card, "done").result == "made"
     assert git(repo, "show", f"{card.branch_name}:work.txt") == ("1\n2" if how == "brief is edited" else "1")
+    assert added(repo, card) == ["work.txt"]
     assert outcomes(board, card) == ["reclaimed", "completed"]
     assert [(file.name, file.run_id) for file in board.attachments(card.id)] == [("work.txt", 2)]
+
+
+def test_persons_complete_during_a_check_commits_nothing_of_the_check(sandbox, board, kanban, repo):
+    card, _ = in_its_check(board, kanban, repo)
+    assert board.complete(card.id)[0].status == "done"
+    assert added(repo, card) == ["work.txt"]
+
+
+@pytest.mark.parametrize("ending", ["complete", "dispatch"])
+def test_what_a_person_adds_after_a_cut_off_check_is_kept(sandbox, board, kanban, repo, ending):
+    card, gateway = in_its_check(board, kanban, repo)
+    gateway.terminate()
+    gateway.wait()
+    mine = workspace(board, card) / "mine.txt"
+    ended_at = board.runs(card.id)[0].ended_at
+    until(lambda: mine.write_text("mine") and mine.stat().st_ctime > ended_at, "the files' clock to tick")
+    if ending == "complete":
+        board.complete(card.id)
+    else:
+        kanban("dispatch")
+    assert now(board, card).status == "done"
+    assert added(repo, card) == ["mine.txt", "work.txt"]
 
 
 def test_persons_complete_is_done_only_after_the_save(slow_git, board, kanban, repo):

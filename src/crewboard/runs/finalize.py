@@ -20,6 +20,7 @@ from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import HANDED_ON, Outcome, WorkspaceKind
 from crewboard.domain.text import cleaned, clip
 from crewboard.processes import process_trees
+from crewboard.runs import workspaces
 from crewboard.services import shared_files
 from crewboard.workspaces import folders, temporary
 from crewboard.workspaces.git import worktrees
@@ -175,6 +176,7 @@ def _save(session: Session, task: Task, run: Run, verdict: Verdict) -> Verdict:
         is_gone = folder.is_symlink() or not folder.is_dir()
         if is_gone and before.unsaved:
             raise worktrees.Unresolved(f"The workspace {folder} is gone, and with it the work that was not yet saved.")
+        workspaces.clear_cut_off_check(session, task)
         worktrees.save(session.home, session.board, task, session.current.mask, finished=not will_wait)
     except worktrees.Unresolved as error:
         if verdict.by:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from crewboard.access.session import Session
-from crewboard.board import links, task_trees, tasks
+from crewboard.board import links, runs, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain.records import Task
 from crewboard.domain.states import Ending, WorkspaceKind
@@ -33,6 +33,7 @@ def prepare(session: Session, task: Task) -> Path:
 
     folder = folders.location(session.home, session.board, task)
     setup_notes.settle(folder)
+    clear_cut_off_check(session, task)
     if (branch := worktrees.possible_branch(task)) != task.branch_name:
         with session.write() as tx:
             tasks.update(tx, task, branch_name=branch)
@@ -50,6 +51,21 @@ def prepare(session: Session, task: Task) -> Path:
     base = start or worktrees.state(session.home, session.board, task).origin
     repository_rules.keep(session.home, session.board, task.id, Path(task.repository), base)
     return folder
+
+
+def clear_cut_off_check(session: Session, task: Task) -> None:
+    """Remove what a check that never ended left in the worktree. A file from after its run is a person's, and stays."""
+    from crewboard.workspaces import check_output, setup_notes
+    from crewboard.workspaces.git.commands import Git
+
+    folder = folders.location(session.home, session.board, task)
+    run_id = setup_notes.read(folder).checking_run
+    if run_id is None:
+        return
+    with session.read() as tx:
+        run = runs.get(tx, run_id)
+    until = min(run.lease_ends_at, run.ended_at or run.lease_ends_at) if run else 0
+    check_output.clear(Git(Path(task.repository or "")), folder, until)
 
 
 def _keep_tenants_apart(session: Session, task: Task) -> None:
@@ -117,6 +133,7 @@ def save(session: Session, cards: Sequence[Task]) -> None:
         if task.repository:
             from crewboard.workspaces.git import worktrees
 
+            clear_cut_off_check(session, task)
             worktrees.save(session.home, session.board, task, session.current.mask)
 
 

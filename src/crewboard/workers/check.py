@@ -60,7 +60,7 @@ def _judge(session: Session, task: Task, run: Run, claimed: Verdict) -> Verdict:
             raise Conflict(str(ready))
         return Verdict(failed, claimed.summary, f"The check needs a set-up that works with your changes. {ready}")
     log.line(f"[check] {command}")
-    with _leaving_nothing(session, task):
+    with _leaving_nothing(session, task, run):
         code, output, missing, refused = _run(session, task, assignee, setup.seconds_left(run))
     ending = "was stopped at the run's time limit" if code is None else f"failed with exit code {code}"
     log.line(f"{output.rstrip()}\n[check {'passed' if code == 0 else ending}]".lstrip("\n"))
@@ -75,7 +75,7 @@ def _judge(session: Session, task: Task, run: Run, claimed: Verdict) -> Verdict:
     return Verdict(failed, claimed.summary, error)
 
 
-def _leaving_nothing(session: Session, task: Task) -> AbstractContextManager[None]:
+def _leaving_nothing(session: Session, task: Task, run: Run) -> AbstractContextManager[None]:
     """Keep what the check writes off the card's branch."""
     if not task.repository:
         return nullcontext()
@@ -83,7 +83,7 @@ def _leaving_nothing(session: Session, task: Task) -> AbstractContextManager[Non
     from crewboard.workspaces.git.commands import Git
 
     checkout = folders.location(session.home, session.board, task).resolve()
-    return check_output.kept_out(Git(Path(task.repository)), checkout)
+    return check_output.kept_out(Git(Path(task.repository)), checkout, run.id)
 
 
 def _run(session: Session, task: Task, assignee: Profile, seconds: float) -> _Result:

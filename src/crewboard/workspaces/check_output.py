@@ -1,5 +1,6 @@
 """Keeping what a check leaves in a card's checkout out of the card's commits."""
 
+import math
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -11,22 +12,33 @@ from crewboard.workspaces.git.commands import Git
 
 
 @contextmanager
-def kept_out(source: Git, checkout: Path) -> Iterator[None]:
-    """Remove the files that appear meanwhile, unless git ignores them. Caches stay, and are ignored from then on.
-
-    The rest is removed and not ignored, because the worker's next run may write a file of the same name.
-    """
+def kept_out(source: Git, checkout: Path, run_id: int) -> Iterator[None]:
+    """Clear what a check adds meanwhile. If this process is ended first, the note lets another do that."""
     note = setup_notes.read(checkout)
-    before = set(setup_notes.entries(checkout, note.made))
+    before = list(setup_notes.entries(checkout, note.made))
+    setup_notes.write(checkout, replace(note, checking_run=run_id, before_check=before))
     try:
         yield
     finally:
+        clear(source, checkout)
+
+
+def clear(source: Git, checkout: Path, until: float = math.inf) -> None:
+    """Remove the files that appeared between the check's start and `until`, unless git ignores them.
+
+    Caches stay, and are ignored from then on. The rest is not ignored, as the worker may yet write a file of that name.
+    """
+    note = setup_notes.read(checkout)
+    if checkout.is_dir() and not checkout.is_symlink():
         after = set(setup_notes.entries(checkout, note.made))
         if (caches := _caches(after)) != note.caches:
-            setup_notes.write(checkout, replace(note, caches=caches))
+            note.caches = caches
+            setup_notes.write(checkout, note)
             setup_notes.tell_git(checkout)
-        if added := after - before:
+        new = after.difference(note.before_check)
+        if added := {name for name in new if (checkout / name).lstat().st_ctime <= until}:
             _remove_unless_ignored(source, checkout, added)
+    setup_notes.write(checkout, replace(note, checking_run=None, before_check=[]))
 
 
 def _caches(paths: Collection[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""What set-up did in a checkout. The note is kept beside the checkout, where no worker writes."""
+"""What set-up and the check did in a checkout. The note is kept beside the checkout, where no worker writes."""
 
 import hashlib
 import json
@@ -25,6 +25,8 @@ class Note:
     made: list[str] = field(default_factory=list)  # the outermost paths that set-up added
     copied: list[str] = field(default_factory=list)  # the files that came from the user's own checkout
     caches: list[str] = field(default_factory=list)  # the folders of caches that the last check ended with
+    checking_run: int | None = None  # the run whose check is under way or was cut off
+    before_check: list[str] = field(default_factory=list)  # what the checkout held when that check began
 
     @property
     def paths(self) -> list[str]:
