@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from pydantic_ai.messages import ModelMessage, ModelResponse, ToolReturnPart
 
 from crewboard.agent.job import Job
+from crewboard.domain.reason_sentences import Code
+from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import Outcome, TaskKind, WorkspaceKind
 from crewboard.domain.text import some
@@ -56,30 +58,30 @@ def _is_work(result: ToolReturnPart) -> bool:
     return result.tool_name not in _IDLE
 
 
-def doubt(response: ModelResponse) -> str | None:
+def is_bare_claim(response: ModelResponse) -> bool:
+    """Say whether this reply was made through a schema, with no work before it."""
+    return bool(schema_model(response)) and not (response.provider_details or {})[_WORKED]
+
+
+def doubt(job: Job, response: ModelResponse) -> Reason | None:
     """Return why this reply's claim to have finished cannot be taken at its word, or None."""
     model = schema_model(response)
-    if not model or (response.provider_details or {})[_WORKED]:
-        return None
-    return f"{model} used no tool that did any work. Its server has no tool calls, so its word alone is not taken."
+    if is_bare_claim(response):
+        return Reason(Code.NO_WORK_SEEN, model=model)
+    if model and (altered := _unjudged_changes(job)):
+        return Reason(Code.UNJUDGED_CHANGES, model=model, files=some(altered), task=job.task.id)
+    return None
 
 
-def unjudged_changes(job: Job, response: ModelResponse) -> str | None:
-    """Return why a person must look, if such a model has altered their files and no check or reviewer will."""
+def _unjudged_changes(job: Job) -> list[str]:
+    """Return the person's files that the card has altered, if no check or reviewer will look at them."""
     task = job.task
-    model = schema_model(response)
     is_persons_folder = task.kind is TaskKind.WORK and task.workspace_kind is WorkspaceKind.DIR
-    if not (model and is_persons_folder) or task.verify or task.reviewer:
-        return None
+    if not is_persons_folder or task.verify or task.reviewer:
+        return []
     from crewboard.services import undo_snapshots
 
-    altered = undo_snapshots.altered_so_far(job.session, task)
-    if not altered:
-        return None
-    return (
-        f"{model} changed or deleted {some(altered)}. Its server has no tool calls, so its word alone is not taken. "
-        f"To put your files back: kanban undo {task.id}"
-    )
+    return undo_snapshots.altered_so_far(job.session, task)
 
 
 def all_refused(messages: Sequence[ModelMessage]) -> bool:
@@ -88,11 +90,11 @@ def all_refused(messages: Sequence[ModelMessage]) -> bool:
     return bool(results) and all(result.outcome == "failed" for result in results)
 
 
-def unproven(job: Job, answer: str, reason: str) -> Verdict:
+def unproven(job: Job, answer: str, reason: Reason) -> Verdict:
     """Return the verdict that stands in for a "done" or an approval that is in doubt."""
     answer = job.storable(answer)
     if job.task.kind is TaskKind.CHAT_TURN:  # the person who would review it is the one who reads it
         return Verdict(Outcome.COMPLETED, f"{answer}\n\n(No tool did any work for this reply.)".strip())
     if job.task.kind is TaskKind.REVIEW:  # cancelling a review hands the decision to a person
         return Verdict(Outcome.CANCELLED, f"The approval was not accepted: {reason} {answer}".strip())
-    return Verdict(Outcome.REVIEW, answer or None, error=reason)
+    return Verdict(Outcome.REVIEW, answer or None, error=str(reason), cause=reason)

@@ -12,6 +12,8 @@ from crewboard.agent.conversation import Conversation
 from crewboard.agent.models.errors import ProviderError
 from crewboard.agent.models.loose_replies import json_object_in
 from crewboard.board import runs
+from crewboard.domain.reason_sentences import Code
+from crewboard.domain.reasons import Reason
 from crewboard.domain.records import Verdict
 from crewboard.domain.states import Outcome, TaskKind
 from crewboard.runs import telling
@@ -41,9 +43,9 @@ async def conclude(
         telling.refuse_if_unseen(job.session, tx, job.task, runs.fence(tx, job.session.run_id or 0))
         unplanned = specify_and_decompose.lacks_subtasks(tx, job.task)
     prose = citations.marked(job, (response.text or "").strip())
-    doubt = evidence.doubt(response) or evidence.unjudged_changes(job, response)
+    doubt = evidence.doubt(job, response)
     if evidence.all_refused(conversation.messages):
-        doubt = f"Every tool call that {job.model} made failed or was refused."
+        doubt = Reason(Code.EVERY_CALL_FAILED, model=str(job.model))
     if job.task.kind is TaskKind.CHAT_TURN and prose:  # in a chat, prose is the reply
         return evidence.unproven(job, prose, doubt) if doubt else Verdict(Outcome.COMPLETED, prose)
     if job.task.kind is TaskKind.REVIEW:  # no wording of prose is taken for a decision
@@ -53,7 +55,7 @@ async def conclude(
     summary = report and (citations.marked(job, report.summary) or prose)
     if not report or not summary or report.status == "unfinished" or (unplanned and report.status == "done"):
         if answer := prose or summary:
-            return Verdict(Outcome.REVIEW, answer, error=doubt)
+            return evidence.unproven(job, answer, doubt) if doubt else Verdict(Outcome.REVIEW, answer)
         why = f", because {cut_short}" if cut_short else ""
         return Verdict(Outcome.FAILED, error=f"{job.model} replied with neither text nor a tool call{why}.")
     if report.status == "done" and doubt:

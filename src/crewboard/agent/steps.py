@@ -161,8 +161,8 @@ async def _carry_out(
         if tool.ends_run and "summary" in tool.parameters:  # some models give their answer beside the call, not in it
             arguments["summary"] = arguments.get("summary") or response.text
         claims_success = call.tool_name == ("kanban_approve" if job.task.kind is TaskKind.REVIEW else "kanban_complete")
-        if claims_success and (doubt := evidence.doubt(response) or evidence.unjudged_changes(job, response)):
-            conversation.log("not taken as done", doubt)
+        if claims_success and (doubt := evidence.doubt(job, response)):
+            conversation.log("not taken as done", str(doubt))
             raise Stop(evidence.unproven(job, arguments.get("summary") or arguments.get("note") or "", doubt))
         content = tool_results.content(job, await tool.run(calling, arguments))
         metadata = None if tool.is_material(job, arguments) else old_results.MAY_GO

@@ -124,6 +124,9 @@ class Code(StrEnum):
     REVIEW_CLOSED = auto()
     REVIEW_CANCELLED = auto()
     REVIEW_ROUNDS = auto()
+    NO_WORK_SEEN = auto()
+    UNJUDGED_CHANGES = auto()
+    EVERY_CALL_FAILED = auto()
 
     # Why the board cancelled a task
     LEFT_REVIEW = auto()
@@ -293,6 +296,14 @@ ENGLISH: dict[Code, str | tuple[str, str]] = {
     Code.REVIEW_CLOSED: "Its review was closed by {by} with no decision.",
     Code.REVIEW_CANCELLED: "Its review ended with no decision. {reason}",
     Code.REVIEW_ROUNDS: "{reviewer} still wants changes after round {round}: {comments}",
+    Code.NO_WORK_SEEN: (
+        "{model} used no tool that did any work. Its server has no tool calls, so its word alone is not taken."
+    ),
+    Code.UNJUDGED_CHANGES: (
+        "{model} changed or deleted {files}. Its server has no tool calls, so its word alone is not taken. "
+        "To put your files back: kanban undo {task}"
+    ),
+    Code.EVERY_CALL_FAILED: "Every tool call that {model} made failed or was refused.",
     Code.LEFT_REVIEW: "{task} is no longer in review.",
     Code.HAS_QUORUM: "{task} has its quorum.",
     Code.OWNER_CANCELLED: "{task} was cancelled",

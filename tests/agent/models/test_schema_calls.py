@@ -70,6 +70,7 @@ def test_done_with_no_work_behind_it_goes_to_review_with_the_reason(replies, age
     task = agent.run().task
     assert (task.status, task.result) == ("review", "It is done.")
     assert NO_WORK in task.review_note
+    assert task.review_cause.code == "no_work_seen"
     assert NO_WORK in kanban("why", task.id)
 
 
@@ -92,6 +93,7 @@ def test_done_after_changing_a_persons_file_goes_to_review_and_can_be_undone(end
     task = agent.run(card=agent.card(workspace=f"dir:{folder}")).task
     assert task.status == "review"
     assert "changed or deleted prices.csv" in task.review_note
+    assert task.review_cause.code == "unjudged_changes"
     kanban("undo", task.id)
     assert (folder / "prices.csv").read_text() == "plum,7.31\n"
 
@@ -117,6 +119,7 @@ def test_prose_does_not_get_round_refused_calls_on_any_server(agent):
     refused = call("kanban_complete", summary="Wrote it.", artifacts=["hello.txt"])
     task = agent.run(refused, say("I wrote hello.txt."), REPORT_DONE).task
     assert task.status == "review" and "failed or was refused" in task.review_note
+    assert task.review_cause.code == "every_call_failed"
 
 
 def test_a_resumed_run_remembers_the_schema_and_the_work(agent, server, board):

@@ -21,7 +21,7 @@ async def delegate_task(job: CallingJob, goal: str) -> str:
     for _ in range(REQUESTS):
         response = await steps.next_reply(conversation, tools)
         if not response.tool_calls:
-            if evidence.doubt(response):  # or this call would count as the caller's work
+            if evidence.is_bare_claim(response):  # or this call would count as the caller's work
                 raise Conflict("The sub-agent used no tool, so its answer was not kept. Do the work yourself.")
             answer = response.text or "The sub-agent gave no answer."
             if response.finish_reason == "length":
