@@ -27,8 +27,17 @@ def readable(job: Job, path: str) -> CheckedPath:
     """Return the real path, or raise if the agent may not read it."""
     real = _resolved(job, path)
     if not any(map(real.is_relative_to, roots(job))):
-        raise Forbidden(f"{path} is out of reach. You may read your workspace and the paths that your card names.")
+        refusal = f"{path} is out of reach. You may read your workspace and the paths that your card names."
+        raise Forbidden(refusal + _namesake(job, path))
     return real
+
+
+def _namesake(job: Job, path: str) -> str:
+    """Suggest the workspace's file of the same name. A small model often miscopies a long path."""
+    file = job.workspace / Path(path).name
+    if os.path.islink(file) or not os.path.isfile(file):
+        return ""
+    return f' Did you mean "{file.name}"?'
 
 
 def writable(job: Job, path: str) -> CheckedPath:

@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import tracemalloc
@@ -97,6 +98,13 @@ def test_a_parents_files_can_be_read_and_not_written(agent):
     )
     assert read == "facts" and "outside your workspace" in written
     assert "out of reach" in agent.results(call("read_file", path=path))[0]
+
+
+def test_a_miscopied_path_is_refused_with_the_workspaces_file_of_that_name(use, folder):
+    (folder / "prices.csv").write_text("plum,7.31")
+    near, far = use(call("read_file", path=f"{folder.parent}/prices.csv") + call("read_file", path="../other.csv"))
+    assert json.loads(near)["error"].endswith('Did you mean "prices.csv"?')
+    assert "out of reach" in far and "Did you mean" not in far
 
 
 def test_gits_own_files_are_not_written(use, folder):
