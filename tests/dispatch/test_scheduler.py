@@ -1,14 +1,9 @@
-import pytest
-
 from crewboard import Board
 from tests.support.cli import until
 from tests.support.schedules import make_due, race_to_fire
 
 
-@pytest.mark.parametrize("store", ["sqlite", "postgres"])
-def test_racing_dispatchers_fire_once(store, request):
-    if store == "postgres":
-        request.getfixturevalue("postgres_url")
+def test_racing_dispatchers_fire_once(database):
     with Board() as board:
         board.profiles_create("writer")
         board.cron_add("@yearly", "Once", assignee="writer", overlap=True)

@@ -116,10 +116,7 @@ def test_outages_notices_and_landings_are_counted(board, kanban):
     assert found["landings", "default"] == 1 and found["landings_oldest_seconds", "default"] >= 200
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgres"])
-def test_counters_outlast_purge_and_gc_and_tenants_are_apart(request, database):
-    if database == "postgres":
-        request.getfixturevalue("postgres_url")
+def test_counters_outlast_purge_and_gc_and_tenants_are_apart(database):
     with Board() as board:
         cards = [finished(board, tenant) for tenant in ("acme", "acme", "globex", None)]
         board.create("waiting", tenant="globex")

@@ -26,10 +26,7 @@ def test_a_database_that_is_not_utf8_is_refused(postgres, kanban, encoding):
     assert f"its encoding is {encoding}" in refusal
 
 
-@pytest.mark.parametrize("database_kind", ["sqlite", "postgres"])
-def test_text_is_kept_and_found_whatever_the_locale(database_kind, request, monkeypatch):
-    if database_kind == "postgres":
-        request.getfixturevalue("postgres_url")
+def test_text_is_kept_and_found_whatever_the_locale(database, monkeypatch):
     monkeypatch.setenv("PGCLIENTENCODING", "LATIN1")
     with Board() as board:
         card = board.create("ПРИВЕТ, мир ΟΔΟΣ")

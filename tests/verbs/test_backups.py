@@ -99,10 +99,7 @@ def test_an_export_into_postgresql_and_back_is_equal(board, home, tmp_path, post
     assert files
 
 
-@pytest.mark.parametrize("database_kind", ["sqlite", "postgres"])
-def test_a_backup_taken_under_load_restores_whole(database_kind, kanban, home, tmp_path, request, monkeypatch):
-    if database_kind == "postgres":
-        request.getfixturevalue("postgres_url")
+def test_a_backup_taken_under_load_restores_whole(database, kanban, home, tmp_path, monkeypatch):
     board, stop, acknowledged = Board(), threading.Event(), []
     board.profiles_create("shell", command="sh -c 'echo made > made.txt; echo done'")
     (tmp_path / "input.txt").write_text("input")
@@ -196,10 +193,7 @@ def test_a_restored_home_has_no_keys_follows_its_new_place_and_does_nothing_unas
         assert (next_at, json.loads(work)["card"]["workspace"]) == (None, f"dir:{new}/threads/chat")
 
 
-@pytest.mark.parametrize("database_kind", ["sqlite", "postgres"])
-def test_what_is_in_the_way_is_refused_or_moved_aside(database_kind, home, tmp_path, request):
-    if database_kind == "postgres":
-        request.getfixturevalue("postgres_url")
+def test_what_is_in_the_way_is_refused_or_moved_aside(database, home, tmp_path):
     with Board() as board:
         fill(board, tmp_path)
         board.backup(file := str(tmp_path / "crew.tar.gz"))
@@ -218,7 +212,7 @@ def test_what_is_in_the_way_is_refused_or_moved_aside(database_kind, home, tmp_p
         old_board, old_profile = board.restore(file, replace=True).moved_aside
         assert len(board.list()) == 2
         assert (home / old_profile / "later.md").read_text() == "later"
-        if database_kind == "postgres":
+        if database == "postgres":
             with board.read() as tx:
                 assert tx.value(f'SELECT COUNT(*) FROM "{old_board.split()[-1]}".tasks') == 3
         else:
@@ -248,10 +242,7 @@ def test_a_damaged_board_can_be_moved_out_of_a_backups_way(kanban, home, tmp_pat
     kanban("backup", tmp_path / "crew.tar.gz")
 
 
-@pytest.mark.parametrize("database_kind", ["sqlite", "postgres"])
-def test_a_restore_waits_for_workers_and_gives_no_run_id_twice(database_kind, kanban, tmp_path, request):
-    if database_kind == "postgres":
-        request.getfixturevalue("postgres_url")
+def test_a_restore_waits_for_workers_and_gives_no_run_id_twice(database, kanban, tmp_path):
     with Board() as board:
         board.profiles_create("shell", command=HELD)
         other = board.create("Other")

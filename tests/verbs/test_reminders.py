@@ -134,10 +134,7 @@ def test_agents_limits_hold_for_reminders(board):
             turn.remind("2h", "Call again")
 
 
-@pytest.mark.parametrize("store", ["sqlite", "postgres"])
-def test_racing_dispatchers_remind_once(store, request):
-    if store == "postgres":
-        request.getfixturevalue("postgres_url")
+def test_racing_dispatchers_remind_once(database):
     with Board() as board:
         board.remind("1h", "Call", **HERE)
         make_due(board, -1)

@@ -19,10 +19,7 @@ def works(board, token):
     return sign_in.by_token(board, token).is_admitted
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgres"])
-def test_restore_keeps_people_and_the_record_and_revives_nothing_that_was_revoked(database, request, tmp_path):
-    if database == "postgres":
-        request.getfixturevalue("postgres_url")
+def test_restore_keeps_people_and_the_record_and_revives_nothing_that_was_revoked(database, tmp_path):
     archive = str(tmp_path / "crew.tar.gz")
     with Board() as board:
         for name in ("mia", "bob"):

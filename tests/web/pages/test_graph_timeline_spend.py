@@ -26,10 +26,8 @@ VIEWS = ("/graph", "/timeline", "/spend", "/profiles")
 TITLE = "<img src=x onerror=alert(1)> 调研 " + "long" * 20
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
-def any_board(request):
-    if request.param == "postgres":
-        request.getfixturevalue("postgres_url")
+@pytest.fixture
+def any_board(database):
     with Board() as opened:
         yield opened
 
