@@ -24,6 +24,7 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 CARD_LINE = re.compile(r"# (t_[0-9a-f]{8}): (.*)")
+TIMEOUTS = (408, 504, 524, 598)  # a request that is answered with one of these is billed for its prompt
 
 
 @dataclass
@@ -195,9 +196,10 @@ def base_resp(code, message):
     return Raw(json.dumps(body).encode(), refused=True)
 
 
-def relay_timeout():
-    """Cloudflare's page for a server that has been silent for too long."""
-    return Raw(b"<html><title>524: A timeout occurred</title></html>", 524, {"Content-Type": "text/html"})
+def relay_timeout(status=524):
+    """A relay's page for a server that has been silent for too long. The prompt is billed."""
+    page = f"<html><title>{status}: A timeout occurred</title>{'<p>Try again later.</p>' * 300}</html>"
+    return Raw(page.encode(), status, {"Content-Type": "text/html"})
 
 
 def _events_of(body):
@@ -412,7 +414,9 @@ class ScriptedModel:
             self.requests.append(request)
             self._arrived.notify_all()
         response = self._respond(request)
-        if response.refused or response.status not in (200, 524):
+        if response.status in TIMEOUTS:
+            return response
+        if response.refused or response.status != 200:
             request.billed = None
         elif response.tokens is None:
             request.billed += len(response.body) // 4

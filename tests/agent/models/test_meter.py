@@ -17,10 +17,24 @@ from crewboard.profiles.models import ModelChoice
 from crewboard.runs import reporting
 from tests.agent.wire import anthropic_reply
 from tests.support.cli import until
-from tests.support.model import call, complete_at_once, cut_off, error, garbled, raw, say
+from tests.support.model import (
+    TIMEOUTS,
+    call,
+    complete_at_once,
+    cut_off,
+    error,
+    events,
+    failing_midway,
+    garbled,
+    raw,
+    relay_timeout,
+    say,
+)
+from tests.support.ollama import as_ollama
 
 DONE = call("kanban_complete", summary="ok")
 WORDS = say("many words " * 1000)
+PIECE = "word " * 600  # estimated at 1,000 tokens
 
 
 @pytest.fixture(autouse=True)
@@ -87,6 +101,51 @@ def test_stream_that_breaks_off_counts_its_prompt_and_the_text_that_came(agent, 
     assert spend.cost_usd == pytest.approx(0.0195)
 
 
+def chunk(text, output=None, thinking=0):
+    event = {"choices": [{"delta": {"content": text}}]}
+    if output is not None:
+        event["usage"] = {"prompt_tokens": 700, "completion_tokens": output, "total_tokens": 700 + output + thinking}
+    return event
+
+
+def one_request(agent, provider, script):
+    agent.model.script = script
+    agent.choice = ModelChoice(provider, "scripted", agent.model.url)
+    agent.board.config_set("run_requests", "1")
+    return agent.run().spend
+
+
+@pytest.mark.parametrize(
+    ("chunks", "output"),
+    [
+        ([chunk("", 1), chunk(PIECE), chunk(PIECE)], 2000),
+        ([chunk("", 1), chunk(PIECE), chunk(PIECE), "[DONE]"], 2010),
+        ([chunk(PIECE, 1), chunk(PIECE, 1)], 2000),
+        ([chunk(PIECE, 0), chunk(PIECE, 0), chunk("", 0)], 2000),
+        ([chunk("", 1, thinking=5000), chunk(PIECE), chunk(PIECE)], 7000),
+        ([chunk(PIECE, 600), chunk(PIECE, 1200)], 1200),
+    ],
+    ids=["first only", "first only, and ended", "repeated", "prompt only", "after thinking", "running"],
+)
+def test_text_that_a_streams_usage_does_not_cover_is_estimated(chunks, output, agent):
+    spend = one_request(agent, "gemini", lambda _: events(*chunks))
+    assert (spend.requests, spend.input_tokens, spend.output_tokens) == (1, 700, output)
+
+
+def test_early_usage_in_the_responses_format_does_not_hide_later_text(agent):
+    usage = {"input_tokens": 700, "output_tokens": 1, "total_tokens": 701}
+    created = {"type": "response.created", "response": {"usage": usage}}
+    text = {"type": "response.output_text.delta", "delta": PIECE}
+    spend = one_request(agent, "openai", lambda _: events(created, text))
+    assert (spend.input_tokens, spend.output_tokens) == (700, 1000)
+
+
+def test_ollama_reply_that_breaks_off_counts_the_text_that_came(agent):
+    line = json.dumps({"message": {"content": PIECE}, "done": False})
+    spend = one_request(agent, "ollama", as_ollama(lambda _: raw(f"{line}\n".encode())))
+    assert (spend.requests, spend.output_tokens) == (1, 1000)
+
+
 @pytest.mark.parametrize("provider", ["compatible", "ollama-cloud", "deepseek"])
 def test_thinking_that_is_reported_only_in_the_total_is_counted(provider, agent, server):
     agent.choice = ModelChoice(provider, "scripted", server.url)
@@ -106,11 +165,25 @@ def test_count_that_is_missing_or_absurd_is_estimated(prompt_tokens, agent, serv
     assert shown.spend.input_tokens == pytest.approx(server.requests[0].size / 4, rel=0.5)
 
 
-@pytest.mark.parametrize("refusal", [error(500, "down"), error(400, "no"), raw(b'{"error": {"code": 429}}')])
+@pytest.mark.parametrize(
+    "refusal", [error(500, "down"), error(522, "no connection"), error(400, "no"), raw(b'{"error": {"code": 429}}')]
+)
 def test_refused_request_costs_nothing(refusal, agent, server):
     in_turn(server, refusal, DONE)
     agent.run()
     assert counted(agent.board)[0] == len(server.requests) - 1
+
+
+@pytest.mark.parametrize(
+    "timeout",
+    [*map(relay_timeout, TIMEOUTS), failing_midway(say(""), 504, "Timed out"), raw(b'{"error": {"code": 504}}')],
+    ids=[*map(str, TIMEOUTS), "in a stream", "in HTTP 200"],
+)
+def test_request_that_a_relay_gave_up_on_counts_its_prompt(timeout, agent, server):
+    in_turn(server, call("list_files").using(9000, 10), timeout, DONE.using(700, 20))
+    spend = agent.run().spend
+    assert spend.requests == 3
+    assert (spend.input_tokens, spend.output_tokens) == (pytest.approx(18_710, abs=50), 30)
 
 
 def test_request_that_finds_no_server_costs_nothing(agent, monkeypatch):

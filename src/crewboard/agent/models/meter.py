@@ -9,7 +9,7 @@ from typing import Any
 
 import httpx2
 
-from crewboard.agent.models import streams
+from crewboard.agent.models import reply_errors, streams
 from crewboard.agent.models.reply_reader import ReplyReader
 from crewboard.agent.models.reply_usage import ReplyUsage
 from crewboard.processes import common_pages
@@ -17,7 +17,6 @@ from crewboard.processes import common_pages
 _NOT_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.UnsupportedProtocol)
 _NAMES_STREAMING = re.compile(rb"(?i)\bstream|include_usage")
 _DRAIN_SECONDS = 0.25
-_RELAY_GAVE_UP = 524  # the provider behind the relay has the request, and bills it
 
 
 class Meter(httpx2.AsyncClient):
@@ -53,7 +52,7 @@ class Meter(httpx2.AsyncClient):
         try:
             async with asyncio.timeout(self._idle_seconds) as idle:
                 response = await super().send(request, **{**options, "stream": True})
-                self.receipt.accepted = response.is_success or response.status_code == _RELAY_GAVE_UP
+                self.receipt.accepted = response.is_success or response.status_code in reply_errors.TIMEOUTS
                 common_pages.note()
                 reader = ReplyReader(request, response, self.receipt, sdk_streams=options.get("stream", False))
                 await self._read(response, reader, idle)

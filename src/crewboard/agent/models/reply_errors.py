@@ -4,6 +4,9 @@ from pydantic_ai.exceptions import ModelHTTPError
 
 from crewboard.domain.records import Json
 
+# With these statuses a relay stops waiting for a model that has the request, and bills it.
+# OpenRouter, LiteLLM and Azure use 408 so. 522 and 599 are left out, as they mean that no connection was made.
+TIMEOUTS = (408, 504, 524, 598)
 _BAD_ENDINGS = (
     "error",
     "abort",
@@ -31,6 +34,11 @@ def find(reply: Json) -> Json | None:
     if ending in _BAD_ENDINGS:
         return {"code": ending, "message": f'the reply ended with "{ending}"'}
     return None
+
+
+def is_timeout(error: Json) -> bool:
+    """Return whether the error says that the model took too long."""
+    return str(error["code"]) in map(str, TIMEOUTS)
 
 
 def typed(error: Json, model: str) -> ModelHTTPError:

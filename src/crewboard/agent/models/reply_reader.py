@@ -1,7 +1,6 @@
 """Reading one reply's bytes as they arrive, whether they are server-sent events or plain JSON."""
 
 import json
-import re
 from codecs import BOM_UTF8
 from contextlib import suppress
 
@@ -11,7 +10,6 @@ from crewboard.agent.models import loose_replies, reply_errors, streams
 from crewboard.agent.models.reply_usage import ReplyTooLarge, ReplyUsage
 from crewboard.domain.records import Json
 
-_USAGE = re.compile(rb'"usage"\s*:\s*\{')
 _NOT_A_REPLY = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
 
 
@@ -52,6 +50,8 @@ class ReplyReader:
         else:
             self._receipt.body += chunk
             self._begun = self._begun or bool(chunk.strip())
+            if self._response.is_success:  # an error page is not the model's output
+                self._receipt.written = len(self._receipt.body)
         if self._receipt.too_large:
             raise ReplyTooLarge
         return text
@@ -71,24 +71,22 @@ class ReplyReader:
         # DeepSeek ends a wait with an error as bare JSON, even in a stream.
         if not line.startswith((b"data:", b"{")):
             return ""
-        data = line.removeprefix(b"data:").strip()
+        data: bytes | bytearray = line.removeprefix(b"data:").strip()
         if not data:
             return ""
         self._begun = True
         if data == b"[DONE]":
             self._stream.done = True
             return ""
+        text = ""
         try:
-            translated = self._stream.translate(data)
-            if _USAGE.search(translated):
-                self._receipt.body += translated
-            event = json.loads(translated.decode(errors="replace"))
+            data = self._stream.translate(data)
+            event = json.loads(data.decode(errors="replace"))
             self._receipt.error = self._receipt.error or reply_errors.find(event)
             text = self._stream.add(event)
         except _NOT_A_REPLY:
             self._garbled = True  # the rest is still read, for its usage
-            return ""
-        self._receipt.written = self._stream.written
+        self._receipt.note_event(data, self._stream.written)
         return text
 
     def note_close(self) -> None:
@@ -96,8 +94,15 @@ class ReplyReader:
         self._take_line(self._line)
         self._line.clear()
         only_waited = self._receipt.arrived and not self._begun
-        if only_waited or (self._receipt.error and not self._stream.written):
+        if only_waited:
             self._receipt.accepted = False
+        elif self._receipt.error and not self._stream.written:
+            self._note_only_error(self._receipt.error)
+
+    def _note_only_error(self, error: Json) -> None:
+        """Note that an error came in place of a reply. Its prompt is billed only if the model took too long."""
+        self._receipt.accepted = reply_errors.is_timeout(error)
+        self._receipt.written = 0
 
     def whole(self) -> httpx2.Response:
         """Return the response for the SDK. Raise if the reply is an error or did not end."""
@@ -111,8 +116,8 @@ class ReplyReader:
         with suppress(*_NOT_A_REPLY):
             receipt.error = receipt.error or reply_errors.find(reply or {})
         if receipt.error:
-            if not receipt.streamed:
-                receipt.accepted = bool((reply or {}).get("choices"))
+            if not (receipt.streamed or (reply or {}).get("choices")):
+                self._note_only_error(receipt.error)
             raise httpx2.RemoteProtocolError("the reply is an error")
         return self._from_events(reply) if receipt.streamed else self._from_plain(reply)
 

@@ -26,10 +26,12 @@ class ReplyUsage:
 
     accepted: bool = False  # it was sent, and has not been refused
     streamed: bool = False
-    body: bytearray = field(default_factory=bytearray)  # of a stream, only the events that report usage
+    body: bytearray = field(default_factory=bytearray)  # of a reply that is not streamed
     arrived: int = 0  # bytes
-    written: int = 0  # bytes of text, reasoning and arguments in a stream
+    written: int = 0  # bytes of text, reasoning and arguments in a stream, or of a plain reply
     error: Json | None = None  # one that came with HTTP 200
+    _streamed_counts: Counter[str] = field(default_factory=Counter)  # the highest of each, as they only grow
+    _written_when_counted: int = 0  # how much of `written` those counts cover
 
     @property
     def limit_mb(self) -> int:
@@ -46,8 +48,17 @@ class ReplyUsage:
     @property
     def prompt_tokens(self) -> int:
         """The prompt's size as the server reported it, or 0."""
-        reported = self._reported()
-        return reported["prompt_tokens"] or sum(reported[name] for name in _INPUT)
+        return _prompt(self._reported())
+
+    def note_event(self, event: bytes | bytearray, written: int) -> None:
+        """Take in an event of a stream, and how many bytes the model has written with it."""
+        if counts := _counts(event):
+            # Some servers repeat their first count beside each piece of text.
+            is_repeat = written > self.written and _output(counts) <= _output(self._streamed_counts)
+            if not is_repeat:
+                self._written_when_counted = written
+            self._streamed_counts |= counts
+        self.written = written
 
     def tokens(self, asked: int, written: int | None = None) -> tuple[int, int]:
         """Return the tokens in and out. The estimates `asked` and `written` stand in for what was not reported.
@@ -56,25 +67,44 @@ class ReplyUsage:
         """
         reported = self._reported()
         total = reported["total_tokens"]
-        sent = self.prompt_tokens
         received = reported["completion_tokens"] or reported["output_tokens"]
-        if total:  # some servers count thinking only here
-            sent = sent or min(asked, max(total - received, 0))
-            return sent, max(received, total - sent)
-        if written is not None:
-            return sent or asked, received or written
-        if self.streamed:  # its first event reports a token or two, and its last may not have come
-            return sent or asked, max(received, self.written // BYTES_PER_TOKEN)
-        return sent or asked, received or len(self.body) // BYTES_PER_TOKEN
+        if total:
+            asked = min(asked, max(total - received, 0))
+        sent = _prompt(reported) or asked
+        thinking = max(total - sent - received, 0)  # some servers count it only in the total
+        if not (received or total) or self._counts_are_early(is_whole=written is not None):
+            estimate = self.written // BYTES_PER_TOKEN if written is None else written
+            received = max(received, estimate)
+        return sent, received + thinking
+
+    def _counts_are_early(self, *, is_whole: bool) -> bool:
+        """Return whether a stream's counts leave out some of its text, as those of its first event do."""
+        if not self.streamed:
+            return False
+        if self.written > self._written_when_counted:
+            return True
+        return not is_whole and not _output(self._streamed_counts)
 
     def _reported(self) -> Counter[str]:
-        """Return the counts in the reply's `usage` objects. A stream has several, and its counts only grow."""
-        counts: Counter[str] = Counter()
-        text = self.body.decode(errors="replace")
-        for match in _USAGE.finditer(text):
-            with suppress(ValueError, RecursionError):
-                usage, _ = json.JSONDecoder().raw_decode(text, match.end())
-                for name, number in usage.items():
-                    if isinstance(number, int | float) and 0 <= number <= _MOST_TOKENS:
-                        counts[name] = max(counts[name], int(number))
-        return counts
+        return self._streamed_counts if self.streamed else _counts(self.body)
+
+
+def _counts(data: bytes | bytearray) -> Counter[str]:
+    """Return the counts in the `usage` objects of a reply or an event, even one that is not valid JSON."""
+    counts: Counter[str] = Counter()
+    text = data.decode(errors="replace")
+    for match in _USAGE.finditer(text):
+        with suppress(ValueError, RecursionError):
+            usage, _ = json.JSONDecoder().raw_decode(text, match.end())
+            for name, number in usage.items():
+                if isinstance(number, int | float) and 0 <= number <= _MOST_TOKENS:
+                    counts[name] = max(counts[name], int(number))
+    return counts
+
+
+def _prompt(counts: Counter[str]) -> int:
+    return counts["prompt_tokens"] or sum(counts[name] for name in _INPUT)
+
+
+def _output(counts: Counter[str]) -> int:
+    return max(counts["completion_tokens"], counts["output_tokens"], counts["total_tokens"] - _prompt(counts))

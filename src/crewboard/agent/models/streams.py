@@ -26,7 +26,7 @@ class Stream:
         self.progress = 0  # events that did more than keep the connection open
         self.done = False  # the server has sent [DONE]
 
-    def translate(self, data: bytearray) -> bytes | bytearray:
+    def translate(self, data: bytes | bytearray) -> bytes | bytearray:
         """Return an event's bytes in the format that `add` takes."""
         return data
 
@@ -155,7 +155,7 @@ class OllamaStream(ChatStream):
     options = ()  # it streams unless told not to
     starts = (b"{",)
 
-    def translate(self, data: bytearray) -> bytes | bytearray:
+    def translate(self, data: bytes | bytearray) -> bytes | bytearray:
         line = json.loads(data)
         if "message" not in line:  # an error
             return data
