@@ -5,10 +5,14 @@ from crewboard.board.connection import Tx
 from crewboard.domain.records import Run
 from crewboard.domain.spend import Spend
 
+_OUTPUT_UNIT = 2**32  # `open_tokens` holds two counts: the input below this, and the output in multiples of it
+
 
 def begin(tx: Tx, run: Run, model: str, estimate: Spend) -> None:
+    """Note the run's open request. A later call for the same request replaces its estimate."""
+    tokens = estimate.output_tokens * _OUTPUT_UNIT + estimate.input_tokens
     sql = "UPDATE runs SET model = ?, open_tokens = ?, open_usd = ? WHERE id = ?"
-    tx.rows(sql, model, estimate.tokens, estimate.cost_usd, run.id)
+    tx.rows(sql, model, tokens, estimate.cost_usd, run.id)
 
 
 def withdraw(tx: Tx, run: Run) -> None:
@@ -18,7 +22,7 @@ def withdraw(tx: Tx, run: Run) -> None:
 
 def settle(tx: Tx, run: Run, used: Spend) -> None:
     """Count what a request used, in place of its estimate."""
-    counted = _estimate(tx, run) if run.ended_at else None
+    counted = open_estimate(tx, run) if run.ended_at else None
     if counted:
         used = _beyond(counted, used)
     withdraw(tx, run)
@@ -27,19 +31,25 @@ def settle(tx: Tx, run: Run, used: Spend) -> None:
 
 def count_unanswered(tx: Tx, run: Run) -> None:
     """Count the open request of a run that is ending, at its estimate. The note stays, for a reply that comes late."""
-    if estimate := _estimate(tx, run):
+    if estimate := open_estimate(tx, run):
         _count(tx, run, estimate)
 
 
-def _estimate(tx: Tx, run: Run) -> Spend | None:
+def open_estimate(tx: Tx, run: Run) -> Spend | None:
+    """Return the estimate of the run's open request, if it has one."""
     tokens, usd = tx.rows("SELECT open_tokens, open_usd FROM runs WHERE id = ?", run.id)[0]
-    return None if tokens is None else Spend(1, tokens, 0, usd)
+    if tokens is None:
+        return None
+    received, sent = divmod(tokens, _OUTPUT_UNIT)
+    return Spend(1, sent, received, usd)
 
 
 def _beyond(counted: Spend, used: Spend) -> Spend:
-    """Return what `used` adds to an estimate that has been counted already."""
-    usd = None if used.cost_usd is None else max(used.cost_usd - (counted.cost_usd or 0), 0)
-    return Spend(0, max(used.input_tokens - counted.input_tokens, 0), used.output_tokens, usd, used.cached_tokens)
+    """Return what `used` adds to an estimate that has been counted already. It is negative if that was too high."""
+    sent = used.input_tokens - counted.input_tokens
+    received = used.output_tokens - counted.output_tokens
+    usd = None if used.cost_usd is None else used.cost_usd - (counted.cost_usd or 0)
+    return Spend(0, sent, received, usd, used.cached_tokens)
 
 
 def _count(tx: Tx, run: Run, used: Spend) -> None:

@@ -14,6 +14,7 @@ from crewboard.agent.job import Job
 from crewboard.agent.models import client, own_prices, schema_calls, thinking, token_estimates
 from crewboard.agent.models.errors import Fault, ProviderError
 from crewboard.agent.models.live_text import LiveText
+from crewboard.agent.models.open_request import OpenRequest
 from crewboard.domain.spend import Spend
 from crewboard.profiles import models, routes
 from crewboard.profiles.routes import Route
@@ -98,8 +99,8 @@ class ModelRouter:
         prefix = thinking.Prefix(str(route.model), messages, parameters)
         messages = prefix.messages
         asked = token_estimates.of_request(messages, parameters.function_tools)
-        no_reply = ModelResponse([], model_name=connection.model.model_name, provider_name=connection.model.system)
-        reporting.begin_request(session, str(route.model), self.spend(route, _using(no_reply, asked, 0)))
+        request = OpenRequest(session, connection, asked, partial(self._estimate, route))
+        request.begin()
         self.live.begin(str(route.model))
         resting = asyncio.get_running_loop().call_later(_BRIEF, session.rest)
         try:
@@ -114,7 +115,7 @@ class ModelRouter:
             response = await reply
         except ProviderError as error:
             if connection.receipt.billed:
-                used = self.spend(route, _using(no_reply, *connection.receipt.tokens(asked)))
+                used = request.so_far()
                 reporting.record_request(session, str(route.model), used)
                 self._job.log(f"[no usable reply] {used}")
             else:
@@ -129,6 +130,7 @@ class ModelRouter:
             return None
         finally:
             resting.cancel()
+            request.stop_watching()
         self.live.end()
         response = prefix.stamped(response)
         return _using(response, *connection.receipt.tokens(asked, token_estimates.of_message(response)))
@@ -139,6 +141,12 @@ class ModelRouter:
         # An account with no credit needs a person, as a wrong key does, unless the provider says when to come back.
         rejected = error.fault is Fault.KEY or (error.fault is Fault.CREDIT and not error.retry_after)
         reporting.pause(self._job.session, subject, str(error), rejected=rejected, retry_after=error.retry_after)
+
+    def _estimate(self, route: Route, input_tokens: int, output_tokens: int) -> Spend:
+        """Return what a request with no usable reply used."""
+        model = self._connections[route].model
+        no_reply = ModelResponse([], model_name=model.model_name, provider_name=model.system)
+        return self.spend(route, _using(no_reply, input_tokens, output_tokens))
 
     def spend(self, route: Route, response: ModelResponse) -> Spend:
         """Return what a reply used, at the profile's own prices if it gives them for this model."""
