@@ -193,6 +193,31 @@ def test_a_repository_that_a_person_committed_to_since_is_left_whole(board, repo
 
 
 @on_sqlite
+def test_a_branch_that_another_card_made_meanwhile_outlasts_the_undo(board, kanban, repo):
+    board.profiles_create("coder", command="echo made > feature.txt")
+    board.profiles_create("slow", command="echo card > card.txt; until test -e ../go; do sleep 0.02; done")
+    task = board.create("slow", assignee="slow", workspace=f"dir:{repo}")
+    kanban.gateway()
+    until((repo / "card.txt").exists, "the first card's run")
+    other = reaches(board, board.create("other", assignee="coder", workspace=f"worktree:{repo}"), "done")
+    (repo.parent / "go").touch()
+    reaches(board, task, "done")
+    undone = board.undo(task.id)
+    assert undone.removed == ["card.txt"]
+    assert ".git stays as it is" in str(undone)
+    shell(repo, f"git fsck --full && git show {other.branch_name}:feature.txt")
+
+
+@on_sqlite
+@pytest.mark.parametrize("accident", ["rm -rf .git", "rm -rf .git && git init -q && git add -A", "git branch -qD side"])
+def test_a_repository_that_a_run_damaged_is_put_back(board, repo, accident):
+    shell(repo, "git branch side")
+    before = contents(repo)
+    assert board.undo(work(board, repo, f"echo card > card.txt && {accident}").id).left == []
+    assert contents(repo) == before
+
+
+@on_sqlite
 def test_unchanged_files_are_not_read_again_and_equal_ones_are_stored_once(board, folder, monkeypatch):
     shutil.copy(folder / "run.sh", folder / "copy.sh")
     monkeypatch.setattr(snapshots, "_COARSEST_CLOCK_NS", 0)

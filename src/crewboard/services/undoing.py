@@ -40,7 +40,7 @@ class Undone:
         if self.removed:
             yield f"Removed {count(len(self.removed), 'path')} that it added: {_named(self.removed)}"
         if self.left:
-            yield f"Left {count(len(self.left), 'path')} that somebody has changed since: {_named(self.left)}"
+            yield f"Left {count(len(self.left), 'path')} that somebody else may have changed: {_named(self.left)}"
         yield from self.notes
 
 
@@ -72,6 +72,8 @@ def undo(session: Session, task: Task) -> Undone:
 
 
 def _result(task: Task, done: restoring.Restored, kept: Path, notes: list[str]) -> Undone:
+    for repository in map(undo_snapshots.readable, done.with_commits):
+        notes.append(f"{repository} stays as it is, since undo takes no commit away. See `git log` and `git status`.")
     if (kept / restoring.UNDONE).exists():
         notes.append(f"The card's own versions are in {kept / restoring.UNDONE}")
     if (kept / restoring.EARLIER).exists():

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from crewboard.domain.errors import Conflict, StorageError
+from crewboard.domain.errors import Conflict, StorageError, TooLarge
 from crewboard.settings import disk
 from crewboard.workspaces.undo import scans
 from crewboard.workspaces.undo.scans import FILE, FOLDER, LINK, Change, Entry
@@ -26,6 +26,7 @@ class Restored:
     restored: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
     left: list[str] = field(default_factory=list)  # changed since, by somebody else
+    with_commits: list[str] = field(default_factory=list)  # the `.git` folders that were left for their new commits
 
 
 def restore(records: Sequence[RunRecord], contents: Path, kept: Path) -> Restored:
@@ -40,13 +41,16 @@ def restore(records: Sequence[RunRecord], contents: Path, kept: Path) -> Restore
             history[name].append(change)
     _reopen_folders(folder, history)
     steps, left = _plan(folder, history)
-    for repository in _repositories_used_since(folder, history, left, records[0].ended_ns):
+    used_since = _repositories_used_since(folder, history, left, records[0].ended_ns)
+    with_commits = _repositories_that_grew(history)
+    for repository in {*used_since, *with_commits}:
         left |= {name for name in steps if _repository(name) == repository}
         steps = {name: step for name, step in steps.items() if _repository(name) != repository}
     _check_contents(steps, contents)
     _keep_undone_versions(folder, steps, kept / UNDONE)
     result = _apply(folder, steps, contents)
     result.left = sorted(left.union(result.left))
+    result.with_commits = with_commits
     for name in result.left:
         earlier = history[name][0].before
         if earlier and earlier.kind != FOLDER:
@@ -101,6 +105,24 @@ def _repositories_used_since(folder: Path, history: History, left: set[str], sin
             yield repository
 
 
+def _repositories_that_grew(history: History) -> list[str]:
+    """Return the `.git` folders that gained objects and lost none. A person or another card may have made those."""
+    gained = set()
+    new_or_damaged = set()
+    for name, changes in history.items():
+        repository = _repository(name)
+        before = changes[0].before
+        after = changes[-1].after
+        if name == repository and not before:
+            new_or_damaged.add(repository)
+        elif repository and name.startswith(f"{repository}/objects/"):
+            if not before:
+                gained.add(repository)
+            elif not after:
+                new_or_damaged.add(repository)
+    return sorted(gained - new_or_damaged)
+
+
 def _check_contents(steps: dict[str, Change], contents: Path) -> None:
     for name, (wanted, _) in steps.items():
         if wanted and wanted.kind == FILE:
@@ -110,16 +132,28 @@ def _check_contents(steps: dict[str, Change], contents: Path) -> None:
 
 
 def _keep_undone_versions(folder: Path, steps: dict[str, Change], kept: Path) -> None:
-    copies = []
-    for name, (_, now) in steps.items():
-        if not now or now.kind == FOLDER:
-            continue
-        (kept / name).parent.mkdir(parents=True, exist_ok=True)
-        with _permitted(folder / name, stat.S_IRUSR):
-            shutil.copy2(folder / name, kept / name, follow_symlinks=False)
-        if now.kind == FILE:
-            copies.append(kept / name)
-    disk.sync(*copies)
+    """Keep each version that is about to go. If one cannot be kept, none is, and nothing has changed."""
+    versions = {name: now for name, (_, now) in steps.items() if now and now.kind != FOLDER}
+    try:
+        for name, entry in versions.items():
+            _keep(folder / name, entry, kept / name)
+    except (OSError, TooLarge):
+        shutil.rmtree(kept, ignore_errors=True)
+        raise
+
+
+def _keep(path: Path, entry: Entry, copy: Path) -> None:
+    """On one disk, a hard link takes no room. The file may be the one that has filled the disk."""
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    with suppress(OSError):
+        os.link(path, copy, follow_symlinks=False)
+        return
+    if entry.size > shutil.disk_usage(copy.parent).free // 2:
+        raise TooLarge(f"There is no room to keep a copy of {path}. Move or delete it, then undo again.")
+    with _permitted(path, stat.S_IRUSR):
+        shutil.copy2(path, copy, follow_symlinks=False)
+    if entry.kind == FILE:
+        disk.sync(copy)
 
 
 @contextmanager
