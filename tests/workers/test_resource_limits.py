@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import sys
+import time
 from contextlib import suppress
 from types import SimpleNamespace
 from unittest.mock import Mock
@@ -12,8 +13,11 @@ import psutil
 import pytest
 
 from crewboard import Board
+from crewboard.board import notices
+from crewboard.domain.errors import TooLarge
 from crewboard.processes import machine, process_trees
 from crewboard.settings.config import MB, Settings
+from crewboard.settings.disk_space import disk_of
 from crewboard.workers import resource_gauges, resource_limits
 from tests.support import needs
 from tests.support.cli import Kanban, until
@@ -88,6 +92,19 @@ def test_the_run_that_fills_the_disk_is_stopped_and_the_rest_go_on(small, flood)
     assert outcomes(board, calm) == ["completed"]
 
 
+def test_an_allocation_that_spans_a_look_is_charged_to_its_run(small, monkeypatch):
+    monkeypatch.setattr(resource_gauges, "_YOUNG_SECONDS", 600)  # however slow this machine is
+    big = small.disk / "work/big"
+    big.parent.mkdir()
+    gauge = resource_gauges.DiskGauge(small.disk, disk_of(small.disk), [big.parent], Settings(), time.time())
+    big.touch()
+    until(lambda: time.time() > big.stat().st_ctime + 0.1, "the file to be older than the look")
+    assert gauge.read() is None
+    with big.open("wb") as file:
+        os.posix_fallocate(file.fileno(), 0, free(small.disk) - 3 * MB)
+    assert str(big) in gauge.read()
+
+
 def test_a_run_may_add_only_so_much_and_its_next_run_is_told(small):
     board = small.board
     board.config_set("run_disk_mb", "10")
@@ -151,6 +168,50 @@ def test_on_a_full_disk_nothing_starts_and_cancel_and_gc_work(small):
     assert not board.runs(waiting.id)
     kanban("gc")
     reaches(board, waiting, "done")
+
+
+def test_subscribers_hear_once_that_cards_wait_for_space(small):
+    board = small.board
+    board.notify_subscribe(platform="telegram", chat_id="7")
+    fill(small.disk, leaving=4 * MB)
+    first, second = (card_for(board, name, "true") for name in ("first", "second"))
+    small.kanban.gateway()
+    until(lambda: told(board), "the notice")
+    third = card_for(board, "third", "true")
+    (small.disk / "filler").unlink()
+    for card in (first, second, third):
+        reaches(board, card, "done")
+    assert [notice.content["cause"]["code"] for notice in told(board)] == ["disk_low"]
+
+
+def told(board):
+    with board.read() as tx:
+        return [notice for notice in notices.undelivered(tx) if notice.kind == "paused"]
+
+
+def test_undo_needs_no_room_for_the_file_that_filled_the_disk(small):
+    folder = small.disk / "project"
+    folder.mkdir()
+    (folder / "mine").write_text("mine")
+    card = card_for(small.board, "large", "rm mine; head -c 10000000 /dev/zero > run.log", workspace=f"dir:{folder}")
+    small.kanban("dispatch")
+    fill(small.disk, leaving=6 * MB)
+    undone = small.board.undo(card.id)
+    assert [file.name for file in folder.iterdir()] == ["mine"]
+    assert os.path.getsize(f"{undone.kept_in}/undone/run.log") == 10_000_000
+
+
+def test_undo_from_another_disk_fills_no_disk(small, tmp_path):
+    folder = tmp_path / "project"
+    folder.mkdir()
+    writes = "echo small > a.txt; head -c 60000000 /dev/zero > run.log"
+    card = card_for(small.board, "large", writes, workspace=f"dir:{folder}")
+    small.kanban("dispatch")
+    with pytest.raises(TooLarge, match=r"no room to keep a copy of .*run\.log"):
+        small.board.undo(card.id)
+    assert not list(small.disk.rglob("a.txt"))
+    (folder / "run.log").unlink()
+    assert small.board.undo(card.id).removed == ["a.txt"]
 
 
 def test_a_folder_on_a_full_disk_holds_only_its_own_cards(tmp_path, board, kanban):

@@ -111,10 +111,10 @@ def tell_of_cancel(tx: Tx, task: Task, reason: Reason | None) -> None:
 
 def ask_for_review(tx: Tx, task: Task, reviewer: Sequence[Address] = ()) -> None:
     """Ask the task's subscribers. If its `reviewer` has chats, ask there instead, and tell only the webhooks."""
-    listeners = _listeners(tx, task, NoticeKind.REVIEW, upward=True)
+    asked = listeners(tx, task, NoticeKind.REVIEW, upward=True)
     if reviewer:
-        listeners = [*reviewer, *(one for one in listeners if one.platform == "webhook")]
-    for to in listeners:
+        asked = [*reviewer, *(one for one in asked if one.platform == "webhook")]
+    for to in asked:
         post(tx, to, NoticeKind.REVIEW, task.id, _content(tx, task, NoticeKind.REVIEW, _for_review(task)))
 
 
@@ -168,7 +168,7 @@ def with_actions(tx: Tx, notice: Notice) -> Notice:
 
 def announce(tx: Tx, task: Task, kind: NoticeKind, *, upward: bool, **content: object) -> None:
     """Tell the task's subscribers. `upward` news of a subtask also goes to those of its tree and of the board."""
-    for to in _listeners(tx, task, kind, upward=upward):
+    for to in listeners(tx, task, kind, upward=upward):
         mark = {"message_unread": True} if kind is NoticeKind.DONE and _has_unread_message(tx, to, task) else {}
         post(tx, to, kind, task.id, _content(tx, task, kind, content | mark))
 
@@ -188,7 +188,7 @@ def _has_unread_message(tx: Tx, to: Address, task: Task) -> bool:
     return bool(tx.rows(sql, task.id, str(to), task.tenant or ""))
 
 
-def _listeners(tx: Tx, task: Task, kind: NoticeKind, *, upward: bool) -> list[Address]:
+def listeners(tx: Tx, task: Task, kind: NoticeKind, *, upward: bool) -> list[Address]:
     if not tx.rows("SELECT 1 FROM subscriptions WHERE task_id >= ? LIMIT 1", BOARD):
         return []
     about = [task.id, *(owner.id for owner in (task_trees.owners(tx, task) if upward else ()))]

@@ -72,5 +72,9 @@ def retrying(tx: Tx) -> bool:
     return bool(tx.rows("SELECT 1 FROM tasks WHERE start_at IS NOT NULL AND failures > 0 AND status = 'todo' LIMIT 1"))
 
 
+def first_ready(tx: Tx, limit: int) -> list[Task]:
+    return TASKS.select(tx, "WHERE status = 'ready' AND assignee IS NOT NULL ORDER BY assignee LIMIT ?", limit)
+
+
 def any_ready(tx: Tx) -> bool:
     return tx.value(_NEXT_ASSIGNEE, "") is not None

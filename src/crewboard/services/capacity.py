@@ -69,6 +69,10 @@ class ProfileCache:
             self._shortages[folder] = disk_space.shortage(Path(folder or self._home.path), self._settings)
         return self._shortages[folder]
 
+    @property
+    def has_met_a_full_disk(self) -> bool:
+        return any(self._shortages.values())
+
     def crew(self, slots: int | None) -> "LocalCapacity":
         """Return the capacity of this many workers with these profiles, with nothing counted yet."""
         return LocalCapacity(self, slots)

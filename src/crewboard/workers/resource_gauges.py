@@ -22,6 +22,7 @@ _WATCHED_UNDER = 3
 _STOPPED_UNDER = 2
 _HARMLESS = 0.25  # what a run may still add to a disk that is running out
 _FORESIGHT = 200 * MB  # a small disk's floor is less than a fast writer adds between two looks
+_YOUNG_SECONDS = 1  # a file of this age counts whole, as one allocation may begin before a look and show after it
 
 _CLOCK_TICK = 0.02  # a file's times may be this much behind the clock
 _SHORT_OF_MEMORY = 0.05  # of the machine's
@@ -56,6 +57,7 @@ class DiskGauge:
         """`disk` is the disk of `place` as the run began. `folders` are the run's own."""
         self.disk = disk  # as it was last seen
         self._place = place
+        self._began = began
         self._folders = folders
         self._limit = settings.run_disk_mb * MB
         self._floor = disk.floor(settings)
@@ -77,7 +79,7 @@ class DiskGauge:
         self.disk = disk
         self._most_free = max(self._most_free, disk.free)
         if _room_soon(disk, lost) >= _WATCHED_UNDER * self._floor:
-            self._lately = self._growth(disk, now)
+            self._lately = self._growth(disk, max(now - _YOUNG_SECONDS, self._began))
             return self._over_limit(disk)
         return self._near_floor(disk, lost) or self._over_limit(disk)
 
