@@ -111,6 +111,14 @@ def test_a_secret_leaves_in_no_artifact_and_no_webhook_address(chat, board, kanb
         board.notify_subscribe(platform="webhook", chat_id=f"{chat.url}/{TOKEN}")
 
 
+def test_a_projects_env_file_is_not_sent(chat, board, kanban, tmp_path):
+    (tmp_path / ".env").write_text("STRIPE_KEY=sk_madeup_1111")
+    finish(board, "set up", chat.user, artifacts=[str(tmp_path / ".env")])
+    kanban.gateway()
+    chat.wait_for("may hold a project's secrets")
+    assert not any(sent.data for sent in chat.sent)
+
+
 def test_a_second_poller_is_reported_and_stops_nothing_else(chat, board, kanban):
     chat.rival = True
     board.profiles_create("quick", command="echo worked")

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 import pytest
 
-from crewboard.settings import env_files
+from crewboard.settings.env_values import EnvValues
 from crewboard.workers.logs import RunLog, Stream
 from tests.support.cli import until
 
@@ -38,7 +38,7 @@ def test_a_persons_text_is_left_alone(board, mask):
 
 
 def test_a_commands_output_is_masked(mask):
-    assert env_files.output_mask([], mask)("\n".join(PRINTED)).splitlines() == [*PRINTED.values()]
+    assert EnvValues().output_mask(mask)("\n".join(PRINTED)).splitlines() == [*PRINTED.values()]
 
 
 def test_output_that_comes_a_byte_at_a_time_is_masked(mask, tmp_path):
@@ -59,24 +59,24 @@ def test_a_worker_that_prints_its_password_does_not_store_it(board, kanban, mask
 
 def test_not_secret_lifts_it(board, mask):
     board.config_set("not_secret", "STAGE")
-    assert env_files.output_mask([], board.current.mask)("STAGE=production") == "STAGE=production"
+    assert EnvValues().output_mask(board.current.mask)("STAGE=production") == "STAGE=production"
 
 
 def test_a_projects_password_is_masked_too(mask, tmp_path):
     (tmp_path / ".env").write_text("SMTP_PASS=halibut\nREGION=europe\n")
-    assert env_files.output_mask([tmp_path], mask)("halibut fails in europe") == "[secret] fails in europe"
+    assert EnvValues().look_in([tmp_path]).output_mask(mask)("halibut fails in europe") == "[secret] fails in europe"
 
 
 def test_a_short_key_is_masked_and_a_placeholder_is_not(board):
     board.config_set("OPENAI_API_KEY", "sk-1234")
     board.config_set("DEEPSEEK_API_KEY", "ollama")
-    assert env_files.output_mask([], board.current.mask)("ollama refused sk-1234") == "ollama refused [secret]"
+    assert EnvValues().output_mask(board.current.mask)("ollama refused sk-1234") == "ollama refused [secret]"
 
 
 def test_a_secret_is_found_in_a_url_in_json_and_in_base64(board):
     secret = 'p@ss/"Wörd-0123456789'
     board.config_set("SHOP", secret)
-    mask = env_files.output_mask([], board.current.mask)
+    mask = EnvValues().output_mask(board.current.mask)
     assert mask(f"?key={quote(secret, safe='')} {json.dumps(secret)}") == '?key=[secret] "[secret]"'
     for user in ("al", "ada", "adam"):
         before, after = mask(base64.b64encode(f"{user}:{secret}".encode()).decode()).split("[secret]")

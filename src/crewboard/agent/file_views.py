@@ -1,9 +1,11 @@
 """A file as the agent is shown it: in its own encoding, and without the values of a `.env`."""
 
 import io
+from collections.abc import Callable
 from pathlib import Path
 from typing import TextIO
 
+from crewboard.agent import paths
 from crewboard.agent.job import Job
 from crewboard.documents import reading
 from crewboard.documents import text as text_files
@@ -12,14 +14,18 @@ from crewboard.domain.encodings import Encoding
 from crewboard.domain.errors import NotFound, TooLarge
 from crewboard.domain.text import count
 from crewboard.settings import env_files
-from crewboard.settings.masks import Masker
-from crewboard.settings.printed_secrets import OutputMasker
+from crewboard.settings.env_values import EnvValues
 
 
-def mask_for(job: Job, real: Path, named: str) -> Masker:
-    """Return what masks a file's text as a program's output is. A `.env` is shown with no values to begin with."""
+def mask_for(job: Job, real: Path, named: str) -> Callable[[str], str]:
+    """Return what masks the secrets in a file's text. A `.env` is shown with no values to begin with."""
     declared = job.session.current.mask
-    return declared if is_env(real, named) else OutputMasker(declared)
+    if is_env(real, named):
+        return declared
+    values = job.state(EnvValues)
+    if not values.has_looked:  # once is enough, as the terminal looks again before each command
+        values.look_in(paths.roots(job))
+    return values.file_mask(declared)
 
 
 class _NamedEncodings(dict[Path, tuple[str, object]]):

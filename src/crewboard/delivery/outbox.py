@@ -25,6 +25,7 @@ from crewboard.profiles import profile
 from crewboard.rendering import notices as notice_text
 from crewboard.services import languages, result_files, task_files
 from crewboard.services.chat import accounts, history, tenants
+from crewboard.settings import env_files
 
 logger = logging.getLogger(__name__)
 _WITH_FILES = (NoticeKind.DONE, NoticeKind.ANSWER, NoticeKind.REVIEW)
@@ -164,6 +165,8 @@ async def _send_file(session: Session, connection: Connection, to: Address, path
         content = await asyncio.to_thread(path.read_bytes)
         if any(secret.encode(errors="replace") in content for secret in session.current.mask.secrets):
             raise Undeliverable(phrase("It holds one of this home's secrets."))
+        if env_files.is_one(path.name):
+            raise Undeliverable(phrase("A file of this name may hold a project's secrets."))
         return await connection.send_file(to, path, key)
     except (Undeliverable, FileNotFoundError) as error:
         reason = translated(error, language)[:300]

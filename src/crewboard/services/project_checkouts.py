@@ -20,7 +20,7 @@ from crewboard.domain.text import one_line
 from crewboard.processes import missing_programs, own_installs, sandbox, toolchains
 from crewboard.processes.environment import common_environment
 from crewboard.processes.sandbox import Sandbox
-from crewboard.settings import env_files
+from crewboard.settings.env_values import EnvValues
 from crewboard.workspaces import cargo_mirrors, package_caches, setup_notes, temporary
 from crewboard.workspaces.git import worktrees
 from crewboard.workspaces.git.commands import SETTINGS_VARIABLES, Git
@@ -174,7 +174,7 @@ def _sandbox(
 
 def _run(session: Session, box: Sandbox, what: str, command: str, seconds: float) -> Result:
     subject = f"The {what} `{one_line(command, 500)}`"
-    mask = env_files.output_mask([box.workspace], session.current.mask)
+    mask = EnvValues().look_in([box.workspace]).output_mask(session.current.mask)
     try:
         code, output = sandbox.run(box, command, seconds=seconds, limit=OUTPUT_CHARS, mask=mask)
     except (Forbidden, Invalid) as error:

@@ -17,7 +17,7 @@ from crewboard.processes import missing_programs, sandbox
 from crewboard.profiles import profile
 from crewboard.profiles.profile import Profile
 from crewboard.runs import confinement
-from crewboard.settings import env_files
+from crewboard.settings.env_values import EnvValues
 from crewboard.workers.logs import RunLog
 from crewboard.workspaces import folders, temporary
 
@@ -90,7 +90,7 @@ def _run(session: Session, task: Task, assignee: Profile, seconds: float) -> _Re
     command = task.verify or ""
     with confinement.sandbox(session, task, assignee) as box:
         box = replace(box, environment={**box.environment, **task.verify_env})
-        hide = env_files.output_mask([box.workspace], session.current.mask)
+        hide = EnvValues().look_in([box.workspace]).output_mask(session.current.mask)
         code, output = sandbox.run(box, command, seconds=seconds, limit=_OUTPUT_CHARS, mask=hide)
         missing = missing_programs.of(box, command) if code in missing_programs.EXIT_CODES else []
         return _Result(code, hide(box.refusals) + output, missing, box.refused)

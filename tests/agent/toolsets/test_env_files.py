@@ -1,5 +1,7 @@
 """A project's own `.env`: an agent sees its names and can add to it, and no value reaches the model."""
 
+import pytest
+
 from crewboard.settings import env_files
 from tests.support import needs
 from tests.support.model import call
@@ -56,9 +58,44 @@ def test_writing_back_what_was_shown_keeps_the_values(use, folder):
 
 
 def test_which_files_are_hidden():
-    hidden = [".env", ".ENV.production", ".envrc", "prod.env"]
+    hidden = [".env", ".ENV.production", ".envrc", "prod.env", ".env~", ".env-prod", ".env_local", "prod.env~"]
     shown = ["env", "env.py", ".env.example", ".env.local.sample", "example.env", "vite-env.d.ts", ".environment"]
+    shown += [".env-example", ".env_sample"]
     assert list(filter(env_files.is_one, hidden + shown)) == hidden
+
+
+@pytest.mark.parametrize("toolset", ["files", "code"])
+def test_no_other_file_gives_a_value_away(use, folder, agent, toolset):
+    agent.board.profiles_edit("writer", toolsets=toolset)
+    (folder / "keys.txt").write_text("STRIPE_KEY=sk_madeup_1111\nPIN=4711\n")
+    (folder / ".env").symlink_to("keys.txt")
+    (folder / "app.log").write_text("using sk_madeup_1111\n")
+    reads = call("read_file", path="keys.txt") + call("read_file", path="app.log")
+    search = {"files": {"text": "madeup"}, "code": {"regex": "madeup"}}[toolset]
+    copy, log, found = use(reads + call("search_files", **search))
+    assert "STRIPE_KEY=[secret]" in copy and "PIN=[secret]" in copy
+    assert "using [secret]" in log
+    assert found.startswith("No matches.")
+
+
+def test_code_that_shares_a_plain_value_is_shown_as_it_is(use, folder):
+    example = "API=http://localhost:3000\n"
+    (folder / ".env.example").write_text(example)
+    (folder / ".env").write_text(f"{example}DB_PASSWORD=postgres\nSETTINGS=shop.settings\nNODE_ENV=production\n")
+    code = "FROM postgres\nENV NODE_ENV=production\nCMD serve shop.settings http://localhost:3000\n"
+    (folder / "Dockerfile").write_text(code)
+    assert use(call("read_file", path="Dockerfile") + call("read_file", path=".env.example")) == [code, example]
+
+
+def test_a_value_stays_masked_after_its_file_is_renamed(use, folder, agent):
+    needs.program("bwrap", "bubblewrap")
+    agent.board.profiles_edit("writer", toolsets="files,terminal")
+    (folder / ".env").write_text("STRIPE_KEY=sk_madeup_1111\n")
+    commands = call("terminal", command="mv .env old") + call("terminal", command="cat old")
+    assert use(commands + call("read_file", path="old"))[1:] == [
+        "STRIPE_KEY=[secret]\n[Exit 0]",
+        "STRIPE_KEY=[secret]\n",
+    ]
 
 
 def test_the_terminal_prints_no_value(use, folder, agent):

@@ -14,7 +14,7 @@ from crewboard.board import projects
 from crewboard.domain.errors import Conflict, NotFound
 from crewboard.processes import sandbox
 from crewboard.runs import confinement
-from crewboard.settings import env_files
+from crewboard.settings.env_values import EnvValues
 
 if TYPE_CHECKING:
     from crewboard.processes.background import Process
@@ -36,7 +36,8 @@ class _Shell:
 
 
 def _mask(job: Job, box: sandbox.Sandbox) -> Callable[[str], str]:
-    return env_files.output_mask({box.workspace, *job.readable}, job.session.current.mask)
+    values = job.state(EnvValues).look_in({box.workspace, *job.readable})
+    return values.output_mask(job.session.current.mask)
 
 
 def _refusals(job: Job, box: sandbox.Sandbox) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from crewboard.settings import env_files
+from crewboard.settings.env_values import EnvValues
 from crewboard.settings.masks import Masker
 from crewboard.settings.printed_secrets import OutputMasker
 from crewboard.workspaces.git.copies import Copy
@@ -16,7 +16,7 @@ class Search:
     def __init__(self, copy: Copy, declared: Masker, bases: Sequence[str]) -> None:
         self._copy = copy
         self._bases = bases
-        self.mask = OutputMasker(env_files.with_values([copy.source.folder], declared))
+        self.mask = OutputMasker(EnvValues().look_in([copy.source.folder]).with_declared(declared))
         # Git searches line by line, so a key of several lines is known by its longest.
         self._secrets = {max(secret.splitlines(), key=len) for secret in self.mask.secrets}
         self._passwords = self.mask.passwords - self._secrets
