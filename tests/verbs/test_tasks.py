@@ -74,6 +74,15 @@ def test_input_at_the_limits_and_awkward_text_are_kept(board):
         assert [found.id for found in board.list(search=words)] == [accented.id]
 
 
+def test_each_tenant_has_its_own_idempotency_keys(board):
+    def weekly():
+        return [card(board, tenant=tenant, idempotency_key="weekly") for tenant in ("acme", "beta", None)]
+
+    first = weekly()
+    assert [one.tenant for one in first] == ["acme", "beta", None]
+    assert [one.id for one in weekly()] == [one.id for one in first]
+
+
 def test_idempotency_key_returns_the_first_card_even_when_archived(board):
     first = card(board, idempotency_key="nightly")
     board.archive(first.id)

@@ -104,10 +104,6 @@ class Actor(NamedTuple):
             raise Invalid(phrase("Say which tenant it is for, with --tenant: {tenants}.", tenants=own))
         raise Forbidden(phrase("Your access here is held to {tenants}, and works for no other tenant.", tenants=own))
 
-    def own_key(self, key: str | None, tenant: str | None) -> str | None:
-        """Return an idempotency key with which the actor cannot find another tenant's task."""
-        return f"{tenant}:{key}" if key and self.tenants else key
-
     def usual_board(self, board: str) -> str:
         """Return the board of a call that names none: this one, unless the actor is held to others."""
         return board if not self.boards or board in self.boards else self.boards[0]

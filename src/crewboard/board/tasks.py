@@ -75,8 +75,8 @@ def several(tx: Tx, task_ids: Sequence[str]) -> list[Task]:
     return [found.get(task_id) or _unseen(tx, task_id) for task_id in task_ids]
 
 
-def with_key(tx: Tx, idempotency_key: str) -> Task | None:
-    return TASKS.first(tx, "WHERE idempotency_key = ?", idempotency_key)
+def with_key(tx: Tx, idempotency_key: str, tenant: str | None) -> Task | None:
+    return TASKS.first(tx, "WHERE idempotency_key = ? AND COALESCE(tenant, '') = ?", idempotency_key, tenant or "")
 
 
 def followed(tx: Tx, task: Task) -> Task | None:

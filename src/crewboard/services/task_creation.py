@@ -40,14 +40,14 @@ def create(session: Session, spec: TaskSpec, files: "Staged | None" = None) -> T
     """Store the task with its files, or return the one that has its idempotency key. A run's becomes its subtask."""
     task = spec.task
     session.actor.require_tenant(task.tenant)
-    key = session.actor.own_key(spec.idempotency_key, task.tenant)
+    key = spec.idempotency_key
     with session.write() as tx:
         task.created_by = session.actor_name(tx, task.created_by)
         own = session.own_card(tx)
         if own:
             make_subtask(session, own, spec)
             key = key and f"{own.id}:{key}"
-        existing = tasks.with_key(tx, key) if key else None
+        existing = tasks.with_key(tx, key, task.tenant) if key else None
         if existing:
             return existing
         fill_from_project(session, tx, spec)

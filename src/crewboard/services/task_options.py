@@ -318,7 +318,7 @@ def initial_status(session: Session, spec: TaskSpec, status: Literal["blocked"])
 
 @Option(stores=(), placeholder="KEY", repeats=False, run_bound=bounds.any_value, tools=Tool.EDITOR_CREATE)
 def idempotency_key(session: Session, spec: TaskSpec, key: str) -> None:
-    """If a card was made with this key, return that one and make none."""
+    """If a card of this tenant was made with this key, return that one and make none."""
     input_limits.names(key=key)
     spec.idempotency_key = key or None
 

@@ -224,8 +224,7 @@ class Assembly:
         """Store the drafts, whose folders are on `host`. Return the root and, if it is new, each step's tasks."""
         key = self.root.cards[0].get("idempotency_key") or None
         input_limits.names(key=key)
-        key = self._session.actor.own_key(key, self.root_task.tenant)
-        existing = tasks.with_key(tx, key) if key else None
+        existing = tasks.with_key(tx, key, self.root_task.tenant) if key else None
         if existing:
             return existing, {}
         root = self.root_task

@@ -71,7 +71,7 @@ def put_goal(
         tenant: The customer that it belongs to.
         project: The project to work on.
         model: The orchestrator's model. If no model is set, it becomes every role's.
-        idempotency_key: If a card was made with this key, return that one and make none.
+        idempotency_key: If a card of this tenant was made with this key, return that one and make none.
     """
     title, body = _title_and_body(session, goal)
     notes = onboarding.prepare(session, ORCHESTRATOR, model)

@@ -133,7 +133,7 @@ def workflow(
         tenant: The customer that it belongs to.
         project: The project that its steps work on.
         budget: The most that all its cards may use: dollars (5) or tokens (500k).
-        idempotency_key: If a card was made with this key, return that one and make none.
+        idempotency_key: If a card of this tenant was made with this key, return that one and make none.
         dry_run: Only check it and draw it.
     """
     from crewboard.services.workflow_tasks import assemble
@@ -172,7 +172,7 @@ def swarm(
         synthesizer: The profile that writes the answer.
         tenant: The customer that it belongs to.
         budget: The most that all its cards may use: dollars (5) or tokens (500k).
-        idempotency_key: If a card was made with this key, return that one and make none.
+        idempotency_key: If a card of this tenant was made with this key, return that one and make none.
     """
     from importlib.resources import files
 

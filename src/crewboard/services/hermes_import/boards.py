@@ -218,10 +218,10 @@ def _copy_files(board: Session, source: HermesBoard, card: HermesTask, task: Tas
 def _drop_taken_keys(tx: Tx, coming: list[ImportedTask], notes: list[str]) -> None:
     taken = set()
     for one in reversed(coming):
-        if one.key and (one.key in taken or tasks.with_key(tx, one.key)):
+        if one.key and ((one.key, one.task.tenant) in taken or tasks.with_key(tx, one.key, one.task.tenant)):
             notes.append(f'{one.task.id}: its idempotency key "{one.key}" was dropped, as another card has it')
             one.key = None
-        taken.add(one.key)
+        taken.add((one.key, one.task.tenant))
 
 
 def _copy_log_and_share(board: Session, source: HermesBoard, card: HermesTask, task: Task, run_id: int) -> None:
