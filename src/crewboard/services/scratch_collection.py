@@ -12,7 +12,7 @@ from crewboard.domain.errors import NotFound
 from crewboard.domain.records import File, Task
 from crewboard.services import file_storage, shared_files
 from crewboard.workspaces import folders, scratch_archives
-from crewboard.workspaces.git.leftovers import is_rebuilt
+from crewboard.workspaces.rebuilt import is_rebuilt
 
 
 def collect(session: Session, task: Task) -> bool:
@@ -42,7 +42,7 @@ def _remove_rebuilt(folder: Path) -> None:
     """Remove the caches and installed packages of a folder that stays."""
     for parent, inner, _ in os.walk(folder):
         for name in inner:
-            if is_rebuilt(Path(parent, name)):
+            if is_rebuilt(Path(parent, name), folder):
                 shutil.rmtree(Path(parent, name), ignore_errors=True)  # which refuses a link
 
 
@@ -64,11 +64,11 @@ def _own_files(folder: Path) -> Iterator[Path]:
     queue = [folder]
     for parent in queue:
         for path in parent.iterdir():
-            if path.is_symlink():
+            if path.is_symlink() or is_rebuilt(path, folder):
                 continue
             if path.is_file():
                 yield path
-            elif path.is_dir() and not is_rebuilt(path):
+            elif path.is_dir():
                 queue.append(path)
 
 

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from crewboard.workspaces.git.leftovers import is_rebuilt
+from crewboard.workspaces.rebuilt import is_rebuilt
 
 _LATEST = 100
 
@@ -68,12 +68,12 @@ def _walk(folder: Path) -> Iterator[tuple[str, bool]]:
                 name = os.path.join(parent, entry.name)
                 is_folder = entry.is_dir(follow_symlinks=False)
                 yield name, is_folder
-                if is_folder and _holds_work(folder / name):
+                if is_folder and _holds_work(folder / name, folder):
                     waiting.append(name)
 
 
-def _holds_work(folder: Path) -> bool:
+def _holds_work(folder: Path, workspace: Path) -> bool:
     try:
-        return folder.name != ".git" and not is_rebuilt(folder)  # even `git status` writes in `.git`
+        return folder.name != ".git" and not is_rebuilt(folder, workspace)  # even `git status` writes in `.git`
     except OSError:  # it cannot be entered
         return False

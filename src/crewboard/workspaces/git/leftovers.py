@@ -10,9 +10,7 @@ from crewboard.workspaces import setup_notes
 from crewboard.workspaces.git import copies, staging, submodules
 from crewboard.workspaces.git.commands import Git, shown
 from crewboard.workspaces.git.copies import Copy
-
-_REBUILT_FOLDERS = ("__pycache__", "node_modules")
-_REBUILT_SIGNS = ("CACHEDIR.TAG", "pyvenv.cfg")
+from crewboard.workspaces.rebuilt import is_rebuilt
 
 
 def require_none(copy: Copy, commit: str, saved: str) -> None:
@@ -53,15 +51,11 @@ def own_ignored_files(copy: Copy) -> Iterator[str]:
     for name in map(Path, copy.listed("--others", "--ignored", "--exclude-standard")):
         if not made.isdisjoint([name, *name.parents]):
             continue
-        if any(is_rebuilt(copy.folder / folder) for folder in name.parents[:-1]):
+        if any(is_rebuilt(copy.folder / part, copy.folder) for part in (*reversed(name.parents[:-1]), name)):
             continue
         users = copy.source.folder / name
         if not (users.is_file() and (copy.folder / name).is_file() and filecmp.cmp(users, copy.folder / name, False)):
             yield str(name)
-
-
-def is_rebuilt(folder: Path) -> bool:
-    return folder.name in _REBUILT_FOLDERS or any((folder / sign).exists() for sign in _REBUILT_SIGNS)
 
 
 def _uncommitted(copy: Copy, commit: str, saved: str, workspace: Path, *, strict: bool) -> Iterator[str]:
