@@ -206,3 +206,56 @@ def test_large_files_go_to_the_users_lfs_store(board, repo):
     assert board.gc().workspaces == [card.id]
     subprocess.run(["git", "-C", repo, "merge", "-q", card.branch_name], check=True)
     assert (repo / "old.bin").read_text() == grown and b"49999\n" not in every_object(repo)
+
+
+KEYS = f"user = ada\npassword = {SECRET}\nhost = db.internal\n"
+
+
+@pytest.mark.parametrize(
+    ("script", "name"),
+    [
+        ("mkdir config; git mv secrets config/secrets; git commit -qm Move", "config/secrets/keys"),
+        ("mv secrets/keys keys", "keys"),
+        ("cp secrets/keys keys", "keys"),
+        ("sed s/ada/bob/ secrets/keys > keys", "keys"),
+        ("cat secrets/keys >> lib/old.txt; rm secrets/keys; git checkout -q secrets", "lib/old.txt"),
+    ],
+)
+def test_a_filtered_file_is_not_moved_or_copied_out_of_its_filter(board, vault, script, name):
+    commit(vault, {"secrets/keys": KEYS})
+    card, folder = claimed(board, vault)
+    shell(folder, script)
+    with pytest.raises(Conflict, match=f"{name} \\(from secrets/keys\\)"):
+        board.complete(card.id)
+    assert SECRET.encode() not in every_object(vault)
+    for allowed in ("config", name):
+        git(vault, "config", "--add", "kanban.allow", allowed)
+    board.complete(card.id)
+    assert SECRET in git(vault, "show", f"{card.branch_name}:{name}")
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "git mv secrets/keys secrets/renamed; git commit -qm Move",
+        "git mv secrets vault; echo 'vault/** filter=git-crypt' >> .gitattributes; git commit -qam Move",
+        "cp secrets/keys keys; git add keys; git commit -qm Oops; git rm -q keys; git commit -qm Undo; touch work",
+        "sed 's/=.*/=/' secrets/keys > example; printf 'first\\nsecond\\n' > order; touch empty",
+    ],
+)
+def test_work_that_leaves_filtered_files_under_their_filter_is_saved(board, vault, script):
+    commit(vault, {"secrets/keys": KEYS, "secrets/empty": ""})
+    card, folder = claimed(board, vault)
+    shell(folder, script)
+    assert board.complete(card.id)[0].status == "done"
+    assert SECRET.encode() not in every_object(vault)
+
+
+def test_a_large_file_is_not_moved_out_of_lfs(board, repo):
+    needs("git-lfs")
+    git(repo, "lfs", "install")
+    commit(repo, {".gitattributes": "*.bin filter=lfs -text\n", "old.bin": "large\n"})
+    card, folder = claimed(board, repo)
+    shell(folder, "mv old.bin old.dat")
+    with pytest.raises(Conflict, match=r"old\.dat \(from old\.bin\)"):
+        board.complete(card.id)

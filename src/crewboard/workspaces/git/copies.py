@@ -122,7 +122,7 @@ class Copy(Git):
 
     def backdate_filtered(self) -> None:
         """Make filtered files older than the index, or a git with no filter would see them as changed."""
-        if not (self.settings.filters and self._attributes_name_a_filter()):
+        if not (self.settings.filters and self.attributes_name_a_filter()):
             return
         names = self.filtered(self.listed())
         earlier = time.time() - 2
@@ -132,11 +132,15 @@ class Copy(Git):
         if recent:
             self.run("update-index", "-q", "--ignore-submodules", "--refresh", allow=[1])
 
-    def _attributes_name_a_filter(self) -> bool:
-        """Many users have LFS set up for every repository, and asking about each of a large one's files is slow."""
+    def attributes_name_a_filter(self, commit: str | None = None) -> bool:
+        """Return whether any file of the commit, or else of the index, may have a filter.
+
+        Many users have LFS set up for every repository, and asking about each of a large one's files is slow.
+        """
         if any(file.is_file() and b"filter" in file.read_bytes() for file in self.settings.attribute_files):
             return True
-        return not self.run("grep", "--cached", "--quiet", "filter", "--", "*.gitattributes", allow=[1])[0]
+        search = ("filter", commit) if commit else ("--cached", "filter")
+        return not self.run("grep", "--quiet", *search, "--", "*.gitattributes", allow=[1])[0]
 
     def listed(self, *options: str) -> list[str]:
         return self.names("ls-files", "-z", *options)

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from crewboard.domain.errors import Conflict
 from crewboard.settings.masks import Masker
-from crewboard.workspaces.git import copied_secrets
+from crewboard.workspaces.git import copied_secrets, filtered_copies
 from crewboard.workspaces.git.commands import Git, shown, terminated
 from crewboard.workspaces.git.copies import Copy
 from crewboard.workspaces.git.worktree_states import State
@@ -22,14 +22,15 @@ def cleared(copy: Copy, commit: str, now: State, message: str, mask: Masker) -> 
 
     The rules that count are those of the user's checkout and of the card's starts, from before the worker ran.
     A worker's git has no filters, so if its own commits touch a protected path they are replaced by one.
-    So they are if they hold a secret that the files no longer do.
+    So they are if they hold a secret, or a copy of a filtered file, that the files no longer do.
     """
     new, bases = copy.new_commits(commit, now.commit)
     touched = copy.touched(new)
     if not touched:
         return commit
     before = [copy.files(base, touched) for base in bases]
-    ignored, filters = _users_rules(copy, touched, [start for start in (now.base, now.origin) if start])
+    starts = [start for start in (now.base, now.origin) if start]
+    ignored, filters = _users_rules(copy, touched, starts)
     ignored = {name for name in ignored if not any(name in files for files in before)}
     changed = {
         name: entry
@@ -52,11 +53,14 @@ def cleared(copy: Copy, commit: str, now: State, message: str, mask: Masker) -> 
             f"These files hold a declared secret or a value of your project's .env: {shown(leaking)}. "
             f"In the workspace, take it out and read it from the environment instead. {_ALLOW}"
         )
+    copied = filtered_copies.Search(copy, [now.commit, *starts])
+    _refuse_unfiltered(copied.files([commit], _not_allowed(copy, changed)))
     if not by_worker:
         return commit
     theirs = copy.touched(by_worker)
-    held_secret = secrets.files(by_worker, _not_allowed(copy, theirs)) or secrets.is_in(_log(copy, by_worker, "%B"))
-    if protected.isdisjoint(theirs) and not held_secret:
+    suspects = _not_allowed(copy, theirs)
+    held_secret = secrets.files(by_worker, suspects) or secrets.is_in(_log(copy, by_worker, "%B"))
+    if protected.isdisjoint(theirs) and not held_secret and not copied.files(by_worker, suspects):
         return commit
     subjects = secrets.mask(_log(copy, by_worker, "- %s"))
     note = f"In place of commits that held secrets, hooks, or ignored or unfiltered files:\n{subjects}\n"
@@ -73,6 +77,16 @@ def _hooks(copy: Copy, touched: Collection[str], changed: Collection[str], names
             f"Read them first, or undo their changes in the workspace. {_ALLOW}"
         )
     return found
+
+
+def _refuse_unfiltered(originals: dict[str, str]) -> None:
+    """Refuse these paths, each of which holds the content of a filtered file."""
+    if originals:
+        names = shown(f"{name} (from {original})" for name, original in originals.items())
+        raise Conflict(
+            f"These files were moved or copied out of a git filter, and would be committed without it: {names}. "
+            f"In the workspace, undo that or give them the same filter in .gitattributes. {_ALLOW}"
+        )
 
 
 def _log(copy: Copy, commits: Sequence[str], form: str) -> str:
