@@ -42,15 +42,28 @@ def prepare(session: Session, task: Task) -> Path:
         sources = _sources(tx, task, checkouts)
         project = projects.of(tx, task)
         has_tried_to_land = bool(project and landings.get(tx, task.id))
+        landed = {card.id for card in sources if _has_landed(tx, card)}
         follows_creator = any(owner.repository in checkouts for owner in task_trees.owners(tx, task)[:1])
     start = bases.tip(project) if project and project.repository in checkouts and not follows_creator else None
     newer = []
     if start and (has_tried_to_land or worktrees.can_start_anew(session.home, session.board, task, start)):
         newer = [start]
-    worktrees.prepare(session.home, session.board, task, sources, session.current.mask, start=start, merge=newer)
+    mask = session.current.mask
+    worktrees.prepare(session.home, session.board, task, sources, mask, start=start, merge=newer, landed=landed)
     base = start or worktrees.state(session.home, session.board, task).origin
     repository_rules.keep(session.home, session.board, task.id, Path(task.repository), base)
     return folder
+
+
+def _has_landed(tx: Tx, task: Task) -> bool:
+    """Return whether the task's work has landed, by itself or with that of a task which it is part of."""
+    from crewboard.board import landings
+
+    if not task.project:
+        return False
+    carriers = [owner for owner in task_trees.owners(tx, task) if owner.repository == task.repository]
+    attempts = (landings.get(tx, card.id) for card in (task, *carriers))
+    return any(attempt and attempt.has_landed for attempt in attempts)
 
 
 def clear_cut_off_check(session: Session, task: Task) -> None:

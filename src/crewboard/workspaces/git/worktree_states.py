@@ -19,6 +19,7 @@ class State:
     commit: str = ""  # what the workspace and the branch last had in common
     unsaved: bool = False  # a run has begun since then
     refused: list[str] = field(default_factory=list)  # the commits whose conflict a person has been told of
+    gone: list[str] = field(default_factory=list)  # the cards whose lost work a person has been told of
     marked: list[str] = field(default_factory=list)  # files that were handed to the worker with conflicts
     stamps: dict[str, tuple[int, int]] = field(default_factory=dict)  # of those files, at that time
     sides: list[str] = field(default_factory=list)  # the commits that their markers are labelled with

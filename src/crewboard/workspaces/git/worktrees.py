@@ -1,7 +1,7 @@
 """A card's own checkout of a repository, whose work goes to the card's branch there."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from crewboard.domain.errors import Conflict, Invalid
@@ -12,7 +12,16 @@ from crewboard.settings.home import Home
 from crewboard.settings.masks import Masker
 from crewboard.workspaces import folders
 from crewboard.workspaces.git import checkouts as checkout_folders
-from crewboard.workspaces.git import commits, conflicts, copies, leftovers, patches, protected_paths, snapshots
+from crewboard.workspaces.git import (
+    commits,
+    conflicts,
+    copies,
+    leftovers,
+    patches,
+    protected_paths,
+    snapshots,
+    source_commits,
+)
 from crewboard.workspaces.git.commands import Git, shown
 from crewboard.workspaces.git.conflicts import Unresolved as Unresolved
 from crewboard.workspaces.git.conventions import Conventions
@@ -93,18 +102,24 @@ def prepare(
     *,
     start: str | None = None,
     merge: Sequence[str] = (),
+    landed: Collection[str] = (),
 ) -> None:
     """Make the workspace hold the commits of `sources`. A conflict is refused once, then left to the worker.
 
     Args:
         start: Where a new card starts in place of `HEAD`, and in place of `sources` if it includes them.
         merge: Newer commits of the base. Their conflicts go straight to the worker, and the diff starts at the last.
+        landed: The ids of the sources whose work is on the base. Any other whose commit is gone is refused once.
     """
     source = _source(task)
-    wanted = _commits_of(home, board, source, sources, mask)
+    wanted, gone = source_commits.find(source, [(card, _last_saved(home, board, card, mask)) for card in sources])
     share = Share(home, board, source, task.tenant)
     share.claim(task.branch_name or "")
+    if gone:
+        wanted.append(start or share.head())
     with locked(home, board, task) as now:
+        lost = [card for card in gone if card.id not in landed]
+        source_commits.refuse_once(now, lost, "the project's base" if start else "the repository's HEAD")
         folder = folders.location(home, board, task)
         is_new = not (now.commit and folder.is_dir())
         folders.prepare(home, board, task)
@@ -162,17 +177,11 @@ def _merge_conflict(task: Task, sources: Sequence[Task], files: Sequence[str]) -
     )
 
 
-def _commits_of(home: Home, board: str, source: Git, cards: Sequence[Task], mask: Masker) -> list[str]:
-    found = []
-    for card in cards:
-        if card.ending:
-            save(home, board, card, mask, only_unsaved=True)
-        known = state(home, board, card).commit
-        # A folder that has been removed was a checkout of this repository only if the card's commit is here.
-        if known and (os.path.isdir(card.repository or "") or source.commit(known)):
-            tip = source.commit(f"refs/heads/{card.branch_name}")
-            found.append(tip or source.commit(known) or source("rev-parse", "HEAD"))
-    return found
+def _last_saved(home: Home, board: str, card: Task, mask: Masker) -> str:
+    """Return the commit that a card last saved. If it ended before it could save, that is done first."""
+    if card.ending:
+        save(home, board, card, mask, only_unsaved=True)
+    return state(home, board, card).commit
 
 
 def _note_conflicts(copy: Copy, now: State, files: Sequence[str]) -> None:
