@@ -2,8 +2,13 @@ import shutil
 
 import pytest
 
+from tests.support.checkouts import commit, shell
+from tests.support.git import git
+from tests.support.landing import Crew
 from tests.support.model import call
 from tests.support.workers import now, workspace
+
+NOTES = "one\ntwo\nthree\nfour\n"
 
 
 @pytest.fixture
@@ -41,3 +46,69 @@ def test_agent_starts_over_when_its_files_are_gone_and_only_then(asking, board, 
     ended = {title: now(board, card).status for title, card in cards.items()}
     assert ended == dict.fromkeys(kinds, "blocked") | {"kept": "done"}
     assert (workspace(board, cards["collected"]) / "draft.txt").read_text() == "draft"
+
+
+@pytest.fixture
+def drafting(board, model):
+    """An agent that adds a line to a file. Return a function that counts how often it has begun."""
+    beginnings = []
+
+    def script(request):
+        if request.turns == 0:
+            beginnings.append(request)
+            return call("write_file", path="notes.txt", content=f"{NOTES}draft\n")
+        return call("kanban_complete", summary="It is in notes.txt")
+
+    model.script = script
+    board.profiles_create("writer")
+    return lambda: len(beginnings)
+
+
+MOVE_MAIN = "sed -i s/one/first/ notes.txt; git commit -qm Newer notes.txt"
+AMEND = (
+    "git switch -q own; sed -i s/draft/final/ notes.txt; git commit -q --amend -m Mine notes.txt; git switch -q main"
+)
+PRUNE = "git reflog expire --expire=now --all; git gc -q --prune=now"
+
+
+@pytest.mark.parametrize(
+    ("script", "is_collected", "starts_over"),
+    [
+        pytest.param("git branch -f own main", True, True, id="reset"),
+        pytest.param("git branch -f own main", False, True, id="reset, with the workspace"),
+        pytest.param(f"{MOVE_MAIN}; git branch -f own main", False, True, id="reset to a newer main"),
+        pytest.param(f"git branch -f own main; {PRUNE}", True, True, id="reset and pruned"),
+        pytest.param(f"git branch -qD own; {PRUNE}", True, True, id="deleted and pruned"),
+        pytest.param("git switch -q own; git revert --no-edit @; git switch -q main", False, True, id="reverted"),
+        pytest.param(AMEND, False, False, id="amended"),
+        pytest.param(f"{AMEND}; {PRUNE}", True, False, id="amended and pruned"),
+        pytest.param(f"{MOVE_MAIN}; git rebase -q main own; git switch -q main", True, False, id="rebased"),
+        pytest.param("git merge -q --squash own; git commit -qm All; git branch -f own", True, False, id="squashed"),
+        pytest.param("git merge -q own; git branch -qd own", True, False, id="merged"),
+    ],
+)
+def test_agent_starts_over_when_a_person_has_thrown_its_work_away(
+    drafting, board, kanban, repo, script, is_collected, starts_over
+):
+    commit(repo, {"notes.txt": NOTES, "lib/old.txt": "committed\n"})
+    card = board.create("card", assignee="writer", workspace=f"worktree:{repo}", branch="own")
+    kanban("dispatch")
+    if is_collected:
+        board.archive(card.id)
+        assert board.gc().workspaces == [card.id]
+    shell(repo, script)
+    board.retry(card.id)
+    kanban("dispatch")
+    assert (now(board, card).status, drafting()) == ("done", 2 if starts_over else 1)
+    assert git(repo, "show", "own:notes.txt").endswith(("draft", "final"))
+
+
+def test_agent_carries_on_after_its_work_has_landed(drafting, board, kanban, tmp_path):
+    crew = Crew(board, tmp_path)
+    card = board.create("card", assignee="writer", project="app", workspace="worktree", branch="own")
+    kanban("dispatch")
+    assert crew.on_main("notes.txt").endswith("draft")
+    shell(crew.repo, "git rm -q notes.txt; git commit -qm Later; git branch -f own main")
+    board.retry(card.id)
+    kanban("dispatch")
+    assert (now(board, card).status, drafting()) == ("done", 1)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from crewboard.access.session import Session
 from crewboard.board import claims, runs, transcripts
+from crewboard.board.connection import Tx
 from crewboard.domain.records import Run, Task
 from crewboard.domain.states import WorkspaceKind
 from crewboard.runs import workspaces
@@ -15,6 +16,8 @@ def open_workspace(session: Session, task: Task, run: Run) -> Path:
     is_new = task.started_at == run.started_at and task.workspace_kind is not WorkspaceKind.DIR
     if not is_new and not folders.location(session.home, session.board, task).is_dir():
         _forget_lost_work(session, task)
+    if not is_new and task.repository:
+        _forget_discarded_work(session, task, Path(task.repository))
     return workspaces.prepare(session, task)
 
 
@@ -37,3 +40,33 @@ def _forget_lost_work(session: Session, task: Task) -> None:
     with session.write() as tx:
         for task_id in {task.id, *(transcripts.cards_in_folder(tx, task) if is_shared else ())}:
             claims.start_over(tx, task_id)
+
+
+def _forget_discarded_work(session: Session, task: Task, repository: Path) -> None:
+    """Start over a card whose saved work a person has taken off its branch."""
+    from crewboard.board import projects
+    from crewboard.workspaces.git import bases, discarded_work, worktrees
+    from crewboard.workspaces.git.commands import Git
+
+    now = worktrees.state(session.home, session.board, task)
+    if now.commit == now.base or worktrees.branch_tip(task) == now.commit:
+        return
+    with session.read() as tx:
+        if _last_steps_have_landed(tx, task):
+            return
+        project = projects.of(tx, task)
+    mainline = bases.tip(project) if project and project.repository in worktrees.checkouts(task) else "HEAD"
+    if discarded_work.is_discarded(Git(repository), now, task.branch_name or "", mainline):
+        with session.write() as tx:
+            claims.start_over(tx, task.id)
+
+
+def _last_steps_have_landed(tx: Tx, task: Task) -> bool:
+    """Return whether the card has landed, and its agent has not worked on it since."""
+    from crewboard.board import landings
+
+    landing = landings.get(tx, task.id)
+    if not (landing and landing.has_landed):
+        return False
+    last = runs.get(tx, transcripts.last_writer(tx, task.id) or 0)
+    return not last or last.started_at <= landing.since
