@@ -5,14 +5,11 @@ from crewboard.board.connection import Tx
 from crewboard.domain.records import Run
 from crewboard.domain.spend import Spend
 
-_OUTPUT_UNIT = 2**32  # `open_tokens` holds two counts: the input below this, and the output in multiples of it
-
 
 def begin(tx: Tx, run: Run, model: str, estimate: Spend) -> None:
     """Note the run's open request. A later call for the same request replaces its estimate."""
-    tokens = estimate.output_tokens * _OUTPUT_UNIT + estimate.input_tokens
-    sql = "UPDATE runs SET model = ?, open_tokens = ?, open_usd = ? WHERE id = ?"
-    tx.rows(sql, model, tokens, estimate.cost_usd, run.id)
+    sql = "UPDATE runs SET model = ?, open_tokens = ?, open_output_tokens = ?, open_usd = ? WHERE id = ?"
+    tx.rows(sql, model, estimate.input_tokens, estimate.output_tokens, estimate.cost_usd, run.id)
 
 
 def withdraw(tx: Tx, run: Run) -> None:
@@ -37,11 +34,8 @@ def count_unanswered(tx: Tx, run: Run) -> None:
 
 def open_estimate(tx: Tx, run: Run) -> Spend | None:
     """Return the estimate of the run's open request, if it has one."""
-    tokens, usd = tx.rows("SELECT open_tokens, open_usd FROM runs WHERE id = ?", run.id)[0]
-    if tokens is None:
-        return None
-    received, sent = divmod(tokens, _OUTPUT_UNIT)
-    return Spend(1, sent, received, usd)
+    sent, received, usd = tx.rows("SELECT open_tokens, open_output_tokens, open_usd FROM runs WHERE id = ?", run.id)[0]
+    return None if sent is None else Spend(1, sent, received, usd)
 
 
 def _beyond(counted: Spend, used: Spend) -> Spend:
