@@ -12,7 +12,7 @@ from functools import partial
 from typing import NamedTuple
 
 from crewboard.access.session import Session
-from crewboard.board import comments, run_ending, runs, tasks
+from crewboard.board import run_ending, runs, tasks
 from crewboard.domain.errors import CrewboardError, StorageError
 from crewboard.domain.reason_sentences import Code
 from crewboard.domain.reasons import Reason
@@ -171,23 +171,19 @@ def _save(session: Session, task: Task, run: Run, verdict: Verdict) -> Verdict:
     if run_ending.needs_check(task, verdict) and not will_wait:
         return verdict
     folder = folders.location(session.home, session.board, task)
-    before = worktrees.state(session.home, session.board, task)
     try:
         is_gone = folder.is_symlink() or not folder.is_dir()
-        if is_gone and before.unsaved:
+        if is_gone and worktrees.state(session.home, session.board, task).unsaved:
             raise worktrees.Unresolved(f"The workspace {folder} is gone, and with it the work that was not yet saved.")
         workspaces.clear_cut_off_check(session, task)
-        worktrees.save(session.home, session.board, task, session.current.mask, finished=not will_wait)
+        remarks = worktrees.save(session.home, session.board, task, session.current.mask, finished=not will_wait)
     except worktrees.Unresolved as error:
         if verdict.by:
             return run_ending.held_back(verdict, str(error))
         return Verdict(Outcome.CHECK_FAILED, verdict.summary, f"The work is not done. {error}")
     except (CrewboardError, OSError) as error:
         return run_ending.held_back(verdict, Reason(Code.NOT_COMMITTED, folder=str(folder), error=str(error)))
-    passed_over = worktrees.state(session.home, session.board, task).passed_over
-    if passed_over != before.passed_over:
-        with session.unfenced() as tx:
-            comments.add(tx, task.id, "kanban", passed_over, run.id)
+    workspaces.add_remarks(session, task, remarks)
     return replace(verdict, saved=True)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from crewboard.access.session import Session
-from crewboard.board import links, runs, task_trees, tasks
+from crewboard.board import comments, links, runs, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain.records import Task
 from crewboard.domain.states import Ending, WorkspaceKind
@@ -105,7 +105,8 @@ def _prepare_review(session: Session, task: Task, judged_id: str) -> Path:
             tree += [one for one in task_trees.subtasks(tx, card.id) if one.ending is Ending.SUCCEEDED]
     work = [card for card in tree if card.repository]
     for card in work:  # its supervisor may have died before it could commit
-        worktrees.save(session.home, session.board, card, session.current.mask, only_unsaved=True)
+        remarks = worktrees.save(session.home, session.board, card, session.current.mask, only_unsaved=True)
+        add_remarks(session, card, remarks)
     approvals.note_shown(session, tree[0], task.id)  # before the diff, so that a commit in between is refused
     review_diffs.write(session, folder, work)
     return folder
@@ -132,7 +133,7 @@ def _sources(tx: Tx, task: Task, checkouts: Collection[str]) -> list[Task]:
 
 
 def refuse_unresolved(session: Session, cards: Sequence[Task]) -> None:
-    """Refuse to complete a card whose worktree holds a merge conflict, while its worker can still resolve it."""
+    """Refuse to complete a card whose save would be refused as unresolved, while its worker can still put it right."""
     for task in cards:
         if task.repository and task.current_run_id and session.run_id in (None, task.current_run_id):
             from crewboard.workspaces.git import worktrees
@@ -147,7 +148,19 @@ def save(session: Session, cards: Sequence[Task]) -> None:
             from crewboard.workspaces.git import worktrees
 
             clear_cut_off_check(session, task)
-            worktrees.save(session.home, session.board, task, session.current.mask)
+            add_remarks(session, task, worktrees.save(session.home, session.board, task, session.current.mask))
+
+
+def add_remarks(session: Session, task: Task, remarks: Sequence[str]) -> None:
+    """Add the remarks of a save that the card lacks. They are comments of its own last run, so they wake no worker."""
+    if not remarks:
+        return
+    with session.unfenced() as tx:
+        said = {comment.body for comment in comments.of(tx, task.id)}
+        for run in runs.newest(tx, task.id, 1):
+            for remark in remarks:
+                if remark not in said:
+                    comments.add(tx, task.id, "kanban", remark, run.id)
 
 
 def collect(session: Session, task: Task) -> bool:

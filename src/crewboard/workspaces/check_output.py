@@ -16,7 +16,8 @@ def kept_out(source: Git, checkout: Path, run_id: int) -> Iterator[None]:
     """Clear what a check adds meanwhile. If this process is ended first, the note lets another do that."""
     note = setup_notes.read(checkout)
     before = list(setup_notes.entries(checkout, note.made))
-    setup_notes.write(checkout, replace(note, checking_run=run_id, before_check=before))
+    by_check = setup_notes.as_check_left(checkout, note)
+    setup_notes.write(checkout, replace(note, checking_run=run_id, before_check=before, by_check=by_check))
     try:
         yield
     finally:
@@ -38,6 +39,9 @@ def clear(source: Git, checkout: Path, until: float = math.inf) -> None:
         new = after.difference(note.before_check)
         if added := {name for name in new if (checkout / name).lstat().st_ctime <= until}:
             _remove_unless_ignored(source, checkout, added)
+        in_caches = tuple(f"{cache}/" for cache in caches)
+        made = [name for name in (*note.by_check, *added) if not name.startswith(in_caches)]
+        note.by_check = setup_notes.times(checkout, made)
     setup_notes.write(checkout, replace(note, checking_run=None, before_check=[]))
 
 

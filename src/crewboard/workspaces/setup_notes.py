@@ -4,7 +4,9 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Collection, Iterator
+import stat
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -27,6 +29,7 @@ class Note:
     caches: list[str] = field(default_factory=list)  # the folders of caches that the last check ended with
     checking_run: int | None = None  # the run whose check is under way or was cut off
     before_check: list[str] = field(default_factory=list)  # what the checkout held when that check began
+    by_check: dict[str, int] = field(default_factory=dict)  # the ignored files that checks made, with their times
 
     @property
     def paths(self) -> list[str]:
@@ -60,6 +63,22 @@ def settle(checkout: Path) -> Note:
 def write(checkout: Path, note: Note) -> None:
     with disk.whole(file(checkout)) as new:
         new.write(json.dumps(asdict(note)).encode())
+
+
+def as_check_left(checkout: Path, note: Note) -> dict[str, int]:
+    """Return the files that a check made and that nobody has written since, with their times."""
+    return {name: time for name, time in times(checkout, note.by_check).items() if time == note.by_check[name]}
+
+
+def times(checkout: Path, names: Iterable[str]) -> dict[str, int]:
+    """Return when each of these paths was last written. Folders and missing files are left out."""
+    found = {}
+    for name in names:
+        with suppress(OSError):
+            status = (checkout / name).lstat()
+            if not stat.S_ISDIR(status.st_mode):
+                found[name] = status.st_mtime_ns
+    return found
 
 
 def exclusions(checkout: Path) -> bytes:

@@ -21,10 +21,11 @@ from crewboard.workspaces.git.commands import QUIET_FETCH, Git
 from crewboard.workspaces.git.user_settings import UserSettings
 
 LENT_INDEX = "lent-index"  # a second copy of the index that a checkout was given, which its git leaves alone
+HEAD_LOG = "logs/HEAD"
 _CACHES = b"__pycache__/\n.coverage\n.nyc_output/\n.eslintcache\n"  # left by tests. The user's own rules override these
 _DATA = re.compile(
     r"objects/[0-9a-f]{2}/[0-9a-f]+|objects/pack/[^/]+\.(pack|idx)|refs/.+(?<!\.lock)|(packed|borrowed)-refs|HEAD"
-    r"|MERGE_HEAD|(lent-)?index|sharedindex\.[0-9a-f]+"
+    r"|logs/HEAD|MERGE_HEAD|(lent-)?index|sharedindex\.[0-9a-f]+"
 )
 
 

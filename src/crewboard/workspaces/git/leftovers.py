@@ -1,16 +1,13 @@
 """Finding what a workspace holds that a commit of it does not: nested repositories, submodules and ignored files."""
 
-import filecmp
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from crewboard.domain.errors import Conflict
-from crewboard.workspaces import setup_notes
-from crewboard.workspaces.git import copies, staging, submodules
+from crewboard.workspaces.git import copies, ignored_files, staging, submodules
 from crewboard.workspaces.git.commands import Git, shown
 from crewboard.workspaces.git.copies import Copy
-from crewboard.workspaces.rebuilt import is_rebuilt
 
 
 def require_none(copy: Copy, commit: str, saved: str) -> None:
@@ -45,24 +42,11 @@ def _is_as_lent(store: Path) -> bool:
     return all(path.name == "alternates" or path.is_dir() for path in (store / "objects").rglob("*"))
 
 
-def own_ignored_files(copy: Copy) -> Iterator[str]:
-    """Yield the ignored files that exist only in the workspace, apart from caches and installed packages."""
-    made = set(map(Path, [] if copy.is_submodule else setup_notes.read(copy.folder).made))
-    for name in map(Path, copy.listed("--others", "--ignored", "--exclude-standard")):
-        if not made.isdisjoint([name, *name.parents]):
-            continue
-        if any(is_rebuilt(copy.folder / part, copy.folder) for part in (*reversed(name.parents[:-1]), name)):
-            continue
-        users = copy.source.folder / name
-        if not (users.is_file() and (copy.folder / name).is_file() and filecmp.cmp(users, copy.folder / name, False)):
-            yield str(name)
-
-
 def _uncommitted(copy: Copy, commit: str, saved: str, workspace: Path, *, strict: bool) -> Iterator[str]:
     """Yield the folders under the copy's whose content would be on no branch. With `strict`, ignored files too."""
     yield from copy.nested
     if strict:
-        yield from own_ignored_files(copy)
+        yield from ignored_files.own(copy)
     links = copy.submodules(commit)
     if not links:
         return

@@ -28,6 +28,9 @@ class State:
     index: str = ""  # the seal of the index that the checkout was given
     conventions: list[str] = field(default_factory=list)  # what its worker is told about commit messages
     passed_over: str = ""  # why the user's commit-msg hook did not judge its commits, the first time
+    remarks: list[str] = field(default_factory=list)  # what its saves have left off the branch, in words for its card
+    ignored: list[str] = field(default_factory=list)  # the ignored files that those name
+    set_aside: list[str] = field(default_factory=list)  # the side work that those name, until its work is finished
     hooks: list[str] = field(default_factory=list)  # names that its unsaved work, a coding agent's, may not change
 
 

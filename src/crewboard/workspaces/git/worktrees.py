@@ -16,9 +16,11 @@ from crewboard.workspaces.git import (
     commits,
     conflicts,
     copies,
+    ignored_files,
     leftovers,
     patches,
     protected_paths,
+    side_work,
     snapshots,
     source_commits,
 )
@@ -193,44 +195,62 @@ def _note_conflicts(copy: Copy, now: State, files: Sequence[str]) -> None:
 
 def save(
     home: Home, board: str, task: Task, mask: Masker, *, only_unsaved: bool = False, finished: bool = True
-) -> None:
+) -> list[str]:
     """Commit what is uncommitted, and bring the card's branch up to date. Its processes must be gone.
 
-    Work that is `finished` may hold no merge conflict. That of a card which only waits for its subtasks may.
+    Work that is `finished` may hold no merge conflict, and may not all be off the branch. That of a card which only
+    waits for its subtasks may.
+
+    Returns:
+        The remarks for the card. Those of earlier saves are among them, so a crash after a save loses none.
     """
     folder = folders.location(home, board, task)
     if not state_file(home, board, task).exists() or not _is_folder(folder):
-        return
+        return []
     with locked(home, board, task) as now:
-        if not now.commit or (only_unsaved and not now.unsaved):
-            return
-        with copies.copy(_source(task), folder, task.assignee or "kanban") as copy:
-            own, files = snapshots.take(copy, task, now)
-            if files:
-                raise Conflict(
-                    f"The workspace has left {task.branch_name}, and conflicts with it in: {shown(files)}. "
-                    f"In the workspace, commit and then merge {task.branch_name}."
-                )
-            leftovers.require_none(copy, own, now.commit)
-            own = _without_protected(copy, task, now, own, mask)
-            merged, files = snapshots.onto(copy, task, now, own, branch_tip(task) or own)
-            if files:
-                raise Conflict(f"{task.branch_name} has changed meanwhile, with a conflict in: {shown(files)}.")
-            if finished:
-                conflicts.require_resolved(copy, merged, now.commit, now.sides, now.stamps)
-            share = Share(home, board, copy.source, task.tenant)
-            share.claim(task.branch_name or "")
-            merged = commits.adopted(copy, merged, [now.commit], insist=True)
-            now.passed_over = now.passed_over or mask(copy.passed_over)
-            if finished and now.sides:
-                merged = _drop_marked_commits(copy, task, now, merged)
-            _move_to(copy, task, now, share, own, merged)
-        now.unsaved = False
-        now.hooks = []
-        if finished:
-            now.marked = []
-            now.stamps = {}
-            now.sides = []
+        if now.commit and (now.unsaved or not only_unsaved):
+            with copies.copy(_source(task), folder, task.assignee or "kanban") as copy:
+                _save(copy, task, now, Share(home, board, copy.source, task.tenant), mask, finished=finished)
+        return [mask(remark) for remark in (now.passed_over, *now.remarks) if remark]
+
+
+def _save(copy: Copy, task: Task, now: State, share: Share, mask: Masker, *, finished: bool) -> None:
+    branch = task.branch_name or ""
+    own, files = snapshots.take(copy, task, now)
+    if files:
+        raise Conflict(
+            f"The workspace has left {branch}, and conflicts with it in: {shown(files)}. "
+            f"In the workspace, commit and then merge {branch}."
+        )
+    leftovers.require_none(copy, own, now.commit)
+    own = _without_protected(copy, task, now, own, mask)
+    merged, files = snapshots.onto(copy, task, now, own, branch_tip(task) or own)
+    if files:
+        raise Conflict(f"{branch} has changed meanwhile, with a conflict in: {shown(files)}.")
+    if finished:
+        _require_finished(copy, task, now, merged)
+        side_work.refuse_once_if_set_aside(copy, now, merged, branch)
+    share.claim(branch)
+    merged = commits.adopted(copy, merged, [now.commit], insist=True)
+    now.passed_over = now.passed_over or mask(copy.passed_over)
+    if finished and now.sides:
+        merged = _drop_marked_commits(copy, task, now, merged)
+    _move_to(copy, task, now, share, own, merged)
+    if now.unsaved:
+        ignored_files.note_new(copy, now)
+    now.unsaved = False
+    now.hooks = []
+    if finished:
+        now.marked = []
+        now.stamps = {}
+        now.sides = []
+        now.set_aside = []
+
+
+def _require_finished(copy: Copy, task: Task, now: State, commit: str) -> None:
+    """Raise `Unresolved` if `commit` holds a merge conflict, or lacks all of the work."""
+    conflicts.require_resolved(copy, commit, now.commit, now.sides, now.stamps)
+    side_work.refuse_if_only_work(copy, now, commit, task.branch_name or "")
 
 
 def _drop_marked_commits(copy: Copy, task: Task, now: State, resolved: str) -> str:
@@ -256,10 +276,10 @@ def refuse_unresolved(home: Home, board: str, task: Task) -> None:
     now = state(home, board, task)
     folder = folders.location(home, board, task)
     merging = now.marked or os.path.lexists(folder / ".git/MERGE_MSG")
-    if not (merging and now.commit and _is_folder(folder)):
+    if not (now.commit and _is_folder(folder) and (merging or side_work.may_exist(folder, task.branch_name or ""))):
         return
     with copies.copy(_source(task), folder, "kanban") as copy:
-        conflicts.require_resolved(copy, _preview(copy, task, now), now.commit, now.sides, now.stamps)
+        _require_finished(copy, task, now, _preview(copy, task, now))
 
 
 def diff(home: Home, board: str, task: Task) -> str:
@@ -295,7 +315,7 @@ def is_saved(home: Home, board: str, task: Task) -> bool:
         with copies.copy(source, folder, "kanban") as copy:
             return (
                 snapshots.take(copy, task, now)[0] == now.commit
-                and not _has_more(copy, now.commit)
+                and not side_work.has_more(copy, now.commit)
                 and not leftovers.exist(copy, now.commit)
                 and bool(source("for-each-ref", "--count=1", "--contains", now.commit))
             )
@@ -320,7 +340,7 @@ def own_ignored_files(home: Home, board: str, task: Task) -> str:
     try:
         with copies.copy(_source(task), folder, "kanban") as copy:
             snapshots.take(copy, task, state(home, board, task))  # fills the index, so tracked files are not listed
-            return shown(leftovers.own_ignored_files(copy))
+            return shown(ignored_files.own(copy))
     except (Conflict, OSError):
         return ""
 
@@ -344,17 +364,14 @@ def _move_to(copy: Copy, task: Task, now: State, share: Share, present: str | No
     if before != copy("rev-parse", f"{commit}^{{tree}}"):
         copy("read-tree", "-u", *(["-m", before] if before else ["--reset"]), commit)
     aside = copy.folder.with_name(f"{task.id}-{os.urandom(3).hex()}.git")
-    old = aside if _has_more(copy, commit, present or commit) else copy.store.with_name("old")
-    checkout_folders.lend(copy, commit, share, old, branch=branch)
+    is_kept = side_work.has_more(copy, commit, present or commit)
+    left = side_work.find(copy, task.branch_name or "", now.commit) if is_kept and present else []
+    checkout_folders.lend(copy, commit, share, aside if is_kept else copy.store.with_name("old"), branch=branch)
+    side_work.note_set_aside(now, left, aside)
     now.commit = commit
     now.lender = str(share.objects)
     now.index = copies.seal(copy.store / "index")
     checkout_folders.follow_submodules(copy, before, commit, share)
-
-
-def _has_more(copy: Copy, *commits: str) -> bool:
-    """Return whether the worker left a stash or a side branch that `commits` lack."""
-    return bool(copy("rev-list", "--max-count=1", "--glob=refs/*", "--not", *commits))
 
 
 def _source(task: Task) -> Git:
