@@ -103,12 +103,22 @@ def test_agent_starts_over_when_a_person_has_thrown_its_work_away(
     assert git(repo, "show", "own:notes.txt").endswith(("draft", "final"))
 
 
-def test_agent_carries_on_after_its_work_has_landed(drafting, board, kanban, tmp_path):
+@pytest.mark.parametrize(
+    ("script", "beginnings"),
+    [
+        ("echo later >> notes.txt; git commit -qam Later; git branch -f own main", 1),
+        ("git revert --no-edit -m 1 HEAD", 2),
+    ],
+)
+def test_agent_carries_on_after_its_work_has_landed_unless_that_is_reverted(
+    drafting, board, kanban, tmp_path, script, beginnings
+):
     crew = Crew(board, tmp_path)
     card = board.create("card", assignee="writer", project="app", workspace="worktree", branch="own")
     kanban("dispatch")
     assert crew.on_main("notes.txt").endswith("draft")
-    shell(crew.repo, "git rm -q notes.txt; git commit -qm Later; git branch -f own main")
+    shell(crew.repo, script)
     board.retry(card.id)
     kanban("dispatch")
-    assert (now(board, card).status, drafting()) == ("done", 1)
+    assert (now(board, card).status, drafting()) == ("done", beginnings)
+    assert "draft" in crew.on_main("notes.txt")

@@ -39,13 +39,15 @@ def test_a_person_who_completes_a_blocked_card_is_told_of_its_ignored_files(boar
 
 
 def test_caches_packages_and_the_files_of_set_up_and_the_check_are_not_named(board, kanban, tmp_path):
-    crew = Crew(board, tmp_path, check="mkdir -p out; date +%N > out/check.log; touch out/both.log")
+    check = "mkdir -p out; date +%N > out/check.log; test -e out/both.log || touch out/both.log"
+    crew = Crew(board, tmp_path, check=check)
     crew.commit(crew.repo, {".gitignore": "out\ndeps\nnode_modules\n.venv\n.env\n*.egg-info\n"})
     (crew.repo / ".env").write_text("A=1\n")
     board.projects_edit("app", setup="mkdir -p deps; touch deps/lib", copies=[".env"])
     folders = "mkdir -p node_modules/a .venv/bin __pycache__ a.egg-info"
     files = "touch node_modules/a/a.js .venv/pyvenv.cfg .venv/bin/pip __pycache__/a.pyc a.egg-info/PKG-INFO .coverage"
-    card = crew.card(f"{folders}; {files}; echo B=2 >> .env; touch work", reviewer="human")
+    own_test_run = "mkdir out; touch out/check.log"
+    card = crew.card(f"{folders}; {files}; {own_test_run}; echo B=2 >> .env; touch work", reviewer="human")
     kanban("dispatch")
     assert now(board, card).status == "review" and remarks(board, card) == []
 

@@ -251,6 +251,15 @@ def test_work_that_leaves_filtered_files_under_their_filter_is_saved(board, vaul
     assert SECRET.encode() not in every_object(vault)
 
 
+def test_text_that_files_of_one_kind_share_is_no_copy_of_a_filtered_file(board, vault):
+    common = "apiVersion: v1\nmetadata:\n  name: the-shop-application\n  namespace: production-in-europe\n"
+    commit(vault, {"secrets/db.yaml": f"{common}key: {SECRET}\n", "service.yaml": common, "secrets/none.json": "{}\n"})
+    card, folder = claimed(board, vault)
+    shell(folder, "sed 's/^key.*/kind: Account/' secrets/db.yaml > account.yaml; echo '{}' > tsconfig.json")
+    assert board.complete(card.id)[0].status == "done"
+    assert SECRET.encode() not in every_object(vault)
+
+
 def test_a_large_file_is_not_moved_out_of_lfs(board, repo):
     needs("git-lfs")
     git(repo, "lfs", "install")

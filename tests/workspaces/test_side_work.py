@@ -58,6 +58,54 @@ def test_ordinary_use_of_git_leaves_no_side_work(board, repo, script):
     assert board.gc().workspaces == [card.id] and not list(folder.parent.iterdir())
 
 
+@pytest.mark.parametrize(
+    "script",
+    [
+        "echo w > a; git stash -qu; git stash apply -q",
+        "git checkout -qb fix; save a; git checkout -q -; git merge -q --squash fix",
+        "git checkout -qb fix; save a; git checkout -q -; save b; git cherry-pick fix",
+    ],
+)
+def test_side_work_whose_changes_are_on_the_branch_is_not_named(board, repo, script):
+    card, folder = claimed(board, repo)
+    work(folder, script)
+    board.complete(card.id)
+    assert (git(repo, "show", f"{card.branch_name}:a"), remarks(board, card)) == ("w", [])
+
+
+def test_the_autostash_of_an_unfinished_rebase_is_named_and_kept(board, repo):
+    card, folder = claimed(board, repo)
+    rebase = "GIT_SEQUENCE_EDITOR='sed -i 1s/pick/edit/' git rebase -qi --autostash HEAD~"
+    work(folder, f"save a; echo precious > a; {rebase}")
+    board.complete(card.id)
+    (remark,) = remarks(board, card)
+    (kept,) = folder.parent.glob(f"{card.id}-*.git")
+    git(repo, "fetch", "-q", kept, re.search("the commit ([0-9a-f]{40})", remark)[1])
+    assert git(repo, "show", "FETCH_HEAD:a") == "precious"
+
+
+def test_a_branch_of_the_users_that_the_worker_only_looked_at_is_not_merged(board, repo):
+    work(repo, "git checkout -qb feature; save unfinished; git checkout -q -")
+    card, folder = claimed(board, repo)
+    work(folder, "save a; git checkout -q feature")
+    board.complete(card.id)
+    assert git(repo, "diff", "--name-only", "main", card.branch_name) == "a"
+
+
+def test_a_check_does_not_pass_on_another_commit_than_the_cards(board, kanban, repo):
+    board.profiles_create("sh", command=f"{SAVE}; save broken; git checkout -q main")
+    card = board.create("card", assignee="sh", workspace=f"worktree:{repo}", verify="test ! -e broken", max_retries=1)
+    kanban("dispatch")
+    assert "the check would not test" in now(board, card).block_reason
+
+
+def test_a_check_passes_on_a_branch_that_continues_the_cards(board, kanban, repo):
+    board.profiles_create("sh", command=f"{SAVE}; save a; git checkout -qb fix; save b; touch c")
+    card = board.create("card", assignee="sh", workspace=f"worktree:{repo}", verify="ls a b c")
+    kanban("dispatch")
+    assert outcomes(board, card) == ["completed"]
+
+
 def test_a_branch_that_only_follows_one_of_the_users_is_no_side_work(board, repo):
     git(repo, "branch", "other", git(repo, "commit-tree", "-p", "HEAD", "-m", "Other", "HEAD^{tree}"))
     card, folder = claimed(board, repo)

@@ -34,6 +34,7 @@ _OWN_SETTINGS = frozenset(
     | {"OTEL_TRACES_SAMPLER", "OTEL_TRACES_SAMPLER_ARG"}
     | {f"OTEL_EXPORTER_OTLP_{of}{name}" for of in ("", "TRACES_") for name in ("PROTOCOL", "TIMEOUT", "COMPRESSION")}
 )
+_LOCAL_ADDRESS = r"([a-z]+://)?(localhost|127\.0\.0\.1|0\.0\.0\.0)(:\d+)?/?"
 _LONGEST_WORD = 12
 _URL_PASSWORD = re.compile(r"(?:^|://)[^:/]*:(?!//)(.*)@")
 
@@ -75,10 +76,10 @@ def masker(home: Home, settings: Settings, *sources: Mapping[str, str]) -> Maske
 
 
 def is_ordinary(value: str) -> bool:
-    """Return whether it is a word such as "production", or a path. Masking those would spoil all text that has them."""
+    """Return whether it is a word such as "production", a path or a local address. Masking those would spoil text."""
     if value.startswith("/"):
         return os.path.exists(value.partition(os.pathsep)[0])
-    return bool(re.fullmatch(rf"[a-z]{{1,{_LONGEST_WORD}}}", value))
+    return bool(re.fullmatch(rf"[a-z]{{1,{_LONGEST_WORD}}}|{_LOCAL_ADDRESS}", value))
 
 
 def secrets_in(value: str) -> list[str]:

@@ -22,6 +22,10 @@ from crewboard.workers.logs import RunLog
 from crewboard.workspaces import folders, temporary
 
 _OUTPUT_CHARS = 8000
+_OFF_BRANCH = (
+    "The workspace has left {branch}, so the check would not test that branch's work. "
+    "Check out {branch}, and merge into it what should be kept."
+)
 
 
 class _Result(NamedTuple):
@@ -46,12 +50,15 @@ def apply(session: Session, task: Task, run: Run, claimed: Verdict) -> Verdict:
 def _judge(session: Session, task: Task, run: Run, claimed: Verdict) -> Verdict:
     from crewboard.services import host_questions
     from crewboard.workers import setup
+    from crewboard.workspaces.git import worktrees
 
     assignee = profile.load(session.home, run.profile or "")
     mask = session.current.mask
     command = task.check or ""
     failed = Outcome.FAILED if assignee.command else Outcome.CHECK_FAILED
     log = RunLog(session.home.log(session.board, task.id, run.id), session.settings.log_bytes, mask)
+    if task.repository and worktrees.is_off_branch(session.home, session.board, task):
+        return Verdict(failed, claimed.summary, _OFF_BRANCH.format(branch=task.branch_name))
     ready = setup.make_ready(session, task, run, assignee, log)
     if not ready.passed:
         if question := host_questions.about(session, task, ready.refused):

@@ -31,6 +31,7 @@ def clear(source: Git, checkout: Path, until: float = math.inf) -> None:
     """
     note = setup_notes.read(checkout)
     if checkout.is_dir() and not checkout.is_symlink():
+        began = setup_notes.file(checkout).stat().st_mtime_ns  # by the same coarse clock as the files' times
         after = set(setup_notes.entries(checkout, note.made))
         if (caches := _caches(after)) != note.caches:
             note.caches = caches
@@ -40,8 +41,9 @@ def clear(source: Git, checkout: Path, until: float = math.inf) -> None:
         if added := {name for name in new if (checkout / name).lstat().st_ctime <= until}:
             _remove_unless_ignored(source, checkout, added)
         in_caches = tuple(f"{cache}/" for cache in caches)
-        made = [name for name in (*note.by_check, *added) if not name.startswith(in_caches)]
-        note.by_check = setup_notes.times(checkout, made)
+        times = setup_notes.times(checkout, (name for name in after if not name.startswith(in_caches)))
+        written = {name for name, time in times.items() if name in added or began <= time <= until * 1e9}
+        note.by_check = {name: times[name] for name in times.keys() & {*note.by_check, *written}}
     setup_notes.write(checkout, replace(note, checking_run=None, before_check=[]))
 
 

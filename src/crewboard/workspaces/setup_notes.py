@@ -29,7 +29,7 @@ class Note:
     caches: list[str] = field(default_factory=list)  # the folders of caches that the last check ended with
     checking_run: int | None = None  # the run whose check is under way or was cut off
     before_check: list[str] = field(default_factory=list)  # what the checkout held when that check began
-    by_check: dict[str, int] = field(default_factory=dict)  # the ignored files that checks made, with their times
+    by_check: dict[str, int] = field(default_factory=dict)  # the files that checks wrote, with their times
 
     @property
     def paths(self) -> list[str]:
@@ -66,7 +66,7 @@ def write(checkout: Path, note: Note) -> None:
 
 
 def as_check_left(checkout: Path, note: Note) -> dict[str, int]:
-    """Return the files that a check made and that nobody has written since, with their times."""
+    """Return the files that a check wrote and that nobody has written since, with their times."""
     return {name: time for name, time in times(checkout, note.by_check).items() if time == note.by_check[name]}
 
 

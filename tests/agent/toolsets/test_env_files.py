@@ -79,10 +79,11 @@ def test_no_other_file_gives_a_value_away(use, folder, agent, toolset):
 
 
 def test_code_that_shares_a_plain_value_is_shown_as_it_is(use, folder):
-    example = "API=http://localhost:3000\n"
+    example = "API=http://api.test:3000\n"
     (folder / ".env.example").write_text(example)
     (folder / ".env").write_text(f"{example}DB_PASSWORD=postgres\nSETTINGS=shop.settings\nNODE_ENV=production\n")
-    code = "FROM postgres\nENV NODE_ENV=production\nCMD serve shop.settings http://localhost:3000\n"
+    code = "FROM postgres\nENV NODE_ENV=production\nCMD serve shop.settings http://api.test:3000 http://localhost:80\n"
+    (folder / ".env.local").write_text("URL=http://localhost:80\n")
     (folder / "Dockerfile").write_text(code)
     assert use(call("read_file", path="Dockerfile") + call("read_file", path=".env.example")) == [code, example]
 

@@ -131,6 +131,11 @@ class Git:
             return tree, []
         return tree, files or ["(a renamed folder)"]
 
+    def has_changes_of(self, tip: str, commit: str) -> bool:
+        """Return whether `tip` has all the changes of `commit`, as after a merge, a squash or a cherry-pick."""
+        tree, conflicts = self.merge_tree(tip, commit, "--allow-unrelated-histories")
+        return not conflicts and tree == self("rev-parse", f"{tip}^{{tree}}")
+
     def filters(self, names: Iterable[str]) -> dict[str, str]:
         """Return the filter of each of these paths that has one."""
         words = self.names("check-attr", "-z", "--stdin", "filter", feed=terminated(names))

@@ -22,6 +22,7 @@ from crewboard.workspaces.git.user_settings import UserSettings
 
 LENT_INDEX = "lent-index"  # a second copy of the index that a checkout was given, which its git leaves alone
 HEAD_LOG = "logs/HEAD"
+AUTOSTASHES = ("rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH")  # of an unfinished command
 _CACHES = b"__pycache__/\n.coverage\n.nyc_output/\n.eslintcache\n"  # left by tests. The user's own rules override these
 _DATA = re.compile(
     r"objects/[0-9a-f]{2}/[0-9a-f]+|objects/pack/[^/]+\.(pack|idx)|refs/.+(?<!\.lock)|(packed|borrowed)-refs|HEAD"
@@ -74,7 +75,7 @@ class Copy(Git):
         for folder, _, names in tree:
             for file in (Path(folder, name) for name in names):
                 name = file.relative_to(theirs).as_posix()
-                if _DATA.fullmatch(name) and file.is_file() and not file.is_symlink():
+                if (_DATA.fullmatch(name) or name in AUTOSTASHES) and file.is_file() and not file.is_symlink():
                     target = self.store / ("WORKER_HEAD" if name == "HEAD" else name)
                     target.parent.mkdir(parents=True, exist_ok=True)
                     shutil.copyfile(file, target)

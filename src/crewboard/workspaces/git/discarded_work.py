@@ -25,13 +25,15 @@ def is_discarded(source: Git, now: State, branch: str, mainline: str) -> bool:
     still_changed = work & _changed(source, now.base, tip)
     if not still_changed:
         return True
-    return own.isdisjoint(still_changed) and not _has_merged(source, tip, now.commit)
+    return own.isdisjoint(still_changed) and not source.has_changes_of(tip, now.commit)
 
 
-def _has_merged(source: Git, tip: str, commit: str) -> bool:
-    """Return whether `tip` has all the changes of `commit`, as after a merge or a squash."""
-    tree, conflicts = source.merge_tree(tip, commit, "--allow-unrelated-histories")
-    return not conflicts and tree == source("rev-parse", f"{tip}^{{tree}}")
+def is_reverted(source: Git, now: State, mainline: str) -> bool:
+    """Return whether every file that a landed card changed is back as it was."""
+    if not (source.commit(now.commit) and source.commit(now.base) and source.commit(mainline)):
+        return False
+    work = _changed(source, now.base, now.commit)
+    return bool(work) and work.isdisjoint(_changed(source, now.base, mainline))
 
 
 def _changed(source: Git, old: str, new: str, *options: str) -> set[str]:

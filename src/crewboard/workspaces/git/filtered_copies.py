@@ -6,6 +6,7 @@ import os
 import re
 import tempfile
 from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from crewboard.workspaces.git.copies import Copy
 
 _LFS_POINTER = re.compile(rb"^oid sha256:([0-9a-f]{64})$", re.MULTILINE)
 _TELLING_BYTES = 16  # less text than this may be in two files by chance
+_SHORTEST_SOUGHT = 4  # a shorter line, such as "}", is part of too many
 _AT_ONCE = 100
 
 
@@ -57,24 +59,33 @@ class Search:
         if not content.strip():
             return None
         same = self._by_digest.get(hashlib.sha256(content).hexdigest())
-        if same and same.filter != applied:
+        if same and same.filter != applied and self._is_telling(same, len(content)):
             return same.name
         lines = _lines(content)
-        alike = [one for one in self._with_text if one.filter != applied and self._has_most_of(one, lines)]
-        if alike:
-            lines -= self._earlier_lines(name)
-        return min((one.name for one in alike if self._has_most_of(one, lines)), default=None)
+        alike = (one for one in self._with_text if one.filter != applied and self._has_most_of(one, lines))
+        return min((one.name for one in alike), default=None)
 
     def _has_most_of(self, original: Original, lines: frozenset[bytes]) -> bool:
-        shared = _size(original.lines & lines)
-        if not shared or shared * 2 <= _size(original.lines):
+        """Return whether the lines hold most of the text that only the original has."""
+        if _size(original.lines & lines) == 0:
             return False
+        private = original.lines - self._public_lines
+        shared = _size(private & lines)
+        return shared * 2 > _size(private) and self._is_telling(original, shared)
+
+    def _is_telling(self, original: Original, shared: int) -> bool:
         return shared >= _TELLING_BYTES or not os.path.lexists(self._copy.folder / original.name)
 
-    def _earlier_lines(self, name: str) -> set[bytes]:
-        """Return what the path held before the worker ran, as an example of a secret file has much of its text."""
-        versions = [pair for start in self._starts for pair in _blobs(self._copy, start, [name]).items()]
-        return {line for _, content in _contents(self._copy, versions) for line in _lines(content)}
+    @cached_property
+    def _public_lines(self) -> frozenset[bytes]:
+        """The originals' lines that the repository has in the clear too, as files of one kind share much text."""
+        wanted = {line for one in self._with_text for line in one.lines if len(line) >= _SHORTEST_SOUGHT}
+        feed = "".join(f"{os.fsdecode(line)}\n" for line in wanted if b"\0" not in line)
+        if not feed:
+            return frozenset()
+        starts = filter(self._copy.commit, self._starts)
+        found = self._copy.run("grep", "-h", "-I", "--fixed-strings", "-f", "-", *starts, "--", feed=feed, allow=[1])
+        return _lines(os.fsencode(found[1]))
 
 
 def _originals(copy: Copy, start: str) -> Iterator[Original]:

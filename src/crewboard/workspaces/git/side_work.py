@@ -7,7 +7,7 @@ from pathlib import Path
 
 from crewboard.workspaces.git.commands import shown
 from crewboard.workspaces.git.conflicts import Unresolved
-from crewboard.workspaces.git.copies import HEAD_LOG, Copy, is_file
+from crewboard.workspaces.git.copies import AUTOSTASHES, HEAD_LOG, Copy, is_file
 from crewboard.workspaces.git.worktree_states import State
 
 _ID = r"[0-9a-f]{40}(?:[0-9a-f]{24})?"
@@ -22,32 +22,38 @@ def may_exist(workspace: Path, branch: str) -> bool:
         return True
     if _read(store / "packed-refs") != _read(store / "borrowed-refs"):
         return True
-    return "\tcheckout: " in _read(store / HEAD_LOG)
+    return bool(_autostashes(store)) or "\tcheckout: " in _read(store / HEAD_LOG)
 
 
-def find(copy: Copy, branch: str, saved: str) -> list[str]:
-    """Name each branch, stash and detached commit that neither the card's work nor the user's repository has."""
+def find(copy: Copy, branch: str, saved: str, work: str) -> list[str]:
+    """Name each branch, stash and detached commit that neither the commit `work` nor the user's repository has."""
     if not may_exist(copy.folder, branch):
         return []
     refs = copy.refs("refs/heads", "refs/stash")
     own = refs.pop(f"refs/heads/{branch}", saved)
     tips = {_name(ref): commit for ref, commit in refs.items()}
-    tips |= {f"the commit {commit}": commit for commit in _detached(copy) if commit not in refs.values()}
+    tips |= {f"the commit {commit}": commit for commit in _unnamed(copy) if commit not in refs.values()}
     if not tips:
         return []
     known = [saved, own, copy.commit("WORKER_HEAD") or saved, *copy.users_refs]
     unknown = _beyond(copy, list(tips.values()), known)
-    return [name for name, commit in tips.items() if commit in unknown]
+    return [name for name, commit in tips.items() if commit in unknown and not _is_copied(copy, commit, work)]
+
+
+def _is_copied(copy: Copy, commit: str, work: str) -> bool:
+    """Return whether `work` has the commit's changes. A stash keeps its untracked files in a third parent."""
+    parts = filter(None, [commit, copy.commit(f"{commit}^3")])
+    return all(copy.has_changes_of(work, part) for part in parts)
 
 
 def has_more(copy: Copy, *commits: str) -> bool:
     """Return whether the worker's `.git` has any ref or detached commit that `commits` lack."""
-    return bool(copy("rev-list", "--max-count=1", "--glob=refs/*", *_detached(copy), "--not", *commits))
+    return bool(copy("rev-list", "--max-count=1", "--glob=refs/*", *_unnamed(copy), "--not", *commits))
 
 
 def refuse_if_only_work(copy: Copy, now: State, commit: str, branch: str) -> None:
     """Refuse to finish a card at `commit` if that changes no file, while the worker has side work."""
-    names = find(copy, branch, now.commit)
+    names = find(copy, branch, now.commit, commit)
     if names and _is_unchanged(copy, now, commit):
         raise Unresolved(
             f"The card's branch {branch} would have no change, while there is work in: {shown(names)}. "
@@ -83,6 +89,15 @@ def _is_unchanged(copy: Copy, now: State, commit: str) -> bool:
 
 def _name(ref: str) -> str:
     return "the stash" if ref == "refs/stash" else f"the branch {ref.removeprefix('refs/heads/')}"
+
+
+def _unnamed(copy: Copy) -> list[str]:
+    """Return the commits of side work that no ref names."""
+    return [*_detached(copy), *filter(copy.commit, _autostashes(copy.store))]
+
+
+def _autostashes(store: Path) -> list[str]:
+    return [commit for name in AUTOSTASHES for commit in re.findall(_ID, _read(store / name))]
 
 
 def _detached(copy: Copy) -> list[str]:

@@ -16,13 +16,16 @@ def take(copy: Copy, task: Task, now: State) -> tuple[str, list[str]]:
     """Return a commit of the workspace's work since the last save, and the files in which that work conflicts.
 
     On the card's branch the files stand as they are. Elsewhere they lack what the branch has, so the two are merged.
+    A commit of the user's that the worker has only looked at is no work.
     """
     head = copy.take_in(copy.folder / ".git")
     branch = copy.commit(f"refs/heads/{task.branch_name}") or now.commit
     tree = staging.tree(copy, head or now.commit, now.commit, now.index)
     files: list[str] = []
     if head != branch and copy.was_lent:
-        head, files = merge_all(copy, branch, [], [_committed(copy, task, tree, [head] if head else [])])
+        elsewhere = _committed(copy, task, tree, [head] if head else [])
+        is_work = bool(copy.new_commits(elsewhere, now.commit)[0])
+        head, files = merge_all(copy, branch, [], [elsewhere] if is_work else [])
         tree = copy("rev-parse", f"{head}^{{tree}}")
     parents = copy("merge-base", "--independent", now.commit, head or now.commit).split()
     return _committed(copy, task, tree, parents), files

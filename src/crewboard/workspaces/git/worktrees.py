@@ -282,6 +282,17 @@ def refuse_unresolved(home: Home, board: str, task: Task) -> None:
         _require_finished(copy, task, now, _preview(copy, task, now))
 
 
+def is_off_branch(home: Home, board: str, task: Task) -> bool:
+    """Return whether the workspace is on another commit, so that its files are not those that would be saved."""
+    now = state(home, board, task)
+    folder = folders.location(home, board, task)
+    if not (now.commit and _is_folder(folder) and side_work.may_exist(folder, task.branch_name or "")):
+        return False
+    with copies.copy(_source(task), folder, "kanban") as copy:
+        own = snapshots.take(copy, task, now)[0]
+        return copy.write_tree() != copy("rev-parse", f"{own}^{{tree}}")
+
+
 def diff(home: Home, board: str, task: Task) -> str:
     """Return the patch from the card's start to its branch's tip, with any unsaved work. Empty for other workspaces."""
     return clip(whole_diff(home, board, task), DIFF_CHARS)
@@ -365,7 +376,7 @@ def _move_to(copy: Copy, task: Task, now: State, share: Share, present: str | No
         copy("read-tree", "-u", *(["-m", before] if before else ["--reset"]), commit)
     aside = copy.folder.with_name(f"{task.id}-{os.urandom(3).hex()}.git")
     is_kept = side_work.has_more(copy, commit, present or commit)
-    left = side_work.find(copy, task.branch_name or "", now.commit) if is_kept and present else []
+    left = side_work.find(copy, task.branch_name or "", now.commit, commit) if is_kept and present else []
     checkout_folders.lend(copy, commit, share, aside if is_kept else copy.store.with_name("old"), branch=branch)
     side_work.note_set_aside(now, left, aside)
     now.commit = commit
