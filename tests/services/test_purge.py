@@ -206,6 +206,21 @@ def test_a_purged_cards_file_goes_from_a_later_cards_snapshot(board, kanban, tmp
     assert board.undo(second.id).restored == ["own.txt"]
 
 
+def test_a_later_cards_undo_gives_back_the_file_as_it_was_before_the_purged_card(board, kanban, tmp_path):
+    (folder := tmp_path / "project").mkdir()
+    (folder / "thesis.txt").write_text("mine\n")
+    board.profiles_create("editor", command="echo $KANBAN_TENANT >> thesis.txt")
+    board.profiles_create("careless", command="echo junk > thesis.txt")
+    first = board.create("edit", assignee="editor", tenant=MARK, workspace=f"dir:{folder}")
+    second = board.create("tidy", assignee="careless", workspace=f"dir:{folder}", parents=[first.id])
+    kanban("dispatch")
+    board.purge(first.id, yes=True)
+    assert traces(board) == []
+    undone = board.undo(second.id)
+    assert (folder / "thesis.txt").read_text() == "mine\n"
+    assert f"may be your only copies: {Path(undone.kept_in).parent}" in str(board.purge(second.id))
+
+
 @on_sqlite
 def test_git_objects_that_a_tenants_unfinished_card_borrows_go_once_it_has_ended(board, repo):
     going, working = (board.claim(card(board, tenant="a", workspace=f"worktree:{repo}").id) for _ in range(2))

@@ -19,6 +19,7 @@ from crewboard.services import undo_snapshots
 from crewboard.workspaces.undo import restoring, scans, snapshots
 from tests.support.cli import KANBAN, until
 from tests.support.dashboard import Dashboard
+from tests.support.git import git
 from tests.support.kernel import card, on_sqlite
 from tests.support.model import call, steps
 from tests.support.workers import reaches
@@ -204,7 +205,7 @@ def test_a_branch_that_another_card_made_meanwhile_outlasts_the_undo(board, kanb
     reaches(board, task, "done")
     undone = board.undo(task.id)
     assert undone.removed == ["card.txt"]
-    assert ".git stays as it is" in str(undone)
+    assert "New commits stay" in str(undone)
     shell(repo, f"git fsck --full && git show {other.branch_name}:feature.txt")
 
 
@@ -215,6 +216,31 @@ def test_a_repository_that_a_run_damaged_is_put_back(board, repo, accident):
     before = contents(repo)
     assert board.undo(work(board, repo, f"echo card > card.txt && {accident}").id).left == []
     assert contents(repo) == before
+
+
+COMMIT = "git -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m"
+
+
+@on_sqlite
+@pytest.mark.parametrize("packing", ["true", "git pack-refs --all"])
+@pytest.mark.parametrize(
+    "accident",
+    [f"git branch -qD side && {COMMIT} card", f"git reset -q --hard HEAD~ && {COMMIT} card", f"{COMMIT} card --amend"],
+)
+def test_branches_that_a_run_deleted_or_rewound_go_back_and_a_new_one_stays(board, repo, packing, accident):
+    shell(repo, f"{COMMIT} mine && git branch side && {packing}")
+    before = git(repo, "rev-parse", "main", "side")
+    board.undo(work(board, repo, f"{accident} && git branch new").id)
+    assert git(repo, "rev-parse", "main", "side") == before
+    assert git(repo, "log", "-1", "--format=%s", "new") == "card"
+    shell(repo, "git fsck --full")
+
+
+@on_sqlite
+def test_a_commit_that_was_made_during_the_run_stays_on_its_branch(board, repo):
+    task = work(board, repo, f"echo card > card.txt && {COMMIT} meanwhile")
+    assert board.undo(task.id).removed == ["card.txt"]
+    assert git(repo, "log", "-1", "--format=%s") == "meanwhile"
 
 
 @on_sqlite

@@ -47,6 +47,7 @@ class Purged:
     still_needed: list[str]  # old enough, but an unfinished card needs them
     staying: list[str] = field(default_factory=list)  # a person's own folders and branches
     brandings: int = 0
+    kept_by_undo: list[str] = field(default_factory=list)  # folders that go too, and may hold a person's only copy
 
     def __str__(self) -> str:
         return "\n".join(self._lines())
@@ -70,6 +71,8 @@ class Purged:
                 yield f"  and {len(self.cards) - _SHOWN:,} more"
         if self.readers:
             yield f"These had read them. They keep their own words, but not transcripts or logs: {some(self.readers)}"
+        if self.kept_by_undo and not self.erased:
+            yield f"These go too. `undo` kept files there, which may be your only copies: {some(self.kept_by_undo)}"
         if self.still_needed:
             yield f"Kept, as unfinished cards need them: {some(self.still_needed)}"
         if self.staying:
@@ -99,6 +102,7 @@ def purge(session: Session, request: Request, *, erase: bool, expect: int | None
             still_needed=still_needed,
             staying=selection.persons_own(tx, going),
             brandings=1 if tenant and brandings.of(tx, tenant) else 0,
+            kept_by_undo=[str(folder) for folder in UndoStore(session.home, session.board).kept_of(set(going))],
         )
         if erase and (going or tenant):
             # Recorded first, so that the newest event stays and no event's id is given out again.

@@ -14,7 +14,7 @@ from crewboard.domain.records import Task
 from crewboard.domain.states import WorkspaceKind
 from crewboard.domain.text import count, some
 from crewboard.services import undo_snapshots
-from crewboard.workspaces.undo import restoring, snapshots
+from crewboard.workspaces.undo import repositories, restoring, snapshots
 from crewboard.workspaces.undo.snapshots import RunRecord, UndoStore
 
 
@@ -72,8 +72,8 @@ def undo(session: Session, task: Task) -> Undone:
 
 
 def _result(task: Task, done: restoring.Restored, kept: Path, notes: list[str]) -> Undone:
-    for repository in map(undo_snapshots.readable, done.with_commits):
-        notes.append(f"{repository} stays as it is, since undo takes no commit away. See `git log` and `git status`.")
+    if any(map(repositories.of, done.left)):
+        notes.append("New commits stay, since they may be somebody else's. See `git log --all` and `git status`.")
     if (kept / restoring.UNDONE).exists():
         notes.append(f"The card's own versions are in {kept / restoring.UNDONE}")
     if (kept / restoring.EARLIER).exists():

@@ -11,14 +11,12 @@ from pathlib import Path
 
 from crewboard.domain.errors import Conflict, StorageError, TooLarge
 from crewboard.settings import disk
-from crewboard.workspaces.undo import scans
-from crewboard.workspaces.undo.scans import FILE, FOLDER, LINK, Change, Entry
+from crewboard.workspaces.undo import repositories, scans
+from crewboard.workspaces.undo.scans import FILE, FOLDER, LINK, Change, Entry, History
 from crewboard.workspaces.undo.snapshots import RunRecord
 
 UNDONE = "undone"  # in the kept folder: the runs' own versions
 EARLIER = "earlier"  # and the earlier versions of files that were changed since
-
-History = dict[str, list[Change]]
 
 
 @dataclass
@@ -26,7 +24,6 @@ class Restored:
     restored: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
     left: list[str] = field(default_factory=list)  # changed since, by somebody else
-    with_commits: list[str] = field(default_factory=list)  # the `.git` folders that were left for their new commits
 
 
 def restore(records: Sequence[RunRecord], contents: Path, kept: Path) -> Restored:
@@ -41,16 +38,13 @@ def restore(records: Sequence[RunRecord], contents: Path, kept: Path) -> Restore
             history[name].append(change)
     _reopen_folders(folder, history)
     steps, left = _plan(folder, history)
-    used_since = _repositories_used_since(folder, history, left, records[0].ended_ns)
-    with_commits = _repositories_that_grew(history)
-    for repository in {*used_since, *with_commits}:
-        left |= {name for name in steps if _repository(name) == repository}
-        steps = {name: step for name, step in steps.items() if _repository(name) != repository}
+    staying = steps.keys() & _of_repositories(folder, history, left, records[0].ended_ns, contents)
+    left |= staying
+    steps = {name: step for name, step in steps.items() if name not in staying}
     _check_contents(steps, contents)
     _keep_undone_versions(folder, steps, kept / UNDONE)
     result = _apply(folder, steps, contents)
     result.left = sorted(left.union(result.left))
-    result.with_commits = with_commits
     for name in result.left:
         earlier = history[name][0].before
         if earlier and earlier.kind != FOLDER:
@@ -89,38 +83,13 @@ def _plan(folder: Path, history: History) -> tuple[dict[str, Change], set[str]]:
     return steps, left
 
 
-def _repository(name: str) -> str | None:
-    """Return the `.git` folder that the path is, or is in."""
-    parts = name.split("/")
-    return "/".join(parts[: parts.index(".git") + 1]) if ".git" in parts else None
-
-
-def _repositories_used_since(folder: Path, history: History, left: set[str], since_ns: int) -> Iterator[str]:
-    """A repository goes back whole or not at all: a later commit needs the objects that a run added."""
-    disputed = set(map(_repository, left))
-    for repository in filter(None, set(map(_repository, history))):
-        files = (item for item in scans.walk(folder / repository, skip_unreadable=True) if item[1].kind == FILE)
-        newer = (name for name, entry in files if entry.modified_ns > since_ns)
-        if repository in disputed or any(f"{repository}/{name}" not in history for name in newer):
-            yield repository
-
-
-def _repositories_that_grew(history: History) -> list[str]:
-    """Return the `.git` folders that gained objects and lost none. A person or another card may have made those."""
-    gained = set()
-    new_or_damaged = set()
-    for name, changes in history.items():
-        repository = _repository(name)
-        before = changes[0].before
-        after = changes[-1].after
-        if name == repository and not before:
-            new_or_damaged.add(repository)
-        elif repository and name.startswith(f"{repository}/objects/"):
-            if not before:
-                gained.add(repository)
-            elif not after:
-                new_or_damaged.add(repository)
-    return sorted(gained - new_or_damaged)
+def _of_repositories(folder: Path, history: History, left: set[str], since_ns: int, contents: Path) -> set[str]:
+    """Return the paths in `.git` folders that stay, as they hold commits which may be somebody else's."""
+    whole = set(repositories.used_since(folder, history, left, since_ns))
+    staying = {name for name in history if repositories.of(name) in whole}
+    for repository in set(repositories.that_grew(history)) - whole:
+        staying |= repositories.staying(folder, repository, history, contents)
+    return staying
 
 
 def _check_contents(steps: dict[str, Change], contents: Path) -> None:

@@ -35,6 +35,7 @@ class Change(NamedTuple):
 
 Listing = dict[str, Entry]
 Changes = dict[str, Change]
+History = dict[str, list[Change]]  # over several runs, oldest first
 
 
 def _entry(path: str | Path) -> Entry:

@@ -27,6 +27,8 @@ from crewboard.workspaces.undo.scans import FILE, Change, Changes, Entry, Listin
 NAME = "undo"
 _COARSEST_CLOCK_NS = 2 * 10**9
 
+Version = tuple[Path, str]  # a file's place, and the digest of its content
+
 
 @dataclass
 class Snapshot:
@@ -201,23 +203,31 @@ class UndoStore:
         self._sweep()
 
     def erase(self, task_ids: Container[str]) -> None:
-        """Forget these tasks, and also the files of theirs that later snapshots took in."""
-        written = set()
+        """Forget these tasks. Where a later snapshot took in a file of theirs, it gets the version before that."""
         for file in self._files("open"):
             if _card(file) in task_ids:
                 self._last_snapshot(_read_snapshot(file).folder).unlink(missing_ok=True)
+        replaced: dict[Version | None, Entry | None] = {}  # what each version of theirs took the place of
         for file in self._files("changes"):
-            if _card(file) in task_ids:
-                record = _read_record(file)
-                self._last_snapshot(record.folder).unlink(missing_ok=True)
-                written |= {_version(record, name, after) for name, (_, after) in record.changes.items()}
-        written.discard(None)
-        for file in self._files("changes") if written else ():
+            if not (replaced or _card(file) in task_ids):
+                continue
             record = _read_record(file)
-            others = {n: c for n, c in record.changes.items() if _version(record, n, c.before) not in written}
-            if others != record.changes and _card(file) not in task_ids:
-                _write(file, record.folder, record.ended_ns, others)
+            changes = {
+                name: Change(replaced.get(_version(record, name, before), before), after)
+                for name, (before, after) in record.changes.items()
+            }
+            if _card(file) in task_ids:
+                self._last_snapshot(record.folder).unlink(missing_ok=True)
+                replaced |= {_version(record, name, after): before for name, (before, after) in changes.items()}
+                replaced.pop(None, None)
+            elif changes != record.changes:
+                real = {name: change for name, change in changes.items() if not scans.same(*change)}
+                _write(file, record.folder, record.ended_ns, real)
         self.forget(task_ids)
+
+    def kept_of(self, task_ids: Container[str]) -> list[Path]:
+        """Return the folders in which an undo of these tasks has kept files."""
+        return sorted(folder for folder in self.kept.glob("*") if folder.name in task_ids and any(folder.iterdir()))
 
     def _sweep(self) -> None:
         snapshots = [_read_snapshot(file) for file in self._files("open")]
@@ -242,7 +252,7 @@ class UndoStore:
                     draft.unlink()
 
 
-def _version(record: RunRecord, name: str, entry: Entry | None) -> tuple[Path, str] | None:
+def _version(record: RunRecord, name: str, entry: Entry | None) -> Version | None:
     return (record.folder / name, entry.content) if entry and entry.kind == FILE else None
 
 
