@@ -175,13 +175,19 @@ def test_subscribers_hear_once_that_cards_wait_for_space(small):
     board.notify_subscribe(platform="telegram", chat_id="7")
     fill(small.disk, leaving=4 * MB)
     first, second = (card_for(board, name, "true") for name in ("first", "second"))
-    small.kanban.gateway()
+    gateway = small.kanban.gateway()
     until(lambda: told(board), "the notice")
+    gateway.terminate()
+    gateway.wait()
     third = card_for(board, "third", "true")
+    board.notify_subscribe(third.id, platform="telegram", chat_id="8")
+    small.kanban.gateway()
+    until(lambda: len(told(board)) > 1, "the new subscriber's notice")
     (small.disk / "filler").unlink()
     for card in (first, second, third):
         reaches(board, card, "done")
-    assert [notice.content["cause"]["code"] for notice in told(board)] == ["disk_low"]
+    heard = [(notice.to.chat_id, notice.content["cause"]["code"]) for notice in told(board)]
+    assert sorted(heard) == [("7", "disk_low"), ("8", "disk_low")]
 
 
 def told(board):

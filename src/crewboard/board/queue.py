@@ -73,7 +73,7 @@ def retrying(tx: Tx) -> bool:
 
 
 def first_ready(tx: Tx, limit: int) -> list[Task]:
-    return TASKS.select(tx, "WHERE status = 'ready' AND assignee IS NOT NULL ORDER BY assignee LIMIT ?", limit)
+    return TASKS.select(tx, "WHERE status = 'ready' AND assignee IS NOT NULL ORDER BY seq LIMIT ?", limit)
 
 
 def any_ready(tx: Tx) -> bool:

@@ -12,9 +12,8 @@ from crewboard.access.session import DATABASE_URL, Session
 from crewboard.board import claims, default_answers, gate, outages, queue, run_ending, runs, tasks, transitions
 from crewboard.board.capacity import Capacity
 from crewboard.board.connection import REOPEN
-from crewboard.dispatch import landers, scheduler
+from crewboard.dispatch import disk_notices, landers, scheduler
 from crewboard.dispatch.approver import Approver
-from crewboard.dispatch.disk_alarm import DiskAlarm
 from crewboard.dispatch.dispatch_capacity import DispatchCapacity
 from crewboard.dispatch.edit_sharer import EditSharer
 from crewboard.dispatch.fork_servers import ForkServer, ForkServers, NotReady, WorkerProcess, kind_of
@@ -74,7 +73,6 @@ class Dispatcher:
         self._children: dict[Key, WorkerProcess] = {}
         self._reaper = Reaper(self._children.__contains__)
         self._approver = Approver()
-        self._disk_alarm = DiskAlarm()
         self._edit_sharer = EditSharer()
         self._landers = landers.Landers()
         self._traces = TraceSender(home)
@@ -225,7 +223,7 @@ class Dispatcher:
                     self._boards.to_back(session.board)
                     waiting.append(session)
                 else:
-                    self._disk_alarm.inspect(session, present)
+                    disk_notices.tell(session, present)
 
     @contextmanager
     def _cap_held(self, assignee: Profile, present: Capacity) -> Iterator[None]:
