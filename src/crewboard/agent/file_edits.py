@@ -8,7 +8,7 @@ from heapq import nlargest
 from itertools import accumulate
 from pathlib import Path
 
-from crewboard.agent import card_files, file_views, paths
+from crewboard.agent import card_files, copied_masks, file_views, paths
 from crewboard.agent.job import Job
 from crewboard.documents import text as text_files
 from crewboard.domain.errors import Forbidden, Invalid, TooLarge
@@ -65,6 +65,8 @@ def apply(job: Job, path: str, edits: Sequence[Edit]) -> str:
         total += found
     if is_env:
         text = env_files.restored(text, saved.text, whole=False)
+    elif text.count(MASK) > saved.text.count(MASK):
+        copied_masks.refuse_once(job, path, text)
     target.save(saved.encode(text))
     file_views.remember(job, target, saved.encoding.name)
     where = path if original == target else f"your workspace's new copy of {path}"

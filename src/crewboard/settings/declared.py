@@ -65,7 +65,7 @@ def masker(home: Home, settings: Settings, *sources: Mapping[str, str]) -> Maske
     for variables in (os.environ, *sources):
         for name in names.union(PROXY_VARIABLES, OVERRIDES, TRACE_ENDPOINTS).intersection(variables):
             value = variables[name].strip()
-            found += _header_values(value) if name in TRACE_HEADERS else _passwords(value)
+            found += _header_values(value) if name in TRACE_HEADERS else url_passwords(value)
             words += [(name, password) for password in _URL_PASSWORD.findall(value)]
             is_placeholder = name in keys and is_ordinary(value)  # a local server's key is often "none" or "ollama"
             if name in names and not is_placeholder and not value.startswith("/"):
@@ -84,10 +84,10 @@ def is_ordinary(value: str) -> bool:
 
 def secrets_in(value: str) -> list[str]:
     """Return what to mask of a value that may or may not be a secret."""
-    return [] if is_ordinary(value) else [value, *_passwords(value)]
+    return [] if is_ordinary(value) else [value, *url_passwords(value)]
 
 
-def _passwords(value: str) -> list[str]:
+def url_passwords(value: str) -> list[str]:
     """Return the password of a URL, which a program may print by itself."""
     return [one for one in _URL_PASSWORD.findall(value) if not is_ordinary(one)]
 

@@ -11,9 +11,11 @@ from typing import Self
 from crewboard.domain.errors import Invalid
 from crewboard.settings import env_files
 from crewboard.settings.config_files import read_text
-from crewboard.settings.declared import secrets_in
+from crewboard.settings.declared import secrets_in, url_passwords
 from crewboard.settings.masks import Masker
 from crewboard.settings.printed_secrets import OutputMasker, names_a_password
+
+_LONG_PART = re.compile(r"[A-Za-z0-9]{8,}")
 
 
 class EnvValues:
@@ -38,7 +40,7 @@ class EnvValues:
             self._values += values
             if written not in examples:
                 self._private_lines[written] = shown
-                self._keys += [key for name, value in values for key in secrets_in(value) if _is_key(name, key)]
+                self._keys += [key for name, value in values for key in _keys_in(name, value)]
         self.has_looked = True
         self._file_masks = {}
         return self
@@ -71,8 +73,16 @@ def _mask(lines: Mapping[str, str], start: str, mask_values: Masker) -> Callable
     return lambda text: mask_values(entry.sub(lambda found: lines[found[1]], text))
 
 
+def _keys_in(name: str, value: str) -> list[str]:
+    return secrets_in(value) if _is_key(name, value) else url_passwords(value)
+
+
 def _is_key(name: str, value: str) -> bool:
-    return names_a_password(name) or (any(map(str.isdigit, value)) and any(map(str.isalpha, value)))
+    """Return whether the value is named like a key or looks random, unlike `us-east-1` or `shop.settings`."""
+    if names_a_password(name):
+        return True
+    parts = [value] if name.upper().endswith("KEY") else _LONG_PART.findall(value)
+    return any(any(map(str.isdigit, part)) and any(map(str.isalpha, part)) for part in parts)
 
 
 def _values(written: str) -> list[tuple[str, str]]:

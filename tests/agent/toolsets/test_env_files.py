@@ -79,13 +79,41 @@ def test_no_other_file_gives_a_value_away(use, folder, agent, toolset):
 
 
 def test_code_that_shares_a_plain_value_is_shown_as_it_is(use, folder):
-    example = "API=http://api.test:3000\n"
+    example = "API=http://api4test.example\n"
     (folder / ".env.example").write_text(example)
     (folder / ".env").write_text(f"{example}DB_PASSWORD=postgres\nSETTINGS=shop.settings\nNODE_ENV=production\n")
-    code = "FROM postgres\nENV NODE_ENV=production\nCMD serve shop.settings http://api.test:3000 http://localhost:80\n"
-    (folder / ".env.local").write_text("URL=http://localhost:80\n")
+    code = (
+        "FROM postgres\nENV NODE_ENV=production\nCMD serve shop.settings http://api4test.example http://localhost:80\n"
+    )
+    (folder / ".env.local").write_text("URL=http://localhost:80\nREGION=us-east-1\nSESSION_KEY=session_id\n")
+    code += "LABEL us-east-1 session_id\n"
     (folder / "Dockerfile").write_text(code)
     assert use(call("read_file", path="Dockerfile") + call("read_file", path=".env.example")) == [code, example]
+
+
+def test_a_random_value_and_a_urls_password_are_masked_whatever_their_names(use, folder):
+    (folder / ".env").write_text("HOOK=https://chat.test/T0a1B2c3D4\nDB=postgres://app:Hunter-22@db/shop\n")
+    (folder / "app.log").write_text("https://chat.test/T0a1B2c3D4 postgres://app:Hunter-22@db/shop\n")
+    assert use(call("read_file", path="app.log")) == ["[secret] postgres://app:[secret]@db/shop\n"]
+
+
+@pytest.mark.parametrize(
+    "writing",
+    [
+        call("write_file", path="app.py", content="KEY = '[secret]'\n"),
+        call("edit_file", path="app.py", old="None", new="'[secret]'"),
+        call("terminal", command="echo \"KEY = '[secret]'\" > app.py"),
+    ],
+    ids=["write", "edit", "terminal"],
+)
+def test_the_mask_is_written_only_when_the_agent_insists(use, folder, agent, writing):
+    needs.program("bwrap", "bubblewrap")
+    agent.board.profiles_edit("writer", toolsets="files,terminal")
+    (folder / "app.py").write_text("KEY = None\n")
+    (refused,) = use(writing)
+    assert "only stands for a value" in refused and (folder / "app.py").read_text() == "KEY = None\n"
+    agent.run(writing, writing, call("kanban_complete"), card=agent.card(workspace=f"dir:{folder}"))
+    assert (folder / "app.py").read_text() == "KEY = '[secret]'\n"
 
 
 def test_a_value_stays_masked_after_its_file_is_renamed(use, folder, agent):

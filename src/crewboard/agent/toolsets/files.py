@@ -9,7 +9,17 @@ from typing import Annotated, TextIO
 
 from pydantic import Field
 
-from crewboard.agent import card_files, document_pages, file_edits, file_search, file_views, paths, recordings, vision
+from crewboard.agent import (
+    card_files,
+    copied_masks,
+    document_pages,
+    file_edits,
+    file_search,
+    file_views,
+    paths,
+    recordings,
+    vision,
+)
 from crewboard.agent.job import Job
 from crewboard.agent.tool_results import ToolResult
 from crewboard.agent.tools import CallingJob, Toolset, tool
@@ -90,6 +100,8 @@ def write_file(job: Job, path: str, content: str, encoding: str = "") -> str:
         content = env_files.restored(content, old.text, whole=True)
     elif old and MASK in content and file_views.mask_for(job, target, named=path)(old.text) != old.text:
         raise Invalid(f"{path} holds a key that you see as {MASK}, and this would erase it. Use edit_file.")
+    else:
+        copied_masks.refuse_once(job, path, content)
     if encoding:
         name = text_files.codec(encoding)
         data = text_files.encode(content, name)

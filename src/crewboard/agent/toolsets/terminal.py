@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
+from crewboard.agent import copied_masks
 from crewboard.agent.job import Job
 from crewboard.agent.tools import Toolset, tool
 from crewboard.board import projects
@@ -58,6 +59,7 @@ async def terminal(job: Job, command: str, timeout: Annotated[int, Field(ge=1, l
     Args:
         timeout: Seconds until it is stopped.
     """
+    copied_masks.refuse_once(job, command, command)
     shell = job.state(_Shell)
     async with shell.lock:
         box = shell.opened(job)
