@@ -225,7 +225,7 @@ COMMIT = "git -c user.name=a -c user.email=a@example.com commit -q --allow-empty
 @pytest.mark.parametrize("packing", ["true", "git pack-refs --all"])
 @pytest.mark.parametrize(
     "accident",
-    [f"git branch -qD side && {COMMIT} card", f"git reset -q --hard HEAD~ && {COMMIT} card", f"{COMMIT} card --amend"],
+    [f"git reset -q --hard HEAD~ && {COMMIT} card", f"git branch -qD side && {COMMIT} card --amend"],
 )
 def test_branches_that_a_run_deleted_or_rewound_go_back_and_a_new_one_stays(board, repo, packing, accident):
     shell(repo, f"{COMMIT} mine && git branch side && {packing}")
@@ -237,10 +237,13 @@ def test_branches_that_a_run_deleted_or_rewound_go_back_and_a_new_one_stays(boar
 
 
 @on_sqlite
-def test_a_commit_that_was_made_during_the_run_stays_on_its_branch(board, repo):
-    task = work(board, repo, f"echo card > card.txt && {COMMIT} meanwhile")
-    assert board.undo(task.id).removed == ["card.txt"]
+@pytest.mark.parametrize("also", ["true", "git branch -qD side"])
+def test_a_commit_that_was_made_during_the_run_stays_on_its_branch(board, repo, also):
+    shell(repo, "git branch side")
+    task = work(board, repo, f"echo card > card.txt && {COMMIT} meanwhile && {also}")
+    assert [name for name in board.undo(task.id).removed if name != ".git/packed-refs"] == ["card.txt"]
     assert git(repo, "log", "-1", "--format=%s") == "meanwhile"
+    assert git(repo, "rev-parse", "side") == git(repo, "rev-parse", "HEAD~")
 
 
 @on_sqlite

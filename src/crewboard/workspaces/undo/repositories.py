@@ -7,11 +7,10 @@ from pathlib import Path
 
 from crewboard.workspaces.git.commands import Git
 from crewboard.workspaces.undo import scans
-from crewboard.workspaces.undo.scans import FILE, History
+from crewboard.workspaces.undo.scans import FILE, Change, History
 
 _ID = r"[0-9a-f]{40}(?:[0-9a-f]{24})?"
 _OWN_REFS = ("refs/heads/", "refs/tags/")
-_ADDED_WORK = ("objects/", "refs/", "logs/refs/")
 
 
 def of(name: str) -> str | None:
@@ -52,16 +51,21 @@ def that_grew(history: History) -> list[str]:
 def staying(folder: Path, repository: str, history: History, contents: Path) -> set[str]:
     """Return the changed paths that stay in a repository that grew.
 
-    All do if its branches and tags only moved forward. Otherwise those go back, and only new ones and objects stay.
+    All do if its branches and tags only moved forward. Otherwise only such refs, new ones and new objects stay.
     """
     store = folder / repository
-    changed = {name.removeprefix(f"{repository}/"): history[name] for name in history if of(name) == repository}
+    prefix = f"{repository}/"
+    changed = {name.removeprefix(prefix): changes for name, changes in history.items() if name.startswith(prefix)}
     now = {name: store / name for name, entry in _ref_files(store) if entry.kind == FILE}
-    earlier_tips = _tips(_as_before(now, changed, contents))
-    if _only_moved_forward(store, earlier_tips, _tips(now)):
-        return {name for name in history if of(name) == repository}
-    added = (name for name, changes in changed.items() if name.startswith(_ADDED_WORK) and not changes[0].before)
-    return {f"{repository}/{name}" for name in added if name.removeprefix("logs/") not in earlier_tips}
+    lost = _lost_refs(store, _tips(_as_before(now, changed, contents)), _tips(now))
+    return {prefix + name for name in changed if not lost or _is_new_work(name, changed[name], lost)}
+
+
+def _is_new_work(name: str, changes: list[Change], lost: set[str]) -> bool:
+    ref = name.removeprefix("logs/")
+    if ref.startswith(_OWN_REFS):
+        return bool(changes[-1].after) and ref not in lost
+    return name.startswith("objects/") and not changes[0].before
 
 
 def _as_before(now: dict[str, Path], changed: History, contents: Path) -> dict[str, Path]:
@@ -74,15 +78,22 @@ def _as_before(now: dict[str, Path], changed: History, contents: Path) -> dict[s
     return before
 
 
-def _only_moved_forward(store: Path, before: dict[str, str], now: dict[str, str]) -> bool:
-    moves = [(old, now.get(ref)) for ref, old in before.items() if now.get(ref) != old]
-    if not moves:
-        return True
+def _lost_refs(store: Path, before: dict[str, str], now: dict[str, str]) -> set[str]:
+    """Return the refs that were deleted, or no longer include the commit that they were at."""
+    deleted = before.keys() - now.keys()
+    moved = [ref for ref in before.keys() - deleted if now[ref] != before[ref]]
+    if not moved:
+        return deleted
+    form = "sha1" if len(now[moved[0]]) == 40 else "sha256"
     with tempfile.TemporaryDirectory() as place:  # git never runs in the folder, whose settings a worker may write
         git = Git(Path(place))
-        git("init", "--quiet", "--template=", f"--object-format={'sha1' if len(moves[0][0]) == 40 else 'sha256'}")
+        git("init", "--quiet", "--template=", f"--object-format={form}")
         Path(place, ".git/objects/info/alternates").write_bytes(bytes(store / "objects"))
-        return all(new and git.commit(old) and git.commit(new) and git.includes(new, old) for old, new in moves)
+        return deleted | {ref for ref in moved if not _includes(git, now[ref], before[ref])}
+
+
+def _includes(git: Git, commit: str, earlier: str) -> bool:
+    return bool(git.commit(commit) and git.commit(earlier)) and git.includes(commit, earlier)
 
 
 def _ref_files(store: Path) -> Iterator[tuple[str, scans.Entry]]:
