@@ -105,6 +105,18 @@ def test_an_allocation_that_spans_a_look_is_charged_to_its_run(small, monkeypatc
     assert str(big) in gauge.read()
 
 
+def test_a_file_that_a_run_has_just_finished_is_not_blamed_for_anothers_flood(small, monkeypatch):
+    monkeypatch.setattr(resource_gauges, "_YOUNG_SECONDS", 600)
+    done = small.disk / "work/done"
+    done.parent.mkdir()
+    gauge = resource_gauges.DiskGauge(small.disk, disk_of(small.disk), [done.parent], Settings(), time.time())
+    done.write_bytes(bytes(10 * MB))
+    until(lambda: time.time() > done.stat().st_ctime + 0.1, "the file to be older than the look")
+    assert gauge.read() is None
+    fill(small.disk, leaving=3 * MB)
+    assert gauge.read() is None
+
+
 def test_a_run_may_add_only_so_much_and_its_next_run_is_told(small):
     board = small.board
     board.config_set("run_disk_mb", "10")
@@ -151,8 +163,10 @@ def test_a_terminal_a_check_and_an_outside_agent_have_the_same_limit(board, kanb
 
 def test_on_a_full_disk_nothing_starts_and_cancel_and_gc_work(small):
     board, kanban = small.board, small.kanban
-    installs = "mkdir node_modules; head -c 20000000 /dev/zero > node_modules/big"  # which gc may remove
-    hoarder = card_for(board, "hoarder", f"{installs}; {HELD}")
+    hoarder = card_for(board, "hoarder", HELD)
+    packages = workspace(board, hoarder) / "node_modules"  # which gc may remove
+    packages.mkdir(parents=True)
+    (packages / "big").write_bytes(bytes(20_000_000))  # before the run, or it would share the blame for the flood
     gateway = kanban.gateway()
     working(board, hoarder)
     until(lambda: board.home.reserve.exists(), "the reserve")

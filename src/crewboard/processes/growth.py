@@ -21,14 +21,16 @@ _BTIME_OFFSET = 80
 class Growth:
     """Counts the files in `folders`, and those that the processes have open for writing, deleted or not.
 
-    A file made after `since` counts whole. An older one counts by what it has grown since it was first seen here.
+    Only a file that was written after `since` counts: whole if it was made after `young`, and otherwise by what it has
+    grown since it was first seen here.
     Each new file counts at least `least` bytes, as a disk also holds only so many.
     """
 
-    def __init__(self, device: int, folders: Sequence[Path], since: float, least: int) -> None:
+    def __init__(self, device: int, folders: Sequence[Path], since: float, young: float, least: int) -> None:
         self._device = device
         self._folders = folders
         self._since = since
+        self._young = young
         self._least = least
         self._first_sizes: dict[int, int] = {}  # of the older files, by inode
         self._walk = self._files()
@@ -77,7 +79,7 @@ class Growth:
         if status.st_dev != self._device or status.st_ctime < self._since:
             return 0
         size = status.st_blocks * 512
-        if _made_at(path, status) >= self._since:
+        if _made_at(path, status) >= self._young:
             added = max(size, self._least)
         else:
             smallest = min(size, self._first_sizes.get(status.st_ino, size))

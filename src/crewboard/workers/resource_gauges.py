@@ -70,7 +70,8 @@ class DiskGauge:
 
     def _growth(self, disk: Disk, since: float) -> Growth:
         least = disk.size // disk.files if disk.files else 0
-        return Growth(disk.device, self._folders, since - _CLOCK_TICK, least)
+        young = max(since - _YOUNG_SECONDS, self._began)
+        return Growth(disk.device, self._folders, since - _CLOCK_TICK, young - _CLOCK_TICK, least)
 
     def read(self) -> str | None:
         now = time.time()
@@ -79,7 +80,7 @@ class DiskGauge:
         self.disk = disk
         self._most_free = max(self._most_free, disk.free)
         if _room_soon(disk, lost) >= _WATCHED_UNDER * self._floor:
-            self._lately = self._growth(disk, max(now - _YOUNG_SECONDS, self._began))
+            self._lately = self._growth(disk, now)
             return self._over_limit(disk)
         return self._near_floor(disk, lost) or self._over_limit(disk)
 
