@@ -6,7 +6,7 @@ from tests.support.checkouts import commit, shell
 from tests.support.git import git
 from tests.support.landing import Crew
 from tests.support.model import call
-from tests.support.workers import now, workspace
+from tests.support.workers import now, reaches, workspace
 
 NOTES = "one\ntwo\nthree\nfour\n"
 
@@ -92,14 +92,15 @@ def test_agent_starts_over_when_a_person_has_thrown_its_work_away(
 ):
     commit(repo, {"notes.txt": NOTES, "lib/old.txt": "committed\n"})
     card = board.create("card", assignee="writer", workspace=f"worktree:{repo}", branch="own")
-    kanban("dispatch")
+    kanban.gateway()
+    reaches(board, card, "done")
     if is_collected:
         board.archive(card.id)
         assert board.gc().workspaces == [card.id]
     shell(repo, script)
     board.retry(card.id)
-    kanban("dispatch")
-    assert (now(board, card).status, drafting()) == ("done", 2 if starts_over else 1)
+    reaches(board, card, "done")
+    assert drafting() == (2 if starts_over else 1)
     assert git(repo, "show", "own:notes.txt").endswith(("draft", "final"))
 
 

@@ -2,8 +2,11 @@
 
 from tests.support.checkouts import claimed, commit, shell
 from tests.support.git import git
+from tests.support.kernel import on_sqlite
 from tests.support.landing import Crew
 from tests.support.workers import now, outcomes
+
+pytestmark = on_sqlite  # what git holds does not depend on the database
 
 WORK = "mkdir -p src/lib; echo 'x = 1' > src/lib/util.py; echo 'import lib.util' > src/main.py"
 

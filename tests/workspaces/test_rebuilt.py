@@ -5,7 +5,10 @@ import sys
 import pytest
 
 from tests.support.checkouts import claimed, commit, shell
+from tests.support.kernel import on_sqlite
 from tests.support.workers import workspace
+
+pytestmark = on_sqlite  # what git holds does not depend on the database
 
 VENV = f"{sys.executable} -m venv --without-pip app"
 AS_UV_DOES = f"{VENV}; touch app/CACHEDIR.TAG; echo '*' > app/.gitignore"

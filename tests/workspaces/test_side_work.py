@@ -7,7 +7,10 @@ import pytest
 from crewboard.workspaces.git import worktrees
 from tests.support.checkouts import claimed, shell
 from tests.support.git import git
+from tests.support.kernel import on_sqlite
 from tests.support.workers import now, outcomes
+
+pytestmark = on_sqlite  # what git holds does not depend on the database
 
 SAVE = 'save() { echo w > $1; git add -A; git commit -qm "$@"; }'
 DETACHED = "git checkout -q --detach; save side; git checkout -q -"
