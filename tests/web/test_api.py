@@ -107,6 +107,17 @@ def test_feed_closes_when_the_token_is_changed_or_deleted(dashboard, board):
                     assert json.loads(socket.recv(10))["events"] == []
 
 
+def test_a_token_that_is_being_written_is_not_replaced(dashboard, board):
+    def status(token):
+        return dashboard.http.get("/api/list", headers={"Authorization": f"Bearer {token}"}).status_code
+
+    old = board.home.dashboard_token.read_text().strip()
+    with board.home.dashboard_token.open("w") as file:
+        assert status(old) == 401
+        file.write("another-token")
+    assert status("another-token") == 200
+
+
 def test_relative_path_is_refused_and_not_read_from_the_servers_folder(dashboard, board, tmp_path):
     card = board.create("a card").id
     for route, arguments in {

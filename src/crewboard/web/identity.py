@@ -27,14 +27,19 @@ _SIGN_IN = phrase(
 _REFUSAL_NOTED_EVERY = 60  # seconds for each credential, as a page that was left open asks again and again
 
 
-def owner_token(home: Home, current: CurrentSettings) -> str:
-    """Return the owner's token, making one if the home has none."""
+def owner_token(home: Home, current: CurrentSettings, *, fill_empty: bool = True) -> str:
+    """Return the owner's token, making one if the home has none.
+
+    Without `fill_empty`, an empty file is left as it is, and gives a token that nobody has.
+    """
+    was_there = home.dashboard_token.exists()
     found = current.variables.get(TOKEN, "").strip() or read_text(home.dashboard_token).strip()
     if found:
         return found
     home.make()
     made = secrets.token_urlsafe(32)
-    write_text(home.dashboard_token, made)
+    if fill_empty or not was_there:
+        write_text(home.dashboard_token, made)
     return made
 
 
@@ -92,7 +97,8 @@ class Identities:
         raise Unauthorized(phrase("This link has been used or has expired. Ask for a new one."))
 
     def _token(self) -> str:
-        return owner_token(self._server.home, self._settings.current())
+        """The file is empty for a moment while a person writes a new token in it."""
+        return owner_token(self._server.home, self._settings.current(), fill_empty=False)
 
     def _proof(self, request: HTTPConnection) -> str:
         """Browsers share a host's cookies between its ports, so the cookie is not the token and works only here."""
