@@ -65,13 +65,13 @@ def finish(session: Session, run_id: int, otherwise: Verdict, supervisor: Superv
         if not run or run.ended_at:
             return
         task = tasks.get(tx, run.task_id)
-    _end_loan(session, run)
-    if not _has_steps(session, task) or not _is_here(session, run, task):
+    if not _has_steps(session, task, run) or not _is_here(session, run, task):
         temporary.remove(session.home, session.board, run_id)
         with session.unfenced() as tx:
             run_ending.finish(tx, run_id, otherwise)
         return
     with _finishing_lock(session, run_id):
+        _end_loan(session, run)
         if not run.verdict and otherwise.outcome in HANDED_ON:  # a program's exit 0 is known only to this process
             _store_verdict(session, run_id, None, otherwise)
         if supervisor:
@@ -87,17 +87,21 @@ def finish(session: Session, run_id: int, otherwise: Verdict, supervisor: Superv
 
 def _end_loan(session: Session, run: Run) -> None:
     """Take back what the run lent a coding agent."""
-    if temporary.loan(session.home, session.board, run.id).exists():
+    if _has_loan(session, run):
         from crewboard.services.coding_agents import loans
 
-        with suppress(OSError):  # another finisher was first, or its folders are gone
+        with suppress(OSError):  # its folders are gone
             loans.end(session, run)
 
 
-def _has_steps(session: Session, task: Task) -> bool:
+def _has_loan(session: Session, run: Run) -> bool:
+    return temporary.loan(session.home, session.board, run.id).exists()
+
+
+def _has_steps(session: Session, task: Task, run: Run) -> bool:
     """Return whether there is more to do than to close the run. A plain task is spared the lock and the reads."""
     shared = session.settings.files_url or session.in_fleet
-    return bool(task.verify or shared or task.workspace_kind is not WorkspaceKind.SCRATCH)
+    return bool(task.verify or shared or task.workspace_kind is not WorkspaceKind.SCRATCH or _has_loan(session, run))
 
 
 def _is_here(session: Session, run: Run, task: Task) -> bool:

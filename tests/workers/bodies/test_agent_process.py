@@ -4,13 +4,20 @@ import json
 import os
 import sys
 import tarfile
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import acp
 import pytest
 
+from crewboard import Board
 from crewboard.domain.errors import CrewboardError
+from crewboard.domain.records import Verdict
+from crewboard.domain.states import Outcome
+from crewboard.processes import process_trees
 from crewboard.profiles import presets
+from crewboard.runs import finalize
 from crewboard.services.coding_agents import hooks, logins
 from crewboard.settings.checked_paths import CheckedPath
 from tests.support.cli import until
@@ -144,6 +151,32 @@ def test_it_leaves_no_hook_in_a_persons_folder_even_when_it_is_cancelled(board, 
         assert (folder / name).read_text() == "mine"
     assert not (folder / "app/.git/new").exists()
     assert ".git.proposed, .mcp.json.proposed, app/deep/.Claude.proposed" in kanban("show", card.id)
+
+
+def test_two_that_finish_a_run_at_once_leave_no_hook_and_no_login(board, kanban, user, tmp_path):
+    folder = tmp_path / "notes"
+    folder.mkdir()
+    script = "seq -f %g/.claude 500 | xargs mkdir -p; touch done; sleep 100"
+    card = card_with(board, script, workspace=f"dir:{folder}")
+    gateway = kanban.gateway()
+    until((folder / "done").exists, "the script")
+    gateway.kill()
+    (run,) = board.runs(card.id)
+    assert process_trees.end([process_trees.Tree(run.worker_pid, run.worker_born, board.marks(run.id))], 0)
+    together = threading.Barrier(2)
+
+    def finish(_):
+        with Board() as own:
+            together.wait()
+            finalize.finish(own, run.id, Verdict(Outcome.CANCELLED))
+        return list(folder.glob("*/.claude"))
+
+    with ThreadPoolExecutor() as pool:
+        assert list(pool.map(finish, range(2))) == [[], []]
+    assert len(list(folder.glob("*/.claude.proposed"))) == 500
+    (comment,) = board.show(card.id).comments
+    assert "1/.claude.proposed, 10/.claude.proposed, 100/.claude.proposed, 101/" in comment.body
+    assert not list(board.home.agent_homes(board.board).rglob("oauth_creds.json"))
 
 
 def test_a_hook_in_the_place_of_one_whose_folder_was_moved_is_set_aside(tmp_path):

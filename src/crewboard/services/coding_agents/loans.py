@@ -68,10 +68,10 @@ def end(session: Session, run: Run) -> None:
         with session.unfenced() as tx:
             comments.add(tx, run.task_id, run.profile or preset.name, text, run.id)
     exchange_tokens(session, run, loan)
-    note.unlink()
     _lent_login(session, run).unlink(missing_ok=True)
     for name in (*preset.settings, preset.login):
         homes.clear(Path(loan.home), name)
+    note.unlink()  # last, since without it another process may close the run and start the next
 
 
 def _lent_login(session: Session, run: Run) -> Path:
