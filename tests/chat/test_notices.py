@@ -119,6 +119,21 @@ def test_a_projects_env_file_is_not_sent(chat, board, kanban, tmp_path):
     assert not any(sent.data for sent in chat.sent)
 
 
+def test_a_copy_of_a_projects_key_is_not_sent_but_its_plain_values_are(chat, board, kanban, tmp_path):
+    folder = tmp_path / "shop"
+    folder.mkdir()
+    (folder / ".env").write_text("STRIPE_KEY=sk_madeup_1111\nREGION=us-east-1\n")
+    (folder / "settings.txt").write_text((folder / ".env").read_text())
+    (folder / "report.txt").write_text("REGION=us-east-1\n")
+    card = board.create("a card", workspace=f"dir:{folder}")
+    board.notify_subscribe(card.id, platform="telegram", chat_id=chat.user)
+    board.complete(card.id, summary="set up", artifacts=[str(folder / "settings.txt"), str(folder / "report.txt")])
+    kanban.gateway()
+    chat.wait_for("settings.txt could not be sent: It holds a key from a project's .env file.")
+    files = until(lambda: [sent.file_name for sent in chat.sent if sent.data], "the report")
+    assert files == ["report.txt"]
+
+
 def test_a_second_poller_is_reported_and_stops_nothing_else(chat, board, kanban):
     chat.rival = True
     board.profiles_create("quick", command="echo worked")

@@ -12,7 +12,7 @@ from crewboard.access.session import Session
 from crewboard.board import empty_notices, files, notices, task_trees, tasks
 from crewboard.board.connection import Damaged, Tx
 from crewboard.board.notices import Notice
-from crewboard.delivery import parts
+from crewboard.delivery import file_secrets, parts
 from crewboard.domain.chat import Address, Button
 from crewboard.domain.errors import CrewboardError, StorageError
 from crewboard.domain.formatted import Formatting, Span, is_formatted, unformatted
@@ -25,7 +25,6 @@ from crewboard.profiles import profile
 from crewboard.rendering import notices as notice_text
 from crewboard.services import languages, result_files, task_files
 from crewboard.services.chat import accounts, history, tenants
-from crewboard.settings import env_files
 
 logger = logging.getLogger(__name__)
 _WITH_FILES = (NoticeKind.DONE, NoticeKind.ANSWER, NoticeKind.REVIEW)
@@ -134,11 +133,12 @@ async def _send_notice(session: Session, connection: Connection, head: _Next) ->
     pieces = await asyncio.to_thread(_parts, session, connection, head)
     last_text = max((number for number, part in enumerate(pieces) if not isinstance(part, Path)), default=None)
     await asyncio.to_thread(task_files.fetched, session, head.files)
+    project_keys = await asyncio.to_thread(file_secrets.project_keys, session, head.files)
     for number in range(head.parts_sent, len(pieces)):
         part = pieces[number]
         key = sha256(f"{session.board} {notice.id} {notice.created_at} {number}".encode()).hexdigest()[:24]
         if isinstance(part, Path):
-            message_id = await _send_file(session, connection, notice.to, part, key, head.language)
+            message_id = await _send_file(session, connection, head, part, key, project_keys)
         else:
             buttons = notice_text.buttons(notice, head.language) if number == last_text else []
             message_id = await _send_text(connection, notice.to, part, key, buttons)
@@ -159,22 +159,21 @@ async def _send_text(
         return await connection.send(to, unformatted(spans), other_key, buttons)
 
 
-async def _send_file(session: Session, connection: Connection, to: Address, path: Path, key: str, language: str) -> str:
+async def _send_file(
+    session: Session, connection: Connection, head: _Next, path: Path, key: str, project_keys: Sequence[str]
+) -> str:
     """Send a file, or say why it cannot be sent and where it is."""
+    to = head.notice.to
     try:
-        content = await asyncio.to_thread(path.read_bytes)
-        if any(secret.encode(errors="replace") in content for secret in session.current.mask.secrets):
-            raise Undeliverable(phrase("It holds one of this home's secrets."))
-        if env_files.is_one(path.name):
-            raise Undeliverable(phrase("A file of this name may hold a project's secrets."))
+        await asyncio.to_thread(file_secrets.require_none, session, path, project_keys)
         return await connection.send_file(to, path, key)
     except (Undeliverable, FileNotFoundError) as error:
-        reason = translated(error, language)[:300]
+        reason = translated(error, head.language)[:300]
         text = phrase(
             "{name} could not be sent: {reason}\nIt is kept as {path}", name=path.name, reason=reason, path=path
         )
         other_key = key[::-1]
-        return await connection.send(to, translated(text, language), other_key)
+        return await connection.send(to, translated(text, head.language), other_key)
 
 
 async def _record_failure(session: Session, head: _Next, error: Exception) -> None:

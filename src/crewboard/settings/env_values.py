@@ -45,6 +45,10 @@ class EnvValues:
         self._file_masks = {}
         return self
 
+    def keys(self) -> list[str]:
+        """Return the values that no other file is likely to have by chance."""
+        return Masker(self._keys).secrets
+
     def with_declared(self, declared: Masker) -> Masker:
         """Return every value, together with the declared secrets."""
         secrets = [secret for _, value in self._values for secret in secrets_in(value)]
