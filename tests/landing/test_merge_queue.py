@@ -11,7 +11,7 @@ from crewboard.board import notices
 from crewboard.board.notices import Address
 from crewboard.landing import merging
 from crewboard.rendering.notices import text
-from crewboard.workspaces.git import worktrees
+from crewboard.workspaces.git import diffs
 from tests.support.checkouts import shell
 from tests.support.dashboard import Dashboard
 from tests.support.git import add_commit, git
@@ -20,7 +20,7 @@ from tests.support.model import call
 
 
 def diff(board, card):
-    return worktrees.diff(board.home, board.board, board.show(card.id).task)
+    return diffs.diff(board.home, board.board, board.show(card.id).task)
 
 
 def test_card_is_done_when_it_has_landed_and_its_child_starts_from_there(crew, kanban, board):

@@ -7,7 +7,7 @@ import pytest
 
 from crewboard import Board
 from crewboard.domain.errors import Invalid
-from crewboard.workspaces.git import checkouts, worktrees
+from crewboard.workspaces.git import checkouts, diffs, worktrees
 from tests.support.checkouts import claimed, commit, shell
 from tests.support.git import add_submodule, git, repository
 
@@ -34,7 +34,7 @@ def test_a_newer_base_is_merged_in_and_its_conflict_goes_straight_to_the_worker(
     merge_base_in(board, card, git(repo, "rev-parse", "HEAD"))
     assert worktrees.state(board.home, board.board, card).marked == ["lib/old.txt"]
     (folder / "lib/old.txt").write_text("both\n")
-    patch = worktrees.diff(board.home, board.board, card)
+    patch = diffs.diff(board.home, board.board, card)
     assert "-base\n+both" in patch and "other" not in patch and (folder / "other").exists()
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from crewboard import Board
 from crewboard.domain.errors import Conflict, Invalid
-from crewboard.workspaces.git import worktrees
+from crewboard.workspaces.git import branches, diffs, worktrees
 from tests.support.checkouts import claimed
 from tests.support.git import git
 from tests.support.workers import HELD, now, reaches, working, workspace
@@ -196,7 +196,7 @@ def test_work_that_cannot_reach_its_branch_blocks_the_card(board, kanban, repo):
     card = board.create("card", assignee="sh", workspace=f"worktree:{repo}", branch="taken")
     kanban("dispatch")
     assert now(board, card).status == "blocked" and "could not be committed" in now(board, card).block_reason
-    assert "+new" in worktrees.diff(board.home, board.board, now(board, card))
+    assert "+new" in diffs.diff(board.home, board.board, now(board, card))
     with pytest.raises(Conflict, match=r"git fetch failed.*checked out"):
         board.complete(card.id)
 
@@ -219,7 +219,7 @@ def test_saving_runs_nothing_that_the_worker_set_up(board, repo, tmp_path):
         hook.parent.mkdir(exist_ok=True)
         hook.write_text(f"#!/bin/sh\ntouch {trace}\n")
         hook.chmod(0o755)
-    assert "+* filter=mark" in worktrees.diff(board.home, board.board, card)
+    assert "+* filter=mark" in diffs.diff(board.home, board.board, card)
     with pytest.raises(Conflict, match="nested repositories: nested"):
         board.complete(card.id)
     git(folder, "-c", "core.fsmonitor=false", "read-tree", "main")
@@ -247,7 +247,7 @@ def test_gc_removes_only_worktrees_whose_work_is_in_the_repository(board, repo):
     git(repo, "branch", "-D", orphan.branch_name)
     assert board.gc().workspaces == [clean.id]
     assert (workspace(board, dirty) / "later.txt").exists() and (workspace(board, orphan) / "work.txt").exists()
-    assert f"+{clean.id}" in worktrees.diff(board.home, board.board, clean)
+    assert f"+{clean.id}" in diffs.diff(board.home, board.board, clean)
 
 
 def test_a_wrong_repository_or_branch_is_refused_at_once(board, repo, tmp_path):
@@ -277,9 +277,9 @@ def test_the_diff_shows_a_commit_that_was_added_to_the_branch(board, repo):
     card, folder = claimed(board, repo)
     (folder / "work.txt").write_text("work\n")
     worktrees.save(board.home, board.board, card, board.current.mask)
-    shown = worktrees.branch_tip(card)
+    shown = branches.branch_tip(card)
     git(repo, "switch", "-q", card.branch_name)
     git(repo, "commit", "-qam", "Added later")
-    patch = worktrees.diff(board.home, board.board, card)
+    patch = diffs.diff(board.home, board.board, card)
     assert "b/work.txt" in patch and "b/lib/old.txt" in patch
-    assert shown != worktrees.branch_tip(card) == git(repo, "rev-parse", "HEAD")
+    assert shown != branches.branch_tip(card) == git(repo, "rev-parse", "HEAD")

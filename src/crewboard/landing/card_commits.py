@@ -7,7 +7,7 @@ from crewboard.board import landings
 from crewboard.board.connection import Tx
 from crewboard.board.landings import Landing
 from crewboard.domain.records import Task
-from crewboard.workspaces.git import worktrees
+from crewboard.workspaces.git import branches, worktrees
 
 
 def commits(session: Session, landing: Landing, task: Task) -> dict[str, str]:
@@ -25,5 +25,5 @@ def commits(session: Session, landing: Landing, task: Task) -> dict[str, str]:
 
 def own_branches(tx: Tx, task: Task, landed: Mapping[str, str]) -> dict[str, str]:
     """Return those of the branches that the board made. One that a person named is left out."""
-    made = {name for card in landings.carried(tx, task) for name in worktrees.own_branch_names(card)}
+    made = {name for card in landings.carried(tx, task) for name in branches.own_branch_names(card)}
     return {branch: commit for branch, commit in landed.items() if branch in made}

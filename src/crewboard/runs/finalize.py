@@ -20,8 +20,7 @@ from crewboard.domain.records import Run, Task, Verdict
 from crewboard.domain.states import HANDED_ON, Outcome, WorkspaceKind
 from crewboard.domain.text import cleaned, clip
 from crewboard.processes import process_trees
-from crewboard.runs import workspaces
-from crewboard.services import shared_files
+from crewboard.services import shared_files, worktree_saves
 from crewboard.workspaces import folders, temporary
 from crewboard.workspaces.git import worktrees
 
@@ -176,18 +175,16 @@ def _save(session: Session, task: Task, run: Run, verdict: Verdict) -> Verdict:
         return verdict
     folder = folders.location(session.home, session.board, task)
     try:
-        is_gone = folder.is_symlink() or not folder.is_dir()
-        if is_gone and worktrees.state(session.home, session.board, task).unsaved:
+        if not folders.is_real(folder) and worktrees.state(session.home, session.board, task).unsaved:
             raise worktrees.Unresolved(f"The workspace {folder} is gone, and with it the work that was not yet saved.")
-        workspaces.clear_cut_off_check(session, task)
-        remarks = worktrees.save(session.home, session.board, task, session.current.mask, finished=not will_wait)
+        remarks = worktree_saves.commit(session, task, finished=not will_wait)
     except worktrees.Unresolved as error:
         if verdict.by:
             return run_ending.held_back(verdict, str(error))
         return Verdict(Outcome.CHECK_FAILED, verdict.summary, f"The work is not done. {error}")
     except (CrewboardError, OSError) as error:
         return run_ending.held_back(verdict, Reason(Code.NOT_COMMITTED, folder=str(folder), error=str(error)))
-    workspaces.add_remarks(session, task, remarks)
+    worktree_saves.add_remarks(session, task, remarks)
     return replace(verdict, saved=True)
 
 

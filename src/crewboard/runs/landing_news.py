@@ -12,7 +12,7 @@ from crewboard.domain.text import clip
 from crewboard.settings import env_files
 from crewboard.settings.checked_paths import CheckedPath
 from crewboard.workspaces.folders import RESOLUTION_DIFF
-from crewboard.workspaces.git import bases, patches, worktrees
+from crewboard.workspaces.git import bases, branches, diffs, patches
 from crewboard.workspaces.git.commands import Git
 from crewboard.workspaces.merging import merges
 
@@ -54,7 +54,7 @@ def write_resolution(session: Session, judged_id: str, folder: Path) -> None:
 
 def diff_for_person(session: Session, task: Task) -> str:
     """Return the card's changes, with secrets masked. If it could not land, what was changed since comes first."""
-    patch = worktrees.diff(session.home, session.board, task)
+    patch = diffs.diff(session.home, session.board, task)
     resolution = resolution_of(session, task.id) if patch else None
     if resolution is not None:
         since = resolution or "# Nothing."
@@ -68,8 +68,8 @@ def resolution_of(session: Session, judged_id: str) -> str | None:
         judged = tasks.get(tx, judged_id)
         landing = landings.sent_back(tx, judged_id)
         project = projects.of(tx, judged)
-    tip = landing and worktrees.branch_tip(judged)
+    tip = landing and branches.branch_tip(judged)
     if not (landing and project and tip):
         return None
     patch = merges.resolution(Git(Path(project.repository)), landing.earlier, tip, bases.tip(project))
-    return clip(env_files.hidden_in_patch(patches.readable(os.fsencode(patch))), worktrees.DIFF_CHARS)
+    return clip(env_files.hidden_in_patch(patches.readable(os.fsencode(patch))), diffs.DIFF_CHARS)

@@ -45,7 +45,7 @@ def _forget_lost_work(session: Session, task: Task) -> None:
 def _forget_discarded_work(session: Session, task: Task, repository: Path) -> None:
     """Start over a card whose saved work a person has taken off its branch, or off the base that it landed on."""
     from crewboard.board import projects
-    from crewboard.workspaces.git import bases, discarded_work, worktrees
+    from crewboard.workspaces.git import bases, branches, discarded_work, worktrees
     from crewboard.workspaces.git.commands import Git
 
     now = worktrees.state(session.home, session.board, task)
@@ -54,9 +54,9 @@ def _forget_discarded_work(session: Session, task: Task, repository: Path) -> No
     with session.read() as tx:
         has_landed = _last_steps_have_landed(tx, task)
         project = projects.of(tx, task)
-    if not has_landed and worktrees.branch_tip(task) == now.commit:
+    if not has_landed and branches.branch_tip(task) == now.commit:
         return
-    mainline = bases.tip(project) if project and project.repository in worktrees.checkouts(task) else "HEAD"
+    mainline = bases.tip(project) if project and project.repository in branches.checkouts(task) else "HEAD"
     if has_landed:
         is_gone = discarded_work.is_reverted(Git(repository), now, mainline)
     else:

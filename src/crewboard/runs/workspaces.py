@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from crewboard.access.session import Session
-from crewboard.board import comments, links, runs, task_trees, tasks
+from crewboard.board import links, task_trees, tasks
 from crewboard.board.connection import Tx
 from crewboard.domain.records import Task
 from crewboard.domain.states import Ending, WorkspaceKind
@@ -28,16 +28,17 @@ def prepare(session: Session, task: Task) -> Path:
     if not task.repository:
         return folders.prepare(session.home, session.board, task)
     from crewboard.board import landings, projects
+    from crewboard.services import worktree_saves
     from crewboard.workspaces import repository_rules, setup_notes
-    from crewboard.workspaces.git import bases, worktrees
+    from crewboard.workspaces.git import bases, branches, worktrees
 
     folder = folders.location(session.home, session.board, task)
     setup_notes.settle(folder)
-    clear_cut_off_check(session, task)
-    if (branch := worktrees.possible_branch(task)) != task.branch_name:
+    worktree_saves.clear_cut_off_check(session, task)
+    if (branch := branches.possible_branch(task)) != task.branch_name:
         with session.write() as tx:
             tasks.update(tx, task, branch_name=branch)
-    checkouts = worktrees.checkouts(task)
+    checkouts = branches.checkouts(task)
     with session.read() as tx:
         sources = _sources(tx, task, checkouts)
         project = projects.of(tx, task)
@@ -66,37 +67,21 @@ def _has_landed(tx: Tx, task: Task) -> bool:
     return any(attempt and attempt.has_landed for attempt in attempts)
 
 
-def clear_cut_off_check(session: Session, task: Task) -> None:
-    """Remove what a check that never ended left in the worktree. A file from after its run is a person's, and stays."""
-    from crewboard.workspaces import check_output, setup_notes
-    from crewboard.workspaces.git.commands import Git
-
-    folder = folders.location(session.home, session.board, task)
-    run_id = setup_notes.read(folder).checking_run
-    if run_id is None:
-        return
-    with session.read() as tx:
-        run = runs.get(tx, run_id)
-    until = min(run.lease_ends_at, run.ended_at or run.lease_ends_at) if run else 0
-    check_output.clear(Git(Path(task.repository or "")), folder, until)
-
-
 def _keep_tenants_apart(session: Session, task: Task) -> None:
     from crewboard.workspaces.git import tenancy
 
-    def branches() -> list[tuple[str, str, str]]:
+    def tenants_branches() -> list[tuple[str, str, str]]:
         with session.read() as tx:
             return tasks.tenants_branches(tx)
 
-    tenancy.note_earlier_branches(session.home, session.board, branches)
+    tenancy.note_earlier_branches(session.home, session.board, tenants_branches)
     if task.tenant and not task.repository:
         tenancy.require_unshared(folders.location(session.home, session.board, task), task.tenant)
 
 
 def _prepare_review(session: Session, task: Task, judged_id: str) -> Path:
     from crewboard.runs import review_diffs
-    from crewboard.services import approvals
-    from crewboard.workspaces.git import worktrees
+    from crewboard.services import approvals, worktree_saves
 
     folder = folders.prepare(session.home, session.board, task)
     with session.read() as tx:
@@ -105,8 +90,7 @@ def _prepare_review(session: Session, task: Task, judged_id: str) -> Path:
             tree += [one for one in task_trees.subtasks(tx, card.id) if one.ending is Ending.SUCCEEDED]
     work = [card for card in tree if card.repository]
     for card in work:  # its supervisor may have died before it could commit
-        remarks = worktrees.save(session.home, session.board, card, session.current.mask, only_unsaved=True)
-        add_remarks(session, card, remarks)
+        worktree_saves.save(session, card, only_unsaved=True)
     approvals.note_shown(session, tree[0], task.id)  # before the diff, so that a commit in between is refused
     review_diffs.write(session, folder, work)
     return folder
@@ -145,22 +129,9 @@ def save(session: Session, cards: Sequence[Task]) -> None:
     """Commit the worktrees of these tasks."""
     for task in cards:
         if task.repository:
-            from crewboard.workspaces.git import worktrees
+            from crewboard.services import worktree_saves
 
-            clear_cut_off_check(session, task)
-            add_remarks(session, task, worktrees.save(session.home, session.board, task, session.current.mask))
-
-
-def add_remarks(session: Session, task: Task, remarks: Sequence[str]) -> None:
-    """Add the remarks of a save that the card lacks. They are comments of its own last run, so they wake no worker."""
-    if not remarks:
-        return
-    with session.unfenced() as tx:
-        said = {comment.body for comment in comments.of(tx, task.id)}
-        for run in runs.newest(tx, task.id, 1):
-            for remark in remarks:
-                if remark not in said:
-                    comments.add(tx, task.id, "kanban", remark, run.id)
+            worktree_saves.save(session, task)
 
 
 def collect(session: Session, task: Task) -> bool:

@@ -16,10 +16,10 @@ from crewboard.domain.kinds import EventKind
 from crewboard.domain.records import Task
 from crewboard.domain.states import Status, WorkspaceKind
 from crewboard.domain.text import one_line
-from crewboard.services import reviewers
+from crewboard.services import reviewers, worktree_saves
 from crewboard.workspaces import file_stamps, folders
 from crewboard.workspaces.file_stamps import Summary
-from crewboard.workspaces.git import worktrees
+from crewboard.workspaces.git import branches, worktrees
 
 LISTED_AT_ONCE = 1000  # files and folders of a workspace that a transaction may wait for
 _NO_FILES = Listing("0", 0, 0)
@@ -86,12 +86,12 @@ def look(session: Session, task: Task) -> OnDisk:
         holders = _hosts_with_work(tx, task) if session.in_fleet else set()
     has_worktree_here = task in cards and task.repository and Path(task.repository).is_dir()
     if has_worktree_here and not session.actor.is_run:
-        worktrees.save(session.home, session.board, task, session.current.mask)
+        worktree_saves.save(session, task)
 
     def tip(card: Task) -> str:
         """A subtask's branch is gone once it has landed."""
         saved = worktrees.state(session.home, session.board, card).commit if card.project and card.ending else ""
-        return worktrees.branch_tip(card) or saved
+        return branches.branch_tip(card) or saved
 
     on_disk = _on_disk(session, task, cards, keys, tip)
     on_disk.files |= {place: file_stamps.of_folder(folder) for place, folder in on_disk.unlisted.items()}

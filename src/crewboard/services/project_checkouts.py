@@ -22,7 +22,7 @@ from crewboard.processes.environment import common_environment
 from crewboard.processes.sandbox import Sandbox
 from crewboard.settings.env_values import EnvValues
 from crewboard.workspaces import cargo_mirrors, package_caches, setup_notes, temporary
-from crewboard.workspaces.git import worktrees
+from crewboard.workspaces.git import branches
 from crewboard.workspaces.git.commands import SETTINGS_VARIABLES, Git
 from crewboard.workspaces.git.tenancy import Share
 
@@ -125,7 +125,7 @@ def check(
 
 def for_code(box: Sandbox, repository: str) -> Sandbox:
     """Return the sandbox with the user's toolchains, and with imports of the repository led to the workspace."""
-    return own_installs.redirected(toolchains.added(box), worktrees.checkouts_of(Git(Path(repository))))
+    return own_installs.redirected(toolchains.added(box), branches.checkouts_of(Git(Path(repository))))
 
 
 def equipped(session: Session, project: Project, tenant: str | None, box: Sandbox) -> Sandbox:

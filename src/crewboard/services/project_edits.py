@@ -15,7 +15,7 @@ from crewboard.domain.text import joined, phrase, slug
 from crewboard.profiles import profile, starters
 from crewboard.services import input_limits, onboarding, project_proposals, project_trial, reviewers
 from crewboard.workspaces import folders
-from crewboard.workspaces.git import worktrees
+from crewboard.workspaces.git import branches
 from crewboard.workspaces.git.commands import Git
 
 MAX_PROJECTS = 200
@@ -27,7 +27,7 @@ def proposed(session: Session, path: str, name: str | None, base: str | None) ->
     folder = os.path.realpath(folders.named(path, remote=session.actor.is_remote))
     if Git(Path(folder)).run("rev-parse", "--git-dir", allow=[128])[0]:
         raise Invalid(phrase("{folder} is not in a git repository of yours. Give the path of one.", folder=folder))
-    repository = worktrees.repository(session.home, folder, None)
+    repository = branches.repository(session.home, folder, None)
     base = base or Git(Path(repository))("branch", "--show-current")
     if not base:
         raise Invalid(
@@ -137,9 +137,9 @@ def require_repository(project: Project) -> None:
 
 def _require_branch(project: Project) -> None:
     refs = Git(Path(project.repository)).refs("refs/heads")
-    branches = [ref.removeprefix("refs/heads/") for ref in refs]
-    if project.base not in branches:
-        hint = suggestion(project.base[:60], branches)
+    names = [ref.removeprefix("refs/heads/") for ref in refs]
+    if project.base not in names:
+        hint = suggestion(project.base[:60], names)
         raise NotFound(
             phrase(
                 '{repository} has no branch "{branch}".{hint}',

@@ -48,7 +48,7 @@ def _remove_rebuilt(folder: Path) -> None:
 
 def _has_only_copy(session: Session, task: Task, folder: Path) -> bool:
     """Return whether the folder has a file that the card's stored files lack. One that cannot be read counts."""
-    if folder.is_symlink() or not folder.is_dir():
+    if not folders.is_real(folder):
         return False
     with session.read() as tx:
         stored = files.of(tx, task.id) + files.superseded(tx, task.id)

@@ -151,7 +151,7 @@ def workspace(session: Session, spec: TaskSpec, typed: str) -> None:
 def _repository(session: Session, spec: TaskSpec, path: str | None) -> str:
     """Return the repository at `path`, or else that of the project, of a parent or of the current folder."""
     from crewboard.board import projects
-    from crewboard.workspaces.git import worktrees
+    from crewboard.workspaces.git import branches
 
     with session.read() as tx:
         if not path and (own := projects.of(tx, spec.task)):
@@ -159,7 +159,7 @@ def _repository(session: Session, spec: TaskSpec, path: str | None) -> str:
         inherited = next((task.repository for task in session.cards(tx, spec.parents) if task.repository), None)
     if session.actor.is_remote and not (path or inherited):
         raise Invalid(phrase("There is no current folder here. Give the repository's full path: worktree:REPO."))
-    return worktrees.repository(session.home, path or inherited or os.getcwd(), None)
+    return branches.repository(session.home, path or inherited or os.getcwd(), None)
 
 
 @Option(stores=[Field("branch_name", str | None, None)], needs_admin=True, editable=Stage.NOT_STARTED, repeats=False)
@@ -177,12 +177,12 @@ def branch(session: Session, spec: TaskSpec, name: str) -> None:
                 )
             )
         return
-    from crewboard.workspaces.git import worktrees
+    from crewboard.workspaces.git import branches
 
-    worktrees.repository(session.home, task.repository, name)
+    branches.repository(session.home, task.repository, name)
     task.branch_name = name
     if task.tenant:  # a tenant that the task inherits is not known yet
-        worktrees.require_own_branch(session.home, session.board, task)
+        branches.require_own_branch(session.home, session.board, task)
 
 
 @Option(editable=ALWAYS, run_bound=bounds.any_value)

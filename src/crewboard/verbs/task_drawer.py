@@ -14,7 +14,7 @@ from crewboard.domain.records import Run, Task
 from crewboard.runs import landing_news
 from crewboard.services import file_storage, shared_files, task_details, task_editing
 from crewboard.services.code_review import Changes, View
-from crewboard.workspaces.git import worktrees
+from crewboard.workspaces.git import diffs
 
 
 @verb("dashboard-details", permission=Permission.READ, section=None, surfaces={Surface.HTTP})
@@ -49,7 +49,7 @@ def diff(session: Session, task_id: str, view: View = View.ALL) -> Changes:
     if view is View.RESOLUTION:
         patch = landing_news.resolution_of(session, task.id) or ""
     else:
-        patch = worktrees.whole_diff(session.home, session.board, task, last.commit if last else None)
+        patch = diffs.whole_diff(session.home, session.board, task, last.commit if last else None)
     return Changes(session.current.mask(patch), last.remarks if last else [])
 
 

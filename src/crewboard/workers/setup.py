@@ -16,7 +16,7 @@ from crewboard.services import host_questions, project_checkouts
 from crewboard.services.project_checkouts import Result
 from crewboard.workers.logs import RunLog
 from crewboard.workspaces import temporary
-from crewboard.workspaces.git import checkouts, worktrees
+from crewboard.workspaces.git import branches, checkouts, worktrees
 from crewboard.workspaces.git.commands import Git
 from crewboard.workspaces.git.tenancy import Share
 
@@ -33,7 +33,7 @@ def lend_copy(session: Session, task: Task, run: Run, reviewer: Profile) -> Prof
         judged = tasks.get(tx, task.review_of or "")
     if not (judged.repository and (reviewer.runs_code or reviewer.review_terminal)):
         return reviewer
-    commit = worktrees.branch_tip(judged)
+    commit = branches.branch_tip(judged)
     if not commit:
         return reviewer
     check_out(session, judged, run, commit)

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from crewboard.workspaces import erasing, setup_notes
+from crewboard.workspaces import erasing, folders, setup_notes
 from crewboard.workspaces.git import copies
 from crewboard.workspaces.git.commands import Git
 
@@ -30,7 +30,7 @@ def clear(source: Git, checkout: Path, until: float = math.inf) -> None:
     Caches stay, and are ignored from then on. The rest is not ignored, as the worker may yet write a file of that name.
     """
     note = setup_notes.read(checkout)
-    if checkout.is_dir() and not checkout.is_symlink():
+    if folders.is_real(checkout):
         began = setup_notes.file(checkout).stat().st_mtime_ns  # by the same coarse clock as the files' times
         after = set(setup_notes.entries(checkout, note.made))
         if (caches := _caches(after)) != note.caches:

@@ -54,6 +54,11 @@ def location(home: Home, board: str, task: Task) -> Path:
     return home.workspaces(board) / task.id
 
 
+def is_real(folder: Path) -> bool:
+    """Return whether it is a folder, and no link to one."""
+    return folder.is_dir() and not folder.is_symlink()
+
+
 def prepare(home: Home, board: str, task: Task) -> Path:
     folder = location(home, board, task)
     if os.path.realpath(folder) != str(folder):
@@ -67,7 +72,7 @@ def collect(home: Home, board: str, task_id: str) -> bool:
     import shutil
 
     folder = home.workspaces(board) / task_id
-    if folder.is_symlink() or not folder.is_dir():
+    if not is_real(folder):
         return False
     shutil.rmtree(folder, ignore_errors=True)
     return not folder.exists()

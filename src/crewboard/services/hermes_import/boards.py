@@ -24,7 +24,7 @@ from crewboard.services import file_storage, goal_loops, shared_files
 from crewboard.services.hermes_import import profiles
 from crewboard.services.hermes_import.report import ImportedBoard
 from crewboard.workspaces import folders, local_store
-from crewboard.workspaces.git import worktrees
+from crewboard.workspaces.git import branches
 
 _CHANGED_SINCE = "it has changed in Hermes since it was imported; the card here stays as it is"
 
@@ -183,11 +183,11 @@ def _convert_workspace(board: Session, source: HermesBoard, card: HermesTask, ta
         if task.ending or task.started_at:
             raise Conflict(f"The worktree {path} is gone.")
         branch = card.task.get("branch_name")
-        task.repository = worktrees.repository(board.home, os.path.realpath(path), branch)
+        task.repository = branches.repository(board.home, os.path.realpath(path), branch)
         task.workspace_kind = WorkspaceKind.WORKTREE
         task.branch_name = branch
         if branch and task.tenant:
-            worktrees.require_own_branch(board.home, board.board, task)
+            branches.require_own_branch(board.home, board.board, task)
         return []
     if not task.ending and task.started_at and not os.path.isdir(path):
         raise Conflict(f"The folder {path} is gone.")

@@ -13,6 +13,7 @@ SETTINGS_VARIABLES = ("XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM
 SIGNING_VARIABLES = ("GNUPGHOME", "SSH_AUTH_SOCK")
 SHARED_REFS = ("refs/heads", "refs/tags", "refs/remotes")
 SUBMODULE = "160000"
+OBJECT_ID = r"[0-9a-f]{40}(?:[0-9a-f]{24})?"  # SHA-1 or SHA-256
 QUIET_FETCH = ("--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules", "--no-prune")
 _TIMEOUT = 600
 _MOST_PATHS = 200  # on one command line

@@ -5,13 +5,12 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from crewboard.workspaces.git.commands import shown
+from crewboard.workspaces.git.commands import OBJECT_ID, shown
 from crewboard.workspaces.git.conflicts import Unresolved
 from crewboard.workspaces.git.copies import AUTOSTASHES, HEAD_LOG, Copy, is_file
 from crewboard.workspaces.git.worktree_states import State
 
-_ID = r"[0-9a-f]{40}(?:[0-9a-f]{24})?"
-_MOVE = re.compile(rf"^{_ID} ({_ID}) [^\t\n]*(?:\tcheckout: moving from (\S+) to )?", re.MULTILINE)
+_MOVE = re.compile(rf"^{OBJECT_ID} ({OBJECT_ID}) [^\t\n]*(?:\tcheckout: moving from (\S+) to )?", re.MULTILINE)
 
 
 def may_exist(workspace: Path, branch: str) -> bool:
@@ -97,7 +96,7 @@ def _unnamed(copy: Copy) -> list[str]:
 
 
 def _autostashes(store: Path) -> list[str]:
-    return [commit for name in AUTOSTASHES for commit in re.findall(_ID, _read(store / name))]
+    return [commit for name in AUTOSTASHES for commit in re.findall(OBJECT_ID, _read(store / name))]
 
 
 def _detached(copy: Copy) -> list[str]:
@@ -110,7 +109,7 @@ def _detached(copy: Copy) -> list[str]:
     stay: list[str] = []  # where HEAD has been since the last checkout
     for commit, came_from in _MOVE.findall(_read(copy.store / HEAD_LOG)):
         if came_from:
-            if not re.fullmatch(_ID, came_from):
+            if not re.fullmatch(OBJECT_ID, came_from):
                 on_branch += stay
             elif stay[:1] != [came_from]:
                 left = left.difference(stay[:1]) | {came_from}

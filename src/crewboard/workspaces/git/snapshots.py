@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from crewboard.domain.records import Task
 from crewboard.workspaces.git import staging
+from crewboard.workspaces.git.branches import branch_tip
 from crewboard.workspaces.git.copies import Copy
 from crewboard.workspaces.git.worktree_states import State
 
@@ -43,6 +44,12 @@ def onto(copy: Copy, task: Task, now: State, own: str, tip: str) -> tuple[str, l
         return merge_all(copy, own, [], [tip])
     merged, files = merge_all(copy, own, [], [copy.record(f"{tip}^{{tree}}", [now.commit], "The rewritten branch\n")])
     return _committed(copy, task, copy("rev-parse", f"{merged}^{{tree}}"), [tip]), files
+
+
+def preview(copy: Copy, task: Task, now: State) -> str:
+    """Return a commit with the files that the branch would have after a save."""
+    own = take(copy, task, now)[0]
+    return onto(copy, task, now, own, branch_tip(task) or own)[0]
 
 
 def merge_all(copy: Copy, commit: str, marked: Sequence[str], others: Sequence[str]) -> tuple[str, list[str]]:

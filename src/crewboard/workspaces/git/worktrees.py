@@ -2,12 +2,10 @@
 
 import os
 from collections.abc import Collection, Sequence
-from pathlib import Path
 
-from crewboard.domain.errors import Conflict, Invalid
+from crewboard.domain.errors import Conflict
 from crewboard.domain.records import Task
 from crewboard.domain.text import clip
-from crewboard.settings import env_files
 from crewboard.settings.home import Home
 from crewboard.settings.masks import Masker
 from crewboard.workspaces import folders
@@ -18,12 +16,12 @@ from crewboard.workspaces.git import (
     copies,
     ignored_files,
     leftovers,
-    patches,
     protected_paths,
     side_work,
     snapshots,
     source_commits,
 )
+from crewboard.workspaces.git.branches import branch_tip, own_branch_names, remote_tip, source_of
 from crewboard.workspaces.git.commands import Git, shown
 from crewboard.workspaces.git.conflicts import Unresolved as Unresolved
 from crewboard.workspaces.git.conventions import Conventions
@@ -32,67 +30,6 @@ from crewboard.workspaces.git.tenancy import Share
 from crewboard.workspaces.git.worktree_states import State as State
 from crewboard.workspaces.git.worktree_states import locked, state_file
 from crewboard.workspaces.git.worktree_states import state as state
-
-DIFF_CHARS = 1_000_000
-
-
-def repository(home: Home, folder: str, branch: str | None) -> str:
-    """Return the repository that `folder` lies in, if a card can have that branch there."""
-    found = Git(Path(folder))
-    if found.run("rev-parse", "--git-dir", allow=[128])[0]:
-        raise Invalid(f"{folder} is not in a git repository of yours. Name one: --workspace worktree:PATH")
-    top = found.run("rev-parse", "--show-toplevel", allow=[128])[1] or found("rev-parse", "--absolute-git-dir")
-    if Path(top).is_relative_to(home.boards):
-        raise Invalid(f"{top} is a card's workspace. Name your own repository, and make that card a parent.")
-    if not found.commit("HEAD"):
-        raise Invalid(f"{top} has no commit to start from. Make one first.")
-    if branch is not None:
-        if found.run("check-ref-format", "--branch", branch, allow=[128]) != (0, branch):
-            raise Invalid(f'"{branch}" cannot be the name of a git branch. Try one such as fix/login.')
-        if branch in found.checked_out():
-            raise Invalid(f'"{branch}" is checked out, and a card never changes your checkout. Name another branch.')
-        if not found.commit(f"refs/heads/{branch}"):
-            _remote_tip(found, branch)
-            if other := _in_the_way(found, branch):
-                raise Invalid(f'Git cannot have a branch "{branch}" beside your branch "{other}". Name another.')
-    return top
-
-
-def possible_branch(task: Task) -> str | None:
-    """Return the card's branch, or kanban-ID for kanban/ID where the user's branch `kanban` rules that name out."""
-    if task.branch_name == f"kanban/{task.id}" and _source(task).commit("refs/heads/kanban"):
-        return f"kanban-{task.id}"
-    return task.branch_name
-
-
-def own_branch_names(task: Task) -> tuple[str, str]:
-    """Return the names that the board itself gives to the card's branch."""
-    return f"kanban/{task.id}", f"kanban-{task.id}"
-
-
-def _in_the_way(source: Git, branch: str) -> str | None:
-    """Return a branch whose name is a folder of this name, or lies in it."""
-    names = (ref.removeprefix("refs/heads/") for ref in source.refs(f"refs/heads/{branch.partition('/')[0]}"))
-    return next((name for name in names if name.startswith(f"{branch}/") or branch.startswith(f"{name}/")), None)
-
-
-def require_own_branch(home: Home, board: str, task: Task) -> None:
-    """Refuse a card that names the branch of another tenant's card. `prepare` does so too."""
-    Share(home, board, _source(task), task.tenant).require_free(task.branch_name or "")
-
-
-def checkouts(task: Task) -> set[str]:
-    """Return the folders that share the card's repository, as those of `git worktree add` do."""
-    return checkouts_of(_source(task))
-
-
-def checkouts_of(source: Git) -> set[str]:
-    return {str(source.folder), *source.worktrees()}
-
-
-def branch_tip(task: Task) -> str | None:
-    """Return the commit that the card's branch is at now, or None if there is no such branch."""
-    return _source(task).commit(f"refs/heads/{task.branch_name}")
 
 
 def prepare(
@@ -113,7 +50,7 @@ def prepare(
         merge: Newer commits of the base. Their conflicts go straight to the worker, and the diff starts at the last.
         landed: The ids of the sources whose work is on the base. Any other whose commit is gone is refused once.
     """
-    source = _source(task)
+    source = source_of(task)
     wanted, gone = source_commits.find(source, [(card, _last_saved(home, board, card, mask)) for card in sources])
     share = Share(home, board, source, task.tenant)
     share.claim(task.branch_name or "")
@@ -163,7 +100,7 @@ def _first_commit(source: Git, task: Task, now: State, share: Share, wanted: Seq
     """Return where a task starts whose branch does not exist."""
     if now.commit and source.commit(now.commit):
         return now.commit
-    remote = _remote_tip(source, task.branch_name or "")
+    remote = remote_tip(source, task.branch_name or "")
     if remote:
         return remote
     if start and all(source.includes(start, one) for one in wanted):
@@ -205,11 +142,11 @@ def save(
         The remarks for the card. Those of earlier saves are among them, so a crash after a save loses none.
     """
     folder = folders.location(home, board, task)
-    if not state_file(home, board, task).exists() or not _is_folder(folder):
+    if not state_file(home, board, task).exists() or not folders.is_real(folder):
         return []
     with locked(home, board, task) as now:
         if now.commit and (now.unsaved or not only_unsaved):
-            with copies.copy(_source(task), folder, task.assignee or "kanban") as copy:
+            with copies.copy(source_of(task), folder, task.assignee or "kanban") as copy:
                 _save(copy, task, now, Share(home, board, copy.source, task.tenant), mask, finished=finished)
         return [mask(remark) for remark in (now.passed_over, *now.remarks) if remark]
 
@@ -275,53 +212,33 @@ def refuse_unresolved(home: Home, board: str, task: Task) -> None:
     """Raise `Unresolved` if `save` would. This changes nothing, so the worker may still be running."""
     now = state(home, board, task)
     folder = folders.location(home, board, task)
-    merging = now.marked or os.path.lexists(folder / ".git/MERGE_MSG")
-    if not (now.commit and _is_folder(folder) and (merging or side_work.may_exist(folder, task.branch_name or ""))):
+    if not now.commit or not folders.is_real(folder):
         return
-    with copies.copy(_source(task), folder, "kanban") as copy:
-        _require_finished(copy, task, now, _preview(copy, task, now))
+    merging = now.marked or os.path.lexists(folder / ".git/MERGE_MSG")
+    if not merging and not side_work.may_exist(folder, task.branch_name or ""):
+        return
+    with copies.copy(source_of(task), folder, "kanban") as copy:
+        _require_finished(copy, task, now, snapshots.preview(copy, task, now))
 
 
 def is_off_branch(home: Home, board: str, task: Task) -> bool:
     """Return whether the workspace is on another commit, so that its files are not those that would be saved."""
     now = state(home, board, task)
     folder = folders.location(home, board, task)
-    if not (now.commit and _is_folder(folder) and side_work.may_exist(folder, task.branch_name or "")):
+    if not (now.commit and folders.is_real(folder) and side_work.may_exist(folder, task.branch_name or "")):
         return False
-    with copies.copy(_source(task), folder, "kanban") as copy:
+    with copies.copy(source_of(task), folder, "kanban") as copy:
         own = snapshots.take(copy, task, now)[0]
         return copy.write_tree() != copy("rev-parse", f"{own}^{{tree}}")
-
-
-def diff(home: Home, board: str, task: Task) -> str:
-    """Return the patch from the card's start to its branch's tip, with any unsaved work. Empty for other workspaces."""
-    return clip(whole_diff(home, board, task), DIFF_CHARS)
-
-
-def whole_diff(home: Home, board: str, task: Task, since: str | None = None) -> str:
-    """Return `diff` uncut, or the part of it that came after the commit `since`."""
-    if not task.repository:
-        return ""
-    now = state(home, board, task)
-    if not now.commit:
-        return ""
-    options = ("diff-tree", "--patch", "--find-renames", "--no-ext-diff", "--no-textconv", since or now.base)
-    folder = folders.location(home, board, task)
-    if _is_folder(folder):
-        with copies.copy(_source(task), folder, "kanban") as copy:
-            patch = copy(*options, _preview(copy, task, now))
-    else:
-        patch = _source(task)(*options, branch_tip(task) or now.commit)
-    return env_files.hidden_in_patch(patches.readable(os.fsencode(patch)))
 
 
 def is_saved(home: Home, board: str, task: Task) -> bool:
     """Return whether the user's repository holds all that the workspace does, but caches and installed packages."""
     now = state(home, board, task)
     folder = folders.location(home, board, task)
-    if not now.commit or not _is_folder(folder):
+    if not now.commit or not folders.is_real(folder):
         return False
-    source = _source(task)
+    source = source_of(task)
     try:
         with copies.copy(source, folder, "kanban") as copy:
             return (
@@ -340,26 +257,21 @@ def can_start_anew(home: Home, board: str, task: Task, start: str) -> bool:
     is_own = task.branch_name in own_branch_names(task)
     if not (is_own and now.commit and now.commit == now.base and now.commit != start):
         return False
-    return branch_tip(task) == now.commit and _source(task).includes(start, now.commit) and is_saved(home, board, task)
+    is_behind = branch_tip(task) == now.commit and source_of(task).includes(start, now.commit)
+    return is_behind and is_saved(home, board, task)
 
 
 def own_ignored_files(home: Home, board: str, task: Task) -> str:
     """Name the ignored files that only the workspace has. Empty if there are none, or git cannot tell."""
     folder = folders.location(home, board, task)
-    if not _is_folder(folder):
+    if not folders.is_real(folder):
         return ""
     try:
-        with copies.copy(_source(task), folder, "kanban") as copy:
+        with copies.copy(source_of(task), folder, "kanban") as copy:
             snapshots.take(copy, task, state(home, board, task))  # fills the index, so tracked files are not listed
             return shown(ignored_files.own(copy))
     except (Conflict, OSError):
         return ""
-
-
-def _preview(copy: Copy, task: Task, now: State) -> str:
-    """Return a commit with the files that the branch would have after a save."""
-    own = snapshots.take(copy, task, now)[0]
-    return snapshots.onto(copy, task, now, own, branch_tip(task) or own)[0]
 
 
 def _without_protected(copy: Copy, task: Task, now: State, own: str, mask: Masker) -> str:
@@ -383,22 +295,3 @@ def _move_to(copy: Copy, task: Task, now: State, share: Share, present: str | No
     now.lender = str(share.objects)
     now.index = copies.seal(copy.store / "index")
     checkout_folders.follow_submodules(copy, before, commit, share)
-
-
-def _source(task: Task) -> Git:
-    assert task.repository
-    return Git(Path(task.repository))
-
-
-def _remote_tip(source: Git, branch: str) -> str | None:
-    """Return the tip of a branch that only a remote has."""
-    if source.commit(f"refs/remotes/{branch}"):
-        raise Invalid(f'"{branch}" is the branch of a remote. Leave out the name of the remote.')
-    tips = set(source("for-each-ref", "--format=%(objectname)", f"refs/remotes/*/{branch}").split())
-    if len(tips) > 1:
-        raise Invalid(f'The remotes differ on "{branch}". Choose one: git branch {branch} REMOTE/{branch}')
-    return next(iter(tips), None)
-
-
-def _is_folder(path: Path) -> bool:
-    return path.is_dir() and not path.is_symlink()

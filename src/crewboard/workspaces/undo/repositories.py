@@ -5,11 +5,10 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from crewboard.workspaces.git.commands import Git
+from crewboard.workspaces.git.commands import OBJECT_ID, Git
 from crewboard.workspaces.undo import scans
 from crewboard.workspaces.undo.scans import FILE, Change, History
 
-_ID = r"[0-9a-f]{40}(?:[0-9a-f]{24})?"
 _OWN_REFS = ("refs/heads/", "refs/tags/")
 
 
@@ -106,6 +105,6 @@ def _ref_files(store: Path) -> Iterator[tuple[str, scans.Entry]]:
 def _tips(files: dict[str, Path]) -> dict[str, str]:
     """Return the commit of each branch and tag. `files` gives the place of each file of a `.git` that holds some."""
     texts = {name: file.read_text(errors="surrogateescape") for name, file in files.items()}
-    packed = re.findall(rf"(?m)^({_ID}) (.+)$", texts.pop("packed-refs", ""))
+    packed = re.findall(rf"(?m)^({OBJECT_ID}) (.+)$", texts.pop("packed-refs", ""))
     tips = {ref: commit for commit, ref in packed if ref.startswith(_OWN_REFS)}
-    return tips | {ref: text.strip() for ref, text in texts.items() if re.fullmatch(_ID, text.strip())}
+    return tips | {ref: text.strip() for ref, text in texts.items() if re.fullmatch(OBJECT_ID, text.strip())}
