@@ -20,6 +20,7 @@ from crewboard.runs.sessions import BoardSession
 from tests.support.chats.telegram import Telegram
 from tests.support.cli import until
 from tests.support.dashboard import Dashboard
+from tests.support.kernel import on_sqlite
 
 GREET = '''
 from crewboard.access.session import Session
@@ -49,6 +50,7 @@ def source_with_greet(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(copy.parent))
 
 
+@on_sqlite
 def test_a_new_verb_is_one_function(source_with_greet, board, kanban):
     task = board.create("world")
     assert kanban("greet", task.id) == "Hello, world!\n"

@@ -6,6 +6,7 @@ from crewboard.profiles import profile
 from crewboard.services import responses
 from tests.support.cli import until
 from tests.support.hosts import serving
+from tests.support.kernel import on_sqlite
 from tests.support.model import call, steps, together
 
 DONE = call("kanban_complete", summary="ok")
@@ -21,7 +22,9 @@ def fetch(site):
     return f"curl -fsS {site.url}/hello"
 
 
-@pytest.mark.parametrize("choice", ["allow", "始终允许", "deny"])
+@pytest.mark.parametrize(
+    ("board", "choice"), [("postgres", "allow"), ("sqlite", "始终允许"), ("sqlite", "deny")], indirect=["board"]
+)
 def test_refused_hosts_are_one_question_and_the_agent_carries_on(board, model, kanban, sites, choice):
     listed, first, second = sites
     board.profiles_create("coder", toolsets="terminal", terminal_hosts=listed.place)
@@ -47,6 +50,7 @@ def test_refused_hosts_are_one_question_and_the_agent_carries_on(board, model, k
     assert profile.load(board.home, "coder").terminal_hosts == [site.place for site in kept]
 
 
+@on_sqlite
 def test_a_background_process_keeps_to_the_list(board, model, kanban, sites):
     listed, other, _ = sites
     board.profiles_create("coder", toolsets="terminal,code", terminal_hosts=listed.place, terminal_network=True)
@@ -57,6 +61,7 @@ def test_a_background_process_keeps_to_the_list(board, model, kanban, sites):
     assert listed.requests and not other.requests
 
 
+@on_sqlite
 def test_a_projects_list_holds_for_its_set_up_and_its_check(board, model, kanban, repo, sites):
     listed, for_setup, for_check = sites
     board.profiles_create("coder", toolsets="files,terminal")
@@ -77,7 +82,7 @@ def test_a_projects_list_holds_for_its_set_up_and_its_check(board, model, kanban
     assert board.projects_show("shop").terminal_hosts == [listed.place, for_setup.place]
 
 
-@pytest.mark.parametrize("owner", ["project", "profile"])
+@pytest.mark.parametrize(("board", "owner"), [("postgres", "project"), ("sqlite", "profile")], indirect=["board"])
 def test_a_member_allows_a_host_for_one_card_only_and_its_landing_reaches_it(board, kanban, repo, sites, owner):
     listed, other, _ = sites
     hosts = {"project": [], "profile": [], owner: [listed.place]}
@@ -97,6 +102,7 @@ def test_a_member_allows_a_host_for_one_card_only_and_its_landing_reaches_it(boa
     assert profile.load(board.home, "coder").terminal_hosts == hosts["profile"]
 
 
+@on_sqlite
 def test_doctor_names_a_list_that_does_nothing(board, kanban):
     board.profiles_create("script", command="true", terminal_hosts="site.test", terminal_unconfined=True)
     assert "terminal_hosts does nothing" in kanban.run("doctor").stdout

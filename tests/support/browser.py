@@ -1,5 +1,6 @@
 """The machine's Chromium, for tests that drive a real browser."""
 
+import shutil
 from contextlib import contextmanager
 
 from tests.support import needs
@@ -14,8 +15,9 @@ def chromium():
 
 
 def launch_options():
-    """For Playwright's `chromium.launch`."""
-    return {"executable_path": chromium(), "args": ["--disable-background-networking"]}
+    """For Playwright's `chromium.launch`. The headless shell is Chromium without its window, and a third faster."""
+    program = shutil.which("chromium-headless-shell") or chromium()
+    return {"executable_path": program, "args": ["--disable-background-networking"]}
 
 
 def serious_faults(page, within="html", rules=None):

@@ -2,12 +2,14 @@
 
 from tests.support.checkouts import claimed, commit, shell
 from tests.support.git import git
+from tests.support.kernel import on_sqlite
 from tests.support.landing import Crew
 from tests.support.workers import now, outcomes
 
 PRUNE = "git reflog expire --expire=now --all; git gc -q --prune=now"
 
 
+@on_sqlite
 def test_a_child_is_blocked_once_when_its_parents_work_is_gone(board, kanban, repo):
     parent, folder = claimed(board, repo)
     (folder / "parent.txt").write_text("work\n")

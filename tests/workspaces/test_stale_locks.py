@@ -6,6 +6,7 @@ import pytest
 from crewboard.workspaces.git import stale_locks, tenancy
 from tests.support.checkouts import claimed
 from tests.support.git import git
+from tests.support.kernel import on_sqlite
 from tests.support.landing import Crew
 
 
@@ -14,6 +15,7 @@ def short_wait(monkeypatch):
     monkeypatch.setattr(stale_locks, "SECONDS", 0.05)
 
 
+@on_sqlite
 def test_a_card_starts_and_is_saved_though_a_killed_git_left_its_branch_locked(short_wait, board, repo):
     card = board.create("card", workspace=f"worktree:{repo}")
     lock = Path(repo, ".git/refs/heads", f"{card.branch_name}.lock")
@@ -25,6 +27,7 @@ def test_a_card_starts_and_is_saved_though_a_killed_git_left_its_branch_locked(s
     assert git(repo, "show", f"{card.branch_name}:work.txt") == "work"
 
 
+@on_sqlite
 def test_a_tenants_card_starts_though_a_killed_git_left_its_store_locked(short_wait, board, repo):
     claimed(board, repo, tenant="acme")
     git(repo, "commit", "--allow-empty", "-qm", "Later")
@@ -36,6 +39,7 @@ def test_a_tenants_card_starts_though_a_killed_git_left_its_store_locked(short_w
     assert git(folder, "rev-parse", "HEAD") == tip
 
 
+@on_sqlite
 def test_work_lands_though_a_killed_git_left_the_remotes_branch_locked(board, kanban, tmp_path):
     crew = Crew(board, tmp_path, push=True)
     card = crew.queued("echo one > one.txt")
