@@ -1,3 +1,4 @@
+import json
 import os
 import pty
 import subprocess
@@ -15,7 +16,8 @@ def test_without_a_terminal_the_demo_takes_the_default_and_finishes_every_card(k
 
     assert "programs, not models" in output
     assert "started    Examine asyncio" in output
-    assert "completed  Examine json: 5 files" in output
+    modules = list(Path(json.__file__).parent.glob("*.py"))
+    assert f"completed  Examine json: {len(modules)} files" in output
     assert "the default is taken" in output
     assert "kanban setup &&" in output.splitlines()[-1]
     report = report_in(output)
