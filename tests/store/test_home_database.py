@@ -18,8 +18,9 @@ from crewboard.board.connection import HOME
 from crewboard.chat import handling
 from crewboard.domain.chat import Address, Incoming
 from crewboard.domain.errors import Conflict, StorageError
-from crewboard.store import database, dumps
+from crewboard.store import database, dumps, old_chat_rows
 from tests.store.release import RELEASES, assert_kept, contents, install
+from tests.support.cli import until
 from tests.support.kernel import card, on_sqlite
 
 RELEASE = RELEASES / "schema-1"
@@ -107,15 +108,32 @@ def assert_old_home_is_whole():
         assert_kept(json.loads((RELEASE / "contents.json").read_text()), contents(board))
 
 
-def test_schema_1_opens_whole_in_place_however_many_open_it_at_once(home, url):
-    install(RELEASE, home, url, OLD_ROWS)
-
+def read_at_once(readers):
     def read(_):
         with Board() as board:
+            board.catalog.open_home().close()  # on Python 3.11, sessions take turns to open their own connections
             return chat_rows(board)[0]
 
-    with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(read, range(4))) == [TEXTS] * 4
+    with ThreadPoolExecutor(readers) as pool:
+        return list(pool.map(read, range(readers)))
+
+
+def test_schema_1_opens_whole_in_place_however_many_open_it_at_once(home, url):
+    install(RELEASE, home, url, OLD_ROWS)
+    assert read_at_once(4) == [TEXTS] * 4
+    assert_old_home_is_whole()
+
+
+def test_an_upgrade_does_not_deadlock_with_those_that_wait_for_it(home, postgres_url, monkeypatch):
+    install(RELEASE, home, postgres_url, OLD_ROWS)
+    copy = old_chat_rows.copy_from_board
+
+    def copy_once_the_others_wait(board, *arguments, **options):
+        until(lambda: board.rows("SELECT count(*) FROM pg_locks WHERE NOT granted") == [(2,)], "the other two")
+        copy(board, *arguments, **options)
+
+    monkeypatch.setattr(old_chat_rows, "copy_from_board", copy_once_the_others_wait)
+    assert read_at_once(3) == [TEXTS] * 3
     assert_old_home_is_whole()
 
 

@@ -62,8 +62,8 @@ class Database(ABC):
     def close(self) -> None: ...
 
     @abstractmethod
-    def _begin(self, write: bool) -> None:
-        """Start a snapshot, or become the only writer."""
+    def _begin(self, write: bool, alters: bool) -> None:
+        """Start a snapshot, or become the only writer. One that `alters` may change the schema too."""
 
     @abstractmethod
     def _rollback(self) -> None: ...
@@ -100,11 +100,11 @@ class Database(ABC):
         """Give up what a server would have to hold for an idle connection. The next transaction takes it again."""
 
     @contextmanager
-    def transaction(self, *, write: bool) -> Iterator[None]:
+    def transaction(self, *, write: bool, alters: bool = False) -> Iterator[None]:
         with self._lock:
             try:
                 try:
-                    self._begin(write)
+                    self._begin(write, alters)
                     yield
                     self.rows("COMMIT")
                 except BaseException:
@@ -128,7 +128,7 @@ class Database(ABC):
                 "Upgrade Crewboard to open it."
             )
         if version < len(scripts):
-            with self.transaction(write=True):
+            with self.transaction(write=True, alters=True):
                 prepare(self)
                 self.apply(scripts, self.version())
 

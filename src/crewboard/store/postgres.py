@@ -18,8 +18,11 @@ _HOME_SCHEMA = "crewboard_home"  # without the prefix, so that it is no board's
 _WHERE = "the PostgreSQL database in KANBAN_DATABASE_URL"
 _CHANNEL = "kanban"
 _SILENCE = 10  # seconds after which either end takes the other for gone, so that a lost host keeps no lock
-# The row lock makes event ids commit in order, and lets two parents that finish together see each other.
-_WRITE = f"BEGIN; SET LOCAL idle_in_transaction_session_timeout = {_SILENCE * 1000}; SELECT 1 FROM {{}} FOR UPDATE"
+_WRITE = f"BEGIN; SET LOCAL idle_in_transaction_session_timeout = {_SILENCE * 1000}"
+# This lock makes event ids commit in order, and lets two parents that finish together see each other.
+_LOCK_ROW = "SELECT 1 FROM {} FOR UPDATE"
+# Whoever waits for the row has a share of its table, and would deadlock with a holder that alters the table.
+_LOCK_TABLE = "LOCK TABLE {} IN EXCLUSIVE MODE"
 _READ = "BEGIN ISOLATION LEVEL REPEATABLE READ"
 _CLOCK = "SELECT extract(epoch FROM clock_timestamp())::float8"
 _OLDER_SNAPSHOTS = """SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()
@@ -135,9 +138,10 @@ class Postgres(Database):
             self.script(f"VACUUM (FULL, ANALYZE) {_quoted(table)}")
         return True
 
-    def _begin(self, write: bool) -> None:
+    def _begin(self, write: bool, alters: bool) -> None:
         """Start a transaction. A server that has gone away is waited for, as it may be restarting."""
-        begin = _WRITE.format(version_table(self.name)) if write else _READ
+        lock = _LOCK_TABLE if alters else _LOCK_ROW
+        begin = f"{_WRITE}; {lock.format(version_table(self.name))}" if write else _READ
         give_up = time.monotonic() + self._timeout
         while True:
             try:

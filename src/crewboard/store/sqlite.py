@@ -84,7 +84,7 @@ class Sqlite(Database):
             time.sleep(_LONGEST_SLEEP)  # another connection's checkpoint is the one thing that SQLite does not wait for
         return False
 
-    def _begin(self, write: bool) -> None:
+    def _begin(self, write: bool, alters: bool) -> None:
         self.rows("BEGIN IMMEDIATE" if write else "BEGIN")
         self._watch_file(write)
 
