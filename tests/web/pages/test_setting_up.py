@@ -32,6 +32,18 @@ def state_on(client, path, near):
     return re.search(rf"(?s){near}.*?state(?:&#34;: &#34;|\" value=\")(\w+)", client.get(path).text)[1]
 
 
+def test_a_key_typed_before_the_scripts_have_come_stays_with_its_provider(dashboard, page):
+    page.goto(dashboard.link)
+    with held_back(page, "**/start.js"):
+        page.goto(f"{dashboard.url}/start", wait_until="commit")
+        page.locator("#setup [name=model]").fill("of the first provider")
+        page.get_by_label("Provider").select_option("other")
+        page.get_by_label("Key").fill(KEY)
+    page.wait_for_load_state()
+    expect(page.get_by_label("Key")).to_have_value(KEY)
+    expect(page.locator("#setup [name=model]")).to_have_value("")
+
+
 def test_empty_home_leads_from_a_key_to_a_finished_goal(dashboard, page, board, home):
     released = threading.Event()
 
