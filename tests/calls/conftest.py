@@ -1,1 +1,1 @@
-from tests.support.kernel import board  # noqa: F401
+from tests.support.kernel import board, no_writer  # noqa: F401

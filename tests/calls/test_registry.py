@@ -51,6 +51,7 @@ def source_with_greet(tmp_path, monkeypatch):
 
 
 @on_sqlite
+@pytest.mark.usefixtures("no_writer")
 def test_a_new_verb_is_one_function(source_with_greet, board, kanban):
     task = board.create("world")
     assert kanban("greet", task.id) == "Hello, world!\n"

@@ -2,11 +2,12 @@ import shutil
 
 import pytest
 
+from tests.support.agent import Agent
 from tests.support.checkouts import commit, shell
 from tests.support.git import git
 from tests.support.landing import Crew
 from tests.support.model import call
-from tests.support.workers import now, reaches, workspace
+from tests.support.workers import now, workspace
 
 NOTES = "one\ntwo\nthree\nfour\n"
 
@@ -88,18 +89,18 @@ PRUNE = "git reflog expire --expire=now --all; git gc -q --prune=now"
     ],
 )
 def test_agent_starts_over_when_a_person_has_thrown_its_work_away(
-    drafting, board, kanban, repo, script, is_collected, starts_over
+    drafting, board, model, repo, script, is_collected, starts_over
 ):
     commit(repo, {"notes.txt": NOTES, "lib/old.txt": "committed\n"})
     card = board.create("card", assignee="writer", workspace=f"worktree:{repo}", branch="own")
-    kanban.gateway()
-    reaches(board, card, "done")
+    agent = Agent(board, model)
+    assert agent.run(card=card.id).task.status == "done"
     if is_collected:
         board.archive(card.id)
         assert board.gc().workspaces == [card.id]
     shell(repo, script)
     board.retry(card.id)
-    reaches(board, card, "done")
+    assert agent.run(card=card.id).task.status == "done"
     assert drafting() == (2 if starts_over else 1)
     assert git(repo, "show", "own:notes.txt").endswith(("draft", "final"))
 

@@ -1,1 +1,1 @@
-from tests.support.kernel import advance, board, start  # noqa: F401
+from tests.support.kernel import advance, board, no_writer, start  # noqa: F401

@@ -83,6 +83,7 @@ def test_a_projects_list_holds_for_its_set_up_and_its_check(board, model, kanban
 
 
 @pytest.mark.parametrize(("board", "owner"), [("postgres", "project"), ("sqlite", "profile")], indirect=["board"])
+@pytest.mark.usefixtures("no_writer")
 def test_a_member_allows_a_host_for_one_card_only_and_its_landing_reaches_it(board, kanban, repo, sites, owner):
     listed, other, _ = sites
     hosts = {"project": [], "profile": [], owner: [listed.place]}

@@ -192,6 +192,7 @@ def test_an_idea_takes_the_card_that_specified_it_along(board, model):
 
 
 @on_sqlite
+@pytest.mark.usefixtures("no_writer")
 def test_a_purged_cards_file_goes_from_a_later_cards_snapshot(board, kanban, tmp_path):
     (folder := tmp_path / "project").mkdir()
     (folder / "own.txt").write_text("mine")

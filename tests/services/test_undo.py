@@ -84,6 +84,7 @@ def stored(board):
 
 @on_sqlite
 @pytest.mark.parametrize("worker", ["command", "agent"])
+@pytest.mark.usefixtures("no_writer")
 def test_a_folder_that_a_worker_emptied_comes_back_whole(board, kanban, model, folder, worker):
     before = contents(folder)
     if worker == "command":
@@ -103,6 +104,7 @@ def test_a_folder_that_a_worker_emptied_comes_back_whole(board, kanban, model, f
 
 
 @on_sqlite
+@pytest.mark.usefixtures("no_writer")
 def test_changes_are_known_after_a_cancel_or_a_killed_supervisor_and_undo_waits_for_the_run(board, kanban, folder):
     board.profiles_create("slow", command="echo x > made-$KANBAN_TASK; exec sleep 100")
     kanban.gateway()
@@ -122,6 +124,7 @@ def test_changes_are_known_after_a_cancel_or_a_killed_supervisor_and_undo_waits_
 
 @on_sqlite
 @pytest.mark.parametrize(("setting", "value"), [("undo_files", "3"), ("undo_bytes", "10")])
+@pytest.mark.usefixtures("no_writer")
 def test_past_a_limit_the_card_asks_and_only_an_unblock_runs_it(board, kanban, folder, setting, value):
     board.config_set(setting, value)
     board.profiles_create("maker", command="touch made")
@@ -194,6 +197,7 @@ def test_a_repository_that_a_person_committed_to_since_is_left_whole(board, repo
 
 
 @on_sqlite
+@pytest.mark.usefixtures("no_writer")
 def test_a_branch_that_another_card_made_meanwhile_outlasts_the_undo(board, kanban, repo):
     board.profiles_create("coder", command="echo made > feature.txt")
     board.profiles_create("slow", command="echo card > card.txt; until test -e ../go; do sleep 0.02; done")

@@ -1,6 +1,7 @@
 """Fixtures for the kernel's tests, in which the test itself plays dispatcher, supervisor and worker."""
 
 import json
+import shutil
 
 import pytest
 
@@ -24,6 +25,12 @@ def board(request, home):
 
 
 on_sqlite = pytest.mark.parametrize("board", ["sqlite"], indirect=True)
+
+
+@pytest.fixture
+def no_writer(board):
+    """Remove the agent profile, for which a gateway would spend a second on warming up."""
+    shutil.rmtree(board.home.profiles / "writer")
 
 
 @pytest.fixture
