@@ -8,7 +8,7 @@ from crewboard.workspaces.git import worktrees
 from tests.support.checkouts import claimed, shell
 from tests.support.git import git
 from tests.support.kernel import on_sqlite
-from tests.support.workers import now, outcomes
+from tests.support.workers import now, outcomes, workspace
 
 pytestmark = on_sqlite  # what git holds does not depend on the database
 
@@ -162,4 +162,13 @@ def test_side_work_from_before_a_wait_is_refused_once_if_the_branch_has_no_work(
     with pytest.raises(worktrees.Unresolved, match="the stash"):
         worktrees.save(board.home, board.board, card, board.current.mask)
     assert board.complete(card.id)[0].status == "done"
+    assert ["the stash" in remark for remark in remarks(board, card)] == [True]
+
+
+def test_side_work_that_a_person_left_during_review_is_named_on_approval(board, kanban, repo):
+    board.profiles_create("sh", command=f"{SAVE}; save main")
+    card = board.create("card", assignee="sh", workspace=f"worktree:{repo}", reviewer="human")
+    kanban.run("dispatch")
+    work(workspace(board, card), "echo w > side; git add -A; git stash -q")
+    assert board.approve(card.id).status == "done"
     assert ["the stash" in remark for remark in remarks(board, card)] == [True]
